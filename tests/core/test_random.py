@@ -1,0 +1,100 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tidyimb as ti
+from tests.helpers import from_r
+from tidyimb.core.random import Stream
+from tidyimb.core.random.removal import remove_by_shifting, remove_by_swapping
+
+R = from_r("random")
+
+
+@pytest.mark.parametrize(
+    "case", R["draws"], ids=lambda c: f"{c['n']}-{c['size']}-{c['replace']}-{c['weighted']}"
+)
+def test_draws_equal_r_and_leave_the_stream_where_r_does(case):
+    n, size = int(case["n"]), int(case["size"])
+    if case["weighted"]:
+        stream = Stream(case["seed"])
+        drawn = (stream.weighted_integers if case["replace"] else stream.weighted_distinct)(n, size) + 1
+        after = stream.uniform(1)
+    else:
+        ti.set_seed(case["seed"])
+        drawn, after = ti.sample_int(n, size, replace=case["replace"]), ti.runif(1)
+    assert drawn[:12].tolist() == case["head"]
+    assert drawn[-12:].tolist() == case["tail"]
+    assert (drawn % 1009) @ (np.arange(1, size + 1) % 997) == case["checksum"]
+    assert after[0] == pytest.approx(case["after"], abs=1e-14)
+
+
+def test_uniforms_equal_r():
+    ti.set_seed(2147483647)
+    assert ti.runif(5, -2, 3) == pytest.approx(R["uniforms"], abs=1e-13)
+
+
+@pytest.mark.parametrize("case", R["chains"], ids=lambda c: c["seed"])
+def test_recipes_draw_seeds_and_ids_in_the_order_of_rs_lazy_pipe(case):
+    def check(recipe, expected):
+        assert recipe.tidy()["id"].to_list() == expected["ids"]
+        assert [step.seed for step in recipe.steps if hasattr(step, "seed")] == expected["seeds"]
+        assert ti.runif(1)[0] == pytest.approx(expected["after"], abs=1e-14)
+
+    d = pl.DataFrame({"y": ["a", "b"], "x": [1, 2], "z": ["u", "v"]})
+    ti.set_seed(case["seed"])
+    check(ti.recipe("y ~ .", d).step_dummy().step_normalize().step_smote(), case["one_pipe"])
+    base = ti.recipe("y ~ .", d).step_dummy().step_normalize()
+    check(base.step_smote(), case["two_statements"])
+    check(
+        ti.recipe("y ~ .", d)
+        .step_upsample()
+        .update_role("z", new_role="id")
+        .step_downsample()
+        .step_normalize(id="mine"),
+        case["two_samplers"],
+    )
+
+
+def test_case_weights_take_nothing_from_the_stream():
+    ti.set_seed(1)
+    recipe = ti.recipe("y ~ .").step_dummy().step_normalize().step_smote().add_case_weights()
+    assert [recipe.steps[2].seed] == R["chains"][0]["one_pipe"]["seeds"]
+    assert ti.runif(1)[0] == pytest.approx(R["chains"][0]["one_pipe"]["after"], abs=1e-14)
+
+
+def test_a_seed_argument_leaves_the_shared_stream_alone():
+    ti.set_seed(2147483647)
+    ti.sample_int(10, seed=3)
+    ti.initial_split(ti.datasets.haberman(), seed=3)
+    assert ti.runif(5, -2, 3) == pytest.approx(R["uniforms"], abs=1e-13)
+
+
+@given(st.data(), st.integers(1, 70))
+def test_removals_equal_the_plain_loops(data, n):
+    positions = [data.draw(st.integers(0, n - 1 - turn)) for turn in range(data.draw(st.integers(0, n)))]
+    shifting, swapping, swapped = list(range(n)), list(range(n)), []
+    for position in positions:
+        swapped.append(swapping[position])
+        swapping[position] = swapping[-1]
+        swapping.pop()
+    assert remove_by_swapping(np.array(positions, np.int64), n).tolist() == swapped
+    assert remove_by_shifting(np.array(positions, np.int64), n).tolist() == [
+        shifting.pop(p) for p in positions
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ti.set_seed(1.5), "whole number.*1.5"),
+        (lambda: ti.set_seed(2**40), "at most 2,147,483,647"),
+        (lambda: ti.sample_int(3, 4), "replace=True"),
+        (lambda: ti.runif(10**12), "at most"),
+        (lambda: ti.runif(1, 2, 1), "`max`"),
+    ],
+)
+def test_bad_arguments_are_named(call, message):
+    with pytest.raises(ti.ArgumentError, match=message):
+        call()

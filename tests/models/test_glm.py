@@ -1,0 +1,116 @@
+import gc
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+
+import tidyimb as ti
+from tests.helpers import assert_same_values, from_r, ignore_warnings, simulated, unpack
+
+R = from_r("glm")
+DATA = unpack(R["data"])
+
+
+@ignore_warnings
+@pytest.mark.parametrize("case", R["cases"], ids=lambda c: f"{c['formula']} {c['weights'] or ''}")
+def test_fit_equals_r(case):
+    fit = ti.logistic_reg().fit(case["formula"], DATA, case_weights=case["weights"])
+    expected, glance = unpack(case["tidy"]), unpack(case["glance"])
+    assert_same_values(ti.tidy(fit, conf_int="conf.low" in expected), expected, rtol=1e-6, atol=1e-10)
+    assert_same_values(
+        fit.augment(DATA.head(15)).select(unpack(case["predictions"]).columns),
+        unpack(case["predictions"]),
+        1e-8,
+    )
+    if case["weights"]:  # R rounds weights inside the log-likelihood, and its BIC counts rows of weight 0
+        glance = glance.drop("logLik", "AIC", "BIC") if case["weights"] == "weight" else glance.drop("BIC")
+    assert_same_values(ti.glance(fit).select(glance.columns), glance, rtol=1e-8)
+    if case["odds"]:
+        odds = fit.tidy(conf_int=True, conf_level=0.9, exponentiate=True)
+        assert_same_values(odds, unpack(case["odds"]), rtol=1e-6)
+
+
+@given(st.integers(0, 1000), st.sampled_from([1e-12, 1, 1e3, 1e7]))
+def test_coefficients_equal_scikit_learn_at_any_scale_of_weights(seed, scale):
+    weights = np.random.default_rng(seed).lognormal(0, 1.5, 120)
+    data = simulated(100, 20, shift=0.8, seed=seed).with_columns(w=weights * scale)
+    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    peer.fit(data.select("x1", "x2").to_numpy(), data["y"].to_numpy(), sample_weight=weights)
+    found = ti.logistic_reg().fit("y ~ .", data, case_weights="w").tidy()["estimate"]
+    assert found.to_list() == pytest.approx([*peer.intercept_, *peer.coef_[0]], rel=1e-4, abs=1e-5)
+
+
+def test_collinear_columns_are_named_and_null():
+    with pytest.warns(ti.TidyimbWarning, match="'twice_a', 'constant' can be computed"):
+        fit = ti.logistic_reg().fit("y ~ a + twice_a + constant + b", DATA)
+    assert fit.tidy()["estimate"].is_null().to_list() == [False, False, True, True, False]
+    assert "collinear" in repr(fit)
+
+
+def test_complete_separation_is_reported_and_still_predicts():
+    data = pl.DataFrame({"x": range(10), "y": [0] * 6 + [1] * 4})
+    with pytest.warns(ti.TidyimbWarning, match="Perfect separation: 'x'"):
+        fit = ti.logistic_reg().fit("y ~ x", data)
+    assert fit.predict(data)[".pred_class"].to_list() == list("0000001111")
+
+
+def test_a_level_without_events_is_reported_where_r_is_silent():
+    data = simulated(300, 60).with_columns(g=(pl.col("y") == "a") & (pl.int_range(360) < 9))
+    with pytest.warns(ti.TidyimbWarning, match="Perfect separation: 'gTRUE' "):
+        ti.logistic_reg().fit("y ~ .", data)
+
+
+def test_an_outlier_on_the_right_side_is_not_separation():
+    data = simulated(200, 50)
+    far = pl.concat([data, pl.DataFrame({"x1": 1e4, "x2": 0.0, "y": "b"})])
+    assert_same_values(
+        *(ti.logistic_reg().fit("y ~ .", d).tidy().select("estimate") for d in (far, data)), rtol=1e-6
+    )
+
+
+def test_too_few_iterations_are_reported():
+    with pytest.warns(ti.TidyimbWarning, match="did not converge in 2 iterations"):
+        ti.logistic_reg().set_engine("glm", maxit=2).fit("y ~ a", DATA)
+
+
+def test_more_columns_than_rows():
+    data = simulated(4, 3, columns=12)
+    with pytest.warns(ti.TidyimbWarning):
+        fit = ti.logistic_reg().fit("y ~ .", data)
+    assert fit.tidy()["estimate"].count() == 7
+
+
+def test_a_penalty_is_not_silently_ignored():
+    with pytest.raises(ti.ArgumentError, match="unpenalised"):
+        ti.logistic_reg(penalty=0.1).fit("y ~ a", DATA)
+
+
+class TestIntervals:
+    expected = unpack(R["cases"][0]["tidy"])
+
+    def test_wald(self):
+        found = ti.logistic_reg().fit("y ~ a", DATA).tidy(conf_int=True, conf_method="wald")
+        low = self.expected["estimate"] - 1.959964 * self.expected["std.error"]
+        assert found["conf.low"].to_list() == pytest.approx(low.to_list(), rel=1e-6)
+
+    def test_profiling_an_unpickled_fit_needs_its_data(self):
+        fit = pickle.loads(pickle.dumps(ti.workflow("y ~ a", ti.logistic_reg()).fit(DATA)))
+        assert_same_values(fit.tidy(conf_int=True, data=DATA), self.expected, rtol=1e-6)
+        with pytest.raises(ti.DataError, match="not the rows"):
+            fit.tidy(conf_int=True, data=DATA.head(100))
+
+    def test_the_fit_does_not_keep_its_frame_alive(self):
+        fit = ti.logistic_reg().fit("y ~ a", DATA.clone())
+        gc.collect()
+        with pytest.warns(ti.TidyimbWarning, match="Wald intervals.*data="):
+            fit.tidy(conf_int=True)
+
+    def test_profiling_goes_through_the_recipe(self):
+        recipe = ti.recipe("y ~ a + b", DATA).step_smote()
+        rows = recipe.prep().juice()
+        expected = ti.logistic_reg().fit("y ~ .", rows, event="sick").tidy(conf_int=True)
+        assert ti.workflow(recipe, ti.logistic_reg()).fit(DATA).tidy(conf_int=True).equals(expected)

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from tidyimb.samplers import neighbors, proposals
+from tidyimb.samplers.neighbors import nearest, nearest_others
+
+
+def brute_force(reference, queries, k):
+    return cdist(queries, reference).argsort(axis=1, kind="stable")[:, :k]
+
+
+@pytest.fixture(params=["tree", "products"])
+def _each_method(request, monkeypatch):
+    def choose(reference, queries, k):
+        return (
+            proposals._Tree(reference)
+            if request.param == "tree"
+            else proposals._Products(reference, np.float32)
+        )
+
+    monkeypatch.setattr(neighbors, "choose_proposer", choose)
+
+
+SHAPES = {
+    "normal": lambda rng: rng.normal(size=(1500, 7)),
+    "wide": lambda rng: rng.normal(size=(300, 120)),
+    "tied": lambda rng: rng.integers(0, 3, (1500, 6)).astype(float),
+    "duplicated": lambda rng: rng.integers(0, 2, (1500, 2)).astype(float),
+    "identical": lambda rng: np.ones((50, 3)),
+    "unscaled": lambda rng: rng.normal(size=(1500, 3)) * [1e6, 1, 1e-3] + [0, 1e4, 0],
+    "outlier": lambda rng: np.vstack([rng.normal(size=(500, 3)), [[1e9, 0, 0]]]),
+}
+
+
+@pytest.mark.usefixtures("_each_method")
+@pytest.mark.parametrize("shape", SHAPES)
+def test_search_equals_brute_force(shape):
+    x = SHAPES[shape](np.random.default_rng(0))
+    queries = x[:500]
+    found, distances = nearest(x, queries, 6)
+    assert (found == brute_force(x, queries, 6)).all()
+    assert distances == pytest.approx(np.sort(cdist(queries, x), axis=1)[:, :6])
+
+
+@pytest.mark.usefixtures("_each_method")
+def test_rounding_error_does_not_break_ties():
+    whole = np.random.default_rng(1).integers(0, 9, (400, 3)).astype(float)
+    assert (nearest((whole - 4.3) / 2.7, (whole - 4.3) / 2.7, 6)[0] == brute_force(whole, whole, 6)).all()
+
+
+@given(st.integers(2, 60), st.integers(1, 4), st.integers(0, 1000), st.data())
+def test_a_row_is_never_its_own_neighbour(rows, columns, seed, data):
+    k = data.draw(st.integers(1, rows - 1))
+    x = np.random.default_rng(seed).integers(0, 3, (rows, columns)).astype(float)
+    distances = cdist(x, x) + np.diag(np.full(rows, np.inf))
+    assert (nearest_others(x, k) == distances.argsort(axis=1, kind="stable")[:, :k]).all()
+
+
+def test_large_searches_run_in_threads_and_agree():
+    x = np.random.default_rng(2).normal(size=(6000, 12))
+    assert (nearest(x, x, 4)[0][::20] == brute_force(x, x[::20], 4)).all()

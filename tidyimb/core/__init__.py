@@ -1,0 +1,1 @@
+"""What every layer needs: errors, argument checks, `tune()` and the random stream."""

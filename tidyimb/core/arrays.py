@@ -1,0 +1,23 @@
+"""Names for the NumPy arrays that pass between layers, and operations on row numbers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+def rows_by_code(codes: Ints, count: int) -> list[Ints]:
+    """The rows that have each of the codes 0 to `count` - 1, in ascending order."""
+    order = np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")  # small types sort by radix
+    return np.split(order, np.bincount(codes, minlength=count).cumsum()[:-1])
+
+
+def other_rows(rows: Ints, count: int) -> Ints:
+    """The numbers below `count` that are not in `rows`."""
+    unused = np.ones(count, bool)
+    unused[rows] = False
+    return np.flatnonzero(unused)

@@ -1,0 +1,51 @@
+"""The package's errors and warnings."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+
+class TidyimbError(Exception):
+    """The base of every error that tidyimb raises."""
+
+    has_culprit = False
+
+    def blame(self, culprit: str) -> None:
+        self.args, self.has_culprit = (f"{culprit}: {self}",), True
+
+
+class ArgumentError(TidyimbError, ValueError, TypeError):
+    """An argument has a name, type or value that the function does not accept."""
+
+
+class DataError(TidyimbError, ValueError):
+    """The data do not suit the request: a column is missing, a class is too small, and so on."""
+
+
+class TidyimbWarning(UserWarning):
+    """The base of every warning that tidyimb gives."""
+
+
+def user_frame() -> tuple[FrameType, int]:
+    """The nearest caller outside this package, and how many frames up it is."""
+    frame, depth = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "tidyimb":
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def warn(message: str) -> None:
+    """Warn at the user's line rather than ours."""
+    warnings.warn(message, TidyimbWarning, stacklevel=user_frame()[1])
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Put the name of a step, model or fold in front of any of our errors raised inside."""
+    try:
+        yield
+    except TidyimbError as error:
+        error.blame(culprit)
+        raise

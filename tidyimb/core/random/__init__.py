@@ -1,0 +1,14 @@
+"""R's random stream: the same seed gives the same draws."""
+
+from tidyimb.core.random.session import (
+    SEED,
+    Chain,
+    extend_chain,
+    runif,
+    sample_int,
+    set_seed,
+    stream_for,
+)
+from tidyimb.core.random.stream import Stream
+
+__all__ = ["SEED", "Chain", "Stream", "extend_chain", "runif", "sample_int", "set_seed", "stream_for"]

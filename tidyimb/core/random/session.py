@@ -1,0 +1,122 @@
+"""The one stream that `set_seed` drives, and the order in which recipes draw from it."""
+
+import os
+import string
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import attrs
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import Number, public
+from tidyimb.core.errors import ArgumentError, user_frame
+from tidyimb.core.limits import MAX_CELLS
+from tidyimb.core.random.stream import Stream
+
+SEED = Number(at_least=-(2**31) + 1, at_most=2**31 - 1, whole=True, optional=True)
+_SIZE = Number(at_least=0, at_most=MAX_CELLS, whole=True)
+_ID_CHARACTERS = string.ascii_letters + string.digits
+
+
+@attrs.frozen(eq=False)
+class Chain:
+    """The seeds and ids of steps that were added one after another in a single expression."""
+
+    start: Mapping[str, Any]
+    wanted: tuple[tuple[bool, bool], ...]  # whether each step needs a seed, and an id
+    drawn: tuple[tuple[int | None, str | None], ...]
+
+
+@attrs.define
+class _Session:
+    stream: Stream = attrs.field(factory=lambda: Stream(int.from_bytes(os.urandom(4))))
+    open_chain: Chain | None = None  # set only while nothing else has drawn since
+
+
+_session = _Session()
+
+
+@public
+def set_seed(seed: int | None) -> None:
+    """Restart the random stream, as R's `set.seed` does. `None` picks an unpredictable seed.
+
+    >>> ti.set_seed(42)
+    >>> ti.sample_int(10, 3).tolist()
+    [1, 5, 10]
+    """
+    global _session
+    SEED.check("seed", seed)
+    _session = _Session() if seed is None else _Session(Stream(seed))
+
+
+def stream_for(seed: int | None) -> Stream:
+    """A stream of its own for a seed, otherwise the shared one."""
+    SEED.check("seed", seed)
+    if seed is not None:
+        return Stream(seed)
+    _session.open_chain = None
+    return _session.stream
+
+
+@public
+def sample_int(n: int, size: int | None = None, replace: bool = False, *, seed: int | None = None) -> Ints:
+    """Draw `size` integers from 1 to `n`, as R's `sample.int` does. The default size is `n`.
+
+    The numbers are R's, so subtract 1 before using them as Python indices.
+    """
+    Number(at_least=1, at_most=2**52, whole=True).check("n", n)
+    size = n if size is None else size
+    _SIZE.check("size", size)
+    if size > n and not replace:
+        raise ArgumentError(f"Cannot draw {size:,} different integers from {n:,}. Pass replace=True.")
+    stream = stream_for(seed)
+    return (stream.integers if replace else stream.distinct)(int(n), int(size)) + 1
+
+
+@public
+def runif(n: int, min: float = 0.0, max: float = 1.0, *, seed: int | None = None) -> Floats:
+    """Draw `n` uniform numbers between `min` and `max`, as R's `runif` does.
+
+    >>> ti.runif(2, seed=42).round(7).tolist()
+    [0.914806, 0.9370754]
+    """
+    _SIZE.check("n", n)
+    Number().check("min", min)
+    Number(at_least=min).check("max", max)
+    stream = stream_for(seed) if max > min else Stream(0)  # R draws nothing from an empty interval
+    return min + (max - min) * stream.uniform(int(n))
+
+
+class _HasChain(Protocol):
+    @property
+    def chain(self) -> Chain | None: ...
+
+
+def extend_chain(recipe: _HasChain, *, seed: bool, id: bool) -> Chain:
+    """Draw for a step added to `recipe`, in R's order.
+
+    R evaluates a pipe lazily, so the last step of a chain draws first. To match, each new step rewinds the
+    stream to the start of its chain and all the chain's steps draw again.
+    """
+    earlier = recipe.chain
+    stream, wanted = _session.stream, [(seed, id)]
+    if earlier is not None and earlier is _session.open_chain and not _is_named(recipe):
+        stream.restore(earlier.start)
+        wanted = [*earlier.wanted, *wanted]
+    start = stream.snapshot()
+    drawn = [
+        (
+            int(stream.integers(100_000, 1)[0]) + 1 if needs_seed else None,
+            "".join(_ID_CHARACTERS[i] for i in stream.integers(62, 5)) if needs_id else None,
+        )
+        for needs_seed, needs_id in reversed(wanted)
+    ]
+    _session.open_chain = Chain(start, tuple(wanted), tuple(reversed(drawn)))
+    return _session.open_chain
+
+
+def _is_named(recipe: _HasChain) -> bool:
+    """Whether the caller holds the chain in a variable. In R, that assignment would have ended the pipe."""
+    caller = user_frame()[0]
+    variables = [*caller.f_locals.values(), *caller.f_globals.values()]
+    return any(type(value) is type(recipe) and value.chain is recipe.chain for value in variables)

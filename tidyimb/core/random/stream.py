@@ -1,0 +1,132 @@
+"""R's generator and sampling algorithms, a whole array at a time.
+
+Each method takes exactly as many words from the generator as R's loop would, so later draws agree too.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.random.removal import remove_by_shifting, remove_by_swapping
+
+_HASHING_FROM = 10**7  # above this, R draws a small sample by rejecting repeats
+_ALIAS_FROM = 200  # above this, R draws weighted samples by Walker's alias method
+_BATCH = 1 << 14  # small enough for the pointer chasing to stay in cache
+
+
+class Stream:
+    """The Mersenne Twister as R seeds it. Indices start at 0."""
+
+    def __init__(self, seed: int) -> None:
+        word, words = int(seed), []
+        for _ in range(51 + 624):
+            word = (69069 * word + 1) % 2**32
+            words.append(word)
+        self._generator = np.random.MT19937(0)
+        self.restore(
+            {"bit_generator": "MT19937", "state": {"key": np.array(words[51:], np.uint32), "pos": 624}}
+        )
+
+    def snapshot(self) -> Mapping[str, Any]:
+        return self._generator.state
+
+    def restore(self, snapshot: Any) -> None:
+        self._generator.state = snapshot
+
+    def uniform(self, size: int) -> Floats:
+        # R never returns exactly 0.
+        return np.maximum(self._words(size), 0.5) * 2.0**-32
+
+    def integers(self, n: int, size: int) -> Ints:
+        """`sample.int(n, size, replace = TRUE)`."""
+        found = [np.empty(0, np.int64)]
+        while size:
+            attempts = self._attempts(n, size)
+            found.append(attempts[attempts < n])
+            size -= len(found[-1])
+        return np.concatenate(found)
+
+    def distinct(self, n: int, size: int) -> Ints:
+        """`sample.int(n, size)`."""
+        if n > _HASHING_FROM and size <= n / 2:
+            return self._distinct_by_rejection(n, size)
+        return remove_by_swapping(self._shrinking_integers(n, size), n)
+
+    def weighted_integers(self, n: int, size: int) -> Ints:
+        """`sample.int(n, size, replace = TRUE, prob = rep(1, n))`: equal weights change R's algorithm."""
+        if n > _ALIAS_FROM:
+            return self._integers_with_gaps(n, size)
+        return np.ceil(self.uniform(size) * n).astype(np.int64) % n
+
+    def weighted_distinct(self, n: int, size: int) -> Ints:
+        """`sample.int(n, size, prob = rep(1, n))`."""
+        positions = np.ceil(self.uniform(size) * np.arange(n, n - size, -1)).astype(np.int64) - 1
+        return (remove_by_shifting(positions, n) + 1) % n  # R's sort of equal weights gives 1, ..., n-1, 0
+
+    def _words(self, size: int) -> Ints:
+        return self._generator.random_raw(size).view(np.int64)
+
+    def _attempts(self, n: int, size: int) -> Ints:
+        """Integers below the power of two that covers `n`; R rejects those that reach `n`."""
+        width = _words_per_attempt(n)
+        return _join(self._words(size * width).reshape(size, width), n)
+
+    def _shrinking_integers(self, n: int, size: int) -> Ints:
+        """One integer below n, one below n - 1, and so on."""
+        found = [np.empty(0, np.int64)]
+        while size:
+            with_same_bits = n - (1 << (n - 1).bit_length()) // 2
+            attempts = self._attempts(n, min(size, with_same_bits, _BATCH))
+            # Each acceptance lowers the bound for those after it; this settles in a few rounds.
+            accepted = attempts < n
+            while not np.array_equal(accepted, revised := attempts < n - (accepted.cumsum() - accepted)):
+                accepted = revised
+            found.append(attempts[accepted])
+            n, size = n - len(found[-1]), size - len(found[-1])
+        return np.concatenate(found)
+
+    def _distinct_by_rejection(self, n: int, size: int) -> Ints:
+        found = np.empty(0, np.int64)
+        while len(found) < size:
+            drawn = np.concatenate([found, self.integers(n, size - len(found))])
+            found = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+        return found
+
+    def _integers_with_gaps(self, n: int, size: int) -> Ints:
+        """Integers below `n`, each followed by one unused word."""
+        width = _words_per_attempt(n)
+        found, words = [np.empty(0, np.int64)], np.empty(0, np.int64)
+        while size:
+            words = np.concatenate([words, self._words(min(size, _BATCH) * (width + 1) - len(words))])
+            attempts = _join(np.lib.stride_tricks.sliding_window_view(words[:-1], width), n)
+            following = np.arange(len(attempts)) + width + (attempts < n)
+            visited = _path_from_zero(following)
+            drawn = attempts[visited]
+            found.append(drawn[drawn < n])
+            size -= len(found[-1])
+            words = words[following[visited[-1]] :]
+        return np.concatenate(found)
+
+
+def _words_per_attempt(n: int) -> int:
+    return (n - 1).bit_length() // 16 + 1
+
+
+def _join(words: Ints, n: int) -> Ints:
+    """Join the top 16 bits of the words in each row, and keep as many bits as `n` needs."""
+    joined = words[:, 0] >> 16
+    for piece in words.T[1:]:
+        joined = (joined << 16) | (piece >> 16)
+    return joined & ((1 << (n - 1).bit_length()) - 1)
+
+
+def _path_from_zero(following: Ints) -> Ints:
+    """0, following[0], following[following[0]], ... up to the end, by doubling the stride."""
+    end = len(following)
+    jump = np.append(np.minimum(following, end), end)
+    path = np.zeros(1, np.int64)
+    while path[-1] < end:
+        path, jump = np.concatenate([path, jump[path]]), jump[jump]
+    return path[path < end]

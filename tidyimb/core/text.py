@@ -1,0 +1,37 @@
+"""Phrases for messages and reprs."""
+
+from collections.abc import Iterable
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Quote the items, cutting a long list short."""
+    quoted = [repr(item) for item in items]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def counted(count: float, noun: str) -> str:
+    """Write "1 row" or "1,200 rows"."""
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{count:,.0f} {noun}{'' if count == 1 else plural}"
+
+
+def suggestion(wrong: object, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or all of them if none is near."""
+    from difflib import get_close_matches
+
+    options = list(choices)
+    by_folded = {option.casefold(): option for option in options}
+    if close := get_close_matches(str(wrong).casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[close[0]]!r}?"
+    return f"Choose from {listing(options)}." if options else "There are none to choose from."
+
+
+def call_text(name: str, *positional: object, **keywords: object) -> str:
+    """The Python call that has these arguments."""
+    arguments = [*map(repr, positional), *(f"{key}={value!r}" for key, value in keywords.items())]
+    return f"{name}({', '.join(arguments)})"
+
+
+def indented(text: object) -> str:
+    return "\n".join(f"  {line}" for line in str(text).splitlines())

@@ -1,0 +1,32 @@
+"""Running NumPy work on all cores."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import polars as pl
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """As many as Polars uses, so that POLARS_MAX_THREADS limits both."""
+    return pl.thread_pool_size()
+
+
+def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    if len(items) < 4 or thread_count() == 1:
+        return [function(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    # Each thread takes a core, so BLAS must not start more of its own.
+    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(function, items))
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,85 @@
+"""Function spellings of the methods that several types share: `fit(wf, train)` is `wf.fit(train)`."""
+
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar
+
+from tidyimb.core.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
+
+
+class _Fits(Protocol[P, R]):
+    def fit(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+
+class _Predicts(Protocol[P, R]):
+    def predict(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+
+class _Augments(Protocol[P, R]):
+    def augment(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+
+class _Tidies(Protocol[P, R]):
+    def tidy(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+
+class _Glances(Protocol[P, R]):
+    def glance(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+
+class _Summarises(Protocol[P, R]):
+    def summary(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+
+def fit(spec: _Fits[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Fit a workflow or a model: see :meth:`Workflow.fit` and :meth:`ModelSpec.fit`."""
+    return applicable(spec, "fit").fit(*args, **kwargs)
+
+
+def predict(fitted: _Predicts[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Predict new rows: see :meth:`WorkflowFit.predict`."""
+    return applicable(fitted, "predict").predict(*args, **kwargs)
+
+
+def augment(fitted: _Augments[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Put predictions beside new rows: see :meth:`WorkflowFit.augment`."""
+    return applicable(fitted, "augment").augment(*args, **kwargs)
+
+
+def tidy(x: _Tidies[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """A fit's coefficients, a recipe's steps or a confusion matrix's cells, as a frame."""
+    return applicable(x, "tidy").tidy(*args, **kwargs)
+
+
+def glance(fitted: _Glances[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """One row that describes a fit: see :meth:`ModelFit.glance`."""
+    return applicable(fitted, "glance").glance(*args, **kwargs)
+
+
+def summary(x: _Summarises[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """A recipe's columns with their types and roles: see :meth:`Recipe.summary`."""
+    return applicable(x, "summary").summary(*args, **kwargs)
+
+
+# The plots layer registers each type's plot, so that lower layers can offer `.autoplot()`.
+@singledispatch
+def autoplot(x: object, /, *args: Any, **kwargs: Any) -> "ggplot":
+    """The usual plot of a result, as a plotnine object: see :meth:`ConfusionMatrix.autoplot`."""
+    raise ArgumentError(f"autoplot() has no plot for a {type(x).__name__}.")
+
+
+T = TypeVar("T")
+
+
+def applicable(x: T, verb: str) -> T:
+    """`x`, once it is known to have the method `verb`."""
+    if not hasattr(x, verb):
+        earlier = next((step for step in ("fit", "prep") if hasattr(x, step)), None)
+        hint = f" Call {earlier}() on it first." if earlier else ""
+        raise ArgumentError(f"{verb}() does not apply to a {type(x).__name__}.{hint}")
+    return x

@@ -1,0 +1,56 @@
+"""Case weights that are held in a column."""
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import check_type, public
+from tidyimb.core.errors import DataError
+from tidyimb.core.text import call_text, counted
+from tidyimb.data.frames import values_of
+
+
+@attrs.frozen(repr=False)
+class WeightColumn:
+    column: str = attrs.field()
+    is_frequency: bool = False
+
+    @column.validator
+    def _check(self, _attribute: object, value: object) -> None:
+        check_type("column", value, str, "the name of the column that holds the weights")
+
+    def read(self, frame: pl.DataFrame) -> Floats:
+        values = values_of(frame, self.column)
+        if not values.dtype.is_numeric():
+            raise DataError(f"The weights in {self.column!r} must be numbers, not {values.dtype}.")
+        weights = values.cast(pl.Float64).to_numpy()
+        valid = np.isfinite(weights) & (weights >= 0)
+        if self.is_frequency:
+            valid &= weights == np.round(weights)
+        if not valid.all():
+            raise DataError(
+                f"The weights in {self.column!r} must be {'whole' if self.is_frequency else 'finite'} numbers "
+                f"of 0 or more. Found {values[int(valid.argmin())]}, and {counted((~valid).sum(), 'bad row')} in all."
+            )
+        if len(weights) and not weights.any():
+            raise DataError(f"The weights in {self.column!r} are all 0, so no row counts.")
+        return weights
+
+    def __repr__(self) -> str:
+        return call_text("frequency_weights" if self.is_frequency else "importance_weights", self.column)
+
+
+@public
+def importance_weights(column: str) -> WeightColumn:
+    """Weights that say how much each row matters to the fit. Recipe steps do not use them.
+
+    A plain column name in `add_case_weights` means the same.
+    """
+    return WeightColumn(column)
+
+
+@public
+def frequency_weights(column: str) -> WeightColumn:
+    """Weights that count identical cases: every result equals that from repeating each row so often."""
+    return WeightColumn(column, is_frequency=True)

@@ -1,0 +1,63 @@
+"""`factor`: declare the levels of a column, and their order."""
+
+from collections.abc import Iterable
+from typing import overload
+
+import polars as pl
+
+from tidyimb.core.checks import public
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import listing, suggestion
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
+from tidyimb.data.levels import codes_of, label_of, levels_of, new_levels
+
+Labels = Iterable[object] | None
+
+
+@overload
+def factor(data: pl.LazyFrame, column: str, levels: Labels = None, labels: Labels = None) -> pl.LazyFrame: ...
+@overload
+def factor(data: EagerFrame, column: str, levels: Labels = None, labels: Labels = None) -> pl.DataFrame: ...
+@public
+def factor(
+    data: AnyFrame, column: str, levels: Labels = None, labels: Labels = None
+) -> pl.DataFrame | pl.LazyFrame:
+    """Turn a column into a `pl.Enum`, which is R's factor. An outcome's first level is the event.
+
+    `levels` are the column's values in the order wanted (default: sorted), and `labels` rename them. Levels
+    with the same label merge. A value outside `levels` is an error, where R would make it missing.
+
+    >>> df = pl.DataFrame({"status": [1, 2, 1]})
+    >>> ti.factor(df, "status", levels=[2, 1], labels=["Died", "Survived"])["status"].dtype
+    Enum(categories=['Died', 'Survived'])
+    """
+    if levels is None:
+        values = (
+            data.select(pl.selectors.by_name(column)).unique() if isinstance(data, pl.LazyFrame) else data
+        )
+        levels = levels_of(values_of(as_frame(values), column))
+    old = _as_labels("levels", levels)
+    new = old if labels is None else _as_labels("labels", labels)
+    if len(set(old)) < len(old):
+        raise ArgumentError(f"`levels` repeats a value: {listing(old)}.")
+    if len(new) != len(old):
+        raise ArgumentError(f"`labels` has {len(new)} entries for the {len(old)} levels {listing(old)}.")
+
+    def convert(batch: EagerFrame) -> pl.DataFrame:
+        frame = as_frame(batch)
+        values = values_of(frame, column)
+        if unknown := new_levels(values, old):
+            raise DataError(
+                f"Column {column!r} has values outside `levels`: {listing(unknown)}. "
+                + suggestion(unknown[0], old)
+            )
+        renamed = pl.Series(column, [*new, None], dtype=pl.Enum(list(dict.fromkeys(new))))
+        return frame.with_columns(renamed.gather(codes_of(values, old)))
+
+    return in_batches(data, convert) if isinstance(data, pl.LazyFrame) else convert(data)
+
+
+def _as_labels(argument: str, values: Iterable[object]) -> list[str]:
+    if isinstance(values, str | set) or not isinstance(values, Iterable):
+        raise ArgumentError(f"`{argument}` must be a list, not {values!r}.")
+    return [label_of(value) for value in values]

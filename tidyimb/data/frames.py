@@ -1,0 +1,85 @@
+"""The door: every frame that users pass is converted and cleaned here, once."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+import polars as pl
+import polars.selectors as cs
+
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import listing, suggestion
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EagerFrame: TypeAlias = "pl.DataFrame | pd.DataFrame"
+AnyFrame: TypeAlias = "pl.DataFrame | pl.LazyFrame | pd.DataFrame"
+Kind = Literal["numeric", "nominal", "logical", "date", "other"]
+
+_SMALL = 10_000  # below this many rows, starting the streaming engine costs more than it saves
+
+
+def as_frame(data: object, argument: str = "data") -> pl.DataFrame:
+    """A Polars frame in which NaN has become null."""
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    elif "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+        from tidyimb.data.from_pandas import from_pandas
+
+        data = from_pandas(data)
+    if not isinstance(data, pl.DataFrame):
+        hint = " Take its rows with training() or testing()." if hasattr(data, "training") else ""
+        raise ArgumentError(
+            f"`{argument}` must be a Polars or pandas frame, not {type(data).__name__}.{hint}"
+        )
+    # A sum is the quickest way to see that a column has no NaN.
+    with_nan = [s.name for s in data.get_columns() if s.dtype.is_float() and (total := s.sum()) != total]
+    return data.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else data
+
+
+def col(name: str) -> pl.Expr:
+    """The column of exactly this name; `pl.col` would read some names as patterns."""
+    return cs.by_name(name).as_expr() if name == "*" or name.startswith("^") else pl.col(name)
+
+
+def number(name: str) -> pl.Expr:
+    return col(name).cast(pl.Float64)
+
+
+def values_of(frame: pl.DataFrame, name: str) -> pl.Series:
+    """A column under a neutral name, since Series methods too read some names as patterns."""
+    require_columns(frame.columns, [name])
+    return frame.get_column(name).alias("values")
+
+
+def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    columns = [frame.get_column(name) for name in names]
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
+
+
+def transform(frame: pl.DataFrame, query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
+    """Run a query on a frame with the engine that suits its size."""
+    return query(frame.lazy()).collect(engine="in-memory" if frame.height < _SMALL else "auto")
+
+
+def in_batches(frame: pl.LazyFrame, rowwise: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.LazyFrame:
+    """Stream a frame through a function. A trial on no rows gives the schema and raises errors early."""
+    schema = rowwise(frame.collect_schema().to_frame()).schema
+    return frame.map_batches(rowwise, schema=schema, streamable=True)
+
+
+def require_columns(available: Collection[str], wanted: Iterable[str]) -> None:
+    present = set(available)
+    if missing := [name for name in wanted if name not in present]:
+        raise DataError(f"The data have no column {listing(missing)}. {suggestion(missing[0], available)}")
+
+
+def kind_of(dtype: pl.DataType) -> Kind:
+    if dtype.is_numeric():
+        return "numeric"
+    if isinstance(dtype, pl.String | pl.Enum | pl.Categorical):
+        return "nominal"
+    if isinstance(dtype, pl.Boolean):
+        return "logical"
+    return "date" if isinstance(dtype, pl.Date | pl.Datetime) else "other"

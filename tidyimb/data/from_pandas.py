@@ -1,0 +1,33 @@
+"""pandas frames as Polars frames. Loaded only once a user passes one."""
+
+from typing import Any
+
+import pandas as pd
+import polars as pl
+
+from tidyimb.core.errors import DataError
+from tidyimb.core.text import listing
+from tidyimb.data.levels import label_of
+
+
+def from_pandas(data: pd.DataFrame) -> pl.DataFrame:
+    names = data.columns.map(str)
+    if names.has_duplicates:
+        raise DataError(
+            f"Several columns are named {listing(names[names.duplicated()].unique())}. Rename them."
+        )
+    return pl.DataFrame([_convert(str(name), values) for name, values in data.items()])
+
+
+def _convert(name: str, values: "pd.Series[Any]") -> pl.Series:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        categories = values.cat.categories
+        labels = [label_of(category) for category in categories]
+        # pandas sorts categories by itself, so only another order is one that somebody declared.
+        declared = values.cat.ordered or not categories.is_monotonic_increasing
+        levels = pl.Series(name, labels, dtype=pl.Enum(labels) if declared else pl.Categorical)
+        return levels.gather(pl.Series(values.cat.codes.to_numpy()).replace(-1, None))
+    try:
+        return pl.from_pandas(values).alias(name)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"Column {name!r} mixes types of value ({error}). Give it one type.") from error

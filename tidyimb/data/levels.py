@@ -1,0 +1,79 @@
+"""The labels of a nominal column, their order, and their integer codes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Ints
+
+# The order of ICU, with which R sorts: these signs, then digits, then letters.
+_SIGNS = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+_SIGN_RANKS = str.maketrans({sign: chr(rank) for rank, sign in enumerate(_SIGNS)})
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+
+def label_of(value: object) -> str:
+    """A value's label: 1, 1.0 and "1" are the same level."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def sorted_labels(labels: Iterable[str]) -> list[str]:
+    """Sort as R does in an English locale: by letter, then accent, then lower case first.
+
+    >>> sorted_labels(["Yes", "no", "Govt_job", "children"])
+    ['children', 'Govt_job', 'no', 'Yes']
+    """
+
+    def key(label: str) -> tuple[str, str, str]:
+        folded = unicodedata.normalize("NFD", label).casefold()
+        return _ACCENTS.sub("", folded).translate(_SIGN_RANKS), folded, label.swapcase()
+
+    return sorted(labels, key=key)
+
+
+def observed_levels(values: pl.Series) -> list[str]:
+    """The labels that occur, in an Enum's own order and otherwise sorted."""
+    distinct = values.unique().drop_nulls()
+    if not isinstance(values.dtype, pl.String | pl.Categorical):
+        return [label_of(value) for value in distinct.sort()]
+    labels = distinct.to_list()
+    if isinstance(values.dtype, pl.Categorical) and all(map(_NUMBER.fullmatch, labels)):
+        return sorted(sorted(labels), key=float)  # numbers that pandas held as categories
+    return sorted_labels(labels)
+
+
+def levels_of(values: pl.Series) -> list[str]:
+    """Like `observed_levels`, but with an Enum's unused levels too."""
+    return values.dtype.categories.to_list() if isinstance(values.dtype, pl.Enum) else observed_levels(values)
+
+
+def as_enum(values: pl.Series, levels: Sequence[str]) -> pl.Series:
+    """Match values to levels by label. Anything else becomes null."""
+    if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
+        return values.cast(pl.Enum(levels), strict=False)
+    distinct = values.unique().drop_nulls()
+    labels = pl.Series([label_of(value) for value in distinct], dtype=pl.String)
+    return values.replace_strict(
+        distinct, as_enum(labels, levels), default=None, return_dtype=pl.Enum(levels)
+    )
+
+
+def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
+    """Each value's position in `levels`, or -1."""
+    return as_enum(values, levels).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def labelled(name: str, codes: Ints, levels: Sequence[str]) -> pl.Series:
+    """The inverse of `codes_of`."""
+    return pl.Series(name, [*levels, None], dtype=pl.Enum(levels)).gather(codes)
+
+
+def new_levels(values: pl.Series, levels: Sequence[str]) -> list[str]:
+    known = set(levels)
+    return [label for label in observed_levels(values) if label not in known]

@@ -1,0 +1,156 @@
+"""What a model predicts, and which class is the event."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import OneOf
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.text import listing, suggestion
+from tidyimb.data.frames import kind_of
+from tidyimb.data.levels import codes_of, label_of, observed_levels
+
+Mode = Literal["classification", "regression"]
+EventLevel = Literal["first", "second"]
+Label = str | int | float | bool
+
+MAX_CLASSES = 1_000
+_CLEAR_MAJORITY = 0.6
+_FEW_NUMBERS = 10
+
+
+@attrs.frozen
+class EventChoice:
+    """What the user said about the event, if anything."""
+
+    event: Label | None = None
+    event_level: EventLevel | None = attrs.field(default=None, validator=OneOf("first", "second", None))
+
+    def __attrs_post_init__(self) -> None:
+        if self.event is not None and self.event_level is not None:
+            raise ArgumentError("Pass `event` or `event_level`, not both.")
+
+    def __bool__(self) -> bool:
+        return self.event is not None or self.event_level is not None
+
+    def among(self, levels: Sequence[str]) -> str | None:
+        if self.event_level is not None:
+            return levels[0] if self.event_level == "first" else levels[1]
+        return None if self.event is None else find_class(self.event, levels, "event")
+
+
+@attrs.frozen
+class Quantity:
+    """A numeric outcome."""
+
+    name: str
+
+
+@attrs.frozen
+class Classes:
+    """A nominal outcome. Linear models take the first of `levels` as their reference."""
+
+    name: str
+    levels: tuple[str, ...]
+    event: str
+
+    @property
+    def event_first(self) -> tuple[str, ...]:
+        return with_first(self.event, self.levels)
+
+
+Outcome = Classes | Quantity
+
+
+def with_first(first: str, levels: Sequence[str]) -> tuple[str, ...]:
+    return (first, *(level for level in levels if level != first))
+
+
+def find_class(value: object, levels: Sequence[str], argument: str) -> str:
+    if (label := label_of(value)) not in levels:
+        raise DataError(
+            f"`{argument}` names the class {value!r}, which has no rows. {suggestion(label, levels)}"
+        )
+    return label
+
+
+def classes_in(name: str, values: pl.Series) -> list[str]:
+    """The classes that have rows, once they are known to be fit for use as classes."""
+    if not isinstance(values.dtype, pl.Enum) and (count := values.n_unique()) > MAX_CLASSES:
+        raise DataError(
+            f"Column {name!r} has {count:,} different values, and the limit for classes is {MAX_CLASSES:,}. "
+            "Is it the right column?"
+        )
+    levels = observed_levels(values)
+    if not isinstance(values.dtype, pl.Enum):
+        check_spellings(name, levels)
+    return levels
+
+
+def check_spellings(name: str, levels: Sequence[str]) -> None:
+    first_spelling: dict[str, str] = {}
+    for level in levels:
+        if (other := first_spelling.setdefault(level.strip().casefold(), level)) != level:
+            raise DataError(
+                f"The classes {other!r} and {level!r} of {name!r} differ only in case or padding. "
+                "Spell them alike, or declare both with factor()."
+            )
+
+
+def count_classes(codes: Ints, classes: int, frequencies: Floats | None = None) -> Floats:
+    """The rows of each class, leaving out those without one."""
+    return np.bincount(codes + 1, frequencies, minlength=classes + 1)[1:].astype(np.float64)
+
+
+def default_event(levels: Sequence[str], counts: Floats, declared: bool) -> str:
+    """The first level of a declared order; otherwise true or 1; otherwise the rarest class."""
+    if declared:
+        return levels[0]
+    for false, true in (("0", "1"), ("false", "true")):
+        if sorted(level.lower() for level in levels) == [false, true]:
+            return next(level for level in levels if level.lower() == true)
+    return levels[int(np.argmin(counts))]
+
+
+def warn_if_majority(name: str, levels: Sequence[str], counts: Floats) -> None:
+    """A declared order that starts with the common class is usually an accident of the alphabet."""
+    if len(levels) == 2 and counts[0] > _CLEAR_MAJORITY * counts.sum():
+        warn(
+            f"The event is {levels[0]!r}, the first level of {name!r}, but {counts[0] / counts.sum():.0%} of "
+            f"rows have it. Pass event={levels[1]!r} for the rare class, or event={levels[0]!r} to confirm."
+        )
+
+
+def settle_classes(name: str, values: pl.Series, frequencies: Floats | None, choice: EventChoice) -> Classes:
+    levels = classes_in(name, values)
+    if len(levels) < 2:
+        found = f"only {levels[0]!r}" if levels else "no values"
+        raise DataError(f"The outcome {name!r} needs at least two classes, but has {found}.")
+    declared = isinstance(values.dtype, pl.Enum)
+    event = choice.among(levels)
+    if event is None:
+        counts = count_classes(codes_of(values, levels), len(levels), frequencies)
+        event = default_event(levels, counts, declared)
+        if declared:
+            warn_if_majority(name, levels, counts)
+    if not declared and len(levels) == 2:
+        levels.sort(key=lambda level: level == event)  # so that coefficients are log-odds of the event
+    return Classes(name, tuple(levels), event)
+
+
+def infer_mode(name: str, values: pl.Series) -> Mode:
+    if kind_of(values.dtype) != "numeric":
+        return "classification"
+    distinct = values.unique().drop_nulls().cast(pl.Float64).sort()
+    if len(distinct) <= 2:
+        return "classification"
+    if len(distinct) <= _FEW_NUMBERS and (distinct == distinct.round()).all():
+        raise DataError(
+            f"The outcome {name!r} holds {listing(map(int, distinct))}, which could be classes or amounts. "
+            'Say which with set_mode("classification") or set_mode("regression").'
+        )
+    return "regression"

@@ -1,0 +1,130 @@
+"""The rows that a fit learns from, as they pass from stage to stage."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.errors import DataError
+from tidyimb.core.limits import check_size
+from tidyimb.core.text import counted, listing
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import kind_of, number, pick, values_of
+from tidyimb.data.levels import codes_of, levels_of, observed_levels
+from tidyimb.data.outcome import classes_in
+
+PREDICTOR, OUTCOME, CASE_WEIGHTS = "predictor", "outcome", "case_weights"
+
+Roles = Mapping[str, str | None]
+
+
+def with_weights(roles: Roles, weights: WeightColumn | None) -> Roles:
+    if weights is None:
+        return roles
+    if roles.get(weights.column) == OUTCOME:
+        raise DataError(f"Column {weights.column!r} cannot be both the outcome and the case weights.")
+    return {**roles, weights.column: CASE_WEIGHTS}
+
+
+@attrs.frozen(eq=False, repr=False)
+class TrainingData:
+    """A frame with the role of each column. Steps learn from one, and models are fitted to one."""
+
+    frame: pl.DataFrame
+    roles: Roles
+    frequency_column: str | None = None
+    # Samplers change the class balance and may lose rare levels, so they leave these behind.
+    unsampled: "TrainingData | None" = None
+
+    @classmethod
+    def start(cls, frame: pl.DataFrame, roles: Roles, weights: WeightColumn | None = None) -> Self:
+        if frame.is_empty():
+            raise DataError("The data have no rows to learn from.")
+        if weights is None:
+            return cls(pick(frame, roles), roles)
+        counts, roles = weights.read(frame), with_weights(roles, weights)
+        if not weights.is_frequency:
+            return cls(pick(frame, roles), roles)
+        return cls(pick(frame, roles).filter(counts > 0), roles, weights.column)
+
+    def having(self, role: str) -> list[str]:
+        return [name for name, its_role in self.roles.items() if its_role == role]
+
+    @property
+    def predictors(self) -> list[str]:
+        return self.having(PREDICTOR)
+
+    @property
+    def outcome(self) -> str:
+        names = self.having(OUTCOME)
+        if len(names) != 1:
+            found = listing(names) if names else "none"
+            raise DataError(f'One outcome is needed, as in "y ~ .", but the data have {found}.')
+        return names[0]
+
+    def values(self, name: str) -> pl.Series:
+        return values_of(self.frame, name)
+
+    def with_frame(self, frame: pl.DataFrame, new_role: str | None = PREDICTOR) -> Self:
+        """The next stage: new columns get `new_role`, and the others keep theirs."""
+        if lost := [name for name in self.having(CASE_WEIGHTS) if name not in frame]:
+            raise DataError(f"The case weights in {listing(lost)} cannot be removed.")
+        roles = {name: self.roles.get(name, new_role) for name in frame.columns}
+        return attrs.evolve(self, frame=frame, roles=roles)
+
+    def resampled(self, frame: pl.DataFrame) -> Self:
+        return attrs.evolve(self, frame=frame, unsampled=self.unsampled or self)
+
+    def levels(self, name: str, *, unused: bool = True) -> list[str]:
+        """A nominal column's levels, including any that a sampler lost.
+
+        With `unused=False`, an Enum's levels count only if some row has, or had, them.
+        """
+        values = self.values(name)
+        if unused and isinstance(values.dtype, pl.Enum):
+            return levels_of(values)
+        if self.unsampled and self.unsampled.frame.schema.get(name) == values.dtype:
+            values = pl.concat([values.unique(), self.unsampled.values(name).unique()])
+        return observed_levels(values)
+
+    def classes(self, name: str) -> tuple[list[str], Ints]:
+        """The classes in a column that has no missing values, and each row's index among them."""
+        values = self.values(name)
+        if missing := values.null_count():
+            raise DataError(f"{name!r} is missing in {counted(missing, 'row')}. Drop those rows first.")
+        if values.dtype.is_float() and (values != values.round()).any():
+            raise DataError(f"{name!r} holds fractions, so it has no classes. Is it the right column?")
+        levels = classes_in(name, values)
+        return levels, codes_of(values, levels)
+
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """Numeric columns as an array, with NaN for null."""
+        if not names:
+            return np.empty((self.frame.height, 0))
+        return self.frame.select(map(number, names)).to_numpy()
+
+    def of_kind(self, kind: str, names: Iterable[str]) -> list[str]:
+        schema = self.frame.schema
+        return [name for name in names if kind_of(schema[name]) == kind]
+
+    @property
+    def frequencies(self) -> Floats | None:
+        return None if self.frequency_column is None else self.matrix([self.frequency_column])[:, 0]
+
+    @property
+    def importance(self) -> Floats | None:
+        names = [name for name in self.having(CASE_WEIGHTS) if name != self.frequency_column]
+        return self.matrix(names).prod(axis=1) if names else None
+
+    def repeated(self) -> Self:
+        """One row for each case that the frequency weights count."""
+        if self.frequency_column is None:
+            return self
+        counts = self.values(self.frequency_column).cast(pl.Int64)
+        check_size(float(counts.sum()), self.frame.width, "Frequency weights stand for repeated rows here.")
+        frame = self.frame[np.repeat(np.arange(self.frame.height), counts.to_numpy())]
+        ones = pl.lit(1, self.frame.schema[self.frequency_column]).alias(self.frequency_column)
+        return attrs.evolve(self, frame=frame.with_columns(ones))

@@ -1,0 +1,136 @@
+"""From terms and a frame to the matrix of numbers that an engine takes."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import attrs
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.errors import DataError
+from tidyimb.core.limits import check_size
+from tidyimb.data.frames import kind_of
+from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.data.schema import Schema, describe_gaps, describe_new_levels
+from tidyimb.data.training import TrainingData
+from tidyimb.formula.functions import evaluate, is_factor
+from tidyimb.formula.syntax import Name, Node
+from tidyimb.formula.terms import Terms
+
+_LOGICAL = ("FALSE", "TRUE")
+
+# A variable, with the index of the level that it indicates, or None for a number.
+_Factor = tuple[Node, int | None]
+
+
+@attrs.frozen
+class Design:
+    """The columns of R's `model.matrix`, less the intercept."""
+
+    inputs: Schema
+    levels: Mapping[Node, tuple[str, ...] | None]  # None for a numeric variable
+    columns: tuple[tuple[_Factor, ...], ...]
+    intercept: bool
+
+    @classmethod
+    def learn(cls, terms: Terms, data: TrainingData) -> Self:
+        levels = {variable: _learn_levels(variable, data) for variable in terms.variables}
+        codings = list(_codings(terms, levels))
+        width = sum(math.prod(map(len, coding)) for coding in codings)
+        widest = max(levels, key=lambda variable: len(levels[variable] or ()), default=None)
+        check_size(data.frame.height, width, f"Does {widest} have more levels than you expect?")
+        # The first variable of an interaction varies fastest.
+        columns = tuple(column[::-1] for coding in codings for column in itertools.product(*coding[::-1]))
+        schema = data.frame.schema
+        return cls({name: schema[name] for name in terms.columns}, levels, columns, terms.intercept)
+
+    @cached_property
+    def names(self) -> list[str]:
+        def name(variable: Node, level: int | None) -> str:
+            return f"{variable}{'' if level is None else (self.levels[variable] or ())[level]}"
+
+        return [":".join(name(*factor) for factor in column) for column in self.columns]
+
+    def matrix(self, frame: pl.DataFrame) -> Floats:
+        """NaN stands for a missing value or a new level."""
+        values = {
+            variable: _numbers(evaluate(variable, frame), levels) for variable, levels in self.levels.items()
+        }
+
+        def part(variable: Node, level: int | None) -> Any:
+            if level is None:
+                return values[variable]
+            indicator = np.zeros(len(self.levels[variable] or ()) + 1)
+            indicator[[level, -1]] = 1, np.nan
+            return indicator[values[variable]]
+
+        matrix = np.empty((frame.height, len(self.columns)), order="F")
+        with np.errstate(invalid="ignore", over="ignore"):
+            for target, (first, *others) in zip(matrix.T, self.columns, strict=True):
+                target[:] = part(*first)
+                for factor in others:
+                    target *= part(*factor)
+        return matrix
+
+    def describe_faults(self, frame: pl.DataFrame) -> list[str]:
+        """Why these rows give values that are not finite."""
+        names = {v: v.name if isinstance(v, Name) else str(v) for v in self.levels}
+        values = pl.DataFrame([evaluate(variable, frame).alias(name) for variable, name in names.items()])
+        known = {names[v]: levels for v, levels in self.levels.items() if levels not in (None, _LOGICAL)}
+        return describe_new_levels(
+            values, {name: levels or () for name, levels in known.items()}
+        ) + describe_gaps(values)
+
+
+def _learn_levels(variable: Node, data: TrainingData) -> tuple[str, ...] | None:
+    values = evaluate(variable, data.frame)
+    kind = "nominal" if is_factor(variable) and values.dtype != pl.Boolean else kind_of(values.dtype)
+    if kind == "numeric":
+        return None
+    if kind == "logical":
+        return _LOGICAL
+    if kind != "nominal":
+        raise DataError(
+            f"A model cannot use {variable}, which is {values.dtype}. Convert it or leave it out."
+        )
+    levels = (
+        data.levels(variable.name, unused=False) if isinstance(variable, Name) else observed_levels(values)
+    )
+    if len(levels) < 2:
+        raise DataError(f"{variable} has fewer than two levels, so it cannot predict anything. Leave it out.")
+    return tuple(levels)
+
+
+def _codings(terms: Terms, levels: Mapping[Node, tuple[str, ...] | None]) -> Iterator[list[list[_Factor]]]:
+    """For each term, the columns that each of its variables brings.
+
+    A nominal variable drops its first level if the rest of the term is already in the model.
+    """
+    earlier: dict[Node, list[frozenset[Node]]] = {variable: [] for variable in levels}
+    has_baseline = terms.intercept
+    for term in terms.terms:
+        coding: list[list[_Factor]] = []
+        for variable in term:
+            if (its_levels := levels[variable]) is None:
+                coding.append([(variable, None)])
+                continue
+            rest = [other for other in term if other != variable]
+            covered = not rest or any(seen.issuperset(rest) for seen in earlier[rest[0]])
+            coding.append([(variable, level) for level in range(covered and has_baseline, len(its_levels))])
+            has_baseline = True  # without an intercept, the first nominal variable supplies one
+        for variable in term:
+            earlier[variable].append(frozenset(term))
+        yield coding
+
+
+def _numbers(values: pl.Series, levels: tuple[str, ...] | None) -> NDArray[Any]:
+    if levels is None:
+        return values.cast(pl.Float64).to_numpy()
+    if levels == _LOGICAL and values.dtype == pl.Boolean:
+        return values.cast(pl.Int64).fill_null(-1).to_numpy()
+    return codes_of(values, levels)

@@ -1,0 +1,96 @@
+"""The fixed list of functions and operators that a formula's variables may use."""
+
+import operator
+from collections.abc import Callable
+
+import polars as pl
+
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import suggestion
+from tidyimb.data.frames import col, kind_of, values_of
+from tidyimb.formula.syntax import Call, Constant, Name, Negative, Node, Operation, columns_in
+
+_FACTOR = ("factor", "as.factor")
+_FUNCTIONS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
+    "log": pl.Expr.log,
+    "log2": lambda x: x.log(2),
+    "log10": pl.Expr.log10,
+    "log1p": pl.Expr.log1p,
+    "exp": pl.Expr.exp,
+    "sqrt": pl.Expr.sqrt,
+    "abs": pl.Expr.abs,
+    "sin": pl.Expr.sin,
+    "cos": pl.Expr.cos,
+}
+_UNCHANGED = ("", "I", *_FACTOR)
+_ARITHMETIC = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "^": operator.pow,
+}
+_COMPARISONS = {
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+def is_factor(node: Node) -> bool:
+    return isinstance(node, Call) and node.function in _FACTOR
+
+
+def evaluate(node: Node, frame: pl.DataFrame) -> pl.Series:
+    if isinstance(node, Name):
+        return values_of(frame, node.name)
+    try:
+        values = frame.select(to_expression(node, frame.schema).alias("values")).to_series()
+    except pl.exceptions.PolarsError as error:
+        types = ", ".join(f"{name!r} is {frame.schema[name]}" for name in columns_in(node))
+        raise DataError(f"Cannot compute {node}, where {types}.") from error
+    return values.fill_nan(None) if values.dtype.is_float() else values
+
+
+def to_expression(node: Node, schema: pl.Schema | None = None) -> pl.Expr:
+    """Without a schema, this only checks that the functions and operators are known."""
+
+    def amount(operand: Node) -> pl.Expr:
+        if (
+            schema
+            and isinstance(operand, Name)
+            and kind_of(schema[operand.name]) not in ("numeric", "logical")
+        ):
+            raise DataError(f"{node} needs numbers, but {operand.name!r} is {schema[operand.name]}.")
+        return to_expression(operand, schema).cast(pl.Float64)
+
+    match node:
+        case Name(name):
+            return col(name)
+        case Constant(value):
+            return pl.lit(value)
+        case Negative(operand):
+            return -amount(operand)
+        case Call(function, (argument,), ("",)) if function in _UNCHANGED:
+            return to_expression(argument, schema)
+        case Call(function, (argument,), ("",)) if function in _FUNCTIONS:
+            return _FUNCTIONS[function](amount(argument))
+        case Call("log", (argument, base), ("", "" | "base")):
+            return amount(argument).log() / amount(base).log()
+        case Call(function) if function in _FUNCTIONS or function in _UNCHANGED:
+            raise ArgumentError(f"{function}() takes one argument in a formula, but this is {node}.")
+        case Call(function):
+            hint = suggestion(function, [*_FUNCTIONS, *_UNCHANGED[1:]])
+            raise ArgumentError(f"Formulas have no function {function}(); a recipe can do more. {hint}")
+        case Operation(left, ((sign, right),)) if sign in _COMPARISONS:
+            compared: pl.Expr = _COMPARISONS[sign](to_expression(left, schema), to_expression(right, schema))
+            return compared
+        case Operation(first, rest) if all(sign in _ARITHMETIC for sign, _ in rest):
+            result = amount(first)
+            for sign, operand in rest:
+                result = _ARITHMETIC[sign](result, amount(operand))
+            return result
+    raise ArgumentError(f"{node} has no meaning inside a function.")

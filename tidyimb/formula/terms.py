@@ -1,0 +1,143 @@
+"""The algebra of formulas: from `a * b - 1` to a list of terms."""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import attrs
+
+from tidyimb.core.checks import check_type
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.text import listing
+from tidyimb.data.frames import require_columns
+from tidyimb.formula.functions import to_expression
+from tidyimb.formula.syntax import Call, Constant, Dot, Name, Negative, Node, Operation, columns_in, parse
+
+MAX_PRODUCTS = 100_000
+
+_Term = frozenset[int]  # positions in the list of variables
+
+
+@attrs.frozen
+class Terms:
+    """Each term is the variables that it multiplies. Main effects come first, as in R."""
+
+    terms: tuple[tuple[Node, ...], ...]
+    intercept: bool = True
+
+    @classmethod
+    def main_effects(cls, columns: Iterable[str]) -> Self:
+        return cls(tuple((Name(name),) for name in columns))
+
+    @property
+    def variables(self) -> list[Node]:
+        return list(dict.fromkeys(variable for term in self.terms for variable in term))
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for variable in self.variables for name in columns_in(variable)))
+
+
+@attrs.frozen(repr=False)
+class Formula:
+    left: Node | None
+    right: Node
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        check_type("formula", text, str, 'text such as "y ~ ."')
+        formula = cls(*parse(text))
+        # Expanding now reports an unknown function or operator where the formula is written.
+        _Expander([]).expand(formula.right)
+        if formula.left is not None:
+            to_expression(formula.left)
+        return formula
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        return [] if self.left is None else list(dict.fromkeys(columns_in(self.left)))
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that the formula names."""
+        return [*self.outcome_columns, *columns_in(self.right)]
+
+    def terms(self, columns: Sequence[str], not_in_dot: Iterable[str] = ()) -> Terms:
+        """Expand the right side, where `.` is every column but the outcome and `not_in_dot`."""
+        outcomes = self.outcome_columns
+        require_columns(columns, self.columns)
+        excluded = {*outcomes, *not_in_dot}
+        expander = _Expander([name for name in columns if name not in excluded])
+        found = sorted(expander.expand(self.right), key=len)
+        variables = list(expander.variables)
+        terms = Terms(tuple(tuple(variables[i] for i in sorted(term)) for term in found), expander.intercept)
+        if isinstance(self.left, Name | Call) and len(outcomes) == 1 and outcomes[0] in terms.columns:
+            raise ArgumentError(f"The outcome {listing(outcomes)} is also among the predictors of {self}.")
+        return terms
+
+    def __str__(self) -> str:
+        return f"{self.left or ''} ~ {self.right}".lstrip()
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+
+@attrs.define
+class _Expander:
+    dot: list[str]
+    variables: dict[Node, int] = attrs.field(factory=dict)
+    intercept: bool = True
+
+    def expand(self, node: Node, adding: bool = True) -> list[_Term]:
+        match node:
+            case Constant(0 | 1 as value):
+                self.intercept = bool(value) == adding
+                return []
+            case Dot():
+                return [self.term(Name(name)) for name in self.dot]
+            case Call("", (inner,)):
+                return self.expand(inner, adding)
+            case Name() | Call() if any(True for _ in columns_in(node)):
+                to_expression(node)
+                return [self.term(node)]
+            case Negative(operand):
+                self.expand(operand, not adding)
+                return []
+            case Operation(base, (("^", Constant(float(power))),)) if power >= 1 and power.is_integer():
+                terms = result = self.expand(base, adding)
+                for _ in range(min(int(power), len(terms)) - 1):
+                    result = _unique(_products(terms, result))
+                return result
+            case Operation(first, rest) if all(sign in ("+", "-", "*", ":", "/") for sign, _ in rest):
+                return self.combine(first, rest, adding)
+        raise ArgumentError(f"{node} is not a model term. For arithmetic, wrap it in I().")
+
+    def combine(self, first: Node, rest: Iterable[tuple[str, Node]], adding: bool) -> list[_Term]:
+        terms = self.expand(first, adding)
+        for sign, operand in rest:
+            others = self.expand(operand, adding != (sign == "-"))
+            match sign:
+                case "+":
+                    terms += others
+                case "-":
+                    removed = set(others)
+                    terms = [term for term in terms if term not in removed]
+                case ":":
+                    terms = _unique(_products(terms, others))
+                case "*":
+                    terms = _unique(terms + others + _products(terms, others))
+                case "/":
+                    terms += _products([frozenset().union(*terms)], others)
+        return _unique(terms)
+
+    def term(self, variable: Node) -> _Term:
+        return frozenset([self.variables.setdefault(variable, len(self.variables))])
+
+
+def _products(left: list[_Term], right: list[_Term]) -> list[_Term]:
+    if len(left) * len(right) > MAX_PRODUCTS:
+        raise ArgumentError(f"The formula multiplies out to more than {MAX_PRODUCTS:,} terms. Use fewer.")
+    return [a | b for a in left for b in right]
+
+
+def _unique(terms: list[_Term]) -> list[_Term]:
+    return list(dict.fromkeys(terms))

@@ -1,0 +1,1 @@
+"""Performance metrics, as in yardstick."""

@@ -1,0 +1,104 @@
+"""The confusion matrix as users see it."""
+
+from html import escape
+from typing import TYPE_CHECKING, Literal, cast
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core import verbs
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import public, public_methods
+from tidyimb.core.errors import blaming
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.levels import labelled
+from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.metrics.columns import Needs, Request, find_class_columns
+from tidyimb.metrics.scored import ScoredClasses
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+
+@public_methods
+@attrs.frozen(repr=False, eq=False)
+class ConfusionMatrix:
+    """Counts with predictions in rows and the truth in columns, as in R. The event comes first."""
+
+    levels: tuple[str, ...]
+    counts: Floats
+
+    @property
+    def cells(self) -> pl.DataFrame:
+        """One row per cell, with `Prediction`, `Truth` and `n`."""
+        truth, prediction = np.divmod(np.arange(self.counts.size), len(self.levels))
+        n = pl.Series("n", self.counts[prediction, truth])
+        return pl.DataFrame(
+            [
+                labelled("Prediction", prediction, self.levels),
+                labelled("Truth", truth, self.levels),
+                n.cast(pl.Int64) if (n == n.round()).all() else n,
+            ]
+        )
+
+    def tidy(self) -> pl.DataFrame:
+        """R's form: the `name` of each cell, `cell_<row>_<column>`, and its `value`."""
+        row, column = (pl.col(name).to_physical().cast(pl.Int64) + 1 for name in ("Prediction", "Truth"))
+        return self.cells.select(name=pl.format("cell_{}_{}", row, column), value="n")
+
+    def autoplot(self, type: Literal["mosaic", "heatmap"] = "mosaic") -> "ggplot":
+        """Draw the counts as a "mosaic", with areas in proportion to them, or as a "heatmap"."""
+        return verbs.autoplot(self, type)
+
+    def _text_rows(self) -> list[list[str]]:
+        body = [[level, *map(count_text, row)] for level, row in zip(self.levels, self.counts, strict=True)]
+        return [["Prediction", *self.levels], *body]
+
+    def __repr__(self) -> str:
+        rows = self._text_rows()
+        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+        lines = [" ".join([label.ljust(first), *map(str.rjust, cells, widths)]) for label, *cells in rows]
+        return "\n".join([" " * first + " Truth", *lines])
+
+    def _repr_html_(self) -> str:
+        header, *body = ([escape(cell) for cell in row] for row in self._text_rows())
+        lines = [
+            f'<th></th><th colspan="{len(self.levels)}">Truth</th>',
+            "".join(f"<th>{c}</th>" for c in header),
+        ]
+        lines += [f"<th>{label}</th>" + "".join(f"<td>{c}</td>" for c in cells) for label, *cells in body]
+        return '<table class="dataframe">' + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def count_text(count: float) -> str:
+    return f"{count:.0f}" if count == round(count) or count >= 1000 else f"{count:.4g}"
+
+
+@public
+def conf_mat(
+    data: AnyFrame,
+    truth: str,
+    estimate: str | None = None,
+    *,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+) -> ConfusionMatrix:
+    """Count rows by predicted and true class. `estimate` defaults to `.pred_class`.
+
+    >>> df = pl.DataFrame({"y": [1, 0, 0, 0], "guess": [1, 1, 0, 0]})
+    >>> ti.conf_mat(df, "y", "guess")
+               Truth
+    Prediction 1 0
+    1          1 1
+    0          0 2
+    """
+    with blaming("conf_mat()"):
+        frame, request = (
+            as_frame(data),
+            Request(truth, (), estimate, case_weights, EventChoice(event, event_level)),
+        )
+        scored = cast(ScoredClasses, find_class_columns(frame, request, Needs(classes=True)).read(frame))
+    return ConfusionMatrix(scored.levels, scored.confusion)

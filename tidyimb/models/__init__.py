@@ -1,0 +1,1 @@
+"""Model specifications and their fits, as in parsnip."""

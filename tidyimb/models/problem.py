@@ -1,0 +1,137 @@
+"""From training rows to the arrays that an engine takes."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.text import counted, listing
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, settle_classes
+from tidyimb.data.predictions import PRED_CLASS
+from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
+from tidyimb.engines.base import Engine, Problem
+from tidyimb.formula import Design, Formula, Terms
+from tidyimb.formula.functions import evaluate
+from tidyimb.formula.syntax import Name, Operation
+
+
+def rows_for_formula(frame: pl.DataFrame, formula: Formula, weights: WeightColumn | None) -> TrainingData:
+    """The columns that a formula uses, with their roles."""
+    predictors = formula.terms(frame.columns, [weights.column] if weights else []).columns
+    used: dict[str, str | None] = dict.fromkeys(formula.columns)  # those after a minus sign get no role
+    used |= dict.fromkeys(predictors, PREDICTOR) | dict.fromkeys(formula.outcome_columns, OUTCOME)
+    return TrainingData.start(frame, {name: used[name] for name in frame.columns if name in used}, weights)
+
+
+def outcome_values(data: TrainingData, formula: Formula | None) -> tuple[str, pl.Series]:
+    left = Name(data.outcome) if formula is None else formula.left
+    if left is None or isinstance(left, Operation):
+        raise ArgumentError(f'The formula {formula!r} needs one outcome on its left, as in "y ~ .".')
+    return left.name if isinstance(left, Name) else str(left), evaluate(left, data.frame)
+
+
+@attrs.frozen
+class ModelInput:
+    """How a model reads a frame: its outcome, and the design of its predictors."""
+
+    formula: Formula | None
+    outcome: Outcome
+    design: Design
+
+    @classmethod
+    def learn(cls, data: TrainingData, formula: Formula | None, mode: Mode, choice: EventChoice) -> Self:
+        if formula is None:
+            terms = Terms.main_effects(data.predictors)
+        else:
+            terms = formula.terms(
+                data.frame.columns, [name for name, role in data.roles.items() if role != PREDICTOR]
+            )
+        if weights := [name for name in terms.columns if data.roles[name] == CASE_WEIGHTS]:
+            raise ArgumentError(f"{listing(weights)} holds case weights, so it cannot also be a predictor.")
+        outcome = (
+            _classes(data, formula, choice) if mode == "classification" else _quantity(data, formula, choice)
+        )
+        return cls(formula, outcome, Design.learn(terms, data))
+
+    def problem(self, data: TrainingData, engine: Engine) -> Problem:
+        importance, frequencies = data.importance, data.frequencies
+        if not engine.takes_weights and (importance is not None or frequencies is not None):
+            raise ArgumentError(f"The engine {engine.name!r} cannot use case weights. Use a sampler instead.")
+        x, y = self.design.matrix(data.frame), self.targets(outcome_values(data, self.formula)[1])
+        usable = self._usable_rows(data.frame, x, y, engine)
+        if importance is not None:
+            usable &= importance > 0
+        if not usable.all():
+            x, y = np.asfortranarray(x[usable]), y[usable]
+            importance, frequencies = (None if w is None else w[usable] for w in (importance, frequencies))
+        problem = Problem(
+            x, y, self.design.names, self.outcome, self.design.intercept, importance, frequencies
+        )
+        if empty := [level for code, level in enumerate(problem.classes) if code not in y]:
+            raise DataError(f"No usable rows are left in class {listing(empty)} of {self.outcome.name!r}.")
+        if not len(y):
+            raise DataError("No usable rows are left.")
+        return problem
+
+    def targets(self, values: pl.Series) -> Floats:
+        """The outcome as numbers, with NaN where it is missing."""
+        if isinstance(self.outcome, Quantity):
+            return values.cast(pl.Float64).to_numpy()
+        codes = codes_of(values, self.outcome.levels)
+        return np.where(codes < 0, np.nan, codes)
+
+    def _usable_rows(self, frame: pl.DataFrame, x: Floats, y: Floats, engine: Engine) -> Bools:
+        if np.isinf(y).any():
+            raise DataError(f"The outcome {self.outcome.name!r} has infinite values.")
+        dropped = np.isnan(y)
+        faults = [f"missing values in {self.outcome.name!r}"] if dropped.any() else []
+        if (flawed := flawed_rows(x)).any():
+            found = self.design.describe_faults(frame.filter(flawed))
+            if np.isinf(x[flawed]).any():
+                raise DataError(f"Found {'; '.join(found)}. Remove or replace the infinite ones.")
+            if engine.missing == "refuse":
+                raise DataError(
+                    f"The engine {engine.name!r} cannot take {'; '.join(found)}. Impute them first."
+                )
+            if engine.missing == "drop":
+                dropped, faults = dropped | flawed, faults + found
+        if dropped.any():
+            warn(
+                f"The fit leaves out {dropped.sum():,} of {counted(len(y), 'row')}, for {'; '.join(faults)}."
+            )
+        return ~dropped
+
+
+def flawed_rows(x: Floats) -> Bools:
+    """The rows that hold NaN or an infinite value."""
+    return ~np.asarray(np.isfinite(x).all(axis=1))
+
+
+def _classes(data: TrainingData, formula: Formula | None, choice: EventChoice) -> Classes:
+    name, values = outcome_values(data, formula)
+    frequencies = data.frequencies
+    if data.unsampled is not None and name in data.unsampled.frame:
+        # A sampler hides which class is rare. Look behind it, unless a later step has recoded the outcome.
+        before = data.unsampled.values(name)
+        if before.dtype == values.dtype and observed_levels(before) == observed_levels(values):
+            values, frequencies = before, data.unsampled.frequencies
+    classes = settle_classes(name, values, frequencies, choice)
+    if "class" in classes.levels:
+        raise DataError(
+            f"The class 'class' of {name!r} would clash with {PRED_CLASS!r}. Relabel it with factor()."
+        )
+    return classes
+
+
+def _quantity(data: TrainingData, formula: Formula | None, choice: EventChoice) -> Quantity:
+    name, values = outcome_values(data, formula)
+    if not values.dtype.is_numeric():
+        raise DataError(f"Regression needs a numeric outcome, but {name!r} is {values.dtype}.")
+    if choice:
+        raise ArgumentError("Regression has no event, so leave out `event` and `event_level`.")
+    return Quantity(name)

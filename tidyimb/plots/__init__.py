@@ -1,0 +1,5 @@
+"""Plots. Importing this registers them with `autoplot`; plotnine itself loads when the first is drawn."""
+
+from tidyimb.plots import confusion
+
+__all__ = ["confusion"]

@@ -1,0 +1,1 @@
+"""Recipes: lists of preprocessing steps that learn from training rows."""

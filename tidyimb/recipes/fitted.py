@@ -1,0 +1,199 @@
+"""A recipe after training."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self, overload
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import Number, OneOf, public, public_methods
+from tidyimb.core.errors import ArgumentError, blaming, warn
+from tidyimb.core.text import counted, listing
+from tidyimb.core.verbs import applicable
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick, transform
+from tidyimb.data.schema import Schema, conform, describe_new_levels
+from tidyimb.data.training import PREDICTOR, Roles, TrainingData
+from tidyimb.recipes.roles import describe_roles, summarise
+from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.selectors import Columns, as_selector
+
+
+@attrs.frozen(eq=False)
+class TrainedStep:
+    step: Step
+    fitted: FittedStep
+    columns: list[str]  # those that it selected
+    added: list[str]
+
+    @property
+    def makes_predictors(self) -> bool:
+        return bool(self.added) and self.step.role == PREDICTOR
+
+
+@public_methods
+@attrs.frozen(repr=False, eq=False)
+class FittedRecipe:
+    """A recipe whose steps have learned from training rows, and can be applied to others."""
+
+    inputs: Schema
+    input_roles: Roles
+    rows: int
+    outputs: Schema
+    roles: Roles
+    steps: tuple[TrainedStep, ...] = ()
+    processed: pl.DataFrame | None = None
+
+    @classmethod
+    def before_steps(cls, data: TrainingData) -> Self:
+        return cls(data.frame.schema, data.roles, data.frame.height, data.frame.schema, data.roles)
+
+    def then(self, step: Step, data: TrainingData) -> tuple[Self, TrainingData]:
+        """One stage of training. Nothing is changed, so recipes that start alike can share their stages."""
+        with blaming(f"{step.title}()"):
+            columns = step.select(data)
+            fitted, result = step.train(data, columns)
+        trained = TrainedStep(
+            step, fitted, columns, [name for name in result.roles if name not in data.roles]
+        )
+        return attrs.evolve(
+            self, outputs=result.frame.schema, roles=result.roles, steps=(*self.steps, trained)
+        ), result
+
+    @overload
+    def bake(self, new_data: pl.LazyFrame, *columns: Columns) -> pl.LazyFrame: ...
+    @overload
+    def bake(self, new_data: "EagerFrame | None", *columns: Columns) -> pl.DataFrame: ...
+    def bake(self, new_data: "AnyFrame | None", *columns: Columns) -> pl.DataFrame | pl.LazyFrame:
+        """Apply the steps to `new_data`, and return all columns or the chosen `columns`.
+
+        Samplers and class weights act only while training, so this gives one row per row of `new_data`, in
+        order. `new_data=None` gives the training rows as the model sees them. The outcome and other
+        columns that are not predictors may be absent. A `LazyFrame` stays lazy and streams.
+        """
+        if isinstance(new_data, pl.LazyFrame):
+            return in_batches(new_data, lambda batch: self.bake(batch, *columns))
+        if new_data is None:
+            return self.juice(*columns)
+        frame = as_frame(new_data, "new_data")
+        baked = self.apply(frame, [name for name in self.optional_inputs if name not in frame])
+        if any(column.null_count() for column in baked.get_columns()) and (
+            found := self.describe_new_levels(frame)
+        ):
+            warn(f"Levels that training did not have became null: {'; '.join(found)}.")
+        return self._choose(baked, columns)
+
+    def juice(self, *columns: Columns) -> pl.DataFrame:
+        """The training rows after every step, samplers and weights included."""
+        if self.processed is None:
+            raise ArgumentError(
+                "This recipe kept no training rows, as a workflow's never does. To see them, prep() the recipe."
+            )
+        return self._choose(self.processed.clone(), columns)
+
+    def summary(self) -> pl.DataFrame:
+        """The `variable`, `type`, `role` and `source` of each column after the steps."""
+        return summarise(self.outputs, self.roles, self.inputs)
+
+    def tidy(self, number: int | None = None, id: str | None = None) -> pl.DataFrame:
+        """A table of the steps; or what one step learned, chosen by its `number` (from 1) or `id`."""
+        specs = [trained.step for trained in self.steps]
+        if number is None and id is None:
+            return steps_table(specs, trained=True)
+        trained = self.steps[step_index(specs, number, id)]
+        table = pl.DataFrame(trained.fitted.tidy() or {"terms": trained.columns})
+        return table.cast({pl.Null: pl.String}).with_columns(
+            id=pl.repeat(trained.step.id, table.height, dtype=pl.String, eager=True)
+        )
+
+    @cached_property
+    def applied_steps(self) -> list[TrainedStep]:
+        return [trained for trained in self.steps if not trained.step.skip]
+
+    @cached_property
+    def optional_inputs(self) -> list[str]:
+        """The columns that no predictor is computed from."""
+        sources = {
+            name for trained in self.applied_steps if trained.makes_predictors for name in trained.columns
+        }
+        return [name for name, role in self.input_roles.items() if role != PREDICTOR and name not in sources]
+
+    def apply(self, frame: pl.DataFrame, absent: Sequence[str]) -> pl.DataFrame:
+        """Run the steps as one query, without the optional columns in `absent`."""
+
+        def query(lazy: pl.LazyFrame) -> pl.LazyFrame:
+            for trained in self.applied_steps:
+                lazy = trained.fitted.bake(lazy)
+            return lazy
+
+        entered = self._enter(frame, absent)
+        baked = transform(entered, query) if self.applied_steps else entered
+        stand_ins = [name for name in absent if name in entered]
+        return pick(baked, (name for name in baked.columns if name not in stand_ins)) if stand_ins else baked
+
+    def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
+        """The levels in `frame` that a step turns into null."""
+        checked = [
+            number for number, trained in enumerate(self.applied_steps, 1) if trained.fitted.known_levels()
+        ]
+        frame, found = self._enter(frame, [name for name in self.optional_inputs if name not in frame]), []
+        for trained in self.applied_steps[: max(checked, default=0)]:
+            found += describe_new_levels(frame, trained.fitted.known_levels())
+            frame = transform(frame, trained.fitted.bake)
+        return found
+
+    def _enter(self, frame: pl.DataFrame, absent: Sequence[str]) -> pl.DataFrame:
+        """Check the columns. Nulls stand in for an absent one that a step would transform."""
+        touched = {name for trained in self.applied_steps for name in trained.columns}
+        if stand_ins := [pl.lit(None, self.inputs[name]).alias(name) for name in absent if name in touched]:
+            frame = frame.with_columns(stand_ins)
+        return conform(
+            frame,
+            {name: dtype for name, dtype in self.inputs.items() if name in touched or name not in absent},
+        )
+
+    def _choose(self, frame: pl.DataFrame, columns: tuple[Columns, ...]) -> pl.DataFrame:
+        return pick(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Recipe trained on {counted(self.rows, 'row')}",
+            f"  Columns: {describe_roles(self.input_roles)}",
+        ]
+        for number, trained in enumerate(self.steps, 1):
+            lines.append(
+                f"  {number}. {trained.step.describe()} on {listing(trained.columns) or 'no columns'}"
+            )
+        return "\n".join(lines)
+
+
+def steps_table(steps: Sequence[Step], *, trained: bool) -> pl.DataFrame:
+    rows = [(number, "step", step.type, trained, step.skip, step.id) for number, step in enumerate(steps, 1)]
+    schema = {"number": int, "operation": str, "type": str, "trained": bool, "skip": bool, "id": str}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def step_index(steps: Sequence[Step], number: int | None, id: str | None) -> int:
+    if number is not None and id is not None:
+        raise ArgumentError("Pass `number` or `id`, not both.")
+    if number is not None:
+        Number(at_least=1, at_most=len(steps), whole=True).check("number", number)
+        return int(number) - 1
+    ids = [step.id for step in steps]
+    OneOf(*ids).check("id", id)
+    return ids.index(id)
+
+
+@overload
+def bake(recipe: FittedRecipe, new_data: pl.LazyFrame, *columns: Columns) -> pl.LazyFrame: ...
+@overload
+def bake(recipe: FittedRecipe, new_data: "EagerFrame | None", *columns: Columns) -> pl.DataFrame: ...
+@public
+def bake(recipe: FittedRecipe, new_data: "AnyFrame | None", *columns: Columns) -> pl.DataFrame | pl.LazyFrame:
+    """Apply a trained recipe: see :meth:`FittedRecipe.bake`."""
+    return applicable(recipe, "bake").bake(new_data, *columns)
+
+
+def juice(recipe: FittedRecipe, *columns: Columns) -> pl.DataFrame:
+    """A trained recipe's processed training rows: see :meth:`FittedRecipe.juice`."""
+    return applicable(recipe, "juice").juice(*columns)

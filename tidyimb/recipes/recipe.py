@@ -1,0 +1,192 @@
+"""A recipe before training."""
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import FLAG, check_type, public, public_methods
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.placeholders import refuse_placeholders
+from tidyimb.core.random import Chain, extend_chain
+from tidyimb.core.verbs import applicable
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import AnyFrame, as_frame, require_columns
+from tidyimb.data.training import CASE_WEIGHTS, Roles, TrainingData, with_weights
+from tidyimb.formula import Formula
+from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
+from tidyimb.recipes.roles import RoleUpdate, check_plain, describe_roles, roles_from_formula, summarise
+from tidyimb.recipes.step import Step
+from tidyimb.recipes.steps import dummy, sampling, scaling, weighting
+from tidyimb.selectors import Columns, as_selector
+from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
+
+
+@public_methods
+@attrs.frozen(repr=False)
+class Recipe:
+    """Roles for the columns, and steps to apply in order. Each method returns a new recipe."""
+
+    formula: Formula | None
+    data: pl.DataFrame | None = attrs.field(default=None, eq=False)
+    role_updates: tuple[RoleUpdate, ...] = ()
+    weight_column: WeightColumn | None = None
+    steps: tuple[Step, ...] = ()
+    chain: Chain | None = attrs.field(default=None, eq=False)
+
+    step_normalize = scaling.step_normalize
+    step_dummy = dummy.step_dummy
+    step_upsample = sampling.step_upsample
+    step_downsample = sampling.step_downsample
+    step_smote = sampling.step_smote
+
+    def __attrs_post_init__(self) -> None:
+        if self.data is not None:
+            self.roles(self.data)  # a misspelt column fails on the line that has it
+
+    def add_step(self, step: Step) -> "Recipe":
+        """Append a step, such as one of your own. An `id` or a `seed` that is None is drawn as R draws it."""
+        check_type("step", step, Step, "an instance of a Step subclass")
+        if step.id is not None and step.id in [other.id for other in self.steps]:
+            raise ArgumentError(f"The recipe already has a step with the id {step.id!r}.")
+        chain = extend_chain(self, seed=getattr(step, "seed", 0) is None, id=step.id is None)
+        steps, count = (*self.steps, step), len(chain.drawn)
+        redrawn = (_with_draws(each, *drawn) for each, drawn in zip(steps[-count:], chain.drawn, strict=True))
+        return attrs.evolve(self, steps=(*steps[:-count], *redrawn), chain=chain)
+
+    def update_role(
+        self, *columns: Columns, new_role: str = "predictor", old_role: str | None = None
+    ) -> "Recipe":
+        """Give columns another role, such as "id": they then stay in the data but out of the model.
+
+        Roles apply to the original columns, before any step. `old_role` limits the change to columns that
+        have that role.
+        """
+        check_type("new_role", new_role, str, "text")
+        if new_role == CASE_WEIGHTS or not columns:
+            raise ArgumentError(
+                "Name the columns whose role should change. For weights, use add_case_weights()."
+            )
+        return attrs.evolve(
+            self, role_updates=(*self.role_updates, RoleUpdate(as_selector(columns), new_role, old_role))
+        )
+
+    def add_case_weights(self, weights: Weights = None) -> "Recipe":
+        """Weigh the training rows. The default gives each class the same total weight.
+
+        `weights` is a column name, `importance_weights(name)`, `frequency_weights(name)`, a
+        `{class: weight}` mapping (other classes get 1), or a scheme such as `balanced_weights()`.
+
+        A column holds weights from the start of the recipe, is never a predictor, and is not needed to
+        predict. A mapping or scheme is computed from the rows at this point, so after a sampler it corrects
+        only the imbalance that is left. One column and one scheme may be combined, and are multiplied.
+        """
+        added = as_weights(weights)
+        if isinstance(added, WeightColumn):
+            refuse_second(self.weight_column, added)
+            if self.data is not None:
+                require_columns(self.data.columns, [added.column])
+            return attrs.evolve(self, weight_column=added)
+        refuse_second(self.weight_scheme, added)
+        return self.add_step(weighting.CaseWeights(scheme=added))
+
+    def prep(self, training: "AnyFrame | None" = None, *, retain: bool = True) -> FittedRecipe:
+        """Train the steps in order, on `training` or else on the recipe's data.
+
+        With `retain`, the result keeps the processed training rows for `juice` and `bake(new_data=None)`.
+        """
+        FLAG.check("retain", retain)
+        refuse_placeholders(self.steps)
+        fitted, data = self.train(self._data("prep") if training is None else as_frame(training, "training"))
+        return attrs.evolve(fitted, processed=data.frame) if retain else fitted
+
+    def summary(self) -> pl.DataFrame:
+        """The `variable`, `type`, `role` and `source` of each column, before any step."""
+        data = self._data("summary")
+        return summarise(data.schema, with_weights(self.roles(data), self.weight_column), data.columns)
+
+    def tidy(self, number: int | None = None, id: str | None = None) -> pl.DataFrame:
+        """A table of the steps; or the selection of one step, chosen by its `number` (from 1) or `id`."""
+        if number is None and id is None:
+            return steps_table(self.steps, trained=False)
+        step = self.steps[step_index(self.steps, number, id)]
+        return step.tidy().with_columns(id=pl.lit(step.id))
+
+    @property
+    def weight_scheme(self) -> WeightScheme | None:
+        return next((step.scheme for step in self.steps if isinstance(step, weighting.CaseWeights)), None)
+
+    def roles(self, frame: pl.DataFrame) -> Roles:
+        roles = roles_from_formula(self.formula, frame.columns)
+        for update in self.role_updates:
+            roles = update.apply(frame.schema, roles)
+        return roles
+
+    def start(self, frame: pl.DataFrame) -> tuple[FittedRecipe, TrainingData]:
+        """The first stage of training: the rows with their roles, before any step."""
+        roles = self.roles(frame if self.data is None else self.data)
+        require_columns(frame.columns, roles)
+        data = TrainingData.start(frame, roles, self.weight_column)
+        return FittedRecipe.before_steps(data), data
+
+    def train(self, frame: pl.DataFrame) -> tuple[FittedRecipe, TrainingData]:
+        fitted, data = self.start(frame)
+        for step in self.steps:
+            fitted, data = fitted.then(step, data)
+        return fitted, data
+
+    def without_rows(self) -> "Recipe":
+        """The same recipe with only the column names and types of its data."""
+        return attrs.evolve(self, data=None if self.data is None else self.data.schema.to_frame(), chain=None)
+
+    def _data(self, verb: str) -> pl.DataFrame:
+        if self.data is None:
+            raise ArgumentError(f"{verb}() needs data. Pass them to recipe(), or to prep().")
+        return self.data
+
+    def __repr__(self) -> str:
+        lines = ["Recipe" if self.formula is None else f"Recipe: {self.formula}"]
+        if self.data is not None:
+            lines.append(
+                f"  Columns: {describe_roles(with_weights(self.roles(self.data), self.weight_column))}"
+            )
+        else:
+            lines += [f"  Role {update.new_role!r}: {update.columns!r}" for update in self.role_updates]
+        if self.weight_column is not None:
+            lines.append(f"  Case weights: {self.weight_column!r}")
+        return "\n".join(
+            lines + [f"  {number}. {step.describe()}" for number, step in enumerate(self.steps, 1)]
+        )
+
+
+def _with_draws(step: Step, seed: int | None, suffix: str | None) -> Step:
+    drawn = {"seed": seed, "id": suffix and f"{step.type}_{suffix}"}
+    return attrs.evolve(step, **{name: value for name, value in drawn.items() if value is not None})  # type: ignore[arg-type]
+
+
+@public
+def recipe(formula: "str | AnyFrame | None" = None, data: "AnyFrame | str | None" = None) -> Recipe:
+    """Start a recipe. The formula gives the outcome and the predictors: `"y ~ ."`, `"y ~ . - id"`, `"y ~ a + b"`.
+
+    `data` is optional. It fixes what `.` means, lets mistakes show early, and is what `prep()` trains on by
+    default. The frame may come first, as in `df.pipe(recipe, "y ~ .")`; with a frame alone, give the roles
+    with `update_role`.
+
+    >>> ti.recipe("Survival ~ .", ti.datasets.haberman()).step_normalize().step_smote(seed=1)
+    Recipe: Survival ~ .
+      Columns: 3 predictor, 1 outcome
+      1. step_normalize(all_numeric_predictors(), na_rm=True)
+      2. step_smote(all_outcomes(), seed=1, over_ratio=1, neighbors=5)
+    """
+    if not isinstance(formula, str) and isinstance(data, str | None):
+        formula, data = data, formula
+    if formula is None and data is None:
+        raise ArgumentError('A recipe needs a formula such as "y ~ .", or a frame.')
+    parsed = None if formula is None else Formula.parse(formula)  # type: ignore[arg-type]
+    if parsed is not None:
+        check_plain(parsed)
+    return Recipe(parsed, None if data is None else as_frame(data))
+
+
+@public
+def prep(recipe: Recipe, training: "AnyFrame | None" = None, *, retain: bool = True) -> FittedRecipe:
+    """Train a recipe: see :meth:`Recipe.prep`."""
+    return applicable(recipe, "prep").prep(training, retain=retain)

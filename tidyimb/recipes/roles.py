@@ -1,0 +1,64 @@
+"""The roles that a recipe gives the columns of a frame, and how they are summarised."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import attrs
+import polars as pl
+
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.text import listing
+from tidyimb.data.frames import kind_of
+from tidyimb.data.schema import Schema
+from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
+from tidyimb.formula import Formula
+from tidyimb.formula.syntax import Name, Operation
+from tidyimb.selectors import Selector
+
+
+@attrs.frozen
+class RoleUpdate:
+    columns: Selector
+    new_role: str
+    old_role: str | None
+
+    def apply(self, schema: Schema, roles: Roles) -> Roles:
+        names = self.columns.resolve({name: schema[name] for name in roles}, roles)
+        return {**roles, **{name: self.new_role for name in names if self.old_role in (None, roles[name])}}
+
+
+def roles_from_formula(formula: Formula | None, columns: list[str]) -> Roles:
+    """Predictors first and then outcomes, as R orders them. Without a formula, no column has a role yet."""
+    if formula is None:
+        return dict.fromkeys(columns)
+    return dict.fromkeys(formula.terms(columns).columns, PREDICTOR) | dict.fromkeys(
+        formula.outcome_columns, OUTCOME
+    )
+
+
+def check_plain(formula: Formula) -> None:
+    """A recipe's formula only hands out roles; steps do the computing."""
+    terms = formula.terms(list(dict.fromkeys(formula.columns)))
+    left = formula.left
+    outcomes = [left.first, *(node for _, node in left.rest)] if isinstance(left, Operation) else [left]
+    computed = [
+        ":".join(map(str, term)) for term in terms.terms if len(term) > 1 or not isinstance(term[0], Name)
+    ]
+    computed += [str(node) for node in outcomes if node is not None and not isinstance(node, Name)]
+    if computed:
+        raise ArgumentError(
+            f"A recipe's formula takes plain column names, unlike {listing(computed)}. "
+            "Use a step, or give the formula to the model with add_model(spec, formula=)."
+        )
+
+
+def summarise(schema: Schema, roles: Roles, original: Collection[str]) -> pl.DataFrame:
+    rows = [
+        (name, kind_of(schema[name]), role, "original" if name in original else "derived")
+        for name, role in roles.items()
+    ]
+    return pl.DataFrame(rows, dict.fromkeys(["variable", "type", "role", "source"], pl.String), orient="row")
+
+
+def describe_roles(roles: Roles) -> str:
+    return ", ".join(f"{count} {role or 'without a role'}" for role, count in Counter(roles.values()).items())

@@ -1,0 +1,100 @@
+"""The two classes behind every step: its specification, and what it has learned."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import FLAG
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import call_text, listing
+from tidyimb.data.frames import Kind, kind_of, transform
+from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
+from tidyimb.selectors import Selector, as_selector, names_in, terms_of
+
+_REMEDIES = {"numeric": "Encode them with step_dummy(), or", "nominal": "Convert them with factor(), or"}
+
+
+class FittedStep:
+    """What a step has learned: plain numbers, and the expressions that apply them."""
+
+    def expressions(self) -> Iterable[pl.Expr]:
+        """The columns to add or replace."""
+        return ()
+
+    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        """Apply the step. Override this where `expressions` is not enough."""
+        return frame.with_columns(self.expressions())
+
+    def tidy(self) -> Mapping[str, Any] | None:
+        """The columns of the step's `tidy` table. By default it lists the selected columns as `terms`."""
+        return None
+
+    def known_levels(self) -> Mapping[str, Sequence[str]]:
+        """The columns in which any other level becomes null, so that a warning can name it."""
+        return {}
+
+
+@attrs.frozen(kw_only=True)
+class Step:
+    """A preprocessing step before training. Subclass it, define `prep`, and pass it to `add_step`."""
+
+    accepts: ClassVar[tuple[Kind, ...]] = ()  # the kinds of column that it works on; empty for any
+
+    columns: Selector = attrs.field(converter=as_selector)
+    role: str | None = PREDICTOR  # of the columns that it adds
+    skip: bool = attrs.field(default=False, validator=FLAG)  # apply it to the training rows only
+    id: str | None = None
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        """Learn from the training rows. `columns` are the selected names, and may be empty."""
+        raise NotImplementedError
+
+    def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
+        """Learn, and give the training rows as the next step will see them."""
+        fitted = self.prep(data, columns)
+        return fitted, data.with_frame(transform(data.frame, fitted.bake), self.role)
+
+    @property
+    def type(self) -> str:
+        """The step's name without "step_". By default, the class name in snake case."""
+        return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(self).__name__).lower()
+
+    @property
+    def title(self) -> str:
+        return f"step_{self.type}"
+
+    def select(self, data: TrainingData) -> list[str]:
+        weights = data.having(CASE_WEIGHTS)
+        if asked := names_in(self.columns).intersection(weights):
+            raise ArgumentError(f"{listing(asked)} holds case weights, which steps leave alone.")
+        schema = {name: dtype for name, dtype in data.frame.schema.items() if name not in weights}
+        names = self.columns.resolve(schema, data.roles)
+        if self.accepts and (wrong := [name for name in names if kind_of(schema[name]) not in self.accepts]):
+            raise DataError(
+                f"This step needs {' or '.join(self.accepts)} columns, unlike {listing(wrong)} "
+                f"({schema[wrong[0]]}). {_REMEDIES.get(self.accepts[0], 'Convert them, or')} leave them out."
+            )
+        return names
+
+    def describe(self) -> str:
+        """The step as a call, with the arguments that are set."""
+        shared = attrs.fields_dict(Step)
+        values = {name: getattr(self, name) for name in attrs.fields_dict(type(self)) if name not in shared}
+        shown = {name: value for name, value in values.items() if value is not None and value is not False}
+        return call_text(self.title, self.columns, **shown)
+
+    def tidy(self) -> pl.DataFrame:
+        return pl.DataFrame({"terms": pl.Series(terms_of(self.columns), dtype=pl.String)})
+
+
+def check_new_names(data: TrainingData, names: Iterable[str]) -> None:
+    taken = set(data.frame.columns)
+    for name in names:
+        if name in taken:
+            raise DataError(
+                f"The new column {name!r} would overwrite another of that name. Rename one of them."
+            )
+        taken.add(name)

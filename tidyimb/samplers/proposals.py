@@ -1,0 +1,121 @@
+"""Two fast ways to propose candidate neighbours: a k-d tree, and matrix products in blocks."""
+
+import time
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.threads import in_threads, thread_count
+
+if TYPE_CHECKING:
+    pass
+
+_PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing scipy
+_MOST_TREE_COLUMNS = 50
+_PAIRS_IN_A_BLOCK = 1 << 20
+_FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
+_TRIAL_QUERIES = 96
+
+
+class Proposer(Protocol):
+    reference: Floats
+
+    def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
+        """`width` candidates per query by distance, their exact distances, and a floor under all others."""
+
+    def more_precise(self) -> "Proposer": ...
+
+
+def choose_proposer(reference: Floats, queries: Floats, k: int) -> Proposer:
+    if len(reference) * len(queries) < _PAIRS_WORTH_A_TREE or reference.shape[1] > _MOST_TREE_COLUMNS:
+        return _Products(reference, np.float32)
+    if reference.shape[1] <= 5:
+        return _Tree(reference)
+    # A tree's speed depends on the shape of the data, so race the two. The result is the same either way.
+    trial = np.ascontiguousarray(queries[:: max(len(queries) // _TRIAL_QUERIES, 1)])
+
+    def seconds(proposer: Proposer) -> float:
+        start = time.perf_counter()
+        proposer.propose(trial, min(k + 1, len(reference)))
+        return time.perf_counter() - start
+
+    rivals: list[Proposer] = [_Products(reference, np.float32), _Tree(reference)]
+    return min(rivals, key=seconds)
+
+
+class _Tree:
+    def __init__(self, reference: Floats) -> None:
+        from scipy.spatial import KDTree
+
+        self.reference = reference
+        self.tree: KDTree = KDTree(reference, leafsize=32, balanced_tree=False)
+
+    def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
+        distances, candidates = self.tree.query(queries, range(1, width + 1), workers=thread_count())
+        return np.asarray(candidates, np.int64), np.asarray(distances), np.asarray(distances)[:, -1]
+
+    def more_precise(self) -> Proposer:
+        return self
+
+
+class _Products:
+    """Ranks by |r|² - 2 q·r, which is fast but rough, so the floor allows for its rounding error."""
+
+    def __init__(self, reference: Floats, dtype: type[np.floating]) -> None:
+        self.reference, self.dtype = reference, dtype
+        count, columns = reference.shape
+        self.centre = np.median(reference[:: max(count // 100, 1)], axis=0)
+        centred = reference - self.centre
+        self.scale = max(centred.max(), -centred.min()) or 1.0
+        centred /= self.scale
+        # Rows are dealt into groups, and only the groups with the smallest minima are searched.
+        self.depth = max(int(np.sqrt(count) / 5), 1)
+        self.groups = -(-count // self.depth)
+        self.factors = np.zeros((columns + 1, self.depth * self.groups), dtype)
+        self.factors[:-1, :count] = -2 * centred.T
+        self.factors[-1, :count] = np.einsum("ij,ij->i", centred, centred)
+        self.factors[-1, count:] = np.finfo(dtype).max
+
+    def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
+        size = max(
+            _PAIRS_IN_A_BLOCK // max(len(self.reference), width * queries.shape[1]), _FEWEST_IN_A_BLOCK
+        )
+        blocks = [queries[start : start + size] for start in range(0, len(queries), size)]
+        candidates, distances, floors = zip(*in_threads(lambda q: self._block(q, width), blocks), strict=True)
+        return np.concatenate(candidates), np.concatenate(distances), np.concatenate(floors)
+
+    def _block(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
+        centred = (queries - self.centre) / self.scale
+        extended = np.ones((len(queries), len(self.factors)), self.dtype)
+        extended[:, :-1] = centred
+        scores = extended @ self.factors
+
+        row = np.arange(len(queries))[:, None]
+        best_groups = _smallest(scores.reshape(len(queries), self.depth, self.groups).min(axis=1), width)
+        members = (best_groups[:, :, None] + np.arange(self.depth) * self.groups).reshape(len(queries), -1)
+        candidates = members[row, _smallest(scores[row, members], width)]
+
+        offsets = self.reference[candidates] - queries[:, None, :]
+        distances = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
+        order = distances.argsort(axis=1)
+
+        squared_norms = np.einsum("ij,ij->i", centred, centred)
+        rough = scores[row, candidates].max(axis=1) + squared_norms
+        reach = 2 * np.sqrt(squared_norms) + np.sqrt(np.abs(rough))
+        precision = np.finfo(self.dtype)
+        error = (len(self.factors) + 3) * (float(precision.eps) * reach**2 + float(precision.tiny))
+        return (
+            candidates[row, order],
+            distances[row, order],
+            np.sqrt(np.maximum(rough - error, 0)) * self.scale,
+        )
+
+    def more_precise(self) -> Proposer:
+        return self if self.dtype is np.float64 else _Products(self.reference, np.float64)
+
+
+def _smallest(values: NDArray[np.floating], count: int) -> Ints:
+    """The positions of the `count` smallest values in each row, in any order."""
+    return values.argpartition(min(count, values.shape[1]) - 1, axis=1)[:, :count]

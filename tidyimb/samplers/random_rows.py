@@ -1,0 +1,36 @@
+"""Random over- and undersampling, with the draws of themis."""
+
+import numpy as np
+
+from tidyimb.core.errors import DataError
+from tidyimb.core.random import Stream
+from tidyimb.samplers.sample import Labels, Sample, exact_floor
+
+
+def upsample(labels: Labels, target: int, keep_original: bool, stream: Stream) -> Sample:
+    parts = []
+    for rows in labels.rows:
+        if len(rows) >= target:
+            if len(rows) > target:
+                stream.weighted_integers(len(rows), len(rows))  # R resamples this class too: stay in step
+            parts.append(rows)
+        elif keep_original:
+            parts += [rows, rows[stream.weighted_integers(len(rows), target - len(rows))]]
+        else:
+            parts.append(rows[stream.weighted_integers(len(rows), target)])
+    return Sample(np.concatenate(parts))
+
+
+def downsample(labels: Labels, ratio: float, stream: Stream) -> Sample:
+    smallest = int(labels.counts.min())
+    target = exact_floor(min(ratio * smallest, len(labels.codes)))
+    if target == 0:
+        raise DataError(
+            f"under_ratio={ratio!r} times the {smallest} rows of the smallest class keeps no rows."
+        )
+    # As in R, a class under the target is shuffled, and one exactly at it is not.
+    parts = [
+        rows if len(rows) == target else rows[stream.weighted_distinct(len(rows), min(target, len(rows)))]
+        for rows in labels.rows
+    ]
+    return Sample(np.concatenate(parts))

@@ -1,0 +1,287 @@
+"""Selectors: ways to name columns that are resolved only when a step is trained."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, TypeAlias
+
+import attrs
+import polars as pl
+import polars.selectors as cs
+
+from tidyimb.core.checks import check_type, public
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import call_text
+from tidyimb.data.frames import Kind, kind_of, require_columns
+from tidyimb.data.schema import Schema
+from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
+
+Columns: TypeAlias = "str | Selector | pl.Expr | Sequence[Columns]"
+
+
+class Selector:
+    """A choice of columns. Combine choices with `|`, `&` and `-`, and invert one with `~` or a leading `-`.
+
+    Wherever a selector is accepted, so are column names, lists of them, and Polars' own selectors.
+    """
+
+    def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        """The names of the chosen columns."""
+        raise NotImplementedError
+
+    def __or__(self, other: Columns) -> "Selector":
+        return _Combined(self, "|", as_selector(other))
+
+    def __ror__(self, other: Columns) -> "Selector":
+        return as_selector(other) | self
+
+    def __and__(self, other: Columns) -> "Selector":
+        return _Combined(self, "&", as_selector(other))
+
+    def __sub__(self, other: Columns) -> "Selector":
+        return _Combined(self, "-", as_selector(other))
+
+    def __invert__(self) -> "Selector":
+        return _Not(self, subtracts=False)
+
+    def __neg__(self) -> "Selector":
+        return _Not(self, subtracts=True)
+
+
+@attrs.frozen(repr=False)
+class _Name(Selector):
+    name: str
+
+    def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        if self.name not in schema:
+            require_columns(schema, [self.name])
+        return [self.name]
+
+    def __repr__(self) -> str:
+        return repr(self.name)
+
+
+@attrs.frozen(repr=False)
+class _Having(Selector):
+    text: str
+    role: str | None = None
+    kind: Kind | None = None
+    pattern: re.Pattern[str] | None = None
+
+    def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        return [
+            name
+            for name, dtype in schema.items()
+            if (self.role is None or roles.get(name) == self.role)
+            and (self.kind is None or kind_of(dtype) == self.kind)
+            and (self.pattern is None or self.pattern.search(name))
+        ]
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+@attrs.frozen(repr=False)
+class _Range(Selector):
+    first: str
+    last: str
+
+    def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        require_columns(schema, [self.first, self.last])
+        names = list(schema)
+        start, end = names.index(self.first), names.index(self.last)
+        return names[start : end + 1] if start <= end else names[end : start + 1][::-1]
+
+    def __repr__(self) -> str:
+        return call_text("col_range", self.first, self.last)
+
+
+@attrs.frozen(repr=False, eq=False)
+class _FromPolars(Selector):
+    selector: pl.Expr
+
+    def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        try:
+            return list(cs.expand_selector(schema, self.selector, strict=False))
+        except pl.exceptions.ColumnNotFoundError as error:
+            raise DataError(f"{self} asks for a column that the data do not have.") from error
+
+    def __repr__(self) -> str:
+        return str(self.selector)
+
+
+@attrs.frozen(repr=False)
+class _Not(Selector):
+    inner: Selector
+    subtracts: bool  # in a list, R's `-x` removes from what came before, while `!x` adds the rest
+
+    def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        return _without(schema, self.inner.resolve(schema, roles))
+
+    def __repr__(self) -> str:
+        return f"{'-' if self.subtracts else '~'}{self.inner!r}"
+
+
+@attrs.frozen(repr=False)
+class _Combined(Selector):
+    left: Selector
+    operator: Literal["|", "&", "-"]
+    right: Selector
+
+    def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        left, right = self.left.resolve(schema, roles), self.right.resolve(schema, roles)
+        if self.operator == "|":
+            return list(dict.fromkeys(left + right))
+        return _without(left, right if self.operator == "-" else _without(left, right))
+
+    def __repr__(self) -> str:
+        return f"({self.left!r} {self.operator} {self.right!r})"
+
+
+@attrs.frozen(repr=False)
+class _List(Selector):
+    items: tuple[Selector, ...]
+
+    def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        chosen: list[str] = []
+        for position, item in enumerate(self.items):
+            if position and isinstance(item, _Not) and item.subtracts:
+                chosen = _without(chosen, item.inner.resolve(schema, roles))
+            else:
+                chosen += item.resolve(schema, roles)
+        return list(dict.fromkeys(chosen))
+
+    def __repr__(self) -> str:
+        return ", ".join(map(repr, self.items)) if self.items else "[]"
+
+
+def _without(names: Iterable[str], unwanted: Iterable[str]) -> list[str]:
+    excluded = set(unwanted)
+    return [name for name in names if name not in excluded]
+
+
+def as_selector(columns: Columns) -> Selector:
+    if isinstance(columns, Selector):
+        return columns
+    if isinstance(columns, str):
+        return _Name(columns)
+    if isinstance(columns, pl.Expr) and columns.meta.is_column_selection():
+        return _FromPolars(columns)
+    if isinstance(columns, list | tuple):
+        items = tuple(as_selector(item) for item in columns)
+        return items[0] if len(items) == 1 else _List(items)
+    hint = f"Did you mean {columns.__name__}()?" if callable(columns) else "Pass other arguments by keyword."
+    raise ArgumentError(f"Columns are chosen by name or with a selector, not with {columns!r}. {hint}")
+
+
+def terms_of(selector: Selector) -> list[str]:
+    """The parts of a selection as text, for `tidy` of a step that is not yet trained."""
+    items = selector.items if isinstance(selector, _List) else (selector,)
+    return [item.name if isinstance(item, _Name) else repr(item) for item in items]
+
+
+def names_in(selector: Selector) -> set[str]:
+    """The columns that a selection asks for by name."""
+    if isinstance(selector, _List):
+        return {name for item in selector.items for name in names_in(item)}
+    return {selector.name} if isinstance(selector, _Name) else set()
+
+
+def everything() -> Selector:
+    """Every column."""
+    return _Having("everything()")
+
+
+def all_of(*columns: Columns) -> Selector:
+    """These columns, as a selector: R's `-age` is `-all_of("age")`."""
+    return as_selector(columns)
+
+
+def all_predictors() -> Selector:
+    """The predictors."""
+    return _Having("all_predictors()", role=PREDICTOR)
+
+
+def all_outcomes() -> Selector:
+    """The outcomes."""
+    return _Having("all_outcomes()", role=OUTCOME)
+
+
+def all_numeric() -> Selector:
+    """Integer, float and decimal columns, whatever their role."""
+    return _Having("all_numeric()", kind="numeric")
+
+
+def all_numeric_predictors() -> Selector:
+    """Integer, float and decimal predictors."""
+    return _Having("all_numeric_predictors()", role=PREDICTOR, kind="numeric")
+
+
+def all_nominal() -> Selector:
+    """String, Enum and Categorical columns, whatever their role."""
+    return _Having("all_nominal()", kind="nominal")
+
+
+def all_nominal_predictors() -> Selector:
+    """String, Enum and Categorical predictors. As in R, Booleans are neither nominal nor numeric."""
+    return _Having("all_nominal_predictors()", role=PREDICTOR, kind="nominal")
+
+
+def all_logical_predictors() -> Selector:
+    """Boolean predictors."""
+    return _Having("all_logical_predictors()", role=PREDICTOR, kind="logical")
+
+
+def all_date_predictors() -> Selector:
+    """Date and Datetime predictors."""
+    return _Having("all_date_predictors()", role=PREDICTOR, kind="date")
+
+
+@public
+def has_role(match: str = PREDICTOR) -> Selector:
+    """The columns that have this role."""
+    check_type("match", match, str, "the name of a role")
+    return _Having(call_text("has_role", match), role=match)
+
+
+@public
+def starts_with(match: str | Sequence[str], ignore_case: bool = True) -> Selector:
+    """Columns whose name starts with this text, or with any in a list. As in R, case is ignored."""
+    return _matching("starts_with", match, ignore_case, lambda text: "^" + re.escape(text))
+
+
+@public
+def ends_with(match: str | Sequence[str], ignore_case: bool = True) -> Selector:
+    """Columns whose name ends with this text, or with any in a list."""
+    return _matching("ends_with", match, ignore_case, lambda text: re.escape(text) + r"\Z")
+
+
+@public
+def contains(match: str | Sequence[str], ignore_case: bool = True) -> Selector:
+    """Columns whose name contains this text, or any in a list."""
+    return _matching("contains", match, ignore_case, re.escape)
+
+
+@public
+def matches(match: str | Sequence[str], ignore_case: bool = True) -> Selector:
+    """Columns whose name matches this regular expression, or any in a list."""
+    return _matching("matches", match, ignore_case, str)
+
+
+@public
+def col_range(first: str, last: str) -> Selector:
+    """The columns from `first` to `last`, both included: R's `first:last`."""
+    return _Range(first, last)
+
+
+def _matching(
+    name: str, match: str | Sequence[str], ignore_case: bool, as_pattern: Callable[[str], str]
+) -> Selector:
+    if isinstance(match, list | tuple):
+        return _List(tuple(_matching(name, text, ignore_case, as_pattern) for text in match))
+    check_type("match", match, str, "text")
+    check_type("ignore_case", ignore_case, bool, "True or False (several texts go in a list)")
+    try:
+        pattern = re.compile(as_pattern(str(match)), re.IGNORECASE if ignore_case else 0)
+    except re.error as error:
+        raise ArgumentError(f"{match!r} is not a valid regular expression: {error}.") from error
+    return _Having(call_text(name, match), pattern=pattern)

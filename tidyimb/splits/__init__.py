@@ -1,0 +1,1 @@
+"""Splitting rows into training, validation and test sets, as rsample does."""

@@ -1,0 +1,144 @@
+"""The first split of a data set."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Ints, other_rows
+from tidyimb.core.checks import OPEN_PROPORTION, public
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.random import Stream, stream_for
+from tidyimb.core.text import counted, listing
+from tidyimb.core.verbs import applicable
+from tidyimb.data.frames import AnyFrame, as_frame, values_of
+from tidyimb.data.levels import new_levels, observed_levels
+from tidyimb.splits.strata import Strata, is_classes
+
+
+@attrs.frozen(eq=False, repr=False)
+class Split:
+    """A data set with the row numbers of its parts."""
+
+    data: pl.DataFrame
+    rows: Mapping[str, Ints]
+
+    def training(self) -> pl.DataFrame:
+        """The training rows."""
+        return self.data[self.rows["training"]]
+
+    def validation(self) -> pl.DataFrame:
+        """The validation rows of a three-way split."""
+        if "validation" not in self.rows:
+            raise ArgumentError("This split has no validation set. Make one with initial_validation_split().")
+        return self.data[self.rows["validation"]]
+
+    def testing(self) -> pl.DataFrame:
+        """The test rows."""
+        return self.data[self.rows["testing"]]
+
+    def __repr__(self) -> str:
+        sizes = {name.title(): len(rows) for name, rows in self.rows.items()} | {"Total": self.data.height}
+        return f"<{'/'.join(sizes)}>\n<{'/'.join(map(str, sizes.values()))}>"
+
+
+@public
+def initial_split(
+    data: AnyFrame,
+    prop: float = 3 / 4,
+    strata: str | None = None,
+    breaks: int = 4,
+    pool: float = 0,
+    *,
+    seed: int | None = None,
+) -> Split:
+    """Split rows at random into a training set, which gets the share `prop`, and a test set.
+
+    With `strata`, each class of that column is split separately. A numeric column with more than five
+    values is first cut into `breaks` quantile bins. Classes with a share under `pool` are scattered over
+    the others; R's default of 0.1 leaves a rare class unstratified, so ours is 0.
+
+    >>> ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+    <Training/Testing/Total>
+    <228/78/306>
+    """
+    OPEN_PROPORTION.check("prop", prop)
+    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    train = draw_share(frame, prop, by, stream_for(seed))
+    return _checked(Split(frame, {"training": train, "testing": other_rows(train, frame.height)}), strata)
+
+
+@public
+def initial_validation_split(
+    data: AnyFrame,
+    prop: Sequence[float] = (0.6, 0.2),
+    strata: str | None = None,
+    breaks: int = 4,
+    pool: float = 0,
+    *,
+    seed: int | None = None,
+) -> Split:
+    """Split rows three ways: `prop` holds the shares for training and validation, and the rest are for testing.
+
+    The other arguments are those of :func:`initial_split`.
+    """
+    if not isinstance(prop, Sequence | np.ndarray) or len(prop) != 2:
+        raise ArgumentError(f"`prop` must be two shares, for training and for validation, not {prop!r}.")
+    for share in prop:
+        OPEN_PROPORTION.check("prop", share)
+    OPEN_PROPORTION.check("sum(prop)", sum(prop))
+    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    stream, left = stream_for(seed), 1 - prop[0]
+
+    train = np.sort(draw_share(frame, prop[0], by, stream))
+    rest = other_rows(train, frame.height)
+    by = by and attrs.evolve(by, pool=min(pool / left, 1))
+    chosen = np.sort(draw_share(frame[rest], prop[1] / left, by, stream))
+    rows = {"training": train, "validation": rest[chosen], "testing": rest[other_rows(chosen, len(rest))]}
+    return _checked(Split(frame, rows), strata)
+
+
+def draw_share(frame: pl.DataFrame, prop: float, strata: Strata | None, stream: Stream) -> Ints:
+    if strata is None:
+        return stream.distinct(frame.height, math.floor(frame.height * prop))
+    groups = strata.groups(values_of(frame, strata.column), stream)
+    return np.concatenate(
+        [rows[np.sort(stream.distinct(len(rows), math.floor(len(rows) * prop)))] for rows in groups]
+    )
+
+
+def _checked(split: Split, strata: str | None) -> Split:
+    for part, rows in split.rows.items():
+        if not len(rows):
+            cause = "" if strata is None else f", or stratify by a column with fewer values than {strata!r}"
+            raise DataError(
+                f"Splitting {counted(split.data.height, 'row')} leaves none for {part}. Change `prop`{cause}."
+            )
+    if strata is not None and is_classes(values := values_of(split.data, strata)):
+        distinct = values.unique()
+        for part, rows in split.rows.items():
+            if absent := new_levels(distinct, observed_levels(values.gather(rows))):
+                warn(
+                    f"The {part} set has no rows with {strata!r} equal to {listing(absent)}: they are too rare."
+                )
+    return split
+
+
+def training(split: Split) -> pl.DataFrame:
+    """The training rows of a split."""
+    return applicable(split, "training").training()
+
+
+def validation(split: Split) -> pl.DataFrame:
+    """The validation rows of a three-way split."""
+    return applicable(split, "validation").validation()
+
+
+def testing(split: Split) -> pl.DataFrame:
+    """The test rows of a split."""
+    return applicable(split, "testing").testing()
+
+
+testing.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it from users' test files

@@ -1,0 +1,65 @@
+"""The groups within which a stratified split draws."""
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Ints, rows_by_code
+from tidyimb.core.checks import PROPORTION, Number, check_type
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.random import Stream
+from tidyimb.core.text import counted
+from tidyimb.data.frames import kind_of
+from tidyimb.data.levels import codes_of, observed_levels, sorted_labels
+from tidyimb.data.outcome import count_classes
+
+_MOST_NUMERIC_CLASSES = 5  # a numeric column with more values is cut at its quantiles
+_FEWEST_ROWS_IN_A_BIN = 20
+
+
+@attrs.frozen
+class Strata:
+    column: str = attrs.field()
+    breaks: int = attrs.field(validator=Number(at_least=2, whole=True))
+    pool: float = attrs.field(validator=PROPORTION)
+
+    @column.validator
+    def _check(self, _attribute: object, value: object) -> None:
+        check_type("strata", value, str, "the name of one column")
+
+    def groups(self, values: pl.Series, stream: Stream) -> list[Ints]:
+        """The rows of each stratum, in the order in which R draws from them."""
+        if kind_of(values.dtype) == "other":
+            raise DataError(f"Cannot stratify by {self.column!r}, which is {values.dtype}.")
+        codes, count = self._class_codes(values) if is_classes(values) else self._bin_codes(values)
+        if count == 0:
+            warn(f"{self.column!r} has too little data to stratify by, so the split is not stratified.")
+            return [np.arange(len(values))]
+        homeless = codes < 0  # missing, or in a pooled class
+        codes[homeless] = stream.integers(count, int(homeless.sum()))
+        return rows_by_code(codes, count)
+
+    def _class_codes(self, values: pl.Series) -> tuple[Ints, int]:
+        levels = sorted_labels(observed_levels(values))
+        codes = codes_of(values, levels)
+        kept = count_classes(codes, len(levels)) / len(codes) >= self.pool
+        return np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[codes], int(kept.sum())
+
+    def _bin_codes(self, values: pl.Series) -> tuple[Ints, int]:
+        numbers = values.to_physical().cast(pl.Float64).to_numpy()
+        bins = min(int(self.breaks), len(numbers) // _FEWEST_ROWS_IN_A_BIN)
+        if bins < 2:
+            return np.zeros(len(numbers), np.int64), 0
+        if bins < self.breaks:
+            warn(
+                f"{counted(len(numbers), 'row')} are too few for {self.breaks} strata of {self.column!r}, "
+                f"so the split uses {bins}."
+            )
+        edges = np.unique(np.quantile(numbers[np.isfinite(numbers)], np.arange(bins + 1) / bins))
+        codes = np.searchsorted(edges[1:-1], numbers)
+        codes[np.isnan(numbers)] = -1
+        return codes, len(edges) - 1
+
+
+def is_classes(values: pl.Series) -> bool:
+    return kind_of(values.dtype) == "nominal" or values.drop_nulls().n_unique() <= _MOST_NUMERIC_CLASSES

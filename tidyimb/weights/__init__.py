@@ -1,0 +1,1 @@
+"""Schemes that compute case weights from the training rows."""

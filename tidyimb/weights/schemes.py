@@ -1,0 +1,106 @@
+"""Weights that depend on a row's class."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import POSITIVE, check_type, public
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.placeholders import Tune, searched
+from tidyimb.core.text import call_text
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.levels import label_of
+from tidyimb.data.outcome import count_classes, find_class
+from tidyimb.data.training import CASE_WEIGHTS, TrainingData
+
+SCHEME_COLUMN = ".case_weights"
+
+Weights: TypeAlias = "str | WeightColumn | Mapping[Any, float] | WeightScheme | None"
+
+
+class WeightScheme:
+    """A rule that gives each training row an importance weight."""
+
+    def row_weights(self, data: TrainingData) -> Floats:
+        raise NotImplementedError
+
+    def add_to(self, data: TrainingData) -> TrainingData:
+        if SCHEME_COLUMN in data.frame:
+            raise DataError(
+                f"The data already have a column {SCHEME_COLUMN!r}. Use one weighting scheme only."
+            )
+        weights = pl.Series(SCHEME_COLUMN, self.row_weights(data))
+        return data.with_frame(data.frame.with_columns(weights), CASE_WEIGHTS)
+
+
+class ClassScheme(WeightScheme):
+    def class_weights(self, levels: list[str], counts: Floats) -> Floats:
+        raise NotImplementedError
+
+    def row_weights(self, data: TrainingData) -> Floats:
+        levels, codes = data.classes(data.outcome)
+        return self.class_weights(levels, count_classes(codes, len(levels), data.frequencies))[codes]
+
+
+@attrs.frozen(repr=False)
+class Balanced(ClassScheme):
+    r: float | None = attrs.field(validator=attrs.evolve(POSITIVE, optional=True), metadata=searched(0.5, 3))
+
+    def class_weights(self, levels: list[str], counts: Floats) -> Floats:
+        weights: Floats = counts.sum() / ((self.r or len(levels)) * counts)
+        return weights
+
+    def __repr__(self) -> str:
+        return "balanced_weights()" if self.r is None else call_text("balanced_weights", r=self.r)
+
+
+@public
+def balanced_weights(r: float | None = None) -> WeightScheme:
+    """Weigh each row by `n / (r * n_class)`, so that every class has the same total weight.
+
+    `r` defaults to the number of classes, which makes the mean weight 1. It scales all weights alike, so it
+    changes standard errors but not predictions.
+    """
+    return Balanced(r)
+
+
+@attrs.frozen(repr=False)
+class ByClass(ClassScheme):
+    weights: dict[str, float] = attrs.field()
+
+    @weights.validator
+    def _check(self, _attribute: object, weights: dict[str, float]) -> None:
+        for level, weight in weights.items():
+            if not isinstance(weight, Tune):
+                POSITIVE.check(f"weights[{level!r}]", weight)
+
+    def class_weights(self, levels: list[str], counts: Floats) -> Floats:
+        for level in self.weights:
+            find_class(level, levels, "weights")
+        return np.array([self.weights.get(level, 1) for level in levels], np.float64)
+
+    def __repr__(self) -> str:
+        return repr(self.weights)
+
+
+def as_weights(weights: Weights) -> WeightColumn | WeightScheme:
+    """Read the argument of `add_case_weights`."""
+    if weights is None:
+        return balanced_weights()
+    if isinstance(weights, str):
+        return WeightColumn(weights)
+    if isinstance(weights, Mapping):
+        return ByClass({label_of(level): weight for level, weight in weights.items()})
+    wanted = "a column name, a {class: weight} mapping or a scheme such as balanced_weights()"
+    check_type("weights", weights, (WeightColumn, WeightScheme), wanted)
+    return weights
+
+
+def refuse_second(existing: object | None, added: WeightColumn | WeightScheme) -> None:
+    """One column and one scheme may combine; two of a kind would correct twice."""
+    if existing is not None:
+        raise ArgumentError(f"Cannot add {added!r}, because the case weights {existing!r} are already there.")

@@ -1,0 +1,115 @@
+"""A fitted workflow."""
+
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import attrs
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import public_methods
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.text import indented
+from tidyimb.core.verbs import applicable
+from tidyimb.data.outcome import Outcome
+from tidyimb.engines.base import EngineFit
+from tidyimb.models.fitted import ModelFit
+from tidyimb.models.predictor import Predictor
+from tidyimb.models.spec import ModelSpec
+from tidyimb.recipes.fitted import FittedRecipe
+from tidyimb.recipes.recipe import Recipe
+
+if TYPE_CHECKING:
+    from tidyimb.workflows.workflow import Workflow
+
+
+@public_methods
+@attrs.frozen(repr=False, eq=False)
+class WorkflowFit(Predictor):
+    """A workflow after fitting. It takes raw rows, and keeps no training rows."""
+
+    workflow: "Workflow"
+    recipe: FittedRecipe | None
+    model: ModelFit
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.model.outcome
+
+    def scores(self, frame: pl.DataFrame) -> Floats:
+        return self.model.scores(self._baked(frame))
+
+    def describe_faults(self, frame: pl.DataFrame) -> list[str]:
+        new_levels = [] if self.recipe is None else self.recipe.describe_new_levels(frame)
+        return new_levels + self.model.describe_faults(self._baked(frame))
+
+    def tidy(self, **options: Any) -> pl.DataFrame:
+        """The model's coefficients, with the options of :meth:`ModelFit.tidy`."""
+        return self.model.tidy(**options)
+
+    def glance(self) -> pl.DataFrame:
+        """One row that describes the model's fit."""
+        return self.model.glance()
+
+    @overload
+    def extract_recipe(self, *, estimated: Literal[True] = True) -> FittedRecipe: ...
+    @overload
+    def extract_recipe(self, *, estimated: Literal[False]) -> Recipe: ...
+    def extract_recipe(self, *, estimated: bool = True) -> FittedRecipe | Recipe:
+        """The trained recipe, or with `estimated=False` the untrained one."""
+        untrained = self.workflow.preprocessor
+        if self.recipe is None or not isinstance(untrained, Recipe):
+            raise ArgumentError("This workflow has a formula, not a recipe.")
+        return self.recipe if estimated else untrained
+
+    def extract_preprocessor(self) -> Recipe | str:
+        """The recipe, untrained, or the formula."""
+        return self.workflow.extract_preprocessor()
+
+    def extract_spec_parsnip(self) -> ModelSpec:
+        """The model specification."""
+        return self.model.spec
+
+    def extract_fit_parsnip(self) -> ModelFit:
+        """The fitted model, which takes rows that the recipe has already baked."""
+        return self.model
+
+    def extract_fit_engine(self) -> EngineFit:
+        """The engine's own fit."""
+        return self.model.extract_fit_engine()
+
+    def _baked(self, frame: pl.DataFrame) -> pl.DataFrame:
+        if self.recipe is None:
+            return frame
+        unused = [name for name in self.recipe.optional_inputs if name not in self.model.input.design.inputs]
+        return self.recipe.apply(frame, unused)
+
+    def __repr__(self) -> str:
+        parts = self.workflow.describe_parts()
+        if self.recipe is not None:
+            parts[0] = repr(self.recipe)
+        return "\n".join(["Fitted workflow", *map(indented, [*parts, self.model])])
+
+
+def extract_recipe(fit: WorkflowFit) -> FittedRecipe:
+    """A fitted workflow's trained recipe."""
+    return applicable(fit, "extract_recipe").extract_recipe()
+
+
+def extract_preprocessor(workflow: "Workflow | WorkflowFit") -> Recipe | str:
+    """A workflow's untrained recipe, or its formula."""
+    return applicable(workflow, "extract_preprocessor").extract_preprocessor()
+
+
+def extract_spec_parsnip(x: "Workflow | WorkflowFit | ModelFit") -> ModelSpec:
+    """The model specification of a workflow or a fit."""
+    return applicable(x, "extract_spec_parsnip").extract_spec_parsnip()
+
+
+def extract_fit_parsnip(fit: WorkflowFit) -> ModelFit:
+    """A fitted workflow's fitted model."""
+    return applicable(fit, "extract_fit_parsnip").extract_fit_parsnip()
+
+
+def extract_fit_engine(fit: WorkflowFit | ModelFit) -> EngineFit:
+    """The engine's own fit."""
+    return applicable(fit, "extract_fit_engine").extract_fit_engine()

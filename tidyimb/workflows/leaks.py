@@ -1,0 +1,31 @@
+"""Checks that a recipe has not mixed the outcome up with the predictors."""
+
+from tidyimb.core.errors import DataError
+from tidyimb.data.outcome import Classes, Outcome
+from tidyimb.data.training import OUTCOME
+from tidyimb.recipes.fitted import FittedRecipe
+
+
+def check_outcome_stays_out(recipe: FittedRecipe) -> None:
+    for trained in recipe.applied_steps:
+        for name in trained.columns:
+            if trained.makes_predictors and recipe.input_roles.get(name) == OUTCOME:
+                raise DataError(
+                    f"{trained.step.title}() makes predictors from the outcome {name!r}, which gives the model "
+                    "the answer. Select predictors only, for example with all_nominal_predictors()."
+                )
+
+
+def check_outcome_is_intact(recipe: FittedRecipe, outcome: Outcome) -> None:
+    """Classes coded 0/1 are numeric, so `all_numeric()` catches them, where R's factor would be safe."""
+    if (
+        isinstance(outcome, Classes)
+        and outcome.name in recipe.outputs
+        and recipe.outputs[outcome.name].is_numeric()
+    ):
+        for trained in recipe.steps:
+            if trained.step.accepts == ("numeric",) and outcome.name in trained.columns:
+                raise DataError(
+                    f"{trained.step.title}() changes the classes of the outcome {outcome.name!r}. "
+                    "Select predictors only, for example with all_numeric_predictors()."
+                )

@@ -1,0 +1,226 @@
+"""A workflow before fitting, and the one staged path from a frame to a fit."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import check_type, public, public_methods
+from tidyimb.core.errors import ArgumentError, blaming
+from tidyimb.core.placeholders import fill_placeholders, find_placeholders, refuse_placeholders
+from tidyimb.core.text import indented, suggestion
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.data.training import TrainingData
+from tidyimb.formula import Formula
+from tidyimb.models.problem import rows_for_formula
+from tidyimb.models.source import TrainingSource
+from tidyimb.models.spec import ModelSpec, check_spec
+from tidyimb.recipes.fitted import FittedRecipe
+from tidyimb.recipes.recipe import Recipe
+from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
+from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.leaks import check_outcome_is_intact, check_outcome_stays_out
+
+
+@public_methods
+@attrs.frozen(repr=False)
+class Workflow:
+    """A recipe or a formula, a model, and any case weights. Each method returns a new workflow."""
+
+    preprocessor: Recipe | Formula | None = None
+    model: ModelSpec | None = None
+    model_formula: Formula | None = None
+    weight_column: WeightColumn | None = None
+    weight_scheme: WeightScheme | None = None
+    event_choice: EventChoice = attrs.field(factory=EventChoice)
+
+    def __attrs_post_init__(self) -> None:
+        if isinstance(self.preprocessor, Recipe):
+            if self.weight_column is not None and self.weight_column != self.preprocessor.weight_column:
+                refuse_second(self.preprocessor.weight_column, self.weight_column)
+            if self.weight_scheme is not None:
+                refuse_second(self.preprocessor.weight_scheme, self.weight_scheme)
+
+    def add_recipe(self, recipe: Recipe) -> "Workflow":
+        """Preprocess with a recipe that has not been prepped: the workflow trains it when it is fitted."""
+        check_type("recipe", recipe, Recipe, "a recipe that has not been prepped")
+        return self._add_preprocessor(recipe)
+
+    def remove_recipe(self) -> "Workflow":
+        """Drop the recipe, if there is one."""
+        return attrs.evolve(self, preprocessor=None) if isinstance(self.preprocessor, Recipe) else self
+
+    def update_recipe(self, recipe: Recipe) -> "Workflow":
+        """Replace the recipe."""
+        return self.remove_recipe().add_recipe(recipe)
+
+    def add_formula(self, formula: str) -> "Workflow":
+        """Preprocess with a formula such as `"y ~ a * b + log(c)"`."""
+        return self._add_preprocessor(Formula.parse(formula))
+
+    def remove_formula(self) -> "Workflow":
+        """Drop the formula, if there is one."""
+        return attrs.evolve(self, preprocessor=None) if isinstance(self.preprocessor, Formula) else self
+
+    def update_formula(self, formula: str) -> "Workflow":
+        """Replace the formula."""
+        return self.remove_formula().add_formula(formula)
+
+    def add_model(self, spec: ModelSpec, formula: str | None = None) -> "Workflow":
+        """Add the model. A `formula` here is applied to the columns that the preprocessor gives."""
+        check_spec(spec)
+        if self.model is not None:
+            raise ArgumentError("The workflow already has a model. Replace it with update_model().")
+        return attrs.evolve(
+            self, model=spec, model_formula=None if formula is None else Formula.parse(formula)
+        )
+
+    def remove_model(self) -> "Workflow":
+        """Drop the model, if there is one."""
+        return attrs.evolve(self, model=None, model_formula=None)
+
+    def update_model(self, spec: ModelSpec, formula: str | None = None) -> "Workflow":
+        """Replace the model."""
+        return self.remove_model().add_model(spec, formula)
+
+    def add_case_weights(self, weights: Weights = None) -> "Workflow":
+        """Weigh the training rows, as :meth:`Recipe.add_case_weights` does. A scheme comes after the whole recipe."""
+        added = as_weights(weights)
+        if isinstance(added, WeightColumn):
+            refuse_second(self.weight_column, added)
+            return attrs.evolve(self, weight_column=added)
+        refuse_second(self.weight_scheme, added)
+        return attrs.evolve(self, weight_scheme=added)
+
+    def remove_case_weights(self) -> "Workflow":
+        """Drop the workflow's case weights. Those of its recipe stay."""
+        return attrs.evolve(self, weight_column=None, weight_scheme=None)
+
+    def update_case_weights(self, weights: Weights = None) -> "Workflow":
+        """Replace the workflow's case weights."""
+        return self.remove_case_weights().add_case_weights(weights)
+
+    def finalize_workflow(self, parameters: Mapping[str, Any] | pl.DataFrame) -> "Workflow":
+        """Give values to `tune()` placeholders, from a mapping or a frame of one row."""
+        if isinstance(parameters, pl.DataFrame) and parameters.height == 1:
+            parameters = parameters.row(0, named=True)
+        if not isinstance(parameters, Mapping):
+            raise ArgumentError("`parameters` must be a mapping or a frame of one row.")
+        values = {name: value for name, value in parameters.items() if not name.startswith(".")}
+        ids = [placeholder.id for placeholder in find_placeholders(self)]
+        for name in values:
+            if name not in ids:
+                raise ArgumentError(
+                    f"No argument is marked tune() under the name {name!r}. {suggestion(name, ids)}"
+                )
+        return fill_placeholders(self, values)
+
+    def fit(self, data: AnyFrame) -> WorkflowFit:
+        """Train the preprocessor on `data`, then fit the model to its result."""
+        model = self.extract_spec_parsnip()
+        refuse_placeholders(self)
+        recipe, rows = self.preprocess(as_frame(data))
+        formula = self.model_formula or (
+            self.preprocessor if isinstance(self.preprocessor, Formula) else None
+        )
+        fit = model.train(rows, formula, self.event_choice)
+        if recipe is not None:
+            check_outcome_is_intact(recipe, fit.outcome)
+        spec = self.without_rows()
+        return WorkflowFit(
+            spec, recipe, attrs.evolve(fit, source=TrainingSource.of(data, spec.training_rows))
+        )
+
+    def extract_preprocessor(self) -> Recipe | str:
+        """The recipe, untrained, or the formula."""
+        preprocessor = self._preprocessor()
+        return preprocessor if isinstance(preprocessor, Recipe) else str(preprocessor)
+
+    def extract_spec_parsnip(self) -> ModelSpec:
+        """The model specification."""
+        if self.model is None:
+            raise ArgumentError("The workflow has no model. Use add_model().")
+        return self.model
+
+    def preprocess(self, frame: pl.DataFrame) -> tuple[FittedRecipe | None, TrainingData]:
+        """The stages before the model: roles, each recipe step, then the workflow's weights."""
+        recipe, preprocessor = None, self._preprocessor()
+        if isinstance(preprocessor, Recipe):
+            weights = self.weight_column or preprocessor.weight_column
+            recipe, rows = attrs.evolve(preprocessor, weight_column=weights).train(frame)
+            check_outcome_stays_out(recipe)
+        else:
+            rows = rows_for_formula(frame, preprocessor, self.weight_column)
+        with blaming("add_case_weights()"):
+            return recipe, rows if self.weight_scheme is None else self.weight_scheme.add_to(rows)
+
+    def training_rows(self, frame: pl.DataFrame) -> TrainingData:
+        return self.preprocess(frame)[1]
+
+    def without_rows(self) -> "Workflow":
+        recipe = self.preprocessor
+        return attrs.evolve(self, preprocessor=recipe.without_rows()) if isinstance(recipe, Recipe) else self
+
+    def _preprocessor(self) -> Recipe | Formula:
+        if self.preprocessor is None:
+            raise ArgumentError("The workflow has no preprocessor. Use add_recipe() or add_formula().")
+        return self.preprocessor
+
+    def _add_preprocessor(self, preprocessor: Recipe | Formula) -> "Workflow":
+        if self.preprocessor is not None:
+            kind = "recipe" if isinstance(self.preprocessor, Recipe) else "formula"
+            raise ArgumentError(f"The workflow already has a {kind}. Use update_{kind}() or remove_{kind}().")
+        return attrs.evolve(self, preprocessor=preprocessor)
+
+    def describe_parts(self) -> list[str]:
+        """The lines of the repr that come before the model."""
+        is_formula = isinstance(self.preprocessor, Formula)
+        lines = [
+            f"Formula: {self.preprocessor}" if is_formula else str(self.preprocessor or "Preprocessor: none")
+        ]
+        return lines + [
+            f"Case weights: {w!r}" for w in (self.weight_column, self.weight_scheme) if w is not None
+        ]
+
+    def __repr__(self) -> str:
+        lines = [*self.describe_parts(), f"Model: {self.model or 'none'}"]
+        if self.model_formula is not None:
+            lines.append(f"Model formula: {self.model_formula}")
+        if choice := self.event_choice:
+            lines.append(
+                f"Event: the {choice.event_level} level" if choice.event_level else f"Event: {choice.event!r}"
+            )
+        return "\n".join(["Workflow", *map(indented, lines)])
+
+
+@public
+def workflow(
+    preprocessor: Recipe | str | None = None,
+    spec: ModelSpec | None = None,
+    *,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+) -> Workflow:
+    """Bundle a recipe or a formula with a model. Parts may also be added later.
+
+    `event`, or R's `event_level`, chooses the class that counts as the event.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_smote().add_case_weights()
+    >>> fit = ti.workflow(rec, ti.logistic_reg()).fit(ti.datasets.haberman())
+    >>> fit.event
+    'Died'
+    """
+    result = Workflow(event_choice=EventChoice(event, event_level))
+    if isinstance(preprocessor, str):
+        result = result.add_formula(preprocessor)
+    elif preprocessor is not None:
+        result = result.add_recipe(preprocessor)
+    return result if spec is None else result.add_model(spec)
+
+
+def finalize_workflow(workflow: Workflow, parameters: Mapping[str, Any] | pl.DataFrame) -> Workflow:
+    """Give values to `tune()` placeholders: see :meth:`Workflow.finalize_workflow`."""
+    return workflow.finalize_workflow(parameters)
