@@ -42,6 +42,10 @@ class TestPredicting:
     def test_tiny_frames(self, fit, rows):
         assert_same_values(fit.augment(DATA.head(rows)), fit.augment(DATA).head(rows))
 
+    def test_identical_rows_get_identical_scores(self, fit):
+        for row in range(10):
+            assert fit.predict(DATA[[row] * 23], "prob").n_unique() == 1
+
     def test_a_lazy_frame_streams(self, fit, tmp_path):
         fit.augment(DATA.lazy()).sink_parquet(tmp_path / "scored.parquet")
         assert pl.read_parquet(tmp_path / "scored.parquet").equals(fit.augment(DATA))

@@ -53,20 +53,18 @@ def levels_of(values: pl.Series) -> list[str]:
     return values.dtype.categories.to_list() if isinstance(values.dtype, pl.Enum) else observed_levels(values)
 
 
-def as_enum(values: pl.Series, levels: Sequence[str]) -> pl.Series:
-    """Match values to levels by label. Anything else becomes null."""
-    if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
-        return values.cast(pl.Enum(levels), strict=False)
-    distinct = values.unique().drop_nulls()
-    labels = pl.Series([label_of(value) for value in distinct], dtype=pl.String)
-    return values.replace_strict(
-        distinct, as_enum(labels, levels), default=None, return_dtype=pl.Enum(levels)
-    )
-
-
 def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
-    """Each value's position in `levels`, or -1."""
-    return as_enum(values, levels).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    """Each value's position in `levels`, matched by label, or -1."""
+    if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
+        codes = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
+        return (codes.fill_null(-1) if codes.null_count() else codes).to_numpy()
+    distinct = values.unique().drop_nulls().sort()
+    positions = {level: position for position, level in enumerate(levels)}
+    table = np.array([*(positions.get(label_of(value), -1) for value in distinct), -1])
+    # Null becomes NaN, which sorts after every value and so lands on the table's last entry.
+    dtype = values.dtype if values.dtype.is_integer() and not values.null_count() else pl.Float64
+    known, found = (series.to_physical().cast(dtype).to_numpy() for series in (distinct, values))
+    return table[np.searchsorted(known, found)]
 
 
 def labelled(name: str, codes: Ints, levels: Sequence[str]) -> pl.Series:

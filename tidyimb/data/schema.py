@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
 from tidyimb.data.frames import kind_of, pick, require_columns, values_of
-from tidyimb.data.levels import as_enum, new_levels, observed_levels
+from tidyimb.data.levels import codes_of, labelled, new_levels, observed_levels
 
 Schema: TypeAlias = Mapping[str, pl.DataType]
 
@@ -37,7 +37,8 @@ def _convert(name: str, values: pl.Series, trained: pl.DataType) -> pl.Series:
     if wanted == "nominal" and found == "nominal":
         return values.cast(pl.String)
     if wanted == "nominal" and found in ("numeric", "logical"):
-        return as_enum(values, observed_levels(values)).cast(pl.String)
+        levels = observed_levels(values)
+        return labelled(name, codes_of(values, levels), levels).cast(pl.String)
     if wanted == "numeric" and found in ("numeric", "logical"):
         return values.cast(pl.Float64)
     if wanted == "logical" and found == "numeric" and set(observed_levels(values)) <= {"0", "1"}:

@@ -63,6 +63,7 @@ class Engine:
     arguments: ClassVar[tuple[str, ...]] = ()  # what set_engine() may pass
     missing: ClassVar[Literal["drop", "allow", "refuse"]] = "refuse"  # rows with missing predictors
     takes_weights: ClassVar[bool] = True
+    intercept_column: ClassVar[bool] = False  # whether `x` should start with a column of ones
 
     def fit(self, problem: Problem, arguments: Mapping[str, Any]) -> EngineFit:
         """`arguments` holds the model's own arguments and those from `set_engine`."""

@@ -14,9 +14,8 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.engines import irls
 from tidyimb.engines.base import Engine, EngineFit, Problem
-from tidyimb.engines.least_squares import standard_errors
-
-INTERCEPT = "(Intercept)"
+from tidyimb.engines.least_squares import linear_predictor, standard_errors
+from tidyimb.formula.design import INTERCEPT
 
 
 @attrs.frozen(eq=False)
@@ -35,8 +34,7 @@ class LogisticFit(EngineFit):
     notes: list[str]
 
     def predict(self, x: Floats) -> Floats:
-        known = np.nan_to_num(self.coefficients)
-        p = irls.probability(x @ known[1:] + known[0] if self.intercept else x @ known)
+        p = irls.probability(linear_predictor(x, np.nan_to_num(self.coefficients)))
         return np.array([1 - p, p]).T
 
     def tidy(self) -> pl.DataFrame:
@@ -101,6 +99,7 @@ class LogisticGlm(Engine):
     modes = ("classification",)
     arguments = ("maxit", "epsilon")
     missing = "drop"
+    intercept_column = True
 
     def fit(self, problem: Problem, arguments: Mapping[str, Any]) -> LogisticFit:
         if len(problem.classes) != 2:
@@ -116,7 +115,7 @@ class LogisticGlm(Engine):
         POSITIVE.check("epsilon", control["epsilon"])
 
         x, y, weights = _arrays(problem)
-        terms = [INTERCEPT] * problem.intercept + problem.names
+        terms = problem.names
         solution = irls.solve(x, y, weights, **control)
         coefficients, errors = np.full((2, len(terms)), np.nan)
         coefficients[solution.kept], errors[solution.kept] = (
@@ -142,11 +141,8 @@ class LogisticGlm(Engine):
 
 
 def _arrays(problem: Problem) -> tuple[Floats, Floats, Floats]:
-    x, weights = problem.x, problem.weights
-    if problem.intercept:
-        x = np.ones((len(x), x.shape[1] + 1), order="F")
-        x[:, 1:] = problem.x
-    return x, problem.y, np.ones(len(x)) if weights is None else weights
+    weights = problem.weights
+    return problem.x, problem.y, np.ones(len(problem.y)) if weights is None else weights
 
 
 def _diagnose(x: Floats, terms: list[str], solution: irls.Solution, maxit: int) -> list[str]:

@@ -28,9 +28,9 @@ class Solution:
 
 
 def probability(log_odds: Floats) -> Floats:
-    odds: Floats = np.exp(log_odds.clip(-_SATURATED, _SATURATED))
-    odds[log_odds > _SATURATED] = 1 / _EPSILON
-    odds[log_odds < -_SATURATED] = _EPSILON
+    if np.abs(log_odds).max(initial=0) > _SATURATED:
+        log_odds = np.where(np.abs(log_odds) > _SATURATED, -np.log(_EPSILON) * np.sign(log_odds), log_odds)
+    odds: Floats = np.exp(log_odds)
     return odds / (1 + odds)
 
 

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.threads import in_threads
 
 _CELLS_IN_A_BLOCK = 1 << 16
+_CELLS_IN_A_TASK = 1 << 20
 _SAFE_PIVOT = 3e-4  # squaring the condition number still leaves about nine digits
 
 
@@ -17,7 +19,12 @@ def triangular_system(x: Floats, z: Floats, weights: Floats) -> tuple[Floats, Fl
     The normal equations are several times faster, so they serve unless columns are nearly collinear.
     """
     width = x.shape[1]
-    gram = sum((block.T @ block for block in _blocks(x, z, weights)), np.zeros((width + 1, width + 1)))
+
+    def gram_of(rows: slice) -> Any:
+        return sum(block.T @ block for block in _blocks(x[rows], z[rows], weights[rows]))
+
+    size = max(_CELLS_IN_A_TASK // (width + 1), 16 * width)
+    gram: Any = sum(in_threads(gram_of, [slice(start, start + size) for start in range(0, len(x), size)]))
     norms = np.sqrt(gram.diagonal()[:width])
     try:
         lower = np.linalg.cholesky(gram[:width, :width])
@@ -46,6 +53,12 @@ def independent_columns(upper: Floats, tolerance: float) -> Bools:
         if independent[position]:
             basis[rank], rank = column / length, rank + 1
     return independent
+
+
+def linear_predictor(x: Floats, coefficients: Floats) -> Floats:
+    """BLAS rounds a row by its position, which would break ties between the scores of identical rows."""
+    result: Floats = np.einsum("ij,j...->i...", x, coefficients)
+    return result
 
 
 def standard_errors(upper: Floats) -> Floats:

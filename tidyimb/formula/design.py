@@ -22,6 +22,7 @@ from tidyimb.formula.functions import evaluate, is_factor
 from tidyimb.formula.syntax import Name, Node
 from tidyimb.formula.terms import Terms
 
+INTERCEPT = "(Intercept)"
 _LOGICAL = ("FALSE", "TRUE")
 
 # A variable, with the index of the level that it indicates, or None for a number.
@@ -30,7 +31,7 @@ _Factor = tuple[Node, int | None]
 
 @attrs.frozen
 class Design:
-    """The columns of R's `model.matrix`, less the intercept."""
+    """The columns of R's `model.matrix`. Each is a product of factors, and the intercept is the empty one."""
 
     inputs: Schema
     levels: Mapping[Node, tuple[str, ...] | None]  # None for a numeric variable
@@ -38,9 +39,11 @@ class Design:
     intercept: bool
 
     @classmethod
-    def learn(cls, terms: Terms, data: TrainingData) -> Self:
+    def learn(cls, terms: Terms, data: TrainingData, *, intercept_column: bool) -> Self:
         levels = {variable: _learn_levels(variable, data) for variable in terms.variables}
         codings = list(_codings(terms, levels))
+        if intercept_column and terms.intercept:
+            codings.insert(0, [])
         width = sum(math.prod(map(len, coding)) for coding in codings)
         widest = max(levels, key=lambda variable: len(levels[variable] or ()), default=None)
         check_size(data.frame.height, width, f"Does {widest} have more levels than you expect?")
@@ -54,7 +57,7 @@ class Design:
         def name(variable: Node, level: int | None) -> str:
             return f"{variable}{'' if level is None else (self.levels[variable] or ())[level]}"
 
-        return [":".join(name(*factor) for factor in column) for column in self.columns]
+        return [":".join(name(*factor) for factor in column) or INTERCEPT for column in self.columns]
 
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """NaN stands for a missing value or a new level."""
@@ -71,9 +74,9 @@ class Design:
 
         matrix = np.empty((frame.height, len(self.columns)), order="F")
         with np.errstate(invalid="ignore", over="ignore"):
-            for target, (first, *others) in zip(matrix.T, self.columns, strict=True):
-                target[:] = part(*first)
-                for factor in others:
+            for target, column in zip(matrix.T, self.columns, strict=True):
+                target[:] = part(*column[0]) if column else 1
+                for factor in column[1:]:
                     target *= part(*factor)
         return matrix
 

@@ -22,7 +22,7 @@ _PROBABILITIES = Needs(scores=True, probabilities=True)
     undefined_when="the rows are all of one class",
 )
 def roc_auc(scored: ScoredClasses, estimator: str) -> float:
-    """The area under the ROC curve: the chance that an event gets a higher score than another row.
+    """The area under the ROC curve, which is the chance that an event gets a higher score than another row.
 
     More than two classes are averaged over pairs (Hand and Till, 2001), or with case weights one against
     the rest.

@@ -44,7 +44,9 @@ class ModelInput:
     design: Design
 
     @classmethod
-    def learn(cls, data: TrainingData, formula: Formula | None, mode: Mode, choice: EventChoice) -> Self:
+    def learn(
+        cls, data: TrainingData, formula: Formula | None, engine: Engine, mode: Mode, choice: EventChoice
+    ) -> Self:
         if formula is None:
             terms = Terms.main_effects(data.predictors)
         else:
@@ -56,7 +58,7 @@ class ModelInput:
         outcome = (
             _classes(data, formula, choice) if mode == "classification" else _quantity(data, formula, choice)
         )
-        return cls(formula, outcome, Design.learn(terms, data))
+        return cls(formula, outcome, Design.learn(terms, data, intercept_column=engine.intercept_column))
 
     def problem(self, data: TrainingData, engine: Engine) -> Problem:
         importance, frequencies = data.importance, data.frequencies
@@ -109,7 +111,8 @@ class ModelInput:
 
 def flawed_rows(x: Floats) -> Bools:
     """The rows that hold NaN or an infinite value."""
-    return ~np.asarray(np.isfinite(x).all(axis=1))
+    with np.errstate(invalid="ignore"):
+        return np.isnan(x @ np.zeros(x.shape[1]))  # 0 * inf is NaN, and this needs no copy of x
 
 
 def _classes(data: TrainingData, formula: Formula | None, choice: EventChoice) -> Classes:

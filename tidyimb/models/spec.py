@@ -88,7 +88,7 @@ class ModelSpec:
         """The model's stage of every fit. Without a formula, it uses each predictor."""
         with blaming(f"{self.name}()"):
             mode = self.mode or self._mode_for(*outcome_values(data, formula))
-            model_input = ModelInput.learn(data, formula, mode, choice)
+            model_input = ModelInput.learn(data, formula, self.backend, mode, choice)
             problem = model_input.problem(data, self.backend)
             return ModelFit(self, model_input, self.backend.fit(problem, self.arguments | self.engine_args))
 

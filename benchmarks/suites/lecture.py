@@ -1,0 +1,29 @@
+"""The lecture's analysis as a whole process, imports included."""
+
+import compileall
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import Case
+
+import tidyimb
+
+FOLDER = Path(__file__).parent.parent
+
+
+def process(script):
+    command = [sys.executable, "-X", "utf8", FOLDER / script]
+    return lambda: subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
+
+
+def both_print_thirty_figures(ours, theirs):
+    # The peer cannot draw R's split, so its figures differ.
+    return len(re.findall(r"0\.\d{7}", ours)) == len(re.findall(r"0\.\d{7}", theirs)) == 30
+
+
+def cases(options):
+    compileall.compile_dir(Path(tidyimb.__file__).parent, quiet=1)  # as pip has done for the peers
+    peers = {"scikit-learn, imbalanced-learn": process("lecture_sklearn.py")}
+    yield Case("The lecture, whole process", process("lecture.py"), peers, both_print_thirty_figures)
