@@ -36,8 +36,8 @@ class TrainingData:
     frame: pl.DataFrame
     roles: Roles
     frequency_column: str | None = None
-    # Samplers change the class balance and may lose rare levels, so they leave these behind.
-    unsampled: "TrainingData | None" = None
+    unsampled: "TrainingData | None" = None  # as it was before the first sampler, for the true class balance
+    all_rows: pl.DataFrame | None = None  # as it was before any row was dropped, for rare levels
 
     @classmethod
     def start(cls, frame: pl.DataFrame, roles: Roles, weights: WeightColumn | None = None) -> Self:
@@ -75,19 +75,36 @@ class TrainingData:
         roles = {name: self.roles.get(name, new_role) for name in frame.columns}
         return attrs.evolve(self, frame=frame, roles=roles)
 
+    def with_rows(self, frame: pl.DataFrame) -> Self:
+        """The next stage, with other rows of the same columns."""
+        if frame.is_empty():
+            raise DataError("No training rows are left.")
+        return attrs.evolve(
+            self, frame=frame, all_rows=self.frame if self.all_rows is None else self.all_rows
+        )
+
     def resampled(self, frame: pl.DataFrame) -> Self:
-        return attrs.evolve(self, frame=frame, unsampled=self.unsampled or self)
+        return attrs.evolve(self.with_rows(frame), unsampled=self.unsampled or self)
+
+    def forget_levels(self, names: Iterable[str]) -> Self:
+        """For columns whose labels have been rewritten, so that the old ones do not linger as levels."""
+        if self.all_rows is None:
+            return self
+        stale = set(names)
+        return attrs.evolve(
+            self, all_rows=pick(self.all_rows, (n for n in self.all_rows.columns if n not in stale))
+        )
 
     def levels(self, name: str, *, unused: bool = True) -> list[str]:
-        """A nominal column's levels, including any that a sampler lost.
+        """A nominal column's levels, including any that were lost with dropped rows.
 
         With `unused=False`, an Enum's levels count only if some row has, or had, them.
         """
         values = self.values(name)
         if unused and isinstance(values.dtype, pl.Enum):
             return levels_of(values)
-        if self.unsampled and self.unsampled.frame.schema.get(name) == values.dtype:
-            values = pl.concat([values.unique(), self.unsampled.values(name).unique()])
+        if self.all_rows is not None and self.all_rows.schema.get(name) == values.dtype:
+            values = pl.concat([values.unique(), values_of(self.all_rows, name).unique()])
         return observed_levels(values)
 
     def classes(self, name: str) -> tuple[list[str], Ints]:

@@ -1,6 +1,6 @@
 """A recipe after training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Self, overload
 
@@ -24,11 +24,7 @@ class TrainedStep:
     step: Step
     fitted: FittedStep
     columns: list[str]  # those that it selected
-    added: list[str]
-
-    @property
-    def makes_predictors(self) -> bool:
-        return bool(self.added) and self.step.role == PREDICTOR
+    lineage: Mapping[str, Sequence[str]]
 
 
 @public_methods
@@ -53,9 +49,10 @@ class FittedRecipe:
         with blaming(f"{step.title}()"):
             columns = step.select(data)
             fitted, result = step.train(data, columns)
-        trained = TrainedStep(
-            step, fitted, columns, [name for name in result.roles if name not in data.roles]
-        )
+        lineage = fitted.lineage()
+        if lineage is None:
+            lineage = {name: columns for name in result.roles if name not in data.roles}
+        trained = TrainedStep(step, fitted, columns, lineage)
         return attrs.evolve(
             self, outputs=result.frame.schema, roles=result.roles, steps=(*self.steps, trained)
         ), result
@@ -113,17 +110,23 @@ class FittedRecipe:
     @cached_property
     def optional_inputs(self) -> list[str]:
         """The columns that no predictor is computed from."""
-        sources = {
-            name for trained in self.applied_steps if trained.makes_predictors for name in trained.columns
-        }
+        sources = self.sources_of(name for name, role in self.roles.items() if role == PREDICTOR)
         return [name for name, role in self.input_roles.items() if role != PREDICTOR and name not in sources]
 
-    def apply(self, frame: pl.DataFrame, absent: Sequence[str]) -> pl.DataFrame:
+    def sources_of(self, outputs: Iterable[str]) -> set[str]:
+        """The input columns from which these outputs are computed."""
+        names = set(outputs)
+        for trained in reversed(self.applied_steps):
+            names = {source for name in names for source in trained.lineage.get(name, [name])}
+        return names
+
+    def apply(self, frame: pl.DataFrame, absent: Sequence[str], *, every_row: bool = False) -> pl.DataFrame:
         """Run the steps as one query, without the optional columns in `absent`."""
 
         def query(lazy: pl.LazyFrame) -> pl.LazyFrame:
             for trained in self.applied_steps:
-                lazy = trained.fitted.bake(lazy)
+                if not (every_row and trained.step.drops_rows):
+                    lazy = trained.fitted.bake(lazy)
             return lazy
 
         entered = self._enter(frame, absent)
@@ -142,9 +145,16 @@ class FittedRecipe:
             frame = transform(frame, trained.fitted.bake)
         return found
 
+    @cached_property
+    def _touched(self) -> set[str]:
+        read = [
+            names for trained in self.applied_steps for names in (trained.columns, *trained.lineage.values())
+        ]
+        return set().union(*read)
+
     def _enter(self, frame: pl.DataFrame, absent: Sequence[str]) -> pl.DataFrame:
         """Check the columns. Nulls stand in for an absent one that a step would transform."""
-        touched = {name for trained in self.applied_steps for name in trained.columns}
+        touched = self._touched
         if stand_ins := [pl.lit(None, self.inputs[name]).alias(name) for name in absent if name in touched]:
             frame = frame.with_columns(stand_ins)
         return conform(

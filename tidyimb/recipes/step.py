@@ -36,12 +36,21 @@ class FittedStep:
         """The columns in which any other level becomes null, so that a warning can name it."""
         return {}
 
+    def lineage(self) -> Mapping[str, Sequence[str]] | None:
+        """For each column that is computed from others, those others.
+
+        By default, each added column comes from all the selected ones. A recipe learns from this which
+        columns new data must have, and whether the outcome leaks into a predictor.
+        """
+        return None
+
 
 @attrs.frozen(kw_only=True)
 class Step:
     """A preprocessing step before training. Subclass it, define `prep`, and pass it to `add_step`."""
 
     accepts: ClassVar[tuple[Kind, ...]] = ()  # the kinds of column that it works on; empty for any
+    drops_rows: ClassVar[bool] = False  # such a step never runs for predictions, which keep every row
 
     columns: Selector = attrs.field(converter=as_selector)
     role: str | None = PREDICTOR  # of the columns that it adds
@@ -55,7 +64,8 @@ class Step:
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         """Learn, and give the training rows as the next step will see them."""
         fitted = self.prep(data, columns)
-        return fitted, data.with_frame(transform(data.frame, fitted.bake), self.role)
+        frame = transform(data.frame, fitted.bake)
+        return fitted, data.with_rows(frame) if self.drops_rows else data.with_frame(frame, self.role)
 
     @property
     def type(self) -> str:

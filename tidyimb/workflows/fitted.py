@@ -81,7 +81,7 @@ class WorkflowFit(Predictor):
         if self.recipe is None:
             return frame
         unused = [name for name in self.recipe.optional_inputs if name not in self.model.input.design.inputs]
-        return self.recipe.apply(frame, unused)
+        return self.recipe.apply(frame, unused, every_row=True)
 
     def __repr__(self) -> str:
         parts = self.workflow.describe_parts()

@@ -2,18 +2,22 @@
 
 from tidyimb.core.errors import DataError
 from tidyimb.data.outcome import Classes, Outcome
-from tidyimb.data.training import OUTCOME
+from tidyimb.data.training import OUTCOME, PREDICTOR
 from tidyimb.recipes.fitted import FittedRecipe
 
 
 def check_outcome_stays_out(recipe: FittedRecipe) -> None:
-    for trained in recipe.applied_steps:
-        for name in trained.columns:
-            if trained.makes_predictors and recipe.input_roles.get(name) == OUTCOME:
-                raise DataError(
-                    f"{trained.step.title}() makes predictors from the outcome {name!r}, which gives the model "
-                    "the answer. Select predictors only, for example with all_nominal_predictors()."
-                )
+    sources = recipe.sources_of(name for name, role in recipe.roles.items() if role == PREDICTOR)
+    for name in (name for name, role in recipe.input_roles.items() if role == OUTCOME and name in sources):
+        culprit = next(
+            trained.step
+            for trained in recipe.applied_steps
+            if any(name in inputs and output != name for output, inputs in trained.lineage.items())
+        )
+        raise DataError(
+            f"{culprit.title}() makes predictors from the outcome {name!r}, which gives the model the answer. "
+            "Use predictors only, for example with all_nominal_predictors()."
+        )
 
 
 def check_outcome_is_intact(recipe: FittedRecipe, outcome: Outcome) -> None:

@@ -1,0 +1,3 @@
+from tests.recipes.examples import NOMINAL, Example
+
+EXAMPLES = [Example("step_dummy", NOMINAL)]

@@ -1,0 +1,3 @@
+from tests.recipes.examples import NUMERIC, Example
+
+EXAMPLES = [Example("step_normalize", NUMERIC)]
