@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+import tidyimb as ti
+
 FIXTURES = Path(__file__).parent / "fixtures"
 
 _R_TYPES = {"numeric": pl.Float64, "integer": pl.Int64, "logical": pl.Boolean}
@@ -60,3 +62,12 @@ def class_counts(frame, column="y"):
 
 def score(result):
     return result[".estimate"].item()
+
+
+def sampled(data, step, *first, **arguments):
+    return getattr(ti.recipe("y ~ .", data), f"step_{step}")(*first, **arguments).prep().juice()
+
+
+def arrays(data):
+    """The predictors, and the classes numbered in sorted order."""
+    return data.drop("y").to_numpy(), np.unique(data["y"].to_numpy(), return_inverse=True)[1]

@@ -45,7 +45,7 @@ from tidyimb.splits.initial import (
     training,
     validation,
 )
-from tidyimb.weights.schemes import balanced_weights
+from tidyimb.weights.schemes import balanced_weights, effective_number_weights, inverse_frequency_weights
 from tidyimb.workflows.fitted import (
     WorkflowFit,
     extract_fit_engine,
@@ -54,6 +54,7 @@ from tidyimb.workflows.fitted import (
     extract_recipe,
     extract_spec_parsnip,
 )
+from tidyimb.workflows.pilot_weights import focal_weights, wce_weights
 from tidyimb.workflows.workflow import Workflow, finalize_workflow, workflow
 
 __version__ = "0.1.0"
@@ -96,6 +97,7 @@ __all__ = [
     "conf_mat",
     "contains",
     "datasets",
+    "effective_number_weights",
     "ends_with",
     "everything",
     "extract_fit_engine",
@@ -106,12 +108,14 @@ __all__ = [
     "factor",
     "finalize_workflow",
     "fit",
+    "focal_weights",
     "frequency_weights",
     "glance",
     "has_role",
     "importance_weights",
     "initial_split",
     "initial_validation_split",
+    "inverse_frequency_weights",
     "juice",
     "logistic_reg",
     "matches",
@@ -133,5 +137,6 @@ __all__ = [
     "training",
     "tune",
     "validation",
+    "wce_weights",
     "workflow",
 ]

@@ -14,7 +14,7 @@ def brute_force(reference, queries, k):
 
 @pytest.fixture(params=["tree", "products"])
 def _each_method(request, monkeypatch):
-    def choose(reference, queries, k):
+    def choose(reference, queries, k, mismatch):
         return (
             proposals._Tree(reference)
             if request.param == "tree"

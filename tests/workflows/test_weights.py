@@ -21,6 +21,18 @@ def test_schemes():
     assert weights_by_class(recipe.add_case_weights()) == {"a": 0.625, "b": 2.5}
     assert weights_by_class(recipe.add_case_weights(ti.balanced_weights(r=1))) == {"a": 1.25, "b": 5}
     assert weights_by_class(recipe.add_case_weights({"b": 4})) == {"a": 1, "b": 4}
+    assert weights_by_class(recipe.add_case_weights(ti.inverse_frequency_weights())) == {
+        "a": 1 / 40,
+        "b": 1 / 10,
+    }
+
+
+def test_effective_number_weights():
+    found = weights_by_class(ti.recipe("y ~ .").add_case_weights(ti.effective_number_weights(0.9)))
+    assert found["b"] / found["a"] == pytest.approx(
+        9.852191 / 6.513216
+    )  # the sums of 0.9 ** i, to 40 and 10 terms
+    assert 40 * found["a"] + 10 * found["b"] == pytest.approx(50)
 
 
 def test_a_scheme_after_a_sampler_corrects_only_what_is_left():

@@ -15,8 +15,10 @@ def thread_count() -> int:
     return pl.thread_pool_size()
 
 
-def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    if len(items) < 4 or thread_count() == 1:
+def in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool = True
+) -> list[Result]:
+    if not worthwhile or len(items) < 4 or thread_count() == 1:
         return [function(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
 

@@ -14,7 +14,7 @@ from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import kind_of, number, pick, values_of
 from tidyimb.data.levels import codes_of, levels_of, observed_levels
-from tidyimb.data.outcome import classes_in
+from tidyimb.data.outcome import classes_in, count_classes
 
 PREDICTOR, OUTCOME, CASE_WEIGHTS = "predictor", "outcome", "case_weights"
 
@@ -116,6 +116,19 @@ class TrainingData:
             raise DataError(f"{name!r} holds fractions, so it has no classes. Is it the right column?")
         levels = classes_in(name, values)
         return levels, codes_of(values, levels)
+
+    def natural(self, name: str) -> "TrainingData":
+        """The rows before any sampler changed the balance of these classes, unless they were recoded since."""
+        before = self.unsampled
+        if before is None or before.frame.schema.get(name) != self.frame.schema[name]:
+            return self
+        return before if observed_levels(before.values(name)) == observed_levels(self.values(name)) else self
+
+    def rarest(self, name: str, levels: Sequence[str], codes: Ints) -> int:
+        """Which of the classes from `classes` had the fewest cases before any sampler."""
+        natural = self.natural(name)
+        codes = codes if natural is self else codes_of(natural.values(name), levels)
+        return int(count_classes(codes, len(levels), natural.frequencies).argmin())
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """Numeric columns as an array, with NaN for null."""

@@ -27,6 +27,11 @@ class Predictor:
         """The class that counts as the event, or None for regression."""
         return self.outcome.event if isinstance(self.outcome, Classes) else None
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The outcome's classes, in the order of the columns of `scores`; none for regression."""
+        return self.outcome.levels if isinstance(self.outcome, Classes) else ()
+
     def scores(self, frame: pl.DataFrame) -> Floats:
         """Probabilities in the order of the outcome's levels, or numbers. NaN for a row that cannot be scored."""
         raise NotImplementedError

@@ -10,7 +10,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.data.levels import codes_of
 from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, settle_classes
 from tidyimb.data.predictions import PRED_CLASS
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
@@ -117,13 +117,10 @@ def flawed_rows(x: Floats) -> Bools:
 
 def _classes(data: TrainingData, formula: Formula | None, choice: EventChoice) -> Classes:
     name, values = outcome_values(data, formula)
-    frequencies = data.frequencies
-    if data.unsampled is not None and name in data.unsampled.frame:
-        # A sampler hides which class is rare. Look behind it, unless a later step has recoded the outcome.
-        before = data.unsampled.values(name)
-        if before.dtype == values.dtype and observed_levels(before) == observed_levels(values):
-            values, frequencies = before, data.unsampled.frequencies
-    classes = settle_classes(name, values, frequencies, choice)
+    if name in data.frame:  # a sampler hides which class is rare
+        data = data.natural(name)
+        values = data.values(name)
+    classes = settle_classes(name, values, data.frequencies, choice)
     if "class" in classes.levels:
         raise DataError(
             f"The class 'class' of {name!r} would clash with {PRED_CLASS!r}. Relabel it with factor()."

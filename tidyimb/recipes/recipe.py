@@ -15,7 +15,17 @@ from tidyimb.formula import Formula
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
 from tidyimb.recipes.roles import RoleUpdate, check_plain, describe_roles, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
-from tidyimb.recipes.steps import dummy, sampling, scaling, weighting
+from tidyimb.recipes.steps import (
+    cleaning,
+    dummy,
+    focused_oversampling,
+    imported_sampler,
+    mixed_oversampling,
+    oversampling,
+    scaling,
+    undersampling,
+    weighting,
+)
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 
@@ -34,9 +44,28 @@ class Recipe:
 
     step_normalize = scaling.step_normalize
     step_dummy = dummy.step_dummy
-    step_upsample = sampling.step_upsample
-    step_downsample = sampling.step_downsample
-    step_smote = sampling.step_smote
+
+    step_upsample = oversampling.step_upsample
+    step_smote = oversampling.step_smote
+    step_smotenc = mixed_oversampling.step_smotenc
+    step_smoten = mixed_oversampling.step_smoten
+    step_rose = mixed_oversampling.step_rose
+    step_dmwr_smote = mixed_oversampling.step_dmwr_smote
+    step_bsmote = focused_oversampling.step_bsmote
+    step_adasyn = focused_oversampling.step_adasyn
+    step_svmsmote = focused_oversampling.step_svmsmote
+    step_kmeans_smote = focused_oversampling.step_kmeans_smote
+    step_downsample = undersampling.step_downsample
+    step_nearmiss = undersampling.step_nearmiss
+    step_instance_hardness = undersampling.step_instance_hardness
+    step_cnn = undersampling.step_cnn
+    step_oss = undersampling.step_oss
+    step_tomek = cleaning.step_tomek
+    step_enn = cleaning.step_enn
+    step_ncl = cleaning.step_ncl
+    step_smote_enn = cleaning.step_smote_enn
+    step_smote_tomek = cleaning.step_smote_tomek
+    step_sampler = imported_sampler.step_sampler
 
     def __attrs_post_init__(self) -> None:
         if self.data is not None:

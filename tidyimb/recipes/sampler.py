@@ -1,20 +1,27 @@
 """What all sampling steps share: reading the classes, and turning a `Sample` back into a frame."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import COUNT, POSITIVE, check_type
 from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.placeholders import searched
 from tidyimb.core.random import SEED, Stream, stream_for
 from tidyimb.core.text import listing
-from tidyimb.data.frames import kind_of, number
+from tidyimb.data.frames import number
+from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
-from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.samplers.sample import Labels, Sample
+from tidyimb.selectors import Columns, Selector, all_outcomes, as_selector
+
+INDICATOR = "indicator"
+NEIGHBORS: dict[str, Any] = {"validator": COUNT, "metadata": searched(1, 10, whole=True)}
 
 
 @attrs.frozen(eq=False)
@@ -24,36 +31,75 @@ class Rows:
     data: TrainingData
     column: str
     labels: Labels
+    numeric: list[str]
+    nominal: list[str]  # the other predictors
 
     @property
-    def predictors(self) -> list[str]:
-        return [name for name in self.data.predictors if name != self.column]
+    def inherited(self) -> list[str]:
+        """What a synthetic row takes from its seed row, beside its class."""
+        roles = (OUTCOME, CASE_WEIGHTS, INDICATOR)
+        return [name for name, role in self.data.roles.items() if role in roles and name != self.column]
 
     def coordinates(self) -> Floats:
-        """The predictors as numbers, for a sampler that measures distances."""
-        names, schema = self.predictors, self.data.frame.schema
-        if not names:
-            raise DataError("There are no predictors to measure distances with.")
-        if wrong := [name for name in names if kind_of(schema[name]) not in ("numeric", "logical")]:
-            raise DataError(
-                f"Distances need numeric predictors, unlike {listing(wrong)}. Add step_dummy() first."
+        """The predictors, for a sampler that needs them all to be numbers."""
+        if self.nominal:
+            is_nominal = self.data.of_kind("nominal", self.nominal)
+            remedy = (
+                "Add step_dummy() first, or use step_smotenc()"
+                if is_nominal
+                else "Use step_date() or step_rm()"
             )
-        check_complete(self.data, names, "Distances need every value, so impute them first.")
-        check_finite(self.data, names)
-        return self.data.matrix(names)
+            raise DataError(
+                f"Distances need numeric predictors, unlike {listing(is_nominal or self.nominal)}. {remedy}."
+            )
+        return self.numbers()
+
+    def numbers(self) -> Floats:
+        self._check_present()
+        check_finite(self.data, self.numeric)
+        return self.data.matrix(self.numeric)
+
+    def codes(self) -> Ints:
+        """The nominal predictors, as integer codes."""
+        self._check_present()
+        if dates := self.data.of_kind("date", self.nominal) + self.data.of_kind("other", self.nominal):
+            raise DataError(f"{listing(dates)} is neither numeric nor nominal. Use step_date() or step_rm().")
+        codes = np.empty((self.data.frame.height, len(self.nominal)), np.int64, order="F")
+        for name, target in zip(self.nominal, codes.T, strict=True):
+            values = self.data.values(name)
+            target[:] = codes_of(values, observed_levels(values))
+        return codes
+
+    def _check_present(self) -> None:
+        if not self.numeric and not self.nominal:
+            raise DataError("There are no predictors to measure distances with.")
+        check_complete(self.data, self.numeric, "Impute them first, for example with step_impute_median().")
+        check_complete(self.data, self.nominal, "Fill them first, with step_impute_mode() or step_unknown().")
+
+
+def _outcome_by_default(columns: Columns) -> Selector:
+    return all_outcomes() if isinstance(columns, tuple) and not columns else as_selector(columns)
 
 
 @attrs.frozen(kw_only=True)
 class Sampler(Step):
     """A step that changes which rows the model is trained on."""
 
+    takes_nominal: ClassVar[bool] = False  # Booleans are then levels too, rather than the numbers 0 and 1
+
+    columns: Selector = attrs.field(converter=_outcome_by_default)
     skip: bool = attrs.field(default=True)
+    indicator_column: str | None = attrs.field()
     seed: int | None = attrs.field(validator=SEED)
 
     @skip.validator
     def _check_skip(self, _attribute: object, skip: object) -> None:
         if skip is not True:
             raise ArgumentError("`skip` must be True: sampling new data would make its metrics meaningless.")
+
+    @indicator_column.validator
+    def _check_indicator(self, _attribute: object, name: object) -> None:
+        check_type("indicator_column", name, (str, type(None)), "a name for the new column")
 
     def sample(self, rows: Rows, stream: Stream) -> Sample:
         raise NotImplementedError
@@ -63,18 +109,57 @@ class Sampler(Step):
             raise ArgumentError(f"A sampler takes one column of classes, but got {listing(columns)}.")
         if not columns:
             return FittedSampler("", [], [], []), data
-        data = data.repeated()
-        labels = Labels(*data.classes(columns[0]))
-        if len(labels.names) < 2:
+        rows = self._read(data.repeated(), columns[0])
+        labels, sample = rows.labels, self.sample(rows, stream_for(self.seed))
+        origins = sample.origins(len(labels.codes))
+        after = labels.take(origins).counts
+        if lost := [name for name, count in zip(labels.names, after, strict=True) if not count]:
             raise DataError(
-                f"{columns[0]!r} has only the class {labels.names[0]!r}, so there is nothing to balance."
+                f"It would remove every row of class {listing(lost)}. Use other settings or another sampler."
             )
-        rows = Rows(data, columns[0], labels)
-        sample = self.sample(rows, stream_for(self.seed))
-        kept = labels.codes if sample.kept is None else labels.codes[sample.kept]
-        after = np.bincount(np.concatenate([kept, labels.codes[sample.seeds]]), minlength=len(labels.names))
-        fitted = FittedSampler(rows.column, labels.names, labels.counts.tolist(), after.tolist())
-        return fitted, data.resampled(_assemble(rows, sample))
+        result = rows.data.resampled(_assemble(rows, sample))
+        if self.indicator_column is not None:
+            check_new_names(result, [self.indicator_column])
+            is_added = np.ones(len(origins), bool)
+            is_added[np.unique(origins[: len(origins) - len(sample.seeds)], return_index=True)[1]] = False
+            result = result.with_frame(
+                result.frame.with_columns(pl.Series(self.indicator_column, is_added)), INDICATOR
+            )
+        return FittedSampler(rows.column, labels.names, labels.counts.tolist(), after.tolist()), result
+
+    def _read(self, data: TrainingData, column: str) -> Rows:
+        names, codes = data.classes(column)
+        if len(names) < 2:
+            raise DataError(f"{column!r} has only the class {names[0]!r}, so there is nothing to balance.")
+        predictors = [name for name in data.predictors if name != column]
+        numeric = {
+            *data.of_kind("numeric", predictors),
+            *([] if self.takes_nominal else data.of_kind("logical", predictors)),
+        }
+        labels = Labels(names, codes, data.rarest(column, names, codes))
+        return Rows(
+            data,
+            column,
+            labels,
+            [n for n in predictors if n in numeric],
+            [n for n in predictors if n not in numeric],
+        )
+
+
+@attrs.frozen(kw_only=True)
+class Oversampler(Sampler):
+    over_ratio: float = attrs.field(validator=POSITIVE, metadata=searched(0.8, 1.2))
+
+    def target(self, rows: Rows) -> int:
+        return rows.labels.over_target(self.over_ratio, rows.data.frame.width)
+
+
+@attrs.frozen(kw_only=True)
+class Undersampler(Sampler):
+    under_ratio: float = attrs.field(validator=POSITIVE, metadata=searched(0.8, 1.2))
+
+    def target(self, rows: Rows) -> int:
+        return rows.labels.under_target(self.under_ratio)
 
 
 @attrs.frozen
@@ -97,16 +182,21 @@ def _assemble(rows: Rows, sample: Sample) -> pl.DataFrame:
     """A synthetic row has its seed row's class and weights, and null in columns such as identifiers."""
     frame = rows.data.frame
     kept = frame if sample.kept is None else frame[sample.kept]
-    if sample.synthetic is None:
+    if sample.synthetic is None and not len(sample.seeds):
         return kept
-    computed = dict(zip(rows.predictors, sample.synthetic.T, strict=True))
+    computed = {} if sample.synthetic is None else dict(zip(rows.numeric, sample.synthetic.T, strict=True))
+    donors = {} if sample.donors is None else dict(zip(rows.nominal, sample.donors.T, strict=True))
+    inherited = {rows.column, *rows.nominal, *rows.inherited}
 
-    def new_values(column: pl.Series) -> pl.Series:
-        if column.name in computed:
-            return pl.Series(column.name, computed[column.name])
-        if column.name == rows.column or rows.data.roles[column.name] in (OUTCOME, CASE_WEIGHTS):
-            return column.alias("").gather(sample.seeds).alias(column.name)
-        return column.clear(len(sample.seeds))
+    def new_values(name: str) -> pl.Series:
+        if name in computed:
+            return pl.Series(computed[name])
+        values = rows.data.values(name)
+        return (
+            values.gather(donors.get(name, sample.seeds))
+            if name in inherited
+            else values.clear(len(sample.seeds))
+        )
 
-    new = pl.DataFrame([new_values(column) for column in frame.get_columns()])
+    new = pl.DataFrame([new_values(name).alias(name) for name in frame.columns])
     return pl.concat([kept.with_columns(map(number, computed)), new])

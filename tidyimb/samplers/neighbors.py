@@ -6,42 +6,77 @@ the rows left out asks again for more. Distances that differ only by rounding ar
 number wins.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.errors import DataError
+from tidyimb.core.text import counted
 from tidyimb.samplers.proposals import Proposer, choose_proposer
 
 _CELLS_AT_ONCE = 1 << 21
 
 
-def nearest(reference: Floats, queries: Floats, k: int) -> tuple[Ints, Floats]:
-    """The `k` reference rows nearest to each query, nearest first, and their Euclidean distances."""
-    useful = _first_copies(reference, k)
-    reference = np.ascontiguousarray(reference if len(useful) == len(reference) else reference[useful])
+def nearest(
+    reference: Floats, queries: Floats, k: int, mismatch: Sequence[float] = ()
+) -> tuple[Ints, Floats]:
+    """The `k` reference rows nearest to each query, nearest first, and their Euclidean distances.
+
+    With `mismatch`, as many last columns hold codes, and two different codes are that far apart.
+    """
     found, distances = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
-    proposer = choose_proposer(reference, queries, k)
+    if not len(queries):
+        return found, distances
+    useful = _first_copies(reference, k)
+    reference = reference if len(useful) == len(reference) else reference[useful]
+    proposer = choose_proposer(reference, queries, k, mismatch)
     pending, width = np.arange(len(queries)), k + 1
-    while len(pending):
+    while True:
         width = min(width, len(reference))
         unsettled = []
-        for rows in np.array_split(pending, -(-len(pending) * width // _CELLS_AT_ONCE)):
+        for rows in np.array_split(
+            pending, -(-len(pending) * max(width, queries.shape[1]) // _CELLS_AT_ONCE)
+        ):
             found[rows], distances[rows], settled = _rank(
                 proposer, np.ascontiguousarray(queries[rows]), k, width
             )
             unsettled.append(rows[~settled])
-        pending, width = np.concatenate(unsettled), width * 3
-        proposer = proposer.more_precise()
-    return useful[found], distances
+        if not len(pending := np.concatenate(unsettled)):
+            return useful[found], distances
+        proposer, width = proposer.more_precise(), width * 3
 
 
-def nearest_others(x: Floats, k: int, rows: Ints | None = None) -> Ints:
-    """The `k` other rows nearest to each of `rows` (default: all)."""
-    found, _ = nearest(x, x if rows is None else x[rows], k + 1)
+def nearest_others(
+    x: Floats, k: int, rows: Ints | None = None, *, among: Ints | None = None, mismatch: Sequence[float] = ()
+) -> Ints:
+    """The `k` other rows nearest to each of `rows`, chosen from the sorted rows `among`. Both default to all."""
+    if len(x) <= k:
+        raise DataError(
+            f"{counted(len(x), 'row')} are too few for each to have {k} neighbours. Ask for fewer."
+        )
+    found, _ = nearest(x if among is None else x[among], x if rows is None else x[rows], k + 1, mismatch)
+    found = found if among is None else among[found]
     is_self = found == (np.arange(len(x)) if rows is None else rows)[:, None]
-    is_self[:, -1] |= ~is_self.any(axis=1)  # earlier duplicates crowded the row itself out
+    is_self[:, -1] |= ~is_self.any(axis=1)  # it is not a candidate, or earlier duplicates crowded it out
     others: Ints = found[~is_self]
     return others.reshape(-1, k)
+
+
+def distances_to_farthest(reference: Floats, queries: Floats, k: int) -> Floats:
+    """The distances from each query to its `k` farthest reference rows.
+
+    Those are the rows nearest to the query's mirror image, once a further column evens out their lengths.
+    """
+    centre = reference.mean(axis=0)
+    reference, queries = reference - centre, queries - centre
+    lengths = np.einsum("ij,ij->i", reference, reference)
+    lifted = np.column_stack([reference, np.sqrt(2 * (lengths.max() - lengths))])
+    _, mirrored = nearest(lifted, np.pad(-queries, ((0, 0), (0, 1))), k)
+    squares = 2 * (np.einsum("ij,ij->i", queries, queries)[:, None] + lengths.max()) - mirrored**2
+    distances: Floats = np.sqrt(np.maximum(squares, 0))
+    return distances
 
 
 def _rank(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints, Floats, Bools]:

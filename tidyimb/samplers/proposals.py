@@ -1,16 +1,14 @@
 """Two fast ways to propose candidate neighbours: a k-d tree, and matrix products in blocks."""
 
 import time
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.threads import in_threads, thread_count
-
-if TYPE_CHECKING:
-    pass
 
 _PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing scipy
 _MOST_TREE_COLUMNS = 50
@@ -28,9 +26,13 @@ class Proposer(Protocol):
     def more_precise(self) -> "Proposer": ...
 
 
-def choose_proposer(reference: Floats, queries: Floats, k: int) -> Proposer:
-    if len(reference) * len(queries) < _PAIRS_WORTH_A_TREE or reference.shape[1] > _MOST_TREE_COLUMNS:
-        return _Products(reference, np.float32)
+def choose_proposer(reference: Floats, queries: Floats, k: int, mismatch: Sequence[float]) -> Proposer:
+    if (
+        mismatch
+        or len(reference) * len(queries) < _PAIRS_WORTH_A_TREE
+        or reference.shape[1] > _MOST_TREE_COLUMNS
+    ):
+        return _Products(reference, np.float32, mismatch)
     if reference.shape[1] <= 5:
         return _Tree(reference)
     # A tree's speed depends on the shape of the data, so race the two. The result is the same either way.
@@ -63,12 +65,13 @@ class _Tree:
 class _Products:
     """Ranks by |r|² - 2 q·r, which is fast but rough, so the floor allows for its rounding error."""
 
-    def __init__(self, reference: Floats, dtype: type[np.floating]) -> None:
-        self.reference, self.dtype = reference, dtype
-        count, columns = reference.shape
-        self.centre = np.median(reference[:: max(count // 100, 1)], axis=0)
-        centred = reference - self.centre
-        self.scale = max(centred.max(), -centred.min()) or 1.0
+    def __init__(self, reference: Floats, dtype: type[np.floating], mismatch: Sequence[float] = ()) -> None:
+        self.reference, self.dtype, self.mismatch = np.ascontiguousarray(reference), dtype, mismatch
+        count, columns = len(reference), reference.shape[1] - len(mismatch)
+        self.centre = np.median(reference[:: max(count // 100, 1), :columns], axis=0)
+        self.codes = np.ascontiguousarray(reference[:, columns:].T, np.int32)
+        centred = reference[:, :columns] - self.centre
+        self.scale = max(centred.max(initial=0), -centred.min(initial=0), *mismatch) or 1.0
         centred /= self.scale
         # Rows are dealt into groups, and only the groups with the smallest minima are searched.
         self.depth = max(int(np.sqrt(count) / 5), 1)
@@ -87,10 +90,14 @@ class _Products:
         return np.concatenate(candidates), np.concatenate(distances), np.concatenate(floors)
 
     def _block(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
-        centred = (queries - self.centre) / self.scale
+        columns = len(self.centre)
+        centred = (queries[:, :columns] - self.centre) / self.scale
         extended = np.ones((len(queries), len(self.factors)), self.dtype)
         extended[:, :-1] = centred
         scores = extended @ self.factors
+        for penalty, codes, asked in zip(self.mismatch, self.codes, queries[:, columns:].T, strict=True):
+            differs = asked.astype(np.int32)[:, None] != codes
+            scores[:, : len(codes)] += differs * self.dtype((penalty / self.scale) ** 2)
 
         row = np.arange(len(queries))[:, None]
         best_groups = _smallest(scores.reshape(len(queries), self.depth, self.groups).min(axis=1), width)
@@ -98,6 +105,7 @@ class _Products:
         candidates = members[row, _smallest(scores[row, members], width)]
 
         offsets = self.reference[candidates] - queries[:, None, :]
+        offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
         distances = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
         order = distances.argsort(axis=1)
 
@@ -105,7 +113,7 @@ class _Products:
         rough = scores[row, candidates].max(axis=1) + squared_norms
         reach = 2 * np.sqrt(squared_norms) + np.sqrt(np.abs(rough))
         precision = np.finfo(self.dtype)
-        error = (len(self.factors) + 3) * (float(precision.eps) * reach**2 + float(precision.tiny))
+        error = (queries.shape[1] + 4) * (float(precision.eps) * reach**2 + float(precision.tiny))
         return (
             candidates[row, order],
             distances[row, order],
@@ -113,7 +121,7 @@ class _Products:
         )
 
     def more_precise(self) -> Proposer:
-        return self if self.dtype is np.float64 else _Products(self.reference, np.float64)
+        return self if self.dtype is np.float64 else _Products(self.reference, np.float64, self.mismatch)
 
 
 def _smallest(values: NDArray[np.floating], count: int) -> Ints:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream
-from tidyimb.samplers.sample import Labels, Sample, exact_floor
+from tidyimb.samplers.sample import Labels, Sample
 
 
 def upsample(labels: Labels, target: int, keep_original: bool, stream: Stream) -> Sample:
@@ -21,13 +20,7 @@ def upsample(labels: Labels, target: int, keep_original: bool, stream: Stream) -
     return Sample(np.concatenate(parts))
 
 
-def downsample(labels: Labels, ratio: float, stream: Stream) -> Sample:
-    smallest = int(labels.counts.min())
-    target = exact_floor(min(ratio * smallest, len(labels.codes)))
-    if target == 0:
-        raise DataError(
-            f"under_ratio={ratio!r} times the {smallest} rows of the smallest class keeps no rows."
-        )
+def downsample(labels: Labels, target: int, stream: Stream) -> Sample:
     # As in R, a class under the target is shuffled, and one exactly at it is not.
     parts = [
         rows if len(rows) == target else rows[stream.weighted_distinct(len(rows), min(target, len(rows)))]

@@ -6,16 +6,19 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, rows_by_code
+from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
+from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
+from tidyimb.core.text import counted
 
 
 @attrs.frozen(eq=False)
 class Labels:
-    """The class of each row. Every class has at least one row."""
+    """The class of each row."""
 
     names: list[str]
     codes: Ints
+    rarest: int  # before any sampler, so that it still stands out once the classes are balanced
 
     @cached_property
     def counts(self) -> Ints:
@@ -25,11 +28,38 @@ class Labels:
     def rows(self) -> list[Ints]:
         return rows_by_code(self.codes, len(self.names))
 
+    @property
+    def common(self) -> list[int]:
+        """Every class but the rarest."""
+        return [code for code in range(len(self.names)) if code != self.rarest]
+
+    def take(self, rows: Ints) -> "Labels":
+        return attrs.evolve(self, codes=self.codes[rows])
+
     def over_target(self, ratio: float, columns: int) -> int:
         """The size to which smaller classes grow."""
         target = ratio * int(self.counts.max())
         check_size(np.maximum(self.counts, target).sum(), columns, f"Lower over_ratio={ratio!r}.")
         return exact_floor(target)
+
+    def under_target(self, ratio: float) -> int:
+        """The size to which larger classes shrink."""
+        smallest = int(self.counts.min())
+        if (target := exact_floor(min(ratio * smallest, len(self.codes)))) == 0:
+            raise DataError(
+                f"under_ratio={ratio!r} times the {smallest} rows of the smallest class keeps no rows."
+            )
+        return target
+
+    def check_size(self, code: int, neighbors: int, *, own: bool = True) -> None:
+        """A row needs `neighbors` rows of the class, and with `own` it is one of the class itself."""
+        size = int(self.counts[code])
+        if (most := size - own) < neighbors:
+            remedy = f"Set neighbors={most} or less, or sample" if most else "Sample"
+            raise DataError(
+                f"Class {self.names[code]!r} has {counted(size, 'row')}, but neighbors={neighbors} needs "
+                f"{neighbors + own}. {remedy} at random with step_upsample() or step_downsample()."
+            )
 
 
 @attrs.frozen(eq=False)
@@ -38,9 +68,34 @@ class Sample:
 
     kept: Ints | None = None  # None keeps every row in place
     seeds: Ints = attrs.field(factory=lambda: np.empty(0, np.int64))
-    synthetic: Floats | None = None
+    synthetic: Floats | None = None  # the new rows' numeric predictors
+    donors: Ints | None = (
+        None  # for each of their nominal predictors, the row that gives it; by default the seed
+    )
+
+    @classmethod
+    def keeping(cls, mask: Bools) -> "Sample":
+        return cls(np.flatnonzero(mask))
+
+    def origins(self, rows: int) -> Ints:
+        """The input row behind each row of the result."""
+        return np.concatenate([np.arange(rows) if self.kept is None else self.kept, self.seeds])
 
 
 def exact_floor(product: float) -> int:
     """Round down without falling for floating point, in which 0.29 * 100 is 28.999..."""
     return math.floor(product * (1 + 1e-13))
+
+
+def apportion(total: int, weights: Floats, offset: float = 0.5) -> Ints:
+    """Whole shares that add up to `total`, each within 1 of its exact share. `offset` decides which round up."""
+    running = weights.cumsum()
+    shares: Ints = np.diff(np.floor(running / running[-1] * total + offset).astype(np.int64), prepend=0)
+    return shares
+
+
+def most_common(labels: Ints) -> Ints:
+    """For each row, the position of its most common label; the earliest of those that tie."""
+    support = np.array([(labels == labels[:, [position]]).sum(axis=1) for position in range(labels.shape[1])])
+    winners: Ints = support.argmax(axis=0)
+    return winners

@@ -1,55 +1,83 @@
-"""SMOTE (Chawla et al., 2002), with the draws of themis."""
+"""SMOTE (Chawla et al., 2002) with the draws of themis, and the frame into which its variants fit."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream
-from tidyimb.core.text import counted
+from tidyimb.core.threads import in_threads
 from tidyimb.samplers.neighbors import nearest_others
 from tidyimb.samplers.sample import Labels, Sample
 
+_ROWS_WORTH_THREADS = 50_000
+
+
+class Lines(NamedTuple):
+    """Each new row lies the fraction `gaps` of the way from its start row to its end row."""
+
+    starts: Ints
+    ends: Ints
+    gaps: Floats
+
+
+Plan = Callable[[int, int], Lines]  # from a class and the number of rows that it lacks
+
 
 def smote(x: Floats, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:
-    seeds, partners, gaps = [], [], []
-    for name, rows in zip(labels.names, labels.rows, strict=True):
-        if (needed := target - len(rows)) <= 0:
-            continue
-        check_class_size(name, len(rows), neighbors)
-        starts = spread_evenly(len(rows), needed, stream)
-        seeds.append(rows[starts])
-        partners.append(rows[nearest_others(x[rows], neighbors)[starts, stream.integers(neighbors, needed)]])
-        gaps.append(stream.uniform(needed))
-    if not seeds:
-        return Sample()
-    seed_rows = np.concatenate(seeds)
-    return Sample(
-        seeds=seed_rows, synthetic=interpolate(x, seed_rows, np.concatenate(partners), np.concatenate(gaps))
-    )
+    def plan(code: int, needed: int) -> Lines:
+        return lines_within(x, labels.rows[code], needed, neighbors, stream)
+
+    return along(x, plan_classes(labels, target, neighbors, plan))
 
 
-def check_class_size(name: str, size: int, neighbors: int) -> None:
-    if size <= neighbors:
-        remedy = f"Set neighbors={size - 1} or less, or use" if size > 1 else "Use"
-        raise DataError(
-            f"Class {name!r} has {counted(size, 'row')}, but neighbors={neighbors} needs {neighbors + 1}. "
-            f"{remedy} step_upsample()."
-        )
+def plan_classes(labels: Labels, target: int, neighbors: int, plan: Plan) -> Lines:
+    short = np.flatnonzero(labels.counts < target).tolist()
+    for code in short:
+        labels.check_size(code, neighbors)
+    return joined([plan(code, target - int(labels.counts[code])) for code in short])
+
+
+def joined(parts: list[Lines]) -> Lines:
+    nothing = Lines(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+    return Lines(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+def lines_within(x: Floats, rows: Ints, needed: int, neighbors: int, stream: Stream) -> Lines:
+    """Plain SMOTE among `rows`."""
+    partners = rows[nearest_others(x[rows], neighbors)]
+    return draw_lines(rows, spread_evenly(len(rows), needed, stream), partners, stream)
+
+
+def draw_lines(seeds: Ints, times: Ints, partners: Ints, stream: Stream) -> Lines:
+    """Start so many `times` from each seed, towards a random one of its `partners`."""
+    chosen = np.repeat(np.arange(len(seeds)), times)
+    ends = partners[chosen, stream.integers(partners.shape[1], len(chosen))]
+    return Lines(seeds[chosen], ends, stream.uniform(len(chosen)))
 
 
 def spread_evenly(count: int, needed: int, stream: Stream) -> Ints:
-    """`needed` sorted numbers below `count`, each as often as the others, give or take one at random."""
+    """`count` shares of `needed` that are equal, give or take one at random."""
     times = np.full(count, needed // count)
     times[stream.distinct(count, count)[: needed % count]] += 1
-    return np.repeat(np.arange(count), times)
+    return times
 
 
-def interpolate(x: Floats, starts: Ints, ends: Ints, gaps: Floats) -> Floats:
-    """The points that lie the fraction `gaps` of the way from each start row to its end row."""
+def along(x: Floats, lines: Lines, donors: Ints | None = None) -> Sample:
+    # Few rows are ends of lines, and gathering from just those stays in cache.
+    used = np.zeros(len(x), bool)
+    used[lines.starts] = used[lines.ends] = True
+    rows, position = np.flatnonzero(used), used.cumsum() - 1
+    starts, ends = position[lines.starts], position[lines.ends]
     points = np.empty((len(starts), x.shape[1]), order="F")
-    for column, target in zip(x.T, points.T, strict=True):
-        start = column[starts]
-        np.subtract(column[ends], start, out=target)
-        target *= gaps
+
+    def fill(column: int) -> None:
+        values, target = x[:, column][rows], points[:, column]
+        start = values[starts]
+        np.subtract(values[ends], start, out=target)
+        target *= lines.gaps
         target += start
-    return points
+
+    in_threads(fill, range(x.shape[1]), worthwhile=len(starts) > _ROWS_WORTH_THREADS)
+    return Sample(seeds=lines.starts, synthetic=points, donors=donors)

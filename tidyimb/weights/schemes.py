@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import POSITIVE, check_type, public
+from tidyimb.core.checks import POSITIVE, Number, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import Tune, searched
 from tidyimb.core.text import call_text
@@ -66,6 +66,46 @@ def balanced_weights(r: float | None = None) -> WeightScheme:
     changes standard errors but not predictions.
     """
     return Balanced(r)
+
+
+@attrs.frozen(repr=False)
+class InverseFrequency(ClassScheme):
+    def class_weights(self, levels: list[str], counts: Floats) -> Floats:
+        return 1 / counts
+
+    def __repr__(self) -> str:
+        return "inverse_frequency_weights()"
+
+
+def inverse_frequency_weights() -> WeightScheme:
+    """Weigh each row by `1 / n_class`.
+
+    These are `balanced_weights()` on a smaller scale, so predictions are the same but standard errors are not.
+    """
+    return InverseFrequency()
+
+
+@attrs.frozen(repr=False)
+class EffectiveNumber(ClassScheme):
+    beta: float = attrs.field(validator=Number(at_least=0, below=1), metadata=searched(0.9, 0.9999))
+
+    def class_weights(self, levels: list[str], counts: Floats) -> Floats:
+        weights: Floats = (1 - self.beta) / (1 - self.beta**counts)
+        scale: float = counts.sum() / (weights @ counts)
+        return weights * scale
+
+    def __repr__(self) -> str:
+        return call_text("effective_number_weights", self.beta)
+
+
+@public
+def effective_number_weights(beta: float = 0.999) -> WeightScheme:
+    """Weigh each row by `(1 - beta) / (1 - beta ** n_class)`, scaled to a mean of 1 (Cui et al., 2019).
+
+    Each further row of a class is taken to add less than the last. `beta=0` gives equal weights, and values near
+    1 approach `balanced_weights()`.
+    """
+    return EffectiveNumber(beta)
 
 
 @attrs.frozen(repr=False)

@@ -65,6 +65,10 @@ class Stream:
         positions = np.ceil(self.uniform(size) * np.arange(n, n - size, -1)).astype(np.int64) - 1
         return (remove_by_shifting(positions, n) + 1) % n  # R's sort of equal weights gives 1, ..., n-1, 0
 
+    def library_seed(self) -> int:
+        """A seed for a library that has a generator of its own."""
+        return int(self.integers(2**31 - 1, 1)[0])
+
     def _words(self, size: int) -> Ints:
         return self._generator.random_raw(size).view(np.int64)
 

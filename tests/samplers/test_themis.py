@@ -3,11 +3,7 @@ import polars as pl
 import pytest
 
 import tidyimb as ti
-from tests.helpers import FIXTURES, assert_same_values, class_counts, simulated
-
-
-def sampled(data, step, **arguments):
-    return getattr(ti.recipe("y ~ .", data), f"step_{step}")(**arguments).prep().juice()
+from tests.helpers import FIXTURES, assert_same_values, class_counts, sampled, simulated
 
 
 @pytest.mark.parametrize(
@@ -79,7 +75,12 @@ def test_smote_carries_weights_and_keeps_identifiers_out():
     [
         (simulated(30, 4), "smote", {}, r"step_smote\(\): Class 'b' has 4 rows.*neighbors=3 or less"),
         (simulated(30, 8).cast({"x2": pl.String}), "smote", {}, r"'x2'.*step_dummy\(\)"),
-        (simulated(30, 8).with_columns(pl.col("x2").shift()), "smote", {}, "missing values in 'x2'.*impute"),
+        (
+            simulated(30, 8).with_columns(pl.col("x2").shift()),
+            "smote",
+            {},
+            "missing values in 'x2'.*step_impute_median",
+        ),
         (simulated(30, 8).with_columns(x2=np.inf), "smote", {}, "'x2' holds inf"),
         (simulated(30, 8).with_columns(pl.col("y").shift()), "upsample", {}, "'y' is missing in 1 row"),
         (simulated(30, 8).with_columns(y="x1"), "upsample", {}, "'y' holds fractions"),

@@ -1,0 +1,139 @@
+"""Variants of SMOTE that choose where to grow a class."""
+
+import numpy as np
+
+from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
+from tidyimb.core.errors import warn
+from tidyimb.core.random import Stream
+from tidyimb.samplers.neighbors import nearest_others
+from tidyimb.samplers.sample import Labels, Sample, apportion
+from tidyimb.samplers.smote import (
+    Lines,
+    Plan,
+    along,
+    draw_lines,
+    joined,
+    lines_within,
+    plan_classes,
+    spread_evenly,
+)
+
+
+class Growth:
+    """What the variants share: the rows, the target, and plain SMOTE for a class that gives them no hold."""
+
+    def __init__(self, x: Floats, labels: Labels, target: int, neighbors: int, stream: Stream) -> None:
+        self.x, self.labels, self.target, self.neighbors, self.stream = x, labels, target, neighbors, stream
+
+    def borderline(self, danger_neighbors: int, all_neighbors: bool) -> Sample:
+        """Han et al. (2005): grow from the rows in danger."""
+
+        def plan(code: int, needed: int) -> Lines:
+            rows = self.labels.rows[code]
+            seeds = rows[in_danger(foreign_share(self.x, self.labels, rows, danger_neighbors))]
+            if not len(seeds):
+                return self._plain(code, needed, "has no rows on a border")
+            partners = (
+                nearest_others(self.x, self.neighbors, seeds) if all_neighbors else self._kin(code, seeds)
+            )
+            lines = draw_lines(seeds, spread_evenly(len(seeds), needed, self.stream), partners, self.stream)
+            lines.gaps[self.labels.codes[lines.ends] != code] /= 2  # stay on the near side of the border
+            return lines
+
+        return self._grow(plan)
+
+    def adasyn(self) -> Sample:
+        """He et al. (2008): grow from each row in proportion to its neighbours of other classes."""
+
+        def plan(code: int, needed: int) -> Lines:
+            rows = self.labels.rows[code]
+            shares = foreign_share(self.x, self.labels, rows, self.neighbors)
+            if not shares.any():
+                return self._plain(code, needed, "has no neighbours of another class")
+            seeds, times = rows[shares > 0], apportion(needed, shares[shares > 0], self.stream.uniform(1)[0])
+            return draw_lines(seeds, times, self._kin(code, seeds), self.stream)
+
+        return self._grow(plan)
+
+    def svm(self, danger_neighbors: int, out_step: float) -> Sample:
+        """Nguyen et al. (2011): grow from support vectors, inwards where they are crowded and else outwards."""
+        from sklearn.svm import SVC
+
+        if self.labels.counts.min() >= self.target:
+            return Sample()
+        support = np.sort(SVC(cache_size=1000).fit(self.x, self.labels.codes).support_)
+
+        def plan(code: int, needed: int) -> Lines:
+            seeds = support[self.labels.codes[support] == code].astype(np.int64)
+            shares = foreign_share(self.x, self.labels, seeds, danger_neighbors)
+            seeds, shares = seeds[shares < 1], shares[shares < 1]
+            if not len(seeds):
+                return self._plain(code, needed, "has only support vectors that lie among other classes")
+            times = spread_evenly(len(seeds), needed, self.stream)
+            lines = draw_lines(seeds, times, self._kin(code, seeds), self.stream)
+            lines.gaps[np.repeat(~in_danger(shares), times)] *= -out_step
+            return lines
+
+        return self._grow(plan)
+
+    def kmeans(self, clusters: int, threshold: float | None, exponent: float | None) -> Sample:
+        """Douzas et al. (2018): grow within the clusters where the class is at home, most in the sparsest."""
+        from sklearn.cluster import MiniBatchKMeans
+
+        clusters = min(clusters, len(self.x))
+        kmeans = MiniBatchKMeans(clusters, random_state=self.stream.library_seed())
+        cluster_of = kmeans.fit_predict(self.x)
+        sizes = np.bincount(cluster_of, minlength=clusters)
+
+        def plan(code: int, needed: int) -> Lines:
+            rows = self.labels.rows[code]
+            least_share = len(rows) / len(self.x) if threshold is None else threshold
+            groups = [
+                rows[members]
+                for members, size in zip(rows_by_code(cluster_of[rows], clusters), sizes, strict=True)
+                if len(members) > self.neighbors and len(members) / size >= least_share
+            ]
+            if not groups:
+                return self._plain(code, needed, "is too thin in every cluster")
+            weights = _sparsity(
+                [self.x[group] for group in groups], self.x.shape[1] if exponent is None else exponent
+            )
+            shares = zip(groups, apportion(needed, weights).tolist(), strict=True)
+            return joined(
+                [lines_within(self.x, group, n, self.neighbors, self.stream) for group, n in shares if n]
+            )
+
+        return self._grow(plan)
+
+    def _grow(self, plan: Plan) -> Sample:
+        return along(self.x, plan_classes(self.labels, self.target, self.neighbors, plan))
+
+    def _kin(self, code: int, seeds: Ints) -> Ints:
+        """Each seed's nearest rows of its own class."""
+        rows = self.labels.rows[code]
+        return rows[nearest_others(self.x[rows], self.neighbors, np.searchsorted(rows, seeds))]
+
+    def _plain(self, code: int, needed: int, reason: str) -> Lines:
+        warn(f"Class {self.labels.names[code]!r} {reason}, so it is grown by plain SMOTE.")
+        return lines_within(self.x, self.labels.rows[code], needed, self.neighbors, self.stream)
+
+
+def foreign_share(x: Floats, labels: Labels, rows: Ints, neighbors: int) -> Floats:
+    """The share of each row's nearest rows that are of another class."""
+    shares: Floats = (labels.codes[nearest_others(x, neighbors, rows)] != labels.codes[rows, None]).mean(
+        axis=1
+    )
+    return shares
+
+
+def in_danger(shares: Floats) -> Bools:
+    """Outnumbered, but not alone: a row with only foreign neighbours is taken for noise."""
+    return (shares >= 0.5) & (shares < 1)
+
+
+def _sparsity(groups: list[Floats], exponent: float) -> Floats:
+    """Distance ** exponent / rows, by the root mean square distance, which needs no table of pairs."""
+    spreads = np.sqrt([points.var(axis=0, ddof=1).sum() for points in groups])
+    relative = spreads / spreads.max() if spreads.any() else np.ones(len(groups))
+    weights: Floats = relative**exponent / [len(points) for points in groups]
+    return weights

@@ -1,0 +1,104 @@
+"""Weights that grow with how badly a pilot model predicts a row that it has not seen."""
+
+import warnings
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats, Ints, rows_by_code
+from tidyimb.core.checks import POSITIVE, Number, public
+from tidyimb.core.errors import DataError, TidyimbWarning, blaming
+from tidyimb.core.placeholders import searched
+from tidyimb.core.random import SEED, Stream, stream_for
+from tidyimb.core.text import call_text
+from tidyimb.data.frames import pick
+from tidyimb.data.outcome import EventChoice, count_classes
+from tidyimb.data.training import CASE_WEIGHTS, TrainingData
+from tidyimb.models.linear import logistic_reg
+from tidyimb.models.spec import ModelSpec, check_spec
+from tidyimb.splits.folds import deal_folds
+from tidyimb.weights.schemes import WeightScheme
+
+_LEAST_PROBABILITY = 1e-4  # so that one mislabelled row cannot take over
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class PilotLoss(WeightScheme):
+    name: str
+    w: float = attrs.field(default=1, validator=POSITIVE, metadata=searched(0.5, 4))
+    gamma: float = attrs.field(default=0, validator=Number(at_least=0, at_most=10), metadata=searched(0, 4))
+    pilot: ModelSpec | None = attrs.field()
+    folds: int = attrs.field(validator=Number(at_least=2, whole=True))
+    seed: int = attrs.field(validator=SEED)
+
+    @pilot.validator
+    def _check_pilot(self, _attribute: object, pilot: object) -> None:
+        if pilot is not None:
+            check_spec(pilot)
+
+    def row_weights(self, data: TrainingData) -> Floats:
+        levels, codes = data.classes(data.outcome)
+        with blaming("the pilot model"):
+            p = self._held_out_probabilities(data, levels, codes).clip(_LEAST_PROBABILITY, 1)
+        weights: Floats = 1 - (1 - p) ** self.gamma * np.log(p)
+        weights[codes == data.rarest(data.outcome, levels, codes)] *= self.w
+        return weights / float(np.average(weights, weights=data.frequencies))
+
+    def _held_out_probabilities(self, data: TrainingData, levels: list[str], codes: Ints) -> Floats:
+        """Of each row's own class. A row that the pilot cannot score gets its class's share."""
+        groups = rows_by_code(codes, len(levels))
+        if len(lonely := min(groups, key=len)) < 2:
+            raise DataError(f"Class {levels[codes[lonely[0]]]!r} has 1 row, too few to hold one out.")
+        folds = deal_folds(groups, int(self.folds), Stream(self.seed))
+        pilot = (self.pilot or logistic_reg()).set_mode("classification")
+        roles = {
+            name: role
+            for name, role in data.roles.items()
+            if name == data.frequency_column or role != CASE_WEIGHTS
+        }
+        p = np.empty(len(codes))
+        for fold in np.unique(folds):
+            held = folds == fold
+            rest = TrainingData(
+                pick(data.frame, roles).filter(~held), roles, data.frequency_column, all_rows=data.frame
+            )
+            with warnings.catch_warnings(
+                action="ignore", category=TidyimbWarning
+            ):  # the real fit will give them
+                fit = pilot.train(rest, None, EventChoice())
+            columns = np.array([fit.classes.index(level) for level in levels])
+            p[held] = fit.scores(data.frame.filter(held))[np.arange(held.sum()), columns[codes[held]]]
+        counts = count_classes(codes, len(levels), data.frequencies)
+        return np.where(np.isnan(p), (counts / counts.sum())[codes], p)
+
+    def __repr__(self) -> str:
+        return call_text(self.name, self.w if self.name == "wce_weights" else self.gamma, seed=self.seed)
+
+
+@public
+def wce_weights(
+    w: float = 1, *, pilot: ModelSpec | None = None, folds: int = 5, seed: int | None = None
+) -> WeightScheme:
+    """Weigh each row by `1 - log(p)`, times `w` if it is of the rarest class, scaled to a mean of 1.
+
+    `p` is the probability of the row's own class, at least 0.0001, from a `pilot` model fitted to the other
+    `folds`. The default pilot is logistic regression. So `-log(p)` is the row's cross-entropy. It is added to
+    1 because, used alone, it favours surprising rows so much that the model learns the pilot's ranking backwards.
+    """
+    return PilotLoss(name="wce_weights", w=w, pilot=pilot, folds=folds, seed=_drawn(seed))
+
+
+@public
+def focal_weights(
+    gamma: float = 2, *, pilot: ModelSpec | None = None, folds: int = 5, seed: int | None = None
+) -> WeightScheme:
+    """Weigh each row by `1 - (1 - p) ** gamma * log(p)`, which is 1 plus its focal loss, scaled to a mean of 1.
+
+    `p` and the other arguments are as in :func:`wce_weights`. A larger `gamma`, up to 10, keeps the extra weight
+    for the worst-predicted rows.
+    """
+    return PilotLoss(name="focal_weights", gamma=gamma, pilot=pilot, folds=folds, seed=_drawn(seed))
+
+
+def _drawn(seed: int | None) -> int:
+    return stream_for(None).library_seed() if seed is None else seed
