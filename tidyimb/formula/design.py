@@ -18,14 +18,16 @@ from tidyimb.data.frames import kind_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.schema import Schema, describe_gaps, describe_new_levels
 from tidyimb.data.training import TrainingData
+from tidyimb.formula.bases import is_basis, learn_basis, source_of
 from tidyimb.formula.functions import evaluate, is_factor
+from tidyimb.formula.polynomials import Polynomials
 from tidyimb.formula.syntax import Name, Node
 from tidyimb.formula.terms import Terms
 
 INTERCEPT = "(Intercept)"
 _LOGICAL = ("FALSE", "TRUE")
 
-# A variable, with the index of the level that it indicates, or None for a number.
+# A variable, with the index of the level that it indicates or of its polynomial, or None for a number.
 _Factor = tuple[Node, int | None]
 
 
@@ -37,11 +39,13 @@ class Design:
     levels: Mapping[Node, tuple[str, ...] | None]  # None for a numeric variable
     columns: tuple[tuple[_Factor, ...], ...]
     intercept: bool
+    bases: Mapping[Node, Polynomials]  # what poly() and scale() have learned
 
     @classmethod
     def learn(cls, terms: Terms, data: TrainingData, *, intercept_column: bool) -> Self:
-        levels = {variable: _learn_levels(variable, data) for variable in terms.variables}
-        codings = list(_codings(terms, levels))
+        bases: dict[Node, Polynomials] = {v: learn_basis(v, data) for v in terms.variables if is_basis(v)}
+        levels = {variable: _learn_levels(source_of(variable), data) for variable in terms.variables}
+        codings = list(_codings(terms, levels, bases))
         if intercept_column and terms.intercept:
             codings.insert(0, [])
         width = sum(math.prod(map(len, coding)) for coding in codings)
@@ -50,24 +54,28 @@ class Design:
         # The first variable of an interaction varies fastest.
         columns = tuple(column[::-1] for coding in codings for column in itertools.product(*coding[::-1]))
         schema = data.frame.schema
-        return cls({name: schema[name] for name in terms.columns}, levels, columns, terms.intercept)
+        return cls({name: schema[name] for name in terms.columns}, levels, columns, terms.intercept, bases)
 
     @cached_property
     def names(self) -> list[str]:
         def name(variable: Node, level: int | None) -> str:
+            if level is not None and variable in self.bases:
+                return f"{variable}{level + 1 if len(self.bases[variable].roots) > 1 else ''}"
             return f"{variable}{'' if level is None else (self.levels[variable] or ())[level]}"
 
         return [":".join(name(*factor) for factor in column) or INTERCEPT for column in self.columns]
 
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """NaN stands for a missing value or a new level."""
-        values = {
-            variable: _numbers(evaluate(variable, frame), levels) for variable, levels in self.levels.items()
-        }
+        values = {v: _numbers(evaluate(source_of(v), frame), levels) for v, levels in self.levels.items()}
+        with np.errstate(invalid="ignore", over="ignore"):
+            polynomials = {variable: basis.at(values[variable]) for variable, basis in self.bases.items()}
 
         def part(variable: Node, level: int | None) -> Any:
             if level is None:
                 return values[variable]
+            if variable in polynomials:
+                return polynomials[variable][level]
             indicator = np.zeros(len(self.levels[variable] or ()) + 1)
             indicator[[level, -1]] = 1, np.nan
             return indicator[values[variable]]
@@ -83,7 +91,7 @@ class Design:
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         """Why these rows give values that are not finite."""
         names = {v: v.name if isinstance(v, Name) else str(v) for v in self.levels}
-        values = pl.DataFrame([evaluate(variable, frame).alias(name) for variable, name in names.items()])
+        values = pl.DataFrame([evaluate(source_of(v), frame).alias(name) for v, name in names.items()])
         known = {names[v]: levels for v, levels in self.levels.items() if levels not in (None, _LOGICAL)}
         return describe_new_levels(
             values, {name: levels or () for name, levels in known.items()}
@@ -109,7 +117,9 @@ def _learn_levels(variable: Node, data: TrainingData) -> tuple[str, ...] | None:
     return tuple(levels)
 
 
-def _codings(terms: Terms, levels: Mapping[Node, tuple[str, ...] | None]) -> Iterator[list[list[_Factor]]]:
+def _codings(
+    terms: Terms, levels: Mapping[Node, tuple[str, ...] | None], bases: Mapping[Node, Polynomials]
+) -> Iterator[list[list[_Factor]]]:
     """For each term, the columns that each of its variables brings.
 
     A nominal variable drops its first level if the rest of the term is already in the model.
@@ -119,6 +129,9 @@ def _codings(terms: Terms, levels: Mapping[Node, tuple[str, ...] | None]) -> Ite
     for term in terms.terms:
         coding: list[list[_Factor]] = []
         for variable in term:
+            if variable in bases:
+                coding.append([(variable, index) for index in range(len(bases[variable].roots))])
+                continue
             if (its_levels := levels[variable]) is None:
                 coding.append([(variable, None)])
                 continue

@@ -10,6 +10,9 @@ from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, kind_of, values_of
 from tidyimb.formula.syntax import Call, Constant, Name, Negative, Node, Operation, columns_in
 
+# These learn from the training rows, so bases.py computes them. Each has an example of its use.
+LEARNING = {"poly": "poly(x, 2, raw = TRUE)", "scale": "scale(x, center = TRUE, scale = FALSE)"}
+
 _FACTOR = ("factor", "as.factor")
 _FUNCTIONS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     "log": pl.Expr.log,
@@ -82,8 +85,12 @@ def to_expression(node: Node, schema: pl.Schema | None = None) -> pl.Expr:
             return amount(argument).log() / amount(base).log()
         case Call(function) if function in _FUNCTIONS or function in _UNCHANGED:
             raise ArgumentError(f"{function}() takes one argument in a formula, but this is {node}.")
+        case Call(function) if function in LEARNING:
+            raise ArgumentError(
+                f"{node} cannot be the outcome or stand inside another function. Use a recipe."
+            )
         case Call(function):
-            hint = suggestion(function, [*_FUNCTIONS, *_UNCHANGED[1:]])
+            hint = suggestion(function, [*_FUNCTIONS, *_UNCHANGED[1:], *LEARNING])
             raise ArgumentError(f"Formulas have no function {function}(); a recipe can do more. {hint}")
         case Operation(left, ((sign, right),)) if sign in _COMPARISONS:
             compared: pl.Expr = _COMPARISONS[sign](to_expression(left, schema), to_expression(right, schema))

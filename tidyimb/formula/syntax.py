@@ -23,6 +23,7 @@ _TOKEN = re.compile(
 )
 # From the loosest binding to the tightest; a leading sign and ^ bind tighter still.
 _OPERATORS = (("<", ">", "<=", ">=", "==", "!="), ("+", "-"), ("*", "/"), (":",))
+_FLAGS = ("TRUE", "FALSE", "T", "F", "True", "False")
 
 
 @attrs.frozen
@@ -45,6 +46,20 @@ class Constant:
 
     def __str__(self) -> str:
         return f'"{self.value}"' if isinstance(self.value, str) else f"{self.value:.15g}"
+
+
+@attrs.frozen
+class Flag:
+    """True or false, as the value of a keyword. It keeps its spelling, which shows in the name of a term."""
+
+    spelling: str
+
+    @property
+    def value(self) -> bool:
+        return self.spelling.startswith("T")
+
+    def __str__(self) -> str:
+        return self.spelling
 
 
 @attrs.frozen
@@ -84,7 +99,7 @@ class Operation:
         return f"{self.first}{''.join(tail)}"
 
 
-Node = Name | Dot | Constant | Call | Negative | Operation
+Node = Name | Dot | Constant | Flag | Call | Negative | Operation
 
 
 def columns_in(node: Node) -> Iterator[str]:
@@ -190,11 +205,15 @@ class _Parser:
     def call(self, function: str) -> Call:
         arguments: list[Node] = []
         keywords: list[str] = []
+        if self.at(")", ahead=1):
+            self.position += 2
+            return Call(function, ())
         while not arguments or self.at(","):
             self.take()  # the opening bracket, or a comma
             keywords.append(self.take() if self.kind == "name" and self.at("=", ahead=1) else "")
             if keywords[-1]:
                 self.take()
-            arguments.append(self.nested(self.expression))
+            is_flag = keywords[-1] and self.kind == "name" and self.tokens[self.position][1] in _FLAGS
+            arguments.append(Flag(self.take()) if is_flag else self.nested(self.expression))
         self.expect(")")
         return Call(function, tuple(arguments), tuple(keywords))

@@ -9,6 +9,7 @@ from tidyimb.core.checks import check_type
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import listing
 from tidyimb.data.frames import require_columns
+from tidyimb.formula.bases import is_basis, settings_of, source_of
 from tidyimb.formula.functions import to_expression
 from tidyimb.formula.syntax import Call, Constant, Dot, Name, Negative, Node, Operation, columns_in, parse
 
@@ -97,7 +98,9 @@ class _Expander:
             case Call("", (inner,)):
                 return self.expand(inner, adding)
             case Name() | Call() if any(True for _ in columns_in(node)):
-                to_expression(node)
+                to_expression(source_of(node))
+                if is_basis(node):
+                    settings_of(node)
                 return [self.term(node)]
             case Negative(operand):
                 self.expand(operand, not adding)

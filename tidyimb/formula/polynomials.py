@@ -1,0 +1,67 @@
+"""The arithmetic of R's `poly`, for formulas and for `step_poly`."""
+
+import functools
+import operator
+from typing import Self, TypeVar
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import Number
+from tidyimb.core.errors import DataError
+from tidyimb.data.numbers import has_distinct
+
+DEGREE = Number(at_least=1, at_most=25, whole=True)  # beyond that, rounding error takes over
+
+Values = TypeVar("Values", Floats, pl.Expr)
+
+
+@attrs.frozen
+class Polynomials:
+    """One polynomial of each degree from 1, held by its roots, which lose fewer digits than coefficients."""
+
+    roots: list[list[float]]
+    unit: float  # divides every factor, so that products stay in range
+    multipliers: list[float]
+
+    @classmethod
+    def raw(cls, degree: int) -> Self:
+        return cls([[0.0] * power for power in range(1, degree + 1)], 1.0, [1.0] * degree)
+
+    @classmethod
+    def orthogonal(cls, name: str, x: Floats, degree: int) -> Self:
+        """Over `x`, each has length 1 and is orthogonal to the others and to a constant."""
+        if not has_distinct(x, degree + 1):
+            raise DataError(
+                f"A polynomial of degree {degree} needs {degree + 1} distinct values, "
+                f"but {name!r} has {len(np.unique(x))}. Lower the degree, or leave it out."
+            )
+        centre = x.mean()
+        unit = np.abs(x - centre).max()
+        z = (x - centre) / unit
+        # Lanczos' method: the roots of degree k are the eigenvalues of the first k rows of `recurrence`.
+        basis, recurrence = np.empty((degree + 1, len(x))), np.zeros((degree + 1, degree + 1))
+        basis[0] = len(x) ** -0.5
+        for k in range(degree):
+            column = z * basis[k]
+            recurrence[k, k] = column @ basis[k]
+            for _ in range(2):  # once is not accurate enough
+                column -= (basis[: k + 1] @ column) @ basis[: k + 1]
+            recurrence[k + 1, k] = np.linalg.norm(column)
+            if recurrence[k + 1, k] < 1e-12:
+                raise DataError(
+                    f"The values of {name!r} lie too close together for a polynomial of degree {degree}. "
+                    "Lower the degree, or remove outliers."
+                )
+            basis[k + 1] = column / recurrence[k + 1, k]
+        roots = [centre + unit * np.linalg.eigvalsh(recurrence[:k, :k]) for k in range(1, degree + 1)]
+        multipliers = len(x) ** -0.5 / np.cumprod(recurrence.diagonal(-1))
+        return cls([each.tolist() for each in roots], float(unit), multipliers.tolist())
+
+    def at(self, x: Values) -> list[Values]:
+        return [
+            functools.reduce(operator.mul, ((x - root) / self.unit for root in roots)) * multiplier
+            for roots, multiplier in zip(self.roots, self.multipliers, strict=True)
+        ]
