@@ -1,14 +1,16 @@
 """Summaries of training columns. They count frequency weights and, as in R, ignore importance weights."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import attrs
 import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
-from tidyimb.data.frames import number
+from tidyimb.data.frames import number, pick
 from tidyimb.data.training import TrainingData
 
 
@@ -53,3 +55,20 @@ def means_and_sds(data: TrainingData, names: Sequence[str]) -> tuple[list[float]
 
     found = np.array(data.frame.select(moments(number(name)).alias(name) for name in names).row(0))
     return found[:, 0].tolist(), found[:, 1].tolist()
+
+
+def observed_numbers(data: TrainingData, names: Sequence[str]) -> Iterator[tuple[str, Floats]]:
+    """Each name with its values that are not missing, repeated as often as the frequency weights say."""
+    check_finite(data, names)
+    for name in names:
+        needed = [name] if data.frequency_column is None else [name, data.frequency_column]
+        values = attrs.evolve(data, frame=pick(data.frame, needed)).repeated().values(name)
+        yield name, values.drop_nulls().cast(pl.Float64).to_numpy()
+
+
+def quantiles(values: Floats, shares: Floats) -> Floats:
+    """R's default quantiles, rounded as R rounds them: the last digit decides a tied value's bin."""
+    ordered, rank = np.sort(values), 1 + (len(values) - 1) * shares
+    low, high = ordered[np.floor(rank).astype(int) - 1], ordered[np.ceil(rank).astype(int) - 1]
+    found: Floats = np.where(low == high, low, (1 - rank % 1) * low + rank % 1 * high)
+    return found

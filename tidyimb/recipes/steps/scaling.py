@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import polars as pl
 
-from tidyimb.core.checks import FLAG
-from tidyimb.core.errors import warn
+from tidyimb.core.checks import FLAG, POSITIVE, Number
+from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.text import listing
 from tidyimb.data.frames import number
 from tidyimb.data.training import TrainingData
-from tidyimb.recipes.statistics import check_complete, means_and_sds
+from tidyimb.recipes.statistics import check_complete, check_finite, means_and_sds
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -32,19 +32,77 @@ def step_normalize(
     )
 
 
+def step_center(
+    self: "Recipe", *columns: Columns, na_rm: bool = True, skip: bool = False, id: str | None = None
+) -> "Recipe":
+    """Subtract the training mean from columns (default: numeric predictors).
+
+    With `na_rm=False`, missing training values are an error. `tidy` gives each mean as `value`.
+    """
+    return self.add_step(Center(columns=columns or all_numeric_predictors(), na_rm=na_rm, skip=skip, id=id))
+
+
+def step_scale(
+    self: "Recipe",
+    *columns: Columns,
+    factor: float = 1,
+    na_rm: bool = True,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Divide columns (default: numeric predictors) by `factor` times their standard deviation.
+
+    A constant column gets a warning, and its standard deviation counts as 1. With `na_rm=False`, missing
+    training values are an error. `tidy` gives each divisor as `value`.
+    """
+    return self.add_step(
+        Scale(columns=columns or all_numeric_predictors(), factor=factor, na_rm=na_rm, skip=skip, id=id)
+    )
+
+
+def step_range(
+    self: "Recipe",
+    *columns: Columns,
+    min: float = 0,
+    max: float = 1,
+    clipping: bool = True,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Map the training range of columns (default: numeric predictors) to the range from `min` to `max`.
+
+    With `clipping`, new values beyond the training range become `min` or `max`. A constant column becomes
+    `min`, with a warning. `tidy` gives each column's training `min` and `max`.
+    """
+    step = Range(
+        columns=columns or all_numeric_predictors(), min=min, max=max, clipping=clipping, skip=skip, id=id
+    )
+    return self.add_step(step)
+
+
+def _divisors(step: Step, columns: list[str], spreads: list[float]) -> list[float]:
+    if constant := [name for name, spread in zip(columns, spreads, strict=True) if spread == 0]:
+        warn(f"{step.title}() cannot scale {listing(constant)}, in which every value is the same.")
+    return [spread or 1.0 for spread in spreads]
+
+
 @attrs.frozen(kw_only=True)
-class Normalize(Step):
+class _FromMoments(Step):
     accepts = ("numeric",)
 
     na_rm: bool = attrs.field(validator=FLAG)
 
-    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+    def moments(self, data: TrainingData, columns: list[str]) -> tuple[list[float], list[float]]:
         if not self.na_rm:
             check_complete(data, columns, "Impute them first, or pass na_rm=True.")
-        means, sds = means_and_sds(data, columns)
-        if constant := [name for name, sd in zip(columns, sds, strict=True) if sd == 0]:
-            warn(f"{self.title}() cannot scale {listing(constant)}, in which every value is the same.")
-        return FittedNormalize(columns, means, [sd or 1.0 for sd in sds])
+        return means_and_sds(data, columns)
+
+
+@attrs.frozen(kw_only=True)
+class Normalize(_FromMoments):
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        means, sds = self.moments(data, columns)
+        return FittedNormalize(columns, means, _divisors(self, columns, sds))
 
 
 @attrs.frozen
@@ -60,3 +118,80 @@ class FittedNormalize(FittedStep):
     def tidy(self) -> dict[str, Any]:
         statistics = ["mean"] * len(self.means) + ["sd"] * len(self.sds)
         return {"terms": self.columns * 2, "statistic": statistics, "value": self.means + self.sds}
+
+
+@attrs.frozen(kw_only=True)
+class Center(_FromMoments):
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        means, _ = self.moments(data, columns)
+        return FittedCenter(columns, means)
+
+
+@attrs.frozen
+class FittedCenter(FittedStep):
+    columns: list[str]
+    means: list[float]
+
+    def expressions(self) -> Iterator[pl.Expr]:
+        return (number(name) - mean for name, mean in zip(self.columns, self.means, strict=True))
+
+    def tidy(self) -> dict[str, Any]:
+        return {"terms": self.columns, "value": self.means}
+
+
+@attrs.frozen(kw_only=True)
+class Scale(_FromMoments):
+    factor: float = attrs.field(validator=POSITIVE)
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        _, sds = self.moments(data, columns)
+        return FittedScale(columns, [float(self.factor) * sd for sd in _divisors(self, columns, sds)])
+
+
+@attrs.frozen
+class FittedScale(FittedStep):
+    columns: list[str]
+    divisors: list[float]
+
+    def expressions(self) -> Iterator[pl.Expr]:
+        return (number(name) / divisor for name, divisor in zip(self.columns, self.divisors, strict=True))
+
+    def tidy(self) -> dict[str, Any]:
+        return {"terms": self.columns, "value": self.divisors}
+
+
+@attrs.frozen(kw_only=True)
+class Range(Step):
+    accepts = ("numeric",)
+
+    min: float = attrs.field(validator=Number())
+    max: float = attrs.field(validator=Number())
+    clipping: bool = attrs.field(validator=FLAG)
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        if self.min >= self.max:
+            raise ArgumentError(f"`min` must be below `max`, but they are {self.min} and {self.max}.")
+        check_finite(data, columns)
+        lows = [column.item() for column in data.frame.select(number(name).min() for name in columns)]
+        highs = [column.item() for column in data.frame.select(number(name).max() for name in columns)]
+        widths = _divisors(self, columns, [high - low for low, high in zip(lows, highs, strict=True)])
+        return FittedRange(columns, lows, highs, widths, float(self.min), float(self.max), self.clipping)
+
+
+@attrs.frozen
+class FittedRange(FittedStep):
+    columns: list[str]
+    lows: list[float]
+    highs: list[float]
+    widths: list[float]
+    min: float
+    max: float
+    clipping: bool
+
+    def expressions(self) -> Iterator[pl.Expr]:
+        for name, low, width in zip(self.columns, self.lows, self.widths, strict=True):
+            mapped = (number(name) - low) * (self.max - self.min) / width + self.min
+            yield mapped.clip(self.min, self.max) if self.clipping else mapped
+
+    def tidy(self) -> dict[str, Any]:
+        return {"terms": self.columns, "min": self.lows, "max": self.highs}

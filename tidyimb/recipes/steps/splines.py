@@ -1,0 +1,141 @@
+"""Natural cubic splines."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Self
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import FLAG, Number
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.limits import check_size
+from tidyimb.core.placeholders import searched
+from tidyimb.core.text import listing
+from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.recipes.arguments import Options, interval_field, numbers_field, read_options
+from tidyimb.recipes.derived import numbered, where_infinite, with_computed, without
+from tidyimb.recipes.statistics import observed_numbers, quantiles
+from tidyimb.recipes.step import FittedStep, Step, check_new_names
+from tidyimb.selectors import Columns, all_numeric_predictors
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+
+def step_ns(
+    self: "Recipe",
+    *columns: Columns,
+    role: str = PREDICTOR,
+    deg_free: int = 2,
+    options: Options = None,
+    keep_original_cols: bool = False,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Replace columns (default: numeric predictors) by `deg_free` natural splines: `x_ns_1`, `x_ns_2`, ...
+
+    The knots are quantiles of the training values, and beyond their range the splines are straight. Knots
+    that fall on an end of that range are left out, with a warning, which gives fewer columns. `options` takes
+    "knots" (which overrides `deg_free`), "Boundary_knots" and "intercept". A missing value gives nulls.
+    """
+    step = Ns(
+        columns=columns or all_numeric_predictors(),
+        role=role,
+        deg_free=deg_free,
+        **read_options(options, knots=None, Boundary_knots=None, intercept=False),
+        keep_original_cols=keep_original_cols,
+        skip=skip,
+        id=id,
+    )
+    return self.add_step(step)
+
+
+@attrs.frozen
+class NaturalSplines:
+    knots: list[float]  # with each boundary four times, as cubic B-splines need
+    coefficients: list[list[float]]  # a row for each B-spline, and a column for each natural spline
+
+    @classmethod
+    def between(cls, low: float, high: float, interior: Sequence[float], *, intercept: bool) -> Self:
+        """The combinations of B-splines that have no curvature at either boundary."""
+        from scipy.interpolate import BSpline
+
+        knots = [low] * 4 + list(interior) + [high] * 4
+        used = np.eye(len(knots) - 4)[:, 0 if intercept else 1 :]
+        curvature = BSpline(knots, used, 3)([low, high], nu=2) + 0.0  # -0.0 would turn a reflection around
+        rotation, _ = np.linalg.qr(curvature.T, mode="complete")
+        return cls(knots, (used @ rotation[:, 2:]).tolist())
+
+    def at(self, x: Floats) -> Floats:
+        from scipy.interpolate import BSpline
+
+        splines = BSpline(self.knots, np.array(self.coefficients), 3)
+        inside = x.clip(self.knots[0], self.knots[-1])
+        values: Floats = splines(inside)
+        beyond = np.flatnonzero(x != inside)
+        values[beyond] += splines(inside[beyond], nu=1) * (x[beyond] - inside[beyond])[:, None]
+        return values
+
+
+@attrs.frozen(kw_only=True)
+class Ns(Step):
+    accepts = ("numeric",)
+
+    deg_free: int = attrs.field(
+        validator=Number(at_least=1, at_most=1000, whole=True), metadata=searched(1, 15, whole=True)
+    )
+    knots: list[float] | None = numbers_field()
+    Boundary_knots: list[float] | None = interval_field(optional=True)
+    intercept: bool = attrs.field(validator=FLAG)
+    keep_original_cols: bool = attrs.field(validator=FLAG)
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        wanted = max(int(self.deg_free) - 1 - self.intercept, 0) if self.knots is None else len(self.knots)
+        for rows in (data.frame.height, wanted):  # of the new columns, and of their coefficients
+            check_size(rows, (wanted + 1) * len(columns), "Use fewer knots, or select fewer columns.")
+        splines = {name: self.splines(name, x, wanted) for name, x in observed_numbers(data, columns)}
+        if short := [name for name, its in splines.items() if len(its.knots) - 8 < wanted]:
+            warn(
+                f"{self.title}() makes fewer columns for {listing(short)}, "
+                "where some knots do not lie between the boundaries."
+            )
+        names = {name: numbered(f"{name}_ns_", len(its.coefficients[0])) for name, its in splines.items()}
+        check_new_names(data, (new for its_names in names.values() for new in its_names))
+        return FittedNs(splines, names, self.keep_original_cols)
+
+    def splines(self, name: str, x: Floats, knot_count: int) -> NaturalSplines:
+        low, high = self.Boundary_knots or (float(x.min()), float(x.max()))
+        if low == high:
+            raise DataError(f"Column {name!r} holds only {low:g}, so it has no splines. Leave it out.")
+        if self.Boundary_knots and not len(x := x[(x >= low) & (x <= high)]):
+            raise DataError(f"Column {name!r} has no values from {low:g} to {high:g}. Widen Boundary_knots.")
+        knots = self.knots
+        if knots is None:
+            knots = sorted(quantiles(x, np.arange(1, knot_count + 1) / (knot_count + 1)).tolist())
+        interior = [knot for knot in knots if low < knot < high]
+        return NaturalSplines.between(low, high, interior, intercept=self.intercept)
+
+
+@attrs.frozen
+class FittedNs(FittedStep):
+    splines: dict[str, NaturalSplines]
+    names: dict[str, list[str]]
+    keep_original_cols: bool
+
+    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        # An expression would have to compute every piece of every spline for every row.
+        if self.splines:
+            frame = with_computed(frame, list(self.splines), list(self.lineage()), self._values)
+        return frame if self.keep_original_cols else without(frame, self.names)
+
+    def _values(self, x: Floats) -> Floats:
+        pairs = zip(self.splines.values(), x.T, strict=True)
+        return np.hstack([np.asfortranarray(splines.at(column)) for splines, column in pairs])
+
+    def undefined(self) -> Mapping[str, pl.Expr]:
+        return where_infinite(self.names)
+
+    def lineage(self) -> Mapping[str, list[str]]:
+        return {new: [name] for name, names in self.names.items() for new in names}
