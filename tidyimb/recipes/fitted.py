@@ -1,6 +1,6 @@
 """A recipe after training."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Self, overload
 
@@ -74,10 +74,11 @@ class FittedRecipe:
             return self.juice(*columns)
         frame = as_frame(new_data, "new_data")
         baked = self.apply(frame, [name for name in self.optional_inputs if name not in frame])
-        if any(column.null_count() for column in baked.get_columns()) and (
-            found := self.describe_new_levels(frame)
-        ):
-            warn(f"Levels that training did not have became null: {'; '.join(found)}.")
+        if any(column.null_count() for column in baked.get_columns()):
+            if found := self.describe_new_levels(frame):
+                warn(f"Levels that training did not have became null: {'; '.join(found)}.")
+            if found := self.describe_undefined(frame):
+                warn(f"Some values became null: {'; '.join(found)}.")
         return self._choose(baked, columns)
 
     def juice(self, *columns: Columns) -> pl.DataFrame:
@@ -92,13 +93,21 @@ class FittedRecipe:
         """The `variable`, `type`, `role` and `source` of each column after the steps."""
         return summarise(self.outputs, self.roles, self.inputs)
 
-    def tidy(self, number: int | None = None, id: str | None = None) -> pl.DataFrame:
-        """A table of the steps; or what one step learned, chosen by its `number` (from 1) or `id`."""
+    def tidy(
+        self, number: int | None = None, id: str | None = None, *, type: str | None = None
+    ) -> pl.DataFrame:
+        """A table of the steps; or what one step learned, chosen by its `number` (from 1) or `id`.
+
+        `type` chooses among the tables of a step that has several, as `step_pca` has.
+        """
         specs = [trained.step for trained in self.steps]
         if number is None and id is None:
             return steps_table(specs, trained=True)
         trained = self.steps[step_index(specs, number, id)]
-        table = pl.DataFrame(trained.fitted.tidy() or {"terms": trained.columns})
+        tables = {} if type is None else trained.fitted.tidy_types()
+        if type is not None:
+            OneOf(*tables).check("type", type)
+        table = pl.DataFrame(tables[type] if type else trained.fitted.tidy() or {"terms": trained.columns})
         return table.cast({pl.Null: pl.String}).with_columns(
             id=pl.repeat(trained.step.id, table.height, dtype=pl.String, eager=True)
         )
@@ -136,14 +145,31 @@ class FittedRecipe:
 
     def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
         """The levels in `frame` that a step turns into null."""
-        checked = [
-            number for number, trained in enumerate(self.applied_steps, 1) if trained.fitted.known_levels()
+        return [
+            phrase
+            for trained, rows in self._inputs_of_steps(frame, lambda fitted: fitted.known_levels())
+            for phrase in describe_new_levels(rows, trained.fitted.known_levels())
         ]
-        frame, found = self._enter(frame, [name for name in self.optional_inputs if name not in frame]), []
-        for trained in self.applied_steps[: max(checked, default=0)]:
-            found += describe_new_levels(frame, trained.fitted.known_levels())
-            frame = transform(frame, trained.fitted.bake)
-        return found
+
+    def describe_undefined(self, frame: pl.DataFrame) -> list[str]:
+        """The numbers in `frame` that a step turns into null."""
+        return [
+            f"{trained.step.title}() is undefined for {value:g} in {name!r}"
+            for trained, rows in self._inputs_of_steps(frame, lambda fitted: fitted.undefined())
+            for name, value in trained.fitted.undefined_values(rows).items()
+        ]
+
+    def _inputs_of_steps(
+        self, frame: pl.DataFrame, is_wanted: Callable[[FittedStep], object]
+    ) -> Iterator[tuple[TrainedStep, pl.DataFrame]]:
+        """Each wanted step, with the rows as they reach it."""
+        frame, done = self._enter(frame, [name for name in self.optional_inputs if name not in frame]), 0
+        for position, trained in enumerate(self.applied_steps):
+            if is_wanted(trained.fitted):
+                for earlier in self.applied_steps[done:position]:
+                    frame = transform(frame, earlier.fitted.bake)
+                done = position
+                yield trained, frame
 
     @cached_property
     def _touched(self) -> set[str]:

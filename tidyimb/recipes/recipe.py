@@ -15,7 +15,19 @@ from tidyimb.formula import Formula
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
 from tidyimb.recipes.roles import RoleUpdate, check_plain, describe_roles, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
-from tidyimb.recipes.steps import dummy, sampling, scaling, weighting
+from tidyimb.recipes.steps import (
+    binning,
+    dummy,
+    interactions,
+    pca,
+    polynomial,
+    power,
+    sampling,
+    scaling,
+    splines,
+    transforms,
+    weighting,
+)
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 
@@ -33,6 +45,18 @@ class Recipe:
     chain: Chain | None = attrs.field(default=None, eq=False)
 
     step_normalize = scaling.step_normalize
+    step_center = scaling.step_center
+    step_scale = scaling.step_scale
+    step_range = scaling.step_range
+    step_log = transforms.step_log
+    step_sqrt = transforms.step_sqrt
+    step_BoxCox = power.step_BoxCox
+    step_YeoJohnson = power.step_YeoJohnson
+    step_poly = polynomial.step_poly
+    step_ns = splines.step_ns
+    step_discretize = binning.step_discretize
+    step_interact = interactions.step_interact
+    step_pca = pca.step_pca
     step_dummy = dummy.step_dummy
     step_upsample = sampling.step_upsample
     step_downsample = sampling.step_downsample

@@ -10,7 +10,7 @@ import polars as pl
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import call_text, listing
-from tidyimb.data.frames import Kind, kind_of, transform
+from tidyimb.data.frames import Kind, kind_of, number, transform
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.selectors import Selector, as_selector, names_in, terms_of
 
@@ -31,6 +31,19 @@ class FittedStep:
     def tidy(self) -> Mapping[str, Any] | None:
         """The columns of the step's `tidy` table. By default it lists the selected columns as `terms`."""
         return None
+
+    def tidy_types(self) -> Mapping[str, Mapping[str, Any]]:
+        """The tables from which `tidy(type=)` chooses, for a step that has several."""
+        return {}
+
+    def undefined(self) -> Mapping[str, pl.Expr]:
+        """For numeric columns, the condition under which a value has no result and becomes null."""
+        return {}
+
+    def undefined_values(self, frame: pl.DataFrame) -> dict[str, float]:
+        """The first such value of each column that has one."""
+        firsts = frame.select(number(name).filter(rows).first() for name, rows in self.undefined().items())
+        return {column.name: column[0] for column in firsts if column[0] is not None}
 
     def known_levels(self) -> Mapping[str, Sequence[str]]:
         """The columns in which any other level becomes null, so that a warning can name it."""

@@ -39,8 +39,11 @@ class WorkflowFit(Predictor):
         return self.model.scores(self._baked(frame))
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
-        new_levels = [] if self.recipe is None else self.recipe.describe_new_levels(frame)
-        return new_levels + self.model.describe_faults(self._baked(frame))
+        recipe = self.recipe
+        causes = (
+            [] if recipe is None else recipe.describe_new_levels(frame) + recipe.describe_undefined(frame)
+        )
+        return causes + self.model.describe_faults(self._baked(frame))
 
     def tidy(self, **options: Any) -> pl.DataFrame:
         """The model's coefficients, with the options of :meth:`ModelFit.tidy`."""
