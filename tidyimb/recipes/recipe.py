@@ -16,13 +16,20 @@ from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
 from tidyimb.recipes.roles import RoleUpdate, check_plain, describe_roles, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
 from tidyimb.recipes.steps import (
+    binning,
     cleaning,
     dummy,
     focused_oversampling,
     imported_sampler,
+    interactions,
     mixed_oversampling,
     oversampling,
+    pca,
+    polynomial,
+    power,
     scaling,
+    splines,
+    transforms,
     undersampling,
     weighting,
 )
@@ -43,6 +50,18 @@ class Recipe:
     chain: Chain | None = attrs.field(default=None, eq=False)
 
     step_normalize = scaling.step_normalize
+    step_center = scaling.step_center
+    step_scale = scaling.step_scale
+    step_range = scaling.step_range
+    step_log = transforms.step_log
+    step_sqrt = transforms.step_sqrt
+    step_BoxCox = power.step_BoxCox
+    step_YeoJohnson = power.step_YeoJohnson
+    step_poly = polynomial.step_poly
+    step_ns = splines.step_ns
+    step_discretize = binning.step_discretize
+    step_interact = interactions.step_interact
+    step_pca = pca.step_pca
     step_dummy = dummy.step_dummy
 
     step_upsample = oversampling.step_upsample
