@@ -1,0 +1,138 @@
+"""Expressions that users write, as SQL text or with Polars: what they read, and how they are run."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import attrs
+import polars as pl
+import polars.selectors as cs
+
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import listing
+from tidyimb.data.frames import col, kind_of, pick, require_columns, values_of
+from tidyimb.data.schema import Schema
+
+_QUOTED_OR_DECIMAL = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|(?<![\w.])(\d+\.\d*|\.\d+)(?![\w.])""")
+_TRIAL_ROWS = 1_000
+
+
+@attrs.frozen(repr=False)
+class Expression:
+    text: str
+    given: pl.Expr | None = attrs.field(default=None, eq=id)  # None for SQL, which the text alone defines
+
+    @classmethod
+    def of(cls, value: object) -> Self:
+        if isinstance(value, pl.Expr):
+            return cls(" ".join(str(value).split()), value)
+        if not isinstance(value, str | int | float):
+            raise ArgumentError(f"An expression is SQL text or a Polars expression, not {value!r}.")
+        expression = cls(str(value))
+        try:
+            expression.compile()
+        except pl.exceptions.PolarsError as error:
+            raise ArgumentError(
+                f"{value!r} is not a SQL expression: {gist(error)}. "
+                "Put text in single quotes, and unusual column names in double quotes."
+            ) from error
+        return expression
+
+    def compile(self) -> pl.Expr:
+        if self.given is not None:
+            return self.given
+        # SQL reads 3.0 as a decimal, and would round x / 3.0 to six places. 3.0e0 is a float.
+        return pl.sql_expr(_QUOTED_OR_DECIMAL.sub(lambda m: m[0] + "e0" if m[1] else m[0], self.text))
+
+    def reads(self, schema: Schema) -> list[str]:
+        """The columns that it uses, in the frame's order."""
+        names = list(_columns_in(self.compile(), schema))
+        require_columns(schema, names)
+        return [name for name in schema if name in names]
+
+    def is_rowwise(self, schema: Schema) -> bool:
+        """Whether each row's value is the same whatever other rows come with it."""
+        with self._explained():
+            return self.compile().meta.is_row_separable(schema=schema)
+
+    def evaluate(self, frame: pl.DataFrame) -> pl.Series:
+        """One value for each row, with null for NaN."""
+        with self._explained():
+            values = frame.with_columns(self.compile().alias("values")).get_column("values")
+        if len(values) != frame.height:
+            raise DataError(f"{self} must give one value for each row.")
+        return values.fill_nan(None) if values.dtype.is_float() else values
+
+    def bind(self, frame: pl.DataFrame) -> "BoundExpression":
+        """Settle which columns it reads, so that a selector cannot choose others in new data."""
+        sources = pick(frame, self.reads(frame.schema))
+        try:
+            is_stable = self.reads(sources.schema) == sources.columns
+        except DataError:
+            is_stable = False
+        if not is_stable:
+            raise ArgumentError(f"{self} chooses columns by position. Name them instead.")
+        return BoundExpression(self, dict(sources.schema), self._depends_on_types(sources.head(_TRIAL_ROWS)))
+
+    def _depends_on_types(self, rows: pl.DataFrame) -> bool:
+        """New data may bring integers as floats and Enums as text. Does that change the result?"""
+        loose = {"numeric": pl.Float64, "nominal": pl.String}
+        loosened = [col(name).cast(loose.get(kind_of(dtype), dtype)) for name, dtype in rows.schema.items()]
+        expected = self.evaluate(rows)
+        try:
+            found = self.evaluate(rows.with_columns(loosened))
+        except DataError:
+            return True
+        return found.to_list() != expected.to_list()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # a Python function within it can raise anything
+            raise DataError(f"Cannot compute {self}: {gist(error)}.") from error
+
+    def __repr__(self) -> str:
+        return repr(self.text) if self.given is None else self.text
+
+
+@attrs.frozen
+class BoundExpression:
+    expression: Expression
+    sources: Schema
+    needs_types: bool  # as for an integer turned into text, where 1.0 would not give "1"
+
+    def evaluate(self, frame: pl.DataFrame) -> pl.Series:
+        inputs = pick(frame, self.sources)
+        if self.needs_types:
+            inputs = inputs.with_columns(self._as_trained(frame, name) for name in self.sources)
+        return self.expression.evaluate(inputs)
+
+    def _as_trained(self, frame: pl.DataFrame, name: str) -> pl.Series:
+        values, dtype = values_of(frame, name), self.sources[name]
+        converted = values.cast(dtype, strict=False)
+        if not dtype.is_float() and (lost := converted.cast(values.dtype).ne_missing(values)).any():
+            raise DataError(
+                f"{self.expression} needs {name!r} to be {dtype}, as in training, but it holds "
+                f"{listing(values.filter(lost).unique().sort())}. Cast the column within the expression."
+            )
+        return converted.alias(name)
+
+
+def _columns_in(expr: pl.Expr, schema: Schema) -> Iterator[str]:
+    if not expr.meta.has_multiple_outputs():
+        yield from expr.meta.root_names()
+    elif expr.meta.is_column_selection():
+        try:
+            yield from cs.expand_selector(schema, expr, strict=False)
+        except pl.exceptions.ColumnNotFoundError as error:
+            raise DataError(f"{expr} asks for a column that the data do not have.") from error
+    else:
+        for part in expr.meta.pop():
+            yield from _columns_in(part, schema)
+
+
+def gist(error: Exception) -> str:
+    """The first line of another library's error."""
+    return str(error).partition("\n")[0].rstrip(".")

@@ -1,0 +1,160 @@
+"""Steps that remove columns: by choice, or because they hardly vary."""
+
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import polars as pl
+import polars.selectors as cs
+
+from tidyimb.core.checks import Number
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.placeholders import searched
+from tidyimb.data.frames import col, number
+from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
+from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.selectors import Columns, Selector, all_predictors, as_selector, terms_of
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+
+def step_rm(self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None) -> "Recipe":
+    """Remove columns. `tidy` lists them."""
+    if not columns:
+        raise ArgumentError("Name the columns to remove.")
+    return self.add_step(Rm(columns=columns, skip=skip, id=id))
+
+
+def step_select(self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None) -> "Recipe":
+    """Keep only these columns, in this order. `tidy` lists them.
+
+    The outcome and case weights stay even if they are not chosen, and then come last. To remove the outcome,
+    use `step_rm`.
+    """
+    if not columns:
+        raise ArgumentError("Name the columns to keep.")
+    return self.add_step(Select(columns=columns, skip=skip, id=id))
+
+
+def step_zv(
+    self: "Recipe",
+    *columns: Columns,
+    group: "Columns | None" = None,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Remove the columns (default: predictors) that have only one value, apart from missing ones.
+
+    With `group`, a column goes if it has only one value within any group; the grouping columns stay. `tidy`
+    lists the columns that were removed.
+    """
+    grouping = None if group is None else as_selector(group)
+    return self.add_step(Zv(columns=columns or all_predictors(), group=grouping, skip=skip, id=id))
+
+
+def step_nzv(
+    self: "Recipe",
+    *columns: Columns,
+    freq_cut: float = 95 / 5,
+    unique_cut: float = 10,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Remove the columns (default: predictors) that are constant, or nearly so.
+
+    A column is nearly constant if its commonest value is over `freq_cut` times as common as the next, and
+    its distinct values number at most `unique_cut` percent of the rows. A rare flag that marks a rare class
+    fits that description, so check `tidy`, which lists the columns that were removed.
+    """
+    step = Nzv(
+        columns=columns or all_predictors(), freq_cut=freq_cut, unique_cut=unique_cut, skip=skip, id=id
+    )
+    return self.add_step(step)
+
+
+@attrs.frozen(kw_only=True)
+class Rm(Step):
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        return FittedRemoval(columns)
+
+
+@attrs.frozen(kw_only=True)
+class Select(Step):
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        if not columns and terms_of(self.columns):
+            raise DataError(f"{self.columns!r} matches no column, so there is nothing to keep.")
+        always = [*data.having(OUTCOME), *data.having(CASE_WEIGHTS)]
+        return FittedSelect(columns, list(dict.fromkeys(columns + always)) if columns else data.frame.columns)
+
+
+@attrs.frozen(kw_only=True)
+class Zv(Step):
+    group: Selector | None
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        keys = [] if self.group is None else self.group.resolve(data.frame.schema, data.roles)
+        names = [name for name in columns if name not in keys]
+        tests = [_varies(name).alias(f"column {position}") for position, name in enumerate(names)]
+        if keys:
+            groups = data.frame.drop_nulls(cs.by_name(keys)).group_by(
+                col(name).alias(f"key {position}") for position, name in enumerate(keys)
+            )
+            varying = groups.agg(tests).get_columns()[len(keys) :]
+        else:
+            varying = data.frame.select(tests).get_columns()
+        return FittedRemoval([name for name, varies in zip(names, varying, strict=True) if not varies.all()])
+
+
+@attrs.frozen(kw_only=True)
+class Nzv(Step):
+    freq_cut: float = attrs.field(validator=Number(at_least=0), metadata=searched(5, 25))
+    unique_cut: float = attrs.field(validator=Number(at_least=0, at_most=100), metadata=searched(0, 100))
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        weights = data.frequency_column
+        cases = data.frame.height if weights is None else float(data.values(weights).cast(pl.Float64).sum())
+        distinct = data.frame.select(col(name).drop_nulls().n_unique() for name in columns)
+        return FittedRemoval(
+            [
+                name
+                for name, count in ((column.name, column[0]) for column in distinct.get_columns())
+                if count < 2
+                or (100 * count / cases <= self.unique_cut and _frequency_ratio(data, name) > self.freq_cut)
+            ]
+        )
+
+
+@attrs.frozen
+class FittedRemoval(FittedStep):
+    removals: list[str]
+
+    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        return frame.drop(cs.by_name(self.removals, require_all=False))
+
+    def tidy(self) -> dict[str, Any]:
+        return {"terms": self.removals}
+
+
+@attrs.frozen
+class FittedSelect(FittedStep):
+    chosen: list[str]
+    kept: list[str]
+
+    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        present = frame.collect_schema()  # new data need have no outcome and no weights
+        return frame.select(col(name) for name in self.kept if name in present)
+
+    def tidy(self) -> dict[str, Any]:
+        return {"terms": self.chosen}
+
+
+def _varies(name: str) -> pl.Expr:
+    return (col(name) != col(name).drop_nulls().first()).any()
+
+
+def _frequency_ratio(data: TrainingData, name: str) -> float:
+    """How many times as common the commonest value is as the next."""
+    cases = pl.len() if data.frequency_column is None else number(data.frequency_column).sum()
+    counts = data.frame.group_by(col(name).alias("value")).agg(cases=cases).drop_nulls("value")["cases"]
+    first, second = counts.top_k(2).sort(descending=True)
+    return float(first / second)
