@@ -8,6 +8,7 @@ from tidyimb.core.verbs import augment, autoplot, fit, glance, predict, summary,
 from tidyimb.data.case_weights import frequency_weights, importance_weights
 from tidyimb.data.factors import factor
 from tidyimb.data.training import TrainingData
+from tidyimb.datasets import simulate_imbalanced
 from tidyimb.metrics.class_metrics import accuracy, precision, recall
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
@@ -126,6 +127,7 @@ __all__ = [
     "runif",
     "sample_int",
     "set_seed",
+    "simulate_imbalanced",
     "starts_with",
     "summary",
     "testing",

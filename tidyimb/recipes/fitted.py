@@ -73,7 +73,10 @@ class FittedRecipe:
         if new_data is None:
             return self.juice(*columns)
         frame = as_frame(new_data, "new_data")
-        baked = self.apply(frame, [name for name in self.optional_inputs if name not in frame])
+        # Nulls cannot stand in for a column by which rows are dropped: every row would go.
+        deciding = {name for each in self.applied_steps if each.step.drops_rows for name in each.columns}
+        expected = {*frame.columns, *deciding, *self.sources_of(deciding)}
+        baked = self.apply(frame, [name for name in self.optional_inputs if name not in expected])
         if any(column.null_count() for column in baked.get_columns()) and (
             found := self.describe_new_levels(frame)
         ):

@@ -15,7 +15,18 @@ from tidyimb.formula import Formula
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
 from tidyimb.recipes.roles import RoleUpdate, check_plain, describe_roles, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
-from tidyimb.recipes.steps import dummy, sampling, scaling, weighting
+from tidyimb.recipes.steps import (
+    collinearity,
+    dates,
+    dummy,
+    mutate,
+    removal,
+    rows,
+    sampling,
+    scaling,
+    transformer,
+    weighting,
+)
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 
@@ -34,6 +45,17 @@ class Recipe:
 
     step_normalize = scaling.step_normalize
     step_dummy = dummy.step_dummy
+    step_rm = removal.step_rm
+    step_select = removal.step_select
+    step_zv = removal.step_zv
+    step_nzv = removal.step_nzv
+    step_corr = collinearity.step_corr
+    step_lincomb = collinearity.step_lincomb
+    step_date = dates.step_date
+    step_naomit = rows.step_naomit
+    step_filter = rows.step_filter
+    step_mutate = mutate.step_mutate
+    step_sklearn = transformer.step_sklearn
     step_upsample = sampling.step_upsample
     step_downsample = sampling.step_downsample
     step_smote = sampling.step_smote
