@@ -18,17 +18,23 @@ from tidyimb.recipes.step import Step
 from tidyimb.recipes.steps import (
     binning,
     cleaning,
+    collinearity,
+    dates,
     dummy,
     focused_oversampling,
     imported_sampler,
     interactions,
     mixed_oversampling,
+    mutate,
     oversampling,
     pca,
     polynomial,
     power,
+    removal,
+    rows,
     scaling,
     splines,
+    transformer,
     transforms,
     undersampling,
     weighting,
@@ -85,6 +91,17 @@ class Recipe:
     step_smote_enn = cleaning.step_smote_enn
     step_smote_tomek = cleaning.step_smote_tomek
     step_sampler = imported_sampler.step_sampler
+    step_rm = removal.step_rm
+    step_select = removal.step_select
+    step_zv = removal.step_zv
+    step_nzv = removal.step_nzv
+    step_corr = collinearity.step_corr
+    step_lincomb = collinearity.step_lincomb
+    step_date = dates.step_date
+    step_naomit = rows.step_naomit
+    step_filter = rows.step_filter
+    step_mutate = mutate.step_mutate
+    step_sklearn = transformer.step_sklearn
 
     def __attrs_post_init__(self) -> None:
         if self.data is not None:
