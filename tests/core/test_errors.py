@@ -29,6 +29,12 @@ DATA = simulated(30, 10)
         (lambda: ti.predict(ti.logistic_reg(), DATA), r"Call fit\(\) on it first"),
         (lambda: ti.bake(ti.recipe("y ~ ."), DATA), r"Call prep\(\) on it first"),
         (lambda: ti.logistic_reg().fit("y ~ .", ti.initial_split(DATA)), r"training\(\) or testing\(\)"),
+        (lambda: ti.workflow("y ~ .", ti.logistic_reg()).predict(DATA), r"Call fit\(\) on it first"),
+        (lambda: ti.recipe("y ~ .").bake(DATA), r"Call prep\(\) on it first"),
+        (lambda: ti.accuracy(DATA), "truth="),
+        (lambda: ti.factor(DATA.lazy(), "Y"), "Did you mean 'y'"),
+        (lambda: ti.workflow("y ~ log(x1)").add_model(ti.logistic_reg(), "y ~ ."), r"discard 'log\(x1\)'"),
+        (lambda: ti.recipe("y ~ .^2"), "plain column names"),
         (lambda: ti.autoplot(DATA), "no plot for a DataFrame"),
     ],
 )

@@ -57,6 +57,11 @@ def test_recipes_draw_seeds_and_ids_in_the_order_of_rs_lazy_pipe(case):
     )
 
 
+def test_a_recipe_in_a_dict_has_ended_its_chain():
+    recipes = {"base": ti.recipe("y ~ .").step_smote()}
+    assert recipes["base"].step_normalize().steps[0] == recipes["base"].steps[0]
+
+
 def test_case_weights_take_nothing_from_the_stream():
     ti.set_seed(1)
     recipe = ti.recipe("y ~ .").step_dummy().step_normalize().step_smote().add_case_weights()

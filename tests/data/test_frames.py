@@ -56,6 +56,13 @@ def test_unusable_input_is_named(data, message):
         ti.initial_split(data)
 
 
+def test_changing_a_frame_in_place_does_not_reach_a_split_of_it():
+    data = simulated(8, 4)
+    split = ti.initial_split(data)
+    data.drop_in_place("x1")
+    assert "x1" in split.training()
+
+
 class TestFactor:
     def test_levels_match_by_value_and_labels_may_merge(self):
         data = pl.DataFrame({"y": [2.0, 1.0, None, 3.0]})
@@ -70,6 +77,10 @@ class TestFactor:
     def test_default_order(self, values, levels):
         assert ti.factor(pl.DataFrame({"y": values}), "y")["y"].dtype == pl.Enum(levels)
 
+    def test_labels_may_be_a_mapping(self):
+        result = ti.factor(pl.DataFrame({"y": [0, 0, 1]}), "y", labels={1: "Yes", 0: "No"})["y"]
+        assert (result.to_list(), result.dtype) == (["No", "No", "Yes"], pl.Enum(["Yes", "No"]))
+
     def test_a_lazy_frame_stays_lazy(self):
         result = ti.factor(pl.LazyFrame({"y": ["b", "a"]}), "y")
         assert result.collect_schema()["y"] == pl.Enum(["a", "b"])
@@ -79,7 +90,10 @@ class TestFactor:
         with pytest.raises(ti.DataError, match="'yes'.*Did you mean 'Yes'"):
             ti.factor(pl.DataFrame({"y": ["yes", "No"]}), "y", levels=["Yes", "No"])
 
-    @pytest.mark.parametrize("arguments", [{"levels": ["a", "a"]}, {"labels": ["x"]}, {"levels": "ab"}])
+    @pytest.mark.parametrize(
+        "arguments",
+        [{"levels": ["a", "a"]}, {"labels": ["x"]}, {"levels": "ab"}, {"levels": {"a": 1, "b": 2}}],
+    )
     def test_bad_levels(self, arguments):
         with pytest.raises(ti.ArgumentError, match=next(iter(arguments))):
             ti.factor(pl.DataFrame({"y": ["a", "b"]}), "y", **arguments)

@@ -80,6 +80,21 @@ def test_probability_columns_are_matched_by_name_not_position():
     assert ALL(frame.to_pandas(), truth="truth", estimate=".pred_class").equals(expected)
 
 
+def test_columns_named_after_the_classes_are_matched_by_name_too():
+    frame = FRAMES["three"].cast({"truth": pl.String})
+    bare = frame.rename({".pred_a": "a", ".pred_b": "b", ".pred_c": "c"})
+    assert ALL(bare, "truth", "c", "a", "b").equals(ALL(frame, "truth"))
+    logical = pl.DataFrame({"y": [True, False], ".pred_TRUE": [0.9, 0.2], ".pred_FALSE": [0.1, 0.8]})
+    assert score(ti.roc_auc(logical, "y", ".pred_TRUE", ".pred_FALSE")) == 1
+    with pytest.raises(ti.DataError, match="Cannot tell which"):
+        ALL(frame.rename({".pred_a": "p", ".pred_b": "q", ".pred_c": "r"}), "truth", "r", "p", "q")
+
+
+def test_a_whole_number_score_in_a_mixed_set_is_used():
+    frame = SMALL.with_columns(age=pl.Series([30, 80, 50, 70]))
+    assert ti.metric_set(ti.accuracy, ti.roc_auc)(frame, "y", "age")[".estimate"][1] == pytest.approx(2 / 3)
+
+
 def test_labels_are_matched_by_value_not_code():
     frame = ti.factor(FRAMES["binary"], "truth", levels=["no", "yes"])
     assert ALL(frame, "truth").equals(ALL(FRAMES["binary"], "truth"))
@@ -143,6 +158,12 @@ TOO_HIGH = SMALL.with_columns(pl.lit(1.5).alias(".pred_1"), p=1.5)
         (lambda: ti.accuracy(FRAMES["binary"].with_columns(truth="w"), "truth"), "same labels"),
         (lambda: ti.recall(FRAMES["three"], "truth", estimator="binary"), "two classes or an `event`"),
         (lambda: ti.recall(FRAMES["three"], "truth", estimator="makro"), "Did you mean 'macro'"),
+        (
+            lambda: ti.accuracy(FRAMES["binary"].with_columns(g=pl.lit("Yes")), "truth", "g"),
+            "Did you mean 'yes'",
+        ),
+        (lambda: ti.accuracy(SMALL.with_columns(g=pl.col("y") + 1), "y", "g"), "same labels"),
+        (lambda: ti.roc_auc(SMALL.rename({".pred_1": ".pred_yes"}), "y", ".pred_yes"), "names no class"),
         (lambda: ti.metric_set("accuracy"), "metrics such as accuracy"),
     ],
 )

@@ -38,7 +38,7 @@ def test_fit_equals_r(case):
 def test_coefficients_equal_scikit_learn_at_any_scale_of_weights(seed, scale):
     weights = np.random.default_rng(seed).lognormal(0, 1.5, 120)
     data = simulated(100, 20, shift=0.8, seed=seed).with_columns(w=weights * scale)
-    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    peer = LogisticRegression(C=1e15, solver="newton-cholesky", tol=1e-12)
     peer.fit(data.select("x1", "x2").to_numpy(), data["y"].to_numpy(), sample_weight=weights)
     found = ti.logistic_reg().fit("y ~ .", data, case_weights="w").tidy()["estimate"]
     assert found.to_list() == pytest.approx([*peer.intercept_, *peer.coef_[0]], rel=1e-4, abs=1e-5)
@@ -72,6 +72,13 @@ def test_an_outlier_on_the_right_side_is_not_separation():
     )
 
 
+def test_a_level_whose_rows_are_all_left_out_is_new():
+    data = simulated(60, 30).with_columns(pl.col("x1").shift(10), g=pl.Series(["a"] * 10 + ["b", "c"] * 40))
+    with pytest.warns(ti.TidyimbWarning, match="leaves out 10"):
+        fit = ti.logistic_reg().fit("y ~ x1 + g", data)
+    assert fit.tidy()["term"].to_list() == ["(Intercept)", "x1", "gc"]
+
+
 def test_too_few_iterations_are_reported():
     with pytest.warns(ti.TidyimbWarning, match="did not converge in 2 iterations"):
         ti.logistic_reg().set_engine("glm", maxit=2).fit("y ~ a", DATA)
@@ -96,6 +103,23 @@ class TestIntervals:
         found = ti.logistic_reg().fit("y ~ a", DATA).tidy(conf_int=True, conf_method="wald")
         low = self.expected["estimate"] - 1.959964 * self.expected["std.error"]
         assert found["conf.low"].to_list() == pytest.approx(low.to_list(), rel=1e-6)
+
+    @pytest.mark.parametrize("reference", ["a", "b"])
+    def test_under_separation_one_limit_is_open_and_the_other_is_the_root(self, reference):
+        data = pl.DataFrame({"g": ["a"] * 30 + ["b"] * 30, "y": [0] * 30 + [1] * 10 + [0] * 20})
+        data = ti.factor(data, "g", levels=sorted("ab", key=lambda level: level != reference))
+        with pytest.warns(ti.TidyimbWarning, match="Perfect separation: 'g[ab]'"):
+            low, high = ti.logistic_reg().fit("y ~ g", data).tidy(conf_int=True).row(1)[-2:]
+        closed, open_end = (low, high) if reference == "a" else (-high, low)
+
+        def deviance(gap):
+            log_odds = np.linspace(-4, 1, 5001)
+            return (
+                60 * np.logaddexp(0, log_odds - gap) + 60 * np.logaddexp(0, log_odds) - 20 * log_odds
+            ).min()
+
+        assert open_end is None
+        assert deviance(closed) - deviance(50) == pytest.approx(3.841459, abs=1e-3)
 
     def test_profiling_an_unpickled_fit_needs_its_data(self):
         fit = pickle.loads(pickle.dumps(ti.workflow("y ~ a", ti.logistic_reg()).fit(DATA)))

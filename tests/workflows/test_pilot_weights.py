@@ -20,7 +20,7 @@ def test_the_formulas_on_out_of_fold_probabilities():
     x, y = arrays(DATA)
     folds = deal_folds([np.flatnonzero(y == level) for level in (0, 1)], 5, Stream(9))
     assert np.bincount(folds[y == 1]).tolist() == [8] * 5
-    pilot = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
+    pilot = LogisticRegression(C=1e15, solver="newton-cholesky", tol=1e-10)
     p = cross_val_predict(pilot, x, y, cv=PredefinedSplit(folds), method="predict_proba")[np.arange(340), y]
     wce, focal = np.where(y, 3, 1) * (1 - np.log(p)), 1 - (1 - p) ** 2 * np.log(p)
     assert weights(ti.wce_weights(3, seed=9)) == pytest.approx(wce / wce.mean())

@@ -24,6 +24,10 @@ class DataError(TidyimbError, ValueError):
     """The data do not suit the request: a column is missing, a class is too small, and so on."""
 
 
+class NotFittedError(ArgumentError, AttributeError):
+    """A specification was asked for something that only its fitted form has."""
+
+
 class TidyimbWarning(UserWarning):
     """The base of every warning that tidyimb gives."""
 

@@ -3,7 +3,7 @@
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar
 
-from tidyimb.core.errors import ArgumentError
+from tidyimb.core.errors import ArgumentError, NotFittedError
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -73,13 +73,28 @@ def autoplot(x: object, /, *args: Any, **kwargs: Any) -> "ggplot":
     raise ArgumentError(f"autoplot() has no plot for a {type(x).__name__}.")
 
 
+class Unfitted:
+    """The base of specifications. Asking one for a method of its fitted form gets a pointer."""
+
+    if not TYPE_CHECKING:  # or type checkers would accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name in ("predict", "augment", "glance", "bake", "juice") or name.startswith("extract_"):
+                raise NotFittedError(_not_applicable(self, name))
+            return object.__getattribute__(self, name)
+
+
 T = TypeVar("T")
 
 
 def applicable(x: T, verb: str) -> T:
     """`x`, once it is known to have the method `verb`."""
     if not hasattr(x, verb):
-        earlier = next((step for step in ("fit", "prep") if hasattr(x, step)), None)
-        hint = f" Call {earlier}() on it first." if earlier else ""
-        raise ArgumentError(f"{verb}() does not apply to a {type(x).__name__}.{hint}")
+        raise ArgumentError(_not_applicable(x, verb))
     return x
+
+
+def _not_applicable(x: object, verb: str) -> str:
+    earlier = next((step for step in ("fit", "prep") if hasattr(x, step)), None)
+    hint = f" Call {earlier}() on it first." if earlier else ""
+    return f"{verb}() does not apply to a {type(x).__name__}.{hint}"

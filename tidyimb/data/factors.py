@@ -1,14 +1,14 @@
 """`factor`: declare the levels of a column, and their order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import overload
 
 import polars as pl
 
-from tidyimb.core.checks import public
+from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import listing, suggestion
-from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, col, in_batches, require_columns, values_of
 from tidyimb.data.levels import codes_of, label_of, levels_of, new_levels
 
 Labels = Iterable[object] | None
@@ -24,20 +24,23 @@ def factor(
 ) -> pl.DataFrame | pl.LazyFrame:
     """Turn a column into a `pl.Enum`, which is R's factor. An outcome's first level is the event.
 
-    `levels` are the column's values in the order wanted (default: sorted), and `labels` rename them. Levels
-    with the same label merge. A value outside `levels` is an error, where R would make it missing.
+    `levels` are the column's values in the order wanted (default: sorted), and `labels` rename them, as a list
+    or as `{value: label}`. Levels with the same label merge. A value outside `levels` is an error, where R
+    would make it missing.
 
     >>> df = pl.DataFrame({"status": [1, 2, 1]})
     >>> ti.factor(df, "status", levels=[2, 1], labels=["Died", "Survived"])["status"].dtype
     Enum(categories=['Died', 'Survived'])
     """
-    if levels is None:
-        values = (
-            data.select(pl.selectors.by_name(column)).unique() if isinstance(data, pl.LazyFrame) else data
-        )
-        levels = levels_of(values_of(as_frame(values), column))
-    old = _as_labels("levels", levels)
-    new = old if labels is None else _as_labels("labels", labels)
+    check_type("column", column, str, "the name of one column")
+    renames = (
+        {label_of(old): label_of(new) for old, new in labels.items()} if isinstance(labels, Mapping) else None
+    )
+    old = list(renames or _found_levels(data, column)) if levels is None else _as_labels("levels", levels)
+    if renames is not None:
+        new = [renames.get(level, level) for level in old]
+    else:
+        new = old if labels is None else _as_labels("labels", labels)
     if len(set(old)) < len(old):
         raise ArgumentError(f"`levels` repeats a value: {listing(old)}.")
     if len(new) != len(old):
@@ -51,13 +54,20 @@ def factor(
                 f"Column {column!r} has values outside `levels`: {listing(unknown)}. "
                 + suggestion(unknown[0], old)
             )
-        renamed = pl.Series(column, [*new, None], dtype=pl.Enum(list(dict.fromkeys(new))))
-        return frame.with_columns(renamed.gather(codes_of(values, old)))
+        renamed = pl.Series([*new, None], dtype=pl.Enum(list(dict.fromkeys(new))))
+        return frame.with_columns(renamed.gather(codes_of(values, old)).alias(column))
 
     return in_batches(data, convert) if isinstance(data, pl.LazyFrame) else convert(data)
 
 
+def _found_levels(data: AnyFrame, column: str) -> list[str]:
+    if isinstance(data, pl.LazyFrame):
+        require_columns(data.collect_schema(), [column])
+        data = data.select(col(column).unique())
+    return levels_of(values_of(as_frame(data), column))
+
+
 def _as_labels(argument: str, values: Iterable[object]) -> list[str]:
-    if isinstance(values, str | set) or not isinstance(values, Iterable):
+    if isinstance(values, str | set | Mapping) or not isinstance(values, Iterable):
         raise ArgumentError(f"`{argument}` must be a list, not {values!r}.")
     return [label_of(value) for value in values]

@@ -21,7 +21,7 @@ _SMALL = 10_000  # below this many rows, starting the streaming engine costs mor
 
 
 def as_frame(data: object, argument: str = "data") -> pl.DataFrame:
-    """A Polars frame in which NaN has become null."""
+    """A Polars frame in which NaN has become null, and which later changes to `data` do not reach."""
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     elif "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
@@ -35,7 +35,7 @@ def as_frame(data: object, argument: str = "data") -> pl.DataFrame:
         )
     # A sum is the quickest way to see that a column has no NaN.
     with_nan = [s.name for s in data.get_columns() if s.dtype.is_float() and (total := s.sum()) != total]
-    return data.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else data
+    return data.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else data.clone()
 
 
 def col(name: str) -> pl.Expr:

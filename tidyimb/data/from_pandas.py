@@ -29,5 +29,5 @@ def _convert(name: str, values: "pd.Series[Any]") -> pl.Series:
         return levels.gather(pl.Series(values.cat.codes.to_numpy()).replace(-1, None))
     try:
         return pl.from_pandas(values).alias(name)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"Column {name!r} mixes types of value ({error}). Give it one type.") from error
+    except (TypeError, ValueError, NotImplementedError) as error:
+        raise DataError(f"Column {name!r} mixes types, or has one that Polars lacks ({error}).") from error

@@ -13,6 +13,7 @@ from tidyimb.core.arrays import Ints
 _SIGNS = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _SIGN_RANKS = str.maketrans({sign: chr(rank) for rank, sign in enumerate(_SIGNS)})
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -62,7 +63,7 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     positions = {level: position for position, level in enumerate(levels)}
     table = np.array([*(positions.get(label_of(value), -1) for value in distinct), -1])
     # Null becomes NaN, which sorts after every value and so lands on the table's last entry.
-    dtype = values.dtype if values.dtype.is_integer() and not values.null_count() else pl.Float64
+    dtype = values.dtype if values.dtype in _NUMPY_INTEGERS and not values.null_count() else pl.Float64
     known, found = (series.to_physical().cast(dtype).to_numpy() for series in (distinct, values))
     return table[np.searchsorted(known, found)]
 

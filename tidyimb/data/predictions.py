@@ -9,6 +9,7 @@ from tidyimb.data.outcome import Classes
 
 PRED = ".pred"
 PRED_CLASS = ".pred_class"
+PRED_SCORE = ".pred_score"
 PROBABILITY_PREFIX = ".pred_"
 
 

@@ -113,7 +113,9 @@ class TrainingData:
         if missing := values.null_count():
             raise DataError(f"{name!r} is missing in {counted(missing, 'row')}. Drop those rows first.")
         if values.dtype.is_float() and (values != values.round()).any():
-            raise DataError(f"{name!r} holds fractions, so it has no classes. Is it the right column?")
+            raise DataError(
+                f"{name!r} holds fractions, so it has no classes. If a step has changed it, select predictors only."
+            )
         levels = classes_in(name, values)
         return levels, codes_of(values, levels)
 

@@ -75,7 +75,7 @@ class LogisticFit(EngineFit):
         if not math.isclose(best.deviance, self.deviance, rel_tol=1e-9):
             raise DataError("These are not the rows that the model was fitted to.")
 
-        def refit(others: Floats, offset: Floats, start: Floats) -> irls.Solution:
+        def refit(others: Floats, offset: Floats, start: Floats | None) -> irls.Solution:
             return irls.solve(others, y, weights, offset=offset, start=start, **self.control)
 
         limits = np.full((2, len(self.terms)), np.nan)
@@ -156,7 +156,7 @@ def _diagnose(x: Floats, terms: list[str], solution: irls.Solution, maxit: int) 
     # Log-odds that still grow by about 1 a step, while the deviance stands still, are on their way to infinity.
     runaway = np.abs(x @ solution.last_step) > np.maximum(0.5, 0.01 * np.abs(solution.log_odds))
     if runaway.any() and (np.abs(solution.log_odds[runaway]) > 5).all():
-        moving = np.abs(solution.last_step) * np.abs(x[runaway]).max(axis=0) > 0.1
+        moving = np.abs(solution.last_step) * np.abs(x).max(axis=0) > 0.1
         culprits = [name for name in names[solution.kept][moving] if name != INTERCEPT]
         notes.append(
             f"Perfect separation: {listing(culprits)} predict {counted(runaway.sum(), 'row')} without error, so "

@@ -42,9 +42,10 @@ class Design:
     bases: Mapping[Node, Polynomials]  # what poly() and scale() have learned
 
     @classmethod
-    def learn(cls, terms: Terms, data: TrainingData, *, intercept_column: bool) -> Self:
+    def learn(cls, terms: Terms, data: TrainingData, used: TrainingData, *, intercept_column: bool) -> Self:
+        """As in R, `scale()` learns from all of `data`, but levels count only in the rows that are `used`."""
         bases: dict[Node, Polynomials] = {v: learn_basis(v, data) for v in terms.variables if is_basis(v)}
-        levels = {variable: _learn_levels(source_of(variable), data) for variable in terms.variables}
+        levels = {variable: _learn_levels(source_of(variable), used) for variable in terms.variables}
         codings = list(_codings(terms, levels, bases))
         if intercept_column and terms.intercept:
             codings.insert(0, [])

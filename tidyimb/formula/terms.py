@@ -62,6 +62,19 @@ class Formula:
         """Every column that the formula names."""
         return [*self.outcome_columns, *columns_in(self.right)]
 
+    @property
+    def computed(self) -> list[str]:
+        """The terms and outcomes that are more than a plain column."""
+        # Two stand-ins for the columns of `.`, so that its interactions show too.
+        terms = self.terms(list(dict.fromkeys([*self.columns, ".", ".."])))
+        left = self.left
+        outcomes = [left.first, *(node for _, node in left.rest)] if isinstance(left, Operation) else [left]
+        computed = [
+            ":".join(map(str, term)) for term in terms.terms if len(term) > 1 or not isinstance(term[0], Name)
+        ]
+        computed += [str(node) for node in outcomes if node is not None and not isinstance(node, Name)]
+        return computed
+
     def terms(self, columns: Sequence[str], not_in_dot: Iterable[str] = ()) -> Terms:
         """Expand the right side, where `.` is every column but the outcome and `not_in_dot`."""
         outcomes = self.outcome_columns

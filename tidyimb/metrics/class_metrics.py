@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from tidyimb.core.arrays import Floats
-from tidyimb.metrics.columns import Needs
 from tidyimb.metrics.metric import Metric, average_classes, metric
+from tidyimb.metrics.request import Needs
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.tables import Counts
 

@@ -1,78 +1,25 @@
 """Finding the truth, the predictions and the event in a frame."""
 
-from collections.abc import Sequence
-
 import attrs
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.checks import check_type
-from tidyimb.core.errors import DataError, warn
-from tidyimb.core.text import counted, listing
-from tidyimb.data.case_weights import WeightColumn
+from tidyimb.core.errors import DataError
+from tidyimb.core.text import listing, suggestion
 from tidyimb.data.frames import require_columns, values_of
-from tidyimb.data.levels import codes_of, levels_of, sorted_labels
+from tidyimb.data.levels import codes_of
 from tidyimb.data.outcome import (
-    EventChoice,
-    check_spellings,
-    classes_in,
     count_classes,
     default_event,
     warn_if_majority,
     with_first,
 )
-from tidyimb.data.predictions import PRED_CLASS, PROBABILITY_PREFIX, probability_column
+from tidyimb.data.predictions import PRED_CLASS, PRED_SCORE, PROBABILITY_PREFIX, probability_column
+from tidyimb.metrics.labels import all_levels, level_named_by
+from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import ScoredClasses
-from tidyimb.selectors import Columns, as_selector
-
-_PAIRS = (["0", "1"], ["False", "True"])  # one of these alone implies the other
-
-
-@attrs.frozen
-class Needs:
-    """What a set of metrics reads."""
-
-    classes: bool = False
-    scores: bool = False
-    probabilities: bool = False  # scores that must lie between 0 and 1
-    event: bool = False  # whether the choice of event changes a result
-
-
-@attrs.frozen
-class Request:
-    """The columns and options that a user passed to a metric."""
-
-    truth: str
-    columns: tuple[Columns, ...] = ()
-    estimate: str | None = None
-    case_weights: str | WeightColumn | None = None
-    choice: EventChoice = attrs.field(factory=EventChoice)
-    na_rm: bool = True
-
-    def __attrs_post_init__(self) -> None:
-        check_type("truth", self.truth, str, "the name of the outcome column")
-        check_type("estimate", self.estimate, (str, type(None)), "a column name")
-        check_type("case_weights", self.case_weights, (str, WeightColumn, type(None)), "a column name")
-
-    def weights(self, frame: pl.DataFrame) -> Floats | None:
-        column = WeightColumn(self.case_weights) if isinstance(self.case_weights, str) else self.case_weights
-        return None if column is None else column.read(frame)
-
-    def complete_rows(self, frame: pl.DataFrame, used: Sequence[str]) -> pl.DataFrame | None:
-        """The rows without missing values; None if there are gaps and `na_rm` is off."""
-        require_columns(frame.columns, used)
-        if gappy := [name for name in dict.fromkeys(used) if frame.get_column(name).null_count()]:
-            if not self.na_rm:
-                return None
-            complete = frame.drop_nulls(pl.selectors.by_name(gappy))
-            warn(
-                f"Dropped {counted(frame.height - complete.height, 'row')} with no value in {listing(gappy)}."
-            )
-            frame = complete
-        if frame.is_empty():
-            raise DataError("There are no complete rows to score.")
-        return frame
+from tidyimb.selectors import as_selector
 
 
 @attrs.frozen
@@ -115,7 +62,7 @@ class ClassColumns:
         if not values.dtype.is_numeric():
             raise DataError(f"Column {name!r} must hold probabilities, but is {values.dtype}.")
         scores = values.cast(pl.Float64).to_numpy()
-        if self.needs.probabilities or _level_of(name) in self.levels:
+        if self.needs.probabilities or level_named_by(name, self.levels) is not None:
             for extreme in (scores.min(), scores.max()):
                 if not 0 <= extreme <= 1:
                     raise DataError(
@@ -125,85 +72,49 @@ class ClassColumns:
 
 
 def find_class_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassColumns:
-    estimate, scores = _sort_columns(frame, request, needs)
-    truth = values_of(frame, request.truth)
-    levels = _all_levels(frame, request.truth, estimate, scores)
-    event = request.choice.among(levels)
-    named = _level_of(scores[0]) if len(scores) == 1 else None
-    if named not in levels:
-        named = None
+    given = as_selector(request.columns).resolve(frame.schema, {})
+    estimate = _estimate_column(frame, request, needs, given) if needs.classes else None
+    scores = _score_columns(frame, request, given, estimate) if needs.scores else []
+    levels = all_levels(frame, request.truth, estimate, scores)
+    named = level_named_by(scores[0], levels) if len(scores) == 1 else None
+    event = request.choice.among(levels) or named or _event_of_fit(frame, levels)
     if event is None:
-        event = named or _event_of_fit(frame, levels)
-    if event is None:
-        counts = count_classes(codes_of(truth, levels), len(levels), _frequencies(frame, request))
-        event = default_event(levels, counts, isinstance(truth.dtype, pl.Enum))
-        if isinstance(truth.dtype, pl.Enum) and (needs.event or (len(scores) == 1)):
-            warn_if_majority(request.truth, levels, counts)
+        event = _event_of_truth(frame, request, levels, matters=needs.event or len(scores) == 1)
     event_only = len(levels) == 2 or named is not None or request.choice.event is not None
-    probabilities = _match_probabilities(frame, scores, levels, event, event_only) if needs.scores else {}
+
+    probabilities = {}
+    if needs.scores:
+        probabilities = _match_scores(frame, request.truth, scores, levels, event)
+        _check_enough(probabilities, levels, event, event_only)
     return ClassColumns(request, needs, with_first(event, levels), estimate, probabilities, event_only)
 
 
-def _sort_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> tuple[str | None, list[str]]:
-    """The column of predicted classes and the columns of scores, whether passed by position or by keyword."""
+def _estimate_column(frame: pl.DataFrame, request: Request, needs: Needs, given: list[str]) -> str:
+    """The column of predicted classes: by keyword, by position, or else `.pred_class`."""
     schema = frame.schema
-    given = as_selector(request.columns).resolve(schema, {})
-    estimate = request.estimate
-    if estimate is not None:
-        require_columns(schema, [estimate])
-        if not needs.classes and not given:
-            given, estimate = [estimate], None
-    scores = [name for name in given if schema[name].is_float() or (not needs.classes and name != PRED_CLASS)]
-    if not needs.classes:
-        if given and not scores:
-            raise DataError(f"{PRED_CLASS!r} holds classes, but this metric needs probabilities.")
-        return None, scores
-    if estimate is None and not needs.scores and len(given) == 1:
-        estimate, scores = given[0], []
-    estimate = estimate or next((name for name in given if name not in scores), PRED_CLASS)
-    if estimate not in schema:
+    if len(given) > 1:
+        given = [name for name in given if not schema[name].is_float()]
+    elif needs.scores:
+        given = [name for name in given if name == PRED_CLASS or not schema[name].is_numeric()]
+    estimate = request.estimate or next(iter(given), PRED_CLASS)
+    if estimate == PRED_CLASS and estimate not in schema:
         raise DataError(f"The data have no {PRED_CLASS!r} column. Use augment(), or name one with estimate=.")
     values = values_of(frame, estimate)
     if values.dtype.is_float() and (values != values.round()).any():
         raise DataError(f"Column {estimate!r} holds fractions, but this metric needs predicted classes.")
-    return estimate, scores
+    return estimate
 
 
-def _all_levels(frame: pl.DataFrame, truth: str, estimate: str | None, scores: list[str]) -> list[str]:
-    """The classes that occur or could have been predicted, in the truth's order."""
-    values = values_of(frame, truth)
-    seen = classes_in(truth, values)
-    source = estimate or (PRED_CLASS if isinstance(frame.schema.get(PRED_CLASS), pl.Enum) else None)
-    if source is None:
-        possible = [level for name in scores or frame.columns if (level := _level_of(name)) is not None]
-        possible = possible if len(possible) > 1 and set(seen) <= set(possible) else []
-    elif isinstance((predicted := values_of(frame, source)).dtype, pl.Enum):
-        possible = levels_of(predicted)
-    else:
-        possible = classes_in(source, predicted)
-    if source is not None:
-        is_closed = isinstance(frame.schema[source], pl.Enum)
-        strangers = [level for level in seen if level not in possible]
-        if strangers and (is_closed or (len(strangers) == len(seen) > 1 and possible)):
-            raise DataError(
-                f"{truth!r} has the class {listing(strangers)}, but {source!r} has only {listing(possible)}. "
-                "Give both the same labels, for example with factor()."
-            )
-    found = dict.fromkeys(seen + possible)
-    if len(found) < 2:
-        found |= dict.fromkeys(
-            levels_of(values) + next((pair for pair in _PAIRS if set(found) < set(pair)), [])
-        )
-    if not isinstance(values.dtype, pl.Enum):
-        check_spellings(truth, list(found))
-    if len(found) < 2 or not seen:
-        raise DataError(f"{truth!r} needs at least two classes, but has {listing(seen) or 'no values'}.")
-    order = (
-        levels_of(values)
-        if isinstance(values.dtype, pl.Enum) or len(found) == len(seen)
-        else sorted_labels(found)
-    )
-    return [level for level in dict.fromkeys([*order, *found]) if level in found]
+def _score_columns(
+    frame: pl.DataFrame, request: Request, given: list[str], estimate: str | None
+) -> list[str]:
+    """The columns of probabilities that the user named, if any."""
+    if estimate is None and request.estimate is not None and not given:
+        require_columns(frame.columns, given := [request.estimate])
+    scores = [name for name in given if name not in (estimate, PRED_CLASS)]
+    if estimate is None and given and not scores:
+        raise DataError(f"{PRED_CLASS!r} holds classes, but this metric needs probabilities.")
+    return scores
 
 
 def _event_of_fit(frame: pl.DataFrame, levels: list[str]) -> str | None:
@@ -214,35 +125,48 @@ def _event_of_fit(frame: pl.DataFrame, levels: list[str]) -> str | None:
     return None
 
 
-def _match_probabilities(
-    frame: pl.DataFrame, scores: list[str], levels: list[str], event: str, event_only: bool
+def _event_of_truth(frame: pl.DataFrame, request: Request, levels: list[str], *, matters: bool) -> str:
+    truth = values_of(frame, request.truth)
+    counts = count_classes(codes_of(truth, levels), len(levels), request.frequencies(frame))
+    declared = isinstance(truth.dtype, pl.Enum)
+    if declared and matters:
+        warn_if_majority(request.truth, levels, counts)
+    return default_event(levels, counts, declared)
+
+
+def _match_scores(
+    frame: pl.DataFrame, truth: str, scores: list[str], levels: list[str], event: str
 ) -> dict[str, str]:
-    found = {level: probability_column(level) for level in levels if probability_column(level) in frame}
-    named = {_level_of(name): name for name in scores}
-    if scores and all(level in levels for level in named):
-        found = {level: name for level, name in found.items() if name in scores or level == event}
-    elif len(scores) == len(levels):
-        found = dict(zip(levels, scores, strict=True))
-    elif len(scores) == 1:
-        found = {event: scores[0]}
-    elif scores:
+    """Each class's column: by name where the names tell, and otherwise by position."""
+    standard = {level: probability_column(level) for level in levels if probability_column(level) in frame}
+    if not scores:
+        return standard
+    named = {level: name for name in scores if (level := level_named_by(name, levels)) is not None}
+    if len(named) == len(scores):
+        return {level: name for level, name in standard.items() if level == event} | named
+    for name in scores:
+        if name.startswith(PROBABILITY_PREFIX) and name != PRED_SCORE and name not in named.values():
+            raise DataError(
+                f"{name!r} names no class of {truth!r}. {suggestion(name, map(probability_column, levels))}"
+            )
+    if len(scores) == 1:
+        return {event: scores[0]}
+    if len(scores) != len(levels):
         raise DataError(f"The classes {listing(levels)} need one column each, but got {listing(scores)}.")
-    if event_only and (event in found or (found and len(levels) == 2)):
-        return found
+    if isinstance(frame.schema[truth], pl.String | pl.Categorical):
+        raise DataError(
+            f"Cannot tell which of {listing(scores)} goes with which class. "
+            f"Name them after the classes, or give {truth!r} their order with factor()."
+        )
+    return dict(zip(levels, scores, strict=True))
+
+
+def _check_enough(found: dict[str, str], levels: list[str], event: str, event_only: bool) -> None:
+    if found and len(levels) == 2:  # either column gives the other
+        return
     if missing := [
         probability_column(level) for level in ([event] if event_only else levels) if level not in found
     ]:
         raise DataError(
             f"No probabilities were found in {listing(missing)}. Use augment(), or name the columns."
         )
-    return found
-
-
-def _frequencies(frame: pl.DataFrame, request: Request) -> Floats | None:
-    weights = request.case_weights
-    return weights.read(frame) if isinstance(weights, WeightColumn) and weights.is_frequency else None
-
-
-def _level_of(column: str) -> str | None:
-    is_probability = column.startswith(PROBABILITY_PREFIX) and column != PRED_CLASS
-    return column.removeprefix(PROBABILITY_PREFIX) if is_probability else None

@@ -15,7 +15,8 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.levels import labelled
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.columns import Needs, Request, find_class_columns
+from tidyimb.metrics.columns import find_class_columns
+from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import ScoredClasses
 
 if TYPE_CHECKING:

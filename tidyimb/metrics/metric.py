@@ -15,7 +15,8 @@ from tidyimb.core.text import listing
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.columns import Needs, Request, find_class_columns
+from tidyimb.metrics.columns import find_class_columns
+from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.selectors import Columns
 
@@ -34,7 +35,7 @@ class _Scorecard:
     def __call__(
         self,
         data: AnyFrame,
-        truth: str,
+        truth: str = "",
         *columns: Columns,
         estimate: str | None = None,
         estimator: str | None = None,
@@ -64,6 +65,10 @@ class _Scorecard:
         check_keywords(repr(self), options, accepted)
         with blaming(members[0].name if len(members) == 1 else "metric_set"):
             FLAG.check("na_rm", na_rm)
+            if not truth and isinstance(truth, str):
+                raise ArgumentError(
+                    "Name the column of true outcomes, as the second argument or with truth=."
+                )
             frame = as_frame(data)
             request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
             found = find_class_columns(frame, request, _joint_needs(members))

@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.metrics.columns import Needs
 from tidyimb.metrics.metric import average_classes, metric
+from tidyimb.metrics.request import Needs
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.tables import ScoreTable
 

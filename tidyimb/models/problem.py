@@ -58,7 +58,11 @@ class ModelInput:
         outcome = (
             _classes(data, formula, choice) if mode == "classification" else _quantity(data, formula, choice)
         )
-        return cls(formula, outcome, Design.learn(terms, data, intercept_column=engine.intercept_column))
+        needed = [data.outcome] if formula is None else formula.outcome_columns
+        used = _complete(data, needed + (terms.columns if engine.missing == "drop" else []))
+        return cls(
+            formula, outcome, Design.learn(terms, data, used, intercept_column=engine.intercept_column)
+        )
 
     def problem(self, data: TrainingData, engine: Engine) -> Problem:
         importance, frequencies = data.importance, data.frequencies
@@ -113,6 +117,12 @@ def flawed_rows(x: Floats) -> Bools:
     """The rows that hold NaN or an infinite value."""
     with np.errstate(invalid="ignore"):
         return np.isnan(x @ np.zeros(x.shape[1]))  # 0 * inf is NaN, and this needs no copy of x
+
+
+def _complete(data: TrainingData, names: list[str]) -> TrainingData:
+    gappy = [name for name in names if data.frame.get_column(name).null_count()]
+    frame = data.frame.drop_nulls(pl.selectors.by_name(gappy)) if gappy else data.frame
+    return data if frame.is_empty() else attrs.evolve(data, frame=frame)
 
 
 def _classes(data: TrainingData, formula: Formula | None, choice: EventChoice) -> Classes:

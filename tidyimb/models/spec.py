@@ -10,6 +10,7 @@ from tidyimb.core.checks import OneOf, check_keywords, check_type, public_method
 from tidyimb.core.errors import ArgumentError, blaming
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.text import call_text
+from tidyimb.core.verbs import Unfitted
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label, Mode, infer_mode
@@ -24,7 +25,7 @@ from tidyimb.weights.schemes import Weights, WeightScheme, as_weights
 
 @public_methods
 @attrs.frozen(kw_only=True, repr=False)
-class ModelSpec:
+class ModelSpec(Unfitted):
     """A kind of model with its arguments, before any data. Fitting leaves it unchanged."""
 
     name: ClassVar[str]

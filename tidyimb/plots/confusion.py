@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from tidyimb.core.checks import OneOf
+from tidyimb.core.checks import OneOf, public
 from tidyimb.core.verbs import autoplot
 from tidyimb.metrics.confusion import ConfusionMatrix, count_text
 
@@ -16,7 +16,8 @@ _GAP = 0.01  # between the tiles of a mosaic
 
 
 @autoplot.register(ConfusionMatrix)
-def plot_confusion(matrix: ConfusionMatrix, type: str = "mosaic") -> "ggplot":
+@public
+def autoplot_confusion(matrix: ConfusionMatrix, type: str = "mosaic") -> "ggplot":
     OneOf("mosaic", "heatmap").check("type", type)
     cells = matrix.cells
     cells = cells.with_columns(label=pl.Series([count_text(n) for n in cells["n"]]))

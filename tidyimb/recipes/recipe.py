@@ -7,7 +7,7 @@ from tidyimb.core.checks import FLAG, check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import Chain, extend_chain
-from tidyimb.core.verbs import applicable
+from tidyimb.core.verbs import Unfitted, applicable
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns
 from tidyimb.data.training import CASE_WEIGHTS, Roles, TrainingData, with_weights
@@ -45,7 +45,7 @@ from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_se
 
 @public_methods
 @attrs.frozen(repr=False)
-class Recipe:
+class Recipe(Unfitted):
     """Roles for the columns, and steps to apply in order. Each method returns a new recipe."""
 
     formula: Formula | None

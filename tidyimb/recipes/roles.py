@@ -12,7 +12,6 @@ from tidyimb.data.frames import kind_of
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
 from tidyimb.formula import Formula
-from tidyimb.formula.syntax import Name, Operation
 from tidyimb.selectors import Selector
 
 
@@ -38,14 +37,7 @@ def roles_from_formula(formula: Formula | None, columns: list[str]) -> Roles:
 
 def check_plain(formula: Formula) -> None:
     """A recipe's formula only hands out roles; steps do the computing."""
-    terms = formula.terms(list(dict.fromkeys(formula.columns)))
-    left = formula.left
-    outcomes = [left.first, *(node for _, node in left.rest)] if isinstance(left, Operation) else [left]
-    computed = [
-        ":".join(map(str, term)) for term in terms.terms if len(term) > 1 or not isinstance(term[0], Name)
-    ]
-    computed += [str(node) for node in outcomes if node is not None and not isinstance(node, Name)]
-    if computed:
+    if computed := formula.computed:
         raise ArgumentError(
             f"A recipe's formula takes plain column names, unlike {listing(computed)}. "
             "Use a step, or give the formula to the model with add_model(spec, formula=)."

@@ -93,9 +93,14 @@ class WorkflowFit(Predictor):
         return "\n".join(["Fitted workflow", *map(indented, [*parts, self.model])])
 
 
-def extract_recipe(fit: WorkflowFit) -> FittedRecipe:
-    """A fitted workflow's trained recipe."""
-    return applicable(fit, "extract_recipe").extract_recipe()
+@overload
+def extract_recipe(fit: WorkflowFit, *, estimated: Literal[True] = True) -> FittedRecipe: ...
+@overload
+def extract_recipe(fit: WorkflowFit, *, estimated: Literal[False]) -> Recipe: ...
+def extract_recipe(fit: WorkflowFit, *, estimated: bool = True) -> FittedRecipe | Recipe:
+    """A fitted workflow's trained recipe, or with `estimated=False` the untrained one."""
+    fit = applicable(fit, "extract_recipe")
+    return fit.extract_recipe() if estimated else fit.extract_recipe(estimated=False)
 
 
 def extract_preprocessor(workflow: "Workflow | WorkflowFit") -> Recipe | str:

@@ -9,7 +9,8 @@ import polars as pl
 from tidyimb.core.checks import check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError, blaming
 from tidyimb.core.placeholders import fill_placeholders, find_placeholders, refuse_placeholders
-from tidyimb.core.text import indented, suggestion
+from tidyimb.core.text import indented, listing, suggestion
+from tidyimb.core.verbs import Unfitted, applicable
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
@@ -27,7 +28,7 @@ from tidyimb.workflows.leaks import check_outcome_is_intact, check_outcome_stays
 
 @public_methods
 @attrs.frozen(repr=False)
-class Workflow:
+class Workflow(Unfitted):
     """A recipe or a formula, a model, and any case weights. Each method returns a new workflow."""
 
     preprocessor: Recipe | Formula | None = None
@@ -43,6 +44,16 @@ class Workflow:
                 refuse_second(self.preprocessor.weight_column, self.weight_column)
             if self.weight_scheme is not None:
                 refuse_second(self.preprocessor.weight_scheme, self.weight_scheme)
+
+        if (
+            isinstance(self.preprocessor, Formula)
+            and self.model_formula is not None
+            and self.preprocessor.computed
+        ):
+            raise ArgumentError(
+                f"The model's formula would discard {listing(self.preprocessor.computed)} of the workflow's formula. "
+                "Put every term in one of them."
+            )
 
     def add_recipe(self, recipe: Recipe) -> "Workflow":
         """Preprocess with a recipe that has not been prepped: the workflow trains it when it is fitted."""
@@ -223,4 +234,4 @@ def workflow(
 
 def finalize_workflow(workflow: Workflow, parameters: Mapping[str, Any] | pl.DataFrame) -> Workflow:
     """Give values to `tune()` placeholders: see :meth:`Workflow.finalize_workflow`."""
-    return workflow.finalize_workflow(parameters)
+    return applicable(workflow, "finalize_workflow").finalize_workflow(parameters)

@@ -15,6 +15,7 @@ from tidyimb.core.random.stream import Stream
 
 SEED = Number(at_least=-(2**31) + 1, at_most=2**31 - 1, whole=True, optional=True)
 _SIZE = Number(at_least=0, at_most=MAX_CELLS, whole=True)
+_FEW = 1_000  # a longer list or dict holds data, not recipes
 _ID_CHARACTERS = string.ascii_letters + string.digits
 
 
@@ -116,7 +117,9 @@ def extend_chain(recipe: _HasChain, *, seed: bool, id: bool) -> Chain:
 
 
 def _is_named(recipe: _HasChain) -> bool:
-    """Whether the caller holds the chain in a variable. In R, that assignment would have ended the pipe."""
+    """Whether the caller holds the chain in a variable, list or dict. In R, storing it ends the pipe."""
     caller = user_frame()[0]
     variables = [*caller.f_locals.values(), *caller.f_globals.values()]
+    for container in [value for value in variables if type(value) in (dict, list) and len(value) <= _FEW]:
+        variables += container.values() if isinstance(container, dict) else container
     return any(type(value) is type(recipe) and value.chain is recipe.chain for value in variables)

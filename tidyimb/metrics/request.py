@@ -1,0 +1,67 @@
+"""What a set of metrics reads, and what a user passed to it."""
+
+from collections.abc import Sequence
+
+import attrs
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import check_type
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.text import counted, listing
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import require_columns
+from tidyimb.data.outcome import (
+    EventChoice,
+)
+from tidyimb.selectors import Columns
+
+
+@attrs.frozen
+class Needs:
+    """What a set of metrics reads."""
+
+    classes: bool = False
+    scores: bool = False
+    probabilities: bool = False  # scores that must lie between 0 and 1
+    event: bool = False  # whether the choice of event changes a result
+
+
+@attrs.frozen
+class Request:
+    """The columns and options that a user passed to a metric."""
+
+    truth: str
+    columns: tuple[Columns, ...] = ()
+    estimate: str | None = None
+    case_weights: str | WeightColumn | None = None
+    choice: EventChoice = attrs.field(factory=EventChoice)
+    na_rm: bool = True
+
+    def __attrs_post_init__(self) -> None:
+        check_type("truth", self.truth, str, "the name of the outcome column")
+        check_type("estimate", self.estimate, (str, type(None)), "a column name")
+        check_type("case_weights", self.case_weights, (str, WeightColumn, type(None)), "a column name")
+
+    def weights(self, frame: pl.DataFrame) -> Floats | None:
+        column = WeightColumn(self.case_weights) if isinstance(self.case_weights, str) else self.case_weights
+        return None if column is None else column.read(frame)
+
+    def complete_rows(self, frame: pl.DataFrame, used: Sequence[str]) -> pl.DataFrame | None:
+        """The rows without missing values; None if there are gaps and `na_rm` is off."""
+        require_columns(frame.columns, used)
+        if gappy := [name for name in dict.fromkeys(used) if frame.get_column(name).null_count()]:
+            if not self.na_rm:
+                return None
+            complete = frame.drop_nulls(pl.selectors.by_name(gappy))
+            warn(
+                f"Dropped {counted(frame.height - complete.height, 'row')} with no value in {listing(gappy)}."
+            )
+            frame = complete
+        if frame.is_empty():
+            raise DataError("There are no complete rows to score.")
+        return frame
+
+    def frequencies(self, frame: pl.DataFrame) -> Floats | None:
+        is_frequency = isinstance(self.case_weights, WeightColumn) and self.case_weights.is_frequency
+        return self.weights(frame) if is_frequency else None
