@@ -6,19 +6,23 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 import polars as pl
 
-from tidyimb.core.checks import FLAG
-from tidyimb.core.errors import DataError
+from tidyimb.core.checks import FLAG, OneOf
+from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
+from tidyimb.core.text import listing
 from tidyimb.data.frames import col
 from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.recipes.nominal import as_enum, levels_from, look_up, tally
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
 
+_MOST_POLYNOMIAL_LEVELS = 95  # as in R
 _RESERVED_IN_R = re.compile(
     "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_(integer|real|character|complex)_)?"
 )
@@ -28,6 +32,7 @@ def step_dummy(
     self: "Recipe",
     *columns: Columns,
     one_hot: bool = False,
+    contrasts: str = "contr.treatment",
     keep_original_cols: bool = False,
     role: str = PREDICTOR,
     skip: bool = False,
@@ -38,10 +43,14 @@ def step_dummy(
     `one_hot` keeps the first level too. The new columns come last, with R's names, such as
     `work_Self.employed`. A missing value, or a level that training did not have, gives null in all of them.
     `tidy` lists the levels that got a column.
+
+    `contrasts="contr.poly"` is R's coding of an ordered factor: `grade_1` is a linear trend over the levels,
+    `grade_2` a quadratic one, and so on. With `one_hot`, it only numbers the 0/1 columns in that way.
     """
     step = Dummy(
         columns=columns or all_nominal_predictors(),
         one_hot=one_hot,
+        contrasts=contrasts,
         keep_original_cols=keep_original_cols,
         role=role,
         skip=skip,
@@ -55,22 +64,61 @@ class Dummy(Step):
     accepts = ("nominal",)
 
     one_hot: bool = attrs.field(validator=FLAG)
+    contrasts: str = attrs.field(validator=OneOf("contr.treatment", "contr.poly"))
     keep_original_cols: bool = attrs.field(validator=FLAG)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        for name in columns:
-            count = data.values(name).n_unique()
-            check_size(
-                data.frame.height, count, f"If {name!r} is an identifier, give it a role with update_role()."
-            )
-        levels = {name: data.levels(name) for name in columns}
+        levels = {name: _levels_to_code(data, name) for name in columns}
         for name, its_levels in levels.items():
             if len(its_levels) < 2:
                 raise DataError(f"Column {name!r} has fewer than two levels ({its_levels}). Leave it out.")
         first = 0 if self.one_hot else 1
-        names = {name: [f"{name}_{suffix}" for suffix in r_names(levels[name][first:])] for name in columns}
+        is_ordered = self.contrasts == "contr.poly"
+        suffixes = _numbered if is_ordered else r_names
+        names = {name: [f"{name}_{suffix}" for suffix in suffixes(levels[name][first:])] for name in columns}
         check_new_names(data, (new for its_names in names.values() for new in its_names))
-        return FittedDummy(levels, names, first, self.keep_original_cols)
+        trends = {
+            name: _trends(data, name, levels[name]) for name in columns if is_ordered and not self.one_hot
+        }
+        return FittedDummy(levels, names, first, self.keep_original_cols, trends)
+
+    def describe(self) -> str:
+        return super().describe().replace(", contrasts='contr.treatment'", "")
+
+
+def _levels_to_code(data: TrainingData, name: str) -> list[str]:
+    tallied, dtype = tally(data, name), data.values(name).dtype
+    count = len(dtype.categories) if isinstance(dtype, pl.Enum) else tallied.height
+    check_size(data.frame.height, count, f"If {name!r} is an identifier, give it a role with update_role().")
+    return levels_from(data, name, tallied)
+
+
+def _numbered(labels: list[str]) -> list[str]:
+    return [str(number).zfill(len(str(len(labels)))) for number in range(1, len(labels) + 1)]
+
+
+def _trends(data: TrainingData, name: str, levels: list[str]) -> list[list[float]]:
+    """Orthonormal polynomials of degree 1, 2, ... over equally spaced levels."""
+    if len(levels) > _MOST_POLYNOMIAL_LEVELS:
+        raise DataError(
+            f"Column {name!r} has {len(levels):,} levels, and polynomial contrasts take at most "
+            f"{_MOST_POLYNOMIAL_LEVELS}. Use step_integer() instead."
+        )
+    if len(levels) > 2 and not isinstance(data.frame.schema[name], pl.Enum):
+        warn(
+            f"The levels of {name!r} are taken in sorted order: {listing(levels)}. "
+            "Declare their order with factor() or step_string2factor()."
+        )
+    scores = np.linspace(-1, 1, len(levels))
+    basis = np.full((1, len(levels)), len(levels) ** -0.5)
+    for _ in levels[1:]:
+        # Raising the last polynomial by one degree stays accurate, where plain powers would not.
+        raised = scores * basis[-1]
+        for _ in range(2):
+            raised -= basis @ raised @ basis
+        basis = np.vstack([basis, raised / np.linalg.norm(raised)])
+    trends: list[list[float]] = basis[1:].tolist()
+    return trends
 
 
 @attrs.frozen
@@ -79,21 +127,27 @@ class FittedDummy(FittedStep):
     names: dict[str, list[str]]
     first: int  # the first level that gets a column
     keep_original_cols: bool
+    trends: dict[str, list[list[float]]]  # for polynomial contrasts, each new column's value at each level
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         # Each column's codes are worked out once, in the place of its first dummy.
         codes = [
-            col(name).cast(pl.Enum(levels), strict=False).to_physical().alias(self.names[name][0])
+            as_enum(name, levels).to_physical().alias(self.names[name][0])
             for name, levels in self.levels.items()
         ]
         ordered = [new for names in self.names.values() for new in names]
         dummies = [
-            (col(names[0]) == code).cast(pl.Float64).alias(new)
-            for names in self.names.values()
+            self._dummy(name, col(names[0]), code).alias(new)
+            for name, names in self.names.items()
             for code, new in enumerate(names, self.first)
         ]
         dropped = ordered if self.keep_original_cols else [*ordered, *self.levels]
         return frame.with_columns(codes).select(~pl.selectors.by_name(dropped, require_all=False), *dummies)
+
+    def _dummy(self, name: str, codes: pl.Expr, code: int) -> pl.Expr:
+        if name in self.trends:
+            return look_up(codes, self.trends[name][code - 1])
+        return (codes == code).cast(pl.Float64)
 
     def tidy(self) -> dict[str, Any]:
         pairs = [(name, level) for name, levels in self.levels.items() for level in levels[self.first :]]
