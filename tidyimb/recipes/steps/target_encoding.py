@@ -1,0 +1,199 @@
+"""Replacing each level by what the outcome is like at that level."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import Number
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.random import SEED, stream_for
+from tidyimb.core.text import listing
+from tidyimb.data.levels import codes_of
+from tidyimb.data.outcome import classes_in, count_classes, default_event
+from tidyimb.data.training import TrainingData
+from tidyimb.recipes.nominal import as_enum, look_up
+from tidyimb.recipes.statistics import check_finite
+from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.selectors import Columns, Selector, all_nominal_predictors, all_outcomes, as_selector
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+_TRIM = 0.1  # of the levels' values at each end, when they are averaged for a new level
+
+
+def step_lencode_glm(
+    self: "Recipe",
+    *columns: Columns,
+    outcome: "Columns | None" = None,
+    folds: int | None = 5,
+    seed: int | None = None,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Replace each level of columns (default: nominal predictors) by its coefficient in a GLM of the outcome.
+
+    For two classes that is the level's log-odds of the event: an Enum's first level, otherwise true or 1,
+    otherwise the rarer class. For a numeric outcome it is the level's mean. A level with one class only, whose
+    log-odds are infinite, counts one more case, split between the classes as all cases are. A missing value
+    or a new level gets the 10% trimmed mean of the coefficients. Case weights of both kinds count.
+
+    A row's own outcome would make a column of many levels look predictive, even if it is noise. So the
+    training rows are cut into `folds`, and each fold is encoded from the others; new data are encoded from all
+    of them. Put this step before any sampler. `folds=None` encodes the training rows like new data, as R does.
+
+    `tidy` gives the `value` of each `level`, with "..new" for the rest.
+    """
+    shared: dict[str, Any] = {
+        "columns": columns or all_nominal_predictors(),
+        "outcome": all_outcomes() if outcome is None else outcome,
+        "skip": skip,
+        "id": id,
+    }
+    return self.add_step(
+        LencodeGlm(**shared) if folds is None else CrossFitted(**shared, folds=folds, seed=seed)
+    )
+
+
+@attrs.frozen(eq=False)
+class _Target:
+    """The outcome as numbers. A row without one has no weight."""
+
+    y: Floats
+    weights: Floats
+    is_binary: bool
+    mean: float
+    one_case: float  # the weight of an average case
+
+    def coefficients(self, codes: Ints, count: int, weights: Floats) -> Floats:
+        """The value of each level, then that of any other. With one predictor, a GLM needs no iterations."""
+
+        def by_level(values: Floats) -> Floats:
+            return np.bincount(codes + 1, values, count + 1)[1:].astype(np.float64)
+
+        totals = by_level(weights)
+        seen = totals > 0
+        if not seen.any():
+            return np.full(count + 1, np.log(self.mean / (1 - self.mean)) if self.is_binary else self.mean)
+        sums = by_level(weights * self.y)[seen]
+        if self.is_binary:
+            others = by_level(weights * (1 - self.y))[seen]
+            extra = self.one_case * ((sums == 0) | (others == 0))
+            found = np.log((sums + extra * self.mean) / (others + extra * (1 - self.mean)))
+        else:
+            found = sums / totals[seen]
+        cut = int(len(found) * _TRIM)
+        values = np.full(count + 1, np.sort(found)[cut : len(found) - cut].mean())
+        values[:-1][seen] = found
+        return values
+
+
+def _read_target(data: TrainingData, name: str) -> _Target:
+    values = data.values(name)
+    cases = values.is_not_null().to_numpy() * (1.0 if data.frequencies is None else data.frequencies)
+    weights = cases if data.importance is None else cases * data.importance
+    check_finite(data, [name])
+    is_binary = not values.dtype.is_numeric() or values.drop_nulls().n_unique() <= 2
+    if is_binary:
+        classes = classes_in(name, values)
+        codes = codes_of(values, classes)
+        if len(classes) != 2 or not count_classes(codes, 2, weights).all():
+            raise DataError(
+                f"The outcome {name!r} must be numeric or have two classes that both have weight, "
+                f"but has {listing(classes)}. Use step_dummy() instead."
+            )
+        event = default_event(classes, count_classes(codes, 2, cases), isinstance(values.dtype, pl.Enum))
+        y = (codes == classes.index(event)).astype(np.float64)
+    else:
+        y = values.cast(pl.Float64).fill_null(0).to_numpy()
+    return _Target(y, weights, is_binary, float(np.average(y, weights=weights)), weights.sum() / cases.sum())
+
+
+@attrs.frozen(kw_only=True)
+class LencodeGlm(Step):
+    accepts = ("nominal",)
+
+    outcome: Selector = attrs.field(converter=as_selector)
+
+    @property
+    def type(self) -> str:
+        return "lencode_glm"
+
+    def prep(self, data: TrainingData, columns: list[str]) -> "FittedEncoding":
+        if not columns:
+            return FittedEncoding({}, {})
+        target = self.target(data, columns)
+        levels = {name: data.levels(name, unused=False) for name in columns}
+        check_finite(data, columns)
+        values = {
+            name: target.coefficients(codes_of(data.values(name), its), len(its), target.weights).tolist()
+            for name, its in levels.items()
+        }
+        return FittedEncoding(levels, values)
+
+    def target(self, data: TrainingData, columns: list[str]) -> _Target:
+        names = self.outcome.resolve(data.frame.schema, data.roles)
+        if len(names) != 1:
+            raise ArgumentError(f"`outcome` must choose one column, but chooses {listing(names) or 'none'}.")
+        if names[0] in columns:
+            raise ArgumentError(f"The outcome {names[0]!r} cannot encode itself. Select predictors only.")
+        return _read_target(data, names[0])
+
+
+@attrs.frozen(kw_only=True)
+class CrossFitted(LencodeGlm):
+    folds: int = attrs.field(validator=Number(at_least=2, at_most=100, whole=True))
+    seed: int | None = attrs.field(validator=SEED)
+
+    def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
+        fitted = self.prep(data, columns)
+        if not columns:
+            return fitted, data
+        if data.unsampled is not None:
+            raise ArgumentError(
+                "Copies of a row in other folds would give its outcome away. Put this step before the sampler."
+            )
+        data = data.repeated()
+        target = self.target(data, columns)
+        folds = self._folds(target)
+        encoded = []
+        for name, levels in fitted.levels.items():
+            codes = codes_of(data.values(name), levels)
+            tables = [
+                target.coefficients(codes, len(levels), target.weights * (folds != fold))
+                for fold in range(int(self.folds))
+            ]
+            encoded.append(pl.Series(name, np.array(tables)[folds, codes]))
+        return fitted, data.with_frame(data.frame.with_columns(encoded))
+
+    def _folds(self, target: _Target) -> Ints:
+        """Classes are dealt out evenly, or a fold's event rate would show, reversed, in its values."""
+        rows = len(target.y)
+        order = stream_for(self.seed).distinct(rows, rows)
+        if target.is_binary:
+            order = order[np.argsort(target.y[order] == 1, kind="stable")]
+        folds = np.empty(rows, np.int64)
+        folds[order] = np.arange(rows) % self.folds
+        return folds
+
+
+@attrs.frozen
+class FittedEncoding(FittedStep):
+    levels: dict[str, list[str]]
+    values: dict[str, list[float]]  # one for each level, then one for the rest
+
+    def expressions(self) -> Iterator[pl.Expr]:
+        for name, levels in self.levels.items():
+            *known, other = self.values[name]
+            yield look_up(as_enum(name, levels).to_physical(), known).fill_null(other)
+
+    def tidy(self) -> dict[str, Any]:
+        return {
+            "terms": [name for name, values in self.values.items() for _ in values],
+            "level": [level for levels in self.levels.values() for level in (*levels, "..new")],
+            "value": [value for values in self.values.values() for value in values],
+        }
