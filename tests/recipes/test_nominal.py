@@ -155,3 +155,13 @@ def test_levels_are_counted_exactly_in_many_rows(odd_one):
     assert recipe.step_other(threshold=30_001).prep().tidy(1)["retained"].to_list() == (
         ["a", "b"] if odd_one == "a" else ["b"]
     )
+
+
+@ignore_warnings
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+@pytest.mark.parametrize("count", [3, 20])
+def test_dummies_of_few_and_of_many_levels(count, dtype):
+    levels = list("abcdefghijklmnopqrst"[:count])
+    prepped = plain(pl.DataFrame({"x": levels}, {"x": dtype})).step_dummy().prep()
+    baked = prepped.bake(pl.DataFrame({"x": [*levels, "unseen", None]}, {"x": dtype}))
+    np.testing.assert_array_equal(baked, np.vstack([np.eye(count)[:, 1:], np.full((2, count - 1), np.nan)]))

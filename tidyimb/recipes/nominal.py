@@ -11,7 +11,7 @@ from tidyimb.data.frames import col, number, transform
 from tidyimb.data.training import TrainingData
 
 _SAMPLE = 10_000
-_FEW_LEVELS = 12
+FEW_LEVELS = 6  # comparing text with this many labels is quicker than hashing it
 
 
 def check_text(_step: object, attribute: Any, value: Any) -> None:
@@ -34,9 +34,9 @@ def tally(data: TrainingData, name: str) -> pl.DataFrame:
     """The `cases` of each `level` that occurs, in no particular order. Frequency weights count."""
     values = data.values(name)
     if data.frequency_column is None and values.dtype == pl.String and len(values) > 10 * _SAMPLE:
-        # Comparing text with a few labels is several times quicker than hashing it. A sample guesses them.
+        # A sample guesses the labels, and their counts show whether it missed any.
         guessed = values.gather_every(len(values) // _SAMPLE).unique().drop_nulls()
-        if 0 < len(guessed) <= _FEW_LEVELS:
+        if 0 < len(guessed) <= FEW_LEVELS:
             counts = data.frame.select(
                 (col(name) == level).sum().alias(str(i)) for i, level in enumerate(guessed)
             ).row(0)

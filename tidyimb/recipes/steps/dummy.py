@@ -15,7 +15,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.text import listing
 from tidyimb.data.frames import col
 from tidyimb.data.training import PREDICTOR, TrainingData
-from tidyimb.recipes.nominal import as_enum, levels_from, look_up, tally
+from tidyimb.recipes.nominal import FEW_LEVELS, as_enum, levels_from, look_up, tally
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors
 
@@ -130,11 +130,8 @@ class FittedDummy(FittedStep):
     trends: dict[str, list[list[float]]]  # for polynomial contrasts, each new column's value at each level
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        # Each column's codes are worked out once, in the place of its first dummy.
-        codes = [
-            as_enum(name, levels).to_physical().alias(self.names[name][0])
-            for name, levels in self.levels.items()
-        ]
+        # What a column's dummies share is worked out once, in the place of the first.
+        shared = [self._shared(name).alias(names[0]) for name, names in self.names.items()]
         ordered = [new for names in self.names.values() for new in names]
         dummies = [
             self._dummy(name, col(names[0]), code).alias(new)
@@ -142,12 +139,23 @@ class FittedDummy(FittedStep):
             for code, new in enumerate(names, self.first)
         ]
         dropped = ordered if self.keep_original_cols else [*ordered, *self.levels]
-        return frame.with_columns(codes).select(~pl.selectors.by_name(dropped, require_all=False), *dummies)
+        return frame.with_columns(shared).select(~pl.selectors.by_name(dropped, require_all=False), *dummies)
 
-    def _dummy(self, name: str, codes: pl.Expr, code: int) -> pl.Expr:
+    def _compares_labels(self, name: str) -> bool:
+        return len(self.levels[name]) <= FEW_LEVELS and name not in self.trends
+
+    def _shared(self, name: str) -> pl.Expr:
+        """Whether each label is known, if the dummies compare labels; otherwise its code."""
+        if self._compares_labels(name):
+            return pl.any_horizontal(col(name) == level for level in self.levels[name])
+        return as_enum(name, self.levels[name]).to_physical()
+
+    def _dummy(self, name: str, shared: pl.Expr, code: int) -> pl.Expr:
+        if self._compares_labels(name):
+            return pl.when(shared).then(col(name) == self.levels[name][code]).cast(pl.Float64)
         if name in self.trends:
-            return look_up(codes, self.trends[name][code - 1])
-        return (codes == code).cast(pl.Float64)
+            return look_up(shared, self.trends[name][code - 1])
+        return (shared == code).cast(pl.Float64)
 
     def tidy(self) -> dict[str, Any]:
         pairs = [(name, level) for name, levels in self.levels.items() for level in levels[self.first :]]
