@@ -15,7 +15,18 @@ from tidyimb.formula import Formula
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
 from tidyimb.recipes.roles import RoleUpdate, check_plain, describe_roles, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
-from tidyimb.recipes.steps import dummy, sampling, scaling, weighting
+from tidyimb.recipes.steps import (
+    conversion,
+    dummy,
+    imputation,
+    knn_imputation,
+    levels,
+    linear_imputation,
+    sampling,
+    scaling,
+    target_encoding,
+    weighting,
+)
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 
@@ -34,6 +45,20 @@ class Recipe:
 
     step_normalize = scaling.step_normalize
     step_dummy = dummy.step_dummy
+    step_impute_mean = imputation.step_impute_mean
+    step_impute_median = imputation.step_impute_median
+    step_impute_mode = imputation.step_impute_mode
+    step_indicate_na = imputation.step_indicate_na
+    step_impute_knn = knn_imputation.step_impute_knn
+    step_impute_linear = linear_imputation.step_impute_linear
+    step_unknown = levels.step_unknown
+    step_novel = levels.step_novel
+    step_other = levels.step_other
+    step_relevel = levels.step_relevel
+    step_integer = conversion.step_integer
+    step_num2factor = conversion.step_num2factor
+    step_string2factor = conversion.step_string2factor
+    step_lencode_glm = target_encoding.step_lencode_glm
     step_upsample = sampling.step_upsample
     step_downsample = sampling.step_downsample
     step_smote = sampling.step_smote
