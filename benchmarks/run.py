@@ -11,6 +11,7 @@ SUITES = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("*
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", default=SUITES, help=f"any of {', '.join(SUITES)}")
 parser.add_argument("--match", default="", help="run only the cases whose name holds this text")
+parser.add_argument("--stroke", help="the CSV file of Kaggle's Cerebral Stroke Prediction data")
 options = parser.parse_args()
 
 print("| Case | tidyimb | Fastest peer | Its time | Ratio |\n|---|--:|---|--:|--:|")

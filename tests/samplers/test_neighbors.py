@@ -16,9 +16,9 @@ def brute_force(reference, queries, k):
 def _each_method(request, monkeypatch):
     def choose(reference, queries, k, mismatch):
         return (
-            proposals._Tree(reference)
+            proposals.Tree(reference)
             if request.param == "tree"
-            else proposals._Products(reference, np.float32)
+            else proposals.Products(reference, np.float32)
         )
 
     monkeypatch.setattr(neighbors, "choose_proposer", choose)

@@ -19,11 +19,16 @@ from tidyimb.recipes.steps import (
     binning,
     cleaning,
     collinearity,
+    conversion,
     dates,
     dummy,
     focused_oversampling,
     imported_sampler,
+    imputation,
     interactions,
+    knn_imputation,
+    levels,
+    linear_imputation,
     mixed_oversampling,
     mutate,
     oversampling,
@@ -34,6 +39,7 @@ from tidyimb.recipes.steps import (
     rows,
     scaling,
     splines,
+    target_encoding,
     transformer,
     transforms,
     undersampling,
@@ -102,6 +108,20 @@ class Recipe(Unfitted):
     step_filter = rows.step_filter
     step_mutate = mutate.step_mutate
     step_sklearn = transformer.step_sklearn
+    step_impute_mean = imputation.step_impute_mean
+    step_impute_median = imputation.step_impute_median
+    step_impute_mode = imputation.step_impute_mode
+    step_indicate_na = imputation.step_indicate_na
+    step_impute_knn = knn_imputation.step_impute_knn
+    step_impute_linear = linear_imputation.step_impute_linear
+    step_unknown = levels.step_unknown
+    step_novel = levels.step_novel
+    step_other = levels.step_other
+    step_relevel = levels.step_relevel
+    step_integer = conversion.step_integer
+    step_num2factor = conversion.step_num2factor
+    step_string2factor = conversion.step_string2factor
+    step_lencode_glm = target_encoding.step_lencode_glm
 
     def __attrs_post_init__(self) -> None:
         if self.data is not None:

@@ -14,15 +14,15 @@ import polars as pl
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import counted
-from tidyimb.samplers.proposals import Proposer, choose_proposer
+from tidyimb.samplers.proposals import Proposer, Tree, choose_proposer
 
 _CELLS_AT_ONCE = 1 << 21
 
 
 def nearest(
-    reference: Floats, queries: Floats, k: int, mismatch: Sequence[float] = ()
+    reference: Floats, queries: Floats, k: int, mismatch: Sequence[float] = (), *, manhattan: bool = False
 ) -> tuple[Ints, Floats]:
-    """The `k` reference rows nearest to each query, nearest first, and their Euclidean distances.
+    """The `k` reference rows nearest to each query, nearest first, and their distances, by default Euclidean.
 
     With `mismatch`, as many last columns hold codes, and two different codes are that far apart.
     """
@@ -31,7 +31,7 @@ def nearest(
         return found, distances
     useful = _first_copies(reference, k)
     reference = reference if len(useful) == len(reference) else reference[useful]
-    proposer = choose_proposer(reference, queries, k, mismatch)
+    proposer = Tree(reference, power=1) if manhattan else choose_proposer(reference, queries, k, mismatch)
     pending, width = np.arange(len(queries)), k + 1
     while True:
         width = min(width, len(reference))

@@ -32,9 +32,9 @@ def choose_proposer(reference: Floats, queries: Floats, k: int, mismatch: Sequen
         or len(reference) * len(queries) < _PAIRS_WORTH_A_TREE
         or reference.shape[1] > _MOST_TREE_COLUMNS
     ):
-        return _Products(reference, np.float32, mismatch)
+        return Products(reference, np.float32, mismatch)
     if reference.shape[1] <= 5:
-        return _Tree(reference)
+        return Tree(reference)
     # A tree's speed depends on the shape of the data, so race the two. The result is the same either way.
     trial = np.ascontiguousarray(queries[:: max(len(queries) // _TRIAL_QUERIES, 1)])
 
@@ -43,26 +43,28 @@ def choose_proposer(reference: Floats, queries: Floats, k: int, mismatch: Sequen
         proposer.propose(trial, min(k + 1, len(reference)))
         return time.perf_counter() - start
 
-    rivals: list[Proposer] = [_Products(reference, np.float32), _Tree(reference)]
+    rivals: list[Proposer] = [Products(reference, np.float32), Tree(reference)]
     return min(rivals, key=seconds)
 
 
-class _Tree:
-    def __init__(self, reference: Floats) -> None:
+class Tree:
+    def __init__(self, reference: Floats, power: float = 2) -> None:
         from scipy.spatial import KDTree
 
-        self.reference = reference
+        self.reference, self.power = reference, power
         self.tree: KDTree = KDTree(reference, leafsize=32, balanced_tree=False)
 
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
-        distances, candidates = self.tree.query(queries, range(1, width + 1), workers=thread_count())
+        distances, candidates = self.tree.query(
+            queries, range(1, width + 1), p=self.power, workers=thread_count()
+        )
         return np.asarray(candidates, np.int64), np.asarray(distances), np.asarray(distances)[:, -1]
 
     def more_precise(self) -> Proposer:
         return self
 
 
-class _Products:
+class Products:
     """Ranks by |r|² - 2 q·r, which is fast but rough, so the floor allows for its rounding error."""
 
     def __init__(self, reference: Floats, dtype: type[np.floating], mismatch: Sequence[float] = ()) -> None:
@@ -121,7 +123,7 @@ class _Products:
         )
 
     def more_precise(self) -> Proposer:
-        return self if self.dtype is np.float64 else _Products(self.reference, np.float64, self.mismatch)
+        return self if self.dtype is np.float64 else Products(self.reference, np.float64, self.mismatch)
 
 
 def _smallest(values: NDArray[np.floating], count: int) -> Ints:
