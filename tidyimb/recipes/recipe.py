@@ -61,6 +61,13 @@ class Recipe(Unfitted):
     steps: tuple[Step, ...] = ()
     chain: Chain | None = attrs.field(default=None, eq=False)
 
+    step_impute_mean = imputation.step_impute_mean
+    step_impute_median = imputation.step_impute_median
+    step_impute_mode = imputation.step_impute_mode
+    step_indicate_na = imputation.step_indicate_na
+    step_impute_knn = knn_imputation.step_impute_knn
+    step_impute_linear = linear_imputation.step_impute_linear
+
     step_normalize = scaling.step_normalize
     step_center = scaling.step_center
     step_scale = scaling.step_scale
@@ -74,7 +81,29 @@ class Recipe(Unfitted):
     step_discretize = binning.step_discretize
     step_interact = interactions.step_interact
     step_pca = pca.step_pca
+
     step_dummy = dummy.step_dummy
+    step_unknown = levels.step_unknown
+    step_novel = levels.step_novel
+    step_other = levels.step_other
+    step_relevel = levels.step_relevel
+    step_integer = conversion.step_integer
+    step_num2factor = conversion.step_num2factor
+    step_string2factor = conversion.step_string2factor
+    step_lencode_glm = target_encoding.step_lencode_glm
+    step_date = dates.step_date
+
+    step_rm = removal.step_rm
+    step_select = removal.step_select
+    step_zv = removal.step_zv
+    step_nzv = removal.step_nzv
+    step_corr = collinearity.step_corr
+    step_lincomb = collinearity.step_lincomb
+    step_naomit = rows.step_naomit
+    step_filter = rows.step_filter
+
+    step_mutate = mutate.step_mutate
+    step_sklearn = transformer.step_sklearn
 
     step_upsample = oversampling.step_upsample
     step_smote = oversampling.step_smote
@@ -86,6 +115,7 @@ class Recipe(Unfitted):
     step_adasyn = focused_oversampling.step_adasyn
     step_svmsmote = focused_oversampling.step_svmsmote
     step_kmeans_smote = focused_oversampling.step_kmeans_smote
+
     step_downsample = undersampling.step_downsample
     step_nearmiss = undersampling.step_nearmiss
     step_instance_hardness = undersampling.step_instance_hardness
@@ -97,31 +127,6 @@ class Recipe(Unfitted):
     step_smote_enn = cleaning.step_smote_enn
     step_smote_tomek = cleaning.step_smote_tomek
     step_sampler = imported_sampler.step_sampler
-    step_rm = removal.step_rm
-    step_select = removal.step_select
-    step_zv = removal.step_zv
-    step_nzv = removal.step_nzv
-    step_corr = collinearity.step_corr
-    step_lincomb = collinearity.step_lincomb
-    step_date = dates.step_date
-    step_naomit = rows.step_naomit
-    step_filter = rows.step_filter
-    step_mutate = mutate.step_mutate
-    step_sklearn = transformer.step_sklearn
-    step_impute_mean = imputation.step_impute_mean
-    step_impute_median = imputation.step_impute_median
-    step_impute_mode = imputation.step_impute_mode
-    step_indicate_na = imputation.step_indicate_na
-    step_impute_knn = knn_imputation.step_impute_knn
-    step_impute_linear = linear_imputation.step_impute_linear
-    step_unknown = levels.step_unknown
-    step_novel = levels.step_novel
-    step_other = levels.step_other
-    step_relevel = levels.step_relevel
-    step_integer = conversion.step_integer
-    step_num2factor = conversion.step_num2factor
-    step_string2factor = conversion.step_string2factor
-    step_lencode_glm = target_encoding.step_lencode_glm
 
     def __attrs_post_init__(self) -> None:
         if self.data is not None:
