@@ -1,6 +1,7 @@
 """Samplers, against imbalanced-learn with aligned settings and all cores."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from harness import Case
 from imblearn import combine
 from imblearn import over_sampling as over
 from imblearn import under_sampling as under
+from sklearn.base import clone
 from sklearn.neighbors import NearestNeighbors
 
 import tidyimb as ti
@@ -53,9 +55,17 @@ PEERS = {
     "smoten": ({}, over.SMOTEN()),
 }
 DETERMINISTIC = {"nearmiss", "nearmiss 2", "tomek", "enn", "ncl"}
-# The number of rows kept depends on chance, or in the peer on ties.
-LOOSE = {"oss": 0.9, "cnn": 0.5, "instance_hardness": 0.95}
+# The number of rows kept depends on chance, or the peer misses its target.
+LOOSE = {"adasyn": 0.3, "svmsmote": 1, "oss": 0.9, "cnn": 0.5, "instance_hardness": 0.95}
 FEWER_ROWS = {"cnn": 1_000, "svmsmote": 5_000, "instance_hardness": 3_000}
+
+
+def variants(peer, rows):
+    """On small data, starting threads costs the peer more than it saves."""
+    jobs = [name for name in peer.get_params() if name.endswith("n_jobs")]
+    return {"all cores": peer} | (
+        {"one core": clone(peer).set_params(**dict.fromkeys(jobs, 1))} if jobs and rows <= 10_000 else {}
+    )
 
 
 def case(name, label, frame, x, y):
@@ -70,7 +80,10 @@ def case(name, label, frame, x, y):
     return Case(
         f"{name.replace('_', ' ')}, {label}",
         lambda: getattr(ti.recipe("y ~ ."), step)(**arguments).prep(frame).juice(),
-        {"imbalanced-learn": lambda: peer.fit_resample(x, y)},
+        {
+            f"imbalanced-learn, {cores}": partial(each.fit_resample, x, y)
+            for cores, each in variants(peer, len(x)).items()
+        },
         agree,
     )
 

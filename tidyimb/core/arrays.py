@@ -1,4 +1,4 @@
-"""Names for the NumPy arrays that pass between layers, and operations on row numbers."""
+"""Names for the NumPy arrays that pass between layers, and operations on their rows."""
 
 from typing import Any
 
@@ -21,3 +21,9 @@ def other_rows(rows: Ints, count: int) -> Ints:
     unused = np.ones(count, bool)
     unused[rows] = False
     return np.flatnonzero(unused)
+
+
+def flawed_rows(x: Floats) -> Bools:
+    """The rows that hold NaN or an infinite value."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.isnan(np.einsum("ij,j->i", x, np.zeros(x.shape[1]))))  # 0 * inf is NaN

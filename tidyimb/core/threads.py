@@ -23,8 +23,12 @@ def in_threads(
     from concurrent.futures import ThreadPoolExecutor
 
     # Each thread takes a core, so BLAS must not start more of its own.
+    size = -(-len(items) // (4 * thread_count()))
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
     with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(function, items))
+        return [
+            result for batch in pool.map(lambda batch: [*map(function, batch)], batches) for result in batch
+        ]
 
 
 @cache

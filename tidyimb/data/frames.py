@@ -49,13 +49,21 @@ def number(name: str) -> pl.Expr:
 
 def values_of(frame: pl.DataFrame, name: str) -> pl.Series:
     """A column under a neutral name, since Series methods too read some names as patterns."""
-    require_columns(frame.columns, [name])
-    return frame.get_column(name).alias("values")
+    if (column := frame.get_column(name, default=None)) is None:
+        raise _no_such_columns([name], frame.columns)
+    return column.alias("values")
 
 
 def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    if (names := list(names)) == frame.columns:
+        return frame
     columns = [frame.get_column(name) for name in names]
     return pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
+
+
+def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    others = [number(name) for name in names if frame.get_column(name).dtype != pl.Float64]
+    return frame.with_columns(others) if others else frame
 
 
 def transform(frame: pl.DataFrame, query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
@@ -72,7 +80,11 @@ def in_batches(frame: pl.LazyFrame, rowwise: Callable[[pl.DataFrame], pl.DataFra
 def require_columns(available: Collection[str], wanted: Iterable[str]) -> None:
     present = set(available)
     if missing := [name for name in wanted if name not in present]:
-        raise DataError(f"The data have no column {listing(missing)}. {suggestion(missing[0], available)}")
+        raise _no_such_columns(missing, available)
+
+
+def _no_such_columns(missing: list[str], available: Iterable[str]) -> DataError:
+    return DataError(f"The data have no column {listing(missing)}. {suggestion(missing[0], available)}")
 
 
 def kind_of(dtype: pl.DataType) -> Kind:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -40,10 +41,12 @@ def sorted_labels(labels: Iterable[str]) -> list[str]:
 
 def observed_levels(values: pl.Series) -> list[str]:
     """The labels that occur, in an Enum's own order and otherwise sorted."""
-    distinct = values.unique().drop_nulls()
+    labels = _distinct(values)
+    if isinstance(values.dtype, pl.Enum):
+        present = set(labels)
+        return [level for level in levels_of(values) if level in present]
     if not isinstance(values.dtype, pl.String | pl.Categorical):
-        return [label_of(value) for value in distinct.sort()]
-    labels = distinct.to_list()
+        return [label_of(value) for value in sorted(labels)]
     if isinstance(values.dtype, pl.Categorical) and all(map(_NUMBER.fullmatch, labels)):
         return sorted(sorted(labels), key=float)  # numbers that pandas held as categories
     return sorted_labels(labels)
@@ -59,12 +62,16 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
         codes = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
         return (codes.fill_null(-1) if codes.null_count() else codes).to_numpy()
-    distinct = values.unique().drop_nulls().sort()
+    distinct = sorted(_distinct(values))
     positions = {level: position for position, level in enumerate(levels)}
     table = np.array([*(positions.get(label_of(value), -1) for value in distinct), -1])
+    if values.dtype in _NUMPY_INTEGERS and not values.null_count():
+        found = values.to_numpy()
+        return table[np.searchsorted(np.array(distinct, found.dtype), found)]
     # Null becomes NaN, which sorts after every value and so lands on the table's last entry.
-    dtype = values.dtype if values.dtype in _NUMPY_INTEGERS and not values.null_count() else pl.Float64
-    known, found = (series.to_physical().cast(dtype).to_numpy() for series in (distinct, values))
+    known, found = (
+        s.to_physical().cast(pl.Float64).to_numpy() for s in (pl.Series(distinct, dtype=values.dtype), values)
+    )
     return table[np.searchsorted(known, found)]
 
 
@@ -76,3 +83,7 @@ def labelled(name: str, codes: Ints, levels: Sequence[str]) -> pl.Series:
 def new_levels(values: pl.Series, levels: Sequence[str]) -> list[str]:
     known = set(levels)
     return [label for label in observed_levels(values) if label not in known]
+
+
+def _distinct(values: pl.Series) -> list[Any]:
+    return [value for value in values.unique().to_list() if value is not None]

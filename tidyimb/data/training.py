@@ -1,6 +1,7 @@
 """The rows that a fit learns from, as they pass from stage to stage."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Self
 
 import attrs
@@ -12,7 +13,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.frames import kind_of, number, pick, values_of
+from tidyimb.data.frames import as_floats, kind_of, pick, values_of
 from tidyimb.data.levels import codes_of, levels_of, observed_levels
 from tidyimb.data.outcome import classes_in, count_classes
 
@@ -49,6 +50,10 @@ class TrainingData:
         if not weights.is_frequency:
             return cls(pick(frame, roles), roles)
         return cls(pick(frame, roles).filter(counts > 0), roles, weights.column)
+
+    @cached_property
+    def schema(self) -> pl.Schema:
+        return self.frame.schema
 
     def having(self, role: str) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]
@@ -122,7 +127,7 @@ class TrainingData:
     def natural(self, name: str) -> "TrainingData":
         """The rows before any sampler changed the balance of these classes, unless they were recoded since."""
         before = self.unsampled
-        if before is None or before.frame.schema.get(name) != self.frame.schema[name]:
+        if before is None or before.schema.get(name) != self.schema[name]:
             return self
         return before if observed_levels(before.values(name)) == observed_levels(self.values(name)) else self
 
@@ -136,10 +141,10 @@ class TrainingData:
         """Numeric columns as an array, with NaN for null."""
         if not names:
             return np.empty((self.frame.height, 0))
-        return self.frame.select(map(number, names)).to_numpy()
+        return as_floats(pick(self.frame, names), names).to_numpy()
 
     def of_kind(self, kind: str, names: Iterable[str]) -> list[str]:
-        schema = self.frame.schema
+        schema = self.schema
         return [name for name in names if kind_of(schema[name]) == kind]
 
     @property
@@ -158,5 +163,5 @@ class TrainingData:
         counts = self.values(self.frequency_column).cast(pl.Int64)
         check_size(float(counts.sum()), self.frame.width, "Frequency weights stand for repeated rows here.")
         frame = self.frame[np.repeat(np.arange(self.frame.height), counts.to_numpy())]
-        ones = pl.lit(1, self.frame.schema[self.frequency_column]).alias(self.frequency_column)
+        ones = pl.lit(1, self.schema[self.frequency_column]).alias(self.frequency_column)
         return attrs.evolve(self, frame=frame.with_columns(ones))

@@ -54,7 +54,7 @@ class Design:
         check_size(data.frame.height, width, f"Does {widest} have more levels than you expect?")
         # The first variable of an interaction varies fastest.
         columns = tuple(column[::-1] for coding in codings for column in itertools.product(*coding[::-1]))
-        schema = data.frame.schema
+        schema = data.schema
         return cls({name: schema[name] for name in terms.columns}, levels, columns, terms.intercept, bases)
 
     @cached_property

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, flawed_rows
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, OneOf, public_methods
 from tidyimb.core.errors import TidyimbWarning, warn
 from tidyimb.core.text import listing
@@ -16,7 +16,7 @@ from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.schema import conform
 from tidyimb.engines.base import EngineFit, Problem
 from tidyimb.models.predictor import Predictor
-from tidyimb.models.problem import ModelInput, flawed_rows
+from tidyimb.models.problem import ModelInput
 from tidyimb.models.source import TrainingSource
 
 if TYPE_CHECKING:

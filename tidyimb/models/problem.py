@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.arrays import Bools, Floats, flawed_rows
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
@@ -111,12 +111,6 @@ class ModelInput:
                 f"The fit leaves out {dropped.sum():,} of {counted(len(y), 'row')}, for {'; '.join(faults)}."
             )
         return ~dropped
-
-
-def flawed_rows(x: Floats) -> Bools:
-    """The rows that hold NaN or an infinite value."""
-    with np.errstate(invalid="ignore"):
-        return np.isnan(x @ np.zeros(x.shape[1]))  # 0 * inf is NaN, and this needs no copy of x
 
 
 def _complete(data: TrainingData, names: list[str]) -> TrainingData:

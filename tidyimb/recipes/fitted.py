@@ -42,7 +42,7 @@ class FittedRecipe:
 
     @classmethod
     def before_steps(cls, data: TrainingData) -> Self:
-        return cls(data.frame.schema, data.roles, data.frame.height, data.frame.schema, data.roles)
+        return cls(data.schema, data.roles, data.frame.height, data.schema, data.roles)
 
     def then(self, step: Step, data: TrainingData) -> tuple[Self, TrainingData]:
         """One stage of training. Nothing is changed, so recipes that start alike can share their stages."""
@@ -54,7 +54,7 @@ class FittedRecipe:
             lineage = {name: columns for name in result.roles if name not in data.roles}
         trained = TrainedStep(step, fitted, columns, lineage)
         return attrs.evolve(
-            self, outputs=result.frame.schema, roles=result.roles, steps=(*self.steps, trained)
+            self, outputs=result.schema, roles=result.roles, steps=(*self.steps, trained)
         ), result
 
     @overload

@@ -61,7 +61,7 @@ class Imputer(Step):
         """The predictors of each column, and how to read every column involved."""
         if not columns:
             return {}, {}
-        schema = data.frame.schema
+        schema = data.schema
         chosen = [n for n in self.impute_with.resolve(schema, data.roles) if data.roles[n] != CASE_WEIGHTS]
         if wrong := [name for name in chosen if kind_of(schema[name]) == "other"]:
             raise DataError(

@@ -6,13 +6,13 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, flawed_rows
 from tidyimb.core.checks import COUNT, POSITIVE, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import SEED, Stream, stream_for
 from tidyimb.core.text import listing
-from tidyimb.data.frames import number
+from tidyimb.data.frames import as_floats
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
@@ -56,8 +56,10 @@ class Rows:
 
     def numbers(self) -> Floats:
         self._check_present()
-        check_finite(self.data, self.numeric)
-        return self.data.matrix(self.numeric)
+        x = self.data.matrix(self.numeric)
+        if flawed_rows(x).any():
+            check_finite(self.data, self.numeric)
+        return x
 
     def codes(self) -> Ints:
         """The nominal predictors, as integer codes."""
@@ -190,13 +192,14 @@ def _assemble(rows: Rows, sample: Sample) -> pl.DataFrame:
 
     def new_values(name: str) -> pl.Series:
         if name in computed:
-            return pl.Series(computed[name])
+            return pl.Series(name, computed[name])
         values = rows.data.values(name)
-        return (
+        new = (
             values.gather(donors.get(name, sample.seeds))
             if name in inherited
             else values.clear(len(sample.seeds))
         )
+        return new.alias(name)
 
-    new = pl.DataFrame([new_values(name).alias(name) for name in frame.columns])
-    return pl.concat([kept.with_columns(map(number, computed)), new])
+    new = pl.DataFrame([new_values(name) for name in frame.columns])
+    return pl.concat([as_floats(kept, computed), new])

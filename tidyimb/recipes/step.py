@@ -93,7 +93,7 @@ class Step:
         weights = data.having(CASE_WEIGHTS)
         if asked := names_in(self.columns).intersection(weights):
             raise ArgumentError(f"{listing(asked)} holds case weights, which steps leave alone.")
-        schema = {name: dtype for name, dtype in data.frame.schema.items() if name not in weights}
+        schema = {name: dtype for name, dtype in data.schema.items() if name not in weights}
         names = self.columns.resolve(schema, data.roles)
         if self.accepts and (wrong := [name for name in names if kind_of(schema[name]) not in self.accepts]):
             raise DataError(

@@ -1,5 +1,6 @@
 """Two fast ways to propose candidate neighbours: a k-d tree, and matrix products in blocks."""
 
+import sys
 import time
 from collections.abc import Sequence
 from typing import Protocol
@@ -11,6 +12,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.threads import in_threads, thread_count
 
 _PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing scipy
+_QUERIES_WORTH_BUILDING = 200
 _MOST_TREE_COLUMNS = 50
 _PAIRS_IN_A_BLOCK = 1 << 20
 _FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
@@ -27,14 +29,17 @@ class Proposer(Protocol):
 
 
 def choose_proposer(reference: Floats, queries: Floats, k: int, mismatch: Sequence[float]) -> Proposer:
+    pairs, columns = len(reference) * len(queries), reference.shape[1]
+    has_trees = pairs > _PAIRS_WORTH_A_TREE or "scipy.spatial" in sys.modules
+    if not mismatch and has_trees and columns <= 5 and len(queries) > _QUERIES_WORTH_BUILDING:
+        return Tree(reference)
     if (
         mismatch
-        or len(reference) * len(queries) < _PAIRS_WORTH_A_TREE
-        or reference.shape[1] > _MOST_TREE_COLUMNS
+        or pairs < _PAIRS_WORTH_A_TREE
+        or columns > _MOST_TREE_COLUMNS
+        or len(queries) < 4 * _TRIAL_QUERIES
     ):
         return Products(reference, np.float32, mismatch)
-    if reference.shape[1] <= 5:
-        return Tree(reference)
     # A tree's speed depends on the shape of the data, so race the two. The result is the same either way.
     trial = np.ascontiguousarray(queries[:: max(len(queries) // _TRIAL_QUERIES, 1)])
 
@@ -55,9 +60,8 @@ class Tree:
         self.tree: KDTree = KDTree(reference, leafsize=32, balanced_tree=False)
 
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
-        distances, candidates = self.tree.query(
-            queries, range(1, width + 1), p=self.power, workers=thread_count()
-        )
+        workers = thread_count() if len(queries) > 1_000 else 1
+        distances, candidates = self.tree.query(queries, range(1, width + 1), p=self.power, workers=workers)
         return np.asarray(candidates, np.int64), np.asarray(distances), np.asarray(distances)[:, -1]
 
     def more_precise(self) -> Proposer:

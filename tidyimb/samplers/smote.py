@@ -11,7 +11,7 @@ from tidyimb.core.threads import in_threads
 from tidyimb.samplers.neighbors import nearest_others
 from tidyimb.samplers.sample import Labels, Sample
 
-_ROWS_WORTH_THREADS = 50_000
+_CELLS_WORTH_THREADS = 1_000_000
 
 
 class Lines(NamedTuple):
@@ -79,5 +79,5 @@ def along(x: Floats, lines: Lines, donors: Ints | None = None) -> Sample:
         target *= lines.gaps
         target += start
 
-    in_threads(fill, range(x.shape[1]), worthwhile=len(starts) > _ROWS_WORTH_THREADS)
+    in_threads(fill, range(x.shape[1]), worthwhile=points.size > _CELLS_WORTH_THREADS)
     return Sample(seeds=lines.starts, synthetic=points, donors=donors)

@@ -13,6 +13,7 @@ from tidyimb.core.random.removal import remove_by_shifting, remove_by_swapping
 
 _HASHING_FROM = 10**7  # above this, R draws a small sample by rejecting repeats
 _ALIAS_FROM = 200  # above this, R draws weighted samples by Walker's alias method
+_POWERS = np.cumprod([1] + [69069] * (51 + 624), dtype=np.uint32)
 _BATCH = 1 << 14  # small enough for the pointer chasing to stay in cache
 
 
@@ -20,14 +21,10 @@ class Stream:
     """The Mersenne Twister as R seeds it. Indices start at 0."""
 
     def __init__(self, seed: int) -> None:
-        word, words = int(seed), []
-        for _ in range(51 + 624):
-            word = (69069 * word + 1) % 2**32
-            words.append(word)
+        # R applies x -> 69069 x + 1 to the seed again and again, modulo 2 ** 32, and drops the first 51 results.
+        words = _POWERS[1:] * np.uint32(int(seed) % 2**32) + _POWERS[:-1].cumsum(dtype=np.uint32)
         self._generator = np.random.MT19937(0)
-        self.restore(
-            {"bit_generator": "MT19937", "state": {"key": np.array(words[51:], np.uint32), "pos": 624}}
-        )
+        self.restore({"bit_generator": "MT19937", "state": {"key": words[51:].tolist(), "pos": 624}})
 
     def snapshot(self) -> Mapping[str, Any]:
         return self._generator.state

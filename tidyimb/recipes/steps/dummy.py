@@ -104,7 +104,7 @@ def _trends(data: TrainingData, name: str, levels: list[str]) -> list[list[float
             f"Column {name!r} has {len(levels):,} levels, and polynomial contrasts take at most "
             f"{_MOST_POLYNOMIAL_LEVELS}. Use step_integer() instead."
         )
-    if len(levels) > 2 and not isinstance(data.frame.schema[name], pl.Enum):
+    if len(levels) > 2 and not isinstance(data.schema[name], pl.Enum):
         warn(
             f"The levels of {name!r} are taken in sorted order: {listing(levels)}. "
             "Declare their order with factor() or step_string2factor()."

@@ -121,7 +121,7 @@ def _centres(data: TrainingData, names: list[str], trim: float) -> dict[str, flo
         centres = list(
             data.repeated().frame.select(trimmed_mean(number(name), trim) for name in names).row(0)
         )
-    schema = data.frame.schema
+    schema = data.schema
     return {
         name: round(centre) if schema[name].is_integer() else centre
         for name, centre in zip(names, centres, strict=True)

@@ -65,9 +65,7 @@ class Interact(Step):
     keep_original_cols: bool = attrs.field(validator=FLAG)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        schema = {
-            name: dtype for name, dtype in data.frame.schema.items() if data.roles[name] != CASE_WEIGHTS
-        }
+        schema = {name: dtype for name, dtype in data.schema.items() if data.roles[name] != CASE_WEIGHTS}
         terms = self.columns.interactions(schema, data.roles)
         if not terms:
             warn(

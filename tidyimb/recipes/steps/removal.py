@@ -92,7 +92,7 @@ class Zv(Step):
     group: Selector | None
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        keys = [] if self.group is None else self.group.resolve(data.frame.schema, data.roles)
+        keys = [] if self.group is None else self.group.resolve(data.schema, data.roles)
         names = [name for name in columns if name not in keys]
         tests = [_varies(name).alias(f"column {position}") for position, name in enumerate(names)]
         if keys:

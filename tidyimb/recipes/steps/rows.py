@@ -67,11 +67,11 @@ class Filter(Step):
     conditions: tuple[Expression, ...]
 
     def select(self, data: TrainingData) -> list[str]:
-        schema = data.frame.schema
+        schema = data.schema
         return list(dict.fromkeys(name for condition in self.conditions for name in condition.reads(schema)))
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
-        across = [each for each in self.conditions if not each.is_rowwise(data.frame.schema)]
+        across = [each for each in self.conditions if not each.is_rowwise(data.schema)]
         if across and not self.skip:
             raise ArgumentError(
                 f"{across[0]} looks across rows, so its result in new data would depend on the batch. "

@@ -136,7 +136,7 @@ class LencodeGlm(Step):
         return FittedEncoding(levels, values)
 
     def target(self, data: TrainingData, columns: list[str]) -> _Target:
-        names = self.outcome.resolve(data.frame.schema, data.roles)
+        names = self.outcome.resolve(data.schema, data.roles)
         if len(names) != 1:
             raise ArgumentError(f"`outcome` must choose one column, but chooses {listing(names) or 'none'}.")
         if names[0] in columns:
