@@ -9,6 +9,8 @@ from tidyimb.data.case_weights import frequency_weights, importance_weights
 from tidyimb.data.factors import factor
 from tidyimb.data.training import TrainingData
 from tidyimb.datasets import simulate_imbalanced
+from tidyimb.engines.base import Engine, EngineFit, Problem
+from tidyimb.engines.losses import focal_loss, weighted_cross_entropy
 from tidyimb.metrics.class_metrics import accuracy, precision, recall
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
@@ -64,12 +66,15 @@ __all__ = [
     "ArgumentError",
     "ConfusionMatrix",
     "DataError",
+    "Engine",
+    "EngineFit",
     "FittedRecipe",
     "FittedStep",
     "Metric",
     "MetricSet",
     "ModelFit",
     "ModelSpec",
+    "Problem",
     "Recipe",
     "Selector",
     "Split",
@@ -109,6 +114,7 @@ __all__ = [
     "factor",
     "finalize_workflow",
     "fit",
+    "focal_loss",
     "focal_weights",
     "frequency_weights",
     "glance",
@@ -140,5 +146,6 @@ __all__ = [
     "tune",
     "validation",
     "wce_weights",
+    "weighted_cross_entropy",
     "workflow",
 ]

@@ -138,7 +138,7 @@ def test_smotenc_memory_does_not_follow_the_number_of_levels():
         tracemalloc.stop()
         return size
 
-    assert peak(1000) < 2.5 * peak(3)
+    assert peak(1000) < 1.5 * peak(20)
 
 
 def test_smoten_takes_the_vote_of_a_row_and_its_neighbours():

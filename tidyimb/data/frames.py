@@ -49,7 +49,8 @@ def number(name: str) -> pl.Expr:
 
 def values_of(frame: pl.DataFrame, name: str) -> pl.Series:
     """A column under a neutral name, since Series methods too read some names as patterns."""
-    if (column := frame.get_column(name, default=None)) is None:
+    column: pl.Series | None = frame.get_column(name, default=None)
+    if column is None:
         raise _no_such_columns([name], frame.columns)
     return column.alias("values")
 

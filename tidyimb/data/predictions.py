@@ -17,7 +17,7 @@ def probability_column(level: str) -> str:
     return PROBABILITY_PREFIX + level
 
 
-def class_predictions(classes: Classes, probabilities: Floats, threshold: float = 0.5) -> pl.DataFrame:
+def class_predictions(classes: Classes, probabilities: Floats, threshold: float = 0.5) -> list[pl.Series]:
     """`.pred_class` and a column of probabilities per class, the event first. NaN rows become null.
 
     The columns of `probabilities` follow `classes.levels`.
@@ -30,4 +30,4 @@ def class_predictions(classes: Classes, probabilities: Floats, threshold: float 
         pl.Series(probability_column(level), column, nan_to_null=True)
         for level, column in zip(levels, ordered.T, strict=True)
     ]
-    return pl.DataFrame([labelled(PRED_CLASS, chosen, levels), *columns])
+    return [labelled(PRED_CLASS, chosen, levels), *columns]

@@ -1,70 +1,176 @@
 """What an engine is given, what it declares, and what it gives back."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal, Self
 
 import attrs
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import ArgumentError
 from tidyimb.data.outcome import Classes, Mode, Outcome
+from tidyimb.formula.design import Coding
+
+Arguments = Mapping[str, Any]
 
 
 @attrs.frozen(eq=False)
 class Problem:
-    """One fit's training rows. For classes, `y` holds positions in `outcome.levels`."""
+    """One fit's training rows, as arrays."""
 
     x: Floats
+    """The predictors, as float64 in column order. Do not change it."""
     y: Floats
+    """The outcome: a number, or a class's position in `classes`. Every class has rows."""
     names: list[str]
+    """The names of the columns of `x`."""
     outcome: Outcome
+    level_counts: tuple[int, ...]
+    """For each column of `x`, the number of levels if it holds codes, and otherwise 0."""
     intercept: bool = True
     importance: Floats | None = None
     frequencies: Floats | None = None
+    seed: int = 0
+    """For an engine that declares `is_random`."""
+    holdout: "Problem | None" = None
+    """The rows that `holdout_share` asked for, weighted to the class balance of the training rows."""
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The class labels; none for regression."""
         return self.outcome.levels if isinstance(self.outcome, Classes) else ()
 
     @property
+    def event(self) -> int:
+        """The event's position in `classes`. It can be any of them."""
+        return self.classes.index(self.outcome.event) if isinstance(self.outcome, Classes) else 0
+
+    @property
     def weights(self) -> Floats | None:
-        """Both kinds of case weight together."""
-        if self.importance is None or self.frequencies is None:
-            return self.frequencies if self.importance is None else self.importance
-        return self.importance * self.frequencies
+        """The case weights as given, or None."""
+        return _product(self.importance, self.frequencies)
+
+    @property
+    def scaled_weights(self) -> Floats | None:
+        """The case weights with importance scaled to a mean of 1, so that they do not weaken a penalty."""
+        if self.importance is None:
+            return self.frequencies
+        weights = self.importance if self.frequencies is None else self.importance * self.frequencies
+        return weights * float(
+            (len(weights) if self.frequencies is None else self.frequencies.sum()) / weights.sum()
+        )
+
+    def take(self, rows: Ints) -> Self:
+        """The same problem on some of the rows."""
+        importance, frequencies = (
+            None if w is None else w[rows] for w in (self.importance, self.frequencies)
+        )
+        x = self.x.T.take(rows, axis=1).T
+        return attrs.evolve(self, x=x, y=self.y[rows], importance=importance, frequencies=frequencies)
+
+
+def _product(first: Floats | None, second: Floats | None) -> Floats | None:
+    return second if first is None else first if second is None else first * second
+
+
+@attrs.frozen(eq=False)
+class Scores:
+    values: Floats
+    # Further columns by name, under the `type` by which `predict` gives them.
+    extras: Mapping[str, Mapping[str, Floats]] = attrs.field(factory=dict)
 
 
 class EngineFit:
+    """What an engine has learned. Only `predict` is required."""
+
     def predict(self, x: Floats) -> Floats:
-        """A column of probabilities per class, or one number per row."""
+        """A column of probabilities for each of `Problem.classes`, or one number per row. `x` has rows."""
         raise NotImplementedError
 
+    def extra_columns(self) -> Mapping[str, list[str]]:
+        """The further types of prediction, such as "score", with their columns. `evaluate` computes them."""
+        return {}
+
+    def evaluate(self, x: Floats) -> Scores:
+        return Scores(self.predict(x))
+
+    def importance(self) -> Floats | None:
+        """A number for each column of `x`, for `vi`."""
+        return None
+
     def tidy(self) -> pl.DataFrame:
-        raise ArgumentError("This engine has no coefficients to tidy.")
+        """The table that `tidy` gives."""
+        raise ArgumentError("This model has no coefficients to tidy.")
 
     def glance(self) -> pl.DataFrame:
-        raise ArgumentError("This engine has no summary to glance at.")
+        """The row that `glance` gives."""
+        raise ArgumentError("This model has no summary to glance at.")
+
+    def history(self) -> pl.DataFrame:
+        """The loss after each round: `iteration`, `training` and, with a holdout, `validation`."""
+        raise ArgumentError("This model keeps no history of its loss.")
+
+    @property
+    def profiles(self) -> bool:
+        """Whether its best confidence limits need the training rows."""
+        return False
 
     def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
-        """Confidence limits for the rows of `tidy`: by profiling if given the training rows, else Wald's."""
-        raise ArgumentError("This engine gives no confidence intervals.")
+        """Confidence limits for the rows of `tidy`: by profiling if given the training rows."""
+        raise ArgumentError("This model gives no confidence intervals.")
 
     def describe(self) -> str:
+        """Lines for the fit's `repr`."""
         return ""
 
 
 class Engine:
-    """A way to fit a kind of model."""
+    """A way to fit a model. Subclass it, declare what it needs, define `fit`, and pass one to `set_engine`."""
 
-    name: ClassVar[str]
-    library: ClassVar[str]  # what does the work, for reprs
-    modes: ClassVar[tuple[Mode, ...]]
-    arguments: ClassVar[tuple[str, ...]] = ()  # what set_engine() may pass
-    missing: ClassVar[Literal["drop", "allow", "refuse"]] = "refuse"  # rows with missing predictors
-    takes_weights: ClassVar[bool] = True
-    intercept_column: ClassVar[bool] = False  # whether `x` should start with a column of ones
+    name: str
+    """What the engine is called."""
+    library: str
+    """What does the work, for reprs."""
+    modes: tuple[Mode, ...] = ("classification", "regression")
+    """The kinds of outcome that it takes."""
+    arguments: tuple[str, ...] = ()
+    """What `set_engine` may pass to it."""
+    nominal: Coding = "treatment"
+    """How nominal predictors arrive: as dummies without the first level, "one_hot", or as one column of "codes"."""
+    missing: Literal["refuse", "drop", "allow"] = "refuse"
+    """For missing predictors: "refuse" them, "drop" their rows with a warning, or "allow" them as NaN."""
+    takes_weights: bool = False
+    """Whether it uses importance weights. Otherwise they are refused."""
+    counts_frequencies: bool = False
+    """Whether weighing a row by n equals repeating it n times. Otherwise the rows arrive repeated."""
+    intercept_column: bool = False
+    """Whether `x` should start with a column of ones."""
+    needs_predictors: bool = True
+    is_random: bool = False
+    """Whether it needs `Problem.seed`."""
 
-    def fit(self, problem: Problem, arguments: Mapping[str, Any]) -> EngineFit:
-        """`arguments` holds the model's own arguments and those from `set_engine`."""
+    def check(self, arguments: Arguments) -> None:
+        """Refuse arguments that this engine cannot honour, before any work is done."""
+
+    def holdout_share(self, arguments: Arguments, rows: int) -> float:
+        """The share of the raw rows to set aside before the recipe runs, for early stopping."""
+        return 0
+
+    def fit(self, problem: Problem, arguments: Arguments) -> EngineFit:
+        """`arguments` holds the model's own, with None where they are unset, and those from `set_engine`."""
         raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+def refuse_arguments(engine: Engine, arguments: Arguments, *names: str) -> None:
+    """For a model's arguments that only its other engines have."""
+    for name in names:
+        if arguments.get(name):
+            raise ArgumentError(f"The engine {engine.name!r} cannot use {name}={arguments[name]!r}.")
+
+
+def setting(arguments: Arguments, name: str, default: Any) -> Any:
+    """An argument's value, or the engine's default if it is unset."""
+    return default if arguments.get(name) is None else arguments[name]

@@ -1,7 +1,6 @@
 """The "glm" engine: unpenalised logistic regression with R's inference."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import attrs
@@ -13,7 +12,7 @@ from tidyimb.core.checks import COUNT, POSITIVE
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.engines import irls
-from tidyimb.engines.base import Engine, EngineFit, Problem
+from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem
 from tidyimb.engines.least_squares import linear_predictor, standard_errors
 from tidyimb.formula.design import INTERCEPT
 
@@ -62,6 +61,13 @@ class LogisticFit(EngineFit):
         }
         return pl.DataFrame([row])
 
+    def importance(self) -> Floats:
+        return np.nan_to_num(np.abs(self.coefficients / self.errors))
+
+    @property
+    def profiles(self) -> bool:
+        return True
+
     def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
         from statistics import NormalDist
 
@@ -99,16 +105,20 @@ class LogisticGlm(Engine):
     modes = ("classification",)
     arguments = ("maxit", "epsilon")
     missing = "drop"
+    takes_weights = True
+    counts_frequencies = True
     intercept_column = True
 
-    def fit(self, problem: Problem, arguments: Mapping[str, Any]) -> LogisticFit:
+    def check(self, arguments: Arguments) -> None:
+        if arguments["penalty"]:
+            raise ArgumentError(
+                f'The engine "glm" is unpenalised. For penalty={arguments["penalty"]!r}, use "glmnet".'
+            )
+
+    def fit(self, problem: Problem, arguments: Arguments) -> LogisticFit:
         if len(problem.classes) != 2:
             raise DataError(
                 f"The outcome has {len(problem.classes)} classes, {listing(problem.classes)}, not two."
-            )
-        if arguments["penalty"]:
-            raise ArgumentError(
-                f'The engine "glm" is unpenalised, so it cannot use penalty={arguments["penalty"]!r}.'
             )
         control = {"maxit": arguments.get("maxit", 25), "epsilon": arguments.get("epsilon", 1e-8)}
         COUNT.check("maxit", control["maxit"])

@@ -4,14 +4,14 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import attrs
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.data.frames import kind_of
@@ -24,10 +24,13 @@ from tidyimb.formula.polynomials import Polynomials
 from tidyimb.formula.syntax import Name, Node
 from tidyimb.formula.terms import Terms
 
+Coding = Literal["treatment", "one_hot", "codes"]
+
 INTERCEPT = "(Intercept)"
 _LOGICAL = ("FALSE", "TRUE")
 
-# A variable, with the index of the level that it indicates or of its polynomial, or None for a number.
+# A variable, with the index of the level that it indicates or of its polynomial, or None for a
+# number or a code.
 _Factor = tuple[Node, int | None]
 
 
@@ -42,11 +45,13 @@ class Design:
     bases: Mapping[Node, Polynomials]  # what poly() and scale() have learned
 
     @classmethod
-    def learn(cls, terms: Terms, data: TrainingData, used: TrainingData, *, intercept_column: bool) -> Self:
+    def learn(
+        cls, terms: Terms, data: TrainingData, used: TrainingData, *, nominal: Coding, intercept_column: bool
+    ) -> Self:
         """As in R, `scale()` learns from all of `data`, but levels count only in the rows that are `used`."""
         bases: dict[Node, Polynomials] = {v: learn_basis(v, data) for v in terms.variables if is_basis(v)}
         levels = {variable: _learn_levels(source_of(variable), used) for variable in terms.variables}
-        codings = list(_codings(terms, levels, bases))
+        codings = list(_codings(terms, levels, bases, nominal))
         if intercept_column and terms.intercept:
             codings.insert(0, [])
         width = sum(math.prod(map(len, coding)) for coding in codings)
@@ -66,6 +71,14 @@ class Design:
 
         return [":".join(name(*factor) for factor in column) or INTERCEPT for column in self.columns]
 
+    @cached_property
+    def level_counts(self) -> tuple[int, ...]:
+        """For each column, the number of levels if it holds codes, and otherwise 0."""
+        return tuple(
+            len(self.levels[column[0][0]] or ()) if len(column) == 1 and column[0][1] is None else 0
+            for column in self.columns
+        )
+
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """NaN stands for a missing value or a new level."""
         values = {v: _numbers(evaluate(source_of(v), frame), levels) for v, levels in self.levels.items()}
@@ -74,7 +87,8 @@ class Design:
 
         def part(variable: Node, level: int | None) -> Any:
             if level is None:
-                return values[variable]
+                found = values[variable]
+                return found if self.levels[variable] is None else np.where(found < 0, np.nan, found)
             if variable in polynomials:
                 return polynomials[variable][level]
             indicator = np.zeros(len(self.levels[variable] or ()) + 1)
@@ -88,6 +102,14 @@ class Design:
                 for factor in column[1:]:
                     target *= part(*factor)
         return matrix
+
+    def has_new_level(self, frame: pl.DataFrame) -> Bools:
+        found = np.zeros(frame.height, bool)
+        for variable, levels in self.levels.items():
+            if levels is not None:
+                values = evaluate(variable, frame)
+                found |= (_numbers(values, levels) < 0) & values.is_not_null().to_numpy()
+        return found
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         """Why these rows give values that are not finite."""
@@ -119,7 +141,10 @@ def _learn_levels(variable: Node, data: TrainingData) -> tuple[str, ...] | None:
 
 
 def _codings(
-    terms: Terms, levels: Mapping[Node, tuple[str, ...] | None], bases: Mapping[Node, Polynomials]
+    terms: Terms,
+    levels: Mapping[Node, tuple[str, ...] | None],
+    bases: Mapping[Node, Polynomials],
+    nominal: Coding,
 ) -> Iterator[list[list[_Factor]]]:
     """For each term, the columns that each of its variables brings.
 
@@ -136,8 +161,12 @@ def _codings(
             if (its_levels := levels[variable]) is None:
                 coding.append([(variable, None)])
                 continue
+            if nominal == "codes" and len(term) == 1:
+                coding.append([(variable, None)])
+                continue
             rest = [other for other in term if other != variable]
             covered = not rest or any(seen.issuperset(rest) for seen in earlier[rest[0]])
+            covered = covered and (nominal == "treatment" or its_levels == _LOGICAL)
             coding.append([(variable, level) for level in range(covered and has_baseline, len(its_levels))])
             has_baseline = True  # without an intercept, the first nominal variable supplies one
         for variable in term:

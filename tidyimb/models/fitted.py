@@ -9,12 +9,12 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, flawed_rows
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, OneOf, public_methods
-from tidyimb.core.errors import TidyimbWarning, warn
+from tidyimb.core.errors import TidyimbError, TidyimbWarning, warn
 from tidyimb.core.text import listing
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.schema import conform
-from tidyimb.engines.base import EngineFit, Problem
+from tidyimb.engines.base import EngineFit, Problem, Scores
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.problem import ModelInput
 from tidyimb.models.source import TrainingSource
@@ -39,17 +39,40 @@ class ModelFit(Predictor):
     def outcome(self) -> Outcome:
         return self.input.outcome
 
-    def scores(self, frame: pl.DataFrame) -> Floats:
+    @property
+    def extra_types(self) -> list[str]:
+        return list(self.engine_fit.extra_columns())
+
+    def scores(self, frame: pl.DataFrame) -> Scores:
         design = self.input.design
-        x = design.matrix(conform(frame, design.inputs))
-        flawed = np.isinf(x).any(axis=1) if self.spec.backend.missing == "allow" else flawed_rows(x)
+        frame = conform(frame, design.inputs)
+        x = design.matrix(frame)
+        flawed = flawed_rows(x)
+        if self.spec.backend.missing == "allow" and flawed.any():  # a new level is not a missing value
+            flawed = np.isinf(x).any(axis=1) | design.has_new_level(frame)
         if len(x) and not flawed.any():
-            return self.engine_fit.predict(x)
-        shape = (len(x), len(self.outcome.levels)) if isinstance(self.outcome, Classes) else (len(x),)
-        scores = np.full(shape, np.nan)
+            return self._evaluate(x)
+        extras = {
+            type: {name: np.full(len(x), np.nan) for name in names}
+            for type, names in self.engine_fit.extra_columns().items()
+        }
+        values = np.full((len(x), len(self.classes)) if self.classes else len(x), np.nan)
         if not flawed.all():
-            scores[~flawed] = self.engine_fit.predict(x[~flawed])
-        return scores
+            found = self._evaluate(np.asfortranarray(x[~flawed]))
+            values[~flawed] = found.values
+            for type, columns in found.extras.items():
+                for name, column in columns.items():
+                    extras[type][name][~flawed] = column
+        return Scores(values, extras)
+
+    def _evaluate(self, x: Floats) -> Scores:
+        found = self.engine_fit.evaluate(x)
+        values = np.asarray(found.values, np.float64)
+        if values.shape != (shape := (len(x), len(self.classes)) if self.classes else (len(x),)):
+            raise TidyimbError(
+                f"The engine {self.spec.backend.name!r} predicted the shape {values.shape}, not {shape}."
+            )
+        return Scores(values, found.extras)
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         return self.input.design.describe_faults(conform(frame, self.input.design.inputs))
@@ -80,7 +103,11 @@ class ModelFit(Predictor):
         OneOf("profile", "wald").check("conf_method", conf_method)
         table = self.engine_fit.tidy()
         if conf_int:
-            problem = self._training_problem(data) if conf_method == "profile" else None
+            problem = (
+                self._training_problem(data)
+                if conf_method == "profile" and self.engine_fit.profiles
+                else None
+            )
             limits = zip(
                 ("conf.low", "conf.high"), self.engine_fit.intervals(conf_level, problem), strict=True
             )
@@ -94,6 +121,10 @@ class ModelFit(Predictor):
     def glance(self) -> pl.DataFrame:
         """One row that describes the fit, with R's columns: deviances, `logLik`, `AIC`, `BIC` and `nobs`."""
         return self.engine_fit.glance()
+
+    def history(self) -> pl.DataFrame:
+        """The loss after each epoch or boosting round: `iteration`, `training` and any `validation`."""
+        return self.engine_fit.history()
 
     def extract_fit_engine(self) -> EngineFit:
         """The engine's own fit."""
@@ -113,7 +144,9 @@ class ModelFit(Predictor):
         with warnings.catch_warnings(
             action="ignore", category=TidyimbWarning
         ):  # the fit has given them already
-            return self.input.problem(self.source.prepare(as_frame(data)), self.spec.backend)
+            return self.input.problem(
+                self.source.preprocessor.preprocess(as_frame(data))[1], self.spec.backend
+            )
 
     def __repr__(self) -> str:
         outcome = f"Outcome: {self.outcome.name}"

@@ -16,6 +16,7 @@ from tidyimb.models.spec import ModelSpec
 @attrs.frozen(kw_only=True, repr=False)
 class LogisticReg(ModelSpec):
     name = "logistic_reg"
+    modes = ("classification",)
     engines: ClassVar[Mapping[str, Engine]] = {"glm": LogisticGlm()}
 
     penalty: float | None = attrs.field(

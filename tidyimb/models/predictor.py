@@ -9,11 +9,13 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf, public_methods
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import counted, listing
-from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, number
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
 from tidyimb.data.outcome import Classes, Outcome
-from tidyimb.data.predictions import PRED, PRED_CLASS, class_predictions
+from tidyimb.data.predictions import PRED, class_predictions
+from tidyimb.data.schema import conform
+from tidyimb.engines.base import Scores
 
-PredictionType = Literal["class", "prob", "numeric"]
+PredictionType = Literal["class", "prob", "numeric", "score", "votes", "residuals"]
 
 
 @public_methods
@@ -32,7 +34,11 @@ class Predictor:
         """The outcome's classes, in the order of the columns of `scores`; none for regression."""
         return self.outcome.levels if isinstance(self.outcome, Classes) else ()
 
-    def scores(self, frame: pl.DataFrame) -> Floats:
+    @property
+    def extra_types(self) -> list[str]:
+        raise NotImplementedError
+
+    def scores(self, frame: pl.DataFrame) -> Scores:
         """Probabilities in the order of the outcome's levels, or numbers. NaN for a row that cannot be scored."""
         raise NotImplementedError
 
@@ -48,15 +54,14 @@ class Predictor:
         """Predict one row for each row of `new_data`, in order.
 
         `type` is "class" (the default: `.pred_class`), "prob" (`.pred_<level>` for each class) or, for
-        regression, "numeric" (`.pred`). A row that cannot be scored gets nulls, and one warning says why.
+        regression, "numeric" (`.pred`). Ensembles add "votes", and anomaly detectors "score" and perhaps
+        "residuals". A row that cannot be scored gets nulls, and one warning says why.
         """
-        is_classifier = isinstance(self.outcome, Classes)
-        if type is not None:
-            OneOf(*(("class", "prob") if is_classifier else ("numeric",))).check("type", type)
+        usual = ["class", "prob"] if self.classes else ["numeric"]
+        OneOf(*usual, *self.extra_types).check("type", type or usual[0])
 
         def chosen(batch: EagerFrame) -> pl.DataFrame:
-            columns = self._predictions(as_frame(batch, "new_data")).get_columns()
-            return pl.DataFrame(columns[1:] if type == "prob" else columns[:1])
+            return pl.DataFrame(self._predictions(as_frame(batch, "new_data"))[type or usual[0]])
 
         return in_batches(new_data, chosen) if isinstance(new_data, pl.LazyFrame) else chosen(new_data)
 
@@ -72,25 +77,38 @@ class Predictor:
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, self.augment)
         frame = as_frame(new_data, "new_data")
-        added = self._predictions(frame)
-        if PRED_CLASS not in added and self.outcome.name in frame:
-            added = added.with_columns(
-                (frame.select(number(self.outcome.name)).to_series().alias("") - added[PRED]).alias(".resid")
-            )
+        by_type = self._predictions(frame)
+        added = pl.DataFrame(
+            [column for type, columns in by_type.items() if type != "residuals" for column in columns]
+        )
+        if not self.classes and self.outcome.name in frame:
+            truth = values_of(conform(frame, {self.outcome.name: pl.Float64()}), self.outcome.name)
+            added = added.with_columns((truth - added[PRED]).alias(".resid"))
         if clashes := [name for name in added.columns if name in frame]:
             raise DataError(
                 f"The data already have {listing(clashes)}. Drop or rename the earlier predictions."
             )
         return added.hstack(frame)
 
-    def _predictions(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def _predictions(self, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+        """The columns of each type of prediction."""
         scores = self.scores(frame)
-        unscored = np.isnan(scores if scores.ndim == 1 else scores[:, 0])
+        unscored = np.isnan(scores.values[:, 0] if self.classes else scores.values)
         if unscored.any():
             causes = (
                 "; ".join(self.describe_faults(frame.filter(unscored))) or "values too large to compute with"
             )
             warn(f"{unscored.sum():,} of {counted(frame.height, 'row')} got null predictions: {causes}.")
-        if isinstance(self.outcome, Classes):
-            return class_predictions(self.outcome, scores)
-        return pl.DataFrame({PRED: scores}, nan_to_null=True)
+        extras = {
+            type: [_column(name, values, is_count=type == "votes") for name, values in columns.items()]
+            for type, columns in scores.extras.items()
+        }
+        if not isinstance(self.outcome, Classes):
+            return {"numeric": [_column(PRED, scores.values)], **extras}
+        predicted, *probabilities = class_predictions(self.outcome, scores.values)
+        return {"class": [predicted], "prob": probabilities, **extras}
+
+
+def _column(name: str, values: Floats, *, is_count: bool = False) -> pl.Series:
+    column = pl.Series(name, values, nan_to_null=True)
+    return column.cast(pl.Int64) if is_count else column

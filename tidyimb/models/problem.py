@@ -1,5 +1,6 @@
 """From training rows to the arrays that an engine takes."""
 
+import warnings
 from typing import Self
 
 import attrs
@@ -7,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, flawed_rows
-from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.errors import ArgumentError, DataError, TidyimbWarning, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.levels import codes_of
-from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, settle_classes
+from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, count_classes, settle_classes
 from tidyimb.data.predictions import PRED_CLASS
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
 from tidyimb.engines.base import Engine, Problem
@@ -61,28 +62,56 @@ class ModelInput:
         needed = [data.outcome] if formula is None else formula.outcome_columns
         used = _complete(data, needed + (terms.columns if engine.missing == "drop" else []))
         return cls(
-            formula, outcome, Design.learn(terms, data, used, intercept_column=engine.intercept_column)
+            formula,
+            outcome,
+            Design.learn(terms, data, used, nominal=engine.nominal, intercept_column=engine.intercept_column),
         )
 
     def problem(self, data: TrainingData, engine: Engine) -> Problem:
-        importance, frequencies = data.importance, data.frequencies
-        if not engine.takes_weights and (importance is not None or frequencies is not None):
+        if not engine.takes_weights and data.importance is not None:
             raise ArgumentError(f"The engine {engine.name!r} cannot use case weights. Use a sampler instead.")
-        x, y = self.design.matrix(data.frame), self.targets(outcome_values(data, self.formula)[1])
-        usable = self._usable_rows(data.frame, x, y, engine)
-        if importance is not None:
-            usable &= importance > 0
-        if not usable.all():
-            x, y = np.asfortranarray(x[usable]), y[usable]
-            importance, frequencies = (None if w is None else w[usable] for w in (importance, frequencies))
-        problem = Problem(
-            x, y, self.design.names, self.outcome, self.design.intercept, importance, frequencies
-        )
-        if empty := [level for code, level in enumerate(problem.classes) if code not in y]:
+        if not self.design.columns and engine.needs_predictors:
+            raise DataError("There are no predictors.")
+        problem = self._arrays(data, engine, engine.missing)
+        if empty := [level for code, level in enumerate(problem.classes) if code not in problem.y]:
             raise DataError(f"No usable rows are left in class {listing(empty)} of {self.outcome.name!r}.")
-        if not len(y):
-            raise DataError("No usable rows are left.")
         return problem
+
+    def holdout_problem(self, data: TrainingData, engine: Engine, training: Problem) -> Problem:
+        """Weighted to the training rows' class balance, or its loss would not be the one being minimised."""
+        with warnings.catch_warnings(
+            action="ignore", category=TidyimbWarning
+        ):  # about a few rows, never fitted
+            held = self._arrays(data, engine, "allow" if engine.missing == "allow" else "drop")
+        if not held.classes:
+            return held
+        codes = held.y.astype(np.int64)
+        wanted, found = (
+            count_classes(p.y.astype(np.int64), len(p.classes), p.weights) for p in (training, held)
+        )
+        factors = (wanted / wanted.sum() * found.sum())[codes] / found[codes]
+        return attrs.evolve(
+            held, importance=factors if held.importance is None else factors * held.importance
+        )
+
+    def _arrays(self, data: TrainingData, engine: Engine, missing: str) -> Problem:
+        data, design = data if engine.counts_frequencies else data.repeated(), self.design
+        x, y = design.matrix(data.frame), self.targets(outcome_values(data, self.formula)[1])
+        frequencies = data.frequencies if engine.counts_frequencies else None
+        problem = Problem(
+            x,
+            y,
+            design.names,
+            self.outcome,
+            design.level_counts,
+            design.intercept,
+            data.importance,
+            frequencies,
+        )
+        usable = self._usable_rows(data.frame, problem, engine.name, missing)
+        if not usable.any():
+            raise DataError("No usable rows are left.")
+        return problem if usable.all() else problem.take(np.flatnonzero(usable))
 
     def targets(self, values: pl.Series) -> Floats:
         """The outcome as numbers, with NaN where it is missing."""
@@ -91,7 +120,8 @@ class ModelInput:
         codes = codes_of(values, self.outcome.levels)
         return np.where(codes < 0, np.nan, codes)
 
-    def _usable_rows(self, frame: pl.DataFrame, x: Floats, y: Floats, engine: Engine) -> Bools:
+    def _usable_rows(self, frame: pl.DataFrame, problem: Problem, engine: str, missing: str) -> Bools:
+        x, y = problem.x, problem.y
         if np.isinf(y).any():
             raise DataError(f"The outcome {self.outcome.name!r} has infinite values.")
         dropped = np.isnan(y)
@@ -100,17 +130,18 @@ class ModelInput:
             found = self.design.describe_faults(frame.filter(flawed))
             if np.isinf(x[flawed]).any():
                 raise DataError(f"Found {'; '.join(found)}. Remove or replace the infinite ones.")
-            if engine.missing == "refuse":
+            if missing == "refuse":
                 raise DataError(
-                    f"The engine {engine.name!r} cannot take {'; '.join(found)}. Impute them first."
+                    f"The engine {engine!r} cannot take {'; '.join(found)}. "
+                    f"Add a step such as step_impute_median() or step_unknown()."
                 )
-            if engine.missing == "drop":
+            if missing == "drop":
                 dropped, faults = dropped | flawed, faults + found
         if dropped.any():
             warn(
                 f"The fit leaves out {dropped.sum():,} of {counted(len(y), 'row')}, for {'; '.join(faults)}."
             )
-        return ~dropped
+        return ~dropped if problem.importance is None else ~dropped & (problem.importance > 0)
 
 
 def _complete(data: TrainingData, names: list[str]) -> TrainingData:

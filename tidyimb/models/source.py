@@ -1,29 +1,64 @@
-"""A way back to a fit's training rows that does not keep them."""
+"""Where a model's training rows come from, and a way back to them that does not keep them."""
 
 import weakref
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Protocol, Self, TypeVar
 
 import attrs
 import polars as pl
 
+from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.training import TrainingData
+from tidyimb.formula import Formula
+from tidyimb.models.problem import rows_for_formula
+from tidyimb.weights.schemes import WeightScheme
+
+Trained = TypeVar("Trained")
+
+
+class Preprocessor(Protocol[Trained]):
+    """The stages before the model."""
+
+    def outcome_column(self, frame: pl.DataFrame) -> str | None:
+        """The raw column by which a holdout is stratified."""
+
+    def preprocess(self, frame: pl.DataFrame) -> tuple[Trained, TrainingData]: ...
+
+    def holdout(self, trained: Trained, frame: pl.DataFrame) -> TrainingData:
+        """Other raw rows in the same form, with nothing learned from them and nothing sampled."""
+
+
+@attrs.frozen
+class FromFormula:
+    formula: Formula
+    weights: WeightColumn | WeightScheme | None
+
+    def outcome_column(self, frame: pl.DataFrame) -> str | None:
+        return next(iter(self.formula.outcome_columns), None)
+
+    def preprocess(self, frame: pl.DataFrame) -> tuple[None, TrainingData]:
+        rows = self.holdout(None, frame)
+        return None, self.weights.add_to(rows) if isinstance(self.weights, WeightScheme) else rows
+
+    def holdout(self, trained: None, frame: pl.DataFrame) -> TrainingData:
+        return rows_for_formula(
+            frame, self.formula, self.weights if isinstance(self.weights, WeightColumn) else None
+        )
 
 
 @attrs.frozen(eq=False)
 class TrainingSource:
     """Profile intervals refit the model, so they need its rows. These are reachable while the user has them."""
 
-    prepare: Callable[[pl.DataFrame], TrainingData]
+    preprocessor: Preprocessor[Any]
     reference: "weakref.ref[Any] | None" = None
 
     @classmethod
-    def of(cls, data: object, prepare: Callable[[pl.DataFrame], TrainingData]) -> Self:
-        return cls(prepare, weakref.ref(data))
+    def of(cls, data: object, preprocessor: Preprocessor[Any]) -> Self:
+        return cls(preprocessor, weakref.ref(data))
 
     @property
     def frame(self) -> Any:
         return self.reference and self.reference()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.prepare,)
+        return type(self), (self.preprocessor,)

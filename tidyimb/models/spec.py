@@ -1,7 +1,7 @@
 """What all model specifications share."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar
 
 import attrs
 import polars as pl
@@ -9,18 +9,22 @@ import polars as pl
 from tidyimb.core.checks import OneOf, check_keywords, check_type, public_methods
 from tidyimb.core.errors import ArgumentError, blaming
 from tidyimb.core.placeholders import refuse_placeholders
+from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.text import call_text
 from tidyimb.core.verbs import Unfitted
-from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label, Mode, infer_mode
 from tidyimb.data.training import TrainingData
 from tidyimb.engines.base import Engine
 from tidyimb.formula import Formula
 from tidyimb.models.fitted import ModelFit
-from tidyimb.models.problem import ModelInput, outcome_values, rows_for_formula
-from tidyimb.models.source import TrainingSource
-from tidyimb.weights.schemes import Weights, WeightScheme, as_weights
+from tidyimb.models.problem import ModelInput, outcome_values
+from tidyimb.models.source import FromFormula, Preprocessor, TrainingSource
+from tidyimb.splits.holdout import cut_holdout
+from tidyimb.weights.schemes import Weights, as_weights
+
+AnyMode: TypeAlias = Mode | Literal["unknown"]
+Trained = TypeVar("Trained")
 
 
 @public_methods
@@ -30,40 +34,73 @@ class ModelSpec(Unfitted):
 
     name: ClassVar[str]
     engines: ClassVar[Mapping[str, Engine]]
+    modes: ClassVar[tuple[Mode, ...]] = ("classification", "regression")
 
-    engine: str = attrs.field()
-    mode: Mode | None = attrs.field()
+    engine: str | Engine
+    mode: AnyMode
     engine_args: dict[str, Any] = attrs.field(factory=dict)
+    seed: int | None = attrs.field(default=None, validator=SEED)
 
     def __attrs_post_init__(self) -> None:
-        OneOf(*self.engines).check("engine", self.engine)
-        if self.mode is not None:
-            OneOf(*self.backend.modes).check("mode", self.mode)
-        check_keywords(f"The engine {self.engine!r}", self.engine_args, self.backend.arguments)
+        if not isinstance(self.engine, Engine):
+            OneOf(*self.engines).check("engine", self.engine)
+        OneOf(*self._possible_modes, "unknown").check("mode", self.mode)
+        check_keywords(f"The engine {self.backend.name!r}", self.engine_args, self.backend.arguments)
 
     @property
     def backend(self) -> Engine:
-        return self.engines[self.engine]
+        return self.engine if isinstance(self.engine, Engine) else self.engines[self.engine]
 
     @property
     def arguments(self) -> dict[str, Any]:
         shared = attrs.fields_dict(ModelSpec)
         return {name: getattr(self, name) for name in attrs.fields_dict(type(self)) if name not in shared}
 
-    def set_engine(self, engine: str, **engine_args: Any) -> Self:
-        """Choose what fits the model, by its name in R, with any arguments that only this engine has."""
-        return attrs.evolve(self, engine=engine, engine_args=engine_args)
+    @property
+    def all_arguments(self) -> dict[str, Any]:
+        return self.arguments | self.engine_args
 
-    def set_mode(self, mode: Mode) -> Self:
+    def set_engine(self, engine: str | Engine, *, seed: int | None = None, **engine_args: Any) -> Self:
+        """Choose what fits the model: an engine's name in R, or an :class:`Engine` of your own.
+
+        `engine_args` are the arguments that only this engine has. `seed` fixes a random fit, which otherwise
+        draws one number from the stream of `set_seed` each time that it is fitted.
+        """
+        return attrs.evolve(
+            self, engine=engine, engine_args=engine_args, seed=self.seed if seed is None else seed
+        )
+
+    def set_mode(self, mode: AnyMode) -> Self:
         """Choose "classification" or "regression". By default the model or the outcome decides."""
         return attrs.evolve(self, mode=mode)
 
     def set_args(self, **arguments: Any) -> Self:
         """Change some of the model's or the engine's arguments."""
-        check_keywords(f"{self.name}()", arguments, [*self.arguments, *self.backend.arguments])
-        own = {name: value for name, value in arguments.items() if name in self.arguments}
+        check_keywords(f"{self.name}()", arguments, [*self.arguments, "seed", *self.backend.arguments])
+        own = {name: value for name, value in arguments.items() if name in self.arguments or name == "seed"}
         engine_args = {name: value for name, value in arguments.items() if name not in own}
         return attrs.evolve(self, **own, engine_args=self.engine_args | engine_args)
+
+    def update(
+        self,
+        parameters: Mapping[str, Any] | pl.DataFrame | None = None,
+        *,
+        fresh: bool = False,
+        **arguments: Any,
+    ) -> Self:
+        """Like `set_args`, but the values may also be a mapping or a frame of one row.
+
+        With `fresh`, the model's other arguments go back to the engine's defaults.
+        """
+        cleared = [
+            name
+            for name, field in attrs.fields_dict(type(self)).items()
+            if getattr(field.validator, "optional", False)
+        ]
+        values = dict.fromkeys(cleared if fresh else []) | (
+            {} if parameters is None else read_parameters(parameters)
+        )
+        return self.set_args(**values | arguments)
 
     def fit(
         self,
@@ -74,46 +111,87 @@ class ModelSpec(Unfitted):
         event: Label | None = None,
         event_level: EventLevel | None = None,
     ) -> ModelFit:
-        """Fit the model to a formula such as `"y ~ ."`. Nominal predictors become dummy columns.
+        """Fit the model to a formula such as `"y ~ ."`. Nominal predictors are coded as the engine needs.
 
         `case_weights` takes what `add_case_weights` takes. `event` or R's `event_level` chooses the event.
         """
-        refuse_placeholders(self)
         parsed = Formula.parse(formula)
-        weights = None if case_weights is None else as_weights(case_weights)
-        prepare = _FromFormula(parsed, weights)
-        fit = self.train(prepare(as_frame(data)), parsed, EventChoice(event, event_level))
-        return attrs.evolve(fit, source=TrainingSource.of(data, prepare))
+        preprocessor = FromFormula(parsed, None if case_weights is None else as_weights(case_weights))
+        return self.fit_through(preprocessor, data, parsed, EventChoice(event, event_level))[1]
 
-    def train(self, data: TrainingData, formula: Formula | None, choice: EventChoice) -> ModelFit:
+    def fit_through(
+        self,
+        preprocessor: Preprocessor[Trained],
+        data: AnyFrame,
+        formula: Formula | None,
+        choice: EventChoice,
+    ) -> tuple[Trained, ModelFit]:
+        """The one path from a frame to a fit: cut any holdout, train the preprocessor, then the model."""
+        refuse_placeholders(self)
+        frame, held = as_frame(data), None
+        with blaming(f"{self.name}()"):
+            self.backend.check(self.all_arguments)
+            share = self.backend.holdout_share(self.all_arguments, frame.height)
+            seed = self.draw_seed() if share or self.backend.is_random else 0
+            if share:
+                frame, held = cut_holdout(frame, preprocessor.outcome_column(frame), share, seed)
+        trained, rows = preprocessor.preprocess(frame)
+        holdout = None if held is None else preprocessor.holdout(trained, held)
+        fit = self.train(rows, formula, choice, seed, holdout)
+        return trained, attrs.evolve(fit, source=TrainingSource.of(data, preprocessor))
+
+    def draw_seed(self) -> int:
+        """One integer up to 100,000, which is what parsnip draws for ranger."""
+        return int(stream_for(None).integers(100_000, 1)[0]) + 1 if self.seed is None else int(self.seed)
+
+    def train(
+        self,
+        data: TrainingData,
+        formula: Formula | None,
+        choice: EventChoice,
+        seed: int,
+        holdout: TrainingData | None = None,
+    ) -> ModelFit:
         """The model's stage of every fit. Without a formula, it uses each predictor."""
         with blaming(f"{self.name}()"):
-            mode = self.mode or self._mode_for(*outcome_values(data, formula))
-            model_input = ModelInput.learn(data, formula, self.backend, mode, choice)
-            problem = model_input.problem(data, self.backend)
-            return ModelFit(self, model_input, self.backend.fit(problem, self.arguments | self.engine_args))
+            engine = self.backend
+            model_input = ModelInput.learn(
+                data, formula, engine, self._mode_for(*outcome_values(data, formula)), choice
+            )
+            problem = model_input.problem(data, engine)
+            held = None if holdout is None else model_input.holdout_problem(holdout, engine, problem)
+            problem = attrs.evolve(problem, seed=seed % 2**31, holdout=held)
+            return ModelFit(self, model_input, engine.fit(problem, self.all_arguments))
+
+    @property
+    def _possible_modes(self) -> list[Mode]:
+        return [mode for mode in self.modes if mode in self.backend.modes]
 
     def _mode_for(self, name: str, outcome: pl.Series) -> Mode:
-        return self.backend.modes[0] if len(self.backend.modes) == 1 else infer_mode(name, outcome)
+        if self.mode != "unknown":
+            return self.mode
+        return self._possible_modes[0] if len(self._possible_modes) == 1 else infer_mode(name, outcome)
+
+    def call(self) -> str:
+        """The Python that makes this specification, less its mode."""
+        given = {name: value for name, value in self.arguments.items() if value is not None}
+        engine_args = self.engine_args | ({} if self.seed is None else {"seed": self.seed})
+        return f"{call_text(self.name, **given)}.{call_text('set_engine', self.engine, **engine_args)}"
 
     def __repr__(self) -> str:
-        given = {name: value for name, value in self.arguments.items() if value is not None}
-        engine = call_text("set_engine", self.engine, **self.engine_args)
-        return f"{call_text(self.name, **given)}.{engine}  # {self.mode or 'any mode'}, by {self.backend.library}"
-
-
-@attrs.frozen
-class _FromFormula:
-    formula: Formula
-    weights: WeightColumn | WeightScheme | None
-
-    def __call__(self, frame: pl.DataFrame) -> TrainingData:
-        if isinstance(self.weights, WeightScheme):
-            return self.weights.add_to(rows_for_formula(frame, self.formula, None))
-        return rows_for_formula(frame, self.formula, self.weights)
+        return f"{self.call()}  # {'any mode' if self.mode == 'unknown' else self.mode}, by {self.backend.library}"
 
 
 def check_spec(spec: object) -> None:
     if isinstance(spec, ModelFit):
         raise ArgumentError("This model is already fitted. Pass its specification, such as logistic_reg().")
     check_type("spec", spec, ModelSpec, "a model such as logistic_reg()")
+
+
+def read_parameters(parameters: Mapping[str, Any] | pl.DataFrame) -> dict[str, Any]:
+    """Values by name, without columns such as `.config`."""
+    if isinstance(parameters, pl.DataFrame) and parameters.height == 1:
+        parameters = parameters.row(0, named=True)
+    if not isinstance(parameters, Mapping):
+        raise ArgumentError("`parameters` must be a mapping or a frame of one row.")
+    return {name: value for name, value in parameters.items() if not name.startswith(".")}

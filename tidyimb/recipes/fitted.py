@@ -146,6 +146,13 @@ class FittedRecipe:
         stand_ins = [name for name in absent if name in entered]
         return pick(baked, (name for name in baked.columns if name not in stand_ins)) if stand_ins else baked
 
+    def like_training(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Apply the skipped steps too, so that the outcome is on the model's scale. Samplers still do nothing."""
+        frame = conform(frame, self.inputs)
+        for trained in self.steps:
+            frame = transform(frame, trained.fitted.bake)
+        return frame
+
     def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
         """The levels in `frame` that a step turns into null."""
         return [

@@ -14,7 +14,7 @@ from tidyimb.core.threads import in_threads, thread_count
 _PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing scipy
 _QUERIES_WORTH_BUILDING = 200
 _MOST_TREE_COLUMNS = 50
-_PAIRS_IN_A_BLOCK = 1 << 20
+_PAIRS_IN_A_BLOCK = 1 << 19
 _FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
 _TRIAL_QUERIES = 96
 

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import attrs
 import polars as pl
 
-from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import indented
 from tidyimb.core.verbs import applicable
 from tidyimb.data.outcome import Outcome
-from tidyimb.engines.base import EngineFit
+from tidyimb.engines.base import EngineFit, Scores
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.spec import ModelSpec
@@ -35,7 +34,11 @@ class WorkflowFit(Predictor):
     def outcome(self) -> Outcome:
         return self.model.outcome
 
-    def scores(self, frame: pl.DataFrame) -> Floats:
+    @property
+    def extra_types(self) -> list[str]:
+        return self.model.extra_types
+
+    def scores(self, frame: pl.DataFrame) -> Scores:
         return self.model.scores(self._baked(frame))
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
@@ -52,6 +55,10 @@ class WorkflowFit(Predictor):
     def glance(self) -> pl.DataFrame:
         """One row that describes the model's fit."""
         return self.model.glance()
+
+    def history(self) -> pl.DataFrame:
+        """The model's loss after each epoch or boosting round."""
+        return self.model.history()
 
     @overload
     def extract_recipe(self, *, estimated: Literal[True] = True) -> FittedRecipe: ...

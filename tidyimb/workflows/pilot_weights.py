@@ -65,9 +65,9 @@ class PilotLoss(WeightScheme):
             with warnings.catch_warnings(
                 action="ignore", category=TidyimbWarning
             ):  # the real fit will give them
-                fit = pilot.train(rest, None, EventChoice())
+                fit = pilot.train(rest, None, EventChoice(), self.seed)
             columns = np.array([fit.classes.index(level) for level in levels])
-            p[held] = fit.scores(data.frame.filter(held))[np.arange(held.sum()), columns[codes[held]]]
+            p[held] = fit.scores(data.frame.filter(held)).values[np.arange(held.sum()), columns[codes[held]]]
         counts = count_classes(codes, len(levels), data.frequencies)
         return np.where(np.isnan(p), (counts / counts.sum())[codes], p)
 

@@ -12,13 +12,12 @@ from tidyimb.core.placeholders import fill_placeholders, find_placeholders, refu
 from tidyimb.core.text import indented, listing, suggestion
 from tidyimb.core.verbs import Unfitted, applicable
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.frames import AnyFrame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.data.training import TrainingData
+from tidyimb.data.training import OUTCOME, TrainingData
 from tidyimb.formula import Formula
 from tidyimb.models.problem import rows_for_formula
-from tidyimb.models.source import TrainingSource
-from tidyimb.models.spec import ModelSpec, check_spec
+from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
@@ -116,11 +115,7 @@ class Workflow(Unfitted):
 
     def finalize_workflow(self, parameters: Mapping[str, Any] | pl.DataFrame) -> "Workflow":
         """Give values to `tune()` placeholders, from a mapping or a frame of one row."""
-        if isinstance(parameters, pl.DataFrame) and parameters.height == 1:
-            parameters = parameters.row(0, named=True)
-        if not isinstance(parameters, Mapping):
-            raise ArgumentError("`parameters` must be a mapping or a frame of one row.")
-        values = {name: value for name, value in parameters.items() if not name.startswith(".")}
+        values = read_parameters(parameters)
         ids = [placeholder.id for placeholder in find_placeholders(self)]
         for name in values:
             if name not in ids:
@@ -133,17 +128,14 @@ class Workflow(Unfitted):
         """Train the preprocessor on `data`, then fit the model to its result."""
         model = self.extract_spec_parsnip()
         refuse_placeholders(self)
-        recipe, rows = self.preprocess(as_frame(data))
+        spec = self.without_rows()
         formula = self.model_formula or (
             self.preprocessor if isinstance(self.preprocessor, Formula) else None
         )
-        fit = model.train(rows, formula, self.event_choice)
+        recipe, fit = model.fit_through(spec, data, formula, self.event_choice)
         if recipe is not None:
             check_outcome_is_intact(recipe, fit.outcome)
-        spec = self.without_rows()
-        return WorkflowFit(
-            spec, recipe, attrs.evolve(fit, source=TrainingSource.of(data, spec.training_rows))
-        )
+        return WorkflowFit(spec, recipe, fit)
 
     def extract_preprocessor(self) -> Recipe | str:
         """The recipe, untrained, or the formula."""
@@ -168,8 +160,21 @@ class Workflow(Unfitted):
         with blaming("add_case_weights()"):
             return recipe, rows if self.weight_scheme is None else self.weight_scheme.add_to(rows)
 
-    def training_rows(self, frame: pl.DataFrame) -> TrainingData:
-        return self.preprocess(frame)[1]
+    def outcome_column(self, frame: pl.DataFrame) -> str | None:
+        preprocessor = self._preprocessor()
+        if isinstance(preprocessor, Formula):
+            return next(iter(preprocessor.outcome_columns), None)
+        roles = preprocessor.roles(frame if preprocessor.data is None else preprocessor.data)
+        return next((name for name, role in roles.items() if role == OUTCOME), None)
+
+    def holdout(self, trained: FittedRecipe | None, frame: pl.DataFrame) -> TrainingData:
+        preprocessor = self._preprocessor()
+        if isinstance(preprocessor, Formula):
+            return rows_for_formula(frame, preprocessor, self.weight_column)
+        assert trained is not None
+        rows = trained.like_training(frame)
+        roles = {name: role for name, role in trained.roles.items() if name in rows}
+        return TrainingData.start(rows, roles, self.weight_column or preprocessor.weight_column)
 
     def without_rows(self) -> "Workflow":
         recipe = self.preprocessor

@@ -1,0 +1,31 @@
+"""Setting rows aside inside a fit."""
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import other_rows, rows_by_code
+from tidyimb.core.errors import DataError
+from tidyimb.core.random import Stream
+from tidyimb.data.frames import values_of
+from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.splits.strata import is_classes
+
+
+def cut_holdout(
+    frame: pl.DataFrame, outcome: str | None, share: float, seed: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Raw rows to train on, and raw rows to stop by. Each class keeps at least one row for training."""
+    groups = [np.arange(frame.height)]
+    if outcome is not None and outcome in frame and is_classes(values := values_of(frame, outcome)):
+        levels = observed_levels(values)
+        groups = rows_by_code(codes_of(values, levels) + 1, len(levels) + 1)
+    stream = Stream(seed)
+    sizes = [min(max(round(share * len(rows)), 1), max(len(rows) - 1, 0)) for rows in groups]
+    held = np.sort(
+        np.concatenate(
+            [rows[stream.distinct(len(rows), size)] for rows, size in zip(groups, sizes, strict=True)]
+        )
+    )
+    if not len(held):
+        raise DataError("There are too few rows to set any aside for early stopping.")
+    return frame[other_rows(held, frame.height)], frame[held]
