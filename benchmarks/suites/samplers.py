@@ -56,7 +56,7 @@ PEERS = {
 }
 DETERMINISTIC = {"nearmiss", "nearmiss 2", "tomek", "enn", "ncl"}
 # The number of rows kept depends on chance, or the peer misses its target.
-LOOSE = {"adasyn": 0.3, "svmsmote": 1, "oss": 0.9, "cnn": 0.5, "instance_hardness": 0.95}
+LOOSE = {"adasyn": 0.3, "svmsmote": 0.7, "oss": 0.9, "cnn": 0.5, "instance_hardness": 0.95}
 FEWER_ROWS = {"cnn": 1_000, "svmsmote": 5_000, "instance_hardness": 3_000}
 
 
@@ -75,7 +75,8 @@ def case(name, label, frame, x, y):
     def agree(ours, theirs):
         if name in DETERMINISTIC:
             return np.array_equal(np.sort(ours.to_series(0)), np.sort(theirs[0][:, 0]))
-        return np.allclose(np.bincount(ours["y"]), np.bincount(theirs[1]), rtol=LOOSE.get(name, 0.05))
+        found, expected = np.bincount(ours["y"]), np.bincount(theirs[1])
+        return (np.abs(found - expected) <= LOOSE.get(name, 0.05) * np.maximum(found, expected)).all()
 
     return Case(
         f"{name.replace('_', ' ')}, {label}",

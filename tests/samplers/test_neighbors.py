@@ -31,6 +31,8 @@ SHAPES = {
     "duplicated": lambda rng: rng.integers(0, 2, (1500, 2)).astype(float),
     "identical": lambda rng: np.ones((50, 3)),
     "unscaled": lambda rng: rng.normal(size=(1500, 3)) * [1e6, 1, 1e-3] + [0, 1e4, 0],
+    "huge": lambda rng: rng.normal(size=(300, 3)) * 1e30,
+    "tiny": lambda rng: rng.normal(size=(300, 3)) * 1e-30,
     "outlier": lambda rng: np.vstack([rng.normal(size=(500, 3)), [[1e9, 0, 0]]]),
 }
 

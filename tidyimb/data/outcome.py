@@ -80,7 +80,8 @@ def find_class(value: object, levels: Sequence[str], argument: str) -> str:
 
 def classes_in(name: str, values: pl.Series) -> list[str]:
     """The classes that have rows, once they are known to be fit for use as classes."""
-    if not isinstance(values.dtype, pl.Enum) and (count := values.n_unique()) > MAX_CLASSES:
+    values = values.unique() if len(values) > MAX_CLASSES else values
+    if not isinstance(values.dtype, pl.Enum) and (count := len(values)) > MAX_CLASSES:
         raise DataError(
             f"Column {name!r} has {count:,} different values, and the limit for classes is {MAX_CLASSES:,}. "
             "Is it the right column?"

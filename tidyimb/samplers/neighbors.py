@@ -43,9 +43,11 @@ def nearest(
                 proposer, np.ascontiguousarray(queries[rows]), k, width
             )
             unsettled.append(rows[~settled])
-        if not len(pending := np.concatenate(unsettled)):
+        asked, pending = len(pending), np.concatenate(unsettled)
+        if not len(pending):
             return useful[found], distances
-        proposer, width = proposer.more_precise(), width * 3
+        # A few near-ties only need more candidates; many suggest that rounding hides the order.
+        proposer, width = proposer.more_precise() if 5 * len(pending) > asked else proposer, width * 3
 
 
 def nearest_others(
@@ -85,17 +87,17 @@ def _rank(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints
     noise = 1e-14 * np.sqrt(np.einsum("ij,ij->i", queries, queries))[:, None]
     tolerance = 1e-11 * distances + noise
     apart = np.diff(distances, axis=1) > tolerance[:, 1:]
-    tied = np.flatnonzero(~apart.all(axis=1))
-    tie_group = np.pad(apart[tied].cumsum(axis=1), ((0, 0), (1, 0)))
     size = len(proposer.reference)
-    candidates[tied] = np.sort(tie_group * size + candidates[tied], axis=1) % size
+    if len(tied := np.flatnonzero(~apart.all(axis=1))):
+        tie_group = np.pad(apart[tied].cumsum(axis=1), ((0, 0), (1, 0)))
+        candidates[tied] = np.sort(tie_group * size + candidates[tied], axis=1) % size
     settled = (floor > distances[:, k - 1] + tolerance[:, k - 1]) | (width == size)
     return candidates[:, :k], distances[:, :k], settled
 
 
 def _first_copies(reference: Floats, k: int) -> Ints:
     """All rows but the copies after the first `k` of a repeated row, which can never be chosen."""
-    fingerprints = np.sort(reference @ np.sqrt(np.arange(2.5, reference.shape[1] + 2)))
+    fingerprints = np.sort(np.einsum("ij,j->i", reference, np.sqrt(np.arange(2.5, reference.shape[1] + 2))))
     if not (fingerprints[k:] == fingerprints[:-k]).any():
         return np.arange(len(reference))
     frame = pl.from_numpy(reference, orient="row")

@@ -16,7 +16,7 @@ _QUERIES_WORTH_BUILDING = 200
 _MOST_TREE_COLUMNS = 50
 _PAIRS_IN_A_BLOCK = 1 << 19
 _FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
-_TRIAL_QUERIES = 96
+_TRIAL_QUERIES = 48
 
 
 class Proposer(Protocol):
@@ -37,7 +37,7 @@ def choose_proposer(reference: Floats, queries: Floats, k: int, mismatch: Sequen
         mismatch
         or pairs < _PAIRS_WORTH_A_TREE
         or columns > _MOST_TREE_COLUMNS
-        or len(queries) < 4 * _TRIAL_QUERIES
+        or len(queries) < 8 * _TRIAL_QUERIES
     ):
         return Products(reference, np.float32, mismatch)
     # A tree's speed depends on the shape of the data, so race the two. The result is the same either way.
@@ -72,25 +72,32 @@ class Products:
     """Ranks by |r|² - 2 q·r, which is fast but rough, so the floor allows for its rounding error."""
 
     def __init__(self, reference: Floats, dtype: type[np.floating], mismatch: Sequence[float] = ()) -> None:
-        self.reference, self.dtype, self.mismatch = np.ascontiguousarray(reference), dtype, mismatch
+        self.reference, self.dtype, self.mismatch = reference, dtype, mismatch
         count, columns = len(reference), reference.shape[1] - len(mismatch)
-        self.centre = np.median(reference[:: max(count // 100, 1), :columns], axis=0)
-        self.codes = np.ascontiguousarray(reference[:, columns:].T, np.int32)
-        centred = reference[:, :columns] - self.centre
-        self.scale = max(centred.max(initial=0), -centred.min(initial=0), *mismatch) or 1.0
-        centred /= self.scale
+        numbers, self.codes = reference[:, :columns], np.ascontiguousarray(reference[:, columns:].T, np.int32)
+        sample = np.sort(numbers[:: max(count // 30, 1)], axis=0)
+        self.centre = sample[len(sample) // 2]
+        extent = max(numbers.max(initial=0), -numbers.min(initial=0), *mismatch)
+        self.scale = extent if extent > 1e12 or 0 < extent < 1e-6 else 1.0  # keeps squares within float32
         # Rows are dealt into groups, and only the groups with the smallest minima are searched.
         self.depth = max(int(np.sqrt(count) / 5), 1)
         self.groups = -(-count // self.depth)
         self.factors = np.zeros((columns + 1, self.depth * self.groups), dtype)
-        self.factors[:-1, :count] = -2 * centred.T
-        self.factors[-1, :count] = np.einsum("ij,ij->i", centred, centred)
+        centred = self.factors[:-1, :count]
+        np.subtract(
+            (numbers if self.scale == 1 else numbers / self.scale).T,
+            self.centre[:, None] / self.scale,
+            out=centred,
+        )
+        self.factors[-1, :count] = np.einsum("ij,ij->j", centred, centred)
         self.factors[-1, count:] = np.finfo(dtype).max
 
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
         size = max(
             _PAIRS_IN_A_BLOCK // max(len(self.reference), width * queries.shape[1]), _FEWEST_IN_A_BLOCK
         )
+        if len(queries) * width > len(self.reference):  # candidates are fetched by row
+            self.reference = np.ascontiguousarray(self.reference)
         blocks = [queries[start : start + size] for start in range(0, len(queries), size)]
         candidates, distances, floors = zip(*in_threads(lambda q: self._block(q, width), blocks), strict=True)
         return np.concatenate(candidates), np.concatenate(distances), np.concatenate(floors)
@@ -99,7 +106,7 @@ class Products:
         columns = len(self.centre)
         centred = (queries[:, :columns] - self.centre) / self.scale
         extended = np.ones((len(queries), len(self.factors)), self.dtype)
-        extended[:, :-1] = centred
+        extended[:, :-1] = -2 * centred
         scores = extended @ self.factors
         for penalty, codes, asked in zip(self.mismatch, self.codes, queries[:, columns:].T, strict=True):
             differs = asked.astype(np.int32)[:, None] != codes
@@ -110,8 +117,10 @@ class Products:
         members = (best_groups[:, :, None] + np.arange(self.depth) * self.groups).reshape(len(queries), -1)
         candidates = members[row, _smallest(scores[row, members], width)]
 
-        offsets = self.reference[candidates] - queries[:, None, :]
-        offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
+        offsets = self.reference[candidates]
+        offsets -= queries[:, None, :]
+        if self.mismatch:
+            offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
         distances = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
         order = distances.argsort(axis=1)
 

@@ -11,6 +11,7 @@ from tidyimb.core.threads import in_threads
 from tidyimb.samplers.neighbors import nearest_others
 from tidyimb.samplers.sample import Labels, Sample
 
+_CELLS_IN_A_BLOCK = 1 << 16
 _CELLS_WORTH_THREADS = 1_000_000
 
 
@@ -72,12 +73,16 @@ def along(x: Floats, lines: Lines, donors: Ints | None = None) -> Sample:
     starts, ends = position[lines.starts], position[lines.ends]
     points = np.empty((len(starts), x.shape[1]), order="F")
 
-    def fill(column: int) -> None:
-        values, target = x[:, column][rows], points[:, column]
-        start = values[starts]
-        np.subtract(values[ends], start, out=target)
-        target *= lines.gaps
-        target += start
+    values = np.ascontiguousarray(x[rows].T)
 
-    in_threads(fill, range(x.shape[1]), worthwhile=points.size > _CELLS_WORTH_THREADS)
+    def fill(block: slice) -> None:
+        """A block that stays in cache for all three operations."""
+        start, target = values.take(starts[block], axis=1), values.take(ends[block], axis=1)
+        target -= start
+        target *= lines.gaps[block]
+        np.add(target, start, out=points[block].T)
+
+    size = max(_CELLS_IN_A_BLOCK // max(x.shape[1], 1), 256)
+    blocks = [slice(first, first + size) for first in range(0, len(starts), size)]
+    in_threads(fill, blocks, worthwhile=points.size > _CELLS_WORTH_THREADS)
     return Sample(seeds=lines.starts, synthetic=points, donors=donors)
