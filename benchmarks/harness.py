@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 _ENOUGH_SECONDS = 2
-_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 15
+_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 100
 
 
 @dataclass(frozen=True)

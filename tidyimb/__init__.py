@@ -14,10 +14,13 @@ from tidyimb.engines.losses import focal_loss, weighted_cross_entropy
 from tidyimb.metrics.class_metrics import accuracy, precision, recall
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
+from tidyimb.metrics.numeric_metrics import mae, rmse, rsq
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
+from tidyimb.models.ensembles import balanced_bagging, undersample_ensemble
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.linear import logistic_reg
 from tidyimb.models.spec import ModelSpec
+from tidyimb.plots.importance import vip
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
 from tidyimb.recipes.step import FittedStep, Step
@@ -57,6 +60,7 @@ from tidyimb.workflows.fitted import (
     extract_recipe,
     extract_spec_parsnip,
 )
+from tidyimb.workflows.importance import vi
 from tidyimb.workflows.pilot_weights import focal_weights, wce_weights
 from tidyimb.workflows.workflow import Workflow, finalize_workflow, workflow
 
@@ -97,6 +101,7 @@ __all__ = [
     "augment",
     "autoplot",
     "bake",
+    "balanced_bagging",
     "balanced_weights",
     "brier_class",
     "col_range",
@@ -125,6 +130,7 @@ __all__ = [
     "inverse_frequency_weights",
     "juice",
     "logistic_reg",
+    "mae",
     "matches",
     "metric_set",
     "mn_log_loss",
@@ -133,7 +139,9 @@ __all__ = [
     "prep",
     "recall",
     "recipe",
+    "rmse",
     "roc_auc",
+    "rsq",
     "runif",
     "sample_int",
     "set_seed",
@@ -144,7 +152,10 @@ __all__ = [
     "tidy",
     "training",
     "tune",
+    "undersample_ensemble",
     "validation",
+    "vi",
+    "vip",
     "wce_weights",
     "weighted_cross_entropy",
     "workflow",

@@ -5,6 +5,7 @@ import polars as pl
 from harness import Case
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -72,6 +73,26 @@ def preprocessing(rows):
     return Case(f"Impute, normalise and dummy-code, {rows:,} × 10", ours, peers, agree)
 
 
+def one_row():
+    frame = patients(20_000)
+    recipe = ti.recipe("stroke ~ .").step_impute_median().step_impute_mode().step_normalize().step_dummy()
+    fit = ti.workflow(recipe, ti.logistic_reg()).fit(frame)
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    text = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder(drop="first", sparse_output=False))
+    columns = ColumnTransformer([("numbers", numbers, NUMERIC), ("text", text, list(SHARES))])
+    as_pandas = frame.drop("stroke").to_pandas().astype(dict.fromkeys(SHARES, object))
+    peer = make_pipeline(columns, LogisticRegression(C=1e15, solver="newton-cholesky", tol=1e-8))
+    peer.fit(as_pandas, frame["stroke"].to_numpy())
+    row, pandas_row = frame.drop("stroke").head(1), as_pandas.head(1)
+    return Case(
+        "Predict one row through that recipe and a glm",
+        lambda: fit.predict(row, "prob"),
+        {"scikit-learn": lambda: peer.predict_proba(pandas_row)},
+        lambda ours, theirs: np.isclose(ours[".pred_1"][0], theirs[0, 1], rtol=1e-5),
+    )
+
+
 def cases(options):
     yield preprocessing(300)
     yield preprocessing(2_000_000)
+    yield one_row()

@@ -183,3 +183,20 @@ def test_labels_stay_text_in_html():
     html = ti.conf_mat(pl.DataFrame({"y": ["<script>", "b"]}), "y", "y")._repr_html_()
     assert "&lt;script&gt;" in html
     assert "<script>" not in html
+
+
+def test_regression_metrics_equal_yardstick():
+    data, errors = unpack(R["regression"]["data"]), ti.metric_set(ti.rmse, ti.rsq, ti.mae)
+    assert_same_values(errors(data, "truth"), unpack(R["regression"]["plain"]), rtol=1e-12)
+    assert_same_values(
+        errors(data, "truth", ".pred", case_weights="w"), unpack(R["regression"]["weighted"]), rtol=1e-12
+    )
+
+
+def test_regression_mistakes():
+    with pytest.warns(ti.TidyimbWarning, match="constant"):
+        assert score(ti.rsq(SMALL.with_columns(p=0.1), "y", "p")) is None
+    with pytest.raises(ti.ArgumentError, match="cannot mix"):
+        ti.metric_set(ti.rmse, ti.accuracy)
+    with pytest.raises(ti.DataError, match="'truth'.*finite numbers"):
+        ti.rmse(FRAMES["binary"], "truth", ".pred_yes")

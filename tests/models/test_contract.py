@@ -24,8 +24,8 @@ def _make(name, engine):
 
     needed = {
         "sklearn_model": [LogisticRegression()],
-        "undersample_ensemble": [ti.logistic_reg()],
-        "balanced_bagging": [ti.logistic_reg()],
+        "undersample_ensemble": [getattr(ti, "multinom_reg", ti.logistic_reg)()],
+        "balanced_bagging": [getattr(ti, "multinom_reg", ti.logistic_reg)()],
     }
     spec = getattr(ti, name)(*needed.get(name, []))
     spec = spec.set_engine(engine, seed=1) if engine else spec.set_args(seed=1)
@@ -40,8 +40,6 @@ SPECS = {
 }
 TWO_CLASSES_ONLY = (
     "logistic_reg",
-    "undersample_ensemble",
-    "balanced_bagging",
     "isolation_forest",
     "aakr",
     "aann",

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import attrs
 
-from tidyimb.core.errors import ArgumentError
+from tidyimb.core.errors import ArgumentError, user_frame
 from tidyimb.core.placeholders import Tune
 from tidyimb.core.text import suggestion
 
@@ -99,7 +99,8 @@ def public(function: Function) -> Function:
         try:
             return function(*args, **kwargs)
         except ArgumentError as error:
-            if not error.has_culprit and not function.__name__.startswith("_"):
+            is_users_call = user_frame()[1] == 2
+            if is_users_call and not error.has_culprit and not function.__name__.startswith("_"):
                 error.blame(f"{function.__name__}()")
             raise
         except TypeError:

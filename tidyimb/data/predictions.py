@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.levels import labelled
 from tidyimb.data.outcome import Classes
 
@@ -17,6 +17,14 @@ def probability_column(level: str) -> str:
     return PROBABILITY_PREFIX + level
 
 
+def chosen_classes(probabilities: Floats, event: int, threshold: float = 0.5) -> Ints:
+    """Of two classes, the event if it reaches the threshold. Of more, the likeliest, the event winning a tie."""
+    of_event = probabilities[:, event]
+    if probabilities.shape[1] == 2:
+        return np.where(of_event >= threshold, event, 1 - event)
+    return np.where(of_event >= probabilities.max(axis=1), event, probabilities.argmax(axis=1))
+
+
 def class_predictions(classes: Classes, probabilities: Floats, threshold: float = 0.5) -> list[pl.Series]:
     """`.pred_class` and a column of probabilities per class, the event first. NaN rows become null.
 
@@ -24,8 +32,7 @@ def class_predictions(classes: Classes, probabilities: Floats, threshold: float 
     """
     levels = classes.event_first
     ordered = probabilities[:, [classes.levels.index(level) for level in levels]]
-    chosen = np.where(ordered[:, 0] >= threshold, 0, 1) if len(levels) == 2 else ordered.argmax(axis=1)
-    chosen[np.isnan(ordered[:, 0])] = -1
+    chosen = np.where(np.isnan(ordered[:, 0]), -1, chosen_classes(ordered, 0, threshold))
     columns = [
         pl.Series(probability_column(level), column, nan_to_null=True)
         for level, column in zip(levels, ordered.T, strict=True)

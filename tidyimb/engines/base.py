@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import attrs
+import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import ArgumentError
-from tidyimb.data.outcome import Classes, Mode, Outcome
+from tidyimb.data.outcome import Classes, Mode, Outcome, count_classes
 from tidyimb.formula.design import Coding
 
 Arguments = Mapping[str, Any]
@@ -59,6 +60,17 @@ class Problem:
         return weights * float(
             (len(weights) if self.frequencies is None else self.frequencies.sum()) / weights.sum()
         )
+
+    def with_holdout(self, held: "Problem | None") -> Self:
+        """Weighted to this problem's class balance, or the holdout's loss would not be the one being minimised."""
+        if held is not None and self.classes:
+            codes = held.y.astype(np.int64)
+            wanted, found = (
+                count_classes(p.y.astype(np.int64), len(p.classes), p.weights) for p in (self, held)
+            )
+            factors = (wanted / wanted.sum() * found.sum())[codes] / found[codes]
+            held = attrs.evolve(held, importance=_product(factors, held.importance))
+        return attrs.evolve(self, holdout=held)
 
     def take(self, rows: Ints) -> Self:
         """The same problem on some of the rows."""

@@ -15,10 +15,10 @@ from tidyimb.data.outcome import (
     warn_if_majority,
     with_first,
 )
-from tidyimb.data.predictions import PRED_CLASS, PRED_SCORE, PROBABILITY_PREFIX, probability_column
+from tidyimb.data.predictions import PRED, PRED_CLASS, PRED_SCORE, PROBABILITY_PREFIX, probability_column
 from tidyimb.metrics.labels import all_levels, level_named_by
 from tidyimb.metrics.request import Needs, Request
-from tidyimb.metrics.scored import ScoredClasses
+from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
 from tidyimb.selectors import as_selector
 
 
@@ -51,7 +51,7 @@ class ClassColumns:
             raise DataError(f"The probabilities in {listing(columns)} do not add up to 1 in every row.")
         truth, predicted = self._codes(complete, request.truth), self._codes(complete, self.estimate)
         return ScoredClasses(
-            self.levels, truth, predicted, probabilities, request.weights(complete), self.event_only
+            self.levels, truth, predicted, probabilities, self.event_only, weights=request.weights(complete)
         )
 
     def _codes(self, frame: pl.DataFrame, name: str | None) -> Ints:
@@ -69,6 +69,33 @@ class ClassColumns:
                         f"Column {name!r} holds {extreme}, but probabilities lie between 0 and 1."
                     )
         return scores
+
+
+@attrs.frozen
+class NumberColumns:
+    request: Request
+    estimate: str
+
+    def read(self, frame: pl.DataFrame) -> ScoredNumbers | None:
+        names = [self.request.truth, self.estimate]
+        if (complete := self.request.complete_rows(frame, names)) is None:
+            return None
+        for name in names:
+            if not (values := values_of(complete, name)).dtype.is_numeric() or values.is_infinite().any():
+                raise DataError(
+                    f"Column {name!r} ({values.dtype}) must hold finite numbers for a regression metric."
+                )
+        truth, predicted = (values_of(complete, name).cast(pl.Float64).to_numpy() for name in names)
+        return ScoredNumbers(truth, predicted, weights=self.request.weights(complete))
+
+
+def find_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassColumns | NumberColumns:
+    if not needs.numbers:
+        return find_class_columns(frame, request, needs)
+    given = as_selector(request.columns).resolve(frame.schema, {})
+    if len(given) > 1:
+        raise DataError(f"A regression metric takes one column of predictions, not {listing(given)}.")
+    return NumberColumns(request, request.estimate or next(iter(given), PRED))
 
 
 def find_class_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassColumns:

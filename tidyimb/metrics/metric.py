@@ -15,9 +15,9 @@ from tidyimb.core.text import listing
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.columns import find_class_columns
+from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.request import Needs, Request
-from tidyimb.metrics.scored import ScoredClasses
+from tidyimb.metrics.scored import Scored, ScoredClasses
 from tidyimb.selectors import Columns
 
 Direction = Literal["maximize", "minimize"]
@@ -52,7 +52,7 @@ class _Scorecard:
             truth: The column of true outcomes.
             columns: The probability columns. By default `.pred_<level>` for each class. A single
                 `.pred_<level>` makes that level the event.
-            estimate: The column of predicted classes. By default `.pred_class`.
+            estimate: The column of predicted classes. By default `.pred_class`, or for regression `.pred`.
             estimator: How to average over more than two classes, such as "macro" or "micro".
             na_rm: Drop rows with a missing value, with a warning. Otherwise the result is null.
             case_weights: A column of weights. Whole weights equal repeated rows.
@@ -71,13 +71,11 @@ class _Scorecard:
                 )
             frame = as_frame(data)
             request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-            found = find_class_columns(frame, request, _joint_needs(members))
+            found = find_columns(frame, request, _joint_needs(members))
             scored = found.read(frame)
             rows = []
             for metric in members:
-                how = metric.estimator_for(
-                    estimator, len(found.levels), found.event_only, case_weights is not None
-                )
+                how = metric.estimator_for(estimator, found)
                 rows.append(
                     (metric.name, how, None if scored is None else metric.value(scored, how, options))
                 )
@@ -104,7 +102,14 @@ class Metric(_Scorecard):
     def members(self) -> Sequence["Metric"]:
         return [self]
 
-    def estimator_for(self, asked: str | None, classes: int, event_only: bool, weighted: bool) -> str:
+    def estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
+        if isinstance(found, NumberColumns):
+            return "standard"
+        classes, event_only, weighted = (
+            len(found.levels),
+            found.event_only,
+            found.request.case_weights is not None,
+        )
         if self.estimators == ("multiclass",):  # nothing to average, so nothing to choose
             return "binary" if classes == 2 or (event_only and self.needs.scores) else "multiclass"
         if asked is None:
@@ -117,12 +122,13 @@ class Metric(_Scorecard):
             )
         return asked
 
-    def value(self, scored: ScoredClasses, estimator: str, options: Mapping[str, Any]) -> float | None:
+    def value(self, scored: Scored, estimator: str, options: Mapping[str, Any]) -> float | None:
         own = {name: options.get(name, default) for name, default in self.options.items()}
         with np.errstate(divide="ignore", invalid="ignore"):
             result = self.scorer(scored, estimator, **own)
         if math.isnan(result):
-            warn(f"{self.name} is null, because {self.undefined_when}. The event is {scored.levels[0]!r}.")
+            event = f" The event is {scored.levels[0]!r}." if isinstance(scored, ScoredClasses) else ""
+            warn(f"{self.name} is null, because {self.undefined_when}.{event}")
             return None
         return result
 
@@ -183,6 +189,10 @@ def metric_set(*metrics: Metric) -> MetricSet:
         raise ArgumentError("metric_set() needs at least one metric, such as accuracy.")
     for candidate in metrics:
         check_type("metrics", candidate, Metric, "metrics such as accuracy, each as its own argument")
+    if len({candidate.needs.numbers for candidate in metrics}) > 1:
+        raise ArgumentError(
+            f"A set cannot mix regression and classification metrics, as {listing(metrics)} do."
+        )
     return MetricSet(tuple(dict.fromkeys(metrics)))
 
 

@@ -24,6 +24,7 @@ class Needs:
     classes: bool = False
     scores: bool = False
     probabilities: bool = False  # scores that must lie between 0 and 1
+    numbers: bool = False
     event: bool = False  # whether the choice of event changes a result
 
 

@@ -10,12 +10,25 @@ from tidyimb.metrics.tables import ScoreTable, confusion_table
 
 
 @attrs.frozen(eq=False)
-class ScoredClasses:
+class Scored:
+    weights: Floats | None = attrs.field(kw_only=True)
+
+    def mean(self, values: Floats) -> float:
+        return float(np.average(values, weights=self.weights))
+
+
+@attrs.frozen(eq=False)
+class ScoredNumbers(Scored):
+    truth: Floats
+    predicted: Floats
+
+
+@attrs.frozen(eq=False)
+class ScoredClasses(Scored):
     levels: tuple[str, ...]  # the event first
     truth: Ints
     predicted: Ints
     probabilities: list[Floats]  # one array per level, or the event's alone
-    weights: Floats | None
     event_only: bool  # score the event against all the other classes together
     _score_tables: dict[int, ScoreTable] = attrs.field(factory=dict, init=False)
 
@@ -33,6 +46,3 @@ class ScoredClasses:
                 self.probabilities[level], self.truth == level, self.weights
             )
         return self._score_tables[level]
-
-    def mean(self, values: Floats) -> float:
-        return float(np.average(values, weights=self.weights))

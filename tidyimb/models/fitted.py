@@ -15,6 +15,8 @@ from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.schema import conform
 from tidyimb.engines.base import EngineFit, Problem, Scores
+from tidyimb.formula.functions import evaluate
+from tidyimb.formula.syntax import Name, columns_in
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.problem import ModelInput
 from tidyimb.models.source import TrainingSource
@@ -73,6 +75,15 @@ class ModelFit(Predictor):
                 f"The engine {self.spec.backend.name!r} predicted the shape {values.shape}, not {shape}."
             )
         return Scores(values, found.extras)
+
+    @property
+    def predictors(self) -> list[str]:
+        return list(self.input.design.inputs)
+
+    def truth(self, frame: pl.DataFrame) -> pl.Series | None:
+        formula = self.input.formula
+        left = formula.left if formula and formula.left else Name(self.outcome.name)
+        return evaluate(left, frame) if all(name in frame for name in columns_in(left)) else None
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         return self.input.design.describe_faults(conform(frame, self.input.design.inputs))

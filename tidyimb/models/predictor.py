@@ -9,10 +9,9 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf, public_methods
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import counted, listing
-from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, class_predictions
-from tidyimb.data.schema import conform
 from tidyimb.engines.base import Scores
 
 PredictionType = Literal["class", "prob", "numeric", "score", "votes", "residuals"]
@@ -42,6 +41,15 @@ class Predictor:
         """Probabilities in the order of the outcome's levels, or numbers. NaN for a row that cannot be scored."""
         raise NotImplementedError
 
+    @property
+    def predictors(self) -> list[str]:
+        """The raw columns on which predictions depend."""
+        raise NotImplementedError
+
+    def truth(self, frame: pl.DataFrame) -> pl.Series | None:
+        """The outcome on the scale of the predictions, if `frame` has it."""
+        raise NotImplementedError
+
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         """Why these rows cannot be scored."""
         raise NotImplementedError
@@ -61,7 +69,7 @@ class Predictor:
         OneOf(*usual, *self.extra_types).check("type", type or usual[0])
 
         def chosen(batch: EagerFrame) -> pl.DataFrame:
-            return pl.DataFrame(self._predictions(as_frame(batch, "new_data"))[type or usual[0]])
+            return pl.DataFrame(self.predictions(as_frame(batch, "new_data"))[type or usual[0]])
 
         return in_batches(new_data, chosen) if isinstance(new_data, pl.LazyFrame) else chosen(new_data)
 
@@ -77,20 +85,19 @@ class Predictor:
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, self.augment)
         frame = as_frame(new_data, "new_data")
-        by_type = self._predictions(frame)
+        by_type = self.predictions(frame)
         added = pl.DataFrame(
             [column for type, columns in by_type.items() if type != "residuals" for column in columns]
         )
-        if not self.classes and self.outcome.name in frame:
-            truth = values_of(conform(frame, {self.outcome.name: pl.Float64()}), self.outcome.name)
-            added = added.with_columns((truth - added[PRED]).alias(".resid"))
+        if not self.classes and (truth := self.truth(frame)) is not None and truth.dtype.is_numeric():
+            added = added.with_columns((truth.cast(pl.Float64) - added[PRED]).alias(".resid"))
         if clashes := [name for name in added.columns if name in frame]:
             raise DataError(
                 f"The data already have {listing(clashes)}. Drop or rename the earlier predictions."
             )
         return added.hstack(frame)
 
-    def _predictions(self, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+    def predictions(self, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
         """The columns of each type of prediction."""
         scores = self.scores(frame)
         unscored = np.isnan(scores.values[:, 0] if self.classes else scores.values)

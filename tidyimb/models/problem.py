@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, TidyimbWarning, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.levels import codes_of
-from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, count_classes, settle_classes
+from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, settle_classes
 from tidyimb.data.predictions import PRED_CLASS
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
 from tidyimb.engines.base import Engine, Problem
@@ -77,22 +77,9 @@ class ModelInput:
             raise DataError(f"No usable rows are left in class {listing(empty)} of {self.outcome.name!r}.")
         return problem
 
-    def holdout_problem(self, data: TrainingData, engine: Engine, training: Problem) -> Problem:
-        """Weighted to the training rows' class balance, or its loss would not be the one being minimised."""
-        with warnings.catch_warnings(
-            action="ignore", category=TidyimbWarning
-        ):  # about a few rows, never fitted
-            held = self._arrays(data, engine, "allow" if engine.missing == "allow" else "drop")
-        if not held.classes:
-            return held
-        codes = held.y.astype(np.int64)
-        wanted, found = (
-            count_classes(p.y.astype(np.int64), len(p.classes), p.weights) for p in (training, held)
-        )
-        factors = (wanted / wanted.sum() * found.sum())[codes] / found[codes]
-        return attrs.evolve(
-            held, importance=factors if held.importance is None else factors * held.importance
-        )
+    def holdout_problem(self, data: TrainingData, engine: Engine) -> Problem:
+        with warnings.catch_warnings(action="ignore", category=TidyimbWarning):  # these rows are never fitted
+            return self._arrays(data, engine, "allow" if engine.missing == "allow" else "drop")
 
     def _arrays(self, data: TrainingData, engine: Engine, missing: str) -> Problem:
         data, design = data if engine.counts_frequencies else data.repeated(), self.design

@@ -36,15 +36,17 @@ class ModelSpec(Unfitted):
     engines: ClassVar[Mapping[str, Engine]]
     modes: ClassVar[tuple[Mode, ...]] = ("classification", "regression")
 
-    engine: str | Engine
+    engine: str | Engine = ""  # empty for a model that wraps another, and has none to choose
     mode: AnyMode
     engine_args: dict[str, Any] = attrs.field(factory=dict)
     seed: int | None = attrs.field(default=None, validator=SEED)
 
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.engine, Engine):
+        if not self.engines and self.engine:
+            raise ArgumentError(f"{self.name}() has no engine of its own. Set that of the model inside it.")
+        if self.engines and not isinstance(self.engine, Engine):
             OneOf(*self.engines).check("engine", self.engine)
-        OneOf(*self._possible_modes, "unknown").check("mode", self.mode)
+        OneOf(*self.possible_modes, "unknown").check("mode", self.mode)
         check_keywords(f"The engine {self.backend.name!r}", self.engine_args, self.backend.arguments)
 
     @property
@@ -159,18 +161,18 @@ class ModelSpec(Unfitted):
                 data, formula, engine, self._mode_for(*outcome_values(data, formula)), choice
             )
             problem = model_input.problem(data, engine)
-            held = None if holdout is None else model_input.holdout_problem(holdout, engine, problem)
-            problem = attrs.evolve(problem, seed=seed % 2**31, holdout=held)
+            held = None if holdout is None else model_input.holdout_problem(holdout, engine)
+            problem = attrs.evolve(problem, seed=seed % 2**31).with_holdout(held)
             return ModelFit(self, model_input, engine.fit(problem, self.all_arguments))
 
     @property
-    def _possible_modes(self) -> list[Mode]:
+    def possible_modes(self) -> list[Mode]:
         return [mode for mode in self.modes if mode in self.backend.modes]
 
     def _mode_for(self, name: str, outcome: pl.Series) -> Mode:
         if self.mode != "unknown":
             return self.mode
-        return self._possible_modes[0] if len(self._possible_modes) == 1 else infer_mode(name, outcome)
+        return self.possible_modes[0] if len(self.possible_modes) == 1 else infer_mode(name, outcome)
 
     def call(self) -> str:
         """The Python that makes this specification, less its mode."""

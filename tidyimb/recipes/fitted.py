@@ -134,24 +134,17 @@ class FittedRecipe:
 
     def apply(self, frame: pl.DataFrame, absent: Sequence[str], *, every_row: bool = False) -> pl.DataFrame:
         """Run the steps as one query, without the optional columns in `absent`."""
-
-        def query(lazy: pl.LazyFrame) -> pl.LazyFrame:
-            for trained in self.applied_steps:
-                if not (every_row and trained.step.drops_rows):
-                    lazy = trained.fitted.bake(lazy)
-            return lazy
-
         entered = self._enter(frame, absent)
-        baked = transform(entered, query) if self.applied_steps else entered
+        baked = _run(self.applied_steps, entered, every_row)
         stand_ins = [name for name in absent if name in entered]
         return pick(baked, (name for name in baked.columns if name not in stand_ins)) if stand_ins else baked
 
-    def like_training(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def like_training(self, frame: pl.DataFrame, *, every_row: bool = False) -> pl.DataFrame:
         """Apply the skipped steps too, so that the outcome is on the model's scale. Samplers still do nothing."""
-        frame = conform(frame, self.inputs)
-        for trained in self.steps:
-            frame = transform(frame, trained.fitted.bake)
-        return frame
+        absent = (
+            pl.lit(None, self.inputs[name]).alias(name) for name in self.optional_inputs if name not in frame
+        )
+        return _run(self.steps, conform(frame.with_columns(absent), self.inputs), every_row)
 
     def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
         """The levels in `frame` that a step turns into null."""
@@ -211,6 +204,16 @@ class FittedRecipe:
                 f"  {number}. {trained.step.describe()} on {listing(trained.columns) or 'no columns'}"
             )
         return "\n".join(lines)
+
+
+def _run(steps: Sequence[TrainedStep], frame: pl.DataFrame, every_row: bool) -> pl.DataFrame:
+    def query(lazy: pl.LazyFrame) -> pl.LazyFrame:
+        for trained in steps:
+            if not (every_row and trained.step.drops_rows):
+                lazy = trained.fitted.bake(lazy)
+        return lazy
+
+    return transform(frame, query) if steps else frame
 
 
 def steps_table(steps: Sequence[Step], *, trained: bool) -> pl.DataFrame:

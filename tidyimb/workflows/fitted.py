@@ -10,6 +10,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import indented
 from tidyimb.core.verbs import applicable
 from tidyimb.data.outcome import Outcome
+from tidyimb.data.training import OUTCOME
 from tidyimb.engines.base import EngineFit, Scores
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
@@ -40,6 +41,21 @@ class WorkflowFit(Predictor):
 
     def scores(self, frame: pl.DataFrame) -> Scores:
         return self.model.scores(self._baked(frame))
+
+    @property
+    def predictors(self) -> list[str]:
+        if self.recipe is None:
+            return self.model.predictors
+        sources = self.recipe.sources_of(self.model.predictors)
+        return [name for name in self.recipe.inputs if name in sources]
+
+    def truth(self, frame: pl.DataFrame) -> pl.Series | None:
+        if self.recipe is None:
+            return self.model.truth(frame)
+        outcomes = [name for name, role in self.recipe.input_roles.items() if role == OUTCOME]
+        if not all(name in frame for name in outcomes):
+            return None
+        return self.model.truth(self.recipe.like_training(frame, every_row=True))
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         recipe = self.recipe

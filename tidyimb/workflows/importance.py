@@ -1,0 +1,109 @@
+"""Variable importance, as in R's vip package."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.random import Stream, stream_for
+from tidyimb.data.frames import AnyFrame, as_frame, values_of
+from tidyimb.formula.design import INTERCEPT
+from tidyimb.metrics.metric import Metric
+from tidyimb.metrics.numeric_metrics import rmse
+from tidyimb.metrics.probability_metrics import roc_auc
+from tidyimb.models.fitted import ModelFit
+from tidyimb.workflows.fitted import WorkflowFit
+
+_TRUTH = ".truth"
+
+
+@public
+def vi(
+    fit: ModelFit | WorkflowFit,
+    method: Literal["model", "permute"] | None = None,
+    data: "AnyFrame | None" = None,
+    *,
+    metric: Metric | None = None,
+    nsim: int = 5,
+    scale: bool = False,
+    seed: int | None = None,
+) -> pl.DataFrame:
+    """The `Importance` of each `Variable`, the largest first.
+
+    Args:
+        fit: A fitted model or workflow.
+        method: "model" asks the engine about the columns that it saw: test statistics for a linear model, and
+            gains for trees. "permute" works for any model: it shuffles each raw predictor of `data` in turn, and
+            gives the mean worsening of `metric`, with its `StDev`. The default is "permute" if `data` are given.
+        data: Rows with the outcome, best ones that the fit has not seen.
+        metric: By default `roc_auc`, or `rmse` for regression.
+        nsim: The number of shuffles of each predictor.
+        scale: Make the largest importance 100.
+        seed: For the shuffles.
+
+    >>> fit = ti.logistic_reg().fit("Survival ~ .", data=ti.datasets.haberman())
+    >>> ti.vi(fit)["Variable"][0]
+    'AxNodes'
+    """
+    check_type("fit", fit, (ModelFit, WorkflowFit), "a fitted model or workflow")
+    FLAG.check("scale", scale)
+    OneOf("model", "permute", None).check("method", method)
+    if data is None and method != "permute" and metric is None:
+        table = _from_engine(fit.model if isinstance(fit, WorkflowFit) else fit)
+    elif data is None or method == "model":
+        raise ArgumentError(
+            'method="permute" needs `data`, and method="model" takes neither `data` nor `metric`.'
+        )
+    else:
+        COUNT.check("nsim", nsim)
+        check_type("metric", metric, (Metric, type(None)), "one metric, such as roc_auc")
+        metric = metric or (roc_auc if fit.classes else rmse)
+        table = _by_permuting(fit, as_frame(data), metric, int(nsim), stream_for(seed))
+    table = table.sort("Importance", descending=True, nulls_last=True, maintain_order=True)
+    largest = np.abs(table["Importance"].to_numpy()).max(initial=0)
+    return table.with_columns(pl.selectors.float() * (100 / largest)) if scale and largest > 0 else table
+
+
+def _from_engine(fit: ModelFit) -> pl.DataFrame:
+    if (values := fit.engine_fit.importance()) is None:
+        raise ArgumentError(
+            f"{fit.spec.name}() has no importance of its own. Pass `data` to measure it by permuting."
+        )
+    table = pl.DataFrame(
+        {"Variable": fit.input.design.names, "Importance": np.asarray(values, np.float64)}, nan_to_null=True
+    )
+    return table.filter(pl.col("Variable") != INTERCEPT)
+
+
+def _by_permuting(
+    fit: ModelFit | WorkflowFit, frame: pl.DataFrame, metric: Metric, times: int, stream: Stream
+) -> pl.DataFrame:
+    if (truth := fit.truth(frame)) is None:
+        raise DataError(f"Permuting needs the outcome {fit.outcome.name!r} in `data`.")
+    usable = fit.predict(frame).to_series().is_not_null() & truth.is_not_null()
+    frame, truth = frame.filter(usable), truth.filter(usable).alias(_TRUTH)
+
+    def loss(rows: pl.DataFrame) -> float:
+        predictions = pl.DataFrame(
+            [truth, *(column for columns in fit.predictions(rows).values() for column in columns)]
+        )
+        value = metric(predictions, _TRUTH)[".estimate"].to_numpy()[0]
+        return float(value if metric.direction == "minimize" else -value)
+
+    baseline, names = loss(frame), fit.predictors
+    orders = [stream.distinct(frame.height, frame.height) for _ in range(times)]
+    rises = np.array(
+        [
+            [
+                loss(frame.with_columns(values_of(frame, name).gather(order).alias(name))) - baseline
+                for order in orders
+            ]
+            for name in names
+        ]
+    ).reshape(len(names), times)
+    spread = rises.std(axis=1, ddof=1) if times > 1 else np.full(len(names), np.nan)
+    return pl.DataFrame(
+        {"Variable": names, "Importance": rises.mean(axis=1), "StDev": spread}, nan_to_null=True
+    )
