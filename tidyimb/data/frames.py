@@ -17,7 +17,7 @@ EagerFrame: TypeAlias = "pl.DataFrame | pd.DataFrame"
 AnyFrame: TypeAlias = "pl.DataFrame | pl.LazyFrame | pd.DataFrame"
 Kind = Literal["numeric", "nominal", "logical", "date", "other"]
 
-_SMALL = 10_000  # below this many rows, starting the streaming engine costs more than it saves
+_SMALL = 10_000  # below this many rows, optimising and streaming a query cost more than they save
 
 
 def as_frame(data: object, argument: str = "data") -> pl.DataFrame:
@@ -69,7 +69,9 @@ def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
 
 def transform(frame: pl.DataFrame, query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
     """Run a query on a frame with the engine that suits its size."""
-    return query(frame.lazy()).collect(engine="in-memory" if frame.height < _SMALL else "auto")
+    if frame.height < _SMALL:
+        return query(frame.lazy()).collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+    return query(frame.lazy()).collect()
 
 
 def in_batches(frame: pl.LazyFrame, rowwise: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.LazyFrame:

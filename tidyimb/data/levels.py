@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,12 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
 
 def labelled(name: str, codes: Ints, levels: Sequence[str]) -> pl.Series:
     """The inverse of `codes_of`."""
-    return pl.Series(name, [*levels, None], dtype=pl.Enum(levels)).gather(codes)
+    return _labels(tuple(levels)).gather(codes).alias(name)
+
+
+@lru_cache(maxsize=16)
+def _labels(levels: tuple[str, ...]) -> pl.Series:
+    return pl.Series([*levels, None], dtype=pl.Enum(levels))
 
 
 def new_levels(values: pl.Series, levels: Sequence[str]) -> list[str]:

@@ -176,7 +176,7 @@ def _codings(
 
 def _numbers(values: pl.Series, levels: tuple[str, ...] | None) -> NDArray[Any]:
     if levels is None:
-        return values.cast(pl.Float64).to_numpy()
+        return (values if values.dtype == pl.Float64 else values.cast(pl.Float64)).to_numpy()
     if levels == _LOGICAL and values.dtype == pl.Boolean:
         return values.cast(pl.Int64).fill_null(-1).to_numpy()
     return codes_of(values, levels)

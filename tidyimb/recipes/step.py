@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import attrs
@@ -26,7 +27,12 @@ class FittedStep:
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         """Apply the step. Override this where `expressions` is not enough."""
-        return frame.with_columns(self.expressions())
+        return frame.with_columns(self._built)
+
+    @cached_property
+    def _built(self) -> list[pl.Expr]:
+        """For a few rows, building the expressions takes as long as running them."""
+        return list(self.expressions())
 
     def tidy(self) -> Mapping[str, Any] | None:
         """The columns of the step's `tidy` table. By default it lists the selected columns as `terms`."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -130,6 +131,11 @@ class FittedDummy(FittedStep):
     trends: dict[str, list[list[float]]]  # for polynomial contrasts, each new column's value at each level
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        shared, result = self._passes
+        return frame.with_columns(shared).select(result)
+
+    @cached_property
+    def _passes(self) -> tuple[list[pl.Expr], list[pl.Expr]]:
         # What a column's dummies share is worked out once, in the place of the first.
         shared = [self._shared(name).alias(names[0]) for name, names in self.names.items()]
         ordered = [new for names in self.names.values() for new in names]
@@ -139,7 +145,7 @@ class FittedDummy(FittedStep):
             for code, new in enumerate(names, self.first)
         ]
         dropped = ordered if self.keep_original_cols else [*ordered, *self.levels]
-        return frame.with_columns(shared).select(~pl.selectors.by_name(dropped, require_all=False), *dummies)
+        return shared, [~pl.selectors.by_name(dropped, require_all=False), *dummies]
 
     def _compares_labels(self, name: str) -> bool:
         return len(self.levels[name]) <= FEW_LEVELS and name not in self.trends
