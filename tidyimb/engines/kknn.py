@@ -1,0 +1,111 @@
+"""The "kknn" engine: a vote of the nearest rows, weighted by their distance (Hechenbichler and Schliep, 2004)."""
+
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import FLAG
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.text import counted
+from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, setting
+from tidyimb.engines.coordinates import Coordinates, within_reach
+from tidyimb.samplers.neighbors import nearest
+
+_SPARE_ROWS = 5  # parsnip keeps `neighbors` this far below the number of rows
+_TINY = 1e-6
+_CELLS_AT_ONCE = 1 << 22
+
+# Of a neighbour's distance over that of the first row left out. Constant factors would cancel.
+_KERNELS: dict[str, Callable[[Floats], Floats]] = {
+    "rectangular": np.ones_like,
+    "triangular": lambda d: 1 - d,
+    "epanechnikov": lambda d: 1 - d**2,
+    "biweight": lambda d: (1 - d**2) ** 2,
+    "triweight": lambda d: (1 - d**2) ** 3,
+    "cos": lambda d: np.cos(d * np.pi / 2),
+    "inv": lambda d: 1 / d,
+}
+WEIGHT_FUNCS = (*_KERNELS, "gaussian", "rank", "optimal")
+
+
+def neighbor_weights(weight_func: str, distances: Floats, dimensions: int) -> Floats:
+    """The weights of k neighbours, from the distances of k + 1."""
+    k = distances.shape[1] - 1
+    relative = np.clip(distances[:, :k] / np.maximum(distances[:, k:], _TINY), _TINY, 1 - _TINY)
+    if weight_func == "optimal":  # Samworth (2012)
+        steps = np.diff(np.arange(k + 1) ** (1 + 2 / dimensions))
+        return np.broadcast_to(1 + dimensions / 2 * (1 - steps / k ** (2 / dimensions)), relative.shape)
+    if weight_func == "rank":
+        from scipy.stats import rankdata
+
+        return np.asarray(k + 1 - rankdata(distances[:, :k], axis=1))
+    if weight_func == "gaussian":
+        from statistics import NormalDist
+
+        return np.exp(-((relative * NormalDist().inv_cdf(1 / (2 * k + 2))) ** 2) / 2)
+    return _KERNELS[weight_func](relative)
+
+
+@attrs.frozen(eq=False)
+class NeighborsFit(EngineFit):
+    """The training rows are the model. For fewer neighbours, change only `neighbors`."""
+
+    coordinates: Coordinates
+    points: Floats
+    y: Floats
+    class_count: int
+    neighbors: int
+    weight_func: str
+    power: float
+
+    def predict(self, x: Floats) -> Floats:
+        queries = self.coordinates.of(x)
+        result = np.full((len(x), self.class_count) if self.class_count else len(x), np.nan)
+        usable, size = np.flatnonzero(within_reach(queries)), max(_CELLS_AT_ONCE // self.neighbors, 1)
+        for start in range(0, len(usable), size):
+            rows = usable[start : start + size]
+            result[rows] = self._vote(queries[rows], x.shape[1])
+        return result
+
+    def describe(self) -> str:
+        return (
+            f"The nearest {self.neighbors:,} of {counted(len(self.y), 'row')} vote, by {self.weight_func!r}."
+        )
+
+    def _vote(self, queries: Floats, dimensions: int) -> Floats:
+        found, distances = nearest(self.points, queries, self.neighbors + 1, power=self.power)
+        weights, y = neighbor_weights(self.weight_func, distances, dimensions), self.y[found[:, :-1]]
+        if not self.class_count:
+            return np.asarray(np.average(y, axis=1, weights=weights))
+        votes = np.column_stack([(weights * (y == code)).sum(axis=1) for code in range(self.class_count)])
+        shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+        return shares
+
+
+class Kknn(Engine):
+    name = "kknn"
+    library = "NumPy"
+    arguments = ("scale",)
+    nominal = "codes"
+
+    def check(self, arguments: Arguments) -> None:
+        FLAG.check("scale", setting(arguments, "scale", True))
+
+    def fit(self, problem: Problem, arguments: Arguments) -> NeighborsFit:
+        rows, neighbors = len(problem.y), int(setting(arguments, "neighbors", 5))
+        if rows < 2:
+            raise DataError("One row is too few: the weights of the neighbours need at least 2.")
+        if neighbors > (most := max(rows - _SPARE_ROWS, 1)):
+            warn(f"With {counted(rows, 'row')}, the fit uses neighbors={most} rather than {neighbors}.")
+            neighbors = most
+        power = setting(arguments, "dist_power", 2)
+        coordinates = Coordinates.like_kknn(problem, power, scaled=setting(arguments, "scale", True))
+        points = coordinates.of(problem.x)
+        if not within_reach(points).all():
+            raise DataError("The predictors are too large to use as they are. Leave out scale=False.")
+        weight_func = setting(arguments, "weight_func", "optimal")
+        return NeighborsFit(
+            coordinates, points, problem.y, len(problem.classes), neighbors, weight_func, power
+        )
