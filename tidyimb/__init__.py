@@ -15,9 +15,12 @@ from tidyimb.metrics.class_metrics import accuracy, precision, recall
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
+from tidyimb.models.estimator import sklearn_model
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.linear import logistic_reg
+from tidyimb.models.neighbors import nearest_neighbor
 from tidyimb.models.spec import ModelSpec
+from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
 from tidyimb.recipes.step import FittedStep, Step
@@ -128,6 +131,7 @@ __all__ = [
     "matches",
     "metric_set",
     "mn_log_loss",
+    "nearest_neighbor",
     "precision",
     "predict",
     "prep",
@@ -138,8 +142,12 @@ __all__ = [
     "sample_int",
     "set_seed",
     "simulate_imbalanced",
+    "sklearn_model",
     "starts_with",
     "summary",
+    "svm_linear",
+    "svm_poly",
+    "svm_rbf",
     "testing",
     "tidy",
     "training",

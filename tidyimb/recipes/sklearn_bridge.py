@@ -1,20 +1,15 @@
 """Calling a scikit-learn transformer: Polars frames in and out, repeatably, and with our errors."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tidyimb.core.errors import ArgumentError, DataError, TidyimbError
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.estimators import explained, seeded
 from tidyimb.core.limits import check_size
 from tidyimb.data.frames import kind_of
 from tidyimb.data.schema import Schema
-from tidyimb.recipes.expression import gist
-
-_GLOBAL_GENERATOR = threading.RLock()
 
 
 def copy_of(transformer: Any) -> Any:
@@ -33,10 +28,7 @@ def copy_of(transformer: Any) -> Any:
 
 def fit_transform(transformer: Any, inputs: pl.DataFrame, outcome: Any, seed: int) -> pl.DataFrame:
     """Fit `transformer` in place, and give its output for the training rows under its own names."""
-    seed = int(seed) % 2**32
-    unset = [name for name, value in transformer.get_params().items() if value is None]
-    transformer.set_params(**{name: seed for name in unset if name.rpartition("__")[2] == "random_state"})
-    with _explained(transformer), _seeded_numpy(seed):
+    with explained(transformer), seeded(transformer, seed):
         result = transformer.fit_transform(_as_pandas(inputs), outcome)
     outputs = _as_polars(result, inputs.height)
     outputs.columns = _output_names(transformer, result, inputs.columns, outputs.width)
@@ -44,7 +36,7 @@ def fit_transform(transformer: Any, inputs: pl.DataFrame, outcome: Any, seed: in
 
 
 def transform(transformer: Any, inputs: pl.DataFrame) -> pl.DataFrame:
-    with _explained(transformer):
+    with explained(transformer):
         result = transformer.transform(_as_pandas(inputs))
     return _as_polars(result, inputs.height)
 
@@ -107,25 +99,3 @@ def _output_names(fitted: Any, result: Any, inputs: list[str], width: int) -> li
     if len(set(names)) == len(names) == width:
         return names
     return [f"{type(fitted).__name__.lower()}{position}" for position in range(width)]
-
-
-@contextmanager
-def _seeded_numpy(seed: int) -> Iterator[None]:
-    """Some draws, such as those of TargetEncoder's folds, have no parameter and use NumPy's global state."""
-    with _GLOBAL_GENERATOR:
-        state = np.random.get_state()  # noqa: NPY002
-        np.random.seed(seed)  # noqa: NPY002
-        try:
-            yield
-        finally:
-            np.random.set_state(state)  # noqa: NPY002
-
-
-@contextmanager
-def _explained(transformer: Any) -> Iterator[None]:
-    try:
-        yield
-    except TidyimbError:
-        raise
-    except (ValueError, TypeError, LookupError, AttributeError, MemoryError) as error:
-        raise DataError(f"{type(transformer).__name__} failed: {gist(error)}.") from error

@@ -116,4 +116,4 @@ def _search_tree(reference: Floats, queries: Floats, kinds: Sequence[Kind], k: i
             ]
         )
 
-    return nearest(coordinates(reference), coordinates(queries), k, manhattan=True)[0]
+    return nearest(coordinates(reference), coordinates(queries), k, power=1)[0]

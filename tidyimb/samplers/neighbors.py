@@ -14,13 +14,14 @@ import polars as pl
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import counted
-from tidyimb.samplers.proposals import Proposer, Tree, choose_proposer
+from tidyimb.samplers.minkowski import proposer_for_power
+from tidyimb.samplers.proposals import Proposer, choose_proposer
 
 _CELLS_AT_ONCE = 1 << 21
 
 
 def nearest(
-    reference: Floats, queries: Floats, k: int, mismatch: Sequence[float] = (), *, manhattan: bool = False
+    reference: Floats, queries: Floats, k: int, mismatch: Sequence[float] = (), *, power: float = 2
 ) -> tuple[Ints, Floats]:
     """The `k` reference rows nearest to each query, nearest first, and their distances, by default Euclidean.
 
@@ -31,7 +32,11 @@ def nearest(
         return found, distances
     useful = _first_copies(reference, k)
     reference = reference if len(useful) == len(reference) else reference[useful]
-    proposer = Tree(reference, power=1) if manhattan else choose_proposer(reference, queries, k, mismatch)
+    proposer = (
+        choose_proposer(reference, queries, k, mismatch)
+        if power == 2
+        else proposer_for_power(reference, power)
+    )
     pending, width = np.arange(len(queries)), k + 1
     while True:
         width = min(width, len(reference))
