@@ -17,9 +17,12 @@ from tidyimb.metrics.metric import Metric, MetricSet, metric_set
 from tidyimb.metrics.numeric_metrics import mae, rmse, rsq
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
 from tidyimb.models.ensembles import balanced_bagging, undersample_ensemble
+from tidyimb.models.estimator import sklearn_model
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.linear import logistic_reg
+from tidyimb.models.neighbors import nearest_neighbor
 from tidyimb.models.spec import ModelSpec
+from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
 from tidyimb.plots.importance import vip
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
@@ -134,6 +137,7 @@ __all__ = [
     "matches",
     "metric_set",
     "mn_log_loss",
+    "nearest_neighbor",
     "precision",
     "predict",
     "prep",
@@ -146,8 +150,12 @@ __all__ = [
     "sample_int",
     "set_seed",
     "simulate_imbalanced",
+    "sklearn_model",
     "starts_with",
     "summary",
+    "svm_linear",
+    "svm_poly",
+    "svm_rbf",
     "testing",
     "tidy",
     "training",

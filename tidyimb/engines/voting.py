@@ -90,7 +90,9 @@ class Voting(Engine):
                 sample = problem.take(self._draw(labels, target, stream))
                 sample = attrs.evolve(sample, importance=sample.scaled_weights, seed=stream.library_seed())
                 with blaming(f"member {number}"):
-                    members.append(self.member.fit(sample.with_holdout(problem.holdout), self.member_arguments))
+                    members.append(
+                        self.member.fit(sample.with_holdout(problem.holdout), self.member_arguments)
+                    )
         if caught:
             warn(f"The {times} members gave {len(caught)} warnings. The first: {caught[0].message}")
         return VotingFit(members, problem.classes, problem.event, int(votes or times // 2 + 1))
