@@ -1,0 +1,124 @@
+"""Growing scikit-learn's trees, and averaging them."""
+
+from collections.abc import Callable
+from typing import Any, Self, TypeAlias, TypeVar
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.text import counted
+from tidyimb.engines.base import EngineFit, Problem
+from tidyimb.engines.tree_inputs import Targets, TreeColumns
+
+Tree: TypeAlias = Any  # a scikit-learn estimator's `tree_`, which holds only arrays of nodes
+Result = TypeVar("Result")
+
+
+@attrs.frozen(kw_only=True)
+class Growth:
+    """When a tree stops growing, and how many columns a split tries."""
+
+    min_split: int = 2
+    min_leaf: int = 1
+    depth: int | None = None
+    mtry: int | None = None
+    random_cuts: bool = False
+
+
+@attrs.frozen(eq=False)
+class TreesFit(EngineFit):
+    """The mean of one or more trees."""
+
+    columns: TreeColumns
+    targets: Targets
+    trees: list[Tree]
+    importances: Floats
+
+    def predict(self, x: Floats) -> Floats:
+        return self.targets.decode(self.columns.through(self._mean_leaf, x))
+
+    def _mean_leaf(self, x: Floats) -> Floats:
+        total = leaf_values(self.trees[0], x)
+        for tree in self.trees[1:]:
+            total += leaf_values(tree, x)
+        return total / len(self.trees)
+
+    def importance(self) -> Floats:
+        return self.importances
+
+    def describe(self) -> str:
+        leaves = sum(tree.node_count + 1 for tree in self.trees) // 2
+        if leaves == len(self.trees):
+            return "No split was made, so every row gets the same prediction."
+        return f"{counted(len(self.trees), 'tree')}, with {leaves:,} leaves in all."
+
+
+@attrs.frozen(eq=False)
+class Grower:
+    """One fit's rows, ready to grow trees on."""
+
+    columns: TreeColumns
+    targets: Targets
+    x: Floats
+    y: Floats
+    has_gaps: bool
+
+    @classmethod
+    def of(cls, problem: Problem, *, order_levels: bool) -> Self:
+        columns, targets = TreeColumns.learn(problem, order_levels=order_levels), Targets.learn(problem)
+        x = columns.convert(problem.x)
+        return cls(columns, targets, x, targets.encode(problem.y), bool(np.isnan(x).any()))
+
+    def grow(self, growth: Growth, rows: Ints | None, weights: Floats | None, seed: int) -> Tree:
+        from sklearn import config_context
+        from sklearn.tree import DecisionTreeRegressor
+
+        x, y = (self.x, self.y) if rows is None else (self.x.T.take(rows, axis=1).T, self.y[rows])
+        learner = DecisionTreeRegressor(
+            splitter="random" if growth.random_cuts else "best",
+            max_depth=growth.depth,
+            min_samples_split=min(max(growth.min_split, 2), len(x) + 1),
+            min_samples_leaf=min(max(growth.min_leaf, 1), len(x)),
+            max_features=growth.mtry,
+            random_state=seed,
+        )
+        # Only its check of the input tells scikit-learn where values are missing. That check sums them.
+        with config_context(skip_parameter_validation=True), np.errstate(over="ignore", invalid="ignore"):
+            return learner.fit(x, y, weights, check_input=self.has_gaps).tree_
+
+    def impurity_removed(self, tree: Tree) -> Floats:
+        """By the splits on each column, summed over the rows."""
+        per_row: Floats = tree.compute_feature_importances(normalize=False)
+        return per_row * float(tree.weighted_n_node_samples[0] * self.targets.impurity_unit)
+
+    def average(self, grown: list[tuple[Tree, Floats]]) -> TreesFit:
+        """From trees with their importances."""
+        trees, importances = zip(*grown, strict=True)
+        return TreesFit(self.columns, self.targets, list(trees), np.mean(importances, axis=0))
+
+
+def leaf_values(tree: Tree, x: Floats) -> Floats:
+    values: Floats = tree.value.take(tree.apply(x), axis=0)[:, :, 0]
+    return values
+
+
+def draw_rows(
+    random: np.random.Generator, rows: int, size: int, weights: Floats | None, *, replace: bool = True
+) -> Ints:
+    """Rows drawn with chances in proportion to their weights."""
+    return random.choice(rows, size, replace, None if weights is None else weights / weights.sum())
+
+
+def for_each_tree(
+    grow: Callable[[np.random.Generator], Result], trees: int, seed: int, threads: int
+) -> list[Result]:
+    """Each tree has a generator of its own, so the number of threads changes nothing."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(grow, np.random.default_rng(seed).spawn(trees)))
+
+
+def tree_seed(random: np.random.Generator) -> int:
+    return int(random.integers(2**31))
