@@ -3,6 +3,8 @@
 Margins have a column for each class, or for two classes one column: the log-odds of the label 1.
 """
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 
@@ -68,9 +70,13 @@ class MarginLoss:
         ordinary = np.diff(logs) if classes == 2 else logs - logs.mean()
         return np.asarray(minimize(loss_and_gradient, ordinary / (1 + self.gamma), jac=True, tol=1e-9).x)
 
+    @cached_property
+    def _signs(self) -> Floats:
+        return np.asarray(2 * self.labels[:, None] - 1, np.float32)
+
     def _own_probability(self, margins: Floats) -> Floats:
         if margins.shape[1] == 1:
-            own = probabilities(margins * (2 * self.labels[:, None] - 1).astype(margins.dtype))[:, 0]
+            own = probabilities(margins * self._signs)[:, 0]
         else:
             own = np.take_along_axis(probabilities(margins), self.labels[:, None], axis=1)[:, 0]
         return np.maximum(own, _TINY)

@@ -33,10 +33,10 @@ class Rpart(Engine):
         grown = grower.grow(_growth(arguments, min_n=20), None, problem.scaled_weights, seed=0)
         tree = prune(grown, cost, classify=bool(problem.classes))
         if tree.node_count == 1 < grown.node_count:
-            remedy = ", or balance the classes with weights or a sampler" if problem.classes else ""
+            remedy = "balance the classes with weights or a sampler" if problem.classes else "add predictors"
             warn(
                 f"No split is worth cost_complexity={cost:g}, so every row gets the same prediction. "
-                f"Lower it{remedy}."
+                f"Lower {'it' if cost else 'min_n'}, or {remedy}."
             )
         return grower.average([(tree, grower.impurity_removed(tree))])
 
