@@ -15,9 +15,12 @@ from tidyimb.metrics.class_metrics import accuracy, precision, recall
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
+from tidyimb.models.boosting import boost_tree
 from tidyimb.models.fitted import ModelFit
+from tidyimb.models.forests import balanced_rand_forest, rand_forest
 from tidyimb.models.linear import logistic_reg
 from tidyimb.models.spec import ModelSpec
+from tidyimb.models.trees import bag_tree, decision_tree
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
 from tidyimb.recipes.step import FittedStep, Step
@@ -96,13 +99,17 @@ __all__ = [
     "all_predictors",
     "augment",
     "autoplot",
+    "bag_tree",
     "bake",
+    "balanced_rand_forest",
     "balanced_weights",
+    "boost_tree",
     "brier_class",
     "col_range",
     "conf_mat",
     "contains",
     "datasets",
+    "decision_tree",
     "effective_number_weights",
     "ends_with",
     "everything",
@@ -131,6 +138,7 @@ __all__ = [
     "precision",
     "predict",
     "prep",
+    "rand_forest",
     "recall",
     "recipe",
     "roc_auc",
