@@ -16,13 +16,16 @@ from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
 from tidyimb.metrics.numeric_metrics import mae, rmse, rsq
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
+from tidyimb.models.boosting import boost_tree
 from tidyimb.models.ensembles import balanced_bagging, undersample_ensemble
 from tidyimb.models.estimator import sklearn_model
 from tidyimb.models.fitted import ModelFit
+from tidyimb.models.forests import balanced_rand_forest, rand_forest
 from tidyimb.models.linear import logistic_reg
 from tidyimb.models.neighbors import nearest_neighbor
 from tidyimb.models.spec import ModelSpec
 from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
+from tidyimb.models.trees import bag_tree, decision_tree
 from tidyimb.plots.importance import vip
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
@@ -103,14 +106,18 @@ __all__ = [
     "all_predictors",
     "augment",
     "autoplot",
+    "bag_tree",
     "bake",
     "balanced_bagging",
+    "balanced_rand_forest",
     "balanced_weights",
+    "boost_tree",
     "brier_class",
     "col_range",
     "conf_mat",
     "contains",
     "datasets",
+    "decision_tree",
     "effective_number_weights",
     "ends_with",
     "everything",
@@ -141,6 +148,7 @@ __all__ = [
     "precision",
     "predict",
     "prep",
+    "rand_forest",
     "recall",
     "recipe",
     "rmse",
