@@ -1,0 +1,99 @@
+"""Detectors that rebuild each row from what they know of normal rows: by a kernel, or by a network."""
+
+import math
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.errors import warn
+from tidyimb.core.text import counted
+from tidyimb.core.threads import in_threads
+from tidyimb.engines.base import Arguments, setting
+from tidyimb.engines.detector import Detector, Reconstructor
+from tidyimb.engines.network import LossHistory, Network
+from tidyimb.engines.network_training import Examples, Plan, check_training, squared_errors, train
+
+_PAIRS_AT_ONCE = 1 << 18
+_FAINTEST = -600  # the log of a weight that counts for nothing; exp is slow once it underflows
+
+
+@attrs.frozen(eq=False)
+class KernelMemory(Reconstructor):
+    """A row is rebuilt as the mean of `rows`, weighted by a Gaussian kernel of their distance from it."""
+
+    rows: Floats
+    squared_lengths: Floats
+    bandwidth: float
+
+    def reconstruct(self, x: Floats) -> Floats:
+        size = max(_PAIRS_AT_ONCE // len(self.rows), 1)
+        blocks = [x[start : start + size] for start in range(0, len(x), size)]
+        return np.concatenate(in_threads(self._reconstruct_block, blocks))
+
+    def _reconstruct_block(self, x: Floats) -> Floats:
+        logs = x @ self.rows.T
+        logs -= self.squared_lengths / 2
+        # Relative to the nearest row, so that a row far from all of them still has weights.
+        logs -= logs.max(axis=1, keepdims=True)
+        logs /= self.bandwidth**2
+        weights = np.exp(np.maximum(logs, _FAINTEST, out=logs), out=logs)
+        return np.asarray(weights @ self.rows / weights.sum(axis=1, keepdims=True))
+
+    def describe(self) -> str:
+        return (
+            f"A memory of {counted(len(self.rows), 'normal row')}, with a bandwidth of {self.bandwidth:.3g}."
+        )
+
+
+class NumpyAakr(Detector):
+    name = "numpy"
+    library = "NumPy"
+
+    def learn(self, x: Floats, arguments: Arguments, seed: int) -> KernelMemory:
+        if len(x) > (most := int(setting(arguments, "sample_size", 10_000))):
+            x = x[np.random.default_rng(seed).choice(len(x), most, replace=False)]
+        rows = np.ascontiguousarray(x)
+        return KernelMemory(rows, np.einsum("ij,ij->i", rows, rows), setting(arguments, "bandwidth", 0.2))
+
+
+@attrs.frozen(eq=False)
+class Autoencoder(Reconstructor):
+    network: Network
+    losses: LossHistory
+
+    def reconstruct(self, x: Floats) -> Floats:
+        return self.network.outputs(x)
+
+    def history(self) -> pl.DataFrame:
+        return self.losses.table()
+
+    def describe(self) -> str:
+        return f"{self.network.describe()}\n{self.losses.describe()}"
+
+
+class TorchAann(Detector):
+    name = "torch"
+    library = "torch"
+    arguments = ("batch_size", "device")
+
+    def check(self, arguments: Arguments) -> None:
+        check_training(arguments)
+
+    def learn(self, x: Floats, arguments: Arguments, seed: int) -> Autoencoder:
+        rows, columns = x.shape
+        plan = Plan.read(
+            arguments,
+            rows,
+            hidden_units=[math.ceil(columns / 3)],
+            activation="tanh",
+            decay=setting(arguments, "penalty", 0.01) / columns,  # the loss is a mean over the columns
+        )
+        if min(plan.hidden_units) >= columns and not plan.dropout:
+            warn(
+                f"No hidden layer is narrower than the {counted(columns, 'column')}, so the network may learn to "
+                "copy anomalies too. Lower hidden_units, or add predictors."
+            )
+        examples = Examples(x, x, np.ones(rows))
+        return Autoencoder(*train(plan, examples, None, squared_errors, np.zeros(columns), seed))
