@@ -15,8 +15,10 @@ from tidyimb.metrics.class_metrics import accuracy, precision, recall
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
+from tidyimb.models.anomalies import aakr, aann, isolation_forest
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.linear import logistic_reg
+from tidyimb.models.networks import mlp
 from tidyimb.models.spec import ModelSpec
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
@@ -84,6 +86,8 @@ __all__ = [
     "TrainingData",
     "Workflow",
     "WorkflowFit",
+    "aakr",
+    "aann",
     "accuracy",
     "all_date_predictors",
     "all_logical_predictors",
@@ -123,10 +127,12 @@ __all__ = [
     "initial_split",
     "initial_validation_split",
     "inverse_frequency_weights",
+    "isolation_forest",
     "juice",
     "logistic_reg",
     "matches",
     "metric_set",
+    "mlp",
     "mn_log_loss",
     "precision",
     "predict",

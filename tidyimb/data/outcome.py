@@ -12,7 +12,7 @@ from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import listing, suggestion
 from tidyimb.data.frames import kind_of
-from tidyimb.data.levels import codes_of, label_of, observed_levels
+from tidyimb.data.levels import codes_of, label_of, levels_of, observed_levels
 
 Mode = Literal["classification", "regression"]
 EventLevel = Literal["first", "second"]
@@ -21,6 +21,7 @@ Label = str | int | float | bool
 MAX_CLASSES = 1_000
 _CLEAR_MAJORITY = 0.6
 _FEW_NUMBERS = 10
+_NO_AND_YES = (["0", "1"], ["False", "True"], ["false", "true"], ["FALSE", "TRUE"])
 
 
 @attrs.frozen
@@ -125,8 +126,17 @@ def warn_if_majority(name: str, levels: Sequence[str], counts: Floats) -> None:
         )
 
 
-def settle_classes(name: str, values: pl.Series, frequencies: Floats | None, choice: EventChoice) -> Classes:
+def settle_classes(
+    name: str,
+    values: pl.Series,
+    frequencies: Floats | None,
+    choice: EventChoice,
+    *,
+    needs_events: bool = True,
+) -> Classes:
     levels = classes_in(name, values)
+    if len(levels) == 1 and not needs_events:
+        return _with_absent_event(name, values, levels[0], choice)
     if len(levels) < 2:
         found = f"only {levels[0]!r}" if levels else "no values"
         raise DataError(f"The outcome {name!r} needs at least two classes, but has {found}.")
@@ -139,6 +149,25 @@ def settle_classes(name: str, values: pl.Series, frequencies: Floats | None, cho
             warn_if_majority(name, levels, counts)
     if not declared and len(levels) == 2:
         levels.sort(key=lambda level: level == event)  # so that coefficients are log-odds of the event
+    return Classes(name, tuple(levels), event)
+
+
+def _with_absent_event(name: str, values: pl.Series, normal: str, choice: EventChoice) -> Classes:
+    """The classes when every row is normal. The usual rules name the event, from the labels that could occur."""
+    declared = isinstance(values.dtype, pl.Enum)
+    possible = levels_of(values) if declared else next((p for p in _NO_AND_YES if normal in p), [normal])
+    if choice.event is not None and not declared and values.dtype != pl.Boolean:
+        event = label_of(choice.event)
+        check_spellings(name, [normal, event])
+    elif len(possible) > 1:
+        event = choice.among(possible) or possible[0 if declared else 1]
+    else:
+        raise DataError(f"Every row of {name!r} is {normal!r}. Name the class to flag with event=.")
+    if event == normal:
+        raise DataError(
+            f"Every row of {name!r} is the event {event!r}, so none is normal. Name the class to flag with event=."
+        )
+    levels = [level for level in possible if level in (normal, event)] if declared else [normal, event]
     return Classes(name, tuple(levels), event)
 
 

@@ -21,7 +21,7 @@ class Problem:
     x: Floats
     """The predictors, as float64 in column order. Do not change it."""
     y: Floats
-    """The outcome: a number, or a class's position in `classes`. Every class has rows."""
+    """The outcome: a number, or a class's position in `classes`. Every class has rows, but see `needs_events`."""
     names: list[str]
     """The names of the columns of `x`."""
     outcome: Outcome
@@ -146,6 +146,8 @@ class Engine:
     intercept_column: bool = False
     """Whether `x` should start with a column of ones."""
     needs_predictors: bool = True
+    needs_events: bool = True
+    """Whether the event must have rows. An anomaly detector learns from the other class alone."""
     is_random: bool = False
     """Whether it needs `Problem.seed`."""
 
@@ -153,7 +155,7 @@ class Engine:
         """Refuse arguments that this engine cannot honour, before any work is done."""
 
     def holdout_share(self, arguments: Arguments, rows: int) -> float:
-        """The share of the raw rows to set aside before the recipe runs, for early stopping."""
+        """The share of the raw rows to set aside before the recipe runs, as for early stopping."""
         return 0
 
     def fit(self, problem: Problem, arguments: Arguments) -> EngineFit:

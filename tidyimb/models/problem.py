@@ -57,7 +57,9 @@ class ModelInput:
         if weights := [name for name in terms.columns if data.roles[name] == CASE_WEIGHTS]:
             raise ArgumentError(f"{listing(weights)} holds case weights, so it cannot also be a predictor.")
         outcome = (
-            _classes(data, formula, choice) if mode == "classification" else _quantity(data, formula, choice)
+            _classes(data, formula, choice, engine.needs_events)
+            if mode == "classification"
+            else _quantity(data, formula, choice)
         )
         needed = [data.outcome] if formula is None else formula.outcome_columns
         used = _complete(data, needed + (terms.columns if engine.missing == "drop" else []))
@@ -73,7 +75,10 @@ class ModelInput:
         if not self.design.columns and engine.needs_predictors:
             raise DataError("There are no predictors.")
         problem = self._arrays(data, engine, engine.missing)
-        if empty := [level for code, level in enumerate(problem.classes) if code not in problem.y]:
+        needed = [
+            code for code in range(len(problem.classes)) if engine.needs_events or code != problem.event
+        ]
+        if empty := [problem.classes[code] for code in needed if code not in problem.y]:
             raise DataError(f"No usable rows are left in class {listing(empty)} of {self.outcome.name!r}.")
         return problem
 
@@ -150,12 +155,12 @@ def _complete(data: TrainingData, names: list[str]) -> TrainingData:
     return data if frame.is_empty() else attrs.evolve(data, frame=frame)
 
 
-def _classes(data: TrainingData, formula: Formula | None, choice: EventChoice) -> Classes:
+def _classes(data: TrainingData, formula: Formula | None, choice: EventChoice, needs_events: bool) -> Classes:
     name, values = outcome_values(data, formula)
     if name in data.frame:  # a sampler hides which class is rare
         data = data.natural(name)
         values = data.values(name)
-    classes = settle_classes(name, values, data.frequencies, choice)
+    classes = settle_classes(name, values, data.frequencies, choice, needs_events=needs_events)
     if "class" in classes.levels:
         raise DataError(
             f"The class 'class' of {name!r} would clash with {PRED_CLASS!r}. Relabel it with factor()."

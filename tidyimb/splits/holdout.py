@@ -27,5 +27,5 @@ def cut_holdout(
         )
     )
     if not len(held):
-        raise DataError("There are too few rows to set any aside for early stopping.")
+        raise DataError("There are too few rows to set any aside as a holdout.")
     return frame[other_rows(held, frame.height)], frame[held]
