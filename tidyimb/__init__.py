@@ -16,6 +16,7 @@ from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
 from tidyimb.metrics.numeric_metrics import mae, rmse, rsq
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
+from tidyimb.models.anomalies import aakr, aann, isolation_forest
 from tidyimb.models.boosting import boost_tree
 from tidyimb.models.ensembles import balanced_bagging, undersample_ensemble
 from tidyimb.models.estimator import sklearn_model
@@ -23,6 +24,7 @@ from tidyimb.models.fitted import ModelFit
 from tidyimb.models.forests import balanced_rand_forest, rand_forest
 from tidyimb.models.linear import logistic_reg
 from tidyimb.models.neighbors import nearest_neighbor
+from tidyimb.models.networks import mlp
 from tidyimb.models.spec import ModelSpec
 from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
 from tidyimb.models.trees import bag_tree, decision_tree
@@ -94,6 +96,8 @@ __all__ = [
     "TrainingData",
     "Workflow",
     "WorkflowFit",
+    "aakr",
+    "aann",
     "accuracy",
     "all_date_predictors",
     "all_logical_predictors",
@@ -138,11 +142,13 @@ __all__ = [
     "initial_split",
     "initial_validation_split",
     "inverse_frequency_weights",
+    "isolation_forest",
     "juice",
     "logistic_reg",
     "mae",
     "matches",
     "metric_set",
+    "mlp",
     "mn_log_loss",
     "nearest_neighbor",
     "precision",
