@@ -1,6 +1,7 @@
 """The "glm" engine: unpenalised logistic regression with R's inference."""
 
 import math
+from itertools import compress
 from typing import Any
 
 import attrs
@@ -9,12 +10,18 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, POSITIVE
-from tidyimb.core.errors import ArgumentError, DataError, warn
-from tidyimb.core.text import counted, listing
+from tidyimb.core.errors import DataError
+from tidyimb.engines import coefficients as report
 from tidyimb.engines import irls
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem
+from tidyimb.engines.inputs import (
+    count_cases,
+    or_ones,
+    refuse_penalty,
+    require_moderate_values,
+    require_two_classes,
+)
 from tidyimb.engines.least_squares import linear_predictor, standard_errors
-from tidyimb.formula.design import INTERCEPT
 
 
 @attrs.frozen(eq=False)
@@ -37,29 +44,19 @@ class LogisticFit(EngineFit):
         return np.array([1 - p, p]).T
 
     def tidy(self) -> pl.DataFrame:
-        statistic = self.coefficients / self.errors
-        columns = {
-            "term": self.terms,
-            "estimate": self.coefficients,
-            "std.error": self.errors,
-            "statistic": statistic,
-            "p.value": np.array([math.erfc(abs(z) / math.sqrt(2)) for z in statistic]),
-        }
-        return pl.DataFrame(columns, nan_to_null=True)
+        return report.wald_table(self.terms, self.coefficients, self.errors)
 
     def glance(self) -> pl.DataFrame:
         rank = int(np.isfinite(self.coefficients).sum())
-        row = {
-            "null.deviance": self.null_deviance,
-            "df.null": self.cases - self.intercept,
-            "logLik": -self.deviance / 2,
-            "AIC": self.deviance + 2 * rank,
-            "BIC": self.deviance + math.log(self.cases) * rank,
-            "deviance": self.deviance,
-            "df.residual": self.cases - rank,
-            "nobs": self.cases,
-        }
-        return pl.DataFrame([row])
+        return report.deviance_row(
+            deviance=self.deviance,
+            null_deviance=self.null_deviance,
+            log_likelihood=-self.deviance / 2,
+            rank=rank,
+            parameters=rank,
+            cases=self.cases,
+            intercept=self.intercept,
+        )
 
     def importance(self) -> Floats:
         return np.nan_to_num(np.abs(self.coefficients / self.errors))
@@ -69,13 +66,10 @@ class LogisticFit(EngineFit):
         return True
 
     def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
-        from statistics import NormalDist
-
         from tidyimb.engines.profile import profile_limits
 
         if problem is None:
-            margin = NormalDist().inv_cdf((1 + level) / 2) * self.errors
-            return self.coefficients - margin, self.coefficients + margin
+            return report.wald_limits(self.coefficients, self.errors, level)
         x, y, weights = _arrays(problem)
         best = irls.solve(x, y, weights, **self.control)
         if not math.isclose(best.deviance, self.deviance, rel_tol=1e-9):
@@ -89,14 +83,8 @@ class LogisticFit(EngineFit):
         return limits[0], limits[1]
 
     def describe(self) -> str:
-        width = max(map(len, self.terms), default=0)
-        rows = [
-            f"  {term:<{width}} {value:>10.5g}"
-            for term, value in zip(self.terms, self.coefficients, strict=True)
-        ]
-        if len(rows) > 20:
-            rows[20:] = [f"  and {len(rows) - 20} more: see tidy()"]
-        return "\n".join([f"Coefficients, as log-odds of {self.modelled!r}:", *rows, *self.notes])
+        heading = f"Coefficients, as log-odds of {self.modelled!r}:"
+        return report.coefficient_lines(heading, self.terms, self.coefficients, self.notes)
 
 
 class LogisticGlm(Engine):
@@ -110,70 +98,46 @@ class LogisticGlm(Engine):
     intercept_column = True
 
     def check(self, arguments: Arguments) -> None:
-        if arguments["penalty"]:
-            raise ArgumentError(
-                f'The engine "glm" is unpenalised. For penalty={arguments["penalty"]!r}, use "glmnet".'
-            )
+        refuse_penalty(self, arguments)
 
     def fit(self, problem: Problem, arguments: Arguments) -> LogisticFit:
-        if len(problem.classes) != 2:
-            raise DataError(
-                f"The outcome has {len(problem.classes)} classes, {listing(problem.classes)}, not two."
-            )
+        require_moderate_values(problem)
+        require_two_classes(problem)
         control = {"maxit": arguments.get("maxit", 25), "epsilon": arguments.get("epsilon", 1e-8)}
         COUNT.check("maxit", control["maxit"])
         POSITIVE.check("epsilon", control["epsilon"])
 
         x, y, weights = _arrays(problem)
-        terms = problem.names
         solution = irls.solve(x, y, weights, **control)
-        coefficients, errors = np.full((2, len(terms)), np.nan)
-        coefficients[solution.kept], errors[solution.kept] = (
-            solution.coefficients,
-            standard_errors(solution.upper),
-        )
-        notes = _diagnose(x, terms, solution, control["maxit"])
-        for note in notes:
-            warn(note)
         baseline = float(np.average(y, weights=weights)) if problem.intercept else 0.5
         return LogisticFit(
             modelled=problem.classes[1],
-            terms=terms,
+            terms=problem.names,
             intercept=problem.intercept,
-            coefficients=coefficients,
-            errors=errors,
+            coefficients=report.with_gaps(solution.coefficients, solution.kept),
+            errors=report.with_gaps(standard_errors(solution.upper), solution.kept),
             deviance=solution.deviance,
             null_deviance=irls.deviance(y, baseline, weights),
-            cases=len(y) if problem.frequencies is None else int(problem.frequencies.sum()),
+            cases=count_cases(problem),
             control=control,
-            notes=notes,
+            notes=self._diagnose(problem, solution, control["maxit"]),
+        )
+
+    def _diagnose(self, problem: Problem, solution: irls.Solution, maxit: int) -> list[str]:
+        kept = solution.kept
+        separation = report.separation_note(
+            problem.x if kept.all() else problem.x[:, kept],
+            list(compress(problem.names, kept)),
+            solution.log_odds[None],
+            solution.last_step[None],
+        )
+        return report.announce(
+            [
+                report.collinearity_note(problem.names, kept),
+                separation or report.convergence_note(self, solution.converged, maxit),
+            ]
         )
 
 
 def _arrays(problem: Problem) -> tuple[Floats, Floats, Floats]:
-    weights = problem.weights
-    return problem.x, problem.y, np.ones(len(problem.y)) if weights is None else weights
-
-
-def _diagnose(x: Floats, terms: list[str], solution: irls.Solution, maxit: int) -> list[str]:
-    notes, names = [], np.array(terms, dtype=object)
-    if not solution.kept.all():
-        notes.append(
-            f"{listing(names[~solution.kept])} can be computed from earlier columns (collinear or constant), "
-            "so the fit leaves them out and their coefficients are null."
-        )
-        x = x[:, solution.kept]
-    # Log-odds that still grow by about 1 a step, while the deviance stands still, are on their way to infinity.
-    runaway = np.abs(x @ solution.last_step) > np.maximum(0.5, 0.01 * np.abs(solution.log_odds))
-    if runaway.any() and (np.abs(solution.log_odds[runaway]) > 5).all():
-        moving = np.abs(solution.last_step) * np.abs(x).max(axis=0) > 0.1
-        culprits = [name for name in names[solution.kept][moving] if name != INTERCEPT]
-        notes.append(
-            f"Perfect separation: {listing(culprits)} predict {counted(runaway.sum(), 'row')} without error, so "
-            "those coefficients and their standard errors mean little. Drop or pool those columns, or use a penalty."
-        )
-    elif not solution.converged:
-        notes.append(
-            f'The fit did not converge in {maxit} iterations. Allow more with set_engine("glm", maxit=).'
-        )
-    return notes
+    return problem.x, problem.y, or_ones(problem.weights, problem)

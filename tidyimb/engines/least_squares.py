@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.limits import check_size
 from tidyimb.core.threads import in_threads
 
 _CELLS_IN_A_BLOCK = 1 << 16
@@ -13,29 +14,52 @@ _CELLS_IN_A_TASK = 1 << 20
 _SAFE_PIVOT = 3e-4  # squaring the condition number still leaves about nine digits
 
 
-def triangular_system(x: Floats, z: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """R and Q'z from the QR decomposition of the weighted `x`.
-
-    The normal equations are several times faster, so they serve unless columns are nearly collinear.
-    """
+def gram_matrix(x: Floats, weights: Floats | None, z: Floats | None = None) -> Floats:
+    """x'Wx, with `z` as a last column of `x` if it is given."""
     width = x.shape[1]
+    check_size(width, width, "Use fewer predictors, or a lasso penalty.")
 
     def gram_of(rows: slice) -> Any:
-        return sum(block.T @ block for block in _blocks(x[rows], z[rows], weights[rows]))
+        parts = (None if values is None else values[rows] for values in (z, weights))
+        return sum(block.T @ block for block in _blocks(x[rows], *parts))
 
     size = max(_CELLS_IN_A_TASK // (width + 1), 16 * width)
     gram: Any = sum(in_threads(gram_of, [slice(start, start + size) for start in range(0, len(x), size)]))
+    return np.asarray(gram)
+
+
+def triangle(x: Floats) -> Floats:
+    """R from the QR decomposition of a small matrix."""
+    return np.asarray(np.linalg.qr(x, mode="r"))
+
+
+def triangular_factor(x: Floats, weights: Floats | None, z: Floats | None = None) -> Floats:
+    """The square R from the QR decomposition of the weighted `x`, with Q'z as a further column if `z` is given.
+
+    The normal equations are several times faster, so they serve unless columns are nearly collinear.
+    """
+    width, gram = x.shape[1], gram_matrix(x, weights, z)
     norms = np.sqrt(gram.diagonal()[:width])
     try:
         lower = np.linalg.cholesky(gram[:width, :width])
         if (lower.diagonal() > _SAFE_PIVOT * norms).all():
-            return lower.T, np.linalg.solve(lower, gram[:width, width])
+            return (
+                lower.T
+                if z is None
+                else np.column_stack([lower.T, np.linalg.solve(lower, gram[:width, width])])
+            )
     except np.linalg.LinAlgError:
         pass
-    upper: Any = np.zeros((width + 1, width + 1))
+    upper: Floats = np.zeros_like(gram)
     for block in _blocks(x, z, weights):
-        upper = np.linalg.qr(np.vstack([upper, block]), mode="r")
-    return upper[:width, :width], upper[:width, width]
+        upper = triangle(np.vstack([upper, block]))
+    return upper[:width]
+
+
+def triangular_system(x: Floats, z: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """R and Q'z, whose solution is the weighted least-squares fit of `z`."""
+    both = triangular_factor(x, weights, z)
+    return both[:, :-1], both[:, -1]
 
 
 def independent_columns(upper: Floats, tolerance: float) -> Bools:
@@ -66,12 +90,17 @@ def standard_errors(upper: Floats) -> Floats:
     return errors
 
 
-def _blocks(x: Floats, z: Floats, weights: Floats) -> Iterator[Floats]:
-    size = max(_CELLS_IN_A_BLOCK // (x.shape[1] + 1), 4 * x.shape[1])
+def _blocks(x: Floats, z: Floats | None, weights: Floats | None) -> Iterator[Floats]:
+    width = x.shape[1]
+    size = max(_CELLS_IN_A_BLOCK // (width + 1), 4 * width)
     for start in range(0, len(x), size):
         rows = slice(start, start + size)
-        root = np.sqrt(weights[rows])
-        block = np.empty((len(root), x.shape[1] + 1), order="F")
-        np.multiply(x[rows], root[:, None], out=block[:, :-1])
-        np.multiply(z[rows], root, out=block[:, -1])
+        if weights is None and z is None:
+            yield x[rows]
+            continue
+        root = np.ones(len(x[rows])) if weights is None else np.sqrt(weights[rows])
+        block = np.empty((len(root), width + (z is not None)), order="F")
+        np.multiply(x[rows], root[:, None], out=block[:, :width])
+        if z is not None:
+            np.multiply(z[rows], root, out=block[:, width])
         yield block
