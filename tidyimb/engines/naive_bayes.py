@@ -1,0 +1,104 @@
+"""The engines of naive Bayes, which takes the predictors to be independent within each class."""
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import FLAG
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import counted
+from tidyimb.core.threads import in_threads
+from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, setting
+from tidyimb.engines.coefficients import announce
+from tidyimb.engines.densities import Categorical, Density, Kernel, Normal
+from tidyimb.engines.inputs import (
+    require_moderate_values,
+    varying_columns,
+)
+from tidyimb.engines.likelihoods import softmax
+from tidyimb.engines.priors import class_priors, constant_note, prior_lines, rows_by_class
+
+_ROWS_FOR_THREADS = 20_000
+_FINEST_SPREAD = 1e-12  # of the values' size; a grid across less than this would be made of rounding errors
+
+
+@attrs.frozen(eq=False)
+class NaiveBayesFit(EngineFit):
+    classes: tuple[str, ...]
+    priors: Floats
+    densities: dict[int, list[Density]]  # by column, then by class
+    notes: list[str]
+
+    def predict(self, x: Floats) -> Floats:
+        scores = np.repeat(np.log(self.priors)[:, None], len(x), axis=1)
+        with np.errstate(over="ignore"):
+            for column, by_class in self.densities.items():
+                missing = np.isnan(x[:, column])
+                known = ~missing if missing.any() else slice(None)
+                values = x[:, column][known]
+                for score, density in zip(scores, by_class, strict=True):
+                    score[known] += density.log_at(values)
+        return softmax(scores.T)
+
+    def describe(self) -> str:
+        return prior_lines(self.classes, self.priors, self.notes)
+
+
+class NaiveBayesKlar(Engine):
+    name = "klaR"
+    library = "NumPy"
+    modes = ("classification",)
+    arguments = ("usekernel", "prior")
+    nominal = "codes"
+    missing = "allow"
+
+    interpolates = False
+
+    def check(self, arguments: Arguments) -> None:
+        FLAG.check("usekernel", usekernel := setting(arguments, "usekernel", True))
+        if not usekernel and arguments["smoothness"] is not None:
+            raise ArgumentError("`smoothness` is for kernel densities, so it needs usekernel=True.")
+
+    def fit(self, problem: Problem, arguments: Arguments) -> NaiveBayesFit:
+        require_moderate_values(problem)
+        priors, varying = class_priors(problem, arguments), varying_columns(problem)
+        groups, columns = rows_by_class(problem), np.flatnonzero(varying).tolist()
+
+        def densities_of(column: int) -> list[Density]:
+            values, levels = problem.x[:, column], problem.level_counts[column]
+            return [
+                self._density(
+                    values[rows], levels, arguments, f"{problem.names[column]!r} in class {level!r}"
+                )
+                for level, rows in zip(problem.classes, groups, strict=True)
+            ]
+
+        densities = in_threads(densities_of, columns, worthwhile=len(problem.y) > _ROWS_FOR_THREADS)
+        notes = announce([constant_note(problem, varying)])
+        return NaiveBayesFit(problem.classes, priors, dict(zip(columns, densities, strict=True)), notes)
+
+    def _density(self, values: Floats, levels: int, arguments: Arguments, place: str) -> Density:
+        if (missing := np.isnan(values)).any():
+            values = values[~missing]
+        if len(values) < (needed := 1 if levels else 2):
+            raise DataError(
+                f"{place} has {counted(len(values), 'value')}, but its distribution needs at least {needed}. "
+                "Drop the column, or drop or pool the class."
+            )
+        if levels:
+            return Categorical.of(values, levels, setting(arguments, "Laplace", 0))
+        low, high = float(values.min()), float(values.max())
+        is_constant = high - low <= _FINEST_SPREAD * max(-low, high)
+        if setting(arguments, "usekernel", True):
+            values = np.full_like(values, low) if is_constant else values
+            return Kernel.of(values, setting(arguments, "smoothness", 1), interpolates=self.interpolates)
+        if is_constant:
+            raise DataError(
+                f"{place} is always {low:g}, so it has no normal density. Make it a factor, or use usekernel=True."
+            )
+        return Normal(float(values.mean()), float(values.std(ddof=1)))
+
+
+class NaiveBayesNaivebayes(NaiveBayesKlar):
+    name = "naivebayes"
+    interpolates = True

@@ -1,0 +1,49 @@
+"""What the models that apply Bayes' rule share: class priors, and leaving out constant columns."""
+
+from collections.abc import Mapping
+from itertools import compress
+
+import numpy as np
+
+from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
+from tidyimb.core.checks import POSITIVE, check_type
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.text import listing
+from tidyimb.data.outcome import find_class
+from tidyimb.engines.base import Arguments, Problem
+
+
+def rows_by_class(problem: Problem) -> list[Ints]:
+    return rows_by_code(problem.y.astype(np.int64), len(problem.classes))
+
+
+def class_priors(problem: Problem, arguments: Arguments) -> Floats:
+    """The classes' shares of the rows, unless the engine argument `prior` gives others."""
+    classes, given = problem.classes, arguments.get("prior")
+    if given is None:
+        return np.bincount(problem.y.astype(np.int64)) / len(problem.y)
+    check_type("prior", given, (Mapping, list, tuple), "a mapping from classes to probabilities")
+    for value in given.values() if isinstance(given, Mapping) else given:
+        POSITIVE.check("prior", value)
+    if not isinstance(given, Mapping):
+        if len(set(given)) > 1 or len(given) != len(classes):  # a list's order could be misread
+            raise ArgumentError(
+                f"Give `prior` as a mapping from each of {listing(classes)} to its probability, not {given!r}."
+            )
+        given = dict(zip(classes, given, strict=True))
+    by_label = {find_class(label, classes, "prior"): value for label, value in given.items()}
+    if absent := [level for level in classes if level not in by_label]:
+        raise ArgumentError(f"`prior` has no probability for {listing(absent)}. Give one for every class.")
+    priors = np.array([by_label[level] for level in classes], np.float64)
+    return priors / float(priors.sum())
+
+
+def constant_note(problem: Problem, varying: Bools) -> str | None:
+    if varying.all():
+        return None
+    return f"The fit leaves out what is constant: {listing(compress(problem.names, ~varying))}."
+
+
+def prior_lines(classes: tuple[str, ...], priors: Floats, notes: list[str]) -> str:
+    shares = ", ".join(f"{level!r} {prior:.4g}" for level, prior in zip(classes, priors, strict=True))
+    return "\n".join([f"Prior probabilities: {shares}", *notes])
