@@ -27,6 +27,17 @@ def test_the_formulas_on_out_of_fold_probabilities():
     assert weights(ti.focal_weights(2, seed=9)) == pytest.approx(focal / focal.mean())
 
 
+def test_more_than_two_classes_get_a_multinomial_pilot():
+    data = simulated(150, 60, 30)
+    x, y = arrays(data)
+    folds = deal_folds([np.flatnonzero(y == level) for level in range(3)], 5, Stream(9))
+    pilot = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10)
+    p = cross_val_predict(pilot, x, y, cv=PredefinedSplit(folds), method="predict_proba")[np.arange(240), y]
+    wce, focal = np.where(y == 2, 3, 1) * (1 - np.log(p)), 1 - (1 - p) ** 2 * np.log(p)
+    assert weights(ti.wce_weights(3, seed=9), data) == pytest.approx(wce / wce.mean())
+    assert weights(ti.focal_weights(2, seed=9), data) == pytest.approx(focal / focal.mean())
+
+
 @pytest.mark.parametrize(
     "scheme",
     [

@@ -14,7 +14,7 @@ from tidyimb.core.text import call_text
 from tidyimb.data.frames import pick
 from tidyimb.data.outcome import EventChoice, count_classes
 from tidyimb.data.training import CASE_WEIGHTS, TrainingData
-from tidyimb.models.linear import logistic_reg
+from tidyimb.models.linear import logistic_reg, multinom_reg
 from tidyimb.models.spec import ModelSpec, check_spec
 from tidyimb.splits.folds import deal_folds
 from tidyimb.weights.schemes import WeightScheme
@@ -50,7 +50,8 @@ class PilotLoss(WeightScheme):
         if len(lonely := min(groups, key=len)) < 2:
             raise DataError(f"Class {levels[codes[lonely[0]]]!r} has 1 row, too few to hold one out.")
         folds = deal_folds(groups, int(self.folds), Stream(self.seed))
-        pilot = (self.pilot or logistic_reg()).set_mode("classification")
+        default = logistic_reg() if len(levels) == 2 else multinom_reg()
+        pilot = (self.pilot or default).set_mode("classification")
         roles = {
             name: role
             for name, role in data.roles.items()
@@ -82,8 +83,9 @@ def wce_weights(
     """Weigh each row by `1 - log(p)`, times `w` if it is of the rarest class, scaled to a mean of 1.
 
     `p` is the probability of the row's own class, at least 0.0001, from a `pilot` model fitted to the other
-    `folds`. The default pilot is logistic regression. So `-log(p)` is the row's cross-entropy. It is added to
-    1 because, used alone, it favours surprising rows so much that the model learns the pilot's ranking backwards.
+    `folds`. The default pilot is `logistic_reg()`, or `multinom_reg()` for more than two classes. So `-log(p)` is
+    the row's cross-entropy. It is added to 1 because, used alone, it favours surprising rows so much that the model
+    learns the pilot's ranking backwards.
     """
     return PilotLoss(name="wce_weights", w=w, pilot=pilot, folds=folds, seed=_drawn(seed))
 
