@@ -16,7 +16,9 @@ from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
 from tidyimb.models.fitted import ModelFit
-from tidyimb.models.linear import logistic_reg
+from tidyimb.models.generative import discrim_linear, discrim_quad, naive_Bayes
+from tidyimb.models.linear import linear_reg, logistic_reg, multinom_reg
+from tidyimb.models.null import null_model
 from tidyimb.models.spec import ModelSpec
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
@@ -103,6 +105,8 @@ __all__ = [
     "conf_mat",
     "contains",
     "datasets",
+    "discrim_linear",
+    "discrim_quad",
     "effective_number_weights",
     "ends_with",
     "everything",
@@ -124,10 +128,14 @@ __all__ = [
     "initial_validation_split",
     "inverse_frequency_weights",
     "juice",
+    "linear_reg",
     "logistic_reg",
     "matches",
     "metric_set",
     "mn_log_loss",
+    "multinom_reg",
+    "naive_Bayes",
+    "null_model",
     "precision",
     "predict",
     "prep",

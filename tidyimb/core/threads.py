@@ -1,6 +1,7 @@
 """Running NumPy work on all cores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -25,10 +26,17 @@ def in_threads(
     # Each thread takes a core, so BLAS must not start more of its own.
     size = -(-len(items) // (4 * thread_count()))
     batches = [items[start : start + size] for start in range(0, len(items), size)]
-    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(thread_count()) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
         return [
             result for batch in pool.map(lambda batch: [*map(function, batch)], batches) for result in batch
         ]
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On a busy machine, BLAS's threads make a run of small products up to a hundred times slower."""
+    with _blas().limit(limits=1, user_api="blas"):
+        yield
 
 
 @cache
