@@ -22,9 +22,11 @@ from tidyimb.models.ensembles import balanced_bagging, undersample_ensemble
 from tidyimb.models.estimator import sklearn_model
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.forests import balanced_rand_forest, rand_forest
-from tidyimb.models.linear import logistic_reg
+from tidyimb.models.generative import discrim_linear, discrim_quad, naive_Bayes
+from tidyimb.models.linear import linear_reg, logistic_reg, multinom_reg
 from tidyimb.models.neighbors import nearest_neighbor
 from tidyimb.models.networks import mlp
+from tidyimb.models.null import null_model
 from tidyimb.models.spec import ModelSpec
 from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
 from tidyimb.models.trees import bag_tree, decision_tree
@@ -122,6 +124,8 @@ __all__ = [
     "contains",
     "datasets",
     "decision_tree",
+    "discrim_linear",
+    "discrim_quad",
     "effective_number_weights",
     "ends_with",
     "everything",
@@ -144,13 +148,17 @@ __all__ = [
     "inverse_frequency_weights",
     "isolation_forest",
     "juice",
+    "linear_reg",
     "logistic_reg",
     "mae",
     "matches",
     "metric_set",
     "mlp",
     "mn_log_loss",
+    "multinom_reg",
+    "naive_Bayes",
     "nearest_neighbor",
+    "null_model",
     "precision",
     "predict",
     "prep",

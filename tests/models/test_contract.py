@@ -24,8 +24,8 @@ def _make(name, engine):
 
     needed = {
         "sklearn_model": [LogisticRegression()],
-        "undersample_ensemble": [getattr(ti, "multinom_reg", ti.logistic_reg)()],
-        "balanced_bagging": [getattr(ti, "multinom_reg", ti.logistic_reg)()],
+        "undersample_ensemble": [ti.multinom_reg()],
+        "balanced_bagging": [ti.multinom_reg()],
     }
     spec = getattr(ti, name)(*needed.get(name, []))
     spec = spec.set_engine(engine, seed=1) if engine else spec.set_args(seed=1)
