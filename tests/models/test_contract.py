@@ -197,3 +197,13 @@ class TestEveryModel:
     def test_a_constant_column_does_no_harm(self, spec, data):
         padded = data.with_columns(constant=3.0)
         assert probabilities(spec.fit("y ~ .", padded), padded).to_series().is_finite().sum() == data.height
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_residuals_are_on_the_scale_of_the_predictions(skip):
+    data = amounts()
+    by_recipe = ti.workflow(ti.recipe("y ~ x1").step_log("y", skip=skip), ti.linear_reg()).fit(data)
+    for fit in (by_recipe, ti.linear_reg().fit("log(y) ~ x1", data)):
+        rows = fit.augment(data)
+        assert (rows[".pred"] + rows[".resid"]).to_list() == pytest.approx(data["y"].log().to_list())
+        assert ".resid" not in fit.augment(data.drop("y"))

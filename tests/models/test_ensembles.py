@@ -72,6 +72,12 @@ def test_a_holdout_is_cut_before_the_recipe_and_weighted_to_the_training_balance
     assert np.bincount(held.y.astype(int), held.weights) == pytest.approx([23, 23])
 
 
+def test_a_holdout_never_takes_the_only_rows_of_a_level():
+    engine, data = Recorder(holdout=0.5), DATA.with_columns(g=pl.row_index().clip(0, 10).cast(pl.String))
+    LR.set_engine(engine).fit("y ~ g", data)
+    assert engine.problems[0].x.shape[1] == 10
+
+
 def test_the_members_warnings_come_once():
     with pytest.warns(ti.TidyimbWarning, match="5 members gave 5 warnings.*collinear") as caught:
         ti.undersample_ensemble(LR).fit("y ~ .", DATA.with_columns(copy=pl.col("x1")))

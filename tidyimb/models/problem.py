@@ -71,7 +71,9 @@ class ModelInput:
 
     def problem(self, data: TrainingData, engine: Engine) -> Problem:
         if not engine.takes_weights and data.importance is not None:
-            raise ArgumentError(f"The engine {engine.name!r} cannot use case weights. Use a sampler instead.")
+            raise ArgumentError(
+                f"The engine {engine.name!r} cannot use case weights. Remove them from this fit."
+            )
         if not self.design.columns and engine.needs_predictors:
             raise DataError("There are no predictors.")
         problem = self._arrays(data, engine, engine.missing)
