@@ -35,12 +35,20 @@ def in_threads(
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """On a busy machine, BLAS's threads make a run of small products up to a hundred times slower."""
-    with _blas().limit(limits=1, user_api="blas"):
+    with _pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For scikit-learn's OpenMP loops too, whose sums depend on the number of threads. Import it first."""
+    with _pools(with_sklearn=True).limit(limits=1):
         yield
 
 
 @cache
-def _blas() -> Any:
+def _pools(*, with_sklearn: bool = False) -> Any:
+    """A controller knows only the libraries that were loaded when it was made."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -63,7 +63,12 @@ def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
 
 
 def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    others = [number(name) for name in names if frame.get_column(name).dtype != pl.Float64]
+    wanted = set(names)
+    others = [
+        number(n)
+        for n, dtype in zip(frame.columns, frame.dtypes, strict=True)
+        if dtype != pl.Float64 and n in wanted
+    ]
     return frame.with_columns(others) if others else frame
 
 

@@ -78,7 +78,10 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
 
 def labelled(name: str, codes: Ints, levels: Sequence[str]) -> pl.Series:
     """The inverse of `codes_of`."""
-    return _labels(tuple(levels)).gather(codes).alias(name)
+    labels = _labels(tuple(levels))
+    return (labels.slice(int(codes[0]) % len(labels), 1) if len(codes) == 1 else labels.gather(codes)).alias(
+        name
+    )
 
 
 @lru_cache(maxsize=16)

@@ -18,6 +18,8 @@ def conform(frame: pl.DataFrame, trained: Schema) -> pl.DataFrame:
 
     Nominal columns of another type become text, so that levels match by label and new ones stay visible.
     """
+    if frame.columns == list(trained) and frame.dtypes == list(trained.values()):
+        return frame
     found = frame.schema
     require_columns(found, trained)
     changed = [

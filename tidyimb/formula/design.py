@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
-from tidyimb.data.frames import kind_of
+from tidyimb.data.frames import as_floats, kind_of, pick
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.schema import Schema, describe_gaps, describe_new_levels
 from tidyimb.data.training import TrainingData
@@ -79,8 +79,22 @@ class Design:
             for column in self.columns
         )
 
+    @cached_property
+    def _plain_columns(self) -> list[str] | None:
+        """The inputs, if they are numbers that go into the matrix as they are, as after most recipes."""
+        plain = [((Name(name), None),) for name in self.inputs if name != INTERCEPT]
+        is_plain = (
+            plain and [column for column in self.columns if column] == plain and not any(self.levels.values())
+        )
+        return list(self.inputs) if is_plain else None
+
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """NaN stands for a missing value or a new level."""
+        if self._plain_columns is not None:
+            plain = as_floats(pick(frame, self._plain_columns), self._plain_columns)
+            if len(self.columns) > plain.width:
+                plain = plain.clone().insert_column(0, pl.Series(INTERCEPT, np.ones(frame.height)))
+            return plain.to_numpy()
         values = {v: _numbers(evaluate(source_of(v), frame), levels) for v, levels in self.levels.items()}
         with np.errstate(invalid="ignore", over="ignore"):
             polynomials = {variable: basis.at(values[variable]) for variable, basis in self.bases.items()}

@@ -27,7 +27,8 @@ class FittedStep:
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         """Apply the step. Override this where `expressions` is not enough."""
-        return frame.with_columns(self._built)
+        # Large frames stream, in parallel over rows; on small ones, waking threads costs more than the work.
+        return frame.with_columns_seq(self._built)
 
     @cached_property
     def _built(self) -> list[pl.Expr]:

@@ -6,6 +6,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream
+from tidyimb.core.threads import in_threads
 from tidyimb.samplers.neighbors import nearest_others
 from tidyimb.samplers.sample import Labels, Sample, apportion, exact_floor, most_common
 from tidyimb.samplers.smote import Lines, along, draw_lines, plan_classes, spread_evenly
@@ -93,11 +94,19 @@ def rose(x: Floats, labels: Labels, sizes: Ints, smoothness: Floats, stream: Str
     columns = x.shape[1]
     bandwidths = smoothness * (4 / ((columns + 2) * labels.counts)) ** (1 / (columns + 4))
     points = np.empty((len(seeds), columns), order="F")
-    noise = np.random.default_rng(stream.library_seed())
-    for values, target in zip(x.T, points.T, strict=True):
-        noise.standard_normal(out=target)
-        target *= np.repeat(bandwidths * [values[rows].std(ddof=1) for rows in labels.rows], sizes)
+    generators = np.random.default_rng(stream.library_seed()).spawn(columns)
+
+    def fill(column: int) -> None:
+        values, target = x[:, column], points[:, column]
+        noise = generators[column].standard_normal(len(seeds), np.float32)
+        np.multiply(
+            noise,
+            np.repeat(bandwidths * [values[rows].std(ddof=1) for rows in labels.rows], sizes),
+            out=target,
+        )
         target += values[seeds]
+
+    in_threads(fill, range(columns), worthwhile=len(seeds) > 5_000)
     return Sample(np.empty(0, np.int64), seeds, points)
 
 

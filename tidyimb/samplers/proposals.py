@@ -16,7 +16,7 @@ _QUERIES_WORTH_BUILDING = 200
 _MOST_TREE_COLUMNS = 50
 _PAIRS_IN_A_BLOCK = 1 << 19
 _FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
-_TRIAL_QUERIES = 48
+_TRIAL_QUERIES = 24
 
 
 class Proposer(Protocol):
@@ -37,7 +37,7 @@ def choose_proposer(reference: Floats, queries: Floats, k: int, mismatch: Sequen
         mismatch
         or pairs < _PAIRS_WORTH_A_TREE
         or columns > _MOST_TREE_COLUMNS
-        or len(queries) < 8 * _TRIAL_QUERIES
+        or len(queries) < 16 * _TRIAL_QUERIES
     ):
         return Products(reference, np.float32, mismatch)
     # A tree's speed depends on the shape of the data, so race the two. The result is the same either way.

@@ -132,7 +132,7 @@ class FittedDummy(FittedStep):
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         shared, result = self._passes
-        return frame.with_columns(shared).select(result)
+        return frame.with_columns_seq(shared).select_seq(result)
 
     @cached_property
     def _passes(self) -> tuple[list[pl.Expr], list[pl.Expr]]:
