@@ -10,7 +10,7 @@ def test_the_reference_lists_every_public_name():
     pages = " ".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "reference").glob("*.md"))
     listed = set(re.findall(r":: (?:\w+\.)?(\w+)", pages))
     steps = [name for name in vars(ti.Recipe) if name.startswith("step_")]
-    assert {*ti.__all__, *steps} - listed == set()
+    assert {name.removesuffix("_vec") for name in (*ti.__all__, *steps)} - listed == set()
 
 
 def test_the_readme_example_runs():

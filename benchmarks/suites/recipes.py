@@ -78,7 +78,9 @@ def one_row():
     recipe = ti.recipe("stroke ~ .").step_impute_median().step_impute_mode().step_normalize().step_dummy()
     fit = ti.workflow(recipe, ti.logistic_reg()).fit(frame)
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
-    text = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder(drop="first", sparse_output=False))
+    text = make_pipeline(
+        SimpleImputer(strategy="most_frequent"), OneHotEncoder(drop="first", sparse_output=False)
+    )
     columns = ColumnTransformer([("numbers", numbers, NUMERIC), ("text", text, list(SHARES))])
     as_pandas = frame.drop("stroke").to_pandas().astype(dict.fromkeys(SHARES, object))
     peer = make_pipeline(columns, LogisticRegression(C=1e15, solver="newton-cholesky", tol=1e-8))

@@ -18,10 +18,9 @@ SMALL = pl.DataFrame({"y": [0, 0, 0, 1], ".pred_1": [0.1, 0.2, 0.3, 0.9], ".pred
 
 @pytest.mark.parametrize("case", R["cases"], ids=lambda c: "-".join(map(str, list(c.values())[:4])))
 def test_metric_equals_yardstick(case):
-    weights = "w" if case["weighted"] else None
-    result = getattr(ti, case["metric"])(
-        FRAMES[case["frame"]], "truth", estimator=case["estimator"], case_weights=weights
-    )
+    options = {name: unpack(v) if name == "costs" else v for name, v in (case["options"] or {}).items()}
+    options |= {"estimator": case["estimator"], "case_weights": "w" if case["weighted"] else None}
+    result = getattr(ti, case["metric"])(FRAMES[case["frame"]], "truth", **options)
     assert result.rows() == [(case["metric"], case["reported"], pytest.approx(case["estimate"], abs=1e-10))]
 
 
@@ -125,6 +124,7 @@ def test_a_macro_average_says_which_class_it_leaves_out():
     with pytest.warns(ti.TidyimbWarning, match="undefined for class 'c'"):
         assert score(ti.precision(frame, "y")) == pytest.approx((3 / 5 + 1 / 2) / 2)
     assert score(ti.recall(frame, "y")) == pytest.approx((3 / 4 + 1 / 2 + 0) / 3)
+    assert score(ti.f_meas(frame, "y")) == pytest.approx(0.389, abs=5e-4)
 
 
 def test_log_loss_can_be_summed():

@@ -7,9 +7,10 @@ from rich.table import Table
 
 from tidyimb import datasets
 from tidyimb.core.random import sample_int, set_seed
-from tidyimb.metrics.class_metrics import accuracy, precision, recall
+from tidyimb.metrics.class_metrics import accuracy
 from tidyimb.metrics.metric import metric_set
 from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
+from tidyimb.metrics.rates import precision, recall
 from tidyimb.models.linear import logistic_reg
 from tidyimb.recipes.recipe import Recipe, recipe
 from tidyimb.splits.initial import initial_split

@@ -46,6 +46,17 @@ def warn(message: str) -> None:
 
 
 @contextmanager
+def summarised_warnings(sources: str) -> Iterator[None]:
+    """Turn the many warnings from a loop into one, which counts them and quotes the first."""
+    with warnings.catch_warnings(record=True, action="always", category=TidyimbWarning) as caught:
+        yield
+    if caught:
+        warn(
+            f"{sources} gave {len(caught):,} warning{'s' * (len(caught) > 1)}. The first: {caught[0].message}"
+        )
+
+
+@contextmanager
 def blaming(culprit: str) -> Iterator[None]:
     """Put the name of a step, model or fold in front of any of our errors raised inside."""
     try:

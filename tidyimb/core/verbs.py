@@ -62,7 +62,7 @@ def glance(fitted: _Glances[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
 
 
 def summary(x: _Summarises[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-    """A recipe's columns with their types and roles: see :meth:`Recipe.summary`."""
+    """A recipe's columns with their types and roles, or a confusion matrix's metrics."""
     return applicable(x, "summary").summary(*args, **kwargs)
 
 

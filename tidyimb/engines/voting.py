@@ -1,13 +1,12 @@
 """An engine that fits another to several balanced samples, and counts their votes."""
 
-import warnings
 from collections.abc import Mapping
 
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.errors import ArgumentError, TidyimbWarning, blaming, warn
+from tidyimb.core.errors import ArgumentError, blaming, summarised_warnings
 from tidyimb.core.random import Stream
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, Scores
@@ -85,14 +84,14 @@ class Voting(Engine):
         labels = Labels(list(problem.classes), problem.y.astype(np.int64), problem.event)
         target, stream = labels.under_target(arguments["under_ratio"]), Stream(problem.seed)
         members = []
-        with warnings.catch_warnings(record=True, action="always", category=TidyimbWarning) as caught:
+        with summarised_warnings(f"The {times} members"):
             for number in range(1, times + 1):
                 sample = problem.take(self._draw(labels, target, stream))
                 sample = attrs.evolve(sample, importance=sample.scaled_weights, seed=stream.library_seed())
                 with blaming(f"member {number}"):
-                    members.append(self.member.fit(sample.with_holdout(problem.holdout), self.member_arguments))
-        if caught:
-            warn(f"The {times} members gave {len(caught)} warnings. The first: {caught[0].message}")
+                    members.append(
+                        self.member.fit(sample.with_holdout(problem.holdout), self.member_arguments)
+                    )
         return VotingFit(members, problem.classes, problem.event, int(votes or times // 2 + 1))
 
     def _draw(self, labels: Labels, target: int, stream: Stream) -> Ints:

@@ -29,6 +29,7 @@ class ClassColumns:
     request: Request
     needs: Needs
     levels: tuple[str, ...]  # the event first
+    order: tuple[str, ...]  # as the outcome has them
     estimate: str | None
     probabilities: dict[str, str]  # by level
     event_only: bool
@@ -51,7 +52,13 @@ class ClassColumns:
             raise DataError(f"The probabilities in {listing(columns)} do not add up to 1 in every row.")
         truth, predicted = self._codes(complete, request.truth), self._codes(complete, self.estimate)
         return ScoredClasses(
-            self.levels, truth, predicted, probabilities, self.event_only, weights=request.weights(complete)
+            self.levels,
+            self.order,
+            truth,
+            predicted,
+            probabilities,
+            self.event_only,
+            weights=request.weights(complete),
         )
 
     def _codes(self, frame: pl.DataFrame, name: str | None) -> Ints:
@@ -113,7 +120,9 @@ def find_class_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> C
     if needs.scores:
         probabilities = _match_scores(frame, request.truth, scores, levels, event)
         _check_enough(probabilities, levels, event, event_only)
-    return ClassColumns(request, needs, with_first(event, levels), estimate, probabilities, event_only)
+    return ClassColumns(
+        request, needs, with_first(event, levels), tuple(levels), estimate, probabilities, event_only
+    )
 
 
 def _estimate_column(frame: pl.DataFrame, request: Request, needs: Needs, given: list[str]) -> str:

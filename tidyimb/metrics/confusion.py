@@ -1,7 +1,7 @@
 """The confusion matrix as users see it."""
 
 from html import escape
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 import numpy as np
@@ -10,17 +10,38 @@ import polars as pl
 from tidyimb.core import verbs
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import public, public_methods
-from tidyimb.core.errors import blaming
+from tidyimb.core.errors import DataError, blaming
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.levels import labelled
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.data.predictions import PRED_CLASS
+from tidyimb.metrics import rates
+from tidyimb.metrics.class_metrics import accuracy, kap, mcc
 from tidyimb.metrics.columns import find_class_columns
+from tidyimb.metrics.metric import metric_set
 from tidyimb.metrics.request import Needs, Request
-from tidyimb.metrics.scored import ScoredClasses
+from tidyimb.metrics.scored import Tables
+from tidyimb.metrics.tables import Counts
 
 if TYPE_CHECKING:
     from plotnine import ggplot
+
+_SUMMARY = metric_set(
+    accuracy,
+    kap,
+    rates.sens,
+    rates.spec,
+    rates.ppv,
+    rates.npv,
+    mcc,
+    rates.j_index,
+    rates.bal_accuracy,
+    rates.detection_prevalence,
+    rates.precision,
+    rates.recall,
+    rates.f_meas,
+)
 
 
 @public_methods
@@ -30,6 +51,7 @@ class ConfusionMatrix:
 
     levels: tuple[str, ...]
     counts: Floats
+    order: tuple[str, ...]  # the levels as the outcome has them
 
     @property
     def cells(self) -> pl.DataFrame:
@@ -48,6 +70,33 @@ class ConfusionMatrix:
         """R's form: the `name` of each cell, `cell_<row>_<column>`, and its `value`."""
         row, column = (pl.col(name).to_physical().cast(pl.Int64) + 1 for name in ("Prediction", "Truth"))
         return self.cells.select(name=pl.format("cell_{}_{}", row, column), value="n")
+
+    def summary(
+        self, *, estimator: str | None = None, prevalence: float | None = None, beta: float = 1
+    ) -> pl.DataFrame:
+        """R's thirteen class metrics of this table."""
+        cells = self.cells.rename({"Prediction": PRED_CLASS}).cast({"Truth": pl.Enum(self.order)})
+        return _SUMMARY(
+            cells, "Truth", case_weights="n", estimator=estimator, prevalence=prevalence, beta=beta
+        )
+
+    def report(self) -> pl.DataFrame:
+        """Each `class` against the rest: `n`, `predicted`, `precision`, `recall`, `specificity` and `f_meas`.
+
+        A value that is undefined is null.
+        """
+        table = {"class": labelled("class", np.arange(len(self.levels)), self.levels)}
+        for name, axis in (("n", 0), ("predicted", 1)):
+            table[name] = pl.Series(self.counts.sum(axis=axis)).cast(self.cells["n"].dtype)
+        counts = Counts.per_class(self.counts)
+        each = Tables(
+            np.array([[counts.tp, counts.fp], [counts.fn, counts.tn]]).transpose(2, 0, 1),
+            self.levels,
+            self.order,
+        )
+        for metric in (rates.precision, rates.recall, rates.specificity, rates.f_meas):
+            table[metric.name] = pl.Series(metric.compute(each, "binary"), nan_to_null=True)
+        return pl.DataFrame(table)
 
     def autoplot(self, type: Literal["mosaic", "heatmap"] = "mosaic") -> "ggplot":
         """Draw the counts as a "mosaic", with areas in proportion to them, or as a "heatmap"."""
@@ -101,5 +150,11 @@ def conf_mat(
             as_frame(data),
             Request(truth, (), estimate, case_weights, EventChoice(event, event_level)),
         )
-        scored = cast(ScoredClasses, find_class_columns(frame, request, Needs(classes=True)).read(frame))
-    return ConfusionMatrix(scored.levels, scored.confusion)
+        if (scored := find_class_columns(frame, request, Needs(classes=True)).read(frame)) is None:
+            raise DataError("There are no complete rows to count.")
+    return ConfusionMatrix(scored.levels, scored.confusion.counts, scored.order)
+
+
+def class_report(data: AnyFrame, truth: str, estimate: str | None = None, **options: Any) -> pl.DataFrame:
+    """A row of metrics for each class: :meth:`ConfusionMatrix.report` of :func:`conf_mat`."""
+    return conf_mat(data, truth, estimate, **options).report()

@@ -10,31 +10,37 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type
-from tidyimb.core.errors import ArgumentError, blaming, warn
-from tidyimb.core.text import listing
+from tidyimb.core.errors import ArgumentError, blaming, summarised_warnings, warn
+from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
+from tidyimb.metrics.groups import Scorable, read_grouped, split_groups, with_keys
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import Scored, ScoredClasses
+from tidyimb.metrics.vectors import frame_of_vectors
 from tidyimb.selectors import Columns
 
 Direction = Literal["maximize", "minimize"]
-Scorer = Callable[..., float]  # takes the scored rows, the estimator's name and the metric's options
 
-_SHARED_ARGUMENTS = ("truth", "estimate", "estimator", "na_rm", "case_weights", "event", "event_level")
+_SHARED_ARGUMENTS = ("truth", "estimate", "estimator", "na_rm", "case_weights", "event", "event_level", "by")
 _RESULT = pl.Schema({".metric": pl.String(), ".estimator": pl.String(), ".estimate": pl.Float64()})
 
 
-class _Scorecard:
+class Scorecard:
+    """One metric or several."""
+
     @property
     def members(self) -> Sequence["Metric"]:
         raise NotImplementedError
 
+    @property
+    def joint_needs(self) -> Needs:
+        return Needs(*map(any, zip(*(attrs.astuple(metric.needs) for metric in self.members), strict=True)))
+
     def __call__(
         self,
-        data: AnyFrame,
+        data: Scorable,
         truth: str = "",
         *columns: Columns,
         estimate: str | None = None,
@@ -43,6 +49,7 @@ class _Scorecard:
         case_weights: str | WeightColumn | None = None,
         event: Label | None = None,
         event_level: EventLevel | None = None,
+        by: "Columns | None" = None,
         **options: Any,
     ) -> pl.DataFrame:
         """Score a frame, giving one row per metric with `.metric`, `.estimator` and `.estimate`.
@@ -59,31 +66,35 @@ class _Scorecard:
             event: The class that counts as the event. With more than two classes, it is scored against
                 the rest.
             event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+            by: Columns to group by. They come first in the result, and all groups share one event.
+            options: The metric's own, such as `beta`.
         """
         members = self.members
         accepted = [*_SHARED_ARGUMENTS, *(option for metric in members for option in metric.options)]
         check_keywords(repr(self), options, accepted)
         with blaming(members[0].name if len(members) == 1 else "metric_set"):
             FLAG.check("na_rm", na_rm)
-            if not truth and isinstance(truth, str):
-                raise ArgumentError(
-                    "Name the column of true outcomes, as the second argument or with truth=."
-                )
-            frame = as_frame(data)
+            frame, keys = read_grouped(data, by)
             request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-            found = find_columns(frame, request, _joint_needs(members))
-            scored = found.read(frame)
-            rows = []
-            for metric in members:
-                how = metric.estimator_for(estimator, found)
-                rows.append(
-                    (metric.name, how, None if scored is None else metric.value(scored, how, options))
-                )
-        return pl.DataFrame(rows, _RESULT, orient="row")
+            found = find_columns(frame, request, self.joint_needs)
+            plan = [
+                (metric.with_options(options), metric.estimator_for(estimator, found)) for metric in members
+            ]
+
+            def results(group: pl.DataFrame) -> pl.DataFrame:
+                scored = found.read(group)
+                rows = [(m.name, how, None if scored is None else m.value(scored, how)) for m, how in plan]
+                return pl.DataFrame(rows, _RESULT, orient="row")
+
+            if not keys:
+                return results(frame)
+            labels, groups = split_groups(frame, keys)
+            with summarised_warnings(f"The {counted(len(groups), 'group')}"):
+                return with_keys(labels, [results(group) for group in groups])
 
 
 @attrs.frozen(repr=False, eq=False, slots=False)
-class Metric(_Scorecard):
+class Metric(Scorecard):
     """One measure of performance. Call it on a frame, or put it in a `metric_set`."""
 
     name: str
@@ -91,28 +102,46 @@ class Metric(_Scorecard):
     range: tuple[float, float]
     needs: Needs
     estimators: tuple[str, ...]  # for more than two classes, the default first
-    scorer: Scorer
-    undefined_when: str = ""
+    # From `Tables` for a class metric and otherwise `Scored`, with the estimator and the options. NaN if undefined.
+    scorer: Callable[..., Floats | float]
+    undefined_when: str = "it is undefined for these rows"
     options: Mapping[str, Any] = attrs.field(factory=dict)
+    fixed_estimator: str | None = None
+    doc: str | None = None
+    definition: Callable[..., Any] | None = None
 
     def __attrs_post_init__(self) -> None:
-        object.__setattr__(self, "__doc__", self.scorer.__doc__)
+        object.__setattr__(self, "__doc__", self.doc)
 
     @property
     def members(self) -> Sequence["Metric"]:
         return [self]
 
+    def vec(self, truth: Any, estimate: Any, *, case_weights: Any = None, **options: Any) -> float | None:
+        """The metric of two vectors, as a number. `accuracy_vec` is `accuracy.vec`, and so on.
+
+        `estimate` holds classes, numbers or the event's probabilities; or a matrix or frame with a column per
+        class. `case_weights` is a vector too. The other arguments are those for a frame.
+        """
+        frame, columns = frame_of_vectors(truth, estimate, case_weights)
+        weights = None if case_weights is None else "case_weights"
+        value: float | None = self(frame, "truth", columns, case_weights=weights, **options)[
+            ".estimate"
+        ].item()
+        return value
+
+    def with_options(self, options: Mapping[str, Any]) -> "Metric":
+        own = {name: value for name, value in options.items() if name in self.options}
+        return attrs.evolve(self, options={**self.options, **own}) if own else self
+
     def estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
         if isinstance(found, NumberColumns):
             return "standard"
-        classes, event_only, weighted = (
-            len(found.levels),
-            found.event_only,
-            found.request.case_weights is not None,
-        )
+        classes, event_only = len(found.levels), found.event_only
         if self.estimators == ("multiclass",):  # nothing to average, so nothing to choose
             return "binary" if classes == 2 or (event_only and self.needs.scores) else "multiclass"
-        if asked is None:
+        if (asked := asked or self.fixed_estimator) is None:
+            weighted = found.request.case_weights is not None
             usable = [name for name in self.estimators if not (weighted and name == "hand_till")]
             return "binary" if event_only else usable[0]
         OneOf("binary", *self.estimators).check("estimator", asked)
@@ -122,11 +151,13 @@ class Metric(_Scorecard):
             )
         return asked
 
-    def value(self, scored: Scored, estimator: str, options: Mapping[str, Any]) -> float | None:
-        own = {name: options.get(name, default) for name, default in self.options.items()}
+    def compute(self, source: object, estimator: str) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            result = self.scorer(scored, estimator, **own)
-        if math.isnan(result):
+            return np.asarray(self.scorer(source, estimator, **self.options), np.float64)
+
+    def value(self, scored: Scored, estimator: str) -> float | None:
+        source = scored.confusion if isinstance(scored, ScoredClasses) and self.needs.classes else scored
+        if math.isnan(result := float(self.compute(source, estimator))):
             event = f" The event is {scored.levels[0]!r}." if isinstance(scored, ScoredClasses) else ""
             warn(f"{self.name} is null, because {self.undefined_when}.{event}")
             return None
@@ -142,29 +173,45 @@ def metric(
     *,
     range: tuple[float, float] = (0, 1),
     estimators: tuple[str, ...] = ("multiclass",),
-    undefined_when: str = "",
-) -> Callable[[Scorer], Metric]:
-    """Turn a scorer into a metric. Its keyword-only arguments become the metric's options."""
+    undefined_when: str = "it is undefined for these rows",
+    adapt: Callable[[Any], Any] = lambda scorer: scorer,
+) -> Callable[[Callable[..., Any]], Metric]:
+    """Turn a function into a metric. Its keyword-only arguments become the metric's options."""
 
-    def define(scorer: Scorer) -> Metric:
-        options = scorer.__kwdefaults__ or {}
-        return Metric(scorer.__name__, direction, range, needs, estimators, scorer, undefined_when, options)
+    def define(function: Callable[..., Any]) -> Metric:
+        options = getattr(function, "__kwdefaults__", None) or {}
+        name, doc = getattr(function, "__name__", "metric"), function.__doc__
+        if getattr(function, "__module__", "").startswith("tidyimb."):
+            function.__qualname__ += ".definition"  # the metric takes its name, so pickle must look there
+        return Metric(
+            name,
+            direction,
+            range,
+            needs,
+            estimators,
+            adapt(function),
+            undefined_when,
+            options,
+            doc=doc,
+            definition=function,
+        )
 
     return define
 
 
-def average_classes(name: str, values: Floats, scored: ScoredClasses, estimator: str) -> float:
-    """The plain or weighted mean over the classes for which a metric is defined."""
+def average_classes(values: Floats, totals: Floats, levels: Sequence[str], estimator: str) -> Floats:
+    """The plain or weighted mean over the classes, on the last axis, for which a metric is defined."""
     undefined = np.isnan(values)
-    if undefined.any() and not undefined.all():
-        left_out = [level for level, missing in zip(scored.levels, undefined, strict=True) if missing]
-        warn(f"{name} is undefined for class {listing(left_out)}, so the average leaves it out.")
-    weights = (scored.class_totals if estimator == "macro_weighted" else np.ones(len(values)))[~undefined]
-    return float(values[~undefined] @ weights / weights.sum())
+    if values.ndim == 1 and undefined.any() and not undefined.all():
+        left_out = [level for level, missing in zip(levels, undefined, strict=True) if missing]
+        warn(f"A metric is undefined for class {listing(left_out)}, so its average leaves that class out.")
+    weights = np.where(undefined, 0, totals if estimator == "macro_weighted" else 1)
+    mean: Floats = (np.nan_to_num(values) * weights).sum(axis=-1) / weights.sum(axis=-1)
+    return mean
 
 
 @attrs.frozen(repr=False)
-class MetricSet(_Scorecard):
+class MetricSet(Scorecard):
     """Several metrics that share one pass over the data. Call it like a :class:`Metric`."""
 
     metrics: tuple[Metric, ...]
@@ -193,8 +240,9 @@ def metric_set(*metrics: Metric) -> MetricSet:
         raise ArgumentError(
             f"A set cannot mix regression and classification metrics, as {listing(metrics)} do."
         )
+    names = [candidate.name for candidate in dict.fromkeys(metrics)]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ArgumentError(
+            f"Two different metrics are both called {repeated[0]!r}. Rename one with metric_tweak()."
+        )
     return MetricSet(tuple(dict.fromkeys(metrics)))
-
-
-def _joint_needs(metrics: Sequence[Metric]) -> Needs:
-    return Needs(*map(any, zip(*(attrs.astuple(metric.needs) for metric in metrics), strict=True)))

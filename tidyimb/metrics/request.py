@@ -7,7 +7,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import check_type
-from tidyimb.core.errors import DataError, warn
+from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import require_columns
@@ -40,6 +40,8 @@ class Request:
     na_rm: bool = True
 
     def __attrs_post_init__(self) -> None:
+        if isinstance(self.truth, str) and not self.truth:
+            raise ArgumentError("Name the column of true outcomes, as the second argument or with truth=.")
         check_type("truth", self.truth, str, "the name of the outcome column")
         check_type("estimate", self.estimate, (str, type(None)), "a column name")
         check_type("case_weights", self.case_weights, (str, WeightColumn, type(None)), "a column name")
@@ -49,7 +51,7 @@ class Request:
         return None if column is None else column.read(frame)
 
     def complete_rows(self, frame: pl.DataFrame, used: Sequence[str]) -> pl.DataFrame | None:
-        """The rows without missing values; None if there are gaps and `na_rm` is off."""
+        """The rows without missing values; None if there are none, or if there are gaps and `na_rm` is off."""
         require_columns(frame.columns, used)
         if gappy := [name for name in dict.fromkeys(used) if frame.get_column(name).null_count()]:
             if not self.na_rm:
@@ -59,9 +61,7 @@ class Request:
                 f"Dropped {counted(frame.height - complete.height, 'row')} with no value in {listing(gappy)}."
             )
             frame = complete
-        if frame.is_empty():
-            raise DataError("There are no complete rows to score.")
-        return frame
+        return None if frame.is_empty() else frame
 
     def frequencies(self, frame: pl.DataFrame) -> Floats | None:
         is_frequency = isinstance(self.case_weights, WeightColumn) and self.case_weights.is_frequency

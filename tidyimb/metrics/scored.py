@@ -24,8 +24,18 @@ class ScoredNumbers(Scored):
 
 
 @attrs.frozen(eq=False)
+class Tables:
+    """Confusion tables on the last two axes. There are more axes for many thresholds or resamples."""
+
+    counts: Floats
+    levels: tuple[str, ...]  # the event first
+    order: tuple[str, ...]  # as the outcome has them
+
+
+@attrs.frozen(eq=False)
 class ScoredClasses(Scored):
     levels: tuple[str, ...]  # the event first
+    order: tuple[str, ...]  # as the outcome has them
     truth: Ints
     predicted: Ints
     probabilities: list[Floats]  # one array per level, or the event's alone
@@ -33,12 +43,22 @@ class ScoredClasses(Scored):
     _score_tables: dict[int, ScoreTable] = attrs.field(factory=dict, init=False)
 
     @cached_property
-    def confusion(self) -> Floats:
-        return confusion_table(self.truth, self.predicted, len(self.levels), self.weights)
+    def confusion(self) -> Tables:
+        counts = confusion_table(self.truth, self.predicted, len(self.levels), self.weights)
+        return Tables(counts, self.levels, self.order)
 
     @cached_property
     def class_totals(self) -> Floats:
         return np.bincount(self.truth, self.weights, minlength=len(self.levels)).astype(np.float64)
+
+    @cached_property
+    def of_truth(self) -> Floats:
+        """The probability given to each row's true class."""
+        found = 1 - self.probabilities[0]
+        for level, probabilities in enumerate(self.probabilities):
+            rows = np.flatnonzero(self.truth == level)
+            found[rows] = probabilities[rows]
+        return found
 
     def score_table(self, level: int = 0) -> ScoreTable:
         if level not in self._score_tables:
@@ -46,3 +66,6 @@ class ScoredClasses(Scored):
                 self.probabilities[level], self.truth == level, self.weights
             )
         return self._score_tables[level]
+
+    def every_threshold(self, level: int = 0) -> ScoreTable:
+        return ScoreTable.of(self.probabilities[level], self.truth == level, self.weights, every_score=True)

@@ -10,50 +10,126 @@ from tidyimb.core.arrays import Bools, Floats, Ints
 
 def confusion_table(truth: Ints, predicted: Ints, classes: int, weights: Floats | None) -> Floats:
     """Rows are predictions and columns are the truth, as in R."""
-    cells = np.bincount(predicted * classes + truth, weights, minlength=classes**2)
-    return cells.reshape(classes, classes).astype(np.float64)
+    cells = predicted * classes
+    cells += truth
+    return np.bincount(cells, weights, minlength=classes**2).reshape(classes, classes).astype(np.float64)
 
 
 @attrs.frozen(eq=False)
 class Counts:
-    """True and false positives and negatives, with one entry per class or per threshold."""
+    """One class against the rest. Each field is an array, with an entry per class, threshold or resample."""
 
     tp: Floats
+    """True positives: events that are predicted to be events."""
     fp: Floats
+    """False positives."""
     fn: Floats
+    """False negatives."""
     tn: Floats
+    """True negatives."""
 
     @classmethod
-    def per_class(cls, table: Floats) -> Self:
-        tp, predicted, actual = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
-        return cls(tp, predicted - tp, actual - tp, table.sum() - predicted - actual + tp)
+    def per_class(cls, tables: Floats) -> Self:
+        """From confusion tables on the last two axes, to classes on the last."""
+        tp, predicted, actual = tables.diagonal(axis1=-2, axis2=-1), tables.sum(axis=-1), tables.sum(axis=-2)
+        fp = predicted - tp
+        return cls(tp, fp, actual - tp, actual.sum(axis=-1, keepdims=True) - actual - fp)
+
+    @classmethod
+    def of_event(cls, tables: Floats) -> Self:
+        if tables.shape[-1] == 2:
+            return cls(tables[..., 0, 0], tables[..., 0, 1], tables[..., 1, 0], tables[..., 1, 1])
+        return cls(*(cells[..., 0] for cells in attrs.astuple(cls.per_class(tables))))
 
     def pooled(self) -> "Counts":
-        return Counts(*(cells.sum(keepdims=True) for cells in (self.tp, self.fp, self.fn, self.tn)))
+        return Counts(*(cells.sum(axis=-1) for cells in attrs.astuple(self)))
 
 
 @attrs.frozen(eq=False)
 class ScoreTable:
-    """Each distinct score, from the highest down, with the weight of the events and the others that have it."""
+    """Thresholds from the highest down, with the weight of the events and the other rows that reach each.
 
-    scores: Floats
-    events: Floats
-    others: Floats
+    `tp` and `fp` may have leading axes, for resamples that share the thresholds.
+    """
+
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
 
     @classmethod
-    def of(cls, scores: Floats, is_event: Bools, weights: Floats | None) -> Self:
-        if weights is None:
-            # Sorting values is several times quicker than sorting positions, and events are few.
-            distinct, totals = np.unique(scores, return_counts=True)
-            events = np.bincount(distinct.searchsorted(np.sort(scores[is_event])), minlength=len(distinct))
-            others = totals - events
-        else:
-            distinct, position = np.unique(scores, return_inverse=True)
-            events = np.bincount(position, weights * is_event, len(distinct))
-            others = np.bincount(position, weights * ~is_event, len(distinct))
-        return cls(distinct[::-1], events[::-1].astype(np.float64), others[::-1].astype(np.float64))
+    def of(
+        cls, scores: Floats, is_event: Bools, weights: Floats | None, *, every_score: bool = False
+    ) -> Self:
+        """By default only the corners of the curves: the scores of events, those just above, and the lowest.
 
-    def roc_area(self) -> float:
-        """The chance that an event outscores another row, with ties counting half."""
-        events_above = self.events.cumsum() - self.events / 2
-        return float(events_above @ self.others / (self.events.sum() * self.others.sum()))
+        That is all that an area needs, and with rare events it is far shorter.
+        """
+        events, others = (_Sorted.of(scores, rows, weights) for rows in (is_event, ~is_event))
+        if every_score or not len(others.scores):
+            chosen = others.scores
+        else:
+            next_higher = others.scores.searchsorted(events.scores, "right")
+            chosen = others.scores[np.append(0, next_higher[next_higher < len(others.scores)])]
+        thresholds = np.unique(np.concatenate([events.scores, chosen]))
+        return cls(thresholds[::-1], events.reaching(thresholds)[::-1], others.reaching(thresholds)[::-1])
+
+    def confusion_tables(self) -> Floats:
+        """The 2 by 2 table at each threshold."""
+        cells = np.array([[self.tp, self.fp], [self.tp[..., -1:] - self.tp, self.fp[..., -1:] - self.fp]])
+        return np.moveaxis(cells, (0, 1), (-2, -1))
+
+    @property
+    def recall(self) -> Floats:
+        return self.tp / self.tp[..., -1:]
+
+    @property
+    def false_alarm_rate(self) -> Floats:
+        return self.fp / self.fp[..., -1:]
+
+    @property
+    def precision(self) -> Floats:
+        """1 where no row is flagged, as in R's curve."""
+        flagged = self.tp + self.fp
+        precision: Floats = np.divide(self.tp, flagged, out=np.ones(flagged.shape), where=flagged > 0)
+        return precision
+
+    def roc_area(self) -> Floats:
+        return _trapezoids(self.false_alarm_rate, self.recall, start=0)
+
+    def pr_area(self) -> Floats:
+        return _trapezoids(self.recall, self.precision, start=1)
+
+    def average_precision(self) -> Floats:
+        area: Floats = (np.diff(self.recall, prepend=0) * self.precision).sum(axis=-1)
+        return area
+
+
+def _trapezoids(x: Floats, y: Floats, start: float) -> Floats:
+    """The area under a curve that begins at (0, start)."""
+    area: Floats = (np.diff(x, prepend=0) * (y - np.diff(y, prepend=start) / 2)).sum(axis=-1)
+    return area
+
+
+@attrs.frozen(eq=False)
+class _Sorted:
+    """One side's scores in ascending order."""
+
+    scores: Floats
+    weights: Floats | None
+
+    @classmethod
+    def of(cls, scores: Floats, rows: Bools, weights: Floats | None) -> Self:
+        if weights is None:
+            own = scores[rows]
+            own.sort()  # several times quicker than sorting positions
+            return cls(own, None)
+        rows = rows & (weights > 0)
+        order = (own := scores[rows]).argsort()
+        return cls(own[order], weights[rows][order])
+
+    def reaching(self, thresholds: Floats) -> Floats:
+        count = len(self.scores) - self.scores.searchsorted(thresholds)
+        if self.weights is None:
+            return count.astype(np.float64)
+        totals: Floats = np.append(0, self.weights[::-1].cumsum())[count]
+        return totals

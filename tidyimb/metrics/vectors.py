@@ -1,0 +1,40 @@
+"""Plain vectors as a frame, for the `_vec` forms of the metrics."""
+
+import sys
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.errors import DataError
+from tidyimb.data.frames import as_frame
+
+
+def frame_of_vectors(truth: Any, estimate: Any, weights: Any) -> tuple[pl.DataFrame, list[str]]:
+    """The frame, with the columns "truth" and "case_weights", and the names of the estimate's columns."""
+    if hasattr(estimate, "columns"):
+        estimates = as_frame(estimate, "estimate").get_columns()
+    elif getattr(estimate, "ndim", 1) == 2:
+        estimates = [pl.Series(f"column {number}", column) for number, column in enumerate(estimate.T, 1)]
+    else:
+        name = str(getattr(estimate, "name", ""))
+        estimates = [_series(name if name.startswith(".pred") else "estimate", estimate)]
+    columns = [
+        _series("truth", truth),
+        *estimates,
+        *([] if weights is None else [_series("case_weights", weights)]),
+    ]
+    if len({len(column) for column in columns}) > 1:
+        raise DataError(
+            f"The vectors differ in length: {', '.join(f'{c.name} has {len(c):,}' for c in columns)}."
+        )
+    return pl.DataFrame(columns), [column.name for column in estimates]
+
+
+def _series(name: str, values: Any) -> pl.Series:
+    if "pandas" in sys.modules and isinstance(
+        values, sys.modules["pandas"].Series | sys.modules["pandas"].Categorical
+    ):
+        return as_frame(sys.modules["pandas"].DataFrame({name: values})).to_series()
+    is_objects = isinstance(values, np.ndarray) and values.dtype == object
+    return pl.Series(name, values.tolist() if is_objects else values, strict=False)
