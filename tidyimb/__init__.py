@@ -69,10 +69,18 @@ from tidyimb.metrics.vector_forms import (
     spec_vec,
     specificity_vec,
 )
+from tidyimb.models.anomalies import aakr, aann, isolation_forest
+from tidyimb.models.boosting import boost_tree
 from tidyimb.models.ensembles import balanced_bagging, undersample_ensemble
+from tidyimb.models.estimator import sklearn_model
 from tidyimb.models.fitted import ModelFit
+from tidyimb.models.forests import balanced_rand_forest, rand_forest
 from tidyimb.models.linear import logistic_reg
+from tidyimb.models.neighbors import nearest_neighbor
+from tidyimb.models.networks import mlp
 from tidyimb.models.spec import ModelSpec
+from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
+from tidyimb.models.trees import bag_tree, decision_tree
 from tidyimb.plots.importance import vip
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
@@ -142,6 +150,8 @@ __all__ = [
     "TrainingData",
     "Workflow",
     "WorkflowFit",
+    "aakr",
+    "aann",
     "accuracy",
     "accuracy_vec",
     "all_date_predictors",
@@ -157,11 +167,14 @@ __all__ = [
     "autoplot",
     "average_precision",
     "average_precision_vec",
+    "bag_tree",
     "bake",
     "bal_accuracy",
     "bal_accuracy_vec",
     "balanced_bagging",
+    "balanced_rand_forest",
     "balanced_weights",
+    "boost_tree",
     "brier_class",
     "brier_class_vec",
     "class_report",
@@ -173,6 +186,7 @@ __all__ = [
     "datasets",
     "decision_cost",
     "decision_cost_vec",
+    "decision_tree",
     "detection_prevalence",
     "detection_prevalence_vec",
     "effective_number_weights",
@@ -201,6 +215,7 @@ __all__ = [
     "initial_split",
     "initial_validation_split",
     "inverse_frequency_weights",
+    "isolation_forest",
     "j_index",
     "j_index_vec",
     "juice",
@@ -214,8 +229,10 @@ __all__ = [
     "mcc_vec",
     "metric_set",
     "metric_tweak",
+    "mlp",
     "mn_log_loss",
     "mn_log_loss_vec",
+    "nearest_neighbor",
     "new_class_metric",
     "new_numeric_metric",
     "new_prob_metric",
@@ -229,6 +246,7 @@ __all__ = [
     "precision_vec",
     "predict",
     "prep",
+    "rand_forest",
     "recall",
     "recall_vec",
     "recipe",
@@ -246,12 +264,16 @@ __all__ = [
     "sensitivity_vec",
     "set_seed",
     "simulate_imbalanced",
+    "sklearn_model",
     "spec",
     "spec_vec",
     "specificity",
     "specificity_vec",
     "starts_with",
     "summary",
+    "svm_linear",
+    "svm_poly",
+    "svm_rbf",
     "testing",
     "tidy",
     "training",
