@@ -75,9 +75,11 @@ from tidyimb.models.ensembles import balanced_bagging, undersample_ensemble
 from tidyimb.models.estimator import sklearn_model
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.forests import balanced_rand_forest, rand_forest
-from tidyimb.models.linear import logistic_reg
+from tidyimb.models.generative import discrim_linear, discrim_quad, naive_Bayes
+from tidyimb.models.linear import linear_reg, logistic_reg, multinom_reg
 from tidyimb.models.neighbors import nearest_neighbor
 from tidyimb.models.networks import mlp
+from tidyimb.models.null import null_model
 from tidyimb.models.spec import ModelSpec
 from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
 from tidyimb.models.trees import bag_tree, decision_tree
@@ -189,6 +191,8 @@ __all__ = [
     "decision_tree",
     "detection_prevalence",
     "detection_prevalence_vec",
+    "discrim_linear",
+    "discrim_quad",
     "effective_number_weights",
     "ends_with",
     "everything",
@@ -221,6 +225,7 @@ __all__ = [
     "juice",
     "kap",
     "kap_vec",
+    "linear_reg",
     "logistic_reg",
     "mae",
     "mae_vec",
@@ -232,12 +237,15 @@ __all__ = [
     "mlp",
     "mn_log_loss",
     "mn_log_loss_vec",
+    "multinom_reg",
+    "naive_Bayes",
     "nearest_neighbor",
     "new_class_metric",
     "new_numeric_metric",
     "new_prob_metric",
     "npv",
     "npv_vec",
+    "null_model",
     "ppv",
     "ppv_vec",
     "pr_auc",
