@@ -84,6 +84,8 @@ from tidyimb.models.spec import ModelSpec
 from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
 from tidyimb.models.trees import bag_tree, decision_tree
 from tidyimb.plots.importance import vip
+from tidyimb.postprocess.tailor import FittedTailor, Tailor, tailor
+from tidyimb.postprocess.two_class import make_two_class_pred
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
 from tidyimb.recipes.step import FittedStep, Step
@@ -122,6 +124,7 @@ from tidyimb.workflows.fitted import (
     extract_preprocessor,
     extract_recipe,
     extract_spec_parsnip,
+    extract_tailor,
 )
 from tidyimb.workflows.importance import vi
 from tidyimb.workflows.pilot_weights import focal_weights, wce_weights
@@ -138,6 +141,7 @@ __all__ = [
     "EngineFit",
     "FittedRecipe",
     "FittedStep",
+    "FittedTailor",
     "Metric",
     "MetricSet",
     "ModelFit",
@@ -147,6 +151,7 @@ __all__ = [
     "Selector",
     "Split",
     "Step",
+    "Tailor",
     "TidyimbError",
     "TidyimbWarning",
     "TrainingData",
@@ -201,6 +206,7 @@ __all__ = [
     "extract_preprocessor",
     "extract_recipe",
     "extract_spec_parsnip",
+    "extract_tailor",
     "f_meas",
     "f_meas_vec",
     "factor",
@@ -229,6 +235,7 @@ __all__ = [
     "logistic_reg",
     "mae",
     "mae_vec",
+    "make_two_class_pred",
     "matches",
     "mcc",
     "mcc_vec",
@@ -282,6 +289,7 @@ __all__ = [
     "svm_linear",
     "svm_poly",
     "svm_rbf",
+    "tailor",
     "testing",
     "tidy",
     "training",

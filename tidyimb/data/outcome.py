@@ -60,6 +60,10 @@ class Classes:
     event: str
 
     @property
+    def event_index(self) -> int:
+        return self.levels.index(self.event)
+
+    @property
     def event_first(self) -> tuple[str, ...]:
         return with_first(self.event, self.levels)
 

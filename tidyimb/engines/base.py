@@ -44,7 +44,7 @@ class Problem:
     @property
     def event(self) -> int:
         """The event's position in `classes`. It can be any of them."""
-        return self.classes.index(self.outcome.event) if isinstance(self.outcome, Classes) else 0
+        return self.outcome.event_index if isinstance(self.outcome, Classes) else 0
 
     @property
     def weights(self) -> Floats | None:
@@ -61,13 +61,16 @@ class Problem:
             (len(weights) if self.frequencies is None else self.frequencies.sum()) / weights.sum()
         )
 
+    @property
+    def class_totals(self) -> Floats:
+        """The weight of each class."""
+        return count_classes(self.y.astype(np.int64), len(self.classes), self.weights)
+
     def with_holdout(self, held: "Problem | None") -> Self:
         """Weighted to this problem's class balance, or the holdout's loss would not be the one being minimised."""
         if held is not None and self.classes:
             codes = held.y.astype(np.int64)
-            wanted, found = (
-                count_classes(p.y.astype(np.int64), len(p.classes), p.weights) for p in (self, held)
-            )
+            wanted, found = self.class_totals, held.class_totals
             factors = (wanted / wanted.sum() * found.sum())[codes] / found[codes]
             held = attrs.evolve(held, importance=_product(factors, held.importance))
         return attrs.evolve(self, holdout=held)
@@ -166,6 +169,10 @@ class Engine:
     def check(self, arguments: Arguments) -> None:
         """Refuse arguments that this engine cannot honour, before any work is done."""
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        """The weight that the fit gives each class, which `adjust_prior` undoes. None if there is no such thing."""
+        return problem.class_totals
+
     def holdout_share(self, arguments: Arguments, rows: int) -> float:
         """The share of the raw rows to set aside before the recipe runs, as for early stopping."""
         return 0
@@ -176,6 +183,11 @@ class Engine:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
+
+
+def with_event_weight(problem: Problem, factor: float) -> Floats:
+    """The class totals if each event counts `factor` times."""
+    return problem.class_totals * np.where(np.arange(len(problem.classes)) == problem.event, factor, 1)
 
 
 def refuse_arguments(engine: Engine, arguments: Arguments, *names: str) -> None:

@@ -10,7 +10,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import COUNT, FLAG, Number, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted
-from tidyimb.engines.base import Arguments, Engine, Problem, setting
+from tidyimb.engines.base import Arguments, Engine, Problem, setting, with_event_weight
 from tidyimb.engines.boosters import (
     BOOSTER_CHECKS,
     BoosterFit,
@@ -106,6 +106,10 @@ class XgboostBoosting(Engine):
     missing = "allow"
     takes_weights = True
     is_random = True
+
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        factor = setting(arguments, "scale_pos_weight", 1) * setting(arguments, "loss", Loss()).event_weight
+        return with_event_weight(problem, factor)
 
     def check(self, arguments: Arguments) -> None:
         check_given(arguments, self.checks)

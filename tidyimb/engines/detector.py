@@ -104,6 +104,9 @@ class Detector(Engine):
     is_random = True
     needs_events = False
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return None
+
     def learn(self, x: Floats, arguments: Arguments, seed: int) -> NormalModel:
         """`x` holds normal rows, scaled."""
         raise NotImplementedError

@@ -86,6 +86,9 @@ class Discriminant(Engine):
     arguments = ("prior", "method")
     missing = "drop"
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return class_priors(problem, arguments)
+
     def check(self, arguments: Arguments) -> None:
         refuse_arguments(self, arguments, "penalty", "regularization_method")
         OneOf("moment", "mle").check("method", setting(arguments, "method", "moment"))

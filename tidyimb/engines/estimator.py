@@ -63,6 +63,15 @@ class Estimator(Engine):
     name = "sklearn"
     is_random = True
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        parameters = self.estimator.get_params().items()
+        reweighs = any(
+            value
+            for name, value in parameters
+            if name.endswith(("class_weight", "priors", "sampling_strategy"))
+        )
+        return None if reweighs else problem.class_totals
+
     def __init__(self, original: Any, parameters: Arguments) -> None:
         from sklearn.base import clone
 

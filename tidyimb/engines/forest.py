@@ -122,6 +122,9 @@ class BalancedRanger(Ranger):
     arguments = tuple(checks)
     takes_weights = False
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return np.ones(len(problem.classes))
+
     def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
         return super().fit(problem, {**arguments, "min_n": setting(arguments, "min_n", 1)})
 

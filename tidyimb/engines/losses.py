@@ -22,6 +22,10 @@ class Loss:
     def class_factors(self) -> tuple[float, float]:
         return 1, 1
 
+    @property
+    def event_weight(self) -> float:
+        return self.class_factors[0] / self.class_factors[1]
+
 
 @attrs.frozen(repr=False)
 class FocalLoss(Loss):

@@ -9,7 +9,15 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, Number, check_type
 from tidyimb.core.errors import ArgumentError, warn
-from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, refuse_arguments, setting
+from tidyimb.engines.base import (
+    Arguments,
+    Engine,
+    EngineFit,
+    Problem,
+    refuse_arguments,
+    setting,
+    with_event_weight,
+)
 from tidyimb.engines.losses import Loss
 from tidyimb.engines.network import LossHistory, Network, Scaling
 from tidyimb.engines.network_training import (
@@ -62,6 +70,9 @@ class TorchMlp(Engine):
     library = "torch"
     takes_weights = True
     is_random = True
+
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return with_event_weight(problem, setting(arguments, "loss", Loss()).event_weight)
 
     def decay(self, penalty: float, rows: int) -> float:
         """`penalty` as `Plan.decay`."""

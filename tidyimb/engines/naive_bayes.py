@@ -54,6 +54,9 @@ class NaiveBayesKlar(Engine):
 
     interpolates = False
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return class_priors(problem, arguments)
+
     def check(self, arguments: Arguments) -> None:
         FLAG.check("usekernel", usekernel := setting(arguments, "usekernel", True))
         if not usekernel and arguments["smoothness"] is not None:

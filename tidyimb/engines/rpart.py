@@ -8,7 +8,7 @@ from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.checks import COUNT, FLAG, Number
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.threads import thread_count
-from tidyimb.engines.base import Arguments, Engine, Problem, setting
+from tidyimb.engines.base import Arguments, Engine, Problem, setting, with_event_weight
 from tidyimb.engines.tree_inputs import MOST_TREES, Checks, check_given
 from tidyimb.engines.trees import Grower, Growth, Tree, TreesFit, draw_rows, for_each_tree, tree_seed
 
@@ -24,6 +24,9 @@ class Rpart(Engine):
     nominal = "codes"
     missing = "allow"
     takes_weights = True
+
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return with_event_weight(problem, setting(arguments, "class_cost", 1))
 
     def check(self, arguments: Arguments) -> None:
         check_given(arguments, self.checks)

@@ -41,6 +41,9 @@ class SupportVectors(Engine):
     is_random = True
     class_weights: str  # what R calls that argument
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return np.bincount(problem.y.astype(np.int64), self._weights(problem, arguments)).astype(np.float64)
+
     def check(self, arguments: Arguments) -> None:
         FLAG.check("scaled", setting(arguments, "scaled", True))
         weights = setting(arguments, self.class_weights, {})

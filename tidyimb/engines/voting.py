@@ -62,6 +62,9 @@ class Voting(Engine):
     modes = ("classification",)
     is_random = True
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return None  # votes are not probabilities at any balance
+
     def __init__(self, member: Engine, member_arguments: Arguments, *, bootstrap: bool) -> None:
         self.member, self.member_arguments, self.bootstrap = member, member_arguments, bootstrap
         for declaration in _DECLARATIONS:

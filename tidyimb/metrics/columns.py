@@ -65,17 +65,20 @@ class ClassColumns:
         return np.empty(0, np.int64) if name is None else codes_of(values_of(frame, name), self.levels)
 
     def _probabilities(self, frame: pl.DataFrame, name: str) -> Floats:
-        values = values_of(frame, name)
-        if not values.dtype.is_numeric():
-            raise DataError(f"Column {name!r} must hold probabilities, but is {values.dtype}.")
-        scores = values.cast(pl.Float64).to_numpy()
-        if self.needs.probabilities or level_named_by(name, self.levels) is not None:
-            for extreme in (scores.min(), scores.max()):
-                if not 0 <= extreme <= 1:
-                    raise DataError(
-                        f"Column {name!r} holds {extreme}, but probabilities lie between 0 and 1."
-                    )
-        return scores
+        bounded = self.needs.probabilities or level_named_by(name, self.levels) is not None
+        return read_probabilities(frame, name, bounded=bounded)
+
+
+def read_probabilities(frame: pl.DataFrame, name: str, *, bounded: bool = True) -> Floats:
+    values = values_of(frame, name)
+    if not values.dtype.is_numeric():
+        raise DataError(f"Column {name!r} must hold probabilities, but is {values.dtype}.")
+    scores = values.cast(pl.Float64).to_numpy()
+    if bounded:
+        for extreme in (np.fmin.reduce(scores, initial=0), np.fmax.reduce(scores, initial=1)):
+            if not 0 <= extreme <= 1:
+                raise DataError(f"Column {name!r} holds {extreme}, but probabilities lie between 0 and 1.")
+    return scores
 
 
 @attrs.frozen

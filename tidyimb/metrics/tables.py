@@ -73,6 +73,11 @@ class ScoreTable:
         thresholds = np.unique(np.concatenate([events.scores, chosen]))
         return cls(thresholds[::-1], events.reaching(thresholds)[::-1], others.reaching(thresholds)[::-1])
 
+    def from_nothing(self) -> "ScoreTable":
+        """With a first threshold that no row reaches."""
+        above = np.nextafter(self.thresholds[0], np.inf)
+        return ScoreTable(np.append(above, self.thresholds), np.append(0, self.tp), np.append(0, self.fp))
+
     def confusion_tables(self) -> Floats:
         """The 2 by 2 table at each threshold."""
         cells = np.array([[self.tp, self.fp], [self.tp[..., -1:] - self.tp, self.fp[..., -1:] - self.fp]])

@@ -35,6 +35,8 @@ class ModelFit(Predictor):
     spec: "ModelSpec"
     input: ModelInput
     engine_fit: EngineFit
+    natural_shares: Floats | None = None  # of the classes, before samplers and importance weights
+    trained_shares: Floats | None = None  # as the engine weighed them
     source: TrainingSource | None = None
 
     @property

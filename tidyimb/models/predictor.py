@@ -29,6 +29,11 @@ class Predictor:
         return self.outcome.event if isinstance(self.outcome, Classes) else None
 
     @property
+    def threshold(self) -> float:
+        """The probability from which a row is called an event."""
+        return 0.5
+
+    @property
     def classes(self) -> tuple[str, ...]:
         """The outcome's classes, in the order of the columns of `scores`; none for regression."""
         return self.outcome.levels if isinstance(self.outcome, Classes) else ()
@@ -112,7 +117,7 @@ class Predictor:
         }
         if not isinstance(self.outcome, Classes):
             return {"numeric": [_column(PRED, scores.values)], **extras}
-        predicted, *probabilities = class_predictions(self.outcome, scores.values)
+        predicted, *probabilities = class_predictions(self.outcome, scores.values, self.threshold)
         return {"class": [predicted], "prob": probabilities, **extras}
 
 

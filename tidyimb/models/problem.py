@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, TidyimbWarning, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.levels import codes_of
-from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, settle_classes
+from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, count_classes, settle_classes
 from tidyimb.data.predictions import PRED_CLASS
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
 from tidyimb.engines.base import Engine, Problem
@@ -83,6 +83,15 @@ class ModelInput:
         if empty := [problem.classes[code] for code in needed if code not in problem.y]:
             raise DataError(f"No usable rows are left in class {listing(empty)} of {self.outcome.name!r}.")
         return problem
+
+    def natural_totals(self, data: TrainingData) -> Floats | None:
+        """The cases of each class before any sampler, or None if a later step has recoded the classes."""
+        assert isinstance(self.outcome, Classes)
+        natural = data.natural(self.outcome.name) if self.outcome.name in data.schema else data
+        if natural.unsampled is not None:
+            return None
+        codes = codes_of(outcome_values(natural, self.formula)[1], self.outcome.levels)
+        return count_classes(codes, len(self.outcome.levels), natural.frequencies)
 
     def holdout_problem(self, data: TrainingData, engine: Engine) -> Problem:
         with warnings.catch_warnings(action="ignore", category=TidyimbWarning):  # these rows are never fitted

@@ -13,7 +13,7 @@ from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.text import call_text
 from tidyimb.core.verbs import Unfitted
 from tidyimb.data.frames import AnyFrame, as_frame
-from tidyimb.data.outcome import EventChoice, EventLevel, Label, Mode, infer_mode
+from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Mode, infer_mode
 from tidyimb.data.training import TrainingData
 from tidyimb.engines.base import Engine
 from tidyimb.formula import Formula
@@ -163,7 +163,13 @@ class ModelSpec(Unfitted):
             problem = model_input.problem(data, engine)
             held = None if holdout is None else model_input.holdout_problem(holdout, engine)
             problem = attrs.evolve(problem, seed=seed % 2**31).with_holdout(held)
-            return ModelFit(self, model_input, engine.fit(problem, self.all_arguments))
+            engine_fit = engine.fit(problem, self.all_arguments)
+            if not isinstance(problem.outcome, Classes):
+                return ModelFit(self, model_input, engine_fit)
+            totals = model_input.natural_totals(data), engine.class_balance(problem, self.all_arguments)
+            return ModelFit(
+                self, model_input, engine_fit, *(None if t is None else t / t.sum() for t in totals)
+            )
 
     @property
     def possible_modes(self) -> list[Mode]:

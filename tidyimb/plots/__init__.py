@@ -1,5 +1,5 @@
 """Plots. Importing this registers them with `autoplot`; plotnine itself loads when the first is drawn."""
 
-from tidyimb.plots import confusion
+from tidyimb.plots import confusion, frames
 
-__all__ = ["confusion"]
+__all__ = ["confusion", "frames"]

@@ -15,6 +15,7 @@ from tidyimb.engines.base import EngineFit, Scores
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.spec import ModelSpec
+from tidyimb.postprocess.tailor import FittedTailor
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
 
@@ -30,6 +31,7 @@ class WorkflowFit(Predictor):
     workflow: "Workflow"
     recipe: FittedRecipe | None
     model: ModelFit
+    tailor: FittedTailor | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -39,7 +41,16 @@ class WorkflowFit(Predictor):
     def extra_types(self) -> list[str]:
         return self.model.extra_types
 
+    @property
+    def threshold(self) -> float:
+        """The probability from which a row is called an event."""
+        return 0.5 if self.tailor is None else self.tailor.threshold
+
     def scores(self, frame: pl.DataFrame) -> Scores:
+        scores = self.model_scores(frame)
+        return scores if self.tailor is None else Scores(self.tailor.apply(scores.values), scores.extras)
+
+    def model_scores(self, frame: pl.DataFrame) -> Scores:
         return self.model.scores(self._baked(frame))
 
     @property
@@ -91,6 +102,12 @@ class WorkflowFit(Predictor):
         """The recipe, untrained, or the formula."""
         return self.workflow.extract_preprocessor()
 
+    def extract_tailor(self) -> FittedTailor:
+        """The fitted tailor."""
+        if self.tailor is None:
+            raise ArgumentError("This workflow has no tailor.")
+        return self.tailor
+
     def extract_spec_parsnip(self) -> ModelSpec:
         """The model specification."""
         return self.model.spec
@@ -113,7 +130,9 @@ class WorkflowFit(Predictor):
         parts = self.workflow.describe_parts()
         if self.recipe is not None:
             parts[0] = repr(self.recipe)
-        return "\n".join(["Fitted workflow", *map(indented, [*parts, self.model])])
+        return "\n".join(
+            ["Fitted workflow", *map(indented, [*parts, self.model, *filter(None, [self.tailor])])]
+        )
 
 
 @overload
@@ -134,6 +153,11 @@ def extract_preprocessor(workflow: "Workflow | WorkflowFit") -> Recipe | str:
 def extract_spec_parsnip(x: "Workflow | WorkflowFit | ModelFit") -> ModelSpec:
     """The model specification of a workflow or a fit."""
     return applicable(x, "extract_spec_parsnip").extract_spec_parsnip()
+
+
+def extract_tailor(fit: WorkflowFit) -> FittedTailor:
+    """A fitted workflow's fitted tailor."""
+    return applicable(fit, "extract_tailor").extract_tailor()
 
 
 def extract_fit_parsnip(fit: WorkflowFit) -> ModelFit:

@@ -7,21 +7,24 @@ import attrs
 import polars as pl
 
 from tidyimb.core.checks import check_type, public, public_methods
-from tidyimb.core.errors import ArgumentError, blaming
+from tidyimb.core.errors import ArgumentError, blaming, warn
 from tidyimb.core.placeholders import fill_placeholders, find_placeholders, refuse_placeholders
 from tidyimb.core.text import indented, listing, suggestion
 from tidyimb.core.verbs import Unfitted, applicable
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.frames import AnyFrame
+from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.data.training import OUTCOME, TrainingData
 from tidyimb.formula import Formula
 from tidyimb.models.problem import rows_for_formula
 from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
+from tidyimb.postprocess.adjustment import Evidence
+from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.held_out import held_out_rows
 from tidyimb.workflows.leaks import check_outcome_is_intact, check_outcome_stays_out
 
 
@@ -33,6 +36,7 @@ class Workflow(Unfitted):
     preprocessor: Recipe | Formula | None = None
     model: ModelSpec | None = None
     model_formula: Formula | None = None
+    postprocessor: Tailor | None = None
     weight_column: WeightColumn | None = None
     weight_scheme: WeightScheme | None = None
     event_choice: EventChoice = attrs.field(factory=EventChoice)
@@ -96,6 +100,21 @@ class Workflow(Unfitted):
         """Replace the model."""
         return self.remove_model().add_model(spec, formula)
 
+    def add_tailor(self, tailor: Tailor) -> "Workflow":
+        """Adjust the model's predictions with a tailor that has not been fitted."""
+        check_type("tailor", tailor, Tailor, "a tailor() that has not been fitted")
+        if self.postprocessor is not None:
+            raise ArgumentError("The workflow already has a tailor. Replace it with update_tailor().")
+        return attrs.evolve(self, postprocessor=tailor)
+
+    def remove_tailor(self) -> "Workflow":
+        """Drop the tailor, if there is one."""
+        return attrs.evolve(self, postprocessor=None)
+
+    def update_tailor(self, tailor: Tailor) -> "Workflow":
+        """Replace the tailor."""
+        return self.remove_tailor().add_tailor(tailor)
+
     def add_case_weights(self, weights: Weights = None) -> "Workflow":
         """Weigh the training rows, as :meth:`Recipe.add_case_weights` does. A scheme comes after the whole recipe."""
         added = as_weights(weights)
@@ -124,8 +143,18 @@ class Workflow(Unfitted):
                 )
         return fill_placeholders(self, values)
 
-    def fit(self, data: AnyFrame) -> WorkflowFit:
-        """Train the preprocessor on `data`, then fit the model to its result."""
+    def fit(self, data: AnyFrame, data_calibration: "AnyFrame | None" = None) -> WorkflowFit:
+        """Train the preprocessor on `data`, fit the model to its result, and then any tailor.
+
+        A tailor that must learn uses the rows of `data_calibration`, which should be others than `data`. Without
+        them it uses out-of-fold predictions.
+        """
+        if data_calibration is not None and not (self.postprocessor and self.postprocessor.learns):
+            warn("`data_calibration` is not used, because the workflow has no tailor that learns.")
+        if data_calibration is data:
+            raise ArgumentError(
+                "`data_calibration` must be rows that the model has not seen. Leave it out to use folds."
+            )
         model = self.extract_spec_parsnip()
         refuse_placeholders(self)
         spec = self.without_rows()
@@ -135,7 +164,12 @@ class Workflow(Unfitted):
         recipe, fit = model.fit_through(spec, data, formula, self.event_choice)
         if recipe is not None:
             check_outcome_is_intact(recipe, fit.outcome)
-        return WorkflowFit(spec, recipe, fit)
+        return _with_tailor(WorkflowFit(spec, recipe, fit), data, data_calibration)
+
+    @property
+    def frequency_weights(self) -> WeightColumn | None:
+        column = self.weight_column or getattr(self.preprocessor, "weight_column", None)
+        return column if column and column.is_frequency else None
 
     def extract_preprocessor(self) -> Recipe | str:
         """The recipe, untrained, or the formula."""
@@ -205,6 +239,8 @@ class Workflow(Unfitted):
         lines = [*self.describe_parts(), f"Model: {self.model or 'none'}"]
         if self.model_formula is not None:
             lines.append(f"Model formula: {self.model_formula}")
+        if self.postprocessor is not None:
+            lines.append(repr(self.postprocessor))
         if choice := self.event_choice:
             lines.append(
                 f"Event: the {choice.event_level} level" if choice.event_level else f"Event: {choice.event!r}"
@@ -212,15 +248,27 @@ class Workflow(Unfitted):
         return "\n".join(["Workflow", *map(indented, lines)])
 
 
+def _with_tailor(fit: WorkflowFit, data: AnyFrame, calibration: "AnyFrame | None") -> WorkflowFit:
+    if (tailor := fit.workflow.postprocessor) is None:
+        return fit
+    classes, rows = tailor.check_outcome(fit.outcome), None
+    if tailor.learns:
+        held = None if calibration is None else as_frame(calibration, "data_calibration")
+        rows = held_out_rows(fit, as_frame(data), held, int(tailor.folds), tailor.seed)
+    evidence = Evidence(classes, fit.model.natural_shares, fit.model.trained_shares, rows)
+    return attrs.evolve(fit, tailor=tailor.learn(evidence))
+
+
 @public
 def workflow(
     preprocessor: Recipe | str | None = None,
     spec: ModelSpec | None = None,
+    postprocessor: Tailor | None = None,
     *,
     event: Label | None = None,
     event_level: EventLevel | None = None,
 ) -> Workflow:
-    """Bundle a recipe or a formula with a model. Parts may also be added later.
+    """Bundle a recipe or a formula with a model, and perhaps a tailor. Parts may also be added later.
 
     `event`, or R's `event_level`, chooses the class that counts as the event.
 
@@ -234,6 +282,8 @@ def workflow(
         result = result.add_formula(preprocessor)
     elif preprocessor is not None:
         result = result.add_recipe(preprocessor)
+    if postprocessor is not None:
+        result = result.add_tailor(postprocessor)
     return result if spec is None else result.add_model(spec)
 
 

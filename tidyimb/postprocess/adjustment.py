@@ -1,0 +1,89 @@
+"""What an adjustment learns from, and what it gives back."""
+
+from typing import ClassVar, Self
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.errors import DataError
+from tidyimb.core.text import call_text, listing
+from tidyimb.data.outcome import Classes, count_classes
+
+
+@attrs.frozen(eq=False)
+class HeldOut:
+    """Probabilities for rows that the model did not see. Columns and codes follow `classes.levels`."""
+
+    classes: Classes
+    truth: Ints
+    probabilities: Floats
+    frequencies: Floats | None = None
+
+    @classmethod
+    def of(cls, classes: Classes, truth: Ints, probabilities: Floats, frequencies: Floats | None) -> Self:
+        """From the rows that have a class, a prediction and some weight."""
+        usable = (
+            (truth >= 0) & ~np.isnan(probabilities[:, 0]) & (True if frequencies is None else frequencies > 0)
+        )
+        return cls(
+            classes,
+            truth[usable],
+            probabilities[usable],
+            None if frequencies is None else frequencies[usable],
+        )
+
+    def __attrs_post_init__(self) -> None:
+        if absent := [
+            level for level, count in zip(self.classes.levels, self.counts, strict=True) if not count
+        ]:
+            raise DataError(f"The held-out rows have no {listing(absent)} to learn from. Use more rows.")
+
+    @property
+    def counts(self) -> Floats:
+        return count_classes(self.truth, len(self.classes.levels), self.frequencies)
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self.truth)) if self.frequencies is None else self.frequencies
+
+
+@attrs.frozen(eq=False)
+class Evidence:
+    classes: Classes
+    natural_shares: Floats | None = None  # of the classes, before samplers and weights
+    trained_shares: Floats | None = None  # as the model saw them
+    held_out: HeldOut | None = None
+
+    def rows(self) -> HeldOut:
+        assert self.held_out is not None  # a tailor fetches them for any adjustment that learns
+        return self.held_out
+
+
+class FittedAdjustment:
+    def apply(self, probabilities: Floats) -> Floats:
+        """Rows of NaN stay so."""
+        return probabilities
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Adjustment:
+    name: ClassVar[str]
+    stage: ClassVar[int]  # each must be of a later stage than the last
+
+    @property
+    def learns(self) -> bool:
+        """Whether it needs held-out rows."""
+        return False
+
+    def fit(self, evidence: Evidence) -> FittedAdjustment:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        values = attrs.asdict(self, recurse=False)
+        return call_text(
+            self.name, **{name: value for name, value in values.items() if value not in (None, {})}
+        )

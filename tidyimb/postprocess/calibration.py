@@ -1,0 +1,143 @@
+"""Making probabilities mean what they say."""
+
+from typing import TYPE_CHECKING, Literal
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.checks import OneOf
+from tidyimb.core.errors import warn
+from tidyimb.engines import irls
+from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+
+if TYPE_CHECKING:
+    from tidyimb.postprocess.tailor import Tailor
+
+Method = Literal["logistic", "isotonic", "beta"]
+
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+def adjust_probability_calibration(self: "Tailor", method: Method = "logistic") -> "Tailor":
+    """Learn from held-out rows how often an event follows each probability, and report that instead.
+
+    - "logistic" fits a line to the log-odds. It needs the fewest events.
+    - "beta" (Kull et al., 2017) bends the two ends separately.
+    - "isotonic" fits any rising shape, in flat steps joined by lines. It ties scores, can give exactly 0 or 1, and
+      needs hundreds of events.
+
+    None reverses the ranking. With more than two classes, each is calibrated against the rest, and the results are
+    scaled to add up to 1.
+    """
+    return self.add(Calibration(method=method))
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Calibration(Adjustment):
+    name = "adjust_probability_calibration"
+    stage = 2
+
+    method: Method = attrs.field(validator=OneOf("logistic", "isotonic", "beta"))
+
+    @property
+    def learns(self) -> bool:
+        return True
+
+    def fit(self, evidence: Evidence) -> FittedAdjustment:
+        rows, classes = evidence.rows(), evidence.classes
+        curves: dict[int, Curve] = {}
+        for code in [classes.event_index] if len(classes.levels) == 2 else range(len(classes.levels)):
+            sample = rows.probabilities[:, code], rows.truth == code, rows.weights
+            curves[code] = (
+                _isotonic(*sample) if self.method == "isotonic" else _logistic(*sample, self.method)
+            )
+            if np.ptp(sample[0]) and not np.ptp(curves[code].at(sample[0])):
+                warn(
+                    f"On held-out rows, a higher probability of {classes.levels[code]!r} does not make it likelier, "
+                    "so calibration gives every row the same."
+                )
+        return FittedCalibration(self.method, curves, float(rows.weights.sum()))
+
+
+@attrs.frozen
+class Steps:
+    scores: list[float]
+    values: list[float]
+
+    def at(self, p: Floats) -> Floats:
+        return np.interp(p, self.scores, self.values)
+
+
+@attrs.frozen
+class Sigmoid:
+    """The log-odds are `intercept + low * log(p) - high * log(1 - p)`."""
+
+    intercept: float
+    low: float
+    high: float
+    bounds: tuple[float, float]
+
+    def at(self, p: Floats) -> Floats:
+        p = p.clip(*self.bounds)
+        return irls.probability(self.intercept + self.low * np.log(p) - self.high * np.log1p(-p))
+
+
+Curve = Steps | Sigmoid
+
+
+@attrs.frozen
+class FittedCalibration(FittedAdjustment):
+    method: str
+    curves: dict[int, Curve]  # by class; of two, only the event
+    rows: float
+
+    def apply(self, probabilities: Floats) -> Floats:
+        columns = {code: curve.at(probabilities[:, code]) for code, curve in self.curves.items()}
+        if len(columns) == 1:
+            ((code, p),) = columns.items()
+            result = np.column_stack([1 - p, p] if code else [p, 1 - p])
+        else:
+            result = np.column_stack(list(columns.values()))
+            result = np.where(result.any(axis=1, keepdims=True), result, probabilities)  # steps can all be 0
+            result /= result.sum(axis=1, keepdims=True)
+        return np.where(np.isnan(probabilities), np.nan, result)
+
+    def describe(self) -> str:
+        return f"Calibration: {self.method}, from {self.rows:,.0f} held-out rows"
+
+
+def _isotonic(p: Floats, is_event: Bools, weights: Floats) -> Steps:
+    from scipy.optimize import isotonic_regression
+
+    scores, position = np.unique(p, return_inverse=True)
+    totals = np.bincount(position, weights)
+    fitted = isotonic_regression(np.bincount(position, weights * is_event) / totals, weights=totals)
+    ends = np.unique(np.concatenate([fitted.blocks[:-1], fitted.blocks[1:] - 1]))
+    return Steps(scores[ends].tolist(), fitted.x[ends].clip(0, 1).tolist())
+
+
+def _logistic(p: Floats, is_event: Bools, weights: Floats, method: Method) -> Sigmoid:
+    bounds = _least(p), 1 - _least(1 - p)
+    p, y = p.clip(*bounds), is_event.astype(np.float64)
+    if p[is_event].min() >= p[~is_event].max():
+        # The best slope would be infinite, so each row also counts a little for the other class (Platt, 1999).
+        doubt = 1 / (np.where(is_event, weights[is_event].sum(), weights[~is_event].sum()) + 2)
+        p, y, weights = np.tile(p, 2), np.append(y, 1 - y), np.append(weights * (1 - doubt), weights * doubt)
+    logs = np.column_stack([np.log(p), -np.log1p(-p)])
+    # Each row says which of `low` and `high` a coefficient stands for. A falling end is flattened.
+    terms = np.eye(2) if method == "beta" else np.ones((1, 2))
+    while True:
+        x = np.column_stack([np.ones(len(p)), logs @ terms.T])
+        solution = irls.solve(x, y, weights, maxit=100, epsilon=1e-10)
+        coefficients = np.zeros(x.shape[1])
+        coefficients[solution.kept] = solution.coefficients
+        if (coefficients[1:] >= 0).all():
+            low, high = coefficients[1:] @ terms
+            return Sigmoid(float(coefficients[0]), float(low), float(high), bounds)
+        terms = np.delete(terms, coefficients[1:].argmin(), axis=0)
+
+
+def _least(p: Floats) -> float:
+    """Where a model gives exactly 0, as forests do, that stands for a little less than its least other value."""
+    return max(float(p[p > 0].min(initial=0.5)) / 2, _EPSILON) if (p == 0).any() else _EPSILON

@@ -1,0 +1,95 @@
+"""Undoing the shift that samplers and weights give to probabilities."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import OPEN_PROPORTION
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.placeholders import Tune, searched
+from tidyimb.core.text import listing
+from tidyimb.data.outcome import Classes, find_class
+from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+
+if TYPE_CHECKING:
+    from tidyimb.postprocess.tailor import Tailor
+
+Shares: TypeAlias = float | Mapping[Any, float] | None
+
+
+def adjust_prior(self: "Tailor", prevalence: Shares = None, *, trained_at: Shares = None) -> "Tailor":
+    """Rescale the odds from the class balance that the model was trained at to the true one.
+
+    By default that undoes samplers, case weights and an engine's own class weights, and needs no held-out rows.
+    `prevalence` gives another target, and `trained_at` another start: the event's share, or a share for each class.
+
+    The correction is exact for random sampling and weights, if the model's probabilities were right for the
+    rows that it saw. For flexible models after SMOTE, or after a sampler that picks rows by their neighbours,
+    prefer `adjust_probability_calibration`.
+    """
+    return self.add(Prior(prevalence=prevalence, trained_at=trained_at))
+
+
+def _check_shares(_prior: object, attribute: Any, shares: Any) -> None:
+    for share in shares.values() if isinstance(shares, Mapping) else [shares]:
+        if share is not None and not isinstance(share, Tune):
+            OPEN_PROPORTION.check(attribute.name, share)
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Prior(Adjustment):
+    name = "adjust_prior"
+    stage = 1
+
+    prevalence: Shares = attrs.field(validator=_check_shares, metadata=searched(0.01, 0.5))
+    trained_at: Shares = attrs.field(validator=_check_shares)
+
+    def fit(self, evidence: Evidence) -> FittedAdjustment:
+        target = _read("prevalence", self.prevalence, evidence.classes, evidence.natural_shares)
+        start = _read("trained_at", self.trained_at, evidence.classes, evidence.trained_shares)
+        return FittedPrior(evidence.classes, start.tolist(), target.tolist())
+
+
+@attrs.frozen
+class FittedPrior(FittedAdjustment):
+    classes: Classes
+    start: list[float]
+    target: list[float]
+
+    def apply(self, probabilities: Floats) -> Floats:
+        return shift_prior(probabilities, np.divide(self.target, self.start))
+
+    def describe(self) -> str:
+        event = self.classes.event_index
+        move = f"from {self.start[event]:.4g} to {self.target[event]:.4g}"
+        return f"Prior: the share of {self.classes.event!r} moves {move}"
+
+
+def shift_prior(probabilities: Floats, factors: Floats) -> Floats:
+    shifted: Floats = probabilities * factors
+    shifted /= shifted.sum(axis=1, keepdims=True)
+    return shifted
+
+
+def _read(argument: str, given: Shares, classes: Classes, known: Floats | None) -> Floats:
+    if given is None:
+        if known is None:
+            raise ArgumentError(
+                f"The class balance is not known here. Pass `{argument}`, or calibrate instead."
+            )
+        return known
+    if not isinstance(given, Mapping):
+        if len(classes.levels) > 2:
+            raise ArgumentError(
+                f"With {len(classes.levels)} classes, `{argument}` must map each to its share."
+            )
+        return np.where(np.arange(2) == classes.event_index, given, 1 - given)
+    shares = {find_class(level, classes.levels, argument): share for level, share in given.items()}
+    if len(shares) < len(classes.levels) or abs(sum(shares.values()) - 1) > 0.011:
+        raise ArgumentError(
+            f"`{argument}` needs shares for {listing(classes.levels)} that add up to 1, not {given!r}."
+        )
+    return np.array([shares[level] / sum(shares.values()) for level in classes.levels])

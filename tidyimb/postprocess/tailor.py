@@ -1,0 +1,178 @@
+"""A list of adjustments, before and after it has learned."""
+
+from typing import overload
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import Number, public, public_methods
+from tidyimb.core.errors import ArgumentError, DataError, blaming
+from tidyimb.core.placeholders import refuse_placeholders
+from tidyimb.core.random import SEED
+from tidyimb.core.text import indented, listing
+from tidyimb.core.verbs import Unfitted
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches
+from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Outcome
+from tidyimb.data.predictions import class_predictions, probability_column
+from tidyimb.metrics.columns import find_class_columns, read_probabilities
+from tidyimb.metrics.request import Needs, Request
+from tidyimb.postprocess import calibration, prior, threshold
+from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment, HeldOut
+from tidyimb.selectors import Columns
+
+
+@public_methods
+@attrs.frozen(repr=False)
+class Tailor(Unfitted):
+    """Adjustments to a classifier's predictions. Each method returns a new tailor."""
+
+    folds: int = attrs.field(validator=Number(at_least=2, at_most=100, whole=True))
+    seed: int | None = attrs.field(validator=SEED)
+    adjustments: tuple[Adjustment, ...] = ()
+
+    adjust_prior = prior.adjust_prior
+    adjust_probability_calibration = calibration.adjust_probability_calibration
+    adjust_probability_threshold = threshold.adjust_probability_threshold
+
+    def add(self, adjustment: Adjustment) -> "Tailor":
+        if self.adjustments and (last := self.adjustments[-1]).stage >= adjustment.stage:
+            raise ArgumentError(
+                f"It cannot come after {last.name}(), whose work it would undo. The order is adjust_prior(), "
+                "adjust_probability_calibration(), adjust_probability_threshold(), each at most once."
+            )
+        return attrs.evolve(self, adjustments=(*self.adjustments, adjustment))
+
+    @property
+    def learns(self) -> bool:
+        return any(adjustment.learns for adjustment in self.adjustments)
+
+    def fit(
+        self,
+        data: AnyFrame,
+        truth: str,
+        *columns: Columns,
+        case_weights: str | WeightColumn | None = None,
+        event: Label | None = None,
+        event_level: EventLevel | None = None,
+    ) -> "FittedTailor":
+        """Learn from predictions that you already have, for rows that the model did not see.
+
+        The columns and the event are found as a metric finds them. A workflow does this by itself.
+        """
+        refuse_placeholders(self)
+        frame, request = (
+            as_frame(data),
+            Request(truth, columns, None, case_weights, EventChoice(event, event_level)),
+        )
+        found = find_class_columns(frame, request, Needs(scores=True, probabilities=True, event=True))
+        if len(found.levels) > 2:
+            found = attrs.evolve(found, event_only=False)
+            if len(found.probabilities) < len(found.levels):
+                raise DataError(
+                    f"A tailor needs a column of probabilities for each of {listing(found.levels)}."
+                )
+        if (scored := found.read(frame)) is None:
+            raise DataError("There are no complete rows to learn from.")
+        classes, sources = Classes(truth, found.levels, found.levels[0]), found.probabilities
+        rows = HeldOut.of(classes, scored.truth, _every_class(scored.probabilities), scored.weights)
+        return attrs.evolve(
+            self.learn(Evidence(classes, rows.counts / rows.counts.sum(), None, rows)), sources=sources
+        )
+
+    def check_outcome(self, outcome: Outcome) -> Classes:
+        if not isinstance(outcome, Classes):
+            raise ArgumentError(f"A tailor adjusts class probabilities, but {outcome.name!r} is an amount.")
+        if len(outcome.levels) > 2 and any(
+            isinstance(each, threshold.OfTwoClasses) for each in self.adjustments
+        ):
+            raise ArgumentError(
+                f"A threshold needs two classes, but {outcome.name!r} has {listing(outcome.levels)}."
+            )
+        return outcome
+
+    def learn(self, evidence: Evidence) -> "FittedTailor":
+        """Each adjustment learns from the probabilities as the last one left them."""
+        self.check_outcome(evidence.classes)
+        fitted = []
+        for adjustment in self.adjustments:
+            with blaming(f"{adjustment.name}()"):
+                fitted.append(adjustment.fit(evidence))
+            if (rows := evidence.held_out) is not None:
+                rows = attrs.evolve(rows, probabilities=fitted[-1].apply(rows.probabilities))
+                evidence = attrs.evolve(evidence, held_out=rows)
+        return FittedTailor(evidence.classes, tuple(fitted))
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            ["Tailor", *(f"  {number}. {each!r}" for number, each in enumerate(self.adjustments, 1))]
+        )
+
+
+@public_methods
+@attrs.frozen(repr=False)
+class FittedTailor:
+    """Adjustments that have learned what they need."""
+
+    classes: Classes
+    adjustments: tuple[FittedAdjustment, ...]
+    sources: dict[str, str] | None = None  # the columns that it was fitted to, by class
+
+    @property
+    def threshold(self) -> float:
+        """The probability from which a row is called an event."""
+        return next((a.threshold for a in self.adjustments if isinstance(a, threshold.FittedThreshold)), 0.5)
+
+    def apply(self, probabilities: Floats) -> Floats:
+        for adjustment in self.adjustments:
+            probabilities = adjustment.apply(probabilities)
+        return probabilities
+
+    @overload
+    def predict(self, new_data: pl.LazyFrame) -> pl.LazyFrame: ...
+    @overload
+    def predict(self, new_data: EagerFrame) -> pl.DataFrame: ...
+    def predict(self, new_data: AnyFrame) -> pl.DataFrame | pl.LazyFrame:
+        """A frame of a model's predictions, with `.pred_class` and the probabilities adjusted."""
+        if isinstance(new_data, pl.LazyFrame):
+            return in_batches(new_data, self.predict)
+        frame, levels = as_frame(new_data, "new_data"), self.classes.levels
+        sources = self.sources or {level: probability_column(level) for level in levels}
+        if len(levels) == 2 and len(sources) == 2:
+            sources = {self.classes.event: sources[self.classes.event]}
+        given = {level: read_probabilities(frame, name) for level, name in sources.items()}
+        rest = 1 - sum(given.values())
+        probabilities = np.column_stack([given.get(level, rest) for level in levels])
+        probabilities[np.isnan(rest)] = np.nan
+        return frame.with_columns(class_predictions(self.classes, self.apply(probabilities), self.threshold))
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            ["Fitted tailor", *(indented(adjustment.describe()) for adjustment in self.adjustments)]
+        )
+
+
+def _every_class(probabilities: list[Floats]) -> Floats:
+    return np.column_stack(
+        probabilities if len(probabilities) > 1 else [probabilities[0], 1 - probabilities[0]]
+    )
+
+
+@public
+def tailor(*, folds: int = 5, seed: int | None = None) -> Tailor:
+    """Start a list of adjustments to a classifier's predictions, for `workflow` or `add_tailor`.
+
+    Calibration and a threshold search learn from rows that the model has not seen: those passed to `fit` as
+    `data_calibration`, or else out-of-fold predictions. For those, the whole workflow is fitted `folds` more
+    times, on stratified folds drawn with `seed`.
+
+    >>> post = ti.tailor().adjust_prior().adjust_probability_threshold(0.3)
+    >>> fit = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.logistic_reg(), post).fit(ti.datasets.haberman())
+    >>> fit.extract_tailor()
+    Fitted tailor
+      Prior: the share of 'Died' moves from 0.5 to 0.2647
+      Threshold: 0.3
+    """
+    return Tailor(folds, seed)

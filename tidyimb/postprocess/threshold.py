@@ -1,0 +1,178 @@
+"""Choosing the probability from which a row is called an event."""
+
+import operator
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import PROPORTION, Number, check_type
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.placeholders import Tune, searched
+from tidyimb.metrics.class_metrics import decision_cost
+from tidyimb.metrics.costs import Costs
+from tidyimb.metrics.metric import Metric
+from tidyimb.metrics.scored import Tables
+from tidyimb.metrics.tables import ScoreTable
+from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+
+if TYPE_CHECKING:
+    from tidyimb.postprocess.tailor import Tailor
+
+_ROUNDING = 1e-12
+
+
+def adjust_probability_threshold(
+    self: "Tailor",
+    threshold: float | None = None,
+    *,
+    maximize: Metric | None = None,
+    minimize: "Metric | Costs | None" = None,
+    at_least: Mapping[Metric, float] | None = None,
+    at_most: Mapping[Metric, float] | None = None,
+) -> "Tailor":
+    """Predict the event when its probability is at least `threshold`, or at the best threshold for a goal.
+
+    The goal is a class metric to `maximize`, or one to `minimize`, or costs such as `{"fn": 10, "fp": 1}`.
+    `at_least` and `at_most` limit other metrics: `maximize=precision, at_least={recall: 0.8}`. The search
+    tries every distinct held-out probability, and flagging no row. The highest threshold wins a tie.
+    """
+    if sum(value is not None for value in (threshold, maximize, minimize)) > 1:
+        raise ArgumentError("Pass only one of `threshold`, `maximize` and `minimize`.")
+    if maximize is None and minimize is None:
+        if at_least or at_most:
+            raise ArgumentError("`at_least` and `at_most` need a goal: pass `maximize` or `minimize` too.")
+        return self.add(Threshold(threshold=0.5 if threshold is None else threshold))
+    if minimize is not None and not callable(minimize):
+        minimize = decision_cost.with_options({"costs": minimize})
+    search = Search(maximize=maximize, minimize=minimize, at_least=at_least or {}, at_most=at_most or {})
+    if not at_least and not at_most and (blind_to := _blind_spot(search.goal)):
+        warn(
+            f"{search.goal} takes no account of {blind_to}, so alone it flags "
+            f"{'every row that it can' if blind_to == 'false alarms' else 'almost no row'}. "
+            "Add a limit with at_least=, or use a metric such as f_meas."
+        )
+    return self.add(search)
+
+
+@attrs.frozen
+class FittedThreshold(FittedAdjustment):
+    threshold: float
+    reached: dict[str, float] = attrs.field(factory=dict)  # on the held-out rows
+
+    def describe(self) -> str:
+        reached = ", ".join(f"{name} {value:.4g}" for name, value in self.reached.items())
+        return f"Threshold: {self.threshold:.4g}" + (f", with held-out {reached}" if reached else "")
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class OfTwoClasses(Adjustment):
+    name = "adjust_probability_threshold"
+    stage = 3
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Threshold(OfTwoClasses):
+    threshold: float = attrs.field(validator=PROPORTION, metadata=searched(0, 1))
+
+    def fit(self, evidence: Evidence) -> FittedAdjustment:
+        return FittedThreshold(float(self.threshold))
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Search(OfTwoClasses):
+    maximize: Metric | None
+    minimize: Any
+    at_least: Mapping[Metric, float]
+    at_most: Mapping[Metric, float]
+
+    def __attrs_post_init__(self) -> None:
+        for argument, limits in (("at_least", self.at_least), ("at_most", self.at_most)):
+            check_type(argument, limits, Mapping, "a mapping such as {recall: 0.8}")
+            for metric, limit in limits.items():
+                _check_metric(argument, metric)
+                if not isinstance(limit, Tune):
+                    Number(at_least=metric.range[0], at_most=metric.range[1]).check(
+                        f"{argument}[{metric}]", limit
+                    )
+        direction = "minimize" if self.maximize is None else "maximize"
+        _check_metric(direction, self.goal)
+        if self.goal.direction != direction:
+            raise ArgumentError(
+                f"To {direction} {self.goal} finds the worst threshold. Use {self.goal.direction}=."
+            )
+
+    @property
+    def goal(self) -> Metric:
+        goal: Metric = self.minimize if self.maximize is None else self.maximize
+        return goal
+
+    @property
+    def learns(self) -> bool:
+        return True
+
+    def fit(self, evidence: Evidence) -> FittedAdjustment:
+        rows, classes = evidence.rows(), evidence.classes
+        event = classes.event_index
+        table = ScoreTable.of(
+            rows.probabilities[:, event], rows.truth == event, rows.frequencies, every_score=True
+        )
+        table = table.from_nothing()
+        tables = Tables(table.confusion_tables(), classes.event_first, classes.levels)
+        values = {
+            m: m.compute(tables, m.fixed_estimator or "binary")
+            for m in (self.goal, *self.at_least, *self.at_most)
+        }
+        gains = self._feasible(values[self.goal] * (1 if self.maximize else -1), values)
+        best = int(np.argmax(gains >= gains.max() - _ROUNDING * max(abs(gains.max()), 1)))
+        if best in (0, len(gains) - 1) and not _blind_spot(self.goal):
+            warn(
+                f"On held-out rows, the best threshold for {self.goal} flags {'every' if best else 'no'} row."
+            )
+        return FittedThreshold(
+            float(table.thresholds[best]), {m.name: float(v[best]) for m, v in values.items()}
+        )
+
+    def _feasible(self, gains: Floats, values: Mapping[Metric, Floats]) -> Floats:
+        allowed = ~np.isnan(gains)
+        for limits, meets, slack in (
+            (self.at_least, operator.ge, -_ROUNDING),
+            (self.at_most, operator.le, _ROUNDING),
+        ):
+            for metric, limit in limits.items():
+                if not (narrowed := allowed & meets(values[metric], limit + slack)).any():
+                    closest = (np.fmax if meets is operator.ge else np.fmin).reduce(
+                        values[metric][allowed], initial=np.nan
+                    )
+                    raise DataError(
+                        f"No threshold brings {metric} to {limit} on held-out rows. The closest is {closest:.4g}."
+                    )
+                allowed = narrowed
+        if not allowed.any():
+            raise DataError(
+                f"{self.goal} is undefined at every threshold, because {self.goal.undefined_when}."
+            )
+        return np.where(allowed, gains, -np.inf)
+
+
+def _check_metric(argument: str, metric: Any) -> None:
+    check_type(argument, metric, Metric, "a metric such as f_meas")
+    if not metric.needs.classes:
+        hint = (
+            "Pass the costs themselves, or decision_cost"
+            if "costs" in metric.options
+            else "Use a class metric such as f_meas"
+        )
+        raise ArgumentError(f"{metric} is the same at every threshold, so it cannot choose one. {hint}.")
+
+
+def _blind_spot(metric: Metric) -> str | None:
+    """The kind of mistake that does not make a metric worse."""
+    if "costs" in metric.options:  # they may name classes, which are not known yet
+        return None
+    counts = np.array([[[7, 3], [5, 20]], [[7, 6], [5, 20]], [[7, 3], [9, 20]]], np.float64)
+    values = metric.compute(Tables(counts, ("", ""), ("", "")), metric.fixed_estimator or "binary")
+    base, more_false_alarms, more_misses = values * (1 if metric.direction == "maximize" else -1)
+    return "false alarms" if more_false_alarms >= base else "missed events" if more_misses >= base else None

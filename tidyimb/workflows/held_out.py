@@ -1,0 +1,75 @@
+"""A workflow's probabilities for rows that it has not seen."""
+
+import warnings
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints, rows_by_code
+from tidyimb.core.errors import DataError, TidyimbWarning, blaming, warn
+from tidyimb.core.random import stream_for
+from tidyimb.core.text import counted, listing
+from tidyimb.data.levels import codes_of, new_levels
+from tidyimb.data.outcome import Classes, EventChoice
+from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.splits.folds import deal_folds
+
+if TYPE_CHECKING:
+    from tidyimb.workflows.fitted import WorkflowFit
+
+
+def held_out_rows(
+    fit: "WorkflowFit", training: pl.DataFrame, calibration: pl.DataFrame | None, folds: int, seed: int | None
+) -> HeldOut:
+    """The model's probabilities, before any tailor: for `calibration`, or else out of fold for `training`."""
+    classes = fit.outcome
+    assert isinstance(classes, Classes)
+    frame = training if calibration is None else calibration
+    with blaming("data_calibration" if calibration is not None else "the held-out folds"):
+        truth = _true_codes(fit, classes, frame)
+        if calibration is None:
+            probabilities = _out_of_fold(fit, classes, frame, truth, folds, seed)
+        else:
+            probabilities = fit.model_scores(frame).values
+        unscored = np.isnan(probabilities[:, 0]) & (truth >= 0)
+        if unscored.any():
+            causes = "; ".join(fit.describe_faults(frame.filter(unscored))) or "levels that other folds lack"
+            warn(
+                f"{counted(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}."
+            )
+        weights = fit.workflow.frequency_weights
+        return HeldOut.of(classes, truth, probabilities, None if weights is None else weights.read(frame))
+
+
+def _true_codes(fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame) -> Ints:
+    if (truth := fit.truth(frame)) is None:
+        raise DataError(f"The rows have no outcome {classes.name!r}.")
+    if unknown := new_levels(truth, classes.levels):
+        raise DataError(
+            f"{classes.name!r} has the class {listing(unknown)}, which the model was not trained on."
+        )
+    return codes_of(truth, classes.levels)
+
+
+def _out_of_fold(
+    fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame, truth: Ints, folds: int, seed: int | None
+) -> Floats:
+    """Each fold is cut from the raw rows, and the recipe runs anew on the rest."""
+    groups = rows_by_code(truth + 1, len(classes.levels) + 1)
+    if scarce := [level for level, rows in zip(classes.levels, groups[1:], strict=True) if len(rows) < 2]:
+        raise DataError(f"Class {listing(scarce)} has too few rows to hold one out. Pass data_calibration.")
+    dealt = deal_folds(groups, folds, stream_for(seed))
+    workflow = attrs.evolve(fit.workflow, postprocessor=None, event_choice=EventChoice(classes.event))
+    probabilities = np.full((frame.height, len(classes.levels)), np.nan)
+    with warnings.catch_warnings(
+        action="ignore", category=TidyimbWarning
+    ):  # the fit to all rows has given them
+        for fold in np.unique(dealt):
+            held = dealt == fold
+            with blaming(f"fold {fold + 1} of {folds}"):
+                partial = workflow.fit(frame.filter(~held))
+                columns = [partial.classes.index(level) for level in classes.levels]
+                probabilities[held] = partial.scores(frame.filter(held)).values[:, columns]
+    return probabilities
