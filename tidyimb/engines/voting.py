@@ -1,13 +1,12 @@
 """An engine that fits another to several balanced samples, and counts their votes."""
 
-import warnings
 from collections.abc import Mapping
 
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.errors import ArgumentError, TidyimbWarning, blaming, warn
+from tidyimb.core.errors import ArgumentError, blaming, summarised_warnings
 from tidyimb.core.random import Stream
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, Scores
@@ -63,6 +62,9 @@ class Voting(Engine):
     modes = ("classification",)
     is_random = True
 
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return None  # votes are not probabilities at any balance
+
     def __init__(self, member: Engine, member_arguments: Arguments, *, bootstrap: bool) -> None:
         self.member, self.member_arguments, self.bootstrap = member, member_arguments, bootstrap
         for declaration in _DECLARATIONS:
@@ -85,7 +87,7 @@ class Voting(Engine):
         labels = Labels(list(problem.classes), problem.y.astype(np.int64), problem.event)
         target, stream = labels.under_target(arguments["under_ratio"]), Stream(problem.seed)
         members = []
-        with warnings.catch_warnings(record=True, action="always", category=TidyimbWarning) as caught:
+        with summarised_warnings(f"The {times} members"):
             for number in range(1, times + 1):
                 sample = problem.take(self._draw(labels, target, stream))
                 sample = attrs.evolve(sample, importance=sample.scaled_weights, seed=stream.library_seed())
@@ -93,8 +95,6 @@ class Voting(Engine):
                     members.append(
                         self.member.fit(sample.with_holdout(problem.holdout), self.member_arguments)
                     )
-        if caught:
-            warn(f"The {times} members gave {len(caught)} warnings. The first: {caught[0].message}")
         return VotingFit(members, problem.classes, problem.event, int(votes or times // 2 + 1))
 
     def _draw(self, labels: Labels, target: int, stream: Stream) -> Ints:

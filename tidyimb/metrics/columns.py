@@ -29,6 +29,7 @@ class ClassColumns:
     request: Request
     needs: Needs
     levels: tuple[str, ...]  # the event first
+    order: tuple[str, ...]  # as the outcome has them
     estimate: str | None
     probabilities: dict[str, str]  # by level
     event_only: bool
@@ -51,24 +52,33 @@ class ClassColumns:
             raise DataError(f"The probabilities in {listing(columns)} do not add up to 1 in every row.")
         truth, predicted = self._codes(complete, request.truth), self._codes(complete, self.estimate)
         return ScoredClasses(
-            self.levels, truth, predicted, probabilities, self.event_only, weights=request.weights(complete)
+            self.levels,
+            self.order,
+            truth,
+            predicted,
+            probabilities,
+            self.event_only,
+            weights=request.weights(complete),
         )
 
     def _codes(self, frame: pl.DataFrame, name: str | None) -> Ints:
         return np.empty(0, np.int64) if name is None else codes_of(values_of(frame, name), self.levels)
 
     def _probabilities(self, frame: pl.DataFrame, name: str) -> Floats:
-        values = values_of(frame, name)
-        if not values.dtype.is_numeric():
-            raise DataError(f"Column {name!r} must hold probabilities, but is {values.dtype}.")
-        scores = values.cast(pl.Float64).to_numpy()
-        if self.needs.probabilities or level_named_by(name, self.levels) is not None:
-            for extreme in (scores.min(), scores.max()):
-                if not 0 <= extreme <= 1:
-                    raise DataError(
-                        f"Column {name!r} holds {extreme}, but probabilities lie between 0 and 1."
-                    )
-        return scores
+        bounded = self.needs.probabilities or level_named_by(name, self.levels) is not None
+        return read_probabilities(frame, name, bounded=bounded)
+
+
+def read_probabilities(frame: pl.DataFrame, name: str, *, bounded: bool = True) -> Floats:
+    values = values_of(frame, name)
+    if not values.dtype.is_numeric():
+        raise DataError(f"Column {name!r} must hold probabilities, but is {values.dtype}.")
+    scores = values.cast(pl.Float64).to_numpy()
+    if bounded:
+        for extreme in (np.fmin.reduce(scores, initial=0), np.fmax.reduce(scores, initial=1)):
+            if not 0 <= extreme <= 1:
+                raise DataError(f"Column {name!r} holds {extreme}, but probabilities lie between 0 and 1.")
+    return scores
 
 
 @attrs.frozen
@@ -113,7 +123,9 @@ def find_class_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> C
     if needs.scores:
         probabilities = _match_scores(frame, request.truth, scores, levels, event)
         _check_enough(probabilities, levels, event, event_only)
-    return ClassColumns(request, needs, with_first(event, levels), estimate, probabilities, event_only)
+    return ClassColumns(
+        request, needs, with_first(event, levels), tuple(levels), estimate, probabilities, event_only
+    )
 
 
 def _estimate_column(frame: pl.DataFrame, request: Request, needs: Needs, given: list[str]) -> str:
