@@ -9,13 +9,15 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import warn
 from tidyimb.engines import irls
-from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment, HeldOut
+from tidyimb.postprocess.prior import shift_prior
 
 if TYPE_CHECKING:
     from tidyimb.postprocess.tailor import Tailor
 
 Method = Literal["logistic", "isotonic", "beta"]
 
+_MOST_ROUNDS = 100
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -27,8 +29,8 @@ def adjust_probability_calibration(self: "Tailor", method: Method = "logistic") 
     - "isotonic" fits any rising shape, in flat steps joined by lines. It ties scores, can give exactly 0 or 1, and
       needs hundreds of events.
 
-    None reverses the ranking. With more than two classes, each is calibrated against the rest, and the results are
-    scaled to add up to 1.
+    None reverses the ranking. With more than two classes, their overall shares are put right first. Each is then
+    calibrated against the rest, and the results are scaled to add up to 1.
     """
     return self.add(Calibration(method=method))
 
@@ -47,8 +49,10 @@ class Calibration(Adjustment):
     def fit(self, evidence: Evidence) -> FittedAdjustment:
         rows, classes = evidence.rows(), evidence.classes
         curves: dict[int, Curve] = {}
+        factors = _balancing_factors(rows) if len(classes.levels) > 2 else np.ones(2)
+        probabilities = shift_prior(rows.probabilities, factors) if len(factors) > 2 else rows.probabilities
         for code in [classes.event_index] if len(classes.levels) == 2 else range(len(classes.levels)):
-            sample = rows.probabilities[:, code], rows.truth == code, rows.weights
+            sample = probabilities[:, code], rows.truth == code, rows.weights
             curves[code] = (
                 _isotonic(*sample) if self.method == "isotonic" else _logistic(*sample, self.method)
             )
@@ -57,7 +61,7 @@ class Calibration(Adjustment):
                     f"On held-out rows, a higher probability of {classes.levels[code]!r} does not make it likelier, "
                     "so calibration gives every row the same."
                 )
-        return FittedCalibration(self.method, curves, float(rows.weights.sum()))
+        return FittedCalibration(self.method, factors.tolist(), curves, float(rows.weights.sum()))
 
 
 @attrs.frozen
@@ -89,10 +93,13 @@ Curve = Steps | Sigmoid
 @attrs.frozen
 class FittedCalibration(FittedAdjustment):
     method: str
+    factors: list[float]  # on each class's odds, before the curves; for more than two classes
     curves: dict[int, Curve]  # by class; of two, only the event
     rows: float
 
     def apply(self, probabilities: Floats) -> Floats:
+        if len(self.factors) > 2:
+            probabilities = shift_prior(probabilities, np.array(self.factors))
         columns = {code: curve.at(probabilities[:, code]) for code, curve in self.curves.items()}
         if len(columns) == 1:
             ((code, p),) = columns.items()
@@ -105,6 +112,18 @@ class FittedCalibration(FittedAdjustment):
 
     def describe(self) -> str:
         return f"Calibration: {self.method}, from {self.rows:,.0f} held-out rows"
+
+
+def _balancing_factors(rows: HeldOut) -> Floats:
+    """The prior shift after which each class's mean probability is its share. One curve per class cannot undo that."""
+    factors = np.ones(len(rows.classes.levels))
+    for _ in range(_MOST_ROUNDS):
+        expected = rows.weights @ shift_prior(rows.probabilities, factors)
+        change = np.divide(rows.counts, expected, out=np.ones(len(factors)), where=expected > 0)
+        factors = (factors * change).clip(1e-6, 1e6)
+        if np.abs(change - 1).max() < 1e-6:
+            break
+    return factors
 
 
 def _isotonic(p: Floats, is_event: Bools, weights: Floats) -> Steps:
