@@ -28,12 +28,18 @@ def split_groups(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, 
     """A row of keys for each group, and its rows. Groups come in the order of their levels, null last."""
     if not by or frame.is_empty():
         return pl.DataFrame(height=1), [frame]
+    labels, rows = group_rows(frame, by)
+    return labels, [frame[group] for group in rows]
+
+
+def group_rows(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, pl.Series]:
+    """Like `split_groups`, but with a list of row numbers for each group."""
     codes = {}
     for position, name in enumerate(by):
         levels = observed_levels(values := values_of(frame, name))
         codes[str(position)] = codes_of(values, levels) % (len(levels) + 1)
     rows = pl.DataFrame(codes).with_row_index().group_by(*codes).agg("index").sort(*codes)["index"]
-    return pick(frame, by)[rows.list.first()], [frame[group] for group in rows]
+    return pick(frame, by)[rows.list.first()], rows
 
 
 def with_keys(keys: pl.DataFrame, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -24,7 +24,6 @@ from tidyimb.selectors import Columns
 Direction = Literal["maximize", "minimize"]
 
 _SHARED_ARGUMENTS = ("truth", "estimate", "estimator", "na_rm", "case_weights", "event", "event_level", "by")
-_RESULT = pl.Schema({".metric": pl.String(), ".estimator": pl.String(), ".estimate": pl.Float64()})
 
 
 class Scorecard:
@@ -37,6 +36,25 @@ class Scorecard:
     @property
     def joint_needs(self) -> Needs:
         return Needs(*map(any, zip(*(attrs.astuple(metric.needs) for metric in self.members), strict=True)))
+
+    @property
+    def option_names(self) -> list[str]:
+        return [option for metric in self.members for option in metric.options]
+
+    def plan(
+        self,
+        found: ClassColumns | NumberColumns,
+        keys: Sequence[str],
+        estimator: str | None,
+        options: Mapping[str, Any],
+    ) -> "Plan":
+        """Each metric with its options set, and its estimator."""
+        for metric in self.members:
+            if clashes := [name for name in metric.by if name in keys]:
+                raise ArgumentError(
+                    f"{metric} compares the groups of {clashes[0]!r}, so do not group by it too."
+                )
+        return [(m.with_options(options), m.estimator_for(estimator, found)) for m in self.members]
 
     def __call__(
         self,
@@ -70,21 +88,21 @@ class Scorecard:
             options: The metric's own, such as `beta`.
         """
         members = self.members
-        accepted = [*_SHARED_ARGUMENTS, *(option for metric in members for option in metric.options)]
-        check_keywords(repr(self), options, accepted)
+        check_keywords(repr(self), options, [*_SHARED_ARGUMENTS, *self.option_names])
         with blaming(members[0].name if len(members) == 1 else "metric_set"):
             FLAG.check("na_rm", na_rm)
             frame, keys = read_grouped(data, by)
             request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
             found = find_columns(frame, request, self.joint_needs)
-            plan = [
-                (metric.with_options(options), metric.estimator_for(estimator, found)) for metric in members
-            ]
+            plan = self.plan(found, keys, estimator, options)
+            names = plan_columns(plan)
 
             def results(group: pl.DataFrame) -> pl.DataFrame:
                 scored = found.read(group)
-                rows = [(m.name, how, None if scored is None else m.value(scored, how)) for m, how in plan]
-                return pl.DataFrame(rows, _RESULT, orient="row")
+                values = [
+                    None if scored is None else m.value(m.view(scored, found, group), how) for m, how in plan
+                ]
+                return names.hstack([pl.Series(".estimate", values, pl.Float64)])
 
             if not keys:
                 return results(frame)
@@ -116,6 +134,15 @@ class Metric(Scorecard):
     @property
     def members(self) -> Sequence["Metric"]:
         return [self]
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The columns whose groups a fairness metric compares."""
+        return ()
+
+    def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
+        """What was read from `frame`, with anything else that this metric needs from it."""
+        return scored
 
     def vec(self, truth: Any, estimate: Any, *, case_weights: Any = None, **options: Any) -> float | None:
         """The metric of two vectors, as a number. `accuracy_vec` is `accuracy.vec`, and so on.
@@ -165,6 +192,17 @@ class Metric(Scorecard):
 
     def __repr__(self) -> str:
         return self.name
+
+
+Plan = Sequence[tuple[Metric, str]]
+
+
+def plan_columns(plan: Plan) -> pl.DataFrame:
+    """The columns that say what each row of a result measures."""
+    columns: dict[str, Sequence[str | None]] = {".metric": [metric.name for metric, _ in plan]}
+    if any(metric.by for metric, _ in plan):
+        columns[".by"] = [", ".join(metric.by) or None for metric, _ in plan]
+    return pl.DataFrame(columns | {".estimator": [estimator for _, estimator in plan]})
 
 
 def metric(
@@ -240,9 +278,9 @@ def metric_set(*metrics: Metric) -> MetricSet:
         raise ArgumentError(
             f"A set cannot mix regression and classification metrics, as {listing(metrics)} do."
         )
-    names = [candidate.name for candidate in dict.fromkeys(metrics)]
+    names = [(candidate.name, candidate.by) for candidate in dict.fromkeys(metrics)]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise ArgumentError(
-            f"Two different metrics are both called {repeated[0]!r}. Rename one with metric_tweak()."
+            f"Two different metrics are both called {repeated[0][0]!r}. Rename one with metric_tweak()."
         )
     return MetricSet(tuple(dict.fromkeys(metrics)))

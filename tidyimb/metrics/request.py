@@ -63,6 +63,9 @@ class Request:
             frame = complete
         return None if frame.is_empty() else frame
 
+    @property
+    def has_frequencies(self) -> bool:
+        return isinstance(self.case_weights, WeightColumn) and self.case_weights.is_frequency
+
     def frequencies(self, frame: pl.DataFrame) -> Floats | None:
-        is_frequency = isinstance(self.case_weights, WeightColumn) and self.case_weights.is_frequency
-        return self.weights(frame) if is_frequency else None
+        return self.weights(frame) if self.has_frequencies else None

@@ -1,6 +1,7 @@
 """Truth and predictions as arrays. The tables are built on first use, once for a whole metric set."""
 
 from functools import cached_property
+from typing import Self
 
 import attrs
 import numpy as np
@@ -22,6 +23,9 @@ class ScoredNumbers(Scored):
     truth: Floats
     predicted: Floats
 
+    def take(self, rows: Ints, weights: Floats | None) -> Self:
+        return attrs.evolve(self, truth=self.truth[rows], predicted=self.predicted[rows], weights=weights)
+
 
 @attrs.frozen(eq=False)
 class Tables:
@@ -33,6 +37,11 @@ class Tables:
 
 
 @attrs.frozen(eq=False)
+class GroupTables(Tables):
+    """Confusion tables with an axis of groups before the last two."""
+
+
+@attrs.frozen(eq=False)
 class ScoredClasses(Scored):
     levels: tuple[str, ...]  # the event first
     order: tuple[str, ...]  # as the outcome has them
@@ -40,12 +49,35 @@ class ScoredClasses(Scored):
     predicted: Ints
     probabilities: list[Floats]  # one array per level, or the event's alone
     event_only: bool  # score the event against all the other classes together
+    groups: Ints | None = None  # each row's group, for a fairness metric
     _score_tables: dict[int, ScoreTable] = attrs.field(factory=dict, init=False)
+
+    def take(self, rows: Ints, weights: Floats | None) -> Self:
+        return attrs.evolve(
+            self,
+            truth=self.truth[rows],
+            predicted=self.predicted[rows] if len(self.predicted) else self.predicted,
+            probabilities=[column[rows] for column in self.probabilities],
+            groups=None if self.groups is None else self.groups[rows],
+            weights=weights,
+        )
 
     @cached_property
     def confusion(self) -> Tables:
-        counts = confusion_table(self.truth, self.predicted, len(self.levels), self.weights)
-        return Tables(counts, self.levels, self.order)
+        classes = len(self.levels)
+        if self.groups is None:
+            return Tables(
+                confusion_table(self.truth, self.predicted, classes, self.weights), self.levels, self.order
+            )
+        shape = (int(self.groups.max()) + 1, classes, classes)
+        counts = np.bincount(self.confusion_cells(), self.weights, minlength=int(np.prod(shape)))
+        return GroupTables(counts.reshape(shape).astype(np.float64), self.levels, self.order)
+
+    def confusion_cells(self) -> Ints:
+        """Each row's position in the flattened `confusion`."""
+        classes = len(self.levels)
+        table_rows = self.predicted if self.groups is None else self.groups * classes + self.predicted
+        return table_rows * classes + self.truth
 
     @cached_property
     def class_totals(self) -> Floats:
