@@ -1,0 +1,38 @@
+"""Bootstrap intervals."""
+
+import numpy as np
+import polars as pl
+from harness import Case
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+import tidyimb as ti
+
+ROWS, TIMES = 10_000, 1_000
+
+
+def loop(y, p):
+    rng, strata, draws = np.random.default_rng(0), [np.flatnonzero(y == level) for level in (0, 1)], []
+    for _ in range(TIMES):
+        rows = np.concatenate([rng.choice(stratum, len(stratum)) for stratum in strata])
+        draws.append([score(y[rows], p[rows]) for score in (roc_auc_score, average_precision_score)])
+    return np.quantile(draws, [0.025, 0.975], axis=0).T
+
+
+def areas(prevalence):
+    rng = np.random.default_rng(0)
+    y = (rng.random(ROWS) < prevalence).astype(np.int64)
+    p = 1 / (1 + np.exp(2 - rng.normal(size=ROWS) - 1.5 * y))
+    frame = pl.DataFrame({"y": y, ".pred_1": p})
+    return Case(
+        f"{TIMES:,} draws of ROC AUC and average precision, {ROWS:,} rows with {prevalence:.0%} events",
+        lambda: ti.metric_intervals(frame, "y", [ti.roc_auc, ti.average_precision], times=TIMES, seed=1),
+        {"scikit-learn": lambda: loop(y, p)},
+        lambda ours, theirs: (
+            np.abs(ours[".lower", ".upper"].to_numpy() - theirs) < np.diff(theirs) / 8
+        ).all(),
+    )
+
+
+def cases(options):
+    yield areas(0.02)
+    yield areas(0.3)

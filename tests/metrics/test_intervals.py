@@ -1,0 +1,216 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics as peer
+
+import tidyimb as ti
+from tests.helpers import assert_same_values, ignore_warnings
+from tidyimb.metrics.cells import Cells
+from tidyimb.metrics.readers import OfScores
+from tidyimb.metrics.scored import ScoredClasses
+
+MIXED = ti.metric_set(ti.f_meas, ti.roc_auc, ti.average_precision, ti.brier_class)
+
+
+def scored(y, x):
+    return pl.DataFrame({"y": y, ".pred_1": stats.norm.cdf(x - 1), ".pred_class": (x > 1).astype(int)})
+
+
+def binormal(events, others, seed=0):
+    y = np.repeat([1, 0], [events, others])
+    return y, np.random.default_rng(seed).normal(size=len(y)) + y
+
+
+def bounds(result):
+    return result[".lower", ".upper"].to_numpy()
+
+
+def peer_scores(frame, rows, weights=None):
+    y, p, guess = (column.to_numpy()[rows] for column in frame[:, :3])
+    options = {"sample_weight": None if weights is None else weights[rows]}
+    return [peer.f1_score(y, guess, **options), peer.roc_auc_score(y, p, **options)]
+
+
+def test_intervals_and_paired_differences_agree_with_a_scikit_learn_loop():
+    (y, x), rng = binormal(300, 700), np.random.default_rng(1)
+    weights = rng.uniform(0.2, 3, 1000)
+    first, second = (scored(y, z).with_columns(w=weights) for z in (x, x + rng.normal(size=1000) / 2))
+    resamples = [np.append(rng.integers(300, size=300), rng.integers(300, 1000, 700)) for _ in range(120)]
+    one, other = (
+        np.array([peer_scores(frame, rows, weights) for rows in resamples]) for frame in (first, second)
+    )
+    options = {"metrics": [ti.f_meas, ti.roc_auc], "case_weights": "w", "level": 0.8}
+    for found, draws in (
+        (ti.metric_intervals(first, "y", **options), one),
+        (ti.compare_metrics(first, second, "y", **options), one - other),
+    ):
+        errors = (bounds(found) - np.quantile(draws, [0.1, 0.9], axis=0).T) / draws.std(axis=0)[:, None]
+        assert np.abs(errors).max() < 0.45  # three standard errors of a decile of 120 draws
+    assert found[".difference"].to_list() == pytest.approx(
+        np.subtract(*(peer_scores(frame, slice(None), weights) for frame in (first, second)))
+    )
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 12)), max_size=40))
+def test_pooled_cells_give_scikit_learns_areas_for_any_resample(rows):
+    is_event, scores = map(np.array, zip((True, 5), (False, 7), *rows, strict=True))
+    truth, levels = (~is_event).astype(np.int64), ("a", "b")
+    reader = OfScores(ScoredClasses(levels, levels, truth, truth, [scores / 12], True, weights=None))
+    repeats = np.append([1, 1], np.random.default_rng(len(rows)).integers(3, size=len(rows)))
+    cells = Cells.of(truth, reader.keys, repeats, None)
+    table = reader.resampler(cells)(cells.sizes[None])
+    y, p = is_event.repeat(repeats), scores.repeat(repeats)
+    assert table.roc_area().item() == pytest.approx(peer.roc_auc_score(y, p))
+    assert table.average_precision().item() == pytest.approx(peer.average_precision_score(y, p))
+
+
+def test_intervals_cover_the_truth():
+    truths = np.array([0.5, stats.norm.cdf(1 / np.sqrt(2))])
+    covered = []
+    for seed in range(100):
+        found = ti.metric_intervals(scored(*binormal(25, 200, seed)), "y", [ti.recall, ti.roc_auc], times=200)
+        covered.append((bounds(found)[:, 0] <= truths) & (truths <= bounds(found)[:, 1]))
+    assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.045)
+
+
+def test_a_comparison_of_equally_good_models_covers_0():
+    covered = []
+    for seed in range(60):
+        y, x = binormal(40, 150, seed)
+        first, second = (
+            scored(y, x + noise) for noise in np.random.default_rng([seed, 1]).normal(size=(2, 190)) / 2
+        )
+        lower, upper = bounds(ti.compare_metrics(first, second, "y", ti.roc_auc, times=200, level=0.8))[0]
+        covered.append(lower <= 0 <= upper)
+    assert np.mean(covered) == pytest.approx(0.8, abs=0.12)
+
+
+@pytest.mark.parametrize(("found", "events"), [(1, 1), (0, 12), (30, 30)])
+def test_recall_of_all_or_none_gets_the_exact_binomial_interval(found, events):
+    rows = pl.DataFrame(
+        {"y": [1] * events + [0] * 50, ".pred_class": [1] * found + [0] * (events + 50 - found)}
+    )
+    result = ti.metric_intervals(rows, "y", ti.recall)
+    assert bounds(result)[0] == pytest.approx(tuple(stats.binomtest(found, events).proportion_ci()))
+    assert result[".method"].item() == "widened"
+
+
+def test_a_perfect_ranking_and_a_tie_between_models_are_not_certain():
+    rows, unseen = scored(np.repeat([1, 0], [5, 50]), -np.arange(55) / 50), 1 - 0.025 ** (1 / 5)
+    assert bounds(ti.metric_intervals(rows, "y", ti.roc_auc))[0] == pytest.approx([1 - unseen, 1])
+    tie = ti.compare_metrics(rows, rows, "y", [ti.recall, ti.roc_auc])
+    assert bounds(tie).ravel() == pytest.approx([-unseen, unseen] * 2)
+
+
+def test_an_interval_that_cannot_be_widened_is_null():
+    rows = pl.DataFrame({"y": [1, 0] * 20, ".pred_1": 0.3})
+    with pytest.warns(ti.TidyimbWarning, match="brier_class has no interval"):
+        found = ti.metric_intervals(rows, "y", ti.brier_class, times=50, stratify=True)
+    assert found[".lower", ".estimate", ".upper"].row(0) == (None, pytest.approx(0.29), None)
+
+
+def test_the_interval_of_a_mean_loss_counts_the_luck_in_the_number_of_events():
+    rows = pl.DataFrame(
+        {"y": [1] * 200 + [0] * 800, ".pred_1": 0.0}
+    )  # the Brier score is the share of events
+    found = ti.metric_intervals(rows, "y", ti.brier_class)
+    assert bounds(found)[0] == pytest.approx(
+        stats.binom.interval(0.95, 1000, 0.2) / np.array(1000), abs=0.003
+    )
+
+
+def test_without_strata_accuracy_has_the_binomial_spread():
+    rows = pl.DataFrame({"y": [1] * 200 + [0] * 800, ".pred_class": 0})
+    found = ti.metric_intervals(rows, "y", ti.accuracy, stratify=False)
+    assert bounds(found)[0] == pytest.approx(
+        stats.binom.interval(0.95, 1000, 0.8) / np.array(1000), abs=0.003
+    )
+
+
+@ignore_warnings
+@settings(max_examples=8)
+@given(st.lists(st.integers(0, 30), min_size=20, max_size=20).filter(any), st.booleans())
+def test_frequency_weights_equal_repeated_rows_in_any_order(counts, stratify):
+    rows = scored(*binormal(6, 14)).with_columns(n=pl.Series(counts))
+    repeated = rows[np.repeat(np.arange(20), counts)].reverse()
+    options = {"times": 40, "seed": 3, "stratify": stratify, "event": 1}
+    assert_same_values(
+        ti.metric_intervals(rows, "y", MIXED, case_weights=ti.frequency_weights("n"), **options),
+        ti.metric_intervals(repeated, "y", MIXED, **options),
+    )
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_every_class_and_probability_metric_has_an_interval_around_its_estimate(classes):
+    rng, names = np.random.default_rng(0), np.array(["a", "b", "c"])
+    y = rng.integers(classes, size=200)
+    p = np.exp(rng.normal(size=(200, classes)) + np.eye(classes)[y])
+    rows = pl.DataFrame(p / p.sum(axis=1, keepdims=True), [f".pred_{name}" for name in names[:classes]])
+    rows = rows.with_columns(pl.Series("y", names[y]), pl.Series(".pred_class", names[p.argmax(axis=1)]))
+    own = [
+        ti.new_class_metric(lambda counts: counts.fn / (counts.tp + counts.fn), "minimize", "misses"),
+        ti.new_prob_metric(lambda event, p, weights: np.median(p[event]), "maximize", "middle"),
+    ]
+    built_in = [m for m in vars(ti).values() if isinstance(m, ti.Metric) and not m.needs.numbers]
+    metrics = ti.metric_set(*(m for m in built_in if classes == 2 or m is not ti.detection_prevalence), *own)
+    found = ti.metric_intervals(rows, "y", metrics, times=40, beta=2)
+    assert found[".metric", ".estimator", ".estimate"].equals(metrics(rows, "y", beta=2))
+    assert ((found[".lower"] < found[".estimate"]) & (found[".estimate"] < found[".upper"])).to_list() == [
+        True
+    ] * len(found)
+
+
+def test_a_regression_metric_has_the_normal_interval():
+    errors = np.random.default_rng(0).normal(size=500)
+    found = ti.metric_intervals(pl.DataFrame({"y": 2 + errors, ".pred": 2.0}), "y", ti.mae, times=1000)
+    assert bounds(found)[0] == pytest.approx(
+        stats.norm.interval(0.95, abs(errors).mean(), stats.sem(abs(errors))), abs=0.007
+    )
+
+
+def test_a_seed_repeats_and_a_metric_does_not_depend_on_its_company():
+    rows = scored(*binormal(30, 70))
+    alone = ti.metric_intervals(rows, "y", ti.roc_auc, times=50, seed=2)
+    assert ti.metric_intervals(rows.lazy(), "y", MIXED, times=50, seed=2)[1].equals(alone)
+    assert not ti.metric_intervals(rows, "y", ti.roc_auc, times=50, seed=3).equals(alone)
+
+
+def test_a_row_that_one_model_has_not_scored_is_left_out_of_both():
+    rows = scored(*binormal(30, 70)).with_columns(g=pl.int_range(100) % 2)
+    gappy = rows.with_columns(rows[".pred_1"].clone().scatter(0, None))
+    with pytest.warns(ti.TidyimbWarning, match="Dropped 1 row"):
+        found = ti.compare_metrics(rows, gappy, "y", ti.roc_auc, by="g", times=50)
+    assert found["g", ".difference"].rows() == [(0, 0), (1, 0)]
+    assert ti.metric_intervals(gappy, "y", ti.roc_auc, na_rm=False)[".lower", ".estimate"].row(0) == (
+        None,
+        None,
+    )
+
+
+ROWS = scored(*binormal(30, 70))
+OTHER_EVENT = ROWS.with_columns(pl.col(".pred_class").cast(str).cast(pl.Enum(["0", "1"])))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda: ti.compare_metrics(ROWS, ROWS.reverse(), "y", ti.recall),
+            "'y' differs in 60 rows: row 0 has 1",
+        ),
+        (lambda: ti.compare_metrics(ROWS, ROWS.head(9), "y", ti.recall), "100 rows but `second` has 9"),
+        (lambda: ti.compare_metrics(ROWS, OTHER_EVENT, "y", ti.recall), "pass event="),
+        (lambda: ti.metric_intervals(ROWS, "y", "recall"), "a metric or a metric_set"),
+        (lambda: ti.metric_intervals(ROWS, "y", ti.recall, level=95), "`level`"),
+        (lambda: ti.metric_intervals(ROWS, "y", ti.recall, times=10**10), "`times`"),
+        (lambda: ti.metric_intervals(ROWS, "y", ti.recall, times=10), "at least 40"),
+        (lambda: ti.metric_intervals(ROWS, "y", ti.recall, time=10), "Did you mean 'times'"),
+    ],
+)
+def test_bad_input_is_refused(call, message):
+    with pytest.raises(ti.TidyimbError, match=message):
+        call()

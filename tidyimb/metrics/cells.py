@@ -1,0 +1,74 @@
+"""Resampling the counts of rows that a metric cannot tell apart, which is far quicker than resampling rows."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+
+_BATCH = 2**17  # numbers held at once, few enough to stay in the processor's cache
+_ROWS_PER_BINOMIAL = 10  # drawing a cell's count takes about as long as drawing this many rows
+
+
+@attrs.frozen(eq=False)
+class Cells:
+    """Sets of alike rows, sorted, so that draws depend on neither the order of rows nor how they are counted."""
+
+    rows: Ints  # one row of each cell
+    sizes: Ints
+    strata: Ints
+    weights: Floats | None  # the importance of each of a cell's rows
+
+    @classmethod
+    def of(cls, strata: Ints, keys: Sequence[Ints | Floats], sizes: Ints, weights: Floats | None) -> Self:
+        alike = [strata, *keys] if weights is None else [strata, *keys, weights]
+        columns = {str(position): values for position, values in enumerate(alike)}
+        cells = (
+            pl.DataFrame({**columns, "size": sizes})
+            .with_row_index()
+            .group_by(*columns)
+            .agg(pl.col("index").min().cast(pl.Int64), pl.col("size").sum())
+            .sort(*columns)
+        )
+        rows = cells["index"].to_numpy()
+        return cls(rows, cells["size"].to_numpy(), strata[rows], None if weights is None else weights[rows])
+
+    def draws(self, times: int, rng: np.random.Generator, width: int) -> Iterator[Ints]:
+        """Batches with a row of counts per resample. `width` is how many numbers the caller makes of each."""
+        edges = [0, *np.flatnonzero(np.diff(self.strata)) + 1, len(self.strata)]
+        strata = [_Stratum.of(self.sizes[start:end]) for start, end in itertools.pairwise(edges)]
+        batch = max(1, _BATCH // max(width, len(self.sizes)))
+        for done in range(0, times, batch):
+            yield np.hstack([stratum.draw(min(batch, times - done), rng) for stratum in strata])
+
+    def weigh(self, counts: Ints) -> Ints | Floats:
+        return counts if self.weights is None else counts * self.weights
+
+
+@attrs.frozen(eq=False)
+class _Stratum:
+    sizes: Ints
+    cell_of_row: Ints | None  # None where the cells are few enough to draw their counts directly
+
+    @classmethod
+    def of(cls, sizes: Ints) -> Self:
+        is_pooled = sizes.sum() > _ROWS_PER_BINOMIAL * len(sizes)
+        return cls(sizes, None if is_pooled else np.repeat(np.arange(len(sizes)), sizes))
+
+    def draw(self, times: int, rng: np.random.Generator) -> Ints:
+        total = int(self.sizes.sum())
+        if self.cell_of_row is None:
+            return rng.multinomial(total, self.sizes / total, times)
+        drawn = self.cell_of_row.take(rng.integers(total, size=(times, total)))
+        return tally(drawn, len(self.sizes)).astype(np.int64, copy=False)
+
+
+def tally(slots: Ints, width: int, weights: Ints | Floats | None = None) -> Ints | Floats:
+    """`np.bincount` for each row of a matrix."""
+    spread = slots + width * np.arange(len(slots))[:, None]
+    flat = None if weights is None else weights.ravel()
+    return np.bincount(spread.ravel(), flat, minlength=len(slots) * width).reshape(-1, width)
