@@ -11,9 +11,12 @@ from tidyimb.data.training import TrainingData
 from tidyimb.datasets import simulate_imbalanced
 from tidyimb.engines.base import Engine, EngineFit, Problem
 from tidyimb.engines.losses import focal_loss, weighted_cross_entropy
+from tidyimb.metrics.by_group import metrics_by_group
 from tidyimb.metrics.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
 from tidyimb.metrics.confusion import ConfusionMatrix, class_report, conf_mat
 from tidyimb.metrics.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
+from tidyimb.metrics.fairness import demographic_parity, equal_opportunity, equalized_odds
+from tidyimb.metrics.intervals import compare_metrics, metric_intervals
 from tidyimb.metrics.metric import Metric, MetricSet, metric_set
 from tidyimb.metrics.numeric_metrics import mae, rmse, rsq
 from tidyimb.metrics.probability_metrics import (
@@ -188,18 +191,22 @@ __all__ = [
     "classification_cost",
     "classification_cost_vec",
     "col_range",
+    "compare_metrics",
     "conf_mat",
     "contains",
     "datasets",
     "decision_cost",
     "decision_cost_vec",
     "decision_tree",
+    "demographic_parity",
     "detection_prevalence",
     "detection_prevalence_vec",
     "discrim_linear",
     "discrim_quad",
     "effective_number_weights",
     "ends_with",
+    "equal_opportunity",
+    "equalized_odds",
     "everything",
     "extract_fit_engine",
     "extract_fit_parsnip",
@@ -239,8 +246,10 @@ __all__ = [
     "matches",
     "mcc",
     "mcc_vec",
+    "metric_intervals",
     "metric_set",
     "metric_tweak",
+    "metrics_by_group",
     "mlp",
     "mn_log_loss",
     "mn_log_loss_vec",

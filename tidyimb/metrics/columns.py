@@ -34,16 +34,22 @@ class ClassColumns:
     probabilities: dict[str, str]  # by level
     event_only: bool
 
-    def read(self, frame: pl.DataFrame) -> ScoredClasses | None:
-        request, (event, *others) = self.request, self.levels
+    @property
+    def used(self) -> list[str]:
+        """The columns in which a row needs a value."""
+        return [self.request.truth, *filter(None, [self.estimate]), *self._score_columns]
+
+    @property
+    def _score_columns(self) -> list[str]:
         if not self.probabilities:
-            columns = []
-        elif not self.event_only:
-            columns = [self.probabilities[level] for level in self.levels]
-        else:
-            columns = [self.probabilities.get(event) or self.probabilities[others[0]]]
-        complete = request.complete_rows(frame, [request.truth, *filter(None, [self.estimate]), *columns])
-        if complete is None:
+            return []
+        if not self.event_only:
+            return [self.probabilities[level] for level in self.levels]
+        return [self.probabilities.get(self.levels[0]) or self.probabilities[self.levels[1]]]
+
+    def read(self, frame: pl.DataFrame) -> ScoredClasses | None:
+        request, event, columns = self.request, self.levels[0], self._score_columns
+        if (complete := request.complete_rows(frame, self.used)) is None:
             return None
         probabilities = [self._probabilities(complete, name) for name in columns]
         if columns and event not in self.probabilities:
@@ -86,8 +92,12 @@ class NumberColumns:
     request: Request
     estimate: str
 
+    @property
+    def used(self) -> list[str]:
+        return [self.request.truth, self.estimate]
+
     def read(self, frame: pl.DataFrame) -> ScoredNumbers | None:
-        names = [self.request.truth, self.estimate]
+        names = self.used
         if (complete := self.request.complete_rows(frame, names)) is None:
             return None
         for name in names:

@@ -7,12 +7,17 @@ import polars as pl
 
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.verbs import autoplot
+from tidyimb.plots.intervals import plot_comparison, plot_groups, plot_intervals
 
 if TYPE_CHECKING:
     from plotnine import ggplot
 
 # The first entry whose columns the frame has all of wins.
-_PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = []
+_PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = [
+    ((".metric", ".lower", ".estimate", ".upper", ".too_small"), plot_groups),
+    ((".metric", ".lower", ".estimate", ".upper"), plot_intervals),
+    ((".metric", ".lower", ".difference", ".upper"), plot_comparison),
+]
 
 
 @autoplot.register(pl.DataFrame)

@@ -159,6 +159,11 @@ class Search(OfTwoClasses):
 
 def _check_metric(argument: str, metric: Any) -> None:
     check_type(argument, metric, Metric, "a metric such as f_meas")
+    if metric.by:
+        raise ArgumentError(
+            f"{metric} compares groups, which a threshold search does not see. "
+            "Choose the threshold with a metric such as f_meas, then measure the gap on the predictions."
+        )
     if not metric.needs.classes:
         hint = (
             "Pass the costs themselves, or decision_cost"
