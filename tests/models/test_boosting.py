@@ -68,6 +68,7 @@ def test_upsampled_noise_has_a_holdout_auc_near_a_half():
 
 
 @pytest.mark.parametrize("arguments", [{"scale_pos_weight": 4}, {"loss": ti.weighted_cross_entropy(4)}])
+@pytest.mark.filterwarnings("ignore:No tree could make a split")
 def test_the_holdout_is_scored_by_the_loss_being_minimised(arguments):
     data = simulated(160, 40).with_columns(x1=0, x2=0)
     history = boosted(validation=0.25, **arguments).fit("y ~ .", data).history()
@@ -113,6 +114,7 @@ def test_no_focus_is_the_built_in_loss(counts, weights, gamma):
     [(ti.weighted_cross_entropy(3), 0, 3), (ti.focal_loss(2), 2, 1), (ti.focal_loss(1, alpha=0.75), 1, 3)],
     ids=repr,
 )
+@pytest.mark.filterwarnings("ignore:No tree could make a split")
 def test_without_predictors_the_probability_minimises_the_weighted_loss(loss, gamma, odds):
     data, p = simulated(180, 20).with_columns(x1=0, x2=0), np.linspace(0.001, 0.999, 9981)
     total = -20 * 2 * odds * (1 - p) ** gamma * np.log(p) - 180 * p**gamma * np.log(1 - p)

@@ -169,8 +169,6 @@ class TestEveryModel:
         assert spec.name in repr(fit)
 
     def test_frequency_weights_equal_repeated_rows(self, spec, data):
-        if spec.backend.holdout_share(spec.all_arguments, data.height):
-            pytest.skip("a holdout keeps the copies of a row together")
         counts = np.arange(data.height) % 3 + 1
         counted = spec.fit("y ~ .", data.with_columns(n=counts), case_weights=ti.frequency_weights("n"))
         repeated = spec.fit("y ~ .", data[np.repeat(np.arange(data.height), counts)])
@@ -193,6 +191,11 @@ class TestEveryModel:
                 .null_count()
                 == 1
             )
+
+    def test_a_level_that_a_step_makes_for_new_data_is_scored(self, spec, data):
+        fit = ti.workflow(ti.recipe("y ~ .").step_novel().step_unknown(), spec).fit(data)
+        found = probabilities(fit, data.head(2).with_columns(g=pl.Series(["z", None])))
+        assert found.to_series().is_finite().sum() == 2
 
     def test_a_constant_column_does_no_harm(self, spec, data):
         padded = data.with_columns(constant=3.0)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tidyimb as ti
-from tests.helpers import simulated
+from tests.helpers import assert_same_values, simulated
 
 DATA = simulated(200, 30)
 LR = ti.logistic_reg()
@@ -78,6 +78,27 @@ def test_a_holdout_never_takes_the_only_rows_of_a_level():
     assert engine.problems[0].x.shape[1] == 10
 
 
+@pytest.mark.parametrize("ensemble", [ti.undersample_ensemble, ti.balanced_bagging])
+def test_balanced_weights_do_not_correct_twice(ensemble):
+    spec = ensemble(LR, seed=1)
+    weighted = ti.workflow("y ~ .", spec).add_case_weights().fit(DATA)
+    assert_same_values(weighted.augment(DATA), spec.fit("y ~ .", DATA).augment(DATA), rtol=1e-6)
+
+
+def test_the_members_seed_and_arguments_reach_through():
+    spec = ti.undersample_ensemble(ti.rand_forest(seed=1)).set_args(trees=3, times=2)
+    assert (spec.model.trees, spec.times) == (3, 2)
+    assert spec.fit("y ~ .", DATA).augment(DATA).equals(spec.fit("y ~ .", DATA).augment(DATA))
+
+
+@pytest.mark.parametrize(
+    "spec", [ti.boost_tree(), ti.rand_forest(trees=3), ti.rand_forest(trees=3, engine="xgboost")], ids=repr
+)
+def test_trees_that_cannot_split_say_so(spec):
+    with pytest.warns(ti.TidyimbWarning, match="No tree could make a split"):
+        spec.set_args(min_n=500).fit("y ~ .", DATA)
+
+
 def test_the_members_warnings_come_once():
     with pytest.warns(ti.TidyimbWarning, match="5 members gave 5 warnings.*collinear") as caught:
         ti.undersample_ensemble(LR).fit("y ~ .", DATA.with_columns(copy=pl.col("x1")))
@@ -102,6 +123,8 @@ def test_the_member_and_the_ensemble_can_both_be_tuned():
             "member 1: The outcome has 3 classes",
         ),
         (lambda: ti.balanced_bagging(LR).set_engine("glm"), "no engine of its own"),
+        (lambda: ti.balanced_bagging(ti.aakr()), "normal rows alone"),
+        (lambda: LR.fit(DATA), "missing a required argument.*It takes formula, data"),
         (lambda: ti.balanced_bagging(ti.workflow()), "a model such as"),
     ],
 )

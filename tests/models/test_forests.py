@@ -45,11 +45,13 @@ def test_there_are_500_trees_by_default():
 
 
 @pytest.mark.parametrize(("min_n", "nodes"), [(19, 3), (20, 1)])
+@pytest.mark.filterwarnings("ignore:No tree could make a split")
 def test_a_node_is_split_only_if_larger_than_min_n(min_n, nodes):
     spec = ti.rand_forest(trees=1, min_n=min_n).set_engine("ranger", replace=False, sample_fraction=1)
     assert trees_of(spec, simulated(12, 8, shift=20))[0].node_count == nodes
 
 
+@pytest.mark.filterwarnings("ignore:No tree could make a split")
 def test_weights_are_chances_of_being_drawn():
     data = simulated(180, 20).with_columns(x1=0, x2=0)
     found = chance_of_b(ti.rand_forest(trees=50), data, data.head(1), case_weights={"b": 9})
@@ -57,6 +59,7 @@ def test_weights_are_chances_of_being_drawn():
 
 
 @pytest.mark.parametrize("counts", [(70, 30), (60, 20, 20)])
+@pytest.mark.filterwarnings("ignore:No tree could make a split")
 def test_random_forest_gives_shares_of_votes(counts):
     data = simulated(*counts).with_columns(x1=0, x2=0)
     assert chance_of_b(ti.rand_forest(engine="randomForest", trees=10), data, data.head(1)) == pytest.approx(

@@ -56,7 +56,7 @@ def test_weights_are_refused_unless_declared(page):
     class Unweighted(page["Smoothed"]):
         takes_weights = False
 
-    with pytest.raises(ti.ArgumentError, match="'smoothed' cannot use case weights"):
+    with pytest.raises(ti.ArgumentError, match="'smoothed', this model cannot use case weights"):
         ti.workflow(page["rec"].add_case_weights(), page["spec"].set_engine(Unweighted())).fit(page["data"])
 
 

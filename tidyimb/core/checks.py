@@ -104,13 +104,22 @@ def public(function: Function) -> Function:
                 error.blame(f"{function.__name__}()")
             raise
         except TypeError:
-            parameters = inspect.signature(function).parameters.values()
-            if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
-                named = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-                check_keywords(f"{function.__name__}()", kwargs, [name for name in named if name != "self"])
+            _check_call(function, args, kwargs)
             raise
 
     return cast(Function, checked)
+
+
+def _check_call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    signature, title = inspect.signature(function), f"{function.__name__}()"
+    parameters = [p for p in signature.parameters.values() if p.name != "self"]
+    named = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
+        check_keywords(title, kwargs, named)
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise ArgumentError(f"{title}: {error}. It takes {', '.join(named)}.") from None
 
 
 def public_methods(cls: Class) -> Class:

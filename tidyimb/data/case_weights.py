@@ -4,9 +4,10 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import DataError
+from tidyimb.core.limits import check_size
 from tidyimb.core.text import call_text, counted
 from tidyimb.data.frames import values_of
 
@@ -36,6 +37,13 @@ class WeightColumn:
         if len(weights) and not weights.any():
             raise DataError(f"The weights in {self.column!r} are all 0, so no row counts.")
         return weights
+
+    def repeat(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+        """One row of weight 1 for each case that is counted, and the row of `frame` behind each."""
+        counts = self.read(frame)
+        check_size(float(counts.sum()), frame.width, "Frequency weights stand for repeated rows here.")
+        rows = np.repeat(np.arange(frame.height), counts.astype(np.int64))
+        return frame[rows].with_columns(pl.lit(1, frame.schema[self.column]).alias(self.column)), rows
 
     def __repr__(self) -> str:
         return call_text("frequency_weights" if self.is_frequency else "importance_weights", self.column)

@@ -1,6 +1,6 @@
 """The rows that a fit learns from, as they pass from stage to stage."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -10,9 +10,8 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
-from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted, listing
-from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.case_weights import WeightColumn, frequency_weights
 from tidyimb.data.frames import as_floats, kind_of, pick, values_of
 from tidyimb.data.levels import codes_of, levels_of, observed_levels
 from tidyimb.data.outcome import classes_in, count_classes
@@ -39,6 +38,12 @@ class TrainingData:
     frequency_column: str | None = None
     unsampled: "TrainingData | None" = None  # as it was before the first sampler, for the true class balance
     all_rows: pl.DataFrame | None = None  # as it was before any row was dropped, for rare levels
+
+    origins: Ints | None = None  # once a sampler has added rows, a number that each shares with its seed row
+
+    reserved: frozenset[tuple[str, str]] = frozenset()  # levels, by column, that a step has made for new data
+    # From classes and their counts to their weights, if a scheme has weighed these very rows.
+    weigh_classes: Callable[[list[str], Floats], Floats] | None = None
 
     @classmethod
     def start(cls, frame: pl.DataFrame, roles: Roles, weights: WeightColumn | None = None) -> Self:
@@ -80,16 +85,24 @@ class TrainingData:
         roles = {name: self.roles.get(name, new_role) for name in frame.columns}
         return attrs.evolve(self, frame=frame, roles=roles)
 
-    def with_rows(self, frame: pl.DataFrame) -> Self:
-        """The next stage, with other rows of the same columns."""
+    def with_rows(self, frame: pl.DataFrame, sources: Ints) -> Self:
+        """The next stage, with other rows of the same columns. `sources` gives the row behind each."""
         if frame.is_empty():
             raise DataError("No training rows are left.")
+        origins: Ints | None = sources if self.origins is None else self.origins[sources]
+        if self.origins is None and np.bincount(sources).max() == 1:
+            origins = None
         return attrs.evolve(
-            self, frame=frame, all_rows=self.frame if self.all_rows is None else self.all_rows
+            self,
+            frame=frame,
+            all_rows=self.frame if self.all_rows is None else self.all_rows,
+            origins=origins,
         )
 
-    def resampled(self, frame: pl.DataFrame) -> Self:
-        return attrs.evolve(self.with_rows(frame), unsampled=self.unsampled or self)
+    def resampled(self, frame: pl.DataFrame, sources: Ints) -> Self:
+        return attrs.evolve(
+            self.with_rows(frame, sources), unsampled=self.unsampled or self, weigh_classes=None
+        )
 
     def forget_levels(self, names: Iterable[str]) -> Self:
         """For columns whose labels have been rewritten, so that the old ones do not linger as levels."""
@@ -103,20 +116,25 @@ class TrainingData:
     def levels(self, name: str, *, unused: bool = True) -> list[str]:
         """A nominal column's levels, including any that were lost with dropped rows.
 
-        With `unused=False`, an Enum's levels count only if some row has, or had, them.
+        With `unused=False`, an Enum's levels count only if some row has, or had, them, or they are reserved.
         """
         values = self.values(name)
         if unused and isinstance(values.dtype, pl.Enum):
             return levels_of(values)
         if self.all_rows is not None and self.all_rows.schema.get(name) == values.dtype:
             values = pl.concat([values.unique(), values_of(self.all_rows, name).unique()])
-        return observed_levels(values)
+        if not isinstance(values.dtype, pl.Enum):
+            return observed_levels(values)
+        observed = set(observed_levels(values))
+        return [level for level in levels_of(values) if level in observed or (name, level) in self.reserved]
 
     def classes(self, name: str) -> tuple[list[str], Ints]:
         """The classes in a column that has no missing values, and each row's index among them."""
         values = self.values(name)
         if missing := values.null_count():
-            raise DataError(f"{name!r} is missing in {counted(missing, 'row')}. Drop those rows first.")
+            raise DataError(
+                f"{name!r} is missing in {counted(missing, 'row')}. Drop those first, with step_naomit(all_outcomes())."
+            )
         if values.dtype.is_float() and (values != values.round()).any():
             raise DataError(
                 f"{name!r} holds fractions, so it has no classes. If a step has changed it, select predictors only."
@@ -160,8 +178,5 @@ class TrainingData:
         """One row for each case that the frequency weights count."""
         if self.frequency_column is None:
             return self
-        counts = self.values(self.frequency_column).cast(pl.Int64)
-        check_size(float(counts.sum()), self.frame.width, "Frequency weights stand for repeated rows here.")
-        frame = self.frame[np.repeat(np.arange(self.frame.height), counts.to_numpy())]
-        ones = pl.lit(1, self.schema[self.frequency_column]).alias(self.frequency_column)
-        return attrs.evolve(self, frame=frame.with_columns(ones))
+        frame, rows = frequency_weights(self.frequency_column).repeat(self.frame)
+        return attrs.evolve(self, frame=frame, origins=None if self.origins is None else self.origins[rows])

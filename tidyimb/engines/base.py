@@ -1,6 +1,6 @@
 """What an engine is given, what it declares, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, Self
 
 import attrs
@@ -31,6 +31,7 @@ class Problem:
     intercept: bool = True
     importance: Floats | None = None
     frequencies: Floats | None = None
+    weigh_classes: Callable[[list[str], Floats], Floats] | None = None
     seed: int = 0
     """For an engine that declares `is_random`."""
     holdout: "Problem | None" = None
@@ -74,6 +75,21 @@ class Problem:
             factors = (wanted / wanted.sum() * found.sum())[codes] / found[codes]
             held = attrs.evolve(held, importance=_product(factors, held.importance))
         return attrs.evolve(self, holdout=held)
+
+    def resampled(self, rows: Ints) -> Self:
+        """Like `take`, but a class scheme is worked out afresh, so that it does not correct the imbalance twice."""
+        sample = self.take(rows)
+        if self.weigh_classes is None or sample.importance is None:
+            return sample
+        before, after = (
+            self.weigh_classes(
+                list(p.classes), count_classes(p.y.astype(np.int64), len(p.classes), p.frequencies)
+            )
+            for p in (self, sample)
+        )
+        return attrs.evolve(
+            sample, importance=sample.importance * (after / before)[sample.y.astype(np.int64)]
+        )
 
     def take(self, rows: Ints) -> Self:
         """The same problem on some of the rows."""

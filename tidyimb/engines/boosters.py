@@ -21,6 +21,7 @@ from tidyimb.engines.tree_inputs import (
     TreeColumns,
     check_given,
     columns_to_try,
+    warn_unless_split,
 )
 
 if TYPE_CHECKING:
@@ -128,4 +129,6 @@ class XgboostForest(Engine):
         matrix = training_matrix(
             columns.convert(problem.x), targets.encode(problem.y), problem.scaled_weights, parameters
         )
-        return XgboostForestFit(columns, xgboost.train(parameters, matrix, 1), targets, trees)
+        booster = xgboost.train(parameters, matrix, 1)
+        warn_unless_split(bool(booster.get_score()))
+        return XgboostForestFit(columns, booster, targets, trees)

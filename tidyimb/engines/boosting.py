@@ -20,7 +20,14 @@ from tidyimb.engines.boosters import (
 )
 from tidyimb.engines.losses import Loss
 from tidyimb.engines.margins import MarginLoss, probabilities
-from tidyimb.engines.tree_inputs import SHARE, Checks, TreeColumns, check_given, columns_to_try
+from tidyimb.engines.tree_inputs import (
+    SHARE,
+    Checks,
+    TreeColumns,
+    check_given,
+    columns_to_try,
+    warn_unless_split,
+)
 
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
@@ -99,7 +106,8 @@ class XgboostBoosting(Engine):
         "scale_pos_weight": Number(at_least=1e-6, at_most=1e6),
         "validation": Number(at_least=0, below=1),
         "counts": FLAG,
-        "verbose": OneOf(0),
+        "verbose": OneOf(0, 1, 2),
+        "tree_method": OneOf("hist", "auto"),
     }
     arguments = (*checks, "colsample_bytree", "eval_metric", "loss")
     nominal = "one_hot"
@@ -157,6 +165,7 @@ class XgboostBoosting(Engine):
             raise DataError(
                 f"The {metric or 'loss'} is undefined. Lower learn_rate, or see that the holdout has every class."
             )
+        warn_unless_split(bool(booster.get_score()), "Lower min_n, which for xgboost is a sum of p * (1 - p)")
         # Slicing also lets go of the training rows.
         return BoostedFit(columns, booster[: best + 1], classes, problem.event, losses)
 

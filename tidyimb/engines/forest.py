@@ -12,7 +12,7 @@ from tidyimb.core.checks import COUNT, FLAG, Number, OneOf
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.threads import thread_count
 from tidyimb.engines.base import Arguments, Engine, Problem, setting
-from tidyimb.engines.tree_inputs import SHARE, THREADS, Checks, check_given, columns_to_try
+from tidyimb.engines.tree_inputs import SHARE, THREADS, Checks, check_given, columns_to_try, warn_unless_split
 from tidyimb.engines.trees import (
     Grower,
     Growth,
@@ -35,6 +35,7 @@ _RANGER_GROWTH: Checks = {
     "respect_unordered_factors": OneOf("ignore", "order", True, False),
     "splitrule": OneOf("gini", "variance", "extratrees"),
     "verbose": FLAG,
+    "keep_inbag": FLAG,
 }
 
 
@@ -80,7 +81,9 @@ class Ranger(Engine):
 
         trees = int(setting(arguments, "trees", TREES))
         threads = int(setting(arguments, "num_threads", thread_count()))
-        return grower.average(for_each_tree(grow, trees, problem.seed, threads))
+        grown = for_each_tree(grow, trees, problem.seed, threads)
+        warn_unless_split(any(tree.node_count > 1 for tree, _ in grown))
+        return grower.average(grown)
 
     def sampler(self, problem: Problem, arguments: Arguments) -> Callable[[np.random.Generator], Ints]:
         """What draws the rows for one tree."""

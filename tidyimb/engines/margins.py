@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
+from tidyimb.engines.likelihoods import softmax
 
 LEAST_HESSIAN = 1e-16  # xgboost's own floor
 _TINY = 1e-30
@@ -19,8 +20,7 @@ def probabilities(margins: Floats) -> Floats:
     if margins.shape[1] == 1:
         with np.errstate(over="ignore"):
             return np.asarray(1 / (1 + np.exp(-margins)))
-    odds = np.exp(margins - margins.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    return softmax(margins)
 
 
 @attrs.frozen(eq=False)

@@ -18,6 +18,7 @@ from tidyimb.engines.base import (
     setting,
     with_event_weight,
 )
+from tidyimb.engines.likelihoods import softmax, with_reference
 from tidyimb.engines.losses import Loss
 from tidyimb.engines.network import LossHistory, Network, Scaling
 from tidyimb.engines.network_training import (
@@ -49,10 +50,7 @@ class MlpFit(EngineFit):
         outputs = self.network.outputs(self.inputs.apply(x))
         if self.outcome is not None:
             return self.outcome.undo(outputs)[:, 0]
-        if outputs.shape[1] == 1:
-            outputs = np.hstack([np.zeros_like(outputs), outputs])
-        odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        return softmax(with_reference(outputs) if outputs.shape[1] == 1 else outputs)
 
     def importance(self) -> Floats:
         """The size of Olden's measure: the product of the weights along each path, summed over the paths."""

@@ -142,3 +142,10 @@ def _level_ranks(problem: Problem, column: int) -> Floats:
     direction = np.linalg.svd(deviations * np.sqrt(sizes), full_matrices=False)[2][0]
     positions = deviations @ (direction * np.sign(direction[np.abs(direction).argmax()]))
     return np.asarray(positions.argsort(kind="stable").argsort(), np.float64)
+
+
+def warn_unless_split(has_splits: bool, remedy: str = "Lower min_n") -> None:
+    if not has_splits:
+        warn(
+            f"No tree could make a split, so every row gets the same prediction. {remedy}, or use more rows."
+        )

@@ -13,7 +13,15 @@ from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, Scores
 from tidyimb.samplers.sample import Labels
 
 VOTES = ".votes"
-_DECLARATIONS = ("library", "nominal", "missing", "takes_weights", "intercept_column", "needs_predictors")
+_DECLARATIONS = (
+    "name",
+    "library",
+    "nominal",
+    "missing",
+    "takes_weights",
+    "intercept_column",
+    "needs_predictors",
+)
 
 
 @attrs.frozen(eq=False)
@@ -44,7 +52,10 @@ class VotingFit(EngineFit):
         else:
             # The mean probability counts as one more vote, so it decides only ties.
             values = (votes + total / len(self.members)) / (len(self.members) + 1)
-        return Scores(values, {"votes": {VOTES: votes[:, self.event]}})
+        values[np.isnan(total[:, 0])] = np.nan
+        return Scores(
+            values, {"votes": {VOTES: np.where(np.isnan(total[:, 0]), np.nan, votes[:, self.event])}}
+        )
 
     def importance(self) -> Floats | None:
         found = [values for member in self.members if (values := member.importance()) is not None]
@@ -58,7 +69,6 @@ class VotingFit(EngineFit):
 
 
 class Voting(Engine):
-    name = "voting"
     modes = ("classification",)
     is_random = True
 
@@ -89,7 +99,7 @@ class Voting(Engine):
         members = []
         with summarised_warnings(f"The {times} members"):
             for number in range(1, times + 1):
-                sample = problem.take(self._draw(labels, target, stream))
+                sample = problem.resampled(self._draw(labels, target, stream))
                 sample = attrs.evolve(sample, importance=sample.scaled_weights, seed=stream.library_seed())
                 with blaming(f"member {number}"):
                     members.append(

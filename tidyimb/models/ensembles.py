@@ -1,7 +1,7 @@
 """Ensembles that fit any model to several balanced samples."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import attrs
 
@@ -27,13 +27,28 @@ class _Ensemble(ModelSpec):
 
     @model.validator
     def _check_model(self, _attribute: object, model: ModelSpec) -> None:
-        check_spec(model)
+        check_spec(model, "model")
+        if not model.backend.needs_events:
+            raise ArgumentError(
+                f"{model.name}() learns from normal rows alone, so balancing them only loses rows."
+            )
         if model.mode == "regression" or "classification" not in model.possible_modes:
             raise ArgumentError(f"The members must be classifiers, unlike {model.name}() for regression.")
 
     @property
     def backend(self) -> Engine:
         return Voting(self.model.backend, self.model.all_arguments, bootstrap=self.bootstrap)
+
+    def draw_seed(self) -> int:
+        return self.model.draw_seed() if self.seed is None else int(self.seed)
+
+    def set_args(self, **arguments: Any) -> Self:
+        """Arguments that the ensemble does not have go to its model."""
+        own = {name: value for name, value in arguments.items() if name in self.arguments or name == "seed"}
+        spec = attrs.evolve(self, **own)
+        return attrs.evolve(
+            spec, model=spec.model.set_args(**{n: v for n, v in arguments.items() if n not in own})
+        )
 
     def call(self) -> str:
         given = {
@@ -71,7 +86,8 @@ def undersample_ensemble(
     """Fit `model` to `times` different downsamples, and predict the event if `votes` of the fits do.
 
     Each fit sees every row of the rarest class, and `under_ratio` times as many of each other. `votes` defaults
-    to more than half. `augment` and `predict(type="votes")` give the event's count in `.votes`.
+    to more than half. Class weights are worked out for each downsample, as they are after a sampler.
+    `augment` and `predict(type="votes")` give the event's count in `.votes`.
 
     The event's probability is the `votes`-th highest of the members', so it reaches 0.5 exactly when enough of
     them vote for it. With more than two classes the most votes win, and the probabilities are vote shares in

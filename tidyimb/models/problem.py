@@ -72,7 +72,7 @@ class ModelInput:
     def problem(self, data: TrainingData, engine: Engine) -> Problem:
         if not engine.takes_weights and data.importance is not None:
             raise ArgumentError(
-                f"The engine {engine.name!r} cannot use case weights. Remove them from this fit."
+                f"With the engine {engine.name!r}, this model cannot use case weights. Remove them."
             )
         if not self.design.columns and engine.needs_predictors:
             raise DataError("There are no predictors.")
@@ -110,6 +110,7 @@ class ModelInput:
             design.intercept,
             data.importance,
             frequencies,
+            data.weigh_classes,
         )
         usable = self._usable_rows(data.frame, problem, engine.name, missing)
         if not usable.any():

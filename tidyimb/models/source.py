@@ -18,6 +18,9 @@ Trained = TypeVar("Trained")
 class Preprocessor(Protocol[Trained]):
     """The stages before the model."""
 
+    @property
+    def frequency_weights(self) -> WeightColumn | None: ...
+
     def outcome_column(self, frame: pl.DataFrame) -> str | None:
         """The raw column by which a holdout is stratified."""
 
@@ -31,6 +34,10 @@ class Preprocessor(Protocol[Trained]):
 class FromFormula:
     formula: Formula
     weights: WeightColumn | WeightScheme | None
+
+    @property
+    def frequency_weights(self) -> WeightColumn | None:
+        return self.weights if isinstance(self.weights, WeightColumn) and self.weights.is_frequency else None
 
     def outcome_column(self, frame: pl.DataFrame) -> str | None:
         return next(iter(self.formula.outcome_columns), None)

@@ -68,6 +68,8 @@ class ModelSpec(Unfitted):
         `engine_args` are the arguments that only this engine has. `seed` fixes a random fit, which otherwise
         draws one number from the stream of `set_seed` each time that it is fitted.
         """
+        if "num_trees" in engine_args or "nrounds" in engine_args:
+            raise ArgumentError(f"The number of trees is the model's argument: {self.name}(trees=...).")
         return attrs.evolve(
             self, engine=engine, engine_args=engine_args, seed=self.seed if seed is None else seed
         )
@@ -133,9 +135,13 @@ class ModelSpec(Unfitted):
         frame, held = as_frame(data), None
         with blaming(f"{self.name}()"):
             self.backend.check(self.all_arguments)
-            share = self.backend.holdout_share(self.all_arguments, frame.height)
+            counts = preprocessor.frequency_weights
+            share = self.backend.holdout_share(
+                self.all_arguments, frame.height if counts is None else int(counts.read(frame).sum())
+            )
             seed = self.draw_seed() if share or self.backend.is_random else 0
             if share:
+                frame = frame if counts is None else counts.repeat(frame)[0]
                 frame, held = cut_holdout(frame, preprocessor.outcome_column(frame), share, seed)
         trained, rows = preprocessor.preprocess(frame)
         holdout = None if held is None else preprocessor.holdout(trained, held)
@@ -190,10 +196,10 @@ class ModelSpec(Unfitted):
         return f"{self.call()}  # {'any mode' if self.mode == 'unknown' else self.mode}, by {self.backend.library}"
 
 
-def check_spec(spec: object) -> None:
+def check_spec(spec: object, argument: str = "spec") -> None:
     if isinstance(spec, ModelFit):
         raise ArgumentError("This model is already fitted. Pass its specification, such as logistic_reg().")
-    check_type("spec", spec, ModelSpec, "a model such as logistic_reg()")
+    check_type(argument, spec, ModelSpec, "a model such as logistic_reg()")
 
 
 def read_parameters(parameters: Mapping[str, Any] | pl.DataFrame) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Self
 
 import attrs
@@ -10,7 +10,7 @@ import polars as pl
 import polars.selectors as cs
 
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.text import listing
+from tidyimb.core.text import listing, suggestion
 from tidyimb.data.frames import col, kind_of, pick, require_columns, values_of
 from tidyimb.data.schema import Schema
 
@@ -35,6 +35,7 @@ class Expression:
         except pl.exceptions.PolarsError as error:
             raise ArgumentError(
                 f"{value!r} is not a SQL expression: {gist(error)}. "
+                "Write LN(x), POW(x, 2) and CASE WHEN for R's log, ^ and ifelse. "
                 "Put text in single quotes, and unusual column names in double quotes."
             ) from error
         return expression
@@ -73,7 +74,27 @@ class Expression:
             is_stable = False
         if not is_stable:
             raise ArgumentError(f"{self} chooses columns by position. Name them instead.")
+        self._check_levels(sources)
         return BoundExpression(self, dict(sources.schema), self._depends_on_types(sources.head(_TRIAL_ROWS)))
+
+    def _check_levels(self, sources: pl.DataFrame) -> None:
+        """Polars takes a level that an Enum lacks for a mismatch or for null, without a word."""
+        enums = {name: dtype for name, dtype in sources.schema.items() if isinstance(dtype, pl.Enum)}
+        for name, label in _compared_labels(self.compile()):
+            if name in enums and label not in (levels := enums[name].categories.to_list()):
+                raise DataError(
+                    f"{name!r} has no level {label!r}, which {self} compares it with. {suggestion(label, levels)}"
+                )
+        for name in (name for name in enums if values_of(sources, name).null_count()):
+            gaps = sources.filter(col(name).is_null()).head(_TRIAL_ROWS)
+            with suppress(DataError):
+                if (
+                    self.evaluate(gaps.with_columns(col(name).cast(pl.String))).null_count()
+                    < self.evaluate(gaps).null_count()
+                ):
+                    raise ArgumentError(
+                        f"{self} cannot give the Enum {name!r} a new level. Use step_unknown()."
+                    )
 
     def _depends_on_types(self, rows: pl.DataFrame) -> bool:
         """New data may bring integers as floats and Enums as text. Does that change the result?"""
@@ -105,8 +126,9 @@ class BoundExpression:
 
     def evaluate(self, frame: pl.DataFrame) -> pl.Series:
         inputs = pick(frame, self.sources)
-        if self.needs_types:
-            inputs = inputs.with_columns(self._as_trained(frame, name) for name in self.sources)
+        # A sampler turns whole numbers into floats in training, and new data never pass through it.
+        recast = [name for name, dtype in self.sources.items() if self.needs_types or dtype.is_float()]
+        inputs = inputs.with_columns(self._as_trained(frame, name) for name in recast)
         return self.expression.evaluate(inputs)
 
     def _as_trained(self, frame: pl.DataFrame, name: str) -> pl.Series:
@@ -131,6 +153,19 @@ def _columns_in(expr: pl.Expr, schema: Schema) -> Iterator[str]:
     else:
         for part in expr.meta.pop():
             yield from _columns_in(part, schema)
+
+
+def _compared_labels(expr: pl.Expr) -> Iterator[tuple[str, str]]:
+    """Each column that is tested for equality with some text, and that text."""
+    parts = expr.meta.pop()
+    columns = [part for part in parts if part.meta.is_column()]
+    literals = [part for part in parts if part.meta.is_literal()]
+    if len(parts) == 2 and columns and literals and re.search(" [=!]= ", str(expr)):
+        if isinstance(label := pl.select(literals[0]).to_series().first(), str):
+            yield columns[0].meta.output_name(), label
+    else:
+        for part in parts:
+            yield from _compared_labels(part)
 
 
 def gist(error: Exception) -> str:

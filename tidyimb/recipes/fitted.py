@@ -8,12 +8,12 @@ import attrs
 import polars as pl
 
 from tidyimb.core.checks import Number, OneOf, public, public_methods
-from tidyimb.core.errors import ArgumentError, blaming, warn
+from tidyimb.core.errors import ArgumentError, DataError, blaming, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.core.verbs import applicable
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick, transform
 from tidyimb.data.schema import Schema, conform, describe_new_levels
-from tidyimb.data.training import PREDICTOR, Roles, TrainingData
+from tidyimb.data.training import OUTCOME, PREDICTOR, Roles, TrainingData
 from tidyimb.recipes.roles import describe_roles, summarise
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, as_selector
@@ -25,6 +25,9 @@ class TrainedStep:
     fitted: FittedStep
     columns: list[str]  # those that it selected
     lineage: Mapping[str, Sequence[str]]
+    added: list[str]
+    removed: list[str]
+    rescaled_outcomes: list[str]
 
 
 @public_methods
@@ -49,10 +52,18 @@ class FittedRecipe:
         with blaming(f"{step.title}()"):
             columns = step.select(data)
             fitted, result = step.train(data, columns)
-        lineage = fitted.lineage()
-        if lineage is None:
-            lineage = {name: columns for name in result.roles if name not in data.roles}
-        trained = TrainedStep(step, fitted, columns, lineage)
+            added = [name for name in result.roles if name not in data.roles]
+            lineage = dict.fromkeys(added, columns) if (given := fitted.lineage()) is None else given
+            if not step.skip:
+                read = {name for names in (columns, *lineage.values()) for name in names}
+                self.refuse_training_only(
+                    name for name in data.roles if name in read and (name in result.roles or added)
+                )
+        removed = [name for name in data.roles if name not in result.roles]
+        rescaled = [
+            name for name in columns if step.accepts == ("numeric",) and _outcome_changed(name, data, result)
+        ]
+        trained = TrainedStep(step, fitted, columns, lineage, added, removed, rescaled)
         return attrs.evolve(
             self, outputs=result.schema, roles=result.roles, steps=(*self.steps, trained)
         ), result
@@ -125,10 +136,18 @@ class FittedRecipe:
         sources = self.sources_of(name for name, role in self.roles.items() if role == PREDICTOR)
         return [name for name, role in self.input_roles.items() if role != PREDICTOR and name not in sources]
 
-    def sources_of(self, outputs: Iterable[str]) -> set[str]:
+    def refuse_training_only(self, names: Iterable[str]) -> None:
+        makers = {name: trained.step for trained in self.steps if trained.step.skip for name in trained.added}
+        for name in (name for name in names if name in makers):
+            raise DataError(
+                f"{name!r} is needed for new data too, but {makers[name].title}() makes it in training only, "
+                "because it has skip=True."
+            )
+
+    def sources_of(self, outputs: Iterable[str], *, skipped_too: bool = False) -> set[str]:
         """The input columns from which these outputs are computed."""
         names = set(outputs)
-        for trained in reversed(self.applied_steps):
+        for trained in reversed(self.steps if skipped_too else self.applied_steps):
             names = {source for name in names for source in trained.lineage.get(name, [name])}
         return names
 
@@ -204,6 +223,13 @@ class FittedRecipe:
                 f"  {number}. {trained.step.describe()} on {listing(trained.columns) or 'no columns'}"
             )
         return "\n".join(lines)
+
+
+def _outcome_changed(name: str, before: TrainingData, after: TrainingData) -> bool:
+    """Whether an outcome that is still numeric has other numbers than before. Filling gaps does not count."""
+    if before.roles.get(name) != OUTCOME or name not in after.schema or not after.schema[name].is_numeric():
+        return False
+    return bool((before.values(name) != after.values(name)).any())
 
 
 def _run(steps: Sequence[TrainedStep], frame: pl.DataFrame, every_row: bool) -> pl.DataFrame:

@@ -20,6 +20,7 @@ from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.samplers.sample import Labels, Sample
 from tidyimb.selectors import Columns, Selector, all_outcomes, as_selector
 
+_DROP_DATES = "Use step_date(keep_original_cols=False) or step_rm()"
 INDICATOR = "indicator"
 NEIGHBORS: dict[str, Any] = {"validator": COUNT, "metadata": searched(1, 10, whole=True)}
 
@@ -44,11 +45,7 @@ class Rows:
         """The predictors, for a sampler that needs them all to be numbers."""
         if self.nominal:
             is_nominal = self.data.of_kind("nominal", self.nominal)
-            remedy = (
-                "Add step_dummy() first, or use step_smotenc()"
-                if is_nominal
-                else "Use step_date() or step_rm()"
-            )
+            remedy = "Add step_dummy() first" if is_nominal else _DROP_DATES
             raise DataError(
                 f"Distances need numeric predictors, unlike {listing(is_nominal or self.nominal)}. {remedy}."
             )
@@ -65,7 +62,7 @@ class Rows:
         """The nominal predictors, as integer codes."""
         self._check_present()
         if dates := self.data.of_kind("date", self.nominal) + self.data.of_kind("other", self.nominal):
-            raise DataError(f"{listing(dates)} is neither numeric nor nominal. Use step_date() or step_rm().")
+            raise DataError(f"{listing(dates)} is neither numeric nor nominal. {_DROP_DATES}.")
         codes = np.empty((self.data.frame.height, len(self.nominal)), np.int64, order="F")
         for name, target in zip(self.nominal, codes.T, strict=True):
             values = self.data.values(name)
@@ -109,6 +106,10 @@ class Sampler(Step):
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         if len(columns) > 1:
             raise ArgumentError(f"A sampler takes one column of classes, but got {listing(columns)}.")
+        if not columns and self.columns == all_outcomes():
+            raise DataError(
+                "There is no outcome to balance. Has an earlier step, such as one on all_numeric(), removed it?"
+            )
         if not columns:
             return FittedSampler("", [], [], []), data
         rows = self._read(data.repeated(), columns[0])
@@ -119,7 +120,7 @@ class Sampler(Step):
             raise DataError(
                 f"It would remove every row of class {listing(lost)}. Use other settings or another sampler."
             )
-        result = rows.data.resampled(_assemble(rows, sample))
+        result = rows.data.resampled(_assemble(rows, sample), origins)
         if self.indicator_column is not None:
             check_new_names(result, [self.indicator_column])
             is_added = np.ones(len(origins), bool)

@@ -15,6 +15,7 @@ from tidyimb.data.frames import Kind, kind_of, number, transform
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.selectors import Selector, as_selector, names_in, terms_of
 
+_ROW = ".training_row"
 _REMEDIES = {"numeric": "Encode them with step_dummy(), or", "nominal": "Convert them with factor(), or"}
 
 
@@ -84,8 +85,9 @@ class Step:
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         """Learn, and give the training rows as the next step will see them."""
         fitted = self.prep(data, columns)
-        frame = transform(data.frame, fitted.bake)
-        return fitted, data.with_rows(frame) if self.drops_rows else data.with_frame(frame, self.role)
+        if self.drops_rows:
+            return fitted, rows_kept_by(fitted, data)
+        return fitted, data.with_frame(transform(data.frame, fitted.bake), self.role)
 
     @property
     def type(self) -> str:
@@ -118,6 +120,13 @@ class Step:
 
     def tidy(self) -> pl.DataFrame:
         return pl.DataFrame({"terms": pl.Series(terms_of(self.columns), dtype=pl.String)})
+
+
+def rows_kept_by(fitted: FittedStep, data: TrainingData) -> TrainingData:
+    numbered = data.frame.with_row_index(_ROW)
+    # In one batch, since a condition may look across the training rows.
+    kept = fitted.bake(numbered.lazy()).collect(engine="in-memory")
+    return data.with_rows(kept.drop(_ROW), kept[_ROW].cast(pl.Int64).to_numpy())
 
 
 def check_new_names(data: TrainingData, names: Iterable[str]) -> None:

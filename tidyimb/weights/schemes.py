@@ -41,6 +41,9 @@ class ClassScheme(WeightScheme):
     def class_weights(self, levels: list[str], counts: Floats) -> Floats:
         raise NotImplementedError
 
+    def add_to(self, data: TrainingData) -> TrainingData:
+        return attrs.evolve(super().add_to(data), weigh_classes=self.class_weights)
+
     def row_weights(self, data: TrainingData) -> Floats:
         levels, codes = data.classes(data.outcome)
         return self.class_weights(levels, count_classes(codes, len(levels), data.frequencies))[codes]

@@ -26,7 +26,9 @@ def held_out_rows(
     """The model's probabilities, before any tailor: for `calibration`, or else out of fold for `training`."""
     classes = fit.outcome
     assert isinstance(classes, Classes)
-    frame = training if calibration is None else calibration
+    frame, weights = training if calibration is None else calibration, fit.workflow.frequency_weights
+    if calibration is None and weights is not None:  # or a fold would take all the cases of a row at once
+        frame = weights.repeat(frame)[0]
     with blaming("data_calibration" if calibration is not None else "the held-out folds"):
         truth = _true_codes(fit, classes, frame)
         if calibration is None:
@@ -39,7 +41,6 @@ def held_out_rows(
             warn(
                 f"{counted(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}."
             )
-        weights = fit.workflow.frequency_weights
         return HeldOut.of(classes, truth, probabilities, None if weights is None else weights.read(frame))
 
 

@@ -34,7 +34,7 @@ class PilotLoss(WeightScheme):
     @pilot.validator
     def _check_pilot(self, _attribute: object, pilot: object) -> None:
         if pilot is not None:
-            check_spec(pilot)
+            check_spec(pilot, "pilot")
 
     def row_weights(self, data: TrainingData) -> Floats:
         levels, codes = data.classes(data.outcome)
@@ -46,10 +46,13 @@ class PilotLoss(WeightScheme):
 
     def _held_out_probabilities(self, data: TrainingData, levels: list[str], codes: Ints) -> Floats:
         """Of each row's own class. A row that the pilot cannot score gets its class's share."""
-        groups = rows_by_code(codes, len(levels))
+        # A sampler's copies of a row stay in its fold.
+        origins = np.arange(len(codes)) if data.origins is None else data.origins
+        _, firsts, family = np.unique(origins, return_index=True, return_inverse=True)
+        groups = rows_by_code(codes[firsts], len(levels))
         if len(lonely := min(groups, key=len)) < 2:
-            raise DataError(f"Class {levels[codes[lonely[0]]]!r} has 1 row, too few to hold one out.")
-        folds = deal_folds(groups, int(self.folds), Stream(self.seed))
+            raise DataError(f"Class {levels[codes[firsts[lonely[0]]]]!r} has 1 row, too few to hold one out.")
+        folds = deal_folds(groups, int(self.folds), Stream(self.seed))[family]
         default = logistic_reg() if len(levels) == 2 else multinom_reg()
         pilot = (self.pilot or default).set_mode("classification")
         roles = {
@@ -63,9 +66,8 @@ class PilotLoss(WeightScheme):
             rest = TrainingData(
                 pick(data.frame, roles).filter(~held), roles, data.frequency_column, all_rows=data.frame
             )
-            with warnings.catch_warnings(
-                action="ignore", category=TidyimbWarning
-            ):  # the real fit will give them
+            # The real fit will give any warnings.
+            with warnings.catch_warnings(action="ignore", category=TidyimbWarning):
                 fit = pilot.train(rest, None, EventChoice(), self.seed)
             columns = np.array([fit.classes.index(level) for level in levels])
             p[held] = fit.scores(data.frame.filter(held)).values[np.arange(held.sum()), columns[codes[held]]]

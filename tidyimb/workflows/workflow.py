@@ -25,7 +25,7 @@ from tidyimb.recipes.recipe import Recipe
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.held_out import held_out_rows
-from tidyimb.workflows.leaks import check_outcome_is_intact, check_outcome_stays_out
+from tidyimb.workflows.leaks import check_outcome_is_intact, check_recipe
 
 
 @public_methods
@@ -188,7 +188,7 @@ class Workflow(Unfitted):
         if isinstance(preprocessor, Recipe):
             weights = self.weight_column or preprocessor.weight_column
             recipe, rows = attrs.evolve(preprocessor, weight_column=weights).train(frame)
-            check_outcome_stays_out(recipe)
+            check_recipe(recipe)
         else:
             rows = rows_for_formula(frame, preprocessor, self.weight_column)
         with blaming("add_case_weights()"):

@@ -82,6 +82,12 @@ class _AddsLevel(Step):
 
     new_level: str = attrs.field(validator=check_text)
 
+    def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
+        fitted, result = super().train(data, columns)
+        return fitted, attrs.evolve(
+            result, reserved=result.reserved | {(name, self.new_level) for name in columns}
+        )
+
     def longer_levels(self, data: TrainingData, columns: list[str]) -> dict[str, list[str]]:
         return {name: _extended(name, data.levels(name), "new_level", self.new_level) for name in columns}
 

@@ -12,7 +12,7 @@ from tidyimb.core.text import call_text
 from tidyimb.data.frames import in_batches
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.expression import BoundExpression, Expression
-from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.recipes.step import FittedStep, Step, rows_kept_by
 from tidyimb.selectors import Columns, all_predictors
 
 if TYPE_CHECKING:
@@ -80,7 +80,8 @@ class Filter(Step):
         if across:
             data = data.repeated()
         bound = [condition.bind(data.frame) for condition in self.conditions]
-        return FittedFilter(bound), data.with_rows(_filtered(data.frame, bound))
+        fitted = FittedFilter(bound)
+        return fitted, rows_kept_by(fitted, data)
 
     def describe(self) -> str:
         return call_text(self.title, *self.conditions)

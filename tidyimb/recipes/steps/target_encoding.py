@@ -44,7 +44,8 @@ def step_lencode_glm(
 
     A row's own outcome would make a column of many levels look predictive, even if it is noise. So the
     training rows are cut into `folds`, and each fold is encoded from the others; new data are encoded from all
-    of them. Put this step before any sampler. `folds=None` encodes the training rows like new data, as R does.
+    of them. Put this step before any sampler that adds rows.
+    `folds=None` encodes the training rows like new data, as R does.
 
     `tidy` gives the `value` of each `level`, with "..new" for the rest.
     """
@@ -153,7 +154,7 @@ class CrossFitted(LencodeGlm):
         fitted = self.prep(data, columns)
         if not columns:
             return fitted, data
-        if data.unsampled is not None:
+        if data.origins is not None:
             raise ArgumentError(
                 "Copies of a row in other folds would give its outcome away. Put this step before the sampler."
             )
