@@ -1,0 +1,1 @@
+"""Quantification: how many unlabelled rows belong to each class."""

@@ -1,0 +1,87 @@
+"""The methods that correct a count by the model's held-out error rates: "acc" and "pacc"."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.data.predictions import chosen_classes
+from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.quantify.estimate import Batch, Estimate, Estimator
+from tidyimb.quantify.rates import Rates
+
+BETTER_MODEL = 'Use a better model or more rows, or method="pcc" if the prevalence has not shifted.'
+
+
+@attrs.frozen
+class OwnThreshold:
+    """The classes that the workflow predicts."""
+
+    event: int
+    threshold: float
+    remedy = f"Move or remove the tailor's threshold. {BETTER_MODEL}"
+
+    def respond(self, batch: Batch) -> Floats:
+        return np.eye(2)[chosen_classes(batch.own, self.event, self.threshold)]
+
+    def describe(self) -> str:
+        return f"Threshold: {self.threshold:.4g}, the workflow's"
+
+
+@attrs.frozen
+class AbovePrior:
+    """The class whose probability is highest relative to its prior.
+
+    With calibrated probabilities that maximises the gap between the true and false positive rates. A search for
+    the same goal would flatter the rates that it found.
+    """
+
+    event: int
+    prior: list[float]
+    remedy = BETTER_MODEL
+
+    def respond(self, batch: Batch) -> Floats:
+        relative = batch.corrected if len(self.prior) == 2 else batch.corrected / self.prior
+        return np.eye(len(self.prior))[chosen_classes(relative, self.event, self.prior[self.event])]
+
+    def describe(self) -> str:
+        if len(self.prior) > 2:
+            return "Predicts the class whose probability is highest relative to its share"
+        return f"Threshold: {self.prior[self.event]:.4g}, the event's share"
+
+
+@attrs.frozen
+class Probabilities:
+    remedy = BETTER_MODEL
+
+    def respond(self, batch: Batch) -> Floats:
+        return batch.corrected
+
+    def describe(self) -> str:
+        return "Rates are mean probabilities"
+
+
+Response = OwnThreshold | AbovePrior | Probabilities
+
+
+@attrs.frozen(eq=False)
+class AdjustedCount(Estimator):
+    response: Response
+    rates: Rates
+
+    @classmethod
+    def of(cls, response: Response, own: HeldOut, corrected: HeldOut) -> Self:
+        responses = response.respond(Batch(own.probabilities, corrected.probabilities, own.weights))
+        return cls(response, Rates.of(own, responses).check_separation(response.remedy))
+
+    def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:
+        rows, total = 0.0, np.zeros(len(self.rates.counts))
+        for batch in batches:
+            total += batch.weights @ self.response.respond(batch)
+            rows += batch.weights.sum()
+        return self.rates.solve(total / rows, rows, level)
+
+    def describe(self) -> list[str]:
+        return [self.response.describe(), f"Held-out {self.rates.describe()}"]

@@ -1,0 +1,135 @@
+"""A fitted quantifier, and its one pass over the new rows."""
+
+from collections.abc import Iterable, Iterator
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import OPEN_PROPORTION, public_methods
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.text import counted, indented
+from tidyimb.data.frames import AnyFrame, as_frame, col
+from tidyimb.data.levels import labelled
+from tidyimb.data.outcome import Classes
+from tidyimb.postprocess.calibration import FittedCalibration
+from tidyimb.postprocess.tailor import FittedTailor
+from tidyimb.quantify.estimate import Batch, Estimator
+from tidyimb.workflows.fitted import WorkflowFit
+
+METHODS = {
+    "cc": "classify and count",
+    "pcc": "probabilistic classify and count",
+    "acc": "adjusted classify and count",
+    "pacc": "probabilistic adjusted classify and count",
+    "emq": "expectation maximisation",
+}
+_BATCH_ROWS = 100_000
+
+
+@attrs.define
+class _Tally:
+    scored: float = 0.0
+    unscored: float = 0.0
+    causes: str = ""  # in the first batch that has any
+
+
+@public_methods
+@attrs.frozen(repr=False, eq=False)
+class QuantifierFit:
+    """A fitted workflow, and a summary of how it behaves on held-out rows. It keeps no rows."""
+
+    method: str
+    level: float
+    workflow: WorkflowFit
+    classes: Classes
+    correction: FittedTailor | None
+    estimator: Estimator
+    held_out: str
+
+    def predict(self, new_data: AnyFrame, *, level: float | None = None) -> pl.DataFrame:
+        """Estimate how many rows of `new_data` are in each class. The result has a row per class, the event first.
+
+        `.prevalence` is the class's share, and `.count` is that times the number of rows. `.lower` and `.upper`
+        are limits for the share *in these rows*, not in a population that they were drawn from. `level`
+        overrides the quantifier's confidence level.
+
+        Rows that cannot be scored are counted, with a warning. The estimate takes them to be like the rest, and
+        the limits allow them to be of any class. If the workflow has frequency weights and `new_data` has their
+        column, each row counts that often.
+
+        A `LazyFrame` is read once, in batches. Only "emq" keeps anything per row: its probabilities.
+        """
+        level = self.level if level is None else level
+        OPEN_PROPORTION.check("level", level)
+        tally = _Tally()
+        estimate = self.estimator.estimate(self._batches(new_data, tally), level)
+        rows = tally.scored + tally.unscored
+        if tally.unscored:
+            warn(
+                f"{tally.unscored:,.0f} of {counted(rows, 'row')} could not be scored: {tally.causes}. The estimate "
+                "takes them to be like the rest, and the limits allow them to be of any class."
+            )
+        unknown = tally.unscored / rows
+        columns = {
+            ".prevalence": estimate.prevalence,
+            ".count": estimate.prevalence * rows,
+            ".lower": estimate.lower * (1 - unknown),
+            ".upper": estimate.upper + (1 - estimate.upper) * unknown,
+        }
+        levels = self.classes.event_first
+        order = [self.classes.levels.index(name) for name in levels]
+        names = labelled(".class", np.arange(len(levels)), levels)
+        return pl.DataFrame([names, *(pl.Series(name, values[order]) for name, values in columns.items())])
+
+    def extract_workflow(self) -> WorkflowFit:
+        """The fitted workflow, which predicts single rows as it would without the quantifier."""
+        return self.workflow
+
+    def _batches(self, new_data: AnyFrame, tally: _Tally) -> Iterator[Batch]:
+        for piece in _pieces(new_data):
+            frame, weights = self._weighted(as_frame(piece, "new_data"))
+            own = self.workflow.scores(frame).values
+            if (unscored := np.isnan(own[:, 0])).any():
+                if not tally.causes:
+                    faults = self.workflow.describe_faults(frame.filter(unscored))
+                    tally.causes = "; ".join(faults) or "values too large to compute with"
+                tally.unscored += weights[unscored].sum()
+                own, weights = own[~unscored], weights[~unscored]
+            if len(own):
+                tally.scored += weights.sum()
+                yield Batch(own, own if self.correction is None else self.correction.apply(own), weights)
+        if not tally.scored:
+            raise DataError(
+                f"No row of `new_data` could be scored: {tally.causes}."
+                if tally.unscored
+                else "`new_data` has no rows to count."
+            )
+
+    def _weighted(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, Floats]:
+        weights = self.workflow.workflow.frequency_weights
+        if weights is None or weights.column not in frame:
+            return frame, np.ones(frame.height)
+        if frame.schema[weights.column].is_numeric():
+            frame = frame.filter(col(weights.column).ne_missing(0))  # a whole batch may weigh nothing
+        return frame, weights.read(frame)
+
+    def __repr__(self) -> str:
+        added = () if self.correction is None else self.correction.adjustments
+        lines = [
+            f"Event: {self.classes.event!r}",
+            f"Held out: {self.held_out}",
+            *(each.describe() for each in added if isinstance(each, FittedCalibration)),
+            *self.estimator.describe(),
+            self.workflow,
+        ]
+        return "\n".join([f"Fitted quantifier: {headline(self.method, self.level)}", *map(indented, lines)])
+
+
+def _pieces(data: AnyFrame) -> Iterable[AnyFrame]:
+    return data.collect_batches(chunk_size=_BATCH_ROWS) if isinstance(data, pl.LazyFrame) else [data]
+
+
+def headline(method: str, level: float) -> str:
+    return f"{METHODS[method]} ({method!r}), with {100 * level:.6g}% limits"

@@ -1,0 +1,74 @@
+"""The method "emq": the shares under which the new rows are likeliest."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.data.outcome import Classes
+from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.postprocess.prior import shift_prior
+from tidyimb.quantify.adjusted import BETTER_MODEL
+from tidyimb.quantify.estimate import Batch, Estimate, Estimator
+from tidyimb.quantify.rates import Rates
+from tidyimb.quantify.simplex import likeliest_mixture
+
+_MOST_CELLS = 2_000
+_WIDTHS = [2.0**power for power in range(-3, 6)]  # of a cell, in log-likelihood
+_LEAST_RATIO = 1e-12
+
+
+@attrs.frozen(eq=False)
+class MaximumLikelihood(Estimator):
+    """The estimate trusts the calibration, and the limits do not.
+
+    They are those of an adjusted count of the probabilities, once these are moved to the estimated shares. That
+    count is about as precise if the calibration is right, and still unbiased if it is wrong. Its rates depend on
+    the estimate, so the held-out rows are kept as a histogram.
+    """
+
+    classes: Classes
+    prior: Floats  # the shares that the probabilities assume
+    width: float
+    cells: Ints
+    counts: Floats  # of held-out rows, by true class and cell
+
+    @classmethod
+    def of(cls, rows: HeldOut, prior: Floats) -> Self:
+        Rates.of(rows, rows.probabilities).check_separation(BETTER_MODEL)
+        for width in _WIDTHS:
+            cells = _cells(rows.probabilities / prior, width)
+            number = pl.DataFrame(cells, orient="row").to_struct().rank("dense").to_numpy() - 1
+            if number.max() < _MOST_CELLS:
+                break
+        counts = np.zeros((len(prior), number.max() + 1))
+        np.add.at(counts, (rows.truth, number), rows.weights)
+        return cls(rows.classes, prior, width, cells[np.unique(number, return_index=True)[1]], counts)
+
+    def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:
+        kept = [(batch.corrected / self.prior, batch.weights) for batch in batches]
+        likelihoods, weights = map(np.concatenate, zip(*kept, strict=True))
+        shares = likeliest_mixture(likelihoods, weights)
+
+        def responses(cells: Ints) -> Floats:
+            # A share of 0 would give its class no probability in any row, and so no rate.
+            return shift_prior(np.exp(-self.width * cells), np.maximum(shares, self.prior / 10))
+
+        held_out = responses(self.cells)
+        rates = Rates.of_groups(self.classes, [(held_out, counts) for counts in self.counts])
+        response = np.average(responses(_cells(likelihoods, self.width)), axis=0, weights=weights)
+        checked = rates.solve(response, weights.sum(), level)
+        return Estimate.reaching(shares, checked.lower, checked.upper)
+
+    def describe(self) -> list[str]:
+        return [f"Prior: the share of {self.classes.event!r} is {self.prior[self.classes.event_index]:.4g}"]
+
+
+def _cells(likelihoods: Floats, width: float) -> Ints:
+    """How many steps each class is below the row's likeliest."""
+    ratios = np.maximum(likelihoods / likelihoods.max(axis=1, keepdims=True), _LEAST_RATIO)
+    cells: Ints = np.ceil(-np.log(ratios) / width).astype(np.int64)
+    return cells

@@ -1,0 +1,161 @@
+"""A quantifier before fitting."""
+
+from typing import Literal
+
+import attrs
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf, check_type, public, public_methods
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.placeholders import refuse_placeholders
+from tidyimb.core.random import SEED
+from tidyimb.core.text import counted, indented
+from tidyimb.core.verbs import Unfitted
+from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.outcome import Classes, Outcome
+from tidyimb.postprocess import calibration as curves
+from tidyimb.postprocess.adjustment import Evidence, HeldOut
+from tidyimb.postprocess.tailor import tailor
+from tidyimb.postprocess.threshold import OfTwoClasses
+from tidyimb.quantify.adjusted import AbovePrior, AdjustedCount, OwnThreshold, Probabilities
+from tidyimb.quantify.correction import (
+    adjusted_rows,
+    assumed_shares,
+    learn_correction,
+    sets_probabilities,
+    warn_if_biased,
+)
+from tidyimb.quantify.counting import CountOfClasses, SumOfProbabilities
+from tidyimb.quantify.estimate import Estimator
+from tidyimb.quantify.fitted import METHODS, QuantifierFit, headline
+from tidyimb.quantify.likelihood import MaximumLikelihood
+from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.held_out import held_out_rows
+from tidyimb.workflows.workflow import Workflow
+
+Method = Literal["cc", "pcc", "acc", "pacc", "emq"]
+
+MAX_CLASSES = 200  # the rates have a covariance matrix for each class
+
+
+@public_methods
+@attrs.frozen(repr=False)
+class Quantifier(Unfitted):
+    """A workflow, and a way to turn its predictions into a count for each class."""
+
+    workflow: Workflow
+    method: Method = attrs.field(validator=OneOf(*METHODS))
+    level: float = attrs.field(validator=OPEN_PROPORTION)
+    calibration: curves.Method | None = attrs.field(validator=OneOf("logistic", "isotonic", "beta", None))
+    folds: int | None = attrs.field(validator=Number(at_least=2, at_most=100, whole=True, optional=True))
+    seed: int | None = attrs.field(validator=SEED)
+
+    def fit(self, data: AnyFrame, data_calibration: "AnyFrame | None" = None) -> QuantifierFit:
+        """Fit the workflow to `data`, and learn how it errs on rows that it has not seen.
+
+        Those are the rows of `data_calibration`, or else each fold of `data` in turn. The workflow's own tailor
+        learns from the same predictions.
+        """
+        if data_calibration is data:
+            raise ArgumentError(
+                "`data_calibration` must be rows that the model has not seen. Leave it out to use folds."
+            )
+        refuse_placeholders(self)
+        training = as_frame(data)
+        held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
+        own = self.workflow.postprocessor
+        settings = own or tailor()
+        fit = self.workflow.remove_tailor().fit(training)
+        classes = settings.check_outcome(_check_outcome(fit.outcome))
+
+        folds, seed = int(self.folds or settings.folds), settings.seed if self.seed is None else self.seed
+        rows = held_out_rows(fit, training, held, folds, seed)
+        evidence = Evidence(classes, fit.model.natural_shares, fit.model.trained_shares, rows)
+        if own is not None:
+            fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own.learn(evidence))
+
+        correction = None
+        if self.calibration is not None and not sets_probabilities(own):
+            correction = learn_correction(evidence, self.calibration)
+        last = correction or fit.tailor
+        corrected = adjusted_rows(rows, last)
+        if correction is None and self.method in ("pcc", "emq"):
+            warn_if_biased(corrected, own)
+        estimator = self._learn(
+            fit, adjusted_rows(rows, fit.tailor), corrected, assumed_shares(evidence, last)
+        )
+        source = f"in {folds} folds" if held is None else "of data_calibration"
+        held_out = f"{counted(rows.counts.sum(), 'row')} {source}"
+        return QuantifierFit(self.method, self.level, fit, classes, correction, estimator, held_out)
+
+    def _learn(self, fit: WorkflowFit, own: HeldOut, corrected: HeldOut, prior: Floats) -> Estimator:
+        event, post = own.classes.event_index, self.workflow.postprocessor
+        match self.method:
+            case "cc":
+                return CountOfClasses(own.classes, fit.threshold, SumOfProbabilities.of(corrected))
+            case "pcc":
+                return SumOfProbabilities.of(corrected)
+            case "acc" if post and any(isinstance(each, OfTwoClasses) for each in post.adjustments):
+                return AdjustedCount.of(OwnThreshold(event, fit.threshold), own, corrected)
+            case "acc":
+                return AdjustedCount.of(AbovePrior(event, prior.tolist()), own, corrected)
+            case "pacc":
+                return AdjustedCount.of(Probabilities(), own, corrected)
+            case "emq":
+                return MaximumLikelihood.of(corrected, prior)
+
+    def __repr__(self) -> str:
+        is_own = sets_probabilities(self.workflow.postprocessor)
+        calibration = "left to the workflow's tailor" if is_own else self.calibration or "none"
+        lines = [f"Calibration: {calibration}", self.workflow]
+        return "\n".join([f"Quantifier: {headline(self.method, self.level)}", *map(indented, lines)])
+
+
+def _check_outcome(outcome: Outcome) -> Classes:
+    if not isinstance(outcome, Classes):
+        raise ArgumentError(
+            f"A quantifier counts classes, but {outcome.name!r} is an amount. Use a classifier."
+        )
+    if len(outcome.levels) > MAX_CLASSES:
+        raise DataError(
+            f"{outcome.name!r} has {len(outcome.levels):,} classes, and a quantifier's limit is {MAX_CLASSES}. "
+            "Merge the rare ones."
+        )
+    return outcome
+
+
+@public
+def quantifier(
+    workflow: Workflow,
+    method: Method = "pcc",
+    *,
+    level: float = 0.95,
+    calibration: curves.Method | None = "logistic",
+    folds: int | None = None,
+    seed: int | None = None,
+) -> Quantifier:
+    """Estimate how many rows of unlabelled data are in each class, with limits at the confidence `level`.
+
+    - "cc" counts the classes that the workflow predicts. It is biased, and is here for comparison.
+    - "pcc" adds up the probabilities.
+    - "acc" corrects a count of predictions by the held-out true and false positive rates. Unless the workflow's
+      tailor sets a threshold, it flags a row whose probability reaches the event's share.
+    - "pacc" corrects the sum of the probabilities in the same way.
+    - "emq" finds the shares under which the new rows are likeliest.
+
+    "cc" and "pcc" assume that the prevalence has not shifted, and so do their limits. The others allow a shift, and
+    assume that the rows of each class look as they did. They refuse a model that does no better than chance.
+
+    The probabilities first get a `calibration`, which undoes samplers and weights, unless the workflow's tailor
+    adjusts them itself. `folds` and `seed` set the held-out folds, and default to those of the tailor, or five.
+
+    >>> wf = ti.workflow(ti.recipe("class ~ .").step_smote(), ti.logistic_reg())
+    >>> fit = ti.quantifier(wf, "emq").fit(ti.simulate_imbalanced(2000, prevalence=0.05, noise=0.3))
+    >>> found = fit.predict(ti.simulate_imbalanced(2000, prevalence=0.2, noise=0.3))
+    >>> found.select(".class", pl.col(".prevalence").round(1)).rows()
+    [('event', 0.2), ('other', 0.8)]
+    """
+    check_type("workflow", workflow, Workflow, "a workflow() that has not been fitted")
+    spec = Quantifier(workflow, method, level, calibration, folds, seed)
+    refuse_placeholders(attrs.evolve(spec, workflow=Workflow()))  # only the workflow can be finalized later
+    return spec
