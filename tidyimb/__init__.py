@@ -86,6 +86,8 @@ from tidyimb.models.trees import bag_tree, decision_tree
 from tidyimb.plots.importance import vip
 from tidyimb.postprocess.tailor import FittedTailor, Tailor, tailor
 from tidyimb.postprocess.two_class import make_two_class_pred
+from tidyimb.quantify.fitted import QuantifierFit
+from tidyimb.quantify.quantifier import Quantifier, quantifier
 from tidyimb.recipes.fitted import FittedRecipe, bake, juice
 from tidyimb.recipes.recipe import Recipe, prep, recipe
 from tidyimb.recipes.step import FittedStep, Step
@@ -147,6 +149,8 @@ __all__ = [
     "ModelFit",
     "ModelSpec",
     "Problem",
+    "Quantifier",
+    "QuantifierFit",
     "Recipe",
     "Selector",
     "Split",
@@ -261,6 +265,7 @@ __all__ = [
     "precision_vec",
     "predict",
     "prep",
+    "quantifier",
     "rand_forest",
     "recall",
     "recall_vec",
