@@ -33,6 +33,12 @@ def test_the_lecture_prints_rs_numbers(arguments):
     assert found == TABLE
 
 
+def test_a_star_import_brings_every_public_name():
+    assert python(
+        "-c", "from tidyimb import *; print(recipe.__name__, datasets.haberman().height)"
+    ).split() == ["recipe", "306"]
+
+
 def test_heavy_libraries_load_only_on_first_use():
     code = f"import runpy, sys; runpy.run_path({str(SCRIPT)!r}); print(*sys.modules)"
     loaded = set(python("-c", code).splitlines()[-1].split())

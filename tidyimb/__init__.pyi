@@ -1,25 +1,24 @@
-"""R's tidymodels for Python, on Polars, made for imbalanced classification."""
-
-from tidyimb import datasets, plots  # noqa: F401  (importing plots registers them with autoplot)
-from tidyimb.core.errors import ArgumentError, DataError, TidyimbError, TidyimbWarning
-from tidyimb.core.placeholders import tune
-from tidyimb.core.random import runif, sample_int, set_seed
-from tidyimb.core.verbs import augment, autoplot, fit, glance, predict, summary, tidy
-from tidyimb.data.case_weights import frequency_weights, importance_weights
-from tidyimb.data.factors import factor
-from tidyimb.data.training import TrainingData
-from tidyimb.datasets import simulate_imbalanced
-from tidyimb.engines.base import Engine, EngineFit, Problem
-from tidyimb.engines.losses import focal_loss, weighted_cross_entropy
-from tidyimb.metrics.by_group import metrics_by_group
-from tidyimb.metrics.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
-from tidyimb.metrics.confusion import ConfusionMatrix, class_report, conf_mat
-from tidyimb.metrics.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
-from tidyimb.metrics.fairness import demographic_parity, equal_opportunity, equalized_odds
-from tidyimb.metrics.intervals import compare_metrics, metric_intervals
-from tidyimb.metrics.metric import Metric, MetricSet, metric_set
-from tidyimb.metrics.numeric_metrics import mae, rmse, rsq
-from tidyimb.metrics.probability_metrics import (
+# The public names. `__init__.py` reads this list, and so do type checkers and editors.
+from . import datasets
+from .core.errors import ArgumentError, DataError, TidyimbError, TidyimbWarning
+from .core.placeholders import tune
+from .core.random import runif, sample_int, set_seed
+from .core.verbs import augment, autoplot, fit, glance, predict, summary, tidy
+from .data.case_weights import frequency_weights, importance_weights
+from .data.factors import factor
+from .data.training import TrainingData
+from .datasets import simulate_imbalanced
+from .engines.base import Engine, EngineFit, Problem
+from .engines.losses import focal_loss, weighted_cross_entropy
+from .metrics.by_group import metrics_by_group
+from .metrics.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
+from .metrics.confusion import ConfusionMatrix, class_report, conf_mat
+from .metrics.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
+from .metrics.fairness import demographic_parity, equal_opportunity, equalized_odds
+from .metrics.intervals import compare_metrics, metric_intervals
+from .metrics.metric import Metric, MetricSet, metric_set
+from .metrics.numeric_metrics import mae, rmse, rsq
+from .metrics.probability_metrics import (
     average_precision,
     brier_class,
     classification_cost,
@@ -28,7 +27,7 @@ from tidyimb.metrics.probability_metrics import (
     pr_auc,
     roc_auc,
 )
-from tidyimb.metrics.rates import (
+from .metrics.rates import (
     bal_accuracy,
     detection_prevalence,
     f_meas,
@@ -42,8 +41,8 @@ from tidyimb.metrics.rates import (
     spec,
     specificity,
 )
-from tidyimb.metrics.tables import Counts
-from tidyimb.metrics.vector_forms import (
+from .metrics.tables import Counts
+from .metrics.vector_forms import (
     accuracy_vec,
     average_precision_vec,
     bal_accuracy_vec,
@@ -72,29 +71,29 @@ from tidyimb.metrics.vector_forms import (
     spec_vec,
     specificity_vec,
 )
-from tidyimb.models.anomalies import aakr, aann, isolation_forest
-from tidyimb.models.boosting import boost_tree
-from tidyimb.models.ensembles import balanced_bagging, undersample_ensemble
-from tidyimb.models.estimator import sklearn_model
-from tidyimb.models.fitted import ModelFit
-from tidyimb.models.forests import balanced_rand_forest, rand_forest
-from tidyimb.models.generative import discrim_linear, discrim_quad, naive_Bayes
-from tidyimb.models.linear import linear_reg, logistic_reg, multinom_reg
-from tidyimb.models.neighbors import nearest_neighbor
-from tidyimb.models.networks import mlp
-from tidyimb.models.null import null_model
-from tidyimb.models.spec import ModelSpec
-from tidyimb.models.svm import svm_linear, svm_poly, svm_rbf
-from tidyimb.models.trees import bag_tree, decision_tree
-from tidyimb.plots.importance import vip
-from tidyimb.postprocess.tailor import FittedTailor, Tailor, tailor
-from tidyimb.postprocess.two_class import make_two_class_pred
-from tidyimb.quantify.fitted import QuantifierFit
-from tidyimb.quantify.quantifier import Quantifier, quantifier
-from tidyimb.recipes.fitted import FittedRecipe, bake, juice
-from tidyimb.recipes.recipe import Recipe, prep, recipe
-from tidyimb.recipes.step import FittedStep, Step
-from tidyimb.selectors import (
+from .models.anomalies import aakr, aann, isolation_forest
+from .models.boosting import boost_tree
+from .models.ensembles import balanced_bagging, undersample_ensemble
+from .models.estimator import sklearn_model
+from .models.fitted import ModelFit
+from .models.forests import balanced_rand_forest, rand_forest
+from .models.generative import discrim_linear, discrim_quad, naive_Bayes
+from .models.linear import linear_reg, logistic_reg, multinom_reg
+from .models.neighbors import nearest_neighbor
+from .models.networks import mlp
+from .models.null import null_model
+from .models.spec import ModelSpec
+from .models.svm import svm_linear, svm_poly, svm_rbf
+from .models.trees import bag_tree, decision_tree
+from .plots.importance import vip
+from .postprocess.tailor import FittedTailor, Tailor, tailor
+from .postprocess.two_class import make_two_class_pred
+from .quantify.fitted import QuantifierFit
+from .quantify.quantifier import Quantifier, quantifier
+from .recipes.fitted import FittedRecipe, bake, juice
+from .recipes.recipe import Recipe, prep, recipe
+from .recipes.step import FittedStep, Step
+from .selectors import (
     Selector,
     all_date_predictors,
     all_logical_predictors,
@@ -113,7 +112,7 @@ from tidyimb.selectors import (
     matches,
     starts_with,
 )
-from tidyimb.splits.initial import (
+from .splits.initial import (
     Split,
     initial_split,
     initial_validation_split,
@@ -121,8 +120,8 @@ from tidyimb.splits.initial import (
     training,
     validation,
 )
-from tidyimb.weights.schemes import balanced_weights, effective_number_weights, inverse_frequency_weights
-from tidyimb.workflows.fitted import (
+from .weights.schemes import balanced_weights, effective_number_weights, inverse_frequency_weights
+from .workflows.fitted import (
     WorkflowFit,
     extract_fit_engine,
     extract_fit_parsnip,
@@ -131,11 +130,11 @@ from tidyimb.workflows.fitted import (
     extract_spec_parsnip,
     extract_tailor,
 )
-from tidyimb.workflows.importance import vi
-from tidyimb.workflows.pilot_weights import focal_weights, wce_weights
-from tidyimb.workflows.workflow import Workflow, finalize_workflow, workflow
+from .workflows.importance import vi
+from .workflows.pilot_weights import focal_weights, wce_weights
+from .workflows.workflow import Workflow, finalize_workflow, workflow
 
-__version__ = "0.1.0"
+__version__: str
 
 __all__ = [
     "ArgumentError",

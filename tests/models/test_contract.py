@@ -33,6 +33,9 @@ def _make(name, engine):
     return spec.set_args(**{key: value for key, value in quick.items() if key in spec.arguments})
 
 
+for _name in ti.__all__:
+    getattr(ti, _name)  # a model's class exists only once its module has loaded
+
 SPECS = {
     f"{kind.name}-{engine}": _make(kind.name, engine)
     for kind in dict.fromkeys(_kinds())

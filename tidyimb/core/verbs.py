@@ -1,6 +1,7 @@
 """Function spellings of the methods that several types share: `fit(wf, train)` is `wf.fit(train)`."""
 
 from functools import singledispatch
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar
 
 from tidyimb.core.errors import ArgumentError, NotFittedError
@@ -66,10 +67,16 @@ def summary(x: _Summarises[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     return applicable(x, "summary").summary(*args, **kwargs)
 
 
-# The plots layer registers each type's plot, so that lower layers can offer `.autoplot()`.
-@singledispatch
 def autoplot(x: object, /, *args: Any, **kwargs: Any) -> "ggplot":
-    """The usual plot of a result, as a plotnine object: see :meth:`ConfusionMatrix.autoplot`."""
+    """The usual plot of a confusion matrix, a curve or a table of intervals, as a plotnine object."""
+    import_module(
+        "tidyimb.plots"
+    )  # it registers each type's plot, so that lower layers can offer `.autoplot()`
+    return plot_of(x, *args, **kwargs)
+
+
+@singledispatch
+def plot_of(x: object, /, *args: Any, **kwargs: Any) -> "ggplot":
     raise ArgumentError(f"autoplot() has no plot for a {type(x).__name__}.")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.checks import OneOf, public
-from tidyimb.core.verbs import autoplot
+from tidyimb.core.verbs import plot_of
 from tidyimb.metrics.confusion import ConfusionMatrix, count_text
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _GAP = 0.01  # between the tiles of a mosaic
 
 
-@autoplot.register(ConfusionMatrix)
+@plot_of.register(ConfusionMatrix)
 @public
 def autoplot_confusion(matrix: ConfusionMatrix, type: str = "mosaic") -> "ggplot":
     OneOf("mosaic", "heatmap").check("type", type)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.verbs import autoplot
+from tidyimb.core.verbs import plot_of
 from tidyimb.plots.intervals import plot_comparison, plot_groups, plot_intervals
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = [
 ]
 
 
-@autoplot.register(pl.DataFrame)
+@plot_of.register(pl.DataFrame)
 def autoplot_frame(frame: pl.DataFrame, *args: Any, **options: Any) -> "ggplot":
     for columns, plot in _PLOTS:
         if all(name in frame for name in columns):
