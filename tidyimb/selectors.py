@@ -1,5 +1,6 @@
 """Selectors: ways to name columns that are resolved only when a step is trained."""
 
+import inspect
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, TypeAlias
@@ -169,7 +170,11 @@ def as_selector(columns: Columns) -> Selector:
     if isinstance(columns, list | tuple):
         items = tuple(as_selector(item) for item in columns)
         return items[0] if len(items) == 1 else _List(items)
-    hint = f"Did you mean {columns.__name__}()?" if callable(columns) else "Pass other arguments by keyword."
+    hint = (
+        f"Did you mean {columns.__name__}()?"
+        if inspect.isfunction(columns)
+        else "Pass other arguments by keyword."
+    )
     raise ArgumentError(f"Columns are chosen by name or with a selector, not with {columns!r}. {hint}")
 
 

@@ -89,6 +89,7 @@ def test_a_limit_that_cannot_be_met_names_the_closest_value():
         ({"minimize": ti.f_meas}, "worst threshold"),
         ({"maximize": "f_meas"}, "a metric such as"),
         ({"threshold": 0.2, "maximize": ti.f_meas}, "only one"),
+        ({"minimize": 5}, "a metric such as"),
         ({"threshold": 20}, "at most 1"),
         ({"at_least": {ti.recall: 0.8}}, "need a goal"),
         ({"maximize": ti.precision, "at_least": {ti.recall: 80}}, r"at_least\[recall\]"),
@@ -97,6 +98,12 @@ def test_a_limit_that_cannot_be_met_names_the_closest_value():
 def test_mistakes(arguments, message):
     with pytest.raises(ti.ArgumentError, match=message):
         ti.tailor().adjust_probability_threshold(**arguments)
+
+
+def test_a_tailor_takes_rs_arguments():
+    frame = pl.DataFrame({"y": [0, 1, 0], "guess": [0, 0, 0], "p": [0.1, 0.3, 0.2]})
+    post = ti.tailor().adjust_probability_threshold(maximize=ti.f_meas)
+    assert post.fit(frame, outcome="y", estimate="guess", probabilities="p").threshold == 0.3
 
 
 def test_classes_by_hand():
@@ -110,5 +117,8 @@ def test_classes_by_hand():
         None,
         "1",
     ]
-    with pytest.raises(ti.ArgumentError, match="Put 'yes' first"):
-        ti.make_two_class_pred(".pred_yes", ["no", "yes"])
+    for estimate in (".pred_yes", pl.col(".pred_yes"), frame[".pred_yes"]):
+        with pytest.raises(ti.ArgumentError, match="Put 'yes' first"):
+            ti.make_two_class_pred(estimate, ["no", "yes"])
+    with pytest.raises(ti.DataError, match="between 0 and 1"):
+        frame.select(ti.make_two_class_pred(pl.col(".pred_yes") * 100, ["yes", "no"]))

@@ -89,6 +89,33 @@ def test_the_threshold_is_chosen_on_calibrated_probabilities():
     assert calibrated.predict(NEW).equals(raw.predict(NEW))
 
 
+def test_later_adjustments_keep_a_prevalence_that_was_asked_for():
+    post = (
+        ti.tailor()
+        .adjust_prior(0.4)
+        .adjust_probability_calibration()
+        .adjust_probability_threshold(maximize=ti.accuracy)
+    )
+    fit = ti.workflow(PLAIN, LR, post).fit(RARE, NEW)
+    assert fit.predict(simulated(3000, 2000, seed=2), "prob")[".pred_b"].mean() == pytest.approx(
+        0.4, abs=0.03
+    )
+    assert fit.threshold == pytest.approx(0.5, abs=0.15)
+
+
+def test_rows_that_the_recipe_filters_out_do_not_train_the_tailor():
+    junk = pl.DataFrame({"x1": [-999.0, 0.0], "x2": 0.0, "y": ["b", "unknown"]})
+    post = ti.tailor().adjust_probability_calibration()
+    workflow = ti.workflow(PLAIN.step_select("x1").step_filter("x1 > -100", "y != 'unknown'"), LR, post)
+    dirty = workflow.fit(pl.concat([RARE, junk]), pl.concat([junk, NEW]))
+    assert_same_values(dirty.augment(NEW), workflow.fit(RARE, NEW).augment(NEW))
+
+
+def test_new_rows_that_match_training_rows_by_chance_are_fine():
+    coarse = [data.with_columns(pl.col("x1", "x2").round()) for data in (RARE, NEW)]
+    assert 0 < ti.workflow(PLAIN, LR, BEST_F).fit(*coarse).threshold < 1
+
+
 def test_frequency_weights_count_in_the_held_out_rows():
     counts = np.arange(NEW.height) % 3
     post = ti.tailor().adjust_probability_calibration("beta").adjust_probability_threshold(maximize=ti.kap)
@@ -122,7 +149,10 @@ def test_a_tailored_fit_is_repeatable_small_and_lazy():
             "needs two classes",
         ),
         (lambda: ti.workflow("x1 ~ x2", ti.linear_reg(), BEST_F).fit(RARE), "is an amount"),
-        (lambda: ti.workflow(PLAIN, LR, BEST_F).fit(RARE, RARE), "rows that the model has not seen"),
+        (
+            lambda: ti.workflow(PLAIN, LR, BEST_F).fit(RARE, RARE.tail(500).lazy()),
+            "rows that the model has not seen",
+        ),
         (lambda: ti.workflow(PLAIN, LR, BEST_F).fit(RARE, NEW.filter(y="a")), "data_calibration: .*no 'b'"),
         (lambda: ti.workflow(PLAIN, LR, BEST_F).fit(RARE, NEW.drop("y")), "no outcome 'y'"),
         (

@@ -45,7 +45,8 @@ def scores(rows, truth=None):
 def fit_to_scores(held, method, threshold=None, **options):
     post = None if threshold is None else ti.tailor().adjust_probability_threshold(threshold)
     wf = ti.workflow("y ~ .", ti.multinom_reg().set_engine(Given()), post, event="a")
-    return ti.quantifier(wf, method, **{"calibration": None, **options}).fit(held, held.clone())
+    ignored = held.with_columns(pl.col("a") + 1)  # this engine learns nothing from its training rows
+    return ti.quantifier(wf, method, **{"calibration": None, **options}).fit(ignored, held)
 
 
 def flags(flagged, rows):

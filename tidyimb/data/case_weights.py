@@ -35,7 +35,7 @@ class WeightColumn:
                 f"of 0 or more. Found {values[int(valid.argmin())]}, and {counted((~valid).sum(), 'bad row')} in all."
             )
         if len(weights) and not weights.any():
-            raise DataError(f"The weights in {self.column!r} are all 0, so no row counts.")
+            raise DataError(f"The weights in {self.column!r} are all 0, in the data or in one group of them.")
         return weights
 
     def repeat(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:

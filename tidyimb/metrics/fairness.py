@@ -108,6 +108,13 @@ class FairnessMetric(Metric):
     def by(self) -> tuple[str, ...]:
         return self.columns
 
+    def estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
+        if (estimator := super().estimator_for(asked, found)) != "binary" and self.denominators == ("rows",):
+            warn(
+                f"Averaged over all classes, {self} is always 0. Pass event= to choose the class that matters."
+            )
+        return estimator
+
     def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         assert isinstance(scored, ScoredClasses)
         frame = frame.drop_nulls(pl.selectors.by_name(set(found.used)))
@@ -130,10 +137,6 @@ class FairnessMetric(Metric):
     def _warn_of_doubts(self, names: list[str], classes: Floats, event_only: bool) -> None:
         if len(names) == 1:
             warn(f"{self} has nothing to compare, because every row is in the group {names[0]!r}.")
-        if not event_only and self.denominators == ("rows",):
-            warn(
-                f"Averaged over all classes, {self} is always 0. Pass event= to choose the class that matters."
-            )
         rows, events = classes.sum(axis=1, keepdims=True), classes[:, :1] if event_only else classes
         sizes = {"rows": rows, "events": events, "non-events": rows - events}
         for kind in self.denominators:

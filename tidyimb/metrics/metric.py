@@ -148,7 +148,9 @@ class Metric(Scorecard):
         """The metric of two vectors, as a number. `accuracy_vec` is `accuracy.vec`, and so on.
 
         `estimate` holds classes, numbers or the event's probabilities; or a matrix or frame with a column per
-        class. `case_weights` is a vector too. The other arguments are those for a frame.
+        class. A frame's columns are matched by name. A matrix's follow an Enum's levels, or else sorted numbers, as in
+        scikit-learn, so pass the result of `predict` as the frame that it is.
+        `case_weights` is a vector too. The other arguments are those for a frame.
         """
         frame, columns = frame_of_vectors(truth, estimate, case_weights)
         weights = None if case_weights is None else "case_weights"

@@ -1,12 +1,13 @@
 """Plain vectors as a frame, for the `_vec` forms of the metrics."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tidyimb.core.errors import DataError
+from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.data.frames import as_frame
 
 
@@ -32,6 +33,12 @@ def frame_of_vectors(truth: Any, estimate: Any, weights: Any) -> tuple[pl.DataFr
 
 
 def _series(name: str, values: Any) -> pl.Series:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ArgumentError(
+            f"`{name}` must be a vector, not {values!r}. For columns of a frame, leave off `_vec`."
+        )
+    if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
+        values = values[:, 0]
     if "pandas" in sys.modules and isinstance(
         values, sys.modules["pandas"].Series | sys.modules["pandas"].Categorical
     ):

@@ -65,6 +65,10 @@ class FittedAdjustment:
         """Rows of NaN stay so."""
         return probabilities
 
+    def for_next(self, rows: HeldOut) -> HeldOut:
+        """The held-out rows as the next adjustment must see them."""
+        return attrs.evolve(rows, probabilities=self.apply(rows.probabilities))
+
     def describe(self) -> str:
         raise NotImplementedError
 

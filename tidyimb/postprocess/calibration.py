@@ -9,15 +9,14 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import warn
 from tidyimb.engines import irls
-from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment, HeldOut
-from tidyimb.postprocess.prior import shift_prior
+from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+from tidyimb.postprocess.prior import balancing_factors, shift_prior
 
 if TYPE_CHECKING:
     from tidyimb.postprocess.tailor import Tailor
 
 Method = Literal["logistic", "isotonic", "beta"]
 
-_MOST_ROUNDS = 100
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -49,7 +48,8 @@ class Calibration(Adjustment):
     def fit(self, evidence: Evidence) -> FittedAdjustment:
         rows, classes = evidence.rows(), evidence.classes
         curves: dict[int, Curve] = {}
-        factors = _balancing_factors(rows) if len(classes.levels) > 2 else np.ones(2)
+        # One curve for each class cannot undo a shift among three or more.
+        factors = balancing_factors(rows) if len(classes.levels) > 2 else np.ones(2)
         probabilities = shift_prior(rows.probabilities, factors) if len(factors) > 2 else rows.probabilities
         for code in [classes.event_index] if len(classes.levels) == 2 else range(len(classes.levels)):
             sample = probabilities[:, code], rows.truth == code, rows.weights
@@ -61,7 +61,7 @@ class Calibration(Adjustment):
                     f"On held-out rows, a higher probability of {classes.levels[code]!r} does not make it likelier, "
                     "so calibration gives every row the same."
                 )
-        return FittedCalibration(self.method, factors.tolist(), curves, float(rows.weights.sum()))
+        return FittedCalibration(self.method, factors.tolist(), curves, len(rows.truth))
 
 
 @attrs.frozen
@@ -95,7 +95,7 @@ class FittedCalibration(FittedAdjustment):
     method: str
     factors: list[float]  # on each class's odds, before the curves; for more than two classes
     curves: dict[int, Curve]  # by class; of two, only the event
-    rows: float
+    rows: int
 
     def apply(self, probabilities: Floats) -> Floats:
         if len(self.factors) > 2:
@@ -111,19 +111,7 @@ class FittedCalibration(FittedAdjustment):
         return np.where(np.isnan(probabilities), np.nan, result)
 
     def describe(self) -> str:
-        return f"Calibration: {self.method}, from {self.rows:,.0f} held-out rows"
-
-
-def _balancing_factors(rows: HeldOut) -> Floats:
-    """The prior shift after which each class's mean probability is its share. One curve per class cannot undo that."""
-    factors = np.ones(len(rows.classes.levels))
-    for _ in range(_MOST_ROUNDS):
-        expected = rows.weights @ shift_prior(rows.probabilities, factors)
-        change = np.divide(rows.counts, expected, out=np.ones(len(factors)), where=expected > 0)
-        factors = (factors * change).clip(1e-6, 1e6)
-        if np.abs(change - 1).max() < 1e-6:
-            break
-    return factors
+        return f"Calibration: {self.method}, from {self.rows:,} held-out rows"
 
 
 def _isotonic(p: Floats, is_event: Bools, weights: Floats) -> Steps:

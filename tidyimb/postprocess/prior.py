@@ -12,10 +12,12 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import Tune, searched
 from tidyimb.core.text import listing
 from tidyimb.data.outcome import Classes, find_class
-from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment, HeldOut
 
 if TYPE_CHECKING:
     from tidyimb.postprocess.tailor import Tailor
+
+_MOST_ROUNDS = 200
 
 Shares: TypeAlias = float | Mapping[Any, float] | None
 
@@ -25,6 +27,7 @@ def adjust_prior(self: "Tailor", prevalence: Shares = None, *, trained_at: Share
 
     By default that undoes samplers, case weights and an engine's own class weights, and needs no held-out rows.
     `prevalence` gives another target, and `trained_at` another start: the event's share, or a share for each class.
+    Later adjustments then learn from held-out rows that are weighted to `prevalence`.
 
     The correction is exact for random sampling and weights, if the model's probabilities were right for the
     rows that it saw. For flexible models after SMOTE, or after a sampler that picks rows by their neighbours,
@@ -50,7 +53,7 @@ class Prior(Adjustment):
     def fit(self, evidence: Evidence) -> FittedAdjustment:
         target = _read("prevalence", self.prevalence, evidence.classes, evidence.natural_shares)
         start = _read("trained_at", self.trained_at, evidence.classes, evidence.trained_shares)
-        return FittedPrior(evidence.classes, start.tolist(), target.tolist())
+        return FittedPrior(evidence.classes, start.tolist(), target.tolist(), self.prevalence is not None)
 
 
 @attrs.frozen
@@ -58,6 +61,15 @@ class FittedPrior(FittedAdjustment):
     classes: Classes
     start: list[float]
     target: list[float]
+    is_other_population: bool = False
+
+    def for_next(self, rows: HeldOut) -> HeldOut:
+        """Weighted to a prevalence that was asked for, or calibration would just bring back their own."""
+        rows = super().for_next(rows)
+        if not self.is_other_population:
+            return rows
+        factors = np.array(self.target) * rows.counts.sum() / rows.counts
+        return attrs.evolve(rows, frequencies=rows.weights * factors[rows.truth])
 
     def apply(self, probabilities: Floats) -> Floats:
         return shift_prior(probabilities, np.divide(self.target, self.start))
@@ -72,6 +84,18 @@ def shift_prior(probabilities: Floats, factors: Floats) -> Floats:
     shifted: Floats = probabilities * factors
     shifted /= shifted.sum(axis=1, keepdims=True)
     return shifted
+
+
+def balancing_factors(rows: HeldOut) -> Floats:
+    """The shift after which each class's mean probability is its share of the rows."""
+    factors: Floats = np.ones(len(rows.classes.levels))
+    for _ in range(_MOST_ROUNDS):
+        expected = rows.weights @ shift_prior(rows.probabilities, factors)
+        change = np.divide(rows.counts, expected, out=np.ones(len(factors)), where=expected > 0)
+        if np.abs(change - 1).max() < 1e-8:
+            break
+        factors = (factors * change).clip(1e-9, 1e9)
+    return factors
 
 
 def _read(argument: str, given: Shares, classes: Classes, known: Floats | None) -> Floats:

@@ -14,7 +14,7 @@ from tidyimb.core.random import SEED
 from tidyimb.core.text import indented, listing
 from tidyimb.core.verbs import Unfitted
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Outcome
 from tidyimb.data.predictions import class_predictions, probability_column
 from tidyimb.metrics.columns import find_class_columns, read_probabilities
@@ -52,20 +52,25 @@ class Tailor(Unfitted):
     def fit(
         self,
         data: AnyFrame,
-        truth: str,
-        *columns: Columns,
+        outcome: str,
+        estimate: str | None = None,
+        probabilities: Columns = (),
+        *,
         case_weights: str | WeightColumn | None = None,
         event: Label | None = None,
         event_level: EventLevel | None = None,
     ) -> "FittedTailor":
         """Learn from predictions that you already have, for rows that the model did not see.
 
-        The columns and the event are found as a metric finds them. A workflow does this by itself.
+        `probabilities` and the event are found as a metric finds them. `estimate`, which R needs, is not used: the
+        class follows from the probability. A workflow does all this by itself.
         """
         refuse_placeholders(self)
+        if estimate is not None and values_of(as_frame(data), estimate).dtype.is_float():
+            raise ArgumentError(f"`estimate` is the column of classes. Pass probabilities={estimate!r}.")
         frame, request = (
             as_frame(data),
-            Request(truth, columns, None, case_weights, EventChoice(event, event_level)),
+            Request(outcome, (probabilities,), None, case_weights, EventChoice(event, event_level)),
         )
         found = find_class_columns(frame, request, Needs(scores=True, probabilities=True, event=True))
         if len(found.levels) > 2:
@@ -76,7 +81,7 @@ class Tailor(Unfitted):
                 )
         if (scored := found.read(frame)) is None:
             raise DataError("There are no complete rows to learn from.")
-        classes, sources = Classes(truth, found.levels, found.levels[0]), found.probabilities
+        classes, sources = Classes(outcome, found.levels, found.levels[0]), found.probabilities
         rows = HeldOut.of(classes, scored.truth, _every_class(scored.probabilities), scored.weights)
         return attrs.evolve(
             self.learn(Evidence(classes, rows.counts / rows.counts.sum(), None, rows)), sources=sources
@@ -101,8 +106,7 @@ class Tailor(Unfitted):
             with blaming(f"{adjustment.name}()"):
                 fitted.append(adjustment.fit(evidence))
             if (rows := evidence.held_out) is not None:
-                rows = attrs.evolve(rows, probabilities=fitted[-1].apply(rows.probabilities))
-                evidence = attrs.evolve(evidence, held_out=rows)
+                evidence = attrs.evolve(evidence, held_out=fitted[-1].for_next(rows))
         return FittedTailor(evidence.classes, tuple(fitted))
 
     def __repr__(self) -> str:

@@ -45,7 +45,7 @@ def adjust_probability_threshold(
         if at_least or at_most:
             raise ArgumentError("`at_least` and `at_most` need a goal: pass `maximize` or `minimize` too.")
         return self.add(Threshold(threshold=0.5 if threshold is None else threshold))
-    if minimize is not None and not callable(minimize):
+    if isinstance(minimize, Mapping) or hasattr(minimize, "shape"):  # costs, as a mapping or a frame
         minimize = decision_cost.with_options({"costs": minimize})
     search = Search(maximize=maximize, minimize=minimize, at_least=at_least or {}, at_most=at_most or {})
     if not at_least and not at_most and (blind_to := _blind_spot(search.goal)):

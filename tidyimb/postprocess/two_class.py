@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from tidyimb.core.checks import PROPORTION, public
+from tidyimb.core.checks import PROPORTION, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import listing
 from tidyimb.data.frames import col
@@ -23,27 +23,37 @@ def make_two_class_pred(
     >>> ti.make_two_class_pred([0.1, 0.3], ["Died", "Survived"], threshold=0.2).to_list()
     ['Survived', 'Died']
     """
+    check_type("levels", levels, (list, tuple, pl.Series, pl.Enum), "two classes, the event first")
     labels = [label_of(level) for level in (levels.categories if isinstance(levels, pl.Enum) else levels)]
-    if isinstance(levels, str) or len(set(labels)) != 2 or len(labels) != 2:
+    if len(labels) != 2 or labels[0] == labels[1]:
         raise ArgumentError(f"`levels` must be two classes, the event first, not {listing(labels)}.")
     PROPORTION.check("threshold", threshold)
-    if isinstance(estimate, str) and estimate.removeprefix(".pred_") == labels[1]:
+    estimate = col(estimate) if isinstance(estimate, str) else estimate
+    is_column = isinstance(estimate, pl.Expr) and estimate.meta.is_column()
+    if (
+        name := estimate.meta.output_name() if is_column else getattr(estimate, "name", "")
+    ) == f".pred_{labels[1]}":
         raise ArgumentError(
-            f"{estimate!r} is the probability of the second level. Put {labels[1]!r} first in `levels`."
+            f"{name!r} is the probability of the second level. Put {labels[1]!r} first in `levels`."
         )
-    if not isinstance(estimate, str | pl.Expr):
-        values = pl.Series("p", estimate, pl.Float64)
-        if not values.fill_nan(None).is_between(0, 1).all():
-            raise DataError("`estimate` must hold probabilities, between 0 and 1.")
+    if not isinstance(estimate, pl.Expr):
+        classes = make_two_class_pred("p", labels, threshold, buffer)
         return (
-            values.to_frame()
-            .select(make_two_class_pred("p", labels, threshold, buffer).alias(""))
-            .to_series()
+            _checked(pl.Series("p", estimate, strict=False)).to_frame().select(classes.alias("")).to_series()
         )
-    p = (col(estimate) if isinstance(estimate, str) else estimate).fill_nan(None)
+    p = estimate.map_batches(_checked, pl.Float64, is_elementwise=True)
     if buffer is not None:
         below, above = buffer if isinstance(buffer, tuple | list) else (buffer, buffer)
         for width in (below, above):
             PROPORTION.check("buffer", width)
         p = pl.when(~p.is_between(threshold - below, threshold + above)).then(p)
     return (p >= threshold).replace_strict([True, False], labels, return_dtype=pl.Enum(labels))
+
+
+def _checked(values: pl.Series) -> pl.Series:
+    if (
+        not values.dtype.is_numeric()
+        or not (p := values.cast(pl.Float64).fill_nan(None)).is_between(0, 1).all()
+    ):
+        raise DataError("`estimate` must hold probabilities, between 0 and 1.")
+    return p

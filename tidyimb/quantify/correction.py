@@ -7,11 +7,10 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import warn
 from tidyimb.postprocess.adjustment import Evidence, HeldOut
 from tidyimb.postprocess.calibration import Calibration, FittedCalibration, Method
-from tidyimb.postprocess.prior import FittedPrior, Prior, shift_prior
+from tidyimb.postprocess.prior import FittedPrior, Prior, balancing_factors
 from tidyimb.postprocess.tailor import FittedTailor, Tailor, tailor
 from tidyimb.quantify.simplex import as_shares
 
-_MOST_ROUNDS = 200
 _CLEAR_BIAS = 4  # standard errors
 
 
@@ -62,10 +61,5 @@ def warn_if_biased(rows: HeldOut, own: Tailor | None) -> None:
 
 
 def _balance(rows: HeldOut) -> FittedPrior:
-    target, factors = as_shares(rows.counts), np.ones(len(rows.counts))
-    for _ in range(_MOST_ROUNDS):
-        ratios = target / np.average(shift_prior(rows.probabilities, factors), axis=0, weights=rows.weights)
-        if np.abs(ratios - 1).max() < 1e-8:
-            break
-        factors = factors * ratios
+    target, factors = as_shares(rows.counts), balancing_factors(rows)
     return FittedPrior(rows.classes, as_shares(target / factors).tolist(), target.tolist())

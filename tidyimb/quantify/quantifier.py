@@ -56,10 +56,6 @@ class Quantifier(Unfitted):
         Those are the rows of `data_calibration`, or else each fold of `data` in turn. The workflow's own tailor
         learns from the same predictions.
         """
-        if data_calibration is data:
-            raise ArgumentError(
-                "`data_calibration` must be rows that the model has not seen. Leave it out to use folds."
-            )
         refuse_placeholders(self)
         training = as_frame(data)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")

@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Self, overload
 
 import attrs
+import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Bools
 from tidyimb.core.checks import Number, OneOf, public, public_methods
 from tidyimb.core.errors import ArgumentError, DataError, blaming, warn
 from tidyimb.core.text import counted, listing
@@ -15,7 +17,7 @@ from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
 from tidyimb.data.schema import Schema, conform, describe_new_levels
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles, TrainingData
 from tidyimb.recipes.roles import describe_roles, summarise
-from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.selectors import Columns, as_selector
 
 
@@ -160,10 +162,23 @@ class FittedRecipe:
 
     def like_training(self, frame: pl.DataFrame, *, every_row: bool = False) -> pl.DataFrame:
         """Apply the skipped steps too, so that the outcome is on the model's scale. Samplers still do nothing."""
+        return _run(self.steps, self._with_every_input(frame), every_row)
+
+    def passes_filters(self, frame: pl.DataFrame) -> Bools:
+        """Which rows the steps that drop rows would let through to training."""
+        last = max(
+            (number for number, trained in enumerate(self.steps, 1) if trained.step.drops_rows), default=0
+        )
+        if not last:
+            return np.ones(frame.height, bool)
+        kept = _run(self.steps[:last], self._with_every_input(frame).with_row_index(ROW), every_row=False)
+        return np.bincount(kept[ROW].to_numpy(), minlength=frame.height) > 0
+
+    def _with_every_input(self, frame: pl.DataFrame) -> pl.DataFrame:
         absent = (
             pl.lit(None, self.inputs[name]).alias(name) for name in self.optional_inputs if name not in frame
         )
-        return _run(self.steps, conform(frame.with_columns(absent), self.inputs), every_row)
+        return conform(frame.with_columns(absent), self.inputs)
 
     def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
         """The levels in `frame` that a step turns into null."""

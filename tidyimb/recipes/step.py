@@ -15,7 +15,7 @@ from tidyimb.data.frames import Kind, kind_of, number, transform
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.selectors import Selector, as_selector, names_in, terms_of
 
-_ROW = ".training_row"
+ROW = ".training_row"  # numbers the rows while we follow them through filters
 _REMEDIES = {"numeric": "Encode them with step_dummy(), or", "nominal": "Convert them with factor(), or"}
 
 
@@ -123,10 +123,10 @@ class Step:
 
 
 def rows_kept_by(fitted: FittedStep, data: TrainingData) -> TrainingData:
-    numbered = data.frame.with_row_index(_ROW)
+    numbered = data.frame.with_row_index(ROW)
     # In one batch, since a condition may look across the training rows.
     kept = fitted.bake(numbered.lazy()).collect(engine="in-memory")
-    return data.with_rows(kept.drop(_ROW), kept[_ROW].cast(pl.Int64).to_numpy())
+    return data.with_rows(kept.drop(ROW), kept[ROW].cast(pl.Int64).to_numpy())
 
 
 def check_new_names(data: TrainingData, names: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ from tidyimb.core.arrays import Floats, Ints, rows_by_code
 from tidyimb.core.errors import DataError, TidyimbWarning, blaming, warn
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import counted, listing
+from tidyimb.data.frames import pick
 from tidyimb.data.levels import codes_of, new_levels
 from tidyimb.data.outcome import Classes, EventChoice
 from tidyimb.postprocess.adjustment import HeldOut
@@ -31,6 +32,8 @@ def held_out_rows(
         frame = weights.repeat(frame)[0]
     with blaming("data_calibration" if calibration is not None else "the held-out folds"):
         truth = _true_codes(fit, classes, frame)
+        if calibration is not None:
+            _check_unseen(fit, training, calibration)
         if calibration is None:
             probabilities = _out_of_fold(fit, classes, frame, truth, folds, seed)
         else:
@@ -44,9 +47,27 @@ def held_out_rows(
         return HeldOut.of(classes, truth, probabilities, None if weights is None else weights.read(frame))
 
 
+def _check_unseen(fit: "WorkflowFit", training: pl.DataFrame, calibration: pl.DataFrame) -> None:
+    schema = {name: dtype for name, dtype in training.schema.items() if calibration.schema.get(name) == dtype}
+    if not set(fit.predictors) <= set(schema):
+        return
+    seen, given = (pick(frame, schema).hash_rows() for frame in (training, calibration))
+    # With few different rows, new ones match by chance, as often as training rows match each other.
+    by_chance, found = (
+        float(np.mean(matches.to_numpy())) for matches in (seen.is_duplicated(), given.is_in(seen.implode()))
+    )
+    if found > 0.5 > 2 * by_chance or seen.equals(given):
+        raise DataError(
+            f"{found:.0%} of these are training rows, and they must be rows that the model has not seen. "
+            "Leave the argument out to use out-of-fold predictions."
+        )
+
+
 def _true_codes(fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame) -> Ints:
     if (truth := fit.truth(frame)) is None:
         raise DataError(f"The rows have no outcome {classes.name!r}.")
+    if fit.recipe is not None:  # rows that the recipe filters out are not learned from here either
+        truth = truth.zip_with(pl.Series(fit.recipe.passes_filters(frame)), truth.clear(len(truth)))
     if unknown := new_levels(truth, classes.levels):
         raise DataError(
             f"{classes.name!r} has the class {listing(unknown)}, which the model was not trained on."

@@ -151,10 +151,6 @@ class Workflow(Unfitted):
         """
         if data_calibration is not None and not (self.postprocessor and self.postprocessor.learns):
             warn("`data_calibration` is not used, because the workflow has no tailor that learns.")
-        if data_calibration is data:
-            raise ArgumentError(
-                "`data_calibration` must be rows that the model has not seen. Leave it out to use folds."
-            )
         model = self.extract_spec_parsnip()
         refuse_placeholders(self)
         spec = self.without_rows()

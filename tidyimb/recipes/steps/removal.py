@@ -11,7 +11,7 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.data.frames import col, number
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
-from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.selectors import Columns, Selector, all_predictors, as_selector, terms_of
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ class FittedSelect(FittedStep):
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         present = frame.collect_schema()  # new data need have no outcome and no weights
-        return frame.select(col(name) for name in self.kept if name in present)
+        return frame.select(col(name) for name in (*self.kept, ROW) if name in present)
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.chosen}
