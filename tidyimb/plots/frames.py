@@ -1,25 +1,46 @@
 """`autoplot` of a result that is a plain frame, recognised by its columns."""
 
+import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.text import listing
 from tidyimb.core.verbs import autoplot
+from tidyimb.plots import curves
 
 if TYPE_CHECKING:
     from plotnine import ggplot
 
 # The first entry whose columns the frame has all of wins.
-_PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = []
+_PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = [
+    (curves.ROC, curves.plot_roc),
+    (curves.PR, curves.plot_pr),
+    (curves.GAIN, curves.plot_gain),
+    (curves.LIFT, curves.plot_lift),
+    (curves.DECISION, curves.plot_decision),
+    (curves.THRESHOLD_PERF, curves.plot_threshold_perf),
+]
 
 
 @autoplot.register(pl.DataFrame)
 def autoplot_frame(frame: pl.DataFrame, *args: Any, **options: Any) -> "ggplot":
     for columns, plot in _PLOTS:
         if all(name in frame for name in columns):
+            _check_arguments(plot, frame, *args, **options)
             return plot(frame, *args, **options)
     raise ArgumentError(
-        "autoplot() has no plot for a DataFrame with these columns. It takes curves and the like."
+        f"autoplot() has no plot for a DataFrame with the columns {listing(frame.columns)}. "
+        "It takes results such as those of roc_curve() and threshold_perf()."
     )
+
+
+def _check_arguments(plot: Callable[..., "ggplot"], /, *args: Any, **options: Any) -> None:
+    try:
+        inspect.signature(plot).bind(*args, **options)
+    except TypeError as error:
+        raise ArgumentError(
+            f"autoplot() of this frame: {error}. To change a plot, add to it with +."
+        ) from None

@@ -1,0 +1,172 @@
+"""Plots of how often the event happens against its predicted probability."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.checks import FLAG, OPEN_PROPORTION, public
+from tidyimb.core.errors import warn
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.metrics.groups import Scorable
+from tidyimb.metrics.reliability import Binning, Bins, reliability_table
+from tidyimb.metrics.request import Request
+from tidyimb.metrics.scored import ScoredClasses
+from tidyimb.metrics.sweep import sweep
+from tidyimb.plots.lines import BLUE, GREY, in_given_order, label_text, split_by
+from tidyimb.selectors import Columns
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+_MARGIN = 1.08
+_TICKS = 400  # the most in one rug
+
+
+@public
+def cal_plot_breaks(
+    data: Scorable,
+    truth: str = "",
+    *columns: Columns,
+    estimate: str | None = None,
+    num_breaks: int = 10,
+    binning: Binning = "width",
+    conf_level: float = 0.9,
+    include_ribbon: bool = True,
+    include_rug: bool = True,
+    include_points: bool = True,
+    na_rm: bool = True,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | Literal["auto"] | None = None,
+    by: "Columns | None" = None,
+) -> "ggplot":
+    """Plot the event rate in each of `num_breaks` bins against the bin's mean predicted probability.
+
+    Calibrated probabilities follow the diagonal. Each group, and each of more than two classes, has a panel
+    whose axes end where its points do. The plot's `data` holds the table. Other arguments are as for
+    :func:`roc_curve`.
+
+    Args:
+        binning: "width" cuts 0 to 1 into equal parts, as in R. "count" gives each bin about as many rows, which
+            suits rare events. Tied probabilities stay together.
+        conf_level: Of the ribbon, which is the interval of R's `prop.test`. Case weights count as rows in it only
+            if they are `frequency_weights`; others give an effective number of rows.
+        include_rug: Mark the probabilities of events along the top, and of other rows along the bottom.
+    """
+    choice = EventChoice(event, None if event_level == "auto" else event_level)
+    request = Request(truth, columns, estimate, case_weights, choice, na_rm)
+    look = _Look(conf_level, include_ribbon, include_rug, include_points)
+    return _plot(data, request, by, Bins.breaks(num_breaks, binning), look)
+
+
+@public
+def cal_plot_windowed(
+    data: Scorable,
+    truth: str = "",
+    *columns: Columns,
+    estimate: str | None = None,
+    window_size: float = 0.1,
+    step_size: float | None = None,
+    binning: Binning = "width",
+    conf_level: float = 0.9,
+    include_ribbon: bool = True,
+    include_rug: bool = True,
+    include_points: bool = True,
+    na_rm: bool = True,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | Literal["auto"] | None = None,
+    by: "Columns | None" = None,
+) -> "ggplot":
+    """Like :func:`cal_plot_breaks`, with windows that overlap.
+
+    They are `window_size` wide and `step_size` apart, by default half a window. With `binning="count"`, both are
+    shares of the rows.
+    """
+    choice = EventChoice(event, None if event_level == "auto" else event_level)
+    request = Request(truth, columns, estimate, case_weights, choice, na_rm)
+    look = _Look(conf_level, include_ribbon, include_rug, include_points)
+    return _plot(data, request, by, Bins.windows(window_size, step_size, binning), look)
+
+
+@attrs.frozen
+class _Look:
+    conf_level: float = attrs.field(validator=OPEN_PROPORTION)
+    include_ribbon: bool = attrs.field(validator=FLAG)
+    include_rug: bool = attrs.field(validator=FLAG)
+    include_points: bool = attrs.field(validator=FLAG)
+
+
+def _plot(data: Scorable, request: Request, by: "Columns | None", bins: Bins, look: _Look) -> "ggplot":
+    import plotnine as p9
+
+    are_counts = isinstance(request.case_weights, WeightColumn) and request.case_weights.is_frequency
+    rugs: list[pl.DataFrame] = []  # one for each panel, in order
+
+    def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
+        table = reliability_table(scored, level, bins, look.conf_level, weights_are_counts=are_counts)
+        if (
+            bins.binning == "width"
+            and table.height == 1 < len(bins.lower)
+            and np.ptp(scored.probabilities[level])
+        ):
+            warn('All the probabilities fall in one bin. Pass binning="count" to spread them out.')
+        rugs.append(_rug(scored, level, _limits(table)[0]))
+        return table
+
+    table = sweep(data, request, by, tabulate, probabilities=True)
+    keys = table.columns[: table.columns.index("predicted_midpoint")]
+    panels, corners = [], []
+    for number, part in enumerate(split_by(table, keys)):
+        name, (right, top) = pl.lit(label_text(part, keys)).alias("panel"), _limits(part)
+        panels.append(part.with_columns(name, pl.col("upper").clip(upper_bound=top).alias("ceiling")))
+        corners.append(pl.DataFrame({"x": [0.0, right], "y": [0.0, top]}).with_columns(name))
+        rugs[number] = rugs[number].with_columns(name)
+    table = in_given_order(pl.concat(panels), "panel")
+    limits, ticks = (pl.concat(parts).cast({"panel": table["panel"].dtype}) for parts in (corners, rugs))
+
+    layers: list[Any] = [
+        p9.geom_blank(p9.aes("x", "y"), limits, inherit_aes=False),
+        p9.geom_abline(color=GREY, linetype="dashed"),
+    ]
+    if look.include_ribbon:
+        layers.append(p9.geom_ribbon(p9.aes(ymin="lower", ymax="ceiling"), fill=BLUE, alpha=0.15))
+    if table.height > len(panels):
+        layers.append(p9.geom_line(color=BLUE, size=0.8))
+    if look.include_points:
+        layers.append(p9.geom_point(color=BLUE))
+    if look.include_rug:
+        style: dict[str, Any] = {"inherit_aes": False, "color": GREY, "alpha": 0.5, "length": 0.02}
+        for (side,), rug in ticks.group_by("side", maintain_order=True):
+            layers.append(p9.geom_rug(p9.aes("x"), rug, sides=side, **style))
+    if keys:
+        layers.append(p9.facet_wrap("panel", scales="free"))
+    return (
+        p9.ggplot(table, p9.aes("predicted_mean", "event_rate"))
+        + layers
+        + p9.labs(x="mean predicted probability", y="event rate")
+        + p9.theme_minimal()
+        + p9.theme(panel_spacing=0.025)
+    )
+
+
+def _limits(table: pl.DataFrame) -> tuple[float, float]:
+    """Where a panel's axes end. The wide interval of a nearly empty bin is cut off, or it would set the scale."""
+    x, y, upper = (table[name].to_numpy() for name in ("predicted_mean", "event_rate", "upper"))
+    right = min(float(x.max()) * _MARGIN, 1.0) or 1.0
+    highest = max(right, float(y.max()) * _MARGIN)
+    return right, min(max(highest, min(float(upper.max()), 1.5 * highest)), 1.0)
+
+
+def _rug(scored: ScoredClasses, level: int, right: float) -> pl.DataFrame:
+    """The places that hold a row, to the nearest tick."""
+    ticks = np.rint(scored.probabilities[level] / right * _TICKS)
+    shown = (ticks <= _TICKS) & (True if scored.weights is None else scored.weights > 0)
+    sides = {"t": scored.truth == level, "b": scored.truth != level}
+    return pl.concat(
+        pl.DataFrame({"x": np.unique(ticks[shown & rows]) / _TICKS * right}).with_columns(side=pl.lit(side))
+        for side, rows in sides.items()
+    )

@@ -1,0 +1,72 @@
+"""Turning a frame of stacked curves into few enough points to draw, each line with its label."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.errors import DataError
+from tidyimb.data.frames import pick, values_of
+from tidyimb.data.levels import label_of
+
+_COLUMNS = 1500  # more than a panel has pixels across
+_COLUMNS_PER_DECADE = 100
+# Okabe and Ito's, which colour-blind readers can tell apart.
+_COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+
+BLUE, GREY = _COLORS[0], "#8c8c8c"
+
+
+def label_columns(frame: pl.DataFrame, own: Collection[str]) -> list[str]:
+    """The extra columns that tell curves apart. Numbers that change along a curve, such as an F1, do not."""
+
+    def is_label(values: pl.Series) -> bool:
+        if values.dtype.is_nested() or values.dtype == pl.Object:
+            return False
+        return not (values.dtype.is_numeric() and values.is_unique().any())
+
+    return [name for name in frame.columns if name not in own and is_label(values_of(frame, name))]
+
+
+def split_by(frame: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
+    """In the order in which they first appear."""
+    if frame.is_empty():
+        raise DataError("There is nothing to plot: the frame has no rows.")
+    if not keys:
+        return [frame]
+    named = pl.DataFrame([values_of(frame, name).alias(str(number)) for number, name in enumerate(keys)])
+    rows = named.with_row_index().group_by(named.columns, maintain_order=True).agg("index")["index"]
+    return [frame[group] for group in rows]
+
+
+def label_text(part: pl.DataFrame, keys: Sequence[str]) -> str:
+    values = pick(part.head(1), keys).row(0) if keys else ()
+    return ", ".join("null" if value is None else label_of(value) for value in values)
+
+
+def in_given_order(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
+    """Make text columns Enums, or plotnine would sort the legend and the panels."""
+    return frame.cast({name: pl.Enum(frame[name].unique(maintain_order=True)) for name in names})
+
+
+def visible_points(x: Floats, y: Floats) -> Ints:
+    """The first, last, lowest and highest point in each narrow column, which draw the same line as all of them.
+
+    `x` must not fall. Columns narrow towards the left, so that a log axis is right too.
+    """
+    if len(x) <= 2 * _COLUMNS:
+        return np.arange(len(x))
+    share = (x - x[0]) / ((x[-1] - x[0]) or 1)
+    column = np.floor(share * _COLUMNS) + np.floor(np.log10(share + 1e-9) * _COLUMNS_PER_DECADE)
+    starts = np.append(0, np.flatnonzero(np.diff(column)) + 1)
+    stops = np.append(starts[1:], len(x))
+    extremes = [(a + y[a:b].argmin(), a + y[a:b].argmax()) for a, b in zip(starts, stops, strict=True)]
+    return np.unique(np.concatenate([starts, stops - 1, np.ravel(extremes)]))
+
+
+def color_scale(lines: int) -> list[Any]:
+    import plotnine as p9
+
+    return [p9.scale_color_manual(_COLORS[:lines])] if lines <= len(_COLORS) else []
