@@ -13,7 +13,9 @@ from .engines.losses import focal_loss, weighted_cross_entropy
 from .metrics.by_group import metrics_by_group
 from .metrics.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
 from .metrics.confusion import ConfusionMatrix, class_report, conf_mat
+from .metrics.curves import gain_curve, lift_curve, pr_curve, roc_curve
 from .metrics.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
+from .metrics.decisions import decision_curve, threshold_perf
 from .metrics.fairness import demographic_parity, equal_opportunity, equalized_odds
 from .metrics.intervals import compare_metrics, metric_intervals
 from .metrics.metric import Metric, MetricSet, metric_set
@@ -85,6 +87,7 @@ from .models.null import null_model
 from .models.spec import ModelSpec
 from .models.svm import svm_linear, svm_poly, svm_rbf
 from .models.trees import bag_tree, decision_tree
+from .plots.calibration import cal_plot_breaks, cal_plot_windowed
 from .plots.importance import vip
 from .postprocess.tailor import FittedTailor, Tailor, tailor
 from .postprocess.two_class import make_two_class_pred
@@ -190,6 +193,8 @@ __all__ = [
     "boost_tree",
     "brier_class",
     "brier_class_vec",
+    "cal_plot_breaks",
+    "cal_plot_windowed",
     "class_report",
     "classification_cost",
     "classification_cost_vec",
@@ -200,6 +205,7 @@ __all__ = [
     "datasets",
     "decision_cost",
     "decision_cost_vec",
+    "decision_curve",
     "decision_tree",
     "demographic_parity",
     "detection_prevalence",
@@ -229,6 +235,7 @@ __all__ = [
     "g_mean_vec",
     "gain_capture",
     "gain_capture_vec",
+    "gain_curve",
     "glance",
     "has_role",
     "importance_weights",
@@ -241,6 +248,7 @@ __all__ = [
     "juice",
     "kap",
     "kap_vec",
+    "lift_curve",
     "linear_reg",
     "logistic_reg",
     "mae",
@@ -269,6 +277,7 @@ __all__ = [
     "ppv_vec",
     "pr_auc",
     "pr_auc_vec",
+    "pr_curve",
     "precision",
     "precision_vec",
     "predict",
@@ -282,6 +291,7 @@ __all__ = [
     "rmse_vec",
     "roc_auc",
     "roc_auc_vec",
+    "roc_curve",
     "rsq",
     "rsq_vec",
     "runif",
@@ -304,6 +314,7 @@ __all__ = [
     "svm_rbf",
     "tailor",
     "testing",
+    "threshold_perf",
     "tidy",
     "training",
     "tune",
