@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-_ENOUGH_SECONDS = 2
+_ENOUGH_SECONDS = 1
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 100
 
 

@@ -51,6 +51,14 @@ def test_the_prior_moves_the_log_odds_by_the_known_amount():
         assert p / (1 - p) == pytest.approx(raw / (1 - raw) * odds)
 
 
+def test_the_prior_warns_where_it_would_overcorrect():
+    forest, post = ti.rand_forest(trees=3), ti.tailor().adjust_prior()
+    ti.workflow(PLAIN.step_downsample(), forest, post).fit(RARE)
+    with pytest.warns(ti.TidyimbWarning, match="only part of the way") as caught:
+        ti.workflow(PLAIN.step_smote(), forest, post).fit(RARE)
+    assert caught[0].filename == __file__
+
+
 def test_the_prior_of_three_classes():
     fit = ti.workflow(PLAIN.step_upsample(), ti.null_model(), ti.tailor().adjust_prior()).fit(
         simulated(70, 20, 10)

@@ -35,7 +35,7 @@ class TidyimbWarning(UserWarning):
 def user_frame() -> tuple[FrameType, int]:
     """The nearest caller outside this package, and how many frames up it is."""
     frame, depth = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "tidyimb":
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("tidyimb", "contextlib"):
         frame, depth = frame.f_back, depth + 1
     return frame, depth
 

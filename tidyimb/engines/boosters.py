@@ -102,6 +102,7 @@ class XgboostForest(Engine):
     nominal = "codes"
     missing = "allow"
     takes_weights = True
+    memorises = True
     is_random = True
 
     def check(self, arguments: Arguments) -> None:

@@ -47,6 +47,7 @@ class Ranger(Engine):
     nominal = "codes"
     missing: Literal["refuse", "drop", "allow"] = "allow"
     takes_weights = True
+    memorises = True
     is_random = True
 
     def check(self, arguments: Arguments) -> None:

@@ -45,6 +45,7 @@ class Rpart(Engine):
 
 
 class BaggedRpart(Rpart):
+    memorises = True
     checks: ClassVar[Checks] = {
         "minbucket": COUNT,
         "times": Number(at_least=1, at_most=MOST_TREES, whole=True),

@@ -37,6 +37,7 @@ class ModelFit(Predictor):
     engine_fit: EngineFit
     natural_shares: Floats | None = None  # of the classes, before samplers and importance weights
     trained_shares: Floats | None = None  # as the engine weighed them
+    follows_shares: bool = True  # whether its probabilities move by the whole gap between those two
     source: TrainingSource | None = None
 
     @property

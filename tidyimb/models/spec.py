@@ -173,8 +173,10 @@ class ModelSpec(Unfitted):
             if not isinstance(problem.outcome, Classes):
                 return ModelFit(self, model_input, engine_fit)
             totals = model_input.natural_totals(data), engine.class_balance(problem, self.all_arguments)
+            natural, trained = (None if total is None else total / total.sum() for total in totals)
+            is_padded = data.origins is not None or problem.importance is not None
             return ModelFit(
-                self, model_input, engine_fit, *(None if t is None else t / t.sum() for t in totals)
+                self, model_input, engine_fit, natural, trained, not (engine.memorises and is_padded)
             )
 
     @property

@@ -54,6 +54,7 @@ class Evidence:
     natural_shares: Floats | None = None  # of the classes, before samplers and weights
     trained_shares: Floats | None = None  # as the model saw them
     held_out: HeldOut | None = None
+    follows_shares: bool = True  # whether the model's probabilities moved by the whole gap between the shares
 
     def rows(self) -> HeldOut:
         assert self.held_out is not None  # a tailor fetches them for any adjustment that learns

@@ -8,7 +8,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION
-from tidyimb.core.errors import ArgumentError
+from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.placeholders import Tune, searched
 from tidyimb.core.text import listing
 from tidyimb.data.outcome import Classes, find_class
@@ -30,8 +30,9 @@ def adjust_prior(self: "Tailor", prevalence: Shares = None, *, trained_at: Share
     Later adjustments then learn from held-out rows that are weighted to `prevalence`.
 
     The correction is exact for random sampling and weights, if the model's probabilities were right for the
-    rows that it saw. For flexible models after SMOTE, or after a sampler that picks rows by their neighbours,
-    prefer `adjust_probability_calibration`.
+    rows that it saw. It overcorrects a forest after oversampling or weights, and warns
+    of that. For other flexible models too, and after a sampler that picks rows by their neighbours, prefer
+    `adjust_probability_calibration`.
     """
     return self.add(Prior(prevalence=prevalence, trained_at=trained_at))
 
@@ -51,6 +52,11 @@ class Prior(Adjustment):
     trained_at: Shares = attrs.field(validator=_check_shares)
 
     def fit(self, evidence: Evidence) -> FittedAdjustment:
+        if self.trained_at is None and not evidence.follows_shares:
+            warn(
+                "A forest's probabilities move only part of the way when rows are added or weighted, so undoing the "
+                "whole shift makes them too low. Use adjust_probability_calibration() instead."
+            )
         target = _read("prevalence", self.prevalence, evidence.classes, evidence.natural_shares)
         start = _read("trained_at", self.trained_at, evidence.classes, evidence.trained_shares)
         return FittedPrior(evidence.classes, start.tolist(), target.tolist(), self.prevalence is not None)

@@ -11,6 +11,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import PROPORTION, Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.placeholders import Tune, searched
+from tidyimb.core.text import call_text
 from tidyimb.metrics.class_metrics import decision_cost
 from tidyimb.metrics.costs import Costs
 from tidyimb.metrics.metric import Metric
@@ -37,7 +38,8 @@ def adjust_probability_threshold(
 
     The goal is a class metric to `maximize`, or one to `minimize`, or costs such as `{"fn": 10, "fp": 1}`.
     `at_least` and `at_most` limit other metrics: `maximize=precision, at_least={recall: 0.8}`. The search
-    tries every distinct held-out probability, and flagging no row. The highest threshold wins a tie.
+    tries every distinct held-out probability, and flagging no row. The highest threshold wins a tie. The
+    score in the fit's `repr` is the best of many on those rows, so expect a little less on new ones.
     """
     if sum(value is not None for value in (threshold, maximize, minimize)) > 1:
         raise ArgumentError("Pass only one of `threshold`, `maximize` and `minimize`.")
@@ -92,7 +94,7 @@ class Search(OfTwoClasses):
         for argument, limits in (("at_least", self.at_least), ("at_most", self.at_most)):
             check_type(argument, limits, Mapping, "a mapping such as {recall: 0.8}")
             for metric, limit in limits.items():
-                _check_metric(argument, metric)
+                _check_metric(f"each key of {argument}", metric)
                 if not isinstance(limit, Tune):
                     Number(at_least=metric.range[0], at_most=metric.range[1]).check(
                         f"{argument}[{metric}]", limit
@@ -108,6 +110,20 @@ class Search(OfTwoClasses):
     def goal(self) -> Metric:
         goal: Metric = self.minimize if self.maximize is None else self.maximize
         return goal
+
+    def __repr__(self) -> str:
+        costs = self.goal.options.get("costs")
+        goal = (
+            {"maximize": self.maximize}
+            if self.maximize
+            else {"minimize": costs if isinstance(costs, Mapping) else self.minimize}
+        )
+        limits = {
+            name: limits
+            for name, limits in (("at_least", self.at_least), ("at_most", self.at_most))
+            if limits
+        }
+        return call_text(self.name, **goal, **limits)
 
     @property
     def learns(self) -> bool:

@@ -251,7 +251,9 @@ def _with_tailor(fit: WorkflowFit, data: AnyFrame, calibration: "AnyFrame | None
     if tailor.learns:
         held = None if calibration is None else as_frame(calibration, "data_calibration")
         rows = held_out_rows(fit, as_frame(data), held, int(tailor.folds), tailor.seed)
-    evidence = Evidence(classes, fit.model.natural_shares, fit.model.trained_shares, rows)
+    evidence = Evidence(
+        classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
+    )
     return attrs.evolve(fit, tailor=tailor.learn(evidence))
 
 
