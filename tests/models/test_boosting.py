@@ -12,7 +12,7 @@ from tidyimb.engines.margins import MarginLoss
 
 
 def boosted(**arguments):
-    return ti.boost_tree(seed=1).set_args(**arguments)
+    return ti.boost_tree(seed=1).set_args(history=True, **arguments)
 
 
 def chances(spec, data, **arguments):

@@ -27,3 +27,9 @@ def flawed_rows(x: Floats) -> Bools:
     """The rows that hold NaN or an infinite value."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.isnan(np.einsum("ij,j->i", x, np.zeros(x.shape[1]))))  # 0 * inf is NaN
+
+
+def has_copies(x: Floats, more_than: int = 1) -> bool:
+    """A quick test, which is rarely true by chance, of whether some row occurs more than so many times."""
+    fingerprints = np.sort(np.einsum("ij,j->i", x, np.sqrt(np.arange(2.5, x.shape[1] + 2))))
+    return bool((fingerprints[more_than:] == fingerprints[:-more_than]).any())

@@ -69,10 +69,12 @@ class BoostedFit(BoosterFit):
         return p if self.classes > 2 else np.hstack([1 - p, p] if self.event else [p, 1 - p])
 
     def history(self) -> pl.DataFrame:
+        if not self.losses:
+            raise ArgumentError('No history was kept. Fit with set_engine("xgboost", history=True).')
         return pl.DataFrame({"iteration": np.arange(len(self.losses["training"])) + 1, **self.losses})
 
     def describe(self) -> str:
-        kept, tried = self.booster.num_boosted_rounds(), len(self.losses["training"])
+        kept, tried = self.booster.num_boosted_rounds(), len(self.losses.get("training", []))
         return counted(kept, "round") + (f", the best of {tried:,} on the holdout." if kept < tried else ".")
 
 
@@ -106,6 +108,7 @@ class XgboostBoosting(Engine):
         "scale_pos_weight": Number(at_least=1e-6, at_most=1e6),
         "validation": Number(at_least=0, below=1),
         "counts": FLAG,
+        "history": FLAG,
         "verbose": OneOf(0, 1, 2),
         "tree_method": OneOf("hist", "auto"),
     }
@@ -142,7 +145,11 @@ class XgboostBoosting(Engine):
         _check_outcome(problem, arguments)
         parameters, columns = _parameters(problem, arguments), TreeColumns.learn(problem)
         training = _rows(problem, columns, arguments, parameters)
-        watched = {"training": training}
+        # Scoring every round adds about a tenth to the fit, so it is done only for those who want the scores.
+        keeps_history = (
+            problem.holdout is not None or arguments.get("history") or arguments.get("eval_metric")
+        )
+        watched = {"training": training} if keeps_history else {}
         if problem.holdout is not None:
             watched["validation"] = _rows(problem.holdout, columns, arguments, parameters, is_holdout=True)
         classes, metric = len(problem.classes), arguments.get("eval_metric")
@@ -150,7 +157,7 @@ class XgboostBoosting(Engine):
             start = training.loss.intercepts(classes)
             parameters["base_score"] = (start if classes > 2 else probabilities(start[None])[0]).tolist()
 
-        booster = Booster(parameters, [rows.matrix for rows in watched.values()])
+        booster = Booster(parameters, [rows.matrix for rows in ({"training": training} | watched).values()])
         losses: dict[str, list[float]] = {name: [] for name in watched}
         patience, sign, best = arguments["stop_iter"], -1 if metric in _MAXIMISED else 1, 0
         for latest in range(int(setting(arguments, "trees", 15))):
@@ -161,7 +168,7 @@ class XgboostBoosting(Engine):
                 best = latest
             elif latest - best >= patience:
                 break
-        if not np.isfinite(list(losses.values())).all():
+        if not np.isfinite(list(losses.values()) or training.margins(booster)).all():
             raise DataError(
                 f"The {metric or 'loss'} is undefined. Lower learn_rate, or see that the holdout has every class."
             )

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
+from tidyimb.core.arrays import Bools, Floats, Ints, has_copies, rows_by_code
 from tidyimb.core.random import Stream
 from tidyimb.engines import irls
 from tidyimb.splits.folds import deal_folds
@@ -60,6 +60,8 @@ def find_originals(x: Floats, codes: Ints) -> Ints:
     A sampler repeats the rare classes. If every class repeats its rows many times, the predictors just have few
     values: new rows will have twins in the training data too, so twins are not taken for copies.
     """
+    if not has_copies(x):
+        return np.arange(len(x))
     rows = pl.from_numpy(x + 0.0, orient="row")  # adding 0 turns -0.0 into 0.0
     first = rows.with_row_index().select(pl.first("index").over(rows.columns)).to_series().to_numpy()
     originals = np.unique(first, return_inverse=True)[1]

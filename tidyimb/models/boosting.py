@@ -56,9 +56,10 @@ def boost_tree(
     """Gradient-boosted trees, for classification or regression.
 
     The engine "xgboost" uses that library. It takes case weights and missing values, and gives each level of a
-    nominal predictor a column. Importance is a column's share of the gain. `history()` has the loss after each
-    round, or for regression the root mean squared error. `set_engine` takes:
+    nominal predictor a column. Importance is a column's share of the gain. `set_engine` takes:
 
+    - `history`: keep the loss after each round, or for regression the root mean squared error, for `history()`.
+      A `validation` share or an `eval_metric` keeps it too.
     - `validation`: the share of each class to set aside before the recipe runs. The model never trains on it.
     - `loss`: :func:`focal_loss` or :func:`weighted_cross_entropy`, for any number of classes.
     - `scale_pos_weight`: how many times an event counts, with two classes.

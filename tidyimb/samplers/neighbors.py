@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints, has_copies
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import counted
 from tidyimb.samplers.minkowski import proposer_for_power
@@ -102,8 +102,7 @@ def _rank(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints
 
 def _first_copies(reference: Floats, k: int) -> Ints:
     """All rows but the copies after the first `k` of a repeated row, which can never be chosen."""
-    fingerprints = np.sort(np.einsum("ij,j->i", reference, np.sqrt(np.arange(2.5, reference.shape[1] + 2))))
-    if not (fingerprints[k:] == fingerprints[:-k]).any():
+    if not has_copies(reference, more_than=k):
         return np.arange(len(reference))
     frame = pl.from_numpy(reference, orient="row")
     return np.flatnonzero(frame.select(pl.int_range(pl.len()).over(frame.columns) < k).to_series().to_numpy())
