@@ -73,7 +73,8 @@ def preprocessing(rows):
     return Case(f"Impute, normalise and dummy-code, {rows:,} × 10", ours, peers, agree)
 
 
-def one_row():
+def one_row(calls):
+    """A lone call finds the caches full of the other library's work; a run of calls does not."""
     frame = patients(20_000)
     recipe = ti.recipe("stroke ~ .").step_impute_median().step_impute_mode().step_normalize().step_dummy()
     fit = ti.workflow(recipe, ti.logistic_reg()).fit(frame)
@@ -86,15 +87,17 @@ def one_row():
     peer = make_pipeline(columns, LogisticRegression(C=1e15, solver="newton-cholesky", tol=1e-8))
     peer.fit(as_pandas, frame["stroke"].to_numpy())
     row, pandas_row = frame.drop("stroke").head(1), as_pandas.head(1)
+    often = "once" if calls == 1 else f"{calls} times"
     return Case(
-        "Predict one row through that recipe and a glm",
-        lambda: fit.predict(row, "prob"),
-        {"scikit-learn": lambda: peer.predict_proba(pandas_row)},
-        lambda ours, theirs: np.isclose(ours[".pred_1"][0], theirs[0, 1], rtol=1e-5),
+        f"Predict one row through that recipe and a glm, {often}",
+        lambda: [fit.predict(row, "prob") for _ in range(calls)],
+        {"scikit-learn": lambda: [peer.predict_proba(pandas_row) for _ in range(calls)]},
+        lambda ours, theirs: np.isclose(ours[0][".pred_1"][0], theirs[0][0, 1], rtol=1e-5),
     )
 
 
 def cases(options):
     yield preprocessing(300)
     yield preprocessing(2_000_000)
-    yield one_row()
+    yield one_row(1)
+    yield one_row(100)
