@@ -30,7 +30,7 @@ ConfMethod = Literal["profile", "wald"]
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class ModelFit(Predictor):
-    """A model after fitting. It keeps no training rows."""
+    """A model after fitting. It keeps training rows only if it is made of them, as nearest neighbours are."""
 
     spec: "ModelSpec"
     input: ModelInput

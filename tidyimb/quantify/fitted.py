@@ -38,7 +38,7 @@ class _Tally:
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class QuantifierFit:
-    """A fitted workflow, and a summary of how it behaves on held-out rows. It keeps no rows."""
+    """A fitted workflow, and a summary of how it behaves on held-out rows, which are not kept."""
 
     method: str
     level: float

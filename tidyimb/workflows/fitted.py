@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class WorkflowFit(Predictor):
-    """A workflow after fitting. It takes raw rows, and keeps no training rows."""
+    """A workflow after fitting. It takes raw rows, and keeps only what its steps and model have learned."""
 
     workflow: "Workflow"
     recipe: FittedRecipe | None
