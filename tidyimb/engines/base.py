@@ -43,6 +43,11 @@ class Problem:
         return self.outcome.levels if isinstance(self.outcome, Classes) else ()
 
     @property
+    def codes(self) -> Ints:
+        """A classification's `y` as whole numbers."""
+        return self.y.astype(np.int64)
+
+    @property
     def event(self) -> int:
         """The event's position in `classes`. It can be any of them."""
         return self.outcome.event_index if isinstance(self.outcome, Classes) else 0
@@ -65,12 +70,12 @@ class Problem:
     @property
     def class_totals(self) -> Floats:
         """The weight of each class."""
-        return count_classes(self.y.astype(np.int64), len(self.classes), self.weights)
+        return count_classes(self.codes, len(self.classes), self.weights)
 
     def with_holdout(self, held: "Problem | None") -> Self:
         """Weighted to this problem's class balance, or the holdout's loss would not be the one being minimised."""
         if held is not None and self.classes:
-            codes = held.y.astype(np.int64)
+            codes = held.codes
             wanted, found = self.class_totals, held.class_totals
             factors = (wanted / wanted.sum() * found.sum())[codes] / found[codes]
             held = attrs.evolve(held, importance=_product(factors, held.importance))
@@ -82,14 +87,10 @@ class Problem:
         if self.weigh_classes is None or sample.importance is None:
             return sample
         before, after = (
-            self.weigh_classes(
-                list(p.classes), count_classes(p.y.astype(np.int64), len(p.classes), p.frequencies)
-            )
+            self.weigh_classes(list(p.classes), count_classes(p.codes, len(p.classes), p.frequencies))
             for p in (self, sample)
         )
-        return attrs.evolve(
-            sample, importance=sample.importance * (after / before)[sample.y.astype(np.int64)]
-        )
+        return attrs.evolve(sample, importance=sample.importance * (after / before)[sample.codes])
 
     def take(self, rows: Ints) -> Self:
         """The same problem on some of the rows."""

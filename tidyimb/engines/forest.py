@@ -133,7 +133,7 @@ class BalancedRanger(Ranger):
         return super().fit(problem, {**arguments, "min_n": setting(arguments, "min_n", 1)})
 
     def sampler(self, problem: Problem, arguments: Arguments) -> Callable[[np.random.Generator], Ints]:
-        groups = rows_by_code(problem.y.astype(np.int64), len(problem.classes))
+        groups = rows_by_code(problem.codes, len(problem.classes))
         size = min(map(len, groups))
         return lambda random: np.concatenate([random.choice(rows, size) for rows in groups])
 

@@ -147,14 +147,14 @@ class LogisticGlmnet(Glmnet):
 
     def likelihood(self, problem: Problem, shares: Floats, intercept: bool) -> tuple[Likelihood, float]:
         require_two_classes(problem)
-        return Multinomial(problem.y.astype(np.int64), shares, 2, reference=True), 1
+        return Multinomial(problem.codes, shares, 2, reference=True), 1
 
 
 class MultinomialGlmnet(Glmnet):
     modes = ("classification",)
 
     def likelihood(self, problem: Problem, shares: Floats, intercept: bool) -> tuple[Likelihood, float]:
-        return Multinomial(problem.y.astype(np.int64), shares, len(problem.classes), reference=False), 1
+        return Multinomial(problem.codes, shares, len(problem.classes), reference=False), 1
 
 
 @attrs.frozen(eq=False)

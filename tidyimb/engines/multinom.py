@@ -86,7 +86,7 @@ class MultinomialNnet(Engine):
         weights = or_ones(problem.scaled_weights if decay else problem.weights, problem)
         total = float(weights.sum())
         shares, ridge = weights / total, 2 * decay / total
-        likelihood = Multinomial(problem.y.astype(np.int64), shares, len(problem.classes), reference=True)
+        likelihood = Multinomial(problem.codes, shares, len(problem.classes), reference=True)
 
         upper = triangular_factor(problem.x, shares)
         independent = independent_columns(upper, _COLLINEAR)

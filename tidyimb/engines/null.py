@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.data.outcome import Classes, Outcome, count_classes
+from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import class_predictions
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem
 
@@ -41,5 +41,5 @@ class Null(Engine):
     def fit(self, problem: Problem, arguments: Arguments) -> NullFit:
         if not problem.classes:
             return NullFit(problem.outcome, np.array(np.average(problem.y, weights=problem.weights)))
-        totals = count_classes(problem.y.astype(np.int64), len(problem.classes), problem.weights)
+        totals = problem.class_totals
         return NullFit(problem.outcome, totals / totals.sum())

@@ -14,14 +14,14 @@ from tidyimb.engines.base import Arguments, Problem
 
 
 def rows_by_class(problem: Problem) -> list[Ints]:
-    return rows_by_code(problem.y.astype(np.int64), len(problem.classes))
+    return rows_by_code(problem.codes, len(problem.classes))
 
 
 def class_priors(problem: Problem, arguments: Arguments) -> Floats:
     """The classes' shares of the rows, unless the engine argument `prior` gives others."""
     classes, given = problem.classes, arguments.get("prior")
     if given is None:
-        return np.bincount(problem.y.astype(np.int64)) / len(problem.y)
+        return np.bincount(problem.codes) / len(problem.y)
     check_type("prior", given, (Mapping, list, tuple), "a mapping from classes to probabilities")
     for value in given.values() if isinstance(given, Mapping) else given:
         POSITIVE.check("prior", value)

@@ -42,7 +42,7 @@ class SupportVectors(Engine):
     class_weights: str  # what R calls that argument
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
-        return np.bincount(problem.y.astype(np.int64), self._weights(problem, arguments)).astype(np.float64)
+        return np.bincount(problem.codes, self._weights(problem, arguments)).astype(np.float64)
 
     def check(self, arguments: Arguments) -> None:
         FLAG.check("scaled", setting(arguments, "scaled", True))
@@ -85,7 +85,7 @@ class SupportVectors(Engine):
         for label, factor in setting(arguments, self.class_weights, {}).items():
             factors[problem.classes.index(find_class(label, problem.classes, self.class_weights))] = factor
         weights = problem.scaled_weights
-        return factors[problem.y.astype(np.int64)] * (1 if weights is None else weights)
+        return factors[problem.codes] * (1 if weights is None else weights)
 
 
 class Kernlab(SupportVectors):

@@ -106,7 +106,7 @@ def fit_regression(
 def fit_classification(
     problem: Problem, coordinates: Coordinates, points: Floats, trainer: Trainer, weights: Floats
 ) -> SvmClassification:
-    codes, count = problem.y.astype(np.int64), len(problem.classes)
+    codes, count = problem.codes, len(problem.classes)
     originals = platt.find_originals(problem.x, codes)
     folds = platt.folds_keeping_copies(originals, codes, Stream(problem.seed))
     too_small = [code for code in range(count) if np.ptp(folds[codes == code]) == 0]

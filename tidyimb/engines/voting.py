@@ -94,7 +94,7 @@ class Voting(Engine):
         times, votes = int(arguments["times"]), arguments.get("votes")
         if votes is not None and len(problem.classes) > 2:
             raise ArgumentError("`votes` is for two classes. With more, the class with the most votes wins.")
-        labels = Labels(list(problem.classes), problem.y.astype(np.int64), problem.event)
+        labels = Labels(list(problem.classes), problem.codes, problem.event)
         target, stream = labels.under_target(arguments["under_ratio"]), Stream(problem.seed)
         members = []
         with summarised_warnings(f"The {times} members"):
