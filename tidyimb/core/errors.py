@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
 
 
@@ -43,6 +43,11 @@ def user_frame() -> tuple[FrameType, int]:
 def warn(message: str) -> None:
     """Warn at the user's line rather than ours."""
     warnings.warn(message, TidyimbWarning, stacklevel=user_frame()[1])
+
+
+def without_warnings() -> AbstractContextManager[None]:
+    """Silence our own warnings, and no others."""
+    return warnings.catch_warnings(action="ignore", category=TidyimbWarning)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Bootstrap intervals for the metrics of one model, or for their differences between two."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf
-from tidyimb.core.errors import ArgumentError, DataError, TidyimbWarning, warn
+from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.text import counted
 from tidyimb.metrics.cells import Cells
 from tidyimb.metrics.fairness import Gap
@@ -104,7 +103,7 @@ class Bootstrap:
         """For metrics with the same `reader_type` and strata, which share their resamples."""
         kind: Any = reader_type(*plan[0])
         readers: list[Reader] = [kind(scored) for scored in sample.models]
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=TidyimbWarning):
+        with np.errstate(all="ignore"), without_warnings():
             draws = self._draws(sample, readers, plan, np.random.default_rng(seed))
             plausible = self._plausible(sample, readers, plan)
         if kind is OfRows and (fewest := min(filter(None, sample.class_sizes))) < _FEW_ROWS:

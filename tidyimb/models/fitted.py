@@ -1,6 +1,5 @@
 """A fitted model."""
 
-import warnings
 from typing import TYPE_CHECKING, Literal
 
 import attrs
@@ -9,7 +8,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, flawed_rows
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, OneOf, public_methods
-from tidyimb.core.errors import TidyimbError, TidyimbWarning, warn
+from tidyimb.core.errors import TidyimbError, warn, without_warnings
 from tidyimb.core.text import listing
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
@@ -155,9 +154,7 @@ class ModelFit(Predictor):
                 'intervals, or choose conf_method="wald".'
             )
             return None
-        with warnings.catch_warnings(
-            action="ignore", category=TidyimbWarning
-        ):  # the fit has given them already
+        with without_warnings():  # the fit has given them already
             return self.input.problem(
                 self.source.preprocessor.preprocess(as_frame(data))[1], self.spec.backend
             )

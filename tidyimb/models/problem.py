@@ -1,6 +1,5 @@
 """From training rows to the arrays that an engine takes."""
 
-import warnings
 from typing import Self
 
 import attrs
@@ -8,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, flawed_rows
-from tidyimb.core.errors import ArgumentError, DataError, TidyimbWarning, warn
+from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.levels import codes_of
@@ -94,7 +93,7 @@ class ModelInput:
         return count_classes(codes, len(self.outcome.levels), natural.frequencies)
 
     def holdout_problem(self, data: TrainingData, engine: Engine) -> Problem:
-        with warnings.catch_warnings(action="ignore", category=TidyimbWarning):  # these rows are never fitted
+        with without_warnings():  # these rows are never fitted
             return self._arrays(data, engine, "allow" if engine.missing == "allow" else "drop")
 
     def _arrays(self, data: TrainingData, engine: Engine, missing: str) -> Problem:

@@ -1,6 +1,5 @@
 """A workflow's probabilities for rows that it has not seen."""
 
-import warnings
 from typing import TYPE_CHECKING
 
 import attrs
@@ -8,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints, rows_by_code
-from tidyimb.core.errors import DataError, TidyimbWarning, blaming, warn
+from tidyimb.core.errors import DataError, blaming, warn, without_warnings
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import pick
@@ -85,9 +84,7 @@ def _out_of_fold(
     dealt = deal_folds(groups, folds, stream_for(seed))
     workflow = attrs.evolve(fit.workflow, postprocessor=None, event_choice=EventChoice(classes.event))
     probabilities = np.full((frame.height, len(classes.levels)), np.nan)
-    with warnings.catch_warnings(
-        action="ignore", category=TidyimbWarning
-    ):  # the fit to all rows has given them
+    with without_warnings():  # the fit to all rows has given them
         for fold in np.unique(dealt):
             held = dealt == fold
             with blaming(f"fold {fold + 1} of {folds}"):

@@ -1,13 +1,11 @@
 """Weights that grow with how badly a pilot model predicts a row that it has not seen."""
 
-import warnings
-
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints, rows_by_code
 from tidyimb.core.checks import POSITIVE, Number, public
-from tidyimb.core.errors import DataError, TidyimbWarning, blaming
+from tidyimb.core.errors import DataError, blaming, without_warnings
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import SEED, Stream, stream_for
 from tidyimb.core.text import call_text
@@ -67,7 +65,7 @@ class PilotLoss(WeightScheme):
                 pick(data.frame, roles).filter(~held), roles, data.frequency_column, all_rows=data.frame
             )
             # The real fit will give any warnings.
-            with warnings.catch_warnings(action="ignore", category=TidyimbWarning):
+            with without_warnings():
                 fit = pilot.train(rest, None, EventChoice(), self.seed)
             columns = np.array([fit.classes.index(level) for level in levels])
             p[held] = fit.scores(data.frame.filter(held)).values[np.arange(held.sum()), columns[codes[held]]]
