@@ -185,3 +185,12 @@ def test_mistakes(call, message):
 def test_unused_calibration_rows_are_reported():
     with pytest.warns(ti.TidyimbWarning, match="not used"):
         ti.workflow(PLAIN, LR).fit(RARE, NEW)
+
+
+def test_a_tailor_can_be_replaced_or_removed():
+    workflow = ti.workflow(PLAIN, LR, BEST_F)
+    fixed = ti.tailor().adjust_probability_threshold(0.2)
+    assert workflow.update_tailor(fixed).fit(RARE).extract_tailor().threshold == 0.2
+    assert workflow.remove_tailor() == ti.workflow(PLAIN, LR)
+    with pytest.raises(ti.ArgumentError, match="update_tailor"):
+        workflow.add_tailor(fixed)
