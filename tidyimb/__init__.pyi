@@ -115,14 +115,10 @@ from .selectors import (
     matches,
     starts_with,
 )
-from .splits.initial import (
-    Split,
-    initial_split,
-    initial_validation_split,
-    testing,
-    training,
-    validation,
-)
+from .splits.initial import initial_split, initial_validation_split
+from .splits.resamples import Resamples
+from .splits.split import Split, analysis, assessment, testing, training, validation
+from .splits.vfold import vfold_cv
 from .weights.schemes import balanced_weights, effective_number_weights, inverse_frequency_weights
 from .workflows.fitted import (
     WorkflowFit,
@@ -157,6 +153,7 @@ __all__ = [
     "Quantifier",
     "QuantifierFit",
     "Recipe",
+    "Resamples",
     "Selector",
     "Split",
     "Step",
@@ -179,6 +176,8 @@ __all__ = [
     "all_of",
     "all_outcomes",
     "all_predictors",
+    "analysis",
+    "assessment",
     "augment",
     "autoplot",
     "average_precision",
@@ -320,6 +319,7 @@ __all__ = [
     "tune",
     "undersample_ensemble",
     "validation",
+    "vfold_cv",
     "vi",
     "vip",
     "wce_weights",

@@ -1,7 +1,7 @@
 """The first split of a data set."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -9,39 +9,12 @@ import polars as pl
 
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.checks import OPEN_PROPORTION, public
-from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import Stream, stream_for
-from tidyimb.core.text import counted, listing
-from tidyimb.core.verbs import applicable
 from tidyimb.data.frames import AnyFrame, as_frame, values_of
-from tidyimb.data.levels import new_levels, observed_levels
-from tidyimb.splits.strata import Strata, is_classes
-
-
-@attrs.frozen(eq=False, repr=False)
-class Split:
-    """A data set with the row numbers of its parts."""
-
-    data: pl.DataFrame
-    rows: Mapping[str, Ints]
-
-    def training(self) -> pl.DataFrame:
-        """The training rows."""
-        return self.data[self.rows["training"]]
-
-    def validation(self) -> pl.DataFrame:
-        """The validation rows of a three-way split."""
-        if "validation" not in self.rows:
-            raise ArgumentError("This split has no validation set. Make one with initial_validation_split().")
-        return self.data[self.rows["validation"]]
-
-    def testing(self) -> pl.DataFrame:
-        """The test rows."""
-        return self.data[self.rows["testing"]]
-
-    def __repr__(self) -> str:
-        sizes = {name.title(): len(rows) for name, rows in self.rows.items()} | {"Total": self.data.height}
-        return f"<{'/'.join(sizes)}>\n<{'/'.join(map(str, sizes.values()))}>"
+from tidyimb.splits.guards import checked_split
+from tidyimb.splits.split import Split as Split
+from tidyimb.splits.strata import Strata
 
 
 @public
@@ -67,7 +40,9 @@ def initial_split(
     OPEN_PROPORTION.check("prop", prop)
     frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
     train = draw_share(frame, prop, by, stream_for(seed))
-    return _checked(Split(frame, {"training": train, "testing": other_rows(train, frame.height)}), strata)
+    return checked_split(
+        Split(frame, {"training": train, "testing": other_rows(train, frame.height)}), strata
+    )
 
 
 @public
@@ -97,7 +72,7 @@ def initial_validation_split(
     by = by and attrs.evolve(by, pool=min(pool / left, 1))
     chosen = np.sort(draw_share(frame[rest], prop[1] / left, by, stream))
     rows = {"training": train, "validation": rest[chosen], "testing": rest[other_rows(chosen, len(rest))]}
-    return _checked(Split(frame, rows), strata)
+    return checked_split(Split(frame, rows), strata)
 
 
 def draw_share(frame: pl.DataFrame, prop: float, strata: Strata | None, stream: Stream) -> Ints:
@@ -107,38 +82,3 @@ def draw_share(frame: pl.DataFrame, prop: float, strata: Strata | None, stream: 
     return np.concatenate(
         [rows[np.sort(stream.distinct(len(rows), math.floor(len(rows) * prop)))] for rows in groups]
     )
-
-
-def _checked(split: Split, strata: str | None) -> Split:
-    for part, rows in split.rows.items():
-        if not len(rows):
-            cause = "" if strata is None else f", or stratify by a column with fewer values than {strata!r}"
-            raise DataError(
-                f"Splitting {counted(split.data.height, 'row')} leaves none for {part}. Change `prop`{cause}."
-            )
-    if strata is not None and is_classes(values := values_of(split.data, strata)):
-        distinct = values.unique()
-        for part, rows in split.rows.items():
-            if absent := new_levels(distinct, observed_levels(values.gather(rows))):
-                warn(
-                    f"The {part} set has no rows with {strata!r} equal to {listing(absent)}: they are too rare."
-                )
-    return split
-
-
-def training(split: Split) -> pl.DataFrame:
-    """The training rows of a split."""
-    return applicable(split, "training").training()
-
-
-def validation(split: Split) -> pl.DataFrame:
-    """The validation rows of a three-way split."""
-    return applicable(split, "validation").validation()
-
-
-def testing(split: Split) -> pl.DataFrame:
-    """The test rows of a split."""
-    return applicable(split, "testing").testing()
-
-
-testing.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it from users' test files

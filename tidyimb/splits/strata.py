@@ -9,7 +9,7 @@ from tidyimb.core.checks import PROPORTION, Number, check_type
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.text import counted
-from tidyimb.data.frames import kind_of
+from tidyimb.data.frames import kind_of, values_of
 from tidyimb.data.levels import codes_of, observed_levels, sorted_labels
 from tidyimb.data.outcome import count_classes
 
@@ -59,6 +59,13 @@ class Strata:
         codes = np.searchsorted(edges[1:-1], numbers)
         codes[np.isnan(numbers)] = -1
         return codes, len(edges) - 1
+
+
+def rows_by_stratum(frame: pl.DataFrame, strata: Strata | None, stream: Stream) -> list[Ints]:
+    """Without strata, all rows are one stratum."""
+    if strata is None:
+        return [np.arange(frame.height)]
+    return strata.groups(values_of(frame, strata.column), stream)
 
 
 def is_classes(values: pl.Series) -> bool:

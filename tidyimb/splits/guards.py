@@ -1,0 +1,69 @@
+"""Checks on a request for resamples, and on the splits that come of it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.limits import check_size
+from tidyimb.core.text import counted, listing
+from tidyimb.data.frames import values_of
+from tidyimb.data.levels import codes_of, new_levels, observed_levels
+from tidyimb.splits.resamples import Resamples
+from tidyimb.splits.split import Split
+from tidyimb.splits.strata import Strata, is_classes
+
+MAX_RESAMPLES = 1_000_000
+
+
+def check_request(rows: int, rounds: int, argument: str, splits_per_round: int = 1) -> None:
+    """Refuse what would not fit in memory. Each round stores up to one number for every row."""
+    if (count := rounds * splits_per_round) > MAX_RESAMPLES:
+        raise ArgumentError(f"{count:,} resamples are over the limit of {MAX_RESAMPLES:,}. Lower {argument}.")
+    check_size(rows, rounds, f"Lower {argument}.")
+
+
+def checked_split(split: Split, strata: str | None = None) -> Split:
+    """Refuse an initial split with an empty part, and warn of each part that lacks a class."""
+    for part, rows in split.rows.items():
+        if not len(rows):
+            cause = "" if strata is None else f", or stratify by a column with fewer values than {strata!r}"
+            raise DataError(
+                f"Splitting {counted(split.data.height, 'row')} leaves none for {part}. Change `prop`{cause}."
+            )
+    if strata is not None and is_classes(values := values_of(split.data, strata)):
+        distinct = values.unique()
+        for part, rows in split.rows.items():
+            if absent := new_levels(distinct, observed_levels(values.gather(rows))):
+                warn(
+                    f"The {part} set has no rows with {strata!r} equal to {listing(absent)}: they are too rare."
+                )
+    return split
+
+
+def warn_of_absent_classes(resamples: Resamples, strata: Strata | None, remedy: str) -> None:
+    """Give one warning for all the resamples that lack a class on either side."""
+    if strata is None or not is_classes(values := values_of(resamples.data, strata.column)):
+        return
+    # A class missing from the assessment side is the common case, and the cheaper one to find.
+    for name, part in (("assessment", "testing"), ("analysis", "training")):
+        lacking, absent = _absences(values, resamples, part)
+        if lacking:
+            pooling = " Set `pool=0` to stratify rare classes too." if strata.pool else ""
+            warn(
+                f"In {lacking:,} of {counted(len(resamples), 'resample')}, the {name} set has no rows with "
+                f"{strata.column!r} equal to {listing(absent)}: they are too rare. {remedy}{pooling}"
+            )
+            return
+
+
+def _absences(values: pl.Series, splits: Iterable[Split], part: str) -> tuple[int, list[str]]:
+    """How many splits lack some class in this part, and which classes those are."""
+    levels = observed_levels(values)
+    codes = codes_of(values, levels) + 1
+    lacking, ever_absent = 0, np.zeros(len(levels), bool)
+    for split in splits:
+        absent = np.bincount(codes[split.rows[part]], minlength=len(levels) + 1)[1:] == 0
+        lacking, ever_absent = lacking + bool(absent.any()), ever_absent | absent
+    return lacking, [levels[code] for code in np.flatnonzero(ever_absent)]

@@ -1,0 +1,137 @@
+"""One division of a data set's rows."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+import attrs
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tidyimb.core.arrays import Ints, other_rows
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.verbs import applicable
+
+
+class OneSided(Mapping[str, Ints]):
+    """The rows of a two-way split, of which one part is stored and the other is whatever is left."""
+
+    def __init__(self, part: Literal["training", "testing"], rows: Ints, total: int) -> None:
+        self._part, self._total = part, total
+        self._rows: NDArray[np.integer] = rows.astype(np.min_scalar_type(total))
+
+    def __getitem__(self, part: str) -> Ints:
+        if part not in ("training", "testing"):
+            raise KeyError(part)
+        rows = self._rows.astype(np.int64)
+        return rows if part == self._part else other_rows(rows, self._total)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(("training", "testing"))
+
+    def __len__(self) -> int:
+        return 2
+
+
+@attrs.frozen(eq=False, repr=False)
+class Split:
+    """A data set with the row numbers of its parts."""
+
+    data: pl.DataFrame
+    rows: Mapping[str, Ints]
+    groups: Ints | None = attrs.field(default=None, kw_only=True)  # one number for each row of `data`
+
+    def training(self) -> pl.DataFrame:
+        """The training rows."""
+        return self.data[self.rows["training"]]
+
+    def validation(self) -> pl.DataFrame:
+        """The validation rows of a three-way split."""
+        if "validation" not in self.rows:
+            raise ArgumentError("This split has no validation set. Make one with initial_validation_split().")
+        return self.data[self.rows["validation"]]
+
+    def testing(self) -> pl.DataFrame:
+        """The test rows."""
+        return self.data[self.rows["testing"]]
+
+    def analysis(self) -> pl.DataFrame:
+        """The rows to fit on."""
+        return self.data[self.analysis_rows]
+
+    def assessment(self) -> pl.DataFrame:
+        """The rows to score."""
+        return self.data[self.assessment_rows]
+
+    @property
+    def analysis_rows(self) -> Ints:
+        """The positions in `data` of the rows to fit on, from 0."""
+        return self._one_of_two("training")
+
+    @property
+    def assessment_rows(self) -> Ints:
+        """The positions in `data` of the rows to score, from 0."""
+        return self._one_of_two("testing")
+
+    @property
+    def families(self) -> Ints | None:
+        """A number for each analysis row, shared by the rows that a further split must keep together.
+
+        These are the members of a group, or a bootstrap's copies of one row. None if all rows are unrelated.
+        """
+        rows = self.rows["training"]
+        if self.groups is not None:
+            return self.groups[rows]
+        has_copies = len(other_rows(rows, self.data.height)) + len(rows) > self.data.height
+        return rows if has_copies else None
+
+    def _one_of_two(self, part: str) -> Ints:
+        if "validation" in self.rows:
+            raise ArgumentError(
+                "A three-way split has no analysis or assessment set. "
+                "Use training(), validation() and testing(), or resample it with validation_set()."
+            )
+        return self.rows[part]
+
+    def _part_names(self) -> list[str]:
+        return [name.title() for name in self.rows]
+
+    def __repr__(self) -> str:
+        sizes = [*map(len, self.rows.values()), self.data.height]
+        return f"<{'/'.join(self._part_names())}/Total>\n<{'/'.join(map(str, sizes))}>"
+
+
+@attrs.frozen(eq=False, repr=False)
+class Resample(Split):
+    """A split whose training and testing rows go by the names analysis and assessment."""
+
+    def _part_names(self) -> list[str]:
+        return ["Analysis", "Assess"]
+
+
+def training(split: Split) -> pl.DataFrame:
+    """The training rows of a split."""
+    return applicable(split, "training").training()
+
+
+def validation(split: Split) -> pl.DataFrame:
+    """The validation rows of a three-way split."""
+    return applicable(split, "validation").validation()
+
+
+def testing(split: Split) -> pl.DataFrame:
+    """The test rows of a split."""
+    return applicable(split, "testing").testing()
+
+
+def analysis(split: Split) -> pl.DataFrame:
+    """The rows of a resample to fit on."""
+    return applicable(split, "analysis").analysis()
+
+
+def assessment(split: Split) -> pl.DataFrame:
+    """The rows of a resample to score."""
+    return applicable(split, "assessment").assessment()
+
+
+testing.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it from users' test files

@@ -1,0 +1,101 @@
+"""V-fold cross-validation."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Ints, rows_by_code
+from tidyimb.core.checks import COUNT, Number, public
+from tidyimb.core.errors import DataError
+from tidyimb.core.random import stream_for
+from tidyimb.core.text import counted
+from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.guards import check_request, warn_of_absent_classes
+from tidyimb.splits.resamples import Resamples, numbered
+from tidyimb.splits.split import OneSided, Resample, Split
+from tidyimb.splits.strata import Strata, rows_by_stratum
+
+FOLDS = Number(at_least=2, whole=True)
+
+
+@public
+def vfold_cv(
+    data: AnyFrame,
+    v: int = 10,
+    repeats: int = 1,
+    strata: str | None = None,
+    breaks: int = 4,
+    pool: float = 0,
+    *,
+    seed: int | None = None,
+) -> Resamples:
+    """Deal the rows into `v` folds, and hold out each fold in turn. `repeats` deals them afresh so many times.
+
+    With `strata`, each class is spread evenly over the folds: see :func:`initial_split`.
+
+    >>> ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    3-fold cross-validation using stratification: 3 resamples of 306 rows
+    id     analysis  assessment
+    Fold1       204         102
+    Fold2       204         102
+    Fold3       204         102
+    """
+    FOLDS.check("v", v)
+    COUNT.check("repeats", repeats)
+    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    v, repeats, stream = int(v), int(repeats), stream_for(seed)
+    if v >= frame.height:
+        raise DataError(f"`v` must be below the number of rows, {frame.height:,}, not {v:,}.")
+
+    splits = hold_out_folds(
+        frame, v, repeats, lambda: deal_folds(rows_by_stratum(frame, by, stream), v, stream)
+    )
+    resamples = Resamples(
+        frame,
+        splits,
+        fold_ids("Fold", v, repeats),
+        fold_title(v, repeats, by),
+        id_labels=fold_labels(repeats),
+    )
+    warn_of_absent_classes(resamples, by, "Lower `v` to the number of rows in the rarest class.")
+    return resamples
+
+
+def hold_out_folds(
+    frame: pl.DataFrame, v: int, repeats: int, deal: Callable[[], Ints], groups: Ints | None = None
+) -> tuple[Split, ...]:
+    """One split for each fold of each repeat. `deal` draws every row's fold."""
+    check_request(frame.height, repeats, "`v` or `repeats`", v)
+    splits: list[Split] = []
+    for _ in range(repeats):
+        folds = deal()
+        if (filled := np.count_nonzero(np.bincount(folds))) < v:
+            raise DataError(
+                f"The strata are so small that they fill only {filled:,} of {counted(v, 'fold')}. "
+                "Lower `v`, or stratify by a column with fewer values."
+            )
+        splits += (
+            Resample(frame, OneSided("testing", rows, frame.height), groups=groups)
+            for rows in rows_by_code(folds, v)
+        )
+    return tuple(splits)
+
+
+def fold_ids(prefix: str, v: int, repeats: int) -> pl.DataFrame:
+    folds = numbered(prefix, v)
+    if repeats == 1:
+        return pl.DataFrame({"id": folds})
+    return pl.DataFrame(
+        {"id": [name for name in numbered("Repeat", repeats) for _ in folds], "id2": folds * repeats}
+    )
+
+
+def fold_labels(repeats: int) -> tuple[str, ...]:
+    return ("Fold",) if repeats == 1 else ("Repeat", "Fold")
+
+
+def fold_title(v: int, repeats: int, strata: Strata | None) -> str:
+    repeated = f" repeated {repeats} times" if repeats > 1 else ""
+    return f"{v}-fold cross-validation{repeated}{' using stratification' if strata else ''}"
