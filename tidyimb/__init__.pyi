@@ -115,7 +115,15 @@ from .selectors import (
     matches,
     starts_with,
 )
-from .splits.initial import initial_split, initial_validation_split
+from .splits.grouped import group_initial_split, group_vfold_cv
+from .splits.initial import (
+    initial_split,
+    initial_time_split,
+    initial_validation_split,
+    initial_validation_time_split,
+)
+from .splits.manual import make_splits, manual_rset, validation_set
+from .splits.repeated import bootstraps, mc_cv
 from .splits.resamples import Resamples
 from .splits.split import Split, analysis, assessment, testing, training, validation
 from .splits.vfold import vfold_cv
@@ -190,6 +198,7 @@ __all__ = [
     "balanced_rand_forest",
     "balanced_weights",
     "boost_tree",
+    "bootstraps",
     "brier_class",
     "brier_class_vec",
     "cal_plot_breaks",
@@ -236,10 +245,14 @@ __all__ = [
     "gain_capture_vec",
     "gain_curve",
     "glance",
+    "group_initial_split",
+    "group_vfold_cv",
     "has_role",
     "importance_weights",
     "initial_split",
+    "initial_time_split",
     "initial_validation_split",
+    "initial_validation_time_split",
     "inverse_frequency_weights",
     "isolation_forest",
     "j_index",
@@ -252,8 +265,11 @@ __all__ = [
     "logistic_reg",
     "mae",
     "mae_vec",
+    "make_splits",
     "make_two_class_pred",
+    "manual_rset",
     "matches",
+    "mc_cv",
     "mcc",
     "mcc_vec",
     "metric_intervals",
@@ -319,6 +335,7 @@ __all__ = [
     "tune",
     "undersample_ensemble",
     "validation",
+    "validation_set",
     "vfold_cv",
     "vi",
     "vip",

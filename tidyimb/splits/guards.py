@@ -24,14 +24,18 @@ def check_request(rows: int, rounds: int, argument: str, splits_per_round: int =
     check_size(rows, rounds, f"Lower {argument}.")
 
 
-def checked_split(split: Split, strata: str | None = None) -> Split:
-    """Refuse an initial split with an empty part, and warn of each part that lacks a class."""
+def refuse_empty_parts(split: Split, strata: str | None) -> None:
     for part, rows in split.rows.items():
         if not len(rows):
             cause = "" if strata is None else f", or stratify by a column with fewer values than {strata!r}"
             raise DataError(
                 f"Splitting {counted(split.data.height, 'row')} leaves none for {part}. Change `prop`{cause}."
             )
+
+
+def checked_split(split: Split, strata: str | None = None) -> Split:
+    """Refuse an initial split with an empty part, and warn of each part that lacks a class."""
+    refuse_empty_parts(split, strata)
     if strata is not None and is_classes(values := values_of(split.data, strata)):
         distinct = values.unique()
         for part, rows in split.rows.items():

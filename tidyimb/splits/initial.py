@@ -59,11 +59,7 @@ def initial_validation_split(
 
     The other arguments are those of :func:`initial_split`.
     """
-    if not isinstance(prop, Sequence | np.ndarray) or len(prop) != 2:
-        raise ArgumentError(f"`prop` must be two shares, for training and for validation, not {prop!r}.")
-    for share in prop:
-        OPEN_PROPORTION.check("prop", share)
-    OPEN_PROPORTION.check("sum(prop)", sum(prop))
+    _check_two_shares(prop)
     frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
     stream, left = stream_for(seed), 1 - prop[0]
 
@@ -73,6 +69,41 @@ def initial_validation_split(
     chosen = np.sort(draw_share(frame[rest], prop[1] / left, by, stream))
     rows = {"training": train, "validation": rest[chosen], "testing": rest[other_rows(chosen, len(rest))]}
     return checked_split(Split(frame, rows), strata)
+
+
+@public
+def initial_time_split(data: AnyFrame, prop: float = 3 / 4) -> Split:
+    """Train on the first rows, the share `prop` of them, and test on the rest. Sort `data` by time first.
+
+    >>> ti.initial_time_split(pl.DataFrame({"day": range(8)})).testing()["day"].to_list()
+    [6, 7]
+    """
+    OPEN_PROPORTION.check("prop", prop)
+    frame = as_frame(data)
+    train, test = np.split(np.arange(frame.height), [math.floor(frame.height * prop)])
+    return checked_split(Split(frame, {"training": train, "testing": test}))
+
+
+@public
+def initial_validation_time_split(data: AnyFrame, prop: Sequence[float] = (0.6, 0.2)) -> Split:
+    """Cut the rows, in their order, into training, validation and test sets. Sort `data` by time first.
+
+    `prop` holds the shares for training and validation.
+    """
+    _check_two_shares(prop)
+    frame = as_frame(data)
+    first_cut = math.floor(frame.height * prop[0])
+    second_cut = first_cut + math.floor((frame.height - first_cut) * (prop[1] / (1 - prop[0])))
+    train, valid, test = np.split(np.arange(frame.height), [first_cut, second_cut])
+    return checked_split(Split(frame, {"training": train, "validation": valid, "testing": test}))
+
+
+def _check_two_shares(prop: Sequence[float]) -> None:
+    if not isinstance(prop, Sequence | np.ndarray) or len(prop) != 2:
+        raise ArgumentError(f"`prop` must be two shares, for training and for validation, not {prop!r}.")
+    for share in prop:
+        OPEN_PROPORTION.check("prop", share)
+    OPEN_PROPORTION.check("sum(prop)", sum(prop))
 
 
 def draw_share(frame: pl.DataFrame, prop: float, strata: Strata | None, stream: Stream) -> Ints:

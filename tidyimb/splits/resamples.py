@@ -12,6 +12,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted
 from tidyimb.splits.split import Split
 
+APPARENT = "Apparent"  # the id of a split that has every row on both sides
 _MOST_SHOWN = 10
 
 
@@ -68,7 +69,7 @@ class Resamples:
         for names, split in zip(self.ids.head(_MOST_SHOWN).rows(), self.splits, strict=False):
             table.append((*names, f"{len(split.analysis_rows):,}", f"{len(split.assessment_rows):,}"))
         rest = [f"... and {len(self) - _MOST_SHOWN:,} more"] if len(self) > _MOST_SHOWN else []
-        heading = f"{self.title}: {counted(len(self), 'resample')} of {counted(self.data.height, 'row')}"
+        heading = f"{self.title}: {counted(self.data.height, 'row')}"
         return "\n".join([heading, *_aligned(table, self.ids.width), *rest])
 
 

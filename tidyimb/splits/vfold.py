@@ -36,7 +36,7 @@ def vfold_cv(
     With `strata`, each class is spread evenly over the folds: see :func:`initial_split`.
 
     >>> ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
-    3-fold cross-validation using stratification: 3 resamples of 306 rows
+    3-fold cross-validation using stratification: 306 rows
     id     analysis  assessment
     Fold1       204         102
     Fold2       204         102

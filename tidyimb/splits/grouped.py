@@ -1,0 +1,118 @@
+"""Splits that keep each group of rows, such as a patient's visits, on one side."""
+
+from typing import Literal
+
+import numpy as np
+
+from tidyimb.core.arrays import Ints
+from tidyimb.core.checks import COUNT, OPEN_PROPORTION, OneOf, public
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.random import stream_for
+from tidyimb.core.text import counted
+from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.groups import Groups, deal_by_count, deal_by_size, draw_groups
+from tidyimb.splits.guards import checked_split, warn_of_absent_classes
+from tidyimb.splits.resamples import Resamples
+from tidyimb.splits.split import Split
+from tidyimb.splits.strata import Strata
+from tidyimb.splits.vfold import FOLDS, fold_ids, fold_labels, fold_title, hold_out_folds
+
+_BREAKS = 4
+_FEWEST_IMPLIED_FOLDS = 5
+
+
+@public
+def group_vfold_cv(
+    data: AnyFrame,
+    group: str,
+    v: int | None = None,
+    repeats: int = 1,
+    balance: Literal["groups", "observations"] = "groups",
+    *,
+    strata: str | None = None,
+    pool: float = 0,
+    seed: int | None = None,
+) -> Resamples:
+    """Cross-validation in which all rows with the same value of `group` are in the same fold.
+
+    Without `v`, each group is a fold. `balance` says whether the folds get about as many groups or about as
+    many rows. The column `strata` must be constant within each group; `v` then defaults to the number of
+    groups in the smallest stratum.
+
+    >>> visits = pl.DataFrame({"patient": list("aabbbccd"), "day": range(8)})
+    >>> ti.group_vfold_cv(visits, "patient", v=2, seed=1)[0].assessment()["patient"].to_list()
+    ['a', 'a', 'd']
+    """
+    COUNT.check("repeats", repeats)
+    OneOf("groups", "observations").check("balance", balance)
+    frame, by = as_frame(data), None if strata is None else Strata(strata, _BREAKS, pool)
+    groups, repeats, stream = Groups.find(frame, group, by), int(repeats), stream_for(seed)
+    if v is not None:
+        FOLDS.check("v", v)
+    _check_enough_groups(len(groups), group, v, repeats)
+
+    # The first repeat's strata are drawn early, since the default of `v` depends on them.
+    waiting = [groups.by_stratum(frame, by, stream)]
+    folds = int(v) if v else _implied_folds(waiting[0], strata)
+
+    def deal() -> Ints:
+        by_stratum = waiting.pop() if waiting else groups.by_stratum(frame, by, stream)
+        if balance == "observations":
+            return deal_by_size(by_stratum, groups.sizes, folds, stream)[groups.of_row]
+        return (deal_by_count if by else deal_folds)(by_stratum, folds, stream)[groups.of_row]
+
+    resamples = Resamples(
+        frame,
+        hold_out_folds(frame, folds, repeats, deal, groups.of_row),
+        fold_ids("Resample", folds, repeats),
+        f"Group {fold_title(folds, repeats, by)}",
+        id_labels=fold_labels(repeats),
+    )
+    warn_of_absent_classes(resamples, by, "Lower `v` to the number of groups in the rarest class.")
+    return resamples
+
+
+def _check_enough_groups(count: int, group: str, v: int | None, repeats: int) -> None:
+    if count < (v or 2):
+        remedy = "Lower `v`." if count > 1 else "Group by another column, or use vfold_cv()."
+        raise DataError(f"{group!r} has {counted(count, 'group')}, too few for {v or 2:,} folds. {remedy}")
+    if repeats > 1 and v in (None, count):
+        raise DataError(
+            f"`repeats` needs a `v` below the number of groups, {count:,}: "
+            "with one group in each fold, every repeat is the same."
+        )
+
+
+def _implied_folds(by_stratum: list[Ints], strata: str | None) -> int:
+    fewest = min(map(len, by_stratum))
+    if strata is not None:
+        found = f"The smallest stratum of {strata!r} has {counted(fewest, 'group')}"
+        if fewest < _FEWEST_IMPLIED_FOLDS:
+            raise DataError(f"{found}, too few to choose the number of folds by. Set `v`.")
+        warn(f"{found}, so there are as many folds. Set `v` to choose their number.")
+    return fewest
+
+
+@public
+def group_initial_split(
+    data: AnyFrame,
+    group: str,
+    prop: float = 3 / 4,
+    *,
+    strata: str | None = None,
+    pool: float = 0,
+    seed: int | None = None,
+) -> Split:
+    """Split whole groups at random into a training set, with about the share `prop` of the rows, and a test set.
+
+    The column `strata` must be constant within each group.
+    """
+    OPEN_PROPORTION.check("prop", prop)
+    frame, by = as_frame(data), None if strata is None else Strata(strata, _BREAKS, pool)
+    groups, stream = Groups.find(frame, group, by), stream_for(seed)
+    if len(groups) < 2:
+        raise DataError(f"{group!r} has {counted(len(groups), 'group')}, too few to split.")
+    drawn = draw_groups(groups.by_stratum(frame, by, stream), groups.sizes, prop, stream)[groups.of_row]
+    rows = {"training": np.flatnonzero(drawn), "testing": np.flatnonzero(~drawn)}
+    return checked_split(Split(frame, rows, groups=groups.of_row), strata)

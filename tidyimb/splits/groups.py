@@ -1,0 +1,112 @@
+"""Drawing whole groups of rows, as rsample does. Groups are numbered from 0 in order of appearance."""
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Bools, Ints, rows_by_code
+from tidyimb.core.checks import check_type
+from tidyimb.core.errors import DataError
+from tidyimb.core.random import Stream
+from tidyimb.core.text import counted
+from tidyimb.data.frames import values_of
+from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.strata import Strata, rows_by_stratum
+
+
+@attrs.frozen(eq=False)
+class Groups:
+    of_row: Ints
+    first_rows: Ints
+    sizes: Ints
+
+    @classmethod
+    def find(cls, frame: pl.DataFrame, group: str, strata: Strata | None) -> "Groups":
+        check_type("group", group, str, "the name of one column")
+        values = values_of(frame, group)
+        if values.dtype.is_nested() or values.dtype == pl.Object:
+            raise DataError(f"Cannot group by {group!r}, which is {values.dtype}.")
+        if missing := values.null_count():
+            raise DataError(
+                f"The group {group!r} is missing in {counted(missing, 'row')}. Fill or drop them."
+            )
+        leaders = (
+            values.to_frame().select(pl.int_range(pl.len()).first().over("values")).to_series().to_numpy()
+        )
+        leads = leaders == np.arange(frame.height)
+        if strata is not None:
+            _check_constant(values_of(frame, strata.column), values, leaders, strata.column, group)
+        of_row = (leads.cumsum() - 1)[leaders]
+        return cls(of_row, np.flatnonzero(leads), np.bincount(of_row))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def by_stratum(self, frame: pl.DataFrame, strata: Strata | None, stream: Stream) -> list[Ints]:
+        """The groups of each stratum. Where a pooled class is scattered, a group follows its first row."""
+        stratum = np.empty(frame.height, np.int64)
+        for code, rows in enumerate(found := rows_by_stratum(frame, strata, stream)):
+            stratum[rows] = code
+        return [members for members in rows_by_code(stratum[self.first_rows], len(found)) if len(members)]
+
+
+def _check_constant(classes: pl.Series, names: pl.Series, leaders: Ints, strata: str, group: str) -> None:
+    if len(mixed := classes.ne_missing(classes.gather(leaders)).arg_true()):
+        raise DataError(
+            f"`strata` must be constant within each group, but {strata!r} varies where {group!r} is "
+            f"{names[mixed[0]]!r}. Stratify by a summary of the group, such as whether it has any event."
+        )
+
+
+def deal_by_count(by_stratum: list[Ints], v: int, stream: Stream) -> Ints:
+    """Each group's fold. The deal runs on from one stratum to the next, so the folds stay level."""
+    counts = np.array([len(members) for members in by_stratum])
+    order = np.argsort([members[0] for members in by_stratum])[stream.distinct(len(counts), len(counts))]
+    starts = np.empty_like(counts)
+    starts[order] = counts[order].cumsum() - counts[order]
+    folds = np.empty(counts.sum(), np.int64)
+    for members, start in zip(by_stratum, starts, strict=True):
+        folds[members] = (start + stream.distinct(len(members), len(members))) % v
+    return folds
+
+
+def deal_by_size(by_stratum: list[Ints], sizes: Ints, v: int, stream: Stream) -> Ints:
+    """Each group's fold, such that the folds have about as many rows of each stratum."""
+    piles = np.empty(len(sizes), np.int64)
+    for members in by_stratum:
+        shuffled = members[stream.distinct(len(members), len(members))]
+        piles[shuffled] = _pile_up(sizes[shuffled], v)
+    # The piles, in order of appearance, are shuffled once more.
+    used, first_seen = np.unique(piles, return_index=True)
+    folds = np.empty(v, np.int64)
+    folds[used[np.argsort(first_seen)]] = deal_folds([np.arange(len(used))], v, stream)
+    return folds[piles]
+
+
+def _pile_up(sizes: Ints, v: int) -> Ints:
+    """Start `v` piles, then add each size to the pile that it brings most towards an equal share.
+
+    Most choices are ties that rounding settles, so this arithmetic must stay as it is to give R's folds.
+    """
+    piles, heights = np.arange(len(sizes)), sizes[:v].astype(np.float64)
+    total, share = float(sizes.sum()), 1 / v
+    gaps = np.abs(heights / total - share)
+    for position, size in enumerate(sizes[v:].tolist(), start=v):
+        gaps_after = np.abs((heights + size) / total - share)
+        piles[position] = best = (gaps_after - gaps).argmin()
+        heights[best] += size
+        gaps[best] = gaps_after[best]
+    return piles
+
+
+def draw_groups(by_stratum: list[Ints], sizes: Ints, prop: float, stream: Stream) -> Bools:
+    """Whether each group is drawn. Every stratum gives one or more, until its rows are nearest to `prop`."""
+    drawn = np.zeros(len(sizes), bool)
+    for members in by_stratum:
+        shuffled = members[stream.distinct(len(members), len(members))]
+        shares = sizes[shuffled].cumsum() / sizes[shuffled].sum()
+        under = int(np.searchsorted(shares, prop, side="right"))
+        stops_short = under > 0 and prop - shares[under - 1] < shares[under] - prop
+        drawn[shuffled[: under + (not stops_short)]] = True
+    stream.distinct(1, 1)  # R shuffles its one pile
+    return drawn

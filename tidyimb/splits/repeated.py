@@ -1,0 +1,108 @@
+"""Resamples that are drawn independently of each other: Monte Carlo splits and bootstraps."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Ints
+from tidyimb.core.checks import COUNT, FLAG, OPEN_PROPORTION, public
+from tidyimb.core.errors import DataError
+from tidyimb.core.random import Stream, stream_for
+from tidyimb.core.text import counted
+from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.splits.guards import check_request, refuse_empty_parts, warn_of_absent_classes
+from tidyimb.splits.resamples import APPARENT, Resamples, numbered
+from tidyimb.splits.split import OneSided, Resample, Split
+from tidyimb.splits.strata import Strata, rows_by_stratum
+
+
+@public
+def mc_cv(
+    data: AnyFrame,
+    prop: float = 3 / 4,
+    times: int = 25,
+    strata: str | None = None,
+    breaks: int = 4,
+    pool: float = 0,
+    *,
+    seed: int | None = None,
+) -> Resamples:
+    """Monte Carlo cross-validation: `times` random splits, each made as by :func:`initial_split`.
+
+    >>> ti.mc_cv(ti.datasets.haberman(), times=2, seed=1)
+    Monte Carlo cross-validation (0.75/0.25) with 2 resamples: 306 rows
+    id         analysis  assessment
+    Resample1       229          77
+    Resample2       229          77
+    """
+    OPEN_PROPORTION.check("prop", prop)
+    COUNT.check("times", times)
+    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    stream, times = stream_for(seed), int(times)
+    splits = tuple(_draw_splits(frame, times, by, stream, lambda n: stream.distinct(n, math.floor(n * prop))))
+    refuse_empty_parts(splits[0], strata)  # all have the same sizes
+    title = f"Monte Carlo cross-validation ({prop:.2g}/{1 - prop:.2g}) with {counted(times, 'resample')}"
+    ids = pl.DataFrame({"id": numbered("Resample", times)})
+    resamples = Resamples(frame, splits, ids, title + (" using stratification" if by else ""))
+    warn_of_absent_classes(resamples, by, "Move `prop` towards 0.5, or merge the class with another.")
+    return resamples
+
+
+@public
+def bootstraps(
+    data: AnyFrame,
+    times: int = 25,
+    strata: str | None = None,
+    breaks: int = 4,
+    pool: float = 0,
+    apparent: bool = False,
+    *,
+    seed: int | None = None,
+) -> Resamples:
+    """Draw as many rows as `data` has, with replacement, `times` times. The rows never drawn are assessed.
+
+    With `strata`, each class keeps its size: see :func:`initial_split`. `apparent=True` adds a last split,
+    named "Apparent", that has every row on both sides.
+
+    >>> ti.bootstraps(ti.datasets.haberman(), times=2, apparent=True, seed=1).ids["id"].to_list()
+    ['Bootstrap1', 'Bootstrap2', 'Apparent']
+    """
+    COUNT.check("times", times)
+    FLAG.check("apparent", apparent)
+    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    stream, times = stream_for(seed), int(times)
+    splits = list(_draw_splits(frame, times, by, stream, lambda n: stream.integers(n, n)))
+    names, title = numbered("Bootstrap", times), f"Bootstrap sampling{' using stratification' if by else ''}"
+    for name, split in zip(names, splits, strict=True):
+        if not len(split.assessment_rows):
+            cause = f", or stratify by a column with fewer values than {strata!r}" if by else ""
+            raise DataError(
+                f"{name} of {counted(frame.height, 'row')} leaves none for assessment. Use vfold_cv(){cause}."
+            )
+    if apparent:
+        every_row = np.arange(frame.height)
+        splits.append(Resample(frame, {"training": every_row, "testing": every_row}))
+        names, title = [*names, APPARENT], f"{title} with apparent sample"
+    resamples = Resamples(frame, tuple(splits), pl.DataFrame({"id": names}), title)
+    warn_of_absent_classes(resamples, by, "Use vfold_cv(), which spreads a class evenly over the folds.")
+    return resamples
+
+
+def _draw_splits(
+    frame: pl.DataFrame, times: int, strata: Strata | None, stream: Stream, draw: Callable[[int], Ints]
+) -> Iterator[Split]:
+    """`draw` picks the analysis rows among so many."""
+    check_request(frame.height, times, "`times`")
+    if strata is None:
+        drawn = (draw(frame.height) for _ in range(times))
+    else:
+        # R makes every draw from one stratum before it moves to the next, so all must be held at once.
+        narrow = np.min_scalar_type(frame.height)
+        by_stratum = [
+            np.stack([rows[np.sort(draw(len(rows)))].astype(narrow) for _ in range(times)])
+            for rows in rows_by_stratum(frame, strata, stream)
+        ]
+        drawn = (np.concatenate([draws[time] for draws in by_stratum]) for time in range(times))
+    return (Resample(frame, OneSided("training", rows, frame.height)) for rows in drawn)
