@@ -9,6 +9,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import listing
 
 Spec = TypeVar("Spec")
+_PLAIN = (str, int, float, type(None))  # every fit walks its specs, so these are passed over quickly
 
 
 @attrs.frozen(repr=False)
@@ -30,24 +31,35 @@ def tune(id: str = "") -> Any:
 
 @attrs.frozen
 class SearchRange:
-    """Where to look for a good value of an argument. With `log10`, the ends are exponents."""
+    """Where to look for a good value of an argument.
+
+    With `log_base`, the ends are exponents. An infinite `high` stands for the number of predictors.
+    """
 
     low: float
     high: float
     whole: bool = False
-    log10: bool = False
+    log_base: float | None = None
 
 
-def searched(low: float, high: float, *, whole: bool = False, log10: bool = False) -> dict[str, SearchRange]:
+def searched(
+    low: float, high: float, *, whole: bool = False, log10: bool = False, log2: bool = False
+) -> dict[str, SearchRange]:
     """The attrs metadata that gives a field its default search range."""
-    return {"search": SearchRange(low, high, whole, log10)}
+    return {"search": SearchRange(low, high, whole, 10 if log10 else 2 if log2 else None)}
 
 
 @attrs.frozen
 class Placeholder:
-    id: str
-    argument: str
-    search: SearchRange | None
+    """A `tune()`, and what its place in a spec says about it."""
+
+    id: str = ""
+    argument: str = ""
+    search: SearchRange | None = None
+    choices: tuple[Any, ...] = ()  # of an argument that accepts only a few values
+    is_named: bool = False  # whether the user chose the id
+    owner: object = attrs.field(default=None, eq=False, repr=False)  # the step, model or such that holds it
+    path: tuple[str, ...] = ()  # the owner's field, then any keys within it
 
 
 def find_placeholders(spec: object) -> list[Placeholder]:
@@ -75,27 +87,39 @@ def refuse_placeholders(spec: object) -> None:
         )
 
 
-def _rewrite(
-    node: Any,
-    replace: Callable[[Placeholder, Tune], object],
-    argument: str = "",
-    search: SearchRange | None = None,
-) -> Any:
+_NOWHERE = Placeholder()
+
+
+def _rewrite(node: Any, replace: Callable[[Placeholder, Tune], object], place: Placeholder = _NOWHERE) -> Any:
     """Rebuild only the branches in which a placeholder changed."""
     if isinstance(node, Tune):
-        return replace(Placeholder(node.id or argument, argument, search), node)
+        argument = place.path[-1] if place.path else ""
+        found = attrs.evolve(place, id=node.id or argument, argument=argument, is_named=bool(node.id))
+        return replace(found, node)
     if isinstance(node, tuple | list):
-        items = [_rewrite(item, replace, argument, search) for item in node]
+        items = [_rewrite(item, replace, place) for item in node]
         return node if all(new is old for new, old in zip(items, node, strict=True)) else type(node)(items)
     if isinstance(node, dict):
-        entries = {key: _rewrite(value, replace, str(key)) for key, value in node.items()}
-        return node if all(entries[key] is value for key, value in node.items()) else entries
+        entries = {
+            key: _rewrite(value, replace, attrs.evolve(place, path=(*place.path, str(key))))
+            for key, value in node.items()
+            if not isinstance(value, _PLAIN)
+        }
+        return node if all(new is node[key] for key, new in entries.items()) else node | entries
     if attrs.has(type(node)):
         changes = {}
-        for field in attrs.fields(type(node)):
+        # R lists a model's own arguments before its engine's.
+        for field in sorted(attrs.fields(type(node)), key=lambda field: field.name == "engine_args"):
             old = getattr(node, field.name)
-            new = _rewrite(old, replace, field.name, field.metadata.get("search"))
-            if new is not old:
+            if (
+                not isinstance(old, _PLAIN)
+                and (new := _rewrite(old, replace, _place(node, field))) is not old
+            ):
                 changes[field.alias] = new
         return attrs.evolve(node, **changes) if changes else node
     return node
+
+
+def _place(owner: object, field: Any) -> Placeholder:
+    choices = tuple(choice for choice in getattr(field.validator, "choices", ()) if choice is not None)
+    return Placeholder(search=field.metadata.get("search"), choices=choices, owner=owner, path=(field.name,))

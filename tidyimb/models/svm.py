@@ -1,6 +1,5 @@
 """Support vector machines."""
 
-import math
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -14,7 +13,7 @@ from tidyimb.models.spec import AnyMode, ModelSpec
 
 _POSITIVE = Number(above=0, optional=True)
 _MARGIN = Number(at_least=0, optional=True)
-_COSTS = searched(math.log10(2**-10), math.log10(2**5), log10=True)
+_COSTS = searched(-10, 5, log2=True)
 _MARGINS = searched(0, 0.2)
 
 

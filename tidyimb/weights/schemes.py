@@ -113,7 +113,7 @@ def effective_number_weights(beta: float = 0.999) -> WeightScheme:
 
 @attrs.frozen(repr=False)
 class ByClass(ClassScheme):
-    weights: dict[str, float] = attrs.field()
+    weights: dict[str, float] = attrs.field(metadata=searched(1, 10))
 
     @weights.validator
     def _check(self, _attribute: object, weights: dict[str, float]) -> None:

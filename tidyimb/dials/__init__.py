@@ -1,0 +1,1 @@
+"""R's dials: the ranges of tuning parameters, and grids of candidates."""

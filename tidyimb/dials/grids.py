@@ -1,0 +1,199 @@
+"""Grids of candidates from parameters' ranges."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import COUNT, FLAG, OneOf, check_keywords, check_type, public
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.random import Stream, stream_for
+from tidyimb.core.text import counted, listing, suggestion
+from tidyimb.data.frames import require_columns
+from tidyimb.dials.designs import latin_hypercube, optimised_hypercube, premade_design
+from tidyimb.dials.parameter import Parameter
+from tidyimb.dials.parameter_set import Parameters, parameters
+
+MAX_CANDIDATES = 1_000_000
+
+DesignType: TypeAlias = Literal[
+    "any", "audze_eglais", "max_min_l1", "max_min_l2", "uniform", "latin_hypercube", "max_entropy"
+]
+
+
+@public
+def grid_regular(
+    *given: Parameters,
+    levels: int | Sequence[int] | Mapping[str, int] = 3,
+    original: bool = True,
+    filter: pl.Expr | None = None,
+    **by_id: Parameter,
+) -> pl.DataFrame:
+    """Every combination of `levels` evenly spaced values of each parameter. The first varies fastest.
+
+    Pass parameters, a list or a set of them; a keyword gives one another id. `levels` is one number, one for
+    each parameter, or a mapping by id. With `original=False`, a log scale gives exponents. `filter` keeps the
+    rows for which it is true. Every grid drops repeated rows.
+
+    >>> ti.grid_regular(ti.penalty((-2, 0)), k=ti.neighbors(), levels=[3, 2]).rows()
+    [(0.01, 1), (0.1, 1), (1.0, 1), (0.01, 10), (0.1, 10), (1.0, 10)]
+    """
+    known = _read(given, by_id, original, ["levels", "filter"])
+    counts = _levels_by_id(levels, list(known))
+    axes = [_column(id, parameter.sequence(counts[id], original)) for id, parameter in known.items()]
+    grid = cross([axis.to_frame() for axis in reversed(axes)], "Lower `levels`, or use grid_space_filling().")
+    return _filtered(pl.DataFrame(grid.get_columns()[::-1]), filter)
+
+
+@public
+def grid_random(
+    *given: Parameters,
+    size: int = 5,
+    original: bool = True,
+    filter: pl.Expr | None = None,
+    seed: int | None = None,
+    **by_id: Parameter,
+) -> pl.DataFrame:
+    """Up to `size` candidates, with each parameter drawn independently and uniformly on its scale.
+
+    The other arguments are those of :func:`grid_regular`.
+    """
+    known = _read(given, by_id, original, ["size", "filter", "seed"])
+    return _filtered(_random(known, read_size("size", size), stream_for(seed), original), filter)
+
+
+@public
+def grid_latin_hypercube(
+    *given: Parameters, size: int = 3, original: bool = True, seed: int | None = None, **by_id: Parameter
+) -> pl.DataFrame:
+    """Up to `size` random candidates, one in each of `size` equal slices of every parameter's range.
+
+    The other arguments are those of :func:`grid_regular`.
+    """
+    known = _read(given, by_id, original, ["size", "seed"])
+    return _at(known, latin_hypercube(read_size("size", size), len(known), stream_for(seed)), original)
+
+
+@public
+def grid_space_filling(
+    *given: Parameters,
+    size: int = 5,
+    type: DesignType = "any",
+    original: bool = True,
+    seed: int | None = None,
+    **by_id: Parameter,
+) -> pl.DataFrame:
+    """Up to `size` candidates that lie far apart. This is the grid that `tune_grid(grid=size)` uses.
+
+    Up to 100 candidates for several parameters come from R's premade designs, with nothing random. One
+    parameter gets evenly spaced values. Anything else gets a random Latin hypercube, improved by SciPy unless
+    `type` is "latin_hypercube". The other arguments are those of :func:`grid_regular`.
+
+    >>> ti.grid_space_filling(ti.mixture(), ti.trees(), size=3).rows()
+    [(0.0, 2000), (0.5, 1), (1.0, 1000)]
+    """
+    known = _read(given, by_id, original, ["size", "type", "seed"])
+    OneOf(*get_args(DesignType)).check("type", type)
+    size, stream = read_size("size", size), stream_for(seed)
+    if size == 1:
+        return _random(known, size, stream, original)
+    if type == "latin_hypercube":
+        return _at(known, latin_hypercube(size, len(known), stream), original)
+    ranks = np.arange(size)[:, None] if len(known) == 1 else premade_design(size, len(known), type)
+    if ranks is None:
+        return _at(known, optimised_hypercube(size, len(known), stream), original)
+    axes = [_column(id, parameter.sequence(size, original)) for id, parameter in known.items()]
+    # A parameter with fewer than `size` values goes through them again and again.
+    return _distinct(axis.gather(rank % len(axis)) for axis, rank in zip(axes, ranks.T, strict=True))
+
+
+def read_size(name: str, size: int) -> int:
+    COUNT.check(name, size)
+    _check_candidates(size, f"Lower `{name}`.")
+    return int(size)
+
+
+def cross(frames: Sequence[pl.DataFrame], remedy: str) -> pl.DataFrame:
+    """Every combination of the frames' rows. The last varies fastest."""
+    heights = [frame.height for frame in frames]
+    total = math.prod(heights)
+    _check_candidates(total, remedy)
+    columns, run = [], total
+    for frame in frames:
+        run //= max(frame.height, 1)
+        columns += frame[np.arange(total) // max(run, 1) % max(frame.height, 1)].get_columns()
+    return pl.DataFrame(columns)
+
+
+def _check_candidates(count: int, remedy: str) -> None:
+    if count > MAX_CANDIDATES:
+        raise ArgumentError(f"{count:,} candidates are over the limit of {MAX_CANDIDATES:,}. {remedy}")
+
+
+def _read(
+    given: Sequence[Parameters], by_id: Mapping[str, Parameter], original: bool, options: list[str]
+) -> dict[str, Parameter]:
+    for name, value in by_id.items():
+        if isinstance(value, list | tuple) and name not in ("level", "levels"):
+            raise ArgumentError(f"`{name}` must be a parameter. To cross lists of values, use expand_grid().")
+        if not isinstance(value, Parameter) and not callable(value):
+            check_keywords("This grid", [name], [*options, "original"])
+    FLAG.check("original", original)
+    known = parameters(*given, by_id).known()
+    if not known:
+        raise ArgumentError("A grid needs at least one parameter, such as penalty().")
+    return known
+
+
+def _levels_by_id(levels: int | Sequence[int] | Mapping[str, int], ids: list[str]) -> dict[str, int]:
+    if isinstance(levels, Mapping):
+        for id in levels:
+            if id not in ids:
+                raise ArgumentError(
+                    f"`levels` names {id!r}, which is no parameter's id. {suggestion(id, ids)}"
+                )
+        if missing := [id for id in ids if id not in levels]:
+            raise ArgumentError(f"`levels` has no number for {listing(missing)}.")
+        counts = [levels[id] for id in ids]
+    else:
+        counts = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else [levels]
+    if len(counts) == 1:
+        counts *= len(ids)
+    if len(counts) != len(ids):
+        raise ArgumentError(
+            f"`levels` has {counted(len(counts), 'number')} for {counted(len(ids), 'parameter')}."
+        )
+    return {id: read_size("levels", count) for id, count in zip(ids, counts, strict=True)}
+
+
+def _random(known: Mapping[str, Parameter], size: int, stream: Stream, original: bool) -> pl.DataFrame:
+    return _distinct(_column(id, parameter.sample(size, stream, original)) for id, parameter in known.items())
+
+
+def _at(known: Mapping[str, Parameter], design: Floats, original: bool) -> pl.DataFrame:
+    return _distinct(
+        _column(id, parameter.from_unit(unit, original))
+        for (id, parameter), unit in zip(known.items(), design.T, strict=True)
+    )
+
+
+def _column(id: str, values: list[Any]) -> pl.Series:
+    return pl.Series(values).alias(id)
+
+
+def _distinct(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame(list(columns)).unique(maintain_order=True)
+
+
+def _filtered(grid: pl.DataFrame, condition: pl.Expr | None) -> pl.DataFrame:
+    if condition is None:
+        return grid
+    check_type("filter", condition, pl.Expr, 'a Polars expression such as pl.col("mtry") < 5')
+    require_columns(grid.columns, condition.meta.root_names())
+    try:
+        return grid.filter(condition)
+    except pl.exceptions.PolarsError as error:
+        raise ArgumentError(f"`filter` must give True or False for each row. Polars says: {error}") from None
