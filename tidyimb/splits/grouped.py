@@ -42,7 +42,7 @@ def group_vfold_cv(
 
     >>> visits = pl.DataFrame({"patient": list("aabbbccd"), "day": range(8)})
     >>> ti.group_vfold_cv(visits, "patient", v=2, seed=1)[0].assessment()["patient"].to_list()
-    ['a', 'a', 'd']
+    ['a', 'a', 'b', 'b', 'b']
     """
     COUNT.check("repeats", repeats)
     OneOf("groups", "observations").check("balance", balance)
@@ -69,7 +69,9 @@ def group_vfold_cv(
         f"Group {fold_title(folds, repeats, by)}",
         id_labels=fold_labels(repeats),
     )
-    warn_of_absent_classes(resamples, by, "Lower `v` to the number of groups in the rarest class.")
+    warn_of_absent_classes(
+        resamples, by, "Lower `v` to the number of groups in the rarest class.", folds=True
+    )
     return resamples
 
 

@@ -30,9 +30,8 @@ class Groups:
             raise DataError(
                 f"The group {group!r} is missing in {counted(missing, 'row')}. Fill or drop them."
             )
-        leaders = (
-            values.to_frame().select(pl.int_range(pl.len()).first().over("values")).to_series().to_numpy()
-        )
+        indexed = values.to_frame().with_row_index()
+        leaders = indexed.select(pl.col("index").min().over("values")).to_series().cast(pl.Int64).to_numpy()
         leads = leaders == np.arange(frame.height)
         if strata is not None:
             _check_constant(values_of(frame, strata.column), values, leaders, strata.column, group)

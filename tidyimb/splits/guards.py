@@ -46,12 +46,15 @@ def checked_split(split: Split, strata: str | None = None) -> Split:
     return split
 
 
-def warn_of_absent_classes(resamples: Resamples, strata: Strata | None, remedy: str) -> None:
+def warn_of_absent_classes(
+    resamples: Resamples, strata: Strata | None, remedy: str, *, folds: bool = False
+) -> None:
     """Give one warning for all the resamples that lack a class on either side."""
     if strata is None or not is_classes(values := values_of(resamples.data, strata.column)):
         return
-    # A class missing from the assessment side is the common case, and the cheaper one to find.
-    for name, part in (("assessment", "testing"), ("analysis", "training")):
+    # A class that is in every fold is in every analysis set too, and those are slow to list.
+    sides = {"assessment": "testing"} | ({} if folds else {"analysis": "training"})
+    for name, part in sides.items():
         lacking, absent = _absences(values, resamples, part)
         if lacking:
             pooling = " Set `pool=0` to stratify rare classes too." if strata.pool else ""

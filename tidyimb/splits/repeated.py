@@ -95,6 +95,8 @@ def _draw_splits(
 ) -> Iterator[Split]:
     """`draw` picks the analysis rows among so many."""
     check_request(frame.height, times, "`times`")
+    if not frame.height:
+        raise DataError("Cannot resample 0 rows.")
     if strata is None:
         drawn = (draw(frame.height) for _ in range(times))
     else:

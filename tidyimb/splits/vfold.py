@@ -59,7 +59,7 @@ def vfold_cv(
         fold_title(v, repeats, by),
         id_labels=fold_labels(repeats),
     )
-    warn_of_absent_classes(resamples, by, "Lower `v` to the number of rows in the rarest class.")
+    warn_of_absent_classes(resamples, by, "Lower `v` to the number of rows in the rarest class.", folds=True)
     return resamples
 
 
