@@ -105,6 +105,8 @@ def quantitative(
     inclusive: tuple[bool, bool] = (True, True),
     counts: Literal["columns", "rows"] = "columns",
 ) -> Parameter:
+    if isinstance(range, Real) and isinstance(trans, Real):
+        raise ArgumentError(f"The ends go together, as in range=({range}, {trans}).")
     if trans is not None:
         check_type("trans", trans, Transform, "transform_log10(), transform_log2() or None")
     base = None if trans is None else trans.base

@@ -66,6 +66,10 @@ def _column(name: str, values: Any) -> pl.Series:
     given = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     given = [value.item() if isinstance(value, np.generic) else value for value in given]
     kinds = {type(value) for value in given if value is not None}
+    if not kinds <= {bool, int, float, str, tuple, list}:
+        raise ArgumentError(
+            f"The values of `{name}` must be numbers, text or Booleans, unlike {listing(given)}."
+        )
     if len(kinds) > 1 and kinds != {int, float}:
         raise ArgumentError(f"The values of `{name}` must be of one type, unlike {listing(given)}.")
     return pl.Series(given, dtype=pl.Float64 if float in kinds else None)

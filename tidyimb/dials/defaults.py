@@ -50,7 +50,7 @@ def _of_engine(placeholder: Placeholder) -> Parameter | None:
     if not isinstance(engine, str):
         return None
     argument = path[1] if path[0] == "engine_args" else path[0]
-    if argument == "mtry" and getattr(model, "engine_args", {}).get("counts") is False:
+    if argument in ("mtry", "colsample_bytree") and getattr(model, "engine_args", {}).get("counts") is False:
         return models.mtry_prop()
     if argument == "splitrule":
         usual = "variance" if getattr(model, "mode", "") == "regression" else "gini"
@@ -68,13 +68,14 @@ def _by_engine() -> dict[str, dict[str, Parameter]]:
 
     network = {"batch_size": models.batch_size((3, 8)), "stop_iter": models.stop_iter()}
     leaf_size = quantitative("min_bucket", "Minimal Leaf Size", (1, 20), None, whole=True)
+    kernel_degree = attrs.evolve(models.degree_int(), name="degree", label="Degree of Interaction")
     return {
         "xgboost": {
             "lambda_": models.penalty_L2(),
             "alpha": models.penalty_L1(),
             "scale_pos_weight": models.scale_pos_weight(),
             "max_delta_step": quantitative("max_delta_step", "Largest Leaf Step", (0, 10), None),
-            "colsample_bytree": models.mtry_prop(),
+            "colsample_bytree": attrs.evolve(models.mtry(), name="colsample_bytree"),
             "max_depth": models.tree_depth(),
             "subsample": models.sample_prop((0.5, 1)),
         },
@@ -91,7 +92,7 @@ def _by_engine() -> dict[str, dict[str, Parameter]]:
         },
         "glmnet": flag("standardize"),
         "kknn": {"weight_func": models.weight_func(), **flag("scale")},
-        "kernlab": {"offset": models.kernel_offset()},
+        "kernlab": {"offset": models.kernel_offset(), "degree": kernel_degree},
         "klaR": flag("usekernel"),
         "naivebayes": flag("usekernel"),
         "nnet": network,
@@ -99,6 +100,7 @@ def _by_engine() -> dict[str, dict[str, Parameter]]:
         "brulee": {
             **network,
             "hidden_units": models.hidden_units((2, 50)),
+            "activation": models.activation(("relu", "tanh", "elu", "log_sigmoid", "tanhshrink")),
             "epochs": models.epochs((5, 500)),
             "learn_rate": models.learn_rate((-3, -0.2)),
         },

@@ -18,7 +18,8 @@ def premade_design(size: int, dimensions: int, type: str) -> Ints | None:
     points = table[table[:, 0] == size]
     if not len(points) or type not in ("any", PREMADE_TYPES[points[0, 1]]):
         return None
-    return points[:, 2:] - 1
+    ranks: Ints = points[:, 2:] - 1
+    return ranks
 
 
 @cache

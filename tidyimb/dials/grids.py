@@ -1,7 +1,9 @@
 """Grids of candidates from parameters' ranges."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle, islice
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -13,6 +15,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import Stream, stream_for
 from tidyimb.core.text import counted, listing, suggestion
 from tidyimb.data.frames import require_columns
+from tidyimb.data.levels import sorted_labels
 from tidyimb.dials.designs import latin_hypercube, optimised_hypercube, premade_design
 from tidyimb.dials.parameter import Parameter
 from tidyimb.dials.parameter_set import Parameters, parameters
@@ -105,9 +108,10 @@ def grid_space_filling(
     ranks = np.arange(size)[:, None] if len(known) == 1 else premade_design(size, len(known), type)
     if ranks is None:
         return _at(known, optimised_hypercube(size, len(known), stream), original)
-    axes = [_column(id, parameter.sequence(size, original)) for id, parameter in known.items()]
-    # A parameter with fewer than `size` values goes through them again and again.
-    return _distinct(axis.gather(rank % len(axis)) for axis, rank in zip(axes, ranks.T, strict=True))
+    axes = {id: _stretched(parameter.sequence(size, original), size) for id, parameter in known.items()}
+    return _distinct(
+        _column(id, [axes[id][rank] for rank in column]) for id, column in zip(axes, ranks.T, strict=True)
+    )
 
 
 def read_size(name: str, size: int) -> int:
@@ -171,6 +175,13 @@ def _levels_by_id(levels: int | Sequence[int] | Mapping[str, int], ids: list[str
 
 def _random(known: Mapping[str, Parameter], size: int, stream: Stream, original: bool) -> pl.DataFrame:
     return _distinct(_column(id, parameter.sample(size, stream, original)) for id, parameter in known.items())
+
+
+def _stretched(values: list[Any], size: int) -> list[Any]:
+    """`size` values in R's sorted order, repeating them in turn if there are too few."""
+    ordered = sorted_labels(values) if isinstance(values[0], str) else sorted(values)
+    counts = Counter(islice(cycle(values), size))
+    return [value for value in ordered for _ in range(counts[value])]
 
 
 def _at(known: Mapping[str, Parameter], design: Floats, original: bool) -> pl.DataFrame:

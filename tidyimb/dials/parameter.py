@@ -113,7 +113,8 @@ class Parameter:
         low, high = self._ends
         if self.log_base is not None and any(value <= 0 for value in given):
             raise ArgumentError(f"{self.name!r} is on a log scale, which has no place for {min(given)!r}.")
-        return (self._transformed(given) - low) / ((high - low) or 1)
+        unit: Floats = (self._transformed(given) - low) / ((high - low) or 1)
+        return unit
 
     def sequence(self, n: int, original: bool = True) -> list[Any]:
         """Up to `n` different values, evenly spaced on the parameter's scale."""

@@ -22,7 +22,7 @@ Parameters: TypeAlias = Parameter | Mapping[str, Parameter | None] | Sequence[Pa
 class ParameterSet(Mapping[str, Parameter | None]):
     """A read-only mapping from id to :class:`Parameter`, or to `None` where no range is known."""
 
-    _by_id: Mapping[str, Parameter | None] = attrs.field(converter=lambda by_id: dict(by_id))
+    _by_id: Mapping[str, Parameter | None]
 
     def __getitem__(self, id: str) -> Parameter | None:
         return self._by_id[id]
