@@ -109,7 +109,7 @@ class Parameter:
         if self.values is not None:
             if others := [value for value in given if value not in self.values]:
                 raise ArgumentError(f"{self.name!r} takes {listing(self.values)}, not {others[0]!r}.")
-            return np.array([self.values.index(value) for value in given]) / max(len(self.values) - 1, 1)
+            return np.linspace(0, 1, len(self.values))[[self.values.index(value) for value in given]]
         low, high = self._ends
         if self.log_base is not None and any(value <= 0 for value in given):
             raise ArgumentError(f"{self.name!r} is on a log scale, which has no place for {min(given)!r}.")
