@@ -140,9 +140,11 @@ def test_a_workflows_own_tailor_is_respected():
 
 def test_the_folds_are_fitted_once_and_as_the_tailor_asks(monkeypatch):
     wf = SMOTED.add_tailor(ti.tailor(folds=3, seed=1).adjust_probability_calibration())
-    expected, sizes, original = wf.fit(TRAIN).augment(NEW), [], ti.Workflow.fit
+    expected, sizes, original = wf.fit(TRAIN).augment(NEW), [], ti.Workflow.fit_model
     monkeypatch.setattr(
-        ti.Workflow, "fit", lambda self, data: sizes.append(len(data)) or original(self, data)
+        ti.Workflow,
+        "fit_model",
+        lambda self, raw, *rest: sizes.append(len(raw.frame)) or original(self, raw, *rest),
     )
     fit = ti.quantifier(wf, "acc").fit(TRAIN)
     assert sizes == [600, 400, 400, 400]

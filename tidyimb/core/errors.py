@@ -4,7 +4,11 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from types import FrameType
+from typing import Any
+
+from tidyimb.core.shared_setting import shared_setting
 
 
 class TidyimbError(Exception):
@@ -40,25 +44,66 @@ def user_frame() -> tuple[FrameType, int]:
     return frame, depth
 
 
+# Python's own means of catching warnings act on the whole process, and fits run side by side in threads.
+_listener: ContextVar[list[Warning] | None] = ContextVar("listener", default=None)
+
+
 def warn(message: str) -> None:
     """Warn at the user's line rather than ours."""
-    warnings.warn(message, TidyimbWarning, stacklevel=user_frame()[1])
+    if (heard := _listener.get()) is None:
+        warnings.warn(message, TidyimbWarning, stacklevel=user_frame()[1])
+    else:
+        heard.append(TidyimbWarning(message))
 
 
-def without_warnings() -> AbstractContextManager[None]:
-    """Silence our own warnings, and no others."""
-    return warnings.catch_warnings(action="ignore", category=TidyimbWarning)
+@contextmanager
+def collected_warnings() -> Iterator[list[Warning]]:
+    """Gather our warnings from this thread, instead of showing them."""
+    heard: list[Warning] = []
+    token = _listener.set(heard)
+    try:
+        yield heard
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def every_warning() -> Iterator[list[Warning]]:
+    """Like `collected_warnings`, but with those of other libraries too."""
+    with _rerouted(), collected_warnings() as heard:
+        yield heard
+
+
+@shared_setting
+@contextmanager
+def _rerouted() -> Iterator[None]:
+    show = warnings.showwarning
+
+    def route(message: Any, *details: Any) -> None:
+        if (heard := _listener.get()) is None:
+            show(message, *details)
+        else:
+            heard.append(message)
+
+    with warnings.catch_warnings():
+        for category in (UserWarning, RuntimeWarning):
+            warnings.simplefilter("always", category)
+        warnings.showwarning = route  # type: ignore[assignment]
+        yield
+
+
+def without_warnings() -> AbstractContextManager[object]:
+    """Silence our own warnings."""
+    return collected_warnings()
 
 
 @contextmanager
 def summarised_warnings(sources: str) -> Iterator[None]:
     """Turn the many warnings from a loop into one, which counts them and quotes the first."""
-    with warnings.catch_warnings(record=True, action="always", category=TidyimbWarning) as caught:
+    with collected_warnings() as heard:
         yield
-    if caught:
-        warn(
-            f"{sources} gave {len(caught):,} warning{'s' * (len(caught) > 1)}. The first: {caught[0].message}"
-        )
+    if heard:
+        warn(f"{sources} gave {len(heard):,} warning{'s' * (len(heard) > 1)}. The first: {heard[0]}")
 
 
 @contextmanager

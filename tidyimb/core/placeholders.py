@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import attrs
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.text import listing
+from tidyimb.core.text import listing, suggestion
 
 Spec = TypeVar("Spec")
 _PLAIN = (str, int, float, type(None))  # every fit walks its specs, so these are passed over quickly
@@ -21,7 +21,7 @@ class Tune:
 
 
 def tune(id: str = "") -> Any:
-    """Mark an argument whose value is to be chosen later.
+    """Mark an argument whose value `tune_grid` or `tune_bayes` is to choose.
 
     `id` names the parameter, and defaults to the argument's name. A spec cannot be fitted until
     `finalize_workflow` has given every placeholder a value.
@@ -79,11 +79,19 @@ def fill_placeholders(spec: Spec, values: Mapping[str, object]) -> Spec:
     return filled
 
 
+def filled(spec: Spec, values: Mapping[str, object]) -> Spec:
+    """`fill_placeholders` for a user's values, each of which must have its place."""
+    ids = [placeholder.id for placeholder in find_placeholders(spec)]
+    for name in (name for name in values if name not in ids):
+        raise ArgumentError(f"No argument is marked tune() under the name {name!r}. {suggestion(name, ids)}")
+    return fill_placeholders(spec, values)
+
+
 def refuse_placeholders(spec: object) -> None:
     if found := find_placeholders(spec):
         raise ArgumentError(
             f"Cannot fit while these arguments are tune(): {listing(p.id for p in found)}. "
-            "Give them values, for example with finalize_workflow()."
+            "Search with tune_grid(), or give them values with finalize_workflow()."
         )
 
 

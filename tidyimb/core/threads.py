@@ -1,49 +1,93 @@
-"""Running NumPy work on all cores."""
+"""Running NumPy work on all cores, or on a fit's share of them."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
+
+from tidyimb.core.shared_setting import shared_setting
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class _Share(NamedTuple):
+    threads: int
+    stop: threading.Event | None
+
+
+_share: ContextVar[_Share | None] = ContextVar("share", default=None)
+
+
 def thread_count() -> int:
-    """As many as Polars uses, so that POLARS_MAX_THREADS limits both."""
-    return pl.thread_pool_size()
+    """As many as Polars uses, so that POLARS_MAX_THREADS limits both; fewer while other fits run too."""
+    return pl.thread_pool_size() if (share := _share.get()) is None else share.threads
+
+
+@contextmanager
+def sharing_cores(threads: int, stop: threading.Event | None) -> Iterator[None]:
+    """For one of several fits that run side by side. Setting `stop` asks it to end."""
+    token = _share.set(_Share(threads, stop))
+    try:
+        yield
+    finally:
+        _share.reset(token)
+
+
+def stop_if_asked() -> None:
+    """Ctrl-C reaches only the main thread, so long loops in the others look for it here."""
+    if (share := _share.get()) is not None and share.stop is not None and share.stop.is_set():
+        raise KeyboardInterrupt
+
+
+def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    def call(item: Item) -> Result:
+        stop_if_asked()
+        return function(item)
+
+    if threads == 1:
+        return [call(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    context = copy_context()
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda item: context.copy().run(call, item), items))
 
 
 def in_threads(
     function: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool = True
 ) -> list[Result]:
     if not worthwhile or len(items) < 4 or thread_count() == 1:
-        return [function(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
-
-    # Each thread takes a core, so BLAS must not start more of its own.
+        return map_in_threads(function, items, 1)
     size = -(-len(items) // (4 * thread_count()))
     batches = [items[start : start + size] for start in range(0, len(items), size)]
-    with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
-        return [
-            result for batch in pool.map(lambda batch: [*map(function, batch)], batches) for result in batch
-        ]
+    with one_blas_thread():  # each thread takes a core, so BLAS must not start more of its own
+        results = map_in_threads(lambda batch: [*map(function, batch)], batches, thread_count())
+    return [result for batch in results for result in batch]
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """On a busy machine, BLAS's threads make a run of small products up to a hundred times slower."""
-    with _pools().limit(limits=1, user_api="blas"):
+    with _one_blas_thread():
         yield
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For scikit-learn's OpenMP loops too, whose sums depend on the number of threads. Import it first."""
-    with _pools(with_sklearn=True).limit(limits=1):
+    with _one_blas_thread(), _pools(with_sklearn=True).limit(limits=1):
         yield
+
+
+@shared_setting
+def _one_blas_thread() -> AbstractContextManager[object]:
+    limit: AbstractContextManager[object] = _pools().limit(limits=1, user_api="blas")
+    return limit
 
 
 @cache

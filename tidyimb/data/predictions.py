@@ -1,5 +1,7 @@
 """The columns in which predictions come back, and the rule that picks a class."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -17,7 +19,7 @@ def probability_column(level: str) -> str:
     return PROBABILITY_PREFIX + level
 
 
-def chosen_classes(probabilities: Floats, event: int, threshold: float = 0.5) -> Ints:
+def chosen_classes(probabilities: Floats, event: int, threshold: float | Floats = 0.5) -> Ints:
     """Of two classes, the event if it reaches the threshold. Of more, the likeliest, the event winning a tie."""
     of_event = probabilities[:, event]
     if probabilities.shape[1] == 2:
@@ -25,7 +27,17 @@ def chosen_classes(probabilities: Floats, event: int, threshold: float = 0.5) ->
     return np.where(of_event >= probabilities.max(axis=1), event, probabilities.argmax(axis=1))
 
 
-def class_predictions(classes: Classes, probabilities: Floats, threshold: float = 0.5) -> list[pl.Series]:
+def for_classes(probabilities: Floats, known: Sequence[str], wanted: Sequence[str]) -> Floats:
+    """The columns of the classes `wanted`. One that a fold's fit has never seen gets no probability."""
+    if tuple(known) == tuple(wanted):
+        return probabilities
+    columns = dict(zip(known, probabilities.T, strict=True))
+    return np.column_stack([columns.get(level, 0 * probabilities[:, 0]) for level in wanted])
+
+
+def class_predictions(
+    classes: Classes, probabilities: Floats, threshold: float | Floats = 0.5
+) -> list[pl.Series]:
     """`.pred_class` and a column of probabilities per class, the event first. NaN rows become null.
 
     The columns of `probabilities` follow `classes.levels`.

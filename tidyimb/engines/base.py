@@ -1,6 +1,6 @@
 """What an engine is given, what it declares, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import attrs
@@ -126,6 +126,13 @@ class EngineFit:
     def evaluate(self, x: Floats) -> Scores:
         return Scores(self.predict(x))
 
+    def reduced(self, size: int) -> "EngineFit":
+        """The fit that this smaller value of the engine's `size_argument` would have given."""
+        raise NotImplementedError
+
+    def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[Scores]:
+        return [self.reduced(size).evaluate(x) for size in sizes]
+
     def importance(self) -> Floats | None:
         """A number for each column of `x`, for `vi`."""
         return None
@@ -161,7 +168,7 @@ class Engine:
 
     name: str
     """What the engine is called."""
-    library: str
+    library: str = "Python"
     """What does the work, for reprs."""
     modes: tuple[Mode, ...] = ("classification", "regression")
     """The kinds of outcome that it takes."""
@@ -185,6 +192,8 @@ class Engine:
     )
     is_random: bool = False
     """Whether it needs `Problem.seed`."""
+    releases_gil: bool = False
+    """Whether fits can run side by side in threads, and gain from it. Otherwise long runs use processes."""
 
     def check(self, arguments: Arguments) -> None:
         """Refuse arguments that this engine cannot honour, before any work is done."""
@@ -196,6 +205,10 @@ class Engine:
     def holdout_share(self, arguments: Arguments, rows: int) -> float:
         """The share of the raw rows to set aside before the recipe runs, as for early stopping."""
         return 0
+
+    def size_argument(self, arguments: Arguments) -> str | None:
+        """An argument, such as "trees", whose smaller values `EngineFit.reduced` gives without another fit."""
+        return None
 
     def fit(self, problem: Problem, arguments: Arguments) -> EngineFit:
         """`arguments` holds the model's own, with None where they are unset, and those from `set_engine`."""

@@ -104,6 +104,7 @@ class XgboostForest(Engine):
     takes_weights = True
     memorises = True
     is_random = True
+    releases_gil = True
 
     def check(self, arguments: Arguments) -> None:
         check_given(arguments, self.checks)

@@ -10,6 +10,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import COUNT, FLAG, Number, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted
+from tidyimb.core.threads import stop_if_asked
 from tidyimb.engines.base import Arguments, Engine, Problem, setting, with_event_weight
 from tidyimb.engines.boosters import (
     BOOSTER_CHECKS,
@@ -68,6 +69,10 @@ class BoostedFit(BoosterFit):
         p = probabilities(margins)
         return p if self.classes > 2 else np.hstack([1 - p, p] if self.event else [p, 1 - p])
 
+    def reduced(self, size: int) -> "BoostedFit":
+        losses = {name: values[:size] for name, values in self.losses.items()}
+        return attrs.evolve(self, booster=self.booster[:size], losses=losses)
+
     def history(self) -> pl.DataFrame:
         if not self.losses:
             raise ArgumentError('No history was kept. Fit with set_engine("xgboost", history=True).')
@@ -117,6 +122,7 @@ class XgboostBoosting(Engine):
     missing = "allow"
     takes_weights = True
     is_random = True
+    releases_gil = True
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
         factor = setting(arguments, "scale_pos_weight", 1) * setting(arguments, "loss", Loss()).event_weight
@@ -138,6 +144,9 @@ class XgboostBoosting(Engine):
 
     def holdout_share(self, arguments: Arguments, rows: int) -> float:
         return float(setting(arguments, "validation", 0))
+
+    def size_argument(self, arguments: Arguments) -> str | None:
+        return None if arguments["stop_iter"] else "trees"
 
     def fit(self, problem: Problem, arguments: Arguments) -> BoostedFit:
         from xgboost import Booster
@@ -161,6 +170,7 @@ class XgboostBoosting(Engine):
         losses: dict[str, list[float]] = {name: [] for name in watched}
         patience, sign, best = arguments["stop_iter"], -1 if metric in _MAXIMISED else 1, 0
         for latest in range(int(setting(arguments, "trees", 15))):
+            stop_if_asked()
             _add_round(booster, training, latest)
             for name, rows in watched.items():
                 losses[name].append(rows.score(booster, metric, classify=classes > 0))

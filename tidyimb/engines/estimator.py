@@ -1,6 +1,5 @@
 """The engine that runs any estimator with scikit-learn's interface."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, flawed_rows
-from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.errors import ArgumentError, DataError, every_warning, warn
 from tidyimb.core.estimators import explained, seeded
 from tidyimb.core.placeholders import Tune
 from tidyimb.data.outcome import find_class
@@ -119,13 +118,12 @@ class Estimator(Engine):
         keyword, weights = _weights_keyword(estimator), problem.scaled_weights
         extra = {} if keyword is None or weights is None else {keyword: weights}
         with (
-            warnings.catch_warnings(record=True) as caught,
+            every_warning() as heard,
             explained(estimator),
             seeded(estimator, problem.seed),
         ):
-            warnings.simplefilter("always", UserWarning)
             estimator.fit(_as_input(problem.x, names), y.astype(np.int64 if classes else np.float64), **extra)
-        for message in dict.fromkeys(str(warning.message) for warning in caught):
+        for message in dict.fromkeys(map(str, heard)):
             warn(f"{self.title} warns: {message}")
         columns = [classes.index(label) for label in problem.classes]
         spread = problem.x.std(axis=0) if hasattr(estimator, "coef_") else np.empty(0)

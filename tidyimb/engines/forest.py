@@ -49,9 +49,13 @@ class Ranger(Engine):
     takes_weights = True
     memorises = True
     is_random = True
+    releases_gil = True
 
     def check(self, arguments: Arguments) -> None:
         check_given(arguments, self.checks)
+
+    def size_argument(self, arguments: Arguments) -> str | None:
+        return "trees"
 
     def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
         columns = problem.x.shape[1]

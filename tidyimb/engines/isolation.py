@@ -66,6 +66,7 @@ class IsolationTrees(NormalModel):
 class SklearnIsolation(Detector):
     name = "sklearn"
     library = "scikit-learn"
+    releases_gil = True
 
     def learn(self, x: Floats, arguments: Arguments, seed: int) -> IsolationTrees:
         from sklearn.ensemble import IsolationForest

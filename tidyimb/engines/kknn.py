@@ -1,15 +1,15 @@
 """The "kknn" engine: a vote of the nearest rows, weighted by their distance (Hechenbichler and Schliep, 2004)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import counted
-from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, setting
+from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, Scores, setting
 from tidyimb.engines.coordinates import Coordinates, within_reach
 from tidyimb.samplers.neighbors import nearest
 
@@ -50,7 +50,7 @@ def neighbor_weights(weight_func: str, distances: Floats, dimensions: int) -> Fl
 
 @attrs.frozen(eq=False)
 class NeighborsFit(EngineFit):
-    """The training rows are the model. For fewer neighbours, change only `neighbors`."""
+    """The training rows are the model."""
 
     coordinates: Coordinates
     points: Floats
@@ -61,21 +61,29 @@ class NeighborsFit(EngineFit):
     power: float
 
     def predict(self, x: Floats) -> Floats:
+        return self.evaluate_reduced(x, [self.neighbors])[0].values
+
+    def reduced(self, size: int) -> "NeighborsFit":
+        return attrs.evolve(self, neighbors=min(size, self.neighbors))
+
+    def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[Scores]:
+        """One search serves every size."""
         queries = self.coordinates.of(x)
-        result = np.full((len(x), self.class_count) if self.class_count else len(x), np.nan)
-        usable, size = np.flatnonzero(within_reach(queries)), max(_CELLS_AT_ONCE // self.neighbors, 1)
-        for start in range(0, len(usable), size):
-            rows = usable[start : start + size]
-            result[rows] = self._vote(queries[rows], x.shape[1])
-        return result
+        results = np.full((len(sizes), len(x), *([self.class_count] if self.class_count else [])), np.nan)
+        usable, step = np.flatnonzero(within_reach(queries)), max(_CELLS_AT_ONCE // self.neighbors, 1)
+        for start in range(0, len(usable), step):
+            rows = usable[start : start + step]
+            found, distances = nearest(self.points, queries[rows], self.neighbors + 1, power=self.power)
+            for size, result in zip(sizes, results, strict=True):
+                result[rows] = self._vote(found[:, : size + 1], distances[:, : size + 1], x.shape[1])
+        return [Scores(result) for result in results]
 
     def describe(self) -> str:
         return (
             f"The nearest {self.neighbors:,} of {counted(len(self.y), 'row')} vote, by {self.weight_func!r}."
         )
 
-    def _vote(self, queries: Floats, dimensions: int) -> Floats:
-        found, distances = nearest(self.points, queries, self.neighbors + 1, power=self.power)
+    def _vote(self, found: Ints, distances: Floats, dimensions: int) -> Floats:
         weights, y = neighbor_weights(self.weight_func, distances, dimensions), self.y[found[:, :-1]]
         if not self.class_count:
             return np.asarray(np.average(y, axis=1, weights=weights))
@@ -92,6 +100,9 @@ class Kknn(Engine):
 
     def check(self, arguments: Arguments) -> None:
         FLAG.check("scale", setting(arguments, "scale", True))
+
+    def size_argument(self, arguments: Arguments) -> str | None:
+        return "neighbors"
 
     def fit(self, problem: Problem, arguments: Arguments) -> NeighborsFit:
         rows, neighbors = len(problem.y), int(setting(arguments, "neighbors", 5))

@@ -12,6 +12,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import COUNT
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.limits import check_size
+from tidyimb.core.threads import stop_if_asked
 from tidyimb.engines.base import Arguments, setting
 from tidyimb.engines.network import LossHistory, Network
 from tidyimb.engines.torch_runtime import check_device, training_mode
@@ -105,6 +106,7 @@ def train(
         rows, held = learner.load(examples), None if holdout is None else learner.load(holdout)
         kept, kept_epoch = learner.network(), 0
         for epoch in range(1, plan.epochs + 1):
+            stop_if_asked()
             rate = plan.learn_rate * (1 + math.cos(math.pi * (epoch - 1) / plan.epochs)) / 2
             training.append(learner.run_epoch(rows, rng.permutation(len(examples.x)), rate))
             if not (math.isfinite(training[-1]) and learner.parameters.isfinite().all()):

@@ -19,6 +19,7 @@ _ROUNDING = 1e-10
 class Rpart(Engine):
     name = "rpart"
     library = "scikit-learn"
+    releases_gil = True
     checks: ClassVar[Checks] = {"minbucket": COUNT, "model": FLAG}
     arguments: tuple[str, ...] = tuple(checks)
     nominal = "codes"

@@ -1,6 +1,5 @@
 """The "kernlab" and "LiblineaR" engines: their arguments, in the terms of scikit-learn's libsvm and liblinear."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, POSITIVE, Number, OneOf, check_type
-from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.errors import ArgumentError, DataError, every_warning, warn
 from tidyimb.core.estimators import explained
 from tidyimb.core.random import Stream
 from tidyimb.data.outcome import find_class
@@ -66,8 +65,7 @@ class SupportVectors(Engine):
         if not within_reach(points).all():
             raise DataError("The predictors are too large to use as they are. Leave out scaled=False.")
         trainer = self.trainer(problem, points, arguments)
-        with warnings.catch_warnings(record=True) as caught, explained(trainer.estimator):
-            warnings.simplefilter("always")
+        with every_warning() as heard, explained(trainer.estimator):
             fit = (
                 fit_classification(problem, coordinates, points, trainer, self._weights(problem, arguments))
                 if problem.classes
@@ -75,7 +73,7 @@ class SupportVectors(Engine):
             )
         unconverged = "The solver stopped before it converged. Use a lower `cost`, or a gentler kernel."
         for note in dict.fromkeys(
-            unconverged if w.category is ConvergenceWarning else str(w.message) for w in caught
+            unconverged if isinstance(w, ConvergenceWarning) else str(w) for w in heard
         ):
             warn(note)
         return fit
@@ -91,6 +89,7 @@ class SupportVectors(Engine):
 class Kernlab(SupportVectors):
     name = "kernlab"
     library = "scikit-learn (libsvm)"
+    releases_gil = True
     class_weights = "class_weights"
 
     def __init__(self, kernel: Literal["rbf", "poly", "linear"]) -> None:
@@ -141,6 +140,7 @@ class Kernlab(SupportVectors):
 class Liblinear(SupportVectors):
     name = "LiblineaR"
     library = "scikit-learn (liblinear)"
+    releases_gil = True
     arguments = ("scaled", "wi", "type", "epsilon", "bias")
     class_weights = "wi"
 

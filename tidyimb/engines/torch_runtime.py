@@ -1,12 +1,10 @@
 """Reaching torch, which is optional, and leaving its settings as they were."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tidyimb.core.errors import ArgumentError, TidyimbError
-
-_THREAD_SETTING = threading.RLock()
+from tidyimb.core.shared_setting import shared_setting
 
 
 def check_device(device: object) -> None:
@@ -34,10 +32,18 @@ def training_mode() -> Iterator[None]:
     """Gradients on, and one thread: threads split a sum by their number, which changes its rounding."""
     import torch
 
-    with _THREAD_SETTING, torch.inference_mode(False), torch.enable_grad():
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
+    with _restoring_threads(), torch.inference_mode(False), torch.enable_grad():
+        torch.set_num_threads(1)  # OpenMP keeps a number for each thread
+        yield
+
+
+@shared_setting
+@contextmanager
+def _restoring_threads() -> Iterator[None]:
+    import torch
+
+    threads = torch.get_num_threads()
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -8,6 +8,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.text import counted
+from tidyimb.core.threads import map_in_threads
 from tidyimb.engines.base import EngineFit, Problem
 from tidyimb.engines.tree_inputs import Targets, TreeColumns
 
@@ -33,7 +34,7 @@ class TreesFit(EngineFit):
     columns: TreeColumns
     targets: Targets
     trees: list[Tree]
-    importances: Floats
+    importances: Floats  # a row for each tree
 
     def predict(self, x: Floats) -> Floats:
         return self.targets.decode(self.columns.through(self._mean_leaf, x))
@@ -45,7 +46,11 @@ class TreesFit(EngineFit):
         return total / len(self.trees)
 
     def importance(self) -> Floats:
-        return self.importances
+        mean: Floats = self.importances.mean(axis=0)
+        return mean
+
+    def reduced(self, size: int) -> "TreesFit":
+        return attrs.evolve(self, trees=self.trees[:size], importances=self.importances[:size])
 
     def describe(self) -> str:
         leaves = sum(tree.node_count + 1 for tree in self.trees) // 2
@@ -95,7 +100,7 @@ class Grower:
     def average(self, grown: list[tuple[Tree, Floats]]) -> TreesFit:
         """From trees with their importances."""
         trees, importances = zip(*grown, strict=True)
-        return TreesFit(self.columns, self.targets, list(trees), np.mean(importances, axis=0))
+        return TreesFit(self.columns, self.targets, list(trees), np.array(importances))
 
 
 def leaf_values(tree: Tree, x: Floats) -> Floats:
@@ -114,10 +119,7 @@ def for_each_tree(
     grow: Callable[[np.random.Generator], Result], trees: int, seed: int, threads: int
 ) -> list[Result]:
     """Each tree has a generator of its own, so the number of threads changes nothing."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(grow, np.random.default_rng(seed).spawn(trees)))
+    return map_in_threads(grow, np.random.default_rng(seed).spawn(trees), threads)
 
 
 def tree_seed(random: np.random.Generator) -> int:

@@ -18,6 +18,7 @@ _DECLARATIONS = (
     "library",
     "nominal",
     "missing",
+    "releases_gil",
     "takes_weights",
     "intercept_column",
     "needs_predictors",

@@ -1,12 +1,12 @@
 """A model's metrics for each group of people, with the means to tell a real gap from noise."""
 
-import warnings
+from contextlib import nullcontext
 from typing import Any
 
 import polars as pl
 
 from tidyimb.core.checks import public
-from tidyimb.core.errors import ArgumentError, DataError, TidyimbWarning, summarised_warnings
+from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings, without_warnings
 from tidyimb.core.text import counted
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
@@ -75,7 +75,7 @@ def metrics_by_group(
         sample = study.read(usable := study.usable_rows([frame[groups[group]]]))
         rows, events = _counts(sample)
         too_small = sample is None or (rows if events is None else min(events, rows - events)) < min_count
-        with warnings.catch_warnings(action="ignore" if too_small else None, category=TidyimbWarning):
+        with without_warnings() if too_small else nullcontext():
             table = study.results(usable, sample, group)
         return table.with_columns(
             pl.lit(rows, pl.Int64).alias(".n"),

@@ -140,6 +140,11 @@ class Metric(Scorecard):
         """The columns whose groups a fairness metric compares."""
         return ()
 
+    @property
+    def label(self) -> str:
+        """Its name, with the columns of any groups."""
+        return f"{self.name} ({', '.join(self.by)})" if self.by else self.name
+
     def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         """What was read from `frame`, with anything else that this metric needs from it."""
         return scored

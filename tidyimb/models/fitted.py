@@ -1,14 +1,16 @@
 """A fitted model."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, flawed_rows
+from tidyimb.core.arrays import Bools, Floats, flawed_rows
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, OneOf, public_methods
 from tidyimb.core.errors import TidyimbError, warn, without_warnings
+from tidyimb.core.stages import UNSHARED
 from tidyimb.core.text import listing
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
@@ -48,35 +50,54 @@ class ModelFit(Predictor):
         return list(self.engine_fit.extra_columns())
 
     def scores(self, frame: pl.DataFrame) -> Scores:
+        return self.scores_by_size(frame, ())[0]
+
+    def scores_by_size(self, frame: pl.DataFrame, smaller: Sequence[int]) -> list[Scores]:
+        """With each of these smaller numbers of trees or neighbours, and last with the fit's own."""
         design = self.input.design
         frame = conform(frame, design.inputs)
         x = design.matrix(frame)
         flawed = flawed_rows(x)
         if self.spec.backend.missing == "allow" and flawed.any():  # a new level is not a missing value
             flawed = np.isinf(x).any(axis=1) | design.has_new_level(frame)
-        if len(x) and not flawed.any():
-            return self._evaluate(x)
+        if flawed.all():
+            return [self._with_gaps(None, flawed) for _ in range(len(smaller) + 1)]
+        if flawed.any():
+            x = np.asfortranarray(x[~flawed])
+        sizes = [*smaller, self.spec.size or 0] if smaller else []
+        found = self.engine_fit.evaluate_reduced(x, sizes) if sizes else [self.engine_fit.evaluate(x)]
+        checked = [self._checked(scores, len(x)) for scores in found]
+        return [self._with_gaps(scores, flawed) for scores in checked] if flawed.any() else checked
+
+    def reduced(self, size: int | None) -> "ModelFit":
+        """The fit with fewer trees or neighbours."""
+        if size is None or size == self.spec.size:
+            return self
+        return attrs.evolve(self, spec=self.spec.resized(size), engine_fit=self.engine_fit.reduced(size))
+
+    def _with_gaps(self, found: Scores | None, flawed: Bools) -> Scores:
         extras = {
-            type: {name: np.full(len(x), np.nan) for name in names}
+            type: {name: np.full(len(flawed), np.nan) for name in names}
             for type, names in self.engine_fit.extra_columns().items()
         }
-        values = np.full((len(x), len(self.classes)) if self.classes else len(x), np.nan)
-        if not flawed.all():
-            found = self._evaluate(np.asfortranarray(x[~flawed]))
+        values = np.full(self._shape(len(flawed)), np.nan)
+        if found is not None:
             values[~flawed] = found.values
             for type, columns in found.extras.items():
                 for name, column in columns.items():
                     extras[type][name][~flawed] = column
         return Scores(values, extras)
 
-    def _evaluate(self, x: Floats) -> Scores:
-        found = self.engine_fit.evaluate(x)
+    def _checked(self, found: Scores, rows: int) -> Scores:
         values = np.asarray(found.values, np.float64)
-        if values.shape != (shape := (len(x), len(self.classes)) if self.classes else (len(x),)):
+        if values.shape != (shape := self._shape(rows)):
             raise TidyimbError(
                 f"The engine {self.spec.backend.name!r} predicted the shape {values.shape}, not {shape}."
             )
         return Scores(values, found.extras)
+
+    def _shape(self, rows: int) -> tuple[int, ...]:
+        return (rows, len(self.classes)) if self.classes else (rows,)
 
     @property
     def predictors(self) -> list[str]:
@@ -156,7 +177,7 @@ class ModelFit(Predictor):
             return None
         with without_warnings():  # the fit has given them already
             return self.input.problem(
-                self.source.preprocessor.preprocess(as_frame(data))[1], self.spec.backend
+                self.source.preprocessor.preprocess(as_frame(data), UNSHARED)[1], self.spec.backend
             )
 
     def __repr__(self) -> str:

@@ -104,7 +104,9 @@ class Predictor:
 
     def predictions(self, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
         """The columns of each type of prediction."""
-        scores = self.scores(frame)
+        return self.columns_of(self.scores(frame), frame)
+
+    def columns_of(self, scores: Scores, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
         unscored = np.isnan(scores.values[:, 0] if self.classes else scores.values)
         if unscored.any():
             causes = (

@@ -55,11 +55,7 @@ class ModelInput:
             )
         if weights := [name for name in terms.columns if data.roles[name] == CASE_WEIGHTS]:
             raise ArgumentError(f"{listing(weights)} holds case weights, so it cannot also be a predictor.")
-        outcome = (
-            _classes(data, formula, choice, engine.needs_events)
-            if mode == "classification"
-            else _quantity(data, formula, choice)
-        )
+        outcome = settle_outcome(data, formula, engine, mode, choice)
         needed = [data.outcome] if formula is None else formula.outcome_columns
         used = _complete(data, needed + (terms.columns if engine.missing == "drop" else []))
         return cls(
@@ -145,6 +141,14 @@ class ModelInput:
                 f"The fit leaves out {dropped.sum():,} of {counted(len(y), 'row')}, for {'; '.join(faults)}."
             )
         return ~dropped if problem.importance is None else ~dropped & (problem.importance > 0)
+
+
+def settle_outcome(
+    data: TrainingData, formula: Formula | None, engine: Engine, mode: Mode, choice: EventChoice
+) -> Outcome:
+    if mode == "classification":
+        return _classes(data, formula, choice, engine.needs_events)
+    return _quantity(data, formula, choice)
 
 
 def _complete(data: TrainingData, names: list[str]) -> TrainingData:

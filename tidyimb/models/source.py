@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self, TypeVar
 import attrs
 import polars as pl
 
+from tidyimb.core.stages import Stages
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.training import TrainingData
 from tidyimb.formula import Formula
@@ -24,7 +25,7 @@ class Preprocessor(Protocol[Trained]):
     def outcome_column(self, frame: pl.DataFrame) -> str | None:
         """The raw column by which a holdout is stratified."""
 
-    def preprocess(self, frame: pl.DataFrame) -> tuple[Trained, TrainingData]: ...
+    def preprocess(self, frame: pl.DataFrame, stages: Stages) -> tuple[Trained, TrainingData]: ...
 
     def holdout(self, trained: Trained, frame: pl.DataFrame) -> TrainingData:
         """Other raw rows in the same form, with nothing learned from them and nothing sampled."""
@@ -42,7 +43,7 @@ class FromFormula:
     def outcome_column(self, frame: pl.DataFrame) -> str | None:
         return next(iter(self.formula.outcome_columns), None)
 
-    def preprocess(self, frame: pl.DataFrame) -> tuple[None, TrainingData]:
+    def preprocess(self, frame: pl.DataFrame, stages: Stages) -> tuple[None, TrainingData]:
         rows = self.holdout(None, frame)
         return None, self.weights.add_to(rows) if isinstance(self.weights, WeightScheme) else rows
 
@@ -61,7 +62,7 @@ class TrainingSource:
 
     @classmethod
     def of(cls, data: object, preprocessor: Preprocessor[Any]) -> Self:
-        return cls(preprocessor, weakref.ref(data))
+        return cls(preprocessor, None if data is None else weakref.ref(data))
 
     @property
     def frame(self) -> Any:

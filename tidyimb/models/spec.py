@@ -10,9 +10,10 @@ from tidyimb.core.checks import OneOf, check_keywords, check_type, public_method
 from tidyimb.core.errors import ArgumentError, blaming
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import SEED, stream_for
+from tidyimb.core.stages import UNSHARED, Stages
 from tidyimb.core.text import call_text
-from tidyimb.core.verbs import Unfitted
-from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.core.tuning_methods import Resampled
+from tidyimb.data.frames import AnyFrame
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Mode, infer_mode
 from tidyimb.data.training import TrainingData
 from tidyimb.engines.base import Engine
@@ -21,6 +22,7 @@ from tidyimb.models.fitted import ModelFit
 from tidyimb.models.problem import ModelInput, outcome_values
 from tidyimb.models.source import FromFormula, Preprocessor, TrainingSource
 from tidyimb.splits.holdout import cut_holdout
+from tidyimb.splits.raw import RawRows
 from tidyimb.weights.schemes import Weights, as_weights
 
 AnyMode: TypeAlias = Mode | Literal["unknown"]
@@ -29,7 +31,7 @@ Trained = TypeVar("Trained")
 
 @public_methods
 @attrs.frozen(kw_only=True, repr=False)
-class ModelSpec(Unfitted):
+class ModelSpec(Resampled):
     """A kind of model with its arguments, before any data. Fitting leaves it unchanged."""
 
     name: ClassVar[str]
@@ -121,18 +123,19 @@ class ModelSpec(Unfitted):
         """
         parsed = Formula.parse(formula)
         preprocessor = FromFormula(parsed, None if case_weights is None else as_weights(case_weights))
-        return self.fit_through(preprocessor, data, parsed, EventChoice(event, event_level))[1]
+        return self.fit_through(preprocessor, RawRows.of(data), parsed, EventChoice(event, event_level))[1]
 
     def fit_through(
         self,
         preprocessor: Preprocessor[Trained],
-        data: AnyFrame,
+        raw: RawRows,
         formula: Formula | None,
         choice: EventChoice,
+        stages: Stages = UNSHARED,
     ) -> tuple[Trained, ModelFit]:
         """The one path from a frame to a fit: cut any holdout, train the preprocessor, then the model."""
         refuse_placeholders(self)
-        frame, held = as_frame(data), None
+        frame, held = raw.frame, None
         with blaming(f"{self.name}()"):
             self.backend.check(self.all_arguments)
             counts = preprocessor.frequency_weights
@@ -141,12 +144,24 @@ class ModelSpec(Unfitted):
             )
             seed = self.draw_seed() if share or self.backend.is_random else 0
             if share:
-                frame = frame if counts is None else counts.repeat(frame)[0]
-                frame, held = cut_holdout(frame, preprocessor.outcome_column(frame), share, seed)
-        trained, rows = preprocessor.preprocess(frame)
+                cut = preprocessor.outcome_column(frame), share, seed
+                frame, held = stages.once(
+                    ("holdout", raw, counts, *cut), lambda: cut_holdout(raw.repeated(counts), *cut)
+                )
+        trained, rows = preprocessor.preprocess(frame, stages)
         holdout = None if held is None else preprocessor.holdout(trained, held)
-        fit = self.train(rows, formula, choice, seed, holdout)
-        return trained, attrs.evolve(fit, source=TrainingSource.of(data, preprocessor))
+        fit = self.train(rows, formula, choice, seed, holdout, stages)
+        return trained, attrs.evolve(fit, source=TrainingSource.of(raw.given, preprocessor))
+
+    @property
+    def size(self) -> int | None:
+        """The number of trees or neighbours, if the fit to a smaller number can be read off this one's."""
+        size = self.arguments.get(self.backend.size_argument(self.all_arguments) or "")
+        return None if size is None else int(size)
+
+    def resized(self, size: int | None) -> Self:
+        name = self.backend.size_argument(self.all_arguments)
+        return self if name is None or size == self.size else self.set_args(**{name: size})
 
     def draw_seed(self) -> int:
         """One integer up to 100,000, which is what parsnip draws for ranger."""
@@ -159,14 +174,14 @@ class ModelSpec(Unfitted):
         choice: EventChoice,
         seed: int,
         holdout: TrainingData | None = None,
+        stages: Stages = UNSHARED,
     ) -> ModelFit:
         """The model's stage of every fit. Without a formula, it uses each predictor."""
         with blaming(f"{self.name}()"):
             engine = self.backend
-            model_input = ModelInput.learn(
-                data, formula, engine, self._mode_for(*outcome_values(data, formula)), choice
-            )
-            problem = model_input.problem(data, engine)
+            given = data, formula, engine, self.mode_for(data, formula), choice
+            model_input = stages.once(("design", *given), lambda: ModelInput.learn(*given))
+            problem = stages.once(("arrays", *given), lambda: model_input.problem(data, engine))
             held = None if holdout is None else model_input.holdout_problem(holdout, engine)
             problem = attrs.evolve(problem, seed=seed % 2**31).with_holdout(held)
             engine_fit = engine.fit(problem, self.all_arguments)
@@ -183,10 +198,14 @@ class ModelSpec(Unfitted):
     def possible_modes(self) -> list[Mode]:
         return [mode for mode in self.modes if mode in self.backend.modes]
 
-    def _mode_for(self, name: str, outcome: pl.Series) -> Mode:
+    def mode_for(self, data: TrainingData, formula: Formula | None) -> Mode:
         if self.mode != "unknown":
             return self.mode
-        return self.possible_modes[0] if len(self.possible_modes) == 1 else infer_mode(name, outcome)
+        return (
+            self.possible_modes[0]
+            if len(self.possible_modes) == 1
+            else infer_mode(*outcome_values(data, formula))
+        )
 
     def call(self) -> str:
         """The Python that makes this specification, less its mode."""

@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, blaming
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import SEED
 from tidyimb.core.text import indented, listing
-from tidyimb.core.verbs import Unfitted
+from tidyimb.core.tuning_methods import Tunable
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Outcome
@@ -26,7 +26,7 @@ from tidyimb.selectors import Columns
 
 @public_methods
 @attrs.frozen(repr=False)
-class Tailor(Unfitted):
+class Tailor(Tunable):
     """Adjustments to a classifier's predictions. Each method returns a new tailor."""
 
     folds: int = attrs.field(validator=Number(at_least=2, at_most=100, whole=True))

@@ -29,6 +29,7 @@ from tidyimb.quantify.counting import CountOfClasses, SumOfProbabilities
 from tidyimb.quantify.estimate import Estimator
 from tidyimb.quantify.fitted import METHODS, QuantifierFit, headline
 from tidyimb.quantify.likelihood import MaximumLikelihood
+from tidyimb.splits.raw import RawRows
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.held_out import held_out_rows
 from tidyimb.workflows.workflow import Workflow
@@ -65,7 +66,7 @@ class Quantifier(Unfitted):
         classes = settings.check_outcome(_check_outcome(fit.outcome))
 
         folds, seed = int(self.folds or settings.folds), settings.seed if self.seed is None else self.seed
-        rows = held_out_rows(fit, training, held, folds, seed)
+        (rows,) = held_out_rows(fit, RawRows(training), held, folds, seed)
         evidence = Evidence(classes, fit.model.natural_shares, fit.model.trained_shares, rows)
         if own is not None:
             fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own.learn(evidence))

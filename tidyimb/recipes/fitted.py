@@ -11,6 +11,7 @@ import polars as pl
 from tidyimb.core.arrays import Bools
 from tidyimb.core.checks import Number, OneOf, public, public_methods
 from tidyimb.core.errors import ArgumentError, DataError, blaming, warn
+from tidyimb.core.stages import Stages
 from tidyimb.core.text import counted, listing
 from tidyimb.core.verbs import applicable
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick, transform
@@ -49,11 +50,11 @@ class FittedRecipe:
     def before_steps(cls, data: TrainingData) -> Self:
         return cls(data.schema, data.roles, data.frame.height, data.schema, data.roles)
 
-    def then(self, step: Step, data: TrainingData) -> tuple[Self, TrainingData]:
+    def then(self, step: Step, data: TrainingData, stages: Stages) -> tuple[Self, TrainingData]:
         """One stage of training. Nothing is changed, so recipes that start alike can share their stages."""
         with blaming(f"{step.title}()"):
             columns = step.select(data)
-            fitted, result = step.train(data, columns)
+            fitted, result = stages.once((step, data), lambda: step.train(data, columns))
             added = [name for name in result.roles if name not in data.roles]
             lineage = dict.fromkeys(added, columns) if (given := fitted.lineage()) is None else given
             if not step.skip:

@@ -7,7 +7,9 @@ from tidyimb.core.checks import FLAG, check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import Chain, extend_chain
-from tidyimb.core.verbs import Unfitted, applicable
+from tidyimb.core.stages import UNSHARED, Stages
+from tidyimb.core.tuning_methods import Tunable
+from tidyimb.core.verbs import applicable
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns
 from tidyimb.data.training import CASE_WEIGHTS, Roles, TrainingData, with_weights
@@ -51,7 +53,7 @@ from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_se
 
 @public_methods
 @attrs.frozen(repr=False)
-class Recipe(Unfitted):
+class Recipe(Tunable):
     """Roles for the columns, and steps to apply in order. Each method returns a new recipe."""
 
     formula: Formula | None
@@ -210,17 +212,18 @@ class Recipe(Unfitted):
             roles = update.apply(frame.schema, roles)
         return roles
 
-    def start(self, frame: pl.DataFrame) -> tuple[FittedRecipe, TrainingData]:
+    def start(self, frame: pl.DataFrame, stages: Stages) -> tuple[FittedRecipe, TrainingData]:
         """The first stage of training: the rows with their roles, before any step."""
         roles = self.roles(frame if self.data is None else self.data)
         require_columns(frame.columns, roles)
-        data = TrainingData.start(frame, roles, self.weight_column)
+        given = frame, roles, self.weight_column
+        data = stages.once(("roles", *given), lambda: TrainingData.start(*given))
         return FittedRecipe.before_steps(data), data
 
-    def train(self, frame: pl.DataFrame) -> tuple[FittedRecipe, TrainingData]:
-        fitted, data = self.start(frame)
+    def train(self, frame: pl.DataFrame, stages: Stages = UNSHARED) -> tuple[FittedRecipe, TrainingData]:
+        fitted, data = self.start(frame, stages)
         for step in self.steps:
-            fitted, data = fitted.then(step, data)
+            fitted, data = fitted.then(step, data, stages)
         return fitted, data
 
     def without_rows(self) -> "Recipe":

@@ -10,6 +10,7 @@ import polars as pl
 
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.stages import ONLY_A_LABEL
 from tidyimb.core.text import call_text, listing
 from tidyimb.data.frames import Kind, kind_of, number, transform
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
@@ -71,12 +72,13 @@ class Step:
     """A preprocessing step before training. Subclass it, define `prep`, and pass it to `add_step`."""
 
     accepts: ClassVar[tuple[Kind, ...]] = ()  # the kinds of column that it works on; empty for any
+    library: ClassVar[str] = "NumPy"  # what does the work
     drops_rows: ClassVar[bool] = False  # such a step never runs for predictions, which keep every row
 
     columns: Selector = attrs.field(converter=as_selector)
     role: str | None = PREDICTOR  # of the columns that it adds
     skip: bool = attrs.field(default=False, validator=FLAG)  # apply it to the training rows only
-    id: str | None = None
+    id: str | None = attrs.field(default=None, metadata=ONLY_A_LABEL)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         """Learn from the training rows. `columns` are the selected names, and may be empty."""

@@ -1,11 +1,9 @@
 """Variants of SMOTE that choose where to grow a class."""
 
-import warnings
-
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
-from tidyimb.core.errors import warn
+from tidyimb.core.errors import every_warning, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import one_thread
 from tidyimb.samplers.neighbors import nearest_others
@@ -84,16 +82,12 @@ class Growth:
     def kmeans(self, clusters: int, threshold: float | None, exponent: float | None) -> Sample:
         """Douzas et al. (2018): grow within the clusters where the class is at home, most in the sparsest."""
         from sklearn.cluster import KMeans
-        from sklearn.exceptions import ConvergenceWarning
 
         clusters = min(clusters, len(self.x))
         # A few hundred rows per cluster place the centres as well as all of them do.
         sample = self.x[self.stream.distinct(len(self.x), min(len(self.x), _ROWS_PER_CLUSTER * clusters))]
         kmeans = KMeans(clusters, max_iter=30, random_state=self.stream.library_seed())
-        with (
-            one_thread(),
-            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-        ):  # repeated rows
+        with one_thread(), every_warning():  # it warns of repeated rows, which do no harm
             cluster_of = kmeans.fit(sample).predict(self.x)
         sizes = np.bincount(cluster_of, minlength=clusters)
 

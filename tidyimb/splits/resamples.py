@@ -30,7 +30,7 @@ class Resamples:
     @property
     def training(self) -> pl.DataFrame:
         """The rows for a final fit: all of `data`, less a validation set."""
-        return self.data.slice(0, self._training_height)
+        return self.data if self._training_height is None else self.data.head(self._training_height)
 
     @public
     def tidy(self, unique_ind: bool = True) -> pl.DataFrame:
@@ -48,6 +48,15 @@ class Resamples:
             .select(pl.Series("Row", np.concatenate(rows)), pl.lit(part).alias("Data"), pl.all())
             .sort("Row", maintain_order=True)
             for part, rows in parts.items()
+        )
+
+    def equals(self, other: "Resamples") -> bool:
+        """Whether both assess the same rows."""
+        return other is self or (
+            (len(other), other.data.height) == (len(self), self.data.height)
+            and all(
+                np.array_equal(a.assessment_rows, b.assessment_rows) for a, b in zip(self, other, strict=True)
+            )
         )
 
     def __len__(self) -> int:

@@ -7,6 +7,7 @@ import polars as pl
 
 from tidyimb.core.checks import public_methods
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.stages import UNSHARED, Same, Stages
 from tidyimb.core.text import indented
 from tidyimb.core.verbs import applicable
 from tidyimb.data.outcome import Outcome
@@ -15,7 +16,8 @@ from tidyimb.engines.base import EngineFit, Scores
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.spec import ModelSpec
-from tidyimb.postprocess.tailor import FittedTailor
+from tidyimb.postprocess.adjustment import Evidence, HeldOut
+from tidyimb.postprocess.tailor import FittedTailor, Tailor
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
 
@@ -47,11 +49,21 @@ class WorkflowFit(Predictor):
         return 0.5 if self.tailor is None else self.tailor.threshold
 
     def scores(self, frame: pl.DataFrame) -> Scores:
-        scores = self.model_scores(frame)
+        return self.adjusted(self.model_scores(frame))
+
+    def adjusted(self, scores: Scores) -> Scores:
         return scores if self.tailor is None else Scores(self.tailor.apply(scores.values), scores.extras)
 
     def model_scores(self, frame: pl.DataFrame) -> Scores:
-        return self.model.scores(self._baked(frame))
+        return self.model.scores(self.baked(frame))
+
+    def with_tailor(self, tailor: Tailor | None, rows: HeldOut | None) -> "WorkflowFit":
+        """The last stage of a fit. `rows` are for a tailor that learns."""
+        if tailor is None:
+            return self
+        model, classes = self.model, tailor.check_outcome(self.outcome)
+        evidence = Evidence(classes, model.natural_shares, model.trained_shares, rows, model.follows_shares)
+        return attrs.evolve(self, tailor=tailor.learn(evidence))
 
     @property
     def predictors(self) -> list[str]:
@@ -60,20 +72,22 @@ class WorkflowFit(Predictor):
         sources = self.recipe.sources_of(self.model.predictors)
         return [name for name in self.recipe.inputs if name in sources]
 
-    def truth(self, frame: pl.DataFrame) -> pl.Series | None:
+    def truth(self, frame: pl.DataFrame, stages: Stages = UNSHARED) -> pl.Series | None:
         if self.recipe is None:
             return self.model.truth(frame)
         outcomes = [name for name, role in self.recipe.input_roles.items() if role == OUTCOME]
         if not all(name in frame for name in outcomes):
             return None
-        return self.model.truth(self.recipe.like_training(frame, every_row=True))
+        recipe = self.recipe
+        inputs = "truth", frame, list(recipe.inputs), [Same(each.fitted) for each in recipe.steps]
+        return self.model.truth(stages.once(inputs, lambda: recipe.like_training(frame, every_row=True)))
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         recipe = self.recipe
         causes = (
             [] if recipe is None else recipe.describe_new_levels(frame) + recipe.describe_undefined(frame)
         )
-        return causes + self.model.describe_faults(self._baked(frame))
+        return causes + self.model.describe_faults(self.baked(frame))
 
     def tidy(self, **options: Any) -> pl.DataFrame:
         """The model's coefficients, with the options of :meth:`ModelFit.tidy`."""
@@ -120,11 +134,18 @@ class WorkflowFit(Predictor):
         """The engine's own fit."""
         return self.model.extract_fit_engine()
 
-    def _baked(self, frame: pl.DataFrame) -> pl.DataFrame:
-        if self.recipe is None:
+    def baked(self, frame: pl.DataFrame, stages: Stages = UNSHARED) -> pl.DataFrame:
+        if (recipe := self.recipe) is None:
             return frame
-        unused = [name for name in self.recipe.optional_inputs if name not in self.model.input.design.inputs]
-        return self.recipe.apply(frame, unused, every_row=True)
+        unused = [name for name in recipe.optional_inputs if name not in self.model.input.design.inputs]
+        inputs = (
+            "bake",
+            frame,
+            list(recipe.inputs),
+            unused,
+            [Same(each.fitted) for each in recipe.applied_steps],
+        )
+        return stages.once(inputs, lambda: recipe.apply(frame, unused, every_row=True))
 
     def __repr__(self) -> str:
         parts = self.workflow.describe_parts()

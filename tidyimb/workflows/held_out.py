@@ -1,49 +1,81 @@
 """A workflow's probabilities for rows that it has not seen."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints, rows_by_code
+from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError, blaming, warn, without_warnings
 from tidyimb.core.random import stream_for
+from tidyimb.core.stages import UNSHARED, Stages
 from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import pick
 from tidyimb.data.levels import codes_of, new_levels
 from tidyimb.data.outcome import Classes, EventChoice
+from tidyimb.data.predictions import for_classes
 from tidyimb.postprocess.adjustment import HeldOut
-from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.folds import classes_too_small, deal_by_class
+from tidyimb.splits.raw import RawRows
 
 if TYPE_CHECKING:
     from tidyimb.workflows.fitted import WorkflowFit
 
 
+def rows_for_tailor(
+    fit: "WorkflowFit",
+    training: RawRows,
+    calibration: pl.DataFrame | None,
+    smaller: Sequence[int] = (),
+    stages: Stages = UNSHARED,
+) -> Sequence[HeldOut | None]:
+    """`held_out_rows`, if the workflow has a tailor that learns."""
+    if (tailor := fit.workflow.postprocessor) is None or not tailor.learns:
+        return [None] * (len(smaller) + 1)
+    tailor.check_outcome(fit.outcome)
+    return held_out_rows(fit, training, calibration, int(tailor.folds), tailor.seed, smaller, stages)
+
+
 def held_out_rows(
-    fit: "WorkflowFit", training: pl.DataFrame, calibration: pl.DataFrame | None, folds: int, seed: int | None
-) -> HeldOut:
-    """The model's probabilities, before any tailor: for `calibration`, or else out of fold for `training`."""
-    classes = fit.outcome
+    fit: "WorkflowFit",
+    training: RawRows,
+    calibration: pl.DataFrame | None,
+    folds: int,
+    seed: int | None,
+    smaller: Sequence[int] = (),
+    stages: Stages = UNSHARED,
+) -> list[HeldOut]:
+    """The model's probabilities, before any tailor: for `calibration`, or else out of fold for `training`.
+
+    There is one result for each size, as in `ModelFit.scores_by_size`.
+    """
+    classes, weights = fit.outcome, fit.workflow.frequency_weights
     assert isinstance(classes, Classes)
-    frame, weights = training if calibration is None else calibration, fit.workflow.frequency_weights
-    if calibration is None and weights is not None:  # or a fold would take all the cases of a row at once
-        frame = weights.repeat(frame)[0]
-    with blaming("data_calibration" if calibration is not None else "the held-out folds"):
-        truth = _true_codes(fit, classes, frame)
-        if calibration is not None:
-            _check_unseen(fit, training, calibration)
-        if calibration is None:
-            probabilities = _out_of_fold(fit, classes, frame, truth, folds, seed)
-        else:
-            probabilities = fit.model_scores(frame).values
-        unscored = np.isnan(probabilities[:, 0]) & (truth >= 0)
-        if unscored.any():
-            causes = "; ".join(fit.describe_faults(frame.filter(unscored))) or "levels that other folds lack"
-            warn(
-                f"{counted(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}."
-            )
-        return HeldOut.of(classes, truth, probabilities, None if weights is None else weights.read(frame))
+    if calibration is None:
+        cases = stages.once(("cases", training, weights), lambda: training.repeated(weights))
+        with blaming("the held-out folds"):
+            frame, truth = cases.frame, _true_codes(fit, classes, cases.frame)
+            found = _out_of_fold(fit, cases, _dealt(classes, cases, truth, folds, seed), smaller, stages)
+            return _usable(fit, classes, frame, truth, found)
+    with blaming("data_calibration"):
+        truth = _true_codes(fit, classes, calibration)
+        inputs = "unseen", training, calibration, fit.predictors
+        stages.once(inputs, lambda: _check_unseen(fit, training.frame, calibration))
+        scores = fit.model.scores_by_size(fit.baked(calibration, stages), smaller)
+        return _usable(fit, classes, calibration, truth, [each.values for each in scores])
+
+
+def _usable(
+    fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame, truth: Ints, found: list[Floats]
+) -> list[HeldOut]:
+    unscored, weights = np.isnan(found[0][:, 0]) & (truth >= 0), fit.workflow.frequency_weights
+    if unscored.any():
+        causes = "; ".join(fit.describe_faults(frame.filter(unscored))) or "levels that other folds lack"
+        warn(f"{counted(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}.")
+    frequencies = None if weights is None else weights.read(frame)
+    return [HeldOut.of(classes, truth, probabilities, frequencies) for probabilities in found]
 
 
 def _check_unseen(fit: "WorkflowFit", training: pl.DataFrame, calibration: pl.DataFrame) -> None:
@@ -74,21 +106,32 @@ def _true_codes(fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame) -> In
     return codes_of(truth, classes.levels)
 
 
-def _out_of_fold(
-    fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame, truth: Ints, folds: int, seed: int | None
-) -> Floats:
-    """Each fold is cut from the raw rows, and the recipe runs anew on the rest."""
-    groups = rows_by_code(truth + 1, len(classes.levels) + 1)
-    if scarce := [level for level, rows in zip(classes.levels, groups[1:], strict=True) if len(rows) < 2]:
+def _dealt(classes: Classes, raw: RawRows, truth: Ints, folds: int, seed: int | None) -> Ints:
+    codes = truth + 1  # rows without a class are dealt too
+    too_small = classes_too_small(codes, raw.families, len(classes.levels) + 1)
+    if scarce := [classes.levels[code - 1] for code in too_small if code]:
         raise DataError(f"Class {listing(scarce)} has too few rows to hold one out. Pass data_calibration.")
-    dealt = deal_folds(groups, folds, stream_for(seed))
-    workflow = attrs.evolve(fit.workflow, postprocessor=None, event_choice=EventChoice(classes.event))
-    probabilities = np.full((frame.height, len(classes.levels)), np.nan)
+    return deal_by_class(codes, raw.families, folds, stream_for(seed))
+
+
+def _out_of_fold(
+    fit: "WorkflowFit", raw: RawRows, dealt: Ints, smaller: Sequence[int], stages: Stages
+) -> list[Floats]:
+    """Each fold is cut from the raw rows, and the recipe runs anew on the rest."""
+    workflow = attrs.evolve(fit.workflow, event_choice=EventChoice(fit.event))
+    found = [np.full((len(dealt), len(fit.classes)), np.nan) for _ in range(len(smaller) + 1)]
+
+    def score_fold(held: Bools) -> None:
+        rest, rows = stages.once(
+            ("fold", raw, held.tobytes()), lambda: (raw.where(~held), raw.frame.filter(held))
+        )
+        partial = workflow.fit_model(rest, stages)
+        scores = partial.model.scores_by_size(partial.baked(rows, stages), smaller)
+        for target, each in zip(found, scores, strict=True):
+            target[held] = for_classes(each.values, partial.classes, fit.classes)
+
     with without_warnings():  # the fit to all rows has given them
-        for fold in np.unique(dealt):
-            held = dealt == fold
-            with blaming(f"fold {fold + 1} of {folds}"):
-                partial = workflow.fit(frame.filter(~held))
-                columns = [partial.classes.index(level) for level in classes.levels]
-                probabilities[held] = partial.scores(frame.filter(held)).values[:, columns]
-    return probabilities
+        for fold in (folds := np.unique(dealt)):
+            with blaming(f"fold {fold + 1} of {len(folds)}"):
+                score_fold(dealt == fold)
+    return found

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, rows_by_code
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import POSITIVE, Number, public
 from tidyimb.core.errors import DataError, blaming, without_warnings
 from tidyimb.core.placeholders import searched
@@ -14,7 +14,7 @@ from tidyimb.data.outcome import EventChoice, count_classes
 from tidyimb.data.training import CASE_WEIGHTS, TrainingData
 from tidyimb.models.linear import logistic_reg, multinom_reg
 from tidyimb.models.spec import ModelSpec, check_spec
-from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.folds import classes_too_small, deal_by_class
 from tidyimb.weights.schemes import WeightScheme
 
 _LEAST_PROBABILITY = 1e-4  # so that one mislabelled row cannot take over
@@ -45,12 +45,9 @@ class PilotLoss(WeightScheme):
     def _held_out_probabilities(self, data: TrainingData, levels: list[str], codes: Ints) -> Floats:
         """Of each row's own class. A row that the pilot cannot score gets its class's share."""
         # A sampler's copies of a row stay in its fold.
-        origins = np.arange(len(codes)) if data.origins is None else data.origins
-        _, firsts, family = np.unique(origins, return_index=True, return_inverse=True)
-        groups = rows_by_code(codes[firsts], len(levels))
-        if len(lonely := min(groups, key=len)) < 2:
-            raise DataError(f"Class {levels[codes[firsts[lonely[0]]]]!r} has 1 row, too few to hold one out.")
-        folds = deal_folds(groups, int(self.folds), Stream(self.seed))[family]
+        if len(lonely := classes_too_small(codes, data.origins, len(levels))):
+            raise DataError(f"Class {levels[lonely[0]]!r} has 1 row, too few to hold one out.")
+        folds = deal_by_class(codes, data.origins, int(self.folds), Stream(self.seed))
         default = logistic_reg() if len(levels) == 2 else multinom_reg()
         pilot = (self.pilot or default).set_mode("classification")
         roles = {

@@ -8,9 +8,11 @@ import polars as pl
 
 from tidyimb.core.checks import check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError, blaming, warn
-from tidyimb.core.placeholders import fill_placeholders, find_placeholders, refuse_placeholders
-from tidyimb.core.text import indented, listing, suggestion
-from tidyimb.core.verbs import Unfitted, applicable
+from tidyimb.core.placeholders import filled, refuse_placeholders
+from tidyimb.core.stages import UNSHARED, Stages
+from tidyimb.core.text import indented, listing
+from tidyimb.core.tuning_methods import Resampled
+from tidyimb.core.verbs import applicable
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
@@ -18,19 +20,19 @@ from tidyimb.data.training import OUTCOME, TrainingData
 from tidyimb.formula import Formula
 from tidyimb.models.problem import rows_for_formula
 from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
-from tidyimb.postprocess.adjustment import Evidence
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
+from tidyimb.splits.raw import RawRows
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.held_out import held_out_rows
+from tidyimb.workflows.held_out import rows_for_tailor
 from tidyimb.workflows.leaks import check_outcome_is_intact, check_recipe
 
 
 @public_methods
 @attrs.frozen(repr=False)
-class Workflow(Unfitted):
+class Workflow(Resampled):
     """A recipe or a formula, a model, and any case weights. Each method returns a new workflow."""
 
     preprocessor: Recipe | Formula | None = None
@@ -134,14 +136,7 @@ class Workflow(Unfitted):
 
     def finalize_workflow(self, parameters: Mapping[str, Any] | pl.DataFrame) -> "Workflow":
         """Give values to `tune()` placeholders, from a mapping or a frame of one row."""
-        values = read_parameters(parameters)
-        ids = [placeholder.id for placeholder in find_placeholders(self)]
-        for name in values:
-            if name not in ids:
-                raise ArgumentError(
-                    f"No argument is marked tune() under the name {name!r}. {suggestion(name, ids)}"
-                )
-        return fill_placeholders(self, values)
+        return filled(self, read_parameters(parameters))
 
     def fit(self, data: AnyFrame, data_calibration: "AnyFrame | None" = None) -> WorkflowFit:
         """Train the preprocessor on `data`, fit the model to its result, and then any tailor.
@@ -149,18 +144,35 @@ class Workflow(Unfitted):
         A tailor that must learn uses the rows of `data_calibration`, which should be others than `data`. Without
         them it uses out-of-fold predictions.
         """
-        if data_calibration is not None and not (self.postprocessor and self.postprocessor.learns):
+        if data_calibration is not None and not self.learns_from_held_out:
             warn("`data_calibration` is not used, because the workflow has no tailor that learns.")
-        model = self.extract_spec_parsnip()
+        self.extract_spec_parsnip()
         refuse_placeholders(self)
-        spec = self.without_rows()
-        formula = self.model_formula or (
-            self.preprocessor if isinstance(self.preprocessor, Formula) else None
+        held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
+        return self.fit_rows(RawRows.of(data), held)
+
+    def fit_rows(self, raw: RawRows, calibration: pl.DataFrame | None = None) -> WorkflowFit:
+        fit = self.without_rows().fit_model(raw)
+        (rows,) = rows_for_tailor(fit, raw, calibration)
+        return fit.with_tailor(self.postprocessor, rows)
+
+    def fit_model(self, raw: RawRows, stages: Stages = UNSHARED) -> WorkflowFit:
+        """Every stage but the tailor."""
+        recipe, fit = self.extract_spec_parsnip().fit_through(
+            self, raw, self.formula, self.event_choice, stages
         )
-        recipe, fit = model.fit_through(spec, data, formula, self.event_choice)
         if recipe is not None:
             check_outcome_is_intact(recipe, fit.outcome)
-        return _with_tailor(WorkflowFit(spec, recipe, fit), data, data_calibration)
+        return WorkflowFit(self, recipe, fit)
+
+    @property
+    def formula(self) -> Formula | None:
+        """The one that the model reads, if any."""
+        return self.model_formula or (self.preprocessor if isinstance(self.preprocessor, Formula) else None)
+
+    @property
+    def learns_from_held_out(self) -> bool:
+        return self.postprocessor is not None and self.postprocessor.learns
 
     @property
     def frequency_weights(self) -> WeightColumn | None:
@@ -178,17 +190,20 @@ class Workflow(Unfitted):
             raise ArgumentError("The workflow has no model. Use add_model().")
         return self.model
 
-    def preprocess(self, frame: pl.DataFrame) -> tuple[FittedRecipe | None, TrainingData]:
+    def preprocess(self, frame: pl.DataFrame, stages: Stages) -> tuple[FittedRecipe | None, TrainingData]:
         """The stages before the model: roles, each recipe step, then the workflow's weights."""
         recipe, preprocessor = None, self._preprocessor()
         if isinstance(preprocessor, Recipe):
             weights = self.weight_column or preprocessor.weight_column
-            recipe, rows = attrs.evolve(preprocessor, weight_column=weights).train(frame)
+            recipe, rows = attrs.evolve(preprocessor, weight_column=weights).train(frame, stages)
             check_recipe(recipe)
         else:
-            rows = rows_for_formula(frame, preprocessor, self.weight_column)
+            given = frame, preprocessor, self.weight_column
+            rows = stages.once(("roles", *given), lambda: rows_for_formula(*given))
+        if (scheme := self.weight_scheme) is None:
+            return recipe, rows
         with blaming("add_case_weights()"):
-            return recipe, rows if self.weight_scheme is None else self.weight_scheme.add_to(rows)
+            return recipe, stages.once((scheme, rows), lambda: scheme.add_to(rows))
 
     def outcome_column(self, frame: pl.DataFrame) -> str | None:
         preprocessor = self._preprocessor()
@@ -242,19 +257,6 @@ class Workflow(Unfitted):
                 f"Event: the {choice.event_level} level" if choice.event_level else f"Event: {choice.event!r}"
             )
         return "\n".join(["Workflow", *map(indented, lines)])
-
-
-def _with_tailor(fit: WorkflowFit, data: AnyFrame, calibration: "AnyFrame | None") -> WorkflowFit:
-    if (tailor := fit.workflow.postprocessor) is None:
-        return fit
-    classes, rows = tailor.check_outcome(fit.outcome), None
-    if tailor.learns:
-        held = None if calibration is None else as_frame(calibration, "data_calibration")
-        rows = held_out_rows(fit, as_frame(data), held, int(tailor.folds), tailor.seed)
-    evidence = Evidence(
-        classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
-    )
-    return attrs.evolve(fit, tailor=tailor.learn(evidence))
 
 
 @public

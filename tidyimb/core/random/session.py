@@ -2,7 +2,9 @@
 
 import os
 import string
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Protocol
 
 import attrs
@@ -28,13 +30,42 @@ class Chain:
     drawn: tuple[tuple[int | None, str | None], ...]
 
 
-@attrs.define
 class _Session:
-    stream: Stream = attrs.field(factory=lambda: Stream(int.from_bytes(os.urandom(4))))
-    open_chain: Chain | None = None  # set only while nothing else has drawn since
+    def __init__(self, seed: int | None) -> None:
+        self.restart(seed)
+
+    def restart(self, seed: int | None) -> None:
+        self._seed = int.from_bytes(os.urandom(4)) if seed is None else seed
+        self._stream: Stream | None = None
+        self.open_chain: Chain | None = None  # set only while nothing else has drawn since
+
+    @property
+    def stream(self) -> Stream:
+        self._stream = self._stream or Stream(self._seed)
+        return self._stream
 
 
-_session = _Session()
+_session: ContextVar[_Session] = ContextVar("session", default=_Session(None))  # noqa: B039  # one for all threads
+
+
+@contextmanager
+def own_stream(seed: int | None) -> Iterator[None]:
+    """Within the block, this thread draws as after `set_seed(seed)`. Without a seed, nothing changes."""
+    SEED.check("seed", seed)
+    token = _session.set(_session.get() if seed is None else _Session(seed))
+    try:
+        yield
+    finally:
+        _session.reset(token)
+
+
+def upcoming_seeds(count: int) -> list[int]:
+    """Seeds that follow from the stream, which stays where it is, as R's does while it tunes."""
+    stream = stream_for(None)
+    start = stream.snapshot()
+    seeds: list[int] = stream.integers(2**31 - 1, count).tolist()
+    stream.restore(start)
+    return seeds
 
 
 @public
@@ -45,9 +76,8 @@ def set_seed(seed: int | None) -> None:
     >>> ti.sample_int(10, 3).tolist()
     [1, 5, 10]
     """
-    global _session
     SEED.check("seed", seed)
-    _session = _Session() if seed is None else _Session(Stream(seed))
+    _session.get().restart(seed)
 
 
 def stream_for(seed: int | None) -> Stream:
@@ -55,8 +85,9 @@ def stream_for(seed: int | None) -> Stream:
     SEED.check("seed", seed)
     if seed is not None:
         return Stream(seed)
-    _session.open_chain = None
-    return _session.stream
+    session = _session.get()
+    session.open_chain = None
+    return session.stream
 
 
 @public
@@ -99,9 +130,9 @@ def extend_chain(recipe: _HasChain, *, seed: bool, id: bool) -> Chain:
     R evaluates a pipe lazily, so the last step of a chain draws first. To match, each new step rewinds the
     stream to the start of its chain and all the chain's steps draw again.
     """
-    earlier = recipe.chain
-    stream, wanted = _session.stream, [(seed, id)]
-    if earlier is not None and earlier is _session.open_chain and not _is_named(recipe):
+    earlier, session = recipe.chain, _session.get()
+    stream, wanted = session.stream, [(seed, id)]
+    if earlier is not None and earlier is session.open_chain and not _is_named(recipe):
         stream.restore(earlier.start)
         wanted = [*earlier.wanted, *wanted]
     start = stream.snapshot()
@@ -112,8 +143,8 @@ def extend_chain(recipe: _HasChain, *, seed: bool, id: bool) -> Chain:
         )
         for needs_seed, needs_id in reversed(wanted)
     ]
-    _session.open_chain = Chain(start, tuple(wanted), tuple(reversed(drawn)))
-    return _session.open_chain
+    session.open_chain = Chain(start, tuple(wanted), tuple(reversed(drawn)))
+    return session.open_chain
 
 
 def _is_named(recipe: _HasChain) -> bool:

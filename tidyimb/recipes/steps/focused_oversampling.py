@@ -140,6 +140,8 @@ def step_svmsmote(
 
 @attrs.frozen(kw_only=True)
 class Svmsmote(_Focused):
+    library = "scikit-learn"
+
     danger_neighbors: int = attrs.field(validator=COUNT, metadata=searched(3, 15, whole=True))
     out_step: float = attrs.field(validator=Number(at_least=0), metadata=searched(0, 1))
 
@@ -185,6 +187,8 @@ def step_kmeans_smote(
 
 @attrs.frozen(kw_only=True)
 class KmeansSmote(_Focused):
+    library = "scikit-learn"
+
     num_clusters: int = attrs.field(validator=COUNT, metadata=searched(2, 50, whole=True))
     cluster_balance_threshold: float | None = attrs.field(
         validator=attrs.evolve(PROPORTION, optional=True), metadata=searched(0, 0.5)

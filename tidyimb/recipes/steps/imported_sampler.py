@@ -57,6 +57,8 @@ def step_sampler(
 
 @attrs.frozen(kw_only=True)
 class Imported(Sampler):
+    library = "scikit-learn"
+
     sampler: Any
     parameters: dict[str, Any]
 

@@ -68,6 +68,8 @@ def step_sklearn(
 
 @attrs.frozen(kw_only=True)
 class Sklearn(Step):
+    library = "scikit-learn"
+
     transformer: Any
     tuned: dict[str, Any] = attrs.field(hash=False)  # where the search for tune() can reach them
     prefix: str

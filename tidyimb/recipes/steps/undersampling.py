@@ -121,6 +121,8 @@ def step_instance_hardness(
 
 @attrs.frozen(kw_only=True)
 class InstanceHardness(Undersampler):
+    library = "scikit-learn"
+
     trees: int = attrs.field(
         validator=Number(at_least=50, whole=True), metadata=searched(50, 500, whole=True)
     )

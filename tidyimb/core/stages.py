@@ -1,0 +1,118 @@
+"""Letting fits that start alike share their first stages."""
+
+import copy
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
+
+import attrs
+
+from tidyimb.core.errors import TidyimbError, collected_warnings, warn
+from tidyimb.core.random import own_stream
+from tidyimb.core.threads import stop_if_asked
+
+Result = TypeVar("Result")
+
+ONLY_A_LABEL = {"label": True}  # the metadata of a field that changes no result
+
+
+class Same:
+    """Equal only to a wrapper of the very same object, which it keeps alive."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Same) and other.value is self.value
+
+
+def fingerprint(value: Any) -> Any:
+    """Equal only for specifications that are sure to do the same. Anything else is known by its identity."""
+    kind = type(value)
+    if value is None or kind in (str, bytes, int, float, bool, Same):
+        return kind, value
+    if kind in (tuple, list):
+        return kind, *map(fingerprint, value)
+    if kind is dict:
+        return kind, *map(fingerprint, value.items())
+    if "__attrs_attrs__" in vars(kind) and kind.__eq__ is not object.__eq__:  # type: ignore[comparison-overlap]
+        fields = (field for field in attrs.fields(kind) if field.metadata != ONLY_A_LABEL)
+        return kind, *(fingerprint(getattr(value, field.name)) for field in fields)
+    return Same(value)
+
+
+class Stages:
+    """Runs the stages of a fit. These are not shared; a `Shelf` gives some that are."""
+
+    def once(self, inputs: object, compute: Callable[[], Result]) -> Result:
+        """`compute()`, which must depend on nothing but `inputs`."""
+        return compute()
+
+
+UNSHARED = Stages()
+
+
+class Shelf:
+    """The stages of a series of fits. Each is kept only while a running fit, or the one before it, has used it.
+
+    So memory does not grow with the number of fits, and fits that start alike must follow each other.
+    """
+
+    def __init__(self, seed: int | None) -> None:
+        self.seed = seed  # each stage that draws starts from it, so it draws the same whoever runs it
+        self._lock = threading.Lock()
+        self._stages: WeakValueDictionary[Hashable, _Stage] = WeakValueDictionary()
+        self._latest: list[_Stage] = []
+
+    def next_fit(self) -> Stages:
+        with self._lock:
+            earlier, self._latest = self._latest, []
+            return _SharedStages(self, self._latest, earlier)
+
+    def stage(self, key: Hashable) -> "_Stage":
+        with self._lock:
+            return self._stages.setdefault(key, _Stage(self.seed))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shelf, (self.seed,)
+
+
+@attrs.frozen(eq=False)
+class _SharedStages(Stages):
+    shelf: Shelf
+    used: list["_Stage"]
+    used_by_last_fit: list["_Stage"]
+
+    def once(self, inputs: object, compute: Callable[[], Result]) -> Result:
+        stop_if_asked()
+        self.used.append(stage := self.shelf.stage(fingerprint(inputs)))
+        return stage.result(compute)
+
+
+class _Stage:
+    """Computed by whichever thread asks first. Every fit that uses it gets its warnings and its error."""
+
+    def __init__(self, seed: int | None) -> None:
+        self._seed, self._lock = seed, threading.Lock()
+        self._outcome: tuple[Any, TidyimbError | None, list[Warning]] | None = None
+
+    def result(self, compute: Callable[[], Result]) -> Result:
+        with self._lock:
+            if self._outcome is None:
+                with own_stream(self._seed), collected_warnings() as heard:
+                    try:
+                        self._outcome = compute(), None, heard
+                    except TidyimbError as failure:
+                        self._outcome = None, copy.copy(failure), heard
+        value, error, heard = self._outcome
+        for warning in heard:
+            warn(str(warning))
+        if error is not None:
+            raise copy.copy(error)  # its message gains the name of each fit's fold
+        return cast(Result, value)

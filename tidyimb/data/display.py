@@ -1,0 +1,36 @@
+"""Showing a result as a few words over a table."""
+
+from html import escape
+
+import polars as pl
+
+
+class Titled:
+    def heading(self) -> str:
+        raise NotImplementedError
+
+    def shown(self) -> pl.DataFrame:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        with _whole_table():
+            return f"{self.heading()}\n{self.shown()}"
+
+    def _repr_html_(self) -> str:
+        with _whole_table():
+            return (
+                "".join(f"<p>{escape(line)}</p>" for line in self.heading().splitlines())
+                + self.shown()._repr_html_()
+            )
+
+
+def _whole_table() -> pl.Config:
+    return pl.Config(
+        tbl_rows=60,
+        tbl_cols=-1,
+        tbl_width_chars=-1,
+        fmt_str_lengths=60,
+        tbl_formatting="NOTHING",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    )

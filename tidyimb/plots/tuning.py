@@ -1,0 +1,251 @@
+"""Plots of tuning results, workflow sets and comparisons of strategies."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.checks import FLAG, OneOf, public
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.verbs import plot_of
+from tidyimb.data.frames import values_of
+from tidyimb.metrics.metric import Metric, MetricSet
+from tidyimb.plots.lines import BLUE, GREY, color_scale, in_given_order
+from tidyimb.tuning.comparison import StrategyComparison
+from tidyimb.tuning.parameters import ITERATION
+from tidyimb.tuning.results import TuneResults
+from tidyimb.tuning.selection import MetricName, metric_column
+from tidyimb.tuning.sets import WorkflowSet
+from tidyimb.tuning.strategies import UNTREATED
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+MetricNames = MetricName | Sequence[str | Metric]
+
+_MOST_COLORS, _MOST_PANELS = 7, 8
+_STANDARD_ERRORS = 1.645  # a 90% interval, as in R
+_SIGNS = {"better": "#009e73", "unclear": GREY, "worse": "#d55e00"}
+
+
+@plot_of.register(TuneResults)
+@public
+def plot_results(
+    results: TuneResults, type: Literal["marginals", "performance"] = "marginals", metric: MetricNames = None
+) -> "ggplot":
+    OneOf("marginals", "performance").check("type", type)
+    study, grid = results.study, results.study.grid
+    if not study.space:
+        raise ArgumentError("Nothing was tuned, so there is nothing to plot the metrics against.")
+    if type == "performance" and ITERATION not in grid:
+        raise ArgumentError('type="performance" shows the iterations of tune_bayes().')
+    columns = _columns(study.scoring.metrics, metric)
+    measured = pl.concat(
+        pl.DataFrame({"candidate": np.arange(grid.height), "mean": results.mean[:, column]}).with_columns(
+            metric=pl.lit(study.scoring.metrics.members[column].label), margin=results.std_err[:, column]
+        )
+        for column in columns
+    )
+    table = in_given_order(measured.filter(pl.col("mean").is_finite()), "metric")
+    if type == "performance":
+        return _over_iterations(table.with_columns(x=grid[ITERATION].gather(table["candidate"])))
+    levels = {id: values_of(grid, id).n_unique() for id in study.space}
+    # The parameter with most values goes along the axis. Colours and panels take the rest, if they are few.
+    along, *others = sorted(levels, key=lambda id: (not grid.schema[id].is_numeric(), -levels[id]))
+    others = [id for id in others if levels[id] > 1]
+    is_regular = np.prod(list(levels.values()), dtype=float) <= 2 * grid.height
+    fits = not others or (
+        levels[others[0]] <= _MOST_COLORS and np.prod([levels[id] for id in others[1:]]) <= _MOST_PANELS
+    )
+    return _regular(results, table, along, others) if is_regular and fits else _marginals(results, table)
+
+
+def _regular(results: TuneResults, table: pl.DataFrame, along: str, others: list[str]) -> "ggplot":
+    import plotnine as p9
+
+    grid = results.study.grid[table["candidate"]]
+    x, base = values_of(grid, along), _log_base(results, along)
+    panels = [f"{id} = " + _labels(values_of(grid, id)).cast(pl.String) for id in others[1:]]
+    table = table.with_columns(
+        x=x if x.dtype.is_numeric() else _labels(x),
+        line=_labels(values_of(grid, others[0])) if others else pl.lit(""),
+        panel=pl.concat_str(panels, separator="\n") if panels else pl.lit(""),
+    )
+    color: dict[str, Any] = {} if others else {"color": BLUE}
+    plot = (
+        p9.ggplot(
+            in_given_order(table, "panel"),
+            p9.aes("x", "mean", group="line", **({"color": "line"} if others else {})),
+        )
+        + ([p9.geom_line(**color)] if x.dtype.is_numeric() and x.n_unique() > 1 else [])
+        + p9.geom_point(**color)
+        + p9.facet_grid("metric", "panel" if panels else None, scales="free_y")
+        + ([] if base is None else [p9.scale_x_continuous(trans="log2" if base == 2 else "log10")])
+        + p9.labs(x=along, y="Mean over the resamples", color=others[0] if others else "")
+        + color_scale(table["line"].n_unique())
+    )
+    return plot + _theme()
+
+
+def _marginals(results: TuneResults, table: pl.DataFrame) -> "ggplot":
+    """A panel for each numeric parameter. The first of the others gives the colour."""
+    import plotnine as p9
+
+    grid, parts = results.study.grid[table["candidate"]], []
+    numeric = [id for id in results.study.space if grid.schema[id].is_numeric()]
+    others = [id for id in results.study.space if id not in numeric]
+    if not numeric:
+        return _regular(results, table, others[0], others[1:2])
+    table = table.with_columns(kind=_labels(values_of(grid, others[0]))) if others else table
+    for id in numeric:
+        x, base = values_of(grid, id).cast(pl.Float64), _log_base(results, id)
+        title = id if base is None else f"log{base:g}({id})"
+        parts.append(table.with_columns(x=x if base is None else x.log(base), parameter=pl.lit(title)))
+    return (
+        p9.ggplot(in_given_order(pl.concat(parts), "parameter"), p9.aes("x", "mean"))
+        + (
+            p9.geom_point(p9.aes(color="kind"), na_rm=True)
+            if others
+            else p9.geom_point(color=BLUE, na_rm=True)
+        )
+        + p9.facet_grid("metric", "parameter", scales="free")
+        + p9.labs(x="", y="Mean over the resamples", color=others[0] if others else "")
+        + (color_scale(table["kind"].n_unique()) if others else [])
+        + _theme()
+    )
+
+
+def _over_iterations(table: pl.DataFrame) -> "ggplot":
+    import plotnine as p9
+
+    return _with_margins(table, {}) + p9.labs(x="Iteration (0 is the initial grid)")
+
+
+@plot_of.register(WorkflowSet)
+@public
+def plot_set(
+    workflows: WorkflowSet,
+    rank_metric: MetricName = None,
+    metric: MetricNames = None,
+    id: str | None = None,
+    select_best: bool = False,
+) -> "ggplot":
+    import plotnine as p9
+
+    FLAG.check("select_best", select_best)
+    if id is not None:
+        return plot_results(workflows.extract_workflow_set_result(id), metric=metric)
+    metrics = workflows.extract_workflow_set_result(workflows.wflow_id[0]).study.scoring.metrics
+    names = [metrics.members[column].name for column in _columns(metrics, metric)]
+    ranked = workflows.rank_results(
+        rank_metric or (None if metric is None else names[0]), select_best=select_best
+    )
+    table = ranked.filter(pl.col(".metric").is_in(names), pl.col("mean").is_finite()).with_columns(
+        metric=pl.col(".metric").cast(pl.Enum(list(dict.fromkeys(names)))), margin="std_err", x="rank"
+    )
+    by = "wflow_id" if len(workflows) <= _MOST_COLORS else "model"
+    plot = _with_margins(in_given_order(table, by), {"color": by}) + color_scale(table[by].n_unique())
+    if table["rank"].n_unique() > table["wflow_id"].n_unique():
+        return plot + p9.labs(x="Rank", color="")
+    ranks, ids = zip(*table.select("rank", "wflow_id").unique(maintain_order=True).rows(), strict=True)
+    return (
+        plot
+        + p9.scale_x_reverse(breaks=ranks, labels=ids, minor_breaks=[])
+        + p9.coord_flip()
+        + p9.facet_wrap("metric", nrow=1, scales="free_x")
+        + p9.labs(x="")
+        + p9.theme(legend_position="none", figure_size=(7.5, max(3, 1.2 + 0.2 * len(ids))))
+    )
+
+
+@plot_of.register(StrategyComparison)
+@public
+def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) -> "ggplot":
+    import plotnine as p9
+
+    metrics = next(iter(comparison.workflow_set.results.values())).study.scoring.metrics
+    usual = [*comparison.judged, *(each for each in metrics.metrics if each.name == "brier_class")]
+    shown = dict.fromkeys(
+        metrics.members[column] for column in _columns(metrics, usual if metric is None else metric)
+    )
+    table = pl.concat(
+        comparison.changes(each).with_columns(
+            metric=pl.lit(
+                f"{each.label}\n({'higher' if each.direction == 'maximize' else 'lower'} is better)"
+            )
+        )
+        for each in shown
+    ).filter(pl.col("strategy") != UNTREATED)
+    table = in_given_order(table, "metric", "model").with_columns(
+        finding=pl.col("sign").replace_strict([1, 0, -1], list(_SIGNS), return_dtype=pl.Enum(list(_SIGNS)))
+    )
+    strategies = table["strategy"].unique(maintain_order=True).to_list()
+    return (
+        p9.ggplot(table, p9.aes(y="strategy", color="finding"))
+        + p9.geom_vline(xintercept=0, linetype="dashed", color=GREY)
+        + p9.geom_segment(p9.aes(x=".lower", xend=".upper", yend="strategy"), size=0.9, na_rm=True)
+        + p9.geom_point(p9.aes(x=".difference"), size=2, na_rm=True)
+        + p9.facet_grid("model", "metric", scales="free_x")
+        + p9.scale_y_discrete(limits=strategies[::-1])
+        + p9.scale_color_manual(_SIGNS)
+        + p9.labs(
+            x=f"Difference from the untreated model, with {100 * comparison.level:g}% joint interval",
+            y="",
+            color="",
+        )
+        + _theme()
+        + p9.theme(
+            legend_position="bottom",
+            figure_size=(7.5, 1.6 + table["model"].n_unique() * (0.5 + 0.17 * len(strategies))),
+        )
+    )
+
+
+def _with_margins(table: pl.DataFrame, color: dict[str, str]) -> "ggplot":
+    import plotnine as p9
+
+    margin = _STANDARD_ERRORS * pl.col("margin").fill_nan(None)
+    fixed: dict[str, Any] = {} if color else {"color": BLUE}
+    return (
+        p9.ggplot(
+            table.with_columns(low=pl.col("mean") - margin, high=pl.col("mean") + margin),
+            p9.aes("x", "mean", **color),
+        )
+        + (
+            [p9.geom_linerange(p9.aes(ymin="low", ymax="high"), na_rm=True, **fixed)]
+            if table.select(margin.count()).item()
+            else []
+        )
+        + p9.geom_point(**fixed)
+        + p9.facet_wrap("metric", ncol=1, scales="free_y")
+        + p9.labs(y=f"Mean, with {_STANDARD_ERRORS} standard errors")
+        + _theme()
+    )
+
+
+def _columns(metrics: MetricSet, chosen: MetricNames) -> list[int]:
+    names = metrics.metrics if chosen is None else [chosen] if isinstance(chosen, str | Metric) else chosen
+    return [metric_column(metrics, name) for name in names]
+
+
+def _log_base(results: TuneResults, id: str) -> float | None:
+    values, parameter = values_of(results.study.grid, id), results.study.space[id]
+    return parameter.log_base if parameter and values.dtype.is_numeric() and (values > 0).all() else None
+
+
+def _labels(values: pl.Series) -> pl.Series:
+    """As text, in the order of the values."""
+    texts = {
+        str(value): f"{value:.4g}" if isinstance(value, float) else str(value)
+        for value in values.sort().to_list()
+    }
+    return pl.Series(
+        [texts[str(value)] for value in values.to_list()], dtype=pl.Enum(list(dict.fromkeys(texts.values())))
+    )
+
+
+def _theme() -> list[Any]:
+    import plotnine as p9
+
+    return [p9.theme_minimal(), p9.theme(panel_spacing_x=0.03, panel_spacing_y=0.03)]

@@ -1,0 +1,148 @@
+"""The parameters of a specification, and the candidates that a grid makes of them."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.checks import check_type, public
+from tidyimb.core.errors import ArgumentError, warn, without_warnings
+from tidyimb.core.placeholders import fill_placeholders, filled, find_placeholders
+from tidyimb.core.stages import UNSHARED
+from tidyimb.core.text import counted, listing, suggestion
+from tidyimb.core.tuning_methods import Tunable
+from tidyimb.data.frames import AnyFrame, as_frame, pick
+from tidyimb.dials.grids import grid_space_filling
+from tidyimb.dials.parameter_set import ParameterSet, parameter_set_of
+from tidyimb.models.problem import ModelInput
+from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
+from tidyimb.recipes.recipe import Recipe
+from tidyimb.splits.resamples import numbered
+from tidyimb.workflows.workflow import Workflow
+
+CONFIG, ITERATION = ".config", ".iter"
+_RESULT_COLUMNS = ("id", "id2", "mean", "n", "std_err", "location", "type", "note")
+
+Grid: TypeAlias = "int | AnyFrame"
+
+
+@public
+def extract_parameter_set_dials(x: Tunable) -> ParameterSet:
+    """The arguments marked `tune()` in a workflow, model, recipe or tailor, with their default ranges.
+
+    >>> ti.workflow(ti.recipe("y ~ .").step_smote(over_ratio=ti.tune()), ti.rand_forest(min_n=ti.tune())
+    ... ).extract_parameter_set_dials()
+    Collection of 2 parameters for tuning
+    id          type   scale   values
+    min_n       whole  linear  [2, 40]
+    over_ratio  real   linear  [0.8, 1.2]
+    """
+    check_type("x", x, Tunable, "a workflow, a model, a recipe or a tailor")
+    if not isinstance(x, Workflow):
+        return parameter_set_of(x)
+    parts = _parts(x)
+    return parameter_set_of(parts["mod"], parts["pre"], parts["post"])
+
+
+@public
+def finalize_model(x: ModelSpec, parameters: Mapping[str, Any] | pl.DataFrame) -> ModelSpec:
+    """Give values to a model's `tune()` placeholders. `parameters` may hold those of a recipe too."""
+    check_spec(x, "x")
+    return filled(x, _own(x, parameters))
+
+
+@public
+def finalize_recipe(x: Recipe, parameters: Mapping[str, Any] | pl.DataFrame) -> Recipe:
+    """Give values to a recipe's `tune()` placeholders. `parameters` may hold those of a model too."""
+    check_type("x", x, Recipe, "a recipe that has not been prepped")
+    return filled(x, _own(x, parameters))
+
+
+def _own(spec: object, parameters: Mapping[str, Any] | pl.DataFrame) -> dict[str, Any]:
+    """Other values are left out only if none of the spec's is missing, or one might be a misspelling."""
+    values, ids = read_parameters(parameters), _ids(spec)
+    return {id: values[id] for id in ids} if set(ids) <= set(values) else values
+
+
+def search_space(workflow: Workflow, param_info: ParameterSet | None, frame: pl.DataFrame) -> ParameterSet:
+    """The workflow's parameters, with the user's ranges, and with ends that depend on the data settled."""
+    space = _with_ranges(workflow, param_info)
+    if not space.unknown:
+        return space
+    middle = {id: p.finalize(frame).from_unit(0.5)[0] for id, p in space.items() if p is not None}
+    example = fill_placeholders(workflow, middle)
+    model, formula = example.extract_spec_parsnip(), example.formula
+    with without_warnings():  # each fit gives them again
+        _, rows = example.preprocess(frame, UNSHARED)
+        given = rows, formula, model.backend, model.mode_for(rows, formula), example.event_choice
+        columns = len(ModelInput.learn(*given).design.names)
+    return ParameterSet(
+        {id: p and p.finalize(rows.frame if p.counts == "rows" else columns) for id, p in space.items()}
+    )
+
+
+def _with_ranges(workflow: Workflow, param_info: ParameterSet | None) -> ParameterSet:
+    check_type("param_info", param_info, (ParameterSet, type(None)), "made by extract_parameter_set_dials()")
+    space = extract_parameter_set_dials(workflow)
+    for id in space:
+        if id in _RESULT_COLUMNS or id.startswith("."):
+            raise ArgumentError(
+                f"The id {id!r} would clash with a column of the results. Give tune() another."
+            )
+    return space.update({id: p for id, p in (param_info or {}).items() if p is not None})
+
+
+def read_grid(
+    workflow: Workflow, grid: Grid, param_info: ParameterSet | None, frame: pl.DataFrame
+) -> tuple[ParameterSet, pl.DataFrame]:
+    """The parameters, and a row for each candidate, with its `.config`."""
+    space = _with_ranges(workflow, param_info)
+    if isinstance(grid, Integral) and not isinstance(grid, bool):
+        if not space:
+            return space, with_configs(workflow, pl.DataFrame(height=1))
+        space = search_space(workflow, param_info, frame)
+        return space, with_configs(workflow, grid_space_filling(space, size=int(grid)))
+    if isinstance(grid, Mapping):
+        raise ArgumentError(
+            "`grid` must be a size or a frame. To cross lists of values, use expand_grid(**lists)."
+        )
+    table = as_frame(grid, "grid").drop(CONFIG, strict=False)
+    if extra := [name for name in table.columns if name not in space]:
+        raise ArgumentError(
+            f"The grid has {listing(extra)}, which is not marked tune(). {suggestion(extra[0], space)}"
+        )
+    if missing := [id for id in space if id not in table]:
+        raise ArgumentError(f"The grid has no column for {listing(missing)}, which is marked tune().")
+    if table.is_empty():
+        raise ArgumentError("The grid has no rows.")
+    distinct = pick(table, space).unique(maintain_order=True)
+    if distinct.height < table.height:
+        warn(f"The grid repeats {counted(table.height - distinct.height, 'row')}. Each is tried once.")
+    return space, with_configs(workflow, distinct)
+
+
+def with_configs(workflow: Workflow, grid: pl.DataFrame) -> pl.DataFrame:
+    """R's labels, such as pre1_mod2_post0, which number the settings of each part in sorted order."""
+    labels = []
+    for prefix, part in _parts(workflow).items():
+        if not (ids := _ids(part)):
+            labels.append(np.full(grid.height, f"{prefix}0"))
+            continue
+        ranks = pick(grid, ids).to_struct().rank("dense").to_numpy()
+        labels.append(np.array(numbered(prefix, int(ranks.max())))[ranks - 1])
+    return grid.with_columns(pl.Series(CONFIG, list(map("_".join, zip(*labels, strict=True))))).sort(CONFIG)
+
+
+def _parts(workflow: Workflow) -> dict[str, object]:
+    return {
+        "pre": attrs.evolve(workflow, model=None, postprocessor=None),
+        "mod": workflow.model,
+        "post": workflow.postprocessor,
+    }
+
+
+def _ids(spec: object) -> list[str]:
+    return list(dict.fromkeys(placeholder.id for placeholder in find_placeholders(spec)))

@@ -1,0 +1,204 @@
+"""What a run has measured, as tidy tables."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import FLAG, OneOf, public_methods
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import counted, listing, suggestion
+from tidyimb.core.verbs import autoplot
+from tidyimb.data.display import Titled
+from tidyimb.data.frames import pick
+from tidyimb.dials.parameter_set import ParameterSet
+from tidyimb.metrics.metric import plan_columns
+from tidyimb.splits.resamples import APPARENT, Resamples
+from tidyimb.tuning import predictions, selection
+from tidyimb.tuning.parameters import CONFIG, ITERATION
+from tidyimb.tuning.run import Trials
+from tidyimb.tuning.study import Study
+from tidyimb.workflows.workflow import Workflow
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+
+@public_methods
+@attrs.frozen(eq=False, repr=False, slots=False)
+class TuneResults(Titled):
+    """How each candidate did on each resample."""
+
+    study: Study
+    resamples: Resamples
+    trials: Trials
+
+    collect_predictions = predictions.collect_predictions
+    conf_mat_resampled = predictions.conf_mat_resampled
+    augment = predictions.augment
+    show_best = selection.show_best
+    select_best = selection.select_best
+    select_by_one_std_err = selection.select_by_one_std_err
+    select_by_pct_loss = selection.select_by_pct_loss
+    fit_best = selection.fit_best
+
+    def collect_metrics(
+        self, *, summarize: bool = True, type: Literal["long", "wide"] = "long"
+    ) -> pl.DataFrame:
+        """Each candidate's `mean` and `std_err` for each metric, over the `n` resamples that gave a value.
+
+        With `summarize=False`, each resample's `.estimate`. `type="wide"` gives each metric a column.
+        """
+        FLAG.check("summarize", summarize)
+        OneOf("long", "wide").check("type", type)
+        if type == "wide":
+            return self._wide(summarize)
+        if summarize:
+            order = np.argsort(self._metrics[".metric"].to_list(), kind="stable")
+            candidate, metric = np.indices(self.mean.shape).reshape(2, -1)
+            return self.summary(candidate, order[metric])
+        fold, candidate, metric = np.indices(self.estimates.shape).reshape(3, -1)
+        values = self._metrics[metric].hstack(
+            [pl.Series(".estimate", self.estimates.ravel(), nan_to_null=True)]
+        )
+        return self.labelled(values, candidate, fold)
+
+    def collect_notes(self) -> pl.DataFrame:
+        """Each error and warning, with the resample and the candidate that gave it."""
+        found = [
+            (fold, candidate, *note)
+            for fold, trials in enumerate(self.trials)
+            for candidate, trial in enumerate(trials)
+            for note in trial.notes
+        ]
+        schema = {"fold": int, "candidate": int, "location": str, "type": str, "note": str}
+        notes = pl.DataFrame(found, schema, orient="row")
+        return self.labelled(notes.drop("fold", "candidate"), notes["candidate"], notes["fold"])
+
+    def collect_extracts(self) -> pl.DataFrame:
+        """In `.extracts`, what the control's `extract` function gave for each resample and candidate."""
+        if self.study.scoring.control.extract is None:
+            raise ArgumentError("Nothing was extracted. Run with control=control_grid(extract=...).")
+        fold, candidate = np.indices(self.estimates.shape[:2]).reshape(2, -1)
+        values = [trial.extracted for trials in self.trials for trial in trials]
+        return self.labelled(pl.Series(".extracts", values, pl.Object).to_frame(), candidate, fold)
+
+    def extract_workflow(self) -> Workflow:
+        """The workflow that was run, with any `tune()` still in it."""
+        return self.study.workflow
+
+    def extract_parameter_set_dials(self) -> ParameterSet:
+        """The parameters, with the ranges that were searched."""
+        return self.study.space
+
+    def autoplot(self, *args: Any, **options: Any) -> "ggplot":
+        """Each metric against the parameters. `type` is "marginals", or after `tune_bayes` also "performance".
+
+        `metric` names one or several metrics to show.
+        """
+        return autoplot(self, *args, **options)
+
+    @property
+    def event(self) -> str | None:
+        """The class that counts as the event in every resample, or None for regression."""
+        return getattr(self.study.scoring.outcome, "event", None)
+
+    @cached_property
+    def estimates(self) -> Floats:
+        """By resample, candidate and metric. NaN where a fit failed or a metric is undefined."""
+        missing = [None] * len(self.study.scoring.metrics.members)
+        return np.array(
+            [[trial.estimates or missing for trial in trials] for trials in self.trials], np.float64
+        )
+
+    @cached_property
+    def held_out(self) -> Floats:
+        """`estimates` without a bootstrap's apparent resample."""
+        return self.estimates.compress((self.resamples.ids["id"] != APPARENT).to_numpy(), axis=0)
+
+    @cached_property
+    def counts(self) -> Ints:
+        counts: Ints = (~np.isnan(self.held_out)).sum(axis=0)
+        return counts
+
+    @cached_property
+    def mean(self) -> Floats:
+        mean: Floats = np.nansum(self.held_out, axis=0) / np.where(self.counts, self.counts, np.nan)
+        return mean
+
+    @cached_property
+    def std_err(self) -> Floats:
+        counts = self.counts
+        with np.errstate(invalid="ignore"):  # a metric can be infinite
+            squares = np.nansum((self.held_out - self.mean) ** 2, axis=0)
+        return np.asarray(np.sqrt(squares / np.where(counts > 1, counts * (counts - 1), np.nan)))
+
+    def summary(self, candidates: Any, metrics: Any) -> pl.DataFrame:
+        """A row of `collect_metrics` for each pair of positions."""
+        statistics = [
+            pl.Series("mean", self.mean[candidates, metrics], nan_to_null=True),
+            pl.Series("n", self.counts[candidates, metrics]),
+            pl.Series("std_err", self.std_err[candidates, metrics], nan_to_null=True),
+        ]
+        return self.labelled(self._metrics[metrics].hstack(statistics), candidates)
+
+    def labelled(self, table: pl.DataFrame, candidates: Any, folds: Any = None) -> pl.DataFrame:
+        """A table between its rows' resamples and parameters on the left, and their `.config` on the right."""
+        grid = self.study.grid[candidates]
+        ids = [] if folds is None else self.resamples.ids[folds].get_columns()
+        labels = [name for name in (CONFIG, ITERATION) if name in grid]
+        return pl.DataFrame([*ids, *pick(grid, self.study.space), *table, *pick(grid, labels)])
+
+    def positions_of(self, parameters: Mapping[str, Any] | pl.DataFrame | None) -> Sequence[int]:
+        """The candidates that have these values, or those of any row of a frame."""
+        grid = self.study.grid
+        if parameters is None:
+            return range(grid.height)
+        if not isinstance(parameters, Mapping | pl.DataFrame):
+            raise ArgumentError("`parameters` must be a mapping or a frame, such as select_best() gives.")
+        wanted = [parameters] if isinstance(parameters, Mapping) else parameters.rows(named=True)
+        for name in (name for row in wanted for name in row):
+            if name not in grid and name not in (".metric", ".by", ".estimator", "mean", "n", "std_err"):
+                raise ArgumentError(f"No parameter has the id {name!r}. {suggestion(name, grid.columns)}")
+        positions = [
+            position
+            for position, row in enumerate(grid.iter_rows(named=True))
+            if any(all(row.get(name, value) == value for name, value in each.items()) for each in wanted)
+        ]
+        if not positions:
+            raise ArgumentError(f"No candidate has the values {listing(wanted, 2)}.")
+        return positions
+
+    @cached_property
+    def _metrics(self) -> pl.DataFrame:
+        members = self.study.scoring.metrics.members
+        estimators = next(
+            (t.estimators for trials in self.trials for t in trials if t.estimators), [""] * len(members)
+        )
+        return plan_columns(list(zip(members, estimators, strict=True)))
+
+    def _wide(self, summarize: bool) -> pl.DataFrame:
+        values = self.mean if summarize else self.estimates.reshape(-1, self.estimates.shape[-1])
+        fold, candidate = np.divmod(np.arange(len(values)), self.study.grid.height)
+        labels = self.labelled(pl.DataFrame(), candidate, None if summarize else fold)
+        names = [metric.label for metric in self.study.scoring.metrics.members]
+        return labels.hstack(
+            sorted(pl.DataFrame(values, names, orient="row").fill_nan(None), key=lambda s: s.name)
+        )
+
+    def heading(self) -> str:
+        event = "" if self.event is None else f" The event is {self.event!r}."
+        candidates = f", for {counted(self.study.grid.height, 'candidate')}" if self.study.space else ""
+        notes = sum(len(trial.notes) for trials in self.trials for trial in trials)
+        remark = f" collect_notes() has {counted(notes, 'note')}." if notes else ""
+        return f"Results of {self.resamples.title}{candidates}.{event}{remark}"
+
+    def shown(self) -> pl.DataFrame:
+        try:
+            return self.show_best() if self.study.space else self.collect_metrics()
+        except DataError:
+            return self.collect_metrics()

@@ -1,0 +1,149 @@
+"""Choosing among candidates. One that lacks a resample which another has cannot be chosen."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.checks import COUNT, FLAG, POSITIVE, OneOf
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.text import suggestion
+from tidyimb.data.frames import col, pick
+from tidyimb.metrics.metric import Metric, MetricSet
+from tidyimb.splits.raw import RawRows
+from tidyimb.tuning.parameters import CONFIG
+from tidyimb.workflows.fitted import WorkflowFit
+
+if TYPE_CHECKING:
+    from tidyimb.tuning.results import TuneResults
+
+MetricName: TypeAlias = str | Metric | None
+
+
+def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.DataFrame:
+    """The `n` best rows of `collect_metrics` for one metric, by default the first of the metric set."""
+    COUNT.check("n", n)
+    column, order, _ = _ranked(self, metric)
+    return self.summary(order[: int(n)], np.full(min(int(n), len(order)), column))
+
+
+def select_best(self: "TuneResults", metric: MetricName = None) -> pl.DataFrame:
+    """The best candidate's values, as one row for `finalize_workflow`."""
+    return _values(self, _ranked(self, metric)[1][0])
+
+
+def select_by_one_std_err(
+    self: "TuneResults", *simplest_first: str | pl.Expr, metric: MetricName = None
+) -> pl.DataFrame:
+    """The simplest candidate whose mean is within one standard error of the best's.
+
+    Name the parameters by which to sort from simple to complex: `"tree_depth"`, or for descending `"-penalty"`.
+    """
+    column, order, is_complete = _ranked(self, metric)
+    mean, best = self.mean[:, column], order[0]
+    if np.isnan(margin := self.std_err[best, column]):
+        raise DataError("A standard error needs at least two resamples. Use select_by_pct_loss().")
+    return _simplest(self, is_complete & (np.abs(mean - mean[best]) <= margin), simplest_first)
+
+
+def select_by_pct_loss(
+    self: "TuneResults", *simplest_first: str | pl.Expr, metric: MetricName = None, limit: float = 2
+) -> pl.DataFrame:
+    """The simplest candidate that is less than `limit` percent worse than the best. See `select_by_one_std_err`."""
+    POSITIVE.check("limit", limit)
+    column, order, is_complete = _ranked(self, metric)
+    mean, best = self.mean[:, column], self.mean[order[0], column]
+    is_close = (np.abs(mean - best) < abs(best) * limit / 100) | (mean == best)
+    return _simplest(self, is_complete & is_close, simplest_first)
+
+
+def fit_best(
+    self: "TuneResults",
+    metric: MetricName = None,
+    parameters: Mapping[str, Any] | pl.DataFrame | None = None,
+    *,
+    add_validation_set: bool = False,
+) -> WorkflowFit:
+    """Fit the best candidate, or the one with these `parameters`, to all the rows that were resampled.
+
+    The rows of a `validation_set` are left out, unless `add_validation_set`.
+    """
+    FLAG.check("add_validation_set", add_validation_set)
+    if metric is not None and parameters is not None:
+        raise ArgumentError("Pass `metric` or `parameters`, not both.")
+    workflow = self.study.workflow.finalize_workflow(
+        self.select_best(metric) if parameters is None else parameters
+    )
+    frame, groups = (
+        self.resamples.data if add_validation_set else self.resamples.training,
+        self.resamples[0].groups,
+    )
+    return workflow.fit_rows(RawRows(frame, None if groups is None else groups[: frame.height], frame))
+
+
+def metric_column(metrics: MetricSet, metric: MetricName) -> int:
+    """The position of a metric among the estimates."""
+    labels = [member.label for member in metrics.members]
+    if metric is None:
+        metric, *others = metrics.metrics
+        if metric.name == "pr_auc" and others:
+            warn(
+                f"Ranking by {others[0]}, since pr_auc favours a model that ties its scores. Name a metric to choose."
+            )
+            metric = others[0]
+    label = metric.label if isinstance(metric, Metric) else metric
+    label = next((member.label for member in metrics.members if member.name == label), label)
+    if label not in labels:
+        raise ArgumentError(f"The metric {label!r} was not measured. {suggestion(label, labels)}")
+    return labels.index(label)
+
+
+def complete_candidates(estimates: Floats) -> Bools:
+    """From estimates by resample and candidate. A resample on which none has a value is held against none."""
+    has_value = ~np.isnan(estimates)
+    return np.asarray(has_value[has_value.any(axis=1)].all(axis=0) & has_value.any())
+
+
+def rank_candidates(estimates: Floats, metric: Metric) -> tuple[Ints, Bools]:
+    """The candidates from best to worst, and which are complete."""
+    has_value, is_complete = ~np.isnan(estimates), complete_candidates(estimates)
+    if not has_value.any():
+        raise DataError(f"No candidate has a value for {metric}. See collect_notes().")
+    if not is_complete.any():
+        raise DataError(
+            f"Every candidate lacks {metric} on a resample where another has it. See collect_notes()."
+        )
+    counts = has_value.sum(axis=0)
+    mean = np.nansum(estimates, axis=0) / np.where(counts, counts, np.nan)
+    return np.lexsort((-mean if metric.direction == "maximize" else mean, ~is_complete)), is_complete
+
+
+def _ranked(results: "TuneResults", metric: MetricName) -> tuple[int, Ints, Bools]:
+    metrics = results.study.scoring.metrics
+    column = metric_column(metrics, metric)
+    return column, *rank_candidates(results.held_out[:, :, column], metrics.members[column])
+
+
+def _values(results: "TuneResults", position: int) -> pl.DataFrame:
+    return pick(results.study.grid, [*results.study.space, CONFIG]).slice(int(position), 1)
+
+
+def _simplest(
+    results: "TuneResults", allowed: Bools, simplest_first: tuple[str | pl.Expr, ...]
+) -> pl.DataFrame:
+    ids = list(results.study.space)
+    if not simplest_first:
+        raise ArgumentError(
+            f'Name the parameters that make a model complex, as in "{next(iter(ids), "trees")}".'
+        )
+    keys, descending = [], []
+    for key in simplest_first:
+        descending.append(isinstance(key, str) and key not in ids and key.startswith("-"))
+        if not isinstance(key, pl.Expr):
+            OneOf(*ids).check("simplest_first", name := key[1:] if descending[-1] else key)
+            key = col(name)
+        keys.append(key)
+    table = pick(results.study.grid, [*ids, CONFIG]).filter(allowed)
+    return table.sort(keys, descending=descending, maintain_order=True).head(1)

@@ -1,0 +1,172 @@
+"""Fitting and scoring one job on one fold."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import attrs
+import polars as pl
+
+from tidyimb.core.errors import DataError, TidyimbError, every_warning
+from tidyimb.core.random import own_stream
+from tidyimb.core.stages import Same, Shelf, Stages
+from tidyimb.data.outcome import Classes
+from tidyimb.data.predictions import class_predictions, for_classes
+from tidyimb.engines.base import Scores
+from tidyimb.metrics.columns import find_columns
+from tidyimb.metrics.metric import Metric
+from tidyimb.metrics.request import Request
+from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.splits.raw import RawRows
+from tidyimb.splits.split import Split
+from tidyimb.tuning.jobs import Job, size_of
+from tidyimb.tuning.study import Scoring
+from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.held_out import rows_for_tailor
+from tidyimb.workflows.workflow import Workflow
+
+Result = TypeVar("Result")
+
+
+@attrs.frozen(eq=False)
+class Fold:
+    """A split, with the seeds of everything that is fitted on it. Every candidate gets the same ones."""
+
+    split: Split
+    seed: int | None  # None draws from the stream of set_seed, as `fit` does
+    tailor_seed: int | None = None
+    calibration: pl.DataFrame | None = None
+
+
+class Note(NamedTuple):
+    location: Literal["fit", "assessment", "extract"]
+    type: Literal["error", "warning"]
+    note: str
+
+
+@attrs.frozen(eq=False)
+class Trial:
+    """How one candidate did on one fold. If it failed, it has notes alone."""
+
+    notes: Sequence[Note] = ()
+    estimates: Sequence[float | None] | None = None  # in the order of the metric set's `members`
+    estimators: Sequence[str] = ()
+    threshold: float = 0.5
+    predictions: pl.DataFrame | None = None  # with the truth
+    extracted: Any = None
+    fit: WorkflowFit | None = None
+
+
+def run_job(job: Job, fold: Fold, shelf: Shelf) -> dict[int, Trial]:
+    """A trial for each of the job's candidates."""
+    notes: list[Note] = []
+    stages = (shelf if job.scoring.control.share else Shelf(fold.seed)).next_fit()
+    with own_stream(fold.seed):
+        shared = _attempt(lambda: _SharedFit.of(job, fold, stages), "fit", notes)
+        if shared is not None:
+            return {
+                position: shared.trial(candidate, [*notes]) for position, candidate in job.candidates.items()
+            }
+    if len(smaller := job.by_size()) == 1:
+        return dict.fromkeys(job.candidates, Trial(notes))
+    # A smaller model may work where the largest did not.
+    return {position: trial for part in smaller for position, trial in run_job(part, fold, shelf).items()}
+
+
+def _attempt(action: Callable[[], Result], location: Any, notes: list[Note]) -> Result | None:
+    result, failure = None, None
+    with every_warning() as heard:
+        try:
+            result = action()
+        except Exception as error:  # an engine or a user's function may raise anything
+            failure = str(error) if isinstance(error, TidyimbError) else f"{type(error).__name__}: {error}"
+    notes += [Note(location, "warning", text) for text in dict.fromkeys(map(str, heard))]
+    notes += [] if failure is None else [Note(location, "error", failure)]
+    return result
+
+
+@attrs.frozen(eq=False)
+class _SharedFit:
+    """A job's largest model, with what each size of it predicts."""
+
+    scoring: Scoring
+    fit: WorkflowFit
+    rows: pl.DataFrame  # for assessment
+    truth: pl.Series
+    by_size: dict[int | None, tuple[Scores, HeldOut | None]]
+    measured: dict[tuple[Same, Metric], float | None] = attrs.field(factory=dict)
+
+    @classmethod
+    def of(cls, job: Job, fold: Fold, stages: Stages) -> "_SharedFit":
+        split, sizes = (
+            fold.split,
+            sorted(set(map(size_of, job.candidates.values())), key=lambda size: size or 0),
+        )
+        raw, rows = stages.once(
+            "split", lambda: (RawRows(split.analysis(), split.families), split.assessment())
+        )
+        fit = _seeded(job.largest, fold).fit_model(raw, stages)
+        smaller = [size for size in sizes[:-1] if size]
+        held_out = rows_for_tailor(fit, raw, fold.calibration, smaller, stages)
+        scores = fit.model.scores_by_size(fit.baked(rows, stages), smaller)
+        if (truth := fit.truth(rows, stages)) is None:
+            raise DataError(f"The assessment rows have no outcome {fit.outcome.name!r}.")
+        by_size = dict(zip(sizes, zip(scores, held_out, strict=True), strict=True))
+        return cls(job.scoring, fit, rows, truth.alias(fit.outcome.name), by_size)
+
+    def trial(self, candidate: Workflow, notes: list[Note]) -> Trial:
+        scores, held_out = self.by_size[size := size_of(candidate)]
+        control, model = self.scoring.control, self.fit.model
+        if control.extract or self.scoring.keeps_fit:  # nothing else needs the smaller model itself
+            model = model.reduced(size)
+        untailored = WorkflowFit(candidate, self.fit.recipe, model)
+        fit = _attempt(lambda: untailored.with_tailor(candidate.postprocessor, held_out), "fit", notes)
+        if (
+            fit is None
+            or (trial := _attempt(lambda: self._assessed(fit, scores), "assessment", notes)) is None
+        ):
+            return Trial(notes)
+        extract = control.extract
+        extracted = None if extract is None else _attempt(lambda: extract(fit), "extract", notes)
+        return attrs.evolve(
+            trial, notes=notes, extracted=extracted, fit=fit if self.scoring.keeps_fit else None
+        )
+
+    def _assessed(self, fit: WorkflowFit, model_scores: Scores) -> Trial:
+        scores, outcome, metrics = fit.adjusted(model_scores), self.scoring.outcome, self.scoring.metrics
+        columns = fit.columns_of(scores, self.rows)
+        if isinstance(outcome, Classes) and fit.classes != outcome.levels:
+            widened = for_classes(scores.values, fit.classes, outcome.levels)
+            columns["class"], columns["prob"] = class_predictions(outcome, widened, fit.threshold), []
+        predicted = [column for type, of_type in columns.items() if type != "residuals" for column in of_type]
+        weights = fit.workflow.frequency_weights
+        needed = [
+            *(name for metric in metrics.members for name in metric.by),
+            *([weights.column] if weights else []),
+        ]
+        others = [self.rows.get_column(name) for name in dict.fromkeys(needed) if name != outcome.name]
+        frame = pl.DataFrame([*predicted, self.truth, *others])
+
+        found = find_columns(frame, Request(outcome.name, case_weights=weights), metrics.joint_needs)
+        plan, scored = metrics.plan(found, [], None, {}), found.read(frame)
+
+        def estimate(metric: Metric, estimator: str) -> float | None:
+            key = Same(scores.values), metric  # a threshold leaves the probabilities as they were
+            if metric.needs.classes or self.measured.get(key) is None:
+                self.measured[key] = (
+                    None if scored is None else metric.value(metric.view(scored, found, frame), estimator)
+                )
+            return self.measured[key]
+
+        return Trial(
+            estimates=[estimate(*pair) for pair in plan],
+            estimators=[estimator for _, estimator in plan],
+            threshold=fit.threshold,
+            predictions=frame if self.scoring.control.save_pred else None,
+        )
+
+
+def _seeded(candidate: Workflow, fold: Fold) -> Workflow:
+    """With the same inner folds for every tailor, their recipes can be shared too."""
+    if (tailor := candidate.postprocessor) is None or tailor.seed is not None:
+        return candidate
+    return attrs.evolve(candidate, postprocessor=attrs.evolve(tailor, seed=fold.tailor_seed))

@@ -1,0 +1,183 @@
+"""Spreading jobs over threads, processes or a cluster."""
+
+import math
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from importlib import import_module
+from itertools import product
+from pickle import PicklingError
+from typing import NamedTuple
+
+import attrs
+
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.stages import Shelf
+from tidyimb.core.threads import one_blas_thread, sharing_cores, thread_count
+from tidyimb.tuning.jobs import Job
+from tidyimb.tuning.trials import Fold, Trial, run_job
+
+_FEW_CELLS = 100_000  # up to here, NumPy's engines spend their time in Python, where threads only queue
+_SECONDS_WORTH_PROCESSES = 8  # starting them takes about two
+_BATCHES_PER_PROCESS = 3  # so that none is left to work alone for long
+_SECONDS_TO_STOP = 2
+_MODULES = {
+    "NumPy": ("scipy.interpolate", "scipy.optimize", "scipy.spatial"),
+    "scikit-learn": ("sklearn.ensemble", "sklearn.cluster"),
+    "xgboost": ("xgboost",),
+    "torch": ("torch",),
+}
+_importing = threading.Lock()
+
+
+class Done(NamedTuple):
+    fold: int
+    job: int
+    trials: dict[int, Trial]
+
+
+@attrs.frozen(eq=False)
+class _Batch:
+    """Jobs on one fold, for one worker.
+
+    It travels as one opaque argument. joblib would place a large one on a single Dask worker, and lose it with that.
+    """
+
+    number: int
+    fold: Fold
+    shelf: Shelf
+    jobs: dict[int, Job]
+
+    def run(self, threads: int, stop: threading.Event | None = None) -> list[Done]:
+        with sharing_cores(threads, stop), one_blas_thread():
+            return [Done(self.number, n, run_job(job, self.fold, self.shelf)) for n, job in self.jobs.items()]
+
+    def run_elsewhere(self, threads: int, libraries: Iterable[str]) -> list[Done]:
+        _load(libraries)  # a Dask worker has threads
+        return self.run(threads)
+
+
+def run_jobs(jobs: Sequence[Job], folds: Sequence[Fold], workers: int | None) -> Generator[Done, None, None]:
+    """Every job on every fold, in any order."""
+    backend, offered = _joblib_settings()
+    run = _Run(jobs, folds, min(int(workers or offered), len(jobs) * len(folds)))
+    if run.workers == 1 or folds[0].seed is None:
+        return run.here(may_move=False)
+    if backend is None:
+        return run.in_threads() if any(map(run.suits_threads, jobs)) else run.here(may_move=True)
+    return (
+        run.in_threads()
+        if backend == "ThreadingBackend"
+        else run.in_processes(0, is_local=backend == "LokyBackend")
+    )
+
+
+def _joblib_settings() -> tuple[str | None, int]:
+    """The backend, if the user has chosen one with `parallel_config`, and the number of workers."""
+    from joblib.parallel import get_active_backend
+
+    backend, n_jobs = get_active_backend(prefer="processes")
+    is_chosen = type(get_active_backend(prefer="threads")[0]) is type(backend)
+    if (name := type(backend).__name__) == "MultiprocessingBackend":
+        raise ArgumentError(
+            'joblib\'s "multiprocessing" backend forks, and Polars hangs after a fork. Use "loky".'
+        )
+    workers = backend.effective_n_jobs(n_jobs or -1) if is_chosen or n_jobs else thread_count()
+    return name if is_chosen else None, workers
+
+
+@attrs.frozen(eq=False)
+class _Run:
+    jobs: Sequence[Job]
+    folds: Sequence[Fold]
+    workers: int
+
+    @property
+    def threads(self) -> int:
+        """For each worker's engine."""
+        return max(thread_count() // self.workers, 1)
+
+    @property
+    def libraries(self) -> set[str]:
+        return {library for job in self.jobs for library in job.libraries}
+
+    def suits_threads(self, job: Job) -> bool:
+        engine, (rows, columns) = job.largest.extract_spec_parsnip().backend, self.folds[0].split.data.shape
+        return engine.releases_gil or (engine.library == "NumPy" and rows * columns > _FEW_CELLS)
+
+    def here(self, *, may_move: bool) -> Generator[Done, None, None]:
+        """In the calling thread, until it is clear that processes would repay their start."""
+        total = len(self.jobs) * len(self.folds)
+        seconds: list[float] = []
+        for done, batch in enumerate(self._single_jobs(folds_at_once=1)):
+            # The first job also pays for imports, so it counts only if it alone took long.
+            pace = sum(seconds[1:]) / (done - 1) if done > 1 else max(sum(seconds) - 2, 0)
+            if may_move and done < total - 1 and pace * (total - done) > _SECONDS_WORTH_PROCESSES:
+                try:
+                    yield from self.in_processes(done, is_local=True)
+                    return
+                except (
+                    PicklingError,
+                    BrokenExecutor,
+                ):  # the user did not ask for processes, so go on without
+                    may_move = False
+            start = time.perf_counter()
+            results = batch.run(thread_count())
+            seconds.append(time.perf_counter() - start)
+            yield from results
+
+    def in_threads(self) -> Generator[Done, None, None]:
+        from joblib import Parallel, delayed
+
+        _load(self.libraries)
+        threads, stop, idle = self.threads, threading.Event(), threading.Semaphore(self.workers)
+
+        def run(batch: _Batch) -> list[Done]:
+            with idle:
+                return batch.run(threads, stop)
+
+        parallel = Parallel(self.workers, "threading", "generator_unordered", batch_size=1)
+        results = parallel(map(delayed(run), self._single_jobs(folds_at_once=self.workers)))
+        try:
+            for finished in results:
+                yield from finished
+        finally:
+            # After Ctrl-C, or Python might exit while a thread is inside a library.
+            stop.set()
+            deadline = time.monotonic() + _SECONDS_TO_STOP
+            for _ in range(self.workers):
+                idle.acquire(timeout=max(deadline - time.monotonic(), 0))
+
+    def in_processes(self, done: int, *, is_local: bool) -> Generator[Done, None, None]:
+        """All but the first `done` jobs. Processes share no stages, so each gets as much of a fold as it can."""
+        from joblib import Parallel, delayed
+
+        left = len(self.jobs) * len(self.folds) - done
+        size = min(math.ceil(left / (_BATCHES_PER_PROCESS * self.workers)), len(self.jobs))
+        numbered = list(enumerate(self.jobs))
+        batches = (
+            _Batch(number, fold, Shelf(fold.seed), dict(numbered[start : start + size]))
+            for number, fold in enumerate(self.folds)
+            for start in range(max(done - number * len(numbered), 0), len(numbered), size)
+        )
+        arguments = self.threads if is_local else 1, self.libraries
+        parallel = Parallel(self.workers, return_as="generator_unordered", batch_size=1)
+        for finished in parallel(delayed(_Batch.run_elsewhere)(batch, *arguments) for batch in batches):
+            yield from finished
+
+    def _single_jobs(self, folds_at_once: int) -> Iterator[_Batch]:
+        """Folds take turns, so that one thread seldom waits for a stage that another is working on."""
+        for first in range(0, len(self.folds), folds_at_once):
+            folds = list(enumerate(self.folds[first : first + folds_at_once], first))
+            turn = [(number, fold, Shelf(fold.seed)) for number, fold in folds]
+            for (number, job), on_fold in product(enumerate(self.jobs), turn):
+                yield _Batch(*on_fold, {number: job})
+
+
+def _load(libraries: Iterable[str]) -> None:
+    """Two threads that import parts of one library at once can each find the other's half done."""
+    with _importing:
+        for library in sorted(libraries):
+            for module in _MODULES.get(library, ()):
+                import_module(module)
