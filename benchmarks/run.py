@@ -12,6 +12,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", default=SUITES, help=f"any of {', '.join(SUITES)}")
 parser.add_argument("--match", default="", help="run only the cases whose name holds this text")
 parser.add_argument("--stroke", help="the CSV file of Kaggle's Cerebral Stroke Prediction data")
+parser.add_argument("--rscript", help="an Rscript that has tidymodels and themis, to time R too")
 options = parser.parse_args()
 
 print("| Case | tidyimb | Fastest peer | Its time | Ratio |\n|---|--:|---|--:|--:|")

@@ -9,6 +9,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.stages import UNSHARED, Stages
 from tidyimb.data.outcome import Classes, Mode, Outcome, count_classes
 from tidyimb.formula.design import Coding
 
@@ -36,6 +37,7 @@ class Problem:
     """For an engine that declares `is_random`."""
     holdout: "Problem | None" = None
     """The rows that `holdout_share` asked for, weighted to the class balance of the training rows."""
+    stages: Stages = UNSHARED
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -131,6 +133,7 @@ class EngineFit:
         raise NotImplementedError
 
     def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[Scores]:
+        """`sizes` rise, up to the fit's own."""
         return [self.reduced(size).evaluate(x) for size in sizes]
 
     def importance(self) -> Floats | None:

@@ -1,5 +1,8 @@
 """The "xgboost" engine for boosted trees."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
@@ -11,7 +14,7 @@ from tidyimb.core.checks import COUNT, FLAG, Number, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted
 from tidyimb.core.threads import stop_if_asked
-from tidyimb.engines.base import Arguments, Engine, Problem, setting, with_event_weight
+from tidyimb.engines.base import Arguments, Engine, Problem, Scores, setting, with_event_weight
 from tidyimb.engines.boosters import (
     BOOSTER_CHECKS,
     BoosterFit,
@@ -63,15 +66,34 @@ class BoostedFit(BoosterFit):
     losses: dict[str, list[float]]
 
     def predict(self, x: Floats) -> Floats:
-        margins = self.margins(x)
-        if not self.classes:
-            return margins[:, 0]
-        p = probabilities(margins)
-        return p if self.classes > 2 else np.hstack([1 - p, p] if self.event else [p, 1 - p])
+        return self._from_margins(self.margins(x))
 
     def reduced(self, size: int) -> "BoostedFit":
         losses = {name: values[:size] for name, values in self.losses.items()}
         return attrs.evolve(self, booster=self.booster[:size], losses=losses)
+
+    def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[Scores]:
+        """Each size goes on from the margins of the last, so no tree is walked twice."""
+
+        def margins_by_size(rows: Floats) -> Floats:
+            found: list[Any] = [None]
+            for rounds in pairwise([0, *sizes]):
+                options: dict[str, Any] = {"iteration_range": rounds, "base_margin": found[-1]}
+                found.append(
+                    self.booster.inplace_predict(
+                        rows, predict_type="margin", validate_features=False, **options
+                    )
+                )
+            return np.stack(found[1:], axis=1).reshape(len(rows), len(sizes), -1).astype(np.float64)
+
+        margins = self.columns.through(margins_by_size, x)
+        return [Scores(self._from_margins(margins[:, position])) for position in range(len(sizes))]
+
+    def _from_margins(self, margins: Floats) -> Floats:
+        if not self.classes:
+            return margins[:, 0]
+        p = probabilities(margins)
+        return p if self.classes > 2 else np.hstack([1 - p, p] if self.event else [p, 1 - p])
 
     def history(self) -> pl.DataFrame:
         if not self.losses:
@@ -153,7 +175,20 @@ class XgboostBoosting(Engine):
 
         _check_outcome(problem, arguments)
         parameters, columns = _parameters(problem, arguments), TreeColumns.learn(problem)
-        training = _rows(problem, columns, arguments, parameters)
+        # Binning the rows can take as long as 40 rounds, so fits to the same rows pass their matrix on.
+        inputs = (
+            "matrix",
+            problem.x,
+            problem.importance,
+            arguments.get("loss"),
+            parameters["max_bin"],
+            parameters["scale_pos_weight"],
+        )
+        spare: SimpleQueue[_Rows] = problem.stages.once(inputs, SimpleQueue)
+        try:
+            training = spare.get_nowait()
+        except Empty:
+            training = _rows(problem, columns, arguments, parameters)
         # Scoring every round adds about a tenth to the fit, so it is done only for those who want the scores.
         keeps_history = (
             problem.holdout is not None or arguments.get("history") or arguments.get("eval_metric")
@@ -183,8 +218,11 @@ class XgboostBoosting(Engine):
                 f"The {metric or 'loss'} is undefined. Lower learn_rate, or see that the holdout has every class."
             )
         warn_unless_split(bool(booster.get_score()), "Lower min_n, which for xgboost is a sum of p * (1 - p)")
-        # Slicing also lets go of the training rows.
-        return BoostedFit(columns, booster[: best + 1], classes, problem.event, losses)
+        fit = BoostedFit(
+            columns, booster[: best + 1], classes, problem.event, losses
+        )  # a slice holds no rows
+        spare.put(training)
+        return fit
 
 
 def _add_round(booster: "Booster", training: _Rows, number: int) -> None:

@@ -183,7 +183,7 @@ class ModelSpec(Resampled):
             model_input = stages.once(("design", *given), lambda: ModelInput.learn(*given))
             problem = stages.once(("arrays", *given), lambda: model_input.problem(data, engine))
             held = None if holdout is None else model_input.holdout_problem(holdout, engine)
-            problem = attrs.evolve(problem, seed=seed % 2**31).with_holdout(held)
+            problem = attrs.evolve(problem, seed=seed % 2**31, stages=stages).with_holdout(held)
             engine_fit = engine.fit(problem, self.all_arguments)
             if not isinstance(problem.outcome, Classes):
                 return ModelFit(self, model_input, engine_fit)
