@@ -15,21 +15,22 @@ from tidyimb.dials.parameter import Parameter
 
 _NOISE = 1e-3  # as a share of the variance of the results
 _SUGGESTIONS, _RANDOM_TRIES = 3, 1000
+_LENGTH_SCALES = (0.15, 20)  # a few results are fitted best by a scale near 0, which predicts nothing
 
 
 class Optimiser:
-    """Searches a unit cube, with an axis for each numeric parameter and for each value of a qualitative one."""
+    """Searches a unit cube, with an axis for each parameter. Qualitative values lie along theirs in order."""
 
     def __init__(self, parameters: Mapping[str, Parameter], seed: int) -> None:
         self._parameters, self._random = parameters, np.random.RandomState(seed)
-        self._ends = np.cumsum([len(parameter.values or [0]) for parameter in parameters.values()])
 
     def suggest(self, grid: pl.DataFrame, gains: Floats) -> dict[str, Any] | None:
         """A candidate that is not in `grid`, or None if none seems to be left."""
         from bayes_opt import BayesianOptimization
         from bayes_opt.acquisition import ExpectedImprovement
+        from sklearn.gaussian_process.kernels import Matern
 
-        axes = {f"{axis:06}": (0.0, 1.0) for axis in range(self._ends[-1])}
+        axes = {f"{axis:06}": (0.0, 1.0) for axis in range(len(self._parameters))}
         model = BayesianOptimization(
             None,
             axes,
@@ -38,7 +39,9 @@ class Optimiser:
             verbose=0,
             allow_duplicate_points=False,
         )
-        model.set_gp_params(alpha=_NOISE)
+        model.set_gp_params(
+            kernel=Matern(np.ones(len(axes)), _LENGTH_SCALES, nu=2.5), alpha=_NOISE, n_restarts_optimizer=0
+        )
         tried = dict(zip(pick(grid, self._parameters).iter_rows(), gains, strict=True))
 
         def register(point: Floats, gain: float) -> None:
@@ -57,21 +60,9 @@ class Optimiser:
         return None
 
     def _point(self, values: tuple[Any, ...]) -> Floats:
-        return np.concatenate(
-            [
-                parameter.to_unit([value])
-                if parameter.values is None
-                else [value == each for each in parameter.values]
-                for parameter, value in zip(self._parameters.values(), values, strict=True)
-            ]
-        ).astype(np.float64)
+        pairs = zip(self._parameters.values(), values, strict=True)
+        return np.concatenate([parameter.to_unit([value]) for parameter, value in pairs])
 
     def _values(self, point: Floats) -> tuple[Any, ...]:
-        return tuple(
-            parameter.from_unit(part.clip(0, 1))[0]
-            if parameter.values is None
-            else parameter.values[part.argmax()]
-            for parameter, part in zip(
-                self._parameters.values(), np.split(point, self._ends[:-1]), strict=True
-            )
-        )
+        pairs = zip(self._parameters.values(), point.clip(0, 1), strict=True)
+        return tuple(parameter.from_unit(position)[0] for parameter, position in pairs)

@@ -1,0 +1,188 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import tidyimb as ti
+from tests.helpers import ignore_warnings, simulated
+from tidyimb.tuning.paired import overlap_of, paired_interval
+
+DATA = simulated(270, 30, shift=1.2)
+FOLDS = ti.vfold_cv(DATA, v=5, strata="y", seed=1)
+BASE = ti.recipe("y ~ .")
+GLM = {"glm": ti.logistic_reg()}
+
+
+@pytest.fixture(scope="module")
+def usual():
+    return ti.compare_strategies(BASE, FOLDS, GLM, seed=1)
+
+
+def test_every_usual_strategy_is_ranked(usual):
+    table = usual.table
+    assert set(table["strategy"]) == {
+        "none",
+        "upsample",
+        "downsample",
+        "smote",
+        "smote_enn",
+        "adasyn",
+        "weights",
+    }
+    assert table["rank"].to_list() == [1, 2, 3, 4, 5, 6, 7]
+    assert table["average_precision"].is_sorted(descending=True)
+    assert table.columns[3:] == [
+        *("threshold", "average_precision", "roc_auc", "brier_class", "f_meas", "precision", "recall"),
+        *(".difference", ".lower", ".upper", "finding"),
+    ]
+
+
+def test_a_true_model_gains_nothing_and_its_probabilities_suffer(usual):
+    assert not usual.helps
+    assert usual.winner == ("glm", "none")
+    assert usual.verdict.startswith("No strategy is shown to beat moving the threshold.")
+    treated, plain = (
+        usual.table.filter(condition)
+        for condition in (pl.col("strategy") != "none", pl.col("strategy") == "none")
+    )
+    assert (treated["brier_class"] > plain["brier_class"].item()).all()
+
+
+def test_the_interval_is_nadeau_and_bengios_with_bonferronis_correction(usual):
+    def by_fold(recipe):
+        fits = (
+            (ti.workflow(recipe, GLM["glm"]).fit(split.analysis()), split.assessment()) for split in FOLDS
+        )
+        return np.array(
+            [ti.average_precision(fit.augment(rows), "y")[".estimate"].item() for fit, rows in fits]
+        )
+
+    differences = by_fold(BASE.add_case_weights()) - by_fold(BASE)
+    margin = stats.t.ppf(1 - 0.05 / (2 * 12), 4) * np.sqrt(differences.var(ddof=1) * (1 / 5 + 60 / 240))
+    found = usual.table.filter(strategy="weights").select(".lower", ".difference", ".upper").row(0)
+    assert found == pytest.approx(differences.mean() + np.array([-margin, 0, margin]))
+
+
+@given(st.lists(st.floats(-1, 1), min_size=2, max_size=12), st.floats(0, 1), st.integers(1, 50))
+def test_an_interval_is_never_narrower_than_the_plain_t_interval(differences, overlap, comparisons):
+    mean, lower, upper = paired_interval(np.array(differences), overlap, 0.95, comparisons)
+    plain = stats.t.ppf(0.975, len(differences) - 1) * np.std(differences, ddof=1) / len(differences) ** 0.5
+    assert min(mean - lower, upper - mean) >= plain - 1e-9
+
+
+def test_a_bootstrap_overlaps_by_its_distinct_rows():
+    # A row is left out with probability 1 / e.
+    assert overlap_of(ti.bootstraps(DATA, times=40, apparent=True)) == pytest.approx(1 / (np.e - 1), abs=0.03)
+
+
+def test_no_threshold_depends_on_its_assessment_rows():
+    def thresholds(data):
+        splits = [ti.make_splits({"analysis": range(200), "assessment": range(200, 300)}, data)]
+        found = ti.compare_strategies(BASE, ti.manual_rset(splits, ["only"]), GLM, ["smote"], seed=3)
+        assert found.verdict.startswith("One resample cannot show")
+        return found.table.sort("strategy")["threshold"].to_list()
+
+    scrambled = pl.concat([DATA[:200], DATA[200:].with_columns(pl.col("y").reverse(), -pl.col("x1"))])
+    assert thresholds(scrambled) == thresholds(DATA)
+
+
+@ignore_warnings
+def test_a_gain_that_is_built_in_is_found_and_wins():
+    """Events are a minority in every cell, so a pruned tree makes no split until the classes are balanced."""
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 4, 2400)
+    data = pl.DataFrame({"x": x, "y": rng.random(2400) < np.where(x == 3, 0.25, 0.01)})
+    found = ti.compare_strategies(BASE, ti.vfold_cv(data, v=5, strata="y"), ti.decision_tree(), ["weights"])
+    assert found.helps
+    assert found.verdict.startswith("A strategy beats moving the threshold: decision_tree with weights.")
+    fit = ti.extract_workflow(found).fit(data)
+    assert fit.predict(pl.DataFrame({"x": [0, 3]}))[".pred_class"].to_list() == ["False", "True"]
+
+
+@ignore_warnings
+def test_noise_shows_no_gain_and_no_skill():
+    found = []
+    for seed in range(10):
+        data = simulated(180, 20, columns=4, shift=0, seed=seed)
+        folds = ti.vfold_cv(data, v=4, strata="y")
+        models = ti.nearest_neighbor(neighbors=7)
+        found.append(ti.compare_strategies(BASE, folds, models, ["upsample", "smote", "adasyn"]))
+    assert sum(each.helps for each in found) <= 1
+    # With 20 events, one AUC has a standard error near 0.08. Sampling before splitting would give over 0.8.
+    means = pl.concat(each.table for each in found).group_by("strategy").agg(pl.col("roc_auc").mean())
+    assert means["roc_auc"].to_list() == pytest.approx([0.5] * 4, abs=0.08)
+
+
+def test_a_strategy_that_fails_comes_last_and_is_named():
+    own = {
+        "too many": lambda recipe: recipe.step_smote(neighbors=100),
+        "same": BASE.step_normalize(),
+        "b": "weights",
+    }
+    with pytest.warns(ti.TidyimbWarning, match="5 of 20 fits failed.*glm, too many, Fold1"):
+        found = ti.compare_strategies(BASE, FOLDS, GLM, own)
+    assert found.table.select("strategy", "finding").row(-1) == ("too many", "incomplete")
+    assert found.table.filter(strategy="same")["finding"].item() == "unclear"  # it differs by rounding alone
+    assert "Not compared, for lack of a result in some resample: glm with too many." in found.verdict
+    assert found.collect_notes().height == 5
+
+
+def test_a_harmful_strategy_is_worse_for_a_metric_that_is_minimised():
+    found = ti.compare_strategies(
+        BASE, FOLDS, GLM, {"heavy": BASE.add_case_weights({"b": 200})}, ti.brier_class
+    )
+    assert found.table.select("strategy", "finding").rows() == [("none", "untreated"), ("heavy", "worse")]
+    assert found.table["f_meas"].null_count() == 0  # the threshold's metric is added
+
+
+def test_a_tailor_of_ones_own_and_another_event():
+    post = ti.tailor(folds=2).adjust_probability_threshold(minimize={"fn": 1, "fp": 5})
+    found = ti.compare_strategies(BASE, FOLDS, GLM, "weights", threshold=post, event="a")
+    assert "decision_cost" in found.table.columns
+    assert "The event is 'a'." in found.verdict
+    assert found.extract_workflow("glm", "weights").fit(DATA).event == "a"
+
+
+@ignore_warnings
+def test_three_classes_have_no_threshold():
+    data = simulated(120, 40, 20)
+    found = ti.compare_strategies(BASE, ti.vfold_cv(data, v=3, strata="y"), strategies=["smote"])
+    assert set(found.table["model"]) == {"multinom_reg", "boost_tree"}
+    assert found.table["threshold"].null_count() == 4
+    assert "the untreated model" in found.verdict.splitlines()[0]
+
+
+def test_names_stay_text_in_html_and_the_plot_has_each_strategy(usual):
+    found = ti.compare_strategies(BASE, FOLDS, {"<script>": ti.logistic_reg()}, ["weights"])
+    assert "<script>" not in found._repr_html_()
+    plot = usual.autoplot()
+    plot.draw()
+    assert plot.data.group_by("metric").len()["len"].to_list() == [6, 6, 6]
+
+
+def test_strategies_leave_the_recipes_own_seeds_alone():
+    recipes = ti.imbalance_strategies(ti.recipe("y ~ .").step_lencode_glm())
+    assert len({recipe.steps[0] for recipe in recipes.values()}) == 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"recipe": BASE.step_smote()}, "already has a sampler"),
+        ({"recipe": BASE.add_case_weights()}, "already has a sampler or class weights"),
+        ({"recipe": ti.recipe("x1 ~ x2")}, "'x1' is an amount"),
+        ({"strategies": ["SMOT"]}, "Did you mean 'smote'"),
+        ({"strategies": ["none"]}, "needs one besides"),
+        ({"strategies": {"none": "smote"}}, "for the recipe as it is"),
+        ({"strategies": {"mine": lambda recipe: None}}, "'mine'.*must be a recipe"),
+        ({"models": ti.rand_forest(mtry=ti.tune())}, "marked tune"),
+        ({"models": [ti.rand_forest]}, "not yet called"),
+        ({"threshold": ti.roc_auc}, "same at every threshold"),
+        ({"resamples": ti.initial_split(DATA, seed=1)}, "one split"),
+    ],
+)
+def test_refusals(changes, message):
+    with pytest.raises(ti.ArgumentError, match=message):
+        ti.compare_strategies(**{"recipe": BASE, "resamples": FOLDS} | changes)
