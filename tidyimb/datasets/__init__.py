@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from tidyimb.datasets.simulation import simulate_imbalanced
+from tidyimb.datasets.stroke import simulate_stroke
 
 __all__ = [
     "credit_data",
@@ -12,6 +13,7 @@ __all__ = [
     "hpc_data",
     "lending_club",
     "simulate_imbalanced",
+    "simulate_stroke",
     "titanic",
     "two_class_dat",
 ]
