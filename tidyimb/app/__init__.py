@@ -1,0 +1,1 @@
+"""The classroom app that `tidyimb explore` serves."""
