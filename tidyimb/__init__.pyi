@@ -67,6 +67,7 @@ from .dials.step_parameters import (
 from .dials.verbs import finalize, range_get, range_set, update, value_sample, value_seq, value_set
 from .engines.base import Engine, EngineFit, Problem
 from .engines.losses import focal_loss, weighted_cross_entropy
+from .files.read import read_data, scan_data
 from .metrics.by_group import metrics_by_group
 from .metrics.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
 from .metrics.confusion import ConfusionMatrix, class_report, conf_mat
@@ -455,6 +456,7 @@ __all__ = [
     "range_set",
     "rank_results",
     "rbf_sigma",
+    "read_data",
     "recall",
     "recall_vec",
     "recipe",
@@ -471,6 +473,7 @@ __all__ = [
     "sample_size",
     "scale_factor",
     "scale_pos_weight",
+    "scan_data",
     "select_best",
     "select_by_one_std_err",
     "select_by_pct_loss",
@@ -501,8 +504,8 @@ __all__ = [
     "threshold_perf",
     "tidy",
     "training",
-    "transform_log2",
     "transform_log10",
+    "transform_log2",
     "tree_depth",
     "trees",
     "trim_amount",
