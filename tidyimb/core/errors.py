@@ -86,7 +86,7 @@ def _rerouted() -> Iterator[None]:
             heard.append(message)
 
     with warnings.catch_warnings():
-        for category in (UserWarning, RuntimeWarning):
+        for category in (UserWarning, RuntimeWarning, FutureWarning):
             warnings.simplefilter("always", category)
         warnings.showwarning = route  # type: ignore[assignment]
         yield

@@ -9,7 +9,7 @@ import numpy as np
 
 from tidyimb.core.errors import DataError, TidyimbError
 
-_GLOBAL_GENERATOR = threading.RLock()
+GLOBAL_GENERATORS = threading.RLock()  # held by a fit that draws from NumPy's or liblinear's
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def seeded(estimator: Any, seed: int) -> Iterator[None]:
     seed = int(seed) % 2**32
     unset = [name for name, value in estimator.get_params().items() if value is None]
     estimator.set_params(**{name: seed for name in unset if name.rpartition("__")[2] == "random_state"})
-    with _GLOBAL_GENERATOR:
+    with GLOBAL_GENERATORS:
         state = np.random.get_state()  # noqa: NPY002
         np.random.seed(seed)  # noqa: NPY002
         try:

@@ -2,6 +2,7 @@
 
 import copy
 import threading
+import zlib
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -50,8 +51,8 @@ def fingerprint(value: Any) -> Any:
 class Stages:
     """Runs the stages of a fit. These are not shared; a `Shelf` gives some that are."""
 
-    def once(self, inputs: object, compute: Callable[[], Result]) -> Result:
-        """`compute()`, which must depend on nothing but `inputs`."""
+    def once(self, inputs: object, compute: Callable[[], Result], *, step: int = 0) -> Result:
+        """`compute()`, which must depend on nothing but `inputs`. Each `step` of a recipe draws other numbers."""
         return compute()
 
 
@@ -65,34 +66,45 @@ class Shelf:
     """
 
     def __init__(self, seed: int | None) -> None:
-        self.seed = seed  # each stage that draws starts from it, so it draws the same whoever runs it
+        self.seed = seed  # a stage's own follows from it, so it draws the same whoever runs it
         self._lock = threading.Lock()
         self._stages: WeakValueDictionary[Hashable, _Stage] = WeakValueDictionary()
-        self._latest: list[_Stage] = []
+        self._latest: dict[bool, list[_Stage]] = {}
 
-    def next_fit(self) -> Stages:
+    def next_fit(self, *, has_inner_folds: bool = False) -> "SharedStages":
+        """Fits with inner folds are a series of their own, so that one without does not let those folds go."""
         with self._lock:
-            earlier, self._latest = self._latest, []
-            return _SharedStages(self, self._latest, earlier)
+            earlier, self._latest[has_inner_folds] = self._latest.get(has_inner_folds, []), []
+            return SharedStages(self, self._latest[has_inner_folds], earlier)
 
-    def stage(self, key: Hashable) -> "_Stage":
+    def stage(self, key: Hashable, step: int) -> "_Stage":
+        seed = self.seed
+        if seed is not None and step:
+            seed = zlib.crc32(f"{seed} {step}".encode()) // 2
         with self._lock:
-            return self._stages.setdefault(key, _Stage(self.seed))
+            return self._stages.setdefault((key, step), _Stage(seed))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Shelf, (self.seed,)
 
 
 @attrs.frozen(eq=False)
-class _SharedStages(Stages):
+class SharedStages(Stages):
+    """One fit's hold on a shelf."""
+
     shelf: Shelf
     used: list["_Stage"]
     used_by_last_fit: list["_Stage"]
 
-    def once(self, inputs: object, compute: Callable[[], Result]) -> Result:
+    def once(self, inputs: object, compute: Callable[[], Result], *, step: int = 0) -> Result:
         stop_if_asked()
-        self.used.append(stage := self.shelf.stage(fingerprint(inputs)))
+        self.used.append(stage := self.shelf.stage(fingerprint(inputs), step))
         return stage.result(compute)
+
+    @property
+    def warnings(self) -> set[str]:
+        """Those that its stages gave."""
+        return {message for stage in self.used for message in stage.warnings}
 
 
 class _Stage:
@@ -100,19 +112,21 @@ class _Stage:
 
     def __init__(self, seed: int | None) -> None:
         self._seed, self._lock = seed, threading.Lock()
-        self._outcome: tuple[Any, TidyimbError | None, list[Warning]] | None = None
+        self._outcome: tuple[Any, TidyimbError | None] | None = None
+        self.warnings: list[str] = []
 
     def result(self, compute: Callable[[], Result]) -> Result:
         with self._lock:
             if self._outcome is None:
                 with own_stream(self._seed), collected_warnings() as heard:
                     try:
-                        self._outcome = compute(), None, heard
+                        self._outcome = compute(), None
                     except TidyimbError as failure:
-                        self._outcome = None, copy.copy(failure), heard
-        value, error, heard = self._outcome
-        for warning in heard:
-            warn(str(warning))
+                        self._outcome = None, copy.copy(failure)  # without the traceback, which holds rows
+                self.warnings = [str(warning) for warning in heard]
+        for message in self.warnings:
+            warn(message)
+        value, error = self._outcome
         if error is not None:
             raise copy.copy(error)  # its message gains the name of each fit's fold
         return cast(Result, value)

@@ -1,10 +1,11 @@
 """Running NumPy work on all cores, or on a fit's share of them."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
@@ -21,6 +22,10 @@ class _Share(NamedTuple):
 
 
 _share: ContextVar[_Share | None] = ContextVar("share", default=None)
+_blas_limits: dict[
+    str, Callable[[], AbstractContextManager[None]]
+] = {}  # by file: NumPy and SciPy each have one
+_BRING_THREAD_POOLS = ("scipy.linalg", "scipy.special", "sklearn")
 
 
 def thread_count() -> int:
@@ -73,25 +78,32 @@ def in_threads(
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """On a busy machine, BLAS's threads make a run of small products up to a hundred times slower."""
-    with _one_blas_thread():
+    with ExitStack() as limits:
+        for path, change in _blas_changes(_loaded()).items():
+            limits.enter_context(_blas_limits.setdefault(path, shared_setting(change))())
         yield
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For scikit-learn's OpenMP loops too, whose sums depend on the number of threads. Import it first."""
-    with _one_blas_thread(), _pools(with_sklearn=True).limit(limits=1):
+    with one_blas_thread(), _pools(_loaded()).select(user_api="openmp").limit(limits=1):
         yield
 
 
-@shared_setting
-def _one_blas_thread() -> AbstractContextManager[object]:
-    limit: AbstractContextManager[object] = _pools().limit(limits=1, user_api="blas")
-    return limit
+def _loaded() -> tuple[str, ...]:
+    return tuple(name for name in _BRING_THREAD_POOLS if name in sys.modules)
 
 
 @cache
-def _pools(*, with_sklearn: bool = False) -> Any:
+def _blas_changes(loaded: tuple[str, ...]) -> dict[str, Callable[[], AbstractContextManager[object]]]:
+    blas = _pools(loaded).select(user_api="blas")
+    paths = [library["filepath"] for library in blas.info()]
+    return {path: partial(blas.select(filepath=path).limit, limits=1) for path in paths}
+
+
+@cache
+def _pools(_loaded: tuple[str, ...]) -> Any:
     """A controller knows only the libraries that were loaded when it was made."""
     from threadpoolctl import ThreadpoolController
 

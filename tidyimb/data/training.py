@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn, frequency_weights
@@ -40,21 +40,30 @@ class TrainingData:
     all_rows: pl.DataFrame | None = None  # as it was before any row was dropped, for rare levels
 
     origins: Ints | None = None  # once a sampler has added rows, a number that each shares with its seed row
+    families: Ints | None = None  # shared by rows that no inner split may part: a bootstrap's copies, a group
 
     reserved: frozenset[tuple[str, str]] = frozenset()  # levels, by column, that a step has made for new data
     # From classes and their counts to their weights, if a scheme has weighed these very rows.
     weigh_classes: Callable[[list[str], Floats], Floats] | None = None
 
     @classmethod
-    def start(cls, frame: pl.DataFrame, roles: Roles, weights: WeightColumn | None = None) -> Self:
+    def start(
+        cls,
+        frame: pl.DataFrame,
+        roles: Roles,
+        weights: WeightColumn | None = None,
+        families: Ints | None = None,
+    ) -> Self:
         if frame.is_empty():
             raise DataError("The data have no rows to learn from.")
         if weights is None:
-            return cls(pick(frame, roles), roles)
+            return cls(pick(frame, roles), roles, families=families)
         counts, roles = weights.read(frame), with_weights(roles, weights)
         if not weights.is_frequency:
-            return cls(pick(frame, roles), roles)
-        return cls(pick(frame, roles).filter(counts > 0), roles, weights.column)
+            return cls(pick(frame, roles), roles, families=families)
+        return cls(
+            pick(frame, roles).filter(counts > 0), roles, weights.column, families=_at(families, counts > 0)
+        )
 
     @cached_property
     def schema(self) -> pl.Schema:
@@ -97,6 +106,7 @@ class TrainingData:
             frame=frame,
             all_rows=self.frame if self.all_rows is None else self.all_rows,
             origins=origins,
+            families=_at(self.families, sources),
         )
 
     def resampled(self, frame: pl.DataFrame, sources: Ints) -> Self:
@@ -179,4 +189,10 @@ class TrainingData:
         if self.frequency_column is None:
             return self
         frame, rows = frequency_weights(self.frequency_column).repeat(self.frame)
-        return attrs.evolve(self, frame=frame, origins=None if self.origins is None else self.origins[rows])
+        return attrs.evolve(
+            self, frame=frame, origins=_at(self.origins, rows), families=_at(self.families, rows)
+        )
+
+
+def _at(numbers: Ints | None, rows: Ints | Bools) -> Ints | None:
+    return None if numbers is None else numbers[rows]

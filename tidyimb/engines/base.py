@@ -95,12 +95,14 @@ class Problem:
         return attrs.evolve(sample, importance=sample.importance * (after / before)[sample.codes])
 
     def take(self, rows: Ints) -> Self:
-        """The same problem on some of the rows."""
+        """The same problem on some of the rows. No other fit has these, so their stages are not kept."""
         importance, frequencies = (
             None if w is None else w[rows] for w in (self.importance, self.frequencies)
         )
         x = self.x.T.take(rows, axis=1).T
-        return attrs.evolve(self, x=x, y=self.y[rows], importance=importance, frequencies=frequencies)
+        return attrs.evolve(
+            self, x=x, y=self.y[rows], importance=importance, frequencies=frequencies, stages=UNSHARED
+        )
 
 
 def _product(first: Floats | None, second: Floats | None) -> Floats | None:

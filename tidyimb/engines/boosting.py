@@ -179,6 +179,8 @@ class XgboostBoosting(Engine):
         inputs = (
             "matrix",
             problem.x,
+            problem.y,
+            problem.event,
             problem.importance,
             arguments.get("loss"),
             parameters["max_bin"],

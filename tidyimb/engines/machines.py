@@ -1,11 +1,13 @@
 """One support vector machine: trained by scikit-learn, and kept as plain arrays."""
 
+from contextlib import nullcontext
 from typing import Any, Literal
 
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
+from tidyimb.core.estimators import GLOBAL_GENERATORS
 from tidyimb.core.threads import in_threads
 from tidyimb.engines.least_squares import linear_predictor
 
@@ -64,7 +66,11 @@ class Trainer:
     def train(self, points: Floats, y: Floats, weights: Floats | None) -> Machine:
         from sklearn.base import clone
 
-        fitted = clone(self.estimator).fit(points, y, sample_weight=weights)
+        fitted = clone(self.estimator)
+        if fitted.random_state is None:  # SVR has no such parameter, yet draws from NumPy's global generator
+            fitted.random_state = 0
+        with nullcontext() if self.in_parallel else GLOBAL_GENERATORS:
+            fitted.fit(points, y, sample_weight=weights)
         intercept = float(np.ravel(fitted.intercept_)[0])
         if self.kernel.kernel == "linear":
             return Machine(self.kernel, None, np.array(fitted.coef_).ravel(), intercept)

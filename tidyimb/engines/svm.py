@@ -120,9 +120,7 @@ class Kernlab(SupportVectors):
             "max_iter": _MOST_LIBSVM_STEPS,
         }
         estimator = (
-            SVC(**settings, random_state=0)  # or it would draw from NumPy's global generator
-            if problem.classes
-            else SVR(**settings, epsilon=setting(arguments, "margin", 0.1))
+            SVC(**settings) if problem.classes else SVR(**settings, epsilon=setting(arguments, "margin", 0.1))
         )
         return Trainer(kernel, estimator, in_parallel=True)
 
@@ -140,7 +138,6 @@ class Kernlab(SupportVectors):
 class Liblinear(SupportVectors):
     name = "LiblineaR"
     library = "scikit-learn (liblinear)"
-    releases_gil = True
     arguments = ("scaled", "wi", "type", "epsilon", "bias")
     class_weights = "wi"
 

@@ -1,6 +1,7 @@
 """Growing scikit-learn's trees, and averaging them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, Self, TypeAlias, TypeVar
 
 import attrs
@@ -9,7 +10,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.text import counted
 from tidyimb.core.threads import map_in_threads
-from tidyimb.engines.base import EngineFit, Problem
+from tidyimb.engines.base import EngineFit, Problem, Scores
 from tidyimb.engines.tree_inputs import Targets, TreeColumns
 
 Tree: TypeAlias = Any  # a scikit-learn estimator's `tree_`, which holds only arrays of nodes
@@ -37,13 +38,21 @@ class TreesFit(EngineFit):
     importances: Floats  # a row for each tree
 
     def predict(self, x: Floats) -> Floats:
-        return self.targets.decode(self.columns.through(self._mean_leaf, x))
+        return self.evaluate_reduced(x, [len(self.trees)])[0].values
 
-    def _mean_leaf(self, x: Floats) -> Floats:
-        total = leaf_values(self.trees[0], x)
-        for tree in self.trees[1:]:
-            total += leaf_values(tree, x)
-        return total / len(self.trees)
+    def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[Scores]:
+        """Each size goes on from the sum of the last, so no tree is walked twice."""
+
+        def means_by_size(rows: Floats) -> Floats:
+            total, means = leaf_values(self.trees[0], rows), []
+            for done, size in pairwise([1, *sizes]):
+                for tree in self.trees[done:size]:
+                    total += leaf_values(tree, rows)
+                means.append(total / size)
+            return np.stack(means, axis=1)
+
+        means = self.columns.through(means_by_size, x)
+        return [Scores(self.targets.decode(means[:, position])) for position in range(len(sizes))]
 
     def importance(self) -> Floats:
         mean: Floats = self.importances.mean(axis=0)

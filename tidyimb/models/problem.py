@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, flawed_rows
+from tidyimb.core.arrays import Bools, Floats, Ints, flawed_rows
 from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
@@ -20,12 +20,16 @@ from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, Operation
 
 
-def rows_for_formula(frame: pl.DataFrame, formula: Formula, weights: WeightColumn | None) -> TrainingData:
+def rows_for_formula(
+    frame: pl.DataFrame, formula: Formula, weights: WeightColumn | None, families: Ints | None = None
+) -> TrainingData:
     """The columns that a formula uses, with their roles."""
     predictors = formula.terms(frame.columns, [weights.column] if weights else []).columns
     used: dict[str, str | None] = dict.fromkeys(formula.columns)  # those after a minus sign get no role
     used |= dict.fromkeys(predictors, PREDICTOR) | dict.fromkeys(formula.outcome_columns, OUTCOME)
-    return TrainingData.start(frame, {name: used[name] for name in frame.columns if name in used}, weights)
+    return TrainingData.start(
+        frame, {name: used[name] for name in frame.columns if name in used}, weights, families
+    )
 
 
 def outcome_values(data: TrainingData, formula: Formula | None) -> tuple[str, pl.Series]:

@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self, TypeVar
 import attrs
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.stages import Stages
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.training import TrainingData
@@ -25,7 +26,9 @@ class Preprocessor(Protocol[Trained]):
     def outcome_column(self, frame: pl.DataFrame) -> str | None:
         """The raw column by which a holdout is stratified."""
 
-    def preprocess(self, frame: pl.DataFrame, stages: Stages) -> tuple[Trained, TrainingData]: ...
+    def preprocess(
+        self, frame: pl.DataFrame, stages: Stages, families: Ints | None = None
+    ) -> tuple[Trained, TrainingData]: ...
 
     def holdout(self, trained: Trained, frame: pl.DataFrame) -> TrainingData:
         """Other raw rows in the same form, with nothing learned from them and nothing sampled."""
@@ -43,7 +46,9 @@ class FromFormula:
     def outcome_column(self, frame: pl.DataFrame) -> str | None:
         return next(iter(self.formula.outcome_columns), None)
 
-    def preprocess(self, frame: pl.DataFrame, stages: Stages) -> tuple[None, TrainingData]:
+    def preprocess(
+        self, frame: pl.DataFrame, stages: Stages, families: Ints | None = None
+    ) -> tuple[None, TrainingData]:
         rows = self.holdout(None, frame)
         return None, self.weights.add_to(rows) if isinstance(self.weights, WeightScheme) else rows
 

@@ -135,7 +135,7 @@ class ModelSpec(Resampled):
     ) -> tuple[Trained, ModelFit]:
         """The one path from a frame to a fit: cut any holdout, train the preprocessor, then the model."""
         refuse_placeholders(self)
-        frame, held = raw.frame, None
+        frame, training, held = raw.frame, raw, None
         with blaming(f"{self.name}()"):
             self.backend.check(self.all_arguments)
             counts = preprocessor.frequency_weights
@@ -145,10 +145,10 @@ class ModelSpec(Resampled):
             seed = self.draw_seed() if share or self.backend.is_random else 0
             if share:
                 cut = preprocessor.outcome_column(frame), share, seed
-                frame, held = stages.once(
+                training, held = stages.once(
                     ("holdout", raw, counts, *cut), lambda: cut_holdout(raw.repeated(counts), *cut)
                 )
-        trained, rows = preprocessor.preprocess(frame, stages)
+        trained, rows = preprocessor.preprocess(training.frame, stages, training.families)
         holdout = None if held is None else preprocessor.holdout(trained, held)
         fit = self.train(rows, formula, choice, seed, holdout, stages)
         return trained, attrs.evolve(fit, source=TrainingSource.of(raw.given, preprocessor))

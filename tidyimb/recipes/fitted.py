@@ -54,7 +54,9 @@ class FittedRecipe:
         """One stage of training. Nothing is changed, so recipes that start alike can share their stages."""
         with blaming(f"{step.title}()"):
             columns = step.select(data)
-            fitted, result = stages.once((step, data), lambda: step.train(data, columns))
+            fitted, result = stages.once(
+                (step, data), lambda: step.train(data, columns), step=len(self.steps) + 1
+            )
             added = [name for name in result.roles if name not in data.roles]
             lineage = dict.fromkeys(added, columns) if (given := fitted.lineage()) is None else given
             if not step.skip:

@@ -3,6 +3,7 @@
 import attrs
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import FLAG, check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import refuse_placeholders
@@ -212,16 +213,20 @@ class Recipe(Tunable):
             roles = update.apply(frame.schema, roles)
         return roles
 
-    def start(self, frame: pl.DataFrame, stages: Stages) -> tuple[FittedRecipe, TrainingData]:
+    def start(
+        self, frame: pl.DataFrame, stages: Stages, families: Ints | None = None
+    ) -> tuple[FittedRecipe, TrainingData]:
         """The first stage of training: the rows with their roles, before any step."""
         roles = self.roles(frame if self.data is None else self.data)
         require_columns(frame.columns, roles)
-        given = frame, roles, self.weight_column
+        given = frame, roles, self.weight_column, families
         data = stages.once(("roles", *given), lambda: TrainingData.start(*given))
         return FittedRecipe.before_steps(data), data
 
-    def train(self, frame: pl.DataFrame, stages: Stages = UNSHARED) -> tuple[FittedRecipe, TrainingData]:
-        fitted, data = self.start(frame, stages)
+    def train(
+        self, frame: pl.DataFrame, stages: Stages = UNSHARED, families: Ints | None = None
+    ) -> tuple[FittedRecipe, TrainingData]:
+        fitted, data = self.start(frame, stages, families)
         for step in self.steps:
             fitted, data = fitted.then(step, data, stages)
         return fitted, data

@@ -1,6 +1,7 @@
 """Grouping candidates into jobs of one model fit each, in an order in which they share the most."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -10,68 +11,87 @@ from tidyimb.tuning.study import Scoring, Study
 from tidyimb.workflows.workflow import Workflow
 
 
+class Place(NamedTuple):
+    study: int
+    position: int  # of a candidate in that study
+
+
+@attrs.frozen(eq=False)
+class Candidate:
+    workflow: Workflow
+    scoring: Scoring
+    size: int | None  # its number of trees or neighbours
+
+
 @attrs.frozen(eq=False)
 class Job:
-    """Candidates of one study that differ at most in their number of trees or neighbours, and in their tailor."""
+    """Candidates that differ at most in their size, their tailor and how they are scored."""
 
-    study: int
-    scoring: Scoring
-    candidates: dict[int, Workflow]  # by position in the study
+    candidates: dict[Place, Candidate]
 
     @property
-    def largest(self) -> Workflow:
-        return max(self.candidates.values(), key=lambda candidate: size_of(candidate) or 0)
+    def largest(self) -> Candidate:
+        return max(self.candidates.values(), key=lambda candidate: candidate.size or 0)
 
     @property
     def libraries(self) -> set[str]:
         """What its fits may import, by the names that engines go by."""
-        candidate = self.largest
-        steps = candidate.preprocessor.steps if isinstance(candidate.preprocessor, Recipe) else ()
-        engine = candidate.extract_spec_parsnip().backend
+        workflow = self.largest.workflow
+        steps = workflow.preprocessor.steps if isinstance(workflow.preprocessor, Recipe) else ()
+        engine = workflow.extract_spec_parsnip().backend
         return {"NumPy", engine.library.partition(" ")[0], *(step.library for step in steps)}
-
-    def by_size(self) -> list["Job"]:
-        groups: dict[int | None, dict[int, Workflow]] = {}
-        for position, candidate in self.candidates.items():
-            groups.setdefault(size_of(candidate), {})[position] = candidate
-        return [attrs.evolve(self, candidates=group) for group in groups.values()]
-
-
-def size_of(candidate: Workflow) -> int | None:
-    return candidate.extract_spec_parsnip().size
 
 
 def plan_jobs(studies: Sequence[Study], rows: int) -> list[Job]:
     """Jobs that start alike come next to each other, since a fold keeps only its latest stages."""
     jobs: dict[Hashable, Job] = {}
     for number, study in enumerate(studies):
-        for position, candidate in enumerate(study.candidates):
-            key = number, _model_fit(candidate) if study.scoring.control.share else position
-            jobs.setdefault(key, Job(number, study.scoring, {})).candidates[position] = candidate
+        scoring = study.scoring
+        # A fit that the user gets to see must have the step ids of its own workflow.
+        owner = number if scoring.control.extract or scoring.keeps_fit else None
+        for position, workflow in enumerate(study.candidates):
+            place = Place(number, position)
+            key = (owner, _model_fit(workflow)) if scoring.control.share else place
+            candidate = Candidate(workflow, scoring, workflow.extract_spec_parsnip().size)
+            jobs.setdefault(key, Job({})).candidates[place] = candidate
     first_seen: dict[Hashable, int] = {}
 
-    def place(job: Job) -> list[int]:
+    def path_of(job: Job) -> list[int]:
         path = [-1]
-        for stage in _stages(job.largest, rows):
+        for stage in _stages(job.largest.workflow, rows):
             path.append(first_seen.setdefault((path[-1], fingerprint(stage)), len(first_seen)))
         return path
 
-    return sorted(jobs.values(), key=place)
+    return sorted(jobs.values(), key=path_of)
 
 
-def _model_fit(candidate: Workflow) -> Hashable:
-    model, tailor = candidate.extract_spec_parsnip(), candidate.postprocessor
-    held_out = (tailor.folds, tailor.seed) if tailor is not None and tailor.learns else None
-    common = attrs.evolve(candidate, model=model.resized(model.size and 1), postprocessor=None)
-    return fingerprint(common), held_out
+def _model_fit(workflow: Workflow) -> Hashable:
+    model = workflow.extract_spec_parsnip()
+    rest = attrs.evolve(
+        workflow, preprocessor=None, model=model.resized(model.size and 1), postprocessor=None
+    )
+    found: Hashable = fingerprint([rest, *_preprocessing(workflow), _inner_folds(workflow)])
+    return found
 
 
-def _stages(candidate: Workflow, rows: int) -> Iterator[object]:
-    model, preprocessor = candidate.extract_spec_parsnip(), candidate.preprocessor
-    yield model.backend.holdout_share(model.all_arguments, rows), candidate.weight_column
-    if isinstance(preprocessor, Recipe):
-        yield preprocessor.formula, preprocessor.role_updates, preprocessor.weight_column
-        yield from preprocessor.steps
+def _stages(workflow: Workflow, rows: int) -> Iterator[object]:
+    model = workflow.extract_spec_parsnip()
+    share = model.backend.holdout_share(model.all_arguments, rows)
+    yield (share, model.seed) if share else None, workflow.weight_column
+    yield from _preprocessing(workflow)
+    yield workflow.weight_scheme
+    yield _inner_folds(workflow)
+
+
+def _preprocessing(workflow: Workflow) -> Iterator[object]:
+    if isinstance(recipe := workflow.preprocessor, Recipe):
+        columns = None if recipe.data is None else repr(recipe.data.schema)
+        yield recipe.formula, columns, recipe.role_updates, recipe.weight_column
+        yield from recipe.steps
     else:
-        yield preprocessor
-    yield candidate.weight_scheme
+        yield workflow.preprocessor
+
+
+def _inner_folds(workflow: Workflow) -> object:
+    tailor = workflow.postprocessor
+    return (tailor.folds, tailor.seed) if tailor is not None and tailor.learns else None

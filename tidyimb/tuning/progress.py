@@ -19,7 +19,7 @@ def progress(total: int, unit: str, control: Control) -> Iterator[Callable[[str]
         from tqdm import tqdm
 
         delay = 0 if control.progress else _SECONDS_BEFORE_BAR
-        with tqdm(total=total, unit=unit, delay=delay, leave=False, smoothing=0) as bar:
+        with tqdm(total=total, unit=unit, delay=delay, leave=False, smoothing=0, miniters=1) as bar:
 
             def advance(_what: str) -> None:
                 bar.update()

@@ -9,7 +9,7 @@ from tidyimb.core.random import upcoming_seeds
 from tidyimb.core.threads import one_blas_thread
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
-from tidyimb.tuning.jobs import plan_jobs
+from tidyimb.tuning.jobs import Job, plan_jobs
 from tidyimb.tuning.parameters import CONFIG
 from tidyimb.tuning.progress import progress
 from tidyimb.tuning.study import Study
@@ -47,7 +47,7 @@ def check_trials(candidates: int, folds: int) -> None:
 def run_studies(studies: Sequence[Study], folds: Sequence[Fold], names: Sequence[str] = ()) -> list[Trials]:
     """The first study's control says how to use the machine. `names` are for `verbose`."""
     jobs, control = plan_jobs(studies, folds[0].split.data.height), studies[0].scoring.control
-    found: dict[tuple[int, int], dict[int, Trial]] = {}
+    found = [[[Trial()] * len(study.candidates) for _ in folds] for study in studies]
     # The first two are held throughout, or each job would set and restore them.
     with (
         every_warning(),
@@ -56,12 +56,13 @@ def run_studies(studies: Sequence[Study], folds: Sequence[Fold], names: Sequence
         progress(len(jobs) * len(folds), "fit", control) as advance,
     ):
         for fold, job, trials in results:
-            if (fold, job) not in found:
-                found[fold, job], study = trials, jobs[job].study
-                config = studies[study].grid[CONFIG][next(iter(trials))]
-                advance(" ".join([f"resample {fold + 1}:", *names[study : study + 1], config]))
-    ordered = [[[Trial()] * len(study.candidates) for _ in folds] for study in studies]
-    for (fold, job), trials in found.items():
-        for position, trial in trials.items():
-            ordered[jobs[job].study][fold][position] = trial
-    return ordered
+            for (study, position), trial in trials.items():
+                found[study][fold][position] = trial
+            advance(f"resample {fold + 1}: {_describe(jobs[job], studies, names)}")
+    return found
+
+
+def _describe(job: Job, studies: Sequence[Study], names: Sequence[str]) -> str:
+    (study, position), *others = job.candidates
+    first = " ".join([*names[study : study + 1], studies[study].grid[CONFIG][position]])
+    return f"{first} and {len(others):,} more" if others else first

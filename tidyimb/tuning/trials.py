@@ -18,7 +18,7 @@ from tidyimb.metrics.request import Request
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.splits.raw import RawRows
 from tidyimb.splits.split import Split
-from tidyimb.tuning.jobs import Job, size_of
+from tidyimb.tuning.jobs import Candidate, Job, Place
 from tidyimb.tuning.study import Scoring
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.held_out import rows_for_tailor
@@ -56,20 +56,28 @@ class Trial:
     fit: WorkflowFit | None = None
 
 
-def run_job(job: Job, fold: Fold, shelf: Shelf) -> dict[int, Trial]:
+def run_job(job: Job, fold: Fold, shelf: Shelf) -> dict[Place, Trial]:
     """A trial for each of the job's candidates."""
-    notes: list[Note] = []
-    stages = (shelf if job.scoring.control.share else Shelf(fold.seed)).next_fit()
+    trials: dict[Place, Trial] = {}
+    while left := {place: each for place, each in job.candidates.items() if place not in trials}:
+        trials |= _from_one_fit(Job(left), fold, shelf)
+    return trials
+
+
+def _from_one_fit(job: Job, fold: Fold, shelf: Shelf) -> dict[Place, Trial]:
+    """If the largest model fails or warns, smaller ones are left out, since they may not."""
+    largest, notes = job.largest, list[Note]()
+    shelf = shelf if largest.scoring.control.share else Shelf(fold.seed)
+    stages = shelf.next_fit(has_inner_folds=largest.workflow.learns_from_held_out)
     with own_stream(fold.seed):
         shared = _attempt(lambda: _SharedFit.of(job, fold, stages), "fit", notes)
-        if shared is not None:
-            return {
-                position: shared.trial(candidate, [*notes]) for position, candidate in job.candidates.items()
-            }
-    if len(smaller := job.by_size()) == 1:
-        return dict.fromkeys(job.candidates, Trial(notes))
-    # A smaller model may work where the largest did not.
-    return {position: trial for part in smaller for position, trial in run_job(part, fold, shelf).items()}
+    serves_all = shared is not None and {note.note for note in notes} <= stages.warnings
+    trials = {}
+    for place, candidate in job.candidates.items():
+        if serves_all or candidate.size == largest.size:
+            with own_stream(fold.seed):  # an `extract` may draw
+                trials[place] = Trial(notes) if shared is None else shared.trial(candidate, [*notes])
+    return trials
 
 
 def _attempt(action: Callable[[], Result], location: Any, notes: list[Note]) -> Result | None:
@@ -88,51 +96,45 @@ def _attempt(action: Callable[[], Result], location: Any, notes: list[Note]) -> 
 class _SharedFit:
     """A job's largest model, with what each size of it predicts."""
 
-    scoring: Scoring
     fit: WorkflowFit
     rows: pl.DataFrame  # for assessment
     truth: pl.Series
     by_size: dict[int | None, tuple[Scores, HeldOut | None]]
-    measured: dict[tuple[Same, Metric], float | None] = attrs.field(factory=dict)
+    measured: dict[tuple[Same, Metric, str], float | None] = attrs.field(factory=dict)
 
     @classmethod
     def of(cls, job: Job, fold: Fold, stages: Stages) -> "_SharedFit":
-        split, sizes = (
-            fold.split,
-            sorted(set(map(size_of, job.candidates.values())), key=lambda size: size or 0),
-        )
+        split = fold.split
+        sizes = sorted({candidate.size for candidate in job.candidates.values()}, key=lambda size: size or 0)
         raw, rows = stages.once(
             "split", lambda: (RawRows(split.analysis(), split.families), split.assessment())
         )
-        fit = _seeded(job.largest, fold).fit_model(raw, stages)
+        fit = _seeded(job.largest.workflow, fold).fit_model(raw, stages)
         smaller = [size for size in sizes[:-1] if size]
         held_out = rows_for_tailor(fit, raw, fold.calibration, smaller, stages)
         scores = fit.model.scores_by_size(fit.baked(rows, stages), smaller)
         if (truth := fit.truth(rows, stages)) is None:
             raise DataError(f"The assessment rows have no outcome {fit.outcome.name!r}.")
         by_size = dict(zip(sizes, zip(scores, held_out, strict=True), strict=True))
-        return cls(job.scoring, fit, rows, truth.alias(fit.outcome.name), by_size)
+        return cls(fit, rows, truth.alias(fit.outcome.name), by_size)
 
-    def trial(self, candidate: Workflow, notes: list[Note]) -> Trial:
-        scores, held_out = self.by_size[size := size_of(candidate)]
-        control, model = self.scoring.control, self.fit.model
-        if control.extract or self.scoring.keeps_fit:  # nothing else needs the smaller model itself
-            model = model.reduced(size)
-        untailored = WorkflowFit(candidate, self.fit.recipe, model)
-        fit = _attempt(lambda: untailored.with_tailor(candidate.postprocessor, held_out), "fit", notes)
-        if (
-            fit is None
-            or (trial := _attempt(lambda: self._assessed(fit, scores), "assessment", notes)) is None
-        ):
+    def trial(self, candidate: Candidate, notes: list[Note]) -> Trial:
+        workflow, scoring, model = candidate.workflow, candidate.scoring, self.fit.model
+        (scores, held_out), extract = self.by_size[candidate.size], scoring.control.extract
+        if extract or scoring.keeps_fit:  # nothing else needs the smaller model itself
+            model = model.reduced(candidate.size)
+        untailored = WorkflowFit(workflow, self.fit.recipe, model)
+        fit = _attempt(lambda: untailored.with_tailor(workflow.postprocessor, held_out), "fit", notes)
+        if fit is None:
             return Trial(notes)
-        extract = control.extract
+        trial = _attempt(lambda: self._assessed(fit, scores, scoring), "assessment", notes)
+        if trial is None:
+            return Trial(notes)
         extracted = None if extract is None else _attempt(lambda: extract(fit), "extract", notes)
-        return attrs.evolve(
-            trial, notes=notes, extracted=extracted, fit=fit if self.scoring.keeps_fit else None
-        )
+        return attrs.evolve(trial, notes=notes, extracted=extracted, fit=fit if scoring.keeps_fit else None)
 
-    def _assessed(self, fit: WorkflowFit, model_scores: Scores) -> Trial:
-        scores, outcome, metrics = fit.adjusted(model_scores), self.scoring.outcome, self.scoring.metrics
+    def _assessed(self, fit: WorkflowFit, model_scores: Scores, scoring: Scoring) -> Trial:
+        scores, outcome, metrics = fit.adjusted(model_scores), scoring.outcome, scoring.metrics
         columns = fit.columns_of(scores, self.rows)
         if isinstance(outcome, Classes) and fit.classes != outcome.levels:
             widened = for_classes(scores.values, fit.classes, outcome.levels)
@@ -150,18 +152,23 @@ class _SharedFit:
         plan, scored = metrics.plan(found, [], None, {}), found.read(frame)
 
         def estimate(metric: Metric, estimator: str) -> float | None:
-            key = Same(scores.values), metric  # a threshold leaves the probabilities as they were
-            if metric.needs.classes or self.measured.get(key) is None:
-                self.measured[key] = (
-                    None if scored is None else metric.value(metric.view(scored, found, frame), estimator)
-                )
-            return self.measured[key]
+            if scored is None:
+                return None
+            key = Same(model_scores.values), metric, estimator
+            # A threshold leaves the probabilities as they were. A missing value comes with a warning to repeat.
+            is_reusable = scores.values is model_scores.values and not metric.needs.classes
+            if is_reusable and self.measured.get(key) is not None:
+                return self.measured[key]
+            value = metric.value(metric.view(scored, found, frame), estimator)
+            if is_reusable:
+                self.measured[key] = value
+            return value
 
         return Trial(
             estimates=[estimate(*pair) for pair in plan],
             estimators=[estimator for _, estimator in plan],
             threshold=fit.threshold,
-            predictions=frame if self.scoring.control.save_pred else None,
+            predictions=frame if scoring.control.save_pred else None,
         )
 
 

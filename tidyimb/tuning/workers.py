@@ -4,10 +4,9 @@ import math
 import threading
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from contextlib import closing, suppress
 from importlib import import_module
 from itertools import product
-from pickle import PicklingError
 from typing import NamedTuple
 
 import attrs
@@ -15,12 +14,13 @@ import attrs
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.stages import Shelf
 from tidyimb.core.threads import one_blas_thread, sharing_cores, thread_count
-from tidyimb.tuning.jobs import Job
+from tidyimb.tuning.jobs import Job, Place
 from tidyimb.tuning.trials import Fold, Trial, run_job
 
 _FEW_CELLS = 100_000  # up to here, NumPy's engines spend their time in Python, where threads only queue
 _SECONDS_WORTH_PROCESSES = 8  # starting them takes about two
 _BATCHES_PER_PROCESS = 3  # so that none is left to work alone for long
+_SECONDS_FOR_IMPORTS = 2
 _SECONDS_TO_STOP = 2
 _MODULES = {
     "NumPy": ("scipy.interpolate", "scipy.optimize", "scipy.spatial"),
@@ -34,7 +34,7 @@ _importing = threading.Lock()
 class Done(NamedTuple):
     fold: int
     job: int
-    trials: dict[int, Trial]
+    trials: dict[Place, Trial]
 
 
 @attrs.frozen(eq=False)
@@ -66,11 +66,9 @@ def run_jobs(jobs: Sequence[Job], folds: Sequence[Fold], workers: int | None) ->
         return run.here(may_move=False)
     if backend is None:
         return run.in_threads() if any(map(run.suits_threads, jobs)) else run.here(may_move=True)
-    return (
-        run.in_threads()
-        if backend == "ThreadingBackend"
-        else run.in_processes(0, is_local=backend == "LokyBackend")
-    )
+    if backend == "ThreadingBackend":
+        return run.in_threads()
+    return run.in_processes(is_local=backend == "LokyBackend")
 
 
 def _joblib_settings() -> tuple[str | None, int]:
@@ -92,6 +90,11 @@ class _Run:
     jobs: Sequence[Job]
     folds: Sequence[Fold]
     workers: int
+    finished: set[tuple[int, int]] = attrs.field(factory=set)  # folds and jobs, so that a move repeats none
+
+    @property
+    def left(self) -> int:
+        return len(self.jobs) * len(self.folds) - len(self.finished)
 
     @property
     def threads(self) -> int:
@@ -103,29 +106,29 @@ class _Run:
         return {library for job in self.jobs for library in job.libraries}
 
     def suits_threads(self, job: Job) -> bool:
-        engine, (rows, columns) = job.largest.extract_spec_parsnip().backend, self.folds[0].split.data.shape
+        engine, (rows, columns) = (
+            job.largest.workflow.extract_spec_parsnip().backend,
+            self.folds[0].split.data.shape,
+        )
         return engine.releases_gil or (engine.library == "NumPy" and rows * columns > _FEW_CELLS)
 
     def here(self, *, may_move: bool) -> Generator[Done, None, None]:
         """In the calling thread, until it is clear that processes would repay their start."""
-        total = len(self.jobs) * len(self.folds)
-        seconds: list[float] = []
-        for done, batch in enumerate(self._single_jobs(folds_at_once=1)):
-            # The first job also pays for imports, so it counts only if it alone took long.
-            pace = sum(seconds[1:]) / (done - 1) if done > 1 else max(sum(seconds) - 2, 0)
-            if may_move and done < total - 1 and pace * (total - done) > _SECONDS_WORTH_PROCESSES:
-                try:
-                    yield from self.in_processes(done, is_local=True)
-                    return
-                except (
-                    PicklingError,
-                    BrokenExecutor,
-                ):  # the user did not ask for processes, so go on without
-                    may_move = False
+        seconds = first_seconds = 0.0
+        for batch in self._single_jobs(folds_at_once=1):
             start = time.perf_counter()
             results = batch.run(thread_count())
-            seconds.append(time.perf_counter() - start)
-            yield from results
+            seconds += time.perf_counter() - start
+            first_seconds = first_seconds or seconds
+            yield from self._noted(results)
+            # The first job also pays for imports, so it counts only if it alone took long.
+            later = len(self.finished) - 1
+            pace = (seconds - first_seconds) / later if later else seconds - _SECONDS_FOR_IMPORTS
+            if may_move and self.left > 1 and pace * self.left > _SECONDS_WORTH_PROCESSES:
+                may_move = False
+                # A fit's own errors are notes, so this is pickling or a lost process. Go on here with what is left.
+                with suppress(Exception):
+                    yield from self.in_processes(is_local=True)
 
     def in_threads(self) -> Generator[Done, None, None]:
         from joblib import Parallel, delayed
@@ -148,23 +151,31 @@ class _Run:
             deadline = time.monotonic() + _SECONDS_TO_STOP
             for _ in range(self.workers):
                 idle.acquire(timeout=max(deadline - time.monotonic(), 0))
+            idle.release(self.workers)  # a thread that had already taken a job must get to see `stop`
+            results.close()
 
-    def in_processes(self, done: int, *, is_local: bool) -> Generator[Done, None, None]:
-        """All but the first `done` jobs. Processes share no stages, so each gets as much of a fold as it can."""
+    def in_processes(self, *, is_local: bool) -> Generator[Done, None, None]:
+        """Processes share no stages, so each gets as much of a fold as it can."""
         from joblib import Parallel, delayed
 
-        left = len(self.jobs) * len(self.folds) - done
-        size = min(math.ceil(left / (_BATCHES_PER_PROCESS * self.workers)), len(self.jobs))
-        numbered = list(enumerate(self.jobs))
-        batches = (
-            _Batch(number, fold, Shelf(fold.seed), dict(numbered[start : start + size]))
-            for number, fold in enumerate(self.folds)
-            for start in range(max(done - number * len(numbered), 0), len(numbered), size)
-        )
+        size, batches = math.ceil(self.left / (_BATCHES_PER_PROCESS * self.workers)), []
+        for number, fold in enumerate(self.folds):
+            left = [(n, job) for n, job in enumerate(self.jobs) if (number, n) not in self.finished]
+            parts = math.ceil(len(left) / size)
+            for part in range(parts):
+                jobs = dict(left[part * len(left) // parts : (part + 1) * len(left) // parts])
+                batches.append(_Batch(number, fold, Shelf(fold.seed), jobs))
         arguments = self.threads if is_local else 1, self.libraries
         parallel = Parallel(self.workers, return_as="generator_unordered", batch_size=1)
-        for finished in parallel(delayed(_Batch.run_elsewhere)(batch, *arguments) for batch in batches):
-            yield from finished
+        with closing(
+            parallel(delayed(_Batch.run_elsewhere)(batch, *arguments) for batch in batches)
+        ) as results:
+            for finished in results:
+                yield from self._noted(finished)
+
+    def _noted(self, results: list[Done]) -> list[Done]:
+        self.finished.update((done.fold, done.job) for done in results)
+        return results
 
     def _single_jobs(self, folds_at_once: int) -> Iterator[_Batch]:
         """Folds take turns, so that one thread seldom waits for a stage that another is working on."""
@@ -172,7 +183,8 @@ class _Run:
             folds = list(enumerate(self.folds[first : first + folds_at_once], first))
             turn = [(number, fold, Shelf(fold.seed)) for number, fold in folds]
             for (number, job), on_fold in product(enumerate(self.jobs), turn):
-                yield _Batch(*on_fold, {number: job})
+                if (on_fold[0], number) not in self.finished:
+                    yield _Batch(*on_fold, {number: job})
 
 
 def _load(libraries: Iterable[str]) -> None:

@@ -44,10 +44,12 @@ class PilotLoss(WeightScheme):
 
     def _held_out_probabilities(self, data: TrainingData, levels: list[str], codes: Ints) -> Floats:
         """Of each row's own class. A row that the pilot cannot score gets its class's share."""
-        # A sampler's copies of a row stay in its fold.
-        if len(lonely := classes_too_small(codes, data.origins, len(levels))):
-            raise DataError(f"Class {levels[lonely[0]]!r} has 1 row, too few to hold one out.")
-        folds = deal_by_class(codes, data.origins, int(self.folds), Stream(self.seed))
+        # A sampler's copies of a row stay in its fold, and they are of its family if it has one.
+        families = data.origins if data.families is None else data.families
+        if len(lonely := classes_too_small(codes, families, len(levels))):
+            unit = "row" if data.families is None else "distinct row or group"
+            raise DataError(f"Class {levels[lonely[0]]!r} has 1 {unit}, too few to hold one out.")
+        folds = deal_by_class(codes, families, int(self.folds), Stream(self.seed))
         default = logistic_reg() if len(levels) == 2 else multinom_reg()
         pilot = (self.pilot or default).set_mode("classification")
         roles = {

@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError, blaming, warn
 from tidyimb.core.placeholders import filled, refuse_placeholders
@@ -190,15 +191,17 @@ class Workflow(Resampled):
             raise ArgumentError("The workflow has no model. Use add_model().")
         return self.model
 
-    def preprocess(self, frame: pl.DataFrame, stages: Stages) -> tuple[FittedRecipe | None, TrainingData]:
+    def preprocess(
+        self, frame: pl.DataFrame, stages: Stages, families: Ints | None = None
+    ) -> tuple[FittedRecipe | None, TrainingData]:
         """The stages before the model: roles, each recipe step, then the workflow's weights."""
         recipe, preprocessor = None, self._preprocessor()
         if isinstance(preprocessor, Recipe):
             weights = self.weight_column or preprocessor.weight_column
-            recipe, rows = attrs.evolve(preprocessor, weight_column=weights).train(frame, stages)
+            recipe, rows = attrs.evolve(preprocessor, weight_column=weights).train(frame, stages, families)
             check_recipe(recipe)
         else:
-            given = frame, preprocessor, self.weight_column
+            given = frame, preprocessor, self.weight_column, families
             rows = stages.once(("roles", *given), lambda: rows_for_formula(*given))
         if (scheme := self.weight_scheme) is None:
             return recipe, rows

@@ -19,6 +19,7 @@ from tidyimb.recipes.nominal import as_enum, look_up
 from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, Selector, all_nominal_predictors, all_outcomes, as_selector
+from tidyimb.splits.raw import classes_of_families
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
@@ -160,7 +161,7 @@ class CrossFitted(LencodeGlm):
             )
         data = data.repeated()
         target = self.target(data, columns)
-        folds = self._folds(target)
+        folds = self._folds(target, data.families)
         encoded = []
         for name, levels in fitted.levels.items():
             codes = codes_of(data.values(name), levels)
@@ -171,15 +172,15 @@ class CrossFitted(LencodeGlm):
             encoded.append(pl.Series(name, np.array(tables)[folds, codes]))
         return fitted, data.with_frame(data.frame.with_columns(encoded))
 
-    def _folds(self, target: _Target) -> Ints:
+    def _folds(self, target: _Target, families: Ints | None) -> Ints:
         """Classes are dealt out evenly, or a fold's event rate would show, reversed, in its values."""
-        rows = len(target.y)
-        order = stream_for(self.seed).distinct(rows, rows)
-        if target.is_binary:
-            order = order[np.argsort(target.y[order] == 1, kind="stable")]
-        folds = np.empty(rows, np.int64)
-        folds[order] = np.arange(rows) % self.folds
-        return folds
+        is_event = (target.y == 1) & target.is_binary
+        codes, family = classes_of_families(is_event.astype(np.int64), families)
+        order = stream_for(self.seed).distinct(len(codes), len(codes))
+        order = order[np.argsort(codes[order], kind="stable")]
+        folds = np.empty(len(codes), np.int64)
+        folds[order] = np.arange(len(codes)) % self.folds
+        return folds[family]
 
 
 @attrs.frozen
