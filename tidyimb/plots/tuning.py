@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import polars as pl
 
-from tidyimb.core.checks import FLAG, OneOf, public
-from tidyimb.core.errors import ArgumentError
+from tidyimb.core.checks import FLAG, OneOf, check_type, public
+from tidyimb.core.errors import ArgumentError, DataError, without_warnings
+from tidyimb.core.text import counted
 from tidyimb.core.verbs import plot_of
 from tidyimb.data.frames import values_of
 from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.plots.lines import BLUE, GREY, color_scale, in_given_order
 from tidyimb.tuning.comparison import StrategyComparison
-from tidyimb.tuning.parameters import ITERATION
+from tidyimb.tuning.parameters import CONFIG, ITERATION
+from tidyimb.tuning.ranking import ranking_of
 from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.selection import MetricName, metric_column
+from tidyimb.tuning.selection import MetricName, complete_candidates, metric_column
 from tidyimb.tuning.sets import WorkflowSet
 from tidyimb.tuning.strategies import UNTREATED
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 MetricNames = MetricName | Sequence[str | Metric]
 
 _MOST_COLORS, _MOST_PANELS = 7, 8
+_MOST_INCHES = 24  # plotnine refuses to save more than 25
 _STANDARD_ERRORS = 1.645  # a 90% interval, as in R
 _SIGNS = {"better": "#009e73", "unclear": GREY, "worse": "#d55e00"}
 
@@ -43,16 +46,37 @@ def plot_results(
     columns = _columns(study.scoring.metrics, metric)
     measured = pl.concat(
         pl.DataFrame({"candidate": np.arange(grid.height), "mean": results.mean[:, column]}).with_columns(
-            metric=pl.lit(study.scoring.metrics.members[column].label), margin=results.std_err[:, column]
+            metric=pl.lit(study.scoring.metrics.members[column].label),
+            margin=results.std_err[:, column],
+            complete=complete_candidates(results.held_out[:, :, column]),
         )
         for column in columns
     )
-    table = in_given_order(measured.filter(pl.col("mean").is_finite()), "metric")
+    table, caption = _drawable(measured, ["candidate"])
     if type == "performance":
-        return _over_iterations(table.with_columns(x=grid[ITERATION].gather(table["candidate"])))
+        return _over_iterations(table.with_columns(x=grid[ITERATION].gather(table["candidate"]))) + caption
+    return _against_parameters(results, table) + caption
+
+
+def _drawable(measured: pl.DataFrame, candidate: list[str]) -> tuple[pl.DataFrame, list[Any]]:
+    """A mean over fewer resamples is not comparable, so it is left out, with a caption that says so."""
+    import plotnine as p9
+
+    table = measured.filter("complete", pl.col("mean").is_finite())
+    if table.is_empty():
+        raise DataError(
+            "No candidate has a value on every resample, so there is nothing to plot. See collect_notes()."
+        )
+    count = measured.filter(~pl.col("complete")).n_unique(candidate)
+    caption = f"Not shown where a resample gave no value: {counted(count, 'candidate')}."
+    return in_given_order(table, "metric"), [p9.labs(caption=caption)] if count else []
+
+
+def _against_parameters(results: TuneResults, table: pl.DataFrame) -> "ggplot":
+    study, grid = results.study, results.study.grid
     levels = {id: values_of(grid, id).n_unique() for id in study.space}
     # The parameter with most values goes along the axis. Colours and panels take the rest, if they are few.
-    along, *others = sorted(levels, key=lambda id: (not grid.schema[id].is_numeric(), -levels[id]))
+    along, *others = sorted(levels, key=lambda id: (levels[id] == 1, not _is_number(grid, id), -levels[id]))
     others = [id for id in others if levels[id] > 1]
     is_regular = np.prod(list(levels.values()), dtype=float) <= 2 * grid.height
     fits = not others or (
@@ -66,9 +90,10 @@ def _regular(results: TuneResults, table: pl.DataFrame, along: str, others: list
 
     grid = results.study.grid[table["candidate"]]
     x, base = values_of(grid, along), _log_base(results, along)
+    is_number = _is_number(results.study.grid, along)
     panels = [f"{id} = " + _labels(values_of(grid, id)).cast(pl.String) for id in others[1:]]
     table = table.with_columns(
-        x=x if x.dtype.is_numeric() else _labels(x),
+        x=x if is_number else _labels(x),
         line=_labels(values_of(grid, others[0])) if others else pl.lit(""),
         panel=pl.concat_str(panels, separator="\n") if panels else pl.lit(""),
     )
@@ -78,14 +103,16 @@ def _regular(results: TuneResults, table: pl.DataFrame, along: str, others: list
             in_given_order(table, "panel"),
             p9.aes("x", "mean", group="line", **({"color": "line"} if others else {})),
         )
-        + ([p9.geom_line(**color)] if x.dtype.is_numeric() and x.n_unique() > 1 else [])
+        + ([p9.geom_line(**color)] if is_number and x.n_unique() > 1 else [])
         + p9.geom_point(**color)
         + p9.facet_grid("metric", "panel" if panels else None, scales="free_y")
         + ([] if base is None else [p9.scale_x_continuous(trans="log2" if base == 2 else "log10")])
         + p9.labs(x=along, y="Mean over the resamples", color=others[0] if others else "")
         + color_scale(table["line"].n_unique())
     )
-    return plot + _theme()
+    size = _figure_size(table, table["panel"].n_unique())
+    slanted: list[Any] = [] if is_number else [p9.theme(axis_text_x=p9.element_text(rotation=30, ha="right"))]
+    return plot + _theme() + size + slanted
 
 
 def _marginals(results: TuneResults, table: pl.DataFrame) -> "ggplot":
@@ -93,7 +120,7 @@ def _marginals(results: TuneResults, table: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
     grid, parts = results.study.grid[table["candidate"]], []
-    numeric = [id for id in results.study.space if grid.schema[id].is_numeric()]
+    numeric = [id for id in results.study.space if _is_number(results.study.grid, id)]
     others = [id for id in results.study.space if id not in numeric]
     if not numeric:
         return _regular(results, table, others[0], others[1:2])
@@ -113,6 +140,7 @@ def _marginals(results: TuneResults, table: pl.DataFrame) -> "ggplot":
         + p9.labs(x="", y="Mean over the resamples", color=others[0] if others else "")
         + (color_scale(table["kind"].n_unique()) if others else [])
         + _theme()
+        + _figure_size(table, len(numeric))
     )
 
 
@@ -137,15 +165,25 @@ def plot_set(
     if id is not None:
         return plot_results(workflows.extract_workflow_set_result(id), metric=metric)
     metrics = workflows.extract_workflow_set_result(workflows.wflow_id[0]).study.scoring.metrics
-    names = [metrics.members[column].name for column in _columns(metrics, metric)]
-    ranked = workflows.rank_results(
-        rank_metric or (None if metric is None else names[0]), select_best=select_best
+    labels = [metrics.members[column].label for column in _columns(metrics, metric)]
+    rank_metric = rank_metric or (None if metric is None else labels[0])
+    ranked = workflows.rank_results(rank_metric, select_best=select_best)
+    label = pl.col(".metric")
+    if ".by" in ranked:
+        label = pl.coalesce(pl.format("{} ({})", ".metric", ".by"), label)
+    with without_warnings():  # rank_results has given them
+        ranking = ranking_of(workflows.results, rank_metric)
+    measured = (
+        ranked.join(ranking, ["wflow_id", CONFIG], maintain_order="left")
+        .with_columns(metric=label.cast(pl.Enum(labels), strict=False), margin="std_err", x="rank")
+        .drop_nulls("metric")
+        .sort("metric", maintain_order=True)
     )
-    table = ranked.filter(pl.col(".metric").is_in(names), pl.col("mean").is_finite()).with_columns(
-        metric=pl.col(".metric").cast(pl.Enum(list(dict.fromkeys(names)))), margin="std_err", x="rank"
-    )
+    table, caption = _drawable(measured.cast({"metric": pl.String}), ["wflow_id", CONFIG])
     by = "wflow_id" if len(workflows) <= _MOST_COLORS else "model"
-    plot = _with_margins(in_given_order(table, by), {"color": by}) + color_scale(table[by].n_unique())
+    plot = (
+        _with_margins(in_given_order(table, by), {"color": by}) + color_scale(table[by].n_unique()) + caption
+    )
     if table["rank"].n_unique() > table["wflow_id"].n_unique():
         return plot + p9.labs(x="Rank", color="")
     ranks, ids = zip(*table.select("rank", "wflow_id").unique(maintain_order=True).rows(), strict=True)
@@ -155,7 +193,7 @@ def plot_set(
         + p9.coord_flip()
         + p9.facet_wrap("metric", nrow=1, scales="free_x")
         + p9.labs(x="")
-        + p9.theme(legend_position="none", figure_size=(7.5, max(3, 1.2 + 0.2 * len(ids))))
+        + p9.theme(legend_position="none", figure_size=(7.5, np.clip(1.2 + 0.2 * len(ids), 3, _MOST_INCHES)))
     )
 
 
@@ -207,31 +245,45 @@ def _with_margins(table: pl.DataFrame, color: dict[str, str]) -> "ggplot":
 
     margin = _STANDARD_ERRORS * pl.col("margin").fill_nan(None)
     fixed: dict[str, Any] = {} if color else {"color": BLUE}
+    has_margins = table.select(margin.count()).item() > 0
     return (
         p9.ggplot(
             table.with_columns(low=pl.col("mean") - margin, high=pl.col("mean") + margin),
             p9.aes("x", "mean", **color),
         )
-        + (
-            [p9.geom_linerange(p9.aes(ymin="low", ymax="high"), na_rm=True, **fixed)]
-            if table.select(margin.count()).item()
-            else []
-        )
+        + ([p9.geom_linerange(p9.aes(ymin="low", ymax="high"), na_rm=True, **fixed)] if has_margins else [])
         + p9.geom_point(**fixed)
         + p9.facet_wrap("metric", ncol=1, scales="free_y")
-        + p9.labs(y=f"Mean, with {_STANDARD_ERRORS} standard errors")
+        + p9.labs(y=f"Mean, with {_STANDARD_ERRORS} standard errors" if has_margins else "Estimate")
         + _theme()
     )
 
 
 def _columns(metrics: MetricSet, chosen: MetricNames) -> list[int]:
     names = metrics.metrics if chosen is None else [chosen] if isinstance(chosen, str | Metric) else chosen
-    return [metric_column(metrics, name) for name in names]
+    check_type("metric", names, Sequence, "a metric, its name, or a list of those")
+    if not names:
+        raise ArgumentError("`metric` is empty.")
+    return list(dict.fromkeys(metric_column(metrics, name) for name in names))
+
+
+def _is_number(grid: pl.DataFrame, id: str) -> bool:
+    """A null stands for the engine's default, which has no place on an axis."""
+    return grid.schema[id].is_numeric() and not values_of(grid, id).null_count()
 
 
 def _log_base(results: TuneResults, id: str) -> float | None:
-    values, parameter = values_of(results.study.grid, id), results.study.space[id]
-    return parameter.log_base if parameter and values.dtype.is_numeric() and (values > 0).all() else None
+    grid, parameter = results.study.grid, results.study.space[id]
+    return (
+        parameter.log_base if parameter and _is_number(grid, id) and (values_of(grid, id) > 0).all() else None
+    )
+
+
+def _figure_size(table: pl.DataFrame, columns: int) -> list[Any]:
+    import plotnine as p9
+
+    width, height = 1 + 1.8 * columns, 1 + 1.3 * table["metric"].n_unique()
+    return [p9.theme(figure_size=(np.clip(width, 6.4, _MOST_INCHES), np.clip(height, 4.8, _MOST_INCHES)))]
 
 
 def _labels(values: pl.Series) -> pl.Series:

@@ -1,6 +1,6 @@
 """The last fit: to all the training rows, scored once on the test rows."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import attrs
 import numpy as np
@@ -49,16 +49,25 @@ class LastFit(TuneResults):
 
     def augment(self, *, parameters: Values = None) -> pl.DataFrame:
         """The test rows, with their predictions in front."""
-        return in_front(
-            self, self.collect_predictions(parameters=parameters).drop("id"), self.resamples[0].testing()
+        self.positions_of(parameters)
+        if (predictions := self.trials[0][0].predictions) is None:
+            raise self._failure()
+        return in_front(self, predictions, self.resamples[0].testing())
+
+    def fit_best(self, *args: Any, **options: Any) -> NoReturn:
+        """Refused, since it would train on the test rows."""
+        raise ArgumentError(
+            "Test rows must neither choose a model nor train it. Use extract_workflow() on the last fit, "
+            "or fit_best() on the results of resampling."
         )
 
     def extract_workflow(self) -> WorkflowFit:  # type: ignore[override]
         """The fitted workflow."""
-        if (fit := (trial := self.trials[0][0]).fit) is None:
-            raise DataError(f"The fit failed: {trial.notes[-1].note}")
-        source = TrainingSource.of(self.training, fit.workflow)
-        return attrs.evolve(fit, model=attrs.evolve(fit.model, source=source))
+        if (fit := self.trials[0][0].fit) is None:
+            raise self._failure()
+        workflow = self.study.workflow.without_rows()  # as the user wrote it
+        model = attrs.evolve(fit.model, source=TrainingSource.of(self.training, fit.workflow))
+        return attrs.evolve(fit, workflow=workflow, model=model)
 
     def extract_recipe(self, **options: Any) -> FittedRecipe:
         """As for the fitted workflow."""
@@ -84,6 +93,9 @@ class LastFit(TuneResults):
     def extract_tailor(self) -> FittedTailor:
         """As for the fitted workflow."""
         return self.extract_workflow().extract_tailor()
+
+    def _failure(self) -> DataError:
+        return DataError(f"The fit failed: {self.trials[0][0].notes[-1].note}")
 
 
 @attrs.frozen(eq=False)

@@ -1,10 +1,10 @@
 """Resampling a workflow, alone or over a grid of candidates."""
 
-from numbers import Integral
+from numbers import Real
 
 import polars as pl
 
-from tidyimb.core.checks import public
+from tidyimb.core.checks import COUNT, public
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import own_stream
@@ -73,7 +73,7 @@ def tune_grid(
     [(25, 'pre0_mod2_post0')]
     """
     workflow, rows = workflow_and_rows(object, preprocessor, resamples)
-    if isinstance(grid, Integral) and not find_placeholders(workflow):
+    if isinstance(grid, Real) and not find_placeholders(workflow):
         warn("No argument is marked tune(), so there is one candidate. fit_resamples() does that.")
     return _run(workflow, read_resamples(rows), grid, param_info, metrics, control, seed)
 
@@ -105,8 +105,11 @@ def grid_study(
     stages: Stages = UNSHARED,
 ) -> Study:
     frame = resamples.training
-    if isinstance(grid, Integral | pl.DataFrame):
-        check_trials(len(grid) if isinstance(grid, pl.DataFrame) else int(grid), len(resamples))
+    if isinstance(grid, Real):  # before a grid of that size is made
+        COUNT.check("grid", grid)
+        check_trials(int(grid), len(resamples))
+    elif isinstance(grid, pl.DataFrame):
+        check_trials(grid.height, len(resamples))
     space, table = read_grid(workflow, grid, param_info, frame)
     check_trials(table.height, len(resamples))
     return Study.of(workflow, space, table, frame, metrics, read_control(control), stages)

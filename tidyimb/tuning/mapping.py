@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import attrs
 
-from tidyimb.core.checks import FLAG, OneOf, check_keywords
+from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type
 from tidyimb.core.errors import ArgumentError, blaming, collected_warnings, warn
 from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import own_stream, stream_for
@@ -42,6 +42,7 @@ def run_each(
     verbose: bool,
     seed: int | None,
 ) -> dict[str, TuneResults]:
+    check_type("fn", fn, str, 'a name such as "tune_grid", followed by resamples=')
     OneOf(*OPTIONS).check("fn", fn)
     FLAG.check("verbose", verbose)
     check_keywords(f"workflow_map({fn!r})", options, OPTIONS[fn])

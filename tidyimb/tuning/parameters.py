@@ -1,14 +1,14 @@
 """The parameters of a specification, and the candidates that a grid makes of them."""
 
-from collections.abc import Mapping
-from numbers import Integral
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.checks import check_type, public
+from tidyimb.core.checks import COUNT, check_type, public
 from tidyimb.core.errors import ArgumentError, warn, without_warnings
 from tidyimb.core.placeholders import fill_placeholders, filled, find_placeholders
 from tidyimb.core.stages import UNSHARED
@@ -21,16 +21,21 @@ from tidyimb.models.problem import ModelInput
 from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import numbered
+from tidyimb.tuning.outcome import only_affects_training
 from tidyimb.workflows.workflow import Workflow
 
+if TYPE_CHECKING:
+    from tidyimb.tuning.results import TuneResults
+
 CONFIG, ITERATION = ".config", ".iter"
+_STATISTICS = (".metric", ".by", ".estimator", "mean", "n", "std_err")
 _RESULT_COLUMNS = ("id", "id2", "mean", "n", "std_err", "location", "type", "note")
 
 Grid: TypeAlias = "int | AnyFrame"
 
 
 @public
-def extract_parameter_set_dials(x: Tunable) -> ParameterSet:
+def extract_parameter_set_dials(x: "Tunable | TuneResults") -> ParameterSet:
     """The arguments marked `tune()` in a workflow, model, recipe or tailor, with their default ranges.
 
     >>> ti.workflow(ti.recipe("y ~ .").step_smote(over_ratio=ti.tune()), ti.rand_forest(min_n=ti.tune())
@@ -40,7 +45,9 @@ def extract_parameter_set_dials(x: Tunable) -> ParameterSet:
     min_n       whole  linear  [2, 40]
     over_ratio  real   linear  [0.8, 1.2]
     """
-    check_type("x", x, Tunable, "a workflow, a model, a recipe or a tailor")
+    if not isinstance(x, Tunable) and hasattr(x, "study"):
+        return x.extract_parameter_set_dials()
+    check_type("x", x, Tunable, "a workflow, a model, a recipe, a tailor or the results of tuning")
     if not isinstance(x, Workflow):
         return parameter_set_of(x)
     parts = _parts(x)
@@ -73,7 +80,12 @@ def search_space(workflow: Workflow, param_info: ParameterSet | None, frame: pl.
     if not space.unknown:
         return space
     middle = {id: p.finalize(frame).from_unit(0.5)[0] for id, p in space.items() if p is not None}
-    example = fill_placeholders(workflow, middle)
+    example = attrs.evolve(fill_placeholders(workflow, middle), weight_scheme=None)
+    counts_rows = any(p is not None and p.counts == "rows" and not p.is_known for p in space.values())
+    if isinstance(recipe := example.preprocessor, Recipe) and not counts_rows:
+        # A sampler might fail with these values, and yet work for other candidates.
+        steps = tuple(step for step in recipe.steps if not only_affects_training(step))
+        example = attrs.evolve(example, preprocessor=attrs.evolve(recipe, steps=steps))
     model, formula = example.extract_spec_parsnip(), example.formula
     with without_warnings():  # each fit gives them again
         _, rows = example.preprocess(frame, UNSHARED)
@@ -100,12 +112,19 @@ def read_grid(
 ) -> tuple[ParameterSet, pl.DataFrame]:
     """The parameters, and a row for each candidate, with its `.config`."""
     space = _with_ranges(workflow, param_info)
-    if isinstance(grid, Integral) and not isinstance(grid, bool):
-        if not space:
-            return space, with_configs(workflow, pl.DataFrame(height=1))
-        space = search_space(workflow, param_info, frame)
-        return space, with_configs(workflow, grid_space_filling(space, size=int(grid)))
-    if isinstance(grid, Mapping):
+    if not isinstance(grid, Real):
+        return space, with_configs(workflow, _candidates_in(grid, space))
+    COUNT.check("grid", grid)
+    if not space:
+        return space, with_configs(workflow, pl.DataFrame(height=1))
+    space = search_space(workflow, param_info, frame)
+    return space, with_configs(workflow, grid_space_filling(space, size=int(grid)))
+
+
+def _candidates_in(grid: object, space: ParameterSet) -> pl.DataFrame:
+    if isinstance(grid, ParameterSet):
+        raise ArgumentError("`grid` must be a size or a frame. Pass ranges as `param_info`.")
+    if grid is None or isinstance(grid, Mapping | Sequence):
         raise ArgumentError(
             "`grid` must be a size or a frame. To cross lists of values, use expand_grid(**lists)."
         )
@@ -118,10 +137,33 @@ def read_grid(
         raise ArgumentError(f"The grid has no column for {listing(missing)}, which is marked tune().")
     if table.is_empty():
         raise ArgumentError("The grid has no rows.")
+    if objects := [name for name, dtype in table.schema.items() if dtype == pl.Object]:
+        raise ArgumentError(
+            f"The grid holds Python objects in {listing(objects)}. Tune their arguments instead, as in "
+            "focal_loss(gamma=tune()), or compare them in a workflow_set()."
+        )
     distinct = pick(table, space).unique(maintain_order=True)
     if distinct.height < table.height:
         warn(f"The grid repeats {counted(table.height - distinct.height, 'row')}. Each is tried once.")
-    return space, with_configs(workflow, distinct)
+    return distinct
+
+
+def read_values(parameters: object) -> list[dict[str, Any]]:
+    """The rows of a mapping or a frame, without any statistics from `show_best`, and with lists as a grid has them."""
+    if isinstance(parameters, Mapping):
+        rows = [parameters]
+    elif hasattr(parameters, "columns"):
+        rows = list(as_frame(parameters, "parameters").rows(named=True))
+    else:
+        raise ArgumentError("`parameters` must be a mapping or a frame, such as select_best() gives.")
+    return [
+        {
+            id: list(value) if isinstance(value, tuple) else value
+            for id, value in row.items()
+            if id not in _STATISTICS
+        }
+        for row in rows
+    ]
 
 
 def with_configs(workflow: Workflow, grid: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """The predictions that a run has saved."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
@@ -36,25 +36,23 @@ def collect_predictions(
     FLAG.check("summarize", summarize)
     positions = self.positions_of(parameters)
     if summarize:
-        parts = [(0, position, _averaged(self, position)) for position in positions]
+        parts = {(0, each): part for each in positions if (part := _averaged(self, each)) is not None}
     else:
-        parts = sorted(
-            (fold, position, part) for position in positions for fold, part in _saved(self, position)
-        )
-    if not (parts := [(fold, position, part) for fold, position, part in parts if part is not None]):
+        parts = {(fold, each): part for each in positions for fold, part in _saved(self, each)}
+    if not parts:
         raise DataError("These candidates failed on every resample. See collect_notes().")
-    table = pl.concat([part for *_, part in parts if part is not None], how="vertical_relaxed")
-    heights = [part.height for *_, part in parts if part is not None]
-    folds, candidates = (np.repeat([each[place] for each in parts], heights) for place in (0, 1))
-    labels = self.labelled(pl.DataFrame(), candidates)
+    table = pl.concat(parts.values(), how="vertical_relaxed")
+    folds, candidates = np.repeat(list(parts), [part.height for part in parts.values()], axis=0).T
     ids = [] if summarize else self.resamples.ids[folds].get_columns()
-    predicted = _predicted(self, table)
-    others = [column for column in table if column.name not in predicted]
-    if clashes := [
-        column.name for column in others if column.name in (*self.resamples.ids.columns, *labels.columns)
-    ]:
+    labels = self.labelled(pl.DataFrame(), candidates)
+    refuse_clashes(table, [column.name for column in (*ids, *labels)])
+    columns, predicted = table.get_columns(), len(_predicted(self, table))
+    return pl.DataFrame([*columns[:predicted], *ids, *columns[predicted:], *labels])
+
+
+def refuse_clashes(table: pl.DataFrame, added: Iterable[str]) -> None:
+    if clashes := [name for name in added if name in table]:
         raise DataError(f"The column {listing(clashes)} would clash with one of the results. Rename it.")
-    return pl.DataFrame([*pick(table, predicted), *ids, *others, *labels])
 
 
 def augment(self: "TuneResults", *, parameters: Values = None) -> pl.DataFrame:
@@ -64,7 +62,7 @@ def augment(self: "TuneResults", *, parameters: Values = None) -> pl.DataFrame:
     if (averaged := _averaged(self, _only_position(self, chosen))) is None:
         raise DataError("This candidate failed on every resample. See collect_notes().")
     if unassessed := data.height - averaged.height:
-        warn(f"{counted(unassessed, 'row')} were never assessed, and have null predictions.")
+        warn(f"Predictions are null for {counted(unassessed, 'row')} that no resample has scored.")
     every_row = pl.DataFrame({ROW: np.arange(data.height)}).join(averaged, ROW, "left", maintain_order="left")
     return in_front(self, every_row.drop(ROW), data)
 

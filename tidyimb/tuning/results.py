@@ -1,6 +1,6 @@
 """What a run has measured, as tidy tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,7 +19,7 @@ from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.metrics.metric import plan_columns
 from tidyimb.splits.resamples import APPARENT, Resamples
 from tidyimb.tuning import predictions, selection
-from tidyimb.tuning.parameters import CONFIG, ITERATION
+from tidyimb.tuning.parameters import CONFIG, ITERATION, read_values
 from tidyimb.tuning.run import Trials
 from tidyimb.tuning.study import Study
 from tidyimb.workflows.workflow import Workflow
@@ -61,9 +61,9 @@ class TuneResults(Titled):
             order = np.argsort(self._metrics[".metric"].to_list(), kind="stable")
             candidate, metric = np.indices(self.mean.shape).reshape(2, -1)
             return self.summary(candidate, order[metric])
-        fold, candidate, metric = np.indices(self.estimates.shape).reshape(3, -1)
+        candidate, fold, metric = np.indices(self.estimates.swapaxes(0, 1).shape).reshape(3, -1)
         values = self._metrics[metric].hstack(
-            [pl.Series(".estimate", self.estimates.ravel(), nan_to_null=True)]
+            [pl.Series(".estimate", self.estimates[fold, candidate, metric], nan_to_null=True)]
         )
         return self.labelled(values, candidate, fold)
 
@@ -153,21 +153,19 @@ class TuneResults(Titled):
         labels = [name for name in (CONFIG, ITERATION) if name in grid]
         return pl.DataFrame([*ids, *pick(grid, self.study.space), *table, *pick(grid, labels)])
 
-    def positions_of(self, parameters: Mapping[str, Any] | pl.DataFrame | None) -> Sequence[int]:
+    def positions_of(self, parameters: predictions.Values) -> Sequence[int]:
         """The candidates that have these values, or those of any row of a frame."""
         grid = self.study.grid
         if parameters is None:
             return range(grid.height)
-        if not isinstance(parameters, Mapping | pl.DataFrame):
-            raise ArgumentError("`parameters` must be a mapping or a frame, such as select_best() gives.")
-        wanted = [parameters] if isinstance(parameters, Mapping) else parameters.rows(named=True)
+        wanted = read_values(parameters)
         for name in (name for row in wanted for name in row):
-            if name not in grid and name not in (".metric", ".by", ".estimator", "mean", "n", "std_err"):
+            if name not in grid:
                 raise ArgumentError(f"No parameter has the id {name!r}. {suggestion(name, grid.columns)}")
         positions = [
             position
             for position, row in enumerate(grid.iter_rows(named=True))
-            if any(all(row.get(name, value) == value for name, value in each.items()) for each in wanted)
+            if any(all(row[name] == value for name, value in each.items()) for each in wanted)
         ]
         if not positions:
             raise ArgumentError(f"No candidate has the values {listing(wanted, 2)}.")
@@ -182,10 +180,12 @@ class TuneResults(Titled):
         return plan_columns(list(zip(members, estimators, strict=True)))
 
     def _wide(self, summarize: bool) -> pl.DataFrame:
-        values = self.mean if summarize else self.estimates.reshape(-1, self.estimates.shape[-1])
-        fold, candidate = np.divmod(np.arange(len(values)), self.study.grid.height)
+        values = self.mean if summarize else np.vstack(list(self.estimates.swapaxes(0, 1)))
+        candidate, fold = np.divmod(np.arange(len(values)), 1 if summarize else len(self.resamples))
         labels = self.labelled(pl.DataFrame(), candidate, None if summarize else fold)
         names = [metric.label for metric in self.study.scoring.metrics.members]
+        if clashes := [name for name in names if name in labels]:
+            raise ArgumentError(f'The id {listing(clashes)} is also the name of a metric. Use type="long".')
         return labels.hstack(
             sorted(pl.DataFrame(values, names, orient="row").fill_nan(None), key=lambda s: s.name)
         )

@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import attrs
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints
-from tidyimb.core.checks import COUNT, FLAG, POSITIVE, OneOf
+from tidyimb.core.checks import COUNT, FLAG, POSITIVE, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, pick
+from tidyimb.data.outcome import EventChoice
 from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.splits.raw import RawRows
-from tidyimb.tuning.parameters import CONFIG
+from tidyimb.tuning.parameters import CONFIG, read_values
 from tidyimb.workflows.fitted import WorkflowFit
 
 if TYPE_CHECKING:
@@ -73,18 +75,19 @@ def fit_best(
     FLAG.check("add_validation_set", add_validation_set)
     if metric is not None and parameters is not None:
         raise ArgumentError("Pass `metric` or `parameters`, not both.")
-    workflow = self.study.workflow.finalize_workflow(
-        self.select_best(metric) if parameters is None else parameters
-    )
-    frame, groups = (
-        self.resamples.data if add_validation_set else self.resamples.training,
-        self.resamples[0].groups,
-    )
+    if len(rows := read_values(self.select_best(metric) if parameters is None else parameters)) != 1:
+        raise ArgumentError(f"`parameters` must have one row, not {len(rows):,}.")
+    workflow = self.study.workflow.finalize_workflow(rows[0])
+    if self.event is not None:  # with more rows, the other class might be the rarer
+        workflow = attrs.evolve(workflow, event_choice=EventChoice(self.event))
+    frame = self.resamples.data if add_validation_set else self.resamples.training
+    groups = self.resamples[0].groups
     return workflow.fit_rows(RawRows(frame, None if groups is None else groups[: frame.height], frame))
 
 
 def metric_column(metrics: MetricSet, metric: MetricName) -> int:
     """The position of a metric among the estimates."""
+    check_type("metric", metric, (str, Metric, type(None)), 'one metric, or a name such as "roc_auc"')
     labels = [member.label for member in metrics.members]
     if metric is None:
         metric, *others = metrics.metrics
@@ -134,14 +137,18 @@ def _simplest(
     results: "TuneResults", allowed: Bools, simplest_first: tuple[str | pl.Expr, ...]
 ) -> pl.DataFrame:
     ids = list(results.study.space)
+    if not ids:
+        raise ArgumentError("Nothing was tuned, so no candidate is simpler than another.")
     if not simplest_first:
-        raise ArgumentError(
-            f'Name the parameters that make a model complex, as in "{next(iter(ids), "trees")}".'
-        )
+        raise ArgumentError(f'Name the parameters that make a model complex, as in "{ids[0]}".')
     keys, descending = [], []
     for key in simplest_first:
         descending.append(isinstance(key, str) and key not in ids and key.startswith("-"))
-        if not isinstance(key, pl.Expr):
+        if isinstance(key, pl.Expr):
+            for name in key.meta.root_names():
+                OneOf(*ids).check("simplest_first", name)
+        else:
+            check_type("simplest_first", key, str, "ids or Polars expressions, as separate arguments")
             OneOf(*ids).check("simplest_first", name := key[1:] if descending[-1] else key)
             key = col(name)
         keys.append(key)

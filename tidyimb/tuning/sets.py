@@ -1,11 +1,10 @@
 """Many workflows, run on the same rows and ranked."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
-import numpy as np
 import polars as pl
 
 from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type, public, public_methods
@@ -18,11 +17,12 @@ from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.recipe import Recipe
-from tidyimb.tuning.final import LastFit
 from tidyimb.tuning.mapping import OPTIONS, Function, run_each
 from tidyimb.tuning.parameters import CONFIG, ITERATION
+from tidyimb.tuning.predictions import refuse_clashes
+from tidyimb.tuning.ranking import ranking_of
 from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.selection import MetricName, metric_column, rank_candidates
+from tidyimb.tuning.selection import MetricName
 from tidyimb.weights.schemes import Weights
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.workflow import Workflow, workflow
@@ -77,7 +77,7 @@ class WorkflowSet(Titled):
             best = results.select_best(metric) if select_best else None
             return results.collect_predictions(summarize=summarize, parameters=best)
 
-        return self._stacked(saved, lambda results: not np.isnan(results.estimates).all())
+        return self._stacked(saved, _has_a_fit)
 
     def collect_notes(self) -> pl.DataFrame:
         """Every workflow's errors and warnings."""
@@ -93,7 +93,7 @@ class WorkflowSet(Titled):
         A candidate that lacks a resample which another has comes after all the complete ones.
         """
         FLAG.check("select_best", select_best)
-        ranking = self._ranking(rank_metric)
+        ranking = ranking_of(self._all_results(), rank_metric)
         if select_best:
             ranking = ranking.unique("wflow_id", keep="first", maintain_order=True)
         table = self._stacked(TuneResults.collect_metrics).rename({"preproc": "preprocessor"})
@@ -105,12 +105,8 @@ class WorkflowSet(Titled):
 
     def fit_best(self, metric: MetricName = None, **options: Any) -> WorkflowFit:
         """Fit the best candidate of all, as :meth:`TuneResults.fit_best` does."""
-        id, config = self._ranking(metric).row(0)
+        id, config, _ = ranking_of(self._all_results(), metric).row(0)
         results = self.results[id]
-        if isinstance(results, LastFit):
-            raise ArgumentError(
-                "These are scores on test rows, which must not choose a model. Resample instead."
-            )
         return results.fit_best(parameters=results.study.grid.filter(pl.col(CONFIG) == config), **options)
 
     def extract_workflow(self, id: str) -> Workflow:
@@ -121,7 +117,7 @@ class WorkflowSet(Titled):
     def extract_workflow_set_result(self, id: str) -> TuneResults:
         """One workflow's results."""
         OneOf(*self.workflows).check("id", id)
-        return self._all_results()[id]
+        return self.filter(id)._all_results()[id]
 
     def extract_parameter_set_dials(self, id: str) -> ParameterSet:
         """One workflow's parameters."""
@@ -151,7 +147,13 @@ class WorkflowSet(Titled):
         return [self.workflows, self.options, self.results]
 
     def _ids(self, id: str | Sequence[str] | None) -> list[str]:
-        ids = list(self.workflows if id is None else [id] if isinstance(id, str) else id)
+        ids = list(
+            self.workflows
+            if id is None
+            else id
+            if isinstance(id, Iterable) and not isinstance(id, str)
+            else [id]
+        )
         if not ids:
             raise ArgumentError("`id` is empty.")
         for each in ids:
@@ -172,42 +174,15 @@ class WorkflowSet(Titled):
         for id, results in self._all_results().items():
             if is_wanted(results):
                 with blaming(id):
-                    table = table_of(results).drop(
-                        pl.selectors.by_name(results.study.space), ITERATION, strict=False
-                    )
-                preproc, model = _kinds(self.workflows[id])
-                labels = {
-                    "wflow_id": pl.lit(id),
-                    CONFIG: pl.col(CONFIG),
-                    "preproc": pl.lit(preproc),
-                    "model": pl.lit(model),
-                }
-                tables.append(table.select(**labels).hstack(table.drop(CONFIG)))
+                    tables.append(_labelled(table_of(results), id, results))
+        if not tables:
+            raise DataError("Every fit of these workflows failed. See collect_notes().")
+        # Enums join only if their levels agree, which they do not for other outcomes or events.
+        dtypes = {(name, dtype) for table in tables for name, dtype in table.schema.items()}
+        names = [name for name, _ in dtypes]
+        as_text = pl.selectors.by_name({name for name in names if names.count(name) > 1}, require_all=False)
+        tables = [table.cast({as_text & pl.selectors.enum(): pl.String}) for table in tables]
         return pl.concat(tables, how="diagonal_relaxed")
-
-    def _ranking(self, metric: MetricName) -> pl.DataFrame:
-        """The `wflow_id` and `.config` of every candidate, the best first."""
-        first, *_ = (results := self._all_results()).values()
-        chosen = first.study.scoring.metrics.members[metric_column(first.study.scoring.metrics, metric)]
-        estimates = []
-        for id, each in results.items():
-            if (
-                each.study.scoring.outcome.name != first.study.scoring.outcome.name
-                or each.event != first.event
-            ):
-                raise DataError(
-                    f"{id!r} has another outcome or event than the first workflow, so they cannot be ranked."
-                )
-            if not each.resamples.equals(first.resamples):
-                raise DataError(
-                    f"{id!r} was run on other resamples than the first workflow, so they cannot be ranked."
-                )
-            with blaming(id):
-                estimates.append(each.held_out[:, :, metric_column(each.study.scoring.metrics, chosen)])
-        names = pl.concat(
-            each.study.grid.select(pl.lit(id).alias("wflow_id"), CONFIG) for id, each in results.items()
-        )
-        return names[rank_candidates(np.hstack(estimates), chosen)[0]]
 
     def heading(self) -> str:
         return f"A set of {counted(len(self), 'workflow')}"
@@ -269,6 +244,11 @@ def as_workflow_set(
     members = named(
         "workflows", {**(workflows or {}), **by_id}, (Workflow, TuneResults), "workflows or their results"
     )
+    for id, each in members.items():
+        if isinstance(each, Workflow):
+            with blaming(id):
+                each.extract_spec_parsnip()
+                each.extract_preprocessor()
     results = {id: each for id, each in members.items() if isinstance(each, TuneResults)}
     unfitted = {
         id: each.study.workflow if isinstance(each, TuneResults) else each for id, each in members.items()
@@ -301,6 +281,19 @@ def named(
         name if kinds.count(name) == 1 else f"{name}_{position}": item
         for position, (name, item) in enumerate(zip(kinds, items, strict=True), 1)
     }
+
+
+def _labelled(table: pl.DataFrame, id: str, results: TuneResults) -> pl.DataFrame:
+    """One workflow's table, with its id and kinds instead of its parameters."""
+    rest = table.drop(pl.selectors.by_name(results.study.space), CONFIG, ITERATION, strict=False)
+    preproc, model = _kinds(results.study.workflow)
+    labels = table.select(pl.lit(id).alias("wflow_id"), CONFIG, preproc=pl.lit(preproc), model=pl.lit(model))
+    refuse_clashes(rest, labels.columns)
+    return labels.hstack(rest)
+
+
+def _has_a_fit(results: TuneResults) -> bool:
+    return any(trial.estimates is not None for trials in results.trials for trial in trials)
 
 
 def _preprocessor_kind(preprocessor: object) -> str:

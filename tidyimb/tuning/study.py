@@ -132,10 +132,14 @@ def workflow_and_rows(object: object, preprocessor: object, rows: object) -> tup
     check_type("object", object, (Workflow, ModelSpec), "a workflow or a model that has not been fitted")
     if isinstance(object, ModelSpec):
         if not isinstance(preprocessor, Recipe | str):
-            raise ArgumentError('A model needs a recipe or a formula such as "y ~ ." as the next argument.')
+            raise ArgumentError(
+                'A model needs a formula such as "y ~ .", or a recipe that has not been prepped, as the next argument.'
+            )
         return new_workflow(preprocessor, object), rows
     assert isinstance(object, Workflow)
     if preprocessor is not None and (rows is not None or isinstance(preprocessor, Recipe | str)):
-        raise ArgumentError("A workflow has its own preprocessor. Pass only its rows by position.")
+        raise ArgumentError(
+            "A workflow has its own preprocessor. Pass only its rows by position, and the rest by name, as in metrics=."
+        )
     object.extract_spec_parsnip()
     return object, preprocessor if rows is None else rows

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.tuning_methods import Resampled
 from tidyimb.core.verbs import applicable
 from tidyimb.tuning.results import TuneResults
 from tidyimb.tuning.sets import WorkflowSet
@@ -13,8 +15,17 @@ Result = TypeVar("Result")
 def _verb(method: Callable[..., Result]) -> Callable[..., Result]:
     """It calls the method of this name on whatever it is given, since results, sets and comparisons share names."""
     name = method.__name__
+    source = (
+        "what fit_resamples() or tune_grid() returns" if hasattr(TuneResults, name) else "a workflow_set()"
+    )
 
     def verb(x: object, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(x, Resampled):
+            raise ArgumentError(f"{name}() needs {source}, not a {type(x).__name__}.")
+        if isinstance(x, WorkflowSet) and not hasattr(x, name):
+            raise ArgumentError(
+                f"{name}() is for one workflow. Use rank_results() or extract_workflow_set_result()."
+            )
         return getattr(applicable(x, name), name)(*args, **kwargs)
 
     verb.__name__ = verb.__qualname__ = name
