@@ -213,6 +213,7 @@ from .tuning.verbs import (
     workflow_map,
 )
 from .weights.schemes import balanced_weights, effective_number_weights, inverse_frequency_weights
+from .workflows.as_sklearn import as_sklearn
 from .workflows.fitted import (
     WorkflowFit,
     extract_fit_engine,
@@ -279,6 +280,7 @@ __all__ = [
     "all_outcomes",
     "all_predictors",
     "analysis",
+    "as_sklearn",
     "as_workflow_set",
     "assessment",
     "augment",

@@ -31,7 +31,8 @@ class Name:
     name: str
 
     def __str__(self) -> str:
-        return self.name if re.fullmatch(_PLAIN_NAME, self.name) else f"`{self.name}`"
+        escaped = re.sub(r"([`\\])", r"\\\1", self.name)
+        return self.name if re.fullmatch(_PLAIN_NAME, self.name) and self.name != "." else f"`{escaped}`"
 
 
 @attrs.frozen
