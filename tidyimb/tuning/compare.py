@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+import polars as pl
+
 from tidyimb.core.checks import OPEN_PROPORTION, check_type, public
 from tidyimb.core.errors import ArgumentError, blaming, without_warnings
 from tidyimb.core.random import own_stream
@@ -30,6 +32,7 @@ from tidyimb.tuning.study import Metrics, as_metric_set
 from tidyimb.workflows.workflow import workflow
 
 _METRICS = metric_set(average_precision, roc_auc, brier_class, f_meas, precision, recall)
+_MOST_NUMBERED_CLASSES = 10
 _THRESHOLD_FOLDS = 3  # so a comparison costs three times what plain resampling does
 
 
@@ -76,11 +79,15 @@ def compare_strategies(
         recipes = imbalance_strategies(recipe, strategies)
         if len(recipes) == 1:
             raise ArgumentError(f"`strategies` needs one besides {UNTREATED!r}.")
-        probe = workflow(recipe, null_model(), event=event, event_level=event_level)
+        probe = workflow(recipe, null_model("classification"), event=event, event_level=event_level)
         refuse_tuning(probe, "Give them values with finalize_recipe().")
         with without_warnings():  # the run gives them
             outcome = outcome_of(probe, resamples.training, UNSHARED)
-        if not isinstance(outcome, Classes):
+        assert isinstance(outcome, Classes)
+        if (
+            len(outcome.levels) > _MOST_NUMBERED_CLASSES
+            and resamples.data.schema.get(outcome.name, pl.String).is_numeric()
+        ):
             raise ArgumentError(f"Imbalance is a matter of classes, but {outcome.name!r} is an amount.")
 
         post, goal = _read_threshold(threshold, outcome)
@@ -91,7 +98,13 @@ def compare_strategies(
         specs = named("models", _default_models(outcome) if models is None else models, ModelSpec, "models")
         cells = {f"{model}, {strategy}": (model, strategy) for model in specs for strategy in recipes}
         workflows = {
-            id: workflow(recipes[strategy], specs[model], post, event=event, event_level=event_level)
+            id: workflow(
+                recipes[strategy],
+                specs[model].set_mode("classification"),
+                post,
+                event=event,
+                event_level=event_level,
+            )
             for id, (model, strategy) in cells.items()
         }
         for id, each in workflows.items():
