@@ -145,6 +145,7 @@ from .models.null import null_model
 from .models.spec import ModelSpec
 from .models.svm import svm_linear, svm_poly, svm_rbf
 from .models.trees import bag_tree, decision_tree
+from .persist import load, save
 from .plots.calibration import cal_plot_breaks, cal_plot_windowed
 from .plots.importance import vip
 from .postprocess.tailor import FittedTailor, Tailor, tailor
@@ -399,6 +400,7 @@ __all__ = [
     "learn_rate",
     "lift_curve",
     "linear_reg",
+    "load",
     "logistic_reg",
     "loss_reduction",
     "mae",
@@ -473,6 +475,7 @@ __all__ = [
     "sample_int",
     "sample_prop",
     "sample_size",
+    "save",
     "scale_factor",
     "scale_pos_weight",
     "scan_data",

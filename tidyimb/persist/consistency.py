@@ -1,0 +1,74 @@
+"""Whether the parts of a fit suit each other, so that a bad file fails as it loads and not when it is used."""
+
+import re
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.errors import without_warnings
+from tidyimb.persist.faults import require
+from tidyimb.persist.kinds import kind_of
+
+_MAX_ISOLATION_DEPTH = 64  # it is the base-2 logarithm of a number of rows
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
+
+
+def check_part(kind: str, part: Any) -> None:
+    """What must hold before anything is tried."""
+    if kind == "engine.isolation_trees":
+        require(0 <= part.depth <= _MAX_ISOLATION_DEPTH, "an isolation tree is too deep")
+    elif kind == "recipe.expression":
+        # A subquery never works in a step, but compiling one can open the file that it names.
+        words = set(re.findall(r"\w+", _QUOTED.sub(" ", part.text).lower()))
+        require(not {"select", "from"} <= words, "an expression holds a query")
+
+
+def check_fit(fit: Any) -> None:
+    with without_warnings(), np.errstate(all="ignore"):
+        _try(fit)
+        repr(fit)
+
+
+def _try(fit: Any) -> None:
+    match kind_of(fit):
+        case "fitted_quantifier":
+            _try(fit.workflow)
+            _try(fit.correction)
+            require(fit.classes == fit.workflow.outcome, "the quantifier has other classes than its model")
+        case "fitted_workflow":
+            _try(fit.model)
+            _try(fit.tailor)
+            require(fit.tailor is None or fit.tailor.classes == fit.outcome, "the tailor has other classes")
+            fit.augment(pl.DataFrame(schema=(fit.recipe or fit.model.input.design).inputs))
+        case "fitted_recipe":
+            fit.apply(pl.DataFrame(schema=fit.inputs), [])
+        case "fitted_model":
+            _try_model(fit)
+        case "fitted_tailor":
+            even = np.full((1, len(fit.classes.levels)), 1 / len(fit.classes.levels))
+            require(fit.apply(even).shape == even.shape, "the tailor does not suit its classes")
+
+
+def _try_model(fit: Any) -> None:
+    design = fit.input.design
+    width, classes = len(design.columns), len(fit.classes)
+    _check_engine(fit.engine_fit, width, classes)
+    fit.augment(pl.DataFrame(schema=design.inputs))
+    found = fit.engine_fit.evaluate(np.zeros((1, width))).values
+    require(found.shape == ((1, classes) if classes else (1,)), "the model does not suit its outcome")
+
+
+def _check_engine(fit: Any, width: int, classes: int) -> None:
+    """Compiled code trusts these numbers, or they decide how much memory a prediction takes."""
+    match kind_of(fit):
+        case "engine.voting":
+            for member in fit.members:
+                _check_engine(member, width, classes)
+        case "engine.trees":
+            require(all(tree.n_features == width for tree in fit.trees), "a tree has the wrong columns")
+        case "engine.boosted_trees" | "engine.xgboost_forest":
+            require(fit.booster.num_features() == width, "the booster has the wrong columns")
+        case "engine.neighbors":
+            require(fit.class_count == classes, "the neighbours have the wrong classes")
+            require(0 < fit.neighbors < len(fit.points) == len(fit.y), "there are too few neighbours")

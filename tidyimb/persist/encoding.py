@@ -1,0 +1,124 @@
+"""One walk that turns a fit into JSON values, with its arrays set aside."""
+
+import math
+import re
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.errors import ArgumentError
+from tidyimb.persist import arrays, boosters, dtypes, forests, metrics
+from tidyimb.persist.fields import saved_fields
+from tidyimb.persist.kinds import full_name, kind_of
+from tidyimb.persist.limits import MAX_NESTING
+from tidyimb.persist.migrations import Record
+from tidyimb.persist.refusals import Unsavable, refuse
+
+
+class Encoder:
+    def __init__(self, *, describes: bool = True) -> None:
+        self.describes = describes  # whether a description may stand in for what predictions do not need
+        self.members: dict[str, bytes] = {}
+
+    def encode(self, fit: object) -> Any:
+        try:
+            return self.value(fit, 0)
+        except Unsavable as refusal:
+            raise ArgumentError(str(refusal)) from None
+
+    def value(self, value: Any, depth: int) -> Any:
+        if depth > MAX_NESTING:
+            raise Unsavable(f"It is nested more than {MAX_NESTING} levels deep. Simplify it.")
+        if value is None or isinstance(value, str | bool):
+            return value
+        if isinstance(value, float):
+            return float(value) if math.isfinite(value) else {"$": "float", "text": str(float(value))}
+        if isinstance(value, list | range):
+            return [self.value(item, depth + 1) for item in value]
+        if isinstance(value, Integral | np.bool_):
+            return bool(value) if isinstance(value, np.bool_) else int(value)
+        if isinstance(value, Real):
+            return self.value(float(value), depth)
+        if isinstance(value, np.ndarray):
+            if not arrays.is_plain(value):
+                return self.value(value.tolist(), depth)
+            return {"$": "array", "member": self._add(arrays.to_npy(value), "npy")}
+        members = len(self.members)
+        try:
+            return self._record(value, depth)
+        except Unsavable:
+            if not self.describes:
+                raise
+            from tidyimb.persist.descriptions import describe
+
+            if (stand_in := describe(value, can_save)) is None:
+                raise
+        while len(self.members) > members:
+            self.members.popitem()
+        return self._record(stand_in, depth)
+
+    def _record(self, value: Any, depth: int) -> Record:
+        if full_name(type(value)) == boosters.BOOSTER:
+            return {"$": "xgboost", "member": self._add(boosters.to_ubjson(value), "ubj")}
+        kind, parts = _take_apart(value)
+        record: Record = {"$": kind}
+        try:
+            for name, part in parts.items():
+                record[name] = self.value(part, depth + 1)
+        except Unsavable as refusal:
+            if kind == "recipe.trained_step":
+                refusal.args = (f"{value.step.title}() cannot be saved. {refusal}",)
+            raise
+        return record
+
+    def _add(self, content: bytes, suffix: str) -> str:
+        name = f"data/{len(self.members)}.{suffix}"
+        self.members[name] = content
+        return name
+
+
+def can_save(value: object) -> bool:
+    """Whole, with no description standing in for any part."""
+    try:
+        Encoder(describes=False).value(value, 0)
+    except Unsavable:
+        return False
+    return True
+
+
+def _take_apart(value: Any) -> tuple[str, Mapping[str, Any]]:
+    if kind := kind_of(value):
+        return kind, _fields(kind, value)
+    if isinstance(value, tuple):
+        return "tuple", {"items": list(value)}
+    if isinstance(value, Mapping):
+        return "mapping", {"keys": list(value), "values": list(value.values())}
+    if isinstance(value, forests.Forest):
+        return "forest", attrs.asdict(value, recurse=False)
+    if isinstance(value, re.Pattern):
+        return "pattern", {"text": value.pattern, "ignore_case": bool(value.flags & re.IGNORECASE)}
+    if isinstance(value, pl.DataType | type(pl.DataType)) and (dtype := dtypes.take_apart(value)):
+        return "dtype", {"name": dtype[0], "parameters": dtype[1]}
+    if isinstance(value, pl.DataFrame) and value.is_empty():
+        return "columns", {"schema": value.schema}
+    if metric := metrics.take_apart(value):
+        return "metric", metric
+    raise refuse(value)
+
+
+def _fields(kind: str, value: Any) -> dict[str, Any]:
+    if kind == "recipe":
+        value = value.without_rows()
+        if not can_save(value.role_updates):  # printing it would apply their selectors to its columns
+            value = attrs.evolve(value, data=None)
+    fields = {name: getattr(value, name) for name in saved_fields(kind)}
+    for name, suits in saved_fields(kind).items():
+        if not suits(fields[name]):
+            raise Unsavable(f"Its `{name}` has the unexpected type {type(fields[name]).__name__}.")
+    if kind == "engine.trees":
+        fields["trees"] = forests.Forest.of(value.trees)
+    return fields

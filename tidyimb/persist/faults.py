@@ -1,0 +1,31 @@
+"""How the parts of this package report a file that they cannot read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+_LONGEST_CAUSE = 200
+
+
+class Unreadable(Exception):
+    """Its text follows the name of the file."""
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+@contextmanager
+def as_damage() -> Iterator[None]:
+    """A damaged file can make a parser or a half-built fit raise anything."""
+    try:
+        yield
+    except Unreadable:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0][:_LONGEST_CAUSE].rstrip(".")
+        if type(error) is not ValueError:
+            cause = f"{type(error).__name__}: {cause}"
+        raise Unreadable(f"is damaged ({cause}). Copy or save it again.") from error

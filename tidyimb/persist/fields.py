@@ -1,0 +1,57 @@
+"""Which fields of a class are saved, and whether a value suits a field's annotation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from numbers import Real
+from types import UnionType
+from typing import Any, ForwardRef, Literal, TypeAlias, Union, get_args, get_origin
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.persist.kinds import NEVER_SAVED, class_of
+
+Test: TypeAlias = Callable[[Any], bool]
+
+_NUMBERS = (float, int, Real, np.bool_)  # arguments accept 30.0 for 30, and 1 for True
+_SEQUENCES = (list, tuple, range, np.ndarray)
+_STAND_INS: dict[Any, tuple[type, ...]] = {
+    **dict.fromkeys((float, int, bool), _NUMBERS),
+    pl.DataType: (pl.DataType, type(pl.DataType)),
+}
+
+
+@cache
+def saved_fields(kind: str) -> dict[str, Test]:
+    """Each field's name, with a test of its value."""
+    fields = attrs.fields(class_of(kind))
+    return {field.name: _test_of(field.type) for field in fields if field.name != NEVER_SAVED.get(kind)}
+
+
+def _test_of(annotation: Any) -> Test:
+    origin, parts = get_origin(annotation) or annotation, get_args(annotation)
+    if origin is Literal:
+        return lambda value: not isinstance(value, np.ndarray) and value in parts
+    if origin in (Union, UnionType):
+        tests = [_test_of(part) for part in parts]
+        return lambda value: any(test(value) for test in tests)
+    if origin is tuple and parts and parts[-1] is not ...:
+        tests = [_test_of(part) for part in parts]
+        return lambda value: (
+            isinstance(value, _SEQUENCES)
+            and len(value) == len(tests)
+            and all(test(item) for test, item in zip(tests, value, strict=True))
+        )
+    if origin in (list, tuple, Sequence):
+        item = _test_of(parts[0])
+        return lambda value: isinstance(value, _SEQUENCES) and all(map(item, value))
+    if origin in (dict, Mapping):
+        key, item = map(_test_of, parts)
+        return lambda value: (
+            isinstance(value, Mapping) and all(map(key, value)) and all(map(item, value.values()))
+        )
+    if origin is Any or isinstance(origin, str | ForwardRef) or getattr(origin, "_is_protocol", False):
+        return lambda value: True
+    accepted = _STAND_INS.get(origin, origin)
+    return lambda value: isinstance(value, accepted)

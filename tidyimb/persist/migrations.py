@@ -1,0 +1,35 @@
+"""Bringing the JSON of an older file up to date.
+
+When a saved class gains, loses or renames a field, or a field changes its meaning:
+
+1. Raise `FORMAT_VERSION`, and add to `MIGRATIONS` a function under the old version. It gets each record of the
+   old file, innermost first, and returns it as the new version would have written it::
+
+       def _add_clipping(record):
+           return record | {"clipping": True} if record["$"] == "fitted.range" else record
+
+2. Run `python -m tests.fixtures.saved.write`, which adds a folder of files in the new version. The old
+   folders never change.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+Record: TypeAlias = dict[str, Any]  # "$" names its kind
+
+FORMAT_VERSION = 1
+MIGRATIONS: dict[int, Callable[[Record], Record]] = {}
+
+
+def migrate(document: Any, version: int) -> Any:
+    for old in range(version, FORMAT_VERSION):
+        document = rewrite(document, MIGRATIONS[old])
+    return document
+
+
+def rewrite(value: Any, change: Callable[[Record], Record]) -> Any:
+    if isinstance(value, list):
+        return [rewrite(item, change) for item in value]
+    if isinstance(value, dict):
+        return change({name: rewrite(item, change) for name, item in value.items()})
+    return value
