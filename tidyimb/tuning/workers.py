@@ -1,13 +1,15 @@
 """Spreading jobs over threads, processes or a cluster."""
 
 import math
+import pickle
 import threading
 import time
+import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from importlib import import_module
-from itertools import product
-from typing import NamedTuple
+from itertools import islice, product
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -39,10 +41,7 @@ class Done(NamedTuple):
 
 @attrs.frozen(eq=False)
 class _Batch:
-    """Jobs on one fold, for one worker.
-
-    It travels as one opaque argument. joblib would place a large one on a single Dask worker, and lose it with that.
-    """
+    """Jobs on one fold, for one worker."""
 
     number: int
     fold: Fold
@@ -53,36 +52,37 @@ class _Batch:
         with sharing_cores(threads, stop), one_blas_thread():
             return [Done(self.number, n, run_job(job, self.fold, self.shelf)) for n, job in self.jobs.items()]
 
-    def run_elsewhere(self, threads: int, libraries: Iterable[str]) -> list[Done]:
-        _load(libraries)  # a Dask worker has threads
-        return self.run(threads)
-
 
 def run_jobs(jobs: Sequence[Job], folds: Sequence[Fold], workers: int | None) -> Generator[Done, None, None]:
     """Every job on every fold, in any order."""
     backend, offered = _joblib_settings()
     run = _Run(jobs, folds, min(int(workers or offered), len(jobs) * len(folds)))
-    if run.workers == 1 or folds[0].seed is None:
+    kind = type(backend).__name__
+    if workers == 1 or folds[0].seed is None:  # without a seed, it draws from this thread's stream
+        return run.here(may_move=False)
+    if kind == "DaskDistributedBackend":
+        return run.on_dask(backend)
+    if run.workers == 1:
         return run.here(may_move=False)
     if backend is None:
         return run.in_threads() if any(map(run.suits_threads, jobs)) else run.here(may_move=True)
-    if backend == "ThreadingBackend":
-        return run.in_threads()
-    return run.in_processes(is_local=backend == "LokyBackend")
+    return (
+        run.in_threads() if kind == "ThreadingBackend" else run.in_processes(is_local=kind == "LokyBackend")
+    )
 
 
-def _joblib_settings() -> tuple[str | None, int]:
+def _joblib_settings() -> tuple[Any, int]:
     """The backend, if the user has chosen one with `parallel_config`, and the number of workers."""
     from joblib.parallel import get_active_backend
 
     backend, n_jobs = get_active_backend(prefer="processes")
     is_chosen = type(get_active_backend(prefer="threads")[0]) is type(backend)
-    if (name := type(backend).__name__) == "MultiprocessingBackend":
+    if type(backend).__name__ == "MultiprocessingBackend":
         raise ArgumentError(
             'joblib\'s "multiprocessing" backend forks, and Polars hangs after a fork. Use "loky".'
         )
     workers = backend.effective_n_jobs(n_jobs or -1) if is_chosen or n_jobs else thread_count()
-    return name if is_chosen else None, workers
+    return backend if is_chosen else None, max(workers, 1)
 
 
 @attrs.frozen(eq=False)
@@ -155,9 +155,36 @@ class _Run:
             results.close()
 
     def in_processes(self, *, is_local: bool) -> Generator[Done, None, None]:
-        """Processes share no stages, so each gets as much of a fold as it can."""
         from joblib import Parallel, delayed
 
+        parallel = Parallel(self.workers, return_as="generator_unordered", batch_size=1)
+        threads = self.threads if is_local else 1
+        # loky takes a large import for a leak, and replaces the worker. The run restores the filters.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        with closing(parallel(delayed(batch.run)(threads) for batch in self._batches())) as results:
+            for finished in results:
+                yield from self._noted(finished)
+
+    def on_dask(self, backend: Any) -> Generator[Done, None, None]:
+        """Through the backend's own client. joblib would wait for ever for a task that Dask has given up on."""
+        client, batches, libraries = backend.client, iter(self._batches()), self.libraries
+        wait, pack = import_module("distributed").wait, import_module("cloudpickle").dumps
+        options = {"pure": False, **backend.submit_kwargs}
+        running: set[Any] = set()
+        try:
+            with backend.retrieval_context():
+                while self.left:
+                    # Each task carries the data, so the scheduler gets only a few at a time.
+                    for batch in islice(batches, 2 * self.workers - len(running)):
+                        running.add(client.submit(_run_packed, pack(batch), libraries, **options))
+                    for future in wait(running, return_when="FIRST_COMPLETED").done:
+                        yield from self._noted(future.result())
+                        running.remove(future)
+        finally:
+            client.cancel(list(running))
+
+    def _batches(self) -> list[_Batch]:
+        """What is left to do. Processes share no stages, so each gets as much of a fold as it can."""
         size, batches = math.ceil(self.left / (_BATCHES_PER_PROCESS * self.workers)), []
         for number, fold in enumerate(self.folds):
             left = [(n, job) for n, job in enumerate(self.jobs) if (number, n) not in self.finished]
@@ -165,13 +192,7 @@ class _Run:
             for part in range(parts):
                 jobs = dict(left[part * len(left) // parts : (part + 1) * len(left) // parts])
                 batches.append(_Batch(number, fold, Shelf(fold.seed), jobs))
-        arguments = self.threads if is_local else 1, self.libraries
-        parallel = Parallel(self.workers, return_as="generator_unordered", batch_size=1)
-        with closing(
-            parallel(delayed(_Batch.run_elsewhere)(batch, *arguments) for batch in batches)
-        ) as results:
-            for finished in results:
-                yield from self._noted(finished)
+        return batches
 
     def _noted(self, results: list[Done]) -> list[Done]:
         self.finished.update((done.fold, done.job) for done in results)
@@ -185,6 +206,14 @@ class _Run:
             for (number, job), on_fold in product(enumerate(self.jobs), turn):
                 if (on_fold[0], number) not in self.finished:
                     yield _Batch(*on_fold, {number: job})
+
+
+def _run_packed(packed: bytes, libraries: Iterable[str]) -> list[Done]:
+    """Unpickling imports libraries, and Dask would do it in one thread while a fit imports them in another."""
+    _load(libraries)
+    with _importing:
+        batch: _Batch = pickle.loads(packed)
+    return batch.run(threads=1)
 
 
 def _load(libraries: Iterable[str]) -> None:
