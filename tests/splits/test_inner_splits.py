@@ -1,0 +1,80 @@
+"""No split inside a fit may part a bootstrap's copies of a row, or the members of a group."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tidyimb as ti
+from tests.helpers import simulated
+from tests.tuning.probes import slope
+
+ROWS = simulated(120, 80).select(pl.int_range(pl.len()).alias("family"), pl.all())
+GROUPED = ROWS.with_columns(pl.col("family") // 5).with_columns(site=pl.format("s{}", "family"))
+RESAMPLES = {
+    "copies": ti.bootstraps(ROWS, times=1, seed=1),
+    "groups": ti.group_vfold_cv(GROUPED, "site", v=2, seed=1),
+}
+FORMULA = "y ~ family + x1"
+HERE = ti.control_resamples(workers=1)
+
+for_copies_and_groups = pytest.mark.parametrize("resamples", RESAMPLES.values(), ids=RESAMPLES)
+
+
+def _families(problem):
+    return problem.x[:, problem.names.index("family")].astype(int)
+
+
+def _assert_whole_families(parts, resamples, folds):
+    """Each part has all of a family's rows or none, and each family is left out of one part."""
+    assert len(parts) == folds * len(resamples)
+    for number, split in enumerate(resamples):
+        whole = np.bincount(split.analysis()["family"], minlength=200)
+        counts = np.array([np.bincount(part, minlength=200) for part in parts[number * folds :][:folds]])
+        assert ((counts == 0) | (counts == whole)).all()
+        assert (counts.sum(axis=0) == (folds - 1) * whole).all()
+
+
+@for_copies_and_groups
+def test_a_tailors_folds(resamples):
+    seen = []
+    model, tailor = slope(lambda problem, _: seen.append(_families(problem))), ti.tailor(folds=3)
+    workflow = ti.workflow(FORMULA, model, tailor.adjust_probability_threshold(maximize=ti.j_index))
+    workflow.fit_resamples(resamples, control=HERE, seed=1)
+    del seen[::4]  # the fits to all rows
+    _assert_whole_families(seen, resamples, 3)
+
+
+@for_copies_and_groups
+def test_an_early_stopping_holdout(resamples):
+    problems = []
+    slope(lambda problem, _: problems.append(problem), holdout=0.25).fit_resamples(
+        FORMULA, resamples, control=HERE, seed=1
+    )
+    for problem, split in zip(problems, resamples, strict=True):
+        training, held = _families(problem), _families(problem.holdout)
+        assert not set(training) & set(held)
+        assert len(training) + len(held) == split.analysis().height
+        assert 0.1 < len(held) / split.analysis().height < 0.4
+
+
+@for_copies_and_groups
+@pytest.mark.parametrize("preprocessor", [FORMULA, ti.recipe(FORMULA).step_filter(pl.col("x1") < 99)])
+def test_a_pilots_folds(resamples, preprocessor):
+    seen = []
+    weights = ti.wce_weights(pilot=slope(lambda problem, _: seen.append(_families(problem))), folds=3, seed=1)
+    ti.workflow(preprocessor, ti.null_model()).add_case_weights(weights).fit_resamples(
+        resamples, metrics=ti.accuracy, control=HERE
+    )
+    _assert_whole_families(seen, resamples, 3)
+
+
+def test_target_encoding_does_not_read_the_outcome_off_a_rows_copies():
+    """Each row has a level of its own, so only its copies could tell anything about it."""
+    problems, rows = [], ROWS.with_columns(pl.format("id{}", "family").alias("id"))
+    recipe = ti.recipe("y ~ id").step_lencode_glm("id", seed=1)
+    model = slope(lambda problem, _: problems.append(problem))
+    ti.workflow(recipe, model).fit_resamples(
+        ti.bootstraps(rows, times=1, seed=1), metrics=ti.accuracy, control=HERE
+    )
+    (problem,) = problems
+    assert abs(np.corrcoef(problem.x[:, 0], problem.y)[0, 1]) < 0.2
