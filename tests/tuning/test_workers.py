@@ -38,7 +38,7 @@ def test_liblinear_fits_in_threads_do_not_share_a_generator():
     model = ti.svm_linear(cost=ti.tune()).set_engine("LiblineaR", type=3)
     folds, grid = (
         ti.vfold_cv(simulated(1500, 500, columns=8, shift=0.3), v=2, seed=1),
-        ti.expand_grid(cost=[0.02, 0.05]),
+        ti.expand_grid(cost=[0.5, 1]),
     )
     with joblib.parallel_config(backend="threading"):
         controls = (ti.control_grid(workers=n, save_pred=True) for n in (1, 2))
