@@ -22,14 +22,13 @@ _CATEGORIES = ("categories", "categories_nodes", "categories_segments", "categor
 
 
 def to_ubjson(booster: "Booster") -> bytes:
-    return bytes(booster.save_raw("ubj"))
+    content = bytes(booster.save_raw("ubj"))
+    _check(content)  # a new release of xgboost might write what `from_ubjson` refuses
+    return content
 
 
 def from_ubjson(content: bytes) -> "Booster":
-    """xgboost follows the positions in a model without looking, so they are checked first."""
-    document = ubjson.parse(content)
-    require(document.keys() == {"learner", "version"}, "the xgboost model is not a plain model")
-    _check_learner(document["learner"])
+    _check(content)
     from xgboost import Booster
 
     booster = Booster(model_file=bytearray(content))
@@ -37,7 +36,11 @@ def from_ubjson(content: bytes) -> "Booster":
     return booster
 
 
-def _check_learner(learner: dict[str, Any]) -> None:
+def _check(content: bytes) -> None:
+    """xgboost follows the positions in a model without looking."""
+    document = ubjson.parse(content)
+    require(document.keys() == {"learner", "version"}, "the xgboost model is not a plain model")
+    learner = document["learner"]
     sizes, booster = learner["learner_model_param"], learner["gradient_booster"]
     model = booster["model"]
     is_ours = booster["name"] == "gbtree" and learner["objective"]["name"] in _OBJECTIVES

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import without_warnings
 from tidyimb.persist.faults import require
 from tidyimb.persist.kinds import kind_of
@@ -18,6 +19,13 @@ def check_part(kind: str, part: Any) -> None:
     """What must hold before anything is tried."""
     if kind == "engine.isolation_trees":
         require(0 <= part.depth <= _MAX_ISOLATION_DEPTH, "an isolation tree is too deep")
+        nodes = len(part.columns)
+        require(
+            len(part.thresholds) == len(part.path_lengths) == len(part.children) / 2 == nodes
+            and _are_positions(part.roots, nodes)
+            and _are_positions(part.children, nodes),
+            "an isolation tree has no such node",
+        )
     elif kind == "recipe.expression":
         # A subquery never works in a step, but compiling one can open the file that it names.
         words = set(re.findall(r"\w+", _QUOTED.sub(" ", part.text).lower()))
@@ -69,6 +77,12 @@ def _check_engine(fit: Any, width: int, classes: int) -> None:
             require(all(tree.n_features == width for tree in fit.trees), "a tree has the wrong columns")
         case "engine.boosted_trees" | "engine.xgboost_forest":
             require(fit.booster.num_features() == width, "the booster has the wrong columns")
+        case "engine.detector" if kind_of(fit.normal) == "engine.isolation_trees":
+            require(_are_positions(fit.normal.columns, width), "an isolation tree has the wrong columns")
         case "engine.neighbors":
             require(fit.class_count == classes, "the neighbours have the wrong classes")
             require(0 < fit.neighbors < len(fit.points) == len(fit.y), "there are too few neighbours")
+
+
+def _are_positions(values: Ints, count: int) -> bool:
+    return bool(values.dtype.kind == "i" and values.min() >= 0 and values.max() < count)

@@ -9,7 +9,7 @@ import polars as pl
 import tidyimb
 from tidyimb.persist import arrays, boosters, dtypes, forests, metrics
 from tidyimb.persist.consistency import check_part
-from tidyimb.persist.faults import Unreadable, require
+from tidyimb.persist.faults import Damaged, Unreadable, require
 from tidyimb.persist.fields import saved_fields
 from tidyimb.persist.kinds import CLASSES, NEVER_SAVED, class_of
 from tidyimb.persist.limits import MAX_NESTING, too_deep
@@ -53,9 +53,7 @@ class Decoder:
 
     def _unknown(self, kind: str) -> Unreadable:
         if self.release == tidyimb.__version__:
-            return Unreadable(
-                f"is damaged (it has a part of the unknown kind {kind!r}). Copy or save it again."
-            )
+            return Damaged(f"it has a part of the unknown kind {kind!r}")
         return Unreadable(
             f"comes from tidyimb {self.release} and holds a {kind!r}, which tidyimb {tidyimb.__version__} "
             "does not know. Upgrade tidyimb."

@@ -10,13 +10,14 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.errors import ArgumentError
 from tidyimb.persist import arrays, boosters, dtypes, forests, metrics
+from tidyimb.persist.consistency import check_part
+from tidyimb.persist.faults import Unsavable
 from tidyimb.persist.fields import saved_fields
 from tidyimb.persist.kinds import full_name, kind_of
 from tidyimb.persist.limits import MAX_NESTING
 from tidyimb.persist.migrations import Record
-from tidyimb.persist.refusals import Unsavable, refuse
+from tidyimb.persist.refusals import refuse
 
 
 class Encoder:
@@ -24,13 +25,7 @@ class Encoder:
         self.describes = describes  # whether a description may stand in for what predictions do not need
         self.members: dict[str, bytes] = {}
 
-    def encode(self, fit: object) -> Any:
-        try:
-            return self.value(fit, 0)
-        except Unsavable as refusal:
-            raise ArgumentError(str(refusal)) from None
-
-    def value(self, value: Any, depth: int) -> Any:
+    def encode(self, value: Any, depth: int = 0) -> Any:
         if depth > MAX_NESTING:
             raise Unsavable(f"It is nested more than {MAX_NESTING} levels deep. Simplify it.")
         if value is None or isinstance(value, str | bool):
@@ -38,14 +33,14 @@ class Encoder:
         if isinstance(value, float):
             return float(value) if math.isfinite(value) else {"$": "float", "text": str(float(value))}
         if isinstance(value, list | range):
-            return [self.value(item, depth + 1) for item in value]
+            return [self.encode(item, depth + 1) for item in value]
         if isinstance(value, Integral | np.bool_):
             return bool(value) if isinstance(value, np.bool_) else int(value)
         if isinstance(value, Real):
-            return self.value(float(value), depth)
+            return self.encode(float(value), depth)
         if isinstance(value, np.ndarray):
             if not arrays.is_plain(value):
-                return self.value(value.tolist(), depth)
+                return self.encode(value.tolist(), depth)
             return {"$": "array", "member": self._add(arrays.to_npy(value), "npy")}
         members = len(self.members)
         try:
@@ -68,7 +63,7 @@ class Encoder:
         record: Record = {"$": kind}
         try:
             for name, part in parts.items():
-                record[name] = self.value(part, depth + 1)
+                record[name] = self.encode(part, depth + 1)
         except Unsavable as refusal:
             if kind == "recipe.trained_step":
                 refusal.args = (f"{value.step.title}() cannot be saved. {refusal}",)
@@ -84,7 +79,7 @@ class Encoder:
 def can_save(value: object) -> bool:
     """Whole, with no description standing in for any part."""
     try:
-        Encoder(describes=False).value(value, 0)
+        Encoder(describes=False).encode(value)
     except Unsavable:
         return False
     return True
@@ -119,6 +114,7 @@ def _fields(kind: str, value: Any) -> dict[str, Any]:
     for name, suits in saved_fields(kind).items():
         if not suits(fields[name]):
             raise Unsavable(f"Its `{name}` has the unexpected type {type(fields[name]).__name__}.")
+    check_part(kind, value)
     if kind == "engine.trees":
         fields["trees"] = forests.Forest.of(value.trees)
     return fields

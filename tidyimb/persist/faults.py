@@ -1,4 +1,4 @@
-"""How the parts of this package report a file that they cannot read."""
+"""How the parts of this package report what they cannot read or write."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,16 @@ class Unreadable(Exception):
     """Its text follows the name of the file."""
 
 
+class Damaged(Unreadable):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"is damaged ({cause}). Copy or save it again.")
+        self.cause = cause
+
+
+class Unsavable(Exception):
+    """A value that the format has no place for."""
+
+
 def require(condition: object, fault: str) -> None:
     if not condition:
         raise ValueError(fault)
@@ -22,10 +32,10 @@ def as_damage() -> Iterator[None]:
     """A damaged file can make a parser or a half-built fit raise anything."""
     try:
         yield
-    except Unreadable:
+    except (Unreadable, Unsavable):
         raise
     except (Exception, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0][:_LONGEST_CAUSE].rstrip(".")
         if type(error) is not ValueError:
             cause = f"{type(error).__name__}: {cause}"
-        raise Unreadable(f"is damaged ({cause}). Copy or save it again.") from error
+        raise Damaged(cause) from error

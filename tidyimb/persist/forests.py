@@ -80,8 +80,10 @@ class Forest:
         require(
             all(part.shape == splits.shape for part in of_splits), "a forest has the wrong number of splits"
         )
-        require(self.values.ndim == 2 and len(self.values) == len(leaves), "a leaf has no value")
-        require(self.values.size and np.isfinite(self.values).all(), "a leaf has no value")
+        require(
+            self.values.size and self.values.ndim == 2 and len(self.values) == len(leaves),
+            "a leaf has no value",
+        )
         roots = np.cumsum(self.sizes, dtype=np.int64) - self.sizes
         counts = np.diff(splits.searchsorted(roots), append=len(splits))
         own, sizes = splits - roots.repeat(counts), self.sizes.repeat(counts)
@@ -134,7 +136,8 @@ def _compiled(plain: PlainTree) -> Any:
         nodes["missing_go_to_left"] = plain.missing_go_to_left
         outputs = plain.value.shape[1]
         tree = Tree(plain.n_features, np.ones(outputs, np.intp), outputs)
-        tree.__setstate__({"max_depth": 0, "node_count": len(nodes), "nodes": nodes, "values": plain.value})
+        sizes = dict.fromkeys(("node_count", "max_depth"), len(nodes))  # the depth only sizes a buffer
+        tree.__setstate__({**sizes, "nodes": nodes, "values": plain.value})
     except (ImportError, AttributeError, TypeError, ValueError, KeyError):
         return plain
     return tree

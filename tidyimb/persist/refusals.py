@@ -1,6 +1,7 @@
 """Why something cannot be saved, and the way round."""
 
 from tidyimb.core.errors import ArgumentError, NotFittedError
+from tidyimb.persist.faults import Unsavable
 from tidyimb.persist.kinds import full_name
 
 _PICKLE = "Or keep the fit with pickle, which is safe only for your own files and the same library versions."
@@ -32,10 +33,6 @@ _REASONS = {
 }
 
 
-class Unsavable(Exception):
-    """A value that the format has no place for."""
-
-
 def refuse(value: object) -> Unsavable:
     reasons = (_REASONS.get(full_name(base)) for base in type(value).__mro__)
     usual = f"A saved file has no place for a {{name}}. Use numbers, text and built-in parts. {_PICKLE}"
@@ -46,9 +43,9 @@ def not_a_fit(value: object) -> ArgumentError:
     name = type(value).__name__
     if isinstance(value, str) or hasattr(value, "__fspath__"):
         return ArgumentError("The fit comes first, and then the path.")
-    if hasattr(value, "extract_workflow") and hasattr(value, "collect_metrics"):
+    if name == "LastFit":
         return ArgumentError(f"A {name} holds rows and scores. Save its fit, from extract_workflow().")
-    if hasattr(value, "select_best"):
+    if hasattr(value, "collect_metrics"):
         return ArgumentError(f"A {name} holds only scores. Fit the workflow that you choose, and save that.")
     verb = next((verb for verb in ("prep", "fit") if hasattr(value, verb)), None)
     if verb and type(value).__module__.startswith("tidyimb."):

@@ -11,7 +11,7 @@ from tidyimb.persist import archive
 from tidyimb.persist.consistency import check_fit
 from tidyimb.persist.decoding import Decoder
 from tidyimb.persist.encoding import Encoder
-from tidyimb.persist.faults import Unreadable, as_damage
+from tidyimb.persist.faults import Damaged, Unreadable, Unsavable, as_damage
 from tidyimb.persist.kinds import FITS, kind_of
 from tidyimb.persist.migrations import migrate
 from tidyimb.persist.refusals import not_a_fit
@@ -31,17 +31,23 @@ def save(fit: object, path: str | os.PathLike[str]) -> None:
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     ti.save(fit, pathlib.Path(folder, "model.tidyimb"))
     ...     ti.load(pathlib.Path(folder, "model.tidyimb")).predictors
-    ['Age', 'Year', 'AxNodes']
+    ['Age', 'OpYear', 'AxNodes']
     """
     if kind_of(fit) not in FITS:
         raise not_a_fit(fit)
     check_type("path", path, (str, os.PathLike), "the name of a file")
     encoder = Encoder()
-    document = encoder.encode(fit)
     try:  # what `load` would refuse is better refused now, while the fit is still at hand
         with as_damage():
+            document = encoder.encode(fit)
             check_fit(fit)
         members = archive.pack(document, encoder.members)
+    except Unsavable as refusal:
+        raise ArgumentError(str(refusal)) from None
+    except Damaged as fault:
+        raise ArgumentError(
+            f"This fit cannot be saved, because it would not load ({fault.cause})."
+        ) from fault
     except Unreadable as fault:
         raise ArgumentError(f"This fit cannot be saved, because its file {fault}") from fault
     with write_atomically(path) as temporary:

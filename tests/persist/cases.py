@@ -1,0 +1,224 @@
+"""A small fit of every kind, for the round trips and for the files in tests/fixtures/saved."""
+
+import json
+import zipfile
+from collections import Counter
+from functools import cache, partial
+
+import attrs
+import polars as pl
+
+import tidyimb as ti
+from tests.models.test_contract import SPECS, TWO_CLASSES_ONLY
+from tests.recipes.examples import DATA, NOMINAL, NUMERIC
+from tests.recipes.test_checklist import EXAMPLES
+from tidyimb.metrics.metric import Metric
+from tidyimb.persist.migrations import rewrite
+from tidyimb.weights.schemes import WeightScheme
+
+TRAINING = DATA.with_columns(
+    three=pl.when(pl.col("y") == "yes").then(pl.lit("c")).otherwise(pl.col("level").cast(pl.String)),
+    amount=3 * pl.col("normal") + pl.col("count") + pl.col("positive").sin(),
+)
+# Other numbers than in training, with a gap in each kind of column.
+NEW_ROWS = TRAINING.head(10).with_columns(
+    pl.col("positive").reverse() * 1.1,
+    pl.when(pl.int_range(10) != 1).then(pl.col("normal") - 0.2).alias("normal"),
+    pl.when(pl.int_range(10) != 2).then("text").alias("text"),
+)
+PLAIN = "y ~ positive + normal"
+CASES = {}
+
+
+class EvenWeights(WeightScheme):
+    def row_weights(self, data):
+        return data.matrix(["positive"])[:, 0] * 0 + 1
+
+    def __repr__(self):
+        return "even_weights()"
+
+
+@attrs.frozen(kw_only=True)
+class EveryRowButOne(ti.Step):
+    """A user's own sampler."""
+
+    def train(self, data, columns):
+        kept = pl.int_range(1, data.frame.height, eager=True).to_numpy()
+        return Dropped(1), data.with_rows(data.frame[kept], kept)
+
+
+@attrs.frozen
+class Dropped(ti.FittedStep):
+    rows: int
+
+    def tidy(self):
+        return {"dropped": [self.rows]}
+
+
+def miss_rate(counts):
+    return counts.fn / (counts.tp + counts.fn) + counts.fp / 50
+
+
+def _prepped(example):
+    return example.added_to(ti.recipe("y ~ ."), example.columns).prep(DATA.select(*example.columns, "y"))
+
+
+def _quick(spec):
+    small = {"trees": 3, "epochs": 2, "times": 2}
+    return spec.set_args(**{name: value for name, value in small.items() if name in spec.all_arguments})
+
+
+def add_model(name, spec, formula=PLAIN, **options):
+    CASES[f"model-{name}"] = lambda: _quick(spec).fit(formula, TRAINING, **options)
+
+
+def add_workflow(name, recipe=PLAIN, spec=None, tailor=None):
+    """`recipe` may be a function, so that its step ids are drawn after the seed is set."""
+
+    def build():
+        preprocessor = recipe(ti.recipe(PLAIN, TRAINING)) if callable(recipe) else recipe
+        return ti.workflow(preprocessor, spec or ti.logistic_reg(), tailor).fit(TRAINING)
+
+    CASES[f"workflow-{name}"] = build
+
+
+_uses = Counter()
+for _example in EXAMPLES:
+    _uses[_example.step] += 1
+    if _example.step != "step_sklearn":
+        _suffix = f"-{_uses[_example.step]}" if _uses[_example.step] > 1 else ""
+        CASES[f"recipe-{_example.step}{_suffix}"] = partial(_prepped, _example)
+
+for _name, _spec in SPECS.items():
+    if _spec.name == "sklearn_model":
+        continue
+    if "classification" in _spec.possible_modes:
+        add_model(_name, _spec, PLAIN + " + text" * (_spec.name != "discrim_quad"))
+        if _spec.name not in TWO_CLASSES_ONLY:
+            add_model(f"{_name}-three", _spec, "three ~ positive + normal")
+    if "regression" in _spec.possible_modes:
+        add_model(f"{_name}-amount", _spec, "amount ~ positive + normal + level")
+
+add_model("normal-bayes", ti.naive_Bayes().set_args(usekernel=False))
+add_model("focal-loss", ti.boost_tree(stop_iter=2).set_args(loss=ti.focal_loss(), validation=0.2))
+add_model("weighted-loss", ti.mlp(hidden_units=[3, 2]).set_args(loss=ti.weighted_cross_entropy(3)))
+add_model("ensemble-of-boosters", ti.undersample_ensemble(ti.boost_tree(trees=2)))
+add_model("ensemble-of-forests", ti.balanced_bagging(ti.rand_forest(trees=2)))
+add_model("stumps", ti.boost_tree(loss_reduction=8, sample_size=0.5, mtry=1))
+add_model("frequencies", ti.logistic_reg(), case_weights=ti.frequency_weights("count"), event="no")
+add_model(
+    "formula",
+    ti.linear_reg(),
+    "log(positive) ~ poly(normal, 2) * level + poly(amount, 2, raw = TRUE) + factor(count) + I(-normal^3)"
+    " + scale(amount):y + I(text == 'u') - 1",
+)
+for _name, _scheme in {
+    "balanced": lambda: ti.balanced_weights(r=1),
+    "inverse": ti.inverse_frequency_weights,
+    "effective": ti.effective_number_weights,
+    "by-class": lambda: {"yes": 3},
+    "wce": lambda: ti.wce_weights(2, folds=2),
+    "focal": lambda: ti.focal_weights(pilot=ti.discrim_linear(), folds=2),
+    "described": EvenWeights,
+}.items():
+    add_workflow(f"weights-{_name}", lambda recipe, scheme=_scheme: recipe.add_case_weights(scheme()))
+
+add_workflow(
+    "selectors",
+    lambda _: (
+        ti.recipe("y ~ .", DATA)
+        .update_role("day", new_role="id")
+        .step_lencode_glm(ti.starts_with("te") | ti.matches("^LEV"), folds=None)
+        .step_normalize(ti.col_range("positive", "count") & ~ti.contains("count"))
+        .step_pca(ti.all_numeric_predictors(), -ti.all_of("count"), num_comp=0)
+    ),
+)
+add_workflow(
+    "described",
+    lambda _: (
+        ti.recipe("y ~ .", DATA.select(*NUMERIC, *NOMINAL, "day", "y"))
+        .update_role(pl.selectors.date(), new_role="id")
+        .step_filter(pl.col("positive") > 0.2)
+        .step_normalize(pl.selectors.float())
+        .add_step(EveryRowButOne(columns="y", skip=True))
+    ),
+    tailor=ti.tailor(folds=2).adjust_probability_threshold(
+        minimize=ti.new_class_metric(miss_rate, "minimize")
+    ),
+)
+
+_POST = ti.tailor(folds=2)
+_CLASS_METRICS = [
+    each
+    for each in map(partial(getattr, ti), ti.__all__)
+    if isinstance(each, Metric) and each.needs.classes and "costs" not in each.options
+]
+for _name, _tailor in {
+    "prior": _POST.adjust_prior({"yes": 0.1, "no": 0.9}).adjust_probability_threshold(0.2),
+    **{method: _POST.adjust_probability_calibration(method) for method in ("logistic", "isotonic", "beta")},
+    "costs": _POST.adjust_probability_threshold(minimize={"fn": 5, "fp": 1}),
+    "every-metric": _POST.adjust_probability_threshold(
+        maximize=ti.metric_tweak("f2", ti.f_meas, beta=2),
+        at_least={each: max(each.range[0], -1e9) for each in _CLASS_METRICS},
+    ),
+}.items():
+    add_workflow(f"tailor-{_name}", lambda recipe: recipe.step_downsample(), tailor=_tailor)
+add_workflow("tailor-three", "three ~ normal", ti.multinom_reg(), _POST.adjust_probability_calibration())
+
+CASES["tailor"] = lambda: _POST.adjust_probability_calibration().fit(
+    with_predictions(TRAINING), "y", probabilities=".pred_yes", event="yes"
+)
+
+for _method in ("cc", "pcc", "acc", "pacc", "emq"):
+    _spec = ti.quantifier(ti.workflow(PLAIN, ti.logistic_reg()), _method, folds=2)
+    CASES[f"quantifier-{_method}"] = partial(_spec.fit, TRAINING)
+CASES["quantifier-acc-threshold"] = lambda: ti.quantifier(
+    ti.workflow(PLAIN, ti.logistic_reg(), _POST.adjust_probability_threshold(0.3)), "acc"
+).fit(TRAINING)
+
+
+@cache
+def fit_of(name):
+    ti.set_seed(1)
+    return CASES[name]()
+
+
+def with_predictions(rows):
+    return rows.with_columns((1 / (1 + (-pl.col("normal")).exp())).alias(".pred_yes"))
+
+
+def output_of(fit, rows):
+    if isinstance(fit, ti.FittedRecipe):
+        return fit.bake(rows)
+    if isinstance(fit, ti.FittedTailor):
+        return fit.predict(with_predictions(rows))
+    if isinstance(fit, ti.QuantifierFit):
+        return fit.predict(rows)
+    return fit.augment(rows).drop(rows.columns)
+
+
+def members_of(path):
+    with zipfile.ZipFile(path) as file:
+        return {name: file.read(name) for name in file.namelist()}
+
+
+def write_members(path, members, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path, "w", compression) as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return path
+
+
+def records_in(document):
+    found = []
+    rewrite(document, lambda record: found.append(record) or record)
+    return found
+
+
+def edit_records(path, kind, change):
+    """Rewrite the records of one kind in a saved file, with checksums to match."""
+    members = members_of(path)
+    document = rewrite(
+        json.loads(members["fit.json"]), lambda each: change(each) if each["$"] == kind else each
+    )
+    return write_members(path, members | {"fit.json": json.dumps(document)})
