@@ -1,3 +1,5 @@
+import io
+
 import plotnine as p9
 import polars as pl
 import pytest
@@ -22,3 +24,12 @@ def test_mosaic_areas_are_shares_of_the_rows():
 def test_a_misspelt_type():
     with pytest.raises(ti.ArgumentError, match="Did you mean 'heatmap'"):
         MATRIX.autoplot("heat_map")
+
+
+def test_a_label_with_dollar_signs_stays_text():
+    labels = ["$0-$10", "$a^$"]
+    plot = ti.conf_mat(pl.DataFrame({"y": labels, "guess": labels}), "y", "guess").autoplot("heatmap")
+    plot.save(
+        image := io.BytesIO(), format="svg", verbose=False
+    )  # as mathematics, the second cannot be parsed
+    assert b"$0-$10" in image.getvalue()

@@ -16,6 +16,7 @@ from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.sweep import sweep
 from tidyimb.plots.lines import BLUE, GREY, in_given_order, label_text, split_by
+from tidyimb.plots.theme import plain_theme
 from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
@@ -148,7 +149,7 @@ def _plot(data: Scorable, request: Request, by: "Columns | None", bins: Bins, lo
         p9.ggplot(table, p9.aes("predicted_mean", "event_rate"))
         + layers
         + p9.labs(x="mean predicted probability", y="event rate")
-        + p9.theme_minimal()
+        + plain_theme()
         + p9.theme(panel_spacing=0.025)
     )
 

@@ -8,6 +8,7 @@ import polars as pl
 from tidyimb.core.checks import OneOf, public
 from tidyimb.core.verbs import plot_of
 from tidyimb.metrics.confusion import ConfusionMatrix, count_text
+from tidyimb.plots.theme import plain_theme
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -34,7 +35,7 @@ def _heatmap(matrix: ConfusionMatrix, cells: pl.DataFrame) -> "ggplot":
         + p9.scale_fill_gradient(low="#eff3f8", high="#6b9fd0")
         + p9.scale_x_discrete(limits=matrix.levels)
         + p9.scale_y_discrete(limits=matrix.levels[::-1])
-        + p9.theme_minimal()
+        + plain_theme()
         + p9.theme(panel_grid=p9.element_blank())
     )
 
@@ -75,6 +76,6 @@ def _mosaic(matrix: ConfusionMatrix, cells: pl.DataFrame) -> "ggplot":
         + p9.scale_x_continuous(breaks=list(lefts + totals / 2), labels=list(matrix.levels))
         + p9.scale_y_continuous(breaks=first_column["y"].to_list(), labels=list(matrix.levels))
         + p9.labs(x="Truth", y="Prediction")
-        + p9.theme_minimal()
+        + plain_theme()
         + p9.theme(panel_grid=p9.element_blank())
     )

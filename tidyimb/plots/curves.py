@@ -18,6 +18,7 @@ from tidyimb.plots.lines import (
     split_by,
     visible_points,
 )
+from tidyimb.plots.theme import plain_theme
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -95,7 +96,7 @@ class _Lines:
             p9.ggplot(self.points, p9.aes("x", "y"))
             + layers
             + p9.labs(x=x, y=y, color=self.legend)
-            + p9.theme_minimal()
+            + plain_theme()
             + p9.theme(panel_spacing=0.025)
         )
 

@@ -7,6 +7,7 @@ import polars as pl
 from tidyimb.core.checks import COUNT, OneOf, public
 from tidyimb.data.frames import require_columns
 from tidyimb.models.fitted import ModelFit
+from tidyimb.plots.theme import plain_theme
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.importance import vi
 
@@ -48,5 +49,5 @@ def vip(
         + p9.scale_x_discrete(limits=table["Variable"].reverse().to_list())
         + p9.coord_flip()
         + p9.labs(x="")
-        + p9.theme_minimal()
+        + plain_theme()
     )

@@ -8,6 +8,7 @@ from tidyimb.core.checks import public
 from tidyimb.core.errors import DataError
 from tidyimb.data.frames import pick, require_columns
 from tidyimb.metrics.bands import group_names
+from tidyimb.plots.theme import plain_theme
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -93,7 +94,7 @@ def _ranges(
         + p9.geom_point(p9.aes(x="value", **shape), size=2.5, na_rm=True, **fixed)
         + p9.scale_y_discrete(limits=list(dict.fromkeys(lines))[::-1])
         + p9.labs(x=title, y=", ".join(_keys(result)))
-        + p9.theme_minimal()
+        + plain_theme()
         + p9.theme(panel_spacing_x=0.04)
     )
     return plot + p9.facet_wrap("metric", ncol=2, scales="free_x") if groups else plot

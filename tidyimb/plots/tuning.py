@@ -13,6 +13,7 @@ from tidyimb.core.verbs import plot_of
 from tidyimb.data.frames import values_of
 from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.plots.lines import BLUE, GREY, color_scale, in_given_order
+from tidyimb.plots.theme import plain_theme
 from tidyimb.tuning.comparison import StrategyComparison
 from tidyimb.tuning.parameters import CONFIG, ITERATION
 from tidyimb.tuning.ranking import ranking_of
@@ -201,6 +202,7 @@ def plot_set(
 @public
 def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) -> "ggplot":
     import plotnine as p9
+    from mizani.breaks import breaks_extended
 
     metrics = next(iter(comparison.workflow_set.results.values())).study.scoring.metrics
     usual = [*comparison.judged, *(each for each in metrics.metrics if each.name == "brier_class")]
@@ -226,6 +228,7 @@ def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) 
         + p9.geom_point(p9.aes(x=".difference"), size=2, na_rm=True)
         + p9.facet_grid("model", "metric", scales="free_x")
         + p9.scale_y_discrete(limits=strategies[::-1])
+        + p9.scale_x_continuous(breaks=breaks_extended(3))  # type: ignore[arg-type]
         + p9.scale_color_manual(_SIGNS)
         + p9.labs(
             x=f"Difference from the untreated model, with {100 * comparison.level:g}% joint interval",
@@ -300,4 +303,4 @@ def _labels(values: pl.Series) -> pl.Series:
 def _theme() -> list[Any]:
     import plotnine as p9
 
-    return [p9.theme_minimal(), p9.theme(panel_spacing_x=0.03, panel_spacing_y=0.03)]
+    return [plain_theme(), p9.theme(panel_spacing_x=0.03, panel_spacing_y=0.03)]
