@@ -1,0 +1,75 @@
+"""The plot of the training rows and the region in which the model predicts an event."""
+
+import numpy as np
+import polars as pl
+from contourpy import contour_generator
+
+from tidyimb.app.fitting import IS_EVENT, Fitted, count_events
+from tidyimb.app.svg import Axes, circle, key, path
+from tidyimb.core.arrays import Floats
+from tidyimb.core.text import counted
+
+_SQUARE = "M-5-5h10v10h-10z"
+# In drawing order. Shapes differ as well as colours.
+_MARKS = {
+    "dropped": "m-2-2l4 4m0-4l-4 4",
+    "other": circle(2),
+    "synthetic": "m-2.5 0h5m-2.5-2.5v5",
+    "repeated": circle(5),
+    "event": "m0-3.6l3.2 5.6h-6.4z",
+}
+
+
+def boundary_plot(fitted: Fitted, threshold: float) -> str:
+    ticks = [tick for tick in range(-2, 3) if abs(tick) < fitted.reach]
+    axes = Axes(260, 260, -fitted.reach, fitted.reach, ticks, "x1", "x2")
+    description = (
+        f"Scatter plot of {fitted.training.height:,} training rows, with "
+        f"{counted(count_events(fitted.training), 'event')}. At a threshold of {threshold}, the model predicts "
+        f"an event in {np.mean(fitted.surface >= threshold):.0%} of the plot, which is shaded."
+    )
+    marks = [
+        path(kind, axes.marks(rows["x1"], rows["x2"], _MARKS[kind])) for kind, rows in _layers(fitted).items()
+    ]
+    region = _region(axes, fitted, threshold)
+    return axes.draw(
+        description, [axes.clipped(path("region", region)), *marks, axes.clipped(path("boundary", region))]
+    )
+
+
+def boundary_legend(fitted: Fitted) -> list[tuple[str, str]]:
+    """The symbol and the text of each entry."""
+    layers = _layers(fitted)
+    entries = [
+        (key(path(kind, f"M0 0{_MARKS[kind]}")), f"{layers[kind].height:,} {kind}")
+        for kind in ("event", "other", "synthetic", "repeated", "dropped")
+        if layers[kind].height
+    ]
+    return [*entries, (key(path("region", _SQUARE), path("boundary", _SQUARE)), "predicted event")]
+
+
+def _layers(fitted: Fitted) -> dict[str, pl.DataFrame]:
+    rows, uses = fitted.training, pl.col("uses")
+    return {
+        "dropped": rows.filter(uses == 0),
+        "other": rows.filter(uses > 0, ~IS_EVENT),
+        "synthetic": fitted.synthetic,
+        "repeated": rows.filter(uses > 1),
+        "event": rows.filter(uses > 0, IS_EVENT),
+    }
+
+
+def _region(axes: Axes, fitted: Fitted, threshold: float) -> str:
+    # Interpolating log-odds keeps a steep boundary straight. A probability equal to the threshold is an event.
+    contours = contour_generator(fitted.grid, fitted.grid, _log_odds(fitted.surface), fill_type="OuterOffset")
+    polygons, offsets = contours.filled(float(_log_odds(threshold)) - 1e-9, np.inf)[:2]
+    return "".join(
+        axes.line(*ring.T) + "z"
+        for points, starts in zip(polygons, offsets, strict=True)
+        for ring in np.split(np.asarray(points), np.asarray(starts)[1:-1])
+    )
+
+
+def _log_odds(probability: Floats | float) -> Floats:
+    inside = np.clip(probability, 1e-12, 1 - 1e-12)
+    return np.asarray(np.log(inside / (1 - inside)))

@@ -1,0 +1,111 @@
+"""One half of the page: all that is shown for one data set."""
+
+from collections.abc import Mapping
+
+from htmltools import HTML, Tag, TagChild, TagList, tags
+
+from tidyimb.app.boundary import boundary_legend, boundary_plot
+from tidyimb.app.choices import CLASS_METRICS, PROBABILITY_METRICS
+from tidyimb.app.curves import precision_recall_plot, roc_plot
+from tidyimb.app.fitting import Fitted, Obstacle, fit_experiment
+from tidyimb.app.scoring import Scores, score
+from tidyimb.app.script import script
+from tidyimb.app.settings import Experiment
+from tidyimb.app.svg import circle, key, path
+from tidyimb.core.text import counted
+from tidyimb.metrics.metric import Metric
+
+_FEW_EVENTS = 10
+
+
+def panel(title: str, experiment: Experiment, threshold: float) -> TagList:
+    heading = tags.h2(title, tags.span(f"{experiment.percent}% events"))
+    fitted = fit_experiment(experiment)
+    if isinstance(fitted, Obstacle):
+        return TagList(heading, notice(fitted))
+    scores = score(fitted.predictions, threshold)
+    return TagList(
+        heading,
+        tags.div(
+            _figure("Training rows", boundary_plot(fitted, threshold)),
+            tags.div(_confusion_matrix(fitted, scores), _metrics(scores)),
+            _legend(boundary_legend(fitted)),
+            class_="results",
+        ),
+        tags.div(
+            _figure("ROC curve", roc_plot(fitted, scores)),
+            _figure("Precision-recall curve", precision_recall_plot(fitted, scores)),
+            _legend(
+                [
+                    (key(path("current", f"M0 0{circle(5.5)}")), f"threshold {threshold}"),
+                    (key(path("chance", "M-7 0h14")), "random guessing"),
+                ]
+            ),
+            class_="curves",
+        ),
+        tags.p(_reading(scores), class_="reading"),
+        tags.h3("The code for these numbers"),
+        tags.pre(script(experiment, threshold), tabindex="0"),
+    )
+
+
+def notice(obstacle: Obstacle) -> Tag:
+    detail = tags.p("tidyimb says: ", obstacle.detail, class_="detail") if obstacle.detail else None
+    return tags.div(tags.p(obstacle.message), detail, class_="notice", role="alert")
+
+
+def _figure(caption: str, plot: str) -> Tag:
+    return tags.figure(tags.figcaption(caption), HTML(plot))
+
+
+def _legend(entries: list[tuple[str, str]]) -> Tag:
+    return tags.ul([tags.li(HTML(symbol), text) for symbol, text in entries], class_="legend")
+
+
+def _confusion_matrix(fitted: Fitted, scores: Scores) -> Tag:
+    def row(prediction: str, *cells: Tag) -> Tag:
+        return tags.tr(tags.th(f"Predicted {prediction}", scope="row"), *cells)
+
+    def cell(count: int, meaning: str, style: str) -> Tag:
+        return tags.td(tags.b(count), tags.small(meaning), class_=style)
+
+    return tags.table(
+        tags.caption(f"{fitted.predictions.height} held-out rows"),
+        tags.tr(tags.td(), tags.th("Is event", scope="col"), tags.th("Is other", scope="col")),
+        row("event", cell(scores.found, "found", "right"), cell(scores.false_alarms, "false alarm", "wrong")),
+        row("other", cell(scores.missed, "missed", "wrong"), cell(scores.cleared, "cleared", "right")),
+        class_="confusion",
+    )
+
+
+def _metrics(scores: Scores) -> Tag:
+    def group(labels: Mapping[Metric, str]) -> Tag:
+        return tags.tbody([_metric(metric, label, scores) for metric, label in labels.items()])
+
+    return tags.table(
+        group(CLASS_METRICS), group(PROBABILITY_METRICS), class_="metrics", aria_label="Metrics"
+    )
+
+
+def _metric(metric: Metric, label: str, scores: Scores) -> Tag:
+    value = scores.metrics[metric.name]
+    bar: TagChild = tags.div(tags.div(style=f"width: {value or 0:.1%}"), class_="bar")
+    if metric.direction == "minimize":
+        bar = tags.small("low is good")
+    elif value is None:
+        bar = tags.small("undefined")
+    return tags.tr(
+        tags.th(label, scope="row"),
+        tags.td(bar),
+        tags.td("–" if value is None else f"{value:.3f}", class_="value"),
+        data_metric=metric.name,
+    )
+
+
+def _reading(scores: Scores) -> str:
+    events, others = scores.found + scores.missed, scores.false_alarms + scores.cleared
+    if not scores.found and not scores.false_alarms:
+        return "No held-out row is predicted to be an event, so precision is undefined."
+    if events < _FEW_EVENTS:
+        return f"With only {counted(events, 'held-out event')}, these numbers swing from sample to sample."
+    return f"Always predicting “other” would have an accuracy of {others / (events + others):.3f}."

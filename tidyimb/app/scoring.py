@@ -1,0 +1,28 @@
+"""Scoring a fit's held-out predictions at a threshold."""
+
+from collections.abc import Mapping
+
+import attrs
+import polars as pl
+
+import tidyimb as ti
+from tidyimb.app.choices import METRICS
+from tidyimb.core.errors import without_warnings
+
+
+@attrs.frozen
+class Scores:
+    found: int
+    false_alarms: int
+    missed: int
+    cleared: int
+    metrics: Mapping[str, float | None]  # None where undefined
+
+
+def score(predictions: pl.DataFrame, threshold: float) -> Scores:
+    classes = ti.make_two_class_pred(".pred_event", ["event", "other"], threshold)
+    decided = predictions.with_columns(classes.alias(".pred_class"))
+    with without_warnings():  # the page itself says when precision is undefined
+        estimates = ti.metric_set(*METRICS)(decided, "class").fill_nan(None)
+    found, false_alarms, missed, cleared = map(int, ti.conf_mat(decided, "class").counts.ravel())
+    return Scores(found, false_alarms, missed, cleared, dict(estimates.select(".metric", ".estimate").rows()))

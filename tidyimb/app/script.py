@@ -1,0 +1,37 @@
+"""The code that gives the numbers on screen. It is only shown, never run."""
+
+from collections.abc import Iterable
+
+from tidyimb.app.choices import CLASS_METRICS, MODELS, PROBABILITY_METRICS, STRATEGIES
+from tidyimb.app.settings import Experiment
+from tidyimb.metrics.metric import Metric
+
+
+def script(experiment: Experiment, threshold: float) -> str:
+    seed, step = experiment.seed, STRATEGIES[experiment.strategy].call
+    return f"""\
+import tidyimb as ti
+
+data = ti.simulate_imbalanced(
+    {experiment.rows}, prevalence={experiment.prevalence}, boundary="{experiment.shape}", \
+noise={experiment.noise}, seed={seed}
+)
+split = ti.initial_split(data, strata="class", seed={seed})
+train, test = ti.training(split), ti.testing(split)
+
+rec = ti.recipe("class ~ ."){"" if step is None else f".{step.text(seed)}"}
+model = ti.{MODELS[experiment.model].call.text(seed)}
+post = ti.tailor().adjust_probability_threshold({threshold})
+predictions = ti.workflow(rec, model, post).fit(train).augment(test)
+
+metrics = ti.metric_set(
+    {_names(CLASS_METRICS)},
+    {_names(PROBABILITY_METRICS)},
+)
+print(ti.conf_mat(predictions, "class"))
+print(metrics(predictions, "class"))
+"""
+
+
+def _names(metrics: Iterable[Metric]) -> str:
+    return ", ".join(f"ti.{metric.name}" for metric in metrics)
