@@ -1,0 +1,58 @@
+"""Dates and times as people write them."""
+
+import polars as pl
+
+from tidyimb.core.errors import DataError
+
+_TIME = r"([ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?( ?[AP]M|Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?$"
+_TIMES = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z")
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
+# A shape with two formats needs the values to rule one out.
+_SHAPES = {
+    "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}": ("%Y-%m-%d",),
+    "[0-9]{4}/[0-9]{1,2}/[0-9]{1,2}": ("%Y/%m/%d",),
+    r"[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}": ("%d.%m.%Y",),
+    "[0-9]{1,2}/[0-9]{1,2}/[0-9]{4}": ("%d/%m/%Y", "%m/%d/%Y"),
+    "[0-9]{1,2}-[0-9]{1,2}-[0-9]{4}": ("%d-%m-%Y", "%m-%d-%Y"),
+    "[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}": ("%d/%m/%y", "%m/%d/%y"),
+    f"[0-9]{{1,2}} {_MONTH} [0-9]{{4}}": ("%d %B %Y",),
+    f"[0-9]{{1,2}}-{_MONTH}-[0-9]{{4}}": ("%d-%B-%Y",),
+    f"[0-9]{{1,2}}-{_MONTH}-[0-9]{{2}}": ("%d-%B-%y",),
+    f"{_MONTH} [0-9]{{1,2}}, [0-9]{{4}}": ("%B %d, %Y",),
+}
+ANY_DATE = f"^({'|'.join(_SHAPES)}){_TIME}"
+
+
+def date_format_of(name: str, text: pl.Series) -> str | None:
+    """The format of the day in these values, or None if they hold no date."""
+    dates = text.filter(text.str.contains(ANY_DATE)).unique(maintain_order=True)
+    if dates.is_empty():
+        return None
+    formats = _SHAPES[max(_SHAPES, key=lambda shape: dates.str.contains(f"^{shape}{_TIME}").sum())]
+    readings = sorted(((as_times(dates, form), form) for form in formats), key=lambda r: r[0].null_count())
+    (best, form), (worst, other) = readings[0], readings[-1]
+    if best.null_count() == worst.null_count() and len(unclear := dates.filter(best != worst)):
+        raise DataError(
+            f"Column {name!r} holds {unclear[0]!r}, in which the day or the month could come first. "
+            f"Say which with date_format={form!r} or date_format={other!r}."
+        )
+    return form
+
+
+def as_times(text: pl.Series, form: str) -> pl.Series:
+    """Dates, or times if any value has one, and null where the format does not fit. Offsets give UTC."""
+    if "%Y" in form:  # which would take 24 for the year 24
+        text = text.set(~text.str.contains("[0-9]{4}"), None)
+    if any(field in form for field in ("%H", "%I", "%T", "%R", "%s")):
+        return text.str.to_datetime(form, time_unit="us", strict=False)
+    if not text.str.contains(":", literal=True).any():
+        return text.str.to_date(form, strict=False)
+    text = text.str.replace("([0-9])T([0-9])", "$1 $2")
+    times = text.str.to_datetime(form, time_unit="us", strict=False)
+    has_offsets = False
+    for time in _TIMES:
+        if times.null_count() > text.null_count():
+            more = text.str.to_datetime(f"{form} {time}", time_unit="us", strict=False)
+            has_offsets = time.endswith("z") and more.count() > 0
+            times = times.fill_null(more.dt.replace_time_zone(None))
+    return times.dt.replace_time_zone("UTC") if has_offsets else times

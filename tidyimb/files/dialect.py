@@ -1,0 +1,67 @@
+"""Cutting text into cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+import attrs
+
+from tidyimb.core.errors import DataError
+from tidyimb.files.layout import Row
+from tidyimb.files.options import Options
+
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 20_000
+_EXCELS_HINT = re.compile(r'(?i)"?sep=([ -~\t])"?[,;\t]*\n')
+
+
+@attrs.frozen
+class Dialect:
+    separator: str
+    quote: str  # empty for none
+
+    def rows(self, text: str, first_line: int = 1) -> Iterator[Row]:
+        """Slower than Polars, but it allows padding around quotes and knows its line numbers."""
+        if self.quote and f"{self.quote} " in text and self.separator != " ":
+            text = re.sub(f"(?m){self.quote} +(?={re.escape(self.separator)}|$)", self.quote, text)
+        reader = csv.reader(
+            io.StringIO(text),
+            delimiter=self.separator,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        line = first_line
+        try:
+            for cells in reader:
+                yield Row(line, cells)
+                line = first_line + reader.line_num
+        except csv.Error as error:
+            raise DataError(
+                f"Line {line:,} has a quotation mark that is not closed at the end of its cell, or a huge cell "
+                f"({error}). The file may be cut short. If such marks are ordinary text in it, pass quote=''."
+            ) from None
+
+
+def excels_hint(text: str) -> str | None:
+    """The separator that a first line such as `sep=;` names."""
+    return hint[1] if (hint := _EXCELS_HINT.match(text)) else None
+
+
+def find_dialect(text: str, separator: str | None, options: Options, *, allow_spaces: bool) -> Dialect:
+    from clevercsv import Detector
+
+    lines = [line for line in text.split("\n", 10 * _SAMPLE_LINES)[:-1] if line.strip() and line[0] != "#"]
+    width = max(map(len, lines[:_SAMPLE_LINES]), default=1)
+    sample = "\n".join(lines[: min(max(_SAMPLE_CHARACTERS // width, 3), _SAMPLE_LINES)]) or text
+    candidates = [separator] if separator else [*",;\t|", *" " * allow_spaces]
+    found = Detector().detect(sample.replace("\0", ""), delimiters=candidates)
+    if found is None and separator is None:
+        raise DataError(
+            f"It is unclear what separates the cells of {sample[:60]!r}. Name it with separator=."
+        )
+    separator = separator or (found and found.delimiter) or ","
+    # Double quotes may first appear late in a file.
+    quote = "'" if found and found.quotechar == "'" and '"' not in text else '"'
+    return Dialect(separator, quote if options.quote is None else options.quote)

@@ -1,0 +1,72 @@
+"""Text cells: padding, missing values, and labels that are spelt in several ways."""
+
+import unicodedata
+from collections.abc import Collection, Iterable
+
+import polars as pl
+
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.text import listing
+from tidyimb.data.outcome import MAX_CLASSES
+
+# "None" is not here: it is a common category.
+MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
+PADDING = " \t\n\r\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
+_CURLY = str.maketrans("‘’“”–—", "''\"\"--")
+
+
+def without(text: pl.Series, markers: Collection[str]) -> pl.Series:
+    """The cells without padding, and null for the empty ones and the markers."""
+    text = text.str.strip_chars(PADDING)
+    return text.set(text.is_in(["", *markers]), None)
+
+
+def composed(text: pl.Series) -> pl.Series:
+    """One spelling for each accent, which macOS stores apart from its letter."""
+    return text.str.normalize("NFC") if text.str.contains(r"\p{M}").any() else text
+
+
+def check_markers(name: str, labels: pl.Series) -> None:
+    """Among two-letter codes, NA may well be Namibia or North America."""
+    if (labels == "NA").any():
+        codes = labels.filter(~labels.is_in(MISSING)).drop_nulls()
+        if codes.str.contains("^[A-Z]{2}$").all() and len(codes := codes.unique().sort()) > 1:
+            raise DataError(
+                f"Column {name!r} holds 'NA' among the codes {listing(codes, 3)}, so it could be a code or a "
+                "missing value. Pass null_values=[] to keep it, or null_values=['NA'] to drop it."
+            )
+
+
+def usual_spellings(name: str, text: pl.Series, labels: pl.Series) -> dict[str, str]:
+    """The commonest spelling for each label that has several, in a column of repeated labels."""
+    if len(labels) > MAX_CLASSES:
+        return {}
+    groups: dict[str, list[str]] = {}
+    for label in labels.drop_nulls().sort():
+        groups.setdefault(_folded(label), []).append(label)
+    rivals = [group for group in groups.values() if len(group) > 1]
+    if not rivals or len(groups) > max(text.count() / 2, 2):
+        return {}
+    counts = dict(text.alias("label").value_counts().iter_rows())
+    usual = {label: max(group, key=counts.__getitem__) for group in rivals for label in group}
+    changes = {label: spelling for label, spelling in usual.items() if label != spelling}
+    shown = ", ".join(f"{label!r} as {spelling!r}" for label, spelling in list(changes.items())[:3])
+    warn(
+        f"Column {name!r} spells some labels in several ways, so it was read with {shown}"
+        f"{' and more' * (len(changes) > 3)}. To keep them apart, make it a String with types=."
+    )
+    return changes
+
+
+def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
+    """Give a known level's spelling to the values that differ from it, and from no other, only in case."""
+    known: dict[str, list[str]] = {}
+    for level in levels:
+        known.setdefault(_folded(level), []).append(level)
+    others = text.filter(~text.is_in([level for group in known.values() for level in group])).unique()
+    changes = {label: group[0] for label in others if len(group := known.get(_folded(label), [])) == 1}
+    return text.replace(changes) if changes else text
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).translate(_CURLY).strip().casefold()

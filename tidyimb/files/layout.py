@@ -1,0 +1,220 @@
+"""Where the table lies among the first rows of a text file or a sheet, and what its columns are called."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import attrs
+import polars as pl
+
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.text import counted, listing
+from tidyimb.files.columns import LOGICAL
+from tidyimb.files.dates import ANY_DATE
+from tidyimb.files.labels import MISSING, PADDING
+from tidyimb.files.numbers import ANY_NUMBER
+from tidyimb.files.options import Options
+
+HEAD_ROWS = 1_000
+MAX_COLUMNS = 20_000
+ROW_NAMES = "row_names"
+
+_VALUE = f"{ANY_NUMBER}|({ANY_DATE})|({LOGICAL})"
+_TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum:?")
+_SAY_HEADER = "Pass col_names=True if it names the columns, and otherwise col_names=False or a list of names."
+
+
+class Row(NamedTuple):
+    line: int  # on which it starts, counting from 1
+    cells: list[str]
+
+    @property
+    def extent(self) -> int:
+        """The number of cells up to the last that holds anything."""
+        return next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1].strip(PADDING)), 0)
+
+    def __str__(self) -> str:
+        return f"Line {self.line:,} ({listing((cell[:30] for cell in self.cells[: self.extent]), 4)})"
+
+
+@attrs.frozen
+class Layout:
+    first_line: int | None  # of the data, if there are any
+    names: tuple[str | None, ...]  # None for a column to leave out
+    unnamed: tuple[int, ...] = ()  # those of them that were empty in the first rows, as they must remain
+
+    @property
+    def kept(self) -> dict[int, str]:
+        return {position: name for position, name in enumerate(self.names) if name is not None}
+
+
+def find_layout(head: Sequence[Row], options: Options) -> Layout:
+    rows = [Row(row.line, [cell.strip(PADDING) for cell in row.cells]) for row in head if row.extent]
+    if not rows:
+        raise DataError(
+            f"There are no rows after skip={options.skip}." if options.skip else "The file is empty."
+        )
+    if (widest := max(row.extent for row in rows)) > MAX_COLUMNS:
+        raise DataError(f"The table has {widest:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    has_header = None if options.col_names is None else options.col_names is True
+    titles = _count_titles(rows) if options.skip is None and has_header is not False else 0
+    first, *body = rows[titles:]
+    if options.n_max:
+        body = body[: options.n_max]
+    header = [unicodedata.normalize("NFC", cell) for cell in first.cells[: first.extent]]
+    if has_header is not False and _lacks_row_names(first, body):
+        header, has_header = ["", *header], True
+    elif has_header is None:
+        has_header = _is_header(first, body, rows[:titles], options)
+    if has_header:
+        return _named(header, first, body)
+    width = widest if options.fill else _usual_extent([first, *body], len(first.cells))
+    if not isinstance(options.col_names, tuple):
+        return Layout(first.line, tuple(f"X{position + 1}" for position in range(width)))
+    if not width <= len(options.col_names) <= max(width, len(first.cells)):
+        raise DataError(
+            f"col_names= has {counted(len(options.col_names), 'name')}, but the table has {width}."
+        )
+    if list(options.col_names) == header:
+        raise DataError(f"{first} repeats col_names=. Leave it out with skip={first.line}.")
+    if body and (words := _compare(first, body, options)).unlike and not words.alike:
+        raise DataError(f"{first} looks like a header. To replace it with col_names=, add skip={first.line}.")
+    return Layout(first.line, options.col_names)
+
+
+def check_last_row(frame: pl.DataFrame, rows_before: int = 0) -> None:
+    """A row of totals would otherwise pass for data."""
+    if frame.height < 3:
+        return
+    for column, value in zip(frame.iter_columns(), frame.row(-1), strict=True):
+        if (
+            isinstance(value, str)
+            and _TOTAL.fullmatch(value.strip())
+            and (column.alias("") == value).sum() == 1
+        ):
+            rows = rows_before + frame.height
+            raise DataError(
+                f"The last row has {value!r} in {column.name!r}, like a row of totals. "
+                f"Pass n_max={rows - 1} to leave it out, or n_max={rows} to keep it."
+            )
+
+
+def _usual_extent(rows: Sequence[Row], cells: int) -> int:
+    return max(row.extent for row in rows if len(row.cells) == cells)
+
+
+def _count_titles(rows: Sequence[Row]) -> int:
+    """Titles, notes and comments fill fewer cells than the rows of the table."""
+    extents = Counter(row.extent for row in rows)
+    usual = max(extents, key=lambda extent: (extents[extent] * extent, extent))
+    for count, row in enumerate(rows[:-1]):
+        is_short = row.extent <= usual / 2 or (row.extent < usual and rows[count + 1].line > row.line + 1)
+        is_comment = row.cells[0].startswith("#") and row.extent != usual
+        if not (is_short or is_comment) or _lacks_row_names(row, rows[count + 1 :]):
+            return count
+    return len(rows) - 1
+
+
+def _lacks_row_names(header: Row, body: Sequence[Row]) -> bool:
+    """R's write.table gives every row one cell more than the header: its name, which no other row has."""
+    width = len(header.cells) + 1
+    if not body or header.extent < width - 1 or any(len(row.cells) != width for row in body):
+        return False
+    names = {row.cells[0] for row in body}
+    if len(names) < len(body) or "" in names or all(row.extent < width for row in body):
+        return False
+    # A lone name may be a title, unless the rows are numbered from 1.
+    return width > 2 or body[0].cells[0] == "1"
+
+
+class _Comparison(NamedTuple):
+    alike: int  # cells that are numbers, dates or logicals above more of those
+    unlike: int  # words above them
+    recurring: int  # words that their column repeats
+    unique: int  # words above other words
+
+
+def _compare(first: Row, body: Sequence[Row], options: Options) -> _Comparison:
+    missing = ("", "?", *MISSING, *(options.null_values or ()))
+    found: Counter[str] = Counter()
+    for position, cell in enumerate(first.cells[:200]):
+        below = [c[position] for _, c in body if position < len(c) and c[position] not in missing]
+        if cell in missing or not below:
+            continue
+        is_value = pl.Series([cell, *below]).str.contains(_VALUE)
+        if is_value[1:].sum() > len(below) / 2:
+            found["alike" if is_value[0] else "unlike"] += 1
+        else:
+            found["recurring" if cell in below else "unique"] += 1
+    return _Comparison(*(found[field] for field in _Comparison._fields))
+
+
+def _is_header(first: Row, body: Sequence[Row], titles: Sequence[Row], options: Options) -> bool:
+    cells = _compare(first, body or [first], options)
+    if not body and cells.alike < first.extent:
+        return True
+    if cells.unlike:
+        if len(body) > 2 and (second := _compare(body[0], body[1:], options)).unlike > 1 and not second.alike:
+            line = body[0].line
+            raise DataError(
+                f"{body[0]} looks like units or a second header. Pass skip={line - 1} if it names the columns, "
+                f"or skip={line} with a list in col_names=."
+            )
+        return True
+    if titles and (cells.alike or cells.recurring or titles[-1].extent > 1):
+        raise DataError(
+            f"{titles[-1]} has fewer cells than the rows below it, and it is unclear where the header is. "
+            "Check separator=, or give the number of lines above the table with skip= and set col_names=."
+        )
+    if not cells.alike and cells.recurring <= cells.unique / 2:
+        return True
+    is_numbering = (
+        first.extent > 2 and first.cells[1:3] in (["0", "1"], ["1", "2"]) and _counts_up(first.cells)
+    )
+    if cells.unique or not cells.alike or is_numbering:
+        raise DataError(f"{first} could be a header or data. {_SAY_HEADER}")
+    warn(f"{first} looks like data, so the columns are named X1, X2 and so on. {_SAY_HEADER}")
+    return False
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    """pandas numbers the columns that have no names."""
+    numbers = cells[cells[0] == "" :]
+    return list(numbers) == [str(position) for position in range(len(numbers))]
+
+
+def _named(header: Sequence[str], first: Row, body: Sequence[Row]) -> Layout:
+    names: list[str | None] = list(header)
+    unnamed = []
+    for position, name in enumerate(header):
+        if name and (position, name) != (0, "Unnamed: 0"):
+            continue
+        values = [row.cells[position] for row in body if position < len(row.cells)]
+        if not any(values):
+            names[position] = None
+            unnamed.append(position)
+        elif (
+            position == 0
+            and all(value.isdecimal() for value in values)
+            and len(set(values)) > len(values) / 2
+        ):
+            names[position] = None  # R's row numbers, or pandas' index
+        elif position == 0 and len(set(values)) == len(values):
+            names[position] = ROW_NAMES
+        else:
+            raise nameless(position, next(filter(None, values)), first.line)
+    if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
+        raise DataError(
+            f"Line {first.line:,} gives several columns the name {listing(repeated)}. "
+            f"Pass skip={first.line} with a list of names in col_names=."
+        )
+    return Layout(body[0].line if body else None, tuple(names), tuple(unnamed))
+
+
+def nameless(position: int, value: str, header_line: int | None = None) -> DataError:
+    return DataError(
+        f"Column {position + 1} holds {value[:60]!r} but has no name. Leave out the header with "
+        f"skip={header_line or ''}, and give a list of names in col_names= unless the next line has them."
+    )
