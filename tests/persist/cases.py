@@ -89,7 +89,8 @@ for _example in EXAMPLES:
         _suffix = f"-{_uses[_example.step]}" if _uses[_example.step] > 1 else ""
         CASES[f"recipe-{_example.step}{_suffix}"] = partial(_prepped, _example)
 
-for _name, _spec in SPECS.items():
+for _key, _spec in SPECS.items():
+    _name = _key.removesuffix("-None")  # an ensemble has no engine
     if _spec.name == "sklearn_model":
         continue
     if "classification" in _spec.possible_modes:

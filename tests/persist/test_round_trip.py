@@ -14,6 +14,7 @@ import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
 from tests.persist.cases import CASES, NEW_ROWS, TRAINING, fit_of, members_of, output_of, records_in
 from tests.recipes.test_checklist import ODD_NAMES
+from tidyimb.persist import forests
 
 pytestmark = ignore_warnings
 
@@ -137,7 +138,8 @@ def test_forests_use_compiled_trees_but_do_not_need_them(path, monkeypatch):
     data = simulated(150, 100, 50).with_columns(pl.when(pl.col("x1") < 1.5).then("x2").alias("x2"))
     fit = ti.rand_forest(trees=5).fit("y ~ .", data)
     assert {type(tree) for tree in reloaded(fit, path).engine_fit.trees} == {_tree.Tree}
-    monkeypatch.delattr(_tree, "NODE_DTYPE")
+    monkeypatch.setattr(forests, "compiler", forests.compiler.__wrapped__)  # without its cache
+    monkeypatch.delattr("sklearn.tree.DecisionTreeRegressor")
     loaded, written = ti.load(path), path.read_bytes()
     assert _tree.Tree not in {type(tree) for tree in loaded.engine_fit.trees}
     assert_identical(loaded.augment(data), fit.augment(data))

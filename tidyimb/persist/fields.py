@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from numbers import Real
 from types import UnionType
-from typing import Any, ForwardRef, Literal, TypeAlias, Union, get_args, get_origin
+from typing import Any, Literal, TypeAlias, Union, get_args, get_origin
 
 import attrs
 import numpy as np
@@ -31,6 +31,8 @@ def saved_fields(kind: str) -> dict[str, Test]:
 
 def _test_of(annotation: Any) -> Test:
     origin, parts = get_origin(annotation) or annotation, get_args(annotation)
+    if hasattr(origin, "__value__"):  # an alias from a `type` statement, as NDArray is in newer NumPy
+        return _test_of(origin.__value__)
     if origin is Literal:
         return lambda value: not isinstance(value, np.ndarray) and value in parts
     if origin in (Union, UnionType):
@@ -43,15 +45,15 @@ def _test_of(annotation: Any) -> Test:
             and len(value) == len(tests)
             and all(test(item) for test, item in zip(tests, value, strict=True))
         )
-    if origin in (list, tuple, Sequence):
+    if origin in (list, tuple, Sequence) and parts:
         item = _test_of(parts[0])
         return lambda value: isinstance(value, _SEQUENCES) and all(map(item, value))
-    if origin in (dict, Mapping):
+    if origin in (dict, Mapping) and parts:
         key, item = map(_test_of, parts)
         return lambda value: (
             isinstance(value, Mapping) and all(map(key, value)) and all(map(item, value.values()))
         )
-    if origin is Any or isinstance(origin, str | ForwardRef) or getattr(origin, "_is_protocol", False):
-        return lambda value: True
+    if origin is Any or not isinstance(origin, type) or getattr(origin, "_is_protocol", False):
+        return lambda value: True  # an annotation that cannot be tested must not lock files out
     accepted = _STAND_INS.get(origin, origin)
     return lambda value: isinstance(value, accepted)

@@ -1,6 +1,7 @@
 """scikit-learn's trees as plain arrays, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.persist.faults import require
+from tidyimb.persist.limits import MAX_FOREST_WIDTH, check_limit
 
 _LEAF, _UNDEFINED = -1, -2  # scikit-learn's marks for a leaf's children, and for its split
 
@@ -45,11 +47,14 @@ class Forest:
         sizes = np.array([tree.node_count for tree in trees], np.int32)
         return cls(int(trees[0].n_features), sizes, *map(np.concatenate, zip(*parts, strict=True)))
 
+    def __attrs_post_init__(self) -> None:
+        check_limit(self.width, MAX_FOREST_WIDTH, "columns in a forest")
+
     def trees(self) -> list[Any]:
         splits, leaves = self._checked_positions()
         ends = np.append(0, np.cumsum(self.sizes, dtype=np.int64))
         spans = zip(*(pairwise(at.tolist()) for at in (ends, splits.searchsorted(ends))), strict=True)
-        trees = []
+        trees, compiled = [], compiler(self.width, self.values.shape[1])
         for (start, end), (first, last) in spans:  # tree by tree, so that the work stays in the cache
             own, size = splits[first:last] - start, end - start
             values = np.zeros((size, self.values.shape[1], 1))
@@ -63,7 +68,7 @@ class Forest:
                 missing_go_to_left=_spread(self.missing_left[first:last], own, size, 0),
                 value=values,
             )
-            trees.append(_compiled(plain))
+            trees.append(compiled(plain))
         return trees
 
     def _checked_positions(self) -> tuple[Ints, Ints]:
@@ -125,19 +130,41 @@ def _spread(values: NDArray[Any], positions: Ints, size: int, filler: int) -> ND
     return spread
 
 
-def _compiled(plain: PlainTree) -> Any:
-    """scikit-learn walks a tree several times as fast. The way in is private, so it may one day be shut."""
-    try:
-        from sklearn.tree._tree import NODE_DTYPE, Tree
+@lru_cache(maxsize=16)
+def compiler(width: int, outputs: int) -> Callable[[PlainTree], Any]:
+    """What turns a plain tree into scikit-learn's, which is walked several times as fast.
 
-        nodes = np.zeros(plain.node_count, NODE_DTYPE)
-        nodes["left_child"], nodes["right_child"] = plain.children_left, plain.children_right
-        nodes["feature"], nodes["threshold"] = plain.feature, plain.threshold
-        nodes["missing_go_to_left"] = plain.missing_go_to_left
-        outputs = plain.value.shape[1]
-        tree = Tree(plain.n_features, np.ones(outputs, np.intp), outputs)
-        sizes = dict.fromkeys(("node_count", "max_depth"), len(nodes))  # the depth only sizes a buffer
-        tree.__setstate__({**sizes, "nodes": nodes, "values": plain.value})
-    except (ImportError, AttributeError, TypeError, ValueError, KeyError):
-        return plain
+    Its constructor and nodes are private and change between releases, so they are copied from a stump that the
+    installed release grows. If the result fails or sends a row the wrong way, trees stay plain.
+    """
+    rows = np.zeros((4, width), np.float32)
+    rows[:, 0] = 0, 1, 0.5, np.nan
+    try:
+        from sklearn.tree import DecisionTreeRegressor
+
+        stump = DecisionTreeRegressor(random_state=0).fit(rows[:2], rows[:2, :1].repeat(outputs, axis=1))
+        kind, arguments, state = stump.tree_.__reduce__()
+        compiled = partial(_like, kind, arguments, state)
+        probes = [_stump(width, outputs, missing_left) for missing_left in (False, True)]
+        if all((compiled(probe).apply(rows) == probe.apply(rows)).all() for probe in probes):
+            return compiled
+    except Exception:  # there is no telling how a private interface will fail
+        pass
+    return lambda plain: plain
+
+
+def _like(kind: Any, arguments: tuple[Any, ...], stump: dict[str, Any], plain: PlainTree) -> Any:
+    nodes = stump["nodes"].take(plain.feature < 0)  # its first node is a split, and its second a leaf
+    nodes["left_child"], nodes["right_child"] = plain.children_left, plain.children_right
+    nodes["feature"], nodes["threshold"] = plain.feature, plain.threshold
+    nodes["missing_go_to_left"] = plain.missing_go_to_left
+    sizes = dict.fromkeys(("node_count", "max_depth"), len(nodes))  # the depth only sizes a buffer
+    tree = kind(*arguments)
+    tree.__setstate__({**stump, **sizes, "nodes": nodes, "values": plain.value})
     return tree
+
+
+def _stump(width: int, outputs: int, missing_left: bool) -> PlainTree:
+    nodes = [0, _UNDEFINED, _UNDEFINED], [1, _LEAF, _LEAF], [2, _LEAF, _LEAF], [0.5, 0, 0], [missing_left] * 3
+    columns, left, right, thresholds, missing = map(np.array, nodes)
+    return PlainTree(width, columns, left, right, thresholds, missing, np.zeros((3, outputs, 1)))

@@ -7,6 +7,7 @@ MAX_JSON_BYTES = 256 << 20
 MAX_MEMBERS = 250_000
 MAX_EXPANSION = 200  # of the arrays, over the size of the file; `save` itself does not compress them
 MAX_NESTING = 200
+MAX_FOREST_WIDTH = 1_000_000  # scikit-learn keeps a number for each column in each tree
 MAX_BOOSTER_DEPTH = 2_000  # xgboost measures a tree by recursion
 
 
