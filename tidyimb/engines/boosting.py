@@ -199,8 +199,8 @@ class XgboostBoosting(Engine):
         if problem.holdout is not None:
             watched["validation"] = _rows(problem.holdout, columns, arguments, parameters, is_holdout=True)
         classes, metric = len(problem.classes), arguments.get("eval_metric")
+        start = training.loss.intercepts(classes) if training.loss.gamma else np.empty(0)
         if training.loss.gamma:
-            start = training.loss.intercepts(classes)
             parameters["base_score"] = (start if classes > 2 else probabilities(start[None])[0]).tolist()
 
         booster = Booster(parameters, [rows.matrix for rows in ({"training": training} | watched).values()])
@@ -208,7 +208,7 @@ class XgboostBoosting(Engine):
         patience, sign, best = arguments["stop_iter"], -1 if metric in _MAXIMISED else 1, 0
         for latest in range(int(setting(arguments, "trees", 15))):
             stop_if_asked()
-            _add_round(booster, training, latest)
+            _add_round(booster, training, latest, start)
             for name, rows in watched.items():
                 losses[name].append(rows.score(booster, metric, classify=classes > 0))
             if not patience or sign * losses["validation"][latest] < sign * losses["validation"][best]:
@@ -220,18 +220,18 @@ class XgboostBoosting(Engine):
                 f"The {metric or 'loss'} is undefined. Lower learn_rate, or see that the holdout has every class."
             )
         warn_unless_split(bool(booster.get_score()), "Lower min_n, which for xgboost is a sum of p * (1 - p)")
-        fit = BoostedFit(
-            columns, booster[: best + 1], classes, problem.event, losses
-        )  # a slice holds no rows
+        kept = booster[: best + 1]  # a slice holds no rows
         spare.put(training)
-        return fit
+        return BoostedFit(columns, kept, classes, problem.event, losses)
 
 
-def _add_round(booster: "Booster", training: _Rows, number: int) -> None:
+def _add_round(booster: "Booster", training: _Rows, number: int, start: Floats) -> None:
     if not training.loss.gamma:
         booster.update(training.matrix, number)
         return
-    gradient, hessian = training.loss.derivatives(training.margins(booster).astype(np.float64))
+    # From version 3.5, xgboost cannot predict before its first round.
+    margins = training.margins(booster) if number else np.tile(start, (len(training.y), 1))
+    gradient, hessian = training.loss.derivatives(margins.astype(np.float64))
     # xgboost doubles the hessian of its own loss for several classes, whose trees all step at once.
     booster.boost(
         training.matrix, number, grad=gradient, hess=hessian if hessian.shape[1] == 1 else 2 * hessian
