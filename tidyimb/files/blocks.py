@@ -22,7 +22,7 @@ _SLOW_ROWS = 20_000
 
 class Block(NamedTuple):
     first_line: int
-    data: bytes
+    data: bytes  # ending with a line end
 
 
 def whole_rows(chunks: Iterable[bytes], quote: str, first_line: int) -> Iterator[Block]:
@@ -41,7 +41,7 @@ def whole_rows(chunks: Iterable[bytes], quote: str, first_line: int) -> Iterator
             yield Block(line, data)
             line += _count(data, "\n")
     if rest and line >= first_line:
-        yield Block(line, rest)
+        yield Block(line, rest.removesuffix(b"\n") + b"\n")
 
 
 def line_too_long() -> DataError:
@@ -84,7 +84,7 @@ class BlockParser:
         """None for a block that is in any way irregular."""
         separator, quote, kept = self.dialect.separator, self.dialect.quote, self.layout.kept
         is_quoted = bool(quote) and quote.encode() in data
-        if is_quoted and separator != " " and _has_padded_quote(data, separator, quote):
+        if is_quoted and not _is_well_quoted(data, separator, quote):
             return None
         schema = {str(at): numeric.get(kept.get(at, ""), pl.String()) for at in range(self.fields)}
         seems_packed = data.startswith(b"x^")  # to Polars, which takes it for the start of a zlib stream
@@ -188,11 +188,14 @@ def _has_leading_zero(data: bytes, separator: str) -> bool:
     return False
 
 
-def _has_padded_quote(data: bytes, separator: str, quote: str) -> bool:
-    """Polars would keep the quotation marks of `1, "a"`."""
-    patterns = (f"{separator} {quote}", f"\n {quote}", f"  {quote}")
-    has_any = any(((codes[:-1] == ord(" ")) & (codes[1:] == ord(quote))).any() for codes in _slices(data, 1))
-    return has_any and (data.startswith(b" ") or any(pattern.encode() in data for pattern in patterns))
+def _is_well_quoted(data: bytes, separator: str, quote: str) -> bool:
+    """Whether quotes only enclose whole cells. Polars would drop other ones, or join the rows between them."""
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord(quote))
+    is_edge = np.isin(np.arange(256), list(f"{separator}{quote}\n".encode()))
+    # The data end with a line end, which so also comes "before" the first byte.
+    before, after = codes[quotes[::2] - 1], codes[quotes[1::2] + 1]
+    return len(before) == len(after) and bool(is_edge[before].all() and is_edge[after].all())
 
 
 def _has_empty_row(columns: Sequence[pl.Series]) -> bool:

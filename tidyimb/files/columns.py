@@ -48,9 +48,11 @@ class ColumnReader:
         """A whole column, as the type that the user gave or else as the one that its values show."""
         if (dtype := (self.options.types or {}).get(column.name)) is not None:
             return self.parse(column, dtype)
-        if column.dtype != pl.String:
-            return column
-        return self._infer(column.name, column.alias("")).alias(column.name)
+        name, values = column.name, column.alias("")
+        values = self._infer(name, values) if values.dtype == pl.String else values
+        if values.dtype.is_numeric():
+            dates.warn_if_serials(name, values)
+        return values.alias(name)
 
     def parse(self, column: pl.Series, dtype: pl.DataType, *, rows_before: int | None = 0) -> pl.Series:
         name, kind = column.name, kind_of(dtype)

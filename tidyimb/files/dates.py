@@ -1,8 +1,10 @@
 """Dates and times as people write them."""
 
+import re
+
 import polars as pl
 
-from tidyimb.core.errors import DataError
+from tidyimb.core.errors import DataError, warn
 
 _TIME = r"([ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?( ?[AP]M|Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?$"
 _TIMES = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z")
@@ -21,6 +23,17 @@ _SHAPES = {
     f"{_MONTH} [0-9]{{1,2}}, [0-9]{{4}}": ("%B %d, %Y",),
 }
 ANY_DATE = f"^({'|'.join(_SHAPES)}){_TIME}"
+_NAMES_A_DATE = re.compile(r"(?i:(?<![a-z])(date|datum|fecha|dob)(?![a-z]))|[a-z]Date")
+_SERIALS = (10_000, 55_000)  # 1927 to 2050
+
+
+def warn_if_serials(name: str, values: pl.Series) -> None:
+    """Only the name can tell a spreadsheet's day numbers from other numbers."""
+    if _NAMES_A_DATE.search(name) and values.count() and values.is_between(*_SERIALS).all():
+        warn(
+            f"Column {name!r} was read as numbers, but {values.drop_nulls()[0]} may be a spreadsheet's number for "
+            "a day. Format the cells as dates and save the file again, or confirm a numeric type with types=."
+        )
 
 
 def date_format_of(name: str, text: pl.Series) -> str | None:

@@ -3,6 +3,8 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+import attrs
+
 from tidyimb.core.errors import DataError, warn
 
 # In order of preference. A few accents cannot tell one code page from the next, so only the commonest is tried.
@@ -11,22 +13,32 @@ _WIDE = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"]
 _SAMPLE_BYTES = 2**16
 
 
-def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
-    """UTF-8 passes through unchecked: the parser checks it as it goes."""
-    decoder = None
-    for position, chunk in enumerate(chunks):
-        # ASCII reads the same in every candidate, so the first accent settles the matter, however late.
-        if encoding is None and (not chunk.isascii() or (position == 0 and b"\0" in chunk[:64])):
-            encoding = _detect(chunk)
-        if encoding is not None and codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
-            decoder = decoder or codecs.getincrementaldecoder(encoding)()
-            chunk = _recode(decoder, chunk, encoding)
-        yield chunk.removeprefix(codecs.BOM_UTF8) if position == 0 else chunk
-    if decoder and encoding:
-        yield _recode(decoder, b"", encoding)
+@attrs.define
+class Decoder:
+    """Remembers the encoding once it is known, as a file is read more than once."""
+
+    encoding: str | None
+
+    def text(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """UTF-8 passes through unchecked: the parser checks it as it goes."""
+        return _with_plain_line_ends(self._as_utf8(chunks))
+
+    def _as_utf8(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        decoder = None
+        for position, chunk in enumerate(chunks):
+            # ASCII reads the same in every candidate, so the first accent settles the matter, however late.
+            if self.encoding is None and (not chunk.isascii() or (position == 0 and b"\0" in chunk[:64])):
+                chunk += next(chunks, b"")  # in case that accent is cut in two
+                self.encoding = _detect(chunk)
+            if self.encoding and codecs.lookup(self.encoding).name not in ("utf-8", "utf-8-sig"):
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                chunk = _recode(decoder, chunk, self.encoding)
+            yield chunk.removeprefix(codecs.BOM_UTF8) if position == 0 else chunk
+        if decoder and self.encoding:
+            yield _recode(decoder, b"", self.encoding)
 
 
-def with_plain_line_ends(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _with_plain_line_ends(chunks: Iterable[bytes]) -> Iterator[bytes]:
     after_return = False
     for chunk in chunks:
         rest = chunk.removeprefix(b"\n") if after_return else chunk

@@ -1,17 +1,19 @@
 """CSV, TSV and other delimited text."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.files.blocks import MAX_LINE_BYTES, BlockParser, as_text, line_too_long, whole_rows
+from tidyimb.core.threads import thread_count
+from tidyimb.files.blocks import MAX_LINE_BYTES, Block, BlockParser, as_text, line_too_long, whole_rows
 from tidyimb.files.columns import ColumnReader
-from tidyimb.files.decoding import as_utf8, with_plain_line_ends
+from tidyimb.files.decoding import Decoder
 from tidyimb.files.dialect import Dialect, excels_hint, find_dialect
 from tidyimb.files.layout import HEAD_ROWS, Row, check_last_row, find_layout
 from tidyimb.files.options import Options
@@ -19,6 +21,7 @@ from tidyimb.files.source import Source
 
 MAX_BYTES = 4 * 2**30
 _HEAD_BYTES = 2**18
+_MOST_THREADS = 4
 _CONTROLS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1e]")
 
 
@@ -26,6 +29,7 @@ _CONTROLS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1e]")
 class TextTable:
     source: Source
     options: Options
+    decoder: Decoder
     parser: BlockParser
     columns: ColumnReader
     head: pl.DataFrame  # the first rows, as text
@@ -34,7 +38,8 @@ class TextTable:
     def open(cls, source: Source, options: Options) -> "TextTable":
         options.refuse("delimited text", "sheet", "object_name")
         skip = options.skip or 0
-        text, is_whole = _first_lines(source, options, skip)
+        decoder = Decoder(options.encoding)
+        text, is_whole = _first_lines(source, decoder, skip)
         if hinted := excels_hint(text):
             text, skip = text.partition("\n")[2], skip + 1
         if not text.strip():
@@ -52,29 +57,36 @@ class TextTable:
         head = parser.frame_of(body[: options.n_max])
         # Whoever writes decimal commas separates cells with something else.
         columns = ColumnReader.given(head, options, point_is_usual=dialect.separator == ",")
-        return cls(source, options, parser, columns, head)
+        return cls(source, options, decoder, parser, columns, head)
 
     def frames(self, numeric: Mapping[str, pl.DataType], limit: int | None = None) -> Iterator[pl.DataFrame]:
         """The rows in batches. `numeric` is looked at anew for each."""
         first_line, left = self.parser.layout.first_line, self.options.n_max
         if first_line is None:
             return
-        chunks = with_plain_line_ends(as_utf8(self.source.chunks(limit=limit), self.options.encoding))
-        waiting, rows_before = None, 0
-        for block in whole_rows(chunks, self.parser.dialect.quote, first_line):
-            frame = self.parser.parse(block, numeric, left)
-            if left is not None:
-                yield frame
-                if not (left := left - frame.height):
-                    return
-            elif frame.height:
-                if waiting is not None:
-                    yield waiting
-                    rows_before += waiting.height
-                waiting = frame
-        if waiting is not None:
-            check_last_row(waiting, rows_before)
-            yield waiting
+        chunks = self.decoder.text(self.source.chunks(limit=limit))
+        blocks = whole_rows(chunks, self.parser.dialect.quote, first_line)
+        if left is None:
+            yield from _with_last_row_checked(self._parsed_ahead(blocks, numeric))
+            return
+        for block in blocks:
+            yield (frame := self.parser.parse(block, numeric, left))
+            if not (left := left - frame.height):
+                return
+
+    def _parsed_ahead(
+        self, blocks: Iterator[Block], numeric: Mapping[str, pl.DataType]
+    ) -> Iterator[pl.DataFrame]:
+        """Our checks of one block use one core, so they run beside Polars' parsing of another."""
+        threads = min(thread_count(), _MOST_THREADS)
+        pending: deque[Future[pl.DataFrame]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for block in blocks:
+                pending.append(pool.submit(self.parser.parse, block, dict(numeric), None))
+                if len(pending) > threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
 
     def read(self) -> pl.DataFrame:
         """Polars parses the columns that start as plain numbers. Any that turns out otherwise is read again."""
@@ -98,16 +110,29 @@ class TextTable:
                 columns[name] = values
                 if values.dtype.is_float():
                     numeric[name] = values.dtype
-            if len(numeric) < expected and frames:
+            if len(numeric) < expected:
                 return None
             frames.append(pl.DataFrame([self.columns.without_missing(column) for column in columns.values()]))
         return pl.concat(frames, how="vertical_relaxed") if frames else self.head.clear()
 
 
-def _first_lines(source: Source, options: Options, skip: int) -> tuple[str, bool]:
+def _with_last_row_checked(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    waiting, rows_before = None, 0
+    for frame in frames:
+        if frame.height:
+            if waiting is not None:
+                yield waiting
+                rows_before += waiting.height
+            waiting = frame
+    if waiting is not None:
+        check_last_row(waiting, rows_before)
+        yield waiting
+
+
+def _first_lines(source: Source, decoder: Decoder, skip: int) -> tuple[str, bool]:
     """Whole lines from the start, after `skip` of them, and whether they reach the end of the file."""
     data, is_whole = b"", True
-    for chunk in with_plain_line_ends(as_utf8(source.chunks(size=_HEAD_BYTES), options.encoding)):
+    for chunk in decoder.text(source.chunks(size=_HEAD_BYTES)):
         *skipped, data = (data + chunk).split(b"\n", skip)
         skip -= len(skipped)
         if len(data) - data.rfind(b"\n") > MAX_LINE_BYTES:

@@ -19,11 +19,17 @@ _EXCELS_HINT = re.compile(r'(?i)"?sep=([ -~\t])"?[,;\t]*\n')
 class Dialect:
     separator: str
     quote: str  # empty for none
+    has_escapes: (
+        bool  # as from R's write.table, which puts a backslash before a quote and before nothing else
+    )
 
     def rows(self, text: str, first_line: int = 1) -> Iterator[Row]:
         """Slower than Polars, but it allows padding around quotes and knows its line numbers."""
+        if self.quote and self.has_escapes:
+            text = text.replace(f"\\{self.quote}", self.quote * 2)
         if self.quote and f"{self.quote} " in text and self.separator != " ":
-            text = re.sub(f"(?m){self.quote} +(?={re.escape(self.separator)}|$)", self.quote, text)
+            quoted = f"(?:{self.quote}[^{self.quote}]*{self.quote})++"
+            text = re.sub(f"(?m)({quoted})(?: +(?={re.escape(self.separator)}|$))?", r"\1", text)
         reader = csv.reader(
             io.StringIO(text),
             delimiter=self.separator,
@@ -64,4 +70,5 @@ def find_dialect(text: str, separator: str | None, options: Options, *, allow_sp
     separator = separator or (found and found.delimiter) or ","
     # Double quotes may first appear late in a file.
     quote = "'" if found and found.quotechar == "'" and '"' not in text else '"'
-    return Dialect(separator, quote if options.quote is None else options.quote)
+    has_escapes = found is not None and found.escapechar == "\\"
+    return Dialect(separator, quote if options.quote is None else options.quote, has_escapes)

@@ -59,7 +59,7 @@ def usual_spellings(name: str, text: pl.Series, labels: pl.Series) -> dict[str, 
 
 
 def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
-    """Give a known level's spelling to the values that differ from it, and from no other, only in case."""
+    """Give a known level's spelling to the values that differ from it, and from no other, only in case or the like."""
     known: dict[str, list[str]] = {}
     for level in levels:
         known.setdefault(_folded(level), []).append(level)
@@ -69,4 +69,4 @@ def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
 
 
 def _folded(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).translate(_CURLY).strip().casefold()
+    return unicodedata.normalize("NFKC", label).translate(_CURLY).strip().removesuffix(".").casefold()

@@ -65,6 +65,11 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout:
         body = body[: options.n_max]
     header = [unicodedata.normalize("NFC", cell) for cell in first.cells[: first.extent]]
     if has_header is not False and _lacks_row_names(first, body):
+        if has_header is None and not _is_numbered(body):
+            warn(
+                f"{first} has one cell fewer than the rows below it, so their first cells were taken for R's "
+                "row names. Pass col_names=True to confirm, or check separator= and skip=."
+            )
         header, has_header = ["", *header], True
     elif has_header is None:
         has_header = _is_header(first, body, rows[:titles], options)
@@ -86,7 +91,7 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout:
 
 def check_last_row(frame: pl.DataFrame, rows_before: int = 0) -> None:
     """A row of totals would otherwise pass for data."""
-    if frame.height < 3:
+    if rows_before + frame.height < 3:
         return
     for column, value in zip(frame.iter_columns(), frame.row(-1), strict=True):
         if (
@@ -126,7 +131,11 @@ def _lacks_row_names(header: Row, body: Sequence[Row]) -> bool:
     if len(names) < len(body) or "" in names or all(row.extent < width for row in body):
         return False
     # A lone name may be a title, unless the rows are numbered from 1.
-    return width > 2 or body[0].cells[0] == "1"
+    return width > 2 or _is_numbered(body)
+
+
+def _is_numbered(body: Sequence[Row]) -> bool:
+    return all(row.cells[0] == str(number) for number, row in enumerate(body, 1))
 
 
 class _Comparison(NamedTuple):
@@ -155,7 +164,7 @@ def _is_header(first: Row, body: Sequence[Row], titles: Sequence[Row], options: 
     cells = _compare(first, body or [first], options)
     if not body and cells.alike < first.extent:
         return True
-    if cells.unlike:
+    if cells.unlike >= max(cells.alike, 1):
         if len(body) > 2 and (second := _compare(body[0], body[1:], options)).unlike > 1 and not second.alike:
             line = body[0].line
             raise DataError(
@@ -173,7 +182,7 @@ def _is_header(first: Row, body: Sequence[Row], titles: Sequence[Row], options: 
     is_numbering = (
         first.extent > 2 and first.cells[1:3] in (["0", "1"], ["1", "2"]) and _counts_up(first.cells)
     )
-    if cells.unique or not cells.alike or is_numbering:
+    if cells.unique or cells.unlike or not cells.alike or is_numbering:
         raise DataError(f"{first} could be a header or data. {_SAY_HEADER}")
     warn(f"{first} looks like data, so the columns are named X1, X2 and so on. {_SAY_HEADER}")
     return False
