@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,10 @@ FIXTURES = Path(__file__).parent / "fixtures"
 _R_TYPES = {"numeric": pl.Float64, "integer": pl.Int64, "logical": pl.Boolean}
 
 ignore_warnings = pytest.mark.filterwarnings("ignore::tidyimb.TidyimbWarning")
+with_xgboost_3_2 = pytest.mark.skipif(
+    not version("xgboost").startswith("3.2."),
+    reason="later versions bin values and weigh several classes otherwise",
+)
 
 
 @cache

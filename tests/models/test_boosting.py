@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tidyimb as ti
-from tests.helpers import FIXTURES, score, simulated
+from tests.helpers import FIXTURES, score, simulated, with_xgboost_3_2
 from tidyimb.engines.margins import MarginLoss
 
 
@@ -100,7 +100,7 @@ def test_the_hessian_stays_positive_at_any_margin(gamma):
     assert (hessian > 0).all()
 
 
-@pytest.mark.parametrize("counts", [(180, 20), (120, 20, 60)])
+@pytest.mark.parametrize("counts", [(180, 20), pytest.param((120, 20, 60), marks=with_xgboost_3_2)])
 @pytest.mark.parametrize("weights", [None, {"b": 3}])
 @pytest.mark.parametrize("gamma", [0, 1e-9])  # only the second goes through our own derivatives
 def test_no_focus_is_the_built_in_loss(counts, weights, gamma):

@@ -16,6 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 import tidyimb as ti
 from tests.helpers import score, simulated
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*'C' was deprecated")  # from scikit-learn 1.10
+
 DATA = simulated(90, 30)
 X, Y = DATA.drop("y").to_numpy(), DATA["y"].to_numpy()
 GAPPY = DATA.with_columns(pl.col("x1").shift(3))

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tidyimb as ti
-from tests.helpers import from_r, ignore_warnings, score, simulated
+from tests.helpers import from_r, ignore_warnings, score, simulated, with_xgboost_3_2
 
 EVERY_TREE_MODEL = {
     "decision_tree": ti.decision_tree(),
@@ -103,6 +103,7 @@ def test_a_tree_predicts_as_rpart_does(case, spec, how):
         ("multiclass", ti.boost_tree().set_args(nthread=1), {"data": bundled("hpc_data")}),
     ],
 )
+@with_xgboost_3_2
 def test_boosting_predicts_as_r_does(case, spec, how):
     assert first_rows(spec, **how) == pytest.approx(from_r("trees")["xgboost"][case], abs=1e-5)
 

@@ -80,7 +80,8 @@ def _rerouted() -> Iterator[None]:
     show = warnings.showwarning
 
     def route(message: Any, *details: Any) -> None:
-        if (heard := _listener.get()) is None:
+        # A DeprecationWarning is for the authors of the library that caused it.
+        if (heard := _listener.get()) is None or isinstance(message, DeprecationWarning):
             show(message, *details)
         else:
             heard.append(message)
