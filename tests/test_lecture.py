@@ -5,8 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 SCRIPT = Path(__file__).parent.parent / "benchmarks" / "lecture.py"
 
 # From R: accuracy, precision, recall, brier_class, mn_log_loss, roc_auc.
@@ -24,9 +22,8 @@ def python(*arguments):
     return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
 
 
-@pytest.mark.parametrize("arguments", [[SCRIPT], ["-m", "tidyimb", "compare"]], ids=["script", "command"])
-def test_the_lecture_prints_rs_numbers(arguments):
-    lines = python(*arguments).splitlines()
+def test_the_lecture_prints_rs_numbers():
+    lines = python(SCRIPT).splitlines()
     found = {
         re.search(r"\w+", line)[0]: " ".join(re.findall(r"0\.\d+", line)) for line in lines if "0." in line
     }

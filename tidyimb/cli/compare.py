@@ -1,65 +1,113 @@
-"""`tidyimb compare`: five ways to handle imbalance, side by side."""
+"""`tidyimb compare`: whether any remedy for imbalance helps on a table."""
 
-import polars as pl
-from rich import box
-from rich.console import Console
-from rich.table import Table
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tidyimb import datasets
-from tidyimb.core.random import sample_int, set_seed
-from tidyimb.metrics.class_metrics import accuracy
-from tidyimb.metrics.metric import metric_set
-from tidyimb.metrics.probability_metrics import brier_class, mn_log_loss, roc_auc
-from tidyimb.metrics.rates import precision, recall
-from tidyimb.models.linear import logistic_reg
-from tidyimb.recipes.recipe import Recipe, recipe
-from tidyimb.splits.initial import initial_split
-from tidyimb.workflows.workflow import workflow
+from tidyimb.cli.files import Reading, Words, check_outputs
+from tidyimb.cli.messages import say
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.writing import write_atomically
 
-_METRICS = metric_set(accuracy, precision, recall, brier_class, mn_log_loss, roc_auc)
+if TYPE_CHECKING:
+    from tidyimb.tuning.comparison import StrategyComparison
 
-
-def compare() -> None:
-    """Compare five ways to handle class imbalance on Haberman's survival data."""
-    set_seed(427)
-    split = initial_split(datasets.haberman(), strata="Survival")
-    train, test = split.training(), split.testing()
-    scores = {
-        name: _METRICS(workflow(strategy, logistic_reg()).fit(train).augment(test), "Survival")
-        for name, strategy in _strategies().items()
-    }
-    console = Console(highlight=False)
-    console.print(f"Logistic regression on Haberman's survival data: {train.height} training rows,")
-    console.print(f"{test.height} test rows. The event is 'Died'. The best of each column is bold.\n")
-    console.print(_table(scores), crop=False)
+_COLUMNS = {
+    "threshold": "cut",
+    "average_precision": "AP",
+    "roc_auc": "AUC",
+    "brier_class": "Brier",
+    "f_meas": "F1",
+}
 
 
-def _strategies() -> dict[str, Recipe]:
-    """The R lecture that this follows draws jitter plots between its recipes, and each takes a random number."""
-    base = recipe("Survival ~ .")
-    sample_int(2**31 - 1, 1, replace=True)
-    upsample = base.step_upsample()
-    sample_int(2**31 - 1, 2, replace=True)
-    downsample = base.step_downsample()
-    sample_int(2**31 - 1, 2, replace=True)
-    return {
-        "Logistic": base,
-        "Oversample": upsample,
-        "Undersample": downsample,
-        "SMOTE": base.step_normalize().step_smote(),
-        "Weighted": base.add_case_weights({"Died": 4}),
-    }
+def compare(
+    file: Path | None = None,
+    /,
+    *,
+    outcome: str | None = None,
+    event: str | None = None,
+    report: Path | None = None,
+    save: Path | None = None,
+    ignore: Words = None,
+    keep: Words = None,
+    group: str | None = None,
+    models: Words = None,
+    strategies: Words = None,
+    folds: int | None = None,
+    seed: int = 1,
+    reading: Reading = Reading(),  # noqa: B008  # it is frozen
+) -> None:
+    """Find out whether any remedy for imbalance beats moving the threshold.
+
+    Args:
+        file: A CSV, Excel, Parquet or R file. Without one, the bundled credit data.
+        outcome: The column of classes.
+        event: The class to find. By default the rarer one, or 1, or an R factor's first level.
+        report: Write the results as a web page.
+        save: Fit the winner to all the rows, and save it for `tidyimb predict`.
+        ignore: Columns to set aside, besides identifiers.
+        keep: Columns to use although they look like identifiers.
+        group: A column whose rows must stay in one fold, such as the patient.
+        models: Any of logistic, boosting and forest. By default the first two.
+        strategies: Any of upsample, downsample, smote, smote_enn, adasyn and weights. By default all.
+        folds: By default 5, or 10 for a small table with enough events.
+        seed: For the folds, the samplers and the models.
+    """
+    from tidyimb import persist
+    from tidyimb.report.analysis import Analysis, Choices
+    from tidyimb.report.calls import call
+
+    if file is None:
+        title, source, outcome = "the bundled credit data", call("datasets.credit_data"), outcome or "Status"
+    else:
+        title, source = file.name, call("read_data", str(file), **reading.options)
+    if outcome is None:
+        raise ArgumentError("Name the column of classes with --outcome.")
+    check_outputs({"--report": report, "--save": save}, [file])
+    choices = Choices(
+        outcome=outcome,
+        event=event,
+        ignore=ignore or (),
+        keep=keep or (),
+        group=group,
+        models=models or ("logistic", "boosting"),
+        strategies=strategies,
+        folds=folds,
+        seed=seed,
+    )
+    analysis = Analysis(title, source, choices)
+    print("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), flush=True)
+    _print(analysis.comparison)
+    if save is not None:
+        persist.save(analysis.fit, save)
+        say(f"Saved the winner in {save}.")
+    if report is not None:
+        from tidyimb.report.page import write_page
+
+        with write_atomically(report) as temporary:
+            temporary.write_text(write_page(analysis), encoding="utf-8")
+        say(f"Wrote the report to {report}.")
 
 
-def _table(scores: dict[str, pl.DataFrame]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
-    table.add_column("model", min_width=max(map(len, scores)))
-    columns = []
-    for position, metric in enumerate(_METRICS.members):
-        table.add_column(metric.name, justify="right", min_width=max(len(metric.name), 9))
-        values = [frame[".estimate"][position] for frame in scores.values()]
-        best = max(values) if metric.direction == "maximize" else min(values)
-        columns.append([f"[bold]{value:.7f}[/]" if value == best else f"{value:.7f}" for value in values])
-    for row in zip(scores, *columns, strict=True):
-        table.add_row(*row)
-    return table
+def _print(comparison: "StrategyComparison") -> None:
+    """In 80 columns."""
+    print(
+        f"{'model':9}{'strategy':11}{''.join(f'{title:>7}' for title in _COLUMNS.values())}{'AP - none':>15}  finding"
+    )
+    for row in comparison.table.iter_rows(named=True):
+        scores = "".join(" " * 7 if row[name] is None else f"{row[name]:7.3f}" for name in _COLUMNS)
+        change = (
+            ""
+            if row[".upper"] is None
+            else f"{row['.difference']:+.3f} ±{row['.upper'] - row['.difference']:.3f}"
+        )
+        finding = "" if row["strategy"] == "none" else row["finding"]
+        print(f"{row['model']:9}{row['strategy']:11}{scores}{change:>15}  {finding}".rstrip())
+    print("\ncut is the threshold that maximises F1, and AP is average precision.\n")
+    print(
+        "\n".join(
+            textwrap.fill(line, 80, subsequent_indent="  ") for line in comparison.verdict.splitlines()
+        ),
+        flush=True,
+    )

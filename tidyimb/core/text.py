@@ -33,5 +33,10 @@ def call_text(name: str, *positional: object, **keywords: object) -> str:
     return f"{name}({', '.join(arguments)})"
 
 
+def string_literal(text: str) -> str:
+    """Python for this very text, in double quotes unless it has some."""
+    return repr(text) if '"' in text else f'"{repr(text)[1:-1]}"'
+
+
 def indented(text: object) -> str:
     return "\n".join(f"  {line}" for line in str(text).splitlines())

@@ -14,7 +14,7 @@ from tidyimb.core.stages import UNSHARED
 from tidyimb.core.text import listing
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
-from tidyimb.data.schema import conform
+from tidyimb.data.schema import Schema, conform
 from tidyimb.engines.base import EngineFit, Problem, Scores
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, columns_in
@@ -102,6 +102,10 @@ class ModelFit(Predictor):
     @property
     def predictors(self) -> list[str]:
         return list(self.input.design.inputs)
+
+    @property
+    def input_types(self) -> Schema:
+        return self.input.design.inputs
 
     def truth(self, frame: pl.DataFrame) -> pl.Series | None:
         formula = self.input.formula

@@ -12,6 +12,7 @@ from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, class_predictions
+from tidyimb.data.schema import Schema
 from tidyimb.engines.base import Scores
 
 PredictionType = Literal["class", "prob", "numeric", "score", "votes", "residuals"]
@@ -49,6 +50,11 @@ class Predictor:
     @property
     def predictors(self) -> list[str]:
         """The raw columns on which predictions depend."""
+        raise NotImplementedError
+
+    @property
+    def input_types(self) -> Schema:
+        """The raw columns that it reads to predict, with their types in training; for known labels, an Enum."""
         raise NotImplementedError
 
     def truth(self, frame: pl.DataFrame) -> pl.Series | None:

@@ -28,6 +28,8 @@ from tidyimb.weights.schemes import Weights, as_weights
 AnyMode: TypeAlias = Mode | Literal["unknown"]
 Trained = TypeVar("Trained")
 
+STATISTICS = (".metric", ".by", ".estimator", "mean", "n", "std_err")  # beside the parameters in `show_best`
+
 
 @public_methods
 @attrs.frozen(kw_only=True, repr=False)
@@ -224,9 +226,10 @@ def check_spec(spec: object, argument: str = "spec") -> None:
 
 
 def read_parameters(parameters: Mapping[str, Any] | pl.DataFrame) -> dict[str, Any]:
-    """Values by name, without columns such as `.config`."""
+    """Values by name, without the other columns of `select_best` or `show_best`."""
     if isinstance(parameters, pl.DataFrame) and parameters.height == 1:
         parameters = parameters.row(0, named=True)
     if not isinstance(parameters, Mapping):
         raise ArgumentError("`parameters` must be a mapping or a frame of one row.")
-    return {name: value for name, value in parameters.items() if not name.startswith(".")}
+    statistics = STATISTICS if ".metric" in parameters else ()
+    return {name: value for name, value in parameters.items() if name[:1] != "." and name not in statistics}

@@ -58,6 +58,10 @@ class FittedStep:
         """The columns in which any other level becomes null, so that a warning can name it."""
         return {}
 
+    def seen_levels(self) -> Mapping[str, Sequence[str]]:
+        """Like `known_levels`, but also where other levels are pooled, so that a reader can match their spelling."""
+        return self.known_levels()
+
     def lineage(self) -> Mapping[str, Sequence[str]] | None:
         """For each column that is computed from others, those others.
 

@@ -84,11 +84,7 @@ def compare_strategies(
         with without_warnings():  # the run gives them
             outcome = outcome_of(probe, resamples.training, UNSHARED)
         assert isinstance(outcome, Classes)
-        if (
-            len(outcome.levels) > _MOST_NUMBERED_CLASSES
-            and resamples.data.schema.get(outcome.name, pl.String).is_numeric()
-        ):
-            raise ArgumentError(f"Imbalance is a matter of classes, but {outcome.name!r} is an amount.")
+        refuse_amounts(outcome, resamples.data.schema.get(outcome.name, pl.String()))
 
         post, goal = _read_threshold(threshold, outcome)
         scores = _METRICS if metrics is None else as_metric_set(metrics)
@@ -115,6 +111,11 @@ def compare_strategies(
         )
     judged = [ranked_by, *([] if goal is None else [scores.members[metric_column(scores, goal)]])]
     return StrategyComparison(results, cells, list(dict.fromkeys(judged)), level)
+
+
+def refuse_amounts(outcome: Classes, dtype: pl.DataType) -> None:
+    if len(outcome.levels) > _MOST_NUMBERED_CLASSES and dtype.is_numeric():
+        raise ArgumentError(f"Imbalance is a matter of classes, but {outcome.name!r} is an amount.")
 
 
 def _read_threshold(threshold: Metric | Tailor, outcome: Classes) -> tuple[Tailor | None, Metric | None]:

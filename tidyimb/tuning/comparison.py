@@ -11,6 +11,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf, public_methods
 from tidyimb.core.errors import DataError
+from tidyimb.core.random import own_stream
 from tidyimb.core.verbs import autoplot
 from tidyimb.data.display import Titled
 from tidyimb.metrics.metric import Metric
@@ -20,6 +21,7 @@ from tidyimb.tuning.selection import complete_candidates, rank_candidates
 from tidyimb.tuning.sets import WorkflowSet
 from tidyimb.tuning.strategies import UNTREATED
 from tidyimb.tuning.verdict import BASELINE, BETTER, INCOMPLETE, MIXED, UNCLEAR, WORSE, write_verdict
+from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.workflow import Workflow
 
 if TYPE_CHECKING:
@@ -89,11 +91,20 @@ class StrategyComparison(Titled):
 
     def extract_workflow(self, model: str | None = None, strategy: str | None = None) -> Workflow:
         """The winner, or another row, as an unfitted workflow that learns its threshold."""
+        return self.results_of(model, strategy).extract_workflow()
+
+    def fit_best(self, *, seed: int | None = None) -> WorkflowFit:
+        """Fit the winner to all the rows that were resampled."""
+        with own_stream(seed):
+            return self.results_of().fit_best(parameters={})
+
+    def results_of(self, model: str | None = None, strategy: str | None = None) -> TuneResults:
+        """The winner's results, or another row's, with any saved predictions."""
         ids = {cell: id for id, cell in self.cells.items()}
         cell = (self.winner[0] if model is None else model, self.winner[1] if strategy is None else strategy)
         for position, argument in enumerate(("model", "strategy")):
             OneOf(*dict.fromkeys(each[position] for each in ids)).check(argument, cell[position])
-        return self.workflow_set.results[ids[cell]].extract_workflow()
+        return self.workflow_set.results[ids[cell]]
 
     def collect_metrics(self) -> pl.DataFrame:
         """A row for each model, strategy and metric, with its interval against the same model untreated."""

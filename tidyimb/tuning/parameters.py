@@ -18,7 +18,7 @@ from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.dials.grids import grid_space_filling
 from tidyimb.dials.parameter_set import ParameterSet, parameter_set_of
 from tidyimb.models.problem import ModelInput
-from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
+from tidyimb.models.spec import STATISTICS, ModelSpec, check_spec, read_parameters
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import numbered
 from tidyimb.tuning.outcome import only_affects_training
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from tidyimb.tuning.results import TuneResults
 
 CONFIG, ITERATION = ".config", ".iter"
-_STATISTICS = (".metric", ".by", ".estimator", "mean", "n", "std_err")
+
 _RESULT_COLUMNS = ("id", "id2", "mean", "n", "std_err", "location", "type", "note")
 
 Grid: TypeAlias = "int | AnyFrame"
@@ -160,7 +160,7 @@ def read_values(parameters: object) -> list[dict[str, Any]]:
         {
             id: list(value) if isinstance(value, tuple) else value
             for id, value in row.items()
-            if id not in _STATISTICS
+            if id not in STATISTICS
         }
         for row in rows
     ]

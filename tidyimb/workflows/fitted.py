@@ -11,6 +11,7 @@ from tidyimb.core.stages import UNSHARED, Same, Stages
 from tidyimb.core.text import indented
 from tidyimb.core.verbs import applicable
 from tidyimb.data.outcome import Outcome
+from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME
 from tidyimb.engines.base import EngineFit, Scores
 from tidyimb.models.fitted import ModelFit
@@ -71,6 +72,19 @@ class WorkflowFit(Predictor):
             return self.model.predictors
         sources = self.recipe.sources_of(self.model.predictors)
         return [name for name in self.recipe.inputs if name in sources]
+
+    @property
+    def input_types(self) -> Schema:
+        if self.recipe is None:
+            return self.model.input_types
+        unused = set(self.recipe.optional_inputs) - set(self.predictors)
+        steps = reversed(self.recipe.applied_steps)
+        seen = {name: levels for each in steps for name, levels in each.fitted.seen_levels().items()}
+        return {
+            name: pl.Enum(seen[name]) if dtype == pl.String and name in seen else dtype
+            for name, dtype in self.recipe.inputs.items()
+            if name not in unused
+        }
 
     def truth(self, frame: pl.DataFrame, stages: Stages = UNSHARED) -> pl.Series | None:
         if self.recipe is None:

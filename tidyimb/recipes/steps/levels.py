@@ -181,3 +181,6 @@ class FittedLevels(FittedStep):
 
     def known_levels(self) -> Mapping[str, list[str]]:
         return self.levels if self.for_others is None else {}
+
+    def seen_levels(self) -> Mapping[str, list[str]]:
+        return self.levels

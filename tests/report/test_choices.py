@@ -1,0 +1,81 @@
+import ast
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tidyimb as ti
+from tests.helpers import ignore_warnings, simulated
+from tidyimb.report.analysis import Analysis, Choices
+from tidyimb.report.calls import call, evaluate, statement
+from tidyimb.report.columns import unfit_columns
+from tidyimb.report.defaults import default_recipe
+
+RANDOM = np.random.default_rng(0)
+SPARSE = RANDOM.choice(10**6, 100, replace=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("id", SPARSE, "an identifier"),
+        ("PassengerId", SPARSE, "an identifier"),
+        ("Unnamed: 0", SPARSE, "an identifier"),
+        ("patient_id", np.repeat(SPARSE[:50], 2), "repeats"),
+        ("name", SPARSE.astype(str), "free text"),
+        ("record", RANDOM.permutation(100) + 5000, "a row number"),
+        ("blank", [None] * 100, "empty"),
+        ("tags", [[1], [2]] * 50, "List"),
+        ("paid", SPARSE, None),
+        ("income", SPARSE, None),
+        ("price_index", SPARSE, None),
+        ("收入", SPARSE, None),
+        ("2020", SPARSE, None),
+        ("type_id", SPARSE % 4, None),
+        ("id", RANDOM.normal(size=100), None),
+        ("city", (SPARSE % 30).astype(str), None),
+    ],
+)
+def test_which_columns_are_set_aside(name, values, reason):
+    found = unfit_columns(pl.DataFrame({name: values}), [name])
+    assert reason in found[name] if reason else not found
+
+
+@given(
+    st.lists(
+        st.text(min_size=1, max_size=8).filter(lambda name: name != "."), min_size=3, max_size=3, unique=True
+    )
+)
+def test_any_name_stays_that_name_in_the_formula_and_in_the_script(names):
+    outcome, predictor, identifier = names
+    data = pl.DataFrame({name: [1.0, 2.0] for name in names})
+    recipe = default_recipe(data.schema, outcome, [identifier])
+    assert evaluate(recipe, {}).roles(data) == {predictor: "predictor", outcome: "outcome"}
+    (assignment,) = ast.parse(statement("data", call("read_data", outcome, col_names=names))).body
+    assert ast.literal_eval(assignment.value.keywords[0].value) == names
+
+
+def analysis_of(data, tmp_path, **choices):
+    data.write_parquet(tmp_path / "data.parquet")
+    source = call("read_data", str(tmp_path / "data.parquet"))
+    return Analysis("data", source, Choices(outcome="y", folds=4, strategies=["weights"], **choices))
+
+
+@ignore_warnings
+def test_rows_of_one_patient_stay_in_one_fold(tmp_path):
+    """On noise, a forest can score well only by having seen the same patient."""
+    visits = pl.concat([simulated(90, 30, columns=4, shift=0).with_row_index("patient_id")] * 3)
+    analysis = analysis_of(visits, tmp_path, models=["boosting"])
+    assert "Rows with the same 'patient_id' stay in one fold." in analysis.remarks
+    assert analysis.comparison.table["roc_auc"].max() < 0.7
+    leaking = analysis_of(visits.drop("patient_id"), tmp_path, models=["boosting"])
+    assert leaking.comparison.table["roc_auc"].min() > 0.85
+
+
+def test_keep_and_ignore(tmp_path):
+    data = simulated(90, 30).with_row_index("id")
+    assert analysis_of(data, tmp_path, keep=["id"], ignore=["x2"]).set_aside == {"x2": "as asked"}
+    with pytest.raises(ti.DataError, match="No predictors are left"):
+        _ = analysis_of(data, tmp_path, ignore=["x1", "x2"]).remarks

@@ -1,0 +1,74 @@
+"""Errors and warnings as a user of the command line should see them."""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any
+
+from tidyimb.cli.files import Reading
+from tidyimb.core.errors import TidyimbError
+
+_MOST_WARNINGS = 5  # scoring a large file can give one for each batch
+_OPTIONS = "|".join(
+    [*(field.name for field in fields(Reading)), "event", "group", "folds", "models", "strategies", "seed"]
+)
+# Quoted text comes first, so that a user's value which looks like an argument is left alone.
+_ARGUMENT = re.compile(rf"""(?<!\w)'[^']*'|`({_OPTIONS})=?`|\b({_OPTIONS})=(?:\[([^]]*)\])?""")
+_PHRASES = {
+    "--col-names=False": "--no-header",
+    "--col-names=True": "--header",
+    "--fill=True": "--fill",
+    "a String with --types=": "text with --types COLUMN=text",
+}
+
+
+def say(text: str) -> None:
+    """For everything but results, which go to standard output."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def with_flags(message: str) -> str:
+    """Python's arguments, spelt as options."""
+
+    def flag(found: re.Match[str]) -> str:
+        if (name := found[1] or found[2]) is None:
+            return found[0]
+        value = "" if found[1] else "=" + ("" if found[3] is None else found[3] or "''")
+        return f"--{name.replace('_', '-')}{value}"
+
+    message = _ARGUMENT.sub(flag, message)
+    for python, shell in _PHRASES.items():
+        message = message.replace(python, shell)
+    return message
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_details: Any, **_more: Any) -> None:
+        if (text := str(message)) not in shown:
+            shown.add(text)
+            if len(shown) <= _MOST_WARNINGS:
+                say(f"Warning: {with_flags(text)}")
+
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = show
+            yield
+    except TidyimbError as error:
+        sys.exit(f"Error: {with_flags(str(error))}")
+    except OSError as error:
+        if "Broken pipe" not in str(error):  # Polars gives it no errno
+            sys.exit(f"Error: {error}")
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # a reader such as `head` has had enough
+    except KeyboardInterrupt:
+        sys.exit(130)
+    if len(shown) > _MOST_WARNINGS:
+        say(f"There were {len(shown) - _MOST_WARNINGS:,} more warnings.")

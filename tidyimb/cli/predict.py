@@ -1,0 +1,68 @@
+"""`tidyimb predict`: scoring a file of any size with a saved model."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tidyimb.cli.files import Reading, check_outputs
+from tidyimb.cli.messages import say
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.writing import write_atomically
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def predict(
+    model: Path,
+    file: Path,
+    /,
+    *,
+    output: Path | None = None,
+    reading: Reading = Reading(),  # noqa: B008  # it is frozen
+) -> None:
+    """Put a saved model's predictions in front of each row of a file.
+
+    Args:
+        model: A file from `tidyimb compare --save`, or from `save` in Python.
+        file: A CSV, Excel, Parquet or R file. CSV and Parquet stream, so they can be larger than memory.
+        output: A .csv, .tsv or .parquet file. By default, CSV on standard output.
+    """
+    import polars as pl
+
+    from tidyimb.data.frames import kind_of
+    from tidyimb.files.read import scan_data
+    from tidyimb.models.predictor import Predictor
+    from tidyimb.persist import load
+
+    check_outputs({"--output": output}, [model, file])
+    kind = ".csv" if output is None else output.suffix.lower()
+    if kind not in (*_SEPARATORS, ".parquet"):
+        raise ArgumentError(f"--output must end in .csv, .tsv or .parquet, unlike {str(output)!r}.")
+    if not isinstance(fit := load(model), Predictor):
+        raise ArgumentError(f"{str(model)!r} holds a {type(fit).__name__}, not a fitted workflow or model.")
+    # A column of whole numbers in training may have fractions now.
+    types = {name: pl.Float64() if dtype.is_numeric() else dtype for name, dtype in fit.input_types.items()}
+    types = {name: dtype for name, dtype in types.items() if kind_of(dtype) != "other"}
+    options = reading.options
+    scored = fit.augment(scan_data(file, **options | {"types": types | options.get("types", {})}))
+    try:
+        _write(scored, output, _SEPARATORS.get(kind))
+    except pl.exceptions.PolarsError as error:
+        raise DataError(f"Scoring {str(file)!r} failed: {str(error).splitlines()[0]}") from None
+
+
+def _write(scored: "pl.LazyFrame", output: Path | None, separator: str | None) -> None:
+    from tidyimb.data.spreadsheet import as_plain_cells
+
+    if output is None:
+        as_plain_cells(scored).sink_csv(sys.stdout.buffer)
+        return
+    with write_atomically(output) as temporary:
+        if separator is None:
+            scored.sink_parquet(temporary)
+        else:
+            as_plain_cells(scored).sink_csv(temporary, separator=separator)
+    say(f"Wrote the predictions to {output}.")

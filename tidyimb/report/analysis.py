@@ -1,0 +1,193 @@
+"""The analysis that `tidyimb compare` runs, chosen to suit the table."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import Number
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.text import counted, listing
+from tidyimb.data.frames import as_frame, pick, require_columns, values_of
+from tidyimb.data.levels import codes_of
+from tidyimb.data.outcome import Classes, EventChoice, count_classes, settle_classes
+from tidyimb.report.calls import Call, Variable, call, evaluate, method, statement
+from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
+from tidyimb.report.defaults import default_models, default_recipe
+from tidyimb.tuning.compare import refuse_amounts
+from tidyimb.tuning.comparison import StrategyComparison
+from tidyimb.workflows.fitted import WorkflowFit
+
+_FEWEST_IN_A_CLASS = 5
+_ROWS_FOR_TEN_FOLDS, _CASES_FOR_TEN_FOLDS = 2000, 30  # ten narrow the intervals, and on few rows cost little
+
+
+@attrs.frozen(kw_only=True)
+class Choices:
+    outcome: str
+    event: str | None = None
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    group: str | None = None
+    models: Sequence[str] = ("logistic", "boosting")
+    strategies: Sequence[str] | None = None
+    folds: int | None = attrs.field(
+        default=None, validator=Number(at_least=2, at_most=100, whole=True, optional=True)
+    )
+    seed: int = 1
+
+
+@attrs.frozen(eq=False, slots=False)
+class Analysis:
+    title: str
+    source: Call  # gives the table
+    choices: Choices
+    _variables: dict[str, Any] = attrs.field(factory=dict, init=False)
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """As it was read."""
+        table, choices = as_frame(evaluate(self.source, {})), self.choices
+        require_columns(
+            table.columns, [choices.outcome, *choices.ignore, *choices.keep, *filter(None, [choices.group])]
+        )
+        if choices.group == choices.outcome:
+            raise ArgumentError("The outcome cannot also be the `group`.")
+        return table
+
+    @cached_property
+    def data(self) -> pl.DataFrame:
+        """The rows that have an outcome."""
+        return self.table.filter(values_of(self.table, self.choices.outcome).is_not_null())
+
+    @cached_property
+    def classes(self) -> Classes:
+        name = self.choices.outcome
+        classes = settle_classes(
+            name, values := values_of(self.data, name), None, EventChoice(self.choices.event)
+        )
+        refuse_amounts(classes, values.dtype)
+        return classes
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Of each class, the event first."""
+        levels = self.classes.event_first
+        counts = count_classes(codes_of(values_of(self.data, self.classes.name), levels), len(levels))
+        if scarce := [
+            level for level, count in zip(levels, counts, strict=True) if count < _FEWEST_IN_A_CLASS
+        ]:
+            raise DataError(
+                f"Class {listing(scarce)} of {self.classes.name!r} has under {_FEWEST_IN_A_CLASS} rows, "
+                "too few to learn from and to score. Is it a misspelling?"
+            )
+        return dict(zip(levels, map(int, counts), strict=True))
+
+    @cached_property
+    def set_aside(self) -> dict[str, str]:
+        """The columns that are not predictors, with the reason for each."""
+        choices = self.choices
+        candidates = [name for name in self.data.columns if name not in (choices.outcome, *choices.keep)]
+        grouping = {} if choices.group is None else {choices.group: "it names the groups"}
+        found = unfit_columns(self.data, candidates) | grouping | dict.fromkeys(choices.ignore, "as asked")
+        found.pop(choices.outcome, None)
+        if len(found) == self.data.width - 1:
+            reasons = "; ".join(f"{name!r} ({reason})" for name, reason in found.items())
+            raise DataError(f"No predictors are left. Set aside: {reasons or 'nothing'}.")
+        return found
+
+    @cached_property
+    def group(self) -> str | None:
+        """Rows of one patient or customer are alike, so scores would flatter if a fold could part them."""
+        repeating = (name for name, reason in self.set_aside.items() if reason == REPEATED_IDENTIFIER)
+        return self.choices.group or next(
+            (name for name in repeating if not self.data[name].null_count()), None
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the user should know of the choices made for them."""
+        classes = ", ".join(f"{level!r} in {count:,}" for level, count in self.counts.items())
+        predictors = counted(self.data.width - 1 - len(self.set_aside), "predictor")
+        lines = [f"{counted(self.data.height, 'row')} and {predictors}. {self.classes.name!r} is {classes}."]
+        if unlabelled := self.table.height - self.data.height:
+            lines.append(f"Left out: {counted(unlabelled, 'row')} with no outcome.")
+        lines += [f"Set aside: {name!r} ({reason})." for name, reason in self.set_aside.items()]
+        if self.group is not None:
+            lines.append(f"Rows with the same {self.group!r} stay in one fold.")
+        elif REPEATED_IDENTIFIER in self.set_aside.values():
+            lines.append(
+                "An identifier with gaps cannot keep its rows in one fold, so the scores may flatter."
+            )
+        return lines
+
+    @cached_property
+    def comparison(self) -> StrategyComparison:
+        for name, value in self._statements:
+            self._variables[name] = evaluate(value, {"pl": pl, "data": self.table} | self._variables)
+        comparison: StrategyComparison = self._variables["comparison"]
+        return comparison
+
+    @cached_property
+    def fit(self) -> WorkflowFit:
+        """The winner, fitted to all the rows."""
+        fit: WorkflowFit = evaluate(self._final_fit, {"comparison": self.comparison})
+        return fit
+
+    @property
+    def script(self) -> str:
+        """Python that gives the same comparison and the same fit."""
+        lines = [
+            statement(*each) for each in [("data", self.source), *self._statements, ("fit", self._final_fit)]
+        ]
+        uses_polars = self.data.height < self.table.height or "types" in self.source.kwargs
+        imports = "import polars as pl\n\n" * uses_polars + "import tidyimb as ti\n"
+        return "\n".join([imports, *lines, "print(comparison)\n"])
+
+    @property
+    def fold_count(self) -> int:
+        is_cheap = (
+            self.data.height <= _ROWS_FOR_TEN_FOLDS and min(self.counts.values()) >= _CASES_FOR_TEN_FOLDS
+        )
+        return self.choices.folds or (10 if is_cheap else 5)
+
+    @property
+    def _final_fit(self) -> Call:
+        return method("comparison", "fit_best", seed=self.choices.seed)
+
+    @cached_property
+    def _statements(self) -> list[tuple[str, Any]]:
+        choices = self.choices
+        labelled = method("data", "drop_nulls", method("pl", "selectors.by_name", choices.outcome))
+        options = {"strategies": choices.strategies and list(choices.strategies), "event": self.classes.event}
+        comparison = call(
+            "compare_strategies",
+            *map(Variable, ["recipe", "folds", "models"]),
+            **{name: value for name, value in options.items() if value},
+            control=call("control_resamples", save_pred=True),
+            seed=choices.seed,
+        )
+        return [
+            *([("data", labelled)] if self.data.height < self.table.height else []),
+            ("recipe", default_recipe(self.data.schema, choices.outcome, list(self.set_aside))),
+            ("folds", self._folds()),
+            ("models", default_models(choices.models, len(self.counts))),
+            ("comparison", comparison),
+        ]
+
+    def _folds(self) -> Call:
+        outcome, options = self.choices.outcome, {"v": self.fold_count, "seed": self.choices.seed}
+        if self.group is None:
+            return call("vfold_cv", Variable("data"), strata=outcome, **options)
+        is_constant = (
+            pick(self.data, [self.group, outcome]).n_unique() == values_of(self.data, self.group).n_unique()
+        )
+        return call(
+            "group_vfold_cv",
+            Variable("data"),
+            self.group,
+            **({"strata": outcome} if is_constant else {}),
+            **options,
+        )

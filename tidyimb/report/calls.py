@@ -1,0 +1,96 @@
+"""Calls that can be both made and written down, so that a script is sure to be what was run."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import attrs
+import polars as pl
+
+from tidyimb.core.text import string_literal
+
+_WIDTH = 88
+
+
+@attrs.frozen
+class Variable:
+    """A value that an earlier line has named."""
+
+    name: str
+
+
+@attrs.frozen
+class Call:
+    """Of a public function, or if `on` is given of a method."""
+
+    name: str
+    args: tuple[Any, ...]
+    kwargs: Mapping[str, Any]
+    on: "Call | Variable | None" = None
+
+    def then(self, name: str, /, *args: Any, **kwargs: Any) -> "Call":
+        return Call(name, args, kwargs, self)
+
+
+def call(name: str, /, *args: Any, **kwargs: Any) -> Call:
+    return Call(name, args, kwargs)
+
+
+def method(variable: str, name: str, /, *args: Any, **kwargs: Any) -> Call:
+    return Call(name, args, kwargs, Variable(variable))
+
+
+def evaluate(value: Any, variables: Mapping[str, Any]) -> Any:
+    if isinstance(value, Variable):
+        return variables[value.name]
+    if isinstance(value, dict):
+        return {key: evaluate(item, variables) for key, item in value.items()}
+    if not isinstance(value, Call):
+        return value
+    target: Any = import_module("tidyimb") if value.on is None else evaluate(value.on, variables)
+    for part in value.name.split("."):
+        target = getattr(target, part)
+    return target(
+        *(evaluate(arg, variables) for arg in value.args), **evaluate(dict(value.kwargs), variables)
+    )
+
+
+def statement(name: str, value: Any) -> str:
+    """`name = value` as Python. Users' text goes through `repr`, so it stays text."""
+    if len(line := f"{name} = {_text(value)}") <= _WIDTH:
+        return line
+    if isinstance(value, dict):
+        return (
+            f"{name} = {{\n"
+            + "".join(f"    {_text(key)}: {_text(item)},\n" for key, item in value.items())
+            + "}"
+        )
+    links = []
+    while isinstance(value, Call) and isinstance(value.on, Call):
+        links.append(f"    .{value.name}({', '.join(_arguments(value))})\n")
+        value = value.on
+    if links:
+        return f"{name} = (\n    {_text(value)}\n{''.join(reversed(links))})"
+    return f"{name} = {_callee(value)}(\n" + "".join(f"    {each},\n" for each in _arguments(value)) + ")"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Variable):
+        return value.name
+    if isinstance(value, Call):
+        return f"{_callee(value)}({', '.join(_arguments(value))})"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_text(key)}: {_text(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, pl.DataType):
+        return f"pl.{value}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_text, value))}]"
+    return string_literal(value) if isinstance(value, str) else repr(value)
+
+
+def _callee(value: Call) -> str:
+    return f"{'ti' if value.on is None else _text(value.on)}.{value.name}"
+
+
+def _arguments(value: Call) -> list[str]:
+    return [*map(_text, value.args), *(f"{name}={_text(item)}" for name, item in value.kwargs.items())]

@@ -1,0 +1,36 @@
+"""The report, as one HTML page that needs no other file and runs no script."""
+
+from importlib.resources import files
+
+import jinja2
+import polars as pl
+
+from tidyimb import __version__
+from tidyimb.core.errors import without_warnings
+from tidyimb.report.analysis import Analysis
+from tidyimb.report.figures import draw_figures
+
+_MOST_NOTES = 10
+
+
+def write_page(analysis: Analysis) -> str:
+    comparison = analysis.comparison
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
+        files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    )
+    notes = (
+        comparison.collect_notes().group_by("note", maintain_order=True).agg(pl.first("wflow_id"), pl.len())
+    )
+    with without_warnings():  # the run has given them
+        figures = draw_figures(analysis)
+    return template.render(
+        analysis=analysis,
+        comparison=comparison,
+        metrics=comparison.table.columns[comparison.table.columns.index("threshold") : -4],
+        confusion=comparison.results_of().conf_mat_resampled(tidy=False),
+        folds=analysis.fold_count,
+        figures=figures,
+        notes=notes.head(_MOST_NOTES).rows(),
+        more_notes=max(notes.height - _MOST_NOTES, 0),
+        version=__version__,
+    )
