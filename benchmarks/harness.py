@@ -1,49 +1,148 @@
 """Timing tidyimb and its peers in turn."""
 
+import ctypes
+import gc
+import os
+import re
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-_ENOUGH_SECONDS = 1
-_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 100
+_ENOUGH_SECONDS = 0.5
+_MOST_ROUNDS = 100
+_LONG_SECONDS = (
+    2  # a call that takes this long is timed once after the first round, and others at least thrice
+)
+_HOPELESS = 4  # a peer that starts this many times slower than the fastest is timed only once
+_SECONDS_WORTH_MEMORY = 0.1
+_NOISE = 0.9
+
+_peaks_of_processes = []
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
     ours: Callable[[], object]
-    peers: dict[str, Callable[[], object]]
+    peers: dict[str, Callable[[], object] | None]  # None for one that is not installed
     agree: Callable[[object, object], bool]  # whether our result and a peer's are the same job done
+    same_engine: bool = False  # whether both sides spend most of their time in one library's compiled code
 
 
-def run(case: Case) -> str:
-    """A table row with the median times. The first round warms up and checks the results."""
-    ours = case.ours()
-    for name, peer in case.peers.items():
-        if not case.agree(ours, peer()):
+@dataclass(frozen=True)
+class Timing:
+    case: Case
+    ours: float
+    peers: dict[str, float]
+    memory: tuple[float, float] | None  # in MB: ours, and the fastest peer's
+
+    @property
+    def ratio(self) -> float:
+        return min(self.peers.values()) / self.ours
+
+    def row(self) -> str:
+        peers = "; ".join(
+            f"{name} {_duration(self.peers[name])}" for name in sorted(self.peers, key=self.peers.get)
+        )
+        memory = "" if self.memory is None else "{:,.0f} / {:,.0f}".format(*self.memory)
+        name = self.case.name + " †" * self.case.same_engine
+        return f"| {name} | {_duration(self.ours)} | {peers} | {self.ratio:.1f}× | {memory} |"
+
+
+HEADER = "| Case | tidyimb | Peers | Ratio | Peak MB |\n|---|--:|---|--:|--:|"
+
+
+def run(case: Case) -> Timing | None:
+    """The median times. The first round warms up and checks the results."""
+    if not (peers := {name: peer for name, peer in case.peers.items() if peer is not None}):
+        return None
+    ours, first = _timed(case.ours)
+    times = {}
+    for name, peer in peers.items():
+        theirs, times[name] = _timed(peer)
+        if not case.agree(ours, theirs):
             raise SystemExit(f"{case.name}: tidyimb and {name} disagree.")
-    del ours
-    contenders = {"tidyimb": case.ours, **case.peers}
-    seconds = {name: [] for name in contenders}
+    del ours, theirs
+    close = [name for name in peers if times[name] < max(_HOPELESS * min(times.values()), 0.3)]
+    contenders = {"tidyimb": case.ours} | {name: peers[name] for name in close}
+    seconds, peaks = {name: [] for name in contenders}, {}
+    weighs = max(first, min(times.values())) > _SECONDS_WORTH_MEMORY and sys.platform == "linux"
     for finished in range(_MOST_ROUNDS):
-        if finished >= _FEWEST_ROUNDS and sum(map(sum, seconds.values())) > _ENOUGH_SECONDS:
+        if finished >= 3 and sum(map(sum, seconds.values())) > _ENOUGH_SECONDS:
             break
         for name, function in contenders.items():
-            start = time.perf_counter()
-            function()
-            seconds[name].append(time.perf_counter() - start)
-    medians = {name: statistics.median(times) for name, times in seconds.items()}
+            if finished and seconds[name][0] > _LONG_SECONDS:
+                continue
+            before = _reset_peak() if weighs and not finished else None
+            seconds[name].append(_timed(function)[1])
+            if before is not None:
+                peaks[name] = max(_status("VmHWM") - before, 0, *_peaks_of_processes)
+    medians = {name: statistics.median(found) for name, found in seconds.items()}
     our_time = medians.pop("tidyimb")
-    fastest = min(medians, key=medians.get)
-    cells = [
-        case.name,
-        _duration(our_time),
-        fastest,
-        _duration(medians[fastest]),
-        f"{medians[fastest] / our_time:.1f}×",
-    ]
-    return f"| {' | '.join(cells)} |"
+    memory = (peaks["tidyimb"], peaks[min(medians, key=medians.get)]) if peaks else None
+    return Timing(case, our_time, times | medians, memory)
+
+
+def summary(timings: list[Timing]) -> str:
+    ours = [timing.ratio for timing in timings if not timing.case.same_engine]
+    losses = [timing for timing in timings if timing.ratio < _NOISE]
+    lines = [f"{len(timings)} cases."]
+    if ours:
+        lines.append(
+            f"In the {len(ours)} without †, whose time is ours, the median ratio is {statistics.median(ours):.1f}×."
+        )
+    lines.append(
+        f"Under {_NOISE}×: {'; '.join(f'{each.case.name} ({each.ratio:.2f}×)' for each in losses) or 'none'}."
+    )
+    return "\n".join(lines)
+
+
+def process(*command, cwd=None) -> Callable[[], str]:
+    """A contender that is a process of its own, and gives its output."""
+
+    def output() -> str:
+        with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8") as child:
+            text = child.stdout.read()
+            _peaks_of_processes.append(0)
+            if sys.platform == "linux":
+                _, status, usage = os.wait4(child.pid, 0)
+                child.returncode, _peaks_of_processes[-1] = (
+                    os.waitstatus_to_exitcode(status),
+                    usage.ru_maxrss / 1024,
+                )
+        if child.returncode:
+            raise SystemExit(f"{command} failed.")
+        return text
+
+    return output
+
+
+def _timed(function: Callable[[], object]) -> tuple[object, float]:
+    start = time.perf_counter()
+    result = function()
+    return result, time.perf_counter() - start
+
+
+def _reset_peak() -> float:
+    """Hand freed memory back, or a call that reuses it would seem to need none. Gives the resident MB."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    for _ in range(15):  # Polars' allocator does so by itself, after a while
+        resident = _status("VmRSS")
+        time.sleep(0.1)
+        if _status("VmRSS") > resident - 1:
+            break
+    _peaks_of_processes.clear()
+    Path("/proc/self/clear_refs").write_text("5")
+    return _status("VmRSS")
+
+
+def _status(field: str) -> float:
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def _duration(seconds: float) -> str:

@@ -15,8 +15,11 @@ parser.add_argument("--stroke", help="the CSV file of Kaggle's Cerebral Stroke P
 parser.add_argument("--rscript", help="an Rscript that has tidymodels and themis, to time R too")
 options = parser.parse_args()
 
-print("| Case | tidyimb | Fastest peer | Its time | Ratio |\n|---|--:|---|--:|--:|")
+timings = []
 for suite in options.suites:
+    print(f"\n## {suite.replace('_', ' ').capitalize()}\n\n{harness.HEADER}")
     for case in importlib.import_module(f"suites.{suite}").cases(options):
-        if options.match.lower() in case.name.lower():
-            print(harness.run(case), flush=True)
+        if options.match.lower() in case.name.lower() and (timing := harness.run(case)):
+            timings.append(timing)
+            print(timing.row(), flush=True)
+print(f"\n{harness.summary(timings)}")

@@ -2,20 +2,15 @@
 
 import compileall
 import re
-import subprocess
 import sys
 from pathlib import Path
 
-from harness import Case
+from harness import Case, process
 
 import tidyimb
 
 FOLDER = Path(__file__).parent.parent
-
-
-def process(script):
-    command = [sys.executable, "-X", "utf8", FOLDER / script]
-    return lambda: subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
+PYTHON = sys.executable, "-X", "utf8"
 
 
 def both_print_thirty_figures(ours, theirs):
@@ -25,5 +20,10 @@ def both_print_thirty_figures(ours, theirs):
 
 def cases(options):
     compileall.compile_dir(Path(tidyimb.__file__).parent, quiet=1)  # as pip has done for the peers
-    peers = {"scikit-learn, imbalanced-learn": process("lecture_sklearn.py")}
-    yield Case("The lecture, whole process", process("lecture.py"), peers, both_print_thirty_figures)
+    peers = {"scikit-learn, imbalanced-learn": process(*PYTHON, FOLDER / "lecture_sklearn.py")}
+    yield Case(
+        "The lecture, whole process",
+        process(*PYTHON, FOLDER / "lecture.py"),
+        peers,
+        both_print_thirty_figures,
+    )
