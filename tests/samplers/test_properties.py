@@ -34,7 +34,7 @@ def add(recipe, step, **arguments):
 
 
 def test_every_sampler_is_covered():
-    steps = {name: member for name, member in vars(ti.Recipe).items() if name.startswith("step_")}
+    steps = {name: getattr(ti.Recipe, name) for name in dir(ti.Recipe) if name.startswith("step_")}
     samplers = {
         name
         for name, member in steps.items()

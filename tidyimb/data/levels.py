@@ -16,6 +16,7 @@ _SIGNS = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _SIGN_RANKS = str.maketrans({sign: chr(rank) for rank, sign in enumerate(_SIGNS)})
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+_FEW_ROWS = 2_000
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -95,4 +96,6 @@ def new_levels(values: pl.Series, levels: Sequence[str]) -> list[str]:
 
 
 def _distinct(values: pl.Series) -> list[Any]:
-    return [value for value in values.unique().to_list() if value is not None]
+    # Polars runs `unique` as a query, whose fixed cost is more than counting a few rows takes.
+    found = values.unique() if len(values) > _FEW_ROWS else values.alias("").value_counts().to_series()
+    return [value for value in found.to_list() if value is not None]

@@ -1,5 +1,7 @@
 """A recipe before training."""
 
+from typing import TYPE_CHECKING
+
 import attrs
 import polars as pl
 
@@ -15,41 +17,46 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns
 from tidyimb.data.training import CASE_WEIGHTS, Roles, TrainingData, with_weights
 from tidyimb.formula import Formula
+from tidyimb.recipes.deferred import step_families
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
-from tidyimb.recipes.roles import RoleUpdate, check_plain, describe_roles, roles_from_formula, summarise
+from tidyimb.recipes.roles import RoleUpdate, describe_roles, plain_formula, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
-from tidyimb.recipes.steps import (
-    binning,
-    cleaning,
-    collinearity,
-    conversion,
-    dates,
-    dummy,
-    focused_oversampling,
-    imported_sampler,
-    imputation,
-    interactions,
-    knn_imputation,
-    levels,
-    linear_imputation,
-    mixed_oversampling,
-    mutate,
-    oversampling,
-    pca,
-    polynomial,
-    power,
-    removal,
-    rows,
-    scaling,
-    splines,
-    target_encoding,
-    transformer,
-    transforms,
-    undersampling,
-    weighting,
-)
+from tidyimb.recipes.steps.weighting import CaseWeights
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.steps import (
+        binning,
+        cleaning,
+        collinearity,
+        conversion,
+        dates,
+        dummy,
+        focused_oversampling,
+        imported_sampler,
+        imputation,
+        interactions,
+        knn_imputation,
+        levels,
+        linear_imputation,
+        mixed_oversampling,
+        mutate,
+        oversampling,
+        pca,
+        polynomial,
+        power,
+        removal,
+        rows,
+        scaling,
+        splines,
+        target_encoding,
+        transformer,
+        transforms,
+        undersampling,
+    )
+else:
+    globals().update(step_families())
 
 
 @public_methods
@@ -179,7 +186,7 @@ class Recipe(Tunable):
                 require_columns(self.data.columns, [added.column])
             return attrs.evolve(self, weight_column=added)
         refuse_second(self.weight_scheme, added)
-        return self.add_step(weighting.CaseWeights(scheme=added))
+        return self.add_step(CaseWeights(scheme=added))
 
     def prep(self, training: "AnyFrame | None" = None, *, retain: bool = True) -> FittedRecipe:
         """Train the steps in order, on `training` or else on the recipe's data.
@@ -205,10 +212,10 @@ class Recipe(Tunable):
 
     @property
     def weight_scheme(self) -> WeightScheme | None:
-        return next((step.scheme for step in self.steps if isinstance(step, weighting.CaseWeights)), None)
+        return next((step.scheme for step in self.steps if isinstance(step, CaseWeights)), None)
 
     def roles(self, frame: pl.DataFrame) -> Roles:
-        roles = roles_from_formula(self.formula, frame.columns)
+        roles: Roles = dict(roles_from_formula(self.formula, tuple(frame.columns)))
         for update in self.role_updates:
             roles = update.apply(frame.schema, roles)
         return roles
@@ -278,9 +285,8 @@ def recipe(formula: "str | AnyFrame | None" = None, data: "AnyFrame | str | None
         formula, data = data, formula
     if formula is None and data is None:
         raise ArgumentError('A recipe needs a formula such as "y ~ .", or a frame.')
-    parsed = None if formula is None else Formula.parse(formula)  # type: ignore[arg-type]
-    if parsed is not None:
-        check_plain(parsed)
+    check_type("formula", formula, (str, type(None)), 'text such as "y ~ ."')
+    parsed = plain_formula(formula) if isinstance(formula, str) else None
     return Recipe(parsed, None if data is None else as_frame(data))
 
 

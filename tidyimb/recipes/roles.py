@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from functools import lru_cache
 
 import attrs
 import polars as pl
@@ -26,7 +27,8 @@ class RoleUpdate:
         return {**roles, **{name: self.new_role for name in names if self.old_role in (None, roles[name])}}
 
 
-def roles_from_formula(formula: Formula | None, columns: list[str]) -> Roles:
+@lru_cache(maxsize=16)  # every added step and every fit asks again
+def roles_from_formula(formula: Formula | None, columns: tuple[str, ...]) -> Roles:
     """Predictors first and then outcomes, as R orders them. Without a formula, no column has a role yet."""
     if formula is None:
         return dict.fromkeys(columns)
@@ -35,13 +37,16 @@ def roles_from_formula(formula: Formula | None, columns: list[str]) -> Roles:
     )
 
 
-def check_plain(formula: Formula) -> None:
+@lru_cache(maxsize=16)
+def plain_formula(text: str) -> Formula:
     """A recipe's formula only hands out roles; steps do the computing."""
+    formula = Formula.parse(text)
     if computed := formula.computed:
         raise ArgumentError(
             f"A recipe's formula takes plain column names, unlike {listing(computed)}. "
             "Use a step, or give the formula to the model with add_model(spec, formula=)."
         )
+    return formula
 
 
 def summarise(schema: Schema, roles: Roles, original: Collection[str]) -> pl.DataFrame:

@@ -133,13 +133,14 @@ def extend_chain(recipe: _HasChain, *, seed: bool, id: bool) -> Chain:
     earlier, session = recipe.chain, _session.get()
     stream, wanted = session.stream, [(seed, id)]
     if earlier is not None and earlier is session.open_chain and not _is_named(recipe):
-        stream.restore(earlier.start)
-        wanted = [*earlier.wanted, *wanted]
-    start = stream.snapshot()
+        start, wanted = earlier.start, [*earlier.wanted, *wanted]
+        stream.restore(start)
+    else:
+        start = stream.snapshot()
     drawn = [
         (
-            int(stream.integers(100_000, 1)[0]) + 1 if needs_seed else None,
-            "".join(_ID_CHARACTERS[i] for i in stream.integers(62, 5)) if needs_id else None,
+            stream.integer(100_000) + 1 if needs_seed else None,
+            "".join(_ID_CHARACTERS[stream.integer(62)] for _ in range(5)) if needs_id else None,
         )
         for needs_seed, needs_id in reversed(wanted)
     ]

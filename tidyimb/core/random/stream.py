@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.random.bit_generator import ISeedSequence
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.random.removal import remove_by_shifting, remove_by_swapping
@@ -17,17 +18,25 @@ _POWERS = np.cumprod([1] + [69069] * (51 + 624), dtype=np.uint32)
 _BATCH = 1 << 14  # small enough for the pointer chasing to stay in cache
 
 
+class _Blank(ISeedSequence):
+    """Spares NumPy the work of hashing a seed, whose result R's state then replaces."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        return [0] * n_words
+
+
 class Stream:
     """The Mersenne Twister as R seeds it. Indices start at 0."""
 
     def __init__(self, seed: int) -> None:
         # R applies x -> 69069 x + 1 to the seed again and again, modulo 2 ** 32, and drops the first 51 results.
         words = _POWERS[1:] * np.uint32(int(seed) % 2**32) + _POWERS[:-1].cumsum(dtype=np.uint32)
-        self._generator = np.random.MT19937(0)
-        self.restore({"bit_generator": "MT19937", "state": {"key": words[51:].tolist(), "pos": 624}})
+        self._generator = np.random.MT19937(_Blank())  # type: ignore[arg-type]
+        self.restore(_state(words[51:], 624))
 
     def snapshot(self) -> Mapping[str, Any]:
-        return self._generator.state
+        state = self._generator.state["state"]
+        return _state(state["key"], state["pos"])
 
     def restore(self, snapshot: Any) -> None:
         self._generator.state = snapshot
@@ -41,9 +50,16 @@ class Stream:
         found = [np.empty(0, np.int64)]
         while size:
             attempts = self._attempts(n, size)
-            found.append(attempts[attempts < n])
+            found.append(attempts.compress(attempts < n))
             size -= len(found[-1])
         return np.concatenate(found)
+
+    def integer(self, n: int) -> int:
+        """`sample.int(n, 1)`, without the cost of arrays."""
+        while True:
+            attempt = _join([self._generator.random_raw() for _ in range(_words_per_attempt(n))], n)
+            if attempt < n:
+                return int(attempt)
 
     def distinct(self, n: int, size: int) -> Ints:
         """`sample.int(n, size)`."""
@@ -64,7 +80,7 @@ class Stream:
 
     def library_seed(self) -> int:
         """A seed for a library that has a generator of its own."""
-        return int(self.integers(2**31 - 1, 1)[0])
+        return self.integer(2**31 - 1)
 
     def _words(self, size: int) -> Ints:
         return self._generator.random_raw(size).view(np.int64)
@@ -72,7 +88,8 @@ class Stream:
     def _attempts(self, n: int, size: int) -> Ints:
         """Integers below the power of two that covers `n`; R rejects those that reach `n`."""
         width = _words_per_attempt(n)
-        return _join(self._words(size * width).reshape(size, width), n)
+        attempts: Ints = _join(self._words(size * width).reshape(size, width).T, n)
+        return attempts
 
     def _shrinking_integers(self, n: int, size: int) -> Ints:
         """One integer below n, one below n - 1, and so on."""
@@ -84,7 +101,7 @@ class Stream:
             accepted = attempts < n
             while not np.array_equal(accepted, revised := attempts < n - (accepted.cumsum() - accepted)):
                 accepted = revised
-            found.append(attempts[accepted])
+            found.append(attempts.compress(accepted))
             n, size = n - len(found[-1]), size - len(found[-1])
         return np.concatenate(found)
 
@@ -101,7 +118,7 @@ class Stream:
         found, words = [np.empty(0, np.int64)], np.empty(0, np.int64)
         while size:
             words = np.concatenate([words, self._words(min(size, _BATCH) * (width + 1) - len(words))])
-            attempts = _join(np.lib.stride_tricks.sliding_window_view(words[:-1], width), n)
+            attempts = _join(np.lib.stride_tricks.sliding_window_view(words[:-1], width).T, n)
             following = np.arange(len(attempts)) + width + (attempts < n)
             visited = _path_from_zero(following)
             drawn = attempts[visited]
@@ -111,14 +128,19 @@ class Stream:
         return np.concatenate(found)
 
 
+def _state(key: Any, position: int) -> Mapping[str, Any]:
+    """NumPy restores a list far sooner than an array."""
+    return {"bit_generator": "MT19937", "state": {"key": key.tolist(), "pos": position}}
+
+
 def _words_per_attempt(n: int) -> int:
     return (n - 1).bit_length() // 16 + 1
 
 
-def _join(words: Ints, n: int) -> Ints:
-    """Join the top 16 bits of the words in each row, and keep as many bits as `n` needs."""
-    joined = words[:, 0] >> 16
-    for piece in words.T[1:]:
+def _join(words: Any, n: int) -> Any:
+    """Join the top 16 bits of some words, or rows of words, and keep as many bits as `n` needs."""
+    joined = words[0] >> 16
+    for piece in words[1:]:
         joined = (joined << 16) | (piece >> 16)
     return joined & ((1 << (n - 1).bit_length()) - 1)
 

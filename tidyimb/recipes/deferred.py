@@ -1,0 +1,35 @@
+"""Loading each family of steps on first use. All together, they would take a tenth of a short script's time."""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+from tidyimb.core.checks import public
+from tidyimb.recipes import steps
+
+
+class _Method:
+    """Holds the place of a step in `Recipe` until someone asks for it, and then gives way to the function."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self.module, self.name = module, name
+
+    def __get__(self, recipe: object, owner: type) -> Any:
+        function = public(getattr(import_module(self.module), self.name))
+        setattr(owner, self.name, function)
+        return function.__get__(recipe, owner)
+
+
+class _Family:
+    def __init__(self, module: str) -> None:
+        self.module = module
+
+    def __getattr__(self, name: str) -> _Method:
+        if not name.startswith("step_"):
+            raise AttributeError(name)
+        return _Method(self.module, name)
+
+
+def step_families() -> dict[str, object]:
+    """A stand-in for each module in `recipes.steps`, by name."""
+    return {name: _Family(f"{steps.__name__}.{name}") for _, name, _ in pkgutil.iter_modules(steps.__path__)}
