@@ -17,7 +17,7 @@ _MOST_ROUNDS = 100
 _LONG_SECONDS = (
     2  # a call that takes this long is timed once after the first round, and others at least thrice
 )
-_HOPELESS = 4  # a peer that starts this many times slower than the fastest is timed only once
+_HOPELESS = 4  # a peer that is this many times slower than the fastest gets no further rounds
 _SECONDS_WORTH_MEMORY = 0.1
 _NOISE = 0.9
 
@@ -66,8 +66,10 @@ def run(case: Case) -> Timing | None:
         theirs, times[name] = _timed(peer)
         if not case.agree(ours, theirs):
             raise SystemExit(f"{case.name}: tidyimb and {name} disagree.")
+        if times[name] < _LONG_SECONDS * 2:  # the first call may have started workers
+            times[name] = _timed(peer)[1]
     del ours, theirs
-    close = [name for name in peers if times[name] < max(_HOPELESS * min(times.values()), 0.3)]
+    close = [name for name in peers if times[name] < _HOPELESS * min(times.values())]
     contenders = {"tidyimb": case.ours} | {name: peers[name] for name in close}
     seconds, peaks = {name: [] for name in contenders}, {}
     weighs = max(first, min(times.values())) > _SECONDS_WORTH_MEMORY and sys.platform == "linux"

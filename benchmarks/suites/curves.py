@@ -29,5 +29,6 @@ def precision_recall(rows):
 
 
 def cases(options):
-    yield roc(1_000_000)
-    yield precision_recall(1_000_000)
+    yield roc(300)
+    yield roc(2_000_000)
+    yield precision_recall(50_000)

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 from harness import Case
+from r_session import in_r
 from sklearn import metrics as peer
 
 import tidyimb as ti
@@ -31,21 +32,130 @@ def predictions(rows, prevalence):
     return pl.DataFrame({".pred_class": classes, ".pred_1": p, ".pred_0": 1 - p, "y": y}), y, p, guess
 
 
-def eight_metrics(rows, prevalence):
+IN_R = "metric_set(accuracy, precision, recall, f_meas, roc_auc, average_precision, brier_class, mn_log_loss)"
+
+
+def same(ours, theirs):
+    return np.allclose(ours[".estimate"], theirs, rtol=1e-9)
+
+
+def eight_metrics(options, rows, prevalence, variant="", with_r=False):
     frame, y, p, guess = predictions(rows, prevalence)
+    if variant == "tied scores":
+        p = p.round(2).clip(0.01, 0.99)
+        frame = frame.with_columns(**{".pred_1": p, ".pred_0": 1 - p})
+    given = {"pandas": frame.to_pandas, "LazyFrame": frame.lazy}.get(variant, lambda: frame)()
+    as_factor = frame.with_columns(pl.col("y").cast(pl.String).cast(pl.Enum(["1", "0"])))
+    r = with_r and in_r(options, f"{IN_R}(d, y, .pred_1, estimate = .pred_class)$.estimate", d=as_factor)
+
+    def with_sklearn():
+        return [f(y, guess) for f in OF_CLASSES.values()] + [f(y, p) for f in OF_SCORES.values()]
+
     return Case(
-        f"Eight metrics, {rows:,} rows with {prevalence:.0%} events",
-        lambda: ti.metric_set(*OF_CLASSES, *OF_SCORES)(frame, "y"),
+        ", ".join(filter(None, [f"Eight metrics, {rows:,} rows, {100 * prevalence:g}% events", variant])),
+        lambda: ti.metric_set(*OF_CLASSES, *OF_SCORES)(given, "y"),
+        {"scikit-learn": with_sklearn, "R": r or None},
+        same,
+    )
+
+
+def ten_classes(rows):
+    rng, names = np.random.default_rng(0), np.array(list("abcdefghij"))
+    y = rng.choice(10, rows, p=np.arange(1, 11) / 55)
+    p = np.exp(rng.normal(size=(rows, 10)) + np.eye(10)[y])
+    p /= p.sum(axis=1, keepdims=True)
+    guess = p.argmax(axis=1)
+    frame = pl.DataFrame(p, [f".pred_{name}" for name in names]).with_columns(
+        pl.Series(".pred_class", names[guess], pl.Enum(names)), y=names[y]
+    )
+
+    def with_sklearn():
+        return [
+            peer.f1_score(y, guess, average="macro"),
+            peer.matthews_corrcoef(y, guess),
+            peer.roc_auc_score(y, p, multi_class="ovo"),
+        ]
+
+    return Case(
+        f"F1, MCC and Hand-Till AUC, {rows:,} rows, ten classes",
+        lambda: ti.metric_set(ti.f_meas, ti.mcc, ti.roc_auc)(frame, "y"),
+        {"scikit-learn": with_sklearn},
+        same,
+    )
+
+
+def by_group(rows, groups):
+    frame, y, p, guess = predictions(rows, 0.3)
+    group = np.arange(rows) % groups
+    frame = frame.with_columns(group=group)
+
+    def with_sklearn():
+        members = np.split(group.argsort(kind="stable"), np.bincount(group).cumsum()[:-1])
+        return [
+            value
+            for m in members
+            for value in (peer.accuracy_score(y[m], guess[m]), peer.brier_score_loss(y[m], p[m]))
+        ]
+
+    return Case(
+        f"Two metrics for each of {groups:,} groups, {rows:,} rows",
+        lambda: ti.metric_set(ti.accuracy, ti.brier_class)(frame, "y", by="group"),
+        {"scikit-learn": with_sklearn},
+        same,
+    )
+
+
+def fairness(rows):
+    frame, y, _, guess = predictions(rows, 0.3)
+    group = np.arange(rows) % 5
+    frame = frame.with_columns(group=group)
+    return Case(
+        f"Equal opportunity among 5 groups, {rows:,} rows",
+        lambda: ti.equal_opportunity("group")(frame, "y"),
         {
-            "scikit-learn": lambda: (
-                [f(y, guess) for f in OF_CLASSES.values()] + [f(y, p) for f in OF_SCORES.values()]
+            "scikit-learn": lambda: np.ptp(
+                [peer.recall_score(y[group == g], guess[group == g]) for g in range(5)]
             )
         },
-        lambda ours, theirs: np.allclose(ours[".estimate"], theirs, rtol=1e-9),
+        same,
+    )
+
+
+def confusion(rows):
+    frame, y, _, guess = predictions(rows, 0.3)
+    return Case(
+        f"Confusion matrix, {rows:,} rows",
+        lambda: ti.conf_mat(frame, "y"),
+        {"scikit-learn": lambda: peer.confusion_matrix(y, guess, labels=[1, 0])},
+        lambda ours, theirs: np.array_equal(ours.counts.T, theirs),
+    )
+
+
+def regression(rows):
+    y, predicted = np.random.default_rng(0).normal(size=(2, rows))
+    frame = pl.DataFrame({"y": y, ".pred": predicted})
+    return Case(
+        f"RMSE and MAE, {rows:,} rows",
+        lambda: ti.metric_set(ti.rmse, ti.mae)(frame, "y"),
+        {
+            "scikit-learn": lambda: [
+                peer.root_mean_squared_error(y, predicted),
+                peer.mean_absolute_error(y, predicted),
+            ]
+        },
+        same,
     )
 
 
 def cases(options):
-    yield eight_metrics(300, 0.3)
-    yield eight_metrics(5_000_000, 0.02)
-    yield eight_metrics(1_000_000, 0.3)
+    yield eight_metrics(options, 300, 0.3, with_r=True)
+    yield eight_metrics(options, 50_000, 0.001, with_r=True)
+    for variant in ("pandas", "LazyFrame", "tied scores"):
+        yield eight_metrics(options, 50_000, 0.3, variant)
+    yield eight_metrics(options, 5_000_000, 0.02)
+    yield ten_classes(50_000)
+    yield by_group(200_000, 5_000)
+    yield fairness(2_000_000)
+    yield confusion(300)
+    yield confusion(2_000_000)
+    yield regression(2_000_000)

@@ -1,15 +1,21 @@
 """Resampling and tuning."""
 
-import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import stroke
-from harness import Case
+from harness import Case, process
 from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import Pipeline
+from imblearn.pipeline import Pipeline, make_pipeline
+from r_session import in_r
+from simulated import numeric
 from sklearn.compose import ColumnTransformer
-from sklearn.model_selection import GridSearchCV
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier
 
@@ -57,19 +63,145 @@ def stroke_grid(options):
         with tempfile.TemporaryDirectory() as folder:
             return grid_search(folder)
 
-    def in_r():
-        command = [options.rscript, Path(__file__).parent.parent / "tuning_grid.R", options.stroke]
-        return float(subprocess.run(command, check=True, capture_output=True).stdout)
+    script = Path(__file__).parent.parent / "tuning_grid.R"
+    whole_r = options.rscript and process(options.rscript, script, options.stroke)
+    yield Case(
+        "Grid of 24 for SMOTE and boosting, 5 folds of the stroke data",
+        ours,
+        {"GridSearchCV": grid_search, "GridSearchCV with a cache": cached_search, "R": whole_r},
+        lambda ours, theirs: abs(ours - float(theirs)) < 0.01,
+        same_engine=True,
+    )
 
-    def similar(first, second):
-        return abs(first - second) < 0.01
 
-    name = "24 candidates of SMOTE and boosting, 5 folds of the stroke data"
-    yield Case(name, ours, {"GridSearchCV": grid_search, "GridSearchCV with a cache": cached_search}, similar)
-    if options.rscript:
-        yield Case(name, ours, {"tidymodels": in_r}, similar)
+def on_one_and_all_cores(search):
+    return {"scikit-learn": lambda: search(1), "scikit-learn, all cores": lambda: search(-1)}
+
+
+def similar(ours, theirs):
+    return abs(ours - theirs) < 0.01
+
+
+def folded(rows, columns, prevalence, v):
+    frame, x, y = numeric(rows, columns, prevalence)
+    folds = ti.vfold_cv(frame, v=v, strata="y", seed=1)
+    return folds, x, y, [(split.analysis_rows, split.assessment_rows) for split in folds]
+
+
+def best(results):
+    return results.show_best()["mean"][0]
+
+
+def logistic():
+    return LogisticRegression(C=np.inf, solver="newton-cholesky")
+
+
+def resampled(options, rows, columns, prevalence):
+    folds, x, y, splits = folded(rows, columns, prevalence, 10)
+    workflow = ti.workflow(ti.recipe("y ~ .").step_normalize().step_smote(seed=1), ti.logistic_reg())
+    pipeline = make_pipeline(StandardScaler(), SMOTE(random_state=1), logistic())
+    code = """set.seed(1); steps <- recipe(y ~ ., d) |> step_normalize(all_predictors()) |> step_smote(y)
+        found <- fit_resamples(logistic_reg(), steps, vfold_cv(d, strata = y), metrics = metric_set(roc_auc))
+        collect_metrics(found)$mean"""
+    data = ti.factor(folds.data, "y", levels=[0, 1])
+    return Case(
+        f"10-fold SMOTE and logistic regression, {rows:,} × {columns}",
+        lambda: best(workflow.fit_resamples(folds, metrics=ti.roc_auc)),
+        on_one_and_all_cores(
+            lambda n: cross_val_score(pipeline, x, y, cv=splits, scoring="roc_auc", n_jobs=n).mean()
+        )
+        | {"R": in_r(options, code, d=data) if rows < 1000 else None},
+        similar,
+    )
+
+
+def searched(name, workflow, grid, estimator, peers_grid, shape, scoring="roc_auc"):
+    folds, x, y, splits = folded(*shape, 5)
+    metric = {"roc_auc": ti.roc_auc, "f1": ti.f_meas}[scoring]
+
+    def search(n_jobs):
+        return (
+            GridSearchCV(estimator, peers_grid, scoring=scoring, cv=splits, n_jobs=n_jobs, refit=False)
+            .fit(x, y)
+            .best_score_
+        )
+
+    return Case(
+        f"Grid of {grid.height} for {name}, 5 folds of {shape[0]:,} × {shape[1]}",
+        lambda: best(workflow.tune_grid(folds, grid=grid, metrics=metric)),
+        on_one_and_all_cores(search),
+        similar,
+    )
+
+
+def grids():
+    ks = list(range(5, 105, 10))
+    model = ti.nearest_neighbor(neighbors=ti.tune(), weight_func="rectangular").set_engine(
+        "kknn", scale=False
+    )
+    workflow, grid = ti.workflow("y ~ .", model), pl.DataFrame({"neighbors": ks})
+    yield searched("neighbours", workflow, grid, KNeighborsClassifier(), {"n_neighbors": ks}, (5000, 5, 0.3))
+
+    cuts = np.linspace(0.05, 0.95, 19)
+    workflow = ti.workflow("y ~ .", ti.logistic_reg(), ti.tailor().adjust_probability_threshold(ti.tune()))
+    peer, grid = FixedThresholdClassifier(logistic()), pl.DataFrame({"threshold": cuts})
+    yield searched("the threshold", workflow, grid, peer, {"threshold": cuts}, (20_000, 5, 0.3), "f1")
+
+    workflow = ti.workflow("y ~ .", ti.rand_forest(trees=ti.tune(), mtry=ti.tune()))
+    grid, peers_grid = (
+        ti.expand_grid(trees=[25, 50, 100], mtry=[1, 3]),
+        {"n_estimators": [25, 50, 100], "max_features": [1, 3]},
+    )
+    yield searched(
+        "a forest", workflow, grid, RandomForestClassifier(min_samples_split=7), peers_grid, (2000, 5, 0.3)
+    )
+
+
+def penalties(rows, columns):
+    folds, x, y, splits = folded(rows, columns, 0.3, 5)
+    grid = ti.grid_regular(ti.penalty((-4, 0)), levels=20)
+    workflow = ti.workflow("y ~ .", ti.logistic_reg(penalty=ti.tune(), mixture=0, engine="glmnet"))
+
+    def search(n_jobs):
+        options = {
+            "cv": splits,
+            "scoring": "roc_auc",
+            "n_jobs": n_jobs,
+            "l1_ratios": [0],
+            "use_legacy_attributes": False,
+        }
+        fit = LogisticRegressionCV(Cs=1 / (grid["penalty"].to_numpy()[::-1] * 0.8 * rows), **options).fit(
+            x, y
+        )
+        return fit.scores_.mean(axis=0).max()
+
+    return Case(
+        f"Grid of 20 for a ridge penalty, 5 folds of {rows:,} × {columns}",
+        lambda: best(workflow.tune_grid(folds, grid=grid, metrics=ti.roc_auc)),
+        on_one_and_all_cores(search),
+        similar,
+    )
+
+
+def bayes(options):
+    folds = folded(300, 5, 0.3, 5)[0]
+    model = ti.nearest_neighbor(neighbors=ti.tune(), dist_power=ti.tune())
+    code = """set.seed(1); model <- nearest_neighbor("classification", neighbors = tune(), dist_power = tune())
+        found <- tune_bayes(model, y ~ ., vfold_cv(d, 5, strata = y), iter = 5, metrics = metric_set(roc_auc))
+        show_best(found, metric = "roc_auc")$mean[1]"""
+    return Case(
+        "Bayesian search of 5 + 5 for neighbours, 5 folds of 300 × 5",
+        lambda: best(model.tune_bayes("y ~ .", folds, iter=5, metrics=ti.roc_auc, seed=1)),
+        {"R": in_r(options, code, d=ti.factor(folds.data, "y", levels=[0, 1]))},
+        lambda ours, theirs: abs(ours - theirs) < 0.02,
+    )
 
 
 def cases(options):
+    yield resampled(options, 300, 5, 0.3)
+    yield resampled(options, 50_000, 20, 0.02)
+    yield from grids()
+    yield penalties(20_000, 20)
+    yield bayes(options)
     if options.stroke:
         yield from stroke_grid(options)

@@ -1,0 +1,88 @@
+"""Tailors and quantifiers, each with the logistic regression that it wraps."""
+
+import numpy as np
+from harness import Case
+from simulated import numeric
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix, f1_score
+from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_predict
+
+import tidyimb as ti
+
+
+def logistic():
+    return LogisticRegression(C=np.inf, solver="newton-cholesky")
+
+
+def threshold(rows, prevalence):
+    frame, x, y = numeric(rows, 5, prevalence)
+    workflow = ti.workflow(
+        "y ~ .", ti.logistic_reg(), ti.tailor(seed=1).adjust_probability_threshold(maximize=ti.f_meas)
+    )
+    return Case(
+        f"F1 threshold from 5 folds, {rows:,} × 5",
+        lambda: workflow.fit(frame),
+        {"scikit-learn": lambda: TunedThresholdClassifierCV(logistic(), scoring="f1").fit(x, y)},
+        lambda ours, theirs: (
+            abs(ti.f_meas(ours.augment(frame), "y")[".estimate"][0] - f1_score(y, theirs.predict(x))) < 0.05
+        ),
+    )
+
+
+def calibration(rows, method, prevalence):
+    """Learning from held-out rows and applying the result, to a model that is already fitted."""
+    frame, x, y = numeric(rows, 5, prevalence)
+    model = ti.logistic_reg().fit("y ~ .", frame.head(20_000), case_weights=ti.balanced_weights())
+    frozen = FrozenEstimator(logistic().set_params(class_weight="balanced").fit(x[:20_000], y[:20_000]))
+    post = ti.tailor().adjust_probability_calibration(method)
+
+    def ours():
+        predicted = model.augment(frame)
+        return post.fit(predicted, "y").predict(predicted)[".pred_1"]
+
+    peer = CalibratedClassifierCV(frozen, method=method.replace("logistic", "sigmoid"))
+    return Case(
+        f"{method.capitalize()} calibration, {rows:,} rows",
+        ours,
+        {"scikit-learn": lambda: peer.fit(x, y).predict_proba(x)[:, 1]},
+        lambda ours, theirs: np.abs(ours.to_numpy() - theirs).mean() < 0.01,
+    )
+
+
+def counting(rows, method):
+    """scikit-learn has no quantifier, so the peer is the few lines that its user would write, with no interval."""
+    frame, x, y = numeric(rows, 5, 0.1)
+    quantifier = ti.quantifier(ti.workflow("y ~ .", ti.logistic_reg()), method, seed=1)
+
+    def adjusted_count():
+        held_out = cross_val_predict(logistic(), x, y, method="predict_proba")[:, 1] >= y.mean()
+        false_rate, true_rate = confusion_matrix(y, held_out, normalize="true")[:, 1]
+        flagged = np.mean(logistic().fit(x, y).predict_proba(x)[:, 1] >= y.mean())
+        return (flagged - false_rate) / (true_rate - false_rate)
+
+    def expectation_maximisation():
+        p = CalibratedClassifierCV(logistic(), ensemble=False).fit(x, y).predict_proba(x)[:, 1]
+        share, last = y.mean(), np.inf
+        while abs(share - last) > 1e-6:
+            event, other = p * share / y.mean(), (1 - p) * (1 - share) / (1 - y.mean())
+            share, last = np.mean(event / (event + other)), share
+        return share
+
+    return Case(
+        f"{method.upper()} quantifier, fit and count, {rows:,} × 5",
+        lambda: quantifier.fit(frame).predict(frame)[".prevalence"][0],
+        {"scikit-learn": adjusted_count if method == "acc" else expectation_maximisation},
+        lambda ours, theirs: abs(ours - theirs) < 0.02,
+    )
+
+
+def cases(options):
+    yield threshold(300, 0.3)
+    yield threshold(50_000, 0.02)
+    yield calibration(300, "logistic", 0.3)
+    yield calibration(2_000_000, "logistic", 0.001)
+    yield calibration(2_000_000, "isotonic", 0.3)
+    yield counting(50_000, "acc")
+    yield counting(50_000, "emq")
