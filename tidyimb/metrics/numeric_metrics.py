@@ -14,13 +14,13 @@ _NUMBERS = Needs(numbers=True)
 @metric("minimize", _NUMBERS, range=(0, math.inf))
 def rmse(scored: ScoredNumbers, estimator: str) -> float:
     """The root mean squared error."""
-    return math.sqrt(scored.mean((scored.truth - scored.predicted) ** 2))
+    return math.sqrt(scored.mean(scored.distances**2))
 
 
 @metric("minimize", _NUMBERS, range=(0, math.inf))
 def mae(scored: ScoredNumbers, estimator: str) -> float:
     """The mean absolute error."""
-    return scored.mean(np.abs(scored.truth - scored.predicted))
+    return scored.mean(scored.distances)
 
 
 @metric("maximize", _NUMBERS, undefined_when="the truth or the prediction is constant")

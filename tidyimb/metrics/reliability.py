@@ -11,7 +11,6 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number, OneOf
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.sweep import frame_of
-from tidyimb.metrics.tables import ScoreTable
 
 Binning = Literal["width", "count"]
 
@@ -55,7 +54,7 @@ def reliability_table(
     scored: ScoredClasses, level: int, bins: Bins, conf_level: float, *, weights_are_counts: bool
 ) -> pl.DataFrame:
     """A row for each bin that holds any rows."""
-    scores, events, rows = _at_each_score(scored.every_threshold(level))
+    scores, events, rows = scored.every_threshold(level).at_each_score()
     places = scores if bins.binning == "width" else (rows.cumsum() - rows / 2) / rows.sum()
     starts, stops = bins.spans(places)
     filled = stops > starts
@@ -85,12 +84,6 @@ def reliability_table(
             "upper": upper,
         }
     )
-
-
-def _at_each_score(table: ScoreTable) -> tuple[Floats, Floats, Floats]:
-    """The scores in ascending order, with the weight of the events and of all the rows that have each."""
-    events, others = (np.diff(counts, prepend=0)[::-1] for counts in (table.tp, table.fp))
-    return table.thresholds[::-1], events, events + others
 
 
 def _wilson(rate: Floats, size: Floats, conf_level: float) -> tuple[Floats, Floats]:

@@ -23,6 +23,11 @@ class ScoredNumbers(Scored):
     truth: Floats
     predicted: Floats
 
+    @cached_property
+    def distances(self) -> Floats:
+        errors = self.truth - self.predicted
+        return np.abs(errors, out=errors)
+
     def take(self, rows: Ints, weights: Floats | None) -> Self:
         return attrs.evolve(self, truth=self.truth[rows], predicted=self.predicted[rows], weights=weights)
 

@@ -65,18 +65,22 @@ class ScoreTable:
         That is all that an area needs, and with rare events it is far shorter.
         """
         events, others = (_Sorted.of(scores, rows, weights) for rows in (is_event, ~is_event))
-        if every_score or not len(others.scores):
-            chosen = others.scores
-        else:
-            next_higher = others.scores.searchsorted(events.scores, "right")
-            chosen = others.scores[np.append(0, next_higher[next_higher < len(others.scores)])]
-        thresholds = np.unique(np.concatenate([events.scores, chosen]))
-        return cls(thresholds[::-1], events.reaching(thresholds)[::-1], others.reaching(thresholds)[::-1])
+        chosen = None if every_score or not len(others.scores) else _corners(events.scores, others.scores)
+        thresholds, lower_events, lower_chosen = _merged(
+            events.scores, others.scores if chosen is None else others.scores[chosen]
+        )
+        lower_others = lower_chosen if chosen is None else others.scores.searchsorted(thresholds)
+        return cls(thresholds[::-1], events.all_but(lower_events)[::-1], others.all_but(lower_others)[::-1])
 
     def from_nothing(self) -> "ScoreTable":
         """With a first threshold that no row reaches."""
         above = np.nextafter(self.thresholds[0], np.inf)
         return ScoreTable(np.append(above, self.thresholds), np.append(0, self.tp), np.append(0, self.fp))
+
+    def at_each_score(self) -> tuple[Floats, Floats, Floats]:
+        """The thresholds in ascending order, with the weight of the events and of all the rows at each."""
+        events, others = (np.diff(counts, prepend=0)[::-1] for counts in (self.tp, self.fp))
+        return self.thresholds[::-1], events, events + others
 
     def confusion_tables(self) -> Floats:
         """The 2 by 2 table at each threshold."""
@@ -109,6 +113,22 @@ class ScoreTable:
         return area
 
 
+def _corners(events: Floats, others: Floats) -> Ints:
+    """The positions of the lowest of the others, and of the next one above each event."""
+    next_higher = others.searchsorted(events, "right")
+    return np.append(0, next_higher[next_higher < len(others)])
+
+
+def _merged(first: Floats, second: Floats) -> tuple[Floats, Ints, Ints]:
+    """The distinct values of two ascending arrays, and how many of each array lie below every one."""
+    both = np.concatenate([first, second])
+    order = both.argsort(kind="stable")  # this only merges the two runs
+    both = both[order]
+    starts = np.flatnonzero(np.append(True, both[1:] != both[:-1])[: len(both)])
+    of_first = np.append(0, (order < len(first)).cumsum())[starts]
+    return both[starts], of_first, starts - of_first
+
+
 def _trapezoids(x: Floats, y: Floats, start: float) -> Floats:
     """The area under a curve that begins at (0, start)."""
     area: Floats = (np.diff(x, prepend=0) * (y - np.diff(y, prepend=start) / 2)).sum(axis=-1)
@@ -132,8 +152,9 @@ class _Sorted:
         order = (own := scores[rows]).argsort()
         return cls(own[order], weights[rows][order])
 
-    def reaching(self, thresholds: Floats) -> Floats:
-        count = len(self.scores) - self.scores.searchsorted(thresholds)
+    def all_but(self, lowest: Ints) -> Floats:
+        """The weight of the rows that are left without so many of the lowest."""
+        count = len(self.scores) - lowest
         if self.weights is None:
             return count.astype(np.float64)
         totals: Floats = np.append(0, self.weights[::-1].cumsum())[count]

@@ -9,6 +9,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import warn
 from tidyimb.engines import irls
+from tidyimb.metrics.tables import ScoreTable
 from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
 from tidyimb.postprocess.prior import balancing_factors, shift_prior
 
@@ -52,11 +53,13 @@ class Calibration(Adjustment):
         factors = balancing_factors(rows) if len(classes.levels) > 2 else np.ones(2)
         probabilities = shift_prior(rows.probabilities, factors) if len(factors) > 2 else rows.probabilities
         for code in [classes.event_index] if len(classes.levels) == 2 else range(len(classes.levels)):
-            sample = probabilities[:, code], rows.truth == code, rows.weights
-            curves[code] = (
-                _isotonic(*sample) if self.method == "isotonic" else _logistic(*sample, self.method)
-            )
-            if np.ptp(sample[0]) and not np.ptp(curves[code].at(sample[0])):
+            p, is_event = probabilities[:, code], rows.truth == code
+            if self.method == "isotonic":
+                curves[code] = _isotonic(p, is_event, rows.frequencies)
+            else:
+                curves[code] = _logistic(p, is_event, rows.weights, self.method)
+            ends = np.array([p.min(), p.max()])  # no curve falls
+            if np.ptp(ends) and not np.ptp(curves[code].at(ends)):
                 warn(
                     f"On held-out rows, a higher probability of {classes.levels[code]!r} does not make it likelier, "
                     "so calibration gives every row the same."
@@ -114,12 +117,11 @@ class FittedCalibration(FittedAdjustment):
         return f"Calibration: {self.method}, from {self.rows:,} held-out rows"
 
 
-def _isotonic(p: Floats, is_event: Bools, weights: Floats) -> Steps:
+def _isotonic(p: Floats, is_event: Bools, weights: Floats | None) -> Steps:
     from scipy.optimize import isotonic_regression
 
-    scores, position = np.unique(p, return_inverse=True)
-    totals = np.bincount(position, weights)
-    fitted = isotonic_regression(np.bincount(position, weights * is_event) / totals, weights=totals)
+    scores, events, totals = ScoreTable.of(p, is_event, weights, every_score=True).at_each_score()
+    fitted = isotonic_regression(events / totals, weights=totals)
     ends = np.unique(np.concatenate([fitted.blocks[:-1], fitted.blocks[1:] - 1]))
     return Steps(scores[ends].tolist(), fitted.x[ends].clip(0, 1).tolist())
 

@@ -105,7 +105,7 @@ class Tailor(Tunable):
         for adjustment in self.adjustments:
             with blaming(f"{adjustment.name}()"):
                 fitted.append(adjustment.fit(evidence))
-            if (rows := evidence.held_out) is not None:
+            if (rows := evidence.held_out) is not None and len(fitted) < len(self.adjustments):
                 evidence = attrs.evolve(evidence, held_out=fitted[-1].for_next(rows))
         return FittedTailor(evidence.classes, tuple(fitted))
 
