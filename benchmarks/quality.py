@@ -11,7 +11,7 @@ import tidyimb as ti
 
 
 def stroke_cases(path):
-    data = pl.read_csv(path, infer_schema_length=None).drop("id")
+    data = ti.read_data(path).drop("id")
     coded = ti.recipe("stroke ~ .").step_impute_median().step_unknown().step_dummy()
     recipes = {
         "mlp": (coded, 0.82),
