@@ -33,9 +33,13 @@ def as_frame(data: object, argument: str = "data") -> pl.DataFrame:
         raise ArgumentError(
             f"`{argument}` must be a Polars or pandas frame, not {type(data).__name__}.{hint}"
         )
-    # A sum is the quickest way to see that a column has no NaN.
-    with_nan = [s.name for s in data.get_columns() if s.dtype.is_float() and (total := s.sum()) != total]
+    with_nan = [values.name for values in data.get_columns() if may_have_nan(values)]
     return data.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else data.clone()
+
+
+def may_have_nan(values: pl.Series) -> bool:
+    """A sum is the quickest way to see that a column has none."""
+    return values.dtype.is_float() and (total := values.sum()) != total
 
 
 def col(name: str) -> pl.Expr:

@@ -1,5 +1,6 @@
 """pandas frames as Polars frames. Loaded only once a user passes one."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
@@ -11,11 +12,8 @@ from tidyimb.data.levels import label_of
 
 
 def from_pandas(data: pd.DataFrame) -> pl.DataFrame:
-    names = data.columns.map(str)
-    if names.has_duplicates:
-        raise DataError(
-            f"Several columns are named {listing(names[names.duplicated()].unique())}. Rename them."
-        )
+    if repeated := [name for name, count in Counter(map(str, data.columns.tolist())).items() if count > 1]:
+        raise DataError(f"Several columns are named {listing(repeated)}. Rename them.")
     return pl.DataFrame([_convert(str(name), values) for name, values in data.items()])
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -33,12 +34,15 @@ def sorted_labels(labels: Iterable[str]) -> list[str]:
     >>> sorted_labels(["Yes", "no", "Govt_job", "children"])
     ['children', 'Govt_job', 'no', 'Yes']
     """
-
-    def key(label: str) -> tuple[str, str, str]:
-        folded = unicodedata.normalize("NFD", label).casefold()
-        return _ACCENTS.sub("", folded).translate(_SIGN_RANKS), folded, label.swapcase()
-
-    return sorted(labels, key=key)
+    if not (labels := list(labels)):
+        return []
+    # As one text, thousands of labels are converted in a few calls. Any character that they lack can part them.
+    text = "".join(labels)
+    mark = next(mark for mark in map(chr, chain([0x7F], count(0xF0000))) if mark not in text)
+    text = mark.join(labels)
+    folded = unicodedata.normalize("NFD", text).casefold()
+    keys = _ACCENTS.sub("", folded).translate(_SIGN_RANKS), folded, text.swapcase()
+    return [row[-1] for row in sorted(zip(*(key.split(mark) for key in keys), labels, strict=True))]
 
 
 def observed_levels(values: pl.Series) -> list[str]:
@@ -93,6 +97,11 @@ def _labels(levels: tuple[str, ...]) -> pl.Series:
 def new_levels(values: pl.Series, levels: Sequence[str]) -> list[str]:
     known = set(levels)
     return [label for label in observed_levels(values) if label not in known]
+
+
+def has_at_most(values: pl.Series, count: int) -> bool:
+    """Whether there are no more different values than this. The first few usually show that there are."""
+    return all(part.n_unique() - part.has_nulls() <= count for part in (values.head(10 * count), values))
 
 
 def _distinct(values: pl.Series) -> list[Any]:

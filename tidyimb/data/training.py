@@ -131,12 +131,15 @@ class TrainingData:
         values = self.values(name)
         if unused and isinstance(values.dtype, pl.Enum):
             return levels_of(values)
-        if self.all_rows is not None and self.all_rows.schema.get(name) == values.dtype:
-            values = pl.concat([values.unique(), values_of(self.all_rows, name).unique()])
+        if (earlier := self._before_dropping(name)) is not None and earlier.dtype == values.dtype:
+            values = pl.concat([values.unique(), earlier.alias(values.name).unique()])
         if not isinstance(values.dtype, pl.Enum):
             return observed_levels(values)
         observed = set(observed_levels(values))
         return [level for level in levels_of(values) if level in observed or (name, level) in self.reserved]
+
+    def _before_dropping(self, name: str) -> pl.Series | None:
+        return None if self.all_rows is None else self.all_rows.get_column(name, default=None)
 
     def classes(self, name: str) -> tuple[list[str], Ints]:
         """The classes in a column that has no missing values, and each row's index among them."""

@@ -110,7 +110,9 @@ class _Expander:
                 return [self.term(Name(name)) for name in self.dot]
             case Call("", (inner,)):
                 return self.expand(inner, adding)
-            case Name() | Call() if any(True for _ in columns_in(node)):
+            case Name():
+                return [self.term(node)]
+            case Call() if any(True for _ in columns_in(node)):
                 to_expression(source_of(node))
                 if is_basis(node):
                     settings_of(node)

@@ -30,24 +30,32 @@ def correlations(x: Floats, method: Method) -> Floats:
 def _pearson(x: Floats) -> Floats:
     width = x.shape[1]
     # Sums about the mean do not lose the digits that raw sums would.
-    centres = np.array([np.nansum(column) / max(np.count_nonzero(column == column), 1) for column in x.T])
+    centres = np.array([_mean(column) for column in x.T])
     counts, sums, squares, products = np.zeros((4, width, width))
     size = max(_CELLS_IN_A_BLOCK // width, width)
     for start in range(0, len(x), size):
         block = x[start : start + size] - centres
-        if (missing := np.isnan(block)).any():
+        if np.isnan(totals := block.sum(axis=0)).any():
+            missing = np.isnan(block)
             block[missing], present = 0, 1.0 - missing
+            counts += present.T @ present
+            sums += block.T @ present
+            squares += np.square(block).T @ present
         else:
-            present = np.ones((len(block), 1))
-        counts += present.T @ present
-        sums += block.T @ present
-        squares += np.square(block).T @ present
+            counts += len(block)
+            sums += totals[:, None]
+            squares += np.einsum("ij,ij->j", block, block)[:, None]
         products += block.T @ block
     with np.errstate(divide="ignore", invalid="ignore"):
         variation = squares - sums**2 / counts
         spread = np.sqrt(np.where(variation > _ROUNDING * squares, variation, np.nan))
         result: Floats = (products - sums * sums.T / counts) / (spread * spread.T)
     return result
+
+
+def _mean(column: Floats) -> float:
+    present = column[~np.isnan(column)] if np.isnan(column.sum()) else column
+    return float(present.sum()) / max(len(present), 1)
 
 
 def _fill(

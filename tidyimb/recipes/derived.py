@@ -7,7 +7,7 @@ import polars as pl
 import polars.selectors as cs
 
 from tidyimb.core.arrays import Floats
-from tidyimb.data.frames import in_batches, number
+from tidyimb.data.frames import number
 
 
 def numbered(prefix: str, count: int) -> list[str]:
@@ -21,7 +21,8 @@ def numbered(prefix: str, count: int) -> list[str]:
 
 def finite(name: str) -> pl.Expr:
     """A numeric column, with null for infinite values."""
-    return pl.when(number(name).is_finite()).then(number(name))
+    values = number(name)
+    return pl.when(values.is_finite()).then(values)
 
 
 def where_infinite(names: Iterable[str]) -> Mapping[str, pl.Expr]:
@@ -29,7 +30,7 @@ def where_infinite(names: Iterable[str]) -> Mapping[str, pl.Expr]:
 
 
 def without(frame: pl.LazyFrame, names: Iterable[str]) -> pl.LazyFrame:
-    return frame.drop(cs.by_name(list(names)))
+    return frame.select_seq(~cs.by_name(unwanted)) if (unwanted := list(names)) else frame
 
 
 def with_computed(
@@ -46,4 +47,5 @@ def with_computed(
             columns = np.asfortranarray(compute(x)).T
         return batch.hstack([pl.Series(*pair, nan_to_null=True) for pair in zip(names, columns, strict=True)])
 
-    return in_batches(frame, extended)
+    schema = {**frame.collect_schema(), **dict.fromkeys(names, pl.Float64())}
+    return frame.map_batches(extended, schema=schema, streamable=True)

@@ -11,7 +11,7 @@ import polars.selectors as cs
 
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import listing, suggestion
-from tidyimb.data.frames import col, kind_of, pick, require_columns, values_of
+from tidyimb.data.frames import col, kind_of, may_have_nan, pick, require_columns, values_of
 from tidyimb.data.schema import Schema
 
 _QUOTED_OR_DECIMAL = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|(?<![\w.])(\d+\.\d*|\.\d+)(?![\w.])""")
@@ -63,7 +63,7 @@ class Expression:
             values = frame.with_columns(self.compile().alias("values")).get_column("values")
         if len(values) != frame.height:
             raise DataError(f"{self} must give one value for each row.")
-        return values.fill_nan(None) if values.dtype.is_float() else values
+        return values.fill_nan(None) if may_have_nan(values) else values
 
     def bind(self, frame: pl.DataFrame) -> "BoundExpression":
         """Settle which columns it reads, so that a selector cannot choose others in new data."""
@@ -101,6 +101,8 @@ class Expression:
         loose = {"numeric": pl.Float64, "nominal": pl.String}
         loosened = [col(name).cast(loose.get(kind_of(dtype), dtype)) for name, dtype in rows.schema.items()]
         expected = self.evaluate(rows)
+        if all(dtype in loose.values() for dtype in rows.dtypes):
+            return False
         try:
             found = self.evaluate(rows.with_columns(loosened))
         except DataError:
@@ -128,8 +130,12 @@ class BoundExpression:
         inputs = pick(frame, self.sources)
         # A sampler turns whole numbers into floats in training, and new data never pass through it.
         recast = [name for name, dtype in self.sources.items() if self.needs_types or dtype.is_float()]
-        inputs = inputs.with_columns(self._as_trained(frame, name) for name in recast)
-        return self.expression.evaluate(inputs)
+        changed = [
+            self._as_trained(frame, name)
+            for name in recast
+            if values_of(frame, name).dtype != self.sources[name]
+        ]
+        return self.expression.evaluate(inputs.with_columns(changed) if changed else inputs)
 
     def _as_trained(self, frame: pl.DataFrame, name: str) -> pl.Series:
         values, dtype = values_of(frame, name), self.sources[name]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Self, overload
+from typing import Literal, Self, overload
 
 import attrs
 import numpy as np
@@ -20,6 +20,8 @@ from tidyimb.data.training import OUTCOME, PREDICTOR, Roles, TrainingData
 from tidyimb.recipes.roles import describe_roles, summarise
 from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.selectors import Columns, as_selector
+
+Composition = Literal["tibble", "data.frame"]
 
 
 @attrs.frozen(eq=False)
@@ -74,16 +76,24 @@ class FittedRecipe:
         ), result
 
     @overload
-    def bake(self, new_data: pl.LazyFrame, *columns: Columns) -> pl.LazyFrame: ...
+    def bake(
+        self, new_data: pl.LazyFrame, *columns: Columns, composition: Composition = "tibble"
+    ) -> pl.LazyFrame: ...
     @overload
-    def bake(self, new_data: "EagerFrame | None", *columns: Columns) -> pl.DataFrame: ...
-    def bake(self, new_data: "AnyFrame | None", *columns: Columns) -> pl.DataFrame | pl.LazyFrame:
+    def bake(
+        self, new_data: "EagerFrame | None", *columns: Columns, composition: Composition = "tibble"
+    ) -> pl.DataFrame: ...
+    def bake(
+        self, new_data: "AnyFrame | None", *columns: Columns, composition: Composition = "tibble"
+    ) -> pl.DataFrame | pl.LazyFrame:
         """Apply the steps to `new_data`, and return all columns or the chosen `columns`.
 
         Samplers and class weights act only while training, so this gives one row per row of `new_data`, in
         order. `new_data=None` gives the training rows as the model sees them. The outcome and other
         columns that are not predictors may be absent. A `LazyFrame` stays lazy and streams.
+        `composition` is accepted for R code: the result is always a Polars frame.
         """
+        OneOf("tibble", "data.frame").check("composition", composition)
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, lambda batch: self.bake(batch, *columns))
         if new_data is None:
@@ -278,13 +288,22 @@ def step_index(steps: Sequence[Step], number: int | None, id: str | None) -> int
 
 
 @overload
-def bake(recipe: FittedRecipe, new_data: pl.LazyFrame, *columns: Columns) -> pl.LazyFrame: ...
+def bake(
+    recipe: FittedRecipe, new_data: pl.LazyFrame, *columns: Columns, composition: Composition = "tibble"
+) -> pl.LazyFrame: ...
 @overload
-def bake(recipe: FittedRecipe, new_data: "EagerFrame | None", *columns: Columns) -> pl.DataFrame: ...
+def bake(
+    recipe: FittedRecipe,
+    new_data: "EagerFrame | None",
+    *columns: Columns,
+    composition: Composition = "tibble",
+) -> pl.DataFrame: ...
 @public
-def bake(recipe: FittedRecipe, new_data: "AnyFrame | None", *columns: Columns) -> pl.DataFrame | pl.LazyFrame:
+def bake(
+    recipe: FittedRecipe, new_data: "AnyFrame | None", *columns: Columns, composition: Composition = "tibble"
+) -> pl.DataFrame | pl.LazyFrame:
     """Apply a trained recipe: see :meth:`FittedRecipe.bake`."""
-    return applicable(recipe, "bake").bake(new_data, *columns)
+    return applicable(recipe, "bake").bake(new_data, *columns, composition=composition)
 
 
 def juice(recipe: FittedRecipe, *columns: Columns) -> pl.DataFrame:

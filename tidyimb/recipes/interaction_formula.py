@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Self
 
 import attrs
@@ -89,6 +90,11 @@ def _substituted(node: Node, resolve: Callable[[Selector], list[str]]) -> Node:
     return node
 
 
+@cache
+def _signature(function: str) -> inspect.Signature:
+    return inspect.signature(_SELECTORS[function])
+
+
 def _value(node: Node) -> Any:
     """A selector or one of its arguments, as Python would have it."""
     match node:
@@ -107,7 +113,7 @@ def _value(node: Node) -> Any:
             positional = [value for key, value in pairs if not key]
             keywords = {key.replace(".", "_"): value for key, value in pairs if key}
             try:
-                inspect.signature(_SELECTORS[function]).bind(*positional, **keywords)
+                _signature(function).bind(*positional, **keywords)
             except TypeError as error:
                 raise ArgumentError(f"Cannot read {node}: {error}.") from None
             return _SELECTORS[function](*positional, **keywords)

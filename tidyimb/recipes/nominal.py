@@ -33,7 +33,10 @@ def look_up(codes: pl.Expr, table: Sequence[float]) -> pl.Expr:
 def tally(data: TrainingData, name: str) -> pl.DataFrame:
     """The `cases` of each `level` that occurs, in no particular order. Frequency weights count."""
     values = data.values(name)
-    if data.frequency_column is None and values.dtype == pl.String and len(values) > 10 * _SAMPLE:
+    if data.frequency_column is None and len(values) <= 10 * _SAMPLE:  # too few to repay starting a query
+        present = values.drop_nulls() if values.null_count() else values
+        return present.alias("level").value_counts(name="cases")
+    if data.frequency_column is None and values.dtype == pl.String:
         # A sample guesses the labels, and their counts show whether it missed any.
         guessed = values.gather_every(len(values) // _SAMPLE).unique().drop_nulls()
         if 0 < len(guessed) <= FEW_LEVELS:
@@ -56,7 +59,7 @@ def level_counts(data: TrainingData, name: str) -> dict[str, float]:
     tallied = tally(data, name)
     if tallied.is_empty():
         raise DataError(f"Column {name!r} has no values at all. Leave it out.")
-    found = dict(tallied.iter_rows())
+    found = dict(zip(tallied["level"].to_list(), tallied["cases"].to_list(), strict=True))
     return {level: found.get(level, 0) for level in levels_from(data, name, tallied)}
 
 

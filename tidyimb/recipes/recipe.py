@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         cleaning,
         collinearity,
         conversion,
+        cutting,
         dates,
         dummy,
         focused_oversampling,
@@ -40,15 +41,18 @@ if TYPE_CHECKING:
         knn_imputation,
         levels,
         linear_imputation,
+        mixed_encoding,
         mixed_oversampling,
         mutate,
         oversampling,
         pca,
         polynomial,
         power,
+        recoding,
         removal,
         rows,
         scaling,
+        spline_bases,
         splines,
         target_encoding,
         transformer,
@@ -88,6 +92,9 @@ class Recipe(Tunable):
     step_YeoJohnson = power.step_YeoJohnson
     step_poly = polynomial.step_poly
     step_ns = splines.step_ns
+    step_bs = spline_bases.step_bs
+    step_spline_natural = spline_bases.step_spline_natural
+    step_cut = cutting.step_cut
     step_discretize = binning.step_discretize
     step_interact = interactions.step_interact
     step_pca = pca.step_pca
@@ -100,7 +107,11 @@ class Recipe(Tunable):
     step_integer = conversion.step_integer
     step_num2factor = conversion.step_num2factor
     step_string2factor = conversion.step_string2factor
+    step_bin2factor = recoding.step_bin2factor
+    step_factor2string = recoding.step_factor2string
+    step_ordinalscore = recoding.step_ordinalscore
     step_lencode_glm = target_encoding.step_lencode_glm
+    step_lencode_mixed = mixed_encoding.step_lencode_mixed
     step_date = dates.step_date
 
     step_rm = removal.step_rm
@@ -113,6 +124,8 @@ class Recipe(Tunable):
     step_filter = rows.step_filter
 
     step_mutate = mutate.step_mutate
+    step_mutate_at = recoding.step_mutate_at
+    step_rename = recoding.step_rename
     step_sklearn = transformer.step_sklearn
 
     step_upsample = oversampling.step_upsample

@@ -1,7 +1,8 @@
 """Summaries of training columns. They count frequency weights and, as in R, ignore importance weights."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
@@ -10,8 +11,13 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
-from tidyimb.data.frames import number, pick
+from tidyimb.core.threads import map_in_threads, thread_count
+from tidyimb.data.frames import pick
 from tidyimb.data.training import TrainingData
+
+Summary = TypeVar("Summary")
+
+_ROWS_WORTH_THREADS = 200_000
 
 
 def check_finite(data: TrainingData, names: Sequence[str]) -> None:
@@ -38,32 +44,39 @@ def check_complete(data: TrainingData, names: Sequence[str], remedy: str) -> Non
 def means_and_sds(data: TrainingData, names: Sequence[str]) -> tuple[list[float], list[float]]:
     """The standard deviation divides by n - 1. It is exactly 0 for a constant column or a single row."""
     check_finite(data, names)
-    if not names:
-        return [], []
+    counts = None if data.frequency_column is None else data.values(data.frequency_column).cast(pl.Float64)
 
-    def moments(x: pl.Expr) -> pl.Expr:
-        if data.frequency_column is None:
-            mean, sd = x.mean(), x.std()
-        else:
-            counts = number(data.frequency_column) * x.is_not_null()
-            mean = (x * counts).sum() / counts.sum()
-            sd = (((x - mean) ** 2 * counts).sum() / (counts.sum() - 1)).sqrt()
-        is_constant = x.min() == x.max()
-        return pl.concat_arr(
-            pl.when(is_constant).then(x.min()).otherwise(mean), pl.when(is_constant).then(0.0).otherwise(sd)
-        )
+    def moments(x: pl.Series) -> tuple[Any, Any]:
+        if (lowest := x.min()) == x.max():
+            return lowest, 0.0
+        if counts is None:
+            return x.mean(), x.std()
+        cases = float(counts.filter(x.is_not_null()).sum())
+        mean = float((x * counts).sum()) / cases
+        return mean, math.sqrt(float(((x - mean) ** 2 * counts).sum()) / (cases - 1))
 
-    found = np.array(data.frame.select(moments(number(name)).alias(name) for name in names).row(0))
-    return found[:, 0].tolist(), found[:, 1].tolist()
+    found = summaries(data, names, moments)
+    return [mean for mean, _ in found], [sd for _, sd in found]
+
+
+def summaries(
+    data: TrainingData, names: Sequence[str], summarise: Callable[[pl.Series], Summary]
+) -> list[Summary]:
+    """One for each column, read as floats. A Series' own methods cost far less to start than a query does."""
+    threads = thread_count() if data.frame.height >= _ROWS_WORTH_THREADS else 1
+    return map_in_threads(lambda name: summarise(data.values(name).cast(pl.Float64)), names, threads)
 
 
 def observed_numbers(data: TrainingData, names: Sequence[str]) -> Iterator[tuple[str, Floats]]:
     """Each name with its values that are not missing, repeated as often as the frequency weights say."""
     check_finite(data, names)
     for name in names:
-        needed = [name] if data.frequency_column is None else [name, data.frequency_column]
-        values = attrs.evolve(data, frame=pick(data.frame, needed)).repeated().values(name)
-        yield name, values.drop_nulls().cast(pl.Float64).to_numpy()
+        if data.frequency_column is None:
+            values = data.values(name)
+        else:
+            needed = pick(data.frame, [name, data.frequency_column])
+            values = attrs.evolve(data, frame=needed).repeated().values(name)
+        yield name, (values.drop_nulls() if values.null_count() else values).cast(pl.Float64).to_numpy()
 
 
 def quantiles(values: Floats, shares: Floats) -> Floats:

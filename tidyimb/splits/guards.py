@@ -9,7 +9,7 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import values_of
-from tidyimb.data.levels import codes_of, new_levels, observed_levels
+from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
 from tidyimb.splits.strata import Strata, is_classes
@@ -37,9 +37,10 @@ def checked_split(split: Split, strata: str | None = None) -> Split:
     """Refuse an initial split with an empty part, and warn of each part that lacks a class."""
     refuse_empty_parts(split, strata)
     if strata is not None and is_classes(values := values_of(split.data, strata)):
-        distinct = values.unique()
+        levels = observed_levels(values)
         for part, rows in split.rows.items():
-            if absent := new_levels(distinct, observed_levels(values.gather(rows))):
+            present = set(observed_levels(values.gather(rows)))
+            if absent := [level for level in levels if level not in present]:
                 warn(
                     f"The {part} set has no rows with {strata!r} equal to {listing(absent)}: they are too rare."
                 )

@@ -10,7 +10,7 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.text import counted
 from tidyimb.data.frames import kind_of, values_of
-from tidyimb.data.levels import codes_of, observed_levels, sorted_labels
+from tidyimb.data.levels import codes_of, has_at_most, observed_levels, sorted_labels
 from tidyimb.data.outcome import count_classes
 
 _MOST_NUMERIC_CLASSES = 5  # a numeric column with more values is cut at its quantiles
@@ -69,4 +69,4 @@ def rows_by_stratum(frame: pl.DataFrame, strata: Strata | None, stream: Stream) 
 
 
 def is_classes(values: pl.Series) -> bool:
-    return kind_of(values.dtype) == "nominal" or values.drop_nulls().n_unique() <= _MOST_NUMERIC_CLASSES
+    return kind_of(values.dtype) == "nominal" or has_at_most(values, _MOST_NUMERIC_CLASSES)

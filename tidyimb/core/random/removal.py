@@ -14,21 +14,25 @@ def remove_by_swapping(positions: Ints, n: int) -> Ints:
     size = len(positions)
     turns = np.arange(size)
 
-    # Turn t moves the item in slot n-1-t. An earlier turn may have put it there: follow that trail back.
-    origin = turns.copy()
-    into_tail = positions >= n - size
+    # Turn t moves the item in slot n-1-t, which an earlier turn may have put there.
+    into_tail = np.flatnonzero((positions >= n - size) & (positions != n - 1 - turns))
     filled_by = np.full(size, -1)
-    np.maximum.at(filled_by, n - 1 - positions[into_tail], turns[into_tail])
-    origin[filled_by >= 0] = filled_by[filled_by >= 0]
-    while not np.array_equal(origin, earlier := origin[origin]):
-        origin = earlier
-    moved = n - 1 - origin
+    np.maximum.at(filled_by, n - 1 - positions[into_tail], into_tail)
 
     # A position drawn again yields whatever the previous draw of it moved in.
-    slots, order = np.divmod(np.sort(positions * size + turns), max(size, 1))
+    bits = size.bit_length()
+    keys = np.sort(positions << bits | turns)
+    slots, order = keys >> bits, keys & ((1 << bits) - 1)
     repeats = np.flatnonzero(slots[1:] == slots[:-1])
+    origin = order[repeats]
+    trailing = np.arange(len(origin))
+    while len(trailing):  # follow each trail back to the turn that moved an untouched item
+        earlier = filled_by[origin[trailing]]
+        goes_on = np.flatnonzero(earlier >= 0)
+        trailing = trailing[goes_on]
+        origin[trailing] = earlier[goes_on]
     taken = positions.copy()
-    taken[order[repeats + 1]] = moved[order[repeats]]
+    taken[order[repeats + 1]] = n - 1 - origin
     return taken
 
 

@@ -15,6 +15,7 @@ from tidyimb.core.random.removal import remove_by_shifting, remove_by_swapping
 _HASHING_FROM = 10**7  # above this, R draws a small sample by rejecting repeats
 _ALIAS_FROM = 200  # above this, R draws weighted samples by Walker's alias method
 _POWERS = np.cumprod([1] + [69069] * (51 + 624), dtype=np.uint32)
+_WORTH_ARRAYS = 24
 _BATCH = 1 << 14  # small enough for the pointer chasing to stay in cache
 
 
@@ -56,8 +57,9 @@ class Stream:
 
     def integer(self, n: int) -> int:
         """`sample.int(n, 1)`, without the cost of arrays."""
+        draw, words = self._generator.random_raw, range(_words_per_attempt(n))
         while True:
-            attempt = _join([self._generator.random_raw() for _ in range(_words_per_attempt(n))], n)
+            attempt = _join([draw() for _ in words], n)
             if attempt < n:
                 return int(attempt)
 
@@ -96,12 +98,11 @@ class Stream:
         found = [np.empty(0, np.int64)]
         while size:
             with_same_bits = n - (1 << (n - 1).bit_length()) // 2
-            attempts = self._attempts(n, min(size, with_same_bits, _BATCH))
-            # Each acceptance lowers the bound for those after it; this settles in a few rounds.
-            accepted = attempts < n
-            while not np.array_equal(accepted, revised := attempts < n - (accepted.cumsum() - accepted)):
-                accepted = revised
-            found.append(attempts.compress(accepted))
+            count = min(size, with_same_bits, _BATCH)
+            if count < _WORTH_ARRAYS:
+                found.append(np.array([self.integer(n - turn) for turn in range(count)]))
+            else:
+                found.append(_accepted(self._attempts(n, count), n))
             n, size = n - len(found[-1]), size - len(found[-1])
         return np.concatenate(found)
 
@@ -126,6 +127,19 @@ class Stream:
             size -= len(found[-1])
             words = words[following[visited[-1]] :]
         return np.concatenate(found)
+
+
+def _accepted(attempts: Ints, n: int) -> Ints:
+    """The attempts under a bound that starts at `n`, and that each of them lowers by one."""
+    accepted = attempts < n - np.arange(len(attempts))  # even if all before them are
+    doubtful = np.flatnonzero(~accepted & (attempts < n))
+    room = n - attempts[doubtful] - accepted.cumsum()[doubtful]
+    # Each guess corrects the next; this settles in a few rounds.
+    guess = room > 0
+    while (guess != (revised := room > guess.cumsum() - guess)).any():
+        guess = revised
+    accepted[doubtful] = guess
+    return attempts.compress(accepted)
 
 
 def _state(key: Any, position: int) -> Mapping[str, Any]:

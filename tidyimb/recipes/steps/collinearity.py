@@ -12,7 +12,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
 from tidyimb.data.training import TrainingData
-from tidyimb.engines.least_squares import independent_columns, triangular_system
+from tidyimb.engines.least_squares import independent_columns, triangular_factor
 from tidyimb.recipes.correlations import Method, correlations
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step
@@ -121,8 +121,7 @@ class Lincomb(Step):
         check_size(len(columns), len(columns), "Select fewer columns.")
         check_complete(data, columns, "Impute them first.")
         check_finite(data, columns)
-        ones, counts = np.ones(data.frame.height), data.frequencies
-        upper, _ = triangular_system(data.matrix(columns), ones, ones if counts is None else counts)
+        upper = triangular_factor(data.matrix(columns), data.frequencies)
         independent = independent_columns(upper, _QR_TOLERANCE)
         return FittedRemoval([columns[j] for j in np.flatnonzero(~independent)])
 

@@ -16,6 +16,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.text import listing
 from tidyimb.data.frames import col
 from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.formula.terms import MAX_PRODUCTS
 from tidyimb.recipes.nominal import FEW_LEVELS, as_enum, levels_from, look_up, tally
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors
@@ -69,7 +70,7 @@ class Dummy(Step):
     keep_original_cols: bool = attrs.field(validator=FLAG)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        levels = {name: _levels_to_code(data, name) for name in columns}
+        levels = _levels_to_code(data, columns)
         for name, its_levels in levels.items():
             if len(its_levels) < 2:
                 raise DataError(f"Column {name!r} has fewer than two levels ({its_levels}). Leave it out.")
@@ -87,11 +88,19 @@ class Dummy(Step):
         return super().describe().replace(", contrasts='contr.treatment'", "")
 
 
-def _levels_to_code(data: TrainingData, name: str) -> list[str]:
-    tallied, dtype = tally(data, name), data.values(name).dtype
-    count = len(dtype.categories) if isinstance(dtype, pl.Enum) else tallied.height
-    check_size(data.frame.height, count, f"If {name!r} is an identifier, give it a role with update_role().")
-    return levels_from(data, name, tallied)
+def _levels_to_code(data: TrainingData, names: list[str]) -> dict[str, list[str]]:
+    levels, width = {}, 0
+    for name in names:
+        tallied, dtype = tally(data, name), data.schema[name]
+        width += len(dtype.categories) if isinstance(dtype, pl.Enum) else tallied.height
+        remedy = f"If {name!r} is an identifier, give it a role with update_role()."
+        check_size(data.frame.height, width, remedy)
+        if width > MAX_PRODUCTS:
+            raise DataError(
+                f"The dummies need {width:,} columns, over the limit of {MAX_PRODUCTS:,}. {remedy}"
+            )
+        levels[name] = levels_from(data, name, tallied)
+    return levels
 
 
 def _numbered(labels: list[str]) -> list[str]:

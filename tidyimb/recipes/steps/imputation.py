@@ -12,7 +12,7 @@ from tidyimb.core.placeholders import searched
 from tidyimb.data.frames import col, number
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.nominal import check_text, commonest, level_counts
-from tidyimb.recipes.statistics import check_finite, means_and_sds
+from tidyimb.recipes.statistics import check_finite, means_and_sds, summaries
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors, all_numeric_predictors, all_predictors
 
@@ -75,13 +75,13 @@ def step_indicate_na(
     return self.add_step(step)
 
 
-def trimmed_mean(values: pl.Expr, trim: float) -> pl.Expr:
+def _trimmed_mean(values: pl.Series, trim: float) -> Any:
     """R's `mean(x, trim=)`: a whole number of values, rounded down, is cut from each end."""
     if trim == 0:
         return values.mean()
     if trim >= 0.5:
         return values.median()
-    cut = (values.count() * float(trim)).floor().cast(pl.Int64)
+    cut = int(values.count() * float(trim))
     return values.drop_nulls().sort().slice(cut, values.count() - 2 * cut).mean()
 
 
@@ -118,9 +118,7 @@ def _centres(data: TrainingData, names: list[str], trim: float) -> dict[str, flo
     if trim == 0 and data.frequency_column is not None:
         centres = means_and_sds(data, names)[0]
     else:
-        centres = list(
-            data.repeated().frame.select(trimmed_mean(number(name), trim) for name in names).row(0)
-        )
+        centres = summaries(data.repeated(), names, lambda values: _trimmed_mean(values, trim))
     schema = data.schema
     return {
         name: round(centre) if schema[name].is_integer() else centre

@@ -18,6 +18,7 @@ from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.formula.terms import MAX_PRODUCTS
 from tidyimb.recipes.derived import finite, where_infinite, without
 from tidyimb.recipes.interaction_formula import InteractionFormula
+from tidyimb.recipes.nominal import as_enum
 from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 # A column, with the level or truth value that it must have, or with None for a number.
 _Factor = tuple[str, str | bool | None]
+_FACTOR = ".interaction_factor_"
 
 
 def step_interact(
@@ -114,20 +116,27 @@ class FittedInteract(FittedStep):
     dropped: list[str]
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        @functools.cache
-        def values(name: str, level: str | bool | None) -> pl.Expr:
-            if level is None:
-                return finite(name)
-            known = (
-                col(name).cast(pl.Enum(self.levels[name]), strict=False) if name in self.levels else col(name)
-            )
-            return (known == level).cast(pl.Float64)
+        factors, products = self._passes
+        frame = frame.with_columns_seq(factors.values()).with_columns_seq(products)
+        return without(frame, [*factors, *self.dropped])
 
-        products = (
-            functools.reduce(operator.mul, (values(*factor) for factor in product)).fill_nan(None).alias(new)
-            for new, product in self.products.items()
-        )
-        return without(frame.with_columns(products), self.dropped)
+    @functools.cached_property
+    def _passes(self) -> tuple[dict[str, pl.Expr], list[pl.Expr]]:
+        """Each factor is computed once, under a passing name, however many products it is in."""
+        distinct = dict.fromkeys(itertools.chain.from_iterable(self.products.values()))
+        names = {factor: f"{_FACTOR}{position}" for position, factor in enumerate(distinct)}
+        products = []
+        for new, product in self.products.items():
+            values = functools.reduce(operator.mul, (col(names[factor]) for factor in product))
+            # Two factors can overflow, and a third that is 0 then makes NaN.
+            products.append((values.fill_nan(None) if len(product) > 2 else values).alias(new))
+        return {name: self._values(*factor).alias(name) for factor, name in names.items()}, products
+
+    def _values(self, name: str, level: str | bool | None) -> pl.Expr:
+        if level is None:
+            return finite(name)
+        known = as_enum(name, self.levels[name]) if name in self.levels else col(name)
+        return (known == level).cast(pl.Float64)
 
     def known_levels(self) -> Mapping[str, list[str]]:
         return self.levels

@@ -12,9 +12,8 @@ from tidyimb.core.checks import FLAG, Number, check_type
 from tidyimb.core.errors import DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
-from tidyimb.core.threads import in_threads
 from tidyimb.data.training import PREDICTOR, TrainingData
-from tidyimb.engines.least_squares import linear_predictor
+from tidyimb.engines.least_squares import linear_predictor, triangular_factor
 from tidyimb.recipes.arguments import Options, read_options
 from tidyimb.recipes.derived import numbered, where_infinite, with_computed, without
 from tidyimb.recipes.statistics import check_complete, check_finite, means_and_sds
@@ -125,10 +124,7 @@ def _condensed(x: Floats) -> Floats:
     Its reflections take their signs from the leading square alone, so the other rows may be rotated freely.
     """
     width = x.shape[1]
-    rest = x[width:]
-    while len(rest) > width:
-        rest = np.vstack(in_threads(lambda block: np.linalg.qr(block, mode="r"), _row_blocks(rest)))
-    return np.vstack([x[:width], rest])
+    return np.vstack([x[:width], triangular_factor(x[width:], None)]) if len(x) > 2 * width else x
 
 
 @attrs.frozen
@@ -144,9 +140,10 @@ class FittedPca(FittedStep):
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         # As expressions, a matrix product would take one for each loading.
         weights = np.array(self.loadings[: len(self.names)]).T / np.array(self.scales)[:, None]
+        centres = np.array(self.centres)
 
         def scores(x: Floats) -> Floats:
-            return np.vstack([linear_predictor(block, weights) for block in _row_blocks(x - self.centres)])
+            return np.vstack([linear_predictor(block - centres, weights) for block in _row_blocks(x)])
 
         frame = with_computed(frame, self.columns, self.names, scores)
         return frame if self.keep_original_cols else without(frame, self.columns)

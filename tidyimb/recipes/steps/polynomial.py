@@ -1,18 +1,21 @@
 """Polynomial expansion."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import polars as pl
+import polars.selectors as cs
 
 from tidyimb.core.checks import FLAG
 from tidyimb.core.limits import check_size
 from tidyimb.core.placeholders import searched
+from tidyimb.data.frames import col
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.formula.polynomials import DEGREE, Polynomials
 from tidyimb.recipes.arguments import Options, read_options
-from tidyimb.recipes.derived import finite, where_infinite, without
+from tidyimb.recipes.derived import finite, where_infinite
 from tidyimb.recipes.statistics import observed_numbers
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_numeric_predictors
@@ -75,12 +78,22 @@ class FittedPoly(FittedStep):
     keep_original_cols: bool
 
     def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        frame = frame.with_columns(
-            values.alias(new)
-            for name, polynomials in self.polynomials.items()
-            for new, values in zip(self.names[name], polynomials.at(finite(name)), strict=True)
-        )
-        return frame if self.keep_original_cols else without(frame, self.names)
+        return frame.with_columns_seq(self._finite).select_seq(self._result)
+
+    @cached_property
+    def _finite(self) -> list[pl.Expr]:
+        """A column's finite values are picked out once, in the place of its first polynomial."""
+        return [finite(name).alias(names[0]) for name, names in self.names.items()]
+
+    @cached_property
+    def _result(self) -> list[pl.Expr]:
+        added = {
+            new: values.alias(new)
+            for name, names in self.names.items()
+            for new, values in zip(names, self.polynomials[name].at(col(names[0])), strict=True)
+        }
+        dropped = [*added] if self.keep_original_cols else [*added, *self.names]
+        return [~cs.by_name(dropped, require_all=False), *added.values()]
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return where_infinite(self.names)

@@ -3,14 +3,16 @@
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
-from tidyimb.data.frames import col, number
+from tidyimb.data.frames import col
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
+from tidyimb.recipes.nominal import tally
 from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.selectors import Columns, Selector, all_predictors, as_selector, terms_of
 
@@ -113,15 +115,15 @@ class Nzv(Step):
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         weights = data.frequency_column
         cases = data.frame.height if weights is None else float(data.values(weights).cast(pl.Float64).sum())
-        distinct = data.frame.select(col(name).drop_nulls().n_unique() for name in columns)
-        return FittedRemoval(
-            [
-                name
-                for name, count in ((column.name, column[0]) for column in distinct.get_columns())
-                if count < 2
-                or (100 * count / cases <= self.unique_cut and _frequency_ratio(data, name) > self.freq_cut)
-            ]
-        )
+
+        def hardly_varies(name: str) -> bool:
+            counts = tally(data, name)["cases"].to_numpy()
+            if len(counts) < 2:
+                return True
+            second, first = np.partition(counts, -2)[-2:]
+            return bool(100 * len(counts) / cases <= self.unique_cut and first / second > self.freq_cut)
+
+        return FittedRemoval(list(filter(hardly_varies, columns)))
 
 
 @attrs.frozen
@@ -150,11 +152,3 @@ class FittedSelect(FittedStep):
 
 def _varies(name: str) -> pl.Expr:
     return (col(name) != col(name).drop_nulls().first()).any()
-
-
-def _frequency_ratio(data: TrainingData, name: str) -> float:
-    """How many times as common the commonest value is as the next."""
-    cases = pl.len() if data.frequency_column is None else number(data.frequency_column).sum()
-    counts = data.frame.group_by(col(name).alias("value")).agg(cases=cases).drop_nulls("value")["cases"]
-    first, second = counts.top_k(2).sort(descending=True)
-    return float(first / second)

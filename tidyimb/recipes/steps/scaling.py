@@ -11,7 +11,7 @@ from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.text import listing
 from tidyimb.data.frames import number
 from tidyimb.data.training import TrainingData
-from tidyimb.recipes.statistics import check_complete, check_finite, means_and_sds
+from tidyimb.recipes.statistics import check_complete, check_finite, means_and_sds, summaries
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -172,8 +172,8 @@ class Range(Step):
         if self.min >= self.max:
             raise ArgumentError(f"`min` must be below `max`, but they are {self.min} and {self.max}.")
         check_finite(data, columns)
-        lows = [column.item() for column in data.frame.select(number(name).min() for name in columns)]
-        highs = [column.item() for column in data.frame.select(number(name).max() for name in columns)]
+        lows: list[Any] = summaries(data, columns, pl.Series.min)
+        highs: list[Any] = summaries(data, columns, pl.Series.max)
         widths = _divisors(self, columns, [high - low for low, high in zip(lows, highs, strict=True)])
         return FittedRange(columns, lows, highs, widths, float(self.min), float(self.max), self.clipping)
 

@@ -12,7 +12,7 @@ from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.text import listing
-from tidyimb.data.levels import codes_of
+from tidyimb.data.levels import codes_of, has_at_most
 from tidyimb.data.outcome import classes_in, count_classes, default_event
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.nominal import as_enum, look_up
@@ -62,7 +62,7 @@ def step_lencode_glm(
 
 
 @attrs.frozen(eq=False)
-class _Target:
+class Target:
     """The outcome as numbers. A row without one has no weight."""
 
     y: Floats
@@ -71,35 +71,35 @@ class _Target:
     mean: float
     one_case: float  # the weight of an average case
 
-    def coefficients(self, codes: Ints, count: int, weights: Floats) -> Floats:
+    def tally(self, codes: Ints, count: int) -> Floats:
+        """For each code, the weighted sum of the outcome, and the weight: with two classes, of the other one."""
+        rest = self.weights * (1 - self.y) if self.is_binary else self.weights
+        return np.array([np.bincount(codes, values, count) for values in (self.weights * self.y, rest)])
+
+    def coefficients(self, tallies: Floats) -> Floats:
         """The value of each level, then that of any other. With one predictor, a GLM needs no iterations."""
-
-        def by_level(values: Floats) -> Floats:
-            return np.bincount(codes + 1, values, count + 1)[1:].astype(np.float64)
-
-        totals = by_level(weights)
-        seen = totals > 0
+        seen = tallies.any(axis=0)
         if not seen.any():
-            return np.full(count + 1, np.log(self.mean / (1 - self.mean)) if self.is_binary else self.mean)
-        sums = by_level(weights * self.y)[seen]
+            overall = np.log(self.mean / (1 - self.mean)) if self.is_binary else self.mean
+            return np.full(len(seen) + 1, overall)
+        sums, others = tallies.compress(seen, axis=1)
         if self.is_binary:
-            others = by_level(weights * (1 - self.y))[seen]
             extra = self.one_case * ((sums == 0) | (others == 0))
             found = np.log((sums + extra * self.mean) / (others + extra * (1 - self.mean)))
         else:
-            found = sums / totals[seen]
+            found = sums / others
         cut = int(len(found) * _TRIM)
-        values = np.full(count + 1, np.sort(found)[cut : len(found) - cut].mean())
+        values = np.full(len(seen) + 1, np.sort(found)[cut : len(found) - cut].sum() / (len(found) - 2 * cut))
         values[:-1][seen] = found
         return values
 
 
-def _read_target(data: TrainingData, name: str) -> _Target:
+def _read_target(data: TrainingData, name: str) -> Target:
     values = data.values(name)
     cases = values.is_not_null().to_numpy() * (1.0 if data.frequencies is None else data.frequencies)
     weights = cases if data.importance is None else cases * data.importance
     check_finite(data, [name])
-    is_binary = not values.dtype.is_numeric() or values.drop_nulls().n_unique() <= 2
+    is_binary = not values.dtype.is_numeric() or has_at_most(values, 2)
     if is_binary:
         classes = classes_in(name, values)
         codes = codes_of(values, classes)
@@ -112,7 +112,7 @@ def _read_target(data: TrainingData, name: str) -> _Target:
         y = (codes == classes.index(event)).astype(np.float64)
     else:
         y = values.cast(pl.Float64).fill_null(0).to_numpy()
-    return _Target(y, weights, is_binary, float(np.average(y, weights=weights)), weights.sum() / cases.sum())
+    return Target(y, weights, is_binary, float(np.average(y, weights=weights)), weights.sum() / cases.sum())
 
 
 @attrs.frozen(kw_only=True)
@@ -128,16 +128,19 @@ class LencodeGlm(Step):
     def prep(self, data: TrainingData, columns: list[str]) -> "FittedEncoding":
         if not columns:
             return FittedEncoding({}, {})
-        target = self.target(data, columns)
-        levels = {name: data.levels(name, unused=False) for name in columns}
-        check_finite(data, columns)
-        values = {
-            name: target.coefficients(codes_of(data.values(name), its), len(its), target.weights).tolist()
-            for name, its in levels.items()
-        }
+        target, levels, values = self.target(data, columns), self.levels(data, columns), {}
+        for name, its in levels.items():
+            tallies = target.tally(
+                codes_of(data.values(name), its) + 1, len(its) + 1
+            )  # missing values come first
+            values[name] = target.coefficients(tallies[:, 1:]).tolist()
         return FittedEncoding(levels, values)
 
-    def target(self, data: TrainingData, columns: list[str]) -> _Target:
+    def levels(self, data: TrainingData, columns: list[str]) -> dict[str, list[str]]:
+        check_finite(data, columns)
+        return {name: data.levels(name, unused=False) for name in columns}
+
+    def target(self, data: TrainingData, columns: list[str]) -> Target:
         names = self.outcome.resolve(data.schema, data.roles)
         if len(names) != 1:
             raise ArgumentError(f"`outcome` must choose one column, but chooses {listing(names) or 'none'}.")
@@ -152,32 +155,35 @@ class CrossFitted(LencodeGlm):
     seed: int | None = attrs.field(validator=SEED)
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
-        fitted = self.prep(data, columns)
         if not columns:
-            return fitted, data
+            return self.prep(data, columns), data
         if data.origins is not None:
             raise ArgumentError(
                 "Copies of a row in other folds would give its outcome away. Put this step before the sampler."
             )
         data = data.repeated()
-        target = self.target(data, columns)
-        folds = self._folds(target, data.families)
-        encoded = []
-        for name, levels in fitted.levels.items():
-            codes = codes_of(data.values(name), levels)
+        target, levels = self.target(data, columns), self.levels(data, columns)
+        folds, count = self._folds(target, data.families), int(self.folds)
+        values, encoded = {}, []
+        for name, its in levels.items():
+            codes, width = codes_of(data.values(name), its), len(its) + 1
+            by_fold = target.tally(folds * width + codes + 1, count * width).reshape(-1, count, width)[
+                :, :, 1:
+            ]
+            values[name] = target.coefficients(by_fold.sum(axis=1)).tolist()
+            # The other folds are added up afresh, since subtraction would not leave an exact 0.
             tables = [
-                target.coefficients(codes, len(levels), target.weights * (folds != fold))
-                for fold in range(int(self.folds))
+                target.coefficients(by_fold[:, np.arange(count) != fold].sum(axis=1)) for fold in range(count)
             ]
             encoded.append(pl.Series(name, np.array(tables)[folds, codes]))
-        return fitted, data.with_frame(data.frame.with_columns(encoded))
+        return FittedEncoding(levels, values), data.with_frame(data.frame.with_columns(encoded))
 
-    def _folds(self, target: _Target, families: Ints | None) -> Ints:
+    def _folds(self, target: Target, families: Ints | None) -> Ints:
         """Classes are dealt out evenly, or a fold's event rate would show, reversed, in its values."""
         is_event = (target.y == 1) & target.is_binary
         codes, family = classes_of_families(is_event.astype(np.int64), families)
         order = stream_for(self.seed).distinct(len(codes), len(codes))
-        order = order[np.argsort(codes[order], kind="stable")]
+        order = order[np.argsort(codes[order].astype(np.uint8), kind="stable")]
         folds = np.empty(len(codes), np.int64)
         folds[order] = np.arange(len(codes)) % self.folds
         return folds[family]
