@@ -1,5 +1,6 @@
 """What all sampling steps share: reading the classes, and turning a `Sample` back into a frame."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import attrs
@@ -12,7 +13,7 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import SEED, Stream, stream_for
 from tidyimb.core.text import listing
-from tidyimb.data.frames import as_floats
+from tidyimb.data.frames import as_floats, kind_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
@@ -32,8 +33,21 @@ class Rows:
     data: TrainingData
     column: str
     labels: Labels
-    numeric: list[str]
-    nominal: list[str]  # the other predictors
+    takes_nominal: bool
+
+    @cached_property
+    def numeric(self) -> list[str]:
+        kinds = ("numeric",) if self.takes_nominal else ("numeric", "logical")
+        schema = self.data.schema
+        return [
+            name for name in self.data.predictors if kind_of(schema[name]) in kinds and name != self.column
+        ]
+
+    @cached_property
+    def nominal(self) -> list[str]:
+        """The other predictors."""
+        taken = {self.column, *self.numeric}
+        return [name for name in self.data.predictors if name not in taken]
 
     @property
     def inherited(self) -> list[str]:
@@ -52,10 +66,13 @@ class Rows:
         return self.numbers()
 
     def numbers(self) -> Floats:
-        self._check_present()
         x = self.data.matrix(self.numeric)
         if flawed_rows(x).any():
+            check_complete(
+                self.data, self.numeric, "Impute them first, for example with step_impute_median()."
+            )
             check_finite(self.data, self.numeric)
+        self._check_present()
         return x
 
     def codes(self) -> Ints:
@@ -72,7 +89,6 @@ class Rows:
     def _check_present(self) -> None:
         if not self.numeric and not self.nominal:
             raise DataError("There are no predictors to measure distances with.")
-        check_complete(self.data, self.numeric, "Impute them first, for example with step_impute_median().")
         check_complete(self.data, self.nominal, "Fill them first, with step_impute_mode() or step_unknown().")
 
 
@@ -134,19 +150,7 @@ class Sampler(Step):
         names, codes = data.classes(column)
         if len(names) < 2:
             raise DataError(f"{column!r} has only the class {names[0]!r}, so there is nothing to balance.")
-        predictors = [name for name in data.predictors if name != column]
-        numeric = {
-            *data.of_kind("numeric", predictors),
-            *([] if self.takes_nominal else data.of_kind("logical", predictors)),
-        }
-        labels = Labels(names, codes, data.rarest(column, names, codes))
-        return Rows(
-            data,
-            column,
-            labels,
-            [n for n in predictors if n in numeric],
-            [n for n in predictors if n not in numeric],
-        )
+        return Rows(data, column, Labels(names, codes, data.rarest(column, names, codes)), self.takes_nominal)
 
 
 @attrs.frozen(kw_only=True)
@@ -187,13 +191,11 @@ def _assemble(rows: Rows, sample: Sample) -> pl.DataFrame:
     kept = frame if sample.kept is None else frame[sample.kept]
     if sample.synthetic is None and not len(sample.seeds):
         return kept
-    computed = {} if sample.synthetic is None else dict(zip(rows.numeric, sample.synthetic.T, strict=True))
+    computed = [] if sample.synthetic is None else rows.numeric
     donors = {} if sample.donors is None else dict(zip(rows.nominal, sample.donors.T, strict=True))
     inherited = {rows.column, *rows.nominal, *rows.inherited}
 
-    def new_values(name: str) -> pl.Series:
-        if name in computed:
-            return pl.Series(name, computed[name])
+    def copied(name: str) -> pl.Series:
         values = rows.data.values(name)
         new = (
             values.gather(donors.get(name, sample.seeds))
@@ -202,5 +204,12 @@ def _assemble(rows: Rows, sample: Sample) -> pl.DataFrame:
         )
         return new.alias(name)
 
-    new = pl.DataFrame([new_values(name) for name in frame.columns])
-    return pl.concat([as_floats(kept, computed), new])
+    new = {} if sample.synthetic is None else _as_columns(sample.synthetic, computed)
+    added = pl.DataFrame([new[name] if name in new else copied(name) for name in frame.columns])
+    return as_floats(kept, computed).vstack(added)
+
+
+def _as_columns(x: Floats, names: list[str]) -> dict[str, pl.Series]:
+    """Slices of one long Series, which Polars makes three times sooner than it converts each column."""
+    cells, height = pl.Series(x.ravel(order="F")), len(x)
+    return {name: cells.slice(j * height, height).alias(name) for j, name in enumerate(names)}

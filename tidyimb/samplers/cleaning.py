@@ -30,11 +30,12 @@ def enn(x: Floats, labels: Labels, cleaned: Sequence[int], neighbors: int, unani
 
     def agreed(rows: Ints, among: Ints | None = None) -> Bools:
         votes = labels.codes[nearest_others(x, neighbors, rows, among=among)]
-        result: Bools = (
-            (votes == labels.codes[rows, None]).all(axis=1)
-            if unanimous
-            else _winner(votes) == labels.codes[rows]
-        )
+        own = labels.codes[rows]
+        support = np.einsum("ij->i", votes == own[:, None], dtype=np.int64)
+        result: Bools = support == neighbors if unanimous else 2 * support > neighbors
+        if not unanimous:  # with half of the votes or fewer, a class may still have the most
+            close = np.flatnonzero(~result & (support > 0))
+            result[close] = _winner(votes[close]) == own[close]
         return result
 
     keep = np.ones(len(x), bool)

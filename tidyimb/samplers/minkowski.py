@@ -3,7 +3,6 @@
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.threads import in_threads
 from tidyimb.samplers.proposals import Proposer, Tree
 
 _PAIRS_IN_A_BLOCK = 1 << 18
@@ -31,7 +30,7 @@ class AllPairs:
 
         size = max(_PAIRS_IN_A_BLOCK // len(self.reference), 1)
         blocks = [queries[start : start + size] for start in range(0, len(queries), size)]
-        candidates, distances = map(np.concatenate, zip(*in_threads(of_block, blocks), strict=True))
+        candidates, distances = map(np.concatenate, zip(*map(of_block, blocks), strict=True))
         return candidates, distances, distances[:, -1]
 
     def more_precise(self) -> Proposer:

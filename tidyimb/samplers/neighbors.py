@@ -7,17 +7,23 @@ number wins.
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints, has_copies
 from tidyimb.core.errors import DataError
+from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted
+from tidyimb.core.threads import in_threads, one_blas_thread
 from tidyimb.samplers.minkowski import proposer_for_power
 from tidyimb.samplers.proposals import Proposer, choose_proposer
 
-_CELLS_AT_ONCE = 1 << 21
+_CELLS_IN_A_BATCH = 1 << 19
+_WORK_WORTH_THREADS = 2e7  # pairs of rows, times columns
+_WORK_OF_A_QUERY = 4_000  # to rank its candidates, in the same units
+_QUERIES_WORTH_MERGING = 1_000
 
 
 def nearest(
@@ -27,32 +33,23 @@ def nearest(
 
     With `mismatch`, as many last columns hold codes, and two different codes are that far apart.
     """
-    found, distances = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
+    check_size(len(queries), k, "That is the table of each row's neighbours, so ask for fewer of them.")
     if not len(queries):
-        return found, distances
+        return np.empty((0, k), np.int64), np.empty((0, k))
+    distinct, copy_of = _merge_copies(queries, k)
     useful = _first_copies(reference, k)
     reference = reference if len(useful) == len(reference) else reference[useful]
-    proposer = (
-        choose_proposer(reference, queries, k, mismatch)
-        if power == 2
-        else proposer_for_power(reference, power)
-    )
-    pending, width = np.arange(len(queries)), k + 1
-    while True:
-        width = min(width, len(reference))
-        unsettled = []
-        for rows in np.array_split(
-            pending, -(-len(pending) * max(width, queries.shape[1]) // _CELLS_AT_ONCE)
-        ):
-            found[rows], distances[rows], settled = _rank(
-                proposer, np.ascontiguousarray(queries[rows]), k, width
-            )
-            unsettled.append(rows[~settled])
-        asked, pending = len(pending), np.concatenate(unsettled)
-        if not len(pending):
-            return useful[found], distances
-        # A few near-ties only need more candidates; many suggest that rounding hides the order.
-        proposer, width = proposer.more_precise() if 5 * len(pending) > asked else proposer, width * 3
+    if len(distinct) * k > len(reference):  # candidates are fetched by row
+        reference = np.ascontiguousarray(reference)
+    # BLAS's own threads would keep spinning after each product, on the cores that ours need.
+    with one_blas_thread() if _is_large(reference, distinct) else nullcontext():
+        proposer = (
+            choose_proposer(reference, distinct, k, mismatch)
+            if power == 2
+            else proposer_for_power(reference, power)
+        )
+        found, distances = _search(proposer, distinct, k, width=k + 1)
+    return useful[found][copy_of], distances[copy_of]
 
 
 def nearest_others(
@@ -86,6 +83,26 @@ def distances_to_farthest(reference: Floats, queries: Floats, k: int) -> Floats:
     return distances
 
 
+def _is_large(reference: Floats, queries: Floats) -> bool:
+    return len(queries) * (reference.size + _WORK_OF_A_QUERY) > _WORK_WORTH_THREADS
+
+
+def _search(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints, Floats]:
+    width = min(width, len(proposer.reference))
+    is_large = _is_large(proposer.reference, queries)
+    count = max(queries.size * width // _CELLS_IN_A_BATCH + 1, 4 if is_large else 1)
+    batches = np.array_split(queries, min(count, len(queries)))
+    ranked = in_threads(
+        lambda batch: _rank(proposer, np.ascontiguousarray(batch), k, width), batches, worthwhile=is_large
+    )
+    found, distances, settled = map(np.concatenate, zip(*ranked, strict=True))
+    if len(pending := np.flatnonzero(~settled)):
+        # A few near-ties only need more candidates; many suggest that rounding hides the order.
+        proposer = proposer.more_precise() if 5 * len(pending) > len(queries) else proposer
+        found[pending], distances[pending] = _search(proposer, queries[pending], k, width * 3)
+    return found, distances
+
+
 def _rank(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints, Floats, Bools]:
     candidates, distances, floor = proposer.propose(queries, width)
     # A coordinate is only as precise as its size allows, however small the distance.
@@ -93,11 +110,22 @@ def _rank(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints
     tolerance = 1e-11 * distances + noise
     apart = np.diff(distances, axis=1) > tolerance[:, 1:]
     size = len(proposer.reference)
-    if len(tied := np.flatnonzero(~apart.all(axis=1))):
+    if not apart.all():
+        tied = np.flatnonzero(~apart.all(axis=1))
         tie_group = np.pad(apart[tied].cumsum(axis=1), ((0, 0), (1, 0)))
         candidates[tied] = np.sort(tie_group * size + candidates[tied], axis=1) % size
     settled = (floor > distances[:, k - 1] + tolerance[:, k - 1]) | (width == size)
     return candidates[:, :k], distances[:, :k], settled
+
+
+def _merge_copies(queries: Floats, k: int) -> tuple[Floats, Ints | slice]:
+    """The queries to ask, and which of them answers each, so that a much repeated row is asked only once."""
+    if len(queries) < _QUERIES_WORTH_MERGING or not has_copies(queries, more_than=k):
+        return queries, slice(None)
+    frame = pl.from_numpy(queries, orient="row")
+    first = frame.with_row_index().select(pl.first("index").over(frame.columns)).to_series().to_numpy()
+    is_first = first == np.arange(len(queries))
+    return queries[is_first], (is_first.cumsum() - 1)[first]
 
 
 def _first_copies(reference: Floats, k: int) -> Ints:

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.threads import in_threads, thread_count
 
 _PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing scipy
-_QUERIES_WORTH_BUILDING = 200
+_QUERIES_WORTH_BUILDING = 500
+_ROWS_WORTH_A_TREE = 200  # with one column; each of the next few doubles it
+_SURELY_TREE_COLUMNS = 5
 _MOST_TREE_COLUMNS = 50
 _PAIRS_IN_A_BLOCK = 1 << 19
 _FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
-_TRIAL_QUERIES = 24
+_TRIAL_QUERIES = 48
+_MOST_PASSES = 24
 
 
 class Proposer(Protocol):
@@ -30,16 +31,17 @@ class Proposer(Protocol):
 
 def choose_proposer(reference: Floats, queries: Floats, k: int, mismatch: Sequence[float]) -> Proposer:
     pairs, columns = len(reference) * len(queries), reference.shape[1]
-    has_trees = pairs > _PAIRS_WORTH_A_TREE or "scipy.spatial" in sys.modules
-    if not mismatch and has_trees and columns <= 5 and len(queries) > _QUERIES_WORTH_BUILDING:
-        return Tree(reference)
-    if (
-        mismatch
-        or pairs < _PAIRS_WORTH_A_TREE
-        or columns > _MOST_TREE_COLUMNS
-        or len(queries) < 16 * _TRIAL_QUERIES
-    ):
+    could_pay = (
+        not mismatch
+        and columns <= _MOST_TREE_COLUMNS
+        and len(queries) > _QUERIES_WORTH_BUILDING
+        and len(reference) > _ROWS_WORTH_A_TREE * 2 ** (min(columns, _SURELY_TREE_COLUMNS) - 1)
+        and (pairs > _PAIRS_WORTH_A_TREE or "scipy.spatial" in sys.modules)
+    )
+    if not could_pay:
         return Products(reference, np.float32, mismatch)
+    if columns <= _SURELY_TREE_COLUMNS:
+        return Tree(reference)
     # A tree's speed depends on the shape of the data, so race the two. The result is the same either way.
     trial = np.ascontiguousarray(queries[:: max(len(queries) // _TRIAL_QUERIES, 1)])
 
@@ -60,8 +62,7 @@ class Tree:
         self.tree: KDTree = KDTree(reference, leafsize=32, balanced_tree=False)
 
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
-        workers = thread_count() if len(queries) > 1_000 else 1
-        distances, candidates = self.tree.query(queries, range(1, width + 1), p=self.power, workers=workers)
+        distances, candidates = self.tree.query(queries, range(1, width + 1), p=self.power)
         return np.asarray(candidates, np.int64), np.asarray(distances), np.asarray(distances)[:, -1]
 
     def more_precise(self) -> Proposer:
@@ -80,7 +81,7 @@ class Products:
         extent = max(numbers.max(initial=0), -numbers.min(initial=0), *mismatch)
         self.scale = extent if extent > 1e12 or 0 < extent < 1e-6 else 1.0  # keeps squares within float32
         # Rows are dealt into groups, and only the groups with the smallest minima are searched.
-        self.depth = max(int(np.sqrt(count) / 5), 1)
+        self.depth = max(int(np.sqrt(count) / 12), 1)
         self.groups = -(-count // self.depth)
         self.factors = np.zeros((columns + 1, self.depth * self.groups), dtype)
         centred = self.factors[:-1, :count]
@@ -93,52 +94,63 @@ class Products:
         self.factors[-1, count:] = np.finfo(dtype).max
 
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
-        size = max(
-            _PAIRS_IN_A_BLOCK // max(len(self.reference), width * queries.shape[1]), _FEWEST_IN_A_BLOCK
-        )
-        if len(queries) * width > len(self.reference):  # candidates are fetched by row
-            self.reference = np.ascontiguousarray(self.reference)
-        blocks = [queries[start : start + size] for start in range(0, len(queries), size)]
-        candidates, distances, floors = zip(*in_threads(lambda q: self._block(q, width), blocks), strict=True)
-        return np.concatenate(candidates), np.concatenate(distances), np.concatenate(floors)
-
-    def _block(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
         columns = len(self.centre)
         centred = (queries[:, :columns] - self.centre) / self.scale
         extended = np.ones((len(queries), len(self.factors)), self.dtype)
-        extended[:, :-1] = -2 * centred
-        scores = extended @ self.factors
-        for penalty, codes, asked in zip(self.mismatch, self.codes, queries[:, columns:].T, strict=True):
-            differs = asked.astype(np.int32)[:, None] != codes
-            scores[:, : len(codes)] += differs * self.dtype((penalty / self.scale) ** 2)
-
-        row = np.arange(len(queries))[:, None]
-        best_groups = _smallest(scores.reshape(len(queries), self.depth, self.groups).min(axis=1), width)
-        members = (best_groups[:, :, None] + np.arange(self.depth) * self.groups).reshape(len(queries), -1)
-        candidates = members[row, _smallest(scores[row, members], width)]
+        np.multiply(centred, -2, out=extended[:, :-1])
+        candidates, worst = np.empty((len(queries), width), np.int64), np.empty(len(queries))
+        size = max(_PAIRS_IN_A_BLOCK // len(self.reference), _FEWEST_IN_A_BLOCK, columns // 2)
+        room = np.empty((min(size, len(queries)), self.factors.shape[1]), self.dtype)
+        for start in range(0, len(queries), size):
+            block = slice(start, start + size)
+            scores = np.matmul(extended[block], self.factors, out=room[: len(queries) - start])
+            candidates[block], worst[block] = self._best(scores, queries[block, columns:], width)
 
         offsets = self.reference[candidates]
         offsets -= queries[:, None, :]
         if self.mismatch:
             offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
         distances = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
-        order = distances.argsort(axis=1)
+        order = distances.argsort(axis=1) + width * np.arange(len(queries))[:, None]
 
         squared_norms = np.einsum("ij,ij->i", centred, centred)
-        rough = scores[row, candidates].max(axis=1) + squared_norms
+        rough = worst + squared_norms
         reach = 2 * np.sqrt(squared_norms) + np.sqrt(np.abs(rough))
         precision = np.finfo(self.dtype)
         error = (queries.shape[1] + 4) * (float(precision.eps) * reach**2 + float(precision.tiny))
         return (
-            candidates[row, order],
-            distances[row, order],
+            candidates.take(order),
+            distances.take(order),
             np.sqrt(np.maximum(rough - error, 0)) * self.scale,
         )
+
+    def _best(self, scores: Floats, levels: Floats, width: int) -> tuple[Ints, Floats]:
+        """The rows with the lowest scores, and the highest of those scores."""
+        for penalty, codes, asked in zip(self.mismatch, self.codes, levels.T, strict=True):
+            differs = asked.astype(np.int32)[:, None] != codes
+            scores[:, : len(codes)] += differs * self.dtype((penalty / self.scale) ** 2)
+        if self.depth == 1:
+            return _smallest(scores, width)
+        row, dealt = np.arange(len(scores))[:, None], scores.reshape(len(scores), self.depth, self.groups)
+        groups, _ = _smallest(dealt.min(axis=1), min(width, self.groups))
+        members, worst = _smallest(dealt[row, :, groups].reshape(len(scores), -1), width)
+        group, layer = np.divmod(members, self.depth)
+        return groups[row, group] + layer * self.groups, worst
 
     def more_precise(self) -> Proposer:
         return self if self.dtype is np.float64 else Products(self.reference, np.float64, self.mismatch)
 
 
-def _smallest(values: NDArray[np.floating], count: int) -> Ints:
-    """The positions of the `count` smallest values in each row, in any order."""
-    return values.argpartition(min(count, values.shape[1]) - 1, axis=1)[:, :count]
+def _smallest(values: Floats, count: int) -> tuple[Ints, Floats]:
+    """The positions of the `count` smallest values in each row, and the largest of those. Spoils `values`."""
+    row = np.arange(len(values))
+    if count > min(_MOST_PASSES, values.shape[1] // 12):
+        positions = values.argpartition(count - 1, axis=1)[:, :count]
+        return positions, values[row, positions[:, -1]]
+    # On a long row, one partition takes as long as dozens of passes for the minimum.
+    taken, cells, starts = np.empty((count, len(values)), np.int64), values.reshape(-1), row * values.shape[1]
+    for turn in range(count):
+        if turn:
+            cells[starts + taken[turn - 1]] = np.inf
+        cells.reshape(values.shape).argmin(axis=1, out=taken[turn])
+    return taken.T, cells[starts + taken[-1]]

@@ -79,7 +79,8 @@ class Sample:
 
     def origins(self, rows: int) -> Ints:
         """The input row behind each row of the result."""
-        return np.concatenate([np.arange(rows) if self.kept is None else self.kept, self.seeds])
+        kept = np.arange(rows) if self.kept is None else self.kept
+        return np.concatenate([kept, self.seeds]) if len(self.seeds) else kept
 
 
 def exact_floor(product: float) -> int:
@@ -96,6 +97,7 @@ def apportion(total: int, weights: Floats, offset: float = 0.5) -> Ints:
 
 def most_common(labels: Ints) -> Ints:
     """For each row, the position of its most common label; the earliest of those that tie."""
-    support = np.array([(labels == labels[:, [position]]).sum(axis=1) for position in range(labels.shape[1])])
-    winners: Ints = support.argmax(axis=0)
+    pairs = labels + np.arange(len(labels))[:, None] * (labels.max(initial=0) + 1)  # of a row and a label
+    _, pair, support = np.unique(pairs.ravel(), return_inverse=True, return_counts=True)
+    winners: Ints = support[pair].reshape(labels.shape).argmax(axis=1)
     return winners

@@ -10,7 +10,7 @@ from tidyimb.samplers.cleaning import tomek
 from tidyimb.samplers.neighbors import distances_to_farthest, nearest
 from tidyimb.samplers.sample import Labels
 
-_BLOCK = 512
+_FEW_POINTS = 128
 
 
 def nearmiss(x: Floats, labels: Labels, target: int, version: int, neighbors: int, shortlist: int) -> Bools:
@@ -56,12 +56,9 @@ def condense(x: Floats, labels: Labels, start: Bools, *, learning: bool) -> Bool
         own = labels.rows[code]
         rows = own[~start[own]]
         reach = nearest(rare, x[rows], 1)[1][:, 0]
-        size = _BLOCK if learning else max(len(rows), 1)
-        for first in range(0, len(rows), size):
-            block, radius = rows[first : first + size], reach[first : first + size]
-            exposed = nearest(x[own[keep[own]]], x[block], 1)[1][:, 0] >= radius
-            block, radius = block[exposed], radius[exposed]
-            keep[block[_first_come(x[block], radius)] if learning else block] = True
+        exposed = _is_exposed(x[rows], reach, x[own[start[own]]])
+        rows, reach = rows[exposed], reach[exposed]
+        keep[rows[_first_come(x[rows], reach)] if learning else rows] = True
     return keep
 
 
@@ -93,8 +90,17 @@ def _over(labels: Labels, target: int) -> list[int]:
     return [code for code in labels.common if labels.counts[code] > target]
 
 
+def _is_exposed(points: Floats, radius: Floats, stored: Floats) -> Bools:
+    return nearest(stored, points, 1)[1][:, 0] >= radius
+
+
 def _first_come(points: Floats, radius: Floats) -> Ints:
     """The points that have no earlier chosen point within their radius."""
+    if len(points) > _FEW_POINTS:  # those chosen from the first half rule out most of the second at once
+        half = len(points) // 2
+        early = _first_come(points[:half], radius[:half])
+        late = half + np.flatnonzero(_is_exposed(points[half:], radius[half:], points[early]))
+        return np.concatenate([early, late[_first_come(points[late], radius[late])]])
     waiting, chosen = np.arange(len(points)), []
     while len(waiting):
         chosen.append(waiting[0])

@@ -4,6 +4,7 @@ from typing import Any
 
 import attrs
 
+from tidyimb.core.arrays import rows_by_code
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Selector, all_outcomes
@@ -25,7 +26,7 @@ class CaseWeights(Step):
         weighted = self.scheme.add_to(data)
         levels, codes = data.classes(data.outcome)
         weights = weighted.matrix([SCHEME_COLUMN])[:, 0]
-        means = [float(weights[codes == code].mean()) for code in range(len(levels))]
+        means = [float(weights[rows].mean()) for rows in rows_by_code(codes, len(levels))]
         return FittedCaseWeights(data.outcome, levels, means), weighted
 
     def describe(self) -> str:
