@@ -121,3 +121,29 @@ def test_bad_engine_arguments_are_refused(arguments, message):
         ti.rand_forest().set_engine("ranger", **arguments).fit(
             "y ~ .", simulated(20, 10), case_weights={"b": 2}
         )
+
+
+@pytest.mark.parametrize("case_weights", [None, {"b": 3}])
+def test_merging_copies_leaves_the_forest_as_it_was(monkeypatch, case_weights):
+    data = simulated(2000, 1000).with_columns(pl.col("x1", "x2").round())
+    spec = ti.rand_forest(trees=10, mtry=2, seed=1).set_args(min_bucket=3)
+    merged = chance_of_b(spec, data, data, case_weights=case_weights)
+    assert trees_of(spec, data)[0].n_node_samples[0] < 1000
+    assert trees_of(spec, data)[0].weighted_n_node_samples[0] == 3000
+    monkeypatch.setattr("tidyimb.engines.forest.has_copies", lambda *_: False)
+    assert merged == pytest.approx(chance_of_b(spec, data, data, case_weights=case_weights))
+
+
+@pytest.mark.parametrize("spec", [ti.rand_forest(trees=1000), ti.bag_tree().set_args(times=1000)])
+def test_trees_that_would_not_fit_in_memory_are_refused_after_the_first(monkeypatch, spec):
+    monkeypatch.setattr("tidyimb.core.limits.MAX_CELLS", 50_000)
+    with pytest.raises(ti.TidyimbError, match="fewer trees"):
+        spec.fit("y ~ .", simulated(200, 100))
+
+
+@pytest.mark.parametrize("spec", [ti.rand_forest(), ti.decision_tree(), ti.boost_tree()])
+def test_an_identifier_as_the_outcome_is_refused(monkeypatch, spec):
+    monkeypatch.setattr("tidyimb.core.limits.MAX_CELLS", 50_000)
+    data = simulated(200, 100).with_columns(y=pl.int_range(300).cast(pl.String))
+    with pytest.raises(ti.TidyimbError, match="really a class"):
+        spec.fit("y ~ .", data)

@@ -28,6 +28,7 @@ from tidyimb.engines.tree_inputs import (
     SHARE,
     Checks,
     TreeColumns,
+    check_classes,
     check_given,
     columns_to_try,
     warn_unless_split,
@@ -239,6 +240,7 @@ def _add_round(booster: "Booster", training: _Rows, number: int, start: Floats) 
 
 
 def _check_outcome(problem: Problem, arguments: Arguments) -> None:
+    check_classes(problem)
     classes = len(problem.classes)
     check_given(arguments, {"eval_metric": OneOf(*_METRICS[min(classes, 3)])})
     if classes != 2 and setting(arguments, "scale_pos_weight", 1) != 1:

@@ -1,30 +1,33 @@
 """The "ranger" and "randomForest" engines, and the balanced random forest, on scikit-learn's trees."""
 
 import math
-from collections.abc import Callable
 from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, other_rows, rows_by_code
+from tidyimb.core.arrays import Floats, Ints, has_copies, other_rows, rows_by_code
 from tidyimb.core.checks import COUNT, FLAG, Number, OneOf
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.threads import thread_count
 from tidyimb.engines.base import Arguments, Engine, Problem, setting
+from tidyimb.engines.copies import merged_copies
 from tidyimb.engines.tree_inputs import SHARE, THREADS, Checks, check_given, columns_to_try, warn_unless_split
 from tidyimb.engines.trees import (
+    Draw,
     Grower,
+    Grown,
     Growth,
     Tree,
     TreesFit,
-    draw_rows,
     for_each_tree,
     leaf_values,
+    row_sampler,
     tree_seed,
 )
 
 TREES = 500
+_CELLS_WORTH_THREADS = 2_000  # in one tree; with fewer, threads mostly wait for Python
 
 _RANGER_GROWTH: Checks = {
     "importance": OneOf("none", "impurity", "permutation"),
@@ -71,26 +74,30 @@ class Ranger(Engine):
         grower = Grower.of(
             problem, order_levels=arguments.get("respect_unordered_factors") in ("order", True)
         )
-        draw = self.sampler(problem, arguments)
+        draw, stand_ins = self.sampler(problem, arguments), _stand_ins(problem, growth)
 
-        def grow(random: np.random.Generator) -> tuple[Tree, Floats]:
-            counts = np.bincount(draw(random))
-            rows = np.flatnonzero(counts)
-            distinct = _for_distinct_rows(growth, len(rows) / counts.sum())
+        def grow(random: np.random.Generator) -> Grown:
+            drawn = draw(random)
+            counts = np.bincount(drawn)
+            distinct = _for_distinct_rows(growth, np.count_nonzero(counts) / len(drawn))
+            if stand_ins is not None:
+                counts = np.bincount(stand_ins[: len(counts)], counts)
+            rows = np.flatnonzero(counts > 0)
             tree = grower.grow(distinct, rows, counts[rows].astype(np.float64), tree_seed(random))
             if votes:
                 _turn_into_votes(tree)
             if arguments.get("importance") == "permutation":
-                return tree, _error_added_by_shuffling(grower, tree, other_rows(rows, len(grower.x)), random)
+                return tree, _error_added_by_shuffling(grower, tree, other_rows(drawn, len(grower.x)), random)
             return tree, grower.impurity_removed(tree)
 
         trees = int(setting(arguments, "trees", TREES))
-        threads = int(setting(arguments, "num_threads", thread_count()))
+        is_small = len(problem.y) * (growth.mtry or columns) < _CELLS_WORTH_THREADS
+        threads = int(setting(arguments, "num_threads", 1 if is_small else thread_count()))
         grown = for_each_tree(grow, trees, problem.seed, threads)
         warn_unless_split(any(tree.node_count > 1 for tree, _ in grown))
         return grower.average(grown)
 
-    def sampler(self, problem: Problem, arguments: Arguments) -> Callable[[np.random.Generator], Ints]:
+    def sampler(self, problem: Problem, arguments: Arguments) -> Draw:
         """What draws the rows for one tree."""
         replace, rows, weights = setting(arguments, "replace", True), len(problem.y), problem.weights
         size = max(int(rows * setting(arguments, "sample_fraction", 1 if replace else 0.632)), 1)
@@ -99,7 +106,7 @@ class Ranger(Engine):
                 "Case weights are chances of being drawn, so they do nothing with replace=False and "
                 "sample_fraction=1. Lower sample_fraction."
             )
-        return lambda random: draw_rows(random, rows, size, weights, replace=replace)
+        return row_sampler(rows, size, weights, replace=replace)
 
 
 class RandomForest(Ranger):
@@ -136,10 +143,18 @@ class BalancedRanger(Ranger):
     def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
         return super().fit(problem, {**arguments, "min_n": setting(arguments, "min_n", 1)})
 
-    def sampler(self, problem: Problem, arguments: Arguments) -> Callable[[np.random.Generator], Ints]:
+    def sampler(self, problem: Problem, arguments: Arguments) -> Draw:
         groups = rows_by_code(problem.codes, len(problem.classes))
         size = min(map(len, groups))
         return lambda random: np.concatenate([random.choice(rows, size) for rows in groups])
+
+
+def _stand_ins(problem: Problem, growth: Growth) -> Ints | None:
+    """No split parts the copies of a row, so a few can carry the weight of all: enough to pass any node size."""
+    enough = max(growth.min_split, 2 * growth.min_leaf)
+    if not has_copies(problem.x, enough):
+        return None
+    return merged_copies(np.column_stack([problem.x, problem.y]), enough)
 
 
 def _for_distinct_rows(growth: Growth, share: float) -> Growth:

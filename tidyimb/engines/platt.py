@@ -9,11 +9,11 @@ from typing import Self
 
 import attrs
 import numpy as np
-import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints, has_copies, rows_by_code
 from tidyimb.core.random import Stream
 from tidyimb.engines import irls
+from tidyimb.engines.copies import first_copies
 from tidyimb.splits.folds import deal_folds
 
 FOLDS = 3  # as in kernlab
@@ -62,9 +62,7 @@ def find_originals(x: Floats, codes: Ints) -> Ints:
     """
     if not has_copies(x):
         return np.arange(len(x))
-    rows = pl.from_numpy(x + 0.0, orient="row")  # adding 0 turns -0.0 into 0.0
-    first = rows.with_row_index().select(pl.first("index").over(rows.columns)).to_series().to_numpy()
-    originals = np.unique(first, return_inverse=True)[1]
+    originals = np.unique(first_copies(x), return_inverse=True)[1]
     repeats = [
         len(members) / len(np.unique(originals[members])) for members in rows_by_code(codes, codes.max() + 1)
     ]

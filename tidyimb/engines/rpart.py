@@ -10,7 +10,7 @@ from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.threads import thread_count
 from tidyimb.engines.base import Arguments, Engine, Problem, setting, with_event_weight
 from tidyimb.engines.tree_inputs import MOST_TREES, Checks, check_given
-from tidyimb.engines.trees import Grower, Growth, Tree, TreesFit, draw_rows, for_each_tree, tree_seed
+from tidyimb.engines.trees import Grower, Grown, Growth, Tree, TreesFit, for_each_tree, row_sampler, tree_seed
 
 _LEAF, _UNDEFINED = -1, -2  # scikit-learn's marks for a leaf's children, and for its split
 _ROUNDING = 1e-10
@@ -57,9 +57,10 @@ class BaggedRpart(Rpart):
     def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
         grower, growth = Grower.of(problem, order_levels=True), _growth(arguments, min_n=2)
         chances, size = _chances(problem, setting(arguments, "class_cost", 1)), len(problem.y)
+        draw = row_sampler(size, size, chances)
 
-        def grow(random: np.random.Generator) -> tuple[Tree, Floats]:
-            rows, counts = draw_rows(random, size, size, chances), None
+        def grow(random: np.random.Generator) -> Grown:
+            rows, counts = draw(random), None
             if growth.min_split <= 2 and growth.min_leaf <= 1:  # then copies need not be counted singly
                 rows, repeats = np.unique(rows, return_counts=True)
                 counts = repeats.astype(np.float64)

@@ -9,6 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, Number, OneOf
 from tidyimb.core.errors import warn
+from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted
 from tidyimb.core.threads import in_threads
 from tidyimb.engines.base import Arguments, Problem, setting
@@ -27,6 +28,11 @@ def check_given(arguments: Arguments, checks: Checks) -> None:
     for name, rule in checks.items():
         if arguments.get(name) is not None:
             rule.check(name, arguments[name])
+
+
+def check_classes(problem: Problem) -> None:
+    """The libraries keep a number for each row and class."""
+    check_size(len(problem.y), len(problem.classes), "Is the outcome really a class?")
 
 
 def columns_to_try(arguments: Arguments, columns: int, default: float) -> int:
@@ -52,6 +58,7 @@ class Targets:
     @classmethod
     def learn(cls, problem: Problem) -> Self:
         if problem.classes:
+            check_classes(problem)
             return cls(len(problem.classes))
         centre = float(problem.y.mean())
         return cls(0, centre, float(np.abs(problem.y - centre).mean()) or 1)

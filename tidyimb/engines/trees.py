@@ -1,20 +1,26 @@
 """Growing scikit-learn's trees, and averaging them."""
 
+import threading
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias
 
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted
 from tidyimb.core.threads import map_in_threads
 from tidyimb.engines.base import EngineFit, Problem, Scores
 from tidyimb.engines.tree_inputs import Targets, TreeColumns
 
 Tree: TypeAlias = Any  # a scikit-learn estimator's `tree_`, which holds only arrays of nodes
-Result = TypeVar("Result")
+Grown: TypeAlias = tuple[Tree, Floats]  # with the importance of each column
+Draw: TypeAlias = Callable[[np.random.Generator], Ints]
+
+_CELLS_IN_A_NODE = 8  # besides its values
+_this_thread = threading.local()
 
 
 @attrs.frozen(kw_only=True)
@@ -95,7 +101,7 @@ class Grower:
             min_samples_split=min(max(growth.min_split, 2), len(x) + 1),
             min_samples_leaf=min(max(growth.min_leaf, 1), len(x)),
             max_features=growth.mtry,
-            random_state=seed,
+            random_state=_legacy_generator(seed),
         )
         # Only its check of the input tells scikit-learn where values are missing. That check sums them.
         with config_context(skip_parameter_validation=True), np.errstate(over="ignore", invalid="ignore"):
@@ -106,8 +112,7 @@ class Grower:
         per_row: Floats = tree.compute_feature_importances(normalize=False)
         return per_row * float(tree.weighted_n_node_samples[0] * self.targets.impurity_unit)
 
-    def average(self, grown: list[tuple[Tree, Floats]]) -> TreesFit:
-        """From trees with their importances."""
+    def average(self, grown: list[Grown]) -> TreesFit:
         trees, importances = zip(*grown, strict=True)
         return TreesFit(self.columns, self.targets, list(trees), np.array(importances))
 
@@ -117,19 +122,41 @@ def leaf_values(tree: Tree, x: Floats) -> Floats:
     return values
 
 
-def draw_rows(
-    random: np.random.Generator, rows: int, size: int, weights: Floats | None, *, replace: bool = True
-) -> Ints:
-    """Rows drawn with chances in proportion to their weights."""
-    return random.choice(rows, size, replace, None if weights is None else weights / weights.sum())
+def row_sampler(rows: int, size: int, weights: Floats | None, *, replace: bool = True) -> Draw:
+    """What draws rows with chances in proportion to their weights, in no useful order."""
+    chances = None if weights is None else weights / weights.sum()
+    if chances is None or not replace:
+        return lambda random: random.choice(rows, size, replace, chances)
+    limits = chances.cumsum()
+    limits /= limits[-1]
+    return lambda random: limits.searchsorted(np.sort(random.random(size)), "right")  # sorted is far quicker
 
 
 def for_each_tree(
-    grow: Callable[[np.random.Generator], Result], trees: int, seed: int, threads: int
-) -> list[Result]:
+    grow: Callable[[np.random.Generator], Grown], trees: int, seed: int, threads: int
+) -> list[Grown]:
     """Each tree has a generator of its own, so the number of threads changes nothing."""
-    return map_in_threads(grow, np.random.default_rng(seed).spawn(trees), threads)
+
+    def checked(random: np.random.Generator) -> Grown:
+        tree, importances = grow(random)
+        check_size(  # only a grown tree tells how large they are
+            tree.node_count * trees,
+            _CELLS_IN_A_NODE + tree.n_outputs,
+            "Each row is a node of a tree. Ask for fewer trees, or a larger min_n.",
+        )
+        return tree, importances
+
+    return map_in_threads(checked, np.random.default_rng(seed).spawn(trees), threads)
 
 
 def tree_seed(random: np.random.Generator) -> int:
     return int(random.integers(2**31))
+
+
+def _legacy_generator(seed: int) -> np.random.RandomState:
+    """Making one takes longer than growing a small tree, so each thread seeds its own again and again."""
+    if not hasattr(_this_thread, "generator"):
+        _this_thread.generator = np.random.RandomState()
+    generator: np.random.RandomState = _this_thread.generator
+    generator.seed(seed)
+    return generator
