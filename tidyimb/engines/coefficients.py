@@ -12,6 +12,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import warn
 from tidyimb.core.text import counted, listing
 from tidyimb.engines.base import Engine
+from tidyimb.engines.least_squares import by_rows
 from tidyimb.formula.design import INTERCEPT
 
 _MOST_LINES = 20
@@ -101,8 +102,11 @@ def separation_note(x: Floats, terms: list[str], log_odds: Floats, last_step: Fl
         return widths
 
     # Log-odds that still grow by about 1 a step, while the deviance stands still, are on their way to infinity.
+    growth = np.concatenate(by_rows(lambda rows: spread(last_step @ x[rows].T), x))
+    if growth.max(initial=0) <= 0.5:
+        return None
     sizes = spread(log_odds)
-    runaway = spread(last_step @ x.T) > np.maximum(0.5, 0.01 * sizes)
+    runaway = growth > np.maximum(0.5, 0.01 * sizes)
     if not runaway.any() or (sizes[runaway] <= 5).any():
         return None
     moving = spread(last_step) * np.abs(x).max(axis=0) > 0.1

@@ -7,23 +7,32 @@ from typing import Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import DataError
+from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted, listing
-from tidyimb.core.threads import one_blas_thread
+from tidyimb.core.threads import in_threads, one_blas_thread
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, refuse_arguments, setting
 from tidyimb.engines.coefficients import announce, collinearity_note
 from tidyimb.engines.inputs import (
     require_moderate_values,
     varying_columns,
 )
-from tidyimb.engines.least_squares import independent_columns, linear_predictor, triangle, triangular_factor
+from tidyimb.engines.least_squares import (
+    by_rows,
+    independent_columns,
+    linear_predictor,
+    triangle,
+    triangular_factor,
+)
 from tidyimb.engines.likelihoods import softmax
 from tidyimb.engines.priors import class_priors, constant_note, prior_lines, rows_by_class
 
 _FLAT = 1e-4  # MASS ignores a direction of the standardised columns that has less spread than this
 _COLLINEAR = 1e-7
+_COLUMNS_AT_ONCE = 8
+_ROWS_WORTH_THREADS = 20_000  # in each class
 
 
 @attrs.frozen(eq=False)
@@ -43,7 +52,10 @@ class LinearDiscriminantFit(DiscriminantFit):
     slopes: Floats  # a column for each class, applied to the distance from the first class's mean
 
     def predict(self, x: Floats) -> Floats:
-        return softmax(linear_predictor(x - self.means[0], self.slopes) + self.offsets)
+        def of_rows(rows: slice) -> Floats:
+            return softmax(linear_predictor(x[rows] - self.means[0], self.slopes) + self.offsets)
+
+        return np.concatenate(by_rows(of_rows, x, passes=4))
 
 
 @attrs.frozen(eq=False)
@@ -51,11 +63,23 @@ class QuadraticDiscriminantFit(DiscriminantFit):
     whiteners: Floats  # for each class, the matrix that makes its columns uncorrelated, with variance 1
 
     def predict(self, x: Floats) -> Floats:
-        distances = np.empty((len(x), len(self.classes)), order="F")
-        for code, (mean, whitener) in enumerate(zip(self.means, self.whiteners, strict=True)):
-            white = linear_predictor(x - mean, whitener)
-            distances[:, code] = np.einsum("ij,ij->i", white, white)
-        return softmax(self.offsets - distances / 2)
+        def of_rows(rows: slice) -> Floats:
+            by_class = zip(self.means, self.whiteners, strict=True)
+            distances = np.array([_squared_lengths(x[rows] - mean, whitener) for mean, whitener in by_class])
+            return softmax(self.offsets - distances.T / 2)
+
+        return np.concatenate(by_rows(of_rows, x, passes=4))
+
+
+def _squared_lengths(x: Floats, whitener: Floats) -> Floats:
+    """Of the whitened rows. A whitener is a triangle, so its first columns need only the first predictors."""
+    total = np.zeros(len(x))
+    for start in range(0, whitener.shape[1], _COLUMNS_AT_ONCE):
+        part = whitener[:, start : start + _COLUMNS_AT_ONCE]
+        needed = np.flatnonzero(part.any(axis=1))[-1] + 1
+        white = linear_predictor(x[:, :needed], part[:needed])
+        total += np.einsum("ij,ij->i", white, white)
+    return total
 
 
 @attrs.frozen(eq=False)
@@ -67,16 +91,25 @@ class _Scatter:
     root: Floats
 
     @classmethod
-    def of(cls, x: Floats, rows: Ints) -> Self:
-        centred, mean = np.empty((len(rows), x.shape[1]), order="F"), x[rows[0]].copy()
-        for position, column in enumerate(centred.T):
-            x[:, position].take(rows, out=column, mode="clip")  # "clip" skips a copy and a check of the rows
-            if (
-                column[0] != column[-1] or column.min() < column.max()
-            ):  # a constant must come out as exact zeros
-                mean[position] = column.mean()
-            column -= mean[position]
-        return cls(len(rows), mean, triangular_factor(centred, None))
+    def by_class(cls, problem: Problem) -> list[Self]:
+        x, groups = problem.x, rows_by_class(problem)
+        check_size(len(groups) * x.shape[1], x.shape[1], "Use fewer predictors or classes.")
+        order, counts = np.concatenate(groups), [len(rows) for rows in groups]
+        cuts = np.cumsum(counts[:-1])
+        centred, means = np.empty(x.shape, order="F"), np.empty((len(groups), x.shape[1]))
+
+        def centre(position: int) -> None:
+            column = centred[:, position]
+            x[:, position].take(order, out=column, mode="clip")  # "clip" skips a copy and a check of the rows
+            for code, values in enumerate(np.split(column, cuts)):
+                # A constant must come out as exact zeros.
+                varies = values[0] != values[-1] or values.min() < values.max()
+                means[code, position] = values.sum() / len(values) if varies else values[0]
+                values -= means[code, position]
+
+        in_threads(centre, range(x.shape[1]), worthwhile=len(x) > _ROWS_WORTH_THREADS * len(groups))
+        roots = [triangular_factor(rows, None) for rows in np.split(centred, cuts)]
+        return [cls(*parts) for parts in zip(counts, means, roots, strict=True)]
 
 
 class Discriminant(Engine):
@@ -102,7 +135,7 @@ class LinearDiscriminant(Discriminant):
         names, rows = list(compress(problem.names, varying)), len(problem.y)
         if rows == len(priors):
             raise DataError("Every class has 1 row, so there is no spread to estimate.")
-        scatters = [_Scatter.of(problem.x, members) for members in rows_by_class(problem)]
+        scatters = _Scatter.by_class(problem)
         pooled = triangle(np.vstack([scatter.root[:, varying] for scatter in scatters]))
         pooled /= math.sqrt(rows - len(priors) * _is_unbiased(arguments))
         spreads = np.linalg.norm(pooled, axis=0)
@@ -136,7 +169,7 @@ class QuadraticDiscriminant(Discriminant):
         require_moderate_values(problem)
         priors = class_priors(problem, arguments)
         varying_columns(problem)
-        scatters = [_Scatter.of(problem.x, members) for members in rows_by_class(problem)]
+        scatters = _Scatter.by_class(problem)
         means = np.array([scatter.mean for scatter in scatters])
         every_direction = np.vstack([*(scatter.root for scatter in scatters), means - means[0]])
         kept = independent_columns(triangle(every_direction), _COLLINEAR)

@@ -1,6 +1,7 @@
 """The "glm" engine: unpenalised logistic regression with R's inference."""
 
 import math
+from contextlib import nullcontext
 from itertools import compress
 from typing import Any
 
@@ -11,6 +12,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, POSITIVE
 from tidyimb.core.errors import DataError
+from tidyimb.core.threads import one_blas_thread
 from tidyimb.engines import coefficients as report
 from tidyimb.engines import irls
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem
@@ -22,6 +24,8 @@ from tidyimb.engines.inputs import (
     require_two_classes,
 )
 from tidyimb.engines.least_squares import linear_predictor, standard_errors
+
+_MANY_CELLS = 1_000_000
 
 
 @attrs.frozen(eq=False)
@@ -108,8 +112,11 @@ class LogisticGlm(Engine):
         POSITIVE.check("epsilon", control["epsilon"])
 
         x, y, weights = _arrays(problem)
-        solution = irls.solve(x, y, weights, **control)
-        baseline = float(np.average(y, weights=weights)) if problem.intercept else 0.5
+        # Between products, BLAS's threads would spin on the cores that ours need.
+        with one_blas_thread() if x.size > _MANY_CELLS else nullcontext():
+            solution = irls.solve(x, y, weights, **control)
+        totals = np.array([np.einsum("i,i", weights, side) for side in (1 - y, y)])
+        baseline = totals[1] / totals.sum() if problem.intercept else 0.5
         return LogisticFit(
             modelled=problem.classes[1],
             terms=problem.names,
@@ -117,7 +124,7 @@ class LogisticGlm(Engine):
             coefficients=report.with_gaps(solution.coefficients, solution.kept),
             errors=report.with_gaps(standard_errors(solution.upper), solution.kept),
             deviance=solution.deviance,
-            null_deviance=irls.deviance(y, baseline, weights),
+            null_deviance=irls.deviance(np.arange(2.0), baseline, totals),
             cases=count_cases(problem),
             control=control,
             notes=self._diagnose(problem, solution, control["maxit"]),

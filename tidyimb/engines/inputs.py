@@ -29,28 +29,33 @@ def require_two_classes(problem: Problem) -> None:
 
 def require_moderate_values(problem: Problem) -> None:
     """Squares of the others overflow or vanish, and a column would pass for constant or collinear."""
-    names, columns = [*problem.names, problem.outcome.name], [*problem.x.T, problem.y]
-    for name, column in zip(names, columns, strict=True):
-        squares = np.einsum("i,i", column, column)
-        if np.isnan(squares):
-            column = column[~np.isnan(column)]
-            squares = np.einsum("i,i", column, column)
-        if not 1 / _LARGEST_SQUARES < squares < _LARGEST_SQUARES and column.any():
+    x, y, names = problem.x, problem.y, [*problem.names, problem.outcome.name]
+    sums = np.append(np.einsum("ij,ij->j", x, x), np.einsum("i,i", y, y))
+    for position in np.flatnonzero(~_is_moderate(sums)):
+        column = x[:, position] if position < x.shape[1] else y
+        column = column[~np.isnan(column)]
+        if not _is_moderate(np.einsum("i,i", column, column)) and column.any():
             raise DataError(
-                f"The values of {name!r} are too large or too small to compute with. Rescale them."
+                f"The values of {names[position]!r} are too large or too small to compute with. Rescale them."
             )
+
+
+def _is_moderate(squares: Floats) -> Bools:
+    return (squares > 1 / _LARGEST_SQUARES) & (squares < _LARGEST_SQUARES)
 
 
 def varying_columns(problem: Problem) -> Bools:
     """A missing value does not count as variation."""
-    varying = np.array([_varies(column[:_FIRST_ROWS]) or _varies(column) for column in problem.x.T])
+    varying = _varies(problem.x[:_FIRST_ROWS])
+    for column in np.flatnonzero(~varying):
+        varying[column] = _varies(problem.x[:, column])
     if not varying.any():
         raise DataError(f"Every predictor is constant: {listing(problem.names)}.")
     return varying
 
 
-def _varies(values: Floats) -> bool:
-    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+def _varies(values: Floats) -> Bools:
+    return np.asarray(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
 def or_ones(weights: Floats | None, problem: Problem) -> Floats:

@@ -1,7 +1,7 @@
 """Weighted least squares, a block of rows at a time."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,9 +9,24 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.limits import check_size
 from tidyimb.core.threads import in_threads
 
-_CELLS_IN_A_BLOCK = 1 << 16
+Result = TypeVar("Result")
+
+_CELLS_IN_A_BLOCK = 1 << 17
 _CELLS_IN_A_TASK = 1 << 20
 _SAFE_PIVOT = 3e-4  # squaring the condition number still leaves about nine digits
+
+
+def by_rows(task: Callable[[slice], Result], x: Floats, *, passes: int = 1) -> list[Result]:
+    """Threads share out runs of rows. Those do not depend on the number of threads, so neither does any sum.
+
+    A task that makes several `passes` over its rows gets fewer of them.
+    """
+    rows, width = x.shape
+    most = max(_CELLS_IN_A_TASK // ((width + 1) * passes), 4 * width)
+    if rows <= most:
+        return [task(slice(None))]
+    count = 2 * -(-rows // (2 * most))
+    return in_threads(task, [slice(rows * n // count, rows * (n + 1) // count) for n in range(count)])
 
 
 def gram_matrix(x: Floats, weights: Floats | None, z: Floats | None = None) -> Floats:
@@ -21,11 +36,10 @@ def gram_matrix(x: Floats, weights: Floats | None, z: Floats | None = None) -> F
 
     def gram_of(rows: slice) -> Any:
         parts = (None if values is None else values[rows] for values in (z, weights))
-        return sum(block.T @ block for block in _blocks(x[rows], *parts))
+        # Unlike dot, @ keeps the GIL when its result is small.
+        return sum(np.dot(block.T, block) for block in _blocks(x[rows], *parts))
 
-    size = max(_CELLS_IN_A_TASK // (width + 1), 16 * width)
-    gram: Any = sum(in_threads(gram_of, [slice(start, start + size) for start in range(0, len(x), size)]))
-    return np.asarray(gram)
+    return np.asarray(sum(by_rows(gram_of, x)))
 
 
 def triangle(x: Floats) -> Floats:
@@ -81,7 +95,8 @@ def independent_columns(upper: Floats, tolerance: float) -> Bools:
 
 def linear_predictor(x: Floats, coefficients: Floats) -> Floats:
     """BLAS rounds a row by its position, which would break ties between the scores of identical rows."""
-    result: Floats = np.einsum("ij,j...->i...", x, coefficients)
+    result = np.empty((len(x), *coefficients.shape[1:]), order="F")
+    by_rows(lambda rows: np.einsum("ij,j...->i...", x[rows], coefficients, out=result[rows], order="F"), x)
     return result
 
 

@@ -11,7 +11,10 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.limits import check_size
+from tidyimb.core.threads import in_threads
 from tidyimb.engines.least_squares import gram_matrix
+
+_CELLS_FOR_THREADS = range(100_000, 2_000_000)  # with more, gram_matrix has threads of its own
 
 
 def softmax(scores: Floats) -> Floats:
@@ -101,11 +104,15 @@ class Multinomial:
         check_size(size, size, "Use fewer predictors or classes, or a lasso penalty.")
         blocks = np.zeros((self.classes, width, self.classes, width))
         # Summing over pairs of classes avoids 1 - p, which loses its digits as p nears 1.
-        for one, other in combinations(range(self.classes), 2):
-            gram = gram_matrix(x, self.shares * p[one] * p[other])
-            blocks[one, :, one] += gram
-            blocks[other, :, other] += gram
-            blocks[one, :, other] = blocks[other, :, one] = -gram
+        pairs = list(combinations(range(self.classes), 2))
+
+        def fill(pair: tuple[int, int]) -> None:
+            one, other = pair
+            blocks[one, :, other] = blocks[other, :, one] = -gram_matrix(x, self.shares * p[one] * p[other])
+
+        in_threads(fill, pairs, worthwhile=x.size in _CELLS_FOR_THREADS)
+        for one in range(self.classes):
+            blocks[one, :, one] = -blocks[one].sum(axis=1)
         return blocks[self.first :, :, self.first :].reshape(size, size)
 
     def drift(self, before: Point, after: Point) -> float:
