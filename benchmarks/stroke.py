@@ -1,14 +1,12 @@
-"""The stroke study's 28 cells on the real data: four models by seven strategies, scored once on the test rows."""
+"""The stroke study's 28 cells on the real data, four models by seven strategies, beside scikit-learn's.
+
+It prints their scores and times, and fails if a family of models scores much lower than the peer's.
+"""
 
 import argparse
+import time
 
-import numpy as np
 import polars as pl
-from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, precision_recall_curve, roc_auc_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import tidyimb as ti
 
@@ -31,6 +29,8 @@ MODELS = {
     "xgboost": ti.boost_tree(trees=100, tree_depth=3, learn_rate=0.1),
     "mlp": ti.mlp(),
 }
+SMALL_SHARE = 0.2  # ranger's sample_fraction in the quick study
+QUICK_FAMILIES, SPLITS = ("glm", "xgboost", "mlp"), 10
 
 
 def read(path):
@@ -42,56 +42,80 @@ def split_of(data, seed):
     return ti.initial_validation_split(data, prop=(0.56, 0.24), strata="stroke", seed=seed)
 
 
-def cells(data, seed=1):
+def cells(split, share=1.0, seed=1, families=tuple(MODELS)):
     recipes = ti.imbalance_strategies(POOLED, seed=seed)
-    study = ti.workflow_set(recipes, MODELS, postprocessor=THRESHOLD)
-    fitted = study.workflow_map("last_fit", split=split_of(data, seed), metrics=METRICS, seed=seed)
+    models = MODELS | {"forest": MODELS["forest"].set_engine("ranger", sample_fraction=share)}
+    study = ti.workflow_set(recipes, {name: models[name] for name in families}, postprocessor=THRESHOLD)
+    fitted = study.workflow_map("last_fit", split=split, metrics=METRICS, seed=seed)
     names = pl.col("wflow_id").str.extract_groups(r"(?<strategy>.*)_(?<model>.*)").struct.unnest()
     return fitted.collect_metrics(type="wide").select(names, *(metric.name for metric in METRICS.metrics))
 
 
-def plain_logistic(split):
-    """F1 and ROC AUC on the test rows."""
-    fit = ti.workflow(POOLED, ti.logistic_reg(), THRESHOLD).last_fit(split, metrics=METRICS)
-    return fit.collect_metrics(type="wide").select("f_meas", "roc_auc").row(0)
+def by_family(table):
+    return table.group_by("model").agg(pl.mean("roc_auc", "average_precision", "brier_class")).sort("model")
 
 
-def plain_logistic_in_sklearn(split):
-    """The same job: the same predictors, no penalty, and the threshold with the best F1 on the validation rows."""
-    pooled = [
-        pl.col("gender") == "Male",
-        pl.col("work_type") == "Private",
-        pl.col("smoking_status").fill_null("unknown"),
-    ]
-    parts = split.training(), split.validation(), split.testing()
-    train, valid, test = (part.with_columns(pooled) for part in parts)
-    nominal = [name for name, dtype in train.schema.items() if not dtype.is_numeric()]
-    dummies = make_column_transformer(
-        (OneHotEncoder(drop="first", sparse_output=False), nominal),
-        ("drop", ["stroke"]),
-        remainder="passthrough",
+def shortfalls(ours, theirs):
+    """The families whose mean ROC AUC is over 0.01 below the peer's, or average precision over 5% below."""
+    ours, theirs = by_family(ours), by_family(theirs)
+    lower_auc = ours["roc_auc"] < theirs["roc_auc"] - 0.01
+    lower_precision = ours["average_precision"] < 0.95 * theirs["average_precision"]
+    return ours["model"].filter(lower_auc | lower_precision).to_list()
+
+
+def print_means(heading, tables):
+    means = [by_family(table).with_columns(side=pl.lit(side)) for side, table in tables.items()]
+    with pl.Config(float_precision=4):
+        print(f"\n{heading}\n{pl.concat(means).sort('model', maintain_order=True)}")
+
+
+def on_one_split(data, sides):
+    """Times the whole study, with ranger's own sample_fraction and a small one. Gives the faults of the forests."""
+    split, tables, seconds = split_of(data, 1), {}, {}
+    for share in (1.0, SMALL_SHARE):
+        for side, study in sides.items():
+            start = time.perf_counter()
+            tables[f"{side}, {share}"] = study(split, share)
+            seconds[f"{side}, {share}"] = time.perf_counter() - start
+    print(table := tables["tidyimb, 1.0"].sort("f_meas", descending=True))
+    print_means(
+        "Means of the strategies, by side and by the share of the rows that a forest's tree draws:", tables
     )
-    model = make_pipeline(
-        dummies, StandardScaler(), LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
-    )
-    model.fit(train, train["stroke"])
-    precision, recall, thresholds = precision_recall_curve(valid["stroke"], model.predict_proba(valid)[:, 1])
-    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
-    p = model.predict_proba(test)[:, 1]
-    return f1_score(test["stroke"], p >= thresholds[f1[:-1].argmax()]), roc_auc_score(test["stroke"], p)
+
+    faults = ["a cell's ROC AUC is under 0.75"] if table["roc_auc"].min() < 0.75 else []
+    for our_share, their_share in [(SMALL_SHARE, 1.0), (1.0, 1.0), (SMALL_SHARE, SMALL_SHARE)]:
+        ours, theirs = f"tidyimb, {our_share}", f"peer, {their_share}"
+        short = shortfalls(tables[ours], tables[theirs])
+        print(
+            f"{ours}: {seconds[ours]:.1f} s; {theirs}: {seconds[theirs]:.1f} s; "
+            f"ratio {seconds[theirs] / seconds[ours]:.2f}; short on this split: {', '.join(short) or 'none'}"
+        )
+        faults += [f"forests ({ours} against {theirs})"] if "forest" in short else []
+    return faults
+
+
+def on_many_splits(data, sides):
+    """Gives the faults of the other families. On one split, chance moves a network's average precision by over 5%."""
+    splits = {seed: split_of(data, seed) for seed in range(1, SPLITS + 1)}
+    tables = {
+        side: pl.concat(study(split, seed=seed, families=QUICK_FAMILIES) for seed, split in splits.items())
+        for side, study in sides.items()
+    }
+    print_means(f"Means of the strategies and of {SPLITS} splits:", tables)
+    print("\nPlain logistic regression alone:")
+    for side, table in tables.items():
+        plain = table.filter(strategy="none", model="glm")
+        print(f"{side:<8} F1 {plain['f_meas'].mean():.4f}  ROC AUC {plain['roc_auc'].mean():.4f}")
+    return shortfalls(tables["tidyimb"], tables["peer"])
 
 
 if __name__ == "__main__":
+    import stroke_sklearn  # only here, since it loads torch, and other benchmarks import this file
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", help="the CSV file of Kaggle's Cerebral Stroke Prediction data")
-    data = read(parser.parse_args().path)
     pl.Config(tbl_formatting="MARKDOWN", tbl_rows=-1, tbl_cols=-1, tbl_width_chars=-1, float_precision=3)
     pl.Config(tbl_hide_column_data_types=True, tbl_hide_dataframe_shape=True)
-    print(table := cells(data).sort("f_meas", descending=True))
-    splits = [split_of(data, seed) for seed in range(1, 11)]
-    print("\nPlain logistic regression, mean of 10 splits:")
-    for name, score in {"tidyimb": plain_logistic, "scikit-learn": plain_logistic_in_sklearn}.items():
-        f1, auc = np.mean([score(split) for split in splits], axis=0)
-        print(f"{name:<12}  F1 {f1:.4f}  ROC AUC {auc:.4f}")
-    if table["roc_auc"].min() < 0.75:
-        raise SystemExit("A cell's ROC AUC is under 0.75.")
+    data, sides = read(parser.parse_args().path), {"tidyimb": cells, "peer": stroke_sklearn.cells}
+    if faults := on_one_split(data, sides) + on_many_splits(data, sides):
+        raise SystemExit(f"Quality falls short: {'; '.join(faults)}.")

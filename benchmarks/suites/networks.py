@@ -1,26 +1,18 @@
 """Networks and anomaly detectors, each beside its library called directly with the same settings."""
 
-import simulated
 import torch
-from harness import Case
+from fitting import case, rank_alike, two_classes
 from sklearn.ensemble import IsolationForest
-from sklearn.metrics import roc_auc_score
 
 import tidyimb as ti
 
 EPOCHS, BATCH_SIZE = 20, 1024
+ALIKE = rank_alike(0.05)
 
 
-def ranks_alike(frame, y, their_scores):
-    def agree(ours, theirs):
-        our_scores = ours.predict(frame, "prob")[".pred_1"]
-        return abs(roc_auc_score(y, our_scores) - roc_auc_score(y, their_scores(theirs))) < 0.05
-
-    return agree
-
-
-def standardised(x):
-    return torch.tensor((x - x.mean(axis=0)) / x.std(axis=0), dtype=torch.float32)
+def standardised(x, new):
+    mean, sd = x.mean(axis=0), x.std(axis=0)
+    return (torch.tensor((rows - mean) / sd, dtype=torch.float32) for rows in (x, new))
 
 
 def torch_network(x, targets, hidden_units, loss, decay):
@@ -42,54 +34,52 @@ def torch_network(x, targets, hidden_units, loss, decay):
     return network.requires_grad_(False)
 
 
-def mlp(rows, columns):
-    frame, x, y = simulated.numeric(rows, columns)
+def mlp(data):
+    def peer(x, y, new):
+        (x, new), targets = standardised(x, new), torch.tensor(y[:, None], dtype=torch.float32)
+        return torch_network(x, targets, 16, torch.nn.BCEWithLogitsLoss(), 1 / len(y))(new)[:, 0].sigmoid()
+
     spec = ti.mlp(epochs=EPOCHS, seed=1).set_engine("nnet", validation=0, batch_size=BATCH_SIZE)
-
-    def peer():
-        targets = torch.tensor(y[:, None], dtype=torch.float32)
-        return torch_network(standardised(x), targets, 16, torch.nn.BCEWithLogitsLoss(), 1 / rows)
-
-    return Case(
-        f"Neural network, {rows:,} × {columns}",
-        lambda: spec.fit("y ~ .", frame),
-        {"torch": peer},
-        ranks_alike(frame, y, lambda network: network(standardised(x))[:, 0]),
-    )
+    return case("Neural network", spec, data, {"torch": peer}, ALIKE, same_engine=True)
 
 
-def aann(rows, columns):
-    frame, x, y = simulated.numeric(rows, columns)
+def aann(data):
+    def peer(x, y, new):
+        normal, new = standardised(x[y == 0], new)
+        network = torch_network(normal, normal, 2, torch.nn.MSELoss(), 0.01 / x.shape[1])
+        return (network(new) - new).norm(dim=1)
+
     spec = ti.aann(hidden_units=2, epochs=EPOCHS, seed=1).set_engine("torch", batch_size=BATCH_SIZE)
-
-    def peer():
-        normal = standardised(x[y == 0])
-        return torch_network(normal, normal, 2, torch.nn.MSELoss(), 0.01 / columns)
-
-    return Case(
-        f"Auto-associative network, {rows:,} × {columns}",
-        lambda: spec.fit("y ~ .", frame),
-        {"torch": peer},
-        ranks_alike(frame, y, lambda network: (network(standardised(x)) - standardised(x)).norm(dim=1)),
-    )
+    return case("Auto-associative network", spec, data, {"torch": peer}, ALIKE, same_engine=True)
 
 
-def isolation_forest(rows, columns):
-    frame, x, y = simulated.numeric(rows, columns)
-    return Case(
-        f"Isolation forest, {rows:,} × {columns}",
-        lambda: ti.isolation_forest(seed=1).fit("y ~ .", frame),
-        {
-            "scikit-learn": lambda: IsolationForest(contamination=0.05, n_jobs=-1, random_state=1).fit(
-                x[y == 0]
-            )
-        },
-        ranks_alike(frame, y, lambda forest: -forest.score_samples(x)),
-    )
+def aakr(data):
+    def peer(x, y, new):
+        """Like ours, it also scores a quarter of the normal rows, which a cut-off needs."""
+        normal, new = (rows.double() for rows in standardised(x[y == 0], new))
+        held, memory = normal[: len(normal) // 4], normal[len(normal) // 4 :]
+        rows = torch.cat([held, new])
+        rebuilt = [
+            (-(torch.cdist(block, memory) ** 2) / 0.08).softmax(dim=1) @ memory for block in rows.split(64)
+        ]
+        return (torch.cat(rebuilt) - rows).norm(dim=1)[len(held) :]
+
+    return case("Auto-associative kernel regression", ti.aakr(seed=1), data, {"torch": peer}, ALIKE)
+
+
+def isolation_forest(data):
+    def peer(x, y, new):
+        return (
+            -IsolationForest(contamination=0.05, n_jobs=-1, random_state=1).fit(x[y == 0]).score_samples(new)
+        )
+
+    return case("Isolation forest", ti.isolation_forest(seed=1), data, {"scikit-learn": peer}, ALIKE)
 
 
 def cases(options):
-    yield mlp(40_000, 20)
-    yield aann(40_000, 20)
-    yield isolation_forest(20_000, 20)
-    yield isolation_forest(200_000, 20)
+    yield mlp(two_classes(40_000, 20, 0.02))
+    yield mlp(two_classes(300, 5, 0.3))
+    yield aann(two_classes(40_000, 20, 0.02))
+    yield aakr(two_classes(10_000, 10))
+    yield isolation_forest(two_classes(20_000, 20, 0.02))
+    yield isolation_forest(two_classes(200_000, 20, 0.02))

@@ -3,44 +3,17 @@
 import numpy as np
 import simulated
 import xgboost
+from fitting import case, classes, close, rank_alike, tied, two_classes, with_category
 from harness import Case
 from imblearn.ensemble import BalancedRandomForestClassifier
+from scipy import sparse
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
-from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import tidyimb as ti
 
-
-def fitting(name, spec, peer_name, peer, rows, *, prevalence=0.05, tolerance=0.03):
-    """Both sides must reach the same AUC on rows that they have not seen."""
-    frame, x, y = simulated.numeric(rows + 10_000, 10, prevalence)
-    train, x_train, y_train = frame[:rows], x[:rows], y[:rows]
-
-    def agree(ours, theirs):
-        is_booster = isinstance(theirs, xgboost.Booster)
-        scores = theirs.inplace_predict(x[rows:]) if is_booster else theirs.predict_proba(x[rows:])[:, 1]
-        our_scores = ours.predict(frame[rows:], "prob")[".pred_1"]
-        return abs(roc_auc_score(y[rows:], our_scores) - roc_auc_score(y[rows:], scores)) < tolerance
-
-    return Case(
-        f"{name}, {rows:,} × 10",
-        lambda: spec.set_args(seed=1).fit("y ~ .", train),
-        {peer_name: lambda: peer(x_train, y_train)},
-        agree,
-    )
-
-
-def one_row():
-    frame, x, y = simulated.numeric(1_000, 10, 0.2)
-    fit, peer = ti.rand_forest(seed=1).fit("y ~ .", frame), forest(500).fit(x, y).set_params(n_jobs=1)
-    row = frame.head(1)
-    return Case(
-        "Forest of 500 trees, predicting one row",
-        lambda: fit.predict(row, "prob"),
-        {"scikit-learn": lambda: peer.predict_proba(x[:1])},
-        lambda ours, theirs: np.isclose(ours[".pred_1"][0], theirs[0, 1], atol=0.1),
-    )
+ALIKE = rank_alike(0.03)
 
 
 def forest(trees):
@@ -48,40 +21,99 @@ def forest(trees):
     return RandomForestClassifier(trees, min_samples_split=7, n_jobs=-1, random_state=1)
 
 
+def forest_on_codes(trees):
+    def predictions(x, y, new):
+        x, new = (rows.assign(x0=rows["x0"].cat.codes) for rows in (x, new))
+        return forest(trees).fit(x, y).predict_proba(new)[:, 1]
+
+    return predictions
+
+
+def forests(trees, data, options=None, peer=forest, same_engine=True):
+    spec = ti.rand_forest(trees=trees, seed=1)
+    r = options and (
+        options,
+        f"set_engine(rand_forest(trees = {trees}), 'ranger', num.threads = 2, seed = 1)",
+    )
+    peers = {"scikit-learn": peer(trees)}
+    return case(f"Forest of {trees} trees", spec, data, peers, ALIKE, r=r, same_engine=same_engine)
+
+
+def one_row():
+    frame, x, y = simulated.numeric(1_000, 10, 0.2)
+    fit, peer = ti.rand_forest(seed=1).fit("y ~ .", frame), forest(500).fit(x, y).set_params(n_jobs=1)
+    row = frame.head(1)
+    return Case(
+        "Forest of 500 trees, only predicting one row",
+        lambda: fit.predict(row, "prob"),
+        {"scikit-learn": lambda: peer.predict_proba(x[:1])},
+        lambda ours, theirs: np.isclose(ours[".pred_1"][0], theirs[0, 1], atol=0.1),
+    )
+
+
 def booster(rounds, **parameters):
-    return lambda x, y: xgboost.train(parameters, xgboost.QuantileDMatrix(x, y), rounds)
+    def predictions(x, y, new):
+        found = xgboost.train(parameters, xgboost.QuantileDMatrix(x, y), rounds).inplace_predict(new)
+        return found if found.ndim == 1 else found[:, 1]
+
+    return predictions
+
+
+BOOSTER = booster(15, objective="binary:logistic")
+
+
+def on_sparse_dummies(x, y, new):
+    encoder = OneHotEncoder().fit(x[["x0"]])
+    x, new = (sparse.hstack([encoder.transform(rows[["x0"]]), rows.iloc[:, 1:]], "csr") for rows in (x, new))
+    return BOOSTER(x, y, new)
+
+
+def boosting(data, peer=BOOSTER, agree=None, r=None, same_engine=True):
+    spec, peers = ti.boost_tree(seed=1), {"xgboost": peer}
+    return case("Boosted trees", spec, data, peers, agree or close(1e-3), r=r, same_engine=same_engine)
 
 
 def cases(options):
-    yield fitting("Forest of 20 trees", ti.rand_forest(trees=20), "scikit-learn", forest(20).fit, 20_000)
+    usual = two_classes(20_000, 10)
+    yield forests(500, two_classes(300, 5, 0.3), options, same_engine=False)
+    yield forests(20, usual, options)
+    yield forests(10, two_classes(5_000, 500, 0.3))
+    yield forests(10, classes(20_000, 10, 10))
+    yield forests(50, tied(50_000, 5), options, same_engine=False)
+    yield forests(10, with_category(20_000, 5, 5_000), peer=forest_on_codes)
+    yield one_row()
     like_ours = {"eta": 1, "lambda": 0, "max_depth": 30, "subsample": 0.632, "min_child_weight": 5}
-    yield fitting(
+    yield case(
         "Forest of 20 trees by xgboost",
-        ti.rand_forest(engine="xgboost", trees=20),
-        "xgboost",
-        booster(1, num_parallel_tree=20, colsample_bynode=0.3, **like_ours),
-        20_000,
+        ti.rand_forest(engine="xgboost", trees=20, seed=1),
+        usual,
+        {"xgboost": booster(1, num_parallel_tree=20, colsample_bynode=0.3, **like_ours)},
+        ALIKE,
+        same_engine=True,
     )
-    yield fitting(
+    yield case(
         "Balanced forest of 100 trees",
-        ti.balanced_rand_forest(trees=100),
-        "imbalanced-learn",
-        BalancedRandomForestClassifier(100, n_jobs=-1, random_state=1).fit,
-        20_000,
+        ti.balanced_rand_forest(trees=100, seed=1),
+        usual,
+        {"imbalanced-learn": BalancedRandomForestClassifier(100, n_jobs=-1, random_state=1)},
+        ALIKE,
     )
-    for rows in (20_000, 200_000):
-        yield fitting(
-            "Boosted trees", ti.boost_tree(), "xgboost", booster(15, objective="binary:logistic"), rows
-        )
-    yield fitting(
+
+    yield boosting(two_classes(300, 5, 0.3), agree=rank_alike(0.05), r=(options, "boost_tree()"))
+    yield boosting(usual)
+    yield boosting(two_classes(200_000, 10).in_pandas())
+    yield boosting(classes(20_000, 10, 10), booster(15, objective="multi:softprob", num_class=10))
+    yield boosting(with_category(10_000, 5, 5_000), on_sparse_dummies, ALIKE, same_engine=False)
+
+    yield case(
         "Decision tree",
         ti.decision_tree(cost_complexity=0),
-        "scikit-learn",
-        DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7, max_depth=30).fit,
-        20_000,
-        prevalence=0.3,
-        tolerance=0.05,  # only ours is pruned
+        two_classes(20_000, 10, 0.3),
+        {"scikit-learn": DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7, max_depth=30)},
+        rank_alike(0.05),  # only ours is pruned
+        r=(options, "decision_tree(cost_complexity = 0)"),
+        same_engine=True,
     )
     bagging = BaggingClassifier(DecisionTreeClassifier(max_depth=30), 4, n_jobs=-1, random_state=1)
-    yield fitting("4 bagged trees", ti.bag_tree().set_args(times=4), "scikit-learn", bagging.fit, 20_000)
-    yield one_row()
+    spec = ti.bag_tree(seed=1).set_args(times=4)
+    yield case("4 bagged trees", spec, usual, {"scikit-learn": bagging}, rank_alike(0.05), same_engine=True)
