@@ -42,7 +42,15 @@ BASES = [
     "postprocess.adjustment.FittedAdjustment",
     "quantify.estimate.Estimator",
 ]
-HOLD_CODE = {"Imported", "Sklearn", "FittedSklearn", "SklearnModel", "EstimatorFit", "_FromPolars"}
+HOLD_CODE = {
+    "Imported",
+    "MutateAt",
+    "Sklearn",
+    "FittedSklearn",
+    "SklearnModel",
+    "EstimatorFit",
+    "_FromPolars",
+}
 
 
 @cache

@@ -117,15 +117,15 @@ class Discretize(Step):
                 )
             labels = [f"{self.prefix or ''}{label}" for label in self.labels]
         else:
-            labels = _intervals(breaks) if self.prefix is None else numbered(self.prefix, count)
+            labels = interval_labels(breaks) if self.prefix is None else numbered(self.prefix, count)
         missing = "[missing]" if self.prefix is None else f"{self.prefix}_missing"
         return Bins(breaks, labels, missing if has_missing and self.keep_na else None)
 
 
-def _intervals(breaks: list[float]) -> list[str]:
+def interval_labels(breaks: list[float]) -> list[str]:
     """Labels as R's `cut` writes them, with enough digits to tell the breaks apart.
 
-    >>> _intervals([-math.inf, 1.0001, 1.0002, 1234.5])
+    >>> interval_labels([-math.inf, 1.0001, 1.0002, 1234.5])
     ['[-Inf,1.0001]', '(1.0001,1.0002]', '(1.0002,1234.5]']
     """
     for digits in range(3, 18):
