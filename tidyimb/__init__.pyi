@@ -8,7 +8,15 @@ from .data.case_weights import frequency_weights, importance_weights
 from .data.factors import factor
 from .data.training import TrainingData
 from .datasets import simulate_imbalanced
-from .dials.constructors import new_qual_param, new_quant_param, transform_log2, transform_log10, unknown
+from .dials.constructors import (
+    log2_trans,
+    log10_trans,
+    new_qual_param,
+    new_quant_param,
+    transform_log2,
+    transform_log10,
+    unknown,
+)
 from .dials.crossing import crossing, expand_grid
 from .dials.grids import grid_latin_hypercube, grid_random, grid_regular, grid_space_filling
 from .dials.model_parameters import (
@@ -102,6 +110,7 @@ from .metrics.rates import (
     specificity,
 )
 from .metrics.tables import Counts
+from .metrics.usual import metrics
 from .metrics.vector_forms import (
     accuracy_vec,
     average_precision_vec,
@@ -133,6 +142,7 @@ from .metrics.vector_forms import (
 )
 from .models.anomalies import aakr, aann, isolation_forest
 from .models.boosting import boost_tree
+from .models.catalogue import show_engines
 from .models.ensembles import balanced_bagging, undersample_ensemble
 from .models.estimator import sklearn_model
 from .models.fitted import ModelFit
@@ -158,6 +168,9 @@ from .recipes.step import FittedStep, Step
 from .selectors import (
     Selector,
     all_date_predictors,
+    all_factor,
+    all_factor_predictors,
+    all_logical,
     all_logical_predictors,
     all_nominal,
     all_nominal_predictors,
@@ -166,6 +179,7 @@ from .selectors import (
     all_of,
     all_outcomes,
     all_predictors,
+    any_of,
     col_range,
     contains,
     ends_with,
@@ -184,6 +198,7 @@ from .splits.initial import (
 from .splits.manual import make_splits, manual_rset, validation_set
 from .splits.repeated import bootstraps, mc_cv
 from .splits.resamples import Resamples
+from .splits.single import loo_cv, validation_split
 from .splits.split import Split, analysis, assessment, testing, training, validation
 from .splits.vfold import vfold_cv
 from .tuning.bayes import tune_bayes
@@ -204,6 +219,7 @@ from .tuning.verbs import (
     conf_mat_resampled,
     extract_workflow,
     extract_workflow_set_result,
+    filter_parameters,
     fit_best,
     option_add,
     rank_results,
@@ -211,6 +227,7 @@ from .tuning.verbs import (
     select_by_one_std_err,
     select_by_pct_loss,
     show_best,
+    show_notes,
     workflow_map,
 )
 from .weights.schemes import balanced_weights, effective_number_weights, inverse_frequency_weights
@@ -225,6 +242,13 @@ from .workflows.fitted import (
     extract_tailor,
 )
 from .workflows.importance import vi
+from .workflows.older_names import (
+    extract_model,
+    pull_workflow_fit,
+    pull_workflow_prepped_recipe,
+    pull_workflow_preprocessor,
+    pull_workflow_spec,
+)
 from .workflows.pilot_weights import focal_weights, wce_weights
 from .workflows.workflow import Workflow, finalize_workflow, workflow
 
@@ -271,6 +295,9 @@ __all__ = [
     "accuracy_vec",
     "activation",
     "all_date_predictors",
+    "all_factor",
+    "all_factor_predictors",
+    "all_logical",
     "all_logical_predictors",
     "all_neighbors",
     "all_nominal",
@@ -281,6 +308,7 @@ __all__ = [
     "all_outcomes",
     "all_predictors",
     "analysis",
+    "any_of",
     "as_sklearn",
     "as_workflow_set",
     "assessment",
@@ -347,6 +375,7 @@ __all__ = [
     "expand_grid",
     "extract_fit_engine",
     "extract_fit_parsnip",
+    "extract_model",
     "extract_parameter_set_dials",
     "extract_preprocessor",
     "extract_recipe",
@@ -357,6 +386,7 @@ __all__ = [
     "f_meas",
     "f_meas_vec",
     "factor",
+    "filter_parameters",
     "finalize",
     "finalize_model",
     "finalize_recipe",
@@ -401,7 +431,10 @@ __all__ = [
     "lift_curve",
     "linear_reg",
     "load",
+    "log2_trans",
+    "log10_trans",
     "logistic_reg",
+    "loo_cv",
     "loss_reduction",
     "mae",
     "mae_vec",
@@ -415,6 +448,7 @@ __all__ = [
     "metric_intervals",
     "metric_set",
     "metric_tweak",
+    "metrics",
     "metrics_by_group",
     "min_n",
     "min_unique",
@@ -454,6 +488,10 @@ __all__ = [
     "precision_vec",
     "predict",
     "prep",
+    "pull_workflow_fit",
+    "pull_workflow_prepped_recipe",
+    "pull_workflow_preprocessor",
+    "pull_workflow_spec",
     "quantifier",
     "rand_forest",
     "range_get",
@@ -488,6 +526,8 @@ __all__ = [
     "sensitivity_vec",
     "set_seed",
     "show_best",
+    "show_engines",
+    "show_notes",
     "simulate_imbalanced",
     "sklearn_model",
     "smoothness",
@@ -509,8 +549,8 @@ __all__ = [
     "threshold_perf",
     "tidy",
     "training",
-    "transform_log10",
     "transform_log2",
+    "transform_log10",
     "tree_depth",
     "trees",
     "trim_amount",
@@ -524,6 +564,7 @@ __all__ = [
     "update",
     "validation",
     "validation_set",
+    "validation_split",
     "value_sample",
     "value_seq",
     "value_set",

@@ -231,6 +231,21 @@ def all_nominal_predictors() -> Selector:
     return _Having("all_nominal_predictors()", role=PREDICTOR, kind="nominal")
 
 
+def all_factor() -> Selector:
+    """The same as `all_nominal`, since R's recipes turn text into factors."""
+    return _Having("all_factor()", kind="nominal")
+
+
+def all_factor_predictors() -> Selector:
+    """The same as `all_nominal_predictors`."""
+    return _Having("all_factor_predictors()", role=PREDICTOR, kind="nominal")
+
+
+def all_logical() -> Selector:
+    """Boolean columns, whatever their role."""
+    return _Having("all_logical()", kind="logical")
+
+
 def all_logical_predictors() -> Selector:
     """Boolean predictors."""
     return _Having("all_logical_predictors()", role=PREDICTOR, kind="logical")
@@ -239,6 +254,12 @@ def all_logical_predictors() -> Selector:
 def all_date_predictors() -> Selector:
     """Date and Datetime predictors."""
     return _Having("all_date_predictors()", role=PREDICTOR, kind="date")
+
+
+@public
+def any_of(names: str | Sequence[str]) -> Selector:
+    """Those of these columns that exist."""
+    return _matching("any_of", names, False, lambda text: rf"\A{re.escape(text)}\Z")
 
 
 @public

@@ -17,11 +17,14 @@ def test_a_glms_importance_is_the_size_of_its_statistic():
     expected = (
         unpack(case["tidy"])
         .tail(-1)
-        .select("term", pl.col("statistic").abs())
+        .select("term", pl.col("statistic").abs(), positive=pl.col("statistic") > 0)
         .sort("statistic", descending=True)
     )
     fit = ti.logistic_reg().fit(case["formula"], unpack(from_r("glm")["data"]))
-    assert ti.vi(fit).rows() == [(term, pytest.approx(value)) for term, value in expected.rows()]
+    assert ti.vi(fit).rows() == [
+        (term, pytest.approx(value), "POS" if positive else "NEG")
+        for term, value, positive in expected.rows()
+    ]
     assert ti.vi(fit, scale=True)["Importance"][0] == pytest.approx(100)
 
 

@@ -42,6 +42,9 @@ def transform_log2() -> Transform:
     return LOG2
 
 
+log10_trans, log2_trans = transform_log10, transform_log2  # their older names in R
+
+
 def unknown() -> None:
     """An end of a range that `finalize` will settle. It is R's spelling of `None`."""
 

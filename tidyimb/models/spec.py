@@ -21,6 +21,7 @@ from tidyimb.formula import Formula
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.problem import ModelInput, outcome_values
 from tidyimb.models.source import FromFormula, Preprocessor, TrainingSource
+from tidyimb.models.xy import joined
 from tidyimb.splits.holdout import cut_holdout
 from tidyimb.splits.raw import RawRows
 from tidyimb.weights.schemes import Weights, as_weights
@@ -28,6 +29,7 @@ from tidyimb.weights.schemes import Weights, as_weights
 AnyMode: TypeAlias = Mode | Literal["unknown"]
 Trained = TypeVar("Trained")
 
+_FAMILIES = {"logistic_reg": "binomial", "linear_reg": "gaussian"}
 STATISTICS = (".metric", ".by", ".estimator", "mean", "n", "std_err")  # beside the parameters in `show_best`
 
 
@@ -118,14 +120,31 @@ class ModelSpec(Resampled):
         case_weights: Weights = None,
         event: Label | None = None,
         event_level: EventLevel | None = None,
+        family: Literal["binomial", "gaussian"] | None = None,
     ) -> ModelFit:
         """Fit the model to a formula such as `"y ~ ."`. Nominal predictors are coded as the engine needs.
 
         `case_weights` takes what `add_case_weights` takes. `event` or R's `event_level` chooses the event.
+        `family` is accepted for R code, if it is the model's own.
         """
+        if family is not None and family != _FAMILIES.get(self.name):
+            raise ArgumentError(f"{self.name}() cannot have family={family!r}. Leave `family` out.")
         parsed = Formula.parse(formula)
         preprocessor = FromFormula(parsed, None if case_weights is None else as_weights(case_weights))
         return self.fit_through(preprocessor, RawRows.of(data), parsed, EventChoice(event, event_level))[1]
+
+    def fit_xy(
+        self,
+        x: AnyFrame,
+        y: Any,
+        *,
+        case_weights: Weights = None,
+        event: Label | None = None,
+        event_level: EventLevel | None = None,
+    ) -> ModelFit:
+        """Like `fit`, from a frame of predictors and the outcome as a vector or a frame of one column."""
+        formula, rows = joined(x, y)
+        return self.fit(formula, rows, case_weights=case_weights, event=event, event_level=event_level)
 
     def fit_through(
         self,

@@ -1,10 +1,11 @@
 """The plot of variable importance."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
-from tidyimb.core.checks import COUNT, OneOf, public
+from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public
 from tidyimb.data.frames import require_columns
 from tidyimb.models.fitted import ModelFit
 from tidyimb.plots.theme import plain_theme
@@ -20,16 +21,22 @@ def vip(
     fit: ModelFit | WorkflowFit | pl.DataFrame,
     num_features: int = 10,
     geom: Literal["col", "point"] = "col",
+    *,
+    horizontal: bool = True,
+    aesthetics: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> "ggplot":
     """Plot the `num_features` most important variables of a fit, or of a table from :func:`vi`.
 
-    `options` are those of :func:`vi`. A line marks one standard deviation each way, where shuffles give one.
+    `aesthetics`, such as `{"fill": "navy"}`, go to the bars or points, and `options` to :func:`vi`.
+    A line marks one standard deviation each way, where shuffles give one.
     """
     import plotnine as p9
 
     COUNT.check("num_features", num_features)
     OneOf("col", "point").check("geom", geom)
+    FLAG.check("horizontal", horizontal)
+    check_type("aesthetics", aesthetics, (Mapping, type(None)), "a dict")
     table = fit if isinstance(fit, pl.DataFrame) else vi(fit, **options)
     require_columns(table.columns, ["Variable", "Importance"])
     table = (
@@ -37,17 +44,19 @@ def vip(
         .sort("Importance", descending=True, maintain_order=True)
         .head(int(num_features))
     )
-    layers: list[Any] = [p9.geom_col(fill="#6b9fd0", width=0.7) if geom == "col" else p9.geom_point(size=2.5)]
+    look: dict[str, Any] = {"fill": "#6b9fd0", "width": 0.7} if geom == "col" else {"size": 2.5}
+    layers: list[Any] = [(p9.geom_col if geom == "col" else p9.geom_point)(**{**look, **(aesthetics or {})})]
     if "StDev" in table and table["StDev"].count():
         table = table.with_columns(
             low=pl.col("Importance") - pl.col("StDev"), high=pl.col("Importance") + pl.col("StDev")
         )
         layers.append(p9.geom_linerange(p9.aes(ymin="low", ymax="high")))
+    if horizontal:
+        layers.append(p9.coord_flip())
     return (
         p9.ggplot(table, p9.aes("Variable", "Importance"))
         + layers
-        + p9.scale_x_discrete(limits=table["Variable"].reverse().to_list())
-        + p9.coord_flip()
+        + p9.scale_x_discrete(limits=table["Variable"].to_list()[:: -1 if horizontal else 1])
         + p9.labs(x="")
         + plain_theme()
     )

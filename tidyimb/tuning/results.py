@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import attrs
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.checks import FLAG, OneOf, public_methods
+from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public_methods
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted, listing, suggestion
 from tidyimb.core.verbs import autoplot
 from tidyimb.data.display import Titled
-from tidyimb.data.frames import pick
+from tidyimb.data.frames import pick, require_columns
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.metrics.metric import plan_columns
 from tidyimb.splits.resamples import APPARENT, Resamples
@@ -78,6 +78,25 @@ class TuneResults(Titled):
         schema = {"fold": int, "candidate": int, "location": str, "type": str, "note": str}
         notes = pl.DataFrame(found, schema, orient="row")
         return self.labelled(notes.drop("fold", "candidate"), notes["candidate"], notes["fold"])
+
+    def show_notes(self, n: int = 10) -> None:
+        """Print the first `n` different errors and warnings."""
+        COUNT.check("n", n)
+        notes = self.collect_notes().select("type", "note").unique(maintain_order=True)
+        lines = [f"{type}: {note}" for type, note in notes.head(int(n)).iter_rows()]
+        rest = [f"... and {notes.height - len(lines):,} more"] if notes.height > len(lines) else []
+        print("\n".join(lines + rest) or "No fit left a note.")
+
+    def filter_parameters(self, *conditions: pl.Expr, parameters: predictions.Values = None) -> Self:
+        """Keep the candidates that meet Polars `conditions`, and have the values in a row of `parameters`."""
+        for condition in conditions:
+            check_type("conditions", condition, pl.Expr, 'Polars expressions such as pl.col("mtry") > 2')
+            require_columns(self.study.grid.columns, condition.meta.root_names())
+        passes = self.study.grid.with_columns(pl.all_horizontal(True, *conditions).alias(".kept"))[".kept"]
+        if not (kept := [position for position in self.positions_of(parameters) if passes[position]]):
+            raise ArgumentError("No candidate meets the conditions.")
+        trials = [[row[position] for position in kept] for row in self.trials]
+        return attrs.evolve(self, study=self.study.with_grid(self.study.grid[kept]), trials=trials)
 
     def collect_extracts(self) -> pl.DataFrame:
         """In `.extracts`, what the control's `extract` function gave for each resample and candidate."""

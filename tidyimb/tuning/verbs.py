@@ -36,6 +36,8 @@ def _verb(method: Callable[..., Result]) -> Callable[..., Result]:
 collect_metrics = _verb(TuneResults.collect_metrics)
 collect_predictions = _verb(TuneResults.collect_predictions)
 collect_notes = _verb(TuneResults.collect_notes)
+show_notes = _verb(TuneResults.show_notes)
+filter_parameters = _verb(TuneResults.filter_parameters)
 collect_extracts = _verb(TuneResults.collect_extracts)
 conf_mat_resampled = _verb(TuneResults.conf_mat_resampled)
 show_best = _verb(TuneResults.show_best)

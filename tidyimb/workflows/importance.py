@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public
+from tidyimb.core.checks import COUNT, FLAG, Number, OneOf, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.random import Stream, stream_for
 from tidyimb.data.frames import AnyFrame, as_frame, values_of
@@ -28,9 +28,10 @@ def vi(
     metric: Metric | None = None,
     nsim: int = 5,
     scale: bool = False,
+    lambda_: float | pl.Series | None = None,
     seed: int | None = None,
 ) -> pl.DataFrame:
-    """The `Importance` of each `Variable`, the largest first.
+    """The `Importance` of each `Variable`, the largest first. A linear model adds each coefficient's `Sign`.
 
     Args:
         fit: A fitted model or workflow.
@@ -41,6 +42,7 @@ def vi(
         metric: By default `roc_auc`, or `rmse` for regression.
         nsim: The number of shuffles of each predictor.
         scale: Make the largest importance 100.
+        lambda_: R's way to name glmnet's penalty. It must be the one that was fitted.
         seed: For the shuffles.
 
     >>> fit = ti.logistic_reg().fit("Survival ~ .", data=ti.datasets.haberman())
@@ -50,8 +52,11 @@ def vi(
     check_type("fit", fit, (ModelFit, WorkflowFit), "a fitted model or workflow")
     FLAG.check("scale", scale)
     OneOf("model", "permute", None).check("method", method)
+    model = fit.model if isinstance(fit, WorkflowFit) else fit
+    if lambda_ is not None:
+        _check_penalty(model, lambda_)
     if data is None and method != "permute" and metric is None:
-        table = _from_engine(fit.model if isinstance(fit, WorkflowFit) else fit)
+        table = _from_engine(model)
     elif data is None or method == "model":
         raise ArgumentError(
             'method="permute" needs `data`, and method="model" takes neither `data` nor `metric`.'
@@ -74,7 +79,26 @@ def _from_engine(fit: ModelFit) -> pl.DataFrame:
     table = pl.DataFrame(
         {"Variable": fit.input.design.names, "Importance": np.asarray(values, np.float64)}, nan_to_null=True
     )
-    return table.filter(pl.col("Variable") != INTERCEPT)
+    return _with_signs(table.filter(pl.col("Variable") != INTERCEPT), fit)
+
+
+def _with_signs(table: pl.DataFrame, fit: ModelFit) -> pl.DataFrame:
+    try:
+        terms = fit.engine_fit.tidy()
+    except ArgumentError:
+        return table
+    if not {"term", "estimate"} <= set(terms.columns) or terms["term"].is_duplicated().any():
+        return table
+    positive = pl.col("Variable").is_in(terms.filter(pl.col("estimate") > 0)["term"].to_list())
+    return table.with_columns(Sign=pl.when(positive).then(pl.lit("POS")).otherwise(pl.lit("NEG")))
+
+
+def _check_penalty(fit: ModelFit, asked: float | pl.Series) -> None:
+    """The column of `select_best` serves as its one value."""
+    value = asked.item() if isinstance(asked, pl.Series) and len(asked) == 1 else asked
+    Number(at_least=0).check("lambda_", value)
+    if value != (fitted := fit.spec.arguments.get("penalty")):
+        raise ArgumentError(f"The model was fitted with penalty={fitted!r}. Fit it again with {value!r}.")
 
 
 def _by_permuting(

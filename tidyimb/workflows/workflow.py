@@ -17,13 +17,15 @@ from tidyimb.core.verbs import applicable
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.data.training import OUTCOME, TrainingData
+from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.formula import Formula
 from tidyimb.models.problem import rows_for_formula
 from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
+from tidyimb.recipes.roles import RoleUpdate
+from tidyimb.selectors import Columns, as_selector
 from tidyimb.splits.raw import RawRows
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 from tidyimb.workflows.fitted import WorkflowFit
@@ -85,6 +87,12 @@ class Workflow(Resampled):
     def update_formula(self, formula: str) -> "Workflow":
         """Replace the formula."""
         return self.remove_formula().add_formula(formula)
+
+    def add_variables(self, outcomes: Columns, predictors: Columns) -> "Workflow":
+        """Preprocess only by choosing the columns. This adds a recipe that has these roles and no steps."""
+        chosen = {PREDICTOR: predictors, OUTCOME: outcomes}  # so the outcome is never a predictor
+        roles = tuple(RoleUpdate(as_selector(columns), role, None) for role, columns in chosen.items())
+        return self._add_preprocessor(Recipe(None, role_updates=roles))
 
     def add_model(self, spec: ModelSpec, formula: str | None = None) -> "Workflow":
         """Add the model. A `formula` here is applied to the columns that the preprocessor gives."""
