@@ -100,8 +100,12 @@ def _pooled_log_odds(rates: Floats, totals: Floats) -> Floats:
     overall = float(np.average(rates, weights=totals))
     centre = np.log(overall / (1 - overall))
     simplex = np.array([[centre, 1], [centre + 0.5, 1], [centre, 0.5]], np.float64)
+
+    def deviance(point: Floats) -> float:
+        return at(*point)[0]
+
     options: Any = {"initial_simplex": simplex, "xatol": 1e-6, "fatol": 1e-7}
-    best = minimize(lambda point: at(*point)[0], simplex[0], method="Nelder-Mead", options=options)
+    best = minimize(deviance, simplex[0], method="Nelder-Mead", options=options)
     return at(*best.x)[1][kind.ravel()]
 
 
