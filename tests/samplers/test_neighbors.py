@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from tidyimb.core.threads import sharing_cores
 from tidyimb.samplers import neighbors, proposals
 from tidyimb.samplers.neighbors import nearest, nearest_others
 
@@ -59,6 +60,24 @@ def test_a_row_is_never_its_own_neighbour(rows, columns, seed, data):
     x = np.random.default_rng(seed).integers(0, 3, (rows, columns)).astype(float)
     distances = cdist(x, x) + np.diag(np.full(rows, np.inf))
     assert (nearest_others(x, k) == distances.argsort(axis=1, kind="stable")[:, :k]).all()
+
+
+@pytest.mark.usefixtures("_each_method")
+@pytest.mark.parametrize("k", [1, 5, 40])
+def test_repeated_queries_are_answered_alike(k):
+    x = np.random.default_rng(3).normal(size=(3000, 3)).round()  # with both 0.0 and -0.0
+    found, distances = nearest(x[:2000], x[1000:], k)
+    assert (found == brute_force(x[:2000], x[1000:], k)).all()
+    assert distances == pytest.approx(np.sort(cdist(x[1000:], x[:2000]), axis=1)[:, :k])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_thread_count_changes_nothing(threads):
+    x = np.random.default_rng(4).normal(size=(4000, 9)).round(1)
+    with sharing_cores(threads, None):
+        found, distances = nearest(x[:2000], x, 4)
+    assert (found == nearest(x[:2000], x, 4)[0]).all()
+    assert (distances == nearest(x[:2000], x, 4)[1]).all()
 
 
 def test_large_searches_run_in_threads_and_agree():

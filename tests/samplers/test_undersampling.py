@@ -53,6 +53,18 @@ def test_condensing_equals_imbalanced_learn_from_the_same_starting_row(seed):
         assert np.flatnonzero(keep).tolist() == sorted(sampler.sample_indices_)
 
 
+@pytest.mark.parametrize("grain", [1, 4, 1000])
+def test_condensing_follows_harts_rule_row_by_row_on_tied_data(grain):
+    x, y = arrays(simulated(1500, 150, shift=1))
+    x, start = (x * grain).round(), y == 1
+    start[np.argmin(y)] = True
+    expected = start.copy()
+    for row in np.flatnonzero(~start):
+        squares = ((x - x[row]) ** 2).sum(axis=1)
+        expected[row] = squares[y == 1].min() <= squares[expected & (y == 0)].min()
+    assert (condense(x, Labels(["a", "b"], y, rarest=1), start, learning=True) == expected).all()
+
+
 def line(majority, minority):
     return pl.DataFrame(
         {"x": [*majority, *minority], "y": ["a"] * len(majority) + ["b"] * len(minority)}, strict=False

@@ -67,10 +67,11 @@ def dmwr_smote(
     """The SMOTE of R's DMwR package, which also draws the other classes afresh."""
     labels.check_size(labels.rarest, neighbors)
     rows = labels.rows[labels.rarest]
-    needed = int(perc_over // 100) * len(rows) or exact_floor(perc_over / 100 * len(rows))
+    growth = (perc_over // 100 or perc_over / 100) * len(rows)
     check_size(
-        needed * (1 + perc_under / 100), x.shape[1] + nominal.shape[1], "Lower perc_over or perc_under."
+        growth * (1 + perc_under / 100), x.shape[1] + nominal.shape[1], "Lower perc_over or perc_under."
     )
+    needed = exact_floor(growth)
     spans = np.ptp(x[rows], axis=0)
     partners = rows[mixed_neighbors(x[rows] / np.where(spans > 0, spans, 1), nominal[rows], 1, neighbors)]
     lines = draw_lines(rows, spread_evenly(len(rows), needed, stream), partners, stream)

@@ -33,11 +33,11 @@ def nearest(
 
     With `mismatch`, as many last columns hold codes, and two different codes are that far apart.
     """
-    check_size(len(queries), k, "That is the table of each row's neighbours, so ask for fewer of them.")
+    check_table(len(queries), k)
     if not len(queries):
         return np.empty((0, k), np.int64), np.empty((0, k))
     distinct, copy_of = _merge_copies(queries, k)
-    useful = _first_copies(reference, k)
+    useful = first_copies(reference, k)
     reference = reference if len(useful) == len(reference) else reference[useful]
     if len(distinct) * k > len(reference):  # candidates are fetched by row
         reference = np.ascontiguousarray(reference)
@@ -81,6 +81,10 @@ def distances_to_farthest(reference: Floats, queries: Floats, k: int) -> Floats:
     squares = 2 * (np.einsum("ij,ij->i", queries, queries)[:, None] + lengths.max()) - mirrored**2
     distances: Floats = np.sqrt(np.maximum(squares, 0))
     return distances
+
+
+def check_table(rows: int, k: int) -> None:
+    check_size(rows, k, "That is the table of each row's neighbours, so ask for fewer of them.")
 
 
 def _is_large(reference: Floats, queries: Floats) -> bool:
@@ -128,9 +132,9 @@ def _merge_copies(queries: Floats, k: int) -> tuple[Floats, Ints | slice]:
     return queries[is_first], (is_first.cumsum() - 1)[first]
 
 
-def _first_copies(reference: Floats, k: int) -> Ints:
-    """All rows but the copies after the first `k` of a repeated row, which can never be chosen."""
-    if not has_copies(reference, more_than=k):
-        return np.arange(len(reference))
-    frame = pl.from_numpy(reference, orient="row")
+def first_copies(x: Floats, k: int) -> Ints:
+    """All rows but the copies after the first `k` of a repeated row, which can never be among the `k` nearest."""
+    if not has_copies(x, more_than=k):
+        return np.arange(len(x))
+    frame = pl.from_numpy(x, orient="row")
     return np.flatnonzero(frame.select(pl.int_range(pl.len()).over(frame.columns) < k).to_series().to_numpy())

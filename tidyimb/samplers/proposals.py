@@ -95,8 +95,11 @@ class Products:
 
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
         columns = len(self.centre)
-        centred = (queries[:, :columns] - self.centre) / self.scale
-        extended = np.ones((len(queries), len(self.factors)), self.dtype)
+        centred = queries[:, :columns] - self.centre
+        if self.scale != 1:
+            centred /= self.scale
+        extended = np.empty((len(queries), len(self.factors)), self.dtype)
+        extended[:, -1] = 1
         np.multiply(centred, -2, out=extended[:, :-1])
         candidates, worst = np.empty((len(queries), width), np.int64), np.empty(len(queries))
         size = max(_PAIRS_IN_A_BLOCK // len(self.reference), _FEWEST_IN_A_BLOCK, columns // 2)
@@ -106,11 +109,11 @@ class Products:
             scores = np.matmul(extended[block], self.factors, out=room[: len(queries) - start])
             candidates[block], worst[block] = self._best(scores, queries[block, columns:], width)
 
-        offsets = self.reference[candidates]
-        offsets -= queries[:, None, :]
+        offsets = self.reference[candidates.T]
+        offsets -= queries
         if self.mismatch:
             offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
-        distances = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
+        distances = np.sqrt(np.einsum("jik,jik->ij", offsets, offsets, order="C"))
         order = distances.argsort(axis=1) + width * np.arange(len(queries))[:, None]
 
         squared_norms = np.einsum("ij,ij->i", centred, centred)

@@ -7,7 +7,7 @@ from tidyimb.core.errors import warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import thread_count
 from tidyimb.samplers.cleaning import tomek
-from tidyimb.samplers.neighbors import distances_to_farthest, nearest
+from tidyimb.samplers.neighbors import distances_to_farthest, first_copies, nearest
 from tidyimb.samplers.sample import Labels
 
 _FEW_POINTS = 128
@@ -58,7 +58,11 @@ def condense(x: Floats, labels: Labels, start: Bools, *, learning: bool) -> Bool
         reach = nearest(rare, x[rows], 1)[1][:, 0]
         exposed = _is_exposed(x[rows], reach, x[own[start[own]]])
         rows, reach = rows[exposed], reach[exposed]
-        keep[rows[_first_come(x[rows], reach)] if learning else rows] = True
+        if learning:
+            keep[rows[reach == 0]] = True  # nothing can vouch for a copy of a rare row
+            firsts = first_copies(x[rows], 1)  # whatever explains a row explains its copies
+            rows = rows[firsts[_first_come(x[rows[firsts]], reach[firsts])]]
+        keep[rows] = True
     return keep
 
 

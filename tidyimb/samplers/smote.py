@@ -47,8 +47,9 @@ def joined(parts: list[Lines]) -> Lines:
 
 def lines_within(x: Floats, rows: Ints, needed: int, neighbors: int, stream: Stream) -> Lines:
     """Plain SMOTE among `rows`."""
-    partners = rows[nearest_others(x[rows], neighbors)]
-    return draw_lines(rows, spread_evenly(len(rows), needed, stream), partners, stream)
+    times = spread_evenly(len(rows), needed, stream)
+    used = np.flatnonzero(times)
+    return draw_lines(rows[used], times[used], rows[nearest_others(x[rows], neighbors, used)], stream)
 
 
 def draw_lines(seeds: Ints, times: Ints, partners: Ints, stream: Stream) -> Lines:

@@ -13,6 +13,7 @@ from tidyimb.core.random import Stream
 from tidyimb.recipes.sampler import NEIGHBORS, Rows, Sampler
 from tidyimb.recipes.steps.oversampling import Smote
 from tidyimb.samplers.cleaning import enn, grown_then_cleaned, ncl, repeated_enn, tomek
+from tidyimb.samplers.neighbors import check_table
 from tidyimb.samplers.sample import Labels, Sample
 from tidyimb.selectors import Columns
 
@@ -106,7 +107,9 @@ class Enn(Sampler):
 
     def sample(self, rows: Rows, stream: Stream) -> Sample:
         k, cleaned = int(self.neighbors), _cleaned(self.clean, rows.labels)
-        passes = range(1, k + 1) if self.all_k else itertools.repeat(k, int(self.times))
+        count = len(rows.labels.codes)  # a pass removes a row or is the last, so more are never needed
+        check_table(count, min(k, count))
+        passes = range(1, k + 1) if self.all_k else itertools.repeat(k, min(int(self.times), count))
         return Sample.keeping(
             repeated_enn(rows.coordinates(), rows.labels, cleaned, passes, self.vote == "unanimous")
         )

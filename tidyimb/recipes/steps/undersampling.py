@@ -124,7 +124,7 @@ class InstanceHardness(Undersampler):
     library = "scikit-learn"
 
     trees: int = attrs.field(
-        validator=Number(at_least=50, whole=True), metadata=searched(50, 500, whole=True)
+        validator=Number(at_least=50, at_most=100_000, whole=True), metadata=searched(50, 500, whole=True)
     )
 
     def sample(self, rows: Rows, stream: Stream) -> Sample:
