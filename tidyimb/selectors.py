@@ -143,13 +143,14 @@ class _List(Selector):
     items: tuple[Selector, ...]
 
     def resolve(self, schema: Schema, roles: Roles) -> list[str]:
-        chosen: list[str] = []
+        chosen: dict[str, None] = {}
         for position, item in enumerate(self.items):
             if position and isinstance(item, _Not) and item.subtracts:
-                chosen = _without(chosen, item.inner.resolve(schema, roles))
+                for name in item.inner.resolve(schema, roles):
+                    chosen.pop(name, None)
             else:
-                chosen += item.resolve(schema, roles)
-        return list(dict.fromkeys(chosen))
+                chosen |= dict.fromkeys(item.resolve(schema, roles))
+        return list(chosen)
 
     def __repr__(self) -> str:
         return ", ".join(map(repr, self.items)) if self.items else "[]"

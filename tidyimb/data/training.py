@@ -10,6 +10,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError
+from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn, frequency_weights
 from tidyimb.data.frames import as_floats, kind_of, pick, values_of
@@ -123,12 +124,17 @@ class TrainingData:
             self, all_rows=pick(self.all_rows, (n for n in self.all_rows.columns if n not in stale))
         )
 
-    def levels(self, name: str, *, unused: bool = True) -> list[str]:
+    def levels(self, name: str, *, unused: bool = True, as_columns: bool = False) -> list[str]:
         """A nominal column's levels, including any that were lost with dropped rows.
 
         With `unused=False`, an Enum's levels count only if some row has, or had, them, or they are reserved.
+        If each level is to become a column, `as_columns` refuses an identifier before the time goes on sorting it.
         """
         values = self.values(name)
+        if as_columns:
+            values = values.unique()
+            remedy = f"Does {name} have more levels than you expect? If it is an identifier, leave it out."
+            check_size(self.frame.height, values.count() - 1, remedy)
         if unused and isinstance(values.dtype, pl.Enum):
             return levels_of(values)
         if (earlier := self._before_dropping(name)) is not None and earlier.dtype == values.dtype:

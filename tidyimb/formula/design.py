@@ -50,7 +50,7 @@ class Design:
     ) -> Self:
         """As in R, `scale()` learns from all of `data`, but levels count only in the rows that are `used`."""
         bases: dict[Node, Polynomials] = {v: learn_basis(v, data) for v in terms.variables if is_basis(v)}
-        levels = {variable: _learn_levels(source_of(variable), used) for variable in terms.variables}
+        levels = {variable: _learn_levels(source_of(variable), used, nominal) for variable in terms.variables}
         codings = list(_codings(terms, levels, bases, nominal))
         if intercept_column and terms.intercept:
             codings.insert(0, [])
@@ -135,7 +135,7 @@ class Design:
         ) + describe_gaps(values)
 
 
-def _learn_levels(variable: Node, data: TrainingData) -> tuple[str, ...] | None:
+def _learn_levels(variable: Node, data: TrainingData, nominal: Coding) -> tuple[str, ...] | None:
     values = evaluate(variable, data.frame)
     kind = "nominal" if is_factor(variable) and values.dtype != pl.Boolean else kind_of(values.dtype)
     if kind == "numeric":
@@ -147,7 +147,9 @@ def _learn_levels(variable: Node, data: TrainingData) -> tuple[str, ...] | None:
             f"A model cannot use {variable}, which is {values.dtype}. Convert it or leave it out."
         )
     levels = (
-        data.levels(variable.name, unused=False) if isinstance(variable, Name) else observed_levels(values)
+        data.levels(variable.name, unused=False, as_columns=nominal != "codes")
+        if isinstance(variable, Name)
+        else observed_levels(values)
     )
     if len(levels) < 2:
         raise DataError(f"{variable} has fewer than two levels, so it cannot predict anything. Leave it out.")

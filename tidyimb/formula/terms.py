@@ -1,6 +1,6 @@
 """The algebra of formulas: from `a * b - 1` to a list of terms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Self
 
 import attrs
@@ -130,28 +130,28 @@ class _Expander:
         raise ArgumentError(f"{node} is not a model term. For arithmetic, wrap it in I().")
 
     def combine(self, first: Node, rest: Iterable[tuple[str, Node]], adding: bool) -> list[_Term]:
-        terms = self.expand(first, adding)
+        terms = dict.fromkeys(self.expand(first, adding))  # a set that keeps its order
         for sign, operand in rest:
             others = self.expand(operand, adding != (sign == "-"))
             match sign:
                 case "+":
-                    terms += others
+                    terms |= dict.fromkeys(others)
                 case "-":
-                    removed = set(others)
-                    terms = [term for term in terms if term not in removed]
+                    for term in others:
+                        terms.pop(term, None)
                 case ":":
-                    terms = _unique(_products(terms, others))
+                    terms = dict.fromkeys(_products(terms, others))
                 case "*":
-                    terms = _unique(terms + others + _products(terms, others))
+                    terms |= dict.fromkeys(others + _products(terms, others))
                 case "/":
-                    terms += _products([frozenset().union(*terms)], others)
-        return _unique(terms)
+                    terms |= dict.fromkeys(_products([frozenset().union(*terms)], others))
+        return list(terms)
 
     def term(self, variable: Node) -> _Term:
         return frozenset([self.variables.setdefault(variable, len(self.variables))])
 
 
-def _products(left: list[_Term], right: list[_Term]) -> list[_Term]:
+def _products(left: Collection[_Term], right: list[_Term]) -> list[_Term]:
     if len(left) * len(right) > MAX_PRODUCTS:
         raise ArgumentError(f"The formula multiplies out to more than {MAX_PRODUCTS:,} terms. Use fewer.")
     return [a | b for a in left for b in right]

@@ -31,16 +31,18 @@ def _pearson(x: Floats) -> Floats:
     width = x.shape[1]
     # Sums about the mean do not lose the digits that raw sums would.
     centres = np.array([_mean(column) for column in x.T])
-    counts, sums, squares, products = np.zeros((4, width, width))
+    # Until a value is missing, one number for each column serves all its pairs.
+    counts, sums, squares = np.zeros((1, 1)), np.zeros((width, 1)), np.zeros((width, 1))
+    products = np.zeros((width, width))
     size = max(_CELLS_IN_A_BLOCK // width, width)
     for start in range(0, len(x), size):
         block = x[start : start + size] - centres
         if np.isnan(totals := block.sum(axis=0)).any():
             missing = np.isnan(block)
             block[missing], present = 0, 1.0 - missing
-            counts += present.T @ present
-            sums += block.T @ present
-            squares += np.square(block).T @ present
+            counts = counts + present.T @ present
+            sums = sums + block.T @ present
+            squares = squares + np.square(block).T @ present
         else:
             counts += len(block)
             sums += totals[:, None]
@@ -49,8 +51,9 @@ def _pearson(x: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         variation = squares - sums**2 / counts
         spread = np.sqrt(np.where(variation > _ROUNDING * squares, variation, np.nan))
-        result: Floats = (products - sums * sums.T / counts) / (spread * spread.T)
-    return result
+        products -= sums / counts * sums.T
+        products /= spread * spread.T
+    return products
 
 
 def _mean(column: Floats) -> float:

@@ -170,7 +170,7 @@ class FittedRecipe:
         """Run the steps as one query, without the optional columns in `absent`."""
         entered = self._enter(frame, absent)
         baked = _run(self.applied_steps, entered, every_row)
-        stand_ins = [name for name in absent if name in entered]
+        stand_ins = self._touched.intersection(absent)
         return pick(baked, (name for name in baked.columns if name not in stand_ins)) if stand_ins else baked
 
     def like_training(self, frame: pl.DataFrame, *, every_row: bool = False) -> pl.DataFrame:
@@ -187,10 +187,12 @@ class FittedRecipe:
         kept = _run(self.steps[:last], self._with_every_input(frame).with_row_index(ROW), every_row=False)
         return np.bincount(kept[ROW].to_numpy(), minlength=frame.height) > 0
 
+    def _absent_from(self, frame: pl.DataFrame) -> list[str]:
+        present = set(frame.columns)
+        return [name for name in self.optional_inputs if name not in present]
+
     def _with_every_input(self, frame: pl.DataFrame) -> pl.DataFrame:
-        absent = (
-            pl.lit(None, self.inputs[name]).alias(name) for name in self.optional_inputs if name not in frame
-        )
+        absent = (pl.lit(None, self.inputs[name]).alias(name) for name in self._absent_from(frame))
         return conform(frame.with_columns(absent), self.inputs)
 
     def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
@@ -213,7 +215,7 @@ class FittedRecipe:
         self, frame: pl.DataFrame, is_wanted: Callable[[FittedStep], object]
     ) -> Iterator[tuple[TrainedStep, pl.DataFrame]]:
         """Each wanted step, with the rows as they reach it."""
-        frame, done = self._enter(frame, [name for name in self.optional_inputs if name not in frame]), 0
+        frame, done = self._enter(frame, self._absent_from(frame)), 0
         for position, trained in enumerate(self.applied_steps):
             if is_wanted(trained.fitted):
                 for earlier in self.applied_steps[done:position]:
@@ -233,10 +235,8 @@ class FittedRecipe:
         touched = self._touched
         if stand_ins := [pl.lit(None, self.inputs[name]).alias(name) for name in absent if name in touched]:
             frame = frame.with_columns(stand_ins)
-        return conform(
-            frame,
-            {name: dtype for name, dtype in self.inputs.items() if name in touched or name not in absent},
-        )
+        unneeded = set(absent) - touched
+        return conform(frame, {name: dtype for name, dtype in self.inputs.items() if name not in unneeded})
 
     def _choose(self, frame: pl.DataFrame, columns: tuple[Columns, ...]) -> pl.DataFrame:
         return pick(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame

@@ -56,7 +56,7 @@ class Imputer(Step):
     impute_with: Selector = attrs.field(converter=as_selector)
 
     def plan(
-        self, data: TrainingData, columns: list[str]
+        self, data: TrainingData, columns: list[str], *, dummies: bool = False
     ) -> tuple[dict[str, list[str]], dict[str, Variable]]:
         """The predictors of each column, and how to read every column involved."""
         if not columns:
@@ -72,7 +72,7 @@ class Imputer(Step):
             raise DataError(f"`impute_with` chooses no other column from which to impute {listing(alone)}.")
         involved = list(dict.fromkeys(chosen + columns))
         check_finite(data, involved)
-        levels = {name: data.levels(name) for name in data.of_kind("nominal", involved)}
+        levels = {name: data.levels(name, as_columns=dummies) for name in data.of_kind("nominal", involved)}
         return predictors, {
             name: Variable(kind_of(schema[name]), levels.get(name, []), schema[name].is_integer())
             for name in involved

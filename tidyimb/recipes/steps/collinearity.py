@@ -87,13 +87,14 @@ class Corr(Step):
         check_size(len(columns), len(columns), "Select fewer columns.")
         sizes = np.abs(correlations(self._usable_values(data, columns), self.method))
         np.fill_diagonal(sizes, 1)
-        if (undefined := np.isnan(sizes).sum(axis=0)).any():
+        if (is_undefined := np.isnan(sizes)).any():
+            sizes[is_undefined], undefined = 0, is_undefined.sum(axis=0)
             worst = [name for name, count in zip(columns, undefined, strict=True) if count == undefined.max()]
             warn(
                 f"{self.title}() counts undefined correlations as 0, such as those of {listing(worst)}. "
                 "Constant columns and missing values cause them, so use step_zv() or impute first."
             )
-        return FittedRemoval([columns[j] for j in _redundant(np.nan_to_num(sizes), self.threshold)])
+        return FittedRemoval([columns[j] for j in _redundant(sizes, self.threshold)])
 
     def _usable_values(self, data: TrainingData, columns: list[str]) -> Floats:
         if self.use == "all.obs":

@@ -74,7 +74,7 @@ class Interact(Step):
                 f"{self.title}() adds nothing, since {self.columns!r} gives no interaction of these columns."
             )
         check_finite(data, columns)
-        levels = {name: data.levels(name) for name in data.of_kind("nominal", columns)}
+        levels = {name: data.levels(name, as_columns=True) for name in data.of_kind("nominal", columns)}
         logical = set(data.of_kind("logical", columns))
 
         def factors(name: str, order: int) -> list[_Factor]:

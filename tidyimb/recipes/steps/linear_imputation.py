@@ -50,7 +50,7 @@ class ImputeLinear(Imputer):
     accepts = ("numeric",)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        predictors, variables = self.plan(data, columns)
+        predictors, variables = self.plan(data, columns, dummies=True)
 
         # Columns that are imputed from one another share one pass over the rows.
         @lru_cache(maxsize=1)

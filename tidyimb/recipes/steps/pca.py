@@ -84,7 +84,9 @@ class Pca(Step):
         x = data.repeated().matrix(columns)
         degrees_of_freedom = max(len(x) - 1, 1)
         centres = np.array(means_and_sds(data, columns)[0]) if self.center else np.zeros(len(columns))
-        x = _condensed(x - centres if self.center else x)
+        if self.center:
+            x = np.subtract(x, centres, out=x if x.flags.writeable else None)  # writeable if it is a copy
+        x = _condensed(x)
         scales = np.linalg.norm(x, axis=0) / degrees_of_freedom**0.5 if self.scale else np.ones(len(columns))
         if constant := [name for name, scale in zip(columns, scales, strict=True) if scale == 0]:
             raise DataError(

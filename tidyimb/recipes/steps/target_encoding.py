@@ -81,7 +81,7 @@ class Target:
         seen = tallies.any(axis=0)
         if not seen.any():
             overall = np.log(self.mean / (1 - self.mean)) if self.is_binary else self.mean
-            return np.full(len(seen) + 1, overall)
+            return np.full(seen.size + 1, overall)
         sums, others = tallies.compress(seen, axis=1)
         if self.is_binary:
             extra = self.one_case * ((sums == 0) | (others == 0))
@@ -89,7 +89,7 @@ class Target:
         else:
             found = sums / others
         cut = int(len(found) * _TRIM)
-        values = np.full(len(seen) + 1, np.sort(found)[cut : len(found) - cut].sum() / (len(found) - 2 * cut))
+        values = np.full(seen.size + 1, np.sort(found)[cut : len(found) - cut].sum() / (len(found) - 2 * cut))
         values[:-1][seen] = found
         return values
 

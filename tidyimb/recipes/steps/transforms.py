@@ -87,7 +87,9 @@ class FittedLog(FittedStep):
         if self.signed:
             return (x.sign() * x.abs().clip(1).log(self.base) for x in map(number, self.columns))
         return (
-            pl.when(~undefined).then((number(name) + self.offset).log(self.base))
+            pl.when(~undefined).then(
+                (number(name) + self.offset if self.offset else number(name)).log(self.base)
+            )
             for name, undefined in self.undefined().items()
         )
 
