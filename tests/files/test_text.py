@@ -41,7 +41,6 @@ RESAVED = {
     "tabs": SEMICOLONS.replace(";", "\t"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 without a bom": CLEAN.encode("utf-16-be"),
     "utf-32": CLEAN.encode("utf-32"),
     "gzip": gzip.compress(CLEAN.encode("utf-16")),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -78,6 +77,28 @@ def test_windows_text_is_read_with_a_warning_that_shows_the_guess(saved):
         assert_frame_equal(ti.read_data(path), FRAME)
     assert len(heard) == 1
     assert ti.read_data(saved("город\nОмск\n".encode("cp1251")), encoding="cp1251").item() == "Омск"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-be"])
+def test_an_encoding_that_the_start_does_not_show_must_be_named(saved, encoding):
+    path = saved(("a,b\n" + "1,x\n" * 70_000 + "2,é\n").encode(encoding))
+    with pytest.raises(ti.DataError, match="encoding="):
+        ti.read_data(path)
+    assert ti.read_data(path, encoding=encoding)["b"][-1] == "é"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("name", ["b", "bb", "bbb"])
+def test_the_sample_for_the_encoding_may_end_within_a_character(saved, encoding, name):
+    path = saved((f"a,{name}\n" + "1,😀语😀😀😀\n" * 15_000).encode(encoding))
+    assert ti.read_data(path)[name].unique().to_list() == ["😀语😀😀😀"]
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_late_point_among_decimal_commas_sets_off_thousands(saved):
+    path = saved("a;b\n" + "1,5;x\n" * 300 + "1.070;x\n")
+    for frame in (ti.read_data(path), ti.scan_data(path).collect()):
+        assert frame["a"].gather([0, 300]).to_list() == [1.5, 1070]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from tidyimb.files.labels import PADDING
 from tidyimb.files.layout import Layout, Row, nameless
 
 MAX_LINE_BYTES = 4 * 2**20
-_SLICE_BYTES = 2**18  # small enough for NumPy's passes to stay in the cache
+_SLICE_BYTES = 2**17  # small enough for NumPy's passes to stay in the cache
 _SLOW_ROWS = 20_000
 
 
@@ -62,11 +62,12 @@ class BlockParser:
     fields: int  # in most lines, counting the empty ones that follow the last column
     fill: bool
     markers: Sequence[str]  # of missing numbers
+    decimal_comma: bool = False
 
     def parse(self, block: Block, numeric: Mapping[str, pl.DataType], most: int | None) -> pl.DataFrame:
         """Text columns, except that those in `numeric` may come as that type."""
         frame = None
-        if numeric and (safe := self._without_identifiers(block.data, numeric)):
+        if numeric and (safe := self._safe_for_polars(block.data, numeric)):
             frame = self._with_polars(block.data, safe)
         if frame is None:
             frame = self._with_polars(block.data, {})
@@ -74,11 +75,14 @@ class BlockParser:
             frame = self._line_by_line(block, most)
         return frame if most is None else frame.head(most)
 
-    def _without_identifiers(self, data: bytes, numeric: Mapping[str, pl.DataType]) -> dict[str, pl.DataType]:
-        """Polars would read 007 as 7."""
-        floats = {name: dtype for name, dtype in numeric.items() if dtype.is_float()}
-        at_risk = len(floats) < len(numeric) and _has_leading_zero(data, self.dialect.separator)
-        return floats if at_risk else dict(numeric)
+    def _safe_for_polars(self, data: bytes, numeric: Mapping[str, pl.DataType]) -> dict[str, pl.DataType]:
+        """It would read 007 as 7, and take a point for a decimal mark even where commas are."""
+        safe = set(numeric.values())
+        if pl.Int64() in safe and _has_leading_zero(data, self.dialect.separator):
+            safe.remove(pl.Int64())
+        if self.decimal_comma and b"." in data:
+            safe.discard(pl.Float64())
+        return {name: dtype for name, dtype in numeric.items() if dtype in safe}
 
     def _with_polars(self, data: bytes, numeric: Mapping[str, pl.DataType]) -> pl.DataFrame | None:
         """None for a block that is in any way irregular."""
@@ -96,6 +100,7 @@ class BlockParser:
                 schema=schema,
                 separator=separator,
                 quote_char=quote or None,
+                decimal_comma=self.decimal_comma,
                 null_values=self._missing_numbers(data, schema),
             )
         except pl.exceptions.PolarsError:

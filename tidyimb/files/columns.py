@@ -1,5 +1,6 @@
 """Columns of text as typed columns, whatever kind of file they came from."""
 
+import math
 from collections.abc import Iterable
 
 import attrs
@@ -10,6 +11,7 @@ from tidyimb.core.text import listing
 from tidyimb.data.frames import kind_of
 from tidyimb.files import dates, labels, numbers
 from tidyimb.files.options import Options
+from tidyimb.files.stack import Stack
 
 LOGICAL = "(?i)^(true|false)$"
 _TRUTH = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
@@ -32,10 +34,9 @@ class ColumnReader:
         cls, first_rows: Iterable[pl.Series], options: Options, *, point_is_usual: bool
     ) -> "ColumnReader":
         types, markers = options.types or {}, (*labels.MISSING, *(options.null_values or ()))
+        table = Stack.of(c for c in first_rows if c.name not in types or types[c.name].is_numeric())
         decimal = options.decimal or numbers.decimal_of_table(
-            (column.name, labels.without(column.alias(""), markers))
-            for column in first_rows
-            if column.name not in types or types[column.name].is_numeric()
+            table.holding(labels.without(table.cells, markers))
         )
         return cls(options, decimal, point_is_usual)
 
@@ -51,6 +52,7 @@ class ColumnReader:
         name, values = column.name, column.alias("")
         values = self._infer(name, values) if values.dtype == pl.String else values
         if values.dtype.is_numeric():
+            values = self.without_missing(values)
             dates.warn_if_serials(name, values)
         return values.alias(name)
 
@@ -91,29 +93,30 @@ class ColumnReader:
 
     def is_plain(self, dtype: pl.DataType) -> bool:
         """Whether Polars' own parser can be trusted with numbers of this type."""
-        has_points = self.decimal == "." or (self.decimal is None and self.point_is_usual)
-        return dtype == pl.Int64 or (dtype == pl.Float64 and has_points)
+        return dtype == pl.Int64 or (
+            dtype == pl.Float64 and (self.decimal is not None or self.point_is_usual)
+        )
 
     def without_missing(self, column: pl.Series) -> pl.Series:
         """Null for NaN, and for markers such as -999, in a column that was parsed without regard to them."""
         if not column.dtype.is_numeric():
             return column
         values = column.alias("")
-        if values.dtype.is_float() and values.is_nan().any():
+        if values.dtype.is_float() and math.isnan(values.sum()):  # quicker than a search
             values = values.fill_nan(None)
         if self.options.null_values:
             codes = pl.Series(self.options.null_values).cast(values.dtype, strict=False).drop_nulls()
             values = values.set(values.is_in(codes.to_list()), None)
         return values.alias(column.name)
 
-    def plain_numbers(self, column: pl.Series) -> pl.Series | None:
-        """The column as numbers, if it is beyond doubt that it holds nothing else."""
-        text = labels.without(column.alias(""), self.markers)
-        widest = pl.Float64 if self.is_plain(pl.Float64()) else pl.Int64
-        if text.cast(widest, strict=False).null_count() > text.null_count():
-            return None
-        values = numbers.as_numbers(text)
-        return None if values is None else self.without_missing(values.alias(column.name))
+    def plain_numbers(self, columns: Iterable[pl.Series]) -> dict[str, pl.Series]:
+        """Those of the text columns that beyond doubt hold nothing but numbers, as numbers."""
+        table = Stack.of(columns)
+        text = labels.without(table.cells, self.markers)
+        if self.decimal == ",":
+            text = text.str.replace_many({",": ".", ".": ","})
+        found = numbers.as_numbers(table.holding(text))
+        return {name: values for name, values in found.items() if self.is_plain(values.dtype)}
 
     def _infer(self, name: str, cells: pl.Series) -> pl.Series:
         # Columns of labels are the costly ones, so a sample rules the other types out.
@@ -129,8 +132,8 @@ class ColumnReader:
             plain = self._plain(name, text)
             # With the decimal mark given, a column that is wholly in the other one holds codes.
             is_code = not plain.count() or (self.options.decimal and plain.count() < is_number.sum() / 2)
-            if not is_code and (values := numbers.as_numbers(plain)) is not None:
-                return self.without_missing(_without_strays(name, text, values, "numbers", ""))
+            if not is_code and (values := numbers.as_numbers(Stack([""], plain)).get("")) is not None:
+                return _without_strays(name, text, values, "numbers", "")
         elif (is_logical := text.str.contains(LOGICAL)).sum() >= _NEARLY_ALL * text.count():
             values = (text.str.to_lowercase() == "true").set(~is_logical, None)
             return _without_strays(name, text, values, "logicals", "")
@@ -173,7 +176,7 @@ class ColumnReader:
         """The clean text and its distinct values. Looking at those first spares a clean column any work."""
         markers, distinct = self.options.null_values, cells.unique()
         if markers is None:
-            labels.check_markers(name, labels.without(distinct, ()))
+            labels.check_markers(name, distinct)
             markers = labels.MISSING
         clean = labels.composed(labels.without(distinct, markers))
         if clean.equals(distinct):

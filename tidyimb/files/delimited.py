@@ -13,7 +13,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.threads import thread_count
 from tidyimb.files.blocks import MAX_LINE_BYTES, Block, BlockParser, as_text, line_too_long, whole_rows
 from tidyimb.files.columns import ColumnReader
-from tidyimb.files.decoding import Decoder
+from tidyimb.files.decoding import SAMPLE_BYTES, as_utf8, encoding_of, not_text
 from tidyimb.files.dialect import Dialect, excels_hint, find_dialect
 from tidyimb.files.layout import HEAD_ROWS, Row, check_last_row, find_layout
 from tidyimb.files.options import Options
@@ -29,7 +29,7 @@ _CONTROLS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1e]")
 class TextTable:
     source: Source
     options: Options
-    decoder: Decoder
+    encoding: str
     parser: BlockParser
     columns: ColumnReader
     head: pl.DataFrame  # the first rows, as text
@@ -38,8 +38,8 @@ class TextTable:
     def open(cls, source: Source, options: Options) -> "TextTable":
         options.refuse("delimited text", "sheet", "object_name")
         skip = options.skip or 0
-        decoder = Decoder(options.encoding)
-        text, is_whole = _first_lines(source, decoder, skip)
+        encoding = options.encoding or encoding_of(source.start(SAMPLE_BYTES))
+        text, is_whole = _first_lines(source, encoding, skip)
         if hinted := excels_hint(text):
             text, skip = text.partition("\n")[2], skip + 1
         if not text.strip():
@@ -57,14 +57,15 @@ class TextTable:
         head = parser.frame_of(body[: options.n_max])
         # Whoever writes decimal commas separates cells with something else.
         columns = ColumnReader.given(head, options, point_is_usual=dialect.separator == ",")
-        return cls(source, options, decoder, parser, columns, head)
+        parser = attrs.evolve(parser, decimal_comma=columns.decimal == ",")
+        return cls(source, options, encoding, parser, columns, head)
 
     def frames(self, numeric: Mapping[str, pl.DataType], limit: int | None = None) -> Iterator[pl.DataFrame]:
         """The rows in batches. `numeric` is looked at anew for each."""
         first_line, left = self.parser.layout.first_line, self.options.n_max
         if first_line is None:
             return
-        chunks = self.decoder.text(self.source.chunks(limit=limit))
+        chunks = as_utf8(self.source.chunks(limit=limit), self.encoding)
         blocks = whole_rows(chunks, self.parser.dialect.quote, first_line)
         if left is None:
             yield from _with_last_row_checked(self._parsed_ahead(blocks, numeric))
@@ -91,8 +92,8 @@ class TextTable:
     def read(self) -> pl.DataFrame:
         """Polars parses the columns that start as plain numbers. Any that turns out otherwise is read again."""
         given = self.options.types or {}
-        starts = (self.columns.plain_numbers(c) for c in self.head if c.name not in given)
-        numeric = {start.name: start.dtype for start in starts if start is not None and start.count()}
+        starts = self.columns.plain_numbers(c for c in self.head if c.name not in given)
+        numeric = {name: start.dtype for name, start in starts.items() if start.count()}
         while (frame := self._read_with(numeric)) is None:
             pass
         return pl.DataFrame([self.columns.read(column) for column in frame])
@@ -101,18 +102,15 @@ class TextTable:
         """None once a column has proved not to be plain numbers, and has been taken out of `numeric`."""
         frames: list[pl.DataFrame] = []
         for frame in self.frames(numeric, MAX_BYTES):
-            columns = {column.name: column for column in frame}
-            expected = len(numeric)
-            for name in [name for name in numeric if columns[name].dtype == pl.String]:
-                if (values := self.columns.plain_numbers(columns[name])) is None:
-                    del numeric[name]
-                    continue
-                columns[name] = values
-                if values.dtype.is_float():
-                    numeric[name] = values.dtype
-            if len(numeric) < expected:
-                return None
-            frames.append(pl.DataFrame([self.columns.without_missing(column) for column in columns.values()]))
+            if texts := [c for c in frame.get_columns() if c.name in numeric and c.dtype == pl.String]:
+                numbers = self.columns.plain_numbers(texts)
+                if others := [column.name for column in texts if column.name not in numbers]:
+                    for name in others:
+                        del numeric[name]
+                    return None
+                numeric |= {name: values.dtype for name, values in numbers.items() if values.dtype.is_float()}
+                frame = pl.DataFrame([numbers.get(column.name, column) for column in frame])
+            frames.append(frame)
         return pl.concat(frames, how="vertical_relaxed") if frames else self.head.clear()
 
 
@@ -129,10 +127,10 @@ def _with_last_row_checked(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFr
         yield waiting
 
 
-def _first_lines(source: Source, decoder: Decoder, skip: int) -> tuple[str, bool]:
+def _first_lines(source: Source, encoding: str, skip: int) -> tuple[str, bool]:
     """Whole lines from the start, after `skip` of them, and whether they reach the end of the file."""
     data, is_whole = b"", True
-    for chunk in decoder.text(source.chunks(size=_HEAD_BYTES)):
+    for chunk in as_utf8(source.chunks(size=_HEAD_BYTES), encoding):
         *skipped, data = (data + chunk).split(b"\n", skip)
         skip -= len(skipped)
         if len(data) - data.rfind(b"\n") > MAX_LINE_BYTES:
@@ -142,7 +140,7 @@ def _first_lines(source: Source, decoder: Decoder, skip: int) -> tuple[str, bool
             break
     text = "" if skip else as_text(data)
     if len(_CONTROLS.findall(start := text[:2_000])) > max(len(start) / 20, 2):
-        raise DataError("The file is binary, or text in a rare encoding. If it is text, pass encoding=.")
+        raise not_text()
     return text.removesuffix("\n") + "\n", is_whole
 
 

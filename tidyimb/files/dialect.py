@@ -11,7 +11,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.files.layout import Row
 from tidyimb.files.options import Options
 
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 20_000
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 8_000
 _EXCELS_HINT = re.compile(r'(?i)"?sep=([ -~\t])"?[,;\t]*\n')
 
 
@@ -62,7 +62,8 @@ def find_dialect(text: str, separator: str | None, options: Options, *, allow_sp
     width = max(map(len, lines[:_SAMPLE_LINES]), default=1)
     sample = "\n".join(lines[: min(max(_SAMPLE_CHARACTERS // width, 3), _SAMPLE_LINES)]) or text
     candidates = [separator] if separator else [*",;\t|", *" " * allow_spaces]
-    found = Detector().detect(sample.replace("\0", ""), delimiters=candidates)
+    present = [mark for mark in candidates if mark in sample]  # each costs a pass over the cells
+    found = Detector().detect(sample.replace("\0", ""), delimiters=present or candidates)
     if found is None and separator is None:
         raise DataError(
             f"It is unclear what separates the cells of {sample[:60]!r}. Name it with separator=."

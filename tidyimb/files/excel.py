@@ -1,18 +1,21 @@
 """Excel and OpenDocument workbooks."""
 
 import zipfile
-from typing import TYPE_CHECKING
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing, suggestion
+from tidyimb.core.threads import thread_count
 from tidyimb.files.columns import ColumnReader
 from tidyimb.files.labels import without
 from tidyimb.files.layout import HEAD_ROWS, Row, check_last_row, find_layout, nameless
 from tidyimb.files.options import Options
 from tidyimb.files.source import Source, check_size, damaged
+from tidyimb.files.stack import Stack
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -27,8 +30,7 @@ def excel_text(source: Source, options: Options) -> tuple[pl.DataFrame, ColumnRe
     options.refuse("Excel files", "separator", "quote", "encoding", "object_name")
     try:
         check_size(_unpacked_size(source), MAX_BYTES)
-        book = fastexcel.read_excel(source.path.read_bytes())  # from bytes, as the extension may be wrong
-        cells = _cells(book, _choose_sheet(book, options.sheet))
+        cells = _cells(source.path.read_bytes(), options.sheet)  # from bytes, as the extension may be wrong
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         raise damaged("Excel", error) from None
     skip = options.skip or 0
@@ -44,7 +46,10 @@ def excel_text(source: Source, options: Options) -> tuple[pl.DataFrame, ColumnRe
         check_last_row(table)
     # Cells that hold numbers come with points, whatever mark the user gives for the ones typed as text.
     points = ColumnReader(attrs.evolve(options, decimal="."), ".", point_is_usual=True)
-    typed = [_as_numbers(column, points) for column in table]
+    types = options.types or {}
+    undecided = [c for c in table if c.count() and (c.name not in types or types[c.name].is_numeric())]
+    numbers = {} if options.date_format else points.plain_numbers(undecided)
+    typed = [numbers.get(column.name, column) for column in table]
     texts = [column.head(HEAD_ROWS) for column in typed if column.dtype == pl.String]
     return pl.DataFrame(typed), ColumnReader.given(texts, options, point_is_usual=True)
 
@@ -76,28 +81,30 @@ def _choose_sheet(book: "ExcelReader", sheet: str | int | None) -> str:
     return str(sheet)
 
 
-def _cells(book: "ExcelReader", sheet: str) -> pl.DataFrame:
-    texts = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    if texts.is_empty():
-        raise DataError(f"The sheet {sheet!r} is empty.")
-    floats = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = []
-    for text, exact in zip(texts, floats, strict=True):
-        # As text, fastexcel rounds numbers to nine places.
-        is_rounded = text.str.contains(r"^-?[0-9]+(\.[0-9]+)?$") & (
-            text.cast(pl.Float64, strict=False) != exact
-        )
-        columns.append(without(exact.cast(pl.String).zip_with(is_rounded.fill_null(False), text), ()))
-    return pl.DataFrame({str(position): column for position, column in enumerate(columns)})
+def _cells(content: bytes, sheet: str | int | None) -> pl.DataFrame:
+    from fastexcel import read_excel
+
+    def load(dtype: Any) -> pl.DataFrame:
+        book = read_excel(content)
+        name = _choose_sheet(book, sheet)
+        cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        if cells.is_empty():
+            raise DataError(f"The sheet {name!r} is empty.")
+        return cells
+
+    # As text, fastexcel rounds numbers to nine places, so the sheet is read both ways.
+    with ThreadPoolExecutor(min(thread_count(), 2)) as pool:
+        texts, floats = (Stack.of(cells) for cells in pool.map(load, ["string", "float"]))
+    text, exact = texts.cells, floats.cells
+    is_rounded = text.str.contains(r"^-?[0-9]+(\.[0-9]+)?$") & (text.cast(pl.Float64, strict=False) != exact)
+    rounded = is_rounded.arg_true()
+    table = texts.holding(without(text.scatter(rounded, exact[rounded].cast(pl.String)), ()))
+    return pl.DataFrame([table.column(position) for position in range(len(table.names))])
 
 
 def _dated(text: pl.Series) -> pl.Series:
     """Excel has no dates, only times at midnight."""
+    if not text.str.ends_with(" 00:00:00").any():
+        return text
     days = text.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$", "$1")
     return text if days.str.contains(":", literal=True).any() else days
-
-
-def _as_numbers(column: pl.Series, points: ColumnReader) -> pl.Series:
-    wanted = (points.options.types or {}).get(column.name, pl.Float64())
-    values = points.plain_numbers(column) if wanted.is_numeric() and not points.options.date_format else None
-    return column if values is None or not values.count() else values

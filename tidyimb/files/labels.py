@@ -1,5 +1,6 @@
 """Text cells: padding, missing values, and labels that are spelt in several ways."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
@@ -12,6 +13,7 @@ from tidyimb.data.outcome import MAX_CLASSES
 # "None" is not here: it is a common category.
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 PADDING = " \t\n\r\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
+_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(\.0+)?")
 _CURLY = str.maketrans("‘’“”–—", "''\"\"--")
 
 
@@ -28,8 +30,8 @@ def composed(text: pl.Series) -> pl.Series:
 
 def check_markers(name: str, labels: pl.Series) -> None:
     """Among two-letter codes, NA may well be Namibia or North America."""
-    if (labels == "NA").any():
-        codes = labels.filter(~labels.is_in(MISSING)).drop_nulls()
+    if (labels.str.strip_chars(PADDING) == "NA").any():
+        codes = without(labels, MISSING).drop_nulls()
         if codes.str.contains("^[A-Z]{2}$").all() and len(codes := codes.unique().sort()) > 1:
             raise DataError(
                 f"Column {name!r} holds 'NA' among the codes {listing(codes, 3)}, so it could be a code or a "
@@ -62,10 +64,15 @@ def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
     """Give a known level's spelling to the values that differ from it, and from no other, only in case or the like."""
     known: dict[str, list[str]] = {}
     for level in levels:
-        known.setdefault(_folded(level), []).append(level)
+        known.setdefault(_as_code(level), []).append(level)
     others = text.filter(~text.is_in([level for group in known.values() for level in group])).unique()
-    changes = {label: group[0] for label in others if len(group := known.get(_folded(label), [])) == 1}
+    changes = {label: group[0] for label in others if len(group := known.get(_as_code(label), [])) == 1}
     return text.replace(changes) if changes else text
+
+
+def _as_code(label: str) -> str:
+    """A spreadsheet turns the code 01 into 1, and pandas turns 1 into 1.0."""
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(label)) else _folded(label)
 
 
 def _folded(label: str) -> str:

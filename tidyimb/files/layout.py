@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
+from statistics import fmean
 from typing import NamedTuple
 
 import attrs
@@ -21,6 +23,7 @@ HEAD_ROWS = 1_000
 MAX_COLUMNS = 20_000
 ROW_NAMES = "row_names"
 
+_COMPARED_COLUMNS, _COMPARED_ROWS = 200, 50
 _VALUE = f"{ANY_NUMBER}|({ANY_DATE})|({LOGICAL})"
 _TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum:?")
 _SAY_HEADER = "Pass col_names=True if it names the columns, and otherwise col_names=False or a list of names."
@@ -33,7 +36,10 @@ class Row(NamedTuple):
     @property
     def extent(self) -> int:
         """The number of cells up to the last that holds anything."""
-        return next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1].strip(PADDING)), 0)
+        extent = len(self.cells)
+        while extent and not self.cells[extent - 1].strip(PADDING):
+            extent -= 1
+        return extent
 
     def __str__(self) -> str:
         return f"Line {self.line:,} ({listing((cell[:30] for cell in self.cells[: self.extent]), 4)})"
@@ -146,15 +152,21 @@ class _Comparison(NamedTuple):
 
 
 def _compare(first: Row, body: Sequence[Row], options: Options) -> _Comparison:
-    missing = ("", "?", *MISSING, *(options.null_values or ()))
+    missing = {"", "?", *MISSING, *(options.null_values or ())}
+    columns = zip_longest(*(row.cells[:_COMPARED_COLUMNS] for row in body), fillvalue="")
+    pairs = [
+        (cell, below)
+        for cell, column in zip(first.cells, columns, strict=False)
+        if cell not in missing and (below := [text for text in column if text not in missing])
+    ]
+    cells = pl.Series(
+        [text for cell, below in pairs for text in (cell, *below[:_COMPARED_ROWS])], dtype=pl.String
+    )
+    values = set(cells.filter(cells.str.contains(_VALUE)).to_list())
     found: Counter[str] = Counter()
-    for position, cell in enumerate(first.cells[:200]):
-        below = [c[position] for _, c in body if position < len(c) and c[position] not in missing]
-        if cell in missing or not below:
-            continue
-        is_value = pl.Series([cell, *below]).str.contains(_VALUE)
-        if is_value[1:].sum() > len(below) / 2:
-            found["alike" if is_value[0] else "unlike"] += 1
+    for cell, below in pairs:
+        if fmean(text in values for text in below[:_COMPARED_ROWS]) > 0.5:
+            found["alike" if cell in values else "unlike"] += 1
         else:
             found["recurring" if cell in below else "unique"] += 1
     return _Comparison(*(found[field] for field in _Comparison._fields))

@@ -1,10 +1,10 @@
 """Numbers as people write them, with a decimal point or a decimal comma."""
 
-from collections.abc import Iterable
-
+import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import DataError
+from tidyimb.files.stack import Stack
 
 _GAP = "[ '’\u00a0\u202f]"
 _EXACT_IN_A_FLOAT = 2**53
@@ -28,17 +28,19 @@ def as_plain(text: pl.Series, decimal: str) -> pl.Series:
     return numbers.str.replace_many(spelling)
 
 
-def as_numbers(plain: pl.Series) -> pl.Series | None:
-    """Integers or floats, or None for identifiers that either would damage."""
-    if plain.str.contains("^0[0-9]+$").any():
-        return None
-    whole = plain.cast(pl.Int64, strict=False)
-    if whole.null_count() == plain.null_count():
-        return whole
-    floats = plain.cast(pl.Float64, strict=False)
-    if (floats.abs() > _EXACT_IN_A_FLOAT).any() and plain.str.contains(r"^[-+]?[0-9]+(\.0)?$").all():
-        return None
-    return floats
+def as_numbers(plain: Stack) -> dict[str, pl.Series]:
+    """Integers or floats, for each column but those of words, or of identifiers that either would damage."""
+    text = plain.cells
+    whole, floats = (plain.holding(text.cast(dtype, strict=False)) for dtype in (pl.Int64, pl.Float64))
+    is_filled = text.is_not_null()
+    is_whole, is_float = (~plain.any(is_filled & each.cells.is_null()) for each in (whole, floats))
+    if (is_inexact := plain.any(floats.cells.abs() > _EXACT_IN_A_FLOAT)).any():
+        is_float &= ~is_inexact | plain.any(~text.str.contains(r"^[-+]?[0-9]+(\.0)?$"))
+    is_number = (is_whole | is_float) & ~plain.any(text.str.contains("^0[0-9]+$"))
+    return {
+        plain.names[at]: (whole if is_whole[at] else floats).column(at)
+        for at in np.flatnonzero(is_number).tolist()
+    }
 
 
 def as_type(plain: pl.Series, dtype: pl.DataType) -> pl.Series:
@@ -51,20 +53,14 @@ def as_type(plain: pl.Series, dtype: pl.DataType) -> pl.Series:
     return values
 
 
-def marks_shown(text: pl.Series) -> dict[str, str]:
-    """For each decimal mark that the values prove, one value that only it can read."""
-    point, comma = (text.str.contains(_NUMBER[mark]) for mark in ".,")
-    proofs = {".": text.filter(point & ~comma), ",": text.filter(comma & ~point)}
-    return {mark: values[0] for mark, values in proofs.items() if len(values)}
-
-
-def decimal_of_table(columns: Iterable[tuple[str, pl.Series]]) -> str | None:
-    """The mark that the columns of numbers agree on, if any shows one."""
+def decimal_of_table(table: Stack) -> str | None:
+    """The mark that the columns of numbers agree on, if any has a value that only one mark can read."""
+    point, comma = (table.cells.str.contains(_NUMBER[mark]) for mark in ".,")
+    has_words = table.any(~(point | comma))
     shown: dict[str, str] = {}
-    for name, text in columns:
-        if text.str.contains("[.,]").any() and text.str.contains(ANY_NUMBER).all():
-            for mark, value in marks_shown(text).items():
-                shown.setdefault(mark, f"{value!r} in {name!r}")
+    for mark, proves in {".": point & ~comma, ",": comma & ~point}.items():
+        for column, row in np.argwhere(table.by_column(proves) & ~has_words[:, None])[:1].tolist():
+            shown[mark] = f"{table.column(column)[row]!r} in {table.names[column]!r}"
     if len(shown) > 1:
         raise DataError(
             f"The file has both decimal points ({shown['.']}) and decimal commas ({shown[',']}). "
@@ -80,7 +76,7 @@ def decimal_of_column(name: str, text: pl.Series, *, point_is_usual: bool) -> st
     marked = text.filter(text.str.contains("[.,]") & text.str.contains(ANY_NUMBER))
     if marked.is_empty():
         return "."
-    if (mark := decimal_of_table([(name, marked)])) is None:
+    if (mark := decimal_of_table(Stack([name], marked))) is None:
         value = marked[0]
         raise DataError(
             f"Column {name!r} holds {value!r}, in which the mark could set off decimals or thousands. "

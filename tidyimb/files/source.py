@@ -18,6 +18,7 @@ from tidyimb.core.errors import DataError
 Kind = Literal["delimited text", "Excel", "Parquet", "R data"]
 
 CHUNK_BYTES = 8 * 2**20
+_USUAL_LINE_BYTES = 2**16
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -75,9 +76,9 @@ class Source:
             raise DataError(f"This is a compressed {kind} file. Unpack it first.")
         return kind or "delimited text"
 
-    def start(self) -> bytes:
-        with closing(self.chunks(size=256)) as chunks:
-            return next(chunks, b"")
+    def start(self, size: int = 256) -> bytes:
+        with closing(self.chunks(size=size)) as chunks:
+            return next(chunks, b"")[:size]
 
     def chunks(self, *, size: int | None = None, limit: int | None = None) -> Generator[bytes, None, None]:
         """The unpacked bytes, of which there may be at most `limit`."""
@@ -85,6 +86,7 @@ class Source:
             check_size(self.path.stat().st_size, limit)
             with self.unpack(self.path, "rb") as stream:
                 while chunk := stream.read(size or CHUNK_BYTES):
+                    chunk += stream.readline(_USUAL_LINE_BYTES)  # whole lines need no more copying
                     check_size(stream.tell(), limit)
                     yield chunk
         except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
