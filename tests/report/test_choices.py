@@ -28,6 +28,8 @@ SPARSE = RANDOM.choice(10**6, 100, replace=False)
         ("record", RANDOM.permutation(100) + 5000, "a row number"),
         ("blank", [None] * 100, "empty"),
         ("tags", [[1], [2]] * 50, "List"),
+        ("rare", [1.0, 2.0] + [None] * 98, "nearly empty"),
+        ("ticked", ["Y", None] * 50, None),
         ("paid", SPARSE, None),
         ("income", SPARSE, None),
         ("price_index", SPARSE, None),
@@ -51,7 +53,7 @@ def test_which_columns_are_set_aside(name, values, reason):
 def test_any_name_stays_that_name_in_the_formula_and_in_the_script(names):
     outcome, predictor, identifier = names
     data = pl.DataFrame({name: [1.0, 2.0] for name in names})
-    recipe = default_recipe(data.schema, outcome, [identifier])
+    recipe = default_recipe(data, outcome, [identifier])
     assert evaluate(recipe, {}).roles(data) == {predictor: "predictor", outcome: "outcome"}
     (assignment,) = ast.parse(statement("data", call("read_data", outcome, col_names=names))).body
     assert ast.literal_eval(assignment.value.keywords[0].value) == names
@@ -72,6 +74,39 @@ def test_rows_of_one_patient_stay_in_one_fold(tmp_path):
     assert analysis.comparison.table["roc_auc"].max() < 0.7
     leaking = analysis_of(visits.drop("patient_id"), tmp_path, models=["boosting"])
     assert leaking.comparison.table["roc_auc"].min() > 0.85
+
+
+@ignore_warnings
+@pytest.mark.parametrize("tick", ["Y", 1, True])
+def test_a_column_that_is_ticked_or_blank_predicts(tmp_path, tick):
+    data = simulated(90, 30, shift=0).with_columns(ticked=pl.when(y="b").then(pl.lit(tick)))
+    assert analysis_of(data, tmp_path, models=["logistic"]).comparison.table["roc_auc"].min() == 1
+
+
+@ignore_warnings
+@pytest.mark.parametrize("name", ["ratio", 'a "b"', "class", "ﬁ"])
+def test_infinite_values_count_as_missing(tmp_path, name):
+    data = simulated(90, 30).rename({"x1": name})
+    gappy, infinite = (data.with_columns(data[name].scatter([3, 7], x)) for x in (None, [np.inf, -np.inf]))
+    expected = analysis_of(gappy, tmp_path, models=["logistic"]).fit.predict(gappy, "prob")
+    analysis = analysis_of(infinite, tmp_path, models=["logistic"])
+    assert f"Infinite values in {name!r} count as missing." in analysis.remarks
+    exec(analysis.script, variables := {})
+    ti.save(variables["fit"], tmp_path / "model")
+    assert np.allclose(ti.load(tmp_path / "model").predict(infinite, "prob"), expected)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "event", "label"), [(pl.Boolean, "FALSE", "False"), (pl.Float64, "0.0", "0")]
+)
+def test_the_event_may_be_spelt_as_in_the_file(tmp_path, dtype, event, label):
+    data = simulated(90, 30).with_columns((pl.col("y") == "b").cast(dtype))
+    assert analysis_of(data, tmp_path, event=event).classes.event == label
+
+
+def test_the_data_may_have_the_levels_that_the_recipe_adds():
+    data = simulated(90, 30).with_columns(kind=pl.Series(["(new)", "(missing)", "(other)", None] * 30))
+    assert evaluate(default_recipe(data, "y", []), {}).prep(data).juice().width == data.width + 2
 
 
 def test_keep_and_ignore(tmp_path):

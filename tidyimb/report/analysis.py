@@ -11,16 +11,17 @@ from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import as_frame, pick, require_columns, values_of
-from tidyimb.data.levels import codes_of
+from tidyimb.data.levels import codes_of, levels_of
 from tidyimb.data.outcome import Classes, EventChoice, count_classes, settle_classes
+from tidyimb.files.labels import spelt_as
 from tidyimb.report.calls import Call, Variable, call, evaluate, method, statement
 from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
-from tidyimb.report.defaults import default_models, default_recipe
+from tidyimb.report.defaults import default_models, default_recipe, has_infinities
 from tidyimb.tuning.compare import refuse_amounts
 from tidyimb.tuning.comparison import StrategyComparison
 from tidyimb.workflows.fitted import WorkflowFit
 
-_FEWEST_IN_A_CLASS = 5
+_FEWEST_IN_A_CLASS, _CLASSES_SHOWN = 5, 10
 _ROWS_FOR_TEN_FOLDS, _CASES_FOR_TEN_FOLDS = 2000, 30  # ten narrow the intervals, and on few rows cost little
 
 
@@ -64,10 +65,11 @@ class Analysis:
 
     @cached_property
     def classes(self) -> Classes:
-        name = self.choices.outcome
-        classes = settle_classes(
-            name, values := values_of(self.data, name), None, EventChoice(self.choices.event)
-        )
+        name, event = self.choices.outcome, self.choices.event
+        values = values_of(self.data, name)
+        if event is not None:  # the user sees the file's TRUE or 1.0, and not the label that it became
+            event = spelt_as(pl.Series([event]), levels_of(values)).item()
+        classes = settle_classes(name, values, None, EventChoice(event))
         refuse_amounts(classes, values.dtype)
         return classes
 
@@ -109,12 +111,16 @@ class Analysis:
     @property
     def remarks(self) -> list[str]:
         """What the user should know of the choices made for them."""
-        classes = ", ".join(f"{level!r} in {count:,}" for level, count in self.counts.items())
+        counts = [f"{level!r} in {count:,}" for level, count in self.counts.items()]
+        classes = ", ".join(counts[:_CLASSES_SHOWN]) + ", and so on" * (len(counts) > _CLASSES_SHOWN)
         predictors = counted(self.data.width - 1 - len(self.set_aside), "predictor")
         lines = [f"{counted(self.data.height, 'row')} and {predictors}. {self.classes.name!r} is {classes}."]
         if unlabelled := self.table.height - self.data.height:
             lines.append(f"Left out: {counted(unlabelled, 'row')} with no outcome.")
         lines += [f"Set aside: {name!r} ({reason})." for name, reason in self.set_aside.items()]
+        used = (name for name in self.data.columns if name not in self.set_aside)
+        if infinite := [name for name in used if has_infinities(values_of(self.data, name))]:
+            lines.append(f"Infinite values in {listing(infinite)} count as missing.")
         if self.group is not None:
             lines.append(f"Rows with the same {self.group!r} stay in one fold.")
         elif REPEATED_IDENTIFIER in self.set_aside.values():
@@ -171,7 +177,7 @@ class Analysis:
         )
         return [
             *([("data", labelled)] if self.data.height < self.table.height else []),
-            ("recipe", default_recipe(self.data.schema, choices.outcome, list(self.set_aside))),
+            ("recipe", default_recipe(self.data, choices.outcome, list(self.set_aside))),
             ("folds", self._folds()),
             ("models", default_models(choices.models, len(self.counts))),
             ("comparison", comparison),

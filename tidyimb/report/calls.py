@@ -1,5 +1,6 @@
 """Calls that can be both made and written down, so that a script is sure to be what was run."""
 
+import keyword
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
@@ -93,4 +94,8 @@ def _callee(value: Call) -> str:
 
 
 def _arguments(value: Call) -> list[str]:
-    return [*map(_text, value.args), *(f"{name}={_text(item)}" for name, item in value.kwargs.items())]
+    positional = list(map(_text, value.args))
+    # Columns can be keywords too, and Python normalises the letters of a bare name.
+    if all(name.isascii() and name.isidentifier() and not keyword.iskeyword(name) for name in value.kwargs):
+        return [*positional, *(f"{name}={_text(item)}" for name, item in value.kwargs.items())]
+    return [*positional, f"**{_text(dict(value.kwargs))}"]

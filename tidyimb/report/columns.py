@@ -7,6 +7,7 @@ import polars as pl
 from tidyimb.data.frames import kind_of, values_of
 
 _FEW_VALUES = 20  # with no more than this, a column is a category whatever it is called
+_FEWEST_NUMBERS = 10  # with fewer, a fold may have none to take the median of
 _IDENTIFIER_WORDS = {"id", "uuid", "guid"}
 _ROW_WORDS = {"index", "row", "rowid", "rownames", "unnamed"}
 
@@ -15,15 +16,17 @@ REPEATED_IDENTIFIER = "an identifier that repeats"
 
 def unfit_columns(frame: pl.DataFrame, names: list[str]) -> dict[str, str]:
     """The reason for each."""
-    return {name: reason for name in names if (reason := _reason(name, values_of(frame, name).drop_nulls()))}
+    return {name: reason for name in names if (reason := _reason(name, values_of(frame, name)))}
 
 
-def _reason(name: str, values: pl.Series) -> str | None:
-    if values.is_empty():
+def _reason(name: str, cells: pl.Series) -> str | None:
+    if (values := cells.drop_nulls()).is_empty():
         return "empty"
     if (kind := kind_of(values.dtype)) == "other":
         return f"of the type {values.dtype.base_type()}, which no model takes"
-    if (distinct := values.n_unique()) == 1:
+    if kind != "nominal" and len(values) < min(_FEWEST_NUMBERS, len(cells) / 2):
+        return "nearly empty"
+    if (distinct := values.n_unique()) == 1 and not cells.null_count():
         return "constant"
     if distinct <= _FEW_VALUES or kind == "date":
         return None
