@@ -45,24 +45,23 @@ def _try(fit: Any) -> None:
             _try(fit.correction)
             require(fit.classes == fit.workflow.outcome, "the quantifier has other classes than its model")
         case "fitted_workflow":
-            _try(fit.model)
+            _try_engine(fit.model)
             _try(fit.tailor)
             require(fit.tailor is None or fit.tailor.classes == fit.outcome, "the tailor has other classes")
             fit.augment(pl.DataFrame(schema=(fit.recipe or fit.model.input.design).inputs))
         case "fitted_recipe":
             fit.apply(pl.DataFrame(schema=fit.inputs), [])
         case "fitted_model":
-            _try_model(fit)
+            _try_engine(fit)
+            fit.augment(pl.DataFrame(schema=fit.input.design.inputs))
         case "fitted_tailor":
             even = np.full((1, len(fit.classes.levels)), 1 / len(fit.classes.levels))
             require(fit.apply(even).shape == even.shape, "the tailor does not suit its classes")
 
 
-def _try_model(fit: Any) -> None:
-    design = fit.input.design
-    width, classes = len(design.columns), len(fit.classes)
+def _try_engine(fit: Any) -> None:
+    width, classes = len(fit.input.design.columns), len(fit.classes)
     _check_engine(fit.engine_fit, width, classes)
-    fit.augment(pl.DataFrame(schema=design.inputs))
     found = fit.engine_fit.evaluate(np.zeros((1, width))).values
     require(found.shape == ((1, classes) if classes else (1,)), "the model does not suit its outcome")
 

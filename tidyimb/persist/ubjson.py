@@ -1,5 +1,6 @@
 """A strict reader of the UBJSON that xgboost writes, so that a model can be checked before xgboost sees it."""
 
+import struct
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ _NUMBERS = {
 }
 _CONSTANTS = {ord("T"): True, ord("F"): False, ord("Z"): None}
 _OBJECT, _OBJECT_END, _ARRAY, _STRING, _LENGTH, _TYPE, _COUNT = b"{}[SL$#"
+_SIZE = struct.Struct(">BQ")  # a marker, then a length
 _MAX_NESTING = 16
 
 
@@ -24,7 +26,8 @@ def parse(content: bytes) -> Any:
 def _value(content: bytes, at: int, depth: int) -> tuple[Any, int]:
     """The value that starts here, and where it ends."""
     marker, at = content[at], at + 1
-    require(depth < _MAX_NESTING, "the xgboost model is nested too deeply")
+    if depth >= _MAX_NESTING:
+        raise ValueError("the xgboost model is nested too deeply")
     if marker == _ARRAY:
         return _array(content, at, depth)
     if marker == _STRING:
@@ -33,7 +36,8 @@ def _value(content: bytes, at: int, depth: int) -> tuple[Any, int]:
         fields: dict[str, Any] = {}
         while content[at] != _OBJECT_END:
             name, at = _text(content, at)
-            require(name not in fields, "the xgboost model repeats a field")
+            if name in fields:
+                raise ValueError("the xgboost model repeats a field")
             fields[name], at = _value(content, at, depth + 1)
         return fields, at + 1
     if marker in _CONSTANTS:
@@ -62,7 +66,7 @@ def _text(content: bytes, at: int) -> tuple[str, int]:
 
 
 def _length(content: bytes, at: int) -> tuple[int, int]:
-    length = int.from_bytes(content[at + 1 : at + 9])
-    if content[at] != _LENGTH or length > len(content) - at - 9:
+    marker, length = _SIZE.unpack_from(content, at)
+    if marker != _LENGTH or length > len(content) - at - 9:
         raise ValueError("the xgboost model is cut short")
     return length, at + 9
