@@ -1,47 +1,81 @@
-"""Reading large, clean files."""
+"""Reading clean files of each kind."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import polars.selectors as cs
+import rdata
 from harness import Case
+from r_session import in_r
 
 import tidyimb as ti
 
-ROWS = 2_000_000
 
-
-def table(labels):
-    """Simulated: an identifier, six measurements, an outcome and some columns of labels."""
+def table(rows, numbers=6, labels=0):
+    """Simulated: an identifier, some measurements, some columns of labels and an outcome."""
     rng = np.random.default_rng(0)
     words = pl.Series(["never smoked", "formerly smoked", "smokes", None])
     return pl.DataFrame(
-        {"id": np.arange(ROWS)}
-        | {f"x{column}": rng.normal(50, 20, ROWS).round(4) for column in range(6)}
-        | {f"label{column}": words.gather(rng.integers(4, size=ROWS)) for column in range(labels)}
-        | {"y": (rng.random(ROWS) < 0.02).astype(np.int64)}
+        {"id": np.arange(rows)}
+        | {f"x{column}": rng.normal(50, 20, rows).round(4) for column in range(numbers)}
+        | {f"label{column}": words.gather(rng.integers(4, size=rows)) for column in range(labels)}
+        | {"y": (rng.random(rows) < 0.02).astype(np.int64)}
     )
 
 
 def same(ours, theirs):
-    theirs = theirs if isinstance(theirs, pl.DataFrame) else pl.from_pandas(theirs)
-    return ours.drop("^x.*$").equals(theirs.drop("^x.*$")) and np.allclose(ours["x0"], theirs["x0"])
+    """pandas gives its frame, and R the size of its own and the sum of a column."""
+    if isinstance(theirs, list):
+        return np.allclose([*ours.shape, ours["x0"].sum()], theirs)
+    theirs = pl.from_pandas(theirs.rename(columns=str))
+    ours, theirs = (frame.cast({cs.enum() | cs.categorical(): pl.String}) for frame in (ours, theirs))
+    exact = pl.exclude("^x.*$")
+    return ours.select(exact).equals(theirs.select(exact)) and np.allclose(
+        ours.select("^x.*$"), theirs.select("^x.*$")
+    )
 
 
-def reading(name, path, peer, read):
-    title = f"Read {ROWS:,} rows of {name}, beside {peer}"
-    return Case(title, lambda: ti.read_data(path), {peer: lambda: read(path)}, same)
+def reading(options, name, path, peers, r_reader=None):
+    peers = {peer: partial(read, path) for peer, read in peers.items()}
+    if r_reader:
+        peers["R"] = in_r(options, f"d <- {r_reader}('{path.as_posix()}'); c(dim(d), sum(d$x0))")
+    return Case(f"Read {name}", lambda: ti.read_data(path), peers, same, path.suffix == ".parquet")
+
+
+def csv_peers(**settings):
+    return {
+        "pandas": partial(pd.read_csv, **settings),
+        "pandas with pyarrow": partial(pd.read_csv, engine="pyarrow", **settings),
+    }
 
 
 def cases(options):
     with tempfile.TemporaryDirectory() as folder:
-        csv, parquet = Path(folder, "table.csv"), Path(folder, "table.parquet")
-        for name, labels in [("numeric CSV", 0), ("mixed CSV", 4)]:
-            frame = table(labels)
-            frame.write_csv(csv)
-            yield reading(name, csv, "pandas", pd.read_csv)
-            yield reading(name, csv, "Polars", pl.read_csv)
-        frame.write_parquet(parquet)
-        yield reading("Parquet", parquet, "Polars", pl.read_parquet)
+        path, mixed = Path(folder, "table.csv"), table(1_000_000, labels=4)
+        for name, frame, r_reader in [
+            ("CSV, 1,000,000 rows of numbers", table(1_000_000), None),
+            ("CSV, 1,000,000 rows of numbers and labels", mixed, None),
+            ("CSV, 5,000 rows of 500 columns", table(5_000, 498), None),
+            ("CSV, 300 rows", mixed[:300], "read.csv"),
+        ]:
+            frame.write_csv(path)
+            yield reading(options, name, path, csv_peers(), r_reader)
+
+        mixed[:200_000].write_csv(path, separator=";", decimal_comma=True)
+        peers = csv_peers(sep=";", decimal=",")
+        yield reading(options, "CSV with semicolons and decimal commas, 200,000 rows", path, peers)
+
+        mixed.write_parquet(path := path.with_suffix(".parquet"))
+        yield reading(options, "Parquet, 1,000,000 rows", path, {"pandas": pd.read_parquet})
+
+        mixed[:5_000].write_excel(path := path.with_suffix(".xlsx"))
+        peers = {"pandas with calamine": partial(pd.read_excel, engine="calamine")}
+        yield reading(options, "Excel, 5,000 rows", path, peers)
+
+        factors = mixed[:200_000].fill_null("unknown").cast({pl.String: pl.Categorical})
+        rdata.write_rds(path := path.with_suffix(".rds"), factors.to_pandas())
+        yield reading(options, ".rds, 200,000 rows", path, {"rdata": rdata.read_rds}, "readRDS")
