@@ -30,8 +30,8 @@ class Rose(over.RandomOverSampler):
         return new_x[len(x) :], new_y[len(x) :]
 
 
-def near(k):
-    return NearestNeighbors(n_neighbors=k + 1, n_jobs=-1)
+def near(k, n_jobs=-1):
+    return NearestNeighbors(n_neighbors=k + 1, n_jobs=n_jobs)
 
 
 def smote():
@@ -49,7 +49,7 @@ PEERS = {
     "smote": ({}, smote()),
     "bsmote": ({"danger_neighbors": 10}, over.BorderlineSMOTE(k_neighbors=near(5), m_neighbors=near(10))),
     "adasyn": ({}, over.ADASYN(n_neighbors=near(5))),
-    "svmsmote": ({}, over.SVMSMOTE(k_neighbors=near(5), m_neighbors=near(10))),
+    "svmsmote": ({}, over.SVMSMOTE(k_neighbors=near(5, 1), m_neighbors=near(10, 1))),  # too few for threads
     "kmeans_smote": (
         {"cluster_balance_threshold": 0.02},
         over.KMeansSMOTE(cluster_balance_threshold=0.02, n_jobs=-1),
@@ -142,7 +142,7 @@ CASES = [
     ("rose", Shape(50_000, 5, 0.001), R),
     ("rose", Shape(10_000, 500)),
     ("smotenc", Shape(300, 5, 0.3, nominal=2, pandas=True)),
-    ("smotenc", Shape(5_000, 5, nominal=2, levels=5_000)),
+    ("smotenc", Shape(5_000, 5, 0.3, nominal=2, levels=5_000)),
     ("smoten", Shape(20_000, 5, nominal=5)),
     ("nearmiss", Shape(50_000, 5), R),
     ("nearmiss", Shape(10_000, 500)),
@@ -164,11 +164,11 @@ CASES = [
 
 def variants(peer, rows):
     """On small data, starting threads costs the peer more than it saves."""
-    jobs = [name for name in peer.get_params() if name.endswith("n_jobs")]
+    jobs = [name for name, value in peer.get_params().items() if name.endswith("n_jobs") and value == -1]
     if not jobs:
         return {"imbalanced-learn": peer}
     alone = {"imbalanced-learn, one core": clone(peer).set_params(**dict.fromkeys(jobs, 1))}
-    return {"imbalanced-learn, all cores": peer} | (alone if rows <= 5_000 else {})
+    return {"imbalanced-learn, all cores": peer} | (alone if rows < 5_000 else {})
 
 
 def themis(options, name, frame):

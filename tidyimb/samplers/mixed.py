@@ -12,6 +12,7 @@ from tidyimb.samplers.sample import Labels, Sample, apportion, exact_floor, most
 from tidyimb.samplers.smote import Lines, along, draw_lines, plan_classes, spread_evenly
 
 _MOST_LEVELS_TO_EXPAND = 12
+_CELLS_IN_A_BLOCK = 1 << 16
 
 
 def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:
@@ -97,17 +98,16 @@ def rose(x: Floats, labels: Labels, sizes: Ints, smoothness: Floats, stream: Str
     points = np.empty((len(seeds), columns), order="F")
     generators = np.random.default_rng(stream.library_seed()).spawn(columns)
 
-    def fill(column: int) -> None:
-        values, target = x[:, column], points[:, column]
-        noise = generators[column].standard_normal(len(seeds), np.float32)
-        np.multiply(
-            noise,
-            np.repeat(bandwidths * [values[rows].std(ddof=1) for rows in labels.rows], sizes),
-            out=target,
-        )
-        target += values[seeds]
+    def fill(block: slice) -> None:
+        values, target = x.T[block], points.T[block]
+        spreads = np.column_stack([values.take(rows, axis=1).std(axis=1, ddof=1) for rows in labels.rows])
+        for generator, noise in zip(generators[block], target, strict=True):
+            noise[:] = generator.standard_normal(len(seeds), np.float32)
+        target *= np.repeat(spreads * bandwidths, sizes, axis=1)
+        target += values.take(seeds, axis=1)
 
-    in_threads(fill, range(columns), worthwhile=len(seeds) > 5_000)
+    size = max(_CELLS_IN_A_BLOCK // max(len(seeds), len(x)), 1)
+    in_threads(fill, [slice(first, first + size) for first in range(0, columns, size)])
     return Sample(np.empty(0, np.int64), seeds, points)
 
 

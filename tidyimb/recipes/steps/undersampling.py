@@ -7,6 +7,7 @@ import attrs
 from tidyimb.core.checks import COUNT, Number, OneOf
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
+from tidyimb.engines.tree_inputs import MOST_TREES
 from tidyimb.recipes.sampler import NEIGHBORS, Rows, Sampler, Undersampler
 from tidyimb.samplers.random_rows import downsample
 from tidyimb.samplers.sample import Sample
@@ -124,7 +125,7 @@ class InstanceHardness(Undersampler):
     library = "scikit-learn"
 
     trees: int = attrs.field(
-        validator=Number(at_least=50, at_most=100_000, whole=True), metadata=searched(50, 500, whole=True)
+        validator=Number(at_least=50, at_most=MOST_TREES, whole=True), metadata=searched(50, 500, whole=True)
     )
 
     def sample(self, rows: Rows, stream: Stream) -> Sample:
