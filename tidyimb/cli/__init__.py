@@ -7,6 +7,7 @@ from cyclopts import App, Parameter
 from tidyimb.cli.compare import compare
 from tidyimb.cli.explore import explore
 from tidyimb.cli.messages import plain_messages
+from tidyimb.cli.port import port
 from tidyimb.cli.predict import predict
 
 
@@ -17,7 +18,7 @@ def main(arguments: list[str] | None = None) -> None:
         version=lambda: version("tidyimb"),
         default_parameter=Parameter(negative_iterable=()),
     )
-    for command in (compare, predict, explore):
+    for command in (compare, predict, explore, port):
         app.command(command)
     with plain_messages():
         app(arguments)

@@ -1,0 +1,86 @@
+"""R's matching of arguments, and the register of rules that use it."""
+
+from collections.abc import Callable, Sequence
+
+import attrs
+
+from tidyimb.port.r.tree import Argument, Call, Node
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Untranslatable, Value
+
+DOTS = "..."
+
+
+@attrs.frozen
+class Given:
+    """A call's arguments, by parameter."""
+
+    function: str
+    named: dict[str, Node]
+    dots: list[Argument]
+
+    def __getitem__(self, parameter: str) -> Node:
+        if parameter not in self.named:
+            raise Untranslatable(f"{self.function}() lacks `{parameter}`")
+        return self.named[parameter]
+
+    def __contains__(self, parameter: str) -> bool:
+        return parameter in self.named
+
+    def get(self, parameter: str) -> Node | None:
+        return self.named.get(parameter)
+
+    @property
+    def items(self) -> list[tuple[str | None, Node]]:
+        return [(each.name, each.value) for each in self.dots if each.value is not None]
+
+    @property
+    def unnamed(self) -> list[Node]:
+        """The dots, where a name can only be an option that has no translation."""
+        for name, _ in self.items:
+            if name:
+                raise unknown_argument(self.function, name)
+        return [node for _, node in self.items]
+
+
+def unknown_argument(function: str, name: str) -> Untranslatable:
+    return Untranslatable(f"{function}() has no counterpart for `{name}`")
+
+
+def match(function: str, arguments: Sequence[Argument], parameters: Sequence[str]) -> Given:
+    """Whole names first, then unique starts of names, then positions. Only whole names reach past the dots."""
+    open_ = list(parameters[: parameters.index(DOTS)] if DOTS in parameters else parameters)
+    given = [each for each in arguments if each.value is not None]
+    named = {each.name: each.value for each in given if each.name and each.value and each.name in parameters}
+    rest = [each for each in given if each.name not in named]
+    if len(named) + len(rest) < len(given):
+        raise Untranslatable(f"{function}() is given an argument twice")
+    dots = []
+    for each in sorted(rest, key=lambda each: each.name is None):
+        fits = [name for name in open_ if name not in named and name.startswith(each.name or "")]
+        if fits and each.value and (each.name is None or len(fits) == 1):
+            named[fits[0]] = each.value
+        elif DOTS in parameters:
+            dots.append(id(each))
+        elif each.name:
+            raise unknown_argument(function, each.name)
+        else:
+            raise Untranslatable(f"{function}() has more arguments than can be translated")
+    return Given(function, named, [each for each in rest if id(each) in dots])
+
+
+Translation = Callable[[Given, Scope], Value]
+RULES: dict[str, Callable[[Call, Scope], Value]] = {}
+
+
+def rule(functions: str, parameters: str = DOTS) -> Callable[[Translation], Translation]:
+    """Register a translation of some R functions. A call with other than these parameters is refused."""
+
+    def register(translation: Translation) -> Translation:
+        def apply(call: Call, scope: Scope) -> Value:
+            return translation(match(call.name, call.arguments, parameters.split()), scope)
+
+        RULES.update(dict.fromkeys(functions.split(), apply))
+        return translation
+
+    return register

@@ -1,0 +1,31 @@
+"""Reminders for the summary. Each points to a section of docs/from-r.md, which has the full list."""
+
+from tidyimb.port.scope import Note, Scope
+
+_REMINDERS = {
+    "step_bsmote step_nearmiss step_tomek step_adasyn step_smotenc step_rose": "gives other rows (Samplers)",
+    "step_smote": "gives R's rows only where no distances are tied (Samplers)",
+    "step_impute_knn step_impute_mode": "draws no random numbers, so later draws may differ (Steps)",
+    "step_lencode_glm": "cross-fits (Steps)",
+    "rand_forest bag_tree mlp svm_linear svm_poly svm_rbf": "has its own engine, so its fit differs (Models)",
+    "decision_tree boost_tree naive_Bayes": "can differ in its fit (Models)",
+    "tune_bayes": "tries other candidates (Resampling and tuning)",
+    "f_meas": "is 0, not missing, when no event is predicted (Metrics)",
+    "roc_auc roc_curve pr_auc pr_curve": "scores the level that its column names (Metrics)",
+    "collect_predictions": "counts `.row` from 0 (Resampling and tuning)",
+    "adjust_probability_calibration": "fits another curve (Metrics)",
+    "importance_weights frequency_weights": "leaves a plain column, until add_case_weights names it (Porting)",
+}
+_BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in names.split()}
+
+
+def remind(function: str, scope: Scope) -> None:
+    if function in _BY_FUNCTION:
+        scope.differs(f"{function}() {_BY_FUNCTION[function]}.")
+
+
+def note_events(scope: Scope) -> None:
+    for name, line in scope.outcomes.items():
+        if scope.classifies and name not in scope.factors:
+            text = f"unless `{name}` is a factor, its event is the rarer class, not the first (Porting)."
+            scope.notes.add(Note(line, "difference", text))

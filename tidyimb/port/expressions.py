@@ -1,0 +1,85 @@
+"""From an R expression to a Python one: names here, and calls through the rules."""
+
+from tidyimb.port import rules, tidymodels  # noqa: F401  # importing the rules registers them
+from tidyimb.port.arguments import RULES
+from tidyimb.port.r.tree import Call, Constant, Function, Name, Node
+from tidyimb.port.rules import ggplot
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, col, constant
+
+_MISSING = Value("None", Kind.SCALAR)
+_BUILT_IN = {
+    "T": constant(True),
+    "F": constant(False),
+    "pi": Value("math.pi", Kind.SCALAR, "number"),
+    "NA": _MISSING,
+    "NA_real_": _MISSING,
+    "NA_integer_": _MISSING,
+    "NA_character_": _MISSING,
+}
+_DATA = (Kind.SCALAR, Kind.VECTOR, Kind.SERIES, Kind.UNKNOWN)
+
+
+def translate(node: Node, scope: Scope) -> Value:
+    match node:
+        case Constant(value):
+            return constant(value)
+        case Name(name):
+            return _column(name, scope) or _variable(name, scope)
+        case Function():
+            raise Untranslatable("a function without a name is translated only in across() and map()")
+    outer, scope.line = scope.line, node.function.span.line or scope.line
+    try:
+        return _call(node, scope)
+    finally:
+        scope.line = outer
+
+
+def _column(name: str, scope: Scope) -> Value | None:
+    if scope.mask is None:
+        return None
+    if name in scope.mask.bound:
+        return scope.mask.bound[name]
+    if name in _BUILT_IN or name in (".", "..."):
+        return None
+    if name not in scope.columns and name in scope.variables and scope.variables[name].kind in _DATA:
+        scope.differs(f"`{name}` is read as the variable. R would prefer a column of that name.")
+        return None
+    scope.columns.add(name)
+    return Value(col(name), Kind.COLUMN)
+
+
+def _variable(name: str, scope: Scope) -> Value:
+    if name in scope.variables:
+        if scope.variables[name].kind is Kind.FUNCTION:
+            raise Untranslatable(f"the function `{name}` is used as a value")
+        return scope.variables[name]
+    if found := _BUILT_IN.get(name) or tidymodels.named(name):
+        return found
+    if name in (".", "_", "...") or (name in RULES and name not in ("data", "df")):
+        raise Untranslatable(f"`{name}` is used as a value")
+    scope.undefined.append(name)
+    return Value(scope.spelling(name))
+
+
+def _call(call: Call, scope: Scope) -> Value:
+    if not call.name:
+        if (function := scope.value(call.function)).kind is Kind.METRIC:
+            return tidymodels.score(function, call, scope)
+        raise Untranslatable("it calls a function that is computed")
+    own = scope.variables.get(call.name)  # R passes over a variable that is not a function
+    if own and own.kind is Kind.METRIC:
+        return tidymodels.score(own, call, scope)
+    if own and own.kind is Kind.FUNCTION:
+        if own.detail is None:
+            raise Untranslatable(f"the function `{call.name}` was not translated")
+        result: Value = own.detail.call(call, scope)
+        return result
+    if call.name in RULES:
+        return RULES[call.name](call, scope)
+    if tidymodels.has(call.name):
+        return tidymodels.translate(call, scope)
+    if ggplot.has(call.name):
+        return ggplot.part(call, scope)
+    shown = f"{call.name}()" if call.name[0].isalpha() else f"`{call.name}`"
+    raise Untranslatable(f"{shown} has no translation")

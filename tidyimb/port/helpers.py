@@ -1,0 +1,159 @@
+"""What R has and Polars lacks. A ported script gets its own copy of each function here that it calls."""
+
+import math
+from typing import Any
+
+import polars as pl
+
+import tidyimb as ti
+
+__all__ = [
+    "as_factor",
+    "as_numeric",
+    "as_text",
+    "at",
+    "bind_rows",
+    "chosen",
+    "clean_names",
+    "count",
+    "fct_reorder",
+    "kable",
+    "levels",
+    "pivot_longer",
+    "relevel",
+    "sample",
+    "seq",
+    "text",
+    "unless_missing",
+]
+
+
+def unless_missing(values: Any, summary: str, *options: Any) -> Any:
+    """As in R, a summary is missing if any value is."""
+    result = getattr(values, summary)(*options)
+    if isinstance(values, pl.Series):
+        return None if values.has_nulls() else result
+    return pl.when(values.null_count() == 0).then(result)
+
+
+def count(df: pl.DataFrame, *columns: str, name: str = "n") -> pl.DataFrame:
+    """The number of rows with each combination of values, in order."""
+    return df.group_by(columns).agg(pl.len().cast(int).alias(name)).sort(columns, nulls_last=True)
+
+
+def chosen(df: pl.DataFrame, *selectors: Any) -> list[str]:
+    """The names of the columns that selectors choose."""
+    return ti.all_of(*selectors).resolve(df.schema, {})
+
+
+def bind_rows(*frames: Any) -> pl.DataFrame:
+    """Stack frames, matching their columns by name."""
+    return pl.concat([df for df in frames if df is not None and df.width], how="diagonal_relaxed")
+
+
+def clean_names(df: pl.DataFrame) -> pl.DataFrame:
+    """Names in snake case."""
+    import re
+
+    def clean(name: str) -> str:
+        name = re.sub("['\"]", "", name).replace("%", "_percent_").replace("#", "_number_")
+        name = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
+        return re.sub(r"^(?=\d|$)", "x", "_".join(re.findall(r"[^\W_]+", name)).lower())
+
+    return df.rename(clean)
+
+
+def as_factor(values: pl.Series, levels: Any = None, labels: Any = None) -> pl.Series:
+    """R's factor()."""
+    if values.dtype == pl.Boolean:
+        values, levels = as_text(values), levels and [text(level) for level in levels]
+    if levels is None and isinstance(values.dtype, pl.Enum):
+        levels = values.drop_nulls().unique().sort().to_list()
+    return ti.factor(values.to_frame(), values.name, levels, labels).to_series()
+
+
+def levels(values: pl.Series) -> Any:
+    """A factor's levels."""
+    return values.dtype.categories.to_list() if isinstance(values.dtype, pl.Enum) else None
+
+
+def relevel(values: pl.Series, *first: str) -> pl.Series:
+    """A factor with these levels first."""
+    old = levels(values) or levels(as_factor(values))
+    return as_factor(values, [*first, *(level for level in old if level not in first)])
+
+
+def fct_reorder(values: pl.Series, by: pl.Series, descending: bool = False) -> pl.Series:
+    """A factor with its levels in the order of the median of `by`."""
+    medians = pl.DataFrame({"level": as_factor(values), "by": by}).drop_nulls().group_by("level").median()
+    return as_factor(values, medians.sort("by", "level", descending=[descending, False])["level"].to_list())
+
+
+def as_numeric(values: pl.Series) -> pl.Series:
+    """R's as.numeric(), which gives a factor's codes, from 1."""
+    if isinstance(values.dtype, pl.Enum):
+        return values.to_physical().cast(float) + 1
+    return (values.str.strip_chars() if values.dtype == pl.String else values).cast(float, strict=False)
+
+
+def text(value: Any, digits: int = 15) -> str:
+    """One value, as R writes it."""
+    if value is None or isinstance(value, bool):
+        return "NA" if value is None else str(value).upper()
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """R's as.character()."""
+    return pl.Series(values.name, [None if value is None else text(value) for value in values], pl.String)
+
+
+def seq(start: float, to: float, by: float | None = None, length_out: int | None = None) -> list[Any]:
+    """R's seq(), which includes its end, and counts down if that is lower."""
+    if length_out is not None:
+        return [start + i * ((to - start) / max(length_out - 1, 1)) for i in range(math.ceil(length_out))]
+    by = by or (1 if to >= start else -1)
+    return [start + i * by for i in range(math.floor((to - start) / by + 1e-10) + 1)]
+
+
+def at(values: Any, index: Any) -> Any:
+    """R's x[i], or df[i, ]: positions count from 1, negative ones are left out, and a logical index filters."""
+    index = pl.Series(index if isinstance(index, list | pl.Series) else [index])
+    positions = pl.int_range(1, len(values) + 1, eager=True)
+    if index.dtype == pl.Boolean:
+        return values[(positions * index.cast(int)).filter(index.fill_null(True)) - 1]
+    index = index.cast(int)
+    if (index < 0).any():
+        return values.filter(~positions.is_in((-index).to_list()))
+    return values[index.filter(index.ne_missing(0)) - 1]
+
+
+def sample(values: Any, size: float | None = None, replace: bool = False) -> Any:
+    """R's sample(), for a vector or a frame's rows. One number stands for 1 to that number."""
+    values = pl.Series(values) if isinstance(values, list) else values
+    if isinstance(values, pl.Series) and len(values) == 1 and values.dtype.is_numeric() and values[0] >= 1:
+        values = values[0]
+    if isinstance(values, int | float):
+        values = pl.int_range(1, int(values) + 1, eager=True)
+    return values[ti.sample_int(len(values), len(values) if size is None else int(size), replace) - 1]
+
+
+def kable(df: pl.DataFrame, digits: int = 7) -> str:
+    """The whole table, in Markdown."""
+    with pl.Config(
+        tbl_formatting="MARKDOWN",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+        tbl_rows=-1,
+        float_precision=digits,
+    ):
+        return str(df)
+
+
+def pivot_longer(df: pl.DataFrame, columns: list[str], names_to: str, values_to: str) -> pl.DataFrame:
+    """As Polars' unpivot, but row by row."""
+    others = [".row_number", *(name for name in df.columns if name not in columns)]
+    long = df.with_row_index(others[0]).unpivot(
+        columns, index=others, variable_name=names_to, value_name=values_to
+    )
+    return long.sort(others[0], maintain_order=True).drop(others[0])

@@ -1,0 +1,61 @@
+"""The finished Python: its imports, the helpers that it calls, and its format."""
+
+import ast
+import inspect
+import re
+import subprocess
+import sys
+from collections.abc import Iterable
+
+from tidyimb.port import helpers
+from tidyimb.port.rules import ggplot
+
+_DISPLAY = "pl.Config(float_precision=7, tbl_cols=-1, tbl_rows=20, tbl_width_chars=200, fmt_str_lengths=80)"
+_BREAK = "__chunk_break__"
+
+
+def preamble(blocks: Iterable[str]) -> str:
+    used = set().union(*map(_free_names, blocks))
+    copies: dict[str, str] = {}
+    while needed := used.intersection(helpers.__all__) - set(copies):
+        copies |= {name: _without_types(inspect.getsource(getattr(helpers, name))) for name in needed}
+        used = used.union(*map(_free_names, copies.values()))
+    from_plotnine = ", ".join(sorted(filter(ggplot.has, used)))
+    lines = [
+        "import math\n" * ("math" in used),
+        "import polars as pl",
+        "import polars.selectors as cs" * ("cs" in used),
+        f"from plotnine import {from_plotnine}" * bool(from_plotnine),
+        "\nimport tidyimb as ti" * ("ti" in used),
+        f"\n{_DISPLAY}",
+        *(copies[name] for name in sorted(copies)),
+    ]
+    return "\n".join(filter(None, lines)) + "\n"
+
+
+def formatted(blocks: list[str]) -> list[str]:
+    """All in one run of ruff, since a document can have hundreds of chunks."""
+    text = f"\n{_BREAK}\n".join(blocks)
+    command = [sys.executable, "-m", "ruff", "format", "--isolated", "--line-length=100", "-"]
+    run = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+    pieces = re.split(rf"^{_BREAK}$", run.stdout.decode(), flags=re.MULTILINE)
+    return [
+        piece.strip("\n")
+        for piece in (pieces if run.returncode == 0 and len(pieces) == len(blocks) else blocks)
+    ]
+
+
+def _free_names(code: str) -> set[str]:
+    nodes = list(ast.walk(ast.parse(code)))
+    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    return {node.id for node in nodes if isinstance(node, ast.Name)} - own
+
+
+def _without_types(source: str) -> str:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.FunctionDef):
+            node.returns = None
+    return ast.unparse(tree)

@@ -1,0 +1,1 @@
+"""Reading R: the grammar, the tree, and documents with chunks."""

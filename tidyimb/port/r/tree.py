@@ -1,0 +1,141 @@
+"""The tree of an R program. As in R itself, operators and keywords are calls."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import attrs
+
+from tidyimb.core.errors import DataError
+
+
+class RSyntaxError(DataError):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"Line {line}: {problem}")
+        self.line = line
+
+
+@attrs.frozen
+class Span:
+    start: int = 0
+    end: int = 0
+    line: int = 0
+    last_line: int = 0
+
+
+@attrs.frozen
+class _Node:
+    span: Span = attrs.field(default=Span(), kw_only=True, eq=False, repr=False)
+    depth: int = attrs.field(default=1, kw_only=True, eq=False, repr=False)
+
+
+@attrs.frozen
+class Name(_Node):
+    name: str
+
+
+@attrs.frozen
+class Constant(_Node):
+    value: bool | int | float | complex | str | None  # None is NULL; NA is a name
+
+
+@attrs.frozen
+class Argument:
+    value: "Node | None"  # None where it is left empty, as in x[, 1]
+    name: str | None = None
+
+
+@attrs.frozen
+class Call(_Node):
+    function: "Node"
+    arguments: tuple[Argument, ...]
+
+    @property
+    def name(self) -> str:
+        return self.function.name if isinstance(self.function, Name) else ""
+
+    @property
+    def operands(self) -> "list[Node]":
+        return [argument.value for argument in self.arguments if argument.value is not None]
+
+
+@attrs.frozen
+class Function(_Node):
+    parameters: tuple[Argument, ...]  # each has a name, and perhaps a default
+    body: "Node"
+
+
+Node: TypeAlias = Name | Constant | Call | Function
+
+
+@attrs.frozen
+class Comment:
+    text: str
+    span: Span
+
+
+@attrs.frozen
+class Program:
+    source: str
+    statements: tuple[Node, ...]
+    comments: tuple[Comment, ...]
+
+
+def call(name: str, *operands: Node) -> Call:
+    return Call(Name(name), tuple(map(Argument, operands)))
+
+
+def called(node: Node | None) -> str:
+    """The name of the function or operator, if the node is a call."""
+    return node.name if isinstance(node, Call) else ""
+
+
+def operands(node: Node | None, *names: str) -> list[Node]:
+    """The operands, if the node is a call to one of `names`."""
+    return node.operands if isinstance(node, Call) and node.name in names else []
+
+
+def word(node: Node | None) -> str | None:
+    """A name, whether it is bare or in quotes."""
+    if isinstance(node, Name):
+        return node.name
+    return node.value if isinstance(node, Constant) and isinstance(node.value, str) else None
+
+
+def walk(node: Node) -> Iterator[Node]:
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, Call):
+            waiting += [node.function, *node.operands]
+        elif isinstance(node, Function):
+            waiting += [node.body, *(each.value for each in node.parameters if each.value)]
+
+
+def names_in(node: Node) -> set[str]:
+    return {each.name for each in walk(node) if isinstance(each, Name)}
+
+
+def deparse(node: Node | None) -> str:
+    """R's own spelling on one line, which serves for formulas and as the name of an unnamed column."""
+    match node:
+        case None:
+            return ""
+        case Name(name):
+            return name if re.fullmatch(r"(?:[^\W\d_]|\.(?!\d))[\w.]*", name) else f"`{name}`"
+        case Constant(None | bool() as value):
+            return "NULL" if value is None else str(value).upper()
+        case Constant(value):
+            return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else f"{value:.15g}"
+        case Function(parameters, body):
+            return f"function({', '.join(str(each.name) for each in parameters)}) {deparse(body)}"
+    parts = [(f"{each.name} = " if each.name else "") + deparse(each.value) for each in node.arguments]
+    if node.name in ("[", "[[") and parts:
+        return f"{parts[0]}{node.name}{', '.join(parts[1:])}{']' * len(node.name)}"
+    if node.name == "(":
+        return f"({', '.join(parts)})"
+    if re.fullmatch(r"%.*%|[^\w.{]+", node.name) and len(parts) in (1, 2):
+        gap = "" if node.name in ("^", ":", "$", "/") else " "
+        return f"{gap}{node.name}{gap}".join(parts) if parts[1:] else node.name + parts[0]
+    return f"{deparse(node.function)}({', '.join(parts)})"

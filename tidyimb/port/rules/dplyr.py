@@ -1,0 +1,193 @@
+"""dplyr's verbs for rows and columns, and base R's for frames."""
+
+from tidyimb.port.arguments import Given, rule
+from tidyimb.port.r.tree import Node, operands
+from tidyimb.port.scope import Mask, Scope
+from tidyimb.port.selection import names_of, plain_names, resolved
+from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, mapping, quoted
+from tidyimb.port.vectors import as_list, expression
+
+
+def _ungrouped(node: Node, function: str, scope: Scope) -> Value:
+    if (data := scope.data(node)).groups:
+        raise Untranslatable(f"{function}() is not translated for a grouped frame")
+    return data
+
+
+@rule("filter", ".data ...")
+def _filter(given: Given, scope: Scope) -> Value:
+    data = scope.data(given[".data"])
+    with scope.masked(mask := Mask()):
+        tests = [expression(scope.value(node)) for node in given.unnamed]
+    over = f".over({quoted(data.groups)})" if data.groups and mask.looks_across_rows else ""
+    return frame(scope.verb(data, f".filter({joined(test + over for test in tests)})", mask), data.groups)
+
+
+@rule("select", ".data ...")
+def _select(given: Given, scope: Scope) -> Value:
+    data, nodes = scope.data(given[".data"]), [node for _, node in given.items]
+    renames = {names_of([node], scope)[0]: repr(name) for name, node in given.items if name}
+    negated = [inner[0] for node in nodes if len(inner := operands(node, "-")) == 1]
+    dropped = plain_names(negated, scope) if len(negated) == len(nodes) else None
+    with scope.masked(mask := Mask()):
+        if dropped:
+            step = f".drop({quoted(name for name in dropped if name not in data.groups)})"
+        elif names := plain_names(nodes, scope):
+            step = f".select({quoted(dict.fromkeys([*(g for g in data.groups if g not in names), *names]))})"
+        elif data.groups:
+            raise Untranslatable("selectors are not translated for a grouped frame")
+        else:
+            step = f".select({resolved(nodes, scope)})"
+    scope.columns.update(name for name, _ in given.items if name)
+    return frame(scope.verb(data, step + f".rename({mapping(renames)})" * bool(renames), mask), data.groups)
+
+
+@rule("rename", ".data ...")
+def _rename(given: Given, scope: Scope) -> Value:
+    data = scope.data(given[".data"])
+    renames = {names_of([node], scope)[0]: str(name) for name, node in given.items}
+    scope.columns.update(renames.values())
+    return frame(f"{data.code}.rename({renames!r})", (renames.get(name, name) for name in data.groups))
+
+
+@rule("pull", ".data var")
+def _pull(given: Given, scope: Scope) -> Value:
+    data = scope.data(given[".data"])
+    index = repr(names_of([given["var"]], scope)[0]) if "var" in given else ":, -1"
+    return Value(f"{data.code}[{index}]", Kind.SERIES)
+
+
+@rule("arrange", ".data ...")
+def _arrange(given: Given, scope: Scope) -> Value:
+    data, keys = scope.data(given[".data"]), [(operands(node, "desc"), node) for node in given.unnamed]
+    with scope.masked(mask := Mask()):
+        codes = [expression(scope.value((inner or [node])[0])) for inner, node in keys]
+    down = [bool(inner) for inner, _ in keys]
+    options = (
+        f"descending={down if down[1:] else True}, " * any(down) + "nulls_last=True, maintain_order=True"
+    )
+    return frame(scope.verb(data, f".sort({joined(codes, [options])})", mask), data.groups)
+
+
+@rule("group_by ungroup", ".data ...")
+def _group_by(given: Given, scope: Scope) -> Value:
+    if given.function == "ungroup" and given.dots:
+        raise Untranslatable("ungroup() is translated only for all groups")
+    return frame(scope.data(given[".data"]).code, names_of(given.unnamed, scope))
+
+
+@rule("count tally", "x ... sort name")
+def _count(given: Given, scope: Scope) -> Value:
+    data, name = scope.data(given["x"]), str(scope.literal(given.get("name"), "n"))
+    names = dict.fromkeys([*data.groups, *names_of(given.unnamed, scope)])
+    code = f"{data.code}.pipe(count, {quoted(names)}{f', name={name!r}' * (name != 'n')})"
+    code = code if names else f"{data.code}.select(pl.len().cast(int).alias({name!r}))"
+    code += f".sort({name!r}, descending=True, maintain_order=True)" * bool(scope.literal(given.get("sort")))
+    scope.columns.add(name)
+    return frame(code, data.groups if given.function == "count" else data.groups[:-1])
+
+
+@rule("distinct", ".data ...")
+def _distinct(given: Given, scope: Scope) -> Value:
+    data, names = _ungrouped(given[".data"], "distinct", scope), names_of(given.unnamed, scope)
+    return frame(f"{data.code}{f'.select({quoted(names)})' * bool(names)}.unique(maintain_order=True)")
+
+
+@rule("head tail", "x n")
+def _ends(given: Given, scope: Scope) -> Value:
+    value = scope.value(given["x"])
+    if value.kind not in (Kind.FRAME, Kind.SERIES, Kind.UNKNOWN):
+        raise Untranslatable(f"{given.function}() is used on {value.kind.value}")
+    return value.with_code(f"{value.code}.{given.function}({scope.code(given['n']) if 'n' in given else 6})")
+
+
+@rule("slice slice_head slice_tail sample_n slice_sample", ".data n")
+def _slice(given: Given, scope: Scope) -> Value:
+    data, n = _ungrouped(given[".data"], given.function, scope), scope.code(given["n"])
+    if given.function in ("slice_head", "slice_tail"):
+        return frame(f"{data.code}.{given.function[6:]}({n})")
+    return frame(f"{data.code}.pipe({'at' if given.function == 'slice' else 'sample'}, {n})")
+
+
+@rule("slice_max slice_min", ".data order_by ... n")
+def _extremes(given: Given, scope: Scope) -> Value:
+    data, is_max = scope.data(given[".data"]), given.function == "slice_max"
+    [name], n = names_of([given["order_by"], *given.unnamed], scope)[:1], scope.literal(given.get("n"), 1)
+    over = f".over({quoted(data.groups)})" * bool(data.groups)
+    keep = f"pl.col({name!r}).rank('min', descending={is_max}){over} <= {n}"
+    order = f"{[*data.groups, name]}, descending={[False] * len(data.groups) + [is_max]}, maintain_order=True"
+    return frame(f"{data.code}.filter({keep}).sort({order})", data.groups)
+
+
+@rule("bind_rows rbind")
+def _bind_rows(given: Given, scope: Scope) -> Value:
+    values = [scope.value(node) for node in given.unnamed]
+    if any(each.kind not in (Kind.FRAME, Kind.UNKNOWN, Kind.NULL, Kind.LIST, Kind.DICT) for each in values):
+        raise Untranslatable("only frames can be stacked")
+    spread = {Kind.LIST: "*{}", Kind.DICT: "*{}.values()"}
+    codes = [spread.get(each.kind, "{}").format(each.code) for each in values]
+    if values and values[0].kind is Kind.FRAME:
+        return frame(f"{codes[0]}.pipe(bind_rows, {joined(codes[1:])})", values[0].groups)
+    return frame(f"bind_rows({joined(codes)})")
+
+
+@rule("bind_cols cbind tibble data.frame")
+def _bind_cols(given: Given, scope: Scope) -> Value:
+    items = [(name, scope.value(node)) for name, node in given.items]
+    scope.columns.update(name for name, _ in items if name)
+    if all(name for name, _ in items):
+        columns = {str(name): value.code for name, value in items}
+        if scope.undefined and set(scope.undefined) & set(columns):
+            raise Untranslatable("a column is made from another in the same call")
+        return frame(f"pl.DataFrame({mapping(columns)}, strict=False)")
+    parts = []
+    for name, value in items:
+        if not name and value.kind not in (Kind.FRAME, Kind.UNKNOWN):
+            raise Untranslatable("a vector without a name is bound as a column")
+        parts.append(f"pl.DataFrame({{{name!r}: {value.code}}})" if name else value.code)
+    return frame(parts[0] + "".join(f".hstack({part})" for part in parts[1:]))
+
+
+@rule("left_join inner_join", "x y by")
+def _join(given: Given, scope: Scope) -> Value:
+    left, right, keys = scope.data(given["x"]), scope.data(given["y"]), as_list(scope.value(given["by"]))
+    options = (
+        f"on={keys}, how={given.function[:-5]!r}, nulls_equal=True, maintain_order='left_right', suffix='.y'"
+    )
+    scope.differs("a join keeps the left name of a column that both frames have, without `.x` (Porting).")
+    return frame(f"{left.code}.join({right.code}, {options})", left.groups)
+
+
+_PROPERTIES = {
+    "nrow": Value("{}.height", Kind.SCALAR, "number"),
+    "ncol": Value("{}.width", Kind.SCALAR, "number"),
+    "dim": Value("list({}.shape)", Kind.VECTOR, "number"),
+    "colnames": Value("{}.columns", Kind.VECTOR, "text"),
+    "names": Value("{}.columns", Kind.VECTOR, "text"),
+    "glimpse": Value("{}.glimpse()", Kind.NOTHING),
+    "str": Value("{}.glimpse()", Kind.NOTHING),
+    "skim": Value("{}.describe()", Kind.TABLE),
+    "as_tibble": frame("{}"),
+    "as.data.frame": frame("{}"),
+    "na.omit": frame("{}.drop_nulls()"),
+    "clean_names": frame("{}.pipe(clean_names)"),
+}
+
+
+@rule(" ".join(_PROPERTIES), "x")
+def _property(given: Given, scope: Scope) -> Value:
+    template = _PROPERTIES[given.function]
+    return template.with_code(template.code.format(scope.data(given["x"]).code))
+
+
+@rule("kable", "x format digits ... caption align booktabs")
+def _kable(given: Given, scope: Scope) -> Value:
+    if given.unnamed:
+        raise Untranslatable("kable() has more arguments than can be translated")
+    digits = f", digits={scope.code(given['digits'])}" if "digits" in given else ""
+    return Value(f"{scope.data(given['x']).code}.pipe(kable{digits})", Kind.TABLE)
+
+
+@rule("kable_styling", "kable_input ...")
+def _styling(given: Given, scope: Scope) -> Value:
+    return scope.value(given["kable_input"])

@@ -1,0 +1,75 @@
+"""Factors and conversions. They depend on a column's values or type, so they work on Series."""
+
+from tidyimb.port.arguments import Given, rule
+from tidyimb.port.differences import remind
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords
+from tidyimb.port.vectors import as_list, numeric, series
+
+
+def factor_options(given: Given, scope: Scope) -> list[str]:
+    with scope.masked(None):
+        return keywords(
+            {name: as_list(scope.value(given[name])) for name in ("levels", "labels") if name in given}
+        )
+
+
+@rule("factor as.factor", "x levels labels")
+def _factor(given: Given, scope: Scope) -> Value:
+    value = scope.value(given["x"])
+    if scope.mask and not scope.mask.has_frame and value.kind is Kind.COLUMN and "labels" not in given:
+        if "levels" in given:
+            levels = f"[text(level) for level in {as_list(scope.value(given['levels']))}]"
+            return Value(f"{value.code}.cast(str).cast(pl.Enum({levels}))", Kind.COLUMN)
+        scope.differs("factor() in a step gives text, so numbers as levels sort as text (Porting).")
+        return Value(f"{value.code}.cast(str)", Kind.COLUMN)
+    return Value(f"as_factor({joined([series(value, scope)], factor_options(given, scope))})", Kind.SERIES)
+
+
+@rule("relevel", "x ref")
+@rule("fct_relevel", ".f ...")
+def _relevel(given: Given, scope: Scope) -> Value:
+    values = series(scope.value(given.get("x") or given[".f"]), scope)
+    first = [scope.value(node) for node in ([given["ref"]] if "ref" in given else given.unnamed)]
+    if any(each.element != "text" for each in first):
+        raise Untranslatable("levels must be given by name")
+    codes = [each.code if each.kind is Kind.SCALAR else f"*{as_list(each)}" for each in first]
+    return Value(f"relevel({joined([values], codes)})", Kind.SERIES)
+
+
+@rule("fct_reorder", ".f .x ... .desc")
+def _reorder(given: Given, scope: Scope) -> Value:
+    if given.dots:
+        raise Untranslatable("fct_reorder() is translated only for the median")
+    values, by = (series(scope.value(given[name]), scope) for name in (".f", ".x"))
+    return Value(f"fct_reorder({values}, {by}, {scope.literal(given.get('.desc'), False)})", Kind.SERIES)
+
+
+@rule("levels", "x")
+def _levels(given: Given, scope: Scope) -> Value:
+    return Value(f"levels({series(scope.value(given['x']), scope)})", Kind.VECTOR, "text")
+
+
+@rule("as.numeric as.double as.integer", "x")
+def _as_number(given: Given, scope: Scope) -> Value:
+    value, is_whole = scope.value(given["x"]), given.function == "as.integer"
+    if value.kind is Kind.SCALAR:
+        return Value(f"{'int' if is_whole else 'float'}({value.code})", Kind.SCALAR, "number")
+    if value.element in ("logical", "number"):
+        value = numeric(value)
+    else:
+        value = Value(f"as_numeric({series(value, scope)})", Kind.SERIES, "number")
+    return value.with_code(value.code + ".cast(int)" * is_whole)
+
+
+@rule("as.character", "x")
+def _as_text(given: Given, scope: Scope) -> Value:
+    if (value := scope.value(given["x"])).kind is Kind.SCALAR:
+        return Value(f"text({value.code})", Kind.SCALAR, "text")
+    return Value(f"as_text({series(value, scope)})", Kind.SERIES, "text")
+
+
+@rule("importance_weights frequency_weights", "x")
+def _weights(given: Given, scope: Scope) -> Value:
+    remind(given.function, scope)
+    return scope.value(given["x"])

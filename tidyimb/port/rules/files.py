@@ -1,0 +1,40 @@
+"""Reading and writing files."""
+
+from tidyimb.port.arguments import Given, rule
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, keywords
+
+_OPTIONS = {"col_names": "col_names", "header": "col_names", "na": "null_values", "na.strings": "null_values"}
+_OPTIONS |= {"skip": "skip", "n_max": "n_max", "sheet": "sheet", "sep": "separator", "delim": "separator"}
+_READERS = (
+    "read_csv read_csv2 read_tsv read_delim read.csv vroom read_excel read_xlsx readRDS read_rds read_parquet"
+)
+
+
+@rule(_READERS, f"file ... {' '.join(_OPTIONS)} show_col_types stringsAsFactors")
+def _read(given: Given, scope: Scope) -> Value:
+    path = scope.value(given["file"])
+    if given.unnamed or "://" in str(path.literal):
+        raise Untranslatable("only a local file can be read, with named options. Download it first")
+    options = {python: scope.code(given[name]) for name, python in _OPTIONS.items() if name in given}
+    code = f"ti.read_data({joined([path.code], keywords(options))})"
+    if given.function == "read.csv":
+        scope.differs("read.csv() gives a tibble here, with its column names as in the file (Porting).")
+    if scope.literal(given.get("stringsAsFactors")):
+        rows = scope.rows
+        code += f".pipe(lambda {rows}: {rows}.with_columns(map(as_factor, {rows}.select(cs.string()))))"
+    return frame(code)
+
+
+@rule("here file.path")
+def _path(given: Given, scope: Scope) -> Value:
+    return Value(f"'/'.join([{joined(map(scope.code, given.unnamed))}])", Kind.SCALAR, "text")
+
+
+@rule("write_csv vroom_write", "x file delim")
+def _write(given: Given, scope: Scope) -> Value:
+    separator = scope.literal(given.get("delim"), "," if given.function == "write_csv" else "\t")
+    options = f"{scope.code(given['file'])}, null_value='NA'" + f", separator={separator!r}" * (
+        separator != ","
+    )
+    return Value(f"{scope.data(given['x']).code}.write_csv({options})", Kind.NOTHING)

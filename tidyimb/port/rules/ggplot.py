@@ -1,0 +1,103 @@
+"""ggplot2, whose names plotnine shares."""
+
+import re
+
+from tidyimb.port.arguments import Given, rule
+from tidyimb.port.r.tree import Call, Constant, Name, Node, called, deparse, operands, walk
+from tidyimb.port.scope import Mask, Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords
+from tidyimb.port.vectors import expression
+
+_PART = re.compile(
+    r"(geom|stat|scale|coord|facet|theme|element|position|guide)_\w+|theme|labs|[xy]l(ab|im)|guides"
+)
+_OTHERS = {"ggplot", "aes", "ggtitle", "annotate"}
+_LINES = {"0": "'none'", "1": "'solid'", "2": "'dashed'", "3": "'dotted'", "4": "'dashdot'"}
+_RENAMED = {"lty": "linetype", "linewidth": "size", "lwd": "size", "col": "color", "colour": "color"}
+_DRAW = "random_state=ti.sample_int(2**31 - 1, 1).item()"
+
+
+def has(name: str) -> bool:
+    if name not in _OTHERS and not _PART.fullmatch(name):
+        return False
+    import plotnine
+
+    return hasattr(plotnine, name)
+
+
+@rule("ggplot", "data mapping")
+def _ggplot(given: Given, scope: Scope) -> Value:
+    """plotnine cannot compute with every column name, so a computed aesthetic becomes a column first."""
+    if "data" not in given:
+        return Value("ggplot()", Kind.PLOT)
+    data, mask, computed = scope.data(given["data"]), Mask(), {}
+    for node in operands(given.get("mapping"), "aes"):
+        if isinstance(node, Call) and not _is_evaluated(node):
+            with scope.masked(mask):
+                computed[deparse(node)] = expression(scope.value(node))
+    codes = [
+        scope.verb(data, f".with_columns({joined(keywords(computed))})", mask) if computed else data.code
+    ]
+    if isinstance(mapping := given.get("mapping"), Call):
+        codes.append(_aes(mapping, set(computed)))
+    return Value(f"ggplot({joined(codes)})", Kind.PLOT)
+
+
+def part(call: Call, scope: Scope) -> Value:
+    if call.name == "aes":
+        return Value(_aes(call, set()), Kind.LAYER)
+    codes, options = [], {}
+    for each in call.arguments:
+        if each.value is not None and each.name:
+            name = _RENAMED.get(each.name, each.name.replace(".", "_"))
+            options[name] = _option(name, each.value, call.name, scope)
+        elif each.value is not None:
+            codes.append(_option("", each.value, call.name, scope))
+    is_random = call.name == "geom_jitter" or options.get("position") == "'jitter'"
+    is_drawn_here = call.name == "geom_jitter" and scope.is_drawn
+    code = f"{call.name}({joined(codes, keywords(options), [_DRAW] * is_drawn_here)})"
+    if call.name == "theme_set":
+        return Value(code, Kind.NOTHING)
+    if call.name == "position_jitter":
+        raise Untranslatable("position_jitter() has no translation. Use geom_jitter()")
+    return Value(code, Kind.LAYER, detail=int(is_random and not is_drawn_here))
+
+
+def _option(name: str, node: Node, function: str, scope: Scope) -> str:
+    if called(node) == "~":
+        text = deparse(node).removeprefix("~").strip()
+        return repr("y ~ x" if name == "formula" and text == "y ~ x" else text)
+    if columns := operands(node, "vars"):
+        return repr([deparse(column) for column in columns])
+    code = scope.code(node)
+    if name == "linetype":
+        return _LINES.get(code, code)
+    if name in ("color", "fill") and (grey := re.fullmatch(r"'gr[ae]y(\d{1,3})'", code)):
+        return repr("#" + f"{round(int(grey[1]) * 2.55):02x}" * 3)
+    return "''" if function == "labs" and code == "None" else code
+
+
+def _is_evaluated(node: Node) -> bool:
+    """Whether plotnine reads R's text as R does."""
+    known = ("factor", "reorder", "after_stat", "+", "-", "*", "/", "(")
+    return all(
+        called(each) in known
+        if isinstance(each, Call)
+        else not isinstance(each, Name) or each.name in known or each.name.isidentifier()
+        for each in walk(node)
+    )
+
+
+def _aes(call: Call, computed: set[str]) -> str:
+    codes, named = [], {}
+    for each in call.arguments:
+        if each.value is None:
+            continue
+        text = each.value.name if isinstance(each.value, Name) else deparse(each.value)
+        if not (isinstance(each.value, Name | Constant) or text in computed or _is_evaluated(each.value)):
+            raise Untranslatable(f"a layer computes `{text[:60]}`. Make it a column first")
+        if each.name:
+            named[_RENAMED.get(each.name, each.name)] = repr(text)
+        else:
+            codes.append(repr(text))
+    return f"aes({joined(codes, keywords(named))})"

@@ -1,0 +1,66 @@
+"""`$`, `[` and `[[`, whose meaning depends on what is indexed."""
+
+from tidyimb.port.arguments import RULES, Given, rule
+from tidyimb.port.r.tree import Call, Node, word
+from tidyimb.port.scope import Mask, Scope
+from tidyimb.port.selection import resolved
+from tidyimb.port.values import Kind, Untranslatable, Value, frame
+from tidyimb.port.vectors import across_rows, series
+
+
+def _element(owner: Value, index: Value) -> Value:
+    if owner.kind in (Kind.FRAME, Kind.UNKNOWN) and index.element == "text":
+        return Value(f"{owner.code}[{index.code}]", Kind.SERIES)
+    if owner.kind is Kind.DICT and index.element == "text":
+        return (owner.detail or Value("")).with_code(f"{owner.code}[{index.code}]")
+    if index.kind is Kind.SCALAR and index.is_position:
+        position = index.literal - 1 if index.literal else f"{index.code} - 1"
+        if owner.kind is Kind.LIST:
+            return (owner.detail or Value("")).with_code(f"{owner.code}[{position}]")
+        if owner.kind in (Kind.VECTOR, Kind.SERIES):
+            return Value(f"{owner.code}[{position}]", Kind.SCALAR, owner.element)
+    raise Untranslatable(f"this part of {owner.kind.value} has no translation")
+
+
+@rule("$", "x name")
+def _dollar(given: Given, scope: Scope) -> Value:
+    with scope.masked(None):
+        return _element(scope.value(given["x"]), Value(repr(word(given["name"])), Kind.SCALAR, "text"))
+
+
+@rule("[[", "x i")
+def _double_bracket(given: Given, scope: Scope) -> Value:
+    return _element(scope.value(given["x"]), scope.value(given["i"]))
+
+
+def _bracket(call: Call, scope: Scope) -> Value:
+    if any(each.name for each in call.arguments) or not 2 <= len(call.arguments) <= 3:
+        raise Untranslatable("this form of `[` has no translation")
+    owner, indices = scope.value(call.arguments[0].value), [each.value for each in call.arguments[1:]]
+    if owner.kind is Kind.FRAME or indices[1:]:
+        rows = indices[0] if indices[1:] else None
+        return _part_of_frame(scope.data(call.arguments[0].value), rows, indices[-1], scope)
+    index = scope.value(indices[0])
+    if owner.kind is Kind.COLUMN and index.element == "logical":
+        across_rows(scope)
+        return owner.with_code(f"{owner.code}.filter({index.code})")
+    if owner.kind not in (Kind.VECTOR, Kind.SERIES) or index.element == "text":
+        raise Untranslatable(f"this part of {owner.kind.value} has no translation")
+    if index.kind is Kind.SCALAR and index.is_position:
+        return _element(owner, index)
+    return Value(f"at({series(owner, scope)}, {index.code})", Kind.SERIES, owner.element)
+
+
+def _part_of_frame(data: Value, rows: Node | None, columns: Node | None, scope: Scope) -> Value:
+    """As for a tibble, which stays a frame even with one column."""
+    if rows:
+        data = frame(f"{data.code}.pipe(at, {scope.code(rows)})", data.groups)
+    if not columns:
+        return data
+    if word(columns) and scope.value(columns).element != "text":
+        raise Untranslatable("columns are chosen by a variable that is not text")
+    with scope.masked(mask := Mask()):
+        return frame(scope.verb(data, f".select({resolved([columns], scope)})", mask))
+
+
+RULES["["] = _bracket  # it needs to see empty arguments, which matching drops

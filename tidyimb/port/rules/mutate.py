@@ -1,0 +1,132 @@
+"""The verbs that make columns: mutate and summarise, with across."""
+
+from tidyimb.port.arguments import Given, match, rule
+from tidyimb.port.r.tree import (
+    Argument,
+    Call,
+    Constant,
+    Function,
+    Name,
+    Node,
+    call,
+    called,
+    deparse,
+    names_in,
+    operands,
+)
+from tidyimb.port.rules.factors import factor_options
+from tidyimb.port.scope import Mask, Scope
+from tidyimb.port.selection import names_of, resolved
+from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, keywords, quoted
+from tidyimb.port.vectors import computable, expression, operand
+
+_FACTORS = ("factor", "as.factor")
+
+
+@rule("mutate", ".data ... .by")
+def _mutate(given: Given, scope: Scope) -> Value:
+    data = scope.data(given[".data"])
+    groups = names_of([given[".by"]], scope) if ".by" in given else data.groups
+    return frame(mutated(data, given.items, tuple(groups), scope).code, data.groups)
+
+
+def mutated(
+    data: Value, items: list[tuple[str | None, Node]], groups: tuple[str, ...], scope: Scope
+) -> Value:
+    """R makes columns one after another and Polars all at once, so a column that needs a new one starts a new call."""
+    batch: dict[str, str] = {}
+    mask = Mask()
+
+    def finish(*more: str) -> None:
+        nonlocal data, mask
+        if batch or more:
+            data = frame(scope.verb(data, f".with_columns({joined(keywords(batch), more)})", mask))
+        batch.clear()
+        mask = Mask()
+
+    for given_name, node in items:
+        name = given_name or deparse(node)
+        if name.startswith(".") and name in (".keep", ".before", ".after"):
+            raise Untranslatable(f"mutate() has no counterpart for `{name}`")
+        if ({name} | names_in(node)) & set(batch) or called(node) == "across" or node == Constant(None):
+            finish()
+        with scope.masked(mask):
+            if node == Constant(None):
+                data = frame(f"{data.code}.drop({name!r}, strict=False)")
+            elif isinstance(node, Call) and node.name == "across":
+                finish(_across(node, groups, scope))
+            elif isinstance(node, Call) and node.name in _FACTORS:
+                factor = match(node.name, node.arguments, ["x", "levels", "labels"])
+                if factor["x"] != Name(name):
+                    batch[name] = _column(factor["x"], groups, scope)
+                finish()
+                data = frame(
+                    f"{data.code}.pipe(ti.factor, {joined([repr(name)], factor_options(factor, scope))})"
+                )
+                scope.factors.add(name)
+            else:
+                batch[name] = _column(node, groups, scope)
+        scope.columns.add(name)
+        if called(node) == "frequency_weights":
+            scope.frequencies.add(name)
+    finish()
+    return data
+
+
+def _column(node: Node, groups: tuple[str, ...], scope: Scope) -> str:
+    mask = scope.mask or Mask()
+    mask.looks_across_rows = False
+    value = computable(scope.value(node))
+    if not (groups and mask.looks_across_rows):
+        return value.code if value.kind is Kind.SERIES else operand(value)
+    if mask.uses_frame:
+        raise Untranslatable("a conversion is mixed with a summary of each group")
+    return f"{expression(value)}.over({quoted(groups)})"
+
+
+def _across(node: Call, groups: tuple[str, ...], scope: Scope, summarises: bool = False) -> str:
+    given = match("across", node.arguments, [".cols", ".fns"])
+    function, name, mask = given[".fns"], scope.spare("column", "name"), scope.mask or Mask()
+    if isinstance(function, Function) and len(function.parameters) == 1:
+        parameters, body = [str(function.parameters[0].name)], function.body
+    else:
+        [body, *_] = operands(function, "~") or [Call(function, (Argument(Name(".x")),))]
+        parameters = [".x", "."]
+    mask.bound |= dict.fromkeys(parameters, Value(f"pl.col({name})", Kind.COLUMN))
+    code = expression(scope.value(body)) if summarises else _column(body, groups, scope)
+    outside = f" if {name} not in {list(groups)}" if groups else ""
+    return f"**{{{name}: {code} for {name} in {resolved([given['.cols']], scope)}{outside}}}"
+
+
+@rule("mutate_if mutate_at", ".tbl .which .funs")
+def _older_mutate(given: Given, scope: Scope) -> Value:
+    data, which = scope.data(given[".tbl"]), given[".which"]
+    across = call("across", call("where", which) if given.function == "mutate_if" else which, given[".funs"])
+    return frame(mutated(data, [(None, across)], data.groups, scope).code, data.groups)
+
+
+@rule("summarise summarize", ".data ... .by .groups")
+def _summarise(given: Given, scope: Scope) -> Value:
+    data = scope.data(given[".data"])
+    groups = tuple(names_of([given[".by"]], scope)) if ".by" in given else data.groups
+    parts: list[str] = []
+    with scope.masked(mask := Mask()):
+        for given_name, node in given.items:
+            if isinstance(node, Call) and node.name == "across":
+                parts.append(_across(node, groups, scope, summarises=True))
+                continue
+            name, value = given_name or deparse(node), scope.value(node)
+            parts += keywords({name: expression(value)})
+            mask.bound[name] = value
+            scope.columns.add(name)
+    if groups and any(helper in "".join(parts) for helper in ("as_numeric(", "as_factor(", "as_text(")):
+        raise Untranslatable("a conversion is mixed with a summary of each group")
+    if not groups:
+        return frame(scope.verb(data, f".select({joined(parts)})", mask))
+    if ".by" in given:
+        return frame(
+            scope.verb(data, f".group_by({quoted(groups)}, maintain_order=True).agg({joined(parts)})", mask)
+        )
+    kept = {"drop": (), "keep": groups}.get(str(scope.literal(given.get(".groups"))), groups[:-1])
+    step = f".group_by({quoted(groups)}).agg({joined(parts)}).sort({quoted(groups)}, nulls_last=True)"
+    return frame(scope.verb(data, step, mask), kept)

@@ -1,0 +1,35 @@
+"""Setting up R's session, which has no meaning in Python, and loading a package's data."""
+
+import tidyimb as ti
+from tidyimb.port.r.tree import Call, Node, called, deparse, operands, word
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Untranslatable, frame
+
+_SETUP = {
+    *("library", "require", "p_load", "install.packages", "suppressPackageStartupMessages", "options", "gc"),
+    *("tidymodels_prefer", "conflicts_prefer", "conflict_prefer", "sessionInfo", "session_info", "?", "help"),
+    *("registerDoParallel", "registerDoMC", "registerDoSEQ", "stopCluster", "stopImplicitCluster", "plan"),
+    *("makePSOCKcluster", "makeCluster", "detectCores", "daemons", "rm", "View"),
+}
+
+
+def is_setup(node: Node, scope: Scope) -> bool:
+    if len(sides := operands(node, "<-")) == 2:
+        return called(sides[1]).endswith("Cluster")
+    if isinstance(node, Call) and deparse(node.function).startswith(("opts_chunk$", "opts_knit$")):
+        return True
+    return called(node) in _SETUP and called(node) not in scope.variables
+
+
+def loaded_data(call: Call, scope: Scope) -> list[str]:
+    lines = []
+    for name in (word(each.value) or "" for each in call.arguments if each.name is None):
+        if name not in ("credit_data", "lending_club", "hpc_data", "two_class_dat") or not hasattr(
+            ti.datasets, name
+        ):
+            scope.bind(name, frame(""))
+            raise Untranslatable(
+                f"the data set `{name}` is not bundled. Save it from R, and use ti.read_data"
+            )
+        lines.append(f"{scope.bind(name, frame(''))} = ti.datasets.{name}()")
+    return lines

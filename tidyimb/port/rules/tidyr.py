@@ -1,0 +1,39 @@
+"""tidyr: reshaping, and missing values."""
+
+from tidyimb.port.arguments import Given, rule
+from tidyimb.port.scope import Mask, Scope
+from tidyimb.port.selection import names_of, resolved
+from tidyimb.port.values import Value, frame
+from tidyimb.port.vectors import elementwise
+
+
+@rule("drop_na", "data ...")
+def _drop_na(given: Given, scope: Scope) -> Value:
+    data = scope.data(given["data"])
+    with scope.masked(mask := Mask()):
+        names = resolved(given.unnamed, scope) if given.dots else ""
+    return frame(scope.verb(data, f".drop_nulls({names})", mask), data.groups)
+
+
+@rule("replace_na", "data replace")
+def _replace_na(given: Given, scope: Scope) -> Value:
+    filler = scope.code(given["replace"])
+    return elementwise(scope.value(given["data"]), lambda x: f"{x}.fill_null({filler})", None, scope)
+
+
+@rule("pivot_wider", "data id_cols names_from values_from")
+def _wider(given: Given, scope: Scope) -> Value:
+    data = scope.data(given["data"])
+    on, values = (names_of([given[name]], scope) for name in ("names_from", "values_from"))
+    index = f", index={names_of([given['id_cols']], scope)}" if "id_cols" in given else ""
+    return frame(f"{data.code}.pivot({on}{index}, values={values})")
+
+
+@rule("pivot_longer", "data cols names_to values_to")
+def _longer(given: Given, scope: Scope) -> Value:
+    data = scope.data(given["data"])
+    name, value = scope.literal(given.get("names_to"), "name"), scope.literal(given.get("values_to"), "value")
+    with scope.masked(mask := Mask()):
+        columns = resolved([given["cols"]], scope)
+    scope.columns.update([str(name), str(value)])
+    return frame(scope.verb(data, f".pipe(pivot_longer, {columns}, {name!r}, {value!r})", mask), data.groups)

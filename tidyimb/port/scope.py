@@ -1,0 +1,148 @@
+"""What the translator knows at one point of a script."""
+
+import builtins
+import keyword
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import attrs
+
+from tidyimb.port import helpers
+from tidyimb.port.r.tree import Node
+from tidyimb.port.values import Kind, Untranslatable, Value
+
+_PLOTNINE = {
+    "aes",
+    "annotate",
+    "ggplot",
+    "ggtitle",
+    "guides",
+    "labs",
+    "theme",
+    "xlab",
+    "xlim",
+    "ylab",
+    "ylim",
+}
+_RESERVED = {"pl", "cs", "ti", "math", *_PLOTNINE, *keyword.kwlist, *dir(builtins), *helpers.__all__}
+
+
+@attrs.frozen(order=True)
+class Note:
+    line: int
+    kind: Literal["untranslated", "difference"]
+    text: str
+
+
+@attrs.define
+class Mask:
+    """Inside a verb such as `mutate`, where a bare name is a column."""
+
+    has_frame: bool = True  # a recipe's step has none, since its rows come later
+    bound: dict[str, Value] = attrs.Factory(dict)  # names that stand for an expression
+    uses_frame: bool = False
+    looks_across_rows: bool = False
+
+
+@attrs.define
+class Scope:
+    translate: Callable[[Node, "Scope"], Value]
+    mentioned: set[str]  # every name in the script
+    line: int = 1
+    variables: dict[str, Value] = attrs.Factory(dict)
+    mask: Mask | None = None
+    is_drawn: bool = False  # whether a plot in this statement is drawn at once
+    notes: set[Note] = attrs.Factory(set)
+    undefined: list[str] = attrs.Factory(list)  # names that the statement reads and the script never made
+    columns: set[str] = attrs.Factory(set)  # names seen as columns of any frame
+    factors: set[str] = attrs.Factory(set)
+    frequencies: set[str] = attrs.Factory(set)  # columns of frequency weights
+    outcomes: dict[str, int] = attrs.Factory(dict)  # and the line of each
+    classifies: bool = False
+    _spellings: dict[str, str] = attrs.Factory(dict)
+    _taken: set[str] = attrs.Factory(set)
+
+    def value(self, node: Node | None) -> Value:
+        if node is None:
+            raise Untranslatable("an argument is missing")
+        value = self.translate(node, self)
+        if value.kind is Kind.NOTHING:
+            raise Untranslatable("it uses the value of a call that has none in Python")
+        return value
+
+    def code(self, node: Node | None) -> str:
+        return self.value(node).code
+
+    def data(self, node: Node | None) -> Value:
+        """A frame, as the first argument of a verb."""
+        with self.masked(None):
+            value = self.value(node)
+        if value.kind not in (Kind.FRAME, Kind.UNKNOWN):
+            what = f"a {value.detail.__name__}" if isinstance(value.detail, type) else value.kind.value
+            raise Untranslatable(f"a verb for data frames is used on {what}")
+        return value
+
+    def literal(self, node: Node | None, default: object = None) -> object:
+        """An option that decides what code is written, and so must be spelt out."""
+        if node is None:
+            return default
+        with self.masked(None):
+            if (literal := self.value(node).literal) is None:
+                raise Untranslatable("an option is computed, where a constant is needed")
+        return literal
+
+    @contextmanager
+    def masked(self, mask: Mask | None) -> Iterator[None]:
+        outer, self.mask = self.mask, mask
+        try:
+            yield
+        finally:
+            self.mask = outer
+
+    def differs(self, text: str) -> None:
+        self.notes.add(Note(self.line, "difference", text))
+
+    def bind(self, name: str, value: Value) -> str:
+        self.variables[name] = value.with_code(self.spelling(name))
+        return self.spelling(name)
+
+    def spelling(self, name: str) -> str:
+        """A Python name for an R name, which no other R name has."""
+        if name not in self._spellings:
+            text = unicodedata.normalize("NFKC", name)
+            python = "".join(each if f"_{each}".isidentifier() else "_" for each in text)
+            python = re.sub(r"^_+(?=_)", "", python if python[:1].isidentifier() else f"_{python}")
+            while (
+                python in _RESERVED or python in self._taken or (python != name and python in self.mentioned)
+            ):
+                python += "_"
+            self._spellings[name] = python
+            self._taken.add(python)
+        return self._spellings[name]
+
+    def spare(self, *choices: str) -> str:
+        """A name for a lambda or a comprehension, which hides none of the script's."""
+        name = next((each for each in choices if each not in self.mentioned), f"{choices[0]} ")
+        return self.spelling(name)
+
+    @property
+    def rows(self) -> str:
+        """What a lambda calls the frame that is piped into it."""
+        return self.spare("df", "rows", "frame")
+
+    def frame_in_mask(self) -> str:
+        if self.mask is None or not self.mask.has_frame:
+            raise Untranslatable("this needs a whole column, which a recipe's expression does not have")
+        self.mask.uses_frame = True
+        return self.rows
+
+    def verb(self, data: Value, step: str, mask: Mask) -> str:
+        """`data.step`, through a lambda if the step names the frame."""
+        return (
+            f"{data.code}.pipe(lambda {self.rows}: {self.rows}{step})"
+            if mask.uses_frame
+            else data.code + step
+        )

@@ -1,0 +1,224 @@
+"""Statements: assignments, printing, `if` and loops, and the marks on what cannot be translated."""
+
+import ast
+import bisect
+import textwrap
+from collections.abc import Sequence
+
+import attrs
+
+from tidyimb.port.functions import Definition
+from tidyimb.port.r.tree import Call, Constant, Function, Name, Node, Program, called, deparse, operands, word
+from tidyimb.port.rules.control import condition, items_of
+from tidyimb.port.rules.replacement import replaced
+from tidyimb.port.rules.session import is_setup, loaded_data
+from tidyimb.port.scope import Note, Scope
+from tidyimb.port.values import Kind, Untranslatable, Value
+
+MARK = "# NOT TRANSLATED"
+
+Lines = list[str | Definition]  # a definition is written last, when its calls have shown what it takes
+
+
+@attrs.define
+class Writer:
+    """Writes the statements of one script or chunk."""
+
+    program: Program
+    scope: Scope
+    shows_last: bool = False  # a notebook shows the value of a chunk's last line
+    refused: set[int] = attrs.Factory(set)  # where each statement starts that was not translated
+    returned: list[Value] | None = None  # set inside a function
+    _done: int = 0  # the place in the source before which every comment is written
+
+    def script(self) -> Lines:
+        lines: Lines = []
+        for node in self.program.statements:
+            lines += self._commented(node, "print")
+        return lines + self._comments(len(self.program.source) + 1)
+
+    def body(self, node: Node, last: str = "quiet") -> Lines:
+        """`last` says what becomes of the last statement's value: it is printed, returned or left quiet."""
+        statements = operands(node, "{") if called(node) == "{" else [node]
+        lines: Lines = []
+        for each in statements:
+            lines += self._commented(each, last if each is statements[-1] else "quiet")
+        lines += self._comments(node.span.end)
+        code = [line for line in lines if not isinstance(line, str) or line.strip()[:1] not in ("", "#")]
+        return lines if code else [*lines, "pass"]
+
+    def function_body(self, function: Function) -> tuple[list[str], list[Value]]:
+        writer = Writer(self.program, self.scope, refused=self.refused, returned=(returned := []))
+        writer._done = function.body.span.start
+        return _indented(writer.body(function.body, "return")), returned
+
+    def _commented(self, node: Node, use: str) -> Lines:
+        before = self._comments(node.span.start) + self._gap(node.span.start)
+        self._done = max(self._done, node.span.start)
+        outer, self.scope.undefined = self.scope.undefined, []
+        self.scope.line = node.span.line or self.scope.line
+        try:
+            lines = self._statement(node, use)
+            lines = self._comments(node.span.end, spaced=False) + lines
+        except (Untranslatable, RecursionError) as error:
+            lines = self._refusal(node, str(error) if isinstance(error, Untranslatable) else "it is too deep")
+        for name in dict.fromkeys(self.scope.undefined):
+            before += self._mark(node, f"`{name}` is not made in this file, so load or define it here", [])
+            self.scope.variables.setdefault(name, Value(self.scope.spelling(name)))
+        self.scope.undefined, self._done = outer, max(self._done, node.span.end)
+        return before + lines
+
+    def _comments(self, end: int, spaced: bool = True) -> Lines:
+        comments, lines = self.program.comments, Lines()
+        first = bisect.bisect_left(comments, self._done, key=lambda comment: comment.span.start)
+        for comment in comments[first : bisect.bisect_left(comments, end, key=lambda each: each.span.start)]:
+            lines += [*(self._gap(comment.span.start) if spaced else []), *_as_comments(comment.text, "")]
+            self._done = comment.span.end
+        return lines
+
+    def _gap(self, start: int) -> Lines:
+        return [""] if self.program.source.count("\n", self._done, start) > 1 else []
+
+    def _refusal(self, node: Node, reason: str) -> Lines:
+        self.refused.add(node.span.start)
+        if called(node) == "<-" and len(sides := operands(node, "<-")) == 2 and (name := word(sides[0])):
+            kind = Kind.METRIC if called(sides[1]) == "metric_set" else Kind.UNKNOWN
+            self.scope.bind(name, Value("", Kind.FUNCTION if isinstance(sides[1], Function) else kind))
+        text = self.program.source[node.span.start : node.span.end] or deparse(node)
+        return self._mark(node, reason, _as_comments(text, "# "))
+
+    def _mark(self, node: Node, reason: str, r_code: list[str]) -> Lines:
+        line, reason = (
+            node.span.line or self.scope.line,
+            " ".join(reason.split()).replace("\0", "").rstrip("."),
+        )
+        self.scope.notes.add(Note(line, "untranslated", f"{reason}."))
+        return [f"{MARK}: {reason}.", *r_code, f"raise NotImplementedError('line {line} of the R code')"]
+
+    def _statement(self, node: Node, use: str) -> Lines:
+        if is_setup(node, self.scope):
+            return []
+        match called(node), node.operands if isinstance(node, Call) else []:
+            case "<-", [target, value]:
+                return self._assignment(target, value) + (self._use(target, use) if use == "return" else [])
+            case "(", [inner] if len(sides := operands(inner, "<-")) == 2:
+                return self._statement(inner, "quiet") + self._use(sides[0], use)
+            case "{", _:
+                return self.body(node, use)
+            case "if", [test, *branches]:
+                return self._if(test, branches, use)
+            case "for", [Name(name), values, body]:
+                code, item = items_of(self.scope.value(values))
+                return self._loop(f"for {self.scope.bind(name, item)} in {_plain(code)}:", body)
+            case "while", [test, body]:
+                return self._loop(f"while {_plain(condition(test, self.scope))}:", body)
+            case "repeat", [body]:
+                return self._loop("while True:", body)
+            case "return", ([] | [_]) as values if self.returned is not None:
+                return self._statement(values[0] if values else Constant(None), "return")
+            case "print", [value, *_] if isinstance(node, Call) and _only_layout(node):
+                return self._use(value, "print") + (self._use(value, use) if use == "return" else [])
+            case "invisible" | "suppressWarnings" | "suppressMessages" as wrapper, [value]:
+                return self._statement(value, "quiet" if (wrapper, use) == ("invisible", "print") else use)
+            case "data", _ if isinstance(node, Call):
+                return list(loaded_data(node, self.scope))
+            case "stop", _ if isinstance(node, Call):
+                return [
+                    f"raise RuntimeError({_plain(self.scope.code(Call(Name('paste0'), node.arguments)))})"
+                ]
+        if node in (Name("break"), Name("next")):
+            return ["break" if node == Name("break") else "continue"]
+        return self._use(node, use)
+
+    def _use(self, node: Node, use: str) -> Lines:
+        self.scope.is_drawn = use == "print"
+        try:
+            value = self.scope.translate(node, self.scope)
+        finally:
+            self.scope.is_drawn = False
+        if value.kind is Kind.NOTHING:
+            return [_plain(value.code)] if value.code else []
+        code = _plain(value.code)
+        if use == "return" and self.returned is not None:
+            self.returned.append(value)
+            return [f"return {code}"]
+        if use != "print":
+            return [code]
+        is_shown = self.shows_last and node is self.program.statements[-1] and value.kind is not Kind.TABLE
+        if value.kind is not Kind.PLOT:
+            return [f"({code})" if is_shown else f"print({code})"]
+        draws = [f"ti.sample_int(2**31 - 1, {value.detail}, replace=True)  # R draws for each jitter"]
+        return [*(draws if value.detail else []), f"({code})" if is_shown else _plain(f"({code}).show()")]
+
+    def _assignment(self, target: Node, source: Node) -> Lines:
+        if (name := word(target)) is None:
+            name, value = replaced(target, source, self.scope)
+        elif isinstance(source, Function):
+            definition = Definition.of(name, source, self.scope, self.function_body)
+            self.scope.bind(name, Value("", Kind.FUNCTION, detail=definition))
+            self._done = max(self._done, source.span.end)
+            return [definition]
+        elif len(inner := operands(source, "<-")) == 2:
+            return self._assignment(*inner) + self._assignment(target, inner[0])
+        else:
+            value = self.scope.value(source)
+        code = _plain(value.code)
+        return [f"{self.scope.bind(name, value)} = {code}"]
+
+    def _if(self, test: Node, branches: Sequence[Node], use: str) -> Lines:
+        lines: Lines = [f"if {_plain(condition(test, self.scope))}:"]
+        before = dict(self.scope.variables)
+        lines += _indented(self.body(branches[0], use))
+        after, self.scope.variables = self.scope.variables, before
+        if branches[1:]:
+            other = self.body(branches[1], use)
+            is_chain = called(branches[1]) == "if" and str(other[0]).startswith("if ")
+            lines += [f"el{other[0]}", *other[1:]] if is_chain else ["else:", *_indented(other)]
+        self._merge(after)
+        return lines
+
+    def _loop(self, header: str, body: Node) -> Lines:
+        before = dict(self.scope.variables)
+        lines = [header, *_indented(self.body(body))]
+        self._merge(before)
+        return Lines(lines)
+
+    def _merge(self, other: dict[str, Value]) -> None:
+        """After code that may not have run. Later lines can be written for only one kind of value."""
+        variables = self.scope.variables
+        for name, theirs in other.items():
+            ours = variables.setdefault(name, theirs)
+            if ours is theirs or {ours.kind, theirs.kind} & {Kind.NULL, Kind.UNKNOWN}:
+                variables[name] = theirs if ours.kind is Kind.NULL else ours
+            elif ours.is_like(theirs):
+                variables[name] = attrs.evolve(ours, is_position=ours.is_position and theirs.is_position)
+            else:
+                variables[name] = Value(ours.code)
+                raise Untranslatable(f"`{name}` may be {theirs.kind.value} or {ours.kind.value} afterwards")
+
+
+def rendered(lines: Lines) -> list[str]:
+    return [text for line in lines for text in ([line] if isinstance(line, str) else line.lines())]
+
+
+def _indented(lines: Lines) -> list[str]:
+    return [textwrap.indent(line, "    ") for line in rendered(lines)]
+
+
+def _as_comments(text: str, prefix: str) -> list[str]:
+    lines = text.replace("\0", "").splitlines()
+    return [(prefix if prefix or line.startswith("#") else "# ") + line for line in lines]
+
+
+def _only_layout(call: Call) -> bool:
+    return all(each.name in ("n", "width", "digits") for each in call.arguments[1:])
+
+
+def _plain(code: str) -> str:
+    """Without needless parentheses."""
+    try:
+        tree = ast.parse(code, mode="eval")
+        compile(tree, "", "eval")  # only this finds a repeated keyword; nothing is run
+    except (SyntaxError, MemoryError) as error:
+        raise Untranslatable(f"it has no valid form in Python ({error.args[0]})") from None
+    return ast.unparse(tree)

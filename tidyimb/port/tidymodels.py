@@ -1,0 +1,188 @@
+"""Calls to tidymodels, matched against tidyimb's signatures."""
+
+from inspect import Parameter
+
+import attrs
+
+import tidyimb as ti
+from tidyimb.port.arguments import DOTS, match, unknown_argument
+from tidyimb.port.differences import remind
+from tidyimb.port.r.tree import Argument, Call, Constant, Node, called, deparse, operands, word
+from tidyimb.port.scope import Mask, Scope
+from tidyimb.port.selection import selections
+from tidyimb.port.signatures import Signature, function_named, owners_of
+from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords, quoted
+from tidyimb.port.vectors import expression, single
+
+_RECEIVERS = ("object", "x", "recipe", ".data", "split")
+_COLUMNS = {"truth", "estimate", "strata", "group", "case_weights", "weights", "outcome", "simplest_first"}
+_RENAMED = {"lambda": "lambda_", "col": "weights", "_data": "data", "_by": "by"}
+_ONLY_TALK = {"verbose", "verbose_iter", "quiet", "log_changes"}
+_CLASSIFIERS = {"logistic_reg", "multinom_reg", "naive_Bayes", "discrim_linear", "discrim_quad"}
+_AS_FUNCTIONS = {"training", "testing", "validation", "analysis", "assessment"}
+
+
+def has(name: str) -> bool:
+    return bool(function_named(name) or owners_of(name))
+
+
+def named(name: str) -> Value | None:
+    """A metric, as in metric_set(accuracy)."""
+    return Value(f"ti.{name}", Kind.METRIC) if isinstance(function_named(name), ti.Metric) else None
+
+
+def score(metric: Value, call: Call, scope: Scope) -> Value:
+    """A call to a metric or a set of them, which all take the same arguments."""
+    signature = Signature.of(ti.accuracy)
+    return Value(f"{metric.code}({_arguments(call.name, call.arguments, signature, scope)})", Kind.FRAME)
+
+
+def translate(call: Call, scope: Scope) -> Value:
+    name, function, owners = call.name, function_named(call.name), owners_of(call.name)
+    remind(name, scope)
+    scope.classifies |= name in _CLASSIFIERS or Constant("classification") in call.operands
+    if function and (not owners or name in _AS_FUNCTIONS):
+        signature = Signature.of(function)
+        if "kwargs" not in signature.parameters:
+            code = f"ti.{name}({_arguments(name, call.arguments, signature, scope)})"
+            return _checked(signature.result(code, Value("", model=name)), call, scope)
+    first = next((each for each in call.arguments if each.name in _RECEIVERS[:4]), None)
+    first = first or next((each for each in call.arguments if each.name is None), Argument(None))
+    with scope.masked(None):
+        receiver = scope.value(first.value)
+    rest = tuple(each for each in call.arguments if each is not first)
+    if receiver.kind is Kind.FRAME and name == "summary":
+        scope.differs("summary() of a frame is Polars' describe() (Porting).")
+        return Value(f"{receiver.code}.describe()", Kind.TABLE)
+    if receiver.kind is Kind.FRAME and name == "autoplot":
+        return Value(f"ti.autoplot({receiver.code})", Kind.PLOT)
+    if receiver.kind is Kind.OBJECT and callable(getattr(receiver.detail, name, None)):
+        owners = [receiver.detail]
+    elif receiver.kind is not Kind.UNKNOWN:
+        if not function or "kwargs" in (signature := Signature.of(function)).parameters:
+            raise Untranslatable(
+                f"{name}() is not translated for {getattr(receiver.detail, '__name__', 'this')}"
+            )
+        code = f"ti.{name}({_arguments(name, call.arguments, signature, scope)})"
+        return signature.result(code, receiver)
+    return _checked(_method(receiver, name, rest, owners, scope), call, scope)
+
+
+def _method(
+    receiver: Value, name: str, rest: tuple[Argument, ...], owners: list[type], scope: Scope
+) -> Value:
+    """After a line that was not translated, several classes may have the method. The first that fits serves."""
+    refusal = Untranslatable(f"{name}() has no translation")
+    for owner in owners:
+        signature = Signature.of(getattr(owner, name), is_method=True)
+        try:
+            code = f"{receiver.code}.{name}({_arguments(name, rest, signature, scope)})"
+        except Untranslatable as error:
+            refusal = error
+            continue
+        if name == "collect_predictions" and ".row" in scope.mentioned:
+            code += ".with_columns(cs.by_name('.row', require_all=False) + 1)"
+        result = signature.result(code, receiver)
+        return Value(code) if owners[1:] and result.kind is Kind.OBJECT else result
+    raise refusal
+
+
+def _checked(value: Value, call: Call, scope: Scope) -> Value:
+    """An engine that tidyimb lacks is reported now, not when the script runs."""
+    model = function_named(value.model) if value.detail is ti.ModelSpec else None
+    if model and call.name == "set_engine" and call.operands[1:] and isinstance(call.operands[1], Constant):
+        try:
+            model().set_engine(call.operands[1].value)
+        except (ti.TidyimbError, TypeError) as error:
+            raise Untranslatable(str(error)) from None
+    return value
+
+
+def _arguments(function: str, arguments: tuple[Argument, ...], signature: Signature, scope: Scope) -> str:
+    ordered = signature.of_kind(Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+    rest = "".join(signature.of_kind(Parameter.VAR_POSITIONAL))
+    spelt = [
+        attrs.evolve(each, name=each.name and _spelling(each.name, function, signature))
+        for each in arguments
+        if each.name not in _ONLY_TALK
+    ]
+    given = match(function, spelt, [*ordered, DOTS, *signature.of_kind(Parameter.KEYWORD_ONLY)])
+    extra = [node for name, node in given.items if not name]
+    options = {name: node for name, node in given.items if name}
+    if options and not signature.of_kind(Parameter.VAR_KEYWORD):
+        raise unknown_argument(function, next(iter(options)))
+    if extra and not rest:
+        raise Untranslatable(f"{function}() has more arguments than tidyimb's")
+    if function.startswith("step_") and rest == "columns" and not extra:
+        raise Untranslatable(f"{function}() selects nothing, so it does nothing in R")
+    codes = {name: _argument(function, name, node, signature, scope) for name, node in given.named.items()}
+    by_name = {each.name for each in spelt}
+    leading = []
+    for name in ordered:
+        if name not in codes or (name in by_name and not extra):
+            break
+        leading.append(codes.pop(name))
+    if "Columns" in signature.annotation(rest) and function not in ("all_of", "any_of"):
+        leading += selections(extra, scope)
+    else:
+        leading += [_argument(function, rest, node, signature, scope) for node in extra]
+    for name, node in options.items():
+        codes[name] = _in_step(node, scope) if function == "step_mutate" else _plain(node, "", scope)
+    if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in given:
+        codes["pool"] = "0.1"
+        scope.differs("pool=0.1 is R's default, which ignores a stratum under 10% (Splits and data).")
+    return joined(leading, keywords(codes))
+
+
+def _spelling(name: str, function: str, signature: Signature) -> str:
+    if function in ("step_mutate", "crossing", "expand_grid"):
+        return name  # it names a column
+    name = _RENAMED.get(name.replace(".", "_"), name.replace(".", "_"))
+    return (
+        next(iter(signature.parameters), name)
+        if name in _RECEIVERS and "x" not in signature.parameters
+        else name
+    )
+
+
+def _argument(function: str, name: str, node: Node, signature: Signature, scope: Scope) -> str:
+    annotation = signature.annotation(name)
+    if node == Constant(None):
+        return "None"
+    if (function in ("step_filter", "step_mutate") and name in ("conditions", "aliased")) or name == "filter":
+        return _in_step(node, scope)
+    if name == "terms" and called(node) == "~":
+        return repr(deparse(node))
+    if name == "simplest_first" and (inner := operands(node, "desc", "-")):
+        return repr(f"-{word(inner[0])}")
+    if name in _COLUMNS and (column := word(node)) is not None:
+        is_frequency = name.endswith("weights") and column in scope.frequencies
+        return f"ti.frequency_weights({column!r})" if is_frequency else repr(column)
+    if name in _COLUMNS and len(inner := operands(node, "$")) == 2:
+        raise Untranslatable(f"`{name}` is given values, where it needs a column's name")
+    if "Columns" in annotation and function not in ("all_of", "any_of"):
+        codes = selections(operands(node, "imp_vars") or [node], scope)
+        return f"[{joined(codes)}]" if codes[1:] else codes[0]
+    if name == "data" and function != "recipe":
+        with scope.masked(None):
+            data = scope.value(node)
+        if data.groups and "GroupBy" in annotation:
+            return f"{data.code}.sort([{quoted(data.groups)}], maintain_order=True).group_by({quoted(data.groups)})"
+        return data.code
+    return _plain(node, annotation, scope)
+
+
+def _plain(node: Node, annotation: str, scope: Scope) -> str:
+    value = scope.value(node)
+    if value.kind is Kind.SERIES and annotation and "Any" not in annotation:
+        takes_many = any(each in annotation for each in ("Sequence", "Iterable", "Columns", "tuple"))
+        return f"{value.code}.to_list()" if takes_many else single(value)
+    return value.code
+
+
+def _in_step(node: Node, scope: Scope) -> str:
+    with scope.masked(mask := Mask(has_frame=False)):
+        value = scope.value(node)
+    if mask.looks_across_rows:
+        raise Untranslatable("a step's expression looks across rows, which tidyimb refuses")
+    return expression(value)

@@ -1,0 +1,93 @@
+"""R has one kind of vector. Python has single values, lists, Series and expressions, and these convert them."""
+
+import re
+from collections.abc import Callable
+
+import attrs
+
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Element, Kind, Untranslatable, Value
+
+SINGLE = (Kind.SCALAR, Kind.UNKNOWN)
+
+
+def computable(value: Value) -> Value:
+    """A value on which Python's operators work element by element."""
+    if value.kind is Kind.VECTOR:
+        return Value(f"pl.Series({value.code}, strict=False)", Kind.SERIES, value.element)
+    if value.kind not in (*SINGLE, Kind.SERIES, Kind.COLUMN):
+        raise Untranslatable(f"it computes with {value.kind.value}")
+    return value
+
+
+def numeric(value: Value) -> Value:
+    """R counts TRUE as 1."""
+    value = computable(value)
+    if value.element == "logical" and value.kind not in SINGLE:
+        return attrs.evolve(value, code=f"{value.code}.cast(int)", element="number")
+    return value
+
+
+def widest(*values: Value) -> Kind:
+    kinds = {Kind.SERIES if value.kind is Kind.VECTOR else value.kind for value in values}
+    return next((kind for kind in (Kind.COLUMN, Kind.SERIES, Kind.UNKNOWN) if kind in kinds), Kind.SCALAR)
+
+
+def expression(value: Value) -> str:
+    return value.code if value.kind is Kind.COLUMN else f"pl.lit({computable(value).code})"
+
+
+def operand(value: Value) -> str:
+    """For a Polars argument, which takes numbers as they are but would read text as a column's name."""
+    is_plain = value.kind is Kind.SCALAR and (value.element in ("number", "logical") or value.code == "None")
+    return value.code if is_plain else expression(value)
+
+
+def through_polars(code: str, element: Element, scope: Scope, *inputs: Value) -> Value:
+    """An expression, which is evaluated at once unless it is inside a verb."""
+    kind = widest(*inputs)
+    if kind is Kind.COLUMN or scope.mask:
+        return Value(code, Kind.COLUMN, element)
+    if kind is Kind.SERIES:
+        return Value(f"pl.select({code}).to_series()", kind, element)
+    return Value(f"pl.select({code}).item()", Kind.SCALAR, element)
+
+
+def elementwise(value: Value, apply: Callable[[str], str], element: Element, scope: Scope) -> Value:
+    """A method that Series and expressions share."""
+    value = computable(value)
+    if value.kind in SINGLE:
+        return through_polars(apply(expression(value)), element, scope, value)
+    return Value(apply(value.code), value.kind, element)
+
+
+def series(value: Value, scope: Scope) -> str:
+    """For work that depends on the values or their type, such as finding a factor's levels."""
+    if value.kind is Kind.COLUMN:
+        rows = scope.frame_in_mask()
+        name = re.fullmatch(r"pl\.col\(([^()]*)\)", value.code)
+        return f"{rows}[{name[1]}]" if name else f"{rows}.select({value.code}).to_series()"
+    return f"pl.Series([{value.code}])" if value.kind is Kind.SCALAR else computable(value).code
+
+
+def as_list(value: Value) -> str:
+    if value.kind is Kind.SERIES:
+        return f"{value.code}.to_list()"
+    if value.kind is Kind.SCALAR:
+        return f"[{value.code}]"
+    if value.kind not in (Kind.VECTOR, Kind.LIST, Kind.UNKNOWN):
+        raise Untranslatable(f"{value.kind.value} is used as a vector")
+    return value.code
+
+
+def single(value: Value) -> str:
+    """Where one value is needed. `item` fails if there are more."""
+    if value.kind is Kind.COLUMN:
+        raise Untranslatable("a column is used where one value is needed")
+    return f"{computable(value).code}.item()" if value.kind in (Kind.SERIES, Kind.VECTOR) else value.code
+
+
+def across_rows(scope: Scope) -> None:
+    """So that a grouped verb computes it within each group."""
+    if scope.mask:
+        scope.mask.looks_across_rows = True
