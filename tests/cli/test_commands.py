@@ -1,6 +1,7 @@
 import csv
 import html
 import io
+import os
 import re
 import subprocess
 import sys
@@ -111,7 +112,9 @@ def test_predict_keeps_every_row_and_column_and_writes_no_formula(folder, tmp_pa
     )
     new.write_csv(tmp_path / "new.csv", separator=";", decimal_comma=True)
     assert run("predict", folder / "model", tmp_path / "new.csv") == 0
-    header, *rows = csv.reader(io.StringIO(capfd.readouterr().out))
+    output, warnings = capfd.readouterr()
+    assert "'kind' has the new level 'never seen'" in warnings
+    header, *rows = csv.reader(io.StringIO(output))
     columns = dict(zip(header, zip(*rows, strict=True), strict=True))
     assert header[:5] == [".pred_class", ".pred_=1+1", ".pred_$ok^$", "customerID", "'=cost"]
     assert list(columns["customerID"]) == new["customerID"].to_list()
@@ -128,6 +131,33 @@ def test_labels_in_another_case_get_the_same_predictions(folder, tmp_path):
     assert pl.read_parquet(tmp_path / "out.parquet")[".pred_=1+1"].to_list() == pytest.approx(
         expected.to_list()
     )
+
+
+@pytest.mark.parametrize("codes", [[1, 2, 10], [1.0, 2.0, 10.0]])
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_codes_that_another_program_made_numbers_keep_their_meaning(tmp_path, codes, kind):
+    data = simulated(90, 30).with_columns(code=pl.Series(["01", "02", "10"] * 40))
+    fit = ti.workflow("y ~ code", ti.logistic_reg()).fit(data)
+    ti.save(fit, tmp_path / "model")
+    getattr(pl.DataFrame({"code": codes}), f"write_{kind}")(new := tmp_path / f"new.{kind}")
+    assert run("predict", tmp_path / "model", new, "--output", tmp_path / "out.parquet") == 0
+    assert pl.read_parquet(tmp_path / "out.parquet").equals(fit.augment(data[:3].select("code")))
+
+
+def test_a_row_that_cannot_be_scored_gets_nulls_beside_an_outcome_read_as_text(tmp_path, capfd):
+    data = simulated(90, 30).with_columns((pl.col("y") == "b").cast(pl.Int64))
+    ti.save(ti.workflow(ti.recipe("y ~ .").step_normalize(), ti.logistic_reg()).fit(data), tmp_path / "model")
+    data.with_columns(data["x1"].scatter(3, np.inf)).write_csv(tmp_path / "new.csv")
+    assert run("predict", tmp_path / "model", tmp_path / "new.csv", "--output", tmp_path / "out.csv") == 0
+    assert "infinite values in 'x1'" in capfd.readouterr().err
+    assert pl.read_csv(tmp_path / "out.csv")[".pred_1"].is_null().arg_true().to_list() == [3]
+
+
+def test_a_terminal_may_lack_the_letters_of_a_label(tmp_path):
+    simulated(90, 30).with_columns(pl.col("y").replace("b", "是")).write_csv(path := tmp_path / "data.csv")
+    command = [sys.executable, "-m", "tidyimb", "compare", path, "--outcome", "y", *QUICK]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert b"The event is '\\u662f'" in output
 
 
 def test_the_option_that_a_message_names_settles_the_matter(tmp_path, capsys):

@@ -1,5 +1,6 @@
 """Errors and warnings as a user of the command line should see them."""
 
+import io
 import os
 import re
 import sys
@@ -22,6 +23,7 @@ _PHRASES = {
     "--col-names=False": "--no-header",
     "--col-names=True": "--header",
     "--fill=True": "--fill",
+    "collect_notes() has them all": "--report lists them",
     "a String with --types=": "text with --types COLUMN=text",
 }
 
@@ -48,6 +50,8 @@ def with_flags(message: str) -> str:
 
 @contextmanager
 def plain_messages() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may have letters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     shown: set[str] = set()
 
     def show(message: Warning | str, *_details: Any, **_more: Any) -> None:

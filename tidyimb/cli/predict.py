@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from tidyimb.cli.files import Reading, check_outputs
 from tidyimb.cli.messages import say
-from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.writing import write_atomically
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from tidyimb.data.schema import Schema
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
@@ -47,11 +49,29 @@ def predict(
     types = {name: pl.Float64() if dtype.is_numeric() else dtype for name, dtype in fit.input_types.items()}
     types = {name: dtype for name, dtype in types.items() if kind_of(dtype) != "other"}
     options = reading.options
-    scored = fit.augment(scan_data(file, **options | {"types": types | options.get("types", {})}))
+    rows = scan_data(file, **options | {"types": types | options.get("types", {})})
+    scored = fit.augment(_watching_labels(rows, types))
     try:
         _write(scored, output, _SEPARATORS.get(kind))
     except pl.exceptions.PolarsError as error:
         raise DataError(f"Scoring {str(file)!r} failed: {str(error).splitlines()[0]}") from None
+
+
+def _watching_labels(rows: "pl.LazyFrame", types: "Schema") -> "pl.LazyFrame":
+    """A recipe that pools new labels would score a file that has M for Male without a sign."""
+    import polars as pl
+
+    from tidyimb.data.frames import in_batches
+    from tidyimb.data.schema import describe_new_levels
+
+    known = {name: dtype.categories.to_list() for name, dtype in types.items() if isinstance(dtype, pl.Enum)}
+
+    def watched(batch: pl.DataFrame) -> pl.DataFrame:
+        for phrase in describe_new_levels(batch, {name: known[name] for name in known if name in batch}):
+            warn(f"{phrase}, which the model has learned nothing about.")
+        return batch
+
+    return in_batches(rows, watched)
 
 
 def _write(scored: "pl.LazyFrame", output: Path | None, separator: str | None) -> None:

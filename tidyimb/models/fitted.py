@@ -105,7 +105,11 @@ class ModelFit(Predictor):
 
     @property
     def input_types(self) -> Schema:
-        return self.input.design.inputs
+        design = self.input.design
+        return {
+            name: pl.Enum(seen) if dtype == pl.String and (seen := design.levels.get(Name(name))) else dtype
+            for name, dtype in design.inputs.items()
+        }
 
     def truth(self, frame: pl.DataFrame) -> pl.Series | None:
         formula = self.input.formula

@@ -10,6 +10,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.stages import UNSHARED, Same, Stages
 from tidyimb.core.text import indented
 from tidyimb.core.verbs import applicable
+from tidyimb.data.frames import pick
 from tidyimb.data.outcome import Outcome
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME
@@ -97,10 +98,10 @@ class WorkflowFit(Predictor):
         return self.model.truth(stages.once(inputs, lambda: recipe.like_training(frame, every_row=True)))
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
-        recipe = self.recipe
-        causes = (
-            [] if recipe is None else recipe.describe_new_levels(frame) + recipe.describe_undefined(frame)
-        )
+        causes = []
+        if (recipe := self.recipe) is not None:
+            read = pick(frame, self.input_types)  # an outcome of another type is no fault here
+            causes = recipe.describe_new_levels(read) + recipe.describe_undefined(read)
         return causes + self.model.describe_faults(self.baked(frame))
 
     def tidy(self, **options: Any) -> pl.DataFrame:
