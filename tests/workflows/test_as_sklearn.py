@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import polars as pl
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
@@ -103,7 +104,19 @@ def test_clones_and_pickles_repeat_a_random_fit_and_leave_the_stream_alone():
     assert CalibratedClassifierCV(estimator, cv=2).fit(X, Y).predict_proba(X).shape == (200, 2)
 
 
+def test_other_containers_give_the_same_fit():
+    def fitted(rows):
+        return ti.as_sklearn(GLM).fit(rows, Y).predict_proba(rows)
+
+    mixed = X.with_columns(kind=pl.Series(["u", "v"] * 100))
+    assert np.allclose(fitted(mixed.rows()), fitted(mixed))
+    assert np.allclose(fitted(mixed.lazy()), fitted(mixed))
+    assert np.allclose(fitted(csr_array(X.to_numpy())), fitted(X))
+
+
 def test_refusals():
+    with pytest.raises(ti.DataError, match="'y', which is the outcome's name"):
+        ti.as_sklearn(GLM).fit(X.rename({"x2": "y"}), Y)
     with pytest.raises(NotFittedError):
         ti.as_sklearn(GLM).predict(X)
     with pytest.raises(ti.ArgumentError, match="'penalty' is not marked tune"):

@@ -16,7 +16,7 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import filled, find_placeholders
 from tidyimb.core.random import own_stream
 from tidyimb.core.text import counted, suggestion
-from tidyimb.data.frames import as_frame
+from tidyimb.data.frames import as_frame, values_of
 from tidyimb.data.levels import codes_of, label_of
 from tidyimb.data.predictions import PRED, PRED_CLASS, probability_column
 from tidyimb.formula import Formula
@@ -69,6 +69,11 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
         self._schema, self.n_features_in_ = frame.schema, frame.width
         if len(truth := _series(y)) != frame.height:
             raise DataError(f"`X` has {counted(frame.height, 'row')}, but `y` has {len(truth):,}.")
+        # The outcome may be left in `X`, and scikit-learn may have recoded `y`, so only the counts must agree.
+        if outcome in frame and values_of(frame, outcome).n_unique() != truth.n_unique():
+            raise DataError(
+                f"`X` has a predictor {outcome!r}, which is the outcome's name. Rename one of them."
+            )
         frame = frame.with_columns(truth.alias(outcome))
         if sample_weight is not None:
             frame = frame.with_columns(pl.Series(_WEIGHTS, np.asarray(sample_weight, np.float64)))
@@ -145,9 +150,14 @@ def _series(y: Any) -> pl.Series:
 
 def _frame(X: Any, schema: Mapping[str, pl.DataType] | None) -> pl.DataFrame:
     """An array's columns get their names from `schema`, by position."""
-    if isinstance(X, pl.DataFrame | pd.DataFrame):
+    if isinstance(X, pl.DataFrame | pl.LazyFrame | pd.DataFrame):
         return as_frame(X, "X")
-    array = np.asarray(X)
+    # NumPy would turn the numbers in a list into text, if it has any text.
+    array = (
+        X.toarray()
+        if hasattr(X, "toarray")
+        else np.asarray(X, object if isinstance(X, list | tuple) else None)
+    )
     if array.ndim != 2 or (schema is not None and array.shape[1] != len(schema)):
         raise DataError(
             f"`X` has the shape {array.shape}, but needs rows of {len(schema or '') or 'the'} predictors."
