@@ -63,8 +63,8 @@ PEERS = {
     "oss": ({}, under.OneSidedSelection(n_jobs=-1)),
     "cnn": ({}, under.CondensedNearestNeighbour()),
     "instance_hardness": (
-        {"trees": 100},
-        under.InstanceHardnessThreshold(estimator=RandomForestClassifier(100), n_jobs=-1),
+        {"trees": 50},
+        under.InstanceHardnessThreshold(estimator=RandomForestClassifier(50), n_jobs=-1),
     ),
     "smote_enn": ({}, combine.SMOTEENN(smote=smote(), enn=enn(sampling_strategy=[0]))),
     "smote_tomek": ({"clean": "all"}, combine.SMOTETomek(smote=smote(), n_jobs=-1)),
@@ -149,7 +149,7 @@ CASES = [
     ("nearmiss 2", Shape(50_000, 5, 0.001)),
     ("tomek", Shape(300, 5, 0.3), R),
     ("tomek", Shape(50_000, 5, 0.3, tied=True)),
-    ("tomek", Shape(10_000, 500)),
+    ("tomek", Shape(5_000, 500)),
     ("enn", Shape(300, 5, 0.3)),
     ("enn", Shape(50_000, 5, classes=10)),
     ("enn", Shape(50_000, 5, 0.001, pandas=True)),
@@ -157,7 +157,7 @@ CASES = [
     ("oss", Shape(50_000, 5)),
     ("cnn", Shape(300, 5, 0.3)),
     ("instance_hardness", Shape(300, 5, 0.3)),
-    ("smote_enn", Shape(300, 500, 0.3)),
+    ("smote_enn", Shape(300, 5, 0.3)),
     ("smote_tomek", Shape(50_000, 5, 0.3)),
 ]
 
