@@ -32,6 +32,7 @@ _LOGICAL = ("FALSE", "TRUE")
 # A variable, with the index of the level that it indicates or of its polynomial, or None for a
 # number or a code.
 _Factor = tuple[Node, int | None]
+_ROWS_WORTH_THREADS = 1_000  # Polars wakes its threads to turn any frame into an array
 
 
 @attrs.frozen
@@ -92,8 +93,11 @@ class Design:
         """NaN stands for a missing value or a new level."""
         if self._plain_columns is not None:
             plain = as_floats(pick(frame, self._plain_columns), self._plain_columns)
-            if len(self.columns) > plain.width:
-                plain = plain.clone().insert_column(0, pl.Series(INTERCEPT, np.ones(frame.height)))
+            intercept = [np.ones(frame.height)] * (len(self.columns) - plain.width)
+            if frame.height < _ROWS_WORTH_THREADS:
+                return np.array([*intercept, *(values.to_numpy() for values in plain.get_columns())]).T
+            if intercept:
+                plain = plain.clone().insert_column(0, pl.Series(INTERCEPT, intercept[0]))
             return plain.to_numpy()
         values = {v: _numbers(evaluate(source_of(v), frame), levels) for v, levels in self.levels.items()}
         with np.errstate(invalid="ignore", over="ignore"):
