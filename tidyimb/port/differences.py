@@ -14,7 +14,7 @@ _REMINDERS = {
     "roc_auc roc_curve pr_auc pr_curve": "scores the level that its column names (Metrics)",
     "collect_predictions": "counts `.row` from 0 (Resampling and tuning)",
     "adjust_probability_calibration": "fits another curve (Metrics)",
-    "importance_weights frequency_weights": "leaves a plain column, until add_case_weights names it (Porting)",
+    "importance_weights frequency_weights": "leaves a plain column, until add_case_weights names it (Ported code)",
 }
 _BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in names.split()}
 
@@ -27,5 +27,5 @@ def remind(function: str, scope: Scope) -> None:
 def note_events(scope: Scope) -> None:
     for name, line in scope.outcomes.items():
         if scope.classifies and name not in scope.factors:
-            text = f"unless `{name}` is a factor, its event is the rarer class, not the first (Porting)."
+            text = f"unless `{name}` is a factor, its event is the rarer class, not the first (Ported code)."
             scope.notes.add(Note(line, "difference", text))

@@ -9,7 +9,7 @@ from tidyimb.port.arguments import DOTS, match
 from tidyimb.port.r.tree import Call, Constant, Function, Node, called, names_in, operands, walk, word
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, joined
-from tidyimb.port.vectors import series
+from tidyimb.port.vectors import across_rows, series
 
 WriteBody = Callable[[Function], tuple[list[str], list[Value]]]
 
@@ -46,7 +46,7 @@ class Definition:
         for name, value in values.items():
             if value.kind is Kind.COLUMN:
                 values[name] = Value(series(value, scope), Kind.SERIES, value.element)
-                scope.differs(f"{self.name}() gets whole columns, even if the frame is grouped.")
+                across_rows(scope)
         codes, by_position = [], True
         for name in self.parameters:
             by_position &= name in values and not any(each.name == name for each in call.arguments)

@@ -48,7 +48,8 @@ def chosen(df: pl.DataFrame, *selectors: Any) -> list[str]:
 
 def bind_rows(*frames: Any) -> pl.DataFrame:
     """Stack frames, matching their columns by name."""
-    return pl.concat([df for df in frames if df is not None and df.width], how="diagonal_relaxed")
+    filled: list[pl.DataFrame] = [df for df in frames if df is not None and df.width]
+    return pl.concat(filled, how="diagonal_relaxed")
 
 
 def clean_names(df: pl.DataFrame) -> pl.DataFrame:

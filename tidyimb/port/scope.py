@@ -27,6 +27,7 @@ _PLOTNINE = {
     "ylab",
     "ylim",
 }
+_MOST_WORK = 1_000_000  # some rules write an operand twice, so nesting them doubles the code each time
 _RESERVED = {"pl", "cs", "ti", "math", *_PLOTNINE, *keyword.kwlist, *dir(builtins), *helpers.__all__}
 
 
@@ -62,6 +63,7 @@ class Scope:
     frequencies: set[str] = attrs.Factory(set)  # columns of frequency weights
     outcomes: dict[str, int] = attrs.Factory(dict)  # and the line of each
     classifies: bool = False
+    work: int = 0  # characters written for this statement, drafts included
     _spellings: dict[str, str] = attrs.Factory(dict)
     _taken: set[str] = attrs.Factory(set)
 
@@ -69,6 +71,9 @@ class Scope:
         if node is None:
             raise Untranslatable("an argument is missing")
         value = self.translate(node, self)
+        self.work += len(value.code) + 100
+        if self.work > _MOST_WORK:
+            raise Untranslatable("it is too intricate. Split it into several statements")
         if value.kind is Kind.NOTHING:
             raise Untranslatable("it uses the value of a call that has none in Python")
         return value

@@ -2,6 +2,7 @@
 
 import ast
 import bisect
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -16,6 +17,8 @@ from tidyimb.port.scope import Note, Scope
 from tidyimb.port.values import Kind, Untranslatable, Value
 
 MARK = "# NOT TRANSLATED"
+_TRAILING = re.compile(r"[ \t]*(#.*)")
+_MOST_LOOPS = 15  # Python allows 20 blocks inside each other
 
 Lines = list[str | Definition]  # a definition is written last, when its calls have shown what it takes
 
@@ -29,11 +32,13 @@ class Writer:
     shows_last: bool = False  # a notebook shows the value of a chunk's last line
     refused: set[int] = attrs.Factory(set)  # where each statement starts that was not translated
     returned: list[Value] | None = None  # set inside a function
+    _loops: int = 0
     _done: int = 0  # the place in the source before which every comment is written
 
     def script(self) -> Lines:
         lines: Lines = []
         for node in self.program.statements:
+            self.scope.work = 0
             lines += self._commented(node, "print")
         return lines + self._comments(len(self.program.source) + 1)
 
@@ -48,7 +53,8 @@ class Writer:
         return lines if code else [*lines, "pass"]
 
     def function_body(self, function: Function) -> tuple[list[str], list[Value]]:
-        writer = Writer(self.program, self.scope, refused=self.refused, returned=(returned := []))
+        returned: list[Value] = []
+        writer = Writer(self.program, self.scope, refused=self.refused, returned=returned)
         writer._done = function.body.span.start
         return _indented(writer.body(function.body, "return")), returned
 
@@ -66,7 +72,14 @@ class Writer:
             before += self._mark(node, f"`{name}` is not made in this file, so load or define it here", [])
             self.scope.variables.setdefault(name, Value(self.scope.spelling(name)))
         self.scope.undefined, self._done = outer, max(self._done, node.span.end)
-        return before + lines
+        return before + self._with_trailing_comment(lines, node)
+
+    def _with_trailing_comment(self, lines: Lines, node: Node) -> Lines:
+        found = _TRAILING.match(self.program.source, node.span.end)
+        if not (found and found[1].isprintable() and lines and isinstance(lines[-1], str)):
+            return lines
+        self._done = max(self._done, found.end())
+        return [*lines[:-1], f"{lines[-1]}  {found[1]}"]
 
     def _comments(self, end: int, spaced: bool = True) -> Lines:
         comments, lines = self.program.comments, Lines()
@@ -120,6 +133,9 @@ class Writer:
                 return self._use(value, "print") + (self._use(value, use) if use == "return" else [])
             case "invisible" | "suppressWarnings" | "suppressMessages" as wrapper, [value]:
                 return self._statement(value, "quiet" if (wrapper, use) == ("invisible", "print") else use)
+            case "system.time", [timed]:
+                self.scope.differs("system.time() only runs its code.")
+                return self._statement(timed, "quiet")
             case "data", _ if isinstance(node, Call):
                 return list(loaded_data(node, self.scope))
             case "stop", _ if isinstance(node, Call):
@@ -127,6 +143,8 @@ class Writer:
                     f"raise RuntimeError({_plain(self.scope.code(Call(Name('paste0'), node.arguments)))})"
                 ]
         if node in (Name("break"), Name("next")):
+            if not self._loops:
+                raise Untranslatable("it is outside a loop")
             return ["break" if node == Name("break") else "continue"]
         return self._use(node, use)
 
@@ -179,7 +197,11 @@ class Writer:
 
     def _loop(self, header: str, body: Node) -> Lines:
         before = dict(self.scope.variables)
+        if self._loops == _MOST_LOOPS:
+            raise Untranslatable("loops are nested too deeply for Python")
+        self._loops += 1
         lines = [header, *_indented(self.body(body))]
+        self._loops -= 1
         self._merge(before)
         return Lines(lines)
 

@@ -1,5 +1,6 @@
 """Calls to tidymodels, matched against tidyimb's signatures."""
 
+import re
 from inspect import Parameter
 
 import attrs
@@ -7,17 +8,17 @@ import attrs
 import tidyimb as ti
 from tidyimb.port.arguments import DOTS, match, unknown_argument
 from tidyimb.port.differences import remind
-from tidyimb.port.r.tree import Argument, Call, Constant, Node, called, deparse, operands, word
+from tidyimb.port.r.tree import Argument, Call, Constant, Name, Node, called, deparse, operands, word
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import selections
 from tidyimb.port.signatures import Signature, function_named, owners_of
 from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords, quoted
-from tidyimb.port.vectors import expression, single
+from tidyimb.port.vectors import across_rows, expression, series, single
 
 _RECEIVERS = ("object", "x", "recipe", ".data", "split")
 _COLUMNS = {"truth", "estimate", "strata", "group", "case_weights", "weights", "outcome", "simplest_first"}
 _RENAMED = {"lambda": "lambda_", "col": "weights", "_data": "data", "_by": "by"}
-_ONLY_TALK = {"verbose", "verbose_iter", "quiet", "log_changes"}
+_NO_EFFECT = {"verbose", "verbose_iter", "quiet", "log_changes", "pkgs"}
 _CLASSIFIERS = {"logistic_reg", "multinom_reg", "naive_Bayes", "discrim_linear", "discrim_quad"}
 _AS_FUNCTIONS = {"training", "testing", "validation", "analysis", "assessment"}
 
@@ -34,7 +35,14 @@ def named(name: str) -> Value | None:
 def score(metric: Value, call: Call, scope: Scope) -> Value:
     """A call to a metric or a set of them, which all take the same arguments."""
     signature = Signature.of(ti.accuracy)
-    return Value(f"{metric.code}({_arguments(call.name, call.arguments, signature, scope)})", Kind.FRAME)
+    return Value(_applied(metric.code, _arguments(call.name, call.arguments, signature, scope)), Kind.FRAME)
+
+
+def _applied(function: str, codes: list[str]) -> str:
+    """A chain that makes the first argument goes on with `pipe`, so that it still reads from left to right."""
+    if codes and re.match(r"\w+\.(augment|collect_predictions)\(", codes[0]) and ".group_by(" not in codes[0]:
+        return f"{codes[0]}.pipe({joined([function], codes[1:])})"
+    return f"{function}({joined(codes)})"
 
 
 def translate(call: Call, scope: Scope) -> Value:
@@ -44,7 +52,7 @@ def translate(call: Call, scope: Scope) -> Value:
     if function and (not owners or name in _AS_FUNCTIONS):
         signature = Signature.of(function)
         if "kwargs" not in signature.parameters:
-            code = f"ti.{name}({_arguments(name, call.arguments, signature, scope)})"
+            code = _applied(f"ti.{name}", _arguments(name, call.arguments, signature, scope))
             return _checked(signature.result(code, Value("", model=name)), call, scope)
     first = next((each for each in call.arguments if each.name in _RECEIVERS[:4]), None)
     first = first or next((each for each in call.arguments if each.name is None), Argument(None))
@@ -52,7 +60,7 @@ def translate(call: Call, scope: Scope) -> Value:
         receiver = scope.value(first.value)
     rest = tuple(each for each in call.arguments if each is not first)
     if receiver.kind is Kind.FRAME and name == "summary":
-        scope.differs("summary() of a frame is Polars' describe() (Porting).")
+        scope.differs("summary() of a frame is Polars' describe() (Ported code).")
         return Value(f"{receiver.code}.describe()", Kind.TABLE)
     if receiver.kind is Kind.FRAME and name == "autoplot":
         return Value(f"ti.autoplot({receiver.code})", Kind.PLOT)
@@ -63,7 +71,7 @@ def translate(call: Call, scope: Scope) -> Value:
             raise Untranslatable(
                 f"{name}() is not translated for {getattr(receiver.detail, '__name__', 'this')}"
             )
-        code = f"ti.{name}({_arguments(name, call.arguments, signature, scope)})"
+        code = _applied(f"ti.{name}", _arguments(name, call.arguments, signature, scope))
         return signature.result(code, receiver)
     return _checked(_method(receiver, name, rest, owners, scope), call, scope)
 
@@ -76,7 +84,7 @@ def _method(
     for owner in owners:
         signature = Signature.of(getattr(owner, name), is_method=True)
         try:
-            code = f"{receiver.code}.{name}({_arguments(name, rest, signature, scope)})"
+            code = f"{receiver.code}.{name}({joined(_arguments(name, rest, signature, scope))})"
         except Untranslatable as error:
             refusal = error
             continue
@@ -98,13 +106,15 @@ def _checked(value: Value, call: Call, scope: Scope) -> Value:
     return value
 
 
-def _arguments(function: str, arguments: tuple[Argument, ...], signature: Signature, scope: Scope) -> str:
+def _arguments(
+    function: str, arguments: tuple[Argument, ...], signature: Signature, scope: Scope
+) -> list[str]:
     ordered = signature.of_kind(Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
     rest = "".join(signature.of_kind(Parameter.VAR_POSITIONAL))
     spelt = [
         attrs.evolve(each, name=each.name and _spelling(each.name, function, signature))
         for each in arguments
-        if each.name not in _ONLY_TALK
+        if each.name not in _NO_EFFECT
     ]
     given = match(function, spelt, [*ordered, DOTS, *signature.of_kind(Parameter.KEYWORD_ONLY)])
     extra = [node for name, node in given.items if not name]
@@ -131,7 +141,7 @@ def _arguments(function: str, arguments: tuple[Argument, ...], signature: Signat
     if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in given:
         codes["pool"] = "0.1"
         scope.differs("pool=0.1 is R's default, which ignores a stratum under 10% (Splits and data).")
-    return joined(leading, keywords(codes))
+    return [*leading, *keywords(codes)]
 
 
 def _spelling(name: str, function: str, signature: Signature) -> str:
@@ -140,7 +150,7 @@ def _spelling(name: str, function: str, signature: Signature) -> str:
     name = _RENAMED.get(name.replace(".", "_"), name.replace(".", "_"))
     return (
         next(iter(signature.parameters), name)
-        if name in _RECEIVERS and "x" not in signature.parameters
+        if name in _RECEIVERS and name not in signature.parameters
         else name
     )
 
@@ -151,14 +161,17 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
         return "None"
     if (function in ("step_filter", "step_mutate") and name in ("conditions", "aliased")) or name == "filter":
         return _in_step(node, scope)
+    if name == "fn" and node in (Name("factor"), Name("as.factor")):
+        return "ti.factor"
     if name == "terms" and called(node) == "~":
         return repr(deparse(node))
     if name == "simplest_first" and (inner := operands(node, "desc", "-")):
         return repr(f"-{word(inner[0])}")
-    if name in _COLUMNS and (column := word(node)) is not None:
+    names_column = name in _COLUMNS and "str" in annotation
+    if names_column and (column := word(node)) is not None:
         is_frequency = name.endswith("weights") and column in scope.frequencies
         return f"ti.frequency_weights({column!r})" if is_frequency else repr(column)
-    if name in _COLUMNS and len(inner := operands(node, "$")) == 2:
+    if names_column and called(node) == "$":
         raise Untranslatable(f"`{name}` is given values, where it needs a column's name")
     if "Columns" in annotation and function not in ("all_of", "any_of"):
         codes = selections(operands(node, "imp_vars") or [node], scope)
@@ -174,6 +187,9 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
 
 def _plain(node: Node, annotation: str, scope: Scope) -> str:
     value = scope.value(node)
+    if value.kind is Kind.COLUMN:
+        across_rows(scope)
+        return series(value, scope)
     if value.kind is Kind.SERIES and annotation and "Any" not in annotation:
         takes_many = any(each in annotation for each in ("Sequence", "Iterable", "Columns", "tuple"))
         return f"{value.code}.to_list()" if takes_many else single(value)

@@ -46,6 +46,7 @@ class Value:
     detail: Any = None  # an object's class, a function's definition, a list's item, or a plot's jitters
     model: str = ""  # the function that made a model specification
     is_position: bool = False  # known to be 1 or more, so that x[i] is x[i - 1]
+    is_sideways: bool = False  # a plot whose x and y were exchanged
 
     def with_code(self, code: str) -> "Value":
         return attrs.evolve(self, code=code)

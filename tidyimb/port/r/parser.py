@@ -45,7 +45,7 @@ def parse(source: str, first_line: int = 1) -> Program:
     try:
         for last in significant(_tokens(source, first_line), comments):
             parser.feed_token(last)
-        statements = parser.feed_eof(last)
+        statements = parser.feed_token(Token.new_borrow_pos("$END", "", last))
     except UnexpectedCharacters as error:
         problem = "this quote is never closed" if error.char in "\"'`" else f"unexpected {error.char!r}"
         raise RSyntaxError(error.line + first_line - 1, f"{problem}.") from None

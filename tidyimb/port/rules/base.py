@@ -140,7 +140,7 @@ def _text(given: Given, scope: Scope) -> Value:
     separator = repr(scope.literal(given.get("sep"), " " * (given.function in ("paste", "cat"))))
     if any(value.kind not in SINGLE for value in values) and given.function != "cat":
         parts = joined(f"{expression(value)}.cast(str).fill_null('NA')" for value in values)
-        scope.differs("paste() of a column of decimals writes 1.0 where R writes 1 (Porting).")
+        scope.differs("paste() of a column of decimals writes 1.0 where R writes 1 (Ported code).")
         return through_polars(f"pl.concat_str({parts}, separator={separator})", "text", scope, *values)
     digits = ", 7" * (given.function == "cat")
     parts = joined(
@@ -174,3 +174,8 @@ def _sample(given: Given, scope: Scope) -> Value:
 def _uniform(given: Given, scope: Scope) -> Value:
     options = {name: single(scope.value(node)) for name, node in given.named.items()}
     return Value(f"pl.Series(ti.runif({joined(keywords(options))}))", Kind.SERIES, "number")
+
+
+@rule("detectCores availableCores", "all.tests logical")
+def _cores(given: Given, scope: Scope) -> Value:
+    return Value("pl.thread_pool_size()", Kind.SCALAR, "number")

@@ -41,7 +41,8 @@ def _if_else(given: Given, scope: Scope) -> Value:
 
 @rule("case_when", "... .default")
 def _case_when(given: Given, scope: Scope) -> Value:
-    code, values, default = "pl", [], given.get(".default")
+    code, default = "pl", given.get(".default")
+    values: list[Value] = []
     for case in given.unnamed:
         if len(sides := operands(case, "~")) != 2:
             raise Untranslatable("each case must be `condition ~ value`")

@@ -1,7 +1,7 @@
 """dplyr's verbs for rows and columns, and base R's for frames."""
 
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Node, operands
+from tidyimb.port.r.tree import Node, call, operands
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, plain_names, resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, mapping, quoted
@@ -40,6 +40,19 @@ def _select(given: Given, scope: Scope) -> Value:
             step = f".select({resolved(nodes, scope)})"
     scope.columns.update(name for name, _ in given.items if name)
     return frame(scope.verb(data, step + f".rename({mapping(renames)})" * bool(renames), mask), data.groups)
+
+
+@rule("relocate", ".data ...")
+def _relocate(given: Given, scope: Scope) -> Value:
+    data = scope.data(given[".data"])
+    with scope.masked(mask := Mask()):
+        step = f".select({resolved([*given.unnamed, call('everything')], scope)})"
+    return frame(scope.verb(data, step, mask), data.groups)
+
+
+@rule("select_if", ".tbl .predicate")
+def _select_if(given: Given, scope: Scope) -> Value:
+    return scope.value(call("select", given[".tbl"], call("where", given[".predicate"])))
 
 
 @rule("rename", ".data ...")
@@ -109,14 +122,22 @@ def _slice(given: Given, scope: Scope) -> Value:
     return frame(f"{data.code}.pipe({'at' if given.function == 'slice' else 'sample'}, {n})")
 
 
-@rule("slice_max slice_min", ".data order_by ... n")
+@rule("top_n", "x n wt")
+@rule("slice_max slice_min", ".data order_by n")
 def _extremes(given: Given, scope: Scope) -> Value:
-    data, is_max = scope.data(given[".data"]), given.function == "slice_max"
-    [name], n = names_of([given["order_by"], *given.unnamed], scope)[:1], scope.literal(given.get("n"), 1)
+    """Ties are kept. Only top_n leaves the rows in their order."""
+    is_top, is_max = given.function == "top_n", given.function != "slice_min"
+    data, n = scope.data(given["x" if is_top else ".data"]), scope.literal(given.get("n"), 1)
+    if not isinstance(n, int) or n < 0:
+        raise Untranslatable(f"{given.function}() is translated only for a positive whole `n`")
+    with scope.masked(mask := Mask()):
+        key = expression(scope.value(given["wt" if is_top else "order_by"]))
     over = f".over({quoted(data.groups)})" * bool(data.groups)
-    keep = f"pl.col({name!r}).rank('min', descending={is_max}){over} <= {n}"
-    order = f"{[*data.groups, name]}, descending={[False] * len(data.groups) + [is_max]}, maintain_order=True"
-    return frame(f"{data.code}.filter({keep}).sort({order})", data.groups)
+    step = f".filter({key}.rank('min', descending={is_max}){over} <= {n})"
+    if not is_top:
+        keys, down = joined(map(repr, data.groups), [key]), [False] * len(data.groups) + [is_max]
+        step += f".sort({keys}, descending={down}, maintain_order=True)"
+    return frame(scope.verb(data, step, mask), data.groups)
 
 
 @rule("bind_rows rbind")
@@ -154,7 +175,7 @@ def _join(given: Given, scope: Scope) -> Value:
     options = (
         f"on={keys}, how={given.function[:-5]!r}, nulls_equal=True, maintain_order='left_right', suffix='.y'"
     )
-    scope.differs("a join keeps the left name of a column that both frames have, without `.x` (Porting).")
+    scope.differs("a join keeps the left name of a column that both frames have, without `.x` (Ported code).")
     return frame(f"{left.code}.join({right.code}, {options})", left.groups)
 
 
@@ -180,7 +201,7 @@ def _property(given: Given, scope: Scope) -> Value:
     return template.with_code(template.code.format(scope.data(given["x"]).code))
 
 
-@rule("kable", "x format digits ... caption align booktabs")
+@rule("kable kbl gt datatable pander", "x format digits ... caption align booktabs")
 def _kable(given: Given, scope: Scope) -> Value:
     if given.unnamed:
         raise Untranslatable("kable() has more arguments than can be translated")

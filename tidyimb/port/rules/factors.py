@@ -14,14 +14,14 @@ def factor_options(given: Given, scope: Scope) -> list[str]:
         )
 
 
-@rule("factor as.factor", "x levels labels")
+@rule("factor as.factor droplevels", "x levels labels")
 def _factor(given: Given, scope: Scope) -> Value:
     value = scope.value(given["x"])
     if scope.mask and not scope.mask.has_frame and value.kind is Kind.COLUMN and "labels" not in given:
         if "levels" in given:
             levels = f"[text(level) for level in {as_list(scope.value(given['levels']))}]"
             return Value(f"{value.code}.cast(str).cast(pl.Enum({levels}))", Kind.COLUMN)
-        scope.differs("factor() in a step gives text, so numbers as levels sort as text (Porting).")
+        scope.differs("factor() in a step gives text, so numbers as levels sort as text (Ported code).")
         return Value(f"{value.code}.cast(str)", Kind.COLUMN)
     return Value(f"as_factor({joined([series(value, scope)], factor_options(given, scope))})", Kind.SERIES)
 

@@ -19,7 +19,7 @@ def _read(given: Given, scope: Scope) -> Value:
     options = {python: scope.code(given[name]) for name, python in _OPTIONS.items() if name in given}
     code = f"ti.read_data({joined([path.code], keywords(options))})"
     if given.function == "read.csv":
-        scope.differs("read.csv() gives a tibble here, with its column names as in the file (Porting).")
+        scope.differs("read.csv() gives a tibble here, with its column names as in the file (Ported code).")
     if scope.literal(given.get("stringsAsFactors")):
         rows = scope.rows
         code += f".pipe(lambda {rows}: {rows}.with_columns(map(as_factor, {rows}.select(cs.string()))))"

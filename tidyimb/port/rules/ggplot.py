@@ -14,6 +14,7 @@ _PART = re.compile(
 _OTHERS = {"ggplot", "aes", "ggtitle", "annotate"}
 _LINES = {"0": "'none'", "1": "'solid'", "2": "'dashed'", "3": "'dotted'", "4": "'dashdot'"}
 _RENAMED = {"lty": "linetype", "linewidth": "size", "lwd": "size", "col": "color", "colour": "color"}
+_LABELS = {"percent": ".0%", "percent_format": ".0%", "comma": ",.0f", "number": "g"}
 _DRAW = "random_state=ti.sample_int(2**31 - 1, 1).item()"
 
 
@@ -43,6 +44,15 @@ def _ggplot(given: Given, scope: Scope) -> Value:
     return Value(f"ggplot({joined(codes)})", Kind.PLOT)
 
 
+@rule("scale_color_viridis_d scale_fill_viridis_d scale_color_viridis_c scale_fill_viridis_c", "option")
+def _viridis(given: Given, scope: Scope) -> Value:
+    option = str(scope.literal(given.get("option"), "viridis"))
+    palette = {"A": "magma", "B": "inferno", "C": "plasma", "D": "viridis", "E": "cividis"}.get(
+        option, option
+    )
+    return Value(f"{given.function.replace('viridis', 'cmap').removesuffix('_c')}({palette!r})", Kind.LAYER)
+
+
 def part(call: Call, scope: Scope) -> Value:
     if call.name == "aes":
         return Value(_aes(call, set()), Kind.LAYER)
@@ -53,6 +63,10 @@ def part(call: Call, scope: Scope) -> Value:
             options[name] = _option(name, each.value, call.name, scope)
         elif each.value is not None:
             codes.append(_option("", each.value, call.name, scope))
+    if call.name in ("geom_col", "geom_boxplot"):
+        scope.differs(
+            f"{call.name}() is always upright. If y holds the groups, swap them and add coord_flip()."
+        )
     is_random = call.name == "geom_jitter" or options.get("position") == "'jitter'"
     is_drawn_here = call.name == "geom_jitter" and scope.is_drawn
     code = f"{call.name}({joined(codes, keywords(options), [_DRAW] * is_drawn_here)})"
@@ -69,6 +83,8 @@ def _option(name: str, node: Node, function: str, scope: Scope) -> str:
         return repr("y ~ x" if name == "formula" and text == "y ~ x" else text)
     if columns := operands(node, "vars"):
         return repr([deparse(column) for column in columns])
+    if name == "labels" and (style := _LABELS.get(deparse(node).removesuffix("()").removeprefix("label_"))):
+        return f"lambda breaks: [format(each, {style!r}) for each in breaks]"
     code = scope.code(node)
     if name == "linetype":
         return _LINES.get(code, code)

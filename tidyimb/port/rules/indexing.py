@@ -1,5 +1,6 @@
 """`$`, `[` and `[[`, whose meaning depends on what is indexed."""
 
+import tidyimb as ti
 from tidyimb.port.arguments import RULES, Given, rule
 from tidyimb.port.r.tree import Call, Node, word
 from tidyimb.port.scope import Mask, Scope
@@ -7,10 +8,21 @@ from tidyimb.port.selection import resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame
 from tidyimb.port.vectors import across_rows, series
 
+_FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
+# In R these objects are tibbles, and courses reach into their columns.
+_PARTS: dict[tuple[object, str], Value] = {
+    (ti.Resamples, "splits"): Value("{}.splits", Kind.LIST, detail=Value("", Kind.OBJECT, detail=ti.Split)),
+    (ti.LastFit, ".workflow"): Value("[{}.extract_workflow()]", Kind.LIST, detail=_FIT),
+    (ti.LastFit, ".predictions"): Value("[{}.collect_predictions()]", Kind.LIST, detail=frame("")),
+    (ti.LastFit, ".metrics"): Value("[{}.collect_metrics()]", Kind.LIST, detail=frame("")),
+}
+
 
 def _element(owner: Value, index: Value) -> Value:
     if owner.kind in (Kind.FRAME, Kind.UNKNOWN) and index.element == "text":
         return Value(f"{owner.code}[{index.code}]", Kind.SERIES)
+    if owner.kind is Kind.OBJECT and (part := _PARTS.get((owner.detail, str(index.literal)))):
+        return part.with_code(part.code.format(owner.code))
     if owner.kind is Kind.DICT and index.element == "text":
         return (owner.detail or Value("")).with_code(f"{owner.code}[{index.code}]")
     if index.kind is Kind.SCALAR and index.is_position:
@@ -31,6 +43,14 @@ def _dollar(given: Given, scope: Scope) -> Value:
 @rule("[[", "x i")
 def _double_bracket(given: Given, scope: Scope) -> Value:
     return _element(scope.value(given["x"]), scope.value(given["i"]))
+
+
+@rule("pluck", ".x ...")
+def _pluck(given: Given, scope: Scope) -> Value:
+    value = scope.value(given[".x"])
+    for node in given.unnamed:
+        value = _element(value, scope.value(node))
+    return value
 
 
 def _bracket(call: Call, scope: Scope) -> Value:

@@ -1,5 +1,7 @@
 """The verbs that make columns: mutate and summarise, with across."""
 
+import re
+
 from tidyimb.port.arguments import Given, match, rule
 from tidyimb.port.r.tree import (
     Argument,
@@ -20,7 +22,7 @@ from tidyimb.port.selection import names_of, resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, keywords, quoted
 from tidyimb.port.vectors import computable, expression, operand
 
-_FACTORS = ("factor", "as.factor")
+_FACTORS = ("factor", "as.factor", "relevel", "fct_relevel", "droplevels")
 
 
 @rule("mutate", ".data ... .by")
@@ -28,6 +30,15 @@ def _mutate(given: Given, scope: Scope) -> Value:
     data = scope.data(given[".data"])
     groups = names_of([given[".by"]], scope) if ".by" in given else data.groups
     return frame(mutated(data, given.items, tuple(groups), scope).code, data.groups)
+
+
+@rule("transmute", ".data ...")
+def _transmute(given: Given, scope: Scope) -> Value:
+    data = scope.data(given[".data"])
+    names = dict.fromkeys([*data.groups, *(name or deparse(node) for name, node in given.items)])
+    return frame(
+        f"{mutated(data, given.items, data.groups, scope).code}.select({quoted(names)})", data.groups
+    )
 
 
 def mutated(
@@ -55,7 +66,7 @@ def mutated(
                 data = frame(f"{data.code}.drop({name!r}, strict=False)")
             elif isinstance(node, Call) and node.name == "across":
                 finish(_across(node, groups, scope))
-            elif isinstance(node, Call) and node.name in _FACTORS:
+            elif isinstance(node, Call) and _is_plain_factor(node):
                 factor = match(node.name, node.arguments, ["x", "levels", "labels"])
                 if factor["x"] != Name(name):
                     batch[name] = _column(factor["x"], groups, scope)
@@ -63,14 +74,22 @@ def mutated(
                 data = frame(
                     f"{data.code}.pipe(ti.factor, {joined([repr(name)], factor_options(factor, scope))})"
                 )
-                scope.factors.add(name)
             else:
                 batch[name] = _column(node, groups, scope)
         scope.columns.add(name)
+        if called(node) in _FACTORS:
+            scope.factors.add(name)
         if called(node) == "frequency_weights":
             scope.frequencies.add(name)
     finish()
     return data
+
+
+def _is_plain_factor(node: Call) -> bool:
+    """Whether `ti.factor` is R's. It keeps unused levels, which factor(x) drops, and spells TRUE otherwise."""
+    has_levels = node.name == "factor" and any(each.name == "levels" for each in node.arguments)
+    is_logical = any(called(each) in ("==", "!=", "<", ">", "<=", ">=", "%in%") for each in node.operands)
+    return (has_levels or node.name == "as.factor") and not is_logical
 
 
 def _column(node: Node, groups: tuple[str, ...], scope: Scope) -> str:
@@ -80,7 +99,7 @@ def _column(node: Node, groups: tuple[str, ...], scope: Scope) -> str:
     if not (groups and mask.looks_across_rows):
         return value.code if value.kind is Kind.SERIES else operand(value)
     if mask.uses_frame:
-        raise Untranslatable("a conversion is mixed with a summary of each group")
+        raise Untranslatable("a function that needs whole columns is used within groups")
     return f"{expression(value)}.over({quoted(groups)})"
 
 
@@ -119,8 +138,8 @@ def _summarise(given: Given, scope: Scope) -> Value:
             parts += keywords({name: expression(value)})
             mask.bound[name] = value
             scope.columns.add(name)
-    if groups and any(helper in "".join(parts) for helper in ("as_numeric(", "as_factor(", "as_text(")):
-        raise Untranslatable("a conversion is mixed with a summary of each group")
+    if groups and re.search(rf"\b{scope.rows}(\[|\.select\()", "".join(parts)) and mask.uses_frame:
+        raise Untranslatable("a function that needs whole columns is used within groups")
     if not groups:
         return frame(scope.verb(data, f".select({joined(parts)})", mask))
     if ".by" in given:

@@ -4,6 +4,7 @@ from tidyimb.core.errors import TidyimbError
 from tidyimb.formula import Formula
 from tidyimb.port.arguments import Given, rule
 from tidyimb.port.r.tree import call, deparse, word
+from tidyimb.port.rules.layers import added
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value
 from tidyimb.port.vectors import SINGLE, as_list, computable, numeric, widest
@@ -34,10 +35,7 @@ def _arithmetic(given: Given, scope: Scope) -> Value:
         return Value(f"({operator}{value.code})", value.kind, "number")
     left, right = _pair(given, scope)
     if operator == "+" and {left.kind, right.kind} & {Kind.PLOT, Kind.LAYER}:
-        draws = sum(each.detail or 0 for each in (left, right) if each.kind in (Kind.PLOT, Kind.LAYER))
-        if right.kind is Kind.PLOT:
-            raise Untranslatable("patchwork has no translation")
-        return Value(f"({left.code} + {right.code})" if right.code else left.code, Kind.PLOT, detail=draws)
+        return added(left, right)
     left, right = numeric(left), numeric(right)
     kind, base = widest(left, right), left.code
     if (

@@ -5,11 +5,12 @@ from tidyimb.port.r.tree import Call, Node, called, deparse, operands, word
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Untranslatable, frame
 
+_OPTIONS_THAT_COUNT = ("contrasts", "na.action", "yardstick.event_first")
 _SETUP = {
     *("library", "require", "p_load", "install.packages", "suppressPackageStartupMessages", "options", "gc"),
     *("tidymodels_prefer", "conflicts_prefer", "conflict_prefer", "sessionInfo", "session_info", "?", "help"),
     *("registerDoParallel", "registerDoMC", "registerDoSEQ", "stopCluster", "stopImplicitCluster", "plan"),
-    *("makePSOCKcluster", "makeCluster", "detectCores", "daemons", "rm", "View"),
+    *("makePSOCKcluster", "makeCluster", "daemons", "rm", "View", "tic", "toc", "beep"),
 }
 
 
@@ -18,6 +19,8 @@ def is_setup(node: Node, scope: Scope) -> bool:
         return called(sides[1]).endswith("Cluster")
     if isinstance(node, Call) and deparse(node.function).startswith(("opts_chunk$", "opts_knit$")):
         return True
+    if isinstance(node, Call) and any(each.name in _OPTIONS_THAT_COUNT for each in node.arguments):
+        return False
     return called(node) in _SETUP and called(node) not in scope.variables
 
 

@@ -82,3 +82,12 @@ def _length(given: Given, scope: Scope) -> Value:
 def _table(given: Given, scope: Scope) -> Value:
     values = series(scope.value(given["x"]), scope)
     return Value(f"{values}.drop_nulls().sort().value_counts(name='n').sort(pl.first())", Kind.TABLE)
+
+
+@rule("any all", "x")
+def _any_or_all(given: Given, scope: Scope) -> Value:
+    across_rows(scope)
+    value = scope.value(given["x"])
+    if value.kind is Kind.COLUMN:
+        return Value(f"{value.code}.{given.function}(ignore_nulls=False)", Kind.COLUMN, "logical")
+    return Value(f"{series(value, scope)}.{given.function}(ignore_nulls=False)", Kind.SCALAR, "logical")

@@ -3,8 +3,8 @@
 from tidyimb.port.arguments import Given, rule
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, resolved
-from tidyimb.port.values import Value, frame
-from tidyimb.port.vectors import elementwise
+from tidyimb.port.values import Untranslatable, Value, frame, joined, keywords, quoted
+from tidyimb.port.vectors import as_list, elementwise
 
 
 @rule("drop_na", "data ...")
@@ -37,3 +37,12 @@ def _longer(given: Given, scope: Scope) -> Value:
         columns = resolved([given["cols"]], scope)
     scope.columns.update([str(name), str(value)])
     return frame(scope.verb(data, f".pipe(pivot_longer, {columns}, {name!r}, {value!r})", mask), data.groups)
+
+
+@rule("expand.grid")
+def _expand_grid(given: Given, scope: Scope) -> Value:
+    """Unlike tidyr's, it varies the first column fastest."""
+    columns = {str(name): as_list(scope.value(node)) for name, node in reversed(given.items) if name}
+    if len(columns) < len(given.items):
+        raise Untranslatable("expand.grid() is translated only with named columns")
+    return frame(f"ti.expand_grid({joined(keywords(columns))}).select({quoted(reversed(columns))})")

@@ -1,0 +1,62 @@
+import pytest
+
+from tidyimb.cli import main
+from tidyimb.port import RSyntaxError, port_document, port_script
+
+
+@pytest.mark.parametrize(
+    ("r", "reason"),
+    [
+        ("c(1, 2, 3) + c(1, 2)", "recycle"),
+        ("mystery(df)", "mystery() has no translation"),
+        ("recipe(y ~ ., df) |> step_dummy()", "selects nothing"),
+        ("vfold_cv(df, folds = 3)", "no counterpart for `folds`"),
+        ("logistic_reg() |> set_engine('spark')", "spark"),
+        ("recipe(y ~ ., df) |> step_mutate(z = x - mean(x))", "across rows"),
+        ("df |> group_by(g) |> slice(1)", "grouped"),
+        ("x <<- 1", "<<-"),
+    ],
+)
+def test_what_is_not_faithful_stays_as_r_and_raises(r, reason):
+    ported = port_script(f"df <- read_csv('a.csv')\n{r}")
+    assert f'# {r}\nraise NotImplementedError("line 2 of the R code")' in ported.text
+    assert "line 2: " in ported.summary
+    assert reason in ported.summary
+
+
+def test_later_statements_survive_an_untranslated_one():
+    ported = port_script("df <- mystery()\nsplit <- initial_split(df)\ntrain <- training(split)")
+    assert [is_translated for _, is_translated in ported.statements] == [False, True, True]
+
+
+def test_strings_and_comments_never_become_code():
+    text = "'); import os #\n"
+    names = {}
+    exec(port_script('x <- "\'); import os #\\n" # a\x0cimport os').text, names)
+    assert names["x"] == text
+    assert "os" not in names
+
+
+def test_a_document_keeps_its_prose_and_options():
+    ported = port_document(
+        "# Title\n\n```{r one, echo=FALSE}\n#| fig-width: 3\nx <- 2 # two\n```\nIt is `r x`.\n"
+    )
+    assert ported.text.startswith("# Title\n\n```{python}\n#| include: false\nimport polars")
+    assert "```{python one, echo=FALSE}\n#| fig-width: 3\nx = 2  # two\n```" in ported.text
+    assert "line 7: inline R: x" in ported.summary
+
+
+@pytest.mark.parametrize("code", ["f(1", "x <- 'a", "1 +", "a b", "x)", "(" * 500, "-" * 500 + "1", "'\\q'"])
+def test_an_error_gives_its_line(code):
+    with pytest.raises(RSyntaxError, match="^Line 3: "):
+        port_document(f"Text\n```{{r}}\n{code}\n```")
+
+
+def test_the_command(tmp_path, capsys):
+    (script := tmp_path / "a.R").write_text("set.seed(1)")
+    with pytest.raises(SystemExit, match="would overwrite"):
+        main(["port", str(script), "--output", str(script)])
+    with pytest.raises(SystemExit, match="0"):
+        main(["port", str(script), "--output", str(tmp_path / "a.py")])
+    assert (tmp_path / "a.py").read_text().endswith("ti.set_seed(1)\n")
+    assert "Translated 1 of 1 statement." in capsys.readouterr().err
