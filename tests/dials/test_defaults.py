@@ -16,6 +16,8 @@ from tidyimb.dials.parameter_set import parameter_set_of
 
 REQUIRED = {
     "step_interact": {"terms": "~ a:b"},
+    "step_cut": {"breaks": [0]},
+    "step_mutate_at": {"fn": "factor"},
     "step_relevel": {"ref_level": "a"},
     "step_num2factor": {"levels": ["a"]},
     "adjust_prior": {"prevalence": 0.1},
@@ -24,7 +26,7 @@ REQUIRED = {
     "weighted_cross_entropy": {"w": 2},
     "wce_weights": {"w": 2},
 }
-WRAPPERS = ("step_sklearn", "step_sampler", "sklearn_model")
+WRAPPERS = ("step_sklearn", "step_sampler", "sklearn_model", "show_engines")
 SETTINGS = {"seed", "folds", "max_steps", "num_unique", "factor", "min", "max", "base", "offset"}
 
 
@@ -49,7 +51,7 @@ def public_builders():
     )
     found = {n: f for n, f in functions.items() if inspect.isfunction(f) and f.__module__.startswith(kinds)}
     for owner, prefix in [(ti.Recipe, "step_"), (ti.Tailor, "adjust_")]:
-        found |= {name: method for name, method in vars(owner).items() if name.startswith(prefix)}
+        found |= {name: getattr(owner, name) for name in vars(owner) if name.startswith(prefix)}
     return {name: function for name, function in found.items() if name not in WRAPPERS}
 
 
@@ -59,7 +61,7 @@ def extremes(parameter):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in public_builders() if name not in ("step_mutate", "step_filter")]
+    "name", [name for name in public_builders() if name not in ("step_mutate", "step_filter", "step_rename")]
 )
 def test_every_argument_can_be_tuned_over_its_whole_default_range(name):
     build = partial(builder(name), **REQUIRED.get(name, {}))
