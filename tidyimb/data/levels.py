@@ -73,6 +73,10 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     table = np.array([*(positions.get(label_of(value), -1) for value in distinct), -1])
     if values.dtype in _NUMPY_INTEGERS and not values.null_count():
         found = values.to_numpy()
+        if distinct and distinct[0] >= 0 and distinct[-1] < len(found):  # each number can be its own position
+            by_number = np.empty(distinct[-1] + 1, np.int64)
+            by_number[distinct] = table[:-1]
+            return by_number.take(found)
         return table[np.searchsorted(np.array(distinct, found.dtype), found)]
     # Null becomes NaN, which sorts after every value and so lands on the table's last entry.
     known, found = (

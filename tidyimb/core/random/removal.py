@@ -43,18 +43,24 @@ def remove_by_shifting(positions: Ints, n: int) -> Ints:
     [1, 2, 0]
     """
     size = len(positions)
-    ranks = np.zeros(1 << max(size - 1, 0).bit_length(), np.int64)
-    ranks[:size] = positions
-    spacing = n + len(ranks)
+    bits = max(size - 1, 0).bit_length()
+    # Each entry holds a rank above a turn, so that a sort moves both.
+    entries = np.arange(1 << bits)
+    entries[:size] |= positions << bits
+    entries[size:] |= n << bits
 
     # Merge neighbouring runs of turns, restating the later run's ranks in the list that the earlier one saw.
     width = 1
     while width < size:
-        runs = ranks.reshape(-1, 2, width)[: -(-size // (2 * width))]
-        run = np.arange(len(runs))[:, None]
-        survivors_before = np.sort(runs[:, 0], axis=1) - np.arange(width) + run * spacing
-        runs[:, 1] += (
-            np.searchsorted(survivors_before.ravel(), runs[:, 1] + run * spacing, "right") - run * width
-        )
+        runs, places = entries.reshape(-1, 2, width)[: -(-size // (2 * width))], np.arange(width)
+        keys = runs >> bits << 1
+        keys[:, 0] -= 2 * places  # the survivors before each earlier hole
+        keys[:, 1] += 1
+        merged = np.sort(keys.reshape(len(runs), -1), axis=1)
+        later = np.flatnonzero((merged & 1).astype(bool)).reshape(-1, width) & (2 * width - 1)
+        runs[:, 1] += (later - places) << bits
+        runs.reshape(len(runs), -1).sort(axis=1)
         width *= 2
+    ranks = np.empty_like(entries)
+    ranks[entries & ((1 << bits) - 1)] = entries >> bits
     return ranks[:size]

@@ -160,10 +160,15 @@ def _join(words: Any, n: int) -> Any:
 
 
 def _path_from_zero(following: Ints) -> Ints:
-    """0, following[0], following[following[0]], ... up to the end, by doubling the stride."""
+    """0, following[0], following[following[0]], ... up to the end: in long strides, then the steps between."""
     end = len(following)
-    jump = np.append(np.minimum(following, end), end)
-    path = np.zeros(1, np.int64)
-    while path[-1] < end:
-        path, jump = np.concatenate([path, jump[path]]), jump[jump]
+    jumps = [np.append(np.minimum(following, end), end)]
+    for _ in range(end.bit_length() // 3):
+        jumps.append(jumps[-1].take(jumps[-1]))
+    stride, marks = jumps.pop().data, [0]
+    while marks[-1] < end:
+        marks.append(stride[marks[-1]])
+    path = np.array(marks)
+    for jump in reversed(jumps):
+        path = np.column_stack([path, jump.take(path)]).ravel()
     return path[path < end]
