@@ -60,6 +60,10 @@ def main(folder: Path) -> None:
             for group in ("all", "tidymodels")[: 1 + calls_tidymodels(node)]:
                 counts[group] += 1
                 counts[f"{group} translated"] += is_translated
+            needs_a_name = any(
+                note.line == node.span.line and "not made" in note.text for note in ported.notes
+            )
+            counts["undefined"] += calls_tidymodels(node) and is_translated and needs_a_name
             if calls_tidymodels(node) and not is_translated:
                 lines = range(node.span.line, node.span.last_line + 1)
                 reasons = [
@@ -69,6 +73,9 @@ def main(folder: Path) -> None:
     for group in ("tidymodels", "all"):
         done, total = counts[f"{group} translated"], counts[group]
         print(f"{counts['files']} files, {group} statements: {done} of {total} ({done / max(total, 1):.1%})")
+    print(
+        f"{counts['undefined']} of the translated tidymodels statements first need a name that their file never makes"
+    )
 
 
 if __name__ == "__main__":

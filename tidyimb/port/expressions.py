@@ -27,7 +27,7 @@ def translate(node: Node, scope: Scope) -> Value:
         case Name(name):
             return _column(name, scope) or _variable(name, scope)
         case Function():
-            raise Untranslatable("a function without a name is translated only in across()")
+            raise Untranslatable("a function without a name is translated only in across() and map()")
     outer, scope.line = scope.line, node.function.span.line or scope.line
     try:
         return _call(node, scope)

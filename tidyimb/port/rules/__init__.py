@@ -1,5 +1,6 @@
 """Translations of the R that courses use around tidymodels. Importing a module registers its rules."""
 
+# ruff: noqa: F401
 from tidyimb.port.rules import (
     base,
     control,
@@ -9,19 +10,7 @@ from tidyimb.port.rules import (
     indexing,
     mutate,
     operators,
+    purrr,
     summaries,
     tidyr,
 )
-
-__all__ = [
-    "base",
-    "control",
-    "dplyr",
-    "factors",
-    "files",
-    "indexing",
-    "mutate",
-    "operators",
-    "summaries",
-    "tidyr",
-]

@@ -1,7 +1,7 @@
 """dplyr's verbs for rows and columns, and base R's for frames."""
 
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Node, call, operands
+from tidyimb.port.r.tree import Node, call, operands, word
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, plain_names, resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, mapping, quoted
@@ -65,6 +65,8 @@ def _rename(given: Given, scope: Scope) -> Value:
 
 @rule("pull", ".data var")
 def _pull(given: Given, scope: Scope) -> Value:
+    if word(given.get("var")) in (".workflow", ".predictions", ".metrics", "splits"):
+        return scope.value(call("$", given[".data"], given["var"]))
     data = scope.data(given[".data"])
     index = repr(names_of([given["var"]], scope)[0]) if "var" in given else ":, -1"
     return Value(f"{data.code}[{index}]", Kind.SERIES)
@@ -114,12 +116,23 @@ def _ends(given: Given, scope: Scope) -> Value:
     return value.with_code(f"{value.code}.{given.function}({scope.code(given['n']) if 'n' in given else 6})")
 
 
-@rule("slice slice_head slice_tail sample_n slice_sample", ".data n")
+@rule("slice slice_head slice_tail", ".data n")
 def _slice(given: Given, scope: Scope) -> Value:
     data, n = _ungrouped(given[".data"], given.function, scope), scope.code(given["n"])
-    if given.function in ("slice_head", "slice_tail"):
-        return frame(f"{data.code}.{given.function[6:]}({n})")
-    return frame(f"{data.code}.pipe({'at' if given.function == 'slice' else 'sample'}, {n})")
+    return frame(
+        f"{data.code}.pipe(at, {n})"
+        if given.function == "slice"
+        else f"{data.code}.{given.function[6:]}({n})"
+    )
+
+
+@rule("sample_n", ".data size replace")
+@rule("slice_sample", ".data n replace")
+def _sample_rows(given: Given, scope: Scope) -> Value:
+    data, n = _ungrouped(given[".data"], given.function, scope), scope.code(given.get("size") or given["n"])
+    return frame(
+        f"{data.code}.pipe(sample, {n}{', replace=True' * bool(scope.literal(given.get('replace')))})"
+    )
 
 
 @rule("top_n", "x n wt")

@@ -1,5 +1,7 @@
 """`$`, `[` and `[[`, whose meaning depends on what is indexed."""
 
+import re
+
 import tidyimb as ti
 from tidyimb.port.arguments import RULES, Given, rule
 from tidyimb.port.r.tree import Call, Node, word
@@ -13,6 +15,7 @@ _FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
 _PARTS: dict[tuple[object, str], Value] = {
     (ti.Resamples, "splits"): Value("{}.splits", Kind.LIST, detail=Value("", Kind.OBJECT, detail=ti.Split)),
     (ti.LastFit, ".workflow"): Value("[{}.extract_workflow()]", Kind.LIST, detail=_FIT),
+    (ti.ModelFit, "fit"): Value("{}.extract_fit_engine()", Kind.OBJECT, detail=ti.EngineFit),
     (ti.LastFit, ".predictions"): Value("[{}.collect_predictions()]", Kind.LIST, detail=frame("")),
     (ti.LastFit, ".metrics"): Value("[{}.collect_metrics()]", Kind.LIST, detail=frame("")),
 }
@@ -27,6 +30,8 @@ def _element(owner: Value, index: Value) -> Value:
         return (owner.detail or Value("")).with_code(f"{owner.code}[{index.code}]")
     if index.kind is Kind.SCALAR and index.is_position:
         position = index.literal - 1 if index.literal else f"{index.code} - 1"
+        if owner.detail and position == 0 and (only := re.fullmatch(r"\[(\w+\.\w+\(\))\]", owner.code)):
+            return Value(only[1], owner.detail.kind, detail=owner.detail.detail)
         if owner.kind is Kind.LIST:
             return (owner.detail or Value("")).with_code(f"{owner.code}[{position}]")
         if owner.kind in (Kind.VECTOR, Kind.SERIES):

@@ -4,19 +4,17 @@ import re
 
 from tidyimb.port.arguments import Given, match, rule
 from tidyimb.port.r.tree import (
-    Argument,
     Call,
     Constant,
-    Function,
     Name,
     Node,
     call,
     called,
     deparse,
     names_in,
-    operands,
 )
 from tidyimb.port.rules.factors import factor_options
+from tidyimb.port.rules.purrr import as_lambda
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, keywords, quoted
@@ -105,12 +103,8 @@ def _column(node: Node, groups: tuple[str, ...], scope: Scope) -> str:
 
 def _across(node: Call, groups: tuple[str, ...], scope: Scope, summarises: bool = False) -> str:
     given = match("across", node.arguments, [".cols", ".fns"])
-    function, name, mask = given[".fns"], scope.spare("column", "name"), scope.mask or Mask()
-    if isinstance(function, Function) and len(function.parameters) == 1:
-        parameters, body = [str(function.parameters[0].name)], function.body
-    else:
-        [body, *_] = operands(function, "~") or [Call(function, (Argument(Name(".x")),))]
-        parameters = [".x", "."]
+    name, mask = scope.spare("column", "name"), scope.mask or Mask()
+    parameters, body = as_lambda(given[".fns"])
     mask.bound |= dict.fromkeys(parameters, Value(f"pl.col({name})", Kind.COLUMN))
     code = expression(scope.value(body)) if summarises else _column(body, groups, scope)
     outside = f" if {name} not in {list(groups)}" if groups else ""

@@ -1,0 +1,39 @@
+"""map and lapply, as comprehensions."""
+
+from tidyimb.port.arguments import Given, rule
+from tidyimb.port.r.tree import Argument, Call, Function, Name, Node, operands
+from tidyimb.port.rules.control import items_of
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, frame
+from tidyimb.port.vectors import single
+
+
+def as_lambda(function: Node) -> tuple[list[str], Node]:
+    """The names for the argument, and the body, of `\\(x) f(x)`, `~ f(.x)` or `f`."""
+    if isinstance(function, Function) and len(function.parameters) == 1:
+        inner = operands(function.body, "{")
+        return [str(function.parameters[0].name)], inner[0] if len(inner) == 1 else function.body
+    [body, *_] = operands(function, "~") or [Call(function, (Argument(Name(".x")),))]
+    return [".x", "."], body
+
+
+@rule("lapply", "X FUN")
+@rule("map map_dbl map_df map_dfr", ".x .f")
+def _map(given: Given, scope: Scope) -> Value:
+    if scope.mask:
+        raise Untranslatable("list columns have no translation")
+    values = scope.value(given.get("X") or given[".x"])
+    if values.kind is Kind.UNKNOWN or (values.kind is Kind.DICT and given.function in ("map", "lapply")):
+        raise Untranslatable(f"{given.function}() is not translated for {values.kind.value}")
+    (source, item), (names, body) = items_of(values), as_lambda(given.get("FUN") or given[".f"])
+    outer, scope.variables = scope.variables, dict(scope.variables)
+    try:
+        name = scope.bind(names[0], item)
+        scope.variables |= dict.fromkeys(names, scope.variables[names[0]])
+        result = scope.value(body)
+    finally:
+        scope.variables = outer
+    if given.function == "map_dbl":
+        return Value(f"[{single(result)} for {name} in {source}]", Kind.VECTOR, "number")
+    code = f"[{result.code} for {name} in {source}]"
+    return frame(f"bind_rows(*{code})") if "_df" in given.function else Value(code, Kind.LIST, detail=result)
