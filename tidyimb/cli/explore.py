@@ -15,14 +15,10 @@ _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # and the one at which t
 def explore(*, host: str = "127.0.0.1", port: int = 8000, browser: bool = True) -> None:
     """Explore class imbalance on simulated data, in a web browser.
 
-    Parameters
-    ----------
-    host
-        The address to listen on. With 0.0.0.0, anyone on your network can use the app.
-    port
-        The port to listen on. 0 picks a free one.
-    browser
-        Open the app in a browser.
+    Args:
+        host: The address to listen on. With 0.0.0.0, anyone on your network can use the app.
+        port: The port to listen on. 0 picks a free one.
+        browser: Open the app in a browser.
     """
     if find_spec("shiny") is None:
         raise TidyimbError('The app needs Shiny. Install it with: pip install "tidyimb[app]"')

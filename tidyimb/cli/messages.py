@@ -69,9 +69,8 @@ def plain_messages() -> Iterator[None]:
     except OSError as error:
         if "Broken pipe" not in str(error):  # Polars gives it no errno
             sys.exit(f"Error: {error}")
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # a reader such as `head` has had enough
+        # A reader such as `head` has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         sys.exit(130)
     if len(shown) > _MOST_WARNINGS:

@@ -1,1 +1,1 @@
-"""What every layer needs: errors, argument checks, `tune()` and the random stream."""
+"""What every layer needs: errors, argument checks, `tune()`, the random stream, shared stages and threads."""

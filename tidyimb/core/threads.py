@@ -22,9 +22,8 @@ class _Share(NamedTuple):
 
 
 _share: ContextVar[_Share | None] = ContextVar("share", default=None)
-_blas_limits: dict[
-    str, Callable[[], AbstractContextManager[None]]
-] = {}  # by file: NumPy and SciPy each have one
+# By file: NumPy and SciPy each have one.
+_blas_limits: dict[str, Callable[[], AbstractContextManager[None]]] = {}
 _BRING_THREAD_POOLS = ("scipy.linalg", "scipy.special", "sklearn")
 
 

@@ -69,9 +69,8 @@ def summary(x: _Summarises[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
 
 def autoplot(x: object, /, *args: Any, **kwargs: Any) -> "ggplot":
     """The usual plot of a confusion matrix, a curve, a table of intervals or a run's results, as a plotnine object."""
-    import_module(
-        "tidyimb.plots"
-    )  # it registers each type's plot, so that lower layers can offer `.autoplot()`
+    # It registers each type's plot, so that lower layers can offer `.autoplot()`.
+    import_module("tidyimb.plots")
     return plot_of(x, *args, **kwargs)
 
 

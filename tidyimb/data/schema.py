@@ -33,9 +33,8 @@ def conform(frame: pl.DataFrame, trained: Schema) -> pl.DataFrame:
 def _convert(name: str, values: pl.Series, trained: pl.DataType) -> pl.Series:
     wanted, found = kind_of(trained), kind_of(values.dtype)
     if values.null_count() == len(values) and (found != wanted or wanted == "other"):
-        return pl.Series(dtype=trained).extend_constant(
-            None, len(values)
-        )  # readers cannot type an empty column
+        # Readers cannot type an empty column.
+        return pl.Series(dtype=trained).extend_constant(None, len(values))
     if wanted == "nominal" and found == "nominal":
         return values.cast(pl.String)
     if wanted == "nominal" and found in ("numeric", "logical"):

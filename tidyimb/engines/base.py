@@ -192,9 +192,8 @@ class Engine:
     needs_predictors: bool = True
     needs_events: bool = True
     """Whether the event must have rows. An anomaly detector learns from the other class alone."""
-    memorises: bool = (
-        False  # whether it fits single rows, so that repeating or weighing one moves little else
-    )
+    # Whether it fits single rows, so that repeating or weighing one moves little else.
+    memorises: bool = False
     is_random: bool = False
     """Whether it needs `Problem.seed`."""
     releases_gil: bool = False

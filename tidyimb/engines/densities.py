@@ -9,10 +9,8 @@ import numpy as np
 from tidyimb.core.arrays import Floats
 
 _POINTS = 512
-_TAIL, _PADDING = (
-    3,
-    4,
-)  # bandwidths that the grid reaches past the values, and that the bins reach past the grid
+_TAIL = 3  # bandwidths that the grid reaches past the values
+_PADDING = 4  # and that the bins reach past the grid
 _FLOOR = 1e-16  # of the peak, about where R's rounding noise lies
 _UNSEEN = 0.001  # what R puts in place of a probability of 0
 

@@ -86,9 +86,8 @@ class _Rows:
         y, weights = self.y[part], self.weights[part]
         log_odds = np.log((weights * y + 0.5) / (weights * (1 - y) + 0.5)) if given is None else given[part]
         found = self._update(part, log_odds)
-        self.residuals[part] += (
-            log_odds - self.offset[part]
-        )  # which the coefficients, all 0, have yet to explain
+        # The coefficients, all 0, have yet to explain this.
+        self.residuals[part] += log_odds - self.offset[part]
         return found
 
     def move_to(self, x: Floats, coefficients: Floats) -> float:

@@ -15,9 +15,8 @@ from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers, Tables
 from tidyimb.metrics.tables import ScoreTable
 
 Rows: TypeAlias = ScoredClasses | ScoredNumbers
-Unseen: TypeAlias = Callable[
-    [Ints], float
-]  # from some rows, to the share of their kind that they may have missed
+# From some rows, to the share of their kind that they may have missed.
+Unseen: TypeAlias = Callable[[Ints], float]
 
 
 class Reader(Protocol):

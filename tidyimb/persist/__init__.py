@@ -1,6 +1,5 @@
 """Fits in files: data only, in a format that later releases go on reading."""
 
-from tidyimb.core.writing import write_atomically
 from tidyimb.persist.verbs import load, save
 
-__all__ = ["load", "save", "write_atomically"]
+__all__ = ["load", "save"]

@@ -25,7 +25,10 @@ MetricName: TypeAlias = str | Metric | None
 
 
 def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.DataFrame:
-    """The `n` best rows of `collect_metrics` for one metric, by default the first of the metric set."""
+    """The `n` best rows of `collect_metrics` for one metric, by default the first of the metric set.
+
+    If that is `pr_auc`, which favours a model that ties its scores, the default is the second, with a warning.
+    """
     COUNT.check("n", n)
     column, order, _ = _ranked(self, metric)
     return self.summary(order[: int(n)], np.full(min(int(n), len(order)), column))

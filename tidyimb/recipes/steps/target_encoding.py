@@ -130,9 +130,8 @@ class LencodeGlm(Step):
             return FittedEncoding({}, {})
         target, levels, values = self.target(data, columns), self.levels(data, columns), {}
         for name, its in levels.items():
-            tallies = target.tally(
-                codes_of(data.values(name), its) + 1, len(its) + 1
-            )  # missing values come first
+            # Missing values come first.
+            tallies = target.tally(codes_of(data.values(name), its) + 1, len(its) + 1)
             values[name] = target.coefficients(tallies[:, 1:]).tolist()
         return FittedEncoding(levels, values)
 
