@@ -19,9 +19,8 @@ _EXCELS_HINT = re.compile(r'(?i)"?sep=([ -~\t])"?[,;\t]*\n')
 class Dialect:
     separator: str
     quote: str  # empty for none
-    has_escapes: (
-        bool  # as from R's write.table, which puts a backslash before a quote and before nothing else
-    )
+    # As from R's write.table, which puts a backslash before a quote and before nothing else.
+    has_escapes: bool
 
     def rows(self, text: str, first_line: int = 1) -> Iterator[Row]:
         """Slower than Polars, but it allows padding around quotes and knows its line numbers."""

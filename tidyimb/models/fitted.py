@@ -137,7 +137,7 @@ class ModelFit(Predictor):
             conf_method: "profile" gives R's profile-likelihood limits, by refitting about twelve times per
                 term. "wald" gives the estimate plus or minus a multiple of its standard error.
             data: The training frame. Profiling needs it, and a fit does not keep it alive; pass it if the
-                fit was unpickled or no variable holds the frame any more.
+                fit was loaded from a file, or no variable holds the frame any more.
         """
         FLAG.check("exponentiate", exponentiate)
         FLAG.check("conf_int", conf_int)

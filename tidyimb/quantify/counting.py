@@ -19,9 +19,8 @@ _NO_SHIFT = "Assumes that the prevalence has not shifted"
 
 @attrs.frozen(eq=False)
 class SumOfProbabilities(Estimator):
-    covariances: (
-        Floats  # for each class, of the intercept and slope of a calibration line on the held-out rows
-    )
+    # For each class, of the intercept and slope of a calibration line on the held-out rows.
+    covariances: Floats
 
     @classmethod
     def of(cls, rows: HeldOut) -> Self:

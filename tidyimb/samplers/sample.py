@@ -69,9 +69,8 @@ class Sample:
     kept: Ints | None = None  # None keeps every row in place
     seeds: Ints = attrs.field(factory=lambda: np.empty(0, np.int64))
     synthetic: Floats | None = None  # the new rows' numeric predictors
-    donors: Ints | None = (
-        None  # for each of their nominal predictors, the row that gives it; by default the seed
-    )
+    # For each of their nominal predictors, the row that gives it; by default the seed.
+    donors: Ints | None = None
 
     @classmethod
     def keeping(cls, mask: Bools) -> "Sample":
