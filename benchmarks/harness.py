@@ -2,13 +2,14 @@
 
 import ctypes
 import gc
-import os
 import re
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,7 +51,7 @@ class Timing:
         )
         memory = "" if self.memory is None else "{:,.0f} / {:,.0f}".format(*self.memory)
         name = self.case.name + " †" * self.case.same_engine
-        return f"| {name} | {_duration(self.ours)} | {peers} | {self.ratio:.1f}× | {memory} |"
+        return f"| {name} | {_duration(self.ours)} | {peers} | {self.ratio:.{1 if self.ratio > 0.15 else 2}f}× | {memory} |"
 
 
 HEADER = "| Case | tidyimb | Peers | Ratio | Peak MB |\n|---|--:|---|--:|--:|"
@@ -108,19 +109,21 @@ def process(*command, cwd=None) -> Callable[[], str]:
 
     def output() -> str:
         with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8") as child:
+            threading.Thread(target=_watch, args=[child.pid], daemon=True).start()
             text = child.stdout.read()
-            _peaks_of_processes.append(0)
-            if sys.platform == "linux":
-                _, status, usage = os.wait4(child.pid, 0)
-                child.returncode, _peaks_of_processes[-1] = (
-                    os.waitstatus_to_exitcode(status),
-                    usage.ru_maxrss / 1024,
-                )
         if child.returncode:
             raise SystemExit(f"{command} failed.")
         return text
 
     return output
+
+
+def _watch(pid: int) -> None:
+    """The peak that a child reports at its end includes its parent's, so look while it runs."""
+    with suppress(OSError, TypeError):  # it has ended, or this is not Linux
+        while True:
+            time.sleep(0.02)
+            _peaks_of_processes.append(_status("VmHWM", pid))
 
 
 def _timed(function: Callable[[], object]) -> tuple[object, float]:
@@ -143,8 +146,8 @@ def _reset_peak() -> float:
     return _status("VmRSS")
 
 
-def _status(field: str) -> float:
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+def _status(field: str, pid: int | str = "self") -> float:
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 def _duration(seconds: float) -> str:
