@@ -50,8 +50,9 @@ class Timing:
             f"{name} {_duration(self.peers[name])}" for name in sorted(self.peers, key=self.peers.get)
         )
         memory = "" if self.memory is None else "{:,.0f} / {:,.0f}".format(*self.memory)
+        ratio = f"{self.ratio:.1f}" if self.ratio > 0.05 else f"{self.ratio:.2f}"
         name = self.case.name + " †" * self.case.same_engine
-        return f"| {name} | {_duration(self.ours)} | {peers} | {self.ratio:.{1 if self.ratio > 0.15 else 2}f}× | {memory} |"
+        return f"| {name} | {_duration(self.ours)} | {peers} | {ratio}× | {memory} |"
 
 
 HEADER = "| Case | tidyimb | Peers | Ratio | Peak MB |\n|---|--:|---|--:|--:|"
