@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 from tidyimb.cli import main
@@ -15,6 +16,14 @@ from tidyimb.port import RSyntaxError, port_document, port_script
         ("recipe(y ~ ., df) |> step_mutate(z = x - mean(x))", "across rows"),
         ("df |> group_by(g) |> slice(1)", "grouped"),
         ("x <<- 1", "<<-"),
+        ("ggplot(df, aes(x)) + facet_wrap(~g, strip.position = 1)", "does not take"),
+        ("make_splits(list(analysis = 1:2, assessment = 3), df)", "from 0"),
+        ("df |> group_by(g) |> filter(x > mean(as.numeric(x)))", "within groups"),
+        ("df |> group_by(g) |> mutate(u = runif(1))", "within groups"),
+        ("ifelse(TRUE, df$x, 0)", "first value"),
+        ("sample(df, 2)", "data frame"),
+        ("slice(df, n())", "a column"),
+        ("as.numeric(df$f[1])", "its code"),
     ],
 )
 def test_what_is_not_faithful_stays_as_r_and_raises(r, reason):
@@ -60,3 +69,33 @@ def test_the_command(tmp_path, capsys):
         main(["port", str(script), "--output", str(tmp_path / "a.py")])
     assert (tmp_path / "a.py").read_text().endswith("ti.set_seed(1)\n")
     assert "Translated 1 of 1 statement." in capsys.readouterr().err
+
+
+def run(r):
+    names = {}
+    with pl.Config():
+        exec(port_script(r).text, names)
+    return names
+
+
+def test_a_column_that_hides_a_variable_unseen_stops_the_script():
+    with pytest.raises(NameError, match="Age"):
+        run("data(credit_data); Age <- 30; filter(credit_data, Age > 40)")
+
+
+def test_a_function_that_ends_by_printing_does_so_once(capsys):
+    run("f <- function(x) print(x + 1)\nf(1)")
+    assert capsys.readouterr().out == "2\n"
+
+
+def test_a_factor_made_after_the_model_does_not_hide_the_event():
+    r = "df <- read_csv('a.csv'); fit(logistic_reg(), y ~ ., df); df <- mutate(df, y = factor(y))"
+    assert "its event" in port_script(r).summary
+
+
+def test_columns_lie_sideways_if_y_is_a_factor():
+    plot = run("df <- tibble(g = c('a', 'b'), v = 1:2); p <- ggplot(df, aes(v, reorder(g, v))) + geom_col()")[
+        "p"
+    ]
+    assert (plot.mapping["x"], plot.mapping["y"]) == ("reorder(g, v)", "v")
+    assert type(plot.coordinates).__name__ == "coord_flip"

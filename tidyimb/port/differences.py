@@ -6,7 +6,10 @@ _REMINDERS = {
     "step_bsmote step_nearmiss step_tomek step_adasyn step_smotenc step_rose": "gives other rows (Samplers)",
     "step_smote": "gives R's rows only where no distances are tied (Samplers)",
     "step_impute_knn step_impute_mode": "draws no random numbers, so later draws may differ (Steps)",
-    "step_lencode_glm": "cross-fits (Steps)",
+    "step_lencode_glm step_lencode_mixed": "cross-fits (Steps)",
+    "step_impute_linear": "also imputes when a predictor has gaps (Steps)",
+    "conf_mat_resampled": "averages over all resamples (Resampling and tuning)",
+    "cal_plot_breaks": "draws each bin's mean probability (Metrics)",
     "rand_forest bag_tree mlp svm_linear svm_poly svm_rbf": "has its own engine, so its fit differs (Models)",
     "decision_tree boost_tree naive_Bayes": "can differ in its fit (Models)",
     "tune_bayes": "tries other candidates (Resampling and tuning)",
@@ -26,6 +29,6 @@ def remind(function: str, scope: Scope) -> None:
 
 def note_events(scope: Scope) -> None:
     for name, line in scope.outcomes.items():
-        if scope.classifies and name not in scope.factors:
+        if scope.classifies:
             text = f"unless `{name}` is a factor, its event is the rarer class, not the first (Ported code)."
             scope.notes.add(Note(line, "difference", text))

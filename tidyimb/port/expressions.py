@@ -2,10 +2,12 @@
 
 from tidyimb.port import rules, tidymodels  # noqa: F401  # importing the rules registers them
 from tidyimb.port.arguments import RULES
+from tidyimb.port.differences import remind
 from tidyimb.port.r.tree import Call, Constant, Function, Name, Node
 from tidyimb.port.rules import ggplot
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, col, constant
+from tidyimb.port.vectors import computable
 
 _MISSING = Value("None", Kind.SCALAR)
 _BUILT_IN = {
@@ -42,9 +44,16 @@ def _column(name: str, scope: Scope) -> Value | None:
         return scope.mask.bound[name]
     if name in _BUILT_IN or name in (".", "..."):
         return None
-    if name not in scope.columns and name in scope.variables and scope.variables[name].kind in _DATA:
-        scope.differs(f"`{name}` is read as the variable. R would prefer a column of that name.")
-        return None
+    variable = scope.variables.get(name)
+    if variable and variable.kind in _DATA:
+        if name not in scope.columns:
+            if name != ".x":
+                scope.mask.variables.add(name)
+                scope.differs(f"`{name}` is read as the variable. R would prefer a column of that name.")
+            return None
+        if scope.mask.has_frame and variable.kind is not Kind.UNKNOWN:
+            scope.mask.uses_names = True
+            return Value(f"column_or({scope.rows}, {name!r}, {computable(variable).code})", Kind.COLUMN)
     scope.columns.add(name)
     return Value(col(name), Kind.COLUMN)
 
@@ -55,6 +64,8 @@ def _variable(name: str, scope: Scope) -> Value:
             raise Untranslatable(f"the function `{name}` is used as a value")
         return scope.variables[name]
     if found := _BUILT_IN.get(name) or tidymodels.named(name):
+        if name == "f_meas":
+            remind(name, scope)
         return found
     if name in (".", "_", "...") or (name in RULES and name not in ("data", "df")):
         raise Untranslatable(f"`{name}` is used as a value")

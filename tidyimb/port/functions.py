@@ -31,14 +31,22 @@ class Definition:
             raise Untranslatable("a function passes on `...`")
         if any(node and names_in(node) & set(parameters) for node in parameters.values()):
             raise Untranslatable("a default depends on another argument")
-        if shadowed := _read_then_assigned(function):
+        if shadowed := _read_then_assigned(function, set(scope.variables)):
             raise Untranslatable(f"the function reads the outer `{shadowed}`, then makes one of its own")
         defaults = {name: scope.value(node) for name, node in parameters.items() if node}
+        if any(node and names_in(node) & set(scope.variables) for node in parameters.values()):
+            scope.differs("a default is computed here, where R computes it at each call (Ported code).")
         return cls(name, function, scope, write_body, defaults)
 
     @property
     def parameters(self) -> list[str]:
         return [str(each.name) for each in self.function.parameters]
+
+    @property
+    def is_invisible(self) -> bool:
+        """Whether R leaves its value unprinted."""
+        body = self.function.body
+        return called([body, *operands(body, "{")][-1]) in ("<-", "print", "invisible")
 
     def call(self, call: Call, scope: Scope) -> Value:
         given = match(self.name, call.arguments, self.parameters)
@@ -96,7 +104,7 @@ class Definition:
         return returned[0] if returned and all(map(returned[0].is_like, returned)) else Value("")
 
 
-def _read_then_assigned(function: Function) -> str | None:
+def _read_then_assigned(function: Function, outer: set[str]) -> str | None:
     """As in `x <- x + 1`, where R reads the outer x and Python would not."""
     made = {each.name for each in function.parameters}
     assignments = [node for node in walk(function.body) if called(node) in ("<-", "for")]
@@ -104,6 +112,7 @@ def _read_then_assigned(function: Function) -> str | None:
         target, *sources = operands(node, "<-", "for") or [Constant(None)]
         name = word(_root(target))
         is_read = word(target) is None or any(word(_root(each)) == name for each in sources[:1])
+        is_read |= name in outer and any(name in names_in(each) for each in sources[:1])
         if name not in made and is_read:
             return name
         made.add(name)

@@ -15,14 +15,20 @@ __all__ = [
     "bind_rows",
     "chosen",
     "clean_names",
+    "column_or",
     "count",
+    "divided",
     "fct_reorder",
+    "in_order_seen",
     "kable",
+    "lacking",
     "levels",
     "pivot_longer",
     "relevel",
+    "rounded",
     "sample",
     "seq",
+    "slice_rows",
     "text",
     "unless_missing",
 ]
@@ -33,7 +39,38 @@ def unless_missing(values: Any, summary: str, *options: Any) -> Any:
     result = getattr(values, summary)(*options)
     if isinstance(values, pl.Series):
         return None if values.has_nulls() else result
+    if summary == "sum":  # a sum of Booleans has no sign, and would wrap around below 0
+        result += pl.lit(0, pl.Int64)
     return pl.when(values.null_count() == 0).then(result)
+
+
+def divided(x: Any, y: Any, how: str = "truediv") -> Any:
+    """Exact division. By a single value, Polars multiplies by its inverse, so that 33 / 10 > 3.3."""
+    return getattr(x, f"__{how}__")(x.is_null().cast(int) + y)
+
+
+def column_or(df: pl.DataFrame, name: str, value: Any) -> pl.Expr:
+    """As in R, a column hides a variable of the same name."""
+    return pl.col(name) if name in df.columns else pl.lit(value)
+
+
+def lacking(df: pl.DataFrame, *variables: str) -> pl.DataFrame:
+    """Check that no column has the name of a variable that the next verb reads."""
+    if both := [name for name in variables if name in df.columns]:
+        raise NameError(f"R would read {both} as columns. Write pl.col(...) in place of the variables.")
+    return df
+
+
+def rounded(x: Any, digits: int) -> Any:
+    """R's round(), which takes the nearer neighbour, or else the even one."""
+    if isinstance(x, pl.Expr | pl.Series):
+        return x.cast(float).map_elements(lambda value: rounded(value, digits), pl.Float64)
+    if x is None or not math.isfinite(x):
+        return x
+    scale = 10.0**digits
+    whole = math.floor(abs(x) * scale)
+    down, up = whole / scale, math.ceil(abs(x) * scale) / scale
+    return math.copysign(down if (abs(x) - down, whole % 2) <= (up - abs(x), 0) else up, x)
 
 
 def count(df: pl.DataFrame, *columns: str, name: str = "n") -> pl.DataFrame:
@@ -49,6 +86,12 @@ def chosen(df: pl.DataFrame, *selectors: Any) -> list[str]:
 def bind_rows(*frames: Any) -> pl.DataFrame:
     """Stack frames, matching their columns by name."""
     filled: list[pl.DataFrame] = [df for df in frames if df is not None and df.width]
+    for name in {name for df in filled for name in df.columns}:
+        found = [levels(df[name]) for df in filled if name in df.columns]
+        if any(found):  # factors pool their levels, and give way to text
+            pooled = dict.fromkeys(level for each in found for level in each or [])
+            dtype = pl.Enum(list(pooled)) if all(found) else pl.String()
+            filled = [df.cast({name: dtype}) if name in df.columns else df for df in filled]
     return pl.concat(filled, how="diagonal_relaxed")
 
 
@@ -71,6 +114,15 @@ def as_factor(values: pl.Series, levels: Any = None, labels: Any = None) -> pl.S
     if levels is None and isinstance(values.dtype, pl.Enum):
         levels = values.drop_nulls().unique().sort().to_list()
     return ti.factor(values.to_frame(), values.name, levels, labels).to_series()
+
+
+def in_order_seen(values: pl.Series) -> pl.Series:
+    """forcats' as_factor(), which leaves text in the order of its first appearance."""
+    if isinstance(values.dtype, pl.Enum):
+        return values
+    if values.dtype == pl.String:
+        return as_factor(values, values.drop_nulls().unique(maintain_order=True).to_list())
+    return as_factor(values, [False, True] if values.dtype == pl.Boolean else None)
 
 
 def levels(values: pl.Series) -> Any:
@@ -101,7 +153,7 @@ def text(value: Any, digits: int = 15) -> str:
     """One value, as R writes it."""
     if value is None or isinstance(value, bool):
         return "NA" if value is None else str(value).upper()
-    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+    return f"{value + 0.0:.{digits}g}" if isinstance(value, float) else str(value)
 
 
 def as_text(values: pl.Series) -> pl.Series:
@@ -114,24 +166,32 @@ def seq(start: float, to: float, by: float | None = None, length_out: int | None
     if length_out is not None:
         return [start + i * ((to - start) / max(length_out - 1, 1)) for i in range(math.ceil(length_out))]
     by = by or (1 if to >= start else -1)
-    return [start + i * by for i in range(math.floor((to - start) / by + 1e-10) + 1)]
+    within = min if by > 0 else max
+    return [within(start + i * by, to) for i in range(math.floor((to - start) / by + 1e-10) + 1)]
 
 
 def at(values: Any, index: Any) -> Any:
     """R's x[i], or df[i, ]: positions count from 1, negative ones are left out, and a logical index filters."""
-    index = pl.Series(index if isinstance(index, list | pl.Series) else [index])
+    index = pl.Series(index if isinstance(index, list | pl.Series) else [index], strict=False)
     positions = pl.int_range(1, len(values) + 1, eager=True)
     if index.dtype == pl.Boolean:
         return values[(positions * index.cast(int)).filter(index.fill_null(True)) - 1]
     index = index.cast(int)
     if (index < 0).any():
         return values.filter(~positions.is_in((-index).to_list()))
-    return values[index.filter(index.ne_missing(0)) - 1]
+    index = index.filter(index.ne_missing(0))
+    return values[index.set((index > len(values)).fill_null(False), None) - 1]
+
+
+def slice_rows(df: pl.DataFrame, index: Any) -> Any:
+    """dplyr's slice(), which passes over rows that are not there."""
+    index = pl.Series(index if isinstance(index, list | pl.Series) else [index], strict=False)
+    return at(df, index.filter(index <= df.height))
 
 
 def sample(values: Any, size: float | None = None, replace: bool = False) -> Any:
     """R's sample(), for a vector or a frame's rows. One number stands for 1 to that number."""
-    values = pl.Series(values) if isinstance(values, list) else values
+    values = pl.Series(values, strict=False) if isinstance(values, list) else values
     if isinstance(values, pl.Series) and len(values) == 1 and values.dtype.is_numeric() and values[0] >= 1:
         values = values[0]
     if isinstance(values, int | float):

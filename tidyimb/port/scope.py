@@ -12,7 +12,7 @@ import attrs
 
 from tidyimb.port import helpers
 from tidyimb.port.r.tree import Node
-from tidyimb.port.values import Kind, Untranslatable, Value
+from tidyimb.port.values import Kind, Untranslatable, Value, quoted
 
 _PLOTNINE = {
     "aes",
@@ -44,7 +44,9 @@ class Mask:
 
     has_frame: bool = True  # a recipe's step has none, since its rows come later
     bound: dict[str, Value] = attrs.Factory(dict)  # names that stand for an expression
-    uses_frame: bool = False
+    variables: set[str] = attrs.Factory(set)  # names read as variables, which no column may have
+    uses_frame: bool = False  # for whole columns, whatever the groups
+    uses_names: bool = False  # of the frame's columns
     looks_across_rows: bool = False
 
 
@@ -60,8 +62,9 @@ class Scope:
     undefined: list[str] = attrs.Factory(list)  # names that the statement reads and the script never made
     columns: set[str] = attrs.Factory(set)  # names seen as columns of any frame
     factors: set[str] = attrs.Factory(set)
+    logicals: set[str] = attrs.Factory(set)
     frequencies: set[str] = attrs.Factory(set)  # columns of frequency weights
-    outcomes: dict[str, int] = attrs.Factory(dict)  # and the line of each
+    outcomes: dict[str, int] = attrs.Factory(dict)  # not known as factors, and the line of each
     classifies: bool = False
     work: int = 0  # characters written for this statement, drafts included
     _spellings: dict[str, str] = attrs.Factory(dict)
@@ -79,7 +82,10 @@ class Scope:
         return value
 
     def code(self, node: Node | None) -> str:
-        return self.value(node).code
+        """An option, which cannot vary from row to row."""
+        if (value := self.value(node)).kind is Kind.COLUMN:
+            raise Untranslatable("a column is used where it has no translation")
+        return value.code
 
     def data(self, node: Node | None) -> Value:
         """A frame, as the first argument of a verb."""
@@ -109,6 +115,10 @@ class Scope:
 
     def differs(self, text: str) -> None:
         self.notes.add(Note(self.line, "difference", text))
+
+    def note_outcome(self, name: str | None) -> None:
+        if name and name not in self.factors:
+            self.outcomes.setdefault(name, self.line)
 
     def bind(self, name: str, value: Value) -> str:
         self.variables[name] = value.with_code(self.spelling(name))
@@ -146,8 +156,12 @@ class Scope:
 
     def verb(self, data: Value, step: str, mask: Mask) -> str:
         """`data.step`, through a lambda if the step names the frame."""
-        return (
-            f"{data.code}.pipe(lambda {self.rows}: {self.rows}{step})"
-            if mask.uses_frame
-            else data.code + step
-        )
+        code = data.code + f".pipe(lacking, {quoted(sorted(mask.variables))})" * bool(mask.variables)
+        if mask.uses_frame or mask.uses_names:
+            return f"{code}.pipe(lambda {self.rows}: {self.rows}{step})"
+        return code + step
+
+    def may_draw(self, value: Value) -> bool:
+        """Whether writing this code twice could take more from the random stream."""
+        own = {self.spelling(name) for name, each in self.variables.items() if each.kind is Kind.FUNCTION}
+        return bool(set(re.findall(r"(\w+)[(,]", value.code)) & {"runif", "sample", *own})

@@ -9,7 +9,19 @@ from collections.abc import Sequence
 import attrs
 
 from tidyimb.port.functions import Definition
-from tidyimb.port.r.tree import Call, Constant, Function, Name, Node, Program, called, deparse, operands, word
+from tidyimb.port.r.tree import (
+    Call,
+    Constant,
+    Function,
+    Name,
+    Node,
+    Program,
+    called,
+    deparse,
+    operands,
+    walk,
+    word,
+)
 from tidyimb.port.rules.control import condition, items_of
 from tidyimb.port.rules.replacement import replaced
 from tidyimb.port.rules.session import is_setup, loaded_data
@@ -130,7 +142,11 @@ class Writer:
             case "return", ([] | [_]) as values if self.returned is not None:
                 return self._statement(values[0] if values else Constant(None), "return")
             case "print", [value, *_] if isinstance(node, Call) and _only_layout(node):
-                return self._use(value, "print") + (self._use(value, use) if use == "return" else [])
+                if use != "return":
+                    return self._use(value, "print")
+                held = value if isinstance(value, Name) else Name(self.scope.spare("printed"))
+                first = [] if held is value else self._assignment(held, value)
+                return first + self._use(held, "print") + self._use(held, use)
             case "invisible" | "suppressWarnings" | "suppressMessages" as wrapper, [value]:
                 return self._statement(value, "quiet" if (wrapper, use) == ("invisible", "print") else use)
             case "system.time", [timed]:
@@ -146,7 +162,9 @@ class Writer:
             if not self._loops:
                 raise Untranslatable("it is outside a loop")
             return ["break" if node == Name("break") else "continue"]
-        return self._use(node, use)
+        own = self.scope.variables.get(called(node), Value("")).detail
+        is_invisible = use == "print" and isinstance(own, Definition) and own.is_invisible
+        return self._use(node, "quiet" if is_invisible else use)
 
     def _use(self, node: Node, use: str) -> Lines:
         self.scope.is_drawn = use == "print"
@@ -196,6 +214,8 @@ class Writer:
         return lines
 
     def _loop(self, header: str, body: Node) -> Lines:
+        for name in set(self.scope.variables) & _may_fall(body):
+            self.scope.variables[name] = attrs.evolve(self.scope.variables[name], is_position=False)
         before = dict(self.scope.variables)
         if self._loops == _MOST_LOOPS:
             raise Untranslatable("loops are nested too deeply for Python")
@@ -221,6 +241,12 @@ class Writer:
 
 def rendered(lines: Lines) -> list[str]:
     return [text for line in lines for text in ([line] if isinstance(line, str) else line.lines())]
+
+
+def _may_fall(body: Node) -> set[str | None]:
+    """The names that a loop assigns other than by adding to them, which in a later round may be under 1."""
+    assignments = [sides for node in walk(body) if len(sides := operands(node, "<-")) == 2]
+    return {word(target) for target, source in assignments if operands(source, "+") != [target, Constant(1)]}
 
 
 def _indented(lines: Lines) -> list[str]:

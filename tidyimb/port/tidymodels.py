@@ -47,8 +47,12 @@ def _applied(function: str, codes: list[str]) -> str:
 
 def translate(call: Call, scope: Scope) -> Value:
     name, function, owners = call.name, function_named(call.name), owners_of(call.name)
+    if name == "make_splits":
+        raise Untranslatable("make_splits() counts rows from 0 in tidyimb")
     remind(name, scope)
     scope.classifies |= name in _CLASSIFIERS or Constant("classification") in call.operands
+    if (name == "add_variables" or Constant("outcome") in call.operands) and call.operands[1:]:
+        scope.note_outcome(word(call.operands[1]))
     if function and (not owners or name in _AS_FUNCTIONS):
         signature = Signature.of(function)
         if "kwargs" not in signature.parameters:
@@ -62,6 +66,11 @@ def translate(call: Call, scope: Scope) -> Value:
     if receiver.kind is Kind.FRAME and name == "summary":
         scope.differs("summary() of a frame is Polars' describe() (Ported code).")
         return Value(f"{receiver.code}.describe()", Kind.TABLE)
+    if name in ("last_fit", "fit_resamples", "tune_grid") and receiver.detail in (
+        ti.WorkflowFit,
+        ti.ModelFit,
+    ):
+        raise Untranslatable(f"{name}() is given a fit, where it needs one that has not been fitted")
     if receiver.kind is Kind.FRAME and name == "autoplot":
         return Value(f"ti.autoplot({receiver.code})", Kind.PLOT)
     if receiver.kind is Kind.OBJECT and callable(getattr(receiver.detail, name, None)):
@@ -90,6 +99,8 @@ def _method(
             continue
         if name == "collect_predictions" and ".row" in scope.mentioned:
             code += ".with_columns(cs.by_name('.row', require_all=False) + 1)"
+        if name == "tidy" and "Row" in scope.mentioned:
+            code += ".with_columns(cs.by_name('Row', require_all=False) + 1)"
         result = signature.result(code, receiver)
         return Value(code) if owners[1:] and result.kind is Kind.OBJECT else result
     raise refusal
@@ -125,6 +136,9 @@ def _arguments(
         raise Untranslatable(f"{function}() has more arguments than tidyimb's")
     if function.startswith("step_") and rest == "columns" and not extra:
         raise Untranslatable(f"{function}() selects nothing, so it does nothing in R")
+    for name in signature.of_kind(Parameter.KEYWORD_ONLY):
+        if name not in given and signature.parameters[name].default is Parameter.empty:
+            raise Untranslatable(f"{function}() lacks `{name}`")
     codes = {name: _argument(function, name, node, signature, scope) for name, node in given.named.items()}
     by_name = {each.name for each in spelt}
     leading = []
@@ -181,6 +195,8 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
             data = scope.value(node)
         if data.groups and "GroupBy" in annotation:
             return f"{data.code}.sort([{quoted(data.groups)}], maintain_order=True).group_by({quoted(data.groups)})"
+        if data.groups and "truth" in signature.parameters:
+            raise Untranslatable(f"{function}() is not translated for a grouped frame")
         return data.code
     return _plain(node, annotation, scope)
 

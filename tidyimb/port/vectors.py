@@ -75,6 +75,8 @@ def as_list(value: Value) -> str:
         return f"{value.code}.to_list()"
     if value.kind is Kind.SCALAR:
         return f"[{value.code}]"
+    if value.kind is Kind.NULL and value.code != "None":  # a loop may have filled it by now
+        return f"({value.code} or [])"
     if value.kind not in (Kind.VECTOR, Kind.LIST, Kind.UNKNOWN):
         raise Untranslatable(f"{value.kind.value} is used as a vector")
     return value.code
@@ -84,7 +86,29 @@ def single(value: Value) -> str:
     """Where one value is needed. `item` fails if there are more."""
     if value.kind is Kind.COLUMN:
         raise Untranslatable("a column is used where one value is needed")
+    if isinstance(value.literal, list) and len(value.literal) != 1:
+        raise Untranslatable("a vector is used where one value is needed")
     return f"{computable(value).code}.item()" if value.kind in (Kind.SERIES, Kind.VECTOR) else value.code
+
+
+def whole(value: Value) -> str:
+    """A count, from which R drops any fraction."""
+    return value.code if type(value.literal) is int else f"int({single(value)})"
+
+
+def once(value: Value, code: str, write: Callable[[str], str], scope: Scope) -> str:
+    """For a rule that writes the code of a value twice, which must not draw random numbers twice."""
+    name = scope.spare("drawn")
+    return f"(lambda {name}: {write(name)})({code})" if scope.may_draw(value) else write(code)
+
+
+def size(value: Value) -> str:
+    """R's length()."""
+    if value.kind in (Kind.SCALAR, Kind.NULL):
+        return f"len({as_list(value)})"
+    if value.kind not in (Kind.FRAME, Kind.VECTOR, Kind.SERIES, Kind.LIST, Kind.DICT):
+        raise Untranslatable(f"the length of {value.kind.value} has no translation")
+    return f"{value.code}.width" if value.kind is Kind.FRAME else f"len({value.code})"
 
 
 def across_rows(scope: Scope) -> None:

@@ -2,9 +2,10 @@
 
 from tidyimb.port.arguments import Given, rule
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords, mapping
+from tidyimb.port.values import Kind, Untranslatable, Value, constant, joined, keywords, mapping
 from tidyimb.port.vectors import (
     SINGLE,
+    across_rows,
     as_list,
     computable,
     elementwise,
@@ -12,7 +13,9 @@ from tidyimb.port.vectors import (
     numeric,
     operand,
     single,
+    size,
     through_polars,
+    whole,
 )
 
 _METHODS = {
@@ -38,9 +41,7 @@ def _combine(given: Given, scope: Scope) -> Value:
     if len(elements) > 1:
         raise Untranslatable("c() would convert its items to one type")
     codes = [
-        each.code if each.kind in SINGLE else f"*{as_list(each)}"
-        for each in values
-        if each.kind is not Kind.NULL
+        each.code if each.kind in SINGLE else f"*{as_list(each)}" for each in values if each != constant(None)
     ]
     return Value(f"[{joined(codes)}]", Kind.VECTOR, next(iter(elements), None))
 
@@ -62,26 +63,28 @@ def _sequence(given: Given, scope: Scope) -> Value:
 
 @rule("seq_len seq_along", "x")
 def _positions(given: Given, scope: Scope) -> Value:
-    size = scope.code(given["x"]) if given.function == "seq_len" else f"len({scope.code(given['x'])})"
-    return Value(f"list(range(1, {size} + 1))", Kind.VECTOR, "number", is_position=True)
+    last = (whole if given.function == "seq_len" else size)(scope.value(given["x"]))
+    return Value(f"list(range(1, {last} + 1))", Kind.VECTOR, "number", is_position=True)
 
 
 @rule("rep", "x times each")
 def _repeat(given: Given, scope: Scope) -> Value:
     value = scope.value(given["x"])
-    code = as_list(value)
+    code, item = as_list(value), scope.spare("item", "each")
     if "each" in given:
-        code = f"[item for item in {code} for _ in range({single(scope.value(given['each']))})]"
-    if "times" in given:
-        code = f"({code} * {single(scope.value(given['times']))})"
+        code = f"[{item} for {item} in {code} for _ in range({whole(scope.value(given['each']))})]"
+    times = scope.value(given["times"]) if "times" in given else None
+    if times and isinstance(times.literal, list) and times.literal[1:]:
+        code = f"[{item} for {item}, times in zip({code}, {times.code}, strict=True) for _ in range(times)]"
+    elif times:
+        code = f"({code} * {whole(times)})"
     return Value(code, Kind.VECTOR, value.element)
 
 
 @rule("numeric", "length")
 def _zeros(given: Given, scope: Scope) -> Value:
-    return Value(
-        f"([0.0] * {scope.code(given['length']) if 'length' in given else 0})", Kind.VECTOR, "number"
-    )
+    length = whole(scope.value(given["length"])) if "length" in given else 0
+    return Value(f"([0.0] * {length})", Kind.VECTOR, "number")
 
 
 @rule("sqrt exp log10 log1p abs floor ceiling sin cos tolower toupper nchar", "x")
@@ -89,7 +92,10 @@ def _mathematics(given: Given, scope: Scope) -> Value:
     value, method = numeric(scope.value(given["x"])), _METHODS.get(given.function, given.function)
     if value.kind is Kind.SCALAR and not method.startswith("str"):
         return Value(f"{'math.' * (method != 'abs')}{method}({value.code})", Kind.SCALAR, "number")
-    return elementwise(value, lambda x: f"{x}.{method}()", "text" if "case" in method else "number", scope)
+    step = f".{method}()" + ".cast(int)" * (given.function == "nchar")
+    if method.startswith("str"):
+        step = f".cast(str){step}"
+    return elementwise(value, lambda x: x + step, "text" if "case" in method else "number", scope)
 
 
 @rule("log log2", "x base")
@@ -101,7 +107,9 @@ def _logarithm(given: Given, scope: Scope) -> Value:
 @rule("round", "x digits")
 def _round(given: Given, scope: Scope) -> Value:
     value, digits = numeric(scope.value(given["x"])), scope.code(given["digits"]) if "digits" in given else ""
-    code = f"round({value.code}, {digits})" if value.kind in SINGLE else f"{value.code}.round({digits})"
+    if digits:
+        return Value(f"rounded({value.code}, {digits})", value.kind, "number")
+    code = f"round({value.code})" if value.kind in SINGLE else f"{value.code}.round()"
     return Value(code, value.kind, "number")
 
 
@@ -129,6 +137,8 @@ def _across_vectors(given: Given, scope: Scope) -> Value:
     values = [scope.value(node) for node in given.unnamed]
     code = f"pl.coalesce({joined(map(operand, values))})"
     if given.function != "coalesce":
+        if any(map(scope.may_draw, values)):
+            raise Untranslatable(f"{given.function}() would run a function twice. Assign its result first")
         present = " & ".join(f"{expression(each)}.is_not_null()" for each in values if each.literal is None)
         code = f"pl.when({present or True}).then(pl.{given.function[1:]}_horizontal({joined(map(operand, values))}))"
     return through_polars(code, None, scope, *values)
@@ -166,13 +176,19 @@ def _set_seed(given: Given, scope: Scope) -> Value:
 def _sample(given: Given, scope: Scope) -> Value:
     if scope.mask:
         raise Untranslatable("a random draw inside a verb has no translation")
-    options = {name: scope.code(node) for name, node in given.named.items() if name != "x"}
-    return Value(f"sample({joined([scope.code(given['x'])], keywords(options))})", Kind.SERIES)
+    if (values := scope.value(given["x"])).kind not in (*SINGLE, Kind.VECTOR, Kind.SERIES):
+        raise Untranslatable(f"sample() is not translated for {values.kind.value}")
+    options = {name: single(scope.value(node)) for name, node in given.named.items() if name != "x"}
+    return Value(f"sample({joined([values.code], keywords(options))})", Kind.SERIES)
 
 
 @rule("runif", "n min max")
 def _uniform(given: Given, scope: Scope) -> Value:
+    if scope.mask:  # R draws again in each group, and at each bake
+        across_rows(scope)
+        scope.frame_in_mask()
     options = {name: single(scope.value(node)) for name, node in given.named.items()}
+    options["n"] = whole(scope.value(given["n"]))
     return Value(f"pl.Series(ti.runif({joined(keywords(options))}))", Kind.SERIES, "number")
 
 

@@ -1,10 +1,12 @@
 """Conditions and choices."""
 
+import attrs
+
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Constant, Name, Node, operands
+from tidyimb.port.r.tree import Constant, Name, Node, operands, word
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value
-from tidyimb.port.vectors import as_list, expression, operand, single, through_polars
+from tidyimb.port.vectors import SINGLE, as_list, expression, once, operand, single, through_polars, widest
 
 
 def condition(node: Node, scope: Scope) -> str:
@@ -25,7 +27,19 @@ def _either(given: Given, scope: Scope) -> Value:
     yes, no = scope.value(given["yes"]), scope.value(given["no"])
     if not yes.is_like(no):
         raise Untranslatable("the branches of `if` give different kinds of value")
-    return yes.with_code(f"({yes.code} if {condition(given['test'], scope)} else {no.code})")
+    code = f"({yes.code} if {condition(given['test'], scope)} else {no.code})"
+    return attrs.evolve(yes, code=code, is_position=yes.is_position and no.is_position)
+
+
+def _alike(values: list[Value]) -> list[Value]:
+    """Beside text, a factor becomes text."""
+    has_text = any(each.element == "text" for each in values)
+    return [
+        Value(f"{each.code}.cast(str)", each.kind, "text")
+        if has_text and each.element is None and each.kind in (Kind.COLUMN, Kind.SERIES)
+        else each
+        for each in values
+    ]
 
 
 @rule("if_else", "condition true false")
@@ -33,15 +47,23 @@ def _either(given: Given, scope: Scope) -> Value:
 def _if_else(given: Given, scope: Scope) -> Value:
     names = ("test", "yes", "no") if given.function == "ifelse" else ("condition", "true", "false")
     test, yes, no = (scope.value(given[name]) for name in names)
+    if given.function == "ifelse" and test.kind is Kind.SCALAR and widest(yes, no) not in SINGLE:
+        raise Untranslatable("with a single test, ifelse() gives only the first value of a vector")
+    if given.function == "if_else":
+        yes, no = _alike([yes, no])
+    elif any(word(given[name]) in scope.factors for name in names[1:]):
+        raise Untranslatable("ifelse() gives a factor's codes. Use if_else()")
     asked = expression(test) + ".cast(bool)" * (test.element != "logical")
     # `otherwise` would also take the rows where the test is missing.
-    code = f"pl.when({asked}).then({operand(yes)}).when(~{asked}).then({operand(no)})"
+    code = once(
+        test, asked, lambda x: f"pl.when({x}).then({operand(yes)}).when(~{x}).then({operand(no)})", scope
+    )
     return through_polars(code, yes.element, scope, test, yes, no)
 
 
 @rule("case_when", "... .default")
 def _case_when(given: Given, scope: Scope) -> Value:
-    code, default = "pl", given.get(".default")
+    default = given.get(".default")
     values: list[Value] = []
     for case in given.unnamed:
         if len(sides := operands(case, "~")) != 2:
@@ -50,8 +72,12 @@ def _case_when(given: Given, scope: Scope) -> Value:
             default = sides[1]
             break
         values += map(scope.value, sides)
-        code += f".when({expression(values[-2])}).then({operand(values[-1])})"
     if not values:
         raise Untranslatable("case_when() has no cases")
-    code += f".otherwise({operand(scope.value(default))})" if default else ""
-    return through_polars(code, values[1].element, scope, *values)
+    tests, results = values[::2], _alike(values[1::2] + ([scope.value(default)] if default else []))
+    code = "pl" + "".join(
+        f".when({expression(test)}).then({operand(result)})"
+        for test, result in zip(tests, results, strict=False)
+    )
+    code += f".otherwise({operand(results[-1])})" if default else ""
+    return through_polars(code, results[0].element, scope, *tests, *results)

@@ -1,11 +1,11 @@
 """dplyr's verbs for rows and columns, and base R's for frames."""
 
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Node, call, operands, word
+from tidyimb.port.r.tree import Argument, Call, Name, Node, call, names_in, operands, word
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, plain_names, resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, mapping, quoted
-from tidyimb.port.vectors import as_list, expression
+from tidyimb.port.vectors import as_list, expression, whole
 
 
 def _ungrouped(node: Node, function: str, scope: Scope) -> Value:
@@ -19,6 +19,8 @@ def _filter(given: Given, scope: Scope) -> Value:
     data = scope.data(given[".data"])
     with scope.masked(mask := Mask()):
         tests = [expression(scope.value(node)) for node in given.unnamed]
+    if data.groups and mask.looks_across_rows and mask.uses_frame:
+        raise Untranslatable("a function that needs whole columns is used within groups")
     over = f".over({quoted(data.groups)})" if data.groups and mask.looks_across_rows else ""
     return frame(scope.verb(data, f".filter({joined(test + over for test in tests)})", mask), data.groups)
 
@@ -39,6 +41,8 @@ def _select(given: Given, scope: Scope) -> Value:
         else:
             step = f".select({resolved(nodes, scope)})"
     scope.columns.update(name for name, _ in given.items if name)
+    if set(renames) & set(data.groups):
+        raise Untranslatable("select() renames a grouping column")
     return frame(scope.verb(data, step + f".rename({mapping(renames)})" * bool(renames), mask), data.groups)
 
 
@@ -113,17 +117,16 @@ def _ends(given: Given, scope: Scope) -> Value:
     value = scope.value(given["x"])
     if value.kind not in (Kind.FRAME, Kind.SERIES, Kind.UNKNOWN):
         raise Untranslatable(f"{given.function}() is used on {value.kind.value}")
-    return value.with_code(f"{value.code}.{given.function}({scope.code(given['n']) if 'n' in given else 6})")
+    n = whole(scope.value(given["n"])) if "n" in given else 6
+    return value.with_code(f"{value.code}.{given.function}({n})")
 
 
 @rule("slice slice_head slice_tail", ".data n")
 def _slice(given: Given, scope: Scope) -> Value:
-    data, n = _ungrouped(given[".data"], given.function, scope), scope.code(given["n"])
-    return frame(
-        f"{data.code}.pipe(at, {n})"
-        if given.function == "slice"
-        else f"{data.code}.{given.function[6:]}({n})"
-    )
+    data = _ungrouped(given[".data"], given.function, scope)
+    if given.function == "slice":
+        return frame(f"{data.code}.pipe(slice_rows, {scope.code(given['n'])})")
+    return frame(f"{data.code}.{given.function[6:]}({whole(scope.value(given['n']))})")
 
 
 @rule("sample_n", ".data size replace")
@@ -146,10 +149,13 @@ def _extremes(given: Given, scope: Scope) -> Value:
     with scope.masked(mask := Mask()):
         key = expression(scope.value(given["wt" if is_top else "order_by"]))
     over = f".over({quoted(data.groups)})" * bool(data.groups)
-    step = f".filter({key}.rank('min', descending={is_max}){over} <= {n})"
+    if data.groups and (mask.uses_frame or mask.looks_across_rows):
+        raise Untranslatable("a function that needs whole columns is used within groups")
+    missing = f".fill_null({key}.count() + 1)" * (not is_top)  # missing values tie for the last place
+    step = f".filter({key}.rank('min', descending={is_max}){missing}{over} <= {n})"
     if not is_top:
         keys, down = joined(map(repr, data.groups), [key]), [False] * len(data.groups) + [is_max]
-        step += f".sort({keys}, descending={down}, maintain_order=True)"
+        step += f".sort({keys}, descending={down}, nulls_last=True, maintain_order=True)"
     return frame(scope.verb(data, step, mask), data.groups)
 
 
@@ -167,19 +173,29 @@ def _bind_rows(given: Given, scope: Scope) -> Value:
 
 @rule("bind_cols cbind tibble data.frame")
 def _bind_cols(given: Given, scope: Scope) -> Value:
+    for position, (_, node) in enumerate(given.items if given.function == "tibble" else []):
+        if names_in(node) & {name for name, _ in given.items[:position]}:  # it sees the earlier columns
+            first = Argument(Call(Name("tibble"), tuple(given.dots[:position])))
+            return scope.value(Call(Name("mutate"), (first, *given.dots[position:])))
     items = [(name, scope.value(node)) for name, node in given.items]
+    if any(value.kind in (Kind.COLUMN, Kind.LIST, Kind.DICT, Kind.OBJECT) for _, value in items):
+        raise Untranslatable("list columns have no translation")
     scope.columns.update(name for name, _ in items if name)
     if all(name for name, _ in items):
         columns = {str(name): value.code for name, value in items}
         if scope.undefined and set(scope.undefined) & set(columns):
             raise Untranslatable("a column is made from another in the same call")
         return frame(f"pl.DataFrame({mapping(columns)}, strict=False)")
-    parts = []
+    parts: list[str] = []
     for name, value in items:
         if not name and value.kind not in (Kind.FRAME, Kind.UNKNOWN):
             raise Untranslatable("a vector without a name is bound as a column")
-        parts.append(f"pl.DataFrame({{{name!r}: {value.code}}})" if name else value.code)
-    return frame(parts[0] + "".join(f".hstack({part})" for part in parts[1:]))
+        if name and parts and value.kind is Kind.SCALAR:
+            parts.append(f".with_columns({expression(value)}.alias({name!r}))")
+            continue
+        code = f"pl.DataFrame({{{name!r}: {value.code}}}, strict=False)" if name else value.code
+        parts.append(f".hstack({code})" if parts else code)
+    return frame("".join(parts), items[0][1].groups if given.function in ("bind_cols", "cbind") else ())
 
 
 @rule("left_join inner_join", "x y by")
@@ -210,8 +226,11 @@ _PROPERTIES = {
 
 @rule(" ".join(_PROPERTIES), "x")
 def _property(given: Given, scope: Scope) -> Value:
-    template = _PROPERTIES[given.function]
-    return template.with_code(template.code.format(scope.data(given["x"]).code))
+    template, data = _PROPERTIES[given.function], scope.data(given["x"])
+    if given.function == "clean_names":
+        _ungrouped(given["x"], given.function, scope)
+    code = template.code.format(data.code)
+    return frame(code, data.groups) if given.function == "na.omit" else template.with_code(code)
 
 
 @rule("kable kbl gt datatable pander", "x format digits ... caption align booktabs")

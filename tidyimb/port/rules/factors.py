@@ -2,9 +2,12 @@
 
 from tidyimb.port.arguments import Given, rule
 from tidyimb.port.differences import remind
+from tidyimb.port.r.tree import called
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords
 from tidyimb.port.vectors import as_list, numeric, series
+
+FACTORS = ("factor", "as.factor", "as_factor", "relevel", "fct_relevel", "fct_reorder", "droplevels")
 
 
 def factor_options(given: Given, scope: Scope) -> list[str]:
@@ -24,6 +27,11 @@ def _factor(given: Given, scope: Scope) -> Value:
         scope.differs("factor() in a step gives text, so numbers as levels sort as text (Ported code).")
         return Value(f"{value.code}.cast(str)", Kind.COLUMN)
     return Value(f"as_factor({joined([series(value, scope)], factor_options(given, scope))})", Kind.SERIES)
+
+
+@rule("as_factor", "x")
+def _forcats_factor(given: Given, scope: Scope) -> Value:
+    return Value(f"in_order_seen({series(scope.value(given['x']), scope)})", Kind.SERIES)
 
 
 @rule("relevel", "x ref")
@@ -54,6 +62,8 @@ def _levels(given: Given, scope: Scope) -> Value:
 def _as_number(given: Given, scope: Scope) -> Value:
     value, is_whole = scope.value(given["x"]), given.function == "as.integer"
     if value.kind is Kind.SCALAR:
+        if value.element is None and called(given["x"]) in ("[", "[["):
+            raise Untranslatable("one value of a column is made a number, which for a factor is its code")
         return Value(f"{'int' if is_whole else 'float'}({value.code})", Kind.SCALAR, "number")
     if value.element in ("logical", "number"):
         value = numeric(value)

@@ -6,9 +6,8 @@ from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, keyw
 
 _OPTIONS = {"col_names": "col_names", "header": "col_names", "na": "null_values", "na.strings": "null_values"}
 _OPTIONS |= {"skip": "skip", "n_max": "n_max", "sheet": "sheet", "sep": "separator", "delim": "separator"}
-_READERS = (
-    "read_csv read_csv2 read_tsv read_delim read.csv vroom read_excel read_xlsx readRDS read_rds read_parquet"
-)
+_TEXT_READERS = "read_csv read_csv2 read_tsv read_delim read.csv vroom"
+_READERS = f"{_TEXT_READERS} read_excel read_xlsx readRDS read_rds read_parquet"
 
 
 @rule(_READERS, f"file ... {' '.join(_OPTIONS)} show_col_types stringsAsFactors")
@@ -17,9 +16,13 @@ def _read(given: Given, scope: Scope) -> Value:
     if given.unnamed or "://" in str(path.literal):
         raise Untranslatable("only a local file can be read, with named options. Download it first")
     options = {python: scope.code(given[name]) for name, python in _OPTIONS.items() if name in given}
+    if given.function in _TEXT_READERS.split():
+        options.setdefault("null_values", "'NA'")  # to R, "N/A" and "NULL" are text
     code = f"ti.read_data({joined([path.code], keywords(options))})"
     if given.function == "read.csv":
-        scope.differs("read.csv() gives a tibble here, with its column names as in the file (Ported code).")
+        scope.differs(
+            "read.csv() gives a tibble, with names as in the file and empty text missing (Ported code)."
+        )
     if scope.literal(given.get("stringsAsFactors")):
         rows = scope.rows
         code += f".pipe(lambda {rows}: {rows}.with_columns(map(as_factor, {rows}.select(cs.string()))))"

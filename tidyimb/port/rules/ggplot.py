@@ -1,6 +1,7 @@
 """ggplot2, whose names plotnine shares."""
 
 import re
+import warnings
 
 from tidyimb.port.arguments import Given, rule
 from tidyimb.port.r.tree import Call, Constant, Name, Node, called, deparse, operands, walk
@@ -63,10 +64,14 @@ def part(call: Call, scope: Scope) -> Value:
             options[name] = _option(name, each.value, call.name, scope)
         elif each.value is not None:
             codes.append(_option("", each.value, call.name, scope))
-    if call.name in ("geom_col", "geom_boxplot"):
-        scope.differs(
-            f"{call.name}() is always upright. If y holds the groups, swap them and add coord_flip()."
-        )
+    if call.name.startswith("facet_") and "scale" in options:  # R completes the name
+        options["scales"] = options.pop("scale")
+    if call.name == "labs":  # R passes over a label that nothing has
+        options = {
+            name: code for name, code in options.items() if code != "''" or _accepts("labs", [], {name: code})
+        }
+    if not _accepts(call.name, codes, options):
+        raise Untranslatable(f"plotnine's {call.name}() does not take these arguments")
     is_random = call.name == "geom_jitter" or options.get("position") == "'jitter'"
     is_drawn_here = call.name == "geom_jitter" and scope.is_drawn
     code = f"{call.name}({joined(codes, keywords(options), [_DRAW] * is_drawn_here)})"
@@ -75,6 +80,24 @@ def part(call: Call, scope: Scope) -> Value:
     if call.name == "position_jitter":
         raise Untranslatable("position_jitter() has no translation. Use geom_jitter()")
     return Value(code, Kind.LAYER, detail=int(is_random and not is_drawn_here))
+
+
+def _accepts(function: str, codes: list[str], options: dict[str, str]) -> bool:
+    """Ask plotnine, with those arguments that are constants."""
+    import plotnine
+
+    leading = [Value(code).literal for code in codes if not code.startswith("aes(")]
+    named = {name: Value(code).literal for name, code in options.items()}
+    if None in leading or (None in named.values() and not function.startswith(("geom_", "stat_", "theme"))):
+        return True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            getattr(plotnine, function)(
+                *leading, **{name: each for name, each in named.items() if each is not None}
+            )
+    except Exception:  # plotnine has no one class for a bad argument
+        return False
+    return True
 
 
 def _option(name: str, node: Node, function: str, scope: Scope) -> str:

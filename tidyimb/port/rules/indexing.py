@@ -8,7 +8,7 @@ from tidyimb.port.r.tree import Call, Node, word
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame
-from tidyimb.port.vectors import across_rows, series
+from tidyimb.port.vectors import across_rows, expression, series
 
 _FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
 # In R these objects are tibbles, and courses reach into their columns.
@@ -32,6 +32,8 @@ def _element(owner: Value, index: Value) -> Value:
         position = index.literal - 1 if index.literal else f"{index.code} - 1"
         if owner.detail and position == 0 and (only := re.fullmatch(r"\[(\w+\.\w+\(\))\]", owner.code)):
             return Value(only[1], owner.detail.kind, detail=owner.detail.detail)
+        if owner.kind is Kind.FRAME:
+            return Value(f"{owner.code}.to_series({position})", Kind.SERIES)
         if owner.kind is Kind.LIST:
             return (owner.detail or Value("")).with_code(f"{owner.code}[{position}]")
         if owner.kind in (Kind.VECTOR, Kind.SERIES):
@@ -68,8 +70,9 @@ def _bracket(call: Call, scope: Scope) -> Value:
     index = scope.value(indices[0])
     if owner.kind is Kind.COLUMN and index.element == "logical":
         across_rows(scope)
-        return owner.with_code(f"{owner.code}.filter({index.code})")
-    if owner.kind not in (Kind.VECTOR, Kind.SERIES) or index.element == "text":
+        test = expression(index)  # where it is missing, R gives a missing value
+        return owner.with_code(f"pl.when({test}).then({owner.code}).filter({test}.fill_null(True))")
+    if owner.kind not in (Kind.VECTOR, Kind.SERIES) or index.element == "text" or index.kind is Kind.COLUMN:
         raise Untranslatable(f"this part of {owner.kind.value} has no translation")
     if index.kind is Kind.SCALAR and index.is_position:
         return _element(owner, index)
@@ -85,7 +88,7 @@ def _part_of_frame(data: Value, rows: Node | None, columns: Node | None, scope: 
     if word(columns) and scope.value(columns).element != "text":
         raise Untranslatable("columns are chosen by a variable that is not text")
     with scope.masked(mask := Mask()):
-        return frame(scope.verb(data, f".select({resolved([columns], scope)})", mask))
+        return frame(scope.verb(data, f".select({resolved([columns], scope)})", mask), data.groups)
 
 
 RULES["["] = _bracket  # it needs to see empty arguments, which matching drops

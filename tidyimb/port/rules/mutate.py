@@ -13,14 +13,12 @@ from tidyimb.port.r.tree import (
     deparse,
     names_in,
 )
-from tidyimb.port.rules.factors import factor_options
+from tidyimb.port.rules.factors import FACTORS, factor_options
 from tidyimb.port.rules.purrr import as_lambda
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, keywords, quoted
 from tidyimb.port.vectors import computable, expression, operand
-
-_FACTORS = ("factor", "as.factor", "relevel", "fct_relevel", "droplevels")
 
 
 @rule("mutate", ".data ... .by")
@@ -73,10 +71,9 @@ def mutated(
                     f"{data.code}.pipe(ti.factor, {joined([repr(name)], factor_options(factor, scope))})"
                 )
             else:
-                batch[name] = _column(node, groups, scope)
+                batch[name] = _column(node, groups, scope, name)
         scope.columns.add(name)
-        if called(node) in _FACTORS:
-            scope.factors.add(name)
+        (scope.factors.add if called(node) in FACTORS else scope.factors.discard)(name)
         if called(node) == "frequency_weights":
             scope.frequencies.add(name)
     finish()
@@ -90,10 +87,12 @@ def _is_plain_factor(node: Call) -> bool:
     return (has_levels or node.name == "as.factor") and not is_logical
 
 
-def _column(node: Node, groups: tuple[str, ...], scope: Scope) -> str:
+def _column(node: Node, groups: tuple[str, ...], scope: Scope, name: str = "") -> str:
     mask = scope.mask or Mask()
     mask.looks_across_rows = False
     value = computable(scope.value(node))
+    if value.element == "logical":
+        scope.logicals.add(name)
     if not (groups and mask.looks_across_rows):
         return value.code if value.kind is Kind.SERIES else operand(value)
     if mask.uses_frame:
@@ -105,8 +104,10 @@ def _across(node: Call, groups: tuple[str, ...], scope: Scope, summarises: bool 
     given = match("across", node.arguments, [".cols", ".fns"])
     name, mask = scope.spare("column", "name"), scope.mask or Mask()
     parameters, body = as_lambda(given[".fns"])
+    outer = dict(mask.bound)
     mask.bound |= dict.fromkeys(parameters, Value(f"pl.col({name})", Kind.COLUMN))
     code = expression(scope.value(body)) if summarises else _column(body, groups, scope)
+    mask.bound = outer
     outside = f" if {name} not in {list(groups)}" if groups else ""
     return f"**{{{name}: {code} for {name} in {resolved([given['.cols']], scope)}{outside}}}"
 

@@ -3,6 +3,7 @@
 import attrs
 
 from tidyimb.port.r.tree import Call, Constant, Name, Node, called, word
+from tidyimb.port.rules.factors import FACTORS
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, frame
 from tidyimb.port.vectors import as_list, computable, operand, single
@@ -14,6 +15,8 @@ def replaced(target: Node, source: Node, scope: Scope) -> tuple[str, Value]:
             return name, _with_column(scope.value(whole), str(word(part)), source, scope)
         case "names" | "colnames", [Name(name) as whole]:
             data, names = scope.data(whole), as_list(scope.value(source))
+            if data.groups:
+                raise Untranslatable("a grouped frame is given new names")
             return name, frame(f"{data.code}.rename(dict(zip({data.code}.columns, {names}, strict=True)))")
         case "[" | "[[", [Name(name) as whole, part] if (
             isinstance(target, Call) and len(target.arguments) == 2
@@ -27,8 +30,7 @@ def _with_column(data: Value, column: str, source: Node, scope: Scope) -> Value:
         return frame(f"{data.code}.drop({column!r}, strict=False)", data.groups)
     value = computable(scope.value(source))
     scope.columns.add(column)
-    if "factor" in called(source):
-        scope.factors.add(column)
+    (scope.factors.add if called(source) in FACTORS else scope.factors.discard)(column)
     code = (
         value.code
         if value.kind is Kind.SERIES
@@ -40,7 +42,8 @@ def _with_column(data: Value, column: str, source: Node, scope: Scope) -> Value:
 def _with_item(whole: Value, index: Value, value: Value) -> Value:
     if index.kind is Kind.SCALAR and index.is_position and whole.kind in (Kind.VECTOR, Kind.LIST):
         item = single(value) if whole.kind is Kind.VECTOR else value.code
-        code = f"[*{whole.code}[:{index.code} - 1], {item}, *{whole.code}[{index.code}:]]"
+        before = f"[*{whole.code}, *[None] * {index.code}][:{index.code} - 1]"  # R fills a gap
+        code = f"[*{before}, {item}, *{whole.code}[{index.code}:]]"
         return attrs.evolve(
             whole, code=code, detail=value if whole.kind is Kind.LIST else None, is_position=False
         )

@@ -3,9 +3,18 @@
 from tidyimb.port.arguments import Given, rule
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value
-from tidyimb.port.vectors import across_rows, computable, expression, numeric, series, through_polars
+from tidyimb.port.vectors import (
+    across_rows,
+    computable,
+    expression,
+    numeric,
+    once,
+    series,
+    size,
+    through_polars,
+)
 
-_METHODS = {"sd": "std", "cumsum": "cum_sum", "lag": "shift"}
+_METHODS = {"sd": "std"}
 
 
 def _summarised(value: Value, method: str, options: str, given: Given, scope: Scope) -> Value:
@@ -13,7 +22,9 @@ def _summarised(value: Value, method: str, options: str, given: Given, scope: Sc
     kind = Kind.COLUMN if value.kind is Kind.COLUMN else Kind.SCALAR
     code = value.code if kind is Kind.COLUMN else series(value, scope)
     if value.code.endswith(".is_null().cast(int)") or scope.literal(given.get("na.rm"), False):
-        return Value(f"{code}.{method}({options})", kind, "number")
+        if (method, kind, value.element) != ("sum", Kind.COLUMN, None):
+            return Value(f"{code}.{method}({options})", kind, "number")
+        code += ".drop_nulls()"  # they may be Booleans, whose sum the helper gives a sign
     return Value(f"unless_missing({code}, {method!r}, {options})", kind, "number")
 
 
@@ -44,9 +55,10 @@ def _rows(given: Given, scope: Scope) -> Value:
 def _running(given: Given, scope: Scope) -> Value:
     across_rows(scope)
     value = numeric(scope.value(given["x"]))
-    code = f"{expression(value)}.{_METHODS[given.function]}()"
+    code = f"{expression(value)}.shift()"
     if given.function == "cumsum":  # in R, the sum stays missing after a missing value
-        code = f"pl.when({expression(value)}.is_null().cum_sum() == 0).then({code})"
+        running = "pl.when({0}.is_null().cum_sum() == 0).then(({0} + pl.lit(0, pl.Int64)).cum_sum())"
+        code = once(value, expression(value), running.format, scope)
     return through_polars(code, value.element, scope, value)
 
 
@@ -73,9 +85,7 @@ def _length(given: Given, scope: Scope) -> Value:
     if value.kind is Kind.COLUMN:
         across_rows(scope)
         return Value(f"{value.code}.len().cast(int)", Kind.COLUMN, "number")
-    return Value(
-        f"{value.code}.width" if value.kind is Kind.FRAME else f"len({value.code})", Kind.SCALAR, "number"
-    )
+    return Value(size(value), Kind.SCALAR, "number")
 
 
 @rule("table", "x")

@@ -4,7 +4,7 @@ from tidyimb.port.arguments import Given, rule
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, resolved
 from tidyimb.port.values import Untranslatable, Value, frame, joined, keywords, quoted
-from tidyimb.port.vectors import as_list, elementwise
+from tidyimb.port.vectors import as_list, elementwise, operand
 
 
 @rule("drop_na", "data ...")
@@ -17,7 +17,7 @@ def _drop_na(given: Given, scope: Scope) -> Value:
 
 @rule("replace_na", "data replace")
 def _replace_na(given: Given, scope: Scope) -> Value:
-    filler = scope.code(given["replace"])
+    filler = operand(scope.value(given["replace"]))
     return elementwise(scope.value(given["data"]), lambda x: f"{x}.fill_null({filler})", None, scope)
 
 
@@ -25,8 +25,12 @@ def _replace_na(given: Given, scope: Scope) -> Value:
 def _wider(given: Given, scope: Scope) -> Value:
     data = scope.data(given["data"])
     on, values = (names_of([given[name]], scope) for name in ("names_from", "values_from"))
+    if on[1:]:
+        raise Untranslatable("pivot_wider() is translated for names from one column")
     index = f", index={names_of([given['id_cols']], scope)}" if "id_cols" in given else ""
-    return frame(f"{data.code}.pivot({on}{index}, values={values})")
+    return frame(
+        f"{data.code}.pivot({on}{index}, values={values})", (g for g in data.groups if g not in on + values)
+    )
 
 
 @rule("pivot_longer", "data cols names_to values_to")
