@@ -1,5 +1,9 @@
 """Sphinx settings. The build runs the vignettes, and fails if one does."""
 
+import os
+
+os.environ["TQDM_DISABLE"] = "1"  # or each state of a progress bar would stay in the page
+
 project = "tidyimb"
 copyright = "2027, the tidyimb authors"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
