@@ -16,6 +16,9 @@ from tidyimb.port import RSyntaxError, port_document, port_script
         ("recipe(y ~ ., df) |> step_mutate(z = x - mean(x))", "across rows"),
         ("df |> group_by(g) |> slice(1)", "grouped"),
         ("x <<- 1", "<<-"),
+        ("df |> group_by(g) |> summarise(z = x * 2)", "several values"),
+        ("df |> summarise(across(x, sum), z = mean(x))", "may have replaced"),
+        ("filter(df, g < 'B')", "locale"),
         ("ggplot(df, aes(x)) + facet_wrap(~g, strip.position = 1)", "does not take"),
         ("make_splits(list(analysis = 1:2, assessment = 3), df)", "from 0"),
         ("df |> group_by(g) |> filter(x > mean(as.numeric(x)))", "within groups"),
@@ -78,9 +81,18 @@ def run(r):
     return names
 
 
-def test_a_column_that_hides_a_variable_unseen_stops_the_script():
-    with pytest.raises(NameError, match="Age"):
-        run("data(credit_data); Age <- 30; filter(credit_data, Age > 40)")
+@pytest.mark.parametrize("r", ["age <- 30; filter(df, age > 40)", "age <- 'id'; select(df, age)"])
+def test_a_column_that_hides_a_variable_unseen_stops_the_script(r, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("id,age\n1,50\n2,20\n")
+    with pytest.raises(NameError, match="age"):
+        run(f"df <- read_csv('a.csv'); {r}")
+
+
+def test_only_na_is_missing_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("id,kind\n1,N/A\n2,NA\n3,NULL\n4,b\n")
+    assert run("df <- read_csv('a.csv')")["df"]["kind"].to_list() == ["N/A", None, "NULL", "b"]
 
 
 def test_a_function_that_ends_by_printing_does_so_once(capsys):

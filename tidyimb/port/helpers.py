@@ -45,8 +45,13 @@ def unless_missing(values: Any, summary: str, *options: Any) -> Any:
 
 
 def divided(x: Any, y: Any, how: str = "truediv") -> Any:
-    """Exact division. By a single value, Polars multiplies by its inverse, so that 33 / 10 > 3.3."""
-    return getattr(x, f"__{how}__")(x.is_null().cast(int) + y)
+    """R's division. Polars would find that 33 / 10 > 3.3, and that 0 / 0 is above every number."""
+    import operator
+
+    if isinstance(x, pl.Expr | pl.Series):
+        y = x.is_null().cast(int) + y  # a whole column, since a single value is inverted and multiplied
+    result = getattr(operator, how)(x, y)
+    return result.fill_nan(None) if how == "truediv" else result
 
 
 def column_or(df: pl.DataFrame, name: str, value: Any) -> pl.Expr:
@@ -153,7 +158,7 @@ def text(value: Any, digits: int = 15) -> str:
     """One value, as R writes it."""
     if value is None or isinstance(value, bool):
         return "NA" if value is None else str(value).upper()
-    return f"{value + 0.0:.{digits}g}" if isinstance(value, float) else str(value)
+    return f"{value + 0.0:.{digits}g}".replace("inf", "Inf") if isinstance(value, float) else str(value)
 
 
 def as_text(values: pl.Series) -> pl.Series:

@@ -82,6 +82,8 @@ def _selection(node: Node, scope: Scope) -> str:
             return PREDICATES[predicate]
         case "one_of", [names]:
             return _selection(names, scope)
+    if scope.mask and isinstance(node, Name):
+        scope.mask.variables.add(node.name)
     with scope.masked(None):
         value = scope.value(node)
     if value.detail is ti.Selector:

@@ -93,6 +93,7 @@ def _mathematics(given: Given, scope: Scope) -> Value:
     if value.kind is Kind.SCALAR and not method.startswith("str"):
         return Value(f"{'math.' * (method != 'abs')}{method}({value.code})", Kind.SCALAR, "number")
     step = f".{method}()" + ".cast(int)" * (given.function == "nchar")
+    step += ".fill_nan(None)" * (method in ("sqrt", "log10", "log1p"))
     if method.startswith("str"):
         step = f".cast(str){step}"
     return elementwise(value, lambda x: x + step, "text" if "case" in method else "number", scope)
@@ -101,7 +102,9 @@ def _mathematics(given: Given, scope: Scope) -> Value:
 @rule("log log2", "x base")
 def _logarithm(given: Given, scope: Scope) -> Value:
     base = "2" if given.function == "log2" else scope.code(given["base"]) if "base" in given else ""
-    return elementwise(numeric(scope.value(given["x"])), lambda x: f"{x}.log({base})", "number", scope)
+    return elementwise(
+        numeric(scope.value(given["x"])), lambda x: f"{x}.log({base}).fill_nan(None)", "number", scope
+    )
 
 
 @rule("round", "x digits")

@@ -16,7 +16,7 @@ from tidyimb.port.r.tree import (
 from tidyimb.port.rules.factors import FACTORS, factor_options
 from tidyimb.port.rules.purrr import as_lambda
 from tidyimb.port.scope import Mask, Scope
-from tidyimb.port.selection import names_of, resolved
+from tidyimb.port.selection import names_of, plain_names, resolved
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, keywords, quoted
 from tidyimb.port.vectors import computable, expression, operand
 
@@ -124,12 +124,21 @@ def _summarise(given: Given, scope: Scope) -> Value:
     data = scope.data(given[".data"])
     groups = tuple(names_of([given[".by"]], scope)) if ".by" in given else data.groups
     parts: list[str] = []
+    replaced: list[list[str] | None] = []  # by each across(), where its names are known
     with scope.masked(mask := Mask()):
         for given_name, node in given.items:
             if isinstance(node, Call) and node.name == "across":
+                replaced.append(plain_names(node.operands[:1], scope))
                 parts.append(_across(node, groups, scope, summarises=True))
                 continue
+            mask.looks_across_rows = False
             name, value = given_name or deparse(node), scope.value(node)
+            read = names_in(node) & scope.columns - set(mask.bound) if value.kind is Kind.COLUMN else set()
+            read = {each for each in read if repr(each) in value.code}
+            if read and any(names is None or read & set(names) for names in replaced):
+                raise Untranslatable("a summary reads a column that across() may have replaced")
+            if read and not mask.looks_across_rows and not read <= set(scope.variables):
+                raise Untranslatable(f"`{name}` may have several values in a group")
             parts += keywords({name: expression(value)})
             mask.bound[name] = value
             scope.columns.add(name)

@@ -38,13 +38,7 @@ def _arithmetic(given: Given, scope: Scope) -> Value:
     if operator == "+" and {left.kind, right.kind} & {Kind.PLOT, Kind.LAYER}:
         return added(left, right, scope)
     left, right = _signed(left, given["e1"], scope), _signed(right, given["e2"], scope)
-    by_column = right.kind is Kind.COLUMN and word(given["e2"]) is not None
-    if (
-        operator in _DIVISIONS
-        and left.kind not in SINGLE
-        and not by_column
-        and right.literal not in (1, 2, 4)
-    ):
+    if operator in _DIVISIONS and widest(left, right) not in SINGLE and right.literal not in (1, 2, 4):
         code = f"divided({left.code}, {right.code}{_DIVISIONS[operator]})"
         return Value(code, widest(left, right), "number")
     kind, base = widest(left, right), left.code
@@ -81,6 +75,8 @@ def _comparable(value: Value, node: Node, other: Value, scope: Scope) -> Value:
 @rule("== != < <= > >=", "e1 e2")
 def _comparison(given: Given, scope: Scope) -> Value:
     left, right = map(computable, _pair(given, scope))
+    if given.function not in ("==", "!=") and "text" in (left.element, right.element):
+        raise Untranslatable("R orders text by its locale")
     if given.function in ("==", "!="):
         left, right = (
             _comparable(left, given["e1"], right, scope),

@@ -1,5 +1,7 @@
 """Setting up R's session, which has no meaning in Python, and loading a package's data."""
 
+import polars as pl
+
 import tidyimb as ti
 from tidyimb.port.r.tree import Call, Node, called, deparse, operands, word
 from tidyimb.port.scope import Scope
@@ -34,5 +36,8 @@ def loaded_data(call: Call, scope: Scope) -> list[str]:
             raise Untranslatable(
                 f"the data set `{name}` is not bundled. Save it from R, and use ti.read_data"
             )
+        schema = getattr(ti.datasets, name)().schema
+        scope.columns.update(schema)
+        scope.factors.update(column for column, dtype in schema.items() if dtype == pl.Enum)
         lines.append(f"{scope.bind(name, frame(''))} = ti.datasets.{name}()")
     return lines

@@ -18,6 +18,8 @@ _METHODS = {"sd": "std"}
 
 
 def _summarised(value: Value, method: str, options: str, given: Given, scope: Scope) -> Value:
+    if value.element == "text":
+        raise Untranslatable("R orders text by its locale")
     across_rows(scope)
     kind = Kind.COLUMN if value.kind is Kind.COLUMN else Kind.SCALAR
     code = value.code if kind is Kind.COLUMN else series(value, scope)
