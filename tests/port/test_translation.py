@@ -111,3 +111,15 @@ def test_columns_lie_sideways_if_y_is_a_factor():
     ]
     assert (plot.mapping["x"], plot.mapping["y"]) == ("reorder(g, v)", "v")
     assert type(plot.coordinates).__name__ == "coord_flip"
+
+
+def test_a_sum_of_booleans_from_a_file_can_go_below_zero(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "flags.csv").write_text("a,b\nTRUE,FALSE\nFALSE,FALSE\n")
+    (tmp_path / "flags.R").write_text(
+        'd <- read_csv("flags.csv") |> mutate(s = a + b - 1)\nv <- d$a + d$b - 1\n'
+    )
+    with pytest.raises(SystemExit):
+        main(["port", "flags.R", "--output", "flags.py"])
+    exec((tmp_path / "flags.py").read_text(encoding="utf-8"), variables := {})
+    assert variables["d"]["s"].to_list() == variables["v"].to_list() == [0, -1]

@@ -38,6 +38,8 @@ def _arithmetic(given: Given, scope: Scope) -> Value:
     if operator == "+" and {left.kind, right.kind} & {Kind.PLOT, Kind.LAYER}:
         return added(left, right, scope)
     left, right = _signed(left, given["e1"], scope), _signed(right, given["e2"], scope)
+    if operator == "-":
+        left, right = _signed_sum(left, given["e1"]), _signed_sum(right, given["e2"])
     if operator in _DIVISIONS and widest(left, right) not in SINGLE and right.literal not in (1, 2, 4):
         code = f"divided({left.code}, {right.code}{_DIVISIONS[operator]})"
         return Value(code, widest(left, right), "number")
@@ -55,6 +57,14 @@ def _signed(value: Value, node: Node, scope: Scope) -> Value:
     if value.kind is Kind.COLUMN and word(node) in scope.logicals:
         return value.with_code(f"({value.code} + pl.lit(0, pl.Int64))")
     return numeric(value)
+
+
+def _signed_sum(value: Value, node: Node) -> Value:
+    """Columns from a file may be Booleans, whose sum would wrap round below 0."""
+    if value.kind in SINGLE or " + " not in deparse(node):
+        return value
+    zero = "pl.lit(0, pl.Int64)" if value.kind is Kind.COLUMN else "pl.Series([0])"
+    return value.with_code(f"({value.code} + {zero})")
 
 
 def _wide(value: Value) -> Value:
