@@ -227,6 +227,15 @@ def test_a_mistake_gets_one_message(folder, monkeypatch, arguments, message):
     assert re.fullmatch(f"Error: [^\n]*{message}[^\n]*", run(*arguments))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
+def test_the_model_is_saved_although_nobody_reads_the_output(tmp_path):
+    command = [sys.executable, "-m", "tidyimb", "compare", "--save", tmp_path / "model", *QUICK]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+        child.stdout.close()
+    assert child.returncode == 0
+    assert ti.load(tmp_path / "model").event == "bad"
+
+
 def test_with_no_file_it_uses_the_bundled_data(capsys):
     assert run("compare", *QUICK) == 0
     assert "4,454 rows and 13 predictors. 'Status' is 'bad' in 1,254" in capsys.readouterr().out

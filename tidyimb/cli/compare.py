@@ -1,11 +1,13 @@
 """`tidyimb compare`: whether any remedy for imbalance helps on a table."""
 
+import sys
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tidyimb.cli.files import Reading, Words, check_outputs
-from tidyimb.cli.messages import say
+from tidyimb.cli.messages import say, write
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.writing import write_atomically
 
@@ -77,8 +79,8 @@ def compare(
         seed=seed,
     )
     analysis = Analysis(title, source, choices)
-    print("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), flush=True)
-    _print(analysis.comparison)
+    write("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), sys.stdout)
+    write("\n".join(_lines(analysis.comparison)), sys.stdout)
     if save is not None:
         persist.save(analysis.fit, save)
         say(f"Saved the winner in {save}.")
@@ -90,24 +92,16 @@ def compare(
         say(f"Wrote the report to {report}.")
 
 
-def _print(comparison: "StrategyComparison") -> None:
+def _lines(comparison: "StrategyComparison") -> Iterator[str]:
     """In 80 columns."""
-    print(
-        f"{'model':9}{'strategy':11}{''.join(f'{title:>7}' for title in _COLUMNS.values())}{'AP - none':>15}  finding"
-    )
+    titles = "".join(f"{title:>7}" for title in _COLUMNS.values())
+    yield f"{'model':9}{'strategy':11}{titles}{'AP - none':>15}  finding"
     for row in comparison.table.iter_rows(named=True):
         scores = "".join(" " * 7 if row[name] is None else f"{row[name]:7.3f}" for name in _COLUMNS)
-        change = (
-            ""
-            if row[".upper"] is None
-            else f"{row['.difference']:+.3f} ±{row['.upper'] - row['.difference']:.3f}"
-        )
+        difference, upper = row[".difference"], row[".upper"]
+        change = "" if upper is None else f"{difference:+.3f} ±{upper - difference:.3f}"
         finding = "" if row["strategy"] == "none" else row["finding"]
-        print(f"{row['model']:9}{row['strategy']:11}{scores}{change:>15}  {finding}".rstrip())
-    print("\ncut is the threshold that maximises F1, and AP is average precision.\n")
-    print(
-        "\n".join(
-            textwrap.fill(line, 80, subsequent_indent="  ") for line in comparison.verdict.splitlines()
-        ),
-        flush=True,
-    )
+        yield f"{row['model']:9}{row['strategy']:11}{scores}{change:>15}  {finding}".rstrip()
+    yield "\ncut is the threshold that maximises F1, and AP is average precision.\n"
+    for line in comparison.verdict.splitlines():
+        yield textwrap.fill(line, 80, subsequent_indent="  ")

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
-from typing import Any
+from typing import Any, TextIO
 
 from tidyimb.cli.files import Reading
 from tidyimb.core.errors import TidyimbError
@@ -30,7 +30,19 @@ _PHRASES = {
 
 def say(text: str) -> None:
     """For everything but results, which go to standard output."""
-    print(text, file=sys.stderr, flush=True)
+    write(text, sys.stderr)
+
+
+def write(text: str, stream: TextIO) -> None:
+    """If a reader such as `head` has had enough, the command goes on, since it may have files to write."""
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        _discard(stream)
+
+
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def with_flags(message: str) -> str:
@@ -69,8 +81,7 @@ def plain_messages() -> Iterator[None]:
     except OSError as error:
         if "Broken pipe" not in str(error):  # Polars gives it no errno
             sys.exit(f"Error: {error}")
-        # A reader such as `head` has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
     except KeyboardInterrupt:
         sys.exit(130)
     if len(shown) > _MOST_WARNINGS:
