@@ -70,7 +70,7 @@ def print_means(heading, tables):
 
 
 def on_one_split(data, sides):
-    """Times the whole study, with ranger's own sample_fraction and a small one. Gives the faults of the forests."""
+    """Times the whole study, with ranger's own sample_fraction and a small one. Gives the faults in quality."""
     split, tables, seconds = split_of(data, 1), {}, {}
     for share in (1.0, SMALL_SHARE):
         for side, study in sides.items():
@@ -90,12 +90,12 @@ def on_one_split(data, sides):
             f"{ours}: {seconds[ours]:.1f} s; {theirs}: {seconds[theirs]:.1f} s; "
             f"ratio {seconds[theirs] / seconds[ours]:.2f}; short on this split: {', '.join(short) or 'none'}"
         )
-        faults += [f"forests ({ours} against {theirs})"] if "forest" in short else []
+        faults += [f"{family} ({ours} against {theirs})" for family in short]
     return faults
 
 
 def on_many_splits(data, sides):
-    """Gives the faults of the other families. On one split, chance moves a network's average precision by over 5%."""
+    """Gives the faults of the quicker families over several splits, where chance counts for less."""
     splits = {seed: split_of(data, seed) for seed in range(1, SPLITS + 1)}
     tables = {
         side: pl.concat(study(split, seed=seed, families=QUICK_FAMILIES) for seed, split in splits.items())
