@@ -204,7 +204,7 @@ def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) 
     import plotnine as p9
     from mizani.breaks import breaks_extended
 
-    metrics = next(iter(comparison.workflow_set.results.values())).study.scoring.metrics
+    metrics = comparison.first_results.study.scoring.metrics
     usual = [*comparison.judged, *(each for each in metrics.metrics if each.name == "brier_class")]
     shown = dict.fromkeys(
         metrics.members[column] for column in _columns(metrics, usual if metric is None else metric)

@@ -45,7 +45,6 @@ class Analysis:
     title: str
     source: Call  # gives the table
     choices: Choices
-    _variables: dict[str, Any] = attrs.field(factory=dict, init=False)
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -131,9 +130,10 @@ class Analysis:
 
     @cached_property
     def comparison(self) -> StrategyComparison:
+        variables: dict[str, Any] = {"pl": pl, "data": self.table}
         for name, value in self._statements:
-            self._variables[name] = evaluate(value, {"pl": pl, "data": self.table} | self._variables)
-        comparison: StrategyComparison = self._variables["comparison"]
+            variables[name] = evaluate(value, variables)
+        comparison: StrategyComparison = variables["comparison"]
         return comparison
 
     @cached_property

@@ -50,7 +50,7 @@ class StrategyComparison(Titled):
         "better" or "worse" if that interval, or the one for the threshold's metric, leaves out 0.
         """
         ranking = self._estimates[:, :, self._metrics.index(self.judged[0])]
-        metrics = self._first.study.scoring.metrics.metrics
+        metrics = self.first_results.study.scoring.metrics.metrics
         means = np.vstack([results.mean for results in self._results])
         interval = self.collect_metrics().filter(pl.col(".metric") == self.judged[0].label)
         table = interval.select("model", "strategy").hstack(
@@ -132,13 +132,13 @@ class StrategyComparison(Titled):
 
     @cached_property
     def _long(self) -> pl.DataFrame:
-        overlap, rows = overlap_of(self._first.resamples), []
+        overlap, rows = overlap_of(self.first_results.resamples), []
         for cell, ((model, strategy), results) in enumerate(
             zip(self.cells.values(), self._results, strict=True)
         ):
             with np.errstate(invalid="ignore"):  # a metric can be infinite
                 differences = self._estimates[:, cell] - self._estimates[:, self._baseline(model)]
-            for metric in self._first.study.scoring.metrics.metrics:
+            for metric in self.first_results.study.scoring.metrics.metrics:
                 column = self._metrics.index(metric)
                 interval = paired_interval(differences[:, column], overlap, self.level, self.comparisons)
                 summary = results.mean[0, column], results.counts[0, column], results.std_err[0, column]
@@ -165,16 +165,12 @@ class StrategyComparison(Titled):
         def finding(cell: int, model: str, strategy: str) -> str:
             if not (is_complete[cell] and is_complete[self._baseline(model)]):
                 return INCOMPLETE
-            gains, loses = signs[cell].max() > 0, signs[cell].min() < 0
-            return (
-                BASELINE
-                if strategy == UNTREATED
-                else (MIXED if loses else BETTER)
-                if gains
-                else WORSE
-                if loses
-                else UNCLEAR
-            )
+            if strategy == UNTREATED:
+                return BASELINE
+            loses = signs[cell].min() < 0
+            if signs[cell].max() > 0:
+                return MIXED if loses else BETTER
+            return WORSE if loses else UNCLEAR
 
         return [finding(cell, *names) for cell, names in enumerate(self.cells.values())]
 
@@ -186,12 +182,13 @@ class StrategyComparison(Titled):
         return list(self.workflow_set.results.values())
 
     @property
-    def _first(self) -> TuneResults:
+    def first_results(self) -> TuneResults:
+        """For what every row shares: the resamples, the metrics and the event."""
         return self._results[0]
 
     @property
     def _metrics(self) -> Sequence[Metric]:
-        return self._first.study.scoring.metrics.members
+        return self.first_results.study.scoring.metrics.members
 
     @cached_property
     def _estimates(self) -> Floats:

@@ -24,7 +24,7 @@ _CALIBRATION = ("brier_class", "mn_log_loss")
 
 
 def write_verdict(comparison: "StrategyComparison") -> str:
-    table, first = comparison.table, next(iter(comparison.workflow_set.results.values()))
+    table, first = comparison.table, comparison.first_results
     baseline = "moving the threshold" if first.study.workflow.learns_from_held_out else "the untreated model"
     compared = table.filter(pl.col("finding").is_in([BETTER, WORSE, MIXED, UNCLEAR]))
     if compared.is_empty():
