@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 import tidyimb as ti
 from tests.helpers import FIXTURES, arrays, assert_same_values, class_counts, sampled, simulated
+from tidyimb.core.threads import sharing_cores
 from tidyimb.samplers.mixed import mixed_neighbors
 
 OVERLAP = pl.read_csv(FIXTURES / "overlap.csv")
@@ -133,7 +134,8 @@ def test_smotenc_memory_does_not_follow_the_number_of_levels():
     def peak(levels):
         data = simulated(20_000, 3_000).with_columns(g=(pl.row_index() % levels).cast(pl.String))
         tracemalloc.start()
-        sampled(data, "smotenc")
+        with sharing_cores(1, None):  # with more threads, the peak depends on whether their work overlaps
+            sampled(data, "smotenc")
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return size
