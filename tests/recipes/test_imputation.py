@@ -152,6 +152,7 @@ def test_knn_holds_no_matrix_of_all_pairs():
     x = np.random.default_rng(0).random((6_000, 2))
     x[::2, 1] = np.nan
     recipe = plain(pl.from_numpy(x)).step_impute_knn()
+    recipe.prep()  # imports are not part of the measurement
     tracemalloc.start()
     recipe.prep()
     peak = tracemalloc.get_traced_memory()[1]

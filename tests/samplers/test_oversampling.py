@@ -140,6 +140,7 @@ def test_smotenc_memory_does_not_follow_the_number_of_levels():
         tracemalloc.stop()
         return size
 
+    peak(20)  # imports are not part of the measurement
     assert peak(1000) < 1.5 * peak(20)
 
 
