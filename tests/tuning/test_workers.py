@@ -108,8 +108,9 @@ def test_a_run_leaves_global_state_as_it_was(count):
     assert _global_state() == before
     assert ti.sample_int(10, 3).tolist() == [1, 5, 10]  # as in R
     for thread in set(threading.enumerate()) - threads:
-        thread.join(10)
-        assert not thread.is_alive()
+        if not thread.name.startswith("tidyimb-pool"):  # which all calls share
+            thread.join(10)
+            assert not thread.is_alive()
 
 
 @ignore_warnings

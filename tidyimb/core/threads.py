@@ -2,15 +2,19 @@
 
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import polars as pl
 
 from tidyimb.core.shared_setting import shared_setting
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,23 +53,46 @@ def stop_if_asked() -> None:
 
 
 def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
-    def call(item: Item) -> Result:
-        stop_if_asked()
-        return function(item)
+    """The caller works too, and waits only for threads that have begun, so these calls may be nested."""
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+    failures: dict[int, BaseException] = {}
 
-    if threads == 1:
-        return [call(item) for item in items]
+    def work() -> None:
+        with suppress(IndexError):  # nothing is waiting
+            while not failures:
+                position, item = waiting.popleft()
+                try:
+                    stop_if_asked()
+                    results[position] = function(item)
+                except BaseException as failure:
+                    failures[position] = failure
+
+    others = [_pool().submit(copy_context().run, work) for _ in range(min(threads, len(items)) - 1)]
+    try:
+        work()
+    finally:
+        waiting.clear()
+        for other in others:
+            if not other.cancel():
+                other.result()
+    if failures:
+        raise failures[min(failures)]  # the one that a single thread would have met
+    return [results[position] for position in range(len(items))]
+
+
+@cache
+def _pool() -> "ThreadPoolExecutor":
+    """Starting threads takes longer than many jobs do, so they stay."""
     from concurrent.futures import ThreadPoolExecutor
 
-    context = copy_context()
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(lambda item: context.copy().run(call, item), items))
+    return ThreadPoolExecutor(pl.thread_pool_size(), "tidyimb-pool")
 
 
 def in_threads(
     function: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool = True
 ) -> list[Result]:
-    if not worthwhile or len(items) < 4 or thread_count() == 1:
+    if not worthwhile or len(items) < 2 or thread_count() == 1:
         return map_in_threads(function, items, 1)
     size = -(-len(items) // (4 * thread_count()))
     batches = [items[start : start + size] for start in range(0, len(items), size)]

@@ -66,14 +66,25 @@ def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     return pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
 
 
+def with_columns(
+    frame: pl.DataFrame, columns: Iterable[pl.Series], without: Collection[str] = ()
+) -> pl.DataFrame:
+    """Add or replace columns, and drop others. Polars' own methods would start a query, which takes longer."""
+    found = dict(zip(frame.columns, frame.get_columns(), strict=True))
+    for name in without:
+        found.pop(name, None)
+    found.update((column.name, column) for column in columns)
+    return pl.DataFrame(list(found.values())) if found else pl.DataFrame(height=frame.height)
+
+
 def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     wanted = set(names)
     others = [
-        number(n)
-        for n, dtype in zip(frame.columns, frame.dtypes, strict=True)
-        if dtype != pl.Float64 and n in wanted
+        frame.get_column(name).cast(pl.Float64)
+        for name, dtype in zip(frame.columns, frame.dtypes, strict=True)
+        if not isinstance(dtype, pl.Float64) and name in wanted
     ]
-    return frame.with_columns(others) if others else frame
+    return with_columns(frame, others) if others else frame
 
 
 def transform(frame: pl.DataFrame, query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:

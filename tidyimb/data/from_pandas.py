@@ -3,18 +3,26 @@
 from collections import Counter
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
 from tidyimb.data.levels import label_of
+from tidyimb.data.matrices import columns_from
 
 
 def from_pandas(data: pd.DataFrame) -> pl.DataFrame:
     if repeated := [name for name, count in Counter(map(str, data.columns.tolist())).items() if count > 1]:
         raise DataError(f"Several columns are named {listing(repeated)}. Rename them.")
-    return pl.DataFrame([_convert(str(name), values) for name, values in data.items()])
+    columns = {str(name): values for name, values in data.items()}
+    floats = {name: values.to_numpy() for name, values in columns.items() if values.dtype == np.float64}
+    # One copy of them all is several times quicker than converting each.
+    converted = dict(zip(floats, columns_from(np.array(list(floats.values())).T, list(floats)), strict=True))
+    return pl.DataFrame(
+        [converted[name] if name in converted else _convert(name, values) for name, values in columns.items()]
+    )
 
 
 def _convert(name: str, values: "pd.Series[Any]") -> pl.Series:

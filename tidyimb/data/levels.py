@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, count
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -47,7 +47,7 @@ def sorted_labels(labels: Iterable[str]) -> list[str]:
 
 def observed_levels(values: pl.Series) -> list[str]:
     """The labels that occur, in an Enum's own order and otherwise sorted."""
-    labels = _distinct(values)
+    labels = distinct_values(values)
     if isinstance(values.dtype, pl.Enum):
         present = set(labels)
         return [level for level in levels_of(values) if level in present]
@@ -68,11 +68,13 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
         codes = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
         return (codes.fill_null(-1) if codes.null_count() else codes).to_numpy()
-    distinct = sorted(_distinct(values))
+    distinct = sorted(distinct_values(values))
     positions = {level: position for position, level in enumerate(levels)}
     table = np.array([*(positions.get(label_of(value), -1) for value in distinct), -1])
-    if values.dtype in _NUMPY_INTEGERS and not values.null_count():
+    if isinstance(values.dtype, _NUMPY_INTEGERS) and not values.null_count():
         found = values.to_numpy()
+        if distinct == table[:-1].tolist():  # as for 0 and 1
+            return found.astype(np.int64, copy=False)
         if distinct and distinct[0] >= 0 and distinct[-1] < len(found):  # each number can be its own position
             by_number = np.empty(distinct[-1] + 1, np.int64)
             by_number[distinct] = table[:-1]
@@ -103,12 +105,22 @@ def new_levels(values: pl.Series, levels: Sequence[str]) -> list[str]:
     return [label for label in observed_levels(values) if label not in known]
 
 
+def is_flag(values: pl.Series) -> bool:
+    """Whether it holds truth values, or integers such as 0 and 1. That shows far sooner than which values occur."""
+    if not values.dtype.is_integer():
+        return isinstance(values.dtype, pl.Boolean)
+    return cast(int, values.max() or 0) - cast(int, values.min() or 0) < 2
+
+
 def has_at_most(values: pl.Series, count: int) -> bool:
     """Whether there are no more different values than this. The first few usually show that there are."""
     return all(part.n_unique() - part.has_nulls() <= count for part in (values.head(10 * count), values))
 
 
-def _distinct(values: pl.Series) -> list[Any]:
+def distinct_values(values: pl.Series) -> list[Any]:
+    """In no particular order, and without null."""
+    if is_flag(values):
+        return list({values.min(), values.max()} - {None})
     # Polars runs `unique` as a query, whose fixed cost is more than counting a few rows takes.
     found = values.unique() if len(values) > _FEW_ROWS else values.alias("").value_counts().to_series()
     return [value for value in found.to_list() if value is not None]

@@ -12,7 +12,7 @@ from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import listing, suggestion
 from tidyimb.data.frames import kind_of
-from tidyimb.data.levels import codes_of, label_of, levels_of, observed_levels
+from tidyimb.data.levels import codes_of, has_at_most, is_flag, label_of, levels_of, observed_levels
 
 Mode = Literal["classification", "regression"]
 EventLevel = Literal["first", "second"]
@@ -21,6 +21,7 @@ Label = str | int | float | bool
 MAX_CLASSES = 1_000
 _CLEAR_MAJORITY = 0.6
 _FEW_NUMBERS = 10
+_FEW_CLASSES = 4  # a pass for each of so many is quicker than one tally
 _NO_AND_YES = (["0", "1"], ["False", "True"], ["false", "true"], ["FALSE", "TRUE"])
 
 
@@ -85,6 +86,8 @@ def find_class(value: object, levels: Sequence[str], argument: str) -> str:
 
 def classes_in(name: str, values: pl.Series) -> list[str]:
     """The classes that have rows, once they are known to be fit for use as classes."""
+    if is_flag(values):
+        return observed_levels(values)
     values = values.unique() if len(values) > MAX_CLASSES else values
     if not isinstance(values.dtype, pl.Enum) and (count := len(values)) > MAX_CLASSES:
         raise DataError(
@@ -109,6 +112,8 @@ def check_spellings(name: str, levels: Sequence[str]) -> None:
 
 def count_classes(codes: Ints, classes: int, frequencies: Floats | None = None) -> Floats:
     """The rows of each class, leaving out those without one."""
+    if frequencies is None and classes <= _FEW_CLASSES:
+        return np.array([np.count_nonzero(codes == code) for code in range(classes)], np.float64)
     return np.bincount(codes + 1, frequencies, minlength=classes + 1)[1:].astype(np.float64)
 
 
@@ -177,12 +182,14 @@ def _with_absent_event(name: str, values: pl.Series, normal: str, choice: EventC
 
 
 def infer_mode(name: str, values: pl.Series) -> Mode:
-    if kind_of(values.dtype) != "numeric":
+    if kind_of(values.dtype) != "numeric" or is_flag(values):
         return "classification"
+    if not has_at_most(values, _FEW_NUMBERS):
+        return "regression"
     distinct = values.unique().drop_nulls().cast(pl.Float64).sort()
     if len(distinct) <= 2:
         return "classification"
-    if len(distinct) <= _FEW_NUMBERS and (distinct == distinct.round()).all():
+    if (distinct == distinct.round()).all():
         raise DataError(
             f"The outcome {name!r} holds {listing(map(int, distinct))}, which could be classes or amounts. "
             'Say which with set_mode("classification") or set_mode("regression").'

@@ -13,8 +13,9 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn, frequency_weights
-from tidyimb.data.frames import as_floats, kind_of, pick, values_of
+from tidyimb.data.frames import kind_of, pick, values_of
 from tidyimb.data.levels import codes_of, levels_of, observed_levels
+from tidyimb.data.matrices import matrix_of
 from tidyimb.data.outcome import classes_in, count_classes
 
 PREDICTOR, OUTCOME, CASE_WEIGHTS = "predictor", "outcome", "case_weights"
@@ -176,9 +177,7 @@ class TrainingData:
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """Numeric columns as an array, with NaN for null."""
-        if not names:
-            return np.empty((self.frame.height, 0))
-        return as_floats(pick(self.frame, names), names).to_numpy()
+        return matrix_of(self.frame, names)
 
     def of_kind(self, kind: str, names: Iterable[str]) -> list[str]:
         schema = self.schema
