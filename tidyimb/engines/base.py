@@ -138,6 +138,10 @@ class EngineFit:
         """`sizes` rise, up to the fit's own."""
         return [self.reduced(size).evaluate(x) for size in sizes]
 
+    def taking_codes(self, level_counts: Sequence[int]) -> "EngineFit":
+        """For an engine that `expands_codes`: the same fit, for an `x` that holds codes in place of dummies."""
+        raise NotImplementedError
+
     def importance(self) -> Floats | None:
         """A number for each column of `x`, for `vi`."""
         return None
@@ -181,6 +185,8 @@ class Engine:
     """What `set_engine` may pass to it."""
     nominal: Coding = "treatment"
     """How nominal predictors arrive: as dummies without the first level, "one_hot", or as one column of "codes"."""
+    # Whether "one_hot" dummies that are many may arrive as codes. Its fit still knows a column for each level.
+    expands_codes: bool = False
     missing: Literal["refuse", "drop", "allow"] = "refuse"
     """For missing predictors: "refuse" them, "drop" their rows with a warning, or "allow" them as NaN."""
     takes_weights: bool = False

@@ -45,7 +45,7 @@ class BoosterFit(EngineFit):
 
     def _margins(self, x: Floats) -> Floats:
         found = self.booster.inplace_predict(x, predict_type="margin", validate_features=False)
-        return np.asarray(found, np.float64).reshape(len(x), -1)
+        return np.asarray(found, np.float64).reshape(x.shape[0], -1)
 
     def importance(self) -> Floats:
         """Each column's share of the gain of all splits."""
@@ -54,16 +54,17 @@ class BoosterFit(EngineFit):
         return np.asarray(gains / (gains.sum() or 1))
 
 
-def booster_parameters(problem: Problem, arguments: Arguments) -> dict[str, Any]:
+def booster_parameters(problem: Problem, arguments: Arguments, width: int) -> dict[str, Any]:
+    is_small = len(problem.y) * width <= _FEW_CELLS
     return {
         "max_bin": int(setting(arguments, "max_bin", 256)),
-        "nthread": int(setting(arguments, "nthread", thread_count() if problem.x.size > _FEW_CELLS else 1)),
+        "nthread": int(setting(arguments, "nthread", 1 if is_small else thread_count())),
         "seed": problem.seed,
         "verbosity": 0,
     }
 
 
-def training_matrix(x: Floats, labels: Floats, weights: Floats | None, parameters: Arguments) -> "DMatrix":
+def training_matrix(x: Any, labels: Floats, weights: Floats | None, parameters: Arguments) -> "DMatrix":
     from xgboost import QuantileDMatrix
 
     return QuantileDMatrix(
@@ -117,7 +118,7 @@ class XgboostForest(Engine):
             rows, trees, 'xgboost notes the leaf of each row in each tree. Use "ranger", or fewer trees.'
         )
         columns, targets = TreeColumns.learn(problem), Targets.learn(problem)
-        parameters = booster_parameters(problem, arguments) | {
+        parameters = booster_parameters(problem, arguments, width) | {
             "objective": "reg:squarederror",
             "num_parallel_tree": trees,
             "eta": 1,

@@ -24,6 +24,7 @@ from tidyimb.engines.boosters import (
 )
 from tidyimb.engines.losses import Loss
 from tidyimb.engines.margins import MarginLoss, probabilities
+from tidyimb.engines.sparse_dummies import CodedColumns, Dummies
 from tidyimb.engines.tree_inputs import (
     SHARE,
     Checks,
@@ -85,10 +86,13 @@ class BoostedFit(BoosterFit):
                         rows, predict_type="margin", validate_features=False, **options
                     )
                 )
-            return np.stack(found[1:], axis=1).reshape(len(rows), len(sizes), -1).astype(np.float64)
+            return np.stack(found[1:], axis=1).reshape(rows.shape[0], len(sizes), -1).astype(np.float64)
 
         margins = self.columns.through(margins_by_size, x)
         return [Scores(self._from_margins(margins[:, position])) for position in range(len(sizes))]
+
+    def taking_codes(self, level_counts: Sequence[int]) -> "BoostedFit":
+        return attrs.evolve(self, columns=CodedColumns.of(self.columns, level_counts, self.booster))
 
     def _from_margins(self, margins: Floats) -> Floats:
         if not self.classes:
@@ -142,6 +146,7 @@ class XgboostBoosting(Engine):
     }
     arguments = (*checks, "colsample_bytree", "eval_metric", "loss")
     nominal = "one_hot"
+    expands_codes = True
     missing = "allow"
     takes_weights = True
     is_random = True
@@ -223,6 +228,9 @@ class XgboostBoosting(Engine):
         warn_unless_split(bool(booster.get_score()), "Lower min_n, which for xgboost is a sum of p * (1 - p)")
         kept = booster[: best + 1]  # a slice holds no rows
         spare.put(training)
+        if any(problem.level_counts):
+            dummies = Dummies.of(problem.level_counts)
+            columns, kept = dummies.by_feature(columns), dummies.restated(kept)
         return BoostedFit(columns, kept, classes, problem.event, losses)
 
 
@@ -252,8 +260,8 @@ def _check_outcome(problem: Problem, arguments: Arguments) -> None:
 
 
 def _parameters(problem: Problem, arguments: Arguments) -> dict[str, Any]:
-    classes, width = len(problem.classes), problem.x.shape[1]
-    parameters = booster_parameters(problem, arguments) | {
+    classes, width = len(problem.classes), sum(max(levels, 1) for levels in problem.level_counts)
+    parameters = booster_parameters(problem, arguments, width) | {
         "objective": _OBJECTIVES[min(classes, 3)],
         "num_class": classes if classes > 2 else None,
         "max_depth": int(setting(arguments, "tree_depth", 6)),
@@ -282,7 +290,8 @@ def _rows(
     is_event = problem.y == problem.event
     y = is_event.astype(np.float64) if len(problem.classes) == 2 else problem.y
     weights = _weigh_classes(problem.scaled_weights, is_event, *loss.class_factors)
-    x = columns.convert(problem.x)
+    narrow = columns.convert(problem.x)
+    x = Dummies.of(problem.level_counts).for_training(narrow) if any(problem.level_counts) else narrow
     if is_holdout:
         matrix = DMatrix(x, y, weight=weights, nthread=parameters["nthread"])
     else:

@@ -99,7 +99,8 @@ class TreeColumns:
         rescaled = {
             column: found
             for column, values in enumerate(problem.x.T)
-            if (found := _rescaling(values[:: len(values) // _SAMPLED_ROWS + 1]))
+            if not problem.level_counts[column]
+            and (found := _rescaling(values[:: len(values) // _SAMPLED_ROWS + 1]))
         }
         ranks = {
             column: _level_ranks(problem, column)

@@ -1,6 +1,6 @@
 """An engine that fits another to several balanced samples, and counts their votes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -17,6 +17,7 @@ _DECLARATIONS = (
     "name",
     "library",
     "nominal",
+    "expands_codes",
     "missing",
     "releases_gil",
     "takes_weights",
@@ -57,6 +58,9 @@ class VotingFit(EngineFit):
         return Scores(
             values, {"votes": {VOTES: np.where(np.isnan(total[:, 0]), np.nan, votes[:, self.event])}}
         )
+
+    def taking_codes(self, level_counts: Sequence[int]) -> "VotingFit":
+        return attrs.evolve(self, members=[member.taking_codes(level_counts) for member in self.members])
 
     def importance(self) -> Floats | None:
         found = [values for member in self.members if (values := member.importance()) is not None]

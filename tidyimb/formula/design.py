@@ -32,6 +32,8 @@ _LOGICAL = ("FALSE", "TRUE")
 # A variable, with the index of the level that it indicates or of its polynomial, or None for a
 # number or a code.
 _Factor = tuple[Node, int | None]
+# Short of either, a dense matrix is as quick as a sparse one.
+_WIDTH_WORTH_CODES, _SHRINKAGE_WORTH_CODES = 100, 4
 _ROWS_WORTH_THREADS = 1_000  # Polars wakes its threads to turn any frame into an array
 
 
@@ -79,6 +81,20 @@ class Design:
             len(self.levels[column[0][0]] or ()) if len(column) == 1 and column[0][1] is None else 0
             for column in self.columns
         )
+
+    @cached_property
+    def coded(self) -> Self | None:
+        """If this is mostly dummies, the design in which a column of codes replaces each full set of them."""
+        columns: list[tuple[_Factor, ...]] = []
+        position = 0
+        while position < len(self.columns):
+            column, width = self.columns[position], 1
+            if len(column) == 1 and column[0][1] == 0 and (levels := self.levels[column[0][0]]):
+                column, width = ((column[0][0], None),), len(levels)
+            columns.append(column)
+            position += width
+        pays = len(self.columns) >= max(_WIDTH_WORTH_CODES, _SHRINKAGE_WORTH_CODES * len(columns))
+        return attrs.evolve(self, columns=tuple(columns)) if pays else None
 
     @cached_property
     def _plain_columns(self) -> list[str] | None:

@@ -56,8 +56,8 @@ def boost_tree(
     """Gradient-boosted trees, for classification or regression.
 
     The engine "xgboost" uses that library. It takes case weights and missing values, and gives each level of a
-    nominal predictor a dense column, so pool or target-encode one with thousands of levels. Importance is a column's
-    share of the gain. `set_engine` takes:
+    nominal predictor a column, in a sparse matrix if the levels are many. Importance is a column's share of the
+    gain. `set_engine` takes:
 
     - `history`: keep the loss after each round, or for regression the root mean squared error, for `history()`.
       A `validation` share or an `eval_metric` keeps it too.

@@ -96,8 +96,12 @@ class ModelInput:
         with without_warnings():  # these rows are never fitted
             return self._arrays(data, engine, "allow" if engine.missing == "allow" else "drop")
 
+    def design_for(self, engine: Engine) -> Design:
+        """The design of the `x` that this engine is given."""
+        return (self.design.coded if engine.expands_codes else None) or self.design
+
     def _arrays(self, data: TrainingData, engine: Engine, missing: str) -> Problem:
-        data, design = data if engine.counts_frequencies else data.repeated(), self.design
+        data, design = data if engine.counts_frequencies else data.repeated(), self.design_for(engine)
         x, y = design.matrix(data.frame), self.targets(outcome_values(data, self.formula)[1])
         frequencies = data.frequencies if engine.counts_frequencies else None
         problem = Problem(
