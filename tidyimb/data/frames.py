@@ -1,7 +1,7 @@
 """The door: every frame that users pass is converted and cleaned here, once."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import polars as pl
@@ -17,7 +17,8 @@ EagerFrame: TypeAlias = "pl.DataFrame | pd.DataFrame"
 AnyFrame: TypeAlias = "pl.DataFrame | pl.LazyFrame | pd.DataFrame"
 Kind = Literal["numeric", "nominal", "logical", "date", "other"]
 
-_SMALL = 10_000  # below this many rows, optimising and streaming a query cost more than they save
+_TALL = 100_000  # below this many rows, optimising and streaming a query cost more than they save
+_CELLS_WORTH_THREADS = 50_000
 
 
 def as_frame(data: object, argument: str = "data") -> pl.DataFrame:
@@ -62,19 +63,23 @@ def values_of(frame: pl.DataFrame, name: str) -> pl.Series:
 def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     if (names := list(names)) == frame.columns:
         return frame
-    columns = [frame.get_column(name) for name in names]
-    return pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
+    return frame_of([frame.get_column(name) for name in names], frame.height)
+
+
+def frame_of(columns: list[pl.Series], rows: int) -> pl.DataFrame:
+    """`pl.DataFrame(columns)` is slower, and renames a column whose name is empty."""
+    return pl.DataFrame(height=rows).hstack(columns)
 
 
 def with_columns(
-    frame: pl.DataFrame, columns: Iterable[pl.Series], without: Collection[str] = ()
+    frame: pl.DataFrame, columns: Iterable[pl.Series] = (), *, without: Iterable[str] = ()
 ) -> pl.DataFrame:
     """Add or replace columns, and drop others. Polars' own methods would start a query, which takes longer."""
     found = dict(zip(frame.columns, frame.get_columns(), strict=True))
     for name in without:
         found.pop(name, None)
     found.update((column.name, column) for column in columns)
-    return pl.DataFrame(list(found.values())) if found else pl.DataFrame(height=frame.height)
+    return frame_of(list(found.values()), frame.height)
 
 
 def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
@@ -89,9 +94,18 @@ def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
 
 def transform(frame: pl.DataFrame, query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
     """Run a query on a frame with the engine that suits its size."""
-    if frame.height < _SMALL:
+    if frame.height < _TALL:
         return query(frame.lazy()).collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
     return query(frame.lazy()).collect()
+
+
+def with_expressions(frame: pl.DataFrame, expressions: Sequence[pl.Expr]) -> pl.DataFrame:
+    if not expressions:
+        return frame
+    if frame.height < _TALL and frame.height * len(expressions) >= _CELLS_WORTH_THREADS:
+        return frame.with_columns(expressions)  # in parallel over columns
+    # Tall frames stream, in parallel over rows; on small ones, waking threads costs more than the work.
+    return transform(frame, lambda rows: rows.with_columns_seq(expressions))
 
 
 def in_batches(frame: pl.LazyFrame, rowwise: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.LazyFrame:

@@ -9,6 +9,7 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
+from tidyimb.data.frames import frame_of
 from tidyimb.data.levels import label_of
 from tidyimb.data.matrices import columns_from
 
@@ -20,8 +21,12 @@ def from_pandas(data: pd.DataFrame) -> pl.DataFrame:
     floats = {name: values.to_numpy() for name, values in columns.items() if values.dtype == np.float64}
     # One copy of them all is several times quicker than converting each.
     converted = dict(zip(floats, columns_from(np.array(list(floats.values())).T, list(floats)), strict=True))
-    return pl.DataFrame(
-        [converted[name] if name in converted else _convert(name, values) for name, values in columns.items()]
+    return frame_of(
+        [
+            converted[name] if name in converted else _convert(name, values)
+            for name, values in columns.items()
+        ],
+        len(data),
     )
 
 

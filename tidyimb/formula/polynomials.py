@@ -1,12 +1,9 @@
 """The arithmetic of R's `poly`, for formulas and for `step_poly`."""
 
-import functools
-import operator
-from typing import Self, TypeVar
+from typing import Self
 
 import attrs
 import numpy as np
-import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import Number
@@ -15,7 +12,7 @@ from tidyimb.data.numbers import has_distinct
 
 DEGREE = Number(at_least=1, at_most=25, whole=True)  # beyond that, rounding error takes over
 
-Values = TypeVar("Values", Floats, pl.Expr)
+_CANCELLED = 0.01  # if less than this is left of a column's squares, its rounding errors need a second pass
 
 
 @attrs.frozen
@@ -39,29 +36,35 @@ class Polynomials:
                 f"but {name!r} has {len(np.unique(x))}. Lower the degree, or leave it out."
             )
         centre = x.mean()
-        unit = np.abs(x - centre).max()
+        unit = max(x.max() - centre, centre - x.min())
         z = (x - centre) / unit
         # Lanczos' method: the roots of degree k are the eigenvalues of the first k rows of `recurrence`.
         basis, recurrence = np.empty((degree + 1, len(x))), np.zeros((degree + 1, degree + 1))
         basis[0] = len(x) ** -0.5
         for k in range(degree):
-            column = z * basis[k]
-            recurrence[k, k] = column @ basis[k]
-            for _ in range(2):  # once is not accurate enough
-                column -= (basis[: k + 1] @ column) @ basis[: k + 1]
+            column, earlier = np.multiply(z, basis[k], out=basis[k + 1]), basis[: k + 1]
+            shares = np.dot(earlier, column)
+            column -= np.dot(shares, earlier)
+            recurrence[k, k] = shares[k]
+            if np.dot(column, column) < _CANCELLED * np.dot(shares, shares):
+                column -= np.dot(np.dot(earlier, column), earlier)
             recurrence[k + 1, k] = np.linalg.norm(column)
             if recurrence[k + 1, k] < 1e-12:
                 raise DataError(
                     f"The values of {name!r} lie too close together for a polynomial of degree {degree}. "
                     "Lower the degree, or remove outliers."
                 )
-            basis[k + 1] = column / recurrence[k + 1, k]
+            column /= recurrence[k + 1, k]
         roots = [centre + unit * np.linalg.eigvalsh(recurrence[:k, :k]) for k in range(1, degree + 1)]
         multipliers = len(x) ** -0.5 / np.cumprod(recurrence.diagonal(-1))
         return cls([each.tolist() for each in roots], float(unit), multipliers.tolist())
 
-    def at(self, x: Values) -> list[Values]:
-        return [
-            functools.reduce(operator.mul, ((x - root) / self.unit for root in roots)) * multiplier
-            for roots, multiplier in zip(self.roots, self.multipliers, strict=True)
-        ]
+    def at(self, x: Floats, out: Floats | None = None) -> Floats:
+        """A row for each polynomial."""
+        out = np.empty((len(self.roots), len(x))) if out is None else out
+        for values, roots, multiplier in zip(out, self.roots, self.multipliers, strict=True):
+            values[:] = multiplier
+            for root in roots:
+                values *= x - root
+                values *= 1 / self.unit
+        return out

@@ -1,13 +1,23 @@
-"""What the steps that compute new numeric columns have in common."""
+"""What the steps that compute numeric columns have in common.
+
+They work in NumPy, whose functions start sooner than expressions do, on blocks of rows that stay in cache.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 
 from tidyimb.core.arrays import Floats
-from tidyimb.data.frames import number
+from tidyimb.core.threads import map_in_threads, thread_count
+from tidyimb.data.frames import number, with_columns
+from tidyimb.data.matrices import columns_from, floats_of
+from tidyimb.recipes.step import FittedStep
+
+_CELLS_IN_A_BLOCK = 1 << 16
+_FEWEST_ROWS_IN_A_BLOCK = 2_048
+_CELLS_WORTH_THREADS = 40_000  # in one call of NumPy; with fewer, the threads only queue for the GIL
 
 
 def numbered(prefix: str, count: int) -> list[str]:
@@ -19,33 +29,61 @@ def numbered(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{index:0{len(str(count))}}" for index in range(1, count + 1)]
 
 
-def finite(name: str) -> pl.Expr:
-    """A numeric column, with null for infinite values."""
-    values = number(name)
-    return pl.when(values.is_finite()).then(values)
+def finite(x: Floats) -> Floats:
+    """With NaN for infinite values."""
+    return np.where(infinite, np.nan, x) if (infinite := np.isinf(x)).any() else x
 
 
 def where_infinite(names: Iterable[str]) -> Mapping[str, pl.Expr]:
     return {name: number(name).is_infinite() for name in names}
 
 
-def without(frame: pl.LazyFrame, names: Iterable[str]) -> pl.LazyFrame:
-    return frame.select_seq(~cs.by_name(unwanted)) if (unwanted := list(names)) else frame
+def filled(
+    rows: int, widths: Sequence[int], fill: Callable[[int, slice, Floats], object], *, reads: int = 1
+) -> Floats:
+    """A matrix of groups of columns, each made from so many others as it `reads`.
+
+    `fill` gets the position of a group, a block of rows, and their cells, transposed.
+    """
+    starts, widest = [0, *accumulate(widths)], max([reads, *widths])
+    cells = np.empty((starts[-1], rows))
+    size = max(_CELLS_IN_A_BLOCK // widest, _FEWEST_ROWS_IN_A_BLOCK)
+    blocks = [(group, slice(row, row + size)) for group in range(len(widths)) for row in range(0, rows, size)]
+    with np.errstate(all="ignore"):
+        map_in_threads(
+            lambda block: fill(*block, cells[starts[block[0]] : starts[block[0] + 1], block[1]]),
+            blocks,
+            thread_count() if rows * widest >= _CELLS_WORTH_THREADS else 1,
+        )
+    return cells.T
 
 
-def with_computed(
-    frame: pl.LazyFrame, sources: Sequence[str], names: Sequence[str], compute: Callable[[Floats], Floats]
-) -> pl.LazyFrame:
-    """Add the columns that `compute` makes from a matrix of `sources`. NaN stands for null, on both sides."""
+def expanded(
+    frame: pl.DataFrame, names: Mapping[str, Sequence[str]], fill: Callable[[str, Floats, Floats], object]
+) -> list[pl.Series]:
+    """For each column in `names`, new ones. `fill` gets its name, its finite values and the new cells."""
+    sources = [(name, floats_of(frame.get_column(name))) for name in names]
 
-    def extended(batch: pl.DataFrame) -> pl.DataFrame:
-        x = np.empty((batch.height, len(sources)), order="F")
-        for target, name in zip(x.T, sources, strict=True):
-            target[:] = batch.get_column(name).cast(pl.Float64).to_numpy()
-        x[np.isinf(x)] = np.nan
-        with np.errstate(invalid="ignore", over="ignore"):
-            columns = np.asfortranarray(compute(x)).T
-        return batch.hstack([pl.Series(*pair, nan_to_null=True) for pair in zip(names, columns, strict=True)])
+    def fill_block(position: int, rows: slice, out: Floats) -> None:
+        name, x = sources[position]
+        fill(name, finite(x[rows]), out)
 
-    schema = {**frame.collect_schema(), **dict.fromkeys(names, pl.Float64())}
-    return frame.map_batches(extended, schema=schema, streamable=True)
+    matrix = filled(frame.height, [*map(len, names.values())], fill_block)
+    return columns_from(matrix, [new for its_names in names.values() for new in its_names])
+
+
+class FittedArithmetic(FittedStep):
+    """Replaces each of its columns by a function of that column alone."""
+
+    columns: list[str]
+
+    def compute(self, position: int, x: Floats, out: Floats) -> None:
+        """Write the results for values of the column at `position` in `columns`. NaN stands for null."""
+        raise NotImplementedError
+
+    def matrix(self, frame: pl.DataFrame) -> Floats:
+        x = [floats_of(frame.get_column(name)) for name in self.columns]
+        return filled(frame.height, [1] * len(x), lambda j, rows, out: self.compute(j, x[j][rows], out[0]))
+
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return with_columns(frame, columns_from(self.matrix(frame), self.columns))

@@ -14,7 +14,7 @@ from tidyimb.core.errors import ArgumentError, DataError, blaming, warn
 from tidyimb.core.stages import Stages
 from tidyimb.core.text import counted, listing
 from tidyimb.core.verbs import applicable
-from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick, transform
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
 from tidyimb.data.schema import Schema, conform, describe_new_levels
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles, TrainingData
 from tidyimb.recipes.roles import describe_roles, summarise
@@ -167,7 +167,7 @@ class FittedRecipe:
         return names
 
     def apply(self, frame: pl.DataFrame, absent: Sequence[str], *, every_row: bool = False) -> pl.DataFrame:
-        """Run the steps as one query, without the optional columns in `absent`."""
+        """Run the steps, without the optional columns in `absent`."""
         entered = self._enter(frame, absent)
         baked = _run(self.applied_steps, entered, every_row)
         stand_ins = self._touched.intersection(absent)
@@ -219,7 +219,7 @@ class FittedRecipe:
         for position, trained in enumerate(self.applied_steps):
             if is_wanted(trained.fitted):
                 for earlier in self.applied_steps[done:position]:
-                    frame = transform(frame, earlier.fitted.bake)
+                    frame = earlier.fitted.bake(frame)
                 done = position
                 yield trained, frame
 
@@ -261,13 +261,10 @@ def _outcome_changed(name: str, before: TrainingData, after: TrainingData) -> bo
 
 
 def _run(steps: Sequence[TrainedStep], frame: pl.DataFrame, every_row: bool) -> pl.DataFrame:
-    def query(lazy: pl.LazyFrame) -> pl.LazyFrame:
-        for trained in steps:
-            if not (every_row and trained.step.drops_rows):
-                lazy = trained.fitted.bake(lazy)
-        return lazy
-
-    return transform(frame, query) if steps else frame
+    for trained in steps:
+        if not (every_row and trained.step.drops_rows):
+            frame = trained.fitted.bake(frame)
+    return frame
 
 
 def steps_table(steps: Sequence[Step], *, trained: bool) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import counted, listing
-from tidyimb.data.frames import Kind, kind_of, values_of
+from tidyimb.data.frames import Kind, kind_of, values_of, with_columns
 from tidyimb.data.levels import codes_of
 from tidyimb.data.training import CASE_WEIGHTS, TrainingData
 from tidyimb.recipes.statistics import check_finite
@@ -88,14 +88,10 @@ class FittedImputer(FittedStep):
         """The values of a column, or NaN, for rows of its predictors."""
         raise NotImplementedError
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        # All rows at once, since each batch would build the neighbour search again.
-        return frame.map_batches(self._fill, schema=self._fill(frame.collect_schema().to_frame()).schema)
-
     def lineage(self) -> Mapping[str, Sequence[str]]:
         return {name: [name, *others] for name, others in self.predictors.items()}
 
-    def _fill(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Every column is predicted from the values as they came, not from those just imputed."""
         columns = {name: values_of(frame, name) for name in self.predictors}
         gaps = {name: values.is_null().to_numpy() for name, values in columns.items() if values.null_count()}
@@ -116,4 +112,4 @@ class FittedImputer(FittedStep):
                 f"Could not impute {counted(sum(left.values()), 'value')} in {listing(left)}, where the "
                 "`impute_with` columns are missing or have new levels. Add a step such as step_impute_median()."
             )
-        return frame.with_columns(filled)
+        return with_columns(frame, filled)

@@ -1,7 +1,8 @@
 """Summaries of training columns. They count frequency weights and, as in R, ignore importance weights."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import attrs
@@ -11,29 +12,31 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
-from tidyimb.core.threads import map_in_threads, thread_count
-from tidyimb.data.frames import pick
+from tidyimb.core.threads import map_in_threads, one_blas_thread, thread_count
+from tidyimb.data.frames import pick, values_of
+from tidyimb.data.matrices import floats_of
 from tidyimb.data.training import TrainingData
 
 Summary = TypeVar("Summary")
 
-_ROWS_WORTH_THREADS = 200_000
+_ROWS_WORTH_THREADS = 20_000
 
 
 def check_finite(data: TrainingData, names: Sequence[str]) -> None:
     """Refuse columns from which nothing can be learned."""
     for name in names:
-        values = data.values(name)
-        if values.null_count() == len(values):
-            raise DataError(f"Column {name!r} has no values at all. Leave it out.")
-        if (
-            values.dtype.is_float()
-            and not math.isfinite(values.sum())
-            and (infinite := values.is_infinite()).any()
-        ):
-            raise DataError(
-                f"Column {name!r} holds {values.filter(infinite)[0]}. Remove or replace such values."
-            )
+        _check_finite(name, data.values(name))
+
+
+def _check_finite(name: str, values: pl.Series) -> None:
+    if not values.count():
+        raise DataError(f"Column {name!r} has no values at all. Leave it out.")
+    if (
+        values.dtype.is_float()
+        and not math.isfinite(values.sum())
+        and (infinite := values.is_infinite()).any()
+    ):
+        raise DataError(f"Column {name!r} holds {values.filter(infinite)[0]}. Remove or replace such values.")
 
 
 def check_complete(data: TrainingData, names: Sequence[str], remedy: str) -> None:
@@ -41,14 +44,21 @@ def check_complete(data: TrainingData, names: Sequence[str], remedy: str) -> Non
         raise DataError(f"There are missing values in {listing(gappy)}. {remedy}")
 
 
+def means(data: TrainingData, names: Sequence[str]) -> list[float]:
+    """Exact for a constant column."""
+    if data.frequency_column is not None:
+        return means_and_sds(data, names)[0]
+    found: list[Any] = summaries(data, names, lambda x: x.min() if is_constant(x) else x.mean())
+    return found
+
+
 def means_and_sds(data: TrainingData, names: Sequence[str]) -> tuple[list[float], list[float]]:
     """The standard deviation divides by n - 1. It is exactly 0 for a constant column or a single row."""
-    check_finite(data, names)
     counts = None if data.frequency_column is None else data.values(data.frequency_column).cast(pl.Float64)
 
     def moments(x: pl.Series) -> tuple[Any, Any]:
-        if (lowest := x.min()) == x.max():
-            return lowest, 0.0
+        if is_constant(x):
+            return x.min(), 0.0
         if counts is None:
             return x.mean(), x.std()
         cases = float(counts.filter(x.is_not_null()).sum())
@@ -59,24 +69,50 @@ def means_and_sds(data: TrainingData, names: Sequence[str]) -> tuple[list[float]
     return [mean for mean, _ in found], [sd for _, sd in found]
 
 
+def ranges(data: TrainingData, names: Sequence[str]) -> list[tuple[float, float]]:
+    found: list[Any] = summaries(data, names, lambda x: (x.min(), x.max()))
+    return found
+
+
 def summaries(
     data: TrainingData, names: Sequence[str], summarise: Callable[[pl.Series], Summary]
 ) -> list[Summary]:
-    """One for each column, read as floats. A Series' own methods cost far less to start than a query does."""
-    threads = thread_count() if data.frame.height >= _ROWS_WORTH_THREADS else 1
-    return map_in_threads(lambda name: summarise(data.values(name).cast(pl.Float64)), names, threads)
+    """One for each column, checked and read as floats. A Series' own methods start far sooner than a query."""
+
+    def summary(name: str, values: pl.Series) -> Summary:
+        _check_finite(name, values)
+        return summarise(values.cast(pl.Float64))
+
+    return for_each_column(data.frame, names, summary)
 
 
-def observed_numbers(data: TrainingData, names: Sequence[str]) -> Iterator[tuple[str, Floats]]:
-    """Each name with its values that are not missing, repeated as often as the frequency weights say."""
-    check_finite(data, names)
-    for name in names:
-        if data.frequency_column is None:
-            values = data.values(name)
-        else:
+def learn_from_each(
+    data: TrainingData, names: Sequence[str], learn: Callable[[str, Floats], Summary]
+) -> dict[str, Summary]:
+    """`learn` gets a name, and its values that are not missing, as often as the frequency weights say."""
+
+    def learned(name: str, values: pl.Series) -> Summary:
+        _check_finite(name, values)
+        if data.frequency_column is not None:
             needed = pick(data.frame, [name, data.frequency_column])
             values = attrs.evolve(data, frame=needed).repeated().values(name)
-        yield name, (values.drop_nulls() if values.null_count() else values).cast(pl.Float64).to_numpy()
+        return learn(name, floats_of(values.drop_nulls() if values.null_count() else values))
+
+    is_tall = data.frame.height >= _ROWS_WORTH_THREADS
+    with one_blas_thread() if is_tall else nullcontext():
+        return dict(zip(names, for_each_column(data.frame, names, learned), strict=True))
+
+
+def for_each_column(
+    frame: pl.DataFrame, names: Sequence[str], work: Callable[[str, pl.Series], Summary]
+) -> list[Summary]:
+    threads = thread_count() if frame.height >= _ROWS_WORTH_THREADS else 1
+    return map_in_threads(lambda name: work(name, values_of(frame, name)), names, threads)
+
+
+def is_constant(values: pl.Series) -> bool:
+    """Whether it has at most one value, apart from null. The first few usually show that it has more."""
+    return all(part.min() == part.max() for part in (values.head(20), values))
 
 
 def quantiles(values: Floats, shares: Floats) -> Floats:

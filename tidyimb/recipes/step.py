@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 import attrs
@@ -12,7 +12,7 @@ from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.stages import ONLY_A_LABEL
 from tidyimb.core.text import call_text, listing
-from tidyimb.data.frames import Kind, kind_of, number, transform
+from tidyimb.data.frames import Kind, kind_of, number, with_expressions
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.selectors import Selector, as_selector, names_in, terms_of
 
@@ -21,16 +21,15 @@ _REMEDIES = {"numeric": "Encode them with step_dummy(), or", "nominal": "Convert
 
 
 class FittedStep:
-    """What a step has learned: plain numbers, and the expressions that apply them."""
+    """What a step has learned: plain numbers, and how to apply them."""
 
     def expressions(self) -> Iterable[pl.Expr]:
         """The columns to add or replace."""
         return ()
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        """Apply the step. Override this where `expressions` is not enough."""
-        # Large frames stream, in parallel over rows; on small ones, waking threads costs more than the work.
-        return frame.with_columns_seq(self._built)
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Apply the step to a batch of rows. Override this where `expressions` is not enough."""
+        return with_expressions(frame, self._built)
 
     @cached_property
     def _built(self) -> list[pl.Expr]:
@@ -93,12 +92,12 @@ class Step:
         fitted = self.prep(data, columns)
         if self.drops_rows:
             return fitted, rows_kept_by(fitted, data)
-        return fitted, data.with_frame(transform(data.frame, fitted.bake), self.role)
+        return fitted, data.with_frame(fitted.bake(data.frame), self.role)
 
     @property
     def type(self) -> str:
         """The step's name without "step_". By default, the class name in snake case."""
-        return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(self).__name__).lower()
+        return _snake_case(type(self).__name__)
 
     @property
     def title(self) -> str:
@@ -128,10 +127,13 @@ class Step:
         return pl.DataFrame({"terms": pl.Series(terms_of(self.columns), dtype=pl.String)})
 
 
+@cache
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
 def rows_kept_by(fitted: FittedStep, data: TrainingData) -> TrainingData:
-    numbered = data.frame.with_row_index(ROW)
-    # In one batch, since a condition may look across the training rows.
-    kept = fitted.bake(numbered.lazy()).collect(engine="in-memory")
+    kept = fitted.bake(data.frame.with_row_index(ROW))
     return data.with_rows(kept.drop(ROW), kept[ROW].cast(pl.Int64).to_numpy())
 
 

@@ -19,7 +19,7 @@ from tidyimb.data.numbers import has_distinct
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.arguments import Options, read_options
 from tidyimb.recipes.derived import numbered
-from tidyimb.recipes.statistics import check_complete, observed_numbers, quantiles
+from tidyimb.recipes.statistics import check_complete, learn_from_each, quantiles
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -89,11 +89,14 @@ class Discretize(Step):
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         if not (self.keep_na or self.na_rm):
             check_complete(data, columns, 'Impute them first, or pass the option "na_rm".')
-        count, bins = int(self.num_breaks), {}
-        for name, x in observed_numbers(data, columns):
+        count = int(self.num_breaks)
+
+        def bins_if_varied(name: str, x: Floats) -> Bins | None:
             has_missing = data.values(name).has_nulls()  # which R counts as one more distinct value
-            if has_distinct(x, int(self.min_unique) * (count + 1) - has_missing):
-                bins[name] = self.bins(name, x, has_missing)
+            is_varied = has_distinct(x, int(self.min_unique) * (count + 1) - has_missing)
+            return self.bins(name, x, has_missing) if is_varied else None
+
+        bins = {name: its for name, its in learn_from_each(data, columns, bins_if_varied).items() if its}
         if unbinned := [name for name in columns if name not in bins]:
             warn(
                 f"{self.title}() leaves {listing(unbinned)} numeric, with too few distinct values. "

@@ -9,7 +9,7 @@ import polars as pl
 from tidyimb.core.checks import FLAG, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import listing, suggestion
-from tidyimb.data.frames import col, in_batches, kind_of, number, values_of
+from tidyimb.data.frames import col, kind_of, number, values_of, with_columns
 from tidyimb.data.levels import label_of, new_levels
 from tidyimb.data.training import TrainingData
 from tidyimb.formula.functions import evaluate, to_expression
@@ -214,14 +214,14 @@ class FittedNum2factor(FittedStep):
         lost = values.filter(codes.is_null()).drop_nulls().unique().sort().to_list()
         return pl.Series(self.levels, dtype=pl.Enum(self.levels)).gather(codes), lost
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        def converted(batch: pl.DataFrame, name: str) -> pl.Series:
-            levels, lost = self.convert(values_of(batch, name))
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        def converted(name: str) -> pl.Series:
+            levels, lost = self.convert(values_of(frame, name))
             if lost:
                 warn(f"Numbers without a level became null: {name!r} holds {listing(lost)}.")
             return levels.alias(name)
 
-        return in_batches(frame, lambda batch: batch.with_columns(converted(batch, n) for n in self.columns))
+        return with_columns(frame, map(converted, self.columns))
 
     def tidy(self) -> dict[str, Any]:
         return _unordered(self.columns)

@@ -12,7 +12,7 @@ from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.data.frames import number
 from tidyimb.data.training import TrainingData
-from tidyimb.recipes.statistics import observed_numbers
+from tidyimb.recipes.statistics import ranges
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.recipes.steps.binning import Bins, FittedDiscretize, interval_labels
 from tidyimb.selectors import Columns, all_numeric_predictors
@@ -65,8 +65,8 @@ class Cut(Step):
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         breaks = {}
-        for name, x in observed_numbers(data, columns):
-            ends = min(float(x.min()), self.breaks[0]), max(float(x.max()), self.breaks[-1])
+        for name, (low, high) in zip(columns, ranges(data, columns), strict=True):
+            ends = min(low, self.breaks[0]), max(high, self.breaks[-1])
             if ends[0] == ends[1]:
                 raise DataError(f"Column {name!r} holds only {ends[0]:g}, so it has no bins. Leave it out.")
             breaks[name] = sorted({*ends, *self.breaks})

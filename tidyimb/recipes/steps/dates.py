@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 import polars as pl
-import polars.selectors as cs
 
 from tidyimb.core.checks import FLAG, OneOf, check_type
-from tidyimb.data.frames import col
+from tidyimb.data.frames import col, with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_date_predictors, terms_of
@@ -118,8 +117,8 @@ class FittedDate(FittedStep):
                     values = values.cast(pl.Int32)  # Polars' Int8 would overflow in later arithmetic
                 yield values.alias(f"{name}_{feature}")
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return super().bake(frame).drop(cs.by_name([] if self.keep_original_cols else self.columns))
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return with_columns(super().bake(frame), without=() if self.keep_original_cols else self.columns)
 
     def lineage(self) -> dict[str, list[str]]:
         return {f"{name}_{feature}": [name] for name in self.columns for feature in self.features}

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -14,16 +14,20 @@ from tidyimb.core.checks import FLAG, OneOf
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import listing
-from tidyimb.data.frames import col
+from tidyimb.data.frames import with_columns
+from tidyimb.data.levels import codes_of
+from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.formula.terms import MAX_PRODUCTS
-from tidyimb.recipes.nominal import FEW_LEVELS, as_enum, levels_from, look_up, tally
+from tidyimb.recipes.nominal import levels_from, tally
+from tidyimb.recipes.statistics import for_each_column
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
 
+_FEW_DUMMIES = 8  # so many are quicker to make by comparing than by placing each 1
 _MOST_POLYNOMIAL_LEVELS = 95  # as in R
 _RESERVED_IN_R = re.compile(
     "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_(integer|real|character|complex)_)?"
@@ -90,8 +94,10 @@ class Dummy(Step):
 
 def _levels_to_code(data: TrainingData, names: list[str]) -> dict[str, list[str]]:
     levels, width = {}, 0
-    for name in names:
-        tallied, dtype = tally(data, name), data.schema[name]
+    for name, tallied in zip(
+        names, for_each_column(data.frame, names, lambda name, _: tally(data, name)), strict=True
+    ):
+        dtype = data.schema[name]
         width += len(dtype.categories) if isinstance(dtype, pl.Enum) else tallied.height
         remedy = f"If {name!r} is an identifier, give it a role with update_role()."
         check_size(data.frame.height, width, remedy)
@@ -139,38 +145,23 @@ class FittedDummy(FittedStep):
     keep_original_cols: bool
     trends: dict[str, list[list[float]]]  # for polynomial contrasts, each new column's value at each level
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        shared, result = self._passes
-        return frame.with_columns_seq(shared).select_seq(result)
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        by_column = for_each_column(frame, list(self.levels), self._dummies)
+        return with_columns(frame, chain(*by_column), without=() if self.keep_original_cols else self.levels)
 
-    @cached_property
-    def _passes(self) -> tuple[list[pl.Expr], list[pl.Expr]]:
-        # What a column's dummies share is worked out once, in the place of the first.
-        shared = [self._shared(name).alias(names[0]) for name, names in self.names.items()]
-        ordered = [new for names in self.names.values() for new in names]
-        dummies = [
-            self._dummy(name, col(names[0]), code).alias(new)
-            for name, names in self.names.items()
-            for code, new in enumerate(names, self.first)
-        ]
-        dropped = ordered if self.keep_original_cols else [*ordered, *self.levels]
-        return shared, [~pl.selectors.by_name(dropped, require_all=False), *dummies]
-
-    def _compares_labels(self, name: str) -> bool:
-        return len(self.levels[name]) <= FEW_LEVELS and name not in self.trends
-
-    def _shared(self, name: str) -> pl.Expr:
-        """Whether each label is known, if the dummies compare labels; otherwise its code."""
-        if self._compares_labels(name):
-            return pl.any_horizontal(col(name) == level for level in self.levels[name])
-        return as_enum(name, self.levels[name]).to_physical()
-
-    def _dummy(self, name: str, shared: pl.Expr, code: int) -> pl.Expr:
-        if self._compares_labels(name):
-            return pl.when(shared).then(col(name) == self.levels[name][code]).cast(pl.Float64)
+    def _dummies(self, name: str, values: pl.Series) -> list[pl.Series]:
+        codes, count = codes_of(values, self.levels[name]), len(self.levels[name])
         if name in self.trends:
-            return look_up(shared, self.trends[name][code - 1])
-        return (shared == code).cast(pl.Float64)
+            cells = np.take(self.trends[name], codes, axis=1)
+        elif count <= _FEW_DUMMIES:
+            cells = (codes == np.arange(self.first, count)[:, None]).astype(np.float64)
+        else:
+            cells = np.zeros((count, len(codes)))  # the system lends no memory for pages that stay 0
+            cells[codes, np.arange(len(codes))] = 1
+            cells = cells[self.first :]
+        if has_gaps := bool((unknown := codes < 0).any()):
+            cells[:, unknown] = np.nan
+        return columns_from(cells.T, self.names[name], may_have_nan=has_gaps)
 
     def tidy(self) -> dict[str, Any]:
         pairs = [(name, level) for name, levels in self.levels.items() for level in levels[self.first :]]

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 import polars as pl
-import polars.selectors as cs
 
 from tidyimb.core.checks import FLAG, Number
 from tidyimb.core.placeholders import searched
-from tidyimb.data.frames import col, number
+from tidyimb.data.frames import col, number, with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.nominal import check_text, commonest, level_counts
-from tidyimb.recipes.statistics import check_finite, means_and_sds, summaries
+from tidyimb.recipes.statistics import means, summaries
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors, all_numeric_predictors, all_predictors
 
@@ -77,8 +76,6 @@ def step_indicate_na(
 
 def _trimmed_mean(values: pl.Series, trim: float) -> Any:
     """R's `mean(x, trim=)`: a whole number of values, rounded down, is cut from each end."""
-    if trim == 0:
-        return values.mean()
     if trim >= 0.5:
         return values.median()
     cut = int(values.count() * float(trim))
@@ -112,11 +109,8 @@ class ImputeMode(Step):
 
 
 def _centres(data: TrainingData, names: list[str], trim: float) -> dict[str, float]:
-    check_finite(data, names)
-    if not names:
-        return {}
-    if trim == 0 and data.frequency_column is not None:
-        centres = means_and_sds(data, names)[0]
+    if trim == 0:
+        centres = means(data, names)
     else:
         centres = summaries(data.repeated(), names, lambda values: _trimmed_mean(values, trim))
     schema = data.schema
@@ -155,11 +149,11 @@ class FittedIndicateNa(FittedStep):
     names: dict[str, str]
     keep_original_cols: bool
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        marked = frame.with_columns(
-            col(name).is_null().cast(pl.Int64).alias(new) for name, new in self.names.items()
-        )
-        return marked if self.keep_original_cols else marked.drop(cs.by_name(list(self.names)))
+    def expressions(self) -> Iterator[pl.Expr]:
+        return (col(name).is_null().cast(pl.Int64).alias(new) for name, new in self.names.items())
+
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return with_columns(super().bake(frame), without=() if self.keep_original_cols else self.names)
 
     def lineage(self) -> dict[str, list[str]]:
         return {new: [name] for name, new in self.names.items()}

@@ -1,24 +1,24 @@
 """Products of columns."""
 
-import functools
 import itertools
 import math
-import operator
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, check_type
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
-from tidyimb.data.frames import col
+from tidyimb.data.frames import values_of, with_columns
+from tidyimb.data.matrices import columns_from, floats_of
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.formula.terms import MAX_PRODUCTS
-from tidyimb.recipes.derived import finite, where_infinite, without
+from tidyimb.recipes.derived import filled, finite, where_infinite
 from tidyimb.recipes.interaction_formula import InteractionFormula
-from tidyimb.recipes.nominal import as_enum
 from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 # A column, with the level or truth value that it must have, or with None for a number.
 _Factor = tuple[str, str | bool | None]
-_FACTOR = ".interaction_factor_"
 
 
 def step_interact(
@@ -115,28 +114,26 @@ class FittedInteract(FittedStep):
     levels: dict[str, list[str]]
     dropped: list[str]
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        factors, products = self._passes
-        frame = frame.with_columns_seq(factors.values()).with_columns_seq(products)
-        return without(frame, [*factors, *self.dropped])
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        products = list(self.products.values())
+        # Each factor is computed once, however many products it is in.
+        values = {factor: self._values(frame, *factor) for factor in {*itertools.chain(*products)}}
 
-    @functools.cached_property
-    def _passes(self) -> tuple[dict[str, pl.Expr], list[pl.Expr]]:
-        """Each factor is computed once, under a passing name, however many products it is in."""
-        distinct = dict.fromkeys(itertools.chain.from_iterable(self.products.values()))
-        names = {factor: f"{_FACTOR}{position}" for position, factor in enumerate(distinct)}
-        products = []
-        for new, product in self.products.items():
-            values = functools.reduce(operator.mul, (col(names[factor]) for factor in product))
-            # Two factors can overflow, and a third that is 0 then makes NaN.
-            products.append((values.fill_nan(None) if len(product) > 2 else values).alias(new))
-        return {name: self._values(*factor).alias(name) for factor, name in names.items()}, products
+        def multiply(position: int, rows: slice, out: Floats) -> None:
+            first, second, *others = (values[factor][rows] for factor in products[position])
+            np.multiply(first, second, out=out[0])
+            for other in others:
+                out *= other
 
-    def _values(self, name: str, level: str | bool | None) -> pl.Expr:
+        matrix = filled(frame.height, [1] * len(products), multiply)
+        return with_columns(frame, columns_from(matrix, list(self.products)), without=self.dropped)
+
+    def _values(self, frame: pl.DataFrame, name: str, level: str | bool | None) -> Floats:
+        values = values_of(frame, name)
         if level is None:
-            return finite(name)
-        known = as_enum(name, self.levels[name]) if name in self.levels else col(name)
-        return (known == level).cast(pl.Float64)
+            return finite(floats_of(values))
+        known = values.cast(pl.Enum(self.levels[name]), strict=False) if name in self.levels else values
+        return floats_of(known == level)
 
     def known_levels(self) -> Mapping[str, list[str]]:
         return self.levels

@@ -8,7 +8,7 @@ import polars as pl
 
 from tidyimb.core.errors import ArgumentError, blaming
 from tidyimb.core.text import call_text, listing
-from tidyimb.data.frames import in_batches
+from tidyimb.data.frames import with_columns
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.recipes.expression import BoundExpression, Expression
 from tidyimb.recipes.step import FittedStep, Step
@@ -66,7 +66,7 @@ class Mutate(Step):
                     "or step_impute_mean(), or compute the column before the recipe. Parsing dates needs "
                     "a format."
                 )
-            frame = frame.with_columns(its_bound.evaluate(frame).alias(name))
+            frame = with_columns(frame, [its_bound.evaluate(frame).alias(name)])
             bound.append((name, its_bound))
         return FittedMutate(bound), data.with_frame(frame, self.role).forget_levels(columns)
 
@@ -82,8 +82,11 @@ class Mutate(Step):
 class FittedMutate(FittedStep):
     inputs: list[tuple[str, BoundExpression]]
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return in_batches(frame, self._computed)
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        with blaming("step_mutate()"):
+            for name, bound in self.inputs:
+                frame = with_columns(frame, [bound.evaluate(frame).alias(name)])
+        return frame
 
     def lineage(self) -> Mapping[str, list[str]]:
         origins: dict[str, list[str]] = {}
@@ -97,12 +100,6 @@ class FittedMutate(FittedStep):
             "terms": [name for name, _ in self.inputs],
             "value": [bound.expression.text for _, bound in self.inputs],
         }
-
-    def _computed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        with blaming("step_mutate()"):
-            for name, bound in self.inputs:
-                frame = frame.with_columns(bound.evaluate(frame).alias(name))
-        return frame
 
 
 def _name_of(expr: object) -> str:

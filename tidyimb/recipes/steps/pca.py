@@ -1,6 +1,7 @@
 """Principal components."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -12,18 +13,19 @@ from tidyimb.core.checks import FLAG, Number, check_type
 from tidyimb.core.errors import DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
+from tidyimb.data.frames import with_columns
+from tidyimb.data.matrices import columns_from, floats_of
 from tidyimb.data.training import PREDICTOR, TrainingData
-from tidyimb.engines.least_squares import linear_predictor, triangular_factor
+from tidyimb.engines.least_squares import triangular_factor
 from tidyimb.recipes.arguments import Options, read_options
-from tidyimb.recipes.derived import numbered, where_infinite, with_computed, without
-from tidyimb.recipes.statistics import check_complete, check_finite, means_and_sds
+from tidyimb.recipes.derived import filled, numbered, where_infinite
+from tidyimb.recipes.statistics import check_complete, means
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
+from tidyimb.recipes.steps.scaling import FittedCenter
 from tidyimb.selectors import Columns, all_numeric_predictors
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
-
-_CELLS_IN_A_BLOCK = 1 << 16
 
 
 def step_pca(
@@ -80,13 +82,10 @@ class Pca(Step):
         if not columns or self.num_comp == 0:
             return NoComponents(columns)
         check_complete(data, columns, "Impute them first.")
-        check_finite(data, columns)
-        x = data.repeated().matrix(columns)
-        degrees_of_freedom = max(len(x) - 1, 1)
-        centres = np.array(means_and_sds(data, columns)[0]) if self.center else np.zeros(len(columns))
-        if self.center:
-            x = np.subtract(x, centres, out=x if x.flags.writeable else None)  # writeable if it is a copy
-        x = _condensed(x)
+        cases = data.repeated()
+        degrees_of_freedom = max(cases.frame.height - 1, 1)
+        centres = [mean if self.center else 0.0 for mean in means(cases, columns)]
+        x = _condensed(FittedCenter(columns, centres).matrix(cases.frame))
         scales = np.linalg.norm(x, axis=0) / degrees_of_freedom**0.5 if self.scale else np.ones(len(columns))
         if constant := [name for name, scale in zip(columns, scales, strict=True) if scale == 0]:
             raise DataError(
@@ -102,7 +101,7 @@ class Pca(Step):
             columns,
             names,
             self.keep_original_cols,
-            centres.tolist(),
+            centres,
             scales.tolist(),
             loadings.tolist(),
             variances.tolist(),
@@ -115,18 +114,16 @@ class Pca(Step):
         return int(np.searchsorted(cumulative, self.threshold * cumulative[-1])) + 1
 
 
-def _row_blocks(x: Floats) -> list[Floats]:
-    size = max(_CELLS_IN_A_BLOCK // x.shape[1], 8 * x.shape[1])
-    return [x[start : start + size] for start in range(0, max(len(x), 1), size)]
-
-
 def _condensed(x: Floats) -> Floats:
     """A short matrix with the same cross-products, and for which LAPACK picks the same signs.
 
     Its reflections take their signs from the leading square alone, so the other rows may be rotated freely.
     """
     width = x.shape[1]
-    return np.vstack([x[:width], triangular_factor(x[width:], None)]) if len(x) > 2 * width else x
+    if len(x) <= 2 * width:
+        return x
+    # LAPACK would start with this decomposition too, but would go on to multiply out its Q.
+    return np.asarray(np.linalg.qr(np.vstack([x[:width], triangular_factor(x[width:], None)]), mode="r"))
 
 
 @attrs.frozen
@@ -139,16 +136,24 @@ class FittedPca(FittedStep):
     loadings: list[list[float]]  # a row for each component, kept or not
     variances: list[float]
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        # As expressions, a matrix product would take one for each loading.
-        weights = np.array(self.loadings[: len(self.names)]).T / np.array(self.scales)[:, None]
-        centres = np.array(self.centres)
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        columns = [floats_of(frame.get_column(name)) for name in self.columns]
+        centres, weights = self._projection
 
-        def scores(x: Floats) -> Floats:
-            return np.vstack([linear_predictor(block - centres, weights) for block in _row_blocks(x)])
+        def score(_: int, rows: slice, out: Floats) -> None:
+            centred = np.array([column[rows] for column in columns])
+            centred -= centres
+            # BLAS rounds a row by its position, which would break ties between identical rows.
+            np.einsum("kj,ji->ki", weights, centred, out=out)
+            out[np.isinf(out)] = np.nan
 
-        frame = with_computed(frame, self.columns, self.names, scores)
-        return frame if self.keep_original_cols else without(frame, self.columns)
+        scores = filled(frame.height, [len(self.names)], score, reads=len(columns))
+        dropped = () if self.keep_original_cols else self.columns
+        return with_columns(frame, columns_from(scores, self.names), without=dropped)
+
+    @cached_property
+    def _projection(self) -> tuple[Floats, Floats]:
+        return np.array(self.centres)[:, None], np.array(self.loadings[: len(self.names)]) / self.scales
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return where_infinite(self.columns)

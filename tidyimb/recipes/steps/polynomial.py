@@ -1,22 +1,20 @@
 """Polynomial expansion."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import polars as pl
-import polars.selectors as cs
 
 from tidyimb.core.checks import FLAG
 from tidyimb.core.limits import check_size
 from tidyimb.core.placeholders import searched
-from tidyimb.data.frames import col
+from tidyimb.data.frames import with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.formula.polynomials import DEGREE, Polynomials
 from tidyimb.recipes.arguments import Options, read_options
-from tidyimb.recipes.derived import finite, where_infinite
-from tidyimb.recipes.statistics import observed_numbers
+from tidyimb.recipes.derived import expanded, where_infinite
+from tidyimb.recipes.statistics import learn_from_each
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -64,10 +62,11 @@ class Poly(Step):
         check_size(data.frame.height, degree * len(columns), "Lower `degree`, or select fewer columns.")
         names = {name: [f"{name}_poly_{power}" for power in range(1, degree + 1)] for name in columns}
         check_new_names(data, (new for its_names in names.values() for new in its_names))
-        polynomials = {
-            name: Polynomials.raw(degree) if self.raw else Polynomials.orthogonal(name, x, degree)
-            for name, x in observed_numbers(data, columns)
-        }
+        polynomials = learn_from_each(
+            data,
+            columns,
+            lambda name, x: Polynomials.raw(degree) if self.raw else Polynomials.orthogonal(name, x, degree),
+        )
         return FittedPoly(polynomials, names, self.keep_original_cols)
 
 
@@ -77,23 +76,9 @@ class FittedPoly(FittedStep):
     names: dict[str, list[str]]
     keep_original_cols: bool
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return frame.with_columns_seq(self._finite).select_seq(self._result)
-
-    @cached_property
-    def _finite(self) -> list[pl.Expr]:
-        """A column's finite values are picked out once, in the place of its first polynomial."""
-        return [finite(name).alias(names[0]) for name, names in self.names.items()]
-
-    @cached_property
-    def _result(self) -> list[pl.Expr]:
-        added = {
-            new: values.alias(new)
-            for name, names in self.names.items()
-            for new, values in zip(names, self.polynomials[name].at(col(names[0])), strict=True)
-        }
-        dropped = [*added] if self.keep_original_cols else [*added, *self.names]
-        return [~cs.by_name(dropped, require_all=False), *added.values()]
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        added = expanded(frame, self.names, lambda name, x, out: self.polynomials[name].at(x, out))
+        return with_columns(frame, added, without=() if self.keep_original_cols else self.names)
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return where_infinite(self.names)

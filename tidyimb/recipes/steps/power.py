@@ -15,7 +15,7 @@ from tidyimb.data.frames import number
 from tidyimb.data.numbers import has_distinct
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.arguments import interval_field
-from tidyimb.recipes.statistics import check_complete, observed_numbers
+from tidyimb.recipes.statistics import check_complete, learn_from_each
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -93,10 +93,10 @@ class _Power(Step):
         raise NotImplementedError
 
     def lambdas(self, data: TrainingData, columns: list[str], warned: Sequence[str]) -> dict[str, float]:
-        found = {
-            name: self.estimate(x) if has_distinct(x, max(int(self.num_unique), 2)) else _TOO_FEW
-            for name, x in observed_numbers(data, columns)
-        }
+        fewest = max(int(self.num_unique), 2)
+        found = learn_from_each(
+            data, columns, lambda _, x: self.estimate(x) if has_distinct(x, fewest) else _TOO_FEW
+        )
         for reason in warned:
             if names := [name for name, result in found.items() if result == reason]:
                 warn(f"{self.title}() leaves {listing(names)} unchanged: {reason}.")

@@ -10,7 +10,7 @@ from tidyimb.core.checks import FLAG, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import call_text, listing
 from tidyimb.data.factors import factor
-from tidyimb.data.frames import col, kind_of, number, transform
+from tidyimb.data.frames import col, kind_of, number, with_expressions
 from tidyimb.data.levels import observed_levels
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.recipes.expression import Expression, gist
@@ -135,7 +135,7 @@ class ToFactor(Step):
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         undeclared = FittedToFactor(columns, {})
         outcomes = [name for name in columns if data.roles[name] == OUTCOME]
-        labels = transform(data.frame, undeclared.bake) if outcomes else data.frame
+        labels = undeclared.bake(data.frame) if outcomes else data.frame
         declared = {
             name: observed_levels(labels.get_column(name))
             for name in outcomes
@@ -152,9 +152,9 @@ class FittedToFactor(FittedStep):
     columns: list[str]
     declared: dict[str, list[str]]  # the levels of outcomes
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        schema = frame.collect_schema()  # new data may bring as floats what training had as integers
-        return frame.with_columns_seq(self._as_levels(name, schema[name]) for name in self.columns)
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        schema = frame.schema  # new data may bring as floats what training had as integers
+        return with_expressions(frame, [self._as_levels(name, schema[name]) for name in self.columns])
 
     def _as_levels(self, name: str, dtype: pl.DataType) -> pl.Expr:
         labels = _labels(col(name), dtype).alias(name)
@@ -278,7 +278,7 @@ class FittedRename(FittedStep):
     def new_names(self) -> dict[str, str]:
         return {old: new for new, old in self.names.items()}
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         return frame.rename(self.new_names)
 
     def lineage(self) -> Mapping[str, list[str]]:

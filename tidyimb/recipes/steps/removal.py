@@ -10,7 +10,7 @@ import polars.selectors as cs
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
-from tidyimb.data.frames import col
+from tidyimb.data.frames import col, pick, with_columns
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
 from tidyimb.recipes.nominal import tally
 from tidyimb.recipes.step import ROW, FittedStep, Step
@@ -130,8 +130,8 @@ class Nzv(Step):
 class FittedRemoval(FittedStep):
     removals: list[str]
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return frame.drop(cs.by_name(self.removals, require_all=False))
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return with_columns(frame, without=self.removals)
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.removals}
@@ -142,9 +142,9 @@ class FittedSelect(FittedStep):
     chosen: list[str]
     kept: list[str]
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        present = frame.collect_schema()  # new data need have no outcome and no weights
-        return frame.select(col(name) for name in (*self.kept, ROW) if name in present)
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        present = set(frame.columns)  # new data need have no outcome and no weights
+        return pick(frame, (name for name in (*self.kept, ROW) if name in present))
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.chosen}

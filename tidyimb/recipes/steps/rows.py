@@ -9,7 +9,6 @@ import polars.selectors as cs
 
 from tidyimb.core.errors import ArgumentError, DataError, blaming
 from tidyimb.core.text import call_text
-from tidyimb.data.frames import in_batches
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.expression import BoundExpression, Expression
 from tidyimb.recipes.step import FittedStep, Step, rows_kept_by
@@ -56,7 +55,7 @@ class Naomit(Step):
 class FittedNaomit(FittedStep):
     columns: list[str]
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         return frame.drop_nulls(cs.by_name(self.columns)) if self.columns else frame
 
 
@@ -96,15 +95,12 @@ class Filter(Step):
 class FittedFilter(FittedStep):
     conditions: list[BoundExpression]
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return in_batches(frame, self._kept)
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        with blaming("step_filter()"):
+            return _filtered(frame, self.conditions)
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": [condition.expression.text for condition in self.conditions]}
-
-    def _kept(self, frame: pl.DataFrame) -> pl.DataFrame:
-        with blaming("step_filter()"):
-            return _filtered(frame, self.conditions)
 
 
 def _filtered(frame: pl.DataFrame, conditions: Iterable[BoundExpression]) -> pl.DataFrame:

@@ -1,17 +1,17 @@
 """Steps that shift and scale numeric columns."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import polars as pl
+import numpy as np
 
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, POSITIVE, Number
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.text import listing
-from tidyimb.data.frames import number
 from tidyimb.data.training import TrainingData
-from tidyimb.recipes.statistics import check_complete, check_finite, means_and_sds, summaries
+from tidyimb.recipes.derived import FittedArithmetic
+from tidyimb.recipes.statistics import check_complete, means_and_sds, ranges
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -106,14 +106,14 @@ class Normalize(_FromMoments):
 
 
 @attrs.frozen
-class FittedNormalize(FittedStep):
+class FittedNormalize(FittedArithmetic):
     columns: list[str]
     means: list[float]
     sds: list[float]
 
-    def expressions(self) -> Iterator[pl.Expr]:
-        for name, mean, sd in zip(self.columns, self.means, self.sds, strict=True):
-            yield (number(name) - mean) / sd
+    def compute(self, position: int, x: Floats, out: Floats) -> None:
+        np.subtract(x, self.means[position], out=out)
+        out /= self.sds[position]
 
     def tidy(self) -> dict[str, Any]:
         statistics = ["mean"] * len(self.means) + ["sd"] * len(self.sds)
@@ -128,12 +128,12 @@ class Center(_FromMoments):
 
 
 @attrs.frozen
-class FittedCenter(FittedStep):
+class FittedCenter(FittedArithmetic):
     columns: list[str]
     means: list[float]
 
-    def expressions(self) -> Iterator[pl.Expr]:
-        return (number(name) - mean for name, mean in zip(self.columns, self.means, strict=True))
+    def compute(self, position: int, x: Floats, out: Floats) -> None:
+        np.subtract(x, self.means[position], out=out)
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.columns, "value": self.means}
@@ -149,12 +149,12 @@ class Scale(_FromMoments):
 
 
 @attrs.frozen
-class FittedScale(FittedStep):
+class FittedScale(FittedArithmetic):
     columns: list[str]
     divisors: list[float]
 
-    def expressions(self) -> Iterator[pl.Expr]:
-        return (number(name) / divisor for name, divisor in zip(self.columns, self.divisors, strict=True))
+    def compute(self, position: int, x: Floats, out: Floats) -> None:
+        np.divide(x, self.divisors[position], out=out)
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.columns, "value": self.divisors}
@@ -171,15 +171,14 @@ class Range(Step):
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         if self.min >= self.max:
             raise ArgumentError(f"`min` must be below `max`, but they are {self.min} and {self.max}.")
-        check_finite(data, columns)
-        lows: list[Any] = summaries(data, columns, pl.Series.min)
-        highs: list[Any] = summaries(data, columns, pl.Series.max)
+        ends = ranges(data, columns)
+        lows, highs = [low for low, _ in ends], [high for _, high in ends]
         widths = _divisors(self, columns, [high - low for low, high in zip(lows, highs, strict=True)])
         return FittedRange(columns, lows, highs, widths, float(self.min), float(self.max), self.clipping)
 
 
 @attrs.frozen
-class FittedRange(FittedStep):
+class FittedRange(FittedArithmetic):
     columns: list[str]
     lows: list[float]
     highs: list[float]
@@ -188,10 +187,13 @@ class FittedRange(FittedStep):
     max: float
     clipping: bool
 
-    def expressions(self) -> Iterator[pl.Expr]:
-        for name, low, width in zip(self.columns, self.lows, self.widths, strict=True):
-            mapped = (number(name) - low) * (self.max - self.min) / width + self.min
-            yield mapped.clip(self.min, self.max) if self.clipping else mapped
+    def compute(self, position: int, x: Floats, out: Floats) -> None:
+        np.subtract(x, self.lows[position], out=out)
+        out *= self.max - self.min
+        out /= self.widths[position]
+        out += self.min
+        if self.clipping:
+            out.clip(self.min, self.max, out=out)
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.columns, "min": self.lows, "max": self.highs}

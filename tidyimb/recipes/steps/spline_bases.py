@@ -15,7 +15,7 @@ from tidyimb.core.text import listing
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.arguments import Options, interval_field, numbers_field, read_options
 from tidyimb.recipes.derived import numbered
-from tidyimb.recipes.statistics import observed_numbers, quantiles
+from tidyimb.recipes.statistics import learn_from_each, quantiles
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.splines import FittedNs, NaturalSplines
 from tidyimb.selectors import Columns, all_numeric_predictors
@@ -92,12 +92,11 @@ class BSplines:
     def count(self) -> int:
         return len(self.knots) - self.degree - 2 + self.intercept
 
-    def at(self, x: Floats) -> Floats:
+    def at(self, x: Floats, out: Floats) -> None:
         from scipy.interpolate import BSpline
 
         used = np.eye(len(self.knots) - self.degree - 1)[:, 0 if self.intercept else 1 :]
-        values: Floats = BSpline(self.knots, used, self.degree)(x)
-        return values
+        out[:] = BSpline(self.knots, used, self.degree)(x).T
 
 
 @attrs.frozen(kw_only=True)
@@ -165,8 +164,8 @@ def _knots(
     wanted = max(inner, 0) if step.knots is None else len(step.knots)
     for rows in (data.frame.height, wanted):  # of the new columns, and of their coefficients
         check_size(rows, (wanted + 4) * len(columns), "Use fewer knots, or select fewer columns.")
-    found = {}
-    for name, x in observed_numbers(data, columns):
+
+    def knots_of(name: str, x: Floats) -> list[float]:
         low, high = step.Boundary_knots or (float(x.min()), float(x.max()))
         if low == high:
             raise DataError(f"Column {name!r} holds only {low:g}, so it has no splines. Leave it out.")
@@ -175,7 +174,9 @@ def _knots(
         knots = step.knots
         if knots is None:
             knots = quantiles(inside, np.arange(1, wanted + 1) / (wanted + 1)).tolist()
-        found[name] = [low, *sorted({knot for knot in knots if low < knot < high}), high]
+        return [low, *sorted({knot for knot in knots if low < knot < high}), high]
+
+    found = learn_from_each(data, columns, knots_of)
     if short := [name for name, knots in found.items() if len(knots) - 2 < wanted]:
         warn(
             f"{step.title}() makes fewer columns for {listing(short)}, "

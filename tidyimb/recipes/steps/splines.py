@@ -1,6 +1,8 @@
 """Natural cubic splines."""
 
+import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import attrs
@@ -13,10 +15,11 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
+from tidyimb.data.frames import with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.arguments import Options, interval_field, numbers_field, read_options
-from tidyimb.recipes.derived import numbered, where_infinite, with_computed, without
-from tidyimb.recipes.statistics import observed_numbers, quantiles
+from tidyimb.recipes.derived import expanded, numbered, where_infinite
+from tidyimb.recipes.statistics import learn_from_each, quantiles
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -68,15 +71,29 @@ class NaturalSplines:
         rotation, _ = np.linalg.qr(curvature.T, mode="complete")
         return cls(knots, (used @ rotation[:, 2:]).tolist())
 
-    def at(self, x: Floats) -> Floats:
+    def at(self, x: Floats, out: Floats) -> None:
+        """Write a row for each spline."""
+        breaks, starts, terms = self._pieces
+        piece = breaks.searchsorted(x, "right")
+        offsets = x - starts.take(piece)
+        out[:] = terms[0].take(piece, axis=1)
+        for term in terms[1:]:
+            out *= offsets
+            out += term.take(piece, axis=1)
+
+    @cached_property
+    def _pieces(self) -> tuple[Floats, Floats, Floats]:
+        """Where the cubic changes, where each is centred, and its coefficients by falling power, spline and piece.
+
+        The outer two are straight. In this form NumPy evaluates them faster than SciPy does, and in threads.
+        """
         from scipy.interpolate import BSpline
 
-        splines = BSpline(self.knots, np.array(self.coefficients), 3)
-        inside = x.clip(self.knots[0], self.knots[-1])
-        values: Floats = splines(inside)
-        beyond = np.flatnonzero(x != inside)
-        values[beyond] += splines(inside[beyond], nu=1) * (x[beyond] - inside[beyond])[:, None]
-        return values
+        splines, breaks = BSpline(self.knots, np.array(self.coefficients), 3), np.unique(self.knots)
+        starts = np.append(breaks[0], breaks)
+        terms = np.array([splines(starts, nu=power).T / math.factorial(power) for power in (3, 2, 1, 0)])
+        terms[:2, :, [0, -1]] = 0
+        return breaks, starts, terms
 
 
 @attrs.frozen(kw_only=True)
@@ -95,7 +112,7 @@ class Ns(Step):
         wanted = max(int(self.deg_free) - 1 - self.intercept, 0) if self.knots is None else len(self.knots)
         for rows in (data.frame.height, wanted):  # of the new columns, and of their coefficients
             check_size(rows, (wanted + 1) * len(columns), "Use fewer knots, or select fewer columns.")
-        splines = {name: self.splines(name, x, wanted) for name, x in observed_numbers(data, columns)}
+        splines = learn_from_each(data, columns, lambda name, x: self.splines(name, x, wanted))
         if short := [name for name, its in splines.items() if len(its.knots) - 8 < wanted]:
             warn(
                 f"{self.title}() makes fewer columns for {listing(short)}, "
@@ -124,15 +141,9 @@ class FittedNs(FittedStep):
     names: dict[str, list[str]]
     keep_original_cols: bool
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        # An expression would have to compute every piece of every spline for every row.
-        if self.splines:
-            frame = with_computed(frame, list(self.splines), list(self.lineage()), self._values)
-        return frame if self.keep_original_cols else without(frame, self.names)
-
-    def _values(self, x: Floats) -> Floats:
-        pairs = zip(self.splines.values(), x.T, strict=True)
-        return np.hstack([np.asfortranarray(splines.at(column)) for splines, column in pairs])
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        added = expanded(frame, self.names, lambda name, x, out: self.splines[name].at(x, out))
+        return with_columns(frame, added, without=() if self.keep_original_cols else self.names)
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return where_infinite(self.names)

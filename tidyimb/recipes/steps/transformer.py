@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, blaming
 from tidyimb.core.placeholders import Tune
 from tidyimb.core.random import SEED
 from tidyimb.core.text import call_text
-from tidyimb.data.frames import in_batches, kind_of, pick
+from tidyimb.data.frames import kind_of, pick
 from tidyimb.data.schema import describe_gaps
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.recipes import sklearn_bridge as bridge
@@ -121,9 +121,6 @@ class FittedSklearn(FittedStep):
     dropped: list[str]
     required: list[str]  # the inputs in which it cannot take a missing value
 
-    def bake(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return in_batches(frame, self._transformed)
-
     def joined(self, frame: pl.DataFrame, outputs: pl.DataFrame) -> pl.DataFrame:
         named = zip(outputs.get_columns(), self.outputs.items(), strict=True)
         frame = frame.with_columns(
@@ -137,7 +134,7 @@ class FittedSklearn(FittedStep):
     def tidy(self) -> dict[str, Any]:
         return {"terms": list(self.outputs)}
 
-    def _transformed(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         inputs, usable = pick(frame, self.columns), np.ones(frame.height, bool)
         for column in inputs.get_columns():
             values = column.alias("values")

@@ -1,16 +1,19 @@
 """Logarithms and square roots."""
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
+import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, POSITIVE, Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.data.frames import number
 from tidyimb.data.training import TrainingData
+from tidyimb.recipes.derived import FittedArithmetic
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -46,16 +49,26 @@ def step_sqrt(self: "Recipe", *columns: Columns, skip: bool = False, id: str | N
     return self.add_step(Sqrt(columns=columns or all_numeric_predictors(), skip=skip, id=id))
 
 
-def _defined_in_training(fitted: FittedStep, data: TrainingData, remedy: str) -> FittedStep:
-    if found := fitted.undefined_values(data.frame):
-        name, value = next(iter(found.items()))
-        raise DataError(f"Column {name!r} holds {value:g}, for which this step is undefined. {remedy}")
-    return fitted
+@attrs.frozen(kw_only=True)
+class _Partial(Step):
+    """A function that some numbers lie outside."""
+
+    accepts = ("numeric",)
+    remedy: ClassVar[str]
+
+    def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
+        fitted, result = super().train(data, columns)
+        if any(result.values(name).null_count() > data.values(name).null_count() for name in columns):
+            name, value = next(iter(fitted.undefined_values(data.frame).items()))
+            raise DataError(
+                f"Column {name!r} holds {value:g}, for which this step is undefined. {self.remedy}"
+            )
+        return fitted, result
 
 
 @attrs.frozen(kw_only=True)
-class Log(Step):
-    accepts = ("numeric",)
+class Log(_Partial):
+    remedy = "Raise `offset`, pass signed=True, or use step_YeoJohnson()."
 
     base: float = attrs.field(validator=POSITIVE)
     offset: float = attrs.field(validator=Number())
@@ -70,28 +83,24 @@ class Log(Step):
             )
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        fitted = FittedLog(columns, float(self.base), float(self.offset), self.signed)
-        return _defined_in_training(
-            fitted, data, "Raise `offset`, pass signed=True, or use step_YeoJohnson()."
-        )
+        return FittedLog(columns, float(self.base), float(self.offset), self.signed)
 
 
 @attrs.frozen
-class FittedLog(FittedStep):
+class FittedLog(FittedArithmetic):
     columns: list[str]
     base: float
     offset: float
     signed: bool
 
-    def expressions(self) -> Iterator[pl.Expr]:
+    def compute(self, position: int, x: Floats, out: Floats) -> None:
         if self.signed:
-            return (x.sign() * x.abs().clip(1).log(self.base) for x in map(number, self.columns))
-        return (
-            pl.when(~undefined).then(
-                (number(name) + self.offset if self.offset else number(name)).log(self.base)
-            )
-            for name, undefined in self.undefined().items()
-        )
+            np.multiply(np.sign(x), np.log(np.abs(x).clip(1)), out=out)
+        else:
+            np.log(x + self.offset if self.offset else x, out=out)
+            out[out == -np.inf] = np.nan
+        if self.base != math.e:
+            out /= math.log(self.base)
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return {} if self.signed else {name: number(name) <= -self.offset for name in self.columns}
@@ -101,19 +110,19 @@ class FittedLog(FittedStep):
 
 
 @attrs.frozen(kw_only=True)
-class Sqrt(Step):
-    accepts = ("numeric",)
+class Sqrt(_Partial):
+    remedy = "Leave it out, or use step_YeoJohnson()."
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        return _defined_in_training(FittedSqrt(columns), data, "Leave it out, or use step_YeoJohnson().")
+        return FittedSqrt(columns)
 
 
 @attrs.frozen
-class FittedSqrt(FittedStep):
+class FittedSqrt(FittedArithmetic):
     columns: list[str]
 
-    def expressions(self) -> Iterator[pl.Expr]:
-        return (pl.when(~undefined).then(number(name).sqrt()) for name, undefined in self.undefined().items())
+    def compute(self, position: int, x: Floats, out: Floats) -> None:
+        np.sqrt(x, out=out)
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return {name: number(name) < 0 for name in self.columns}
