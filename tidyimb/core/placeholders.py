@@ -1,6 +1,7 @@
 """`tune()` placeholders, and the one walk that finds and fills them in any spec."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 import attrs
@@ -95,39 +96,44 @@ def refuse_placeholders(spec: object) -> None:
         )
 
 
-_NOWHERE = Placeholder()
+_Place = tuple[object, Any, tuple[str, ...]]  # an owner, its field, and any keys within that
 
 
-def _rewrite(node: Any, replace: Callable[[Placeholder, Tune], object], place: Placeholder = _NOWHERE) -> Any:
+def _rewrite(
+    node: Any, replace: Callable[[Placeholder, Tune], object], place: _Place = (None, None, ())
+) -> Any:
     """Rebuild only the branches in which a placeholder changed."""
     if isinstance(node, Tune):
-        argument = place.path[-1] if place.path else ""
-        found = attrs.evolve(place, id=node.id or argument, argument=argument, is_named=bool(node.id))
-        return replace(found, node)
+        return replace(_placeholder(node, *place), node)
     if isinstance(node, tuple | list):
         items = [_rewrite(item, replace, place) for item in node]
         return node if all(new is old for new, old in zip(items, node, strict=True)) else type(node)(items)
     if isinstance(node, dict):
         entries = {
-            key: _rewrite(value, replace, attrs.evolve(place, path=(*place.path, str(key))))
+            key: _rewrite(value, replace, (place[0], place[1], (*place[2], str(key))))
             for key, value in node.items()
             if not isinstance(value, _PLAIN)
         }
         return node if all(new is node[key] for key, new in entries.items()) else node | entries
-    if attrs.has(type(node)):
-        changes = {}
-        # R lists a model's own arguments before its engine's.
-        for field in sorted(attrs.fields(type(node)), key=lambda field: field.name == "engine_args"):
-            old = getattr(node, field.name)
-            if (
-                not isinstance(old, _PLAIN)
-                and (new := _rewrite(old, replace, _place(node, field))) is not old
-            ):
-                changes[field.alias] = new
-        return attrs.evolve(node, **changes) if changes else node
-    return node
+    changes = {}
+    for field in _fields(node.__class__):
+        old = getattr(node, field.name)
+        if not isinstance(old, _PLAIN) and (new := _rewrite(old, replace, (node, field, ()))) is not old:
+            changes[field.alias] = new
+    return attrs.evolve(node, **changes) if changes else node
 
 
-def _place(owner: object, field: Any) -> Placeholder:
-    choices = tuple(choice for choice in getattr(field.validator, "choices", ()) if choice is not None)
-    return Placeholder(search=field.metadata.get("search"), choices=choices, owner=owner, path=(field.name,))
+@cache
+def _fields(kind: type) -> list[Any]:
+    """R lists a model's own arguments before its engine's."""
+    return (
+        sorted(attrs.fields(kind), key=lambda field: field.name == "engine_args") if attrs.has(kind) else []
+    )
+
+
+def _placeholder(value: Tune, owner: object, field: Any, keys: tuple[str, ...]) -> Placeholder:
+    path = keys if field is None else (field.name, *keys)
+    argument = path[-1] if path else ""
+    choices = tuple(c for c in getattr(field and field.validator, "choices", ()) if c is not None)
+    search = field and field.metadata.get("search")
+    return Placeholder(value.id or argument, argument, search, choices, bool(value.id), owner, path)

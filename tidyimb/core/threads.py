@@ -54,6 +54,13 @@ def stop_if_asked() -> None:
 
 def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """The caller works too, and waits only for threads that have begun, so these calls may be nested."""
+
+    def call(item: Item) -> Result:
+        stop_if_asked()
+        return function(item)
+
+    if threads == 1 or len(items) < 2:
+        return list(map(call, items))
     waiting = deque(enumerate(items))
     results: dict[int, Result] = {}
     failures: dict[int, BaseException] = {}
@@ -63,8 +70,7 @@ def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], th
             while not failures:
                 position, item = waiting.popleft()
                 try:
-                    stop_if_asked()
-                    results[position] = function(item)
+                    results[position] = call(item)
                 except BaseException as failure:
                     failures[position] = failure
 

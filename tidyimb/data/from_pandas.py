@@ -1,6 +1,7 @@
 """pandas frames as Polars frames. Loaded only once a user passes one."""
 
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,22 @@ from tidyimb.data.matrices import columns_from
 
 
 def from_pandas(data: pd.DataFrame) -> pl.DataFrame:
-    if repeated := [name for name, count in Counter(map(str, data.columns.tolist())).items() if count > 1]:
+    names = [str(name) for name in data.columns.tolist()]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise DataError(f"Several columns are named {listing(repeated)}. Rename them.")
-    columns = {str(name): values for name, values in data.items()}
-    floats = {name: values.to_numpy() for name, values in columns.items() if values.dtype == np.float64}
-    # One copy of them all is several times quicker than converting each.
-    converted = dict(zip(floats, columns_from(np.array(list(floats.values())).T, list(floats)), strict=True))
-    return frame_of(
-        [
-            converted[name] if name in converted else _convert(name, values)
-            for name, values in columns.items()
-        ],
-        len(data),
-    )
+    is_float = [dtype == np.float64 for dtype in data.dtypes.tolist()]
+    columns = {column.name: column for column in _floats(data, names, is_float)} if any(is_float) else {}
+    if not all(is_float):
+        for name, (_, values) in zip(names, data.items(), strict=True):
+            if name not in columns:
+                columns[name] = _convert(name, values)
+    return frame_of([columns[name] for name in names], len(data))
+
+
+def _floats(data: pd.DataFrame, names: list[str], chosen: list[bool]) -> list[pl.Series]:
+    """One copy of them all is several times quicker than converting each."""
+    cells = (data if all(chosen) else data.iloc[:, chosen]).to_numpy()
+    return columns_from(np.array(cells, order="F"), list(compress(names, chosen)))
 
 
 def _convert(name: str, values: "pd.Series[Any]") -> pl.Series:

@@ -11,13 +11,17 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Ints
+from tidyimb.core.threads import map_in_threads, thread_count
 
 # The order of ICU, with which R sorts: these signs, then digits, then letters.
 _SIGNS = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _SIGN_RANKS = str.maketrans({sign: chr(rank) for rank, sign in enumerate(_SIGNS)})
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+_ROWS_FOR_PYTHON = 500  # it gets through so many before Polars has started
 _FEW_ROWS = 2_000
+_ROWS_WORTH_THREADS = 200_000
+_FEW_LEVELS = 6  # comparing text with this many labels is quicker than hashing it
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -41,21 +45,27 @@ def sorted_labels(labels: Iterable[str]) -> list[str]:
     mark = next(mark for mark in map(chr, chain([0x7F], count(0xF0000))) if mark not in text)
     text = mark.join(labels)
     folded = unicodedata.normalize("NFD", text).casefold()
-    keys = _ACCENTS.sub("", folded).translate(_SIGN_RANKS), folded, text.swapcase()
-    return [row[-1] for row in sorted(zip(*(key.split(mark) for key in keys), labels, strict=True))]
+    letters = _ACCENTS.sub("", folded).translate(_SIGN_RANKS).split(mark)
+    if len(by_letters := dict(zip(letters, labels, strict=True))) == len(labels):  # there is no tie to break
+        return [by_letters[key] for key in sorted(letters)]
+    keys = letters, folded.split(mark), text.swapcase().split(mark)
+    return [row[-1] for row in sorted(zip(*keys, labels, strict=True))]
 
 
 def observed_levels(values: pl.Series) -> list[str]:
     """The labels that occur, in an Enum's own order and otherwise sorted."""
-    labels = distinct_values(values)
-    if isinstance(values.dtype, pl.Enum):
-        present = set(labels)
-        return [level for level in levels_of(values) if level in present]
-    if not isinstance(values.dtype, pl.String | pl.Categorical):
-        return [label_of(value) for value in sorted(labels)]
-    if isinstance(values.dtype, pl.Categorical) and all(map(_NUMBER.fullmatch, labels)):
-        return sorted(sorted(labels), key=float)  # numbers that pandas held as categories
-    return sorted_labels(labels)
+    return in_level_order(distinct_values(values), values.dtype)
+
+
+def in_level_order(distinct: list[Any], dtype: pl.DataType) -> list[str]:
+    if isinstance(dtype, pl.Enum):
+        present = set(distinct)
+        return [level for level in dtype.categories.to_list() if level in present]
+    if not isinstance(dtype, pl.String | pl.Categorical):
+        return [label_of(value) for value in sorted(distinct)]
+    if isinstance(dtype, pl.Categorical) and all(map(_NUMBER.fullmatch, distinct)):
+        return sorted(sorted(distinct), key=float)  # numbers that pandas held as categories
+    return sorted_labels(distinct)
 
 
 def levels_of(values: pl.Series) -> list[str]:
@@ -66,8 +76,7 @@ def levels_of(values: pl.Series) -> list[str]:
 def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     """Each value's position in `levels`, matched by label, or -1."""
     if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
-        codes = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
-        return (codes.fill_null(-1) if codes.null_count() else codes).to_numpy()
+        return _codes_of_labels(values, levels)
     distinct = sorted(distinct_values(values))
     positions = {level: position for position, level in enumerate(levels)}
     table = np.array([*(positions.get(label_of(value), -1) for value in distinct), -1])
@@ -85,6 +94,19 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
         s.to_physical().cast(pl.Float64).to_numpy() for s in (pl.Series(distinct, dtype=values.dtype), values)
     )
     return table[np.searchsorted(known, found)]
+
+
+def _codes_of_labels(values: pl.Series, levels: Sequence[str]) -> Ints:
+    if len(values) <= _ROWS_FOR_PYTHON:
+        positions = {level: position for position, level in enumerate(levels)}
+        return np.array([positions.get(label, -1) for label in values.to_list()], np.int64)
+    if isinstance(values.dtype, pl.String) and len(levels) <= _FEW_LEVELS and not values.null_count():
+        small = np.full(len(values), -1, np.int8)
+        for number, level in enumerate(levels, 1):
+            small += (values == level).to_numpy().view(np.int8) * np.int8(number)
+        return small.astype(np.int64)
+    codes = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
+    return (codes.fill_null(-1) if codes.null_count() else codes).to_numpy()
 
 
 def labelled(name: str, codes: Ints, levels: Sequence[str]) -> pl.Series:
@@ -121,6 +143,23 @@ def distinct_values(values: pl.Series) -> list[Any]:
     """In no particular order, and without null."""
     if is_flag(values):
         return list({values.min(), values.max()} - {None})
+    if (counts := count_few_labels(values)) is not None:
+        return list(counts)
+    if len(values) > _ROWS_WORTH_THREADS:
+        size = -(-len(values) // thread_count())
+        parts = [values.slice(start, size) for start in range(0, len(values), size)]
+        values = pl.concat(map_in_threads(pl.Series.unique, parts, thread_count()))
     # Polars runs `unique` as a query, whose fixed cost is more than counting a few rows takes.
     found = values.unique() if len(values) > _FEW_ROWS else values.alias("").value_counts().to_series()
     return [value for value in found.to_list() if value is not None]
+
+
+def count_few_labels(values: pl.Series) -> dict[str, int] | None:
+    """The rows of each label, if this is a long column of text in which a sample finds the few that there are."""
+    if len(values) <= 5 * _FEW_ROWS or not isinstance(values.dtype, pl.String):
+        return None
+    guessed = distinct_values(values.alias("").gather_every(len(values) // _FEW_ROWS + 1))
+    if len(guessed) > _FEW_LEVELS:
+        return None
+    counts = {label: int((values == label).sum()) for label in guessed}
+    return counts if sum(counts.values()) == values.count() else None

@@ -14,9 +14,13 @@ from tidyimb.data.frames import as_floats, pick
 _CELLS_WORTH_THREADS = 50_000  # Polars wakes its threads to turn any frame into an array
 
 
+def as_float(values: pl.Series) -> pl.Series:
+    return values if isinstance(values.dtype, pl.Float64) else values.cast(pl.Float64)
+
+
 def floats_of(values: pl.Series) -> Floats:
     """Read-only, if it needed no copy."""
-    return values.cast(pl.Float64).to_numpy()
+    return as_float(values).to_numpy()
 
 
 def matrix_of(frame: pl.DataFrame, names: Sequence[str]) -> Floats:

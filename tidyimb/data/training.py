@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -14,7 +14,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn, frequency_weights
 from tidyimb.data.frames import kind_of, pick, values_of
-from tidyimb.data.levels import codes_of, levels_of, observed_levels
+from tidyimb.data.levels import codes_of, distinct_values, in_level_order, levels_of, observed_levels
 from tidyimb.data.matrices import matrix_of
 from tidyimb.data.outcome import classes_in, count_classes
 
@@ -125,25 +125,33 @@ class TrainingData:
             self, all_rows=pick(self.all_rows, (n for n in self.all_rows.columns if n not in stale))
         )
 
-    def levels(self, name: str, *, unused: bool = True, as_columns: bool = False) -> list[str]:
+    def levels(
+        self, name: str, *, unused: bool = True, as_columns: bool = False, present: list[Any] | None = None
+    ) -> list[str]:
         """A nominal column's levels, including any that were lost with dropped rows.
 
         With `unused=False`, an Enum's levels count only if some row has, or had, them, or they are reserved.
         If each level is to become a column, `as_columns` refuses an identifier before the time goes on sorting it.
+        A caller that knows which values are `present` saves a pass over the rows.
         """
         values = self.values(name)
-        if as_columns:
-            values = values.unique()
-            remedy = f"Does {name} have more levels than you expect? If it is an identifier, leave it out."
-            check_size(self.frame.height, values.count() - 1, remedy)
-        if unused and isinstance(values.dtype, pl.Enum):
+        is_enum = isinstance(dtype := values.dtype, pl.Enum)
+        if unused and is_enum and not as_columns:
             return levels_of(values)
-        if (earlier := self._before_dropping(name)) is not None and earlier.dtype == values.dtype:
-            values = pl.concat([values.unique(), earlier.alias(values.name).unique()])
-        if not isinstance(values.dtype, pl.Enum):
-            return observed_levels(values)
-        observed = set(observed_levels(values))
-        return [level for level in levels_of(values) if level in observed or (name, level) in self.reserved]
+        present = distinct_values(values) if present is None else present
+        if as_columns:
+            remedy = f"Does {name} have more levels than you expect? If it is an identifier, leave it out."
+            check_size(self.frame.height, len(present) - 1, remedy)
+        if (earlier := self._before_dropping(name)) is not None and earlier.dtype == dtype:
+            present = list({*present, *distinct_values(earlier.alias(""))})
+        if not is_enum:
+            return in_level_order(present, dtype)
+        observed = set(present)
+        return [
+            level
+            for level in levels_of(values)
+            if unused or level in observed or (name, level) in self.reserved
+        ]
 
     def _before_dropping(self, name: str) -> pl.Series | None:
         return None if self.all_rows is None else self.all_rows.get_column(name, default=None)

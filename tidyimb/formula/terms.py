@@ -1,6 +1,8 @@
 """The algebra of formulas: from `a * b - 1` to a list of terms."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import attrs
@@ -29,13 +31,14 @@ class Terms:
     def main_effects(cls, columns: Iterable[str]) -> Self:
         return cls(tuple((Name(name),) for name in columns))
 
-    @property
+    @cached_property
     def variables(self) -> list[Node]:
         return list(dict.fromkeys(variable for term in self.terms for variable in term))
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for variable in self.variables for name in columns_in(variable)))
+        names = ([v.name] if isinstance(v, Name) else columns_in(v) for v in self.variables)
+        return list(dict.fromkeys(chain.from_iterable(names)))
 
 
 @attrs.frozen(repr=False)

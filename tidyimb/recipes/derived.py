@@ -17,7 +17,7 @@ from tidyimb.recipes.step import FittedStep
 
 _CELLS_IN_A_BLOCK = 1 << 16
 _FEWEST_ROWS_IN_A_BLOCK = 2_048
-_CELLS_WORTH_THREADS = 40_000  # in one call of NumPy; with fewer, the threads only queue for the GIL
+_CELLS_WORTH_THREADS = 10_000  # in one call of NumPy; with fewer, the threads only queue for the GIL
 
 
 def numbered(prefix: str, count: int) -> list[str]:
@@ -49,24 +49,34 @@ def filled(
     cells = np.empty((starts[-1], rows))
     size = max(_CELLS_IN_A_BLOCK // widest, _FEWEST_ROWS_IN_A_BLOCK)
     blocks = [(group, slice(row, row + size)) for group in range(len(widths)) for row in range(0, rows, size)]
+
+    def fill_all(run: list[tuple[int, slice]]) -> None:
+        for group, its_rows in run:
+            fill(group, its_rows, cells[starts[group] : starts[group + 1], its_rows])
+
+    # Each thread takes a run of blocks, since two that touch a new page of memory at once wait for each other.
+    threads = thread_count() if rows * widest >= _CELLS_WORTH_THREADS else 1
+    length = len(blocks) // threads + 1
     with np.errstate(all="ignore"):
-        map_in_threads(
-            lambda block: fill(*block, cells[starts[block[0]] : starts[block[0] + 1], block[1]]),
-            blocks,
-            thread_count() if rows * widest >= _CELLS_WORTH_THREADS else 1,
-        )
+        map_in_threads(fill_all, [blocks[at : at + length] for at in range(0, len(blocks), length)], threads)
     return cells.T
+
+
+def block_of(values: pl.Series, rows: slice) -> Floats:
+    """A column that has gaps or chunks needs a copy, which is cheap while it stays in cache."""
+    is_whole = rows.start == 0 and rows.stop >= len(values)
+    return floats_of(values if is_whole else values.slice(rows.start, rows.stop - rows.start))
 
 
 def expanded(
     frame: pl.DataFrame, names: Mapping[str, Sequence[str]], fill: Callable[[str, Floats, Floats], object]
 ) -> list[pl.Series]:
     """For each column in `names`, new ones. `fill` gets its name, its finite values and the new cells."""
-    sources = [(name, floats_of(frame.get_column(name))) for name in names]
+    sources = [(name, frame.get_column(name)) for name in names]
 
     def fill_block(position: int, rows: slice, out: Floats) -> None:
-        name, x = sources[position]
-        fill(name, finite(x[rows]), out)
+        name, values = sources[position]
+        fill(name, finite(block_of(values, rows)), out)
 
     matrix = filled(frame.height, [*map(len, names.values())], fill_block)
     return columns_from(matrix, [new for its_names in names.values() for new in its_names])
@@ -82,8 +92,10 @@ class FittedArithmetic(FittedStep):
         raise NotImplementedError
 
     def matrix(self, frame: pl.DataFrame) -> Floats:
-        x = [floats_of(frame.get_column(name)) for name in self.columns]
-        return filled(frame.height, [1] * len(x), lambda j, rows, out: self.compute(j, x[j][rows], out[0]))
+        def fill(position: int, rows: slice, out: Floats) -> None:
+            self.compute(position, block_of(frame.get_column(self.columns[position]), rows), out[0])
+
+        return filled(frame.height, [1] * len(self.columns), fill)
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         return with_columns(frame, columns_from(self.matrix(frame), self.columns))

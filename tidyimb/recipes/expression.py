@@ -99,10 +99,10 @@ class Expression:
     def _depends_on_types(self, rows: pl.DataFrame) -> bool:
         """New data may bring integers as floats and Enums as text. Does that change the result?"""
         loose = {"numeric": pl.Float64, "nominal": pl.String}
-        loosened = [col(name).cast(loose.get(kind_of(dtype), dtype)) for name, dtype in rows.schema.items()]
-        expected = self.evaluate(rows)
         if all(dtype in loose.values() for dtype in rows.dtypes):
             return False
+        loosened = [col(name).cast(loose.get(kind_of(dtype), dtype)) for name, dtype in rows.schema.items()]
+        expected = self.evaluate(rows)
         try:
             found = self.evaluate(rows.with_columns(loosened))
         except DataError:

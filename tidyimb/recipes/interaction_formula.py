@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import attrs
 
@@ -60,9 +60,7 @@ class InteractionFormula(Selector):
         right = _substituted(self.right, lambda selector: selector.resolve(schema, roles))
         others = [name for name in schema if roles[name] != PREDICTOR]
         terms = Formula(None, right).terms(list(schema), others).terms
-        return [
-            [name for variable in term for name in columns_in(variable)] for term in terms if len(term) > 1
-        ]
+        return [[cast(Name, variable).name for variable in term] for term in terms if len(term) > 1]
 
     def resolve(self, schema: Schema, roles: Roles) -> list[str]:
         return list(dict.fromkeys(name for term in self.interactions(schema, roles) for name in term))

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import attrs
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.data.frames import col, number, transform
+from tidyimb.data.levels import count_few_labels
 from tidyimb.data.training import TrainingData
 
-_SAMPLE = 10_000
-FEW_LEVELS = 6  # comparing text with this many labels is quicker than hashing it
+_ROWS_WORTH_A_QUERY = 100_000
 
 
 def check_text(_step: object, attribute: Any, value: Any) -> None:
@@ -33,25 +32,14 @@ def look_up(codes: pl.Expr, table: Sequence[float]) -> pl.Expr:
 def tally(data: TrainingData, name: str) -> pl.DataFrame:
     """The `cases` of each `level` that occurs, in no particular order. Frequency weights count."""
     values = data.values(name)
-    if data.frequency_column is None and len(values) <= 10 * _SAMPLE:  # too few to repay starting a query
-        present = values.drop_nulls() if values.null_count() else values
-        return present.alias("level").value_counts(name="cases")
-    if data.frequency_column is None and values.dtype == pl.String:
-        # A sample guesses the labels, and their counts show whether it missed any.
-        guessed = values.gather_every(len(values) // _SAMPLE).unique().drop_nulls()
-        if 0 < len(guessed) <= FEW_LEVELS:
-            counts = data.frame.select(
-                (col(name) == level).sum().alias(str(i)) for i, level in enumerate(guessed)
-            ).row(0)
-            if sum(counts) == values.count():
-                return pl.DataFrame({"level": guessed, "cases": counts})
+    if data.frequency_column is None:
+        if counts := count_few_labels(values):
+            return pl.DataFrame({"level": list(counts), "cases": list(counts.values())})
+        if len(values) <= _ROWS_WORTH_A_QUERY:
+            present = values.drop_nulls() if values.null_count() else values
+            return present.alias("level").value_counts(name="cases")
     cases = pl.len() if data.frequency_column is None else number(data.frequency_column).sum()
     return transform(data.frame, lambda rows: rows.group_by(level=col(name)).agg(cases=cases)).drop_nulls()
-
-
-def levels_from(data: TrainingData, name: str, tallied: pl.DataFrame) -> list[str]:
-    """`data.levels(name)` without another pass over the rows."""
-    return attrs.evolve(data, frame=tallied.get_column("level").to_frame(name)).levels(name)
 
 
 def level_counts(data: TrainingData, name: str) -> dict[str, float]:
@@ -60,7 +48,7 @@ def level_counts(data: TrainingData, name: str) -> dict[str, float]:
     if tallied.is_empty():
         raise DataError(f"Column {name!r} has no values at all. Leave it out.")
     found = dict(zip(tallied["level"].to_list(), tallied["cases"].to_list(), strict=True))
-    return {level: found.get(level, 0) for level in levels_from(data, name, tallied)}
+    return {level: found.get(level, 0) for level in data.levels(name, present=list(found))}
 
 
 def commonest(counts: dict[str, float]) -> str:

@@ -14,7 +14,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
 from tidyimb.core.threads import map_in_threads, one_blas_thread, thread_count
 from tidyimb.data.frames import pick, values_of
-from tidyimb.data.matrices import floats_of
+from tidyimb.data.matrices import as_float, floats_of
 from tidyimb.data.training import TrainingData
 
 Summary = TypeVar("Summary")
@@ -81,7 +81,7 @@ def summaries(
 
     def summary(name: str, values: pl.Series) -> Summary:
         _check_finite(name, values)
-        return summarise(values.cast(pl.Float64))
+        return summarise(as_float(values))
 
     return for_each_column(data.frame, names, summary)
 
@@ -112,7 +112,8 @@ def for_each_column(
 
 def is_constant(values: pl.Series) -> bool:
     """Whether it has at most one value, apart from null. The first few usually show that it has more."""
-    return all(part.min() == part.max() for part in (values.head(20), values))
+    start = values.head(20)
+    return start.min() == start.max() and values.min() == values.max()
 
 
 def quantiles(values: Floats, shares: Floats) -> Floats:

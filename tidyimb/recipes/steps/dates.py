@@ -1,13 +1,15 @@
 """Features of dates."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
 
 import attrs
+import numpy as np
 import polars as pl
 
 from tidyimb.core.checks import FLAG, OneOf, check_type
-from tidyimb.data.frames import col, with_columns
+from tidyimb.data.frames import col, pick, values_of, with_columns, with_expressions
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_date_predictors, terms_of
@@ -107,18 +109,36 @@ class FittedDate(FittedStep):
     ordinal: bool
     keep_original_cols: bool
 
-    def expressions(self) -> Iterator[pl.Expr]:
-        for name in self.columns:
-            for feature in self.features:
-                values = _FEATURES[feature](col(name))
-                if labels := self.labels.get(feature):
-                    values = values.replace_strict(dict(enumerate(labels, 1)), return_dtype=pl.Enum(labels))
-                elif feature != "decimal":
-                    values = values.cast(pl.Int32)  # Polars' Int8 would overflow in later arithmetic
-                yield values.alias(f"{name}_{feature}")
+    @cached_property
+    def _expressions(self) -> dict[str, list[pl.Expr]]:
+        return {
+            name: [self._feature(name, feature).alias(f"{name}_{feature}") for feature in self.features]
+            for name in self.columns
+        }
+
+    def _feature(self, name: str, feature: str) -> pl.Expr:
+        values = _FEATURES[feature](col(name))
+        if labels := self.labels.get(feature):
+            return values.replace_strict(dict(enumerate(labels, 1)), return_dtype=pl.Enum(labels))
+        return values if feature == "decimal" else values.cast(pl.Int32)  # Int8 would overflow in arithmetic
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return with_columns(super().bake(frame), without=() if self.keep_original_cols else self.columns)
+        added = [feature for name in self.columns for feature in self._features(frame, name)]
+        return with_columns(frame, added, without=() if self.keep_original_cols else self.columns)
+
+    def _features(self, frame: pl.DataFrame, name: str) -> list[pl.Series]:
+        dates, expressions = values_of(frame, name), self._expressions[name]
+        if dates.dtype == pl.Date and dates.count():
+            days = dates.cast(pl.Int32)
+            first, last = cast("list[int]", [days.min(), days.max()])
+            if 4 * (last - first + 1000) < len(
+                dates
+            ):  # then it pays to work out each day once, and look it up
+                calendar = (
+                    pl.Series(name, np.arange(first, last + 1, dtype=np.int32)).cast(pl.Date).to_frame()
+                )
+                return calendar.select(expressions)[(days - first).cast(pl.UInt32)].get_columns()
+        return with_expressions(pick(frame, [name]), expressions).get_columns()[1:]
 
     def lineage(self) -> dict[str, list[str]]:
         return {f"{name}_{feature}": [name] for name in self.columns for feature in self.features}

@@ -1,7 +1,6 @@
 """Dummy coding."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -15,11 +14,10 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import listing
 from tidyimb.data.frames import with_columns
-from tidyimb.data.levels import codes_of
+from tidyimb.data.levels import codes_of, distinct_values
 from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.formula.terms import MAX_PRODUCTS
-from tidyimb.recipes.nominal import levels_from, tally
 from tidyimb.recipes.statistics import for_each_column
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors
@@ -29,6 +27,8 @@ if TYPE_CHECKING:
 
 _FEW_DUMMIES = 8  # so many are quicker to make by comparing than by placing each 1
 _MOST_POLYNOMIAL_LEVELS = 95  # as in R
+_VALID_START_IN_R = re.compile(r"[^\W\d_]|\.(?!\d)")
+_INVALID_IN_R = re.compile(r"[^\w.]")
 _RESERVED_IN_R = re.compile(
     "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_(integer|real|character|complex)_)?"
 )
@@ -94,18 +94,18 @@ class Dummy(Step):
 
 def _levels_to_code(data: TrainingData, names: list[str]) -> dict[str, list[str]]:
     levels, width = {}, 0
-    for name, tallied in zip(
-        names, for_each_column(data.frame, names, lambda name, _: tally(data, name)), strict=True
+    for name, labels in zip(
+        names, for_each_column(data.frame, names, lambda _, x: distinct_values(x)), strict=True
     ):
         dtype = data.schema[name]
-        width += len(dtype.categories) if isinstance(dtype, pl.Enum) else tallied.height
+        width += len(dtype.categories if isinstance(dtype, pl.Enum) else labels)
         remedy = f"If {name!r} is an identifier, give it a role with update_role()."
         check_size(data.frame.height, width, remedy)
         if width > MAX_PRODUCTS:
             raise DataError(
                 f"The dummies need {width:,} columns, over the limit of {MAX_PRODUCTS:,}. {remedy}"
             )
-        levels[name] = levels_from(data, name, tallied)
+        levels[name] = data.levels(name, present=labels)
     return levels
 
 
@@ -177,11 +177,11 @@ def r_names(labels: Iterable[str]) -> list[str]:
     >>> r_names(["Self-employed", "<5", ">5", "NA"])
     ['Self.employed', 'X.5', 'X.5.1', 'NA.']
     """
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     names = []
     for label in labels:
-        name = re.sub(r"[^\w.]", ".", label if re.match(r"[^\W\d_]|\.(?!\d)", label) else f"X{label}")
+        name = _INVALID_IN_R.sub(".", label if _VALID_START_IN_R.match(label) else f"X{label}")
         name += "." if _RESERVED_IN_R.fullmatch(name) else ""
-        names.append(f"{name}.{seen[name]}" if seen[name] else name)
-        seen[name] += 1
+        count = seen[name] = seen.get(name, -1) + 1
+        names.append(f"{name}.{count}" if count else name)
     return names

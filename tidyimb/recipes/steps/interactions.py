@@ -126,7 +126,12 @@ class FittedInteract(FittedStep):
                 out *= other
 
         matrix = filled(frame.height, [1] * len(products), multiply)
-        return with_columns(frame, columns_from(matrix, list(self.products)), without=self.dropped)
+        # Two factors can overflow, and a third that is 0 then makes NaN.
+        may_have_nan = any(len(term) > 2 for term in self.terms) or any(
+            np.isnan(x).any() for x in values.values()
+        )
+        added = columns_from(matrix, list(self.products), may_have_nan=may_have_nan)
+        return with_columns(frame, added, without=self.dropped)
 
     def _values(self, frame: pl.DataFrame, name: str, level: str | bool | None) -> Floats:
         values = values_of(frame, name)

@@ -14,11 +14,11 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
 from tidyimb.data.frames import with_columns
-from tidyimb.data.matrices import columns_from, floats_of
+from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.engines.least_squares import triangular_factor
 from tidyimb.recipes.arguments import Options, read_options
-from tidyimb.recipes.derived import filled, numbered, where_infinite
+from tidyimb.recipes.derived import block_of, filled, numbered, where_infinite
 from tidyimb.recipes.statistics import check_complete, means
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.scaling import FittedCenter
@@ -137,11 +137,11 @@ class FittedPca(FittedStep):
     variances: list[float]
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        columns = [floats_of(frame.get_column(name)) for name in self.columns]
+        columns = [frame.get_column(name) for name in self.columns]
         centres, weights = self._projection
 
         def score(_: int, rows: slice, out: Floats) -> None:
-            centred = np.array([column[rows] for column in columns])
+            centred = np.array([block_of(column, rows) for column in columns])
             centred -= centres
             # BLAS rounds a row by its position, which would break ties between identical rows.
             np.einsum("kj,ji->ki", weights, centred, out=out)

@@ -1,5 +1,6 @@
 """Steps that remove columns: by choice, or because they hardly vary."""
 
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -7,12 +8,15 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.data.frames import col, pick, with_columns
+from tidyimb.data.levels import has_at_most
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
 from tidyimb.recipes.nominal import tally
+from tidyimb.recipes.statistics import for_each_column
 from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.selectors import Columns, Selector, all_predictors, as_selector, terms_of
 
@@ -96,14 +100,13 @@ class Zv(Step):
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         keys = [] if self.group is None else self.group.resolve(data.schema, data.roles)
         names = [name for name in columns if name not in keys]
+        if not keys:
+            return FittedRemoval([name for name in names if has_at_most(data.values(name), 1)])
+        groups = data.frame.drop_nulls(cs.by_name(keys)).group_by(
+            col(name).alias(f"key {position}") for position, name in enumerate(keys)
+        )
         tests = [_varies(name).alias(f"column {position}") for position, name in enumerate(names)]
-        if keys:
-            groups = data.frame.drop_nulls(cs.by_name(keys)).group_by(
-                col(name).alias(f"key {position}") for position, name in enumerate(keys)
-            )
-            varying = groups.agg(tests).get_columns()[len(keys) :]
-        else:
-            varying = data.frame.select(tests).get_columns()
+        varying = groups.agg(tests).get_columns()[len(keys) :]
         return FittedRemoval([name for name, varies in zip(names, varying, strict=True) if not varies.all()])
 
 
@@ -116,14 +119,15 @@ class Nzv(Step):
         weights = data.frequency_column
         cases = data.frame.height if weights is None else float(data.values(weights).cast(pl.Float64).sum())
 
-        def hardly_varies(name: str) -> bool:
-            counts = tally(data, name)["cases"].to_numpy()
+        def hardly_varies(name: str, values: pl.Series) -> bool:
+            is_plain = weights is None and values.dtype in (pl.Float64, pl.Int64) and not values.null_count()
+            counts = _run_lengths(values.to_numpy()) if is_plain else tally(data, name)["cases"].to_numpy()
             if len(counts) < 2:
                 return True
             second, first = np.partition(counts, -2)[-2:]
             return bool(100 * len(counts) / cases <= self.unique_cut and first / second > self.freq_cut)
 
-        return FittedRemoval(list(filter(hardly_varies, columns)))
+        return FittedRemoval(list(compress(columns, for_each_column(data.frame, columns, hardly_varies))))
 
 
 @attrs.frozen
@@ -148,6 +152,14 @@ class FittedSelect(FittedStep):
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.chosen}
+
+
+def _run_lengths(x: Floats) -> Ints:
+    """How often each value occurs. NumPy sorts numbers sooner than Polars hashes them."""
+    ordered = np.sort(x)
+    ends = np.concatenate([[-1], np.flatnonzero(ordered[1:] != ordered[:-1]), [len(x) - 1]])
+    lengths: Ints = ends[1:] - ends[:-1]
+    return lengths
 
 
 def _varies(name: str) -> pl.Expr:
