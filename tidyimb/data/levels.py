@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Ints
 from tidyimb.core.threads import map_in_threads, thread_count
@@ -109,17 +110,16 @@ def _codes_of_labels(values: pl.Series, levels: Sequence[str]) -> Ints:
     return (codes.fill_null(-1) if codes.null_count() else codes).to_numpy()
 
 
-def labelled(name: str, codes: Ints, levels: Sequence[str]) -> pl.Series:
+def labelled(name: str, codes: NDArray[np.signedinteger[Any]], levels: Sequence[str]) -> pl.Series:
     """The inverse of `codes_of`."""
-    labels = _labels(tuple(levels))
-    return (labels.slice(int(codes[0]) % len(labels), 1) if len(codes) == 1 else labels.gather(codes)).alias(
-        name
-    )
+    # Polars takes its own type of index several times faster than others.
+    rows: NDArray[np.uint32] = np.add(codes, 1, dtype=np.uint32, casting="unsafe")
+    return _labels(tuple(levels))[rows].alias(name)
 
 
 @lru_cache(maxsize=16)
 def _labels(levels: tuple[str, ...]) -> pl.Series:
-    return pl.Series([*levels, None], dtype=pl.Enum(levels))
+    return pl.Series([None, *levels], dtype=pl.Enum(levels))
 
 
 def new_levels(values: pl.Series, levels: Sequence[str]) -> list[str]:

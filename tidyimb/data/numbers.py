@@ -1,10 +1,25 @@
 """Questions about numeric values that steps and formulas share."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Floats
+
+_FEW_BREAKS = 40
 
 
 def has_distinct(values: Floats, count: int) -> bool:
     """Whether there are at least `count` different values. The first few usually settle that."""
     return any(len(np.unique(part)) >= count for part in (values[: 100 + 10 * count], values))
+
+
+def count_below(breaks: Sequence[float], values: Floats) -> NDArray[np.integer[Any]]:
+    """How many of the sorted `breaks` are under each value. NaN gets a valid count, but any."""
+    if len(breaks) > _FEW_BREAKS:
+        return np.searchsorted(breaks, values)
+    # A search guesses wrong at every turn, and so takes longer than dozens of comparisons.
+    counts: NDArray[np.uint8] = np.less.outer(breaks, values).view(np.uint8).sum(axis=0, dtype=np.uint8)
+    return counts

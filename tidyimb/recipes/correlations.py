@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
+from tidyimb.engines.least_squares import sums_by_rows
 
 Method = Literal["pearson", "spearman", "kendall"]
 
-_CELLS_IN_A_BLOCK = 1 << 20
 _ROUNDING = 1e-12  # a variance that is this small a part of its sum of squares is really 0
 
 
@@ -28,37 +28,30 @@ def correlations(x: Floats, method: Method) -> Floats:
 
 
 def _pearson(x: Floats) -> Floats:
-    width = x.shape[1]
     # Sums about the mean do not lose the digits that raw sums would.
     centres = np.array([_mean(column) for column in x.T])
-    # Until a value is missing, one number for each column serves all its pairs.
-    counts, sums, squares = np.zeros((1, 1)), np.zeros((width, 1)), np.zeros((width, 1))
-    products = np.zeros((width, width))
-    size = max(_CELLS_IN_A_BLOCK // width, width)
-    for start in range(0, len(x), size):
-        block = x[start : start + size] - centres
-        if np.isnan(totals := block.sum(axis=0)).any():
-            missing = np.isnan(block)
-            block[missing], present = 0, 1.0 - missing
-            counts = counts + present.T @ present
-            sums = sums + block.T @ present
-            squares = squares + np.square(block).T @ present
-        else:
-            counts += len(block)
-            sums += totals[:, None]
-            squares += np.einsum("ij,ij->j", block, block)[:, None]
-        products += block.T @ block
+
+    def totals(rows: slice) -> tuple[Any, ...]:
+        block = x[rows] - centres
+        if not np.isnan(sums := np.einsum("ij->j", block)).any():
+            # One number for each column then serves all its pairs.
+            products = np.dot(block.T, block)
+            return len(block), sums[:, None], products.diagonal()[:, None], products
+        missing = np.isnan(block)
+        block[missing], present = 0, 1.0 - missing
+        return present.T @ present, block.T @ present, np.square(block).T @ present, block.T @ block
+
+    counts, sums, squares, products = sums_by_rows(totals, x)
     with np.errstate(divide="ignore", invalid="ignore"):
         variation = squares - sums**2 / counts
         spread = np.sqrt(np.where(variation > _ROUNDING * squares, variation, np.nan))
-        products -= sums / counts * sums.T
-        products /= spread * spread.T
-    return products
+        return np.asarray((products - sums / counts * sums.T) / (spread * spread.T))
 
 
 def _mean(column: Floats) -> float:
-    present = column[~np.isnan(column)] if np.isnan(column.sum()) else column
-    return float(present.sum()) / max(len(present), 1)
+    if np.isnan(total := column.sum()):
+        total = (column := column[~np.isnan(column)]).sum()
+    return float(total) / max(len(column), 1)
 
 
 def _fill(

@@ -3,8 +3,9 @@
 They work in NumPy, whose functions start sooner than expressions do, on blocks of rows that stay in cache.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,7 @@ from tidyimb.recipes.step import FittedStep
 
 _CELLS_IN_A_BLOCK = 1 << 16
 _FEWEST_ROWS_IN_A_BLOCK = 2_048
-_CELLS_WORTH_THREADS = 10_000  # in one call of NumPy; with fewer, the threads only queue for the GIL
+_CELLS_WORTH_THREADS = 30_000  # in one call of NumPy; with fewer, the threads only queue for the GIL
 
 
 def numbered(prefix: str, count: int) -> list[str]:
@@ -38,28 +39,38 @@ def where_infinite(names: Iterable[str]) -> Mapping[str, pl.Expr]:
     return {name: number(name).is_infinite() for name in names}
 
 
-def filled(
-    rows: int, widths: Sequence[int], fill: Callable[[int, slice, Floats], object], *, reads: int = 1
-) -> Floats:
-    """A matrix of groups of columns, each made from so many others as it `reads`.
+def computed(
+    rows: int,
+    groups: Sequence[Sequence[str]],
+    fill: Callable[[int, slice, Floats], object],
+    *,
+    reads: int = 1,
+) -> list[pl.Series]:
+    """Columns by these names. A group of them is made together, from so many others as it `reads`.
 
-    `fill` gets the position of a group, a block of rows, and their cells, transposed.
+    `fill` gets the position of a group, a block of rows, and the cells to write, with a row for each name.
     """
-    starts, widest = [0, *accumulate(widths)], max([reads, *widths])
+    starts, widest = [0, *accumulate(map(len, groups))], max([reads, *map(len, groups)])
     cells = np.empty((starts[-1], rows))
     size = max(_CELLS_IN_A_BLOCK // widest, _FEWEST_ROWS_IN_A_BLOCK)
-    blocks = [(group, slice(row, row + size)) for group in range(len(widths)) for row in range(0, rows, size)]
+    blocks = [(group, slice(row, row + size)) for group in range(len(groups)) for row in range(0, rows, size)]
+    is_large = rows * widest >= _CELLS_WORTH_THREADS
 
-    def fill_all(run: list[tuple[int, slice]]) -> None:
+    def fill_all(run: list[tuple[int, slice]]) -> bool:
+        may_have_nan = not is_large  # otherwise it pays to look while each block is in cache
         for group, its_rows in run:
-            fill(group, its_rows, cells[starts[group] : starts[group + 1], its_rows])
+            fill(group, its_rows, out := cells[starts[group] : starts[group + 1], its_rows])
+            may_have_nan = may_have_nan or math.isnan(out.min())
+        return may_have_nan
 
-    # Each thread takes a run of blocks, since two that touch a new page of memory at once wait for each other.
-    threads = thread_count() if rows * widest >= _CELLS_WORTH_THREADS else 1
-    length = len(blocks) // threads + 1
+    # Each thread takes one run of blocks, since two that touch a new page of memory wait for each other.
+    threads = thread_count() if is_large else 1
+    length = max(math.ceil(len(blocks) / threads), 1)
     with np.errstate(all="ignore"):
-        map_in_threads(fill_all, [blocks[at : at + length] for at in range(0, len(blocks), length)], threads)
-    return cells.T
+        gaps = map_in_threads(
+            fill_all, [blocks[at : at + length] for at in range(0, len(blocks), length)], threads
+        )
+    return columns_from(cells.T, list(chain(*groups)), may_have_nan=any(gaps))
 
 
 def block_of(values: pl.Series, rows: slice) -> Floats:
@@ -78,8 +89,7 @@ def expanded(
         name, values = sources[position]
         fill(name, finite(block_of(values, rows)), out)
 
-    matrix = filled(frame.height, [*map(len, names.values())], fill_block)
-    return columns_from(matrix, [new for its_names in names.values() for new in its_names])
+    return computed(frame.height, list(names.values()), fill_block)
 
 
 class FittedArithmetic(FittedStep):
@@ -91,11 +101,8 @@ class FittedArithmetic(FittedStep):
         """Write the results for values of the column at `position` in `columns`. NaN stands for null."""
         raise NotImplementedError
 
-    def matrix(self, frame: pl.DataFrame) -> Floats:
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         def fill(position: int, rows: slice, out: Floats) -> None:
             self.compute(position, block_of(frame.get_column(self.columns[position]), rows), out[0])
 
-        return filled(frame.height, [1] * len(self.columns), fill)
-
-    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return with_columns(frame, columns_from(self.matrix(frame), self.columns))
+        return with_columns(frame, computed(frame.height, [[name] for name in self.columns], fill))

@@ -14,6 +14,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
 from tidyimb.core.threads import map_in_threads, one_blas_thread, thread_count
 from tidyimb.data.frames import pick, values_of
+from tidyimb.data.levels import has_at_most
 from tidyimb.data.matrices import as_float, floats_of
 from tidyimb.data.training import TrainingData
 
@@ -112,6 +113,8 @@ def for_each_column(
 
 def is_constant(values: pl.Series) -> bool:
     """Whether it has at most one value, apart from null. The first few usually show that it has more."""
+    if not values.dtype.is_numeric():
+        return has_at_most(values, 1)
     start = values.head(20)
     return start.min() == start.max() and values.min() == values.max()
 

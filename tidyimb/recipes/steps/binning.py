@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -14,12 +14,14 @@ from tidyimb.core.checks import COUNT, FLAG, Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import counted, listing
-from tidyimb.data.frames import number
-from tidyimb.data.numbers import has_distinct
+from tidyimb.data.frames import number, with_columns
+from tidyimb.data.levels import labelled
+from tidyimb.data.matrices import floats_of
+from tidyimb.data.numbers import count_below, has_distinct
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.arguments import Options, read_options
 from tidyimb.recipes.derived import numbered
-from tidyimb.recipes.statistics import check_complete, learn_from_each, quantiles
+from tidyimb.recipes.statistics import check_complete, for_each_column, learn_from_each, quantiles
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -62,6 +64,17 @@ class Bins:
     breaks: list[float]  # with both ends
     labels: list[str]
     missing: str | None  # the label for missing values
+
+    def of(self, values: pl.Series) -> pl.Series:
+        """The bin of each value, or null beyond the ends."""
+        x, (low, *inner, high) = floats_of(values), self.breaks
+        levels = self.labels if self.missing is None else [self.missing, *self.labels]
+        codes = np.add(count_below(inner, x), len(levels) - len(self.labels), dtype=np.int32)
+        if math.isfinite(low) or math.isfinite(high):
+            codes[(x < low) | (x > high)] = -1
+        if values.null_count():
+            codes[np.isnan(x)] = -1 if self.missing is None else 0
+        return labelled("", codes, levels)
 
 
 @attrs.frozen(kw_only=True)
@@ -143,19 +156,10 @@ def interval_labels(breaks: list[float]) -> list[str]:
 class FittedDiscretize(FittedStep):
     bins: dict[str, Bins]
 
-    def expressions(self) -> Iterator[pl.Expr]:
-        undefined = self.undefined()
-        for name, bins in self.bins.items():
-            x = number(name)
-            binned = x.bin_intervals(bins.breaks[1:-1], labels=bins.labels, right_closed=True)
-            if name in undefined:
-                binned = pl.when(~undefined[name]).then(binned)
-            if bins.missing is not None:
-                levels = pl.Enum([bins.missing, *bins.labels])
-                binned = (
-                    pl.when(x.is_not_null()).then(binned.cast(levels)).otherwise(pl.lit(bins.missing, levels))
-                )
-            yield binned
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return with_columns(
+            frame, for_each_column(frame, list(self.bins), lambda name, x: self.bins[name].of(x).alias(name))
+        )
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return {

@@ -5,14 +5,19 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import COUNT, PROPORTION, OneOf
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
 from tidyimb.data.training import TrainingData
-from tidyimb.engines.least_squares import independent_columns, triangular_factor
+from tidyimb.engines.least_squares import (
+    gram_matrix,
+    independent_columns,
+    inverse_triangle,
+    triangular_factor,
+)
 from tidyimb.recipes.correlations import Method, correlations
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step
@@ -24,6 +29,8 @@ if TYPE_CHECKING:
 
 _USES = OneOf("pairwise.complete.obs", "complete.obs", "na.or.complete", "all.obs", "everything")
 _ROUNDING = 1e-12  # correlations that differ by less are tied
+_NUDGE = 1e-13  # keeps a pivot that is 0 but for rounding above 0
+_CLEAR_PIVOT = 1e-4
 _QR_TOLERANCE = 1e-7  # R's
 
 
@@ -122,9 +129,34 @@ class Lincomb(Step):
         check_size(len(columns), len(columns), "Select fewer columns.")
         check_complete(data, columns, "Impute them first.")
         check_finite(data, columns)
-        upper = triangular_factor(data.matrix(columns), data.frequencies)
-        independent = independent_columns(upper, _QR_TOLERANCE)
+        x = data.matrix(columns)
+        independent = _evidently_independent(x) if data.frequencies is None else None
+        if independent is None:
+            independent = independent_columns(triangular_factor(x, data.frequencies), _QR_TOLERANCE)
         return FittedRemoval([columns[j] for j in np.flatnonzero(~independent)])
+
+
+def _evidently_independent(x: Floats) -> Bools | None:
+    """Which columns add something to those before them, or None if it takes a QR decomposition to tell.
+
+    Cross-products are several times quicker, and point to the suspects. The rows then show what is left of those.
+    """
+    gram = gram_matrix(x, None)
+    norms = np.sqrt(gram.diagonal())
+    if not np.isfinite(norms).all():
+        return None
+    units = np.where(norms > 0, norms, 1)
+    gram /= np.outer(units, units)
+    try:
+        clear: Bools = np.linalg.cholesky(gram + _NUDGE * np.eye(len(gram))).diagonal() > _CLEAR_PIVOT
+        inverse = inverse_triangle(np.linalg.cholesky(gram[np.ix_(clear, clear)]).T)
+    except np.linalg.LinAlgError:
+        return None
+    is_earlier = np.flatnonzero(clear)[:, None] < np.flatnonzero(~clear)
+    combinations = -np.eye(len(gram))[:, ~clear]
+    combinations[clear] = inverse @ (inverse.T @ gram[np.ix_(clear, ~clear)] * is_earlier)
+    left = np.linalg.norm(x @ (combinations / units[:, None]), axis=0)
+    return clear if (left < _QR_TOLERANCE).all() else None
 
 
 def _redundant(sizes: Floats, threshold: float) -> list[int]:

@@ -137,7 +137,7 @@ class FittedDate(FittedStep):
                 calendar = (
                     pl.Series(name, np.arange(first, last + 1, dtype=np.int32)).cast(pl.Date).to_frame()
                 )
-                return calendar.select(expressions)[(days - first).cast(pl.UInt32)].get_columns()
+                return calendar.select(expressions)[(days - first).reinterpret(signed=False)].get_columns()
         return with_expressions(pick(frame, [name]), expressions).get_columns()[1:]
 
     def lineage(self) -> dict[str, list[str]]:

@@ -14,10 +14,10 @@ from tidyimb.core.checks import FLAG, check_type
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.data.frames import values_of, with_columns
-from tidyimb.data.matrices import columns_from, floats_of
+from tidyimb.data.matrices import floats_of
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.formula.terms import MAX_PRODUCTS
-from tidyimb.recipes.derived import filled, finite, where_infinite
+from tidyimb.recipes.derived import computed, finite, where_infinite
 from tidyimb.recipes.interaction_formula import InteractionFormula
 from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
@@ -125,12 +125,7 @@ class FittedInteract(FittedStep):
             for other in others:
                 out *= other
 
-        matrix = filled(frame.height, [1] * len(products), multiply)
-        # Two factors can overflow, and a third that is 0 then makes NaN.
-        may_have_nan = any(len(term) > 2 for term in self.terms) or any(
-            np.isnan(x).any() for x in values.values()
-        )
-        added = columns_from(matrix, list(self.products), may_have_nan=may_have_nan)
+        added = computed(frame.height, [[name] for name in self.products], multiply)
         return with_columns(frame, added, without=self.dropped)
 
     def _values(self, frame: pl.DataFrame, name: str, level: str | bool | None) -> Floats:

@@ -14,11 +14,11 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
 from tidyimb.data.frames import with_columns
-from tidyimb.data.matrices import columns_from
+from tidyimb.data.matrices import matrix_of
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.engines.least_squares import triangular_factor
 from tidyimb.recipes.arguments import Options, read_options
-from tidyimb.recipes.derived import block_of, filled, numbered, where_infinite
+from tidyimb.recipes.derived import block_of, computed, numbered, where_infinite
 from tidyimb.recipes.statistics import check_complete, means
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.scaling import FittedCenter
@@ -85,7 +85,11 @@ class Pca(Step):
         cases = data.repeated()
         degrees_of_freedom = max(cases.frame.height - 1, 1)
         centres = [mean if self.center else 0.0 for mean in means(cases, columns)]
-        x = _condensed(FittedCenter(columns, centres).matrix(cases.frame))
+        x = _condensed(
+            matrix_of(
+                FittedCenter(columns, centres).bake(cases.frame) if self.center else cases.frame, columns
+            )
+        )
         scales = np.linalg.norm(x, axis=0) / degrees_of_freedom**0.5 if self.scale else np.ones(len(columns))
         if constant := [name for name, scale in zip(columns, scales, strict=True) if scale == 0]:
             raise DataError(
@@ -147,9 +151,8 @@ class FittedPca(FittedStep):
             np.einsum("kj,ji->ki", weights, centred, out=out)
             out[np.isinf(out)] = np.nan
 
-        scores = filled(frame.height, [len(self.names)], score, reads=len(columns))
-        dropped = () if self.keep_original_cols else self.columns
-        return with_columns(frame, columns_from(scores, self.names), without=dropped)
+        added = computed(frame.height, [self.names], score, reads=len(columns))
+        return with_columns(frame, added, without=() if self.keep_original_cols else self.columns)
 
     @cached_property
     def _projection(self) -> tuple[Floats, Floats]:

@@ -13,10 +13,9 @@ from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.data.frames import col, pick, with_columns
-from tidyimb.data.levels import has_at_most
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
 from tidyimb.recipes.nominal import tally
-from tidyimb.recipes.statistics import for_each_column
+from tidyimb.recipes.statistics import for_each_column, is_constant
 from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.selectors import Columns, Selector, all_predictors, as_selector, terms_of
 
@@ -101,7 +100,7 @@ class Zv(Step):
         keys = [] if self.group is None else self.group.resolve(data.schema, data.roles)
         names = [name for name in columns if name not in keys]
         if not keys:
-            return FittedRemoval([name for name in names if has_at_most(data.values(name), 1)])
+            return FittedRemoval([name for name in names if is_constant(data.values(name))])
         groups = data.frame.drop_nulls(cs.by_name(keys)).group_by(
             col(name).alias(f"key {position}") for position, name in enumerate(keys)
         )

@@ -16,6 +16,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
 from tidyimb.data.frames import with_columns
+from tidyimb.data.numbers import count_below
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.arguments import Options, interval_field, numbers_field, read_options
 from tidyimb.recipes.derived import expanded, numbered, where_infinite
@@ -74,7 +75,7 @@ class NaturalSplines:
     def at(self, x: Floats, out: Floats) -> None:
         """Write a row for each spline."""
         breaks, starts, terms = self._pieces
-        piece = breaks.searchsorted(x, "right")
+        piece = count_below(breaks, x).astype(np.intp)
         offsets = x - starts.take(piece)
         out[:] = terms[0].take(piece, axis=1)
         for term in terms[1:]:
@@ -82,7 +83,7 @@ class NaturalSplines:
             out += term.take(piece, axis=1)
 
     @cached_property
-    def _pieces(self) -> tuple[Floats, Floats, Floats]:
+    def _pieces(self) -> tuple[list[float], Floats, Floats]:
         """Where the cubic changes, where each is centred, and its coefficients by falling power, spline and piece.
 
         The outer two are straight. In this form NumPy evaluates them faster than SciPy does, and in threads.
@@ -93,7 +94,7 @@ class NaturalSplines:
         starts = np.append(breaks[0], breaks)
         terms = np.array([splines(starts, nu=power).T / math.factorial(power) for power in (3, 2, 1, 0)])
         terms[:2, :, [0, -1]] = 0
-        return breaks, starts, terms
+        return np.nextafter(breaks, -np.inf).tolist(), starts, terms  # a value on a break starts its piece
 
 
 @attrs.frozen(kw_only=True)
