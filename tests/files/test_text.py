@@ -15,7 +15,7 @@ from polars.testing import assert_frame_equal
 
 import tidyimb as ti
 from tidyimb.core.errors import without_warnings
-from tidyimb.files.blocks import Block, BlockParser
+from tidyimb.files.blocks import BlockParser
 from tidyimb.files.dialect import Dialect
 from tidyimb.files.layout import Layout
 
@@ -318,14 +318,16 @@ def test_any_text_gives_a_frame_or_a_data_error(tmp_path_factory, text):
     st.lists(
         st.sampled_from([",", ",", ",", "\n", "\n", "1", "0", "a", '"', '"', " ", "NA", ".", "\\"]),
         max_size=20,
-    )
+    ),
+    st.sampled_from(["x,y\n", "\nx,y\n", "x,y\n\n", "x,y"]),
 )
-def test_both_parsers_give_the_same_cells(pieces):
+def test_both_parsers_give_the_same_cells(pieces, start):
     parser = BlockParser(Dialect(",", '"', False), Layout(1, ("a", "b")), 2, False, ())
-    block = Block(1, ("x,y\n" + "".join(pieces) + "\n").encode())
-    if (quick := parser._with_polars(block.data, {})) is not None:
+    block = (start + "".join(pieces) + "\n").encode()
+    if (quick := parser.in_one_go(block, {})) is not None:
+        assert parser.count_lines(block, quick) == block.count(b"\n")
         trimmed = pl.all().str.strip_chars().replace("", None)
-        assert_frame_equal(quick.select(trimmed), parser._line_by_line(block, None).select(trimmed))
+        assert_frame_equal(quick.select(trimmed), parser.line_by_line(block, 1, None).select(trimmed))
 
 
 def test_stray_quotes_do_not_join_rows(saved):
@@ -343,3 +345,57 @@ def test_a_short_header_is_taken_for_row_names_with_a_warning(saved):
     with pytest.warns(ti.TidyimbWarning, match="row names"):
         assert ti.read_data(path).columns == ["row_names", "a", "b"]
     assert ti.read_data(path, col_names=True).row(0) == ("x", 1, 5)
+
+
+def test_recent_day_numbers_give_a_warning_under_any_name(saved):
+    rows = "".join(f"{45_292 + 7 * row},{40_000 + 500 * row},{45_001 + 3_000 * row}\n" for row in range(6))
+    with pytest.warns(ti.TidyimbWarning, match="'seen'.*45292.*date_format='excel'") as heard:
+        ti.read_data(saved("seen,salary,price\n" + rows))
+    assert len(heard) == 1
+
+
+def test_day_numbers_are_dates_only_when_the_user_says_so(saved):
+    path = saved("day;time\n45292;45292,75\nNA;61\n")
+    types = {"day": pl.Date, "time": pl.Datetime}
+    with pytest.raises(ti.DataError, match="'45292'.*not a date.*'excel'"):
+        ti.scan_data(path, types=types).collect()
+    assert ti.read_data(path, types=types, date_format="excel").rows() == [
+        (date(2024, 1, 1), datetime(2024, 1, 1, 18)),
+        (None, datetime(1900, 3, 1)),
+    ]
+    with pytest.raises(ti.DataError, match="'20240101'"):
+        ti.read_data(saved("day\n20240101\n"), types={"day": pl.Date}, date_format="excel")
+
+
+@pytest.mark.parametrize(("late", "read"), [("a", "a"), ("c", "c"), (" b ", "b"), ("NA", None), ("", None)])
+def test_a_label_may_first_appear_late_in_a_long_column(saved, late, read):
+    frame = ti.read_data(saved("^x.*$,*\n" + "a,u\nb,\n" * 30_000 + f"{late},v\n"))
+    assert frame.to_series(0).to_list() == ["a", "b"] * 30_000 + [read]
+    assert frame.to_series(1).to_list() == ["u", None] * 30_000 + ["v"]
+
+
+def test_rows_and_not_distinct_values_decide_what_a_column_mostly_holds(saved):
+    words = "".join(f"{word}\n" for word in ("one", "two", "few", "many", "some", "all"))
+    with pytest.raises(ti.DataError, match="numbers, but also 'one'.*data row 201"):
+        ti.read_data(saved("a\n" + "1\n" * 200 + words))
+    assert ti.read_data(saved("a\n" + "none\n" * 200 + "1\n2\n3\n")).dtypes == [pl.String]
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize(("late", "values"), [("007", ["7", "007"]), ("NA", [7, None]), ("0", [7, 0])])
+def test_integers_beside_long_texts_and_codes(saved, late, values):
+    for other in ("word " * 9 + "end", "0123"):
+        frame = ti.read_data(saved("a,b\n" + f"7,{other}\n" * 100 + f"{late},{other}\n"))
+        assert frame["a"].gather([0, 100]).to_list() == values
+        assert frame["b"].unique().to_list() == [other]
+
+
+def test_line_ends_may_be_mixed(saved):
+    assert ti.read_data(saved("a\r\n1\r2\n3\r\n"))["a"].to_list() == [1, 2, 3]
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_line_numbers_count_empty_lines_and_breaks_within_cells(saved):
+    text = "a,b\n" + "1,x\n" * 100 + '2,"y\nz"\n' * 100 + "3,x\n\n" * 100 + "4,x\n" * 100 + "5\n"
+    with pytest.raises(ti.DataError, match="Line 602 "):
+        ti.read_data(saved(text))

@@ -29,7 +29,7 @@ class Reading:
     decimal: str | None = None
     """The decimal mark: a point or a comma."""
     date_format: str | None = None
-    """Such as %d/%m/%Y."""
+    """Such as %d/%m/%Y, or excel for a spreadsheet's day numbers."""
     skip: int | None = None
     """How many lines come before the table."""
     n_max: int | None = None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -10,38 +9,34 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import counted
+from tidyimb.files.columns import text_columns
 from tidyimb.files.decoding import undecodable
 from tidyimb.files.dialect import Dialect
 from tidyimb.files.labels import PADDING
 from tidyimb.files.layout import Layout, Row, nameless
+from tidyimb.files.numbers import as_integers_if_plain
+from tidyimb.files.stack import Stack
 
 MAX_LINE_BYTES = 4 * 2**20
 _SLICE_BYTES = 2**17  # small enough for NumPy's passes to stay in the cache
 _SLOW_ROWS = 20_000
+_BYTES_PER_INTEGER = 20  # a search of so many takes as long as checking one cell
 
 
-class Block(NamedTuple):
-    first_line: int
-    data: bytes  # ending with a line end
-
-
-def whole_rows(chunks: Iterable[bytes], quote: str, first_line: int) -> Iterator[Block]:
-    """Cut the text at line ends outside quotes, leaving out what comes before `first_line`."""
-    line, rest = 1, b""
+def whole_rows(chunks: Iterable[bytes], quote: str, skip: int) -> Iterator[bytes]:
+    """Cut the text into blocks at line ends outside quotes, leaving out `skip` lines. Each ends with a line end."""
+    rest = b""
     for chunk in chunks:
-        data, rest = rest + chunk, b""
-        if line < first_line:
-            *skipped, data = data.split(b"\n", first_line - line)
-            line += len(skipped)
-        end = _last_row_end(data, quote.encode()) if line >= first_line else 0
+        *skipped, data = (rest + chunk).split(b"\n", skip) if skip else [rest + chunk]
+        skip -= len(skipped)
+        end = 0 if skip else _last_row_end(data, quote.encode())
         data, rest = data[:end], data[end:]
         if len(rest) > MAX_LINE_BYTES:
             raise line_too_long()
         if data:
-            yield Block(line, data)
-            line += _count(data, "\n")
-    if rest and line >= first_line:
-        yield Block(line, rest.removesuffix(b"\n") + b"\n")
+            yield data
+    if rest and not skip:
+        yield rest.removesuffix(b"\n") + b"\n"
 
 
 def line_too_long() -> DataError:
@@ -64,30 +59,44 @@ class BlockParser:
     markers: Sequence[str]  # of missing numbers
     decimal_comma: bool = False
 
-    def parse(self, block: Block, numeric: Mapping[str, pl.DataType], most: int | None) -> pl.DataFrame:
-        """Text columns, except that those in `numeric` may come as that type."""
-        frame = None
-        if numeric and (safe := self._safe_for_polars(block.data, numeric)):
-            frame = self._with_polars(block.data, safe)
-        if frame is None:
-            frame = self._with_polars(block.data, {})
-        if frame is None:
-            frame = self._line_by_line(block, most)
-        return frame if most is None else frame.head(most)
+    def in_one_go(self, data: bytes, numeric: Mapping[str, pl.DataType]) -> pl.DataFrame | None:
+        """Text columns, except that those in `numeric` may come as that type. None for an irregular block."""
+        integers = {name for name, dtype in numeric.items() if isinstance(dtype, pl.Int64)}
+        if not self._suits_integers(data, len(integers)):
+            numeric = {**numeric, **dict.fromkeys(integers, pl.String())}
+        if self.decimal_comma and b"." in data:  # which Polars would take for a decimal mark too
+            numeric = {name: dtype for name, dtype in numeric.items() if name in integers}
+        if (frame := self._with_polars(data, numeric)) is None and numeric:
+            frame = self._with_polars(data, {})
+        if frame is not None:
+            for column in text_columns(frame):
+                if column.name in integers:
+                    frame.replace_column(frame.get_column_index(column.name), as_integers_if_plain(column))
+        return frame
 
-    def _safe_for_polars(self, data: bytes, numeric: Mapping[str, pl.DataType]) -> dict[str, pl.DataType]:
-        """It would read 007 as 7, and take a point for a decimal mark even where commas are."""
-        safe = set(numeric.values())
-        if pl.Int64() in safe and _has_leading_zero(data, self.dialect.separator):
-            safe.remove(pl.Int64())
-        if self.decimal_comma and b"." in data:
-            safe.discard(pl.Float64())
-        return {name: dtype for name, dtype in numeric.items() if dtype in safe}
+    def line_by_line(self, data: bytes, first_line: int, most: int | None) -> pl.DataFrame:
+        rows = self.dialect.rows(as_text(data), first_line)
+        cells = islice((self._cells(row) for row in rows if row.extent), most)
+        frames = [self.frame_of([])]
+        while some := list(islice(cells, _SLOW_ROWS)):
+            frames.append(self.frame_of(some))
+        return pl.concat(frames)
+
+    def count_lines(self, data: bytes, regular: pl.DataFrame | None) -> int:
+        """Without quotes, a regular block has a line for each row."""
+        return _count(data, "\n") if regular is None or self._is_quoted(data) else regular.height
+
+    def _is_quoted(self, data: bytes) -> bool:
+        return bool(self.dialect.quote) and self.dialect.quote.encode() in data
+
+    def _suits_integers(self, data: bytes, columns: int) -> bool:
+        """Whether Polars should parse them. It would read 007 as 7, so the bytes or else the cells are searched."""
+        are_many = columns * _BYTES_PER_INTEGER > data.index(b"\n")
+        return are_many and not _has_leading_zero(data, self.dialect.separator)
 
     def _with_polars(self, data: bytes, numeric: Mapping[str, pl.DataType]) -> pl.DataFrame | None:
-        """None for a block that is in any way irregular."""
         separator, quote, kept = self.dialect.separator, self.dialect.quote, self.layout.kept
-        is_quoted = bool(quote) and quote.encode() in data
+        is_quoted = self._is_quoted(data)
         if is_quoted and not _is_well_quoted(data, separator, quote):
             return None
         schema = {str(at): numeric.get(kept.get(at, ""), pl.String()) for at in range(self.fields)}
@@ -99,9 +108,9 @@ class BlockParser:
                 has_header=False,
                 schema=schema,
                 separator=separator,
-                quote_char=quote or None,
+                quote_char=quote if is_quoted else None,
                 decimal_comma=self.decimal_comma,
-                null_values=self._missing_numbers(data, schema),
+                null_values=self._missing_numbers(data, [str(at) for at in kept if kept[at] in numeric]),
             )
         except pl.exceptions.PolarsError:
             return None
@@ -115,30 +124,19 @@ class BlockParser:
             within = sum(int(text.str.count_matches(separator, literal=True).sum()) for text in texts)
             if _count(data, separator) - within != frame.height * (self.fields - 1):
                 return None
-        return pl.DataFrame([columns[at].alias(name) for at, name in kept.items()])
+        if len(kept) < frame.width:
+            frame = frame[:, list(kept)]
+        frame.columns = list(kept.values())
+        return frame
 
-    def _missing_numbers(self, data: bytes, schema: Mapping[str, pl.DataType]) -> dict[str, str] | None:
+    def _missing_numbers(self, data: bytes, names: list[str]) -> dict[str, str] | None:
         """Polars takes one marker a column. Blocks with others are read as text."""
-        names = [name for name, dtype in schema.items() if dtype != pl.String]
         start = data[:_SLICE_BYTES] if names else b""
         marker = next((marker for marker in self.markers if marker and marker.encode() in start), None)
         return None if marker is None else dict.fromkeys(names, marker)
 
-    def _line_by_line(self, block: Block, most: int | None) -> pl.DataFrame:
-        rows = self.dialect.rows(as_text(block.data), block.first_line)
-        cells = islice((self._cells(row) for row in rows if row.extent), most)
-        frames = [self.frame_of([])]
-        while some := list(islice(cells, _SLOW_ROWS)):
-            frames.append(self.frame_of(some))
-        return pl.concat(frames)
-
     def frame_of(self, rows: Sequence[Sequence[str]]) -> pl.DataFrame:
-        return pl.DataFrame(
-            [
-                pl.Series(name, [row[at] or None if at < len(row) else None for row in rows], pl.String)
-                for at, name in self.layout.kept.items()
-            ]
-        )
+        return Stack.of_rows(rows, self.layout.kept).frame()
 
     def _cells(self, row: Row) -> list[str]:
         width = len(self.layout.names)
@@ -186,9 +184,12 @@ def _has_leading_zero(data: bytes, separator: str) -> bool:
     if data[:1] == b"0" and data[1:2].isdigit():
         return True
     for codes in _slices(data, overlap=2):
-        before = codes[:-2]
-        at_start = (before <= ord("'")) | (before == ord(separator))  # line ends, padding and quotes are low
-        if (at_start & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)).any():
+        before, digits = codes[:-2], codes[1:] - ord("0")
+        is_found = before <= ord("'")  # line ends, padding and quotes are low
+        is_found |= before == ord(separator)
+        is_found &= digits[:-1] == 0
+        is_found &= digits[1:] < 10
+        if is_found.any():
             return True
     return False
 
@@ -197,13 +198,17 @@ def _is_well_quoted(data: bytes, separator: str, quote: str) -> bool:
     """Whether quotes only enclose whole cells. Polars would drop other ones, or join the rows between them."""
     codes = np.frombuffer(data, np.uint8)
     quotes = np.flatnonzero(codes == ord(quote))
-    is_edge = np.isin(np.arange(256), list(f"{separator}{quote}\n".encode()))
     # The data end with a line end, which so also comes "before" the first byte.
-    before, after = codes[quotes[::2] - 1], codes[quotes[1::2] + 1]
-    return len(before) == len(after) and bool(is_edge[before].all() and is_edge[after].all())
+    quotes[::2] -= 1
+    quotes[1::2] += 1
+    outside = codes.take(quotes)
+    is_edge = (outside == ord(separator)) | (outside == ord(quote)) | (outside == ord("\n"))
+    return len(quotes) % 2 == 0 and bool(is_edge.all())
 
 
 def _has_empty_row(columns: Sequence[pl.Series]) -> bool:
+    if any(not column.has_nulls() and column.dtype != pl.String for column in columns):
+        return False
     is_empty = None
     for column in sorted(columns, key=lambda column: (column.dtype == pl.String, column.null_count())):
         is_blank = column.is_null()

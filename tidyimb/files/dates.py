@@ -1,6 +1,7 @@
 """Dates and times as people write them."""
 
 import re
+from datetime import datetime
 
 import polars as pl
 
@@ -24,16 +25,37 @@ _SHAPES = {
 }
 ANY_DATE = f"^({'|'.join(_SHAPES)}){_TIME}"
 _NAMES_A_DATE = re.compile(r"(?i:(?<![a-z])(date|datum|fecha|dob)(?![a-z]))|[a-z]Date")
-_SERIALS = (10_000, 55_000)  # 1927 to 2050
+# A spreadsheet counts days from the end of 1899.
+DAY_NUMBERS = "excel"
+_DAY_ZERO = datetime(1899, 12, 30)
+_LIKELY_DAYS, _RECENT_DAYS = (10_000, 55_000), (36_526, 49_674)  # 1927 to 2050, and 2000 to 2035
+_LAST_DAY = 2_958_465  # in 9999
+_ENOUGH_DAYS = 5
 
 
-def warn_if_serials(name: str, values: pl.Series) -> None:
-    """Only the name can tell a spreadsheet's day numbers from other numbers."""
-    if _NAMES_A_DATE.search(name) and values.count() and values.is_between(*_SERIALS).all():
+def warn_if_day_numbers(column: pl.Series) -> None:
+    """Nothing proves that numbers are days, but their name or their narrow range can suggest it."""
+    is_named = _NAMES_A_DATE.search(column.name) is not None and column.dtype.is_numeric()
+    if not is_named and not isinstance(column.dtype, pl.Int64):
+        return
+    lowest, highest = _LIKELY_DAYS if is_named else _RECENT_DAYS
+    values = column.alias("").drop_nulls()
+    if values.is_empty() or not lowest <= (first := values[0]) <= highest:
+        return
+    if values.is_between(lowest, highest).all() and (
+        is_named or (values.n_unique() >= _ENOUGH_DAYS and (values % 10 != 0).any())
+    ):
         warn(
-            f"Column {name!r} was read as numbers, but {values.drop_nulls()[0]} may be a spreadsheet's number for "
-            "a day. Format the cells as dates and save the file again, or confirm a numeric type with types=."
+            f"Column {column.name!r} was read as numbers, but {first} may be a spreadsheet's number for a day. "
+            f"Give its type with types=, and for a date add date_format={DAY_NUMBERS!r}."
         )
+
+
+def from_day_numbers(text: pl.Series) -> pl.Series:
+    """Times to the second, and null for anything else. Excel's numbers are a day out before March 1900."""
+    days = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    seconds = (days.set(~days.is_between(61, _LAST_DAY), None) * 86_400).round().cast(pl.Int64)
+    return (seconds * 10**6).cast(pl.Duration("us")) + _DAY_ZERO
 
 
 def date_format_of(name: str, text: pl.Series) -> str | None:

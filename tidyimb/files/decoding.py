@@ -3,6 +3,8 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from tidyimb.core.errors import DataError, warn
 
 SAMPLE_BYTES = 2**18
@@ -40,9 +42,16 @@ def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
         for chunk in chunks:
             rest = chunk.removeprefix(unwanted)
             unwanted = b"\n" if chunk.endswith(b"\r") else b""  # a line end that is cut in two
-            yield rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in rest else rest
+            yield _with_newlines(rest) if b"\r" in rest else rest
     except UnicodeError as error:
         raise undecodable(error, encoding) from None
+
+
+def _with_newlines(data: bytes) -> bytes:
+    codes = np.frombuffer(data, np.uint8)
+    if codes[-1] != ord("\r") and (codes[1:][codes[:-1] == ord("\r")] == ord("\n")).all():
+        return data.replace(b"\r", b"")  # a search for one byte is ten times as fast as for two
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def not_text() -> DataError:

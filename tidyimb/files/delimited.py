@@ -2,22 +2,26 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice, starmap
+from typing import Any, TypeVar
 
 import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.threads import thread_count
-from tidyimb.files.blocks import MAX_LINE_BYTES, Block, BlockParser, as_text, line_too_long, whole_rows
-from tidyimb.files.columns import ColumnReader
+from tidyimb.files.blocks import MAX_LINE_BYTES, BlockParser, as_text, line_too_long, whole_rows
+from tidyimb.files.columns import ColumnReader, text_columns
 from tidyimb.files.decoding import SAMPLE_BYTES, as_utf8, encoding_of, not_text
 from tidyimb.files.dialect import Dialect, excels_hint, find_dialect
 from tidyimb.files.layout import HEAD_ROWS, Row, check_last_row, find_layout
 from tidyimb.files.options import Options
 from tidyimb.files.source import Source
+from tidyimb.files.stack import Stack
+
+Result = TypeVar("Result")
 
 MAX_BYTES = 4 * 2**30
 _HEAD_BYTES = 2**18
@@ -32,7 +36,7 @@ class TextTable:
     encoding: str
     parser: BlockParser
     columns: ColumnReader
-    head: pl.DataFrame  # the first rows, as text
+    head: Stack  # the first rows, as text
 
     @classmethod
     def open(cls, source: Source, options: Options) -> "TextTable":
@@ -54,7 +58,7 @@ class TextTable:
         usual_fields = Counter(map(len, body)).most_common(1)[0][0] if body else 0
         markers = (*(options.null_values or ()), "NA", "N/A", "NULL")
         parser = BlockParser(dialect, layout, max(usual_fields, len(layout.names)), options.fill, markers)
-        head = parser.frame_of(body[: options.n_max])
+        head = Stack.of_rows(body[: options.n_max], layout.kept)
         # Whoever writes decimal commas separates cells with something else.
         columns = ColumnReader.given(head, options, point_is_usual=dialect.separator == ",")
         parser = attrs.evolve(parser, decimal_comma=columns.decimal == ",")
@@ -62,48 +66,40 @@ class TextTable:
 
     def frames(self, numeric: Mapping[str, pl.DataType], limit: int | None = None) -> Iterator[pl.DataFrame]:
         """The rows in batches. `numeric` is looked at anew for each."""
-        first_line, left = self.parser.layout.first_line, self.options.n_max
-        if first_line is None:
+        frames = self._parsed(numeric, limit)
+        return _with_last_row_checked(frames) if self.options.n_max is None else frames
+
+    def _parsed(self, numeric: Mapping[str, pl.DataType], limit: int | None) -> Iterator[pl.DataFrame]:
+        parser, line, left = self.parser, self.parser.layout.first_line, self.options.n_max
+        if line is None:
             return
         chunks = as_utf8(self.source.chunks(limit=limit), self.encoding)
-        blocks = whole_rows(chunks, self.parser.dialect.quote, first_line)
-        if left is None:
-            yield from _with_last_row_checked(self._parsed_ahead(blocks, numeric))
-            return
-        for block in blocks:
-            yield (frame := self.parser.parse(block, numeric, left))
-            if not (left := left - frame.height):
-                return
+        jobs = ((block, dict(numeric)) for block in whole_rows(chunks, parser.dialect.quote, line - 1))
 
-    def _parsed_ahead(
-        self, blocks: Iterator[Block], numeric: Mapping[str, pl.DataType]
-    ) -> Iterator[pl.DataFrame]:
-        """Our checks of one block use one core, so they run beside Polars' parsing of another."""
-        threads = min(thread_count(), _MOST_THREADS)
-        pending: deque[Future[pl.DataFrame]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for block in blocks:
-                pending.append(pool.submit(self.parser.parse, block, dict(numeric), None))
-                if len(pending) > threads:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+        def attempt(block: bytes, types: Mapping[str, pl.DataType]) -> tuple[bytes, pl.DataFrame | None]:
+            return block, parser.in_one_go(block, types)
+
+        for block, regular in _ahead(attempt, jobs) if left is None else starmap(attempt, jobs):
+            frame = parser.line_by_line(block, line, left) if regular is None else regular.slice(0, left)
+            yield frame
+            if left is not None and not (left := left - frame.height):
+                return
+            line += parser.count_lines(block, regular)
 
     def read(self) -> pl.DataFrame:
         """Polars parses the columns that start as plain numbers. Any that turns out otherwise is read again."""
-        given = self.options.types or {}
-        starts = self.columns.plain_numbers(c for c in self.head if c.name not in given)
+        starts = self.columns.plain_numbers(self.head.excluding(self.options.types or ()))
         numeric = {name: start.dtype for name, start in starts.items() if start.count()}
         while (frame := self._read_with(numeric)) is None:
             pass
-        return pl.DataFrame([self.columns.read(column) for column in frame])
+        return self.columns.read_all(frame)
 
     def _read_with(self, numeric: dict[str, pl.DataType]) -> pl.DataFrame | None:
         """None once a column has proved not to be plain numbers, and has been taken out of `numeric`."""
         frames: list[pl.DataFrame] = []
         for frame in self.frames(numeric, MAX_BYTES):
-            if texts := [c for c in frame.get_columns() if c.name in numeric and c.dtype == pl.String]:
-                numbers = self.columns.plain_numbers(texts)
+            if texts := [c for c in text_columns(frame) if c.name in numeric]:
+                numbers = self.columns.plain_numbers(Stack.of(texts))
                 if others := [column.name for column in texts if column.name not in numbers]:
                     for name in others:
                         del numeric[name]
@@ -111,7 +107,24 @@ class TextTable:
                 numeric |= {name: values.dtype for name, values in numbers.items() if values.dtype.is_float()}
                 frame = pl.DataFrame([numbers.get(column.name, column) for column in frame])
             frames.append(frame)
-        return pl.concat(frames, how="vertical_relaxed") if frames else self.head.clear()
+        return pl.concat(frames, how="vertical_relaxed") if frames else self.parser.frame_of([])
+
+
+def _ahead(function: Callable[..., Result], jobs: Iterator[tuple[Any, ...]]) -> Iterator[Result]:
+    """`starmap`, a few jobs ahead. Our checks of a block use one core, so they run beside Polars' parsing."""
+    first = list(islice(jobs, 2))
+    if len(first) < 2:
+        yield from starmap(function, first)
+        return
+    threads = min(thread_count(), _MOST_THREADS)
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for job in chain(first, jobs):
+            pending.append(pool.submit(function, *job))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def _with_last_row_checked(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

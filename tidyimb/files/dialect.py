@@ -40,7 +40,7 @@ class Dialect:
         line = first_line
         try:
             for cells in reader:
-                yield Row(line, cells)
+                yield Row.of(line, cells)
                 line = first_line + reader.line_num
         except csv.Error as error:
             raise DataError(
@@ -55,13 +55,15 @@ def excels_hint(text: str) -> str | None:
 
 
 def find_dialect(text: str, separator: str | None, options: Options, *, allow_spaces: bool) -> Dialect:
-    from clevercsv import Detector
-
     lines = [line for line in text.split("\n", 10 * _SAMPLE_LINES)[:-1] if line.strip() and line[0] != "#"]
     width = max(map(len, lines[:_SAMPLE_LINES]), default=1)
     sample = "\n".join(lines[: min(max(_SAMPLE_CHARACTERS // width, 3), _SAMPLE_LINES)]) or text
     candidates = [separator] if separator else [*",;\t|", *" " * allow_spaces]
     present = [mark for mark in candidates if mark in sample]  # each costs a pass over the cells
+    if present == [","] and "'" not in sample and "\\" not in sample:  # there is nothing to choose between
+        return Dialect(",", '"' if options.quote is None else options.quote, has_escapes=False)
+    from clevercsv import Detector
+
     found = Detector().detect(sample.replace("\0", ""), delimiters=present or candidates)
     if found is None and separator is None:
         raise DataError(

@@ -35,7 +35,7 @@ def excel_text(source: Source, options: Options) -> tuple[pl.DataFrame, ColumnRe
         raise damaged("Excel", error) from None
     skip = options.skip or 0
     rows = cells.slice(skip, HEAD_ROWS).fill_null("").rows()
-    layout = find_layout([Row(line, list(row)) for line, row in enumerate(rows, skip + 1)], options)
+    layout = find_layout([Row.of(line, list(row)) for line, row in enumerate(rows, skip + 1)], options)
     body = cells.slice(layout.first_line - 1) if layout.first_line else cells.clear()
     body = body.filter(pl.any_horizontal(pl.all().is_not_null())).slice(0, options.n_max)
     for position in (*layout.unnamed, *range(len(layout.names), body.width)):
@@ -48,10 +48,10 @@ def excel_text(source: Source, options: Options) -> tuple[pl.DataFrame, ColumnRe
     points = ColumnReader(attrs.evolve(options, decimal="."), ".", point_is_usual=True)
     types = options.types or {}
     undecided = [c for c in table if c.count() and (c.name not in types or types[c.name].is_numeric())]
-    numbers = {} if options.date_format else points.plain_numbers(undecided)
+    numbers = {} if options.date_format else points.plain_numbers(Stack.of(undecided))
     typed = [numbers.get(column.name, column) for column in table]
     texts = [column.head(HEAD_ROWS) for column in typed if column.dtype == pl.String]
-    return pl.DataFrame(typed), ColumnReader.given(texts, options, point_is_usual=True)
+    return pl.DataFrame(typed), ColumnReader.given(Stack.of(texts), options, point_is_usual=True)
 
 
 def _unpacked_size(source: Source) -> int:
@@ -98,8 +98,7 @@ def _cells(content: bytes, sheet: str | int | None) -> pl.DataFrame:
     text, exact = texts.cells, floats.cells
     is_rounded = text.str.contains(r"^-?[0-9]+(\.[0-9]+)?$") & (text.cast(pl.Float64, strict=False) != exact)
     rounded = is_rounded.arg_true()
-    table = texts.holding(without(text.scatter(rounded, exact[rounded].cast(pl.String)), ()))
-    return pl.DataFrame([table.column(position) for position in range(len(table.names))])
+    return texts.holding(without(text.scatter(rounded, exact[rounded].cast(pl.String)), ())).frame()
 
 
 def _dated(text: pl.Series) -> pl.Series:

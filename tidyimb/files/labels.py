@@ -14,6 +14,7 @@ from tidyimb.data.outcome import MAX_CLASSES
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 PADDING = " \t\n\r\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(\.0+)?")
+_WORDS = re.compile("(?!(?i:true|false)$)[A-Za-z]+([ _/-][A-Za-z]+)*")
 _CURLY = str.maketrans("‘’“”–—", "''\"\"--")
 
 
@@ -21,6 +22,13 @@ def without(text: pl.Series, markers: Collection[str]) -> pl.Series:
     """The cells without padding, and null for the empty ones and the markers."""
     text = text.str.strip_chars(PADDING)
     return text.set(text.is_in(["", *markers]), None)
+
+
+def are_plain_words(labels: pl.Series, markers: Collection[str]) -> bool:
+    """Whether these few labels have no padding, digit, accent or marker among them. Most columns have none."""
+    return len(labels) <= MAX_CLASSES and all(
+        label is None or (_WORDS.fullmatch(label) and label not in markers) for label in labels.to_list()
+    )
 
 
 def composed(text: pl.Series) -> pl.Series:
@@ -44,7 +52,7 @@ def usual_spellings(name: str, text: pl.Series, labels: pl.Series) -> dict[str, 
     if len(labels) > MAX_CLASSES:
         return {}
     groups: dict[str, list[str]] = {}
-    for label in labels.drop_nulls().sort():
+    for label in sorted(filter(None, labels.to_list())):
         groups.setdefault(_folded(label), []).append(label)
     rivals = [group for group in groups.values() if len(group) > 1]
     if not rivals or len(groups) > max(text.count() / 2, 2):

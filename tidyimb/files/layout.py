@@ -4,8 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
-from statistics import fmean
+from itertools import filterfalse, islice, zip_longest
 from typing import NamedTuple
 
 import attrs
@@ -23,8 +22,8 @@ HEAD_ROWS = 1_000
 MAX_COLUMNS = 20_000
 ROW_NAMES = "row_names"
 
-_COMPARED_COLUMNS, _COMPARED_ROWS = 200, 50
-_VALUE = f"{ANY_NUMBER}|({ANY_DATE})|({LOGICAL})"
+_COMPARED_COLUMNS, _COMPARED_ROWS = 200, 20
+_VALUE = re.compile(f"{ANY_NUMBER}|({ANY_DATE})|({LOGICAL})")
 _TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum:?")
 _SAY_HEADER = "Pass col_names=True if it names the columns, and otherwise col_names=False or a list of names."
 
@@ -32,14 +31,14 @@ _SAY_HEADER = "Pass col_names=True if it names the columns, and otherwise col_na
 class Row(NamedTuple):
     line: int  # on which it starts, counting from 1
     cells: list[str]
+    extent: int  # the number of cells up to the last that holds anything
 
-    @property
-    def extent(self) -> int:
-        """The number of cells up to the last that holds anything."""
-        extent = len(self.cells)
-        while extent and not self.cells[extent - 1].strip(PADDING):
+    @classmethod
+    def of(cls, line: int, cells: list[str]) -> "Row":
+        extent = len(cells)
+        while extent and not cells[extent - 1].strip(PADDING):
             extent -= 1
-        return extent
+        return cls(line, cells, extent)
 
     def __str__(self) -> str:
         return f"Line {self.line:,} ({listing((cell[:30] for cell in self.cells[: self.extent]), 4)})"
@@ -57,7 +56,9 @@ class Layout:
 
 
 def find_layout(head: Sequence[Row], options: Options) -> Layout:
-    rows = [Row(row.line, [cell.strip(PADDING) for cell in row.cells]) for row in head if row.extent]
+    rows = [
+        Row(line, [cell.strip(PADDING) for cell in cells], extent) for line, cells, extent in head if extent
+    ]
     if not rows:
         raise DataError(
             f"There are no rows after skip={options.skip}." if options.skip else "The file is empty."
@@ -154,22 +155,20 @@ class _Comparison(NamedTuple):
 def _compare(first: Row, body: Sequence[Row], options: Options) -> _Comparison:
     missing = {"", "?", *MISSING, *(options.null_values or ())}
     columns = zip_longest(*(row.cells[:_COMPARED_COLUMNS] for row in body), fillvalue="")
-    pairs = [
-        (cell, below)
-        for cell, column in zip(first.cells, columns, strict=False)
-        if cell not in missing and (below := [text for text in column if text not in missing])
-    ]
-    cells = pl.Series(
-        [text for cell, below in pairs for text in (cell, *below[:_COMPARED_ROWS])], dtype=pl.String
-    )
-    values = set(cells.filter(cells.str.contains(_VALUE)).to_list())
     found: Counter[str] = Counter()
-    for cell, below in pairs:
-        if fmean(text in values for text in below[:_COMPARED_ROWS]) > 0.5:
-            found["alike" if cell in values else "unlike"] += 1
+    for cell, column in zip(first.cells, columns, strict=False):
+        below = list(islice(filterfalse(missing.__contains__, column), _COMPARED_ROWS))
+        if cell in missing or not below:
+            continue
+        if sum(map(_is_value, below)) > len(below) / 2:
+            found["alike" if _is_value(cell) else "unlike"] += 1
         else:
-            found["recurring" if cell in below else "unique"] += 1
+            found["recurring" if cell in column else "unique"] += 1
     return _Comparison(*(found[field] for field in _Comparison._fields))
+
+
+def _is_value(cell: str) -> bool:
+    return _VALUE.match(cell) is not None
 
 
 def _is_header(first: Row, body: Sequence[Row], titles: Sequence[Row], options: Options) -> bool:

@@ -12,7 +12,7 @@ _EXACT_IN_A_FLOAT = 2**53
 
 def _pattern(decimal: str, thousands: str) -> str:
     whole = rf"([0-9]+|[1-9][0-9]{{0,2}}(([{thousands}][0-9]{{3}})+|({_GAP}[0-9]{{3}})+))"
-    return rf"(?i)^[-+−]?(({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)(e[-+]?[0-9]+)?|inf|infinity)$"
+    return rf"^[-+−]?(({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][-+]?[0-9]+)?|(?i:inf|infinity))$"
 
 
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -36,11 +36,23 @@ def as_numbers(plain: Stack) -> dict[str, pl.Series]:
     is_whole, is_float = (~plain.any(is_filled & each.cells.is_null()) for each in (whole, floats))
     if (is_inexact := plain.any(floats.cells.abs() > _EXACT_IN_A_FLOAT)).any():
         is_float &= ~is_inexact | plain.any(~text.str.contains(r"^[-+]?[0-9]+(\.0)?$"))
-    is_number = (is_whole | is_float) & ~plain.any(text.str.contains("^0[0-9]+$"))
+    is_number = is_whole | is_float
+    if _has_leading_zero(text):
+        is_number &= ~plain.any(text.str.contains("^0[0-9]+$"))
     return {
         plain.names[at]: (whole if is_whole[at] else floats).column(at)
         for at in np.flatnonzero(is_number).tolist()
     }
+
+
+def as_integers_if_plain(text: pl.Series) -> pl.Series:
+    """Otherwise the text as it is."""
+    whole = text.cast(pl.Int64, strict=False)
+    return text if whole.null_count() > text.null_count() or _has_leading_zero(text) else whole
+
+
+def _has_leading_zero(text: pl.Series) -> bool:
+    return ((text >= "00") & (text < "0:")).any()  # the colon follows 9; a pattern takes five times as long
 
 
 def as_type(plain: pl.Series, dtype: pl.DataType) -> pl.Series:

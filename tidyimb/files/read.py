@@ -51,7 +51,8 @@ def read_data(
         null_values: What marks a missing value. In text columns this replaces the usual ``NA``, ``N/A``,
             ``NULL`` and the like; in others it adds to them. An empty cell is always missing.
         decimal: ``"."`` or ``","``. The other mark may set off thousands.
-        date_format: A format such as ``"%d/%m/%Y"``.
+        date_format: A format such as ``"%d/%m/%Y"``, or ``"excel"`` if the dates in `types` are a
+            spreadsheet's day numbers.
         skip: The number of lines above the table.
         n_max: The most rows to read.
         separator: The character between cells.
@@ -138,7 +139,7 @@ def scan_data(
             return with_types(_typed_file(source, kind, options), _plain_reader(options), str(path))
         table, reader = excel_text(source, options)
         if options.types is None:
-            return pl.DataFrame([reader.read(column) for column in table]).lazy()
+            return reader.read_all(table).lazy()
         return with_types(table.lazy(), reader, str(path))
 
 
@@ -147,13 +148,13 @@ def _read(source: Source, kind: Kind, options: Options) -> pl.DataFrame:
         return TextTable.open(source, options).read()
     if kind == "Excel":
         table, reader = excel_text(source, options)
-        return pl.DataFrame([reader.read(column) for column in table])
+        return reader.read_all(table)
     with _parquet_errors():
         frame = _typed_file(source, kind, options).collect()
     if not (types := options.types):
         return frame
     reader = _plain_reader(options)
-    return pl.DataFrame([reader.read(column) if column.name in types else column for column in frame])
+    return pl.DataFrame([reader.parse(c, types[c.name]) if c.name in types else c for c in frame])
 
 
 def _typed_file(source: Source, kind: Kind, options: Options) -> pl.LazyFrame:

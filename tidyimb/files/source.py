@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Generator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 import attrs
 
@@ -85,14 +85,23 @@ class Source:
         try:
             check_size(self.path.stat().st_size, limit)
             with self.unpack(self.path, "rb") as stream:
-                while chunk := stream.read(size or CHUNK_BYTES):
-                    chunk += stream.readline(_USUAL_LINE_BYTES)  # whole lines need no more copying
+                while chunk := self._whole_lines(stream, size or CHUNK_BYTES):
                     check_size(stream.tell(), limit)
                     yield chunk
         except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
             if reason := getattr(error, "strerror", None):
                 raise DataError(f"The file cannot be opened: {reason}.") from None
             raise damaged("compressed", error) from None
+
+    def _whole_lines(self, stream: IO[bytes], size: int) -> bytes:
+        """At least `size` bytes, ending where a line does, so that they need no more copying."""
+        if self.unpack is not open:  # which cannot go back without starting again
+            return stream.read(size) + stream.readline(_USUAL_LINE_BYTES)
+        start = stream.tell()
+        stream.seek(start + size)
+        size += len(stream.readline(_USUAL_LINE_BYTES))
+        stream.seek(start)
+        return stream.read(size)
 
 
 def check_size(size: int, limit: int | None) -> None:

@@ -16,10 +16,10 @@ from tidyimb.files.delimited import TextTable
 def scan_text(table: TextTable, culprit: str) -> pl.LazyFrame:
     reader, types = table.columns, table.options.types
     if types is None:
-        first = next(table.frames({}), table.head)
-        types = {column.name: _lasting_type(reader.read(column)) for column in first}
-    wanted = {name: dtype for name, dtype in types.items() if name in table.head.columns}
-    schema = pl.Schema({name: _as_streamed(wanted.get(name, pl.String())) for name in table.head.columns})
+        first = next(table.frames({}), table.head.frame())
+        types = {column.name: _lasting_type(column) for column in reader.read_all(first)}
+    wanted = {name: dtype for name, dtype in types.items() if name in table.head.names}
+    schema = pl.Schema({name: _as_streamed(wanted.get(name, pl.String())) for name in table.head.names})
 
     def batches() -> Iterator[pl.DataFrame]:
         rows_before = 0
