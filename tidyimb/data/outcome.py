@@ -119,12 +119,14 @@ def count_classes(codes: Ints, classes: int, frequencies: Floats | None = None) 
 
 def default_event(levels: Sequence[str], counts: Floats, declared: bool) -> str:
     """The first level of a declared order; otherwise true or 1; otherwise the rarest class."""
-    if declared:
-        return levels[0]
+    return levels[0] if declared else _affirmative(levels) or levels[int(np.argmin(counts))]
+
+
+def _affirmative(levels: Sequence[str]) -> str | None:
     for false, true in (("0", "1"), ("false", "true")):
         if sorted(level.lower() for level in levels) == [false, true]:
             return next(level for level in levels if level.lower() == true)
-    return levels[int(np.argmin(counts))]
+    return None
 
 
 def warn_if_majority(name: str, levels: Sequence[str], counts: Floats) -> None:
@@ -151,7 +153,7 @@ def settle_classes(
         found = f"only {levels[0]!r}" if levels else "no values"
         raise DataError(f"The outcome {name!r} needs at least two classes, but has {found}.")
     declared = isinstance(values.dtype, pl.Enum)
-    event = choice.among(levels)
+    event = choice.among(levels) if choice or declared else _affirmative(levels)
     if event is None:
         counts = count_classes(codes_of(values, levels), len(levels), frequencies)
         event = default_event(levels, counts, declared)

@@ -7,6 +7,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.levels import labelled
+from tidyimb.data.matrices import columns_from
 from tidyimb.data.outcome import Classes
 
 PRED = ".pred"
@@ -23,7 +24,7 @@ def chosen_classes(probabilities: Floats, event: int, threshold: float | Floats 
     """Of two classes, the event if it reaches the threshold. Of more, the likeliest, the event winning a tie."""
     of_event = probabilities[:, event]
     if probabilities.shape[1] == 2:
-        return np.where(of_event >= threshold, event, 1 - event)
+        return np.asarray((of_event >= threshold) == bool(event), np.int64)
     return np.where(of_event >= probabilities.max(axis=1), event, probabilities.argmax(axis=1))
 
 
@@ -43,10 +44,9 @@ def class_predictions(
     The columns of `probabilities` follow `classes.levels`.
     """
     levels = classes.event_first
-    ordered = probabilities[:, [classes.levels.index(level) for level in levels]]
-    chosen = np.where(np.isnan(ordered[:, 0]), -1, chosen_classes(ordered, 0, threshold))
-    columns = [
-        pl.Series(probability_column(level), column, nan_to_null=True)
-        for level, column in zip(levels, ordered.T, strict=True)
-    ]
+    ordered = np.array([probabilities[:, classes.levels.index(level)] for level in levels]).T
+    columns = columns_from(ordered, [probability_column(level) for level in levels])
+    chosen = chosen_classes(ordered, 0, threshold)
+    if columns[0].null_count():
+        chosen[np.isnan(ordered[:, 0])] = -1
     return [labelled(PRED_CLASS, chosen, levels), *columns]

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
-from tidyimb.data.frames import as_floats, kind_of, pick
+from tidyimb.data.frames import frame_of, kind_of
 from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.data.matrices import floats_of, matrix_of
 from tidyimb.data.schema import Schema, describe_gaps, describe_new_levels
 from tidyimb.data.training import TrainingData
 from tidyimb.formula.bases import is_basis, learn_basis, source_of
@@ -34,7 +35,6 @@ _LOGICAL = ("FALSE", "TRUE")
 _Factor = tuple[Node, int | None]
 # Short of either, a dense matrix is as quick as a sparse one.
 _WIDTH_WORTH_CODES, _SHRINKAGE_WORTH_CODES = 100, 4
-_ROWS_WORTH_THREADS = 1_000  # Polars wakes its threads to turn any frame into an array
 
 
 @attrs.frozen
@@ -108,26 +108,21 @@ class Design:
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """NaN stands for a missing value or a new level."""
         if self._plain_columns is not None:
-            plain = as_floats(pick(frame, self._plain_columns), self._plain_columns)
-            intercept = [np.ones(frame.height)] * (len(self.columns) - plain.width)
-            if frame.height < _ROWS_WORTH_THREADS:
-                return np.array([*intercept, *(values.to_numpy() for values in plain.get_columns())]).T
-            if intercept:
-                plain = plain.clone().insert_column(0, pl.Series(INTERCEPT, intercept[0]))
-            return plain.to_numpy()
+            intercept = [pl.Series(INTERCEPT, np.ones(frame.height))] if not self.columns[0] else []
+            columns = [*intercept, *map(frame.get_column, self._plain_columns)]
+            return matrix_of(frame_of(columns, frame.height), [column.name for column in columns])
         values = {v: _numbers(evaluate(source_of(v), frame), levels) for v, levels in self.levels.items()}
         with np.errstate(invalid="ignore", over="ignore"):
             polynomials = {variable: basis.at(values[variable]) for variable, basis in self.bases.items()}
 
+        unknown = {
+            v: np.flatnonzero(values[v] < 0) for v, levels in self.levels.items() if levels is not None
+        }
+
         def part(variable: Node, level: int | None) -> Any:
             if level is None:
-                found = values[variable]
-                return found if self.levels[variable] is None else np.where(found < 0, np.nan, found)
-            if variable in polynomials:
-                return polynomials[variable][level]
-            indicator = np.zeros(len(self.levels[variable] or ()) + 1)
-            indicator[[level, -1]] = 1, np.nan
-            return indicator[values[variable]]
+                return values[variable]
+            return polynomials[variable][level] if variable in polynomials else values[variable] == level
 
         matrix = np.empty((frame.height, len(self.columns)), order="F")
         with np.errstate(invalid="ignore", over="ignore"):
@@ -135,6 +130,9 @@ class Design:
                 target[:] = part(*column[0]) if column else 1
                 for factor in column[1:]:
                     target *= part(*factor)
+                for variable, _ in column:
+                    if variable in unknown:
+                        target[unknown[variable]] = np.nan
         return matrix
 
     def has_new_level(self, frame: pl.DataFrame) -> Bools:
@@ -156,6 +154,8 @@ class Design:
 
 
 def _learn_levels(variable: Node, data: TrainingData, nominal: Coding) -> tuple[str, ...] | None:
+    if isinstance(variable, Name) and data.schema[variable.name].is_numeric():
+        return None
     values = evaluate(variable, data.frame)
     kind = "nominal" if is_factor(variable) and values.dtype != pl.Boolean else kind_of(values.dtype)
     if kind == "numeric":
@@ -212,7 +212,7 @@ def _codings(
 
 def _numbers(values: pl.Series, levels: tuple[str, ...] | None) -> NDArray[Any]:
     if levels is None:
-        return (values if values.dtype == pl.Float64 else values.cast(pl.Float64)).to_numpy()
+        return floats_of(values)
     if levels == _LOGICAL and values.dtype == pl.Boolean:
         return values.cast(pl.Int64).fill_null(-1).to_numpy()
     return codes_of(values, levels)

@@ -31,8 +31,9 @@ class Name:
     name: str
 
     def __str__(self) -> str:
-        escaped = re.sub(r"([`\\])", r"\\\1", self.name)
-        return self.name if re.fullmatch(_PLAIN_NAME, self.name) and self.name != "." else f"`{escaped}`"
+        if re.fullmatch(_PLAIN_NAME, self.name) and self.name != ".":
+            return self.name
+        return "`" + re.sub(r"([`\\])", r"\\\1", self.name) + "`"
 
 
 @attrs.frozen

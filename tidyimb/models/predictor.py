@@ -9,7 +9,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf, public_methods
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import counted, listing
-from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, frame_of, in_batches
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, class_predictions
 from tidyimb.data.schema import Schema
@@ -80,7 +80,8 @@ class Predictor:
         OneOf(*usual, *self.extra_types).check("type", type or usual[0])
 
         def chosen(batch: EagerFrame) -> pl.DataFrame:
-            return pl.DataFrame(self.predictions(as_frame(batch, "new_data"))[type or usual[0]])
+            frame = as_frame(batch, "new_data")
+            return frame_of(self.predictions(frame)[type or usual[0]], frame.height)
 
         return in_batches(new_data, chosen) if isinstance(new_data, pl.LazyFrame) else chosen(new_data)
 

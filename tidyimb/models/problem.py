@@ -125,7 +125,7 @@ class ModelInput:
         if isinstance(self.outcome, Quantity):
             return values.cast(pl.Float64).to_numpy()
         codes = codes_of(values, self.outcome.levels)
-        return np.where(codes < 0, np.nan, codes)
+        return codes.astype(np.float64) if codes.min(initial=0) == 0 else np.where(codes < 0, np.nan, codes)
 
     def _usable_rows(self, frame: pl.DataFrame, problem: Problem, engine: str, missing: str) -> Bools:
         x, y = problem.x, problem.y
