@@ -62,14 +62,14 @@ def run(case: Case) -> Timing | None:
     """The median times. The first round warms up and checks the results."""
     if not (peers := {name: peer for name, peer in case.peers.items() if peer is not None}):
         return None
-    ours, first = _timed(case.ours)
+    ours, first = timed(case.ours)
     times = {}
     for name, peer in peers.items():
-        theirs, times[name] = _timed(peer)
+        theirs, times[name] = timed(peer)
         if not case.agree(ours, theirs):
             raise SystemExit(f"{case.name}: tidyimb and {name} disagree.")
         if times[name] < _LONG_SECONDS * 2:  # the first call may have started workers
-            times[name] = _timed(peer)[1]
+            times[name] = timed(peer)[1]
     del ours, theirs
     close = [name for name in peers if times[name] < _HOPELESS * min(times.values())]
     contenders = {"tidyimb": case.ours} | {name: peers[name] for name in close}
@@ -82,7 +82,7 @@ def run(case: Case) -> Timing | None:
             if finished and seconds[name][0] > _LONG_SECONDS:
                 continue
             before = _reset_peak() if weighs and not finished else None
-            seconds[name].append(_timed(function)[1])
+            seconds[name].append(timed(function)[1])
             if before is not None:
                 peaks[name] = max(_status("VmHWM") - before, 0, *_peaks_of_processes)
     medians = {name: statistics.median(found) for name, found in seconds.items()}
@@ -127,10 +127,17 @@ def _watch(pid: int) -> None:
             _peaks_of_processes.append(_status("VmHWM", pid))
 
 
-def _timed(function: Callable[[], object]) -> tuple[object, float]:
+def timed(function: Callable[[], object]) -> tuple[object, float]:
     start = time.perf_counter()
     result = function()
     return result, time.perf_counter() - start
+
+
+def peak_of(function: Callable[[], object]) -> float:
+    """The rise in resident MB during a call."""
+    before = _reset_peak()
+    function()
+    return max(_status("VmHWM") - before, 0)
 
 
 def _reset_peak() -> float:

@@ -27,6 +27,21 @@ def test_pandas_gives_the_same_fit_as_polars():
     assert found.predict(shuffled_index, "prob").equals(expected.predict(data, "prob"))
 
 
+def test_pandas_columns_keep_their_order_and_are_copied():
+    data = pd.DataFrame({"a": [1.5, np.nan], "b": ["u", None], "": [2.5, 3.5], 4: [1, 2]})
+    frame, floats = as_frame(data), data[["a", ""]].copy()
+    only_floats = as_frame(floats)
+    data.iloc[0, 0] = floats.iloc[0, 0] = 9
+    assert frame.to_dict(as_series=False) == {"a": [1.5, None], "b": ["u", None], "": [2.5, 3.5], "4": [1, 2]}
+    assert only_floats.rows() == [(1.5, 2.5), (None, 3.5)]
+
+
+def test_a_column_without_a_name_keeps_none():
+    data = pl.DataFrame({"": [1.0, 2.0, 3.0], "y": ["a", "b", "a"], "z": 0})
+    baked = ti.recipe("y ~ . - z", data).step_center().prep().bake(data)
+    assert baked.to_dict(as_series=False) == {"": [-1, 0, 1], "y": ["a", "b", "a"]}
+
+
 def test_only_a_declared_order_of_pandas_categories_becomes_an_enum():
     frame = as_frame(
         pd.DataFrame(

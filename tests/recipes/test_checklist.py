@@ -60,6 +60,11 @@ class TestStep:
         prepped = recipe.prep(data)
         assert_frame_equal(prepped.bake(data.head(rows)), prepped.bake(data).head(rows))
 
+    def test_a_tall_frame_in_chunks_bakes_as_a_short_one_does(self, recipe, data):
+        prepped, short = recipe.prep(data), pl.concat([data.clear(1), data])
+        tall = pl.concat([pl.concat([short] * 300, rechunk=True)] * 3, rechunk=False)
+        assert_frame_equal(prepped.bake(tall), pl.concat([prepped.bake(short)] * 900), rel_tol=1e-12)
+
     def test_training_on_one_row_works_or_is_refused(self, recipe, data):
         try:
             baked = recipe.prep(data.head(1)).bake(data)
