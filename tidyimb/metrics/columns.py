@@ -1,5 +1,7 @@
 """Finding the truth, the predictions and the event in a frame."""
 
+import math
+
 import attrs
 import numpy as np
 import polars as pl
@@ -9,6 +11,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing, suggestion
 from tidyimb.data.frames import require_columns, values_of
 from tidyimb.data.levels import codes_of
+from tidyimb.data.matrices import floats_of
 from tidyimb.data.outcome import (
     count_classes,
     default_event,
@@ -100,13 +103,21 @@ class NumberColumns:
         names = self.used
         if (complete := self.request.complete_rows(frame, names)) is None:
             return None
-        for name in names:
-            if not (values := values_of(complete, name)).dtype.is_numeric() or values.is_infinite().any():
-                raise DataError(
-                    f"Column {name!r} ({values.dtype}) must hold finite numbers for a regression metric."
-                )
-        truth, predicted = (values_of(complete, name).cast(pl.Float64).to_numpy() for name in names)
-        return ScoredNumbers(truth, predicted, weights=self.request.weights(complete))
+        columns = {name: values_of(complete, name) for name in names}
+        for name, values in columns.items():
+            if not values.dtype.is_numeric():
+                raise _not_finite(name, values)
+        truth, predicted = (floats_of(columns[name]) for name in names)
+        scored = ScoredNumbers(truth, predicted, weights=self.request.weights(complete))
+        if not math.isfinite(scored.mean_errors[0]):  # only then can a value be infinite
+            for name, values in columns.items():
+                if values.cast(pl.Float64).is_infinite().any():
+                    raise _not_finite(name, values)
+        return scored
+
+
+def _not_finite(name: str, values: pl.Series) -> DataError:
+    return DataError(f"Column {name!r} ({values.dtype}) must hold finite numbers for a regression metric.")
 
 
 def find_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassColumns | NumberColumns:

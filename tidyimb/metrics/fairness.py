@@ -14,7 +14,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.text import call_text, listing
 from tidyimb.metrics.bands import Breaks, banded, group_names
 from tidyimb.metrics.columns import ClassColumns, NumberColumns
-from tidyimb.metrics.groups import group_rows
+from tidyimb.metrics.groups import group_numbers
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.rates import detection_prevalence, sens, spec
 from tidyimb.metrics.scored import GroupTables, Scored, ScoredClasses, Tables
@@ -117,20 +117,16 @@ class FairnessMetric(Metric):
 
     def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         assert isinstance(scored, ScoredClasses)
-        frame = frame.drop_nulls(pl.selectors.by_name(set(found.used)))
-        labels, rows = group_rows(banded(frame, self.by, self.breaks), self.by)
+        if frame.height > len(scored.truth):
+            frame = frame.drop_nulls(pl.selectors.by_name(set(found.used)))
+        labels, groups = group_numbers(banded(frame, self.by, self.breaks), self.by)
         if scored.weights is not None:  # a group without weight is not there
-            has_weight = pl.Series(
-                [scored.weights[group.to_numpy()].any() for group in rows], dtype=pl.Boolean
-            )
-            labels, rows = labels.filter(has_weight), rows.filter(has_weight)
-        check_size(len(rows), len(scored.levels) ** 2, "Compare fewer groups.")
-        groups = np.zeros(frame.height, np.int64)
-        for group, members in enumerate(rows):
-            groups[members.to_numpy()] = group
-        grouped = attrs.evolve(scored, groups=groups)
-        is_counted = None if scored.weights is None else np.sign(scored.weights)
-        cases = grouped if found.request.has_frequencies else attrs.evolve(grouped, weights=is_counted)
+            has_weight = np.bincount(groups, scored.weights) > 0
+            labels, groups = labels.filter(has_weight), ((has_weight.cumsum() - 1) * has_weight)[groups]
+        check_size(labels.height, len(scored.levels) ** 2, "Compare fewer groups.")
+        cases = grouped = attrs.evolve(scored, groups=groups)
+        if scored.weights is not None and not found.request.has_frequencies:
+            cases = attrs.evolve(grouped, weights=np.sign(scored.weights))
         self._warn_of_doubts(group_names(labels), cases.confusion.counts.sum(axis=-2), scored.event_only)
         return grouped
 

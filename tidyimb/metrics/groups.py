@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from typing import TypeAlias, cast
 
+import numpy as np
 import polars as pl
 from polars.dataframe.group_by import GroupBy
 
+from tidyimb.core.arrays import Ints, rows_by_code
 from tidyimb.core.errors import ArgumentError
 from tidyimb.data.frames import AnyFrame, as_frame, pick, values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.selectors import Columns, as_selector
 
 Scorable: TypeAlias = "AnyFrame | GroupBy"
+
+_USUALLY_ALL_GROUPS = 10_000  # so many rows have a member of each
 
 
 def read_grouped(data: Scorable, by: "Columns | None") -> tuple[pl.DataFrame, list[str]]:
@@ -32,14 +36,31 @@ def split_groups(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, 
     return labels, [frame[group] for group in rows]
 
 
-def group_rows(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, pl.Series]:
-    """Like `split_groups`, but with a list of row numbers for each group."""
-    codes = {}
-    for position, name in enumerate(by):
-        levels = observed_levels(values := values_of(frame, name))
-        codes[str(position)] = codes_of(values, levels) % (len(levels) + 1)
-    rows = pl.DataFrame(codes).with_row_index().group_by(*codes).agg("index").sort(*codes)["index"]
-    return pick(frame, by)[rows.list.first()], rows
+def group_rows(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, list[Ints]]:
+    """Like `split_groups`, but with the row numbers of each group."""
+    labels, groups = group_numbers(frame, by)
+    return labels, rows_by_code(groups, labels.height)[: labels.height]
+
+
+def group_numbers(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, Ints]:
+    """Like `split_groups`, but with the number of each row's group."""
+    groups, count = _level_numbers(values_of(frame, by[0]))
+    for name in by[1:]:
+        codes, levels = _level_numbers(values_of(frame, name))
+        ranks = pl.Series(groups * levels + codes).rank("dense").cast(pl.Int64).to_numpy()
+        groups, count = ranks - 1, int(ranks.max(initial=0))
+    members = np.full(count, -1)
+    for rows in (min(_USUALLY_ALL_GROUPS, frame.height), frame.height):
+        if (members < 0).any():
+            members[groups[:rows]] = np.arange(rows)
+    return pick(frame, by)[members], groups
+
+
+def _level_numbers(values: pl.Series) -> tuple[Ints, int]:
+    """Null is a level too."""
+    levels = observed_levels(values)
+    codes = codes_of(values, levels)
+    return (codes % (len(levels) + 1), len(levels) + 1) if values.has_nulls() else (codes, len(levels))
 
 
 def with_keys(keys: pl.DataFrame, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:

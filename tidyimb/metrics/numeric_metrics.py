@@ -14,13 +14,13 @@ _NUMBERS = Needs(numbers=True)
 @metric("minimize", _NUMBERS, range=(0, math.inf))
 def rmse(scored: ScoredNumbers, estimator: str) -> float:
     """The root mean squared error."""
-    return math.sqrt(scored.mean(scored.distances**2))
+    return math.sqrt(scored.mean_errors[1])
 
 
 @metric("minimize", _NUMBERS, range=(0, math.inf))
 def mae(scored: ScoredNumbers, estimator: str) -> float:
     """The mean absolute error."""
-    return scored.mean(scored.distances)
+    return scored.mean_errors[0]
 
 
 @metric("maximize", _NUMBERS, undefined_when="the truth or the prediction is constant")

@@ -7,7 +7,11 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.threads import in_threads
+from tidyimb.data.outcome import count_classes
 from tidyimb.metrics.tables import ScoreTable, confusion_table
+
+_ROWS_IN_CACHE = 1 << 16
 
 
 @attrs.frozen(eq=False)
@@ -24,9 +28,21 @@ class ScoredNumbers(Scored):
     predicted: Floats
 
     @cached_property
-    def distances(self) -> Floats:
-        errors = self.truth - self.predicted
-        return np.abs(errors, out=errors)
+    def mean_errors(self) -> tuple[float, float]:
+        """The mean absolute error and the mean squared error, from one pass through memory."""
+
+        def totals(start: int) -> tuple[float, float]:
+            block = slice(start, start + _ROWS_IN_CACHE)
+            errors = self.truth[block] - self.predicted[block]
+            np.abs(errors, out=errors)
+            weighted = errors if self.weights is None else errors * self.weights[block]
+            return np.einsum("i->", weighted), np.einsum("i,i->", weighted, errors)
+
+        rows = len(self.truth)
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = in_threads(totals, range(0, rows, _ROWS_IN_CACHE), worthwhile=rows > 8 * _ROWS_IN_CACHE)
+            absolute, squared = np.sum(sums, axis=0) / (rows if self.weights is None else self.weights.sum())
+        return float(absolute), float(squared)
 
     def take(self, rows: Ints, weights: Floats | None) -> Self:
         return attrs.evolve(self, truth=self.truth[rows], predicted=self.predicted[rows], weights=weights)
@@ -81,12 +97,15 @@ class ScoredClasses(Scored):
     def confusion_cells(self) -> Ints:
         """Each row's position in the flattened `confusion`."""
         classes = len(self.levels)
-        table_rows = self.predicted if self.groups is None else self.groups * classes + self.predicted
-        return table_rows * classes + self.truth
+        cells = self.predicted * classes
+        cells += self.truth
+        if self.groups is not None:
+            cells += self.groups * classes**2
+        return cells
 
     @cached_property
     def class_totals(self) -> Floats:
-        return np.bincount(self.truth, self.weights, minlength=len(self.levels)).astype(np.float64)
+        return count_classes(self.truth, len(self.levels), self.weights)
 
     @cached_property
     def of_truth(self) -> Floats:

@@ -65,7 +65,13 @@ def _of_group(group: pl.DataFrame, found: ClassColumns, tabulate: Tabulate) -> p
 
 
 def frame_of(columns: Mapping[str, Floats]) -> pl.DataFrame:
-    return pl.DataFrame(dict(columns), nan_to_null=True)
+    """NaN becomes null. To look for it takes far less time than to replace none."""
+    return pl.DataFrame(
+        [
+            pl.Series(name, values, nan_to_null=bool(np.isnan(values).any()))
+            for name, values in columns.items()
+        ]
+    )
 
 
 def read_thresholds(thresholds: Any, allowed: Number = PROPORTION) -> Floats:

@@ -13,8 +13,9 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import SEED, Stream, stream_for
 from tidyimb.core.text import listing
-from tidyimb.data.frames import as_floats, kind_of
+from tidyimb.data.frames import as_floats, frame_of, kind_of, pick
 from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
@@ -131,7 +132,7 @@ class Sampler(Step):
         rows = self._read(data.repeated(), columns[0])
         labels, sample = rows.labels, self.sample(rows, stream_for(self.seed))
         origins = sample.origins(len(labels.codes))
-        after = labels.take(origins).counts
+        after = sample.counts(labels)
         if lost := [name for name, count in zip(labels.names, after, strict=True) if not count]:
             raise DataError(
                 f"It would remove every row of class {listing(lost)}. Use other settings or another sampler."
@@ -195,21 +196,19 @@ def _assemble(rows: Rows, sample: Sample) -> pl.DataFrame:
     donors = {} if sample.donors is None else dict(zip(rows.nominal, sample.donors.T, strict=True))
     inherited = {rows.column, *rows.nominal, *rows.inherited}
 
-    def copied(name: str) -> pl.Series:
-        values = rows.data.values(name)
-        new = (
-            values.gather(donors.get(name, sample.seeds))
-            if name in inherited
-            else values.clear(len(sample.seeds))
+    def copied(names: list[str], sources: Ints) -> list[pl.Series]:
+        return pick(frame, names)[sources].get_columns()
+
+    new = copied([name for name in inherited if name not in donors], sample.seeds)
+    for name, sources in donors.items():
+        new += copied([name], sources)
+    columns = {column.name: column for column in new}
+    if sample.synthetic is not None:
+        columns.update(
+            zip(computed, columns_from(sample.synthetic, computed, may_have_nan=False), strict=True)
         )
-        return new.alias(name)
-
-    new = {} if sample.synthetic is None else _as_columns(sample.synthetic, computed)
-    added = pl.DataFrame([new[name] if name in new else copied(name) for name in frame.columns])
-    return as_floats(kept, computed).vstack(added)
-
-
-def _as_columns(x: Floats, names: list[str]) -> dict[str, pl.Series]:
-    """Slices of one long Series, which Polars makes three times sooner than it converts each column."""
-    cells, height = pl.Series(x.ravel(order="F")), len(x)
-    return {name: cells.slice(j * height, height).alias(name) for j, name in enumerate(names)}
+    added = [
+        columns[name] if name in columns else rows.data.values(name).clear(len(sample.seeds)).alias(name)
+        for name in frame.columns
+    ]
+    return as_floats(kept, computed).vstack(frame_of(added, len(sample.seeds)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
 from tidyimb.samplers.neighbors import nearest_others
 from tidyimb.samplers.sample import Labels, Sample, most_common
 
@@ -63,7 +63,9 @@ def repeated_enn(
         if neighbors == idle:
             break
         rows = np.flatnonzero(keep)
-        keep[rows] = enn(x if keep.all() else x[rows], labels.take(rows), cleaned, neighbors, unanimous)
+        keep[rows] = enn(
+            x if keep.all() else rows_of(x, rows), labels.take(rows), cleaned, neighbors, unanimous
+        )
         idle = neighbors if keep[rows].all() else None
         counts = np.bincount(labels.codes[keep], minlength=len(labels.names))
         if counts[labels.common].min() < labels.counts[labels.rarest] or counts.sum() <= neighbors + 1:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
+from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code, rows_of
 from tidyimb.core.errors import every_warning, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import one_thread
@@ -102,7 +102,8 @@ class Growth:
             if not groups:
                 return self._plain(code, needed, "is too thin in every cluster")
             weights = _sparsity(
-                [self.x[group] for group in groups], self.x.shape[1] if exponent is None else exponent
+                [rows_of(self.x, group) for group in groups],
+                self.x.shape[1] if exponent is None else exponent,
             )
             shares = zip(groups, apportion(needed, weights).tolist(), strict=True)
             return joined(
@@ -117,7 +118,7 @@ class Growth:
     def _kin(self, code: int, seeds: Ints) -> Ints:
         """Each seed's nearest rows of its own class."""
         rows = self.labels.rows[code]
-        return rows[nearest_others(self.x[rows], self.neighbors, np.searchsorted(rows, seeds))]
+        return rows[nearest_others(rows_of(self.x, rows), self.neighbors, np.searchsorted(rows, seeds))]
 
     def _plain(self, code: int, needed: int, reason: str) -> Lines:
         warn(f"Class {self.labels.names[code]!r} {reason}, so it is grown by plain SMOTE.")

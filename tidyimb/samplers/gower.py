@@ -46,39 +46,62 @@ def nearest_by_gower(reference: Floats, queries: Floats, kinds: Sequence[Kind], 
     return found
 
 
-def _distances(reference: Floats, rows: Ints | slice, queries: Floats, kinds: Sequence[Kind]) -> Floats:
-    """From each query to `rows`, which are shared or are given per query. Infinite if nothing is comparable."""
-    shape = (len(queries), len(reference)) if isinstance(rows, slice) else rows.shape
-    total, compared = np.zeros(shape), np.zeros(shape, np.int32)
-    for position, kind in enumerate(kinds):
-        theirs, ours = reference[rows, position], queries[:, position, None]
-        gaps = np.abs(theirs - ours)
-        counts = ~np.isnan(gaps)
-        if kind == "logical":
-            counts &= theirs + ours > 0  # to lack a trait is no likeness
-        total += gaps > 0 if kind == "nominal" else np.fmax(gaps, 0, out=gaps)
-        compared += counts
-    distances: Floats = np.divide(total, compared, out=np.full(shape, np.inf), where=compared > 0)
-    return distances
+def _distances(reference: Floats, queries: Floats, kinds: Sequence[Kind], compared: Floats) -> Floats:
+    """Both have a column on the first axis, and broadcast on the others. Infinite if nothing is comparable."""
+    total, gaps = np.zeros(compared.shape), np.empty(compared.shape)
+    nothing = np.zeros(compared.shape[-1])  # NumPy's fmax is slow with a scalar
+    for theirs, ours, kind in zip(reference, queries, kinds, strict=True):
+        np.abs(np.subtract(theirs, ours, out=gaps), out=gaps)
+        total += gaps > 0 if kind == "nominal" else np.fmax(gaps, nothing, out=gaps)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        total /= compared
+    total[compared == 0] = np.inf
+    return total
+
+
+def _traits(x: Floats, kinds: Sequence[Kind], sign: int) -> Floats:
+    """Two rows' traits, with opposite signs, multiply to the number of columns that they can be compared on.
+
+    Those are the columns that both have, less the Booleans that are false in both: to lack a trait is no likeness.
+    """
+    is_false = x[..., [kind == "logical" for kind in kinds]] == 0
+    return np.concatenate([~np.isnan(x), sign * is_false], axis=-1, dtype=np.float64)
 
 
 def _smallest(distances: Floats, k: int) -> Ints:
-    kth = np.partition(distances, k - 1, axis=1)[:, k - 1, None]
-    nearer = distances < kth - _TIE
-    tied = (distances <= kth + _TIE) & ~nearer
-    chosen = nearer | (tied & (tied.cumsum(axis=1) <= k - nearer.sum(axis=1, keepdims=True)))
-    positions = np.nonzero(chosen)[1].reshape(-1, k)
-    return np.where(np.isinf(np.take_along_axis(distances, positions, axis=1)), -1, positions)
+    rows, width = distances.shape
+    kth = np.partition(distances, k - 1, axis=1)[:, k - 1]
+    cells = (distances <= kth[:, None] + _TIE).ravel().nonzero()[0]
+    if len(cells) > rows * k:  # the first of the ties fill the places that nearer rows leave
+        row = cells // width
+        tied = distances.take(cells) >= kth[row] - _TIE
+        ties = np.bincount(row[tied], minlength=rows)
+        last_kept = ties.cumsum() - (np.bincount(row) - k)
+        cells = cells[~tied | (tied.cumsum() <= last_kept[row])]
+    return np.where(np.isinf(distances.take(cells)), -1, cells % width).reshape(rows, k)
 
 
 def _compare_all(reference: Floats, queries: Floats, kinds: Sequence[Kind], k: int) -> Ints:
+    columns, theirs, ours = (
+        np.ascontiguousarray(reference.T),
+        _traits(reference, kinds, 1),
+        _traits(queries, kinds, -1),
+    )
     size = max(_PAIRS_IN_A_BLOCK // len(reference), 1)
-    blocks = [queries[start : start + size] for start in range(0, max(len(queries), 1), size)]
-    return np.vstack(in_threads(lambda q: _smallest(_distances(reference, slice(None), q, kinds), k), blocks))
+
+    def search(start: int) -> Ints:
+        block = slice(start, start + size)
+        return _smallest(_distances(columns, queries[block].T[:, :, None], kinds, ours[block] @ theirs.T), k)
+
+    return np.vstack(in_threads(search, range(0, max(len(queries), 1), size)))
 
 
 def _best_of(candidates: Ints, reference: Floats, queries: Floats, kinds: Sequence[Kind], k: int) -> Ints:
-    best = _smallest(np.where(candidates < 0, np.inf, _distances(reference, candidates, queries, kinds)), k)
+    theirs = reference[candidates]
+    compared = np.einsum("ijk,ik->ij", _traits(theirs, kinds, 1), _traits(queries, kinds, -1)) * (
+        candidates >= 0
+    )
+    best = _smallest(_distances(np.moveaxis(theirs, -1, 0), queries.T[:, :, None], kinds, compared), k)
     return np.where(best < 0, -1, np.take_along_axis(candidates, best, axis=1))
 
 

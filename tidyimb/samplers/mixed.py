@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, rows_of
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream
@@ -21,8 +21,8 @@ def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: in
 
     def plan(code: int, needed: int) -> Lines:
         rows = labels.rows[code]
-        penalty = float(np.median(x[rows].std(axis=0))) if x.shape[1] else 0
-        partners = rows[mixed_neighbors(x[rows], nominal[rows], penalty or 1, neighbors)]
+        penalty = float(np.median(rows_of(x, rows).std(axis=0))) if x.shape[1] else 0
+        partners = rows[mixed_neighbors(rows_of(x, rows), nominal[rows], penalty or 1, neighbors)]
         times = spread_evenly(len(rows), needed, stream)
         donors.append(np.repeat(_elected(nominal, partners), times, axis=0))
         return draw_lines(rows, times, partners, stream)
@@ -73,8 +73,10 @@ def dmwr_smote(
         growth * (1 + perc_under / 100), x.shape[1] + nominal.shape[1], "Lower perc_over or perc_under."
     )
     needed = exact_floor(growth)
-    spans = np.ptp(x[rows], axis=0)
-    partners = rows[mixed_neighbors(x[rows] / np.where(spans > 0, spans, 1), nominal[rows], 1, neighbors)]
+    spans = np.ptp(rows_of(x, rows), axis=0)
+    partners = rows[
+        mixed_neighbors(rows_of(x, rows) / np.where(spans > 0, spans, 1), nominal[rows], 1, neighbors)
+    ]
     lines = draw_lines(rows, spread_evenly(len(rows), needed, stream), partners, stream)
     from_end = stream.uniform(needed * nominal.shape[1]).reshape(needed, nominal.shape[1]) < 0.5
     grown = along(x, lines, np.where(from_end, lines.ends[:, None], lines.starts[:, None]))

@@ -12,7 +12,7 @@ from contextlib import nullcontext
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, Ints, has_copies
+from tidyimb.core.arrays import Bools, Floats, Ints, has_copies, rows_of
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted
@@ -38,7 +38,8 @@ def nearest(
         return np.empty((0, k), np.int64), np.empty((0, k))
     distinct, copy_of = _merge_copies(queries, k)
     useful = first_copies(reference, k)
-    reference = reference if len(useful) == len(reference) else reference[useful]
+    if has_spares := len(useful) < len(reference):
+        reference = rows_of(reference, useful)
     if len(distinct) * k > len(reference):  # candidates are fetched by row
         reference = np.ascontiguousarray(reference)
     # BLAS's own threads would keep spinning after each product, on the cores that ours need.
@@ -49,7 +50,7 @@ def nearest(
             else proposer_for_power(reference, power)
         )
         found, distances = _search(proposer, distinct, k, width=k + 1)
-    return useful[found][copy_of], distances[copy_of]
+    return (useful.take(found) if has_spares else found)[copy_of], distances[copy_of]
 
 
 def nearest_others(
@@ -60,12 +61,16 @@ def nearest_others(
         raise DataError(
             f"{counted(len(x), 'row')} are too few for each to have {k} neighbours. Ask for fewer."
         )
-    found, _ = nearest(x if among is None else x[among], x if rows is None else x[rows], k + 1, mismatch)
-    found = found if among is None else among[found]
-    is_self = found == (np.arange(len(x)) if rows is None else rows)[:, None]
-    is_self[:, -1] |= ~is_self.any(axis=1)  # it is not a candidate, or earlier duplicates crowded it out
-    others: Ints = found[~is_self]
-    return others.reshape(-1, k)
+    reference, queries = (x if part is None else rows_of(x, part) for part in (among, rows))
+    found, _ = nearest(reference, queries, k + 1, mismatch)
+    found = found if among is None else among.take(found)
+    own = np.arange(len(x)) if rows is None else rows
+    # A row is its own nearest, unless it is not a candidate or has earlier duplicates.
+    if len(unusual := (found[:, 0] != own).nonzero()[0]):
+        theirs = found.take(unusual, axis=0)
+        is_past_self = np.logical_or.accumulate(theirs[:, :-1] == own[unusual, None], axis=1)
+        found[unusual, 1:] = np.where(is_past_self, theirs[:, 1:], theirs[:, :-1])
+    return np.ascontiguousarray(found[:, 1:])
 
 
 def distances_to_farthest(reference: Floats, queries: Floats, k: int) -> Floats:
@@ -95,12 +100,14 @@ def _search(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[In
     width = min(width, len(proposer.reference))
     is_large = _is_large(proposer.reference, queries)
     count = max(queries.size * width // _CELLS_IN_A_BATCH + 1, 4 if is_large else 1)
-    batches = np.array_split(queries, min(count, len(queries)))
-    ranked = in_threads(
-        lambda batch: _rank(proposer, np.ascontiguousarray(batch), k, width), batches, worthwhile=is_large
-    )
+    size = -(-len(queries) // count)
+
+    def rank(start: int) -> tuple[Ints, Floats, Bools]:
+        return _rank(proposer, np.ascontiguousarray(queries[start : start + size]), k, width)
+
+    ranked = in_threads(rank, range(0, len(queries), size), worthwhile=is_large)
     found, distances, settled = map(np.concatenate, zip(*ranked, strict=True))
-    if len(pending := np.flatnonzero(~settled)):
+    if len(pending := (~settled).nonzero()[0]):
         # A few near-ties only need more candidates; many suggest that rounding hides the order.
         proposer = proposer.more_precise() if 5 * len(pending) > len(queries) else proposer
         found[pending], distances[pending] = _search(proposer, queries[pending], k, width * 3)
@@ -112,7 +119,7 @@ def _rank(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints
     # A coordinate is only as precise as its size allows, however small the distance.
     noise = 1e-14 * np.sqrt(np.einsum("ij,ij->i", queries, queries))[:, None]
     tolerance = 1e-11 * distances + noise
-    apart = np.diff(distances, axis=1) > tolerance[:, 1:]
+    apart = distances[:, 1:] - distances[:, :-1] > tolerance[:, 1:]
     size = len(proposer.reference)
     if not apart.all():
         tied = np.flatnonzero(~apart.all(axis=1))

@@ -1,5 +1,6 @@
 """Two fast ways to propose candidate neighbours: a k-d tree, and matrix products in blocks."""
 
+import math
 import sys
 import time
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, rows_of
 
 _PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing scipy
 _QUERIES_WORTH_BUILDING = 500
@@ -18,6 +19,7 @@ _PAIRS_IN_A_BLOCK = 1 << 19
 _FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
 _TRIAL_QUERIES = 48
 _MOST_PASSES = 24
+_GROUPS_PER_LAYER = 12
 
 
 class Proposer(Protocol):
@@ -75,41 +77,55 @@ class Products:
     def __init__(self, reference: Floats, dtype: type[np.floating], mismatch: Sequence[float] = ()) -> None:
         self.reference, self.dtype, self.mismatch = reference, dtype, mismatch
         count, columns = len(reference), reference.shape[1] - len(mismatch)
-        numbers, self.codes = reference[:, :columns], np.ascontiguousarray(reference[:, columns:].T, np.int32)
+        numbers = reference[:, :columns]
         sample = np.sort(numbers[:: max(count // 30, 1)], axis=0)
         self.centre = sample[len(sample) // 2]
-        extent = max(numbers.max(initial=0), -numbers.min(initial=0), *mismatch)
-        self.scale = extent if extent > 1e12 or 0 < extent < 1e-6 else 1.0  # keeps squares within float32
-        # Rows are dealt into groups, and only the groups with the smallest minima are searched.
-        self.depth = max(int(np.sqrt(count) / 12), 1)
+        # Rows are dealt into groups, a layer at a time. Only the groups with the smallest minima are searched.
+        self.depth = max(int(math.sqrt(count) / _GROUPS_PER_LAYER), 1)
         self.groups = -(-count // self.depth)
-        self.factors = np.zeros((columns + 1, self.depth * self.groups), dtype)
-        centred = self.factors[:-1, :count]
-        np.subtract(
-            (numbers if self.scale == 1 else numbers / self.scale).T,
-            self.centre[:, None] / self.scale,
-            out=centred,
-        )
-        self.factors[-1, :count] = np.einsum("ij,ij->j", centred, centred)
-        self.factors[-1, count:] = np.finfo(dtype).max
+        factors = np.zeros((columns + 1, self.depth * self.groups), dtype)
+        factors[-1, count:] = np.finfo(dtype).max
+        self.scale = 1.0
+        self.longest = self._centre_rows(numbers, factors[:, :count])
+        if not 1e-6 < self.longest < 1e12:  # keep squares within float32
+            self.scale = max([np.abs(numbers).max(initial=0), *mismatch]) or 1.0
+            self.longest = self._centre_rows(numbers, factors[:, :count])
+        self.layers = factors.reshape(columns + 1, self.depth, self.groups).transpose(1, 0, 2)
+        codes = np.zeros((len(mismatch), self.depth * self.groups), np.int32)
+        codes[:, :count] = reference[:, columns:].T
+        self.codes = codes.reshape(len(mismatch), self.depth, 1, self.groups)
+
+    def _centre_rows(self, numbers: Floats, factors: Floats) -> float:
+        """Fill `factors` with the centred rows and their squared lengths. Gives a bound on those lengths."""
+        centred = factors[:-1]
+        with np.errstate(over="ignore"):
+            if self.scale == 1:
+                np.subtract(numbers.T, self.centre[:, None], out=centred)
+            else:
+                np.divide((numbers - self.centre).T, self.scale, out=centred)
+        np.einsum("ij,ij->j", centred, centred, out=factors[-1])
+        return math.sqrt(factors[-1].max()) + math.hypot(*self.mismatch) / self.scale
 
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
         columns = len(self.centre)
         centred = queries[:, :columns] - self.centre
         if self.scale != 1:
             centred /= self.scale
-        extended = np.empty((len(queries), len(self.factors)), self.dtype)
+        extended = np.empty((len(queries), columns + 1), self.dtype)
         extended[:, -1] = 1
         np.multiply(centred, -2, out=extended[:, :-1])
         candidates, worst = np.empty((len(queries), width), np.int64), np.empty(len(queries))
         size = max(_PAIRS_IN_A_BLOCK // len(self.reference), _FEWEST_IN_A_BLOCK, columns // 2)
-        room = np.empty((min(size, len(queries)), self.factors.shape[1]), self.dtype)
+        room = np.empty(min(size, len(queries)) * self.depth * self.groups, self.dtype)
         for start in range(0, len(queries), size):
             block = slice(start, start + size)
-            scores = np.matmul(extended[block], self.factors, out=room[: len(queries) - start])
+            scores = room[: len(extended[block]) * self.depth * self.groups].reshape(
+                self.depth, -1, self.groups
+            )
+            np.matmul(extended[block], self.layers, out=scores)
             candidates[block], worst[block] = self._best(scores, queries[block, columns:], width)
 
-        offsets = self.reference[candidates.T]
+        offsets = rows_of(self.reference, candidates.T)
         offsets -= queries
         if self.mismatch:
             offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
@@ -118,7 +134,10 @@ class Products:
 
         squared_norms = np.einsum("ij,ij->i", centred, centred)
         rough = worst + squared_norms
-        reach = 2 * np.sqrt(squared_norms) + np.sqrt(np.abs(rough))
+        norms = np.sqrt(squared_norms)
+        reach = norms + np.minimum(
+            norms + np.sqrt(np.abs(rough)), self.longest
+        )  # |q| + |r|, for any r so near
         precision = np.finfo(self.dtype)
         error = (queries.shape[1] + 4) * (float(precision.eps) * reach**2 + float(precision.tiny))
         return (
@@ -131,14 +150,15 @@ class Products:
         """The rows with the lowest scores, and the highest of those scores."""
         for penalty, codes, asked in zip(self.mismatch, self.codes, levels.T, strict=True):
             differs = asked.astype(np.int32)[:, None] != codes
-            scores[:, : len(codes)] += differs * self.dtype((penalty / self.scale) ** 2)
+            scores += differs * self.dtype((penalty / self.scale) ** 2)
         if self.depth == 1:
-            return _smallest(scores, width)
-        row, dealt = np.arange(len(scores))[:, None], scores.reshape(len(scores), self.depth, self.groups)
-        groups, _ = _smallest(dealt.min(axis=1), min(width, self.groups))
-        members, worst = _smallest(dealt[row, :, groups].reshape(len(scores), -1), width)
-        group, layer = np.divmod(members, self.depth)
-        return groups[row, group] + layer * self.groups, worst
+            return _smallest(scores[0], width)
+        groups, _ = _smallest(scores.min(axis=0), min(width, self.groups))
+        row = np.arange(len(groups))[:, None]
+        members = scores.reshape(self.depth, -1).take(groups + row * self.groups, axis=1)
+        best, worst = _smallest(members.transpose(1, 0, 2).reshape(len(groups), -1), width)
+        layer = best // groups.shape[1]
+        return groups[row, best - layer * groups.shape[1]] + layer * self.groups, worst
 
     def more_precise(self) -> Proposer:
         return self if self.dtype is np.float64 else Products(self.reference, np.float64, self.mismatch)

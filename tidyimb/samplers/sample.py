@@ -10,6 +10,9 @@ from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted
+from tidyimb.data.outcome import count_classes
+
+_FEW_VOTERS = 16  # to compare every pair of so many is quicker than to sort them
 
 
 @attrs.frozen(eq=False)
@@ -22,7 +25,7 @@ class Labels:
 
     @cached_property
     def counts(self) -> Ints:
-        return np.bincount(self.codes, minlength=len(self.names))
+        return count_classes(self.codes, len(self.names)).astype(np.int64)
 
     @cached_property
     def rows(self) -> list[Ints]:
@@ -34,7 +37,7 @@ class Labels:
         return [code for code in range(len(self.names)) if code != self.rarest]
 
     def take(self, rows: Ints) -> "Labels":
-        return attrs.evolve(self, codes=self.codes[rows])
+        return Labels(self.names, self.codes.take(rows), self.rarest)
 
     def over_target(self, ratio: float, columns: int) -> int:
         """The size to which smaller classes grow."""
@@ -76,6 +79,11 @@ class Sample:
     def keeping(cls, mask: Bools) -> "Sample":
         return cls(np.flatnonzero(mask))
 
+    def counts(self, labels: Labels) -> Ints:
+        """The size of each class in the result."""
+        kept = labels if self.kept is None else labels.take(self.kept)
+        return kept.counts + labels.take(self.seeds).counts if len(self.seeds) else kept.counts
+
     def origins(self, rows: int) -> Ints:
         """The input row behind each row of the result."""
         kept = np.arange(rows) if self.kept is None else self.kept
@@ -96,6 +104,9 @@ def apportion(total: int, weights: Floats, offset: float = 0.5) -> Ints:
 
 def most_common(labels: Ints) -> Ints:
     """For each row, the position of its most common label; the earliest of those that tie."""
+    if labels.shape[1] <= _FEW_VOTERS:
+        votes = np.ascontiguousarray(labels.T)
+        return np.asarray((votes[:, None] == votes).sum(axis=0, dtype=np.uint8).argmax(axis=0))
     pairs = labels + np.arange(len(labels))[:, None] * (labels.max(initial=0) + 1)  # of a row and a label
     _, pair, support = np.unique(pairs.ravel(), return_inverse=True, return_counts=True)
     winners: Ints = support[pair].reshape(labels.shape).argmax(axis=1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
 from tidyimb.core.errors import warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import thread_count
@@ -21,19 +21,19 @@ def nearmiss(x: Floats, labels: Labels, target: int, version: int, neighbors: in
         rows = labels.rows[code]
         keep[rows] = False
         if version == 3:
-            rows = rows[np.unique(nearest(x[rows], rare, min(shortlist, len(rows)))[0])]
+            rows = rows[np.unique(nearest(rows_of(x, rows), rare, min(shortlist, len(rows)))[0])]
             if len(rows) < target:
                 warn(
                     f"NearMiss-3 shortlisted {len(rows):,} rows of class {labels.names[code]!r}, short of the "
                     f"target of {target:,}. Raise shortlist={shortlist} to keep more."
                 )
         distances = (
-            distances_to_farthest(rare, x[rows], neighbors)
+            distances_to_farthest(rare, rows_of(x, rows), neighbors)
             if version == 2
-            else nearest(rare, x[rows], neighbors)[1]
+            else nearest(rare, rows_of(x, rows), neighbors)[1]
         )
         totals = distances.sum(axis=1)
-        keep[rows[np.argsort(-totals if version == 3 else totals, kind="stable")[:target]]] = True
+        keep[rows[_lowest(-totals if version == 3 else totals, target)]] = True
     return keep
 
 
@@ -55,12 +55,12 @@ def condense(x: Floats, labels: Labels, start: Bools, *, learning: bool) -> Bool
     for code in labels.common:
         own = labels.rows[code]
         rows = own[~start[own]]
-        reach = nearest(rare, x[rows], 1)[1][:, 0]
-        exposed = _is_exposed(x[rows], reach, x[own[start[own]]])
+        reach = nearest(rare, rows_of(x, rows), 1)[1][:, 0]
+        exposed = _is_exposed(rows_of(x, rows), reach, x[own[start[own]]])
         rows, reach = rows[exposed], reach[exposed]
         if learning:
             keep[rows[reach == 0]] = True  # nothing can vouch for a copy of a rare row
-            firsts = first_copies(x[rows], 1)  # whatever explains a row explains its copies
+            firsts = first_copies(rows_of(x, rows), 1)  # whatever explains a row explains its copies
             rows = rows[firsts[_first_come(x[rows[firsts]], reach[firsts])]]
         keep[rows] = True
     return keep
@@ -70,7 +70,7 @@ def one_sided(x: Floats, labels: Labels, start: Bools) -> Bools:
     """Kubat and Matwin (1997): condense against the starting store, then remove Tomek links."""
     keep = condense(x, labels, start, learning=False)
     rows = np.flatnonzero(keep)
-    keep[rows] = tomek(x[rows], labels.take(rows), labels.common)
+    keep[rows] = tomek(rows_of(x, rows), labels.take(rows), labels.common)
     return keep
 
 
@@ -88,6 +88,13 @@ def easiest(x: Floats, labels: Labels, target: int, trees: int, stream: Stream) 
         rows = rows[stream.distinct(len(rows), len(rows))]  # many rows are equally easy
         keep[rows[np.argsort(-sureness[rows, code], kind="stable")[target:]]] = False
     return keep
+
+
+def _lowest(values: Floats, count: int) -> Ints:
+    """The positions of the `count` lowest values. The earlier wins a tie."""
+    last = min(count, len(values)) - 1
+    contenders = (values <= np.partition(values, last)[last]).nonzero()[0]
+    return contenders.take(values[contenders].argsort(kind="stable")[:count])
 
 
 def _over(labels: Labels, target: int) -> list[int]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, rows_of
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import in_threads
 from tidyimb.samplers.neighbors import nearest_others
@@ -21,6 +21,7 @@ class Lines(NamedTuple):
     starts: Ints
     ends: Ints
     gaps: Floats
+    rows: Ints  # all that may be a start or an end, perhaps with repeats
 
 
 Plan = Callable[[int, int], Lines]  # from a class and the number of rows that it lacks
@@ -41,7 +42,10 @@ def plan_classes(labels: Labels, target: int, neighbors: int, plan: Plan) -> Lin
 
 
 def joined(parts: list[Lines]) -> Lines:
-    nothing = Lines(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+    if len(parts) == 1:
+        return parts[0]
+    no_rows = np.empty(0, np.int64)
+    nothing = Lines(no_rows, no_rows, np.empty(0), no_rows)
     return Lines(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
 
@@ -49,41 +53,47 @@ def lines_within(x: Floats, rows: Ints, needed: int, neighbors: int, stream: Str
     """Plain SMOTE among `rows`."""
     times = spread_evenly(len(rows), needed, stream)
     used = np.flatnonzero(times)
-    return draw_lines(rows[used], times[used], rows[nearest_others(x[rows], neighbors, used)], stream)
+    return draw_lines(
+        rows[used], times[used], rows[nearest_others(rows_of(x, rows), neighbors, used)], stream
+    )
 
 
 def draw_lines(seeds: Ints, times: Ints, partners: Ints, stream: Stream) -> Lines:
     """Start so many `times` from each seed, towards a random one of its `partners`."""
-    chosen = np.repeat(np.arange(len(seeds)), times)
-    ends = partners[chosen, stream.integers(partners.shape[1], len(chosen))]
-    return Lines(seeds[chosen], ends, stream.uniform(len(chosen)))
+    choices = np.arange(0, partners.size, partners.shape[1]).repeat(times)
+    choices += stream.integers(partners.shape[1], len(choices))
+    rows = np.concatenate([seeds, partners.ravel()])
+    return Lines(seeds.repeat(times), partners.take(choices), stream.uniform(len(choices)), rows)
 
 
 def spread_evenly(count: int, needed: int, stream: Stream) -> Ints:
     """`count` shares of `needed` that are equal, give or take one at random."""
     times = np.full(count, needed // count)
-    times[stream.distinct(count, count)[: needed % count]] += 1
+    times[stream.first_of_shuffle(count, needed % count)] += 1
     return times
 
 
 def along(x: Floats, lines: Lines, donors: Ints | None = None) -> Sample:
     # Few rows are ends of lines, and gathering from just those stays in cache.
     used = np.zeros(len(x), bool)
-    used[lines.starts] = used[lines.ends] = True
-    rows, position = np.flatnonzero(used), used.cumsum() - 1
-    starts, ends = position[lines.starts], position[lines.ends]
-    points = np.empty((len(starts), x.shape[1]), order="F")
-
-    values = np.ascontiguousarray(x[rows].T)
+    used[lines.rows] = True
+    rows, position = used.nonzero()[0], np.empty(len(x), np.int64)
+    position[rows] = np.arange(len(rows))
+    values, points = (
+        np.ascontiguousarray(rows_of(x, rows).T),
+        np.empty((len(lines.starts), x.shape[1]), order="F"),
+    )
 
     def fill(block: slice) -> None:
         """A block that stays in cache for all three operations."""
-        start, target = values.take(starts[block], axis=1), values.take(ends[block], axis=1)
+        start, target = (
+            values.take(position.take(side[block]), axis=1) for side in (lines.starts, lines.ends)
+        )
         target -= start
         target *= lines.gaps[block]
         np.add(target, start, out=points[block].T)
 
     size = max(_CELLS_IN_A_BLOCK // max(x.shape[1], 1), 256)
-    blocks = [slice(first, first + size) for first in range(0, len(starts), size)]
+    blocks = [slice(first, first + size) for first in range(0, len(points), size)]
     in_threads(fill, blocks, worthwhile=points.size > _CELLS_WORTH_THREADS)
     return Sample(seeds=lines.starts, synthetic=points, donors=donors)

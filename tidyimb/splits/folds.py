@@ -11,7 +11,8 @@ def deal_folds(groups: list[Ints], folds: int, stream: Stream) -> Ints:
     """Each row's fold, from 0. The rows of every group are spread evenly over the folds."""
     dealt = np.empty(sum(map(len, groups)), np.int64)
     for rows in groups:
-        dealt[rows] = stream.distinct(len(rows), len(rows)) % folds
+        places = stream.distinct(len(rows), len(rows))
+        dealt[rows] = places - places // folds * folds  # NumPy's % is several times slower
     return dealt
 
 

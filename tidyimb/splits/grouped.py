@@ -46,7 +46,8 @@ def group_vfold_cv(
     """
     COUNT.check("repeats", repeats)
     OneOf("groups", "observations").check("balance", balance)
-    frame, by = as_frame(data), None if strata is None else Strata(strata, _BREAKS, pool)
+    frame = as_frame(data)
+    by = None if strata is None else Strata(frame, strata, _BREAKS, pool)
     groups, repeats, stream = Groups.find(frame, group, by), int(repeats), stream_for(seed)
     if v is not None:
         FOLDS.check("v", v)
@@ -111,10 +112,11 @@ def group_initial_split(
     The column `strata` must be constant within each group.
     """
     OPEN_PROPORTION.check("prop", prop)
-    frame, by = as_frame(data), None if strata is None else Strata(strata, _BREAKS, pool)
+    frame = as_frame(data)
+    by = None if strata is None else Strata(frame, strata, _BREAKS, pool)
     groups, stream = Groups.find(frame, group, by), stream_for(seed)
     if len(groups) < 2:
         raise DataError(f"{group!r} has {counted(len(groups), 'group')}, too few to split.")
     drawn = draw_groups(groups.by_stratum(frame, by, stream), groups.sizes, prop, stream)[groups.of_row]
     rows = {"training": np.flatnonzero(drawn), "testing": np.flatnonzero(~drawn)}
-    return checked_split(Split(frame, rows, groups=groups.of_row), strata)
+    return checked_split(Split(frame, rows, groups=groups.of_row), by)

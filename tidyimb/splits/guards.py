@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
-import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted, listing
-from tidyimb.data.frames import values_of
-from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.data.outcome import count_classes
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
-from tidyimb.splits.strata import Strata, is_classes
+from tidyimb.splits.strata import Strata
 
 MAX_RESAMPLES = 1_000_000
 
@@ -33,16 +32,15 @@ def refuse_empty_parts(split: Split, strata: str | None) -> None:
             )
 
 
-def checked_split(split: Split, strata: str | None = None) -> Split:
+def checked_split(split: Split, strata: Strata | None = None) -> Split:
     """Refuse an initial split with an empty part, and warn of each part that lacks a class."""
-    refuse_empty_parts(split, strata)
-    if strata is not None and is_classes(values := values_of(split.data, strata)):
-        levels = observed_levels(values)
-        for part, rows in split.rows.items():
-            present = set(observed_levels(values.gather(rows)))
-            if absent := [level for level in levels if level not in present]:
+    refuse_empty_parts(split, None if strata is None else strata.column)
+    if strata is not None and strata.classes is not None:
+        for part in split.rows:
+            if absent := _absences(*strata.classes, [split], part)[1]:
                 warn(
-                    f"The {part} set has no rows with {strata!r} equal to {listing(absent)}: they are too rare."
+                    f"The {part} set has no rows with {strata.column!r} equal to {listing(absent)}: "
+                    "they are too rare."
                 )
     return split
 
@@ -51,12 +49,12 @@ def warn_of_absent_classes(
     resamples: Resamples, strata: Strata | None, remedy: str, *, folds: bool = False
 ) -> None:
     """Give one warning for all the resamples that lack a class on either side."""
-    if strata is None or not is_classes(values := values_of(resamples.data, strata.column)):
+    if strata is None or strata.classes is None:
         return
     # A class that is in every fold is in every analysis set too, and those are slow to list.
     sides = {"assessment": "testing"} | ({} if folds else {"analysis": "training"})
     for name, part in sides.items():
-        lacking, absent = _absences(values, resamples, part)
+        lacking, absent = _absences(*strata.classes, resamples, part)
         if lacking:
             pooling = " Set `pool=0` to stratify rare classes too." if strata.pool else ""
             warn(
@@ -66,12 +64,10 @@ def warn_of_absent_classes(
             return
 
 
-def _absences(values: pl.Series, splits: Iterable[Split], part: str) -> tuple[int, list[str]]:
+def _absences(levels: list[str], codes: Ints, splits: Iterable[Split], part: str) -> tuple[int, list[str]]:
     """How many splits lack some class in this part, and which classes those are."""
-    levels = observed_levels(values)
-    codes = codes_of(values, levels) + 1
     lacking, ever_absent = 0, np.zeros(len(levels), bool)
     for split in splits:
-        absent = np.bincount(codes[split.rows[part]], minlength=len(levels) + 1)[1:] == 0
+        absent = count_classes(codes.take(split.rows[part]), len(levels)) == 0
         lacking, ever_absent = lacking + bool(absent.any()), ever_absent | absent
     return lacking, [levels[code] for code in np.flatnonzero(ever_absent)]

@@ -21,7 +21,7 @@ def cut_holdout(raw: RawRows, outcome: str | None, share: float, seed: int) -> t
     stream, is_held = Stream(seed), np.zeros(len(codes), bool)
     for members in rows_by_code(codes, codes.max(initial=0) + 1):
         size = min(max(round(share * len(members)), 1), max(len(members) - 1, 0))
-        is_held[members[stream.distinct(len(members), size)]] = True
+        is_held[members] = stream.chosen(len(members), size)
     needed = _last_of_a_level(frame, np.flatnonzero(is_held[family]), int(is_held.sum()))
     is_held[family[needed]] = False
     if not is_held.any():

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import attrs
 import numpy as np
-import polars as pl
 
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.checks import OPEN_PROPORTION, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import Stream, stream_for
-from tidyimb.data.frames import AnyFrame, as_frame, values_of
+from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.splits.guards import checked_split
 from tidyimb.splits.split import Split as Split
 from tidyimb.splits.strata import Strata
@@ -38,11 +37,10 @@ def initial_split(
     <228/78/306>
     """
     OPEN_PROPORTION.check("prop", prop)
-    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
-    train = draw_share(frame, prop, by, stream_for(seed))
-    return checked_split(
-        Split(frame, {"training": train, "testing": other_rows(train, frame.height)}), strata
-    )
+    frame = as_frame(data)
+    by = None if strata is None else Strata(frame, strata, breaks, pool)
+    train = draw_share(frame.height, prop, by, stream_for(seed))
+    return checked_split(Split(frame, {"training": train, "testing": other_rows(train, frame.height)}), by)
 
 
 @public
@@ -60,15 +58,16 @@ def initial_validation_split(
     The other arguments are those of :func:`initial_split`.
     """
     _check_two_shares(prop)
-    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    frame = as_frame(data)
+    by = None if strata is None else Strata(frame, strata, breaks, pool)
     stream, left = stream_for(seed), 1 - prop[0]
 
-    train = np.sort(draw_share(frame, prop[0], by, stream))
+    train = np.sort(draw_share(frame.height, prop[0], by, stream))
     rest = other_rows(train, frame.height)
-    by = by and attrs.evolve(by, pool=min(pool / left, 1))
-    chosen = np.sort(draw_share(frame[rest], prop[1] / left, by, stream))
+    of_rest = by and attrs.evolve(by, frame=pick(frame, [by.column])[rest], pool=min(pool / left, 1))
+    chosen = np.sort(draw_share(len(rest), prop[1] / left, of_rest, stream))
     rows = {"training": train, "validation": rest[chosen], "testing": rest[other_rows(chosen, len(rest))]}
-    return checked_split(Split(frame, rows), strata)
+    return checked_split(Split(frame, rows), by)
 
 
 @public
@@ -106,10 +105,10 @@ def _check_two_shares(prop: Sequence[float]) -> None:
     OPEN_PROPORTION.check("sum(prop)", sum(prop))
 
 
-def draw_share(frame: pl.DataFrame, prop: float, strata: Strata | None, stream: Stream) -> Ints:
+def draw_share(height: int, prop: float, strata: Strata | None, stream: Stream) -> Ints:
     if strata is None:
-        return stream.distinct(frame.height, math.floor(frame.height * prop))
-    groups = strata.groups(values_of(frame, strata.column), stream)
+        return stream.distinct(height, math.floor(height * prop))
+    groups = strata.groups(stream)
     return np.concatenate(
-        [rows[np.sort(stream.distinct(len(rows), math.floor(len(rows) * prop)))] for rows in groups]
+        [rows.compress(stream.chosen(len(rows), math.floor(len(rows) * prop))) for rows in groups]
     )

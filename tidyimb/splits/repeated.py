@@ -39,7 +39,8 @@ def mc_cv(
     """
     OPEN_PROPORTION.check("prop", prop)
     COUNT.check("times", times)
-    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    frame = as_frame(data)
+    by = None if strata is None else Strata(frame, strata, breaks, pool)
     stream, times = stream_for(seed), int(times)
     splits = tuple(_draw_splits(frame, times, by, stream, lambda n: stream.distinct(n, math.floor(n * prop))))
     refuse_empty_parts(splits[0], strata)  # all have the same sizes
@@ -71,7 +72,8 @@ def bootstraps(
     """
     COUNT.check("times", times)
     FLAG.check("apparent", apparent)
-    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    frame = as_frame(data)
+    by = None if strata is None else Strata(frame, strata, breaks, pool)
     stream, times = stream_for(seed), int(times)
     splits = list(_draw_splits(frame, times, by, stream, lambda n: stream.integers(n, n)))
     names, title = numbered("Bootstrap", times), f"Bootstrap sampling{' using stratification' if by else ''}"

@@ -1,5 +1,7 @@
 """The groups within which a stratified split draws."""
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 import polars as pl
@@ -17,8 +19,9 @@ _MOST_NUMERIC_CLASSES = 5  # a numeric column with more values is cut at its qua
 _FEWEST_ROWS_IN_A_BIN = 20
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Strata:
+    frame: pl.DataFrame
     column: str = attrs.field()
     breaks: int = attrs.field(validator=Number(at_least=2, whole=True))
     pool: float = attrs.field(validator=PROPORTION)
@@ -27,23 +30,32 @@ class Strata:
     def _check(self, _attribute: object, value: object) -> None:
         check_type("strata", value, str, "the name of one column")
 
-    def groups(self, values: pl.Series, stream: Stream) -> list[Ints]:
+    @cached_property
+    def classes(self) -> tuple[list[str], Ints] | None:
+        """The levels, and each row's index among them or -1. None for a column that is cut into bins."""
+        if not is_classes(values := values_of(self.frame, self.column)):
+            return None
+        levels = observed_levels(values)
+        return levels, codes_of(values, levels)
+
+    def groups(self, stream: Stream) -> list[Ints]:
         """The rows of each stratum, in the order in which R draws from them."""
+        values = values_of(self.frame, self.column)
         if kind_of(values.dtype) == "other":
             raise DataError(f"Cannot stratify by {self.column!r}, which is {values.dtype}.")
-        codes, count = self._class_codes(values) if is_classes(values) else self._bin_codes(values)
+        codes, count = self._bin_codes(values) if self.classes is None else self._class_codes(*self.classes)
         if count == 0:
             warn(f"{self.column!r} has too little data to stratify by, so the split is not stratified.")
             return [np.arange(len(values))]
-        homeless = codes < 0  # missing, or in a pooled class
-        codes[homeless] = stream.integers(count, int(homeless.sum()))
+        homeless = (codes < 0).nonzero()[0]  # missing, or in a pooled class
+        codes[homeless] = stream.integers(count, len(homeless))
         return rows_by_code(codes, count)
 
-    def _class_codes(self, values: pl.Series) -> tuple[Ints, int]:
-        levels = sorted_labels(observed_levels(values))
-        codes = codes_of(values, levels)
-        kept = count_classes(codes, len(levels)) / len(codes) >= self.pool
-        return np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[codes], int(kept.sum())
+    def _class_codes(self, levels: list[str], codes: Ints) -> tuple[Ints, int]:
+        shares = dict(zip(levels, count_classes(codes, len(levels)) / len(codes), strict=True))
+        kept = [level for level in sorted_labels(levels) if shares[level] >= self.pool]
+        strata = {level: stratum for stratum, level in enumerate(kept)}
+        return np.array([*(strata.get(level, -1) for level in levels), -1]).take(codes), len(kept)
 
     def _bin_codes(self, values: pl.Series) -> tuple[Ints, int]:
         numbers = values.to_physical().cast(pl.Float64).to_numpy()
@@ -65,7 +77,7 @@ def rows_by_stratum(frame: pl.DataFrame, strata: Strata | None, stream: Stream) 
     """Without strata, all rows are one stratum."""
     if strata is None:
         return [np.arange(frame.height)]
-    return strata.groups(values_of(frame, strata.column), stream)
+    return strata.groups(stream)
 
 
 def is_classes(values: pl.Series) -> bool:

@@ -44,7 +44,8 @@ def vfold_cv(
     """
     FOLDS.check("v", v)
     COUNT.check("repeats", repeats)
-    frame, by = as_frame(data), None if strata is None else Strata(strata, breaks, pool)
+    frame = as_frame(data)
+    by = None if strata is None else Strata(frame, strata, breaks, pool)
     v, repeats, stream = int(v), int(repeats), stream_for(seed)
     if v >= frame.height:
         raise DataError(f"`v` must be below the number of rows, {frame.height:,}, not {v:,}.")

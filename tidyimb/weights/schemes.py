@@ -28,25 +28,36 @@ class WeightScheme:
     def row_weights(self, data: TrainingData) -> Floats:
         raise NotImplementedError
 
-    def add_to(self, data: TrainingData) -> TrainingData:
+    def summarised(self, data: TrainingData) -> tuple[Floats, list[str], Floats]:
+        """The weights of the rows, the classes, and the mean weight in each."""
+        weights = self.row_weights(data)
+        levels, codes = data.classes(data.outcome)
+        return weights, levels, count_classes(codes, len(levels), weights) / count_classes(codes, len(levels))
+
+    def add_to(self, data: TrainingData, weights: Floats | None = None) -> TrainingData:
+        """Pass the rows' `weights` if they are known already."""
         if SCHEME_COLUMN in data.frame:
             raise DataError(
                 f"The data already have a column {SCHEME_COLUMN!r}. Use one weighting scheme only."
             )
-        weights = pl.Series(SCHEME_COLUMN, self.row_weights(data))
-        return data.with_frame(data.frame.with_columns(weights), CASE_WEIGHTS)
+        column = pl.Series(SCHEME_COLUMN, self.row_weights(data) if weights is None else weights)
+        return data.with_frame(data.frame.hstack([column]), CASE_WEIGHTS)
 
 
 class ClassScheme(WeightScheme):
     def class_weights(self, levels: list[str], counts: Floats) -> Floats:
         raise NotImplementedError
 
-    def add_to(self, data: TrainingData) -> TrainingData:
-        return attrs.evolve(super().add_to(data), weigh_classes=self.class_weights)
+    def add_to(self, data: TrainingData, weights: Floats | None = None) -> TrainingData:
+        return attrs.evolve(super().add_to(data, weights), weigh_classes=self.class_weights)
 
     def row_weights(self, data: TrainingData) -> Floats:
+        return self.summarised(data)[0]
+
+    def summarised(self, data: TrainingData) -> tuple[Floats, list[str], Floats]:
         levels, codes = data.classes(data.outcome)
-        return self.class_weights(levels, count_classes(codes, len(levels), data.frequencies))[codes]
+        weights = self.class_weights(levels, count_classes(codes, len(levels), data.frequencies))
+        return weights.take(codes), levels, weights
 
 
 @attrs.frozen(repr=False)

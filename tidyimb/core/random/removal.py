@@ -1,8 +1,13 @@
-"""Which items leave a list when positions are removed one after another, without looping over them."""
+"""Which items leave a list when positions are removed one after another, without looping over a long one."""
 
 import numpy as np
 
 from tidyimb.core.arrays import Ints
+from tidyimb.core.threads import in_threads
+
+FEW = 1024  # a plain loop over so many items is quicker than the calls that arrays need
+_TURNS_IN_A_RUN = 32
+_TURNS_IN_CACHE = 1 << 16
 
 
 def remove_by_swapping(positions: Ints, n: int) -> Ints:
@@ -12,28 +17,52 @@ def remove_by_swapping(positions: Ints, n: int) -> Ints:
     [1, 3, 0]
     """
     size = len(positions)
-    turns = np.arange(size)
-
-    # Turn t moves the item in slot n-1-t, which an earlier turn may have put there.
-    into_tail = np.flatnonzero((positions >= n - size) & (positions != n - 1 - turns))
-    filled_by = np.full(size, -1)
-    np.maximum.at(filled_by, n - 1 - positions[into_tail], into_tail)
+    if n <= FEW:
+        items, found = list(range(n)), []
+        for position in positions.tolist():
+            found.append(items[position])
+            items[position] = items[-1]
+            items.pop()
+        return np.array(found, np.int64)
 
     # A position drawn again yields whatever the previous draw of it moved in.
     bits = size.bit_length()
-    keys = np.sort(positions << bits | turns)
-    slots, order = keys >> bits, keys & ((1 << bits) - 1)
-    repeats = np.flatnonzero(slots[1:] == slots[:-1])
-    origin = order[repeats]
-    trailing = np.arange(len(origin))
-    while len(trailing):  # follow each trail back to the turn that moved an untouched item
-        earlier = filled_by[origin[trailing]]
-        goes_on = np.flatnonzero(earlier >= 0)
-        trailing = trailing[goes_on]
-        origin[trailing] = earlier[goes_on]
+    keys = np.sort(positions << bits | np.arange(size))
+    slots, turns = keys >> bits, keys & ((1 << bits) - 1)
+    repeats = (slots[1:] == slots[:-1]).nonzero()[0]
     taken = positions.copy()
-    taken[order[repeats + 1]] = n - 1 - origin
+    taken[turns[repeats + 1]] = _moved_on(turns[repeats], positions, n)
     return taken
+
+
+def left_by_swapping(positions: Ints, n: int) -> Ints:
+    """The items that `remove_by_swapping` leaves, in no particular order.
+
+    >>> left_by_swapping(np.array([1, 1, 0]), 4).tolist()
+    [2]
+    """
+    size = len(positions)
+    into_head = (positions < n - size).nonzero()[0]
+    filled_on = np.full(n - size, -1)
+    filled_on[positions[into_head]] = into_head  # the last turn wins
+    left, filled = np.arange(n - size), (filled_on >= 0).nonzero()[0]
+    left[filled] = _moved_on(filled_on[filled], positions, n)
+    return left
+
+
+def _moved_on(turns: Ints, positions: Ints, n: int) -> Ints:
+    """The item that fills the hole on each of some turns, none of which takes the last item. Spoils `turns`."""
+    # Turn t moves the item in slot n-1-t, which an earlier turn may have put there.
+    into_tail = (positions >= n - len(positions)).nonzero()[0]
+    filled_on = np.full(len(positions), -1, np.min_scalar_type(-len(positions) - 1))
+    filled_on[n - 1 - positions[into_tail]] = into_tail  # the last turn wins
+    trailing = np.arange(len(turns))
+    while len(trailing):  # follow each trail back to the turn that moved an untouched item
+        earlier = filled_on.take(turns.take(trailing))
+        goes_on = (earlier >= 0).nonzero()[0]
+        trailing = trailing.take(goes_on)
+        turns[trailing] = earlier.take(goes_on)
+    return n - 1 - turns
 
 
 def remove_by_shifting(positions: Ints, n: int) -> Ints:
@@ -42,25 +71,56 @@ def remove_by_shifting(positions: Ints, n: int) -> Ints:
     >>> remove_by_shifting(np.array([1, 1, 0]), 4).tolist()
     [1, 2, 0]
     """
-    size = len(positions)
-    bits = max(size - 1, 0).bit_length()
-    # Each entry holds a rank above a turn, so that a sort moves both.
-    entries = np.arange(1 << bits)
-    entries[:size] |= positions << bits
-    entries[size:] |= n << bits
+    if n <= 2 * FEW:
+        return np.array(list(map(list(range(n)).pop, positions.tolist())), np.int64)
+    # Runs of turns are merged in pairs, each time restating the later one's ranks in the list that the earlier saw.
+    ranks, turns = _merged(positions, n)
+    taken = np.empty_like(positions)
+    taken[turns] = ranks
+    return taken
 
-    # Merge neighbouring runs of turns, restating the later run's ranks in the list that the earlier one saw.
-    width = 1
-    while width < size:
-        runs, places = entries.reshape(-1, 2, width)[: -(-size // (2 * width))], np.arange(width)
-        keys = runs >> bits << 1
-        keys[:, 0] -= 2 * places  # the survivors before each earlier hole
-        keys[:, 1] += 1
-        merged = np.sort(keys.reshape(len(runs), -1), axis=1)
-        later = np.flatnonzero((merged & 1).astype(bool)).reshape(-1, width) & (2 * width - 1)
-        runs[:, 1] += (later - places) << bits
-        runs.reshape(len(runs), -1).sort(axis=1)
+
+def _merged(positions: Ints, n: int) -> tuple[Ints, Ints]:
+    """The items that some turns take, in ascending order, and the turn that takes each."""
+    size = len(positions)
+    if size > _TURNS_IN_CACHE:
+        half = size // 2
+        early, late = in_threads(lambda part: _merged(part, n), [positions[:half], positions[half:]])
+        ranks, order = _merge_rows(np.concatenate([early[0], late[0]])[None], half)
+        return ranks[0], np.concatenate([early[1], late[1] + half]).take(order[0])
+
+    merges = (size // _TURNS_IN_A_RUN).bit_length()
+    width = -(-size >> merges)
+    padded = np.full(width << merges, n)  # these turns come last, and take nothing from the list
+    padded[:size] = positions
+    ranks = _short_runs(padded.reshape(-1, width).astype(np.min_scalar_type(2 * n + 2 * len(padded))))
+    bits = len(padded).bit_length()
+    keys = np.sort(ranks << bits | np.arange(len(padded)).reshape(-1, width))
+    ranks, turns = keys >> bits, keys & ((1 << bits) - 1)
+    for _ in range(merges):
+        ranks, order = _merge_rows(ranks.reshape(-1, 2 * width), width)
         width *= 2
-    ranks = np.empty_like(entries)
-    ranks[entries & ((1 << bits) - 1)] = entries >> bits
-    return ranks[:size]
+        turns = turns.take(order + np.arange(0, len(padded), width)[:, None])
+    return ranks[0, :size], turns[0, :size]
+
+
+def _short_runs(positions: Ints) -> Ints:
+    """What each row of turns would take from the whole list, by putting its items back from last to first."""
+    ranks = np.ascontiguousarray(positions.T)
+    for turn in reversed(range(len(ranks) - 1)):
+        later = ranks[turn + 1 :]
+        later += later >= ranks[turn]
+    return ranks.T.astype(np.int64, order="C")
+
+
+def _merge_rows(ranks: Ints, split: int) -> tuple[Ints, Ints]:
+    """Each row has two ascending runs. Gives the merged ranks, and the column that each came from."""
+    columns, bits = np.arange(ranks.shape[1]), ranks.shape[1].bit_length()
+    # An earlier hole sorts by the survivors before it, which is what a later rank counts.
+    keys = ranks << bits
+    keys += columns - (columns * (columns < split) << bits)
+    keys.sort()
+    order = keys & ((1 << bits) - 1)
+    keys >>= bits
+    keys += np.minimum(order, columns + split - order)  # the earlier holes before each
+    return keys, order

@@ -2,10 +2,10 @@
 
 import os
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Protocol
 
 import attrs
 
@@ -25,7 +25,7 @@ _ID_CHARACTERS = string.ascii_letters + string.digits
 class Chain:
     """The seeds and ids of steps that were added one after another in a single expression."""
 
-    start: Mapping[str, Any]
+    words: list[int]  # what they took from the stream
     wanted: tuple[tuple[bool, bool], ...]  # whether each step needs a seed, and an id
     drawn: tuple[tuple[int | None, str | None], ...]
 
@@ -133,18 +133,17 @@ def extend_chain(recipe: _HasChain, *, seed: bool, id: bool) -> Chain:
     earlier, session = recipe.chain, _session.get()
     stream, wanted = session.stream, [(seed, id)]
     if earlier is not None and earlier is session.open_chain and not _is_named(recipe):
-        start, wanted = earlier.start, [*earlier.wanted, *wanted]
-        stream.restore(start)
-    else:
-        start = stream.snapshot()
+        wanted = [*earlier.wanted, *wanted]
+        stream.put_back(earlier.words)
+    words: list[int] = []
     drawn = [
         (
-            stream.integer(100_000) + 1 if needs_seed else None,
-            "".join(_ID_CHARACTERS[stream.integer(62)] for _ in range(5)) if needs_id else None,
+            stream.integer(100_000, words) + 1 if needs_seed else None,
+            "".join(_ID_CHARACTERS[stream.integer(62, words)] for _ in range(5)) if needs_id else None,
         )
         for needs_seed, needs_id in reversed(wanted)
     ]
-    session.open_chain = Chain(start, tuple(wanted), tuple(reversed(drawn)))
+    session.open_chain = Chain(words, tuple(wanted), tuple(reversed(drawn)))
     return session.open_chain
 
 

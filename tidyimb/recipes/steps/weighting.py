@@ -4,11 +4,10 @@ from typing import Any
 
 import attrs
 
-from tidyimb.core.arrays import rows_by_code
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Selector, all_outcomes
-from tidyimb.weights.schemes import SCHEME_COLUMN, WeightScheme
+from tidyimb.weights.schemes import WeightScheme
 
 
 @attrs.frozen(kw_only=True)
@@ -23,11 +22,8 @@ class CaseWeights(Step):
         return "add_case_weights"
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
-        weighted = self.scheme.add_to(data)
-        levels, codes = data.classes(data.outcome)
-        weights = weighted.matrix([SCHEME_COLUMN])[:, 0]
-        means = [float(weights[rows].mean()) for rows in rows_by_code(codes, len(levels))]
-        return FittedCaseWeights(data.outcome, levels, means), weighted
+        weights, levels, means = self.scheme.summarised(data)
+        return FittedCaseWeights(data.outcome, levels, means.tolist()), self.scheme.add_to(data, weights)
 
     def describe(self) -> str:
         return f"{self.title}({self.scheme!r})"
