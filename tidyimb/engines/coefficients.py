@@ -94,24 +94,23 @@ def collinearity_note(
     )
 
 
-def separation_note(x: Floats, terms: list[str], log_odds: Floats, last_step: Floats) -> str | None:
-    """`log_odds` and `last_step` have a row for each class but the reference, or for every class."""
+def separation_note(x: Floats, terms: list[str], coefficients: Floats, last_step: Floats) -> str | None:
+    """`coefficients` and `last_step` have a row for each class but the reference, or for every class."""
 
     def spread(scores: Floats) -> Floats:
         widths: Floats = scores.max(axis=0, initial=0) - scores.min(axis=0, initial=0)
         return widths
 
     # Log-odds that still grow by about 1 a step, while the deviance stands still, are on their way to infinity.
-    growth = np.concatenate(by_rows(lambda rows: spread(last_step @ x[rows].T), x))
-    if growth.max(initial=0) <= 0.5:
+    if 2 * max(by_rows(lambda rows: np.abs(last_step @ x[rows].T).max(initial=0), x, is_light=True)) <= 0.5:
         return None
-    sizes = spread(log_odds)
+    growth, sizes = spread(last_step @ x.T), spread(coefficients @ x.T)
     runaway = growth > np.maximum(0.5, 0.01 * sizes)
     if not runaway.any() or (sizes[runaway] <= 5).any():
         return None
     moving = spread(last_step) * np.abs(x).max(axis=0) > 0.1
     culprits = [name for name in compress(terms, moving) if name != INTERCEPT]
-    verb = "predict" if len(log_odds) == 1 else "rule out a class for"
+    verb = "predict" if len(coefficients) == 1 else "rule out a class for"
     return (
         f"Perfect separation: {listing(culprits)} {verb} {counted(runaway.sum(), 'row')} without error, so "
         "those coefficients and their standard errors mean little. Drop or pool those columns, or use a penalty."

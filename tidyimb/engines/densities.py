@@ -37,10 +37,17 @@ class Normal:
     mean: float
     sd: float
 
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        gaps = values - (mean := float(values.mean()))
+        return cls(mean, math.sqrt(np.dot(gaps, gaps) / (len(values) - 1)))
+
     def log_at(self, values: Floats) -> Floats:
         """Less a constant."""
-        distances: Floats = (values - self.mean) / self.sd
-        return -distances * distances / 2 - math.log(self.sd)
+        distances: Floats = values - self.mean
+        distances *= math.sqrt(0.5) / self.sd
+        distances *= distances
+        return np.subtract(-math.log(self.sd), distances, out=distances)
 
 
 @attrs.frozen(eq=False)

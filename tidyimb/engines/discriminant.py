@@ -7,7 +7,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
@@ -20,19 +20,26 @@ from tidyimb.engines.inputs import (
     varying_columns,
 )
 from tidyimb.engines.least_squares import (
-    by_rows,
+    cross_products,
+    factor_from_gram,
+    factor_from_rows,
     independent_columns,
+    inverse_triangle,
     linear_predictor,
+    row_blocks,
+    tiled_product,
     triangle,
-    triangular_factor,
 )
-from tidyimb.engines.likelihoods import softmax
-from tidyimb.engines.priors import class_priors, constant_note, prior_lines, rows_by_class
+from tidyimb.engines.priors import (
+    class_priors,
+    constant_note,
+    prior_lines,
+    probabilities_by_rows,
+    rows_by_class,
+)
 
 _FLAT = 1e-4  # MASS ignores a direction of the standardised columns that has less spread than this
 _COLLINEAR = 1e-7
-_COLUMNS_AT_ONCE = 8
-_ROWS_WORTH_THREADS = 20_000  # in each class
 
 
 @attrs.frozen(eq=False)
@@ -52,10 +59,10 @@ class LinearDiscriminantFit(DiscriminantFit):
     slopes: Floats  # a column for each class, applied to the distance from the first class's mean
 
     def predict(self, x: Floats) -> Floats:
-        def of_rows(rows: slice) -> Floats:
-            return softmax(linear_predictor(x[rows] - self.means[0], self.slopes) + self.offsets)
+        def scores_of(rows: Floats) -> Floats:
+            return linear_predictor(rows - self.means[0], self.slopes) + self.offsets
 
-        return np.concatenate(by_rows(of_rows, x, passes=4))
+        return probabilities_by_rows(scores_of, x, len(self.classes))
 
 
 @attrs.frozen(eq=False)
@@ -63,23 +70,13 @@ class QuadraticDiscriminantFit(DiscriminantFit):
     whiteners: Floats  # for each class, the matrix that makes its columns uncorrelated, with variance 1
 
     def predict(self, x: Floats) -> Floats:
-        def of_rows(rows: slice) -> Floats:
+        def scores_of(rows: Floats) -> Floats:
             by_class = zip(self.means, self.whiteners, strict=True)
-            distances = np.array([_squared_lengths(x[rows] - mean, whitener) for mean, whitener in by_class])
-            return softmax(self.offsets - distances.T / 2)
+            whitened = (tiled_product(rows, whitener, mean) for mean, whitener in by_class)
+            distances: Floats = np.array([np.einsum("ij,ij->i", white, white) for white in whitened])
+            return self.offsets - distances.T / 2
 
-        return np.concatenate(by_rows(of_rows, x, passes=4))
-
-
-def _squared_lengths(x: Floats, whitener: Floats) -> Floats:
-    """Of the whitened rows. A whitener is a triangle, so its first columns need only the first predictors."""
-    total = np.zeros(len(x))
-    for start in range(0, whitener.shape[1], _COLUMNS_AT_ONCE):
-        part = whitener[:, start : start + _COLUMNS_AT_ONCE]
-        needed = np.flatnonzero(part.any(axis=1))[-1] + 1
-        white = linear_predictor(x[:, :needed], part[:needed])
-        total += np.einsum("ij,ij->i", white, white)
-    return total
+        return probabilities_by_rows(scores_of, x, len(self.classes))
 
 
 @attrs.frozen(eq=False)
@@ -92,24 +89,34 @@ class _Scatter:
 
     @classmethod
     def by_class(cls, problem: Problem) -> list[Self]:
+        """Measuring from a class's first row makes a constant exactly 0. A column of ones then takes out the mean."""
         x, groups = problem.x, rows_by_class(problem)
         check_size(len(groups) * x.shape[1], x.shape[1], "Use fewer predictors or classes.")
-        order, counts = np.concatenate(groups), [len(rows) for rows in groups]
-        cuts = np.cumsum(counts[:-1])
-        centred, means = np.empty(x.shape, order="F"), np.empty((len(groups), x.shape[1]))
+        origins, width = x[[rows[0] for rows in groups]], x.shape[1] + 1
 
-        def centre(position: int) -> None:
-            column = centred[:, position]
-            x[:, position].take(order, out=column, mode="clip")  # "clip" skips a copy and a check of the rows
-            for code, values in enumerate(np.split(column, cuts)):
-                # A constant must come out as exact zeros.
-                varies = values[0] != values[-1] or values.min() < values.max()
-                means[code, position] = values.sum() / len(values) if varies else values[0]
-                values -= means[code, position]
+        def grams_of(part: slice) -> Floats:
+            members = [rows[slice(*rows.searchsorted([part.start, part.stop]))] for rows in groups]
+            return np.array([cross_products(block, None) for block in _shifted(x, members, origins)])
 
-        in_threads(centre, range(x.shape[1]), worthwhile=len(x) > _ROWS_WORTH_THREADS * len(groups))
-        roots = [triangular_factor(rows, None) for rows in np.split(centred, cuts)]
-        return [cls(*parts) for parts in zip(counts, means, roots, strict=True)]
+        grams = np.sum(in_threads(grams_of, row_blocks(x, outputs=len(groups))), axis=0)
+        scatters = []
+        for rows, origin, gram in zip(groups, origins, grams, strict=True):
+            if (upper := factor_from_gram(gram, width)) is None:
+                upper = factor_from_rows(_shifted(x, [rows], origin[None])[0], None)
+            scatters.append(cls(len(rows), origin + gram[0, 1:] / len(rows), upper[1:, 1:]))
+        return scatters
+
+
+def _shifted(x: Floats, groups: list[Ints], origins: Floats) -> list[Floats]:
+    """For each group of rows, a column of ones and their distances from its origin."""
+    order = np.concatenate(groups)
+    columns = np.empty((x.shape[1] + 1, len(order)))
+    columns[0] = 1
+    x.T.take(order, axis=1, out=columns[1:], mode="clip")  # "clip" skips a copy and a check of the rows
+    blocks = np.split(columns.T, np.cumsum([len(rows) for rows in groups[:-1]], dtype=np.int64))
+    for block, origin in zip(blocks, origins, strict=True):
+        block[:, 1:] -= origin
+    return blocks
 
 
 class Discriminant(Engine):
@@ -180,7 +187,7 @@ class QuadraticDiscriminant(Discriminant):
             root = triangle(scatter.root[:, kept])
             _require_covariance(problem.classes[code], scatter.count, root, names)
             root /= math.sqrt(scatter.count - _is_unbiased(arguments))
-            whiteners[code, kept] = np.linalg.inv(root)
+            whiteners[code, kept] = inverse_triangle(root)
             offsets[code] -= np.log(np.abs(root.diagonal())).sum()
         return QuadraticDiscriminantFit(
             classes=problem.classes,

@@ -1,7 +1,6 @@
 """The "glm" engine: unpenalised logistic regression with R's inference."""
 
 import math
-from contextlib import nullcontext
 from itertools import compress
 from typing import Any
 
@@ -18,14 +17,11 @@ from tidyimb.engines import irls
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem
 from tidyimb.engines.inputs import (
     count_cases,
-    or_ones,
     refuse_penalty,
     require_moderate_values,
     require_two_classes,
 )
 from tidyimb.engines.least_squares import linear_predictor, standard_errors
-
-_MANY_CELLS = 1_000_000
 
 
 @attrs.frozen(eq=False)
@@ -74,7 +70,7 @@ class LogisticFit(EngineFit):
 
         if problem is None:
             return report.wald_limits(self.coefficients, self.errors, level)
-        x, y, weights = _arrays(problem)
+        x, y, weights = problem.x, problem.y, problem.weights
         best = irls.solve(x, y, weights, **self.control)
         if not math.isclose(best.deviance, self.deviance, rel_tol=1e-9):
             raise DataError("These are not the rows that the model was fitted to.")
@@ -104,6 +100,7 @@ class LogisticGlm(Engine):
     def check(self, arguments: Arguments) -> None:
         refuse_penalty(self, arguments)
 
+    @one_blas_thread()
     def fit(self, problem: Problem, arguments: Arguments) -> LogisticFit:
         require_moderate_values(problem)
         require_two_classes(problem)
@@ -111,12 +108,7 @@ class LogisticGlm(Engine):
         COUNT.check("maxit", control["maxit"])
         POSITIVE.check("epsilon", control["epsilon"])
 
-        x, y, weights = _arrays(problem)
-        # Between products, BLAS's threads would spin on the cores that ours need.
-        with one_blas_thread() if x.size > _MANY_CELLS else nullcontext():
-            solution = irls.solve(x, y, weights, **control)
-        totals = np.array([np.einsum("i,i", weights, side) for side in (1 - y, y)])
-        baseline = totals[1] / totals.sum() if problem.intercept else 0.5
+        solution = irls.solve(problem.x, problem.y, problem.weights, **control)
         return LogisticFit(
             modelled=problem.classes[1],
             terms=problem.names,
@@ -124,7 +116,7 @@ class LogisticGlm(Engine):
             coefficients=report.with_gaps(solution.coefficients, solution.kept),
             errors=report.with_gaps(standard_errors(solution.upper), solution.kept),
             deviance=solution.deviance,
-            null_deviance=irls.deviance(np.arange(2.0), baseline, totals),
+            null_deviance=_null_deviance(problem),
             cases=count_cases(problem),
             control=control,
             notes=self._diagnose(problem, solution, control["maxit"]),
@@ -135,7 +127,7 @@ class LogisticGlm(Engine):
         separation = report.separation_note(
             problem.x if kept.all() else problem.x[:, kept],
             list(compress(problem.names, kept)),
-            solution.log_odds[None],
+            solution.coefficients[None],
             solution.last_step[None],
         )
         return report.announce(
@@ -146,5 +138,10 @@ class LogisticGlm(Engine):
         )
 
 
-def _arrays(problem: Problem) -> tuple[Floats, Floats, Floats]:
-    return problem.x, problem.y, or_ones(problem.weights, problem)
+def _null_deviance(problem: Problem) -> float:
+    y, weights = problem.y, problem.weights
+    if weights is None:
+        totals = [len(y) - (events := y.sum()), events]
+    else:
+        totals = [np.einsum("i,i", weights, side) for side in (1 - y, y)]
+    return -2 * sum(total * math.log(total / sum(totals) if problem.intercept else 0.5) for total in totals)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from itertools import compress
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -12,7 +13,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import COUNT, FLAG, Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted, listing, suggestion
-from tidyimb.core.threads import one_blas_thread
+from tidyimb.core.threads import in_threads, one_blas_thread
 from tidyimb.engines import coefficients as report
 from tidyimb.engines import elastic_net
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, setting
@@ -24,8 +25,10 @@ from tidyimb.engines.inputs import (
     varying_columns,
 )
 from tidyimb.engines.least_squares import linear_predictor
-from tidyimb.engines.likelihoods import Gaussian, Likelihood, Multinomial, softmax, with_reference
+from tidyimb.engines.likelihoods import Binomial, Gaussian, Likelihood, Multinomial, softmax, with_reference
 from tidyimb.formula.design import INTERCEPT
+
+_CELLS_AT_ONCE = 1 << 17
 
 
 @attrs.frozen(eq=False)
@@ -91,41 +94,49 @@ class Glmnet(Engine):
 
     @one_blas_thread()
     def fit(self, problem: Problem, arguments: Arguments) -> PenalisedFit:
-        require_moderate_values(problem)
         self.check(arguments)
         intercept = problem.intercept and bool(setting(arguments, "intercept", True))
         penalty, mixture = float(arguments["penalty"]), setting(arguments, "mixture", 1)
-        weights, maxit = or_ones(problem.weights, problem), int(setting(arguments, "maxit", 200))
-        shares = weights / weights.sum()
-        likelihood, unit = self.likelihood(problem, shares, intercept)
-        columns = _Standardised.of(problem, shares, intercept)
+        maxit = int(setting(arguments, "maxit", 200))
+        rows = problem.x, problem.y, problem.importance, problem.frequencies
+        columns, likelihood, unit, start, null_deviance = problem.stages.once(
+            ("glmnet", self, *rows, intercept), lambda: self._prepared(problem, intercept)
+        )
 
         # Without `standardize`, the columns are scaled all the same, and their penalties make up for it.
         stretch = 1 if setting(arguments, "standardize", True) else 1 / columns.scales
         strengths = (
             penalty / unit * np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch
         )
-        null_scores = likelihood.null_scores() * intercept
-        start = np.zeros((len(null_scores), len(strengths)))
-        start[:, :1] = null_scores[:, None]
         lasso, ridge = strengths * mixture, strengths * stretch * (1 - mixture)
-        found = elastic_net.solve(columns.x, likelihood, lasso, ridge, start, maxit)
+        found = elastic_net.solve(columns.x, likelihood, lasso, ridge, start, maxit, problem.stages)
 
         terms, separation = [INTERCEPT, *problem.names], None
         if problem.classes and not penalty:
             used_terms = list(compress(terms, columns.used))
-            separation = report.separation_note(columns.x, used_terms, found.point.scores, found.last_step)
-        null_loss = likelihood.at(np.repeat(null_scores[:, None], len(shares), axis=1)).loss
+            separation = report.separation_note(columns.x, used_terms, found.coefficients, found.last_step)
         return PenalisedFit(
             classes=problem.classes,
             terms=terms,
             coefficients=columns.restore(_identified(found.coefficients, lasso, ridge) * unit),
             penalty=penalty,
-            null_deviance=2 * null_loss * unit**2 * float(weights.sum()),
+            null_deviance=null_deviance,
             iterations=found.iterations,
             cases=count_cases(problem),
             notes=report.announce([separation or report.convergence_note(self, found.converged, maxit)]),
         )
+
+    def _prepared(self, problem: Problem, intercept: bool) -> "_Prepared":
+        require_moderate_values(problem)
+        weights = or_ones(problem.weights, problem)
+        total = float(weights.sum())
+        likelihood, unit = self.likelihood(problem, weights / total, intercept)
+        columns = _Standardised.of(problem, likelihood.shares, intercept)
+        null_scores = likelihood.null_scores()[:, None] * intercept
+        start = np.zeros((len(null_scores), len(columns.scales)))
+        start[:, :1] = null_scores
+        null_loss, _ = likelihood.of_scores(slice(None), null_scores.repeat(len(weights), axis=1))
+        return _Prepared(columns, likelihood, unit, start, 2 * null_loss * unit**2 * total)
 
 
 class LinearGlmnet(Glmnet):
@@ -147,7 +158,7 @@ class LogisticGlmnet(Glmnet):
 
     def likelihood(self, problem: Problem, shares: Floats, intercept: bool) -> tuple[Likelihood, float]:
         require_two_classes(problem)
-        return Multinomial(problem.codes, shares, 2, reference=True), 1
+        return Binomial(problem.y, shares), 1
 
 
 class MultinomialGlmnet(Glmnet):
@@ -172,12 +183,20 @@ class _Standardised:
         x = np.empty((len(shares), used.sum()), order="F")
         x[:, 0] = 1
         centres, scales = np.zeros(x.shape[1]), np.ones(x.shape[1])
-        for position, values in enumerate(compress(problem.x.T, used[1:]), intercept):
-            mean = shares @ values
-            column = np.subtract(values, mean, out=x[:, position])
-            scale = math.sqrt(np.einsum("i,i,i", column, column, shares))
-            np.divide(column if intercept else values, scale, out=column)
-            centres[position], scales[position] = mean * intercept, scale
+        sources = np.flatnonzero(used[1:])
+
+        def fill(first: int) -> None:
+            chosen = sources[first : first + at_once]
+            is_run = chosen[-1] - chosen[0] < len(chosen)  # which needs no copy
+            values = problem.x[:, slice(chosen[0], chosen[-1] + 1) if is_run else chosen]
+            place = slice(intercept + first, intercept + first + len(chosen))
+            means = np.dot(shares, values)
+            centred = np.subtract(values, means, out=x[:, place])
+            centres[place], scales[place] = means * intercept, np.sqrt(np.dot(shares, np.square(centred)))
+            np.multiply(centred if intercept else values, 1 / scales[place], out=centred)
+
+        at_once = max(_CELLS_AT_ONCE // len(x), 1)
+        in_threads(fill, range(0, len(sources), at_once))
         return cls(x, used, centres, scales)
 
     def restore(self, coefficients: Floats) -> Floats:
@@ -188,6 +207,16 @@ class _Standardised:
         if len(restored) > 1:
             restored[:, 0] -= restored[:, 0].mean()
         return restored
+
+
+class _Prepared(NamedTuple):
+    """What does not depend on the penalty."""
+
+    columns: _Standardised
+    likelihood: Likelihood
+    unit: float
+    start: Floats
+    null_deviance: float
 
 
 def _identified(coefficients: Floats, lasso: Floats, ridge: Floats) -> Floats:

@@ -6,6 +6,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import listing
 from tidyimb.engines.base import Arguments, Engine, Problem, refuse_arguments
+from tidyimb.engines.least_squares import sums_by_rows
 
 _LARGEST_SQUARES = 1e250
 _FIRST_ROWS = 256  # these settle most columns
@@ -30,7 +31,12 @@ def require_two_classes(problem: Problem) -> None:
 def require_moderate_values(problem: Problem) -> None:
     """Squares of the others overflow or vanish, and a column would pass for constant or collinear."""
     x, y, names = problem.x, problem.y, [*problem.names, problem.outcome.name]
-    sums = np.append(np.einsum("ij,ij->j", x, x), np.einsum("i,i", y, y))
+
+    def squares(rows: slice) -> tuple[Floats, Floats]:
+        return np.vecdot(x[rows].T, x[rows].T), y[rows] @ y[rows]
+
+    with np.errstate(over="ignore"):
+        sums = np.append(*sums_by_rows(squares, x, is_light=True))
     for position in np.flatnonzero(~_is_moderate(sums)):
         column = x[:, position] if position < x.shape[1] else y
         column = column[~np.isnan(column)]

@@ -4,7 +4,6 @@ Scores and coefficients have a row for each class that is modelled, or one row f
 """
 
 from itertools import combinations
-from typing import Protocol
 
 import attrs
 import numpy as np
@@ -12,9 +11,11 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.limits import check_size
 from tidyimb.core.threads import in_threads
-from tidyimb.engines.least_squares import gram_matrix
+from tidyimb.engines.least_squares import gram_matrix, sums_by_rows
 
-_CELLS_FOR_THREADS = range(100_000, 2_000_000)  # with more, gram_matrix has threads of its own
+_CELLS_FOR_THREADS = range(100_000, 2_000_000)  # with more, gram_matrix's own threads have enough to do
+_LARGEST_EXPONENT = 700
+_FEW_CLASSES = 3
 
 
 def softmax(scores: Floats) -> Floats:
@@ -34,39 +35,63 @@ def with_reference(log_odds: Floats) -> Floats:
 
 @attrs.frozen(eq=False)
 class Point:
-    """A loss at some scores."""
+    """A loss at some coefficients."""
 
     scores: Floats
     loss: float
-    slopes: Floats  # with respect to each score
-    fitted: Floats
+    gradient: Floats
 
 
-class Likelihood(Protocol):
+class Likelihood:
+    shares: Floats  # weights that sum to 1
+    gram_count = 1  # how many Gram matrices a new Hessian takes
+
     def null_scores(self) -> Floats:
         """The best intercepts when there are no predictors."""
+        raise NotImplementedError
 
-    def at(self, scores: Floats) -> Point: ...
+    def of_scores(self, rows: slice, scores: Floats) -> tuple[float, Floats]:
+        """These rows' part of the loss, and its slope with respect to each score."""
+        raise NotImplementedError
 
     def hessian(self, x: Floats, point: Point) -> Floats:
         """With respect to the coefficients, taken class by class."""
+        raise NotImplementedError
 
     def drift(self, before: Point, after: Point) -> float:
         """About the largest share by which the Hessian can differ between two points."""
+        return float(np.abs(after.scores - before.scores).max())
+
+    def at(self, x: Floats, coefficients: Floats) -> Point:
+        scores = np.empty((len(coefficients), len(x)))
+
+        is_stacked = len(coefficients) <= _FEW_CLASSES
+
+        def shaped(matrix: Floats) -> Floats:
+            """BLAS takes longer over a matrix of very few rows than over a stack of single rows."""
+            return matrix[:, None] if is_stacked else matrix
+
+        def of_block(rows: slice) -> tuple[float, Floats]:
+            np.matmul(shaped(coefficients), x[rows].T, out=shaped(scores[:, rows]))
+            loss, slopes = self.of_scores(rows, scores[:, rows])
+            return loss, (shaped(slopes) @ x[rows]).reshape(coefficients.shape)
+
+        return Point(scores, *sums_by_rows(of_block, x, is_light=is_stacked))
 
 
-@attrs.frozen(eq=False)
-class Gaussian:
-    y: Floats
-    shares: Floats  # weights that sum to 1
+class Gaussian(Likelihood):
+    gram_count = 0  # it never changes
+
+    def __init__(self, y: Floats, shares: Floats) -> None:
+        self.y, self.shares = y, shares
 
     def null_scores(self) -> Floats:
         return np.array([self.shares @ self.y])
 
-    def at(self, scores: Floats) -> Point:
-        residuals = scores - self.y
-        slopes = residuals * self.shares
-        return Point(scores, float(np.vdot(slopes, residuals)) / 2, slopes, scores)
+    def of_scores(self, rows: slice, scores: Floats) -> tuple[float, Floats]:
+        residuals = scores - self.y[rows]
+        slopes = residuals * self.shares[rows]
+        return float(np.vdot(slopes, residuals)) / 2, slopes
 
     def hessian(self, x: Floats, point: Point) -> Floats:
         return gram_matrix(x, self.shares)
@@ -75,45 +100,84 @@ class Gaussian:
         return 0
 
 
-class Multinomial:
+class Binomial(Likelihood):
+    """The one row of scores holds the log-odds of the second class."""
+
+    def __init__(self, y: Floats, shares: Floats) -> None:
+        self.y, self.shares, self.against = y, shares, 1 - 2 * y
+        self.pulls = self.against * shares
+
+    def null_scores(self) -> Floats:
+        return np.array([np.log((self.shares @ self.y) / (self.shares @ (1 - self.y)))])
+
+    def of_scores(self, rows: slice, scores: Floats) -> tuple[float, Floats]:
+        against = scores[0] * self.against[rows]
+        odds = np.exp(np.minimum(against, _LARGEST_EXPONENT))
+        totals = odds + 1
+        odds /= totals
+        odds *= self.pulls[rows]
+        losses = np.maximum(np.log(totals, out=totals), against, out=totals)
+        return float(np.dot(losses, self.shares[rows])), odds[None]
+
+    def hessian(self, x: Floats, point: Point) -> Floats:
+        odds = np.exp(-np.abs(point.scores[0]))
+        return gram_matrix(x, self.shares * odds / np.square(1 + odds))
+
+
+class Multinomial(Likelihood):
     """With `reference`, the first class has no row of scores, and those of the others are log-odds against it."""
 
     def __init__(self, codes: Ints, shares: Floats, classes: int, *, reference: bool) -> None:
         check_size(len(codes), classes, "Is the outcome really a class?")
         self.shares, self.classes, self.first = shares, classes, int(reference)
         self.observed = (codes == np.arange(classes)[:, None]) * shares
+        self.gram_count = classes * (classes - 1) // 2
 
     def null_scores(self) -> Floats:
         logs: Floats = np.log(self.observed.sum(axis=1))
         return logs[self.first :] - float(logs[0] if self.first else logs.mean())
 
-    def at(self, scores: Floats) -> Point:
-        p = np.zeros(self.observed.shape)
-        p[self.first :] = scores
-        p -= p.max(axis=0)
-        own = np.vdot(self.observed, p)
-        totals = np.exp(p, out=p).sum(axis=0)
-        p /= totals
-        slopes = p[self.first :] * self.shares
-        slopes -= self.observed[self.first :]
-        return Point(scores, float(self.shares @ np.log(totals) - own), slopes, p)
+    def of_scores(self, rows: slice, scores: Floats) -> tuple[float, Floats]:
+        shares, observed, shifted = self.shares[rows], self.observed[:, rows], self._shifted(scores)
+        own = np.vecdot(observed, shifted).sum()
+        totals = np.exp(shifted, out=shifted).sum(axis=0)
+        slopes = shifted[self.first :]
+        slopes *= shares / totals
+        slopes -= observed[self.first :]
+        return float(np.dot(shares, np.log(totals)) - own), slopes
 
     def hessian(self, x: Floats, point: Point) -> Floats:
-        width, p = x.shape[1], point.fitted
+        width = x.shape[1]
         size = (self.classes - self.first) * width
         check_size(size, size, "Use fewer predictors or classes, or a lasso penalty.")
-        blocks = np.zeros((self.classes, width, self.classes, width))
         # Summing over pairs of classes avoids 1 - p, which loses its digits as p nears 1.
         pairs = list(combinations(range(self.classes), 2))
 
-        def fill(pair: tuple[int, int]) -> None:
-            one, other = pair
-            blocks[one, :, other] = blocks[other, :, one] = -gram_matrix(x, self.shares * p[one] * p[other])
-
-        in_threads(fill, pairs, worthwhile=x.size in _CELLS_FOR_THREADS)
+        if (
+            point.scores == point.scores[:, :1]
+        ).all():  # as at the start, when one Gram matrix serves every pair
+            p, gram = self._probabilities(point.scores[:, :1]), gram_matrix(x, self.shares)
+            grams = [gram * p[one] * p[other] for one, other in pairs]
+        else:
+            p = self._probabilities(point.scores)
+            grams = in_threads(
+                lambda pair: gram_matrix(x, self.shares * p[pair[0]] * p[pair[1]]),
+                pairs,
+                worthwhile=x.size in _CELLS_FOR_THREADS,
+            )
+        blocks = np.zeros((self.classes, width, self.classes, width))
+        for (one, other), gram in zip(pairs, grams, strict=True):
+            blocks[one, :, other] = blocks[other, :, one] = -gram
         for one in range(self.classes):
             blocks[one, :, one] = -blocks[one].sum(axis=1)
         return blocks[self.first :, :, self.first :].reshape(size, size)
 
-    def drift(self, before: Point, after: Point) -> float:
-        return float(np.abs(after.scores - before.scores).max())
+    def _shifted(self, scores: Floats) -> Floats:
+        """Every class's scores, less the largest of them."""
+        shifted = np.empty((self.classes, scores.shape[1]))
+        shifted[0], shifted[self.first :] = 0, scores
+        shifted -= shifted.max(axis=0)
+        return shifted
+
+    def _probabilities(self, scores: Floats) -> Floats:
+        return softmax(with_reference(scores.T) if self.first else scores.T).T

@@ -12,7 +12,6 @@ from tidyimb.engines import coefficients as report
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem
 from tidyimb.engines.inputs import (
     count_cases,
-    or_ones,
     refuse_penalty,
     require_moderate_values,
 )
@@ -20,6 +19,7 @@ from tidyimb.engines.least_squares import (
     independent_columns,
     linear_predictor,
     standard_errors,
+    sums_by_rows,
     triangular_system,
 )
 
@@ -125,7 +125,7 @@ class LeastSquares(Engine):
     @one_blas_thread()
     def fit(self, problem: Problem, arguments: Arguments) -> LeastSquaresFit:
         require_moderate_values(problem)
-        x, weights, cases = problem.x, or_ones(problem.weights, problem), count_cases(problem)
+        x, weights, cases = problem.x, problem.weights, count_cases(problem)
         # Taking out the mean first keeps the digits of an outcome that is far from zero.
         mean = (
             problem.y[0] + np.average(problem.y - problem.y[0], weights=weights) if problem.intercept else 0
@@ -137,7 +137,12 @@ class LeastSquares(Engine):
             x = x[:, kept]
             upper, projected = triangular_system(x, y, weights)
         coefficients = np.linalg.solve(upper, projected)
-        deviance, null_deviance = float(weights @ (y - x @ coefficients) ** 2), float(weights @ y**2)
+
+        def squares(rows: slice) -> tuple[float, ...]:
+            gaps = y[rows] - x[rows] @ coefficients, y[rows]
+            return tuple(float(gap @ (gap if weights is None else gap * weights[rows])) for gap in gaps)
+
+        deviance, null_deviance = sums_by_rows(squares, x, is_light=True)
         coefficients[:1] += mean
 
         residual_df = cases - len(coefficients)

@@ -17,9 +17,15 @@ from tidyimb.engines.inputs import (
     or_ones,
     require_moderate_values,
 )
-from tidyimb.engines.least_squares import independent_columns, linear_predictor, triangle, triangular_factor
+from tidyimb.engines.least_squares import (
+    by_rows,
+    independent_columns,
+    linear_predictor,
+    triangle,
+    triangular_factor,
+)
 from tidyimb.engines.likelihoods import Multinomial, softmax, with_reference
-from tidyimb.engines.newton import Penalty, minimise
+from tidyimb.engines.newton import Expansion, Penalty, minimise
 
 _COLLINEAR = 1e-7
 
@@ -95,19 +101,22 @@ class MultinomialNnet(Engine):
         # Newton's method works on orthonormal combinations of the columns, which keeps it accurate.
         upper = triangle(np.vstack([upper[:, kept], math.sqrt(ridge) * np.eye(x.shape[1])]))
         basis = np.linalg.inv(upper)
-        rotated = (basis.T @ x.T).T
+        rotated = np.empty(x.shape, order="F")
+        by_rows(lambda rows: np.matmul(basis.T, x[rows].T, out=rotated[rows].T), x)
         penalty = Penalty(np.zeros(len(basis)), ridge * basis.T @ basis)
         start = np.zeros((len(problem.classes) - 1, len(basis)))
         if problem.intercept:
             start[:, 0] = likelihood.null_scores() * upper[0, 0]
-        found = minimise(rotated, likelihood, penalty, start, maxit)
+        found = minimise(rotated, likelihood, penalty, Expansion.of(rotated, likelihood, start), maxit)
 
         errors = np.full(start.shape, np.nan)
         if independent[kept].all():
             errors = _standard_errors(likelihood.hessian(rotated, found.point) * total, basis, len(start))
         separation, terms = None, list(compress(problem.names, kept))
         if not decay:
-            separation = report.separation_note(x, terms, found.point.scores, found.last_step @ basis.T)
+            separation = report.separation_note(
+                x, terms, found.coefficients @ basis.T, found.last_step @ basis.T
+            )
         notes = [
             report.collinearity_note(problem.names, independent, "has no standard errors")
             if decay

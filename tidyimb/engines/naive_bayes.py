@@ -7,7 +7,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted
-from tidyimb.core.threads import in_threads
+from tidyimb.core.threads import in_threads, one_blas_thread
 from tidyimb.engines.base import Arguments, Engine, EngineFit, Problem, setting
 from tidyimb.engines.coefficients import announce
 from tidyimb.engines.densities import Categorical, Density, Kernel, Normal
@@ -15,8 +15,13 @@ from tidyimb.engines.inputs import (
     require_moderate_values,
     varying_columns,
 )
-from tidyimb.engines.likelihoods import softmax
-from tidyimb.engines.priors import class_priors, constant_note, prior_lines, rows_by_class
+from tidyimb.engines.priors import (
+    class_priors,
+    constant_note,
+    prior_lines,
+    probabilities_by_rows,
+    rows_by_class,
+)
 
 _ROWS_FOR_THREADS = 20_000
 _FINEST_SPREAD = 1e-12  # of the values' size; a grid across less than this would be made of rounding errors
@@ -30,6 +35,9 @@ class NaiveBayesFit(EngineFit):
     notes: list[str]
 
     def predict(self, x: Floats) -> Floats:
+        return probabilities_by_rows(self._scores, x, len(self.classes), is_light=True)
+
+    def _scores(self, x: Floats) -> Floats:
         scores = np.repeat(np.log(self.priors)[:, None], len(x), axis=1)
         with np.errstate(over="ignore"):
             for column, by_class in self.densities.items():
@@ -38,7 +46,7 @@ class NaiveBayesFit(EngineFit):
                 values = x[:, column][known]
                 for score, density in zip(scores, by_class, strict=True):
                     score[known] += density.log_at(values)
-        return softmax(scores.T)
+        return scores.T
 
     def describe(self) -> str:
         return prior_lines(self.classes, self.priors, self.notes)
@@ -62,6 +70,7 @@ class NaiveBayesKlar(Engine):
         if not usekernel and arguments["smoothness"] is not None:
             raise ArgumentError("`smoothness` is for kernel densities, so it needs usekernel=True.")
 
+    @one_blas_thread()
     def fit(self, problem: Problem, arguments: Arguments) -> NaiveBayesFit:
         require_moderate_values(problem)
         priors, varying = class_priors(problem, arguments), varying_columns(problem)
@@ -71,7 +80,10 @@ class NaiveBayesKlar(Engine):
             values, levels = problem.x[:, column], problem.level_counts[column]
             return [
                 self._density(
-                    values[rows], levels, arguments, f"{problem.names[column]!r} in class {level!r}"
+                    values.take(rows, mode="clip"),
+                    levels,
+                    arguments,
+                    f"{problem.names[column]!r} in class {level!r}",
                 )
                 for level, rows in zip(problem.classes, groups, strict=True)
             ]
@@ -81,8 +93,9 @@ class NaiveBayesKlar(Engine):
         return NaiveBayesFit(problem.classes, priors, dict(zip(columns, densities, strict=True)), notes)
 
     def _density(self, values: Floats, levels: int, arguments: Arguments, place: str) -> Density:
-        if (missing := np.isnan(values)).any():
-            values = values[~missing]
+        if np.isnan(low := values.min(initial=np.inf)):
+            values = values[~np.isnan(values)]
+            low = values.min(initial=np.inf)
         if len(values) < (needed := 1 if levels else 2):
             raise DataError(
                 f"{place} has {counted(len(values), 'value')}, but its distribution needs at least {needed}. "
@@ -90,7 +103,7 @@ class NaiveBayesKlar(Engine):
             )
         if levels:
             return Categorical.of(values, levels, setting(arguments, "Laplace", 0))
-        low, high = float(values.min()), float(values.max())
+        high = values.max()
         is_constant = high - low <= _FINEST_SPREAD * max(-low, high)
         if setting(arguments, "usekernel", True):
             values = np.full_like(values, low) if is_constant else values
@@ -99,7 +112,7 @@ class NaiveBayesKlar(Engine):
             raise DataError(
                 f"{place} is always {low:g}, so it has no normal density. Make it a factor, or use usekernel=True."
             )
-        return Normal(float(values.mean()), float(values.std(ddof=1)))
+        return Normal.of(values)
 
 
 class NaiveBayesNaivebayes(NaiveBayesKlar):

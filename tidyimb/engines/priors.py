@@ -1,6 +1,6 @@
 """What the models that apply Bayes' rule share: class priors, and leaving out constant columns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import compress
 
 import numpy as np
@@ -9,11 +9,15 @@ from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
 from tidyimb.core.checks import POSITIVE, check_type
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import listing
-from tidyimb.data.outcome import find_class
+from tidyimb.data.outcome import count_classes, find_class
 from tidyimb.engines.base import Arguments, Problem
+from tidyimb.engines.least_squares import by_rows
+from tidyimb.engines.likelihoods import softmax
 
 
 def rows_by_class(problem: Problem) -> list[Ints]:
+    if len(problem.classes) == 2:
+        return [np.flatnonzero(problem.y == code) for code in range(2)]
     return rows_by_code(problem.codes, len(problem.classes))
 
 
@@ -21,7 +25,7 @@ def class_priors(problem: Problem, arguments: Arguments) -> Floats:
     """The classes' shares of the rows, unless the engine argument `prior` gives others."""
     classes, given = problem.classes, arguments.get("prior")
     if given is None:
-        return np.bincount(problem.codes) / len(problem.y)
+        return count_classes(problem.codes, len(classes), None) / len(problem.y)
     check_type("prior", given, (Mapping, list, tuple), "a mapping from classes to probabilities")
     for value in given.values() if isinstance(given, Mapping) else given:
         POSITIVE.check("prior", value)
@@ -36,6 +40,19 @@ def class_priors(problem: Problem, arguments: Arguments) -> Floats:
         raise ArgumentError(f"`prior` has no probability for {listing(absent)}. Give one for every class.")
     priors = np.array([by_label[level] for level in classes], np.float64)
     return priors / float(priors.sum())
+
+
+def probabilities_by_rows(
+    scores_of: Callable[[Floats], Floats], x: Floats, classes: int, *, is_light: bool = False
+) -> Floats:
+    """`scores_of` gives the log of each class's prior times its density, for a block of rows."""
+    probabilities = np.empty((len(x), classes), order="F")
+
+    def fill(rows: slice) -> None:
+        probabilities[rows] = softmax(scores_of(x[rows]))
+
+    by_rows(fill, x, is_light=is_light)
+    return probabilities
 
 
 def constant_note(problem: Problem, varying: Bools) -> str | None:

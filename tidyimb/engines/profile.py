@@ -26,6 +26,7 @@ class _Profile:
 
     def __init__(self, x: Floats, column: int, best: Solution, refit: Refit) -> None:
         self.held, self.others = x[:, column], np.delete(x, column, axis=1)
+        self.log_odds = x @ best.coefficients
         self.estimate, self.best, self.refit = float(best.coefficients[column]), best, refit
 
     def limits(self, error: float, level: float) -> list[float]:
@@ -43,10 +44,11 @@ class _Profile:
 
     def _walk(self, stride: float, reach: float) -> list[tuple[float, float]]:
         points: list[tuple[float, float]] = []
-        fit = self.best
+        log_odds = self.log_odds
         while len(points) < _MOST_STEPS and (not points or points[-1][1] < reach):
             value = self.estimate + (len(points) + 1) * stride
-            fit = self.refit(self.others, self.held * value, fit.log_odds)
+            fit = self.refit(self.others, self.held * value, log_odds)
+            log_odds = self.others[:, fit.kept] @ fit.coefficients + self.held * value
             points.append((value, self._root(fit)))
         return points
 

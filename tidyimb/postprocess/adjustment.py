@@ -23,15 +23,14 @@ class HeldOut:
     @classmethod
     def of(cls, classes: Classes, truth: Ints, probabilities: Floats, frequencies: Floats | None) -> Self:
         """From the rows that have a class, a prediction and some weight."""
-        usable = (
-            (truth >= 0) & ~np.isnan(probabilities[:, 0]) & (True if frequencies is None else frequencies > 0)
-        )
-        return cls(
-            classes,
-            truth[usable],
-            probabilities[usable],
-            None if frequencies is None else frequencies[usable],
-        )
+        usable = (truth >= 0) & ~np.isnan(probabilities[:, 0])
+        if frequencies is not None:
+            usable &= frequencies > 0
+        if not usable.all():
+            truth, probabilities = truth[usable], probabilities[usable]
+            frequencies = None if frequencies is None else frequencies[usable]
+        # NumPy is far quicker across a few long columns than along many short rows.
+        return cls(classes, truth, np.asfortranarray(probabilities), frequencies)
 
     def __attrs_post_init__(self) -> None:
         if absent := [

@@ -9,6 +9,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import warn
 from tidyimb.engines import irls
+from tidyimb.engines.least_squares import by_rows
 from tidyimb.metrics.tables import ScoreTable
 from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
 from tidyimb.postprocess.prior import balancing_factors, shift_prior
@@ -57,7 +58,7 @@ class Calibration(Adjustment):
             if self.method == "isotonic":
                 curves[code] = _isotonic(p, is_event, rows.frequencies)
             else:
-                curves[code] = _logistic(p, is_event, rows.weights, self.method)
+                curves[code] = _logistic(p, is_event, rows.frequencies, self.method)
             ends = np.array([p.min(), p.max()])  # no curve falls
             if np.ptp(ends) and not np.ptp(curves[code].at(ends)):
                 warn(
@@ -101,17 +102,27 @@ class FittedCalibration(FittedAdjustment):
     rows: int
 
     def apply(self, probabilities: Floats) -> Floats:
+        result = np.empty(probabilities.shape, order="F")
+
+        def fill(rows: slice) -> None:
+            result[rows] = self._of_block(probabilities[rows])
+
+        by_rows(fill, probabilities)
+        return result
+
+    def _of_block(self, probabilities: Floats) -> Floats:
         if len(self.factors) > 2:
             probabilities = shift_prior(probabilities, np.array(self.factors))
         columns = {code: curve.at(probabilities[:, code]) for code, curve in self.curves.items()}
         if len(columns) == 1:
             ((code, p),) = columns.items()
-            result = np.column_stack([1 - p, p] if code else [p, 1 - p])
+            result = np.array([1 - p, p] if code else [p, 1 - p]).T
         else:
-            result = np.column_stack(list(columns.values()))
+            result = np.array(list(columns.values())).T
             result = np.where(result.any(axis=1, keepdims=True), result, probabilities)  # steps can all be 0
             result /= result.sum(axis=1, keepdims=True)
-        return np.where(np.isnan(probabilities), np.nan, result)
+        np.copyto(result, np.nan, where=np.isnan(probabilities))
+        return result
 
     def describe(self) -> str:
         return f"Calibration: {self.method}, from {self.rows:,} held-out rows"
@@ -126,19 +137,23 @@ def _isotonic(p: Floats, is_event: Bools, weights: Floats | None) -> Steps:
     return Steps(scores[ends].tolist(), fitted.x[ends].clip(0, 1).tolist())
 
 
-def _logistic(p: Floats, is_event: Bools, weights: Floats, method: Method) -> Sigmoid:
+def _logistic(p: Floats, is_event: Bools, weights: Floats | None, method: Method) -> Sigmoid:
     bounds = _least(p), 1 - _least(1 - p)
-    p, y = p.clip(*bounds), is_event.astype(np.float64)
-    if p[is_event].min() >= p[~is_event].max():
+    p = p.clip(*bounds)
+    if not ((p > p.compress(is_event).min()) & ~is_event).any():
         # The best slope would be infinite, so each row also counts a little for the other class (Platt, 1999).
+        weights = np.ones(len(p)) if weights is None else weights
         doubt = 1 / (np.where(is_event, weights[is_event].sum(), weights[~is_event].sum()) + 2)
-        p, y, weights = np.tile(p, 2), np.append(y, 1 - y), np.append(weights * (1 - doubt), weights * doubt)
-    logs = np.column_stack([np.log(p), -np.log1p(-p)])
+        p, is_event = np.tile(p, 2), np.append(is_event, ~is_event)
+        weights = np.append(weights * (1 - doubt), weights * doubt)
+    low_end, high_end = np.log(p), -np.log1p(-p)
     # Each row says which of `low` and `high` a coefficient stands for. A falling end is flattened.
     terms = np.eye(2) if method == "beta" else np.ones((1, 2))
     while True:
-        x = np.column_stack([np.ones(len(p)), logs @ terms.T])
-        solution = irls.solve(x, y, weights, maxit=100, epsilon=1e-10)
+        x = np.ones((len(p), 1 + len(terms)), order="F")
+        for column, (of_low, of_high) in zip(x.T[1:], terms, strict=True):
+            np.add(low_end if of_low else 0, high_end if of_high else 0, out=column)
+        solution = irls.solve(x, is_event, weights, maxit=100, epsilon=1e-10)
         coefficients = np.zeros(x.shape[1])
         coefficients[solution.kept] = solution.coefficients
         if (coefficients[1:] >= 0).all():

@@ -148,8 +148,9 @@ class FittedTailor:
             sources = {self.classes.event: sources[self.classes.event]}
         given = {level: read_probabilities(frame, name) for level, name in sources.items()}
         rest = 1 - sum(given.values())
-        probabilities = np.column_stack([given.get(level, rest) for level in levels])
-        probabilities[np.isnan(rest)] = np.nan
+        probabilities = np.array([given.get(level, rest) for level in levels]).T
+        if (missing := np.isnan(rest)).any():
+            probabilities[missing] = np.nan
         return frame.with_columns(class_predictions(self.classes, self.apply(probabilities), self.threshold))
 
     def __repr__(self) -> str:
@@ -159,9 +160,7 @@ class FittedTailor:
 
 
 def _every_class(probabilities: list[Floats]) -> Floats:
-    return np.column_stack(
-        probabilities if len(probabilities) > 1 else [probabilities[0], 1 - probabilities[0]]
-    )
+    return np.array(probabilities if len(probabilities) > 1 else [probabilities[0], 1 - probabilities[0]]).T
 
 
 @public

@@ -6,7 +6,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.quantify.estimate import Batch, Estimate, Estimator
@@ -24,7 +24,7 @@ class OwnThreshold:
     remedy = f"Move or remove the tailor's threshold. {BETTER_MODEL}"
 
     def respond(self, batch: Batch) -> Floats:
-        return np.eye(2)[chosen_classes(batch.own, self.event, self.threshold)]
+        return _indicators(chosen_classes(batch.own, self.event, self.threshold), 2)
 
     def describe(self) -> str:
         return f"Threshold: {self.threshold:.4g}, the workflow's"
@@ -44,7 +44,7 @@ class AbovePrior:
 
     def respond(self, batch: Batch) -> Floats:
         relative = batch.corrected if len(self.prior) == 2 else batch.corrected / self.prior
-        return np.eye(len(self.prior))[chosen_classes(relative, self.event, self.prior[self.event])]
+        return _indicators(chosen_classes(relative, self.event, self.prior[self.event]), len(self.prior))
 
     def describe(self) -> str:
         if len(self.prior) > 2:
@@ -85,3 +85,7 @@ class AdjustedCount(Estimator):
 
     def describe(self) -> list[str]:
         return [self.response.describe(), f"Held-out {self.rates.describe()}"]
+
+
+def _indicators(codes: Ints, classes: int) -> Floats:
+    return np.equal(np.arange(classes)[:, None], codes).T.astype(np.float64)

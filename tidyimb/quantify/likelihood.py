@@ -1,11 +1,11 @@
 """The method "emq": the shares under which the new rows are likeliest."""
 
+import math
 from collections.abc import Iterable
 from typing import Self
 
 import attrs
 import numpy as np
-import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.outcome import Classes
@@ -41,12 +41,14 @@ class MaximumLikelihood(Estimator):
         Rates.of(rows, rows.probabilities).check_separation(BETTER_MODEL)
         for width in _WIDTHS:
             cells = _cells(rows.probabilities / prior, width)
-            number = pl.DataFrame(cells, orient="row").to_struct().rank("dense").to_numpy() - 1
-            if number.max() < _MOST_CELLS:
+            if (number := _numbered(cells, math.inf if width == _WIDTHS[-1] else _MOST_CELLS)) is not None:
                 break
-        counts = np.zeros((len(prior), number.max() + 1))
-        np.add.at(counts, (rows.truth, number), rows.weights)
-        return cls(rows.classes, prior, width, cells[np.unique(number, return_index=True)[1]], counts)
+        assert number is not None
+        examples = np.empty(number.max() + 1, np.int64)
+        examples[number] = np.arange(len(number))
+        counts = np.zeros((len(prior), len(examples)))
+        np.add.at(counts.ravel(), rows.truth * len(examples) + number, rows.weights)
+        return cls(rows.classes, prior, width, cells[examples], counts)
 
     def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:
         kept = [(batch.corrected / self.prior, batch.weights) for batch in batches]
@@ -72,3 +74,15 @@ def _cells(likelihoods: Floats, width: float) -> Ints:
     ratios = np.maximum(likelihoods / likelihoods.max(axis=1, keepdims=True), _LEAST_RATIO)
     cells: Ints = np.ceil(-np.log(ratios) / width).astype(np.int64)
     return cells
+
+
+def _numbered(cells: Ints, most: float) -> Ints | None:
+    """Each row's rank among the distinct rows, or None if there are more of those than `most`."""
+    number = np.zeros(len(cells), np.int64)
+    for column in cells.T:
+        pairs = number * (column.max() + 1) + column
+        ranks = np.cumsum(np.bincount(pairs) > 0)
+        if ranks[-1] > most:
+            return None
+        number = ranks[pairs] - 1
+    return number

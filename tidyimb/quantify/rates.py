@@ -8,7 +8,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, rows_by_code
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import listing
 from tidyimb.data.outcome import Classes
@@ -31,8 +31,9 @@ class Rates:
 
     @classmethod
     def of(cls, rows: HeldOut, responses: Floats) -> Self:
-        members = [rows.truth == code for code in range(len(rows.classes.levels))]
-        return cls.of_groups(rows.classes, [(responses[own], rows.weights[own]) for own in members])
+        members = rows_by_code(rows.truth, len(rows.classes.levels))
+        groups = [(responses.T.take(own, axis=1).T, rows.weights[own]) for own in members]
+        return cls.of_groups(rows.classes, groups)
 
     @classmethod
     def of_groups(cls, classes: Classes, groups: list[tuple[Floats, Floats]]) -> Self:

@@ -119,7 +119,7 @@ def _out_of_fold(
 ) -> list[Floats]:
     """Each fold is cut from the raw rows, and the recipe runs anew on the rest."""
     workflow = attrs.evolve(fit.workflow, event_choice=EventChoice(fit.event))
-    found = [np.full((len(dealt), len(fit.classes)), np.nan) for _ in range(len(smaller) + 1)]
+    found = [np.full((len(dealt), len(fit.classes)), np.nan, order="F") for _ in range(len(smaller) + 1)]
 
     def score_fold(held: Bools) -> None:
         rest, rows = stages.once(
@@ -128,10 +128,10 @@ def _out_of_fold(
         partial = workflow.fit_model(rest, stages)
         scores = partial.model.scores_by_size(partial.baked(rows, stages), smaller)
         for target, each in zip(found, scores, strict=True):
-            target[held] = for_classes(each.values, partial.classes, fit.classes)
+            target[np.flatnonzero(held)] = for_classes(each.values, partial.classes, fit.classes)
 
     with without_warnings():  # the fit to all rows has given them
-        for fold in (folds := np.unique(dealt)):
+        for fold in (folds := np.flatnonzero(np.bincount(dealt))):
             with blaming(f"fold {fold + 1} of {len(folds)}"):
                 score_fold(dealt == fold)
     return found
