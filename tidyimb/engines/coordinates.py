@@ -12,6 +12,7 @@ from tidyimb.core.text import listing
 from tidyimb.engines.base import Problem
 
 _NUMBER = -1
+_REACH = 1e14
 
 
 @attrs.frozen(eq=False)
@@ -78,7 +79,9 @@ def mean_and_sd(x: Floats, names: list[str]) -> tuple[Floats, Floats]:
 
 def within_reach(points: Floats) -> Bools:
     """The points whose distances, and the powers of those, do not overflow."""
-    return np.asarray(np.abs(points).max(axis=1) < 1e14)
+    if points.min(initial=0) > -_REACH and points.max(initial=0) < _REACH:
+        return np.ones(len(points), bool)
+    return np.asarray(np.abs(points).max(axis=1) < _REACH)
 
 
 def _layout(problem: Problem, first_codes: list[int]) -> tuple[Ints, Ints]:

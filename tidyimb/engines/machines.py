@@ -1,13 +1,11 @@
 """One support vector machine: trained by scikit-learn, and kept as plain arrays."""
 
-from contextlib import nullcontext
 from typing import Any, Literal
 
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.estimators import GLOBAL_GENERATORS
 from tidyimb.core.threads import in_threads
 from tidyimb.engines.least_squares import linear_predictor
 
@@ -61,7 +59,7 @@ class Machine:
 class Trainer:
     kernel: Kernel
     estimator: Any
-    in_parallel: bool  # liblinear's one random generator is shared by all threads
+    in_parallel: bool  # not if it draws from liblinear's one random generator
 
     def train(self, points: Floats, y: Floats, weights: Floats | None) -> Machine:
         from sklearn.base import clone
@@ -69,8 +67,7 @@ class Trainer:
         fitted = clone(self.estimator)
         if fitted.random_state is None:  # SVR has no such parameter, yet draws from NumPy's global generator
             fitted.random_state = 0
-        with nullcontext() if self.in_parallel else GLOBAL_GENERATORS:
-            fitted.fit(points, y, sample_weight=weights)
+        fitted.fit(points, y, sample_weight=weights)
         intercept = float(np.ravel(fitted.intercept_)[0])
         if self.kernel.kernel == "linear":
             return Machine(self.kernel, None, np.array(fitted.coef_).ravel(), intercept)

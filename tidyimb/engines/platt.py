@@ -29,16 +29,16 @@ class Sigmoid:
     @classmethod
     def learn(cls, decisions: Floats, positive: Bools, weights: Floats, originals: Ints) -> Self:
         """`originals` numbers the rows so that copies, which are no further evidence, share a number."""
-        ones, zeros = (len(np.unique(originals[side])) for side in (positive, ~positive))
+        ones, zeros = (len(_distinct(originals[side])) for side in (positive, ~positive))
         targets = np.where(positive, (ones + 1) / (ones + 2), 1 / (zeros + 2))
         centre, spread = float(np.average(decisions, weights=weights)), float(decisions.std())
         if spread <= 1e-12 * abs(centre):
             spread = 1
         # A soft target is a row of each class, with the row's weight split between them.
-        x = np.column_stack([np.ones(len(decisions)), (decisions - centre) / spread])
+        x = np.array([np.ones(2 * len(decisions)), np.tile((decisions - centre) / spread, 2)]).T
         solution = irls.solve(
-            np.vstack([x, x]),
-            np.repeat([1.0, 0.0], len(x)),
+            x,
+            np.repeat([1.0, 0.0], len(decisions)),
             np.concatenate([weights * targets, weights * (1 - targets)]),
             maxit=100,
             epsilon=1e-10,
@@ -64,19 +64,23 @@ def find_originals(x: Floats, codes: Ints) -> Ints:
         return np.arange(len(x))
     originals = np.unique(first_copies(x), return_inverse=True)[1]
     repeats = [
-        len(members) / len(np.unique(originals[members])) for members in rows_by_code(codes, codes.max() + 1)
+        len(members) / len(_distinct(originals[members])) for members in rows_by_code(codes, codes.max() + 1)
     ]
     return np.arange(len(x)) if min(repeats) >= _REPEATS_IN_DISCRETE_DATA else originals
 
 
 def folds_keeping_copies(originals: Ints, codes: Ints, stream: Stream) -> Ints:
     """Each row's fold. An original that is in several classes is dealt with the one that has the fewest."""
-    members = [np.unique(originals[rows]) for rows in rows_by_code(codes, codes.max() + 1)]
+    members = [_distinct(originals[rows]) for rows in rows_by_code(codes, codes.max() + 1)]
     strata = np.empty(originals.max() + 1, np.int64)
     for stratum, its_originals in enumerate(sorted(members, key=len, reverse=True)):
         strata[its_originals] = stratum
     groups = [group for group in rows_by_code(strata, len(members)) if len(group)]
     return deal_folds(groups, FOLDS, stream)[originals]
+
+
+def _distinct(originals: Ints) -> Ints:
+    return np.flatnonzero(np.bincount(originals))
 
 
 def class_pairs(count: int) -> list[tuple[int, int]]:

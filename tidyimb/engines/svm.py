@@ -9,7 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, POSITIVE, Number, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, every_warning, warn
-from tidyimb.core.estimators import explained
+from tidyimb.core.estimators import GLOBAL_GENERATORS, explained
 from tidyimb.core.random import Stream
 from tidyimb.data.outcome import find_class
 from tidyimb.engines.base import Arguments, Engine, Problem, setting
@@ -146,6 +146,10 @@ class Liblinear(SupportVectors):
         POSITIVE.check("epsilon", setting(arguments, "epsilon", 1))
         Number().check("bias", setting(arguments, "bias", 1))
 
+    def fit(self, problem: Problem, arguments: Arguments) -> SvmFit:
+        with GLOBAL_GENERATORS:  # even a solver that draws nothing sets the seed
+            return super().fit(problem, arguments)
+
     def trainer(self, problem: Problem, points: Floats, arguments: Arguments) -> Trainer:
         from sklearn.svm import LinearSVC, LinearSVR
 
@@ -165,7 +169,8 @@ class Liblinear(SupportVectors):
             if problem.classes
             else LinearSVR(**settings, epsilon=setting(arguments, "margin", 0.1))
         )
-        return Trainer(Kernel("linear"), estimator, in_parallel=False)
+        draws = settings["dual"] or settings.get("penalty") == "l1"
+        return Trainer(Kernel("linear"), estimator, in_parallel=not draws)
 
 
 def estimate_sigma(points: Floats, stream: Stream) -> float:

@@ -117,7 +117,7 @@ def fit_classification(
         )
 
     def for_pair(first: int, second: int) -> tuple[Machine, platt.Sigmoid]:
-        rows = np.flatnonzero((codes == first) | (codes == second))
+        rows = slice(None) if count == 2 else np.flatnonzero((codes == first) | (codes == second))
         positive = codes[rows] == second
         its_folds = None if first in too_small or second in too_small else folds[rows]
         machine, decisions = _cross_fit(trainer, points[rows], positive * 1.0, weights[rows], its_folds)
@@ -138,10 +138,10 @@ def _cross_fit(
         return machine, machine.decide(points)
 
     def without(fold: int | None) -> Machine:
-        kept = np.flatnonzero(folds != fold)
+        kept = slice(None) if fold is None else np.flatnonzero(folds != fold)
         return trainer.train(points[kept], y[kept], weights[kept])
 
-    used = np.unique(folds).tolist()
+    used = np.flatnonzero(np.bincount(folds)).tolist()
     machine, *partial = in_threads(without, [None, *used], worthwhile=trainer.in_parallel and len(y) > 500)
     decisions = np.empty(len(y))
     for fold, its_machine in zip(used, partial, strict=True):
