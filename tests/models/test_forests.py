@@ -41,7 +41,7 @@ def test_a_row_gets_the_same_score_in_any_batch(engine):
 
 
 def test_there_are_500_trees_by_default():
-    assert len(trees_of(ti.rand_forest(), simulated(6, 4))) == 500
+    assert len(trees_of(ti.rand_forest(), simulated(8, 4))) == 500
 
 
 @pytest.mark.parametrize(("min_n", "nodes"), [(19, 3), (20, 1)])
@@ -49,6 +49,24 @@ def test_there_are_500_trees_by_default():
 def test_a_node_is_split_only_if_larger_than_min_n(min_n, nodes):
     spec = ti.rand_forest(trees=1, min_n=min_n).set_engine("ranger", replace=False, sample_fraction=1)
     assert trees_of(spec, simulated(12, 8, shift=20))[0].node_count == nodes
+
+
+def test_a_small_tree_counts_a_row_as_often_as_it_was_drawn():
+    for tree in trees_of(ti.rand_forest(trees=20, min_n=10).set_args(min_bucket=3), simulated(150, 50)):
+        assert tree.weighted_n_node_samples[0] == 200
+        assert tree.weighted_n_node_samples[tree.feature >= 0].min() > 10
+        assert tree.weighted_n_node_samples.min() >= 3
+
+
+@pytest.mark.parametrize("rows", [2, 1_500, 20_000])
+def test_the_forest_is_the_mean_of_its_trees_row_by_row(rows):
+    x, _ = arrays(new := simulated(rows - 1, 1, seed=1))
+    x = np.array(x, np.float32, order="C")
+    x[::7, 0] = np.nan
+    fit = ti.rand_forest(trees=12).fit("y ~ .", simulated(150, 50))
+    wanted = np.mean([tree.predict(x)[:, 0] for tree in fit.extract_fit_engine().trees], axis=0).ravel()
+    found = fit.predict(new.with_columns(x1=x[:, 0]), "prob")[f".pred_{fit.classes[1]}"]
+    assert found.to_numpy() == pytest.approx(wanted)
 
 
 @pytest.mark.filterwarnings("ignore:No tree could make a split")

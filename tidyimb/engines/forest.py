@@ -27,7 +27,9 @@ from tidyimb.engines.trees import (
 )
 
 TREES = 500
-_CELLS_WORTH_THREADS = 2_000  # in one tree; with fewer, threads mostly wait for Python
+# Of the columns that a split tries, in the rows of one tree.
+_CELLS_WORTH_THREADS = 300  # with fewer, threads mostly wait for Python
+_CELLS_WORTH_WEIGHTS = 1_000  # with fewer, scikit-learn takes longer to check weights than to sort repeats
 
 _RANGER_GROWTH: Checks = {
     "importance": OneOf("none", "impurity", "permutation"),
@@ -76,14 +78,21 @@ class Ranger(Engine):
         )
         draw, stand_ins = self.sampler(problem, arguments), _stand_ins(problem, growth)
 
-        def grow(random: np.random.Generator) -> Grown:
-            drawn = draw(random)
+        mtry = growth.mtry or columns
+
+        def tree_on(drawn: Ints, seed: int) -> Tree:
+            if len(drawn) * mtry < _CELLS_WORTH_WEIGHTS:
+                return grower.grow(growth, drawn, None, seed)
             counts = np.bincount(drawn)
             distinct = _for_distinct_rows(growth, np.count_nonzero(counts) / len(drawn))
             if stand_ins is not None:
                 counts = np.bincount(stand_ins[: len(counts)], counts)
             rows = np.flatnonzero(counts > 0)
-            tree = grower.grow(distinct, rows, counts[rows].astype(np.float64), tree_seed(random))
+            return grower.grow(distinct, rows, counts[rows].astype(np.float64), seed)
+
+        def grow(random: np.random.Generator) -> Grown:
+            drawn = draw(random)
+            tree = tree_on(drawn, tree_seed(random))
             if votes:
                 _turn_into_votes(tree)
             if arguments.get("importance") == "permutation":
@@ -91,7 +100,7 @@ class Ranger(Engine):
             return tree, grower.impurity_removed(tree)
 
         trees = int(setting(arguments, "trees", TREES))
-        is_small = len(problem.y) * (growth.mtry or columns) < _CELLS_WORTH_THREADS
+        is_small = len(problem.y) * mtry < _CELLS_WORTH_THREADS
         threads = int(setting(arguments, "num_threads", 1 if is_small else thread_count()))
         grown = for_each_tree(grow, trees, problem.seed, threads)
         warn_unless_split(any(tree.node_count > 1 for tree, _ in grown))

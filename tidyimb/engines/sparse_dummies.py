@@ -12,8 +12,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints
-from tidyimb.core.threads import in_threads
-from tidyimb.engines.tree_inputs import TreeColumns
+from tidyimb.engines.tree_inputs import TreeColumns, in_blocks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -127,7 +126,4 @@ class CodedColumns(TreeColumns):
 
     def through(self, predict: Callable[[Any], Floats], x: Floats) -> Floats:
         size = max(_CELLS_AT_ONCE // len(self.features), 1)
-        blocks = [x[start : start + size] for start in range(0, len(x), size)]
-        return np.concatenate(
-            in_threads(lambda rows: predict(self.dummies.only(self.features, self.convert(rows))), blocks)
-        )
+        return in_blocks(lambda rows: predict(self.dummies.only(self.features, self.convert(rows))), x, size)

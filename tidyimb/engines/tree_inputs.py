@@ -1,5 +1,6 @@
 """Predictors, outcomes and arguments as the tree libraries need them."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Self
 
@@ -11,7 +12,7 @@ from tidyimb.core.checks import COUNT, Number, OneOf
 from tidyimb.core.errors import warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted
-from tidyimb.core.threads import in_threads
+from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.engines.base import Arguments, Problem, setting
 
 Checks = Mapping[str, Number | OneOf]
@@ -21,7 +22,7 @@ THREADS = attrs.evolve(COUNT, at_most=1024)
 MOST_TREES = 100_000
 _LARGEST = 1e37  # safely within float32
 _SAMPLED_ROWS = 500
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE, _ROWS_WORTH_A_THREAD = 8192, 1000
 
 
 def check_given(arguments: Arguments, checks: Checks) -> None:
@@ -121,10 +122,15 @@ class TreeColumns:
 
     def through(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:
         """Threads share out the rows, never the trees, so that each sum is made in the same order."""
-        blocks = [x[start : start + _ROWS_AT_ONCE] for start in range(0, len(x), _ROWS_AT_ONCE)]
-        return np.concatenate(
-            in_threads(lambda rows: predict(np.ascontiguousarray(self.convert(rows))), blocks)
-        )
+        return in_blocks(lambda rows: predict(np.ascontiguousarray(self.convert(rows))), x, _ROWS_AT_ONCE)
+
+
+def in_blocks(predict: Callable[[Floats], Floats], x: Floats, most_rows: int) -> Floats:
+    """For work that treats each row by itself. Each thread gets equally many blocks."""
+    threads = min(thread_count(), max(len(x) // min(most_rows, _ROWS_WORTH_A_THREAD), 1))
+    size = math.ceil(len(x) / (threads * math.ceil(len(x) / (threads * most_rows))))
+    blocks = [x[start : start + size] for start in range(0, len(x), size)]
+    return np.concatenate(map_in_threads(predict, blocks, threads))
 
 
 def _rescaling(values: Floats) -> tuple[float, float] | None:

@@ -20,6 +20,7 @@ Grown: TypeAlias = tuple[Tree, Floats]  # with the importance of each column
 Draw: TypeAlias = Callable[[np.random.Generator], Ints]
 
 _CELLS_IN_A_NODE = 8  # besides its values
+_TREES_WORTH_SORTING = 10
 _this_thread = threading.local()
 
 
@@ -32,6 +33,23 @@ class Growth:
     depth: int | None = None
     mtry: int | None = None
     random_cuts: bool = False
+
+    def tree(self, x: Floats, y: Floats, weights: Floats | None, seed: int, *, has_gaps: bool) -> Tree:
+        """`x` is float32."""
+        from sklearn import config_context
+        from sklearn.tree import DecisionTreeRegressor
+
+        learner = DecisionTreeRegressor(
+            splitter="random" if self.random_cuts else "best",
+            max_depth=self.depth,
+            min_samples_split=min(max(self.min_split, 2), len(x) + 1),
+            min_samples_leaf=min(max(self.min_leaf, 1), len(x)),
+            max_features=self.mtry,
+            random_state=_legacy_generator(seed),
+        )
+        # Only its check of the input tells scikit-learn where values are missing. That check sums them.
+        with config_context(skip_parameter_validation=True), np.errstate(over="ignore", invalid="ignore"):
+            return learner.fit(x, y, weights, check_input=has_gaps).tree_
 
 
 @attrs.frozen(eq=False)
@@ -57,7 +75,15 @@ class TreesFit(EngineFit):
                 means.append(total / size)
             return np.stack(means, axis=1)
 
-        means = self.columns.through(means_by_size, x)
+        def like_after_like(rows: Floats) -> Floats:
+            """A row that takes much the same turns as the last is quicker, as the processor foresees them."""
+            order = self.trees[0].apply(rows).argsort()
+            means = means_by_size(rows.take(order, axis=0))
+            means[order] = means.copy()
+            return means
+
+        sorts = len(x) > 1 and sizes[-1] >= _TREES_WORTH_SORTING
+        means = self.columns.through(like_after_like if sorts else means_by_size, x)
         return [Scores(self.targets.decode(means[:, position])) for position in range(len(sizes))]
 
     def importance(self) -> Floats:
@@ -91,21 +117,10 @@ class Grower:
         return cls(columns, targets, x, targets.encode(problem.y), bool(np.isnan(x).any()))
 
     def grow(self, growth: Growth, rows: Ints | None, weights: Floats | None, seed: int) -> Tree:
-        from sklearn import config_context
-        from sklearn.tree import DecisionTreeRegressor
-
-        x, y = (self.x, self.y) if rows is None else (self.x.T.take(rows, axis=1).T, self.y[rows])
-        learner = DecisionTreeRegressor(
-            splitter="random" if growth.random_cuts else "best",
-            max_depth=growth.depth,
-            min_samples_split=min(max(growth.min_split, 2), len(x) + 1),
-            min_samples_leaf=min(max(growth.min_leaf, 1), len(x)),
-            max_features=growth.mtry,
-            random_state=_legacy_generator(seed),
+        x, y = (
+            (self.x, self.y) if rows is None else (self.x.T.take(rows, axis=1).T, self.y.take(rows, axis=0))
         )
-        # Only its check of the input tells scikit-learn where values are missing. That check sums them.
-        with config_context(skip_parameter_validation=True), np.errstate(over="ignore", invalid="ignore"):
-            return learner.fit(x, y, weights, check_input=self.has_gaps).tree_
+        return growth.tree(x, y, weights, seed, has_gaps=self.has_gaps)
 
     def impurity_removed(self, tree: Tree) -> Floats:
         """By the splits on each column, summed over the rows."""
@@ -125,8 +140,10 @@ def leaf_values(tree: Tree, x: Floats) -> Floats:
 def row_sampler(rows: int, size: int, weights: Floats | None, *, replace: bool = True) -> Draw:
     """What draws rows with chances in proportion to their weights, in no useful order."""
     chances = None if weights is None else weights / weights.sum()
-    if chances is None or not replace:
+    if not replace:
         return lambda random: random.choice(rows, size, replace, chances)
+    if chances is None:
+        return lambda random: random.integers(rows, size=size)
     limits = chances.cumsum()
     limits /= limits[-1]
     return lambda random: limits.searchsorted(np.sort(random.random(size)), "right")  # sorted is far quicker
@@ -137,8 +154,8 @@ def for_each_tree(
 ) -> list[Grown]:
     """Each tree has a generator of its own, so the number of threads changes nothing."""
 
-    def checked(random: np.random.Generator) -> Grown:
-        tree, importances = grow(random)
+    def checked(number: int) -> Grown:
+        tree, importances = grow(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number])))
         check_size(  # only a grown tree tells how large they are
             tree.node_count * trees,
             _CELLS_IN_A_NODE + tree.n_outputs,
@@ -146,7 +163,7 @@ def for_each_tree(
         )
         return tree, importances
 
-    return map_in_threads(checked, np.random.default_rng(seed).spawn(trees), threads)
+    return map_in_threads(checked, range(trees), threads)
 
 
 def tree_seed(random: np.random.Generator) -> int:
