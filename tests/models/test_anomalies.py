@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from sklearn.ensemble import IsolationForest
 
 import tidyimb as ti
@@ -152,14 +153,27 @@ class TestResiduals:
 def test_isolation_scores_are_scikit_learns(sample_size):
     x, new = np.random.default_rng(0).normal(size=(2, 4_000, 4)).round(1)
     forest = IsolationForest(n_estimators=20, max_samples=sample_size, random_state=0).fit(x)
-    assert IsolationTrees.of(forest).scores(new) == pytest.approx(-forest.score_samples(new), rel=1e-12)
+    trees = IsolationTrees.of([estimator.tree_ for estimator in forest.estimators_])
+    assert trees.scores(new) == pytest.approx(-forest.score_samples(new), rel=1e-12)
 
 
-def test_aakr_is_the_kernel_weighted_mean():
+@pytest.mark.parametrize("sample_size", [3, 100, 1_000])
+def test_isolation_trees_grow_as_scikit_learns(sample_size):
+    x, new = np.random.default_rng(0).normal(size=(2, 1_500, 4))
+    x[:, 0], x[:, 1] = 0, x[:, 1] > 1
+    peer = IsolationForest(n_estimators=200, max_samples=sample_size, random_state=0).fit(x)
+    trees = ti.isolation_forest().backend.learn(x, {"trees": 200, "sample_size": sample_size}, 0)
+    assert trees.depth == max(estimator.tree_.max_depth for estimator in peer.estimators_)
+    assert np.abs(trees.scores(new) + peer.score_samples(new)).mean() < 0.015
+
+
+@pytest.mark.parametrize("bandwidth", [0.7, 0.03])  # with the second, few rows count
+def test_aakr_is_the_kernel_weighted_mean(bandwidth):
     x, new = np.random.default_rng(0).normal(size=(2, 1_200, 3))
-    weights = np.exp(-cdist(new, x, "sqeuclidean") / (2 * 0.7**2))
-    found = ti.aakr().backend.learn(x, {"bandwidth": 0.7}, 0).reconstruct(new)
-    assert found == pytest.approx(weights @ x / weights.sum(axis=1, keepdims=True))
+    x[:50], new[0] = x[0], 1e4
+    weights = softmax(-cdist(new, x, "sqeuclidean") / (2 * bandwidth**2), axis=1)
+    found = ti.aakr().backend.learn(x, {"bandwidth": bandwidth}, 0).reconstruct(new)
+    assert found == pytest.approx(weights @ x)
 
 
 def test_aakr_never_holds_all_pairs():

@@ -1,6 +1,7 @@
 """Detectors that rebuild each row from what they know of normal rows: by a kernel, or by a network."""
 
 import math
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -15,8 +16,12 @@ from tidyimb.engines.detector import Detector, Reconstructor
 from tidyimb.engines.network import LossHistory, Network
 from tidyimb.engines.network_training import Examples, Plan, check_training, squared_errors, train
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 _PAIRS_AT_ONCE = 1 << 18
-_FAINTEST = -600  # the log of a weight that counts for nothing; exp is slow once it underflows
+_FAINTEST = -40  # the log of a weight that is lost in rounding, beside the nearest row's 1
+_DENSE_SHARE = 0.15
 
 
 @attrs.frozen(eq=False)
@@ -28,23 +33,38 @@ class KernelMemory(Reconstructor):
     bandwidth: float
 
     def reconstruct(self, x: Floats) -> Floats:
+        offsets = self.squared_lengths / (2 * self.bandwidth**2)
+
+        def reconstruct_block(block: Floats) -> Floats:
+            logs = (block / self.bandwidth**2) @ self.rows.T
+            logs -= offsets
+            weights = _weights(logs)
+            return np.asarray(weights @ self.rows / weights.sum(axis=1)[:, None])
+
         size = max(_PAIRS_AT_ONCE // len(self.rows), 1)
         blocks = [x[start : start + size] for start in range(0, len(x), size)]
-        return np.concatenate(in_threads(self._reconstruct_block, blocks))
-
-    def _reconstruct_block(self, x: Floats) -> Floats:
-        logs = x @ self.rows.T
-        logs -= self.squared_lengths / 2
-        # Relative to the nearest row, so that a row far from all of them still has weights.
-        logs -= logs.max(axis=1, keepdims=True)
-        logs /= self.bandwidth**2
-        weights = np.exp(np.maximum(logs, _FAINTEST, out=logs), out=logs)
-        return np.asarray(weights @ self.rows / weights.sum(axis=1, keepdims=True))
+        return np.concatenate(in_threads(reconstruct_block, blocks))
 
     def describe(self) -> str:
         return (
             f"A memory of {counted(len(self.rows), 'normal row')}, with a bandwidth of {self.bandwidth:.3g}."
         )
+
+
+def _weights(logs: Floats) -> "Floats | csr_array":
+    """Relative to the nearest row, so that a row far from all of them still has weights. Often few count."""
+    logs -= logs.max(axis=1, keepdims=True)
+    counts = logs > _FAINTEST
+    if np.count_nonzero(counts) > _DENSE_SHARE * logs.size:
+        logs.clip(10 * _FAINTEST, 0, out=logs)  # exp is slow once it underflows
+        return np.exp(logs, out=logs)
+    from scipy.sparse import csr_array
+
+    pairs, starts = np.flatnonzero(counts), np.arange(len(logs) + 1) * logs.shape[1]
+    bounds = pairs.searchsorted(starts)
+    return csr_array(
+        (np.exp(logs.take(pairs)), pairs - starts[:-1].repeat(np.diff(bounds)), bounds), logs.shape
+    )
 
 
 class NumpyAakr(Detector):

@@ -130,7 +130,7 @@ class Detector(Engine):
 
     def _normal_rows(self, problem: Problem, arguments: Arguments) -> tuple[Floats, Floats]:
         """Those to learn from, and those to set the alarm by."""
-        x = problem.x[problem.y != problem.event]
+        x = problem.x.T.compress(problem.y != problem.event, axis=1).T  # still in column order
         if problem.holdout is not None:
             unseen = problem.holdout.x[problem.holdout.y != problem.event]
         else:  # a caller that starts from preprocessed rows has none to offer

@@ -1,5 +1,6 @@
 """The isolation forest: grown by scikit-learn, and kept as plain arrays."""
 
+import math
 from typing import Any, Self
 
 import attrs
@@ -8,12 +9,14 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import counted
-from tidyimb.core.threads import in_threads, thread_count
+from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.engines.base import Arguments, setting
 from tidyimb.engines.detector import Detector, NormalModel
+from tidyimb.engines.tree_inputs import in_blocks
+from tidyimb.engines.trees import Growth, Tree, tree_seed
 
 _CELLS_AT_ONCE = 1 << 16
-_ROWS_WORTH_THREADS = 10_000
+_SAMPLE_WORTH_THREADS = 1_000
 
 
 @attrs.frozen(eq=False)
@@ -28,27 +31,25 @@ class IsolationTrees(NormalModel):
     depth: int
 
     @classmethod
-    def of(cls, forest: Any) -> Self:
-        trees = [estimator.tree_ for estimator in forest.estimators_]
-        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-        children = []
-        for root, tree in zip(roots, trees, strict=True):
-            pairs = np.column_stack([tree.children_left, tree.children_right])
-            children.append(root + np.where(pairs < 0, np.arange(tree.node_count)[:, None], pairs))
-        lengths = [tree.compute_node_depths() - 1 + _mean_path(tree.n_node_samples) for tree in trees]
+    def of(cls, trees: list[Tree]) -> Self:
+        def joined(name: str) -> Any:
+            return np.concatenate([getattr(tree, name) for tree in trees])
+
+        sizes = np.array([tree.node_count for tree in trees])
+        roots, rows = sizes.cumsum() - sizes, joined("n_node_samples")
+        pairs = np.array([joined("children_left"), joined("children_right")])
+        depths = np.concatenate([tree.compute_node_depths() for tree in trees]) - 1
         return cls(
             roots=roots,
-            columns=np.concatenate([tree.feature for tree in trees]).clip(min=0),
-            thresholds=np.concatenate([tree.threshold for tree in trees]),
-            children=np.concatenate(children).ravel(),
-            path_lengths=np.concatenate(lengths) / _mean_path(np.array(forest.max_samples_)),
+            columns=joined("feature").clip(min=0),
+            thresholds=joined("threshold"),
+            children=np.where(pairs < 0, np.arange(len(rows)), pairs + roots.repeat(sizes)).T.ravel(),
+            path_lengths=(depths + _mean_path(rows)) / _mean_path(rows[:1]),
             depth=max(tree.max_depth for tree in trees),
         )
 
     def scores(self, x: Floats) -> Floats:
-        rows = max(_CELLS_AT_ONCE // len(self.roots), 1)
-        blocks = [x[start : start + rows] for start in range(0, len(x), rows)]
-        return np.concatenate(in_threads(self._score_block, blocks))
+        return in_blocks(self._score_block, x, max(_CELLS_AT_ONCE // len(self.roots), 1))
 
     def _score_block(self, x: Floats) -> Floats:
         values = x.astype(np.float32).ravel()  # as the trees saw them
@@ -69,16 +70,19 @@ class SklearnIsolation(Detector):
     releases_gil = True
 
     def learn(self, x: Floats, arguments: Arguments, seed: int) -> IsolationTrees:
-        from sklearn.ensemble import IsolationForest
-
         trees = int(setting(arguments, "trees", 100))
         sample_size = min(int(setting(arguments, "sample_size", 256)), len(x))
         check_size(2 * trees * sample_size, 10, "Ask for fewer trees, or a smaller sample_size.")
-        threads = thread_count() if len(x) >= _ROWS_WORTH_THREADS else 1
-        forest = IsolationForest(
-            n_estimators=trees, max_samples=sample_size, n_jobs=threads, random_state=seed
-        )
-        return IsolationTrees.of(forest.fit(x))
+        growth = Growth(depth=math.ceil(math.log2(max(sample_size, 2))), mtry=1, random_cuts=True)
+        # With one random cut to choose from, the outcome only has to differ, so that no node looks finished.
+        y = np.arange(sample_size, dtype=np.float64)
+
+        def grow(random: np.random.Generator) -> Tree:
+            sample = x[random.choice(len(x), sample_size, replace=False)].astype(np.float32)
+            return growth.tree(sample, y, None, tree_seed(random), has_gaps=False)
+
+        threads = thread_count() if sample_size >= _SAMPLE_WORTH_THREADS else 1
+        return IsolationTrees.of(map_in_threads(grow, np.random.default_rng(seed).spawn(trees), threads))
 
 
 def _mean_path(rows: Ints) -> Floats:

@@ -59,10 +59,10 @@ class Scaling:
         size = np.where(varies, np.maximum(-low, high), 1)
         unit = x / size  # so that squares neither overflow nor vanish
         unit[:, ~varies] = 0
-        spread = np.where(varies, unit.std(axis=0) * size, 1)
-        return cls(
-            np.where(varies, unit.mean(axis=0) * size, low), np.where(varies, 1 / spread, constant_factor)
-        )
+        mean = unit.mean(axis=0)
+        unit -= mean
+        spread = np.where(varies, np.sqrt(np.einsum("ij,ij->j", unit, unit) / len(x)) * size, 1)
+        return cls(np.where(varies, mean * size, low), np.where(varies, 1 / spread, constant_factor))
 
     def apply(self, x: Floats) -> Floats:
         """Absurd values are capped at a size that float32 holds."""
