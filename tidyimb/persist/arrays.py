@@ -26,8 +26,9 @@ def to_npy(array: NDArray[Any]) -> bytes:
     """The order in memory is kept, since it decides the last bit of a matrix product."""
     file = io.BytesIO()
     little_endian = array.astype(array.dtype.newbyteorder("<"), copy=False)
-    np.lib.format.write_array(file, little_endian, (1, 0), allow_pickle=False)
-    return file.getvalue()
+    header = np.lib.format.header_data_from_array_1_0(little_endian)
+    np.lib.format.write_array_header_1_0(file, header)
+    return b"".join([file.getvalue(), little_endian.ravel("F" if header["fortran_order"] else "C").data])
 
 
 def from_npy(content: bytes) -> NDArray[Any]:

@@ -33,10 +33,11 @@ class Forest:
     def of(cls, trees: Sequence[Any]) -> Self:
         parts: list[tuple[NDArray[Any], ...]] = []
         for tree in trees:
-            splits, leaves = (np.flatnonzero(side) for side in (tree.feature >= 0, tree.feature < 0))
+            columns = tree.feature.astype(np.int32)
+            (splits,), (leaves,) = (columns >= 0).nonzero(), (columns < 0).nonzero()
             parts.append(
                 (
-                    tree.feature.astype(np.int32),
+                    columns,
                     tree.children_left[splits].astype(np.int32),
                     tree.children_right[splits].astype(np.int32),
                     tree.threshold[splits],

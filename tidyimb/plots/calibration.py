@@ -16,7 +16,7 @@ from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.sweep import sweep
 from tidyimb.plots.lines import BLUE, GREY, in_given_order, label_text, split_by
-from tidyimb.plots.theme import plain_theme
+from tidyimb.plots.theme import finished
 from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
@@ -115,19 +115,19 @@ def _plot(data: Scorable, request: Request, by: "Columns | None", bins: Bins, lo
             and np.ptp(scored.probabilities[level])
         ):
             warn('All the probabilities fall in one bin. Pass binning="count" to spread them out.')
-        rugs.append(_rug(scored, level, _limits(table)[0]))
+        if look.include_rug:
+            rugs.append(_rug(scored, level, _limits(table)[0]))
         return table
 
     table = sweep(data, request, by, tabulate, probabilities=True)
     keys = table.columns[: table.columns.index("predicted_midpoint")]
     panels, corners = [], []
-    for number, part in enumerate(split_by(table, keys)):
+    for part in split_by(table, keys):
         name, (right, top) = pl.lit(label_text(part, keys)).alias("panel"), _limits(part)
         panels.append(part.with_columns(name, pl.col("upper").clip(upper_bound=top).alias("ceiling")))
         corners.append(pl.DataFrame({"x": [0.0, right], "y": [0.0, top]}).with_columns(name))
-        rugs[number] = rugs[number].with_columns(name)
     table = in_given_order(pl.concat(panels), "panel")
-    limits, ticks = (pl.concat(parts).cast({"panel": table["panel"].dtype}) for parts in (corners, rugs))
+    limits = pl.concat(corners).cast({"panel": table["panel"].dtype})
 
     layers: list[Any] = [
         p9.geom_blank(p9.aes("x", "y"), limits, inherit_aes=False),
@@ -140,17 +140,18 @@ def _plot(data: Scorable, request: Request, by: "Columns | None", bins: Bins, lo
     if look.include_points:
         layers.append(p9.geom_point(color=BLUE))
     if look.include_rug:
+        ticks = pl.concat(
+            rug.with_columns(panel=pl.lit(panel["panel"][0], table["panel"].dtype))
+            for rug, panel in zip(rugs, panels, strict=True)
+        )
         style: dict[str, Any] = {"inherit_aes": False, "color": GREY, "alpha": 0.5, "length": 0.02}
         for (side,), rug in ticks.group_by("side", maintain_order=True):
             layers.append(p9.geom_rug(p9.aes("x"), rug, sides=side, **style))
     if keys:
         layers.append(p9.facet_wrap("panel", scales="free"))
-    return (
-        p9.ggplot(table, p9.aes("predicted_mean", "event_rate"))
-        + layers
-        + p9.labs(x="mean predicted probability", y="event rate")
-        + plain_theme()
-        + p9.theme(panel_spacing=0.025)
+    labels = p9.labs(x="mean predicted probability", y="event rate")
+    return finished(
+        p9.ggplot(table, p9.aes("predicted_mean", "event_rate")), *layers, labels, panel_spacing=0.025
     )
 
 
@@ -164,10 +165,9 @@ def _limits(table: pl.DataFrame) -> tuple[float, float]:
 
 def _rug(scored: ScoredClasses, level: int, right: float) -> pl.DataFrame:
     """The places that hold a row, to the nearest tick."""
-    ticks = np.rint(scored.probabilities[level] / right * _TICKS)
-    shown = (ticks <= _TICKS) & (True if scored.weights is None else scored.weights > 0)
-    sides = {"t": scored.truth == level, "b": scored.truth != level}
+    ticks = np.rint(scored.probabilities[level] / right * _TICKS).clip(max=_TICKS + 1).astype(np.intp)
+    weights = np.bincount(2 * ticks + (scored.truth != level), scored.weights, 2 * (_TICKS + 2))
     return pl.concat(
-        pl.DataFrame({"x": np.unique(ticks[shown & rows]) / _TICKS * right}).with_columns(side=pl.lit(side))
-        for side, rows in sides.items()
+        pl.DataFrame({"x": np.flatnonzero(found) / _TICKS * right}).with_columns(side=pl.lit(side))
+        for side, found in zip("tb", weights.reshape(-1, 2)[: _TICKS + 1].T, strict=True)
     )

@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb.core.checks import OneOf, public
 from tidyimb.core.verbs import plot_of
 from tidyimb.metrics.confusion import ConfusionMatrix, count_text
-from tidyimb.plots.theme import plain_theme
+from tidyimb.plots.theme import finished
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -28,15 +28,14 @@ def autoplot_confusion(matrix: ConfusionMatrix, type: str = "mosaic") -> "ggplot
 def _heatmap(matrix: ConfusionMatrix, cells: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
-    return (
-        p9.ggplot(cells, p9.aes("Truth", "Prediction"))
-        + p9.geom_tile(p9.aes(fill="n"), color="white", size=1, show_legend=False)
-        + p9.geom_text(p9.aes(label="label"), size=13)
-        + p9.scale_fill_gradient(low="#eff3f8", high="#6b9fd0")
-        + p9.scale_x_discrete(limits=matrix.levels)
-        + p9.scale_y_discrete(limits=matrix.levels[::-1])
-        + plain_theme()
-        + p9.theme(panel_grid=p9.element_blank())
+    return finished(
+        p9.ggplot(cells, p9.aes("Truth", "Prediction")),
+        p9.geom_tile(p9.aes(fill="n"), color="white", size=1, show_legend=False),
+        p9.geom_text(p9.aes(label="label"), size=13),
+        p9.scale_fill_gradient(low="#eff3f8", high="#6b9fd0"),
+        p9.scale_x_discrete(limits=matrix.levels),
+        p9.scale_y_discrete(limits=matrix.levels[::-1]),
+        panel_grid=p9.element_blank(),
     )
 
 
@@ -66,16 +65,15 @@ def _mosaic(matrix: ConfusionMatrix, cells: pl.DataFrame) -> "ggplot":
         )
     )
     first_column = tiles.filter(truth == int(np.argmax(totals > 0)))
-    return (
-        p9.ggplot(tiles)
-        + p9.geom_rect(
+    return finished(
+        p9.ggplot(tiles),
+        p9.geom_rect(
             p9.aes(xmin="left", xmax="right", ymin="bottom", ymax="top", fill="result"), show_legend=False
-        )
-        + p9.geom_text(p9.aes("x", "y", label="label"), data=tiles.filter(pl.col("n") > 0))
-        + p9.scale_fill_manual({"right": "#8fb8de", "wrong": "#f0b67f"})
-        + p9.scale_x_continuous(breaks=list(lefts + totals / 2), labels=list(matrix.levels))
-        + p9.scale_y_continuous(breaks=first_column["y"].to_list(), labels=list(matrix.levels))
-        + p9.labs(x="Truth", y="Prediction")
-        + plain_theme()
-        + p9.theme(panel_grid=p9.element_blank())
+        ),
+        p9.geom_text(p9.aes("x", "y", label="label"), data=tiles.filter(pl.col("n") > 0)),
+        p9.scale_fill_manual({"right": "#8fb8de", "wrong": "#f0b67f"}),
+        p9.scale_x_continuous(breaks=list(lefts + totals / 2), labels=list(matrix.levels)),
+        p9.scale_y_continuous(breaks=first_column["y"].to_list(), labels=list(matrix.levels)),
+        p9.labs(x="Truth", y="Prediction"),
+        panel_grid=p9.element_blank(),
     )

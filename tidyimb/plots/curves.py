@@ -18,7 +18,7 @@ from tidyimb.plots.lines import (
     split_by,
     visible_points,
 )
-from tidyimb.plots.theme import plain_theme
+from tidyimb.plots.theme import finished
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -79,7 +79,9 @@ class _Lines:
         first = data.filter(pl.col("line") == pl.col("line").first().over("panel"))
         return geom(p9.aes(**mapping), first, color=GREY, linetype=linetype)
 
-    def plot(self, x: str, y: str, behind: Sequence[Any] = (), scales: str = "fixed") -> "ggplot":
+    def plot(
+        self, x: str, y: str, behind: Sequence[Any] = (), *after: Any, scales: str = "fixed"
+    ) -> "ggplot":
         import plotnine as p9
 
         is_point = self.points.height == self.ends.height
@@ -92,13 +94,8 @@ class _Lines:
             layers += color_scale(self.points["line"].n_unique())
         if (self.points["panel"].cast(pl.String) != "").any():
             layers.append(p9.facet_wrap("panel", scales=scales))  # type: ignore[arg-type]
-        return (
-            p9.ggplot(self.points, p9.aes("x", "y"))
-            + layers
-            + p9.labs(x=x, y=y, color=self.legend)
-            + plain_theme()
-            + p9.theme(panel_spacing=0.025)
-        )
+        layers += [p9.labs(x=x, y=y, color=self.legend), *after]
+        return finished(p9.ggplot(self.points, p9.aes("x", "y")), *layers, panel_spacing=0.025)
 
 
 def _refuse_unlabelled(points: pl.DataFrame) -> None:
@@ -122,7 +119,7 @@ def plot_roc(curve: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
     lines = _Lines.of(curve, ROC, along=-_THRESHOLD, x=1 - pl.col("specificity"), y=pl.col("sensitivity"))
-    return lines.plot("1 - specificity", "sensitivity", [_diagonal()]) + p9.coord_equal()
+    return lines.plot("1 - specificity", "sensitivity", [_diagonal()], p9.coord_equal())
 
 
 def plot_pr(curve: pl.DataFrame) -> "ggplot":
@@ -132,7 +129,7 @@ def plot_pr(curve: pl.DataFrame) -> "ggplot":
     # The lowest threshold flags every row, so its precision is the prevalence, unless the curve was cut short.
     ends = lines.ends.filter(pl.col("x") == 1).with_columns(share="y")
     chance = [lines.reference(p9.geom_hline, ends, yintercept="share")] if ends.height else []
-    return lines.plot("recall", "precision", chance) + p9.expand_limits(y=0)
+    return lines.plot("recall", "precision", chance, p9.expand_limits(y=0))
 
 
 def plot_gain(curve: pl.DataFrame) -> "ggplot":
@@ -145,7 +142,7 @@ def plot_gain(curve: pl.DataFrame) -> "ggplot":
     corners = [(pl.lit(0.0), 0.0), (100 * pl.col("share"), 100.0), (pl.lit(100.0), 100.0)]
     perfect = pl.concat(ends.with_columns(x=x, y=y) for x, y in corners)
     best = [lines.reference(p9.geom_path, perfect, "dotted")] if ends.height else []
-    return lines.plot("% tested", "% found", [_diagonal(), *best]) + p9.coord_equal()
+    return lines.plot("% tested", "% found", [_diagonal(), *best], p9.coord_equal())
 
 
 def plot_lift(curve: pl.DataFrame) -> "ggplot":
@@ -169,11 +166,9 @@ def plot_decision(curve: pl.DataFrame) -> "ggplot":
     ]
     # Treating all falls without bound, so show only the heights at which something is gained.
     top = max(lines.points.select(pl.max_horizontal("y", "all").max()).item(), 0)
-    return (
-        lines.plot("threshold", "net benefit", references)
-        + p9.coord_cartesian(ylim=(-top / 4, top) if top else None)
-        + p9.labs(caption="Dashed: treat all. Flat at 0: treat none.")
-    )
+    heights = p9.coord_cartesian(ylim=(-top / 4, top) if top else None)
+    caption = p9.labs(caption="Dashed: treat all. Flat at 0: treat none.")
+    return lines.plot("threshold", "net benefit", references, heights, caption)
 
 
 def plot_threshold_perf(results: pl.DataFrame) -> "ggplot":

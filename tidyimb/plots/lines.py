@@ -12,7 +12,7 @@ from tidyimb.data.frames import pick, values_of
 from tidyimb.data.levels import label_of
 
 _COLUMNS = 1500  # more than a panel has pixels across
-_COLUMNS_PER_DECADE = 100
+_DECADES, _COLUMNS_PER_DECADE = 9, 100
 # Okabe and Ito's, which colour-blind readers can tell apart.
 _COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 
@@ -58,9 +58,12 @@ def visible_points(x: Floats, y: Floats) -> Ints:
     """
     if len(x) <= 2 * _COLUMNS:
         return np.arange(len(x))
-    share = (x - x[0]) / ((x[-1] - x[0]) or 1)
-    column = np.floor(share * _COLUMNS) + np.floor(np.log10(share + 1e-9) * _COLUMNS_PER_DECADE)
-    starts = np.append(0, np.flatnonzero(np.diff(column)) + 1)
+    even, narrow = (
+        np.linspace(0, 1, _COLUMNS + 1),
+        np.logspace(-_DECADES, 0, _DECADES * _COLUMNS_PER_DECADE + 1),
+    )
+    edges = x[0] + np.append(even, narrow) * (x[-1] - x[0])
+    starts = np.unique(np.append(0, x.searchsorted(edges).clip(max=len(x) - 1)))
     stops = np.append(starts[1:], len(x))
     extremes = [(a + y[a:b].argmin(), a + y[a:b].argmax()) for a, b in zip(starts, stops, strict=True)]
     return np.unique(np.concatenate([starts, stops - 1, np.ravel(extremes)]))
