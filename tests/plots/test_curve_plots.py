@@ -112,3 +112,10 @@ def test_each_class_has_a_calibration_panel():
     plot = ti.cal_plot_windowed(THREE, "truth", window_size=0.4)
     assert plot.data["panel"].dtype == pl.Enum(["c", "a", "b"])
     assert len(plot.draw().axes) == 3
+
+
+def test_the_rugs_mark_the_rows_that_have_weight():
+    p = [0.25, 0.5, 1.0, 0.0, 0.5, 0.75]
+    rows = pl.DataFrame({"y": [1, 1, 1, 0, 0, 0], ".pred_1": p, "w": [1, 0, 2, 1, 1, 0]})
+    plot = ti.cal_plot_breaks(rows, "y", case_weights="w")
+    assert [rug["x"].to_list() for rug in data_of(plot, "geom_rug")] == [[0.25, 1.0], [0.0, 0.5]]
