@@ -1,3 +1,5 @@
+from array import array
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 import tidyimb as ti
 from tests.helpers import from_r
 from tidyimb.core.random import Stream
-from tidyimb.core.random.removal import remove_by_shifting, remove_by_swapping
+from tidyimb.core.random.removal import left_by_swapping, remove_by_shifting, remove_by_swapping
 
 R = from_r("random")
 
@@ -76,18 +78,73 @@ def test_a_seed_argument_leaves_the_shared_stream_alone():
     assert ti.runif(5, -2, 3) == pytest.approx(R["uniforms"], abs=1e-13)
 
 
-@given(st.data(), st.integers(1, 70))
-def test_removals_equal_the_plain_loops(data, n):
-    positions = [data.draw(st.integers(0, n - 1 - turn)) for turn in range(data.draw(st.integers(0, n)))]
+@given(
+    st.integers(0, 1000),
+    st.sampled_from([1, 2, 70, 1025, 2049, 3000]),
+    st.floats(0, 1),
+    st.sampled_from([0.01, 1, 100]),
+)
+def test_removals_equal_the_plain_loops(seed, n, share, skew):
+    left = np.arange(n, n - round(share * n), -1)
+    positions = (
+        (np.random.default_rng(seed).random(len(left)) ** skew * left).astype(int).clip(max=left - 1).tolist()
+    )
     shifting, swapping, swapped = list(range(n)), list(range(n)), []
     for position in positions:
         swapped.append(swapping[position])
         swapping[position] = swapping[-1]
         swapping.pop()
     assert remove_by_swapping(np.array(positions, np.int64), n).tolist() == swapped
+    assert sorted(left_by_swapping(np.array(positions, np.int64), n)) == sorted(swapping)
     assert remove_by_shifting(np.array(positions, np.int64), n).tolist() == [
         shifting.pop(p) for p in positions
     ]
+
+
+def test_a_long_removal_equals_the_plain_loop():
+    n, size = 150_000, 140_001
+    positions = np.random.default_rng(0).integers(np.arange(n, n - size, -1))
+    items = array("i", range(n))
+    assert remove_by_shifting(positions, n).tolist() == [
+        items.pop(position) for position in positions.tolist()
+    ]
+
+
+def integer_as_in_r(uniforms, n):
+    bits = (n - 1).bit_length()
+    while True:
+        attempt = 0
+        for _ in range(bits // 16 + 1):
+            attempt = 65536 * attempt + int(65536 * next(uniforms))
+        if attempt % 2**bits < n:
+            return attempt % 2**bits
+
+
+@pytest.mark.parametrize("n", [201, 256, 257, 1025, 5000, 32768, 32769, 65537])
+@pytest.mark.parametrize("size", [0, 1, 201, 20_000])
+def test_draws_in_a_row_equal_rs_loops(n, size):
+    stream, uniforms = Stream(n), iter(Stream(n).uniform(25 * size + 50).tolist())
+    assert stream.integers(n, size).tolist() == [integer_as_in_r(uniforms, n) for _ in range(size)]
+    with_gaps = [(integer_as_in_r(uniforms, n), next(uniforms))[0] for _ in range(size)]
+    assert stream.weighted_integers(n, size).tolist() == with_gaps
+    items, taken = list(range(n)), []
+    for _ in range(min(size, n)):
+        taken.append(items[position := integer_as_in_r(uniforms, len(items))])
+        items[position] = items[-1]
+        items.pop()
+    assert stream.distinct(n, len(taken)).tolist() == taken
+    assert stream.uniform(1)[0] == next(uniforms)
+
+
+@pytest.mark.parametrize(("n", "size"), [(0, 0), (1, 1), (90, 0), (90, 30), (5000, 3750), (5000, 5000)])
+def test_parts_of_a_draw_equal_the_whole(n, size):
+    part, whole = Stream(1), Stream(1)
+    assert part.chosen(n, size).nonzero()[0].tolist() == sorted(whole.distinct(n, size))
+    assert part.first_of_shuffle(n, size).tolist() == whole.distinct(n, n)[:size].tolist()
+    snapshot = part.snapshot()
+    part.uniform(1000)
+    part.restore(snapshot)
+    assert part.uniform(1) == whole.uniform(1)
 
 
 @pytest.mark.parametrize(

@@ -193,6 +193,27 @@ def test_regression_metrics_equal_yardstick():
     )
 
 
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_errors_of_many_rows(weights):
+    y, predicted, w = np.random.default_rng(0).random((3, 600_001)) + np.array([[1e9], [1e9], [0]])
+    rows = pl.DataFrame({"y": y, ".pred": predicted, "w": w})
+    squared, absolute = (np.average(abs(y - predicted) ** p, weights=w if weights else None) for p in (2, 1))
+    found = ti.metric_set(ti.rmse, ti.mae)(rows, "y", case_weights=weights)[".estimate"]
+    assert found.to_list() == pytest.approx([squared**0.5, absolute], rel=1e-12)
+
+
+@pytest.mark.parametrize(("y", "predicted", "name"), [(np.inf, np.inf, "y"), (1.0, -np.inf, ".pred")])
+def test_an_infinite_number_is_named_even_without_weight(y, predicted, name):
+    rows = pl.DataFrame({"y": [1.0, y], ".pred": [2.0, predicted], "w": [1, 0]})
+    with pytest.raises(ti.DataError, match=f"'{name}'.*finite numbers"):
+        ti.mae(rows, "y", case_weights="w")
+
+
+def test_a_group_may_first_appear_late():
+    rows = pl.DataFrame({"g": ["b"] * 20_000 + [None, "a"], "y": 0.0, ".pred": [1.0] * 20_000 + [2.0, 3.0]})
+    assert ti.mae(rows, "y", by="g")["g", ".estimate"].rows() == [("a", 3), ("b", 1), (None, 2)]
+
+
 def test_regression_mistakes():
     with pytest.warns(ti.TidyimbWarning, match="constant"):
         assert score(ti.rsq(SMALL.with_columns(p=0.1), "y", "p")) is None

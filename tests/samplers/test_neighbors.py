@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from tidyimb.core.threads import sharing_cores
 from tidyimb.samplers import neighbors, proposals
-from tidyimb.samplers.neighbors import nearest, nearest_others
+from tidyimb.samplers.neighbors import Search, nearest, nearest_others
 
 
 def brute_force(reference, queries, k):
@@ -32,6 +32,8 @@ SHAPES = {
     "duplicated": lambda rng: rng.integers(0, 2, (1500, 2)).astype(float),
     "identical": lambda rng: np.ones((50, 3)),
     "unscaled": lambda rng: rng.normal(size=(1500, 3)) * [1e6, 1, 1e-3] + [0, 1e4, 0],
+    "wide copies": lambda rng: rng.normal(size=(40, 30))[rng.integers(40, size=600)],
+    "offset": lambda rng: rng.normal(size=(900, 3)) + 1e7,
     "huge": lambda rng: rng.normal(size=(300, 3)) * 1e30,
     "tiny": lambda rng: rng.normal(size=(300, 3)) * 1e-30,
     "outlier": lambda rng: np.vstack([rng.normal(size=(500, 3)), [[1e9, 0, 0]]]),
@@ -83,3 +85,22 @@ def test_the_thread_count_changes_nothing(threads):
 def test_large_searches_run_in_threads_and_agree():
     x = np.random.default_rng(2).normal(size=(6000, 12))
     assert (nearest(x, x, 4)[0][::20] == brute_force(x, x[::20], 4)).all()
+
+
+@pytest.mark.usefixtures("_each_method")
+def test_a_search_can_be_asked_again():
+    x = np.asfortranarray(np.random.default_rng(4).normal(0, 10, (2000, 3)).round())
+    search = Search(x, 4)
+    for queries in (x[:10], x[:0], x[:600] * 50, x[5:300]):
+        assert (search.ask(queries)[0] == brute_force(x, queries, 4)).all()
+
+
+def test_a_large_tree_answers_in_the_order_of_the_queries(monkeypatch):
+    monkeypatch.setattr(proposals, "_ROWS_IN_CACHE", 100)
+    x = np.random.default_rng(5).normal(size=(900, 3))
+    assert (proposals.Tree(x).propose(x[::-1], 3)[0] == brute_force(x, x[::-1], 3)).all()
+
+
+def test_many_rows_of_many_columns():
+    x = np.random.default_rng(6).normal(size=(2200, 250))
+    assert (nearest(x, x[:60], 5)[0] == brute_force(x, x[:60], 5)).all()

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from imblearn import combine, over_sampling, under_sampling
+from scipy import stats
 from scipy.spatial.distance import cdist
 
 import tidyimb as ti
@@ -186,6 +187,15 @@ def test_rose_adds_noise_of_silvermans_width_and_copies_levels():
         rows = new.filter(y=level)
         width = smoothness * (4 / (4 * count)) ** (1 / 6) * data.filter(y=level)["x2"].std()
         assert (rows["x2"] - data["x2"].gather(rows["seed"])).std() == pytest.approx(width, rel=0.05)
+
+
+def test_roses_noise_is_normal_and_independent():
+    data = simulated(40_000, 500)
+    new = new_rows(data, "rose").filter(y="a")
+    first, second = ((new[name] - data[name].gather(new["seed"])).to_numpy() for name in ("x1", "x2"))
+    assert stats.kstest(first / first.std(), "norm").statistic < 0.01
+    for power in (1, 2):
+        assert abs(np.corrcoef(first**power, second**power)[0, 1]) < 0.025
 
 
 class TestImported:

@@ -11,6 +11,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 _FEW_CODES = 4  # a pass for each of so many is quicker than one sort
+_NARROW = 16
 _TELLING_COLUMNS = 4  # of measurements, so many tell any two rows apart
 
 
@@ -31,10 +32,12 @@ def other_rows(rows: Ints, count: int) -> Ints:
 
 
 def rows_of(x: Floats, rows: Ints) -> Floats:
-    """`x[rows]`, which is several times slower on narrow rows and in Fortran's order."""
+    """`x[rows]`, which is several times slower than `take` on narrow rows."""
     if x.flags.c_contiguous:
         return x.take(rows, axis=0)
-    return x.T.take(rows, axis=1).T if x.flags.f_contiguous and rows.ndim == 1 else x[rows]
+    if x.flags.f_contiguous and rows.ndim == 1 and x.shape[1] <= _NARROW:
+        return x.T.take(rows, axis=1).T
+    return x[rows]
 
 
 def flawed_rows(x: Floats) -> Bools:

@@ -11,6 +11,7 @@ from tidyimb.core.arrays import Ints, rows_by_code
 from tidyimb.core.errors import ArgumentError
 from tidyimb.data.frames import AnyFrame, as_frame, pick, values_of
 from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.data.rows import take_rows
 from tidyimb.selectors import Columns, as_selector
 
 Scorable: TypeAlias = "AnyFrame | GroupBy"
@@ -33,7 +34,7 @@ def split_groups(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, 
     if not by or frame.is_empty():
         return pl.DataFrame(height=1), [frame]
     labels, rows = group_rows(frame, by)
-    return labels, [frame[group] for group in rows]
+    return labels, [take_rows(frame, group) for group in rows]
 
 
 def group_rows(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, list[Ints]]:

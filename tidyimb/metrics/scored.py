@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.threads import in_threads
+from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.data.outcome import count_classes
 from tidyimb.metrics.tables import ScoreTable, confusion_table
 
@@ -39,8 +39,9 @@ class ScoredNumbers(Scored):
             return np.einsum("i->", weighted), np.einsum("i,i->", weighted, errors)
 
         rows = len(self.truth)
+        threads = thread_count() if rows > 8 * _ROWS_IN_CACHE else 1
         with np.errstate(over="ignore", invalid="ignore"):
-            sums = in_threads(totals, range(0, rows, _ROWS_IN_CACHE), worthwhile=rows > 8 * _ROWS_IN_CACHE)
+            sums = map_in_threads(totals, range(0, rows, _ROWS_IN_CACHE), threads)
             absolute, squared = np.sum(sums, axis=0) / (rows if self.weights is None else self.weights.sum())
         return float(absolute), float(squared)
 

@@ -1,5 +1,6 @@
 """What all sampling steps share: reading the classes, and turning a `Sample` back into a frame."""
 
+import math
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -7,7 +8,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints, flawed_rows
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import COUNT, POSITIVE, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
@@ -16,7 +17,8 @@ from tidyimb.core.text import listing
 from tidyimb.data.frames import as_floats, frame_of, kind_of, pick
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import columns_from
-from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
+from tidyimb.data.rows import take_rows
+from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.samplers.sample import Labels, Sample
@@ -38,10 +40,15 @@ class Rows:
 
     @cached_property
     def numeric(self) -> list[str]:
+        """In the frame's order."""
         kinds = ("numeric",) if self.takes_nominal else ("numeric", "logical")
-        schema = self.data.schema
+        roles = self.data.roles
         return [
-            name for name in self.data.predictors if kind_of(schema[name]) in kinds and name != self.column
+            name
+            for name, dtype in self.data.schema.items()
+            if roles.get(name) == PREDICTOR
+            and (type(dtype) is pl.Float64 or kind_of(dtype) in kinds)
+            and name != self.column
         ]
 
     @cached_property
@@ -68,7 +75,7 @@ class Rows:
 
     def numbers(self) -> Floats:
         x = self.data.matrix(self.numeric)
-        if flawed_rows(x).any():
+        if not math.isfinite(np.einsum("ij->", x)):
             check_complete(
                 self.data, self.numeric, "Impute them first, for example with step_impute_median()."
             )
@@ -188,27 +195,28 @@ class FittedSampler(FittedStep):
 
 def _assemble(rows: Rows, sample: Sample) -> pl.DataFrame:
     """A synthetic row has its seed row's class and weights, and null in columns such as identifiers."""
-    frame = rows.data.frame
-    kept = frame if sample.kept is None else frame[sample.kept]
-    if sample.synthetic is None and not len(sample.seeds):
-        return kept
+    frame, count = rows.data.frame, len(sample.seeds)
+    if sample.synthetic is None and not count:
+        return _kept(frame, sample)
     computed = [] if sample.synthetic is None else rows.numeric
-    donors = {} if sample.donors is None else dict(zip(rows.nominal, sample.donors.T, strict=True))
-    inherited = {rows.column, *rows.nominal, *rows.inherited}
+    numbers = [] if sample.synthetic is None else columns_from(sample.synthetic, computed, may_have_nan=False)
+    new = dict(zip(computed, numbers, strict=True))
+    if sample.donors is not None:
+        for name, donors in zip(rows.nominal, sample.donors.T, strict=True):
+            new[name] = frame.get_column(name)[donors]
+    inherited = [name for name in {rows.column, *rows.nominal, *rows.inherited} if name not in new]
+    new.update(zip(inherited, take_rows(pick(frame, inherited), sample.seeds).get_columns(), strict=True))
+    added = frame_of(
+        [
+            new[name] if name in new else rows.data.values(name).clear(count).alias(name)
+            for name in frame.columns
+        ],
+        count,
+    )
+    if sample.kept is not None and not len(sample.kept):
+        return added
+    return as_floats(_kept(frame, sample), computed).vstack(added)
 
-    def copied(names: list[str], sources: Ints) -> list[pl.Series]:
-        return pick(frame, names)[sources].get_columns()
 
-    new = copied([name for name in inherited if name not in donors], sample.seeds)
-    for name, sources in donors.items():
-        new += copied([name], sources)
-    columns = {column.name: column for column in new}
-    if sample.synthetic is not None:
-        columns.update(
-            zip(computed, columns_from(sample.synthetic, computed, may_have_nan=False), strict=True)
-        )
-    added = [
-        columns[name] if name in columns else rows.data.values(name).clear(len(sample.seeds)).alias(name)
-        for name in frame.columns
-    ]
-    return as_floats(kept, computed).vstack(frame_of(added, len(sample.seeds)))
+def _kept(frame: pl.DataFrame, sample: Sample) -> pl.DataFrame:
+    return frame if sample.kept is None else take_rows(frame, sample.kept)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
-from tidyimb.samplers.neighbors import nearest_others
+from tidyimb.samplers.neighbors import Neighbors, nearest_others
 from tidyimb.samplers.sample import Labels, Sample, most_common
 
 _SCREEN_RATIO = 3  # own rows per foreign row in the first, cheap look at a large class
@@ -15,13 +15,15 @@ def tomek(x: Floats, labels: Labels, cleaned: Sequence[int]) -> Bools:
     """Tomek (1976): two rows of different classes that are each other's nearest form a link."""
     # Every link has an end outside the largest class, so the search can start from those few rows.
     starts = np.flatnonzero(labels.codes != labels.counts.argmax())
-    ends = nearest_others(x, 1, starts)[:, 0]
+    nearest = Neighbors(x, 1)
+    ends = nearest.of(starts)[:, 0]
     across = labels.codes[starts] != labels.codes[ends]
     starts, ends = starts[across], ends[across]
-    mutual = nearest_others(x, 1, ends)[:, 0] == starts
+    mutual = nearest.of(ends)[:, 0] == starts
     linked = np.concatenate([starts[mutual], ends[mutual]])
     keep = np.ones(len(x), bool)
-    keep[linked[np.isin(labels.codes[linked], cleaned)]] = False
+    is_spared = np.array([code not in cleaned for code in range(len(labels.names))])
+    keep[linked] = is_spared[labels.codes[linked]]
     return keep
 
 
@@ -33,8 +35,10 @@ def enn(x: Floats, labels: Labels, cleaned: Sequence[int], neighbors: int, unani
         own = labels.codes[rows]
         support = np.einsum("ij->i", votes == own[:, None], dtype=np.int64)
         result: Bools = support == neighbors if unanimous else 2 * support > neighbors
-        if not unanimous:  # with half of the votes or fewer, a class may still have the most
-            close = np.flatnonzero(~result & (support > 0))
+        # With half of the votes or fewer, a class may still have the most.
+        if not unanimous and len(
+            close := (~result & (support * len(labels.names) >= neighbors)).nonzero()[0]
+        ):
             result[close] = _winner(votes[close]) == own[close]
         return result
 
@@ -89,7 +93,8 @@ def grown_then_cleaned(
     x: Floats, labels: Labels, grown: Sample, clean: Callable[[Floats, Labels], Bools]
 ) -> Sample:
     synthetic = np.empty((0, x.shape[1])) if grown.synthetic is None else grown.synthetic
-    old, new = np.split(clean(np.vstack([x, synthetic]), labels.take(grown.origins(len(x)))), [len(x)])
+    keep = clean(np.concatenate([x, synthetic]), labels.take(grown.origins(len(x))))
+    old, new = keep[: len(x)], keep[len(x) :]
     if not new.all():
         return Sample(np.flatnonzero(old), grown.seeds[new], np.asfortranarray(synthetic[new]))
     return Sample(np.flatnonzero(old), grown.seeds, synthetic)

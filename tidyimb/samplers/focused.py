@@ -6,7 +6,7 @@ from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code, rows_of
 from tidyimb.core.errors import every_warning, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import one_thread
-from tidyimb.samplers.neighbors import nearest_others
+from tidyimb.samplers.neighbors import Neighbors, nearest_others
 from tidyimb.samplers.sample import Labels, Sample, apportion
 from tidyimb.samplers.smote import (
     Lines,
@@ -30,10 +30,11 @@ class Growth:
 
     def borderline(self, danger_neighbors: int, all_neighbors: bool) -> Sample:
         """Han et al. (2005): grow from the rows in danger."""
+        around = Neighbors(self.x, danger_neighbors)
 
         def plan(code: int, needed: int) -> Lines:
             rows = self.labels.rows[code]
-            seeds = rows[in_danger(foreign_share(self.x, self.labels, rows, danger_neighbors))]
+            seeds = rows[in_danger(self._foreign_share(around, rows))]
             if not len(seeds):
                 return self._plain(code, needed, "has no rows on a border")
             partners = (
@@ -47,10 +48,11 @@ class Growth:
 
     def adasyn(self) -> Sample:
         """He et al. (2008): grow from each row in proportion to its neighbours of other classes."""
+        around = Neighbors(self.x, self.neighbors)
 
         def plan(code: int, needed: int) -> Lines:
             rows = self.labels.rows[code]
-            shares = foreign_share(self.x, self.labels, rows, self.neighbors)
+            shares = self._foreign_share(around, rows)
             if not shares.any():
                 return self._plain(code, needed, "has no neighbours of another class")
             seeds, times = rows[shares > 0], apportion(needed, shares[shares > 0], self.stream.uniform(1)[0])
@@ -65,10 +67,11 @@ class Growth:
         if self.labels.counts.min() >= self.target:
             return Sample()
         support = np.sort(SVC(cache_size=1000).fit(self.x, self.labels.codes).support_)
+        around = Neighbors(self.x, danger_neighbors)
 
         def plan(code: int, needed: int) -> Lines:
             seeds = support[self.labels.codes[support] == code].astype(np.int64)
-            shares = foreign_share(self.x, self.labels, seeds, danger_neighbors)
+            shares = self._foreign_share(around, seeds)
             seeds, shares = seeds[shares < 1], shares[shares < 1]
             if not len(seeds):
                 return self._plain(code, needed, "has only support vectors that lie among other classes")
@@ -120,17 +123,15 @@ class Growth:
         rows = self.labels.rows[code]
         return rows[nearest_others(rows_of(self.x, rows), self.neighbors, np.searchsorted(rows, seeds))]
 
+    def _foreign_share(self, around: Neighbors, rows: Ints) -> Floats:
+        """The share of each row's nearest rows that are of another class."""
+        codes = self.labels.codes
+        shares: Floats = (codes[around.of(rows)] != codes[rows, None]).mean(axis=1)
+        return shares
+
     def _plain(self, code: int, needed: int, reason: str) -> Lines:
         warn(f"Class {self.labels.names[code]!r} {reason}, so it is grown by plain SMOTE.")
         return lines_within(self.x, self.labels.rows[code], needed, self.neighbors, self.stream)
-
-
-def foreign_share(x: Floats, labels: Labels, rows: Ints, neighbors: int) -> Floats:
-    """The share of each row's nearest rows that are of another class."""
-    shares: Floats = (labels.codes[nearest_others(x, neighbors, rows)] != labels.codes[rows, None]).mean(
-        axis=1
-    )
-    return shares
 
 
 def in_danger(shares: Floats) -> Bools:

@@ -3,16 +3,14 @@
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints, rows_of
-from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream
-from tidyimb.core.threads import in_threads
 from tidyimb.samplers.neighbors import nearest_others
+from tidyimb.samplers.random_rows import bootstrap
 from tidyimb.samplers.sample import Labels, Sample, apportion, exact_floor, most_common
 from tidyimb.samplers.smote import Lines, along, draw_lines, plan_classes, spread_evenly
 
 _MOST_LEVELS_TO_EXPAND = 12
-_CELLS_IN_A_BLOCK = 1 << 16
 
 
 def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:
@@ -83,34 +81,9 @@ def dmwr_smote(
 
     sizes = apportion(exact_floor(perc_under / 100 * needed), labels.counts[labels.common].astype(np.float64))
     drawn = [
-        _bootstrap(labels.rows[code], size, stream) for code, size in zip(labels.common, sizes, strict=True)
+        bootstrap(labels.rows[code], size, stream) for code, size in zip(labels.common, sizes, strict=True)
     ]
     return Sample(np.concatenate([*drawn, rows]), grown.seeds, grown.synthetic, grown.donors)
-
-
-def rose(x: Floats, labels: Labels, sizes: Ints, smoothness: Floats, stream: Stream) -> Sample:
-    """Menardi and Torelli (2014): replace every class by a bootstrap sample with normal noise on it."""
-    if labels.counts.min() < 2:
-        raise DataError(f"Class {labels.names[labels.counts.argmin()]!r} has 1 row, so it has no spread.")
-    seeds = np.concatenate(
-        [_bootstrap(rows, size, stream) for rows, size in zip(labels.rows, sizes, strict=True)]
-    )
-    columns = x.shape[1]
-    bandwidths = smoothness * (4 / ((columns + 2) * labels.counts)) ** (1 / (columns + 4))
-    points = np.empty((len(seeds), columns), order="F")
-    generators = np.random.default_rng(stream.library_seed()).spawn(columns)
-
-    def fill(block: slice) -> None:
-        values, target = x.T[block], points.T[block]
-        spreads = np.column_stack([values.take(rows, axis=1).std(axis=1, ddof=1) for rows in labels.rows])
-        for generator, noise in zip(generators[block], target, strict=True):
-            noise[:] = generator.standard_normal(len(seeds), np.float32)
-        target *= np.repeat(spreads * bandwidths, sizes, axis=1)
-        target += values.take(seeds, axis=1)
-
-    size = max(_CELLS_IN_A_BLOCK // max(len(seeds), len(x)), 1)
-    in_threads(fill, [slice(first, first + size) for first in range(0, columns, size)])
-    return Sample(np.empty(0, np.int64), seeds, points)
 
 
 def mixed_neighbors(x: Floats, nominal: Ints, penalty: float, k: int) -> Ints:
@@ -133,7 +106,3 @@ def _elected(nominal: Ints, voters: Ints) -> Ints:
     for column, target in zip(nominal.T, winners.T, strict=True):
         target[:] = voters[np.arange(len(voters)), most_common(column[voters])]
     return winners
-
-
-def _bootstrap(rows: Ints, size: int, stream: Stream) -> Ints:
-    return rows[stream.integers(len(rows), int(size))]

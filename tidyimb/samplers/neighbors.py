@@ -8,6 +8,7 @@ number wins.
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -22,55 +23,94 @@ from tidyimb.samplers.proposals import Proposer, choose_proposer
 
 _CELLS_IN_A_BATCH = 1 << 19
 _WORK_WORTH_THREADS = 2e7  # pairs of rows, times columns
+_WORK_OF_ONE_BLAS_THREAD = 3e6  # for more, it starts others
 _WORK_OF_A_QUERY = 4_000  # to rank its candidates, in the same units
 _QUERIES_WORTH_MERGING = 1_000
+_MANY_COLUMNS = 200
+
+
+class Search:
+    """For the `k` nearest of some reference rows, by default by Euclidean distance. It can be asked again.
+
+    With `mismatch`, as many last columns hold codes, and two different codes are that far apart.
+    """
+
+    def __init__(self, reference: Floats, k: int, mismatch: Sequence[float] = (), power: float = 2) -> None:
+        useful = first_copies(reference, k)
+        self._useful = useful if len(useful) < len(reference) else None
+        self._reference = reference if self._useful is None else rows_of(reference, useful)
+        self._k, self._mismatch, self._power = k, mismatch, power
+        self._proposer: Proposer | None = None
+        self._chosen_for = 0  # this many queries
+
+    def ask(self, queries: Floats) -> tuple[Ints, Floats]:
+        """The rows nearest to each query, nearest first, and their distances."""
+        k = self._k
+        check_table(len(queries), k)
+        if not len(queries):
+            return np.empty((0, k), np.int64), np.empty((0, k))
+        distinct, copy_of = _merge_copies(queries, k)
+        # BLAS's own threads would keep spinning after each product, on the cores that ours need.
+        with (
+            one_blas_thread()
+            if _work(self._reference, distinct) > _WORK_OF_ONE_BLAS_THREAD
+            else nullcontext()
+        ):
+            if self._proposer is None or len(distinct) > 2 * self._chosen_for:
+                self._proposer, self._chosen_for = self._choose(distinct), len(distinct)
+            # Among many columns, distances are so alike that rounding often hides the order of the last two.
+            spares = 3 if queries.shape[1] > _MANY_COLUMNS and self._reference.size > _CELLS_IN_A_BATCH else 1
+            found, distances = _search(self._proposer, distinct, k, width=k + spares)
+        return (found if self._useful is None else self._useful.take(found))[copy_of], distances[copy_of]
+
+    def _choose(self, queries: Floats) -> Proposer:
+        reference = self._reference
+        if len(queries) * self._k > len(reference):  # candidates are fetched by row
+            reference = np.ascontiguousarray(reference)
+        if self._power != 2:
+            return proposer_for_power(reference, self._power)
+        return choose_proposer(reference, queries, self._k, self._mismatch)
+
+
+class Neighbors:
+    """For each row's `k` nearest other rows, chosen from the sorted rows `among`, by default all."""
+
+    def __init__(self, x: Floats, k: int, among: Ints | None = None, mismatch: Sequence[float] = ()) -> None:
+        self._x, self._k, self._among, self._mismatch = x, k, among, mismatch
+
+    @cached_property
+    def _search(self) -> Search:
+        x, k, among = self._x, self._k, self._among
+        if len(x) <= k:
+            raise DataError(
+                f"{counted(len(x), 'row')} are too few for each to have {k} neighbours. Ask for fewer."
+            )
+        return Search(x if among is None else rows_of(x, among), k + 1, self._mismatch)
+
+    def of(self, rows: Ints | None = None) -> Ints:
+        found, _ = self._search.ask(self._x if rows is None else rows_of(self._x, rows))
+        found = found if self._among is None else self._among.take(found)
+        own = np.arange(len(found)) if rows is None else rows
+        # A row is its own nearest, unless it is not a candidate or has earlier duplicates.
+        if len(unusual := (found[:, 0] != own).nonzero()[0]):
+            theirs = found.take(unusual, axis=0)
+            is_past_self = np.logical_or.accumulate(theirs[:, :-1] == own[unusual, None], axis=1)
+            found[unusual, 1:] = np.where(is_past_self, theirs[:, 1:], theirs[:, :-1])
+        return np.ascontiguousarray(found[:, 1:])
 
 
 def nearest(
     reference: Floats, queries: Floats, k: int, mismatch: Sequence[float] = (), *, power: float = 2
 ) -> tuple[Ints, Floats]:
-    """The `k` reference rows nearest to each query, nearest first, and their distances, by default Euclidean.
-
-    With `mismatch`, as many last columns hold codes, and two different codes are that far apart.
-    """
-    check_table(len(queries), k)
-    if not len(queries):
-        return np.empty((0, k), np.int64), np.empty((0, k))
-    distinct, copy_of = _merge_copies(queries, k)
-    useful = first_copies(reference, k)
-    if has_spares := len(useful) < len(reference):
-        reference = rows_of(reference, useful)
-    if len(distinct) * k > len(reference):  # candidates are fetched by row
-        reference = np.ascontiguousarray(reference)
-    # BLAS's own threads would keep spinning after each product, on the cores that ours need.
-    with one_blas_thread() if _is_large(reference, distinct) else nullcontext():
-        proposer = (
-            choose_proposer(reference, distinct, k, mismatch)
-            if power == 2
-            else proposer_for_power(reference, power)
-        )
-        found, distances = _search(proposer, distinct, k, width=k + 1)
-    return (useful.take(found) if has_spares else found)[copy_of], distances[copy_of]
+    """One `Search`."""
+    return Search(reference, k, mismatch, power).ask(queries)
 
 
 def nearest_others(
     x: Floats, k: int, rows: Ints | None = None, *, among: Ints | None = None, mismatch: Sequence[float] = ()
 ) -> Ints:
-    """The `k` other rows nearest to each of `rows`, chosen from the sorted rows `among`. Both default to all."""
-    if len(x) <= k:
-        raise DataError(
-            f"{counted(len(x), 'row')} are too few for each to have {k} neighbours. Ask for fewer."
-        )
-    reference, queries = (x if part is None else rows_of(x, part) for part in (among, rows))
-    found, _ = nearest(reference, queries, k + 1, mismatch)
-    found = found if among is None else among.take(found)
-    own = np.arange(len(x)) if rows is None else rows
-    # A row is its own nearest, unless it is not a candidate or has earlier duplicates.
-    if len(unusual := (found[:, 0] != own).nonzero()[0]):
-        theirs = found.take(unusual, axis=0)
-        is_past_self = np.logical_or.accumulate(theirs[:, :-1] == own[unusual, None], axis=1)
-        found[unusual, 1:] = np.where(is_past_self, theirs[:, 1:], theirs[:, :-1])
-    return np.ascontiguousarray(found[:, 1:])
+    """The `Neighbors` of `rows`, by default all."""
+    return Neighbors(x, k, among, mismatch).of(rows)
 
 
 def distances_to_farthest(reference: Floats, queries: Floats, k: int) -> Floats:
@@ -92,13 +132,13 @@ def check_table(rows: int, k: int) -> None:
     check_size(rows, k, "That is the table of each row's neighbours, so ask for fewer of them.")
 
 
-def _is_large(reference: Floats, queries: Floats) -> bool:
-    return len(queries) * (reference.size + _WORK_OF_A_QUERY) > _WORK_WORTH_THREADS
+def _work(reference: Floats, queries: Floats) -> int:
+    return len(queries) * (reference.size + _WORK_OF_A_QUERY)
 
 
 def _search(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints, Floats]:
     width = min(width, len(proposer.reference))
-    is_large = _is_large(proposer.reference, queries)
+    is_large = _work(proposer.reference, queries) > _WORK_WORTH_THREADS
     count = max(queries.size * width // _CELLS_IN_A_BATCH + 1, 4 if is_large else 1)
     size = -(-len(queries) // count)
 
@@ -106,7 +146,7 @@ def _search(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[In
         return _rank(proposer, np.ascontiguousarray(queries[start : start + size]), k, width)
 
     ranked = in_threads(rank, range(0, len(queries), size), worthwhile=is_large)
-    found, distances, settled = map(np.concatenate, zip(*ranked, strict=True))
+    found, distances, settled = ranked[0] if count == 1 else map(np.concatenate, zip(*ranked, strict=True))
     if len(pending := (~settled).nonzero()[0]):
         # A few near-ties only need more candidates; many suggest that rounding hides the order.
         proposer = proposer.more_precise() if 5 * len(pending) > len(queries) else proposer

@@ -12,14 +12,16 @@ from tidyimb.core.arrays import Floats, Ints, rows_of
 
 _PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing scipy
 _QUERIES_WORTH_BUILDING = 500
-_ROWS_WORTH_A_TREE = 200  # with one column; each of the next few doubles it
+_ROWS_WORTH_A_TREE = 500  # with one column; each of the next few doubles it
 _SURELY_TREE_COLUMNS = 5
 _MOST_TREE_COLUMNS = 50
-_PAIRS_IN_A_BLOCK = 1 << 19
+_PAIRS_IN_A_BLOCK = 1 << 20
 _FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
 _TRIAL_QUERIES = 48
+_ROWS_IN_CACHE = 30_000
+_CELLS_IN_CACHE = 1 << 16
 _MOST_PASSES = 24
-_GROUPS_PER_LAYER = 12
+_GROUPS_PER_LAYER = 100  # there are about so many times more groups than layers
 
 
 class Proposer(Protocol):
@@ -64,8 +66,16 @@ class Tree:
         self.tree: KDTree = KDTree(reference, leafsize=32, balanced_tree=False)
 
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
-        distances, candidates = self.tree.query(queries, range(1, width + 1), p=self.power)
-        return np.asarray(candidates, np.int64), np.asarray(distances), np.asarray(distances)[:, -1]
+        from scipy.spatial import KDTree
+
+        # Queries that are near each other visit the same leaves, which are then still in cache.
+        is_worth_sorting = len(self.reference) > _ROWS_IN_CACHE and len(queries) > _QUERIES_WORTH_BUILDING
+        order = KDTree(queries, 32, balanced_tree=False).indices if is_worth_sorting else slice(None)
+        distances, candidates = np.empty((len(queries), width)), np.empty((len(queries), width), np.int64)
+        distances[order], candidates[order] = self.tree.query(
+            queries[order], range(1, width + 1), p=self.power
+        )
+        return candidates, distances, distances[:, -1]
 
     def more_precise(self) -> Proposer:
         return self
@@ -81,7 +91,7 @@ class Products:
         sample = np.sort(numbers[:: max(count // 30, 1)], axis=0)
         self.centre = sample[len(sample) // 2]
         # Rows are dealt into groups, a layer at a time. Only the groups with the smallest minima are searched.
-        self.depth = max(int(math.sqrt(count) / _GROUPS_PER_LAYER), 1)
+        self.depth = max(math.isqrt(count // _GROUPS_PER_LAYER), 1)
         self.groups = -(-count // self.depth)
         factors = np.zeros((columns + 1, self.depth * self.groups), dtype)
         factors[-1, count:] = np.finfo(dtype).max
@@ -125,11 +135,7 @@ class Products:
             np.matmul(extended[block], self.layers, out=scores)
             candidates[block], worst[block] = self._best(scores, queries[block, columns:], width)
 
-        offsets = rows_of(self.reference, candidates.T)
-        offsets -= queries
-        if self.mismatch:
-            offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
-        distances = np.sqrt(np.einsum("jik,jik->ij", offsets, offsets, order="C"))
+        distances = self._distances(queries, candidates)
         order = distances.argsort(axis=1) + width * np.arange(len(queries))[:, None]
 
         squared_norms = np.einsum("ij,ij->i", centred, centred)
@@ -145,6 +151,18 @@ class Products:
             distances.take(order),
             np.sqrt(np.maximum(rough - error, 0)) * self.scale,
         )
+
+    def _distances(self, queries: Floats, candidates: Ints) -> Floats:
+        squares, columns = np.empty(candidates.shape), len(self.centre)
+        size = max(_CELLS_IN_CACHE // max(candidates.shape[1] * queries.shape[1], 1), 1)
+        for start in range(0, len(queries), size):
+            block = slice(start, start + size)
+            offsets = rows_of(self.reference, candidates[block].T)
+            offsets -= queries[block]
+            if self.mismatch:
+                offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
+            squares[block] = np.einsum("jik,jik->ij", offsets, offsets)
+        return np.sqrt(squares, out=squares)
 
     def _best(self, scores: Floats, levels: Floats, width: int) -> tuple[Ints, Floats]:
         """The rows with the lowest scores, and the highest of those scores."""

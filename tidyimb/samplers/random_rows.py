@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.random import Stream
 from tidyimb.samplers.sample import Labels, Sample
 
@@ -17,7 +18,7 @@ def upsample(labels: Labels, target: int, keep_original: bool, stream: Stream) -
             parts += [rows, rows[stream.weighted_integers(len(rows), target - len(rows))]]
         else:
             parts.append(rows[stream.weighted_integers(len(rows), target)])
-    return Sample(np.concatenate(parts))
+    return Sample(np.concatenate(parts), sizes=np.maximum(labels.counts, target))
 
 
 def downsample(labels: Labels, target: int, stream: Stream) -> Sample:
@@ -26,4 +27,8 @@ def downsample(labels: Labels, target: int, stream: Stream) -> Sample:
         rows if len(rows) == target else rows[stream.weighted_distinct(len(rows), min(target, len(rows)))]
         for rows in labels.rows
     ]
-    return Sample(np.concatenate(parts))
+    return Sample(np.concatenate(parts), sizes=np.minimum(labels.counts, target))
+
+
+def bootstrap(rows: Ints, size: int, stream: Stream) -> Ints:
+    return rows.take(stream.integers(len(rows), int(size)))

@@ -74,6 +74,7 @@ class Sample:
     synthetic: Floats | None = None  # the new rows' numeric predictors
     # For each of their nominal predictors, the row that gives it; by default the seed.
     donors: Ints | None = None
+    sizes: Ints | None = None  # of the classes in the result, if they are known without counting
 
     @classmethod
     def keeping(cls, mask: Bools) -> "Sample":
@@ -81,13 +82,18 @@ class Sample:
 
     def counts(self, labels: Labels) -> Ints:
         """The size of each class in the result."""
+        if self.sizes is not None:
+            return self.sizes
         kept = labels if self.kept is None else labels.take(self.kept)
         return kept.counts + labels.take(self.seeds).counts if len(self.seeds) else kept.counts
 
     def origins(self, rows: int) -> Ints:
         """The input row behind each row of the result."""
-        kept = np.arange(rows) if self.kept is None else self.kept
-        return np.concatenate([kept, self.seeds]) if len(self.seeds) else kept
+        if self.kept is not None:
+            return np.concatenate([self.kept, self.seeds]) if len(self.seeds) else self.kept
+        origins = np.arange(rows + len(self.seeds))
+        origins[rows:] = self.seeds
+        return origins
 
 
 def exact_floor(product: float) -> int:

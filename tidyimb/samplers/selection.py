@@ -94,7 +94,8 @@ def _lowest(values: Floats, count: int) -> Ints:
     """The positions of the `count` lowest values. The earlier wins a tie."""
     last = min(count, len(values)) - 1
     contenders = (values <= np.partition(values, last)[last]).nonzero()[0]
-    return contenders.take(values[contenders].argsort(kind="stable")[:count])
+    lowest: Ints = contenders[values[contenders].argsort(kind="stable")[:count]]
+    return lowest
 
 
 def _over(labels: Labels, target: int) -> list[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints, rows_of
@@ -31,7 +32,8 @@ def smote(x: Floats, labels: Labels, target: int, neighbors: int, stream: Stream
     def plan(code: int, needed: int) -> Lines:
         return lines_within(x, labels.rows[code], needed, neighbors, stream)
 
-    return along(x, plan_classes(labels, target, neighbors, plan))
+    grown = along(x, plan_classes(labels, target, neighbors, plan))
+    return attrs.evolve(grown, sizes=np.maximum(labels.counts, target))
 
 
 def plan_classes(labels: Labels, target: int, neighbors: int, plan: Plan) -> Lines:

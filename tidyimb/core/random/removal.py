@@ -3,7 +3,7 @@
 import numpy as np
 
 from tidyimb.core.arrays import Ints
-from tidyimb.core.threads import in_threads
+from tidyimb.core.threads import map_in_threads, thread_count
 
 FEW = 1024  # a plain loop over so many items is quicker than the calls that arrays need
 _TURNS_IN_A_RUN = 32
@@ -71,9 +71,10 @@ def remove_by_shifting(positions: Ints, n: int) -> Ints:
     >>> remove_by_shifting(np.array([1, 1, 0]), 4).tolist()
     [1, 2, 0]
     """
+    if not len(positions):
+        return positions
     if n <= 2 * FEW:
         return np.array(list(map(list(range(n)).pop, positions.tolist())), np.int64)
-    # Runs of turns are merged in pairs, each time restating the later one's ranks in the list that the earlier saw.
     ranks, turns = _merged(positions, n)
     taken = np.empty_like(positions)
     taken[turns] = ranks
@@ -81,11 +82,16 @@ def remove_by_shifting(positions: Ints, n: int) -> Ints:
 
 
 def _merged(positions: Ints, n: int) -> tuple[Ints, Ints]:
-    """The items that some turns take, in ascending order, and the turn that takes each."""
+    """The items that some turns take, in ascending order, and the turn that takes each.
+
+    Runs of turns are merged in pairs, which restates the later run's ranks in the list that the earlier one saw.
+    """
     size = len(positions)
     if size > _TURNS_IN_CACHE:
         half = size // 2
-        early, late = in_threads(lambda part: _merged(part, n), [positions[:half], positions[half:]])
+        early, late = map_in_threads(
+            lambda part: _merged(part, n), np.split(positions, [half]), thread_count()
+        )
         ranks, order = _merge_rows(np.concatenate([early[0], late[0]])[None], half)
         return ranks[0], np.concatenate([early[1], late[1] + half]).take(order[0])
 

@@ -91,11 +91,12 @@ class Stream:
 
     def chosen(self, n: int, size: int) -> Bools:
         """Which numbers `distinct` would draw. That is less work than their order."""
-        is_chosen = np.ones(n, bool)
         if _is_hashed(n, size):
-            is_chosen[other_rows(self.distinct(n, size), n)] = False
+            left = other_rows(self.distinct(n, size), n)
         else:
-            is_chosen[left_by_swapping(self._shrinking_integers(n, size), n)] = False
+            left = left_by_swapping(self._shrinking_integers(n, size), n)
+        is_chosen = np.ones(n, bool)
+        is_chosen[left] = False
         return is_chosen
 
     def first_of_shuffle(self, n: int, size: int) -> Ints:
@@ -158,7 +159,7 @@ class Stream:
             if n <= FEW:
                 found.append(self._shrinking_by_loop(n, size))
             else:
-                half = 1 << (n - 1).bit_length() - 1  # from there on, attempts have one bit fewer
+                half = (1 << (n - 1).bit_length()) // 2  # from there on, attempts have one bit fewer
                 accept = partial(under_falling_bound, n=n)
                 found.append(self._batch(n, min(size, n - half), accept, most=min(half // 2, _BATCH)))
             n, size = n - len(found[-1]), size - len(found[-1])

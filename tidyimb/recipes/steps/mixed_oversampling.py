@@ -11,7 +11,8 @@ from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.text import listing
 from tidyimb.recipes.sampler import NEIGHBORS, Oversampler, Rows, Sampler
-from tidyimb.samplers.mixed import dmwr_smote, rose, smoten, smotenc
+from tidyimb.samplers.mixed import dmwr_smote, smoten, smotenc
+from tidyimb.samplers.rose import rose
 from tidyimb.samplers.sample import Sample, apportion
 from tidyimb.selectors import Columns
 
