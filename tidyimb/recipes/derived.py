@@ -102,7 +102,9 @@ class FittedArithmetic(FittedStep):
         raise NotImplementedError
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        sources = [frame.get_column(name) for name in self.columns]
+
         def fill(position: int, rows: slice, out: Floats) -> None:
-            self.compute(position, block_of(frame.get_column(self.columns[position]), rows), out[0])
+            self.compute(position, block_of(sources[position], rows), out[0])
 
         return with_columns(frame, computed(frame.height, [[name] for name in self.columns], fill))

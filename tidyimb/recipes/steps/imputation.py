@@ -11,7 +11,7 @@ from tidyimb.core.placeholders import searched
 from tidyimb.data.frames import col, number, with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.nominal import check_text, commonest, level_counts
-from tidyimb.recipes.statistics import means, summaries
+from tidyimb.recipes.statistics import for_each_column, means, summaries
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors, all_numeric_predictors, all_predictors
 
@@ -105,7 +105,8 @@ class ImputeMode(Step):
     accepts = ("nominal",)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        return FittedFill({name: commonest(level_counts(data, name)) for name in columns})
+        modes = for_each_column(data.frame, columns, lambda name, _: commonest(level_counts(data, name)))
+        return FittedFill(dict(zip(columns, modes, strict=True)))
 
 
 def _centres(data: TrainingData, names: list[str], trim: float) -> dict[str, float]:

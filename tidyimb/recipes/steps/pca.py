@@ -14,18 +14,18 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
 from tidyimb.data.frames import with_columns
-from tidyimb.data.matrices import matrix_of
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.engines.least_squares import triangular_factor
 from tidyimb.recipes.arguments import Options, read_options
 from tidyimb.recipes.derived import block_of, computed, numbered, where_infinite
 from tidyimb.recipes.statistics import check_complete, means
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
-from tidyimb.recipes.steps.scaling import FittedCenter
 from tidyimb.selectors import Columns, all_numeric_predictors
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
+
+_CELLS_WORTH_CONDENSING = 2_000
 
 
 def step_pca(
@@ -85,11 +85,10 @@ class Pca(Step):
         cases = data.repeated()
         degrees_of_freedom = max(cases.frame.height - 1, 1)
         centres = [mean if self.center else 0.0 for mean in means(cases, columns)]
-        x = _condensed(
-            matrix_of(
-                FittedCenter(columns, centres).bake(cases.frame) if self.center else cases.frame, columns
-            )
-        )
+        x = cases.matrix(columns)
+        if self.center:
+            x = np.subtract(x, centres, out=x if x.flags.writeable else None)  # writeable if it is a copy
+        x = _condensed(x)
         scales = np.linalg.norm(x, axis=0) / degrees_of_freedom**0.5 if self.scale else np.ones(len(columns))
         if constant := [name for name, scale in zip(columns, scales, strict=True) if scale == 0]:
             raise DataError(
@@ -124,7 +123,7 @@ def _condensed(x: Floats) -> Floats:
     Its reflections take their signs from the leading square alone, so the other rows may be rotated freely.
     """
     width = x.shape[1]
-    if len(x) <= 2 * width:
+    if len(x) <= 2 * width or x.size < _CELLS_WORTH_CONDENSING:
         return x
     # LAPACK would start with this decomposition too, but would go on to multiply out its Q.
     return np.asarray(np.linalg.qr(np.vstack([x[:width], triangular_factor(x[width:], None)]), mode="r"))

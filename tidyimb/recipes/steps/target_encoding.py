@@ -1,6 +1,7 @@
 """Replacing each level by what the outcome is like at that level."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -12,11 +13,12 @@ from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.text import listing
+from tidyimb.data.frames import with_columns
 from tidyimb.data.levels import codes_of, has_at_most
 from tidyimb.data.outcome import classes_in, count_classes, default_event
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.nominal import as_enum, look_up
-from tidyimb.recipes.statistics import check_finite
+from tidyimb.recipes.statistics import check_finite, for_each_column
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, Selector, all_nominal_predictors, all_outcomes, as_selector
 from tidyimb.splits.raw import classes_of_families
@@ -73,8 +75,11 @@ class Target:
 
     def tally(self, codes: Ints, count: int) -> Floats:
         """For each code, the weighted sum of the outcome, and the weight: with two classes, of the other one."""
-        rest = self.weights * (1 - self.y) if self.is_binary else self.weights
-        return np.array([np.bincount(codes, values, count) for values in (self.weights * self.y, rest)])
+        return np.array([np.bincount(codes, values, count) for values in self._tallied])
+
+    @cached_property
+    def _tallied(self) -> tuple[Floats, Floats]:
+        return self.weights * self.y, self.weights * (1 - self.y) if self.is_binary else self.weights
 
     def coefficients(self, tallies: Floats) -> Floats:
         """The value of each level, then that of any other. With one predictor, a GLM needs no iterations."""
@@ -161,21 +166,25 @@ class CrossFitted(LencodeGlm):
                 "Copies of a row in other folds would give its outcome away. Put this step before the sampler."
             )
         data = data.repeated()
-        target, levels = self.target(data, columns), self.levels(data, columns)
+        target = self.target(data, columns)
+        check_finite(data, columns)
         folds, count = self._folds(target, data.families), int(self.folds)
-        values, encoded = {}, []
-        for name, its in levels.items():
-            codes, width = codes_of(data.values(name), its), len(its) + 1
-            by_fold = target.tally(folds * width + codes + 1, count * width).reshape(-1, count, width)[
-                :, :, 1:
-            ]
-            values[name] = target.coefficients(by_fold.sum(axis=1)).tolist()
-            # The other folds are added up afresh, since subtraction would not leave an exact 0.
-            tables = [
-                target.coefficients(by_fold[:, np.arange(count) != fold].sum(axis=1)) for fold in range(count)
-            ]
-            encoded.append(pl.Series(name, np.array(tables)[folds, codes]))
-        return FittedEncoding(levels, values), data.with_frame(data.frame.with_columns(encoded))
+        # The other folds are added up afresh, since subtraction would not leave an exact 0.
+        all_but_one = np.vstack([1 - np.eye(count), np.ones(count)])  # and last, all of them
+
+        def encode(name: str, values: pl.Series) -> tuple[list[str], list[float], pl.Series]:
+            levels = data.levels(name, unused=False)
+            codes, width = codes_of(values, levels), len(levels) + 1
+            by_fold = target.tally(folds * width + codes + 1, count * width).reshape(-1, count, width)
+            tallies = np.einsum("gf,tfl->gtl", all_but_one, by_fold[:, :, 1:])
+            tables = np.array([target.coefficients(each) for each in tallies])
+            return levels, tables[-1].tolist(), pl.Series(name, tables[folds, codes])
+
+        levels, values, encoded = zip(*for_each_column(data.frame, columns, encode), strict=True)
+        fitted = FittedEncoding(
+            dict(zip(columns, levels, strict=True)), dict(zip(columns, values, strict=True))
+        )
+        return fitted, data.with_frame(with_columns(data.frame, encoded))
 
     def _folds(self, target: Target, families: Ints | None) -> Ints:
         """Classes are dealt out evenly, or a fold's event rate would show, reversed, in its values."""
