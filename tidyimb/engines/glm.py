@@ -21,7 +21,7 @@ from tidyimb.engines.inputs import (
     require_moderate_values,
     require_two_classes,
 )
-from tidyimb.engines.least_squares import linear_predictor, standard_errors
+from tidyimb.engines.least_squares import linear_predictor
 
 
 @attrs.frozen(eq=False)
@@ -114,7 +114,7 @@ class LogisticGlm(Engine):
             terms=problem.names,
             intercept=problem.intercept,
             coefficients=report.with_gaps(solution.coefficients, solution.kept),
-            errors=report.with_gaps(standard_errors(solution.upper), solution.kept),
+            errors=report.with_gaps(solution.errors, solution.kept),
             deviance=solution.deviance,
             null_deviance=_null_deviance(problem),
             cases=count_cases(problem),

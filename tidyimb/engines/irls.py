@@ -19,6 +19,7 @@ from tidyimb.engines.least_squares import (
     factor_from_gram,
     factor_from_rows,
     independent_columns,
+    inverse_triangle,
     sums_by_rows,
 )
 
@@ -33,7 +34,7 @@ class Solution:
     kept: Bools  # the columns that are not collinear; the other arrays cover only these
     coefficients: Floats
     last_step: Floats
-    upper: Floats
+    errors: Floats
     deviance: float
     converged: bool
 
@@ -65,22 +66,20 @@ def solve(
     is_wide = ConjugateGradients.suits(x)
     point = _Point(rows, None, with_gram=not is_wide)
     shortcut = ConjugateGradients.of(x, point.working().roots) if is_wide else None
-    system, kept = None, np.ones(x.shape[1], bool)
-    if shortcut is None:
-        system = point.system()
-        if not (kept := independent_columns(system[0], _COLLINEAR)).all():
-            rows = rows._replace(x=x[:, kept])
-            system, point = None, _Point(rows, None, with_gram=True)
+    kept = np.ones(x.shape[1], bool) if shortcut else independent_columns(point.factor()[:, :-1], _COLLINEAR)
+    if not kept.all():
+        rows = rows._replace(x=x[:, kept])
+        point = _Point(rows, None, with_gram=True)
 
     coefficients, iteration, converged = np.zeros(rows.x.shape[1]), 0, False
     while True:
-        least_fall, step, needs_gram = epsilon * (point.deviance + slack), None, False
+        least_fall, step, inverse, needs_gram = epsilon * (point.deviance + slack), None, None, False
         if shortcut:  # the last step may as well be exact, since the standard errors need its Gram matrix
             step = shortcut.solve(point.working().roots, point.working().residuals, least_fall / 10)
         if step is None:
             shortcut = None
-            upper, projected = system = system or point.system()
-            step = np.linalg.solve(upper, projected)
+            inverse, projected = point.system()
+            step = inverse @ projected
             needs_gram = float(projected @ projected) >= least_fall  # that foretells the fall in deviance
         for halvings in range(_MOST_HALVINGS):
             reached = _Point(rows, coefficients + step, with_gram=needs_gram)
@@ -92,9 +91,9 @@ def solve(
             step /= 2
         coefficients, iteration = coefficients + step, iteration + 1
         if converged or iteration >= maxit:
-            upper, _ = system or point.system()
-            return Solution(kept, coefficients, step, upper, reached.deviance, converged)
-        system, point = None, reached
+            errors = np.linalg.norm(point.system()[0] if inverse is None else inverse, axis=1)
+            return Solution(kept, coefficients, step, errors, reached.deviance, converged)
+        point = reached
 
 
 class _Working(NamedTuple):
@@ -152,6 +151,7 @@ class _Point:
 
         self.rows, self.coefficients = rows, coefficients
         self._gram: Floats | None = None
+        self._factor: Floats | None = None
         self._working: _Working | None = None
         if with_gram:
             self.deviance, self._gram = sums_by_rows(of_block, rows.x)
@@ -169,15 +169,24 @@ class _Point:
             self._working = _Working(sum(by_rows(fill, self.rows.x)), roots, residuals)
         return self._working
 
-    def system(self) -> tuple[Floats, Floats]:
-        """R and Q'z, whose solution is the next step."""
-        x, gram = self.rows.x, self._gram
-        if gram is None:
+    def factor(self) -> Floats:
+        """R, with Q'z as a further column."""
+        x = self.rows.x
+        if self._gram is None:
             _, roots, residuals = self.working()
-            gram = np.asarray(sum(by_rows(lambda at: cross_products(x[at], roots[at], residuals[at]), x)))
-        if (both := factor_from_gram(gram, x.shape[1])) is None:
-            both = factor_from_rows(x, self.working().roots, self.working().residuals)
-        return both[:, :-1], both[:, -1]
+            self._gram = np.asarray(
+                sum(by_rows(lambda at: cross_products(x[at], roots[at], residuals[at]), x))
+            )
+        if self._factor is None:
+            self._factor = factor_from_gram(self._gram, x.shape[1])
+        if self._factor is None:
+            self._factor = factor_from_rows(x, self.working().roots, self.working().residuals)
+        return self._factor
+
+    def system(self) -> tuple[Floats, Floats]:
+        """The inverse of R, and Q'z. Their product is the next step."""
+        factor = self.factor()
+        return inverse_triangle(factor[:, :-1]), factor[:, -1]
 
 
 def _saturated(log_odds: Floats) -> Floats:
