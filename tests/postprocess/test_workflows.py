@@ -194,3 +194,10 @@ def test_a_tailor_can_be_replaced_or_removed():
     assert workflow.remove_tailor() == ti.workflow(PLAIN, LR)
     with pytest.raises(ti.ArgumentError, match="update_tailor"):
         workflow.add_tailor(fixed)
+
+
+def test_a_fitted_tailor_lists_its_adjustments():
+    post = ti.tailor().adjust_prior().adjust_probability_calibration().adjust_probability_threshold(0.3)
+    table = ti.tidy(ti.workflow(PLAIN, LR, post).fit(RARE).extract_tailor())
+    assert table["name"].to_list() == ["prior", "probability_calibration", "probability_threshold"]
+    assert table.row(-1) == (3, "probability_threshold", "Threshold: 0.3")

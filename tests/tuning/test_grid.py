@@ -176,3 +176,17 @@ def test_an_id_that_clashes_with_a_column_of_the_results_is_refused(id):
     model = ti.nearest_neighbor(neighbors=ti.tune(id))
     with pytest.raises(ti.ArgumentError, match=f"The id '{id}'"):
         model.tune_grid("y ~ .", FOLDS, grid=2, control=SAVING).collect_metrics(type="wide")
+
+
+@pytest.mark.parametrize(
+    ("verb", "option", "maker"),
+    [
+        (ti.tune_grid, "save_pred", "control_grid"),
+        (ti.fit_resamples, "extract", "control_grid"),
+        (ti.last_fit, "verbose", "control_grid"),
+        (ti.tune_bayes, "no_improve", "control_bayes"),
+    ],
+)
+def test_an_option_outside_its_control_is_shown_its_place(verb, option, maker):
+    with pytest.raises(ti.ArgumentError, match=rf"control={maker}\({option}="):
+        verb(ti.workflow("y ~ .", ti.logistic_reg()), **{option: True})

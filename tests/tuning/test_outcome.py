@@ -91,3 +91,10 @@ def test_fit_best_keeps_the_event_when_validation_rows_tip_the_balance():
     split = ti.initial_validation_time_split(data, prop=(0.45, 0.3))
     results = ti.nearest_neighbor().fit_resamples("y ~ .", ti.validation_set(split))
     assert results.fit_best(add_validation_set=True).event == results.event == "b"
+
+
+@pytest.mark.parametrize("metrics", [None, ti.roc_auc, ti.accuracy])
+def test_a_class_that_the_recipe_filters_out_is_named(metrics):
+    folds = ti.vfold_cv(simulated(60, 40, 30), v=3, seed=1)
+    with pytest.raises(ti.DataError, match=r"class 'b' of 'y'.*before splitting"):
+        ti.workflow(BASE.step_filter(~IS_B), ti.multinom_reg()).fit_resamples(folds, metrics=metrics)

@@ -223,3 +223,15 @@ def test_a_stages_warning_reaches_every_size_without_more_fits():
     )
     assert results.collect_notes().filter(location="fit")["trees"].to_list() == [1, 2, 3] * 2
     assert count("fit") == 2
+
+
+@pytest.mark.parametrize("data", [DATA, simulated(4000, 1000, columns=30, shift=0.2)], ids=["small", "large"])
+def test_each_penalty_equals_a_direct_fit(data):
+    model = ti.logistic_reg(engine="glmnet", penalty=ti.tune(), mixture=ti.tune())
+    workflow, folds = ti.workflow("y ~ .", model), ti.vfold_cv(data, v=2, seed=1)
+    grid = ti.expand_grid(penalty=[1e-4, 0.1], mixture=[0, 0.5])
+    results = workflow.tune_grid(folds, grid=grid, control=ti.control_grid(extract=ti.tidy))
+    splits = dict(zip(folds.ids["id"], folds, strict=True))
+    for row in results.collect_extracts().iter_rows(named=True):
+        alone = workflow.finalize_workflow({name: row[name] for name in grid.columns})
+        assert row[".extracts"].equals(alone.fit(splits[row["id"]].analysis()).tidy())

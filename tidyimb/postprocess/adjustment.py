@@ -61,6 +61,8 @@ class Evidence:
 
 
 class FittedAdjustment:
+    name: ClassVar[str]
+
     def apply(self, probabilities: Floats) -> Floats:
         """Rows of NaN stay so."""
         return probabilities

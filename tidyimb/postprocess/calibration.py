@@ -96,6 +96,8 @@ Curve = Steps | Sigmoid
 
 @attrs.frozen
 class FittedCalibration(FittedAdjustment):
+    name = "probability_calibration"
+
     method: str
     factors: list[float]  # on each class's odds, before the curves; for more than two classes
     curves: dict[int, Curve]  # by class; of two, only the event

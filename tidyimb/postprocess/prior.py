@@ -64,6 +64,8 @@ class Prior(Adjustment):
 
 @attrs.frozen
 class FittedPrior(FittedAdjustment):
+    name = "prior"
+
     classes: Classes
     start: list[float]
     target: list[float]

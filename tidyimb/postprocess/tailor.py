@@ -129,6 +129,11 @@ class FittedTailor:
         """The probability from which a row is called an event."""
         return next((a.threshold for a in self.adjustments if isinstance(a, threshold.FittedThreshold)), 0.5)
 
+    def tidy(self) -> pl.DataFrame:
+        """A row for each adjustment: its `number`, its `name` and what it has `learned`."""
+        rows = [(number, each.name, each.describe()) for number, each in enumerate(self.adjustments, 1)]
+        return pl.DataFrame(rows, {"number": pl.Int64, "name": pl.String, "learned": pl.String}, orient="row")
+
     def apply(self, probabilities: Floats) -> Floats:
         for adjustment in self.adjustments:
             probabilities = adjustment.apply(probabilities)

@@ -61,6 +61,8 @@ def adjust_probability_threshold(
 
 @attrs.frozen
 class FittedThreshold(FittedAdjustment):
+    name = "probability_threshold"
+
     threshold: float
     reached: dict[str, float] = attrs.field(factory=dict)  # on the held-out rows
 

@@ -18,7 +18,7 @@ from tidyimb.core.tuning_methods import Resampled
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples, numbered
-from tidyimb.tuning.control import Control, read_control
+from tidyimb.tuning.control import Control, read_control, takes_control
 from tidyimb.tuning.grid import grid_study
 from tidyimb.tuning.notes import report_notes
 from tidyimb.tuning.optimiser import Optimiser
@@ -33,6 +33,7 @@ from tidyimb.workflows.workflow import Workflow
 
 
 @public
+@takes_control
 def tune_bayes(
     object: Resampled,
     preprocessor: Recipe | str | Resamples | None = None,

@@ -1,11 +1,13 @@
 """Options for a run: what it keeps, and how it uses the machine."""
 
+import functools
+import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
-from tidyimb.core.checks import FLAG, Number, OneOf, check_type, public
+from tidyimb.core.checks import FLAG, Function, Number, OneOf, check_type, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.data.outcome import EventLevel
 from tidyimb.workflows.fitted import WorkflowFit
@@ -93,3 +95,23 @@ def control_bayes(*, no_improve: float = 10, time_limit: float | None = None, **
 def read_control(control: Control | None) -> Control:
     check_type("control", control, (Control, type(None)), "made by control_grid()")
     return control or Control()
+
+
+def takes_control(function: Function) -> Function:
+    """Say where an option belongs if it is passed to `function` itself."""
+    own = inspect.signature(function).parameters
+    maker = control_bayes if "iter" in own else control_grid
+    options = {*inspect.signature(control_grid).parameters, *inspect.signature(maker).parameters} - {
+        "options"
+    }
+
+    @functools.wraps(function)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        for name in kwargs:
+            if name in options and name not in own:
+                raise ArgumentError(
+                    f"`{name}` is an option of the control: control={maker.__name__}({name}=...)."
+                )
+        return function(*args, **kwargs)
+
+    return cast(Function, checked)

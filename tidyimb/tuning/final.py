@@ -20,7 +20,7 @@ from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
-from tidyimb.tuning.control import Control, read_control
+from tidyimb.tuning.control import Control, read_control, takes_control
 from tidyimb.tuning.grid import refuse_tuning
 from tidyimb.tuning.parameters import read_grid
 from tidyimb.tuning.predictions import Values, in_front
@@ -143,6 +143,7 @@ class FinalSplit:
 
 
 @public
+@takes_control
 def last_fit(
     object: Resampled,
     preprocessor: Recipe | str | Split | None = None,

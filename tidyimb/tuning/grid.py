@@ -14,7 +14,7 @@ from tidyimb.core.tuning_methods import Resampled
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples
-from tidyimb.tuning.control import Control, read_control
+from tidyimb.tuning.control import Control, read_control, takes_control
 from tidyimb.tuning.notes import report_notes
 from tidyimb.tuning.parameters import Grid, read_grid
 from tidyimb.tuning.results import TuneResults
@@ -24,6 +24,7 @@ from tidyimb.workflows.workflow import Workflow
 
 
 @public
+@takes_control
 def fit_resamples(
     object: Resampled,
     preprocessor: Recipe | str | Resamples | None = None,
@@ -49,6 +50,7 @@ def fit_resamples(
 
 
 @public
+@takes_control
 def tune_grid(
     object: Resampled,
     preprocessor: Recipe | str | Resamples | None = None,

@@ -9,7 +9,9 @@ import polars as pl
 from tidyimb.core.errors import DataError, TidyimbError, every_warning
 from tidyimb.core.random import own_stream
 from tidyimb.core.stages import Same, Shelf, Stages
-from tidyimb.data.outcome import Classes
+from tidyimb.core.text import listing
+from tidyimb.data.levels import new_levels
+from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import class_predictions, for_classes
 from tidyimb.engines.base import Scores
 from tidyimb.metrics.columns import find_columns
@@ -148,7 +150,11 @@ class _SharedFit:
         others = [self.rows.get_column(name) for name in dict.fromkeys(needed) if name != outcome.name]
         frame = pl.DataFrame([*predicted, self.truth, *others])
 
-        found = find_columns(frame, Request(outcome.name, case_weights=weights), metrics.joint_needs)
+        try:
+            found = find_columns(frame, Request(outcome.name, case_weights=weights), metrics.joint_needs)
+        except DataError:
+            _refuse_new_classes(self.truth, outcome)
+            raise
         plan, scored = metrics.plan(found, [], None, {}), found.read(frame)
 
         def estimate(metric: Metric, estimator: str) -> float | None:
@@ -170,6 +176,14 @@ class _SharedFit:
             threshold=fit.threshold,
             predictions=frame if scoring.control.save_pred else None,
         )
+
+
+def _refuse_new_classes(truth: pl.Series, outcome: Outcome) -> None:
+    if isinstance(outcome, Classes) and (unknown := new_levels(truth, outcome.levels)):
+        raise DataError(
+            f"The rows to assess have the class {listing(unknown)} of {outcome.name!r}, but no training rows reach "
+            "the model with it. A recipe filters only training rows, so drop the class before splitting the data."
+        ) from None
 
 
 def _seeded(candidate: Workflow, fold: Fold) -> Workflow:
