@@ -80,16 +80,16 @@ def squared_errors(outputs: "Tensor", targets: "Tensor") -> "Tensor":
 
 def class_losses(outputs: "Tensor", codes: "Tensor", focus: float = 0) -> "Tensor":
     """Each row's `-(1 - p) ** focus * log(p)`. A single output is the log-odds of the second class."""
-    from torch.nn.functional import logsigmoid
+    from torch.nn import functional
 
     if outputs.shape[1] == 1:
-        log_p = logsigmoid(outputs[:, 0] * (2 * codes - 1))
+        losses = functional.binary_cross_entropy_with_logits(outputs.view(-1), codes, reduction="none")
     else:
-        log_p = outputs.log_softmax(dim=1).gather(1, codes.long()[:, None])[:, 0]
+        losses = -outputs.log_softmax(dim=1).gather(1, codes.long()[:, None])[:, 0]
     if not focus:
-        return -log_p
+        return losses
     # At 0, a power below 1 has an infinite slope.
-    return -log_p * (-log_p.expm1()).clamp_min(1e-12).pow(focus)
+    return losses * (-(-losses).expm1()).clamp_min(1e-12).pow(focus)
 
 
 def train(
@@ -144,12 +144,18 @@ class _Learner:
         import torch
 
         self.plan, self.losses = plan, losses
-        self.shapes, self.sizes = [part.shape for part in parts], [part.size for part in parts]
+        sizes = [part.size for part in parts]
         self.activate = _torch_activation(plan.activation)
         self.generator = torch.Generator(plan.device).manual_seed(seed)
-        self.parameters = self._tensor(np.concatenate([part.ravel() for part in parts])).requires_grad_()
+        self.parameters = self._tensor(np.concatenate([part.ravel() for part in parts]))
+        self.gradient = torch.zeros_like(self.parameters)
+        self.parts: list[Tensor] = []  # views of the parameters, whose gradients are views of the gradient
+        pieces = torch.split(self.parameters, sizes), torch.split(self.gradient, sizes)
+        for part, values, gradient in zip(parts, *pieces, strict=True):
+            self.parts.append(values.view(part.shape).detach().requires_grad_())
+            self.parts[-1].grad = gradient.view(part.shape)
         # Biases go free: shrinking the last one would pull a rare class's probability towards 0.5.
-        self.decay = self._tensor(np.repeat([plan.decay, 0] * (len(parts) // 2), self.sizes))
+        self.decay = self._tensor(np.repeat([plan.decay, 0] * (len(parts) // 2), sizes))
         self.mean, self.square, self.steps = torch.zeros_like(self.decay), torch.zeros_like(self.decay), 0
 
     def load(self, examples: Examples) -> list["Tensor"]:
@@ -162,9 +168,10 @@ class _Learner:
         total = self.decay.new_zeros(())
         for batch in torch.as_tensor(order, device=self.plan.device).tensor_split(batches):
             x, targets, weights = (values.index_select(0, batch) for values in rows)
-            loss = self.losses(self._forward(x, self.plan.dropout), targets).dot(weights) / len(batch)
-            self._step(torch.autograd.grad(loss, self.parameters)[0], rate)
-            total.add_(loss.detach(), alpha=len(batch))
+            loss = self.losses(self._forward(x, self.plan.dropout), targets).dot(weights)
+            loss.backward()  # type: ignore[no-untyped-call]
+            self._step(batch.numel(), rate)
+            total.add_(loss.detach())
         return float(total) / len(order)
 
     def mean_loss(self, rows: list["Tensor"]) -> float:
@@ -176,30 +183,26 @@ class _Learner:
         return float(sum(totals)) / len(rows[0])
 
     def network(self) -> Network:
-        parts: list[Floats] = [part.detach().cpu().numpy().astype(np.float64) for part in self._parts()]
+        parts: list[Floats] = [part.detach().cpu().numpy().astype(np.float64) for part in self.parts]
         return Network(parts[::2], parts[1::2], self.plan.activation)
 
     def _forward(self, x: "Tensor", dropout: float) -> "Tensor":
-        *hidden, last_weights, last_biases = self._parts()
+        *hidden, last_weights, last_biases = self.parts
         for weights, biases in zip(hidden[::2], hidden[1::2], strict=True):
             x = self.activate(biases.addmm(x, weights))
             if dropout:
                 x = x * x.new_empty(x.shape).bernoulli_(1 - dropout, generator=self.generator) / (1 - dropout)
         return last_biases.addmm(x, last_weights)
 
-    def _step(self, gradient: "Tensor", rate: float) -> None:
+    def _step(self, rows: int, rate: float) -> None:
         """Adam (Kingma and Ba, 2015). `torch.optim` would import torch's compiler, which takes seconds."""
-        parameters = self.parameters.detach()
-        gradient.addcmul_(self.decay, parameters)
+        gradient = self.gradient.div_(rows).addcmul_(self.decay, self.parameters)
         self.steps += 1
         self.mean.lerp_(gradient, 0.1)
         self.square.lerp_(gradient.square(), 0.001)
         size = (self.square / (1 - 0.999**self.steps)).sqrt_().add_(1e-8)
-        parameters.sub_((self.mean / size).mul_(rate / (1 - 0.9**self.steps)))
-
-    def _parts(self) -> list["Tensor"]:
-        pieces = self.parameters.split_with_sizes(self.sizes)
-        return [piece.view(shape) for piece, shape in zip(pieces, self.shapes, strict=True)]
+        self.parameters.sub_((self.mean / size).mul_(rate / (1 - 0.9**self.steps)))
+        gradient.zero_()
 
     def _tensor(self, values: Floats) -> "Tensor":
         import torch
