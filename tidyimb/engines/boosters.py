@@ -27,7 +27,7 @@ from tidyimb.engines.tree_inputs import (
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
 
-_FEW_CELLS = 100_000  # up to here, threads mostly wait for each other
+_CELLS_FOR_A_THREAD = 10_000  # with fewer, threads mostly wait for each other
 
 BOOSTER_CHECKS: Checks = {"max_bin": Number(at_least=2, at_most=65_536, whole=True), "nthread": THREADS}
 
@@ -55,10 +55,10 @@ class BoosterFit(EngineFit):
 
 
 def booster_parameters(problem: Problem, arguments: Arguments, width: int) -> dict[str, Any]:
-    is_small = len(problem.y) * width <= _FEW_CELLS
+    threads = min(thread_count(), math.ceil(len(problem.y) * width / _CELLS_FOR_A_THREAD))
     return {
         "max_bin": int(setting(arguments, "max_bin", 256)),
-        "nthread": int(setting(arguments, "nthread", 1 if is_small else thread_count())),
+        "nthread": int(setting(arguments, "nthread", threads)),
         "seed": problem.seed,
         "verbosity": 0,
     }
@@ -67,9 +67,11 @@ def booster_parameters(problem: Problem, arguments: Arguments, width: int) -> di
 def training_matrix(x: Any, labels: Floats, weights: Floats | None, parameters: Arguments) -> "DMatrix":
     from xgboost import QuantileDMatrix
 
-    return QuantileDMatrix(
-        x, labels, weight=weights, max_bin=parameters["max_bin"], nthread=parameters["nthread"]
-    )
+    matrix = QuantileDMatrix(x, weight=weights, max_bin=parameters["max_bin"], nthread=parameters["nthread"])
+    matrix.set_label(
+        labels
+    )  # the constructor would ignore `nthread` for them, which is slow on a busy machine
+    return matrix
 
 
 def column_share(count: int, columns: int) -> float:
