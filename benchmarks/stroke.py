@@ -1,6 +1,8 @@
 """The stroke study's 28 cells on the real data, four models by seven strategies, beside scikit-learn's.
 
-It prints their scores and times, and fails if a family of models scores much lower than the peer's.
+It prints their scores and times, and fails if a family of models scores much lower than the peer's. On the
+study's own split, the network is judged by its mean over several seeds, because a seed alone moves either side's
+average precision by more than the allowance.
 """
 
 import argparse
@@ -31,6 +33,7 @@ MODELS = {
 }
 SMALL_SHARE = 0.2  # ranger's sample_fraction in the quick study
 QUICK_FAMILIES, SPLITS = ("glm", "xgboost", "mlp"), 10
+SEEDS = 10
 
 
 def read(path):
@@ -88,10 +91,25 @@ def on_one_split(data, sides):
         short = shortfalls(tables[ours], tables[theirs])
         print(
             f"{ours}: {seconds[ours]:.1f} s; {theirs}: {seconds[theirs]:.1f} s; "
-            f"ratio {seconds[theirs] / seconds[ours]:.2f}; short on this split: {', '.join(short) or 'none'}"
+            f"ratio {seconds[theirs] / seconds[ours]:.2f}; short with this seed: {', '.join(short) or 'none'}"
         )
-        faults += [f"{family} ({ours} against {theirs})" for family in short]
+        faults += [f"{family} ({ours} against {theirs})" for family in short if family != "mlp"]
     return faults
+
+
+def network_on_many_seeds(data, sides):
+    """Gives the network's faults on the study's own split, and shows how far each side differs from itself."""
+    split = split_of(data, 1)
+    by_seed = {
+        side: [study(split, seed=seed, families=("mlp",)) for seed in range(1, SEEDS + 1)]
+        for side, study in sides.items()
+    }
+    tables = {side: pl.concat(found) for side, found in by_seed.items()}
+    print_means(f"The network on that split, means of the strategies and of {SEEDS} seeds:", tables)
+    print("\nIts average precision with each seed:")
+    for side, found in by_seed.items():
+        print(f"{side:<8}", *(f"{table['average_precision'].mean():.4f}" for table in found))
+    return [f"{family} (over {SEEDS} seeds)" for family in shortfalls(tables["tidyimb"], tables["peer"])]
 
 
 def on_many_splits(data, sides):
@@ -117,5 +135,5 @@ if __name__ == "__main__":
     pl.Config(tbl_formatting="MARKDOWN", tbl_rows=-1, tbl_cols=-1, tbl_width_chars=-1, float_precision=3)
     pl.Config(tbl_hide_column_data_types=True, tbl_hide_dataframe_shape=True)
     data, sides = read(parser.parse_args().path), {"tidyimb": cells, "peer": stroke_sklearn.cells}
-    if faults := on_one_split(data, sides) + on_many_splits(data, sides):
+    if faults := on_one_split(data, sides) + network_on_many_seeds(data, sides) + on_many_splits(data, sides):
         raise SystemExit(f"Quality falls short: {'; '.join(faults)}.")
