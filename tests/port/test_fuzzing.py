@@ -73,6 +73,7 @@ def test_a_malformed_formula_gives_its_position(text):
         "if (TRUE) " * 95 + "1",
         "predict(a, " * 60 + "x = nope()" + ")" * 60,
         "f <- function(x) f(f(x))\nf(1)\nbreak",
+        "g <- function(...) {g(1, ...); g(2, ...)}\ng(1)",
     ],
     ids=lambda source: source[:12],
 )

@@ -12,10 +12,17 @@ SCRIPTS = sorted((Path(__file__).parents[1] / "fixtures" / "port").glob("*.R"))
 
 
 def values(text):
-    return [float({"NA": "nan", "TRUE": 1, "FALSE": 0}.get(word, word)) for word in text.split()]
+    return [number_or_word(word) for word in text.split()]
 
 
-@pytest.mark.filterwarnings("ignore::tidyimb.TidyimbWarning")
+def number_or_word(word):
+    try:
+        return float({"NA": "nan", "TRUE": 1, "FALSE": 0}.get(word, word))
+    except ValueError:
+        return word
+
+
+@pytest.mark.filterwarnings("ignore::tidyimb.TidyimbWarning", "ignore:Comparisons with None")
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_prints_what_r_prints(script, capsys, monkeypatch):
     monkeypatch.setattr(plotnine.ggplot, "show", lambda plot: None)
@@ -24,7 +31,9 @@ def test_prints_what_r_prints(script, capsys, monkeypatch):
     with pl.Config():
         exec(ported.text, {})
     expected = values(script.with_suffix(".txt").read_text())
-    assert values(capsys.readouterr().out) == pytest.approx(expected, rel=2e-6, nan_ok=True)
+    assert values(capsys.readouterr().out) == [
+        each if isinstance(each, str) else pytest.approx(each, rel=2e-6, nan_ok=True) for each in expected
+    ]
 
 
 def test_a_bar_chart_of_y_is_drawn_sideways():

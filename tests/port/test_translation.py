@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import polars as pl
 import pytest
 
@@ -18,7 +21,12 @@ from tidyimb.port import RSyntaxError, port_document, port_script
         ("x <<- 1", "<<-"),
         ("df |> group_by(g) |> summarise(z = x * 2)", "several values"),
         ("df |> summarise(across(x, sum), z = mean(x))", "may have replaced"),
-        ("filter(df, g < 'B')", "locale"),
+        ("pmax(df$g, 'B')", "locale"),
+        ("df |> mutate(f = factor(g)) |> filter(f > 1)", "no order"),
+        ("count(df, g, wt = x)", "`wt`"),
+        ("group_by(df, g, .drop = FALSE)", "`.drop`"),
+        ("data.frame(g = 'a', stringsAsFactors = TRUE)", "`stringsAsFactors`"),
+        ("f <- function(...) ..1", "looks into"),
         ("ggplot(df, aes(x)) + facet_wrap(~g, strip.position = 1)", "does not take"),
         ("make_splits(list(analysis = 1:2, assessment = 3), df)", "from 0"),
         ("df |> group_by(g) |> filter(x > mean(as.numeric(x)))", "within groups"),
@@ -123,3 +131,80 @@ def test_a_sum_of_booleans_from_a_file_can_go_below_zero(tmp_path, monkeypatch):
         main(["port", "flags.R", "--output", "flags.py"])
     exec((tmp_path / "flags.py").read_text(encoding="utf-8"), variables := {})
     assert variables["d"]["s"].to_list() == variables["v"].to_list() == [0, -1]
+
+
+@pytest.mark.parametrize(
+    ("r", "line"),
+    [
+        ("fit(linear_reg(), y ~ ., df)", "stops at a date"),
+        ("recipe(y ~ day, df)", "stops at a date"),
+        ("filter(df, g == 1)", "taken to be one"),
+        ("filter(df, g == 'a')", "taken to be one"),
+        ("df$k %/% 0L", "stored as integers"),
+        ("df$k %/% df$j", "stored as integers"),
+        ("paste(df$k)", "1e+05"),
+        ("options(scipen = 999)", "as R does by default"),
+        ("mean(df$x) + 1", "stops at NA"),
+        ("1 / nrow(df)", "division by 0"),
+        ("if (mean(df$x) > 1 || TRUE) 1", "first part is NA"),
+        ("pmin(df$a, df$b)", "code point"),
+    ],
+)
+def test_what_depends_on_the_data_is_in_the_summary(r, line):
+    ported = port_script(f"df <- read_csv('a.csv')\n{r}")
+    assert "NOT TRANSLATED" not in ported.text
+    assert any(note.line == 2 and line in note.text for note in ported.notes)
+
+
+def test_what_is_certain_stays_plain_and_out_of_the_summary():
+    ported = port_script(
+        "data(credit_data); old <- filter(credit_data, Age > 60, Home == 'rent')\n"
+        "for (i in 1:4) if (i %% 2 == 0 && nrow(old) > i) print(paste('round', i))"
+    )
+    assert 'filter(pl.col("Age") > 60, pl.col("Home") == "rent")' in ported.text
+    assert "if i % 2 == 0 and old.height > i:" in ported.text
+    assert not ported.notes
+
+
+def test_the_summary_says_each_thing_once():
+    assert "  lines 1, 3: nope() has no translation." in port_script("nope()\n1\nnope()").summary
+
+
+@pytest.mark.parametrize("test", ["x == 1", "x != 'a'", "!(x == 1)", "x", "x == 1 && TRUE"])
+def test_if_stops_at_a_missing_value_as_r_does(test):
+    with pytest.raises(ValueError, match="missing where TRUE or FALSE"):
+        run(f"x <- mean(c(1, NA)); if ({test}) print(1)")
+
+
+def test_dates_and_text_from_a_file(tmp_path, monkeypatch):
+    """The expected values are R's, with English collation."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("day,y,g\n2020-01-01,1,B\n2020-01-03,0,a\n2020-01-10,7,a\n")
+    names = run(
+        "df <- read_csv('a.csv'); late <- filter(df, day > '2020-01-02', y == '0')$y; last <- paste(max(df$day))\n"
+        "counts <- table(df$g); df <- mutate(df, day = as.numeric(day))\n"
+        "coefficients <- tidy(fit(linear_reg(), y ~ day, df))$estimate"
+    )
+    assert (names["late"].to_list(), names["last"]) == ([0], "2020-01-10")
+    assert names["counts"].rows() == [("a", 2), ("B", 1)]
+    assert names["coefficients"].to_list() == pytest.approx([-13764.7388, 0.753731343])
+
+
+@pytest.mark.parametrize(
+    ("r", "reason"),
+    [
+        ("f <- function(d, x, ...) select(d, ...); f(df, 1, x)", "which the function has too"),
+        ("f <- function(...) c(c(...), c(...)); f(runif(1))", "several times"),
+    ],
+)
+def test_dots_that_would_change_their_meaning_are_refused(r, reason):
+    assert reason in port_script(f"df <- read_csv('a.csv'); {r}").summary
+
+
+def test_a_ported_script_imports_its_helpers_without_the_translator():
+    code = port_script("x <- seq(1, 2, by = 0.5)").text
+    assert "def " not in code
+    loaded = (
+        "import sys; print([m for m in sys.modules if 'lark' in m or '.port.' in m and 'runtime' not in m])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code + loaded], text=True).strip() == "[]"

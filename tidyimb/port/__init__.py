@@ -2,10 +2,10 @@
 
 `r/` parses. `statements.py` and `expressions.py` walk the tree, with a `Scope` that knows what each name holds.
 A call is translated by one of the `rules/`, or from tidyimb's own signature by `tidymodels.py`. Whatever cannot be
-faithful raises `Untranslatable`, and its statement is marked in the output.
+faithful raises `Untranslatable`, and its statement is marked in the output. `runtime/` is what the output imports.
 """
 
-from tidyimb.port.r.tree import RSyntaxError
-from tidyimb.port.translation import Ported, port_document, port_script
+import lazy_loader
 
-__all__ = ["Ported", "RSyntaxError", "port_document", "port_script"]
+# Loaded on first use, so that a ported script gets `runtime` without the translator.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

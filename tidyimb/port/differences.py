@@ -1,6 +1,7 @@
 """Reminders for the summary. Each points to a section of docs/from-r.md, which has the full list."""
 
 from tidyimb.port.scope import Note, Scope
+from tidyimb.port.values import Value
 
 _REMINDERS = {
     "step_bsmote step_nearmiss step_tomek step_adasyn step_smotenc step_rose": "gives other rows (Samplers)",
@@ -25,6 +26,19 @@ _BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in nam
 def remind(function: str, scope: Scope) -> None:
     if function in _BY_FUNCTION:
         scope.differs(f"{function}() {_BY_FUNCTION[function]}.")
+
+
+def note_single_values(scope: Scope) -> None:
+    scope.differs(
+        "arithmetic on a single value stops at NA or a division by 0, where R goes on (Ported code)."
+    )
+
+
+def note_doubles(value: Value, scope: Scope) -> None:
+    if value.literal is None and value.element in ("number", None):
+        scope.differs(
+            "100000 is written as 1e+05, which R does unless it is stored as an integer (Ported code)."
+        )
 
 
 def note_events(scope: Scope) -> None:

@@ -1,5 +1,7 @@
 """From an R expression to a Python one: names here, and calls through the rules."""
 
+import attrs
+
 from tidyimb.port import rules, tidymodels  # noqa: F401  # importing the rules registers them
 from tidyimb.port.arguments import RULES
 from tidyimb.port.differences import remind
@@ -13,7 +15,7 @@ _MISSING = Value("None", Kind.SCALAR)
 _BUILT_IN = {
     "T": constant(True),
     "F": constant(False),
-    "pi": Value("math.pi", Kind.SCALAR, "number"),
+    "pi": Value("math.pi", Kind.SCALAR, "number", is_present=True),
     "NA": _MISSING,
     "NA_real_": _MISSING,
     "NA_integer_": _MISSING,
@@ -25,7 +27,7 @@ _DATA = (Kind.SCALAR, Kind.VECTOR, Kind.SERIES, Kind.UNKNOWN)
 def translate(node: Node, scope: Scope) -> Value:
     match node:
         case Constant(value):
-            return constant(value)
+            return attrs.evolve(constant(value), is_integer=node.is_integer)
         case Name(name):
             return _column(name, scope) or _variable(name, scope)
         case Function():

@@ -1,17 +1,40 @@
 """A script's own functions. What a body means depends on its arguments, so it is translated when it is called."""
 
+import re
 from collections.abc import Callable
+from functools import reduce
 from typing import Self
 
 import attrs
 
 from tidyimb.port.arguments import DOTS, match
-from tidyimb.port.r.tree import Call, Constant, Function, Node, called, names_in, operands, walk, word
+from tidyimb.port.dots import parameters_of, without_dots
+from tidyimb.port.r.tree import (
+    Call,
+    Constant,
+    Function,
+    assigned_name,
+    called,
+    deparse,
+    names_in,
+    operands,
+    walk,
+    word,
+)
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, joined
 from tidyimb.port.vectors import across_rows, series
 
 WriteBody = Callable[[Function], tuple[list[str], list[Value]]]
+
+
+@attrs.frozen
+class _Version:
+    """One Python function. Calls whose arguments need another body get another."""
+
+    name: str
+    parameters: list[str]
+    body: list[str]
 
 
 @attrs.define(eq=False)
@@ -21,14 +44,16 @@ class Definition:
     scope: Scope
     write_body: WriteBody
     defaults: dict[str, Value]
-    _body: list[str] | None = None
-    _results: dict[tuple[Value, ...], Value] = attrs.Factory(dict)
+    _versions: list[_Version] = attrs.Factory(list)
+    _results: dict[tuple[object, ...], Value] = attrs.Factory(dict)
+    _depth: int = 0  # how many translations of its body are under way
+    _calls_itself: bool = False
 
     @classmethod
     def of(cls, name: str, function: Function, scope: Scope, write_body: WriteBody) -> Self:
         parameters = {str(each.name): each.value for each in function.parameters}
-        if DOTS in parameters:
-            raise Untranslatable("a function passes on `...`")
+        if any(re.fullmatch(r"\.\.(\d+|\.\w+)", each) for each in names_in(function.body)):
+            raise Untranslatable("a function looks into `...`")
         if any(node and names_in(node) & set(parameters) for node in parameters.values()):
             raise Untranslatable("a default depends on another argument")
         if shadowed := _read_then_assigned(function, set(scope.variables)):
@@ -36,11 +61,9 @@ class Definition:
         defaults = {name: scope.value(node) for name, node in parameters.items() if node}
         if any(node and names_in(node) & set(scope.variables) for node in parameters.values()):
             scope.differs("a default is computed here, where R computes it at each call (Ported code).")
+        if DOTS in parameters:
+            scope.differs(f"{name}() takes only those `...` that this script gives it (Ported code).")
         return cls(name, function, scope, write_body, defaults)
-
-    @property
-    def parameters(self) -> list[str]:
-        return [str(each.name) for each in self.function.parameters]
 
     @property
     def is_invisible(self) -> bool:
@@ -49,77 +72,99 @@ class Definition:
         return called([body, *operands(body, "{")][-1]) in ("<-", "print", "invisible")
 
     def call(self, call: Call, scope: Scope) -> Value:
-        given = match(self.name, call.arguments, self.parameters)
-        values = {name: scope.value(given[name]) for name in self.parameters if name in given}
+        given = match(self.name, call.arguments, parameters_of(self.function))
+        if self._depth:
+            self._calls_itself = True
+            if given.dots:
+                raise Untranslatable(f"{self.name}() passes `...` to itself")
+        function, more = without_dots(self.function, given.dots, scope)
+        values = {name: scope.value(node) for name, node in (given.named | more).items()}
         for name, value in values.items():
             if value.kind is Kind.COLUMN:
                 values[name] = Value(series(value, scope), Kind.SERIES, value.element)
                 across_rows(scope)
         codes, by_position = [], True
-        for name in self.parameters:
+        for name in parameters_of(function):
             by_position &= name in values and not any(each.name == name for each in call.arguments)
             if name in values:
                 codes.append(("" if by_position else f"{scope.spelling(name)}=") + values[name].code)
-        result = self._result(self.defaults | values)
-        return result.with_code(f"{scope.spelling(self.name)}({joined(codes)})")
+        result = self._result(function, self.defaults | values)
+        return result.with_code(f"{result.code}({joined(codes)})")
 
     def lines(self) -> list[str]:
-        if self._body is None:
-            self._result(self.defaults)
-        signature, needs_default = [], False
-        for name in self.parameters:
-            needs_default |= name in self.defaults
-            default = self.defaults[name].code if name in self.defaults else "None"
-            signature.append(self.scope.spelling(name) + (f"={default}" if needs_default else ""))
-        return [f"def {self.scope.spelling(self.name)}({joined(signature)}):", *(self._body or ["    pass"])]
+        if not self._versions:
+            self._result(without_dots(self.function, [], self.scope)[0], self.defaults)
+        lines = []
+        for version in self._versions:
+            signature, needs_default = [], False
+            for name in version.parameters:
+                needs_default |= name in self.defaults
+                default = self.defaults[name].code if name in self.defaults else "None"
+                signature.append(self.scope.spelling(name) + (f"={default}" if needs_default else ""))
+            lines += [f"def {version.name}({joined(signature)}):", *version.body]
+        return lines
 
-    def _result(self, values: dict[str, Value]) -> Value:
-        kinds = tuple(
-            attrs.evolve(values.get(name, Value("")), code="", is_position=False) for name in self.parameters
-        )
-        if kinds not in self._results:
-            self._results[kinds] = Value("")  # for a call to itself
+    def _result(self, function: Function, values: dict[str, Value]) -> Value:
+        """What a call gives. Its code is the name of the version that serves these arguments."""
+        kinds = {
+            name: values.get(name, Value("")).changeable().with_code("") for name in parameters_of(function)
+        }
+        key = (deparse(function), *kinds.values())
+        if key not in self._results:
+            self._results[key] = Value(self.scope.spelling(self.name))  # for a call to itself
             try:
-                self._results[kinds] = self._translated(kinds)
+                self._results[key] = self._translated(function, kinds)
             except Untranslatable:
-                del self._results[kinds]
+                del self._results[key]
                 raise
-        return self._results[kinds]
+        return self._results[key]
 
-    def _translated(self, kinds: tuple[Value, ...]) -> Value:
+    def _translated(self, function: Function, kinds: dict[str, Value]) -> Value:
         scope = self.scope
-        outer, scope.variables = (scope.variables, scope.line, scope.is_drawn), dict(scope.variables)
-        for name, value in zip(self.parameters, kinds, strict=True):
+        outer = scope.variables, scope.line, scope.is_drawn
+        # An outer variable may have changed by the next call.
+        scope.variables = {
+            name: attrs.evolve(value.changeable(), is_position=value.is_position)
+            for name, value in scope.variables.items()
+        }
+        for name, value in kinds.items():
             scope.bind(name, value)
+        self._depth += 1
         try:
             with scope.masked(None):
-                body, returned = self.write_body(self.function)
+                body, returned = self.write_body(function)
         finally:
+            self._depth -= 1
             scope.variables, scope.line, scope.is_drawn = outer
-        if self._body not in (None, body):
-            raise Untranslatable(f"{self.name}() was translated for other kinds of arguments")
-        self._body = body
+        name = self._version(list(kinds), body).name
         if not returned and not any("raise NotImplementedError" in line for line in body):
-            return Value("", Kind.NOTHING)
-        return returned[0] if returned and all(map(returned[0].is_like, returned)) else Value("")
+            return Value(name, Kind.NOTHING)
+        is_one_kind = returned and all(map(returned[0].is_like, returned))
+        return reduce(Value.or_else, returned).with_code(name) if is_one_kind else Value(name)
+
+    def _version(self, parameters: list[str], body: list[str]) -> _Version:
+        for version in self._versions:
+            if (version.parameters, version.body) == (parameters, body):
+                return version
+        if self._versions and self._calls_itself:
+            raise Untranslatable(
+                f"{self.name}() calls itself, and was translated for other kinds of arguments"
+            )
+        name = f"{self.name} {len(self._versions) + 1}" if self._versions else self.name
+        self._versions.append(_Version(self.scope.spelling(name), parameters, body))
+        return self._versions[-1]
 
 
 def _read_then_assigned(function: Function, outer: set[str]) -> str | None:
     """As in `x <- x + 1`, where R reads the outer x and Python would not."""
-    made = {each.name for each in function.parameters}
+    made = set(parameters_of(function))
     assignments = [node for node in walk(function.body) if called(node) in ("<-", "for")]
     for node in sorted(assignments, key=lambda node: node.span.start):
         target, *sources = operands(node, "<-", "for") or [Constant(None)]
-        name = word(_root(target))
-        is_read = word(target) is None or any(word(_root(each)) == name for each in sources[:1])
+        name = assigned_name(target)
+        is_read = word(target) is None or any(assigned_name(each) == name for each in sources[:1])
         is_read |= name in outer and any(name in names_in(each) for each in sources[:1])
         if name not in made and is_read:
             return name
         made.add(name)
     return None
-
-
-def _root(node: Node) -> Node:
-    while isinstance(node, Call) and node.operands:
-        node = node.operands[0]
-    return node

@@ -1,13 +1,12 @@
-"""The finished Python: its imports, the helpers that it calls, and its format."""
+"""The finished Python: its imports and its format."""
 
 import ast
-import inspect
 import re
 import subprocess
 import sys
 from collections.abc import Iterable
 
-from tidyimb.port import helpers
+from tidyimb.port import runtime
 from tidyimb.port.rules import ggplot
 
 _DISPLAY = "pl.Config(float_precision=7, tbl_cols=-1, tbl_rows=20, tbl_width_chars=200, fmt_str_lengths=80)"
@@ -16,19 +15,16 @@ _BREAK = "__chunk_break__"
 
 def preamble(blocks: Iterable[str]) -> str:
     used = set().union(*map(_free_names, blocks))
-    copies: dict[str, str] = {}
-    while needed := used.intersection(helpers.__all__) - set(copies):
-        copies |= {name: _without_types(inspect.getsource(getattr(helpers, name))) for name in needed}
-        used = used.union(*map(_free_names, copies.values()))
+    from_runtime = ", ".join(sorted(used.intersection(runtime.__all__)))
     from_plotnine = ", ".join(sorted(filter(ggplot.has, used)))
     lines = [
         "import math\n" * ("math" in used),
         "import polars as pl",
         "import polars.selectors as cs" * ("cs" in used),
         f"from plotnine import {from_plotnine}" * bool(from_plotnine),
-        "\nimport tidyimb as ti" * ("ti" in used),
+        "\n" + "import tidyimb as ti" * ("ti" in used),
+        f"from {runtime.__name__} import {from_runtime}" * bool(from_runtime),
         f"\n{_DISPLAY}",
-        *(copies[name] for name in sorted(copies)),
     ]
     return "\n".join(filter(None, lines)) + "\n"
 
@@ -49,13 +45,3 @@ def _free_names(code: str) -> set[str]:
     nodes = list(ast.walk(ast.parse(code)))
     own = {node.arg for node in nodes if isinstance(node, ast.arg)}
     return {node.id for node in nodes if isinstance(node, ast.Name)} - own
-
-
-def _without_types(source: str) -> str:
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.arg):
-            node.annotation = None
-        elif isinstance(node, ast.FunctionDef):
-            node.returns = None
-    return ast.unparse(tree)

@@ -10,9 +10,9 @@ from typing import Literal
 
 import attrs
 
-from tidyimb.port import helpers
+from tidyimb.port import runtime
 from tidyimb.port.r.tree import Node
-from tidyimb.port.values import Kind, Untranslatable, Value, quoted
+from tidyimb.port.values import Element, Kind, Untranslatable, Value, quoted
 
 _PLOTNINE = {
     "aes",
@@ -28,7 +28,7 @@ _PLOTNINE = {
     "ylim",
 }
 _MOST_WORK = 1_000_000  # some rules write an operand twice, so nesting them doubles the code each time
-_RESERVED = {"pl", "cs", "ti", "math", *_PLOTNINE, *keyword.kwlist, *dir(builtins), *helpers.__all__}
+_RESERVED = {"pl", "cs", "ti", "math", *_PLOTNINE, *keyword.kwlist, *dir(builtins), *runtime.__all__}
 
 
 @attrs.frozen(order=True)
@@ -62,7 +62,9 @@ class Scope:
     undefined: list[str] = attrs.Factory(list)  # names that the statement reads and the script never made
     columns: set[str] = attrs.Factory(set)  # names seen as columns of any frame
     factors: set[str] = attrs.Factory(set)
-    logicals: set[str] = attrs.Factory(set)
+    elements: dict[str, set[Element]] = attrs.Factory(dict)  # what columns of each name were made to hold
+    converts_unnamed: bool = False  # whether columns whose names are not known were made factors or text
+    reads_files: bool = False
     frequencies: set[str] = attrs.Factory(set)  # columns of frequency weights
     outcomes: dict[str, int] = attrs.Factory(dict)  # not known as factors, and the line of each
     classifies: bool = False
@@ -115,6 +117,10 @@ class Scope:
 
     def differs(self, text: str) -> None:
         self.notes.add(Note(self.line, "difference", text))
+
+    def note_column(self, name: str, element: Element) -> None:
+        self.columns.add(name)
+        self.elements.setdefault(name, set()).add(element)
 
     def note_outcome(self, name: str | None) -> None:
         if name and name not in self.factors:

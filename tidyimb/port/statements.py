@@ -16,17 +16,19 @@ from tidyimb.port.r.tree import (
     Name,
     Node,
     Program,
+    assigned_name,
     called,
     deparse,
     operands,
     walk,
     word,
 )
-from tidyimb.port.rules.control import condition, items_of
+from tidyimb.port.rules.conditions import condition
+from tidyimb.port.rules.control import items_of
 from tidyimb.port.rules.replacement import replaced
 from tidyimb.port.rules.session import is_setup, loaded_data
 from tidyimb.port.scope import Note, Scope
-from tidyimb.port.values import Kind, Untranslatable, Value
+from tidyimb.port.values import Kind, Untranslatable, Value, constant
 
 MARK = "# NOT TRANSLATED"
 _TRAILING = re.compile(r"[ \t]*(#.*)")
@@ -214,8 +216,11 @@ class Writer:
         return lines
 
     def _loop(self, header: str, body: Node) -> Lines:
-        for name in set(self.scope.variables) & _may_fall(body):
-            self.scope.variables[name] = attrs.evolve(self.scope.variables[name], is_position=False)
+        for target, source in (sides for node in walk(body) if len(sides := operands(node, "<-")) == 2):
+            # A later round sees what this one assigns. Only a counter is sure to stay present, and at 1 or more.
+            if old := self.scope.variables.get(name := assigned_name(target)):
+                is_counter = operands(source, "+") == [target, Constant(1)]
+                self.scope.variables[name] = old.or_else(constant(1)) if is_counter else old.changeable()
         before = dict(self.scope.variables)
         if self._loops == _MOST_LOOPS:
             raise Untranslatable("loops are nested too deeply for Python")
@@ -230,10 +235,10 @@ class Writer:
         variables = self.scope.variables
         for name, theirs in other.items():
             ours = variables.setdefault(name, theirs)
-            if ours is theirs or {ours.kind, theirs.kind} & {Kind.NULL, Kind.UNKNOWN}:
-                variables[name] = theirs if ours.kind is Kind.NULL else ours
-            elif ours.is_like(theirs):
-                variables[name] = attrs.evolve(ours, is_position=ours.is_position and theirs.is_position)
+            if ours.is_like(theirs):
+                variables[name] = ours.or_else(theirs)
+            elif {ours.kind, theirs.kind} & {Kind.NULL, Kind.UNKNOWN}:
+                variables[name] = (theirs if ours.kind is Kind.NULL else ours).changeable()
             else:
                 variables[name] = Value(ours.code)
                 raise Untranslatable(f"`{name}` may be {theirs.kind.value} or {ours.kind.value} afterwards")
@@ -241,12 +246,6 @@ class Writer:
 
 def rendered(lines: Lines) -> list[str]:
     return [text for line in lines for text in ([line] if isinstance(line, str) else line.lines())]
-
-
-def _may_fall(body: Node) -> set[str | None]:
-    """The names that a loop assigns other than by adding to them, which in a later round may be under 1."""
-    assignments = [sides for node in walk(body) if len(sides := operands(node, "<-")) == 2]
-    return {word(target) for target, source in assignments if operands(source, "+") != [target, Constant(1)]}
 
 
 def _indented(lines: Lines) -> list[str]:

@@ -32,7 +32,14 @@ class Ported:
         done = sum(is_translated for _, is_translated in self.statements)
         lines = [f"Translated {done:,} of {counted(len(self.statements), 'statement')}."]
         for kind, heading in _HEADINGS.items():
-            found = [f"  line {note.line}: {note.text}" for note in self.notes if note.kind == kind]
+            places: dict[str, list[int]] = {}
+            for note in self.notes:
+                if note.kind == kind:
+                    places.setdefault(note.text, []).append(note.line)
+            found = [
+                f"  line{'s' * (len(where) > 1)} {', '.join(map(str, where))}: {text}"
+                for text, where in places.items()
+            ]
             lines += [f"{heading}:", *found] if found else []
         return "\n".join(lines)
 

@@ -46,6 +46,8 @@ class Value:
     detail: Any = None  # an object's class, a function's definition, a list's item, or a plot's jitters
     model: str = ""  # the function that made a model specification
     is_position: bool = False  # known to be 1 or more, so that x[i] is x[i - 1]
+    is_present: bool = False  # known to hold no NA
+    is_integer: bool = False  # known to be stored in R as an integer, which it never writes as 1e+05
     is_sideways: bool = False  # a plot whose x and y were exchanged
 
     def with_code(self, code: str) -> "Value":
@@ -53,6 +55,20 @@ class Value:
 
     def is_like(self, other: "Value") -> bool:
         return (self.kind, self.groups) == (other.kind, other.groups)
+
+    def or_else(self, other: "Value") -> "Value":
+        """This value, with only those facts that hold for the other too."""
+        return attrs.evolve(
+            self,
+            element=self.element if self.element == other.element else None,
+            is_position=self.is_position and other.is_position,
+            is_present=self.is_present and other.is_present,
+            is_integer=self.is_integer and other.is_integer,
+        )
+
+    def changeable(self) -> "Value":
+        """This value, where another of its type may come in its place."""
+        return self.or_else(Value("", element=self.element))
 
     @property
     def literal(self) -> Any:
@@ -76,7 +92,13 @@ def constant(value: object) -> Value:
     element: Element = (
         "logical" if isinstance(value, bool) else "text" if isinstance(value, str) else "number"
     )
-    return Value(repr(value), Kind.SCALAR, element, is_position=type(value) is int and value > 0)
+    is_position = type(value) is int and value > 0
+    return Value(repr(value), Kind.SCALAR, element, is_position=is_position, is_present=True)
+
+
+def integers(code: str, kind: Kind = Kind.SCALAR, is_position: bool = False) -> Value:
+    """Counts or positions."""
+    return Value(code, kind, "number", is_position=is_position, is_present=True, is_integer=True)
 
 
 def frame(code: str, groups: Iterable[str] = ()) -> Value:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import attrs
 
+from tidyimb.port.differences import note_doubles
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value
 
@@ -14,7 +15,8 @@ SINGLE = (Kind.SCALAR, Kind.UNKNOWN)
 def computable(value: Value) -> Value:
     """A value on which Python's operators work element by element."""
     if value.kind is Kind.VECTOR:
-        return Value(f"pl.Series({value.code}, strict=False)", Kind.SERIES, value.element)
+        code = f"pl.Series({value.code}, strict=False)"
+        return attrs.evolve(value, code=code, kind=Kind.SERIES, is_position=False)
     if value.kind not in (*SINGLE, Kind.SERIES, Kind.COLUMN):
         raise Untranslatable(f"it computes with {value.kind.value}")
     return value
@@ -31,6 +33,12 @@ def numeric(value: Value) -> Value:
 def widest(*values: Value) -> Kind:
     kinds = {Kind.SERIES if value.kind is Kind.VECTOR else value.kind for value in values}
     return next((kind for kind in (Kind.COLUMN, Kind.SERIES, Kind.UNKNOWN) if kind in kinds), Kind.SCALAR)
+
+
+def check_lengths(left: Value, right: Value) -> None:
+    sizes = {len(each.literal) for each in (left, right) if isinstance(each.literal, list)}
+    if len(sizes - {1}) > 1 or (sizes - {1} and widest(left, right) is Kind.COLUMN):
+        raise Untranslatable("R would recycle the shorter vector")
 
 
 def expression(value: Value) -> str:
@@ -89,6 +97,27 @@ def single(value: Value) -> str:
     if isinstance(value.literal, list) and len(value.literal) != 1:
         raise Untranslatable("a vector is used where one value is needed")
     return f"{computable(value).code}.item()" if value.kind in (Kind.SERIES, Kind.VECTOR) else value.code
+
+
+def decided(value: Value) -> Value:
+    """One value on which a test depends, and which stops the script if it is missing."""
+    code = single(value) if value.is_present else f"not_na({single(value)})"
+    return Value(code, Kind.SCALAR, value.element, is_present=value.is_present)
+
+
+def written(value: Value, scope: Scope) -> Value:
+    """R's as.character()."""
+    value = computable(value)
+    if value.element == "text":
+        return value
+    if value.is_integer and value.kind not in SINGLE:
+        code = f"{value.code}.cast(str)"
+    elif value.is_integer and value.is_present:
+        code = f"str({value.code})"
+    else:
+        code = f"as_text({value.code})"
+        note_doubles(value, scope)
+    return Value(code, value.kind, "text", is_present=value.is_present)
 
 
 def whole(value: Value) -> str:

@@ -128,7 +128,9 @@ class _Builder(Transformer[Token, Any]):
         value = float.fromhex(text[:200]) if text[:2].lower() == "0x" else float(text)
         if parts[0].endswith("i"):
             return _placed(Constant(complex(0, value)), parts)
-        return _placed(Constant(int(value) if value.is_integer() and value < 2**53 else value), parts)
+        if value.is_integer() and value < 2**53:
+            return _placed(Constant(int(value), is_integer=parts[0].endswith("L")), parts)
+        return _placed(Constant(value), parts)
 
     def binary(self, parts: list[Any]) -> Node:
         left, operator, right = parts[0], str(parts[1]), parts[2]

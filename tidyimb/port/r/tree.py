@@ -38,6 +38,7 @@ class Name(_Node):
 @attrs.frozen
 class Constant(_Node):
     value: bool | int | float | complex | str | None  # None is NULL; NA is a name
+    is_integer: bool = attrs.field(default=False, eq=False, repr=False)  # written with L
 
 
 @attrs.frozen
@@ -101,6 +102,13 @@ def word(node: Node | None) -> str | None:
     if isinstance(node, Name):
         return node.name
     return node.value if isinstance(node, Constant) and isinstance(node.value, str) else None
+
+
+def assigned_name(target: Node) -> str:
+    """The variable that an assignment changes, as `x` in names(x)[1]."""
+    while isinstance(target, Call) and target.operands:
+        target = target.operands[0]
+    return word(target) or ""
 
 
 def walk(node: Node) -> Iterator[Node]:

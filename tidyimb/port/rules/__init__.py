@@ -3,6 +3,8 @@
 # ruff: noqa: F401
 from tidyimb.port.rules import (
     base,
+    comparisons,
+    conditions,
     control,
     dplyr,
     factors,

@@ -1,8 +1,23 @@
 """Base R: making vectors, mathematics, text and random draws."""
 
+from functools import reduce
+
+import attrs
+
 from tidyimb.port.arguments import Given, rule
+from tidyimb.port.differences import note_doubles, note_single_values
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, constant, joined, keywords, mapping
+from tidyimb.port.values import (
+    Element,
+    Kind,
+    Untranslatable,
+    Value,
+    constant,
+    integers,
+    joined,
+    keywords,
+    mapping,
+)
 from tidyimb.port.vectors import (
     SINGLE,
     across_rows,
@@ -16,21 +31,17 @@ from tidyimb.port.vectors import (
     size,
     through_polars,
     whole,
+    written,
 )
 
-_METHODS = {
-    "ceiling": "ceil",
-    "tolower": "str.to_lowercase",
-    "toupper": "str.to_uppercase",
-    "nchar": "str.len_chars",
-}
+_TEXT_METHODS = {"tolower": "to_lowercase()", "toupper": "to_uppercase()", "nchar": "len_chars().cast(int)"}
 
 
 @rule("c list")
 def _combine(given: Given, scope: Scope) -> Value:
     items = [(name, scope.value(node)) for name, node in given.items]
     values, is_list = [value for _, value in items], given.function == "list"
-    item = values[0] if values and all(map(values[0].is_like, values)) else None
+    item = reduce(Value.or_else, values) if values and all(map(values[0].is_like, values)) else None
     if any(name for name, _ in items):
         if not all(name for name, _ in items):
             raise Untranslatable("only some of the items have names")
@@ -43,7 +54,13 @@ def _combine(given: Given, scope: Scope) -> Value:
     codes = [
         each.code if each.kind in SINGLE else f"*{as_list(each)}" for each in values if each != constant(None)
     ]
-    return Value(f"[{joined(codes)}]", Kind.VECTOR, next(iter(elements), None))
+    return Value(
+        f"[{joined(codes)}]",
+        Kind.VECTOR,
+        next(iter(elements), None),
+        is_present=all(each.is_present for each in values),
+        is_integer=bool(values) and all(each.is_integer for each in values),
+    )
 
 
 @rule(": seq", "from to by length.out")
@@ -57,14 +74,16 @@ def _sequence(given: Given, scope: Scope) -> Value:
         }
     if not options and type(start.literal) is type(to.literal) is int and start.literal <= to.literal:
         code = f"list(range({start.code}, {to.literal + 1}))"
-        return Value(code, Kind.VECTOR, "number", is_position=start.is_position)
-    return Value(f"seq({joined([single(start), single(to)], keywords(options))})", Kind.VECTOR, "number")
+        return integers(code, Kind.VECTOR, start.is_position)
+    code = f"seq({joined([single(start), single(to)], keywords(options))})"
+    is_integer = not options and type(start.literal) is int
+    return Value(code, Kind.VECTOR, "number", is_present=True, is_integer=is_integer)
 
 
 @rule("seq_len seq_along", "x")
 def _positions(given: Given, scope: Scope) -> Value:
     last = (whole if given.function == "seq_len" else size)(scope.value(given["x"]))
-    return Value(f"list(range(1, {last} + 1))", Kind.VECTOR, "number", is_position=True)
+    return integers(f"list(range(1, {last} + 1))", Kind.VECTOR, is_position=True)
 
 
 @rule("rep", "x times each")
@@ -87,16 +106,26 @@ def _zeros(given: Given, scope: Scope) -> Value:
     return Value(f"([0.0] * {length})", Kind.VECTOR, "number")
 
 
-@rule("sqrt exp log10 log1p abs floor ceiling sin cos tolower toupper nchar", "x")
+@rule("sqrt exp log10 log1p abs floor ceiling sin cos", "x")
 def _mathematics(given: Given, scope: Scope) -> Value:
-    value, method = numeric(scope.value(given["x"])), _METHODS.get(given.function, given.function)
-    if value.kind is Kind.SCALAR and not method.startswith("str"):
-        return Value(f"{'math.' * (method != 'abs')}{method}({value.code})", Kind.SCALAR, "number")
-    step = f".{method}()" + ".cast(int)" * (given.function == "nchar")
-    step += ".fill_nan(None)" * (method in ("sqrt", "log10", "log1p"))
-    if method.startswith("str"):
-        step = f".cast(str){step}"
-    return elementwise(value, lambda x: x + step, "text" if "case" in method else "number", scope)
+    value, method = numeric(scope.value(given["x"])), given.function.replace("ceiling", "ceil")
+    if value.kind is Kind.SCALAR:
+        if not value.is_present:
+            note_single_values(scope)
+        return Value(
+            f"{'math.' * (method != 'abs')}{method}({value.code})", Kind.SCALAR, "number", is_present=True
+        )
+    step = f".{method}()" + ".fill_nan(None)" * (method in ("sqrt", "log10", "log1p"))
+    return elementwise(value, lambda x: x + step, "number", scope)
+
+
+@rule(" ".join(_TEXT_METHODS), "x")
+def _text_method(given: Given, scope: Scope) -> Value:
+    value, method = written(scope.value(given["x"]), scope), _TEXT_METHODS[given.function]
+    element: Element = "number" if given.function == "nchar" else "text"
+    return elementwise(
+        value, lambda x: f"{x}{'.cast(str)' * (value.kind in SINGLE)}.str.{method}", element, scope
+    )
 
 
 @rule("log log2", "x base")
@@ -112,13 +141,16 @@ def _round(given: Given, scope: Scope) -> Value:
     value, digits = numeric(scope.value(given["x"])), scope.code(given["digits"]) if "digits" in given else ""
     if digits:
         return Value(f"rounded({value.code}, {digits})", value.kind, "number")
+    if value.kind is Kind.SCALAR and not value.is_present:
+        note_single_values(scope)
     code = f"round({value.code})" if value.kind in SINGLE else f"{value.code}.round()"
     return Value(code, value.kind, "number")
 
 
 @rule("is.na", "x")
 def _is_missing(given: Given, scope: Scope) -> Value:
-    return elementwise(scope.value(given["x"]), lambda x: f"{x}.is_null()", "logical", scope)
+    answer = elementwise(scope.value(given["x"]), lambda x: f"{x}.is_null()", "logical", scope)
+    return attrs.evolve(answer, is_present=True)
 
 
 @rule("between", "x left right")
@@ -131,7 +163,10 @@ def _between(given: Given, scope: Scope) -> Value:
 def _detect(given: Given, scope: Scope) -> Value:
     pattern = scope.code(given["pattern"])
     return elementwise(
-        scope.value(given["string"]), lambda x: f"{x}.cast(str).str.contains({pattern})", "logical", scope
+        written(scope.value(given["string"]), scope),
+        lambda x: f"{x}.cast(str).str.contains({pattern})",
+        "logical",
+        scope,
     )
 
 
@@ -140,6 +175,10 @@ def _across_vectors(given: Given, scope: Scope) -> Value:
     values = [scope.value(node) for node in given.unnamed]
     code = f"pl.coalesce({joined(map(operand, values))})"
     if given.function != "coalesce":
+        if any(each.element == "text" for each in values):
+            raise Untranslatable("R orders text by its locale")
+        if not any(each.element for each in values):
+            scope.differs(f"{given.function}() orders text by code point, not by locale (Ported code).")
         if any(map(scope.may_draw, values)):
             raise Untranslatable(f"{given.function}() would run a function twice. Assign its result first")
         present = " & ".join(f"{expression(each)}.is_not_null()" for each in values if each.literal is None)
@@ -152,22 +191,30 @@ def _text(given: Given, scope: Scope) -> Value:
     values = [computable(scope.value(node)) for node in given.unnamed]
     separator = repr(scope.literal(given.get("sep"), " " * (given.function in ("paste", "cat"))))
     if any(value.kind not in SINGLE for value in values) and given.function != "cat":
-        parts = joined(f"{expression(value)}.cast(str).fill_null('NA')" for value in values)
-        scope.differs("paste() of a column of decimals writes 1.0 where R writes 1 (Ported code).")
+        texts = [written(value, scope) for value in values]
+        parts = joined(expression(each) + ".fill_null('NA')" * (not each.is_present) for each in texts)
         return through_polars(f"pl.concat_str({parts}, separator={separator})", "text", scope, *values)
-    digits = ", 7" * (given.function == "cat")
-    parts = joined(
-        each.code
-        if isinstance(each.literal, str)
-        else f"text({each.code}{digits})"
-        if each.kind in SINGLE
-        else f"*(text(item{digits}) for item in {each.code})"
-        for each in values
-    )
+    parts = joined(_pasted(value, 7 if given.function == "cat" else None, scope) for value in values)
     if given.function.startswith("paste"):
-        return Value(f"{separator}.join([{parts}])", Kind.SCALAR, "text")
+        return Value(f"{separator}.join([{parts}])", Kind.SCALAR, "text", is_present=True)
     options = ["end=''"] * (given.function == "cat") + [f"sep={separator}"] * (separator != "' '")
     return Value(f"print({joined(filter(None, [parts]), options)})", Kind.NOTHING)
+
+
+def _pasted(value: Value, digits: int | None, scope: Scope) -> str:
+    """Code for the text of each item."""
+    if value.is_present and value.element == "text":
+        form = "{}"
+    elif value.is_present and value.is_integer:
+        form = "str({})"
+    else:
+        form = f"text({{}}, {digits})" if digits else "text({})"
+        note_doubles(value, scope)
+    return (
+        form.format(value.code)
+        if value.kind in SINGLE
+        else f"*({form.format('item')} for item in {value.code})"
+    )
 
 
 @rule("set.seed", "seed")

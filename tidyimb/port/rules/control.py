@@ -1,16 +1,22 @@
-"""Conditions and choices."""
+"""Choices and loops."""
 
 import attrs
 
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Constant, Name, Node, operands, word
+from tidyimb.port.r.tree import Constant, Name, operands, word
+from tidyimb.port.rules.conditions import condition
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value
-from tidyimb.port.vectors import SINGLE, as_list, expression, once, operand, single, through_polars, widest
-
-
-def condition(node: Node, scope: Scope) -> str:
-    return single(scope.value(node))
+from tidyimb.port.vectors import (
+    SINGLE,
+    as_list,
+    expression,
+    once,
+    operand,
+    through_polars,
+    widest,
+    written,
+)
 
 
 def items_of(values: Value) -> tuple[str, Value]:
@@ -19,7 +25,7 @@ def items_of(values: Value) -> tuple[str, Value]:
         return values.code + ".values()" * (values.kind is Kind.DICT), values.detail or Value("")
     code = as_list(values)
     code = code.removeprefix("list") if code.startswith("list(range(") else code
-    return code, Value("", Kind.SCALAR, values.element, is_position=values.is_position)
+    return code, attrs.evolve(values, code="", kind=Kind.SCALAR, detail=None)
 
 
 @rule("if", "test yes no")
@@ -28,7 +34,7 @@ def _either(given: Given, scope: Scope) -> Value:
     if not yes.is_like(no):
         raise Untranslatable("the branches of `if` give different kinds of value")
     code = f"({yes.code} if {condition(given['test'], scope)} else {no.code})"
-    return attrs.evolve(yes, code=code, is_position=yes.is_position and no.is_position)
+    return yes.or_else(no).with_code(code)
 
 
 def _alike(values: list[Value]) -> list[Value]:
@@ -53,7 +59,9 @@ def _if_else(given: Given, scope: Scope) -> Value:
         yes, no = _alike([yes, no])
     elif any(word(given[name]) in scope.factors for name in names[1:]):
         raise Untranslatable("ifelse() gives a factor's codes. Use if_else()")
-    asked = expression(test) + ".cast(bool)" * (test.element != "logical")
+    elif "text" in (yes.element, no.element):
+        yes, no = (each if each.code == "None" else written(each, scope) for each in (yes, no))
+    asked = expression(test) + ".cast(bool)" * (test.element != "logical" or test.kind is Kind.SCALAR)
     # `otherwise` would also take the rows where the test is missing.
     code = once(
         test, asked, lambda x: f"pl.when({x}).then({operand(yes)}).when(~{x}).then({operand(no)})", scope

@@ -1,11 +1,34 @@
 """dplyr's verbs for rows and columns, and base R's for frames."""
 
-from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Argument, Call, Name, Node, call, names_in, operands, word
+from tidyimb.port.arguments import Given, match, rule, unknown_argument
+from tidyimb.port.r.tree import Argument, Call, Name, Node, call, deparse, names_in, operands, word
+from tidyimb.port.rules.factors import held_by
+from tidyimb.port.rules.mutate import mutated
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, plain_names, resolved
-from tidyimb.port.values import Kind, Untranslatable, Value, frame, joined, mapping, quoted
-from tidyimb.port.vectors import as_list, expression, whole
+from tidyimb.port.values import (
+    Kind,
+    Untranslatable,
+    Value,
+    frame,
+    integers,
+    joined,
+    keywords,
+    mapping,
+    quoted,
+)
+from tidyimb.port.vectors import as_list, expression, single, whole
+
+_OPTIONS = (
+    ".add",
+    ".drop",
+    ".keep_all",
+    ".name_repair",
+    ".rows",
+    "stringsAsFactors",
+    "check.names",
+    "row.names",
+)
 
 
 def _ungrouped(node: Node, function: str, scope: Scope) -> Value:
@@ -88,27 +111,53 @@ def _arrange(given: Given, scope: Scope) -> Value:
     return frame(scope.verb(data, f".sort({joined(codes, [options])})", mask), data.groups)
 
 
+def _refuse_options(given: Given) -> None:
+    """Those that would otherwise be taken for new columns."""
+    for name, _ in given.items:
+        if name in _OPTIONS:
+            raise unknown_argument(given.function, name)
+
+
+def _keyed(data: Value, given: Given, scope: Scope) -> tuple[Value, list[str]]:
+    """The names of the keys, and a frame that has those which are named or computed, as in count(old = age > 60)."""
+    _refuse_options(given)
+    names: list[str] = []
+    computed: list[tuple[str | None, Node]] = []
+    for name, node in given.items:
+        if isinstance(node, Call) and node.name in ("across", "pick") and not name:
+            names += names_of([match(node.name, node.arguments, [".cols"])[".cols"]], scope)
+        elif isinstance(node, Name) and not name:
+            names += names_of([node], scope)
+        else:
+            names.append(name or deparse(node))
+            computed.append((name, node))
+    return frame(mutated(data, computed, (), scope).code, data.groups), names
+
+
 @rule("group_by ungroup", ".data ...")
 def _group_by(given: Given, scope: Scope) -> Value:
     if given.function == "ungroup" and given.dots:
         raise Untranslatable("ungroup() is translated only for all groups")
-    return frame(scope.data(given[".data"]).code, names_of(given.unnamed, scope))
+    data, names = _keyed(scope.data(given[".data"]), given, scope)
+    return frame(data.code, names)
 
 
-@rule("count tally", "x ... sort name")
+@rule("count tally", "x ... wt sort name")
 def _count(given: Given, scope: Scope) -> Value:
-    data, name = scope.data(given["x"]), str(scope.literal(given.get("name"), "n"))
-    names = dict.fromkeys([*data.groups, *names_of(given.unnamed, scope)])
+    if "wt" in given or (given.function == "tally" and given.dots):
+        raise unknown_argument(given.function, "wt")
+    data, keys = _keyed(scope.data(given["x"]), given, scope)
+    names, name = dict.fromkeys([*data.groups, *keys]), str(scope.literal(given.get("name"), "n"))
     code = f"{data.code}.pipe(count, {quoted(names)}{f', name={name!r}' * (name != 'n')})"
     code = code if names else f"{data.code}.select(pl.len().cast(int).alias({name!r}))"
     code += f".sort({name!r}, descending=True, maintain_order=True)" * bool(scope.literal(given.get("sort")))
-    scope.columns.add(name)
+    scope.note_column(name, "number")
     return frame(code, data.groups if given.function == "count" else data.groups[:-1])
 
 
 @rule("distinct", ".data ...")
 def _distinct(given: Given, scope: Scope) -> Value:
-    data, names = _ungrouped(given[".data"], "distinct", scope), names_of(given.unnamed, scope)
+    data, names = _keyed(_ungrouped(given[".data"], "distinct", scope), given, scope)
     return frame(f"{data.code}{f'.select({quoted(names)})' * bool(names)}.unique(maintain_order=True)")
 
 
@@ -173,6 +222,7 @@ def _bind_rows(given: Given, scope: Scope) -> Value:
 
 @rule("bind_cols cbind tibble data.frame")
 def _bind_cols(given: Given, scope: Scope) -> Value:
+    _refuse_options(given)
     for position, (_, node) in enumerate(given.items if given.function == "tibble" else []):
         if names_in(node) & {name for name, _ in given.items[:position]}:  # it sees the earlier columns
             first = Argument(Call(Name("tibble"), tuple(given.dots[:position])))
@@ -180,7 +230,9 @@ def _bind_cols(given: Given, scope: Scope) -> Value:
     items = [(name, scope.value(node)) for name, node in given.items]
     if any(value.kind in (Kind.COLUMN, Kind.LIST, Kind.DICT, Kind.OBJECT) for _, value in items):
         raise Untranslatable("list columns have no translation")
-    scope.columns.update(name for name, _ in items if name)
+    for (name, value), (_, node) in zip(items, given.items, strict=True):
+        if name:
+            scope.note_column(name, held_by(node, value))
     if all(name for name, _ in items):
         columns = {str(name): value.code for name, value in items}
         if scope.undefined and set(scope.undefined) & set(columns):
@@ -198,6 +250,15 @@ def _bind_cols(given: Given, scope: Scope) -> Value:
     return frame("".join(parts), items[0][1].groups if given.function in ("bind_cols", "cbind") else ())
 
 
+@rule("add_column", ".data ... .before .after")
+def _add_column(given: Given, scope: Scope) -> Value:
+    data, new = scope.data(given[".data"]), scope.data(Call(Name("tibble"), tuple(given.dots)))
+    place = {name[1:]: single(scope.value(given[name])) for name in (".before", ".after") if name in given}
+    if len(place) > 1:
+        raise Untranslatable("add_column() is given both `.before` and `.after`")
+    return frame(f"{data.code}.pipe(add_column, {joined([new.code], keywords(place))})", data.groups)
+
+
 @rule("left_join inner_join", "x y by")
 def _join(given: Given, scope: Scope) -> Value:
     left, right, keys = scope.data(given["x"]), scope.data(given["y"]), as_list(scope.value(given["by"]))
@@ -209,9 +270,9 @@ def _join(given: Given, scope: Scope) -> Value:
 
 
 _PROPERTIES = {
-    "nrow": Value("{}.height", Kind.SCALAR, "number"),
-    "ncol": Value("{}.width", Kind.SCALAR, "number"),
-    "dim": Value("list({}.shape)", Kind.VECTOR, "number"),
+    "nrow": integers("{}.height"),
+    "ncol": integers("{}.width"),
+    "dim": integers("list({}.shape)", Kind.VECTOR),
     "colnames": Value("{}.columns", Kind.VECTOR, "text"),
     "names": Value("{}.columns", Kind.VECTOR, "text"),
     "glimpse": Value("{}.glimpse()", Kind.NOTHING),

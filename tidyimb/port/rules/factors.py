@@ -1,13 +1,20 @@
 """Factors and conversions. They depend on a column's values or type, so they work on Series."""
 
+import attrs
+
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.differences import remind
-from tidyimb.port.r.tree import called
+from tidyimb.port.differences import note_single_values, remind
+from tidyimb.port.r.tree import Node, called
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords
-from tidyimb.port.vectors import as_list, numeric, series
+from tidyimb.port.values import Element, Kind, Untranslatable, Value, joined, keywords
+from tidyimb.port.vectors import as_list, numeric, series, written
 
 FACTORS = ("factor", "as.factor", "as_factor", "relevel", "fct_relevel", "fct_reorder", "droplevels")
+
+
+def held_by(node: Node, value: Value) -> Element:
+    """A factor is compared by its labels."""
+    return "text" if called(node) in FACTORS else value.element
 
 
 def factor_options(given: Given, scope: Scope) -> list[str]:
@@ -22,8 +29,9 @@ def _factor(given: Given, scope: Scope) -> Value:
     value = scope.value(given["x"])
     if scope.mask and not scope.mask.has_frame and value.kind is Kind.COLUMN and "labels" not in given:
         if "levels" in given:
-            levels = f"[text(level) for level in {as_list(scope.value(given['levels']))}]"
-            return Value(f"{value.code}.cast(str).cast(pl.Enum({levels}))", Kind.COLUMN)
+            levels = scope.value(given["levels"])
+            labels = value.code + ".cast(str)" if levels.element == "text" else f"as_text({value.code})"
+            return Value(f"{labels}.cast(pl.Enum(as_text({as_list(levels)})))", Kind.COLUMN)
         scope.differs("factor() in a step gives text, so numbers as levels sort as text (Ported code).")
         return Value(f"{value.code}.cast(str)", Kind.COLUMN)
     return Value(f"as_factor({joined([series(value, scope)], factor_options(given, scope))})", Kind.SERIES)
@@ -64,19 +72,20 @@ def _as_number(given: Given, scope: Scope) -> Value:
     if value.kind is Kind.SCALAR:
         if value.element is None and called(given["x"]) in ("[", "[["):
             raise Untranslatable("one value of a column is made a number, which for a factor is its code")
-        return Value(f"{'int' if is_whole else 'float'}({value.code})", Kind.SCALAR, "number")
+        if not value.is_present:
+            note_single_values(scope)
+        code = f"{'int' if is_whole else 'float'}({value.code})"
+        return Value(code, Kind.SCALAR, "number", is_present=True, is_integer=is_whole)
     if value.element in ("logical", "number"):
         value = numeric(value)
     else:
         value = Value(f"as_numeric({series(value, scope)})", Kind.SERIES, "number")
-    return value.with_code(value.code + ".cast(int)" * is_whole)
+    return attrs.evolve(value, code=value.code + ".cast(int)" * is_whole, is_integer=is_whole)
 
 
 @rule("as.character", "x")
 def _as_text(given: Given, scope: Scope) -> Value:
-    if (value := scope.value(given["x"])).kind is Kind.SCALAR:
-        return Value(f"text({value.code})", Kind.SCALAR, "text")
-    return Value(f"as_text({series(value, scope)})", Kind.SERIES, "text")
+    return written(scope.value(given["x"]), scope)
 
 
 @rule("importance_weights frequency_weights", "x")

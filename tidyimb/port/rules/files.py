@@ -18,13 +18,14 @@ def _read(given: Given, scope: Scope) -> Value:
     options = {python: scope.code(given[name]) for name, python in _OPTIONS.items() if name in given}
     if given.function in _TEXT_READERS.split():
         options.setdefault("null_values", "'NA'")  # to R, "N/A" and "NULL" are text
+    scope.reads_files = True
     code = f"ti.read_data({joined([path.code], keywords(options))})"
     if given.function == "read.csv":
         scope.differs(
-            "read.csv() gives a tibble, with names as in the file and empty text missing (Ported code)."
+            "read.csv() gives a tibble, with names as in the file, dates parsed and empty text missing (Ported code)."
         )
     if scope.literal(given.get("stringsAsFactors")):
-        rows = scope.rows
+        rows, scope.converts_unnamed = scope.rows, True
         code += f".pipe(lambda {rows}: {rows}.with_columns(map(as_factor, {rows}.select(cs.string()))))"
     return frame(code)
 

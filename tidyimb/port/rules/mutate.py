@@ -13,7 +13,7 @@ from tidyimb.port.r.tree import (
     deparse,
     names_in,
 )
-from tidyimb.port.rules.factors import FACTORS, factor_options
+from tidyimb.port.rules.factors import FACTORS, factor_options, held_by
 from tidyimb.port.rules.purrr import as_lambda
 from tidyimb.port.scope import Mask, Scope
 from tidyimb.port.selection import names_of, plain_names, resolved
@@ -65,8 +65,9 @@ def mutated(
             elif isinstance(node, Call) and _is_plain_factor(node):
                 factor = match(node.name, node.arguments, ["x", "levels", "labels"])
                 if factor["x"] != Name(name):
-                    batch[name] = _column(factor["x"], groups, scope)
+                    batch[name] = _column(factor["x"], groups, scope, name)
                 finish()
+                scope.note_column(name, "text")
                 data = frame(
                     f"{data.code}.pipe(ti.factor, {joined([repr(name)], factor_options(factor, scope))})"
                 )
@@ -91,8 +92,10 @@ def _column(node: Node, groups: tuple[str, ...], scope: Scope, name: str = "") -
     mask = scope.mask or Mask()
     mask.looks_across_rows = False
     value = computable(scope.value(node))
-    if value.element == "logical":
-        scope.logicals.add(name)
+    if name:
+        scope.note_column(name, held_by(node, value))
+    else:
+        scope.converts_unnamed |= held_by(node, value) == "text"
     if not (groups and mask.looks_across_rows):
         return value.code if value.kind is Kind.SERIES else operand(value)
     if mask.uses_frame:
@@ -141,7 +144,7 @@ def _summarise(given: Given, scope: Scope) -> Value:
                 raise Untranslatable(f"`{name}` may have several values in a group")
             parts += keywords({name: expression(value)})
             mask.bound[name] = value
-            scope.columns.add(name)
+            scope.note_column(name, value.element)
     if groups and re.search(rf"\b{scope.rows}(\[|\.select\()", "".join(parts)) and mask.uses_frame:
         raise Untranslatable("a function that needs whole columns is used within groups")
     if not groups:

@@ -3,7 +3,7 @@
 import attrs
 
 from tidyimb.port.r.tree import Call, Constant, Name, Node, called, word
-from tidyimb.port.rules.factors import FACTORS
+from tidyimb.port.rules.factors import FACTORS, held_by
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, frame
 from tidyimb.port.vectors import as_list, computable, operand, single
@@ -29,7 +29,7 @@ def _with_column(data: Value, column: str, source: Node, scope: Scope) -> Value:
     if source == Constant(None):
         return frame(f"{data.code}.drop({column!r}, strict=False)", data.groups)
     value = computable(scope.value(source))
-    scope.columns.add(column)
+    scope.note_column(column, held_by(source, value))
     (scope.factors.add if called(source) in FACTORS else scope.factors.discard)(column)
     code = (
         value.code
@@ -45,6 +45,6 @@ def _with_item(whole: Value, index: Value, value: Value) -> Value:
         before = f"[*{whole.code}, *[None] * {index.code}][:{index.code} - 1]"  # R fills a gap
         code = f"[*{before}, {item}, *{whole.code}[{index.code}:]]"
         return attrs.evolve(
-            whole, code=code, detail=value if whole.kind is Kind.LIST else None, is_position=False
+            whole.changeable(), code=code, detail=value.changeable() if whole.kind is Kind.LIST else None
         )
     raise Untranslatable(f"assigning to this part of {whole.kind.value} has no translation")

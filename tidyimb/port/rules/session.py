@@ -23,6 +23,12 @@ def is_setup(node: Node, scope: Scope) -> bool:
         return True
     if isinstance(node, Call) and any(each.name in _OPTIONS_THAT_COUNT for each in node.arguments):
         return False
+    if (
+        isinstance(node, Call)
+        and node.name == "options"
+        and {"scipen", "digits"} & {a.name for a in node.arguments}
+    ):
+        scope.differs("options() is dropped, so paste() and cat() write numbers as R does by default.")
     return called(node) in _SETUP and called(node) not in scope.variables
 
 
@@ -37,7 +43,8 @@ def loaded_data(call: Call, scope: Scope) -> list[str]:
                 f"the data set `{name}` is not bundled. Save it from R, and use ti.read_data"
             )
         schema = getattr(ti.datasets, name)().schema
-        scope.columns.update(schema)
+        for column, dtype in schema.items():
+            scope.note_column(column, "number" if dtype.is_numeric() else "text")
         scope.factors.update(column for column, dtype in schema.items() if dtype == pl.Enum)
         lines.append(f"{scope.bind(name, frame(''))} = ti.datasets.{name}()")
     return lines

@@ -2,7 +2,7 @@
 
 from tidyimb.port.arguments import Given, rule
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value
+from tidyimb.port.values import Kind, Untranslatable, Value, integers
 from tidyimb.port.vectors import (
     across_rows,
     computable,
@@ -15,15 +15,19 @@ from tidyimb.port.vectors import (
 )
 
 _METHODS = {"sd": "std"}
+_EXTREMES = {"min": "minimum", "max": "maximum"}
 
 
 def _summarised(value: Value, method: str, options: str, given: Given, scope: Scope) -> Value:
-    if value.element == "text":
-        raise Untranslatable("R orders text by its locale")
     across_rows(scope)
     kind = Kind.COLUMN if value.kind is Kind.COLUMN else Kind.SCALAR
     code = value.code if kind is Kind.COLUMN else series(value, scope)
-    if value.code.endswith(".is_null().cast(int)") or scope.literal(given.get("na.rm"), False):
+    na_rm = scope.literal(given.get("na.rm"), False)
+    if method in _EXTREMES and value.element != "number":
+        return Value(f"{_EXTREMES[method]}({code}{', na_rm=True' * bool(na_rm)})", kind, value.element)
+    if value.element == "text":
+        raise Untranslatable(f"{given.function}() is given text")
+    if value.code.endswith(".is_null().cast(int)") or na_rm:
         if (method, kind, value.element) != ("sum", Kind.COLUMN, None):
             return Value(f"{code}.{method}({options})", kind, "number")
         code += ".drop_nulls()"  # they may be Booleans, whose sum the helper gives a sign
@@ -50,7 +54,7 @@ def _quantile(given: Given, scope: Scope) -> Value:
 def _rows(given: Given, scope: Scope) -> Value:
     across_rows(scope)
     code = "pl.len().cast(int)" if given.function == "n" else "pl.int_range(1, pl.len() + 1)"
-    return Value(code, Kind.COLUMN, "number")
+    return integers(code, Kind.COLUMN)
 
 
 @rule("cumsum lag", "x")
@@ -69,8 +73,8 @@ def _distinct(given: Given, scope: Scope) -> Value:
     across_rows(scope)
     value = computable(scope.value(given["x"]))
     if value.kind is Kind.COLUMN:
-        return Value(f"{value.code}.n_unique().cast(int)", Kind.COLUMN, "number")
-    return Value(f"{value.code}.n_unique()", Kind.SCALAR, "number")
+        return integers(f"{value.code}.n_unique().cast(int)", Kind.COLUMN)
+    return integers(f"{value.code}.n_unique()")
 
 
 @rule("unique", "x")
@@ -86,14 +90,14 @@ def _length(given: Given, scope: Scope) -> Value:
     value = scope.value(given["x"])
     if value.kind is Kind.COLUMN:
         across_rows(scope)
-        return Value(f"{value.code}.len().cast(int)", Kind.COLUMN, "number")
-    return Value(size(value), Kind.SCALAR, "number")
+        return integers(f"{value.code}.len().cast(int)", Kind.COLUMN)
+    return integers(size(value))
 
 
 @rule("table", "x")
 def _table(given: Given, scope: Scope) -> Value:
     values = series(scope.value(given["x"]), scope)
-    return Value(f"{values}.drop_nulls().sort().value_counts(name='n').sort(pl.first())", Kind.TABLE)
+    return Value(f"table({values})", Kind.TABLE)
 
 
 @rule("any all", "x")
@@ -102,4 +106,9 @@ def _any_or_all(given: Given, scope: Scope) -> Value:
     value = scope.value(given["x"])
     if value.kind is Kind.COLUMN:
         return Value(f"{value.code}.{given.function}(ignore_nulls=False)", Kind.COLUMN, "logical")
-    return Value(f"{series(value, scope)}.{given.function}(ignore_nulls=False)", Kind.SCALAR, "logical")
+    return Value(
+        f"{series(value, scope)}.{given.function}(ignore_nulls=False)",
+        Kind.SCALAR,
+        "logical",
+        is_present=value.is_present,
+    )

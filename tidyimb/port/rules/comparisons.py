@@ -1,0 +1,99 @@
+"""Comparisons. Python's operators serve where both sides have one type, and the runtime's functions elsewhere."""
+
+import re
+
+from tidyimb.port.arguments import Given, rule
+from tidyimb.port.r.tree import Node, operands, word
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Element, Kind, Untranslatable, Value
+from tidyimb.port.vectors import SINGLE, as_list, check_lengths, computable, decided, widest
+
+SIGNS = ("==", "!=", "<", "<=", ">", ">=")
+_WRITTEN_VALUE = re.compile(
+    r"-?(\d[\d.e+: -]*|Inf)|TRUE|FALSE"
+)  # text that may equal a number, date or logical
+
+
+def _column_name(value: Value, node: Node) -> str:
+    is_column = value.kind is Kind.COLUMN or operands(node, "$")
+    return (word([node, *operands(node, "$")][-1]) or "") if is_column else ""
+
+
+def _held(value: Value, node: Node, scope: Scope) -> set[Element]:
+    """The types that the script shows a value to have. None stands for any other."""
+    name = _column_name(value, node)
+    if value.element or name.startswith(".pred"):
+        return {value.element or ("text" if name == ".pred_class" else "number")}
+    held = scope.elements.get(name, {None}).copy()
+    if scope.converts_unnamed:
+        held.add("text")
+    if scope.reads_files:  # a file may have another column of this name
+        held.add(None)
+    return held
+
+
+def _shared_type(sides: list[tuple[Value, Node]], scope: Scope) -> Element:
+    """The type of both sides. One that the script does not show is taken to be the other's, with a note."""
+    held = set[Element]().union(*(_held(value, node, scope) for value, node in sides))
+    if len(known := held - {None}) != 1:
+        return None
+    [element] = known
+    if None in held:
+        literals = [value.literal for value, _ in sides if value.literal is not None]
+        words = [each for found in literals for each in (found if isinstance(found, list) else [found])]
+        if element != "number" and not (words and all(map(_is_only_text, words))):
+            return None
+        scope.differs(
+            "what is compared with a number is taken to be one, and likewise for text (Ported code)."
+        )
+    return element
+
+
+def _is_only_text(literal: object) -> bool:
+    return isinstance(literal, str) and not _WRITTEN_VALUE.fullmatch(literal)
+
+
+def compared(sign: str, nodes: list[Node], scope: Scope, decides: bool = False) -> Value:
+    """Where the answer `decides` an `if`, a missing value is an error."""
+    left, right = values = [scope.value(node) for node in nodes]
+    check_lengths(left, right)
+    is_ordering, kind = sign not in ("==", "!="), widest(left, right)
+    sides = list(zip(values, nodes, strict=True))
+    if is_ordering and any(_column_name(*side) in scope.factors for side in sides):
+        raise Untranslatable("a factor's levels have no order for it to compare")
+    codes, is_present = [computable(value).code for value in values], left.is_present and right.is_present
+    is_plain = kind is Kind.COLUMN or all(each.is_present or each.kind not in SINGLE for each in values)
+    if decides and kind is Kind.SCALAR and (is_ordering or left.element == right.element):
+        is_plain = True
+    element = _shared_type(sides, scope) if is_plain else None
+    if element is None or (is_ordering and element != "number"):
+        answer = Value(f"compare({codes[0]}, {sign!r}, {codes[1]})", kind, "logical", is_present=is_present)
+        return decided(answer) if decides else answer
+    if kind is Kind.SCALAR and not is_ordering:  # None has no order, but it is unequal to all else
+        codes = [decided(value).code for value in values]
+    answer = Value(f"({codes[0]} {sign} {codes[1]})", kind, "logical", is_present=is_present)
+    return decided(answer) if decides and kind is not Kind.SCALAR else answer
+
+
+@rule(" ".join(SIGNS), "e1 e2")
+def _comparison(given: Given, scope: Scope) -> Value:
+    return compared(given.function, [given["e1"], given["e2"]], scope)
+
+
+@rule("%in%", "x table")
+def _within(given: Given, scope: Scope) -> Value:
+    value, others = computable(scope.value(given["x"])), scope.value(given["table"])
+    table, kind = as_list(others), Kind.SCALAR if value.kind in SINGLE else value.kind
+    if value.kind in SINGLE:
+        is_plain = value.element and value.element == others.element
+        code = f"({value.code} in {table})" if is_plain else ""
+    elif (element := _shared_type([(value, given["x"]), (others, given["table"])], scope)) == "text":
+        code = (
+            f"{value.code}.cast(str).is_in({table}, nulls_equal=True)"  # a factor need not have these levels
+        )
+    elif element == "number" and isinstance(others.literal, list):  # Polars wants one type on both sides
+        numbers = [each if each is None else float(each) for each in others.literal]
+        code = f"{value.code}.cast(float).is_in({numbers}, nulls_equal=True)"
+    else:
+        code = ""
+    return Value(code or f"is_in({value.code}, {table})", kind, "logical", is_present=True)

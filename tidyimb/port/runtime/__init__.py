@@ -1,0 +1,50 @@
+"""What R has and Polars lacks. Ported scripts import these, so a name or a parameter here cannot change."""
+
+from tidyimb.port.runtime.arithmetic import divided, rounded, unless_missing
+from tidyimb.port.runtime.comparing import compare, is_in, maximum, minimum, not_na, table
+from tidyimb.port.runtime.factors import as_factor, as_numeric, fct_reorder, in_order_seen, levels, relevel
+from tidyimb.port.runtime.frames import (
+    add_column,
+    bind_rows,
+    chosen,
+    clean_names,
+    column_or,
+    count,
+    lacking,
+    pivot_longer,
+)
+from tidyimb.port.runtime.positions import at, sample, seq, slice_rows
+from tidyimb.port.runtime.writing import as_text, kable, text
+
+__all__ = [
+    "add_column",
+    "as_factor",
+    "as_numeric",
+    "as_text",
+    "at",
+    "bind_rows",
+    "chosen",
+    "clean_names",
+    "column_or",
+    "compare",
+    "count",
+    "divided",
+    "fct_reorder",
+    "in_order_seen",
+    "is_in",
+    "kable",
+    "lacking",
+    "levels",
+    "maximum",
+    "minimum",
+    "not_na",
+    "pivot_longer",
+    "relevel",
+    "rounded",
+    "sample",
+    "seq",
+    "slice_rows",
+    "table",
+    "text",
+    "unless_missing",
+]

@@ -1,0 +1,47 @@
+"""Sequences, indexing and sampling, which count from 1."""
+
+import math
+from typing import Any
+
+import polars as pl
+
+import tidyimb as ti
+from tidyimb.port.runtime.rows import as_series
+
+
+def seq(start: float, to: float, by: float | None = None, length_out: int | None = None) -> list[Any]:
+    """R's seq(), which includes its end, and counts down if that is lower."""
+    if length_out is not None:
+        return [start + i * ((to - start) / max(length_out - 1, 1)) for i in range(math.ceil(length_out))]
+    by = by or (1 if to >= start else -1)
+    within = min if by > 0 else max
+    return [within(start + i * by, to) for i in range(math.floor((to - start) / by + 1e-10) + 1)]
+
+
+def at(values: Any, index: Any) -> Any:
+    """R's x[i], or df[i, ]: positions count from 1, negative ones are left out, and a logical index filters."""
+    index = as_series(index)
+    positions = pl.int_range(1, len(values) + 1, eager=True)
+    if index.dtype == pl.Boolean:
+        return values[(positions * index.cast(int)).filter(index.fill_null(True)) - 1]
+    index = index.cast(int)
+    if (index < 0).any():
+        return values.filter(~positions.is_in((-index).to_list()))
+    index = index.filter(index.ne_missing(0))
+    return values[index.set((index > len(values)).fill_null(False), None) - 1]
+
+
+def slice_rows(df: pl.DataFrame, index: Any) -> Any:
+    """dplyr's slice(), which passes over rows that are not there."""
+    index = as_series(index)
+    return at(df, index.filter(index <= df.height))
+
+
+def sample(values: Any, size: float | None = None, replace: bool = False) -> Any:
+    """R's sample(), for a vector or a frame's rows. One number stands for 1 to that number."""
+    values = pl.Series(values, strict=False) if isinstance(values, list) else values
+    if isinstance(values, pl.Series) and len(values) == 1 and values.dtype.is_numeric() and values[0] >= 1:
+        values = values[0]
+    if isinstance(values, int | float):
+        values = pl.int_range(1, int(values) + 1, eager=True)
+    return values[ti.sample_int(len(values), len(values) if size is None else int(size), replace) - 1]
