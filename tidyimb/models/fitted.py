@@ -54,7 +54,9 @@ class ModelFit(Predictor):
 
     def scores_by_size(self, frame: pl.DataFrame, smaller: Sequence[int]) -> list[Scores]:
         """With each of these smaller numbers of trees or neighbours, and last with the fit's own."""
-        design = self.input.design
+        design, fit = self.input.design_for(self.spec.backend), self.engine_fit
+        if design is not self.input.design:
+            fit = fit.taking_codes(design.level_counts)
         frame = conform(frame, design.inputs)
         x = design.matrix(frame)
         flawed = flawed_rows(x)
@@ -65,7 +67,7 @@ class ModelFit(Predictor):
         if flawed.any():
             x = np.asfortranarray(x[~flawed])
         sizes = [*smaller, self.spec.size or 0] if smaller else []
-        found = self.engine_fit.evaluate_reduced(x, sizes) if sizes else [self.engine_fit.evaluate(x)]
+        found = fit.evaluate_reduced(x, sizes) if sizes else [fit.evaluate(x)]
         checked = [self._checked(scores, len(x)) for scores in found]
         return [self._with_gaps(scores, flawed) for scores in checked] if flawed.any() else checked
 
