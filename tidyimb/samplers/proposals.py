@@ -12,11 +12,11 @@ from tidyimb.core.arrays import Floats, Ints, rows_of
 
 _PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing scipy
 _QUERIES_WORTH_BUILDING = 500
-_ROWS_WORTH_A_TREE = 500  # with one column; each of the next few doubles it
+_ROWS_WORTH_A_TREE = 320  # with one column; each of the next few doubles it
 _SURELY_TREE_COLUMNS = 5
 _MOST_TREE_COLUMNS = 50
 _PAIRS_IN_A_BLOCK = 1 << 20
-_FEWEST_IN_A_BLOCK = 48  # fewer queries than this make the matrix product wait on memory
+_FEWEST_IN_A_BLOCK = 16  # and more with many columns, or the matrix product would wait on memory
 _TRIAL_QUERIES = 48
 _ROWS_IN_CACHE = 30_000
 _CELLS_IN_CACHE = 1 << 16
@@ -125,7 +125,7 @@ class Products:
         extended[:, -1] = 1
         np.multiply(centred, -2, out=extended[:, :-1])
         candidates, worst = np.empty((len(queries), width), np.int64), np.empty(len(queries))
-        size = max(_PAIRS_IN_A_BLOCK // len(self.reference), _FEWEST_IN_A_BLOCK, columns // 2)
+        size = max(_PAIRS_IN_A_BLOCK // len(self.reference), _FEWEST_IN_A_BLOCK + columns // 2)
         room = np.empty(min(size, len(queries)) * self.depth * self.groups, self.dtype)
         for start in range(0, len(queries), size):
             block = slice(start, start + size)
