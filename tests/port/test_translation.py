@@ -195,9 +195,12 @@ def test_dates_and_text_from_a_file(tmp_path, monkeypatch):
     [
         ("f <- function(d, x, ...) select(d, ...); f(df, 1, x)", "which the function has too"),
         ("f <- function(...) c(c(...), c(...)); f(runif(1))", "several times"),
+        ("map(1:2, sum, runif(1))", "several times"),
+        ("f <- function(d, x) {print(x); select(d, {{ x }})}; f(df, a)", "with and without"),
+        ("f <- function(d, x) select(d, {{ x }})", "Not translated"),
     ],
 )
-def test_dots_that_would_change_their_meaning_are_refused(r, reason):
+def test_passed_code_that_would_change_its_meaning_is_refused(r, reason):
     assert reason in port_script(f"df <- read_csv('a.csv'); {r}").summary
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import attrs
 
 from tidyimb.port.arguments import DOTS, match
-from tidyimb.port.dots import parameters_of, without_dots
+from tidyimb.port.passed_code import embraced_by, parameters_of, rewritten, with_empty_dots
 from tidyimb.port.r.tree import (
     Call,
     Constant,
@@ -58,11 +58,16 @@ class Definition:
             raise Untranslatable("a default depends on another argument")
         if shadowed := _read_then_assigned(function, set(scope.variables)):
             raise Untranslatable(f"the function reads the outer `{shadowed}`, then makes one of its own")
-        defaults = {name: scope.value(node) for name, node in parameters.items() if node}
+        embraced = embraced_by(function)
+        defaults = {
+            name: scope.value(node) for name, node in parameters.items() if node and name not in embraced
+        }
         if any(node and names_in(node) & set(scope.variables) for node in parameters.values()):
             scope.differs("a default is computed here, where R computes it at each call (Ported code).")
-        if DOTS in parameters:
-            scope.differs(f"{name}() takes only those `...` that this script gives it (Ported code).")
+        if DOTS in parameters or embraced:
+            scope.differs(
+                "a function with `...` or {{ }} is written out for this script's calls (Ported code)."
+            )
         return cls(name, function, scope, write_body, defaults)
 
     @property
@@ -75,10 +80,10 @@ class Definition:
         given = match(self.name, call.arguments, parameters_of(self.function))
         if self._depth:
             self._calls_itself = True
-            if given.dots:
-                raise Untranslatable(f"{self.name}() passes `...` to itself")
-        function, more = without_dots(self.function, given.dots, scope)
-        values = {name: scope.value(node) for name, node in (given.named | more).items()}
+            if given.dots or embraced_by(self.function):
+                raise Untranslatable(f"{self.name}() passes `...` or code to itself")
+        function, arguments = rewritten(self.function, given, scope)
+        values = {name: scope.value(node) for name, node in arguments.items()}
         for name, value in values.items():
             if value.kind is Kind.COLUMN:
                 values[name] = Value(series(value, scope), Kind.SERIES, value.element)
@@ -93,7 +98,7 @@ class Definition:
 
     def lines(self) -> list[str]:
         if not self._versions:
-            self._result(without_dots(self.function, [], self.scope)[0], self.defaults)
+            self._result(with_empty_dots(self.function), self.defaults)
         lines = []
         for version in self._versions:
             signature, needs_default = [], False

@@ -222,6 +222,33 @@ def _set_seed(given: Given, scope: Scope) -> Value:
     return Value(f"ti.set_seed({scope.code(given['seed'])})", Kind.NOTHING)
 
 
+@rule("with_seed", "seed code")
+def _with_seed(given: Given, scope: Scope) -> Value:
+    if scope.mask:
+        raise Untranslatable("a random draw inside a verb has no translation")
+    value = scope.value(given["code"])
+    return value.with_code(f"with_seed({scope.code(given['seed'])}, lambda: {value.code})")
+
+
+@rule("suppressWarnings suppressMessages", "expr")
+def _quietly(given: Given, scope: Scope) -> Value:
+    return scope.value(given["expr"])
+
+
+@rule("setdiff intersect", "x y")
+def _sets(given: Given, scope: Scope) -> Value:
+    values, others = scope.value(given["x"]), scope.value(given["y"])
+    if values.element is None or values.element != others.element:
+        raise Untranslatable(f"{given.function}() is translated for vectors that are known to have one type")
+    item, test = scope.spare("item", "each"), "not in" if given.function == "setdiff" else "in"
+    code = f"[{item} for {item} in dict.fromkeys({as_list(values)}) if {item} {test} {as_list(others)}]"
+    if scope.may_draw(others):
+        raise Untranslatable(
+            f"{given.function}() would run a function several times. Assign its result first"
+        )
+    return attrs.evolve(values, code=code, kind=Kind.VECTOR, is_position=False)
+
+
 @rule("sample sample.int", "x size replace")
 def _sample(given: Given, scope: Scope) -> Value:
     if scope.mask:

@@ -1,7 +1,8 @@
 """map and lapply, as comprehensions."""
 
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Argument, Call, Function, Name, Node, operands
+from tidyimb.port.passed_code import check_repeatable
+from tidyimb.port.r.tree import Argument, Call, Function, Name, Node, names_in, operands
 from tidyimb.port.rules.control import items_of
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, frame
@@ -17,15 +18,24 @@ def as_lambda(function: Node) -> tuple[list[str], Node]:
     return [".x", "."], body
 
 
-@rule("lapply", "X FUN")
-@rule("map map_dbl map_df map_dfr", ".x .f")
+@rule("lapply", "X FUN ...")
+@rule("map map_dbl map_df map_dfr", ".x .f ...")
 def _map(given: Given, scope: Scope) -> Value:
     if scope.mask:
         raise Untranslatable("list columns have no translation")
     values = scope.value(given.get("X") or given[".x"])
-    if values.kind is Kind.UNKNOWN or (values.kind is Kind.DICT and given.function in ("map", "lapply")):
+    if values.kind is Kind.UNKNOWN:
         raise Untranslatable(f"{given.function}() is not translated for {values.kind.value}")
-    (source, item), (names, body) = items_of(values), as_lambda(given.get("FUN") or given[".f"])
+    if values.kind is Kind.FRAME:  # a named list of its columns
+        values = Value(f"{values.code}.to_dict()", Kind.DICT, detail=Value("", Kind.SERIES))
+    function = given.get("FUN") or given[".f"]
+    (source, item), (names, body) = items_of(values), as_lambda(function)
+    if given.dots:
+        if not isinstance(function, Name) or any(".x" in names_in(node) for _, node in given.items):
+            raise Untranslatable("further arguments are translated only for a function that is named")
+        for _, node in given.items:
+            check_repeatable(node)
+        names, body = [".x"], Call(function, (Argument(Name(".x")), *given.dots))
     outer, scope.variables = scope.variables, dict(scope.variables)
     try:
         name = scope.bind(names[0], item)
@@ -35,5 +45,10 @@ def _map(given: Given, scope: Scope) -> Value:
         scope.variables = outer
     if given.function == "map_dbl":
         return Value(f"[{single(result)} for {name} in {source}]", Kind.VECTOR, "number")
+    if values.kind is Kind.DICT and "_df" not in given.function:
+        key = scope.spare("key", "label")
+        return Value(
+            f"{{{key}: {result.code} for {key}, {name} in {values.code}.items()}}", Kind.DICT, detail=result
+        )
     code = f"[{result.code} for {name} in {source}]"
     return frame(f"bind_rows(*{code})") if "_df" in given.function else Value(code, Kind.LIST, detail=result)

@@ -12,7 +12,8 @@ _SETUP = {
     *("library", "require", "p_load", "install.packages", "suppressPackageStartupMessages", "options", "gc"),
     *("tidymodels_prefer", "conflicts_prefer", "conflict_prefer", "sessionInfo", "session_info", "?", "help"),
     *("registerDoParallel", "registerDoMC", "registerDoSEQ", "stopCluster", "stopImplicitCluster", "plan"),
-    *("makePSOCKcluster", "makeCluster", "daemons", "rm", "View", "tic", "toc", "beep"),
+    *("makePSOCKcluster", "makeCluster", "daemons", "rm", "View", "view", "tic", "toc", "beep"),
+    *("registerDoFuture", "graphics.off"),
 }
 
 

@@ -13,7 +13,7 @@ from tidyimb.port.runtime.frames import (
     lacking,
     pivot_longer,
 )
-from tidyimb.port.runtime.positions import at, sample, seq, slice_rows
+from tidyimb.port.runtime.positions import at, sample, seq, slice_rows, with_seed
 from tidyimb.port.runtime.writing import as_text, kable, text
 
 __all__ = [
@@ -47,4 +47,5 @@ __all__ = [
     "table",
     "text",
     "unless_missing",
+    "with_seed",
 ]

@@ -1,11 +1,13 @@
 """Sequences, indexing and sampling, which count from 1."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
 import tidyimb as ti
+from tidyimb.core.random.session import own_stream
 from tidyimb.port.runtime.rows import as_series
 
 
@@ -45,3 +47,9 @@ def sample(values: Any, size: float | None = None, replace: bool = False) -> Any
     if isinstance(values, int | float):
         values = pl.int_range(1, int(values) + 1, eager=True)
     return values[ti.sample_int(len(values), len(values) if size is None else int(size), replace) - 1]
+
+
+def with_seed(seed: int, compute: Callable[[], Any]) -> Any:
+    """withr's with_seed(), which leaves the random stream where it was."""
+    with own_stream(seed):
+        return compute()
