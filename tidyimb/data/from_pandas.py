@@ -40,8 +40,8 @@ def _convert(name: str, values: "pd.Series[Any]") -> pl.Series:
         labels = [label_of(category) for category in categories]
         # pandas sorts categories by itself, so only another order is one that somebody declared.
         declared = values.cat.ordered or not categories.is_monotonic_increasing
-        levels = pl.Series(name, labels, dtype=pl.Enum(labels) if declared else pl.Categorical)
-        return levels.gather(pl.Series(values.cat.codes.to_numpy()).replace(-1, None))
+        levels = pl.Series(name, [None, *labels], dtype=pl.Enum(labels) if declared else pl.Categorical)
+        return levels[values.cat.codes.to_numpy().astype(np.uint32) + np.uint32(1)]  # -1 is missing
     try:
         return pl.from_pandas(values).alias(name)
     except (TypeError, ValueError, NotImplementedError) as error:

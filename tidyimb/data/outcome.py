@@ -12,7 +12,15 @@ from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import listing, suggestion
 from tidyimb.data.frames import kind_of
-from tidyimb.data.levels import codes_of, has_at_most, is_flag, label_of, levels_of, observed_levels
+from tidyimb.data.levels import (
+    codes_of,
+    distinct_values,
+    has_at_most,
+    in_level_order,
+    is_flag,
+    label_of,
+    levels_of,
+)
 
 Mode = Literal["classification", "regression"]
 EventLevel = Literal["first", "second"]
@@ -86,15 +94,13 @@ def find_class(value: object, levels: Sequence[str], argument: str) -> str:
 
 def classes_in(name: str, values: pl.Series) -> list[str]:
     """The classes that have rows, once they are known to be fit for use as classes."""
-    if is_flag(values):
-        return observed_levels(values)
-    values = values.unique() if len(values) > MAX_CLASSES else values
-    if not isinstance(values.dtype, pl.Enum) and (count := len(values)) > MAX_CLASSES:
+    distinct = distinct_values(values)
+    if not isinstance(values.dtype, pl.Enum) and (count := len(distinct)) > MAX_CLASSES:
         raise DataError(
             f"Column {name!r} has {count:,} different values, and the limit for classes is {MAX_CLASSES:,}. "
             "Is it the right column?"
         )
-    levels = observed_levels(values)
+    levels = in_level_order(distinct, values.dtype)
     if not isinstance(values.dtype, pl.Enum):
         check_spellings(name, levels)
     return levels

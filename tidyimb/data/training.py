@@ -68,8 +68,9 @@ class TrainingData:
         )
 
     @cached_property
-    def schema(self) -> pl.Schema:
-        return self.frame.schema
+    def schema(self) -> dict[str, pl.DataType]:
+        """Polars' own takes four times as long to build."""
+        return dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
 
     def having(self, role: str) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]
@@ -101,7 +102,7 @@ class TrainingData:
         if frame.is_empty():
             raise DataError("No training rows are left.")
         origins: Ints | None = sources if self.origins is None else self.origins[sources]
-        if self.origins is None and np.bincount(sources).max() == 1:
+        if self.origins is None and not _has_repeats(sources, self.frame.height):
             origins = None
         return attrs.evolve(
             self,
@@ -208,6 +209,14 @@ class TrainingData:
         return attrs.evolve(
             self, frame=frame, origins=_at(self.origins, rows), families=_at(self.families, rows)
         )
+
+
+def _has_repeats(rows: Ints, count: int) -> bool:
+    if len(rows) > count:
+        return True
+    is_taken = np.zeros(count, bool)
+    is_taken[rows] = True
+    return bool(np.count_nonzero(is_taken) < len(rows))
 
 
 def _at(numbers: Ints | None, rows: Ints | Bools) -> Ints | None:
