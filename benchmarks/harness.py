@@ -13,11 +13,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_ENOUGH_SECONDS = 0.5
-_MOST_ROUNDS = 100
-_LONG_SECONDS = (
-    2  # a call that takes this long is timed once after the first round, and others at least thrice
-)
+_ENOUGH_SECONDS = 1
+_LONGEST_WAIT = 0.5
+_FEWEST_ROUNDS, _MOST_ROUNDS = 5, 100
+_LONG_SECONDS = 2  # a call that takes this long is timed only once after the first round
 _HOPELESS = 4  # a peer that is this many times slower than the fastest gets no further rounds
 _SECONDS_WORTH_MEMORY = 0.1
 _NOISE = 0.9
@@ -75,8 +74,9 @@ def run(case: Case) -> Timing | None:
     contenders = {"tidyimb": case.ours} | {name: peers[name] for name in close}
     seconds, peaks = {name: [] for name in contenders}, {}
     weighs = max(first, min(times.values())) > _SECONDS_WORTH_MEMORY and sys.platform == "linux"
+    deadline = time.perf_counter() + _ENOUGH_SECONDS
     for finished in range(_MOST_ROUNDS):
-        if finished >= 3 and sum(map(sum, seconds.values())) > _ENOUGH_SECONDS:
+        if finished >= _FEWEST_ROUNDS and time.perf_counter() > deadline:
             break
         for name, function in contenders.items():
             if finished and seconds[name][0] > _LONG_SECONDS:
@@ -128,9 +128,25 @@ def _watch(pid: int) -> None:
 
 
 def timed(function: Callable[[], object]) -> tuple[object, float]:
+    _wait_for_quiet()
     start = time.perf_counter()
     result = function()
     return result, time.perf_counter() - start
+
+
+def _wait_for_quiet() -> None:
+    """BLAS's and OpenMP's threads spin for a while after a call, on the cores that the next contender needs."""
+    deadline = time.perf_counter() + _LONGEST_WAIT
+    while time.perf_counter() < deadline and _running_threads() > 1:
+        time.sleep(0.001)
+
+
+def _running_threads() -> int:
+    count = 0
+    for path in Path("/proc/self/task").glob("*/stat"):
+        with suppress(OSError):  # the thread has ended
+            count += path.read_text().rpartition(") ")[2].startswith("R")
+    return count
 
 
 def peak_of(function: Callable[[], object]) -> float:
