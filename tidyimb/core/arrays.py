@@ -42,7 +42,9 @@ def rows_of(x: Floats, rows: Ints) -> Floats:
 
 def flawed_rows(x: Floats) -> Bools:
     """The rows that hold NaN or an infinite value."""
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
+        if np.isfinite(np.einsum("ij->", x)):
+            return np.zeros(len(x), bool)
         return np.asarray(np.isnan(np.einsum("ij,j->i", x, np.zeros(x.shape[1]))))  # 0 * inf is NaN
 
 

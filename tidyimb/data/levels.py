@@ -79,8 +79,7 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
         return _codes_of_labels(values, levels)
     distinct = sorted(distinct_values(values))
-    positions = {level: position for position, level in enumerate(levels)}
-    table = np.array([*(positions.get(label_of(value), -1) for value in distinct), -1])
+    table = _positions([*map(label_of, distinct), None], levels)
     if isinstance(values.dtype, _NUMPY_INTEGERS) and not values.null_count():
         found = values.to_numpy()
         if distinct == table[:-1].tolist():  # as for 0 and 1
@@ -99,8 +98,10 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
 
 def _codes_of_labels(values: pl.Series, levels: Sequence[str]) -> Ints:
     if len(values) <= _ROWS_FOR_PYTHON:
-        positions = {level: position for position, level in enumerate(levels)}
-        return np.array([positions.get(label, -1) for label in values.to_list()], np.int64)
+        return _positions(values.to_list(), levels)
+    if isinstance(dtype := values.dtype, pl.Enum):  # a cast to another would hash the text of every row
+        table, own = _positions([*dtype.categories.to_list(), None], levels), values.to_physical()
+        return table.take((own.cast(pl.Int64).fill_null(-1) if own.null_count() else own).to_numpy())
     if isinstance(values.dtype, pl.String) and len(levels) <= _FEW_LEVELS and not values.null_count():
         small = np.full(len(values), -1, np.int8)
         for number, level in enumerate(levels, 1):
@@ -108,6 +109,11 @@ def _codes_of_labels(values: pl.Series, levels: Sequence[str]) -> Ints:
         return small.astype(np.int64)
     codes = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
     return (codes.fill_null(-1) if codes.null_count() else codes).to_numpy()
+
+
+def _positions(labels: Iterable[str | None], levels: Sequence[str]) -> Ints:
+    positions: dict[str | None, int] = {level: position for position, level in enumerate(levels)}
+    return np.array([positions.get(label, -1) for label in labels], np.int64)
 
 
 def labelled(name: str, codes: NDArray[np.signedinteger[Any]], levels: Sequence[str]) -> pl.Series:

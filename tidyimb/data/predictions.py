@@ -44,9 +44,11 @@ def class_predictions(
     The columns of `probabilities` follow `classes.levels`.
     """
     levels = classes.event_first
-    ordered = np.array([probabilities[:, classes.levels.index(level)] for level in levels]).T
-    columns = columns_from(ordered, [probability_column(level) for level in levels])
-    chosen = chosen_classes(ordered, 0, threshold)
+    columns = columns_from(probabilities, [probability_column(level) for level in classes.levels])
+    chosen = chosen_classes(probabilities, classes.event_index, threshold)
     if columns[0].null_count():
-        chosen[np.isnan(ordered[:, 0])] = -1
-    return [labelled(PRED_CLASS, chosen, levels), *columns]
+        chosen[np.isnan(probabilities[:, 0])] = -1
+    predicted = labelled(
+        PRED_CLASS, np.array([*map(levels.index, classes.levels), -1], np.int32).take(chosen), levels
+    )
+    return [predicted, *(columns[classes.levels.index(level)] for level in levels)]
