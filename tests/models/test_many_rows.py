@@ -165,3 +165,11 @@ class TestUpdatedHessians:
         data = pl.DataFrame(x).with_columns(y=y, odd=(y == 0) & ((y == 0).cumsum() <= rows))
         with pytest.warns(ti.TidyimbWarning, match="Perfect separation: 'oddTRUE' predict"):
             spec.fit("y ~ .", data)
+
+    @pytest.mark.parametrize("is_graded", [False, True])
+    def test_they_blame_only_the_column_that_separates_and_count_every_row(self, is_graded):
+        x, y = drawn(3000, 12, 10)
+        leak = y + np.random.default_rng(0).random(len(y)) / 10 if is_graded else 1.0 * (y == 1)
+        data = pl.DataFrame(x[:, :-1]).with_columns(y=pl.Series(y).cast(pl.String), leak=leak)
+        with pytest.warns(ti.TidyimbWarning, match="separation: 'leak' rule out a class for 3,000 rows"):
+            ti.multinom_reg().fit("y ~ .", data)

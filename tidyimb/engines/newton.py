@@ -19,7 +19,8 @@ _DAMPING = 1e-12  # keeps collinear columns solvable, and does not move the opti
 _MOST_DRIFT = 0.2  # a Hessian costs as much as several steps, so it serves until it is this far out
 _FRESH_TOLERANCE, _STALE_TOLERANCE = 1e-10, 1e-13  # a last step with a fresh Hessian gains more digits
 _ROUGH_TOLERANCE = 1e-2
-_SETTLED = 1e-3  # of a step's change in the scores, which stays near 1 if they are on their way to infinity
+# Of a step's change in the scores, which stays near 1 if they are on their way to infinity.
+_SETTLED, _RUNAWAY = 1e-3, 0.25
 _MOST_UPDATES = 60
 _ROUNDING = 1e-13
 _MOST_HALVINGS = 60
@@ -69,10 +70,32 @@ def minimise(
     is_rough: bool = False,
 ) -> Optimum:
     """`maxit` does not count the steps that update the Hessian. `is_rough` stops once the steps gain little."""
+    updates = _updates_worth_trying(x, likelihood, len(start.coefficients))
+    found = _descend(x, likelihood, penalty, start, updates, maxit, is_rough=is_rough)
+    may_be_separated = not (is_rough or penalty.lasso.any() or penalty.ridge.any())
+    if (
+        updates
+        and may_be_separated
+        and (not found.converged or np.abs(found.last_step @ x.T).max() > _RUNAWAY)
+    ):
+        # Only after Newton's own steps does the last one show which columns separate which rows.
+        return _descend(x, likelihood, penalty, start, 0, maxit, is_rough=False)
+    return found
+
+
+def _descend(
+    x: Floats,
+    likelihood: Likelihood,
+    penalty: Penalty,
+    start: Expansion,
+    updates: int,
+    maxit: int,
+    *,
+    is_rough: bool,
+) -> Optimum:
     coefficients, point, curved_at = start.coefficients, start.point, start.point
     step, lasso = np.zeros_like(coefficients), np.tile(penalty.lasso, len(coefficients))
     objective, hessian = point.loss + penalty.of(coefficients), _penalised(start.hessian, penalty)
-    updates = _updates_worth_trying(x, likelihood, len(coefficients))
     for iteration in range(1, updates + maxit + 1):
         is_guess = 1 < iteration <= updates
         drift = math.inf if is_guess else likelihood.drift(curved_at, point)

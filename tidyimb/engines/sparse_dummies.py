@@ -1,7 +1,8 @@
 """Boosting on the dummies of many levels, without ever holding their zeros.
 
 xgboost takes an absent entry for a missing one. So it trains with a dummy's 0 absent and its missing value as a third
-number, which allows the same splits. These are then restated, and the booster is the one that dense dummies give.
+number, which allows the same splits. These are then restated, and the booster is the one that dense dummies give,
+except that with `mtry` the nodes draw their columns in another order.
 """
 
 import json
