@@ -1,7 +1,10 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
+import tidyimb as ti
 from tidyimb.core.threads import map_in_threads, sharing_cores
 
 
@@ -34,3 +37,12 @@ def test_a_request_to_stop_reaches_every_thread():
     with sharing_cores(2, stop), pytest.raises(KeyboardInterrupt):
         map_in_threads(done.append, range(50), 2)
     assert not done
+
+
+def test_threads_that_share_the_stream_never_get_the_same_draws():
+    def draw(_):
+        return np.concatenate([ti.sample_int(10**15, 5_000, replace=True) for _ in range(40)])
+
+    with ThreadPoolExecutor(4) as pool:
+        drawn = np.concatenate(list(pool.map(draw, range(4))))
+    assert len(drawn) - len(np.unique(drawn)) < 5  # chance gives 0.0003 repeats

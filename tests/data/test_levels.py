@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tidyimb as ti
 from tidyimb.data.levels import codes_of, labelled, observed_levels
 from tidyimb.data.numbers import count_below
 
@@ -43,3 +44,15 @@ def test_labelled_gives_null_for_minus_one():
 def test_count_below(breaks, values):
     found = count_below(sorted(map(float, breaks)), np.array(values, float))
     assert found.tolist() == [sum(each < value for each in breaks) for value in values]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [pl.Series([1, 1, 2, 1001]).cast(pl.Datetime("ns")), pl.Series([2**60, 2**60, 2**60 + 1, None])],
+    ids=["nanoseconds", "long integers"],
+)
+def test_keys_that_floats_cannot_tell_apart_stay_groups_of_their_own(keys):
+    scores = ti.mae(pl.DataFrame({"key": keys, "y": [1.0, 2, 3, 4], ".pred": 0.0}), "y", by="key")
+    assert scores["key"].equals(keys[1:], check_names=False)
+    assert scores[".estimate"].to_list() == [1.5, 3, 4]
+    assert codes_of(keys, observed_levels(keys))[:3].min() == 0

@@ -61,6 +61,7 @@ def test_thinning_keeps_the_ends_and_every_spike():
     assert len(kept) < 8000
     assert {0, 1, 2, 50_001, 123_457, len(x) - 1} <= set(kept)
     assert np.diff(x[kept]).max() < 1 / 1000
+    assert len(visible_points(x[::-1], y)) == len(x)
 
 
 def test_calibration_tables_equal_prop_test():

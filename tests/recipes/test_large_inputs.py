@@ -1,6 +1,8 @@
 """The shortcuts that steps take on many rows, against slower ways to the same answer."""
 
 import datetime
+import gc
+import tracemalloc
 
 import numpy as np
 import polars as pl
@@ -80,3 +82,35 @@ def test_dummies_of_few_levels_and_of_many(count):
     with pytest.warns(ti.TidyimbWarning, match="'new'"):
         baked = prepped.bake(pl.concat([data, pl.DataFrame({"g": [None, "new"]})]))
     assert set(baked.null_count().row(0)) == {2}
+
+
+@pytest.mark.parametrize("scale", [1e-110, 1e110])
+def test_natural_splines_do_not_depend_on_the_unit(scale):
+    x = np.arange(1.0, 201)[:, None]
+    usual, scaled = (plain(each).step_ns(deg_free=3).prep().juice().to_numpy() for each in (x, x * scale))
+    np.testing.assert_allclose(scaled, usual, atol=1e-10)
+
+
+def test_a_tiny_column_is_not_taken_for_a_combination():
+    x = np.random.default_rng(0).normal(size=(50, 3)) * [1, 1e-300, 1]
+    assert plain(x).step_lincomb().prep().juice().width == 3
+
+
+@pytest.mark.parametrize(
+    "narrow",
+    [
+        lambda rec: rec.prep().juice("x0"),
+        lambda rec: rec.step_select("x0").prep().juice(),
+        lambda rec: rec.step_rm(-ti.all_of("x0")).prep().juice(),
+    ],
+)
+def test_one_column_does_not_keep_all_the_others_alive(narrow):
+    recipe = plain(np.random.default_rng(0).random((20_000, 100))).step_normalize()
+    narrow(recipe)  # imports are not part of the measurement
+    tracemalloc.start()
+    result = narrow(recipe)
+    gc.collect()
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert result.shape == (20_000, 1)
+    assert held < 8e6  # all the columns take 16 MB

@@ -63,7 +63,7 @@ def in_level_order(distinct: list[Any], dtype: pl.DataType) -> list[str]:
         present = set(distinct)
         return [level for level in dtype.categories.to_list() if level in present]
     if not isinstance(dtype, pl.String | pl.Categorical):
-        return [label_of(value) for value in sorted(distinct)]
+        return list(dict.fromkeys(map(label_of, sorted(distinct))))  # a label shows no nanoseconds
     if isinstance(dtype, pl.Categorical) and all(map(_NUMBER.fullmatch, distinct)):
         return sorted(sorted(distinct), key=float)  # numbers that pandas held as categories
     return sorted_labels(distinct)
@@ -78,22 +78,22 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     """Each value's position in `levels`, matched by label, or -1."""
     if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
         return _codes_of_labels(values, levels)
+    is_whole = isinstance(values.dtype, _NUMPY_INTEGERS) and not values.null_count()
+    if not (is_whole or values.dtype.is_float() or values.dtype == pl.Boolean):  # floats would merge some
+        ordered, ranks = values.alias("").unique().drop_nulls().sort(), values.alias("").rank("dense")
+        return _positions([None, *map(label_of, ordered)], levels).take(ranks.fill_null(0).to_numpy())
     distinct = sorted(distinct_values(values))
     table = _positions([*map(label_of, distinct), None], levels)
-    if isinstance(values.dtype, _NUMPY_INTEGERS) and not values.null_count():
-        found = values.to_numpy()
-        if distinct == table[:-1].tolist():  # as for 0 and 1
-            return found.astype(np.int64, copy=False)
-        if distinct and distinct[0] >= 0 and distinct[-1] < len(found):  # each number can be its own position
-            by_number = np.empty(distinct[-1] + 1, np.int64)
-            by_number[distinct] = table[:-1]
-            return by_number.take(found)
-        return table[np.searchsorted(np.array(distinct, found.dtype), found)]
-    # Null becomes NaN, which sorts after every value and so lands on the table's last entry.
-    known, found = (
-        s.to_physical().cast(pl.Float64).to_numpy() for s in (pl.Series(distinct, dtype=values.dtype), values)
-    )
-    return table[np.searchsorted(known, found)]
+    if not is_whole:  # null becomes NaN, which sorts after every value and so lands on the table's last entry
+        return table[np.searchsorted(np.array(distinct, np.float64), values.cast(pl.Float64).to_numpy())]
+    found = values.to_numpy()
+    if distinct == table[:-1].tolist():  # as for 0 and 1
+        return found.astype(np.int64, copy=False)
+    if distinct[0] >= 0 and distinct[-1] < len(found):  # each number can be its own position
+        by_number = np.empty(distinct[-1] + 1, np.int64)
+        by_number[distinct] = table[:-1]
+        return by_number.take(found)
+    return table[np.searchsorted(np.array(distinct, found.dtype), found)]
 
 
 def _codes_of_labels(values: pl.Series, levels: Sequence[str]) -> Ints:

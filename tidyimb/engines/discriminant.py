@@ -7,7 +7,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, rows_by_code
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
@@ -35,7 +35,6 @@ from tidyimb.engines.priors import (
     constant_note,
     prior_lines,
     probabilities_by_rows,
-    rows_by_class,
 )
 
 _FLAT = 1e-4  # MASS ignores a direction of the standardised columns that has less spread than this
@@ -90,7 +89,7 @@ class _Scatter:
     @classmethod
     def by_class(cls, problem: Problem) -> list[Self]:
         """Measuring from a class's first row makes a constant exactly 0. A column of ones then takes out the mean."""
-        x, groups = problem.x, rows_by_class(problem)
+        x, groups = problem.x, rows_by_code(problem.codes, len(problem.classes))
         check_size(len(groups) * x.shape[1], x.shape[1], "Use fewer predictors or classes.")
         origins, width = x[[rows[0] for rows in groups]], x.shape[1] + 1
 

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, rows_by_code
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted
@@ -20,7 +20,6 @@ from tidyimb.engines.priors import (
     constant_note,
     prior_lines,
     probabilities_by_rows,
-    rows_by_class,
 )
 
 _ROWS_FOR_THREADS = 20_000
@@ -74,7 +73,7 @@ class NaiveBayesKlar(Engine):
     def fit(self, problem: Problem, arguments: Arguments) -> NaiveBayesFit:
         require_moderate_values(problem)
         priors, varying = class_priors(problem, arguments), varying_columns(problem)
-        groups, columns = rows_by_class(problem), np.flatnonzero(varying).tolist()
+        groups, columns = rows_by_code(problem.codes, len(problem.classes)), np.flatnonzero(varying).tolist()
 
         def densities_of(column: int) -> list[Density]:
             values, levels = problem.x[:, column], problem.level_counts[column]

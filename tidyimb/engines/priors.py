@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
+from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import POSITIVE, check_type
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import listing
@@ -13,12 +13,6 @@ from tidyimb.data.outcome import count_classes, find_class
 from tidyimb.engines.base import Arguments, Problem
 from tidyimb.engines.least_squares import by_rows
 from tidyimb.engines.likelihoods import softmax
-
-
-def rows_by_class(problem: Problem) -> list[Ints]:
-    if len(problem.classes) == 2:
-        return [np.flatnonzero(problem.y == code) for code in range(2)]
-    return rows_by_code(problem.codes, len(problem.classes))
 
 
 def class_priors(problem: Problem, arguments: Arguments) -> Floats:

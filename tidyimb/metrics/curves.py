@@ -9,7 +9,7 @@ from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.groups import Scorable
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
-from tidyimb.metrics.sweep import frame_of, sweep
+from tidyimb.metrics.sweep import sweep, table_of
 from tidyimb.selectors import Columns
 
 
@@ -103,7 +103,7 @@ def _roc(scored: ScoredClasses, level: int) -> pl.DataFrame:
     table = scored.every_threshold(level)
     specificity, sensitivity = 1 - table.false_alarm_rate[::-1], table.recall[::-1]
     # -inf flags every row, as the lowest score does. Its 0 or 1, which is NaN without the class, flips at inf.
-    return frame_of(
+    return table_of(
         {
             ".threshold": np.concatenate([[-np.inf], table.thresholds[::-1], [np.inf]]),
             "specificity": np.concatenate([specificity[:1], specificity, 1 - specificity[:1]]),
@@ -116,13 +116,13 @@ def _pr(scored: ScoredClasses, level: int) -> pl.DataFrame:
     table = scored.every_threshold(level)
     counts = table.from_nothing()
     thresholds = np.append(np.inf, table.thresholds)
-    return frame_of({".threshold": thresholds, "recall": counts.recall, "precision": counts.precision})
+    return table_of({".threshold": thresholds, "recall": counts.recall, "precision": counts.precision})
 
 
 def _gain(scored: ScoredClasses, level: int) -> pl.DataFrame:
     counts = scored.every_threshold(level).from_nothing()
     tested = counts.tp + counts.fp
-    return frame_of(
+    return table_of(
         {
             ".n": tested,
             ".n_events": counts.tp,

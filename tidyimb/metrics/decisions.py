@@ -17,7 +17,7 @@ from tidyimb.metrics.metric import Metric, Scorecard, metric_set
 from tidyimb.metrics.rates import j_index, rate, sensitivity, specificity
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses, Tables
-from tidyimb.metrics.sweep import frame_of, read_thresholds, sweep, tables_at
+from tidyimb.metrics.sweep import read_thresholds, sweep, table_of, tables_at
 from tidyimb.metrics.tables import Counts
 from tidyimb.selectors import Columns
 
@@ -100,7 +100,7 @@ def _class_metrics(metrics: Scorecard) -> Sequence[Metric]:
 
 def _estimates(metric: Metric, tables: Tables, thresholds: Floats) -> pl.DataFrame:
     estimator = metric.fixed_estimator or "binary"
-    return frame_of({".threshold": thresholds, ".estimate": metric.compute(tables, estimator)}).select(
+    return table_of({".threshold": thresholds, ".estimate": metric.compute(tables, estimator)}).select(
         ".threshold", pl.lit(metric.name).alias(".metric"), pl.lit(estimator).alias(".estimator"), ".estimate"
     )
 
@@ -137,7 +137,7 @@ def decision_curve(
     def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
         table = scored.every_threshold(level)
         counts, events, others = Counts.of_event(tables_at(table, grid)), table.tp[-1], table.fp[-1]
-        return frame_of(
+        return table_of(
             {
                 ".threshold": grid,
                 ".net_benefit": (counts.tp - counts.fp * odds) / (events + others),

@@ -59,6 +59,8 @@ def group_numbers(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame,
 
 def _level_numbers(values: pl.Series) -> tuple[Ints, int]:
     """Null is a level too."""
+    if values.dtype.is_temporal():  # whose labels may be too coarse to tell values apart
+        values = values.to_physical()
     levels = observed_levels(values)
     codes = codes_of(values, levels)
     return (codes % (len(levels) + 1), len(levels) + 1) if values.has_nulls() else (codes, len(levels))

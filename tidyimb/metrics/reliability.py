@@ -10,7 +10,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number, OneOf
 from tidyimb.metrics.scored import ScoredClasses
-from tidyimb.metrics.sweep import frame_of
+from tidyimb.metrics.sweep import table_of
 
 Binning = Literal["width", "count"]
 
@@ -73,7 +73,7 @@ def reliability_table(
     )
     rate = in_bins(events) / total
     lower, upper = _wilson(rate, size, conf_level)
-    return frame_of(
+    return table_of(
         {
             "predicted_midpoint": ends / 2,
             "predicted_mean": in_bins(scores * rows) / total,

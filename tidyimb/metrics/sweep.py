@@ -64,7 +64,7 @@ def _of_group(group: pl.DataFrame, found: ClassColumns, tabulate: Tabulate) -> p
     return with_keys(pl.DataFrame({LEVEL: scored.order}), tables)
 
 
-def frame_of(columns: Mapping[str, Floats]) -> pl.DataFrame:
+def table_of(columns: Mapping[str, Floats]) -> pl.DataFrame:
     """NaN becomes null. To look for it takes far less time than to replace none."""
     return pl.DataFrame(
         [

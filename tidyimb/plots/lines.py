@@ -54,9 +54,9 @@ def in_given_order(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
 def visible_points(x: Floats, y: Floats) -> Ints:
     """The first, last, lowest and highest point in each narrow column, which draw the same line as all of them.
 
-    `x` must not fall. Columns narrow towards the left, so that a log axis is right too.
+    Columns narrow towards the left, so that a log axis is right too.
     """
-    if len(x) <= 2 * _COLUMNS:
+    if len(x) <= 2 * _COLUMNS or (x[1:] < x[:-1]).any():  # a line that turns back has no such columns
         return np.arange(len(x))
     even, narrow = (
         np.linspace(0, 1, _COLUMNS + 1),

@@ -15,6 +15,7 @@ from tidyimb.core.stages import Stages
 from tidyimb.core.text import counted, listing
 from tidyimb.core.verbs import applicable
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
+from tidyimb.data.rows import narrowed
 from tidyimb.data.schema import Schema, conform, describe_new_levels
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles, TrainingData
 from tidyimb.recipes.roles import describe_roles, summarise
@@ -239,7 +240,7 @@ class FittedRecipe:
         return conform(frame, {name: dtype for name, dtype in self.inputs.items() if name not in unneeded})
 
     def _choose(self, frame: pl.DataFrame, columns: tuple[Columns, ...]) -> pl.DataFrame:
-        return pick(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame
+        return narrowed(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame
 
     def __repr__(self) -> str:
         lines = [

@@ -72,7 +72,7 @@ def means_and_sds(data: TrainingData, names: Sequence[str]) -> tuple[list[float]
 
 def ranges(data: TrainingData, names: Sequence[str]) -> list[tuple[float, float]]:
     found: list[Any] = summaries(data, names, lambda x: (x.min(), x.max()))
-    return found
+    return [(low + 0.0, high + 0.0) for low, high in found]  # so that no label shows -0
 
 
 def summaries(

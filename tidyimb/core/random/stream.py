@@ -4,6 +4,7 @@ Each method uses up exactly as many of the generator's words as R's loop would, 
 cannot know how many it needs takes plenty, and puts back the rest.
 """
 
+import threading
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -40,6 +41,7 @@ class Stream:
     def __init__(self, seed: int) -> None:
         self._seed = int(seed)
         self._unused = _NO_WORDS  # these come before the generator's next
+        self._lock = threading.Lock()  # users' threads share a stream, and no two may get the same words
 
     @cached_property
     def _generator(self) -> np.random.MT19937:
@@ -59,7 +61,8 @@ class Stream:
     def put_back(self, words: Ints | list[int]) -> None:
         """Make these the next words."""
         if len(words):
-            self._unused = np.concatenate([words, self._unused])
+            with self._lock:
+                self._unused = np.concatenate([words, self._unused])
 
     def uniform(self, size: int) -> Floats:
         found = np.empty(size)
@@ -121,10 +124,11 @@ class Stream:
         return self.integer(2**31 - 1)
 
     def _words(self, size: int) -> Ints:
-        words, self._unused = self._unused[:size], self._unused[size:]
-        if len(words) == size:
-            return words
-        fresh: Ints = self._generator.random_raw(size - len(words)).view(np.int64)
+        with self._lock:
+            words, self._unused = self._unused[:size], self._unused[size:]
+            if len(words) == size:
+                return words
+            fresh: Ints = self._generator.random_raw(size - len(words)).view(np.int64)
         return np.concatenate([words, fresh]) if len(words) else fresh
 
     def _integers(self, n: int, size: int, accept: Callable[[Ints], Ints], gap: int = 0) -> Ints:

@@ -72,8 +72,7 @@ class Bins:
         codes = np.add(count_below(inner, x), len(levels) - len(self.labels), dtype=np.int32)
         if math.isfinite(low) or math.isfinite(high):
             codes[(x < low) | (x > high)] = -1
-        if values.null_count():
-            codes[np.isnan(x)] = -1 if self.missing is None else 0
+        codes[np.isnan(x)] = -1 if self.missing is None else 0
         return labelled("", codes, levels)
 
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _USES = OneOf("pairwise.complete.obs", "complete.obs", "na.or.complete", "all.obs", "everything")
 _ROUNDING = 1e-12  # correlations that differ by less are tied
+_TINY = 1e-140  # the squares of less than this lose digits
 _NUDGE = 1e-13  # keeps a pivot that is 0 but for rounding above 0
 _CLEAR_PIVOT = 1e-4
 _QR_TOLERANCE = 1e-7  # R's
@@ -143,7 +144,7 @@ def _evidently_independent(x: Floats) -> Bools | None:
     """
     gram = gram_matrix(x, None)
     norms = np.sqrt(gram.diagonal())
-    if not np.isfinite(norms).all():
+    if not np.isfinite(norms).all() or x[:, norms < _TINY].any():
         return None
     units = np.where(norms > 0, norms, 1)
     gram /= np.outer(units, units)

@@ -15,7 +15,7 @@ from tidyimb.core.placeholders import searched
 from tidyimb.core.text import listing
 from tidyimb.data.frames import with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
-from tidyimb.engines.least_squares import triangular_factor
+from tidyimb.engines.least_squares import triangle, triangular_factor
 from tidyimb.recipes.arguments import Options, read_options
 from tidyimb.recipes.derived import block_of, computed, numbered, where_infinite
 from tidyimb.recipes.statistics import check_complete, means
@@ -126,7 +126,7 @@ def _condensed(x: Floats) -> Floats:
     if len(x) <= 2 * width or x.size < _CELLS_WORTH_CONDENSING:
         return x
     # LAPACK would start with this decomposition too, but would go on to multiply out its Q.
-    return np.asarray(np.linalg.qr(np.vstack([x[:width], triangular_factor(x[width:], None)]), mode="r"))
+    return triangle(np.vstack([x[:width], triangular_factor(x[width:], None)]))
 
 
 @attrs.frozen

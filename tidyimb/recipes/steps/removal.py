@@ -12,7 +12,8 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
-from tidyimb.data.frames import col, pick, with_columns
+from tidyimb.data.frames import col
+from tidyimb.data.rows import narrowed
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
 from tidyimb.recipes.nominal import tally
 from tidyimb.recipes.statistics import for_each_column, is_constant
@@ -134,7 +135,8 @@ class FittedRemoval(FittedStep):
     removals: list[str]
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return with_columns(frame, without=self.removals)
+        removed = set(self.removals)
+        return narrowed(frame, (name for name in frame.columns if name not in removed))
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.removals}
@@ -147,7 +149,7 @@ class FittedSelect(FittedStep):
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         present = set(frame.columns)  # new data need have no outcome and no weights
-        return pick(frame, (name for name in (*self.kept, ROW) if name in present))
+        return narrowed(frame, (name for name in (*self.kept, ROW) if name in present))
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.chosen}

@@ -76,11 +76,16 @@ class NaturalSplines:
         """Write a row for each spline."""
         breaks, starts, terms = self._pieces
         piece = count_below(breaks, x).astype(np.intp)
-        offsets = x - starts.take(piece)
+        offsets = (x - starts.take(piece)) / self._unit
         out[:] = terms[0].take(piece, axis=1)
         for term in terms[1:]:
             out *= offsets
             out += term.take(piece, axis=1)
+
+    @property
+    def _unit(self) -> float:
+        """A power of two near the knots' range, in which cubes stay finite."""
+        return math.ldexp(1, math.frexp(self.knots[-1] - self.knots[0])[1])
 
     @cached_property
     def _pieces(self) -> tuple[list[float], Floats, Floats]:
@@ -90,9 +95,12 @@ class NaturalSplines:
         """
         from scipy.interpolate import BSpline
 
-        splines, breaks = BSpline(self.knots, np.array(self.coefficients), 3), np.unique(self.knots)
+        splines = BSpline(np.divide(self.knots, self._unit), np.array(self.coefficients), 3)
+        breaks = np.unique(self.knots)
         starts = np.append(breaks[0], breaks)
-        terms = np.array([splines(starts, nu=power).T / math.factorial(power) for power in (3, 2, 1, 0)])
+        terms = np.array(
+            [splines(starts / self._unit, nu=power).T / math.factorial(power) for power in (3, 2, 1, 0)]
+        )
         terms[:2, :, [0, -1]] = 0
         return np.nextafter(breaks, -np.inf).tolist(), starts, terms  # a value on a break starts its piece
 

@@ -133,16 +133,13 @@ class LencodeGlm(Step):
     def prep(self, data: TrainingData, columns: list[str]) -> "FittedEncoding":
         if not columns:
             return FittedEncoding({}, {})
-        target, levels, values = self.target(data, columns), self.levels(data, columns), {}
+        target, values = self.target(data, columns), {}
+        levels = {name: data.levels(name, unused=False) for name in columns}
         for name, its in levels.items():
             # Missing values come first.
             tallies = target.tally(codes_of(data.values(name), its) + 1, len(its) + 1)
             values[name] = target.coefficients(tallies[:, 1:]).tolist()
         return FittedEncoding(levels, values)
-
-    def levels(self, data: TrainingData, columns: list[str]) -> dict[str, list[str]]:
-        check_finite(data, columns)
-        return {name: data.levels(name, unused=False) for name in columns}
 
     def target(self, data: TrainingData, columns: list[str]) -> Target:
         names = self.outcome.resolve(data.schema, data.roles)
@@ -150,6 +147,7 @@ class LencodeGlm(Step):
             raise ArgumentError(f"`outcome` must choose one column, but chooses {listing(names) or 'none'}.")
         if names[0] in columns:
             raise ArgumentError(f"The outcome {names[0]!r} cannot encode itself. Select predictors only.")
+        check_finite(data, columns)
         return _read_target(data, names[0])
 
 
@@ -167,7 +165,6 @@ class CrossFitted(LencodeGlm):
             )
         data = data.repeated()
         target = self.target(data, columns)
-        check_finite(data, columns)
         folds, count = self._folds(target, data.families), int(self.folds)
         # The other folds are added up afresh, since subtraction would not leave an exact 0.
         all_but_one = np.vstack([1 - np.eye(count), np.ones(count)])  # and last, all of them

@@ -59,10 +59,10 @@ class _Partial(Step):
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         fitted, result = super().train(data, columns)
         if any(result.values(name).null_count() > data.values(name).null_count() for name in columns):
-            name, value = next(iter(fitted.undefined_values(data.frame).items()))
-            raise DataError(
-                f"Column {name!r} holds {value:g}, for which this step is undefined. {self.remedy}"
-            )
+            for name, value in fitted.undefined_values(data.frame).items():
+                raise DataError(
+                    f"Column {name!r} holds {value:g}, for which this step is undefined. {self.remedy}"
+                )
         return fitted, result
 
 
