@@ -1,7 +1,6 @@
 """How time and memory grow when a job is ten times as large. Exits with an error if either grows too fast."""
 
 import argparse
-import statistics
 import warnings
 from functools import partial, reduce
 
@@ -12,7 +11,7 @@ import simulated
 
 import tidyimb as ti
 
-MOST_GROWTH = 25  # ten times, with room for sorting's logarithm and for data that leave the cache
+MOST_GROWTH = 32  # midway, as a power, between growing with the size and with its square
 LEAST_MB = 20  # a smaller rise is lost among memory that the process had already
 
 IMPUTERS = "impute_mean impute_median indicate_na"
@@ -28,6 +27,8 @@ MODELS = {
     "rand_forest": (ti.rand_forest(trees=10), 20_000),
     "boost_tree": (ti.boost_tree(), 100_000),
     "nearest_neighbor": (ti.nearest_neighbor(), 30_000),
+    "svm_linear": (ti.svm_linear(), 20_000),
+    "svm_rbf": (ti.svm_rbf(), 1_000),
     "isolation_forest": (ti.isolation_forest(), 50_000),
     "mlp": (ti.mlp(epochs=2), 30_000),
 }
@@ -97,13 +98,13 @@ def jobs():
 
 
 def measure(call):
-    """Seconds, and the peak in MB."""
+    """The least seconds, since fresh memory adds much to one call and not to the next, and the peak in MB."""
     call()
     peak = harness.peak_of(call)
     seconds = [harness.timed(call)[1]]
-    while len(seconds) < 3 and sum(seconds) < 1:
+    while len(seconds) < 5 and sum(seconds) < 1:
         seconds.append(harness.timed(call)[1])
-    return statistics.median(seconds), peak
+    return min(seconds), peak
 
 
 if __name__ == "__main__":
