@@ -12,6 +12,7 @@ import simulated
 import tidyimb as ti
 
 MOST_GROWTH = 32  # midway, as a power, between growing with the size and with its square
+QUADRATIC = {"svm_rbf": 100}  # its support vectors grow with the rows
 LEAST_MB = 20  # a smaller rise is lost among memory that the process had already
 
 IMPUTERS = "impute_mean impute_median indicate_na"
@@ -120,6 +121,6 @@ if __name__ == "__main__":
             growths = more_time / time, higher_peak / max(peak, LEAST_MB)
             cells = f"{more_time:.3g} s | {growths[0]:.0f}× | {higher_peak:,.0f} | {growths[1]:.0f}×"
             print(f"| {name} | {size:,} {unit} | {cells} |", flush=True)
-            too_fast += [f"{name} by {unit}"] * (max(growths) > MOST_GROWTH)
+            too_fast += [f"{name} by {unit}"] * (max(growths) > QUADRATIC.get(name, MOST_GROWTH))
     if too_fast:
-        raise SystemExit(f"Over {MOST_GROWTH}×: {', '.join(too_fast)}.")
+        raise SystemExit(f"Too much growth: {', '.join(too_fast)}.")
