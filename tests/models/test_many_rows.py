@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from scipy.special import expit
+from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 
 import tidyimb as ti
@@ -57,7 +58,11 @@ def test_identical_rows_tie_in_products_of_matrices(columns):
 def test_discriminants_keep_their_digits_far_from_zero_and_after_an_outlying_first_row():
     x, y = drawn(3000, 9)
     x[0] = 1000
-    peer = QuadraticDiscriminantAnalysis().fit(x, y).predict_proba(x)[:, 1]
+    logs = [
+        np.log(len(rows)) + multivariate_normal(rows.mean(axis=0), np.cov(rows.T, bias=True)).logpdf(x)
+        for rows in (x[y == 0], x[y == 1])
+    ]
+    peer = expit(logs[1] - logs[0])
     data = pl.DataFrame(x + 1e7).with_columns(y=y)
     found = ti.discrim_quad().set_args(method="mle").fit("y ~ .", data).predict(data, "prob")
     assert found[".pred_1"].to_numpy() == pytest.approx(peer, abs=1e-6)
