@@ -128,23 +128,28 @@ class FittedDate(FittedStep):
 
     def _features(self, frame: pl.DataFrame, name: str) -> list[pl.Series]:
         dates, expressions = values_of(frame, name), self._expressions[name]
-        if dates.dtype == pl.Date and dates.count():
-            days = dates.cast(pl.Int32)
-            first, last = cast("list[int]", [days.min(), days.max()])
-            if 4 * (last - first + 1000) < len(
-                dates
-            ):  # then it pays to work out each day once, and look it up
-                calendar = (
-                    pl.Series(name, np.arange(first, last + 1, dtype=np.int32)).cast(pl.Date).to_frame()
-                )
-                return calendar.select(expressions)[(days - first).reinterpret(signed=False)].get_columns()
-        return with_expressions(pick(frame, [name]), expressions).get_columns()[1:]
+        if (calendar := _calendar_of(dates)) is None:
+            return with_expressions(pick(frame, [name]), expressions).get_columns()[1:]
+        days, positions = calendar
+        return days.to_frame(name).select(expressions)[positions].get_columns()
 
     def lineage(self) -> dict[str, list[str]]:
         return {f"{name}_{feature}": [name] for name in self.columns for feature in self.features}
 
     def tidy(self) -> dict[str, Any]:
         return _table(self.columns, self.features, self.ordinal)
+
+
+def _calendar_of(dates: pl.Series) -> tuple[pl.Series, pl.Series] | None:
+    """Every day in their range and each date's position in it, if it pays to work out each day just once."""
+    if dates.dtype != pl.Date or not dates.count():
+        return None
+    numbers = dates.cast(pl.Int32)
+    first, last = cast("list[int]", [numbers.min(), numbers.max()])
+    if 4 * (last - first + 1000) >= len(dates):
+        return None
+    days = pl.Series(np.arange(first, last + 1, dtype=np.int32)).cast(pl.Date)
+    return days, (numbers - first).reinterpret(signed=False)
 
 
 def _table(terms: Iterable[str], features: Sequence[str], ordinal: bool) -> dict[str, Any]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.training import TrainingData
-from tidyimb.recipes.steps.target_encoding import CrossFitted, LencodeGlm, Target
-from tidyimb.selectors import Columns, all_nominal_predictors, all_outcomes
+from tidyimb.recipes.steps.target_encoding import CrossFitted, LencodeGlm, Target, shared_fields
+from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
@@ -31,12 +31,7 @@ def step_lencode_mixed(
     approximation for two classes, and by REML for a numeric outcome. Importance weights are scaled to a mean of 1.
     `folds=None` encodes the training rows like new data, as R does.
     """
-    shared: dict[str, Any] = {
-        "columns": columns or all_nominal_predictors(),
-        "outcome": all_outcomes() if outcome is None else outcome,
-        "skip": skip,
-        "id": id,
-    }
+    shared = shared_fields(columns, outcome, skip, id)
     return self.add_step(
         LencodeMixed(**shared) if folds is None else CrossFittedMixed(**shared, folds=folds, seed=seed)
     )

@@ -18,7 +18,7 @@ from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.engines.least_squares import triangle, triangular_factor
 from tidyimb.recipes.arguments import Options, read_options
 from tidyimb.recipes.derived import block_of, computed, numbered, where_infinite
-from tidyimb.recipes.statistics import check_complete, means
+from tidyimb.recipes.statistics import check_complete, check_finite, means
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -84,10 +84,12 @@ class Pca(Step):
         check_complete(data, columns, "Impute them first.")
         cases = data.repeated()
         degrees_of_freedom = max(cases.frame.height - 1, 1)
-        centres = [mean if self.center else 0.0 for mean in means(cases, columns)]
-        x = cases.matrix(columns)
+        x, centres = cases.matrix(columns), [0.0] * len(columns)
         if self.center:
+            centres = means(cases, columns)
             x = np.subtract(x, centres, out=x if x.flags.writeable else None)  # writeable if it is a copy
+        else:
+            check_finite(data, columns)  # which `means` does too
         x = _condensed(x)
         scales = np.linalg.norm(x, axis=0) / degrees_of_freedom**0.5 if self.scale else np.ones(len(columns))
         if constant := [name for name, scale in zip(columns, scales, strict=True) if scale == 0]:

@@ -52,15 +52,22 @@ def step_lencode_glm(
 
     `tidy` gives the `value` of each `level`, with "..new" for the rest.
     """
-    shared: dict[str, Any] = {
+    shared = shared_fields(columns, outcome, skip, id)
+    return self.add_step(
+        LencodeGlm(**shared) if folds is None else CrossFitted(**shared, folds=folds, seed=seed)
+    )
+
+
+def shared_fields(
+    columns: tuple[Columns, ...], outcome: "Columns | None", skip: bool, id: str | None
+) -> dict[str, Any]:
+    """What every encoding step has, with or without folds."""
+    return {
         "columns": columns or all_nominal_predictors(),
         "outcome": all_outcomes() if outcome is None else outcome,
         "skip": skip,
         "id": id,
     }
-    return self.add_step(
-        LencodeGlm(**shared) if folds is None else CrossFitted(**shared, folds=folds, seed=seed)
-    )
 
 
 @attrs.frozen(eq=False)
