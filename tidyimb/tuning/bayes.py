@@ -19,16 +19,16 @@ from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples, numbered
 from tidyimb.tuning.control import Control, read_control, takes_control
+from tidyimb.tuning.folds import Fold, folds_of
 from tidyimb.tuning.grid import grid_study
 from tidyimb.tuning.notes import report_notes
 from tidyimb.tuning.optimiser import Optimiser
 from tidyimb.tuning.parameters import CONFIG, ITERATION, search_space
 from tidyimb.tuning.progress import progress
 from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.run import folds_of, read_resamples, run_studies
+from tidyimb.tuning.run import read_resamples, run_studies
 from tidyimb.tuning.selection import complete_candidates, metric_column
 from tidyimb.tuning.study import Metrics, as_metric_set, describe_values, workflow_and_rows
-from tidyimb.tuning.trials import Fold
 from tidyimb.workflows.workflow import Workflow
 
 

@@ -21,13 +21,13 @@ from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
 from tidyimb.tuning.control import Control, read_control, takes_control
+from tidyimb.tuning.folds import Fold
 from tidyimb.tuning.grid import refuse_tuning
 from tidyimb.tuning.parameters import read_grid
 from tidyimb.tuning.predictions import Values, in_front
 from tidyimb.tuning.results import TuneResults
 from tidyimb.tuning.run import run_studies
 from tidyimb.tuning.study import Metrics, Study, workflow_and_rows
-from tidyimb.tuning.trials import Fold
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.workflow import Workflow
 

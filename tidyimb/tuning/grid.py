@@ -15,10 +15,11 @@ from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.control import Control, read_control, takes_control
+from tidyimb.tuning.folds import folds_of
 from tidyimb.tuning.notes import report_notes
 from tidyimb.tuning.parameters import Grid, read_grid
 from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.run import check_trials, folds_of, read_resamples, run_studies
+from tidyimb.tuning.run import check_trials, read_resamples, run_studies
 from tidyimb.tuning.study import Metrics, Study, workflow_and_rows
 from tidyimb.workflows.workflow import Workflow
 

@@ -15,10 +15,11 @@ from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.bayes import search
 from tidyimb.tuning.control import read_control
 from tidyimb.tuning.final import FinalSplit, LastFit
+from tidyimb.tuning.folds import folds_of
 from tidyimb.tuning.grid import grid_study, refuse_tuning
 from tidyimb.tuning.notes import report_notes
 from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.run import folds_of, read_resamples, run_studies
+from tidyimb.tuning.run import read_resamples, run_studies
 from tidyimb.tuning.study import Study
 from tidyimb.workflows.workflow import Workflow
 

@@ -5,15 +5,15 @@ from contextlib import closing
 
 from tidyimb.core.checks import check_type
 from tidyimb.core.errors import ArgumentError, every_warning
-from tidyimb.core.random import upcoming_seeds
 from tidyimb.core.threads import one_blas_thread
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
+from tidyimb.tuning.folds import Fold
 from tidyimb.tuning.jobs import Job, plan_jobs
 from tidyimb.tuning.parameters import CONFIG
 from tidyimb.tuning.progress import progress
 from tidyimb.tuning.study import Study
-from tidyimb.tuning.trials import Fold, Trial
+from tidyimb.tuning.trials import Trial
 from tidyimb.tuning.workers import run_jobs
 
 MAX_TRIALS = 1_000_000
@@ -29,11 +29,6 @@ def read_resamples(resamples: object) -> Resamples:
     check_type("resamples", resamples, Resamples, "made by a function such as vfold_cv()")
     assert isinstance(resamples, Resamples)
     return resamples
-
-
-def folds_of(resamples: Resamples) -> list[Fold]:
-    seeds = upcoming_seeds(2 * len(resamples))
-    return list(map(Fold, resamples, seeds[::2], seeds[1::2]))
 
 
 def check_trials(candidates: int, folds: int) -> None:

@@ -19,7 +19,7 @@ from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.request import Request
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.splits.raw import RawRows
-from tidyimb.splits.split import Split
+from tidyimb.tuning.folds import Fold
 from tidyimb.tuning.jobs import Candidate, Job, Place
 from tidyimb.tuning.study import Scoring
 from tidyimb.workflows.fitted import WorkflowFit
@@ -27,16 +27,6 @@ from tidyimb.workflows.held_out import rows_for_tailor
 from tidyimb.workflows.workflow import Workflow
 
 Result = TypeVar("Result")
-
-
-@attrs.frozen(eq=False)
-class Fold:
-    """A split, with the seeds of everything that is fitted on it. Every candidate gets the same ones."""
-
-    split: Split
-    seed: int | None  # None draws from the stream of set_seed, as `fit` does
-    tailor_seed: int | None = None
-    calibration: pl.DataFrame | None = None
 
 
 class Note(NamedTuple):

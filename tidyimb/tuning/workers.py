@@ -16,8 +16,9 @@ import attrs
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.stages import Shelf
 from tidyimb.core.threads import one_blas_thread, sharing_cores, thread_count
+from tidyimb.tuning.folds import Fold
 from tidyimb.tuning.jobs import Job, Place
-from tidyimb.tuning.trials import Fold, Trial, run_job
+from tidyimb.tuning.trials import Trial, run_job
 
 _FEW_CELLS = 100_000  # up to here, NumPy's engines spend their time in Python, where threads only queue
 _SECONDS_WORTH_PROCESSES = 8  # starting them takes about two
