@@ -99,3 +99,18 @@ def test_qualitative_parameters_and_workflow_sets():
         "tune_bayes", resamples=FOLDS, iter=2, initial=3, metrics=ti.brier_class
     )
     assert results.rank_results()["model"].value_counts(sort=True)["count"].to_list() == [5, 1]
+
+
+@pytest.mark.parametrize("data", [DATA, None])
+def test_a_search_goes_on_from_a_grid_of_a_workflow_with_a_recipe(data):
+    def flow(*steps):
+        recipe = ti.recipe("y ~ .", data).step_normalize()
+        return ti.workflow(recipe.step_pca() if steps else recipe, KNN.extract_spec_parsnip())
+
+    first = flow().tune_grid(FOLDS, grid=pl.DataFrame({"neighbors": [3, 9]}))
+    same_folds = ti.vfold_cv(DATA, v=3, strata="y", seed=1)
+    searched = flow().tune_bayes(same_folds, initial=first, iter=1).collect_metrics()
+    assert searched.filter(pl.col(".iter") == 0).drop(".iter").equals(first.collect_metrics())
+    assert searched[".iter"].max() == 1
+    with pytest.raises(ti.ArgumentError, match="another workflow"):
+        flow("pca").tune_bayes(FOLDS, initial=first, iter=1)

@@ -18,7 +18,7 @@ from tests.tuning.examples import (
     r_grid_results,
     uneven_folds,
 )
-from tidyimb.tuning.selection import rank_candidates
+from tidyimb.tuning.standings import rank_candidates
 
 
 def test_selectors_equal_r():
@@ -70,7 +70,9 @@ def test_the_winner_is_the_first_complete_candidate_with_the_best_mean(others):
     candidates = [*others, [0.25, 0.25, 0.25]]
     totals = {position: sum(each) for position, each in enumerate(candidates) if not np.isnan(each).any()}
     for metric, best in ((ti.accuracy, max), (ti.brier_class, min)):
-        assert rank_candidates(np.array(candidates).T, metric)[0][0] == best(totals, key=totals.get)
+        assert rank_candidates(np.array(candidates).T, np.zeros(len(candidates), int), metric)[0][0] == best(
+            totals, key=totals.get
+        )
 
 
 def test_pr_auc_does_not_rank_unasked():

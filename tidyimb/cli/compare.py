@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from tidyimb.tuning.comparison import StrategyComparison
 
 _COLUMNS = {
-    "threshold": "cut",
     "average_precision": "AP",
     "roc_auc": "AUC",
     "brier_class": "Brier",
@@ -45,7 +44,8 @@ def compare(
     Args:
         file: A CSV, Excel, Parquet or R file. Without one, the bundled credit data.
         outcome: The column of classes.
-        event: The class to find. By default the rarer one, or 1, or an R factor's first level.
+        event: The class to find. By default the rarer one, or 1, or an R factor's first level. Among three or
+            more classes, it is scored against the rest; without it, scores are averages over the classes.
         report: Write the results as a web page.
         save: Fit the winner to all the rows, and save it for `tidyimb predict`.
         ignore: Columns to set aside, besides identifiers.
@@ -94,14 +94,22 @@ def compare(
 
 def _lines(comparison: "StrategyComparison") -> Iterator[str]:
     """In 80 columns."""
+    from tidyimb.report.analysis import format_threshold
+
+    has_event = comparison.classes.has_event
     titles = "".join(f"{title:>7}" for title in _COLUMNS.values())
-    yield f"{'model':9}{'strategy':11}{titles}{'AP - none':>15}  finding"
+    yield f"{'model':9}{'strategy':10}{'cut' * has_event:>8}{titles}{'AP - none':>15}  finding"
     for row in comparison.table.iter_rows(named=True):
         scores = "".join(" " * 7 if row[name] is None else f"{row[name]:7.3f}" for name in _COLUMNS)
         difference, upper = row[".difference"], row[".upper"]
         change = "" if upper is None else f"{difference:+.3f} ±{upper - difference:.3f}"
         finding = "" if row["strategy"] == "none" else row["finding"]
-        yield f"{row['model']:9}{row['strategy']:11}{scores}{change:>15}  {finding}".rstrip()
-    yield "\ncut is the threshold that maximises F1, and AP is average precision.\n"
+        cut = format_threshold(row["threshold"])
+        yield f"{row['model']:9}{row['strategy']:10}{cut:>8}{scores}{change:>15}  {finding}".rstrip()
+    if has_event:
+        yield "\ncut is the threshold that maximises F1, and AP is average precision.\n"
+    else:
+        yield "\nAP (average precision) and F1 are macro averages, and AUC is Hand and Till's."
+        yield "Pass --event to score one class against the rest.\n"
     for line in comparison.verdict.splitlines():
         yield textwrap.fill(line, 80, subsequent_indent="  ")

@@ -52,6 +52,10 @@ class EventChoice:
             return levels[0] if self.event_level == "first" else levels[1]
         return None if self.event is None else find_class(self.event, levels, "event")
 
+    def names(self, event: str) -> bool:
+        """Whether the user named this class. As in R, `event_level` singles out no class among several."""
+        return self.event is not None
+
 
 @attrs.frozen
 class Quantity:
@@ -67,6 +71,21 @@ class Classes:
     name: str
     levels: tuple[str, ...]
     event: str
+    is_named: bool = False  # whether the user singled out the event among three or more classes
+
+    @property
+    def has_event(self) -> bool:
+        """Otherwise metrics average over the classes, and `event` only comes first and wins ties."""
+        return len(self.levels) == 2 or self.is_named
+
+    @property
+    def default_threshold(self) -> float | None:
+        return 0.5 if len(self.levels) == 2 else None
+
+    def describe_event(self) -> str:
+        if not self.has_event:
+            return f"No event is named, so metrics are averages over the {len(self.levels):,} classes."
+        return f"The event is {self.event!r}{', scored against the rest' if self.is_named else ''}."
 
     @property
     def event_index(self) -> int:
@@ -167,7 +186,7 @@ def settle_classes(
             warn_if_majority(name, levels, counts)
     if not declared and len(levels) == 2:
         levels.sort(key=lambda level: level == event)  # so that coefficients are log-odds of the event
-    return Classes(name, tuple(levels), event)
+    return Classes(name, tuple(levels), event, len(levels) > 2 and choice.names(event))
 
 
 def _with_absent_event(name: str, values: pl.Series, normal: str, choice: EventChoice) -> Classes:

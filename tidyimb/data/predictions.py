@@ -8,8 +8,9 @@ import polars as pl
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.levels import labelled
 from tidyimb.data.matrices import columns_from
-from tidyimb.data.outcome import Classes
+from tidyimb.data.outcome import Classes, Outcome
 
+EVENT = ".event"
 PRED = ".pred"
 PRED_CLASS = ".pred_class"
 PRED_SCORE = ".pred_score"
@@ -20,12 +21,17 @@ def probability_column(level: str) -> str:
     return PROBABILITY_PREFIX + level
 
 
-def chosen_classes(probabilities: Floats, event: int, threshold: float | Floats = 0.5) -> Ints:
-    """Of two classes, the event if it reaches the threshold. Of more, the likeliest, the event winning a tie."""
+def chosen_classes(probabilities: Floats, event: int, threshold: float | Floats | None = None) -> Ints:
+    """The event if it reaches the threshold, and otherwise the likeliest other class.
+
+    Without a threshold, the event must be at least as likely as any other class.
+    """
     of_event = probabilities[:, event]
     if probabilities.shape[1] == 2:
-        return np.asarray((of_event >= threshold) == bool(event), np.int64)
-    return np.where(of_event >= probabilities.max(axis=1), event, probabilities.argmax(axis=1))
+        return np.asarray((of_event >= (0.5 if threshold is None else threshold)) == bool(event), np.int64)
+    others = np.where(np.arange(probabilities.shape[1]) == event, -np.inf, probabilities)
+    is_event = of_event >= (others.max(axis=1) if threshold is None else threshold)
+    return np.where(is_event, event, others.argmax(axis=1))
 
 
 def for_classes(probabilities: Floats, known: Sequence[str], wanted: Sequence[str]) -> Floats:
@@ -36,8 +42,15 @@ def for_classes(probabilities: Floats, known: Sequence[str], wanted: Sequence[st
     return np.column_stack([columns.get(level, 0 * probabilities[:, 0]) for level in wanted])
 
 
+def event_columns(outcome: Outcome, rows: int) -> list[pl.Series]:
+    """`.event`, which tells metrics that one of several classes is to be scored against the rest."""
+    if not (isinstance(outcome, Classes) and outcome.is_named):
+        return []
+    return [labelled(EVENT, np.zeros(rows, np.int32), outcome.event_first)]
+
+
 def class_predictions(
-    classes: Classes, probabilities: Floats, threshold: float | Floats = 0.5
+    classes: Classes, probabilities: Floats, threshold: float | Floats | None = None
 ) -> list[pl.Series]:
     """`.pred_class` and a column of probabilities per class, the event first. NaN rows become null.
 

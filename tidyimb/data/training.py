@@ -31,6 +31,15 @@ def with_weights(roles: Roles, weights: WeightColumn | None) -> Roles:
     return {**roles, weights.column: CASE_WEIGHTS}
 
 
+def missing_rows(frame: pl.DataFrame) -> Bools:
+    """Which rows have a null in any column."""
+    missing = np.zeros(frame.height, bool)
+    for column in frame.get_columns():
+        if column.has_nulls():
+            missing |= column.alias("").is_null().to_numpy()
+    return missing
+
+
 @attrs.frozen(eq=False, repr=False)
 class TrainingData:
     """A frame with the role of each column. Steps learn from one, and models are fitted to one."""

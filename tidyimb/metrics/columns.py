@@ -10,7 +10,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing, suggestion
 from tidyimb.data.frames import require_columns, values_of
-from tidyimb.data.levels import codes_of
+from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import floats_of
 from tidyimb.data.outcome import (
     count_classes,
@@ -18,7 +18,14 @@ from tidyimb.data.outcome import (
     warn_if_majority,
     with_first,
 )
-from tidyimb.data.predictions import PRED, PRED_CLASS, PRED_SCORE, PROBABILITY_PREFIX, probability_column
+from tidyimb.data.predictions import (
+    EVENT,
+    PRED,
+    PRED_CLASS,
+    PRED_SCORE,
+    PROBABILITY_PREFIX,
+    probability_column,
+)
 from tidyimb.metrics.labels import all_levels, level_named_by
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
@@ -35,7 +42,14 @@ class ClassColumns:
     order: tuple[str, ...]  # as the outcome has them
     estimate: str | None
     probabilities: dict[str, str]  # by level
-    event_only: bool
+    event_only: bool  # score the event against all the other classes together
+    is_from_fit: bool = (
+        False  # whether a fit named the event, in which case an average can still be asked for
+    )
+
+    @property
+    def reads_every_probability(self) -> bool:
+        return not self.event_only or (self.is_from_fit and len(self.probabilities) == len(self.levels))
 
     @property
     def used(self) -> list[str]:
@@ -46,7 +60,7 @@ class ClassColumns:
     def _score_columns(self) -> list[str]:
         if not self.probabilities:
             return []
-        if not self.event_only:
+        if self.reads_every_probability:
             return [self.probabilities[level] for level in self.levels]
         return [self.probabilities.get(self.levels[0]) or self.probabilities[self.levels[1]]]
 
@@ -135,18 +149,19 @@ def find_class_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> C
     scores = _score_columns(frame, request, given, estimate) if needs.scores else []
     levels = all_levels(frame, request.truth, estimate, scores)
     named = level_named_by(scores[0], levels) if len(scores) == 1 else None
-    event = request.choice.among(levels) or named or _event_of_fit(frame, levels)
+    given_event = request.choice.among(levels) or named
+    fit_event = None if given_event else _named_by_fit(frame, levels)
+    event = given_event or fit_event or _event_of_fit(frame, levels)
     if event is None:
         event = _event_of_truth(frame, request, levels, matters=needs.event or len(scores) == 1)
-    event_only = len(levels) == 2 or named is not None or request.choice.event is not None
+    event_only = len(levels) == 2 or request.choice.names(event) or (named or fit_event) is not None
 
     probabilities = {}
     if needs.scores:
         probabilities = _match_scores(frame, request.truth, scores, levels, event)
         _check_enough(probabilities, levels, event, event_only)
-    return ClassColumns(
-        request, needs, with_first(event, levels), tuple(levels), estimate, probabilities, event_only
-    )
+    ordered = with_first(event, levels), tuple(levels)
+    return ClassColumns(request, needs, *ordered, estimate, probabilities, event_only, fit_event is not None)
 
 
 def _estimate_column(frame: pl.DataFrame, request: Request, needs: Needs, given: list[str]) -> str:
@@ -175,6 +190,12 @@ def _score_columns(
     if estimate is None and given and not scores:
         raise DataError(f"{PRED_CLASS!r} holds classes, but this metric needs probabilities.")
     return scores
+
+
+def _named_by_fit(frame: pl.DataFrame, levels: list[str]) -> str | None:
+    """The class in `.event`, unless the rows come from fits with different ones."""
+    found = observed_levels(values_of(frame, EVENT)) if EVENT in frame and len(levels) > 2 else []
+    return found[0] if len(found) == 1 and found[0] in levels else None
 
 
 def _event_of_fit(frame: pl.DataFrame, levels: list[str]) -> str | None:

@@ -52,6 +52,7 @@ class ConfusionMatrix:
     levels: tuple[str, ...]
     counts: Floats
     order: tuple[str, ...]  # the levels as the outcome has them
+    is_named: bool = False  # whether the event was singled out among three or more classes
 
     @property
     def cells(self) -> pl.DataFrame:
@@ -76,8 +77,15 @@ class ConfusionMatrix:
     ) -> pl.DataFrame:
         """R's thirteen class metrics of this table."""
         cells = self.cells.rename({"Prediction": PRED_CLASS}).cast({"Truth": pl.Enum(self.order)})
+        event = self.levels[0] if self.is_named else None
         return _SUMMARY(
-            cells, "Truth", case_weights="n", estimator=estimator, prevalence=prevalence, beta=beta
+            cells,
+            "Truth",
+            case_weights="n",
+            estimator=estimator,
+            event=event,
+            prevalence=prevalence,
+            beta=beta,
         )
 
     def report(self) -> pl.DataFrame:
@@ -152,7 +160,8 @@ def conf_mat(
         )
         if (scored := find_class_columns(frame, request, Needs(classes=True)).read(frame)) is None:
             raise DataError("There are no complete rows to count.")
-    return ConfusionMatrix(scored.levels, scored.confusion.counts, scored.order)
+    is_named = scored.event_only and len(scored.levels) > 2
+    return ConfusionMatrix(scored.levels, scored.confusion.counts, scored.order, is_named)
 
 
 def class_report(data: AnyFrame, truth: str, estimate: str | None = None, **options: Any) -> pl.DataFrame:

@@ -51,7 +51,7 @@ def new_class_metric(function: Callable[..., Any], direction: Direction, name: s
 def new_prob_metric(function: Callable[..., float], direction: Direction, name: str | None = None) -> Metric:
     """A metric from `function(is_event, probability, weights)`, which takes three arrays.
 
-    With more than two classes, each is scored against the rest and the results are averaged.
+    With more than two classes and no named event, each is scored against the rest and the results are averaged.
     """
     needs, estimators = Needs(scores=True, event=True), ("macro", "macro_weighted")
     return _named(
@@ -85,15 +85,13 @@ class _OfScores:
 
     def __call__(self, scored: ScoredClasses, estimator: str, **options: Any) -> Any:
         weights = np.ones(len(scored.truth)) if scored.weights is None else scored.weights
+        if estimator == "binary":
+            return self.function(scored.truth == 0, scored.probabilities[0], weights, **options)
         values = [
             self.function(scored.truth == level, p, weights, **options)
-            for level, p in enumerate(scored.probabilities)
+            for level, p in enumerate(scored.every_probability())
         ]
-        return (
-            values[0]
-            if scored.event_only
-            else average_classes(np.array(values), scored.class_totals, scored.levels, estimator)
-        )
+        return average_classes(np.array(values), scored.class_totals, scored.levels, estimator)
 
 
 @attrs.frozen

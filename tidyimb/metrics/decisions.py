@@ -16,7 +16,7 @@ from tidyimb.metrics.groups import Scorable
 from tidyimb.metrics.metric import Metric, Scorecard, metric_set
 from tidyimb.metrics.rates import j_index, rate, sensitivity, specificity
 from tidyimb.metrics.request import Request
-from tidyimb.metrics.scored import ScoredClasses, Tables
+from tidyimb.metrics.scored import ScoredClasses, Tables, two_sides
 from tidyimb.metrics.sweep import read_thresholds, sweep, table_of, tables_at
 from tidyimb.metrics.tables import Counts
 from tidyimb.selectors import Columns
@@ -78,9 +78,7 @@ def threshold_perf(
                 'Pass lower `thresholds`, or "all".'
             )
         tried = table.thresholds[::-1] if is_all else grid
-        sides = (scored.levels[0], f"not {scored.levels[0]}")
-        names = (scored.levels, scored.order) if len(scored.levels) == 2 else (sides, sides)
-        tables = Tables(tables_at(table, tried), *names)
+        tables = Tables(tables_at(table, tried), *two_sides(scored.levels, scored.order))
         return pl.concat(_estimates(member, tables, tried) for member in members)
 
     request = Request(truth, (), estimate, case_weights, EventChoice(event, event_level), na_rm)

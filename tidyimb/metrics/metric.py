@@ -17,7 +17,7 @@ from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.groups import Scorable, read_grouped, split_groups, with_keys
 from tidyimb.metrics.request import Needs, Request
-from tidyimb.metrics.scored import Scored, ScoredClasses
+from tidyimb.metrics.scored import Scored, ScoredClasses, Tables
 from tidyimb.metrics.vectors import frame_of_vectors
 from tidyimb.selectors import Columns
 
@@ -54,7 +54,8 @@ class Scorecard:
                 raise ArgumentError(
                     f"{metric} compares the groups of {clashes[0]!r}, so do not group by it too."
                 )
-        return [(m.with_options(options), m.estimator_for(estimator, found)) for m in self.members]
+        metrics = [metric.with_options(options) for metric in self.members]
+        return [(metric, metric.estimator_for(estimator, found)) for metric in metrics]
 
     def __call__(
         self,
@@ -82,7 +83,7 @@ class Scorecard:
             na_rm: Drop rows with a missing value, with a warning. Otherwise the result is null.
             case_weights: A column of weights. Whole weights equal repeated rows.
             event: The class that counts as the event. With more than two classes, it is scored against
-                the rest.
+                the rest, as is an event that the fit was given. An `estimator` such as "macro" then averages again.
             event_level: R's way to choose the event: the "first" or "second" level of `truth`.
             by: Columns to group by. They come first in the result, and all groups share one event.
             options: The metric's own, such as `beta`.
@@ -145,6 +146,16 @@ class Metric(Scorecard):
         """Its name, with the columns of any groups."""
         return f"{self.name} ({', '.join(self.by)})" if self.by else self.name
 
+    @property
+    def needs_every_class(self) -> bool:
+        """Whether its settings tell the classes apart, so that it cannot set one event against the rest."""
+        costs = self.options.get("costs")
+        has_pairs = costs is not None and not (
+            isinstance(costs, Mapping) and all(isinstance(k, str) for k in costs)
+        )
+        is_ordinal = self.options.get("weighting", "none") != "none"
+        return has_pairs or is_ordinal or self.fixed_estimator not in (None, "binary")
+
     def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         """What was read from `frame`, with anything else that this metric needs from it."""
         return scored
@@ -172,9 +183,12 @@ class Metric(Scorecard):
         if isinstance(found, NumberColumns):
             return "standard"
         classes, event_only = len(found.levels), found.event_only
-        if self.estimators == ("multiclass",):  # nothing to average, so nothing to choose
-            return "binary" if classes == 2 or (event_only and self.needs.scores) else "multiclass"
-        if (asked := asked or self.fixed_estimator) is None:
+        asked = asked or self.fixed_estimator
+        if self.estimators == ("multiclass",):  # nothing to average, so any average means all the classes
+            has_one_column = self.needs.scores and not found.reads_every_probability
+            wants_all = self.needs_every_class or (asked not in (None, "binary") and not has_one_column)
+            return "binary" if classes == 2 or (event_only and not wants_all) else "multiclass"
+        if asked is None:
             weighted = found.request.case_weights is not None
             usable = [name for name in self.estimators if not (weighted and name == "hand_till")]
             return "binary" if event_only else usable[0]
@@ -186,14 +200,18 @@ class Metric(Scorecard):
         return asked
 
     def compute(self, source: object, estimator: str) -> Floats:
+        if estimator == "binary" and isinstance(source, Tables | ScoredClasses) and len(source.levels) > 2:
+            source = source.against_rest
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(self.scorer(source, estimator, **self.options), np.float64)
 
     def value(self, scored: Scored, estimator: str) -> float | None:
         source = scored.confusion if isinstance(scored, ScoredClasses) and self.needs.classes else scored
         if math.isnan(result := float(self.compute(source, estimator))):
-            event = f" The event is {scored.levels[0]!r}." if isinstance(scored, ScoredClasses) else ""
-            warn(f"{self.name} is null, because {self.undefined_when}.{event}")
+            message = f"{self.name} is null, because {self.undefined_when}."
+            if isinstance(scored, ScoredClasses) and scored.event_only:
+                message += f" The event is {scored.levels[0]!r}."
+            warn(message)
             return None
         return result
 

@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.errors import ArgumentError
 from tidyimb.metrics.costs import Costs, cost_matrix
 from tidyimb.metrics.metric import Metric, average_classes, metric
 from tidyimb.metrics.request import Needs
@@ -30,14 +29,7 @@ class Area:
     def __call__(self, scored: ScoredClasses, estimator: str) -> Floats | float:
         if estimator == "binary":
             return self.of_table(scored.score_table())
-        if scored.event_only and len(scored.levels) > 2:
-            raise ArgumentError(
-                f"estimator={estimator!r} averages over classes, so it cannot score one event."
-            )
-        if scored.event_only:
-            scored = attrs.evolve(
-                scored, probabilities=[scored.probabilities[0], 1 - scored.probabilities[0]]
-            )
+        scored = attrs.evolve(scored, probabilities=scored.every_probability())
         if estimator == "hand_till":
             return self._over_pairs(scored)
         areas = np.array([self.of_table(scored.score_table(level)) for level in range(len(scored.levels))])
@@ -128,10 +120,5 @@ def classification_cost(scored: ScoredClasses, estimator: str, *, costs: "Costs 
     `(truth, estimate)` pairs; pairs left out cost 0. For two classes it may be `{"fn": 10, "fp": 1}`, where a
     mistake left out costs 1. For the cost of the decisions made, use `decision_cost`.
     """
-    if scored.event_only and len(scored.levels) > 2:
-        raise ArgumentError("Costs need the probabilities of every class, not of one event.")
-    probabilities = (
-        [scored.probabilities[0], 1 - scored.probabilities[0]] if scored.event_only else scored.probabilities
-    )
-    matrix = cost_matrix(costs, scored.levels)
+    probabilities, matrix = scored.every_probability(), cost_matrix(costs, scored.levels)
     return sum(scored.mean(p * row[scored.truth]) for p, row in zip(probabilities, matrix, strict=True))

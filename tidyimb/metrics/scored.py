@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.errors import ArgumentError
 from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.data.outcome import count_classes
 from tidyimb.metrics.tables import ScoreTable, confusion_table
@@ -57,6 +58,20 @@ class Tables:
     levels: tuple[str, ...]  # the event first
     order: tuple[str, ...]  # as the outcome has them
 
+    @property
+    def against_rest(self) -> Self:
+        """With all the classes but the event as one."""
+        if self.counts.shape[-1] == 2:
+            return self
+        counts = np.add.reduceat(np.add.reduceat(self.counts, [0, 1], axis=-1), [0, 1], axis=-2)
+        return type(self)(counts, *two_sides(self.levels, self.order))
+
+
+def two_sides(levels: tuple[str, ...], order: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The `levels` and the `order` once the event is set against the rest."""
+    sides = levels[0], f"not {levels[0]}"
+    return (levels, order) if len(levels) == 2 else (sides, sides)
+
 
 @attrs.frozen(eq=False)
 class GroupTables(Tables):
@@ -83,6 +98,28 @@ class ScoredClasses(Scored):
             groups=None if self.groups is None else self.groups[rows],
             weights=weights,
         )
+
+    @cached_property
+    def against_rest(self) -> Self:
+        """With all the classes but the event as one."""
+        levels, order = two_sides(self.levels, self.order)
+        truth, predicted = np.minimum(self.truth, 1), np.minimum(self.predicted, 1)
+        return attrs.evolve(
+            self,
+            levels=levels,
+            order=order,
+            truth=truth,
+            predicted=predicted,
+            probabilities=self.probabilities[:1],
+        )
+
+    def every_probability(self) -> list[Floats]:
+        """An array for each level."""
+        if len(self.probabilities) == len(self.levels):
+            return self.probabilities
+        if len(self.levels) > 2:
+            raise ArgumentError("This needs the probabilities of every class, so it cannot score one event.")
+        return [self.probabilities[0], 1 - self.probabilities[0]]
 
     @cached_property
     def confusion(self) -> Tables:

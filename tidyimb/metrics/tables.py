@@ -37,9 +37,8 @@ class Counts:
 
     @classmethod
     def of_event(cls, tables: Floats) -> Self:
-        if tables.shape[-1] == 2:
-            return cls(tables[..., 0, 0], tables[..., 0, 1], tables[..., 1, 0], tables[..., 1, 1])
-        return cls(*(cells[..., 0] for cells in attrs.astuple(cls.per_class(tables))))
+        """From 2 by 2 tables on the last two axes."""
+        return cls(tables[..., 0, 0], tables[..., 0, 1], tables[..., 1, 0], tables[..., 1, 1])
 
     def pooled(self) -> "Counts":
         return Counts(*(cells.sum(axis=-1) for cells in attrs.astuple(self)))

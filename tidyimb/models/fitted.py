@@ -193,5 +193,5 @@ class ModelFit(Predictor):
     def __repr__(self) -> str:
         outcome = f"Outcome: {self.outcome.name}"
         if isinstance(self.outcome, Classes):
-            outcome += f", with the classes {listing(self.outcome.levels)}. The event is {self.event!r}."
+            outcome += f", with the classes {listing(self.outcome.levels)}. {self.outcome.describe_event()}"
         return "\n".join(filter(None, [f"Fitted {self.spec!r}", outcome, self.engine_fit.describe()]))

@@ -11,7 +11,7 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, frame_of, in_batches
 from tidyimb.data.outcome import Classes, Outcome
-from tidyimb.data.predictions import PRED, class_predictions
+from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.data.schema import Schema
 from tidyimb.engines.base import Scores
 
@@ -30,9 +30,9 @@ class Predictor:
         return self.outcome.event if isinstance(self.outcome, Classes) else None
 
     @property
-    def threshold(self) -> float:
-        """The probability from which a row is called an event."""
-        return 0.5
+    def threshold(self) -> float | None:
+        """The probability from which a row is called an event. None if each row just gets its likeliest class."""
+        return self.outcome.default_threshold if isinstance(self.outcome, Classes) else None
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -92,7 +92,8 @@ class Predictor:
     def augment(self, new_data: AnyFrame) -> pl.DataFrame | pl.LazyFrame:
         """`new_data` with the class and the probabilities in front, ready for metrics.
 
-        Regression gives `.pred`, and `.resid` if the outcome is there. A `LazyFrame` stays lazy and streams.
+        An event that was named among three or more classes is noted in `.event`, so that metrics score it against
+        the rest. Regression gives `.pred`, and `.resid` if the outcome is there. A `LazyFrame` stays lazy.
         """
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, self.augment)
@@ -100,7 +101,7 @@ class Predictor:
         by_type = self.predictions(frame)
         added = pl.DataFrame(
             [column for type, columns in by_type.items() if type != "residuals" for column in columns]
-        )
+        ).hstack(event_columns(self.outcome, frame.height))
         if not self.classes and (truth := self.truth(frame)) is not None and truth.dtype.is_numeric():
             added = added.with_columns((truth.cast(pl.Float64) - added[PRED]).alias(".resid"))
         if clashes := [name for name in added.columns if name in frame]:

@@ -17,8 +17,18 @@ from typing import Any, TypeAlias
 
 Record: TypeAlias = dict[str, Any]  # "$" names its kind
 
-FORMAT_VERSION = 1
-MIGRATIONS: dict[int, Callable[[Record], Record]] = {}
+
+def _add_named_events(record: Record) -> Record:
+    """In version 1, three or more classes had neither a named event nor a threshold."""
+    if record["$"] == "outcome.classes":
+        return record | {"is_named": False}
+    if record["$"] == "quantifier.count_of_classes" and len(record["classes"]["levels"]["items"]) > 2:
+        return record | {"threshold": None}
+    return record
+
+
+FORMAT_VERSION = 2
+MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _add_named_events}
 
 
 def migrate(document: Any, version: int) -> Any:

@@ -18,8 +18,9 @@ from tidyimb.tuning.comparison import StrategyComparison
 from tidyimb.tuning.parameters import CONFIG, ITERATION
 from tidyimb.tuning.ranking import ranking_of
 from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.selection import MetricName, complete_candidates, metric_column
+from tidyimb.tuning.selection import MetricName, metric_column
 from tidyimb.tuning.sets import WorkflowSet
+from tidyimb.tuning.standings import complete_candidates
 from tidyimb.tuning.strategies import UNTREATED
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def plot_results(
         pl.DataFrame({"candidate": np.arange(grid.height), "mean": results.mean[:, column]}).with_columns(
             metric=pl.lit(study.scoring.metrics.members[column].label),
             margin=results.std_err[:, column],
-            complete=complete_candidates(results.held_out[:, :, column]),
+            complete=complete_candidates(results.held_out[:, :, column], results.skipped),
         )
         for column in columns
     )
@@ -60,16 +61,14 @@ def plot_results(
 
 
 def _drawable(measured: pl.DataFrame, candidate: list[str]) -> tuple[pl.DataFrame, list[Any]]:
-    """A mean over fewer resamples is not comparable, so it is left out, with a caption that says so."""
+    """A mean over fewer resamples or rows is not comparable, so it is left out, with a caption that says so."""
     import plotnine as p9
 
     table = measured.filter("complete", pl.col("mean").is_finite())
     if table.is_empty():
-        raise DataError(
-            "No candidate has a value on every resample, so there is nothing to plot. See collect_notes()."
-        )
+        raise DataError("No candidate is complete, so there is nothing to plot. See collect_notes().")
     count = measured.filter(~pl.col("complete")).n_unique(candidate)
-    caption = f"Not shown where a resample gave no value: {counted(count, 'candidate')}."
+    caption = f"Not shown, for lack of a resample or of some rows: {counted(count, 'candidate')}."
     return in_given_order(table, "metric"), [p9.labs(caption=caption)] if count else []
 
 

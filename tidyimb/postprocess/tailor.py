@@ -16,7 +16,7 @@ from tidyimb.core.tuning_methods import Tunable
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Outcome
-from tidyimb.data.predictions import class_predictions, probability_column
+from tidyimb.data.predictions import class_predictions, event_columns, probability_column
 from tidyimb.metrics.columns import find_class_columns, read_probabilities
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.postprocess import calibration, prior, threshold
@@ -44,6 +44,16 @@ class Tailor(Tunable):
                 "adjust_probability_calibration(), adjust_probability_threshold(), each at most once."
             )
         return attrs.evolve(self, adjustments=(*self.adjustments, adjustment))
+
+    def with_threshold(self, value: float) -> "Tailor":
+        """With this threshold in place of a search for one."""
+        fixed = threshold.Threshold(threshold=value)
+        return attrs.evolve(
+            self,
+            adjustments=tuple(
+                fixed if isinstance(each, threshold.Search) else each for each in self.adjustments
+            ),
+        )
 
     @property
     def learns(self) -> bool:
@@ -73,6 +83,7 @@ class Tailor(Tunable):
             Request(outcome, (probabilities,), None, case_weights, EventChoice(event, event_level)),
         )
         found = find_class_columns(frame, request, Needs(scores=True, probabilities=True, event=True))
+        is_named = len(found.levels) > 2 and found.event_only
         if len(found.levels) > 2:
             found = attrs.evolve(found, event_only=False)
             if len(found.probabilities) < len(found.levels):
@@ -81,7 +92,7 @@ class Tailor(Tunable):
                 )
         if (scored := found.read(frame)) is None:
             raise DataError("There are no complete rows to learn from.")
-        classes, sources = Classes(outcome, found.levels, found.levels[0]), found.probabilities
+        classes, sources = Classes(outcome, found.levels, found.levels[0], is_named), found.probabilities
         rows = HeldOut.of(classes, scored.truth, _every_class(scored.probabilities), scored.weights)
         return attrs.evolve(
             self.learn(Evidence(classes, rows.counts / rows.counts.sum(), None, rows)), sources=sources
@@ -90,11 +101,12 @@ class Tailor(Tunable):
     def check_outcome(self, outcome: Outcome) -> Classes:
         if not isinstance(outcome, Classes):
             raise ArgumentError(f"A tailor adjusts class probabilities, but {outcome.name!r} is an amount.")
-        if len(outcome.levels) > 2 and any(
-            isinstance(each, threshold.OfTwoClasses) for each in self.adjustments
+        if not outcome.has_event and any(
+            isinstance(each, threshold.ThresholdAdjustment) for each in self.adjustments
         ):
             raise ArgumentError(
-                f"A threshold needs two classes, but {outcome.name!r} has {listing(outcome.levels)}."
+                f"A threshold needs two classes or a named event, but {outcome.name!r} has "
+                f"{listing(outcome.levels)}. Name one of them with event=."
             )
         return outcome
 
@@ -125,9 +137,10 @@ class FittedTailor:
     sources: dict[str, str] | None = None  # the columns that it was fitted to, by class
 
     @property
-    def threshold(self) -> float:
-        """The probability from which a row is called an event."""
-        return next((a.threshold for a in self.adjustments if isinstance(a, threshold.FittedThreshold)), 0.5)
+    def threshold(self) -> float | None:
+        """The probability from which a row is called an event. None if each row just gets its likeliest class."""
+        found = (each.threshold for each in self.adjustments if isinstance(each, threshold.FittedThreshold))
+        return next(found, self.classes.default_threshold)
 
     def tidy(self) -> pl.DataFrame:
         """A row for each adjustment: its `number`, its `name` and what it has `learned`."""
@@ -156,7 +169,8 @@ class FittedTailor:
         probabilities = np.array([given.get(level, rest) for level in levels]).T
         if (missing := np.isnan(rest)).any():
             probabilities[missing] = np.nan
-        return frame.with_columns(class_predictions(self.classes, self.apply(probabilities), self.threshold))
+        predicted = class_predictions(self.classes, self.apply(probabilities), self.threshold)
+        return frame.with_columns(*predicted, *event_columns(self.classes, frame.height))
 
     def __repr__(self) -> str:
         return "\n".join(

@@ -15,7 +15,7 @@ from tidyimb.core.text import call_text
 from tidyimb.metrics.class_metrics import decision_cost
 from tidyimb.metrics.costs import Costs
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.scored import Tables
+from tidyimb.metrics.scored import Tables, two_sides
 from tidyimb.metrics.tables import ScoreTable
 from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
 
@@ -40,6 +40,8 @@ def adjust_probability_threshold(
     `at_least` and `at_most` limit other metrics: `maximize=precision, at_least={recall: 0.8}`. The search
     tries every distinct held-out probability, and flagging no row. The highest threshold wins a tie. The
     score in the fit's `repr` is the best of many on those rows, so expect a little less on new ones.
+
+    With three or more classes, the event must be named. A row under the threshold gets its likeliest other class.
     """
     if sum(value is not None for value in (threshold, maximize, minimize)) > 1:
         raise ArgumentError("Pass only one of `threshold`, `maximize` and `minimize`.")
@@ -72,13 +74,13 @@ class FittedThreshold(FittedAdjustment):
 
 
 @attrs.frozen(kw_only=True, repr=False)
-class OfTwoClasses(Adjustment):
+class ThresholdAdjustment(Adjustment):
     name = "adjust_probability_threshold"
     stage = 3
 
 
 @attrs.frozen(kw_only=True, repr=False)
-class Threshold(OfTwoClasses):
+class Threshold(ThresholdAdjustment):
     threshold: float = attrs.field(validator=PROPORTION, metadata=searched(0, 1))
 
     def fit(self, evidence: Evidence) -> FittedAdjustment:
@@ -86,7 +88,7 @@ class Threshold(OfTwoClasses):
 
 
 @attrs.frozen(kw_only=True, repr=False)
-class Search(OfTwoClasses):
+class Search(ThresholdAdjustment):
     maximize: Metric | None
     minimize: Any
     at_least: Mapping[Metric, float]
@@ -138,11 +140,14 @@ class Search(OfTwoClasses):
             rows.probabilities[:, event], rows.truth == event, rows.frequencies, every_score=True
         )
         table = table.from_nothing()
-        tables = Tables(table.confusion_tables(), classes.event_first, classes.levels)
-        values = {
-            m: m.compute(tables, m.fixed_estimator or "binary")
-            for m in (self.goal, *self.at_least, *self.at_most)
-        }
+        tables = Tables(table.confusion_tables(), *two_sides(classes.event_first, classes.levels))
+        metrics = self.goal, *self.at_least, *self.at_most
+        if classes.is_named and (of_all := [metric for metric in metrics if metric.needs_every_class]):
+            raise ArgumentError(
+                f"{of_all[0]} is about every class, but a threshold only sets {classes.event!r} against the rest. "
+                'Use a metric such as f_meas, or costs such as {"fn": 10, "fp": 1}.'
+            )
+        values = {metric: metric.compute(tables, metric.fixed_estimator or "binary") for metric in metrics}
         gains = self._feasible(values[self.goal] * (1 if self.maximize else -1), values)
         best = int(np.argmax(gains >= gains.max() - _ROUNDING * max(abs(gains.max()), 1)))
         if best in (0, len(gains) - 1) and not _blind_spot(self.goal):

@@ -24,7 +24,7 @@ class OwnThreshold:
     remedy = f"Move or remove the tailor's threshold. {BETTER_MODEL}"
 
     def respond(self, batch: Batch) -> Floats:
-        return _indicators(chosen_classes(batch.own, self.event, self.threshold), 2)
+        return _indicators(chosen_classes(batch.own, self.event, self.threshold), batch.own.shape[1])
 
     def describe(self) -> str:
         return f"Threshold: {self.threshold:.4g}, the workflow's"
@@ -43,8 +43,9 @@ class AbovePrior:
     remedy = BETTER_MODEL
 
     def respond(self, batch: Batch) -> Floats:
-        relative = batch.corrected if len(self.prior) == 2 else batch.corrected / self.prior
-        return _indicators(chosen_classes(relative, self.event, self.prior[self.event]), len(self.prior))
+        if len(self.prior) == 2:
+            return _indicators(chosen_classes(batch.corrected, self.event, self.prior[self.event]), 2)
+        return _indicators(chosen_classes(batch.corrected / self.prior, self.event), len(self.prior))
 
     def describe(self) -> str:
         if len(self.prior) > 2:

@@ -49,7 +49,7 @@ class CountOfClasses(Estimator):
     """A count of predictions has a bias that no margin around it covers, so the limits come from probabilities."""
 
     classes: Classes
-    threshold: float
+    threshold: float | None
     probabilities: SumOfProbabilities
 
     def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:
@@ -75,9 +75,7 @@ class CountOfClasses(Estimator):
         return Estimate.reaching(shares, expected.lower, expected.upper)
 
     def describe(self) -> list[str]:
-        return (
-            [f"Threshold: {self.threshold:.4g}", _NO_SHIFT] if len(self.classes.levels) == 2 else [_NO_SHIFT]
-        )
+        return [_NO_SHIFT] if self.threshold is None else [f"Threshold: {self.threshold:.4g}", _NO_SHIFT]
 
 
 def _spread_and_log_odds(probabilities: Floats) -> tuple[Floats, Floats]:

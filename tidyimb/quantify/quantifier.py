@@ -16,7 +16,7 @@ from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.postprocess import calibration as curves
 from tidyimb.postprocess.adjustment import Evidence, HeldOut
 from tidyimb.postprocess.tailor import tailor
-from tidyimb.postprocess.threshold import OfTwoClasses
+from tidyimb.postprocess.threshold import ThresholdAdjustment
 from tidyimb.quantify.adjusted import AbovePrior, AdjustedCount, OwnThreshold, Probabilities
 from tidyimb.quantify.correction import (
     adjusted_rows,
@@ -92,7 +92,8 @@ class Quantifier(Unfitted):
                 return CountOfClasses(own.classes, fit.threshold, SumOfProbabilities.of(corrected))
             case "pcc":
                 return SumOfProbabilities.of(corrected)
-            case "acc" if post and any(isinstance(each, OfTwoClasses) for each in post.adjustments):
+            case "acc" if post and any(isinstance(each, ThresholdAdjustment) for each in post.adjustments):
+                assert fit.threshold is not None
                 return AdjustedCount.of(OwnThreshold(event, fit.threshold), own, corrected)
             case "acc":
                 return AdjustedCount.of(AbovePrior(event, prior.tolist()), own, corrected)

@@ -13,7 +13,9 @@ from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import as_frame, pick, require_columns, values_of
 from tidyimb.data.levels import codes_of, levels_of
 from tidyimb.data.outcome import Classes, EventChoice, count_classes, settle_classes
+from tidyimb.data.predictions import class_predictions, probability_column
 from tidyimb.files.labels import spelt_as
+from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.report.calls import Call, Variable, call, evaluate, method, statement
 from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
 from tidyimb.report.defaults import default_models, default_recipe, has_infinities
@@ -23,6 +25,11 @@ from tidyimb.workflows.fitted import WorkflowFit
 
 _FEWEST_IN_A_CLASS, _CLASSES_SHOWN = 5, 10
 _ROWS_FOR_TEN_FOLDS, _CASES_FOR_TEN_FOLDS = 2000, 30  # ten narrow the intervals, and on few rows cost little
+
+
+def format_threshold(threshold: float | None) -> str:
+    """One spelling for the page and the terminal. A rare event's threshold needs more than three decimals."""
+    return "" if threshold is None else f"{threshold:#.3g}"
 
 
 @attrs.frozen(kw_only=True)
@@ -143,6 +150,23 @@ class Analysis:
         return fit
 
     @property
+    def threshold(self) -> float | None:
+        """The winner's: the one in the table, and in `fit`."""
+        model, strategy = self.comparison.winner
+        threshold: float | None = self.comparison.table.filter(model=model, strategy=strategy)[
+            "threshold"
+        ].item()
+        return threshold
+
+    @cached_property
+    def confusion(self) -> ConfusionMatrix:
+        """The winner's decisions on the held-out rows of all folds, at `threshold`."""
+        predicted, classes = self.comparison.results_of().augment(), self.classes
+        probabilities = pick(predicted, map(probability_column, classes.levels)).to_numpy()
+        called, *_ = class_predictions(classes, probabilities, self.threshold)
+        return conf_mat(pick(predicted, [classes.name]).with_columns(called), classes.name)
+
+    @property
     def script(self) -> str:
         """Python that gives the same comparison and the same fit."""
         lines = [
@@ -167,7 +191,8 @@ class Analysis:
     def _statements(self) -> list[tuple[str, Any]]:
         choices = self.choices
         labelled = method("data", "drop_nulls", method("pl", "selectors.by_name", choices.outcome))
-        options = {"strategies": choices.strategies and list(choices.strategies), "event": self.classes.event}
+        event = self.classes.event if self.classes.has_event else None
+        options = {"strategies": choices.strategies and list(choices.strategies), "event": event}
         comparison = call(
             "compare_strategies",
             *map(Variable, ["recipe", "folds", "models"]),

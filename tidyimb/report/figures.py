@@ -59,11 +59,11 @@ def draw_figures(analysis: Analysis) -> dict[str, Figure]:
             cal_plot_breaks(shown, "is_event", "p", binning="count", include_rug=False, by="strategy") + wide,
         ),
     }
-    if len(analysis.counts) == 2:
+    if analysis.threshold is not None:
         own = predictions.filter(strategy=strategy)
-        thresholds = np.linspace(0, own["p"].quantile(0.999) or 1, _THRESHOLDS)
+        thresholds = np.linspace(0, max(own["p"].quantile(0.999) or 1, analysis.threshold), _THRESHOLDS)
         curves = threshold_perf(own, "is_event", "p", thresholds, metric_set(precision, recall, f_meas))
-        chosen = p9.geom_vline(xintercept=analysis.fit.threshold, linetype="dashed")
+        chosen = p9.geom_vline(xintercept=analysis.threshold, linetype="dashed")
         plots["threshold"] = "Precision, recall and F1 at each threshold", autoplot(curves) + chosen + wide
     return {name: Figure(description, _image(plot)) for name, (description, plot) in plots.items()}
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from tidyimb import __version__
 from tidyimb.core.errors import without_warnings
-from tidyimb.report.analysis import Analysis
+from tidyimb.report.analysis import Analysis, format_threshold
 from tidyimb.report.figures import draw_figures
 
 _MOST_NOTES = 10
@@ -26,8 +26,9 @@ def write_page(analysis: Analysis) -> str:
     return template.render(
         analysis=analysis,
         comparison=comparison,
-        metrics=comparison.table.columns[comparison.table.columns.index("threshold") : -4],
-        confusion=comparison.results_of().conf_mat_resampled(tidy=False),
+        metrics=comparison.table.columns[comparison.table.columns.index("threshold") + 1 : -4],
+        format_threshold=format_threshold,
+        confusion=analysis.confusion,
         folds=analysis.fold_count,
         figures=figures,
         notes=notes.head(_MOST_NOTES).rows(),

@@ -13,7 +13,6 @@ from tidyimb.core.checks import Number, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import own_stream, stream_for
-from tidyimb.core.stages import fingerprint
 from tidyimb.core.tuning_methods import Resampled
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
@@ -21,13 +20,15 @@ from tidyimb.splits.resamples import Resamples, numbered
 from tidyimb.tuning.control import Control, read_control, takes_control
 from tidyimb.tuning.folds import Fold, folds_of
 from tidyimb.tuning.grid import grid_study
+from tidyimb.tuning.jobs import workflow_key
 from tidyimb.tuning.notes import report_notes
 from tidyimb.tuning.optimiser import Optimiser
 from tidyimb.tuning.parameters import CONFIG, ITERATION, search_space
 from tidyimb.tuning.progress import progress
 from tidyimb.tuning.results import TuneResults
 from tidyimb.tuning.run import read_resamples, run_studies
-from tidyimb.tuning.selection import complete_candidates, metric_column
+from tidyimb.tuning.selection import metric_column
+from tidyimb.tuning.standings import complete_candidates
 from tidyimb.tuning.study import Metrics, as_metric_set, describe_values, workflow_and_rows
 from tidyimb.workflows.workflow import Workflow
 
@@ -109,9 +110,8 @@ def _continued(
     study, kept = earlier.study, earlier.study.scoring.control
     workflow = attrs.evolve(workflow, event_choice=workflow.event_choice or study.workflow.event_choice)
     differences = {
-        "other resamples": earlier.resamples is not resamples,
-        "another workflow": fingerprint(study.workflow.without_rows())
-        != fingerprint(workflow.without_rows()),
+        "other resamples": not earlier.resamples.equals(resamples),
+        "another workflow": workflow_key(study.workflow) != workflow_key(workflow),
         "other metrics": metrics is not None and as_metric_set(metrics) != study.scoring.metrics,
         "a run without save_pred": control.save_pred and not kept.save_pred,
     }
@@ -139,5 +139,5 @@ def _gains(results: TuneResults, column: int) -> Floats:
     """Each candidate's mean, the higher the better. One that cannot win counts as the worst, to steer away from it."""
     metric = results.study.scoring.metrics.members[column]
     gains = results.mean[:, column] * (1 if metric.direction == "maximize" else -1)
-    usable = complete_candidates(results.held_out[:, :, column]) & np.isfinite(gains)
+    usable = complete_candidates(results.held_out[:, :, column], results.skipped) & np.isfinite(gains)
     return np.where(usable, gains, gains[usable].min() if usable.any() else 0)

@@ -62,8 +62,10 @@ def compare_strategies(
         strategies: As for :func:`imbalance_strategies`.
         metrics: The first ranks the table. By default `average_precision`, `roc_auc`, `brier_class`, `f_meas`,
             `precision` and `recall`.
-        threshold: The class metric that the threshold serves, or a tailor of your own, say for costs. More than two
-            classes have no threshold. The verdict rests on this metric and on the one that ranks.
+        threshold: The class metric that the threshold serves, or a tailor of your own, say for costs. The verdict
+            rests on this metric and on the one that ranks.
+        event: The class to find. Among three or more classes, it is scored against the rest. Without it, they have
+            no threshold, and each metric is an average over them.
         level: The confidence in all of the verdict's intervals together.
 
     >>> data = ti.simulate_imbalanced(600, prevalence=0.1, noise=0.4)
@@ -124,7 +126,7 @@ def _read_threshold(threshold: Metric | Tailor, outcome: Classes) -> tuple[Tailo
         return threshold, next(
             (each.goal for each in threshold.adjustments if isinstance(each, Search)), None
         )
-    if len(outcome.levels) > 2:
+    if not outcome.has_event:
         return None, threshold
     goal = {threshold.direction: threshold}
     return tailor(folds=_THRESHOLD_FOLDS).adjust_probability_threshold(**goal), threshold  # type: ignore[arg-type]

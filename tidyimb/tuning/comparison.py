@@ -8,17 +8,19 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import OneOf, public_methods
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import own_stream
 from tidyimb.core.verbs import autoplot
 from tidyimb.data.display import Titled
+from tidyimb.data.outcome import Classes
 from tidyimb.metrics.metric import Metric
 from tidyimb.tuning.paired import overlap_of, paired_interval
 from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.selection import complete_candidates, rank_candidates
+from tidyimb.tuning.selection import refit
 from tidyimb.tuning.sets import WorkflowSet
+from tidyimb.tuning.standings import complete_candidates, rank_candidates, skipped_rows
 from tidyimb.tuning.strategies import UNTREATED
 from tidyimb.tuning.verdict import BASELINE, BETTER, INCOMPLETE, MIXED, UNCLEAR, WORSE, write_verdict
 from tidyimb.workflows.fitted import WorkflowFit
@@ -61,7 +63,7 @@ class StrategyComparison(Titled):
                 pl.Series("finding", self._findings),
             ]
         )
-        ranked = table[rank_candidates(ranking, self.judged[0])[0]]
+        ranked = table[rank_candidates(ranking, self.skipped, self.judged[0])[0]]
         ranked = ranked.sort(pl.col("finding") == INCOMPLETE, maintain_order=True)
         return ranked.select(pl.int_range(1, pl.len() + 1).alias("rank"), pl.all())
 
@@ -84,7 +86,7 @@ class StrategyComparison(Titled):
         eligible = self.table.filter(pl.col("finding").is_in([BASELINE, BETTER]))
         if eligible.is_empty():
             raise DataError(
-                "No untreated model worked on every resample, so nothing can win. See collect_notes()."
+                "No untreated model scored every resample and row, so nothing can win. See collect_notes()."
             )
         model, strategy = eligible.select("model", "strategy").row(0)
         return model, strategy
@@ -94,9 +96,14 @@ class StrategyComparison(Titled):
         return self.results_of(model, strategy).extract_workflow()
 
     def fit_best(self, *, seed: int | None = None) -> WorkflowFit:
-        """Fit the winner to all the rows that were resampled."""
+        """Fit the winner to all the rows that were resampled. It gets the `threshold` that the table shows."""
+        results, workflow = self.results_of(), self.extract_workflow()
+        tailor, threshold = workflow.postprocessor, _mean_threshold(results)
+        fixed = tailor if tailor is None or threshold is None else tailor.with_threshold(threshold)
         with own_stream(seed):
-            return self.results_of().fit_best(parameters={})
+            fit = refit(results, attrs.evolve(workflow, postprocessor=fixed))
+        # On other rows, the workflow should search again.
+        return attrs.evolve(fit, workflow=attrs.evolve(fit.workflow, postprocessor=tailor))
 
     def results_of(self, model: str | None = None, strategy: str | None = None) -> TuneResults:
         """The winner's results, or another row's, with any saved predictions."""
@@ -138,6 +145,8 @@ class StrategyComparison(Titled):
         ):
             with np.errstate(invalid="ignore"):  # a metric can be infinite
                 differences = self._estimates[:, cell] - self._estimates[:, self._baseline(model)]
+            if skipped_rows([results, self._results[self._baseline(model)]]).any():
+                differences[:] = np.nan
             for metric in self.first_results.study.scoring.metrics.metrics:
                 column = self._metrics.index(metric)
                 interval = paired_interval(differences[:, column], overlap, self.level, self.comparisons)
@@ -147,11 +156,16 @@ class StrategyComparison(Titled):
                         model,
                         strategy,
                         metric.label,
+                        results.estimators[column],
                         *summary,
                         *([None] * 3 if strategy == UNTREATED else interval),
                     )
                 )
-        schema = {"model": str, "strategy": str, ".metric": str, "mean": float, "n": int, "std_err": float}
+        schema = dict.fromkeys(("model", "strategy", ".metric", ".estimator"), str) | {
+            "mean": float,
+            "n": int,
+            "std_err": float,
+        }
         return pl.DataFrame(rows, schema | dict.fromkeys(_INTERVAL, float), orient="row").fill_nan(None)
 
     @cached_property
@@ -159,7 +173,7 @@ class StrategyComparison(Titled):
         signs = np.column_stack([self.changes(metric)["sign"] for metric in self.judged])
         columns = [self._metrics.index(metric) for metric in self.judged]
         is_complete = np.all(
-            [complete_candidates(self._estimates[:, :, column]) for column in columns], axis=0
+            [complete_candidates(self._estimates[:, :, column], self.skipped) for column in columns], axis=0
         )
 
         def finding(cell: int, model: str, strategy: str) -> str:
@@ -187,8 +201,19 @@ class StrategyComparison(Titled):
         return self._results[0]
 
     @property
+    def classes(self) -> Classes:
+        outcome = self.first_results.study.scoring.outcome
+        assert isinstance(outcome, Classes)
+        return outcome
+
+    @property
     def _metrics(self) -> Sequence[Metric]:
         return self.first_results.study.scoring.metrics.members
+
+    @cached_property
+    def skipped(self) -> Ints:
+        """For each cell, how many held-out rows it leaves unscored that another scores."""
+        return skipped_rows(self._results)
 
     @cached_property
     def _estimates(self) -> Floats:
@@ -203,6 +228,6 @@ class StrategyComparison(Titled):
 
 
 def _mean_threshold(results: TuneResults) -> float | None:
-    thresholds = [trial.threshold for (trial,) in results.trials if trial.estimates is not None]
-    has_threshold = len(getattr(results.study.scoring.outcome, "levels", ())) == 2
-    return float(np.mean(thresholds)) if thresholds and has_threshold else None
+    thresholds = [trial.threshold for (trial,) in results.trials if trial.threshold is not None]
+    # Rounding must not lift the mean of equal thresholds over the tied probabilities that they stand for.
+    return float(np.clip(np.mean(thresholds), min(thresholds), max(thresholds))) if thresholds else None

@@ -67,11 +67,14 @@ def plan_jobs(studies: Sequence[Study], rows: int) -> list[Job]:
 
 def _model_fit(workflow: Workflow) -> Hashable:
     model = workflow.extract_spec_parsnip()
-    rest = attrs.evolve(
-        workflow, preprocessor=None, model=model.resized(model.size and 1), postprocessor=None
-    )
-    found: Hashable = fingerprint([rest, *_preprocessing(workflow), _inner_folds(workflow)])
-    return found
+    rest = attrs.evolve(workflow, model=model.resized(model.size and 1), postprocessor=None)
+    return workflow_key(rest), _inner_folds(workflow)
+
+
+def workflow_key(workflow: Workflow) -> Hashable:
+    """Equal for workflows that do the same, whatever rows their recipes were written on."""
+    key: Hashable = fingerprint([attrs.evolve(workflow, preprocessor=None), *_preprocessing(workflow)])
+    return key
 
 
 def _stages(workflow: Workflow, rows: int) -> Iterator[object]:
@@ -92,6 +95,6 @@ def _preprocessing(workflow: Workflow) -> Iterator[object]:
         yield workflow.preprocessor
 
 
-def _inner_folds(workflow: Workflow) -> object:
+def _inner_folds(workflow: Workflow) -> Hashable:
     tailor = workflow.postprocessor
     return (tailor.folds, tailor.seed) if tailor is not None and tailor.learns else None

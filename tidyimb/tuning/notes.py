@@ -1,12 +1,15 @@
 """Telling the user, once, what went wrong in a run."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import NamedTuple
 
 from tidyimb.core.errors import DataError, warn
-from tidyimb.core.text import counted
+from tidyimb.core.text import counted, listing
 from tidyimb.models.spec import read_parameters
+from tidyimb.tuning.parameters import CONFIG
 from tidyimb.tuning.results import TuneResults
+from tidyimb.tuning.standings import skipped_rows
 from tidyimb.tuning.study import describe_values
 from tidyimb.tuning.trials import Trial
 
@@ -43,5 +46,16 @@ def report_notes(results: Mapping[str, TuneResults]) -> None:
     else:
         what = "failed, and an incomplete candidate cannot win"
     warn(
-        f"{len(noted):,} of {counted(len(fits), 'fit')} {what}; collect_notes() has them all. The first, {first}"
+        f"{len(noted):,} of {counted(len(fits), 'fit')} {what}; collect_notes() has them all. "
+        f"{_describe_skipping(results)}The first, {first}"
     )
+
+
+def _describe_skipping(results: Mapping[str, TuneResults]) -> str:
+    first, *others = results.values()
+    if not all(each.resamples.equals(first.resamples) for each in others):  # then they are never ranked
+        return ""
+    names = [name or config for name, each in results.items() for config in each.study.grid[CONFIG]]
+    if not (skipping := dict.fromkeys(compress(names, skipped_rows([first, *others])))):
+        return ""
+    return f"A candidate that leaves rows unscored which another scores cannot win: see {listing(skipping)}. "

@@ -22,6 +22,11 @@ from tidyimb.workflows.workflow import Workflow
 class _EventOfMany(EventChoice):
     """Among three or more classes the event is often the rarest, and a fold that lacks it can still be fitted."""
 
+    is_named: bool = False
+
+    def names(self, event: str) -> bool:
+        return self.is_named and event == self.event
+
     def among(self, levels: Sequence[str]) -> str | None:
         return str(self.event) if self.event in levels else levels[0]
 
@@ -42,7 +47,11 @@ def with_outcome(workflow: Workflow, outcome: Outcome) -> Workflow:
     model = workflow.extract_spec_parsnip()
     if not isinstance(outcome, Classes):
         return attrs.evolve(workflow, model=model.set_mode("regression"))
-    choice = (EventChoice if len(outcome.levels) == 2 else _EventOfMany)(outcome.event)
+    choice = (
+        EventChoice(outcome.event)
+        if len(outcome.levels) == 2
+        else _EventOfMany(outcome.event, None, outcome.is_named)
+    )
     return attrs.evolve(workflow, model=model.set_mode("classification"), event_choice=choice)
 
 

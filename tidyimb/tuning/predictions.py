@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import col, pick
 from tidyimb.data.outcome import Classes
-from tidyimb.data.predictions import PRED, PRED_CLASS, class_predictions, probability_column
+from tidyimb.data.predictions import EVENT, PRED, PRED_CLASS, class_predictions, probability_column
 from tidyimb.metrics.confusion import conf_mat
 from tidyimb.splits.resamples import APPARENT
 
@@ -123,20 +123,21 @@ def _saved(results: "TuneResults", position: int, *, apparent: bool = True) -> l
 
 def _averaged(results: "TuneResults", position: int) -> pl.DataFrame | None:
     parts = [
-        part.with_columns(pl.lit(results.trials[fold][position].threshold).alias(_THRESHOLD))
+        part.with_columns(pl.lit(results.trials[fold][position].threshold, pl.Float64).alias(_THRESHOLD))
         for fold, part in _saved(results, position, apparent=False)
     ]
     if not parts:
         return None
     table, outcome = pl.concat(parts, how="vertical_relaxed"), results.study.scoring.outcome
-    numbers = {*_predicted(results, table), _THRESHOLD} - {PRED_CLASS}
+    numbers = {*_predicted(results, table), _THRESHOLD} - {PRED_CLASS, EVENT}
     merged = [
         col(name).mean() if name in numbers else col(name).first() for name in table.columns if name != ROW
     ]
     table = table.group_by(ROW).agg(merged).sort(ROW).select(pl.selectors.by_name(table.columns))
     if isinstance(outcome, Classes):
         probabilities = pick(table, map(probability_column, outcome.levels)).to_numpy()
-        table = table.with_columns(class_predictions(outcome, probabilities, table[_THRESHOLD].to_numpy()))
+        thresholds = None if table[_THRESHOLD].has_nulls() else table[_THRESHOLD].to_numpy()
+        table = table.with_columns(class_predictions(outcome, probabilities, thresholds))
     return table.drop(_THRESHOLD)
 
 

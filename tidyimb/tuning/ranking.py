@@ -6,9 +6,11 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import DataError, blaming
+from tidyimb.data.outcome import Classes
 from tidyimb.tuning.parameters import CONFIG
 from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.selection import MetricName, metric_column, rank_candidates
+from tidyimb.tuning.selection import MetricName, metric_column
+from tidyimb.tuning.standings import rank_candidates, skipped_rows
 
 
 def ranking_of(results: Mapping[str, TuneResults], metric: MetricName) -> pl.DataFrame:
@@ -23,14 +25,24 @@ def ranking_of(results: Mapping[str, TuneResults], metric: MetricName) -> pl.Dat
     names = pl.concat(
         each.study.grid.select(pl.lit(id).alias("wflow_id"), CONFIG) for id, each in results.items()
     )
-    order, is_complete = rank_candidates(np.hstack(estimates), chosen)
+    order, is_complete = rank_candidates(np.hstack(estimates), skipped_rows(list(results.values())), chosen)
     return names.with_columns(complete=is_complete)[order]
 
 
+def _target(results: TuneResults) -> tuple[str, str | None]:
+    outcome = results.study.scoring.outcome
+    return outcome.name, outcome.event if isinstance(outcome, Classes) and outcome.has_event else None
+
+
 def _check_comparable(id: str, results: TuneResults, first: TuneResults) -> None:
-    if (results.study.scoring.outcome.name, results.event) != (first.study.scoring.outcome.name, first.event):
+    if _target(results) != _target(first):
         raise DataError(
             f"{id!r} has another outcome or event than the first workflow, so they cannot be ranked."
+        )
+    if results.study.workflow.frequency_weights != first.study.workflow.frequency_weights:
+        raise DataError(
+            f"{id!r} has other frequency weights than the first workflow. Its metrics count other cases, so they "
+            "cannot be ranked."
         )
     if not results.resamples.equals(first.resamples):
         raise DataError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import attrs
@@ -15,12 +16,14 @@ from tidyimb.core.text import counted, listing, suggestion
 from tidyimb.core.verbs import autoplot
 from tidyimb.data.display import Titled
 from tidyimb.data.frames import pick, require_columns
+from tidyimb.data.outcome import Classes
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.metrics.metric import plan_columns
 from tidyimb.splits.resamples import APPARENT, Resamples
 from tidyimb.tuning import predictions, selection
 from tidyimb.tuning.parameters import CONFIG, ITERATION, read_values
 from tidyimb.tuning.run import Trials
+from tidyimb.tuning.standings import skipped_rows
 from tidyimb.tuning.study import Study
 from tidyimb.workflows.workflow import Workflow
 
@@ -137,7 +140,20 @@ class TuneResults(Titled):
     @cached_property
     def held_out(self) -> Floats:
         """`estimates` without a bootstrap's apparent resample."""
-        return self.estimates.compress((self.resamples.ids["id"] != APPARENT).to_numpy(), axis=0)
+        return self.estimates.compress(self._is_held_out, axis=0)
+
+    @cached_property
+    def held_out_trials(self) -> Trials:
+        return list(compress(self.trials, self._is_held_out))
+
+    @property
+    def _is_held_out(self) -> list[bool]:
+        return [name != APPARENT for name in self.resamples.ids["id"]]
+
+    @cached_property
+    def skipped(self) -> Ints:
+        """How many held-out rows each candidate leaves unscored that another scores."""
+        return skipped_rows([self])
 
     @cached_property
     def counts(self) -> Ints:
@@ -191,12 +207,15 @@ class TuneResults(Titled):
         return positions
 
     @cached_property
-    def _metrics(self) -> pl.DataFrame:
-        members = self.study.scoring.metrics.members
-        estimators = next(
-            (t.estimators for trials in self.trials for t in trials if t.estimators), [""] * len(members)
+    def estimators(self) -> Sequence[str]:
+        unknown = [""] * len(self.study.scoring.metrics.members)
+        return next(
+            (trial.estimators for trials in self.trials for trial in trials if trial.estimators), unknown
         )
-        return plan_columns(list(zip(members, estimators, strict=True)))
+
+    @cached_property
+    def _metrics(self) -> pl.DataFrame:
+        return plan_columns(list(zip(self.study.scoring.metrics.members, self.estimators, strict=True)))
 
     def _wide(self, summarize: bool) -> pl.DataFrame:
         values = self.mean if summarize else np.vstack(list(self.estimates.swapaxes(0, 1)))
@@ -210,7 +229,8 @@ class TuneResults(Titled):
         )
 
     def heading(self) -> str:
-        event = "" if self.event is None else f" The event is {self.event!r}."
+        outcome = self.study.scoring.outcome
+        event = f" {outcome.describe_event()}" if isinstance(outcome, Classes) else ""
         candidates = f", for {counted(self.study.grid.height, 'candidate')}" if self.study.space else ""
         notes = sum(len(trial.notes) for trials in self.trials for trial in trials)
         remark = f" collect_notes() has {counted(notes, 'note')}." if notes else ""

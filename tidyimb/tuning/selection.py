@@ -1,4 +1,4 @@
-"""Choosing among candidates. One that lacks a resample which another has cannot be chosen."""
+"""Choosing among candidates. An incomplete one cannot be chosen."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -7,16 +7,18 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.checks import COUNT, FLAG, POSITIVE, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, pick
-from tidyimb.data.outcome import EventChoice
+from tidyimb.data.outcome import Classes, EventChoice
 from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.splits.raw import RawRows
 from tidyimb.tuning.parameters import CONFIG, read_values
+from tidyimb.tuning.standings import rank_candidates
 from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.workflow import Workflow
 
 if TYPE_CHECKING:
     from tidyimb.tuning.results import TuneResults
@@ -28,6 +30,7 @@ def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.
     """The `n` best rows of `collect_metrics` for one metric, by default the first of the metric set.
 
     If that is `pr_auc`, which favours a model that ties its scores, the default is the second, with a warning.
+    A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones.
     """
     COUNT.check("n", n)
     column, order, _ = _ranked(self, metric)
@@ -80,11 +83,16 @@ def fit_best(
         raise ArgumentError("Pass `metric` or `parameters`, not both.")
     if len(rows := read_values(self.select_best(metric) if parameters is None else parameters)) != 1:
         raise ArgumentError(f"`parameters` must have one row, not {len(rows):,}.")
-    workflow = self.study.workflow.finalize_workflow(rows[0])
-    if self.event is not None:  # with more rows, the other class might be the rarer
-        workflow = attrs.evolve(workflow, event_choice=EventChoice(self.event))
-    frame = self.resamples.data if add_validation_set else self.resamples.training
-    groups = self.resamples[0].groups
+    return refit(self, self.study.workflow.finalize_workflow(rows[0]), add_validation_set)
+
+
+def refit(results: "TuneResults", workflow: Workflow, add_validation_set: bool = False) -> WorkflowFit:
+    """Fit a workflow to all the rows that were resampled, with the event of the run."""
+    if isinstance(outcome := results.study.scoring.outcome, Classes) and outcome.has_event:
+        # With more rows, the other class might be the rarer.
+        workflow = attrs.evolve(workflow, event_choice=EventChoice(results.event))
+    frame = results.resamples.data if add_validation_set else results.resamples.training
+    groups = results.resamples[0].groups
     return workflow.fit_rows(RawRows(frame, None if groups is None else groups[: frame.height], frame))
 
 
@@ -106,30 +114,10 @@ def metric_column(metrics: MetricSet, metric: MetricName) -> int:
     return labels.index(label)
 
 
-def complete_candidates(estimates: Floats) -> Bools:
-    """From estimates by resample and candidate. A resample on which none has a value is held against none."""
-    has_value = ~np.isnan(estimates)
-    return np.asarray(has_value[has_value.any(axis=1)].all(axis=0) & has_value.any())
-
-
-def rank_candidates(estimates: Floats, metric: Metric) -> tuple[Ints, Bools]:
-    """The candidates from best to worst, and which are complete."""
-    has_value, is_complete = ~np.isnan(estimates), complete_candidates(estimates)
-    if not has_value.any():
-        raise DataError(f"No candidate has a value for {metric}. See collect_notes().")
-    if not is_complete.any():
-        raise DataError(
-            f"Every candidate lacks {metric} on a resample where another has it. See collect_notes()."
-        )
-    counts = has_value.sum(axis=0)
-    mean = np.nansum(estimates, axis=0) / np.where(counts, counts, np.nan)
-    return np.lexsort((-mean if metric.direction == "maximize" else mean, ~is_complete)), is_complete
-
-
 def _ranked(results: "TuneResults", metric: MetricName) -> tuple[int, Ints, Bools]:
     metrics = results.study.scoring.metrics
     column = metric_column(metrics, metric)
-    return column, *rank_candidates(results.held_out[:, :, column], metrics.members[column])
+    return column, *rank_candidates(results.held_out[:, :, column], results.skipped, metrics.members[column])
 
 
 def _values(results: "TuneResults", position: int) -> pl.DataFrame:

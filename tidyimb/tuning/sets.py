@@ -90,7 +90,7 @@ class WorkflowSet(Titled):
     def rank_results(self, rank_metric: MetricName = None, *, select_best: bool = False) -> pl.DataFrame:
         """Every candidate's metrics, with its `rank` by `rank_metric`. `select_best` keeps each workflow's best.
 
-        A candidate that lacks a resample which another has comes after all the complete ones.
+        A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones.
         """
         FLAG.check("select_best", select_best)
         ranking = ranking_of(self._all_results(), rank_metric)

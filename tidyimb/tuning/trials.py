@@ -4,15 +4,20 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import attrs
+import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import DataError, TidyimbError, every_warning
 from tidyimb.core.random import own_stream
 from tidyimb.core.stages import Same, Shelf, Stages
 from tidyimb.core.text import listing
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import pick
 from tidyimb.data.levels import new_levels
 from tidyimb.data.outcome import Classes, Outcome
-from tidyimb.data.predictions import class_predictions, for_classes
+from tidyimb.data.predictions import class_predictions, event_columns, for_classes
+from tidyimb.data.training import missing_rows
 from tidyimb.engines.base import Scores
 from tidyimb.metrics.columns import find_columns
 from tidyimb.metrics.metric import Metric
@@ -28,6 +33,8 @@ from tidyimb.workflows.workflow import Workflow
 
 Result = TypeVar("Result")
 
+_NO_ROWS = np.empty(0, np.int64)
+
 
 class Note(NamedTuple):
     location: Literal["fit", "assessment", "extract"]
@@ -42,7 +49,8 @@ class Trial:
     notes: Sequence[Note] = ()
     estimates: Sequence[float | None] | None = None  # in the order of the metric set's `members`
     estimators: Sequence[str] = ()
-    threshold: float = 0.5
+    unscored: Ints = _NO_ROWS  # the positions of the assessment rows that the metrics left out
+    threshold: float | None = None
     predictions: pl.DataFrame | None = None  # with the truth
     extracted: Any = None
     fit: WorkflowFit | None = None
@@ -128,9 +136,11 @@ class _SharedFit:
     def _assessed(self, fit: WorkflowFit, model_scores: Scores, scoring: Scoring) -> Trial:
         scores, outcome, metrics = fit.adjusted(model_scores), scoring.outcome, scoring.metrics
         columns = fit.columns_of(scores, self.rows)
+        threshold = fit.threshold
         if isinstance(outcome, Classes) and fit.classes != outcome.levels:
+            threshold = threshold if outcome.is_named and fit.event == outcome.event else None
             widened = for_classes(scores.values, fit.classes, outcome.levels)
-            columns["class"], columns["prob"] = class_predictions(outcome, widened, fit.threshold), []
+            columns["class"], columns["prob"] = class_predictions(outcome, widened, threshold), []
         predicted = [column for type, of_type in columns.items() if type != "residuals" for column in of_type]
         weights = fit.workflow.frequency_weights
         needed = [
@@ -138,7 +148,7 @@ class _SharedFit:
             *([weights.column] if weights else []),
         ]
         others = [self.rows.get_column(name) for name in dict.fromkeys(needed) if name != outcome.name]
-        frame = pl.DataFrame([*predicted, self.truth, *others])
+        frame = pl.DataFrame([*predicted, *event_columns(outcome, len(self.truth)), self.truth, *others])
 
         try:
             found = find_columns(frame, Request(outcome.name, case_weights=weights), metrics.joint_needs)
@@ -163,9 +173,15 @@ class _SharedFit:
         return Trial(
             estimates=[estimate(*pair) for pair in plan],
             estimators=[estimator for _, estimator in plan],
-            threshold=fit.threshold,
+            unscored=_unscored_rows(frame, found.used, weights),
+            threshold=threshold,
             predictions=frame if scoring.control.save_pred else None,
         )
+
+
+def _unscored_rows(frame: pl.DataFrame, used: list[str], weights: WeightColumn | None) -> Ints:
+    unscored = missing_rows(pick(frame, dict.fromkeys(used)))
+    return np.flatnonzero(unscored if weights is None else unscored & (weights.read(frame) > 0))
 
 
 def _refuse_new_classes(truth: pl.Series, outcome: Outcome) -> None:

@@ -52,13 +52,12 @@ def write_verdict(comparison: "StrategyComparison") -> str:
                 f"The probabilities get worse, by {metric}, in {harmed} of {counted(compared.height, 'treated row')}."
             )
     if not (incomplete := table.filter(finding=INCOMPLETE)).is_empty():
-        lines.append(
-            f"Not compared, for lack of a result in some resample: {_names(incomplete)}. See collect_notes()."
-        )
+        lack = "for some rows that others score" if comparison.skipped.any() else "in some resample"
+        lines.append(f"Not compared, for lack of a result {lack}: {_names(incomplete)}. See collect_notes().")
     if not table.filter(finding=BASELINE).is_empty():
         lines.append(f"The winner is {_name(*comparison.winner)}{_winner_remark(comparison)}.")
     lines.append(
-        f"The event is {first.event!r}. Intervals hold at {100 * comparison.level:g}% for "
+        f"{comparison.classes.describe_event()} Intervals hold at {100 * comparison.level:g}% for "
         f"{counted(comparison.comparisons, 'comparison')} together, on {first.resamples.title}."
     )
     return "\n".join(filter(None, lines))

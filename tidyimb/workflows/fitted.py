@@ -46,9 +46,9 @@ class WorkflowFit(Predictor):
         return self.model.extra_types
 
     @property
-    def threshold(self) -> float:
-        """The probability from which a row is called an event."""
-        return 0.5 if self.tailor is None else self.tailor.threshold
+    def threshold(self) -> float | None:
+        """The probability from which a row is called an event. None if each row just gets its likeliest class."""
+        return self.model.threshold if self.tailor is None else self.tailor.threshold
 
     def scores(self, frame: pl.DataFrame) -> Scores:
         return self.adjusted(self.model_scores(frame))
