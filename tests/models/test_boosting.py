@@ -156,3 +156,23 @@ def test_mtry_is_a_count_or_a_share():
 def test_bad_arguments_are_refused(arguments, formula, message):
     with pytest.raises(ti.ArgumentError, match=message):
         boosted(**arguments).fit(formula, simulated(20, 10, 10))
+
+
+@pytest.mark.parametrize("spec", [ti.boost_tree(), ti.rand_forest(trees=2, engine="xgboost")])
+def test_xgboosts_settings_are_left_alone(spec, tmp_path):
+    import xgboost
+
+    with xgboost.config_context(verbosity=1):
+        before, data = xgboost.get_config(), simulated(40, 20)
+        ti.save(spec.fit("y ~ .", data), tmp_path / "fit")
+        ti.load(tmp_path / "fit").predict(data)
+        assert xgboost.get_config() == before
+
+
+def test_a_missing_openmp_runtime_gets_one_message(monkeypatch):
+    def fail(name):
+        raise ValueError("XGBoost Library (libxgboost.dylib) could not be loaded.")
+
+    monkeypatch.setattr("tidyimb.engines.xgboost_runtime.import_module", fail)
+    with pytest.raises(ti.TidyimbError, match="^boost_tree\\(\\): xgboost cannot load.*brew install libomp"):
+        ti.boost_tree().fit_resamples("y ~ .", ti.vfold_cv(simulated(40, 20), v=2, seed=1))

@@ -121,3 +121,20 @@ def test_the_fit_never_holds_dense_dummies():
     finally:
         tracemalloc.stop()
     assert peak < 8000 * 2000  # a byte for each cell
+
+
+def test_the_limit_for_dense_matrices_is_not_applied_to_sparse_ones(monkeypatch):
+    monkeypatch.setattr("tidyimb.core.limits.MAX_CELLS", 100_000)
+    codes = np.arange(4000) % 200
+    data = pl.DataFrame({"zip": codes.astype(str), "y": (codes == 7) * 1})
+    assert (
+        ti.boost_tree(min_n=0)
+        .fit("y ~ .", data)
+        .predict(data)[".pred_class"]
+        .cast(str)
+        .equals(data["y"].cast(str))
+    )
+    with pytest.raises(ti.DataError, match="over the limit"):
+        ti.logistic_reg().fit("y ~ .", data)
+    with pytest.raises(ti.DataError, match="step_unknown"):
+        ti.boost_tree().fit("y ~ .", data.with_columns(pl.when(pl.int_range(4000) < 2000).then("zip")))

@@ -100,6 +100,7 @@ for _key, _spec in SPECS.items():
     if "regression" in _spec.possible_modes:
         add_model(f"{_name}-amount", _spec, "amount ~ positive + normal + level")
 
+add_model("named-event", ti.multinom_reg(), "three ~ positive + normal", event="c")
 add_model("normal-bayes", ti.naive_Bayes().set_args(usekernel=False))
 add_model("focal-loss", ti.boost_tree(stop_iter=2).set_args(loss=ti.focal_loss(), validation=0.2))
 add_model("weighted-loss", ti.mlp(hidden_units=[3, 2]).set_args(loss=ti.weighted_cross_entropy(3)))

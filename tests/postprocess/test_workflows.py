@@ -51,12 +51,19 @@ def test_the_prior_moves_the_log_odds_by_the_known_amount():
         assert p / (1 - p) == pytest.approx(raw / (1 - raw) * odds)
 
 
-def test_the_prior_warns_where_it_would_overcorrect():
-    forest, post = ti.rand_forest(trees=3), ti.tailor().adjust_prior()
-    ti.workflow(PLAIN.step_downsample(), forest, post).fit(RARE)
-    with pytest.warns(ti.TidyimbWarning, match="only part of the way") as caught:
-        ti.workflow(PLAIN.step_smote(), forest, post).fit(RARE)
-    assert caught[0].filename == __file__
+@pytest.mark.parametrize(
+    ("recipe", "model"),
+    [
+        (PLAIN.step_upsample(seed=1), ti.rand_forest(trees=20)),
+        (PLAIN.add_case_weights(), ti.boost_tree(trees=30)),
+        (PLAIN, ti.boost_tree(trees=30).set_engine("xgboost", scale_pos_weight=50)),
+        (PLAIN.step_smote(seed=1), ti.nearest_neighbor(neighbors=25)),
+        (PLAIN.step_nearmiss(), LR),
+    ],
+    ids=["forest", "weighted boosting", "scale_pos_weight", "neighbours", "nearmiss"],
+)
+def test_the_prior_measures_a_shift_that_does_not_follow_from_the_balance(recipe, model):
+    assert mean_probability(recipe, model, ti.tailor(seed=1).adjust_prior()) == pytest.approx(0.02, abs=0.006)
 
 
 def test_the_prior_of_three_classes():

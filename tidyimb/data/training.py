@@ -53,6 +53,9 @@ class TrainingData:
     origins: Ints | None = None  # once a sampler has added rows, a number that each shares with its seed row
     families: Ints | None = None  # shared by rows that no inner split may part: a bootstrap's copies, a group
 
+    is_reshaped: bool = (
+        False  # whether a sampler has changed where a class's rows lie, and not just their number
+    )
     reserved: frozenset[tuple[str, str]] = frozenset()  # levels, by column, that a step has made for new data
     # From classes and their counts to their weights, if a scheme has weighed these very rows.
     weigh_classes: Callable[[list[str], Floats], Floats] | None = None

@@ -23,6 +23,7 @@ from tidyimb.engines.tree_inputs import (
     columns_to_try,
     warn_unless_split,
 )
+from tidyimb.engines.xgboost_runtime import require_xgboost
 
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
@@ -60,7 +61,6 @@ def booster_parameters(problem: Problem, arguments: Arguments, width: int) -> di
         "max_bin": int(setting(arguments, "max_bin", 256)),
         "nthread": int(setting(arguments, "nthread", threads)),
         "seed": problem.seed,
-        "verbosity": 0,
     }
 
 
@@ -110,6 +110,7 @@ class XgboostForest(Engine):
     releases_gil = True
 
     def check(self, arguments: Arguments) -> None:
+        require_xgboost()
         check_given(arguments, self.checks)
 
     def fit(self, problem: Problem, arguments: Arguments) -> XgboostForestFit:

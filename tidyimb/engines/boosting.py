@@ -34,6 +34,7 @@ from tidyimb.engines.tree_inputs import (
     columns_to_try,
     warn_unless_split,
 )
+from tidyimb.engines.xgboost_runtime import require_xgboost
 
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
@@ -149,6 +150,7 @@ class XgboostBoosting(Engine):
     expands_codes = True
     missing = "allow"
     takes_weights = True
+    memorises = True
     is_random = True
     releases_gil = True
 
@@ -157,6 +159,7 @@ class XgboostBoosting(Engine):
         return with_event_weight(problem, factor)
 
     def check(self, arguments: Arguments) -> None:
+        require_xgboost()
         check_given(arguments, self.checks)
         columns = COUNT if setting(arguments, "counts", True) else SHARE
         try:
@@ -209,6 +212,8 @@ class XgboostBoosting(Engine):
         if training.loss.gamma:
             parameters["base_score"] = (start if classes > 2 else probabilities(start[None])[0]).tolist()
 
+        if classes > 2:  # xgboost would warn that it is not used
+            del parameters["scale_pos_weight"]
         booster = Booster(parameters, [rows.matrix for rows in ({"training": training} | watched).values()])
         losses: dict[str, list[float]] = {name: [] for name in watched}
         patience, sign, best = arguments["stop_iter"], -1 if metric in _MAXIMISED else 1, 0

@@ -61,6 +61,7 @@ class Estimator(Engine):
 
     name = "sklearn"
     is_random = True
+    memorises = True  # for all that is known of it
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
         parameters = self.estimator.get_params().items()

@@ -96,6 +96,7 @@ class Kknn(Engine):
     name = "kknn"
     library = "NumPy"
     arguments = ("scale",)
+    memorises = True
     nominal = "codes"
 
     def check(self, arguments: Arguments) -> None:

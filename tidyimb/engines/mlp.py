@@ -67,6 +67,7 @@ class MlpFit(EngineFit):
 class TorchMlp(Engine):
     library = "torch"
     takes_weights = True
+    memorises = True
     is_random = True
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:

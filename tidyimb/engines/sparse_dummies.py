@@ -13,6 +13,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.limits import check_size
 from tidyimb.engines.tree_inputs import TreeColumns, in_blocks
 
 if TYPE_CHECKING:
@@ -54,6 +55,11 @@ class Dummies:
         firsts = self.starts + np.where(self.is_coded & ~is_gap, x, 0).astype(np.int64)
         values = np.where(is_gap, np.float32(_MISSING), np.where(self.is_coded, np.float32(1), x))
         counts = np.where(is_gap, self.widths, 1).ravel()
+        check_size(
+            counts.sum(),
+            1,
+            "A missing label takes a cell for each level. Give it a level with step_unknown().",
+        )
         bounds = np.append(0, counts.cumsum())
         features = (firsts.ravel() - bounds[:-1]).repeat(counts) + np.arange(bounds[-1])
         return self._matrix(values.ravel().repeat(counts), features, bounds[:: x.shape[1]])

@@ -37,6 +37,7 @@ _REGRESSORS: dict[int, dict[str, Any]] = {
 class SupportVectors(Engine):
     nominal = "codes"
     takes_weights = True
+    memorises = True
     is_random = True
     class_weights: str  # what R calls that argument
 

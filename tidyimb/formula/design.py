@@ -35,6 +35,7 @@ _LOGICAL = ("FALSE", "TRUE")
 _Factor = tuple[Node, int | None]
 # Short of either, a dense matrix is as quick as a sparse one.
 _WIDTH_WORTH_CODES, _SHRINKAGE_WORTH_CODES = 100, 4
+_MOST_SPARSE_COLUMNS = 100_000  # more than that come from an identifier
 
 
 @attrs.frozen
@@ -49,21 +50,38 @@ class Design:
 
     @classmethod
     def learn(
-        cls, terms: Terms, data: TrainingData, used: TrainingData, *, nominal: Coding, intercept_column: bool
+        cls,
+        terms: Terms,
+        data: TrainingData,
+        used: TrainingData,
+        nominal: Coding,
+        intercept_column: bool,
+        is_sparse: bool,
     ) -> Self:
-        """As in R, `scale()` learns from all of `data`, but levels count only in the rows that are `used`."""
+        """As in R, `scale()` learns from all of `data`, but levels count only in the rows that are `used`.
+
+        If `is_sparse`, the engine takes the `coded` design, in which a set of dummies is one column.
+        """
         bases: dict[Node, Polynomials] = {v: learn_basis(v, data) for v in terms.variables if is_basis(v)}
-        levels = {variable: _learn_levels(source_of(variable), used, nominal) for variable in terms.variables}
+        levels = {
+            variable: _learn_levels(source_of(variable), used, nominal != "codes" and not is_sparse)
+            for variable in terms.variables
+        }
         codings = list(_codings(terms, levels, bases, nominal))
         if intercept_column and terms.intercept:
             codings.insert(0, [])
         width = sum(math.prod(map(len, coding)) for coding in codings)
         widest = max(levels, key=lambda variable: len(levels[variable] or ()), default=None)
-        check_size(data.frame.height, width, f"Does {widest} have more levels than you expect?")
+        remedy = f"Does {widest} have more levels than you expect? If it is an identifier, leave it out."
+        if not is_sparse or width > _MOST_SPARSE_COLUMNS:
+            check_size(data.frame.height, width, remedy)
         # The first variable of an interaction varies fastest.
         columns = tuple(column[::-1] for coding in codings for column in itertools.product(*coding[::-1]))
         schema = data.schema
-        return cls({name: schema[name] for name in terms.columns}, levels, columns, terms.intercept, bases)
+        design = cls({name: schema[name] for name in terms.columns}, levels, columns, terms.intercept, bases)
+        if is_sparse:
+            check_size(data.frame.height, len((design.coded or design).columns), remedy)
+        return design
 
     @cached_property
     def names(self) -> list[str]:
@@ -153,7 +171,7 @@ class Design:
         ) + describe_gaps(values)
 
 
-def _learn_levels(variable: Node, data: TrainingData, nominal: Coding) -> tuple[str, ...] | None:
+def _learn_levels(variable: Node, data: TrainingData, as_columns: bool) -> tuple[str, ...] | None:
     if isinstance(variable, Name) and data.schema[variable.name].is_numeric():
         return None
     values = evaluate(variable, data.frame)
@@ -167,7 +185,7 @@ def _learn_levels(variable: Node, data: TrainingData, nominal: Coding) -> tuple[
             f"A model cannot use {variable}, which is {values.dtype}. Convert it or leave it out."
         )
     levels = (
-        data.levels(variable.name, unused=False, as_columns=nominal != "codes")
+        data.levels(variable.name, unused=False, as_columns=as_columns)
         if isinstance(variable, Name)
         else observed_levels(values)
     )

@@ -18,9 +18,11 @@ from tidyimb.data.schema import Schema, conform
 from tidyimb.engines.base import EngineFit, Problem, Scores
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, columns_in
+from tidyimb.models.complete_rows import preprocess_for_model
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.problem import ModelInput
 from tidyimb.models.source import TrainingSource
+from tidyimb.splits.raw import RawRows
 
 if TYPE_CHECKING:
     from tidyimb.models.spec import ModelSpec
@@ -186,9 +188,8 @@ class ModelFit(Predictor):
             )
             return None
         with without_warnings():  # the fit has given them already
-            return self.input.problem(
-                self.source.preprocessor.preprocess(as_frame(data), UNSHARED)[1], self.spec.backend
-            )
+            given = self.source.preprocessor, RawRows(as_frame(data)), self.input.formula, self.spec.backend
+            return self.input.problem(preprocess_for_model(*given, UNSHARED)[1], self.spec.backend)
 
     def __repr__(self) -> str:
         outcome = f"Outcome: {self.outcome.name}"

@@ -10,12 +10,14 @@ from tidyimb.core.arrays import Bools, Floats, Ints, flawed_rows
 from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.text import counted, listing
 from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import frame_of
 from tidyimb.data.levels import codes_of
 from tidyimb.data.outcome import Classes, EventChoice, Mode, Outcome, Quantity, count_classes, settle_classes
 from tidyimb.data.predictions import PRED_CLASS
-from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
+from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData, missing_rows
 from tidyimb.engines.base import Engine, Problem
 from tidyimb.formula import Design, Formula, Terms
+from tidyimb.formula.bases import source_of
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, Operation
 
@@ -39,6 +41,24 @@ def outcome_values(data: TrainingData, formula: Formula | None) -> tuple[str, pl
     return left.name if isinstance(left, Name) else str(left), evaluate(left, data.frame)
 
 
+def _terms(data: TrainingData, formula: Formula | None) -> Terms:
+    if formula is None:
+        return Terms.main_effects(data.predictors)
+    return formula.terms(data.frame.columns, [name for name, role in data.roles.items() if role != PREDICTOR])
+
+
+def required_values(
+    frame: pl.DataFrame, data: TrainingData, formula: Formula | None, engine: Engine
+) -> pl.DataFrame:
+    """For rows like those of `data`, the variables in which a missing value makes this engine drop the row."""
+    variables = map(source_of, _terms(data, formula).variables) if engine.missing == "drop" else ()
+    columns = [
+        evaluate(each, frame).alias(each.name if isinstance(each, Name) else str(each))
+        for each in dict.fromkeys(variables)
+    ]
+    return frame_of(columns, frame.height)
+
+
 @attrs.frozen
 class ModelInput:
     """How a model reads a frame: its outcome, and the design of its predictors."""
@@ -51,12 +71,7 @@ class ModelInput:
     def learn(
         cls, data: TrainingData, formula: Formula | None, engine: Engine, mode: Mode, choice: EventChoice
     ) -> Self:
-        if formula is None:
-            terms = Terms.main_effects(data.predictors)
-        else:
-            terms = formula.terms(
-                data.frame.columns, [name for name, role in data.roles.items() if role != PREDICTOR]
-            )
+        terms = _terms(data, formula)
         if weights := [name for name in terms.columns if data.roles[name] == CASE_WEIGHTS]:
             raise ArgumentError(f"{listing(weights)} holds case weights, so it cannot also be a predictor.")
         outcome = settle_outcome(data, formula, engine, mode, choice)
@@ -65,7 +80,7 @@ class ModelInput:
         return cls(
             formula,
             outcome,
-            Design.learn(terms, data, used, nominal=engine.nominal, intercept_column=engine.intercept_column),
+            Design.learn(terms, data, used, engine.nominal, engine.intercept_column, engine.expands_codes),
         )
 
     def problem(self, data: TrainingData, engine: Engine) -> Problem:
@@ -83,13 +98,15 @@ class ModelInput:
             raise DataError(f"No usable rows are left in class {listing(empty)} of {self.outcome.name!r}.")
         return problem
 
-    def natural_totals(self, data: TrainingData) -> Floats | None:
-        """The cases of each class before any sampler, or None if a later step has recoded the classes."""
+    def natural_totals(self, data: TrainingData, engine: Engine) -> Floats | None:
+        """The usable cases of each class before any sampler, or None if a later step has recoded the classes."""
         assert isinstance(self.outcome, Classes)
         natural = data.natural(self.outcome.name) if self.outcome.name in data.schema else data
         if natural.unsampled is not None:
             return None
         codes = codes_of(outcome_values(natural, self.formula)[1], self.outcome.levels)
+        if natural is data:  # a sampler is given usable rows only
+            codes = np.where(missing_rows(required_values(data.frame, data, self.formula, engine)), -1, codes)
         return count_classes(codes, len(self.outcome.levels), natural.frequencies)
 
     def holdout_problem(self, data: TrainingData, engine: Engine) -> Problem:

@@ -4,6 +4,7 @@ import weakref
 from typing import Any, Protocol, Self, TypeVar
 
 import attrs
+import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Ints
@@ -30,6 +31,9 @@ class Preprocessor(Protocol[Trained]):
         self, frame: pl.DataFrame, stages: Stages, families: Ints | None = None
     ) -> tuple[Trained, TrainingData]: ...
 
+    def follow_rows(self, trained: Trained, frame: pl.DataFrame) -> tuple[Ints, Ints, pl.DataFrame]:
+        """As `FittedRecipe.follow_rows`."""
+
     def holdout(self, trained: Trained, frame: pl.DataFrame) -> TrainingData:
         """Other raw rows in the same form, with nothing learned from them and nothing sampled."""
 
@@ -51,6 +55,9 @@ class FromFormula:
     ) -> tuple[None, TrainingData]:
         rows = self.holdout(None, frame)
         return None, self.weights.add_to(rows) if isinstance(self.weights, WeightScheme) else rows
+
+    def follow_rows(self, trained: None, frame: pl.DataFrame) -> tuple[Ints, Ints, pl.DataFrame]:
+        return np.arange(frame.height), np.arange(frame.height), frame
 
     def holdout(self, trained: None, frame: pl.DataFrame) -> TrainingData:
         return rows_for_formula(

@@ -18,8 +18,9 @@ from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Mode, 
 from tidyimb.data.training import TrainingData
 from tidyimb.engines.base import Engine
 from tidyimb.formula import Formula
+from tidyimb.models.complete_rows import preprocess_for_model
 from tidyimb.models.fitted import ModelFit
-from tidyimb.models.problem import ModelInput, outcome_values
+from tidyimb.models.problem import ModelInput, outcome_values, settle_outcome
 from tidyimb.models.source import FromFormula, Preprocessor, TrainingSource
 from tidyimb.models.xy import joined
 from tidyimb.splits.holdout import cut_holdout
@@ -169,7 +170,14 @@ class ModelSpec(Resampled):
                 training, held = stages.once(
                     ("holdout", raw, counts, *cut), lambda: cut_holdout(raw.repeated(counts), *cut)
                 )
-        trained, rows = preprocessor.preprocess(training.frame, stages, training.families)
+        trained, rows, every_row = preprocess_for_model(preprocessor, training, formula, self.backend, stages)
+        if every_row is not rows:  # which class is the rarer must not depend on which has more gaps
+            outcome = settle_outcome(
+                every_row, formula, self.backend, self.mode_for(every_row, formula), choice
+            )
+            choice = (
+                EventChoice(outcome.event) if isinstance(outcome, Classes) and outcome.has_event else choice
+            )
         holdout = None if held is None else preprocessor.holdout(trained, held)
         fit = self.train(rows, formula, choice, seed, holdout, stages)
         return trained, attrs.evolve(fit, source=TrainingSource.of(raw.given, preprocessor))
@@ -208,12 +216,13 @@ class ModelSpec(Resampled):
             engine_fit = engine.fit(problem, self.all_arguments)
             if not isinstance(problem.outcome, Classes):
                 return ModelFit(self, model_input, engine_fit)
-            totals = model_input.natural_totals(data), engine.class_balance(problem, self.all_arguments)
+            balance = engine.class_balance(problem, self.all_arguments)
+            totals = model_input.natural_totals(data, engine), balance
             natural, trained = (None if total is None else total / total.sum() for total in totals)
-            is_padded = data.origins is not None or problem.importance is not None
-            return ModelFit(
-                self, model_input, engine_fit, natural, trained, not (engine.memorises and is_padded)
-            )
+            weighs_classes = balance is not None and (balance != problem.class_totals).any()
+            is_padded = data.origins is not None or problem.importance is not None or weighs_classes
+            follows_shares = not data.is_reshaped and not (engine.memorises and is_padded)
+            return ModelFit(self, model_input, engine_fit, natural, trained, follows_shares)
 
     @property
     def possible_modes(self) -> list[Mode]:

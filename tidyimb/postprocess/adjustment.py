@@ -80,9 +80,8 @@ class Adjustment:
     name: ClassVar[str]
     stage: ClassVar[int]  # each must be of a later stage than the last
 
-    @property
-    def learns(self) -> bool:
-        """Whether it needs held-out rows."""
+    def needs_rows(self, follows_shares: bool) -> bool:
+        """Whether it learns from held-out rows, for a model with this `Evidence.follows_shares`."""
         return False
 
     def fit(self, evidence: Evidence) -> FittedAdjustment:

@@ -43,8 +43,7 @@ class Calibration(Adjustment):
 
     method: Method = attrs.field(validator=OneOf("logistic", "isotonic", "beta"))
 
-    @property
-    def learns(self) -> bool:
+    def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
     def fit(self, evidence: Evidence) -> FittedAdjustment:

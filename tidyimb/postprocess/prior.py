@@ -8,7 +8,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION
-from tidyimb.core.errors import ArgumentError, warn
+from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import Tune, searched
 from tidyimb.core.text import listing
 from tidyimb.data.outcome import Classes, find_class
@@ -25,14 +25,13 @@ Shares: TypeAlias = float | Mapping[Any, float] | None
 def adjust_prior(self: "Tailor", prevalence: Shares = None, *, trained_at: Shares = None) -> "Tailor":
     """Rescale the odds from the class balance that the model was trained at to the true one.
 
-    By default that undoes samplers, case weights and an engine's own class weights, and needs no held-out rows.
-    `prevalence` gives another target, and `trained_at` another start: the event's share, or a share for each class.
-    Later adjustments then learn from held-out rows that are weighted to `prevalence`.
+    By default that undoes samplers, case weights and an engine's own class weights. `prevalence` gives another
+    target, and `trained_at` another start: the event's share, or a share for each class. Later adjustments then
+    learn from held-out rows that are weighted to `prevalence`.
 
-    The correction is exact for random sampling and weights, if the model's probabilities were right for the
-    rows that it saw. It overcorrects a forest after oversampling or weights, and warns
-    of that. For other flexible models too, and after a sampler that picks rows by their neighbours, prefer
-    `adjust_probability_calibration`.
+    The start is known, and no held-out rows are needed, after random downsampling, and for a simple model after
+    upsampling, SMOTE or weights. A flexible model such as a forest follows those only part of the way, and other
+    samplers move the classes apart or together. There the start is measured on held-out rows, as calibration is.
     """
     return self.add(Prior(prevalence=prevalence, trained_at=trained_at))
 
@@ -51,14 +50,16 @@ class Prior(Adjustment):
     prevalence: Shares = attrs.field(validator=_check_shares, metadata=searched(0.01, 0.5))
     trained_at: Shares = attrs.field(validator=_check_shares)
 
+    def needs_rows(self, follows_shares: bool) -> bool:
+        return self.trained_at is None and not follows_shares
+
     def fit(self, evidence: Evidence) -> FittedAdjustment:
-        if self.trained_at is None and not evidence.follows_shares:
-            warn(
-                "A forest's probabilities move only part of the way when rows are added or weighted, so undoing the "
-                "whole shift makes them too low. Use adjust_probability_calibration() instead."
-            )
+        trained = evidence.trained_shares
+        if self.needs_rows(evidence.follows_shares):
+            trained = evidence.rows().counts / balancing_factors(evidence.rows())
+            trained /= trained.sum()
         target = _read("prevalence", self.prevalence, evidence.classes, evidence.natural_shares)
-        start = _read("trained_at", self.trained_at, evidence.classes, evidence.trained_shares)
+        start = _read("trained_at", self.trained_at, evidence.classes, trained)
         return FittedPrior(evidence.classes, start.tolist(), target.tolist(), self.prevalence is not None)
 
 

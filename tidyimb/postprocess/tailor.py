@@ -55,9 +55,9 @@ class Tailor(Tunable):
             ),
         )
 
-    @property
-    def learns(self) -> bool:
-        return any(adjustment.learns for adjustment in self.adjustments)
+    def needs_rows(self, follows_shares: bool = False) -> bool:
+        """Whether it learns from held-out rows. By default, whether it does so for any model."""
+        return any(adjustment.needs_rows(follows_shares) for adjustment in self.adjustments)
 
     def fit(
         self,

@@ -129,8 +129,7 @@ class Search(ThresholdAdjustment):
         }
         return call_text(self.name, **goal, **limits)
 
-    @property
-    def learns(self) -> bool:
+    def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
     def fit(self, evidence: Evidence) -> FittedAdjustment:

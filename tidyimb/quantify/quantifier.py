@@ -67,7 +67,9 @@ class Quantifier(Unfitted):
 
         folds, seed = int(self.folds or settings.folds), settings.seed if self.seed is None else self.seed
         (rows,) = held_out_rows(fit, RawRows(training), held, folds, seed)
-        evidence = Evidence(classes, fit.model.natural_shares, fit.model.trained_shares, rows)
+        evidence = Evidence(
+            classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
+        )
         if own is not None:
             fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own.learn(evidence))
 

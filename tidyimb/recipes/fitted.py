@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools
+from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.checks import Number, OneOf, public, public_methods
 from tidyimb.core.errors import ArgumentError, DataError, blaming, warn
 from tidyimb.core.stages import Stages
@@ -187,6 +187,19 @@ class FittedRecipe:
             return np.ones(frame.height, bool)
         kept = _run(self.steps[:last], self._with_every_input(frame).with_row_index(ROW), every_row=False)
         return np.bincount(kept[ROW].to_numpy(), minlength=frame.height) > 0
+
+    def follow_rows(self, frame: pl.DataFrame) -> tuple[Ints, Ints, pl.DataFrame]:
+        """The positions of the rows that reach the first sampler or class weights, and of those that no later
+        `step_naomit` drops, with the latter baked."""
+        first = next((place for place, each in enumerate(self.steps) if each.step.balances), len(self.steps))
+        reaching = _run(
+            self.steps[:first], self._with_every_input(frame).with_row_index(ROW), every_row=False
+        )
+        later = [
+            each for each in self.steps[first:] if not each.step.drops_rows or each.step.type == "naomit"
+        ]
+        baked = _run(later, reaching, every_row=False)
+        return reaching[ROW].to_numpy(), baked[ROW].to_numpy(), baked
 
     def _absent_from(self, frame: pl.DataFrame) -> list[str]:
         present = set(frame.columns)

@@ -108,6 +108,8 @@ def _outcome_by_default(columns: Columns) -> Selector:
 class Sampler(Step):
     """A step that changes which rows the model is trained on."""
 
+    balances = True
+    reshapes: ClassVar[bool] = True  # whether it changes where a class's rows lie, and not just their number
     takes_nominal: ClassVar[bool] = False  # Booleans are then levels too, rather than the numbers 0 and 1
 
     columns: Selector = attrs.field(converter=_outcome_by_default)
@@ -145,6 +147,7 @@ class Sampler(Step):
                 f"It would remove every row of class {listing(lost)}. Use other settings or another sampler."
             )
         result = rows.data.resampled(_assemble(rows, sample), origins)
+        result = attrs.evolve(result, is_reshaped=data.is_reshaped or self.reshapes)
         if self.indicator_column is not None:
             check_new_names(result, [self.indicator_column])
             is_added = np.ones(len(origins), bool)

@@ -77,6 +77,7 @@ class Step:
     accepts: ClassVar[tuple[Kind, ...]] = ()  # the kinds of column that it works on; empty for any
     library: ClassVar[str] = "NumPy"  # what does the work
     drops_rows: ClassVar[bool] = False  # such a step never runs for predictions, which keep every row
+    balances: ClassVar[bool] = False  # whether it samples or weighs the training rows by their class
 
     columns: Selector = attrs.field(converter=as_selector)
     role: str | None = PREDICTOR  # of the columns that it adds

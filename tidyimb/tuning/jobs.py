@@ -97,4 +97,6 @@ def _preprocessing(workflow: Workflow) -> Iterator[object]:
 
 def _inner_folds(workflow: Workflow) -> Hashable:
     tailor = workflow.postprocessor
-    return (tailor.folds, tailor.seed) if tailor is not None and tailor.learns else None
+    if tailor is None or not tailor.needs_rows():
+        return None
+    return tailor.folds, tailor.seed, tailor.needs_rows(follows_shares=True)

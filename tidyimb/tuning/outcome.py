@@ -11,9 +11,7 @@ from tidyimb.data.outcome import Classes, EventChoice, Outcome
 from tidyimb.data.training import TrainingData
 from tidyimb.models.problem import settle_outcome
 from tidyimb.recipes.recipe import Recipe
-from tidyimb.recipes.sampler import Sampler
 from tidyimb.recipes.step import Step
-from tidyimb.recipes.steps.weighting import CaseWeights
 from tidyimb.selectors import names_in
 from tidyimb.workflows.workflow import Workflow
 
@@ -55,20 +53,13 @@ def with_outcome(workflow: Workflow, outcome: Outcome) -> Workflow:
     return attrs.evolve(workflow, model=model.set_mode("classification"), event_choice=choice)
 
 
-def only_affects_training(step: Step) -> bool:
-    """Such a step leaves the columns and the classes as they are."""
-    return isinstance(step, Sampler | CaseWeights)
-
-
 def _steps_that_shape_outcome(workflow: Workflow, recipe: Recipe, frame: pl.DataFrame) -> tuple[Step, ...]:
     """Up to the last that drops rows. Once a step has changed the outcome, any later one might select it too."""
     outcome, formula = workflow.outcome_column(frame), workflow.model_formula
     if formula is not None and formula.outcome_columns != [outcome]:
         return recipe.steps
     _, rows = recipe.start(frame, UNSHARED)
-    numbered = {
-        number: step for number, step in enumerate(recipe.steps, 1) if not only_affects_training(step)
-    }
+    numbered = {number: step for number, step in enumerate(recipe.steps, 1) if not step.balances}
     is_changed = any(outcome in _selected(step, rows) for step in numbered.values())
     last = max((number for number, step in numbered.items() if is_changed or step.drops_rows), default=0)
     return recipe.steps[:last]

@@ -21,7 +21,6 @@ from tidyimb.models.problem import ModelInput
 from tidyimb.models.spec import STATISTICS, ModelSpec, check_spec, read_parameters
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import numbered
-from tidyimb.tuning.outcome import only_affects_training
 from tidyimb.workflows.workflow import Workflow
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ def search_space(workflow: Workflow, param_info: ParameterSet | None, frame: pl.
     counts_rows = any(p is not None and p.counts == "rows" and not p.is_known for p in space.values())
     if isinstance(recipe := example.preprocessor, Recipe) and not counts_rows:
         # A sampler might fail with these values, and yet work for other candidates.
-        steps = tuple(step for step in recipe.steps if not only_affects_training(step))
+        steps = tuple(step for step in recipe.steps if not step.balances)
         example = attrs.evolve(example, preprocessor=attrs.evolve(recipe, steps=steps))
     model, formula = example.extract_spec_parsnip(), example.formula
     with without_warnings():  # each fit gives them again

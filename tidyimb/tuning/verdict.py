@@ -25,7 +25,10 @@ _CALIBRATION = ("brier_class", "mn_log_loss")
 
 def write_verdict(comparison: "StrategyComparison") -> str:
     table, first = comparison.table, comparison.first_results
-    baseline = "moving the threshold" if first.study.workflow.learns_from_held_out else "the untreated model"
+    tailor = first.study.workflow.postprocessor
+    baseline = (
+        "moving the threshold" if tailor and tailor.needs_rows(follows_shares=True) else "the untreated model"
+    )
     compared = table.filter(pl.col("finding").is_in([BETTER, WORSE, MIXED, UNCLEAR]))
     if compared.is_empty():
         lines = ["No strategy could be compared with its untreated model."]

@@ -32,7 +32,7 @@ def rows_for_tailor(
     stages: Stages = UNSHARED,
 ) -> Sequence[HeldOut | None]:
     """`held_out_rows`, if the workflow has a tailor that learns."""
-    if (tailor := fit.workflow.postprocessor) is None or not tailor.learns:
+    if (tailor := fit.workflow.postprocessor) is None or not tailor.needs_rows(fit.model.follows_shares):
         return [None] * (len(smaller) + 1)
     tailor.check_outcome(fit.outcome)
     return held_out_rows(fit, training, calibration, int(tailor.folds), tailor.seed, smaller, stages)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import attrs
+import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Ints
@@ -181,7 +182,7 @@ class Workflow(Resampled):
 
     @property
     def learns_from_held_out(self) -> bool:
-        return self.postprocessor is not None and self.postprocessor.learns
+        return self.postprocessor is not None and self.postprocessor.needs_rows()
 
     @property
     def frequency_weights(self) -> WeightColumn | None:
@@ -222,6 +223,13 @@ class Workflow(Resampled):
             return next(iter(preprocessor.outcome_columns), None)
         roles = preprocessor.roles(frame if preprocessor.data is None else preprocessor.data)
         return next((name for name, role in roles.items() if role == OUTCOME), None)
+
+    def follow_rows(
+        self, trained: FittedRecipe | None, frame: pl.DataFrame
+    ) -> tuple[Ints, Ints, pl.DataFrame]:
+        if trained is None:
+            return np.arange(frame.height), np.arange(frame.height), frame
+        return trained.follow_rows(frame)
 
     def holdout(self, trained: FittedRecipe | None, frame: pl.DataFrame) -> TrainingData:
         preprocessor = self._preprocessor()

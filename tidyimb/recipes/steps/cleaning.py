@@ -180,6 +180,8 @@ def step_smote_enn(
 
 @attrs.frozen(kw_only=True)
 class SmoteEnn(Smote):
+    reshapes = True
+
     enn_neighbors: int = attrs.field(**NEIGHBORS)
     vote: Vote = attrs.field(validator=_VOTE)
     clean: Clean = attrs.field(validator=_CLEAN)
@@ -218,6 +220,8 @@ def step_smote_tomek(
 
 @attrs.frozen(kw_only=True)
 class SmoteTomek(Smote):
+    reshapes = True
+
     clean: Clean = attrs.field(validator=_CLEAN)
 
     def sample(self, rows: Rows, stream: Stream) -> Sample:

@@ -46,6 +46,8 @@ def step_upsample(
 
 @attrs.frozen(kw_only=True)
 class Upsample(Oversampler):
+    reshapes = False
+
     keep_original: bool = attrs.field(validator=FLAG)
 
     def sample(self, rows: Rows, stream: Stream) -> Sample:
@@ -82,6 +84,8 @@ def step_smote(
 
 @attrs.frozen(kw_only=True)
 class Smote(Oversampler):
+    reshapes = False
+
     neighbors: int = attrs.field(**NEIGHBORS)
 
     def sample(self, rows: Rows, stream: Stream) -> Sample:

@@ -45,6 +45,8 @@ def step_downsample(
 
 @attrs.frozen(kw_only=True)
 class Downsample(Undersampler):
+    reshapes = False
+
     def sample(self, rows: Rows, stream: Stream) -> Sample:
         return downsample(rows.labels, self.target(rows), stream)
 

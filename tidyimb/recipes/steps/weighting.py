@@ -12,6 +12,8 @@ from tidyimb.weights.schemes import WeightScheme
 
 @attrs.frozen(kw_only=True)
 class CaseWeights(Step):
+    balances = True
+
     scheme: WeightScheme
     columns: Selector = attrs.field(factory=all_outcomes)
     skip: bool = True
