@@ -198,3 +198,9 @@ def test_the_report_equals_scikit_learns():
     assert (
         pytest.approx(np.array(expected)) == report.select("precision", "recall", "f_meas", "n").to_numpy().T
     )
+
+
+@pytest.mark.parametrize("dtype", [pl.Int8, pl.UInt8, pl.UInt32, pl.UInt64, pl.Int128])
+def test_labels_may_be_integers_of_any_width(dtype):
+    rows = pl.DataFrame({"y": [1, 1, 0, 0], "guess": [1, 0, 0, 0]}).cast(dtype)
+    assert score(ti.recall(rows, "y", "guess")) == 0.5

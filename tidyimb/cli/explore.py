@@ -21,7 +21,7 @@ def explore(*, host: str = "127.0.0.1", port: int = 8000, browser: bool = True) 
         browser: Open the app in a browser.
     """
     if find_spec("shiny") is None:
-        raise TidyimbError('The app needs Shiny. Install it with: pip install "tidyimb[app]"')
+        raise TidyimbError('The app needs Shiny. In a clone of tidyimb, run: pip install ".[app]"')
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         from tidyimb.app.serving import serve, warm_up
 

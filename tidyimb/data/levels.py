@@ -92,7 +92,7 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     if distinct[0] >= 0 and distinct[-1] < len(found):  # each number can be its own position
         by_number = np.empty(distinct[-1] + 1, np.int64)
         by_number[distinct] = table[:-1]
-        return by_number.take(found)
+        return by_number.take(found.astype(np.int64, copy=False))  # NumPy 2.0 takes no UInt64
     return table[np.searchsorted(np.array(distinct, found.dtype), found)]
 
 

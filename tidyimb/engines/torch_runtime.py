@@ -13,7 +13,7 @@ def check_device(device: object) -> None:
         import torch
     except ImportError as error:
         raise TidyimbError(
-            'Fitting a network needs torch. Install it with: pip install "tidyimb[torch]"'
+            'Fitting a network needs torch. In a clone of tidyimb, run: pip install ".[torch]"'
         ) from error
     if not isinstance(device, str | torch.device):
         raise ArgumentError(f'`device` must be a name such as "cpu", "cuda" or "mps", not {device!r}.')

@@ -165,7 +165,7 @@ def aann(
     """An anomaly detector by an auto-associative network, which rebuilds a row through a narrow layer.
 
     It has the residuals and the score of :func:`aakr`, but keeps no rows. It is trained as :func:`mlp` is, for
-    all of its `epochs`, and so needs `pip install "tidyimb[torch]"`. `set_engine` takes `batch_size` and
+    all of its `epochs`, and so needs `pip install ".[torch]"`. `set_engine` takes `batch_size` and
     `device`. See :func:`isolation_forest` for what all detectors share.
 
     Args:

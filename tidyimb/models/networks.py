@@ -79,7 +79,7 @@ def mlp(
     """A feed-forward neural network, for two or more classes or for regression.
 
     Both engines, "nnet" and "brulee", train with torch, by Adam on shuffled batches. They differ only in the
-    scale of `penalty`. Fitting needs `pip install "tidyimb[torch]"`; the fit holds plain arrays and predicts
+    scale of `penalty`. Fitting needs `pip install ".[torch]"`; the fit holds plain arrays and predicts
     without torch. Its `history()` gives each epoch's mean loss, without the penalty.
 
     The network standardises its predictors and a numeric outcome, and starts from the class shares, so

@@ -32,6 +32,7 @@ def adjust_prior(self: "Tailor", prevalence: Shares = None, *, trained_at: Share
     The start is known, and no held-out rows are needed, after random downsampling, and for a simple model after
     upsampling, SMOTE or weights. A flexible model such as a forest follows those only part of the way, and other
     samplers move the classes apart or together. There the start is measured on held-out rows, as calibration is.
+    No rescaling moves a probability of exactly 0 or 1, so for a single tree or a few neighbours, calibrate instead.
     """
     return self.add(Prior(prevalence=prevalence, trained_at=trained_at))
 
