@@ -204,7 +204,7 @@ class TestTorch:
     @pytest.mark.parametrize("make", [ti.mlp, ti.aann])
     def test_without_it_the_error_says_what_to_install(self, make, monkeypatch):
         monkeypatch.setitem(sys.modules, "torch", None)
-        with pytest.raises(ti.TidyimbError, match=r'pip install "tidyimb\[torch\]"'):
+        with pytest.raises(ti.TidyimbError, match=r'pip install "\.\[torch\]"'):
             make().fit("y ~ .", DATA)
 
     def test_specs_and_predictions_do_not_import_it(self):
