@@ -9,6 +9,7 @@ import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
 from tests.tuning import probes
 from tests.tuning.probes import DATA, FOLDS, Jitter, assert_same_results, count, counted, slope
+from tidyimb.core.random import own_stream, resample_seeds
 
 RECIPE = ti.recipe("y ~ .")
 LEARNS = ti.tailor(folds=3).adjust_probability_threshold(maximize=ti.f_meas)
@@ -56,7 +57,7 @@ def test_each_size_equals_a_direct_fit(data, model, tailor):
     control = ti.control_grid(save_pred=True, extract=lambda fit: fit)
     metric = ti.rmse if data is AMOUNTS else ti.accuracy
     results = workflow.tune_grid(folds, grid=ti.expand_grid(trees=[1, 3, 8]), metrics=metric, control=control)
-    for id, split in zip(folds.ids["id"], folds, strict=True):
+    for id, split, seed in zip(folds.ids["id"], folds, resample_seeds(2), strict=True):
         for trees in (1, 3, 8):
             saved, extracts, metrics = (
                 table.filter(id=id, trees=trees)
@@ -67,7 +68,8 @@ def test_each_size_equals_a_direct_fit(data, model, tailor):
                 )
             )
             rows = split.assessment()
-            direct = workflow.finalize_workflow({"trees": trees}).fit(split.analysis()).augment(rows)
+            with own_stream(seed):  # so that SMOTE draws from the resample's kind of generator
+                direct = workflow.finalize_workflow({"trees": trees}).fit(split.analysis()).augment(rows)
             for column in direct.select(pl.selectors.starts_with(".pred")):
                 assert saved[column.name].to_list() == column.to_list()
             assert extracts[".extracts"][0].augment(rows).equals(direct)

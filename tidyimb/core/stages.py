@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 import attrs
 
 from tidyimb.core.errors import TidyimbError, collected_warnings, warn
-from tidyimb.core.random import own_stream
+from tidyimb.core.random import Seed, own_stream, seed_like
 from tidyimb.core.threads import stop_if_asked
 
 Result = TypeVar("Result")
@@ -65,7 +65,7 @@ class Shelf:
     So memory does not grow with the number of fits, and fits that start alike must follow each other.
     """
 
-    def __init__(self, seed: int | None) -> None:
+    def __init__(self, seed: Seed | None) -> None:
         self.seed = seed  # a stage's own follows from it, so it draws the same whoever runs it
         self._lock = threading.Lock()
         self._stages: WeakValueDictionary[Hashable, _Stage] = WeakValueDictionary()
@@ -80,7 +80,7 @@ class Shelf:
     def stage(self, key: Hashable, step: int) -> "_Stage":
         seed = self.seed
         if seed is not None and step:
-            seed = zlib.crc32(f"{seed} {step}".encode()) // 2
+            seed = seed_like(seed, zlib.crc32(f"{seed} {step}".encode()) // 2)
         with self._lock:
             return self._stages.setdefault((key, step), _Stage(seed))
 
@@ -110,7 +110,7 @@ class SharedStages(Stages):
 class _Stage:
     """Computed by whichever thread asks first. Every fit that uses it gets its warnings and its error."""
 
-    def __init__(self, seed: int | None) -> None:
+    def __init__(self, seed: Seed | None) -> None:
         self._seed, self._lock = seed, threading.Lock()
         self._outcome: tuple[Any, TidyimbError | None] | None = None
         self.warnings: list[str] = []

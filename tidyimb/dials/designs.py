@@ -33,7 +33,7 @@ def _premade_table(dimensions: int) -> Ints:
 
 def latin_hypercube(size: int, dimensions: int, stream: Stream) -> Floats:
     # R's DiceDesign restarts the session's stream from a seed that it draws, and later draws go on from there.
-    stream.restore(Stream(int(stream.integers(100_000, 1)[0]) + 1).snapshot())
+    stream.reseed(stream.integer(100_000) + 1)
     jitter = stream.uniform(size * dimensions).reshape(dimensions, size)
     cells = np.array([stream.distinct(size, size) + 1 for _ in range(dimensions)])
     design: Floats = ((cells - jitter) / size).T

@@ -3,7 +3,7 @@
 import attrs
 import polars as pl
 
-from tidyimb.core.random import upcoming_seeds
+from tidyimb.core.random import Seed, resample_seeds, upcoming_seeds
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
 
@@ -13,11 +13,12 @@ class Fold:
     """A split, with the seeds of everything that is fitted on it. Every candidate gets the same ones."""
 
     split: Split
-    seed: int | None  # None draws from the stream of set_seed, as `fit` does
+    seed: Seed | None  # None draws from the stream of set_seed, as `fit` does
     tailor_seed: int | None = None
     calibration: pl.DataFrame | None = None
 
 
 def folds_of(resamples: Resamples) -> list[Fold]:
-    seeds = upcoming_seeds(2 * len(resamples))
-    return list(map(Fold, resamples, seeds[::2], seeds[1::2]))
+    count = len(resamples)
+    tailor_seeds = upcoming_seeds(2 * count)[1::2]  # any other choice would change users' learned thresholds
+    return list(map(Fold, resamples, resample_seeds(count), tailor_seeds))

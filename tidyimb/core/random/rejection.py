@@ -14,14 +14,12 @@ def words_per_attempt(n: int) -> int:
     return (n - 1).bit_length() // 16 + 1
 
 
-def join(words: Any, n: int) -> Any:
-    """Join the top 16 bits of some words, or arrays of words, and keep as many bits as `n` needs."""
-    joined = words[0] >> 16
-    for word in words[1:]:
-        joined <<= 16
-        joined |= word >> 16
-    joined &= (1 << (n - 1).bit_length()) - 1
-    return joined
+def join(pieces: Any, n: int) -> Any:
+    """Join some pieces of 16 bits, or arrays of them, and keep as many bits as `n` needs."""
+    joined = pieces[0]
+    for piece in pieces[1:]:
+        joined = joined << 16 | piece
+    return joined & ((1 << (n - 1).bit_length()) - 1)
 
 
 def under_falling_bound(attempts: Ints, n: int) -> Ints:

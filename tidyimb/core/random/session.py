@@ -13,7 +13,8 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number, public
 from tidyimb.core.errors import ArgumentError, user_frame
 from tidyimb.core.limits import MAX_CELLS
-from tidyimb.core.random.stream import Stream
+from tidyimb.core.random.lecuyer import LecuyerSeed
+from tidyimb.core.random.stream import Seed, Stream, seed_like
 
 SEED = Number(at_least=-(2**31) + 1, at_most=2**31 - 1, whole=True, optional=True)
 _SIZE = Number(at_least=0, at_most=MAX_CELLS, whole=True)
@@ -31,27 +32,33 @@ class Chain:
 
 
 class _Session:
-    def __init__(self, seed: int | None) -> None:
+    def __init__(self, seed: Seed) -> None:
         self.restart(seed)
 
-    def restart(self, seed: int | None) -> None:
-        self._seed = int.from_bytes(os.urandom(4)) if seed is None else seed
+    def restart(self, seed: Seed) -> None:
+        self.seed = seed
         self._stream: Stream | None = None
         self.open_chain: Chain | None = None  # set only while nothing else has drawn since
 
     @property
     def stream(self) -> Stream:
-        self._stream = self._stream or Stream(self._seed)
+        self._stream = self._stream or Stream(self.seed)
         return self._stream
 
 
-_session: ContextVar[_Session] = ContextVar("session", default=_Session(None))  # noqa: B039  # one for all threads
+def _unpredictable_seed() -> int:
+    return int.from_bytes(os.urandom(4))
+
+
+_MAIN = _Session(_unpredictable_seed())  # one for all threads
+_session: ContextVar[_Session] = ContextVar("session", default=_MAIN)
 
 
 @contextmanager
-def own_stream(seed: int | None) -> Iterator[None]:
-    """Within the block, this thread draws as after `set_seed(seed)`. Without a seed, nothing changes."""
-    SEED.check("seed", seed)
+def own_stream(seed: Seed | None) -> Iterator[None]:
+    """Within the block, this thread draws from a new stream. Without a seed, nothing changes."""
+    if not isinstance(seed, LecuyerSeed):
+        SEED.check("seed", seed)
     token = _session.set(_session.get() if seed is None else _Session(seed))
     try:
         yield
@@ -59,13 +66,33 @@ def own_stream(seed: int | None) -> Iterator[None]:
         _session.reset(token)
 
 
-def upcoming_seeds(count: int) -> list[int]:
-    """Seeds that follow from the stream, which stays where it is, as R's does while it tunes."""
+def for_current_generator(seed: int) -> Seed:
+    """R's `set.seed` keeps the kind of generator, so within a resample the same seed gives other draws."""
+    SEED.check("seed", seed)
+    return seed_like(_session.get().seed, seed)
+
+
+@contextmanager
+def _looking_ahead() -> Iterator[Stream]:
+    """The stream, which then goes back to where it was, as R's does while it tunes."""
     stream = stream_for(None)
     start = stream.snapshot()
-    seeds: list[int] = stream.integers(2**31 - 1, count).tolist()
+    yield stream
     stream.restore(start)
+
+
+def upcoming_seeds(count: int) -> list[int]:
+    """Seeds that follow from the stream, which stays where it is."""
+    with _looking_ahead() as stream:
+        seeds: list[int] = stream.integers(2**31 - 1, count).tolist()
     return seeds
+
+
+def resample_seeds(count: int) -> list[LecuyerSeed]:
+    """Those that tune gives its resamples. The stream stays where it is."""
+    with _looking_ahead() as stream:
+        seed = int(stream.uniform(1)[0] * (2**32 - 1))  # as R seeds a generator that it switches to
+    return LecuyerSeed.of(seed).substreams(count)
 
 
 @public
@@ -77,17 +104,22 @@ def set_seed(seed: int | None) -> None:
     [1, 5, 10]
     """
     SEED.check("seed", seed)
-    _session.get().restart(seed)
+    session = _session.get()
+    session.restart(seed_like(session.seed, _unpredictable_seed() if seed is None else seed))
 
 
 def stream_for(seed: int | None) -> Stream:
-    """A stream of its own for a seed, otherwise the shared one."""
-    SEED.check("seed", seed)
+    """A stream of its own for a seed, on the current kind of generator. Otherwise the shared one."""
     if seed is not None:
-        return Stream(seed)
+        return Stream(for_current_generator(seed))
     session = _session.get()
     session.open_chain = None
     return session.stream
+
+
+def twister_for(seed: int | None) -> Stream:
+    """Like `stream_for`, but a seed gives the same draws in a resample as outside. For those that R does not make."""
+    return stream_for(None) if seed is None else Stream(seed)
 
 
 @public

@@ -1,62 +1,61 @@
-"""R's generator and sampling algorithms, a whole array at a time.
+"""R's sampling algorithms, a whole array at a time.
 
 Each method uses up exactly as many of the generator's words as R's loop would, so later draws agree too. One that
 cannot know how many it needs takes plenty, and puts back the rest.
 """
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.random.bit_generator import ISeedSequence
 
 from tidyimb.core.arrays import Bools, Floats, Ints, other_rows
+from tidyimb.core.random.lecuyer import Lecuyer, LecuyerSeed
 from tidyimb.core.random.rejection import join, under_falling_bound, with_gaps, words_per_attempt
 from tidyimb.core.random.removal import FEW, left_by_swapping, remove_by_shifting, remove_by_swapping
+from tidyimb.core.random.twister import Twister
+
+Seed: TypeAlias = int | LecuyerSeed  # a plain number is for the Mersenne Twister
 
 _HASHING_FROM = 10**7  # above this, R draws a small sample by rejecting repeats
 _ALIAS_FROM = 200  # above this, R draws weighted samples by Walker's alias method
-_POWERS = np.cumprod([1] + [69069] * (51 + 624), dtype=np.uint32)
 _BATCH = 1 << 14  # small enough to stay in cache
 _NO_WORDS = np.empty(0, np.int64)
 
 
-class _Blank(ISeedSequence):
-    """Spares NumPy the work of hashing a seed, whose result R's state then replaces."""
-
-    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
-        return [0] * n_words
+def seed_like(other: Seed, seed: int) -> Seed:
+    """`seed`, for the same kind of generator as `other`."""
+    return LecuyerSeed.of(seed) if isinstance(other, LecuyerSeed) else seed
 
 
 class Snapshot(NamedTuple):
-    state: Mapping[str, Any]
+    state: Any
     unused: Ints
 
 
 class Stream:
-    """The Mersenne Twister as R seeds it. Indices start at 0."""
+    """Draws from one of R's generators. Indices start at 0."""
 
-    def __init__(self, seed: int) -> None:
-        self._seed = int(seed)
+    def __init__(self, seed: Seed) -> None:
+        self._seed = seed
         self._unused = _NO_WORDS  # these come before the generator's next
         self._lock = threading.Lock()  # users' threads share a stream, and no two may get the same words
 
     @cached_property
-    def _generator(self) -> np.random.MT19937:
-        # R applies x -> 69069 x + 1 to the seed again and again, modulo 2 ** 32, and drops the first 51 results.
-        words = _POWERS[1:] * np.uint32(self._seed % 2**32) + _POWERS[:-1].cumsum(dtype=np.uint32)
-        generator = np.random.MT19937(_Blank())  # type: ignore[arg-type]
-        key: Any = words[51:].tolist()  # NumPy reads a list far sooner than an array
-        generator.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
-        return generator
+    def _generator(self) -> Twister | Lecuyer:
+        return Lecuyer(self._seed) if isinstance(self._seed, LecuyerSeed) else Twister(self._seed)
+
+    def reseed(self, seed: int) -> None:
+        """`set.seed(seed)`, which keeps the kind of generator."""
+        self.restore(Stream(seed_like(self._seed, seed)).snapshot())
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self._generator.state, self._unused)
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._generator.state, self._unused = snapshot  # type: ignore[assignment]
+        self._generator.state, self._unused = snapshot
 
     def put_back(self, words: Ints | list[int]) -> None:
         """Make these the next words."""
@@ -68,9 +67,7 @@ class Stream:
         found = np.empty(size)
         for start in range(0, size, _BATCH):
             batch = found[start : start + _BATCH]
-            batch[:] = self._words(len(batch))
-            batch[batch == 0] = 0.5  # R never returns exactly 0
-            batch *= 2.0**-32
+            batch[:] = self._generator.uniforms(self._words(len(batch)))
         return found
 
     def integers(self, n: int, size: int) -> Ints:
@@ -80,10 +77,10 @@ class Stream:
     def integer(self, n: int, used: list[int] | None = None) -> int:
         """`sample.int(n, 1)`. The words that it takes are added to `used`."""
         while True:
-            words = self._words(words_per_attempt(n)).tolist()
+            words = self._words(words_per_attempt(n))
             if used is not None:
-                used += words
-            if (attempt := join(words, n)) < n:
+                used += words.tolist()
+            if (attempt := join(self._generator.leading_bits(words).tolist(), n)) < n:
                 return int(attempt)
 
     def distinct(self, n: int, size: int) -> Ints:
@@ -128,7 +125,7 @@ class Stream:
             words, self._unused = self._unused[:size], self._unused[size:]
             if len(words) == size:
                 return words
-            fresh: Ints = self._generator.random_raw(size - len(words)).view(np.int64)
+            fresh = self._generator.words(size - len(words))
         return np.concatenate([words, fresh]) if len(words) else fresh
 
     def _integers(self, n: int, size: int, accept: Callable[[Ints], Ints], gap: int = 0) -> Ints:
@@ -150,7 +147,8 @@ class Stream:
         count = min((wanted << (n - 1).bit_length()) // n * 9 // 8 + 16, most)  # likely to be enough
         step, count = (1, count * (width + gap)) if gap else (width, count)
         words = self._words(step * (count - 1) + width + gap)
-        attempts: Ints = join([words[first::step][:count] for first in range(width)], n)
+        pieces = self._generator.leading_bits(words)
+        attempts: Ints = join([pieces[first::step][:count] for first in range(width)], n)
         accepted = accept(attempts)[:wanted]
         used = step * accepted[-1] + width + gap if len(accepted) else width
         self.put_back(words[used:])
@@ -172,7 +170,8 @@ class Stream:
     def _shrinking_by_loop(self, n: int, wanted: int) -> Ints:
         """Up to `wanted` of them, for an `n` so small that an attempt is one word."""
         words, found = self._words(3 * wanted // 2 + 16), []
-        pieces, mask, end = iter((words >> 16).tolist()), (1 << (n - 1).bit_length()) - 1, n - wanted
+        pieces = iter(self._generator.leading_bits(words).tolist())
+        mask, end = (1 << (n - 1).bit_length()) - 1, n - wanted
         for piece in pieces:
             if (attempt := piece & mask) < n:
                 found.append(attempt)
