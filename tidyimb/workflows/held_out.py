@@ -9,7 +9,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError, blaming, warn, without_warnings
-from tidyimb.core.random import stream_for
+from tidyimb.core.random import twister_for
 from tidyimb.core.stages import UNSHARED, Stages
 from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import pick
@@ -111,7 +111,7 @@ def _dealt(classes: Classes, raw: RawRows, truth: Ints, folds: int, seed: int | 
     too_small = classes_too_small(codes, raw.families, len(classes.levels) + 1)
     if scarce := [classes.levels[code - 1] for code in too_small if code]:
         raise DataError(f"Class {listing(scarce)} has too few rows to hold one out. Pass data_calibration.")
-    return deal_by_class(codes, raw.families, folds, stream_for(seed))
+    return deal_by_class(codes, raw.families, folds, twister_for(seed))
 
 
 def _out_of_fold(

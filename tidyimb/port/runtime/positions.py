@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 import tidyimb as ti
-from tidyimb.core.random.session import own_stream
+from tidyimb.core.random.session import for_current_generator, own_stream
 from tidyimb.port.runtime.rows import as_series
 
 
@@ -51,5 +51,5 @@ def sample(values: Any, size: float | None = None, replace: bool = False) -> Any
 
 def with_seed(seed: int, compute: Callable[[], Any]) -> Any:
     """withr's with_seed(), which leaves the random stream where it was."""
-    with own_stream(seed):
+    with own_stream(for_current_generator(seed)):
         return compute()

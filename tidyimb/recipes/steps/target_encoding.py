@@ -11,7 +11,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.random import SEED, stream_for
+from tidyimb.core.random import SEED, twister_for
 from tidyimb.core.text import listing
 from tidyimb.data.frames import with_columns
 from tidyimb.data.levels import codes_of, has_at_most
@@ -194,7 +194,7 @@ class CrossFitted(LencodeGlm):
         """Classes are dealt out evenly, or a fold's event rate would show, reversed, in its values."""
         is_event = (target.y == 1) & target.is_binary
         codes, family = classes_of_families(is_event.astype(np.int64), families)
-        order = stream_for(self.seed).distinct(len(codes), len(codes))
+        order = twister_for(self.seed).distinct(len(codes), len(codes))
         order = order[np.argsort(codes[order].astype(np.uint8), kind="stable")]
         folds = np.empty(len(codes), np.int64)
         folds[order] = np.arange(len(codes)) % self.folds
