@@ -12,7 +12,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import Number, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import find_placeholders
-from tidyimb.core.random import own_stream, stream_for
+from tidyimb.core.random import own_stream, set_seed, stream_for, upcoming_seeds
 from tidyimb.core.stages import fingerprint
 from tidyimb.core.tuning_methods import Resampled
 from tidyimb.dials.parameter_set import ParameterSet
@@ -88,13 +88,15 @@ def search(
     results = attrs.evolve(results, study=attrs.evolve(results.study, space=space, grid=grid))
 
     column, done = metric_column(results.study.scoring.metrics, None), grid[ITERATION][-1]
-    optimiser, stale = Optimiser(space.known(), stream_for(None).library_seed()), 0
+    optimiser, stale = Optimiser(space.known(), upcoming_seeds(1)[0]), 0
+    seed = stream_for(None).integer(100_000) + 1  # as R's control_bayes draws it
     with progress(int(iter), "candidate", control) as advance:
         for number, name in enumerate(numbered("iter", done + int(iter))[done:], done + 1):
             if stale >= control.no_improve or time.monotonic() - began > 60 * (control.time_limit or np.inf):
                 break
             if (values := optimiser.suggest(results.study.grid, _gains(results, column))) is None:
                 break
+            set_seed(seed + number + 2)  # where R leaves the stream after this iteration
             results = _with_candidate(results, values | {CONFIG: name, ITERATION: number}, folds)
             gains = _gains(results, column)
             stale = 0 if gains[-1] > gains[:-1].max() else stale + 1
