@@ -32,10 +32,11 @@ def test_it_equals_fit_from_the_same_seed():
 def test_a_tailor_learns_from_validation_rows_unless_they_join_the_training_rows():
     split = ti.initial_validation_split(simulated(200, 60), strata="y", seed=1)
     workflow = ti.workflow("y ~ .", GLM, ti.tailor().adjust_probability_threshold(maximize=ti.f_meas))
-    expected = workflow.fit(split.training(), data_calibration=split.validation())
+    training, validation = (split.data[split.as_drawn[part]] for part in ("training", "validation"))
+    expected = workflow.fit(training, data_calibration=split.validation())
     assert workflow.last_fit(split).extract_workflow().threshold == expected.threshold
     ti.set_seed(3)
-    expected = workflow.fit(pl.concat([split.training(), split.validation()]))
+    expected = workflow.fit(pl.concat([training, validation]))
     joined = workflow.last_fit(split, add_validation_set=True, seed=3)
     assert joined.extract_tailor().threshold == expected.threshold
     assert_frame_equal(joined.augment(), expected.augment(split.testing()))

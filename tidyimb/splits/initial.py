@@ -62,12 +62,14 @@ def initial_validation_split(
     by = None if strata is None else Strata(frame, strata, breaks, pool)
     stream, left = stream_for(seed), 1 - prop[0]
 
-    train = np.sort(draw_share(frame.height, prop[0], by, stream))
+    train = draw_share(frame.height, prop[0], by, stream)
     rest = other_rows(train, frame.height)
     of_rest = by and attrs.evolve(by, frame=pick(frame, [by.column])[rest], pool=min(pool / left, 1))
-    chosen = np.sort(draw_share(len(rest), prop[1] / left, of_rest, stream))
-    rows = {"training": train, "validation": rest[chosen], "testing": rest[other_rows(chosen, len(rest))]}
-    return checked_split(Split(frame, rows), by)
+    chosen = draw_share(len(rest), prop[1] / left, of_rest, stream)
+    drawn = {"training": train, "validation": rest[chosen], "testing": rest[other_rows(chosen, len(rest))]}
+    return checked_split(
+        Split(frame, {part: np.sort(rows) for part, rows in drawn.items()}, as_drawn=drawn), by
+    )
 
 
 @public

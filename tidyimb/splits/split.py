@@ -41,6 +41,8 @@ class Split:
     data: pl.DataFrame
     rows: Mapping[str, Ints]
     groups: Ints | None = attrs.field(default=None, kw_only=True)  # one number for each row of `data`
+    # Where `rows` are sorted: the same rows in the order of the draw, in which R's last_fit trains on them.
+    as_drawn: Mapping[str, Ints] | None = attrs.field(default=None, kw_only=True)
 
     def training(self) -> pl.DataFrame:
         """The training rows."""

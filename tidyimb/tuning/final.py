@@ -115,7 +115,7 @@ class FinalSplit:
             raise ArgumentError("This split has no validation set to add.")
         parts = ["training", "validation"] if add_validation_set else ["training"]
         rows = {
-            "training": np.concatenate([split.rows[part] for part in parts]),
+            "training": np.concatenate([(split.as_drawn or split.rows)[part] for part in parts]),
             "testing": split.rows["testing"],
         }
         pair = Split(split.data, rows, groups=split.groups)
