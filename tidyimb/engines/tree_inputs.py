@@ -1,7 +1,7 @@
 """Predictors, outcomes and arguments as the tree libraries need them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 import attrs
@@ -97,18 +97,17 @@ class TreeColumns:
     @classmethod
     def learn(cls, problem: Problem, *, order_levels: bool = False) -> Self:
         """With `order_levels`, levels are ranked by outcome, so that one cut finds a good set of them."""
-        rescaled = {
-            column: found
-            for column, values in enumerate(problem.x.T)
-            if not problem.level_counts[column]
-            and (found := _rescaling(values[:: len(values) // _SAMPLED_ROWS + 1]))
-        }
         ranks = {
             column: _level_ranks(problem, column)
             for column, levels in enumerate(problem.level_counts)
             if order_levels and levels > 2
         }
-        return cls(rescaled, ranks)
+        return cls(_rescalings(problem.x, problem.level_counts), ranks)
+
+    @classmethod
+    def of_numbers(cls, x: Floats) -> Self:
+        """For predictors that are all numeric."""
+        return cls(_rescalings(x, [0] * x.shape[1]), {})
 
     def convert(self, x: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -131,6 +130,14 @@ def in_blocks(predict: Callable[[Floats], Floats], x: Floats, most_rows: int) ->
     size = math.ceil(len(x) / (threads * math.ceil(len(x) / (threads * most_rows))))
     blocks = [x[start : start + size] for start in range(0, len(x), size)]
     return np.concatenate(map_in_threads(predict, blocks, threads))
+
+
+def _rescalings(x: Floats, level_counts: Sequence[int]) -> dict[int, tuple[float, float]]:
+    return {
+        column: found
+        for column, values in enumerate(x.T)
+        if not level_counts[column] and (found := _rescaling(values[:: len(values) // _SAMPLED_ROWS + 1]))
+    }
 
 
 def _rescaling(values: Floats) -> tuple[float, float] | None:
