@@ -8,6 +8,7 @@ from tidyimb.core.random import Stream
 from tidyimb.core.threads import one_thread
 from tidyimb.samplers.neighbors import Neighbors, nearest_others
 from tidyimb.samplers.sample import Labels, Sample, apportion
+from tidyimb.samplers.scale import check_no_overflow, variances
 from tidyimb.samplers.smote import (
     Lines,
     Plan,
@@ -66,7 +67,8 @@ class Growth:
 
         if self.labels.counts.min() >= self.target:
             return Sample()
-        support = np.sort(SVC(cache_size=1000).fit(self.x, self.labels.codes).support_)
+        # The fit is not random, but without a seed it draws one from NumPy's global state.
+        support = np.sort(SVC(cache_size=1000, random_state=0).fit(self.x, self.labels.codes).support_)
         around = Neighbors(self.x, danger_neighbors)
 
         def plan(code: int, needed: int) -> Lines:
@@ -80,7 +82,11 @@ class Growth:
             lines.gaps[np.repeat(~in_danger(shares), times)] *= -out_step
             return lines
 
-        return self._grow(plan)
+        with np.errstate(over="ignore"):
+            grown = self._grow(plan)
+        assert grown.synthetic is not None
+        check_no_overflow(grown.synthetic, "Lower out_step.")
+        return grown
 
     def kmeans(self, clusters: int, threshold: float | None, exponent: float | None) -> Sample:
         """Douzas et al. (2018): grow within the clusters where the class is at home, most in the sparsest."""
@@ -91,7 +97,8 @@ class Growth:
         sample = self.x[self.stream.distinct(len(self.x), min(len(self.x), _ROWS_PER_CLUSTER * clusters))]
         kmeans = KMeans(clusters, max_iter=30, random_state=self.stream.library_seed())
         with one_thread(), every_warning():  # it warns of repeated rows, which do no harm
-            cluster_of = kmeans.fit(sample).predict(self.x)
+            origin = np.median(sample, axis=0)  # far from 0, its distances are lost to rounding
+            cluster_of = kmeans.fit(sample - origin).predict(self.x - origin)
         sizes = np.bincount(cluster_of, minlength=clusters)
 
         def plan(code: int, needed: int) -> Lines:
@@ -141,7 +148,7 @@ def in_danger(shares: Floats) -> Bools:
 
 def _sparsity(groups: list[Floats], exponent: float) -> Floats:
     """Distance ** exponent / rows, by the root mean square distance, which needs no table of pairs."""
-    spreads = np.sqrt([points.var(axis=0, ddof=1).sum() for points in groups])
+    spreads = np.sqrt([variances(points, ddof=1).sum() for points in groups])
     relative = spreads / spreads.max() if spreads.any() else np.ones(len(groups))
     weights: Floats = relative**exponent / [len(points) for points in groups]
     return weights

@@ -8,6 +8,7 @@ from tidyimb.core.random import Stream
 from tidyimb.samplers.neighbors import nearest_others
 from tidyimb.samplers.random_rows import bootstrap
 from tidyimb.samplers.sample import Labels, Sample, apportion, exact_floor, most_common
+from tidyimb.samplers.scale import variances
 from tidyimb.samplers.smote import Lines, along, draw_lines, plan_classes, spread_evenly
 
 _MOST_LEVELS_TO_EXPAND = 12
@@ -19,7 +20,7 @@ def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: in
 
     def plan(code: int, needed: int) -> Lines:
         rows = labels.rows[code]
-        penalty = float(np.median(rows_of(x, rows).std(axis=0))) if x.shape[1] else 0
+        penalty = float(np.median(np.sqrt(variances(rows_of(x, rows))))) if x.shape[1] else 0
         partners = rows[mixed_neighbors(rows_of(x, rows), nominal[rows], penalty or 1, neighbors)]
         times = spread_evenly(len(rows), needed, stream)
         donors.append(np.repeat(_elected(nominal, partners), times, axis=0))

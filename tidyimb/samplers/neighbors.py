@@ -27,6 +27,7 @@ _WORK_OF_ONE_BLAS_THREAD = 3e6  # for more, it starts others
 _WORK_OF_A_QUERY = 4_000  # to rank its candidates, in the same units
 _QUERIES_WORTH_MERGING = 1_000
 _MANY_COLUMNS = 200
+_RELATIVE_ERROR = 1e-11  # of a distance
 
 
 class Search:
@@ -118,7 +119,7 @@ def distances_to_farthest(reference: Floats, queries: Floats, k: int) -> Floats:
 
     Those are the rows nearest to the query's mirror image, once a further column evens out their lengths.
     """
-    centre = reference.mean(axis=0)
+    centre = np.median(reference, axis=0)  # unlike the mean, it leaves a constant column at exactly 0
     reference, queries = reference - centre, queries - centre
     lengths = np.einsum("ij,ij->i", reference, reference)
     lifted = np.column_stack([reference, np.sqrt(2 * (lengths.max() - lengths))])
@@ -156,17 +157,27 @@ def _search(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[In
 
 def _rank(proposer: Proposer, queries: Floats, k: int, width: int) -> tuple[Ints, Floats, Bools]:
     candidates, distances, floor = proposer.propose(queries, width)
-    # A coordinate is only as precise as its size allows, however small the distance.
-    noise = 1e-14 * np.sqrt(np.einsum("ij,ij->i", queries, queries))[:, None]
-    tolerance = 1e-11 * distances + noise
-    apart = distances[:, 1:] - distances[:, :-1] > tolerance[:, 1:]
+    tolerance = _tolerance(distances, queries[:, None])
+    gaps = distances[:, 1:] - distances[:, :-1]
+    apart = gaps > tolerance[:, 1:]
     size = len(proposer.reference)
     if not apart.all():
         tied = np.flatnonzero(~apart.all(axis=1))
+        # A coordinate that two rows share adds no rounding error to their distance, however large it is.
+        close = tied[(~apart[tied] & (gaps[tied] > _RELATIVE_ERROR * distances[tied, 1:])).any(axis=1)]
+        asked = queries[close, None]
+        own = _tolerance(distances[close], asked * (rows_of(proposer.reference, candidates[close]) != asked))
+        apart[close] = gaps[close] > np.maximum(own[:, 1:], own[:, :-1])
         tie_group = np.pad(apart[tied].cumsum(axis=1), ((0, 0), (1, 0)))
         candidates[tied] = np.sort(tie_group * size + candidates[tied], axis=1) % size
     settled = (floor > distances[:, k - 1] + tolerance[:, k - 1]) | (width == size)
     return candidates[:, :k], distances[:, :k], settled
+
+
+def _tolerance(distances: Floats, coordinates: Floats) -> Floats:
+    """A coordinate is only as precise as its size allows, however small the distance."""
+    lengths: Floats = np.sqrt(np.einsum("ijk,ijk->ij", coordinates, coordinates))
+    return _RELATIVE_ERROR * distances + 1e-14 * lengths
 
 
 def _merge_copies(queries: Floats, k: int) -> tuple[Floats, Ints | slice]:

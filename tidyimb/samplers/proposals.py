@@ -21,6 +21,7 @@ _TRIAL_QUERIES = 48
 _ROWS_IN_CACHE = 30_000
 _CELLS_IN_CACHE = 1 << 16
 _MOST_PASSES = 24
+_FARTHEST_QUERY = 1e18
 _GROUPS_PER_LAYER = 100  # there are about so many times more groups than layers
 
 
@@ -119,6 +120,9 @@ class Products:
     def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
         columns = len(self.centre)
         centred = queries[:, :columns] - self.centre
+        # Moving a far query nearer keeps its products within float32, and can only lower the floor.
+        farthest = _FARTHEST_QUERY * float(self.scale)
+        centred.clip(-farthest, farthest, out=centred)
         if self.scale != 1:
             centred /= self.scale
         extended = np.empty((len(queries), columns + 1), self.dtype)

@@ -10,6 +10,7 @@ from tidyimb.core.random import Stream
 from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.samplers.random_rows import bootstrap
 from tidyimb.samplers.sample import Labels, Sample
+from tidyimb.samplers.scale import check_no_overflow
 
 _CELLS_IN_A_BLOCK = 1 << 17
 
@@ -26,6 +27,7 @@ def rose(x: Floats, labels: Labels, sizes: Ints, smoothness: Floats, stream: Str
     points = np.empty((columns, len(seeds)))
     width = max(_CELLS_IN_A_BLOCK // max(len(seeds), len(x)), 1)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def fill(first: int) -> None:
         values, target = x.T[first : first + width], points[first : first + width]
         noise = _normal(target.size, [noise_seed, first]).reshape(target.shape)
@@ -33,6 +35,7 @@ def rose(x: Floats, labels: Labels, sizes: Ints, smoothness: Floats, stream: Str
             target[:, place] = noise[:, place]
             target[:, place] *= bandwidth * _spreads(values.take(rows, axis=1))[:, None]
         target += values.take(seeds, axis=1)
+        check_no_overflow(target, "Lower the smoothness.")
 
     map_in_threads(fill, range(0, columns, width), thread_count())
     return Sample(np.empty(0, np.int64), seeds, points.T, sizes=sizes)

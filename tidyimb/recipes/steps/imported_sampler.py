@@ -9,6 +9,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import check_keywords
 from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.estimators import seeded
 from tidyimb.core.random import Stream
 from tidyimb.data.levels import codes_of
 from tidyimb.recipes.sampler import Rows, Sampler
@@ -71,21 +72,20 @@ class Imported(Sampler):
         from sklearn.utils import get_tags
 
         sampler = clone(self.sampler).set_params(**self.parameters)
-        unseeded = [
-            name
-            for name, value in sampler.get_params().items()
-            if name.endswith("random_state") and value is None
-        ]
-        sampler.set_params(**dict.fromkeys(unseeded, stream.library_seed()))
-
         numbers = rows.numbers() if get_tags(sampler).input_tags.string else rows.coordinates()
+        if rows.scaled.exponent:  # the sampler's own arguments may be in the predictors' units
+            raise DataError(
+                "A predictor's size is above 1e+120 or below 1e-120, where the library's distances are not reliable. "
+                "Rescale it first."
+            )
         nominal = rows.codes()
         # The library takes column positions, so it must see the predictors in the recipe's order.
         names = [name for name in rows.data.predictors if name != rows.column]
         x = np.hstack([numbers, nominal])[:, [[*rows.numeric, *rows.nominal].index(name) for name in names]]
-        new_x, new_y = resample(
-            sampler, _as_input(x, names, rows.nominal), rows.data.values(rows.column).to_numpy()
-        )
+        with seeded(sampler, stream.library_seed()):
+            new_x, new_y = resample(
+                sampler, _as_input(x, names, rows.nominal), rows.data.values(rows.column).to_numpy()
+            )
 
         codes = codes_of(pl.Series(new_y.tolist() if new_y.dtype == object else new_y), rows.labels.names)
         originals = find_originals(sampler, x, rows.labels.codes, new_x, codes)

@@ -7,7 +7,7 @@ import attrs
 from tidyimb.core.checks import COUNT, Number, OneOf
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
-from tidyimb.engines.tree_inputs import MOST_TREES
+from tidyimb.engines.tree_inputs import MOST_TREES, TreeColumns
 from tidyimb.recipes.sampler import NEIGHBORS, Rows, Sampler, Undersampler
 from tidyimb.samplers.random_rows import downsample
 from tidyimb.samplers.sample import Sample
@@ -129,9 +129,9 @@ class InstanceHardness(Undersampler):
     )
 
     def sample(self, rows: Rows, stream: Stream) -> Sample:
-        return Sample.keeping(
-            easiest(rows.coordinates(), rows.labels, self.target(rows), int(self.trees), stream)
-        )
+        x = rows.coordinates()
+        x = TreeColumns.of_numbers(x).convert(x)
+        return Sample.keeping(easiest(x, rows.labels, self.target(rows), int(self.trees), stream))
 
 
 def step_cnn(
