@@ -1,6 +1,5 @@
 """What all sampling steps share: reading the classes, and turning a `Sample` back into a frame."""
 
-import math
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -22,6 +21,7 @@ from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.samplers.sample import Labels, Sample
+from tidyimb.samplers.scale import Scaled, column_sizes
 from tidyimb.selectors import Columns, Selector, all_outcomes, as_selector
 
 _DROP_DATES = "Use step_date(keep_original_cols=False) or step_rm()"
@@ -74,14 +74,18 @@ class Rows:
         return self.numbers()
 
     def numbers(self) -> Floats:
+        return self.scaled.x
+
+    @cached_property
+    def scaled(self) -> Scaled:
         x = self.data.matrix(self.numeric)
-        if not math.isfinite(np.einsum("ij->", x)):
+        if not np.isfinite(sizes := column_sizes(x)).all():
             check_complete(
                 self.data, self.numeric, "Impute them first, for example with step_impute_median()."
             )
             check_finite(self.data, self.numeric)
         self._check_present()
-        return x
+        return Scaled.of(x, sizes, self.numeric)
 
     def codes(self) -> Ints:
         """The nominal predictors, as integer codes."""
@@ -138,6 +142,8 @@ class Sampler(Step):
             return FittedSampler("", [], [], []), data
         rows = self._read(data.repeated(), columns[0])
         labels, sample = rows.labels, self.sample(rows, stream_for(self.seed))
+        if sample.synthetic is not None:
+            sample = rows.scaled.restored(sample)
         origins = sample.origins(len(labels.codes))
         after = sample.counts(labels)
         if lost := [name for name, count in zip(labels.names, after, strict=True) if not count]:
