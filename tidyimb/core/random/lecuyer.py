@@ -18,6 +18,7 @@ _Matrices: TypeAlias = NDArray[np.uint64]
 _Triple: TypeAlias = tuple[int, ...]
 
 _M1, _M2 = 2**32 - 209, 2**32 - 22853
+_UNIT = 1 / (_M1 + 1)
 _MODULI = np.array([_M1, _M2], np.uint64).reshape(2, 1, 1)
 # A state is a row of three values, oldest first. Its product with this is the next state.
 _STEP = np.array(
@@ -71,12 +72,12 @@ class Lecuyer:
 
     @staticmethod
     def uniforms(words: Ints) -> Floats:
-        return words * (1 / (_M1 + 1))
+        return words * _UNIT
 
-    @classmethod
-    def leading_bits(cls, words: Ints) -> Ints:
+    @staticmethod
+    def leading_bits(words: Ints) -> Ints:
         """The first 16 bits of each word's uniform number."""
-        return (cls.uniforms(words) * 2.0**16).astype(np.int64)
+        return (words * (_UNIT * 2**16)).astype(np.int64)
 
 
 def _product(left: _Matrices, right: _Matrices) -> _Matrices:
