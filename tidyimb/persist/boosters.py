@@ -1,5 +1,6 @@
 """xgboost's models in its own stable format."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +20,7 @@ _LEAF, _NO_PARENT = -1, 2**31 - 1
 _LINKS = ("left_children", "right_children", "parents", "split_indices", "split_type")
 _PER_NODE = (*_LINKS, "split_conditions", "default_left", "base_weights", "loss_changes", "sum_hessian")
 _CATEGORIES = ("categories", "categories_nodes", "categories_segments", "categories_sizes")
+_NUMBERS = re.compile(r"\[?[-+.,0-9Ee]+\]?")
 
 
 def to_ubjson(booster: "Booster") -> bytes:
@@ -47,6 +49,7 @@ def _check(content: bytes) -> None:
     require(
         is_ours and not any(map(len, model.get("cats", {}).values())), "the xgboost model is of another kind"
     )
+    _check_parameters(learner)
     trees, groups = model["trees"], np.asarray(model["tree_info"])
     counts = [
         int(sizes["num_class"]),
@@ -66,6 +69,16 @@ def _check(content: bytes) -> None:
     )
     _check_nodes(
         trees, np.array([_size_of(tree, sizes["num_feature"]) for tree in trees]), int(sizes["num_feature"])
+    )
+
+
+def _check_parameters(learner: dict[str, Any]) -> None:
+    """xgboost parses these texts as JSON, by recursion and with no limit on nesting."""
+    groups = [group for name, group in learner["objective"].items() if name != "name"]
+    groups += [learner["learner_model_param"], learner["gradient_booster"]["model"]["gbtree_model_param"]]
+    require(
+        all(_NUMBERS.fullmatch(text) for group in groups for text in group.values()),
+        "a parameter of the xgboost model is not a number",
     )
 
 
