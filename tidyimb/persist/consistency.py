@@ -1,18 +1,16 @@
 """Whether the parts of a fit suit each other, so that a bad file fails as it loads and not when it is used."""
 
-import re
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Ints
-from tidyimb.core.errors import without_warnings
+from tidyimb.core.errors import ArgumentError, without_warnings
 from tidyimb.persist.faults import require
 from tidyimb.persist.kinds import kind_of
 
 _MAX_ISOLATION_DEPTH = 64  # it is the base-2 logarithm of a number of rows
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
 
 
 def check_part(kind: str, part: Any) -> None:
@@ -26,10 +24,18 @@ def check_part(kind: str, part: Any) -> None:
             and _are_positions(part.children, nodes),
             "an isolation tree has no such node",
         )
-    elif kind == "recipe.expression":
-        # A subquery never works in a step, but compiling one can open the file that it names.
-        words = set(re.findall(r"\w+", _QUOTED.sub(" ", part.text).lower()))
-        require(not {"select", "from"} <= words, "an expression holds a query")
+    elif kind == "recipe.expression" and part.given is None:
+        from tidyimb.recipes.sql import safe_sql
+
+        try:
+            safe_sql(part.text)
+        except ArgumentError as error:
+            raise ValueError(f"an expression is refused: {error}") from None
+    elif kind in ("model.mlp", "model.aann"):
+        from tidyimb.engines.network import ACTIVATIONS
+
+        # Fitting again looks this name up among torch's functions.
+        require(part.activation is None or part.activation in ACTIVATIONS, "a network has no such activation")
 
 
 def check_fit(fit: Any) -> None:

@@ -13,8 +13,8 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import listing, suggestion
 from tidyimb.data.frames import col, kind_of, may_have_nan, pick, require_columns, values_of
 from tidyimb.data.schema import Schema
+from tidyimb.recipes.sql import check_ending, safe_sql
 
-_QUOTED_OR_DECIMAL = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|(?<![\w.])(\d+\.\d*|\.\d+)(?![\w.])""")
 _TRIAL_ROWS = 1_000
 
 
@@ -32,7 +32,8 @@ class Expression:
         expression = cls(str(value))
         try:
             expression.compile()
-        except pl.exceptions.PolarsError as error:
+            check_ending(expression.text)
+        except (ArgumentError, pl.exceptions.PolarsError) as error:
             raise ArgumentError(
                 f"{value!r} is not a SQL expression: {gist(error)}. "
                 "Write LN(x), POW(x, 2) and CASE WHEN for R's log, ^ and ifelse. "
@@ -41,10 +42,7 @@ class Expression:
         return expression
 
     def compile(self) -> pl.Expr:
-        if self.given is not None:
-            return self.given
-        # SQL reads 3.0 as a decimal, and would round x / 3.0 to six places. 3.0e0 is a float.
-        return pl.sql_expr(_QUOTED_OR_DECIMAL.sub(lambda m: m[0] + "e0" if m[1] else m[0], self.text))
+        return pl.sql_expr(safe_sql(self.text)) if self.given is None else self.given
 
     def reads(self, schema: Schema) -> list[str]:
         """The columns that it uses, in the frame's order."""
