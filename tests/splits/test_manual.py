@@ -36,7 +36,7 @@ def test_manual_resamples_share_their_data():
     resamples = ti.manual_rset([split_of([0, 1], [2]), ti.initial_time_split(DATA)], ["early", "late"])
     assert resamples.ids["id"].to_list() == ["early", "late"]
     assert [split.assessment_rows.tolist() for split in resamples] == [[2], [3, 4]]
-    assert all(split.data is resamples.data for split in resamples)
+    assert all(split.data.equals(resamples.data) for split in resamples)
 
 
 def test_only_the_apparent_split_may_overlap():

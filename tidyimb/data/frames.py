@@ -1,9 +1,10 @@
-"""The door: every frame that users pass is converted and cleaned here, once."""
+"""Converting users' input to Polars frames, and reading their columns by exact name."""
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 
@@ -21,21 +22,33 @@ _TALL = 100_000  # below this many rows, optimising and streaming a query cost m
 _CELLS_WORTH_THREADS = 50_000
 
 
-def as_frame(data: object, argument: str = "data") -> pl.DataFrame:
-    """A Polars frame in which NaN has become null, and which later changes to `data` do not reach."""
-    if isinstance(data, pl.LazyFrame):
-        data = data.collect()
-    elif "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+def as_frame(data: object, argument: str = "data", *, copy: bool = True) -> pl.DataFrame:
+    """A Polars frame in which NaN has become null, and which later changes to `data` do not reach.
+
+    A caller that neither keeps nor returns any of its columns can pass `copy=False`.
+    """
+    if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
         from tidyimb.data.from_pandas import from_pandas
 
-        data = from_pandas(data)
+        data, copy = from_pandas(data), False
+    elif isinstance(data, pl.LazyFrame):
+        data = data.collect()
     if not isinstance(data, pl.DataFrame):
         hint = " Take its rows with training() or testing()." if hasattr(data, "training") else ""
         raise ArgumentError(
             f"`{argument}` must be a Polars or pandas frame, not {type(data).__name__}.{hint}"
         )
-    with_nan = [values.name for values in data.get_columns() if may_have_nan(values)]
-    return data.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else data.clone()
+    frame = frame_of(list(map(copy_of, data.get_columns())), data.height) if copy else data.clone()
+    with_nan = [values.name for values in frame.get_columns() if may_have_nan(values)]
+    return frame.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else frame
+
+
+def copy_of(values: pl.Series) -> pl.Series:
+    """Polars wraps a NumPy array without copying it, and `clone` would go on sharing the array's memory."""
+    dtype = values.dtype
+    if not (dtype.is_numeric() or dtype.is_temporal() or dtype.is_nested()):
+        return values
+    return values[pl.Series(np.arange(len(values), dtype=np.uint32))]
 
 
 def may_have_nan(values: pl.Series) -> bool:

@@ -25,7 +25,7 @@ def read_grouped(data: Scorable, by: "Columns | None") -> tuple[pl.DataFrame, li
         if by is not None or data.named_by:
             raise ArgumentError("Group by plain columns, with either group_by() or `by`.")
         by, data = cast(Columns, list(data.by)), data.df
-    frame = as_frame(data)
+    frame = as_frame(data, copy=False)
     return frame, [] if by is None else as_selector(by).resolve(frame.schema, {})
 
 

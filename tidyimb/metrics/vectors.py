@@ -1,20 +1,20 @@
 """Plain vectors as a frame, for the `_vec` forms of the metrics."""
 
-import sys
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.data.frames import as_frame
+from tidyimb.data.vectors import as_series, check_indexes
 
 
 def frame_of_vectors(truth: Any, estimate: Any, weights: Any) -> tuple[pl.DataFrame, list[str]]:
     """The frame, with the columns "truth" and "case_weights", and the names of the estimate's columns."""
+    check_indexes({"truth": truth, "estimate": estimate, "case_weights": weights})
     if hasattr(estimate, "columns"):
-        estimates = as_frame(estimate, "estimate").get_columns()
+        estimates = as_frame(estimate, "estimate", copy=False).get_columns()
     elif getattr(estimate, "ndim", 1) == 2:
         estimates = [pl.Series(f"column {number}", column) for number, column in enumerate(estimate.T, 1)]
     else:
@@ -37,11 +37,4 @@ def _series(name: str, values: Any) -> pl.Series:
         raise ArgumentError(
             f"`{name}` must be a vector, not {values!r}. For columns of a frame, leave off `_vec`."
         )
-    if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
-        values = values[:, 0]
-    if "pandas" in sys.modules and isinstance(
-        values, sys.modules["pandas"].Series | sys.modules["pandas"].Categorical
-    ):
-        return as_frame(sys.modules["pandas"].DataFrame({name: values})).to_series()
-    is_objects = isinstance(values, np.ndarray) and values.dtype == object
-    return pl.Series(name, values.tolist() if is_objects else values, strict=False)
+    return as_series(name, values)

@@ -8,13 +8,15 @@ import polars as pl
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import counted
 from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.vectors import as_series, check_indexes
 
 _UNNAMED = ".outcome"
 
 
 def joined(x: AnyFrame, y: Any) -> tuple[str, pl.DataFrame]:
     """A formula, and one frame with both."""
-    predictors, outcome = as_frame(x, "x"), _as_column(y)
+    check_indexes({"x": x, "y": y})
+    predictors, outcome = as_frame(x, "x", copy=False), _as_column(y)
     if len(outcome) != predictors.height:
         raise DataError(f"`x` has {counted(predictors.height, 'row')}, but `y` has {len(outcome):,}.")
     if outcome.name in predictors:
@@ -24,8 +26,8 @@ def joined(x: AnyFrame, y: Any) -> tuple[str, pl.DataFrame]:
 
 
 def _as_column(y: Any) -> pl.Series:
-    if isinstance(y, list | tuple | np.ndarray) and np.ndim(y) == 1:
-        y = pl.Series(_UNNAMED, y, strict=False)
+    if not hasattr(y, "to_frame") and not hasattr(y, "columns") and np.ndim(y) == 1:
+        y = as_series(_UNNAMED, y)
     frame = as_frame(y.to_frame() if hasattr(y, "to_frame") else y, "y")
     if frame.width != 1:
         raise ArgumentError(f"`y` must be one column, not {frame.width:,}.")

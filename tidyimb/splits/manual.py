@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,8 @@ from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.splits.resamples import APPARENT, Resamples
 from tidyimb.splits.split import OneSided, Resample, Split
+
+_copies: WeakValueDictionary[int, pl.DataFrame] = WeakValueDictionary()  # by the id of the user's frame
 
 
 @public
@@ -67,7 +70,7 @@ def make_splits(
         raise ArgumentError(
             f"`x` must have the keys 'analysis' and 'assessment', not {listing(x) or 'none'}."
         )
-    frame = as_frame(data)
+    frame = _shared_copy(data)
     fitted, scored = (_row_numbers(x[part], part, frame.height) for part in ("analysis", "assessment"))
     if len(np.unique(scored)) < len(scored):
         raise DataError("The assessment rows must not repeat. Use frequency_weights() to count a row twice.")
@@ -89,7 +92,7 @@ def manual_rset(splits: Iterable[Split], ids: Iterable[str]) -> Resamples:
     _check_names(names, len(splits))
     data = splits[0].data
     for name, split in zip(names, splits, strict=True):
-        if split.data is not data and not split.data.equals(data):
+        if not split.data.equals(data):
             raise DataError(
                 f"{name!r} splits other data than {names[0]!r} does. "
                 "Put all rows in one frame, and give make_splits() their numbers."
@@ -97,6 +100,15 @@ def manual_rset(splits: Iterable[Split], ids: Iterable[str]) -> Resamples:
         _refuse_overlap(split, repr(name), unless_total=name == APPARENT)
     shared = tuple(Resample(data, split.rows, groups=split.groups) for split in splits)
     return Resamples(data, shared, pl.DataFrame({"id": names}), "Manual resampling")
+
+
+def _shared_copy(data: "AnyFrame | None") -> pl.DataFrame:
+    """Many splits of one frame share one copy of it, unless it has been edited between them."""
+    frame, earlier = as_frame(data), _copies.get(id(data))
+    if earlier is not None and earlier.schema == frame.schema and earlier.equals(frame):
+        return earlier
+    _copies[id(data)] = frame
+    return frame
 
 
 def _check_names(names: Sequence[str], count: int) -> None:

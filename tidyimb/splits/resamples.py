@@ -20,12 +20,22 @@ _MOST_SHOWN = 10
 class Resamples:
     """Splits of `data`, each named by a row of `ids`. Loop over it, or take one split by position."""
 
-    data: pl.DataFrame
+    _data: pl.DataFrame
     splits: tuple[Split, ...]
-    ids: pl.DataFrame
+    _ids: pl.DataFrame
     title: str
     _id_labels: tuple[str, ...] = attrs.field(default=("Resample",), kw_only=True)  # tidy()'s names for ids
     _training_height: int | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def data(self) -> pl.DataFrame:
+        """All rows. Editing the result leaves the resamples as they are."""
+        return self._data.clone()
+
+    @property
+    def ids(self) -> pl.DataFrame:
+        """The name of each split."""
+        return self._ids.clone()
 
     @property
     def training(self) -> pl.DataFrame:

@@ -38,9 +38,14 @@ class OneSided(Mapping[str, Ints]):
 class Split:
     """A data set with the row numbers of its parts."""
 
-    data: pl.DataFrame
+    _data: pl.DataFrame
     rows: Mapping[str, Ints]
     groups: Ints | None = attrs.field(default=None, kw_only=True)  # one number for each row of `data`
+
+    @property
+    def data(self) -> pl.DataFrame:
+        """All rows. Editing the result leaves the split as it is."""
+        return self._data.clone()
 
     def training(self) -> pl.DataFrame:
         """The training rows."""
