@@ -31,7 +31,7 @@ ConfMethod = Literal["profile", "wald"]
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class ModelFit(Predictor):
-    """A model after fitting. It keeps training rows only if it is made of them, as nearest neighbours are."""
+    """A model after fitting. It keeps training rows only if it is made of them, or needs them for profiling."""
 
     spec: "ModelSpec"
     input: ModelInput
@@ -138,8 +138,7 @@ class ModelFit(Predictor):
             conf_level: Their confidence level.
             conf_method: "profile" gives R's profile-likelihood limits, by refitting about twelve times per
                 term. "wald" gives the estimate plus or minus a multiple of its standard error.
-            data: The training frame. Profiling needs it, and a fit does not keep it alive; pass it if the
-                fit was loaded from a file, or no variable holds the frame any more.
+            data: The training frame, for profiling a fit that was loaded or unpickled, and so has no rows.
         """
         FLAG.check("exponentiate", exponentiate)
         FLAG.check("conf_int", conf_int)
@@ -179,16 +178,15 @@ class ModelFit(Predictor):
         return self.spec
 
     def _training_problem(self, data: "AnyFrame | None") -> Problem | None:
-        if self.source is None or (data := self.source.frame if data is None else data) is None:
+        source = self.source
+        if source is None or (frame := source.frame if data is None else as_frame(data, copy=False)) is None:
             warn(
-                "The training frame is gone, so these are Wald intervals. Pass it as data= for R's profile "
-                'intervals, or choose conf_method="wald".'
+                "A loaded fit has no training rows, so these are Wald intervals. Pass the rows as data= for "
+                'R\'s profile intervals, or choose conf_method="wald".'
             )
             return None
         with without_warnings():  # the fit has given them already
-            return self.input.problem(
-                self.source.preprocessor.preprocess(as_frame(data), UNSHARED)[1], self.spec.backend
-            )
+            return self.input.problem(source.preprocessor.preprocess(frame, UNSHARED)[1], self.spec.backend)
 
     def __repr__(self) -> str:
         outcome = f"Outcome: {self.outcome.name}"

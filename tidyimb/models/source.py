@@ -1,6 +1,5 @@
-"""Where a model's training rows come from, and a way back to them that does not keep them."""
+"""Where a model's training rows come from, and the way back to them for profile intervals."""
 
-import weakref
 from typing import Any, Protocol, Self, TypeVar
 
 import attrs
@@ -12,6 +11,7 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.training import TrainingData
 from tidyimb.formula import Formula
 from tidyimb.models.problem import rows_for_formula
+from tidyimb.splits.split import Split
 from tidyimb.weights.schemes import WeightScheme
 
 Trained = TypeVar("Trained")
@@ -60,18 +60,21 @@ class FromFormula:
 
 @attrs.frozen(eq=False)
 class TrainingSource:
-    """Profile intervals refit the model, so they need its rows. These are reachable while the user has them."""
+    """Profile intervals refit the model, so they need its rows. These are neither saved nor pickled."""
 
     preprocessor: Preprocessor[Any]
-    reference: "weakref.ref[Any] | None" = None
+    reference: pl.DataFrame | Split | None = None  # a resample's fit keeps the split, which copies no rows
 
     @classmethod
-    def of(cls, data: object, preprocessor: Preprocessor[Any]) -> Self:
-        return cls(preprocessor, None if data is None else weakref.ref(data))
+    def of(cls, rows: pl.DataFrame | Split | None, preprocessor: Preprocessor[Any]) -> Self:
+        return cls(preprocessor, rows)
 
     @property
-    def frame(self) -> Any:
-        return self.reference and self.reference()
+    def frame(self) -> pl.DataFrame | None:
+        return self.reference.analysis() if isinstance(self.reference, Split) else self.reference
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.preprocessor,)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # `__reduce__` would drop the rows

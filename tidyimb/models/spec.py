@@ -172,7 +172,8 @@ class ModelSpec(Resampled):
         trained, rows = preprocessor.preprocess(training.frame, stages, training.families)
         holdout = None if held is None else preprocessor.holdout(trained, held)
         fit = self.train(rows, formula, choice, seed, holdout, stages)
-        return trained, attrs.evolve(fit, source=TrainingSource.of(raw.given, preprocessor))
+        kept = raw.source if fit.engine_fit.profiles else None
+        return trained, attrs.evolve(fit, source=TrainingSource.of(kept, preprocessor))
 
     @property
     def size(self) -> int | None:

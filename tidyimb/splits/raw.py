@@ -9,6 +9,7 @@ import polars as pl
 from tidyimb.core.arrays import Bools, Ints
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.splits.split import Split
 
 
 @attrs.frozen(eq=False)
@@ -17,11 +18,12 @@ class RawRows:
 
     frame: pl.DataFrame
     families: Ints | None = None  # shared by rows that no inner split may part: a bootstrap's copies, a group
-    given: object = None  # the user's own frame
+    source: pl.DataFrame | Split | None = None  # what a fit may keep, to find these rows again
 
     @classmethod
     def of(cls, data: AnyFrame) -> Self:
-        return cls(as_frame(data), given=data)
+        frame = as_frame(data)
+        return cls(frame, source=frame)
 
     def where(self, chosen: Bools) -> Self:
         return type(self)(self.frame.filter(chosen), None if self.families is None else self.families[chosen])

@@ -99,7 +99,7 @@ class _SharedFit:
         split = fold.split
         sizes = sorted({candidate.size for candidate in job.candidates.values()}, key=lambda size: size or 0)
         raw, rows = stages.once(
-            "split", lambda: (RawRows(split.analysis(), split.families), split.assessment())
+            "split", lambda: (RawRows(split.analysis(), split.families, split), split.assessment())
         )
         fit = _seeded(job.largest.workflow, fold).fit_model(raw, stages)
         smaller = [size for size in sizes[:-1] if size]
