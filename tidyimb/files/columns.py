@@ -9,6 +9,7 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import listing
 from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.data.frames import kind_of
+from tidyimb.data.spellings import spelt_as
 from tidyimb.files import dates, labels, numbers
 from tidyimb.files.distinct import Distinct
 from tidyimb.files.options import Options
@@ -187,7 +188,7 @@ class ColumnReader:
         column = Distinct.of(cells)
         markers = labels.MISSING if self.options.null_values is None else self.options.null_values
         text = labels.without(column.values, [marker for marker in markers if marker not in levels])
-        return column.rewritten(labels.spelt_as(labels.composed(text), levels))
+        return column.rewritten(spelt_as(labels.composed(text), levels))
 
     def _tidied(self, column: Distinct) -> pl.Series:
         if (markers := self.options.null_values) is None:

@@ -1,21 +1,19 @@
 """Text cells: padding, missing values, and labels that are spelt in several ways."""
 
 import re
-import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import polars as pl
 
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import listing
 from tidyimb.data.outcome import MAX_CLASSES
+from tidyimb.data.spellings import folded
 
 # "None" is not here: it is a common category.
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 PADDING = " \t\n\r\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
-_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(\.0+)?")
 _WORDS = re.compile("(?!(?i:true|false)$)[A-Za-z]+([ _/-][A-Za-z]+)*")
-_CURLY = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 def without(text: pl.Series, markers: Collection[str]) -> pl.Series:
@@ -53,7 +51,7 @@ def usual_spellings(name: str, text: pl.Series, labels: pl.Series) -> dict[str, 
         return {}
     groups: dict[str, list[str]] = {}
     for label in sorted(filter(None, labels.to_list())):
-        groups.setdefault(_folded(label), []).append(label)
+        groups.setdefault(folded(label), []).append(label)
     rivals = [group for group in groups.values() if len(group) > 1]
     if not rivals or len(groups) > max(text.count() / 2, 2):
         return {}
@@ -66,22 +64,3 @@ def usual_spellings(name: str, text: pl.Series, labels: pl.Series) -> dict[str, 
         f"{' and more' * (len(changes) > 3)}. To keep them apart, make it a String with types=."
     )
     return changes
-
-
-def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
-    """Give a known level's spelling to the values that differ from it, and from no other, only in case or the like."""
-    known: dict[str, list[str]] = {}
-    for level in levels:
-        known.setdefault(_as_code(level), []).append(level)
-    others = text.filter(~text.is_in([level for group in known.values() for level in group])).unique()
-    changes = {label: group[0] for label in others if len(group := known.get(_as_code(label), [])) == 1}
-    return text.replace(changes) if changes else text
-
-
-def _as_code(label: str) -> str:
-    """A spreadsheet turns the code 01 into 1, and pandas turns 1 into 1.0."""
-    return number[1] if (number := _WHOLE_NUMBER.fullmatch(label)) else _folded(label)
-
-
-def _folded(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).translate(_CURLY).strip().removesuffix(".").casefold()

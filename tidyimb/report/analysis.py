@@ -13,7 +13,7 @@ from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import as_frame, pick, require_columns, values_of
 from tidyimb.data.levels import codes_of, levels_of
 from tidyimb.data.outcome import Classes, EventChoice, count_classes, settle_classes
-from tidyimb.files.labels import spelt_as
+from tidyimb.data.spellings import spelt_as
 from tidyimb.report.calls import Call, Variable, call, evaluate, method, statement
 from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
 from tidyimb.report.defaults import default_models, default_recipe, has_infinities

@@ -1,0 +1,142 @@
+"""Matching labels to known levels that are spelt in another way."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.errors import DataError
+from tidyimb.core.text import listing
+from tidyimb.data.frames import kind_of
+from tidyimb.data.levels import codes_of, distinct_values, label_of, observed_levels
+
+_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(\.0+)?")
+_PLAIN_INTEGER = re.compile("-?[1-9][0-9]*")
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
+_INTERVAL = re.compile(r"([(\[])(\S+), (\S+)([)\]])")
+_TRUTH = {"true": True, "false": False}
+_CURLY = str.maketrans("‘’“”–—", "''\"\"--")
+_FLOATS: dict[Any, Callable[[str], Any]] = {pl.Float16: np.float16, pl.Float32: np.float32, pl.Float64: float}
+
+
+def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
+    """Give a level's spelling to the cells of a file that differ from it only in case or the like.
+
+    If two levels differ in no more than that, as the genotypes AA and Aa do, then spelling matters and nothing changes.
+    """
+    groups = _grouped(levels := list(levels), _as_code)
+    others = text.filter(~text.is_in(levels)).unique()
+    changes = _certain_matches(others, groups, _as_code)
+    return text.replace(changes) if changes else text
+
+
+def folded(label: str) -> str:
+    """Without case, padding, curly quotes or a last full stop."""
+    return unicodedata.normalize("NFKC", label).translate(_CURLY).strip().removesuffix(".").casefold()
+
+
+def respellings(name: str, values: pl.Series, levels: Sequence[str]) -> dict[str, str]:
+    """The level that each label of a column stands for, where it has the same value but another spelling."""
+    if kind_of(values.dtype) in ("numeric", "logical"):
+        return _match_numbers(name, values, levels)
+    if isinstance(values.dtype, pl.String):  # it is as the user wrote it, so 1.10 need not be 1.1
+        return _match_truth_words(values, levels)
+    known = set(levels)
+    # Categories are text here, but may have been numbers, Booleans or intervals in pandas.
+    others = [label for label in map(label_of, distinct_values(values)) if label not in known]
+    if not (others := [label for label in others if not _is_padded_number(label)]):
+        return {}
+    return _certain_matches(others, _grouped(levels, _value_of), _value_of)
+
+
+def truth_of(label: str) -> bool | None:
+    """What true, false, 1 and 0 mean, however they are spelt."""
+    value = _value_of(label)
+    return bool(value) if value in (0, 1) else None
+
+
+def as_text(values: pl.Series, changes: dict[str, str]) -> pl.Series:
+    """The label of each value, after these changes."""
+    if kind_of(values.dtype) == "nominal":
+        text = values.cast(pl.String)
+        return text.replace(changes) if changes else text
+    labels = observed_levels(values)
+    spelt = pl.Series([*(changes.get(label, label) for label in labels), None], dtype=pl.String)
+    return spelt.gather(codes_of(values, labels))
+
+
+def _match_numbers(name: str, values: pl.Series, levels: Sequence[str]) -> dict[str, str]:
+    """Numbers and Booleans have no spelling, so one that fits two levels, or cannot fit any, is refused."""
+    if not (labels := observed_levels(values)):
+        return {}
+    parse = _FLOATS.get(type(values.dtype), Decimal)  # at the column's own precision
+    with np.errstate(over="ignore"):
+        groups = _grouped(levels, lambda level: _value_of(level, parse))
+        matches = {label: groups.get(_value_of(label, parse), []) for label in labels}
+    problem = f"Column {name!r} held text in training, but is {values.dtype} here"
+    if not levels:
+        raise DataError(
+            f"{problem}, and the fit needs its spelling. Convert it to the text that training had."
+        )
+    is_boolean = values.dtype == pl.Boolean
+    if not groups or (is_boolean and not all(matches.values()) and not _truth_words(levels)):
+        raise DataError(f"{problem}. Convert {listing(labels)} to the levels, which are {listing(levels)}.")
+    for label, found in matches.items():
+        if len(found) > 1:
+            raise DataError(
+                f"{problem}, so {label} could be any of {listing(found)}. Pass the column as text."
+            )
+    return {label: found[0] for label, found in matches.items() if found and found != [label]}
+
+
+def _match_truth_words(text: pl.Series, levels: Sequence[str]) -> dict[str, str]:
+    if not (words := _truth_words(levels)):
+        return {}
+    others = [label for label in _truth_words(distinct_values(text)) if label not in words]
+    return _certain_matches(others, _grouped(words, _value_of), _value_of)
+
+
+def _truth_words(labels: Iterable[str]) -> list[str]:
+    return [label for label in labels if label.lower() in _TRUTH]
+
+
+def _certain_matches(
+    labels: Iterable[str | None], groups: dict[Hashable, list[str]], key: Callable[[str], Hashable]
+) -> dict[str, str]:
+    """None is certain if two levels share a key."""
+    if any(len(group) > 1 for group in groups.values()):
+        return {}
+    return {label: group[0] for label in labels if label is not None and (group := groups.get(key(label)))}
+
+
+def _grouped(levels: Iterable[str], key: Callable[[str], Hashable]) -> dict[Hashable, list[str]]:
+    groups: dict[Hashable, list[str]] = {}
+    for level in levels:
+        if (found := key(level)) is not None:
+            groups.setdefault(found, []).append(level)
+    return groups
+
+
+def _as_code(label: str) -> str:
+    """A spreadsheet turns the code 01 into 1, and pandas turns 1 into 1.0."""
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(label)) else folded(label)
+
+
+def _value_of(label: str, parse: Callable[[str], Hashable] = Decimal) -> Hashable:
+    """The number, Boolean or interval that a label spells, or None. As in Python, true equals 1."""
+    text = label.strip().lower()
+    if _NUMBER.fullmatch(text):
+        return parse(text)
+    if interval := _INTERVAL.fullmatch(text):
+        return tuple(Decimal(part) if _NUMBER.fullmatch(part) else part for part in interval.groups())
+    return _TRUTH.get(text)
+
+
+def _is_padded_number(label: str) -> bool:
+    """No number prints as 007 or 1.10, so these were text all along."""
+    is_number = isinstance(_value_of(label), Decimal)
+    return is_number and not _PLAIN_INTEGER.fullmatch(label) and label != label_of(float(label))
