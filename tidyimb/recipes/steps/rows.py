@@ -53,6 +53,8 @@ class Naomit(Step):
 
 @attrs.frozen
 class FittedNaomit(FittedStep):
+    keeps_labels = True
+
     columns: list[str]
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
