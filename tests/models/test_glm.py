@@ -1,3 +1,4 @@
+import copy
 import gc
 import pickle
 
@@ -124,14 +125,29 @@ class TestIntervals:
     def test_profiling_an_unpickled_fit_needs_its_data(self):
         fit = pickle.loads(pickle.dumps(ti.workflow("y ~ a", ti.logistic_reg()).fit(DATA)))
         assert_same_values(fit.tidy(conf_int=True, data=DATA), self.expected, rtol=1e-6)
+        with pytest.warns(ti.TidyimbWarning, match="Wald intervals.*data="):
+            fit.tidy(conf_int=True)
         with pytest.raises(ti.DataError, match="not the rows"):
             fit.tidy(conf_int=True, data=DATA.head(100))
 
-    def test_the_fit_does_not_keep_its_frame_alive(self):
-        fit = ti.logistic_reg().fit("y ~ a", DATA.clone())
-        gc.collect()
-        with pytest.warns(ti.TidyimbWarning, match="Wald intervals.*data="):
-            fit.tidy(conf_int=True)
+    @pytest.mark.parametrize("convert", [pl.DataFrame.clone, pl.DataFrame.to_pandas, pl.DataFrame.lazy])
+    def test_a_fit_profiles_after_its_frame_is_gone(self, convert):
+        model = ti.logistic_reg()
+        fits = [
+            model.fit("y ~ a", convert(DATA)),
+            model.fit_xy(convert(DATA.select("a")), DATA["y"]),
+            copy.deepcopy(ti.workflow(ti.recipe("y ~ a"), model).fit(convert(DATA))),
+        ]
+        gc.collect(0)
+        for fit in fits:
+            assert_same_values(fit.tidy(conf_int=True), self.expected, rtol=1e-6)
+
+    def test_a_resamples_fit_profiles_on_its_analysis_rows(self):
+        folds, workflow = ti.vfold_cv(DATA, v=2, seed=1), ti.workflow("y ~ a", ti.logistic_reg())
+        tables = []
+        control = ti.control_resamples(extract=lambda fit: tables.append(fit.tidy(conf_int=True)), workers=1)
+        workflow.fit_resamples(folds, control=control)
+        assert_same_values(tables[0], workflow.fit(folds[0].analysis()).tidy(conf_int=True))
 
     def test_profiling_goes_through_the_recipe(self):
         recipe = ti.recipe("y ~ a + b", DATA).step_smote()

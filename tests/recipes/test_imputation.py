@@ -158,3 +158,13 @@ def test_knn_holds_no_matrix_of_all_pairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4e6 * (1 + pl.thread_pool_size())  # all pairs would take 72 MB
+
+
+@pytest.mark.parametrize("step", ["mean", "median", "knn", "linear"])
+@pytest.mark.parametrize("value", [2**63 + 2**12, 2**64 - 1])
+def test_the_largest_integers_keep_their_values_and_type(step, value):
+    counts = pl.Series([value, None, value, value], dtype=pl.UInt64)
+    data = pl.DataFrame({"n": counts, "x": [1.0, 2, 3, 4], "y": [0, 1, 0, 1]})
+    found = getattr(ti.recipe("y ~ ."), f"step_impute_{step}")("n").prep(data).juice()["n"]
+    assert (found.dtype, found[0]) == (pl.UInt64, value)
+    assert found[1] == pytest.approx(value, rel=1e-12)

@@ -148,6 +148,7 @@ def test_polynomial_contrasts_warn_of_an_undeclared_order():
     assert declared.prep().juice()["x_1"].to_list() == pytest.approx([-(0.5**0.5), 0, 0.5**0.5])
 
 
+@ignore_warnings
 @pytest.mark.parametrize("odd_one", ["a", "rare"])
 def test_levels_are_counted_exactly_in_many_rows(odd_one):
     recipe = plain(pl.DataFrame({"x": ["b", odd_one] + ["a", "b", None, "b"] * 30_000}))
@@ -165,3 +166,9 @@ def test_dummies_of_few_and_of_many_levels(count, dtype):
     prepped = plain(pl.DataFrame({"x": levels}, {"x": dtype})).step_dummy().prep()
     baked = prepped.bake(pl.DataFrame({"x": [*levels, "unseen", None]}, {"x": dtype}))
     np.testing.assert_array_equal(baked, np.vstack([np.eye(count)[:, 1:], np.full((2, count - 1), np.nan)]))
+
+
+def test_dummy_warns_of_missing_values_as_r_does():
+    data = pl.DataFrame({"g": ["a", "b", None], "y": [1, 2, 3]})
+    with pytest.warns(ti.TidyimbWarning, match="'g' is missing.*step_unknown"):
+        assert ti.recipe("y ~ .").step_dummy().prep(data).juice()["g_b"].to_list() == [0, 1, None]

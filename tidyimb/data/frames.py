@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 EagerFrame: TypeAlias = "pl.DataFrame | pd.DataFrame"
 AnyFrame: TypeAlias = "pl.DataFrame | pl.LazyFrame | pd.DataFrame"
 Kind = Literal["numeric", "nominal", "logical", "date", "other"]
+Rows = TypeVar("Rows", pl.DataFrame, pl.Series)
 
 _TALL = 100_000  # below this many rows, optimising and streaming a query cost more than they save
 _CELLS_WORTH_THREADS = 50_000
@@ -38,17 +39,26 @@ def as_frame(data: object, argument: str = "data", *, copy: bool = True) -> pl.D
         raise ArgumentError(
             f"`{argument}` must be a Polars or pandas frame, not {type(data).__name__}.{hint}"
         )
-    frame = frame_of(list(map(copy_of, data.get_columns())), data.height) if copy else data.clone()
+    frame = copy_of(data) if copy else data.clone()
     with_nan = [values.name for values in frame.get_columns() if may_have_nan(values)]
     return frame.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else frame
 
 
-def copy_of(values: pl.Series) -> pl.Series:
+def copy_of(data: Rows) -> Rows:
     """Polars wraps a NumPy array without copying it, and `clone` would go on sharing the array's memory."""
-    dtype = values.dtype
-    if not (dtype.is_numeric() or dtype.is_temporal() or dtype.is_nested()):
-        return values
-    return values[pl.Series(np.arange(len(values), dtype=np.uint32))]
+    if 0 in data.shape:
+        return data.clone()
+    return data[pl.Series(np.arange(len(data), dtype=np.uint32))]
+
+
+def snapshot(argument: Any) -> Any:
+    """A copy of a frame, array, list or dict that a specification is to keep. Anything else stays as it is."""
+    if isinstance(argument, pl.DataFrame | pl.Series):
+        return copy_of(argument)
+    if isinstance(argument, dict):
+        return {key: snapshot(value) for key, value in argument.items()}
+    is_container = isinstance(argument, list) or hasattr(argument, "__array__")
+    return argument.copy() if is_container and hasattr(argument, "copy") else argument
 
 
 def may_have_nan(values: pl.Series) -> bool:

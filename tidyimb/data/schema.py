@@ -7,53 +7,112 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing
-from tidyimb.data.frames import kind_of, pick, require_columns, values_of
-from tidyimb.data.levels import codes_of, labelled, new_levels, observed_levels
+from tidyimb.data.frames import kind_of, pick, require_columns, values_of, with_columns
+from tidyimb.data.levels import new_levels, observed_levels
+from tidyimb.data.spellings import as_text, respellings, truth_of
+from tidyimb.data.times import as_time_type
 
 Schema: TypeAlias = Mapping[str, pl.DataType]
+# The levels that columns had in training. They are empty where a fit depends on a spelling that it has not kept.
+Labels: TypeAlias = Mapping[str, Sequence[str]]
+
+_EXACT_DIGITS = 15  # of a Float64
 
 
-def conform(frame: pl.DataFrame, trained: Schema) -> pl.DataFrame:
-    """The trained columns, in their order and of their kind.
+def conform(frame: pl.DataFrame, trained: Schema, labels: Labels) -> pl.DataFrame:
+    """The trained columns, in their order and of their kind."""
+    require_columns(frame.columns, trained)
+    return pick(with_trained_types(frame, trained, labels), trained)
+
+
+def with_trained_types(frame: pl.DataFrame, trained: Schema, labels: Labels) -> pl.DataFrame:
+    """Convert columns by value, or refuse them by name. The new types follow from the old, not from the rows.
 
     Nominal columns of another type become text, so that levels match by label and new ones stay visible.
     """
-    if frame.columns == list(trained) and frame.dtypes == list(trained.values()):
-        return frame
-    found = frame.schema
-    require_columns(found, trained)
-    changed = [
-        _convert(name, values_of(frame, name), dtype).alias(name)
-        for name, dtype in trained.items()
-        if found[name] != dtype
-    ]
-    return pick(frame.with_columns(changed) if changed else frame, trained)
+    changed = []
+    for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
+        if name in trained and (dtype != trained[name] or labels.get(name)):
+            values = values_of(frame, name)
+            if (converted := _convert(name, values, trained[name], labels.get(name))) is not values:
+                changed.append(converted.alias(name))
+    return with_columns(frame, changed) if changed else frame
 
 
-def _convert(name: str, values: pl.Series, trained: pl.DataType) -> pl.Series:
+def _convert(name: str, values: pl.Series, trained: pl.DataType, levels: Sequence[str] | None) -> pl.Series:
     wanted, found = kind_of(trained), kind_of(values.dtype)
-    if values.null_count() == len(values) and (found != wanted or wanted == "other"):
-        # Readers cannot type an empty column.
-        return pl.Series(dtype=trained).extend_constant(None, len(values))
-    if wanted == "nominal" and found == "nominal":
-        return values.cast(pl.String)
-    if wanted == "nominal" and found in ("numeric", "logical"):
-        levels = observed_levels(values)
-        return labelled(name, codes_of(values, levels), levels).cast(pl.String)
+    if wanted == "nominal" and found in ("nominal", "numeric", "logical"):
+        return _as_nominal(name, values, trained, levels)
+    if values.dtype == trained:
+        return values
+    if wanted == found == "numeric" and levels:
+        return _as_numeric_levels(name, values, trained, levels)
     if wanted == "numeric" and found in ("numeric", "logical"):
         return values.cast(pl.Float64)
-    if wanted == "logical" and found == "numeric" and set(observed_levels(values)) <= {"0", "1"}:
-        return values.cast(pl.Boolean)
-    if wanted == found == "date":
-        return values.cast(trained)
+    if wanted == "logical" and found in ("numeric", "nominal"):
+        return _as_boolean(name, values)
+    if wanted == found == "date" or (isinstance(trained, pl.Duration) and values.dtype == pl.Duration):
+        converted = as_time_type(values, trained)
+        return _unless_lost(name, values, converted, converted.is_null() & values.is_not_null())
+    if values.null_count() == len(values):  # readers cannot type an empty column
+        return pl.Series(dtype=trained).extend_constant(None, len(values))
     raise DataError(
         f"Column {name!r} was {trained} in training, but is {values.dtype} here. Convert it first."
     )
 
 
-def describe_new_levels(frame: pl.DataFrame, known: Mapping[str, Sequence[str]]) -> list[str]:
+def _as_nominal(
+    name: str, values: pl.Series, trained: pl.DataType, levels: Sequence[str] | None
+) -> pl.Series:
+    is_same = values.dtype == trained
+    if isinstance(trained, pl.Enum):
+        levels = None if is_same else trained.categories.to_list()
+    changes = {} if levels is None else respellings(name, values, levels)
+    if is_same:
+        return as_text(values, changes).cast(trained) if changes else values
+    return as_text(values, changes)
+
+
+def _as_numeric_levels(
+    name: str, values: pl.Series, trained: pl.DataType, levels: Sequence[str]
+) -> pl.Series:
+    """For numbers that become levels. A plain cast would not turn Float32's 0.1 into Float64's."""
+    if trained.is_integer() and (values.dtype.is_float() or max(map(len, levels)) <= _EXACT_DIGITS):
+        return values.cast(pl.Float64)
+    if trained.is_float() and trained != pl.Float64:
+        return values.cast(trained)
+    text = as_text(values, respellings(name, values, levels))
+    converted = text.cast(trained, strict=False)
+    is_lost = converted.cast(pl.String).cast(pl.Float64).ne_missing(text.cast(pl.Float64))
+    return _unless_lost(name, values, converted, is_lost)
+
+
+def _as_boolean(name: str, values: pl.Series) -> pl.Series:
+    text = as_text(values, {})
+    meanings = {label: truth_of(label) for label in observed_levels(values)}
+    converted = text.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    return _unless_lost(name, values, converted, converted.is_null() & values.is_not_null())
+
+
+def _unless_lost(name: str, values: pl.Series, converted: pl.Series, is_lost: pl.Series) -> pl.Series:
+    if is_lost.any():
+        raise DataError(
+            f"Column {name!r} was {converted.dtype} in training, but is {values.dtype} here, and holds "
+            f"{listing(observed_levels(values.filter(is_lost)))}. Convert it first."
+        )
+    return converted
+
+
+def describe_new_levels(frame: pl.DataFrame, known: Labels) -> list[str]:
     unseen = {name: new_levels(values_of(frame, name), levels) for name, levels in known.items()}
     return [f"{name!r} has the new level {listing(levels)}" for name, levels in unseen.items() if levels]
+
+
+def with_novel_hint(phrases: list[str]) -> list[str]:
+    """The phrases of `describe_new_levels`, with the remedy after the last."""
+    return (
+        [*phrases[:-1], f"{phrases[-1]} (step_novel() gives new levels one of their own)"] if phrases else []
+    )
 
 
 def describe_gaps(frame: pl.DataFrame) -> list[str]:

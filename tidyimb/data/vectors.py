@@ -21,9 +21,9 @@ def as_series(name: str, values: Any) -> pl.Series:
         return as_frame(pd.DataFrame({name: values})).to_series()
     if isinstance(values, np.ndarray) and values.dtype == object:
         values = values.tolist()
-    if isinstance(values, list | tuple):  # among text or Booleans, NaN would become a label or True
-        gaps = (pd.NA, pd.NaT) if pd else ()
-        values = [None if any(value is gap for gap in gaps) or value != value else value for value in values]
+    if isinstance(values, list | tuple) and len(set(map(type, values))) > 1:
+        # Among text or Booleans, NaN would become a label or True.
+        values = [None if (pd and value is pd.NA) or value != value else value for value in values]
     return pl.Series(name, values, strict=False)
 
 

@@ -17,12 +17,12 @@ from tidyimb.core.limits import check_size
 from tidyimb.data.frames import frame_of, kind_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import floats_of, matrix_of
-from tidyimb.data.schema import Schema, describe_gaps, describe_new_levels
+from tidyimb.data.schema import Labels, Schema, describe_gaps, describe_new_levels, with_novel_hint
 from tidyimb.data.training import TrainingData
 from tidyimb.formula.bases import is_basis, learn_basis, source_of
 from tidyimb.formula.functions import evaluate, is_factor
 from tidyimb.formula.polynomials import Polynomials
-from tidyimb.formula.syntax import Name, Node
+from tidyimb.formula.syntax import Call, Name, Node, columns_in
 from tidyimb.formula.terms import Terms
 
 Coding = Literal["treatment", "one_hot", "codes"]
@@ -73,6 +73,18 @@ class Design:
             return f"{variable}{'' if level is None else (self.levels[variable] or ())[level]}"
 
         return [":".join(name(*factor) for factor in column) or INTERCEPT for column in self.columns]
+
+    @cached_property
+    def input_labels(self) -> Labels:
+        """The levels of the inputs that have some, and none for text that is only compared with other text."""
+        found: dict[str, tuple[str, ...]] = {}
+        for variable, levels in self.levels.items():
+            source = variable.arguments[0] if isinstance(variable, Call) and is_factor(variable) else variable
+            if not isinstance(source, Name):
+                found = dict.fromkeys(columns_in(source), ()) | found
+            elif levels is not None:
+                found[source.name] = levels
+        return found
 
     @cached_property
     def level_counts(self) -> tuple[int, ...]:
@@ -148,9 +160,8 @@ class Design:
         names = {v: v.name if isinstance(v, Name) else str(v) for v in self.levels}
         values = pl.DataFrame([evaluate(source_of(v), frame).alias(name) for v, name in names.items()])
         known = {names[v]: levels for v, levels in self.levels.items() if levels not in (None, _LOGICAL)}
-        return describe_new_levels(
-            values, {name: levels or () for name, levels in known.items()}
-        ) + describe_gaps(values)
+        unseen = describe_new_levels(values, {name: levels or () for name, levels in known.items()})
+        return with_novel_hint(unseen) + describe_gaps(values)
 
 
 def _learn_levels(variable: Node, data: TrainingData, nominal: Coding) -> tuple[str, ...] | None:

@@ -15,6 +15,7 @@ from tidyimb.core.text import listing
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.schema import Schema, conform
+from tidyimb.data.spellings import as_text, respellings
 from tidyimb.engines.base import EngineFit, Problem, Scores
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, columns_in
@@ -57,7 +58,7 @@ class ModelFit(Predictor):
         design, fit = self.input.design_for(self.spec.backend), self.engine_fit
         if design is not self.input.design:
             fit = fit.taking_codes(design.level_counts)
-        frame = conform(frame, design.inputs)
+        frame = conform(frame, design.inputs, design.input_labels)
         x = design.matrix(frame)
         flawed = flawed_rows(x)
         if self.spec.backend.missing == "allow" and flawed.any():  # a new level is not a missing value
@@ -116,10 +117,15 @@ class ModelFit(Predictor):
     def truth(self, frame: pl.DataFrame) -> pl.Series | None:
         formula = self.input.formula
         left = formula.left if formula and formula.left else Name(self.outcome.name)
-        return evaluate(left, frame) if all(name in frame for name in columns_in(left)) else None
+        if not all(name in frame for name in columns_in(left)):
+            return None
+        values = evaluate(left, frame)
+        changes = respellings(self.outcome.name, values, self.classes) if self.classes else {}
+        return as_text(values, changes) if changes else values
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
-        return self.input.design.describe_faults(conform(frame, self.input.design.inputs))
+        design = self.input.design
+        return design.describe_faults(conform(frame, design.inputs, design.input_labels))
 
     def tidy(
         self,

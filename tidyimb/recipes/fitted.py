@@ -16,8 +16,9 @@ from tidyimb.core.text import counted, listing
 from tidyimb.core.verbs import applicable
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
 from tidyimb.data.rows import narrowed
-from tidyimb.data.schema import Schema, conform, describe_new_levels
+from tidyimb.data.schema import Labels, Schema, conform, describe_new_levels, with_novel_hint
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles, TrainingData
+from tidyimb.recipes.input_labels import labels_of_inputs
 from tidyimb.recipes.roles import describe_roles, summarise
 from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.selectors import Columns, as_selector
@@ -152,6 +153,10 @@ class FittedRecipe:
         sources = self.sources_of(name for name, role in self.roles.items() if role == PREDICTOR)
         return [name for name, role in self.input_roles.items() if role != PREDICTOR and name not in sources]
 
+    @cached_property
+    def input_labels(self) -> Labels:
+        return labels_of_inputs(self.inputs, self.applied_steps, {})
+
     def refuse_training_only(self, names: Iterable[str]) -> None:
         makers = {name: trained.step for trained in self.steps if trained.step.skip for name in trained.added}
         for name in (name for name in names if name in makers):
@@ -194,15 +199,16 @@ class FittedRecipe:
 
     def _with_every_input(self, frame: pl.DataFrame) -> pl.DataFrame:
         absent = (pl.lit(None, self.inputs[name]).alias(name) for name in self._absent_from(frame))
-        return conform(frame.with_columns(absent), self.inputs)
+        return conform(frame.with_columns(absent), self.inputs, self.input_labels)
 
     def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
         """The levels in `frame` that a step turns into null."""
-        return [
+        phrases = [
             phrase
             for trained, rows in self._inputs_of_steps(frame, lambda fitted: fitted.known_levels())
             for phrase in describe_new_levels(rows, trained.fitted.known_levels())
         ]
+        return with_novel_hint(phrases)
 
     def describe_undefined(self, frame: pl.DataFrame) -> list[str]:
         """The numbers in `frame` that a step turns into null."""
@@ -237,7 +243,8 @@ class FittedRecipe:
         if stand_ins := [pl.lit(None, self.inputs[name]).alias(name) for name in absent if name in touched]:
             frame = frame.with_columns(stand_ins)
         unneeded = set(absent) - touched
-        return conform(frame, {name: dtype for name, dtype in self.inputs.items() if name not in unneeded})
+        needed = {name: dtype for name, dtype in self.inputs.items() if name not in unneeded}
+        return conform(frame, needed, self.input_labels)
 
     def _choose(self, frame: pl.DataFrame, columns: tuple[Columns, ...]) -> pl.DataFrame:
         return narrowed(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame

@@ -11,6 +11,7 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import counted, listing
 from tidyimb.data.frames import Kind, kind_of, values_of, with_columns
 from tidyimb.data.levels import codes_of
+from tidyimb.data.numbers import integer_range
 from tidyimb.data.training import CASE_WEIGHTS, TrainingData
 from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step
@@ -40,11 +41,18 @@ class Variable:
         if self.kind == "nominal":
             new = pl.Series(self.levels, dtype=values.dtype).gather(new.cast(pl.Int64))
         elif self.is_integer and values.dtype.is_integer():
-            # A prediction may lie outside a narrow type's range.
-            values, new = values.cast(pl.Int64), new.round().cast(pl.Int64, strict=False)
+            values, new = _as_integers(values, new.round())
         else:
             values, new = values.cast(pl.Float64), new.round() if self.is_integer else new
         return values.zip_with(values.is_not_null(), new)
+
+
+def _as_integers(values: pl.Series, predictions: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A prediction may lie outside a narrow type's range, so those widen. The widest take their nearest value."""
+    dtype = values.dtype if values.dtype in (pl.UInt64, pl.Int128, pl.UInt128) else pl.Int64()
+    low, high = integer_range(dtype)
+    nearest = pl.Series([low, high], dtype=dtype).gather((predictions > 0).cast(pl.UInt32))
+    return values.cast(dtype), predictions.cast(dtype, strict=False).fill_null(nearest)
 
 
 def as_matrix(frame: pl.DataFrame, variables: Mapping[str, Variable], names: Iterable[str]) -> Floats:
@@ -81,12 +89,17 @@ class Imputer(Step):
 
 @attrs.frozen(eq=False)
 class FittedImputer(FittedStep):
+    keeps_labels = True
+
     predictors: dict[str, list[str]]
     variables: dict[str, Variable]
 
     def predict(self, name: str, x: Floats) -> Floats:
         """The values of a column, or NaN, for rows of its predictors."""
         raise NotImplementedError
+
+    def seen_levels(self) -> Mapping[str, Sequence[str]]:
+        return {name: variable.levels for name, variable in self.variables.items() if variable.levels}
 
     def lineage(self) -> Mapping[str, Sequence[str]]:
         return {name: [name, *others] for name, others in self.predictors.items()}
@@ -110,6 +123,7 @@ class FittedImputer(FittedStep):
         if left := {column.name: column.null_count() for column in filled if column.null_count()}:
             warn(
                 f"Could not impute {counted(sum(left.values()), 'value')} in {listing(left)}, where the "
-                "`impute_with` columns are missing or have new levels. Add a step such as step_impute_median()."
+                "`impute_with` columns are missing or have new levels. Add a step such as step_impute_median() "
+                "after this one, since even step_novel() gives a new level no effect to impute from."
             )
         return with_columns(frame, filled)

@@ -23,6 +23,14 @@ _REMEDIES = {"numeric": "Encode them with step_dummy(), or", "nominal": "Convert
 class FittedStep:
     """What a step has learned: plain numbers, and how to apply them."""
 
+    # Whether the columns that remain keep their labels, and nothing but `seen_levels` depends on their spelling.
+    keeps_labels: ClassVar[bool] = False
+
+    @property
+    def new_names(self) -> Mapping[str, str]:
+        """The new name of each column that it renames."""
+        return {}
+
     def expressions(self) -> Iterable[pl.Expr]:
         """The columns to add or replace."""
         return ()

@@ -155,6 +155,9 @@ class FittedInteger(FittedStep):
                 pl.when(col(name).is_not_null()).then(numbered).cast(pl.Int64 if self.strict else pl.Float64)
             )
 
+    def seen_levels(self) -> dict[str, list[str]]:
+        return self.labels
+
     def tidy(self) -> dict[str, Any]:
         keys = [
             [{"value": label, "integer": code} for code, label in enumerate(labels, self.first)]

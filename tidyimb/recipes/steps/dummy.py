@@ -78,6 +78,11 @@ class Dummy(Step):
         for name, its_levels in levels.items():
             if len(its_levels) < 2:
                 raise DataError(f"Column {name!r} has fewer than two levels ({its_levels}). Leave it out.")
+        if gappy := [name for name in columns if data.values(name).has_nulls()]:
+            warn(
+                f"{self.title}() gives null dummy columns in the rows where {listing(gappy)} is missing. "
+                "Put step_unknown() or step_impute_mode() before it."
+            )
         first = 0 if self.one_hot else 1
         is_ordered = self.contrasts == "contr.poly"
         suffixes = _numbered if is_ordered else r_names

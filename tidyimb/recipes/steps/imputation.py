@@ -9,6 +9,7 @@ import polars as pl
 from tidyimb.core.checks import FLAG, Number
 from tidyimb.core.placeholders import searched
 from tidyimb.data.frames import col, number, with_columns
+from tidyimb.data.numbers import integer_range
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.nominal import check_text, commonest, level_counts
 from tidyimb.recipes.statistics import for_each_column, means, summaries
@@ -116,13 +117,20 @@ def _centres(data: TrainingData, names: list[str], trim: float) -> dict[str, flo
         centres = summaries(data.repeated(), names, lambda values: _trimmed_mean(values, trim))
     schema = data.schema
     return {
-        name: round(centre) if schema[name].is_integer() else centre
+        name: _rounded(centre, schema[name]) if schema[name].is_integer() else centre
         for name, centre in zip(names, centres, strict=True)
     }
 
 
+def _rounded(centre: float, dtype: pl.DataType) -> int:
+    """As a float, the greatest 64-bit integer is one too large for its type."""
+    return min(round(centre), integer_range(dtype)[1])
+
+
 @attrs.frozen
 class FittedFill(FittedStep):
+    keeps_labels = True
+
     values: Mapping[str, float | str]  # an int for an integer column, which then keeps its type
 
     def expressions(self) -> Iterator[pl.Expr]:
@@ -147,6 +155,8 @@ class IndicateNa(Step):
 
 @attrs.frozen
 class FittedIndicateNa(FittedStep):
+    keeps_labels = True
+
     names: dict[str, str]
     keep_original_cols: bool
 

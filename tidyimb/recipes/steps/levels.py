@@ -162,6 +162,8 @@ def _extended(name: str, levels: list[str], argument: str, level: str) -> list[s
 
 @attrs.frozen
 class FittedLevels(FittedStep):
+    keeps_labels = True
+
     levels: dict[str, list[str]]
     table: dict[str, list[Any]]
     for_null: str | None = None  # the level that missing values get

@@ -149,6 +149,8 @@ class ToFactor(Step):
 
 @attrs.frozen
 class FittedToFactor(FittedStep):
+    keeps_labels = True
+
     columns: list[str]
     declared: dict[str, list[str]]  # the levels of outcomes
 
@@ -212,6 +214,8 @@ class Factor2string(Step):
 
 @attrs.frozen
 class FittedFactor2string(FittedStep):
+    keeps_labels = True
+
     columns: list[str]
 
     def expressions(self) -> Iterator[pl.Expr]:
@@ -272,6 +276,8 @@ class Rename(Step):
 
 @attrs.frozen
 class FittedRename(FittedStep):
+    keeps_labels = True
+
     names: dict[str, str]
 
     @property

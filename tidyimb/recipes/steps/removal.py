@@ -132,6 +132,8 @@ class Nzv(Step):
 
 @attrs.frozen
 class FittedRemoval(FittedStep):
+    keeps_labels = True
+
     removals: list[str]
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -144,6 +146,8 @@ class FittedRemoval(FittedStep):
 
 @attrs.frozen
 class FittedSelect(FittedStep):
+    keeps_labels = True
+
     chosen: list[str]
     kept: list[str]
 

@@ -211,6 +211,9 @@ class FittedEncoding(FittedStep):
             *known, other = self.values[name]
             yield look_up(as_enum(name, levels).to_physical(), known).fill_null(other)
 
+    def seen_levels(self) -> dict[str, list[str]]:
+        return self.levels
+
     def tidy(self) -> dict[str, Any]:
         return {
             "terms": [name for name, values in self.values.items() for _ in values],
