@@ -1,5 +1,7 @@
 """A fitted workflow."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import attrs
@@ -12,7 +14,7 @@ from tidyimb.core.text import indented
 from tidyimb.core.verbs import applicable
 from tidyimb.data.frames import pick
 from tidyimb.data.outcome import Outcome
-from tidyimb.data.schema import Schema
+from tidyimb.data.schema import Labels, Schema, with_trained_types
 from tidyimb.data.training import OUTCOME
 from tidyimb.engines.base import EngineFit, Scores
 from tidyimb.models.fitted import ModelFit
@@ -21,6 +23,7 @@ from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.adjustment import Evidence, HeldOut
 from tidyimb.postprocess.tailor import FittedTailor, Tailor
 from tidyimb.recipes.fitted import FittedRecipe
+from tidyimb.recipes.input_labels import labels_of_inputs
 from tidyimb.recipes.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -93,14 +96,15 @@ class WorkflowFit(Predictor):
         outcomes = [name for name, role in self.recipe.input_roles.items() if role == OUTCOME]
         if not all(name in frame for name in outcomes):
             return None
-        recipe = self.recipe
+        recipe, frame = self.recipe, self._matched(frame, self.recipe.inputs)
         inputs = "truth", frame, list(recipe.inputs), [Same(each.fitted) for each in recipe.steps]
         return self.model.truth(stages.once(inputs, lambda: recipe.like_training(frame, every_row=True)))
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         causes = []
         if (recipe := self.recipe) is not None:
-            read = pick(frame, self.input_types)  # an outcome of another type is no fault here
+            types = self.input_types  # an outcome of another type is no fault here
+            read = pick(self._matched(frame, types), types)
             causes = recipe.describe_new_levels(read) + recipe.describe_undefined(read)
         return causes + self.model.describe_faults(self.baked(frame))
 
@@ -153,6 +157,7 @@ class WorkflowFit(Predictor):
         if (recipe := self.recipe) is None:
             return frame
         unused = [name for name in recipe.optional_inputs if name not in self.model.input.design.inputs]
+        frame = self._matched(frame, recipe.inputs.keys() - unused)
         inputs = (
             "bake",
             frame,
@@ -161,6 +166,17 @@ class WorkflowFit(Predictor):
             [Same(each.fitted) for each in recipe.applied_steps],
         )
         return stages.once(inputs, lambda: recipe.apply(frame, unused, every_row=True))
+
+    def _matched(self, frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+        """Match these inputs to the labels of training, some of which the model knows and the recipe does not."""
+        inputs = self.extract_recipe().inputs
+        return with_trained_types(frame, {name: inputs[name] for name in names}, self._input_labels)
+
+    @cached_property
+    def _input_labels(self) -> Labels:
+        recipe, classes = self.extract_recipe(), {self.outcome.name: self.classes} if self.classes else {}
+        of_model = {**self.model.input.design.input_labels, **classes}
+        return labels_of_inputs(recipe.inputs, recipe.applied_steps, of_model)
 
     def __repr__(self) -> str:
         parts = self.workflow.describe_parts()
