@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.checks import OneOf, check_keywords, check_type, public
+from tidyimb.data.frames import snapshot
 from tidyimb.metrics.metric import Direction, Metric, average_classes, metric
 from tidyimb.metrics.rates import rate
 from tidyimb.metrics.request import Needs
@@ -28,7 +29,7 @@ def metric_tweak(name: str, metric: Metric, /, *, estimator: str | None = None, 
     check_keywords(metric.name, options, [*metric.options, "estimator"])
     OneOf(None, "binary", *metric.estimators).check("estimator", estimator)
     return attrs.evolve(
-        metric.with_options(options), name=name, fixed_estimator=estimator or metric.fixed_estimator
+        metric.with_options(snapshot(options)), name=name, fixed_estimator=estimator or metric.fixed_estimator
     )
 
 

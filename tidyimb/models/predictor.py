@@ -80,7 +80,7 @@ class Predictor:
         OneOf(*usual, *self.extra_types).check("type", type or usual[0])
 
         def chosen(batch: EagerFrame) -> pl.DataFrame:
-            frame = as_frame(batch, "new_data")
+            frame = as_frame(batch, "new_data", copy=False)
             return frame_of(self.predictions(frame)[type or usual[0]], frame.height)
 
         return in_batches(new_data, chosen) if isinstance(new_data, pl.LazyFrame) else chosen(new_data)

@@ -13,7 +13,7 @@ from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.stages import UNSHARED, Stages
 from tidyimb.core.text import call_text
 from tidyimb.core.tuning_methods import Resampled
-from tidyimb.data.frames import AnyFrame
+from tidyimb.data.frames import AnyFrame, snapshot
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Mode, infer_mode
 from tidyimb.data.training import TrainingData
 from tidyimb.engines.base import Engine
@@ -77,7 +77,7 @@ class ModelSpec(Resampled):
         if "num_trees" in engine_args or "nrounds" in engine_args:
             raise ArgumentError(f"The number of trees is the model's argument: {self.name}(trees=...).")
         return attrs.evolve(
-            self, engine=engine, engine_args=engine_args, seed=self.seed if seed is None else seed
+            self, engine=engine, engine_args=snapshot(engine_args), seed=self.seed if seed is None else seed
         )
 
     def set_mode(self, mode: AnyMode) -> Self:
@@ -89,7 +89,7 @@ class ModelSpec(Resampled):
         check_keywords(f"{self.name}()", arguments, [*self.arguments, "seed", *self.backend.arguments])
         own = {name: value for name, value in arguments.items() if name in self.arguments or name == "seed"}
         engine_args = {name: value for name, value in arguments.items() if name not in own}
-        return attrs.evolve(self, **own, engine_args=self.engine_args | engine_args)
+        return attrs.evolve(self, **own, engine_args=self.engine_args | snapshot(engine_args))
 
     def update(
         self,

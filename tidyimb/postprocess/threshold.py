@@ -12,6 +12,7 @@ from tidyimb.core.checks import PROPORTION, Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.placeholders import Tune, searched
 from tidyimb.core.text import call_text
+from tidyimb.data.frames import snapshot
 from tidyimb.metrics.class_metrics import decision_cost
 from tidyimb.metrics.costs import Costs
 from tidyimb.metrics.metric import Metric
@@ -48,7 +49,7 @@ def adjust_probability_threshold(
             raise ArgumentError("`at_least` and `at_most` need a goal: pass `maximize` or `minimize` too.")
         return self.add(Threshold(threshold=0.5 if threshold is None else threshold))
     if isinstance(minimize, Mapping) or hasattr(minimize, "shape"):  # costs, as a mapping or a frame
-        minimize = decision_cost.with_options({"costs": minimize})
+        minimize = decision_cost.with_options({"costs": snapshot(minimize)})
     search = Search(maximize=maximize, minimize=minimize, at_least=at_least or {}, at_most=at_most or {})
     if not at_least and not at_most and (blind_to := _blind_spot(search.goal)):
         warn(
