@@ -4,13 +4,19 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.sparse import csr_array
+from sklearn import config_context
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import tidyimb as ti
 from tests.helpers import simulated
@@ -129,3 +135,86 @@ def test_refusals():
         ti.as_sklearn(ti.workflow("log(y) ~ .", ti.linear_reg())).fit(X, X["x1"].abs())
     with pytest.raises(ti.DataError, match="no null class"), pytest.warns(ti.TidyimbWarning, match="'x1'"):
         ti.as_sklearn(GLM).fit(X, Y).predict(X.with_columns(x1=None))
+
+
+def _glm(weights=None, *, data=None, tailor=None, **event):
+    workflow = ti.workflow(ti.recipe("y ~ .", data), ti.logistic_reg(), tailor, **event)
+    return workflow if weights is None else workflow.add_case_weights(weights)
+
+
+def _labelled(rare, common):
+    return np.where(Y == "b", rare, common)
+
+
+RECODERS = {
+    "cross_val_predict": lambda model, y: cross_val_predict(
+        model, X.to_pandas(), y, cv=2, method="predict_proba"
+    ),
+    "voting": lambda model, y: VotingClassifier([("a", model)], voting="soft").fit(X, y).predict_proba(X),
+    "stacking": lambda model, y: StackingClassifier([("a", model)], cv=2).fit(X, y).predict_proba(X),
+    "one against the rest": lambda model, y: OneVsRestClassifier(model).fit(X, y).predict_proba(X),
+    "search within": lambda model, y: RECODERS["voting"](GridSearchCV(make_pipeline(model), {}, cv=2), y),
+}
+
+
+@pytest.mark.parametrize("name", RECODERS)
+@pytest.mark.parametrize(("rare", "common"), [(1, 2), ("Died", "Survived")])
+def test_weights_reach_their_class_when_labels_are_recoded(name, rare, common):
+    run, y = RECODERS[name], _labelled(rare, common)
+    expected = run(clone(PEER).set_params(class_weight={0: 9}), _labelled(0, 1))
+    assert run(ti.as_sklearn(_glm({rare: 9}), classes=[common, rare]), y) == pytest.approx(expected, abs=1e-5)
+    with pytest.raises(ValueError, match="names (a|the) class.*classes="):
+        run(ti.as_sklearn(_glm({rare: 9})), y)
+
+
+def test_the_event_survives_recoding():
+    y, tailor = _labelled("Died", "Survived"), ti.tailor().adjust_probability_threshold(0.1)
+    expected = np.where(clone(PEER).fit(X, y).predict_proba(X)[:, 0] >= 0.1, "Died", "Survived")
+    known = ti.as_sklearn(_glm(data=X.with_columns(y=y), tailor=tailor))
+    assert VotingClassifier([("a", known)]).fit(X, y).predict(X).tolist() == expected.tolist()
+    with pytest.raises(ti.DataError, match="which class is the event"):
+        VotingClassifier([("a", ti.as_sklearn(_glm(tailor=tailor)))]).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "workflow",
+    [
+        _glm(event=1),
+        _glm(event_level="first"),
+        _glm(tailor=ti.tailor().adjust_prior({1: 0.1, 2: 0.9})),
+        ti.workflow("y ~ .", ti.sklearn_model(LogisticRegression(class_weight={1: 9}))),
+        ti.workflow(ti.recipe("y ~ .").step_filter("y = 1 OR x1 > 0"), ti.logistic_reg()),
+    ],
+)
+def test_any_use_of_a_label_is_refused_if_the_labels_are_lost(workflow):
+    with pytest.raises(ti.DataError, match="classes="):
+        RECODERS["voting"](ti.as_sklearn(workflow), _labelled(1, 2))
+
+
+def test_labels_that_are_surely_0_and_1_need_no_list():
+    y, peer = _labelled(1, 0), clone(PEER).set_params(class_weight={1: 9})
+    scores = [
+        cross_val_score(each, X, y, scoring="neg_log_loss", cv=2)
+        for each in (peer, ti.as_sklearn(_glm({1: 9})))
+    ]
+    assert scores[1] == pytest.approx(scores[0])
+    run = RECODERS["cross_val_predict"]
+    assert run(ti.as_sklearn(_glm({0: 1, 1: 9})), y) == pytest.approx(run(peer, y))
+
+
+def test_clones_keep_their_metadata_requests():
+    def scores(model):
+        model, scorer = model.set_fit_request(sample_weight=True), get_scorer("neg_log_loss")
+        scorer, weights = scorer.set_score_request(sample_weight=False), np.arange(200) % 3 + 1
+        return cross_val_score(clone(model), X, Y, scoring=scorer, cv=2, params={"sample_weight": weights})
+
+    with config_context(enable_metadata_routing=True):
+        assert scores(ti.as_sklearn(GLM)) == pytest.approx(scores(clone(PEER)))
+
+
+def test_a_pipeline_as_a_model_takes_weights_while_routing_is_on():
+    pipeline = make_pipeline(StandardScaler(), PEER)
+    expected = clone(PEER).set_params(class_weight={"b": 9}).fit(X, Y).predict_proba(X)[:, 1]
+    with config_context(enable_metadata_routing=True):
+        fit = ti.sklearn_model(pipeline).fit("y ~ .", DATA, case_weights={"b": 9})
+        assert fit.predict(X, "prob")[".pred_b"].to_numpy() == pytest.approx(expected)

@@ -105,6 +105,7 @@ class Estimator(Engine):
             )
 
     def fit(self, problem: Problem, arguments: Arguments) -> EstimatorFit:
+        from sklearn import config_context
         from sklearn.base import clone
 
         estimator, classes, y = clone(self.estimator), problem.classes, problem.y
@@ -121,6 +122,8 @@ class Estimator(Engine):
             every_warning() as heard,
             explained(estimator),
             seeded(estimator, problem.seed),
+            # With routing on, weights would reach only the steps that have asked for them.
+            config_context(enable_metadata_routing=False if extra else None),
         ):
             estimator.fit(_as_input(problem.x, names), y.astype(np.int64 if classes else np.float64), **extra)
         for message in dict.fromkeys(map(str, heard)):

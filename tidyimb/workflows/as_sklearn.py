@@ -1,14 +1,23 @@
 """Handing a workflow to scikit-learn's tools."""
 
+from collections.abc import Collection, Set
 from typing import Any
 
+import polars as pl
+
 from tidyimb.core.checks import check_type, public
+from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import SEED, stream_for
+from tidyimb.data.frames import values_of
+from tidyimb.data.outcome import Label
+from tidyimb.data.vectors import as_series
 from tidyimb.workflows.workflow import Workflow
 
 
 @public
-def as_sklearn(workflow: Workflow, *, seed: int | None = None) -> Any:
+def as_sklearn(
+    workflow: Workflow, *, seed: int | None = None, classes: Collection[Label] | None = None
+) -> Any:
     """A scikit-learn estimator, for `cross_val_score`, `GridSearchCV`, `permutation_importance` and the like.
 
     Its parameters are the ids of the workflow's `tune()` arguments. `X` is a Polars or pandas frame of raw predictors,
@@ -16,6 +25,10 @@ def as_sklearn(workflow: Workflow, *, seed: int | None = None) -> Any:
     workflow's threshold. After `fit`, the fitted workflow is `workflow_`.
 
     It is a classifier unless the model's mode is "regression". Its `random_state` is `seed`, by default drawn now.
+
+    `cross_val_predict`, scikit-learn's ensembles and its multiclass wrappers replace the labels by 0, 1, ... before
+    they fit. `classes` lists the labels of `y`, in any order, so that class weights and the event still reach their
+    class. By default they come from the recipe's `data`. Without them, a workflow that depends on a label is refused.
 
     >>> from sklearn.model_selection import GridSearchCV
     >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.nearest_neighbor(neighbors=ti.tune()))
@@ -31,4 +44,19 @@ def as_sklearn(workflow: Workflow, *, seed: int | None = None) -> Any:
     model = workflow.extract_spec_parsnip()
     is_regression = model.mode == "regression" or model.possible_modes == ["regression"]
     random_state = stream_for(None).library_seed() if seed is None else seed
-    return (WorkflowRegressor if is_regression else WorkflowClassifier)(workflow.without_rows(), random_state)
+    if is_regression:
+        return WorkflowRegressor(workflow.without_rows(), random_state)
+    return WorkflowClassifier(workflow.without_rows(), random_state, _known_classes(workflow, classes))
+
+
+def _known_classes(workflow: Workflow, classes: Collection[Label] | None) -> pl.Series | None:
+    """As a Series, since an Enum's order names the event."""
+    if classes is not None:
+        if isinstance(classes, str) or not isinstance(classes, Collection):
+            raise ArgumentError(f"`classes` must be a list of labels, not {classes!r}.")
+        return as_series("classes", list(classes) if isinstance(classes, Set) else classes).unique(
+            maintain_order=True
+        )
+    data = getattr(workflow.preprocessor, "data", None)
+    outcome = None if data is None else workflow.outcome_column(data)
+    return None if data is None or outcome is None else values_of(data, outcome).unique(maintain_order=True)

@@ -18,24 +18,40 @@ from tidyimb.core.random import own_stream
 from tidyimb.core.text import counted, suggestion
 from tidyimb.data.frames import as_frame, values_of
 from tidyimb.data.levels import codes_of, label_of
+from tidyimb.data.outcome import Mode
 from tidyimb.data.predictions import PRED, PRED_CLASS, probability_column
+from tidyimb.data.vectors import check_indexes
 from tidyimb.formula import Formula
 from tidyimb.formula.syntax import Name
+from tidyimb.workflows.recoded_labels import (
+    caller_recodes_labels,
+    check_codes_suffice,
+    check_recipe_ignores_labels,
+    decoded,
+    may_be_codes,
+    needs_classes,
+)
 from tidyimb.workflows.workflow import Workflow
 
 _WEIGHTS = ".sample_weight"
+_OWN_PARAMETERS = ("workflow", "random_state", "classes")
 
 
 class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
-    def __init__(self, workflow: Workflow, random_state: int | None = None, **tuned: Any) -> None:
-        self.workflow, self.random_state, self._tuned = workflow, random_state, tuned
+    _is_clone = False
+    _may_get_codes = False  # whether it was cloned by a tool that replaces labels by 0, 1, ...
+
+    def __init__(
+        self, workflow: Workflow, random_state: int | None = None, classes: Any = None, **tuned: Any
+    ) -> None:
+        self.workflow, self.random_state, self.classes, self._tuned = workflow, random_state, classes, tuned
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {"workflow": self.workflow, "random_state": self.random_state, **self._tuned}
+        return {name: getattr(self, name) for name in _OWN_PARAMETERS} | self._tuned
 
     def set_params(self, **params: Any) -> Self:
-        self.workflow = params.pop("workflow", self.workflow)
-        self.random_state = params.pop("random_state", self.random_state)
+        for name in _OWN_PARAMETERS:
+            setattr(self, name, params.pop(name, getattr(self, name)))
         ids = [placeholder.id for placeholder in find_placeholders(self.workflow)]
         for name in (name for name in params if name not in ids):
             raise ArgumentError(f"{name!r} is not marked tune() in the workflow. {suggestion(name, ids)}")
@@ -43,7 +59,9 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(**self.get_params())  # specifications are immutable, so they need no copy
+        clone: Self = super().__sklearn_clone__()
+        clone._is_clone, clone._may_get_codes = True, self._may_get_codes or caller_recodes_labels()
+        return clone
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -53,12 +71,20 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"as_sklearn({self.workflow.extract_spec_parsnip().name} workflow)"
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, mode: Any) -> None:
+    def _workflow(self, mode: Mode) -> Workflow:
         values = {
             id: value.item() if isinstance(value, np.generic) else value for id, value in self._tuned.items()
         }
-        workflow, outcome = filled(self.workflow, values), _outcome_name(self.workflow)
-        workflow = attrs.evolve(workflow, model=workflow.extract_spec_parsnip().set_mode(mode))
+        workflow = filled(self.workflow, values)
+        return attrs.evolve(workflow, model=workflow.extract_spec_parsnip().set_mode(mode))
+
+    def _check_pairing(self, X: Any, y: Any, sample_weight: Any) -> None:
+        # scikit-learn's tools pair rows by position, and some shuffle `y` on purpose.
+        if not self._is_clone:
+            check_indexes({"X": X, "y": y, "sample_weight": sample_weight})
+
+    def _fit(self, workflow: Workflow, X: Any, truth: pl.Series, sample_weight: Any) -> None:
+        outcome = _outcome_name(workflow)
         known = getattr(workflow.preprocessor, "data", None)
         frame = _frame(
             X,
@@ -67,7 +93,7 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
             else {name: dtype for name, dtype in known.schema.items() if name != outcome},
         )
         self._schema, self.n_features_in_ = frame.schema, frame.width
-        if len(truth := _series(y)) != frame.height:
+        if len(truth) != frame.height:
             raise DataError(f"`X` has {counted(frame.height, 'row')}, but `y` has {len(truth):,}.")
         # The outcome may be left in `X`, and scikit-learn may have recoded `y`, so only the counts must agree.
         if outcome in frame and values_of(frame, outcome).n_unique() != truth.n_unique():
@@ -89,21 +115,37 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
 
 class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        labels = _series(y).drop_nulls().to_numpy()
-        if type_of_target(labels) == "continuous":
+        self._check_pairing(X, y, sample_weight)
+        workflow, truth = self._workflow("classification"), _series(y)
+        if type_of_target(truth.drop_nulls().to_numpy()) == "continuous":
             raise DataError('`y` holds amounts, not classes. Give the model set_mode("regression").')
-        self._fit(X, y, sample_weight, "classification")
-        self.classes_ = np.unique(labels)
+        labels: pl.Series | None = truth
+        if self._may_get_codes and may_be_codes(y):
+            labels = None if self.classes is None else decoded(truth, _series(self.classes))
+        if labels is None:
+            self._fit_to_codes(workflow, X, labels := truth, sample_weight)
+        else:
+            self._fit(workflow, X, labels, sample_weight)
+        known = truth.is_not_null()
+        self.classes_, firsts = np.unique(truth.filter(known).to_numpy(), return_index=True)
+        self._labels = [label_of(label) for label in labels.filter(known).gather(firsts)]  # of `classes_`
         return self
+
+    def _fit_to_codes(self, workflow: Workflow, X: Any, codes: pl.Series, sample_weight: Any) -> None:
+        check_codes_suffice(workflow, codes)
+        try:
+            self._fit(workflow, X, codes, sample_weight)
+        except DataError as error:
+            if "names the class" in str(error):
+                raise needs_classes(str(error)) from error
+            raise
+        check_recipe_ignores_labels(self.workflow_)
 
     def predict_proba(self, X: Any) -> Floats:
         """The columns follow `classes_`, which is sorted as scikit-learn expects, whichever class is the event."""
         predicted = self._predicted(X, "prob")
         nothing = predicted.to_series() * 0  # for a class that the recipe filtered out
-        columns = (
-            predicted.get_column(probability_column(label_of(each)), default=nothing)
-            for each in self.classes_
-        )
+        columns = (predicted.get_column(probability_column(label), default=nothing) for label in self._labels)
         return np.column_stack([column.to_numpy() for column in columns])
 
     def predict(self, X: Any) -> Any:
@@ -112,12 +154,13 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
             raise DataError(
                 f"{counted(unscored, 'row')} cannot be scored, and scikit-learn has no null class."
             )
-        return self.classes_[codes_of(predicted, [label_of(each) for each in self.classes_])]
+        return self.classes_[codes_of(predicted, self._labels)]
 
 
 class WorkflowRegressor(RegressorMixin, _WorkflowEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._fit(X, y, sample_weight, "regression")
+        self._check_pairing(X, y, sample_weight)
+        self._fit(self._workflow("regression"), X, _series(y), sample_weight)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -151,7 +194,7 @@ def _series(y: Any) -> pl.Series:
 def _frame(X: Any, schema: Mapping[str, pl.DataType] | None) -> pl.DataFrame:
     """An array's columns get their names from `schema`, by position."""
     if isinstance(X, pl.DataFrame | pl.LazyFrame | pd.DataFrame):
-        return as_frame(X, "X")
+        return as_frame(X, "X", copy=False)
     # NumPy would turn the numbers in a list into text, if it has any text.
     array = (
         X.toarray()
