@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -165,6 +165,14 @@ def test_weights_reach_their_class_when_labels_are_recoded(name, rare, common):
     assert run(ti.as_sklearn(_glm({rare: 9}), classes=[common, rare]), y) == pytest.approx(expected, abs=1e-5)
     with pytest.raises(ValueError, match="names (a|the) class.*classes="):
         run(ti.as_sklearn(_glm({rare: 9})), y)
+
+
+def test_an_ensemble_that_keeps_the_labels_is_not_decoded():
+    def boosted(model):
+        return AdaBoostClassifier(model, n_estimators=1).fit(X, _labelled(1, 2)).predict(X).tolist()
+
+    found = boosted(ti.as_sklearn(_glm({1: 9}), classes=[1, 2]))
+    assert found == boosted(clone(PEER).set_params(class_weight={1: 9}))
 
 
 def test_the_event_survives_recoding():

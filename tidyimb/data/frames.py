@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -54,7 +54,7 @@ def copy_of(data: Rows) -> Rows:
 def snapshot(argument: Any) -> Any:
     """A copy of a frame, array, list or dict that a specification is to keep. Anything else stays as it is."""
     if isinstance(argument, pl.DataFrame | pl.Series):
-        return copy_of(argument)
+        return copy_of(cast(Any, argument))
     if isinstance(argument, dict):
         return {key: snapshot(value) for key, value in argument.items()}
     is_container = isinstance(argument, list) or hasattr(argument, "__array__")

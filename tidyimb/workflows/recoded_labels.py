@@ -33,8 +33,11 @@ def caller_recodes_labels() -> bool:
     return False
 
 
-def may_be_codes(y: Any) -> bool:
-    return isinstance(y, np.ndarray) and y.dtype.kind in "iu" and y.min(initial=0) == 0
+def may_be_codes(y: Any, classes: pl.Series | None) -> bool:
+    """Codes come as an array of integers, from 0 to one less than the number of classes."""
+    if not isinstance(y, np.ndarray) or y.dtype.kind not in "iu" or y.min(initial=0) < 0:
+        return False
+    return classes is None or bool(y.max(initial=0) < classes.drop_nulls().n_unique())
 
 
 def decoded(codes: pl.Series, classes: pl.Series) -> pl.Series | None:

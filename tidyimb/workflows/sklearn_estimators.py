@@ -120,8 +120,9 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
         if type_of_target(truth.drop_nulls().to_numpy()) == "continuous":
             raise DataError('`y` holds amounts, not classes. Give the model set_mode("regression").')
         labels: pl.Series | None = truth
-        if self._may_get_codes and may_be_codes(y):
-            labels = None if self.classes is None else decoded(truth, _series(self.classes))
+        classes = None if self.classes is None else _series(self.classes)
+        if self._may_get_codes and may_be_codes(y, classes):
+            labels = None if classes is None else decoded(truth, classes)
         if labels is None:
             self._fit_to_codes(workflow, X, labels := truth, sample_weight)
         else:
