@@ -95,7 +95,7 @@ def test_own_splits_share_one_copy_until_the_frame_is_edited():
 
 def test_specifications_keep_their_own_costs_and_arrays():
     data, factors = simulated(60, 20), np.ones(2)
-    costs = pd.DataFrame({"truth": ["b", "a"], "estimate": ["a", "b"], "cost": [10, 1]})
+    costs = pd.DataFrame({"truth": ["b", "a"], "estimate": ["a", "b"], "cost": [10.0, 1.0]})
     model = ti.logistic_reg(penalty=0.05).set_engine("glmnet", penalty_factor=factors)
     workflow = ti.workflow("y ~ .", model, ti.tailor(seed=1).adjust_probability_threshold(minimize=costs))
     metric = ti.metric_tweak("cost", ti.decision_cost, costs=costs)
