@@ -1,9 +1,10 @@
-"""The door: every frame that users pass is converted and cleaned here, once."""
+"""Converting users' input to Polars frames, and reading their columns by exact name."""
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 
@@ -16,26 +17,48 @@ if TYPE_CHECKING:
 EagerFrame: TypeAlias = "pl.DataFrame | pd.DataFrame"
 AnyFrame: TypeAlias = "pl.DataFrame | pl.LazyFrame | pd.DataFrame"
 Kind = Literal["numeric", "nominal", "logical", "date", "other"]
+Rows = TypeVar("Rows", pl.DataFrame, pl.Series)
 
 _TALL = 100_000  # below this many rows, optimising and streaming a query cost more than they save
 _CELLS_WORTH_THREADS = 50_000
 
 
-def as_frame(data: object, argument: str = "data") -> pl.DataFrame:
-    """A Polars frame in which NaN has become null, and which later changes to `data` do not reach."""
-    if isinstance(data, pl.LazyFrame):
-        data = data.collect()
-    elif "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+def as_frame(data: object, argument: str = "data", *, copy: bool = True) -> pl.DataFrame:
+    """A Polars frame in which NaN has become null, and which later changes to `data` do not reach.
+
+    A caller that neither keeps nor returns any of its columns can pass `copy=False`.
+    """
+    if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
         from tidyimb.data.from_pandas import from_pandas
 
-        data = from_pandas(data)
+        data, copy = from_pandas(data), False
+    elif isinstance(data, pl.LazyFrame):
+        data = data.collect()
     if not isinstance(data, pl.DataFrame):
         hint = " Take its rows with training() or testing()." if hasattr(data, "training") else ""
         raise ArgumentError(
             f"`{argument}` must be a Polars or pandas frame, not {type(data).__name__}.{hint}"
         )
-    with_nan = [values.name for values in data.get_columns() if may_have_nan(values)]
-    return data.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else data.clone()
+    frame = copy_of(data) if copy else data.clone()
+    with_nan = [values.name for values in frame.get_columns() if may_have_nan(values)]
+    return frame.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else frame
+
+
+def copy_of(data: Rows) -> Rows:
+    """Polars wraps a NumPy array without copying it, and `clone` would go on sharing the array's memory."""
+    if 0 in data.shape:
+        return data.clone()
+    return data[pl.Series(np.arange(len(data), dtype=np.uint32))]
+
+
+def snapshot(argument: Any) -> Any:
+    """A copy of a frame, array, list or dict that a specification is to keep. Anything else stays as it is."""
+    if isinstance(argument, pl.DataFrame | pl.Series):
+        return copy_of(cast(Any, argument))
+    if isinstance(argument, dict):
+        return {key: snapshot(value) for key, value in argument.items()}
+    is_container = isinstance(argument, list) or hasattr(argument, "__array__")
+    return argument.copy() if is_container and hasattr(argument, "copy") else argument
 
 
 def may_have_nan(values: pl.Series) -> bool:

@@ -15,6 +15,7 @@ from tidyimb.core.text import listing
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.schema import Schema, conform
+from tidyimb.data.spellings import as_text, respellings
 from tidyimb.engines.base import EngineFit, Problem, Scores
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, columns_in
@@ -33,7 +34,7 @@ ConfMethod = Literal["profile", "wald"]
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class ModelFit(Predictor):
-    """A model after fitting. It keeps training rows only if it is made of them, as nearest neighbours are."""
+    """A model after fitting. It keeps training rows only if it is made of them, or needs them for profiling."""
 
     spec: "ModelSpec"
     input: ModelInput
@@ -59,7 +60,7 @@ class ModelFit(Predictor):
         design, fit = self.input.design_for(self.spec.backend), self.engine_fit
         if design is not self.input.design:
             fit = fit.taking_codes(design.level_counts)
-        frame = conform(frame, design.inputs)
+        frame = conform(frame, design.inputs, design.input_labels)
         x = design.matrix(frame)
         flawed = flawed_rows(x)
         if self.spec.backend.missing == "allow" and flawed.any():  # a new level is not a missing value
@@ -118,10 +119,15 @@ class ModelFit(Predictor):
     def truth(self, frame: pl.DataFrame) -> pl.Series | None:
         formula = self.input.formula
         left = formula.left if formula and formula.left else Name(self.outcome.name)
-        return evaluate(left, frame) if all(name in frame for name in columns_in(left)) else None
+        if not all(name in frame for name in columns_in(left)):
+            return None
+        values = evaluate(left, frame)
+        changes = respellings(self.outcome.name, values, self.classes) if self.classes else {}
+        return as_text(values, changes) if changes else values
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
-        return self.input.design.describe_faults(conform(frame, self.input.design.inputs))
+        design = self.input.design
+        return design.describe_faults(conform(frame, design.inputs, design.input_labels))
 
     def tidy(
         self,
@@ -140,8 +146,7 @@ class ModelFit(Predictor):
             conf_level: Their confidence level.
             conf_method: "profile" gives R's profile-likelihood limits, by refitting about twelve times per
                 term. "wald" gives the estimate plus or minus a multiple of its standard error.
-            data: The training frame. Profiling needs it, and a fit does not keep it alive; pass it if the
-                fit was loaded from a file, or no variable holds the frame any more.
+            data: The training frame, for profiling a fit that was loaded or unpickled, and so has no rows.
         """
         FLAG.check("exponentiate", exponentiate)
         FLAG.check("conf_int", conf_int)
@@ -181,14 +186,15 @@ class ModelFit(Predictor):
         return self.spec
 
     def _training_problem(self, data: "AnyFrame | None") -> Problem | None:
-        if self.source is None or (data := self.source.frame if data is None else data) is None:
+        source = self.source
+        if source is None or (frame := source.frame if data is None else as_frame(data, copy=False)) is None:
             warn(
-                "The training frame is gone, so these are Wald intervals. Pass it as data= for R's profile "
-                'intervals, or choose conf_method="wald".'
+                "A loaded fit has no training rows, so these are Wald intervals. Pass the rows as data= for "
+                'R\'s profile intervals, or choose conf_method="wald".'
             )
             return None
         with without_warnings():  # the fit has given them already
-            given = self.source.preprocessor, RawRows(as_frame(data)), self.input.formula, self.spec.backend
+            given = source.preprocessor, RawRows(frame), self.input.formula, self.spec.backend
             return self.input.problem(preprocess_for_model(*given, UNSHARED)[1], self.spec.backend)
 
     def __repr__(self) -> str:

@@ -49,8 +49,7 @@ class DescribedAdjustment(Adjustment):
     name: str  # type: ignore[misc]
     stage: int  # type: ignore[misc]
 
-    @property
-    def learns(self) -> bool:
+    def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
     def fit(self, evidence: Evidence) -> FittedAdjustment:

@@ -38,11 +38,16 @@ class OneSided(Mapping[str, Ints]):
 class Split:
     """A data set with the row numbers of its parts."""
 
-    data: pl.DataFrame
+    _data: pl.DataFrame
     rows: Mapping[str, Ints]
     groups: Ints | None = attrs.field(default=None, kw_only=True)  # one number for each row of `data`
     # Where `rows` are sorted: the same rows in the order of the draw, in which R's last_fit trains on them.
     as_drawn: Mapping[str, Ints] | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def data(self) -> pl.DataFrame:
+        """All rows. Editing the result leaves the split as it is."""
+        return self._data.clone()
 
     def training(self) -> pl.DataFrame:
         """The training rows."""
