@@ -43,7 +43,8 @@ def compare(
     """Find out whether any remedy for imbalance beats moving the threshold.
 
     Args:
-        file: A CSV, Excel, Parquet or R file. Without one, the bundled credit data.
+        file: A table in CSV, Excel, Parquet, JSON Lines, ARFF, KEEL, R, Stata, SPSS or SAS format. Without one,
+            the bundled credit data.
         outcome: The column of classes.
         event: The class to find. By default the rarer one, or 1, or an R factor's first level.
         report: Write the results as a web page.

@@ -23,7 +23,7 @@ class Reading:
     col_names: Words = None
     """The names, for a file without a header."""
     types: Words = None
-    """Such as zip=text. The types are text, number, date and logical."""
+    """Such as zip=text. The types are text, number, date and logical, or labels, as in sex=Male,Female."""
     null_values: Words = None
     """The cells that mean a missing value."""
     decimal: str | None = None
@@ -66,6 +66,8 @@ def _typed(pair: str) -> tuple[str, object]:
     import polars as pl
 
     name, _, kind = pair.rpartition("=")
+    if name and "," in kind:
+        return name, pl.Enum(list(dict.fromkeys(filter(None, map(str.strip, kind.split(","))))))
     if not name or kind not in _TYPES:
         raise ArgumentError(
             f"--types takes pairs such as zip=text, unlike {pair!r}. Choose from {listing(_TYPES)}."

@@ -1,19 +1,23 @@
 """Errors and warnings as a user of the command line should see them."""
 
+import errno
 import io
 import os
 import re
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, TextIO
 
 from tidyimb.cli.files import Reading
 from tidyimb.core.errors import TidyimbError
 
 _MOST_WARNINGS = 5  # scoring a large file can give one for each batch
+# Windows reports a closed pipe as EINVAL, or as its own error 109 or 232. Polars passes on only the text.
+_CLOSED_PIPE = re.compile(r"Broken pipe|\[Errno 22\]|os error (109|232)\b")
 _OPTIONS = "|".join(
     [*(field.name for field in fields(Reading)), "event", "group", "folds", "models", "strategies", "seed"]
 )
@@ -25,6 +29,7 @@ _PHRASES = {
     "--fill=True": "--fill",
     "collect_notes() has them all": "--report lists them",
     "a String with --types=": "text with --types COLUMN=text",
+    "make it an Enum of the right spellings with --types=": "list the right spellings with --types COLUMN=a,b",
 }
 
 
@@ -35,14 +40,21 @@ def say(text: str) -> None:
 
 def write(text: str, stream: TextIO) -> None:
     """If a reader such as `head` has had enough, the command goes on, since it may have files to write."""
-    try:
+    with until_closed(stream):
         print(text, file=stream, flush=True)
-    except BrokenPipeError:
-        _discard(stream)
 
 
-def _discard(stream: TextIO) -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+@contextmanager
+def until_closed(stream: TextIO) -> Iterator[None]:
+    """End the block quietly if the stream is a pipe that nobody reads any more."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL) and not _CLOSED_PIPE.search(str(error)):
+            raise
+        # Or Python would fail again when it flushes the stream at exit.
+        with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def with_flags(message: str) -> str:
@@ -79,9 +91,7 @@ def plain_messages() -> Iterator[None]:
     except TidyimbError as error:
         sys.exit(f"Error: {with_flags(str(error))}")
     except OSError as error:
-        if "Broken pipe" not in str(error):  # Polars gives it no errno
-            sys.exit(f"Error: {error}")
-        _discard(sys.stdout)
+        sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
     if len(shown) > _MOST_WARNINGS:

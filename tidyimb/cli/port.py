@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from tidyimb.cli.files import check_outputs
-from tidyimb.cli.messages import say
+from tidyimb.cli.messages import say, until_closed
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.writing import write_atomically
 
@@ -41,8 +41,9 @@ def port(file: Path, /, *, output: Path | None = None) -> None:
         source = str(guess)
     ported = (port_document if suffix in _DOCUMENTS else port_script)(source)
     if output is None:
-        sys.stdout.buffer.write(ported.text.encode())
-        sys.stdout.flush()
+        with until_closed(sys.stdout):
+            sys.stdout.buffer.write(ported.text.encode())
+            sys.stdout.flush()
     else:
         with write_atomically(output) as temporary:
             temporary.write_bytes(ported.text.encode())

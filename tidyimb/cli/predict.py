@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tidyimb.cli.files import Reading, check_outputs
-from tidyimb.cli.messages import say
+from tidyimb.cli.messages import say, until_closed
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.writing import write_atomically
 
@@ -29,13 +29,13 @@ def predict(
 
     Args:
         model: A file from `tidyimb compare --save`, or from `save` in Python.
-        file: A CSV, Excel, Parquet or R file. CSV and Parquet stream, so they can be larger than memory.
+        file: A table of any kind that `compare` reads. CSV and Parquet can be larger than memory.
         output: A .csv, .tsv or .parquet file. By default, CSV on standard output.
     """
     import polars as pl
 
     from tidyimb.data.frames import kind_of
-    from tidyimb.files.read import scan_data
+    from tidyimb.files.read import scan_every_row
     from tidyimb.models.predictor import Predictor
     from tidyimb.persist import load
 
@@ -49,7 +49,7 @@ def predict(
     types = {name: pl.Float64() if dtype.is_numeric() else dtype for name, dtype in fit.input_types.items()}
     types = {name: dtype for name, dtype in types.items() if kind_of(dtype) != "other"}
     options = reading.options
-    rows = scan_data(file, **options | {"types": types | options.get("types", {})})
+    rows = scan_every_row(file, **options | {"types": types | options.get("types", {})})
     scored = fit.augment(_watching_labels(rows, types))
     try:
         _write(scored, output, _SEPARATORS.get(kind))
@@ -78,7 +78,8 @@ def _write(scored: "pl.LazyFrame", output: Path | None, separator: str | None) -
     from tidyimb.data.spreadsheet import as_plain_cells
 
     if output is None:
-        as_plain_cells(scored).sink_csv(sys.stdout.buffer)
+        with until_closed(sys.stdout):
+            as_plain_cells(scored).sink_csv(sys.stdout.buffer)
         return
     with write_atomically(output) as temporary:
         if separator is None:

@@ -58,6 +58,7 @@ class BlockParser:
     fill: bool
     markers: Sequence[str]  # of missing numbers
     decimal_comma: bool = False
+    keep_empty: bool = False
 
     def in_one_go(self, data: bytes, numeric: Mapping[str, pl.DataType]) -> pl.DataFrame | None:
         """Text columns, except that those in `numeric` may come as that type. None for an irregular block."""
@@ -76,7 +77,7 @@ class BlockParser:
 
     def line_by_line(self, data: bytes, first_line: int, most: int | None) -> pl.DataFrame:
         rows = self.dialect.rows(as_text(data), first_line)
-        cells = islice((self._cells(row) for row in rows if row.extent), most)
+        cells = islice((self._cells(row) for row in rows if self._is_row(row)), most)
         frames = [self.frame_of([])]
         while some := list(islice(cells, _SLOW_ROWS)):
             frames.append(self.frame_of(some))
@@ -85,6 +86,10 @@ class BlockParser:
     def count_lines(self, data: bytes, regular: pl.DataFrame | None) -> int:
         """Without quotes, a regular block has a line for each row."""
         return _count(data, "\n") if regular is None or self._is_quoted(data) else regular.height
+
+    def _is_row(self, row: Row) -> bool:
+        """An empty line has no cells, so it is a row only where a row needs no separator."""
+        return row.extent > 0 or (self.keep_empty and (len(row.cells) > 1 or len(self.layout.names) == 1))
 
     def _is_quoted(self, data: bytes) -> bool:
         return bool(self.dialect.quote) and self.dialect.quote.encode() in data
@@ -145,7 +150,7 @@ class BlockParser:
                 f"{row} has {counted(row.extent, 'cell')}, but the table has {counted(width, 'column')}. "
                 f"Put quotes around cells that contain {self.dialect.separator!r}, or check separator= and skip=."
             )
-        if len(row.cells) < width and not self.fill:
+        if len(row.cells) < width and row.extent and not self.fill:
             raise DataError(
                 f"{row} has {counted(len(row.cells), 'cell')}, but the table has {counted(width, 'column')}. "
                 "The file may be cut short. Pass fill=True if short rows end in missing values, "

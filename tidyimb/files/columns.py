@@ -78,12 +78,19 @@ class ColumnReader:
                 values = numbers.as_type(self._plain(name, text), dtype)
             elif kind == "logical":
                 values = text.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=dtype)
+            elif isinstance(dtype, pl.Duration | pl.Time):
+                values = dates.as_durations(text)
+                values = dates.as_clock_times(values) if dtype == pl.Time else values
             elif (
                 self.options.date_format == dates.DAY_NUMBERS and not text.str.contains(dates.ANY_DATE).any()
             ):
                 values = _as_time_type(dates.from_day_numbers(text), dtype)
             else:
-                values = _as_time_type(self._times(name, text), dtype)
+                # In UTC, a time near midnight would fall on another day.
+                is_local = getattr(dtype, "time_zone", None) is None and self.options.date_format is None
+                values = _as_time_type(
+                    self._times(name, dates.without_offsets(text) if is_local else text), dtype
+                )
         values = values.fill_nan(None) if dtype.is_float() else values
         if values.null_count() > text.null_count():
             row = (values.is_null() & text.is_not_null()).arg_true()[0]
@@ -187,7 +194,7 @@ class ColumnReader:
         column = Distinct.of(cells)
         markers = labels.MISSING if self.options.null_values is None else self.options.null_values
         text = labels.without(column.values, [marker for marker in markers if marker not in levels])
-        return column.rewritten(labels.spelt_as(labels.composed(text), levels))
+        return column.rewritten(labels.spelt_as(labels.composed(text), labels.caseless(levels)))
 
     def _tidied(self, column: Distinct) -> pl.Series:
         if (markers := self.options.null_values) is None:
@@ -248,7 +255,10 @@ def _as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:
     if isinstance(dtype, pl.Datetime) and getattr(times.dtype, "time_zone", None) is None:
         local = times.cast(pl.Datetime(dtype.time_unit))
         return local.dt.replace_time_zone(dtype.time_zone, ambiguous="null", non_existent="null")
-    return times.cast(dtype)
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone is not None:
+        return times.cast(dtype)
+    # A cast would take the day and hour in UTC.
+    return (times.dt.replace_time_zone(None) if isinstance(times.dtype, pl.Datetime) else times).cast(dtype)
 
 
 def _described(dtype: pl.DataType) -> str:
@@ -256,4 +266,4 @@ def _described(dtype: pl.DataType) -> str:
         return f"among {listing(dtype.categories)}"
     if dtype.is_integer():
         return f"a whole number ({dtype})"
-    return {"numeric": "a number", "logical": "true or false"}.get(kind_of(dtype), "a date")
+    return {"numeric": "a number", "logical": "true or false", "date": "a date"}.get(kind_of(dtype), "a time")

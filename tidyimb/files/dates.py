@@ -58,6 +58,27 @@ def from_day_numbers(text: pl.Series) -> pl.Series:
     return (seconds * 10**6).cast(pl.Duration("us")) + _DAY_ZERO
 
 
+def as_durations(text: pl.Series) -> pl.Series:
+    """From hours, minutes and seconds, as in 42:30:00, and null for anything else."""
+    parts = text.str.extract_groups(
+        r"^(-?)([0-9]{1,9}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
+    ).struct.unnest()
+    sign, hours, minutes, seconds = parts.get_columns()
+    micros = (hours.cast(pl.Int64) * 60 + minutes.cast(pl.Int64)) * 60 * 10**6
+    micros += (seconds.cast(pl.Float64) * 10**6).round().cast(pl.Int64)
+    return (-micros).zip_with(sign == "-", micros).cast(pl.Duration("us"))
+
+
+def as_clock_times(spans: pl.Series) -> pl.Series:
+    """Durations as times of day, unless any is too long or too short to be one."""
+    micros = spans.dt.total_microseconds()
+    return (micros * 1_000).cast(pl.Time) if micros.is_between(0, 86_400 * 10**6, "left").all() else spans
+
+
+def without_offsets(text: pl.Series) -> pl.Series:
+    return text.str.replace(r"(:[0-9]{2}(\.[0-9]+)?)(Z|[-+][0-9]{2}(:?[0-9]{2})?)$", "${1}")
+
+
 def date_format_of(name: str, text: pl.Series) -> str | None:
     """The format of the day in these values, or None if they hold no date."""
     dates = text.filter(text.str.contains(ANY_DATE)).unique(maintain_order=True)

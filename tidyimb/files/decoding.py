@@ -51,7 +51,7 @@ def _with_newlines(data: bytes) -> bytes:
     codes = np.frombuffer(data, np.uint8)
     if codes[-1] != ord("\r") and (codes[1:][codes[:-1] == ord("\r")] == ord("\n")).all():
         return data.replace(b"\r", b"")  # a search for one byte is ten times as fast as for two
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def not_text() -> DataError:

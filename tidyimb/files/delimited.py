@@ -18,6 +18,7 @@ from tidyimb.files.decoding import SAMPLE_BYTES, as_utf8, encoding_of, not_text
 from tidyimb.files.dialect import Dialect, excels_hint, find_dialect
 from tidyimb.files.layout import HEAD_ROWS, Row, check_last_row, find_layout
 from tidyimb.files.options import Options
+from tidyimb.files.row_names import counts_rows, drop_row_numbers
 from tidyimb.files.source import Source
 from tidyimb.files.stack import Stack
 
@@ -48,10 +49,11 @@ class TextTable:
             text, skip = text.partition("\n")[2], skip + 1
         if not text.strip():
             find_layout([], options)
-        allow_spaces = not {".csv", ".tsv"} & {suffix.lower() for suffix in source.path.suffixes}
+        allow_spaces = not {".csv", ".tsv"} & set(source.suffixes)
         dialect = find_dialect(text, options.separator or hinted, options, allow_spaces=allow_spaces)
         rows = _first_rows(dialect, text, skip + 1, is_whole=is_whole and options.n_max is None)
-        layout = find_layout(rows, options)
+        # R's write.table leaves out the first name, and is used with spaces or tabs.
+        layout = find_layout(rows, options, short_header_is_usual=dialect.separator in " \t")
         body = [
             row.cells for row in rows if layout.first_line and row.line >= layout.first_line and row.extent
         ]
@@ -61,8 +63,22 @@ class TextTable:
         head = Stack.of_rows(body[: options.n_max], layout.kept)
         # Whoever writes decimal commas separates cells with something else.
         columns = ColumnReader.given(head, options, point_is_usual=dialect.separator == ",")
-        parser = attrs.evolve(parser, decimal_comma=columns.decimal == ",")
+        parser = attrs.evolve(parser, decimal_comma=columns.decimal == ",", keep_empty=options.keep_all)
         return cls(source, options, encoding, parser, columns, head)
+
+    def without_row_numbers(self) -> "TextTable":
+        """For streaming. It takes a pass over the file to know that row names only count the rows."""
+        name = self.parser.layout.row_names
+        if name is None or self.options.keeps(name) or not counts_rows([self.head.column(0)]):
+            return self
+        try:
+            if not counts_rows(frame.to_series() for frame in self._parsed({}, None)):
+                return self
+        except DataError:  # it is raised again if reading gets that far
+            pass
+        names = tuple(None if each == name else each for each in self.parser.layout.names)
+        parser = attrs.evolve(self.parser, layout=attrs.evolve(self.parser.layout, names=names))
+        return attrs.evolve(self, parser=parser, head=self.head.excluding([name]))
 
     def frames(self, numeric: Mapping[str, pl.DataType], limit: int | None = None) -> Iterator[pl.DataFrame]:
         """The rows in batches. `numeric` is looked at anew for each."""
@@ -92,7 +108,7 @@ class TextTable:
         numeric = {name: start.dtype for name, start in starts.items() if start.count()}
         while (frame := self._read_with(numeric)) is None:
             pass
-        return self.columns.read_all(frame)
+        return self.columns.read_all(drop_row_numbers(frame, self.parser.layout.row_names, self.options))
 
     def _read_with(self, numeric: dict[str, pl.DataType]) -> pl.DataFrame | None:
         """None once a column has proved not to be plain numbers, and has been taken out of `numeric`."""

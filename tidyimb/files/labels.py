@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from string import capwords
 
 import polars as pl
 
@@ -10,12 +11,20 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import listing
 from tidyimb.data.outcome import MAX_CLASSES
 
+_SHEET_ERRORS = (
+    "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! "
+    "#NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOM? #NOMBRE! #N/D #¡DIV/0! #¡VALOR! #¡REF! #¿NOMBRE? #¡NUM!"
+)  # the second line has German, French and Spanish ones
 # "None" is not here: it is a common category.
-MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
+MISSING = ("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", *_SHEET_ERRORS.split())
 PADDING = " \t\n\r\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(\.0+)?")
 _WORDS = re.compile("(?!(?i:true|false)$)[A-Za-z]+([ _/-][A-Za-z]+)*")
 _CURLY = str.maketrans("‘’“”–—", "''\"\"--")
+_ALLELES = re.compile(r"(?i)(([^\W\d_])[/|]?\2[ ;]?)+")  # as in Aa, A/a and AaBb
+_ANSWERS = {"yes", "no", "true", "false", "male", "female"}
+_INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
+_STRAY_SHARE = 0.2  # of the rows that have the usual spelling
 
 
 def without(text: pl.Series, markers: Collection[str]) -> pl.Series:
@@ -48,7 +57,7 @@ def check_markers(name: str, labels: pl.Series) -> None:
 
 
 def usual_spellings(name: str, text: pl.Series, labels: pl.Series) -> dict[str, str]:
-    """The commonest spelling for each label that has several, in a column of repeated labels."""
+    """The commonest spelling for each stray one, in a column of repeated labels. Other rivals are an error."""
     if len(labels) > MAX_CLASSES:
         return {}
     groups: dict[str, list[str]] = {}
@@ -60,12 +69,46 @@ def usual_spellings(name: str, text: pl.Series, labels: pl.Series) -> dict[str, 
     counts = dict(text.alias("label").value_counts().iter_rows())
     usual = {label: max(group, key=counts.__getitem__) for group in rivals for label in group}
     changes = {label: spelling for label, spelling in usual.items() if label != spelling}
+    for label, spelling in changes.items():
+        if set(groups) not in _INITIALS and not _is_stray(label, spelling, counts):
+            raise DataError(
+                f"Column {name!r} holds {listing(groups[_folded(label)])}, which could be one label or several. "
+                "To keep them apart, make it a String with types=. "
+                "To merge them, make it an Enum of the right spellings with types=."
+            )
     shown = ", ".join(f"{label!r} as {spelling!r}" for label, spelling in list(changes.items())[:3])
     warn(
         f"Column {name!r} spells some labels in several ways, so it was read with {shown}"
         f"{' and more' * (len(changes) > 3)}. To keep them apart, make it a String with types=."
     )
     return changes
+
+
+def _is_stray(label: str, usual: str, counts: Mapping[str, int]) -> bool:
+    """Case tells apart genotypes, units and codes. It does not tell apart ordinary words, if one form is rare."""
+    letters, usual_letters = (re.sub(r"\W", "", each) for each in (label, usual))
+    if letters == usual_letters or letters.casefold() in _ANSWERS:
+        return True
+    forms = (label.lower(), label.upper(), label.capitalize(), label.title(), capwords(label))
+    return is_word(usual) and label in forms and counts[label] <= max(counts[usual] * _STRAY_SHARE, 1)
+
+
+def is_word(label: str) -> bool:
+    """Whether it has an ordinary word in it, unlike `Aa`, `mW` or `BRCA1`."""
+    has_word = re.search(r"(?<![^\W_])[^\W\d_]{3,}(?![^\W_])", label) is not None
+    return label.casefold() in _ANSWERS or (has_word and not _ALLELES.fullmatch(label))
+
+
+def caseless(levels: Sequence[str]) -> list[str]:
+    """The levels that keep their meaning in another case: not genotypes, nor codes among ones that it tells apart."""
+    if len({level.casefold() for level in levels}) < len(levels):
+        return [level for level in levels if is_word(level) or level.lower() == level.upper()]
+    return [level for level in levels if not _ALLELES.fullmatch(level)]
+
+
+def declared_type(levels: Sequence[str]) -> pl.DataType:
+    """For labels that a file lists. An Enum would make the first of two the event, and that is often "no"."""
+    return pl.Enum(levels) if len(levels) > 2 else pl.String()
 
 
 def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:

@@ -17,10 +17,10 @@ from tidyimb.files.dates import ANY_DATE
 from tidyimb.files.labels import MISSING, PADDING
 from tidyimb.files.numbers import ANY_NUMBER
 from tidyimb.files.options import Options
+from tidyimb.files.row_names import unused_name
 
 HEAD_ROWS = 1_000
 MAX_COLUMNS = 20_000
-ROW_NAMES = "row_names"
 
 _COMPARED_COLUMNS, _COMPARED_ROWS = 200, 20
 _VALUE = re.compile(f"{ANY_NUMBER}|({ANY_DATE})|({LOGICAL})")
@@ -49,13 +49,14 @@ class Layout:
     first_line: int | None  # of the data, if there are any
     names: tuple[str | None, ...]  # None for a column to leave out
     unnamed: tuple[int, ...] = ()  # those of them that were empty in the first rows, as they must remain
+    row_names: str | None = None  # the name given to a first column that had none
 
     @property
     def kept(self) -> dict[int, str]:
         return {position: name for position, name in enumerate(self.names) if name is not None}
 
 
-def find_layout(head: Sequence[Row], options: Options) -> Layout:
+def find_layout(head: Sequence[Row], options: Options, *, short_header_is_usual: bool = False) -> Layout:
     rows = [
         Row(line, [cell.strip(PADDING) for cell in cells], extent) for line, cells, extent in head if extent
     ]
@@ -63,8 +64,7 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout:
         raise DataError(
             f"There are no rows after skip={options.skip}." if options.skip else "The file is empty."
         )
-    if (widest := max(row.extent for row in rows)) > MAX_COLUMNS:
-        raise DataError(f"The table has {widest:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    check_width(widest := max(row.extent for row in rows))
     has_header = None if options.col_names is None else options.col_names is True
     titles = _count_titles(rows) if options.skip is None and has_header is not False else 0
     first, *body = rows[titles:]
@@ -73,6 +73,13 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout:
     header = [unicodedata.normalize("NFC", cell) for cell in first.cells[: first.extent]]
     if has_header is not False and _lacks_row_names(first, body):
         if has_header is None and not _is_numbered(body):
+            if (
+                not short_header_is_usual
+            ):  # if the last name is the absent one, every column would be misnamed
+                raise DataError(
+                    f"{first} has one cell fewer than the rows below it. Pass col_names=True if their first cells "
+                    f"are row names, and otherwise skip={first.line} with a list of names in col_names=."
+                )
             warn(
                 f"{first} has one cell fewer than the rows below it, so their first cells were taken for R's "
                 "row names. Pass col_names=True to confirm, or check separator= and skip=."
@@ -81,10 +88,12 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout:
     elif has_header is None:
         has_header = _is_header(first, body, rows[:titles], options)
     if has_header:
-        return _named(header, first, body)
+        below = [row for row in head if row.line > first.line] if options.keep_all else body
+        return _named(header, first, body, below[0].line if below else None)
     width = widest if options.fill else _usual_extent([first, *body], len(first.cells))
+    start = head[0].line if options.keep_all and not titles else first.line
     if not isinstance(options.col_names, tuple):
-        return Layout(first.line, tuple(f"X{position + 1}" for position in range(width)))
+        return Layout(start, tuple(f"X{position + 1}" for position in range(width)))
     if not width <= len(options.col_names) <= max(width, len(first.cells)):
         raise DataError(
             f"col_names= has {counted(len(options.col_names), 'name')}, but the table has {width}."
@@ -93,7 +102,12 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout:
         raise DataError(f"{first} repeats col_names=. Leave it out with skip={first.line}.")
     if body and (words := _compare(first, body, options)).unlike and not words.alike:
         raise DataError(f"{first} looks like a header. To replace it with col_names=, add skip={first.line}.")
-    return Layout(first.line, options.col_names)
+    return Layout(start, options.col_names)
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise DataError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
 
 
 def check_last_row(frame: pl.DataFrame, rows_before: int = 0) -> None:
@@ -160,14 +174,14 @@ def _compare(first: Row, body: Sequence[Row], options: Options) -> _Comparison:
         below = list(islice(filterfalse(missing.__contains__, column), _COMPARED_ROWS))
         if cell in missing or not below:
             continue
-        if sum(map(_is_value, below)) > len(below) / 2:
-            found["alike" if _is_value(cell) else "unlike"] += 1
+        if sum(map(is_value, below)) > len(below) / 2:
+            found["alike" if is_value(cell) else "unlike"] += 1
         else:
             found["recurring" if cell in column else "unique"] += 1
     return _Comparison(*(found[field] for field in _Comparison._fields))
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return _VALUE.match(cell) is not None
 
 
@@ -205,9 +219,9 @@ def _counts_up(cells: Sequence[str]) -> bool:
     return list(numbers) == [str(position) for position in range(len(numbers))]
 
 
-def _named(header: Sequence[str], first: Row, body: Sequence[Row]) -> Layout:
+def _named(header: Sequence[str], first: Row, body: Sequence[Row], first_line: int | None) -> Layout:
     names: list[str | None] = list(header)
-    unnamed = []
+    unnamed, index = [], []
     for position, name in enumerate(header):
         if name and (position, name) != (0, "Unnamed: 0"):
             continue
@@ -215,14 +229,9 @@ def _named(header: Sequence[str], first: Row, body: Sequence[Row]) -> Layout:
         if not any(values):
             names[position] = None
             unnamed.append(position)
-        elif (
-            position == 0
-            and all(value.isdecimal() for value in values)
-            and len(set(values)) > len(values) / 2
-        ):
-            names[position] = None  # R's row numbers, or pandas' index
-        elif position == 0 and len(set(values)) == len(values):
-            names[position] = ROW_NAMES
+        elif position == len(unnamed) + len(index):  # R's row names, or a level of pandas' index
+            index.append(unused_name(names))
+            names[position] = index[-1]
         else:
             raise nameless(position, next(filter(None, values)), first.line)
     if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
@@ -230,7 +239,7 @@ def _named(header: Sequence[str], first: Row, body: Sequence[Row]) -> Layout:
             f"Line {first.line:,} gives several columns the name {listing(repeated)}. "
             f"Pass skip={first.line} with a list of names in col_names=."
         )
-    return Layout(body[0].line if body else None, tuple(names), tuple(unnamed))
+    return Layout(first_line, tuple(names), tuple(unnamed), index[0] if len(index) == 1 else None)
 
 
 def nameless(position: int, value: str, header_line: int | None = None) -> DataError:

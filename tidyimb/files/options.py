@@ -62,19 +62,20 @@ def _dtype(name: str, wanted: Any) -> pl.DataType:
 class Options:
     """None means that the file must settle the matter."""
 
-    col_names: bool | tuple[str, ...] | None = attrs.field(converter=_names)
-    types: dict[str, pl.DataType] | None = attrs.field(converter=_dtypes)
-    null_values: tuple[str, ...] | None = attrs.field(converter=_markers)
-    decimal: str | None = attrs.field(validator=OneOf(".", ",", None))
-    date_format: str | None
-    skip: int | None = attrs.field(validator=_ROWS)
-    n_max: int | None = attrs.field(validator=_ROWS)
-    separator: str | None
-    quote: str | None = attrs.field(validator=OneOf('"', "'", "", None))
-    fill: bool = attrs.field(validator=FLAG)
-    encoding: str | None
-    sheet: str | int | None
-    object_name: str | None
+    col_names: bool | tuple[str, ...] | None = attrs.field(default=None, converter=_names)
+    types: dict[str, pl.DataType] | None = attrs.field(default=None, converter=_dtypes)
+    null_values: tuple[str, ...] | None = attrs.field(default=None, converter=_markers)
+    decimal: str | None = attrs.field(default=None, validator=OneOf(".", ",", None))
+    date_format: str | None = None
+    skip: int | None = attrs.field(default=None, validator=_ROWS)
+    n_max: int | None = attrs.field(default=None, validator=_ROWS)
+    separator: str | None = None
+    quote: str | None = attrs.field(default=None, validator=OneOf('"', "'", "", None))
+    fill: bool = attrs.field(default=False, validator=FLAG)
+    encoding: str | None = None
+    sheet: str | int | None = None
+    object_name: str | None = None
+    keep_all: bool = False  # empty rows and row numbers too, for output that must match the input
 
     def __attrs_post_init__(self) -> None:
         for name in ("date_format", "separator", "encoding", "object_name"):
@@ -100,6 +101,10 @@ class Options:
                 raise ArgumentError(
                     f"`encoding` cannot be {self.encoding!r}. Examples are 'utf-8', 'utf-16' and 'cp1252'."
                 ) from None
+
+    def keeps(self, row_names: str) -> bool:
+        """Whether this unnamed column stays even if it only counts the rows."""
+        return self.keep_all or row_names in (self.types or ())
 
     def refuse(self, kind: str, *names: str) -> None:
         """Stop at an option that this kind of file would ignore."""

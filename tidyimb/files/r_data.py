@@ -10,32 +10,36 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import listing, suggestion
-from tidyimb.files.layout import ROW_NAMES
-from tidyimb.files.source import Source, damaged
+from tidyimb.files.options import Options
+from tidyimb.files.r_strings import expand_deferred_strings
+from tidyimb.files.row_names import drop_row_numbers, unused_name
+from tidyimb.files.source import MAX_WHOLE_BYTES, Source, damaged
 
 if TYPE_CHECKING:
     from rdata.parser import RObject
 
-MAX_BYTES = 2**30
 _LATIN1, _UTF8, _ASCII = 1 << 2, 1 << 3, 1 << 6  # among the flags of a string
 
 
-def read_r(source: Source, object_name: str | None, encoding: str | None) -> pl.DataFrame:
-    from rdata.parser import parse_data
+def read_r(source: Source, options: Options) -> pl.DataFrame:
+    from rdata.parser import DEFAULT_ALTREP_MAP, parse_data
 
-    data = b"".join(source.chunks(limit=MAX_BYTES))
+    data = source.read(MAX_WHOLE_BYTES)
+    expanders = {**DEFAULT_ALTREP_MAP, b"deferred_string": expand_deferred_strings}
     is_workspace = data.startswith(b"RD")
     try:
         with warnings.catch_warnings(action="ignore"):  # rdata warns about file extensions
-            parsed = parse_data(data, extension=None if is_workspace else ".rds")
+            parsed = parse_data(
+                data, altrep_constructor_dict=expanders, extension=None if is_workspace else ".rds"
+            )
     except NotImplementedError as error:
         raise DataError(
             f"The file holds an R object that cannot be read ({error}). Save the data frame alone, with saveRDS()."
         ) from None
     except Exception as error:  # rdata has no error class, and fails in many ways on damaged input
         raise damaged("R", error) from None
-    reader = _Reader(encoding or parsed.extra.encoding or "utf-8")
-    return reader.frame(reader.choose(parsed.object, object_name, is_workspace=is_workspace))
+    reader = _Reader(options.encoding or parsed.extra.encoding or "utf-8")
+    return reader.frame(reader.choose(parsed.object, options.object_name, is_workspace=is_workspace), options)
 
 
 class _Reader:
@@ -67,7 +71,7 @@ class _Reader:
             )
         return objects[frames[0] if name is None else name]
 
-    def frame(self, frame: "RObject") -> pl.DataFrame:
+    def frame(self, frame: "RObject", options: Options) -> pl.DataFrame:
         names = [name or f"X{at + 1}" for at, name in enumerate(self._texts(frame, "names"))]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise DataError(
@@ -78,12 +82,18 @@ class _Reader:
         columns = [
             self._column(name, vector).alias(name) for name, vector in zip(names, frame.value, strict=True)
         ]
-        row_names = pl.Series(self._texts(frame, "row.names"), dtype=pl.String)
-        if not row_names.str.contains("^[0-9]+$").all() and ROW_NAMES not in names:
-            columns.insert(0, row_names.alias(ROW_NAMES))
+        if (row_names := self._row_names(frame, unused_name(names))) is not None:
+            columns.insert(0, row_names)
         if len({len(column) for column in columns}) > 1:
             raise DataError("This R file is damaged: its columns differ in length.")
-        return pl.DataFrame(columns)
+        return drop_row_numbers(pl.DataFrame(columns), None if row_names is None else row_names.name, options)
+
+    def _row_names(self, frame: "RObject", name: str) -> pl.Series | None:
+        if (vector := self._attribute(frame, "row.names")) is None:
+            return None
+        values = self._column(name, vector).alias(name)
+        # Without row names, R saves NA and the number of rows.
+        return None if values.is_empty() or (values.dtype.is_numeric() and values[0] is None) else values
 
     def _column(self, name: str, vector: "RObject") -> pl.Series:
         kind, classes, shape = (

@@ -3,21 +3,31 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import polars as pl
 
 from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import blaming, collected_warnings, warn
 from tidyimb.data.frames import require_columns
+from tidyimb.files.arff import read_arff
 from tidyimb.files.columns import ColumnReader
 from tidyimb.files.delimited import TextTable
 from tidyimb.files.excel import excel_text
+from tidyimb.files.json_lines import read_json_lines
 from tidyimb.files.options import Options, Types
+from tidyimb.files.parquet import parquet_errors, scan_parquet
 from tidyimb.files.r_data import read_r
-from tidyimb.files.source import Kind, Source, damaged
+from tidyimb.files.source import Kind, Source
+from tidyimb.files.statistical import read_statistical
 from tidyimb.files.streaming import scan_text, with_types
 
 _LAYOUT = ("col_names", "skip", "separator", "quote", "fill", "sheet")
+_ONLY_WITH_TYPES: dict[Kind, tuple[str, ...]] = {
+    "Parquet": ("null_values", "decimal", "date_format"),
+    "R data": ("null_values", "decimal", "date_format"),
+    "JSON Lines": ("decimal",),
+}
 
 
 @public
@@ -38,13 +48,13 @@ def read_data(
     sheet: str | int | None = None,
     object_name: str | None = None,
 ) -> pl.DataFrame:
-    """Read a table from delimited text, Excel, Parquet, or R's ``.rds`` or ``.RData``.
+    """Read a table from delimited text, Excel, Parquet, JSON Lines, ARFF, KEEL, R, Stata, SPSS or SAS.
 
     The file's contents settle its kind, encoding, separator, header and column types. Where they cannot, a
     `DataError` names the cause and the argument to pass.
 
     Args:
-        path: One local file. Text and R data may be compressed with gzip, bzip2 or xz.
+        path: One local file. It may be compressed with gzip, bzip2 or xz, or be the one table in a zip archive.
         col_names: True if the first row names the columns, False to name them ``X1``, ``X2`` and so on, or a
             list of names for a file without a header.
         types: Polars types for some columns, such as ``{"zip": pl.String}``.
@@ -59,7 +69,7 @@ def read_data(
         quote: The character around cells that hold the separator, or ``""`` for none.
         fill: Whether rows with too few cells end in missing values.
         encoding: A name that Python knows, such as ``"cp1251"``.
-        sheet: The name of a sheet, or its position from 1.
+        sheet: The name of a sheet, or its position from 1. By default, the only one that is not notes.
         object_name: The data frame to take from an R file that has several.
 
     Examples:
@@ -131,10 +141,19 @@ def scan_data(
         sheet=sheet,
         object_name=object_name,
     )
+    return _scan(path, options)
+
+
+def scan_every_row(path: str | os.PathLike[str], **given: Any) -> pl.LazyFrame:
+    """`scan_data` with the empty rows and the row numbers, for output that must line up with the file."""
+    return _scan(path, Options(**given, keep_all=True))
+
+
+def _scan(path: str | os.PathLike[str], options: Options) -> pl.LazyFrame:
     with _about(path) as source:
         kind = source.kind()
         if kind == "delimited text":
-            return scan_text(TextTable.open(source, options), str(path))
+            return scan_text(TextTable.open(source, options).without_row_numbers(), str(path))
         if kind != "Excel":
             return with_types(_typed_file(source, kind, options), _plain_reader(options), str(path))
         table, reader = excel_text(source, options)
@@ -149,8 +168,9 @@ def _read(source: Source, kind: Kind, options: Options) -> pl.DataFrame:
     if kind == "Excel":
         table, reader = excel_text(source, options)
         return reader.read_all(table)
-    with _parquet_errors():
-        frame = _typed_file(source, kind, options).collect()
+    rows = _typed_file(source, kind, options)
+    with parquet_errors():
+        frame = rows.collect()
     if not (types := options.types):
         return frame
     reader = _plain_reader(options)
@@ -158,32 +178,28 @@ def _read(source: Source, kind: Kind, options: Options) -> pl.DataFrame:
 
 
 def _typed_file(source: Source, kind: Kind, options: Options) -> pl.LazyFrame:
-    options.refuse(f"{kind} files", *_LAYOUT)
+    options.refuse(f"{kind} files", *_LAYOUT, *["object_name"] * (kind != "R data"))
     if not options.types:
         options.refuse(
-            f"{kind} files, except for the columns in types=", "null_values", "decimal", "date_format"
+            f"{kind} files, except for the columns in types=",
+            *_ONLY_WITH_TYPES.get(kind, ("decimal", "date_format")),
         )
-    if kind == "R data":
-        frame = read_r(source, options.object_name, options.encoding).lazy()
+    if kind == "Parquet":
+        options.refuse("Parquet files", "encoding")
+        frame = scan_parquet(source, options)
+    elif kind == "R data":
+        frame = read_r(source, options).lazy()
+    elif kind == "ARFF":
+        frame = read_arff(source, options).lazy()
+    elif kind == "JSON Lines":
+        frame = read_json_lines(source, options).lazy()
     else:
-        options.refuse("Parquet files", "encoding", "object_name")
-        with _parquet_errors():
-            frame = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
-            frame = frame.drop("__index_level_0__", strict=False)  # pandas' index
-            frame.collect_schema()
+        frame = read_statistical(source, kind, options).lazy()
     return frame if options.n_max is None else frame.head(options.n_max)
 
 
 def _plain_reader(options: Options) -> ColumnReader:
     return ColumnReader(options, options.decimal, point_is_usual=True)
-
-
-@contextmanager
-def _parquet_errors() -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise damaged("Parquet", error) from None
 
 
 @contextmanager

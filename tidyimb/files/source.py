@@ -1,10 +1,12 @@
 """Finding a file, telling its kind from its first bytes, and unpacking it."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import os
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -14,11 +16,16 @@ from typing import IO, Any, Literal
 import attrs
 
 from tidyimb.core.errors import DataError
+from tidyimb.files.archives import open_member, table_in
 
-Kind = Literal["delimited text", "Excel", "Parquet", "R data"]
+Kind = Literal["delimited text", "Excel", "Parquet", "R data", "ARFF", "JSON Lines", "Stata", "SPSS", "SAS"]
 
 CHUNK_BYTES = 8 * 2**20
+MAX_WHOLE_BYTES = 2**30  # for the kinds that cannot stream
+MAX_CELLS = MAX_WHOLE_BYTES // 8
 _USUAL_LINE_BYTES = 2**16
+_START_BYTES = 2**18  # an ARFF file may start with pages of comments
+_ZIP = rb"PK(\x03\x04|\x05\x06)"
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -29,22 +36,33 @@ _SIGNATURES: dict[bytes, Kind] = {
     rb"PAR1[\0-\x08\x0e-\x1f]": "Parquet",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "Excel",
     rb"RD[XAB][23]\r?\n|X\n\0\0\0|B\n[\x02\x03]\0|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}\r?\n": "R data",
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": "Stata",
+    rb"\$FL[23]@\(#\)|(?s:.{40})ASCII SPSS PORT FILE|(?s:.{400,500})SPSSPORT": "SPSS",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB(RARY|V8)": "SAS",
+}
+_TEXT_SIGNATURES: dict[bytes, Kind] = {
+    rb"(?i)(\s|%[^\r\n]*)*+@(relation|attribute)\s": "ARFF",
+    rb'\s*\{[ \t]*(\}|"[^"\r\n]*"[ \t]*:)': "JSON Lines",
 }
 _FOREIGN = {
     rb"%PDF-": "a PDF document",
     rb"(?i)\s*<(\?xml|!doctype|html)": "HTML or XML",
-    rb'\s*(\{\s*"|\[\s*[{\[])': "JSON",
+    rb'\s*(\{\s*"|\[\s*[{\[])': "JSON, but not JSON Lines, which has an object on each line",
+    rb"\0{12}\xc2\xea\x81\x63": "a SAS catalog, which holds only the labels for a .sas7bdat file",
+    rb"\*\*COMPRESSED\*\*": "from SAS's PROC CPORT, which only SAS can read",
     rb"\x28\xb5\x2f\xfd": "compressed with Zstandard",
     rb"version https://git-lfs": "a Git LFS pointer to data that have not been fetched",
 }
 # Not .xls, which many programs put on tab-separated text.
 _PROMISED = {".parquet": "Parquet", ".xlsx": "Excel", ".rds": "R data", ".rdata": "R data", ".rda": "R data"}
+_PROMISED |= {".dta": "Stata", ".sav": "SPSS", ".zsav": "SPSS", ".sas7bdat": "SAS", ".xpt": "SAS"}
 
 
 @attrs.frozen
 class Source:
     path: Path
     unpack: Callable[..., Any] = open
+    member: str | None = None  # of a zip archive
 
     @classmethod
     def at(cls, given: str | os.PathLike[str]) -> "Source":
@@ -61,20 +79,40 @@ class Source:
         except OSError as error:
             raise DataError(f"The file cannot be opened: {error.strerror}.") from None
         start = cls(path).start()
+        if re.match(_ZIP, start):
+            try:
+                return cls(path, member=table_in(path))
+            except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+                raise damaged("Excel or zip", error) from None
         return cls(path, next((f for sign, f in _UNPACKERS.items() if re.match(sign, start)), open))
 
+    @property
+    def is_packed(self) -> bool:
+        return self.unpack is not open or self.member is not None
+
+    @property
+    def suffixes(self) -> list[str]:
+        return [suffix.lower() for suffix in Path(self.member or self.path).suffixes]
+
     def kind(self) -> Kind:
-        if not (start := self.start()):
+        if not (start := self.start(_START_BYTES)):
             raise DataError("The file is empty.")
+        text = start.removeprefix(codecs.BOM_UTF8)
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            text = start[2:].replace(b"\0", b"")  # the signatures are ASCII
+        for signatures, content in ((_SIGNATURES, start), (_TEXT_SIGNATURES, text)):
+            for signature, kind in signatures.items():
+                if re.match(signature, content):
+                    return kind
         for signature, description in _FOREIGN.items():
-            if re.match(signature, start):
-                raise DataError(f"The file is {description}. Use delimited text, Excel, Parquet or R data.")
-        kind = next((kind for signature, kind in _SIGNATURES.items() if re.match(signature, start)), None)
-        if kind is None and (promised := _PROMISED.get(self.path.suffix.lower())):
+            if re.match(signature, text):
+                raise DataError(f"The file is {description}. It cannot be read as a table.")
+        if self.suffixes and (promised := _PROMISED.get(self.suffixes[-1])):
             raise DataError(f"The name promises {promised}, but the file starts with {start[:20]!r}.")
-        if kind in ("Parquet", "Excel") and self.unpack is not open:
-            raise DataError(f"This is a compressed {kind} file. Unpack it first.")
-        return kind or "delimited text"
+        return "delimited text"
+
+    def read(self, limit: int) -> bytes:
+        return b"".join(self.chunks(limit=limit))
 
     def start(self, size: int = 256) -> bytes:
         with closing(self.chunks(size=size)) as chunks:
@@ -84,18 +122,20 @@ class Source:
         """The unpacked bytes, of which there may be at most `limit`."""
         try:
             check_size(self.path.stat().st_size, limit)
-            with self.unpack(self.path, "rb") as stream:
+            with (
+                open_member(self.path, self.member) if self.member else self.unpack(self.path, "rb") as stream
+            ):
                 while chunk := self._whole_lines(stream, size or CHUNK_BYTES):
                     check_size(stream.tell(), limit)
                     yield chunk
-        except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+        except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError) as error:
             if reason := getattr(error, "strerror", None):
                 raise DataError(f"The file cannot be opened: {reason}.") from None
             raise damaged("compressed", error) from None
 
     def _whole_lines(self, stream: IO[bytes], size: int) -> bytes:
         """At least `size` bytes, ending where a line does, so that they need no more copying."""
-        if self.unpack is not open:  # which cannot go back without starting again
+        if self.is_packed:  # which cannot go back without starting again
             return stream.read(size) + stream.readline(_USUAL_LINE_BYTES)
         start = stream.tell()
         stream.seek(start + size)
@@ -109,6 +149,14 @@ def check_size(size: int, limit: int | None) -> None:
         raise DataError(
             f"The file holds more than {limit / 2**20:,.0f} MiB, the limit for reading one of its kind whole. "
             "scan_data() streams Parquet and delimited text of any size."
+        )
+
+
+def check_cells(count: int) -> None:
+    """A small file can stand for a huge table, if it is sparse or compressed."""
+    if count > MAX_CELLS:
+        raise DataError(
+            f"The table has more than {MAX_CELLS:,} cells, the limit for a file of its kind. Pass n_max=."
         )
 
 

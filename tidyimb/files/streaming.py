@@ -67,10 +67,11 @@ def _as_streamed(dtype: pl.DataType) -> pl.DataType:
 
 
 def _lasting_type(first: pl.Series) -> pl.DataType:
-    """For a column of a few labels, an Enum, so that later rows take their spelling."""
+    """For a column of a few labels, an Enum, so that later rows take the spelling of its words."""
     distinct = first.alias("").unique().drop_nulls()
     is_few = first.dtype == pl.String and 0 < len(distinct) <= min(first.count() / 2, MAX_CLASSES)
-    return pl.Enum(distinct) if is_few else first.dtype
+    words = list(filter(labels.is_word, distinct)) if is_few else []
+    return pl.Enum(words) if words else first.dtype
 
 
 def _lazy(batches: Callable[[], Iterator[pl.DataFrame]], schema: pl.Schema, culprit: str) -> pl.LazyFrame:

@@ -1,0 +1,92 @@
+"""JSON Lines: one object on each line, whose keys name the columns."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import polars as pl
+
+from tidyimb.core.errors import DataError
+from tidyimb.files import dates
+from tidyimb.files.blocks import as_text, whole_rows
+from tidyimb.files.columns import ColumnReader
+from tidyimb.files.decoding import SAMPLE_BYTES, as_utf8, encoding_of
+from tidyimb.files.layout import check_width
+from tidyimb.files.options import Options
+from tidyimb.files.source import MAX_WHOLE_BYTES, Source, check_cells
+
+_INT64 = range(-(2**63), 2**63)
+
+
+def read_json_lines(source: Source, options: Options) -> pl.DataFrame:
+    """Python's parser is used because it takes NaN, keeps long integers, and tells 1 from "1"."""
+    encoding = options.encoding or encoding_of(source.start(SAMPLE_BYTES))
+    kinds: defaultdict[str, set[type]] = defaultdict(set)
+    frames, rows = [], 0
+    for records in _records(as_utf8(source.chunks(limit=MAX_WHOLE_BYTES), encoding)):
+        names = dict.fromkeys(name for record in records for name in record)
+        width, rows = len(kinds.keys() | names), rows + len(records)
+        check_width(width)
+        check_cells(rows * width)
+        columns = [_column(name, [record.get(name) for record in records], kinds[name]) for name in names]
+        frames.append(pl.DataFrame(height=len(records)).hstack(columns))
+        if options.n_max is not None and rows >= options.n_max:
+            break
+    frame = pl.concat(frames, how="diagonal_relaxed").slice(0, options.n_max)
+    reader, given = ColumnReader(options, ".", point_is_usual=True), options.types or {}
+    columns = [c if c.name in given else _typed(c, kinds[c.name], reader) for c in frame]
+    return pl.DataFrame(height=frame.height).hstack(columns)
+
+
+def _records(chunks: Iterable[bytes]) -> Iterator[list[dict[str, Any]]]:
+    lines_before = 0
+    for block in whole_rows(chunks, "", 0):
+        lines = as_text(block).split("\n")[:-1]
+        yield [_record(text, line) for line, text in enumerate(lines, lines_before + 1) if text.strip()]
+        lines_before += len(lines)
+
+
+def _record(text: str, line: int) -> dict[str, Any]:
+    try:
+        record = json.loads(text)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise DataError(
+            f"Line {line:,} ({text[:40]!r}) is not a whole JSON object. The file may be cut short. "
+            "JSON is read only as JSON Lines, with an object on each line."
+        )
+    return record
+
+
+def _column(name: str, values: list[Any], kinds_so_far: set[type]) -> pl.Series:
+    values = [None if value != value else value for value in values]  # NaN
+    kinds = set(map(type, values)) - {type(None)}
+    kinds_so_far |= kinds
+    if not kinds:
+        return pl.Series(name, values)
+    if kinds in ({bool}, {float}) or (kinds == {int} and all(v in _INT64 for v in filter(None, values))):
+        return pl.Series(name, values)
+    if kinds == {int, float} and all(abs(v) < 2**63 for v in values if isinstance(v, int)):
+        return pl.Series(name, values, dtype=pl.Float64)
+    texts = [v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values]
+    try:
+        return pl.Series(name, texts, dtype=pl.String)
+    except UnicodeError:
+        raise DataError(f"Column {name!r} holds half of a Unicode character, as a \\u escape.") from None
+
+
+def _typed(column: pl.Series, kinds: set[type], reader: ColumnReader) -> pl.Series:
+    """JSON has no dates, and a writer may put "NA" among numbers. Other text stays text."""
+    if column.dtype == pl.Null:
+        return column.cast(pl.String)
+    if column.dtype != pl.String:
+        return reader.without_missing(column)
+    text = column.alias("")
+    is_dated = text.str.contains(dates.ANY_DATE).any() or reader.options.date_format is not None
+    if (is_dated and kinds == {str}) or (len(kinds) > 1 and not kinds & {dict, list}):
+        values = reader.read_all(column.to_frame()).to_series()
+        if len(kinds) > 1 or values.dtype.is_temporal():
+            return values
+    return text.set(text.is_in(["", *(reader.options.null_values or ())]), None).alias(column.name)
