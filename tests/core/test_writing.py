@@ -1,5 +1,9 @@
 import os
+import signal
 import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -78,3 +82,36 @@ def test_a_link_is_followed_and_a_pipe_is_left_alone(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(ti.ArgumentError, match="a device"):
         write(tmp_path / "pipe")
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_partial_file(tmp_path, name):
+    write(tmp_path / "out", "old")
+    code = f"""
+import signal, sys
+from tidyimb.core.writing import write_atomically
+signal.signal(signal.{name}, signal.SIG_DFL)  # under nohup it starts out ignored
+with write_atomically(sys.argv[1]) as temporary:
+    temporary.write_text("half")
+    signal.raise_signal(signal.{name})
+"""
+    assert subprocess.run([sys.executable, "-c", code, tmp_path / "out"]).returncode == -getattr(signal, name)
+    assert contents(tmp_path) == {"out": "old"}
+
+
+@pytest.mark.parametrize("handler", [signal.SIG_DFL, signal.SIG_IGN, signal.default_int_handler])
+def test_signal_handlers_are_left_as_they_were(tmp_path, handler):
+    before = signal.signal(signal.SIGTERM, handler)
+    try:
+        with write_atomically(tmp_path / "out"):
+            assert handler == signal.SIG_DFL or signal.getsignal(signal.SIGTERM) == handler
+        assert signal.getsignal(signal.SIGTERM) == handler
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def test_writing_from_another_thread(tmp_path):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(write, tmp_path / "out").result()
+    assert contents(tmp_path) == {"out": "new"}

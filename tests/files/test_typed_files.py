@@ -1,8 +1,7 @@
 """R data, Excel and Parquet."""
 
 import gzip
-import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -24,6 +23,7 @@ VISITS = pl.DataFrame(
         "seen": [date(2024, 1, 31), None, date(1969, 12, 31), date(2024, 2, 29)],
     }
 )
+HOUR = timedelta(hours=1)
 AS_TEXT = VISITS.cast({"risk": pl.String})
 
 
@@ -120,8 +120,98 @@ def test_truncated_files(tmp_path, saved):
                 ti.read_data(saved(whole[: int(share * len(whole))], "cut"))
 
 
-def test_a_zip_archive_is_not_a_workbook(tmp_path):
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.writestr("a.csv", "a\n1\n")
-    with pytest.raises(ti.DataError, match="zip archive of 'a.csv'"):
-        ti.read_data(tmp_path / "a.zip")
+def test_r_text_that_is_still_numbers_is_what_r_shows():
+    shown = pl.read_csv(FROM_R / "deferred.csv", infer_schema=False, null_values="NA")
+    assert shown["integers"][:3].to_list() == ["1", None, "100000"]
+    assert_frame_equal(ti.read_data(FROM_R / "deferred.rds"), shown)
+
+
+def times_workbook(path, number_format, days, **settings):
+    with xlsxwriter.Workbook(path, settings) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(2, 1, ["x", "wait"])
+        sheet.write_column(3, 1, range(len(days)))
+        sheet.write_column(3, 2, days, book.add_format({"num_format": number_format}))
+    return path
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+@pytest.mark.parametrize(
+    ("number_format", "days", "expected"),
+    [
+        ("[h]:mm:ss", [0.25, None, 1.75, -0.5], [6 * HOUR, None, 42 * HOUR, -12 * HOUR]),
+        ("[h]:mm", ["NA", 100, 365], [None, 2_400 * HOUR, 8_760 * HOUR]),
+        ("[mm]:ss.0", [1.5 / 86_400], [timedelta(seconds=1.5)]),
+        ("h:mm AM/PM", [0, 0.75, None], [time(0), time(18), None]),
+        ("hh:mm", [0.5, 1], [12 * HOUR, 24 * HOUR]),
+    ],
+)
+def test_a_sheets_times_are_not_dates(tmp_path, number_format, days, expected, date_1904):
+    path = times_workbook(tmp_path / "a.xlsx", number_format, days, date_1904=date_1904)
+    assert ti.read_data(path)["wait"].to_list() == expected
+    assert ti.scan_data(path, types={"x": pl.Float64}).collect()["wait"].to_list() == expected
+
+
+def test_a_sheets_early_dates_stay_dates_but_a_zero_is_none(tmp_path):
+    path = times_workbook(tmp_path / "a.xlsx", "yyyy-mm-dd", [367, 45_292])
+    assert ti.read_data(path)["wait"].to_list() == [date(1901, 1, 1), date(2024, 1, 1)]
+    path = times_workbook(tmp_path / "b.xlsx", "yyyy-mm-dd", [45_292, 0, 45_293])
+    with pytest.raises(ti.DataError, match="'0:00:00'.*null_values="):
+        ti.read_data(path)
+    assert ti.read_data(path, null_values="0:00:00")["wait"].to_list() == [
+        date(2024, 1, 1),
+        None,
+        date(2024, 1, 2),
+    ]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#N/A"])
+def test_error_cells_are_missing_in_a_sheet_and_in_its_csv_file(tmp_path, saved, error):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for line, row in enumerate([["x", "label", "n"], [None, None, 1], [2.5, "a", 2]]):
+            sheet.write_row(line, 0, row)
+        for column in (0, 1):
+            sheet.write_formula(1, column, "=1/0", None, error)
+    for path in (tmp_path / "a.xlsx", saved(f"x,label,n\n{error},{error},1\n2.5,a,2\n")):
+        assert ti.read_data(path).rows() == [(None, None, 1), (2.5, "a", 2)]
+
+
+TABLE = [["age", "ill"], [61, "yes"], [45, "no"], [38, "no"]]
+PROSE = [[f"Remark {letter} on the data."] for letter in "abcdefghijkl"]
+CODEBOOK = [["variable", "meaning"], *([f"v{letter}", f"about {letter}"] for letter in "abcdef")]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"Sheet2": PROSE},
+        {"Codebook": CODEBOOK, "About": PROSE},
+        {"Notes": [["Source", "WHO"], ["Year", 2024]]},
+    ],
+)
+def test_sheets_of_notes_are_passed_over(tmp_path, others):
+    assert ti.read_data(workbook(tmp_path / "a.xlsx", **others, Sheet1=TABLE)).shape == (3, 2)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"summary": [["mean"], [48]]},
+        {"notes": [["ward", "day"], *(["A", day] for day in range(9))]},
+        {"more": [["age", "ill"], ["old", "yes"]]},
+        {"people": CODEBOOK},
+    ],
+)
+def test_a_sheet_that_may_be_a_table_is_not_passed_over(tmp_path, others):
+    with pytest.raises(ti.DataError, match="sheet="):
+        ti.read_data(workbook(tmp_path / "a.xlsx", **others, Sheet1=TABLE))
+
+
+def test_a_zoned_time_keeps_its_day(tmp_path, saved):
+    early = datetime(2024, 1, 1, 0, 30, tzinfo=ZoneInfo("Europe/Berlin"))
+    pl.DataFrame({"t": [early]}).write_parquet(tmp_path / "a.parquet")
+    for path in (tmp_path / "a.parquet", saved(f"t\n{early.isoformat()}\n")):
+        assert ti.read_data(path, types={"t": pl.Date}).item() == date(2024, 1, 1)
+        assert ti.read_data(path, types={"t": pl.Datetime}).item() == datetime(2024, 1, 1, 0, 30)
+        assert ti.read_data(path, types={"t": pl.Datetime("us", "UTC")}).item().hour == 23

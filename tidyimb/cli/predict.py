@@ -1,6 +1,7 @@
 """`tidyimb predict`: scoring a file of any size with a saved model."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -81,9 +82,10 @@ def _write(scored: "pl.LazyFrame", output: Path | None, separator: str | None) -
         with until_closed(sys.stdout):
             as_plain_cells(scored).sink_csv(sys.stdout.buffer)
         return
-    with write_atomically(output) as temporary:
+    # Python handles a signal only between the main thread's own steps, so that thread must not be in Polars.
+    with write_atomically(output) as temporary, ThreadPoolExecutor(1) as pool:
         if separator is None:
-            scored.sink_parquet(temporary)
+            pool.submit(scored.sink_parquet, temporary).result()
         else:
-            as_plain_cells(scored).sink_csv(temporary, separator=separator)
+            pool.submit(as_plain_cells(scored).sink_csv, temporary, separator=separator).result()
     say(f"Wrote the predictions to {output}.")

@@ -14,7 +14,10 @@ _HOUR = 3_600 * 10**6  # microseconds
 
 
 def as_plain_cells(table: pl.LazyFrame) -> pl.LazyFrame:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front, in names as in cells."""
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front, in names as in cells.
+
+    Durations and times of day become text that it reads as such.
+    """
     schema = table.collect_schema()
     if nested := [name for name, dtype in schema.items() if dtype.is_nested() or dtype == pl.Binary]:
         raise DataError(f"A text file cannot hold the column {listing(nested)}. Write a .parquet file.")

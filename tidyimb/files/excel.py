@@ -103,4 +103,4 @@ def _dated(text: pl.Series) -> pl.Series:
     if not text.str.ends_with(" 00:00:00").any():
         return text
     days = text.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$", "$1")
-    return text if days.str.contains(":", literal=True).any() else days
+    return text if days.str.contains("^[0-9-]{10} [0-9]{2}:").any() else days

@@ -1,13 +1,13 @@
 """JSON Lines: one object on each line, whose keys name the columns."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
 
 from tidyimb.core.errors import DataError
+from tidyimb.data.frames import frame_of
 from tidyimb.files import dates
 from tidyimb.files.blocks import as_text, whole_rows
 from tidyimb.files.columns import ColumnReader
@@ -22,21 +22,30 @@ _INT64 = range(-(2**63), 2**63)
 def read_json_lines(source: Source, options: Options) -> pl.DataFrame:
     """Python's parser is used because it takes NaN, keeps long integers, and tells 1 from "1"."""
     encoding = options.encoding or encoding_of(source.start(SAMPLE_BYTES))
-    kinds: defaultdict[str, set[type]] = defaultdict(set)
+    kinds: dict[str, set[type]] = {}  # of each column's values
     frames, rows = [], 0
-    for records in _records(as_utf8(source.chunks(limit=MAX_WHOLE_BYTES), encoding)):
-        names = dict.fromkeys(name for record in records for name in record)
-        width, rows = len(kinds.keys() | names), rows + len(records)
-        check_width(width)
-        check_cells(rows * width)
-        columns = [_column(name, [record.get(name) for record in records], kinds[name]) for name in names]
-        frames.append(pl.DataFrame(height=len(records)).hstack(columns))
+    for block in _records(as_utf8(source.chunks(limit=MAX_WHOLE_BYTES), encoding)):
+        records = block if options.n_max is None else block[: max(options.n_max - rows, 1)]
+        kinds |= {name: set() for record in records for name in record if name not in kinds}
+        rows += len(records)
+        check_width(len(kinds))
+        check_cells(rows * len(kinds))
+        # Columns go by position for now, since Polars would take some names for patterns.
+        columns = [
+            _column(name, [record.get(name) for record in records], kinds[name]).alias(str(position))
+            for position, name in enumerate(kinds)
+        ]
+        frames.append(frame_of(columns, len(records)))
         if options.n_max is not None and rows >= options.n_max:
             break
-    frame = pl.concat(frames, how="diagonal_relaxed").slice(0, options.n_max)
+    if rows == 1 and options.n_max is None and all(kind & {dict, list} for kind in kinds.values()):
+        raise DataError("The file is JSON, but not JSON Lines, which has an object on each line.")
+    frame = pl.concat(frames, how="diagonal_relaxed")
+    frame.columns = list(kinds)
+    if options.keep_all:  # the columns that a model does not read pass through
+        return frame
     reader, given = ColumnReader(options, ".", point_is_usual=True), options.types or {}
-    columns = [c if c.name in given else _typed(c, kinds[c.name], reader) for c in frame]
-    return pl.DataFrame(height=frame.height).hstack(columns)
+    return frame_of([c if c.name in given else _typed(c, kinds[c.name], reader) for c in frame], rows)
 
 
 def _records(chunks: Iterable[bytes]) -> Iterator[list[dict[str, Any]]]:

@@ -221,7 +221,8 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 def _named(header: Sequence[str], first: Row, body: Sequence[Row], first_line: int | None) -> Layout:
     names: list[str | None] = list(header)
-    unnamed, index = [], []
+    unnamed: list[int] = []
+    index: list[str] = []
     for position, name in enumerate(header):
         if name and (position, name) != (0, "Unnamed: 0"):
             continue

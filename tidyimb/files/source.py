@@ -8,8 +8,8 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -61,8 +61,8 @@ _PROMISED |= {".dta": "Stata", ".sav": "SPSS", ".zsav": "SPSS", ".sas7bdat": "SA
 @attrs.frozen
 class Source:
     path: Path
-    unpack: Callable[..., Any] = open
     member: str | None = None  # of a zip archive
+    unpack: Callable[..., Any] | None = None
 
     @classmethod
     def at(cls, given: str | os.PathLike[str]) -> "Source":
@@ -78,17 +78,18 @@ class Source:
                 raise DataError("This is a pipe or a device. Save its contents to a file first.")
         except OSError as error:
             raise DataError(f"The file cannot be opened: {error.strerror}.") from None
-        start = cls(path).start()
-        if re.match(_ZIP, start):
+        member = None
+        if re.match(_ZIP, cls(path).start()):
             try:
-                return cls(path, member=table_in(path))
+                member = table_in(path)
             except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
                 raise damaged("Excel or zip", error) from None
-        return cls(path, next((f for sign, f in _UNPACKERS.items() if re.match(sign, start)), open))
+        start = cls(path, member).start()
+        return cls(path, member, next((f for sign, f in _UNPACKERS.items() if re.match(sign, start)), None))
 
     @property
     def is_packed(self) -> bool:
-        return self.unpack is not open or self.member is not None
+        return self.unpack is not None or self.member is not None
 
     @property
     def suffixes(self) -> list[str]:
@@ -122,9 +123,7 @@ class Source:
         """The unpacked bytes, of which there may be at most `limit`."""
         try:
             check_size(self.path.stat().st_size, limit)
-            with (
-                open_member(self.path, self.member) if self.member else self.unpack(self.path, "rb") as stream
-            ):
+            with self._open() as stream:
                 while chunk := self._whole_lines(stream, size or CHUNK_BYTES):
                     check_size(stream.tell(), limit)
                     yield chunk
@@ -132,6 +131,14 @@ class Source:
             if reason := getattr(error, "strerror", None):
                 raise DataError(f"The file cannot be opened: {reason}.") from None
             raise damaged("compressed", error) from None
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        with (
+            open_member(self.path, self.member) if self.member else self.path.open("rb") as file,
+            self.unpack(file, "rb") if self.unpack else nullcontext(file) as stream,
+        ):
+            yield stream
 
     def _whole_lines(self, stream: IO[bytes], size: int) -> bytes:
         """At least `size` bytes, ending where a line does, so that they need no more copying."""

@@ -10,7 +10,7 @@ from tidyimb.core.errors import DataError, blaming
 from tidyimb.files.layout import check_width
 from tidyimb.files.options import Options
 from tidyimb.files.source import MAX_CELLS, MAX_WHOLE_BYTES, Kind, Source, check_cells, damaged
-from tidyimb.files.statistical_dates import as_declared_times
+from tidyimb.files.statistical_dates import as_declared_times, format_name
 from tidyimb.files.value_labels import Labels, apply_labels
 
 
@@ -25,6 +25,8 @@ def read_statistical(source: Source, kind: Kind, options: Options) -> pl.DataFra
     # Only on request does pyreadstat say which codes SPSS takes for missing values.
     missing = {"user_missing": True} if reader.__name__ == "read_sav" else {}
     _, about = _parse(reader, kind, content, metadataonly=True, **missing, **settings)
+    if not all(about.column_names):
+        raise DataError(f"This {kind} file is damaged: a column has no name.")
     width = max(len(about.column_names), 1)
     check_width(width)
     most = MAX_CELLS // width + 1 if options.n_max is None else min(options.n_max, MAX_CELLS // width + 1)
@@ -100,13 +102,11 @@ def _catalog_labels(source: Source, about: Any, options: Options) -> dict[str, L
     from pyreadstat import read_sas7bcat
 
     beside = (source.path.with_suffix(".sas7bcat"), source.path.with_name("formats.sas7bcat"))
-    if not about.variable_to_label or not (path := next((p for p in beside if p.is_file()), None)):
+    forms = {name: form for name, form in about.original_variable_types.items() if form}
+    if not forms or not (path := next((p for p in beside if p.is_file()), None)):
         return {}
     content = Source.at(path).read(MAX_WHOLE_BYTES)
     with blaming(path.name):
         _, catalog = _parse(read_sas7bcat, "SAS", content, encoding=options.encoding, output_format="dict")
-    formats = {name.upper(): labels for name, labels in catalog.value_labels.items()}
-    return {
-        name: formats.get(form.upper().rstrip("0123456789."), {})
-        for name, form in about.variable_to_label.items()
-    }
+    formats = {format_name(form): labels for form, labels in catalog.value_labels.items()}
+    return {name: formats.get(format_name(form), {}) for name, form in forms.items()}

@@ -41,7 +41,7 @@ def as_declared_times(values: pl.Series, kind: Kind, form: str) -> pl.Series | N
         return None
     if kind == "Stata" and (period := re.match("%-?t([wmqh])", form)):
         return _first_days(values, _STATA_PERIODS[period[1]])
-    form = form if kind == "Stata" else form.upper().rstrip("0123456789.")  # without the width
+    form = form if kind == "Stata" else format_name(form)
     for pattern, shows, unit in _FORMATS[kind]:
         if re.fullmatch(pattern, form):
             spans = _spans(values.cast(pl.Float64), unit)
@@ -50,6 +50,11 @@ def as_declared_times(values: pl.Series, kind: Kind, form: str) -> pl.Series | N
             times = spans + _ORIGINS[kind]
             return times.dt.date() if shows == "date" else times
     return None
+
+
+def format_name(form: str) -> str:
+    """A format of SPSS or SAS without its width and decimals."""
+    return form.upper().rstrip("0123456789.")
 
 
 def _spans(values: pl.Series, unit: float) -> pl.Series:
@@ -62,7 +67,7 @@ def _spans(values: pl.Series, unit: float) -> pl.Series:
 
 def _first_days(periods: pl.Series, in_a_year: int) -> pl.Series:
     """Stata counts weeks, months, quarters and half-years from 1960, and starts each year's weeks anew."""
-    whole = periods.floor().cast(pl.Int32, strict=False)
+    whole = pl.lit(periods).floor().cast(pl.Int32, strict=False)
     year, within = 1960 + whole // in_a_year, whole % in_a_year
     if in_a_year == _STATA_PERIODS["w"]:
         return pl.select(pl.date(year, 1, 1) + pl.duration(weeks=within)).to_series()
