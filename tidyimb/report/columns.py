@@ -22,6 +22,8 @@ def unfit_columns(frame: pl.DataFrame, names: list[str]) -> dict[str, str]:
 def _reason(name: str, cells: pl.Series) -> str | None:
     if (values := cells.drop_nulls()).is_empty():
         return "empty"
+    if re.fullmatch(r"row_names(_\d+)?", name):  # as `read_data` calls an unnamed index
+        return "the rows' names"
     if (kind := kind_of(values.dtype)) == "other":
         return f"of the type {values.dtype.base_type()}, which no model takes"
     if kind != "nominal" and len(values) < min(_FEWEST_NUMBERS, len(cells) / 2):

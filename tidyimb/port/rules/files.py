@@ -20,6 +20,8 @@ def _read(given: Given, scope: Scope) -> Value:
         options.setdefault("null_values", "'NA'")  # to R, "N/A" and "NULL" are text
     scope.reads_files = True
     code = f"ti.read_data({joined([path.code], keywords(options))})"
+    if given.function in ("readRDS", "read_rds"):  # in R, row names are no column
+        code += ".drop('row_names', strict=False)"
     if given.function == "read.csv":
         scope.differs(
             "read.csv() gives a tibble, with names as in the file, dates parsed and empty text missing (Ported code)."
