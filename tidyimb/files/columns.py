@@ -10,6 +10,7 @@ from tidyimb.core.text import listing
 from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.data.frames import kind_of
 from tidyimb.data.spellings import spelt_as
+from tidyimb.data.times import as_time_type
 from tidyimb.files import dates, labels, numbers
 from tidyimb.files.distinct import Distinct
 from tidyimb.files.options import Options
@@ -67,7 +68,7 @@ class ColumnReader:
             if column.dtype == dtype or (column.dtype.is_numeric() and dtype.is_float()):
                 return self.without_missing(column.alias("").cast(dtype).alias(name))
             if kind == kind_of(column.dtype) == "date":
-                return _as_time_type(column.alias(""), dtype).alias(name)
+                return as_time_type(column.alias(""), dtype).alias(name)
             as_written = attrs.evolve(self, decimal=".")
             return as_written.parse(_as_text(column, dtype), dtype, rows_before=rows_before)
         if kind == "nominal":
@@ -85,11 +86,11 @@ class ColumnReader:
             elif (
                 self.options.date_format == dates.DAY_NUMBERS and not text.str.contains(dates.ANY_DATE).any()
             ):
-                values = _as_time_type(dates.from_day_numbers(text), dtype)
+                values = as_time_type(dates.from_day_numbers(text), dtype)
             else:
                 # In UTC, a time near midnight would fall on another day.
                 is_local = getattr(dtype, "time_zone", None) is None and self.options.date_format is None
-                values = _as_time_type(
+                values = as_time_type(
                     self._times(name, dates.without_offsets(text) if is_local else text), dtype
                 )
         values = values.fill_nan(None) if dtype.is_float() else values
