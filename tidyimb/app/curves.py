@@ -3,6 +3,7 @@
 from tidyimb.app.fitting import Fitted, count_events
 from tidyimb.app.scoring import Scores
 from tidyimb.app.svg import Axes, circle, path
+from tidyimb.plots.lines import staircase
 
 
 def roc_plot(fitted: Fitted, scores: Scores) -> str:
@@ -32,7 +33,7 @@ def precision_recall_plot(fitted: Fitted, scores: Scores) -> str:
     share = count_events(fitted.predictions) / fitted.predictions.height
     lines = [
         path("chance", axes.line([0, 1], [share, share])),
-        path("curve", axes.line(curve["recall"], curve["precision"])),
+        path("curve", axes.line(*staircase(curve["recall"].to_numpy(), curve["precision"].to_numpy()))),
     ]
     # Where no row is flagged, the dot is hollow and sits where the curve starts.
     style, height = ("current undefined", 1.0) if precision is None else ("current", precision)

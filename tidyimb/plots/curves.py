@@ -16,6 +16,7 @@ from tidyimb.plots.lines import (
     label_columns,
     label_text,
     split_by,
+    staircase,
     visible_points,
 )
 from tidyimb.plots.theme import finished
@@ -49,16 +50,25 @@ class _Lines:
         *,
         along: pl.Expr,
         panels: str = LEVEL,
+        steps: bool = False,
         **axes: pl.Expr,
     ) -> "_Lines":
-        """`along` rises along each curve. `axes` are `x`, `y` and whatever else should follow the points."""
+        """`along` rises along each curve. `axes` are `x`, `y` and whatever else should follow the points.
+
+        A line drawn as `steps` keeps only `x` and `y`.
+        """
         labels, facets = label_columns(frame, [*own, panels]), [panels] if panels in frame else []
         lines = []
         for part in split_by(frame, [*labels, *facets]):
             points = part.select(along=along, **axes).sort("along", maintain_order=True)
             _refuse_unlabelled(points)
             points = points.drop_nulls(["x", "y"])
-            points = points[visible_points(points["x"].to_numpy(), points["y"].to_numpy())]
+            x, y = (points[axis].cast(pl.Float64).to_numpy() for axis in "xy")
+            points = (
+                pl.DataFrame(staircase(x, y), ["x", "y"], orient="col")
+                if steps
+                else points[visible_points(x, y)]
+            )
             names = {"line": label_text(part, labels), "panel": label_text(part, facets)}
             lines.append(points.with_columns(**{key: pl.lit(text) for key, text in names.items()}))
         if (points := pl.concat(lines)).is_empty():
@@ -125,7 +135,7 @@ def plot_roc(curve: pl.DataFrame) -> "ggplot":
 def plot_pr(curve: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
-    lines = _Lines.of(curve, PR, along=-_THRESHOLD, x=pl.col("recall"), y=pl.col("precision"))
+    lines = _Lines.of(curve, PR, along=-_THRESHOLD, steps=True, x=pl.col("recall"), y=pl.col("precision"))
     # The lowest threshold flags every row, so its precision is the prevalence, unless the curve was cut short.
     ends = lines.ends.filter(pl.col("x") == 1).with_columns(share="y")
     chance = [lines.reference(p9.geom_hline, ends, yintercept="share")] if ends.height else []

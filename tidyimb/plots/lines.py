@@ -1,5 +1,6 @@
 """Turning a frame of stacked curves into few enough points to draw, each line with its label."""
 
+import itertools
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -52,21 +53,44 @@ def in_given_order(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
 
 
 def visible_points(x: Floats, y: Floats) -> Ints:
-    """The first, last, lowest and highest point in each narrow column, which draw the same line as all of them.
+    """The first, last, lowest and highest point in each narrow column, which draw the same line as all of them."""
+    if not (columns := _columns(x)):
+        return np.arange(len(x))
+    return np.unique([(a, a + y[a:b].argmin(), a + y[a:b].argmax(), b - 1) for a, b in columns])
+
+
+def staircase(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The corners of steps on which each height holds back to the previous x, as in average precision.
+
+    A long curve is thinned without changing its area: a narrow column keeps its extremes and its mean height.
+    """
+    if columns := _columns(x):
+        points = []
+        for a, b in columns:
+            widths = np.diff(x[a:b])
+            mean = np.average(y[a + 1 : b], weights=widths) if widths.any() else y[b - 1]
+            points += [(x[a], height) for height in (y[a], y[a:b].max(), y[a:b].min())]
+            points += [(x[b - 1], mean), (x[b - 1], y[b - 1])]
+        x, y = np.transpose(points)
+    x, y = x.repeat(2)[:-1], y.repeat(2)[1:]
+    is_new = (np.diff(x, prepend=np.nan) != 0) | (np.diff(y, prepend=np.nan) != 0)
+    return x[is_new], y[is_new]
+
+
+def _columns(x: Floats) -> list[tuple[int, int]]:
+    """Where each narrow column starts and stops, if the line needs thinning.
 
     Columns narrow towards the left, so that a log axis is right too.
     """
     if len(x) <= 2 * _COLUMNS or (x[1:] < x[:-1]).any():  # a line that turns back has no such columns
-        return np.arange(len(x))
+        return []
     even, narrow = (
         np.linspace(0, 1, _COLUMNS + 1),
         np.logspace(-_DECADES, 0, _DECADES * _COLUMNS_PER_DECADE + 1),
     )
     edges = x[0] + np.append(even, narrow) * (x[-1] - x[0])
     starts = np.unique(np.append(0, x.searchsorted(edges).clip(max=len(x) - 1)))
-    stops = np.append(starts[1:], len(x))
-    extremes = [(a + y[a:b].argmin(), a + y[a:b].argmax()) for a, b in zip(starts, stops, strict=True)]
-    return np.unique(np.concatenate([starts, stops - 1, np.ravel(extremes)]))
+    return list(itertools.pairwise([*starts.tolist(), len(x)]))
 
 
 def color_scale(lines: int) -> list[Any]:
