@@ -1,27 +1,30 @@
-"""Bootstrap intervals for the metrics of one model, or for their differences between two."""
+"""Bootstrap intervals for the metrics of one model, or for their differences between two.
 
+A resample holds only kinds of row that were seen, so plain percentiles are too narrow when events or mistakes are
+few. Each resample therefore gets one unseen row: the worst for the lower limit, and the best for the upper.
+"""
+
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf
-from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
-from tidyimb.core.text import counted
+from tidyimb.core.errors import ArgumentError, warn, without_warnings
 from tidyimb.metrics.cells import Cells
 from tidyimb.metrics.fairness import Gap
 from tidyimb.metrics.metric import Metric, Plan
-from tidyimb.metrics.readers import OfRows, OfScores, Reader, Rows, reader_type
-from tidyimb.metrics.scored import ScoredClasses
+from tidyimb.metrics.readers import OfConfusion, OfRows, OfScores, reader_type
+from tidyimb.metrics.sample import Sample
+from tidyimb.metrics.unseen_cells import Amounts, UnseenCells
+from tidyimb.metrics.unseen_rows import UnseenRows
 
 _TIMES = Number(at_least=1, at_most=1_000_000, whole=True)
-_MOST_ROWS = 2**53  # past this, counts are no longer exact
-_FEW_ROWS = 10
-_OFTEN_UNDEFINED = 0.05
 _ROUNDING = 1e-12
 
 
@@ -35,45 +38,6 @@ def interval_columns(intervals: Sequence[Interval]) -> pl.DataFrame:
     return pl.DataFrame(
         intervals, {".lower": pl.Float64, ".upper": pl.Float64, ".method": pl.String}, orient="row"
     )
-
-
-@attrs.frozen(eq=False)
-class Sample:
-    """The same rows, as scored by one model or two."""
-
-    models: Sequence[Rows]
-    has_frequencies: bool
-
-    @property
-    def sizes(self) -> Ints:
-        """How many cases each row stands for."""
-        first = self.models[0]
-        if first.weights is None or not self.has_frequencies:
-            return np.ones(len(first.truth), np.int64)
-        if (total := first.weights.sum()) > _MOST_ROWS:
-            raise DataError(
-                f"The frequency weights add up to {total:.3g}, which is too many rows to resample."
-            )
-        return first.weights.astype(np.int64)
-
-    @property
-    def importance(self) -> Floats | None:
-        return None if self.has_frequencies else self.models[0].weights
-
-    @property
-    def class_sizes(self) -> Floats:
-        """One size in all for a regression."""
-        first = self.models[0]
-        if not isinstance(first, ScoredClasses):
-            return np.array([self.sizes.sum()], np.float64)
-        return np.bincount(first.truth, self.sizes, minlength=len(first.levels)).astype(np.float64)
-
-    def effective_size(self, rows: Ints) -> float:
-        """Kish's: uneven importance weights make rows worth fewer."""
-        if self.importance is None:
-            return float(self.sizes[rows].sum())
-        shares = self.importance[rows] / self.importance[rows].sum()
-        return float(1 / np.square(shares).sum())
 
 
 @attrs.frozen
@@ -95,88 +59,155 @@ class Bootstrap:
     def tail(self) -> float:
         return (1 - self.level) / 2
 
-    def stratifies(self, metric: Metric) -> bool:
-        """A mean loss varies mostly with the number of events, so fixing that would hide most of its error."""
-        return not metric.needs.probabilities if self.stratify is None else self.stratify
-
-    def intervals(self, sample: Sample, plan: Plan, seed: Sequence[int]) -> list[Interval]:
-        """For metrics with the same `reader_type` and strata, which share their resamples."""
+    def intervals(
+        self, sample: Sample, plan: Plan, estimates: Sequence[float], seed: Sequence[int]
+    ) -> list[Interval]:
+        """For metrics with the same `reader_type`, which share their resamples. With two models, of differences."""
         kind: Any = reader_type(*plan[0])
-        readers: list[Reader] = [kind(scored) for scored in sample.models]
+        readers, rng = [kind(scored) for scored in sample.models], np.random.default_rng(seed)
         with np.errstate(all="ignore"), without_warnings():
-            draws = self._draws(sample, readers, plan, np.random.default_rng(seed))
-            plausible = self._plausible(sample, readers, plan)
-        if kind is OfRows and (fewest := min(filter(None, sample.class_sizes))) < _FEW_ROWS:
-            warn(
-                f"The interval of {plan[0][0]} may be too narrow, since it rests on {counted(fewest, 'row')}."
-            )
-        # Two rankings that agree on every row seen do not put an unseen one at opposite ends.
-        always_widen = len(readers) == 1 or kind is not OfScores
+            if kind is not OfConfusion:
+                draws = self._of_rows(sample, readers, plan, estimates, rng)
+            elif isinstance(gap := plan[0][0].scorer, Gap):
+                draws = [self._of_gap(sample, readers, gap, plan[0][1], rng)]
+            else:
+                batches = self._tables(sample, readers, plan, rng)
+                draws = list(np.concatenate([_differences(batch) for batch in batches], axis=-1))
         return [
-            self._interval(metric, own_draws, own_plausible, always_widen)
-            for (metric, _), own_draws, own_plausible in zip(plan, draws, plausible, strict=True)
+            self._interval(metric, estimate, own, len(readers))
+            for (metric, _), estimate, own in zip(plan, estimates, draws, strict=True)
         ]
 
-    def _draws(self, sample: Sample, readers: list[Reader], plan: Plan, rng: np.random.Generator) -> Floats:
-        first = sample.models[0]
-        by_class = self.stratifies(plan[0][0]) and isinstance(first, ScoredClasses)
-        strata = first.truth.astype(np.int64) if by_class else np.zeros(len(first.truth), np.int64)
-        cells = Cells.of(
-            strata, [key for reader in readers for key in reader.keys], sample.sizes, sample.importance
-        )
-        resamplers = [reader.resampler(cells) for reader in readers]
+    def _cells(self, sample: Sample, readers: Sequence[OfConfusion | OfScores | OfRows]) -> Cells:
+        strata = sample.classes if self.stratify else np.zeros_like(sample.classes)
+        keys = [key for reader in readers for key in reader.keys]
+        return Cells.of(strata, keys, sample.sizes, sample.importance)
 
-        def values(metric: Metric, estimator: str, resamples: list[Any]) -> Floats:
-            if isinstance(metric.scorer, Gap) and isinstance(first, ScoredClasses) and len(readers) == 1:
-                return metric.scorer.margins(first.confusion, resamples[0], estimator)
-            own, *other = (r.measure(metric, estimator, x) for r, x in zip(readers, resamples, strict=True))
-            return own - other[0] if other else own
+    def _uniform(self) -> Floats:
+        """Evenly spread, not drawn, and exact at the limit's rank. A recall of all or none then has no noise."""
+        spread, rank = np.linspace(0, 1, int(self.times)), max(self.tail * (self.times + 1) - 1, 0)
+        spread[0] = spread[1] / 2
+        spread[[math.floor(rank), math.ceil(rank)]] = self.tail
+        return spread
 
-        batches = []
+    def _tables(
+        self, sample: Sample, readers: Sequence[OfConfusion], plan: Plan, rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        """Batches of class metrics, by model, metric, limit and resample, and then by any groups."""
+        cells, unseen = self._cells(sample, readers), UnseenCells.of(sample, bool(self.stratify))
+        observed = [reader.scored.confusion for reader in readers]
+        chosen = [unseen.extremes(observed, metric, estimator, self.tail) for metric, estimator in plan]
+        resamplers, groups = [reader.resampler(cells) for reader in readers], observed[0].counts.shape[:-2]
+        uniform = self._uniform()
+
+        def values(model: int, counts: Floats, amounts: Amounts) -> list[list[Floats]]:
+            tables = resamplers[model](counts)
+            with_row = functools.cache(lambda cell: unseen.add(tables, cell, amounts))
+            return [
+                [metric.compute(with_row(limit[model]), estimator) for limit in limits]
+                for (metric, estimator), limits in zip(plan, chosen, strict=True)
+            ]
+
+        for counts in cells.smooth_draws(int(self.times), rng, readers[0].width):
+            own, uniform = uniform[: len(counts)], uniform[len(counts) :]
+            drawn = 1 - rng.random((2, len(counts), *groups))
+            amounts = Amounts(drawn[0] if groups else own, drawn[1])
+            yield np.array([values(model, counts, amounts) for model in range(len(readers))])
+
+    def _of_gap(
+        self,
+        sample: Sample,
+        readers: Sequence[OfConfusion],
+        gap: Gap,
+        estimator: str,
+        rng: np.random.Generator,
+    ) -> Floats:
+        observed = [gap.by_group(reader.scored.confusion, estimator) for reader in readers]
+        plan = [(rate, estimator) for rate in gap.rates]
+
+        def errors(slacks: Sequence[float]) -> Floats:
+            """By model, direction and resample. The sort puts each model's low rates first."""
+            batches = [
+                [gap.errors(*own) for own in zip(observed, np.sort(batch, axis=2), slacks, strict=True)]
+                for batch in self._tables(sample, readers, plan, rng)
+            ]
+            return np.concatenate(batches, axis=-1)
+
+        # A first pass bounds the error of all differences at once, which shows which of them may be the widest.
+        margins = np.nanquantile(errors([math.inf] * len(readers))[:, 1], self.level, axis=-1)
+        gaps = np.array([gap(reader.scored.confusion, estimator) for reader in readers])
+        own, *other = (gaps[:, None, None] + errors(2 * margins)).clip(0, 1)
+        draws: Floats = own - other[0][::-1] if other else own
+        return draws
+
+    def _of_rows(
+        self,
+        sample: Sample,
+        readers: Sequence[Any],
+        plan: Plan,
+        estimates: Sequence[float],
+        rng: np.random.Generator,
+    ) -> list[Floats]:
+        """To score each resample only once, the unseen row's effect is measured on the sample, and added."""
+        cells = self._cells(sample, readers)
+        resamplers, batches = [reader.resampler(cells) for reader in readers], []
         for counts in cells.draws(int(self.times), rng, max(reader.width for reader in readers)):
             resamples = [resample(counts) for resample in resamplers]
-            batches.append([values(metric, estimator, resamples) for metric, estimator in plan])
-        return np.hstack(batches)
+            values = [[r.measure(*job, x) for job in plan] for r, x in zip(readers, resamples, strict=True)]
+            batches.append(_differences(np.array(values)))
 
-    def _plausible(self, sample: Sample, readers: list[Reader], plan: Plan) -> list[list[float]]:
-        """Each metric's values in populations that could well have given this sample.
-
-        A resample holds only kinds of row that were seen. But n rows miss a kind whose share is s with chance
-        (1 - s)^n, so shares up to the one that makes this chance `tail` cannot be ruled out.
-        """
-
-        def unseen(rows: Ints) -> float:
-            return -math.expm1(math.log(self.tail) / sample.effective_size(rows))
-
-        found: list[list[float]] = [[] for _ in plan]
-        for tables in zip(*(reader.alternatives(unseen) for reader in readers), strict=True):
-            for values, (metric, estimator) in zip(found, plan, strict=True):
-                own, *other = (r.measure(metric, estimator, x) for r, x in zip(readers, tables, strict=True))
-                values.extend(np.subtract.outer(own, other[0]).ravel() if other else own)
+        unseen, copies, found = UnseenRows(sample), -np.log(self._uniform()), []
+        for job, estimate, draws in zip(plan, estimates, np.hstack(batches), strict=True):
+            is_constant = _are_equal(_quantile(draws, self.tail), _quantile(draws, 1 - self.tail))
+            changes, is_own = unseen.changes(*job, copies, is_constant), job[0].range == (-math.inf, math.inf)
+            moved = self._allow_for_bias(draws, estimate, changes, is_own)
+            # A user's metric declares no range, but most are never negative.
+            is_positive = len(readers) == 1 and np.nanmin(np.append(draws, estimate + changes)) >= 0
+            found.append(moved.clip(0) if is_positive else moved)
         return found
 
-    def _interval(
-        self, metric: Metric, draws: Floats, plausible: list[float], always_widen: bool
-    ) -> Interval:
-        if (undefined := np.isnan(draws)).mean() > _OFTEN_UNDEFINED:
-            warn(
-                f"{metric} is undefined in {undefined.mean():.0%} of the resamples, which its interval leaves out."
-            )
-        if not len(draws := draws[~undefined]):
+    def _allow_for_bias(self, draws: Floats, estimate: float, changes: Floats, is_own: bool) -> Floats:
+        """A biased metric is as biased again in the resamples, so the truth lies twice as far from them."""
+        if not math.isfinite(bias := _quantile(draws, 0.5) - estimate):
+            return draws + changes
+        shifts = -np.array([[max(bias, 0)], [min(bias, 0)]])
+        moved: Floats = draws + changes + 2 * shifts
+        if is_own:
+            # It may have a corner, as an absolute error has at 0. Noise then only raises it, which the mirror image
+            # of the resamples allows for, and its bias grows with just the root of the noise's variance.
+            mirrored = 2 * estimate - draws + changes + math.sqrt(2) * shifts
+            for limit, (share, sign) in enumerate([(self.tail, -1), (1 - self.tail, 1)]):
+                if sign * _quantile(mirrored[limit], share) > sign * _quantile(moved[limit], share):
+                    moved[limit] = mirrored[limit]
+        return moved
+
+    def _interval(self, metric: Metric, estimate: float, draws: Floats, models: int) -> Interval:
+        """`draws` has a row for each limit."""
+        lower, upper = _quantile(draws[0], self.tail), _quantile(draws[1], 1 - self.tail)
+        if math.isnan(lower) or math.isnan(upper):
+            warn(f"{metric} has no interval, because it is undefined in every resample.")
             return Interval()
-        tails = [self.tail, 1 - self.tail]
-        lower, upper = np.quantile(draws, tails, method="linear" if np.isfinite(draws).all() else "nearest")
-        interval = Interval(lower, upper, "percentile")
-        if always_widen or _are_equal(lower, upper):
-            lowest, highest = np.nanmin([lower, *plausible]), np.nanmax([upper, *plausible])
-            if not (_are_equal(lowest, lower) and _are_equal(highest, upper)):
-                return Interval(lowest, highest, "widened")
         if _are_equal(lower, upper):
             warn(
                 f"{metric} has no interval, because the resamples all give {lower:.4g}, which proves no certainty."
             )
             return Interval()
-        return interval
+        least, most = metric.range
+        if models == 2:
+            least, most = least - most, most - least
+        return Interval(min(max(lower, least), estimate), max(min(upper, most), estimate), "widened")
+
+
+def _differences(by_model: Floats) -> Floats:
+    values: Floats = by_model[0] if len(by_model) == 1 else by_model[0] - by_model[1]
+    return values
+
+
+def _quantile(draws: Floats, share: float) -> float:
+    """Of the resamples in which the metric is defined, as it is in the sample."""
+    if not len(draws := draws[~np.isnan(draws)]):
+        return math.nan
+    return float(np.quantile(draws, share, method="weibull" if np.isfinite(draws).all() else "nearest"))
 
 
 def _are_equal(a: float, b: float) -> bool:

@@ -11,12 +11,13 @@ from tidyimb.core.text import counted
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.bands import Breaks, banded
-from tidyimb.metrics.bootstrap import Bootstrap, Sample
+from tidyimb.metrics.bootstrap import Bootstrap
 from tidyimb.metrics.fairness import MIN_COUNT
 from tidyimb.metrics.groups import Scorable, group_rows, read_grouped, with_keys
 from tidyimb.metrics.metric import metric_set
 from tidyimb.metrics.rates import detection_prevalence, precision, recall, spec
 from tidyimb.metrics.request import Request
+from tidyimb.metrics.sample import Sample
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.study import Metrics, Study
 from tidyimb.selectors import Columns

@@ -1,6 +1,5 @@
 """Resampling the counts of rows that a metric cannot tell apart, which is far quicker than resampling rows."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -39,13 +38,23 @@ class Cells:
 
     def draws(self, times: int, rng: np.random.Generator, width: int) -> Iterator[Ints]:
         """Batches with a row of counts per resample. `width` is how many numbers the caller makes of each."""
-        edges = [0, *np.flatnonzero(np.diff(self.strata)) + 1, len(self.strata)]
-        strata = [_Stratum.of(self.sizes[start:end]) for start, end in itertools.pairwise(edges)]
-        batch = max(1, _BATCH // max(width, len(self.sizes)))
-        for done in range(0, times, batch):
-            yield np.hstack([stratum.draw(min(batch, times - done), rng) for stratum in strata])
+        strata = [_Stratum.of(sizes) for sizes in self._by_stratum()]
+        for batch in self._batches(times, width):
+            yield np.hstack([stratum.draw(batch, rng) for stratum in strata])
 
-    def weigh(self, counts: Ints) -> Ints | Floats:
+    def smooth_draws(self, times: int, rng: np.random.Generator, width: int) -> Iterator[Floats]:
+        """Like `draws`, with Dirichlet weights for counts (Rubin's Bayesian bootstrap), so no cell vanishes."""
+        for batch in self._batches(times, width):
+            yield np.hstack([rng.dirichlet(sizes, batch) * sizes.sum() for sizes in self._by_stratum()])
+
+    def _by_stratum(self) -> list[Ints]:
+        return np.split(self.sizes, np.flatnonzero(np.diff(self.strata)) + 1)
+
+    def _batches(self, times: int, width: int) -> list[int]:
+        batch = max(1, _BATCH // max(width, len(self.sizes)))
+        return [min(batch, times - done) for done in range(0, times, batch)]
+
+    def weigh(self, counts: Ints | Floats) -> Ints | Floats:
         return counts if self.weights is None else counts * self.weights
 
 

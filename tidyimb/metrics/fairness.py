@@ -71,20 +71,31 @@ class Gap:
     rates: tuple[Metric, ...]
 
     def __call__(self, tables: Tables, estimator: str) -> Floats:
-        return _widest(self._by_group(tables, estimator))
+        return _widest(self.by_group(tables, estimator))
 
-    def margins(self, observed: Tables, resamples: Tables, estimator: str) -> Floats:
-        """The observed gap, less and plus each resample's largest error in a difference between groups.
+    def errors(self, observed: Floats, draws: Floats, slack: float) -> Floats:
+        """For each resample, how far the true gap may lie below the observed one, and how far above.
 
-        Percentiles of these are an interval. Those of the resamples' own gaps are not: noise alone opens a gap,
-        so they would exclude 0 even for a fair model.
+        These are the largest errors among the differences that are within `slack` of the widest. The resamples' own
+        gaps would not do: noise alone opens a gap, so they would exclude 0 even for a fair model.
+        `observed` is by rate and group, and `draws` by rate, limit, resample and group.
         """
-        rates = self._by_group(observed, estimator)
-        errors = _widest(self._by_group(resamples, estimator) - rates)
-        margins: Floats = np.clip(_widest(rates) + np.concatenate([-errors, errors]), 0, 1)
-        return margins
+        if observed.shape[-1] == 1:
+            return np.zeros(draws.shape[1:3])
+        shortest = _widest(observed) - slack
+        tops = observed - observed.min(axis=-1, keepdims=True) >= shortest
+        bottoms = observed.max(axis=-1, keepdims=True) - observed >= shortest
+        falls, rises = observed[:, None] - draws[:, 0], draws[:, 1] - observed[:, None]
 
-    def _by_group(self, tables: Tables, estimator: str) -> Floats:
+        def largest(of_tops: Floats, of_bottoms: Floats) -> Floats:
+            top = of_tops.max(axis=-1, where=tops[:, None], initial=-np.inf)
+            bottom = of_bottoms.max(axis=-1, where=bottoms[:, None], initial=-np.inf)
+            found: Floats = (top + bottom).max(axis=0)
+            return found
+
+        return np.array([-largest(falls, rises), largest(rises, falls)])
+
+    def by_group(self, tables: Tables, estimator: str) -> Floats:
         if not isinstance(tables, GroupTables):
             raise ArgumentError(
                 "A fairness metric needs each row's group, so call it on a frame of predictions."

@@ -1,8 +1,11 @@
-"""The three ways in which a metric is read off a resample: from either of the two tables, or from rows."""
+"""The three ways in which a metric is read off a resample: from either of the two tables, or from rows.
 
-from collections.abc import Callable, Iterator
+Rows that agree in all of a reader's `keys` are interchangeable, `width` is how many numbers a resample takes, and
+`resampler` gives a function of a batch of counts.
+"""
+
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
 
 import attrs
 import numpy as np
@@ -11,32 +14,11 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.metrics.cells import Cells, tally
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.probability_metrics import Area
-from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers, Tables
+from tidyimb.metrics.sample import Rows
+from tidyimb.metrics.scored import ScoredClasses, Tables
 from tidyimb.metrics.tables import ScoreTable
 
-Rows: TypeAlias = ScoredClasses | ScoredNumbers
-# From some rows, to the share of their kind that they may have missed.
-Unseen: TypeAlias = Callable[[Ints], float]
-
-
-class Reader(Protocol):
-    """One model's rows, as one family of metrics sees them."""
-
-    @property
-    def keys(self) -> list[Ints | Floats]:
-        """Rows that agree in all of these are interchangeable."""
-
-    @property
-    def width(self) -> int:
-        """How many numbers a resample takes."""
-
-    def resampler(self, cells: Cells) -> Callable[[Ints], Any]:
-        """A function from a batch of counts to what `measure` takes."""
-
-    def measure(self, metric: Metric, estimator: str, resamples: Any) -> Floats: ...
-
-    def alternatives(self, unseen: Unseen) -> Iterator[Any]:
-        """For each class, what `measure` would take if the unseen share of it were predicted well or badly."""
+_TRACE = 1e-9  # of a row's weight
 
 
 def reader_type(metric: Metric, estimator: str) -> type["OfConfusion | OfScores | OfRows"]:
@@ -57,35 +39,16 @@ class OfConfusion:
     def width(self) -> int:
         return self.scored.confusion.counts.size
 
-    def resampler(self, cells: Cells) -> Callable[[Ints], Tables]:
+    def resampler(self, cells: Cells) -> Callable[[Floats], Tables]:
         observed, slots = self.scored.confusion, self.scored.confusion_cells()[cells.rows]
 
-        def tables(counts: Ints) -> Tables:
+        def tables(counts: Floats) -> Tables:
             totals = tally(np.broadcast_to(slots, counts.shape), self.width, cells.weigh(counts))
             return attrs.evolve(
                 observed, counts=totals.astype(np.float64).reshape(-1, *observed.counts.shape)
             )
 
         return tables
-
-    def measure(self, metric: Metric, estimator: str, resamples: Tables) -> Floats:
-        return metric.compute(resamples, estimator)
-
-    def alternatives(self, unseen: Unseen) -> Iterator[Tables]:
-        scored, observed, classes = self.scored, self.scored.confusion, len(self.scored.levels)
-        kinds = scored.truth if scored.groups is None else scored.groups * classes + scored.truth
-        for kind in np.unique(kinds):
-            group, level = divmod(kind, classes)
-            share, guesses = (
-                unseen(np.flatnonzero(kinds == kind)),
-                [level, (level + 1) % classes, 0, classes - 1],
-            )
-            counts = np.stack([observed.counts] * len(guesses))
-            column = counts.reshape(len(guesses), -1, classes, classes)[:, group, :, level]
-            moved = share * column[0].sum()
-            column *= 1 - share
-            column[np.arange(len(guesses)), guesses] += moved
-            yield attrs.evolve(observed, counts=counts)
 
 
 @attrs.frozen(eq=False)
@@ -129,20 +92,6 @@ class OfScores:
         assert isinstance(metric.scorer, Area)
         return metric.scorer.of_table(resamples)
 
-    def alternatives(self, unseen: Unseen) -> Iterator[ScoreTable]:
-        table, is_event = self.scored.score_table(), self.scored.truth == 0
-        thresholds = np.concatenate([[np.inf], table.thresholds, [-np.inf]])
-        tp, fp = (np.tile(np.concatenate([[0], side, side[-1:]]), (2, 1)) for side in (table.tp, table.fp))
-        at_either_end = np.array([thresholds <= np.inf, thresholds == -np.inf])
-
-        def mixed(totals: Floats, rows: Ints) -> Floats:
-            share = unseen(rows) if len(rows) else 0
-            mixture: Floats = (1 - share) * totals + share * totals[:, -1:] * at_either_end
-            return mixture
-
-        yield ScoreTable(thresholds, mixed(tp, np.flatnonzero(is_event)), fp)
-        yield ScoreTable(thresholds, tp, mixed(fp, np.flatnonzero(~is_event)))
-
 
 @attrs.frozen(eq=False)
 class OfRows:
@@ -165,16 +114,28 @@ class OfRows:
     def resampler(self, cells: Cells) -> Callable[[Ints], list[Rows]]:
         distinct = self.scored.take(cells.rows, None)
 
+        classes = (
+            distinct.truth if isinstance(distinct, ScoredClasses) else np.zeros(len(cells.rows), np.int64)
+        )
+        starts = np.flatnonzero(np.diff(classes, prepend=-1))  # the cells are sorted by class
+        middles = (starts + np.append(starts[1:], len(classes))) // 2
+
         def resample(counts: Ints) -> Rows:
+            # A user's metric may fail without a class, so one that was not drawn keeps a row of almost no weight.
+            spare = middles[np.add.reduceat(counts, starts) == 0]
             if self.scored.weights is None:  # real rows, since a user's own metric may ignore weights
-                return distinct.take(np.repeat(np.arange(len(counts)), counts), None)
-            drawn = np.flatnonzero(counts)
-            return distinct.take(drawn, cells.weigh(counts)[drawn].astype(np.float64))
+                rows = np.repeat(np.arange(len(counts)), counts)
+                if not len(spare):
+                    return distinct.take(rows, None)
+                return distinct.take(
+                    np.append(rows, spare), np.append(np.ones(len(rows)), [_TRACE] * len(spare))
+                )
+            amounts = counts.astype(np.float64)
+            amounts[spare] = _TRACE
+            drawn = np.flatnonzero(amounts)
+            return distinct.take(drawn, cells.weigh(amounts)[drawn].astype(np.float64))
 
         return lambda batch: [resample(counts) for counts in batch]
 
     def measure(self, metric: Metric, estimator: str, resamples: list[Rows]) -> Floats:
         return np.array([metric.compute(rows, estimator) for rows in resamples])
-
-    def alternatives(self, unseen: Unseen) -> Iterator[Any]:
-        return iter(())  # there is no worst row: an error can be of any size

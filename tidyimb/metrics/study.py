@@ -13,11 +13,12 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import listing
 from tidyimb.data.frames import values_of
-from tidyimb.metrics.bootstrap import Bootstrap, Interval, Sample, interval_columns
+from tidyimb.metrics.bootstrap import Bootstrap, Interval, interval_columns
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.metric import Metric, Plan, Scorecard, metric_set, plan_columns
-from tidyimb.metrics.readers import Rows, reader_type
+from tidyimb.metrics.readers import reader_type
 from tidyimb.metrics.request import Request
+from tidyimb.metrics.sample import Rows, Sample
 
 Metrics: TypeAlias = Scorecard | Sequence[Metric]
 
@@ -102,7 +103,9 @@ class Study:
                 values[member] = [metric.value(scored, estimator) for scored in models]
             if defined := [member for member in members if None not in values[member]]:
                 plan = [self.plan[member] for member in defined]
-                own = self.bootstrap.intervals(attrs.evolve(sample, models=models), plan, [self.seed, group])
+                estimates = [functools.reduce(operator.sub, cast(list[float], values[m])) for m in defined]
+                viewed = attrs.evolve(sample, models=models)
+                own = self.bootstrap.intervals(viewed, plan, estimates, [self.seed, group])
                 for member, interval in zip(defined, own, strict=True):
                     intervals[member] = interval
         return self._table(values, intervals)
@@ -111,8 +114,9 @@ class Study:
         """The positions of metrics that can share resamples. Each fairness metric has groups of its own."""
         families: dict[object, list[int]] = {}
         for position, (metric, estimator) in enumerate(self.plan):
-            family = (reader_type(metric, estimator), self.bootstrap.stratifies(metric))
-            families.setdefault(position if metric.by else family, []).append(position)
+            families.setdefault(position if metric.by else reader_type(metric, estimator), []).append(
+                position
+            )
         return list(families.values())
 
     def _table(self, values: list[list[float | None]], intervals: list[Interval]) -> pl.DataFrame:
