@@ -31,6 +31,15 @@ def with_weights(roles: Roles, weights: WeightColumn | None) -> Roles:
     return {**roles, weights.column: CASE_WEIGHTS}
 
 
+def missing_rows(frame: pl.DataFrame) -> Bools:
+    """Which rows have a null in any column."""
+    missing = np.zeros(frame.height, bool)
+    for column in frame.get_columns():
+        if column.has_nulls():
+            missing |= column.alias("").is_null().to_numpy()
+    return missing
+
+
 @attrs.frozen(eq=False, repr=False)
 class TrainingData:
     """A frame with the role of each column. Steps learn from one, and models are fitted to one."""
@@ -44,6 +53,9 @@ class TrainingData:
     origins: Ints | None = None  # once a sampler has added rows, a number that each shares with its seed row
     families: Ints | None = None  # shared by rows that no inner split may part: a bootstrap's copies, a group
 
+    is_reshaped: bool = (
+        False  # whether a sampler has changed where a class's rows lie, and not just their number
+    )
     reserved: frozenset[tuple[str, str]] = frozenset()  # levels, by column, that a step has made for new data
     # From classes and their counts to their weights, if a scheme has weighed these very rows.
     weigh_classes: Callable[[list[str], Floats], Floats] | None = None

@@ -11,9 +11,7 @@ from tidyimb.data.outcome import Classes, EventChoice, Outcome
 from tidyimb.data.training import TrainingData
 from tidyimb.models.problem import settle_outcome
 from tidyimb.recipes.recipe import Recipe
-from tidyimb.recipes.sampler import Sampler
 from tidyimb.recipes.step import Step
-from tidyimb.recipes.steps.weighting import CaseWeights
 from tidyimb.selectors import names_in
 from tidyimb.workflows.workflow import Workflow
 
@@ -21,6 +19,11 @@ from tidyimb.workflows.workflow import Workflow
 @attrs.frozen
 class _EventOfMany(EventChoice):
     """Among three or more classes the event is often the rarest, and a fold that lacks it can still be fitted."""
+
+    is_named: bool = False
+
+    def names(self, event: str) -> bool:
+        return self.is_named and event == self.event
 
     def among(self, levels: Sequence[str]) -> str | None:
         return str(self.event) if self.event in levels else levels[0]
@@ -42,13 +45,12 @@ def with_outcome(workflow: Workflow, outcome: Outcome) -> Workflow:
     model = workflow.extract_spec_parsnip()
     if not isinstance(outcome, Classes):
         return attrs.evolve(workflow, model=model.set_mode("regression"))
-    choice = (EventChoice if len(outcome.levels) == 2 else _EventOfMany)(outcome.event)
+    choice = (
+        EventChoice(outcome.event)
+        if len(outcome.levels) == 2
+        else _EventOfMany(outcome.event, None, outcome.is_named)
+    )
     return attrs.evolve(workflow, model=model.set_mode("classification"), event_choice=choice)
-
-
-def only_affects_training(step: Step) -> bool:
-    """Such a step leaves the columns and the classes as they are."""
-    return isinstance(step, Sampler | CaseWeights)
 
 
 def _steps_that_shape_outcome(workflow: Workflow, recipe: Recipe, frame: pl.DataFrame) -> tuple[Step, ...]:
@@ -57,9 +59,7 @@ def _steps_that_shape_outcome(workflow: Workflow, recipe: Recipe, frame: pl.Data
     if formula is not None and formula.outcome_columns != [outcome]:
         return recipe.steps
     _, rows = recipe.start(frame, UNSHARED)
-    numbered = {
-        number: step for number, step in enumerate(recipe.steps, 1) if not only_affects_training(step)
-    }
+    numbered = {number: step for number, step in enumerate(recipe.steps, 1) if not step.balances}
     is_changed = any(outcome in _selected(step, rows) for step in numbered.values())
     last = max((number for number, step in numbered.items() if is_changed or step.drops_rows), default=0)
     return recipe.steps[:last]

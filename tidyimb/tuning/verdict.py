@@ -25,7 +25,10 @@ _CALIBRATION = ("brier_class", "mn_log_loss")
 
 def write_verdict(comparison: "StrategyComparison") -> str:
     table, first = comparison.table, comparison.first_results
-    baseline = "moving the threshold" if first.study.workflow.learns_from_held_out else "the untreated model"
+    tailor = first.study.workflow.postprocessor
+    baseline = (
+        "moving the threshold" if tailor and tailor.needs_rows(follows_shares=True) else "the untreated model"
+    )
     compared = table.filter(pl.col("finding").is_in([BETTER, WORSE, MIXED, UNCLEAR]))
     if compared.is_empty():
         lines = ["No strategy could be compared with its untreated model."]
@@ -52,13 +55,12 @@ def write_verdict(comparison: "StrategyComparison") -> str:
                 f"The probabilities get worse, by {metric}, in {harmed} of {counted(compared.height, 'treated row')}."
             )
     if not (incomplete := table.filter(finding=INCOMPLETE)).is_empty():
-        lines.append(
-            f"Not compared, for lack of a result in some resample: {_names(incomplete)}. See collect_notes()."
-        )
+        lack = "for some rows that others score" if comparison.skipped.any() else "in some resample"
+        lines.append(f"Not compared, for lack of a result {lack}: {_names(incomplete)}. See collect_notes().")
     if not table.filter(finding=BASELINE).is_empty():
         lines.append(f"The winner is {_name(*comparison.winner)}{_winner_remark(comparison)}.")
     lines.append(
-        f"The event is {first.event!r}. Intervals hold at {100 * comparison.level:g}% for "
+        f"{comparison.classes.describe_event()} Intervals hold at {100 * comparison.level:g}% for "
         f"{counted(comparison.comparisons, 'comparison')} together, on {first.resamples.title}."
     )
     return "\n".join(filter(None, lines))
