@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import tidyimb as ti
 from tests.helpers import assert_same_values, from_r, ignore_warnings, simulated
@@ -79,6 +80,14 @@ def test_acc_and_its_limits_by_hand():
     assert lower < 0.3 < upper
 
 
+def test_pacc_allows_for_the_noise_in_a_variance_of_few_events():
+    events = np.tile([0.1, 0.9], 5)
+    held = scores([[p, 1 - p] for p in events] + [[0, 1]] * 100_000, [0] * 10 + [1] * 100_000)
+    *_, lower, _ = fit_to_scores(held, "pacc").predict(scores([[0.1, 0.9]] * 100_000)).row(0)
+    highest_rate = stats.t.interval(0.95, 9, events.mean(), stats.sem(events))[1]
+    assert 0.1 / 0.9 < lower <= 0.1 / highest_rate
+
+
 def test_pcc_limits_allow_for_new_and_held_out_rows():
     held = scores([[0.2, 0.8]] * 5000, [0] * 1000 + [1] * 4000)
     *_, lower, upper = fit_to_scores(held, "pcc", level=0.9).predict(scores([[0.2, 0.8]] * 10_000)).row(0)
@@ -121,6 +130,14 @@ def test_calibrated_probabilities_of_three_classes_add_up_to_the_held_out_counts
     held = simulated(30, 100, 500, seed=1)
     fit = ti.quantifier(SMOTED.update_model(ti.multinom_reg())).fit(simulated(30, 100, 500), held)
     assert fit.predict(held)[".count"].to_list() == pytest.approx([30, 100, 500])
+
+
+@pytest.mark.parametrize("classes", [(60, 540), (30, 100, 500)])
+def test_an_adjusted_prior_is_calibrated_too(classes):
+    wf = SMOTED.update_model(ti.discrim_linear()).add_tailor(ti.tailor().adjust_prior())
+    held = simulated(*classes, shift=0.3, seed=1)  # harder than the training rows, so the model is wrong
+    fit = ti.quantifier(wf).fit(simulated(*classes, shift=2), held)
+    assert fit.predict(held)[".count"].to_list() == pytest.approx(classes, rel=0.02)
 
 
 def test_raw_probabilities_come_with_a_warning():

@@ -10,7 +10,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.quantify.estimate import Batch, Estimate, Estimator
-from tidyimb.quantify.rates import Rates
+from tidyimb.quantify.rates import Rates, discount_for_spread
 
 BETTER_MODEL = 'Use a better model or more rows, or method="pcc" if the prevalence has not shifted.'
 
@@ -75,7 +75,9 @@ class AdjustedCount(Estimator):
     @classmethod
     def of(cls, response: Response, own: HeldOut, corrected: HeldOut) -> Self:
         responses = response.respond(Batch(own.probabilities, corrected.probabilities, own.weights))
-        return cls(response, Rates.of(own, responses).check_separation(response.remedy))
+        rates = Rates.of(own, responses).check_separation(response.remedy)
+        worth = discount_for_spread(rates.counts) if isinstance(response, Probabilities) else rates.counts
+        return cls(response, attrs.evolve(rates, counts=worth))
 
     def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:
         rows, total = 0.0, np.zeros(len(self.rates.counts))

@@ -15,7 +15,14 @@ _CLEAR_BIAS = 4  # standard errors
 
 
 def sets_probabilities(own: Tailor | None) -> bool:
-    return own is not None and any(isinstance(each, Prior | Calibration) for each in own.adjustments)
+    """`adjust_prior` without a prevalence does not count: it undoes a sampler only if the model is right."""
+    calibrates = own is not None and any(isinstance(each, Calibration) for each in own.adjustments)
+    return calibrates or _names_prevalence(own)
+
+
+def _names_prevalence(own: Tailor | None) -> bool:
+    adjustments = () if own is None else own.adjustments
+    return any(isinstance(each, Prior) and each.prevalence is not None for each in adjustments)
 
 
 def learn_correction(evidence: Evidence, method: Method) -> FittedTailor:
@@ -46,8 +53,8 @@ def assumed_shares(evidence: Evidence, fitted: FittedTailor | None) -> Floats:
 
 
 def warn_if_biased(rows: HeldOut, own: Tailor | None) -> None:
-    """A tailor's probabilities are used as they are, but the held-out rows may show that they do not add up."""
-    if own and any(isinstance(each, Prior) and each.prevalence is not None for each in own.adjustments):
+    """For probabilities that are used as they are: the held-out rows may show that they do not add up."""
+    if _names_prevalence(own):
         return  # they are meant for other rows than these
     totals, counts = rows.weights @ rows.probabilities, rows.counts
     gaps = np.abs(totals - counts) / np.sqrt(counts * (1 - counts / counts.sum()))

@@ -13,7 +13,7 @@ from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.postprocess.prior import shift_prior
 from tidyimb.quantify.adjusted import BETTER_MODEL
 from tidyimb.quantify.estimate import Batch, Estimate, Estimator
-from tidyimb.quantify.rates import Rates
+from tidyimb.quantify.rates import Rates, discount_for_spread
 from tidyimb.quantify.simplex import likeliest_mixture
 
 _MOST_CELLS = 2_000
@@ -34,7 +34,7 @@ class MaximumLikelihood(Estimator):
     prior: Floats  # the shares that the probabilities assume
     width: float
     cells: Ints
-    counts: Floats  # of held-out rows, by true class and cell
+    counts: Floats  # of held-out rows, by true class and cell, less a discount
 
     @classmethod
     def of(cls, rows: HeldOut, prior: Floats) -> Self:
@@ -48,6 +48,7 @@ class MaximumLikelihood(Estimator):
         examples[number] = np.arange(len(number))
         counts = np.zeros((len(prior), len(examples)))
         np.add.at(counts.ravel(), rows.truth * len(examples) + number, rows.weights)
+        counts *= (discount_for_spread(rows.counts) / rows.counts)[:, None]
         return cls(rows.classes, prior, width, cells[examples], counts)
 
     def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:

@@ -73,16 +73,16 @@ class Quantifier(Unfitted):
         if own is not None:
             fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own.learn(evidence))
 
-        correction = None
+        correction, predicted = None, adjusted_rows(rows, fit.tailor)
         if self.calibration is not None and not sets_probabilities(own):
-            correction = learn_correction(evidence, self.calibration)
+            shares = assumed_shares(evidence, fit.tailor) if evidence.trained_shares is not None else None
+            after_tailor = attrs.evolve(evidence, held_out=predicted, trained_shares=shares)
+            correction = learn_correction(after_tailor, self.calibration)
         last = correction or fit.tailor
-        corrected = adjusted_rows(rows, last)
+        corrected = adjusted_rows(predicted, correction)
         if correction is None and self.method in ("pcc", "emq"):
             warn_if_biased(corrected, own)
-        estimator = self._learn(
-            fit, adjusted_rows(rows, fit.tailor), corrected, assumed_shares(evidence, last)
-        )
+        estimator = self._learn(fit, predicted, corrected, assumed_shares(evidence, last))
         source = f"in {folds} folds" if held is None else "of data_calibration"
         held_out = f"{counted(rows.counts.sum(), 'row')} {source}"
         return QuantifierFit(self.method, self.level, fit, classes, correction, estimator, held_out)
@@ -147,7 +147,8 @@ def quantifier(
     assume that the rows of each class look as they did. They refuse a model that does no better than chance.
 
     The probabilities first get a `calibration`, which undoes samplers and weights, unless the workflow's tailor
-    adjusts them itself. `folds` and `seed` set the held-out folds, and default to those of the tailor, or five.
+    calibrates them or names a prevalence. `folds` and `seed` set the held-out folds, and default to those of the
+    tailor, or five.
 
     >>> wf = ti.workflow(ti.recipe("class ~ .").step_smote(), ti.logistic_reg())
     >>> fit = ti.quantifier(wf, "emq").fit(ti.simulate_imbalanced(2000, prevalence=0.05, noise=0.3))

@@ -20,12 +20,19 @@ _SINGULAR = 1e9
 _UNSEEN_MISTAKES = 2  # added to each class's variance, since a few rows without a mistake prove little
 _LEAST_SEPARATION = 2  # in standard errors
 _IMPOSSIBLE = 4  # standard errors below a share of 0
+_STUDENT_ROWS = 3.5  # 95% limits by Student's t on n rows are about as wide as normal ones on this many fewer
+
+
+def discount_for_spread(counts: Floats) -> Floats:
+    """What held-out rows are worth for a mean probability, whose variance they must estimate too."""
+    worth: Floats = np.maximum(counts - _STUDENT_ROWS, counts / 4)
+    return worth
 
 
 @attrs.frozen(eq=False)
 class Rates:
     classes: Classes
-    counts: Floats  # of held-out rows, by true class
+    counts: Floats  # of held-out rows, by true class, less any discount
     means: Floats  # a column for each true class
     covariances: Floats  # a matrix for each true class
 
