@@ -2,12 +2,15 @@ import itertools
 import math
 import re
 
+import numpy as np
 import polars as pl
 import pytest
+from sklearn.metrics import average_precision_score
 
 import tidyimb as ti
 from tidyimb.app.boundary import boundary_legend, boundary_plot
 from tidyimb.app.choices import MODELS, SHAPES, STRATEGIES
+from tidyimb.app.curves import precision_recall_plot
 from tidyimb.app.fitting import Obstacle, fit_experiment
 from tidyimb.app.panel import panel
 from tidyimb.app.reactions import next_seed
@@ -158,3 +161,15 @@ def test_the_limits_are_those_of_the_controls(name):
 
 def test_the_next_sample_is_always_a_valid_one():
     assert [next_seed(current) for current in (1, 9999, None, 2.5)] == [2, 1, 1, 1]
+
+
+def test_the_precision_recall_curve_encloses_the_average_precision():
+    found = fitted(model="tree", rows=300, percent=10, noise=0.6)
+    svg = precision_recall_plot(found, score(found.predictions, 0.5))
+    outline = re.search(r'class="curve" d="M([^"]*)"', svg)[1]
+    x, y = np.array([point.split() for point in outline.split("L")], float).T
+    recall, precision = x / 200 * 1.08 - 0.04, (1 - y / 130) * 1.08 - 0.04
+    expected = average_precision_score(
+        found.predictions["class"] == "event", found.predictions[".pred_event"]
+    )
+    assert np.trapezoid(precision, recall) == pytest.approx(expected, abs=0.002)

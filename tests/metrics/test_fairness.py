@@ -50,6 +50,15 @@ def test_averaged_gaps_equal_yardstick_and_say_that_parity_is_then_empty(estimat
     assert_same_values(found, unpack(from_r("fairness")[estimator]), rtol=1e-10)
 
 
+def test_parity_among_three_classes_is_the_widest_gap_of_any():
+    guesses = np.repeat(list("abcabc"), [500, 400, 100, 400, 200, 400])
+    rows = pl.DataFrame({"y": guesses, ".pred_class": guesses, "g": np.repeat(["u", "v"], 1000)})
+    found = ti.metric_intervals(rows, "y", ti.demographic_parity("g"), seed=1)
+    margin = 1.96 * np.sqrt(0.1 * 0.9 / 1000 + 0.4 * 0.6 / 1000)
+    assert found[".estimator", ".estimate"].row(0) == ("multiclass", pytest.approx(0.4 - 0.1))
+    assert found[".lower", ".upper"].row(0) == pytest.approx((0.3 - margin, 0.3 + margin), abs=0.015)
+
+
 @pytest.mark.parametrize(
     ("case", "by", "weights"),
     [("plain", "site", None), ("weighted", "site", "w"), ("crossed", ["site", "sex"], None)],
@@ -113,14 +122,34 @@ def test_the_interval_of_a_gap_covers_0_for_a_fair_model():
     for _ in range(40):
         rows = groups(**{name: rng.multinomial(200, [0.15, 0.1, 0.15, 0.6]) for name in "abcd"})
         covered.append(
-            ti.metric_intervals(rows, "y", ti.equalized_odds("g"), times=200)[".lower"].item() == 0
+            ti.metric_intervals(rows, "y", ti.equalized_odds("g"), times=200, seed=1)[".lower"].item() == 0
         )
     assert np.mean(covered) >= 0.9
 
 
+@ignore_warnings
+def test_the_difference_between_a_fair_and_an_unfair_models_gaps_is_covered():
+    rng, covered = np.random.default_rng(0), []
+    for seed in range(30):
+        rows, luck = pl.DataFrame({"g": np.arange(120) % 6, "y": 1}), rng.random((2, 120))
+        recalls = np.array([np.full(120, 0.5), np.where(rows["g"] == 0, 0.9, 0.5)])
+        fair, unfair = (rows.with_columns(pl.Series(".pred_class", hits * 1)) for hits in luck < recalls)
+        found = ti.compare_metrics(fair, unfair, "y", ti.equal_opportunity("g"), times=200, seed=seed)
+        covered.append(found[".lower"].item() <= 0 - 0.4 <= found[".upper"].item())
+    assert np.mean(covered) >= 0.92
+
+
+@ignore_warnings
+def test_groups_of_a_few_events_prove_no_gap():
+    found = ti.metric_intervals(
+        groups(a=(2, 0, 5, 50), b=(0, 2, 5, 50)), "y", ti.equal_opportunity("g"), seed=1
+    )
+    assert found[".lower", ".estimate", ".upper"].row(0) == (0, 1, 1)  # Fisher's exact test gives p = 1/3
+
+
 def test_the_interval_of_a_gap_between_two_large_groups_is_the_normal_one():
     found = ti.metric_intervals(
-        groups(a=(800, 200, 0, 50), b=(500, 500, 0, 50)), "y", ti.equal_opportunity("g")
+        groups(a=(800, 200, 0, 50), b=(500, 500, 0, 50)), "y", ti.equal_opportunity("g"), seed=1
     )
     margin = 1.96 * np.sqrt(0.8 * 0.2 / 1000 + 0.5 * 0.5 / 1000)
     assert found[".lower", ".upper"].row(0) == pytest.approx((0.3 - margin, 0.3 + margin), abs=0.003)

@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.metrics import average_precision_score
 
 import tidyimb as ti
 from tests.helpers import assert_same_values, from_r, unpack
@@ -40,6 +41,26 @@ def test_the_chance_line_is_each_curves_prevalence():
     (chance,) = data_of(ti.autoplot(curve), "geom_hline")
     assert dict(chance.select("line", "share").rows()) == pytest.approx(dict(shares.rows()))
     assert not data_of(ti.autoplot(curve.filter(pl.col("recall") < 0.9)), "geom_hline")
+
+
+@pytest.mark.parametrize(
+    ("rows", "scores"),
+    [
+        (100, np.zeros_like),
+        (100, np.round),
+        (100, np.positive),
+        (100_000, np.positive),
+        (100_000, lambda x: x.clip(0, 0.6)),  # a long curve with one wide step
+    ],
+)
+def test_the_area_under_the_drawn_precision_recall_curve_is_the_average_precision(rows, scores):
+    y = np.arange(rows) % 5 == 0
+    p = scores(np.random.default_rng(0).beta(1 + y, 2))
+    plot = ti.autoplot(ti.pr_curve(pl.DataFrame({"y": y, ".pred_True": p}), "y"))
+    recall, precision = plot.draw().axes[0].lines[-1].get_data()
+    assert np.trapezoid(precision, recall) == pytest.approx(average_precision_score(y, p), rel=1e-10)
+    assert not (np.diff(recall) * np.diff(precision)).any()
+    assert len(recall) < 15_000
 
 
 def test_a_computed_column_is_no_label():

@@ -123,9 +123,9 @@ class Bootstrap:
         rng: np.random.Generator,
     ) -> Floats:
         observed = [gap.by_group(reader.scored.confusion, estimator) for reader in readers]
-        plan = [(rate, estimator) for rate in gap.rates]
+        plan = [(rate, estimator) for rate in gap.rates_for(readers[0].scored.confusion, estimator)]
 
-        def errors(slacks: Sequence[float]) -> Floats:
+        def errors(slacks: Floats) -> Floats:
             """By model, direction and resample. The sort puts each model's low rates first."""
             batches = [
                 [gap.errors(*own) for own in zip(observed, np.sort(batch, axis=2), slacks, strict=True)]
@@ -134,7 +134,7 @@ class Bootstrap:
             return np.concatenate(batches, axis=-1)
 
         # A first pass bounds the error of all differences at once, which shows which of them may be the widest.
-        margins = np.nanquantile(errors([math.inf] * len(readers))[:, 1], self.level, axis=-1)
+        margins = np.nanquantile(errors(np.full(len(readers), np.inf))[:, 1], self.level, axis=-1)
         gaps = np.array([gap(reader.scored.confusion, estimator) for reader in readers])
         own, *other = (gaps[:, None, None] + errors(2 * margins)).clip(0, 1)
         draws: Floats = own - other[0][::-1] if other else own

@@ -56,7 +56,6 @@ def metrics_by_group(
         min_count: A group with fewer events, or fewer other rows, is marked in `.too_small`, instead of being
             warned about. With more classes and no `event`, the group's rarest class counts as its events. A
             regression counts rows.
-        stratify: Off by default, because a group's share of events is itself uncertain.
     """
     MIN_COUNT.check("min_count", min_count)
     frame, keys = read_grouped(data, by)

@@ -30,7 +30,8 @@ def demographic_parity(
 ) -> Metric:
     """A metric: the largest gap between groups in the share of rows that are predicted to be events.
 
-    0 is parity. It ignores the truth, so even a perfect model has a gap if the groups differ in their risk.
+    0 is parity. It ignores the truth, so even a perfect model has a gap if the groups differ in their risk. With
+    more than two classes and no event, it is the largest such gap for any class.
 
     Args:
         by: The column of groups, or several, whose combinations are the groups. Missing values are a group.
@@ -95,12 +96,29 @@ class Gap:
 
         return np.array([-largest(falls, rises), largest(rises, falls)])
 
+    def rates_for(self, tables: Tables, estimator: str) -> Sequence[Metric]:
+        if estimator != "multiclass":
+            return self.rates
+        shares = (_PredictedShare(level) for level in range(len(tables.levels)))
+        return [attrs.evolve(detection_prevalence, scorer=share) for share in shares]
+
     def by_group(self, tables: Tables, estimator: str) -> Floats:
         if not isinstance(tables, GroupTables):
             raise ArgumentError(
                 "A fairness metric needs each row's group, so call it on a frame of predictions."
             )
-        return np.stack([rate.compute(tables, estimator) for rate in self.rates], axis=-2)
+        return np.stack(
+            [rate.compute(tables, estimator) for rate in self.rates_for(tables, estimator)], axis=-2
+        )
+
+
+@attrs.frozen
+class _PredictedShare:
+    level: int
+
+    def __call__(self, tables: Tables, estimator: str) -> Floats:
+        share: Floats = tables.counts[..., self.level, :].sum(axis=-1) / tables.counts.sum(axis=(-2, -1))
+        return share
 
 
 def _widest(rates: Floats) -> Floats:
@@ -120,10 +138,12 @@ class FairnessMetric(Metric):
         return self.columns
 
     def estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
-        if (estimator := super().estimator_for(asked, found)) != "binary" and self.denominators == ("rows",):
-            warn(
-                f"Averaged over all classes, {self} is always 0. Pass event= to choose the class that matters."
-            )
+        estimator = super().estimator_for(asked, found)
+        if estimator == "binary" or self.denominators != ("rows",):
+            return estimator
+        if (asked or self.fixed_estimator) is None:
+            return "multiclass"
+        warn(f"Averaged over all classes, {self} is always 0. Pass event= or leave `estimator` out.")
         return estimator
 
     def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:

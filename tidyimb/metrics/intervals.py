@@ -42,16 +42,16 @@ def metric_intervals(
 ) -> pl.DataFrame:
     """Metrics with bootstrap intervals, as `.lower`, `.estimate` and `.upper`, with `.alpha` and `.method`.
 
-    The interval shows how a metric would vary with other test rows, for this fitted model. Its `.method` is
-    "percentile", or "widened" where few rows or few mistakes would have made that too narrow.
+    The interval shows how a metric would vary with other test rows, for this fitted model. Each resample also
+    gets a row that the sample could have missed, so the interval holds with few events or few mistakes too. Its
+    `.method` says "widened".
 
     Args:
         metrics: A metric, a `metric_set` or a list of metrics.
         times: The number of resamples.
         level: The confidence level.
-        stratify: Keep the size of each class in every resample. By default this is done for all metrics but the
-            mean losses, such as `brier_class`. False also counts the uncertainty in the share of events, which
-            matters for accuracy and precision.
+        stratify: Keep the size of each class in every resample. Use it only if those sizes were fixed by design: the
+            interval then leaves out the luck in the share of events, which moves precision, F1 and most others.
         case_weights: `frequency_weights("n")` equal repeated rows. With a plain column name, each row is one
             case and keeps its weight when it is drawn.
         options: The metrics' own. The other arguments are those of a :class:`Metric`.
