@@ -11,11 +11,17 @@ ROWS, TIMES = 10_000, 1_000
 
 
 def loop(y, p):
-    rng, strata, draws = np.random.default_rng(0), [np.flatnonzero(y == level) for level in (0, 1)], []
+    rng, draws = np.random.default_rng(0), []
     for _ in range(TIMES):
-        rows = np.concatenate([rng.choice(stratum, len(stratum)) for stratum in strata])
+        rows = rng.integers(len(y), size=len(y))
         draws.append([score(y[rows], p[rows]) for score in (roc_auc_score, average_precision_score)])
     return np.quantile(draws, [0.025, 0.975], axis=0).T
+
+
+def are_alike(ours, theirs):
+    """tidyimb's limits allow for an unseen row, so they may lie somewhat outside the plain percentiles."""
+    beyond = (ours[".lower", ".upper"].to_numpy() - theirs) * [-1, 1] / np.diff(theirs)
+    return ((beyond > -1 / 8) & (beyond < 1 / 3)).all()
 
 
 def areas(prevalence):
@@ -27,9 +33,7 @@ def areas(prevalence):
         f"{TIMES:,} draws of ROC AUC and average precision, {ROWS:,} rows with {prevalence:.0%} events",
         lambda: ti.metric_intervals(frame, "y", [ti.roc_auc, ti.average_precision], times=TIMES, seed=1),
         {"scikit-learn": lambda: loop(y, p)},
-        lambda ours, theirs: (
-            np.abs(ours[".lower", ".upper"].to_numpy() - theirs) < np.diff(theirs) / 8
-        ).all(),
+        are_alike,
     )
 
 
