@@ -1,4 +1,5 @@
 import pickle
+from contextlib import suppress
 
 import attrs
 import numpy as np
@@ -287,3 +288,14 @@ def test_an_exact_mixture_is_recovered(seed, classes):
     rng = np.random.default_rng(seed)
     columns, shares = rng.dirichlet(np.ones(classes), classes).T, rng.dirichlet(np.ones(classes))
     assert nearest_mixture(columns, columns @ shares) == pytest.approx(shares, abs=1e-8)
+
+
+@ignore_warnings
+def test_limits_allow_for_a_final_tree_that_differs_from_those_of_the_folds():
+    wf, new, covered = ti.workflow("y ~ .", ti.decision_tree()), simulated(400, 1600, shift=1.3, seed=99), []
+    for seed in range(30):
+        with suppress(ti.DataError):  # a few trees are refused as no better than chance
+            fit = ti.quantifier(wf, "acc", seed=seed).fit(simulated(50, 950, shift=1.3, seed=seed))
+            *_, lower, upper = fit.predict(new).row(0)
+            covered.append(lower <= 0.2 <= upper)
+    assert sum(covered) >= 0.85 * len(covered) > 20

@@ -9,6 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import Batch, Estimate, Estimator
 from tidyimb.quantify.rates import Rates, discount_for_spread
 
@@ -73,10 +74,12 @@ class AdjustedCount(Estimator):
     rates: Rates
 
     @classmethod
-    def of(cls, response: Response, own: HeldOut, corrected: HeldOut) -> Self:
+    def of(cls, response: Response, own: HeldOut, corrected: HeldOut, drift: Drift) -> Self:
         responses = response.respond(Batch(own.probabilities, corrected.probabilities, own.weights))
         rates = Rates.of(own, responses).check_separation(response.remedy)
-        worth = discount_for_spread(rates.counts) if isinstance(response, Probabilities) else rates.counts
+        worth = rates.discount_for_drift(drift.squares(response.respond))
+        if isinstance(response, Probabilities):
+            worth *= discount_for_spread(rates.counts) / rates.counts
         return cls(response, attrs.evolve(rates, counts=worth))
 
     def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:

@@ -26,6 +26,7 @@ from tidyimb.quantify.correction import (
     warn_if_biased,
 )
 from tidyimb.quantify.counting import CountOfClasses, SumOfProbabilities
+from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import Estimator
 from tidyimb.quantify.fitted import METHODS, QuantifierFit, headline
 from tidyimb.quantify.likelihood import MaximumLikelihood
@@ -66,7 +67,9 @@ class Quantifier(Unfitted):
         classes = settings.check_outcome(_check_outcome(fit.outcome))
 
         folds, seed = int(self.folds or settings.folds), settings.seed if self.seed is None else self.seed
-        (rows,) = held_out_rows(fit, RawRows(training), held, folds, seed)
+        drift = Drift(fit, classes)
+        on_fold = None if self.method in ("cc", "pcc") else drift.record
+        (rows,) = held_out_rows(fit, RawRows(training), held, folds, seed, on_fold=on_fold)
         evidence = Evidence(
             classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
         )
@@ -82,12 +85,15 @@ class Quantifier(Unfitted):
         corrected = adjusted_rows(predicted, correction)
         if correction is None and self.method in ("pcc", "emq"):
             warn_if_biased(corrected, own)
-        estimator = self._learn(fit, predicted, corrected, assumed_shares(evidence, last))
+        drift = drift.after(fit.tailor, correction)
+        estimator = self._learn(fit, predicted, corrected, assumed_shares(evidence, last), drift)
         source = f"in {folds} folds" if held is None else "of data_calibration"
         held_out = f"{counted(rows.counts.sum(), 'row')} {source}"
         return QuantifierFit(self.method, self.level, fit, classes, correction, estimator, held_out)
 
-    def _learn(self, fit: WorkflowFit, own: HeldOut, corrected: HeldOut, prior: Floats) -> Estimator:
+    def _learn(
+        self, fit: WorkflowFit, own: HeldOut, corrected: HeldOut, prior: Floats, drift: Drift
+    ) -> Estimator:
         event, post = own.classes.event_index, self.workflow.postprocessor
         match self.method:
             case "cc":
@@ -96,13 +102,13 @@ class Quantifier(Unfitted):
                 return SumOfProbabilities.of(corrected)
             case "acc" if post and any(isinstance(each, ThresholdAdjustment) for each in post.adjustments):
                 assert fit.threshold is not None
-                return AdjustedCount.of(OwnThreshold(event, fit.threshold), own, corrected)
+                return AdjustedCount.of(OwnThreshold(event, fit.threshold), own, corrected, drift)
             case "acc":
-                return AdjustedCount.of(AbovePrior(event, prior.tolist()), own, corrected)
+                return AdjustedCount.of(AbovePrior(event, prior.tolist()), own, corrected, drift)
             case "pacc":
-                return AdjustedCount.of(Probabilities(), own, corrected)
+                return AdjustedCount.of(Probabilities(), own, corrected, drift)
             case "emq":
-                return MaximumLikelihood.of(corrected, prior)
+                return MaximumLikelihood.of(corrected, prior, drift)
 
     def __repr__(self) -> str:
         is_own = sets_probabilities(self.workflow.postprocessor)

@@ -73,6 +73,14 @@ class Rates:
             )
         return self
 
+    def discount_for_drift(self, squares: Floats) -> Floats:
+        """The numbers of rows whose noise alone equals that of these rows and the model's drift together."""
+        variances = (
+            self.covariances.trace(axis1=1, axis2=2) + 1 / self.counts
+        )  # the last is for unseen mistakes
+        worth: Floats = self.counts / (1 + self.counts * squares / variances)
+        return worth
+
     def solve(self, response: Floats, rows: float, level: float) -> Estimate:
         """The shares among `rows` new rows that have this mean response."""
         shares = nearest_mixture(self.means, response)

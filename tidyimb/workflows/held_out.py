@@ -1,6 +1,6 @@
 """A workflow's probabilities for rows that it has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
@@ -22,6 +22,9 @@ from tidyimb.splits.raw import RawRows
 
 if TYPE_CHECKING:
     from tidyimb.workflows.fitted import WorkflowFit
+
+# Is given each fold's fit, and the rows that it was trained on.
+OnFold = Callable[["WorkflowFit", pl.DataFrame], None]
 
 
 def rows_for_tailor(
@@ -46,6 +49,7 @@ def held_out_rows(
     seed: int | None,
     smaller: Sequence[int] = (),
     stages: Stages = UNSHARED,
+    on_fold: OnFold | None = None,
 ) -> list[HeldOut]:
     """The model's probabilities, before any tailor: for `calibration`, or else out of fold for `training`.
 
@@ -56,11 +60,13 @@ def held_out_rows(
     if calibration is None:
         cases = stages.once(("cases", training, weights), lambda: training.repeated(weights))
         with blaming("the held-out folds"):
-            frame, truth = cases.frame, _true_codes(fit, classes, cases.frame)
-            found = _out_of_fold(fit, cases, _dealt(classes, cases, truth, folds, seed), smaller, stages)
+            frame, truth = cases.frame, true_codes(fit, classes, cases.frame)
+            found = _out_of_fold(
+                fit, cases, _dealt(classes, cases, truth, folds, seed), smaller, stages, on_fold
+            )
             return _usable(fit, classes, frame, truth, found)
     with blaming("data_calibration"):
-        truth = _true_codes(fit, classes, calibration)
+        truth = true_codes(fit, classes, calibration)
         inputs = "unseen", training, calibration, fit.predictors
         stages.once(inputs, lambda: _check_unseen(fit, training.frame, calibration))
         scores = fit.model.scores_by_size(fit.baked(calibration, stages), smaller)
@@ -94,7 +100,7 @@ def _check_unseen(fit: "WorkflowFit", training: pl.DataFrame, calibration: pl.Da
         )
 
 
-def _true_codes(fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame) -> Ints:
+def true_codes(fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame) -> Ints:
     if (truth := fit.truth(frame)) is None:
         raise DataError(f"The rows have no outcome {classes.name!r}.")
     if fit.recipe is not None:  # rows that the recipe filters out are not learned from here either
@@ -115,7 +121,12 @@ def _dealt(classes: Classes, raw: RawRows, truth: Ints, folds: int, seed: int | 
 
 
 def _out_of_fold(
-    fit: "WorkflowFit", raw: RawRows, dealt: Ints, smaller: Sequence[int], stages: Stages
+    fit: "WorkflowFit",
+    raw: RawRows,
+    dealt: Ints,
+    smaller: Sequence[int],
+    stages: Stages,
+    on_fold: OnFold | None,
 ) -> list[Floats]:
     """Each fold is cut from the raw rows, and the recipe runs anew on the rest."""
     workflow = attrs.evolve(fit.workflow, event_choice=EventChoice(fit.event))
@@ -126,6 +137,8 @@ def _out_of_fold(
             ("fold", raw, held.tobytes()), lambda: (raw.where(~held), raw.frame.filter(held))
         )
         partial = workflow.fit_model(rest, stages)
+        if on_fold is not None:
+            on_fold(partial, rest.frame)
         scores = partial.model.scores_by_size(partial.baked(rows, stages), smaller)
         for target, each in zip(found, scores, strict=True):
             target[np.flatnonzero(held)] = for_classes(each.values, partial.classes, fit.classes)
