@@ -30,7 +30,8 @@ def demographic_parity(
 ) -> Metric:
     """A metric: the largest gap between groups in the share of rows that are predicted to be events.
 
-    0 is parity. It ignores the truth, so even a perfect model has a gap if the groups differ in their risk.
+    0 is parity. It ignores the truth, so even a perfect model has a gap if the groups differ in their risk. With
+    more than two classes and no event, it is the largest such gap for any class.
 
     Args:
         by: The column of groups, or several, whose combinations are the groups. Missing values are a group.
@@ -71,25 +72,53 @@ class Gap:
     rates: tuple[Metric, ...]
 
     def __call__(self, tables: Tables, estimator: str) -> Floats:
-        return _widest(self._by_group(tables, estimator))
+        return _widest(self.by_group(tables, estimator))
 
-    def margins(self, observed: Tables, resamples: Tables, estimator: str) -> Floats:
-        """The observed gap, less and plus each resample's largest error in a difference between groups.
+    def errors(self, observed: Floats, draws: Floats, slack: float) -> Floats:
+        """For each resample, how far the true gap may lie below the observed one, and how far above.
 
-        Percentiles of these are an interval. Those of the resamples' own gaps are not: noise alone opens a gap,
-        so they would exclude 0 even for a fair model.
+        These are the largest errors among the differences that are within `slack` of the widest. The resamples' own
+        gaps would not do: noise alone opens a gap, so they would exclude 0 even for a fair model.
+        `observed` is by rate and group, and `draws` by rate, limit, resample and group.
         """
-        rates = self._by_group(observed, estimator)
-        errors = _widest(self._by_group(resamples, estimator) - rates)
-        margins: Floats = np.clip(_widest(rates) + np.concatenate([-errors, errors]), 0, 1)
-        return margins
+        if observed.shape[-1] == 1:
+            return np.zeros(draws.shape[1:3])
+        shortest = _widest(observed) - slack
+        tops = observed - observed.min(axis=-1, keepdims=True) >= shortest
+        bottoms = observed.max(axis=-1, keepdims=True) - observed >= shortest
+        falls, rises = observed[:, None] - draws[:, 0], draws[:, 1] - observed[:, None]
 
-    def _by_group(self, tables: Tables, estimator: str) -> Floats:
+        def largest(of_tops: Floats, of_bottoms: Floats) -> Floats:
+            top = of_tops.max(axis=-1, where=tops[:, None], initial=-np.inf)
+            bottom = of_bottoms.max(axis=-1, where=bottoms[:, None], initial=-np.inf)
+            found: Floats = (top + bottom).max(axis=0)
+            return found
+
+        return np.array([-largest(falls, rises), largest(rises, falls)])
+
+    def rates_for(self, tables: Tables, estimator: str) -> Sequence[Metric]:
+        if estimator != "multiclass":
+            return self.rates
+        shares = (_PredictedShare(level) for level in range(len(tables.levels)))
+        return [attrs.evolve(detection_prevalence, scorer=share) for share in shares]
+
+    def by_group(self, tables: Tables, estimator: str) -> Floats:
         if not isinstance(tables, GroupTables):
             raise ArgumentError(
                 "A fairness metric needs each row's group, so call it on a frame of predictions."
             )
-        return np.stack([rate.compute(tables, estimator) for rate in self.rates], axis=-2)
+        return np.stack(
+            [rate.compute(tables, estimator) for rate in self.rates_for(tables, estimator)], axis=-2
+        )
+
+
+@attrs.frozen
+class _PredictedShare:
+    level: int
+
+    def __call__(self, tables: Tables, estimator: str) -> Floats:
+        share: Floats = tables.counts[..., self.level, :].sum(axis=-1) / tables.counts.sum(axis=(-2, -1))
+        return share
 
 
 def _widest(rates: Floats) -> Floats:
@@ -109,10 +138,12 @@ class FairnessMetric(Metric):
         return self.columns
 
     def estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
-        if (estimator := super().estimator_for(asked, found)) != "binary" and self.denominators == ("rows",):
-            warn(
-                f"Averaged over all classes, {self} is always 0. Pass event= to choose the class that matters."
-            )
+        estimator = super().estimator_for(asked, found)
+        if estimator == "binary" or self.denominators != ("rows",):
+            return estimator
+        if (asked or self.fixed_estimator) is None:
+            return "multiclass"
+        warn(f"Averaged over all classes, {self} is always 0. Pass event= or leave `estimator` out.")
         return estimator
 
     def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:

@@ -9,8 +9,9 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import Batch, Estimate, Estimator
-from tidyimb.quantify.rates import Rates
+from tidyimb.quantify.rates import Rates, discount_for_spread
 
 BETTER_MODEL = 'Use a better model or more rows, or method="pcc" if the prevalence has not shifted.'
 
@@ -73,9 +74,13 @@ class AdjustedCount(Estimator):
     rates: Rates
 
     @classmethod
-    def of(cls, response: Response, own: HeldOut, corrected: HeldOut) -> Self:
+    def of(cls, response: Response, own: HeldOut, corrected: HeldOut, drift: Drift) -> Self:
         responses = response.respond(Batch(own.probabilities, corrected.probabilities, own.weights))
-        return cls(response, Rates.of(own, responses).check_separation(response.remedy))
+        rates = Rates.of(own, responses).check_separation(response.remedy)
+        worth = rates.discount_for_drift(drift.squares(response.respond))
+        if isinstance(response, Probabilities):
+            worth *= discount_for_spread(rates.counts) / rates.counts
+        return cls(response, attrs.evolve(rates, counts=worth))
 
     def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:
         rows, total = 0.0, np.zeros(len(self.rates.counts))

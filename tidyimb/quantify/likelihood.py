@@ -12,8 +12,9 @@ from tidyimb.data.outcome import Classes
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.postprocess.prior import shift_prior
 from tidyimb.quantify.adjusted import BETTER_MODEL
+from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import Batch, Estimate, Estimator
-from tidyimb.quantify.rates import Rates
+from tidyimb.quantify.rates import Rates, discount_for_spread
 from tidyimb.quantify.simplex import likeliest_mixture
 
 _MOST_CELLS = 2_000
@@ -34,10 +35,10 @@ class MaximumLikelihood(Estimator):
     prior: Floats  # the shares that the probabilities assume
     width: float
     cells: Ints
-    counts: Floats  # of held-out rows, by true class and cell
+    counts: Floats  # of held-out rows, by true class and cell, less a discount
 
     @classmethod
-    def of(cls, rows: HeldOut, prior: Floats) -> Self:
+    def of(cls, rows: HeldOut, prior: Floats, drift: Drift) -> Self:
         Rates.of(rows, rows.probabilities).check_separation(BETTER_MODEL)
         for width in _WIDTHS:
             cells = _cells(rows.probabilities / prior, width)
@@ -48,6 +49,10 @@ class MaximumLikelihood(Estimator):
         examples[number] = np.arange(len(number))
         counts = np.zeros((len(prior), len(examples)))
         np.add.at(counts.ravel(), rows.truth * len(examples) + number, rows.weights)
+        # The new shares are not known yet, so the drift is that of the probabilities at equal shares.
+        even = Rates.of(rows, shift_prior(rows.probabilities, 1 / prior))
+        worth = even.discount_for_drift(drift.squares(lambda batch: shift_prior(batch.corrected, 1 / prior)))
+        counts *= (worth * discount_for_spread(rows.counts) / rows.counts**2)[:, None]
         return cls(rows.classes, prior, width, cells[examples], counts)
 
     def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:

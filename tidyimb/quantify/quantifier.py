@@ -26,6 +26,7 @@ from tidyimb.quantify.correction import (
     warn_if_biased,
 )
 from tidyimb.quantify.counting import CountOfClasses, SumOfProbabilities
+from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import Estimator
 from tidyimb.quantify.fitted import METHODS, QuantifierFit, headline
 from tidyimb.quantify.likelihood import MaximumLikelihood
@@ -66,28 +67,33 @@ class Quantifier(Unfitted):
         classes = settings.check_outcome(_check_outcome(fit.outcome))
 
         folds, seed = int(self.folds or settings.folds), settings.seed if self.seed is None else self.seed
-        (rows,) = held_out_rows(fit, RawRows(training), held, folds, seed)
+        drift = Drift(fit, classes)
+        on_fold = None if self.method in ("cc", "pcc") else drift.record
+        (rows,) = held_out_rows(fit, RawRows(training), held, folds, seed, on_fold=on_fold)
         evidence = Evidence(
             classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
         )
         if own is not None:
             fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own.learn(evidence))
 
-        correction = None
+        correction, predicted = None, adjusted_rows(rows, fit.tailor)
         if self.calibration is not None and not sets_probabilities(own):
-            correction = learn_correction(evidence, self.calibration)
+            shares = assumed_shares(evidence, fit.tailor) if evidence.trained_shares is not None else None
+            after_tailor = attrs.evolve(evidence, held_out=predicted, trained_shares=shares)
+            correction = learn_correction(after_tailor, self.calibration)
         last = correction or fit.tailor
-        corrected = adjusted_rows(rows, last)
+        corrected = adjusted_rows(predicted, correction)
         if correction is None and self.method in ("pcc", "emq"):
             warn_if_biased(corrected, own)
-        estimator = self._learn(
-            fit, adjusted_rows(rows, fit.tailor), corrected, assumed_shares(evidence, last)
-        )
+        drift = drift.after(fit.tailor, correction)
+        estimator = self._learn(fit, predicted, corrected, assumed_shares(evidence, last), drift)
         source = f"in {folds} folds" if held is None else "of data_calibration"
         held_out = f"{counted(rows.counts.sum(), 'row')} {source}"
         return QuantifierFit(self.method, self.level, fit, classes, correction, estimator, held_out)
 
-    def _learn(self, fit: WorkflowFit, own: HeldOut, corrected: HeldOut, prior: Floats) -> Estimator:
+    def _learn(
+        self, fit: WorkflowFit, own: HeldOut, corrected: HeldOut, prior: Floats, drift: Drift
+    ) -> Estimator:
         event, post = own.classes.event_index, self.workflow.postprocessor
         match self.method:
             case "cc":
@@ -96,13 +102,13 @@ class Quantifier(Unfitted):
                 return SumOfProbabilities.of(corrected)
             case "acc" if post and any(isinstance(each, ThresholdAdjustment) for each in post.adjustments):
                 assert fit.threshold is not None
-                return AdjustedCount.of(OwnThreshold(event, fit.threshold), own, corrected)
+                return AdjustedCount.of(OwnThreshold(event, fit.threshold), own, corrected, drift)
             case "acc":
-                return AdjustedCount.of(AbovePrior(event, prior.tolist()), own, corrected)
+                return AdjustedCount.of(AbovePrior(event, prior.tolist()), own, corrected, drift)
             case "pacc":
-                return AdjustedCount.of(Probabilities(), own, corrected)
+                return AdjustedCount.of(Probabilities(), own, corrected, drift)
             case "emq":
-                return MaximumLikelihood.of(corrected, prior)
+                return MaximumLikelihood.of(corrected, prior, drift)
 
     def __repr__(self) -> str:
         is_own = sets_probabilities(self.workflow.postprocessor)
@@ -147,7 +153,8 @@ def quantifier(
     assume that the rows of each class look as they did. They refuse a model that does no better than chance.
 
     The probabilities first get a `calibration`, which undoes samplers and weights, unless the workflow's tailor
-    adjusts them itself. `folds` and `seed` set the held-out folds, and default to those of the tailor, or five.
+    calibrates them or names a prevalence. `folds` and `seed` set the held-out folds, and default to those of the
+    tailor, or five.
 
     >>> wf = ti.workflow(ti.recipe("class ~ .").step_smote(), ti.logistic_reg())
     >>> fit = ti.quantifier(wf, "emq").fit(ti.simulate_imbalanced(2000, prevalence=0.05, noise=0.3))
