@@ -54,7 +54,7 @@ PREPPED = ti.recipe("y ~ .", DATA).update_role("id", new_role="id").prep()
         ([ti.all_predictors() & cs.integer()], "Age"),
         ([pl.col("city")], "city"),
     ],
-    ids=repr,
+    ids=lambda value: repr(value).partition(" at 0x")[0],
 )
 def test_selection(selection, expected):
     assert PREPPED.juice(*selection).columns == expected.split()
