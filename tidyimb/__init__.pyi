@@ -3,7 +3,6 @@ from . import datasets
 from .core.errors import ArgumentError, DataError, TidyimbError, TidyimbWarning
 from .core.placeholders import tune
 from .core.random import runif, sample_int, set_seed
-from .core.verbs import augment, autoplot, fit, glance, predict, summary, tidy
 from .data.case_weights import frequency_weights, importance_weights
 from .data.factors import factor
 from .data.training import TrainingData
@@ -73,20 +72,15 @@ from .dials.step_parameters import (
     unique_cut,
 )
 from .dials.verbs import finalize, range_get, range_set, update, value_sample, value_seq, value_set
-from .engines.base import Engine, EngineFit, Problem
-from .engines.losses import focal_loss, weighted_cross_entropy
 from .files.read import read_data, scan_data
-from .metrics.by_group import metrics_by_group
-from .metrics.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
+from .metrics.bootstrap.intervals import compare_metrics, metric_intervals
 from .metrics.confusion import ConfusionMatrix, class_report, conf_mat
-from .metrics.curves import gain_curve, lift_curve, pr_curve, roc_curve
-from .metrics.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
-from .metrics.decisions import decision_curve, threshold_perf
-from .metrics.fairness import demographic_parity, equal_opportunity, equalized_odds
-from .metrics.intervals import compare_metrics, metric_intervals
-from .metrics.metric import Metric, MetricSet, metric_set
-from .metrics.numeric_metrics import mae, rmse, rsq
-from .metrics.probability_metrics import (
+from .metrics.curves.decisions import decision_curve, threshold_perf
+from .metrics.curves.ranking import gain_curve, lift_curve, pr_curve, roc_curve
+from .metrics.definitions.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
+from .metrics.definitions.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
+from .metrics.definitions.numeric_metrics import mae, rmse, rsq
+from .metrics.definitions.probability_metrics import (
     average_precision,
     brier_class,
     classification_cost,
@@ -95,7 +89,7 @@ from .metrics.probability_metrics import (
     pr_auc,
     roc_auc,
 )
-from .metrics.rates import (
+from .metrics.definitions.rates import (
     bal_accuracy,
     detection_prevalence,
     f_meas,
@@ -109,9 +103,8 @@ from .metrics.rates import (
     spec,
     specificity,
 )
-from .metrics.tables import Counts
-from .metrics.usual import metrics
-from .metrics.vector_forms import (
+from .metrics.definitions.usual import metrics
+from .metrics.definitions.vector_forms import (
     accuracy_vec,
     average_precision_vec,
     bal_accuracy_vec,
@@ -140,21 +133,27 @@ from .metrics.vector_forms import (
     spec_vec,
     specificity_vec,
 )
-from .models.anomalies import aakr, aann, isolation_forest
-from .models.boosting import boost_tree
+from .metrics.fairness.by_group import metrics_by_group
+from .metrics.fairness.gaps import demographic_parity, equal_opportunity, equalized_odds
+from .metrics.metric import Metric, MetricSet, metric_set
+from .metrics.tables import Counts
+from .models.anomaly.spec import aakr, aann, isolation_forest
+from .models.bayes.spec import discrim_linear, discrim_quad, naive_Bayes
+from .models.boosting.spec import boost_tree
 from .models.catalogue import show_engines
-from .models.ensembles import balanced_bagging, undersample_ensemble
-from .models.estimator import sklearn_model
+from .models.engine import Engine, EngineFit, Problem
+from .models.ensemble.spec import balanced_bagging, undersample_ensemble
 from .models.fitted import ModelFit
-from .models.forests import balanced_rand_forest, rand_forest
-from .models.generative import discrim_linear, discrim_quad, naive_Bayes
-from .models.linear import linear_reg, logistic_reg, multinom_reg
-from .models.neighbors import nearest_neighbor
-from .models.networks import mlp
-from .models.null import null_model
+from .models.linear.spec import linear_reg, logistic_reg, multinom_reg
+from .models.losses import focal_loss, weighted_cross_entropy
+from .models.neighbors.spec import nearest_neighbor
+from .models.neural.spec import mlp
+from .models.null.spec import null_model
+from .models.sklearn.spec import sklearn_model
 from .models.spec import ModelSpec
-from .models.svm import svm_linear, svm_poly, svm_rbf
-from .models.trees import bag_tree, decision_tree
+from .models.svm.spec import svm_linear, svm_poly, svm_rbf
+from .models.trees.forest_spec import balanced_rand_forest, rand_forest
+from .models.trees.spec import bag_tree, decision_tree
 from .persist import load, save
 from .plots.calibration import cal_plot_breaks, cal_plot_windowed
 from .plots.importance import vip
@@ -201,16 +200,16 @@ from .splits.resamples import Resamples
 from .splits.single import loo_cv, validation_split
 from .splits.split import Split, analysis, assessment, testing, training, validation
 from .splits.vfold import vfold_cv
-from .tuning.bayes import tune_bayes
-from .tuning.compare import compare_strategies
-from .tuning.comparison import StrategyComparison
-from .tuning.control import control_bayes, control_grid, control_last_fit, control_resamples
-from .tuning.final import LastFit, last_fit
-from .tuning.grid import fit_resamples, tune_grid
-from .tuning.parameters import extract_parameter_set_dials, finalize_model, finalize_recipe
-from .tuning.results import TuneResults
-from .tuning.sets import WorkflowSet, as_workflow_set, workflow_set
-from .tuning.strategies import imbalance_strategies
+from .tuning.compare.compare_strategies import compare_strategies
+from .tuning.compare.comparison import StrategyComparison
+from .tuning.compare.strategies import imbalance_strategies
+from .tuning.execution.control import control_bayes, control_grid, control_last_fit, control_resamples
+from .tuning.execution.parameters import extract_parameter_set_dials, finalize_model, finalize_recipe
+from .tuning.results.tune_results import TuneResults
+from .tuning.search.bayes import tune_bayes
+from .tuning.search.grid import fit_resamples, tune_grid
+from .tuning.search.last_fit import LastFit, last_fit
+from .tuning.sets.workflow_set import WorkflowSet, as_workflow_set, workflow_set
 from .tuning.verbs import (
     collect_extracts,
     collect_metrics,
@@ -230,6 +229,7 @@ from .tuning.verbs import (
     show_notes,
     workflow_map,
 )
+from .verbs.functions import augment, autoplot, fit, glance, predict, summary, tidy
 from .weights.schemes import balanced_weights, effective_number_weights, inverse_frequency_weights
 from .workflows.as_sklearn import as_sklearn
 from .workflows.fitted import (

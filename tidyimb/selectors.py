@@ -11,6 +11,7 @@ import polars.selectors as cs
 
 from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.saved import saved_as
 from tidyimb.core.text import call_text
 from tidyimb.data.frames import Kind, kind_of, require_columns
 from tidyimb.data.schema import Schema
@@ -48,6 +49,7 @@ class Selector:
         return _Not(self, subtracts=True)
 
 
+@saved_as("selector.name")
 @attrs.frozen(repr=False)
 class _Name(Selector):
     name: str
@@ -61,6 +63,7 @@ class _Name(Selector):
         return repr(self.name)
 
 
+@saved_as("selector.having")
 @attrs.frozen(repr=False)
 class _Having(Selector):
     text: str
@@ -81,6 +84,7 @@ class _Having(Selector):
         return self.text
 
 
+@saved_as("selector.range")
 @attrs.frozen(repr=False)
 class _Range(Selector):
     first: str
@@ -110,6 +114,7 @@ class _FromPolars(Selector):
         return str(self.selector)
 
 
+@saved_as("selector.not")
 @attrs.frozen(repr=False)
 class _Not(Selector):
     inner: Selector
@@ -122,6 +127,7 @@ class _Not(Selector):
         return f"{'-' if self.subtracts else '~'}{self.inner!r}"
 
 
+@saved_as("selector.combined")
 @attrs.frozen(repr=False)
 class _Combined(Selector):
     left: Selector
@@ -138,6 +144,7 @@ class _Combined(Selector):
         return f"({self.left!r} {self.operator} {self.right!r})"
 
 
+@saved_as("selector.list")
 @attrs.frozen(repr=False)
 class _List(Selector):
     items: tuple[Selector, ...]

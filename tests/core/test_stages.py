@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 
 import tidyimb as ti
-from tidyimb.core.errors import blaming, collected_warnings, warn
+from tidyimb.core.cache import ONLY_A_LABEL, Shelf, fingerprint
+from tidyimb.core.errors import collected_warnings, error_context, warn
 from tidyimb.core.shared_setting import shared_setting
-from tidyimb.core.stages import ONLY_A_LABEL, Shelf, fingerprint
 
 
 @attrs.frozen
@@ -89,7 +89,7 @@ def test_every_fit_gets_a_stages_warnings_and_its_own_copy_of_the_error():
         with (
             collected_warnings() as heard,
             pytest.raises(ti.DataError, match=f"^{name}: no rows$"),
-            blaming(name),
+            error_context(name),
         ):
             shelf.next_fit().once("a", compute)
         assert list(map(str, heard)) == ["careful"]

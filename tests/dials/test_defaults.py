@@ -46,7 +46,7 @@ def public_builders():
     kinds = (
         "tidyimb.models.",
         "tidyimb.weights.",
-        "tidyimb.engines.losses",
+        "tidyimb.models.losses",
         "tidyimb.workflows.pilot_weights",
     )
     found = {n: f for n, f in functions.items() if inspect.isfunction(f) and f.__module__.startswith(kinds)}

@@ -8,8 +8,8 @@ from sklearn import metrics as peer
 
 import tidyimb as ti
 from tests.helpers import assert_same_values, ignore_warnings
-from tidyimb.metrics.cells import Cells
-from tidyimb.metrics.readers import OfScores
+from tidyimb.metrics.bootstrap.cells import Cells
+from tidyimb.metrics.bootstrap.readers import OfScores
 from tidyimb.metrics.scored import ScoredClasses
 
 MIXED = ti.metric_set(ti.f_meas, ti.roc_auc, ti.average_precision, ti.brier_class)

@@ -13,8 +13,8 @@ from sklearn.ensemble import IsolationForest
 import tidyimb as ti
 from tests.helpers import score, simulated
 from tidyimb.data.outcome import Classes
-from tidyimb.engines.detector import Alarm
-from tidyimb.engines.isolation import IsolationTrees
+from tidyimb.models.anomaly.detector import Alarm
+from tidyimb.models.anomaly.isolation import IsolationTrees
 
 SPECS = [ti.isolation_forest(trees=20, seed=1), ti.aakr(seed=1), ti.aann(epochs=10, seed=1)]
 each_detector = pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.name)

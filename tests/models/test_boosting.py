@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import FIXTURES, score, simulated, with_xgboost_3_2
-from tidyimb.engines.margins import MarginLoss
+from tidyimb.models.boosting.margins import MarginLoss
 
 
 def boosted(**arguments):
@@ -173,6 +173,6 @@ def test_a_missing_openmp_runtime_gets_one_message(monkeypatch):
     def fail(name):
         raise ValueError("XGBoost Library (libxgboost.dylib) could not be loaded.")
 
-    monkeypatch.setattr("tidyimb.engines.xgboost_runtime.import_module", fail)
+    monkeypatch.setattr("tidyimb.models.boosting.xgboost_runtime.import_module", fail)
     with pytest.raises(ti.TidyimbError, match="^boost_tree\\(\\): xgboost cannot load.*brew install libomp"):
         ti.boost_tree().fit_resamples("y ~ .", ti.vfold_cv(simulated(40, 20), v=2, seed=1))

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 import tidyimb as ti
 from tests.helpers import simulated
 from tidyimb.core.threads import sharing_cores
-from tidyimb.engines.conjugate import ConjugateGradients
+from tidyimb.numerics.conjugate import ConjugateGradients
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,8 @@ def test_sharing_out_the_rows_changes_only_rounding_and_threads_change_nothing(m
             return spec.fit("y ~ .", data).predict(data, "prob").to_numpy()
 
     whole = chances(1)
-    monkeypatch.setattr("tidyimb.engines.least_squares._CELLS_IN_A_BLOCK", 1000)
-    monkeypatch.setattr("tidyimb.engines.likelihoods._CELLS_FOR_THREADS", range(10**9))
+    monkeypatch.setattr("tidyimb.numerics.least_squares._CELLS_IN_A_BLOCK", 1000)
+    monkeypatch.setattr("tidyimb.numerics.likelihoods._CELLS_FOR_THREADS", range(10**9))
     assert np.array_equal(chances(1), chances(3))
     assert np.allclose(chances(3), whole, rtol=0, atol=1e-9)
 
@@ -42,7 +42,7 @@ def test_a_row_gets_the_same_score_in_any_run_of_rows(monkeypatch):
     data = simulated(900, 101, columns=20)
     fit = ti.discrim_quad().fit("y ~ .", data)
     whole = fit.predict(data, "prob")
-    monkeypatch.setattr("tidyimb.engines.least_squares._CELLS_IN_A_BLOCK", 1000)
+    monkeypatch.setattr("tidyimb.numerics.least_squares._CELLS_IN_A_BLOCK", 1000)
     assert fit.predict(data, "prob").equals(whole)
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import score, simulated
-from tidyimb.engines.network import ACTIVATIONS
-from tidyimb.engines.network_training import class_losses
+from tidyimb.models.neural.network import ACTIVATIONS
+from tidyimb.models.neural.training import class_losses
 
 DATA = simulated(160, 40, columns=3)
 IS_EVENT = (DATA["y"] == "b").to_numpy()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import assert_same_values, from_r, simulated, unpack
-from tidyimb.samplers.neighbors import nearest
+from tidyimb.numerics.neighbors.search import nearest
 
 R = from_r("nearest_neighbor")
 TRAIN, TEST = unpack(R["train"]), unpack(R["test"])

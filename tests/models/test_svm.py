@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import FIXTURES, assert_same_values, from_r, score, simulated, unpack
-from tidyimb.engines import platt, svm
+from tidyimb.models.svm import engine as svm
+from tidyimb.models.svm import platt
 
 R = from_r("svm")
 TRAIN, TEST = unpack(R["train"]), unpack(R["test"])

@@ -12,13 +12,18 @@ from polars.testing import assert_series_equal
 import tidyimb as ti
 from tests.helpers import FIXTURES, ignore_warnings
 from tests.persist.cases import NEW_ROWS, edit_records, fit_of, members_of, output_of, records_in
+from tidyimb.core.saved import CLASS_BY_NAME
 from tidyimb.persist import migrations
 from tidyimb.persist.decoding import MEMBERS, VALUES
 from tidyimb.persist.fields import saved_fields
-from tidyimb.persist.kinds import CLASSES, class_of, full_name
+from tidyimb.persist.kinds import built_in_modules, class_of, full_name
 from tidyimb.persist.metrics import built_in
 
 pytestmark = ignore_warnings
+
+for _module in built_in_modules():
+    importlib.import_module(_module)
+CLASSES = {kind: cls for kind, cls in CLASS_BY_NAME.items() if cls.__module__.startswith("tidyimb.")}
 
 SAVED = FIXTURES / "saved"
 FILES = {
@@ -35,9 +40,9 @@ BASES = [
     "selectors.Selector",
     "weights.schemes.WeightScheme",
     "models.spec.ModelSpec",
-    "engines.base.EngineFit",
-    "engines.detector.NormalModel",
-    "engines.losses.Loss",
+    "models.engine.EngineFit",
+    "models.anomaly.detector.NormalModel",
+    "models.losses.Loss",
     "postprocess.adjustment.Adjustment",
     "postprocess.adjustment.FittedAdjustment",
     "quantify.estimate.Estimator",
@@ -106,7 +111,7 @@ def test_the_stored_files_hold_every_kind_and_metric():
 
 
 def test_every_built_in_part_can_be_saved():
-    for package in ("recipes", "models", "engines", "postprocess", "quantify", "weights", "workflows"):
+    for package in ("recipes", "models", "postprocess", "quantify", "weights", "workflows"):
         for module in pkgutil.walk_packages(
             importlib.import_module(f"tidyimb.{package}").__path__, f"tidyimb.{package}."
         ):

@@ -185,5 +185,13 @@ def test_loading_imports_only_what_the_file_needs(path):
         "print(*sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, check=True)
-    unwanted = {"torch", "sklearn", "xgboost", "scipy", "pandas", "tidyimb.recipes", "tidyimb.engines.svm"}
+    unwanted = {
+        "torch",
+        "sklearn",
+        "xgboost",
+        "scipy",
+        "pandas",
+        "tidyimb.recipes",
+        "tidyimb.models.svm.engine",
+    }
     assert unwanted & set(done.stdout.split()) == set()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import tidyimb as ti
 from tests.helpers import assert_same_values, from_r, ignore_warnings, unpack
 from tidyimb.core.placeholders import SearchRange, find_placeholders
-from tidyimb.recipes.correlations import correlations
+from tidyimb.recipes.steps.filter.correlations import correlations
 
 R = from_r("columns")
 TRAIN, NEW, DATES = (unpack(R[name]) for name in ("train", "new", "dates"))

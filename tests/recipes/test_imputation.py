@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import tidyimb as ti
 from tests.helpers import assert_same_values, from_r, ignore_warnings, unpack
-from tidyimb.samplers import gower
+from tidyimb.numerics.neighbors import gower
 
 R = from_r("imputation_steps")
 TRAIN, NEW = unpack(R["train"]), unpack(R["new"])

@@ -5,7 +5,7 @@ import pytest
 
 import tidyimb as ti
 from tests.helpers import from_r
-from tidyimb.recipes.steps.dummy import r_names
+from tidyimb.recipes.steps.encode.dummy import r_names
 
 DATA = pl.DataFrame(
     {

@@ -47,8 +47,8 @@ def test_unused_levels_count_as_dummies(identified):
 def test_a_family_of_steps_loads_on_first_use():
     code = "import sys, tidyimb as ti; ti.recipe('y ~ .').step_center(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
-    assert "tidyimb.recipes.steps.scaling" in loaded.split()
-    assert "tidyimb.recipes.steps.pca" not in loaded.split()
+    assert "tidyimb.recipes.steps.scale.scaling" in loaded.split()
+    assert "tidyimb.recipes.steps.expand.pca" not in loaded.split()
 
 
 def test_labels_sort_whatever_characters_they_hold():

@@ -9,8 +9,8 @@ import pytest
 
 import tidyimb as ti
 from tests.persist.targets import QUERIES, SECRET, Targets
-from tidyimb.recipes.sql import safe_sql
-from tidyimb.recipes.sql_words import FUNCTIONS
+from tidyimb.recipes.sql.guard import safe_sql
+from tidyimb.recipes.sql.words import FUNCTIONS
 
 ROW = pl.DataFrame(
     {

@@ -10,7 +10,7 @@ from imblearn import FunctionSampler
 import tidyimb as ti
 from tests.helpers import arrays, assert_same_values, ignore_warnings, sampled, simulated
 from tests.samplers.test_properties import ALL, BY_DISTANCE, add, data_for
-from tidyimb.samplers.neighbors import nearest_others
+from tidyimb.numerics.neighbors.search import nearest_others
 
 pytestmark = [ignore_warnings, pytest.mark.filterwarnings("error::RuntimeWarning")]
 

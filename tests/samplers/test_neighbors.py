@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from tidyimb.core.threads import sharing_cores
-from tidyimb.samplers import neighbors, proposals
-from tidyimb.samplers.neighbors import Search, nearest, nearest_others
+from tidyimb.numerics.neighbors import proposals
+from tidyimb.numerics.neighbors import search as neighbors
+from tidyimb.numerics.neighbors.search import Search, nearest, nearest_others
 
 
 def brute_force(reference, queries, k):

@@ -7,7 +7,7 @@ from scipy import stats
 
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
-from tidyimb.tuning.paired import overlap_of, paired_interval
+from tidyimb.tuning.compare.paired import overlap_of, paired_interval
 
 DATA = simulated(270, 30, shift=1.2)
 FOLDS = ti.vfold_cv(DATA, v=5, strata="y", seed=1)

@@ -36,14 +36,14 @@ def test_a_terminal_shows_a_bar_only_for_a_long_run():
 
 
 def test_the_bar_can_be_forced_or_forbidden(capsys, monkeypatch):
-    monkeypatch.setattr("tidyimb.tuning.progress._SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setattr("tidyimb.tuning.execution.progress._SECONDS_BEFORE_BAR", 0)
     assert _shown_in_terminal(0, progress=False) == ""
     run(0, progress=True)
     assert "0/2" in capsys.readouterr().err
 
 
 def test_files_and_pipes_get_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr("tidyimb.tuning.progress._SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setattr("tidyimb.tuning.execution.progress._SECONDS_BEFORE_BAR", 0)
     with (tmp_path / "log").open("w") as log, redirect_stderr(log):
         run(0)
     assert (tmp_path / "log").read_text() == ""

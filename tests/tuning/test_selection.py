@@ -18,7 +18,7 @@ from tests.tuning.examples import (
     r_grid_results,
     uneven_folds,
 )
-from tidyimb.tuning.standings import rank_candidates
+from tidyimb.tuning.results.standings import rank_candidates
 
 
 def test_selectors_equal_r():

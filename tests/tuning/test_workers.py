@@ -18,7 +18,7 @@ from tests.helpers import ignore_warnings, simulated
 from tests.tuning import probes
 from tests.tuning.probes import FOLDS, ROOT, Logbook, assert_same_results, slope
 from tidyimb.core.threads import thread_count
-from tidyimb.tuning import workers
+from tidyimb.tuning.execution import workers
 
 GRID = ti.expand_grid(min_n=range(1, 7))
 

@@ -7,7 +7,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 import tidyimb as ti
 from tests.helpers import arrays, score, simulated
 from tidyimb.core.random import Stream
-from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.folds import assign_folds
 
 DATA = simulated(300, 40)
 
@@ -18,7 +18,7 @@ def weights(scheme, data=DATA):
 
 def test_the_formulas_on_out_of_fold_probabilities():
     x, y = arrays(DATA)
-    folds = deal_folds([np.flatnonzero(y == level) for level in (0, 1)], 5, Stream(9))
+    folds = assign_folds([np.flatnonzero(y == level) for level in (0, 1)], 5, Stream(9))
     assert np.bincount(folds[y == 1]).tolist() == [8] * 5
     pilot = LogisticRegression(C=1e15, solver="newton-cholesky", tol=1e-10)
     p = cross_val_predict(pilot, x, y, cv=PredefinedSplit(folds), method="predict_proba")[np.arange(340), y]
@@ -30,7 +30,7 @@ def test_the_formulas_on_out_of_fold_probabilities():
 def test_more_than_two_classes_get_a_multinomial_pilot():
     data = simulated(150, 60, 30)
     x, y = arrays(data)
-    folds = deal_folds([np.flatnonzero(y == level) for level in range(3)], 5, Stream(9))
+    folds = assign_folds([np.flatnonzero(y == level) for level in range(3)], 5, Stream(9))
     pilot = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10)
     p = cross_val_predict(pilot, x, y, cv=PredefinedSplit(folds), method="predict_proba")[np.arange(240), y]
     wce, focal = np.where(y == 2, 3, 1) * (1 - np.log(p)), 1 - (1 - p) ** 2 * np.log(p)

@@ -7,7 +7,7 @@ from contourpy import contour_generator
 from tidyimb.app.fitting import IS_EVENT, Fitted, count_events
 from tidyimb.app.svg import Axes, circle, key, path
 from tidyimb.core.arrays import Floats
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 
 _SQUARE = "M-5-5h10v10h-10z"
 # In drawing order. Shapes differ as well as colours.
@@ -25,7 +25,7 @@ def boundary_plot(fitted: Fitted, threshold: float) -> str:
     axes = Axes(260, 260, -fitted.reach, fitted.reach, ticks, "x1", "x2")
     description = (
         f"Scatter plot of {fitted.training.height:,} training rows, with "
-        f"{counted(count_events(fitted.training), 'event')}. At a threshold of {threshold}, the model predicts "
+        f"{pluralize(count_events(fitted.training), 'event')}. At a threshold of {threshold}, the model predicts "
         f"an event in {np.mean(fitted.surface >= threshold):.0%} of the plot, which is shaded."
     )
     marks = [

@@ -12,7 +12,7 @@ from tidyimb.app.settings import Experiment
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import TidyimbError, every_warning
 from tidyimb.core.random import own_stream
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 
 IS_EVENT = pl.col("class") == "event"
 _GRID_POINTS = 101
@@ -59,13 +59,13 @@ def _fit(experiment: Experiment, model: Model, strategy: Strategy) -> Fitted | O
     split = ti.initial_split(data, strata="class", seed=seed)
     train, test = split.training(), split.testing()
     if not count_events(train) or not count_events(test):
-        events = counted(count_events(data), "event")
+        events = pluralize(count_events(data), "event")
         return Obstacle(f"With {events}, there are too few to both train and test. {_MORE_EVENTS}.")
 
     recipe = ti.recipe("class ~ .")
     if strategy.call is not None:
         recipe = strategy.call.make(recipe, seed=seed)
-    given = f"these training rows, with {counted(count_events(train), 'event')}"
+    given = f"these training rows, with {pluralize(count_events(train), 'event')}"
     try:
         sampled = recipe.prep(train).bake(None).select(train.columns)
     except TidyimbError as error:

@@ -12,7 +12,7 @@ from tidyimb.app.scoring import Scores, score
 from tidyimb.app.script import script
 from tidyimb.app.settings import Experiment
 from tidyimb.app.svg import circle, key, path
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.metrics.metric import Metric
 
 _FEW_EVENTS = 10
@@ -107,5 +107,5 @@ def _reading(scores: Scores) -> str:
     if not scores.found and not scores.false_alarms:
         return "No held-out row is predicted to be an event, so precision is undefined."
     if events < _FEW_EVENTS:
-        return f"With only {counted(events, 'held-out event')}, these numbers swing from sample to sample."
+        return f"With only {pluralize(events, 'held-out event')}, these numbers swing from sample to sample."
     return f"Always predicting “other” would have an accuracy of {others / (events + others):.3f}."

@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.writing import write_atomically
 
 if TYPE_CHECKING:
-    from tidyimb.tuning.comparison import StrategyComparison
+    from tidyimb.tuning.compare.comparison import StrategyComparison
 
 _COLUMNS = {
     "average_precision": "AP",

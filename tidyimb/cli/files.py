@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 
 Words = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
@@ -70,7 +70,7 @@ def _typed(pair: str) -> tuple[str, object]:
         return name, pl.Enum(list(dict.fromkeys(filter(None, map(str.strip, kind.split(","))))))
     if not name or kind not in _TYPES:
         raise ArgumentError(
-            f"--types takes pairs such as zip=text, unlike {pair!r}. Choose from {listing(_TYPES)}."
+            f"--types takes pairs such as zip=text, unlike {pair!r}. Choose from {format_list(_TYPES)}."
         )
     return name, getattr(pl, _TYPES[kind])()
 

@@ -40,7 +40,7 @@ def rows_of(x: Floats, rows: Ints) -> Floats:
     return x[rows]
 
 
-def flawed_rows(x: Floats) -> Bools:
+def nonfinite_rows(x: Floats) -> Bools:
     """The rows that hold NaN or an infinite value."""
     with np.errstate(invalid="ignore", over="ignore"):
         if np.isfinite(np.einsum("ij->", x)):

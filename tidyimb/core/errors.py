@@ -108,7 +108,7 @@ def summarised_warnings(sources: str) -> Iterator[None]:
 
 
 @contextmanager
-def blaming(culprit: str) -> Iterator[None]:
+def error_context(culprit: str) -> Iterator[None]:
     """Put the name of a step, model or fold in front of any of our errors raised inside."""
     try:
         yield

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import attrs
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.text import listing, suggestion
+from tidyimb.core.text import format_list, suggestion
 
 Spec = TypeVar("Spec")
 _PLAIN = (str, int, float, type(None))  # every fit walks its specs, so these are passed over quickly
@@ -91,7 +91,7 @@ def filled(spec: Spec, values: Mapping[str, object]) -> Spec:
 def refuse_placeholders(spec: object) -> None:
     if found := find_placeholders(spec):
         raise ArgumentError(
-            f"Cannot fit while these arguments are tune(): {listing(p.id for p in found)}. "
+            f"Cannot fit while these arguments are tune(): {format_list(p.id for p in found)}. "
             "Search with tune_grid(), or give them values with finalize_workflow()."
         )
 

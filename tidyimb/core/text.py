@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 
-def listing(items: Iterable[object], most: int = 8) -> str:
+def format_list(items: Iterable[object], most: int = 8) -> str:
     """Quote the items, cutting a long list short."""
     quoted = [repr(item) for item in items]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
 
 
-def counted(count: float, noun: str) -> str:
+def pluralize(count: float, noun: str) -> str:
     """Write "1 row" or "1,200 rows"."""
     plural = "es" if noun.endswith("s") else "s"
     return f"{count:,.0f} {noun}{'' if count == 1 else plural}"
@@ -24,7 +24,7 @@ def suggestion(wrong: object, choices: Iterable[str]) -> str:
     by_folded = {option.casefold(): option for option in options}
     if close := get_close_matches(str(wrong).casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[close[0]]!r}?"
-    return f"Choose from {listing(options)}." if options else "There are none to choose from."
+    return f"Choose from {format_list(options)}." if options else "There are none to choose from."
 
 
 def call_text(name: str, *positional: object, **keywords: object) -> str:

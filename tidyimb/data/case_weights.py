@@ -8,10 +8,12 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
-from tidyimb.core.text import call_text, counted
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import call_text, pluralize
 from tidyimb.data.frames import values_of
 
 
+@saved_as("weights.column")
 @attrs.frozen(repr=False)
 class WeightColumn:
     column: str = attrs.field()
@@ -32,7 +34,7 @@ class WeightColumn:
         if not valid.all():
             raise DataError(
                 f"The weights in {self.column!r} must be {'whole' if self.is_frequency else 'finite'} numbers "
-                f"of 0 or more. Found {values[int(valid.argmin())]}, and {counted((~valid).sum(), 'bad row')} in all."
+                f"of 0 or more. Found {values[int(valid.argmin())]}, and {pluralize((~valid).sum(), 'bad row')} in all."
             )
         if len(weights) and not weights.any():
             raise DataError(f"The weights in {self.column!r} are all 0, in the data or in one group of them.")

@@ -7,7 +7,7 @@ import polars as pl
 
 from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.text import listing, suggestion
+from tidyimb.core.text import format_list, suggestion
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, col, in_batches, require_columns, values_of
 from tidyimb.data.levels import codes_of, label_of, levels_of, new_levels
 
@@ -42,16 +42,16 @@ def factor(
     else:
         new = old if labels is None else _as_labels("labels", labels)
     if len(set(old)) < len(old):
-        raise ArgumentError(f"`levels` repeats a value: {listing(old)}.")
+        raise ArgumentError(f"`levels` repeats a value: {format_list(old)}.")
     if len(new) != len(old):
-        raise ArgumentError(f"`labels` has {len(new)} entries for the {len(old)} levels {listing(old)}.")
+        raise ArgumentError(f"`labels` has {len(new)} entries for the {len(old)} levels {format_list(old)}.")
 
     def convert(batch: EagerFrame) -> pl.DataFrame:
         frame = as_frame(batch)
         values = values_of(frame, column)
         if unknown := new_levels(values, old):
             raise DataError(
-                f"Column {column!r} has values outside `levels`: {listing(unknown)}. "
+                f"Column {column!r} has values outside `levels`: {format_list(unknown)}. "
                 + suggestion(unknown[0], old)
             )
         renamed = pl.Series([*new, None], dtype=pl.Enum(list(dict.fromkeys(new))))

@@ -9,7 +9,7 @@ import polars as pl
 import polars.selectors as cs
 
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.text import listing, suggestion
+from tidyimb.core.text import format_list, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -144,7 +144,7 @@ def require_columns(available: Collection[str], wanted: Iterable[str]) -> None:
 
 
 def _no_such_columns(missing: list[str], available: Iterable[str]) -> DataError:
-    return DataError(f"The data have no column {listing(missing)}. {suggestion(missing[0], available)}")
+    return DataError(f"The data have no column {format_list(missing)}. {suggestion(missing[0], available)}")
 
 
 def kind_of(dtype: pl.DataType) -> Kind:

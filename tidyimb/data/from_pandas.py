@@ -14,7 +14,7 @@ import polars as pl
 import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import copy_of, frame_of
 from tidyimb.data.levels import label_of
 from tidyimb.data.matrices import columns_from
@@ -35,7 +35,7 @@ def from_pandas(data: pd.DataFrame) -> pl.DataFrame:
     """A copy that shares no memory with `data`."""
     names = [str(name) for name in data.columns.tolist()]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise DataError(f"Several columns are named {listing(repeated)}. Rename them.")
+        raise DataError(f"Several columns are named {format_list(repeated)}. Rename them.")
     is_float = [dtype == np.float64 for dtype in data.dtypes.tolist()]
     columns = {column.name: column for column in _floats(data, names, is_float)} if any(is_float) else {}
     if not all(is_float):

@@ -10,7 +10,8 @@ import polars as pl
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import ArgumentError, DataError, warn
-from tidyimb.core.text import listing, suggestion
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list, suggestion
 from tidyimb.data.frames import kind_of
 from tidyimb.data.levels import (
     codes_of,
@@ -33,6 +34,7 @@ _FEW_CLASSES = 4  # a pass for each of so many is quicker than one tally
 _NO_AND_YES = (["0", "1"], ["False", "True"], ["false", "true"], ["FALSE", "TRUE"])
 
 
+@saved_as("outcome.event_choice")
 @attrs.frozen
 class EventChoice:
     """What the user said about the event, if anything."""
@@ -57,13 +59,15 @@ class EventChoice:
         return self.event is not None
 
 
+@saved_as("outcome.quantity")
 @attrs.frozen
-class Quantity:
+class NumericOutcome:
     """A numeric outcome."""
 
     name: str
 
 
+@saved_as("outcome.classes")
 @attrs.frozen
 class Classes:
     """A nominal outcome. Linear models take the first of `levels` as their reference."""
@@ -96,7 +100,7 @@ class Classes:
         return with_first(self.event, self.levels)
 
 
-Outcome = Classes | Quantity
+Outcome = Classes | NumericOutcome
 
 
 def with_first(first: str, levels: Sequence[str]) -> tuple[str, ...]:
@@ -218,7 +222,7 @@ def infer_mode(name: str, values: pl.Series) -> Mode:
         return "classification"
     if (distinct == distinct.round()).all():
         raise DataError(
-            f"The outcome {name!r} holds {listing(map(int, distinct))}, which could be classes or amounts. "
+            f"The outcome {name!r} holds {format_list(map(int, distinct))}, which could be classes or amounts. "
             'Say which with set_mode("classification") or set_mode("regression").'
         )
     return "regression"

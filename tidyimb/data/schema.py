@@ -6,7 +6,7 @@ from typing import TypeAlias
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of, pick, require_columns, values_of, with_columns
 from tidyimb.data.levels import new_levels, observed_levels
 from tidyimb.data.spellings import as_text, respellings, truth_of
@@ -98,14 +98,14 @@ def _unless_lost(name: str, values: pl.Series, converted: pl.Series, is_lost: pl
     if is_lost.any():
         raise DataError(
             f"Column {name!r} was {converted.dtype} in training, but is {values.dtype} here, and holds "
-            f"{listing(observed_levels(values.filter(is_lost)))}. Convert it first."
+            f"{format_list(observed_levels(values.filter(is_lost)))}. Convert it first."
         )
     return converted
 
 
 def describe_new_levels(frame: pl.DataFrame, known: Labels) -> list[str]:
     unseen = {name: new_levels(values_of(frame, name), levels) for name, levels in known.items()}
-    return [f"{name!r} has the new level {listing(levels)}" for name, levels in unseen.items() if levels]
+    return [f"{name!r} has the new level {format_list(levels)}" for name, levels in unseen.items() if levels]
 
 
 def with_novel_hint(phrases: list[str]) -> list[str]:
@@ -120,4 +120,4 @@ def describe_gaps(frame: pl.DataFrame) -> list[str]:
     missing = [s.name for s in frame.get_columns() if s.null_count()]
     infinite = [s.name for s in frame.get_columns() if s.dtype.is_float() and s.alias("").is_infinite().any()]
     found = {"missing": missing, "infinite": infinite}
-    return [f"{fault} values in {listing(names)}" for fault, names in found.items() if names]
+    return [f"{fault} values in {format_list(names)}" for fault, names in found.items() if names]

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of
 from tidyimb.data.levels import codes_of, distinct_values, label_of, observed_levels
 
@@ -84,11 +84,13 @@ def _match_numbers(name: str, values: pl.Series, levels: Sequence[str]) -> dict[
         )
     is_boolean = values.dtype == pl.Boolean
     if not groups or (is_boolean and not all(matches.values()) and not _truth_words(levels)):
-        raise DataError(f"{problem}. Convert {listing(labels)} to the levels, which are {listing(levels)}.")
+        raise DataError(
+            f"{problem}. Convert {format_list(labels)} to the levels, which are {format_list(levels)}."
+        )
     for label, found in matches.items():
         if len(found) > 1:
             raise DataError(
-                f"{problem}, so {label} could be any of {listing(found)}. Pass the column as text."
+                f"{problem}, so {label} could be any of {format_list(found)}. Pass the column as text."
             )
     return {label: found[0] for label, found in matches.items() if found and found != [label]}
 

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import col, kind_of
 
 _FORMULA = r"^\s*[-=+@]|^[\t\r]"
@@ -20,7 +20,7 @@ def as_plain_cells(table: pl.LazyFrame) -> pl.LazyFrame:
     """
     schema = table.collect_schema()
     if nested := [name for name, dtype in schema.items() if dtype.is_nested() or dtype == pl.Binary]:
-        raise DataError(f"A text file cannot hold the column {listing(nested)}. Write a .parquet file.")
+        raise DataError(f"A text file cannot hold the column {format_list(nested)}. Write a .parquet file.")
 
     def cells(name: str) -> pl.Expr:
         if schema[name] == pl.Duration:

@@ -11,7 +11,7 @@ import polars as pl
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.case_weights import WeightColumn, frequency_weights
 from tidyimb.data.frames import kind_of, pick, values_of
 from tidyimb.data.levels import codes_of, distinct_values, in_level_order, levels_of, observed_levels
@@ -95,7 +95,7 @@ class TrainingData:
     def outcome(self) -> str:
         names = self.having(OUTCOME)
         if len(names) != 1:
-            found = listing(names) if names else "none"
+            found = format_list(names) if names else "none"
             raise DataError(f'One outcome is needed, as in "y ~ .", but the data have {found}.')
         return names[0]
 
@@ -105,7 +105,7 @@ class TrainingData:
     def with_frame(self, frame: pl.DataFrame, new_role: str | None = PREDICTOR) -> Self:
         """The next stage: new columns get `new_role`, and the others keep theirs."""
         if lost := [name for name in self.having(CASE_WEIGHTS) if name not in frame]:
-            raise DataError(f"The case weights in {listing(lost)} cannot be removed.")
+            raise DataError(f"The case weights in {format_list(lost)} cannot be removed.")
         roles = {name: self.roles.get(name, new_role) for name in frame.columns}
         return attrs.evolve(self, frame=frame, roles=roles)
 
@@ -174,7 +174,8 @@ class TrainingData:
         values = self.values(name)
         if missing := values.null_count():
             raise DataError(
-                f"{name!r} is missing in {counted(missing, 'row')}. Drop those first, with step_naomit(all_outcomes())."
+                f"{name!r} is missing in {pluralize(missing, 'row')}. "
+                f"Drop those first, with step_naomit(all_outcomes())."
             )
         if values.dtype.is_float() and (values != values.round()).any():
             raise DataError(

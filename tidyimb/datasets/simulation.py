@@ -11,7 +11,7 @@ from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream, stream_for
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.levels import labelled
 
 Boundary = Literal["linear", "quadratic", "circle", "moons", "xor", "checkerboard"]
@@ -61,7 +61,7 @@ def simulate_imbalanced(
     n, events = int(n), round(n * prevalence)
     if events in (0, n):
         raise ArgumentError(
-            f"A prevalence of {prevalence} in {n:,} rows gives {counted(events, 'event')}, and so only one "
+            f"A prevalence of {prevalence} in {n:,} rows gives {pluralize(events, 'event')}, and so only one "
             "class. Raise `n`, or bring `prevalence` nearer to 0.5."
         )
     stream = stream_for(seed)

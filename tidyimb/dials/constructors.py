@@ -10,7 +10,7 @@ import numpy as np
 
 from tidyimb.core.checks import FLAG, OneOf, check_type, public
 from tidyimb.core.errors import ArgumentError, warn
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.dials.parameter import Parameter
 
 Ends: TypeAlias = Sequence[float | None]
@@ -142,10 +142,10 @@ def qualitative(name: str, label: str, values: object, type: str | None = None) 
         kinds = {"double"}
     if len(kinds) > 1 or "other" in kinds:
         raise ArgumentError(
-            f"`values` must be all text, all Boolean or all finite numbers, unlike {listing(given)}."
+            f"`values` must be all text, all Boolean or all finite numbers, unlike {format_list(given)}."
         )
     if type is not None and kinds != {type}:
-        raise ArgumentError(f"`values` must be of the type {type!r}, unlike {listing(given)}.")
+        raise ArgumentError(f"`values` must be of the type {type!r}, unlike {format_list(given)}.")
     return Parameter(name, label, whole=kinds == {"integer"}, values=tuple(dict.fromkeys(given)))
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from tidyimb.core.checks import public
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.levels import sorted_labels
 from tidyimb.dials.grids import cross, read_size
@@ -52,7 +52,7 @@ def _frames(items: list[Any]) -> list[pl.DataFrame]:
     if not names:
         raise ArgumentError("A grid needs at least one list of values, such as neighbors=[3, 5].")
     if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
-        raise ArgumentError(f"The grid would have two columns named {listing(repeated)}.")
+        raise ArgumentError(f"The grid would have two columns named {format_list(repeated)}.")
     return frames
 
 
@@ -68,10 +68,10 @@ def _column(name: str, values: Any) -> pl.Series:
     kinds = {type(value) for value in given if value is not None}
     if not kinds <= {bool, int, float, str, tuple, list}:
         raise ArgumentError(
-            f"The values of `{name}` must be numbers, text or Booleans, unlike {listing(given)}."
+            f"The values of `{name}` must be numbers, text or Booleans, unlike {format_list(given)}."
         )
     if len(kinds) > 1 and kinds != {int, float}:
-        raise ArgumentError(f"The values of `{name}` must be of one type, unlike {listing(given)}.")
+        raise ArgumentError(f"The values of `{name}` must be of one type, unlike {format_list(given)}.")
     return pl.Series(given, dtype=pl.Float64 if float in kinds else None)
 
 

@@ -13,7 +13,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, FLAG, OneOf, check_keywords, check_type, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import Stream, stream_for
-from tidyimb.core.text import counted, listing, suggestion
+from tidyimb.core.text import format_list, pluralize, suggestion
 from tidyimb.data.frames import require_columns
 from tidyimb.data.levels import sorted_labels
 from tidyimb.dials.designs import latin_hypercube, optimised_hypercube, premade_design
@@ -160,7 +160,7 @@ def _levels_by_id(levels: int | Sequence[int] | Mapping[str, int], ids: list[str
                     f"`levels` names {id!r}, which is no parameter's id. {suggestion(id, ids)}"
                 )
         if missing := [id for id in ids if id not in levels]:
-            raise ArgumentError(f"`levels` has no number for {listing(missing)}.")
+            raise ArgumentError(f"`levels` has no number for {format_list(missing)}.")
         counts = [levels[id] for id in ids]
     else:
         counts = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else [levels]
@@ -168,7 +168,7 @@ def _levels_by_id(levels: int | Sequence[int] | Mapping[str, int], ids: list[str
         counts *= len(ids)
     if len(counts) != len(ids):
         raise ArgumentError(
-            f"`levels` has {counted(len(counts), 'number')} for {counted(len(ids), 'parameter')}."
+            f"`levels` has {pluralize(len(counts), 'number')} for {pluralize(len(ids), 'parameter')}."
         )
     return {id: read_size("levels", count) for id, count in zip(ids, counts, strict=True)}
 

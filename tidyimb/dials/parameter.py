@@ -13,7 +13,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, Number, public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import Stream
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 
 _LARGEST_WHOLE = 2**51  # floats still count in ones here, and the stream can draw below twice it
@@ -85,7 +85,7 @@ class Parameter:
         ends = found if self.log_base is None else self._transformed(found).tolist()
         low, high = (end if given is None else given for given, end in zip(self.range, ends, strict=True))
         if low > high:
-            size = counted(rows, "row") if self.counts == "rows" else counted(columns, "column")
+            size = pluralize(rows, "row") if self.counts == "rows" else pluralize(columns, "column")
             raise ArgumentError(
                 f"The range {self.describe()} of {self.name!r} is empty for data with {size}."
             )
@@ -108,7 +108,7 @@ class Parameter:
         given = list(values)
         if self.values is not None:
             if others := [value for value in given if value not in self.values]:
-                raise ArgumentError(f"{self.name!r} takes {listing(self.values)}, not {others[0]!r}.")
+                raise ArgumentError(f"{self.name!r} takes {format_list(self.values)}, not {others[0]!r}.")
             return np.linspace(0, 1, len(self.values))[[self.values.index(value) for value in given]]
         low, high = self._ends
         if self.log_base is not None and any(value <= 0 for value in given):
@@ -136,14 +136,14 @@ class Parameter:
     def describe(self) -> str:
         """The range on the natural scale, or the values."""
         if self.range is None:
-            return listing(self.values or ())
+            return format_list(self.values or ())
         return self._interval(
             end if end is None or not self.log_base else self.log_base**end for end in self.range
         )
 
     def __repr__(self) -> str:
         if self.range is None:
-            return f"{self.label} (qualitative)\nValues: {listing(self.values or (), 30)}"
+            return f"{self.label} (qualitative)\nValues: {format_list(self.values or (), 30)}"
         text = f"{self.label} (quantitative)\nRange: {self.describe()}"
         if self.log_base is None:
             return text

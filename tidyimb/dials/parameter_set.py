@@ -9,7 +9,7 @@ import numpy as np
 from tidyimb.core.checks import check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import Placeholder, find_placeholders
-from tidyimb.core.text import counted, listing, suggestion
+from tidyimb.core.text import format_list, pluralize, suggestion
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.dials.defaults import default_parameter
 from tidyimb.dials.parameter import Parameter, unknown_end
@@ -71,16 +71,16 @@ class ParameterSet(Mapping[str, Parameter | None]):
         return found
 
     def __repr__(self) -> str:
-        title = f"Collection of {counted(len(self), 'parameter')} for tuning"
+        title = f"Collection of {pluralize(len(self), 'parameter')} for tuning"
         if not self:
             return title
         rows = [("id", "type", "scale", "values"), *(_row(id, parameter) for id, parameter in self.items())]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [title, *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
         if self.unknown:
-            lines.append(f"finalize() settles {listing(self.unknown)}.")
+            lines.append(f"finalize() settles {format_list(self.unknown)}.")
         if without_range := [id for id, parameter in self.items() if parameter is None]:
-            lines.append(f"update() must give a range to {listing(without_range)}.")
+            lines.append(f"update() must give a range to {format_list(without_range)}.")
         return "\n".join(lines)
 
 

@@ -6,12 +6,12 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 from tidyimb.core.checks import FLAG, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import stream_for
-from tidyimb.core.verbs import applicable
 from tidyimb.data.frames import AnyFrame
 from tidyimb.dials.constructors import Ends, qualitative, with_range
 from tidyimb.dials.grids import read_size
 from tidyimb.dials.parameter import Parameter
 from tidyimb.dials.parameter_set import ParameterSet, check_parameter
+from tidyimb.verbs.functions import applicable
 
 P = ParamSpec("P")
 R = TypeVar("R", covariant=True)

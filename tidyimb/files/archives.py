@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 
 _SYSTEM_FILE = re.compile(r"(?i)(^|/)(__MACOSX/|\.[^./]|thumbs\.db$|desktop\.ini$)|/$")
 _DOCUMENT = re.compile(r"(?i).*\.(md|rst|pdf|docx?|rtf|html?|names|info|png|jpe?g|r|py|do|sps|sas|sas7bcat)")
@@ -27,9 +27,9 @@ def table_in(path: Path) -> str | None:
     candidates = [name for name in files if not _DOCUMENT.fullmatch(name)]
     tables = [name for name in candidates if not _NOTES.fullmatch(PurePosixPath(name).name)] or candidates
     if len(tables) > 1:
-        raise DataError(f"This zip archive holds {listing(tables, 4)}. Unpack it, and name one of them.")
+        raise DataError(f"This zip archive holds {format_list(tables, 4)}. Unpack it, and name one of them.")
     if not tables:
-        raise DataError(f"This zip archive holds no table{f', only {listing(files, 4)}' * bool(files)}.")
+        raise DataError(f"This zip archive holds no table{f', only {format_list(files, 4)}' * bool(files)}.")
     return tables[0]
 
 

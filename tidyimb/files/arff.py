@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.files import dates, numbers
 from tidyimb.files.blocks import as_text, whole_rows
 from tidyimb.files.decoding import SAMPLE_BYTES, as_utf8, encoding_of
@@ -105,7 +105,7 @@ def _attributes(statements: list[str]) -> list[_Attribute]:
         raise DataError("This ARFF file has no @attribute lines.")
     check_width(len(attributes))
     if repeated := [name for name, count in Counter(each.name for each in attributes).items() if count > 1]:
-        raise DataError(f"Several attributes are named {listing(repeated)}. Rename them.")
+        raise DataError(f"Several attributes are named {format_list(repeated)}. Rename them.")
     return attributes
 
 
@@ -163,8 +163,8 @@ def _dense_cells(lines: pl.DataFrame, width: int) -> pl.Series:
     if len(wrong := (rows.list.len() != width).arg_true()):
         line, found = lines.row(wrong[0])
         raise DataError(
-            f"Line {line:,} ({found[:40]!r}) has {counted(len(rows[wrong[0]]), 'value')}, but the header "
-            f"declares {counted(width, 'attribute')}. The file may be cut short. Mark missing values with '?'."
+            f"Line {line:,} ({found[:40]!r}) has {pluralize(len(rows[wrong[0]]), 'value')}, but the header "
+            f"declares {pluralize(width, 'attribute')}. The file may be cut short. Mark missing values with '?'."
         )
     return rows.explode(empty_as_null=False).str.strip_chars()
 
@@ -195,7 +195,7 @@ def _parse(cells: pl.Series, attribute: _Attribute, lines: pl.Series, markers: t
         return text.alias(attribute.name)
     if attribute.kind == "nominal":
         levels = [level for level in attribute.levels if level not in markers or (text == level).any()]
-        values, wanted = text.cast(pl.Enum(levels), strict=False), f"among {listing(levels)}"
+        values, wanted = text.cast(pl.Enum(levels), strict=False), f"among {format_list(levels)}"
     elif attribute.kind == "date":
         values, wanted = dates.as_times(text, attribute.date_format or "%Y-%m-%d"), "a date in its format"
     else:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.files.columns import text_columns
 from tidyimb.files.decoding import undecodable
 from tidyimb.files.dialect import Dialect
@@ -147,12 +147,12 @@ class BlockParser:
         width = len(self.layout.names)
         if row.extent > width:
             raise DataError(
-                f"{row} has {counted(row.extent, 'cell')}, but the table has {counted(width, 'column')}. "
+                f"{row} has {pluralize(row.extent, 'cell')}, but the table has {pluralize(width, 'column')}. "
                 f"Put quotes around cells that contain {self.dialect.separator!r}, or check separator= and skip=."
             )
         if len(row.cells) < width and row.extent and not self.fill:
             raise DataError(
-                f"{row} has {counted(len(row.cells), 'cell')}, but the table has {counted(width, 'column')}. "
+                f"{row} has {pluralize(len(row.cells), 'cell')}, but the table has {pluralize(width, 'column')}. "
                 "The file may be cut short. Pass fill=True if short rows end in missing values, "
                 "or n_max= to stop before a footer."
             )

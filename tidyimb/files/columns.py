@@ -6,7 +6,7 @@ import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError, warn
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.data.frames import kind_of
 from tidyimb.data.spellings import spelt_as
@@ -233,7 +233,7 @@ def _without_strays(
     is_stray = values.is_null() & text.is_not_null()
     strays = text.filter(is_stray).unique(maintain_order=True).str.slice(0, 60)
     raise DataError(
-        f"Column {column.name!r} holds {kind}, but also {listing(strays, _FEW_WORDS)}, first in data row "
+        f"Column {column.name!r} holds {kind}, but also {format_list(strays, _FEW_WORDS)}, first in data row "
         f"{column.first_row(is_stray) + 1:,}. List missing values as in null_values={[strays[0]]!r}, "
         f"or make the column a String with types={remedy}."
     )
@@ -255,7 +255,7 @@ def _as_text(column: pl.Series, wanted: pl.DataType) -> pl.Series:
 
 def _described(dtype: pl.DataType) -> str:
     if isinstance(dtype, pl.Enum):
-        return f"among {listing(dtype.categories)}"
+        return f"among {format_list(dtype.categories)}"
     if dtype.is_integer():
         return f"a whole number ({dtype})"
     return {"numeric": "a number", "logical": "true or false", "date": "a date"}.get(kind_of(dtype), "a time")

@@ -7,7 +7,7 @@ from string import capwords
 import polars as pl
 
 from tidyimb.core.errors import DataError, warn
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.data.outcome import MAX_CLASSES
 from tidyimb.data.spellings import folded
 
@@ -49,7 +49,7 @@ def check_markers(name: str, labels: pl.Series) -> None:
         codes = without(labels, MISSING).drop_nulls()
         if codes.str.contains("^[A-Z]{2}$").all() and len(codes := codes.unique().sort()) > 1:
             raise DataError(
-                f"Column {name!r} holds 'NA' among the codes {listing(codes, 3)}, so it could be a code or a "
+                f"Column {name!r} holds 'NA' among the codes {format_list(codes, 3)}, so it could be a code or a "
                 "missing value. Pass null_values=[] to keep it, or null_values=['NA'] to drop it."
             )
 
@@ -70,7 +70,7 @@ def usual_spellings(name: str, text: pl.Series, labels: pl.Series) -> dict[str, 
     for label, spelling in changes.items():
         if set(groups) not in _INITIALS and not _is_stray(label, spelling, counts):
             raise DataError(
-                f"Column {name!r} holds {listing(groups[folded(label)])}, which could be one label or several. "
+                f"Column {name!r} holds {format_list(groups[folded(label)])}, which could be one label or several. "
                 "To keep them apart, make it a String with types=. "
                 "To merge them, make it an Enum of the right spellings with types=."
             )

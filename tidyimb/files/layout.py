@@ -11,7 +11,7 @@ import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError, warn
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.files.columns import LOGICAL
 from tidyimb.files.dates import ANY_DATE
 from tidyimb.files.labels import MISSING, PADDING
@@ -41,7 +41,7 @@ class Row(NamedTuple):
         return cls(line, cells, extent)
 
     def __str__(self) -> str:
-        return f"Line {self.line:,} ({listing((cell[:30] for cell in self.cells[: self.extent]), 4)})"
+        return f"Line {self.line:,} ({format_list((cell[:30] for cell in self.cells[: self.extent]), 4)})"
 
 
 @attrs.frozen
@@ -96,7 +96,7 @@ def find_layout(head: Sequence[Row], options: Options, *, short_header_is_usual:
         return Layout(start, tuple(f"X{position + 1}" for position in range(width)))
     if not width <= len(options.col_names) <= max(width, len(first.cells)):
         raise DataError(
-            f"col_names= has {counted(len(options.col_names), 'name')}, but the table has {width}."
+            f"col_names= has {pluralize(len(options.col_names), 'name')}, but the table has {width}."
         )
     if list(options.col_names) == header:
         raise DataError(f"{first} repeats col_names=. Leave it out with skip={first.line}.")
@@ -237,7 +237,7 @@ def _named(header: Sequence[str], first: Row, body: Sequence[Row], first_line: i
             raise nameless(position, next(filter(None, values)), first.line)
     if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
         raise DataError(
-            f"Line {first.line:,} gives several columns the name {listing(repeated)}. "
+            f"Line {first.line:,} gives several columns the name {format_list(repeated)}. "
             f"Pass skip={first.line} with a list of names in col_names=."
         )
     return Layout(first_line, tuple(names), tuple(unnamed), index[0] if len(index) == 1 else None)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing, suggestion
+from tidyimb.core.text import format_list, suggestion
 from tidyimb.files.options import Options
 from tidyimb.files.r_strings import expand_deferred_strings
 from tidyimb.files.row_names import drop_row_numbers, unused_name
@@ -57,13 +57,13 @@ class _Reader:
             objects = {"": top}
         frames = [key for key, value in objects.items() if self._is_frame(value)]
         if not frames:
-            found = f"only {listing(objects)}" if is_workspace and objects else "another kind of object"
+            found = f"only {format_list(objects)}" if is_workspace and objects else "another kind of object"
             raise DataError(
                 f"The file holds no data frame, but {found}. In R, convert it with as.data.frame()."
             )
         if name is None and len(frames) > 1:
             raise DataError(
-                f"The file holds the data frames {listing(frames)}. Choose one with object_name=."
+                f"The file holds the data frames {format_list(frames)}. Choose one with object_name=."
             )
         if name is not None and name not in frames:
             raise DataError(
@@ -75,7 +75,7 @@ class _Reader:
         names = [name or f"X{at + 1}" for at, name in enumerate(self._texts(frame, "names"))]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise DataError(
-                f"Several columns are named {listing(repeated)}. In R, rename them with make.unique()."
+                f"Several columns are named {format_list(repeated)}. In R, rename them with make.unique()."
             )
         if len(names) != len(frame.value):
             raise DataError("The columns of the data frame have no names.")

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from tidyimb.core.checks import check_type, public
-from tidyimb.core.errors import blaming, collected_warnings, warn
+from tidyimb.core.errors import collected_warnings, error_context, warn
 from tidyimb.data.frames import require_columns
 from tidyimb.files.arff import read_arff
 from tidyimb.files.columns import ColumnReader
@@ -206,7 +206,7 @@ def _plain_reader(options: Options) -> ColumnReader:
 def _about(path: str | os.PathLike[str]) -> Iterator[Source]:
     """Name the file in errors and warnings, and give each warning once though its cause is met twice."""
     check_type("path", path, (str, os.PathLike), "the path of a file")
-    with blaming(str(path)), collected_warnings() as heard:
+    with error_context(str(path)), collected_warnings() as heard:
         yield Source.at(path)
     for message in dict.fromkeys(map(str, heard)):
         warn(f"{path}: {message}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing, suggestion
+from tidyimb.core.text import format_list, suggestion
 from tidyimb.files.layout import is_value
 
 if TYPE_CHECKING:
@@ -63,6 +63,6 @@ def _only_table(book: "ExcelReader") -> str:
         raise DataError("The file is empty.")
     tables = [one for one in filled if all(other is one or other.is_notes_on(one) for other in filled)]
     if len(tables) != 1:
-        names = listing(sheet.name for sheet in filled)
+        names = format_list(sheet.name for sheet in filled)
         raise DataError(f"The workbook has the sheets {names}. Choose one with sheet=.")
     return tables[0].name

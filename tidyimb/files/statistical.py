@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from tidyimb.core.errors import DataError, blaming
+from tidyimb.core.errors import DataError, error_context
 from tidyimb.files.layout import check_width
 from tidyimb.files.options import Options
 from tidyimb.files.source import MAX_CELLS, MAX_WHOLE_BYTES, Kind, Source, check_cells, damaged
@@ -106,7 +106,7 @@ def _catalog_labels(source: Source, about: Any, options: Options) -> dict[str, L
     if not forms or not (path := next((p for p in beside if p.is_file()), None)):
         return {}
     content = Source.at(path).read(MAX_WHOLE_BYTES)
-    with blaming(path.name):
+    with error_context(path.name):
         _, catalog = _parse(read_sas7bcat, "SAS", content, encoding=options.encoding, output_format="dict")
     formats = {format_name(form): labels for form, labels in catalog.value_labels.items()}
     return {name: formats.get(format_name(form), {}) for name, form in forms.items()}

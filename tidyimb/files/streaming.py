@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from tidyimb.core.errors import blaming
+from tidyimb.core.errors import error_context
 from tidyimb.data.frames import pick
 from tidyimb.data.outcome import MAX_CLASSES
 from tidyimb.files import labels
@@ -43,7 +43,7 @@ def with_types(frame: pl.LazyFrame, reader: ColumnReader, culprit: str) -> pl.La
         return frame
 
     def convert(batch: pl.DataFrame) -> pl.DataFrame:
-        with blaming(culprit):
+        with error_context(culprit):
             columns = [_typed(reader, c, wanted[c.name], None) if c.name in wanted else c for c in batch]
         return pl.DataFrame(columns)
 
@@ -78,7 +78,7 @@ def _lazy(batches: Callable[[], Iterator[pl.DataFrame]], schema: pl.Schema, culp
     def source(
         names: list[str] | None, predicate: pl.Expr | None, most: int | None, _size: int | None
     ) -> Iterator[pl.DataFrame]:
-        with blaming(culprit):
+        with error_context(culprit):
             for batch in batches():
                 if most is not None:
                     batch, most = batch.head(most), most - min(batch.height, most)

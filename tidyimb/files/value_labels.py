@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from tidyimb.core.errors import warn
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of
 from tidyimb.data.levels import label_of
 from tidyimb.files.labels import declared_type
@@ -66,7 +66,7 @@ def _without_non_answers(name: str, values: pl.Series, labels: Labels) -> pl.Ser
     """Among ages, 99 with the label "Refused" is no age."""
     if codes := sorted(code for code, label in labels.items() if _NO_ANSWER.search(label)):
         warn(
-            f"Column {name!r} holds amounts, so its codes for {listing(labels[code] for code in codes)} "
+            f"Column {name!r} holds amounts, so its codes for {format_list(labels[code] for code in codes)} "
             "were read as missing. To keep them, pass null_values=[]."
         )
     return _without(values, set(codes))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
+from tidyimb.core.saved import saved_as
 from tidyimb.data.frames import frame_of, kind_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import floats_of, matrix_of
@@ -38,6 +39,7 @@ _WIDTH_WORTH_CODES, _SHRINKAGE_WORTH_CODES = 100, 4
 _MOST_SPARSE_COLUMNS = 100_000  # more than that come from an identifier
 
 
+@saved_as("formula.design")
 @attrs.frozen
 class Design:
     """The columns of R's `model.matrix`. Each is a product of factors, and the intercept is the empty one."""

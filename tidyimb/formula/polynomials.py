@@ -8,6 +8,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import DataError
+from tidyimb.core.saved import saved_as
 from tidyimb.data.numbers import has_distinct
 
 DEGREE = Number(at_least=1, at_most=25, whole=True)  # beyond that, rounding error takes over
@@ -15,6 +16,7 @@ DEGREE = Number(at_least=1, at_most=25, whole=True)  # beyond that, rounding err
 _CANCELLED = 0.01  # if less than this is left of a column's squares, its rounding errors need a second pass
 
 
+@saved_as("formula.polynomials")
 @attrs.frozen
 class Polynomials:
     """One polynomial of each degree from 1, held by its roots, which lose fewer digits than coefficients."""

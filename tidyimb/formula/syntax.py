@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import attrs
 
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.saved import saved_as
 
 MAX_DEPTH = 40
 
@@ -26,6 +27,7 @@ _OPERATORS = (("<", ">", "<=", ">=", "==", "!="), ("+", "-"), ("*", "/"), (":",)
 _FLAGS = ("TRUE", "FALSE", "T", "F", "True", "False")
 
 
+@saved_as("formula.name")
 @attrs.frozen
 class Name:
     name: str
@@ -36,12 +38,14 @@ class Name:
         return "`" + re.sub(r"([`\\])", r"\\\1", self.name) + "`"
 
 
+@saved_as("formula.dot")
 @attrs.frozen
 class Dot:
     def __str__(self) -> str:
         return "."
 
 
+@saved_as("formula.constant")
 @attrs.frozen
 class Constant:
     value: float | str
@@ -50,6 +54,7 @@ class Constant:
         return f'"{self.value}"' if isinstance(self.value, str) else f"{self.value:.15g}"
 
 
+@saved_as("formula.flag")
 @attrs.frozen
 class Flag:
     """True or false, as the value of a keyword. It keeps its spelling, which shows in the name of a term."""
@@ -64,6 +69,7 @@ class Flag:
         return self.spelling
 
 
+@saved_as("formula.call")
 @attrs.frozen
 class Call:
     """A function call. Brackets are a call to the function with no name."""
@@ -81,6 +87,7 @@ class Call:
         return f"{self.function}({', '.join(f'{key} = {node}' if key else str(node) for key, node in pairs)})"
 
 
+@saved_as("formula.negative")
 @attrs.frozen
 class Negative:
     operand: "Node"
@@ -89,6 +96,7 @@ class Negative:
         return f"-{self.operand}"
 
 
+@saved_as("formula.operation")
 @attrs.frozen
 class Operation:
     """Operators that bind equally, in a flat list so that a long sum does not make a deep tree."""

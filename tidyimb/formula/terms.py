@@ -9,7 +9,8 @@ import attrs
 
 from tidyimb.core.checks import check_type
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.text import listing
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import require_columns
 from tidyimb.formula.bases import is_basis, settings_of, source_of
 from tidyimb.formula.functions import to_expression
@@ -41,6 +42,7 @@ class Terms:
         return list(dict.fromkeys(chain.from_iterable(names)))
 
 
+@saved_as("formula")
 @attrs.frozen(repr=False)
 class Formula:
     left: Node | None
@@ -88,7 +90,9 @@ class Formula:
         variables = list(expander.variables)
         terms = Terms(tuple(tuple(variables[i] for i in sorted(term)) for term in found), expander.intercept)
         if isinstance(self.left, Name | Call) and len(outcomes) == 1 and outcomes[0] in terms.columns:
-            raise ArgumentError(f"The outcome {listing(outcomes)} is also among the predictors of {self}.")
+            raise ArgumentError(
+                f"The outcome {format_list(outcomes)} is also among the predictors of {self}."
+            )
         return terms
 
     def __str__(self) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing, suggestion
+from tidyimb.core.text import format_list, suggestion
 from tidyimb.data.frames import require_columns, values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import floats_of
@@ -72,7 +72,7 @@ class ClassColumns:
         if columns and event not in self.probabilities:
             probabilities = [1 - probabilities[0]]
         if len(columns) > 1 and self.needs.probabilities and np.abs(sum(probabilities) - 1).max() > 0.05:
-            raise DataError(f"The probabilities in {listing(columns)} do not add up to 1 in every row.")
+            raise DataError(f"The probabilities in {format_list(columns)} do not add up to 1 in every row.")
         truth, predicted = self._codes(complete, request.truth), self._codes(complete, self.estimate)
         return ScoredClasses(
             self.levels,
@@ -139,7 +139,7 @@ def find_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassCo
         return find_class_columns(frame, request, needs)
     given = as_selector(request.columns).resolve(frame.schema, {})
     if len(given) > 1:
-        raise DataError(f"A regression metric takes one column of predictions, not {listing(given)}.")
+        raise DataError(f"A regression metric takes one column of predictions, not {format_list(given)}.")
     return NumberColumns(request, request.estimate or next(iter(given), PRED))
 
 
@@ -233,10 +233,12 @@ def _match_scores(
     if len(scores) == 1:
         return {event: scores[0]}
     if len(scores) != len(levels):
-        raise DataError(f"The classes {listing(levels)} need one column each, but got {listing(scores)}.")
+        raise DataError(
+            f"The classes {format_list(levels)} need one column each, but got {format_list(scores)}."
+        )
     if isinstance(frame.schema[truth], pl.String | pl.Categorical):
         raise DataError(
-            f"Cannot tell which of {listing(scores)} goes with which class. "
+            f"Cannot tell which of {format_list(scores)} goes with which class. "
             f"Name them after the classes, or give {truth!r} their order with factor()."
         )
     return dict(zip(levels, scores, strict=True))
@@ -249,5 +251,5 @@ def _check_enough(found: dict[str, str], levels: list[str], event: str, event_on
         probability_column(level) for level in ([event] if event_only else levels) if level not in found
     ]:
         raise DataError(
-            f"No probabilities were found in {listing(missing)}. Use augment(), or name the columns."
+            f"No probabilities were found in {format_list(missing)}. Use augment(), or name the columns."
         )

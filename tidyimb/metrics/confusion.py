@@ -7,22 +7,22 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core import verbs
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import public, public_methods
-from tidyimb.core.errors import DataError, blaming
+from tidyimb.core.errors import DataError, error_context
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.levels import labelled
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.data.predictions import PRED_CLASS
-from tidyimb.metrics import rates
-from tidyimb.metrics.class_metrics import accuracy, kap, mcc
 from tidyimb.metrics.columns import find_class_columns
+from tidyimb.metrics.definitions import rates
+from tidyimb.metrics.definitions.class_metrics import accuracy, kap, mcc
 from tidyimb.metrics.metric import metric_set
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import Tables
 from tidyimb.metrics.tables import Counts
+from tidyimb.verbs import functions as verbs
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -153,7 +153,7 @@ def conf_mat(
     1          1 1
     0          0 2
     """
-    with blaming("conf_mat()"):
+    with error_context("conf_mat()"):
         frame, request = (
             as_frame(data),
             Request(truth, (), estimate, case_weights, EventChoice(event, event_level)),

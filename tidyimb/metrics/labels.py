@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing, suggestion
+from tidyimb.core.text import format_list, suggestion
 from tidyimb.data.frames import values_of
 from tidyimb.data.levels import levels_of, sorted_labels
 from tidyimb.data.outcome import check_spellings, classes_in
@@ -39,7 +39,7 @@ def all_levels(frame: pl.DataFrame, truth: str, estimate: str | None, scores: li
     if len(found) < 2:
         found.update(declared or next((pair for pair in _PAIRS if found < set(pair)), []))
     if len(found) < 2:
-        raise DataError(f"{truth!r} needs at least two classes, but has {listing(seen)}.")
+        raise DataError(f"{truth!r} needs at least two classes, but has {format_list(seen)}.")
     if not declared:
         check_spellings(truth, sorted(found))
     order = [*(declared or (seen if len(seen) == len(found) else [])), *sorted_labels(found)]
@@ -76,7 +76,7 @@ def _predicted(frame: pl.DataFrame, truth: str, estimate: str, seen: list[str]) 
     if clash:
         hint = f" {suggestion(only_predicted[0], allowed)}" if only_predicted else ""
         raise DataError(
-            f"{truth!r} has the classes {listing(allowed)}, but {estimate!r} has {listing(possible)}. "
+            f"{truth!r} has the classes {format_list(allowed)}, but {estimate!r} has {format_list(possible)}. "
             f"Give both the same labels, for example with factor().{hint}"
         )
     return possible

@@ -10,8 +10,8 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type
-from tidyimb.core.errors import ArgumentError, blaming, summarised_warnings, warn
-from tidyimb.core.text import counted, listing
+from tidyimb.core.errors import ArgumentError, error_context, summarised_warnings, warn
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
@@ -90,7 +90,7 @@ class Scorecard:
         """
         members = self.members
         check_keywords(repr(self), options, [*_SHARED_ARGUMENTS, *self.option_names])
-        with blaming(members[0].name if len(members) == 1 else "metric_set"):
+        with error_context(members[0].name if len(members) == 1 else "metric_set"):
             FLAG.check("na_rm", na_rm)
             frame, keys = read_grouped(data, by)
             request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
@@ -108,7 +108,7 @@ class Scorecard:
             if not keys:
                 return results(frame)
             labels, groups = split_groups(frame, keys)
-            with summarised_warnings(f"The {counted(len(groups), 'group')}"):
+            with summarised_warnings(f"The {pluralize(len(groups), 'group')}"):
                 return with_keys(labels, [results(group) for group in groups])
 
 
@@ -267,7 +267,9 @@ def average_classes(values: Floats, totals: Floats, levels: Sequence[str], estim
     undefined = np.isnan(values)
     if values.ndim == 1 and undefined.any() and not undefined.all():
         left_out = [level for level, missing in zip(levels, undefined, strict=True) if missing]
-        warn(f"A metric is undefined for class {listing(left_out)}, so its average leaves that class out.")
+        warn(
+            f"A metric is undefined for class {format_list(left_out)}, so its average leaves that class out."
+        )
     weights = np.where(undefined, 0, totals if estimator == "macro_weighted" else 1)
     mean: Floats = (np.nan_to_num(values) * weights).sum(axis=-1) / weights.sum(axis=-1)
     return mean
@@ -301,7 +303,7 @@ def metric_set(*metrics: Metric) -> MetricSet:
         check_type("metrics", candidate, Metric, "metrics such as accuracy, each as its own argument")
     if len({candidate.needs.numbers for candidate in metrics}) > 1:
         raise ArgumentError(
-            f"A set cannot mix regression and classification metrics, as {listing(metrics)} do."
+            f"A set cannot mix regression and classification metrics, as {format_list(metrics)} do."
         )
     names = [(candidate.name, candidate.by) for candidate in dict.fromkeys(metrics)]
     if repeated := [name for name in names if names.count(name) > 1]:

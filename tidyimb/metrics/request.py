@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import check_type
 from tidyimb.core.errors import ArgumentError, warn
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import require_columns
 from tidyimb.data.outcome import (
@@ -58,7 +58,7 @@ class Request:
                 return None
             complete = frame.drop_nulls(pl.selectors.by_name(gappy))
             warn(
-                f"Dropped {counted(frame.height - complete.height, 'row')} with no value in {listing(gappy)}."
+                f"Dropped {pluralize(frame.height - complete.height, 'row')} with no value in {format_list(gappy)}."
             )
             frame = complete
         return None if frame.is_empty() else frame

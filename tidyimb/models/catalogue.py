@@ -20,8 +20,8 @@ def show_engines(x: str) -> pl.DataFrame:
     check_type("x", x, str, 'the name of a model, such as "logistic_reg"')
     members = (
         member
-        for module in pkgutil.iter_modules(models.__path__)
-        for member in vars(import_module(f"{models.__name__}.{module.name}")).values()
+        for module in pkgutil.walk_packages(models.__path__, f"{models.__name__}.")
+        for member in vars(import_module(module.name)).values()
     )
     specs = {
         member.name: member

@@ -10,15 +10,15 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools
+from tidyimb.core.cache import Stages
 from tidyimb.core.errors import DataError, collected_warnings, warn
-from tidyimb.core.stages import Stages
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import values_of
 from tidyimb.data.levels import observed_levels
 from tidyimb.data.training import TrainingData, missing_rows
-from tidyimb.engines.base import Engine
 from tidyimb.formula import Formula
-from tidyimb.models.problem import required_values
+from tidyimb.models.engine import Engine
+from tidyimb.models.inputs import required_values
 from tidyimb.models.source import Preprocessor
 from tidyimb.splits.raw import RawRows
 from tidyimb.splits.strata import is_classes
@@ -78,8 +78,8 @@ def _complete_rows(
         column.name for column in required if column.has_nulls()
     ]:  # otherwise step_naomit asked for it
         warn(
-            f"The fit leaves out {lost.sum():,} of {counted(len(lost), 'row')}, for missing values in "
-            f"{listing(gaps)}. The classes are balanced without them."
+            f"The fit leaves out {lost.sum():,} of {pluralize(len(lost), 'row')}, for missing values in "
+            f"{format_list(gaps)}. The classes are balanced without them."
         )
     return raw.where(~lost)
 
@@ -90,4 +90,4 @@ def _check_classes(outcome: str | None, frame: pl.DataFrame, lost: Bools) -> Non
     if outcome is not None and outcome in frame and is_classes(values := values_of(frame, outcome)):
         left = observed_levels(values.filter(~lost))
         if gone := [level for level in observed_levels(values) if level not in left]:
-            raise DataError(f"No usable rows are left in class {listing(gone)} of {outcome!r}.")
+            raise DataError(f"No usable rows are left in class {format_list(gone)} of {outcome!r}.")

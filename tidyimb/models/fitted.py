@@ -7,21 +7,22 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, flawed_rows
+from tidyimb.core.arrays import Bools, Floats, nonfinite_rows
+from tidyimb.core.cache import UNSHARED
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, OneOf, public_methods
 from tidyimb.core.errors import TidyimbError, warn, without_warnings
-from tidyimb.core.stages import UNSHARED
-from tidyimb.core.text import listing
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.schema import Schema, conform
 from tidyimb.data.spellings import as_text, respellings
-from tidyimb.engines.base import EngineFit, Problem, Scores
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, columns_in
 from tidyimb.models.complete_rows import preprocess_for_model
+from tidyimb.models.engine import EngineFit, Problem, RawPredictions
+from tidyimb.models.inputs import ModelInput
 from tidyimb.models.predictor import Predictor
-from tidyimb.models.problem import ModelInput
 from tidyimb.models.source import TrainingSource
 from tidyimb.splits.raw import RawRows
 
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 ConfMethod = Literal["profile", "wald"]
 
 
+@saved_as("fitted_model")
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class ModelFit(Predictor):
@@ -52,17 +54,17 @@ class ModelFit(Predictor):
     def extra_types(self) -> list[str]:
         return list(self.engine_fit.extra_columns())
 
-    def scores(self, frame: pl.DataFrame) -> Scores:
+    def scores(self, frame: pl.DataFrame) -> RawPredictions:
         return self.scores_by_size(frame, ())[0]
 
-    def scores_by_size(self, frame: pl.DataFrame, smaller: Sequence[int]) -> list[Scores]:
+    def scores_by_size(self, frame: pl.DataFrame, smaller: Sequence[int]) -> list[RawPredictions]:
         """With each of these smaller numbers of trees or neighbours, and last with the fit's own."""
         design, fit = self.input.design_for(self.spec.backend), self.engine_fit
         if design is not self.input.design:
             fit = fit.taking_codes(design.level_counts)
         frame = conform(frame, design.inputs, design.input_labels)
         x = design.matrix(frame)
-        flawed = flawed_rows(x)
+        flawed = nonfinite_rows(x)
         if self.spec.backend.missing == "allow" and flawed.any():  # a new level is not a missing value
             flawed = np.isinf(x).any(axis=1) | design.has_new_level(frame)
         if flawed.all():
@@ -80,7 +82,7 @@ class ModelFit(Predictor):
             return self
         return attrs.evolve(self, spec=self.spec.resized(size), engine_fit=self.engine_fit.reduced(size))
 
-    def _with_gaps(self, found: Scores | None, flawed: Bools) -> Scores:
+    def _with_gaps(self, found: RawPredictions | None, flawed: Bools) -> RawPredictions:
         extras = {
             type: {name: np.full(len(flawed), np.nan) for name in names}
             for type, names in self.engine_fit.extra_columns().items()
@@ -91,15 +93,15 @@ class ModelFit(Predictor):
             for type, columns in found.extras.items():
                 for name, column in columns.items():
                     extras[type][name][~flawed] = column
-        return Scores(values, extras)
+        return RawPredictions(values, extras)
 
-    def _checked(self, found: Scores, rows: int) -> Scores:
+    def _checked(self, found: RawPredictions, rows: int) -> RawPredictions:
         values = np.asarray(found.values, np.float64)
         if values.shape != (shape := self._shape(rows)):
             raise TidyimbError(
                 f"The engine {self.spec.backend.name!r} predicted the shape {values.shape}, not {shape}."
             )
-        return Scores(values, found.extras)
+        return RawPredictions(values, found.extras)
 
     def _shape(self, rows: int) -> tuple[int, ...]:
         return (rows, len(self.classes)) if self.classes else (rows,)
@@ -200,5 +202,7 @@ class ModelFit(Predictor):
     def __repr__(self) -> str:
         outcome = f"Outcome: {self.outcome.name}"
         if isinstance(self.outcome, Classes):
-            outcome += f", with the classes {listing(self.outcome.levels)}. {self.outcome.describe_event()}"
+            outcome += (
+                f", with the classes {format_list(self.outcome.levels)}. {self.outcome.describe_event()}"
+            )
         return "\n".join(filter(None, [f"Fitted {self.spec!r}", outcome, self.engine_fit.describe()]))

@@ -8,12 +8,12 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf, public_methods
 from tidyimb.core.errors import DataError, warn
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, frame_of, in_batches
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.data.schema import Schema
-from tidyimb.engines.base import Scores
+from tidyimb.models.engine import RawPredictions
 
 PredictionType = Literal["class", "prob", "numeric", "score", "votes", "residuals"]
 
@@ -43,7 +43,7 @@ class Predictor:
     def extra_types(self) -> list[str]:
         raise NotImplementedError
 
-    def scores(self, frame: pl.DataFrame) -> Scores:
+    def scores(self, frame: pl.DataFrame) -> RawPredictions:
         """Probabilities in the order of the outcome's levels, or numbers. NaN for a row that cannot be scored."""
         raise NotImplementedError
 
@@ -106,7 +106,7 @@ class Predictor:
             added = added.with_columns((truth.cast(pl.Float64) - added[PRED]).alias(".resid"))
         if clashes := [name for name in added.columns if name in frame]:
             raise DataError(
-                f"The data already have {listing(clashes)}. Drop or rename the earlier predictions."
+                f"The data already have {format_list(clashes)}. Drop or rename the earlier predictions."
             )
         return added.hstack(frame)
 
@@ -114,13 +114,13 @@ class Predictor:
         """The columns of each type of prediction."""
         return self.columns_of(self.scores(frame), frame)
 
-    def columns_of(self, scores: Scores, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+    def columns_of(self, scores: RawPredictions, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
         unscored = np.isnan(scores.values[:, 0] if self.classes else scores.values)
         if unscored.any():
             causes = (
                 "; ".join(self.describe_faults(frame.filter(unscored))) or "values too large to compute with"
             )
-            warn(f"{unscored.sum():,} of {counted(frame.height, 'row')} got null predictions: {causes}.")
+            warn(f"{unscored.sum():,} of {pluralize(frame.height, 'row')} got null predictions: {causes}.")
         extras = {
             type: [_column(name, values, is_count=type == "votes") for name, values in columns.items()]
             for type, columns in scores.extras.items()

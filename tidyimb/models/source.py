@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Ints
-from tidyimb.core.stages import Stages
+from tidyimb.core.cache import Stages
+from tidyimb.core.saved import saved_as
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.training import TrainingData
 from tidyimb.formula import Formula
-from tidyimb.models.problem import rows_for_formula
+from tidyimb.models.inputs import rows_for_formula
 from tidyimb.splits.split import Split
 from tidyimb.weights.schemes import WeightScheme
 
@@ -38,6 +39,7 @@ class Preprocessor(Protocol[Trained]):
         """Other raw rows in the same form, with nothing learned from them and nothing sampled."""
 
 
+@saved_as("formula_preprocessor")
 @attrs.frozen
 class FromFormula:
     formula: Formula
@@ -65,6 +67,7 @@ class FromFormula:
         )
 
 
+@saved_as("training_source")
 @attrs.frozen(eq=False)
 class TrainingSource:
     """Profile intervals refit the model, so they need its rows. These are neither saved nor pickled."""

@@ -6,25 +6,25 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar
 import attrs
 import polars as pl
 
+from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.checks import OneOf, check_keywords, check_type, public_methods
-from tidyimb.core.errors import ArgumentError, blaming
+from tidyimb.core.errors import ArgumentError, error_context
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import SEED, stream_for
-from tidyimb.core.stages import UNSHARED, Stages
 from tidyimb.core.text import call_text
-from tidyimb.core.tuning_methods import Resampled
 from tidyimb.data.frames import AnyFrame, snapshot
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Mode, infer_mode
 from tidyimb.data.training import TrainingData
-from tidyimb.engines.base import Engine
 from tidyimb.formula import Formula
 from tidyimb.models.complete_rows import preprocess_for_model
+from tidyimb.models.engine import Engine
 from tidyimb.models.fitted import ModelFit
-from tidyimb.models.problem import ModelInput, outcome_values, settle_outcome
+from tidyimb.models.inputs import ModelInput, outcome_values, settle_outcome
 from tidyimb.models.source import FromFormula, Preprocessor, TrainingSource
 from tidyimb.models.xy import joined
 from tidyimb.splits.holdout import cut_holdout
 from tidyimb.splits.raw import RawRows
+from tidyimb.verbs.methods import Resampled
 from tidyimb.weights.schemes import Weights, as_weights
 
 AnyMode: TypeAlias = Mode | Literal["unknown"]
@@ -158,7 +158,7 @@ class ModelSpec(Resampled):
         """The one path from a frame to a fit: cut any holdout, train the preprocessor, then the model."""
         refuse_placeholders(self)
         frame, training, held = raw.frame, raw, None
-        with blaming(f"{self.name}()"):
+        with error_context(f"{self.name}()"):
             self.backend.check(self.all_arguments)
             counts = preprocessor.frequency_weights
             share = self.backend.holdout_share(
@@ -207,7 +207,7 @@ class ModelSpec(Resampled):
         stages: Stages = UNSHARED,
     ) -> ModelFit:
         """The model's stage of every fit. Without a formula, it uses each predictor."""
-        with blaming(f"{self.name}()"):
+        with error_context(f"{self.name}()"):
             engine = self.backend
             given = data, formula, engine, self.mode_for(data, formula), choice
             model_input = stages.once(("design", *given), lambda: ModelInput.learn(*given))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.vectors import as_series, check_indexes
 
@@ -18,7 +18,7 @@ def joined(x: AnyFrame, y: Any) -> tuple[str, pl.DataFrame]:
     check_indexes({"x": x, "y": y})
     predictors, outcome = as_frame(x, "x", copy=False), _as_column(y)
     if len(outcome) != predictors.height:
-        raise DataError(f"`x` has {counted(predictors.height, 'row')}, but `y` has {len(outcome):,}.")
+        raise DataError(f"`x` has {pluralize(predictors.height, 'row')}, but `y` has {len(outcome):,}.")
     if outcome.name in predictors:
         raise DataError(f"`x` holds the outcome {outcome.name!r} too. Drop it.")
     name = outcome.name if outcome.name.isidentifier() else _UNNAMED

@@ -25,14 +25,14 @@ def check_part(kind: str, part: Any) -> None:
             "an isolation tree has no such node",
         )
     elif kind == "recipe.expression" and part.given is None:
-        from tidyimb.recipes.sql import safe_sql
+        from tidyimb.recipes.sql.guard import safe_sql
 
         try:
             safe_sql(part.text)
         except ArgumentError as error:
             raise ValueError(f"an expression is refused: {error}") from None
     elif kind in ("model.mlp", "model.aann"):
-        from tidyimb.engines.network import ACTIVATIONS
+        from tidyimb.models.neural.network import ACTIVATIONS
 
         # Fitting again looks this name up among torch's functions.
         require(part.activation is None or part.activation in ACTIVATIONS, "a network has no such activation")

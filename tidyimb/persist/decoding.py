@@ -11,7 +11,7 @@ from tidyimb.persist import arrays, boosters, dtypes, forests, metrics
 from tidyimb.persist.consistency import check_part
 from tidyimb.persist.faults import Damaged, Unreadable, require
 from tidyimb.persist.fields import saved_fields
-from tidyimb.persist.kinds import CLASSES, NEVER_SAVED, class_of
+from tidyimb.persist.kinds import NEVER_SAVED, class_of, is_known
 from tidyimb.persist.limits import MAX_NESTING, too_deep
 
 _NOT_FINITE = {text: float(text) for text in ("nan", "inf", "-inf")}
@@ -22,9 +22,9 @@ VALUES: dict[str, Callable[..., Any]] = {
     "tuple": lambda items: tuple(items),
     "mapping": lambda keys, values: dict(zip(keys, values, strict=True)),
     "pattern": lambda text, ignore_case: re.compile(text, re.IGNORECASE if ignore_case else 0),
-    "dtype": dtypes.put_together,
+    "dtype": dtypes.from_record,
     "columns": lambda schema: pl.DataFrame(schema=schema),
-    "metric": metrics.put_together,
+    "metric": metrics.from_record,
     "forest": lambda **fields: forests.Forest(**fields).trees(),
 }
 MEMBERS: dict[str, Callable[[bytes], Any]] = {"array": arrays.from_npy, "xgboost": boosters.from_ubjson}
@@ -46,7 +46,7 @@ class Decoder:
             # Taking it out frees its memory, and stops a small file from naming one large array many times.
             require(value["member"] in self.members, f"{value['member']} is missing")
             return MEMBERS[kind](self.members.pop(value["member"]))
-        if kind not in VALUES and kind not in CLASSES:
+        if kind not in VALUES and not is_known(kind):
             raise self._unknown(str(kind)[:80])
         fields = {name: self.decode(part, depth + 1) for name, part in value.items() if name != "$"}
         return VALUES[kind](**fields) if kind in VALUES else _instance(kind, fields)

@@ -9,9 +9,10 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.saved import saved_as
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME, Roles, TrainingData
-from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, TailorInputs
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Selector
@@ -21,6 +22,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # it would differ from run to run
 _LONGEST = 2_000
 
 
+@saved_as("described.selector")
 @attrs.frozen(repr=False)
 class DescribedSelector(Selector):
     text: str
@@ -32,6 +34,7 @@ class DescribedSelector(Selector):
         return self.text
 
 
+@saved_as("described.weights")
 @attrs.frozen(repr=False)
 class DescribedScheme(WeightScheme):
     text: str
@@ -43,6 +46,7 @@ class DescribedScheme(WeightScheme):
         return self.text
 
 
+@saved_as("described.adjustment")
 @attrs.frozen(kw_only=True, repr=False)
 class DescribedAdjustment(Adjustment):
     text: str
@@ -52,13 +56,14 @@ class DescribedAdjustment(Adjustment):
     def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
-    def fit(self, evidence: Evidence) -> FittedAdjustment:
+    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
         _refuse_refit(self.text)
 
     def __repr__(self) -> str:
         return self.text
 
 
+@saved_as("described.step")
 @attrs.frozen(kw_only=True)
 class DescribedStep(Step):
     text: str
@@ -76,6 +81,7 @@ class DescribedStep(Step):
         return self.text
 
 
+@saved_as("described.fitted_step")
 @attrs.frozen
 class DescribedFittedStep(FittedStep):
     """It changes nothing."""

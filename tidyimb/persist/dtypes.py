@@ -21,7 +21,7 @@ _PARAMETERS: dict[str, tuple[str, ...]] = {
 _TYPES: dict[str, Callable[..., pl.DataType]] = {name: getattr(pl, name) for name in _PARAMETERS}
 
 
-def take_apart(dtype: Any) -> tuple[str, list[Any]] | None:
+def to_record(dtype: Any) -> tuple[str, list[Any]] | None:
     """None for a type that the format lacks."""
     dtype = dtype() if isinstance(dtype, type) else dtype
     if (name := type(dtype).__name__) not in _PARAMETERS:
@@ -33,7 +33,7 @@ def take_apart(dtype: Any) -> tuple[str, list[Any]] | None:
     return name, [getattr(dtype, parameter) for parameter in _PARAMETERS[name]]
 
 
-def put_together(name: str, parameters: list[Any]) -> pl.DataType:
+def from_record(name: str, parameters: list[Any]) -> pl.DataType:
     if name not in _PARAMETERS or len(parameters) != len(_PARAMETERS[name]):
         raise ValueError(f"{name!r} is not a type of column")
     return _TYPES[name](*parameters)

@@ -59,7 +59,7 @@ class Encoder:
     def _record(self, value: Any, depth: int) -> Record:
         if full_name(type(value)) == boosters.BOOSTER:
             return {"$": "xgboost", "member": self._add(boosters.to_ubjson(value), "ubj")}
-        kind, parts = _take_apart(value)
+        kind, parts = _to_record(value)
         record: Record = {"$": kind}
         try:
             for name, part in parts.items():
@@ -85,7 +85,7 @@ def can_save(value: object) -> bool:
     return True
 
 
-def _take_apart(value: Any) -> tuple[str, Mapping[str, Any]]:
+def _to_record(value: Any) -> tuple[str, Mapping[str, Any]]:
     if kind := kind_of(value):
         return kind, _fields(kind, value)
     if isinstance(value, tuple):
@@ -96,11 +96,11 @@ def _take_apart(value: Any) -> tuple[str, Mapping[str, Any]]:
         return "forest", attrs.asdict(value, recurse=False)
     if isinstance(value, re.Pattern):
         return "pattern", {"text": value.pattern, "ignore_case": bool(value.flags & re.IGNORECASE)}
-    if isinstance(value, pl.DataType | type(pl.DataType)) and (dtype := dtypes.take_apart(value)):
+    if isinstance(value, pl.DataType | type(pl.DataType)) and (dtype := dtypes.to_record(value)):
         return "dtype", {"name": dtype[0], "parameters": dtype[1]}
     if isinstance(value, pl.DataFrame) and value.is_empty():
         return "columns", {"schema": value.schema}
-    if metric := metrics.take_apart(value):
+    if metric := metrics.to_record(value):
         return "metric", metric
     raise refuse(value)
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tidyimb.metrics.metric import Metric
 
 
-def take_apart(value: Any) -> dict[str, Any] | None:
+def to_record(value: Any) -> dict[str, Any] | None:
     """None unless it is a built-in metric, perhaps tweaked."""
     if full_name(type(value)) != "tidyimb.metrics.metric.Metric":
         return None
@@ -22,7 +22,7 @@ def take_apart(value: Any) -> dict[str, Any] | None:
     return {"base": base, "name": value.name, "options": value.options, "estimator": value.fixed_estimator}
 
 
-def put_together(base: str, name: str, options: dict[str, Any], estimator: str | None) -> "Metric":
+def from_record(base: str, name: str, options: dict[str, Any], estimator: str | None) -> "Metric":
     metric = built_in()[base]
     if (name, options, estimator) == (metric.name, metric.options, metric.fixed_estimator):
         return metric
@@ -31,7 +31,7 @@ def put_together(base: str, name: str, options: dict[str, Any], estimator: str |
 
 @cache
 def built_in() -> dict[str, "Metric"]:
-    from tidyimb.metrics import class_metrics, rates
+    from tidyimb.metrics.definitions import class_metrics, rates
     from tidyimb.metrics.metric import Metric
 
     defined = [*vars(rates).values(), *vars(class_metrics).values()]

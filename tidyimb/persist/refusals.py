@@ -13,12 +13,12 @@ _SKLEARN_MODEL = (
 
 # By the class of the value, or its nearest base.
 _REASONS = {
-    "tidyimb.models.estimator.SklearnModel": _SKLEARN_MODEL,
-    "tidyimb.engines.estimator.EstimatorFit": _SKLEARN_MODEL,
+    "tidyimb.models.sklearn.spec.SklearnModel": _SKLEARN_MODEL,
+    "tidyimb.models.sklearn.engine.EstimatorFit": _SKLEARN_MODEL,
     "tidyimb.models.spec.ModelSpec": _OWN_MODEL,
-    "tidyimb.engines.base.Engine": _OWN_MODEL,
-    "tidyimb.engines.base.EngineFit": _OWN_MODEL,
-    "tidyimb.recipes.steps.transformer.FittedSklearn": (
+    "tidyimb.models.engine.Engine": _OWN_MODEL,
+    "tidyimb.models.engine.EngineFit": _OWN_MODEL,
+    "tidyimb.recipes.steps.mutate.transformer.FittedSklearn": (
         "scikit-learn's transformers have no safe format that outlasts an upgrade. Use a built-in step, or "
         f"transform the columns before the recipe. {_PICKLE}"
     ),

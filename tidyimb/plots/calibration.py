@@ -10,11 +10,11 @@ from tidyimb.core.checks import FLAG, OPEN_PROPORTION, public
 from tidyimb.core.errors import warn
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.metrics.curves.reliability import Binning, Bins, reliability_table
+from tidyimb.metrics.curves.sweep import sweep
 from tidyimb.metrics.groups import Scorable
-from tidyimb.metrics.reliability import Binning, Bins, reliability_table
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
-from tidyimb.metrics.sweep import sweep
 from tidyimb.plots.lines import BLUE, GREY, in_given_order, label_text, split_by
 from tidyimb.plots.theme import finished
 from tidyimb.selectors import Columns

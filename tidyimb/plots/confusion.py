@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.checks import OneOf, public
-from tidyimb.core.verbs import plot_of
 from tidyimb.metrics.confusion import ConfusionMatrix, count_text
 from tidyimb.plots.theme import finished
+from tidyimb.verbs.functions import plot_of
 
 if TYPE_CHECKING:
     from plotnine import ggplot

@@ -7,7 +7,7 @@ import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.metrics.sweep import LEVEL
+from tidyimb.metrics.curves.sweep import LEVEL
 from tidyimb.plots.lines import (
     BLUE,
     GREY,

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.text import listing
-from tidyimb.core.verbs import plot_of
+from tidyimb.core.text import format_list
 from tidyimb.plots import curves
 from tidyimb.plots.intervals import plot_comparison, plot_groups, plot_intervals
+from tidyimb.verbs.functions import plot_of
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -36,7 +36,7 @@ def autoplot_frame(frame: pl.DataFrame, *args: Any, **options: Any) -> "ggplot":
             _check_arguments(plot, frame, *args, **options)
             return plot(frame, *args, **options)
     raise ArgumentError(
-        f"autoplot() has no plot for a DataFrame with the columns {listing(frame.columns)}. "
+        f"autoplot() has no plot for a DataFrame with the columns {format_list(frame.columns)}. "
         "It takes results such as those of roc_curve() and threshold_perf()."
     )
 

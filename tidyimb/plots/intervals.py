@@ -7,7 +7,7 @@ import polars as pl
 from tidyimb.core.checks import public
 from tidyimb.core.errors import DataError
 from tidyimb.data.frames import pick, require_columns
-from tidyimb.metrics.bands import group_names
+from tidyimb.metrics.fairness.bands import group_names
 from tidyimb.plots.theme import plain_theme
 
 if TYPE_CHECKING:

@@ -8,20 +8,20 @@ import polars as pl
 
 from tidyimb.core.checks import FLAG, OneOf, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError, without_warnings
-from tidyimb.core.text import counted
-from tidyimb.core.verbs import plot_of
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import values_of
 from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.plots.lines import BLUE, GREY, color_scale, in_given_order
 from tidyimb.plots.theme import plain_theme
-from tidyimb.tuning.comparison import StrategyComparison
-from tidyimb.tuning.parameters import CONFIG, ITERATION
-from tidyimb.tuning.ranking import ranking_of
-from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.selection import MetricName, metric_column
-from tidyimb.tuning.sets import WorkflowSet
-from tidyimb.tuning.standings import complete_candidates
-from tidyimb.tuning.strategies import UNTREATED
+from tidyimb.tuning.compare.comparison import StrategyComparison
+from tidyimb.tuning.compare.strategies import UNTREATED
+from tidyimb.tuning.execution.parameters import CONFIG, ITERATION
+from tidyimb.tuning.results.selection import MetricName, metric_column
+from tidyimb.tuning.results.standings import complete_candidates
+from tidyimb.tuning.results.tune_results import TuneResults
+from tidyimb.tuning.sets.ranking import ranking_of
+from tidyimb.tuning.sets.workflow_set import WorkflowSet
+from tidyimb.verbs.functions import plot_of
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -68,7 +68,7 @@ def _drawable(measured: pl.DataFrame, candidate: list[str]) -> tuple[pl.DataFram
     if table.is_empty():
         raise DataError("No candidate is complete, so there is nothing to plot. See collect_notes().")
     count = measured.filter(~pl.col("complete")).n_unique(candidate)
-    caption = f"Not shown, for lack of a resample or of some rows: {counted(count, 'candidate')}."
+    caption = f"Not shown, for lack of a resample or of some rows: {pluralize(count, 'candidate')}."
     return in_given_order(table, "metric"), [p9.labs(caption=caption)] if count else []
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.port.differences import note_events
 from tidyimb.port.expressions import translate
 from tidyimb.port.output import formatted, preamble
@@ -30,7 +30,7 @@ class Ported:
     @property
     def summary(self) -> str:
         done = sum(is_translated for _, is_translated in self.statements)
-        lines = [f"Translated {done:,} of {counted(len(self.statements), 'statement')}."]
+        lines = [f"Translated {done:,} of {pluralize(len(self.statements), 'statement')}."]
         for kind, heading in _HEADINGS.items():
             places: dict[str, list[int]] = {}
             for note in self.notes:

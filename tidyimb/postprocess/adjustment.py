@@ -7,7 +7,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import call_text, listing
+from tidyimb.core.text import call_text, format_list
 from tidyimb.data.outcome import Classes, count_classes
 
 
@@ -36,7 +36,7 @@ class HeldOut:
         if absent := [
             level for level, count in zip(self.classes.levels, self.counts, strict=True) if not count
         ]:
-            raise DataError(f"The held-out rows have no {listing(absent)} to learn from. Use more rows.")
+            raise DataError(f"The held-out rows have no {format_list(absent)} to learn from. Use more rows.")
 
     @property
     def counts(self) -> Floats:
@@ -48,7 +48,7 @@ class HeldOut:
 
 
 @attrs.frozen(eq=False)
-class Evidence:
+class TailorInputs:
     classes: Classes
     natural_shares: Floats | None = None  # of the classes, before samplers and weights
     trained_shares: Floats | None = None  # as the model saw them
@@ -81,10 +81,10 @@ class Adjustment:
     stage: ClassVar[int]  # each must be of a later stage than the last
 
     def needs_rows(self, follows_shares: bool) -> bool:
-        """Whether it learns from held-out rows, for a model with this `Evidence.follows_shares`."""
+        """Whether it learns from held-out rows, for a model with this `TailorInputs.follows_shares`."""
         return False
 
-    def fit(self, evidence: Evidence) -> FittedAdjustment:
+    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
         raise NotImplementedError
 
     def __repr__(self) -> str:

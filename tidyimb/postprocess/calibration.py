@@ -8,10 +8,11 @@ import numpy as np
 from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import warn
-from tidyimb.engines import irls
-from tidyimb.engines.least_squares import by_rows
+from tidyimb.core.saved import saved_as
 from tidyimb.metrics.tables import ScoreTable
-from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+from tidyimb.numerics import irls
+from tidyimb.numerics.least_squares import by_rows
+from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, TailorInputs
 from tidyimb.postprocess.prior import balancing_factors, shift_prior
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def adjust_probability_calibration(self: "Tailor", method: Method = "logistic") 
     return self.add(Calibration(method=method))
 
 
+@saved_as("adjustment.calibration")
 @attrs.frozen(kw_only=True, repr=False)
 class Calibration(Adjustment):
     name = "adjust_probability_calibration"
@@ -46,7 +48,7 @@ class Calibration(Adjustment):
     def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
-    def fit(self, evidence: Evidence) -> FittedAdjustment:
+    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
         rows, classes = evidence.rows(), evidence.classes
         curves: dict[int, Curve] = {}
         # One curve for each class cannot undo a shift among three or more.
@@ -67,6 +69,7 @@ class Calibration(Adjustment):
         return FittedCalibration(self.method, factors.tolist(), curves, len(rows.truth))
 
 
+@saved_as("adjusted.isotonic_curve")
 @attrs.frozen
 class Steps:
     scores: list[float]
@@ -76,6 +79,7 @@ class Steps:
         return np.interp(p, self.scores, self.values)
 
 
+@saved_as("adjusted.sigmoid_curve")
 @attrs.frozen
 class Sigmoid:
     """The log-odds are `intercept + low * log(p) - high * log(1 - p)`."""
@@ -93,6 +97,7 @@ class Sigmoid:
 Curve = Steps | Sigmoid
 
 
+@saved_as("adjusted.calibration")
 @attrs.frozen
 class FittedCalibration(FittedAdjustment):
     name = "probability_calibration"

@@ -10,9 +10,10 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import Tune, searched
-from tidyimb.core.text import listing
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
 from tidyimb.data.outcome import Classes, find_class
-from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment, HeldOut
+from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, HeldOut, TailorInputs
 
 if TYPE_CHECKING:
     from tidyimb.postprocess.tailor import Tailor
@@ -43,6 +44,7 @@ def _check_shares(_prior: object, attribute: Any, shares: Any) -> None:
             OPEN_PROPORTION.check(attribute.name, share)
 
 
+@saved_as("adjustment.prior")
 @attrs.frozen(kw_only=True, repr=False)
 class Prior(Adjustment):
     name = "adjust_prior"
@@ -54,7 +56,7 @@ class Prior(Adjustment):
     def needs_rows(self, follows_shares: bool) -> bool:
         return self.trained_at is None and not follows_shares
 
-    def fit(self, evidence: Evidence) -> FittedAdjustment:
+    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
         trained = evidence.trained_shares
         if self.needs_rows(evidence.follows_shares):
             trained = evidence.rows().counts / balancing_factors(evidence.rows())
@@ -64,6 +66,7 @@ class Prior(Adjustment):
         return FittedPrior(evidence.classes, start.tolist(), target.tolist(), self.prevalence is not None)
 
 
+@saved_as("adjusted.prior")
 @attrs.frozen
 class FittedPrior(FittedAdjustment):
     name = "prior"
@@ -124,6 +127,6 @@ def _read(argument: str, given: Shares, classes: Classes, known: Floats | None) 
     shares = {find_class(level, classes.levels, argument): share for level, share in given.items()}
     if len(shares) < len(classes.levels) or abs(sum(shares.values()) - 1) > 0.011:
         raise ArgumentError(
-            f"`{argument}` needs shares for {listing(classes.levels)} that add up to 1, not {given!r}."
+            f"`{argument}` needs shares for {format_list(classes.levels)} that add up to 1, not {given!r}."
         )
     return np.array([shares[level] / sum(shares.values()) for level in classes.levels])

@@ -8,11 +8,11 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import Number, public, public_methods
-from tidyimb.core.errors import ArgumentError, DataError, blaming
+from tidyimb.core.errors import ArgumentError, DataError, error_context
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import SEED
-from tidyimb.core.text import indented, listing
-from tidyimb.core.tuning_methods import Tunable
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list, indented
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Outcome
@@ -20,10 +20,12 @@ from tidyimb.data.predictions import class_predictions, event_columns, probabili
 from tidyimb.metrics.columns import find_class_columns, read_probabilities
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.postprocess import calibration, prior, threshold
-from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment, HeldOut
+from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, HeldOut, TailorInputs
 from tidyimb.selectors import Columns
+from tidyimb.verbs.methods import Tunable
 
 
+@saved_as("tailor")
 @public_methods
 @attrs.frozen(repr=False)
 class Tailor(Tunable):
@@ -88,14 +90,14 @@ class Tailor(Tunable):
             found = attrs.evolve(found, event_only=False)
             if len(found.probabilities) < len(found.levels):
                 raise DataError(
-                    f"A tailor needs a column of probabilities for each of {listing(found.levels)}."
+                    f"A tailor needs a column of probabilities for each of {format_list(found.levels)}."
                 )
         if (scored := found.read(frame)) is None:
             raise DataError("There are no complete rows to learn from.")
         classes, sources = Classes(outcome, found.levels, found.levels[0], is_named), found.probabilities
         rows = HeldOut.of(classes, scored.truth, _every_class(scored.probabilities), scored.weights)
         return attrs.evolve(
-            self.learn(Evidence(classes, rows.counts / rows.counts.sum(), None, rows)), sources=sources
+            self.learn(TailorInputs(classes, rows.counts / rows.counts.sum(), None, rows)), sources=sources
         )
 
     def check_outcome(self, outcome: Outcome) -> Classes:
@@ -106,16 +108,16 @@ class Tailor(Tunable):
         ):
             raise ArgumentError(
                 f"A threshold needs two classes or a named event, but {outcome.name!r} has "
-                f"{listing(outcome.levels)}. Name one of them with event=."
+                f"{format_list(outcome.levels)}. Name one of them with event=."
             )
         return outcome
 
-    def learn(self, evidence: Evidence) -> "FittedTailor":
+    def learn(self, evidence: TailorInputs) -> "FittedTailor":
         """Each adjustment learns from the probabilities as the last one left them."""
         self.check_outcome(evidence.classes)
         fitted = []
         for adjustment in self.adjustments:
-            with blaming(f"{adjustment.name}()"):
+            with error_context(f"{adjustment.name}()"):
                 fitted.append(adjustment.fit(evidence))
             if (rows := evidence.held_out) is not None and len(fitted) < len(self.adjustments):
                 evidence = attrs.evolve(evidence, held_out=fitted[-1].for_next(rows))
@@ -127,6 +129,7 @@ class Tailor(Tunable):
         )
 
 
+@saved_as("fitted_tailor")
 @public_methods
 @attrs.frozen(repr=False)
 class FittedTailor:

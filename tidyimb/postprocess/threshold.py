@@ -11,14 +11,15 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import PROPORTION, Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.placeholders import Tune, searched
+from tidyimb.core.saved import saved_as
 from tidyimb.core.text import call_text
 from tidyimb.data.frames import snapshot
-from tidyimb.metrics.class_metrics import decision_cost
-from tidyimb.metrics.costs import Costs
+from tidyimb.metrics.definitions.class_metrics import decision_cost
+from tidyimb.metrics.definitions.costs import Costs
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.scored import Tables, two_sides
 from tidyimb.metrics.tables import ScoreTable
-from tidyimb.postprocess.adjustment import Adjustment, Evidence, FittedAdjustment
+from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, TailorInputs
 
 if TYPE_CHECKING:
     from tidyimb.postprocess.tailor import Tailor
@@ -62,6 +63,7 @@ def adjust_probability_threshold(
     return self.add(search)
 
 
+@saved_as("adjusted.threshold")
 @attrs.frozen
 class FittedThreshold(FittedAdjustment):
     name = "probability_threshold"
@@ -80,14 +82,16 @@ class ThresholdAdjustment(Adjustment):
     stage = 3
 
 
+@saved_as("adjustment.threshold")
 @attrs.frozen(kw_only=True, repr=False)
 class Threshold(ThresholdAdjustment):
     threshold: float = attrs.field(validator=PROPORTION, metadata=searched(0, 1))
 
-    def fit(self, evidence: Evidence) -> FittedAdjustment:
+    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
         return FittedThreshold(float(self.threshold))
 
 
+@saved_as("adjustment.threshold_search")
 @attrs.frozen(kw_only=True, repr=False)
 class Search(ThresholdAdjustment):
     maximize: Metric | None
@@ -133,7 +137,7 @@ class Search(ThresholdAdjustment):
     def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
-    def fit(self, evidence: Evidence) -> FittedAdjustment:
+    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
         rows, classes = evidence.rows(), evidence.classes
         event = classes.event_index
         table = ScoreTable.of(

@@ -6,7 +6,7 @@ import polars as pl
 
 from tidyimb.core.checks import PROPORTION, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import col
 from tidyimb.data.levels import label_of
 
@@ -26,7 +26,7 @@ def make_two_class_pred(
     check_type("levels", levels, (list, tuple, pl.Series, pl.Enum), "two classes, the event first")
     labels = [label_of(level) for level in (levels.categories if isinstance(levels, pl.Enum) else levels)]
     if len(labels) != 2 or labels[0] == labels[1]:
-        raise ArgumentError(f"`levels` must be two classes, the event first, not {listing(labels)}.")
+        raise ArgumentError(f"`levels` must be two classes, the event first, not {format_list(labels)}.")
     PROPORTION.check("threshold", threshold)
     estimate = col(estimate) if isinstance(estimate, str) else estimate
     is_column = isinstance(estimate, pl.Expr) and estimate.meta.is_column()

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.saved import saved_as
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.quantify.drift import Drift
@@ -16,6 +17,7 @@ from tidyimb.quantify.rates import Rates, discount_for_spread
 BETTER_MODEL = 'Use a better model or more rows, or method="pcc" if the prevalence has not shifted.'
 
 
+@saved_as("quantifier.own_threshold")
 @attrs.frozen
 class OwnThreshold:
     """The classes that the workflow predicts."""
@@ -31,6 +33,7 @@ class OwnThreshold:
         return f"Threshold: {self.threshold:.4g}, the workflow's"
 
 
+@saved_as("quantifier.above_prior")
 @attrs.frozen
 class AbovePrior:
     """The class whose probability is highest relative to its prior.
@@ -54,6 +57,7 @@ class AbovePrior:
         return f"Threshold: {self.prior[self.event]:.4g}, the event's share"
 
 
+@saved_as("quantifier.probabilities")
 @attrs.frozen
 class Probabilities:
     remedy = BETTER_MODEL
@@ -68,6 +72,7 @@ class Probabilities:
 Response = OwnThreshold | AbovePrior | Probabilities
 
 
+@saved_as("quantifier.adjusted_count")
 @attrs.frozen(eq=False)
 class AdjustedCount(Estimator):
     response: Response

@@ -5,7 +5,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import warn
-from tidyimb.postprocess.adjustment import Evidence, HeldOut
+from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.calibration import Calibration, FittedCalibration, Method
 from tidyimb.postprocess.prior import FittedPrior, Prior, balancing_factors
 from tidyimb.postprocess.tailor import FittedTailor, Tailor, tailor
@@ -25,7 +25,7 @@ def _names_prevalence(own: Tailor | None) -> bool:
     return any(isinstance(each, Prior) and each.prevalence is not None for each in adjustments)
 
 
-def learn_correction(evidence: Evidence, method: Method) -> FittedTailor:
+def learn_correction(evidence: TailorInputs, method: Method) -> FittedTailor:
     """A calibration under which each class's held-out probabilities add up to its count."""
     if len(evidence.classes.levels) == 2:
         return tailor().adjust_probability_calibration(method).learn(evidence)
@@ -40,7 +40,7 @@ def adjusted_rows(rows: HeldOut, fitted: FittedTailor | None) -> HeldOut:
     return rows if fitted is None else attrs.evolve(rows, probabilities=fitted.apply(rows.probabilities))
 
 
-def assumed_shares(evidence: Evidence, fitted: FittedTailor | None) -> Floats:
+def assumed_shares(evidence: TailorInputs, fitted: FittedTailor | None) -> Floats:
     """The class balance for which the probabilities hold, after `fitted`."""
     adjustments = () if fitted is None else fitted.adjustments
     if not any(isinstance(each, FittedCalibration) for each in adjustments):

@@ -8,6 +8,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import warn
+from tidyimb.core.saved import saved_as
 from tidyimb.data.outcome import Classes, count_classes
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
@@ -17,6 +18,7 @@ _TINY = 1e-12
 _NO_SHIFT = "Assumes that the prevalence has not shifted"
 
 
+@saved_as("quantifier.sum_of_probabilities")
 @attrs.frozen(eq=False)
 class SumOfProbabilities(Estimator):
     # For each class, of the intercept and slope of a calibration line on the held-out rows.
@@ -44,6 +46,7 @@ class SumOfProbabilities(Estimator):
         return [_NO_SHIFT]
 
 
+@saved_as("quantifier.count_of_classes")
 @attrs.frozen(eq=False)
 class CountOfClasses(Estimator):
     """A count of predictions has a bias that no margin around it covers, so the limits come from probabilities."""

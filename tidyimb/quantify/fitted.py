@@ -9,7 +9,8 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION, public_methods
 from tidyimb.core.errors import DataError, warn
-from tidyimb.core.text import counted, indented
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import indented, pluralize
 from tidyimb.data.frames import AnyFrame, as_frame, col
 from tidyimb.data.levels import labelled
 from tidyimb.data.outcome import Classes
@@ -35,6 +36,7 @@ class _Tally:
     causes: str = ""  # in the first batch that has any
 
 
+@saved_as("fitted_quantifier")
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class QuantifierFit:
@@ -68,7 +70,7 @@ class QuantifierFit:
         rows = tally.scored + tally.unscored
         if tally.unscored:
             warn(
-                f"{tally.unscored:,.0f} of {counted(rows, 'row')} could not be scored: {tally.causes}. The estimate "
+                f"{tally.unscored:,.0f} of {pluralize(rows, 'row')} could not be scored: {tally.causes}. The estimate "
                 "takes them to be like the rest, and the limits allow them to be of any class."
             )
         unknown = tally.unscored / rows

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.saved import saved_as
 from tidyimb.data.outcome import Classes
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.postprocess.prior import shift_prior
@@ -22,6 +23,7 @@ _WIDTHS = [2.0**power for power in range(-3, 6)]  # of a cell, in log-likelihood
 _LEAST_RATIO = 1e-12
 
 
+@saved_as("quantifier.maximum_likelihood")
 @attrs.frozen(eq=False)
 class MaximumLikelihood(Estimator):
     """The estimate trusts the calibration, and the limits do not.

@@ -9,12 +9,11 @@ from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf, check_type, publ
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import SEED
-from tidyimb.core.text import counted, indented
-from tidyimb.core.verbs import Unfitted
+from tidyimb.core.text import indented, pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.postprocess import calibration as curves
-from tidyimb.postprocess.adjustment import Evidence, HeldOut
+from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.tailor import tailor
 from tidyimb.postprocess.threshold import ThresholdAdjustment
 from tidyimb.quantify.adjusted import AbovePrior, AdjustedCount, OwnThreshold, Probabilities
@@ -31,6 +30,7 @@ from tidyimb.quantify.estimate import Estimator
 from tidyimb.quantify.fitted import METHODS, QuantifierFit, headline
 from tidyimb.quantify.likelihood import MaximumLikelihood
 from tidyimb.splits.raw import RawRows
+from tidyimb.verbs.functions import Unfitted
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.held_out import held_out_rows
 from tidyimb.workflows.workflow import Workflow
@@ -70,7 +70,7 @@ class Quantifier(Unfitted):
         drift = Drift(fit, classes)
         on_fold = None if self.method in ("cc", "pcc") else drift.record
         (rows,) = held_out_rows(fit, RawRows(training), held, folds, seed, on_fold=on_fold)
-        evidence = Evidence(
+        evidence = TailorInputs(
             classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
         )
         if own is not None:
@@ -88,7 +88,7 @@ class Quantifier(Unfitted):
         drift = drift.after(fit.tailor, correction)
         estimator = self._learn(fit, predicted, corrected, assumed_shares(evidence, last), drift)
         source = f"in {folds} folds" if held is None else "of data_calibration"
-        held_out = f"{counted(rows.counts.sum(), 'row')} {source}"
+        held_out = f"{pluralize(rows.counts.sum(), 'row')} {source}"
         return QuantifierFit(self.method, self.level, fit, classes, correction, estimator, held_out)
 
     def _learn(

@@ -10,7 +10,8 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, rows_by_code
 from tidyimb.core.errors import DataError, warn
-from tidyimb.core.text import listing
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
 from tidyimb.data.outcome import Classes
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.quantify.estimate import Estimate, normal_limit
@@ -29,6 +30,7 @@ def discount_for_spread(counts: Floats) -> Floats:
     return worth
 
 
+@saved_as("quantifier.rates")
 @attrs.frozen(eq=False)
 class Rates:
     classes: Classes
@@ -66,7 +68,7 @@ class Rates:
             errors = np.sqrt(self._variances() @ (1 / self.counts))
             blurred = [level for level, e in zip(levels, errors, strict=True) if e * _LEAST_SEPARATION > 1]
         if blurred:
-            found = self.describe() if len(levels) == 2 else f"the trouble is among {listing(blurred)}"
+            found = self.describe() if len(levels) == 2 else f"the trouble is among {format_list(blurred)}"
             raise DataError(
                 f"On held-out rows, the model does not tell the classes apart by more than chance ({found}), "
                 f"so an adjusted count would be noise. {remedy}"

@@ -32,4 +32,8 @@ class _Family:
 
 def step_families() -> dict[str, object]:
     """A stand-in for each module in `recipes.steps`, by name."""
-    return {name: _Family(f"{steps.__name__}.{name}") for _, name, _ in pkgutil.iter_modules(steps.__path__)}
+    return {
+        module.name: _Family(f"{steps.__name__}.{folder.name}.{module.name}")
+        for folder in pkgutil.iter_modules(steps.__path__)
+        for module in pkgutil.iter_modules([f"{steps.__path__[0]}/{folder.name}"])
+    }

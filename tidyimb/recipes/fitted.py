@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Ints
+from tidyimb.core.cache import Stages
 from tidyimb.core.checks import Number, OneOf, public, public_methods
-from tidyimb.core.errors import ArgumentError, DataError, blaming, warn
-from tidyimb.core.stages import Stages
-from tidyimb.core.text import counted, listing
-from tidyimb.core.verbs import applicable
+from tidyimb.core.errors import ArgumentError, DataError, error_context, warn
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
 from tidyimb.data.rows import narrowed
 from tidyimb.data.schema import Labels, Schema, conform, describe_new_levels, with_novel_hint
@@ -22,10 +22,12 @@ from tidyimb.recipes.input_labels import labels_of_inputs
 from tidyimb.recipes.roles import describe_roles, summarise
 from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.selectors import Columns, as_selector
+from tidyimb.verbs.functions import applicable
 
 Composition = Literal["tibble", "data.frame"]
 
 
+@saved_as("recipe.trained_step")
 @attrs.frozen(eq=False)
 class TrainedStep:
     step: Step
@@ -37,6 +39,7 @@ class TrainedStep:
     rescaled_outcomes: list[str]
 
 
+@saved_as("fitted_recipe")
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class FittedRecipe:
@@ -56,7 +59,7 @@ class FittedRecipe:
 
     def then(self, step: Step, data: TrainingData, stages: Stages) -> tuple[Self, TrainingData]:
         """One stage of training. Nothing is changed, so recipes that start alike can share their stages."""
-        with blaming(f"{step.title}()"):
+        with error_context(f"{step.title}()"):
             columns = step.select(data)
             fitted, result = stages.once(
                 (step, data), lambda: step.train(data, columns), step=len(self.steps) + 1
@@ -179,7 +182,7 @@ class FittedRecipe:
         stand_ins = self._touched.intersection(absent)
         return pick(baked, (name for name in baked.columns if name not in stand_ins)) if stand_ins else baked
 
-    def like_training(self, frame: pl.DataFrame, *, every_row: bool = False) -> pl.DataFrame:
+    def bake_with_skipped_steps(self, frame: pl.DataFrame, *, every_row: bool = False) -> pl.DataFrame:
         """Apply the skipped steps too, so that the outcome is on the model's scale. Samplers still do nothing."""
         return _run(self.steps, self._with_every_input(frame), every_row)
 
@@ -264,12 +267,12 @@ class FittedRecipe:
 
     def __repr__(self) -> str:
         lines = [
-            f"Recipe trained on {counted(self.rows, 'row')}",
+            f"Recipe trained on {pluralize(self.rows, 'row')}",
             f"  Columns: {describe_roles(self.input_roles)}",
         ]
         for number, trained in enumerate(self.steps, 1):
             lines.append(
-                f"  {number}. {trained.step.describe()} on {listing(trained.columns) or 'no columns'}"
+                f"  {number}. {trained.step.describe()} on {format_list(trained.columns) or 'no columns'}"
             )
         return "\n".join(lines)
 

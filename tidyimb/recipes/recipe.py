@@ -6,13 +6,12 @@ import attrs
 import polars as pl
 
 from tidyimb.core.arrays import Ints
+from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.checks import FLAG, check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import Chain, extend_chain
-from tidyimb.core.stages import UNSHARED, Stages
-from tidyimb.core.tuning_methods import Tunable
-from tidyimb.core.verbs import applicable
+from tidyimb.core.saved import saved_as
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns
 from tidyimb.data.training import CASE_WEIGHTS, Roles, TrainingData, with_weights
@@ -21,48 +20,41 @@ from tidyimb.recipes.deferred import step_families
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
 from tidyimb.recipes.roles import RoleUpdate, describe_roles, plain_formula, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
-from tidyimb.recipes.steps.weighting import CaseWeights
+from tidyimb.recipes.steps.sampling.weighting import CaseWeights
 from tidyimb.selectors import Columns, as_selector
+from tidyimb.verbs.functions import applicable
+from tidyimb.verbs.methods import Tunable
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 
 if TYPE_CHECKING:
-    from tidyimb.recipes.steps import (
+    from tidyimb.recipes.steps.encode import (
         binning,
-        cleaning,
-        collinearity,
         conversion,
         cutting,
-        dates,
         dummy,
-        focused_oversampling,
-        imported_sampler,
-        imputation,
-        interactions,
-        knn_imputation,
         levels,
-        linear_imputation,
         mixed_encoding,
-        mixed_oversampling,
-        mutate,
-        oversampling,
-        pca,
-        polynomial,
-        power,
         recoding,
-        removal,
-        rows,
-        scaling,
-        spline_bases,
-        splines,
         target_encoding,
-        transformer,
-        transforms,
+    )
+    from tidyimb.recipes.steps.expand import dates, interactions, pca, polynomial, spline_bases, splines
+    from tidyimb.recipes.steps.filter import collinearity, removal, rows
+    from tidyimb.recipes.steps.impute import imputation, knn_imputation, linear_imputation
+    from tidyimb.recipes.steps.mutate import mutate, transformer
+    from tidyimb.recipes.steps.sampling import (
+        cleaning,
+        imported_sampler,
+        mixed_oversampling,
+        oversampling,
+        smote_variants,
         undersampling,
     )
+    from tidyimb.recipes.steps.scale import power, scaling, transforms
 else:
     globals().update(step_families())
 
 
+@saved_as("recipe")
 @public_methods
 @attrs.frozen(repr=False)
 class Recipe(Tunable):
@@ -134,10 +126,10 @@ class Recipe(Tunable):
     step_smoten = mixed_oversampling.step_smoten
     step_rose = mixed_oversampling.step_rose
     step_dmwr_smote = mixed_oversampling.step_dmwr_smote
-    step_bsmote = focused_oversampling.step_bsmote
-    step_adasyn = focused_oversampling.step_adasyn
-    step_svmsmote = focused_oversampling.step_svmsmote
-    step_kmeans_smote = focused_oversampling.step_kmeans_smote
+    step_bsmote = smote_variants.step_bsmote
+    step_adasyn = smote_variants.step_adasyn
+    step_svmsmote = smote_variants.step_svmsmote
+    step_kmeans_smote = smote_variants.step_kmeans_smote
 
     step_downsample = undersampling.step_downsample
     step_nearmiss = undersampling.step_nearmiss

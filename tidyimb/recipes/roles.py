@@ -8,7 +8,8 @@ import attrs
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.text import listing
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
@@ -16,6 +17,7 @@ from tidyimb.formula import Formula
 from tidyimb.selectors import Selector
 
 
+@saved_as("recipe.role_update")
 @attrs.frozen
 class RoleUpdate:
     columns: Selector
@@ -43,7 +45,7 @@ def plain_formula(text: str) -> Formula:
     formula = Formula.parse(text)
     if computed := formula.computed:
         raise ArgumentError(
-            f"A recipe's formula takes plain column names, unlike {listing(computed)}. "
+            f"A recipe's formula takes plain column names, unlike {format_list(computed)}. "
             "Use a step, or give the formula to the model with add_model(spec, formula=)."
         )
     return formula

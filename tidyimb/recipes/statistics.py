@@ -11,7 +11,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import listing
+from tidyimb.core.text import format_list
 from tidyimb.core.threads import map_in_threads, one_blas_thread, thread_count
 from tidyimb.data.frames import pick, values_of
 from tidyimb.data.levels import has_at_most
@@ -42,7 +42,7 @@ def _check_finite(name: str, values: pl.Series) -> None:
 
 def check_complete(data: TrainingData, names: Sequence[str], remedy: str) -> None:
     if gappy := [name for name in names if data.frame.get_column(name).null_count()]:
-        raise DataError(f"There are missing values in {listing(gappy)}. {remedy}")
+        raise DataError(f"There are missing values in {format_list(gappy)}. {remedy}")
 
 
 def means(data: TrainingData, names: Sequence[str]) -> list[float]:

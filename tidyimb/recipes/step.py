@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import attrs
 import polars as pl
 
+from tidyimb.core.cache import ONLY_A_LABEL
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.stages import ONLY_A_LABEL
-from tidyimb.core.text import call_text, listing
+from tidyimb.core.text import call_text, format_list
 from tidyimb.data.frames import Kind, kind_of, number, with_expressions
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.selectors import Selector, as_selector, names_in, terms_of
@@ -115,12 +115,12 @@ class Step:
     def select(self, data: TrainingData) -> list[str]:
         weights = data.having(CASE_WEIGHTS)
         if asked := names_in(self.columns).intersection(weights):
-            raise ArgumentError(f"{listing(asked)} holds case weights, which steps leave alone.")
+            raise ArgumentError(f"{format_list(asked)} holds case weights, which steps leave alone.")
         schema = {name: dtype for name, dtype in data.schema.items() if name not in weights}
         names = self.columns.resolve(schema, data.roles)
         if self.accepts and (wrong := [name for name in names if kind_of(schema[name]) not in self.accepts]):
             raise DataError(
-                f"This step needs {' or '.join(self.accepts)} columns, unlike {listing(wrong)} "
+                f"This step needs {' or '.join(self.accepts)} columns, unlike {format_list(wrong)} "
                 f"({schema[wrong[0]]}). {_REMEDIES.get(self.accepts[0], 'Convert them, or')} leave them out."
             )
         return names

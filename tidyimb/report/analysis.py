@@ -9,7 +9,7 @@ import polars as pl
 
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import as_frame, pick, require_columns, values_of
 from tidyimb.data.levels import codes_of, levels_of
 from tidyimb.data.outcome import Classes, EventChoice, count_classes, settle_classes
@@ -19,8 +19,8 @@ from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.report.calls import Call, Variable, call, evaluate, method, statement
 from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
 from tidyimb.report.defaults import default_models, default_recipe, has_infinities
-from tidyimb.tuning.compare import refuse_amounts
-from tidyimb.tuning.comparison import StrategyComparison
+from tidyimb.tuning.compare.compare_strategies import refuse_amounts
+from tidyimb.tuning.compare.comparison import StrategyComparison
 from tidyimb.workflows.fitted import WorkflowFit
 
 _FEWEST_IN_A_CLASS, _CLASSES_SHOWN = 5, 10
@@ -88,7 +88,7 @@ class Analysis:
             level for level, count in zip(levels, counts, strict=True) if count < _FEWEST_IN_A_CLASS
         ]:
             raise DataError(
-                f"Class {listing(scarce)} of {self.classes.name!r} has under {_FEWEST_IN_A_CLASS} rows, "
+                f"Class {format_list(scarce)} of {self.classes.name!r} has under {_FEWEST_IN_A_CLASS} rows, "
                 "too few to learn from and to score. Is it a misspelling?"
             )
         return dict(zip(levels, map(int, counts), strict=True))
@@ -119,14 +119,16 @@ class Analysis:
         """What the user should know of the choices made for them."""
         counts = [f"{level!r} in {count:,}" for level, count in self.counts.items()]
         classes = ", ".join(counts[:_CLASSES_SHOWN]) + ", and so on" * (len(counts) > _CLASSES_SHOWN)
-        predictors = counted(self.data.width - 1 - len(self.set_aside), "predictor")
-        lines = [f"{counted(self.data.height, 'row')} and {predictors}. {self.classes.name!r} is {classes}."]
+        predictors = pluralize(self.data.width - 1 - len(self.set_aside), "predictor")
+        lines = [
+            f"{pluralize(self.data.height, 'row')} and {predictors}. {self.classes.name!r} is {classes}."
+        ]
         if unlabelled := self.table.height - self.data.height:
-            lines.append(f"Left out: {counted(unlabelled, 'row')} with no outcome.")
+            lines.append(f"Left out: {pluralize(unlabelled, 'row')} with no outcome.")
         lines += [f"Set aside: {name!r} ({reason})." for name, reason in self.set_aside.items()]
         used = (name for name in self.data.columns if name not in self.set_aside)
         if infinite := [name for name in used if has_infinities(values_of(self.data, name))]:
-            lines.append(f"Infinite values in {listing(infinite)} count as missing.")
+            lines.append(f"Infinite values in {format_list(infinite)} count as missing.")
         if self.group is not None:
             lines.append(f"Rows with the same {self.group!r} stay in one fold.")
         elif REPEATED_IDENTIFIER in self.set_aside.values():

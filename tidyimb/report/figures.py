@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
-from tidyimb.core.verbs import autoplot
 from tidyimb.data.frames import values_of
 from tidyimb.data.levels import codes_of
 from tidyimb.data.predictions import probability_column
-from tidyimb.metrics.curves import pr_curve, roc_curve
-from tidyimb.metrics.decisions import threshold_perf
+from tidyimb.metrics.curves.decisions import threshold_perf
+from tidyimb.metrics.curves.ranking import pr_curve, roc_curve
+from tidyimb.metrics.definitions.rates import f_meas, precision, recall
 from tidyimb.metrics.metric import metric_set
-from tidyimb.metrics.rates import f_meas, precision, recall
 from tidyimb.plots.calibration import cal_plot_breaks
 from tidyimb.report.analysis import Analysis
-from tidyimb.tuning.strategies import UNTREATED
-from tidyimb.tuning.verdict import INCOMPLETE
+from tidyimb.tuning.compare.strategies import UNTREATED
+from tidyimb.tuning.compare.verdict import INCOMPLETE
+from tidyimb.verbs.functions import autoplot
 
 if TYPE_CHECKING:
     from plotnine import ggplot

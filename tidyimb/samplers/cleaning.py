@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
-from tidyimb.samplers.neighbors import Neighbors, nearest_others
+from tidyimb.numerics.neighbors.search import Neighbors, nearest_others
 from tidyimb.samplers.sample import Labels, Sample, most_common
 
 _SCREEN_RATIO = 3  # own rows per foreign row in the first, cheap look at a large class

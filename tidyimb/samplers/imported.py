@@ -7,7 +7,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
-from tidyimb.samplers.neighbors import nearest
+from tidyimb.numerics.neighbors.search import nearest
 from tidyimb.samplers.sample import Labels
 
 

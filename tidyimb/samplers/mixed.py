@@ -5,11 +5,11 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints, rows_of
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream
-from tidyimb.samplers.neighbors import nearest_others
+from tidyimb.numerics.neighbors.search import nearest_others
 from tidyimb.samplers.random_rows import bootstrap
 from tidyimb.samplers.sample import Labels, Sample, apportion, exact_floor, most_common
 from tidyimb.samplers.scale import variances
-from tidyimb.samplers.smote import Lines, along, draw_lines, plan_classes, spread_evenly
+from tidyimb.samplers.smote import Lines, draw_lines, interpolate, plan_classes, spread_evenly
 
 _MOST_LEVELS_TO_EXPAND = 12
 
@@ -27,7 +27,7 @@ def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: in
         return draw_lines(rows, times, partners, stream)
 
     lines = plan_classes(labels, target, neighbors, plan)
-    return along(x, lines, np.concatenate(donors))
+    return interpolate(x, lines, np.concatenate(donors))
 
 
 def smoten(nominal: Ints, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:
@@ -78,7 +78,7 @@ def dmwr_smote(
     ]
     lines = draw_lines(rows, spread_evenly(len(rows), needed, stream), partners, stream)
     from_end = stream.uniform(needed * nominal.shape[1]).reshape(needed, nominal.shape[1]) < 0.5
-    grown = along(x, lines, np.where(from_end, lines.ends[:, None], lines.starts[:, None]))
+    grown = interpolate(x, lines, np.where(from_end, lines.ends[:, None], lines.starts[:, None]))
 
     sizes = apportion(exact_floor(perc_under / 100 * needed), labels.counts[labels.common].astype(np.float64))
     drawn = [

@@ -9,7 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.outcome import count_classes
 
 _FEW_VOTERS = 16  # to compare every pair of so many is quicker than to sort them
@@ -60,7 +60,7 @@ class Labels:
         if (most := size - own) < neighbors:
             remedy = f"Set neighbors={most} or less, or sample" if most else "Sample"
             raise DataError(
-                f"Class {self.names[code]!r} has {counted(size, 'row')}, but neighbors={neighbors} needs "
+                f"Class {self.names[code]!r} has {pluralize(size, 'row')}, but neighbors={neighbors} needs "
                 f"{neighbors + own}. {remedy} at random with step_upsample() or step_downsample()."
             )
 

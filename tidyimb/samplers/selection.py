@@ -6,8 +6,8 @@ from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
 from tidyimb.core.errors import warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import thread_count
+from tidyimb.numerics.neighbors.search import distances_to_farthest, first_copies, nearest
 from tidyimb.samplers.cleaning import tomek
-from tidyimb.samplers.neighbors import distances_to_farthest, first_copies, nearest
 from tidyimb.samplers.sample import Labels
 
 _FEW_POINTS = 128

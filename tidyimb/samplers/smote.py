@@ -9,7 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints, rows_of
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import in_threads
-from tidyimb.samplers.neighbors import nearest_others
+from tidyimb.numerics.neighbors.search import nearest_others
 from tidyimb.samplers.sample import Labels, Sample
 
 _CELLS_IN_A_BLOCK = 1 << 16
@@ -32,7 +32,7 @@ def smote(x: Floats, labels: Labels, target: int, neighbors: int, stream: Stream
     def plan(code: int, needed: int) -> Lines:
         return lines_within(x, labels.rows[code], needed, neighbors, stream)
 
-    grown = along(x, plan_classes(labels, target, neighbors, plan))
+    grown = interpolate(x, plan_classes(labels, target, neighbors, plan))
     return attrs.evolve(grown, sizes=np.maximum(labels.counts, target))
 
 
@@ -75,7 +75,7 @@ def spread_evenly(count: int, needed: int, stream: Stream) -> Ints:
     return times
 
 
-def along(x: Floats, lines: Lines, donors: Ints | None = None) -> Sample:
+def interpolate(x: Floats, lines: Lines, donors: Ints | None = None) -> Sample:
     # Few rows are ends of lines, and gathering from just those stays in cache.
     used = np.zeros(len(x), bool)
     used[lines.rows] = True

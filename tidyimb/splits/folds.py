@@ -7,7 +7,7 @@ from tidyimb.core.random import Stream
 from tidyimb.splits.raw import classes_of_families
 
 
-def deal_folds(groups: list[Ints], folds: int, stream: Stream) -> Ints:
+def assign_folds(groups: list[Ints], folds: int, stream: Stream) -> Ints:
     """Each row's fold, from 0. The rows of every group are spread evenly over the folds."""
     dealt = np.empty(sum(map(len, groups)), np.int64)
     for rows in groups:
@@ -19,7 +19,7 @@ def deal_folds(groups: list[Ints], folds: int, stream: Stream) -> Ints:
 def deal_by_class(codes: Ints, families: Ints | None, folds: int, stream: Stream) -> Ints:
     """Folds for use inside a fit, stratified by `codes`. The rows of a family share a fold."""
     codes, family = classes_of_families(codes, families)
-    return deal_folds(rows_by_code(codes, codes.max() + 1), folds, stream)[family]
+    return assign_folds(rows_by_code(codes, codes.max() + 1), folds, stream)[family]
 
 
 def classes_too_small(codes: Ints, families: Ints | None, classes: int) -> Ints:

@@ -8,9 +8,9 @@ from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import COUNT, OPEN_PROPORTION, OneOf, public
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.random import stream_for
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
-from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.groups import Groups, deal_by_count, deal_by_size, draw_groups
 from tidyimb.splits.guards import checked_split, warn_of_absent_classes
 from tidyimb.splits.resamples import Resamples
@@ -61,7 +61,7 @@ def group_vfold_cv(
         by_stratum = waiting.pop() if waiting else groups.by_stratum(frame, by, stream)
         if balance == "observations":
             return deal_by_size(by_stratum, groups.sizes, folds, stream)[groups.of_row]
-        return (deal_by_count if by else deal_folds)(by_stratum, folds, stream)[groups.of_row]
+        return (deal_by_count if by else assign_folds)(by_stratum, folds, stream)[groups.of_row]
 
     resamples = Resamples(
         frame,
@@ -79,7 +79,7 @@ def group_vfold_cv(
 def _check_enough_groups(count: int, group: str, v: int | None, repeats: int) -> None:
     if count < (v or 2):
         remedy = "Lower `v`." if count > 1 else "Group by another column, or use vfold_cv()."
-        raise DataError(f"{group!r} has {counted(count, 'group')}, too few for {v or 2:,} folds. {remedy}")
+        raise DataError(f"{group!r} has {pluralize(count, 'group')}, too few for {v or 2:,} folds. {remedy}")
     if repeats > 1 and v in (None, count):
         raise DataError(
             f"`repeats` needs a `v` below the number of groups, {count:,}: "
@@ -90,7 +90,7 @@ def _check_enough_groups(count: int, group: str, v: int | None, repeats: int) ->
 def _implied_folds(by_stratum: list[Ints], strata: str | None) -> int:
     fewest = min(map(len, by_stratum))
     if strata is not None:
-        found = f"The smallest stratum of {strata!r} has {counted(fewest, 'group')}"
+        found = f"The smallest stratum of {strata!r} has {pluralize(fewest, 'group')}"
         if fewest < _FEWEST_IMPLIED_FOLDS:
             raise DataError(f"{found}, too few to choose the number of folds by. Set `v`.")
         warn(f"{found}, so there are as many folds. Set `v` to choose their number.")
@@ -116,7 +116,7 @@ def group_initial_split(
     by = None if strata is None else Strata(frame, strata, _BREAKS, pool)
     groups, stream = Groups.find(frame, group, by), stream_for(seed)
     if len(groups) < 2:
-        raise DataError(f"{group!r} has {counted(len(groups), 'group')}, too few to split.")
+        raise DataError(f"{group!r} has {pluralize(len(groups), 'group')}, too few to split.")
     drawn = draw_groups(groups.by_stratum(frame, by, stream), groups.sizes, prop, stream)[groups.of_row]
     rows = {"training": np.flatnonzero(drawn), "testing": np.flatnonzero(~drawn)}
     return checked_split(Split(frame, rows, groups=groups.of_row), by)

@@ -8,9 +8,9 @@ from tidyimb.core.arrays import Bools, Ints, rows_by_code
 from tidyimb.core.checks import check_type
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import values_of
-from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.strata import Strata, rows_by_stratum
 
 
@@ -28,7 +28,7 @@ class Groups:
             raise DataError(f"Cannot group by {group!r}, which is {values.dtype}.")
         if missing := values.null_count():
             raise DataError(
-                f"The group {group!r} is missing in {counted(missing, 'row')}. Fill or drop them."
+                f"The group {group!r} is missing in {pluralize(missing, 'row')}. Fill or drop them."
             )
         indexed = values.to_frame().with_row_index()
         leaders = indexed.select(pl.col("index").min().over("values")).to_series().cast(pl.Int64).to_numpy()
@@ -78,7 +78,7 @@ def deal_by_size(by_stratum: list[Ints], sizes: Ints, v: int, stream: Stream) ->
     # The piles, in order of appearance, are shuffled once more.
     used, first_seen = np.unique(piles, return_index=True)
     folds = np.empty(v, np.int64)
-    folds[used[np.argsort(first_seen)]] = deal_folds([np.arange(len(used))], v, stream)
+    folds[used[np.argsort(first_seen)]] = assign_folds([np.arange(len(used))], v, stream)
     return folds[piles]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.limits import check_size
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.outcome import count_classes
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
@@ -28,7 +28,7 @@ def refuse_empty_parts(split: Split, strata: str | None) -> None:
         if not len(rows):
             cause = "" if strata is None else f", or stratify by a column with fewer values than {strata!r}"
             raise DataError(
-                f"Splitting {counted(split.data.height, 'row')} leaves none for {part}. Change `prop`{cause}."
+                f"Splitting {pluralize(split.data.height, 'row')} leaves none for {part}. Change `prop`{cause}."
             )
 
 
@@ -39,7 +39,7 @@ def checked_split(split: Split, strata: Strata | None = None) -> Split:
         for part in split.rows:
             if absent := _absences(*strata.classes, [split], part)[1]:
                 warn(
-                    f"The {part} set has no rows with {strata.column!r} equal to {listing(absent)}: "
+                    f"The {part} set has no rows with {strata.column!r} equal to {format_list(absent)}: "
                     "they are too rare."
                 )
     return split
@@ -58,8 +58,8 @@ def warn_of_absent_classes(
         if lacking:
             pooling = " Set `pool=0` to stratify rare classes too." if strata.pool else ""
             warn(
-                f"In {lacking:,} of {counted(len(resamples), 'resample')}, the {name} set has no rows with "
-                f"{strata.column!r} equal to {listing(absent)}: they are too rare. {remedy}{pooling}"
+                f"In {lacking:,} of {pluralize(len(resamples), 'resample')}, the {name} set has no rows with "
+                f"{strata.column!r} equal to {format_list(absent)}: they are too rare. {remedy}{pooling}"
             )
             return
 

@@ -11,7 +11,7 @@ import polars as pl
 from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.splits.resamples import APPARENT, Resamples
 from tidyimb.splits.split import OneSided, Resample, Split
@@ -68,7 +68,7 @@ def make_splits(
         raise ArgumentError("With row numbers as `x`, give only `data`, not `assessment`.")
     if set(x) != {"analysis", "assessment"}:
         raise ArgumentError(
-            f"`x` must have the keys 'analysis' and 'assessment', not {listing(x) or 'none'}."
+            f"`x` must have the keys 'analysis' and 'assessment', not {format_list(x) or 'none'}."
         )
     frame = _shared_copy(data)
     fitted, scored = (_row_numbers(x[part], part, frame.height) for part in ("analysis", "assessment"))
@@ -115,9 +115,9 @@ def _check_names(names: Sequence[str], count: int) -> None:
     for name in names:
         check_type("ids", name, str, "made of strings")
     if len(names) != count:
-        raise ArgumentError(f"`ids` has {counted(len(names), 'name')} for {counted(count, 'split')}.")
+        raise ArgumentError(f"`ids` has {pluralize(len(names), 'name')} for {pluralize(count, 'split')}.")
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise ArgumentError(f"`ids` must all differ, but {listing(repeated)} occurs more than once.")
+        raise ArgumentError(f"`ids` must all differ, but {format_list(repeated)} occurs more than once.")
 
 
 def _stacked(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
@@ -125,7 +125,7 @@ def _stacked(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
         name for name in first.schema | second.schema if first.schema.get(name) != second.schema.get(name)
     ]:
         raise DataError(
-            f"The two frames must have the same columns and types, but differ in {listing(differing)}."
+            f"The two frames must have the same columns and types, but differ in {format_list(differing)}."
         )
     return pl.concat([first, pick(second, first.columns)])
 
@@ -153,6 +153,6 @@ def _refuse_overlap(split: Split, subject: str, unless_total: bool = False) -> N
     both = scored[np.isin(scored, split.analysis_rows)]
     if len(both) and not (unless_total and len(both) == split.data.height):
         raise DataError(
-            f"{subject} has {counted(len(both), 'row')} in both analysis and assessment, which would flatter "
-            f"the model: {listing(both.tolist())}."
+            f"{subject} has {pluralize(len(both), 'row')} in both analysis and assessment, which would flatter "
+            f"the model: {format_list(both.tolist())}."
         )

@@ -10,7 +10,7 @@ from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import COUNT, FLAG, OPEN_PROPORTION, public
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream, stream_for
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.splits.guards import check_request, refuse_empty_parts, warn_of_absent_classes
 from tidyimb.splits.resamples import APPARENT, Resamples, numbered
@@ -44,7 +44,7 @@ def mc_cv(
     stream, times = stream_for(seed), int(times)
     splits = tuple(_draw_splits(frame, times, by, stream, lambda n: stream.distinct(n, math.floor(n * prop))))
     refuse_empty_parts(splits[0], strata)  # all have the same sizes
-    title = f"Monte Carlo cross-validation ({prop:.2g}/{1 - prop:.2g}) with {counted(times, 'resample')}"
+    title = f"Monte Carlo cross-validation ({prop:.2g}/{1 - prop:.2g}) with {pluralize(times, 'resample')}"
     ids = pl.DataFrame({"id": numbered("Resample", times)})
     resamples = Resamples(frame, splits, ids, title + (" using stratification" if by else ""))
     warn_of_absent_classes(resamples, by, "Move `prop` towards 0.5, or merge the class with another.")
@@ -82,7 +82,7 @@ def bootstraps(
         if split.analysis_rows.sum() == math.comb(frame.height, 2) and not len(split.assessment_rows):
             cause = f", or stratify by a column with fewer values than {strata!r}" if by else ""
             raise DataError(
-                f"{name} of {counted(frame.height, 'row')} leaves none for assessment. Use vfold_cv(){cause}."
+                f"{name} of {pluralize(frame.height, 'row')} leaves none for assessment. Use vfold_cv(){cause}."
             )
     if apparent:
         every_row = np.arange(frame.height)

@@ -9,7 +9,7 @@ import polars as pl
 
 from tidyimb.core.checks import FLAG, check_type, public
 from tidyimb.core.limits import check_size
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.splits.split import Split
 
 APPARENT = "Apparent"  # the id of a split that has every row on both sides
@@ -79,7 +79,7 @@ class Resamples:
         check_type("position", position, Integral, "a whole number (the names are in `.ids`)")
         if not -len(self) <= position < len(self):
             raise IndexError(
-                f"Position {position} is outside {counted(len(self), 'resample')}. The first is 0."
+                f"Position {position} is outside {pluralize(len(self), 'resample')}. The first is 0."
             )
         return self.splits[position]
 
@@ -88,7 +88,7 @@ class Resamples:
         for names, split in zip(self.ids.head(_MOST_SHOWN).rows(), self.splits, strict=False):
             table.append((*names, f"{len(split.analysis_rows):,}", f"{len(split.assessment_rows):,}"))
         rest = [f"... and {len(self) - _MOST_SHOWN:,} more"] if len(self) > _MOST_SHOWN else []
-        heading = f"{self.title}: {counted(self.data.height, 'row')}"
+        heading = f"{self.title}: {pluralize(self.data.height, 'row')}"
         return "\n".join([heading, *_aligned(table, self.ids.width), *rest])
 
 

@@ -7,9 +7,9 @@ import polars as pl
 from tidyimb.core.checks import public
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import stream_for
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
-from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.repeated import mc_cv
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.vfold import hold_out_folds
@@ -27,8 +27,8 @@ def loo_cv(data: AnyFrame, *, seed: int | None = None) -> Resamples:
     """
     frame, stream = as_frame(data), stream_for(seed)
     if (count := frame.height) < 2:
-        raise DataError(f"Cannot leave one out of {counted(count, 'row')}.")
-    splits = hold_out_folds(frame, count, 1, lambda: deal_folds([np.arange(count)], count, stream))
+        raise DataError(f"Cannot leave one out of {pluralize(count, 'row')}.")
+    splits = hold_out_folds(frame, count, 1, lambda: assign_folds([np.arange(count)], count, stream))
     ids = pl.DataFrame({"id": [f"Resample{number}" for number in range(1, count + 1)]})
     return Resamples(frame, splits, ids, "Leave-one-out cross-validation")
 

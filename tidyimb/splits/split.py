@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.verbs import applicable
 from tidyimb.data.rows import take_rows
+from tidyimb.verbs.functions import applicable
 
 
 class OneSided(Mapping[str, Ints]):

@@ -10,7 +10,7 @@ from tidyimb.core.arrays import Ints, rows_by_code
 from tidyimb.core.checks import PROPORTION, Number, check_type
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.random import Stream
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import kind_of, values_of
 from tidyimb.data.levels import codes_of, has_at_most, observed_levels, sorted_labels
 from tidyimb.data.outcome import count_classes
@@ -64,7 +64,7 @@ class Strata:
             return np.zeros(len(numbers), np.int64), 0
         if bins < self.breaks:
             warn(
-                f"{counted(len(numbers), 'row')} are too few for {self.breaks} strata of {self.column!r}, "
+                f"{pluralize(len(numbers), 'row')} are too few for {self.breaks} strata of {self.column!r}, "
                 f"so the split uses {bins}."
             )
         edges = np.unique(np.quantile(numbers[np.isfinite(numbers)], np.arange(bins + 1) / bins))

@@ -9,9 +9,9 @@ from tidyimb.core.arrays import Ints, rows_by_code
 from tidyimb.core.checks import COUNT, Number, public
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import stream_for
-from tidyimb.core.text import counted
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
-from tidyimb.splits.folds import deal_folds
+from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.guards import check_request, warn_of_absent_classes
 from tidyimb.splits.resamples import Resamples, numbered
 from tidyimb.splits.split import OneSided, Resample, Split
@@ -51,7 +51,7 @@ def vfold_cv(
         raise DataError(f"`v` must be below the number of rows, {frame.height:,}, not {v:,}.")
 
     splits = hold_out_folds(
-        frame, v, repeats, lambda: deal_folds(rows_by_stratum(frame, by, stream), v, stream)
+        frame, v, repeats, lambda: assign_folds(rows_by_stratum(frame, by, stream), v, stream)
     )
     resamples = Resamples(
         frame,
@@ -74,7 +74,7 @@ def hold_out_folds(
         folds = deal()
         if (filled := np.count_nonzero(np.bincount(folds))) < v:
             raise DataError(
-                f"The strata are so small that they fill only {filled:,} of {counted(v, 'fold')}. "
+                f"The strata are so small that they fill only {filled:,} of {pluralize(v, 'fold')}. "
                 "Lower `v`, or stratify by a column with fewer values."
             )
         splits += (

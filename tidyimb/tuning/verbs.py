@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.tuning_methods import Resampled
-from tidyimb.core.verbs import applicable
-from tidyimb.tuning.results import TuneResults
-from tidyimb.tuning.sets import WorkflowSet
+from tidyimb.tuning.results.tune_results import TuneResults
+from tidyimb.tuning.sets.workflow_set import WorkflowSet
+from tidyimb.verbs.functions import applicable
+from tidyimb.verbs.methods import Resampled
 
 Result = TypeVar("Result")
 

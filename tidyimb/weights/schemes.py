@@ -11,6 +11,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import POSITIVE, Number, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import Tune, searched
+from tidyimb.core.saved import saved_as
 from tidyimb.core.text import call_text
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.levels import label_of
@@ -60,6 +61,7 @@ class ClassScheme(WeightScheme):
         return weights.take(codes), levels, weights
 
 
+@saved_as("weights.balanced")
 @attrs.frozen(repr=False)
 class Balanced(ClassScheme):
     r: float | None = attrs.field(validator=attrs.evolve(POSITIVE, optional=True), metadata=searched(0.5, 3))
@@ -82,6 +84,7 @@ def balanced_weights(r: float | None = None) -> WeightScheme:
     return Balanced(r)
 
 
+@saved_as("weights.inverse_frequency")
 @attrs.frozen(repr=False)
 class InverseFrequency(ClassScheme):
     def class_weights(self, levels: list[str], counts: Floats) -> Floats:
@@ -99,6 +102,7 @@ def inverse_frequency_weights() -> WeightScheme:
     return InverseFrequency()
 
 
+@saved_as("weights.effective_number")
 @attrs.frozen(repr=False)
 class EffectiveNumber(ClassScheme):
     beta: float = attrs.field(validator=Number(at_least=0, below=1), metadata=searched(0.9, 0.9999))
@@ -122,6 +126,7 @@ def effective_number_weights(beta: float = 0.999) -> WeightScheme:
     return EffectiveNumber(beta)
 
 
+@saved_as("weights.by_class")
 @attrs.frozen(repr=False)
 class ByClass(ClassScheme):
     weights: dict[str, float] = attrs.field(metadata=searched(1, 10))

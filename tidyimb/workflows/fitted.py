@@ -7,29 +7,31 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import attrs
 import polars as pl
 
+from tidyimb.core.cache import UNSHARED, IdentityKey, Stages
 from tidyimb.core.checks import public_methods
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.stages import UNSHARED, Same, Stages
+from tidyimb.core.saved import saved_as
 from tidyimb.core.text import indented
-from tidyimb.core.verbs import applicable
 from tidyimb.data.frames import pick
 from tidyimb.data.outcome import Outcome
 from tidyimb.data.schema import Labels, Schema, with_trained_types
 from tidyimb.data.training import OUTCOME
-from tidyimb.engines.base import EngineFit, Scores
+from tidyimb.models.engine import EngineFit, RawPredictions
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.spec import ModelSpec
-from tidyimb.postprocess.adjustment import Evidence, HeldOut
+from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.tailor import FittedTailor, Tailor
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.input_labels import labels_of_inputs
 from tidyimb.recipes.recipe import Recipe
+from tidyimb.verbs.functions import applicable
 
 if TYPE_CHECKING:
     from tidyimb.workflows.workflow import Workflow
 
 
+@saved_as("fitted_workflow")
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class WorkflowFit(Predictor):
@@ -53,13 +55,15 @@ class WorkflowFit(Predictor):
         """The probability from which a row is called an event. None if each row just gets its likeliest class."""
         return self.model.threshold if self.tailor is None else self.tailor.threshold
 
-    def scores(self, frame: pl.DataFrame) -> Scores:
+    def scores(self, frame: pl.DataFrame) -> RawPredictions:
         return self.adjusted(self.model_scores(frame))
 
-    def adjusted(self, scores: Scores) -> Scores:
-        return scores if self.tailor is None else Scores(self.tailor.apply(scores.values), scores.extras)
+    def adjusted(self, scores: RawPredictions) -> RawPredictions:
+        return (
+            scores if self.tailor is None else RawPredictions(self.tailor.apply(scores.values), scores.extras)
+        )
 
-    def model_scores(self, frame: pl.DataFrame) -> Scores:
+    def model_scores(self, frame: pl.DataFrame) -> RawPredictions:
         return self.model.scores(self.baked(frame))
 
     def with_tailor(self, tailor: Tailor | None, rows: HeldOut | None) -> "WorkflowFit":
@@ -67,7 +71,9 @@ class WorkflowFit(Predictor):
         if tailor is None:
             return self
         model, classes = self.model, tailor.check_outcome(self.outcome)
-        evidence = Evidence(classes, model.natural_shares, model.trained_shares, rows, model.follows_shares)
+        evidence = TailorInputs(
+            classes, model.natural_shares, model.trained_shares, rows, model.follows_shares
+        )
         return attrs.evolve(self, tailor=tailor.learn(evidence))
 
     @property
@@ -97,8 +103,10 @@ class WorkflowFit(Predictor):
         if not all(name in frame for name in outcomes):
             return None
         recipe, frame = self.recipe, self._matched(frame, self.recipe.inputs)
-        inputs = "truth", frame, list(recipe.inputs), [Same(each.fitted) for each in recipe.steps]
-        return self.model.truth(stages.once(inputs, lambda: recipe.like_training(frame, every_row=True)))
+        inputs = "truth", frame, list(recipe.inputs), [IdentityKey(each.fitted) for each in recipe.steps]
+        return self.model.truth(
+            stages.once(inputs, lambda: recipe.bake_with_skipped_steps(frame, every_row=True))
+        )
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         causes = []
@@ -163,7 +171,7 @@ class WorkflowFit(Predictor):
             frame,
             list(recipe.inputs),
             unused,
-            [Same(each.fitted) for each in recipe.applied_steps],
+            [IdentityKey(each.fitted) for each in recipe.applied_steps],
         )
         return stages.once(inputs, lambda: recipe.apply(frame, unused, every_row=True))
 

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints
-from tidyimb.core.errors import DataError, blaming, warn, without_warnings
+from tidyimb.core.cache import UNSHARED, Stages
+from tidyimb.core.errors import DataError, error_context, warn, without_warnings
 from tidyimb.core.random import twister_for
-from tidyimb.core.stages import UNSHARED, Stages
-from tidyimb.core.text import counted, listing
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import pick
 from tidyimb.data.levels import codes_of, new_levels
 from tidyimb.data.outcome import Classes, EventChoice
@@ -59,13 +59,13 @@ def held_out_rows(
     assert isinstance(classes, Classes)
     if calibration is None:
         cases = stages.once(("cases", training, weights), lambda: training.repeated(weights))
-        with blaming("the held-out folds"):
+        with error_context("the held-out folds"):
             frame, truth = cases.frame, true_codes(fit, classes, cases.frame)
             found = _out_of_fold(
                 fit, cases, _dealt(classes, cases, truth, folds, seed), smaller, stages, on_fold
             )
             return _usable(fit, classes, frame, truth, found)
-    with blaming("data_calibration"):
+    with error_context("data_calibration"):
         truth = true_codes(fit, classes, calibration)
         inputs = "unseen", training, calibration, fit.predictors
         stages.once(inputs, lambda: _check_unseen(fit, training.frame, calibration))
@@ -79,7 +79,7 @@ def _usable(
     unscored, weights = np.isnan(found[0][:, 0]) & (truth >= 0), fit.workflow.frequency_weights
     if unscored.any():
         causes = "; ".join(fit.describe_faults(frame.filter(unscored))) or "levels that other folds lack"
-        warn(f"{counted(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}.")
+        warn(f"{pluralize(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}.")
     frequencies = None if weights is None else weights.read(frame)
     return [HeldOut.of(classes, truth, probabilities, frequencies) for probabilities in found]
 
@@ -107,7 +107,7 @@ def true_codes(fit: "WorkflowFit", classes: Classes, frame: pl.DataFrame) -> Int
         truth = truth.zip_with(pl.Series(fit.recipe.passes_filters(frame)), truth.clear(len(truth)))
     if unknown := new_levels(truth, classes.levels):
         raise DataError(
-            f"{classes.name!r} has the class {listing(unknown)}, which the model was not trained on."
+            f"{classes.name!r} has the class {format_list(unknown)}, which the model was not trained on."
         )
     return codes_of(truth, classes.levels)
 
@@ -116,7 +116,9 @@ def _dealt(classes: Classes, raw: RawRows, truth: Ints, folds: int, seed: int | 
     codes = truth + 1  # rows without a class are dealt too
     too_small = classes_too_small(codes, raw.families, len(classes.levels) + 1)
     if scarce := [classes.levels[code - 1] for code in too_small if code]:
-        raise DataError(f"Class {listing(scarce)} has too few rows to hold one out. Pass data_calibration.")
+        raise DataError(
+            f"Class {format_list(scarce)} has too few rows to hold one out. Pass data_calibration."
+        )
     return deal_by_class(codes, raw.families, folds, twister_for(seed))
 
 
@@ -145,6 +147,6 @@ def _out_of_fold(
 
     with without_warnings():  # the fit to all rows has given them
         for fold in (folds := np.flatnonzero(np.bincount(dealt))):
-            with blaming(f"fold {fold + 1} of {len(folds)}"):
+            with error_context(f"fold {fold + 1} of {len(folds)}"):
                 score_fold(dealt == fold)
     return found

@@ -10,9 +10,9 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.random import Stream, stream_for
 from tidyimb.data.frames import AnyFrame, as_frame, values_of
 from tidyimb.formula.design import INTERCEPT
+from tidyimb.metrics.definitions.numeric_metrics import rmse
+from tidyimb.metrics.definitions.probability_metrics import roc_auc
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.numeric_metrics import rmse
-from tidyimb.metrics.probability_metrics import roc_auc
 from tidyimb.models.fitted import ModelFit
 from tidyimb.workflows.fitted import WorkflowFit
 

@@ -5,14 +5,15 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import POSITIVE, Number, public
-from tidyimb.core.errors import DataError, blaming, without_warnings
+from tidyimb.core.errors import DataError, error_context, without_warnings
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import SEED, Stream, stream_for
+from tidyimb.core.saved import saved_as
 from tidyimb.core.text import call_text
 from tidyimb.data.frames import pick
 from tidyimb.data.outcome import EventChoice, count_classes
 from tidyimb.data.training import CASE_WEIGHTS, TrainingData
-from tidyimb.models.linear import logistic_reg, multinom_reg
+from tidyimb.models.linear.spec import logistic_reg, multinom_reg
 from tidyimb.models.spec import ModelSpec, check_spec
 from tidyimb.splits.folds import classes_too_small, deal_by_class
 from tidyimb.weights.schemes import WeightScheme
@@ -20,6 +21,7 @@ from tidyimb.weights.schemes import WeightScheme
 _LEAST_PROBABILITY = 1e-4  # so that one mislabelled row cannot take over
 
 
+@saved_as("weights.pilot_loss")
 @attrs.frozen(kw_only=True, repr=False)
 class PilotLoss(WeightScheme):
     name: str
@@ -36,7 +38,7 @@ class PilotLoss(WeightScheme):
 
     def row_weights(self, data: TrainingData) -> Floats:
         levels, codes = data.classes(data.outcome)
-        with blaming("the pilot model"):
+        with error_context("the pilot model"):
             p = self._held_out_probabilities(data, levels, codes).clip(_LEAST_PROBABILITY, 1)
         weights: Floats = 1 - (1 - p) ** self.gamma * np.log(p)
         weights[codes == data.rarest(data.outcome, levels, codes)] *= self.w

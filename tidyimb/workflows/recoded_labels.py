@@ -10,8 +10,8 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.data.levels import label_of
-from tidyimb.engines.estimator import Estimator
-from tidyimb.recipes.steps.rows import FittedNaomit
+from tidyimb.models.sklearn.engine import Estimator
+from tidyimb.recipes.steps.filter.rows import FittedNaomit
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.workflow import Workflow
 

@@ -15,7 +15,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import filled, find_placeholders
 from tidyimb.core.random import own_stream
-from tidyimb.core.text import counted, suggestion
+from tidyimb.core.text import pluralize, suggestion
 from tidyimb.data.frames import as_frame, values_of
 from tidyimb.data.levels import codes_of, label_of
 from tidyimb.data.outcome import Mode
@@ -94,7 +94,7 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
         )
         self._schema, self.n_features_in_ = frame.schema, frame.width
         if len(truth) != frame.height:
-            raise DataError(f"`X` has {counted(frame.height, 'row')}, but `y` has {len(truth):,}.")
+            raise DataError(f"`X` has {pluralize(frame.height, 'row')}, but `y` has {len(truth):,}.")
         # The outcome may be left in `X`, and scikit-learn may have recoded `y`, so only the counts must agree.
         if outcome in frame and values_of(frame, outcome).n_unique() != truth.n_unique():
             raise DataError(
@@ -153,7 +153,7 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
         predicted = self._predicted(X, "class")[PRED_CLASS]
         if unscored := predicted.null_count():
             raise DataError(
-                f"{counted(unscored, 'row')} cannot be scored, and scikit-learn has no null class."
+                f"{pluralize(unscored, 'row')} cannot be scored, and scikit-learn has no null class."
             )
         return self.classes_[codes_of(predicted, self._labels)]
 

@@ -8,19 +8,18 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Ints
+from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.checks import check_type, public, public_methods
-from tidyimb.core.errors import ArgumentError, blaming, warn
+from tidyimb.core.errors import ArgumentError, error_context, warn
 from tidyimb.core.placeholders import filled, refuse_placeholders
-from tidyimb.core.stages import UNSHARED, Stages
-from tidyimb.core.text import indented, listing
-from tidyimb.core.tuning_methods import Resampled
-from tidyimb.core.verbs import applicable
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list, indented
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.formula import Formula
-from tidyimb.models.problem import rows_for_formula
+from tidyimb.models.inputs import rows_for_formula
 from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.fitted import FittedRecipe
@@ -28,12 +27,15 @@ from tidyimb.recipes.recipe import Recipe
 from tidyimb.recipes.roles import RoleUpdate
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.splits.raw import RawRows
+from tidyimb.verbs.functions import applicable
+from tidyimb.verbs.methods import Resampled
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.held_out import rows_for_tailor
 from tidyimb.workflows.leaks import check_outcome_is_intact, check_recipe
 
 
+@saved_as("workflow")
 @public_methods
 @attrs.frozen(repr=False)
 class Workflow(Resampled):
@@ -60,8 +62,8 @@ class Workflow(Resampled):
             and self.preprocessor.computed
         ):
             raise ArgumentError(
-                f"The model's formula would discard {listing(self.preprocessor.computed)} of the workflow's formula. "
-                "Put every term in one of them."
+                f"The model's formula would discard {format_list(self.preprocessor.computed)} of the workflow's "
+                "formula. Put every term in one of them."
             )
 
     def add_recipe(self, recipe: Recipe) -> "Workflow":
@@ -214,7 +216,7 @@ class Workflow(Resampled):
             rows = stages.once(("roles", *given), lambda: rows_for_formula(*given))
         if (scheme := self.weight_scheme) is None:
             return recipe, rows
-        with blaming("add_case_weights()"):
+        with error_context("add_case_weights()"):
             return recipe, stages.once((scheme, rows), lambda: scheme.add_to(rows))
 
     def outcome_column(self, frame: pl.DataFrame) -> str | None:
@@ -236,7 +238,7 @@ class Workflow(Resampled):
         if isinstance(preprocessor, Formula):
             return rows_for_formula(frame, preprocessor, self.weight_column)
         assert trained is not None
-        rows = trained.like_training(frame)
+        rows = trained.bake_with_skipped_steps(frame)
         roles = {name: role for name, role in trained.roles.items() if name in rows}
         return TrainingData.start(rows, roles, self.weight_column or preprocessor.weight_column)
 

@@ -1,0 +1,140 @@
+"""How sure a metric is, and whether one model is really better than another."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from tidyimb.core.checks import public
+from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings
+from tidyimb.core.text import pluralize
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import values_of
+from tidyimb.data.levels import codes_of, observed_levels
+from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.metrics.bootstrap.resampling import Bootstrap
+from tidyimb.metrics.bootstrap.study import Metrics, Study
+from tidyimb.metrics.groups import Scorable, group_rows, read_grouped, with_keys
+from tidyimb.metrics.request import Request
+from tidyimb.selectors import Columns
+
+_SAME_ROWS = "A paired comparison needs the same rows in the same order: augment one frame with both models."
+
+
+@public
+def metric_intervals(
+    data: Scorable,
+    truth: str,
+    metrics: Metrics,
+    *columns: Columns,
+    times: int = 2000,
+    level: float = 0.95,
+    stratify: bool | None = None,
+    estimate: str | None = None,
+    estimator: str | None = None,
+    na_rm: bool = True,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+    by: "Columns | None" = None,
+    seed: int | None = None,
+    **options: Any,
+) -> pl.DataFrame:
+    """Metrics with bootstrap intervals, as `.lower`, `.estimate` and `.upper`, with `.alpha` and `.method`.
+
+    The interval shows how a metric would vary with other test rows, for this fitted model. Each resample also
+    gets a row that the sample could have missed, so the interval holds with few events or few mistakes too. Its
+    `.method` says "widened".
+
+    Args:
+        metrics: A metric, a `metric_set` or a list of metrics.
+        times: The number of resamples.
+        level: The confidence level.
+        stratify: Keep the size of each class in every resample. Use it only if those sizes were fixed by design: the
+            interval then leaves out the luck in the share of events, which moves precision, F1 and most others.
+        case_weights: `frequency_weights("n")` equal repeated rows. With a plain column name, each row is one
+            case and keeps its weight when it is drawn.
+        options: The metrics' own. The other arguments are those of a :class:`Metric`.
+
+    >>> found = pl.DataFrame({"y": [1] * 12 + [0] * 88, ".pred_class": [0] * 100})
+    >>> ti.metric_intervals(found, "y", ti.recall).select(".lower", ".estimate", ".upper").row(0)
+    (0.0, 0.0, 0.2646...)
+    """
+    frame, keys = read_grouped(data, by)
+    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    study = Study.of(
+        [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
+    )
+    return _in_groups(study, [frame], keys)
+
+
+@public
+def compare_metrics(
+    first: Scorable,
+    second: Scorable,
+    truth: str,
+    metrics: Metrics,
+    *columns: Columns,
+    times: int = 2000,
+    level: float = 0.95,
+    stratify: bool | None = None,
+    estimate: str | None = None,
+    estimator: str | None = None,
+    na_rm: bool = True,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+    by: "Columns | None" = None,
+    seed: int | None = None,
+    **options: Any,
+) -> pl.DataFrame:
+    """Compare two models' predictions for the same rows: `.first`, `.second`, and first minus second.
+
+    `.lower` and `.upper` bound the `.difference`. Both models are scored on each resample, so luck that they
+    share cancels: two intervals from :func:`metric_intervals` can overlap although one model is surely better.
+    A row that either model has not scored is left out of both. The arguments are those of that function.
+    """
+    (one, keys), (other, other_keys) = read_grouped(first, by), read_grouped(second, by)
+    if keys != other_keys:
+        raise ArgumentError(f"`first` is grouped by {keys} but `second` by {other_keys}. Use `by` for both.")
+    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    if one.height != other.height:
+        raise DataError(
+            f"`first` has {pluralize(one.height, 'row')} but `second` has {other.height:,}. {_SAME_ROWS}"
+        )
+    weights = case_weights.column if isinstance(case_weights, WeightColumn) else case_weights
+    row_numbers = [".row"] if ".row" in one and ".row" in other else []
+    for name in filter(None, [truth, *keys, weights, *row_numbers]):
+        _check_same(name, one, other)
+    frames, bootstrap = [one, other], Bootstrap(times, level, stratify)
+    study = Study.of(frames, keys, metrics, request, bootstrap, estimator, options, seed)
+    for name in dict.fromkeys(name for metric, _ in study.plan for name in metric.by):
+        _check_same(name, one, other)
+    return _in_groups(study, frames, keys)
+
+
+def _check_same(name: str, one: pl.DataFrame, other: pl.DataFrame) -> None:
+    first, second = values_of(one, name), values_of(other, name)
+    if first.dtype == second.dtype or (first.dtype.is_numeric() and second.dtype.is_numeric()):
+        differs = first.ne_missing(second)
+    else:
+        levels = list(dict.fromkeys([*observed_levels(first), *observed_levels(second)]))
+        differs = pl.Series(codes_of(first, levels) != codes_of(second, levels))
+    if len(rows := differs.arg_true()):
+        raise DataError(
+            f"Column {name!r} differs in {pluralize(len(rows), 'row')}: row {rows[0]:,} has "
+            f"{first[rows[0]]!r} in `first` but {second[rows[0]]!r} in `second`. {_SAME_ROWS}"
+        )
+
+
+def _in_groups(study: Study, frames: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
+    def results(parts: Sequence[pl.DataFrame], group: int) -> pl.DataFrame:
+        usable = study.usable_rows(parts)
+        return study.results(usable, study.read(usable), group)
+
+    if not keys or frames[0].is_empty():
+        return results(frames, 0)
+    labels, groups = group_rows(frames[0], keys)
+    with summarised_warnings(f"The {pluralize(len(groups), 'group')}"):
+        parts = [results([frame[rows] for frame in frames], group) for group, rows in enumerate(groups)]
+        return with_keys(labels, parts)

@@ -1,0 +1,214 @@
+"""Bootstrap intervals for the metrics of one model, or for their differences between two.
+
+A resample holds only kinds of row that were seen, so plain percentiles are too narrow when events or mistakes are
+few. Each resample therefore gets one unseen row: the worst for the lower limit, and the best for the upper.
+"""
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf
+from tidyimb.core.errors import ArgumentError, warn, without_warnings
+from tidyimb.metrics.bootstrap.cells import Cells
+from tidyimb.metrics.bootstrap.readers import OfConfusion, OfRows, OfScores, reader_type
+from tidyimb.metrics.bootstrap.sample import Sample
+from tidyimb.metrics.bootstrap.unseen_cells import Amounts, UnseenCells
+from tidyimb.metrics.bootstrap.unseen_rows import UnseenRows
+from tidyimb.metrics.fairness.gaps import Gap
+from tidyimb.metrics.metric import Metric, Plan
+
+_TIMES = Number(at_least=1, at_most=1_000_000, whole=True)
+_ROUNDING = 1e-12
+
+
+class Interval(NamedTuple):
+    lower: float | None = None
+    upper: float | None = None
+    method: str | None = None
+
+
+def interval_columns(intervals: Sequence[Interval]) -> pl.DataFrame:
+    return pl.DataFrame(
+        intervals, {".lower": pl.Float64, ".upper": pl.Float64, ".method": pl.String}, orient="row"
+    )
+
+
+@attrs.frozen
+class Bootstrap:
+    times: int
+    level: float
+    stratify: bool | None
+
+    def __attrs_post_init__(self) -> None:
+        _TIMES.check("times", self.times)
+        OPEN_PROPORTION.check("level", self.level)
+        OneOf(None, True, False).check("stratify", self.stratify)
+        if self.times < (fewest := math.ceil(round(1 / self.tail, 6))):
+            raise ArgumentError(
+                f"With level={self.level}, `times` must be at least {fewest:,}, not {self.times}."
+            )
+
+    @property
+    def tail(self) -> float:
+        return (1 - self.level) / 2
+
+    def intervals(
+        self, sample: Sample, plan: Plan, estimates: Sequence[float], seed: Sequence[int]
+    ) -> list[Interval]:
+        """For metrics with the same `reader_type`, which share their resamples. With two models, of differences."""
+        kind: Any = reader_type(*plan[0])
+        readers, rng = [kind(scored) for scored in sample.models], np.random.default_rng(seed)
+        with np.errstate(all="ignore"), without_warnings():
+            if kind is not OfConfusion:
+                draws = self._of_rows(sample, readers, plan, estimates, rng)
+            elif isinstance(gap := plan[0][0].scorer, Gap):
+                draws = [self._of_gap(sample, readers, gap, plan[0][1], rng)]
+            else:
+                batches = self._tables(sample, readers, plan, rng)
+                draws = list(np.concatenate([_differences(batch) for batch in batches], axis=-1))
+        return [
+            self._interval(metric, estimate, own, len(readers))
+            for (metric, _), estimate, own in zip(plan, estimates, draws, strict=True)
+        ]
+
+    def _cells(self, sample: Sample, readers: Sequence[OfConfusion | OfScores | OfRows]) -> Cells:
+        strata = sample.classes if self.stratify else np.zeros_like(sample.classes)
+        keys = [key for reader in readers for key in reader.keys]
+        return Cells.of(strata, keys, sample.sizes, sample.importance)
+
+    def _uniform(self) -> Floats:
+        """Evenly spread, not drawn, and exact at the limit's rank. A recall of all or none then has no noise."""
+        spread, rank = np.linspace(0, 1, int(self.times)), max(self.tail * (self.times + 1) - 1, 0)
+        spread[0] = spread[1] / 2
+        spread[[math.floor(rank), math.ceil(rank)]] = self.tail
+        return spread
+
+    def _tables(
+        self, sample: Sample, readers: Sequence[OfConfusion], plan: Plan, rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        """Batches of class metrics, by model, metric, limit and resample, and then by any groups."""
+        cells, unseen = self._cells(sample, readers), UnseenCells.of(sample, bool(self.stratify))
+        observed = [reader.scored.confusion for reader in readers]
+        chosen = [unseen.extremes(observed, metric, estimator, self.tail) for metric, estimator in plan]
+        resamplers, groups = [reader.resampler(cells) for reader in readers], observed[0].counts.shape[:-2]
+        uniform = self._uniform()
+
+        def values(model: int, counts: Floats, amounts: Amounts) -> list[list[Floats]]:
+            tables = resamplers[model](counts)
+            with_row = functools.cache(lambda cell: unseen.add(tables, cell, amounts))
+            return [
+                [metric.compute(with_row(limit[model]), estimator) for limit in limits]
+                for (metric, estimator), limits in zip(plan, chosen, strict=True)
+            ]
+
+        for counts in cells.smooth_draws(int(self.times), rng, readers[0].width):
+            own, uniform = uniform[: len(counts)], uniform[len(counts) :]
+            drawn = 1 - rng.random((2, len(counts), *groups))
+            amounts = Amounts(drawn[0] if groups else own, drawn[1])
+            yield np.array([values(model, counts, amounts) for model in range(len(readers))])
+
+    def _of_gap(
+        self,
+        sample: Sample,
+        readers: Sequence[OfConfusion],
+        gap: Gap,
+        estimator: str,
+        rng: np.random.Generator,
+    ) -> Floats:
+        observed = [gap.by_group(reader.scored.confusion, estimator) for reader in readers]
+        plan = [(rate, estimator) for rate in gap.rates_for(readers[0].scored.confusion, estimator)]
+
+        def errors(slacks: Floats) -> Floats:
+            """By model, direction and resample. The sort puts each model's low rates first."""
+            batches = [
+                [gap.errors(*own) for own in zip(observed, np.sort(batch, axis=2), slacks, strict=True)]
+                for batch in self._tables(sample, readers, plan, rng)
+            ]
+            return np.concatenate(batches, axis=-1)
+
+        # A first pass bounds the error of all differences at once, which shows which of them may be the widest.
+        margins = np.nanquantile(errors(np.full(len(readers), np.inf))[:, 1], self.level, axis=-1)
+        gaps = np.array([gap(reader.scored.confusion, estimator) for reader in readers])
+        own, *other = (gaps[:, None, None] + errors(2 * margins)).clip(0, 1)
+        draws: Floats = own - other[0][::-1] if other else own
+        return draws
+
+    def _of_rows(
+        self,
+        sample: Sample,
+        readers: Sequence[Any],
+        plan: Plan,
+        estimates: Sequence[float],
+        rng: np.random.Generator,
+    ) -> list[Floats]:
+        """To score each resample only once, the unseen row's effect is measured on the sample, and added."""
+        cells = self._cells(sample, readers)
+        resamplers, batches = [reader.resampler(cells) for reader in readers], []
+        for counts in cells.draws(int(self.times), rng, max(reader.width for reader in readers)):
+            resamples = [resample(counts) for resample in resamplers]
+            values = [[r.measure(*job, x) for job in plan] for r, x in zip(readers, resamples, strict=True)]
+            batches.append(_differences(np.array(values)))
+
+        unseen, copies, found = UnseenRows(sample), -np.log(self._uniform()), []
+        for job, estimate, draws in zip(plan, estimates, np.hstack(batches), strict=True):
+            is_constant = _are_equal(_quantile(draws, self.tail), _quantile(draws, 1 - self.tail))
+            changes, is_own = unseen.changes(*job, copies, is_constant), job[0].range == (-math.inf, math.inf)
+            moved = self._allow_for_bias(draws, estimate, changes, is_own)
+            # A user's metric declares no range, but most are never negative.
+            is_positive = len(readers) == 1 and np.nanmin(np.append(draws, estimate + changes)) >= 0
+            found.append(moved.clip(0) if is_positive else moved)
+        return found
+
+    def _allow_for_bias(self, draws: Floats, estimate: float, changes: Floats, is_own: bool) -> Floats:
+        """A biased metric is as biased again in the resamples, so the truth lies twice as far from them."""
+        if not math.isfinite(bias := _quantile(draws, 0.5) - estimate):
+            return draws + changes
+        shifts = -np.array([[max(bias, 0)], [min(bias, 0)]])
+        moved: Floats = draws + changes + 2 * shifts
+        if is_own:
+            # It may have a corner, as an absolute error has at 0. Noise then only raises it, which the mirror image
+            # of the resamples allows for, and its bias grows with just the root of the noise's variance.
+            mirrored = 2 * estimate - draws + changes + math.sqrt(2) * shifts
+            for limit, (share, sign) in enumerate([(self.tail, -1), (1 - self.tail, 1)]):
+                if sign * _quantile(mirrored[limit], share) > sign * _quantile(moved[limit], share):
+                    moved[limit] = mirrored[limit]
+        return moved
+
+    def _interval(self, metric: Metric, estimate: float, draws: Floats, models: int) -> Interval:
+        """`draws` has a row for each limit."""
+        lower, upper = _quantile(draws[0], self.tail), _quantile(draws[1], 1 - self.tail)
+        if math.isnan(lower) or math.isnan(upper):
+            warn(f"{metric} has no interval, because it is undefined in every resample.")
+            return Interval()
+        if _are_equal(lower, upper):
+            warn(
+                f"{metric} has no interval, because the resamples all give {lower:.4g}, which proves no certainty."
+            )
+            return Interval()
+        least, most = metric.range
+        if models == 2:
+            least, most = least - most, most - least
+        return Interval(min(max(lower, least), estimate), max(min(upper, most), estimate), "widened")
+
+
+def _differences(by_model: Floats) -> Floats:
+    values: Floats = by_model[0] if len(by_model) == 1 else by_model[0] - by_model[1]
+    return values
+
+
+def _quantile(draws: Floats, share: float) -> float:
+    """Of the resamples in which the metric is defined, as it is in the sample."""
+    if not len(draws := draws[~np.isnan(draws)]):
+        return math.nan
+    return float(np.quantile(draws, share, method="weibull" if np.isfinite(draws).all() else "nearest"))
+
+
+def _are_equal(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=_ROUNDING)

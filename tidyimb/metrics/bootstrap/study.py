@@ -1,0 +1,132 @@
+"""What the functions that give intervals share: reading the rows, and scoring them with their resamples."""
+
+import functools
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any, Self, TypeAlias, cast
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import FLAG, check_keywords, check_type
+from tidyimb.core.errors import DataError
+from tidyimb.core.random import stream_for
+from tidyimb.core.text import format_list
+from tidyimb.data.frames import values_of
+from tidyimb.metrics.bootstrap.readers import reader_type
+from tidyimb.metrics.bootstrap.resampling import Bootstrap, Interval, interval_columns
+from tidyimb.metrics.bootstrap.sample import Rows, Sample
+from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
+from tidyimb.metrics.metric import Metric, Plan, Scorecard, metric_set, plan_columns
+from tidyimb.metrics.request import Request
+
+Metrics: TypeAlias = Scorecard | Sequence[Metric]
+
+_ARGUMENTS = (
+    *("times", "level", "stratify", "seed", "by"),
+    *("estimate", "estimator", "na_rm", "case_weights", "event", "event_level"),
+)
+
+
+@attrs.frozen
+class Study:
+    """The metrics to compute for one model or two, and how to resample them. Methods take a frame per model."""
+
+    found: Sequence[ClassColumns | NumberColumns]
+    plan: Plan
+    bootstrap: Bootstrap
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        frames: Sequence[pl.DataFrame],
+        keys: Sequence[str],
+        metrics: Metrics,
+        request: Request,
+        bootstrap: Bootstrap,
+        estimator: str | None,
+        options: Mapping[str, Any],
+        seed: int | None,
+    ) -> Self:
+        card = metric_set(*metrics) if isinstance(metrics, list | tuple) else metrics
+        check_type("metrics", card, Scorecard, "a metric or a metric_set")
+        assert isinstance(card, Scorecard)
+        check_keywords(repr(card), options, [*_ARGUMENTS, *card.option_names])
+        FLAG.check("na_rm", request.na_rm)
+        found = [find_columns(frame, request, card.joint_needs) for frame in frames]
+        first, last = found[0], found[-1]
+        if isinstance(first, ClassColumns) and isinstance(last, ClassColumns) and first.levels != last.levels:
+            raise DataError(
+                f"With the event first, the classes are {format_list(first.levels)} in `first` but "
+                f"{format_list(last.levels)} in `second`. Give them the same classes, and pass event=."
+            )
+        return cls(
+            found, card.plan(first, keys, estimator, options), bootstrap, stream_for(seed).library_seed()
+        )
+
+    @property
+    def request(self) -> Request:
+        return self.found[0].request
+
+    def usable_rows(self, frames: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
+        """The rows that every model has scored and that have some weight. Empty if there are none."""
+        gaps: dict[str, pl.Series] = {}
+        for found, frame in zip(self.found, frames, strict=True):
+            for name in found.used:
+                gaps[name] = values_of(frame, name).is_null() | gaps.get(name, False)
+        marks = pl.DataFrame({name: (~gap).set(gap, None) for name, gap in gaps.items()})
+        if self.request.complete_rows(marks, list(gaps)) is None:
+            return []
+        has_gap = functools.reduce(operator.or_, gaps.values())
+        kept = [frame.filter(~has_gap) for frame in frames]
+        if (weights := self.request.weights(kept[0])) is None:
+            return kept
+        return [frame.filter(pl.Series(weights > 0)) for frame in kept]
+
+    def read(self, usable: Sequence[pl.DataFrame]) -> Sample | None:
+        if not usable:
+            return None
+        models = [cast(Rows, found.read(frame)) for found, frame in zip(self.found, usable, strict=True)]
+        return Sample(models, self.request.has_frequencies)
+
+    def results(self, usable: Sequence[pl.DataFrame], sample: Sample | None, group: int) -> pl.DataFrame:
+        """A row per metric, with the interval and each model's value."""
+        values: list[list[float | None]] = [[None] * len(self.found) for _ in self.plan]
+        intervals = [Interval()] * len(self.plan)
+        for members in self._families() if sample is not None else []:
+            assert sample is not None
+            view = self.plan[members[0]][0].view
+            models = [cast(Rows, view(*own)) for own in zip(sample.models, self.found, usable, strict=True)]
+            for member in members:
+                metric, estimator = self.plan[member]
+                values[member] = [metric.value(scored, estimator) for scored in models]
+            if defined := [member for member in members if None not in values[member]]:
+                plan = [self.plan[member] for member in defined]
+                estimates = [functools.reduce(operator.sub, cast(list[float], values[m])) for m in defined]
+                viewed = attrs.evolve(sample, models=models)
+                own = self.bootstrap.intervals(viewed, plan, estimates, [self.seed, group])
+                for member, interval in zip(defined, own, strict=True):
+                    intervals[member] = interval
+        return self._table(values, intervals)
+
+    def _families(self) -> list[list[int]]:
+        """The positions of metrics that can share resamples. Each fairness metric has groups of its own."""
+        families: dict[object, list[int]] = {}
+        for position, (metric, estimator) in enumerate(self.plan):
+            families.setdefault(position if metric.by else reader_type(metric, estimator), []).append(
+                position
+            )
+        return list(families.values())
+
+    def _table(self, values: list[list[float | None]], intervals: list[Interval]) -> pl.DataFrame:
+        names = [".estimate"] if len(self.found) == 1 else [".first", ".second"]
+        estimates = pl.DataFrame(values, dict.fromkeys(names, pl.Float64), orient="row")
+        lower, upper, method = interval_columns(intervals)
+        alpha = pl.Series(".alpha", [round(1 - self.bootstrap.level, 15)] * len(values))
+        if len(self.found) == 1:
+            middle = [lower, estimates[".estimate"]]
+        else:
+            difference = (estimates[".first"] - estimates[".second"]).fill_nan(None)
+            middle = [*estimates, lower, difference.alias(".difference")]
+        return plan_columns(self.plan).hstack([*middle, upper, alpha, method])

@@ -1,0 +1,82 @@
+"""For class metrics: the confusion table with one more row, in the cell that lowers or raises a metric most.
+
+With Dirichlet resamples, this gives any proportion its Clopper-Pearson interval.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.metrics.bootstrap.sample import Sample
+from tidyimb.metrics.metric import Metric
+from tidyimb.metrics.scored import ScoredClasses, Tables
+
+
+class Cell(NamedTuple):
+    truth: int
+    predicted: int
+
+
+class Amounts(NamedTuple):
+    """How much an unseen row counts in each resample, as uniform numbers. Smaller ones make it count more."""
+
+    of_class: Floats  # sets its share of its class
+    of_all: Floats  # sets how much its class grows
+
+
+@attrs.frozen(eq=False)
+class UnseenCells:
+    """Where there are groups, each gets a row of its own."""
+
+    classes: Sequence[int]
+    sizes: Floats  # effective, by group and class
+    weights: Floats  # of one row, by group and class
+    rows: float
+    stratify: bool
+
+    @classmethod
+    def of(cls, sample: Sample, stratify: bool) -> Self:
+        scored = sample.models[0]
+        assert isinstance(scored, ScoredClasses)
+        shape = scored.confusion.counts.shape[:-1]
+        kinds = sample.classes if scored.groups is None else scored.groups * shape[-1] + sample.classes
+        weights, sizes = sample.heavy_rows(kinds, int(np.prod(shape)))
+        rows = float(sample.class_sizes.sum())
+        return cls(sample.rare_classes, sizes.reshape(shape), weights.reshape(shape), rows, stratify)
+
+    def add(self, tables: Tables, cell: Cell, amounts: Amounts) -> Tables:
+        # The row takes a Beta(1, n) share both of its class and of all rows, with their own n.
+        share = -np.expm1(np.log(amounts.of_class) / self.sizes[..., cell.truth])
+        added = np.expm1(-np.log(amounts.of_all) / self.rows) * (not self.stratify)
+        counts = tables.counts.copy()
+        column = counts[..., cell.truth]
+        before = column.sum(axis=-1)
+        after = before + added * self.rows * self.weights[..., cell.truth]
+        share = np.where(before > 0, share, 1)
+        column *= np.where(before > 0, (1 - share) * after / before, 0)[..., None]
+        column[..., cell.predicted] += share * after
+        return attrs.evolve(tables, counts=counts / (1 + added)[..., None, None])
+
+    def extremes(
+        self, observed: Sequence[Tables], metric: Metric, estimator: str, tail: float
+    ) -> tuple[list[Cell], list[Cell]]:
+        """Each model's cell for the lowest value of the metric, or of its difference; and for the highest."""
+        large = Amounts(np.array(tail), np.array(tail))
+
+        def value(tables: Tables, cell: Cell) -> float:
+            return float(metric.compute(self.add(tables, cell, large), estimator).sum())
+
+        cells = [[Cell(truth, predicted) for predicted in self.classes] for truth in self.classes]
+        values = np.array([[[value(tables, cell) for cell in row] for row in cells] for tables in observed])
+        values[1:] *= -1
+
+        def highest(values: Floats) -> list[Cell]:
+            """The row has one true class, but each model makes its own prediction."""
+            values = np.where(np.isnan(values), -np.inf, values)
+            truth = np.nan_to_num(values.max(axis=2).sum(axis=0), nan=-np.inf).argmax()
+            return [cells[truth][own[truth].argmax()] for own in values]
+
+        return highest(-values), highest(values)

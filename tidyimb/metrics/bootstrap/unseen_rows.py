@@ -1,0 +1,131 @@
+"""For probability and regression metrics: how far a row that the sample happened to miss would move them."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.metrics.bootstrap.sample import Rows, Sample
+from tidyimb.metrics.metric import Metric
+from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
+
+
+class UnseenRow(NamedTuple):
+    like: int  # the row whose predictions it has
+    truth: float
+    sure_of: tuple[int, ...] = ()  # for each model, a class to predict with certainty instead
+
+
+@attrs.frozen(eq=False)
+class UnseenRows:
+    sample: Sample
+
+    def changes(self, metric: Metric, estimator: str, copies: Floats, is_constant: bool) -> Floats:
+        """The most that so many copies of one row lower the metric, and the most that they raise it.
+
+        A metric that `is_constant` over the resamples is tried on the most extreme predictions there are.
+        """
+
+        def value(models: Sequence[Rows]) -> float:
+            own, *other = (float(metric.compute(scored, estimator)) for scored in models)
+            return own - sum(other)
+
+        def change(row: UnseenRow, count: int) -> float:
+            found = value([self._with(row, count, model) for model in range(len(self.sample.models))]) - start
+            return 0 if math.isnan(found) else found
+
+        start, rows = value(self.sample.models), [*self._likely, *(self._extreme() if is_constant else [])]
+        tried = np.array([change(row, 4) for row in rows])
+        counts = [2**power for power in range(max(3, math.ceil(math.log2(max(copies.max(), 1))) + 1))]
+        lowest, highest = (
+            np.interp(copies, [0, *counts], [0, *(change(rows[best], count) for count in counts)])
+            for best in (tried.argmin(), tried.argmax())
+        )
+        return np.array([np.fmin(lowest, 0), np.fmax(highest, 0)])
+
+    @cached_property
+    def _likely(self) -> list[UnseenRow]:
+        is_class = isinstance(self.sample.models[0], ScoredClasses)
+        return list(dict.fromkeys(self._of_classes() if is_class else self._of_numbers()))
+
+    def _of_classes(self) -> Iterator[UnseenRow]:
+        """A row of any class, with the highest or lowest scores seen, or those on which two models differ most."""
+        for level in self.sample.rare_classes:
+            scores = [own[level if level < len(own) else 0] for own in map(_predictions, self.sample.models)]
+            if len(scores) == 2:
+                scores += [scores[0] - scores[1], self._ranks(scores[0]) - self._ranks(scores[1])]
+            for values in scores:
+                yield from (UnseenRow(row, level) for row in self._ends(values))
+
+    def _of_numbers(self) -> Iterator[UnseenRow]:
+        """The rows at either end of the outcome and of the errors, and those with their errors made larger."""
+        truth = self.sample.models[0].truth.astype(np.float64)
+        errors = [truth - _predictions(model)[0] for model in self.sample.models]
+        losses = [np.abs(errors[0]) - np.abs(errors[-1]), errors[0] ** 2 - errors[-1] ** 2][
+            : 2 * len(errors) - 2
+        ]
+        for values in (truth, *errors, *losses):
+            yield from (UnseenRow(row, truth[row]) for row in self._ends(values))
+        least = truth.min() if truth.min() >= 0 else -np.inf  # a user's metric may take the outcome's log
+        for own in errors:
+            growth = self._tail_growth(np.abs(own))
+            for row in self._ends(own):
+                yield UnseenRow(row, max(truth[row] + (growth - 1) * own[row], least))
+
+    def _extreme(self) -> Iterator[UnseenRow]:
+        if isinstance(self.sample.models[0], ScoredClasses):
+            for level in self.sample.rare_classes:
+                for sure_of in itertools.product([level, int(level == 0)], repeat=len(self.sample.models)):
+                    yield UnseenRow(0, level, sure_of)
+
+    def _tail_growth(self, errors: Floats) -> float:
+        """By what factor the next record error may beat the last, from Hill's estimate of the tail's index."""
+        sizes = self.sample.sizes
+        count = min(math.isqrt(int(sizes.sum())) + 1, len(errors) + 1000)
+        rows = errors.argsort()[::-1][:count]
+        largest = np.repeat(errors[rows], np.diff(sizes[rows].cumsum().clip(max=count), prepend=0))
+        if len(largest) < 2 or not largest[-1]:
+            return math.e
+        return math.exp(min(np.log(largest[:-1] / largest[-1]).mean(), 1))
+
+    def _ranks(self, scores: Floats) -> Floats:
+        _, position = np.unique(scores, return_inverse=True)
+        counts = np.bincount(position, self.sample.sizes)
+        ranks: Floats = (counts.cumsum() - counts / 2)[position]
+        return ranks
+
+    def _ends(self, values: Floats) -> Iterator[int]:
+        """The rows of the least and the greatest value. Ties are broken by content, so that order does not matter."""
+        models = self.sample.models
+        columns = [models[0].truth, *(column for model in models for column in _predictions(model))]
+        for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
+            if len(tied := np.flatnonzero(values == end)):
+                for column in columns:
+                    tied = tied[column[tied] == column[tied].min()]
+                yield int(tied[0])
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.sample.heavy_rows(self.sample.classes, len(self.sample.class_sizes))[0]
+
+    def _with(self, row: UnseenRow, copies: int, model: int) -> Rows:
+        scored = self.sample.models[model]
+        rows, weights = len(scored.truth), scored.weights
+        if weights is not None:
+            level = int(row.truth) if isinstance(scored, ScoredClasses) else 0
+            weights = np.append(weights, [self._weights[level]] * copies)
+        longer = scored.take(np.append(np.arange(rows), [row.like] * copies), weights)
+        longer.truth[rows:] = row.truth
+        if row.sure_of:
+            for level, scores in enumerate(_predictions(longer)):
+                scores[rows:] = max(scores.max(), 1) if level == row.sure_of[model] else min(scores.min(), 0)
+        return longer
+
+
+def _predictions(scored: Rows) -> list[Floats]:
+    return [scored.predicted] if isinstance(scored, ScoredNumbers) else scored.probabilities

@@ -1,0 +1,1 @@
+"""Tables over thresholds: ROC, precision-recall, gain, decision and calibration curves."""

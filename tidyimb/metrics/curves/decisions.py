@@ -1,0 +1,148 @@
+"""What follows from calling a row an event at each of several thresholds."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import Number, check_type, public
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.text import format_list
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.metrics.curves.sweep import read_thresholds, sweep, table_of, tables_at
+from tidyimb.metrics.definitions.rates import j_index, rate, sensitivity, specificity
+from tidyimb.metrics.groups import Scorable
+from tidyimb.metrics.metric import Metric, Scorecard, metric_set
+from tidyimb.metrics.request import Request
+from tidyimb.metrics.scored import ScoredClasses, Tables, two_sides
+from tidyimb.metrics.tables import Counts
+from tidyimb.selectors import Columns
+
+_UPPER_HALF = np.arange(20, 41) / 40
+_PERCENTS = np.arange(100) / 100
+
+
+@rate("the rows are all of one class", "minimize", range=(0, 2))
+def distance(counts: Counts) -> Floats:
+    """The squared distance to the ROC curve's ideal corner."""
+    return (counts.fn / (counts.tp + counts.fn)) ** 2 + (counts.fp / (counts.fp + counts.tn)) ** 2
+
+
+@public
+def threshold_perf(
+    data: Scorable,
+    truth: str = "",
+    estimate: str | None = None,
+    thresholds: float | Iterable[float] | Literal["all"] | None = None,
+    metrics: Scorecard | None = None,
+    *,
+    na_rm: bool = True,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+    by: "Columns | None" = None,
+) -> pl.DataFrame:
+    """Class metrics when a row is called an event if its probability is at least each of `thresholds`.
+
+    The columns are `.threshold`, `.metric`, `.estimator` and `.estimate`, which is null where a metric is
+    undefined. Other arguments are as for :func:`roc_curve`.
+
+    Args:
+        estimate: The column of the event's probabilities. By default `.pred_<event>`.
+        thresholds: One number or several, or "all" for every distinct probability. The default is R's, 0.5 to 1
+            in steps of 0.025, which is too high for most rare events.
+        metrics: A class metric or a set of them. By default `sensitivity`, `specificity` and `j_index`. When the
+            first two are there, so is `distance`, which is (1 - sensitivity)² + (1 - specificity)².
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
+    >>> ti.threshold_perf(scores, "y", thresholds=[0.35, 0.5], metrics=ti.recall)[".estimate"].to_list()
+    [1.0, 0.5]
+    """
+    members = _class_metrics(metric_set(sensitivity, specificity, j_index) if metrics is None else metrics)
+    is_all = isinstance(thresholds, str) and thresholds == "all"
+    grid = _UPPER_HALF if thresholds is None or is_all else read_thresholds(thresholds)
+
+    def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
+        if not scored.event_only:
+            raise DataError(
+                f"A threshold needs two classes, but {truth!r} has {format_list(scored.order)}. "
+                "Pass `event` to score one against the rest."
+            )
+        table = scored.every_threshold()
+        if thresholds is None and (highest := table.thresholds[0]) < grid[0]:
+            warn(
+                f"The default thresholds start at 0.5, but the highest probability is {highest:.3g}. "
+                'Pass lower `thresholds`, or "all".'
+            )
+        tried = table.thresholds[::-1] if is_all else grid
+        tables = Tables(tables_at(table, tried), *two_sides(scored.levels, scored.order))
+        return pl.concat(_estimates(member, tables, tried) for member in members)
+
+    request = Request(truth, (), estimate, case_weights, EventChoice(event, event_level), na_rm)
+    return sweep(data, request, by, tabulate, probabilities=True)
+
+
+def _class_metrics(metrics: Scorecard) -> Sequence[Metric]:
+    check_type("metrics", metrics, Scorecard, "a metric or a metric_set()")
+    if others := [member.name for member in metrics.members if not member.needs.classes]:
+        raise ArgumentError(
+            f"A threshold does not change {format_list(others)}. Use class metrics, such as f_meas."
+        )
+    names = {member.name for member in metrics.members}
+    has_both = names & {"sens", "sensitivity"} and names & {"spec", "specificity"}
+    return [*metrics.members, distance] if has_both and distance.name not in names else metrics.members
+
+
+def _estimates(metric: Metric, tables: Tables, thresholds: Floats) -> pl.DataFrame:
+    estimator = metric.fixed_estimator or "binary"
+    return table_of({".threshold": thresholds, ".estimate": metric.compute(tables, estimator)}).select(
+        ".threshold", pl.lit(metric.name).alias(".metric"), pl.lit(estimator).alias(".estimator"), ".estimate"
+    )
+
+
+@public
+def decision_curve(
+    data: Scorable,
+    truth: str = "",
+    *columns: Columns,
+    estimate: str | None = None,
+    thresholds: float | Iterable[float] | None = None,
+    na_rm: bool = True,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+    by: "Columns | None" = None,
+) -> pl.DataFrame:
+    """The net benefit of acting on the rows whose probability reaches each threshold (Vickers and Elkin, 2006).
+
+    Whoever acts at the threshold t finds a false alarm t / (1 - t) times as bad as a found event is good. So
+    `.net_benefit` is (tp - fp * t / (1 - t)) / n. A model is of use where that beats both acting on every row,
+    `.treat_all`, and on none, `.treat_none`, which is 0.
+
+    `thresholds` lie below 1, by default from 0 to 0.99 in steps of 0.01. Other arguments are as for
+    :func:`roc_curve`.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
+    >>> ti.decision_curve(scores, "y", thresholds=0.2).row(0, named=True)
+    {'.threshold': 0.2, '.net_benefit': 0.4375, '.treat_all': 0.375, '.treat_none': 0.0}
+    """
+    grid = _PERCENTS if thresholds is None else read_thresholds(thresholds, Number(at_least=0, below=1))
+    odds = grid / (1 - grid)
+
+    def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
+        table = scored.every_threshold(level)
+        counts, events, others = Counts.of_event(tables_at(table, grid)), table.tp[-1], table.fp[-1]
+        return table_of(
+            {
+                ".threshold": grid,
+                ".net_benefit": (counts.tp - counts.fp * odds) / (events + others),
+                ".treat_all": (events - others * odds) / (events + others),
+                ".treat_none": np.zeros(len(grid)),
+            }
+        )
+
+    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    return sweep(data, request, by, tabulate, probabilities=True)

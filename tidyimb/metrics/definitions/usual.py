@@ -1,0 +1,49 @@
+"""`metrics`: the usual few for the kind of outcome."""
+
+import polars as pl
+
+from tidyimb.core.checks import check_type, public
+from tidyimb.data.frames import values_of
+from tidyimb.data.outcome import EventLevel, Label
+from tidyimb.data.predictions import PRED, PRED_CLASS
+from tidyimb.metrics.definitions.class_metrics import accuracy, kap
+from tidyimb.metrics.definitions.numeric_metrics import mae, rmse, rsq
+from tidyimb.metrics.definitions.probability_metrics import mn_log_loss, roc_auc
+from tidyimb.metrics.groups import Scorable, read_grouped
+from tidyimb.metrics.metric import metric_set
+from tidyimb.selectors import Columns, as_selector
+
+
+@public
+def metrics(
+    data: Scorable,
+    truth: str,
+    *columns: Columns,
+    estimate: str | None = None,
+    na_rm: bool = True,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+    by: "Columns | None" = None,
+) -> pl.DataFrame:
+    """`accuracy` and `kap` for classes, or `rmse`, `rsq` and `mae` for numbers.
+
+    Without `estimate`, the first of `columns` holds the predictions, or else `.pred_class` or `.pred`. Any other
+    `columns` are probabilities, which add `mn_log_loss` and `roc_auc`. The rest is as for :class:`Metric`.
+
+    >>> rows = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman()).augment(ti.datasets.haberman())
+    >>> ti.metrics(rows, "Survival", ".pred_class", ".pred_Died")[".metric"].to_list()
+    ['accuracy', 'kap', 'mn_log_loss', 'roc_auc']
+    """
+    check_type("truth", truth, str, "the name of the outcome column")
+    check_type("estimate", estimate, (str, type(None)), "a column name")
+    frame, keys = read_grouped(data, by)
+    scores = as_selector(columns).resolve(frame.schema, {})
+    if estimate is None:
+        estimate, *scores = scores or [PRED if PRED in frame and PRED_CLASS not in frame else PRED_CLASS]
+    if all(values_of(frame, name).dtype.is_numeric() for name in (truth, estimate)):
+        chosen = metric_set(rmse, rsq, mae)
+    else:
+        chosen = metric_set(accuracy, kap, *([mn_log_loss, roc_auc] if scores else []))
+    return chosen(
+        frame, truth, *scores, estimate=estimate, na_rm=na_rm, event=event, event_level=event_level, by=keys
+    )

@@ -1,0 +1,1 @@
+"""Metrics by group, and the gaps between groups."""

@@ -1,0 +1,96 @@
+"""A model's metrics for each group of people, with the means to tell a real gap from noise."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import polars as pl
+
+from tidyimb.core.checks import public
+from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings, without_warnings
+from tidyimb.core.text import pluralize
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.metrics.bootstrap.resampling import Bootstrap
+from tidyimb.metrics.bootstrap.sample import Sample
+from tidyimb.metrics.bootstrap.study import Metrics, Study
+from tidyimb.metrics.definitions.rates import detection_prevalence, precision, recall, spec
+from tidyimb.metrics.fairness.bands import Breaks, banded
+from tidyimb.metrics.fairness.gaps import MIN_COUNT
+from tidyimb.metrics.groups import Scorable, group_rows, read_grouped, with_keys
+from tidyimb.metrics.metric import metric_set
+from tidyimb.metrics.request import Request
+from tidyimb.metrics.scored import ScoredClasses
+from tidyimb.selectors import Columns
+
+_RATES = metric_set(detection_prevalence, recall, spec, precision)
+
+
+@public
+def metrics_by_group(
+    data: Scorable,
+    truth: str,
+    by: "Columns | None" = None,
+    metrics: Metrics = _RATES,
+    *columns: Columns,
+    breaks: Breaks | None = None,
+    min_count: int = 10,
+    times: int = 2000,
+    level: float = 0.95,
+    stratify: bool = False,
+    estimate: str | None = None,
+    estimator: str | None = None,
+    na_rm: bool = True,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> pl.DataFrame:
+    """:func:`metric_intervals` for each group, with its counts of rows and events as `.n` and `.events`.
+
+    Args:
+        by: One or more columns, whose combinations are the groups. Missing values are a group, which comes last.
+        metrics: By default the share of rows flagged, recall, specificity and precision.
+        breaks: Where to cut a numeric column: `[40, 65]` gives the bands "<40", "40 to <65" and "65+". With
+            several numeric columns, use a mapping such as `{"age": [40, 65]}`.
+        min_count: A group with fewer events, or fewer other rows, is marked in `.too_small`, instead of being
+            warned about. With more classes and no `event`, the group's rarest class counts as its events. A
+            regression counts rows.
+    """
+    MIN_COUNT.check("min_count", min_count)
+    frame, keys = read_grouped(data, by)
+    if not keys:
+        raise ArgumentError(
+            "Name the columns of groups with `by`. For all rows together, use metric_intervals()."
+        )
+    if frame.is_empty():
+        raise DataError("The data have no rows, so there are no groups to score.")
+    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    labels, groups = group_rows(banded(frame, keys, breaks), keys)
+    study = Study.of(
+        [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
+    )
+
+    def results(group: int) -> pl.DataFrame:
+        sample = study.read(usable := study.usable_rows([frame[groups[group]]]))
+        rows, events = _counts(sample)
+        too_small = sample is None or (rows if events is None else min(events, rows - events)) < min_count
+        with without_warnings() if too_small else nullcontext():
+            table = study.results(usable, sample, group)
+        return table.with_columns(
+            pl.lit(rows, pl.Int64).alias(".n"),
+            pl.lit(events, pl.Int64).alias(".events"),
+            pl.lit(too_small).alias(".too_small"),
+        )
+
+    with summarised_warnings(f"The {pluralize(len(groups), 'group')}"):
+        return with_keys(labels, [results(group) for group in range(len(groups))])
+
+
+def _counts(sample: Sample | None) -> tuple[int, int | None]:
+    if sample is None:
+        return 0, None
+    scored, sizes = sample.models[0], sample.class_sizes
+    if not isinstance(scored, ScoredClasses):
+        return int(sizes.sum()), None
+    return int(sizes.sum()), int(sizes[0] if scored.event_only else sizes.min())

@@ -1,0 +1,206 @@
+"""Metrics of how differently a model treats groups."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import Number, check_type, public
+from tidyimb.core.errors import ArgumentError, warn
+from tidyimb.core.limits import check_size
+from tidyimb.core.text import call_text, format_list
+from tidyimb.metrics.columns import ClassColumns, NumberColumns
+from tidyimb.metrics.definitions.rates import detection_prevalence, sens, spec
+from tidyimb.metrics.fairness.bands import Breaks, banded, group_names
+from tidyimb.metrics.groups import group_numbers
+from tidyimb.metrics.metric import Metric
+from tidyimb.metrics.scored import GroupTables, Scored, ScoredClasses, Tables
+
+MIN_COUNT = Number(at_least=0, whole=True)
+
+Counted = Literal["rows", "events", "non-events"]
+
+
+@public
+def demographic_parity(
+    by: str | Sequence[str], *, breaks: Breaks | None = None, min_count: int = 10
+) -> Metric:
+    """A metric: the largest gap between groups in the share of rows that are predicted to be events.
+
+    0 is parity. It ignores the truth, so even a perfect model has a gap if the groups differ in their risk. With
+    more than two classes and no event, it is the largest such gap for any class.
+
+    Args:
+        by: The column of groups, or several, whose combinations are the groups. Missing values are a group.
+        breaks: Where to cut a numeric column into bands, as in :func:`metrics_by_group`.
+        min_count: A group with fewer rows behind its rate gets a warning. It still counts.
+
+    >>> rows = pl.DataFrame({"y": [1, 0] * 20, ".pred_class": [1, 0] * 10 + [0] * 20, "age": range(20, 60)})
+    >>> ti.demographic_parity("age", breaks=[40])(rows, "y").row(0)
+    ('demographic_parity', 'age', 'binary', 0.5)
+    """
+    return _fairness("demographic_parity", {detection_prevalence: "rows"}, by, breaks, min_count)
+
+
+@public
+def equal_opportunity(
+    by: str | Sequence[str], *, breaks: Breaks | None = None, min_count: int = 10
+) -> Metric:
+    """A metric: the largest gap between groups in recall. It is null if a group has no events.
+
+    The arguments are those of :func:`demographic_parity`.
+    """
+    return _fairness("equal_opportunity", {sens: "events"}, by, breaks, min_count)
+
+
+@public
+def equalized_odds(by: str | Sequence[str], *, breaks: Breaks | None = None, min_count: int = 10) -> Metric:
+    """A metric: the largest gap between groups in either recall or the rate of false alarms.
+
+    It is null if a group is all of one class. The arguments are those of :func:`demographic_parity`.
+    """
+    return _fairness("equalized_odds", {sens: "events", spec: "non-events"}, by, breaks, min_count)
+
+
+@attrs.frozen
+class Gap:
+    """The scorer of a fairness metric: the widest range over the groups of any of its rates."""
+
+    rates: tuple[Metric, ...]
+
+    def __call__(self, tables: Tables, estimator: str) -> Floats:
+        return _widest(self.by_group(tables, estimator))
+
+    def errors(self, observed: Floats, draws: Floats, slack: float) -> Floats:
+        """For each resample, how far the true gap may lie below the observed one, and how far above.
+
+        These are the largest errors among the differences that are within `slack` of the widest. The resamples' own
+        gaps would not do: noise alone opens a gap, so they would exclude 0 even for a fair model.
+        `observed` is by rate and group, and `draws` by rate, limit, resample and group.
+        """
+        if observed.shape[-1] == 1:
+            return np.zeros(draws.shape[1:3])
+        shortest = _widest(observed) - slack
+        tops = observed - observed.min(axis=-1, keepdims=True) >= shortest
+        bottoms = observed.max(axis=-1, keepdims=True) - observed >= shortest
+        falls, rises = observed[:, None] - draws[:, 0], draws[:, 1] - observed[:, None]
+
+        def largest(of_tops: Floats, of_bottoms: Floats) -> Floats:
+            top = of_tops.max(axis=-1, where=tops[:, None], initial=-np.inf)
+            bottom = of_bottoms.max(axis=-1, where=bottoms[:, None], initial=-np.inf)
+            found: Floats = (top + bottom).max(axis=0)
+            return found
+
+        return np.array([-largest(falls, rises), largest(rises, falls)])
+
+    def rates_for(self, tables: Tables, estimator: str) -> Sequence[Metric]:
+        if estimator != "multiclass":
+            return self.rates
+        shares = (_PredictedShare(level) for level in range(len(tables.levels)))
+        return [attrs.evolve(detection_prevalence, scorer=share) for share in shares]
+
+    def by_group(self, tables: Tables, estimator: str) -> Floats:
+        if not isinstance(tables, GroupTables):
+            raise ArgumentError(
+                "A fairness metric needs each row's group, so call it on a frame of predictions."
+            )
+        return np.stack(
+            [rate.compute(tables, estimator) for rate in self.rates_for(tables, estimator)], axis=-2
+        )
+
+
+@attrs.frozen
+class _PredictedShare:
+    level: int
+
+    def __call__(self, tables: Tables, estimator: str) -> Floats:
+        share: Floats = tables.counts[..., self.level, :].sum(axis=-1) / tables.counts.sum(axis=(-2, -1))
+        return share
+
+
+def _widest(rates: Floats) -> Floats:
+    widest: Floats = np.ptp(rates, axis=-1).max(axis=-1)
+    return widest
+
+
+@attrs.frozen(repr=False, eq=False, slots=False, kw_only=True)
+class FairnessMetric(Metric):
+    columns: tuple[str, ...]
+    breaks: Breaks | None
+    min_count: int
+    denominators: tuple[Counted, ...]
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        return self.columns
+
+    def estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
+        estimator = super().estimator_for(asked, found)
+        if estimator == "binary" or self.denominators != ("rows",):
+            return estimator
+        if (asked or self.fixed_estimator) is None:
+            return "multiclass"
+        warn(f"Averaged over all classes, {self} is always 0. Pass event= or leave `estimator` out.")
+        return estimator
+
+    def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
+        assert isinstance(scored, ScoredClasses)
+        if frame.height > len(scored.truth):
+            frame = frame.drop_nulls(pl.selectors.by_name(set(found.used)))
+        labels, groups = group_numbers(banded(frame, self.by, self.breaks), self.by)
+        if scored.weights is not None:  # a group without weight is not there
+            has_weight = np.bincount(groups, scored.weights) > 0
+            labels, groups = labels.filter(has_weight), ((has_weight.cumsum() - 1) * has_weight)[groups]
+        check_size(labels.height, len(scored.levels) ** 2, "Compare fewer groups.")
+        cases = grouped = attrs.evolve(scored, groups=groups)
+        if scored.weights is not None and not found.request.has_frequencies:
+            cases = attrs.evolve(grouped, weights=np.sign(scored.weights))
+        self._warn_of_doubts(group_names(labels), cases.confusion.counts.sum(axis=-2), scored.event_only)
+        return grouped
+
+    def _warn_of_doubts(self, names: list[str], classes: Floats, event_only: bool) -> None:
+        if len(names) == 1:
+            warn(f"{self} has nothing to compare, because every row is in the group {names[0]!r}.")
+        rows, events = classes.sum(axis=1, keepdims=True), classes[:, :1] if event_only else classes
+        sizes = {"rows": rows, "events": events, "non-events": rows - events}
+        for kind in self.denominators:
+            noun = "rows of some class" if kind == "events" and not event_only else kind
+            counts = dict(zip(names, sizes[kind].min(axis=1), strict=True))
+            if empty := [name for name, count in counts.items() if count == 0]:
+                warn(
+                    f"{self} cannot judge {format_list(empty)}, with no {noun}. Merge groups, or leave some out."
+                )
+            if small := [name for name, count in counts.items() if 0 < count < self.min_count]:
+                warn(
+                    f"{self} may be mostly noise: {format_list(small)} had fewer than {self.min_count} {noun}, "
+                    "too few to judge. See metrics_by_group()."
+                )
+
+    def __repr__(self) -> str:
+        return call_text(self.name, self.by[0] if len(self.by) == 1 else list(self.by))
+
+
+def _fairness(
+    name: str, rates: dict[Metric, Counted], by: str | Sequence[str], breaks: Breaks | None, min_count: int
+) -> Metric:
+    check_type("by", by, (str, list, tuple), "the name of the column of groups")
+    columns = (by,) if isinstance(by, str) else tuple(by)
+    if not columns or not all(isinstance(column, str) for column in columns):
+        raise ArgumentError(f"`by` must name one or more columns, not {by!r}.")
+    MIN_COUNT.check("min_count", min_count)
+    return FairnessMetric(
+        name,
+        "minimize",
+        (0, 1),
+        sens.needs,
+        sens.estimators,
+        Gap(tuple(rates)),
+        "a group has no rows of a class that it needs",
+        columns=tuple(dict.fromkeys(columns)),
+        breaks=breaks,
+        min_count=min_count,
+        denominators=tuple(rates.values()),
+    )

@@ -1,0 +1,245 @@
+"""What an engine is given, what it declares, and what it gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Self
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.cache import UNSHARED, Stages
+from tidyimb.core.errors import ArgumentError
+from tidyimb.data.outcome import Classes, Mode, Outcome, count_classes
+from tidyimb.formula.design import Coding
+
+Arguments = Mapping[str, Any]
+
+
+@attrs.frozen(eq=False)
+class Problem:
+    """One fit's training rows, as arrays."""
+
+    x: Floats
+    """The predictors, as float64 in column order. Do not change it."""
+    y: Floats
+    """The outcome: a number, or a class's position in `classes`. Every class has rows, but see `needs_events`."""
+    names: list[str]
+    """The names of the columns of `x`."""
+    outcome: Outcome
+    level_counts: tuple[int, ...]
+    """For each column of `x`, the number of levels if it holds codes, and otherwise 0."""
+    intercept: bool = True
+    importance: Floats | None = None
+    frequencies: Floats | None = None
+    weigh_classes: Callable[[list[str], Floats], Floats] | None = None
+    seed: int = 0
+    """For an engine that declares `is_random`."""
+    holdout: "Problem | None" = None
+    """The rows that `holdout_share` asked for, weighted to the class balance of the training rows."""
+    stages: Stages = UNSHARED
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The class labels; none for regression."""
+        return self.outcome.levels if isinstance(self.outcome, Classes) else ()
+
+    @property
+    def codes(self) -> Ints:
+        """A classification's `y` as whole numbers."""
+        return self.y.astype(np.int64)
+
+    @property
+    def event(self) -> int:
+        """The event's position in `classes`. It can be any of them."""
+        return self.outcome.event_index if isinstance(self.outcome, Classes) else 0
+
+    @property
+    def weights(self) -> Floats | None:
+        """The case weights as given, or None."""
+        return _product(self.importance, self.frequencies)
+
+    @property
+    def scaled_weights(self) -> Floats | None:
+        """The case weights with importance scaled to a mean of 1, so that they do not weaken a penalty."""
+        if self.importance is None:
+            return self.frequencies
+        weights = self.importance if self.frequencies is None else self.importance * self.frequencies
+        return weights * float(
+            (len(weights) if self.frequencies is None else self.frequencies.sum()) / weights.sum()
+        )
+
+    @property
+    def class_totals(self) -> Floats:
+        """The weight of each class."""
+        return count_classes(self.codes, len(self.classes), self.weights)
+
+    def with_holdout(self, held: "Problem | None") -> Self:
+        """Weighted to this problem's class balance, or the holdout's loss would not be the one being minimised."""
+        if held is not None and self.classes:
+            codes = held.codes
+            wanted, found = self.class_totals, held.class_totals
+            factors = (wanted / wanted.sum() * found.sum())[codes] / found[codes]
+            held = attrs.evolve(held, importance=_product(factors, held.importance))
+        return attrs.evolve(self, holdout=held)
+
+    def resampled(self, rows: Ints) -> Self:
+        """Like `take`, but a class scheme is worked out afresh, so that it does not correct the imbalance twice."""
+        sample = self.take(rows)
+        if self.weigh_classes is None or sample.importance is None:
+            return sample
+        before, after = (
+            self.weigh_classes(list(p.classes), count_classes(p.codes, len(p.classes), p.frequencies))
+            for p in (self, sample)
+        )
+        return attrs.evolve(sample, importance=sample.importance * (after / before)[sample.codes])
+
+    def take(self, rows: Ints) -> Self:
+        """The same problem on some of the rows. No other fit has these, so their stages are not kept."""
+        importance, frequencies = (
+            None if w is None else w[rows] for w in (self.importance, self.frequencies)
+        )
+        x = self.x.T.take(rows, axis=1).T
+        return attrs.evolve(
+            self, x=x, y=self.y[rows], importance=importance, frequencies=frequencies, stages=UNSHARED
+        )
+
+
+def _product(first: Floats | None, second: Floats | None) -> Floats | None:
+    return second if first is None else first if second is None else first * second
+
+
+@attrs.frozen(eq=False)
+class RawPredictions:
+    values: Floats
+    # Further columns by name, under the `type` by which `predict` gives them.
+    extras: Mapping[str, Mapping[str, Floats]] = attrs.field(factory=dict)
+
+
+class EngineFit:
+    """What an engine has learned. Only `predict` is required."""
+
+    def predict(self, x: Floats) -> Floats:
+        """A column of probabilities for each of `Problem.classes`, or one number per row. `x` has rows."""
+        raise NotImplementedError
+
+    def extra_columns(self) -> Mapping[str, list[str]]:
+        """The further types of prediction, such as "score", with their columns. `evaluate` computes them."""
+        return {}
+
+    def evaluate(self, x: Floats) -> RawPredictions:
+        return RawPredictions(self.predict(x))
+
+    def reduced(self, size: int) -> "EngineFit":
+        """The fit that this smaller value of the engine's `size_argument` would have given."""
+        raise NotImplementedError
+
+    def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[RawPredictions]:
+        """`sizes` rise, up to the fit's own."""
+        return [self.reduced(size).evaluate(x) for size in sizes]
+
+    def taking_codes(self, level_counts: Sequence[int]) -> "EngineFit":
+        """For an engine that `expands_codes`: the same fit, for an `x` that holds codes in place of dummies."""
+        raise NotImplementedError
+
+    def importance(self) -> Floats | None:
+        """A number for each column of `x`, for `vi`."""
+        return None
+
+    def tidy(self) -> pl.DataFrame:
+        """The table that `tidy` gives."""
+        raise ArgumentError("This model has no coefficients to tidy.")
+
+    def glance(self) -> pl.DataFrame:
+        """The row that `glance` gives."""
+        raise ArgumentError("This model has no summary to glance at.")
+
+    def history(self) -> pl.DataFrame:
+        """The loss after each round: `iteration`, `training` and, with a holdout, `validation`."""
+        raise ArgumentError("This model keeps no history of its loss.")
+
+    @property
+    def profiles(self) -> bool:
+        """Whether its best confidence limits need the training rows."""
+        return False
+
+    def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
+        """Confidence limits for the rows of `tidy`: by profiling if given the training rows."""
+        raise ArgumentError("This model gives no confidence intervals.")
+
+    def describe(self) -> str:
+        """Lines for the fit's `repr`."""
+        return ""
+
+
+class Engine:
+    """A way to fit a model. Subclass it, declare what it needs, define `fit`, and pass one to `set_engine`."""
+
+    name: str
+    """What the engine is called."""
+    library: str = "Python"
+    """What does the work, for reprs."""
+    modes: tuple[Mode, ...] = ("classification", "regression")
+    """The kinds of outcome that it takes."""
+    arguments: tuple[str, ...] = ()
+    """What `set_engine` may pass to it."""
+    nominal: Coding = "treatment"
+    """How nominal predictors arrive: as dummies without the first level, "one_hot", or as one column of "codes"."""
+    # Whether "one_hot" dummies that are many may arrive as codes. Its fit still knows a column for each level.
+    expands_codes: bool = False
+    missing: Literal["refuse", "drop", "allow"] = "refuse"
+    """For missing predictors: "refuse" them, "drop" their rows with a warning, or "allow" them as NaN."""
+    takes_weights: bool = False
+    """Whether it uses importance weights. Otherwise they are refused."""
+    counts_frequencies: bool = False
+    """Whether weighing a row by n equals repeating it n times. Otherwise the rows arrive repeated."""
+    intercept_column: bool = False
+    """Whether `x` should start with a column of ones."""
+    needs_predictors: bool = True
+    needs_events: bool = True
+    """Whether the event must have rows. An anomaly detector learns from the other class alone."""
+    # Whether it fits single rows, so that repeating or weighing one moves little else.
+    memorises: bool = False
+    is_random: bool = False
+    """Whether it needs `Problem.seed`."""
+    releases_gil: bool = False
+    """Whether fits can run side by side in threads, and gain from it. Otherwise long runs use processes."""
+
+    def check(self, arguments: Arguments) -> None:
+        """Refuse arguments that this engine cannot honour, before any work is done."""
+
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        """The weight that the fit gives each class, which `adjust_prior` undoes. None if there is no such thing."""
+        return problem.class_totals
+
+    def holdout_share(self, arguments: Arguments, rows: int) -> float:
+        """The share of the raw rows to set aside before the recipe runs, as for early stopping."""
+        return 0
+
+    def size_argument(self, arguments: Arguments) -> str | None:
+        """An argument, such as "trees", whose smaller values `EngineFit.reduced` gives without another fit."""
+        return None
+
+    def fit(self, problem: Problem, arguments: Arguments) -> EngineFit:
+        """`arguments` holds the model's own, with None where they are unset, and those from `set_engine`."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+def with_event_weight(problem: Problem, factor: float) -> Floats:
+    """The class totals if each event counts `factor` times."""
+    return problem.class_totals * np.where(np.arange(len(problem.classes)) == problem.event, factor, 1)
+
+
+def refuse_arguments(engine: Engine, arguments: Arguments, *names: str) -> None:
+    """For a model's arguments that only its other engines have."""
+    for name in names:
+        if arguments.get(name):
+            raise ArgumentError(f"The engine {engine.name!r} cannot use {name}={arguments[name]!r}.")
+
+
+def setting(arguments: Arguments, name: str, default: Any) -> Any:
+    """An argument's value, or the engine's default if it is unset."""
+    return default if arguments.get(name) is None else arguments[name]

@@ -1,0 +1,1 @@
+"""Ensembles of a model on balanced samples."""

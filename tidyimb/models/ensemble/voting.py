@@ -1,0 +1,121 @@
+"""An engine that fits another to several balanced samples, and counts their votes."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.errors import ArgumentError, error_context, summarised_warnings
+from tidyimb.core.random import Stream
+from tidyimb.core.saved import saved_as
+from tidyimb.data.predictions import chosen_classes
+from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, RawPredictions
+from tidyimb.samplers.sample import Labels
+
+VOTES = ".votes"
+_DECLARATIONS = (
+    "name",
+    "library",
+    "nominal",
+    "expands_codes",
+    "missing",
+    "releases_gil",
+    "takes_weights",
+    "intercept_column",
+    "needs_predictors",
+)
+
+
+@saved_as("engine.voting")
+@attrs.frozen(eq=False)
+class VotingFit(EngineFit):
+    members: list[EngineFit]
+    classes: tuple[str, ...]
+    event: int
+    needed: int
+
+    def extra_columns(self) -> Mapping[str, list[str]]:
+        return {"votes": [VOTES]}
+
+    def predict(self, x: Floats) -> Floats:
+        return self.evaluate(x).values
+
+    def evaluate(self, x: Floats) -> RawPredictions:
+        votes, total = np.zeros((2, len(x), len(self.classes)))
+        of_event = np.empty((len(self.members), len(x)))
+        for member, target in zip(self.members, of_event, strict=True):
+            probabilities = member.predict(x)
+            votes[np.arange(len(x)), chosen_classes(probabilities, self.event)] += 1
+            total += probabilities
+            target[:] = probabilities[:, self.event]
+        if len(self.classes) == 2:
+            # The needed-th highest probability reaches 0.5 exactly when that many members vote for the event.
+            p = np.partition(of_event, -self.needed, axis=0)[-self.needed]
+            values = np.column_stack([1 - p, p] if self.event else [p, 1 - p])
+        else:
+            # The mean probability counts as one more vote, so it decides only ties.
+            values = (votes + total / len(self.members)) / (len(self.members) + 1)
+        values[np.isnan(total[:, 0])] = np.nan
+        return RawPredictions(
+            values, {"votes": {VOTES: np.where(np.isnan(total[:, 0]), np.nan, votes[:, self.event])}}
+        )
+
+    def taking_codes(self, level_counts: Sequence[int]) -> "VotingFit":
+        return attrs.evolve(self, members=[member.taking_codes(level_counts) for member in self.members])
+
+    def importance(self) -> Floats | None:
+        found = [values for member in self.members if (values := member.importance()) is not None]
+        return np.mean(found, axis=0) if found else None
+
+    def describe(self) -> str:
+        rule = (
+            f"{self.classes[self.event]!r} needs {self.needed}" if len(self.classes) == 2 else "the most win"
+        )
+        return f"Votes: {len(self.members)}, of which {rule}."
+
+
+class Voting(Engine):
+    modes = ("classification",)
+    is_random = True
+
+    def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
+        return None  # votes are not probabilities at any balance
+
+    def __init__(self, member: Engine, member_arguments: Arguments, *, bootstrap: bool) -> None:
+        self.member, self.member_arguments, self.bootstrap = member, member_arguments, bootstrap
+        for declaration in _DECLARATIONS:
+            setattr(self, declaration, getattr(member, declaration))
+
+    def check(self, arguments: Arguments) -> None:
+        self.member.check(self.member_arguments)
+        if (arguments.get("votes") or 0) > arguments["times"]:
+            raise ArgumentError(
+                f"votes={arguments['votes']} can never be reached with times={arguments['times']}."
+            )
+
+    def holdout_share(self, arguments: Arguments, rows: int) -> float:
+        return self.member.holdout_share(self.member_arguments, rows)
+
+    def fit(self, problem: Problem, arguments: Arguments) -> VotingFit:
+        times, votes = int(arguments["times"]), arguments.get("votes")
+        if votes is not None and len(problem.classes) > 2:
+            raise ArgumentError("`votes` is for two classes. With more, the class with the most votes wins.")
+        labels = Labels(list(problem.classes), problem.codes, problem.event)
+        target, stream = labels.under_target(arguments["under_ratio"]), Stream(problem.seed)
+        members = []
+        with summarised_warnings(f"The {times} members"):
+            for number in range(1, times + 1):
+                sample = problem.resampled(self._draw(labels, target, stream))
+                sample = attrs.evolve(sample, importance=sample.scaled_weights, seed=stream.library_seed())
+                with error_context(f"member {number}"):
+                    members.append(
+                        self.member.fit(sample.with_holdout(problem.holdout), self.member_arguments)
+                    )
+        return VotingFit(members, problem.classes, problem.event, int(votes or times // 2 + 1))
+
+    def _draw(self, labels: Labels, target: int, stream: Stream) -> Ints:
+        draw = stream.integers if self.bootstrap else stream.distinct
+        return np.sort(
+            np.concatenate([rows[draw(len(rows), min(target, len(rows)))] for rows in labels.rows])
+        )

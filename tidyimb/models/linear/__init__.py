@@ -1,0 +1,1 @@
+"""Linear, logistic and multinomial regression."""

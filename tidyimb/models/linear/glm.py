@@ -1,0 +1,149 @@
+"""The "glm" engine: unpenalised logistic regression with R's inference."""
+
+import math
+from itertools import compress
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import COUNT, POSITIVE
+from tidyimb.core.errors import DataError
+from tidyimb.core.saved import saved_as
+from tidyimb.core.threads import one_blas_thread
+from tidyimb.models import coefficients as report
+from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem
+from tidyimb.models.problem_checks import (
+    count_cases,
+    refuse_penalty,
+    require_moderate_values,
+    require_two_classes,
+)
+from tidyimb.numerics import irls
+from tidyimb.numerics.least_squares import linear_predictor
+
+
+@saved_as("engine.logistic")
+@attrs.frozen(eq=False)
+class LogisticFit(EngineFit):
+    """Log-odds of the class `modelled`. A collinear term has NaN for its coefficient."""
+
+    modelled: str
+    terms: list[str]
+    intercept: bool
+    coefficients: Floats
+    errors: Floats
+    deviance: float
+    null_deviance: float
+    cases: int
+    control: dict[str, Any]
+    notes: list[str]
+
+    def predict(self, x: Floats) -> Floats:
+        p = irls.probability(linear_predictor(x, np.nan_to_num(self.coefficients)))
+        return np.array([1 - p, p]).T
+
+    def tidy(self) -> pl.DataFrame:
+        return report.wald_table(self.terms, self.coefficients, self.errors)
+
+    def glance(self) -> pl.DataFrame:
+        rank = int(np.isfinite(self.coefficients).sum())
+        return report.deviance_row(
+            deviance=self.deviance,
+            null_deviance=self.null_deviance,
+            log_likelihood=-self.deviance / 2,
+            rank=rank,
+            parameters=rank,
+            cases=self.cases,
+            intercept=self.intercept,
+        )
+
+    def importance(self) -> Floats:
+        return np.nan_to_num(np.abs(self.coefficients / self.errors))
+
+    @property
+    def profiles(self) -> bool:
+        return True
+
+    def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
+        from tidyimb.models.linear.profile import profile_limits
+
+        if problem is None:
+            return report.wald_limits(self.coefficients, self.errors, level)
+        x, y, weights = problem.x, problem.y, problem.weights
+        best = irls.solve(x, y, weights, **self.control)
+        if not math.isclose(best.deviance, self.deviance, rel_tol=1e-9):
+            raise DataError("These are not the rows that the model was fitted to.")
+
+        def refit(others: Floats, offset: Floats, start: Floats | None) -> irls.Solution:
+            return irls.solve(others, y, weights, offset=offset, start=start, **self.control)
+
+        limits = np.full((2, len(self.terms)), np.nan)
+        limits[:, best.kept] = profile_limits(x[:, best.kept], best, self.errors[best.kept], level, refit)
+        return limits[0], limits[1]
+
+    def describe(self) -> str:
+        heading = f"Coefficients, as log-odds of {self.modelled!r}:"
+        return report.coefficient_lines(heading, self.terms, self.coefficients, self.notes)
+
+
+class LogisticGlm(Engine):
+    name = "glm"
+    library = "NumPy"
+    modes = ("classification",)
+    arguments = ("maxit", "epsilon")
+    missing = "drop"
+    takes_weights = True
+    counts_frequencies = True
+    intercept_column = True
+
+    def check(self, arguments: Arguments) -> None:
+        refuse_penalty(self, arguments)
+
+    @one_blas_thread()
+    def fit(self, problem: Problem, arguments: Arguments) -> LogisticFit:
+        require_moderate_values(problem)
+        require_two_classes(problem)
+        control = {"maxit": arguments.get("maxit", 25), "epsilon": arguments.get("epsilon", 1e-8)}
+        COUNT.check("maxit", control["maxit"])
+        POSITIVE.check("epsilon", control["epsilon"])
+
+        solution = irls.solve(problem.x, problem.y, problem.weights, **control)
+        return LogisticFit(
+            modelled=problem.classes[1],
+            terms=problem.names,
+            intercept=problem.intercept,
+            coefficients=report.with_gaps(solution.coefficients, solution.kept),
+            errors=report.with_gaps(solution.errors, solution.kept),
+            deviance=solution.deviance,
+            null_deviance=_null_deviance(problem),
+            cases=count_cases(problem),
+            control=control,
+            notes=self._diagnose(problem, solution, control["maxit"]),
+        )
+
+    def _diagnose(self, problem: Problem, solution: irls.Solution, maxit: int) -> list[str]:
+        kept = solution.kept
+        separation = report.separation_note(
+            problem.x if kept.all() else problem.x[:, kept],
+            list(compress(problem.names, kept)),
+            solution.coefficients[None],
+            solution.last_step[None],
+        )
+        return report.announce(
+            [
+                report.collinearity_note(problem.names, kept),
+                separation or report.convergence_note(self, solution.converged, maxit),
+            ]
+        )
+
+
+def _null_deviance(problem: Problem) -> float:
+    y, weights = problem.y, problem.weights
+    if weights is None:
+        totals = [len(y) - (events := y.sum()), events]
+    else:
+        totals = [np.einsum("i,i", weights, side) for side in (1 - y, y)]
+    return -2 * sum(total * math.log(total / sum(totals) if problem.intercept else 0.5) for total in totals)

@@ -1,0 +1,257 @@
+"""The "glmnet" engines: linear, logistic and multinomial regression with an elastic-net penalty."""
+
+import math
+from collections.abc import Mapping
+from itertools import compress
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.checks import COUNT, FLAG, Number, check_type
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list, pluralize, suggestion
+from tidyimb.core.threads import in_threads, one_blas_thread
+from tidyimb.formula.design import INTERCEPT
+from tidyimb.models import coefficients as report
+from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
+from tidyimb.models.problem_checks import (
+    count_cases,
+    or_ones,
+    require_moderate_values,
+    require_two_classes,
+    varying_columns,
+)
+from tidyimb.numerics import elastic_net
+from tidyimb.numerics.least_squares import linear_predictor
+from tidyimb.numerics.likelihoods import Binomial, Gaussian, Likelihood, Multinomial, softmax, with_reference
+
+_CELLS_AT_ONCE = 1 << 17
+
+
+@saved_as("engine.penalised")
+@attrs.frozen(eq=False)
+class PenalisedFit(EngineFit):
+    classes: tuple[str, ...]
+    terms: list[str]
+    coefficients: Floats  # one row, or one for each class; the intercept comes first
+    penalty: float
+    null_deviance: float
+    iterations: int
+    cases: int
+    notes: list[str]
+
+    def predict(self, x: Floats) -> Floats:
+        scores = linear_predictor(x, self.coefficients[:, 1:].T) + self.coefficients[:, 0]
+        if not self.classes:
+            return scores[:, 0]
+        return softmax(with_reference(scores) if len(self.coefficients) == 1 else scores)
+
+    def tidy(self) -> pl.DataFrame:
+        rows = len(self.coefficients)
+        table = {"term": self.terms * rows, "estimate": self.coefficients.ravel(), "penalty": self.penalty}
+        labels = {"class": np.repeat(self.classes, len(self.terms))} if rows > 1 else {}
+        return pl.DataFrame({**labels, **table})
+
+    def glance(self) -> pl.DataFrame:
+        return pl.DataFrame([{"nulldev": self.null_deviance, "npasses": self.iterations, "nobs": self.cases}])
+
+    def importance(self) -> Floats:
+        sizes: Floats = np.abs(self.coefficients[:, 1:]).max(axis=0)
+        return sizes
+
+    def describe(self) -> str:
+        by_class = self.classes if len(self.coefficients) > 1 else ()
+        meaning = f", as log-odds of {self.classes[1]!r}" if self.classes and not by_class else ""
+        return report.coefficient_lines(
+            f"Coefficients{meaning}:", self.terms, self.coefficients, self.notes, by_class
+        )
+
+
+class Glmnet(Engine):
+    """What the three families share. Each supplies its likelihood."""
+
+    name = "glmnet"
+    library = "NumPy"
+    arguments = ("standardize", "intercept", "penalty_factor", "maxit", "path_values")
+    takes_weights = True
+    counts_frequencies = True
+
+    def check(self, arguments: Arguments) -> None:
+        if arguments["penalty"] is None:
+            raise ArgumentError(
+                'The engine "glmnet" needs one number for `penalty`, such as penalty=0.01. '
+                "To try several, use penalty=tune()."
+            )
+        for name in ("standardize", "intercept"):
+            FLAG.check(name, setting(arguments, name, True))
+        COUNT.check("maxit", setting(arguments, "maxit", 1))
+
+    def likelihood(self, problem: Problem, shares: Floats, intercept: bool) -> tuple[Likelihood, float]:
+        """The loss, and the unit in which it measures the outcome."""
+        raise NotImplementedError
+
+    @one_blas_thread()
+    def fit(self, problem: Problem, arguments: Arguments) -> PenalisedFit:
+        self.check(arguments)
+        intercept = problem.intercept and bool(setting(arguments, "intercept", True))
+        penalty, mixture = float(arguments["penalty"]), setting(arguments, "mixture", 1)
+        maxit = int(setting(arguments, "maxit", 200))
+        rows = problem.x, problem.y, problem.importance, problem.frequencies
+        columns, likelihood, unit, start, null_deviance = problem.stages.once(
+            ("glmnet", self, *rows, intercept), lambda: self._prepared(problem, intercept)
+        )
+
+        # Without `standardize`, the columns are scaled all the same, and their penalties make up for it.
+        stretch = 1 if setting(arguments, "standardize", True) else 1 / columns.scales
+        strengths = (
+            penalty / unit * np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch
+        )
+        lasso, ridge = strengths * mixture, strengths * stretch * (1 - mixture)
+        found = elastic_net.solve(columns.x, likelihood, lasso, ridge, start, maxit, problem.stages)
+
+        terms, separation = [INTERCEPT, *problem.names], None
+        if problem.classes and not penalty:
+            used_terms = list(compress(terms, columns.used))
+            separation = report.separation_note(columns.x, used_terms, found.coefficients, found.last_step)
+        return PenalisedFit(
+            classes=problem.classes,
+            terms=terms,
+            coefficients=columns.restore(_identified(found.coefficients, lasso, ridge) * unit),
+            penalty=penalty,
+            null_deviance=null_deviance,
+            iterations=found.iterations,
+            cases=count_cases(problem),
+            notes=report.announce([separation or report.convergence_note(self, found.converged, maxit)]),
+        )
+
+    def _prepared(self, problem: Problem, intercept: bool) -> "_Prepared":
+        require_moderate_values(problem)
+        weights = or_ones(problem.weights, problem)
+        total = float(weights.sum())
+        likelihood, unit = self.likelihood(problem, weights / total, intercept)
+        columns = _Standardised.of(problem, likelihood.shares, intercept)
+        null_scores = likelihood.null_scores()[:, None] * intercept
+        start = np.zeros((len(null_scores), len(columns.scales)))
+        start[:, :1] = null_scores
+        null_loss, _ = likelihood.of_scores(slice(None), null_scores.repeat(len(weights), axis=1))
+        return _Prepared(columns, likelihood, unit, start, 2 * null_loss * unit**2 * total)
+
+
+class LinearGlmnet(Glmnet):
+    modes = ("regression",)
+
+    def likelihood(self, problem: Problem, shares: Floats, intercept: bool) -> tuple[Likelihood, float]:
+        """glmnet divides both the outcome and the penalty by the outcome's spread, which weakens a ridge."""
+        y = problem.y
+        if y.min() == y.max():
+            raise DataError(
+                f"The outcome {problem.outcome.name!r} is always {y[0]:g}, so there is nothing to fit."
+            )
+        spread = math.sqrt(shares @ (y - intercept * (shares @ y)) ** 2)
+        return Gaussian(y / spread, shares), spread
+
+
+class LogisticGlmnet(Glmnet):
+    modes = ("classification",)
+
+    def likelihood(self, problem: Problem, shares: Floats, intercept: bool) -> tuple[Likelihood, float]:
+        require_two_classes(problem)
+        return Binomial(problem.y, shares), 1
+
+
+class MultinomialGlmnet(Glmnet):
+    modes = ("classification",)
+
+    def likelihood(self, problem: Problem, shares: Floats, intercept: bool) -> tuple[Likelihood, float]:
+        return Multinomial(problem.codes, shares, len(problem.classes), reference=False), 1
+
+
+@attrs.frozen(eq=False)
+class _Standardised:
+    """Any intercept, and the predictors that vary, scaled by their weighted standard deviations."""
+
+    x: Floats
+    used: Bools  # of the intercept and all the predictors
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def of(cls, problem: Problem, shares: Floats, intercept: bool) -> "_Standardised":
+        used = np.append(intercept, varying_columns(problem))
+        x = np.empty((len(shares), used.sum()), order="F")
+        x[:, 0] = 1
+        centres, scales = np.zeros(x.shape[1]), np.ones(x.shape[1])
+        sources = np.flatnonzero(used[1:])
+
+        def fill(first: int) -> None:
+            chosen = sources[first : first + at_once]
+            is_run = chosen[-1] - chosen[0] < len(chosen)  # which needs no copy
+            values = problem.x[:, slice(chosen[0], chosen[-1] + 1) if is_run else chosen]
+            place = slice(intercept + first, intercept + first + len(chosen))
+            means = np.dot(shares, values)
+            centred = np.subtract(values, means, out=x[:, place])
+            centres[place], scales[place] = means * intercept, np.sqrt(np.dot(shares, np.square(centred)))
+            np.multiply(centred if intercept else values, 1 / scales[place], out=centred)
+
+        at_once = max(_CELLS_AT_ONCE // len(x), 1)
+        in_threads(fill, range(0, len(sources), at_once))
+        return cls(x, used, centres, scales)
+
+    def restore(self, coefficients: Floats) -> Floats:
+        """Coefficients of the intercept and all the predictors, in their own units."""
+        restored = np.zeros((len(coefficients), len(self.used)))
+        restored[:, self.used] = coefficients / self.scales
+        restored[:, 0] -= restored[:, self.used] @ self.centres
+        if len(restored) > 1:
+            restored[:, 0] -= restored[:, 0].mean()
+        return restored
+
+
+class _Prepared(NamedTuple):
+    """What does not depend on the penalty."""
+
+    columns: _Standardised
+    likelihood: Likelihood
+    unit: float
+    start: Floats
+    null_deviance: float
+
+
+def _identified(coefficients: Floats, lasso: Floats, ridge: Floats) -> Floats:
+    """Adding a number to every class's coefficient changes no prediction. Where the penalty allows it, centre them."""
+    if len(coefficients) == 1:
+        return coefficients
+    middle = np.where(lasso > 0, np.median(coefficients, axis=0), coefficients.mean(axis=0))
+    return coefficients - np.where((lasso > 0) & (ridge > 0), 0, middle)
+
+
+def _penalty_factors(problem: Problem, arguments: Arguments) -> Floats:
+    """One for each column, scaled to a mean of 1."""
+    names, given = problem.names, setting(arguments, "penalty_factor", {})
+    check_type(
+        "penalty_factor",
+        given,
+        (Mapping, list, tuple, np.ndarray),
+        "a mapping from terms to numbers, or a list",
+    )
+    if not isinstance(given, Mapping):
+        if len(given) != len(names):
+            raise ArgumentError(
+                f"`penalty_factor` has {pluralize(len(given), 'number')}, but the terms are {format_list(names)}."
+            )
+        given = dict(zip(names, given, strict=True))
+    known = set(names)
+    for name, factor in given.items():
+        if name not in known:
+            raise ArgumentError(
+                f"`penalty_factor` names {name!r}, which is not a term. {suggestion(name, names)}"
+            )
+        Number(at_least=0).check("penalty_factor", factor)
+    factors = np.array([given.get(name, 1) for name in names], np.float64)
+    if not factors.any():
+        raise ArgumentError("`penalty_factor` is 0 for every term. Use penalty=0 instead.")
+    return factors / float(factors.mean())

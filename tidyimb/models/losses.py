@@ -1,0 +1,78 @@
+"""Losses for the engines that can follow any gradient."""
+
+import attrs
+
+from tidyimb.core.checks import OPEN_PROPORTION, POSITIVE, Number, public
+from tidyimb.core.placeholders import searched
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import call_text
+
+
+class Loss:
+    """`-c * (1 - p) ** gamma * log(p)`, where `p` is the probability of a row's own class.
+
+    `c` is the first of `class_factors` for an event, and the second for any other row.
+    """
+
+    @property
+    def focus(self) -> float:
+        """gamma"""
+        return 0
+
+    @property
+    def class_factors(self) -> tuple[float, float]:
+        return 1, 1
+
+    @property
+    def event_weight(self) -> float:
+        return self.class_factors[0] / self.class_factors[1]
+
+
+@saved_as("engine.focal_loss")
+@attrs.frozen(repr=False)
+class FocalLoss(Loss):
+    gamma: float = attrs.field(validator=Number(at_least=0, at_most=10), metadata=searched(0, 5))
+    alpha: float | None = attrs.field(
+        validator=attrs.evolve(OPEN_PROPORTION, optional=True), metadata=searched(0.1, 0.9)
+    )
+
+    @property
+    def focus(self) -> float:
+        return self.gamma
+
+    @property
+    def class_factors(self) -> tuple[float, float]:
+        return (1, 1) if self.alpha is None else (2 * self.alpha, 2 * (1 - self.alpha))
+
+    def __repr__(self) -> str:
+        return call_text("focal_loss", gamma=self.gamma, alpha=self.alpha)
+
+
+@saved_as("engine.weighted_cross_entropy")
+@attrs.frozen(repr=False)
+class WeightedCrossEntropy(Loss):
+    w: float = attrs.field(validator=POSITIVE, metadata=searched(0, 2, log10=True))
+
+    @property
+    def class_factors(self) -> tuple[float, float]:
+        return self.w, 1
+
+    def __repr__(self) -> str:
+        return call_text("weighted_cross_entropy", self.w)
+
+
+@public
+def focal_loss(gamma: float = 2, alpha: float | None = None) -> Loss:
+    """The loss `-(1 - p) ** gamma * log(p)` (Lin et al., 2017), for `set_engine(..., loss=)`.
+
+    `p` is the probability of a row's own class, so rows that are already right count for less. `gamma=0` is the
+    ordinary loss. `alpha` weighs events against other rows as `alpha` to `1 - alpha`, and 0.5 changes nothing.
+    Case weights multiply the loss. The fit's probabilities are pulled towards 0.5, so they are not calibrated.
+    """
+    return FocalLoss(gamma, alpha)
+
+
+@public
+def weighted_cross_entropy(w: float) -> Loss:
+    """The ordinary loss, with each event counting `w` times, for `set_engine(..., loss=)`."""
+    return WeightedCrossEntropy(w)

@@ -1,0 +1,123 @@
+"""The "kknn" engine: a vote of the nearest rows, weighted by their distance (Hechenbichler and Schliep, 2004)."""
+
+from collections.abc import Callable, Sequence
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import FLAG
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import pluralize
+from tidyimb.models.coordinates import Coordinates, within_reach
+from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, RawPredictions, setting
+from tidyimb.numerics.neighbors.search import nearest
+
+_SPARE_ROWS = 5  # parsnip keeps `neighbors` this far below the number of rows
+_TINY = 1e-6
+_CELLS_AT_ONCE = 1 << 22
+
+# Of a neighbour's distance over that of the first row left out. Constant factors would cancel.
+_KERNELS: dict[str, Callable[[Floats], Floats]] = {
+    "rectangular": np.ones_like,
+    "triangular": lambda d: 1 - d,
+    "epanechnikov": lambda d: 1 - d**2,
+    "biweight": lambda d: (1 - d**2) ** 2,
+    "triweight": lambda d: (1 - d**2) ** 3,
+    "cos": lambda d: np.cos(d * np.pi / 2),
+    "inv": lambda d: 1 / d,
+}
+WEIGHT_FUNCS = (*_KERNELS, "gaussian", "rank", "optimal")
+
+
+def neighbor_weights(weight_func: str, distances: Floats, dimensions: int) -> Floats:
+    """The weights of k neighbours, from the distances of k + 1."""
+    k = distances.shape[1] - 1
+    relative = np.clip(distances[:, :k] / np.maximum(distances[:, k:], _TINY), _TINY, 1 - _TINY)
+    if weight_func == "optimal":  # Samworth (2012)
+        steps = np.diff(np.arange(k + 1) ** (1 + 2 / dimensions))
+        return np.broadcast_to(1 + dimensions / 2 * (1 - steps / k ** (2 / dimensions)), relative.shape)
+    if weight_func == "rank":
+        from scipy.stats import rankdata
+
+        return np.asarray(k + 1 - rankdata(distances[:, :k], axis=1))
+    if weight_func == "gaussian":
+        from statistics import NormalDist
+
+        return np.exp(-((relative * NormalDist().inv_cdf(1 / (2 * k + 2))) ** 2) / 2)
+    return _KERNELS[weight_func](relative)
+
+
+@saved_as("engine.neighbors")
+@attrs.frozen(eq=False)
+class NeighborsFit(EngineFit):
+    """The training rows are the model."""
+
+    coordinates: Coordinates
+    points: Floats
+    y: Floats
+    class_count: int
+    neighbors: int
+    weight_func: str
+    power: float
+
+    def predict(self, x: Floats) -> Floats:
+        return self.evaluate_reduced(x, [self.neighbors])[0].values
+
+    def reduced(self, size: int) -> "NeighborsFit":
+        return attrs.evolve(self, neighbors=min(size, self.neighbors))
+
+    def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[RawPredictions]:
+        """One search serves every size."""
+        queries = self.coordinates.of(x)
+        results = np.full((len(sizes), len(x), *([self.class_count] if self.class_count else [])), np.nan)
+        usable, step = np.flatnonzero(within_reach(queries)), max(_CELLS_AT_ONCE // self.neighbors, 1)
+        for start in range(0, len(usable), step):
+            rows = usable[start : start + step]
+            found, distances = nearest(self.points, queries[rows], self.neighbors + 1, power=self.power)
+            for size, result in zip(sizes, results, strict=True):
+                result[rows] = self._vote(found[:, : size + 1], distances[:, : size + 1], x.shape[1])
+        return [RawPredictions(result) for result in results]
+
+    def describe(self) -> str:
+        return f"The nearest {self.neighbors:,} of {pluralize(len(self.y), 'row')} vote, by {self.weight_func!r}."
+
+    def _vote(self, found: Ints, distances: Floats, dimensions: int) -> Floats:
+        weights, y = neighbor_weights(self.weight_func, distances, dimensions), self.y[found[:, :-1]]
+        if not self.class_count:
+            return np.asarray(np.average(y, axis=1, weights=weights))
+        votes = np.column_stack([(weights * (y == code)).sum(axis=1) for code in range(self.class_count)])
+        shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+        return shares
+
+
+class Kknn(Engine):
+    name = "kknn"
+    library = "NumPy"
+    arguments = ("scale",)
+    memorises = True
+    nominal = "codes"
+
+    def check(self, arguments: Arguments) -> None:
+        FLAG.check("scale", setting(arguments, "scale", True))
+
+    def size_argument(self, arguments: Arguments) -> str | None:
+        return "neighbors"
+
+    def fit(self, problem: Problem, arguments: Arguments) -> NeighborsFit:
+        rows, neighbors = len(problem.y), int(setting(arguments, "neighbors", 5))
+        if rows < 2:
+            raise DataError("One row is too few: the weights of the neighbours need at least 2.")
+        if neighbors > (most := max(rows - _SPARE_ROWS, 1)):
+            warn(f"With {pluralize(rows, 'row')}, the fit uses neighbors={most} rather than {neighbors}.")
+            neighbors = most
+        power = setting(arguments, "dist_power", 2)
+        coordinates = Coordinates.like_kknn(problem, power, scaled=setting(arguments, "scale", True))
+        points = coordinates.of(problem.x)
+        if not within_reach(points).all():
+            raise DataError("The predictors are too large to use as they are. Leave out scale=False.")
+        weight_func = setting(arguments, "weight_func", "optimal")
+        return NeighborsFit(
+            coordinates, points, problem.y, len(problem.classes), neighbors, weight_func, power
+        )

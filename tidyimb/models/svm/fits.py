@@ -1,0 +1,152 @@
+"""From single machines to a fit: one for a number, or one with a sigmoid for each pair of classes."""
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.errors import ArgumentError, warn
+from tidyimb.core.random import Stream
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list, pluralize
+from tidyimb.core.threads import in_threads
+from tidyimb.models.coordinates import Coordinates, mean_and_sd, within_reach
+from tidyimb.models.engine import EngineFit, Problem
+from tidyimb.models.svm import platt
+from tidyimb.models.svm.kernel import Machine, Trainer
+
+_CELLS_AT_ONCE = 1 << 22
+
+
+@attrs.frozen(eq=False)
+class SvmFit(EngineFit):
+    coordinates: Coordinates
+    terms: list[str]
+    machines: list[Machine]
+
+    def decision_values(self, x: Floats) -> Floats:
+        """A column per machine. Between two classes, a positive value stands for the later one."""
+        points = self.coordinates.of(x)
+        points[~within_reach(points)] = np.nan
+        return np.column_stack([machine.decide(points) for machine in self.machines])
+
+    def describe(self) -> str:
+        kernel = self.machines[0].kernel
+        if kernel.kernel == "linear":
+            return "A linear boundary: see tidy()."
+        count = sum(len(machine.coefficients) for machine in self.machines)
+        sigma = f", with rbf_sigma={kernel.gamma:.4g}" if kernel.kernel == "rbf" else ""
+        return f"{pluralize(count, 'support vector')}{sigma}."
+
+    def _coefficients(self, machine: Machine) -> pl.DataFrame:
+        """For the predictors in their own units."""
+        if machine.vectors is not None:
+            raise ArgumentError("Only svm_linear() has coefficients to tidy.")
+        slopes = machine.coefficients / self.coordinates.spread
+        bias = machine.intercept - slopes @ self.coordinates.centre
+        return pl.DataFrame({"term": [*self.terms, "Bias"], "estimate": np.append(slopes, bias)})
+
+
+@saved_as("engine.svm_regression")
+@attrs.frozen(eq=False)
+class SvmRegression(SvmFit):
+    def predict(self, x: Floats) -> Floats:
+        return self.decision_values(x)[:, 0]
+
+    def tidy(self) -> pl.DataFrame:
+        return self._coefficients(self.machines[0])
+
+
+@saved_as("engine.svm_classification")
+@attrs.frozen(eq=False)
+class SvmClassification(SvmFit):
+    classes: tuple[str, ...]
+    sigmoids: list[platt.Sigmoid]
+
+    def predict(self, x: Floats) -> Floats:
+        size = max(_CELLS_AT_ONCE // len(self.classes) ** 2, 1)
+        return np.concatenate([self._coupled(x[start : start + size]) for start in range(0, len(x), size)])
+
+    def tidy(self) -> pl.DataFrame:
+        tables = [self._coefficients(machine) for machine in self.machines]
+        if len(tables) == 1:
+            return tables[0]
+        return pl.concat(
+            table.select(
+                pl.lit(self.classes[second]).alias("class"),
+                pl.lit(self.classes[first]).alias("against"),
+                pl.all(),
+            )
+            for table, (first, second) in zip(tables, platt.class_pairs(len(self.classes)), strict=True)
+        )
+
+    def describe(self) -> str:
+        has_signs = self.machines[0].vectors is None and len(self.classes) == 2
+        return super().describe() + (f" Positive values stand for {self.classes[1]!r}." if has_signs else "")
+
+    def _coupled(self, x: Floats) -> Floats:
+        decisions = self.decision_values(x)
+        pairwise = [
+            sigmoid.probability(column)
+            for sigmoid, column in zip(self.sigmoids, np.nan_to_num(decisions).T, strict=True)
+        ]
+        probabilities = platt.couple(np.column_stack(pairwise), len(self.classes))
+        probabilities[np.isnan(decisions).any(axis=1)] = np.nan
+        return probabilities
+
+
+def fit_regression(
+    problem: Problem, coordinates: Coordinates, points: Floats, trainer: Trainer, *, scaled: bool
+) -> SvmRegression:
+    (centre,), (spread,) = mean_and_sd(problem.y[:, None], [problem.outcome.name]) if scaled else ([0], [1])
+    machine = trainer.train(points, (problem.y - centre) / (spread or 1), problem.scaled_weights)
+    in_units = attrs.evolve(
+        machine, coefficients=machine.coefficients * spread, intercept=machine.intercept * spread + centre
+    )
+    return SvmRegression(coordinates, coordinates.names(problem), [in_units])
+
+
+def fit_classification(
+    problem: Problem, coordinates: Coordinates, points: Floats, trainer: Trainer, weights: Floats
+) -> SvmClassification:
+    codes, count = problem.codes, len(problem.classes)
+    originals = platt.find_originals(problem.x, codes)
+    folds = platt.folds_keeping_copies(originals, codes, Stream(problem.seed))
+    too_small = [code for code in range(count) if np.ptp(folds[codes == code]) == 0]
+    if too_small:
+        warn(
+            f"The class {format_list(problem.classes[code] for code in too_small)} has too few distinct rows to hold "
+            "any out, so its probabilities come from the training rows and may be overconfident."
+        )
+
+    def for_pair(first: int, second: int) -> tuple[Machine, platt.Sigmoid]:
+        rows = slice(None) if count == 2 else np.flatnonzero((codes == first) | (codes == second))
+        positive = codes[rows] == second
+        its_folds = None if first in too_small or second in too_small else folds[rows]
+        machine, decisions = _cross_fit(trainer, points[rows], positive * 1.0, weights[rows], its_folds)
+        return machine, platt.Sigmoid.learn(decisions, positive, weights[rows], originals[rows])
+
+    machines, sigmoids = zip(*(for_pair(*pair) for pair in platt.class_pairs(count)), strict=True)
+    return SvmClassification(
+        coordinates, coordinates.names(problem), list(machines), problem.classes, list(sigmoids)
+    )
+
+
+def _cross_fit(
+    trainer: Trainer, points: Floats, y: Floats, weights: Floats, folds: Ints | None
+) -> tuple[Machine, Floats]:
+    """The machine of all the rows, and each row's decision value from a machine that did not see its fold."""
+    if folds is None:
+        machine = trainer.train(points, y, weights)
+        return machine, machine.decide(points)
+
+    def without(fold: int | None) -> Machine:
+        kept = slice(None) if fold is None else np.flatnonzero(folds != fold)
+        return trainer.train(points[kept], y[kept], weights[kept])
+
+    used = np.flatnonzero(np.bincount(folds)).tolist()
+    machine, *partial = in_threads(without, [None, *used], worthwhile=trainer.in_parallel and len(y) > 500)
+    decisions = np.empty(len(y))
+    for fold, its_machine in zip(used, partial, strict=True):
+        decisions[folds == fold] = its_machine.decide(points[folds == fold])
+    return machine, decisions

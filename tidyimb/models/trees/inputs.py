@@ -1,0 +1,175 @@
+"""Predictors, outcomes and arguments as the tree libraries need them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Self
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import COUNT, Number, OneOf
+from tidyimb.core.errors import warn
+from tidyimb.core.limits import check_size
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import pluralize
+from tidyimb.core.threads import map_in_threads, thread_count
+from tidyimb.models.engine import Arguments, Problem, setting
+
+Checks = Mapping[str, Number | OneOf]
+
+SHARE = Number(above=0, at_most=1)
+THREADS = attrs.evolve(COUNT, at_most=1024)
+MOST_TREES = 100_000
+_LARGEST = 1e37  # safely within float32
+_SAMPLED_ROWS = 500
+_ROWS_AT_ONCE, _ROWS_WORTH_A_THREAD = 8192, 1000
+
+
+def check_given(arguments: Arguments, checks: Checks) -> None:
+    for name, rule in checks.items():
+        if arguments.get(name) is not None:
+            rule.check(name, arguments[name])
+
+
+def check_classes(problem: Problem) -> None:
+    """The libraries keep a number for each row and class."""
+    check_size(len(problem.y), len(problem.classes), "Is the outcome really a class?")
+
+
+def columns_to_try(arguments: Arguments, columns: int, default: float) -> int:
+    """`mtry`, between 1 and the number of columns."""
+    mtry = max(int(setting(arguments, "mtry", default)), 1)
+    if mtry > columns:
+        warn(f"mtry={mtry} is more than the {pluralize(columns, 'predictor')}, so each split tries them all.")
+    return min(mtry, columns)
+
+
+@saved_as("engine.tree_targets")
+@attrs.frozen(eq=False)
+class Targets:
+    """The outcome as columns whose squared error a tree can minimise.
+
+    For indicators of classes that is the Gini index, and a leaf's mean is its share of each class. Two classes
+    need one column. A number is standardised, since the libraries take a tiny variance for none.
+    """
+
+    classes: int
+    centre: float = 0
+    scale: float = 1
+
+    @classmethod
+    def learn(cls, problem: Problem) -> Self:
+        if problem.classes:
+            check_classes(problem)
+            return cls(len(problem.classes))
+        centre = float(problem.y.mean())
+        return cls(0, centre, float(np.abs(problem.y - centre).mean()) or 1)
+
+    def encode(self, y: Floats) -> Floats:
+        if self.classes > 2:
+            return np.asarray(y[:, None] == np.arange(self.classes), np.float64)
+        return (y[:, None] - self.centre) / self.scale
+
+    def decode(self, means: Floats) -> Floats:
+        if not self.classes:
+            return means[:, 0] * self.scale + self.centre
+        if self.classes == 2:
+            second = means[:, 0].clip(0, 1)
+            return np.array([1 - second, second]).T
+        shares = means.clip(np.finfo(np.float64).tiny, None)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    @property
+    def impurity_unit(self) -> float:
+        """What turns the columns' mean variance into the Gini index, or into the outcome's variance."""
+        return self.classes or self.scale * self.scale
+
+
+@saved_as("engine.tree_columns")
+@attrs.frozen(eq=False)
+class TreeColumns:
+    """The predictors as float32, which is all that the libraries take.
+
+    A column that would not survive that, such as seconds since 1970, is first shifted and scaled.
+    """
+
+    rescaled: dict[int, tuple[float, float]]  # centre and spread, by column
+    ranks: dict[int, Floats]  # of each level, by column
+
+    @classmethod
+    def learn(cls, problem: Problem, *, order_levels: bool = False) -> Self:
+        """With `order_levels`, levels are ranked by outcome, so that one cut finds a good set of them."""
+        ranks = {
+            column: _level_ranks(problem, column)
+            for column, levels in enumerate(problem.level_counts)
+            if order_levels and levels > 2
+        }
+        return cls(_rescalings(problem.x, problem.level_counts), ranks)
+
+    @classmethod
+    def of_numbers(cls, x: Floats) -> Self:
+        """For predictors that are all numeric."""
+        return cls(_rescalings(x, [0] * x.shape[1]), {})
+
+    def convert(self, x: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            narrow = x.astype(np.float32)
+            for column, (centre, spread) in self.rescaled.items():
+                narrow[:, column] = (x[:, column] - centre) / spread
+        for column, ranks in self.ranks.items():
+            codes = np.nan_to_num(x[:, column], nan=-1).astype(np.int64)
+            narrow[:, column] = np.append(ranks, np.nan)[codes]
+        return narrow.clip(-_LARGEST, _LARGEST, out=narrow)
+
+    def through(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:
+        """Threads share out the rows, never the trees, so that each sum is made in the same order."""
+        return in_blocks(lambda rows: predict(np.ascontiguousarray(self.convert(rows))), x, _ROWS_AT_ONCE)
+
+
+def in_blocks(predict: Callable[[Floats], Floats], x: Floats, most_rows: int) -> Floats:
+    """For work that treats each row by itself. Each thread gets equally many blocks."""
+    threads = min(thread_count(), max(len(x) // min(most_rows, _ROWS_WORTH_A_THREAD), 1))
+    size = math.ceil(len(x) / (threads * math.ceil(len(x) / (threads * most_rows))))
+    blocks = [x[start : start + size] for start in range(0, len(x), size)]
+    return np.concatenate(map_in_threads(predict, blocks, threads))
+
+
+def _rescalings(x: Floats, level_counts: Sequence[int]) -> dict[int, tuple[float, float]]:
+    return {
+        column: found
+        for column, values in enumerate(x.T)
+        if not level_counts[column] and (found := _rescaling(values[:: len(values) // _SAMPLED_ROWS + 1]))
+    }
+
+
+def _rescaling(values: Floats) -> tuple[float, float] | None:
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) < 2:
+        return None
+    centre = float(distinct[len(distinct) // 2])
+    spread = float(np.sort(np.abs(distinct - centre))[len(distinct) // 2])
+    survives = 1e-3 < spread < 1e20 and abs(centre) < 1e3 * spread
+    return None if survives else (centre, spread)
+
+
+def _level_ranks(problem: Problem, column: int) -> Floats:
+    """By mean outcome, or for several classes along the first principal component of their shares."""
+    known = ~np.isnan(problem.x[:, column])
+    codes, levels = problem.x[known, column].astype(np.int64), problem.level_counts[column]
+    weights = np.ones(len(codes)) if (given := problem.weights) is None else given[known]
+    targets = Targets.learn(problem).encode(problem.y[known])
+    sizes = np.bincount(codes, weights, levels)[:, None]
+    sums = np.array([np.bincount(codes, weights * target, levels) for target in targets.T]).T
+    seen = sizes > 0
+    deviations = np.where(seen, sums / np.where(seen, sizes, 1) - sums.sum(axis=0) / (sizes.sum() or 1), 0)
+    direction = np.linalg.svd(deviations * np.sqrt(sizes), full_matrices=False)[2][0]
+    positions = deviations @ (direction * np.sign(direction[np.abs(direction).argmax()]))
+    return np.asarray(positions.argsort(kind="stable").argsort(), np.float64)
+
+
+def warn_unless_split(has_splits: bool, remedy: str = "Lower min_n") -> None:
+    if not has_splits:
+        warn(
+            f"No tree could make a split, so every row gets the same prediction. {remedy}, or use more rows."
+        )

@@ -1,0 +1,111 @@
+"""Decision trees, alone and bagged."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import attrs
+
+from tidyimb.core.checks import Number, public
+from tidyimb.core.placeholders import searched
+from tidyimb.core.saved import saved_as
+from tidyimb.models.engine import Engine
+from tidyimb.models.spec import AnyMode, ModelSpec
+from tidyimb.models.trees.rpart import BaggedRpart, Rpart
+
+
+def count_field(low: float, high: float, *, at_most: float = 1_000_000_000) -> Any:
+    """An optional whole number from 1 up, to be tuned between `low` and `high`."""
+    return attrs.field(
+        validator=Number(at_least=1, at_most=at_most, whole=True, optional=True),
+        metadata=searched(low, high, whole=True),
+    )
+
+
+@saved_as("model.decision_tree")
+@attrs.frozen(kw_only=True, repr=False)
+class DecisionTree(ModelSpec):
+    name = "decision_tree"
+    engines: ClassVar[Mapping[str, Engine]] = {"rpart": Rpart()}
+
+    cost_complexity: float | None = attrs.field(
+        validator=Number(at_least=0, optional=True), metadata=searched(-10, -1, log10=True)
+    )
+    tree_depth: int | None = count_field(1, 15, at_most=30)
+    min_n: int | None = count_field(2, 40)
+
+
+@saved_as("model.bag_tree")
+@attrs.frozen(kw_only=True, repr=False)
+class BagTree(DecisionTree):
+    name = "bag_tree"
+    engines: ClassVar[Mapping[str, Engine]] = {"rpart": BaggedRpart()}
+
+    class_cost: float | None = attrs.field(
+        validator=Number(above=0, at_most=1_000_000, optional=True), metadata=searched(0.1, 5)
+    )
+
+
+@public
+def decision_tree(
+    mode: AnyMode = "unknown",
+    engine: str = "rpart",
+    cost_complexity: float | None = None,
+    tree_depth: int | None = None,
+    min_n: int | None = None,
+) -> ModelSpec:
+    """One tree, for classification or regression.
+
+    The engine "rpart" grows it with scikit-learn, and prunes it as rpart does: by misclassified rows, or by
+    squared error. Splits that only rank rows are pruned, so a rare class can leave none, and you get a warning.
+    Case weights count in splits, pruning and leaves, but not in node sizes.
+
+    The levels of a nominal predictor are ordered once by their outcomes, and splits cut that order. Each split
+    learns which way missing values go. Importance is the impurity that a predictor's splits remove.
+
+    `set_engine` takes `minbucket`, the fewest rows in a leaf (a third of `min_n`), and `model`, which only R needs.
+
+    Args:
+        cost_complexity: The share of the root's error that each split must remove (0.01).
+        tree_depth: The most splits above a leaf (30).
+        min_n: The fewest rows in a node that is split (20, or 3 times `minbucket`).
+
+    >>> ti.decision_tree().fit("Class ~ .", ti.datasets.two_class_dat()).extract_fit_engine().describe()
+    '1 tree, with 4 leaves in all.'
+    """
+    return DecisionTree(
+        mode=mode, engine=engine, cost_complexity=cost_complexity, tree_depth=tree_depth, min_n=min_n
+    )
+
+
+@public
+def bag_tree(
+    mode: AnyMode = "unknown",
+    cost_complexity: float | None = 0,
+    tree_depth: int | None = None,
+    min_n: int | None = 2,
+    class_cost: float | None = None,
+    engine: str = "rpart",
+    *,
+    seed: int | None = None,
+) -> ModelSpec:
+    """The mean of several trees, each grown on a bootstrap of the rows.
+
+    The engine "rpart" grows each with scikit-learn, and treats its arguments and its nominal and missing predictors
+    as :func:`decision_tree` does. `set_engine` takes `times`, the number of trees (11), and `minbucket`.
+
+    Case weights are the rows' chances of being drawn. `class_cost` (1) multiplies the chances of the events, so
+    that missing one costs that many false alarms. Both therefore move the probabilities.
+
+    >>> spec = ti.bag_tree(class_cost=2).set_engine("rpart", times=25)
+    >>> spec.fit("Class ~ .", ti.datasets.two_class_dat()).extract_fit_engine().describe()
+    '25 trees, with ... leaves in all.'
+    """
+    return BagTree(
+        mode=mode,
+        engine=engine,
+        cost_complexity=cost_complexity,
+        tree_depth=tree_depth,
+        min_n=min_n,
+        class_cost=class_cost,
+        seed=seed,
+    )

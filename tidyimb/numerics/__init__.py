@@ -1,0 +1,1 @@
+"""Numerical methods on plain arrays, which models, steps and samplers share."""

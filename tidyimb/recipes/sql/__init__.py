@@ -1,0 +1,1 @@
+"""Users' expressions, and the check of SQL text."""

@@ -1,0 +1,1 @@
+"""Steps that make, recode or encode categories."""

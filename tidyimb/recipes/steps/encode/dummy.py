@@ -1,0 +1,195 @@
+"""Dummy coding."""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.checks import FLAG, OneOf
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.limits import check_size
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
+from tidyimb.data.frames import with_columns
+from tidyimb.data.levels import codes_of, distinct_values
+from tidyimb.data.matrices import columns_from
+from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.formula.terms import MAX_PRODUCTS
+from tidyimb.recipes.statistics import for_each_column
+from tidyimb.recipes.step import FittedStep, Step, check_new_names
+from tidyimb.selectors import Columns, all_nominal_predictors
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+_FEW_DUMMIES = 8  # so many are quicker to make by comparing than by placing each 1
+_MOST_POLYNOMIAL_LEVELS = 95  # as in R
+_VALID_START_IN_R = re.compile(r"[^\W\d_]|\.(?!\d)")
+_INVALID_IN_R = re.compile(r"[^\w.]")
+_RESERVED_IN_R = re.compile(
+    "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_(integer|real|character|complex)_)?"
+)
+
+
+def step_dummy(
+    self: "Recipe",
+    *columns: Columns,
+    one_hot: bool = False,
+    contrasts: str = "contr.treatment",
+    keep_original_cols: bool = False,
+    role: str = PREDICTOR,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Replace columns (default: nominal predictors) by a 0/1 column for each level but the first.
+
+    `one_hot` keeps the first level too. The new columns come last, with R's names, such as
+    `work_Self.employed`. A missing value, or a level that training did not have, gives null in all of them.
+    `tidy` lists the levels that got a column.
+
+    `contrasts="contr.poly"` is R's coding of an ordered factor: `grade_1` is a linear trend over the levels,
+    `grade_2` a quadratic one, and so on. With `one_hot`, it only numbers the 0/1 columns in that way.
+    """
+    step = Dummy(
+        columns=columns or all_nominal_predictors(),
+        one_hot=one_hot,
+        contrasts=contrasts,
+        keep_original_cols=keep_original_cols,
+        role=role,
+        skip=skip,
+        id=id,
+    )
+    return self.add_step(step)
+
+
+@saved_as("step.dummy")
+@attrs.frozen(kw_only=True)
+class Dummy(Step):
+    accepts = ("nominal",)
+
+    one_hot: bool = attrs.field(validator=FLAG)
+    contrasts: str = attrs.field(validator=OneOf("contr.treatment", "contr.poly"))
+    keep_original_cols: bool = attrs.field(validator=FLAG)
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        levels = _levels_to_code(data, columns)
+        for name, its_levels in levels.items():
+            if len(its_levels) < 2:
+                raise DataError(f"Column {name!r} has fewer than two levels ({its_levels}). Leave it out.")
+        if gappy := [name for name in columns if data.values(name).has_nulls()]:
+            warn(
+                f"{self.title}() gives null dummy columns in the rows where {format_list(gappy)} is missing. "
+                "Put step_unknown() or step_impute_mode() before it."
+            )
+        first = 0 if self.one_hot else 1
+        is_ordered = self.contrasts == "contr.poly"
+        suffixes = _numbered if is_ordered else r_names
+        names = {name: [f"{name}_{suffix}" for suffix in suffixes(levels[name][first:])] for name in columns}
+        check_new_names(data, (new for its_names in names.values() for new in its_names))
+        trends = {
+            name: _trends(data, name, levels[name]) for name in columns if is_ordered and not self.one_hot
+        }
+        return FittedDummy(levels, names, first, self.keep_original_cols, trends)
+
+    def describe(self) -> str:
+        return super().describe().replace(", contrasts='contr.treatment'", "")
+
+
+def _levels_to_code(data: TrainingData, names: list[str]) -> dict[str, list[str]]:
+    levels, width = {}, 0
+    for name, labels in zip(
+        names, for_each_column(data.frame, names, lambda _, x: distinct_values(x)), strict=True
+    ):
+        dtype = data.schema[name]
+        width += len(dtype.categories if isinstance(dtype, pl.Enum) else labels)
+        remedy = f"If {name!r} is an identifier, give it a role with update_role()."
+        check_size(data.frame.height, width, remedy)
+        if width > MAX_PRODUCTS:
+            raise DataError(
+                f"The dummies need {width:,} columns, over the limit of {MAX_PRODUCTS:,}. {remedy}"
+            )
+        levels[name] = data.levels(name, present=labels)
+    return levels
+
+
+def _numbered(labels: list[str]) -> list[str]:
+    return [str(number).zfill(len(str(len(labels)))) for number in range(1, len(labels) + 1)]
+
+
+def _trends(data: TrainingData, name: str, levels: list[str]) -> list[list[float]]:
+    """Orthonormal polynomials of degree 1, 2, ... over equally spaced levels."""
+    if len(levels) > _MOST_POLYNOMIAL_LEVELS:
+        raise DataError(
+            f"Column {name!r} has {len(levels):,} levels, and polynomial contrasts take at most "
+            f"{_MOST_POLYNOMIAL_LEVELS}. Use step_integer() instead."
+        )
+    if len(levels) > 2 and not isinstance(data.schema[name], pl.Enum):
+        warn(
+            f"The levels of {name!r} are taken in sorted order: {format_list(levels)}. "
+            "Declare their order with factor() or step_string2factor()."
+        )
+    scores = np.linspace(-1, 1, len(levels))
+    basis = np.full((1, len(levels)), len(levels) ** -0.5)
+    for _ in levels[1:]:
+        # Raising the last polynomial by one degree stays accurate, where plain powers would not.
+        raised = scores * basis[-1]
+        for _ in range(2):
+            raised -= basis @ raised @ basis
+        basis = np.vstack([basis, raised / np.linalg.norm(raised)])
+    trends: list[list[float]] = basis[1:].tolist()
+    return trends
+
+
+@saved_as("fitted.dummy")
+@attrs.frozen
+class FittedDummy(FittedStep):
+    levels: dict[str, list[str]]
+    names: dict[str, list[str]]
+    first: int  # the first level that gets a column
+    keep_original_cols: bool
+    trends: dict[str, list[list[float]]]  # for polynomial contrasts, each new column's value at each level
+
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        by_column = for_each_column(frame, list(self.levels), self._dummies)
+        return with_columns(frame, chain(*by_column), without=() if self.keep_original_cols else self.levels)
+
+    def _dummies(self, name: str, values: pl.Series) -> list[pl.Series]:
+        codes, count = codes_of(values, self.levels[name]), len(self.levels[name])
+        if name in self.trends:
+            cells = np.take(self.trends[name], codes, axis=1)
+        elif count <= _FEW_DUMMIES:
+            cells = (codes == np.arange(self.first, count)[:, None]).astype(np.float64)
+        else:
+            cells = np.zeros((count, len(codes)))  # the system lends no memory for pages that stay 0
+            cells[codes, np.arange(len(codes))] = 1
+            cells = cells[self.first :]
+        if has_missing := bool((unknown := codes < 0).any()):
+            cells[:, unknown] = np.nan
+        return columns_from(cells.T, self.names[name], may_have_nan=has_missing)
+
+    def tidy(self) -> dict[str, Any]:
+        pairs = [(name, level) for name, levels in self.levels.items() for level in levels[self.first :]]
+        return {"terms": [name for name, _ in pairs], "columns": [level for _, level in pairs]}
+
+    def known_levels(self) -> Mapping[str, list[str]]:
+        return self.levels
+
+
+def r_names(labels: Iterable[str]) -> list[str]:
+    """Labels as R's `make.names` writes them, numbered where two would otherwise be the same.
+
+    >>> r_names(["Self-employed", "<5", ">5", "NA"])
+    ['Self.employed', 'X.5', 'X.5.1', 'NA.']
+    """
+    seen: dict[str, int] = {}
+    names = []
+    for label in labels:
+        name = _INVALID_IN_R.sub(".", label if _VALID_START_IN_R.match(label) else f"X{label}")
+        name += "." if _RESERVED_IN_R.fullmatch(name) else ""
+        count = seen[name] = seen.get(name, -1) + 1
+        names.append(f"{name}.{count}" if count else name)
+    return names

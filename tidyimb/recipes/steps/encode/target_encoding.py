@@ -1,0 +1,228 @@
+"""Replacing each level by what the outcome is like at that level."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import Number
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.random import SEED, twister_for
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
+from tidyimb.data.frames import with_columns
+from tidyimb.data.levels import codes_of, has_at_most
+from tidyimb.data.outcome import classes_in, count_classes, default_event
+from tidyimb.data.training import TrainingData
+from tidyimb.recipes.statistics import check_finite, for_each_column
+from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.recipes.steps.encode.nominal import as_enum, look_up
+from tidyimb.selectors import Columns, Selector, all_nominal_predictors, all_outcomes, as_selector
+from tidyimb.splits.raw import classes_of_families
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+_TRIM = 0.1  # of the levels' values at each end, when they are averaged for a new level
+
+
+def step_lencode_glm(
+    self: "Recipe",
+    *columns: Columns,
+    outcome: "Columns | None" = None,
+    folds: int | None = 5,
+    seed: int | None = None,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Replace each level of columns (default: nominal predictors) by its coefficient in a GLM of the outcome.
+
+    For two classes that is the level's log-odds of the event: an Enum's first level, otherwise true or 1,
+    otherwise the rarer class. For a numeric outcome it is the level's mean. A level with one class only, whose
+    log-odds are infinite, counts one more case, split between the classes as all cases are. A missing value
+    or a new level gets the 10% trimmed mean of the coefficients. Case weights of both kinds count.
+
+    A row's own outcome would make a column of many levels look predictive, even if it is noise. So the
+    training rows are cut into `folds`, and each fold is encoded from the others; new data are encoded from all
+    of them. Put this step before any sampler that adds rows.
+    `folds=None` encodes the training rows like new data, as R does.
+
+    `tidy` gives the `value` of each `level`, with "..new" for the rest.
+    """
+    shared = shared_fields(columns, outcome, skip, id)
+    return self.add_step(
+        LencodeGlm(**shared) if folds is None else CrossFitted(**shared, folds=folds, seed=seed)
+    )
+
+
+def shared_fields(
+    columns: tuple[Columns, ...], outcome: "Columns | None", skip: bool, id: str | None
+) -> dict[str, Any]:
+    """What every encoding step has, with or without folds."""
+    return {
+        "columns": columns or all_nominal_predictors(),
+        "outcome": all_outcomes() if outcome is None else outcome,
+        "skip": skip,
+        "id": id,
+    }
+
+
+@attrs.frozen(eq=False)
+class Target:
+    """The outcome as numbers. A row without one has no weight."""
+
+    y: Floats
+    weights: Floats
+    is_binary: bool
+    mean: float
+    one_case: float  # the weight of an average case
+
+    def tally(self, codes: Ints, count: int) -> Floats:
+        """For each code, the weighted sum of the outcome, and the weight: with two classes, of the other one."""
+        return np.array([np.bincount(codes, values, count) for values in self._tallied])
+
+    @cached_property
+    def _tallied(self) -> tuple[Floats, Floats]:
+        return self.weights * self.y, self.weights * (1 - self.y) if self.is_binary else self.weights
+
+    def coefficients(self, tallies: Floats) -> Floats:
+        """The value of each level, then that of any other. With one predictor, a GLM needs no iterations."""
+        seen = tallies.any(axis=0)
+        if not seen.any():
+            overall = np.log(self.mean / (1 - self.mean)) if self.is_binary else self.mean
+            return np.full(seen.size + 1, overall)
+        sums, others = tallies.compress(seen, axis=1)
+        if self.is_binary:
+            extra = self.one_case * ((sums == 0) | (others == 0))
+            found = np.log((sums + extra * self.mean) / (others + extra * (1 - self.mean)))
+        else:
+            found = sums / others
+        cut = int(len(found) * _TRIM)
+        values = np.full(seen.size + 1, np.sort(found)[cut : len(found) - cut].sum() / (len(found) - 2 * cut))
+        values[:-1][seen] = found
+        return values
+
+
+def _read_target(data: TrainingData, name: str) -> Target:
+    values = data.values(name)
+    cases = values.is_not_null().to_numpy() * (1.0 if data.frequencies is None else data.frequencies)
+    weights = cases if data.importance is None else cases * data.importance
+    check_finite(data, [name])
+    is_binary = not values.dtype.is_numeric() or has_at_most(values, 2)
+    if is_binary:
+        classes = classes_in(name, values)
+        codes = codes_of(values, classes)
+        if len(classes) != 2 or not count_classes(codes, 2, weights).all():
+            raise DataError(
+                f"The outcome {name!r} must be numeric or have two classes that both have weight, "
+                f"but has {format_list(classes)}. Use step_dummy() instead."
+            )
+        event = default_event(classes, count_classes(codes, 2, cases), isinstance(values.dtype, pl.Enum))
+        y = (codes == classes.index(event)).astype(np.float64)
+    else:
+        y = values.cast(pl.Float64).fill_null(0).to_numpy()
+    return Target(y, weights, is_binary, float(np.average(y, weights=weights)), weights.sum() / cases.sum())
+
+
+@saved_as("step.lencode_glm")
+@attrs.frozen(kw_only=True)
+class LencodeGlm(Step):
+    accepts = ("nominal",)
+
+    outcome: Selector = attrs.field(converter=as_selector)
+
+    @property
+    def type(self) -> str:
+        return "lencode_glm"
+
+    def prep(self, data: TrainingData, columns: list[str]) -> "FittedEncoding":
+        if not columns:
+            return FittedEncoding({}, {})
+        target, values = self.target(data, columns), {}
+        levels = {name: data.levels(name, unused=False) for name in columns}
+        for name, its in levels.items():
+            # Missing values come first.
+            tallies = target.tally(codes_of(data.values(name), its) + 1, len(its) + 1)
+            values[name] = target.coefficients(tallies[:, 1:]).tolist()
+        return FittedEncoding(levels, values)
+
+    def target(self, data: TrainingData, columns: list[str]) -> Target:
+        names = self.outcome.resolve(data.schema, data.roles)
+        if len(names) != 1:
+            raise ArgumentError(
+                f"`outcome` must choose one column, but chooses {format_list(names) or 'none'}."
+            )
+        if names[0] in columns:
+            raise ArgumentError(f"The outcome {names[0]!r} cannot encode itself. Select predictors only.")
+        check_finite(data, columns)
+        return _read_target(data, names[0])
+
+
+@saved_as("step.lencode_cross_fitted")
+@attrs.frozen(kw_only=True)
+class CrossFitted(LencodeGlm):
+    folds: int = attrs.field(validator=Number(at_least=2, at_most=100, whole=True))
+    seed: int | None = attrs.field(validator=SEED)
+
+    def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
+        if not columns:
+            return self.prep(data, columns), data
+        if data.origins is not None:
+            raise ArgumentError(
+                "Copies of a row in other folds would give its outcome away. Put this step before the sampler."
+            )
+        data = data.repeated()
+        target = self.target(data, columns)
+        folds, count = self._folds(target, data.families), int(self.folds)
+        # The other folds are added up afresh, since subtraction would not leave an exact 0.
+        all_but_one = np.vstack([1 - np.eye(count), np.ones(count)])  # and last, all of them
+
+        def encode(name: str, values: pl.Series) -> tuple[list[str], list[float], pl.Series]:
+            levels = data.levels(name, unused=False)
+            codes, width = codes_of(values, levels), len(levels) + 1
+            by_fold = target.tally(folds * width + codes + 1, count * width).reshape(-1, count, width)
+            tallies = np.einsum("gf,tfl->gtl", all_but_one, by_fold[:, :, 1:])
+            tables = np.array([target.coefficients(each) for each in tallies])
+            return levels, tables[-1].tolist(), pl.Series(name, tables[folds, codes])
+
+        levels, values, encoded = zip(*for_each_column(data.frame, columns, encode), strict=True)
+        fitted = FittedEncoding(
+            dict(zip(columns, levels, strict=True)), dict(zip(columns, values, strict=True))
+        )
+        return fitted, data.with_frame(with_columns(data.frame, encoded))
+
+    def _folds(self, target: Target, families: Ints | None) -> Ints:
+        """Classes are dealt out evenly, or a fold's event rate would show, reversed, in its values."""
+        is_event = (target.y == 1) & target.is_binary
+        codes, family = classes_of_families(is_event.astype(np.int64), families)
+        order = twister_for(self.seed).distinct(len(codes), len(codes))
+        order = order[np.argsort(codes[order].astype(np.uint8), kind="stable")]
+        folds = np.empty(len(codes), np.int64)
+        folds[order] = np.arange(len(codes)) % self.folds
+        return folds[family]
+
+
+@saved_as("fitted.encoding")
+@attrs.frozen
+class FittedEncoding(FittedStep):
+    levels: dict[str, list[str]]
+    values: dict[str, list[float]]  # one for each level, then one for the rest
+
+    def expressions(self) -> Iterator[pl.Expr]:
+        for name, levels in self.levels.items():
+            *known, other = self.values[name]
+            yield look_up(as_enum(name, levels).to_physical(), known).fill_null(other)
+
+    def seen_levels(self) -> dict[str, list[str]]:
+        return self.levels
+
+    def tidy(self) -> dict[str, Any]:
+        return {
+            "terms": [name for name, values in self.values.items() for _ in values],
+            "level": [level for levels in self.levels.values() for level in (*levels, "..new")],
+            "value": [value for values in self.values.values() for value in values],
+        }

@@ -1,0 +1,1 @@
+"""Steps that make several columns from others."""

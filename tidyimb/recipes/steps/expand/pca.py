@@ -1,0 +1,204 @@
+"""Principal components."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import FLAG, Number, check_type
+from tidyimb.core.errors import DataError
+from tidyimb.core.placeholders import searched
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
+from tidyimb.data.frames import with_columns
+from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.numerics.least_squares import triangle, triangular_factor
+from tidyimb.recipes.arguments import Options, read_options
+from tidyimb.recipes.derived import block_of, computed, numbered, where_infinite
+from tidyimb.recipes.statistics import check_complete, check_finite, means
+from tidyimb.recipes.step import FittedStep, Step, check_new_names
+from tidyimb.selectors import Columns, all_numeric_predictors
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+_CELLS_WORTH_CONDENSING = 2_000
+
+
+def step_pca(
+    self: "Recipe",
+    *columns: Columns,
+    role: str = PREDICTOR,
+    num_comp: int = 5,
+    threshold: float | None = None,
+    options: Options = None,
+    prefix: str = "PC",
+    keep_original_cols: bool = False,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Replace columns (default: numeric predictors) by their first `num_comp` principal components.
+
+    As in R, nothing is centred or scaled: put `step_normalize` first, or pass
+    `options={"center": True, "scale": True}`. `threshold` overrides `num_comp`, and keeps the fewest components
+    that hold this share of the variance. `num_comp=0` leaves the columns as they are. The components have R's
+    signs, which depend on the order of the training rows.
+
+    Missing training values are an error; a new row with one gets nulls. `tidy` gives the loadings, and
+    `tidy(number, type="variance")` the variance of each component.
+    """
+    check_type("prefix", prefix, str, "text")
+    step = Pca(
+        columns=columns or all_numeric_predictors(),
+        role=role,
+        num_comp=num_comp,
+        threshold=threshold,
+        **read_options(options, center=False, scale=False),
+        prefix=prefix,
+        keep_original_cols=keep_original_cols,
+        skip=skip,
+        id=id,
+    )
+    return self.add_step(step)
+
+
+@saved_as("step.pca")
+@attrs.frozen(kw_only=True)
+class Pca(Step):
+    accepts = ("numeric",)
+
+    num_comp: int = attrs.field(validator=Number(at_least=0, whole=True), metadata=searched(1, 4, whole=True))
+    threshold: float | None = attrs.field(
+        validator=Number(at_least=0, at_most=1, optional=True), metadata=searched(0, 1)
+    )
+    center: bool = attrs.field(validator=FLAG)
+    scale: bool = attrs.field(validator=FLAG)
+    prefix: str
+    keep_original_cols: bool = attrs.field(validator=FLAG)
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        if not columns or self.num_comp == 0:
+            return NoComponents(columns)
+        check_complete(data, columns, "Impute them first.")
+        cases = data.repeated()
+        degrees_of_freedom = max(cases.frame.height - 1, 1)
+        x, centres = cases.matrix(columns), [0.0] * len(columns)
+        if self.center:
+            centres = means(cases, columns)
+            x = np.subtract(x, centres, out=x if x.flags.writeable else None)  # writeable if it is a copy
+        else:
+            check_finite(data, columns)  # which `means` does too
+        x = _condensed(x)
+        scales = np.linalg.norm(x, axis=0) / degrees_of_freedom**0.5 if self.scale else np.ones(len(columns))
+        if constant := [name for name, scale in zip(columns, scales, strict=True) if scale == 0]:
+            raise DataError(
+                f"Cannot scale {format_list(constant)}, in which every value is the same. Leave it out."
+            )
+        _, lengths, loadings = np.linalg.svd(x / scales, full_matrices=False)
+        if not lengths.any():
+            raise DataError(
+                f"There is no variation in {format_list(columns)}, and so there are no components."
+            )
+        variances = lengths**2 / degrees_of_freedom
+        names = numbered(self.prefix, self.count(variances))
+        check_new_names(data, names)
+        return FittedPca(
+            columns,
+            names,
+            self.keep_original_cols,
+            centres,
+            scales.tolist(),
+            loadings.tolist(),
+            variances.tolist(),
+        )
+
+    def count(self, variances: Floats) -> int:
+        if self.threshold is None:
+            return min(int(self.num_comp), len(variances))
+        cumulative = variances.cumsum()
+        return int(np.searchsorted(cumulative, self.threshold * cumulative[-1])) + 1
+
+
+def _condensed(x: Floats) -> Floats:
+    """A short matrix with the same cross-products, and for which LAPACK picks the same signs.
+
+    Its reflections take their signs from the leading square alone, so the other rows may be rotated freely.
+    """
+    width = x.shape[1]
+    if len(x) <= 2 * width or x.size < _CELLS_WORTH_CONDENSING:
+        return x
+    # LAPACK would start with this decomposition too, but would go on to multiply out its Q.
+    return triangle(np.vstack([x[:width], triangular_factor(x[width:], None)]))
+
+
+@saved_as("fitted.pca")
+@attrs.frozen
+class FittedPca(FittedStep):
+    columns: list[str]
+    names: list[str]
+    keep_original_cols: bool
+    centres: list[float]
+    scales: list[float]
+    loadings: list[list[float]]  # a row for each component, kept or not
+    variances: list[float]
+
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        columns = [frame.get_column(name) for name in self.columns]
+        centres, weights = self._projection
+
+        def score(_: int, rows: slice, out: Floats) -> None:
+            centred = np.array([block_of(column, rows) for column in columns])
+            centred -= centres
+            # BLAS rounds a row by its position, which would break ties between identical rows.
+            np.einsum("kj,ji->ki", weights, centred, out=out)
+            out[np.isinf(out)] = np.nan
+
+        added = computed(frame.height, [self.names], score, reads=len(columns))
+        return with_columns(frame, added, without=() if self.keep_original_cols else self.columns)
+
+    @cached_property
+    def _projection(self) -> tuple[Floats, Floats]:
+        return np.array(self.centres)[:, None], np.array(self.loadings[: len(self.names)]) / self.scales
+
+    def undefined(self) -> Mapping[str, pl.Expr]:
+        return where_infinite(self.columns)
+
+    def tidy(self) -> dict[str, Any]:
+        return {
+            "terms": self.columns * len(self.loadings),
+            "value": np.ravel(self.loadings),
+            "component": [f"PC{index + 1}" for index in range(len(self.loadings)) for _ in self.columns],
+        }
+
+    def tidy_types(self) -> dict[str, Mapping[str, Any]]:
+        variances = np.array(self.variances)
+        percents = 100 * variances / variances.sum()
+        rows = {
+            "variance": variances,
+            "cumulative variance": variances.cumsum(),
+            "percent variance": percents,
+            "cumulative percent variance": percents.cumsum(),
+        }
+        table = {
+            "terms": [term for term in rows for _ in variances],
+            "value": np.concatenate(list(rows.values())),
+            "component": list(range(1, len(variances) + 1)) * len(rows),
+        }
+        return {"coef": self.tidy(), "variance": table}
+
+
+@saved_as("fitted.empty_pca")
+@attrs.frozen
+class NoComponents(FittedStep):
+    columns: list[str]
+
+    def tidy(self) -> dict[str, Any]:
+        nulls = [None] * len(self.columns)
+        return {"terms": self.columns, "value": pl.Series(nulls, dtype=pl.Float64), "component": nulls}
+
+    def tidy_types(self) -> dict[str, Mapping[str, Any]]:
+        return {"coef": self.tidy(), "variance": self.tidy()}

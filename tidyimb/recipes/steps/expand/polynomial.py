@@ -1,0 +1,93 @@
+"""Polynomial expansion."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import FLAG
+from tidyimb.core.limits import check_size
+from tidyimb.core.placeholders import searched
+from tidyimb.core.saved import saved_as
+from tidyimb.data.frames import with_columns
+from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.formula.polynomials import DEGREE, Polynomials
+from tidyimb.recipes.arguments import Options, read_options
+from tidyimb.recipes.derived import expanded, where_infinite
+from tidyimb.recipes.statistics import learn_from_each
+from tidyimb.recipes.step import FittedStep, Step, check_new_names
+from tidyimb.selectors import Columns, all_numeric_predictors
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+
+def step_poly(
+    self: "Recipe",
+    *columns: Columns,
+    role: str = PREDICTOR,
+    degree: int = 2,
+    options: Options = None,
+    keep_original_cols: bool = False,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Replace columns (default: numeric predictors) by polynomials up to `degree`: `x_poly_1`, `x_poly_2`, ...
+
+    They are orthogonal over the training rows, as R's are; `options={"raw": True}` gives plain powers. A
+    missing value gives null in all of them. `tidy` gives the `degree`.
+    """
+    step = Poly(
+        columns=columns or all_numeric_predictors(),
+        role=role,
+        degree=degree,
+        **read_options(options, raw=False),
+        keep_original_cols=keep_original_cols,
+        skip=skip,
+        id=id,
+    )
+    return self.add_step(step)
+
+
+@saved_as("step.poly")
+@attrs.frozen(kw_only=True)
+class Poly(Step):
+    accepts = ("numeric",)
+
+    degree: int = attrs.field(validator=DEGREE, metadata=searched(1, 3, whole=True))
+    raw: bool = attrs.field(validator=FLAG)
+    keep_original_cols: bool = attrs.field(validator=FLAG)
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        degree = int(self.degree)
+        check_size(data.frame.height, degree * len(columns), "Lower `degree`, or select fewer columns.")
+        names = {name: [f"{name}_poly_{power}" for power in range(1, degree + 1)] for name in columns}
+        check_new_names(data, (new for its_names in names.values() for new in its_names))
+        polynomials = learn_from_each(
+            data,
+            columns,
+            lambda name, x: Polynomials.raw(degree) if self.raw else Polynomials.orthogonal(name, x, degree),
+        )
+        return FittedPoly(polynomials, names, self.keep_original_cols)
+
+
+@saved_as("fitted.poly")
+@attrs.frozen
+class FittedPoly(FittedStep):
+    polynomials: dict[str, Polynomials]
+    names: dict[str, list[str]]
+    keep_original_cols: bool
+
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        added = expanded(frame, self.names, lambda name, x, out: self.polynomials[name].at(x, out))
+        return with_columns(frame, added, without=() if self.keep_original_cols else self.names)
+
+    def undefined(self) -> Mapping[str, pl.Expr]:
+        return where_infinite(self.names)
+
+    def lineage(self) -> Mapping[str, list[str]]:
+        return {new: [name] for name, names in self.names.items() for new in names}
+
+    def tidy(self) -> dict[str, Any]:
+        return {"terms": list(self.names), "degree": [len(names) for names in self.names.values()]}

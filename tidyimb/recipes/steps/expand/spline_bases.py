@@ -1,0 +1,216 @@
+"""B-splines, and the natural splines that are never negative within their range."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import FLAG, Number
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.limits import check_size
+from tidyimb.core.placeholders import searched
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import format_list
+from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.recipes.arguments import Options, interval_field, numbers_field, read_options
+from tidyimb.recipes.derived import numbered
+from tidyimb.recipes.statistics import learn_from_each, quantiles
+from tidyimb.recipes.step import FittedStep, Step, check_new_names
+from tidyimb.recipes.steps.expand.splines import FittedNs, NaturalSplines
+from tidyimb.selectors import Columns, all_numeric_predictors
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+
+def step_bs(
+    self: "Recipe",
+    *columns: Columns,
+    role: str = PREDICTOR,
+    deg_free: int | None = None,
+    degree: int = 3,
+    options: Options = None,
+    keep_original_cols: bool = False,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Replace columns (default: numeric predictors) by B-splines: `x_bs_1`, `x_bs_2`, ...
+
+    There are `deg_free` of them, and at least `degree`. Beyond the training range the outer polynomials go on,
+    and grow fast. Knots and `options` are as for `step_ns`.
+    """
+    step = Bs(
+        columns=columns or all_numeric_predictors(),
+        role=role,
+        deg_free=deg_free,
+        degree=degree,
+        **read_options(options, knots=None, Boundary_knots=None, intercept=False),
+        keep_original_cols=keep_original_cols,
+        skip=skip,
+        id=id,
+    )
+    return self.add_step(step)
+
+
+def step_spline_natural(
+    self: "Recipe",
+    *columns: Columns,
+    role: str = PREDICTOR,
+    deg_free: int = 10,
+    complete_set: bool = False,
+    options: Options = None,
+    keep_original_cols: bool = False,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Replace columns (default: numeric predictors) by `deg_free` natural splines: `x_01`, `x_02`, ...
+
+    They span the same curves as those of `step_ns`, in the basis of R's splines2. With `complete_set`, they span
+    the constant too. `options` takes "knots" and "Boundary_knots".
+    """
+    step = SplineNatural(
+        columns=columns or all_numeric_predictors(),
+        role=role,
+        deg_free=deg_free,
+        complete_set=complete_set,
+        **read_options(options, knots=None, Boundary_knots=None),
+        keep_original_cols=keep_original_cols,
+        skip=skip,
+        id=id,
+    )
+    return self.add_step(step)
+
+
+@saved_as("recipe.b_splines")
+@attrs.frozen
+class BSplines:
+    knots: list[float]  # with each boundary degree + 1 times
+    degree: int
+    intercept: bool
+
+    @property
+    def count(self) -> int:
+        return len(self.knots) - self.degree - 2 + self.intercept
+
+    def at(self, x: Floats, out: Floats) -> None:
+        from scipy.interpolate import BSpline
+
+        used = np.eye(len(self.knots) - self.degree - 1)[:, 0 if self.intercept else 1 :]
+        out[:] = BSpline(self.knots, used, self.degree)(x).T
+
+
+@saved_as("step.bs")
+@attrs.frozen(kw_only=True)
+class Bs(Step):
+    accepts = ("numeric",)
+
+    deg_free: int | None = attrs.field(
+        validator=Number(at_least=1, at_most=1000, whole=True, optional=True),
+        metadata=searched(1, 15, whole=True),
+    )
+    degree: int = attrs.field(
+        validator=Number(at_least=1, at_most=25, whole=True), metadata=searched(1, 2, whole=True)
+    )
+    knots: list[float] | None = numbers_field()
+    Boundary_knots: list[float] | None = interval_field(optional=True)
+    intercept: bool = attrs.field(validator=FLAG)
+    keep_original_cols: bool = attrs.field(validator=FLAG)
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        degree = int(self.degree)
+        knots = _knots(self, data, columns, int(self.deg_free or 0) - degree - self.intercept)
+        splines = {
+            name: BSplines(_padded(its, degree), degree, self.intercept) for name, its in knots.items()
+        }
+        names = {name: numbered(f"{name}_bs_", its.count) for name, its in splines.items()}
+        check_new_names(data, (new for its_names in names.values() for new in its_names))
+        return FittedBs(splines, names, self.keep_original_cols)
+
+
+@saved_as("fitted.bs")
+@attrs.frozen
+class FittedBs(FittedNs):
+    splines: dict[str, BSplines]  # type: ignore[assignment]
+    names: dict[str, list[str]]
+    keep_original_cols: bool
+
+
+@saved_as("step.spline_natural")
+@attrs.frozen(kw_only=True)
+class SplineNatural(Step):
+    accepts = ("numeric",)
+
+    deg_free: int = attrs.field(
+        validator=Number(at_least=2, at_most=1000, whole=True), metadata=searched(2, 15, whole=True)
+    )
+    complete_set: bool = attrs.field(validator=FLAG)
+    knots: list[float] | None = numbers_field()
+    Boundary_knots: list[float] | None = interval_field(optional=True)
+    keep_original_cols: bool = attrs.field(validator=FLAG)
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        knots = _knots(self, data, columns, int(self.deg_free) - 1 - self.complete_set)
+        first = 0 if self.complete_set else 1
+        splines = {
+            name: NaturalSplines(_padded(its, 3), _nonnegative_basis(its)[:, first:].tolist())
+            for name, its in knots.items()
+        }
+        names = {name: numbered(f"{name}_", len(its.coefficients[0])) for name, its in splines.items()}
+        check_new_names(data, (new for its_names in names.values() for new in its_names))
+        return FittedNs(splines, names, self.keep_original_cols)
+
+
+def _knots(
+    step: Bs | SplineNatural, data: TrainingData, columns: list[str], inner: int
+) -> dict[str, list[float]]:
+    """Each column's knots, with its boundaries first and last."""
+    wanted = max(inner, 0) if step.knots is None else len(step.knots)
+    for rows in (data.frame.height, wanted):  # of the new columns, and of their coefficients
+        check_size(rows, (wanted + 4) * len(columns), "Use fewer knots, or select fewer columns.")
+
+    def knots_of(name: str, x: Floats) -> list[float]:
+        low, high = step.Boundary_knots or (float(x.min()), float(x.max()))
+        if low == high:
+            raise DataError(f"Column {name!r} holds only {low:g}, so it has no splines. Leave it out.")
+        if not len(inside := x[(x >= low) & (x <= high)]):
+            raise DataError(f"Column {name!r} has no values from {low:g} to {high:g}. Widen Boundary_knots.")
+        knots = step.knots
+        if knots is None:
+            knots = quantiles(inside, np.arange(1, wanted + 1) / (wanted + 1)).tolist()
+        return [low, *sorted({knot for knot in knots if low < knot < high}), high]
+
+    found = learn_from_each(data, columns, knots_of)
+    if short := [name for name, knots in found.items() if len(knots) - 2 < wanted]:
+        warn(
+            f"{step.title}() makes fewer columns for {format_list(short)}, "
+            "where some knots are tied or do not lie between the boundaries."
+        )
+    return found
+
+
+def _padded(knots: Sequence[float], degree: int) -> list[float]:
+    return [knots[0]] * degree + list(knots) + [knots[-1]] * degree
+
+
+def _nonnegative_basis(knots: Sequence[float]) -> Floats:
+    """Weights of the cubic B-splines that leave no curvature at either boundary (Wang and Yan, 2021)."""
+    from scipy.interpolate import BSpline
+
+    count = len(knots) + 2
+    left, right = BSpline(_padded(knots, 3), np.eye(count), 3)([knots[0], knots[-1]], nu=2)
+    weights = np.zeros((count, count - 2))
+    if count == 4:
+        weights[:] = [[3, 0], [2, 1], [1, 2], [0, 3]]
+    elif count == 5:
+        weights[:2, 0] = -left[1] / left[0], 1
+        weights[1:4, 1] = -left[2] / left[1], 1, -right[2] / right[3]
+        weights[3:, 2] = 1, -right[3] / right[4]
+    else:
+        weights[:3, 0] = weights[-3:, -1] = 1
+        weights[1:3, 1] = 1, -left[1] / left[2]
+        weights[3:-3, 2:-2] = np.eye(count - 6)
+        weights[-3:-1, -2] = -right[-2] / right[-3], 1
+    normalised: Floats = weights / weights.sum(axis=0)
+    return normalised

@@ -1,0 +1,1 @@
+"""Steps that remove columns or rows."""

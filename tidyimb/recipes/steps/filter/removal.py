@@ -1,0 +1,178 @@
+"""Steps that remove columns: by choice, or because they hardly vary."""
+
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import Number
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.placeholders import searched
+from tidyimb.core.saved import saved_as
+from tidyimb.data.frames import col
+from tidyimb.data.rows import narrowed
+from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
+from tidyimb.recipes.statistics import for_each_column, is_constant
+from tidyimb.recipes.step import ROW, FittedStep, Step
+from tidyimb.recipes.steps.encode.nominal import tally
+from tidyimb.selectors import Columns, Selector, all_predictors, as_selector, terms_of
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+
+def step_rm(self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None) -> "Recipe":
+    """Remove columns. `tidy` lists them."""
+    if not columns:
+        raise ArgumentError("Name the columns to remove.")
+    return self.add_step(Rm(columns=columns, skip=skip, id=id))
+
+
+def step_select(self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None) -> "Recipe":
+    """Keep only these columns, in this order. `tidy` lists them.
+
+    The outcome and case weights stay even if they are not chosen, and then come last. To remove the outcome,
+    use `step_rm`.
+    """
+    if not columns:
+        raise ArgumentError("Name the columns to keep.")
+    return self.add_step(Select(columns=columns, skip=skip, id=id))
+
+
+def step_zv(
+    self: "Recipe",
+    *columns: Columns,
+    group: "Columns | None" = None,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Remove the columns (default: predictors) that have only one value, apart from missing ones.
+
+    With `group`, a column goes if it has only one value within any group; the grouping columns stay. `tidy`
+    lists the columns that were removed.
+    """
+    grouping = None if group is None else as_selector(group)
+    return self.add_step(Zv(columns=columns or all_predictors(), group=grouping, skip=skip, id=id))
+
+
+def step_nzv(
+    self: "Recipe",
+    *columns: Columns,
+    freq_cut: float = 95 / 5,
+    unique_cut: float = 10,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Remove the columns (default: predictors) that are constant, or nearly so.
+
+    A column is nearly constant if its commonest value is over `freq_cut` times as common as the next, and
+    its distinct values number at most `unique_cut` percent of the rows. A rare flag that marks a rare class
+    fits that description, so check `tidy`, which lists the columns that were removed.
+    """
+    step = Nzv(
+        columns=columns or all_predictors(), freq_cut=freq_cut, unique_cut=unique_cut, skip=skip, id=id
+    )
+    return self.add_step(step)
+
+
+@saved_as("step.rm")
+@attrs.frozen(kw_only=True)
+class Rm(Step):
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        return FittedRemoval(columns)
+
+
+@saved_as("step.select")
+@attrs.frozen(kw_only=True)
+class Select(Step):
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        if not columns and terms_of(self.columns):
+            raise DataError(f"{self.columns!r} matches no column, so there is nothing to keep.")
+        always = [*data.having(OUTCOME), *data.having(CASE_WEIGHTS)]
+        return FittedSelect(columns, list(dict.fromkeys(columns + always)) if columns else data.frame.columns)
+
+
+@saved_as("step.zv")
+@attrs.frozen(kw_only=True)
+class Zv(Step):
+    group: Selector | None
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        keys = [] if self.group is None else self.group.resolve(data.schema, data.roles)
+        names = [name for name in columns if name not in keys]
+        if not keys:
+            return FittedRemoval([name for name in names if is_constant(data.values(name))])
+        groups = data.frame.drop_nulls(cs.by_name(keys)).group_by(
+            col(name).alias(f"key {position}") for position, name in enumerate(keys)
+        )
+        tests = [_varies(name).alias(f"column {position}") for position, name in enumerate(names)]
+        varying = groups.agg(tests).get_columns()[len(keys) :]
+        return FittedRemoval([name for name, varies in zip(names, varying, strict=True) if not varies.all()])
+
+
+@saved_as("step.nzv")
+@attrs.frozen(kw_only=True)
+class Nzv(Step):
+    freq_cut: float = attrs.field(validator=Number(at_least=0), metadata=searched(5, 25))
+    unique_cut: float = attrs.field(validator=Number(at_least=0, at_most=100), metadata=searched(0, 100))
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        weights = data.frequency_column
+        cases = data.frame.height if weights is None else float(data.values(weights).cast(pl.Float64).sum())
+
+        def hardly_varies(name: str, values: pl.Series) -> bool:
+            is_plain = weights is None and values.dtype in (pl.Float64, pl.Int64) and not values.null_count()
+            counts = _run_lengths(values.to_numpy()) if is_plain else tally(data, name)["cases"].to_numpy()
+            if len(counts) < 2:
+                return True
+            second, first = np.partition(counts, -2)[-2:]
+            return bool(100 * len(counts) / cases <= self.unique_cut and first / second > self.freq_cut)
+
+        return FittedRemoval(list(compress(columns, for_each_column(data.frame, columns, hardly_varies))))
+
+
+@saved_as("fitted.removal")
+@attrs.frozen
+class FittedRemoval(FittedStep):
+    keeps_labels = True
+
+    removals: list[str]
+
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        removed = set(self.removals)
+        return narrowed(frame, (name for name in frame.columns if name not in removed))
+
+    def tidy(self) -> dict[str, Any]:
+        return {"terms": self.removals}
+
+
+@saved_as("fitted.select")
+@attrs.frozen
+class FittedSelect(FittedStep):
+    keeps_labels = True
+
+    chosen: list[str]
+    kept: list[str]
+
+    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
+        present = set(frame.columns)  # new data need have no outcome and no weights
+        return narrowed(frame, (name for name in (*self.kept, ROW) if name in present))
+
+    def tidy(self) -> dict[str, Any]:
+        return {"terms": self.chosen}
+
+
+def _run_lengths(x: Floats) -> Ints:
+    """How often each value occurs. NumPy sorts numbers sooner than Polars hashes them."""
+    ordered = np.sort(x)
+    ends = np.concatenate([[-1], np.flatnonzero(ordered[1:] != ordered[:-1]), [len(x) - 1]])
+    lengths: Ints = ends[1:] - ends[:-1]
+    return lengths
+
+
+def _varies(name: str) -> pl.Expr:
+    return (col(name) != col(name).drop_nulls().first()).any()

@@ -1,0 +1,1 @@
+"""Steps that fill missing values."""

@@ -1,0 +1,115 @@
+"""Imputation from the nearest training rows."""
+
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from tidyimb.core.arrays import Floats
+from tidyimb.core.checks import COUNT
+from tidyimb.core.placeholders import searched
+from tidyimb.core.saved import saved_as
+from tidyimb.data.training import TrainingData
+from tidyimb.numerics.neighbors.gower import nearest_by_gower
+from tidyimb.recipes.step import FittedStep
+from tidyimb.recipes.steps.impute.imputer import FittedImputer, Imputer, as_matrix
+from tidyimb.selectors import Columns, all_nominal_predictors, all_numeric_predictors, all_predictors
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+_CONSTANT = 1e-8  # R leaves a column with a smaller range out of the distance
+_NEIGHBORS_AT_ONCE = 1 << 22
+
+
+def step_impute_knn(
+    self: "Recipe",
+    *columns: Columns,
+    neighbors: int = 5,
+    impute_with: "Columns | None" = None,
+    skip: bool = False,
+    id: str | None = None,
+) -> "Recipe":
+    """Fill missing values in columns (default: numeric and nominal predictors) from the nearest training rows.
+
+    A number gets the mean of its `neighbors`, rounded for an integer column, and a level their commonest.
+    Nearness is Gower's distance over `impute_with` (default: predictors), which may be of mixed types and may
+    have gaps themselves. Numbers are scaled by their training range. The later row, and the first level,
+    win a tie.
+
+    The trained step keeps the training rows of these columns. `tidy` pairs each column with its `predictors`.
+    """
+    step = ImputeKnn(
+        columns=columns or (all_numeric_predictors() | all_nominal_predictors()),
+        neighbors=neighbors,
+        impute_with=all_predictors() if impute_with is None else impute_with,
+        skip=skip,
+        id=id,
+    )
+    return self.add_step(step)
+
+
+@saved_as("step.impute_knn")
+@attrs.frozen(kw_only=True)
+class ImputeKnn(Imputer):
+    accepts = ("numeric", "nominal")
+
+    neighbors: int = attrs.field(validator=COUNT, metadata=searched(1, 10, whole=True))
+
+    def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
+        predictors, variables = self.plan(data, columns)
+        rows = as_matrix(data.repeated().frame, variables, variables)
+        return FittedKnn(
+            predictors, variables, int(self.neighbors), dict(zip(variables, rows.T, strict=True))
+        )
+
+
+@saved_as("fitted.impute_knn")
+@attrs.frozen(eq=False)
+class FittedKnn(FittedImputer):
+    neighbors: int
+    training: dict[str, Floats]
+
+    def predict(self, name: str, x: Floats) -> Floats:
+        others = self.predictors[name]
+        donors = np.flatnonzero(~np.isnan(self.training[name]))[::-1]  # in R, the later row wins a tie
+        units = np.array([self._unit(other) for other in others])
+        reference = np.array([self.training[other][donors] for other in others]).T / units
+        kinds = [self.variables[other].kind for other in others]
+        known = np.append(self.training[name][donors], np.nan)  # the last is for neighbour -1
+        summarise = _commonest if self.variables[name].kind == "nominal" else _mean
+        size = max(_NEIGHBORS_AT_ONCE // min(self.neighbors, len(reference)), 1)
+        return np.concatenate(
+            [
+                summarise(
+                    known[nearest_by_gower(reference, x[start : start + size] / units, kinds, self.neighbors)]
+                )
+                for start in range(0, len(x), size)
+            ]
+        )
+
+    def _unit(self, name: str) -> float:
+        """What a column is divided by. NaN takes it out of the distance."""
+        if self.variables[name].kind in ("nominal", "logical"):
+            return 1.0
+        spread = float(np.nanmax(self.training[name]) - np.nanmin(self.training[name]))
+        return spread if spread >= _CONSTANT else np.nan
+
+    def tidy(self) -> dict[str, Any]:
+        terms = [name for name, others in self.predictors.items() for _ in others]
+        predictors = [other for others in self.predictors.values() for other in others]
+        return {"terms": terms, "predictors": predictors, "neighbors": [self.neighbors] * len(terms)}
+
+
+def _mean(values: Floats) -> Floats:
+    counts = (~np.isnan(values)).sum(axis=1)
+    means: Floats = np.nansum(values, axis=1) / np.where(counts, counts, np.nan)
+    return means
+
+
+def _commonest(codes: Floats) -> Floats:
+    """The end of the first longest run in each sorted row. NaN sorts last, and makes no run."""
+    ordered, positions = np.sort(codes, axis=1), np.arange(codes.shape[1])
+    starts = np.maximum.accumulate(positions * (np.diff(ordered, axis=1, prepend=-1) != 0), axis=1)
+    winners: Floats = ordered[np.arange(len(codes)), (positions - starts).argmax(axis=1)]
+    return winners

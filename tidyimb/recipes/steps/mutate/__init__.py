@@ -1,0 +1,1 @@
+"""Steps that compute columns with the user's expressions or transformers."""

@@ -1,0 +1,1 @@
+"""Steps that balance the classes, by sampling or by weights."""

@@ -1,0 +1,95 @@
+"""Steps that add rows across the whole of a class."""
+
+from typing import TYPE_CHECKING
+
+import attrs
+
+from tidyimb.core.checks import FLAG
+from tidyimb.core.random import Stream
+from tidyimb.core.saved import saved_as
+from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Oversampler, Rows
+from tidyimb.samplers.random_rows import upsample
+from tidyimb.samplers.sample import Sample
+from tidyimb.samplers.smote import smote
+from tidyimb.selectors import Columns
+
+if TYPE_CHECKING:
+    from tidyimb.recipes.recipe import Recipe
+
+
+def step_upsample(
+    self: "Recipe",
+    *columns: Columns,
+    over_ratio: float = 1,
+    keep_original: bool = False,
+    indicator_column: str | None = None,
+    skip: bool = True,
+    seed: int | None = None,
+    id: str | None = None,
+) -> "Recipe":
+    """Repeat rows of the smaller classes until each has `over_ratio` times the rows of the largest.
+
+    As in R, a small class is replaced by a bootstrap sample of itself, which may miss some of its rows;
+    `keep_original` keeps them all and appends copies. A class that is large enough is left alone.
+    """
+    return self.add_step(
+        Upsample(
+            columns=columns,
+            over_ratio=over_ratio,
+            keep_original=keep_original,
+            indicator_column=indicator_column,
+            skip=skip,
+            seed=seed,
+            id=id,
+        )
+    )
+
+
+@saved_as("step.upsample")
+@attrs.frozen(kw_only=True)
+class Upsample(Oversampler):
+    reshapes = False
+
+    keep_original: bool = attrs.field(validator=FLAG)
+
+    def sample(self, rows: Rows, stream: Stream) -> Sample:
+        return upsample(rows.labels, self.target(rows), self.keep_original, stream)
+
+
+def step_smote(
+    self: "Recipe",
+    *columns: Columns,
+    over_ratio: float = 1,
+    neighbors: int = 5,
+    indicator_column: str | None = None,
+    skip: bool = True,
+    seed: int | None = None,
+    id: str | None = None,
+) -> "Recipe":
+    """Add synthetic rows until each class has `over_ratio` times the rows of the largest.
+
+    Each new row lies on the line from a row to one of its `neighbors` nearest rows of the same class.
+    Predictors must be numeric and complete, and should be on one scale, so normalise first.
+    """
+    return self.add_step(
+        Smote(
+            columns=columns,
+            over_ratio=over_ratio,
+            neighbors=neighbors,
+            indicator_column=indicator_column,
+            skip=skip,
+            seed=seed,
+            id=id,
+        )
+    )
+
+
+@saved_as("step.smote")
+@attrs.frozen(kw_only=True)
+class Smote(Oversampler):
+    reshapes = False
+
+    neighbors: int = attrs.field(**NEIGHBORS)
+
+    def sample(self, rows: Rows, stream: Stream) -> Sample:
+        return smote(rows.coordinates(), rows.labels, self.target(rows), int(self.neighbors), stream)

@@ -1,0 +1,1 @@
+"""Steps that rescale or transform numbers."""

@@ -1,0 +1,1 @@
+"""Comparing remedies for imbalance."""

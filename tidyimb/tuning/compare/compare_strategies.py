@@ -1,0 +1,137 @@
+"""Is imbalance really a problem here? Crossing models with strategies, each with its threshold moved."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from tidyimb.core.cache import UNSHARED
+from tidyimb.core.checks import OPEN_PROPORTION, check_type, public
+from tidyimb.core.errors import ArgumentError, error_context, without_warnings
+from tidyimb.core.random import own_stream
+from tidyimb.data.outcome import Classes, EventLevel, Label
+from tidyimb.metrics.definitions.probability_metrics import average_precision, brier_class, roc_auc
+from tidyimb.metrics.definitions.rates import f_meas, precision, recall
+from tidyimb.metrics.metric import Metric, metric_set
+from tidyimb.models.boosting.spec import boost_tree
+from tidyimb.models.linear.spec import logistic_reg, multinom_reg
+from tidyimb.models.null.spec import null_model
+from tidyimb.models.spec import ModelSpec
+from tidyimb.postprocess.tailor import Tailor, tailor
+from tidyimb.postprocess.threshold import Search
+from tidyimb.recipes.recipe import Recipe
+from tidyimb.splits.resamples import Resamples
+from tidyimb.tuning.compare.comparison import StrategyComparison
+from tidyimb.tuning.compare.strategies import UNTREATED, Strategies, imbalance_strategies
+from tidyimb.tuning.execution.control import Control
+from tidyimb.tuning.execution.outcome import outcome_of
+from tidyimb.tuning.execution.run import read_resamples
+from tidyimb.tuning.execution.study import Metrics, as_metric_set
+from tidyimb.tuning.results.selection import metric_column
+from tidyimb.tuning.search.grid import refuse_tuning
+from tidyimb.tuning.sets.workflow_set import WorkflowSet, named
+from tidyimb.workflows.workflow import workflow
+
+_METRICS = metric_set(average_precision, roc_auc, brier_class, f_meas, precision, recall)
+_MOST_NUMBERED_CLASSES = 10
+_THRESHOLD_FOLDS = 3  # so a comparison costs three times what plain resampling does
+
+
+@public
+def compare_strategies(
+    recipe: Recipe,
+    resamples: Resamples,
+    models: Mapping[str, ModelSpec] | Sequence[ModelSpec] | ModelSpec | None = None,
+    strategies: Strategies = None,
+    metrics: Metrics = None,
+    *,
+    threshold: Metric | Tailor = f_meas,
+    level: float = 0.95,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+    control: Control | None = None,
+    seed: int | None = None,
+) -> StrategyComparison:
+    """Find out whether any remedy for imbalance does better than just moving the threshold.
+
+    Every model is resampled untreated and with each strategy. In each resample, the threshold is learned from
+    out-of-fold predictions for the analysis rows, so the assessment rows play no part in it.
+
+    Args:
+        recipe: The preprocessing, without a sampler or class weights. SMOTE and its kin need complete numbers.
+        models: By default a logistic (or multinomial) regression, and 100 rounds of shallow boosted trees.
+        strategies: As for :func:`imbalance_strategies`.
+        metrics: The first ranks the table. By default `average_precision`, `roc_auc`, `brier_class`, `f_meas`,
+            `precision` and `recall`.
+        threshold: The class metric that the threshold serves, or a tailor of your own, say for costs. The verdict
+            rests on this metric and on the one that ranks.
+        event: The class to find. Among three or more classes, it is scored against the rest. Without it, they have
+            no threshold, and each metric is an average over them.
+        level: The confidence in all of the verdict's intervals together.
+
+    >>> data = ti.simulate_imbalanced(600, prevalence=0.1, noise=0.4)
+    >>> folds = ti.vfold_cv(data, v=5, strata="class")
+    >>> found = ti.compare_strategies(ti.recipe("class ~ ."), folds, ti.logistic_reg(), ["smote", "weights"])
+    >>> found.helps, found.winner
+    (False, ('logistic_reg', 'none'))
+    """
+    OPEN_PROPORTION.check("level", level)
+    check_type("threshold", threshold, (Metric, Tailor), "a metric such as f_meas, or a tailor()")
+    resamples = read_resamples(resamples)
+    with own_stream(seed):
+        recipes = imbalance_strategies(recipe, strategies)
+        if len(recipes) == 1:
+            raise ArgumentError(f"`strategies` needs one besides {UNTREATED!r}.")
+        probe = workflow(recipe, null_model("classification"), event=event, event_level=event_level)
+        refuse_tuning(probe, "Give them values with finalize_recipe().")
+        with without_warnings():  # the run gives them
+            outcome = outcome_of(probe, resamples.training, UNSHARED)
+        assert isinstance(outcome, Classes)
+        refuse_amounts(outcome, resamples.data.schema.get(outcome.name, pl.String()))
+
+        post, goal = _read_threshold(threshold, outcome)
+        scores = _METRICS if metrics is None else as_metric_set(metrics)
+        ranked_by = scores.members[metric_column(scores, None)]
+        if goal is not None and goal.name not in [metric.name for metric in scores.metrics]:
+            scores = metric_set(*scores.metrics, goal)
+        specs = named("models", _default_models(outcome) if models is None else models, ModelSpec, "models")
+        cells = {f"{model}, {strategy}": (model, strategy) for model in specs for strategy in recipes}
+        workflows = {
+            id: workflow(
+                recipes[strategy],
+                specs[model].set_mode("classification"),
+                post,
+                event=event,
+                event_level=event_level,
+            )
+            for id, (model, strategy) in cells.items()
+        }
+        for id, each in workflows.items():
+            with error_context(id):
+                refuse_tuning(each, "Choose their values first, with tune_grid().")
+        results = WorkflowSet(workflows).workflow_map(
+            "fit_resamples", resamples=resamples, metrics=scores, control=control
+        )
+    judged = [ranked_by, *([] if goal is None else [scores.members[metric_column(scores, goal)]])]
+    return StrategyComparison(results, cells, list(dict.fromkeys(judged)), level)
+
+
+def refuse_amounts(outcome: Classes, dtype: pl.DataType) -> None:
+    if len(outcome.levels) > _MOST_NUMBERED_CLASSES and dtype.is_numeric():
+        raise ArgumentError(f"Imbalance is a matter of classes, but {outcome.name!r} is an amount.")
+
+
+def _read_threshold(threshold: Metric | Tailor, outcome: Classes) -> tuple[Tailor | None, Metric | None]:
+    """The tailor for every workflow, and the metric that its threshold serves."""
+    if isinstance(threshold, Tailor):
+        return threshold, next(
+            (each.goal for each in threshold.adjustments if isinstance(each, Search)), None
+        )
+    if not outcome.has_event:
+        return None, threshold
+    goal = {threshold.direction: threshold}
+    return tailor(folds=_THRESHOLD_FOLDS).adjust_probability_threshold(**goal), threshold  # type: ignore[arg-type]
+
+
+def _default_models(outcome: Classes) -> list[ModelSpec]:
+    linear = logistic_reg() if len(outcome.levels) == 2 else multinom_reg()
+    return [linear, boost_tree(trees=100, tree_depth=3, learn_rate=0.1)]

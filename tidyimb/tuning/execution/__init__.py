@@ -1,0 +1,1 @@
+"""Fitting and scoring candidates on resamples, on any number of workers."""

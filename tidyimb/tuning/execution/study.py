@@ -1,0 +1,145 @@
+"""One workflow's candidates, checked and ready to be fitted."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Self
+
+import attrs
+import polars as pl
+
+from tidyimb.core.cache import Stages
+from tidyimb.core.checks import check_type
+from tidyimb.core.errors import ArgumentError, TidyimbError, error_context
+from tidyimb.core.placeholders import fill_placeholders
+from tidyimb.core.text import format_list
+from tidyimb.data.frames import require_columns
+from tidyimb.data.outcome import Classes, EventChoice, Outcome
+from tidyimb.dials.parameter_set import ParameterSet
+from tidyimb.metrics.definitions.class_metrics import accuracy
+from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
+from tidyimb.metrics.definitions.probability_metrics import brier_class, roc_auc
+from tidyimb.metrics.metric import Metric, MetricSet, Scorecard, metric_set
+from tidyimb.models.spec import ModelSpec, read_parameters
+from tidyimb.recipes.recipe import Recipe
+from tidyimb.tuning.execution.control import Control
+from tidyimb.tuning.execution.outcome import outcome_of, with_outcome
+from tidyimb.workflows.workflow import Workflow
+from tidyimb.workflows.workflow import workflow as new_workflow
+
+Metrics = Metric | MetricSet | None
+
+
+@attrs.frozen(eq=False)
+class Scoring:
+    """How each fit is judged, and what is kept of it."""
+
+    outcome: Outcome
+    metrics: MetricSet
+    control: Control
+    keeps_fit: bool = False
+
+
+@attrs.frozen(eq=False)
+class Study:
+    workflow: Workflow  # as the user gave it
+    space: ParameterSet
+    grid: pl.DataFrame  # a row for each candidate: its values, and its `.config`
+    candidates: Sequence[Workflow]
+    scoring: Scoring
+
+    @classmethod
+    def of(
+        cls,
+        workflow: Workflow,
+        space: ParameterSet,
+        grid: pl.DataFrame,
+        frame: pl.DataFrame,
+        metrics: Metrics,
+        control: Control,
+        stages: Stages,
+    ) -> Self:
+        """Mistakes that do not depend on the resample are raised here, before anything is fitted."""
+        if control.event_level is not None:
+            if workflow.event_choice:
+                raise ArgumentError(
+                    "The workflow has chosen the event, so leave `event_level` out of the control."
+                )
+            workflow = attrs.evolve(workflow, event_choice=EventChoice(event_level=control.event_level))
+        outcome = _first_outcome(workflow, grid, frame, stages)
+        if outcome.name in space and control.save_pred:
+            raise ArgumentError(f"The id {outcome.name!r} is also the outcome's name. Give tune() another.")
+        if workflow.postprocessor is not None:
+            workflow.postprocessor.check_outcome(outcome)
+        scoring = Scoring(outcome, _read_metrics(metrics, outcome, frame), control)
+        return cls(workflow, space, grid, [], scoring).with_grid(grid)
+
+    def with_grid(self, grid: pl.DataFrame) -> Self:
+        settled = with_outcome(self.workflow.without_rows(), self.scoring.outcome)
+        return attrs.evolve(
+            self, grid=grid, candidates=[_candidate(settled, row) for row in grid.iter_rows(named=True)]
+        )
+
+
+def _candidate(workflow: Workflow, row: dict[str, object]) -> Workflow:
+    values = read_parameters(row)
+    with error_context(describe_values(values)) if values else nullcontext():
+        candidate = fill_placeholders(workflow, values)
+        model = candidate.extract_spec_parsnip()
+        with error_context(f"{model.name}()"):
+            model.backend.check(model.all_arguments)
+    return candidate
+
+
+def describe_values(values: dict[str, object]) -> str:
+    return ", ".join(
+        f"{id}={value:.4g}" if isinstance(value, float) else f"{id}={value!r}" for id, value in values.items()
+    )
+
+
+def _first_outcome(workflow: Workflow, grid: pl.DataFrame, frame: pl.DataFrame, stages: Stages) -> Outcome:
+    """From the first candidate that gets so far."""
+    errors = []
+    for row in grid.iter_rows(named=True):
+        candidate = _candidate(workflow, row)
+        try:
+            return outcome_of(candidate, frame, stages)
+        except TidyimbError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _read_metrics(metrics: Metrics, outcome: Outcome, frame: pl.DataFrame) -> MetricSet:
+    has_classes = isinstance(outcome, Classes)
+    if metrics is None:
+        return metric_set(roc_auc, accuracy, brier_class) if has_classes else metric_set(rmse, rsq)
+    chosen = as_metric_set(metrics)
+    if chosen.joint_needs.numbers == has_classes:
+        found, wanted = ("classes", "regression") if has_classes else ("amounts", "classification")
+        raise ArgumentError(
+            f"{outcome.name!r} holds {found}, but {format_list(chosen.metrics)} measures {wanted}."
+        )
+    require_columns(frame.columns, [name for metric in chosen.metrics for name in metric.by])
+    return chosen
+
+
+def as_metric_set(metrics: Metric | MetricSet) -> MetricSet:
+    check_type("metrics", metrics, Scorecard, "a metric or a metric_set()")
+    return metrics if isinstance(metrics, MetricSet) else metric_set(metrics)
+
+
+def workflow_and_rows(object: object, preprocessor: object, rows: object) -> tuple[Workflow, object]:
+    """R's two spellings: a workflow and its rows, or a model, a preprocessor and the rows."""
+    check_type("object", object, (Workflow, ModelSpec), "a workflow or a model that has not been fitted")
+    if isinstance(object, ModelSpec):
+        if not isinstance(preprocessor, Recipe | str):
+            raise ArgumentError(
+                'A model needs a formula such as "y ~ .", or a recipe that has not been prepped, as the next argument.'
+            )
+        return new_workflow(preprocessor, object), rows
+    assert isinstance(object, Workflow)
+    if preprocessor is not None and (rows is not None or isinstance(preprocessor, Recipe | str)):
+        raise ArgumentError(
+            "A workflow has its own preprocessor. Pass only its rows by position, and the rest by name, as in metrics=."
+        )
+    object.extract_spec_parsnip()
+    return object, preprocessor if rows is None else rows

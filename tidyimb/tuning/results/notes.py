@@ -1,0 +1,61 @@
+"""Telling the user, once, what went wrong in a run."""
+
+from collections.abc import Mapping
+from itertools import compress
+from typing import NamedTuple
+
+from tidyimb.core.errors import DataError, warn
+from tidyimb.core.text import format_list, pluralize
+from tidyimb.models.spec import read_parameters
+from tidyimb.tuning.execution.parameters import CONFIG
+from tidyimb.tuning.execution.study import describe_values
+from tidyimb.tuning.execution.trials import Trial
+from tidyimb.tuning.results.standings import skipped_rows
+from tidyimb.tuning.results.tune_results import TuneResults
+
+
+class _Fit(NamedTuple):
+    workflow_id: str
+    fold: int
+    position: int
+    trial: Trial
+
+
+def report_notes(results: Mapping[str, TuneResults]) -> None:
+    """By workflow id, which is empty for a lone workflow. It is an error only if no fit at all has worked."""
+    fits = [
+        _Fit(name, fold, position, trial)
+        for name, result in results.items()
+        for fold, row in enumerate(result.trials)
+        for position, trial in enumerate(row)
+    ]
+    failed = [fit for fit in fits if fit.trial.estimates is None]
+    if not (noted := failed or [fit for fit in fits if fit.trial.notes]):
+        return
+    name, fold, position, trial = noted[0]
+    result = results[name]
+    values = describe_values(read_parameters(result.study.grid.row(position, named=True)))
+    place = ", ".join(filter(None, [name, " ".join(result.resamples.ids.row(fold)), values]))
+    first = f"{place}: {trial.notes[-1 if failed else 0].note}"
+    if len(failed) == len(fits):
+        raise DataError(first if len(fits) == 1 else f"All {len(fits):,} fits failed. The first, {first}")
+    if not failed:
+        what = "left a note"
+    elif len(fits) == len(result.trials):
+        what = "failed, so the means are over the others"
+    else:
+        what = "failed, and an incomplete candidate cannot win"
+    warn(
+        f"{len(noted):,} of {pluralize(len(fits), 'fit')} {what}; collect_notes() has them all. "
+        f"{_describe_skipping(results)}The first, {first}"
+    )
+
+
+def _describe_skipping(results: Mapping[str, TuneResults]) -> str:
+    first, *others = results.values()
+    if not all(each.resamples.equals(first.resamples) for each in others):  # then they are never ranked
+        return ""
+    names = [name or config for name, each in results.items() for config in each.study.grid[CONFIG]]
+    if not (skipping := dict.fromkeys(compress(names, skipped_rows([first, *others])))):
+        return ""
+    return f"A candidate that leaves rows unscored which another scores cannot win: see {format_list(skipping)}. "

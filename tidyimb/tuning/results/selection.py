@@ -1,0 +1,147 @@
+"""Choosing among candidates. An incomplete one cannot be chosen."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Bools, Ints
+from tidyimb.core.checks import COUNT, FLAG, POSITIVE, OneOf, check_type
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.text import suggestion
+from tidyimb.data.frames import col, pick
+from tidyimb.data.outcome import Classes, EventChoice
+from tidyimb.metrics.metric import Metric, MetricSet
+from tidyimb.splits.raw import RawRows
+from tidyimb.tuning.execution.parameters import CONFIG, read_values
+from tidyimb.tuning.results.standings import rank_candidates
+from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.workflow import Workflow
+
+if TYPE_CHECKING:
+    from tidyimb.tuning.results.tune_results import TuneResults
+
+MetricName: TypeAlias = str | Metric | None
+
+
+def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.DataFrame:
+    """The `n` best rows of `collect_metrics` for one metric, by default the first of the metric set.
+
+    If that is `pr_auc`, which favours a model that ties its scores, the default is the second, with a warning.
+    A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones.
+    """
+    COUNT.check("n", n)
+    column, order, _ = _ranked(self, metric)
+    return self.summary(order[: int(n)], np.full(min(int(n), len(order)), column))
+
+
+def select_best(self: "TuneResults", metric: MetricName = None) -> pl.DataFrame:
+    """The best candidate's values, as one row for `finalize_workflow`."""
+    return _values(self, _ranked(self, metric)[1][0])
+
+
+def select_by_one_std_err(
+    self: "TuneResults", *simplest_first: str | pl.Expr, metric: MetricName = None
+) -> pl.DataFrame:
+    """The simplest candidate whose mean is within one standard error of the best's.
+
+    Name the parameters by which to sort from simple to complex: `"tree_depth"`, or for descending `"-penalty"`.
+    """
+    column, order, is_complete = _ranked(self, metric)
+    mean, best = self.mean[:, column], order[0]
+    if np.isnan(margin := self.std_err[best, column]):
+        raise DataError("A standard error needs at least two resamples. Use select_by_pct_loss().")
+    return _simplest(self, is_complete & (np.abs(mean - mean[best]) <= margin), simplest_first)
+
+
+def select_by_pct_loss(
+    self: "TuneResults", *simplest_first: str | pl.Expr, metric: MetricName = None, limit: float = 2
+) -> pl.DataFrame:
+    """The simplest candidate that is less than `limit` percent worse than the best. See `select_by_one_std_err`."""
+    POSITIVE.check("limit", limit)
+    column, order, is_complete = _ranked(self, metric)
+    mean, best = self.mean[:, column], self.mean[order[0], column]
+    is_close = (np.abs(mean - best) < abs(best) * limit / 100) | (mean == best)
+    return _simplest(self, is_complete & is_close, simplest_first)
+
+
+def fit_best(
+    self: "TuneResults",
+    metric: MetricName = None,
+    parameters: Mapping[str, Any] | pl.DataFrame | None = None,
+    *,
+    add_validation_set: bool = False,
+) -> WorkflowFit:
+    """Fit the best candidate, or the one with these `parameters`, to all the rows that were resampled.
+
+    The rows of a `validation_set` are left out, unless `add_validation_set`.
+    """
+    FLAG.check("add_validation_set", add_validation_set)
+    if metric is not None and parameters is not None:
+        raise ArgumentError("Pass `metric` or `parameters`, not both.")
+    if len(rows := read_values(self.select_best(metric) if parameters is None else parameters)) != 1:
+        raise ArgumentError(f"`parameters` must have one row, not {len(rows):,}.")
+    return refit(self, self.study.workflow.finalize_workflow(rows[0]), add_validation_set)
+
+
+def refit(results: "TuneResults", workflow: Workflow, add_validation_set: bool = False) -> WorkflowFit:
+    """Fit a workflow to all the rows that were resampled, with the event of the run."""
+    if isinstance(outcome := results.study.scoring.outcome, Classes) and outcome.has_event:
+        # With more rows, the other class might be the rarer.
+        workflow = attrs.evolve(workflow, event_choice=EventChoice(results.event))
+    frame = results.resamples.data if add_validation_set else results.resamples.training
+    groups = results.resamples[0].groups
+    return workflow.fit_rows(RawRows(frame, None if groups is None else groups[: frame.height], frame))
+
+
+def metric_column(metrics: MetricSet, metric: MetricName) -> int:
+    """The position of a metric among the estimates."""
+    check_type("metric", metric, (str, Metric, type(None)), 'one metric, or a name such as "roc_auc"')
+    labels = [member.label for member in metrics.members]
+    if metric is None:
+        metric, *others = metrics.metrics
+        if metric.name == "pr_auc" and others:
+            warn(
+                f"Ranking by {others[0]}, since pr_auc favours a model that ties its scores. Name a metric to choose."
+            )
+            metric = others[0]
+    label = metric.label if isinstance(metric, Metric) else metric
+    label = next((member.label for member in metrics.members if member.name == label), label)
+    if label not in labels:
+        raise ArgumentError(f"The metric {label!r} was not measured. {suggestion(label, labels)}")
+    return labels.index(label)
+
+
+def _ranked(results: "TuneResults", metric: MetricName) -> tuple[int, Ints, Bools]:
+    metrics = results.study.scoring.metrics
+    column = metric_column(metrics, metric)
+    return column, *rank_candidates(results.held_out[:, :, column], results.skipped, metrics.members[column])
+
+
+def _values(results: "TuneResults", position: int) -> pl.DataFrame:
+    return pick(results.study.grid, [*results.study.space, CONFIG]).slice(int(position), 1)
+
+
+def _simplest(
+    results: "TuneResults", allowed: Bools, simplest_first: tuple[str | pl.Expr, ...]
+) -> pl.DataFrame:
+    ids = list(results.study.space)
+    if not ids:
+        raise ArgumentError("Nothing was tuned, so no candidate is simpler than another.")
+    if not simplest_first:
+        raise ArgumentError(f'Name the parameters that make a model complex, as in "{ids[0]}".')
+    keys, descending = [], []
+    for key in simplest_first:
+        descending.append(isinstance(key, str) and key not in ids and key.startswith("-"))
+        if isinstance(key, pl.Expr):
+            for name in key.meta.root_names():
+                OneOf(*ids).check("simplest_first", name)
+        else:
+            check_type("simplest_first", key, str, "ids or Polars expressions, as separate arguments")
+            OneOf(*ids).check("simplest_first", name := key[1:] if descending[-1] else key)
+            key = col(name)
+        keys.append(key)
+    table = pick(results.study.grid, [*ids, CONFIG]).filter(allowed)
+    return table.sort(keys, descending=descending, maintain_order=True).head(1)

@@ -1,0 +1,125 @@
+"""Resampling a workflow, alone or over a grid of candidates."""
+
+from numbers import Real
+
+import polars as pl
+
+from tidyimb.core.cache import UNSHARED, Stages
+from tidyimb.core.checks import COUNT, public
+from tidyimb.core.errors import ArgumentError, warn
+from tidyimb.core.placeholders import find_placeholders
+from tidyimb.core.random import own_stream
+from tidyimb.core.text import format_list
+from tidyimb.dials.parameter_set import ParameterSet
+from tidyimb.recipes.recipe import Recipe
+from tidyimb.splits.resamples import Resamples
+from tidyimb.tuning.execution.control import Control, read_control, takes_control
+from tidyimb.tuning.execution.folds import folds_of
+from tidyimb.tuning.execution.parameters import Grid, read_grid
+from tidyimb.tuning.execution.run import check_trials, read_resamples, run_studies
+from tidyimb.tuning.execution.study import Metrics, Study, workflow_and_rows
+from tidyimb.tuning.results.notes import report_notes
+from tidyimb.tuning.results.tune_results import TuneResults
+from tidyimb.verbs.methods import Resampled
+from tidyimb.workflows.workflow import Workflow
+
+
+@public
+@takes_control
+def fit_resamples(
+    object: Resampled,
+    preprocessor: Recipe | str | Resamples | None = None,
+    resamples: Resamples | None = None,
+    *,
+    metrics: Metrics = None,
+    control: Control | None = None,
+    seed: int | None = None,
+) -> TuneResults:
+    """Fit a workflow to each resample's analysis rows, and score it on the assessment rows.
+
+    Call it as `fit_resamples(workflow, resamples)` or `fit_resamples(model, preprocessor, resamples)`, or as a method.
+    `metrics` defaults to `roc_auc`, `accuracy` and `brier_class`, or for regression `rmse` and `rsq`.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=5, strata="Survival")
+    >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.logistic_reg())
+    >>> wf.fit_resamples(folds).collect_metrics().select(".metric", "n").rows()
+    [('accuracy', 5), ('brier_class', 5), ('roc_auc', 5)]
+    """
+    workflow, rows = workflow_and_rows(object, preprocessor, resamples)
+    refuse_tuning(workflow, "Use tune_grid(), or give them values with finalize_workflow().")
+    return _run(workflow, read_resamples(rows), 1, None, metrics, control, seed)
+
+
+@public
+@takes_control
+def tune_grid(
+    object: Resampled,
+    preprocessor: Recipe | str | Resamples | None = None,
+    resamples: Resamples | None = None,
+    *,
+    grid: Grid = 10,
+    param_info: ParameterSet | None = None,
+    metrics: Metrics = None,
+    control: Control | None = None,
+    seed: int | None = None,
+) -> TuneResults:
+    """Resample every candidate of a grid. The other arguments are those of :func:`fit_resamples`.
+
+    Args:
+        grid: A frame with a column for each `tune()` and a row for each candidate, or the size of a space-filling
+            grid to make.
+        param_info: Ranges for that grid, from `extract_parameter_set_dials` and `update`.
+
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=5, strata="Survival")
+    >>> wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 25]})).select_best("brier_class").rows()
+    [(25, 'pre0_mod2_post0')]
+    """
+    workflow, rows = workflow_and_rows(object, preprocessor, resamples)
+    if isinstance(grid, Real) and not find_placeholders(workflow):
+        warn("No argument is marked tune(), so there is one candidate. fit_resamples() does that.")
+    return _run(workflow, read_resamples(rows), grid, param_info, metrics, control, seed)
+
+
+def _run(
+    workflow: Workflow,
+    resamples: Resamples,
+    grid: Grid,
+    param_info: ParameterSet | None,
+    metrics: Metrics,
+    control: Control | None,
+    seed: int | None,
+) -> TuneResults:
+    with own_stream(seed):
+        folds = folds_of(resamples)
+        study = grid_study(workflow, resamples, grid, param_info, metrics, control)
+    results = TuneResults(study, resamples, run_studies([study], folds)[0])
+    report_notes({"": results})
+    return results
+
+
+def grid_study(
+    workflow: Workflow,
+    resamples: Resamples,
+    grid: Grid = 10,
+    param_info: ParameterSet | None = None,
+    metrics: Metrics = None,
+    control: Control | None = None,
+    stages: Stages = UNSHARED,
+) -> Study:
+    frame = resamples.training
+    if isinstance(grid, Real):  # before a grid of that size is made
+        COUNT.check("grid", grid)
+        check_trials(int(grid), len(resamples))
+    elif isinstance(grid, pl.DataFrame):
+        check_trials(grid.height, len(resamples))
+    space, table = read_grid(workflow, grid, param_info, frame)
+    check_trials(table.height, len(resamples))
+    return Study.of(workflow, space, table, frame, metrics, read_control(control), stages)
+
+
+def refuse_tuning(workflow: Workflow, remedy: str) -> None:
+    if found := find_placeholders(workflow):
+        raise ArgumentError(
+            f"These arguments are marked tune(): {format_list(each.id for each in found)}. {remedy}"
+        )

@@ -1,0 +1,175 @@
+"""The last fit: to all the training rows, scored once on the test rows."""
+
+from typing import Any, Literal, NoReturn
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.cache import UNSHARED, Stages
+from tidyimb.core.checks import FLAG, check_type, public, public_methods
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.random import SEED
+from tidyimb.models.engine import EngineFit
+from tidyimb.models.fitted import ModelFit
+from tidyimb.models.source import TrainingSource
+from tidyimb.models.spec import ModelSpec
+from tidyimb.postprocess.tailor import FittedTailor
+from tidyimb.recipes.fitted import FittedRecipe
+from tidyimb.recipes.recipe import Recipe
+from tidyimb.splits.resamples import Resamples
+from tidyimb.splits.split import Split
+from tidyimb.tuning.execution.control import Control, read_control, takes_control
+from tidyimb.tuning.execution.folds import Fold
+from tidyimb.tuning.execution.parameters import read_grid
+from tidyimb.tuning.execution.run import run_studies
+from tidyimb.tuning.execution.study import Metrics, Study, workflow_and_rows
+from tidyimb.tuning.results.predictions import Values, in_front
+from tidyimb.tuning.results.tune_results import TuneResults
+from tidyimb.tuning.search.grid import refuse_tuning
+from tidyimb.verbs.methods import Resampled
+from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.workflow import Workflow
+
+
+@public_methods
+@attrs.frozen(eq=False, repr=False, slots=False)
+class LastFit(TuneResults):
+    """A fitted workflow, with its metrics and predictions for the test rows."""
+
+    training: pl.DataFrame  # kept so that the fit can give profile intervals
+
+    def collect_metrics(
+        self, *, summarize: bool = True, type: Literal["long", "wide"] = "long"
+    ) -> pl.DataFrame:
+        """Each metric's `.estimate` on the test rows."""
+        FLAG.check("summarize", summarize)
+        table = super().collect_metrics(summarize=False, type=type)
+        return table.drop("id") if summarize else table
+
+    def augment(self, *, parameters: Values = None) -> pl.DataFrame:
+        """The test rows, with their predictions in front."""
+        self.positions_of(parameters)
+        if (predictions := self.trials[0][0].predictions) is None:
+            raise self._failure()
+        return in_front(self, predictions, self.resamples[0].testing())
+
+    def fit_best(self, *args: Any, **options: Any) -> NoReturn:
+        """Refused, since it would train on the test rows."""
+        raise ArgumentError(
+            "Test rows must neither choose a model nor train it. Use extract_workflow() on the last fit, "
+            "or fit_best() on the results of resampling."
+        )
+
+    def extract_workflow(self) -> WorkflowFit:  # type: ignore[override]
+        """The fitted workflow."""
+        if (fit := self.trials[0][0].fit) is None:
+            raise self._failure()
+        workflow = self.study.workflow.without_rows()  # as the user wrote it
+        model = attrs.evolve(fit.model, source=TrainingSource.of(self.training, fit.workflow))
+        return attrs.evolve(fit, workflow=workflow, model=model)
+
+    def extract_recipe(self, **options: Any) -> FittedRecipe:
+        """As for the fitted workflow."""
+        recipe: FittedRecipe = self.extract_workflow().extract_recipe(**options)
+        return recipe
+
+    def extract_preprocessor(self) -> Recipe | str:
+        """As for the fitted workflow."""
+        return self.extract_workflow().extract_preprocessor()
+
+    def extract_spec_parsnip(self) -> ModelSpec:
+        """As for the fitted workflow."""
+        return self.extract_workflow().extract_spec_parsnip()
+
+    def extract_fit_parsnip(self) -> ModelFit:
+        """As for the fitted workflow."""
+        return self.extract_workflow().extract_fit_parsnip()
+
+    def extract_fit_engine(self) -> EngineFit:
+        """As for the fitted workflow."""
+        return self.extract_workflow().extract_fit_engine()
+
+    def extract_tailor(self) -> FittedTailor:
+        """As for the fitted workflow."""
+        return self.extract_workflow().extract_tailor()
+
+    def _failure(self) -> DataError:
+        return DataError(f"The fit failed: {self.trials[0][0].notes[-1].note}")
+
+
+@attrs.frozen(eq=False)
+class FinalSplit:
+    """A first split as the one resample of a run."""
+
+    resamples: Resamples
+    training: pl.DataFrame
+    validation: pl.DataFrame | None
+
+    @classmethod
+    def of(cls, split: object, add_validation_set: bool) -> "FinalSplit":
+        check_type("split", split, Split, "made by a function such as initial_split()")
+        assert isinstance(split, Split)
+        FLAG.check("add_validation_set", add_validation_set)
+        if add_validation_set and "validation" not in split.rows:
+            raise ArgumentError("This split has no validation set to add.")
+        parts = ["training", "validation"] if add_validation_set else ["training"]
+        rows = {
+            "training": np.concatenate([(split.as_drawn or split.rows)[part] for part in parts]),
+            "testing": split.rows["testing"],
+        }
+        pair = Split(split.data, rows, groups=split.groups)
+        resamples = Resamples(split.data, (pair,), pl.DataFrame({"id": ["train/test split"]}), "the last fit")
+        is_spare = "validation" in split.rows and not add_validation_set
+        return cls(resamples, pair.training(), split.validation() if is_spare else None)
+
+    def fold(self, seed: int | None) -> Fold:
+        SEED.check("seed", seed)
+        return Fold(self.resamples[0], seed, calibration=self.validation)
+
+    def study(
+        self,
+        workflow: Workflow,
+        metrics: Metrics = None,
+        control: Control | None = None,
+        stages: Stages = UNSHARED,
+    ) -> Study:
+        refuse_tuning(workflow, "Give them values with finalize_workflow().")
+        control = attrs.evolve(read_control(control), save_pred=True)
+        study = Study.of(
+            workflow, *read_grid(workflow, 1, None, self.training), self.training, metrics, control, stages
+        )
+        return attrs.evolve(study, scoring=attrs.evolve(study.scoring, keeps_fit=True))
+
+
+@public
+@takes_control
+def last_fit(
+    object: Resampled,
+    preprocessor: Recipe | str | Split | None = None,
+    split: Split | None = None,
+    *,
+    metrics: Metrics = None,
+    control: Control | None = None,
+    add_validation_set: bool = False,
+    seed: int | None = None,
+) -> LastFit:
+    """Fit to a split's training rows, and score the test rows. The arguments are like those of :func:`fit_resamples`.
+
+    With a three-way split, a tailor learns from the validation rows. `add_validation_set` trains on those too, and
+    the tailor then learns out of fold.
+
+    >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival")
+    >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+    >>> final.collect_predictions().height, final.extract_workflow().event
+    (78, 'Died')
+    """
+    workflow, rows = workflow_and_rows(object, preprocessor, split)
+    final = FinalSplit.of(rows, add_validation_set)
+    study = final.study(workflow, metrics, control)
+    (trials,) = run_studies([study], [final.fold(seed)])
+    for note in trials[0][0].notes:
+        if note.type == "error" and note.location != "extract":
+            raise DataError(note.note)
+        warn(note.note)
+    return LastFit(study, final.resamples, trials, final.training)

@@ -1,0 +1,309 @@
+"""Many workflows, run on the same rows and ranked."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type, public, public_methods
+from tidyimb.core.errors import ArgumentError, DataError, error_context
+from tidyimb.core.text import format_list, pluralize
+from tidyimb.data.display import Titled
+from tidyimb.data.outcome import EventLevel, Label
+from tidyimb.dials.parameter_set import ParameterSet
+from tidyimb.models.spec import ModelSpec
+from tidyimb.postprocess.tailor import Tailor
+from tidyimb.recipes.recipe import Recipe
+from tidyimb.tuning.execution.parameters import CONFIG, ITERATION
+from tidyimb.tuning.results.predictions import refuse_clashes
+from tidyimb.tuning.results.selection import MetricName
+from tidyimb.tuning.results.tune_results import TuneResults
+from tidyimb.tuning.sets.mapping import OPTIONS, Function, run_each
+from tidyimb.tuning.sets.ranking import ranking_of
+from tidyimb.verbs.functions import autoplot
+from tidyimb.weights.schemes import Weights
+from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.workflow import Workflow, workflow
+
+if TYPE_CHECKING:
+    from plotnine import ggplot
+
+
+@public_methods
+@attrs.frozen(eq=False, repr=False)
+class WorkflowSet(Titled):
+    """Workflows by id, with their options and, after `workflow_map`, their results. Join two with `+`."""
+
+    workflows: Mapping[str, Workflow]
+    options: Mapping[str, Mapping[str, Any]] = attrs.field(factory=dict)
+    results: Mapping[str, TuneResults] = attrs.field(factory=dict)
+
+    @property
+    def wflow_id(self) -> list[str]:
+        """The ids, in order."""
+        return list(self.workflows)
+
+    def option_add(self, *, id: str | Sequence[str] | None = None, **options: Any) -> "WorkflowSet":
+        """Give some workflows, by default all, arguments of their own, such as `grid` or `param_info`."""
+        check_keywords("option_add()", options, {name for names in OPTIONS.values() for name in names})
+        added = {each: {**self.options.get(each, {}), **options} for each in self._ids(id)}
+        return attrs.evolve(self, options={**self.options, **added})
+
+    def workflow_map(
+        self, fn: Function = "tune_grid", *, verbose: bool = False, seed: int | None = None, **options: Any
+    ) -> "WorkflowSet":
+        """Run "tune_grid", "fit_resamples", "tune_bayes" or "last_fit" on every workflow, with these `options`.
+
+        Each gives what it would alone after `set_seed(seed)`, but they share the cores and the first steps of their
+        recipes. A workflow with nothing to tune is just resampled. Options from `option_add` come first.
+        """
+        return attrs.evolve(self, results=run_each(self.workflows, self.options, fn, options, verbose, seed))
+
+    def collect_metrics(
+        self, *, summarize: bool = True, type: Literal["long", "wide"] = "long"
+    ) -> pl.DataFrame:
+        """Every workflow's metrics, without the parameters."""
+        return self._stacked(lambda results: results.collect_metrics(summarize=summarize, type=type))
+
+    def collect_predictions(
+        self, *, summarize: bool = True, select_best: bool = False, metric: MetricName = None
+    ) -> pl.DataFrame:
+        """Every workflow's saved predictions, or with `select_best` those of its best candidate by `metric`."""
+        FLAG.check("select_best", select_best)
+
+        def saved(results: TuneResults) -> pl.DataFrame:
+            best = results.select_best(metric) if select_best else None
+            return results.collect_predictions(summarize=summarize, parameters=best)
+
+        return self._stacked(saved, _has_a_fit)
+
+    def collect_notes(self) -> pl.DataFrame:
+        """Every workflow's errors and warnings."""
+        return self._stacked(TuneResults.collect_notes)
+
+    def collect_extracts(self) -> pl.DataFrame:
+        """What the control's `extract` function gave for every fit."""
+        return self._stacked(TuneResults.collect_extracts)
+
+    def rank_results(self, rank_metric: MetricName = None, *, select_best: bool = False) -> pl.DataFrame:
+        """Every candidate's metrics, with its `rank` by `rank_metric`. `select_best` keeps each workflow's best.
+
+        A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones.
+        """
+        FLAG.check("select_best", select_best)
+        ranking = ranking_of(self._all_results(), rank_metric)
+        if select_best:
+            ranking = ranking.unique("wflow_id", keep="first", maintain_order=True)
+        table = self._stacked(TuneResults.collect_metrics).rename({"preproc": "preprocessor"})
+        ranked = ranking.with_columns(rank=pl.int_range(1, pl.len() + 1)).join(
+            table, ["wflow_id", CONFIG], maintain_order="left_right"
+        )
+        measures = [name for name in (".metric", ".by", "mean", "std_err", "n") if name in table]
+        return ranked.select("wflow_id", CONFIG, *measures, "preprocessor", "model", "rank")
+
+    def fit_best(self, metric: MetricName = None, **options: Any) -> WorkflowFit:
+        """Fit the best candidate of all, as :meth:`TuneResults.fit_best` does."""
+        id, config, _ = ranking_of(self._all_results(), metric).row(0)
+        results = self.results[id]
+        return results.fit_best(parameters=results.study.grid.filter(pl.col(CONFIG) == config), **options)
+
+    def extract_workflow(self, id: str) -> Workflow:
+        """One workflow, unfitted."""
+        OneOf(*self.workflows).check("id", id)
+        return self.workflows[id]
+
+    def extract_workflow_set_result(self, id: str) -> TuneResults:
+        """One workflow's results."""
+        OneOf(*self.workflows).check("id", id)
+        return self.filter(id)._all_results()[id]
+
+    def extract_parameter_set_dials(self, id: str) -> ParameterSet:
+        """One workflow's parameters."""
+        return self.extract_workflow(id).extract_parameter_set_dials()
+
+    def filter(self, id: str | Sequence[str]) -> "WorkflowSet":
+        """Only the workflows with these ids."""
+        ids = self._ids(id)
+        return WorkflowSet(*({each: part[each] for each in ids if each in part} for part in self._parts()))
+
+    def autoplot(self, *args: Any, **options: Any) -> "ggplot":
+        """Each candidate's metrics by rank. It takes `rank_metric`, `metric`, `select_best`, or one workflow's `id`."""
+        return autoplot(self, *args, **options)
+
+    def __add__(self, other: "WorkflowSet") -> "WorkflowSet":
+        check_type("other", other, WorkflowSet, "another workflow set")
+        _check_distinct([*self.workflows, *other.workflows])
+        return WorkflowSet(*({**a, **b} for a, b in zip(self._parts(), other._parts(), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.workflows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.workflows)
+
+    def _parts(self) -> list[Mapping[str, Any]]:
+        return [self.workflows, self.options, self.results]
+
+    def _ids(self, id: str | Sequence[str] | None) -> list[str]:
+        ids = list(
+            self.workflows
+            if id is None
+            else id
+            if isinstance(id, Iterable) and not isinstance(id, str)
+            else [id]
+        )
+        if not ids:
+            raise ArgumentError("`id` is empty.")
+        for each in ids:
+            OneOf(*self.workflows).check("id", each)
+        return ids
+
+    def _all_results(self) -> Mapping[str, TuneResults]:
+        if missing := [id for id in self.workflows if id not in self.results]:
+            raise ArgumentError(
+                f"There are no results for {format_list(missing)}. Use what workflow_map() returns."
+            )
+        return self.results
+
+    def _stacked(
+        self, table_of: Callable[[TuneResults], pl.DataFrame], is_wanted: Callable[[TuneResults], bool] = bool
+    ) -> pl.DataFrame:
+        tables = []
+        for id, results in self._all_results().items():
+            if is_wanted(results):
+                with error_context(id):
+                    tables.append(_labelled(table_of(results), id, results))
+        if not tables:
+            raise DataError("Every fit of these workflows failed. See collect_notes().")
+        # Enums join only if their levels agree, which they do not for other outcomes or events.
+        dtypes = {(name, dtype) for table in tables for name, dtype in table.schema.items()}
+        names = [name for name, _ in dtypes]
+        as_text = pl.selectors.by_name({name for name in names if names.count(name) > 1}, require_all=False)
+        tables = [table.cast({as_text & pl.selectors.enum(): pl.String}) for table in tables]
+        return pl.concat(tables, how="diagonal_relaxed")
+
+    def heading(self) -> str:
+        return f"A set of {pluralize(len(self), 'workflow')}"
+
+    def shown(self) -> pl.DataFrame:
+        rows = [
+            (
+                id,
+                *_kinds(each),
+                ", ".join(each.extract_parameter_set_dials()),
+                ", ".join(self.options.get(id, {})),
+                pluralize(self.results[id].study.grid.height, "candidate") if id in self.results else "",
+            )
+            for id, each in self.workflows.items()
+        ]
+        return pl.DataFrame(
+            rows, ["wflow_id", "preproc", "model", "tuned", "options", "result"], orient="row"
+        )
+
+
+@public
+def workflow_set(
+    preproc: Mapping[str, Recipe | str] | Sequence[Recipe | str] | Recipe | str,
+    models: Mapping[str, ModelSpec] | Sequence[ModelSpec] | ModelSpec,
+    cross: bool = True,
+    case_weights: Weights = None,
+    *,
+    postprocessor: Tailor | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+) -> WorkflowSet:
+    """Combine each recipe or formula with each model, or with `cross=False` pair them off.
+
+    An id joins their two names. Every workflow gets the `case_weights`, the `postprocessor` and the `event`.
+
+    >>> base = ti.recipe("Survival ~ .")
+    >>> ti.workflow_set({"plain": base, "smote": base.step_smote()}, [ti.logistic_reg(), ti.rand_forest()]).wflow_id
+    ['plain_logistic_reg', 'plain_rand_forest', 'smote_logistic_reg', 'smote_rand_forest']
+    """
+    FLAG.check("cross", cross)
+    left = named("preproc", preproc, (Recipe, str), "recipes or formulas").items()
+    right = named("models", models, ModelSpec, "models such as logistic_reg()").items()
+    is_crossed = cross or 1 in (len(left), len(right))
+    if not is_crossed and len(left) != len(right):
+        raise ArgumentError(f"Cannot pair off {len(left)} preprocessors with {len(right)} models.")
+    pairs = list(product(left, right) if is_crossed else zip(left, right, strict=True))
+    _check_distinct(ids := [f"{first}_{second}" for (first, _), (second, _) in pairs])
+    made = [workflow(a, b, postprocessor, event=event, event_level=event_level) for (_, a), (_, b) in pairs]
+    weighted = made if case_weights is None else [each.add_case_weights(case_weights) for each in made]
+    return WorkflowSet(dict(zip(ids, weighted, strict=True)))
+
+
+@public
+def as_workflow_set(
+    workflows: Mapping[str, Workflow | TuneResults] | None = None, /, **by_id: Workflow | TuneResults
+) -> WorkflowSet:
+    """Make a set of workflows that you already have, or of their results."""
+    check_type("workflows", workflows, (Mapping, type(None)), "a mapping from ids to workflows")
+    members = named(
+        "workflows", {**(workflows or {}), **by_id}, (Workflow, TuneResults), "workflows or their results"
+    )
+    for id, each in members.items():
+        if isinstance(each, Workflow):
+            with error_context(id):
+                each.extract_spec_parsnip()
+                each.extract_preprocessor()
+    results = {id: each for id, each in members.items() if isinstance(each, TuneResults)}
+    unfitted = {
+        id: each.study.workflow if isinstance(each, TuneResults) else each for id, each in members.items()
+    }
+    return WorkflowSet(unfitted, results=results)
+
+
+def named(
+    argument: str,
+    given: object,
+    kind: type | tuple[type, ...],
+    wanted: str,
+) -> dict[str, Any]:
+    """Items without names get R's: their kind, numbered by position where several have one kind."""
+    items: list[Any] = list(
+        given.values()
+        if isinstance(given, Mapping)
+        else given
+        if isinstance(given, list | tuple)
+        else [given]
+    )
+    if not items:
+        raise ArgumentError(f"`{argument}` is empty.")
+    for item in items:
+        check_type(argument, item, kind, wanted)
+    if isinstance(given, Mapping):
+        return {str(name): item for name, item in given.items()}
+    kinds = [item.name if isinstance(item, ModelSpec) else _preprocessor_kind(item) for item in items]
+    return {
+        name if kinds.count(name) == 1 else f"{name}_{position}": item
+        for position, (name, item) in enumerate(zip(kinds, items, strict=True), 1)
+    }
+
+
+def _labelled(table: pl.DataFrame, id: str, results: TuneResults) -> pl.DataFrame:
+    """One workflow's table, with its id and kinds instead of its parameters."""
+    rest = table.drop(pl.selectors.by_name(results.study.space), CONFIG, ITERATION, strict=False)
+    preproc, model = _kinds(results.study.workflow)
+    labels = table.select(pl.lit(id).alias("wflow_id"), CONFIG, preproc=pl.lit(preproc), model=pl.lit(model))
+    refuse_clashes(rest, labels.columns)
+    return labels.hstack(rest)
+
+
+def _has_a_fit(results: TuneResults) -> bool:
+    return any(trial.estimates is not None for trials in results.trials for trial in trials)
+
+
+def _preprocessor_kind(preprocessor: object) -> str:
+    return "recipe" if isinstance(preprocessor, Recipe) else "formula"
+
+
+def _kinds(each: Workflow) -> tuple[str, str]:
+    return _preprocessor_kind(each.preprocessor), each.extract_spec_parsnip().name
+
+
+def _check_distinct(ids: list[str]) -> None:
+    if repeated := [id for id in dict.fromkeys(ids) if ids.count(id) > 1]:
+        raise ArgumentError(f"Several workflows have the id {format_list(repeated)}. Rename them.")
