@@ -10,9 +10,10 @@ import polars as pl
 import pytest
 
 import tidyimb as ti
-from tidyimb.core.cache import ONLY_A_LABEL, Shelf, fingerprint
 from tidyimb.core.errors import collected_warnings, error_context, warn
+from tidyimb.core.keys import ONLY_A_LABEL, fingerprint
 from tidyimb.core.shared_setting import shared_setting
+from tidyimb.workflows.cache import StageCache
 
 
 @attrs.frozen
@@ -26,7 +27,8 @@ class WithState(Spec):
 
 
 class Rows:
-    pass
+    def __init__(self, name=None):
+        self.name = name
 
 
 def test_equal_specifications_have_one_fingerprint():
@@ -52,16 +54,16 @@ def test_what_may_differ_has_two(first, second):
 
 
 def test_a_stage_lasts_while_the_next_fit_may_want_it():
-    shelf = Shelf(1)
-    rows = weakref.ref(shelf.next_fit().once("a", Rows))
-    assert shelf.next_fit().once("a", Rows) is rows()
-    shelf.next_fit().once("b", Rows)
-    shelf.next_fit()
+    cache = StageCache(1)
+    rows = weakref.ref(cache.next_fit()(Rows, "a"))
+    assert cache.next_fit()(Rows, "a") is rows()
+    cache.next_fit()(Rows, "b")
+    cache.next_fit()
     assert rows() is None
 
 
 def test_threads_that_want_one_stage_compute_it_once():
-    shelf, together, made = Shelf(1), threading.Barrier(4), []
+    cache, together, made = StageCache(1), threading.Barrier(4), []
 
     def compute():
         made.append(Rows())
@@ -69,16 +71,16 @@ def test_threads_that_want_one_stage_compute_it_once():
         return made[-1]
 
     def fit(_):
-        stages = shelf.next_fit()
+        run = cache.next_fit()
         together.wait(20)
-        return stages.once("a", compute)
+        return run(compute)
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(fit, range(4))) == made * 4
 
 
 def test_every_fit_gets_a_stages_warnings_and_its_own_copy_of_the_error():
-    shelf, attempts = Shelf(1), []
+    cache, attempts = StageCache(1), []
 
     def compute():
         attempts.append(1)
@@ -91,15 +93,15 @@ def test_every_fit_gets_a_stages_warnings_and_its_own_copy_of_the_error():
             pytest.raises(ti.DataError, match=f"^{name}: no rows$"),
             error_context(name),
         ):
-            shelf.next_fit().once("a", compute)
+            cache.next_fit()(compute)
         assert list(map(str, heard)) == ["careful"]
     assert attempts == [1]
 
 
-def test_a_stage_draws_from_the_shelfs_seed_and_leaves_the_stream_alone():
+def test_a_stage_draws_from_the_caches_seed_and_leaves_the_stream_alone():
     ti.set_seed(42)
-    for shelf in (Shelf(42), pickle.loads(pickle.dumps(Shelf(42)))):
-        assert shelf.next_fit().once("a", lambda: ti.sample_int(10, 3).tolist()) == [1, 5, 10]  # as in R
+    for cache in (StageCache(42), pickle.loads(pickle.dumps(StageCache(42)))):
+        assert cache.next_fit()(lambda: ti.sample_int(10, 3).tolist()) == [1, 5, 10]  # as in R
     assert ti.sample_int(10, 3).tolist() == [1, 5, 10]
 
 

@@ -101,6 +101,13 @@ for _key, _spec in SPECS.items():
         add_model(f"{_name}-amount", _spec, "amount ~ positive + normal + level")
 
 add_model("named-event", ti.multinom_reg(), "three ~ positive + normal", event="c")
+CASES["workflow-of-a-resample"] = lambda: (
+    ti.multinom_reg()
+    .fit_resamples(
+        "three ~ normal", ti.vfold_cv(TRAINING, v=2), control=ti.control_grid(extract=lambda fit: fit)
+    )
+    .collect_extracts()[".extracts"][0]
+)
 add_model("normal-bayes", ti.naive_Bayes().set_args(usekernel=False))
 add_model("focal-loss", ti.boost_tree(stop_iter=2).set_args(loss=ti.focal_loss(), validation=0.2))
 add_model("weighted-loss", ti.mlp(hidden_units=[3, 2]).set_args(loss=ti.weighted_cross_entropy(3)))

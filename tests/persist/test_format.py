@@ -45,7 +45,7 @@ BASES = [
     "models.losses.Loss",
     "postprocess.adjustment.Adjustment",
     "postprocess.adjustment.FittedAdjustment",
-    "quantify.estimate.Estimator",
+    "quantify.estimate.PrevalenceEstimator",
 ]
 HOLD_CODE = {
     "Imported",

@@ -12,6 +12,7 @@ from scipy import stats
 import tidyimb as ti
 from tests.helpers import assert_same_values, from_r, ignore_warnings, simulated
 from tidyimb.quantify.simplex import likeliest_mixture, nearest_mixture
+from tidyimb.workflows import pipeline
 
 METHODS = ["cc", "pcc", "acc", "pacc", "emq"]
 QUAPY = from_r("quapy_estimates")["cases"]
@@ -158,10 +159,10 @@ def test_a_workflows_own_tailor_is_respected():
 
 def test_the_folds_are_fitted_once_and_as_the_tailor_asks(monkeypatch):
     wf = SMOTED.add_tailor(ti.tailor(folds=3, seed=1).adjust_probability_calibration())
-    expected, sizes, original = wf.fit(TRAIN).augment(NEW), [], ti.Workflow.fit_model
+    expected, sizes, original = wf.fit(TRAIN).augment(NEW), [], pipeline.preprocess_usable_rows
     monkeypatch.setattr(
-        ti.Workflow,
-        "fit_model",
+        pipeline,
+        "preprocess_usable_rows",
         lambda self, raw, *rest: sizes.append(len(raw.frame)) or original(self, raw, *rest),
     )
     fit = ti.quantifier(wf, "acc").fit(TRAIN)

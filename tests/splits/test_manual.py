@@ -16,7 +16,7 @@ def test_rows_keep_their_order_and_copies(container):
     split = split_of(container([3, 0, 3]), container([4, 1]))
     assert split.analysis()["x"].to_list() == [13, 10, 13]
     assert split.assessment()["x"].to_list() == [14, 11]
-    assert split.families.tolist() == [3, 0, 3]
+    assert split._training_rows().relations.unit_ids.tolist() == [3, 0, 3]
 
 
 def test_later_changes_to_the_numbers_do_not_reach_the_split():

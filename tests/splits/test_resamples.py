@@ -84,7 +84,7 @@ def test_folds_assess_every_row_once(counts, v, stratified, seed):
     for split in folds:
         assert sorted([*split.analysis_rows, *split.assessment_rows]) == every_row
         assert split.analysis_rows.dtype == split.assessment_rows.dtype == np.int64
-        assert split.families is None
+        assert split._training_rows().relations.unit_ids is None
 
 
 @ignore_warnings
@@ -103,7 +103,9 @@ def test_no_group_is_on_both_sides(sizes, balance, strata, seed):
         fitted = split.analysis()["g"]
         assert not set(fitted) & set(split.assessment()["g"])
         assert (
-            len(set(zip(fitted, split.families, strict=True))) == len(set(fitted)) == len(set(split.families))
+            len(set(zip(fitted, split._training_rows().relations.unit_ids, strict=True)))
+            == len(set(fitted))
+            == len(set(split._training_rows().relations.unit_ids))
         )
 
 
@@ -123,7 +125,7 @@ def test_a_bootstrap_assesses_the_rows_it_did_not_draw(stratified, seed):
         drawn = split.analysis()["index"].to_list()
         assert len(drawn) == 256
         assert split.assessment()["index"].to_list() == sorted(set(range(256)) - set(drawn))
-        assert split.families.tolist() == drawn
+        assert split._training_rows().relations.unit_ids.tolist() == drawn
 
 
 def test_both_vocabularies_work_on_both_kinds_of_split():

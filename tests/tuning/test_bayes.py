@@ -39,7 +39,7 @@ def test_it_finds_the_bottom_of_a_bowl_and_steers_round_failures():
     # Random search with 17 points comes this close in about one run of six.
     assert (best["a"], best["b"]) == pytest.approx((0.3, 0.75), abs=0.05)
     assert results.collect_metrics()[".iter"].to_list() == [0] * 5 + list(
-        range(1, len(results.study.grid) - 4)
+        range(1, len(results._table.study.grid) - 4)
     )
 
 

@@ -77,7 +77,7 @@ def test_resampling_scores_the_event_and_passes_it_on():
     flow = ti.workflow("y ~ .", MODEL, event="b")
     results = flow.fit_resamples(FOLDS, metrics=ALL, control=SAVING)
     expected = [against_rest(rows, "b") for rows in results.collect_predictions().partition_by("id")]
-    assert results.estimates[:, 0] == pytest.approx(np.array(expected))
+    assert results._table.estimates[:, 0] == pytest.approx(np.array(expected))
     final = flow.last_fit(ti.initial_split(DATA, strata="y", seed=1), metrics=ALL)
     assert final.collect_metrics()[".estimate"].to_list() == pytest.approx(against_rest(final.augment(), "b"))
     for rows in (

@@ -59,6 +59,20 @@ class EventChoice:
         return self.event is not None
 
 
+@saved_as("outcome.event_of_run")
+@attrs.frozen
+class EventOfRun(EventChoice):
+    """The event for all resamples of three or more classes. One that lacks it can still be fitted."""
+
+    is_named: bool = False
+
+    def names(self, event: str) -> bool:
+        return self.is_named and event == self.event
+
+    def among(self, levels: Sequence[str]) -> str | None:
+        return str(self.event) if self.event in levels else levels[0]
+
+
 @saved_as("outcome.quantity")
 @attrs.frozen
 class NumericOutcome:

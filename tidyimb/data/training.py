@@ -17,6 +17,7 @@ from tidyimb.data.frames import kind_of, pick, values_of
 from tidyimb.data.levels import codes_of, distinct_values, in_level_order, levels_of, observed_levels
 from tidyimb.data.matrices import matrix_of
 from tidyimb.data.outcome import classes_in, count_classes
+from tidyimb.data.relations import UNRELATED, RowRelations
 
 PREDICTOR, OUTCOME, CASE_WEIGHTS = "predictor", "outcome", "case_weights"
 
@@ -50,9 +51,8 @@ class TrainingData:
     unsampled: "TrainingData | None" = None  # as it was before the first sampler, for the true class balance
     all_rows: pl.DataFrame | None = None  # as it was before any row was dropped, for rare levels
 
-    origins: Ints | None = None  # once a sampler has added rows, a number that each shares with its seed row
-    families: Ints | None = None  # shared by rows that no inner split may part: a bootstrap's copies, a group
-
+    relations: RowRelations = UNRELATED
+    has_added_rows: bool = False  # whether a sampler has repeated rows, or made new ones from them
     is_reshaped: bool = (
         False  # whether a sampler has changed where a class's rows lie, and not just their number
     )
@@ -66,17 +66,17 @@ class TrainingData:
         frame: pl.DataFrame,
         roles: Roles,
         weights: WeightColumn | None = None,
-        families: Ints | None = None,
+        relations: RowRelations = UNRELATED,
     ) -> Self:
         if frame.is_empty():
             raise DataError("The data have no rows to learn from.")
         if weights is None:
-            return cls(pick(frame, roles), roles, families=families)
+            return cls(pick(frame, roles), roles, relations=relations)
         counts, roles = weights.read(frame), with_weights(roles, weights)
         if not weights.is_frequency:
-            return cls(pick(frame, roles), roles, families=families)
+            return cls(pick(frame, roles), roles, relations=relations)
         return cls(
-            pick(frame, roles).filter(counts > 0), roles, weights.column, families=_at(families, counts > 0)
+            pick(frame, roles).filter(counts > 0), roles, weights.column, relations=relations.take(counts > 0)
         )
 
     @cached_property
@@ -113,15 +113,15 @@ class TrainingData:
         """The next stage, with other rows of the same columns. `sources` gives the row behind each."""
         if frame.is_empty():
             raise DataError("No training rows are left.")
-        origins: Ints | None = sources if self.origins is None else self.origins[sources]
-        if self.origins is None and not _has_repeats(sources, self.frame.height):
-            origins = None
+        relations, has_added_rows = self.relations.take(sources), _has_repeats(sources, self.frame.height)
+        if has_added_rows and relations.source_row_ids is None:
+            relations = attrs.evolve(relations, source_row_ids=sources)
         return attrs.evolve(
             self,
             frame=frame,
             all_rows=self.frame if self.all_rows is None else self.all_rows,
-            origins=origins,
-            families=_at(self.families, sources),
+            relations=relations,
+            has_added_rows=self.has_added_rows or has_added_rows,
         )
 
     def resampled(self, frame: pl.DataFrame, sources: Ints) -> Self:
@@ -219,9 +219,7 @@ class TrainingData:
         if self.frequency_column is None:
             return self
         frame, rows = frequency_weights(self.frequency_column).repeat(self.frame)
-        return attrs.evolve(
-            self, frame=frame, origins=_at(self.origins, rows), families=_at(self.families, rows)
-        )
+        return attrs.evolve(self, frame=frame, relations=self.relations.take(rows))
 
 
 def _has_repeats(rows: Ints, count: int) -> bool:
@@ -230,7 +228,3 @@ def _has_repeats(rows: Ints, count: int) -> bool:
     is_taken = np.zeros(count, bool)
     is_taken[rows] = True
     return bool(np.count_nonzero(is_taken) < len(rows))
-
-
-def _at(numbers: Ints | None, rows: Ints | Bools) -> Ints | None:
-    return None if numbers is None else numbers[rows]

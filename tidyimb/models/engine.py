@@ -1,19 +1,20 @@
 """What an engine is given, what it declares, and what it gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import attrs
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.libraries import SCIPY
 from tidyimb.data.outcome import Classes, Mode, Outcome, count_classes
 from tidyimb.formula.design import Coding
 
 Arguments = Mapping[str, Any]
+Result = TypeVar("Result")
 
 
 @attrs.frozen(eq=False)
@@ -37,7 +38,7 @@ class Problem:
     """For an engine that declares `is_random`."""
     holdout: "Problem | None" = None
     """The rows that `holdout_share` asked for, weighted to the class balance of the training rows."""
-    stages: Stages = UNSHARED
+    cached: Callable[..., Any] | None = None  # `shared`, through the cache of a run
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -74,6 +75,10 @@ class Problem:
         """The weight of each class."""
         return count_classes(self.codes, len(self.classes), self.weights)
 
+    def shared(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """`function(problem, *arguments)`, computed once for all the candidates that are fitted to these rows."""
+        return function(self, *arguments) if self.cached is None else self.cached(function, *arguments)
+
     def with_holdout(self, held: "Problem | None") -> Self:
         """Weighted to this problem's class balance, or the holdout's loss would not be the one being minimised."""
         if held is not None and self.classes:
@@ -95,13 +100,13 @@ class Problem:
         return attrs.evolve(sample, importance=sample.importance * (after / before)[sample.codes])
 
     def take(self, rows: Ints) -> Self:
-        """The same problem on some of the rows. No other fit has these, so their stages are not kept."""
+        """The same problem on some of the rows. No other fit has these, so nothing is shared."""
         importance, frequencies = (
             None if w is None else w[rows] for w in (self.importance, self.frequencies)
         )
         x = self.x.T.take(rows, axis=1).T
         return attrs.evolve(
-            self, x=x, y=self.y[rows], importance=importance, frequencies=frequencies, stages=UNSHARED
+            self, x=x, y=self.y[rows], importance=importance, frequencies=frequencies, cached=None
         )
 
 
@@ -179,6 +184,8 @@ class Engine:
     """What the engine is called."""
     library: str = "Python"
     """What does the work, for reprs."""
+    imports: tuple[str, ...] = SCIPY
+    """The modules that `fit` imports. They are loaded before fits start in threads, which could not do so safely."""
     modes: tuple[Mode, ...] = ("classification", "regression")
     """The kinds of outcome that it takes."""
     arguments: tuple[str, ...] = ()
@@ -203,7 +210,7 @@ class Engine:
     is_random: bool = False
     """Whether it needs `Problem.seed`."""
     releases_gil: bool = False
-    """Whether fits can run side by side in threads, and gain from it. Otherwise long runs use processes."""
+    """Whether fits can run side by side in threads, and gain from it. Otherwise they run one at a time."""
 
     def check(self, arguments: Arguments) -> None:
         """Refuse arguments that this engine cannot honour, before any work is done."""

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, nonfinite_rows
-from tidyimb.core.cache import UNSHARED
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, OneOf, public_methods
 from tidyimb.core.errors import TidyimbError, warn, without_warnings
 from tidyimb.core.saved import saved_as
@@ -19,12 +18,10 @@ from tidyimb.data.schema import Schema, conform
 from tidyimb.data.spellings import as_text, respellings
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, columns_in
-from tidyimb.models.complete_rows import preprocess_for_model
 from tidyimb.models.engine import EngineFit, Problem, RawPredictions
 from tidyimb.models.inputs import ModelInput
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.source import TrainingSource
-from tidyimb.splits.raw import RawRows
 
 if TYPE_CHECKING:
     from tidyimb.models.spec import ModelSpec
@@ -76,7 +73,7 @@ class ModelFit(Predictor):
         checked = [self._checked(scores, len(x)) for scores in found]
         return [self._with_gaps(scores, flawed) for scores in checked] if flawed.any() else checked
 
-    def reduced(self, size: int | None) -> "ModelFit":
+    def submodel(self, size: int | None) -> "ModelFit":
         """The fit with fewer trees or neighbours."""
         if size is None or size == self.spec.size:
             return self
@@ -188,16 +185,18 @@ class ModelFit(Predictor):
         return self.spec
 
     def _training_problem(self, data: "AnyFrame | None") -> Problem | None:
-        source = self.source
-        if source is None or (frame := source.frame if data is None else as_frame(data, copy=False)) is None:
+        if self.source is None or (data is None and self.source.reference is None):
             warn(
                 "A loaded fit has no training rows, so these are Wald intervals. Pass the rows as data= for "
                 'R\'s profile intervals, or choose conf_method="wald".'
             )
             return None
+        if data is None:
+            return self.source.reference
         with without_warnings():  # the fit has given them already
-            given = source.preprocessor, RawRows(frame), self.input.formula, self.spec.backend
-            return self.input.problem(preprocess_for_model(*given, UNSHARED)[1], self.spec.backend)
+            return self.input.problem(
+                self.source.preprocessor._model_rows(self.spec, as_frame(data)), self.spec.backend
+            )
 
     def __repr__(self) -> str:
         outcome = f"Outcome: {self.outcome.name}"

@@ -6,11 +6,10 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, Ints, nonfinite_rows
+from tidyimb.core.arrays import Bools, Floats, nonfinite_rows
 from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import frame_of
 from tidyimb.data.levels import codes_of
 from tidyimb.data.outcome import (
@@ -23,24 +22,12 @@ from tidyimb.data.outcome import (
     settle_classes,
 )
 from tidyimb.data.predictions import PRED_CLASS
-from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData, missing_rows
+from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData, missing_rows
 from tidyimb.formula import Design, Formula, Terms
 from tidyimb.formula.bases import source_of
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, Operation
 from tidyimb.models.engine import Engine, Problem
-
-
-def rows_for_formula(
-    frame: pl.DataFrame, formula: Formula, weights: WeightColumn | None, families: Ints | None = None
-) -> TrainingData:
-    """The columns that a formula uses, with their roles."""
-    predictors = formula.terms(frame.columns, [weights.column] if weights else []).columns
-    used: dict[str, str | None] = dict.fromkeys(formula.columns)  # those after a minus sign get no role
-    used |= dict.fromkeys(predictors, PREDICTOR) | dict.fromkeys(formula.outcome_columns, OUTCOME)
-    return TrainingData.start(
-        frame, {name: used[name] for name in frame.columns if name in used}, weights, families
-    )
 
 
 def outcome_values(data: TrainingData, formula: Formula | None) -> tuple[str, pl.Series]:

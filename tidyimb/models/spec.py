@@ -1,34 +1,27 @@
 """What all model specifications share."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import attrs
 import polars as pl
 
-from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.checks import OneOf, check_keywords, check_type, public_methods
-from tidyimb.core.errors import ArgumentError, error_context
-from tidyimb.core.placeholders import refuse_placeholders
+from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.text import call_text
 from tidyimb.data.frames import AnyFrame, snapshot
-from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Mode, infer_mode
+from tidyimb.data.outcome import EventChoice, EventLevel, Label, Mode, infer_mode
 from tidyimb.data.training import TrainingData
 from tidyimb.formula import Formula
-from tidyimb.models.complete_rows import preprocess_for_model
 from tidyimb.models.engine import Engine
 from tidyimb.models.fitted import ModelFit
-from tidyimb.models.inputs import ModelInput, outcome_values, settle_outcome
-from tidyimb.models.source import FromFormula, Preprocessor, TrainingSource
+from tidyimb.models.inputs import outcome_values
 from tidyimb.models.xy import joined
-from tidyimb.splits.holdout import cut_holdout
-from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.methods import Resampled
-from tidyimb.weights.schemes import Weights, as_weights
+from tidyimb.weights.schemes import Weights
 
 AnyMode: TypeAlias = Mode | Literal["unknown"]
-Trained = TypeVar("Trained")
 
 _FAMILIES = {"logistic_reg": "binomial", "linear_reg": "gaussian"}
 STATISTICS = (".metric", ".by", ".estimator", "mean", "n", "std_err")  # beside the parameters in `show_best`
@@ -130,9 +123,10 @@ class ModelSpec(Resampled):
         """
         if family is not None and family != _FAMILIES.get(self.name):
             raise ArgumentError(f"{self.name}() cannot have family={family!r}. Leave `family` out.")
-        parsed = Formula.parse(formula)
-        preprocessor = FromFormula(parsed, None if case_weights is None else as_weights(case_weights))
-        return self.fit_through(preprocessor, RawRows.of(data), parsed, EventChoice(event, event_level))[1]
+        from tidyimb.workflows.workflow import Workflow  # a model alone is a workflow with a formula
+
+        workflow = Workflow(Formula.parse(formula), self, event_choice=EventChoice(event, event_level))
+        return (workflow if case_weights is None else workflow.add_case_weights(case_weights)).fit(data).model
 
     def fit_xy(
         self,
@@ -147,42 +141,6 @@ class ModelSpec(Resampled):
         formula, rows = joined(x, y)
         return self.fit(formula, rows, case_weights=case_weights, event=event, event_level=event_level)
 
-    def fit_through(
-        self,
-        preprocessor: Preprocessor[Trained],
-        raw: RawRows,
-        formula: Formula | None,
-        choice: EventChoice,
-        stages: Stages = UNSHARED,
-    ) -> tuple[Trained, ModelFit]:
-        """The one path from a frame to a fit: cut any holdout, train the preprocessor, then the model."""
-        refuse_placeholders(self)
-        frame, training, held = raw.frame, raw, None
-        with error_context(f"{self.name}()"):
-            self.backend.check(self.all_arguments)
-            counts = preprocessor.frequency_weights
-            share = self.backend.holdout_share(
-                self.all_arguments, frame.height if counts is None else int(counts.read(frame).sum())
-            )
-            seed = self.draw_seed() if share or self.backend.is_random else 0
-            if share:
-                cut = preprocessor.outcome_column(frame), share, seed
-                training, held = stages.once(
-                    ("holdout", raw, counts, *cut), lambda: cut_holdout(raw.repeated(counts), *cut)
-                )
-        trained, rows, every_row = preprocess_for_model(preprocessor, training, formula, self.backend, stages)
-        if every_row is not rows:  # which class is the rarer must not depend on which has more gaps
-            outcome = settle_outcome(
-                every_row, formula, self.backend, self.mode_for(every_row, formula), choice
-            )
-            choice = (
-                EventChoice(outcome.event) if isinstance(outcome, Classes) and outcome.has_event else choice
-            )
-        holdout = None if held is None else preprocessor.holdout(trained, held)
-        fit = self.train(rows, formula, choice, seed, holdout, stages)
-        kept = raw.source if fit.engine_fit.profiles else None
-        return trained, attrs.evolve(fit, source=TrainingSource.of(kept, preprocessor))
-
     @property
     def size(self) -> int | None:
         """The number of trees or neighbours, if the fit to a smaller number can be read off this one's."""
@@ -196,34 +154,6 @@ class ModelSpec(Resampled):
     def draw_seed(self) -> int:
         """One integer up to 100,000, which is what parsnip draws for ranger."""
         return int(stream_for(None).integers(100_000, 1)[0]) + 1 if self.seed is None else int(self.seed)
-
-    def train(
-        self,
-        data: TrainingData,
-        formula: Formula | None,
-        choice: EventChoice,
-        seed: int,
-        holdout: TrainingData | None = None,
-        stages: Stages = UNSHARED,
-    ) -> ModelFit:
-        """The model's stage of every fit. Without a formula, it uses each predictor."""
-        with error_context(f"{self.name}()"):
-            engine = self.backend
-            given = data, formula, engine, self.mode_for(data, formula), choice
-            model_input = stages.once(("design", *given), lambda: ModelInput.learn(*given))
-            problem = stages.once(("arrays", *given), lambda: model_input.problem(data, engine))
-            held = None if holdout is None else model_input.holdout_problem(holdout, engine)
-            problem = attrs.evolve(problem, seed=seed % 2**31, stages=stages).with_holdout(held)
-            engine_fit = engine.fit(problem, self.all_arguments)
-            if not isinstance(problem.outcome, Classes):
-                return ModelFit(self, model_input, engine_fit)
-            balance = engine.class_balance(problem, self.all_arguments)
-            totals = model_input.natural_totals(data, engine), balance
-            natural, trained = (None if total is None else total / total.sum() for total in totals)
-            weighs_classes = balance is not None and (balance != problem.class_totals).any()
-            is_padded = data.origins is not None or problem.importance is not None or weighs_classes
-            follows_shares = not data.is_reshaped and not (engine.memorises and is_padded)
-            return ModelFit(self, model_input, engine_fit, natural, trained, follows_shares)
 
     @property
     def possible_modes(self) -> list[Mode]:

@@ -1,10 +1,11 @@
 """The elastic net on any number of columns, without a Hessian of them all."""
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.cache import Stages
 from tidyimb.core.limits import check_size
 from tidyimb.numerics.likelihoods import Likelihood
 from tidyimb.numerics.newton import Expansion, Optimum, Penalty, minimise
@@ -14,17 +15,27 @@ _GROWTH = 2
 _NEARLY = 0.7
 
 
-def solve(
-    x: Floats, likelihood: Likelihood, lasso: Floats, ridge: Floats, start: Floats, maxit: int, stages: Stages
-) -> Optimum:
-    """`lasso` and `ridge` give each column's penalties. Fits that differ only in those share their first Hessian."""
+@attrs.frozen(eq=False)
+class Objective:
+    """A loss before its penalties. Fits that differ only in those share their first Hessian."""
+
+    x: Floats
+    likelihood: Likelihood
+    start: Floats
+
+    @cached_property
+    def first_expansion(self) -> Expansion:
+        return Expansion.of(self.x, self.likelihood, self.start)
+
+
+def solve(objective: Objective, lasso: Floats, ridge: Floats, maxit: int) -> Optimum:
+    """`lasso` and `ridge` give each column's penalties."""
+    x, likelihood, start = objective.x, objective.likelihood, objective.start
     if np.count_nonzero(lasso) > _FEW_COLUMNS:
         return _sparse(x, likelihood, lasso, ridge, start, maxit)
     if not lasso.any() and np.count_nonzero(ridge) > len(x):
         return _wide_ridge(x, likelihood, ridge, start, maxit)
-    penalty = _penalty(lasso, ridge)
-    first = stages.once(("first Hessian", x, likelihood, start), lambda: Expansion.of(x, likelihood, start))
-    return minimise(x, likelihood, penalty, first, maxit)
+    return minimise(x, likelihood, _penalty(lasso, ridge), objective.first_expansion, maxit)
 
 
 def _penalty(lasso: Floats, ridge: Floats) -> Penalty:

@@ -18,8 +18,10 @@ from typing import Any, TypeAlias
 Record: TypeAlias = dict[str, Any]  # "$" names its kind
 
 
-def _add_named_events(record: Record) -> Record:
-    """In version 1, three or more classes had neither a named event nor a threshold."""
+def _from_version_1(record: Record) -> Record:
+    """Three or more classes had neither a named event nor a threshold, and a model alone had no workflow."""
+    if record["$"] == "formula_preprocessor":
+        return _as_workflow(record)
     if record["$"] == "outcome.classes":
         return record | {"is_named": False}
     if record["$"] == "quantifier.count_of_classes" and len(record["classes"]["levels"]["items"]) > 2:
@@ -27,8 +29,23 @@ def _add_named_events(record: Record) -> Record:
     return record
 
 
+def _as_workflow(preprocessor: Record) -> Record:
+    weights = preprocessor["weights"]
+    is_column = weights is not None and weights["$"] == "weights.column"
+    return {
+        "$": "workflow",
+        "preprocessor": preprocessor["formula"],
+        "model": None,
+        "model_formula": None,
+        "postprocessor": None,
+        "weight_column": weights if is_column else None,
+        "weight_scheme": None if is_column else weights,
+        "event_choice": {"$": "outcome.event_choice", "event": None, "event_level": None},
+    }
+
+
 FORMAT_VERSION = 2
-MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _add_named_events}
+MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _from_version_1}
 
 
 def migrate(document: Any, version: int) -> Any:

@@ -40,17 +40,19 @@ def plot_results(
     results: TuneResults, type: Literal["marginals", "performance"] = "marginals", metric: MetricNames = None
 ) -> "ggplot":
     OneOf("marginals", "performance").check("type", type)
-    study, grid = results.study, results.study.grid
+    study, grid = results._table.study, results._table.study.grid
     if not study.space:
         raise ArgumentError("Nothing was tuned, so there is nothing to plot the metrics against.")
     if type == "performance" and ITERATION not in grid:
         raise ArgumentError('type="performance" shows the iterations of tune_bayes().')
     columns = _columns(study.scoring.metrics, metric)
     measured = pl.concat(
-        pl.DataFrame({"candidate": np.arange(grid.height), "mean": results.mean[:, column]}).with_columns(
+        pl.DataFrame(
+            {"candidate": np.arange(grid.height), "mean": results._table.mean[:, column]}
+        ).with_columns(
             metric=pl.lit(study.scoring.metrics.members[column].label),
-            margin=results.std_err[:, column],
-            complete=complete_candidates(results.held_out[:, :, column], results.skipped),
+            margin=results._table.std_err[:, column],
+            complete=complete_candidates(results._table.held_out[:, :, column], results._table.skipped),
         )
         for column in columns
     )
@@ -73,7 +75,7 @@ def _drawable(measured: pl.DataFrame, candidate: list[str]) -> tuple[pl.DataFram
 
 
 def _against_parameters(results: TuneResults, table: pl.DataFrame) -> "ggplot":
-    study, grid = results.study, results.study.grid
+    study, grid = results._table.study, results._table.study.grid
     levels = {id: values_of(grid, id).n_unique() for id in study.space}
     # The parameter with most values goes along the axis. Colours and panels take the rest, if they are few.
     along, *others = sorted(levels, key=lambda id: (levels[id] == 1, not _is_number(grid, id), -levels[id]))
@@ -88,9 +90,9 @@ def _against_parameters(results: TuneResults, table: pl.DataFrame) -> "ggplot":
 def _regular(results: TuneResults, table: pl.DataFrame, along: str, others: list[str]) -> "ggplot":
     import plotnine as p9
 
-    grid = results.study.grid[table["candidate"]]
+    grid = results._table.study.grid[table["candidate"]]
     x, base = values_of(grid, along), _log_base(results, along)
-    is_number = _is_number(results.study.grid, along)
+    is_number = _is_number(results._table.study.grid, along)
     panels = [f"{id} = " + _labels(values_of(grid, id)).cast(pl.String) for id in others[1:]]
     table = table.with_columns(
         x=x if is_number else _labels(x),
@@ -119,9 +121,9 @@ def _marginals(results: TuneResults, table: pl.DataFrame) -> "ggplot":
     """A panel for each numeric parameter. The first of the others gives the colour."""
     import plotnine as p9
 
-    grid, parts = results.study.grid[table["candidate"]], []
-    numeric = [id for id in results.study.space if _is_number(results.study.grid, id)]
-    others = [id for id in results.study.space if id not in numeric]
+    grid, parts = results._table.study.grid[table["candidate"]], []
+    numeric = [id for id in results._table.study.space if _is_number(results._table.study.grid, id)]
+    others = [id for id in results._table.study.space if id not in numeric]
     if not numeric:
         return _regular(results, table, others[0], others[1:2])
     table = table.with_columns(kind=_labels(values_of(grid, others[0]))) if others else table
@@ -164,7 +166,7 @@ def plot_set(
     FLAG.check("select_best", select_best)
     if id is not None:
         return plot_results(workflows.extract_workflow_set_result(id), metric=metric)
-    metrics = workflows.extract_workflow_set_result(workflows.wflow_id[0]).study.scoring.metrics
+    metrics = workflows.extract_workflow_set_result(workflows.wflow_id[0])._table.study.scoring.metrics
     labels = [metrics.members[column].label for column in _columns(metrics, metric)]
     rank_metric = rank_metric or (None if metric is None else labels[0])
     ranked = workflows.rank_results(rank_metric, select_best=select_best)
@@ -203,7 +205,7 @@ def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) 
     import plotnine as p9
     from mizani.breaks import breaks_extended
 
-    metrics = comparison.first_results.study.scoring.metrics
+    metrics = comparison.first_results._table.study.scoring.metrics
     usual = [*comparison.judged, *(each for each in metrics.metrics if each.name == "brier_class")]
     shown = dict.fromkeys(
         metrics.members[column] for column in _columns(metrics, usual if metric is None else metric)
@@ -275,7 +277,7 @@ def _is_number(grid: pl.DataFrame, id: str) -> bool:
 
 
 def _log_base(results: TuneResults, id: str) -> float | None:
-    grid, parameter = results.study.grid, results.study.space[id]
+    grid, parameter = results._table.study.grid, results._table.study.space[id]
     return (
         parameter.log_base if parameter and _is_number(grid, id) and (values_of(grid, id) > 0).all() else None
     )

@@ -11,7 +11,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.quantify.drift import Drift
-from tidyimb.quantify.estimate import Batch, Estimate, Estimator
+from tidyimb.quantify.estimate import Batch, Estimate, PrevalenceEstimator
 from tidyimb.quantify.rates import Rates, discount_for_spread
 
 BETTER_MODEL = 'Use a better model or more rows, or method="pcc" if the prevalence has not shifted.'
@@ -74,7 +74,7 @@ Response = OwnThreshold | AbovePrior | Probabilities
 
 @saved_as("quantifier.adjusted_count")
 @attrs.frozen(eq=False)
-class AdjustedCount(Estimator):
+class AdjustedCount(PrevalenceEstimator):
     response: Response
     rates: Rates
 

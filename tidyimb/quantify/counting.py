@@ -12,7 +12,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.data.outcome import Classes, count_classes
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
-from tidyimb.quantify.estimate import Batch, Estimate, Estimator
+from tidyimb.quantify.estimate import Batch, Estimate, PrevalenceEstimator
 
 _TINY = 1e-12
 _NO_SHIFT = "Assumes that the prevalence has not shifted"
@@ -20,7 +20,7 @@ _NO_SHIFT = "Assumes that the prevalence has not shifted"
 
 @saved_as("quantifier.sum_of_probabilities")
 @attrs.frozen(eq=False)
-class SumOfProbabilities(Estimator):
+class SumOfProbabilities(PrevalenceEstimator):
     # For each class, of the intercept and slope of a calibration line on the held-out rows.
     covariances: Floats
 
@@ -48,7 +48,7 @@ class SumOfProbabilities(Estimator):
 
 @saved_as("quantifier.count_of_classes")
 @attrs.frozen(eq=False)
-class CountOfClasses(Estimator):
+class CountOfClasses(PrevalenceEstimator):
     """A count of predictions has a bias that no margin around it covers, so the limits come from probabilities."""
 
     classes: Classes

@@ -31,7 +31,7 @@ class Drift:
     correction: FittedTailor | None = None
 
     def record(self, partial: WorkflowFit, trained_on: pl.DataFrame) -> None:
-        truth = true_codes(self.fit, self.classes, trained_on)
+        truth = true_codes(self.fit, trained_on)
         members = (np.flatnonzero(truth == code) for code in range(len(self.classes.levels)))
         rows = np.concatenate([own[:: len(own) // _MOST_ROWS + 1] for own in members])
         final = self.fit.scores(frame := trained_on[rows]).values

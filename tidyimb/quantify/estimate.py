@@ -31,7 +31,7 @@ class Estimate:
         return cls(prevalence, np.minimum(lower, prevalence), np.maximum(upper, prevalence))
 
 
-class Estimator:
+class PrevalenceEstimator:
     """A method, with what it has learned from held-out rows."""
 
     def estimate(self, batches: Iterable[Batch], level: float) -> Estimate:

@@ -16,7 +16,7 @@ from tidyimb.data.levels import labelled
 from tidyimb.data.outcome import Classes
 from tidyimb.postprocess.calibration import FittedCalibration
 from tidyimb.postprocess.tailor import FittedTailor
-from tidyimb.quantify.estimate import Batch, Estimator
+from tidyimb.quantify.estimate import Batch, PrevalenceEstimator
 from tidyimb.workflows.fitted import WorkflowFit
 
 METHODS = {
@@ -47,7 +47,7 @@ class QuantifierFit:
     workflow: WorkflowFit
     classes: Classes
     correction: FittedTailor | None
-    estimator: Estimator
+    estimator: PrevalenceEstimator
     held_out: str
 
     def predict(self, new_data: AnyFrame, *, level: float | None = None) -> pl.DataFrame:
@@ -110,7 +110,7 @@ class QuantifierFit:
             )
 
     def _weighted(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, Floats]:
-        weights = self.workflow.workflow.frequency_weights
+        weights = self.workflow.workflow._frequency_weights
         if weights is None or weights.column not in frame:
             return frame, np.ones(frame.height)
         if frame.schema[weights.column].is_numeric():

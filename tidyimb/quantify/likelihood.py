@@ -14,7 +14,7 @@ from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.postprocess.prior import shift_prior
 from tidyimb.quantify.adjusted import BETTER_MODEL
 from tidyimb.quantify.drift import Drift
-from tidyimb.quantify.estimate import Batch, Estimate, Estimator
+from tidyimb.quantify.estimate import Batch, Estimate, PrevalenceEstimator
 from tidyimb.quantify.rates import Rates, discount_for_spread
 from tidyimb.quantify.simplex import likeliest_mixture
 
@@ -25,7 +25,7 @@ _LEAST_RATIO = 1e-12
 
 @saved_as("quantifier.maximum_likelihood")
 @attrs.frozen(eq=False)
-class MaximumLikelihood(Estimator):
+class MaximumLikelihood(PrevalenceEstimator):
     """The estimate trusts the calibration, and the limits do not.
 
     They are those of an adjusted count of the probabilities, once these are moved to the estimated shares. That

@@ -26,13 +26,13 @@ from tidyimb.quantify.correction import (
 )
 from tidyimb.quantify.counting import CountOfClasses, SumOfProbabilities
 from tidyimb.quantify.drift import Drift
-from tidyimb.quantify.estimate import Estimator
+from tidyimb.quantify.estimate import PrevalenceEstimator
 from tidyimb.quantify.fitted import METHODS, QuantifierFit, headline
 from tidyimb.quantify.likelihood import MaximumLikelihood
 from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import Unfitted
 from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.held_out import held_out_rows
+from tidyimb.workflows.pipeline import fit_pipeline
 from tidyimb.workflows.workflow import Workflow
 
 Method = Literal["cc", "pcc", "acc", "pacc", "emq"]
@@ -59,17 +59,18 @@ class Quantifier(Unfitted):
         learns from the same predictions.
         """
         refuse_placeholders(self)
-        training = as_frame(data)
+        training = RawRows(as_frame(data))
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
         own = self.workflow.postprocessor
         settings = own or tailor()
-        fit = self.workflow.remove_tailor().fit(training)
+        pipeline = fit_pipeline(self.workflow.remove_tailor()._without_rows(), training)
+        fit = pipeline.fit
         classes = settings.check_outcome(_check_outcome(fit.outcome))
 
         folds, seed = int(self.folds or settings.folds), settings.seed if self.seed is None else self.seed
         drift = Drift(fit, classes)
         on_fold = None if self.method in ("cc", "pcc") else drift.record
-        (rows,) = held_out_rows(fit, RawRows(training), held, folds, seed, on_fold=on_fold)
+        (rows,) = pipeline.predict_held_out(training, held, folds, seed, on_fold).values()
         evidence = TailorInputs(
             classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
         )
@@ -93,7 +94,7 @@ class Quantifier(Unfitted):
 
     def _learn(
         self, fit: WorkflowFit, own: HeldOut, corrected: HeldOut, prior: Floats, drift: Drift
-    ) -> Estimator:
+    ) -> PrevalenceEstimator:
         event, post = own.classes.event_index, self.workflow.postprocessor
         match self.method:
             case "cc":

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Literal, Self, overload
+from typing import Literal, cast, overload
 
 import attrs
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Ints
-from tidyimb.core.cache import Stages
 from tidyimb.core.checks import Number, OneOf, public, public_methods
-from tidyimb.core.errors import ArgumentError, DataError, error_context, warn
+from tidyimb.core.errors import ArgumentError, warn
+from tidyimb.core.keys import IdentityKey, Run, run_directly
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
 from tidyimb.data.rows import narrowed
 from tidyimb.data.schema import Labels, Schema, conform, describe_new_levels, with_novel_hint
-from tidyimb.data.training import OUTCOME, PREDICTOR, Roles, TrainingData
+from tidyimb.data.training import PREDICTOR, Roles
 from tidyimb.recipes.input_labels import labels_of_inputs
 from tidyimb.recipes.roles import describe_roles, summarise
 from tidyimb.recipes.step import ROW, FittedStep, Step
@@ -52,33 +52,6 @@ class FittedRecipe:
     roles: Roles
     steps: tuple[TrainedStep, ...] = ()
     processed: pl.DataFrame | None = None
-
-    @classmethod
-    def before_steps(cls, data: TrainingData) -> Self:
-        return cls(data.schema, data.roles, data.frame.height, data.schema, data.roles)
-
-    def then(self, step: Step, data: TrainingData, stages: Stages) -> tuple[Self, TrainingData]:
-        """One stage of training. Nothing is changed, so recipes that start alike can share their stages."""
-        with error_context(f"{step.title}()"):
-            columns = step.select(data)
-            fitted, result = stages.once(
-                (step, data), lambda: step.train(data, columns), step=len(self.steps) + 1
-            )
-            added = [name for name in result.roles if name not in data.roles]
-            lineage = dict.fromkeys(added, columns) if (given := fitted.lineage()) is None else given
-            if not step.skip:
-                read = {name for names in (columns, *lineage.values()) for name in names}
-                self.refuse_training_only(
-                    name for name in data.roles if name in read and (name in result.roles or added)
-                )
-        removed = [name for name in data.roles if name not in result.roles]
-        rescaled = [
-            name for name in columns if step.accepts == ("numeric",) and _outcome_changed(name, data, result)
-        ]
-        trained = TrainedStep(step, fitted, columns, lineage, added, removed, rescaled)
-        return attrs.evolve(
-            self, outputs=result.schema, roles=result.roles, steps=(*self.steps, trained)
-        ), result
 
     @overload
     def bake(
@@ -160,14 +133,6 @@ class FittedRecipe:
     def input_labels(self) -> Labels:
         return labels_of_inputs(self.inputs, self.applied_steps, {})
 
-    def refuse_training_only(self, names: Iterable[str]) -> None:
-        makers = {name: trained.step for trained in self.steps if trained.step.skip for name in trained.added}
-        for name in (name for name in names if name in makers):
-            raise DataError(
-                f"{name!r} is needed for new data too, but {makers[name].title}() makes it in training only, "
-                "because it has skip=True."
-            )
-
     def sources_of(self, outputs: Iterable[str], *, skipped_too: bool = False) -> set[str]:
         """The input columns from which these outputs are computed."""
         names = set(outputs)
@@ -175,16 +140,19 @@ class FittedRecipe:
             names = {source for name in names for source in trained.lineage.get(name, [name])}
         return names
 
-    def apply(self, frame: pl.DataFrame, absent: Sequence[str], *, every_row: bool = False) -> pl.DataFrame:
+    def apply(
+        self, frame: pl.DataFrame, absent: Sequence[str], *, every_row: bool = False, run: Run = run_directly
+    ) -> pl.DataFrame:
         """Run the steps, without the optional columns in `absent`."""
-        entered = self._enter(frame, absent)
-        baked = _run(self.applied_steps, entered, every_row)
+        baked = _bake_steps(self.applied_steps, self._enter(frame, absent, run), every_row, run)
         stand_ins = self._touched.intersection(absent)
         return pick(baked, (name for name in baked.columns if name not in stand_ins)) if stand_ins else baked
 
-    def bake_with_skipped_steps(self, frame: pl.DataFrame, *, every_row: bool = False) -> pl.DataFrame:
+    def bake_with_skipped_steps(
+        self, frame: pl.DataFrame, *, every_row: bool = False, run: Run = run_directly
+    ) -> pl.DataFrame:
         """Apply the skipped steps too, so that the outcome is on the model's scale. Samplers still do nothing."""
-        return _run(self.steps, self._with_every_input(frame), every_row)
+        return _bake_steps(self.steps, self._with_every_input(frame, run), every_row, run)
 
     def passes_filters(self, frame: pl.DataFrame) -> Bools:
         """Which rows the steps that drop rows would let through to training."""
@@ -193,29 +161,30 @@ class FittedRecipe:
         )
         if not last:
             return np.ones(frame.height, bool)
-        kept = _run(self.steps[:last], self._with_every_input(frame).with_row_index(ROW), every_row=False)
+        kept = _bake_steps(
+            self.steps[:last], self._with_every_input(frame).with_row_index(ROW), every_row=False
+        )
         return np.bincount(kept[ROW].to_numpy(), minlength=frame.height) > 0
 
     def follow_rows(self, frame: pl.DataFrame) -> tuple[Ints, Ints, pl.DataFrame]:
         """The positions of the rows that reach the first sampler or class weights, and of those that no later
         `step_naomit` drops, with the latter baked."""
         first = next((place for place, each in enumerate(self.steps) if each.step.balances), len(self.steps))
-        reaching = _run(
+        reaching = _bake_steps(
             self.steps[:first], self._with_every_input(frame).with_row_index(ROW), every_row=False
         )
         later = [
             each for each in self.steps[first:] if not each.step.drops_rows or each.step.type == "naomit"
         ]
-        baked = _run(later, reaching, every_row=False)
+        baked = _bake_steps(later, reaching, every_row=False)
         return reaching[ROW].to_numpy(), baked[ROW].to_numpy(), baked
 
     def _absent_from(self, frame: pl.DataFrame) -> list[str]:
         present = set(frame.columns)
         return [name for name in self.optional_inputs if name not in present]
 
-    def _with_every_input(self, frame: pl.DataFrame) -> pl.DataFrame:
-        absent = (pl.lit(None, self.inputs[name]).alias(name) for name in self._absent_from(frame))
-        return conform(frame.with_columns(absent), self.inputs, self.input_labels)
+    def _with_every_input(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.DataFrame:
+        return run(_checked_inputs, frame, self.inputs, self._absent_from(frame), self.input_labels)
 
     def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
         """The levels in `frame` that a step turns into null."""
@@ -253,14 +222,13 @@ class FittedRecipe:
         ]
         return set().union(*read)
 
-    def _enter(self, frame: pl.DataFrame, absent: Sequence[str]) -> pl.DataFrame:
-        """Check the columns. Nulls stand in for an absent one that a step would transform."""
-        touched = self._touched
-        if stand_ins := [pl.lit(None, self.inputs[name]).alias(name) for name in absent if name in touched]:
-            frame = frame.with_columns(stand_ins)
-        unneeded = set(absent) - touched
+    def _enter(self, frame: pl.DataFrame, absent: Sequence[str], run: Run = run_directly) -> pl.DataFrame:
+        """Nulls stand in for an absent column only if a step would transform it."""
+        unneeded = set(absent) - self._touched
         needed = {name: dtype for name, dtype in self.inputs.items() if name not in unneeded}
-        return conform(frame, needed, self.input_labels)
+        return run(
+            _checked_inputs, frame, needed, [name for name in absent if name in needed], self.input_labels
+        )
 
     def _choose(self, frame: pl.DataFrame, columns: tuple[Columns, ...]) -> pl.DataFrame:
         return narrowed(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame
@@ -277,18 +245,24 @@ class FittedRecipe:
         return "\n".join(lines)
 
 
-def _outcome_changed(name: str, before: TrainingData, after: TrainingData) -> bool:
-    """Whether an outcome that is still numeric has other numbers than before. Filling gaps does not count."""
-    if before.roles.get(name) != OUTCOME or name not in after.schema or not after.schema[name].is_numeric():
-        return False
-    return bool((before.values(name) != after.values(name)).any())
+def _checked_inputs(frame: pl.DataFrame, inputs: Schema, absent: list[str], labels: Labels) -> pl.DataFrame:
+    nulls = [pl.lit(None, inputs[name]).alias(name) for name in absent]
+    return conform(frame.with_columns(nulls) if nulls else frame, inputs, labels)
 
 
-def _run(steps: Sequence[TrainedStep], frame: pl.DataFrame, every_row: bool) -> pl.DataFrame:
+def _bake_steps(
+    steps: Sequence[TrainedStep], frame: pl.DataFrame, every_row: bool, run: Run = run_directly
+) -> pl.DataFrame:
     for trained in steps:
         if not (every_row and trained.step.drops_rows):
-            frame = trained.fitted.bake(frame)
+            frame = run(
+                _bake_step, IdentityKey(trained.fitted), frame
+            )  # comparing what it learned would be slow
     return frame
+
+
+def _bake_step(fitted: IdentityKey, frame: pl.DataFrame) -> pl.DataFrame:
+    return cast(FittedStep, fitted.value).bake(frame)
 
 
 def steps_table(steps: Sequence[Step], *, trained: bool) -> pl.DataFrame:

@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING
 import attrs
 import polars as pl
 
-from tidyimb.core.arrays import Ints
-from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.checks import FLAG, check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import refuse_placeholders
@@ -14,13 +12,14 @@ from tidyimb.core.random import Chain, extend_chain
 from tidyimb.core.saved import saved_as
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns
-from tidyimb.data.training import CASE_WEIGHTS, Roles, TrainingData, with_weights
+from tidyimb.data.training import CASE_WEIGHTS, Roles, with_weights
 from tidyimb.formula import Formula
 from tidyimb.recipes.deferred import step_families
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
 from tidyimb.recipes.roles import RoleUpdate, describe_roles, plain_formula, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
 from tidyimb.recipes.steps.sampling.weighting import CaseWeights
+from tidyimb.recipes.training import train_recipe
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.verbs.functions import applicable
 from tidyimb.verbs.methods import Tunable
@@ -200,7 +199,9 @@ class Recipe(Tunable):
         """
         FLAG.check("retain", retain)
         refuse_placeholders(self.steps)
-        fitted, data = self.train(self._data("prep") if training is None else as_frame(training, "training"))
+        fitted, data = train_recipe(
+            self, self._data("prep") if training is None else as_frame(training, "training")
+        )
         return attrs.evolve(fitted, processed=data.frame) if retain else fitted
 
     def summary(self) -> pl.DataFrame:
@@ -224,24 +225,6 @@ class Recipe(Tunable):
         for update in self.role_updates:
             roles = update.apply(frame.schema, roles)
         return roles
-
-    def start(
-        self, frame: pl.DataFrame, stages: Stages, families: Ints | None = None
-    ) -> tuple[FittedRecipe, TrainingData]:
-        """The first stage of training: the rows with their roles, before any step."""
-        roles = self.roles(frame if self.data is None else self.data)
-        require_columns(frame.columns, roles)
-        given = frame, roles, self.weight_column, families
-        data = stages.once(("roles", *given), lambda: TrainingData.start(*given))
-        return FittedRecipe.before_steps(data), data
-
-    def train(
-        self, frame: pl.DataFrame, stages: Stages = UNSHARED, families: Ints | None = None
-    ) -> tuple[FittedRecipe, TrainingData]:
-        fitted, data = self.start(frame, stages, families)
-        for step in self.steps:
-            fitted, data = fitted.then(step, data, stages)
-        return fitted, data
 
     def without_rows(self) -> "Recipe":
         """The same recipe with only the column names and types of its data."""

@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 import attrs
 import polars as pl
 
-from tidyimb.core.cache import ONLY_A_LABEL
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.keys import ONLY_A_LABEL
+from tidyimb.core.libraries import SCIPY
 from tidyimb.core.text import call_text, format_list
 from tidyimb.data.frames import Kind, kind_of, number, with_expressions
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
@@ -83,7 +84,7 @@ class Step:
     """A preprocessing step before training. Subclass it, define `prep`, and pass it to `add_step`."""
 
     accepts: ClassVar[tuple[Kind, ...]] = ()  # the kinds of column that it works on; empty for any
-    library: ClassVar[str] = "NumPy"  # what does the work
+    imports: ClassVar[tuple[str, ...]] = SCIPY  # loaded before fits start in threads
     drops_rows: ClassVar[bool] = False  # such a step never runs for predictions, which keep every row
     balances: ClassVar[bool] = False  # whether it samples or weighs the training rows by their class
 

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.errors import ArgumentError
+from tidyimb.data.relations import RowRelations
 from tidyimb.data.rows import take_rows
+from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import applicable
 
 
@@ -81,17 +83,12 @@ class Split:
         """The positions in `data` of the rows to score, from 0."""
         return self._one_of_two("testing")
 
-    @property
-    def families(self) -> Ints | None:
-        """A number for each analysis row, shared by the rows that a further split must keep together.
-
-        These are the members of a group, or a bootstrap's copies of one row. None if all rows are unrelated.
-        """
+    def _training_rows(self) -> RawRows:
+        """With their groups, and with a bootstrap's copies marked, so that no further split separates either."""
         rows = self.rows["training"]
-        if self.groups is not None:
-            return self.groups[rows]
         has_copies = len(other_rows(rows, self.data.height)) + len(rows) > self.data.height
-        return rows if has_copies else None
+        groups = None if self.groups is None else self.groups[rows]
+        return RawRows(self.training(), RowRelations(groups, source_row_ids=rows if has_copies else None))
 
     def _one_of_two(self, part: str) -> Ints:
         if "validation" in self.rows:

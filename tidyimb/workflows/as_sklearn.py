@@ -11,12 +11,13 @@ from tidyimb.core.random import SEED, stream_for
 from tidyimb.data.frames import values_of
 from tidyimb.data.outcome import Label
 from tidyimb.data.vectors import as_series
+from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.workflow import Workflow
 
 
 @public
 def as_sklearn(
-    workflow: Workflow, *, seed: int | None = None, classes: Collection[Label] | None = None
+    workflow: Estimator, *, seed: int | None = None, classes: Collection[Label] | None = None
 ) -> Any:
     """A scikit-learn estimator, for `cross_val_score`, `GridSearchCV`, `permutation_importance` and the like.
 
@@ -39,14 +40,15 @@ def as_sklearn(
     """
     from tidyimb.workflows.sklearn_estimators import WorkflowClassifier, WorkflowRegressor
 
-    check_type("workflow", workflow, Workflow, "a workflow() that has not been fitted")
+    check_type("workflow", workflow, Estimator, "a workflow() that has not been fitted")
     SEED.check("seed", seed)
-    model = workflow.extract_spec_parsnip()
+    first, without_rows = workflow._workflows[0], workflow._map_workflows(Workflow._without_rows)
+    model = first.extract_spec_parsnip()
     is_regression = model.mode == "regression" or model.possible_modes == ["regression"]
     random_state = stream_for(None).library_seed() if seed is None else seed
     if is_regression:
-        return WorkflowRegressor(workflow.without_rows(), random_state)
-    return WorkflowClassifier(workflow.without_rows(), random_state, _known_classes(workflow, classes))
+        return WorkflowRegressor(without_rows, random_state)
+    return WorkflowClassifier(without_rows, random_state, _known_classes(first, classes))
 
 
 def _known_classes(workflow: Workflow, classes: Collection[Label] | None) -> pl.Series | None:
@@ -58,5 +60,5 @@ def _known_classes(workflow: Workflow, classes: Collection[Label] | None) -> pl.
             maintain_order=True
         )
     data = getattr(workflow.preprocessor, "data", None)
-    outcome = None if data is None else workflow.outcome_column(data)
+    outcome = None if data is None else workflow._outcome_column(data)
     return None if data is None or outcome is None else values_of(data, outcome).unique(maintain_order=True)

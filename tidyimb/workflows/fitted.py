@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import attrs
 import polars as pl
 
-from tidyimb.core.cache import UNSHARED, IdentityKey, Stages
 from tidyimb.core.checks import public_methods
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.keys import Run, run_directly
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import indented
 from tidyimb.data.frames import pick
@@ -56,17 +56,14 @@ class WorkflowFit(Predictor):
         return self.model.threshold if self.tailor is None else self.tailor.threshold
 
     def scores(self, frame: pl.DataFrame) -> RawPredictions:
-        return self.adjusted(self.model_scores(frame))
+        return self.adjusted(self.model.scores(self.baked(frame)))
 
     def adjusted(self, scores: RawPredictions) -> RawPredictions:
         return (
             scores if self.tailor is None else RawPredictions(self.tailor.apply(scores.values), scores.extras)
         )
 
-    def model_scores(self, frame: pl.DataFrame) -> RawPredictions:
-        return self.model.scores(self.baked(frame))
-
-    def with_tailor(self, tailor: Tailor | None, rows: HeldOut | None) -> "WorkflowFit":
+    def _with_tailor(self, tailor: Tailor | None, rows: HeldOut | None) -> "WorkflowFit":
         """The last stage of a fit. `rows` are for a tailor that learns."""
         if tailor is None:
             return self
@@ -96,17 +93,14 @@ class WorkflowFit(Predictor):
             if name not in unused
         }
 
-    def truth(self, frame: pl.DataFrame, stages: Stages = UNSHARED) -> pl.Series | None:
+    def truth(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.Series | None:
         if self.recipe is None:
             return self.model.truth(frame)
         outcomes = [name for name, role in self.recipe.input_roles.items() if role == OUTCOME]
         if not all(name in frame for name in outcomes):
             return None
         recipe, frame = self.recipe, self._matched(frame, self.recipe.inputs)
-        inputs = "truth", frame, list(recipe.inputs), [IdentityKey(each.fitted) for each in recipe.steps]
-        return self.model.truth(
-            stages.once(inputs, lambda: recipe.bake_with_skipped_steps(frame, every_row=True))
-        )
+        return self.model.truth(recipe.bake_with_skipped_steps(frame, every_row=True, run=run))
 
     def describe_faults(self, frame: pl.DataFrame) -> list[str]:
         causes = []
@@ -161,19 +155,12 @@ class WorkflowFit(Predictor):
         """The engine's own fit."""
         return self.model.extract_fit_engine()
 
-    def baked(self, frame: pl.DataFrame, stages: Stages = UNSHARED) -> pl.DataFrame:
+    def baked(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.DataFrame:
         if (recipe := self.recipe) is None:
             return frame
         unused = [name for name in recipe.optional_inputs if name not in self.model.input.design.inputs]
         frame = self._matched(frame, recipe.inputs.keys() - unused)
-        inputs = (
-            "bake",
-            frame,
-            list(recipe.inputs),
-            unused,
-            [IdentityKey(each.fitted) for each in recipe.applied_steps],
-        )
-        return stages.once(inputs, lambda: recipe.apply(frame, unused, every_row=True))
+        return recipe.apply(frame, unused, every_row=True, run=run)
 
     def _matched(self, frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
         """Match these inputs to the labels of training, some of which the model knows and the recipe does not."""
@@ -187,7 +174,7 @@ class WorkflowFit(Predictor):
         return labels_of_inputs(recipe.inputs, recipe.applied_steps, of_model)
 
     def __repr__(self) -> str:
-        parts = self.workflow.describe_parts()
+        parts = self.workflow._describe_parts()
         if self.recipe is not None:
             parts[0] = repr(self.recipe)
         return "\n".join(

@@ -14,6 +14,7 @@ from tidyimb.metrics.definitions.numeric_metrics import rmse
 from tidyimb.metrics.definitions.probability_metrics import roc_auc
 from tidyimb.metrics.metric import Metric
 from tidyimb.models.fitted import ModelFit
+from tidyimb.models.predictor import Predictor
 from tidyimb.workflows.fitted import WorkflowFit
 
 _TRUTH = ".truth"
@@ -21,7 +22,7 @@ _TRUTH = ".truth"
 
 @public
 def vi(
-    fit: ModelFit | WorkflowFit,
+    fit: Predictor,
     method: Literal["model", "permute"] | None = None,
     data: "AnyFrame | None" = None,
     *,
@@ -49,13 +50,13 @@ def vi(
     >>> ti.vi(fit)["Variable"][0]
     'AxNodes'
     """
-    check_type("fit", fit, (ModelFit, WorkflowFit), "a fitted model or workflow")
+    check_type("fit", fit, Predictor, "a fitted model or workflow")
     FLAG.check("scale", scale)
     OneOf("model", "permute", None).check("method", method)
     model = fit.model if isinstance(fit, WorkflowFit) else fit
-    if lambda_ is not None:
+    if lambda_ is not None and isinstance(model, ModelFit):
         _check_penalty(model, lambda_)
-    if data is None and method != "permute" and metric is None:
+    if data is None and method != "permute" and metric is None and isinstance(model, ModelFit):
         table = _from_engine(model)
     elif data is None or method == "model":
         raise ArgumentError(
@@ -102,7 +103,7 @@ def _check_penalty(fit: ModelFit, asked: float | pl.Series) -> None:
 
 
 def _by_permuting(
-    fit: ModelFit | WorkflowFit, frame: pl.DataFrame, metric: Metric, times: int, stream: Stream
+    fit: Predictor, frame: pl.DataFrame, metric: Metric, times: int, stream: Stream
 ) -> pl.DataFrame:
     if (truth := fit.truth(frame)) is None:
         raise DataError(f"Permuting needs the outcome {fit.outcome.name!r} in `data`.")

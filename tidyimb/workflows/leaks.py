@@ -4,6 +4,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.training import OUTCOME, PREDICTOR
 from tidyimb.recipes.fitted import FittedRecipe
+from tidyimb.recipes.training import refuse_training_only
 
 
 def check_recipe(recipe: FittedRecipe) -> None:
@@ -21,7 +22,7 @@ def check_recipe(recipe: FittedRecipe) -> None:
                 raise DataError(
                     f"{trained.step.title}() removes the outcome {name!r}. Select predictors only."
                 )
-    recipe.refuse_training_only(predictors)
+    refuse_training_only(recipe, predictors)
 
 
 def check_outcome_is_intact(recipe: FittedRecipe, outcome: Outcome) -> None:

@@ -13,9 +13,10 @@ from tidyimb.core.text import call_text
 from tidyimb.data.frames import pick
 from tidyimb.data.outcome import EventChoice, count_classes
 from tidyimb.data.training import CASE_WEIGHTS, TrainingData
+from tidyimb.models.fitting import fit_engine, learn_design
 from tidyimb.models.linear.spec import logistic_reg, multinom_reg
 from tidyimb.models.spec import ModelSpec, check_spec
-from tidyimb.splits.folds import classes_too_small, deal_by_class
+from tidyimb.splits.inner import inner_splits, unsplittable_classes
 from tidyimb.weights.schemes import WeightScheme
 
 _LEAST_PROBABILITY = 1e-4  # so that one mislabelled row cannot take over
@@ -46,12 +47,9 @@ class PilotLoss(WeightScheme):
 
     def _held_out_probabilities(self, data: TrainingData, levels: list[str], codes: Ints) -> Floats:
         """Of each row's own class. A row that the pilot cannot score gets its class's share."""
-        # A sampler's copies of a row stay in its fold, and they are of its family if it has one.
-        families = data.origins if data.families is None else data.families
-        if len(lonely := classes_too_small(codes, families, len(levels))):
-            unit = "row" if data.families is None else "distinct row or group"
-            raise DataError(f"Class {levels[lonely[0]]!r} has 1 {unit}, too few to hold one out.")
-        folds = deal_by_class(codes, families, int(self.folds), Stream(self.seed))
+        if len(too_small := unsplittable_classes(codes, data.relations, len(levels))):
+            unit = "row" if data.relations.unit_ids is None else "distinct row or group"
+            raise DataError(f"Class {levels[too_small[0]]!r} has 1 {unit}, too few to hold one out.")
         default = logistic_reg() if len(levels) == 2 else multinom_reg()
         pilot = (self.pilot or default).set_mode("classification")
         roles = {
@@ -59,15 +57,14 @@ class PilotLoss(WeightScheme):
             for name, role in data.roles.items()
             if name == data.frequency_column or role != CASE_WEIGHTS
         }
-        p = np.empty(len(codes))
-        for fold in np.unique(folds):
-            held = folds == fold
+        p = np.full(len(codes), np.nan)
+        for training, held in inner_splits(codes, data.relations, Stream(self.seed), folds=int(self.folds)):
             rest = TrainingData(
-                pick(data.frame, roles).filter(~held), roles, data.frequency_column, all_rows=data.frame
+                pick(data.frame, roles).filter(training), roles, data.frequency_column, all_rows=data.frame
             )
-            # The real fit will give any warnings.
-            with without_warnings():
-                fit = pilot.train(rest, None, EventChoice(), self.seed)
+            with without_warnings(), error_context(f"{pilot.name}()"):  # the real fit will give any warnings
+                design = learn_design(rest, None, pilot.backend, "classification", EventChoice())
+                fit = fit_engine(pilot, design, self.seed)
             columns = np.array([fit.classes.index(level) for level in levels])
             p[held] = fit.scores(data.frame.filter(held)).values[np.arange(held.sum()), columns[codes[held]]]
         counts = count_classes(codes, len(levels), data.frequencies)

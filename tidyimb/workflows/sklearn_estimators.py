@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.placeholders import filled, find_placeholders
+from tidyimb.core.placeholders import filled, find_placeholders, refuse_placeholders
 from tidyimb.core.random import own_stream
 from tidyimb.core.text import pluralize, suggestion
 from tidyimb.data.frames import as_frame, values_of
@@ -23,6 +23,9 @@ from tidyimb.data.predictions import PRED, PRED_CLASS, probability_column
 from tidyimb.data.vectors import check_indexes
 from tidyimb.formula import Formula
 from tidyimb.formula.syntax import Name
+from tidyimb.splits.raw import RawRows
+from tidyimb.workflows.estimator import Estimator
+from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.recoded_labels import (
     caller_recodes_labels,
     check_codes_suffice,
@@ -42,7 +45,7 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
     _may_get_codes = False  # whether it was cloned by a tool that replaces labels by 0, 1, ...
 
     def __init__(
-        self, workflow: Workflow, random_state: int | None = None, classes: Any = None, **tuned: Any
+        self, workflow: Estimator, random_state: int | None = None, classes: Any = None, **tuned: Any
     ) -> None:
         self.workflow, self.random_state, self.classes, self._tuned = workflow, random_state, classes, tuned
 
@@ -69,23 +72,24 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"as_sklearn({self.workflow.extract_spec_parsnip().name} workflow)"
+        return f"as_sklearn({self.workflow._workflows[0].extract_spec_parsnip().name} workflow)"
 
-    def _workflow(self, mode: Mode) -> Workflow:
+    def _workflow(self, mode: Mode) -> Estimator:
         values = {
             id: value.item() if isinstance(value, np.generic) else value for id, value in self._tuned.items()
         }
-        workflow = filled(self.workflow, values)
-        return attrs.evolve(workflow, model=workflow.extract_spec_parsnip().set_mode(mode))
+        return filled(self.workflow, values)._map_workflows(
+            lambda each: attrs.evolve(each, model=each.extract_spec_parsnip().set_mode(mode))
+        )
 
     def _check_pairing(self, X: Any, y: Any, sample_weight: Any) -> None:
         # scikit-learn's tools pair rows by position, and some shuffle `y` on purpose.
         if not self._is_clone:
             check_indexes({"X": X, "y": y, "sample_weight": sample_weight})
 
-    def _fit(self, workflow: Workflow, X: Any, truth: pl.Series, sample_weight: Any) -> None:
-        outcome = _outcome_name(workflow)
-        known = getattr(workflow.preprocessor, "data", None)
+    def _fit(self, workflow: Estimator, X: Any, truth: pl.Series, sample_weight: Any) -> None:
+        outcome = _outcome_name(first := workflow._workflows[0])
+        known = getattr(first.preprocessor, "data", None)
         frame = _frame(
             X,
             None
@@ -103,9 +107,10 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
         frame = frame.with_columns(truth.alias(outcome))
         if sample_weight is not None:
             frame = frame.with_columns(pl.Series(_WEIGHTS, np.asarray(sample_weight, np.float64)))
-            workflow = workflow.add_case_weights(_WEIGHTS)
+            workflow = workflow._map_workflows(lambda each: each.add_case_weights(_WEIGHTS))
+        refuse_placeholders(workflow)
         with own_stream(self.random_state):
-            self.workflow_ = workflow.fit(frame)
+            self.workflow_ = workflow._fit_rows(RawRows(as_frame(frame)))
 
     def _predicted(self, X: Any, type: Any) -> pl.DataFrame:
         check_is_fitted(self)
@@ -132,15 +137,17 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
         self._labels = [label_of(label) for label in labels.filter(known).gather(firsts)]  # of `classes_`
         return self
 
-    def _fit_to_codes(self, workflow: Workflow, X: Any, codes: pl.Series, sample_weight: Any) -> None:
-        check_codes_suffice(workflow, codes)
+    def _fit_to_codes(self, workflow: Estimator, X: Any, codes: pl.Series, sample_weight: Any) -> None:
+        for each in workflow._workflows:
+            check_codes_suffice(each, codes)
         try:
             self._fit(workflow, X, codes, sample_weight)
         except DataError as error:
             if "names the class" in str(error):
                 raise needs_classes(str(error)) from error
             raise
-        check_recipe_ignores_labels(self.workflow_)
+        if isinstance(self.workflow_, WorkflowFit):
+            check_recipe_ignores_labels(self.workflow_)
 
     def predict_proba(self, X: Any) -> Floats:
         """The columns follow `classes_`, which is sorted as scikit-learn expects, whichever class is the event."""
@@ -176,7 +183,7 @@ def _outcome_name(workflow: Workflow) -> str:
         raise ArgumentError(
             "scikit-learn would score against `y` as it is. Transform `y`, not the formula's outcome."
         )
-    name = workflow.outcome_column(pl.DataFrame(schema=formula.columns if formula else None))
+    name = workflow._outcome_column(pl.DataFrame(schema=formula.columns if formula else None))
     if name is None:
         raise ArgumentError('The workflow needs an outcome, as in "y ~ .".')
     return name

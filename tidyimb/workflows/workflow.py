@@ -1,16 +1,14 @@
-"""A workflow before fitting, and the one staged path from a frame to a fit."""
+"""A workflow before fitting."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
-import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Ints
-from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.checks import check_type, public, public_methods
-from tidyimb.core.errors import ArgumentError, error_context, warn
+from tidyimb.core.errors import ArgumentError, warn
+from tidyimb.core.keys import Run, run_directly
 from tidyimb.core.placeholders import filled, refuse_placeholders
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, indented
@@ -19,26 +17,24 @@ from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.formula import Formula
-from tidyimb.models.inputs import rows_for_formula
 from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
 from tidyimb.postprocess.tailor import Tailor
-from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.recipes.roles import RoleUpdate
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import applicable
-from tidyimb.verbs.methods import Resampled
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
+from tidyimb.workflows.estimator import Estimator, SharedFit
 from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.held_out import rows_for_tailor
-from tidyimb.workflows.leaks import check_outcome_is_intact, check_recipe
+from tidyimb.workflows.pipeline import fit_pipeline
+from tidyimb.workflows.preprocessing import preprocess_usable_rows
 
 
 @saved_as("workflow")
 @public_methods
 @attrs.frozen(repr=False)
-class Workflow(Resampled):
+class Workflow(Estimator):
     """A recipe or a formula, a model, and any case weights. Each method returns a new workflow."""
 
     preprocessor: Recipe | Formula | None = None
@@ -156,40 +152,12 @@ class Workflow(Resampled):
         A tailor that must learn uses the rows of `data_calibration`, which should be others than `data`. Without
         them it uses out-of-fold predictions.
         """
-        if data_calibration is not None and not self.learns_from_held_out:
+        if data_calibration is not None and not self._may_hold_out_rows:
             warn("`data_calibration` is not used, because the workflow has no tailor that learns.")
         self.extract_spec_parsnip()
         refuse_placeholders(self)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
-        return self.fit_rows(RawRows.of(data), held)
-
-    def fit_rows(self, raw: RawRows, calibration: pl.DataFrame | None = None) -> WorkflowFit:
-        fit = self.without_rows().fit_model(raw)
-        (rows,) = rows_for_tailor(fit, raw, calibration)
-        return fit.with_tailor(self.postprocessor, rows)
-
-    def fit_model(self, raw: RawRows, stages: Stages = UNSHARED) -> WorkflowFit:
-        """Every stage but the tailor."""
-        recipe, fit = self.extract_spec_parsnip().fit_through(
-            self, raw, self.formula, self.event_choice, stages
-        )
-        if recipe is not None:
-            check_outcome_is_intact(recipe, fit.outcome)
-        return WorkflowFit(self, recipe, fit)
-
-    @property
-    def formula(self) -> Formula | None:
-        """The one that the model reads, if any."""
-        return self.model_formula or (self.preprocessor if isinstance(self.preprocessor, Formula) else None)
-
-    @property
-    def learns_from_held_out(self) -> bool:
-        return self.postprocessor is not None and self.postprocessor.needs_rows()
-
-    @property
-    def frequency_weights(self) -> WeightColumn | None:
-        column = self.weight_column or getattr(self.preprocessor, "weight_column", None)
-        return column if column and column.is_frequency else None
+        return self._fit_rows(RawRows(as_frame(data)), held)
 
     def extract_preprocessor(self) -> Recipe | str:
         """The recipe, untrained, or the formula."""
@@ -202,47 +170,61 @@ class Workflow(Resampled):
             raise ArgumentError("The workflow has no model. Use add_model().")
         return self.model
 
-    def preprocess(
-        self, frame: pl.DataFrame, stages: Stages, families: Ints | None = None
-    ) -> tuple[FittedRecipe | None, TrainingData]:
-        """The stages before the model: roles, each recipe step, then the workflow's weights."""
-        recipe, preprocessor = None, self._preprocessor()
-        if isinstance(preprocessor, Recipe):
-            weights = self.weight_column or preprocessor.weight_column
-            recipe, rows = attrs.evolve(preprocessor, weight_column=weights).train(frame, stages, families)
-            check_recipe(recipe)
-        else:
-            given = frame, preprocessor, self.weight_column, families
-            rows = stages.once(("roles", *given), lambda: rows_for_formula(*given))
-        if (scheme := self.weight_scheme) is None:
-            return recipe, rows
-        with error_context("add_case_weights()"):
-            return recipe, stages.once((scheme, rows), lambda: scheme.add_to(rows))
+    @property
+    def _workflows(self) -> Sequence["Workflow"]:
+        return [self]
 
-    def outcome_column(self, frame: pl.DataFrame) -> str | None:
+    def _map_workflows(self, change: Callable[["Workflow"], "Workflow"]) -> "Workflow":
+        return change(self)
+
+    def _fit_rows(
+        self, rows: RawRows, calibration: pl.DataFrame | None = None, run: Run = run_directly
+    ) -> WorkflowFit:
+        return fit_pipeline(self._without_rows(), rows, calibration, run).finish()
+
+    def _fit_shared(
+        self, rows: RawRows, calibration: pl.DataFrame | None, run: Run, smaller: Sequence[int]
+    ) -> SharedFit:
+        return fit_pipeline(self, rows, calibration, run, smaller)
+
+    @property
+    def _size(self) -> int | None:
+        return self.extract_spec_parsnip().size
+
+    @property
+    def _formula(self) -> Formula | None:
+        """The one that the model reads, if any."""
+        return self.model_formula or (self.preprocessor if isinstance(self.preprocessor, Formula) else None)
+
+    @property
+    def _may_hold_out_rows(self) -> bool:
+        return self.postprocessor is not None and self.postprocessor.needs_rows()
+
+    @property
+    def _weights(self) -> WeightColumn | None:
+        """Its own column of weights, or its recipe's."""
+        return self.weight_column or getattr(self.preprocessor, "weight_column", None)
+
+    @property
+    def _frequency_weights(self) -> WeightColumn | None:
+        return self._weights if self._weights and self._weights.is_frequency else None
+
+    def _outcome_column(self, frame: pl.DataFrame) -> str | None:
+        """The raw column from which the outcome comes."""
         preprocessor = self._preprocessor()
         if isinstance(preprocessor, Formula):
             return next(iter(preprocessor.outcome_columns), None)
         roles = preprocessor.roles(frame if preprocessor.data is None else preprocessor.data)
         return next((name for name, role in roles.items() if role == OUTCOME), None)
 
-    def follow_rows(
-        self, trained: FittedRecipe | None, frame: pl.DataFrame
-    ) -> tuple[Ints, Ints, pl.DataFrame]:
-        if trained is None:
-            return np.arange(frame.height), np.arange(frame.height), frame
-        return trained.follow_rows(frame)
+    def _preprocessing(self) -> "Workflow":
+        """Only the parts that decide which rows the model is given."""
+        return attrs.evolve(self, model=None, postprocessor=None, event_choice=EventChoice())
 
-    def holdout(self, trained: FittedRecipe | None, frame: pl.DataFrame) -> TrainingData:
-        preprocessor = self._preprocessor()
-        if isinstance(preprocessor, Formula):
-            return rows_for_formula(frame, preprocessor, self.weight_column)
-        assert trained is not None
-        rows = trained.bake_with_skipped_steps(frame)
-        roles = {name: role for name, role in trained.roles.items() if name in rows}
-        return TrainingData.start(rows, roles, self.weight_column or preprocessor.weight_column)
+    def _model_rows(self, spec: ModelSpec, frame: pl.DataFrame) -> TrainingData:
+        return preprocess_usable_rows(attrs.evolve(self, model=spec), RawRows(frame))[1]
 
-    def without_rows(self) -> "Workflow":
+    def _without_rows(self) -> "Workflow":
         recipe = self.preprocessor
         return attrs.evolve(self, preprocessor=recipe.without_rows()) if isinstance(recipe, Recipe) else self
 
@@ -257,7 +239,7 @@ class Workflow(Resampled):
             raise ArgumentError(f"The workflow already has a {kind}. Use update_{kind}() or remove_{kind}().")
         return attrs.evolve(self, preprocessor=preprocessor)
 
-    def describe_parts(self) -> list[str]:
+    def _describe_parts(self) -> list[str]:
         """The lines of the repr that come before the model."""
         is_formula = isinstance(self.preprocessor, Formula)
         lines = [
@@ -268,7 +250,7 @@ class Workflow(Resampled):
         ]
 
     def __repr__(self) -> str:
-        lines = [*self.describe_parts(), f"Model: {self.model or 'none'}"]
+        lines = [*self._describe_parts(), f"Model: {self.model or 'none'}"]
         if self.model_formula is not None:
             lines.append(f"Model formula: {self.model_formula}")
         if self.postprocessor is not None:

@@ -97,6 +97,7 @@ class Autoencoder(Reconstructor):
 class TorchAann(Detector):
     name = "torch"
     library = "torch"
+    imports = ("torch",)
     arguments = ("batch_size", "device")
 
     def check(self, arguments: Arguments) -> None:

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
@@ -69,6 +70,7 @@ class IsolationTrees(NormalModel):
 class SklearnIsolation(Detector):
     name = "sklearn"
     library = "scikit-learn"
+    imports = SKLEARN
     releases_gil = True
 
     def learn(self, x: Floats, arguments: Arguments, seed: int) -> IsolationTrees:

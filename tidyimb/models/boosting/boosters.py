@@ -98,6 +98,7 @@ class XgboostForest(Engine):
 
     name = "xgboost"
     library = "xgboost"
+    imports = ("xgboost",)
     checks: ClassVar[Checks] = {
         **BOOSTER_CHECKS,
         "max_depth": Number(at_least=1, at_most=1000, whole=True),

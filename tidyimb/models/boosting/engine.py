@@ -139,6 +139,7 @@ class _Rows:
 class XgboostBoosting(Engine):
     name = "xgboost"
     library = "xgboost"
+    imports = ("xgboost",)
     checks: ClassVar[Checks] = {
         **BOOSTER_CHECKS,
         **dict.fromkeys(("lambda_", "alpha", "max_delta_step"), _PENALTY),
@@ -187,30 +188,16 @@ class XgboostBoosting(Engine):
         from xgboost import Booster
 
         _check_outcome(problem, arguments)
-        parameters, columns = _parameters(problem, arguments), TreeColumns.learn(problem)
-        # Binning the rows can take as long as 40 rounds, so fits to the same rows pass their matrix on.
-        inputs = (
-            "matrix",
-            problem.x,
-            problem.y,
-            problem.event,
-            problem.importance,
-            arguments.get("loss"),
-            parameters["max_bin"],
-            parameters["scale_pos_weight"],
-        )
-        spare: SimpleQueue[_Rows] = problem.stages.once(inputs, SimpleQueue)
-        try:
-            training = spare.get_nowait()
-        except Empty:
-            training = _rows(problem, columns, arguments, parameters)
+        parameters, loss = _parameters(problem, arguments), setting(arguments, "loss", Loss())
+        pool = problem.shared(_MatrixPool, loss, parameters["max_bin"], parameters["scale_pos_weight"])
+        columns, training = pool.columns, pool.take(parameters["nthread"])
         # Scoring every round adds about a tenth to the fit, so it is done only for those who want the scores.
         keeps_history = (
             problem.holdout is not None or arguments.get("history") or arguments.get("eval_metric")
         )
         watched = {"training": training} if keeps_history else {}
         if problem.holdout is not None:
-            watched["validation"] = _rows(problem.holdout, columns, arguments, parameters, is_holdout=True)
+            watched["validation"] = pool.rows_of(problem.holdout, parameters["nthread"], is_holdout=True)
         classes, metric = len(problem.classes), arguments.get("eval_metric")
         start = training.loss.intercepts(classes) if training.loss.gamma else np.empty(0)
         if training.loss.gamma:
@@ -236,7 +223,7 @@ class XgboostBoosting(Engine):
             )
         warn_unless_split(bool(booster.get_score()), "Lower min_n, which for xgboost is a sum of p * (1 - p)")
         kept = booster[: best + 1]  # a slice holds no rows
-        spare.put(training)
+        pool.idle.put(training)
         if any(problem.level_counts):
             dummies = Dummies.of(problem.level_counts)
             columns, kept = dummies.by_feature(columns), dummies.restated(kept)
@@ -285,29 +272,40 @@ def _parameters(problem: Problem, arguments: Arguments) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if value is not None}
 
 
-def _rows(
-    problem: Problem,
-    columns: TreeColumns,
-    arguments: Arguments,
-    parameters: Arguments,
-    *,
-    is_holdout: bool = False,
-) -> _Rows:
-    from xgboost import DMatrix
+class _MatrixPool:
+    """Binning the rows can take as long as 40 rounds, so fits to the same rows pass their matrix on."""
 
-    loss: Loss = setting(arguments, "loss", Loss())
-    is_event = problem.y == problem.event
-    y = is_event.astype(np.float64) if len(problem.classes) == 2 else problem.y
-    weights = _weigh_classes(problem.scaled_weights, is_event, *loss.class_factors)
-    narrow = columns.convert(problem.x)
-    x = Dummies.of(problem.level_counts).for_training(narrow) if any(problem.level_counts) else narrow
-    if is_holdout:
-        matrix = DMatrix(x, y, weight=weights, nthread=parameters["nthread"])
-    else:
-        matrix = training_matrix(x, y, weights, parameters)
-    # xgboost applies scale_pos_weight to its own gradients, but not to ours, nor to the loss that it reports.
-    weights = _weigh_classes(weights, is_event, parameters["scale_pos_weight"], 1)
-    return _Rows(matrix, y, MarginLoss(y.astype(np.int64), weights, loss.focus))
+    def __init__(self, problem: Problem, loss: Loss, max_bin: int, scale_pos_weight: float) -> None:
+        self.problem, self.loss, self.max_bin, self.scale_pos_weight = (
+            problem,
+            loss,
+            max_bin,
+            scale_pos_weight,
+        )
+        self.columns = TreeColumns.learn(problem)
+        self.idle: SimpleQueue[_Rows] = SimpleQueue()
+
+    def take(self, threads: int) -> _Rows:
+        try:
+            return self.idle.get_nowait()
+        except Empty:
+            return self.rows_of(self.problem, threads)
+
+    def rows_of(self, problem: Problem, threads: int, *, is_holdout: bool = False) -> _Rows:
+        from xgboost import DMatrix
+
+        is_event = problem.y == problem.event
+        y = is_event.astype(np.float64) if len(problem.classes) == 2 else problem.y
+        weights = _weigh_classes(problem.scaled_weights, is_event, *self.loss.class_factors)
+        narrow = self.columns.convert(problem.x)
+        x = Dummies.of(problem.level_counts).for_training(narrow) if any(problem.level_counts) else narrow
+        if is_holdout:
+            matrix = DMatrix(x, y, weight=weights, nthread=threads)
+        else:
+            matrix = training_matrix(x, y, weights, {"max_bin": self.max_bin, "nthread": threads})
+        # xgboost applies scale_pos_weight to its own gradients, but not to ours, nor to the loss that it reports.
+        weights = _weigh_classes(weights, is_event, self.scale_pos_weight, 1)
+        return _Rows(matrix, y, MarginLoss(y.astype(np.int64), weights, self.loss.focus))
 
 
 def _weigh_classes(weights: Floats | None, is_event: Bools, event: float, other: float) -> Floats | None:

@@ -17,6 +17,7 @@ VOTES = ".votes"
 _DECLARATIONS = (
     "name",
     "library",
+    "imports",
     "nominal",
     "expands_codes",
     "missing",

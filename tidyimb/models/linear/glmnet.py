@@ -100,10 +100,8 @@ class Glmnet(Engine):
         intercept = problem.intercept and bool(setting(arguments, "intercept", True))
         penalty, mixture = float(arguments["penalty"]), setting(arguments, "mixture", 1)
         maxit = int(setting(arguments, "maxit", 200))
-        rows = problem.x, problem.y, problem.importance, problem.frequencies
-        columns, likelihood, unit, start, null_deviance = problem.stages.once(
-            ("glmnet", self, *rows, intercept), lambda: self._prepared(problem, intercept)
-        )
+        prepared = problem.shared(_prepare, self, intercept)
+        columns, unit = prepared.columns, prepared.unit
 
         # Without `standardize`, the columns are scaled all the same, and their penalties make up for it.
         stretch = 1 if setting(arguments, "standardize", True) else 1 / columns.scales
@@ -111,7 +109,7 @@ class Glmnet(Engine):
             penalty / unit * np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch
         )
         lasso, ridge = strengths * mixture, strengths * stretch * (1 - mixture)
-        found = elastic_net.solve(columns.x, likelihood, lasso, ridge, start, maxit, problem.stages)
+        found = elastic_net.solve(prepared.objective, lasso, ridge, maxit)
 
         terms, separation = [INTERCEPT, *problem.names], None
         if problem.classes and not penalty:
@@ -122,23 +120,26 @@ class Glmnet(Engine):
             terms=terms,
             coefficients=columns.restore(_identified(found.coefficients, lasso, ridge) * unit),
             penalty=penalty,
-            null_deviance=null_deviance,
+            null_deviance=prepared.null_deviance,
             iterations=found.iterations,
             cases=count_cases(problem),
             notes=report.announce([separation or report.convergence_note(self, found.converged, maxit)]),
         )
 
-    def _prepared(self, problem: Problem, intercept: bool) -> "_Prepared":
-        require_moderate_values(problem)
-        weights = or_ones(problem.weights, problem)
-        total = float(weights.sum())
-        likelihood, unit = self.likelihood(problem, weights / total, intercept)
-        columns = _Standardised.of(problem, likelihood.shares, intercept)
-        null_scores = likelihood.null_scores()[:, None] * intercept
-        start = np.zeros((len(null_scores), len(columns.scales)))
-        start[:, :1] = null_scores
-        null_loss, _ = likelihood.of_scores(slice(None), null_scores.repeat(len(weights), axis=1))
-        return _Prepared(columns, likelihood, unit, start, 2 * null_loss * unit**2 * total)
+
+def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
+    require_moderate_values(problem)
+    weights = or_ones(problem.weights, problem)
+    total = float(weights.sum())
+    likelihood, unit = engine.likelihood(problem, weights / total, intercept)
+    columns = _Standardised.of(problem, likelihood.shares, intercept)
+    null_scores = likelihood.null_scores()[:, None] * intercept
+    start = np.zeros((len(null_scores), len(columns.scales)))
+    start[:, :1] = null_scores
+    null_loss, _ = likelihood.of_scores(slice(None), null_scores.repeat(len(weights), axis=1))
+    return _Prepared(
+        columns, elastic_net.Objective(columns.x, likelihood, start), unit, 2 * null_loss * unit**2 * total
+    )
 
 
 class LinearGlmnet(Glmnet):
@@ -212,12 +213,9 @@ class _Standardised:
 
 
 class _Prepared(NamedTuple):
-    """What does not depend on the penalty."""
-
-    columns: _Standardised
-    likelihood: Likelihood
+    columns: "_Standardised"
+    objective: elastic_net.Objective
     unit: float
-    start: Floats
     null_deviance: float
 
 

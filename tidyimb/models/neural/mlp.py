@@ -68,6 +68,7 @@ class MlpFit(EngineFit):
 
 class TorchMlp(Engine):
     library = "torch"
+    imports = ("torch",)
     takes_weights = True
     memorises = True
     is_random = True

@@ -9,6 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats, nonfinite_rows
 from tidyimb.core.errors import ArgumentError, DataError, every_warning, warn
 from tidyimb.core.estimators import explained, seeded
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.placeholders import Tune
 from tidyimb.data.outcome import find_class
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem
@@ -60,6 +61,7 @@ class Estimator(Engine):
     """What it declares is read from the estimator, once `parameters` are set on a copy."""
 
     name = "sklearn"
+    imports = SKLEARN
     is_random = True
     memorises = True  # for all that is known of it
 

@@ -10,6 +10,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, POSITIVE, Number, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, every_warning, warn
 from tidyimb.core.estimators import GLOBAL_GENERATORS, explained
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.random import Stream
 from tidyimb.data.outcome import find_class
 from tidyimb.models.coordinates import Coordinates, within_reach
@@ -90,6 +91,7 @@ class SupportVectors(Engine):
 class Kernlab(SupportVectors):
     name = "kernlab"
     library = "scikit-learn (libsvm)"
+    imports = SKLEARN
     releases_gil = True
     class_weights = "class_weights"
 
@@ -139,6 +141,7 @@ class Kernlab(SupportVectors):
 class Liblinear(SupportVectors):
     name = "LiblineaR"
     library = "scikit-learn (liblinear)"
+    imports = SKLEARN
     arguments = ("scaled", "wi", "type", "epsilon", "bias")
     class_weights = "wi"
 

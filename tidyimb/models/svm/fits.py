@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
@@ -14,6 +14,7 @@ from tidyimb.models.coordinates import Coordinates, mean_and_sd, within_reach
 from tidyimb.models.engine import EngineFit, Problem
 from tidyimb.models.svm import platt
 from tidyimb.models.svm.kernel import Machine, Trainer
+from tidyimb.splits.inner import InnerSplits
 
 _CELLS_AT_ONCE = 1 << 22
 
@@ -111,8 +112,8 @@ def fit_classification(
 ) -> SvmClassification:
     codes, count = problem.codes, len(problem.classes)
     originals = platt.find_originals(problem.x, codes)
-    folds = platt.folds_keeping_copies(originals, codes, Stream(problem.seed))
-    too_small = [code for code in range(count) if np.ptp(folds[codes == code]) == 0]
+    splits = platt.splits_keeping_copies(originals, codes, Stream(problem.seed))
+    too_small = [code for code in range(count) if np.ptp(splits.blocks[codes == code]) == 0]
     if too_small:
         warn(
             f"The class {format_list(problem.classes[code] for code in too_small)} has too few distinct rows to hold "
@@ -122,8 +123,10 @@ def fit_classification(
     def for_pair(first: int, second: int) -> tuple[Machine, platt.Sigmoid]:
         rows = slice(None) if count == 2 else np.flatnonzero((codes == first) | (codes == second))
         positive = codes[rows] == second
-        its_folds = None if first in too_small or second in too_small else folds[rows]
-        machine, decisions = _cross_fit(trainer, points[rows], positive * 1.0, weights[rows], its_folds)
+        its_splits = (
+            None if {first, second} & {*too_small} else attrs.evolve(splits, blocks=splits.blocks[rows])
+        )
+        machine, decisions = _cross_fit(trainer, points[rows], positive * 1.0, weights[rows], its_splits)
         return machine, platt.Sigmoid.learn(decisions, positive, weights[rows], originals[rows])
 
     machines, sigmoids = zip(*(for_pair(*pair) for pair in platt.class_pairs(count)), strict=True)
@@ -133,20 +136,19 @@ def fit_classification(
 
 
 def _cross_fit(
-    trainer: Trainer, points: Floats, y: Floats, weights: Floats, folds: Ints | None
+    trainer: Trainer, points: Floats, y: Floats, weights: Floats, splits: InnerSplits | None
 ) -> tuple[Machine, Floats]:
     """The machine of all the rows, and each row's decision value from a machine that did not see its fold."""
-    if folds is None:
+    if splits is None:
         machine = trainer.train(points, y, weights)
         return machine, machine.decide(points)
 
-    def without(fold: int | None) -> Machine:
-        kept = slice(None) if fold is None else np.flatnonzero(folds != fold)
-        return trainer.train(points[kept], y[kept], weights[kept])
+    def train(rows: Bools | slice) -> Machine:
+        return trainer.train(points[rows], y[rows], weights[rows])
 
-    used = np.flatnonzero(np.bincount(folds)).tolist()
-    machine, *partial = in_threads(without, [None, *used], worthwhile=trainer.in_parallel and len(y) > 500)
+    parts: list[Bools | slice] = [slice(None), *(training for training, _ in splits)]
+    machine, *partial = in_threads(train, parts, worthwhile=trainer.in_parallel and len(y) > 500)
     decisions = np.empty(len(y))
-    for fold, its_machine in zip(used, partial, strict=True):
-        decisions[folds == fold] = its_machine.decide(points[folds == fold])
+    for (_, held), its_machine in zip(splits, partial, strict=True):
+        decisions[held] = its_machine.decide(points[held])
     return machine, decisions

@@ -13,9 +13,10 @@ import numpy as np
 from tidyimb.core.arrays import Bools, Floats, Ints, has_copies, rows_by_code
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
+from tidyimb.data.relations import RowRelations
 from tidyimb.numerics import irls
 from tidyimb.numerics.copies import first_copies
-from tidyimb.splits.folds import assign_folds
+from tidyimb.splits.inner import InnerSplits, inner_splits
 
 FOLDS = 3  # as in kernlab
 _REPEATS_IN_DISCRETE_DATA = 4
@@ -71,14 +72,13 @@ def find_originals(x: Floats, codes: Ints) -> Ints:
     return np.arange(len(x)) if min(repeats) >= _REPEATS_IN_DISCRETE_DATA else originals
 
 
-def folds_keeping_copies(originals: Ints, codes: Ints, stream: Stream) -> Ints:
-    """Each row's fold. An original that is in several classes is dealt with the one that has the fewest."""
+def splits_keeping_copies(originals: Ints, codes: Ints, stream: Stream) -> InnerSplits:
+    """An original that is in several classes is stratified with the one that has the fewest."""
     members = [_distinct(originals[rows]) for rows in rows_by_code(codes, codes.max() + 1)]
     strata = np.empty(originals.max() + 1, np.int64)
     for stratum, its_originals in enumerate(sorted(members, key=len, reverse=True)):
         strata[its_originals] = stratum
-    groups = [group for group in rows_by_code(strata, len(members)) if len(group)]
-    return assign_folds(groups, FOLDS, stream)[originals]
+    return inner_splits(strata[originals], RowRelations(source_row_ids=originals), stream, folds=FOLDS)
 
 
 def _distinct(originals: Ints) -> Ints:

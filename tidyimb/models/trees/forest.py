@@ -9,6 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints, has_copies, other_rows, rows_by_code
 from tidyimb.core.checks import COUNT, FLAG, Number, OneOf
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.threads import thread_count
 from tidyimb.models.engine import Arguments, Engine, Problem, setting
 from tidyimb.models.trees.growing import (
@@ -47,6 +48,7 @@ _RANGER_GROWTH: Checks = {
 class Ranger(Engine):
     name = "ranger"
     library = "scikit-learn"
+    imports = SKLEARN
     checks: ClassVar[Checks] = {**_RANGER_GROWTH, "replace": FLAG, "sample_fraction": SHARE}
     arguments: tuple[str, ...] = tuple(checks)
     nominal = "codes"

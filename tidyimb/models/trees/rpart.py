@@ -7,6 +7,7 @@ import numpy as np
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.checks import COUNT, FLAG, Number
 from tidyimb.core.errors import ArgumentError, warn
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.threads import thread_count
 from tidyimb.models.engine import Arguments, Engine, Problem, setting, with_event_weight
 from tidyimb.models.trees.growing import (
@@ -28,6 +29,7 @@ _ROUNDING = 1e-10
 class Rpart(Engine):
     name = "rpart"
     library = "scikit-learn"
+    imports = SKLEARN
     releases_gil = True
     checks: ClassVar[Checks] = {"minbucket": COUNT, "model": FLAG}
     arguments: tuple[str, ...] = tuple(checks)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from tidyimb.core.cache import UNSHARED
 from tidyimb.core.checks import OPEN_PROPORTION, check_type, public
 from tidyimb.core.errors import ArgumentError, error_context, without_warnings
 from tidyimb.core.random import own_stream
@@ -84,7 +83,7 @@ def compare_strategies(
         probe = workflow(recipe, null_model("classification"), event=event, event_level=event_level)
         refuse_tuning(probe, "Give them values with finalize_recipe().")
         with without_warnings():  # the run gives them
-            outcome = outcome_of(probe, resamples.training, UNSHARED)
+            outcome = outcome_of(probe, resamples.training)
         assert isinstance(outcome, Classes)
         refuse_amounts(outcome, resamples.data.schema.get(outcome.name, pl.String()))
 

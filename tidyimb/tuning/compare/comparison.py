@@ -18,8 +18,9 @@ from tidyimb.metrics.metric import Metric
 from tidyimb.tuning.compare.paired import overlap_of, paired_interval
 from tidyimb.tuning.compare.strategies import UNTREATED
 from tidyimb.tuning.compare.verdict import BASELINE, BETTER, INCOMPLETE, MIXED, UNCLEAR, WORSE, write_verdict
+from tidyimb.tuning.execution.table import skipped_rows
 from tidyimb.tuning.results.selection import refit
-from tidyimb.tuning.results.standings import complete_candidates, rank_candidates, skipped_rows
+from tidyimb.tuning.results.standings import complete_candidates, rank_candidates
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.sets.workflow_set import WorkflowSet
 from tidyimb.verbs.functions import autoplot
@@ -52,8 +53,8 @@ class StrategyComparison(Titled):
         "better" or "worse" if that interval, or the one for the threshold's metric, leaves out 0.
         """
         ranking = self._estimates[:, :, self._metrics.index(self.judged[0])]
-        metrics = self.first_results.study.scoring.metrics.metrics
-        means = np.vstack([results.mean for results in self._results])
+        metrics = self.first_results._table.study.scoring.metrics.metrics
+        means = np.vstack([results._table.mean for results in self._results])
         interval = self.collect_metrics().filter(pl.col(".metric") == self.judged[0].label)
         table = interval.select("model", "strategy").hstack(
             [
@@ -139,24 +140,28 @@ class StrategyComparison(Titled):
 
     @cached_property
     def _long(self) -> pl.DataFrame:
-        overlap, rows = overlap_of(self.first_results.resamples), []
+        overlap, rows = overlap_of(self.first_results._table.resamples), []
         for cell, ((model, strategy), results) in enumerate(
             zip(self.cells.values(), self._results, strict=True)
         ):
             with np.errstate(invalid="ignore"):  # a metric can be infinite
                 differences = self._estimates[:, cell] - self._estimates[:, self._baseline(model)]
-            if skipped_rows([results, self._results[self._baseline(model)]]).any():
+            if skipped_rows([results._table, self._results[self._baseline(model)]._table]).any():
                 differences[:] = np.nan
-            for metric in self.first_results.study.scoring.metrics.metrics:
+            for metric in self.first_results._table.study.scoring.metrics.metrics:
                 column = self._metrics.index(metric)
                 interval = paired_interval(differences[:, column], overlap, self.level, self.comparisons)
-                summary = results.mean[0, column], results.counts[0, column], results.std_err[0, column]
+                summary = (
+                    results._table.mean[0, column],
+                    results._table.counts[0, column],
+                    results._table.std_err[0, column],
+                )
                 rows.append(
                     (
                         model,
                         strategy,
                         metric.label,
-                        results.estimators[column],
+                        results._table.estimators[column],
                         *summary,
                         *([None] * 3 if strategy == UNTREATED else interval),
                     )
@@ -202,23 +207,23 @@ class StrategyComparison(Titled):
 
     @property
     def classes(self) -> Classes:
-        outcome = self.first_results.study.scoring.outcome
+        outcome = self.first_results._table.study.scoring.outcome
         assert isinstance(outcome, Classes)
         return outcome
 
     @property
     def _metrics(self) -> Sequence[Metric]:
-        return self.first_results.study.scoring.metrics.members
+        return self.first_results._table.study.scoring.metrics.members
 
     @cached_property
     def skipped(self) -> Ints:
         """For each cell, how many held-out rows it leaves unscored that another scores."""
-        return skipped_rows(self._results)
+        return skipped_rows([results._table for results in self._results])
 
     @cached_property
     def _estimates(self) -> Floats:
         """By resample, cell and metric."""
-        return np.hstack([results.held_out for results in self._results])
+        return np.hstack([results._table.held_out for results in self._results])
 
     def heading(self) -> str:
         return self.verdict
@@ -228,6 +233,8 @@ class StrategyComparison(Titled):
 
 
 def _mean_threshold(results: TuneResults) -> float | None:
-    thresholds = [trial.threshold for (trial,) in results.trials if trial.threshold is not None]
+    thresholds = [
+        t.score.threshold for (t,) in results._table.trials if t.score and t.score.threshold is not None
+    ]
     # Rounding must not lift the mean of equal thresholds over the tied probabilities that they stand for.
     return float(np.clip(np.mean(thresholds), min(thresholds), max(thresholds))) if thresholds else None

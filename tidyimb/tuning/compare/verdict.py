@@ -25,14 +25,14 @@ _CALIBRATION = ("brier_class", "mn_log_loss")
 
 def write_verdict(comparison: "StrategyComparison") -> str:
     table, first = comparison.table, comparison.first_results
-    tailor = first.study.workflow.postprocessor
+    tailor = first.extract_workflow().postprocessor
     baseline = (
         "moving the threshold" if tailor and tailor.needs_rows(follows_shares=True) else "the untreated model"
     )
     compared = table.filter(pl.col("finding").is_in([BETTER, WORSE, MIXED, UNCLEAR]))
     if compared.is_empty():
         lines = ["No strategy could be compared with its untreated model."]
-    elif len(first.held_out) < 2:
+    elif len(first._table.held_out) < 2:
         lines = [f"One resample cannot show whether a strategy beats {baseline}. Use vfold_cv()."]
     elif comparison.helps:
         better = table.filter(finding=BETTER)
@@ -44,7 +44,9 @@ def write_verdict(comparison: "StrategyComparison") -> str:
         lines.append(f"Clearly worse than untreated: {_names(worse)}.")
     if not (mixed := table.filter(finding=MIXED)).is_empty():
         lines.append(f"Better by one metric and worse by the other: {_names(mixed)}.")
-    for metric in [each for each in first.study.scoring.metrics.metrics if each.name in _CALIBRATION][:1]:
+    for metric in [each for each in first._table.study.scoring.metrics.metrics if each.name in _CALIBRATION][
+        :1
+    ]:
         if (
             harmed := comparison.changes(metric)
             .join(compared, ["model", "strategy"], "semi")
@@ -61,7 +63,7 @@ def write_verdict(comparison: "StrategyComparison") -> str:
         lines.append(f"The winner is {_name(*comparison.winner)}{_winner_remark(comparison)}.")
     lines.append(
         f"{comparison.classes.describe_event()} Intervals hold at {100 * comparison.level:g}% for "
-        f"{pluralize(comparison.comparisons, 'comparison')} together, on {first.resamples.title}."
+        f"{pluralize(comparison.comparisons, 'comparison')} together, on {first._table.resamples.title}."
     )
     return "\n".join(filter(None, lines))
 

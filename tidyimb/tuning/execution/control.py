@@ -10,9 +10,8 @@ import attrs
 from tidyimb.core.checks import FLAG, Function, Number, OneOf, check_type, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.data.outcome import EventLevel
-from tidyimb.workflows.fitted import WorkflowFit
 
-Extract = Callable[[WorkflowFit], Any]
+Extract = Callable[[Any], Any]  # of a fitted workflow
 
 
 @attrs.frozen(kw_only=True)

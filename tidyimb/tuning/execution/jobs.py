@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import attrs
 
-from tidyimb.core.cache import fingerprint
+from tidyimb.core.keys import fingerprint
+from tidyimb.core.libraries import SCIPY
+from tidyimb.models.engine import Engine
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.tuning.execution.study import Scoring, Study
+from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.workflow import Workflow
 
 
@@ -18,7 +21,7 @@ class Place(NamedTuple):
 
 @attrs.frozen(eq=False)
 class Candidate:
-    workflow: Workflow
+    estimator: Estimator
     scoring: Scoring
     size: int | None  # its number of trees or neighbours
 
@@ -34,31 +37,38 @@ class Job:
         return max(self.candidates.values(), key=lambda candidate: candidate.size or 0)
 
     @property
-    def libraries(self) -> set[str]:
-        """What its fits may import, by the names that engines go by."""
-        workflow = self.largest.workflow
-        steps = workflow.preprocessor.steps if isinstance(workflow.preprocessor, Recipe) else ()
-        engine = workflow.extract_spec_parsnip().backend
-        return {"NumPy", engine.library.partition(" ")[0], *(step.library for step in steps)}
+    def engines(self) -> list[Engine]:
+        return [each.extract_spec_parsnip().backend for each in self.largest.estimator._workflows]
+
+    @property
+    def imports(self) -> set[str]:
+        """The modules that its fits may import."""
+        steps = [
+            step
+            for each in self.largest.estimator._workflows
+            for step in getattr(each.preprocessor, "steps", ())
+        ]
+        return {*SCIPY, *(module for part in (*self.engines, *steps) for module in part.imports)}
 
 
-def plan_jobs(studies: Sequence[Study], rows: int) -> list[Job]:
-    """Jobs that start alike come next to each other, since a fold keeps only its latest stages."""
+def plan_jobs(studies: Sequence[Study], places: Sequence[Place], rows: int) -> list[Job]:
+    """Jobs that start alike come next to each other, since the cache keeps only the latest stages."""
     jobs: dict[Hashable, Job] = {}
-    for number, study in enumerate(studies):
-        scoring = study.scoring
+    for place in places:
+        estimator, scoring = studies[place.study].candidates[place.position], studies[place.study].scoring
         # A fit that the user gets to see must have the step ids of its own workflow.
-        owner = number if scoring.control.extract or scoring.keeps_fit else None
-        for position, workflow in enumerate(study.candidates):
-            place = Place(number, position)
-            key = (owner, _model_fit(workflow)) if scoring.control.share else place
-            candidate = Candidate(workflow, scoring, workflow.extract_spec_parsnip().size)
-            jobs.setdefault(key, Job({})).candidates[place] = candidate
+        owner = place.study if scoring.control.extract or scoring.keeps_fit else None
+        key = (
+            (owner, _model_fit(estimator))
+            if scoring.control.share and isinstance(estimator, Workflow)
+            else place
+        )
+        jobs.setdefault(key, Job({})).candidates[place] = Candidate(estimator, scoring, estimator._size)
     first_seen: dict[Hashable, int] = {}
 
     def path_of(job: Job) -> list[int]:
         path = [-1]
-        for stage in _stages(job.largest.workflow, rows):
+        for stage in _stages(job.largest.estimator._workflows[0], rows):
             path.append(first_seen.setdefault((path[-1], fingerprint(stage)), len(first_seen)))
         return path
 
@@ -68,12 +78,13 @@ def plan_jobs(studies: Sequence[Study], rows: int) -> list[Job]:
 def _model_fit(workflow: Workflow) -> Hashable:
     model = workflow.extract_spec_parsnip()
     rest = attrs.evolve(workflow, model=model.resized(model.size and 1), postprocessor=None)
-    return workflow_key(rest), _inner_folds(workflow)
+    return estimator_key(rest), _inner_folds(workflow)
 
 
-def workflow_key(workflow: Workflow) -> Hashable:
-    """Equal for workflows that do the same, whatever rows their recipes were written on."""
-    key: Hashable = fingerprint([attrs.evolve(workflow, preprocessor=None), *_preprocessing(workflow)])
+def estimator_key(estimator: Estimator) -> Hashable:
+    """Equal for estimators that do the same, whatever rows their recipes were written on."""
+    rest = estimator._map_workflows(lambda each: attrs.evolve(each, preprocessor=None))
+    key: Hashable = fingerprint([rest, *(list(_preprocessing(each)) for each in estimator._workflows)])
     return key
 
 

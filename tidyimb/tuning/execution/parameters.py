@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.cache import UNSHARED
 from tidyimb.core.checks import COUNT, check_type, public
 from tidyimb.core.errors import ArgumentError, warn, without_warnings
 from tidyimb.core.placeholders import fill_placeholders, filled, find_placeholders
@@ -19,8 +18,11 @@ from tidyimb.dials.parameter_set import ParameterSet, parameter_set_of
 from tidyimb.models.inputs import ModelInput
 from tidyimb.models.spec import STATISTICS, ModelSpec, check_spec, read_parameters
 from tidyimb.recipes.recipe import Recipe
+from tidyimb.splits.raw import RawRows
 from tidyimb.splits.resamples import numbered
 from tidyimb.verbs.methods import Tunable
+from tidyimb.workflows.estimator import Estimator
+from tidyimb.workflows.preprocessing import preprocess
 from tidyimb.workflows.workflow import Workflow
 
 if TYPE_CHECKING:
@@ -44,7 +46,7 @@ def extract_parameter_set_dials(x: "Tunable | TuneResults") -> ParameterSet:
     min_n       whole  linear  [2, 40]
     over_ratio  real   linear  [0.8, 1.2]
     """
-    if not isinstance(x, Tunable) and hasattr(x, "study"):
+    if not isinstance(x, Tunable) and hasattr(x, "collect_metrics"):
         return x.extract_parameter_set_dials()
     check_type("x", x, Tunable, "a workflow, a model, a recipe, a tailor or the results of tuning")
     if not isinstance(x, Workflow):
@@ -73,21 +75,21 @@ def _own(spec: object, parameters: Mapping[str, Any] | pl.DataFrame) -> dict[str
     return {id: values[id] for id in ids} if set(ids) <= set(values) else values
 
 
-def search_space(workflow: Workflow, param_info: ParameterSet | None, frame: pl.DataFrame) -> ParameterSet:
+def search_space(workflow: Estimator, param_info: ParameterSet | None, frame: pl.DataFrame) -> ParameterSet:
     """The workflow's parameters, with the user's ranges, and with ends that depend on the data settled."""
     space = _with_ranges(workflow, param_info)
     if not space.unknown:
         return space
     middle = {id: p.finalize(frame).from_unit(0.5)[0] for id, p in space.items() if p is not None}
-    example = attrs.evolve(fill_placeholders(workflow, middle), weight_scheme=None)
+    example = attrs.evolve(fill_placeholders(workflow, middle)._workflows[0], weight_scheme=None)
     counts_rows = any(p is not None and p.counts == "rows" and not p.is_known for p in space.values())
     if isinstance(recipe := example.preprocessor, Recipe) and not counts_rows:
         # A sampler might fail with these values, and yet work for other candidates.
         steps = tuple(step for step in recipe.steps if not step.balances)
         example = attrs.evolve(example, preprocessor=attrs.evolve(recipe, steps=steps))
-    model, formula = example.extract_spec_parsnip(), example.formula
+    model, formula = example.extract_spec_parsnip(), example._formula
     with without_warnings():  # each fit gives them again
-        _, rows = example.preprocess(frame, UNSHARED)
+        _, rows = preprocess(example, RawRows(frame))
         given = rows, formula, model.backend, model.mode_for(rows, formula), example.event_choice
         columns = len(ModelInput.learn(*given).design.names)
     return ParameterSet(
@@ -95,7 +97,7 @@ def search_space(workflow: Workflow, param_info: ParameterSet | None, frame: pl.
     )
 
 
-def _with_ranges(workflow: Workflow, param_info: ParameterSet | None) -> ParameterSet:
+def _with_ranges(workflow: Estimator, param_info: ParameterSet | None) -> ParameterSet:
     check_type("param_info", param_info, (ParameterSet, type(None)), "made by extract_parameter_set_dials()")
     space = extract_parameter_set_dials(workflow)
     for id in space:
@@ -107,7 +109,7 @@ def _with_ranges(workflow: Workflow, param_info: ParameterSet | None) -> Paramet
 
 
 def read_grid(
-    workflow: Workflow, grid: Grid, param_info: ParameterSet | None, frame: pl.DataFrame
+    workflow: Estimator, grid: Grid, param_info: ParameterSet | None, frame: pl.DataFrame
 ) -> tuple[ParameterSet, pl.DataFrame]:
     """The parameters, and a row for each candidate, with its `.config`."""
     space = _with_ranges(workflow, param_info)
@@ -165,7 +167,7 @@ def read_values(parameters: object) -> list[dict[str, Any]]:
     ]
 
 
-def with_configs(workflow: Workflow, grid: pl.DataFrame) -> pl.DataFrame:
+def with_configs(workflow: Estimator, grid: pl.DataFrame) -> pl.DataFrame:
     """R's labels, such as pre1_mod2_post0, which number the settings of each part in sorted order."""
     labels = []
     for prefix, part in _parts(workflow).items():
@@ -177,7 +179,9 @@ def with_configs(workflow: Workflow, grid: pl.DataFrame) -> pl.DataFrame:
     return grid.with_columns(pl.Series(CONFIG, list(map("_".join, zip(*labels, strict=True))))).sort(CONFIG)
 
 
-def _parts(workflow: Workflow) -> dict[str, object]:
+def _parts(workflow: Estimator) -> dict[str, object]:
+    if not isinstance(workflow, Workflow):
+        return {"pre": None, "mod": workflow, "post": None}
     return {
         "pre": attrs.evolve(workflow, model=None, postprocessor=None),
         "mod": workflow.model,

@@ -1,24 +1,22 @@
-"""The one way in which studies are run, whichever function asked."""
+"""Running the trials that a search has asked for."""
 
 from collections.abc import Sequence
 from contextlib import closing
+
+import attrs
 
 from tidyimb.core.checks import check_type
 from tidyimb.core.errors import ArgumentError, every_warning
 from tidyimb.core.threads import one_blas_thread
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
+from tidyimb.tuning.execution.control import Control
 from tidyimb.tuning.execution.folds import Fold
-from tidyimb.tuning.execution.jobs import Job, plan_jobs
+from tidyimb.tuning.execution.jobs import Job, Place, plan_jobs
 from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.execution.progress import progress
-from tidyimb.tuning.execution.study import Study
-from tidyimb.tuning.execution.trials import Trial
+from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.execution.workers import run_jobs
-
-MAX_TRIALS = 1_000_000
-
-Trials = list[list[Trial]]  # by fold, then by candidate
 
 
 def read_resamples(resamples: object) -> Resamples:
@@ -31,33 +29,44 @@ def read_resamples(resamples: object) -> Resamples:
     return resamples
 
 
-def check_trials(candidates: int, folds: int) -> None:
-    if candidates * folds > MAX_TRIALS:
-        raise ArgumentError(
-            f"{candidates:,} candidates on {folds:,} resamples are over the limit of {MAX_TRIALS:,} fits. "
-            "Use a smaller grid, or tune_bayes()."
-        )
+def run_trials(
+    tables: Sequence[TrialTable],
+    folds: Sequence[Fold],
+    names: Sequence[str] = (),
+    control: Control | None = None,
+) -> list[TrialTable]:
+    """Run every trial that has not been run, as one batch of work. `names` are the tables', for `verbose`.
 
+    `control` says how to use the machine, and is by default the first table's.
+    """
+    studies, trials = [table.study for table in tables], [list(map(list, table.trials)) for table in tables]
+    control = control or studies[0].scoring.control
 
-def run_studies(studies: Sequence[Study], folds: Sequence[Fold], names: Sequence[str] = ()) -> list[Trials]:
-    """The first study's control says how to use the machine. `names` are for `verbose`."""
-    jobs, control = plan_jobs(studies, folds[0].split.data.height), studies[0].scoring.control
-    found = [[[Trial()] * len(study.candidates) for _ in folds] for study in studies]
+    def is_due(place: Place, fold: int) -> bool:
+        return trials[place.study][fold][place.position].status == "not run"
+
+    places = [
+        Place(number, position)
+        for number, study in enumerate(studies)
+        for position in range(study.grid.height)
+    ]
+    due = [place for place in places if any(is_due(place, fold) for fold in range(len(folds)))]
+    jobs = plan_jobs(studies, due, folds[0].split.data.height)
+    by_fold = [
+        [Job(left) for job in jobs if (left := {p: c for p, c in job.candidates.items() if is_due(p, fold)})]
+        for fold in range(len(folds))
+    ]
     # The first two are held throughout, or each job would set and restore them.
     with (
         every_warning(),
         one_blas_thread(),
-        closing(run_jobs(jobs, folds, control.workers)) as results,
-        progress(len(jobs) * len(folds), "fit", control) as advance,
+        closing(run_jobs(by_fold, folds, control.workers)) as finished,
+        progress(sum(map(len, by_fold)), "fit", control) as advance,
     ):
-        for fold, job, trials in results:
-            for (study, position), trial in trials.items():
-                found[study][fold][position] = trial
-            advance(f"resample {fold + 1}: {_describe(jobs[job], studies, names)}")
-    return found
-
-
-def _describe(job: Job, studies: Sequence[Study], names: Sequence[str]) -> str:
-    (study, position), *others = job.candidates
-    first = " ".join([*names[study : study + 1], studies[study].grid[CONFIG][position]])
-    return f"{first} and {len(others):,} more" if others else first
+        for fold, done in finished:
+            for (study, position), trial in done.items():
+                trials[study][fold][position] = trial
+            (study, position), *others = sorted(done)
+            first = " ".join([*names[study : study + 1], studies[study].grid[CONFIG][position]])
+            advance(f"resample {fold + 1}: {first}" + f" and {len(others):,} more" * bool(others))
+    return [attrs.evolve(table, trials=its) for table, its in zip(tables, trials, strict=True)]

@@ -7,9 +7,9 @@ from typing import Self
 import attrs
 import polars as pl
 
-from tidyimb.core.cache import Stages
 from tidyimb.core.checks import check_type
 from tidyimb.core.errors import ArgumentError, TidyimbError, error_context
+from tidyimb.core.keys import Run
 from tidyimb.core.placeholders import fill_placeholders
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import require_columns
@@ -22,7 +22,8 @@ from tidyimb.metrics.metric import Metric, MetricSet, Scorecard, metric_set
 from tidyimb.models.spec import ModelSpec, read_parameters
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.tuning.execution.control import Control
-from tidyimb.tuning.execution.outcome import outcome_of, with_outcome
+from tidyimb.tuning.execution.outcome import outcome_of, with_event, with_outcome
+from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.workflow import Workflow
 from tidyimb.workflows.workflow import workflow as new_workflow
 
@@ -41,52 +42,54 @@ class Scoring:
 
 @attrs.frozen(eq=False)
 class Study:
-    workflow: Workflow  # as the user gave it
+    workflow: Estimator  # as the user gave it
     space: ParameterSet
     grid: pl.DataFrame  # a row for each candidate: its values, and its `.config`
-    candidates: Sequence[Workflow]
+    candidates: Sequence[Estimator]
     scoring: Scoring
 
     @classmethod
     def of(
         cls,
-        workflow: Workflow,
+        workflow: Estimator,
         space: ParameterSet,
         grid: pl.DataFrame,
         frame: pl.DataFrame,
         metrics: Metrics,
         control: Control,
-        stages: Stages,
+        run: Run,
     ) -> Self:
         """Mistakes that do not depend on the resample are raised here, before anything is fitted."""
         if control.event_level is not None:
-            if workflow.event_choice:
+            if workflow._workflows[0].event_choice:
                 raise ArgumentError(
                     "The workflow has chosen the event, so leave `event_level` out of the control."
                 )
-            workflow = attrs.evolve(workflow, event_choice=EventChoice(event_level=control.event_level))
-        outcome = _first_outcome(workflow, grid, frame, stages)
+            workflow = with_event(workflow, EventChoice(event_level=control.event_level))
+        outcome = _first_outcome(workflow, grid, frame, run)
         if outcome.name in space and control.save_pred:
             raise ArgumentError(f"The id {outcome.name!r} is also the outcome's name. Give tune() another.")
-        if workflow.postprocessor is not None:
-            workflow.postprocessor.check_outcome(outcome)
+        for tailor in filter(None, (each.postprocessor for each in workflow._workflows)):
+            tailor.check_outcome(outcome)
         scoring = Scoring(outcome, _read_metrics(metrics, outcome, frame), control)
         return cls(workflow, space, grid, [], scoring).with_grid(grid)
 
     def with_grid(self, grid: pl.DataFrame) -> Self:
-        settled = with_outcome(self.workflow.without_rows(), self.scoring.outcome)
+        settled = self.workflow._map_workflows(
+            lambda each: with_outcome(each._without_rows(), self.scoring.outcome)
+        )
         return attrs.evolve(
             self, grid=grid, candidates=[_candidate(settled, row) for row in grid.iter_rows(named=True)]
         )
 
 
-def _candidate(workflow: Workflow, row: dict[str, object]) -> Workflow:
+def _candidate(workflow: Estimator, row: dict[str, object]) -> Estimator:
     values = read_parameters(row)
     with error_context(describe_values(values)) if values else nullcontext():
         candidate = fill_placeholders(workflow, values)
-        model = candidate.extract_spec_parsnip()
-        with error_context(f"{model.name}()"):
-            model.backend.check(model.all_arguments)
+        for model in map(Workflow.extract_spec_parsnip, candidate._workflows):
+            with error_context(f"{model.name}()"):
+                model.backend.check(model.all_arguments)
     return candidate
 
 
@@ -96,13 +99,13 @@ def describe_values(values: dict[str, object]) -> str:
     )
 
 
-def _first_outcome(workflow: Workflow, grid: pl.DataFrame, frame: pl.DataFrame, stages: Stages) -> Outcome:
+def _first_outcome(workflow: Estimator, grid: pl.DataFrame, frame: pl.DataFrame, run: Run) -> Outcome:
     """From the first candidate that gets so far."""
     errors = []
     for row in grid.iter_rows(named=True):
         candidate = _candidate(workflow, row)
         try:
-            return outcome_of(candidate, frame, stages)
+            return outcome_of(candidate._workflows[0], frame, run)
         except TidyimbError as error:
             errors.append(error)
     raise errors[0]
@@ -127,19 +130,19 @@ def as_metric_set(metrics: Metric | MetricSet) -> MetricSet:
     return metrics if isinstance(metrics, MetricSet) else metric_set(metrics)
 
 
-def workflow_and_rows(object: object, preprocessor: object, rows: object) -> tuple[Workflow, object]:
+def workflow_and_rows(object: object, preprocessor: object, rows: object) -> tuple[Estimator, object]:
     """R's two spellings: a workflow and its rows, or a model, a preprocessor and the rows."""
-    check_type("object", object, (Workflow, ModelSpec), "a workflow or a model that has not been fitted")
+    check_type("object", object, (Estimator, ModelSpec), "a workflow or a model that has not been fitted")
     if isinstance(object, ModelSpec):
         if not isinstance(preprocessor, Recipe | str):
             raise ArgumentError(
                 'A model needs a formula such as "y ~ .", or a recipe that has not been prepped, as the next argument.'
             )
         return new_workflow(preprocessor, object), rows
-    assert isinstance(object, Workflow)
+    assert isinstance(object, Estimator)
     if preprocessor is not None and (rows is not None or isinstance(preprocessor, Recipe | str)):
         raise ArgumentError(
             "A workflow has its own preprocessor. Pass only its rows by position, and the rest by name, as in metrics=."
         )
-    object.extract_spec_parsnip()
+    object._workflows[0].extract_spec_parsnip()
     return object, preprocessor if rows is None else rows

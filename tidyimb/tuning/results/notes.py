@@ -9,8 +9,8 @@ from tidyimb.core.text import format_list, pluralize
 from tidyimb.models.spec import read_parameters
 from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.execution.study import describe_values
+from tidyimb.tuning.execution.table import skipped_rows
 from tidyimb.tuning.execution.trials import Trial
-from tidyimb.tuning.results.standings import skipped_rows
 from tidyimb.tuning.results.tune_results import TuneResults
 
 
@@ -26,22 +26,22 @@ def report_notes(results: Mapping[str, TuneResults]) -> None:
     fits = [
         _Fit(name, fold, position, trial)
         for name, result in results.items()
-        for fold, row in enumerate(result.trials)
+        for fold, row in enumerate(result._table.trials)
         for position, trial in enumerate(row)
     ]
-    failed = [fit for fit in fits if fit.trial.estimates is None]
+    failed = [fit for fit in fits if fit.trial.status == "failed"]
     if not (noted := failed or [fit for fit in fits if fit.trial.notes]):
         return
     name, fold, position, trial = noted[0]
     result = results[name]
-    values = describe_values(read_parameters(result.study.grid.row(position, named=True)))
-    place = ", ".join(filter(None, [name, " ".join(result.resamples.ids.row(fold)), values]))
+    values = describe_values(read_parameters(result._table.study.grid.row(position, named=True)))
+    place = ", ".join(filter(None, [name, " ".join(result._table.resamples.ids.row(fold)), values]))
     first = f"{place}: {trial.notes[-1 if failed else 0].note}"
     if len(failed) == len(fits):
         raise DataError(first if len(fits) == 1 else f"All {len(fits):,} fits failed. The first, {first}")
     if not failed:
         what = "left a note"
-    elif len(fits) == len(result.trials):
+    elif len(fits) == len(result._table.trials):
         what = "failed, so the means are over the others"
     else:
         what = "failed, and an incomplete candidate cannot win"
@@ -53,9 +53,13 @@ def report_notes(results: Mapping[str, TuneResults]) -> None:
 
 def _describe_skipping(results: Mapping[str, TuneResults]) -> str:
     first, *others = results.values()
-    if not all(each.resamples.equals(first.resamples) for each in others):  # then they are never ranked
+    if not all(
+        each._table.resamples.equals(first._table.resamples) for each in others
+    ):  # then they are never ranked
         return ""
-    names = [name or config for name, each in results.items() for config in each.study.grid[CONFIG]]
-    if not (skipping := dict.fromkeys(compress(names, skipped_rows([first, *others])))):
+    names = [name or config for name, each in results.items() for config in each._table.study.grid[CONFIG]]
+    if not (
+        skipping := dict.fromkeys(compress(names, skipped_rows([each._table for each in results.values()])))
+    ):
         return ""
     return f"A candidate that leaves rows unscored which another scores cannot win: see {format_list(skipping)}. "

@@ -43,7 +43,7 @@ def collect_predictions(
         raise DataError("These candidates failed on every resample. See collect_notes().")
     table = pl.concat(parts.values(), how="vertical_relaxed")
     folds, candidates = np.repeat(list(parts), [part.height for part in parts.values()], axis=0).T
-    ids = [] if summarize else self.resamples.ids[folds].get_columns()
+    ids = [] if summarize else self._table.resamples.ids[folds].get_columns()
     labels = self.labelled(pl.DataFrame(), candidates)
     refuse_clashes(table, [column.name for column in (*ids, *labels)])
     columns, predicted = table.get_columns(), len(_predicted(self, table))
@@ -57,8 +57,8 @@ def refuse_clashes(table: pl.DataFrame, added: Iterable[str]) -> None:
 
 def augment(self: "TuneResults", *, parameters: Values = None) -> pl.DataFrame:
     """The resampled frame with the held-out predictions of one candidate in front, by default the best."""
-    data = self.resamples.data
-    chosen = self.select_best() if parameters is None and self.study.space else parameters
+    data = self._table.resamples.data
+    chosen = self.select_best() if parameters is None and self._table.study.space else parameters
     if (averaged := _averaged(self, _only_position(self, chosen))) is None:
         raise DataError("This candidate failed on every resample. See collect_notes().")
     if unassessed := data.height - averaged.height:
@@ -71,7 +71,11 @@ def in_front(results: "TuneResults", predictions: pl.DataFrame, data: pl.DataFra
     added = pick(predictions, _predicted(results, predictions))
     if PRED in added:
         added = added.hstack(
-            [(predictions.get_column(results.study.scoring.outcome.name) - added[PRED]).alias(".resid")]
+            [
+                (predictions.get_column(results._table.study.scoring.outcome.name) - added[PRED]).alias(
+                    ".resid"
+                )
+            ]
         )
     if clashes := [name for name in added.columns if name in data]:
         raise DataError(
@@ -86,7 +90,7 @@ def conf_mat_resampled(self: "TuneResults", *, parameters: Values = None, tidy: 
     The result has `Prediction`, `Truth` and `Freq`, or with `tidy=False` is a :class:`ConfusionMatrix`.
     """
     FLAG.check("tidy", tidy)
-    if not isinstance(outcome := self.study.scoring.outcome, Classes):
+    if not isinstance(outcome := self._table.study.scoring.outcome, Classes):
         raise ArgumentError(f"A confusion matrix needs classes, but {outcome.name!r} is an amount.")
     parts = [part for _, part in _saved(self, _only_position(self, parameters), apparent=False)]
     if not parts:
@@ -95,7 +99,7 @@ def conf_mat_resampled(self: "TuneResults", *, parameters: Values = None, tidy: 
         total = conf_mat(
             pl.concat(parts, how="vertical_relaxed"),
             outcome.name,
-            case_weights=self.study.workflow.frequency_weights,
+            case_weights=self._table.study.workflow._workflows[0]._frequency_weights,
         )
     mean = attrs.evolve(total, counts=total.counts / len(parts))
     if not tidy:
@@ -114,23 +118,25 @@ def _only_position(results: "TuneResults", parameters: Values) -> int:
 
 
 def _saved(results: "TuneResults", position: int, *, apparent: bool = True) -> list[tuple[int, pl.DataFrame]]:
-    if not results.study.scoring.control.save_pred:
+    if not results._table.study.scoring.control.save_pred:
         raise ArgumentError("No predictions were saved. Run with control=control_grid(save_pred=True).")
     return [
-        (fold, part.hstack([pl.Series(ROW, results.resamples[fold].assessment_rows)]))
-        for fold, name in enumerate(results.resamples.ids["id"])
-        if (part := results.trials[fold][position].predictions) is not None and (apparent or name != APPARENT)
+        (fold, part.hstack([pl.Series(ROW, results._table.resamples[fold].assessment_rows)]))
+        for fold, name in enumerate(results._table.resamples.ids["id"])
+        if (score := results._table.trials[fold][position].score) and (part := score.predictions) is not None
+        if apparent or name != APPARENT
     ]
 
 
 def _averaged(results: "TuneResults", position: int) -> pl.DataFrame | None:
     parts = [
-        part.with_columns(pl.lit(results.trials[fold][position].threshold, pl.Float64).alias(_THRESHOLD))
+        part.with_columns(pl.lit(score.threshold, pl.Float64).alias(_THRESHOLD))
         for fold, part in _saved(results, position, apparent=False)
+        if (score := results._table.trials[fold][position].score)
     ]
     if not parts:
         return None
-    table, outcome = pl.concat(parts, how="vertical_relaxed"), results.study.scoring.outcome
+    table, outcome = pl.concat(parts, how="vertical_relaxed"), results._table.study.scoring.outcome
     numbers = {*_predicted(results, table), _THRESHOLD} - {PRED_CLASS, EVENT}
     merged = [
         col(name).mean() if name in numbers else col(name).first() for name in table.columns if name != ROW
@@ -145,4 +151,4 @@ def _averaged(results: "TuneResults", position: int) -> pl.DataFrame | None:
 
 def _predicted(results: "TuneResults", table: pl.DataFrame) -> list[str]:
     """A trial's predictions come before its truth."""
-    return table.columns[: table.columns.index(results.study.scoring.outcome.name)]
+    return table.columns[: table.columns.index(results._table.study.scoring.outcome.name)]

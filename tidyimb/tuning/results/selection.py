@@ -1,24 +1,27 @@
 """Choosing among candidates. An incomplete one cannot be chosen."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-import attrs
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.checks import COUNT, FLAG, POSITIVE, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.placeholders import filled
 from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, pick
 from tidyimb.data.outcome import Classes, EventChoice
+from tidyimb.data.relations import RowRelations
 from tidyimb.metrics.metric import Metric, MetricSet
+from tidyimb.models.spec import read_parameters
 from tidyimb.splits.raw import RawRows
+from tidyimb.tuning.execution.outcome import with_event
 from tidyimb.tuning.execution.parameters import CONFIG, read_values
 from tidyimb.tuning.results.standings import rank_candidates
+from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.workflow import Workflow
 
 if TYPE_CHECKING:
     from tidyimb.tuning.results.tune_results import TuneResults
@@ -50,8 +53,8 @@ def select_by_one_std_err(
     Name the parameters by which to sort from simple to complex: `"tree_depth"`, or for descending `"-penalty"`.
     """
     column, order, is_complete = _ranked(self, metric)
-    mean, best = self.mean[:, column], order[0]
-    if np.isnan(margin := self.std_err[best, column]):
+    mean, best = self._table.mean[:, column], order[0]
+    if np.isnan(margin := self._table.std_err[best, column]):
         raise DataError("A standard error needs at least two resamples. Use select_by_pct_loss().")
     return _simplest(self, is_complete & (np.abs(mean - mean[best]) <= margin), simplest_first)
 
@@ -62,7 +65,7 @@ def select_by_pct_loss(
     """The simplest candidate that is less than `limit` percent worse than the best. See `select_by_one_std_err`."""
     POSITIVE.check("limit", limit)
     column, order, is_complete = _ranked(self, metric)
-    mean, best = self.mean[:, column], self.mean[order[0], column]
+    mean, best = self._table.mean[:, column], self._table.mean[order[0], column]
     is_close = (np.abs(mean - best) < abs(best) * limit / 100) | (mean == best)
     return _simplest(self, is_complete & is_close, simplest_first)
 
@@ -83,17 +86,19 @@ def fit_best(
         raise ArgumentError("Pass `metric` or `parameters`, not both.")
     if len(rows := read_values(self.select_best(metric) if parameters is None else parameters)) != 1:
         raise ArgumentError(f"`parameters` must have one row, not {len(rows):,}.")
-    return refit(self, self.study.workflow.finalize_workflow(rows[0]), add_validation_set)
+    return refit(self, filled(self._table.study.workflow, read_parameters(rows[0])), add_validation_set)
 
 
-def refit(results: "TuneResults", workflow: Workflow, add_validation_set: bool = False) -> WorkflowFit:
+def refit(results: "TuneResults", workflow: Estimator, add_validation_set: bool = False) -> WorkflowFit:
     """Fit a workflow to all the rows that were resampled, with the event of the run."""
-    if isinstance(outcome := results.study.scoring.outcome, Classes) and outcome.has_event:
-        # With more rows, the other class might be the rarer.
-        workflow = attrs.evolve(workflow, event_choice=EventChoice(results.event))
-    frame = results.resamples.data if add_validation_set else results.resamples.training
-    groups = results.resamples[0].groups
-    return workflow.fit_rows(RawRows(frame, None if groups is None else groups[: frame.height], frame))
+    if isinstance(outcome := results._table.study.scoring.outcome, Classes) and outcome.has_event:
+        workflow = with_event(
+            workflow, EventChoice(outcome.event)
+        )  # with more rows, another might be the rarer
+    frame = results._table.resamples.data if add_validation_set else results._table.resamples.training
+    groups = results._table.resamples[0].groups
+    rows = RawRows(frame, RowRelations(None if groups is None else groups[: frame.height]))
+    return cast(WorkflowFit, workflow._fit_rows(rows))
 
 
 def metric_column(metrics: MetricSet, metric: MetricName) -> int:
@@ -115,19 +120,21 @@ def metric_column(metrics: MetricSet, metric: MetricName) -> int:
 
 
 def _ranked(results: "TuneResults", metric: MetricName) -> tuple[int, Ints, Bools]:
-    metrics = results.study.scoring.metrics
+    metrics = results._table.study.scoring.metrics
     column = metric_column(metrics, metric)
-    return column, *rank_candidates(results.held_out[:, :, column], results.skipped, metrics.members[column])
+    return column, *rank_candidates(
+        results._table.held_out[:, :, column], results._table.skipped, metrics.members[column]
+    )
 
 
 def _values(results: "TuneResults", position: int) -> pl.DataFrame:
-    return pick(results.study.grid, [*results.study.space, CONFIG]).slice(int(position), 1)
+    return pick(results._table.study.grid, [*results._table.study.space, CONFIG]).slice(int(position), 1)
 
 
 def _simplest(
     results: "TuneResults", allowed: Bools, simplest_first: tuple[str | pl.Expr, ...]
 ) -> pl.DataFrame:
-    ids = list(results.study.space)
+    ids = list(results._table.study.space)
     if not ids:
         raise ArgumentError("Nothing was tuned, so no candidate is simpler than another.")
     if not simplest_first:
@@ -143,5 +150,5 @@ def _simplest(
             OneOf(*ids).check("simplest_first", name := key[1:] if descending[-1] else key)
             key = col(name)
         keys.append(key)
-    table = pick(results.study.grid, [*ids, CONFIG]).filter(allowed)
+    table = pick(results._table.study.grid, [*ids, CONFIG]).filter(allowed)
     return table.sort(keys, descending=descending, maintain_order=True).head(1)

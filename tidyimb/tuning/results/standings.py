@@ -1,31 +1,12 @@
 """Ranking candidates on the same rows. One that lacks a resample or a row that another has is incomplete."""
 
-from collections.abc import Sequence
-from functools import reduce
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.metrics.metric import Metric
 
-if TYPE_CHECKING:
-    from tidyimb.tuning.results.tune_results import TuneResults
-
 UNSCORED_REMEDY = "Impute missing values, and give new levels a place with step_novel()."
-
-
-def skipped_rows(results: Sequence["TuneResults"]) -> Ints:
-    """For each candidate of these results, how many held-out rows it leaves unscored that another scores."""
-    skipped = np.zeros(sum(each.study.grid.height for each in results), np.int64)
-    for parts in zip(*(each.held_out_trials for each in results), strict=True):
-        trials = [trial for part in parts for trial in part]
-        unscored = {place: t.unscored for place, t in enumerate(trials) if t.estimates is not None}
-        if any(map(len, unscored.values())):
-            by_all = len(reduce(np.intersect1d, unscored.values()))
-            skipped[list(unscored)] += [len(rows) - by_all for rows in unscored.values()]
-    return skipped
 
 
 def complete_candidates(estimates: Floats, skipped: Ints) -> Bools:

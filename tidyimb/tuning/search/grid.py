@@ -4,9 +4,9 @@ from numbers import Real
 
 import polars as pl
 
-from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.checks import COUNT, public
 from tidyimb.core.errors import ArgumentError, warn
+from tidyimb.core.keys import Run, run_directly
 from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import own_stream
 from tidyimb.core.text import format_list
@@ -16,12 +16,13 @@ from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.execution.control import Control, read_control, takes_control
 from tidyimb.tuning.execution.folds import folds_of
 from tidyimb.tuning.execution.parameters import Grid, read_grid
-from tidyimb.tuning.execution.run import check_trials, read_resamples, run_studies
+from tidyimb.tuning.execution.run import read_resamples, run_trials
 from tidyimb.tuning.execution.study import Metrics, Study, workflow_and_rows
+from tidyimb.tuning.execution.table import TrialTable, check_trials
 from tidyimb.tuning.results.notes import report_notes
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.verbs.methods import Resampled
-from tidyimb.workflows.workflow import Workflow
+from tidyimb.workflows.estimator import Estimator
 
 
 @public
@@ -82,7 +83,7 @@ def tune_grid(
 
 
 def _run(
-    workflow: Workflow,
+    workflow: Estimator,
     resamples: Resamples,
     grid: Grid,
     param_info: ParameterSet | None,
@@ -93,19 +94,19 @@ def _run(
     with own_stream(seed):
         folds = folds_of(resamples)
         study = grid_study(workflow, resamples, grid, param_info, metrics, control)
-    results = TuneResults(study, resamples, run_studies([study], folds)[0])
+    results = TuneResults(*run_trials([TrialTable.not_run(study, resamples)], folds))
     report_notes({"": results})
     return results
 
 
 def grid_study(
-    workflow: Workflow,
+    workflow: Estimator,
     resamples: Resamples,
     grid: Grid = 10,
     param_info: ParameterSet | None = None,
     metrics: Metrics = None,
     control: Control | None = None,
-    stages: Stages = UNSHARED,
+    run: Run = run_directly,
 ) -> Study:
     frame = resamples.training
     if isinstance(grid, Real):  # before a grid of that size is made
@@ -115,10 +116,10 @@ def grid_study(
         check_trials(grid.height, len(resamples))
     space, table = read_grid(workflow, grid, param_info, frame)
     check_trials(table.height, len(resamples))
-    return Study.of(workflow, space, table, frame, metrics, read_control(control), stages)
+    return Study.of(workflow, space, table, frame, metrics, read_control(control), run)
 
 
-def refuse_tuning(workflow: Workflow, remedy: str) -> None:
+def refuse_tuning(workflow: Estimator, remedy: str) -> None:
     if found := find_placeholders(workflow):
         raise ArgumentError(
             f"These arguments are marked tune(): {format_list(each.id for each in found)}. {remedy}"

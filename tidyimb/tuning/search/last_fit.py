@@ -1,18 +1,17 @@
 """The last fit: to all the training rows, scored once on the test rows."""
 
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn, cast
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.cache import UNSHARED, Stages
 from tidyimb.core.checks import FLAG, check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.keys import Run, run_directly
 from tidyimb.core.random import SEED
 from tidyimb.models.engine import EngineFit
 from tidyimb.models.fitted import ModelFit
-from tidyimb.models.source import TrainingSource
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.tailor import FittedTailor
 from tidyimb.recipes.fitted import FittedRecipe
@@ -22,12 +21,14 @@ from tidyimb.splits.split import Split
 from tidyimb.tuning.execution.control import Control, read_control, takes_control
 from tidyimb.tuning.execution.folds import Fold
 from tidyimb.tuning.execution.parameters import read_grid
-from tidyimb.tuning.execution.run import run_studies
+from tidyimb.tuning.execution.run import run_trials
 from tidyimb.tuning.execution.study import Metrics, Study, workflow_and_rows
+from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.results.predictions import Values, in_front
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.search.grid import refuse_tuning
 from tidyimb.verbs.methods import Resampled
+from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.workflow import Workflow
 
@@ -36,8 +37,6 @@ from tidyimb.workflows.workflow import Workflow
 @attrs.frozen(eq=False, repr=False, slots=False)
 class LastFit(TuneResults):
     """A fitted workflow, with its metrics and predictions for the test rows."""
-
-    training: pl.DataFrame  # kept so that the fit can give profile intervals
 
     def collect_metrics(
         self, *, summarize: bool = True, type: Literal["long", "wide"] = "long"
@@ -50,9 +49,9 @@ class LastFit(TuneResults):
     def augment(self, *, parameters: Values = None) -> pl.DataFrame:
         """The test rows, with their predictions in front."""
         self.positions_of(parameters)
-        if (predictions := self.trials[0][0].predictions) is None:
+        if (score := self._table.trials[0][0].score) is None or score.predictions is None:
             raise self._failure()
-        return in_front(self, predictions, self.resamples[0].testing())
+        return in_front(self, score.predictions, self._table.resamples[0].testing())
 
     def fit_best(self, *args: Any, **options: Any) -> NoReturn:
         """Refused, since it would train on the test rows."""
@@ -63,11 +62,11 @@ class LastFit(TuneResults):
 
     def extract_workflow(self) -> WorkflowFit:  # type: ignore[override]
         """The fitted workflow."""
-        if (fit := self.trials[0][0].fit) is None:
+        if (fit := self._table.trials[0][0].fit) is None:
             raise self._failure()
-        workflow = self.study.workflow.without_rows()  # as the user wrote it
-        model = attrs.evolve(fit.model, source=TrainingSource.of(self.training, fit.workflow))
-        return attrs.evolve(fit, workflow=workflow, model=model)
+        if isinstance(fit, WorkflowFit) and isinstance(workflow := self._table.study.workflow, Workflow):
+            fit = attrs.evolve(fit, workflow=workflow._without_rows())  # as the user wrote it
+        return cast(WorkflowFit, fit)
 
     def extract_recipe(self, **options: Any) -> FittedRecipe:
         """As for the fitted workflow."""
@@ -95,7 +94,7 @@ class LastFit(TuneResults):
         return self.extract_workflow().extract_tailor()
 
     def _failure(self) -> DataError:
-        return DataError(f"The fit failed: {self.trials[0][0].notes[-1].note}")
+        return DataError(f"The fit failed: {self._table.trials[0][0].notes[-1].note}")
 
 
 @attrs.frozen(eq=False)
@@ -129,15 +128,15 @@ class FinalSplit:
 
     def study(
         self,
-        workflow: Workflow,
+        workflow: Estimator,
         metrics: Metrics = None,
         control: Control | None = None,
-        stages: Stages = UNSHARED,
+        run: Run = run_directly,
     ) -> Study:
         refuse_tuning(workflow, "Give them values with finalize_workflow().")
         control = attrs.evolve(read_control(control), save_pred=True)
         study = Study.of(
-            workflow, *read_grid(workflow, 1, None, self.training), self.training, metrics, control, stages
+            workflow, *read_grid(workflow, 1, None, self.training), self.training, metrics, control, run
         )
         return attrs.evolve(study, scoring=attrs.evolve(study.scoring, keeps_fit=True))
 
@@ -167,9 +166,9 @@ def last_fit(
     workflow, rows = workflow_and_rows(object, preprocessor, split)
     final = FinalSplit.of(rows, add_validation_set)
     study = final.study(workflow, metrics, control)
-    (trials,) = run_studies([study], [final.fold(seed)])
-    for note in trials[0][0].notes:
+    (table,) = run_trials([TrialTable.not_run(study, final.resamples)], [final.fold(seed)])
+    for note in table.trials[0][0].notes:
         if note.type == "error" and note.location != "extract":
             raise DataError(note.note)
         warn(note.note)
-    return LastFit(study, final.resamples, trials, final.training)
+    return LastFit(table)

@@ -6,22 +6,24 @@ from typing import Any, Literal, TypeAlias
 
 import attrs
 
-from tidyimb.core.cache import IdentityKey, Shelf
 from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type
 from tidyimb.core.errors import ArgumentError, collected_warnings, error_context, warn
+from tidyimb.core.keys import IdentityKey
 from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import own_stream, stream_for
 from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.execution.control import read_control
 from tidyimb.tuning.execution.folds import folds_of
-from tidyimb.tuning.execution.run import read_resamples, run_studies
+from tidyimb.tuning.execution.run import read_resamples, run_trials
 from tidyimb.tuning.execution.study import Study
+from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.results.notes import report_notes
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.search.bayes import search
 from tidyimb.tuning.search.grid import grid_study, refuse_tuning
 from tidyimb.tuning.search.last_fit import FinalSplit, LastFit
-from tidyimb.workflows.workflow import Workflow
+from tidyimb.workflows.cache import StageCache
+from tidyimb.workflows.estimator import Estimator
 
 Function: TypeAlias = Literal["tune_grid", "fit_resamples", "tune_bayes", "last_fit"]
 Options: TypeAlias = Mapping[str, Any]
@@ -36,7 +38,7 @@ OPTIONS: Mapping[str, tuple[str, ...]] = {
 
 
 def run_each(
-    workflows: Mapping[str, Workflow],
+    workflows: Mapping[str, Estimator],
     own_options: Mapping[str, Options],
     fn: Function,
     options: Options,
@@ -49,7 +51,7 @@ def run_each(
     check_keywords(f"workflow_map({fn!r})", options, OPTIONS[fn])
     seed = int(stream_for(None).integers(10_000, 1)[0]) + 1 if seed is None else seed  # as R draws it
 
-    groups: dict[tuple[IdentityKey, bool, bool], dict[str, tuple[Workflow, Options]]] = {}
+    groups: dict[tuple[IdentityKey, bool, bool], dict[str, tuple[Estimator, Options]]] = {}
     for id, workflow in workflows.items():
         its_fn = fn if fn == "last_fit" or find_placeholders(workflow) else "fit_resamples"
         given = {
@@ -80,14 +82,14 @@ def run_each(
     return results
 
 
-Members: TypeAlias = Mapping[str, tuple[Workflow, Options]]
+Members: TypeAlias = Mapping[str, tuple[Estimator, Options]]
 
 
 def _studies(members: Members, seed: int, make: Callable[..., Study]) -> list[Study]:
-    shelf, studies = Shelf(seed), []
+    cache, studies = StageCache(seed), []
     for id, (workflow, options) in members.items():
         with error_context(id), own_stream(seed):
-            studies.append(make(workflow, **options, stages=shelf.next_fit()))
+            studies.append(make(workflow, **options, run=cache.next_fit()))
     return studies
 
 
@@ -95,14 +97,15 @@ def _grids(members: Members, resamples: Resamples, seed: int) -> dict[str, TuneR
     with own_stream(seed):
         folds = folds_of(resamples)
     studies = _studies(members, seed, partial(grid_study, resamples=resamples))
-    found = zip(members, studies, run_studies(studies, folds, list(members)), strict=True)
-    return {id: TuneResults(study, resamples, trials) for id, study, trials in found}
+    tables = run_trials([TrialTable.not_run(study, resamples) for study in studies], folds, list(members))
+    return dict(zip(members, map(TuneResults, tables), strict=True))
 
 
 def _last_fits(members: Members, final: FinalSplit, seed: int) -> dict[str, TuneResults]:
-    studies = _studies(members, seed, final.study)
-    found = zip(members, studies, run_studies(studies, [final.fold(seed)], list(members)), strict=True)
-    return {id: LastFit(study, final.resamples, trials, final.training) for id, study, trials in found}
+    tables = [TrialTable.not_run(study, final.resamples) for study in _studies(members, seed, final.study)]
+    return dict(
+        zip(members, map(LastFit, run_trials(tables, [final.fold(seed)], list(members))), strict=True)
+    )
 
 
 def _searches(members: Members, resamples: Resamples, seed: int) -> dict[str, TuneResults]:

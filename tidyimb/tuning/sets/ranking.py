@@ -8,29 +8,34 @@ import polars as pl
 from tidyimb.core.errors import DataError, error_context
 from tidyimb.data.outcome import Classes
 from tidyimb.tuning.execution.parameters import CONFIG
+from tidyimb.tuning.execution.table import skipped_rows
 from tidyimb.tuning.results.selection import MetricName, metric_column
-from tidyimb.tuning.results.standings import rank_candidates, skipped_rows
+from tidyimb.tuning.results.standings import rank_candidates
 from tidyimb.tuning.results.tune_results import TuneResults
 
 
 def ranking_of(results: Mapping[str, TuneResults], metric: MetricName) -> pl.DataFrame:
     """The `wflow_id` and `.config` of every candidate, the best first, and whether it is `complete`."""
     first, *_ = results.values()
-    metrics = first.study.scoring.metrics
+    metrics = first._table.study.scoring.metrics
     chosen, estimates = metrics.members[metric_column(metrics, metric)], []
     for id, each in results.items():
         _check_comparable(id, each, first)
         with error_context(id):
-            estimates.append(each.held_out[:, :, metric_column(each.study.scoring.metrics, chosen)])
+            estimates.append(
+                each._table.held_out[:, :, metric_column(each._table.study.scoring.metrics, chosen)]
+            )
     names = pl.concat(
-        each.study.grid.select(pl.lit(id).alias("wflow_id"), CONFIG) for id, each in results.items()
+        each._table.study.grid.select(pl.lit(id).alias("wflow_id"), CONFIG) for id, each in results.items()
     )
-    order, is_complete = rank_candidates(np.hstack(estimates), skipped_rows(list(results.values())), chosen)
+    order, is_complete = rank_candidates(
+        np.hstack(estimates), skipped_rows([each._table for each in results.values()]), chosen
+    )
     return names.with_columns(complete=is_complete)[order]
 
 
 def _target(results: TuneResults) -> tuple[str, str | None]:
-    outcome = results.study.scoring.outcome
+    outcome = results._table.study.scoring.outcome
     return outcome.name, outcome.event if isinstance(outcome, Classes) and outcome.has_event else None
 
 
@@ -39,12 +44,12 @@ def _check_comparable(id: str, results: TuneResults, first: TuneResults) -> None
         raise DataError(
             f"{id!r} has another outcome or event than the first workflow, so they cannot be ranked."
         )
-    if results.study.workflow.frequency_weights != first.study.workflow.frequency_weights:
+    if len({each._table.study.workflow._workflows[0]._frequency_weights for each in (results, first)}) > 1:
         raise DataError(
             f"{id!r} has other frequency weights than the first workflow. Its metrics count other cases, so they "
             "cannot be ranked."
         )
-    if not results.resamples.equals(first.resamples):
+    if not results._table.resamples.equals(first._table.resamples):
         raise DataError(
             f"{id!r} was run on other resamples than the first workflow, so they cannot be ranked."
         )

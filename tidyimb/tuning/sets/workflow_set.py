@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import attrs
 import polars as pl
@@ -24,6 +24,7 @@ from tidyimb.tuning.sets.mapping import OPTIONS, Function, run_each
 from tidyimb.tuning.sets.ranking import ranking_of
 from tidyimb.verbs.functions import autoplot
 from tidyimb.weights.schemes import Weights
+from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.workflow import Workflow, workflow
 
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 class WorkflowSet(Titled):
     """Workflows by id, with their options and, after `workflow_map`, their results. Join two with `+`."""
 
-    workflows: Mapping[str, Workflow]
+    workflows: Mapping[str, Estimator]
     options: Mapping[str, Mapping[str, Any]] = attrs.field(factory=dict)
     results: Mapping[str, TuneResults] = attrs.field(factory=dict)
 
@@ -107,12 +108,14 @@ class WorkflowSet(Titled):
         """Fit the best candidate of all, as :meth:`TuneResults.fit_best` does."""
         id, config, _ = ranking_of(self._all_results(), metric).row(0)
         results = self.results[id]
-        return results.fit_best(parameters=results.study.grid.filter(pl.col(CONFIG) == config), **options)
+        return results.fit_best(
+            parameters=results._table.study.grid.filter(pl.col(CONFIG) == config), **options
+        )
 
     def extract_workflow(self, id: str) -> Workflow:
         """One workflow, unfitted."""
         OneOf(*self.workflows).check("id", id)
-        return self.workflows[id]
+        return cast(Workflow, self.workflows[id])
 
     def extract_workflow_set_result(self, id: str) -> TuneResults:
         """One workflow's results."""
@@ -194,7 +197,9 @@ class WorkflowSet(Titled):
                 *_kinds(each),
                 ", ".join(each.extract_parameter_set_dials()),
                 ", ".join(self.options.get(id, {})),
-                pluralize(self.results[id].study.grid.height, "candidate") if id in self.results else "",
+                pluralize(self.results[id]._table.study.grid.height, "candidate")
+                if id in self.results
+                else "",
             )
             for id, each in self.workflows.items()
         ]
@@ -242,16 +247,17 @@ def as_workflow_set(
     """Make a set of workflows that you already have, or of their results."""
     check_type("workflows", workflows, (Mapping, type(None)), "a mapping from ids to workflows")
     members = named(
-        "workflows", {**(workflows or {}), **by_id}, (Workflow, TuneResults), "workflows or their results"
+        "workflows", {**(workflows or {}), **by_id}, (Estimator, TuneResults), "workflows or their results"
     )
     for id, each in members.items():
-        if isinstance(each, Workflow):
+        for part in each._workflows if isinstance(each, Estimator) else ():
             with error_context(id):
-                each.extract_spec_parsnip()
-                each.extract_preprocessor()
+                part.extract_spec_parsnip()
+                part.extract_preprocessor()
     results = {id: each for id, each in members.items() if isinstance(each, TuneResults)}
     unfitted = {
-        id: each.study.workflow if isinstance(each, TuneResults) else each for id, each in members.items()
+        id: each._table.study.workflow if isinstance(each, TuneResults) else each
+        for id, each in members.items()
     }
     return WorkflowSet(unfitted, results=results)
 
@@ -285,23 +291,25 @@ def named(
 
 def _labelled(table: pl.DataFrame, id: str, results: TuneResults) -> pl.DataFrame:
     """One workflow's table, with its id and kinds instead of its parameters."""
-    rest = table.drop(pl.selectors.by_name(results.study.space), CONFIG, ITERATION, strict=False)
-    preproc, model = _kinds(results.study.workflow)
+    rest = table.drop(pl.selectors.by_name(results._table.study.space), CONFIG, ITERATION, strict=False)
+    preproc, model = _kinds(results._table.study.workflow)
     labels = table.select(pl.lit(id).alias("wflow_id"), CONFIG, preproc=pl.lit(preproc), model=pl.lit(model))
     refuse_clashes(rest, labels.columns)
     return labels.hstack(rest)
 
 
 def _has_a_fit(results: TuneResults) -> bool:
-    return any(trial.estimates is not None for trials in results.trials for trial in trials)
+    return any(trial.status == "done" for trials in results._table.trials for trial in trials)
 
 
 def _preprocessor_kind(preprocessor: object) -> str:
     return "recipe" if isinstance(preprocessor, Recipe) else "formula"
 
 
-def _kinds(each: Workflow) -> tuple[str, str]:
-    return _preprocessor_kind(each.preprocessor), each.extract_spec_parsnip().name
+def _kinds(each: Estimator) -> tuple[str, str]:
+    first = each._workflows[0]
+    model = first.extract_spec_parsnip().name if each is first else type(each).__name__
+    return _preprocessor_kind(first.preprocessor), model
 
 
 def _check_distinct(ids: list[str]) -> None:

@@ -11,7 +11,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.random import SEED, twister_for
+from tidyimb.core.random import SEED, Stream, twister_for
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import with_columns
@@ -22,7 +22,7 @@ from tidyimb.recipes.statistics import check_finite, for_each_column
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.recipes.steps.encode.nominal import as_enum, look_up
 from tidyimb.selectors import Columns, Selector, all_nominal_predictors, all_outcomes, as_selector
-from tidyimb.splits.raw import classes_of_families
+from tidyimb.splits.inner import inner_splits
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
@@ -171,21 +171,23 @@ class CrossFitted(LencodeGlm):
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         if not columns:
             return self.prep(data, columns), data
-        if data.origins is not None:
+        if data.has_added_rows:
             raise ArgumentError(
                 "Copies of a row in other folds would give its outcome away. Put this step before the sampler."
             )
         data = data.repeated()
         target = self.target(data, columns)
-        folds, count = self._folds(target, data.families), int(self.folds)
+        classes, stream = ((target.y == 1) & target.is_binary).astype(np.int64), twister_for(self.seed)
+        splits = inner_splits(classes, data.relations, stream, folds=int(self.folds), assign=_assign_in_turn)
+        folds, count = splits.blocks, len(splits.trained_on)
         # The other folds are added up afresh, since subtraction would not leave an exact 0.
-        all_but_one = np.vstack([1 - np.eye(count), np.ones(count)])  # and last, all of them
+        trained_on = np.vstack([splits.trained_on, np.ones(count)])  # and last, all of them
 
         def encode(name: str, values: pl.Series) -> tuple[list[str], list[float], pl.Series]:
             levels = data.levels(name, unused=False)
             codes, width = codes_of(values, levels), len(levels) + 1
             by_fold = target.tally(folds * width + codes + 1, count * width).reshape(-1, count, width)
-            tallies = np.einsum("gf,tfl->gtl", all_but_one, by_fold[:, :, 1:])
+            tallies = np.einsum("gf,tfl->gtl", trained_on, by_fold[:, :, 1:])
             tables = np.array([target.coefficients(each) for each in tallies])
             return levels, tables[-1].tolist(), pl.Series(name, tables[folds, codes])
 
@@ -195,15 +197,18 @@ class CrossFitted(LencodeGlm):
         )
         return fitted, data.with_frame(with_columns(data.frame, encoded))
 
-    def _folds(self, target: Target, families: Ints | None) -> Ints:
-        """Classes are dealt out evenly, or a fold's event rate would show, reversed, in its values."""
-        is_event = (target.y == 1) & target.is_binary
-        codes, family = classes_of_families(is_event.astype(np.int64), families)
-        order = twister_for(self.seed).distinct(len(codes), len(codes))
-        order = order[np.argsort(codes[order].astype(np.uint8), kind="stable")]
-        folds = np.empty(len(codes), np.int64)
-        folds[order] = np.arange(len(codes)) % self.folds
-        return folds[family]
+
+def _assign_in_turn(strata: list[Ints], folds: int, stream: Stream) -> Ints:
+    """Each class goes on from the fold where the last one ended, so that the folds are of one size too.
+
+    Otherwise a fold's event rate would show, reversed, in its values.
+    """
+    classes = np.empty(sum(map(len, strata)), np.uint8)
+    for code, rows in enumerate(strata):
+        classes[rows] = code
+    order, assigned = stream.distinct(len(classes), len(classes)), np.empty(len(classes), np.int64)
+    assigned[order[np.argsort(classes[order], kind="stable")]] = np.arange(len(classes)) % folds
+    return assigned
 
 
 @saved_as("fitted.encoding")

@@ -9,6 +9,7 @@ import polars as pl
 
 from tidyimb.core.checks import FLAG, check_type
 from tidyimb.core.errors import ArgumentError, DataError, error_context
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.placeholders import Tune
 from tidyimb.core.random import SEED
 from tidyimb.core.text import call_text
@@ -68,7 +69,7 @@ def step_sklearn(
 
 @attrs.frozen(kw_only=True)
 class Sklearn(Step):
-    library = "scikit-learn"
+    imports = SKLEARN
 
     transformer: Any
     tuned: dict[str, Any] = attrs.field(hash=False)  # where the search for tune() can reach them

@@ -10,6 +10,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import check_keywords
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.estimators import seeded
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.random import Stream
 from tidyimb.data.levels import codes_of
 from tidyimb.recipes.steps.sampling.sampler import Rows, Sampler
@@ -58,7 +59,7 @@ def step_sampler(
 
 @attrs.frozen(kw_only=True)
 class Imported(Sampler):
-    library = "scikit-learn"
+    imports = SKLEARN
 
     sampler: Any
     parameters: dict[str, Any]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from tidyimb.core.checks import COUNT, FLAG, PROPORTION, Number
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
@@ -144,7 +145,7 @@ def step_svmsmote(
 @saved_as("step.svmsmote")
 @attrs.frozen(kw_only=True)
 class Svmsmote(_Focused):
-    library = "scikit-learn"
+    imports = SKLEARN
 
     danger_neighbors: int = attrs.field(validator=COUNT, metadata=searched(3, 15, whole=True))
     out_step: float = attrs.field(validator=Number(at_least=0), metadata=searched(0, 1))
@@ -192,7 +193,7 @@ def step_kmeans_smote(
 @saved_as("step.kmeans_smote")
 @attrs.frozen(kw_only=True)
 class KmeansSmote(_Focused):
-    library = "scikit-learn"
+    imports = SKLEARN
 
     num_clusters: int = attrs.field(validator=COUNT, metadata=searched(2, 50, whole=True))
     cluster_balance_threshold: float | None = attrs.field(

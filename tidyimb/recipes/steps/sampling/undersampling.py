@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 import attrs
 
 from tidyimb.core.checks import COUNT, Number, OneOf
+from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
@@ -128,7 +129,7 @@ def step_instance_hardness(
 @saved_as("step.instance_hardness")
 @attrs.frozen(kw_only=True)
 class InstanceHardness(Undersampler):
-    library = "scikit-learn"
+    imports = SKLEARN
 
     trees: int = attrs.field(
         validator=Number(at_least=50, at_most=MOST_TREES, whole=True), metadata=searched(50, 500, whole=True)

@@ -1,0 +1,102 @@
+"""Scoring a resample's assessment rows."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Ints
+from tidyimb.core.errors import DataError
+from tidyimb.core.text import format_list
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import pick
+from tidyimb.data.levels import new_levels
+from tidyimb.data.outcome import Classes, Outcome
+from tidyimb.data.predictions import class_predictions, event_columns, for_classes
+from tidyimb.data.training import missing_rows
+from tidyimb.metrics.columns import find_columns
+from tidyimb.metrics.metric import Metric
+from tidyimb.metrics.request import Request
+from tidyimb.models.engine import RawPredictions
+from tidyimb.models.predictor import Predictor
+from tidyimb.tuning.execution.study import Scoring
+from tidyimb.workflows.estimator import SharedFit
+
+
+@attrs.frozen(eq=False)
+class Score:
+    estimates: Sequence[float | None]  # in the order of the metric set's `members`
+    estimators: Sequence[str]
+    unscored: Ints  # the positions of the assessment rows that the metrics left out
+    threshold: float | None
+    predictions: pl.DataFrame | None  # with the truth, if they are saved
+
+
+@attrs.frozen(eq=False)
+class Assessment:
+    """The rows, with what each size of one model predicts for them."""
+
+    rows: pl.DataFrame
+    truth: pl.Series
+    by_size: Mapping[int | None, RawPredictions]
+    weights: WeightColumn | None
+    # A threshold leaves the probabilities as they were, so candidates that differ only in it share their metrics.
+    _of_probabilities: dict[tuple[int | None, Metric, str], float | None] = attrs.field(
+        factory=dict, init=False
+    )
+
+    def score(self, shared: SharedFit, fit: Predictor, size: int | None, scoring: Scoring) -> Score:
+        predictions = shared.adjusted(fit, self.by_size[size])
+        frame, threshold = self._frame(fit, predictions, scoring)
+        try:
+            found = find_columns(
+                frame, Request(self.truth.name, case_weights=self.weights), scoring.metrics.joint_needs
+            )
+        except DataError:
+            _refuse_new_classes(self.truth, scoring.outcome)
+            raise
+        plan, scored = scoring.metrics.plan(found, [], None, {}), found.read(frame)
+
+        def estimate(metric: Metric, estimator: str) -> float | None:
+            if scored is None:
+                return None
+            is_shared = predictions.values is self.by_size[size].values and not metric.needs.classes
+            known, key = self._of_probabilities if is_shared else {}, (size, metric, estimator)
+            if known.get(key) is None:  # a missing value comes with a warning, which each candidate must get
+                known[key] = metric.value(metric.view(scored, found, frame), estimator)
+            return known[key]
+
+        unscored = missing_rows(pick(frame, dict.fromkeys(found.used)))
+        return Score(
+            [estimate(*pair) for pair in plan],
+            [estimator for _, estimator in plan],
+            np.flatnonzero(unscored if self.weights is None else unscored & (self.weights.read(frame) > 0)),
+            threshold,
+            frame if scoring.control.save_pred else None,
+        )
+
+    def _frame(
+        self, fit: Predictor, predictions: RawPredictions, scoring: Scoring
+    ) -> tuple[pl.DataFrame, float | None]:
+        """The predictions, the truth and whatever else the metrics read; and the threshold that was applied."""
+        columns, outcome, threshold = fit.columns_of(predictions, self.rows), scoring.outcome, fit.threshold
+        if isinstance(outcome, Classes) and fit.classes != outcome.levels:  # the analysis rows lacked a class
+            threshold = threshold if outcome.is_named and fit.event == outcome.event else None
+            widened = for_classes(predictions.values, fit.classes, outcome.levels)
+            columns["class"], columns["prob"] = class_predictions(outcome, widened, threshold), []
+        predicted = [column for type, of_type in columns.items() if type != "residuals" for column in of_type]
+        needed = [name for metric in scoring.metrics.members for name in metric.by]
+        needed += [self.weights.column] if self.weights else []
+        others = [self.rows.get_column(name) for name in dict.fromkeys(needed) if name != outcome.name]
+        return pl.DataFrame(
+            [*predicted, *event_columns(outcome, len(self.truth)), self.truth, *others]
+        ), threshold
+
+
+def _refuse_new_classes(truth: pl.Series, outcome: Outcome) -> None:
+    if isinstance(outcome, Classes) and (unknown := new_levels(truth, outcome.levels)):
+        raise DataError(
+            f"The rows to assess have the class {format_list(unknown)} of {outcome.name!r}, but no training rows reach "
+            "the model with it. A recipe filters only training rows, so drop the class before splitting the data."
+        ) from None
