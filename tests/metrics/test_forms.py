@@ -131,9 +131,11 @@ class TestGroups:
 
 def test_a_set_sorts_once_and_counts_once(monkeypatch):
     calls = []
-    sort, count = scored.ScoreTable.of, scored.confusion_table
+    sort, count = scored.ScoreTable.of, scored.ScoredClasses.confusion_cells
     monkeypatch.setattr(scored.ScoreTable, "of", lambda *a: calls.append("sort") or sort(*a))
-    monkeypatch.setattr(scored, "confusion_table", lambda *a: calls.append("count") or count(*a))
+    monkeypatch.setattr(
+        scored.ScoredClasses, "confusion_cells", lambda *a: calls.append("count") or count(*a)
+    )
     assert ti.metric_set(*OF_CLASSES)(BINARY, "truth").height == len(OF_CLASSES)
     assert calls == ["count", "sort"]
 

@@ -23,7 +23,7 @@ class Axes:
     y_label: str
 
     def pixels(self, x: ArrayLike, y: ArrayLike) -> list[str]:
-        return [f"{a:.1f} {b:.1f}" for a, b in zip(self._across(x), self._down(y), strict=True)]
+        return [f"{a:.1f} {b:.1f}" for a, b in self._to_pixels(x, y)]
 
     def line(self, x: ArrayLike, y: ArrayLike) -> str:
         return "M" + "L".join(self.pixels(x, y))
@@ -47,22 +47,16 @@ class Axes:
         ticks = [
             f'<text x="{x:.1f}" y="{self.height + 15}">{tick:g}</text>'
             f'<text class="end" x="-6" y="{y + 4:.1f}">{tick:g}</text>'
-            for tick, x, y in zip(self.ticks, self._across(self.ticks), self._down(self.ticks), strict=True)
+            for tick, (x, y) in zip(self.ticks, self._to_pixels(self.ticks, self.ticks), strict=True)
         ]
         return (
             f'{"".join(ticks)}<text x="{self.width / 2}" y="{self.height + 31}">{escape(self.x_label)}</text>'
             f'<text transform="translate(-30 {self.height / 2}) rotate(-90)">{escape(self.y_label)}</text>'
         )
 
-    def _across(self, x: ArrayLike) -> list[float]:
-        return [share * self.width for share in self._shares(x)]
-
-    def _down(self, y: ArrayLike) -> list[float]:
-        return [(1 - share) * self.height for share in self._shares(y)]
-
-    def _shares(self, values: ArrayLike) -> list[float]:
-        shares: list[float] = ((np.atleast_1d(values) - self.low) / (self.high - self.low)).tolist()
-        return shares
+    def _to_pixels(self, x: ArrayLike, y: ArrayLike) -> Iterable[tuple[float, float]]:
+        right, up = ((np.atleast_1d(values) - self.low) / (self.high - self.low) for values in (x, y))
+        return zip((right * self.width).tolist(), ((1 - up) * self.height).tolist(), strict=True)
 
 
 def path(style: str, outline: str) -> str:

@@ -46,8 +46,8 @@ def grid_regular(
     """
     known = _read(given, by_id, original, ["levels", "filter"])
     counts = _levels_by_id(levels, list(known))
-    axes = [_column(id, parameter.sequence(counts[id], original)) for id, parameter in known.items()]
-    grid = cross([axis.to_frame() for axis in reversed(axes)], "Lower `levels`, or use grid_space_filling().")
+    axes = [pl.DataFrame({id: parameter.sequence(counts[id], original)}) for id, parameter in known.items()]
+    grid = cross(axes[::-1], "Lower `levels`, or use grid_space_filling().")
     return _filtered(pl.DataFrame(grid.get_columns()[::-1]), filter)
 
 
@@ -109,9 +109,7 @@ def grid_space_filling(
     if ranks is None:
         return _at(known, optimised_hypercube(size, len(known), stream), original)
     axes = {id: _stretched(parameter.sequence(size, original), size) for id, parameter in known.items()}
-    return _distinct(
-        _column(id, [axes[id][rank] for rank in column]) for id, column in zip(axes, ranks.T, strict=True)
-    )
+    return _distinct({id: [axes[id][rank] for rank in own] for id, own in zip(axes, ranks.T, strict=True)})
 
 
 def read_size(name: str, size: int) -> int:
@@ -174,7 +172,7 @@ def _levels_by_id(levels: int | Sequence[int] | Mapping[str, int], ids: list[str
 
 
 def _random(known: Mapping[str, Parameter], size: int, stream: Stream, original: bool) -> pl.DataFrame:
-    return _distinct(_column(id, parameter.sample(size, stream, original)) for id, parameter in known.items())
+    return _distinct({id: parameter.sample(size, stream, original) for id, parameter in known.items()})
 
 
 def _stretched(values: list[Any], size: int) -> list[Any]:
@@ -186,17 +184,12 @@ def _stretched(values: list[Any], size: int) -> list[Any]:
 
 def _at(known: Mapping[str, Parameter], design: Floats, original: bool) -> pl.DataFrame:
     return _distinct(
-        _column(id, parameter.from_unit(unit, original))
-        for (id, parameter), unit in zip(known.items(), design.T, strict=True)
+        {id: known[id].from_unit(unit, original) for id, unit in zip(known, design.T, strict=True)}
     )
 
 
-def _column(id: str, values: list[Any]) -> pl.Series:
-    return pl.Series(values).alias(id)
-
-
-def _distinct(columns: Iterable[pl.Series]) -> pl.DataFrame:
-    return pl.DataFrame(list(columns)).unique(maintain_order=True)
+def _distinct(columns: Mapping[str, list[Any]]) -> pl.DataFrame:
+    return pl.DataFrame(columns).unique(maintain_order=True)
 
 
 def _filtered(grid: pl.DataFrame, condition: pl.Expr | None) -> pl.DataFrame:

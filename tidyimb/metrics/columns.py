@@ -1,7 +1,5 @@
 """Finding the truth, the predictions and the event in a frame."""
 
-import math
-
 import attrs
 import numpy as np
 import polars as pl
@@ -43,9 +41,7 @@ class ClassColumns:
     estimate: str | None
     probabilities: dict[str, str]  # by level
     event_only: bool  # score the event against all the other classes together
-    is_from_fit: bool = (
-        False  # whether a fit named the event, in which case an average can still be asked for
-    )
+    is_from_fit: bool = False  # whether a fit named the event; an average can then still be asked for
 
     @property
     def reads_every_probability(self) -> bool:
@@ -114,24 +110,17 @@ class NumberColumns:
         return [self.request.truth, self.estimate]
 
     def read(self, frame: pl.DataFrame) -> ScoredNumbers | None:
-        names = self.used
-        if (complete := self.request.complete_rows(frame, names)) is None:
+        if (complete := self.request.complete_rows(frame, self.used)) is None:
             return None
-        columns = {name: values_of(complete, name) for name in names}
-        for name, values in columns.items():
-            if not values.dtype.is_numeric():
-                raise _not_finite(name, values)
-        truth, predicted = (floats_of(columns[name]) for name in names)
-        scored = ScoredNumbers(truth, predicted, weights=self.request.weights(complete))
-        if not math.isfinite(scored.mean_errors[0]):  # only then can a value be infinite
-            for name, values in columns.items():
-                if values.cast(pl.Float64).is_infinite().any():
-                    raise _not_finite(name, values)
-        return scored
+        truth, predicted = (_finite_numbers(complete, name) for name in self.used)
+        return ScoredNumbers(truth, predicted, weights=self.request.weights(complete))
 
 
-def _not_finite(name: str, values: pl.Series) -> DataError:
-    return DataError(f"Column {name!r} ({values.dtype}) must hold finite numbers for a regression metric.")
+def _finite_numbers(frame: pl.DataFrame, name: str) -> Floats:
+    values = values_of(frame, name)
+    if not values.dtype.is_numeric() or np.isinf(numbers := floats_of(values)).any():
+        raise DataError(f"Column {name!r} ({values.dtype}) must hold finite numbers for a regression metric.")
+    return numbers
 
 
 def find_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassColumns | NumberColumns:

@@ -154,10 +154,8 @@ def conf_mat(
     0          0 2
     """
     with error_context("conf_mat()"):
-        frame, request = (
-            as_frame(data),
-            Request(truth, (), estimate, case_weights, EventChoice(event, event_level)),
-        )
+        frame = as_frame(data)
+        request = Request(truth, (), estimate, case_weights, EventChoice(event, event_level))
         if (scored := find_class_columns(frame, request, Needs(classes=True)).read(frame)) is None:
             raise DataError("There are no complete rows to count.")
     is_named = scored.event_only and len(scored.levels) > 2

@@ -1,6 +1,6 @@
 """Splitting a frame for `by=`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -8,15 +8,13 @@ import polars as pl
 from polars.dataframe.group_by import GroupBy
 
 from tidyimb.core.arrays import Ints, rows_by_code
-from tidyimb.core.errors import ArgumentError
+from tidyimb.core.errors import ArgumentError, summarised_warnings
+from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame, pick, values_of
 from tidyimb.data.levels import codes_of, observed_levels
-from tidyimb.data.rows import take_rows
 from tidyimb.selectors import Columns, as_selector
 
 Scorable: TypeAlias = "AnyFrame | GroupBy"
-
-_USUALLY_ALL_GROUPS = 10_000  # so many rows have a member of each
 
 
 def read_grouped(data: Scorable, by: "Columns | None") -> tuple[pl.DataFrame, list[str]]:
@@ -29,32 +27,27 @@ def read_grouped(data: Scorable, by: "Columns | None") -> tuple[pl.DataFrame, li
     return frame, [] if by is None else as_selector(by).resolve(frame.schema, {})
 
 
-def split_groups(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
-    """A row of keys for each group, and its rows. Groups come in the order of their levels, null last."""
+def map_groups(
+    frame: pl.DataFrame, by: Sequence[str], compute: Callable[[Ints | slice, int], pl.DataFrame]
+) -> pl.DataFrame:
+    """Stack `compute(rows, group_id)` for each group, after the group's keys, with one warning for all groups."""
     if not by or frame.is_empty():
-        return pl.DataFrame(height=1), [frame]
-    labels, rows = group_rows(frame, by)
-    return labels, [take_rows(frame, group) for group in rows]
+        return compute(slice(None), 0)
+    keys, ids = group_ids(frame, by)
+    with summarised_warnings(f"The {pluralize(keys.height, 'group')}"):
+        return with_keys(keys, [compute(rows, id) for id, rows in enumerate(rows_by_code(ids, keys.height))])
 
 
-def group_rows(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, list[Ints]]:
-    """Like `split_groups`, but with the row numbers of each group."""
-    labels, groups = group_numbers(frame, by)
-    return labels, rows_by_code(groups, labels.height)[: labels.height]
-
-
-def group_numbers(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, Ints]:
-    """Like `split_groups`, but with the number of each row's group."""
-    groups, count = _level_numbers(values_of(frame, by[0]))
+def group_ids(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, Ints]:
+    """A row of keys for each group, and each row's group. Groups are in the order of their levels, null last."""
+    ids, count = _level_numbers(values_of(frame, by[0]))
     for name in by[1:]:
         codes, levels = _level_numbers(values_of(frame, name))
-        ranks = pl.Series(groups * levels + codes).rank("dense").cast(pl.Int64).to_numpy()
-        groups, count = ranks - 1, int(ranks.max(initial=0))
-    members = np.full(count, -1)
-    for rows in (min(_USUALLY_ALL_GROUPS, frame.height), frame.height):
-        if (members < 0).any():
-            members[groups[:rows]] = np.arange(rows)
-    return pick(frame, by)[members], groups
+        ranks = pl.Series(ids * levels + codes).rank("dense").cast(pl.Int64).to_numpy()
+        ids, count = ranks - 1, int(ranks.max(initial=0))
+    examples = np.empty(count, np.int64)
+    examples[ids] = np.arange(frame.height)
+    return pick(frame, by)[examples], ids
 
 
 def _level_numbers(values: pl.Series) -> tuple[Ints, int]:
@@ -67,12 +60,10 @@ def _level_numbers(values: pl.Series) -> tuple[Ints, int]:
 
 
 def with_keys(keys: pl.DataFrame, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Stack each group's result, behind its keys."""
-    stacked = pl.concat(parts)
-    if not keys.width:
-        return stacked
+    """Stack the groups' results, each after its keys. A group without a result has a frame without columns."""
+    stacked = pl.concat(parts, how="diagonal")
     if clashes := [name for name in keys.columns if name in stacked]:
         raise ArgumentError(
             f"Cannot group by {clashes[0]!r}, which is also a column of the result. Rename it."
         )
-    return keys[[group for group, part in enumerate(parts) for _ in range(part.height)]].hstack(stacked)
+    return keys[np.repeat(np.arange(len(parts)), [part.height for part in parts])].hstack(stacked)

@@ -8,14 +8,14 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type
-from tidyimb.core.errors import ArgumentError, error_context, summarised_warnings, warn
-from tidyimb.core.text import format_list, pluralize
+from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.checks import OneOf, check_keywords, check_type
+from tidyimb.core.errors import ArgumentError, error_context, warn
+from tidyimb.core.text import format_list
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
-from tidyimb.metrics.groups import Scorable, read_grouped, split_groups, with_keys
+from tidyimb.metrics.groups import Scorable, map_groups, read_grouped
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import Scored, ScoredClasses, Tables
 from tidyimb.metrics.vectors import frame_of_vectors
@@ -91,25 +91,20 @@ class Scorecard:
         members = self.members
         check_keywords(repr(self), options, [*_SHARED_ARGUMENTS, *self.option_names])
         with error_context(members[0].name if len(members) == 1 else "metric_set"):
-            FLAG.check("na_rm", na_rm)
             frame, keys = read_grouped(data, by)
             request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
             found = find_columns(frame, request, self.joint_needs)
             plan = self.plan(found, keys, estimator, options)
             names = plan_columns(plan)
 
-            def results(group: pl.DataFrame) -> pl.DataFrame:
-                scored = found.read(group)
+            def results(rows: Ints | slice, _group_id: int) -> pl.DataFrame:
+                scored = found.read(group := frame[rows])
                 values = [
                     None if scored is None else m.value(m.view(scored, found, group), how) for m, how in plan
                 ]
                 return names.hstack([pl.Series(".estimate", values, pl.Float64)])
 
-            if not keys:
-                return results(frame)
-            labels, groups = split_groups(frame, keys)
-            with summarised_warnings(f"The {pluralize(len(groups), 'group')}"):
-                return with_keys(labels, [results(group) for group in groups])
+            return map_groups(frame, keys, results)
 
 
 @attrs.frozen(repr=False, eq=False, slots=False)

@@ -6,14 +6,12 @@ import attrs
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import check_type
+from tidyimb.core.checks import FLAG, check_type
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import require_columns
-from tidyimb.data.outcome import (
-    EventChoice,
-)
+from tidyimb.data.outcome import EventChoice
 from tidyimb.selectors import Columns
 
 
@@ -45,6 +43,7 @@ class Request:
         check_type("truth", self.truth, str, "the name of the outcome column")
         check_type("estimate", self.estimate, (str, type(None)), "a column name")
         check_type("case_weights", self.case_weights, (str, WeightColumn, type(None)), "a column name")
+        FLAG.check("na_rm", self.na_rm)
 
     def weights(self, frame: pl.DataFrame) -> Floats | None:
         column = WeightColumn(self.case_weights) if isinstance(self.case_weights, str) else self.case_weights

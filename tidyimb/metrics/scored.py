@@ -8,11 +8,8 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.data.outcome import count_classes
-from tidyimb.metrics.tables import ScoreTable, confusion_table
-
-_ROWS_IN_CACHE = 1 << 16
+from tidyimb.metrics.tables import ScoreTable
 
 
 @attrs.frozen(eq=False)
@@ -30,21 +27,12 @@ class ScoredNumbers(Scored):
 
     @cached_property
     def mean_errors(self) -> tuple[float, float]:
-        """The mean absolute error and the mean squared error, from one pass through memory."""
-
-        def totals(start: int) -> tuple[float, float]:
-            block = slice(start, start + _ROWS_IN_CACHE)
-            errors = self.truth[block] - self.predicted[block]
-            np.abs(errors, out=errors)
-            weighted = errors if self.weights is None else errors * self.weights[block]
-            return np.einsum("i->", weighted), np.einsum("i,i->", weighted, errors)
-
-        rows = len(self.truth)
-        threads = thread_count() if rows > 8 * _ROWS_IN_CACHE else 1
+        """The mean absolute error and the mean squared error."""
+        total = len(self.truth) if self.weights is None else self.weights.sum()
         with np.errstate(over="ignore", invalid="ignore"):
-            sums = map_in_threads(totals, range(0, rows, _ROWS_IN_CACHE), threads)
-            absolute, squared = np.sum(sums, axis=0) / (rows if self.weights is None else self.weights.sum())
-        return float(absolute), float(squared)
+            errors = np.abs(self.truth - self.predicted)
+            weighted = errors if self.weights is None else errors * self.weights
+            return np.einsum("i->", weighted) / total, np.einsum("i,i->", weighted, errors) / total
 
     def take(self, rows: Ints, weights: Floats | None) -> Self:
         return attrs.evolve(self, truth=self.truth[rows], predicted=self.predicted[rows], weights=weights)
@@ -57,25 +45,19 @@ class Tables:
     counts: Floats
     levels: tuple[str, ...]  # the event first
     order: tuple[str, ...]  # as the outcome has them
+    has_groups: bool = False  # whether the axis before the last two is of groups
 
     @property
     def against_rest(self) -> Self:
         """With all the classes but the event as one."""
-        if self.counts.shape[-1] == 2:
-            return self
         counts = np.add.reduceat(np.add.reduceat(self.counts, [0, 1], axis=-1), [0, 1], axis=-2)
-        return type(self)(counts, *two_sides(self.levels, self.order))
+        return type(self)(counts, *two_sides(self.levels, self.order), self.has_groups)
 
 
 def two_sides(levels: tuple[str, ...], order: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The `levels` and the `order` once the event is set against the rest."""
     sides = levels[0], f"not {levels[0]}"
     return (levels, order) if len(levels) == 2 else (sides, sides)
-
-
-@attrs.frozen(eq=False)
-class GroupTables(Tables):
-    """Confusion tables with an axis of groups before the last two."""
 
 
 @attrs.frozen(eq=False)
@@ -123,23 +105,17 @@ class ScoredClasses(Scored):
 
     @cached_property
     def confusion(self) -> Tables:
-        classes = len(self.levels)
-        if self.groups is None:
-            return Tables(
-                confusion_table(self.truth, self.predicted, classes, self.weights), self.levels, self.order
-            )
-        shape = (int(self.groups.max()) + 1, classes, classes)
+        """Rows are predictions and columns are the truth, as in R."""
+        group_axis = () if self.groups is None else (int(self.groups.max()) + 1,)
+        shape = (*group_axis, len(self.levels), len(self.levels))
         counts = np.bincount(self.confusion_cells(), self.weights, minlength=int(np.prod(shape)))
-        return GroupTables(counts.reshape(shape).astype(np.float64), self.levels, self.order)
+        return Tables(counts.reshape(shape).astype(np.float64), self.levels, self.order, bool(group_axis))
 
     def confusion_cells(self) -> Ints:
         """Each row's position in the flattened `confusion`."""
         classes = len(self.levels)
-        cells = self.predicted * classes
-        cells += self.truth
-        if self.groups is not None:
-            cells += self.groups * classes**2
-        return cells
+        cells = self.predicted * classes + self.truth
+        return cells if self.groups is None else cells + self.groups * classes**2
 
     @cached_property
     def class_totals(self) -> Floats:

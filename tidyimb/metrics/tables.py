@@ -8,13 +8,6 @@ import numpy as np
 from tidyimb.core.arrays import Bools, Floats, Ints
 
 
-def confusion_table(truth: Ints, predicted: Ints, classes: int, weights: Floats | None) -> Floats:
-    """Rows are predictions and columns are the truth, as in R."""
-    cells = predicted * classes
-    cells += truth
-    return np.bincount(cells, weights, minlength=classes**2).reshape(classes, classes).astype(np.float64)
-
-
 @attrs.frozen(eq=False)
 class Counts:
     """One class against the rest. Each field is an array, with an entry per class, threshold or resample."""

@@ -104,16 +104,12 @@ class _Look:
 def _plot(data: Scorable, request: Request, by: "Columns | None", bins: Bins, look: _Look) -> "ggplot":
     import plotnine as p9
 
-    are_counts = isinstance(request.case_weights, WeightColumn) and request.case_weights.is_frequency
     rugs: list[pl.DataFrame] = []  # one for each panel, in order
 
     def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
-        table = reliability_table(scored, level, bins, look.conf_level, weights_are_counts=are_counts)
-        if (
-            bins.binning == "width"
-            and table.height == 1 < len(bins.lower)
-            and np.ptp(scored.probabilities[level])
-        ):
+        table = reliability_table(scored, level, bins, look.conf_level, is_frequency=request.has_frequencies)
+        fills_one_bin = bins.binning == "width" and table.height == 1 < len(bins.lower)
+        if fills_one_bin and np.ptp(scored.probabilities[level]):
             warn('All the probabilities fall in one bin. Pass binning="count" to spread them out.')
         if look.include_rug:
             rugs.append(_rug(scored, level, _limits(table)[0]))

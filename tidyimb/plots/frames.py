@@ -33,18 +33,13 @@ _PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = [
 def autoplot_frame(frame: pl.DataFrame, *args: Any, **options: Any) -> "ggplot":
     for columns, plot in _PLOTS:
         if all(name in frame for name in columns):
-            _check_arguments(plot, frame, *args, **options)
-            return plot(frame, *args, **options)
+            try:
+                inspect.signature(plot).bind(frame, *args, **options)
+            except TypeError as error:
+                message = f"autoplot() of this frame: {error}. To change a plot, add to it with +."
+                raise ArgumentError(message) from None
+            return plot(frame)
     raise ArgumentError(
         f"autoplot() has no plot for a DataFrame with the columns {format_list(frame.columns)}. "
         "It takes results such as those of roc_curve() and threshold_perf()."
     )
-
-
-def _check_arguments(plot: Callable[..., "ggplot"], /, *args: Any, **options: Any) -> None:
-    try:
-        inspect.signature(plot).bind(*args, **options)
-    except TypeError as error:
-        raise ArgumentError(
-            f"autoplot() of this frame: {error}. To change a plot, add to it with +."
-        ) from None

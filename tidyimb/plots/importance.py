@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public
 from tidyimb.data.frames import require_columns
 from tidyimb.models.fitted import ModelFit
-from tidyimb.plots.theme import plain_theme
+from tidyimb.plots.theme import finished
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.importance import vi
 
@@ -53,10 +53,5 @@ def vip(
         layers.append(p9.geom_linerange(p9.aes(ymin="low", ymax="high")))
     if horizontal:
         layers.append(p9.coord_flip())
-    return (
-        p9.ggplot(table, p9.aes("Variable", "Importance"))
-        + layers
-        + p9.scale_x_discrete(limits=table["Variable"].to_list()[:: -1 if horizontal else 1])
-        + p9.labs(x="")
-        + plain_theme()
-    )
+    order = p9.scale_x_discrete(limits=table["Variable"].to_list()[:: -1 if horizontal else 1])
+    return finished(p9.ggplot(table, p9.aes("Variable", "Importance")), *layers, order, p9.labs(x=""))

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tidyimb.core.checks import public
 from tidyimb.core.errors import DataError
 from tidyimb.data.frames import pick, require_columns
 from tidyimb.metrics.fairness.bands import group_names
-from tidyimb.plots.theme import plain_theme
+from tidyimb.plots.theme import finished
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -17,12 +16,10 @@ _BLUE, _GREY = "#2f6db0", "#9a9a9a"
 _ENOUGH, _TOO_SMALL = "enough rows", "too small to judge"
 
 
-@public
 def plot_intervals(result: pl.DataFrame) -> "ggplot":
     return _ranges(result, ".estimate", "Estimate", _group_names(result))
 
 
-@public
 def plot_comparison(result: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
@@ -30,7 +27,6 @@ def plot_comparison(result: pl.DataFrame) -> "ggplot":
     return plot + p9.geom_vline(xintercept=0, linetype="dashed", color=_GREY)
 
 
-@public
 def plot_groups(result: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
@@ -88,13 +84,12 @@ def _ranges(
     fixed: dict[str, Any] = {} if marked else {"color": _BLUE}
     if ".alpha" in result and result[".alpha"].n_unique() == 1:
         title += f", with {100 * (1 - result['.alpha'][0]):g}% interval"
-    plot = (
-        p9.ggplot(table, p9.aes(y="line", **color))
-        + p9.geom_segment(p9.aes(x="lower", xend="upper", yend="line"), size=0.9, na_rm=True, **fixed)
-        + p9.geom_point(p9.aes(x="value", **shape), size=2.5, na_rm=True, **fixed)
-        + p9.scale_y_discrete(limits=list(dict.fromkeys(lines))[::-1])
-        + p9.labs(x=title, y=", ".join(_keys(result)))
-        + plain_theme()
-        + p9.theme(panel_spacing_x=0.04)
+    return finished(
+        p9.ggplot(table, p9.aes(y="line", **color)),
+        p9.geom_segment(p9.aes(x="lower", xend="upper", yend="line"), size=0.9, na_rm=True, **fixed),
+        p9.geom_point(p9.aes(x="value", **shape), size=2.5, na_rm=True, **fixed),
+        p9.scale_y_discrete(limits=list(dict.fromkeys(lines))[::-1]),
+        p9.labs(x=title, y=", ".join(_keys(result))),
+        p9.facet_wrap("metric", ncol=2, scales="free_x") if groups else p9.facet_null(),
+        panel_spacing_x=0.04,
     )
-    return plot + p9.facet_wrap("metric", ncol=2, scales="free_x") if groups else plot

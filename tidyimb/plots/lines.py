@@ -35,11 +35,7 @@ def split_by(frame: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
     """In the order in which they first appear."""
     if frame.is_empty():
         raise DataError("There is nothing to plot: the frame has no rows.")
-    if not keys:
-        return [frame]
-    named = pl.DataFrame([values_of(frame, name).alias(str(number)) for number, name in enumerate(keys)])
-    rows = named.with_row_index().group_by(named.columns, maintain_order=True).agg("index")["index"]
-    return [frame[group] for group in rows]
+    return frame.partition_by(keys, maintain_order=True) if keys else [frame]
 
 
 def label_text(part: pl.DataFrame, keys: Sequence[str]) -> str:
@@ -84,10 +80,8 @@ def _columns(x: Floats) -> list[tuple[int, int]]:
     """
     if len(x) <= 2 * _COLUMNS or (x[1:] < x[:-1]).any():  # a line that turns back has no such columns
         return []
-    even, narrow = (
-        np.linspace(0, 1, _COLUMNS + 1),
-        np.logspace(-_DECADES, 0, _DECADES * _COLUMNS_PER_DECADE + 1),
-    )
+    even = np.linspace(0, 1, _COLUMNS + 1)
+    narrow = np.logspace(-_DECADES, 0, _DECADES * _COLUMNS_PER_DECADE + 1)
     edges = x[0] + np.append(even, narrow) * (x[-1] - x[0])
     starts = np.unique(np.append(0, x.searchsorted(edges).clip(max=len(x) - 1)))
     return list(itertools.pairwise([*starts.tolist(), len(x)]))

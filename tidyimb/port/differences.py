@@ -1,7 +1,7 @@
 """Reminders for the summary. Each points to a section of docs/from-r.md, which has the full list."""
 
 from tidyimb.port.scope import Note, Scope
-from tidyimb.port.values import Value
+from tidyimb.port.values import Kind, Value
 
 _REMINDERS = {
     "step_bsmote step_nearmiss step_tomek step_adasyn step_smotenc step_rose": "gives other rows (Samplers)",
@@ -28,10 +28,11 @@ def remind(function: str, scope: Scope) -> None:
         scope.differs(f"{function}() {_BY_FUNCTION[function]}.")
 
 
-def note_single_values(scope: Scope) -> None:
-    scope.differs(
-        "arithmetic on a single value stops at NA or a division by 0, where R goes on (Ported code)."
-    )
+def note_scalar_arithmetic(value: Value, scope: Scope, may_divide_by_zero: bool = False) -> None:
+    if value.kind is Kind.SCALAR and (may_divide_by_zero or not value.is_present):
+        scope.differs(
+            "arithmetic on a single value stops at NA or a division by 0, where R goes on (Ported code)."
+        )
 
 
 def note_doubles(value: Value, scope: Scope) -> None:

@@ -14,7 +14,7 @@ from tidyimb.port import runtime
 from tidyimb.port.r.tree import Node
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, quoted
 
-_PLOTNINE = {
+PLOTNINE_NAMES = {
     "aes",
     "annotate",
     "ggplot",
@@ -28,7 +28,7 @@ _PLOTNINE = {
     "ylim",
 }
 _MOST_WORK = 1_000_000  # some rules write an operand twice, so nesting them doubles the code each time
-_RESERVED = {"pl", "cs", "ti", "math", *_PLOTNINE, *keyword.kwlist, *dir(builtins), *runtime.__all__}
+_RESERVED = {"pl", "cs", "ti", "math", *PLOTNINE_NAMES, *keyword.kwlist, *dir(builtins), *runtime.__all__}
 
 
 @attrs.frozen(order=True)

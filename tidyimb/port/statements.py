@@ -115,10 +115,8 @@ class Writer:
         return self._mark(node, reason, _as_comments(text, "# "))
 
     def _mark(self, node: Node, reason: str, r_code: list[str]) -> Lines:
-        line, reason = (
-            node.span.line or self.scope.line,
-            " ".join(reason.split()).replace("\0", "").rstrip("."),
-        )
+        line = node.span.line or self.scope.line
+        reason = " ".join(reason.split()).replace("\0", "").rstrip(".")
         self.scope.notes.add(Note(line, "untranslated", f"{reason}."))
         return [f"{MARK}: {reason}.", *r_code, f"raise NotImplementedError('line {line} of the R code')"]
 

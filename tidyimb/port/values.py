@@ -79,9 +79,6 @@ class Value:
             return None
 
 
-NOTHING = Value("", Kind.NOTHING)
-
-
 def constant(value: object) -> Value:
     if value is None:
         return Value("None", Kind.NULL)

@@ -12,11 +12,11 @@ from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.groups import Groups, deal_by_count, deal_by_size, draw_groups
-from tidyimb.splits.guards import checked_split, warn_of_absent_classes
+from tidyimb.splits.guards import checked_split
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
 from tidyimb.splits.strata import Strata
-from tidyimb.splits.vfold import FOLDS, fold_ids, fold_labels, fold_title, hold_out_folds
+from tidyimb.splits.vfold import FOLDS, fold_resamples
 
 _BREAKS = 4
 _FEWEST_IMPLIED_FOLDS = 5
@@ -57,23 +57,13 @@ def group_vfold_cv(
     waiting = [groups.by_stratum(frame, by, stream)]
     folds = int(v) if v else _implied_folds(waiting[0], strata)
 
-    def deal() -> Ints:
+    def draw_folds() -> Ints:
         by_stratum = waiting.pop() if waiting else groups.by_stratum(frame, by, stream)
         if balance == "observations":
             return deal_by_size(by_stratum, groups.sizes, folds, stream)[groups.of_row]
         return (deal_by_count if by else assign_folds)(by_stratum, folds, stream)[groups.of_row]
 
-    resamples = Resamples(
-        frame,
-        hold_out_folds(frame, folds, repeats, deal, groups.of_row),
-        fold_ids("Resample", folds, repeats),
-        f"Group {fold_title(folds, repeats, by)}",
-        id_labels=fold_labels(repeats),
-    )
-    warn_of_absent_classes(
-        resamples, by, "Lower `v` to the number of groups in the rarest class.", folds=True
-    )
-    return resamples
+    return fold_resamples(frame, folds, repeats, by, draw_folds, groups.of_row)
 
 
 def _check_enough_groups(count: int, group: str, v: int | None, repeats: int) -> None:

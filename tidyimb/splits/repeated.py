@@ -78,8 +78,7 @@ def bootstraps(
     splits = list(_draw_splits(frame, times, by, stream, lambda n: stream.integers(n, n)))
     names, title = numbered("Bootstrap", times), f"Bootstrap sampling{' using stratification' if by else ''}"
     for name, split in zip(names, splits, strict=True):
-        # Only a draw that adds up to the same as all rows do can be all rows.
-        if split.analysis_rows.sum() == math.comb(frame.height, 2) and not len(split.assessment_rows):
+        if not len(split.assessment_rows):
             cause = f", or stratify by a column with fewer values than {strata!r}" if by else ""
             raise DataError(
                 f"{name} of {pluralize(frame.height, 'row')} leaves none for assessment. Use vfold_cv(){cause}."

@@ -31,7 +31,7 @@ def vfold_cv(
     *,
     seed: int | None = None,
 ) -> Resamples:
-    """Deal the rows into `v` folds, and hold out each fold in turn. `repeats` deals them afresh so many times.
+    """Split the rows at random into `v` folds, and hold out each in turn. `repeats` does so several times.
 
     With `strata`, each class is spread evenly over the folds: see :func:`initial_split`.
 
@@ -49,29 +49,43 @@ def vfold_cv(
     v, repeats, stream = int(v), int(repeats), stream_for(seed)
     if v >= frame.height:
         raise DataError(f"`v` must be below the number of rows, {frame.height:,}, not {v:,}.")
+    return fold_resamples(
+        frame, v, repeats, by, lambda: assign_folds(rows_by_stratum(frame, by, stream), v, stream)
+    )
 
-    splits = hold_out_folds(
-        frame, v, repeats, lambda: assign_folds(rows_by_stratum(frame, by, stream), v, stream)
-    )
-    resamples = Resamples(
-        frame,
-        splits,
-        fold_ids("Fold", v, repeats),
-        fold_title(v, repeats, by),
-        id_labels=fold_labels(repeats),
-    )
-    warn_of_absent_classes(resamples, by, "Lower `v` to the number of rows in the rarest class.", folds=True)
+
+def fold_resamples(
+    frame: pl.DataFrame,
+    v: int,
+    repeats: int,
+    strata: Strata | None,
+    draw_folds: Callable[[], Ints],
+    groups: Ints | None = None,
+) -> Resamples:
+    """Cross-validation of rows or of `groups`, with rsample's ids and title."""
+    splits = hold_out_folds(frame, v, repeats, draw_folds, groups)
+    kind, prefix, units = ("", "Fold", "rows") if groups is None else ("Group ", "Resample", "groups")
+    title, ids = f"{kind}{v}-fold cross-validation", {"id": numbered(prefix, v)}
+    if repeats > 1:
+        title += f" repeated {repeats} times"
+        ids = {"id": [id for id in numbered("Repeat", repeats) for _ in range(v)], "id2": ids["id"] * repeats}
+    if strata:
+        title += " using stratification"
+    labels = ("Fold",) if repeats == 1 else ("Repeat", "Fold")
+    resamples = Resamples(frame, splits, pl.DataFrame(ids), title, id_labels=labels)
+    remedy = f"Lower `v` to the number of {units} in the rarest class."
+    warn_of_absent_classes(resamples, strata, remedy, folds=True)
     return resamples
 
 
 def hold_out_folds(
-    frame: pl.DataFrame, v: int, repeats: int, deal: Callable[[], Ints], groups: Ints | None = None
+    frame: pl.DataFrame, v: int, repeats: int, draw_folds: Callable[[], Ints], groups: Ints | None = None
 ) -> tuple[Split, ...]:
-    """One split for each fold of each repeat. `deal` draws every row's fold."""
+    """One split for each fold of each repeat. `draw_folds` gives every row's fold."""
     check_request(frame.height, repeats, "`v` or `repeats`", v)
     splits: list[Split] = []
     for _ in range(repeats):
-        folds = deal()
+        folds = draw_folds()
         if (filled := np.count_nonzero(np.bincount(folds))) < v:
             raise DataError(
                 f"The strata are so small that they fill only {filled:,} of {pluralize(v, 'fold')}. "
@@ -82,21 +96,3 @@ def hold_out_folds(
             for rows in rows_by_code(folds, v)
         )
     return tuple(splits)
-
-
-def fold_ids(prefix: str, v: int, repeats: int) -> pl.DataFrame:
-    folds = numbered(prefix, v)
-    if repeats == 1:
-        return pl.DataFrame({"id": folds})
-    return pl.DataFrame(
-        {"id": [name for name in numbered("Repeat", repeats) for _ in folds], "id2": folds * repeats}
-    )
-
-
-def fold_labels(repeats: int) -> tuple[str, ...]:
-    return ("Fold",) if repeats == 1 else ("Repeat", "Fold")
-
-
-def fold_title(v: int, repeats: int, strata: Strata | None) -> str:
-    repeated = f" repeated {repeats} times" if repeats > 1 else ""
-    return f"{v}-fold cross-validation{repeated}{' using stratification' if strata else ''}"

@@ -38,9 +38,8 @@ class Cells:
 
     def draws(self, times: int, rng: np.random.Generator, width: int) -> Iterator[Ints]:
         """Batches with a row of counts per resample. `width` is how many numbers the caller makes of each."""
-        strata = [_Stratum.of(sizes) for sizes in self._by_stratum()]
         for batch in self._batches(times, width):
-            yield np.hstack([stratum.draw(batch, rng) for stratum in strata])
+            yield np.hstack([_draw_counts(sizes, batch, rng) for sizes in self._by_stratum()])
 
     def smooth_draws(self, times: int, rng: np.random.Generator, width: int) -> Iterator[Floats]:
         """Like `draws`, with Dirichlet weights for counts (Rubin's Bayesian bootstrap), so no cell vanishes."""
@@ -58,22 +57,13 @@ class Cells:
         return counts if self.weights is None else counts * self.weights
 
 
-@attrs.frozen(eq=False)
-class _Stratum:
-    sizes: Ints
-    cell_of_row: Ints | None  # None where the cells are few enough to draw their counts directly
-
-    @classmethod
-    def of(cls, sizes: Ints) -> Self:
-        is_pooled = sizes.sum() > _ROWS_PER_BINOMIAL * len(sizes)
-        return cls(sizes, None if is_pooled else np.repeat(np.arange(len(sizes)), sizes))
-
-    def draw(self, times: int, rng: np.random.Generator) -> Ints:
-        total = int(self.sizes.sum())
-        if self.cell_of_row is None:
-            return rng.multinomial(total, self.sizes / total, times)
-        drawn = self.cell_of_row.take(rng.integers(total, size=(times, total)))
-        return tally(drawn, len(self.sizes)).astype(np.int64, copy=False)
+def _draw_counts(sizes: Ints, times: int, rng: np.random.Generator) -> Ints:
+    """Multinomial counts. Where cells hold few rows each, it is faster to draw the rows."""
+    total = int(sizes.sum())
+    if total > _ROWS_PER_BINOMIAL * len(sizes):
+        return rng.multinomial(total, sizes / total, times)
+    drawn = np.repeat(np.arange(len(sizes)), sizes).take(rng.integers(total, size=(times, total)))
+    return tally(drawn, len(sizes)).astype(np.int64, copy=False)
 
 
 def tally(slots: Ints, width: int, weights: Ints | Floats | None = None) -> Ints | Floats:

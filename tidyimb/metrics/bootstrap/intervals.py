@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import public
-from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings
+from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import pluralize
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import values_of
@@ -14,7 +15,7 @@ from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
 from tidyimb.metrics.bootstrap.study import Metrics, Study
-from tidyimb.metrics.groups import Scorable, group_rows, read_grouped, with_keys
+from tidyimb.metrics.groups import Scorable, map_groups, read_grouped
 from tidyimb.metrics.request import Request
 from tidyimb.selectors import Columns
 
@@ -128,13 +129,8 @@ def _check_same(name: str, one: pl.DataFrame, other: pl.DataFrame) -> None:
 
 
 def _in_groups(study: Study, frames: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
-    def results(parts: Sequence[pl.DataFrame], group: int) -> pl.DataFrame:
-        usable = study.usable_rows(parts)
-        return study.results(usable, study.read(usable), group)
+    def results(rows: Ints | slice, group_id: int) -> pl.DataFrame:
+        usable = study.usable_rows([frame[rows] for frame in frames])
+        return study.results(usable, study.read(usable), group_id)
 
-    if not keys or frames[0].is_empty():
-        return results(frames, 0)
-    labels, groups = group_rows(frames[0], keys)
-    with summarised_warnings(f"The {pluralize(len(groups), 'group')}"):
-        parts = [results([frame[rows] for frame in frames], group) for group, rows in enumerate(groups)]
-        return with_keys(labels, parts)
+    return map_groups(frames[0], keys, results)

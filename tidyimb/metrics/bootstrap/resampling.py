@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
-import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf
@@ -32,12 +31,6 @@ class Interval(NamedTuple):
     lower: float | None = None
     upper: float | None = None
     method: str | None = None
-
-
-def interval_columns(intervals: Sequence[Interval]) -> pl.DataFrame:
-    return pl.DataFrame(
-        intervals, {".lower": pl.Float64, ".upper": pl.Float64, ".method": pl.String}, orient="row"
-    )
 
 
 @attrs.frozen

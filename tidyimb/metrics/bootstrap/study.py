@@ -8,13 +8,13 @@ from typing import Any, Self, TypeAlias, cast
 import attrs
 import polars as pl
 
-from tidyimb.core.checks import FLAG, check_keywords, check_type
+from tidyimb.core.checks import check_keywords, check_type
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import values_of
 from tidyimb.metrics.bootstrap.readers import reader_type
-from tidyimb.metrics.bootstrap.resampling import Bootstrap, Interval, interval_columns
+from tidyimb.metrics.bootstrap.resampling import Bootstrap, Interval
 from tidyimb.metrics.bootstrap.sample import Rows, Sample
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.metric import Metric, Plan, Scorecard, metric_set, plan_columns
@@ -53,7 +53,6 @@ class Study:
         check_type("metrics", card, Scorecard, "a metric or a metric_set")
         assert isinstance(card, Scorecard)
         check_keywords(repr(card), options, [*_ARGUMENTS, *card.option_names])
-        FLAG.check("na_rm", request.na_rm)
         found = [find_columns(frame, request, card.joint_needs) for frame in frames]
         first, last = found[0], found[-1]
         if isinstance(first, ClassColumns) and isinstance(last, ClassColumns) and first.levels != last.levels:
@@ -94,8 +93,9 @@ class Study:
         """A row per metric, with the interval and each model's value."""
         values: list[list[float | None]] = [[None] * len(self.found) for _ in self.plan]
         intervals = [Interval()] * len(self.plan)
-        for members in self._families() if sample is not None else []:
-            assert sample is not None
+        if sample is None:
+            return self._table(values, intervals)
+        for members in self._families():
             view = self.plan[members[0]][0].view
             models = [cast(Rows, view(*own)) for own in zip(sample.models, self.found, usable, strict=True)]
             for member in members:
@@ -114,15 +114,15 @@ class Study:
         """The positions of metrics that can share resamples. Each fairness metric has groups of its own."""
         families: dict[object, list[int]] = {}
         for position, (metric, estimator) in enumerate(self.plan):
-            families.setdefault(position if metric.by else reader_type(metric, estimator), []).append(
-                position
-            )
+            key = position if metric.by else reader_type(metric, estimator)
+            families.setdefault(key, []).append(position)
         return list(families.values())
 
     def _table(self, values: list[list[float | None]], intervals: list[Interval]) -> pl.DataFrame:
         names = [".estimate"] if len(self.found) == 1 else [".first", ".second"]
         estimates = pl.DataFrame(values, dict.fromkeys(names, pl.Float64), orient="row")
-        lower, upper, method = interval_columns(intervals)
+        schema = {".lower": pl.Float64, ".upper": pl.Float64, ".method": pl.String}
+        lower, upper, method = pl.DataFrame(intervals, schema, orient="row")
         alpha = pl.Series(".alpha", [round(1 - self.bootstrap.level, 15)] * len(values))
         if len(self.found) == 1:
             middle = [lower, estimates[".estimate"]]

@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import format_list
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.curves.sweep import read_thresholds, sweep, table_of, tables_at
+from tidyimb.metrics.curves.sweep import read_thresholds, sweep, tables_at
 from tidyimb.metrics.definitions.rates import j_index, rate, sensitivity, specificity
 from tidyimb.metrics.groups import Scorable
 from tidyimb.metrics.metric import Metric, Scorecard, metric_set
@@ -98,7 +98,7 @@ def _class_metrics(metrics: Scorecard) -> Sequence[Metric]:
 
 def _estimates(metric: Metric, tables: Tables, thresholds: Floats) -> pl.DataFrame:
     estimator = metric.fixed_estimator or "binary"
-    return table_of({".threshold": thresholds, ".estimate": metric.compute(tables, estimator)}).select(
+    return pl.DataFrame({".threshold": thresholds, ".estimate": metric.compute(tables, estimator)}).select(
         ".threshold", pl.lit(metric.name).alias(".metric"), pl.lit(estimator).alias(".estimator"), ".estimate"
     )
 
@@ -135,7 +135,7 @@ def decision_curve(
     def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
         table = scored.every_threshold(level)
         counts, events, others = Counts.of_event(tables_at(table, grid)), table.tp[-1], table.fp[-1]
-        return table_of(
+        return pl.DataFrame(
             {
                 ".threshold": grid,
                 ".net_benefit": (counts.tp - counts.fp * odds) / (events + others),

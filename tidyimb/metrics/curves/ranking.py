@@ -6,7 +6,7 @@ import polars as pl
 from tidyimb.core.checks import public
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.curves.sweep import sweep, table_of
+from tidyimb.metrics.curves.sweep import sweep
 from tidyimb.metrics.groups import Scorable
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
@@ -103,7 +103,7 @@ def _roc(scored: ScoredClasses, level: int) -> pl.DataFrame:
     table = scored.every_threshold(level)
     specificity, sensitivity = 1 - table.false_alarm_rate[::-1], table.recall[::-1]
     # -inf flags every row, as the lowest score does. Its 0 or 1, which is NaN without the class, flips at inf.
-    return table_of(
+    return pl.DataFrame(
         {
             ".threshold": np.concatenate([[-np.inf], table.thresholds[::-1], [np.inf]]),
             "specificity": np.concatenate([specificity[:1], specificity, 1 - specificity[:1]]),
@@ -116,13 +116,13 @@ def _pr(scored: ScoredClasses, level: int) -> pl.DataFrame:
     table = scored.every_threshold(level)
     counts = table.from_nothing()
     thresholds = np.append(np.inf, table.thresholds)
-    return table_of({".threshold": thresholds, "recall": counts.recall, "precision": counts.precision})
+    return pl.DataFrame({".threshold": thresholds, "recall": counts.recall, "precision": counts.precision})
 
 
 def _gain(scored: ScoredClasses, level: int) -> pl.DataFrame:
     counts = scored.every_threshold(level).from_nothing()
     tested = counts.tp + counts.fp
-    return table_of(
+    return pl.DataFrame(
         {
             ".n": tested,
             ".n_events": counts.tp,
@@ -133,5 +133,5 @@ def _gain(scored: ScoredClasses, level: int) -> pl.DataFrame:
 
 
 def _lift(scored: ScoredClasses, level: int) -> pl.DataFrame:
-    lift = (pl.col(".percent_found") / pl.col(".percent_tested")).fill_nan(None)
+    lift = pl.col(".percent_found") / pl.col(".percent_tested")
     return _gain(scored, level).with_columns(lift).rename({".percent_found": ".lift"})

@@ -9,7 +9,6 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number, OneOf
-from tidyimb.metrics.curves.sweep import table_of
 from tidyimb.metrics.scored import ScoredClasses
 
 Binning = Literal["width", "count"]
@@ -51,7 +50,7 @@ class Bins:
 
 
 def reliability_table(
-    scored: ScoredClasses, level: int, bins: Bins, conf_level: float, *, weights_are_counts: bool
+    scored: ScoredClasses, level: int, bins: Bins, conf_level: float, *, is_frequency: bool
 ) -> pl.DataFrame:
     """A row for each bin that holds any rows."""
     scores, events, rows = scored.every_threshold(level).at_each_score()
@@ -64,7 +63,7 @@ def reliability_table(
         return np.add.reduceat(np.append(values, 0), np.column_stack([starts, stops]).ravel())[::2]
 
     size = total = in_bins(rows)
-    if scored.weights is not None and not weights_are_counts:
+    if scored.weights is not None and not is_frequency:
         # Kish's effective size, so that the scale of the weights does not change the intervals.
         own = scores.searchsorted(scored.probabilities[level]).clip(max=len(scores) - 1)
         size = total**2 / in_bins(np.bincount(own, scored.weights**2, len(scores)).astype(np.float64))
@@ -73,7 +72,7 @@ def reliability_table(
     )
     rate = in_bins(events) / total
     lower, upper = _wilson(rate, size, conf_level)
-    return table_of(
+    return pl.DataFrame(
         {
             "predicted_midpoint": ends / 2,
             "predicted_mean": in_bins(scores * rows) / total,

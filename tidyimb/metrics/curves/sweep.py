@@ -1,18 +1,18 @@
 """From a frame of predictions to a table over thresholds, for each group and each class."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import FLAG, PROPORTION, Number
-from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings, warn
-from tidyimb.core.text import format_list, pluralize
+from tidyimb.core.checks import PROPORTION, Number
+from tidyimb.core.errors import ArgumentError, DataError, warn
+from tidyimb.core.text import format_list
 from tidyimb.data.frames import values_of
 from tidyimb.metrics.columns import ClassColumns, find_class_columns
-from tidyimb.metrics.groups import Scorable, read_grouped, split_groups, with_keys
+from tidyimb.metrics.groups import Scorable, map_groups, read_grouped, with_keys
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.tables import ScoreTable
@@ -20,7 +20,7 @@ from tidyimb.selectors import Columns
 
 LEVEL = ".level"
 
-# One class's rows of the result, from the predictions and that class's position among their levels.
+# One class's rows of the result, from the predictions and that class's position among their levels. NaN becomes null.
 Tabulate = Callable[[ScoredClasses, int], pl.DataFrame]
 
 
@@ -28,28 +28,21 @@ def sweep(
     data: Scorable, request: Request, by: "Columns | None", tabulate: Tabulate, *, probabilities: bool = False
 ) -> pl.DataFrame:
     """Stack the tables behind their group's keys and, with more than two classes and no event, `.level`."""
-    FLAG.check("na_rm", request.na_rm)
     frame, keys = read_grouped(data, by)
     truth = values_of(frame, request.truth).dtype
     has_many_levels = isinstance(truth, pl.Enum) and len(truth.categories) > 2  # then each gets its turn
     needs = Needs(scores=True, probabilities=probabilities, event=not has_many_levels)
     found = find_class_columns(frame, request, needs)
-
-    labels, groups = split_groups(frame, keys)
-    if keys:
-        with summarised_warnings(f"The {pluralize(len(groups), 'group')}"):
-            tables = [_of_group(group, found, tabulate) for group in groups]
-    else:
-        tables = [_of_group(frame, found, tabulate)]
-    if not (parts := {group: table for group, table in enumerate(tables) if table is not None}):
+    table = map_groups(frame, keys, lambda rows, _: _of_group(frame[rows], found, tabulate))
+    if table.columns == keys:
         raise DataError(f"No row has both {request.truth!r} and a prediction.")
-    return with_keys(labels[list(parts)] if keys else labels, list(parts.values()))
+    return table
 
 
-def _of_group(group: pl.DataFrame, found: ClassColumns, tabulate: Tabulate) -> pl.DataFrame | None:
+def _of_group(group: pl.DataFrame, found: ClassColumns, tabulate: Tabulate) -> pl.DataFrame:
     if (scored := found.read(group)) is None:
         if found.request.na_rm:
-            return None
+            return pl.DataFrame()
         used = [found.request.truth, *found.probabilities.values()]
         gappy = [name for name in used if values_of(group, name).has_nulls()]
         raise DataError(
@@ -61,19 +54,9 @@ def _of_group(group: pl.DataFrame, found: ClassColumns, tabulate: Tabulate) -> p
         warn(f"No row is of class {format_list(absent)}, so whatever is a share of that class is null.")
     with np.errstate(divide="ignore", invalid="ignore"):
         if scored.event_only:
-            return tabulate(scored, 0)
+            return tabulate(scored, 0).fill_nan(None)
         tables = [tabulate(scored, scored.levels.index(level)) for level in scored.order]
-    return with_keys(pl.DataFrame({LEVEL: scored.order}), tables)
-
-
-def table_of(columns: Mapping[str, Floats]) -> pl.DataFrame:
-    """NaN becomes null. To look for it takes far less time than to replace none."""
-    return pl.DataFrame(
-        [
-            pl.Series(name, values, nan_to_null=bool(np.isnan(values).any()))
-            for name, values in columns.items()
-        ]
-    )
+    return with_keys(pl.DataFrame({LEVEL: scored.order}), tables).fill_nan(None)
 
 
 def read_thresholds(thresholds: Any, allowed: Number = PROPORTION) -> Floats:

@@ -45,7 +45,7 @@ def new_class_metric(function: Callable[..., Any], direction: Direction, name: s
     >>> ti.new_class_metric(miss_rate, "minimize").vec([1, 1, 0, 0], [1, 0, 0, 0])
     0.5
     """
-    return _named(rate("it is undefined for these rows", direction, _ANY), function, direction, name)
+    return _user_metric(function, direction, name, rate("it is undefined for these rows", direction, _ANY))
 
 
 @public
@@ -55,12 +55,8 @@ def new_prob_metric(function: Callable[..., float], direction: Direction, name: 
     With more than two classes and no named event, each is scored against the rest and the results are averaged.
     """
     needs, estimators = Needs(scores=True, event=True), ("macro", "macro_weighted")
-    return _named(
-        metric(direction, needs, range=_ANY, estimators=estimators, adapt=_OfScores),
-        function,
-        direction,
-        name,
-    )
+    define = metric(direction, needs, range=_ANY, estimators=estimators, adapt=_OfScores)
+    return _user_metric(function, direction, name, define)
 
 
 @public
@@ -68,12 +64,13 @@ def new_numeric_metric(
     function: Callable[..., float], direction: Direction, name: str | None = None
 ) -> Metric:
     """A regression metric from `function(truth, estimate, weights)`, which takes three arrays."""
-    return _named(
-        metric(direction, Needs(numbers=True), range=_ANY, adapt=_OfNumbers), function, direction, name
-    )
+    define = metric(direction, Needs(numbers=True), range=_ANY, adapt=_OfNumbers)
+    return _user_metric(function, direction, name, define)
 
 
-def _named(define: Callable[[Any], Metric], function: object, direction: str, name: str | None) -> Metric:
+def _user_metric(
+    function: object, direction: str, name: str | None, define: Callable[[Any], Metric]
+) -> Metric:
     OneOf("maximize", "minimize").check("direction", direction)
     check_type("function", function, Callable, "a function")  # type: ignore[arg-type]
     defined = define(function)

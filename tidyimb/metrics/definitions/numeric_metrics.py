@@ -28,9 +28,6 @@ def rsq(scored: ScoredNumbers, estimator: str) -> float:
     """The squared correlation of truth and prediction, as in R. It is blind to bias, unlike scikit-learn's R²."""
     if not (np.ptp(scored.truth) and np.ptp(scored.predicted)):
         return math.nan
-    return float(np.divide(*_covariances(scored)))
-
-
-def _covariances(scored: ScoredNumbers) -> tuple[float, float]:
     truth, predicted = (values - scored.mean(values) for values in (scored.truth, scored.predicted))
-    return scored.mean(truth * predicted) ** 2, scored.mean(truth**2) * scored.mean(predicted**2)
+    variances = scored.mean(truth**2) * scored.mean(predicted**2)
+    return float(np.divide(scored.mean(truth * predicted) ** 2, variances))

@@ -40,11 +40,8 @@ class Area:
         for level, rival in itertools.permutations(np.flatnonzero(scored.class_totals), 2):
             pair = np.flatnonzero((scored.truth == level) | (scored.truth == rival))
             weights = None if scored.weights is None else scored.weights[pair]
-            areas.append(
-                self.of_table(
-                    ScoreTable.of(scored.probabilities[level][pair], scored.truth[pair] == level, weights)
-                )
-            )
+            table = ScoreTable.of(scored.probabilities[level][pair], scored.truth[pair] == level, weights)
+            areas.append(self.of_table(table))
         return float(np.mean(areas)) if areas else math.nan
 
 
@@ -96,8 +93,7 @@ def brier_class(scored: ScoredClasses, estimator: str) -> float:
     Textbooks often leave the half out.
     """
     if estimator == "binary":
-        errors = 1 - scored.of_truth
-        return scored.mean(np.square(errors, out=errors))
+        return scored.mean((1 - scored.of_truth) ** 2)
     return (
         sum(scored.mean((p - (scored.truth == level)) ** 2) for level, p in enumerate(scored.probabilities))
         / 2
@@ -107,8 +103,7 @@ def brier_class(scored: ScoredClasses, estimator: str) -> float:
 @metric("minimize", _PROBABILITIES, range=(0, math.inf))
 def mn_log_loss(scored: ScoredClasses, estimator: str, *, sum: bool = False) -> float:
     """Minus the mean log of the probability given to the true class; with `sum=True`, minus the sum."""
-    clipped = scored.of_truth.clip(_EPSILON, 1 - _EPSILON)
-    loss = -scored.mean(np.log(clipped, out=clipped))
+    loss = -scored.mean(np.log(scored.of_truth.clip(_EPSILON, 1 - _EPSILON)))
     return loss * float(scored.class_totals.sum()) if sum else loss
 
 

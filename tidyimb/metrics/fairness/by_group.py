@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import public
-from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings, without_warnings
-from tidyimb.core.text import pluralize
+from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
@@ -16,7 +16,7 @@ from tidyimb.metrics.bootstrap.study import Metrics, Study
 from tidyimb.metrics.definitions.rates import detection_prevalence, precision, recall, spec
 from tidyimb.metrics.fairness.bands import Breaks, banded
 from tidyimb.metrics.fairness.gaps import MIN_COUNT
-from tidyimb.metrics.groups import Scorable, group_rows, read_grouped, with_keys
+from tidyimb.metrics.groups import Scorable, map_groups, read_grouped
 from tidyimb.metrics.metric import metric_set
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
@@ -66,25 +66,24 @@ def metrics_by_group(
     if frame.is_empty():
         raise DataError("The data have no rows, so there are no groups to score.")
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    labels, groups = group_rows(banded(frame, keys, breaks), keys)
+    groups = banded(frame, keys, breaks)
     study = Study.of(
         [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
     )
 
-    def results(group: int) -> pl.DataFrame:
-        sample = study.read(usable := study.usable_rows([frame[groups[group]]]))
+    def results(members: Ints | slice, group_id: int) -> pl.DataFrame:
+        sample = study.read(usable := study.usable_rows([frame[members]]))
         rows, events = _counts(sample)
         too_small = sample is None or (rows if events is None else min(events, rows - events)) < min_count
         with without_warnings() if too_small else nullcontext():
-            table = study.results(usable, sample, group)
+            table = study.results(usable, sample, group_id)
         return table.with_columns(
             pl.lit(rows, pl.Int64).alias(".n"),
             pl.lit(events, pl.Int64).alias(".events"),
             pl.lit(too_small).alias(".too_small"),
         )
 
-    with summarised_warnings(f"The {pluralize(len(groups), 'group')}"):
-        return with_keys(labels, [results(group) for group in range(len(groups))])
+    return map_groups(groups, keys, results)
 
 
 def _counts(sample: Sample | None) -> tuple[int, int | None]:

@@ -15,9 +15,9 @@ from tidyimb.core.text import call_text, format_list
 from tidyimb.metrics.columns import ClassColumns, NumberColumns
 from tidyimb.metrics.definitions.rates import detection_prevalence, sens, spec
 from tidyimb.metrics.fairness.bands import Breaks, banded, group_names
-from tidyimb.metrics.groups import group_numbers
+from tidyimb.metrics.groups import group_ids
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.scored import GroupTables, Scored, ScoredClasses, Tables
+from tidyimb.metrics.scored import Scored, ScoredClasses, Tables
 
 MIN_COUNT = Number(at_least=0, whole=True)
 
@@ -103,7 +103,7 @@ class Gap:
         return [attrs.evolve(detection_prevalence, scorer=share) for share in shares]
 
     def by_group(self, tables: Tables, estimator: str) -> Floats:
-        if not isinstance(tables, GroupTables):
+        if not tables.has_groups:
             raise ArgumentError(
                 "A fairness metric needs each row's group, so call it on a frame of predictions."
             )
@@ -150,7 +150,7 @@ class FairnessMetric(Metric):
         assert isinstance(scored, ScoredClasses)
         if frame.height > len(scored.truth):
             frame = frame.drop_nulls(pl.selectors.by_name(set(found.used)))
-        labels, groups = group_numbers(banded(frame, self.by, self.breaks), self.by)
+        labels, groups = group_ids(banded(frame, self.by, self.breaks), self.by)
         if scored.weights is not None:  # a group without weight is not there
             has_weight = np.bincount(groups, scored.weights) > 0
             labels, groups = labels.filter(has_weight), ((has_weight.cumsum() - 1) * has_weight)[groups]

@@ -5,7 +5,7 @@ from functools import reduce
 import attrs
 
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.differences import note_doubles, note_single_values
+from tidyimb.port.differences import note_doubles, note_scalar_arithmetic
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import (
     Element,
@@ -110,8 +110,7 @@ def _zeros(given: Given, scope: Scope) -> Value:
 def _mathematics(given: Given, scope: Scope) -> Value:
     value, method = numeric(scope.value(given["x"])), given.function.replace("ceiling", "ceil")
     if value.kind is Kind.SCALAR:
-        if not value.is_present:
-            note_single_values(scope)
+        note_scalar_arithmetic(value, scope)
         return Value(
             f"{'math.' * (method != 'abs')}{method}({value.code})", Kind.SCALAR, "number", is_present=True
         )
@@ -141,8 +140,7 @@ def _round(given: Given, scope: Scope) -> Value:
     value, digits = numeric(scope.value(given["x"])), scope.code(given["digits"]) if "digits" in given else ""
     if digits:
         return Value(f"rounded({value.code}, {digits})", value.kind, "number")
-    if value.kind is Kind.SCALAR and not value.is_present:
-        note_single_values(scope)
+    note_scalar_arithmetic(value, scope)
     code = f"round({value.code})" if value.kind in SINGLE else f"{value.code}.round()"
     return Value(code, value.kind, "number")
 

@@ -9,9 +9,8 @@ from tidyimb.port.values import Element, Kind, Untranslatable, Value
 from tidyimb.port.vectors import SINGLE, as_list, check_lengths, computable, decided, widest
 
 SIGNS = ("==", "!=", "<", "<=", ">", ">=")
-_WRITTEN_VALUE = re.compile(
-    r"-?(\d[\d.e+: -]*|Inf)|TRUE|FALSE"
-)  # text that may equal a number, date or logical
+# Text that may equal a number, a date or a logical value.
+_WRITTEN_VALUE = re.compile(r"-?(\d[\d.e+: -]*|Inf)|TRUE|FALSE")
 
 
 def _column_name(value: Value, node: Node) -> str:
@@ -88,9 +87,8 @@ def _within(given: Given, scope: Scope) -> Value:
         is_plain = value.element and value.element == others.element
         code = f"({value.code} in {table})" if is_plain else ""
     elif (element := _shared_type([(value, given["x"]), (others, given["table"])], scope)) == "text":
-        code = (
-            f"{value.code}.cast(str).is_in({table}, nulls_equal=True)"  # a factor need not have these levels
-        )
+        # As text, since a factor need not have these levels.
+        code = f"{value.code}.cast(str).is_in({table}, nulls_equal=True)"
     elif element == "number" and isinstance(others.literal, list):  # Polars wants one type on both sides
         numbers = [each if each is None else float(each) for each in others.literal]
         code = f"{value.code}.cast(float).is_in({numbers}, nulls_equal=True)"

@@ -3,7 +3,7 @@
 import attrs
 
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.differences import note_single_values, remind
+from tidyimb.port.differences import note_scalar_arithmetic, remind
 from tidyimb.port.r.tree import Node, called
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, joined, keywords
@@ -72,8 +72,7 @@ def _as_number(given: Given, scope: Scope) -> Value:
     if value.kind is Kind.SCALAR:
         if value.element is None and called(given["x"]) in ("[", "[["):
             raise Untranslatable("one value of a column is made a number, which for a factor is its code")
-        if not value.is_present:
-            note_single_values(scope)
+        note_scalar_arithmetic(value, scope)
         code = f"{'int' if is_whole else 'float'}({value.code})"
         return Value(code, Kind.SCALAR, "number", is_present=True, is_integer=is_whole)
     if value.element in ("logical", "number"):

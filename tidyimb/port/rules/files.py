@@ -40,7 +40,7 @@ def _path(given: Given, scope: Scope) -> Value:
 @rule("write_csv vroom_write", "x file delim")
 def _write(given: Given, scope: Scope) -> Value:
     separator = scope.literal(given.get("delim"), "," if given.function == "write_csv" else "\t")
-    options = f"{scope.code(given['file'])}, null_value='NA'" + f", separator={separator!r}" * (
-        separator != ","
-    )
+    options = f"{scope.code(given['file'])}, null_value='NA'"
+    if separator != ",":
+        options += f", separator={separator!r}"
     return Value(f"{scope.data(given['x']).code}.write_csv({options})", Kind.NOTHING)

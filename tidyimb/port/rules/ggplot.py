@@ -5,14 +5,11 @@ import warnings
 
 from tidyimb.port.arguments import Given, rule
 from tidyimb.port.r.tree import Call, Constant, Name, Node, called, deparse, operands, walk
-from tidyimb.port.scope import Mask, Scope
+from tidyimb.port.scope import PLOTNINE_NAMES, Mask, Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords
 from tidyimb.port.vectors import expression
 
-_PART = re.compile(
-    r"(geom|stat|scale|coord|facet|theme|element|position|guide)_\w+|theme|labs|[xy]l(ab|im)|guides"
-)
-_OTHERS = {"ggplot", "aes", "ggtitle", "annotate"}
+_PART = re.compile(r"(geom|stat|scale|coord|facet|theme|element|position|guide)_\w+")
 _LINES = {"0": "'none'", "1": "'solid'", "2": "'dashed'", "3": "'dotted'", "4": "'dashdot'"}
 _RENAMED = {"lty": "linetype", "linewidth": "size", "lwd": "size", "col": "color", "colour": "color"}
 _LABELS = {"percent": ".0%", "percent_format": ".0%", "comma": ",.0f", "number": "g"}
@@ -20,7 +17,7 @@ _DRAW = "random_state=ti.sample_int(2**31 - 1, 1).item()"
 
 
 def has(name: str) -> bool:
-    if name not in _OTHERS and not _PART.fullmatch(name):
+    if name not in PLOTNINE_NAMES and not _PART.fullmatch(name):
         return False
     import plotnine
 

@@ -53,7 +53,7 @@ def mutated(
 
     for given_name, node in items:
         name = given_name or deparse(node)
-        if name.startswith(".") and name in (".keep", ".before", ".after"):
+        if name in (".keep", ".before", ".after"):
             raise Untranslatable(f"mutate() has no counterpart for `{name}`")
         if ({name} | names_in(node)) & set(batch) or called(node) == "across" or node == Constant(None):
             finish()

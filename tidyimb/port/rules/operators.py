@@ -5,7 +5,7 @@ import attrs
 from tidyimb.core.errors import TidyimbError
 from tidyimb.formula import Formula
 from tidyimb.port.arguments import Given, rule
-from tidyimb.port.differences import note_single_values
+from tidyimb.port.differences import note_scalar_arithmetic
 from tidyimb.port.r.tree import Node, call, deparse, word
 from tidyimb.port.rules.layers import added
 from tidyimb.port.scope import Scope
@@ -26,8 +26,7 @@ def _arithmetic(given: Given, scope: Scope) -> Value:
     operator = _SPELLINGS.get(given.function, given.function)
     if "e2" not in given:
         value = numeric(scope.value(given["e1"]))
-        if value.kind is Kind.SCALAR and not value.is_present:
-            note_single_values(scope)
+        note_scalar_arithmetic(value, scope)
         return attrs.evolve(value, code=f"({operator}{value.code})", element="number", is_position=False)
     left, right = scope.value(given["e1"]), scope.value(given["e2"])
     check_lengths(left, right)
@@ -43,21 +42,20 @@ def _arithmetic(given: Given, scope: Scope) -> Value:
         if operator == "//" and (right.literal is None or (right.is_integer and right.literal == 0)):
             scope.differs("x %/% 0 is Inf, where R gives NA if both are stored as integers (Ported code).")
         return Value(f"divided({left.code}, {right.code}{_DIVISIONS[operator]})", kind, "number")
-    is_present = left.is_present and right.is_present
-    if kind is Kind.SCALAR and (not is_present or (operator in _DIVISIONS and right.literal is None)):
-        note_single_values(scope)
     if operator == "**" and kind not in SINGLE:  # Polars' integers overflow, and have no negative powers
         base = f"{base}.cast(float)" if left.kind not in SINGLE else f"float({base})"
     if operator == "*" and kind not in SINGLE:
         base, right = _wide(left).code, _wide(right)
-    return Value(
+    result = Value(
         f"({base} {operator} {right.code})",
         kind,
         "number",
         is_position=operator in "+*" and left.is_position and right.is_position,
-        is_present=is_present,
+        is_present=left.is_present and right.is_present,
         is_integer=operator not in ("/", "**") and left.is_integer and right.is_integer,
     )
+    note_scalar_arithmetic(result, scope, operator in _DIVISIONS and right.literal is None)
+    return result
 
 
 def _signed(value: Value, node: Node, scope: Scope) -> Value:

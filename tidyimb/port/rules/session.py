@@ -20,25 +20,22 @@ _SETUP = {
 def is_setup(node: Node, scope: Scope) -> bool:
     if len(sides := operands(node, "<-")) == 2:
         return called(sides[1]).endswith("Cluster")
-    if isinstance(node, Call) and deparse(node.function).startswith(("opts_chunk$", "opts_knit$")):
-        return True
-    if isinstance(node, Call) and any(each.name in _OPTIONS_THAT_COUNT for each in node.arguments):
+    if not isinstance(node, Call):
         return False
-    if (
-        isinstance(node, Call)
-        and node.name == "options"
-        and {"scipen", "digits"} & {a.name for a in node.arguments}
-    ):
+    if deparse(node.function).startswith(("opts_chunk$", "opts_knit$")):
+        return True
+    names = {each.name for each in node.arguments}
+    if names.intersection(_OPTIONS_THAT_COUNT):
+        return False
+    if node.name == "options" and names & {"scipen", "digits"}:
         scope.differs("options() is dropped, so paste() and cat() write numbers as R does by default.")
-    return called(node) in _SETUP and called(node) not in scope.variables
+    return node.name in _SETUP and node.name not in scope.variables
 
 
 def loaded_data(call: Call, scope: Scope) -> list[str]:
     lines = []
     for name in (word(each.value) or "" for each in call.arguments if each.name is None):
-        if name not in ("credit_data", "lending_club", "hpc_data", "two_class_dat") or not hasattr(
-            ti.datasets, name
-        ):
+        if name not in ("credit_data", "lending_club", "hpc_data", "two_class_dat"):
             scope.bind(name, frame(""))
             raise Untranslatable(
                 f"the data set `{name}` is not bundled. Save it from R, and use ti.read_data"
