@@ -121,7 +121,7 @@ class _Not(Selector):
     subtracts: bool  # in a list, R's `-x` removes from what came before, while `!x` adds the rest
 
     def resolve(self, schema: Schema, roles: Roles) -> list[str]:
-        return _without(schema, self.inner.resolve(schema, roles))
+        return _excluding(schema, self.inner.resolve(schema, roles))
 
     def __repr__(self) -> str:
         return f"{'-' if self.subtracts else '~'}{self.inner!r}"
@@ -138,7 +138,7 @@ class _Combined(Selector):
         left, right = self.left.resolve(schema, roles), self.right.resolve(schema, roles)
         if self.operator == "|":
             return list(dict.fromkeys(left + right))
-        return _without(left, right if self.operator == "-" else _without(left, right))
+        return _excluding(left, right if self.operator == "-" else _excluding(left, right))
 
     def __repr__(self) -> str:
         return f"({self.left!r} {self.operator} {self.right!r})"
@@ -163,7 +163,7 @@ class _List(Selector):
         return ", ".join(map(repr, self.items)) if self.items else "[]"
 
 
-def _without(names: Iterable[str], unwanted: Iterable[str]) -> list[str]:
+def _excluding(names: Iterable[str], unwanted: Iterable[str]) -> list[str]:
     excluded = set(unwanted)
     return [name for name in names if name not in excluded]
 

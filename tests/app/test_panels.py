@@ -11,15 +11,14 @@ import tidyimb as ti
 from tidyimb.app.boundary import boundary_legend, boundary_plot
 from tidyimb.app.choices import MODELS, SHAPES, STRATEGIES
 from tidyimb.app.curves import precision_recall_plot
-from tidyimb.app.fitting import Obstacle, fit_experiment
+from tidyimb.app.fitting import Failure, fit_experiment
 from tidyimb.app.panel import panel
 from tidyimb.app.reactions import next_seed
-from tidyimb.app.scoring import score
+from tidyimb.app.scoring import score_at
 from tidyimb.app.script import script
-from tidyimb.app.settings import DEFAULTS, SCALES, read_controls
+from tidyimb.app.settings import DEFAULTS, NUMBER_CONTROLS, read_controls
 from tidyimb.core.errors import without_warnings
 
-# With 2% of 100 rows, one event is left to train on.
 EXTREMES = [
     {"rows": 100, "percent": percent, "noise": noise, "threshold": threshold}
     for percent, noise, threshold in [
@@ -40,21 +39,33 @@ def fitted(**changes):
     return fit_experiment(settings(**changes)[0])
 
 
-def check_result_or_message(**changes):
+def is_drawn(**changes):
+    """Whether the panel shows its three plots. If not, it must show a message and no plot."""
     html = str(panel("Imbalanced", *settings(**changes)))
-    assert html.count('role="img"') == 3 or 'role="alert"' in html, changes
+    assert (html.count('role="img"'), html.count('role="alert"')) in [(3, 0), (0, 1)], changes
     assert not re.search(r"\b(nan|inf)\b", html), changes
+    return 'role="alert"' not in html
+
+
+def is_possible(model, strategy, percent):
+    """For 100 rows, where 1% is too few events to split and 2% leaves one event to train on."""
+    if percent == 1 or (strategy == "weights" and model in ("quadratic", "neighbors")):
+        return False
+    needs_several_events = strategy in ("smote", "adasyn") or model == "quadratic"
+    return percent == 50 or not needs_several_events
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_every_choice_gives_a_result_or_a_message(model):
+def test_every_choice_is_drawn_unless_it_is_impossible(model):
     for (strategy, shape), extreme in zip(itertools.product(STRATEGIES, SHAPES), itertools.cycle(EXTREMES)):
-        check_result_or_message(model=model, strategy=strategy, shape=shape, **extreme)
+        changes = {"model": model, "strategy": strategy, "shape": shape, **extreme}
+        assert is_drawn(**changes) == is_possible(model, strategy, extreme["percent"]), changes
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_the_largest_and_rarest_sample(strategy):
-    check_result_or_message(strategy=strategy, rows=SCALES["rows"].high, percent=1, seed=SCALES["seed"].high)
+def test_the_largest_and_rarest_sample_is_drawn(strategy):
+    rows, seed = NUMBER_CONTROLS["rows"].high, NUMBER_CONTROLS["seed"].high
+    assert is_drawn(strategy=strategy, rows=rows, percent=1, seed=seed)
 
 
 @pytest.mark.parametrize(("model", "strategy"), [*zip(MODELS, reversed(STRATEGIES), strict=True)])
@@ -82,8 +93,8 @@ def test_the_code_gives_the_numbers_on_screen(model, strategy):
 def test_the_confusion_matrix_has_its_cells_the_right_way_round():
     truth = pl.Series(["event"] * 4 + ["other"] * 6, dtype=pl.Enum(["event", "other"]))
     probability = [0.3, 0.1, 0.1, 0.1, 0.9, 0.9, 0.1, 0.1, 0.1, 0.1]
-    scores = score(pl.DataFrame({"class": truth, ".pred_event": probability}), 0.3)
-    assert (scores.found, scores.false_alarms, scores.missed, scores.cleared) == (1, 2, 3, 4)
+    scores = score_at(pl.DataFrame({"class": truth, ".pred_event": probability}), 0.3)
+    assert (scores.tp, scores.fp, scores.fn, scores.tn) == (1, 2, 3, 4)
 
 
 @pytest.mark.parametrize(
@@ -121,9 +132,9 @@ def test_the_region_is_above_the_parabola_and_shrinks_as_the_threshold_rises():
     ],
 )
 def test_impossible_settings_are_explained(changes, message):
-    obstacle = fitted(**changes)
-    assert isinstance(obstacle, Obstacle)
-    assert message in obstacle.message
+    failure = fitted(**changes)
+    assert isinstance(failure, Failure)
+    assert message in failure.message
 
 
 def test_moving_the_threshold_does_not_refit():
@@ -150,12 +161,12 @@ def test_values_that_no_control_gives_are_refused(name, value):
         settings(**{name: value})
 
 
-@pytest.mark.parametrize("name", SCALES)
+@pytest.mark.parametrize("name", NUMBER_CONTROLS)
 def test_the_limits_are_those_of_the_controls(name):
-    scale = SCALES[name]
-    for limit, outward in ((scale.low, -scale.step), (scale.high, scale.step)):
+    control = NUMBER_CONTROLS[name]
+    for limit, outward in ((control.low, -control.step), (control.high, control.step)):
         settings(**{name: limit})
-        with pytest.raises(ti.TidyimbError, match=scale.label):
+        with pytest.raises(ti.TidyimbError, match=control.label):
             settings(**{name: limit + outward})
 
 
@@ -165,7 +176,7 @@ def test_the_next_sample_is_always_a_valid_one():
 
 def test_the_precision_recall_curve_encloses_the_average_precision():
     found = fitted(model="tree", rows=300, percent=10, noise=0.6)
-    svg = precision_recall_plot(found, score(found.predictions, 0.5))
+    svg = precision_recall_plot(found, score_at(found.predictions, 0.5))
     outline = re.search(r'class="curve" d="M([^"]*)"', svg)[1]
     x, y = np.array([point.split() for point in outline.split("L")], float).T
     recall, precision = x / 200 * 1.08 - 0.04, (1 - y / 130) * 1.08 - 0.04

@@ -91,11 +91,13 @@ def test_a_probability_at_the_threshold_is_flagged(frame, tenths):
 
 
 def test_missing_values():
-    gappy = FIVE.with_columns(pl.Series(".pred_1", [0.9, 0.6, 0.5, 0.2, np.nan]), g=pl.Series(list("aaaab")))
+    incomplete = FIVE.with_columns(
+        pl.Series(".pred_1", [0.9, 0.6, 0.5, 0.2, np.nan]), g=pl.Series(list("aaaab"))
+    )
     with pytest.warns(ti.TidyimbWarning, match="Dropped 1 row"):
-        assert ti.roc_curve(gappy, "y", by="g").drop("g").equals(ti.roc_curve(FIVE.head(4), "y"))
+        assert ti.roc_curve(incomplete, "y", by="g").drop("g").equals(ti.roc_curve(FIVE.head(4), "y"))
     with pytest.raises(ti.DataError, match="missing values in '.pred_1'"):
-        ti.roc_curve(gappy, "y", na_rm=False)
+        ti.roc_curve(incomplete, "y", na_rm=False)
 
 
 def test_a_curve_without_events_is_null():

@@ -9,7 +9,7 @@ from sklearn import metrics as peer
 import tidyimb as ti
 from tests.helpers import assert_same_values, ignore_warnings
 from tidyimb.metrics.bootstrap.cells import Cells
-from tidyimb.metrics.bootstrap.readers import OfScores
+from tidyimb.metrics.bootstrap.resamplers import ScoreResampler
 from tidyimb.metrics.scored import ScoredClasses
 
 MIXED = ti.metric_set(ti.f_meas, ti.roc_auc, ti.average_precision, ti.brier_class)
@@ -59,10 +59,10 @@ def test_intervals_and_paired_differences_agree_with_a_scikit_learn_loop():
 def test_pooled_cells_give_scikit_learns_areas_for_any_resample(rows):
     is_event, scores = map(np.array, zip((True, 5), (False, 7), *rows, strict=True))
     truth, levels = (~is_event).astype(np.int64), ("a", "b")
-    reader = OfScores(ScoredClasses(levels, levels, truth, truth, [scores / 12], True, weights=None))
+    resampler = ScoreResampler(ScoredClasses(levels, levels, truth, truth, [scores / 12], True, weights=None))
     repeats = np.append([1, 1], np.random.default_rng(len(rows)).integers(3, size=len(rows)))
-    cells = Cells.of(truth, reader.keys, repeats, None)
-    table = reader.resampler(cells)(cells.sizes[None])
+    cells = Cells.of(truth, resampler.keys, repeats, None)
+    table = resampler.prepare(cells)(cells.sizes[None])
     y, p = is_event.repeat(repeats), scores.repeat(repeats)
     assert table.roc_area().item() == pytest.approx(peer.roc_auc_score(y, p))
     assert table.average_precision().item() == pytest.approx(peer.average_precision_score(y, p))
@@ -267,11 +267,11 @@ def test_a_seed_repeats_and_a_metric_does_not_depend_on_its_company():
 
 def test_a_row_that_one_model_has_not_scored_is_left_out_of_both():
     rows = scored(*binormal(30, 70)).with_columns(g=pl.int_range(100) % 2)
-    gappy = rows.with_columns(rows[".pred_1"].clone().scatter(0, None))
+    incomplete = rows.with_columns(rows[".pred_1"].clone().scatter(0, None))
     with pytest.warns(ti.TidyimbWarning, match="Dropped 1 row"):
-        found = ti.compare_metrics(rows, gappy, "y", ti.roc_auc, by="g", times=50)
+        found = ti.compare_metrics(rows, incomplete, "y", ti.roc_auc, by="g", times=50)
     assert found["g", ".difference"].rows() == [(0, 0), (1, 0)]
-    assert ti.metric_intervals(gappy, "y", ti.roc_auc, na_rm=False)[".lower", ".estimate"].row(0) == (
+    assert ti.metric_intervals(incomplete, "y", ti.roc_auc, na_rm=False)[".lower", ".estimate"].row(0) == (
         None,
         None,
     )

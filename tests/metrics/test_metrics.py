@@ -100,10 +100,10 @@ def test_labels_are_matched_by_value_not_code():
 
 
 def test_missing_rows_are_counted():
-    gappy = pl.concat([SMALL, SMALL.head(2).with_columns(pl.lit(np.nan).alias(".pred_1"))])
+    incomplete = pl.concat([SMALL, SMALL.head(2).with_columns(pl.lit(np.nan).alias(".pred_1"))])
     with pytest.warns(ti.TidyimbWarning, match="Dropped 2 rows with no value in '.pred_1'"):
-        assert score(ti.brier_class(gappy, "y")) == pytest.approx(0.0375)
-    assert score(ti.brier_class(gappy, "y", na_rm=False)) is None
+        assert score(ti.brier_class(incomplete, "y")) == pytest.approx(0.0375)
+    assert score(ti.brier_class(incomplete, "y", na_rm=False)) is None
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -39,23 +40,26 @@ def damaged(source, rng):
 @pytest.mark.parametrize("seed", range(4))
 def test_damaged_scripts(seed, monkeypatch):
     monkeypatch.setattr(translation, "formatted", lambda blocks: blocks)
-    rng = random.Random(seed)
+    rng, ported = random.Random(seed), 0
     for _ in range(150):
         source = damaged(rng.choice(SOURCES), rng)
         try:
             compile(port_script(source).text, "ported", "exec")
+            ported += 1
         except RSyntaxError as error:
             assert 1 <= error.line <= source.count("\n") + 1  # noqa: PT017
+    assert 50 < ported < 150
 
 
 def test_random_formulas():
     rng = random.Random(0)
     pieces = [*"xy.~+-*/:^(),01 `'=", "log(", "poly(", "I(", "2", "1e999", "%in%", "(" * 60, "-" * 60]
+    parsed = 0
     for _ in range(5000):
-        try:
+        with suppress(ti.TidyimbError):
             Formula.parse("y ~ " + "".join(rng.choices(pieces, k=rng.randint(0, 9))))
-        except ti.TidyimbError:
-            continue
+            parsed += 1
+    assert 50 < parsed < 2500
 
 
 @pytest.mark.parametrize("text", ["y ~ " + "(" * 5000 + "x", "y ~ " + "-" * 5000 + "x", "y ~ x + * z"])
@@ -77,5 +81,5 @@ def test_a_malformed_formula_gives_its_position(text):
     ],
     ids=lambda source: source[:12],
 )
-def test_deep_code_gives_valid_python_in_good_time(source):
+def test_deep_code_gives_valid_python(source):
     compile(port_script(source).text, "ported", "exec")

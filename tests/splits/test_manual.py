@@ -32,7 +32,7 @@ def test_two_frames_are_stacked():
     assert split.assessment().equals(DATA.head(2))
 
 
-def test_manual_resamples_share_their_data():
+def test_manual_resamples_keep_their_ids_rows_and_data():
     resamples = ti.manual_rset([split_of([0, 1], [2]), ti.initial_time_split(DATA)], ["early", "late"])
     assert resamples.ids["id"].to_list() == ["early", "late"]
     assert [split.assessment_rows.tolist() for split in resamples] == [[2], [3, 4]]

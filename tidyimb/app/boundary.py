@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from contourpy import contour_generator
 
-from tidyimb.app.fitting import IS_EVENT, Fitted, count_events
-from tidyimb.app.svg import Axes, circle, key, path
+from tidyimb.app.fitting import IS_EVENT, ExperimentFit, count_events
+from tidyimb.app.svg import Axes, circle, legend_key, path
 from tidyimb.core.arrays import Floats
 from tidyimb.core.text import pluralize
 
@@ -20,9 +20,9 @@ _MARKS = {
 }
 
 
-def boundary_plot(fitted: Fitted, threshold: float) -> str:
-    ticks = [tick for tick in range(-2, 3) if abs(tick) < fitted.reach]
-    axes = Axes(260, 260, -fitted.reach, fitted.reach, ticks, "x1", "x2")
+def boundary_plot(fitted: ExperimentFit, threshold: float) -> str:
+    ticks = [tick for tick in range(-2, 3) if abs(tick) < fitted.axis_limit]
+    axes = Axes(260, 260, -fitted.axis_limit, fitted.axis_limit, ticks, "x1", "x2")
     description = (
         f"Scatter plot of {fitted.training.height:,} training rows, with "
         f"{pluralize(count_events(fitted.training), 'event')}. At a threshold of {threshold}, the model predicts "
@@ -37,18 +37,18 @@ def boundary_plot(fitted: Fitted, threshold: float) -> str:
     )
 
 
-def boundary_legend(fitted: Fitted) -> list[tuple[str, str]]:
+def boundary_legend(fitted: ExperimentFit) -> list[tuple[str, str]]:
     """The symbol and the text of each entry."""
     layers = _layers(fitted)
     entries = [
-        (key(path(kind, f"M0 0{_MARKS[kind]}")), f"{layers[kind].height:,} {kind}")
+        (legend_key(path(kind, f"M0 0{_MARKS[kind]}")), f"{layers[kind].height:,} {kind}")
         for kind in ("event", "other", "synthetic", "repeated", "dropped")
         if layers[kind].height
     ]
-    return [*entries, (key(path("region", _SQUARE), path("boundary", _SQUARE)), "predicted event")]
+    return [*entries, (legend_key(path("region", _SQUARE), path("boundary", _SQUARE)), "predicted event")]
 
 
-def _layers(fitted: Fitted) -> dict[str, pl.DataFrame]:
+def _layers(fitted: ExperimentFit) -> dict[str, pl.DataFrame]:
     rows, uses = fitted.training, pl.col("uses")
     return {
         "dropped": rows.filter(uses == 0),
@@ -59,7 +59,7 @@ def _layers(fitted: Fitted) -> dict[str, pl.DataFrame]:
     }
 
 
-def _region(axes: Axes, fitted: Fitted, threshold: float) -> str:
+def _region(axes: Axes, fitted: ExperimentFit, threshold: float) -> str:
     # Interpolating log-odds keeps a steep boundary straight. A probability equal to the threshold is an event.
     contours = contour_generator(fitted.grid, fitted.grid, _log_odds(fitted.surface), fill_type="OuterOffset")
     polygons, offsets = contours.filled(float(_log_odds(threshold)) - 1e-9, np.inf)[:2]

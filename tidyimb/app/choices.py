@@ -1,4 +1,4 @@
-"""The shapes, models and strategies on offer."""
+"""The shapes, models and strategies in the menus."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,8 +9,8 @@ import tidyimb as ti
 
 
 @attrs.frozen
-class Call:
-    """A call that can be both made and written out, so that the code on screen is what the app ran."""
+class PrintableCall:
+    """A call that can be both run and printed, so that the code on screen is what the app ran."""
 
     function: Callable[..., Any]
     arguments: Mapping[str, int] = attrs.field(factory=dict)
@@ -28,17 +28,17 @@ class Call:
 
 
 @attrs.frozen
-class Model:
+class ModelChoice:
     label: str
-    call: Call
+    call: PrintableCall
     takes_weights: bool = True
 
 
 @attrs.frozen
-class Strategy:
+class StrategyChoice:
     label: str
     guidance: str
-    call: Call | None = None
+    call: PrintableCall | None = None
 
 
 SHAPES = {
@@ -51,49 +51,51 @@ SHAPES = {
 }
 
 MODELS = {
-    "logistic": Model("Logistic regression", Call(ti.logistic_reg)),
-    "quadratic": Model("Quadratic discriminant", Call(ti.discrim_quad), takes_weights=False),
-    "neighbors": Model(
-        "15 nearest neighbours", Call(ti.nearest_neighbor, {"neighbors": 15}), takes_weights=False
+    "logistic": ModelChoice("Logistic regression", PrintableCall(ti.logistic_reg)),
+    "quadratic": ModelChoice("Quadratic discriminant", PrintableCall(ti.discrim_quad), takes_weights=False),
+    "neighbors": ModelChoice(
+        "15 nearest neighbours", PrintableCall(ti.nearest_neighbor, {"neighbors": 15}), takes_weights=False
     ),
-    "tree": Model("Decision tree", Call(ti.decision_tree)),
-    "forest": Model("Random forest", Call(ti.rand_forest, {"trees": 50}, is_random=True)),
-    "boosting": Model("Boosted trees", Call(ti.boost_tree, is_random=True)),
-    "svm": Model("Support vector machine", Call(ti.svm_rbf, is_random=True)),
+    "tree": ModelChoice("Decision tree", PrintableCall(ti.decision_tree)),
+    "forest": ModelChoice("Random forest", PrintableCall(ti.rand_forest, {"trees": 50}, is_random=True)),
+    "boosting": ModelChoice("Boosted trees", PrintableCall(ti.boost_tree, is_random=True)),
+    "svm": ModelChoice("Support vector machine", PrintableCall(ti.svm_rbf, is_random=True)),
 }
 
 WEIGHTS = "weights"
 STRATEGIES = {
-    "none": Strategy("None", "Compare accuracy with recall. Then try a strategy, or a lower threshold."),
-    WEIGHTS: Strategy(
+    "none": StrategyChoice(
+        "None", "Compare accuracy with recall. Then try a strategy, or a lower threshold."
+    ),
+    WEIGHTS: StrategyChoice(
         "Class weights",
         "Weights make both classes count equally in the fit. Can the threshold alone do the same?",
-        Call(ti.Recipe.add_case_weights),
+        PrintableCall(ti.Recipe.add_case_weights),
     ),
-    "upsample": Strategy(
+    "upsample": StrategyChoice(
         "Upsample",
         "Upsampling redraws the events with replacement until the classes match. Watch recall and ROC AUC.",
-        Call(ti.Recipe.step_upsample, is_random=True),
+        PrintableCall(ti.Recipe.step_upsample, is_random=True),
     ),
-    "downsample": Strategy(
+    "downsample": StrategyChoice(
         "Downsample",
         "Downsampling drops other rows until the classes match. Draw new samples: how steady is the boundary?",
-        Call(ti.Recipe.step_downsample, is_random=True),
+        PrintableCall(ti.Recipe.step_downsample, is_random=True),
     ),
-    "smote": Strategy(
+    "smote": StrategyChoice(
         "SMOTE",
         "SMOTE makes up events between neighbouring events. Watch recall, precision and the Brier score.",
-        Call(ti.Recipe.step_smote, is_random=True),
+        PrintableCall(ti.Recipe.step_smote, is_random=True),
     ),
-    "adasyn": Strategy(
+    "adasyn": StrategyChoice(
         "ADASYN",
         "ADASYN makes up most events where other rows surround them. See what it does with more noise.",
-        Call(ti.Recipe.step_adasyn, is_random=True),
+        PrintableCall(ti.Recipe.step_adasyn, is_random=True),
     ),
-    "tomek": Strategy(
+    "tomek": StrategyChoice(
         "Tomek links",
         "Tomek links drop each other row that is mutual nearest neighbours with an event. Few rows go.",
-        Call(ti.Recipe.step_tomek),
+        PrintableCall(ti.Recipe.step_tomek),
     ),
 }
 

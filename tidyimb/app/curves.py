@@ -1,12 +1,12 @@
 """The ROC and precision-recall curves, each with a dot at the threshold."""
 
-from tidyimb.app.fitting import Fitted, count_events
-from tidyimb.app.scoring import Scores
+from tidyimb.app.fitting import ExperimentFit, count_events
+from tidyimb.app.scoring import ThresholdScores
 from tidyimb.app.svg import Axes, circle, path
-from tidyimb.plots.lines import staircase
+from tidyimb.plots.lines import step_points
 
 
-def roc_plot(fitted: Fitted, scores: Scores) -> str:
+def roc_plot(fitted: ExperimentFit, scores: ThresholdScores) -> str:
     axes, curve = _axes("1 − specificity", "Recall"), fitted.roc
     recall, specificity = scores.metrics["recall"] or 0, scores.metrics["specificity"] or 0
     description = (
@@ -20,7 +20,7 @@ def roc_plot(fitted: Fitted, scores: Scores) -> str:
     return axes.draw(description, [*lines, path("current", axes.marks(1 - specificity, recall, circle(5.5)))])
 
 
-def precision_recall_plot(fitted: Fitted, scores: Scores) -> str:
+def precision_recall_plot(fitted: ExperimentFit, scores: ThresholdScores) -> str:
     axes, curve = _axes("Recall", "Precision"), fitted.precision_recall
     recall, precision = scores.metrics["recall"] or 0, scores.metrics["precision"]
     reached = (
@@ -33,7 +33,7 @@ def precision_recall_plot(fitted: Fitted, scores: Scores) -> str:
     share = count_events(fitted.predictions) / fitted.predictions.height
     lines = [
         path("chance", axes.line([0, 1], [share, share])),
-        path("curve", axes.line(*staircase(curve["recall"].to_numpy(), curve["precision"].to_numpy()))),
+        path("curve", axes.line(*step_points(curve["recall"].to_numpy(), curve["precision"].to_numpy()))),
     ]
     # Where no row is flagged, the dot is hollow and sits where the curve starts.
     style, height = ("current undefined", 1.0) if precision is None else ("current", precision)

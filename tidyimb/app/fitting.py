@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 import tidyimb as ti
-from tidyimb.app.choices import MODELS, STRATEGIES, WEIGHTS, Model, Strategy
+from tidyimb.app.choices import MODELS, STRATEGIES, WEIGHTS, ModelChoice, StrategyChoice
 from tidyimb.app.settings import Experiment
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import TidyimbError, every_warning
@@ -20,38 +20,38 @@ _MORE_EVENTS = "Raise the sample size or the prevalence"
 
 
 @attrs.frozen
-class Obstacle:
-    """Why some settings give no result, in terms of the controls."""
+class Failure:
+    """A message that says why some settings give no result, and which control to change."""
 
     message: str
     detail: str = ""
 
 
 @attrs.frozen(eq=False)
-class Fitted:
+class ExperimentFit:
     training: pl.DataFrame  # with `uses`: how many times the model saw the row
     synthetic: pl.DataFrame
     predictions: pl.DataFrame  # for the held-out rows
     roc: pl.DataFrame
     precision_recall: pl.DataFrame
-    reach: float  # how far from 0 the plot extends
+    axis_limit: float  # how far from 0 the plot extends
     grid: Floats
     surface: Floats  # the event's probability, by x2 and x1 on the grid
 
 
 @lru_cache(maxsize=256)
-def fit_experiment(experiment: Experiment) -> Fitted | Obstacle:
+def fit_experiment(experiment: Experiment) -> ExperimentFit | Failure:
     """The result depends on `experiment` alone and is never changed, so students can share the cache."""
     model, strategy = MODELS[experiment.model], STRATEGIES[experiment.strategy]
     if experiment.strategy == WEIGHTS and not model.takes_weights:
-        return Obstacle(f"{model.label} cannot use class weights. Choose another model or strategy.")
+        return Failure(f"{model.label} cannot use class weights. Choose another model or strategy.")
     # Steps draw their ids from the stream even when they have a seed. Warnings, such as of perfect
     # separation, concern things that the page does not show.
     with own_stream(experiment.seed), every_warning():
         return _fit(experiment, model, strategy)
 
 
-def _fit(experiment: Experiment, model: Model, strategy: Strategy) -> Fitted | Obstacle:
+def _fit(experiment: Experiment, model: ModelChoice, strategy: StrategyChoice) -> ExperimentFit | Failure:
     seed = experiment.seed
     data = ti.simulate_imbalanced(
         experiment.rows, experiment.prevalence, experiment.shape, experiment.noise, seed=seed
@@ -60,7 +60,7 @@ def _fit(experiment: Experiment, model: Model, strategy: Strategy) -> Fitted | O
     train, test = split.training(), split.testing()
     if not count_events(train) or not count_events(test):
         events = pluralize(count_events(data), "event")
-        return Obstacle(f"With {events}, there are too few to both train and test. {_MORE_EVENTS}.")
+        return Failure(f"With {events}, there are too few to both train and test. {_MORE_EVENTS}.")
 
     recipe = ti.recipe("class ~ .")
     if strategy.call is not None:
@@ -70,25 +70,26 @@ def _fit(experiment: Experiment, model: Model, strategy: Strategy) -> Fitted | O
         sampled = recipe.prep(train).bake(None).select(train.columns)
     except TidyimbError as error:
         remedy = "Choose another strategy, or change the data: more events usually help"
-        return Obstacle(f"{strategy.label} cannot work on {given}. {remedy}.", str(error))
+        return Failure(f"{strategy.label} cannot work on {given}. {remedy}.", str(error))
     try:
         fit = ti.workflow(recipe, model.call.make(seed=seed)).fit(train)
     except TidyimbError as error:
         remedy = f"{_MORE_EVENTS}, or choose another model"
-        return Obstacle(f"{model.label} cannot learn from {given}. {remedy}.", str(error))
+        return Failure(f"{model.label} cannot learn from {given}. {remedy}.", str(error))
 
     predictions = fit.augment(test)
     uses = sampled.group_by(train.columns).len("uses")
-    reach = 1.1 + 1.75 * experiment.noise
-    grid = np.linspace(-1.02 * reach, 1.02 * reach, _GRID_POINTS)  # a region's outer edge falls off the plot
+    axis_limit = 1.1 + 1.75 * experiment.noise
+    # Wider than the plot, so that a region's outer edge is not drawn.
+    grid = np.linspace(-1.02 * axis_limit, 1.02 * axis_limit, _GRID_POINTS)
     points = pl.DataFrame({"x1": np.tile(grid, len(grid)), "x2": np.repeat(grid, len(grid))})
-    return Fitted(
+    return ExperimentFit(
         training=train.join(uses, train.columns, "left", maintain_order="left").fill_null(0),
         synthetic=sampled.join(train, train.columns, "anti", maintain_order="left"),
         predictions=predictions,
         roc=ti.roc_curve(predictions, "class"),
         precision_recall=ti.pr_curve(predictions, "class"),
-        reach=reach,
+        axis_limit=axis_limit,
         grid=grid,
         surface=fit.augment(points)[".pred_event"].to_numpy().reshape(len(grid), -1),
     )

@@ -5,7 +5,7 @@ from importlib.resources import files
 from htmltools import HTML, Tag, tags
 from shiny import ui
 
-from tidyimb.app.settings import MENUS, SCALES
+from tidyimb.app.settings import MENUS, NUMBER_CONTROLS
 
 
 def page() -> Tag:
@@ -28,7 +28,7 @@ def page() -> Tag:
 
 
 def _controls() -> Tag:
-    seed = SCALES["seed"]
+    seed = NUMBER_CONTROLS["seed"]
     return tags.aside(
         tags.h1("Explore class imbalance"),
         tags.fieldset(
@@ -56,9 +56,11 @@ def _controls() -> Tag:
 
 
 def _slider(name: str, hint: str, post: str | None = None) -> Tag:
-    scale = SCALES[name]
-    label = tags.span(scale.label, " ", tags.small(hint))
-    return ui.input_slider(name, label, scale.low, scale.high, scale.default, step=scale.step, post=post)
+    control = NUMBER_CONTROLS[name]
+    label = tags.span(control.label, " ", tags.small(hint))
+    return ui.input_slider(
+        name, label, control.low, control.high, control.default, step=control.step, post=post
+    )
 
 
 def _menu(name: str) -> Tag:

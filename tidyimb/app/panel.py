@@ -7,11 +7,11 @@ from htmltools import HTML, Tag, TagChild, TagList, tags
 from tidyimb.app.boundary import boundary_legend, boundary_plot
 from tidyimb.app.choices import CLASS_METRICS, PROBABILITY_METRICS
 from tidyimb.app.curves import precision_recall_plot, roc_plot
-from tidyimb.app.fitting import Fitted, Obstacle, fit_experiment
-from tidyimb.app.scoring import Scores, score
+from tidyimb.app.fitting import ExperimentFit, Failure, fit_experiment
+from tidyimb.app.scoring import ThresholdScores, score_at
 from tidyimb.app.script import script
 from tidyimb.app.settings import Experiment
-from tidyimb.app.svg import circle, key, path
+from tidyimb.app.svg import circle, legend_key, path
 from tidyimb.core.text import pluralize
 from tidyimb.metrics.metric import Metric
 
@@ -21,9 +21,9 @@ _FEW_EVENTS = 10
 def panel(title: str, experiment: Experiment, threshold: float) -> TagList:
     heading = tags.h2(title, tags.span(f"{experiment.percent}% events"))
     fitted = fit_experiment(experiment)
-    if isinstance(fitted, Obstacle):
+    if isinstance(fitted, Failure):
         return TagList(heading, notice(fitted))
-    scores = score(fitted.predictions, threshold)
+    scores = score_at(fitted.predictions, threshold)
     return TagList(
         heading,
         tags.div(
@@ -37,21 +37,21 @@ def panel(title: str, experiment: Experiment, threshold: float) -> TagList:
             _figure("Precision-recall curve", precision_recall_plot(fitted, scores)),
             _legend(
                 [
-                    (key(path("current", f"M0 0{circle(5.5)}")), f"threshold {threshold}"),
-                    (key(path("chance", "M-7 0h14")), "random guessing"),
+                    (legend_key(path("current", f"M0 0{circle(5.5)}")), f"threshold {threshold}"),
+                    (legend_key(path("chance", "M-7 0h14")), "random guessing"),
                 ]
             ),
             class_="curves",
         ),
-        tags.p(_reading(scores), class_="reading"),
+        tags.p(_comment(scores), class_="reading"),
         tags.h3("The code for these numbers"),
         tags.pre(script(experiment, threshold), tabindex="0"),
     )
 
 
-def notice(obstacle: Obstacle) -> Tag:
-    detail = tags.p("tidyimb says: ", obstacle.detail, class_="detail") if obstacle.detail else None
-    return tags.div(tags.p(obstacle.message), detail, class_="notice", role="alert")
+def notice(failure: Failure) -> Tag:
+    detail = tags.p("tidyimb says: ", failure.detail, class_="detail") if failure.detail else None
+    return tags.div(tags.p(failure.message), detail, class_="notice", role="alert")
 
 
 def _figure(caption: str, plot: str) -> Tag:
@@ -62,7 +62,7 @@ def _legend(entries: list[tuple[str, str]]) -> Tag:
     return tags.ul([tags.li(HTML(symbol), text) for symbol, text in entries], class_="legend")
 
 
-def _confusion_matrix(fitted: Fitted, scores: Scores) -> Tag:
+def _confusion_matrix(fitted: ExperimentFit, scores: ThresholdScores) -> Tag:
     def row(prediction: str, *cells: Tag) -> Tag:
         return tags.tr(tags.th(f"Predicted {prediction}", scope="row"), *cells)
 
@@ -72,13 +72,13 @@ def _confusion_matrix(fitted: Fitted, scores: Scores) -> Tag:
     return tags.table(
         tags.caption(f"{fitted.predictions.height} held-out rows"),
         tags.tr(tags.td(), tags.th("Is event", scope="col"), tags.th("Is other", scope="col")),
-        row("event", cell(scores.found, "found", "right"), cell(scores.false_alarms, "false alarm", "wrong")),
-        row("other", cell(scores.missed, "missed", "wrong"), cell(scores.cleared, "cleared", "right")),
+        row("event", cell(scores.tp, "found", "right"), cell(scores.fp, "false alarm", "wrong")),
+        row("other", cell(scores.fn, "missed", "wrong"), cell(scores.tn, "cleared", "right")),
         class_="confusion",
     )
 
 
-def _metrics(scores: Scores) -> Tag:
+def _metrics(scores: ThresholdScores) -> Tag:
     def group(labels: Mapping[Metric, str]) -> Tag:
         return tags.tbody([_metric(metric, label, scores) for metric, label in labels.items()])
 
@@ -87,7 +87,7 @@ def _metrics(scores: Scores) -> Tag:
     )
 
 
-def _metric(metric: Metric, label: str, scores: Scores) -> Tag:
+def _metric(metric: Metric, label: str, scores: ThresholdScores) -> Tag:
     value = scores.metrics[metric.name]
     bar: TagChild = tags.div(tags.div(style=f"width: {value or 0:.1%}"), class_="bar")
     if metric.direction == "minimize":
@@ -102,9 +102,9 @@ def _metric(metric: Metric, label: str, scores: Scores) -> Tag:
     )
 
 
-def _reading(scores: Scores) -> str:
-    events, others = scores.found + scores.missed, scores.false_alarms + scores.cleared
-    if not scores.found and not scores.false_alarms:
+def _comment(scores: ThresholdScores) -> str:
+    events, others = scores.tp + scores.fn, scores.fp + scores.tn
+    if not scores.tp and not scores.fp:
         return "No held-out row is predicted to be an event, so precision is undefined."
     if events < _FEW_EVENTS:
         return f"With only {pluralize(events, 'held-out event')}, these numbers swing from sample to sample."

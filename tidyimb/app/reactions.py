@@ -1,39 +1,39 @@
-"""How one student's page follows its controls."""
+"""Shiny's server function, which updates one page when its controls change."""
 
 from htmltools import TagChild, tags
 from shiny import Inputs, Outputs, Session, reactive, render, ui
 
 from tidyimb.app.choices import STRATEGIES
-from tidyimb.app.fitting import Obstacle
+from tidyimb.app.fitting import Failure
 from tidyimb.app.panel import notice, panel
-from tidyimb.app.settings import CONTROLS, SCALES, Experiment, read_controls
+from tidyimb.app.settings import CONTROLS, NUMBER_CONTROLS, Experiment, read_controls
 from tidyimb.core.errors import ArgumentError
 
 
-def react(input: Inputs, output: Outputs, session: Session) -> None:
+def server(input: Inputs, output: Outputs, session: Session) -> None:
     @reactive.calc
-    def settings() -> tuple[Experiment, float] | Obstacle:
+    def settings() -> tuple[Experiment, float] | Failure:
         try:
             return read_controls({name: input[name]() for name in CONTROLS})
         except ArgumentError as error:
-            return Obstacle(str(error))
+            return Failure(str(error))
 
     @render.ui
     def guidance() -> TagChild:
-        if isinstance(chosen := settings(), Obstacle):
+        if isinstance(chosen := settings(), Failure):
             return notice(chosen)
         return tags.p(STRATEGIES[chosen[0].strategy].guidance)
 
     @render.ui
     def balanced() -> TagChild:
-        if isinstance(chosen := settings(), Obstacle):
+        if isinstance(chosen := settings(), Failure):
             return None
         experiment, threshold = chosen
         return panel("Balanced", experiment.balanced(), threshold)
 
     @render.ui
     def imbalanced() -> TagChild:
-        return None if isinstance(chosen := settings(), Obstacle) else panel("Imbalanced", *chosen)
+        return None if isinstance(chosen := settings(), Failure) else panel("Imbalanced", *chosen)
 
     @reactive.effect
     @reactive.event(input.new_sample)
@@ -42,8 +42,8 @@ def react(input: Inputs, output: Outputs, session: Session) -> None:
 
 
 def next_seed(current: object) -> float:
-    scale = SCALES["seed"]
+    control = NUMBER_CONTROLS["seed"]
     try:
-        return scale.read(current) % scale.high + 1
+        return control.read(current) % control.high + 1
     except ArgumentError:
-        return scale.default
+        return control.default

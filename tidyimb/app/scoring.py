@@ -11,18 +11,18 @@ from tidyimb.core.errors import without_warnings
 
 
 @attrs.frozen
-class Scores:
-    found: int
-    false_alarms: int
-    missed: int
-    cleared: int
+class ThresholdScores:
+    tp: int
+    fp: int
+    fn: int
+    tn: int
     metrics: Mapping[str, float | None]  # None where undefined
 
 
-def score(predictions: pl.DataFrame, threshold: float) -> Scores:
+def score_at(predictions: pl.DataFrame, threshold: float) -> ThresholdScores:
     classes = ti.make_two_class_pred(".pred_event", ["event", "other"], threshold)
     decided = predictions.with_columns(classes.alias(".pred_class"))
     with without_warnings():  # the page itself says when precision is undefined
         estimates = ti.metric_set(*METRICS)(decided, "class").fill_nan(None)
-    found, false_alarms, missed, cleared = map(int, ti.conf_mat(decided, "class").counts.ravel())
-    return Scores(found, false_alarms, missed, cleared, dict(estimates.select(".metric", ".estimate").rows()))
+    tp, fp, fn, tn = map(int, ti.conf_mat(decided, "class").counts.ravel())
+    return ThresholdScores(tp, fp, fn, tn, dict(estimates.select(".metric", ".estimate").rows()))

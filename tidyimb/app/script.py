@@ -25,13 +25,13 @@ post = ti.tailor().adjust_probability_threshold({threshold})
 predictions = ti.workflow(rec, model, post).fit(train).augment(test)
 
 metrics = ti.metric_set(
-    {_names(CLASS_METRICS)},
-    {_names(PROBABILITY_METRICS)},
+    {_metric_names(CLASS_METRICS)},
+    {_metric_names(PROBABILITY_METRICS)},
 )
 print(ti.conf_mat(predictions, "class"))
 print(metrics(predictions, "class"))
 """
 
 
-def _names(metrics: Iterable[Metric]) -> str:
+def _metric_names(metrics: Iterable[Metric]) -> str:
     return ", ".join(f"ti.{metric.name}" for metric in metrics)

@@ -8,7 +8,7 @@ from shiny import App
 from tidyimb.app.choices import MODELS
 from tidyimb.app.page import page
 from tidyimb.app.panel import panel
-from tidyimb.app.reactions import react
+from tidyimb.app.reactions import server
 from tidyimb.app.settings import DEFAULTS, read_controls
 
 _LARGEST_MESSAGE = 2**16  # bytes; a browser sends only the controls' values
@@ -22,7 +22,7 @@ def warm_up() -> None:
 
 def serve(listener: socket.socket) -> None:
     """Serve until interrupted."""
-    app = App(page(), react)
+    app = App(page(), server)
     app.sanitize_errors = True
     app.sanitize_error_msg = "These settings could not be drawn. Try others."
     config = uvicorn.Config(

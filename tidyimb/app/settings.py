@@ -11,7 +11,7 @@ from tidyimb.datasets.simulation import Boundary
 
 
 @attrs.frozen
-class Scale:
+class NumberControl:
     label: str
     low: float
     high: float
@@ -44,19 +44,19 @@ class Menu:
         raise ArgumentError(f"{self.label} must be one of the choices in its menu.")
 
 
-SCALES = {
-    "percent": Scale("Prevalence", 1, 50, 1, 10),
-    "rows": Scale("Sample size", 100, 3000, 100, 1000),
-    "noise": Scale("Noise", 0, 0.6, 0.05, 0.35),
-    "threshold": Scale("Threshold", 0.01, 0.99, 0.01, 0.5),
-    "seed": Scale("Sample", 1, 9999, 1, 1),
+NUMBER_CONTROLS = {
+    "percent": NumberControl("Prevalence", 1, 50, 1, 10),
+    "rows": NumberControl("Sample size", 100, 3000, 100, 1000),
+    "noise": NumberControl("Noise", 0, 0.6, 0.05, 0.35),
+    "threshold": NumberControl("Threshold", 0.01, 0.99, 0.01, 0.5),
+    "seed": NumberControl("Sample", 1, 9999, 1, 1),
 }
 MENUS = {
     "shape": Menu("Boundary shape", SHAPES),
     "model": Menu("Model", {name: model.label for name, model in MODELS.items()}),
     "strategy": Menu("Strategy", {name: strategy.label for name, strategy in STRATEGIES.items()}),
 }
-CONTROLS: Mapping[str, Scale | Menu] = {**SCALES, **MENUS}
+CONTROLS: Mapping[str, NumberControl | Menu] = {**NUMBER_CONTROLS, **MENUS}
 DEFAULTS = {name: control.default for name, control in CONTROLS.items()}
 
 

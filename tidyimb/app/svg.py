@@ -68,6 +68,6 @@ def circle(radius: float) -> str:
     return f"m{-radius:g} 0{half} {2 * radius:g} 0{half} {-2 * radius:g} 0"
 
 
-def key(*paths: str) -> str:
+def legend_key(*paths: str) -> str:
     """A legend's symbol, from paths around the origin."""
     return f'<svg class="key" viewBox="-7 -7 14 14" aria-hidden="true">{"".join(paths)}</svg>'

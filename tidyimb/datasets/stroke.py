@@ -37,31 +37,31 @@ def simulate_stroke(n: int = 10_000, *, seed: int | None = None) -> pl.DataFrame
 
     age = np.ceil(82 * stream.uniform(n) ** 0.95)
     is_child, decades = age <= 12, (age - 50) / 10
-    hypertension = _happens(stream, -2.45 + 0.5 * decades)
-    heart_disease = _happens(stream, -3.75 + 0.75 * decades)
-    is_married = (age >= 18) & _happens(stream, np.minimum(0.18 * (age - 27), 2.3))
-    is_diabetic = _happens(stream, -1.9 + 0.4 * decades)
+    hypertension = _draw_events(stream, -2.45 + 0.5 * decades)
+    heart_disease = _draw_events(stream, -3.75 + 0.75 * decades)
+    is_married = (age >= 18) & _draw_events(stream, np.minimum(0.18 * (age - 27), 2.3))
+    is_diabetic = _draw_events(stream, -1.9 + 0.4 * decades)
     glucose = np.where(is_diabetic, 205, 88) * np.exp(0.11 * _noise(stream, n).clip(-4, 4))
     bmi = np.interp(age, [5, 25, 50, 82], [18, 28, 31, 28]) * np.exp(0.11 * _noise(stream, n).clip(-4, 4))
     has_bmi = stream.uniform(n) > 0.034
     has_smoking = stream.uniform(n) > np.where(is_child, 0.9, 0.2)
-    smoking = _levels(stream, _SMOKING, n).scatter(np.flatnonzero(is_child), "never smoked")
+    smoking = _draw_levels(stream, _SMOKING, n).scatter(np.flatnonzero(is_child), "never smoked")
     has_smoked = (smoking != "never smoked").to_numpy()
     risks = 0.4 * hypertension + 0.6 * heart_disease + 0.004 * (glucose - 100) + 0.2 * has_smoked
 
     return pl.DataFrame(
         {
-            "gender": _levels(stream, _GENDERS, n),
+            "gender": _draw_levels(stream, _GENDERS, n),
             "age": age,
             "hypertension": hypertension.astype(np.int64),
             "heart_disease": heart_disease.astype(np.int64),
             "ever_married": np.where(is_married, "Yes", "No"),
-            "work_type": _levels(stream, _ADULT_WORK, n).scatter(np.flatnonzero(is_child), "children"),
-            "Residence_type": _levels(stream, {"Rural": 0.5, "Urban": 0.5}, n),
+            "work_type": _draw_levels(stream, _ADULT_WORK, n).scatter(np.flatnonzero(is_child), "children"),
+            "Residence_type": _draw_levels(stream, {"Rural": 0.5, "Urban": 0.5}, n),
             "avg_glucose_level": glucose.round(2),
             "bmi": pl.Series(np.where(has_bmi, bmi.round(1), np.nan), nan_to_null=True),
             "smoking_status": smoking.scatter(np.flatnonzero(~has_smoking), None),
-            "stroke": _happens(stream, -4.95 + 0.7 * decades + risks).astype(np.int64),
+            "stroke": _draw_events(stream, -4.95 + 0.7 * decades + risks).astype(np.int64),
         }
     )
 
@@ -73,10 +73,10 @@ def _noise(stream: Stream, count: int) -> Floats:
     return noise
 
 
-def _happens(stream: Stream, log_odds: Floats) -> Bools:
+def _draw_events(stream: Stream, log_odds: Floats) -> Bools:
     return _noise(stream, len(log_odds)) < log_odds
 
 
-def _levels(stream: Stream, shares: Mapping[str, float], count: int) -> pl.Series:
+def _draw_levels(stream: Stream, shares: Mapping[str, float], count: int) -> pl.Series:
     bounds = np.cumsum(list(shares.values()))[:-1]
     return pl.Series(list(shares)).gather(np.searchsorted(bounds, stream.uniform(count)))

@@ -11,7 +11,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.levels import sorted_labels
-from tidyimb.dials.grids import cross, read_size
+from tidyimb.dials.grids import checked_size, cross
 from tidyimb.dials.parameter import Parameter
 
 _REMEDY = "Give fewer values."
@@ -43,7 +43,7 @@ def _frames(items: list[Any]) -> list[pl.DataFrame]:
     frames = []
     for item in items:
         if isinstance(item, Mapping):
-            frames += [_column(name, values).alias(str(name)).to_frame() for name, values in item.items()]
+            frames += [_grid_axis(name, values).alias(str(name)).to_frame() for name, values in item.items()]
         elif isinstance(item, list | tuple | range | np.ndarray):
             raise ArgumentError("Give each list a name, as in neighbors=[3, 5].")
         else:
@@ -56,11 +56,11 @@ def _frames(items: list[Any]) -> list[pl.DataFrame]:
     return frames
 
 
-def _column(name: str, values: Any) -> pl.Series:
+def _grid_axis(name: str, values: Any) -> pl.Series:
     if isinstance(values, Parameter):
         raise ArgumentError(f"`{name}` must be a list of values. Use grid_regular(), or value_seq() on it.")
     if isinstance(values, Sized) and len(values):
-        read_size(name, len(values))
+        checked_size(name, len(values))
     if isinstance(values, pl.Series):
         return values
     given = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]

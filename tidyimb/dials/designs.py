@@ -1,4 +1,4 @@
-"""Ways to spread points over a cube."""
+"""Space-filling designs in the unit cube."""
 
 from functools import cache
 from importlib.resources import files
@@ -9,7 +9,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.random import Stream
 
 PREMADE_TYPES = ("audze_eglais", "max_min_l1", "max_min_l2", "uniform")
-_MOST_CELLS_TO_OPTIMISE = 2_000  # beyond this it takes seconds, and so many points leave no large gaps
+_MAX_OPTIMISED_CELLS = 2_000  # beyond this it takes seconds, and so many points leave no large gaps
 
 
 def premade_design(size: int, dimensions: int, type: str) -> Ints | None:
@@ -44,7 +44,7 @@ def optimised_hypercube(size: int, dimensions: int, stream: Stream) -> Floats:
     """A Latin hypercube whose coordinates are swapped until it covers the cube evenly."""
     from scipy.stats import qmc
 
-    is_small = size * dimensions <= _MOST_CELLS_TO_OPTIMISE
+    is_small = size * dimensions <= _MAX_OPTIMISED_CELLS
     generator = np.random.default_rng(stream.library_seed())
     sampler = qmc.LatinHypercube(dimensions, optimization="random-cd" if is_small else None, seed=generator)
     return sampler.random(size)

@@ -44,11 +44,11 @@ def grid_regular(
     >>> ti.grid_regular(ti.penalty((-2, 0)), k=ti.neighbors(), levels=[3, 2]).rows()
     [(0.01, 1), (0.1, 1), (1.0, 1), (0.01, 10), (0.1, 10), (1.0, 10)]
     """
-    known = _read(given, by_id, original, ["levels", "filter"])
+    known = _grid_parameters(given, by_id, original, ["levels", "filter"])
     counts = _levels_by_id(levels, list(known))
     axes = [pl.DataFrame({id: parameter.sequence(counts[id], original)}) for id, parameter in known.items()]
     grid = cross(axes[::-1], "Lower `levels`, or use grid_space_filling().")
-    return _filtered(pl.DataFrame(grid.get_columns()[::-1]), filter)
+    return _filter_grid(pl.DataFrame(grid.get_columns()[::-1]), filter)
 
 
 @public
@@ -64,8 +64,8 @@ def grid_random(
 
     The other arguments are those of :func:`grid_regular`.
     """
-    known = _read(given, by_id, original, ["size", "filter", "seed"])
-    return _filtered(_random(known, read_size("size", size), stream_for(seed), original), filter)
+    known = _grid_parameters(given, by_id, original, ["size", "filter", "seed"])
+    return _filter_grid(_random_grid(known, checked_size("size", size), stream_for(seed), original), filter)
 
 
 @public
@@ -76,8 +76,10 @@ def grid_latin_hypercube(
 
     The other arguments are those of :func:`grid_regular`.
     """
-    known = _read(given, by_id, original, ["size", "seed"])
-    return _at(known, latin_hypercube(read_size("size", size), len(known), stream_for(seed)), original)
+    known = _grid_parameters(given, by_id, original, ["size", "seed"])
+    return _design_grid(
+        known, latin_hypercube(checked_size("size", size), len(known), stream_for(seed)), original
+    )
 
 
 @public
@@ -98,21 +100,21 @@ def grid_space_filling(
     >>> ti.grid_space_filling(ti.mixture(), ti.trees(), size=3).rows()
     [(0.0, 2000), (0.5, 1), (1.0, 1000)]
     """
-    known = _read(given, by_id, original, ["size", "type", "seed"])
+    known = _grid_parameters(given, by_id, original, ["size", "type", "seed"])
     OneOf(*get_args(DesignType)).check("type", type)
-    size, stream = read_size("size", size), stream_for(seed)
+    size, stream = checked_size("size", size), stream_for(seed)
     if size == 1:
-        return _random(known, size, stream, original)
+        return _random_grid(known, size, stream, original)
     if type == "latin_hypercube":
-        return _at(known, latin_hypercube(size, len(known), stream), original)
+        return _design_grid(known, latin_hypercube(size, len(known), stream), original)
     ranks = np.arange(size)[:, None] if len(known) == 1 else premade_design(size, len(known), type)
     if ranks is None:
-        return _at(known, optimised_hypercube(size, len(known), stream), original)
-    axes = {id: _stretched(parameter.sequence(size, original), size) for id, parameter in known.items()}
-    return _distinct({id: [axes[id][rank] for rank in own] for id, own in zip(axes, ranks.T, strict=True)})
+        return _design_grid(known, optimised_hypercube(size, len(known), stream), original)
+    axes = {id: _recycled(parameter.sequence(size, original), size) for id, parameter in known.items()}
+    return _unique_grid({id: [axes[id][rank] for rank in own] for id, own in zip(axes, ranks.T, strict=True)})
 
 
-def read_size(name: str, size: int) -> int:
+def checked_size(name: str, size: int) -> int:
     COUNT.check(name, size)
     _check_candidates(size, f"Lower `{name}`.")
     return int(size)
@@ -135,7 +137,7 @@ def _check_candidates(count: int, remedy: str) -> None:
         raise ArgumentError(f"{count:,} candidates are over the limit of {MAX_CANDIDATES:,}. {remedy}")
 
 
-def _read(
+def _grid_parameters(
     given: Sequence[Parameters], by_id: Mapping[str, Parameter], original: bool, options: list[str]
 ) -> dict[str, Parameter]:
     for name, value in by_id.items():
@@ -168,31 +170,31 @@ def _levels_by_id(levels: int | Sequence[int] | Mapping[str, int], ids: list[str
         raise ArgumentError(
             f"`levels` has {pluralize(len(counts), 'number')} for {pluralize(len(ids), 'parameter')}."
         )
-    return {id: read_size("levels", count) for id, count in zip(ids, counts, strict=True)}
+    return {id: checked_size("levels", count) for id, count in zip(ids, counts, strict=True)}
 
 
-def _random(known: Mapping[str, Parameter], size: int, stream: Stream, original: bool) -> pl.DataFrame:
-    return _distinct({id: parameter.sample(size, stream, original) for id, parameter in known.items()})
+def _random_grid(known: Mapping[str, Parameter], size: int, stream: Stream, original: bool) -> pl.DataFrame:
+    return _unique_grid({id: parameter.sample(size, stream, original) for id, parameter in known.items()})
 
 
-def _stretched(values: list[Any], size: int) -> list[Any]:
+def _recycled(values: list[Any], size: int) -> list[Any]:
     """`size` values in R's sorted order, repeating them in turn if there are too few."""
     ordered = sorted_labels(values) if isinstance(values[0], str) else sorted(values)
     counts = Counter(islice(cycle(values), size))
     return [value for value in ordered for _ in range(counts[value])]
 
 
-def _at(known: Mapping[str, Parameter], design: Floats, original: bool) -> pl.DataFrame:
-    return _distinct(
+def _design_grid(known: Mapping[str, Parameter], design: Floats, original: bool) -> pl.DataFrame:
+    return _unique_grid(
         {id: known[id].from_unit(unit, original) for id, unit in zip(known, design.T, strict=True)}
     )
 
 
-def _distinct(columns: Mapping[str, list[Any]]) -> pl.DataFrame:
+def _unique_grid(columns: Mapping[str, list[Any]]) -> pl.DataFrame:
     return pl.DataFrame(columns).unique(maintain_order=True)
 
 
-def _filtered(grid: pl.DataFrame, condition: pl.Expr | None) -> pl.DataFrame:
+def _filter_grid(grid: pl.DataFrame, condition: pl.Expr | None) -> pl.DataFrame:
     if condition is None:
         return grid
     check_type("filter", condition, pl.Expr, 'a Polars expression such as pl.col("mtry") < 5')

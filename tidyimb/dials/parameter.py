@@ -16,7 +16,7 @@ from tidyimb.core.random import Stream
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 
-_LARGEST_WHOLE = 2**51  # floats still count in ones here, and the stream can draw below twice it
+_LARGEST_WHOLE = 2**51  # floats are exact here, and the random stream can draw below twice this
 _LARGEST_REAL = 1e300
 
 
@@ -101,7 +101,7 @@ class Parameter:
             return [self.values[index] for index in np.searchsorted(inner_edges, positions)]
         low, high = self._ends
         scaled = np.clip(positions * (high - low) + low, *self._included_ends)
-        return self._listed(scaled, np.rint, original)
+        return self._to_values(scaled, np.rint, original)
 
     def to_unit(self, values: Iterable[Any]) -> Floats:
         """The positions of values on the natural scale: the inverse of `from_unit`."""
@@ -120,7 +120,7 @@ class Parameter:
         """Up to `n` different values, evenly spaced on the parameter's scale."""
         if self.values is not None:
             return list(self.values[:n])
-        spaced = self._listed(np.linspace(*self._included_ends, n), np.floor, original)
+        spaced = self._to_values(np.linspace(*self._included_ends, n), np.floor, original)
         return list(dict.fromkeys(spaced))
 
     def sample(self, n: int, stream: Stream, original: bool = True) -> list[Any]:
@@ -131,7 +131,7 @@ class Parameter:
         if self.whole and self.log_base is None:
             return [int(low) + offset for offset in stream.integers(int(high - low) + 1, n).tolist()]
         unit = stream.uniform(n) if high > low else np.zeros(n)  # R draws nothing from an empty interval
-        return self._listed(low + (high - low) * unit, np.floor, original)
+        return self._to_values(low + (high - low) * unit, np.floor, original)
 
     def describe(self) -> str:
         """The range on the natural scale, or the values."""
@@ -164,18 +164,18 @@ class Parameter:
     def _included_ends(self) -> tuple[float, float]:
         low, high = self._ends
         return (
-            low if self.inclusive[0] else low + self._least_step(low),
-            high if self.inclusive[1] else high - self._least_step(high),
+            low if self.inclusive[0] else low + self._smallest_step(low),
+            high if self.inclusive[1] else high - self._smallest_step(high),
         )
 
-    def _least_step(self, end: float) -> float:
+    def _smallest_step(self, end: float) -> float:
         return 1 if self.whole and self.log_base is None else sys.float_info.epsilon * max(abs(end), 1)
 
     def _transformed(self, natural: ArrayLike) -> Floats:
         values = np.asarray(natural, np.float64)
         return values if self.log_base is None else np.log10(values) / math.log10(self.log_base)
 
-    def _listed(self, scaled: Floats, to_whole: np.ufunc, original: bool) -> list[Any]:
+    def _to_values(self, scaled: Floats, to_whole: np.ufunc, original: bool) -> list[Any]:
         if self.log_base is not None:
             if not original:
                 return list(scaled.tolist())

@@ -142,13 +142,13 @@ def parameter_set_of(*parts: object) -> ParameterSet:
     by_id: dict[str, list[Placeholder]] = {}
     for placeholder in find_placeholders(parts):
         by_id.setdefault(placeholder.id, []).append(placeholder)
-    return ParameterSet({id: _shared_parameter(id, sharers) for id, sharers in by_id.items()})
+    return ParameterSet({id: _shared_parameter(id, placeholders) for id, placeholders in by_id.items()})
 
 
-def _shared_parameter(id: str, sharers: list[Placeholder]) -> Parameter | None:
-    if len(sharers) > 1 and not all(placeholder.is_named for placeholder in sharers):
+def _shared_parameter(id: str, placeholders: list[Placeholder]) -> Parameter | None:
+    if len(placeholders) > 1 and not all(placeholder.is_named for placeholder in placeholders):
         raise ArgumentError(
-            f"{len(sharers)} arguments marked tune() have the id {id!r}. Name one, as in "
+            f"{len(placeholders)} arguments marked tune() have the id {id!r}. Name one, as in "
             f'tune("other_{id}"), or write tune("{id}") for each if they are to take the same value.'
         )
-    return next(filter(None, map(default_parameter, sharers)), None)
+    return next(filter(None, map(default_parameter, placeholders)), None)

@@ -8,7 +8,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import stream_for
 from tidyimb.data.frames import AnyFrame
 from tidyimb.dials.constructors import Ends, qualitative, with_range
-from tidyimb.dials.grids import read_size
+from tidyimb.dials.grids import checked_size
 from tidyimb.dials.parameter import Parameter
 from tidyimb.dials.parameter_set import ParameterSet, check_parameter
 from tidyimb.verbs.functions import applicable
@@ -51,7 +51,7 @@ def value_seq(x: Parameter, n: int, original: bool = True) -> list[Any]:
     """
     check_parameter("x", x)
     FLAG.check("original", original)
-    return x.sequence(read_size("n", n), original)
+    return x.sequence(checked_size("n", n), original)
 
 
 @public
@@ -59,7 +59,7 @@ def value_sample(x: Parameter, n: int, original: bool = True, *, seed: int | Non
     """`n` random values, uniform on the parameter's scale. `original=False` gives exponents."""
     check_parameter("x", x)
     FLAG.check("original", original)
-    return x.sample(read_size("n", n), stream_for(seed), original)
+    return x.sample(checked_size("n", n), stream_for(seed), original)
 
 
 @public

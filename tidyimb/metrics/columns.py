@@ -32,7 +32,7 @@ from tidyimb.selectors import as_selector
 
 @attrs.frozen
 class ClassColumns:
-    """Where the classes and their probabilities are, with the event settled."""
+    """Where the classes and their probabilities are, and which class is the event."""
 
     request: Request
     needs: Needs
@@ -44,7 +44,7 @@ class ClassColumns:
     is_from_fit: bool = False  # whether a fit named the event; an average can then still be asked for
 
     @property
-    def reads_every_probability(self) -> bool:
+    def reads_all_probabilities(self) -> bool:
         return not self.event_only or (self.is_from_fit and len(self.probabilities) == len(self.levels))
 
     @property
@@ -56,7 +56,7 @@ class ClassColumns:
     def _score_columns(self) -> list[str]:
         if not self.probabilities:
             return []
-        if self.reads_every_probability:
+        if self.reads_all_probabilities:
             return [self.probabilities[level] for level in self.levels]
         return [self.probabilities.get(self.levels[0]) or self.probabilities[self.levels[1]]]
 
@@ -139,16 +139,16 @@ def find_class_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> C
     levels = all_levels(frame, request.truth, estimate, scores)
     named = level_named_by(scores[0], levels) if len(scores) == 1 else None
     given_event = request.choice.among(levels) or named
-    fit_event = None if given_event else _named_by_fit(frame, levels)
-    event = given_event or fit_event or _event_of_fit(frame, levels)
+    fit_event = None if given_event else _event_from_event_column(frame, levels)
+    event = given_event or fit_event or _event_from_pred_class(frame, levels)
     if event is None:
-        event = _event_of_truth(frame, request, levels, matters=needs.event or len(scores) == 1)
+        event = _event_from_truth(frame, request, levels, matters=needs.event or len(scores) == 1)
     event_only = len(levels) == 2 or request.choice.names(event) or (named or fit_event) is not None
 
     probabilities = {}
     if needs.scores:
         probabilities = _match_scores(frame, request.truth, scores, levels, event)
-        _check_enough(probabilities, levels, event, event_only)
+        _check_all_found(probabilities, levels, event, event_only)
     ordered = with_first(event, levels), tuple(levels)
     return ClassColumns(request, needs, *ordered, estimate, probabilities, event_only, fit_event is not None)
 
@@ -181,13 +181,13 @@ def _score_columns(
     return scores
 
 
-def _named_by_fit(frame: pl.DataFrame, levels: list[str]) -> str | None:
+def _event_from_event_column(frame: pl.DataFrame, levels: list[str]) -> str | None:
     """The class in `.event`, unless the rows come from fits with different ones."""
     found = observed_levels(values_of(frame, EVENT)) if EVENT in frame and len(levels) > 2 else []
     return found[0] if len(found) == 1 and found[0] in levels else None
 
 
-def _event_of_fit(frame: pl.DataFrame, levels: list[str]) -> str | None:
+def _event_from_pred_class(frame: pl.DataFrame, levels: list[str]) -> str | None:
     """A fit lists its event first in `.pred_class`."""
     dtype = frame.schema.get(PRED_CLASS)
     if isinstance(dtype, pl.Enum) and set(order := dtype.categories) == set(levels):
@@ -195,7 +195,7 @@ def _event_of_fit(frame: pl.DataFrame, levels: list[str]) -> str | None:
     return None
 
 
-def _event_of_truth(frame: pl.DataFrame, request: Request, levels: list[str], *, matters: bool) -> str:
+def _event_from_truth(frame: pl.DataFrame, request: Request, levels: list[str], *, matters: bool) -> str:
     truth = values_of(frame, request.truth)
     counts = count_classes(codes_of(truth, levels), len(levels), request.frequencies(frame))
     declared = isinstance(truth.dtype, pl.Enum)
@@ -233,7 +233,7 @@ def _match_scores(
     return dict(zip(levels, scores, strict=True))
 
 
-def _check_enough(found: dict[str, str], levels: list[str], event: str, event_only: bool) -> None:
+def _check_all_found(found: dict[str, str], levels: list[str], event: str, event_only: bool) -> None:
     if found and len(levels) == 2:  # either column gives the other
         return
     if missing := [

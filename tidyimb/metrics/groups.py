@@ -14,10 +14,10 @@ from tidyimb.data.frames import AnyFrame, as_frame, pick, values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.selectors import Columns, as_selector
 
-Scorable: TypeAlias = "AnyFrame | GroupBy"
+MetricData: TypeAlias = "AnyFrame | GroupBy"
 
 
-def read_grouped(data: Scorable, by: "Columns | None") -> tuple[pl.DataFrame, list[str]]:
+def read_grouped(data: MetricData, by: "Columns | None") -> tuple[pl.DataFrame, list[str]]:
     """The frame and the columns to group it by, which a Polars `group_by` may also bring."""
     if isinstance(data, GroupBy):
         if by is not None or data.named_by:

@@ -15,7 +15,7 @@ from tidyimb.core.text import format_list
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
-from tidyimb.metrics.groups import Scorable, map_groups, read_grouped
+from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import Scored, ScoredClasses, Tables
 from tidyimb.metrics.vectors import frame_of_vectors
@@ -59,7 +59,7 @@ class Scorecard:
 
     def __call__(
         self,
-        data: Scorable,
+        data: MetricData,
         truth: str = "",
         *columns: Columns,
         estimate: str | None = None,
@@ -143,7 +143,7 @@ class Metric(Scorecard):
 
     @property
     def needs_every_class(self) -> bool:
-        """Whether its settings tell the classes apart, so that it cannot set one event against the rest."""
+        """Whether its options refer to several classes, so that it cannot be scored one-vs-rest."""
         costs = self.options.get("costs")
         has_pairs = costs is not None and not (
             isinstance(costs, Mapping) and all(isinstance(k, str) for k in costs)
@@ -152,7 +152,7 @@ class Metric(Scorecard):
         return has_pairs or is_ordinal or self.fixed_estimator not in (None, "binary")
 
     def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
-        """What was read from `frame`, with anything else that this metric needs from it."""
+        """Add to `scored` anything else that this metric needs from `frame`, such as each row's group."""
         return scored
 
     def vec(self, truth: Any, estimate: Any, *, case_weights: Any = None, **options: Any) -> float | None:
@@ -180,7 +180,7 @@ class Metric(Scorecard):
         classes, event_only = len(found.levels), found.event_only
         asked = asked or self.fixed_estimator
         if self.estimators == ("multiclass",):  # nothing to average, so any average means all the classes
-            has_one_column = self.needs.scores and not found.reads_every_probability
+            has_one_column = self.needs.scores and not found.reads_all_probabilities
             wants_all = self.needs_every_class or (asked not in (None, "binary") and not has_one_column)
             return "binary" if classes == 2 or (event_only and not wants_all) else "multiclass"
         if asked is None:
@@ -196,7 +196,7 @@ class Metric(Scorecard):
 
     def compute(self, source: object, estimator: str) -> Floats:
         if estimator == "binary" and isinstance(source, Tables | ScoredClasses) and len(source.levels) > 2:
-            source = source.against_rest
+            source = source.one_vs_rest
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(self.scorer(source, estimator, **self.options), np.float64)
 

@@ -50,14 +50,14 @@ class Request:
         return None if column is None else column.read(frame)
 
     def complete_rows(self, frame: pl.DataFrame, used: Sequence[str]) -> pl.DataFrame | None:
-        """The rows without missing values; None if there are none, or if there are gaps and `na_rm` is off."""
+        """The rows without missing values; None if there are none, or if any is missing and `na_rm` is off."""
         require_columns(frame.columns, used)
-        if gappy := [name for name in dict.fromkeys(used) if frame.get_column(name).null_count()]:
+        if nulls := [name for name in dict.fromkeys(used) if frame.get_column(name).null_count()]:
             if not self.na_rm:
                 return None
-            complete = frame.drop_nulls(pl.selectors.by_name(gappy))
+            complete = frame.drop_nulls(pl.selectors.by_name(nulls))
             warn(
-                f"Dropped {pluralize(frame.height - complete.height, 'row')} with no value in {format_list(gappy)}."
+                f"Dropped {pluralize(frame.height - complete.height, 'row')} with no value in {format_list(nulls)}."
             )
             frame = complete
         return None if frame.is_empty() else frame

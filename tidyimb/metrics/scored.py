@@ -48,14 +48,14 @@ class Tables:
     has_groups: bool = False  # whether the axis before the last two is of groups
 
     @property
-    def against_rest(self) -> Self:
-        """With all the classes but the event as one."""
+    def one_vs_rest(self) -> Self:
+        """Merge all the classes but the event into one."""
         counts = np.add.reduceat(np.add.reduceat(self.counts, [0, 1], axis=-1), [0, 1], axis=-2)
         return type(self)(counts, *two_sides(self.levels, self.order), self.has_groups)
 
 
 def two_sides(levels: tuple[str, ...], order: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The `levels` and the `order` once the event is set against the rest."""
+    """The `levels` and the `order` of the event against the rest."""
     sides = levels[0], f"not {levels[0]}"
     return (levels, order) if len(levels) == 2 else (sides, sides)
 
@@ -82,8 +82,8 @@ class ScoredClasses(Scored):
         )
 
     @cached_property
-    def against_rest(self) -> Self:
-        """With all the classes but the event as one."""
+    def one_vs_rest(self) -> Self:
+        """Merge all the classes but the event into one."""
         levels, order = two_sides(self.levels, self.order)
         truth, predicted = np.minimum(self.truth, 1), np.minimum(self.predicted, 1)
         return attrs.evolve(
@@ -95,7 +95,7 @@ class ScoredClasses(Scored):
             probabilities=self.probabilities[:1],
         )
 
-    def every_probability(self) -> list[Floats]:
+    def all_probabilities(self) -> list[Floats]:
         """An array for each level."""
         if len(self.probabilities) == len(self.levels):
             return self.probabilities
@@ -122,7 +122,7 @@ class ScoredClasses(Scored):
         return count_classes(self.truth, len(self.levels), self.weights)
 
     @cached_property
-    def of_truth(self) -> Floats:
+    def true_class_probability(self) -> Floats:
         """The probability given to each row's true class."""
         found = 1 - self.probabilities[0]
         for level, probabilities in enumerate(self.probabilities):

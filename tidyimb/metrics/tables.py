@@ -56,16 +56,18 @@ class ScoreTable:
 
         That is all that an area needs, and with rare events it is far shorter.
         """
-        events, others = (_Sorted.of(scores, rows, weights) for rows in (is_event, ~is_event))
+        events, others = (_SortedScores.of(scores, rows, weights) for rows in (is_event, ~is_event))
         chosen = None if every_score or not len(others.scores) else _corners(events.scores, others.scores)
-        thresholds, lower_events, lower_chosen = _merged(
+        thresholds, lower_events, lower_chosen = _merge_sorted(
             events.scores, others.scores if chosen is None else others.scores[chosen]
         )
         lower_others = lower_chosen if chosen is None else others.scores.searchsorted(thresholds)
-        return cls(thresholds[::-1], events.all_but(lower_events)[::-1], others.all_but(lower_others)[::-1])
+        return cls(
+            thresholds[::-1], events.weight_above(lower_events)[::-1], others.weight_above(lower_others)[::-1]
+        )
 
     def from_nothing(self) -> "ScoreTable":
-        """With a first threshold that no row reaches."""
+        """Prepend a threshold above every score, at which no row is flagged."""
         above = np.nextafter(self.thresholds[0], np.inf)
         return ScoreTable(np.append(above, self.thresholds), np.append(0, self.tp), np.append(0, self.fp))
 
@@ -84,7 +86,7 @@ class ScoreTable:
         return self.tp / self.tp[..., -1:]
 
     @property
-    def false_alarm_rate(self) -> Floats:
+    def false_positive_rate(self) -> Floats:
         return self.fp / self.fp[..., -1:]
 
     @property
@@ -95,7 +97,7 @@ class ScoreTable:
         return precision
 
     def roc_area(self) -> Floats:
-        return _trapezoids(self.false_alarm_rate, self.recall, start=0)
+        return _trapezoids(self.false_positive_rate, self.recall, start=0)
 
     def pr_area(self) -> Floats:
         return _trapezoids(self.recall, self.precision, start=1)
@@ -106,12 +108,12 @@ class ScoreTable:
 
 
 def _corners(events: Floats, others: Floats) -> Ints:
-    """The positions of the lowest of the others, and of the next one above each event."""
+    """The positions of the lowest non-event score, and of the next one above each event's score."""
     next_higher = others.searchsorted(events, "right")
     return np.append(0, next_higher[next_higher < len(others)])
 
 
-def _merged(first: Floats, second: Floats) -> tuple[Floats, Ints, Ints]:
+def _merge_sorted(first: Floats, second: Floats) -> tuple[Floats, Ints, Ints]:
     """The distinct values of two ascending arrays, and how many of each array lie below every one."""
     both = np.concatenate([first, second])
     order = both.argsort(kind="stable")  # this only merges the two runs
@@ -128,8 +130,8 @@ def _trapezoids(x: Floats, y: Floats, start: float) -> Floats:
 
 
 @attrs.frozen(eq=False)
-class _Sorted:
-    """One side's scores in ascending order."""
+class _SortedScores:
+    """The events' or the other rows' scores in ascending order."""
 
     scores: Floats
     weights: Floats | None
@@ -144,8 +146,8 @@ class _Sorted:
         order = (own := scores[rows]).argsort()
         return cls(own[order], weights[rows][order])
 
-    def all_but(self, lowest: Ints) -> Floats:
-        """The weight of the rows that are left without so many of the lowest."""
+    def weight_above(self, lowest: Ints) -> Floats:
+        """The total weight of the rows, leaving out this number of the `lowest`."""
         count = len(self.scores) - lowest
         if self.weights is None:
             return count.astype(np.float64)

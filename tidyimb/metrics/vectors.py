@@ -19,11 +19,11 @@ def frame_of_vectors(truth: Any, estimate: Any, weights: Any) -> tuple[pl.DataFr
         estimates = [pl.Series(f"column {number}", column) for number, column in enumerate(estimate.T, 1)]
     else:
         name = str(getattr(estimate, "name", ""))
-        estimates = [_series(name if name.startswith(".pred") else "estimate", estimate)]
+        estimates = [_checked_series(name if name.startswith(".pred") else "estimate", estimate)]
     columns = [
-        _series("truth", truth),
+        _checked_series("truth", truth),
         *estimates,
-        *([] if weights is None else [_series("case_weights", weights)]),
+        *([] if weights is None else [_checked_series("case_weights", weights)]),
     ]
     if len({len(column) for column in columns}) > 1:
         raise DataError(
@@ -32,7 +32,7 @@ def frame_of_vectors(truth: Any, estimate: Any, weights: Any) -> tuple[pl.DataFr
     return pl.DataFrame(columns), [column.name for column in estimates]
 
 
-def _series(name: str, values: Any) -> pl.Series:
+def _checked_series(name: str, values: Any) -> pl.Series:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise ArgumentError(
             f"`{name}` must be a vector, not {values!r}. For columns of a frame, leave off `_vec`."

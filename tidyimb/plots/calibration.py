@@ -10,13 +10,13 @@ from tidyimb.core.checks import FLAG, OPEN_PROPORTION, public
 from tidyimb.core.errors import warn
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.curves.reliability import Binning, Bins, reliability_table
-from tidyimb.metrics.curves.sweep import sweep
-from tidyimb.metrics.groups import Scorable
+from tidyimb.metrics.curves.curve_table import curve_table
+from tidyimb.metrics.curves.reliability import Binning, CalibrationBins, reliability_table
+from tidyimb.metrics.groups import MetricData
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.plots.lines import BLUE, GREY, in_given_order, label_text, split_by
-from tidyimb.plots.theme import finished
+from tidyimb.plots.theme import with_theme
 from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _TICKS = 400  # the most in one rug
 
 @public
 def cal_plot_breaks(
-    data: Scorable,
+    data: MetricData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
@@ -59,13 +59,13 @@ def cal_plot_breaks(
     """
     choice = EventChoice(event, None if event_level == "auto" else event_level)
     request = Request(truth, columns, estimate, case_weights, choice, na_rm)
-    look = _Look(conf_level, include_ribbon, include_rug, include_points)
-    return _plot(data, request, by, Bins.breaks(num_breaks, binning), look)
+    style = _Style(conf_level, include_ribbon, include_rug, include_points)
+    return _plot(data, request, by, CalibrationBins.breaks(num_breaks, binning), style)
 
 
 @public
 def cal_plot_windowed(
-    data: Scorable,
+    data: MetricData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
@@ -89,37 +89,39 @@ def cal_plot_windowed(
     """
     choice = EventChoice(event, None if event_level == "auto" else event_level)
     request = Request(truth, columns, estimate, case_weights, choice, na_rm)
-    look = _Look(conf_level, include_ribbon, include_rug, include_points)
-    return _plot(data, request, by, Bins.windows(window_size, step_size, binning), look)
+    style = _Style(conf_level, include_ribbon, include_rug, include_points)
+    return _plot(data, request, by, CalibrationBins.windows(window_size, step_size, binning), style)
 
 
 @attrs.frozen
-class _Look:
+class _Style:
     conf_level: float = attrs.field(validator=OPEN_PROPORTION)
     include_ribbon: bool = attrs.field(validator=FLAG)
     include_rug: bool = attrs.field(validator=FLAG)
     include_points: bool = attrs.field(validator=FLAG)
 
 
-def _plot(data: Scorable, request: Request, by: "Columns | None", bins: Bins, look: _Look) -> "ggplot":
+def _plot(
+    data: MetricData, request: Request, by: "Columns | None", bins: CalibrationBins, style: _Style
+) -> "ggplot":
     import plotnine as p9
 
     rugs: list[pl.DataFrame] = []  # one for each panel, in order
 
     def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
-        table = reliability_table(scored, level, bins, look.conf_level, is_frequency=request.has_frequencies)
+        table = reliability_table(scored, level, bins, style.conf_level, is_frequency=request.has_frequencies)
         fills_one_bin = bins.binning == "width" and table.height == 1 < len(bins.lower)
         if fills_one_bin and np.ptp(scored.probabilities[level]):
             warn('All the probabilities fall in one bin. Pass binning="count" to spread them out.')
-        if look.include_rug:
-            rugs.append(_rug(scored, level, _limits(table)[0]))
+        if style.include_rug:
+            rugs.append(_rug(scored, level, _axis_limits(table)[0]))
         return table
 
-    table = sweep(data, request, by, tabulate, probabilities=True)
+    table = curve_table(data, request, by, tabulate, probabilities=True)
     keys = table.columns[: table.columns.index("predicted_midpoint")]
     panels, corners = [], []
     for part in split_by(table, keys):
-        name, (right, top) = pl.lit(label_text(part, keys)).alias("panel"), _limits(part)
+        name, (right, top) = pl.lit(label_text(part, keys)).alias("panel"), _axis_limits(part)
         panels.append(part.with_columns(name, pl.col("upper").clip(upper_bound=top).alias("ceiling")))
         corners.append(pl.DataFrame({"x": [0.0, right], "y": [0.0, top]}).with_columns(name))
     table = in_given_order(pl.concat(panels), "panel")
@@ -129,29 +131,29 @@ def _plot(data: Scorable, request: Request, by: "Columns | None", bins: Bins, lo
         p9.geom_blank(p9.aes("x", "y"), limits, inherit_aes=False),
         p9.geom_abline(color=GREY, linetype="dashed"),
     ]
-    if look.include_ribbon:
+    if style.include_ribbon:
         layers.append(p9.geom_ribbon(p9.aes(ymin="lower", ymax="ceiling"), fill=BLUE, alpha=0.15))
     if table.height > len(panels):
         layers.append(p9.geom_line(color=BLUE, size=0.8))
-    if look.include_points:
+    if style.include_points:
         layers.append(p9.geom_point(color=BLUE))
-    if look.include_rug:
+    if style.include_rug:
         ticks = pl.concat(
             rug.with_columns(panel=pl.lit(panel["panel"][0], table["panel"].dtype))
             for rug, panel in zip(rugs, panels, strict=True)
         )
-        style: dict[str, Any] = {"inherit_aes": False, "color": GREY, "alpha": 0.5, "length": 0.02}
+        rug_style: dict[str, Any] = {"inherit_aes": False, "color": GREY, "alpha": 0.5, "length": 0.02}
         for (side,), rug in ticks.group_by("side", maintain_order=True):
-            layers.append(p9.geom_rug(p9.aes("x"), rug, sides=side, **style))
+            layers.append(p9.geom_rug(p9.aes("x"), rug, sides=side, **rug_style))
     if keys:
         layers.append(p9.facet_wrap("panel", scales="free"))
     labels = p9.labs(x="mean predicted probability", y="event rate")
-    return finished(
+    return with_theme(
         p9.ggplot(table, p9.aes("predicted_mean", "event_rate")), *layers, labels, panel_spacing=0.025
     )
 
 
-def _limits(table: pl.DataFrame) -> tuple[float, float]:
+def _axis_limits(table: pl.DataFrame) -> tuple[float, float]:
     """Where a panel's axes end. The wide interval of a nearly empty bin is cut off, or it would set the scale."""
     x, y, upper = (table[name].to_numpy() for name in ("predicted_mean", "event_rate", "upper"))
     right = min(float(x.max()) * _MARGIN, 1.0) or 1.0
@@ -160,7 +162,7 @@ def _limits(table: pl.DataFrame) -> tuple[float, float]:
 
 
 def _rug(scored: ScoredClasses, level: int, right: float) -> pl.DataFrame:
-    """The places that hold a row, to the nearest tick."""
+    """The rug's marks: each probability that occurs, rounded to the nearest tick."""
     ticks = np.rint(scored.probabilities[level] / right * _TICKS).clip(max=_TICKS + 1).astype(np.intp)
     weights = np.bincount(2 * ticks + (scored.truth != level), scored.weights, 2 * (_TICKS + 2))
     return pl.concat(

@@ -7,7 +7,7 @@ import polars as pl
 
 from tidyimb.core.checks import OneOf, public
 from tidyimb.metrics.confusion import ConfusionMatrix, count_text
-from tidyimb.plots.theme import finished
+from tidyimb.plots.theme import with_theme
 from tidyimb.verbs.functions import plot_of
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def autoplot_confusion(matrix: ConfusionMatrix, type: str = "mosaic") -> "ggplot
 def _heatmap(matrix: ConfusionMatrix, cells: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
-    return finished(
+    return with_theme(
         p9.ggplot(cells, p9.aes("Truth", "Prediction")),
         p9.geom_tile(p9.aes(fill="n"), color="white", size=1, show_legend=False),
         p9.geom_text(p9.aes(label="label"), size=13),
@@ -65,7 +65,7 @@ def _mosaic(matrix: ConfusionMatrix, cells: pl.DataFrame) -> "ggplot":
         )
     )
     first_column = tiles.filter(truth == int(np.argmax(totals > 0)))
-    return finished(
+    return with_theme(
         p9.ggplot(tiles),
         p9.geom_rect(
             p9.aes(xmin="left", xmax="right", ymin="bottom", ymax="top", fill="result"), show_legend=False

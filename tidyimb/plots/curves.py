@@ -7,7 +7,7 @@ import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.metrics.curves.sweep import LEVEL
+from tidyimb.metrics.curves.curve_table import LEVEL
 from tidyimb.plots.lines import (
     BLUE,
     GREY,
@@ -16,10 +16,10 @@ from tidyimb.plots.lines import (
     label_columns,
     label_text,
     split_by,
-    staircase,
+    step_points,
     visible_points,
 )
-from tidyimb.plots.theme import finished
+from tidyimb.plots.theme import with_theme
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -46,26 +46,26 @@ class _Lines:
     def of(
         cls,
         frame: pl.DataFrame,
-        own: Sequence[str],
+        standard: Sequence[str],
         *,
-        along: pl.Expr,
+        sort_by: pl.Expr,
         panels: str = LEVEL,
         steps: bool = False,
         **axes: pl.Expr,
     ) -> "_Lines":
-        """`along` rises along each curve. `axes` are `x`, `y` and whatever else should follow the points.
+        """`sort_by` orders each curve's points. `axes` are `x`, `y` and any other columns to keep.
 
         A line drawn as `steps` keeps only `x` and `y`.
         """
-        labels, facets = label_columns(frame, [*own, panels]), [panels] if panels in frame else []
+        labels, facets = label_columns(frame, [*standard, panels]), [panels] if panels in frame else []
         lines = []
         for part in split_by(frame, [*labels, *facets]):
-            points = part.select(along=along, **axes).sort("along", maintain_order=True)
-            _refuse_unlabelled(points)
+            points = part.select(sort_by=sort_by, **axes).sort("sort_by", maintain_order=True)
+            _check_labelled(points)
             points = points.drop_nulls(["x", "y"])
             x, y = (points[axis].cast(pl.Float64).to_numpy() for axis in "xy")
             points = (
-                pl.DataFrame(staircase(x, y), ["x", "y"], orient="col")
+                pl.DataFrame(step_points(x, y), ["x", "y"], orient="col")
                 if steps
                 else points[visible_points(x, y)]
             )
@@ -90,14 +90,14 @@ class _Lines:
         return geom(p9.aes(**mapping), first, color=GREY, linetype=linetype)
 
     def plot(
-        self, x: str, y: str, behind: Sequence[Any] = (), *after: Any, scales: str = "fixed"
+        self, x: str, y: str, background: Sequence[Any] = (), *after: Any, scales: str = "fixed"
     ) -> "ggplot":
         import plotnine as p9
 
         is_point = self.points.height == self.ends.height
         geom, size = (p9.geom_point, 2) if is_point else (p9.geom_path, 0.8)
         layers = [
-            *behind,
+            *background,
             geom(p9.aes(color="line"), size=size) if self.legend else geom(color=BLUE, size=size),
         ]
         if self.legend:
@@ -105,14 +105,14 @@ class _Lines:
         if (self.points["panel"].cast(pl.String) != "").any():
             layers.append(p9.facet_wrap("panel", scales=scales))  # type: ignore[arg-type]
         layers += [p9.labs(x=x, y=y, color=self.legend), *after]
-        return finished(p9.ggplot(self.points, p9.aes("x", "y")), *layers, panel_spacing=0.025)
+        return with_theme(p9.ggplot(self.points, p9.aes("x", "y")), *layers, panel_spacing=0.025)
 
 
-def _refuse_unlabelled(points: pl.DataFrame) -> None:
+def _check_labelled(points: pl.DataFrame) -> None:
     """Two curves under one label start at the same place, and would be drawn as one zigzag."""
     start = points.head(2)
-    is_tied = start.height == 2 and start["along"].n_unique() == 1
-    if is_tied and (start["along"].is_finite().all() or start.n_unique() == 1):
+    is_tied = start.height == 2 and start["sort_by"].n_unique() == 1
+    if is_tied and (start["sort_by"].is_finite().all() or start.n_unique() == 1):
         raise DataError(
             "The frame holds several curves that no column tells apart. "
             'Label each before stacking them, as in curve.with_columns(model=pl.lit("forest")).'
@@ -128,14 +128,14 @@ def _diagonal() -> Any:
 def plot_roc(curve: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
-    lines = _Lines.of(curve, ROC, along=-_THRESHOLD, x=1 - pl.col("specificity"), y=pl.col("sensitivity"))
+    lines = _Lines.of(curve, ROC, sort_by=-_THRESHOLD, x=1 - pl.col("specificity"), y=pl.col("sensitivity"))
     return lines.plot("1 - specificity", "sensitivity", [_diagonal()], p9.coord_equal())
 
 
 def plot_pr(curve: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
-    lines = _Lines.of(curve, PR, along=-_THRESHOLD, steps=True, x=pl.col("recall"), y=pl.col("precision"))
+    lines = _Lines.of(curve, PR, sort_by=-_THRESHOLD, steps=True, x=pl.col("recall"), y=pl.col("precision"))
     # The lowest threshold flags every row, so its precision is the prevalence, unless the curve was cut short.
     ends = lines.ends.filter(pl.col("x") == 1).with_columns(share="y")
     chance = [lines.reference(p9.geom_hline, ends, yintercept="share")] if ends.height else []
@@ -147,7 +147,7 @@ def plot_gain(curve: pl.DataFrame) -> "ggplot":
 
     tested, found = pl.col(".percent_tested"), pl.col(".percent_found")
     share = pl.col(".n_events") / found * tested / pl.col(".n")
-    lines = _Lines.of(curve, GAIN, along=pl.col(".n"), x=tested, y=found, share=share)
+    lines = _Lines.of(curve, GAIN, sort_by=pl.col(".n"), x=tested, y=found, share=share)
     ends = lines.ends.filter(pl.col("share").is_finite())
     corners = [(pl.lit(0.0), 0.0), (100 * pl.col("share"), 100.0), (pl.lit(100.0), 100.0)]
     perfect = pl.concat(ends.with_columns(x=x, y=y) for x, y in corners)
@@ -158,7 +158,7 @@ def plot_gain(curve: pl.DataFrame) -> "ggplot":
 def plot_lift(curve: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
-    lines = _Lines.of(curve, LIFT, along=pl.col(".n"), x=pl.col(".percent_tested"), y=pl.col(".lift"))
+    lines = _Lines.of(curve, LIFT, sort_by=pl.col(".n"), x=pl.col(".percent_tested"), y=pl.col(".lift"))
     return lines.plot("% tested", "lift", [p9.geom_hline(yintercept=1, color=GREY, linetype="dashed")])
 
 
@@ -168,7 +168,7 @@ def plot_decision(curve: pl.DataFrame) -> "ggplot":
     everyone = pl.col(".treat_all")
     share = (everyone * (1 - _THRESHOLD) + _THRESHOLD).first()
     lines = _Lines.of(
-        curve, DECISION, along=_THRESHOLD, x=_THRESHOLD, y=pl.col(".net_benefit"), all=everyone, share=share
+        curve, DECISION, sort_by=_THRESHOLD, x=_THRESHOLD, y=pl.col(".net_benefit"), all=everyone, share=share
     )
     references = [
         p9.geom_hline(yintercept=0, color=GREY),
@@ -183,9 +183,11 @@ def plot_decision(curve: pl.DataFrame) -> "ggplot":
 
 def plot_threshold_perf(results: pl.DataFrame) -> "ggplot":
     """A line per metric; or a panel per metric, if there are several models or a metric is no proportion."""
-    own = (".threshold", ".estimator", ".estimate")
-    has_models = label_columns(results, own) != [".metric"]
+    standard = (".threshold", ".estimator", ".estimate")
+    has_models = label_columns(results, standard) != [".metric"]
     panels = ".metric" if has_models or (results[".estimate"].abs() > 2).any() else LEVEL
-    lines = _Lines.of(results, own, along=_THRESHOLD, panels=panels, x=_THRESHOLD, y=pl.col(".estimate"))
+    lines = _Lines.of(
+        results, standard, sort_by=_THRESHOLD, panels=panels, x=_THRESHOLD, y=pl.col(".estimate")
+    )
     lines = attrs.evolve(lines, legend=lines.legend.replace(".metric", "metric"))
     return lines.plot("threshold", "estimate", scales="free_y")

@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public
 from tidyimb.data.frames import require_columns
 from tidyimb.models.fitted import ModelFit
-from tidyimb.plots.theme import finished
+from tidyimb.plots.theme import with_theme
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.importance import vi
 
@@ -44,8 +44,8 @@ def vip(
         .sort("Importance", descending=True, maintain_order=True)
         .head(int(num_features))
     )
-    look: dict[str, Any] = {"fill": "#6b9fd0", "width": 0.7} if geom == "col" else {"size": 2.5}
-    layers: list[Any] = [(p9.geom_col if geom == "col" else p9.geom_point)(**{**look, **(aesthetics or {})})]
+    style: dict[str, Any] = {"fill": "#6b9fd0", "width": 0.7} if geom == "col" else {"size": 2.5}
+    layers: list[Any] = [(p9.geom_col if geom == "col" else p9.geom_point)(**{**style, **(aesthetics or {})})]
     if "StDev" in table and table["StDev"].count():
         table = table.with_columns(
             low=pl.col("Importance") - pl.col("StDev"), high=pl.col("Importance") + pl.col("StDev")
@@ -54,4 +54,4 @@ def vip(
     if horizontal:
         layers.append(p9.coord_flip())
     order = p9.scale_x_discrete(limits=table["Variable"].to_list()[:: -1 if horizontal else 1])
-    return finished(p9.ggplot(table, p9.aes("Variable", "Importance")), *layers, order, p9.labs(x=""))
+    return with_theme(p9.ggplot(table, p9.aes("Variable", "Importance")), *layers, order, p9.labs(x=""))

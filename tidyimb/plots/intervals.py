@@ -7,7 +7,7 @@ import polars as pl
 from tidyimb.core.errors import DataError
 from tidyimb.data.frames import pick, require_columns
 from tidyimb.metrics.fairness.bands import group_names
-from tidyimb.plots.theme import finished
+from tidyimb.plots.theme import with_theme
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -17,13 +17,13 @@ _ENOUGH, _TOO_SMALL = "enough rows", "too small to judge"
 
 
 def plot_intervals(result: pl.DataFrame) -> "ggplot":
-    return _ranges(result, ".estimate", "Estimate", _group_names(result))
+    return _interval_plot(result, ".estimate", "Estimate", _group_names(result))
 
 
 def plot_comparison(result: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
-    plot = _ranges(result, ".difference", "First minus second", _group_names(result))
+    plot = _interval_plot(result, ".difference", "First minus second", _group_names(result))
     return plot + p9.geom_vline(xintercept=0, linetype="dashed", color=_GREY)
 
 
@@ -43,7 +43,7 @@ def plot_groups(result: pl.DataFrame) -> "ggplot":
     table = result.with_columns(kind.alias(".kind"))
     counts = " (events / rows)" if result[".events"].count() else ""
     return (
-        _ranges(table, ".estimate", "Estimate", names, marked=True)
+        _interval_plot(table, ".estimate", "Estimate", names, marked=True)
         + p9.scale_color_manual({_ENOUGH: _BLUE, _TOO_SMALL: _GREY})
         + p9.scale_shape_manual({_ENOUGH: "o", _TOO_SMALL: "x"})
         + p9.labs(y=", ".join(_keys(result)) + counts, color="", shape="")
@@ -59,7 +59,7 @@ def _group_names(result: pl.DataFrame) -> list[str] | None:
     return group_names(pick(result, keys)) if (keys := _keys(result)) else None
 
 
-def _ranges(
+def _interval_plot(
     result: pl.DataFrame, value: str, title: str, groups: list[str] | None, marked: bool = False
 ) -> "ggplot":
     """A line for each metric; or with groups, a panel for each metric and a line for each group."""
@@ -84,7 +84,7 @@ def _ranges(
     fixed: dict[str, Any] = {} if marked else {"color": _BLUE}
     if ".alpha" in result and result[".alpha"].n_unique() == 1:
         title += f", with {100 * (1 - result['.alpha'][0]):g}% interval"
-    return finished(
+    return with_theme(
         p9.ggplot(table, p9.aes(y="line", **color)),
         p9.geom_segment(p9.aes(x="lower", xend="upper", yend="line"), size=0.9, na_rm=True, **fixed),
         p9.geom_point(p9.aes(x="value", **shape), size=2.5, na_rm=True, **fixed),

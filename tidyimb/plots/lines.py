@@ -1,4 +1,4 @@
-"""Turning a frame of stacked curves into few enough points to draw, each line with its label."""
+"""Splitting stacked curves into labelled lines, and thinning them for drawing."""
 
 import itertools
 from collections.abc import Collection, Sequence
@@ -12,15 +12,15 @@ from tidyimb.core.errors import DataError
 from tidyimb.data.frames import pick, values_of
 from tidyimb.data.levels import label_of
 
-_COLUMNS = 1500  # more than a panel has pixels across
-_DECADES, _COLUMNS_PER_DECADE = 9, 100
+_BINS = 1500  # more than a panel has pixels across
+_DECADES, _BINS_PER_DECADE = 9, 100
 # Okabe and Ito's, which colour-blind readers can tell apart.
 _COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 
 BLUE, GREY = _COLORS[0], "#8c8c8c"
 
 
-def label_columns(frame: pl.DataFrame, own: Collection[str]) -> list[str]:
+def label_columns(frame: pl.DataFrame, standard: Collection[str]) -> list[str]:
     """The extra columns that tell curves apart. Numbers that change along a curve, such as an F1, do not."""
 
     def is_label(values: pl.Series) -> bool:
@@ -28,7 +28,7 @@ def label_columns(frame: pl.DataFrame, own: Collection[str]) -> list[str]:
             return False
         return not (values.dtype.is_numeric() and values.is_unique().any())
 
-    return [name for name in frame.columns if name not in own and is_label(values_of(frame, name))]
+    return [name for name in frame.columns if name not in standard and is_label(values_of(frame, name))]
 
 
 def split_by(frame: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
@@ -49,20 +49,20 @@ def in_given_order(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
 
 
 def visible_points(x: Floats, y: Floats) -> Ints:
-    """The first, last, lowest and highest point in each narrow column, which draw the same line as all of them."""
-    if not (columns := _columns(x)):
+    """The first, last, lowest and highest point in each narrow bin of x, which draw the same line as all points."""
+    if not (bins := _thinning_bins(x)):
         return np.arange(len(x))
-    return np.unique([(a, a + y[a:b].argmin(), a + y[a:b].argmax(), b - 1) for a, b in columns])
+    return np.unique([(a, a + y[a:b].argmin(), a + y[a:b].argmax(), b - 1) for a, b in bins])
 
 
-def staircase(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def step_points(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The corners of steps on which each height holds back to the previous x, as in average precision.
 
-    A long curve is thinned without changing its area: a narrow column keeps its extremes and its mean height.
+    A long curve is thinned without changing its area: each bin of x keeps its extremes and its mean height.
     """
-    if columns := _columns(x):
+    if bins := _thinning_bins(x):
         points = []
-        for a, b in columns:
+        for a, b in bins:
             widths = np.diff(x[a:b])
             mean = np.average(y[a + 1 : b], weights=widths) if widths.any() else y[b - 1]
             points += [(x[a], height) for height in (y[a], y[a:b].max(), y[a:b].min())]
@@ -73,15 +73,15 @@ def staircase(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return x[is_new], y[is_new]
 
 
-def _columns(x: Floats) -> list[tuple[int, int]]:
-    """Where each narrow column starts and stops, if the line needs thinning.
+def _thinning_bins(x: Floats) -> list[tuple[int, int]]:
+    """Where each bin of x starts and stops, if the line needs thinning.
 
-    Columns narrow towards the left, so that a log axis is right too.
+    Bins narrow towards the left, so that a log axis is right too.
     """
-    if len(x) <= 2 * _COLUMNS or (x[1:] < x[:-1]).any():  # a line that turns back has no such columns
+    if len(x) <= 2 * _BINS or (x[1:] < x[:-1]).any():  # a line that turns back cannot be binned
         return []
-    even = np.linspace(0, 1, _COLUMNS + 1)
-    narrow = np.logspace(-_DECADES, 0, _DECADES * _COLUMNS_PER_DECADE + 1)
+    even = np.linspace(0, 1, _BINS + 1)
+    narrow = np.logspace(-_DECADES, 0, _DECADES * _BINS_PER_DECADE + 1)
     edges = x[0] + np.append(even, narrow) * (x[-1] - x[0])
     starts = np.unique(np.append(0, x.searchsorted(edges).clip(max=len(x) - 1)))
     return list(itertools.pairwise([*starts.tolist(), len(x)]))

@@ -6,13 +6,13 @@ if TYPE_CHECKING:
     from plotnine import ggplot
 
 
-def finished(plot: "ggplot", *parts: Any, **theme: Any) -> "ggplot":
+def with_theme(plot: "ggplot", *parts: Any, **theme: Any) -> "ggplot":
     """The plot with these parts and our theme. They are added at once, since each `+` copies the whole plot."""
     return plot + [*parts, plain_theme(**theme)]  # noqa: RUF005
 
 
 def plain_theme(**changes: Any) -> Any:
-    """In which a label such as "$0-$10" stays text, where matplotlib would read it as mathematics."""
+    """The minimal theme, with mathtext off so that a label such as "$0-$10" stays text."""
     import plotnine as p9
 
     theme: Any = p9.theme_minimal() + p9.theme(**changes)

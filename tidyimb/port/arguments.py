@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
-from tidyimb.port.r.tree import Argument, Call, Node
+from tidyimb.port.r.tree import Argument, Node, RCall
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Untranslatable, Value
 
@@ -12,7 +12,7 @@ DOTS = "..."
 
 
 @attrs.frozen
-class Given:
+class Arguments:
     """A call's arguments, by parameter."""
 
     function: str
@@ -47,13 +47,13 @@ def unknown_argument(function: str, name: str) -> Untranslatable:
     return Untranslatable(f"{function}() has no counterpart for `{name}`")
 
 
-def match(function: str, arguments: Sequence[Argument], parameters: Sequence[str]) -> Given:
+def match(function: str, arguments: Sequence[Argument], parameters: Sequence[str]) -> Arguments:
     """Whole names first, then unique starts of names, then positions. Only whole names reach past the dots."""
     open_ = list(parameters[: parameters.index(DOTS)] if DOTS in parameters else parameters)
-    given = [each for each in arguments if each.value is not None]
-    named = {each.name: each.value for each in given if each.name and each.value and each.name in parameters}
-    rest = [each for each in given if each.name not in named]
-    if len(named) + len(rest) < len(given):
+    args = [each for each in arguments if each.value is not None]
+    named = {each.name: each.value for each in args if each.name and each.value and each.name in parameters}
+    rest = [each for each in args if each.name not in named]
+    if len(named) + len(rest) < len(args):
         raise Untranslatable(f"{function}() is given an argument twice")
     dots = []
     for each in sorted(rest, key=lambda each: each.name is None):
@@ -66,18 +66,18 @@ def match(function: str, arguments: Sequence[Argument], parameters: Sequence[str
             raise unknown_argument(function, each.name)
         else:
             raise Untranslatable(f"{function}() has more arguments than can be translated")
-    return Given(function, named, [each for each in rest if id(each) in dots])
+    return Arguments(function, named, [each for each in rest if id(each) in dots])
 
 
-Translation = Callable[[Given, Scope], Value]
-RULES: dict[str, Callable[[Call, Scope], Value]] = {}
+Translation = Callable[[Arguments, Scope], Value]
+RULES: dict[str, Callable[[RCall, Scope], Value]] = {}
 
 
 def rule(functions: str, parameters: str = DOTS) -> Callable[[Translation], Translation]:
     """Register a translation of some R functions. A call with other than these parameters is refused."""
 
     def register(translation: Translation) -> Translation:
-        def apply(call: Call, scope: Scope) -> Value:
+        def apply(call: RCall, scope: Scope) -> Value:
             return translation(match(call.name, call.arguments, parameters.split()), scope)
 
         RULES.update(dict.fromkeys(functions.split(), apply))

@@ -1,6 +1,6 @@
 """Reminders for the summary. Each points to a section of docs/from-r.md, which has the full list."""
 
-from tidyimb.port.scope import Note, Scope
+from tidyimb.port.scope import PortNote, Scope
 from tidyimb.port.values import Kind, Value
 
 _REMINDERS = {
@@ -8,7 +8,7 @@ _REMINDERS = {
     "step_smote": "gives R's rows only where no distances are tied (Samplers)",
     "step_impute_knn step_impute_mode": "draws no random numbers, so later draws may differ (Steps)",
     "step_lencode_glm step_lencode_mixed": "cross-fits (Steps)",
-    "step_impute_linear": "also imputes when a predictor has gaps (Steps)",
+    "step_impute_linear": "also imputes when a predictor has missing values (Steps)",
     "conf_mat_resampled": "averages over all resamples (Resampling and tuning)",
     "cal_plot_breaks": "draws each bin's mean probability (Metrics)",
     "rand_forest bag_tree mlp svm_linear svm_poly svm_rbf": "has its own engine, so its fit differs (Models)",
@@ -23,13 +23,13 @@ _REMINDERS = {
 _BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in names.split()}
 
 
-def remind(function: str, scope: Scope) -> None:
+def note_function(function: str, scope: Scope) -> None:
     if function in _BY_FUNCTION:
         scope.differs(f"{function}() {_BY_FUNCTION[function]}.")
 
 
 def note_scalar_arithmetic(value: Value, scope: Scope, may_divide_by_zero: bool = False) -> None:
-    if value.kind is Kind.SCALAR and (may_divide_by_zero or not value.is_present):
+    if value.kind is Kind.SCALAR and (may_divide_by_zero or not value.never_na):
         scope.differs(
             "arithmetic on a single value stops at NA or a division by 0, where R goes on (Ported code)."
         )
@@ -46,4 +46,4 @@ def note_events(scope: Scope) -> None:
     for name, line in scope.outcomes.items():
         if scope.classifies:
             text = f"unless `{name}` is a factor, its event is the rarer class, not the first (Ported code)."
-            scope.notes.add(Note(line, "difference", text))
+            scope.notes.add(PortNote(line, "difference", text))

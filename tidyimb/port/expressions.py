@@ -4,18 +4,18 @@ import attrs
 
 from tidyimb.port import rules, tidymodels  # noqa: F401  # importing the rules registers them
 from tidyimb.port.arguments import RULES
-from tidyimb.port.differences import remind
-from tidyimb.port.r.tree import Call, Constant, Function, Name, Node
+from tidyimb.port.differences import note_function
+from tidyimb.port.r.tree import Node, RCall, RConstant, RFunction, RName
 from tidyimb.port.rules import ggplot
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, col, constant
-from tidyimb.port.vectors import computable
+from tidyimb.port.values import Kind, Untranslatable, Value, column_code, constant
+from tidyimb.port.vectors import vectorised
 
 _MISSING = Value("None", Kind.SCALAR)
 _BUILT_IN = {
     "T": constant(True),
     "F": constant(False),
-    "pi": Value("math.pi", Kind.SCALAR, "number", is_present=True),
+    "pi": Value("math.pi", Kind.SCALAR, "number", never_na=True),
     "NA": _MISSING,
     "NA_real_": _MISSING,
     "NA_integer_": _MISSING,
@@ -26,11 +26,11 @@ _DATA = (Kind.SCALAR, Kind.VECTOR, Kind.SERIES, Kind.UNKNOWN)
 
 def translate(node: Node, scope: Scope) -> Value:
     match node:
-        case Constant(value):
+        case RConstant(value):
             return attrs.evolve(constant(value), is_integer=node.is_integer)
-        case Name(name):
-            return _column(name, scope) or _variable(name, scope)
-        case Function():
+        case RName(name):
+            return _masked_name(name, scope) or _variable(name, scope)
+        case RFunction():
             raise Untranslatable("a function without a name is translated only in across() and map()")
     outer, scope.line = scope.line, node.function.span.line or scope.line
     try:
@@ -39,7 +39,7 @@ def translate(node: Node, scope: Scope) -> Value:
         scope.line = outer
 
 
-def _column(name: str, scope: Scope) -> Value | None:
+def _masked_name(name: str, scope: Scope) -> Value | None:
     if scope.mask is None:
         return None
     if name in scope.mask.bound:
@@ -55,9 +55,9 @@ def _column(name: str, scope: Scope) -> Value | None:
             return None
         if scope.mask.has_frame and variable.kind is not Kind.UNKNOWN:
             scope.mask.uses_names = True
-            return Value(f"column_or({scope.rows}, {name!r}, {computable(variable).code})", Kind.COLUMN)
+            return Value(f"column_or({scope.frame_name}, {name!r}, {vectorised(variable).code})", Kind.COLUMN)
     scope.columns.add(name)
-    return Value(col(name), Kind.COLUMN)
+    return Value(column_code(name), Kind.COLUMN)
 
 
 def _variable(name: str, scope: Scope) -> Value:
@@ -65,24 +65,24 @@ def _variable(name: str, scope: Scope) -> Value:
         if scope.variables[name].kind is Kind.FUNCTION:
             raise Untranslatable(f"the function `{name}` is used as a value")
         return scope.variables[name]
-    if found := _BUILT_IN.get(name) or tidymodels.named(name):
+    if found := _BUILT_IN.get(name) or tidymodels.metric_named(name):
         if name == "f_meas":
-            remind(name, scope)
+            note_function(name, scope)
         return found
     if name in (".", "_", "...") or (name in RULES and name not in ("data", "df")):
         raise Untranslatable(f"`{name}` is used as a value")
     scope.undefined.append(name)
-    return Value(scope.spelling(name))
+    return Value(scope.python_name(name))
 
 
-def _call(call: Call, scope: Scope) -> Value:
+def _call(call: RCall, scope: Scope) -> Value:
     if not call.name:
         if (function := scope.value(call.function)).kind is Kind.METRIC:
-            return tidymodels.score(function, call, scope)
+            return tidymodels.metric_call(function, call, scope)
         raise Untranslatable("it calls a function that is computed")
-    own = scope.variables.get(call.name)  # R passes over a variable that is not a function
+    own = scope.variables.get(call.name)  # R skips a variable that is not a function
     if own and own.kind is Kind.METRIC:
-        return tidymodels.score(own, call, scope)
+        return tidymodels.metric_call(own, call, scope)
     if own and own.kind is Kind.FUNCTION:
         if own.detail is None:
             raise Untranslatable(f"the function `{call.name}` was not translated")
@@ -91,8 +91,8 @@ def _call(call: Call, scope: Scope) -> Value:
     if call.name in RULES:
         return RULES[call.name](call, scope)
     if tidymodels.has(call.name):
-        return tidymodels.translate(call, scope)
-    if ggplot.has(call.name):
-        return ggplot.part(call, scope)
+        return tidymodels.translate_call(call, scope)
+    if ggplot.is_in_plotnine(call.name):
+        return ggplot.translate_layer(call, scope)
     shown = f"{call.name}()" if call.name[0].isalpha() else f"`{call.name}`"
     raise Untranslatable(f"{shown} has no translation")

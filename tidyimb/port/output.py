@@ -16,7 +16,7 @@ _BREAK = "__chunk_break__"
 def preamble(blocks: Iterable[str]) -> str:
     used = set().union(*map(_free_names, blocks))
     from_runtime = ", ".join(sorted(used.intersection(runtime.__all__)))
-    from_plotnine = ", ".join(sorted(filter(ggplot.has, used)))
+    from_plotnine = ", ".join(sorted(filter(ggplot.is_in_plotnine, used)))
     lines = [
         "import math\n" * ("math" in used),
         "import polars as pl",

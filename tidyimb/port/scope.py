@@ -27,20 +27,20 @@ PLOTNINE_NAMES = {
     "ylab",
     "ylim",
 }
-_MOST_WORK = 1_000_000  # some rules write an operand twice, so nesting them doubles the code each time
+_MAX_CODE_SIZE = 1_000_000  # some rules write an operand twice, so nesting them doubles the code each time
 _RESERVED = {"pl", "cs", "ti", "math", *PLOTNINE_NAMES, *keyword.kwlist, *dir(builtins), *runtime.__all__}
 
 
 @attrs.frozen(order=True)
-class Note:
+class PortNote:
     line: int
     kind: Literal["untranslated", "difference"]
     text: str
 
 
 @attrs.define
-class Mask:
-    """Inside a verb such as `mutate`, where a bare name is a column."""
+class DataMask:
+    """R's data mask: inside a verb such as `mutate`, a bare name is a column."""
 
     has_frame: bool = True  # a recipe's step has none, since its rows come later
     bound: dict[str, Value] = attrs.Factory(dict)  # names that stand for an expression
@@ -56,9 +56,9 @@ class Scope:
     mentioned: set[str]  # every name in the script
     line: int = 1
     variables: dict[str, Value] = attrs.Factory(dict)
-    mask: Mask | None = None
+    mask: DataMask | None = None
     is_drawn: bool = False  # whether a plot in this statement is drawn at once
-    notes: set[Note] = attrs.Factory(set)
+    notes: set[PortNote] = attrs.Factory(set)
     undefined: list[str] = attrs.Factory(list)  # names that the statement reads and the script never made
     columns: set[str] = attrs.Factory(set)  # names seen as columns of any frame
     factors: set[str] = attrs.Factory(set)
@@ -68,16 +68,16 @@ class Scope:
     frequencies: set[str] = attrs.Factory(set)  # columns of frequency weights
     outcomes: dict[str, int] = attrs.Factory(dict)  # not known as factors, and the line of each
     classifies: bool = False
-    work: int = 0  # characters written for this statement, drafts included
-    _spellings: dict[str, str] = attrs.Factory(dict)
+    code_size: int = 0  # characters written for this statement, drafts included
+    _python_names: dict[str, str] = attrs.Factory(dict)
     _taken: set[str] = attrs.Factory(set)
 
     def value(self, node: Node | None) -> Value:
         if node is None:
             raise Untranslatable("an argument is missing")
         value = self.translate(node, self)
-        self.work += len(value.code) + 100
-        if self.work > _MOST_WORK:
+        self.code_size += len(value.code) + 100
+        if self.code_size > _MAX_CODE_SIZE:
             raise Untranslatable("it is too intricate. Split it into several statements")
         if value.kind is Kind.NOTHING:
             raise Untranslatable("it uses the value of a call that has none in Python")
@@ -108,7 +108,7 @@ class Scope:
         return literal
 
     @contextmanager
-    def masked(self, mask: Mask | None) -> Iterator[None]:
+    def masked(self, mask: DataMask | None) -> Iterator[None]:
         outer, self.mask = self.mask, mask
         try:
             yield
@@ -116,7 +116,7 @@ class Scope:
             self.mask = outer
 
     def differs(self, text: str) -> None:
-        self.notes.add(Note(self.line, "difference", text))
+        self.notes.add(PortNote(self.line, "difference", text))
 
     def note_column(self, name: str, element: Element) -> None:
         self.columns.add(name)
@@ -127,12 +127,12 @@ class Scope:
             self.outcomes.setdefault(name, self.line)
 
     def bind(self, name: str, value: Value) -> str:
-        self.variables[name] = value.with_code(self.spelling(name))
-        return self.spelling(name)
+        self.variables[name] = value.with_code(self.python_name(name))
+        return self.python_name(name)
 
-    def spelling(self, name: str) -> str:
+    def python_name(self, name: str) -> str:
         """A Python name for an R name, which no other R name has."""
-        if name not in self._spellings:
+        if name not in self._python_names:
             text = unicodedata.normalize("NFKC", name)
             python = "".join(each if f"_{each}".isidentifier() else "_" for each in text)
             python = re.sub(r"^_+(?=_)", "", python if python[:1].isidentifier() else f"_{python}")
@@ -140,34 +140,34 @@ class Scope:
                 python in _RESERVED or python in self._taken or (python != name and python in self.mentioned)
             ):
                 python += "_"
-            self._spellings[name] = python
+            self._python_names[name] = python
             self._taken.add(python)
-        return self._spellings[name]
+        return self._python_names[name]
 
-    def spare(self, *choices: str) -> str:
+    def fresh_name(self, *choices: str) -> str:
         """A name for a lambda or a comprehension, which hides none of the script's."""
         name = next((each for each in choices if each not in self.mentioned), f"{choices[0]} ")
-        return self.spelling(name)
+        return self.python_name(name)
 
     @property
-    def rows(self) -> str:
+    def frame_name(self) -> str:
         """What a lambda calls the frame that is piped into it."""
-        return self.spare("df", "rows", "frame")
+        return self.fresh_name("df", "rows", "frame")
 
     def frame_in_mask(self) -> str:
         if self.mask is None or not self.mask.has_frame:
             raise Untranslatable("this needs a whole column, which a recipe's expression does not have")
         self.mask.uses_frame = True
-        return self.rows
+        return self.frame_name
 
-    def verb(self, data: Value, step: str, mask: Mask) -> str:
+    def verb(self, data: Value, step: str, mask: DataMask) -> str:
         """`data.step`, through a lambda if the step names the frame."""
         code = data.code + f".pipe(lacking, {quoted(sorted(mask.variables))})" * bool(mask.variables)
         if mask.uses_frame or mask.uses_names:
-            return f"{code}.pipe(lambda {self.rows}: {self.rows}{step})"
+            return f"{code}.pipe(lambda {self.frame_name}: {self.frame_name}{step})"
         return code + step
 
-    def may_draw(self, value: Value) -> bool:
+    def may_use_rng(self, value: Value) -> bool:
         """Whether writing this code twice could take more from the random stream."""
-        own = {self.spelling(name) for name, each in self.variables.items() if each.kind is Kind.FUNCTION}
+        own = {self.python_name(name) for name, each in self.variables.items() if each.kind is Kind.FUNCTION}
         return bool(set(re.findall(r"(\w+)[(,]", value.code)) & {"runif", "sample", *own})

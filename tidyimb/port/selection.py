@@ -1,9 +1,9 @@
 """Choices of columns, as names and tidyimb's selectors."""
 
 import tidyimb as ti
-from tidyimb.port.r.tree import Call, Constant, Name, Node, called, deparse, operands, word
+from tidyimb.port.r.tree import Node, RCall, RConstant, RName, called, deparse, name_of, operands
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, joined
+from tidyimb.port.values import Kind, Untranslatable, commas
 from tidyimb.port.vectors import as_list
 
 PREDICATES = {
@@ -17,7 +17,7 @@ PREDICATES = {
 def selections(nodes: list[Node], scope: Scope) -> list[str]:
     codes = []
     for node in nodes:
-        is_plain = isinstance(node, Call) and not any(each.name for each in node.arguments)
+        is_plain = isinstance(node, RCall) and not any(each.name for each in node.arguments)
         inner = operands(node, "c", "vars") if is_plain else []
         codes += selections(inner, scope) if inner else [_selection(node, scope)]
     return codes
@@ -29,7 +29,7 @@ def plain_names(nodes: list[Node], scope: Scope) -> list[str] | None:
     for node in nodes:
         if (inner := operands(node, "c", "vars")) and (found := plain_names(inner, scope)):
             names += found
-        elif (name := word(node)) is not None and not _holds_names(node, scope):
+        elif (name := name_of(node)) is not None and not _holds_names(node, scope):
             names.append(name)
         else:
             return None
@@ -43,15 +43,15 @@ def names_of(nodes: list[Node], scope: Scope) -> list[str]:
     return names
 
 
-def resolved(nodes: list[Node], scope: Scope) -> str:
+def names_code(nodes: list[Node], scope: Scope) -> str:
     """Code for a list of names. It may name the frame, so it needs a mask."""
     if (names := plain_names(nodes, scope)) is not None:
         return repr(names)
-    return f"chosen({scope.frame_in_mask()}, {joined(selections(nodes, scope))})"
+    return f"chosen({scope.frame_in_mask()}, {commas(selections(nodes, scope))})"
 
 
 def _holds_names(node: Node, scope: Scope) -> bool:
-    if not isinstance(node, Name) or node.name in scope.columns or node.name not in scope.variables:
+    if not isinstance(node, RName) or node.name in scope.columns or node.name not in scope.variables:
         return False
     value = scope.variables[node.name]
     return value.kind in (Kind.SCALAR, Kind.VECTOR, Kind.SERIES) and value.element == "text"
@@ -59,30 +59,30 @@ def _holds_names(node: Node, scope: Scope) -> bool:
 
 def _selector(node: Node, scope: Scope) -> str:
     codes = selections([node], scope)
-    return codes[0] if len(codes) == 1 and codes[0].startswith("ti.") else f"ti.all_of({joined(codes)})"
+    return codes[0] if len(codes) == 1 and codes[0].startswith("ti.") else f"ti.all_of({commas(codes)})"
 
 
 def _selection(node: Node, scope: Scope) -> str:
-    if word(node) is not None and not _holds_names(node, scope):
-        return repr(word(node))
-    match called(node), node.operands if isinstance(node, Call) else [node]:
-        case "", [Constant(int(position))] if position > 0:
+    if name_of(node) is not None and not _holds_names(node, scope):
+        return repr(name_of(node))
+    match called(node), node.operands if isinstance(node, RCall) else [node]:
+        case "", [RConstant(int(position))] if position > 0:
             return f"cs.by_index({position - 1})"
-        case ":", [Constant(int(first)), Constant(int(last))] if 0 < first <= last:
+        case ":", [RConstant(int(first)), RConstant(int(last))] if 0 < first <= last:
             return f"cs.by_index(range({first - 1}, {last}))"
-        case ":", [first_name, last_name] if word(first_name) and word(last_name):
-            return f"ti.col_range({word(first_name)!r}, {word(last_name)!r})"
+        case ":", [first_name, last_name] if name_of(first_name) and name_of(last_name):
+            return f"ti.col_range({name_of(first_name)!r}, {name_of(last_name)!r})"
         case "-" | "!" as sign, [inner]:
             return f"({sign.replace('!', '~')}{_selector(inner, scope)})"
         case "&" | "|" | "-" as operator, [left, right]:
             return f"({_selector(left, scope)} {operator} {_selector(right, scope)})"
         case "(", [inner]:
             return _selector(inner, scope)
-        case "where", [Name(predicate)] if predicate in PREDICATES:
+        case "where", [RName(predicate)] if predicate in PREDICATES:
             return PREDICATES[predicate]
         case "one_of", [names]:
             return _selection(names, scope)
-    if scope.mask and isinstance(node, Name):
+    if scope.mask and isinstance(node, RName):
         scope.mask.variables.add(node.name)
     with scope.masked(None):
         value = scope.value(node)

@@ -10,29 +10,29 @@ import attrs
 
 from tidyimb.port.functions import Definition
 from tidyimb.port.r.tree import (
-    Call,
-    Constant,
-    Function,
-    Name,
     Node,
     Program,
+    RCall,
+    RConstant,
+    RFunction,
+    RName,
     assigned_name,
     called,
     deparse,
+    name_of,
     operands,
     walk,
-    word,
 )
 from tidyimb.port.rules.conditions import condition
 from tidyimb.port.rules.control import items_of
-from tidyimb.port.rules.replacement import replaced
-from tidyimb.port.rules.session import is_setup, loaded_data
-from tidyimb.port.scope import Note, Scope
+from tidyimb.port.rules.replacement import translate_replacement
+from tidyimb.port.rules.session import is_setup, load_data
+from tidyimb.port.scope import PortNote, Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
 
 MARK = "# NOT TRANSLATED"
 _TRAILING = re.compile(r"[ \t]*(#.*)")
-_MOST_LOOPS = 15  # Python allows 20 blocks inside each other
+_MAX_LOOP_DEPTH = 15  # Python allows 20 blocks inside each other
 
 Lines = list[str | Definition]  # a definition is written last, when its calls have shown what it takes
 
@@ -44,15 +44,15 @@ class Writer:
     program: Program
     scope: Scope
     shows_last: bool = False  # a notebook shows the value of a chunk's last line
-    refused: set[int] = attrs.Factory(set)  # where each statement starts that was not translated
+    untranslated_at: set[int] = attrs.Factory(set)  # where each statement starts that was not translated
     returned: list[Value] | None = None  # set inside a function
     _loops: int = 0
-    _done: int = 0  # the place in the source before which every comment is written
+    _position: int = 0  # in the source; before it, every comment is written
 
     def script(self) -> Lines:
         lines: Lines = []
         for node in self.program.statements:
-            self.scope.work = 0
+            self.scope.code_size = 0
             lines += self._commented(node, "print")
         return lines + self._comments(len(self.program.source) + 1)
 
@@ -66,64 +66,65 @@ class Writer:
         code = [line for line in lines if not isinstance(line, str) or line.strip()[:1] not in ("", "#")]
         return lines if code else [*lines, "pass"]
 
-    def function_body(self, function: Function) -> tuple[list[str], list[Value]]:
+    def function_body(self, function: RFunction) -> tuple[list[str], list[Value]]:
         returned: list[Value] = []
-        writer = Writer(self.program, self.scope, refused=self.refused, returned=returned)
-        writer._done = function.body.span.start
+        writer = Writer(self.program, self.scope, untranslated_at=self.untranslated_at, returned=returned)
+        writer._position = function.body.span.start
         return _indented(writer.body(function.body, "return")), returned
 
     def _commented(self, node: Node, use: str) -> Lines:
         before = self._comments(node.span.start) + self._gap(node.span.start)
-        self._done = max(self._done, node.span.start)
+        self._position = max(self._position, node.span.start)
         outer, self.scope.undefined = self.scope.undefined, []
         self.scope.line = node.span.line or self.scope.line
         try:
             lines = self._statement(node, use)
             lines = self._comments(node.span.end, spaced=False) + lines
         except (Untranslatable, RecursionError) as error:
-            lines = self._refusal(node, str(error) if isinstance(error, Untranslatable) else "it is too deep")
+            reason = str(error) if isinstance(error, Untranslatable) else "it is too deep"
+            lines = self._untranslated(node, reason)
         for name in dict.fromkeys(self.scope.undefined):
             before += self._mark(node, f"`{name}` is not made in this file, so load or define it here", [])
-            self.scope.variables.setdefault(name, Value(self.scope.spelling(name)))
-        self.scope.undefined, self._done = outer, max(self._done, node.span.end)
+            self.scope.variables.setdefault(name, Value(self.scope.python_name(name)))
+        self.scope.undefined, self._position = outer, max(self._position, node.span.end)
         return before + self._with_trailing_comment(lines, node)
 
     def _with_trailing_comment(self, lines: Lines, node: Node) -> Lines:
         found = _TRAILING.match(self.program.source, node.span.end)
         if not (found and found[1].isprintable() and lines and isinstance(lines[-1], str)):
             return lines
-        self._done = max(self._done, found.end())
+        self._position = max(self._position, found.end())
         return [*lines[:-1], f"{lines[-1]}  {found[1]}"]
 
     def _comments(self, end: int, spaced: bool = True) -> Lines:
         comments, lines = self.program.comments, Lines()
-        first = bisect.bisect_left(comments, self._done, key=lambda comment: comment.span.start)
+        first = bisect.bisect_left(comments, self._position, key=lambda comment: comment.span.start)
         for comment in comments[first : bisect.bisect_left(comments, end, key=lambda each: each.span.start)]:
             lines += [*(self._gap(comment.span.start) if spaced else []), *_as_comments(comment.text, "")]
-            self._done = comment.span.end
+            self._position = comment.span.end
         return lines
 
     def _gap(self, start: int) -> Lines:
-        return [""] if self.program.source.count("\n", self._done, start) > 1 else []
+        return [""] if self.program.source.count("\n", self._position, start) > 1 else []
 
-    def _refusal(self, node: Node, reason: str) -> Lines:
-        self.refused.add(node.span.start)
-        if called(node) == "<-" and len(sides := operands(node, "<-")) == 2 and (name := word(sides[0])):
+    def _untranslated(self, node: Node, reason: str) -> Lines:
+        self.untranslated_at.add(node.span.start)
+        if called(node) == "<-" and len(sides := operands(node, "<-")) == 2 and (name := name_of(sides[0])):
             kind = Kind.METRIC if called(sides[1]) == "metric_set" else Kind.UNKNOWN
-            self.scope.bind(name, Value("", Kind.FUNCTION if isinstance(sides[1], Function) else kind))
+            self.scope.bind(name, Value("", Kind.FUNCTION if isinstance(sides[1], RFunction) else kind))
         text = self.program.source[node.span.start : node.span.end] or deparse(node)
         return self._mark(node, reason, _as_comments(text, "# "))
 
     def _mark(self, node: Node, reason: str, r_code: list[str]) -> Lines:
         line = node.span.line or self.scope.line
         reason = " ".join(reason.split()).replace("\0", "").rstrip(".")
-        self.scope.notes.add(Note(line, "untranslated", f"{reason}."))
+        self.scope.notes.add(PortNote(line, "untranslated", f"{reason}."))
         return [f"{MARK}: {reason}.", *r_code, f"raise NotImplementedError('line {line} of the R code')"]
 
     def _statement(self, node: Node, use: str) -> Lines:
         if is_setup(node, self.scope):
             return []
-        match called(node), node.operands if isinstance(node, Call) else []:
+        match called(node), node.operands if isinstance(node, RCall) else []:
             case "<-", [target, value]:
                 return self._assignment(target, value) + (self._use(target, use) if use == "return" else [])
             case "(", [inner] if len(sides := operands(inner, "<-")) == 2:
@@ -132,19 +133,19 @@ class Writer:
                 return self.body(node, use)
             case "if", [test, *branches]:
                 return self._if(test, branches, use)
-            case "for", [Name(name), values, body]:
+            case "for", [RName(name), values, body]:
                 code, item = items_of(self.scope.value(values))
-                return self._loop(f"for {self.scope.bind(name, item)} in {_plain(code)}:", body)
+                return self._loop(f"for {self.scope.bind(name, item)} in {_normalised(code)}:", body)
             case "while", [test, body]:
-                return self._loop(f"while {_plain(condition(test, self.scope))}:", body)
+                return self._loop(f"while {_normalised(condition(test, self.scope))}:", body)
             case "repeat", [body]:
                 return self._loop("while True:", body)
             case "return", ([] | [_]) as values if self.returned is not None:
-                return self._statement(values[0] if values else Constant(None), "return")
-            case "print", [value, *_] if isinstance(node, Call) and _only_layout(node):
+                return self._statement(values[0] if values else RConstant(None), "return")
+            case "print", [value, *_] if isinstance(node, RCall) and _only_layout(node):
                 if use != "return":
                     return self._use(value, "print")
-                held = value if isinstance(value, Name) else Name(self.scope.spare("printed"))
+                held = value if isinstance(value, RName) else RName(self.scope.fresh_name("printed"))
                 first = [] if held is value else self._assignment(held, value)
                 return first + self._use(held, "print") + self._use(held, use)
             case "invisible" | "suppressWarnings" | "suppressMessages" as wrapper, [value]:
@@ -152,16 +153,16 @@ class Writer:
             case "system.time", [timed]:
                 self.scope.differs("system.time() only runs its code.")
                 return self._statement(timed, "quiet")
-            case "data", _ if isinstance(node, Call):
-                return list(loaded_data(node, self.scope))
-            case "stop", _ if isinstance(node, Call):
+            case "data", _ if isinstance(node, RCall):
+                return list(load_data(node, self.scope))
+            case "stop", _ if isinstance(node, RCall):
                 return [
-                    f"raise RuntimeError({_plain(self.scope.code(Call(Name('paste0'), node.arguments)))})"
+                    f"raise RuntimeError({_normalised(self.scope.code(RCall(RName('paste0'), node.arguments)))})"
                 ]
-        if node in (Name("break"), Name("next")):
+        if node in (RName("break"), RName("next")):
             if not self._loops:
                 raise Untranslatable("it is outside a loop")
-            return ["break" if node == Name("break") else "continue"]
+            return ["break" if node == RName("break") else "continue"]
         own = self.scope.variables.get(called(node), Value("")).detail
         is_invisible = use == "print" and isinstance(own, Definition) and own.is_invisible
         return self._use(node, "quiet" if is_invisible else use)
@@ -173,8 +174,8 @@ class Writer:
         finally:
             self.scope.is_drawn = False
         if value.kind is Kind.NOTHING:
-            return [_plain(value.code)] if value.code else []
-        code = _plain(value.code)
+            return [_normalised(value.code)] if value.code else []
+        code = _normalised(value.code)
         if use == "return" and self.returned is not None:
             self.returned.append(value)
             return [f"return {code}"]
@@ -184,25 +185,28 @@ class Writer:
         if value.kind is not Kind.PLOT:
             return [f"({code})" if is_shown else f"print({code})"]
         draws = [f"ti.sample_int(2**31 - 1, {value.detail}, replace=True)  # R draws for each jitter"]
-        return [*(draws if value.detail else []), f"({code})" if is_shown else _plain(f"({code}).show()")]
+        return [
+            *(draws if value.detail else []),
+            f"({code})" if is_shown else _normalised(f"({code}).show()"),
+        ]
 
     def _assignment(self, target: Node, source: Node) -> Lines:
-        if (name := word(target)) is None:
-            name, value = replaced(target, source, self.scope)
-        elif isinstance(source, Function):
+        if (name := name_of(target)) is None:
+            name, value = translate_replacement(target, source, self.scope)
+        elif isinstance(source, RFunction):
             definition = Definition.of(name, source, self.scope, self.function_body)
             self.scope.bind(name, Value("", Kind.FUNCTION, detail=definition))
-            self._done = max(self._done, source.span.end)
+            self._position = max(self._position, source.span.end)
             return [definition]
         elif len(inner := operands(source, "<-")) == 2:
             return self._assignment(*inner) + self._assignment(target, inner[0])
         else:
             value = self.scope.value(source)
-        code = _plain(value.code)
+        code = _normalised(value.code)
         return [f"{self.scope.bind(name, value)} = {code}"]
 
     def _if(self, test: Node, branches: Sequence[Node], use: str) -> Lines:
-        lines: Lines = [f"if {_plain(condition(test, self.scope))}:"]
+        lines: Lines = [f"if {_normalised(condition(test, self.scope))}:"]
         before = dict(self.scope.variables)
         lines += _indented(self.body(branches[0], use))
         after, self.scope.variables = self.scope.variables, before
@@ -215,12 +219,12 @@ class Writer:
 
     def _loop(self, header: str, body: Node) -> Lines:
         for target, source in (sides for node in walk(body) if len(sides := operands(node, "<-")) == 2):
-            # A later round sees what this one assigns. Only a counter is sure to stay present, and at 1 or more.
+            # A later iteration sees what this one assigns. Only a counter surely stays non-missing and positive.
             if old := self.scope.variables.get(name := assigned_name(target)):
-                is_counter = operands(source, "+") == [target, Constant(1)]
-                self.scope.variables[name] = old.or_else(constant(1)) if is_counter else old.changeable()
+                is_counter = operands(source, "+") == [target, RConstant(1)]
+                self.scope.variables[name] = old.merge(constant(1)) if is_counter else old.widen()
         before = dict(self.scope.variables)
-        if self._loops == _MOST_LOOPS:
+        if self._loops == _MAX_LOOP_DEPTH:
             raise Untranslatable("loops are nested too deeply for Python")
         self._loops += 1
         lines = [header, *_indented(self.body(body))]
@@ -233,10 +237,10 @@ class Writer:
         variables = self.scope.variables
         for name, theirs in other.items():
             ours = variables.setdefault(name, theirs)
-            if ours.is_like(theirs):
-                variables[name] = ours.or_else(theirs)
+            if ours.same_kind(theirs):
+                variables[name] = ours.merge(theirs)
             elif {ours.kind, theirs.kind} & {Kind.NULL, Kind.UNKNOWN}:
-                variables[name] = (theirs if ours.kind is Kind.NULL else ours).changeable()
+                variables[name] = (theirs if ours.kind is Kind.NULL else ours).widen()
             else:
                 variables[name] = Value(ours.code)
                 raise Untranslatable(f"`{name}` may be {theirs.kind.value} or {ours.kind.value} afterwards")
@@ -255,11 +259,11 @@ def _as_comments(text: str, prefix: str) -> list[str]:
     return [(prefix if prefix or line.startswith("#") else "# ") + line for line in lines]
 
 
-def _only_layout(call: Call) -> bool:
+def _only_layout(call: RCall) -> bool:
     return all(each.name in ("n", "width", "digits") for each in call.arguments[1:])
 
 
-def _plain(code: str) -> str:
+def _normalised(code: str) -> str:
     """Without needless parentheses."""
     try:
         tree = ast.parse(code, mode="eval")

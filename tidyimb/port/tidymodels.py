@@ -7,13 +7,13 @@ import attrs
 
 import tidyimb as ti
 from tidyimb.port.arguments import DOTS, match, unknown_argument
-from tidyimb.port.differences import remind
-from tidyimb.port.r.tree import Argument, Call, Constant, Name, Node, called, deparse, operands, word
-from tidyimb.port.scope import Mask, Scope
+from tidyimb.port.differences import note_function
+from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, called, deparse, name_of, operands
+from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import selections
 from tidyimb.port.signatures import Signature, function_named, owners_of
-from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords, quoted
-from tidyimb.port.vectors import across_rows, expression, series, single
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, keywords, quoted
+from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_code
 
 _RECEIVERS = ("object", "x", "recipe", ".data", "split")
 _COLUMNS = {"truth", "estimate", "strata", "group", "case_weights", "weights", "outcome", "simplest_first"}
@@ -27,37 +27,37 @@ def has(name: str) -> bool:
     return bool(function_named(name) or owners_of(name))
 
 
-def named(name: str) -> Value | None:
+def metric_named(name: str) -> Value | None:
     """A metric, as in metric_set(accuracy)."""
     return Value(f"ti.{name}", Kind.METRIC) if isinstance(function_named(name), ti.Metric) else None
 
 
-def score(metric: Value, call: Call, scope: Scope) -> Value:
+def metric_call(metric: Value, call: RCall, scope: Scope) -> Value:
     """A call to a metric or a set of them, which all take the same arguments."""
     signature = Signature.of(ti.accuracy)
-    return Value(_applied(metric.code, _arguments(call.name, call.arguments, signature, scope)), Kind.FRAME)
+    return Value(_call_code(metric.code, _arg_codes(call.name, call.arguments, signature, scope)), Kind.FRAME)
 
 
-def _applied(function: str, codes: list[str]) -> str:
+def _call_code(function: str, codes: list[str]) -> str:
     """A chain that makes the first argument goes on with `pipe`, so that it still reads from left to right."""
     if codes and re.match(r"\w+\.(augment|collect_predictions)\(", codes[0]) and ".group_by(" not in codes[0]:
-        return f"{codes[0]}.pipe({joined([function], codes[1:])})"
-    return f"{function}({joined(codes)})"
+        return f"{codes[0]}.pipe({commas([function], codes[1:])})"
+    return f"{function}({commas(codes)})"
 
 
-def translate(call: Call, scope: Scope) -> Value:
+def translate_call(call: RCall, scope: Scope) -> Value:
     name, function, owners = call.name, function_named(call.name), owners_of(call.name)
     if name == "make_splits":
         raise Untranslatable("make_splits() counts rows from 0 in tidyimb")
-    remind(name, scope)
-    scope.classifies |= name in _CLASSIFIERS or Constant("classification") in call.operands
-    if (name == "add_variables" or Constant("outcome") in call.operands) and call.operands[1:]:
-        scope.note_outcome(word(call.operands[1]))
+    note_function(name, scope)
+    scope.classifies |= name in _CLASSIFIERS or RConstant("classification") in call.operands
+    if (name == "add_variables" or RConstant("outcome") in call.operands) and call.operands[1:]:
+        scope.note_outcome(name_of(call.operands[1]))
     if function and (not owners or name in _AS_FUNCTIONS):
         signature = Signature.of(function)
         if "kwargs" not in signature.parameters:
-            code = _applied(f"ti.{name}", _arguments(name, call.arguments, signature, scope))
-            return _checked(signature.result(code, Value("", model=name)), call, scope)
+            code = _call_code(f"ti.{name}", _arg_codes(name, call.arguments, signature, scope))
+            return _with_known_engine(signature.result(code, Value("", model=name)), call, scope)
     first = next((each for each in call.arguments if each.name in _RECEIVERS[:4]), None)
     first = first or next((each for each in call.arguments if each.name is None), Argument(None))
     with scope.masked(None):
@@ -80,9 +80,9 @@ def translate(call: Call, scope: Scope) -> Value:
             raise Untranslatable(
                 f"{name}() is not translated for {getattr(receiver.detail, '__name__', 'this')}"
             )
-        code = _applied(f"ti.{name}", _arguments(name, call.arguments, signature, scope))
+        code = _call_code(f"ti.{name}", _arg_codes(name, call.arguments, signature, scope))
         return signature.result(code, receiver)
-    return _checked(_method(receiver, name, rest, owners, scope), call, scope)
+    return _with_known_engine(_method(receiver, name, rest, owners, scope), call, scope)
 
 
 def _method(
@@ -93,7 +93,7 @@ def _method(
     for owner in owners:
         signature = Signature.of(getattr(owner, name), is_method=True)
         try:
-            code = f"{receiver.code}.{name}({joined(_arguments(name, rest, signature, scope))})"
+            code = f"{receiver.code}.{name}({commas(_arg_codes(name, rest, signature, scope))})"
         except Untranslatable as error:
             refusal = error
             continue
@@ -106,10 +106,10 @@ def _method(
     raise refusal
 
 
-def _checked(value: Value, call: Call, scope: Scope) -> Value:
+def _with_known_engine(value: Value, call: RCall, scope: Scope) -> Value:
     """An engine that tidyimb lacks is reported now, not when the script runs."""
     model = function_named(value.model) if value.detail is ti.ModelSpec else None
-    if model and call.name == "set_engine" and call.operands[1:] and isinstance(call.operands[1], Constant):
+    if model and call.name == "set_engine" and call.operands[1:] and isinstance(call.operands[1], RConstant):
         try:
             model().set_engine(call.operands[1].value)
         except (ti.TidyimbError, TypeError) as error:
@@ -117,19 +117,19 @@ def _checked(value: Value, call: Call, scope: Scope) -> Value:
     return value
 
 
-def _arguments(
+def _arg_codes(
     function: str, arguments: tuple[Argument, ...], signature: Signature, scope: Scope
 ) -> list[str]:
     ordered = signature.of_kind(Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
     rest = "".join(signature.of_kind(Parameter.VAR_POSITIONAL))
-    spelt = [
-        attrs.evolve(each, name=each.name and _spelling(each.name, function, signature))
+    renamed = [
+        attrs.evolve(each, name=each.name and _parameter_name(each.name, function, signature))
         for each in arguments
         if each.name not in _NO_EFFECT
     ]
-    given = match(function, spelt, [*ordered, DOTS, *signature.of_kind(Parameter.KEYWORD_ONLY)])
-    extra = [node for name, node in given.items if not name]
-    options = {name: node for name, node in given.items if name}
+    args = match(function, renamed, [*ordered, DOTS, *signature.of_kind(Parameter.KEYWORD_ONLY)])
+    extra = [node for name, node in args.items if not name]
+    options = {name: node for name, node in args.items if name}
     if options and not signature.of_kind(Parameter.VAR_KEYWORD):
         raise unknown_argument(function, next(iter(options)))
     if extra and not rest:
@@ -137,10 +137,10 @@ def _arguments(
     if function.startswith("step_") and rest == "columns" and not extra:
         raise Untranslatable(f"{function}() selects nothing, so it does nothing in R")
     for name in signature.of_kind(Parameter.KEYWORD_ONLY):
-        if name not in given and signature.parameters[name].default is Parameter.empty:
+        if name not in args and signature.parameters[name].default is Parameter.empty:
             raise Untranslatable(f"{function}() lacks `{name}`")
-    codes = {name: _argument(function, name, node, signature, scope) for name, node in given.named.items()}
-    by_name = {each.name for each in spelt}
+    codes = {name: _argument(function, name, node, signature, scope) for name, node in args.named.items()}
+    by_name = {each.name for each in renamed}
     leading = []
     for name in ordered:
         if name not in codes or (name in by_name and not extra):
@@ -151,14 +151,14 @@ def _arguments(
     else:
         leading += [_argument(function, rest, node, signature, scope) for node in extra]
     for name, node in options.items():
-        codes[name] = _in_step(node, scope) if function == "step_mutate" else _plain(node, "", scope)
-    if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in given:
+        codes[name] = _in_step(node, scope) if function == "step_mutate" else _plain_argument(node, "", scope)
+    if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in args:
         codes["pool"] = "0.1"
         scope.differs("pool=0.1 is R's default, which ignores a stratum under 10% (Splits and data).")
     return [*leading, *keywords(codes)]
 
 
-def _spelling(name: str, function: str, signature: Signature) -> str:
+def _parameter_name(name: str, function: str, signature: Signature) -> str:
     if function in ("step_mutate", "crossing", "expand_grid"):
         return name  # it names a column
     name = _RENAMED.get(name.replace(".", "_"), name.replace(".", "_"))
@@ -171,25 +171,25 @@ def _spelling(name: str, function: str, signature: Signature) -> str:
 
 def _argument(function: str, name: str, node: Node, signature: Signature, scope: Scope) -> str:
     annotation = signature.annotation(name)
-    if node == Constant(None):
+    if node == RConstant(None):
         return "None"
     if (function in ("step_filter", "step_mutate") and name in ("conditions", "aliased")) or name == "filter":
         return _in_step(node, scope)
-    if name == "fn" and node in (Name("factor"), Name("as.factor")):
+    if name == "fn" and node in (RName("factor"), RName("as.factor")):
         return "ti.factor"
     if name == "terms" and called(node) == "~":
         return repr(deparse(node))
     if name == "simplest_first" and (inner := operands(node, "desc", "-")):
-        return repr(f"-{word(inner[0])}")
+        return repr(f"-{name_of(inner[0])}")
     names_column = name in _COLUMNS and "str" in annotation
-    if names_column and (column := word(node)) is not None:
+    if names_column and (column := name_of(node)) is not None:
         is_frequency = name.endswith("weights") and column in scope.frequencies
         return f"ti.frequency_weights({column!r})" if is_frequency else repr(column)
     if names_column and called(node) == "$":
         raise Untranslatable(f"`{name}` is given values, where it needs a column's name")
     if "Columns" in annotation and function not in ("all_of", "any_of"):
         codes = selections(operands(node, "imp_vars") or [node], scope)
-        return f"[{joined(codes)}]" if codes[1:] else codes[0]
+        return f"[{commas(codes)}]" if codes[1:] else codes[0]
     if name == "data" and function != "recipe":
         with scope.masked(None):
             data = scope.value(node)
@@ -198,23 +198,23 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
         if data.groups and "truth" in signature.parameters:
             raise Untranslatable(f"{function}() is not translated for a grouped frame")
         return data.code
-    return _plain(node, annotation, scope)
+    return _plain_argument(node, annotation, scope)
 
 
-def _plain(node: Node, annotation: str, scope: Scope) -> str:
+def _plain_argument(node: Node, annotation: str, scope: Scope) -> str:
     value = scope.value(node)
     if value.kind is Kind.COLUMN:
-        across_rows(scope)
-        return series(value, scope)
+        mark_across_rows(scope)
+        return series_code(value, scope)
     if value.kind is Kind.SERIES and annotation and "Any" not in annotation:
         takes_many = any(each in annotation for each in ("Sequence", "Iterable", "Columns", "tuple"))
-        return f"{value.code}.to_list()" if takes_many else single(value)
+        return f"{value.code}.to_list()" if takes_many else as_scalar(value)
     return value.code
 
 
 def _in_step(node: Node, scope: Scope) -> str:
-    with scope.masked(mask := Mask(has_frame=False)):
+    with scope.masked(mask := DataMask(has_frame=False)):
         value = scope.value(node)
     if mask.looks_across_rows:
         raise Untranslatable("a step's expression looks across rows, which tidyimb refuses")
-    return expression(value)
+    return as_expr(value)

@@ -46,29 +46,29 @@ class Value:
     detail: Any = None  # an object's class, a function's definition, a list's item, or a plot's jitters
     model: str = ""  # the function that made a model specification
     is_position: bool = False  # known to be 1 or more, so that x[i] is x[i - 1]
-    is_present: bool = False  # known to hold no NA
+    never_na: bool = False  # known to hold no NA
     is_integer: bool = False  # known to be stored in R as an integer, which it never writes as 1e+05
-    is_sideways: bool = False  # a plot whose x and y were exchanged
+    is_flipped: bool = False  # a plot whose x and y were exchanged
 
     def with_code(self, code: str) -> "Value":
         return attrs.evolve(self, code=code)
 
-    def is_like(self, other: "Value") -> bool:
+    def same_kind(self, other: "Value") -> bool:
         return (self.kind, self.groups) == (other.kind, other.groups)
 
-    def or_else(self, other: "Value") -> "Value":
+    def merge(self, other: "Value") -> "Value":
         """This value, with only those facts that hold for the other too."""
         return attrs.evolve(
             self,
             element=self.element if self.element == other.element else None,
             is_position=self.is_position and other.is_position,
-            is_present=self.is_present and other.is_present,
+            never_na=self.never_na and other.never_na,
             is_integer=self.is_integer and other.is_integer,
         )
 
-    def changeable(self) -> "Value":
-        """This value, where another of its type may come in its place."""
-        return self.or_else(Value("", element=self.element))
+    def widen(self) -> "Value":
+        """This value with only its type known, for a variable that may be assigned again."""
+        return self.merge(Value("", element=self.element))
 
     @property
     def literal(self) -> Any:
@@ -90,12 +90,12 @@ def constant(value: object) -> Value:
         "logical" if isinstance(value, bool) else "text" if isinstance(value, str) else "number"
     )
     is_position = type(value) is int and value > 0
-    return Value(repr(value), Kind.SCALAR, element, is_position=is_position, is_present=True)
+    return Value(repr(value), Kind.SCALAR, element, is_position=is_position, never_na=True)
 
 
 def integers(code: str, kind: Kind = Kind.SCALAR, is_position: bool = False) -> Value:
     """Counts or positions."""
-    return Value(code, kind, "number", is_position=is_position, is_present=True, is_integer=True)
+    return Value(code, kind, "number", is_position=is_position, never_na=True, is_integer=True)
 
 
 def frame(code: str, groups: Iterable[str] = ()) -> Value:
@@ -110,17 +110,17 @@ def keywords(named: dict[str, str]) -> list[str]:
 
 
 def mapping(named: dict[str, str]) -> str:
-    return "{" + joined(f"{name!r}: {code}" for name, code in named.items()) + "}"
+    return "{" + commas(f"{name!r}: {code}" for name, code in named.items()) + "}"
 
 
-def joined(*parts: Iterable[str]) -> str:
+def commas(*parts: Iterable[str]) -> str:
     return ", ".join(code for part in parts for code in part)
 
 
 def quoted(names: Iterable[str]) -> str:
-    return joined(map(repr, names))
+    return commas(map(repr, names))
 
 
-def col(name: str) -> str:
+def column_code(name: str) -> str:
     is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
     return f"cs.by_name({name!r}).as_expr()" if is_pattern else f"pl.col({name!r})"

@@ -12,7 +12,7 @@ from tidyimb.port.values import Element, Kind, Untranslatable, Value
 SINGLE = (Kind.SCALAR, Kind.UNKNOWN)
 
 
-def computable(value: Value) -> Value:
+def vectorised(value: Value) -> Value:
     """A value on which Python's operators work element by element."""
     if value.kind is Kind.VECTOR:
         code = f"pl.Series({value.code}, strict=False)"
@@ -24,7 +24,7 @@ def computable(value: Value) -> Value:
 
 def numeric(value: Value) -> Value:
     """R counts TRUE as 1."""
-    value = computable(value)
+    value = vectorised(value)
     if value.element == "logical" and value.kind not in SINGLE:
         return attrs.evolve(value, code=f"{value.code}.cast(int)", element="number")
     return value
@@ -41,17 +41,17 @@ def check_lengths(left: Value, right: Value) -> None:
         raise Untranslatable("R would recycle the shorter vector")
 
 
-def expression(value: Value) -> str:
-    return value.code if value.kind is Kind.COLUMN else f"pl.lit({computable(value).code})"
+def as_expr(value: Value) -> str:
+    return value.code if value.kind is Kind.COLUMN else f"pl.lit({vectorised(value).code})"
 
 
 def operand(value: Value) -> str:
     """For a Polars argument, which takes numbers as they are but would read text as a column's name."""
     is_plain = value.kind is Kind.SCALAR and (value.element in ("number", "logical") or value.code == "None")
-    return value.code if is_plain else expression(value)
+    return value.code if is_plain else as_expr(value)
 
 
-def through_polars(code: str, element: Element, scope: Scope, *inputs: Value) -> Value:
+def polars_value(code: str, element: Element, scope: Scope, *inputs: Value) -> Value:
     """An expression, which is evaluated at once unless it is inside a verb."""
     kind = widest(*inputs)
     if kind is Kind.COLUMN or scope.mask:
@@ -63,19 +63,19 @@ def through_polars(code: str, element: Element, scope: Scope, *inputs: Value) ->
 
 def elementwise(value: Value, apply: Callable[[str], str], element: Element, scope: Scope) -> Value:
     """A method that Series and expressions share."""
-    value = computable(value)
+    value = vectorised(value)
     if value.kind in SINGLE:
-        return through_polars(apply(expression(value)), element, scope, value)
+        return polars_value(apply(as_expr(value)), element, scope, value)
     return Value(apply(value.code), value.kind, element)
 
 
-def series(value: Value, scope: Scope) -> str:
+def series_code(value: Value, scope: Scope) -> str:
     """For work that depends on the values or their type, such as finding a factor's levels."""
     if value.kind is Kind.COLUMN:
         rows = scope.frame_in_mask()
         name = re.fullmatch(r"pl\.col\(([^()]*)\)", value.code)
         return f"{rows}[{name[1]}]" if name else f"{rows}.select({value.code}).to_series()"
-    return f"pl.Series([{value.code}])" if value.kind is Kind.SCALAR else computable(value).code
+    return f"pl.Series([{value.code}])" if value.kind is Kind.SCALAR else vectorised(value).code
 
 
 def as_list(value: Value) -> str:
@@ -90,45 +90,45 @@ def as_list(value: Value) -> str:
     return value.code
 
 
-def single(value: Value) -> str:
+def as_scalar(value: Value) -> str:
     """Where one value is needed. `item` fails if there are more."""
     if value.kind is Kind.COLUMN:
         raise Untranslatable("a column is used where one value is needed")
     if isinstance(value.literal, list) and len(value.literal) != 1:
         raise Untranslatable("a vector is used where one value is needed")
-    return f"{computable(value).code}.item()" if value.kind in (Kind.SERIES, Kind.VECTOR) else value.code
+    return f"{vectorised(value).code}.item()" if value.kind in (Kind.SERIES, Kind.VECTOR) else value.code
 
 
-def decided(value: Value) -> Value:
-    """One value on which a test depends, and which stops the script if it is missing."""
-    code = single(value) if value.is_present else f"not_na({single(value)})"
-    return Value(code, Kind.SCALAR, value.element, is_present=value.is_present)
+def checked_for_na(value: Value) -> Value:
+    """A scalar for a condition, wrapped so that NA raises an error as in R."""
+    code = as_scalar(value) if value.never_na else f"not_na({as_scalar(value)})"
+    return Value(code, Kind.SCALAR, value.element, never_na=value.never_na)
 
 
-def written(value: Value, scope: Scope) -> Value:
+def as_character(value: Value, scope: Scope) -> Value:
     """R's as.character()."""
-    value = computable(value)
+    value = vectorised(value)
     if value.element == "text":
         return value
     if value.is_integer and value.kind not in SINGLE:
         code = f"{value.code}.cast(str)"
-    elif value.is_integer and value.is_present:
+    elif value.is_integer and value.never_na:
         code = f"str({value.code})"
     else:
         code = f"as_text({value.code})"
         note_doubles(value, scope)
-    return Value(code, value.kind, "text", is_present=value.is_present)
+    return Value(code, value.kind, "text", never_na=value.never_na)
 
 
-def whole(value: Value) -> str:
+def as_count(value: Value) -> str:
     """A count, from which R drops any fraction."""
-    return value.code if type(value.literal) is int else f"int({single(value)})"
+    return value.code if type(value.literal) is int else f"int({as_scalar(value)})"
 
 
-def once(value: Value, code: str, write: Callable[[str], str], scope: Scope) -> str:
+def evaluate_once(value: Value, code: str, write: Callable[[str], str], scope: Scope) -> str:
     """For a rule that writes the code of a value twice, which must not draw random numbers twice."""
-    name = scope.spare("drawn")
-    return f"(lambda {name}: {write(name)})({code})" if scope.may_draw(value) else write(code)
+    name = scope.fresh_name("drawn")
+    return f"(lambda {name}: {write(name)})({code})" if scope.may_use_rng(value) else write(code)
 
 
 def size(value: Value) -> str:
@@ -140,7 +140,7 @@ def size(value: Value) -> str:
     return f"{value.code}.width" if value.kind is Kind.FRAME else f"len({value.code})"
 
 
-def across_rows(scope: Scope) -> None:
+def mark_across_rows(scope: Scope) -> None:
     """So that a grouped verb computes it within each group."""
     if scope.mask:
         scope.mask.looks_across_rows = True

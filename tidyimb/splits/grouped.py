@@ -11,7 +11,7 @@ from tidyimb.core.random import stream_for
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.splits.folds import assign_folds
-from tidyimb.splits.groups import Groups, deal_by_count, deal_by_size, draw_groups
+from tidyimb.splits.groups import Groups, draw_groups, folds_by_group_count, folds_by_row_count
 from tidyimb.splits.guards import checked_split
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
@@ -19,7 +19,7 @@ from tidyimb.splits.strata import Strata
 from tidyimb.splits.vfold import FOLDS, fold_resamples
 
 _BREAKS = 4
-_FEWEST_IMPLIED_FOLDS = 5
+_MIN_DEFAULT_FOLDS = 5
 
 
 @public
@@ -54,14 +54,14 @@ def group_vfold_cv(
     _check_enough_groups(len(groups), group, v, repeats)
 
     # The first repeat's strata are drawn early, since the default of `v` depends on them.
-    waiting = [groups.by_stratum(frame, by, stream)]
-    folds = int(v) if v else _implied_folds(waiting[0], strata)
+    first_strata = [groups.by_stratum(frame, by, stream)]
+    folds = int(v) if v else _default_folds(first_strata[0], strata)
 
     def draw_folds() -> Ints:
-        by_stratum = waiting.pop() if waiting else groups.by_stratum(frame, by, stream)
+        by_stratum = first_strata.pop() if first_strata else groups.by_stratum(frame, by, stream)
         if balance == "observations":
-            return deal_by_size(by_stratum, groups.sizes, folds, stream)[groups.of_row]
-        return (deal_by_count if by else assign_folds)(by_stratum, folds, stream)[groups.of_row]
+            return folds_by_row_count(by_stratum, groups.sizes, folds, stream)[groups.of_row]
+        return (folds_by_group_count if by else assign_folds)(by_stratum, folds, stream)[groups.of_row]
 
     return fold_resamples(frame, folds, repeats, by, draw_folds, groups.of_row)
 
@@ -77,11 +77,11 @@ def _check_enough_groups(count: int, group: str, v: int | None, repeats: int) ->
         )
 
 
-def _implied_folds(by_stratum: list[Ints], strata: str | None) -> int:
+def _default_folds(by_stratum: list[Ints], strata: str | None) -> int:
     fewest = min(map(len, by_stratum))
     if strata is not None:
         found = f"The smallest stratum of {strata!r} has {pluralize(fewest, 'group')}"
-        if fewest < _FEWEST_IMPLIED_FOLDS:
+        if fewest < _MIN_DEFAULT_FOLDS:
             raise DataError(f"{found}, too few to choose the number of folds by. Set `v`.")
         warn(f"{found}, so there are as many folds. Set `v` to choose their number.")
     return fewest

@@ -31,12 +31,12 @@ class Groups:
                 f"The group {group!r} is missing in {pluralize(missing, 'row')}. Fill or drop them."
             )
         indexed = values.to_frame().with_row_index()
-        leaders = indexed.select(pl.col("index").min().over("values")).to_series().cast(pl.Int64).to_numpy()
-        leads = leaders == np.arange(frame.height)
+        first_row = indexed.select(pl.col("index").min().over("values")).to_series().cast(pl.Int64).to_numpy()
+        is_first = first_row == np.arange(frame.height)
         if strata is not None:
-            _check_constant(values_of(frame, strata.column), values, leaders, strata.column, group)
-        of_row = (leads.cumsum() - 1)[leaders]
-        return cls(of_row, np.flatnonzero(leads), np.bincount(of_row))
+            _check_constant(values_of(frame, strata.column), values, first_row, strata.column, group)
+        of_row = (is_first.cumsum() - 1)[first_row]
+        return cls(of_row, np.flatnonzero(is_first), np.bincount(of_row))
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -49,16 +49,16 @@ class Groups:
         return [members for members in rows_by_code(stratum[self.first_rows], len(found)) if len(members)]
 
 
-def _check_constant(classes: pl.Series, names: pl.Series, leaders: Ints, strata: str, group: str) -> None:
-    if len(mixed := classes.ne_missing(classes.gather(leaders)).arg_true()):
+def _check_constant(classes: pl.Series, names: pl.Series, first_row: Ints, strata: str, group: str) -> None:
+    if len(mixed := classes.ne_missing(classes.gather(first_row)).arg_true()):
         raise DataError(
             f"`strata` must be constant within each group, but {strata!r} varies where {group!r} is "
             f"{names[mixed[0]]!r}. Stratify by a summary of the group, such as whether it has any event."
         )
 
 
-def deal_by_count(by_stratum: list[Ints], v: int, stream: Stream) -> Ints:
-    """Each group's fold. The deal runs on from one stratum to the next, so the folds stay level."""
+def folds_by_group_count(by_stratum: list[Ints], v: int, stream: Stream) -> Ints:
+    """Each group's fold. Each stratum continues where the last ended, so that the folds' sizes stay even."""
     counts = np.array([len(members) for members in by_stratum])
     order = np.argsort([members[0] for members in by_stratum])[stream.distinct(len(counts), len(counts))]
     starts = np.empty_like(counts)
@@ -69,33 +69,33 @@ def deal_by_count(by_stratum: list[Ints], v: int, stream: Stream) -> Ints:
     return folds
 
 
-def deal_by_size(by_stratum: list[Ints], sizes: Ints, v: int, stream: Stream) -> Ints:
+def folds_by_row_count(by_stratum: list[Ints], sizes: Ints, v: int, stream: Stream) -> Ints:
     """Each group's fold, such that the folds have about as many rows of each stratum."""
-    piles = np.empty(len(sizes), np.int64)
+    bins = np.empty(len(sizes), np.int64)
     for members in by_stratum:
         shuffled = members[stream.distinct(len(members), len(members))]
-        piles[shuffled] = _pile_up(sizes[shuffled], v)
-    # The piles, in order of appearance, are shuffled once more.
-    used, first_seen = np.unique(piles, return_index=True)
+        bins[shuffled] = _balance_sizes(sizes[shuffled], v)
+    # The bins, in order of appearance, are shuffled once more.
+    used, first_seen = np.unique(bins, return_index=True)
     folds = np.empty(v, np.int64)
     folds[used[np.argsort(first_seen)]] = assign_folds([np.arange(len(used))], v, stream)
-    return folds[piles]
+    return folds[bins]
 
 
-def _pile_up(sizes: Ints, v: int) -> Ints:
-    """Start `v` piles, then add each size to the pile that it brings most towards an equal share.
+def _balance_sizes(sizes: Ints, v: int) -> Ints:
+    """Start `v` bins, then add each size to the bin that it brings closest to an equal share.
 
     Most choices are ties that rounding settles, so this arithmetic must stay as it is to give R's folds.
     """
-    piles, heights = np.arange(len(sizes)), sizes[:v].astype(np.float64)
+    bins, totals = np.arange(len(sizes)), sizes[:v].astype(np.float64)
     total, share = float(sizes.sum()), 1 / v
-    gaps = np.abs(heights / total - share)
+    errors = np.abs(totals / total - share)
     for position, size in enumerate(sizes[v:].tolist(), start=v):
-        gaps_after = np.abs((heights + size) / total - share)
-        piles[position] = best = (gaps_after - gaps).argmin()
-        heights[best] += size
-        gaps[best] = gaps_after[best]
-    return piles
+        errors_after = np.abs((totals + size) / total - share)
+        bins[position] = best = (errors_after - errors).argmin()
+        totals[best] += size
+        errors[best] = errors_after[best]
+    return bins
 
 
 def draw_groups(by_stratum: list[Ints], sizes: Ints, prop: float, stream: Stream) -> Bools:
@@ -107,5 +107,5 @@ def draw_groups(by_stratum: list[Ints], sizes: Ints, prop: float, stream: Stream
         under = int(np.searchsorted(shares, prop, side="right"))
         stops_short = under > 0 and prop - shares[under - 1] < shares[under] - prop
         drawn[shuffled[: under + (not stops_short)]] = True
-    stream.distinct(1, 1)  # R shuffles its one pile
+    stream.distinct(1, 1)  # R shuffles its one fold, which takes a random number
     return drawn

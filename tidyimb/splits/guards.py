@@ -16,14 +16,14 @@ from tidyimb.splits.strata import Strata
 MAX_RESAMPLES = 1_000_000
 
 
-def check_request(rows: int, rounds: int, argument: str, splits_per_round: int = 1) -> None:
-    """Refuse what would not fit in memory. Each round stores up to one number for every row."""
-    if (count := rounds * splits_per_round) > MAX_RESAMPLES:
+def check_resample_count(rows: int, repeats: int, argument: str, splits_per_repeat: int = 1) -> None:
+    """Refuse what would not fit in memory. Each repeat stores up to one number for every row."""
+    if (count := repeats * splits_per_repeat) > MAX_RESAMPLES:
         raise ArgumentError(f"{count:,} resamples are over the limit of {MAX_RESAMPLES:,}. Lower {argument}.")
-    check_size(rows, rounds, f"Lower {argument}.")
+    check_size(rows, repeats, f"Lower {argument}.")
 
 
-def refuse_empty_parts(split: Split, strata: str | None) -> None:
+def check_no_empty_part(split: Split, strata: str | None) -> None:
     for part, rows in split.rows.items():
         if not len(rows):
             cause = "" if strata is None else f", or stratify by a column with fewer values than {strata!r}"
@@ -34,10 +34,10 @@ def refuse_empty_parts(split: Split, strata: str | None) -> None:
 
 def checked_split(split: Split, strata: Strata | None = None) -> Split:
     """Refuse an initial split with an empty part, and warn of each part that lacks a class."""
-    refuse_empty_parts(split, None if strata is None else strata.column)
+    check_no_empty_part(split, None if strata is None else strata.column)
     if strata is not None and strata.classes is not None:
         for part in split.rows:
-            if absent := _absences(*strata.classes, [split], part)[1]:
+            if absent := _absent_classes(*strata.classes, [split], part)[1]:
                 warn(
                     f"The {part} set has no rows with {strata.column!r} equal to {format_list(absent)}: "
                     "they are too rare."
@@ -54,7 +54,7 @@ def warn_of_absent_classes(
     # A class that is in every fold is in every analysis set too, and those are slow to list.
     sides = {"assessment": "testing"} | ({} if folds else {"analysis": "training"})
     for name, part in sides.items():
-        lacking, absent = _absences(*strata.classes, resamples, part)
+        lacking, absent = _absent_classes(*strata.classes, resamples, part)
         if lacking:
             pooling = " Set `pool=0` to stratify rare classes too." if strata.pool else ""
             warn(
@@ -64,7 +64,9 @@ def warn_of_absent_classes(
             return
 
 
-def _absences(levels: list[str], codes: Ints, splits: Iterable[Split], part: str) -> tuple[int, list[str]]:
+def _absent_classes(
+    levels: list[str], codes: Ints, splits: Iterable[Split], part: str
+) -> tuple[int, list[str]]:
     """How many splits lack some class in this part, and which classes those are."""
     lacking, ever_absent = 0, np.zeros(len(levels), bool)
     for split in splits:

@@ -75,7 +75,7 @@ def make_splits(
     if len(np.unique(scored)) < len(scored):
         raise DataError("The assessment rows must not repeat. Use frequency_weights() to count a row twice.")
     split = Resample(frame, {"training": fitted, "testing": scored})
-    _refuse_overlap(split, "The split")
+    _check_no_overlap(split, "The split")
     return split
 
 
@@ -97,7 +97,7 @@ def manual_rset(splits: Iterable[Split], ids: Iterable[str]) -> Resamples:
                 f"{name!r} splits other data than {names[0]!r} does. "
                 "Put all rows in one frame, and give make_splits() their numbers."
             )
-        _refuse_overlap(split, repr(name), unless_total=name == APPARENT)
+        _check_no_overlap(split, repr(name), is_apparent=name == APPARENT)
     shared = tuple(Resample(data, split.rows, groups=split.groups) for split in splits)
     return Resamples(data, shared, pl.DataFrame({"id": names}), "Manual resampling")
 
@@ -148,10 +148,10 @@ def _row_numbers(given: Any, part: str, height: int) -> Ints:
     return rows.astype(np.int64)
 
 
-def _refuse_overlap(split: Split, subject: str, unless_total: bool = False) -> None:
+def _check_no_overlap(split: Split, subject: str, is_apparent: bool = False) -> None:
     scored = split.assessment_rows
     both = scored[np.isin(scored, split.analysis_rows)]
-    if len(both) and not (unless_total and len(both) == split.data.height):
+    if len(both) and not (is_apparent and len(both) == split.data.height):
         raise DataError(
             f"{subject} has {pluralize(len(both), 'row')} in both analysis and assessment, which would flatter "
             f"the model: {format_list(both.tolist())}."

@@ -12,7 +12,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream, stream_for
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
-from tidyimb.splits.guards import check_request, refuse_empty_parts, warn_of_absent_classes
+from tidyimb.splits.guards import check_no_empty_part, check_resample_count, warn_of_absent_classes
 from tidyimb.splits.resamples import APPARENT, Resamples, numbered
 from tidyimb.splits.split import OneSided, Resample, Split
 from tidyimb.splits.strata import Strata, rows_by_stratum
@@ -43,7 +43,7 @@ def mc_cv(
     by = None if strata is None else Strata(frame, strata, breaks, pool)
     stream, times = stream_for(seed), int(times)
     splits = tuple(_draw_splits(frame, times, by, stream, lambda n: stream.distinct(n, math.floor(n * prop))))
-    refuse_empty_parts(splits[0], strata)  # all have the same sizes
+    check_no_empty_part(splits[0], strata)  # all have the same sizes
     title = f"Monte Carlo cross-validation ({prop:.2g}/{1 - prop:.2g}) with {pluralize(times, 'resample')}"
     ids = pl.DataFrame({"id": numbered("Resample", times)})
     resamples = Resamples(frame, splits, ids, title + (" using stratification" if by else ""))
@@ -95,17 +95,17 @@ def bootstraps(
 def _draw_splits(
     frame: pl.DataFrame, times: int, strata: Strata | None, stream: Stream, draw: Callable[[int], Ints]
 ) -> Iterator[Split]:
-    """`draw` picks the analysis rows among so many."""
-    check_request(frame.height, times, "`times`")
+    """`draw(n)` picks the analysis rows among `n`."""
+    check_resample_count(frame.height, times, "`times`")
     if not frame.height:
         raise DataError("Cannot resample 0 rows.")
     if strata is None:
         drawn = (draw(frame.height) for _ in range(times))
     else:
         # R makes every draw from one stratum before it moves to the next, so all must be held at once.
-        narrow = np.min_scalar_type(frame.height)
+        index_type = np.min_scalar_type(frame.height)
         by_stratum = [
-            np.stack([rows[np.sort(draw(len(rows)))].astype(narrow) for _ in range(times)])
+            np.stack([rows[np.sort(draw(len(rows)))].astype(index_type) for _ in range(times)])
             for rows in rows_by_stratum(frame, strata, stream)
         ]
         drawn = (np.concatenate([draws[time] for draws in by_stratum]) for time in range(times))

@@ -13,7 +13,7 @@ from tidyimb.core.text import pluralize
 from tidyimb.splits.split import Split
 
 APPARENT = "Apparent"  # the id of a split that has every row on both sides
-_MOST_SHOWN = 10
+_MAX_SHOWN = 10
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -85,9 +85,9 @@ class Resamples:
 
     def __repr__(self) -> str:
         table = [(*self.ids.columns, "analysis", "assessment")]
-        for names, split in zip(self.ids.head(_MOST_SHOWN).rows(), self.splits, strict=False):
+        for names, split in zip(self.ids.head(_MAX_SHOWN).rows(), self.splits, strict=False):
             table.append((*names, f"{len(split.analysis_rows):,}", f"{len(split.assessment_rows):,}"))
-        rest = [f"... and {len(self) - _MOST_SHOWN:,} more"] if len(self) > _MOST_SHOWN else []
+        rest = [f"... and {len(self) - _MAX_SHOWN:,} more"] if len(self) > _MAX_SHOWN else []
         heading = f"{self.title}: {pluralize(self.data.height, 'row')}"
         return "\n".join([heading, *_aligned(table, self.ids.width), *rest])
 

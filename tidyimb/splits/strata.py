@@ -15,8 +15,8 @@ from tidyimb.data.frames import kind_of, values_of
 from tidyimb.data.levels import codes_of, has_at_most, observed_levels, sorted_labels
 from tidyimb.data.outcome import count_classes
 
-_MOST_NUMERIC_CLASSES = 5  # a numeric column with more values is cut at its quantiles
-_FEWEST_ROWS_IN_A_BIN = 20
+_MAX_NUMERIC_CLASSES = 5  # a numeric column with more values is cut at its quantiles
+_MIN_BIN_ROWS = 20
 
 
 @attrs.frozen(eq=False)
@@ -47,8 +47,8 @@ class Strata:
         if count == 0:
             warn(f"{self.column!r} has too little data to stratify by, so the split is not stratified.")
             return [np.arange(len(values))]
-        homeless = (codes < 0).nonzero()[0]  # missing, or in a pooled class
-        codes[homeless] = stream.integers(count, len(homeless))
+        unassigned = (codes < 0).nonzero()[0]  # missing, or in a pooled class
+        codes[unassigned] = stream.integers(count, len(unassigned))
         return rows_by_code(codes, count)
 
     def _class_codes(self, levels: list[str], codes: Ints) -> tuple[Ints, int]:
@@ -59,7 +59,7 @@ class Strata:
 
     def _bin_codes(self, values: pl.Series) -> tuple[Ints, int]:
         numbers = values.to_physical().cast(pl.Float64).to_numpy()
-        bins = min(int(self.breaks), len(numbers) // _FEWEST_ROWS_IN_A_BIN)
+        bins = min(int(self.breaks), len(numbers) // _MIN_BIN_ROWS)
         if bins < 2:
             return np.zeros(len(numbers), np.int64), 0
         if bins < self.breaks:
@@ -81,4 +81,4 @@ def rows_by_stratum(frame: pl.DataFrame, strata: Strata | None, stream: Stream) 
 
 
 def is_classes(values: pl.Series) -> bool:
-    return kind_of(values.dtype) == "nominal" or has_at_most(values, _MOST_NUMERIC_CLASSES)
+    return kind_of(values.dtype) == "nominal" or has_at_most(values, _MAX_NUMERIC_CLASSES)

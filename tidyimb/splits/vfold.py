@@ -12,7 +12,7 @@ from tidyimb.core.random import stream_for
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.splits.folds import assign_folds
-from tidyimb.splits.guards import check_request, warn_of_absent_classes
+from tidyimb.splits.guards import check_resample_count, warn_of_absent_classes
 from tidyimb.splits.resamples import Resamples, numbered
 from tidyimb.splits.split import OneSided, Resample, Split
 from tidyimb.splits.strata import Strata, rows_by_stratum
@@ -82,7 +82,7 @@ def hold_out_folds(
     frame: pl.DataFrame, v: int, repeats: int, draw_folds: Callable[[], Ints], groups: Ints | None = None
 ) -> tuple[Split, ...]:
     """One split for each fold of each repeat. `draw_folds` gives every row's fold."""
-    check_request(frame.height, repeats, "`v` or `repeats`", v)
+    check_resample_count(frame.height, repeats, "`v` or `repeats`", v)
     splits: list[Split] = []
     for _ in range(repeats):
         folds = draw_folds()

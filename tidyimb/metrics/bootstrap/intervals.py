@@ -1,4 +1,4 @@
-"""How sure a metric is, and whether one model is really better than another."""
+"""Confidence intervals for metrics, and for their differences between two models."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,8 +14,8 @@ from tidyimb.data.frames import values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
-from tidyimb.metrics.bootstrap.study import Metrics, Study
-from tidyimb.metrics.groups import Scorable, map_groups, read_grouped
+from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
+from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
 from tidyimb.metrics.request import Request
 from tidyimb.selectors import Columns
 
@@ -24,7 +24,7 @@ _SAME_ROWS = "A paired comparison needs the same rows in the same order: augment
 
 @public
 def metric_intervals(
-    data: Scorable,
+    data: MetricData,
     truth: str,
     metrics: Metrics,
     *columns: Columns,
@@ -63,16 +63,16 @@ def metric_intervals(
     """
     frame, keys = read_grouped(data, by)
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    study = Study.of(
+    scorer = IntervalScorer.of(
         [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
     )
-    return _in_groups(study, [frame], keys)
+    return _in_groups(scorer, [frame], keys)
 
 
 @public
 def compare_metrics(
-    first: Scorable,
-    second: Scorable,
+    first: MetricData,
+    second: MetricData,
     truth: str,
     metrics: Metrics,
     *columns: Columns,
@@ -108,10 +108,10 @@ def compare_metrics(
     for name in filter(None, [truth, *keys, weights, *row_numbers]):
         _check_same(name, one, other)
     frames, bootstrap = [one, other], Bootstrap(times, level, stratify)
-    study = Study.of(frames, keys, metrics, request, bootstrap, estimator, options, seed)
-    for name in dict.fromkeys(name for metric, _ in study.plan for name in metric.by):
+    scorer = IntervalScorer.of(frames, keys, metrics, request, bootstrap, estimator, options, seed)
+    for name in dict.fromkeys(name for metric, _ in scorer.plan for name in metric.by):
         _check_same(name, one, other)
-    return _in_groups(study, frames, keys)
+    return _in_groups(scorer, frames, keys)
 
 
 def _check_same(name: str, one: pl.DataFrame, other: pl.DataFrame) -> None:
@@ -128,9 +128,9 @@ def _check_same(name: str, one: pl.DataFrame, other: pl.DataFrame) -> None:
         )
 
 
-def _in_groups(study: Study, frames: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
+def _in_groups(scorer: IntervalScorer, frames: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
     def results(rows: Ints | slice, group_id: int) -> pl.DataFrame:
-        usable = study.usable_rows([frame[rows] for frame in frames])
-        return study.results(usable, study.read(usable), group_id)
+        usable = scorer.usable_rows([frame[rows] for frame in frames])
+        return scorer.results(usable, scorer.read(usable), group_id)
 
     return map_groups(frames[0], keys, results)

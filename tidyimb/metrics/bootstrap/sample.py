@@ -11,17 +11,17 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
 
-Rows: TypeAlias = ScoredClasses | ScoredNumbers
+ScoredRows: TypeAlias = ScoredClasses | ScoredNumbers
 
-_MOST_ROWS = 2**53  # past this, counts are no longer exact
-_MOST_CLASSES = 10
+_MAX_ROWS = 2**53  # past this, counts are no longer exact
+_MAX_RARE_CLASSES = 10
 
 
 @attrs.frozen(eq=False)
-class Sample:
+class ScoredSample:
     """The same rows, as scored by one model or two. A regression counts as one class."""
 
-    models: Sequence[Rows]
+    models: Sequence[ScoredRows]
     has_frequencies: bool
 
     @cached_property
@@ -30,7 +30,7 @@ class Sample:
         first = self.models[0]
         if first.weights is None or not self.has_frequencies:
             return np.ones(len(first.truth), np.int64)
-        if (total := first.weights.sum()) > _MOST_ROWS:
+        if (total := first.weights.sum()) > _MAX_ROWS:
             raise DataError(
                 f"The frequency weights add up to {total:.3g}, which is too many rows to resample."
             )
@@ -65,20 +65,20 @@ class Sample:
         in_use[0] |= first.event_only
         in_use[1] |= first.event_only and not in_use[1:].any()
         by_size = self.class_sizes.argsort(kind="stable")
-        rarest = by_size[in_use[by_size]][:_MOST_CLASSES].tolist()
+        rarest = by_size[in_use[by_size]][:_MAX_RARE_CLASSES].tolist()
         return sorted({*rarest, 0} if in_use[0] else rarest)
 
-    def heavy_rows(self, kinds: Ints, count: int) -> tuple[Floats, Floats]:
-        """For each kind of row, the weight of a heavy row, and how many of those the kind is worth.
+    def effective_weights(self, codes: Ints, count: int) -> tuple[Floats, Floats]:
+        """For each code, the weight to give an unseen row, and the effective number of rows of that weight.
 
-        A heavy row has the mean weight when rows count by their squared weights, as they do in a variance.
+        The weight is the mean of the weights, weighted by their squares, as in a variance.
         """
-        sizes = np.bincount(kinds, self.sizes, count).astype(np.float64)
+        sizes = np.bincount(codes, self.sizes, count).astype(np.float64)
         if self.importance is None:
             return np.ones(count), sizes
         scale = self.importance.max()  # so that the powers do not overflow
         totals, squares, cubes = (
-            np.bincount(kinds, (self.importance / scale) ** k, count) for k in (1, 2, 3)
+            np.bincount(codes, (self.importance / scale) ** k, count) for k in (1, 2, 3)
         )
         means = np.divide(totals, sizes, out=np.full(count, totals.sum() / sizes.sum()), where=sizes > 0)
         unevenness = np.divide(cubes, squares * means, out=np.ones(count), where=cubes > 0)

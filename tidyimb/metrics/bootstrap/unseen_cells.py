@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
-from tidyimb.metrics.bootstrap.sample import Sample
+from tidyimb.metrics.bootstrap.sample import ScoredSample
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.scored import ScoredClasses, Tables
 
@@ -20,11 +20,11 @@ class Cell(NamedTuple):
     predicted: int
 
 
-class Amounts(NamedTuple):
-    """How much an unseen row counts in each resample, as uniform numbers. Smaller ones make it count more."""
+class UnseenDraws(NamedTuple):
+    """Uniform draws that set the unseen row's weight in each resample. A smaller draw gives more weight."""
 
-    of_class: Floats  # sets its share of its class
-    of_all: Floats  # sets how much its class grows
+    class_share: Floats  # sets its share of its class
+    class_growth: Floats  # sets how much its class grows
 
 
 @attrs.frozen(eq=False)
@@ -38,19 +38,19 @@ class UnseenCells:
     stratify: bool
 
     @classmethod
-    def of(cls, sample: Sample, stratify: bool) -> Self:
+    def of(cls, sample: ScoredSample, stratify: bool) -> Self:
         scored = sample.models[0]
         assert isinstance(scored, ScoredClasses)
         shape = scored.confusion.counts.shape[:-1]
-        kinds = sample.classes if scored.groups is None else scored.groups * shape[-1] + sample.classes
-        weights, sizes = sample.heavy_rows(kinds, int(np.prod(shape)))
+        codes = sample.classes if scored.groups is None else scored.groups * shape[-1] + sample.classes
+        weights, sizes = sample.effective_weights(codes, int(np.prod(shape)))
         rows = float(sample.class_sizes.sum())
         return cls(sample.rare_classes, sizes.reshape(shape), weights.reshape(shape), rows, stratify)
 
-    def add(self, tables: Tables, cell: Cell, amounts: Amounts) -> Tables:
+    def add(self, tables: Tables, cell: Cell, draws: UnseenDraws) -> Tables:
         # The row takes a Beta(1, n) share both of its class and of all rows, with their own n.
-        share = -np.expm1(np.log(amounts.of_class) / self.sizes[..., cell.truth])
-        added = np.expm1(-np.log(amounts.of_all) / self.rows) * (not self.stratify)
+        share = -np.expm1(np.log(draws.class_share) / self.sizes[..., cell.truth])
+        added = np.expm1(-np.log(draws.class_growth) / self.rows) * (not self.stratify)
         counts = tables.counts.copy()
         column = counts[..., cell.truth]
         before = column.sum(axis=-1)
@@ -64,7 +64,7 @@ class UnseenCells:
         self, observed: Sequence[Tables], metric: Metric, estimator: str, tail: float
     ) -> tuple[list[Cell], list[Cell]]:
         """Each model's cell for the lowest value of the metric, or of its difference; and for the highest."""
-        large = Amounts(np.array(tail), np.array(tail))
+        large = UnseenDraws(np.array(tail), np.array(tail))
 
         def value(tables: Tables, cell: Cell) -> float:
             return float(metric.compute(self.add(tables, cell, large), estimator).sum())

@@ -1,4 +1,4 @@
-"""For probability and regression metrics: how far a row that the sample happened to miss would move them."""
+"""For probability and regression metrics: the effect of one more row, which the sample may have missed."""
 
 import itertools
 import math
@@ -10,36 +10,38 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
-from tidyimb.metrics.bootstrap.sample import Rows, Sample
+from tidyimb.metrics.bootstrap.sample import ScoredRows, ScoredSample
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
 
 
 class UnseenRow(NamedTuple):
-    like: int  # the row whose predictions it has
+    source_row: int  # the row whose predictions it has
     truth: float
-    sure_of: tuple[int, ...] = ()  # for each model, a class to predict with certainty instead
+    certain: tuple[int, ...] = ()  # for each model, a class to predict with certainty instead
 
 
 @attrs.frozen(eq=False)
 class UnseenRows:
-    sample: Sample
+    sample: ScoredSample
 
     def changes(self, metric: Metric, estimator: str, copies: Floats, is_constant: bool) -> Floats:
-        """The most that so many copies of one row lower the metric, and the most that they raise it.
+        """The most that each number of `copies` of one row lower the metric, and the most that they raise it.
 
         A metric that `is_constant` over the resamples is tried on the most extreme predictions there are.
         """
+        models = self.sample.models
 
-        def value(models: Sequence[Rows]) -> float:
-            own, *other = (float(metric.compute(scored, estimator)) for scored in models)
+        def value(predictions: Sequence[ScoredRows]) -> float:
+            own, *other = (float(metric.compute(scored, estimator)) for scored in predictions)
             return own - sum(other)
 
         def change(row: UnseenRow, count: int) -> float:
-            found = value([self._with(row, count, model) for model in range(len(self.sample.models))]) - start
+            found = value([self._with_copies(row, count, model) for model in range(len(models))]) - start
             return 0 if math.isnan(found) else found
 
-        start, rows = value(self.sample.models), [*self._likely, *(self._extreme() if is_constant else [])]
+        start = value(models)
+        rows = [*self._candidates, *(self._certain_candidates() if is_constant else [])]
         tried = np.array([change(row, 4) for row in rows])
         counts = [2**power for power in range(max(3, math.ceil(math.log2(max(copies.max(), 1))) + 1))]
         lowest, highest = (
@@ -49,39 +51,39 @@ class UnseenRows:
         return np.array([np.fmin(lowest, 0), np.fmax(highest, 0)])
 
     @cached_property
-    def _likely(self) -> list[UnseenRow]:
+    def _candidates(self) -> list[UnseenRow]:
         is_class = isinstance(self.sample.models[0], ScoredClasses)
-        return list(dict.fromkeys(self._of_classes() if is_class else self._of_numbers()))
+        return list(dict.fromkeys(self._class_candidates() if is_class else self._numeric_candidates()))
 
-    def _of_classes(self) -> Iterator[UnseenRow]:
+    def _class_candidates(self) -> Iterator[UnseenRow]:
         """A row of any class, with the highest or lowest scores seen, or those on which two models differ most."""
         for level in self.sample.rare_classes:
             scores = [own[level if level < len(own) else 0] for own in map(_predictions, self.sample.models)]
             if len(scores) == 2:
                 scores += [scores[0] - scores[1], self._ranks(scores[0]) - self._ranks(scores[1])]
             for values in scores:
-                yield from (UnseenRow(row, level) for row in self._ends(values))
+                yield from (UnseenRow(row, level) for row in self._extreme_rows(values))
 
-    def _of_numbers(self) -> Iterator[UnseenRow]:
+    def _numeric_candidates(self) -> Iterator[UnseenRow]:
         """The rows at either end of the outcome and of the errors, and those with their errors made larger."""
         truth = self.sample.models[0].truth.astype(np.float64)
         errors = [truth - _predictions(model)[0] for model in self.sample.models]
-        losses = [np.abs(errors[0]) - np.abs(errors[-1]), errors[0] ** 2 - errors[-1] ** 2][
-            : 2 * len(errors) - 2
-        ]
+        losses = (
+            [np.abs(errors[0]) - np.abs(errors[1]), errors[0] ** 2 - errors[1] ** 2] if errors[1:] else []
+        )
         for values in (truth, *errors, *losses):
-            yield from (UnseenRow(row, truth[row]) for row in self._ends(values))
+            yield from (UnseenRow(row, truth[row]) for row in self._extreme_rows(values))
         least = truth.min() if truth.min() >= 0 else -np.inf  # a user's metric may take the outcome's log
         for own in errors:
             growth = self._tail_growth(np.abs(own))
-            for row in self._ends(own):
+            for row in self._extreme_rows(own):
                 yield UnseenRow(row, max(truth[row] + (growth - 1) * own[row], least))
 
-    def _extreme(self) -> Iterator[UnseenRow]:
+    def _certain_candidates(self) -> Iterator[UnseenRow]:
         if isinstance(self.sample.models[0], ScoredClasses):
             for level in self.sample.rare_classes:
-                for sure_of in itertools.product([level, int(level == 0)], repeat=len(self.sample.models)):
-                    yield UnseenRow(0, level, sure_of)
+                for certain in itertools.product([level, int(level == 0)], repeat=len(self.sample.models)):
+                    yield UnseenRow(0, level, certain)
 
     def _tail_growth(self, errors: Floats) -> float:
         """By what factor the next record error may beat the last, from Hill's estimate of the tail's index."""
@@ -99,7 +101,7 @@ class UnseenRows:
         ranks: Floats = (counts.cumsum() - counts / 2)[position]
         return ranks
 
-    def _ends(self, values: Floats) -> Iterator[int]:
+    def _extreme_rows(self, values: Floats) -> Iterator[int]:
         """The rows of the least and the greatest value. Ties are broken by content, so that order does not matter."""
         models = self.sample.models
         columns = [models[0].truth, *(column for model in models for column in _predictions(model))]
@@ -111,21 +113,21 @@ class UnseenRows:
 
     @cached_property
     def _weights(self) -> Floats:
-        return self.sample.heavy_rows(self.sample.classes, len(self.sample.class_sizes))[0]
+        return self.sample.effective_weights(self.sample.classes, len(self.sample.class_sizes))[0]
 
-    def _with(self, row: UnseenRow, copies: int, model: int) -> Rows:
+    def _with_copies(self, row: UnseenRow, copies: int, model: int) -> ScoredRows:
         scored = self.sample.models[model]
         rows, weights = len(scored.truth), scored.weights
         if weights is not None:
             level = int(row.truth) if isinstance(scored, ScoredClasses) else 0
             weights = np.append(weights, [self._weights[level]] * copies)
-        longer = scored.take(np.append(np.arange(rows), [row.like] * copies), weights)
+        longer = scored.take(np.append(np.arange(rows), [row.source_row] * copies), weights)
         longer.truth[rows:] = row.truth
-        if row.sure_of:
+        if row.certain:
             for level, scores in enumerate(_predictions(longer)):
-                scores[rows:] = max(scores.max(), 1) if level == row.sure_of[model] else min(scores.min(), 0)
+                scores[rows:] = max(scores.max(), 1) if level == row.certain[model] else min(scores.min(), 0)
         return longer
 
 
-def _predictions(scored: Rows) -> list[Floats]:
+def _predictions(scored: ScoredRows) -> list[Floats]:
     return [scored.predicted] if isinstance(scored, ScoredNumbers) else scored.probabilities

@@ -1,4 +1,4 @@
-"""What follows from calling a row an event at each of several thresholds."""
+"""Class metrics and net benefit at each of several thresholds."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -12,9 +12,9 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import format_list
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.curves.sweep import read_thresholds, sweep, tables_at
+from tidyimb.metrics.curves.curve_table import confusion_at, curve_table, read_thresholds
 from tidyimb.metrics.definitions.rates import j_index, rate, sensitivity, specificity
-from tidyimb.metrics.groups import Scorable
+from tidyimb.metrics.groups import MetricData
 from tidyimb.metrics.metric import Metric, Scorecard, metric_set
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses, Tables, two_sides
@@ -33,7 +33,7 @@ def distance(counts: Counts) -> Floats:
 
 @public
 def threshold_perf(
-    data: Scorable,
+    data: MetricData,
     truth: str = "",
     estimate: str | None = None,
     thresholds: float | Iterable[float] | Literal["all"] | None = None,
@@ -78,11 +78,11 @@ def threshold_perf(
                 'Pass lower `thresholds`, or "all".'
             )
         tried = table.thresholds[::-1] if is_all else grid
-        tables = Tables(tables_at(table, tried), *two_sides(scored.levels, scored.order))
+        tables = Tables(confusion_at(table, tried), *two_sides(scored.levels, scored.order))
         return pl.concat(_estimates(member, tables, tried) for member in members)
 
     request = Request(truth, (), estimate, case_weights, EventChoice(event, event_level), na_rm)
-    return sweep(data, request, by, tabulate, probabilities=True)
+    return curve_table(data, request, by, tabulate, probabilities=True)
 
 
 def _class_metrics(metrics: Scorecard) -> Sequence[Metric]:
@@ -105,7 +105,7 @@ def _estimates(metric: Metric, tables: Tables, thresholds: Floats) -> pl.DataFra
 
 @public
 def decision_curve(
-    data: Scorable,
+    data: MetricData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
@@ -134,7 +134,7 @@ def decision_curve(
 
     def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
         table = scored.every_threshold(level)
-        counts, events, others = Counts.of_event(tables_at(table, grid)), table.tp[-1], table.fp[-1]
+        counts, events, others = Counts.of_event(confusion_at(table, grid)), table.tp[-1], table.fp[-1]
         return pl.DataFrame(
             {
                 ".threshold": grid,
@@ -145,4 +145,4 @@ def decision_curve(
         )
 
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    return sweep(data, request, by, tabulate, probabilities=True)
+    return curve_table(data, request, by, tabulate, probabilities=True)

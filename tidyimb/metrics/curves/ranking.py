@@ -6,8 +6,8 @@ import polars as pl
 from tidyimb.core.checks import public
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.curves.sweep import sweep
-from tidyimb.metrics.groups import Scorable
+from tidyimb.metrics.curves.curve_table import curve_table
+from tidyimb.metrics.groups import MetricData
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.selectors import Columns
@@ -15,7 +15,7 @@ from tidyimb.selectors import Columns
 
 @public
 def roc_curve(
-    data: Scorable,
+    data: MetricData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
@@ -35,12 +35,12 @@ def roc_curve(
     [1.0, 1.0, 1.0, 0.5, 0.5, 0.0]
     """
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    return sweep(data, request, by, _roc)
+    return curve_table(data, request, by, _roc)
 
 
 @public
 def pr_curve(
-    data: Scorable,
+    data: MetricData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
@@ -56,12 +56,12 @@ def pr_curve(
     share of events.
     """
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    return sweep(data, request, by, _pr)
+    return curve_table(data, request, by, _pr)
 
 
 @public
 def gain_curve(
-    data: Scorable,
+    data: MetricData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
@@ -76,12 +76,12 @@ def gain_curve(
     The columns are `.n` and `.n_events`, which count the rows so far, `.percent_tested` and `.percent_found`.
     """
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    return sweep(data, request, by, _gain)
+    return curve_table(data, request, by, _gain)
 
 
 @public
 def lift_curve(
-    data: Scorable,
+    data: MetricData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
@@ -96,12 +96,12 @@ def lift_curve(
     The columns are those of :func:`gain_curve`, with `.lift` for `.percent_found`. It is null at 0 rows.
     """
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    return sweep(data, request, by, _lift)
+    return curve_table(data, request, by, _lift)
 
 
 def _roc(scored: ScoredClasses, level: int) -> pl.DataFrame:
     table = scored.every_threshold(level)
-    specificity, sensitivity = 1 - table.false_alarm_rate[::-1], table.recall[::-1]
+    specificity, sensitivity = 1 - table.false_positive_rate[::-1], table.recall[::-1]
     # -inf flags every row, as the lowest score does. Its 0 or 1, which is NaN without the class, flips at inf.
     return pl.DataFrame(
         {

@@ -13,11 +13,11 @@ from tidyimb.metrics.scored import ScoredClasses
 
 Binning = Literal["width", "count"]
 
-_MOST_BINS = 10_000
+_MAX_BINS = 10_000
 
 
 @attrs.frozen(eq=False)
-class Bins:
+class CalibrationBins:
     """Ranges between 0 and 1: of the probability, or for "count" of a row's place in the ranking."""
 
     lower: Floats
@@ -27,21 +27,21 @@ class Bins:
 
     @classmethod
     def breaks(cls, num_breaks: int, binning: Binning) -> Self:
-        Number(at_least=1, at_most=_MOST_BINS, whole=True).check("num_breaks", num_breaks)
+        Number(at_least=1, at_most=_MAX_BINS, whole=True).check("num_breaks", num_breaks)
         edges = np.arange(num_breaks + 1) / num_breaks
         return cls(edges[:-1], edges[1:], False, binning)
 
     @classmethod
     def windows(cls, window_size: float, step_size: float | None, binning: Binning) -> Self:
-        Number(at_least=2 / _MOST_BINS, at_most=1).check("window_size", window_size)
+        Number(at_least=2 / _MAX_BINS, at_most=1).check("window_size", window_size)
         step_size = window_size / 2 if step_size is None else step_size
-        Number(at_least=1 / _MOST_BINS, at_most=1).check("step_size", step_size)
+        Number(at_least=1 / _MAX_BINS, at_most=1).check("step_size", step_size)
         centres = np.arange(int(1 / step_size + 1e-9) + 1) * step_size
         lower, upper = ((centres + side * window_size / 2).round(12).clip(0, 1) for side in (-1, 1))
         return cls(lower, upper, True, binning)
 
     def spans(self, places: Floats) -> tuple[Ints, Ints]:
-        """Where each bin starts and stops among ascending places. Bins that do not overlap share no edge."""
+        """Where each bin starts and stops among ascending places. CalibrationBins that do not overlap share no edge."""
         starts = places.searchsorted(self.lower)
         stops = (
             places.searchsorted(self.upper, "right") if self.overlap else np.append(starts[1:], len(places))
@@ -50,7 +50,7 @@ class Bins:
 
 
 def reliability_table(
-    scored: ScoredClasses, level: int, bins: Bins, conf_level: float, *, is_frequency: bool
+    scored: ScoredClasses, level: int, bins: CalibrationBins, conf_level: float, *, is_frequency: bool
 ) -> pl.DataFrame:
     """A row for each bin that holds any rows."""
     scores, events, rows = scored.every_threshold(level).at_each_score()
@@ -92,8 +92,8 @@ def _wilson(rate: Floats, size: Floats, conf_level: float) -> tuple[Floats, Floa
 
     def bound(side: int) -> Floats:
         p = (rate + side * correction).clip(0, 1)
-        reach = z * np.sqrt(p * (1 - p) * size + z**2 / 4)
-        found: Floats = ((p * size + z**2 / 2 + side * reach) / (size + z**2)).clip(0, 1)
+        half_width = z * np.sqrt(p * (1 - p) * size + z**2 / 4)
+        found: Floats = ((p * size + z**2 / 2 + side * half_width) / (size + z**2)).clip(0, 1)
         return found
 
     return bound(-1), bound(1)

@@ -13,14 +13,14 @@ from tidyimb.metrics.request import Needs
 from tidyimb.metrics.scored import Tables
 
 _CLASSES = Needs(classes=True)
-_BOTH = (-2, -1)
+_CELLS = (-2, -1)
 _POWERS = {"none": 0, "linear": 1, "quadratic": 2}
 
 
 @metric("maximize", _CLASSES)
 def accuracy(tables: Tables, estimator: str) -> Any:
     """The share of rows whose class is predicted correctly."""
-    return _right(tables) / tables.counts.sum(axis=_BOTH)
+    return _correct(tables) / tables.counts.sum(axis=_CELLS)
 
 
 @metric("maximize", _CLASSES, range=(-1, 1), undefined_when="truth and predictions are all of one class")
@@ -35,7 +35,7 @@ def kap(tables: Tables, estimator: str, *, weighting: str = "none") -> Any:
     penalties = np.where(distance > 0, distance ** _POWERS[weighting], 0)
     predicted, actual = tables.counts.sum(axis=-1), tables.counts.sum(axis=-2)
     by_chance = ((predicted @ penalties) * actual).sum(axis=-1) / actual.sum(axis=-1)
-    return 1 - (tables.counts * penalties).sum(axis=_BOTH) / by_chance
+    return 1 - (tables.counts * penalties).sum(axis=_CELLS) / by_chance
 
 
 @metric(
@@ -47,7 +47,7 @@ def mcc(tables: Tables, estimator: str) -> Any:
     spreads = [
         (side * (side.sum(axis=-1, keepdims=True) - side)).sum(axis=-1) for side in (predicted, actual)
     ]
-    covariance = _right(tables) * actual.sum(axis=-1) - (predicted * actual).sum(axis=-1)
+    covariance = _correct(tables) * actual.sum(axis=-1) - (predicted * actual).sum(axis=-1)
     return np.where(spreads[0] * spreads[1] > 0, covariance / np.sqrt(spreads[0] * spreads[1]), np.nan)
 
 
@@ -61,9 +61,11 @@ def g_mean(tables: Tables, estimator: str) -> Any:
 @metric("minimize", Needs(classes=True, event=True), range=(-math.inf, math.inf))
 def decision_cost(tables: Tables, estimator: str, *, costs: "Costs | None" = None) -> Any:
     """The mean cost of the predicted classes, with `costs` as in `classification_cost`."""
-    return (tables.counts * cost_matrix(costs, tables.levels)).sum(axis=_BOTH) / tables.counts.sum(axis=_BOTH)
+    return (tables.counts * cost_matrix(costs, tables.levels)).sum(axis=_CELLS) / tables.counts.sum(
+        axis=_CELLS
+    )
 
 
-def _right(tables: Tables) -> Floats:
+def _correct(tables: Tables) -> Floats:
     right: Floats = tables.counts.trace(axis1=-2, axis2=-1)
     return right

@@ -55,7 +55,7 @@ def new_prob_metric(function: Callable[..., float], direction: Direction, name: 
     With more than two classes and no named event, each is scored against the rest and the results are averaged.
     """
     needs, estimators = Needs(scores=True, event=True), ("macro", "macro_weighted")
-    define = metric(direction, needs, range=_ANY, estimators=estimators, adapt=_OfScores)
+    define = metric(direction, needs, range=_ANY, estimators=estimators, adapt=_ProbabilityScorer)
     return _user_metric(function, direction, name, define)
 
 
@@ -64,7 +64,7 @@ def new_numeric_metric(
     function: Callable[..., float], direction: Direction, name: str | None = None
 ) -> Metric:
     """A regression metric from `function(truth, estimate, weights)`, which takes three arrays."""
-    define = metric(direction, Needs(numbers=True), range=_ANY, adapt=_OfNumbers)
+    define = metric(direction, Needs(numbers=True), range=_ANY, adapt=_NumericScorer)
     return _user_metric(function, direction, name, define)
 
 
@@ -78,7 +78,7 @@ def _user_metric(
 
 
 @attrs.frozen
-class _OfScores:
+class _ProbabilityScorer:
     function: Callable[..., float]
 
     def __call__(self, scored: ScoredClasses, estimator: str, **options: Any) -> Any:
@@ -87,13 +87,13 @@ class _OfScores:
             return self.function(scored.truth == 0, scored.probabilities[0], weights, **options)
         values = [
             self.function(scored.truth == level, p, weights, **options)
-            for level, p in enumerate(scored.every_probability())
+            for level, p in enumerate(scored.all_probabilities())
         ]
         return average_classes(np.array(values), scored.class_totals, scored.levels, estimator)
 
 
 @attrs.frozen
-class _OfNumbers:
+class _NumericScorer:
     function: Callable[..., float]
 
     def __call__(self, scored: ScoredNumbers, estimator: str, **options: Any) -> float:

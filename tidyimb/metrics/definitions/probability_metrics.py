@@ -29,7 +29,7 @@ class Area:
     def __call__(self, scored: ScoredClasses, estimator: str) -> Floats | float:
         if estimator == "binary":
             return self.of_table(scored.score_table())
-        scored = attrs.evolve(scored, probabilities=scored.every_probability())
+        scored = attrs.evolve(scored, probabilities=scored.all_probabilities())
         if estimator == "hand_till":
             return self._over_pairs(scored)
         areas = np.array([self.of_table(scored.score_table(level)) for level in range(len(scored.levels))])
@@ -93,7 +93,7 @@ def brier_class(scored: ScoredClasses, estimator: str) -> float:
     Textbooks often leave the half out.
     """
     if estimator == "binary":
-        return scored.mean((1 - scored.of_truth) ** 2)
+        return scored.mean((1 - scored.true_class_probability) ** 2)
     return (
         sum(scored.mean((p - (scored.truth == level)) ** 2) for level, p in enumerate(scored.probabilities))
         / 2
@@ -103,7 +103,7 @@ def brier_class(scored: ScoredClasses, estimator: str) -> float:
 @metric("minimize", _PROBABILITIES, range=(0, math.inf))
 def mn_log_loss(scored: ScoredClasses, estimator: str, *, sum: bool = False) -> float:
     """Minus the mean log of the probability given to the true class; with `sum=True`, minus the sum."""
-    loss = -scored.mean(np.log(scored.of_truth.clip(_EPSILON, 1 - _EPSILON)))
+    loss = -scored.mean(np.log(scored.true_class_probability.clip(_EPSILON, 1 - _EPSILON)))
     return loss * float(scored.class_totals.sum()) if sum else loss
 
 
@@ -115,5 +115,5 @@ def classification_cost(scored: ScoredClasses, estimator: str, *, costs: "Costs 
     `(truth, estimate)` pairs; pairs left out cost 0. For two classes it may be `{"fn": 10, "fp": 1}`, where a
     mistake left out costs 1. For the cost of the decisions made, use `decision_cost`.
     """
-    probabilities, matrix = scored.every_probability(), cost_matrix(costs, scored.levels)
+    probabilities, matrix = scored.all_probabilities(), cost_matrix(costs, scored.levels)
     return sum(scored.mean(p * row[scored.truth]) for p, row in zip(probabilities, matrix, strict=True))

@@ -53,8 +53,8 @@ def _at_prevalence(counts: Counts, prevalence: float | None) -> Counts:
     if prevalence is None:
         return counts
     OPEN_PROPORTION.check("prevalence", prevalence)
-    found, cleared = _sensitivity(counts) * prevalence, _specificity(counts) * (1 - prevalence)
-    return Counts(found, 1 - prevalence - cleared, prevalence - found, cleared)
+    tp, tn = _sensitivity(counts) * prevalence, _specificity(counts) * (1 - prevalence)
+    return Counts(tp, 1 - prevalence - tn, prevalence - tp, tn)
 
 
 @rate("no row is predicted to be an event")
@@ -91,7 +91,7 @@ def ppv(counts: Counts, *, prevalence: float | None = None) -> Floats:
 
 @rate("every row is predicted to be an event")
 def npv(counts: Counts, *, prevalence: float | None = None) -> Floats:
-    """The negative predictive value, the share of cleared rows that are not events. It takes `prevalence` too."""
+    """The negative predictive value, the share of predicted non-events that are correct. It takes `prevalence` too."""
     counts = _at_prevalence(counts, prevalence)
     return counts.tn / (counts.tn + counts.fn)
 

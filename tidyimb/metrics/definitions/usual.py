@@ -1,4 +1,4 @@
-"""`metrics`: the usual few for the kind of outcome."""
+"""`metrics`: yardstick's default metrics for the type of outcome."""
 
 import polars as pl
 
@@ -9,14 +9,14 @@ from tidyimb.data.predictions import PRED, PRED_CLASS
 from tidyimb.metrics.definitions.class_metrics import accuracy, kap
 from tidyimb.metrics.definitions.numeric_metrics import mae, rmse, rsq
 from tidyimb.metrics.definitions.probability_metrics import mn_log_loss, roc_auc
-from tidyimb.metrics.groups import Scorable, read_grouped
+from tidyimb.metrics.groups import MetricData, read_grouped
 from tidyimb.metrics.metric import metric_set
 from tidyimb.selectors import Columns, as_selector
 
 
 @public
 def metrics(
-    data: Scorable,
+    data: MetricData,
     truth: str,
     *columns: Columns,
     estimate: str | None = None,

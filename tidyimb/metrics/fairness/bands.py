@@ -16,17 +16,17 @@ from tidyimb.data.levels import label_of, labelled
 
 Breaks: TypeAlias = Sequence[float] | Mapping[str, Sequence[float]]
 
-_MOST_UNBANDED = 20  # a numeric column with more values than this is a measurement, not a set of codes
+_MAX_NUMERIC_GROUPS = 20  # a numeric column with more values than this is a measurement, not a set of codes
 
 
-def banded(frame: pl.DataFrame, by: Sequence[str], breaks: Breaks | None) -> pl.DataFrame:
+def cut_into_bands(frame: pl.DataFrame, by: Sequence[str], breaks: Breaks | None) -> pl.DataFrame:
     """The columns `by`, with those that have breaks as Enums of bands."""
     require_columns(frame.columns, by)
     columns = pick(frame, by).get_columns()
-    cuts = _by_column(columns, breaks)
+    cuts = _breaks_by_column(columns, breaks)
     for values in columns:
         is_plain_number = values.dtype.is_numeric() and values.name not in cuts
-        if is_plain_number and (count := values_of(frame, values.name).n_unique()) > _MOST_UNBANDED:
+        if is_plain_number and (count := values_of(frame, values.name).n_unique()) > _MAX_NUMERIC_GROUPS:
             raise DataError(
                 f"Column {values.name!r} has {count:,} different numbers. Cut it into bands with breaks=, "
                 "or make it a factor() if each is a group."
@@ -42,7 +42,7 @@ def group_names(labels: pl.DataFrame) -> list[str]:
     ]
 
 
-def _by_column(columns: Sequence[pl.Series], breaks: Breaks | None) -> Mapping[str, Sequence[float]]:
+def _breaks_by_column(columns: Sequence[pl.Series], breaks: Breaks | None) -> Mapping[str, Sequence[float]]:
     names = [values.name for values in columns]
     if breaks is None:
         return {}

@@ -1,4 +1,4 @@
-"""A model's metrics for each group of people, with the means to tell a real gap from noise."""
+"""A model's metrics for each group, with intervals and counts."""
 
 from contextlib import nullcontext
 from typing import Any
@@ -11,12 +11,12 @@ from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
-from tidyimb.metrics.bootstrap.sample import Sample
-from tidyimb.metrics.bootstrap.study import Metrics, Study
+from tidyimb.metrics.bootstrap.sample import ScoredSample
+from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
 from tidyimb.metrics.definitions.rates import detection_prevalence, precision, recall, spec
-from tidyimb.metrics.fairness.bands import Breaks, banded
+from tidyimb.metrics.fairness.bands import Breaks, cut_into_bands
 from tidyimb.metrics.fairness.gaps import MIN_COUNT
-from tidyimb.metrics.groups import Scorable, map_groups, read_grouped
+from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
 from tidyimb.metrics.metric import metric_set
 from tidyimb.metrics.request import Request
 from tidyimb.metrics.scored import ScoredClasses
@@ -27,7 +27,7 @@ _RATES = metric_set(detection_prevalence, recall, spec, precision)
 
 @public
 def metrics_by_group(
-    data: Scorable,
+    data: MetricData,
     truth: str,
     by: "Columns | None" = None,
     metrics: Metrics = _RATES,
@@ -66,17 +66,17 @@ def metrics_by_group(
     if frame.is_empty():
         raise DataError("The data have no rows, so there are no groups to score.")
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    groups = banded(frame, keys, breaks)
-    study = Study.of(
+    groups = cut_into_bands(frame, keys, breaks)
+    scorer = IntervalScorer.of(
         [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
     )
 
     def results(members: Ints | slice, group_id: int) -> pl.DataFrame:
-        sample = study.read(usable := study.usable_rows([frame[members]]))
+        sample = scorer.read(usable := scorer.usable_rows([frame[members]]))
         rows, events = _counts(sample)
         too_small = sample is None or (rows if events is None else min(events, rows - events)) < min_count
         with without_warnings() if too_small else nullcontext():
-            table = study.results(usable, sample, group_id)
+            table = scorer.results(usable, sample, group_id)
         return table.with_columns(
             pl.lit(rows, pl.Int64).alias(".n"),
             pl.lit(events, pl.Int64).alias(".events"),
@@ -86,7 +86,7 @@ def metrics_by_group(
     return map_groups(groups, keys, results)
 
 
-def _counts(sample: Sample | None) -> tuple[int, int | None]:
+def _counts(sample: ScoredSample | None) -> tuple[int, int | None]:
     if sample is None:
         return 0, None
     scored, sizes = sample.models[0], sample.class_sizes

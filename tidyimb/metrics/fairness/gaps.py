@@ -14,14 +14,14 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.text import call_text, format_list
 from tidyimb.metrics.columns import ClassColumns, NumberColumns
 from tidyimb.metrics.definitions.rates import detection_prevalence, sens, spec
-from tidyimb.metrics.fairness.bands import Breaks, banded, group_names
+from tidyimb.metrics.fairness.bands import Breaks, cut_into_bands, group_names
 from tidyimb.metrics.groups import group_ids
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.scored import Scored, ScoredClasses, Tables
 
 MIN_COUNT = Number(at_least=0, whole=True)
 
-Counted = Literal["rows", "events", "non-events"]
+Denominator = Literal["rows", "events", "non-events"]
 
 
 @public
@@ -72,7 +72,7 @@ class Gap:
     rates: tuple[Metric, ...]
 
     def __call__(self, tables: Tables, estimator: str) -> Floats:
-        return _widest(self.by_group(tables, estimator))
+        return _largest_gap(self.by_group(tables, estimator))
 
     def errors(self, observed: Floats, draws: Floats, slack: float) -> Floats:
         """For each resample, how far the true gap may lie below the observed one, and how far above.
@@ -83,7 +83,7 @@ class Gap:
         """
         if observed.shape[-1] == 1:
             return np.zeros(draws.shape[1:3])
-        shortest = _widest(observed) - slack
+        shortest = _largest_gap(observed) - slack
         tops = observed - observed.min(axis=-1, keepdims=True) >= shortest
         bottoms = observed.max(axis=-1, keepdims=True) - observed >= shortest
         falls, rises = observed[:, None] - draws[:, 0], draws[:, 1] - observed[:, None]
@@ -121,7 +121,7 @@ class _PredictedShare:
         return share
 
 
-def _widest(rates: Floats) -> Floats:
+def _largest_gap(rates: Floats) -> Floats:
     widest: Floats = np.ptp(rates, axis=-1).max(axis=-1)
     return widest
 
@@ -131,7 +131,7 @@ class FairnessMetric(Metric):
     columns: tuple[str, ...]
     breaks: Breaks | None
     min_count: int
-    denominators: tuple[Counted, ...]
+    denominators: tuple[Denominator, ...]
 
     @property
     def by(self) -> tuple[str, ...]:
@@ -150,18 +150,18 @@ class FairnessMetric(Metric):
         assert isinstance(scored, ScoredClasses)
         if frame.height > len(scored.truth):
             frame = frame.drop_nulls(pl.selectors.by_name(set(found.used)))
-        labels, groups = group_ids(banded(frame, self.by, self.breaks), self.by)
-        if scored.weights is not None:  # a group without weight is not there
+        labels, groups = group_ids(cut_into_bands(frame, self.by, self.breaks), self.by)
+        if scored.weights is not None:  # drop the groups whose weights are all 0
             has_weight = np.bincount(groups, scored.weights) > 0
             labels, groups = labels.filter(has_weight), ((has_weight.cumsum() - 1) * has_weight)[groups]
         check_size(labels.height, len(scored.levels) ** 2, "Compare fewer groups.")
         cases = grouped = attrs.evolve(scored, groups=groups)
         if scored.weights is not None and not found.request.has_frequencies:
             cases = attrs.evolve(grouped, weights=np.sign(scored.weights))
-        self._warn_of_doubts(group_names(labels), cases.confusion.counts.sum(axis=-2), scored.event_only)
+        self._warn_of_sizes(group_names(labels), cases.confusion.counts.sum(axis=-2), scored.event_only)
         return grouped
 
-    def _warn_of_doubts(self, names: list[str], classes: Floats, event_only: bool) -> None:
+    def _warn_of_sizes(self, names: list[str], classes: Floats, event_only: bool) -> None:
         if len(names) == 1:
             warn(f"{self} has nothing to compare, because every row is in the group {names[0]!r}.")
         rows, events = classes.sum(axis=1, keepdims=True), classes[:, :1] if event_only else classes
@@ -184,7 +184,11 @@ class FairnessMetric(Metric):
 
 
 def _fairness(
-    name: str, rates: dict[Metric, Counted], by: str | Sequence[str], breaks: Breaks | None, min_count: int
+    name: str,
+    rates: dict[Metric, Denominator],
+    by: str | Sequence[str],
+    breaks: Breaks | None,
+    min_count: int,
 ) -> Metric:
     check_type("by", by, (str, list, tuple), "the name of the column of groups")
     columns = (by,) if isinstance(by, str) else tuple(by)

@@ -12,7 +12,7 @@ _HEADERS = {"if", "for", "while", "function", "\\"}
 _ENDINGS = {"NAME", "QUOTED_NAME", "NUMBER", "STRING", "RAW_STRING", "RPAR", "RSQB", "RBRACE"}
 
 
-def significant(tokens: Iterator[Token], comments: list[Token]) -> Iterator[Token]:
+def significant_tokens(tokens: Iterator[Token], comments: list[Token]) -> Iterator[Token]:
     """The tokens without comments, which go to `comments`, and without line ends inside a statement."""
     opened: list[tuple[Token, bool]] = []  # each bracket, and whether a body must follow its closing
     previous, is_complete = "", False

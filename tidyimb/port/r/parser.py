@@ -9,21 +9,21 @@ from typing import Any
 import attrs
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 
-from tidyimb.port.r.lines import MAX_DEPTH, significant
-from tidyimb.port.r.pipes import piped
+from tidyimb.port.r.lines import MAX_DEPTH, significant_tokens
+from tidyimb.port.r.pipes import rewrite_pipe
 from tidyimb.port.r.tree import (
     Argument,
-    Call,
     Comment,
-    Constant,
-    Function,
-    Name,
     Node,
     Program,
+    RCall,
+    RConstant,
+    RFunction,
+    RName,
     RSyntaxError,
     Span,
-    call,
-    word,
+    make_call,
+    name_of,
 )
 
 MAX_CHARACTERS = 1_000_000
@@ -36,14 +36,14 @@ _ESCAPE = re.compile(
 _ESCAPED = dict(zip("nrtbafv\\'\"` \n", "\n\r\t\b\a\f\v\\'\"` \n", strict=True))
 
 
-def parse(source: str, first_line: int = 1) -> Program:
+def parse_r(source: str, first_line: int = 1) -> Program:
     """`first_line` is where a chunk starts in its document."""
-    check_size(source)
+    check_length(source)
     comments: list[Token] = []
     parser = _grammar().parse_interactive("")
     last = Token("NEWLINE", "", line=first_line)
     try:
-        for last in significant(_tokens(source, first_line), comments):
+        for last in significant_tokens(_tokens(source, first_line), comments):
             parser.feed_token(last)
         statements = parser.feed_token(Token.new_borrow_pos("$END", "", last))
     except UnexpectedCharacters as error:
@@ -55,7 +55,7 @@ def parse(source: str, first_line: int = 1) -> Program:
     return Program(source, statements, tuple(Comment(each.rstrip(), _span(each)) for each in comments))
 
 
-def check_size(source: str) -> None:
+def check_length(source: str) -> None:
     if len(source) > MAX_CHARACTERS:
         line = source.count("\n", 0, MAX_CHARACTERS) + 1
         raise RSyntaxError(line, f"the file goes past {MAX_CHARACTERS:,} characters. Split it.")
@@ -80,7 +80,7 @@ def _span(part: Token | Node) -> Span:
     return part.span
 
 
-def _placed(node: Node, parts: list[Any]) -> Node:
+def _located(node: Node, parts: list[Any]) -> Node:
     """The node, with the place and depth of the parts that it was built from."""
     first, last = _span(parts[0]), _span(parts[-1])
     inner = [each.value for part in parts if isinstance(part, tuple) for each in part]
@@ -114,51 +114,51 @@ class _Builder(Transformer[Token, Any]):
 
     def name(self, parts: list[Token]) -> Node:
         text = str(parts[0])
-        return _placed(Constant(_CONSTANTS[text]) if text in _CONSTANTS else Name(text.strip("`")), parts)
+        return _located(RConstant(_CONSTANTS[text]) if text in _CONSTANTS else RName(text.strip("`")), parts)
 
     def qualified(self, parts: list[Any]) -> Node:
-        return _placed(parts[2], parts)
+        return _located(parts[2], parts)
 
     def string(self, parts: list[Token]) -> Node:
         is_raw = parts[0].type == "RAW_STRING"
-        return _placed(Constant(parts[0][2:-1].strip("-")[1:-1] if is_raw else _unescaped(parts[0])), parts)
+        return _located(RConstant(parts[0][2:-1].strip("-")[1:-1] if is_raw else _unescaped(parts[0])), parts)
 
     def number(self, parts: list[Token]) -> Node:
         text = parts[0].rstrip("Li")
         value = float.fromhex(text[:200]) if text[:2].lower() == "0x" else float(text)
         if parts[0].endswith("i"):
-            return _placed(Constant(complex(0, value)), parts)
+            return _located(RConstant(complex(0, value)), parts)
         if value.is_integer() and value < 2**53:
-            return _placed(Constant(int(value), is_integer=parts[0].endswith("L")), parts)
-        return _placed(Constant(value), parts)
+            return _located(RConstant(int(value), is_integer=parts[0].endswith("L")), parts)
+        return _located(RConstant(value), parts)
 
     def binary(self, parts: list[Any]) -> Node:
         left, operator, right = parts[0], str(parts[1]), parts[2]
         if operator in ("|>", "%>%"):
-            return _placed(piped(operator, left, right), parts)
+            return _located(rewrite_pipe(operator, left, right), parts)
         if operator == "%<>%":
-            return _placed(call("<-", left, piped("%>%", left, right)), parts)
+            return _located(make_call("<-", left, rewrite_pipe("%>%", left, right)), parts)
         if operator in ("->", "->>"):
-            return _placed(call("<-" if operator == "->" else "<<-", right, left), parts)
-        return _placed(call({"=": "<-", "**": "^"}.get(operator, operator), left, right), parts)
+            return _located(make_call("<-" if operator == "->" else "<<-", right, left), parts)
+        return _located(make_call({"=": "<-", "**": "^"}.get(operator, operator), left, right), parts)
 
     def unary(self, parts: list[Any]) -> Node:
-        return _placed(call(str(parts[0]), *_nodes(parts)), parts)
+        return _located(make_call(str(parts[0]), *_nodes(parts)), parts)
 
     parentheses = block = condition = loop = unary
 
     def call(self, parts: list[Any]) -> Node:
-        return _placed(Call(parts[0], () if parts[2] == (Argument(None),) else parts[2]), parts)
+        return _located(RCall(parts[0], () if parts[2] == (Argument(None),) else parts[2]), parts)
 
     def index(self, parts: list[Any]) -> Node:
-        return _placed(Call(Name(str(parts[1])), (Argument(parts[0]), *parts[2])), parts)
+        return _located(RCall(RName(str(parts[1])), (Argument(parts[0]), *parts[2])), parts)
 
     def function(self, parts: list[Any]) -> Node:
-        given = () if parts[2] == (Argument(None),) else parts[2]
-        parameters = tuple(each if each.name else Argument(None, word(each.value)) for each in given)
+        args = () if parts[2] == (Argument(None),) else parts[2]
+        parameters = tuple(each if each.name else Argument(None, name_of(each.value)) for each in args)
         if len({each.name for each in parameters if each.name}) < len(parameters):
             raise RSyntaxError(parts[0].line, "a function's parameters must be different names.")
-        return _placed(Function(parameters, parts[-1]), parts)
+        return _located(RFunction(parameters, parts[-1]), parts)
 
     def arguments(self, parts: list[Any]) -> tuple[Argument, ...]:
         return tuple(part for part in parts if isinstance(part, Argument))
@@ -166,4 +166,4 @@ class _Builder(Transformer[Token, Any]):
     def argument(self, parts: list[Any]) -> Argument:
         if len(parts) < 2:
             return Argument(parts[0] if parts else None)
-        return Argument(parts[2] if parts[2:] else None, word(parts[0]) or "NULL")
+        return Argument(parts[2] if parts[2:] else None, name_of(parts[0]) or "NULL")

@@ -31,12 +31,12 @@ class _Node:
 
 
 @attrs.frozen
-class Name(_Node):
+class RName(_Node):
     name: str
 
 
 @attrs.frozen
-class Constant(_Node):
+class RConstant(_Node):
     value: bool | int | float | complex | str | None  # None is NULL; NA is a name
     is_integer: bool = attrs.field(default=False, eq=False, repr=False)  # written with L
 
@@ -48,13 +48,13 @@ class Argument:
 
 
 @attrs.frozen
-class Call(_Node):
+class RCall(_Node):
     function: "Node"
     arguments: tuple[Argument, ...]
 
     @property
     def name(self) -> str:
-        return self.function.name if isinstance(self.function, Name) else ""
+        return self.function.name if isinstance(self.function, RName) else ""
 
     @property
     def operands(self) -> "list[Node]":
@@ -62,12 +62,12 @@ class Call(_Node):
 
 
 @attrs.frozen
-class Function(_Node):
+class RFunction(_Node):
     parameters: tuple[Argument, ...]  # each has a name, and perhaps a default
     body: "Node"
 
 
-Node: TypeAlias = Name | Constant | Call | Function
+Node: TypeAlias = RName | RConstant | RCall | RFunction
 
 
 @attrs.frozen
@@ -83,46 +83,46 @@ class Program:
     comments: tuple[Comment, ...]
 
 
-def call(name: str, *operands: Node) -> Call:
-    return Call(Name(name), tuple(map(Argument, operands)))
+def make_call(name: str, *operands: Node) -> RCall:
+    return RCall(RName(name), tuple(map(Argument, operands)))
 
 
 def called(node: Node | None) -> str:
     """The name of the function or operator, if the node is a call."""
-    return node.name if isinstance(node, Call) else ""
+    return node.name if isinstance(node, RCall) else ""
 
 
 def operands(node: Node | None, *names: str) -> list[Node]:
     """The operands, if the node is a call to one of `names`."""
-    return node.operands if isinstance(node, Call) and node.name in names else []
+    return node.operands if isinstance(node, RCall) and node.name in names else []
 
 
-def word(node: Node | None) -> str | None:
+def name_of(node: Node | None) -> str | None:
     """A name, whether it is bare or in quotes."""
-    if isinstance(node, Name):
+    if isinstance(node, RName):
         return node.name
-    return node.value if isinstance(node, Constant) and isinstance(node.value, str) else None
+    return node.value if isinstance(node, RConstant) and isinstance(node.value, str) else None
 
 
 def assigned_name(target: Node) -> str:
     """The variable that an assignment changes, as `x` in names(x)[1]."""
-    while isinstance(target, Call) and target.operands:
+    while isinstance(target, RCall) and target.operands:
         target = target.operands[0]
-    return word(target) or ""
+    return name_of(target) or ""
 
 
 def walk(node: Node) -> Iterator[Node]:
-    waiting = [node]
-    while waiting:
-        yield (node := waiting.pop())
-        if isinstance(node, Call):
-            waiting += [node.function, *node.operands]
-        elif isinstance(node, Function):
-            waiting += [node.body, *(each.value for each in node.parameters if each.value)]
+    stack = [node]
+    while stack:
+        yield (node := stack.pop())
+        if isinstance(node, RCall):
+            stack += [node.function, *node.operands]
+        elif isinstance(node, RFunction):
+            stack += [node.body, *(each.value for each in node.parameters if each.value)]
 
 
-def names_in(node: Node) -> set[str]:
-    return {each.name for each in walk(node) if isinstance(each, Name)}
+def all_names(node: Node) -> set[str]:
+    return {each.name for each in walk(node) if isinstance(each, RName)}
 
 
 def deparse(node: Node | None) -> str:
@@ -130,13 +130,13 @@ def deparse(node: Node | None) -> str:
     match node:
         case None:
             return ""
-        case Name(name):
+        case RName(name):
             return name if re.fullmatch(r"(?:[^\W\d_]|\.(?!\d))[\w.]*", name) else f"`{name}`"
-        case Constant(None | bool() as value):
+        case RConstant(None | bool() as value):
             return "NULL" if value is None else str(value).upper()
-        case Constant(value):
+        case RConstant(value):
             return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else f"{value:.15g}"
-        case Function(parameters, body):
+        case RFunction(parameters, body):
             return f"function({', '.join(str(each.name) for each in parameters)}) {deparse(body)}"
     parts = [(f"{each.name} = " if each.name else "") + deparse(each.value) for each in node.arguments]
     if node.name in ("[", "[[") and parts:

@@ -2,23 +2,23 @@
 
 import re
 
-from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Node, operands, word
+from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port.r.tree import Node, name_of, operands
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value
-from tidyimb.port.vectors import SINGLE, as_list, check_lengths, computable, decided, widest
+from tidyimb.port.vectors import SINGLE, as_list, check_lengths, checked_for_na, vectorised, widest
 
-SIGNS = ("==", "!=", "<", "<=", ">", ">=")
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 # Text that may equal a number, a date or a logical value.
-_WRITTEN_VALUE = re.compile(r"-?(\d[\d.e+: -]*|Inf)|TRUE|FALSE")
+_COERCIBLE_TEXT = re.compile(r"-?(\d[\d.e+: -]*|Inf)|TRUE|FALSE")
 
 
 def _column_name(value: Value, node: Node) -> str:
     is_column = value.kind is Kind.COLUMN or operands(node, "$")
-    return (word([node, *operands(node, "$")][-1]) or "") if is_column else ""
+    return (name_of([node, *operands(node, "$")][-1]) or "") if is_column else ""
 
 
-def _held(value: Value, node: Node, scope: Scope) -> set[Element]:
+def _known_types(value: Value, node: Node, scope: Scope) -> set[Element]:
     """The types that the script shows a value to have. None stands for any other."""
     name = _column_name(value, node)
     if value.element or name.startswith(".pred"):
@@ -33,7 +33,7 @@ def _held(value: Value, node: Node, scope: Scope) -> set[Element]:
 
 def _shared_type(sides: list[tuple[Value, Node]], scope: Scope) -> Element:
     """The type of both sides. One that the script does not show is taken to be the other's, with a note."""
-    held = set[Element]().union(*(_held(value, node, scope) for value, node in sides))
+    held = set[Element]().union(*(_known_types(value, node, scope) for value, node in sides))
     if len(known := held - {None}) != 1:
         return None
     [element] = known
@@ -49,44 +49,44 @@ def _shared_type(sides: list[tuple[Value, Node]], scope: Scope) -> Element:
 
 
 def _is_only_text(literal: object) -> bool:
-    return isinstance(literal, str) and not _WRITTEN_VALUE.fullmatch(literal)
+    return isinstance(literal, str) and not _COERCIBLE_TEXT.fullmatch(literal)
 
 
-def compared(sign: str, nodes: list[Node], scope: Scope, decides: bool = False) -> Value:
-    """Where the answer `decides` an `if`, a missing value is an error."""
+def comparison(sign: str, nodes: list[Node], scope: Scope, is_condition: bool = False) -> Value:
+    """In the condition of an `if`, a missing value is an error."""
     left, right = values = [scope.value(node) for node in nodes]
     check_lengths(left, right)
     is_ordering, kind = sign not in ("==", "!="), widest(left, right)
     sides = list(zip(values, nodes, strict=True))
     if is_ordering and any(_column_name(*side) in scope.factors for side in sides):
         raise Untranslatable("a factor's levels have no order for it to compare")
-    codes, is_present = [computable(value).code for value in values], left.is_present and right.is_present
-    is_plain = kind is Kind.COLUMN or all(each.is_present or each.kind not in SINGLE for each in values)
-    if decides and kind is Kind.SCALAR and (is_ordering or left.element == right.element):
+    codes, never_na = [vectorised(value).code for value in values], left.never_na and right.never_na
+    is_plain = kind is Kind.COLUMN or all(each.never_na or each.kind not in SINGLE for each in values)
+    if is_condition and kind is Kind.SCALAR and (is_ordering or left.element == right.element):
         is_plain = True
     element = _shared_type(sides, scope) if is_plain else None
     if element is None or (is_ordering and element != "number"):
-        answer = Value(f"compare({codes[0]}, {sign!r}, {codes[1]})", kind, "logical", is_present=is_present)
-        return decided(answer) if decides else answer
+        answer = Value(f"compare({codes[0]}, {sign!r}, {codes[1]})", kind, "logical", never_na=never_na)
+        return checked_for_na(answer) if is_condition else answer
     if kind is Kind.SCALAR and not is_ordering:  # None has no order, but it is unequal to all else
-        codes = [decided(value).code for value in values]
-    answer = Value(f"({codes[0]} {sign} {codes[1]})", kind, "logical", is_present=is_present)
-    return decided(answer) if decides and kind is not Kind.SCALAR else answer
+        codes = [checked_for_na(value).code for value in values]
+    answer = Value(f"({codes[0]} {sign} {codes[1]})", kind, "logical", never_na=never_na)
+    return checked_for_na(answer) if is_condition and kind is not Kind.SCALAR else answer
 
 
-@rule(" ".join(SIGNS), "e1 e2")
-def _comparison(given: Given, scope: Scope) -> Value:
-    return compared(given.function, [given["e1"], given["e2"]], scope)
+@rule(" ".join(COMPARISONS), "e1 e2")
+def _comparison(args: Arguments, scope: Scope) -> Value:
+    return comparison(args.function, [args["e1"], args["e2"]], scope)
 
 
 @rule("%in%", "x table")
-def _within(given: Given, scope: Scope) -> Value:
-    value, others = computable(scope.value(given["x"])), scope.value(given["table"])
+def _within(args: Arguments, scope: Scope) -> Value:
+    value, others = vectorised(scope.value(args["x"])), scope.value(args["table"])
     table, kind = as_list(others), Kind.SCALAR if value.kind in SINGLE else value.kind
     if value.kind in SINGLE:
         is_plain = value.element and value.element == others.element
         code = f"({value.code} in {table})" if is_plain else ""
-    elif (element := _shared_type([(value, given["x"]), (others, given["table"])], scope)) == "text":
+    elif (element := _shared_type([(value, args["x"]), (others, args["table"])], scope)) == "text":
         # As text, since a factor need not have these levels.
         code = f"{value.code}.cast(str).is_in({table}, nulls_equal=True)"
     elif element == "number" and isinstance(others.literal, list):  # Polars wants one type on both sides
@@ -94,4 +94,4 @@ def _within(given: Given, scope: Scope) -> Value:
         code = f"{value.code}.cast(float).is_in({numbers}, nulls_equal=True)"
     else:
         code = ""
-    return Value(code or f"is_in({value.code}, {table})", kind, "logical", is_present=True)
+    return Value(code or f"is_in({value.code}, {table})", kind, "logical", never_na=True)

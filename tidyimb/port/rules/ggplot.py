@@ -3,11 +3,11 @@
 import re
 import warnings
 
-from tidyimb.port.arguments import Given, rule
-from tidyimb.port.r.tree import Call, Constant, Name, Node, called, deparse, operands, walk
-from tidyimb.port.scope import PLOTNINE_NAMES, Mask, Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, joined, keywords
-from tidyimb.port.vectors import expression
+from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port.r.tree import Node, RCall, RConstant, RName, called, deparse, operands, walk
+from tidyimb.port.scope import PLOTNINE_NAMES, DataMask, Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, keywords
+from tidyimb.port.vectors import as_expr
 
 _PART = re.compile(r"(geom|stat|scale|coord|facet|theme|element|position|guide)_\w+")
 _LINES = {"0": "'none'", "1": "'solid'", "2": "'dashed'", "3": "'dotted'", "4": "'dashdot'"}
@@ -16,7 +16,7 @@ _LABELS = {"percent": ".0%", "percent_format": ".0%", "comma": ",.0f", "number":
 _DRAW = "random_state=ti.sample_int(2**31 - 1, 1).item()"
 
 
-def has(name: str) -> bool:
+def is_in_plotnine(name: str) -> bool:
     if name not in PLOTNINE_NAMES and not _PART.fullmatch(name):
         return False
     import plotnine
@@ -25,33 +25,33 @@ def has(name: str) -> bool:
 
 
 @rule("ggplot", "data mapping")
-def _ggplot(given: Given, scope: Scope) -> Value:
+def _ggplot(args: Arguments, scope: Scope) -> Value:
     """plotnine cannot compute with every column name, so a computed aesthetic becomes a column first."""
-    if "data" not in given:
+    if "data" not in args:
         return Value("ggplot()", Kind.PLOT)
-    data, mask, computed = scope.data(given["data"]), Mask(), {}
-    for node in operands(given.get("mapping"), "aes"):
-        if isinstance(node, Call) and not _is_evaluated(node):
+    data, mask, computed = scope.data(args["data"]), DataMask(), {}
+    for node in operands(args.get("mapping"), "aes"):
+        if isinstance(node, RCall) and not _is_evaluated(node):
             with scope.masked(mask):
-                computed[deparse(node)] = expression(scope.value(node))
+                computed[deparse(node)] = as_expr(scope.value(node))
     codes = [
-        scope.verb(data, f".with_columns({joined(keywords(computed))})", mask) if computed else data.code
+        scope.verb(data, f".with_columns({commas(keywords(computed))})", mask) if computed else data.code
     ]
-    if isinstance(mapping := given.get("mapping"), Call):
+    if isinstance(mapping := args.get("mapping"), RCall):
         codes.append(_aes(mapping, set(computed)))
-    return Value(f"ggplot({joined(codes)})", Kind.PLOT)
+    return Value(f"ggplot({commas(codes)})", Kind.PLOT)
 
 
 @rule("scale_color_viridis_d scale_fill_viridis_d scale_color_viridis_c scale_fill_viridis_c", "option")
-def _viridis(given: Given, scope: Scope) -> Value:
-    option = str(scope.literal(given.get("option"), "viridis"))
+def _viridis(args: Arguments, scope: Scope) -> Value:
+    option = str(scope.literal(args.get("option"), "viridis"))
     palette = {"A": "magma", "B": "inferno", "C": "plasma", "D": "viridis", "E": "cividis"}.get(
         option, option
     )
-    return Value(f"{given.function.replace('viridis', 'cmap').removesuffix('_c')}({palette!r})", Kind.LAYER)
+    return Value(f"{args.function.replace('viridis', 'cmap').removesuffix('_c')}({palette!r})", Kind.LAYER)
 
 
-def part(call: Call, scope: Scope) -> Value:
+def translate_layer(call: RCall, scope: Scope) -> Value:
     if call.name == "aes":
         return Value(_aes(call, set()), Kind.LAYER)
     codes, options = [], {}
@@ -63,7 +63,7 @@ def part(call: Call, scope: Scope) -> Value:
             codes.append(_option("", each.value, call.name, scope))
     if call.name.startswith("facet_") and "scale" in options:  # R completes the name
         options["scales"] = options.pop("scale")
-    if call.name == "labs":  # R passes over a label that nothing has
+    if call.name == "labs":  # R ignores a label for an aesthetic that is not mapped
         options = {
             name: code for name, code in options.items() if code != "''" or _accepts("labs", [], {name: code})
         }
@@ -71,7 +71,7 @@ def part(call: Call, scope: Scope) -> Value:
         raise Untranslatable(f"plotnine's {call.name}() does not take these arguments")
     is_random = call.name == "geom_jitter" or options.get("position") == "'jitter'"
     is_drawn_here = call.name == "geom_jitter" and scope.is_drawn
-    code = f"{call.name}({joined(codes, keywords(options), [_DRAW] * is_drawn_here)})"
+    code = f"{call.name}({commas(codes, keywords(options), [_DRAW] * is_drawn_here)})"
     if call.name == "theme_set":
         return Value(code, Kind.NOTHING)
     if call.name == "position_jitter":
@@ -118,22 +118,22 @@ def _is_evaluated(node: Node) -> bool:
     known = ("factor", "reorder", "after_stat", "+", "-", "*", "/", "(")
     return all(
         called(each) in known
-        if isinstance(each, Call)
-        else not isinstance(each, Name) or each.name in known or each.name.isidentifier()
+        if isinstance(each, RCall)
+        else not isinstance(each, RName) or each.name in known or each.name.isidentifier()
         for each in walk(node)
     )
 
 
-def _aes(call: Call, computed: set[str]) -> str:
+def _aes(call: RCall, computed: set[str]) -> str:
     codes, named = [], {}
     for each in call.arguments:
         if each.value is None:
             continue
-        text = each.value.name if isinstance(each.value, Name) else deparse(each.value)
-        if not (isinstance(each.value, Name | Constant) or text in computed or _is_evaluated(each.value)):
+        text = each.value.name if isinstance(each.value, RName) else deparse(each.value)
+        if not (isinstance(each.value, RName | RConstant) or text in computed or _is_evaluated(each.value)):
             raise Untranslatable(f"a layer computes `{text[:60]}`. Make it a column first")
         if each.name:
             named[_RENAMED.get(each.name, each.name)] = repr(text)
         else:
             codes.append(repr(text))
-    return f"aes({joined(codes, keywords(named))})"
+    return f"aes({commas(codes, keywords(named))})"

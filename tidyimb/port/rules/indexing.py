@@ -3,12 +3,12 @@
 import re
 
 import tidyimb as ti
-from tidyimb.port.arguments import RULES, Given, rule
-from tidyimb.port.r.tree import Call, Node, word
-from tidyimb.port.scope import Mask, Scope
-from tidyimb.port.selection import resolved
+from tidyimb.port.arguments import RULES, Arguments, rule
+from tidyimb.port.r.tree import Node, RCall, name_of
+from tidyimb.port.scope import DataMask, Scope
+from tidyimb.port.selection import names_code
 from tidyimb.port.values import Kind, Untranslatable, Value, frame
-from tidyimb.port.vectors import across_rows, expression, series
+from tidyimb.port.vectors import as_expr, mark_across_rows, series_code
 
 _FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
 # In R these objects are tibbles, and courses reach into their columns.
@@ -42,25 +42,25 @@ def _element(owner: Value, index: Value) -> Value:
 
 
 @rule("$", "x name")
-def _dollar(given: Given, scope: Scope) -> Value:
+def _dollar(args: Arguments, scope: Scope) -> Value:
     with scope.masked(None):
-        return _element(scope.value(given["x"]), Value(repr(word(given["name"])), Kind.SCALAR, "text"))
+        return _element(scope.value(args["x"]), Value(repr(name_of(args["name"])), Kind.SCALAR, "text"))
 
 
 @rule("[[", "x i")
-def _double_bracket(given: Given, scope: Scope) -> Value:
-    return _element(scope.value(given["x"]), scope.value(given["i"]))
+def _double_bracket(args: Arguments, scope: Scope) -> Value:
+    return _element(scope.value(args["x"]), scope.value(args["i"]))
 
 
 @rule("pluck", ".x ...")
-def _pluck(given: Given, scope: Scope) -> Value:
-    value = scope.value(given[".x"])
-    for node in given.unnamed:
+def _pluck(args: Arguments, scope: Scope) -> Value:
+    value = scope.value(args[".x"])
+    for node in args.unnamed:
         value = _element(value, scope.value(node))
     return value
 
 
-def _bracket(call: Call, scope: Scope) -> Value:
+def _bracket(call: RCall, scope: Scope) -> Value:
     if any(each.name for each in call.arguments) or not 2 <= len(call.arguments) <= 3:
         raise Untranslatable("this form of `[` has no translation")
     owner, indices = scope.value(call.arguments[0].value), [each.value for each in call.arguments[1:]]
@@ -69,14 +69,14 @@ def _bracket(call: Call, scope: Scope) -> Value:
         return _part_of_frame(scope.data(call.arguments[0].value), rows, indices[-1], scope)
     index = scope.value(indices[0])
     if owner.kind is Kind.COLUMN and index.element == "logical":
-        across_rows(scope)
-        test = expression(index)  # where it is missing, R gives a missing value
+        mark_across_rows(scope)
+        test = as_expr(index)  # where it is missing, R gives a missing value
         return owner.with_code(f"pl.when({test}).then({owner.code}).filter({test}.fill_null(True))")
     if owner.kind not in (Kind.VECTOR, Kind.SERIES) or index.element == "text" or index.kind is Kind.COLUMN:
         raise Untranslatable(f"this part of {owner.kind.value} has no translation")
     if index.kind is Kind.SCALAR and index.is_position:
         return _element(owner, index)
-    return Value(f"at({series(owner, scope)}, {index.code})", Kind.SERIES, owner.element)
+    return Value(f"at({series_code(owner, scope)}, {index.code})", Kind.SERIES, owner.element)
 
 
 def _part_of_frame(data: Value, rows: Node | None, columns: Node | None, scope: Scope) -> Value:
@@ -85,10 +85,10 @@ def _part_of_frame(data: Value, rows: Node | None, columns: Node | None, scope: 
         data = frame(f"{data.code}.pipe(at, {scope.code(rows)})", data.groups)
     if not columns:
         return data
-    if word(columns) and scope.value(columns).element != "text":
+    if name_of(columns) and scope.value(columns).element != "text":
         raise Untranslatable("columns are chosen by a variable that is not text")
-    with scope.masked(mask := Mask()):
-        return frame(scope.verb(data, f".select({resolved([columns], scope)})", mask), data.groups)
+    with scope.masked(mask := DataMask()):
+        return frame(scope.verb(data, f".select({names_code([columns], scope)})", mask), data.groups)
 
 
 RULES["["] = _bracket  # it needs to see empty arguments, which matching drops

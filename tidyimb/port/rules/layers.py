@@ -1,4 +1,4 @@
-"""Adding a part to a plot. ggplot2 turns a layer sideways if y holds the groups, and plotnine must be told to."""
+"""Adding a part to a plot. ggplot2 turns a layer sideways if y holds the groups, and plotnine needs coord_flip()."""
 
 import ast
 import re
@@ -13,16 +13,16 @@ _AXES |= {f"{axis}{end}": f"{_AXES[axis]}{end}" for axis in "xy" for end in ("mi
 _LINES = {"geom_hline": "geom_vline", "geom_vline": "geom_hline"}
 
 
-def added(left: Value, right: Value, scope: Scope) -> Value:
+def add_layer(left: Value, right: Value, scope: Scope) -> Value:
     if right.kind is Kind.PLOT:
         raise Untranslatable("patchwork has no translation")
     jitters = sum(each.detail or 0 for each in (left, right) if each.kind in (Kind.PLOT, Kind.LAYER))
-    code = f"({left.code} + {_swapped(right.code) if left.is_sideways else right.code})"
-    if left.is_sideways and right.code.startswith("coord_"):
+    code = f"({left.code} + {_swap_axes(right.code) if left.is_flipped else right.code})"
+    if left.is_flipped and right.code.startswith("coord_"):
         raise Untranslatable("a sideways layer is given other coordinates")
-    if not left.is_sideways and _lies_sideways(right.code, code, scope):
-        return Value(f"({_swapped(code)} + coord_flip())", Kind.PLOT, detail=jitters, is_sideways=True)
-    return Value(code, Kind.PLOT, detail=jitters, is_sideways=left.is_sideways)
+    if not left.is_flipped and _is_horizontal(right.code, code, scope):
+        return Value(f"({_swap_axes(code)} + coord_flip())", Kind.PLOT, detail=jitters, is_flipped=True)
+    return Value(code, Kind.PLOT, detail=jitters, is_flipped=left.is_flipped)
 
 
 def _calls(tree: ast.AST) -> list[tuple[ast.Name, ast.Call]]:
@@ -30,7 +30,7 @@ def _calls(tree: ast.AST) -> list[tuple[ast.Name, ast.Call]]:
     return [(node.func, node) for node in calls if isinstance(node.func, ast.Name)]
 
 
-def _parsed(code: str) -> ast.AST:
+def _parse_python(code: str) -> ast.AST:
     try:
         return ast.parse(code)
     except SyntaxError:
@@ -42,10 +42,10 @@ def _aesthetics(call: ast.Call) -> list[ast.keyword]:
     return [*map(ast.keyword, free, call.args), *call.keywords]
 
 
-def _lies_sideways(layer: str, plot: str, scope: Scope) -> bool:
+def _is_horizontal(layer: str, plot: str, scope: Scope) -> bool:
     if not layer.startswith(_COUNTING + _GROUPED):
         return False
-    mappings = [call for name, call in _calls(_parsed(plot)) if name.id == "aes"]
+    mappings = [call for name, call in _calls(_parse_python(plot)) if name.id == "aes"]
     mapped = {
         each.arg: str(getattr(each.value, "value", "")) for call in mappings for each in _aesthetics(call)
     }
@@ -61,8 +61,8 @@ def _lies_sideways(layer: str, plot: str, scope: Scope) -> bool:
     return y and not x
 
 
-def _swapped(code: str) -> str:
-    for name, call in _calls(tree := _parsed(code)):
+def _swap_axes(code: str) -> str:
+    for name, call in _calls(tree := _parse_python(code)):
         name.id = re.sub(r"^[xy](?=l(ab|im)$)|(?<=^scale_)[xy](?=_)", lambda axis: _AXES[axis[0]], name.id)
         name.id = _LINES.get(name.id, name.id)
         if name.id == "aes":

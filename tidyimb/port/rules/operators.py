@@ -4,10 +4,10 @@ import attrs
 
 from tidyimb.core.errors import TidyimbError
 from tidyimb.formula import Formula
-from tidyimb.port.arguments import Given, rule
+from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.differences import note_scalar_arithmetic
-from tidyimb.port.r.tree import Node, call, deparse, word
-from tidyimb.port.rules.layers import added
+from tidyimb.port.r.tree import Node, deparse, make_call, name_of
+from tidyimb.port.rules.layers import add_layer
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
 from tidyimb.port.vectors import SINGLE, check_lengths, numeric, widest
@@ -17,26 +17,26 @@ _DIVISIONS = {"/": "", "//": ", 'floordiv'", "%": ", 'mod'"}
 
 
 @rule("(", "x")
-def _parentheses(given: Given, scope: Scope) -> Value:
-    return scope.value(given["x"])
+def _parentheses(args: Arguments, scope: Scope) -> Value:
+    return scope.value(args["x"])
 
 
 @rule("+ - * / ^ %% %/%", "e1 e2")
-def _arithmetic(given: Given, scope: Scope) -> Value:
-    operator = _SPELLINGS.get(given.function, given.function)
-    if "e2" not in given:
-        value = numeric(scope.value(given["e1"]))
+def _arithmetic(args: Arguments, scope: Scope) -> Value:
+    operator = _SPELLINGS.get(args.function, args.function)
+    if "e2" not in args:
+        value = numeric(scope.value(args["e1"]))
         note_scalar_arithmetic(value, scope)
         return attrs.evolve(value, code=f"({operator}{value.code})", element="number", is_position=False)
-    left, right = scope.value(given["e1"]), scope.value(given["e2"])
+    left, right = scope.value(args["e1"]), scope.value(args["e2"])
     check_lengths(left, right)
     if "None" in (left.code, right.code):
         raise Untranslatable("it computes with NA or NULL itself")
     if operator == "+" and {left.kind, right.kind} & {Kind.PLOT, Kind.LAYER}:
-        return added(left, right, scope)
-    left, right = _signed(left, given["e1"], scope), _signed(right, given["e2"], scope)
+        return add_layer(left, right, scope)
+    left, right = _signed(left, args["e1"], scope), _signed(right, args["e2"], scope)
     if operator == "-":
-        left, right = _signed_sum(left, given["e1"]), _signed_sum(right, given["e2"])
+        left, right = _signed_sum(left, args["e1"]), _signed_sum(right, args["e2"])
     kind, base = widest(left, right), left.code
     if operator in _DIVISIONS and (right.literal == 0 if kind in SINGLE else right.literal not in (1, 2, 4)):
         if operator == "//" and (right.literal is None or (right.is_integer and right.literal == 0)):
@@ -51,7 +51,7 @@ def _arithmetic(given: Given, scope: Scope) -> Value:
         kind,
         "number",
         is_position=operator in "+*" and left.is_position and right.is_position,
-        is_present=left.is_present and right.is_present,
+        never_na=left.never_na and right.never_na,
         is_integer=operator not in ("/", "**") and left.is_integer and right.is_integer,
     )
     note_scalar_arithmetic(result, scope, operator in _DIVISIONS and right.literal is None)
@@ -60,7 +60,7 @@ def _arithmetic(given: Given, scope: Scope) -> Value:
 
 def _signed(value: Value, node: Node, scope: Scope) -> Value:
     """Polars adds Booleans without a sign. Adding 0 does no harm if another frame has numbers by this name."""
-    if value.kind is Kind.COLUMN and "logical" in scope.elements.get(word(node) or "", ()):
+    if value.kind is Kind.COLUMN and "logical" in scope.elements.get(name_of(node) or "", ()):
         return value.with_code(f"({value.code} + pl.lit(0, pl.Int64))")
     return numeric(value)
 
@@ -81,14 +81,14 @@ def _wide(value: Value) -> Value:
 
 
 @rule("~", "left right")
-def _formula(given: Given, scope: Scope) -> Value:
-    text = deparse(call("~", *given.named.values()))
+def _formula(args: Arguments, scope: Scope) -> Value:
+    text = deparse(make_call("~", *args.named.values()))
     try:
         Formula.parse(text)
     except TidyimbError as error:
         raise Untranslatable(str(error)) from None
-    if "right" in given:
-        scope.note_outcome(word(given["left"]))
+    if "right" in args:
+        scope.note_outcome(name_of(args["left"]))
         if scope.reads_files:
             scope.differs(
                 "a model stops at a date among its predictors, which R takes as a number (Ported code)."

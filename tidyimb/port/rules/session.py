@@ -3,11 +3,11 @@
 import polars as pl
 
 import tidyimb as ti
-from tidyimb.port.r.tree import Call, Node, called, deparse, operands, word
+from tidyimb.port.r.tree import Node, RCall, called, deparse, name_of, operands
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Untranslatable, frame
 
-_OPTIONS_THAT_COUNT = ("contrasts", "na.action", "yardstick.event_first")
+_RESULT_OPTIONS = ("contrasts", "na.action", "yardstick.event_first")
 _SETUP = {
     *("library", "require", "p_load", "install.packages", "suppressPackageStartupMessages", "options", "gc"),
     *("tidymodels_prefer", "conflicts_prefer", "conflict_prefer", "sessionInfo", "session_info", "?", "help"),
@@ -20,21 +20,21 @@ _SETUP = {
 def is_setup(node: Node, scope: Scope) -> bool:
     if len(sides := operands(node, "<-")) == 2:
         return called(sides[1]).endswith("Cluster")
-    if not isinstance(node, Call):
+    if not isinstance(node, RCall):
         return False
     if deparse(node.function).startswith(("opts_chunk$", "opts_knit$")):
         return True
     names = {each.name for each in node.arguments}
-    if names.intersection(_OPTIONS_THAT_COUNT):
+    if names.intersection(_RESULT_OPTIONS):
         return False
     if node.name == "options" and names & {"scipen", "digits"}:
         scope.differs("options() is dropped, so paste() and cat() write numbers as R does by default.")
     return node.name in _SETUP and node.name not in scope.variables
 
 
-def loaded_data(call: Call, scope: Scope) -> list[str]:
+def load_data(call: RCall, scope: Scope) -> list[str]:
     lines = []
-    for name in (word(each.value) or "" for each in call.arguments if each.name is None):
+    for name in (name_of(each.value) or "" for each in call.arguments if each.name is None):
         if name not in ("credit_data", "lending_club", "hpc_data", "two_class_dat"):
             scope.bind(name, frame(""))
             raise Untranslatable(

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from tidyimb.data.levels import label_of, sorted_labels
-from tidyimb.port.runtime.rows import as_series, by_row
+from tidyimb.port.runtime.rows import by_row, to_series
 from tidyimb.port.runtime.writing import as_text, text
 
 _SIGNS = {
@@ -38,7 +38,7 @@ def compare(x: Any, sign: str, y: Any) -> Any:
         is_ordering = sign not in ("==", "!=")
         if is_ordering and pl.Enum in (left.dtype, right.dtype):
             raise TypeError(f"`{sign}` needs to know that a factor is ordered. Compare as_numeric() of it.")
-        left, right = _beside(left, right), _beside(right, left)
+        left, right = _coerce(left, right), _coerce(right, left)
         if is_ordering and left.dtype == pl.String:
             ranks = _collated(pl.concat([left, right]))
             left, right = left.cast(ranks), right.cast(ranks)
@@ -50,10 +50,10 @@ def compare(x: Any, sign: str, y: Any) -> Any:
 
 def is_in(x: Any, table: Any) -> Any:
     """R's %in%, which is never missing."""
-    known = as_series(table)
+    known = to_series(table)
 
     def found(values: pl.Series) -> pl.Series:
-        return _beside(values, known).is_in(_beside(known, values).implode(), nulls_equal=True)
+        return _coerce(values, known).is_in(_coerce(known, values).implode(), nulls_equal=True)
 
     return by_row(found, pl.Boolean, x)
 
@@ -95,7 +95,7 @@ def _is_text(values: pl.Series) -> bool:
     return isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical)
 
 
-def _beside(values: pl.Series, other: pl.Series) -> pl.Series:
+def _coerce(values: pl.Series, other: pl.Series) -> pl.Series:
     """The values, in the type that R compares them in."""
     if values.dtype.is_temporal():
         return values

@@ -8,7 +8,7 @@ import polars as pl
 
 import tidyimb as ti
 from tidyimb.core.random.session import for_current_generator, own_stream
-from tidyimb.port.runtime.rows import as_series
+from tidyimb.port.runtime.rows import to_series
 
 
 def seq(start: float, to: float, by: float | None = None, length_out: int | None = None) -> list[Any]:
@@ -22,7 +22,7 @@ def seq(start: float, to: float, by: float | None = None, length_out: int | None
 
 def at(values: Any, index: Any) -> Any:
     """R's x[i], or df[i, ]: positions count from 1, negative ones are left out, and a logical index filters."""
-    index = as_series(index)
+    index = to_series(index)
     positions = pl.int_range(1, len(values) + 1, eager=True)
     if index.dtype == pl.Boolean:
         return values[(positions * index.cast(int)).filter(index.fill_null(True)) - 1]
@@ -34,8 +34,8 @@ def at(values: Any, index: Any) -> Any:
 
 
 def slice_rows(df: pl.DataFrame, index: Any) -> Any:
-    """dplyr's slice(), which passes over rows that are not there."""
-    index = as_series(index)
+    """dplyr's slice(), which ignores positions past the last row."""
+    index = to_series(index)
     return at(df, index.filter(index <= df.height))
 
 

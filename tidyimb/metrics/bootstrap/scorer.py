@@ -1,4 +1,4 @@
-"""What the functions that give intervals share: reading the rows, and scoring them with their resamples."""
+"""Reading predictions and scoring them with bootstrap intervals, for one model or two."""
 
 import functools
 import operator
@@ -13,9 +13,9 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import values_of
-from tidyimb.metrics.bootstrap.readers import reader_type
+from tidyimb.metrics.bootstrap.resamplers import resampler_type
 from tidyimb.metrics.bootstrap.resampling import Bootstrap, Interval
-from tidyimb.metrics.bootstrap.sample import Rows, Sample
+from tidyimb.metrics.bootstrap.sample import ScoredRows, ScoredSample
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.metric import Metric, Plan, Scorecard, metric_set, plan_columns
 from tidyimb.metrics.request import Request
@@ -29,7 +29,7 @@ _ARGUMENTS = (
 
 
 @attrs.frozen
-class Study:
+class IntervalScorer:
     """The metrics to compute for one model or two, and how to resample them. Methods take a frame per model."""
 
     found: Sequence[ClassColumns | NumberColumns]
@@ -49,11 +49,11 @@ class Study:
         options: Mapping[str, Any],
         seed: int | None,
     ) -> Self:
-        card = metric_set(*metrics) if isinstance(metrics, list | tuple) else metrics
-        check_type("metrics", card, Scorecard, "a metric or a metric_set")
-        assert isinstance(card, Scorecard)
-        check_keywords(repr(card), options, [*_ARGUMENTS, *card.option_names])
-        found = [find_columns(frame, request, card.joint_needs) for frame in frames]
+        chosen = metric_set(*metrics) if isinstance(metrics, list | tuple) else metrics
+        check_type("metrics", chosen, Scorecard, "a metric or a metric_set")
+        assert isinstance(chosen, Scorecard)
+        check_keywords(repr(chosen), options, [*_ARGUMENTS, *chosen.option_names])
+        found = [find_columns(frame, request, chosen.joint_needs) for frame in frames]
         first, last = found[0], found[-1]
         if isinstance(first, ClassColumns) and isinstance(last, ClassColumns) and first.levels != last.levels:
             raise DataError(
@@ -61,7 +61,7 @@ class Study:
                 f"{format_list(last.levels)} in `second`. Give them the same classes, and pass event=."
             )
         return cls(
-            found, card.plan(first, keys, estimator, options), bootstrap, stream_for(seed).library_seed()
+            found, chosen.plan(first, keys, estimator, options), bootstrap, stream_for(seed).library_seed()
         )
 
     @property
@@ -70,34 +70,40 @@ class Study:
 
     def usable_rows(self, frames: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
         """The rows that every model has scored and that have some weight. Empty if there are none."""
-        gaps: dict[str, pl.Series] = {}
+        missing: dict[str, pl.Series] = {}
         for found, frame in zip(self.found, frames, strict=True):
             for name in found.used:
-                gaps[name] = values_of(frame, name).is_null() | gaps.get(name, False)
-        marks = pl.DataFrame({name: (~gap).set(gap, None) for name, gap in gaps.items()})
-        if self.request.complete_rows(marks, list(gaps)) is None:
+                missing[name] = values_of(frame, name).is_null() | missing.get(name, False)
+        null_pattern = pl.DataFrame({name: (~mask).set(mask, None) for name, mask in missing.items()})
+        if self.request.complete_rows(null_pattern, list(missing)) is None:
             return []
-        has_gap = functools.reduce(operator.or_, gaps.values())
-        kept = [frame.filter(~has_gap) for frame in frames]
+        is_incomplete = functools.reduce(operator.or_, missing.values())
+        kept = [frame.filter(~is_incomplete) for frame in frames]
         if (weights := self.request.weights(kept[0])) is None:
             return kept
         return [frame.filter(pl.Series(weights > 0)) for frame in kept]
 
-    def read(self, usable: Sequence[pl.DataFrame]) -> Sample | None:
+    def read(self, usable: Sequence[pl.DataFrame]) -> ScoredSample | None:
         if not usable:
             return None
-        models = [cast(Rows, found.read(frame)) for found, frame in zip(self.found, usable, strict=True)]
-        return Sample(models, self.request.has_frequencies)
+        models = [
+            cast(ScoredRows, found.read(frame)) for found, frame in zip(self.found, usable, strict=True)
+        ]
+        return ScoredSample(models, self.request.has_frequencies)
 
-    def results(self, usable: Sequence[pl.DataFrame], sample: Sample | None, group: int) -> pl.DataFrame:
+    def results(
+        self, usable: Sequence[pl.DataFrame], sample: ScoredSample | None, group: int
+    ) -> pl.DataFrame:
         """A row per metric, with the interval and each model's value."""
         values: list[list[float | None]] = [[None] * len(self.found) for _ in self.plan]
         intervals = [Interval()] * len(self.plan)
         if sample is None:
             return self._table(values, intervals)
-        for members in self._families():
+        for members in self._shared_resamples():
             view = self.plan[members[0]][0].view
-            models = [cast(Rows, view(*own)) for own in zip(sample.models, self.found, usable, strict=True)]
+            models = [
+                cast(ScoredRows, view(*own)) for own in zip(sample.models, self.found, usable, strict=True)
+            ]
             for member in members:
                 metric, estimator = self.plan[member]
                 values[member] = [metric.value(scored, estimator) for scored in models]
@@ -110,13 +116,13 @@ class Study:
                     intervals[member] = interval
         return self._table(values, intervals)
 
-    def _families(self) -> list[list[int]]:
-        """The positions of metrics that can share resamples. Each fairness metric has groups of its own."""
-        families: dict[object, list[int]] = {}
+    def _shared_resamples(self) -> list[list[int]]:
+        """The positions of metrics that can share resamples. A fairness metric shares none."""
+        by_resampler: dict[object, list[int]] = {}
         for position, (metric, estimator) in enumerate(self.plan):
-            key = position if metric.by else reader_type(metric, estimator)
-            families.setdefault(key, []).append(position)
-        return list(families.values())
+            key = position if metric.by else resampler_type(metric, estimator)
+            by_resampler.setdefault(key, []).append(position)
+        return list(by_resampler.values())
 
     def _table(self, values: list[list[float | None]], intervals: list[Interval]) -> pl.DataFrame:
         names = [".estimate"] if len(self.found) == 1 else [".first", ".second"]

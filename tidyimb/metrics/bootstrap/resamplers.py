@@ -1,34 +1,37 @@
-"""The three ways in which a metric is read off a resample: from either of the two tables, or from rows.
+"""Three ways to compute a metric on resamples: from confusion tables, from sorted scores, or from rows.
 
-Rows that agree in all of a reader's `keys` are interchangeable, `width` is how many numbers a resample takes, and
-`resampler` gives a function of a batch of counts.
+Rows that agree in all of a resampler's `keys` are interchangeable. `width` is the number of values that one resample
+needs, and `prepare` returns a function that turns a batch of counts into resamples.
 """
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TypeAlias
 
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.metrics.bootstrap.cells import Cells, tally
-from tidyimb.metrics.bootstrap.sample import Rows
+from tidyimb.metrics.bootstrap.cells import Cells, bincount_rows
+from tidyimb.metrics.bootstrap.sample import ScoredRows
 from tidyimb.metrics.definitions.probability_metrics import Area
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.scored import ScoredClasses, Tables
 from tidyimb.metrics.tables import ScoreTable
 
-_TRACE = 1e-9  # of a row's weight
+_TINY_WEIGHT = 1e-9  # of a row's weight
+
+Resampler: TypeAlias = "ConfusionResampler | ScoreResampler | RowResampler"
 
 
-def reader_type(metric: Metric, estimator: str) -> type["OfConfusion | OfScores | OfRows"]:
+def resampler_type(metric: Metric, estimator: str) -> type[Resampler]:
     if metric.needs.classes:
-        return OfConfusion
-    return OfScores if isinstance(metric.scorer, Area) and estimator == "binary" else OfRows
+        return ConfusionResampler
+    return ScoreResampler if isinstance(metric.scorer, Area) and estimator == "binary" else RowResampler
 
 
 @attrs.frozen(eq=False)
-class OfConfusion:
+class ConfusionResampler:
     scored: ScoredClasses
 
     @property
@@ -39,11 +42,11 @@ class OfConfusion:
     def width(self) -> int:
         return self.scored.confusion.counts.size
 
-    def resampler(self, cells: Cells) -> Callable[[Floats], Tables]:
+    def prepare(self, cells: Cells) -> Callable[[Floats], Tables]:
         observed, slots = self.scored.confusion, self.scored.confusion_cells()[cells.rows]
 
         def tables(counts: Floats) -> Tables:
-            totals = tally(np.broadcast_to(slots, counts.shape), self.width, cells.weigh(counts))
+            totals = bincount_rows(np.broadcast_to(slots, counts.shape), self.width, cells.weighted(counts))
             return attrs.evolve(
                 observed, counts=totals.astype(np.float64).reshape(-1, *observed.counts.shape)
             )
@@ -52,7 +55,7 @@ class OfConfusion:
 
 
 @attrs.frozen(eq=False)
-class OfScores:
+class ScoreResampler:
     """The scores are sorted once. A run of other rows between two events is one cell."""
 
     scored: ScoredClasses
@@ -71,7 +74,7 @@ class OfScores:
     def width(self) -> int:
         return 2 * len(self.scored.score_table().thresholds)
 
-    def resampler(self, cells: Cells) -> Callable[[Ints], ScoreTable]:
+    def prepare(self, cells: Cells) -> Callable[[Ints], ScoreTable]:
         thresholds, steps = self.scored.score_table().thresholds, self._steps[cells.rows]
         is_event, order = self.scored.truth[cells.rows] == 0, steps.argsort(kind="stable")
         sides = [order[is_event[order]], order[~is_event[order]]]
@@ -83,7 +86,7 @@ class OfScores:
             return totals.astype(np.float64, copy=False).take(ends, axis=1)
 
         def table(counts: Ints) -> ScoreTable:
-            weights = cells.weigh(counts)
+            weights = cells.weighted(counts)
             return ScoreTable(thresholds, *map(running_total, [weights] * 2, sides, reached))
 
         return table
@@ -94,10 +97,10 @@ class OfScores:
 
 
 @attrs.frozen(eq=False)
-class OfRows:
-    """Any other metric is computed afresh for each resample."""
+class RowResampler:
+    """Any other metric is computed from the rows of each resample."""
 
-    scored: Rows
+    scored: ScoredRows
 
     @property
     def keys(self) -> list[Ints | Floats]:
@@ -111,7 +114,7 @@ class OfRows:
     def width(self) -> int:
         return len(self.scored.truth) * len(self.keys)
 
-    def resampler(self, cells: Cells) -> Callable[[Ints], list[Rows]]:
+    def prepare(self, cells: Cells) -> Callable[[Ints], list[ScoredRows]]:
         distinct = self.scored.take(cells.rows, None)
 
         classes = (
@@ -120,22 +123,19 @@ class OfRows:
         starts = np.flatnonzero(np.diff(classes, prepend=-1))  # the cells are sorted by class
         middles = (starts + np.append(starts[1:], len(classes))) // 2
 
-        def resample(counts: Ints) -> Rows:
+        def resample(counts: Ints) -> ScoredRows:
             # A user's metric may fail without a class, so one that was not drawn keeps a row of almost no weight.
-            spare = middles[np.add.reduceat(counts, starts) == 0]
+            absent = middles[np.add.reduceat(counts, starts) == 0]
             if self.scored.weights is None:  # real rows, since a user's own metric may ignore weights
                 rows = np.repeat(np.arange(len(counts)), counts)
-                if not len(spare):
-                    return distinct.take(rows, None)
-                return distinct.take(
-                    np.append(rows, spare), np.append(np.ones(len(rows)), [_TRACE] * len(spare))
-                )
+                weights = np.append(np.ones(len(rows)), [_TINY_WEIGHT] * len(absent)) if len(absent) else None
+                return distinct.take(np.append(rows, absent), weights)
             amounts = counts.astype(np.float64)
-            amounts[spare] = _TRACE
+            amounts[absent] = _TINY_WEIGHT
             drawn = np.flatnonzero(amounts)
-            return distinct.take(drawn, cells.weigh(amounts)[drawn].astype(np.float64))
+            return distinct.take(drawn, cells.weighted(amounts)[drawn].astype(np.float64))
 
         return lambda batch: [resample(counts) for counts in batch]
 
-    def measure(self, metric: Metric, estimator: str, resamples: list[Rows]) -> Floats:
+    def measure(self, metric: Metric, estimator: str, resamples: list[ScoredRows]) -> Floats:
         return np.array([metric.compute(rows, estimator) for rows in resamples])

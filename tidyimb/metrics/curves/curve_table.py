@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import values_of
 from tidyimb.metrics.columns import ClassColumns, find_class_columns
-from tidyimb.metrics.groups import Scorable, map_groups, read_grouped, with_keys
+from tidyimb.metrics.groups import MetricData, map_groups, read_grouped, with_keys
 from tidyimb.metrics.request import Needs, Request
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.tables import ScoreTable
@@ -24,29 +24,29 @@ LEVEL = ".level"
 Tabulate = Callable[[ScoredClasses, int], pl.DataFrame]
 
 
-def sweep(
-    data: Scorable, request: Request, by: "Columns | None", tabulate: Tabulate, *, probabilities: bool = False
+def curve_table(
+    data: MetricData, request: Request, by: "Columns | None", tabulate: Tabulate, probabilities: bool = False
 ) -> pl.DataFrame:
-    """Stack the tables behind their group's keys and, with more than two classes and no event, `.level`."""
+    """Stack a table for each group and, with more than two classes and no event, for each `.level`."""
     frame, keys = read_grouped(data, by)
     truth = values_of(frame, request.truth).dtype
-    has_many_levels = isinstance(truth, pl.Enum) and len(truth.categories) > 2  # then each gets its turn
+    has_many_levels = isinstance(truth, pl.Enum) and len(truth.categories) > 2  # each is scored one-vs-rest
     needs = Needs(scores=True, probabilities=probabilities, event=not has_many_levels)
     found = find_class_columns(frame, request, needs)
-    table = map_groups(frame, keys, lambda rows, _: _of_group(frame[rows], found, tabulate))
-    if table.columns == keys:
+    table = map_groups(frame, keys, lambda rows, _: _group_table(frame[rows], found, tabulate))
+    if table.columns == keys:  # no group has a curve
         raise DataError(f"No row has both {request.truth!r} and a prediction.")
     return table
 
 
-def _of_group(group: pl.DataFrame, found: ClassColumns, tabulate: Tabulate) -> pl.DataFrame:
+def _group_table(group: pl.DataFrame, found: ClassColumns, tabulate: Tabulate) -> pl.DataFrame:
     if (scored := found.read(group)) is None:
         if found.request.na_rm:
             return pl.DataFrame()
         used = [found.request.truth, *found.probabilities.values()]
-        gappy = [name for name in used if values_of(group, name).has_nulls()]
+        incomplete = [name for name in used if values_of(group, name).has_nulls()]
         raise DataError(
-            f"There are missing values in {format_list(gappy)}. Pass na_rm=True to drop those rows."
+            f"There are missing values in {format_list(incomplete)}. Pass na_rm=True to drop those rows."
         )
     shown = scored.levels[:2] if len(scored.levels) == 2 else scored.levels[:1] if scored.event_only else None
     totals = dict(zip(scored.levels, scored.class_totals, strict=True))
@@ -71,7 +71,7 @@ def read_thresholds(thresholds: Any, allowed: Number = PROPORTION) -> Floats:
     return np.unique(np.array(values, np.float64))
 
 
-def tables_at(table: ScoreTable, thresholds: Floats) -> Floats:
+def confusion_at(table: ScoreTable, thresholds: Floats) -> Floats:
     """The 2 by 2 table at each of `thresholds`, from a table of every score."""
     reached = len(table.thresholds) - table.thresholds[::-1].searchsorted(thresholds)
     rows, counts = np.append(reached, -1), table.from_nothing()  # the last row holds the totals
