@@ -6,14 +6,12 @@ import attrs
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import check_type
+from tidyimb.core.checks import FLAG, check_type
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import require_columns
-from tidyimb.data.outcome import (
-    EventChoice,
-)
+from tidyimb.data.outcome import EventChoice
 from tidyimb.selectors import Columns
 
 
@@ -45,20 +43,21 @@ class Request:
         check_type("truth", self.truth, str, "the name of the outcome column")
         check_type("estimate", self.estimate, (str, type(None)), "a column name")
         check_type("case_weights", self.case_weights, (str, WeightColumn, type(None)), "a column name")
+        FLAG.check("na_rm", self.na_rm)
 
     def weights(self, frame: pl.DataFrame) -> Floats | None:
         column = WeightColumn(self.case_weights) if isinstance(self.case_weights, str) else self.case_weights
         return None if column is None else column.read(frame)
 
     def complete_rows(self, frame: pl.DataFrame, used: Sequence[str]) -> pl.DataFrame | None:
-        """The rows without missing values; None if there are none, or if there are gaps and `na_rm` is off."""
+        """The rows without missing values; None if there are none, or if any is missing and `na_rm` is off."""
         require_columns(frame.columns, used)
-        if gappy := [name for name in dict.fromkeys(used) if frame.get_column(name).null_count()]:
+        if nulls := [name for name in dict.fromkeys(used) if frame.get_column(name).null_count()]:
             if not self.na_rm:
                 return None
-            complete = frame.drop_nulls(pl.selectors.by_name(gappy))
+            complete = frame.drop_nulls(pl.selectors.by_name(nulls))
             warn(
-                f"Dropped {pluralize(frame.height - complete.height, 'row')} with no value in {format_list(gappy)}."
+                f"Dropped {pluralize(frame.height - complete.height, 'row')} with no value in {format_list(nulls)}."
             )
             frame = complete
         return None if frame.is_empty() else frame

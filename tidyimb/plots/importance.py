@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public
 from tidyimb.data.frames import require_columns
 from tidyimb.models.fitted import ModelFit
-from tidyimb.plots.theme import plain_theme
+from tidyimb.plots.theme import with_theme
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.importance import vi
 
@@ -44,8 +44,8 @@ def vip(
         .sort("Importance", descending=True, maintain_order=True)
         .head(int(num_features))
     )
-    look: dict[str, Any] = {"fill": "#6b9fd0", "width": 0.7} if geom == "col" else {"size": 2.5}
-    layers: list[Any] = [(p9.geom_col if geom == "col" else p9.geom_point)(**{**look, **(aesthetics or {})})]
+    style: dict[str, Any] = {"fill": "#6b9fd0", "width": 0.7} if geom == "col" else {"size": 2.5}
+    layers: list[Any] = [(p9.geom_col if geom == "col" else p9.geom_point)(**{**style, **(aesthetics or {})})]
     if "StDev" in table and table["StDev"].count():
         table = table.with_columns(
             low=pl.col("Importance") - pl.col("StDev"), high=pl.col("Importance") + pl.col("StDev")
@@ -53,10 +53,5 @@ def vip(
         layers.append(p9.geom_linerange(p9.aes(ymin="low", ymax="high")))
     if horizontal:
         layers.append(p9.coord_flip())
-    return (
-        p9.ggplot(table, p9.aes("Variable", "Importance"))
-        + layers
-        + p9.scale_x_discrete(limits=table["Variable"].to_list()[:: -1 if horizontal else 1])
-        + p9.labs(x="")
-        + plain_theme()
-    )
+    order = p9.scale_x_discrete(limits=table["Variable"].to_list()[:: -1 if horizontal else 1])
+    return with_theme(p9.ggplot(table, p9.aes("Variable", "Importance")), *layers, order, p9.labs(x=""))

@@ -1,20 +1,21 @@
-"""How sure a metric is, and whether one model is really better than another."""
+"""Confidence intervals for metrics, and for their differences between two models."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import public
-from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings
+from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import pluralize
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
-from tidyimb.metrics.bootstrap.study import Metrics, Study
-from tidyimb.metrics.groups import Scorable, group_rows, read_grouped, with_keys
+from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
+from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
 from tidyimb.metrics.request import Request
 from tidyimb.selectors import Columns
 
@@ -23,7 +24,7 @@ _SAME_ROWS = "A paired comparison needs the same rows in the same order: augment
 
 @public
 def metric_intervals(
-    data: Scorable,
+    data: MetricData,
     truth: str,
     metrics: Metrics,
     *columns: Columns,
@@ -62,16 +63,16 @@ def metric_intervals(
     """
     frame, keys = read_grouped(data, by)
     request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    study = Study.of(
+    scorer = IntervalScorer.of(
         [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
     )
-    return _in_groups(study, [frame], keys)
+    return _in_groups(scorer, [frame], keys)
 
 
 @public
 def compare_metrics(
-    first: Scorable,
-    second: Scorable,
+    first: MetricData,
+    second: MetricData,
     truth: str,
     metrics: Metrics,
     *columns: Columns,
@@ -107,10 +108,10 @@ def compare_metrics(
     for name in filter(None, [truth, *keys, weights, *row_numbers]):
         _check_same(name, one, other)
     frames, bootstrap = [one, other], Bootstrap(times, level, stratify)
-    study = Study.of(frames, keys, metrics, request, bootstrap, estimator, options, seed)
-    for name in dict.fromkeys(name for metric, _ in study.plan for name in metric.by):
+    scorer = IntervalScorer.of(frames, keys, metrics, request, bootstrap, estimator, options, seed)
+    for name in dict.fromkeys(name for metric, _ in scorer.plan for name in metric.by):
         _check_same(name, one, other)
-    return _in_groups(study, frames, keys)
+    return _in_groups(scorer, frames, keys)
 
 
 def _check_same(name: str, one: pl.DataFrame, other: pl.DataFrame) -> None:
@@ -127,14 +128,9 @@ def _check_same(name: str, one: pl.DataFrame, other: pl.DataFrame) -> None:
         )
 
 
-def _in_groups(study: Study, frames: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
-    def results(parts: Sequence[pl.DataFrame], group: int) -> pl.DataFrame:
-        usable = study.usable_rows(parts)
-        return study.results(usable, study.read(usable), group)
+def _in_groups(scorer: IntervalScorer, frames: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
+    def results(rows: Ints | slice, group_id: int) -> pl.DataFrame:
+        usable = scorer.usable_rows([frame[rows] for frame in frames])
+        return scorer.results(usable, scorer.read(usable), group_id)
 
-    if not keys or frames[0].is_empty():
-        return results(frames, 0)
-    labels, groups = group_rows(frames[0], keys)
-    with summarised_warnings(f"The {pluralize(len(groups), 'group')}"):
-        parts = [results([frame[rows] for frame in frames], group) for group, rows in enumerate(groups)]
-        return with_keys(labels, parts)
+    return map_groups(frames[0], keys, results)
