@@ -325,7 +325,6 @@ def test_both_parsers_give_the_same_cells(pieces, start):
     parser = BlockParser(Dialect(",", '"', False), Layout(1, ("a", "b")), 2, False, ())
     block = (start + "".join(pieces) + "\n").encode()
     if (quick := parser.in_one_go(block, {})) is not None:
-        assert parser.count_lines(block, quick) == block.count(b"\n")
         trimmed = pl.all().str.strip_chars().replace("", None)
         assert_frame_equal(quick.select(trimmed), parser.line_by_line(block, 1, None).select(trimmed))
 

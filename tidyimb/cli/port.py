@@ -21,8 +21,7 @@ def port(file: Path, /, *, output: Path | None = None) -> None:
         file: An .R script, or an .Rmd or .qmd document.
         output: Where to write the script or document. By default, standard output.
     """
-    from charset_normalizer import from_bytes
-
+    from tidyimb.files.encoding import choose_encoding
     from tidyimb.port import port_document, port_script
 
     if (suffix := file.suffix.lower()) not in (".r", *_DOCUMENTS):
@@ -32,14 +31,11 @@ def port(file: Path, /, *, output: Path | None = None) -> None:
     check_outputs({"--output": output}, [file])
     with file.open("rb") as opened:
         content = opened.read(_MOST_BYTES)
-    try:
-        source = content.decode()
-    except UnicodeDecodeError:
-        if (guess := from_bytes(content, cp_isolation=["cp1252", "utf_16"]).best()) is None:
-            raise ArgumentError(f"Cannot tell the encoding of {str(file)!r}. Save it as UTF-8.") from None
-        say(f"The file is not UTF-8, so it was read as {guess.encoding}.")
-        source = str(guess)
-    ported = (port_document if suffix in _DOCUMENTS else port_script)(source)
+    if (encoding := choose_encoding(content, is_complete=True)) is None:
+        raise ArgumentError(f"Cannot tell the encoding of {str(file)!r}. Save it as UTF-8.")
+    if encoding != "utf-8":
+        say(f"The file is not UTF-8, so it was read as {encoding}.")
+    ported = (port_document if suffix in _DOCUMENTS else port_script)(content.decode(encoding))
     if output is None:
         with until_closed(sys.stdout):
             sys.stdout.buffer.write(ported.text.encode())

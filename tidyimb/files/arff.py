@@ -6,7 +6,7 @@ No maintained library reads them all: SciPy's has no text columns, sparse rows o
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, starmap
 
 import attrs
 import numpy as np
@@ -15,12 +15,11 @@ import polars as pl
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.files import dates, numbers
-from tidyimb.files.blocks import as_text, whole_rows
-from tidyimb.files.decoding import SAMPLE_BYTES, as_utf8, encoding_of
+from tidyimb.files.decoding import read_lines
 from tidyimb.files.labels import declared_type
 from tidyimb.files.layout import check_width
 from tidyimb.files.options import Options
-from tidyimb.files.source import MAX_WHOLE_BYTES, Source, check_cells
+from tidyimb.files.source import Source, check_cells
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # Weka also ends a value at a space, but KEEL's labels may have spaces in them.
@@ -53,8 +52,7 @@ class _Attribute:
 
 
 def read_arff(source: Source, options: Options) -> pl.DataFrame:
-    encoding = options.encoding or encoding_of(source.start(SAMPLE_BYTES))
-    blocks = _lines(as_utf8(source.chunks(limit=MAX_WHOLE_BYTES), encoding))
+    blocks = starmap(_content_lines, read_lines(source, options.encoding))
     attributes, first = _header(blocks)
     frames, rows = [], 0
     for block in chain([first], blocks):
@@ -73,16 +71,13 @@ def read_arff(source: Source, options: Options) -> pl.DataFrame:
     return pl.concat(frames, how="vertical_relaxed")
 
 
-def _lines(chunks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
-    """Blocks of numbered lines, without comments or empty ones."""
-    line = 1
-    for block in whole_rows(chunks, "", 0):
-        text = pl.Series("text", as_text(block).split("\n")[:-1])
-        if b"%" in block:
-            text = text.str.extract(_BEFORE_COMMENT, 0)
-        lines = text.str.strip_chars(" \t\ufeff\x1a").to_frame().with_row_index("line", line)
-        yield lines.filter(pl.col("text") != "")
-        line += len(text)
+def _content_lines(first_line: int, lines: list[str]) -> pl.DataFrame:
+    """Numbered lines, without comments or empty ones."""
+    text = pl.Series("text", lines)
+    if text.str.contains("%", literal=True).any():
+        text = text.str.extract(_BEFORE_COMMENT, 0)
+    numbered = text.str.strip_chars(" \t\ufeff\x1a").to_frame().with_row_index("line", first_line)
+    return numbered.filter(pl.col("text") != "")
 
 
 def _header(blocks: Iterator[pl.DataFrame]) -> tuple[list[_Attribute], pl.DataFrame]:

@@ -1,13 +1,10 @@
 """Columns of text as typed columns, whatever kind of file they came from."""
 
-import math
-
 import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import format_list
-from tidyimb.core.threads import map_in_threads, thread_count
 from tidyimb.data.frames import kind_of
 from tidyimb.data.spellings import spelt_as
 from tidyimb.data.times import as_time_type
@@ -19,7 +16,6 @@ from tidyimb.files.stack import Stack
 LOGICAL = "^(?i:true|false)$"
 _TRUTH = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 _WITH_A_UNIT = r"^-?([$€£¥] ?-?[0-9][0-9., ]*|[0-9][0-9., ]*[%$€£¥])$"
-_ROWS_WORTH_THREADS = 50_000
 _FEW_WORDS, _MANY_VALUES, _NEARLY_ALL = 5, 10, 0.95
 
 
@@ -49,14 +45,11 @@ class ColumnReader:
     def read_all(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Each column as the type that the user gave, or else as the one that its values show."""
         types = self.options.types or {}
-        texts = [column for column in text_columns(frame) if column.name not in types]
-        threads = thread_count() if frame.height > _ROWS_WORTH_THREADS else 1
-        distinct = {each.name: each for each in map_in_threads(Distinct.of, texts, threads)}
 
         def read(column: pl.Series) -> pl.Series:
             if (name := column.name) in types:
                 return self.parse(column, types[name])
-            values = self.without_missing(self._infer(distinct[name]) if name in distinct else column)
+            values = self.without_missing(self._infer(column) if column.dtype == pl.String else column)
             dates.warn_if_day_numbers(values)
             return values
 
@@ -119,7 +112,7 @@ class ColumnReader:
     def without_missing(self, column: pl.Series) -> pl.Series:
         """Null for NaN, and for markers such as -999, in a column that was parsed without regard to them."""
         dtype = column.dtype
-        if dtype.is_float() and math.isnan(column.sum()):  # quicker than a search
+        if dtype.is_float() and column.alias("").is_nan().any():
             column = column.alias("").fill_nan(None).alias(column.name)
         if dtype.is_numeric() and self.options.null_values:
             codes = pl.Series(self.options.null_values).cast(dtype, strict=False).drop_nulls()
@@ -135,9 +128,8 @@ class ColumnReader:
         found = numbers.as_numbers(table.holding(text))
         return {name: values for name, values in found.items() if self.is_plain(values.dtype)}
 
-    def _infer(self, column: Distinct) -> pl.Series:
-        if self.options.date_format is None and labels.are_plain_words(column.values, self.markers):
-            return _spelt_alike(column, column.values)
+    def _infer(self, cells: pl.Series) -> pl.Series:
+        column = Distinct.of(cells)
         if (values := self._as_values(column)) is not None:
             return column.spread(values)
         return _spelt_alike(column, self._tidied(column))

@@ -1,66 +1,92 @@
-"""Bytes in any encoding as UTF-8, with one kind of line end."""
+"""Decode a file to UTF-8 with Unix line endings, in blocks of whole rows."""
 
 import codecs
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tidyimb.core.errors import DataError, warn
+from tidyimb.core.errors import DataError
+from tidyimb.files.encoding import file_encoding
+from tidyimb.files.source import MAX_WHOLE_BYTES, Source
 
-SAMPLE_BYTES = 2**18
-
-# In order of preference. A few accents cannot tell one code page from the next, so only the commonest is tried.
-_CANDIDATES = ["utf_32", "utf_16", "utf_8", "cp1252"]
-
-
-def encoding_of(start: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    if len(start) == SAMPLE_BYTES:  # then its end may cut a character in two
-        start = start[: next((at for at in range(len(start), 0, -4) if start[at - 2 : at].isascii()), None)]
-    # We ask only which candidates can decode it, so the library's scoring of the words is kept brief.
-    matches = from_bytes(
-        start, cp_isolation=_CANDIDATES, steps=1, chunk_size=16, threshold=100, preemptive_behaviour=False
-    )
-    if not (possible := {name for match in matches for name in match.could_be_from_charset}):
-        raise not_text()
-    if (encoding := min(possible, key=_CANDIDATES.index)) == "cp1252":
-        word = next(word for word in start.replace(b",", b" ").split() if not word.isascii())
-        warn(
-            f"The file is not UTF-8, so it was read as Western European text, which gives "
-            f"{word[:40].decode(encoding)!r}. Pass encoding='cp1252' to confirm, or name another encoding."
-        )
-    return encoding
+MAX_LINE_BYTES = 4 * 2**20
 
 
-def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    """UTF-8 passes through unchecked: the parser checks it as it goes."""
+def read_blocks(chunks: Iterable[bytes], encoding: str, *, quote: str = "", skip: int = 0) -> Iterator[bytes]:
+    """UTF-8 blocks that each end with a newline outside quotes, starting after `skip` lines."""
+    rest = b""
+    for chunk in _to_utf8(chunks, encoding):
+        *skipped, data = (rest + chunk).split(b"\n", skip) if skip else [rest + chunk]
+        skip -= len(skipped)
+        end = 0 if skip else _last_row_end(data, quote)
+        data, rest = data[:end], data[end:]
+        if len(rest) > MAX_LINE_BYTES:
+            raise DataError(
+                f"A line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB. Is this a table?"
+            )
+        if data:
+            yield data
+    if rest and not skip:
+        yield rest.removesuffix(b"\n") + b"\n"
+
+
+def read_lines(source: Source, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
+    """Batches of lines, each with the number of its first line."""
+    first_line = 1
+    for block in read_blocks(source.chunks(limit=MAX_WHOLE_BYTES), encoding or file_encoding(source)):
+        lines = decode_utf8(block).split("\n")[:-1]
+        yield first_line, lines
+        first_line += len(lines)
+
+
+def decode_utf8(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise _decoding_error(error, "UTF-8") from None
+
+
+def count_character(data: bytes, character: str) -> int:
+    """Several times as fast as `bytes.count` for a frequent character."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+def _to_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    """UTF-8 passes through unchecked: the parser validates it."""
     if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
     unwanted = codecs.BOM_UTF8
     try:
         for chunk in chunks:
             rest = chunk.removeprefix(unwanted)
-            unwanted = b"\n" if chunk.endswith(b"\r") else b""  # a line end that is cut in two
-            yield _with_newlines(rest) if b"\r" in rest else rest
+            unwanted = b"\n" if chunk.endswith(b"\r") else b""  # a CRLF split between two chunks
+            yield _normalize_newlines(rest) if b"\r" in rest else rest
     except UnicodeError as error:
-        raise undecodable(error, encoding) from None
+        raise _decoding_error(error, encoding) from None
 
 
-def _with_newlines(data: bytes) -> bytes:
+def _normalize_newlines(data: bytes) -> bytes:
     codes = np.frombuffer(data, np.uint8)
     if codes[-1] != ord("\r") and (codes[1:][codes[:-1] == ord("\r")] == ord("\n")).all():
         return data.replace(b"\r", b"")  # a search for one byte is ten times as fast as for two
     return data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def not_text() -> DataError:
-    return DataError(
-        "The file is binary, cut short, or text in a rare encoding. If it is text, pass encoding=."
-    )
+def _last_row_end(data: bytes, quote: str) -> int:
+    last = end = data.rfind(b"\n") + 1
+    if not quote or quote.encode() not in data:
+        return end
+    quotes = count_character(data, quote) - data.count(quote.encode(), end)
+    while quotes % 2 and end:
+        if last - end > MAX_LINE_BYTES // 8:
+            return last  # no cell is so long, so the unmatched quote is literal, as in 5" nail
+        previous = data.rfind(b"\n", 0, end - 1) + 1
+        quotes -= data.count(quote.encode(), previous, end)
+        end = previous
+    return end
 
 
-def undecodable(error: UnicodeError, encoding: str) -> DataError:
+def _decoding_error(error: UnicodeError, encoding: str) -> DataError:
     where = ""
     if isinstance(error, UnicodeDecodeError):
         where = f" at {error.object[max(error.start - 15, 0) : error.end + 15]!r}"

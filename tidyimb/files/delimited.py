@@ -1,32 +1,27 @@
 """CSV, TSV and other delimited text."""
 
 import re
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice, starmap
-from typing import Any, TypeVar
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.threads import thread_count
-from tidyimb.files.blocks import MAX_LINE_BYTES, BlockParser, as_text, line_too_long, whole_rows
+from tidyimb.files.blocks import BlockParser
 from tidyimb.files.columns import ColumnReader, text_columns
-from tidyimb.files.decoding import SAMPLE_BYTES, as_utf8, encoding_of, not_text
+from tidyimb.files.decoding import count_character, decode_utf8, read_blocks
 from tidyimb.files.dialect import Dialect, excels_hint, find_dialect
+from tidyimb.files.encoding import file_encoding, not_text
 from tidyimb.files.layout import HEAD_ROWS, Row, check_last_row, find_layout
 from tidyimb.files.options import Options
 from tidyimb.files.row_names import counts_rows, drop_row_numbers
 from tidyimb.files.source import Source
 from tidyimb.files.stack import Stack
 
-Result = TypeVar("Result")
-
 MAX_BYTES = 4 * 2**30
 _HEAD_BYTES = 2**18
-_MOST_THREADS = 4
 _CONTROLS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1e]")
 
 
@@ -43,7 +38,7 @@ class TextTable:
     def open(cls, source: Source, options: Options) -> "TextTable":
         options.refuse("delimited text", "sheet", "object_name")
         skip = options.skip or 0
-        encoding = options.encoding or encoding_of(source.start(SAMPLE_BYTES))
+        encoding = options.encoding or file_encoding(source)
         text, is_whole = _first_lines(source, encoding, skip)
         if hinted := excels_hint(text):
             text, skip = text.partition("\n")[2], skip + 1
@@ -89,18 +84,14 @@ class TextTable:
         parser, line, left = self.parser, self.parser.layout.first_line, self.options.n_max
         if line is None:
             return
-        chunks = as_utf8(self.source.chunks(limit=limit), self.encoding)
-        jobs = ((block, dict(numeric)) for block in whole_rows(chunks, parser.dialect.quote, line - 1))
-
-        def attempt(block: bytes, types: Mapping[str, pl.DataType]) -> tuple[bytes, pl.DataFrame | None]:
-            return block, parser.in_one_go(block, types)
-
-        for block, regular in _ahead(attempt, jobs) if left is None else starmap(attempt, jobs):
+        chunks = self.source.chunks(limit=limit)
+        for block in read_blocks(chunks, self.encoding, quote=parser.dialect.quote, skip=line - 1):
+            regular = parser.in_one_go(block, numeric)
             frame = parser.line_by_line(block, line, left) if regular is None else regular.slice(0, left)
             yield frame
             if left is not None and not (left := left - frame.height):
                 return
-            line += parser.count_lines(block, regular)
+            line += count_character(block, "\n")
 
     def read(self) -> pl.DataFrame:
         """Polars parses the columns that start as plain numbers. Any that turns out otherwise is read again."""
@@ -126,23 +117,6 @@ class TextTable:
         return pl.concat(frames, how="vertical_relaxed") if frames else self.parser.frame_of([])
 
 
-def _ahead(function: Callable[..., Result], jobs: Iterator[tuple[Any, ...]]) -> Iterator[Result]:
-    """`starmap`, a few jobs ahead. Our checks of a block use one core, so they run beside Polars' parsing."""
-    first = list(islice(jobs, 2))
-    if len(first) < 2:
-        yield from starmap(function, first)
-        return
-    threads = min(thread_count(), _MOST_THREADS)
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for job in chain(first, jobs):
-            pending.append(pool.submit(function, *job))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-
-
 def _with_last_row_checked(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     waiting, rows_before = None, 0
     for frame in frames:
@@ -159,18 +133,15 @@ def _with_last_row_checked(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFr
 def _first_lines(source: Source, encoding: str, skip: int) -> tuple[str, bool]:
     """Whole lines from the start, after `skip` of them, and whether they reach the end of the file."""
     data, is_whole = b"", True
-    for chunk in as_utf8(source.chunks(size=_HEAD_BYTES), encoding):
-        *skipped, data = (data + chunk).split(b"\n", skip)
-        skip -= len(skipped)
-        if len(data) - data.rfind(b"\n") > MAX_LINE_BYTES:
-            raise line_too_long()
-        if not skip and len(data) >= _HEAD_BYTES and data.count(b"\n") > 10:
-            data, is_whole = data[: data.rfind(b"\n") + 1], False
+    for block in read_blocks(source.chunks(size=_HEAD_BYTES), encoding, skip=skip):
+        data += block
+        if len(data) >= _HEAD_BYTES and data.count(b"\n") > 10:
+            is_whole = False
             break
-    text = "" if skip else as_text(data)
+    text = decode_utf8(data)
     if len(_CONTROLS.findall(start := text[:2_000])) > max(len(start) / 20, 2):
         raise not_text()
-    return text.removesuffix("\n") + "\n", is_whole
+    return text, is_whole
 
 
 def _first_rows(dialect: Dialect, text: str, first_line: int, *, is_whole: bool) -> list[Row]:

@@ -60,7 +60,8 @@ def find_dialect(text: str, separator: str | None, options: Options, *, allow_sp
     sample = "\n".join(lines[: min(max(_SAMPLE_CHARACTERS // width, 3), _SAMPLE_LINES)]) or text
     candidates = [separator] if separator else [*",;\t|", *" " * allow_spaces]
     present = [mark for mark in candidates if mark in sample]  # each costs a pass over the cells
-    if present == [","] and "'" not in sample and "\\" not in sample:  # there is nothing to choose between
+    # With nothing to detect, skip CleverCSV, whose import takes as long as reading a million rows.
+    if present == [","] and "'" not in sample and "\\" not in sample:
         return Dialect(",", '"' if options.quote is None else options.quote, has_escapes=False)
     from clevercsv import Detector
 

@@ -3,8 +3,6 @@
 import attrs
 import polars as pl
 
-_LONG, _EARLY, _FEW = 10_000, 1_000, 4
-
 
 @attrs.frozen
 class Distinct:
@@ -15,12 +13,7 @@ class Distinct:
 
     @classmethod
     def of(cls, cells: pl.Series) -> "Distinct":
-        text = cells.alias("")
-        if len(text) > _LONG:  # comparing each cell with a few labels is quicker than hashing it
-            early = text.head(_EARLY).unique(maintain_order=True).drop_nulls()
-            if len(early) <= _FEW and sum((text == label).sum() for label in early) == text.count():
-                return cls(cells, early)
-        return cls(cells, text.unique(maintain_order=True))
+        return cls(cells, cells.alias("").unique(maintain_order=True))
 
     @property
     def name(self) -> str:

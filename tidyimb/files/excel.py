@@ -2,14 +2,11 @@
 
 import io
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
 
 import attrs
 import polars as pl
 
 from tidyimb.core.errors import DataError
-from tidyimb.core.threads import thread_count
 from tidyimb.files.archives import is_workbook
 from tidyimb.files.columns import ColumnReader
 from tidyimb.files.labels import without
@@ -20,9 +17,6 @@ from tidyimb.files.sheet_times import with_times
 from tidyimb.files.sheets import choose_sheet
 from tidyimb.files.source import MAX_WHOLE_BYTES, Source, check_size, damaged
 from tidyimb.files.stack import Stack
-
-if TYPE_CHECKING:
-    from fastexcel import ExcelReader
 
 
 def excel_text(source: Source, options: Options) -> tuple[pl.DataFrame, ColumnReader]:
@@ -80,17 +74,12 @@ def _cells(content: bytes, sheet: str | int | None) -> tuple[pl.DataFrame, dict[
 
     book = read_excel(content)  # from bytes, as the extension may be wrong
     name = choose_sheet(book, sheet)
-
-    def load(book: "ExcelReader", dtype: Any) -> pl.DataFrame:
-        cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
-        if cells.is_empty():
-            raise DataError(f"The sheet {name!r} is empty.")
-        return cells
-
-    # As text, fastexcel rounds numbers to nine places, so the sheet is read both ways.
-    with ThreadPoolExecutor(min(thread_count(), 2)) as pool:
-        jobs = pool.submit(load, book, "string"), pool.submit(lambda: load(read_excel(content), "float"))
-        texts, floats = (Stack.of(job.result()) for job in jobs)
+    sheet_text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    if sheet_text.is_empty():
+        raise DataError(f"The sheet {name!r} is empty.")
+    # As text, fastexcel rounds numbers to nine places, so the sheet is also read as floats.
+    floats = Stack.of(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars())
+    texts = Stack.of(sheet_text)
     text, exact = texts.cells, floats.cells
     is_rounded = text.str.contains(r"^-?[0-9]+(\.[0-9]+)?$") & (text.cast(pl.Float64, strict=False) != exact)
     rounded = is_rounded.arg_true()

@@ -1,7 +1,6 @@
 """JSON Lines: one object on each line, whose keys name the columns."""
 
 import json
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
@@ -9,22 +8,21 @@ import polars as pl
 from tidyimb.core.errors import DataError
 from tidyimb.data.frames import frame_of
 from tidyimb.files import dates
-from tidyimb.files.blocks import as_text, whole_rows
 from tidyimb.files.columns import ColumnReader
-from tidyimb.files.decoding import SAMPLE_BYTES, as_utf8, encoding_of
+from tidyimb.files.decoding import read_lines
 from tidyimb.files.layout import check_width
 from tidyimb.files.options import Options
-from tidyimb.files.source import MAX_WHOLE_BYTES, Source, check_cells
+from tidyimb.files.source import Source, check_cells
 
 _INT64 = range(-(2**63), 2**63)
 
 
 def read_json_lines(source: Source, options: Options) -> pl.DataFrame:
     """Python's parser is used because it takes NaN, keeps long integers, and tells 1 from "1"."""
-    encoding = options.encoding or encoding_of(source.start(SAMPLE_BYTES))
     kinds: dict[str, set[type]] = {}  # of each column's values
     frames, rows = [], 0
-    for block in _records(as_utf8(source.chunks(limit=MAX_WHOLE_BYTES), encoding)):
+    for first_line, lines in read_lines(source, options.encoding):
+        block = [_record(text, line) for line, text in enumerate(lines, first_line) if text.strip()]
         records = block if options.n_max is None else block[: max(options.n_max - rows, 1)]
         kinds |= {name: set() for record in records for name in record if name not in kinds}
         rows += len(records)
@@ -48,14 +46,6 @@ def read_json_lines(source: Source, options: Options) -> pl.DataFrame:
     return frame_of([c if c.name in given else _typed(c, kinds[c.name], reader) for c in frame], rows)
 
 
-def _records(chunks: Iterable[bytes]) -> Iterator[list[dict[str, Any]]]:
-    lines_before = 0
-    for block in whole_rows(chunks, "", 0):
-        lines = as_text(block).split("\n")[:-1]
-        yield [_record(text, line) for line, text in enumerate(lines, lines_before + 1) if text.strip()]
-        lines_before += len(lines)
-
-
 def _record(text: str, line: int) -> dict[str, Any]:
     try:
         record = json.loads(text)
@@ -73,9 +63,9 @@ def _column(name: str, values: list[Any], kinds_so_far: set[type]) -> pl.Series:
     values = [None if value != value else value for value in values]  # NaN
     kinds = set(map(type, values)) - {type(None)}
     kinds_so_far |= kinds
-    if not kinds:
-        return pl.Series(name, values)
-    if kinds in ({bool}, {float}) or (kinds == {int} and all(v in _INT64 for v in filter(None, values))):
+    if kinds in (set(), {bool}, {float}) or (
+        kinds == {int} and all(v in _INT64 for v in filter(None, values))
+    ):
         return pl.Series(name, values)
     if kinds == {int, float} and all(abs(v) < 2**63 for v in values if isinstance(v, int)):
         return pl.Series(name, values, dtype=pl.Float64)

@@ -18,7 +18,6 @@ _SHEET_ERRORS = (
 # "None" is not here: it is a common category.
 MISSING = ("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", *_SHEET_ERRORS.split())
 PADDING = " \t\n\r\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
-_WORDS = re.compile("(?!(?i:true|false)$)[A-Za-z]+([ _/-][A-Za-z]+)*")
 _ALLELES = re.compile(r"(?i)(([^\W\d_])[/|]?\2[ ;]?)+")  # as in Aa, A/a and AaBb
 _ANSWERS = {"yes", "no", "true", "false", "male", "female"}
 _INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
@@ -29,13 +28,6 @@ def without(text: pl.Series, markers: Collection[str]) -> pl.Series:
     """The cells without padding, and null for the empty ones and the markers."""
     text = text.str.strip_chars(PADDING)
     return text.set(text.is_in(["", *markers]), None)
-
-
-def are_plain_words(labels: pl.Series, markers: Collection[str]) -> bool:
-    """Whether these few labels have no padding, digit, accent or marker among them. Most columns have none."""
-    return len(labels) <= MAX_CLASSES and all(
-        label is None or (_WORDS.fullmatch(label) and label not in markers) for label in labels.to_list()
-    )
 
 
 def composed(text: pl.Series) -> pl.Series:

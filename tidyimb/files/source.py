@@ -124,7 +124,8 @@ class Source:
         try:
             check_size(self.path.stat().st_size, limit)
             with self._open() as stream:
-                while chunk := self._whole_lines(stream, size or CHUNK_BYTES):
+                # Finishing the line saves a copy when the chunk is split into rows.
+                while chunk := stream.read(size or CHUNK_BYTES) + stream.readline(_USUAL_LINE_BYTES):
                     check_size(stream.tell(), limit)
                     yield chunk
         except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError) as error:
@@ -139,16 +140,6 @@ class Source:
             self.unpack(file, "rb") if self.unpack else nullcontext(file) as stream,
         ):
             yield stream
-
-    def _whole_lines(self, stream: IO[bytes], size: int) -> bytes:
-        """At least `size` bytes, ending where a line does, so that they need no more copying."""
-        if self.is_packed:  # which cannot go back without starting again
-            return stream.read(size) + stream.readline(_USUAL_LINE_BYTES)
-        start = stream.tell()
-        stream.seek(start + size)
-        size += len(stream.readline(_USUAL_LINE_BYTES))
-        stream.seek(start)
-        return stream.read(size)
 
 
 def check_size(size: int, limit: int | None) -> None:
