@@ -13,7 +13,7 @@ import pytest
 import tidyimb as ti
 from tests.helpers import simulated
 from tidyimb.cli import main
-from tidyimb.cli.messages import with_flags
+from tidyimb.cli.messages import arguments_to_flags
 
 pytestmark = pytest.mark.filterwarnings("always::tidyimb.TidyimbWarning")
 
@@ -252,4 +252,14 @@ def test_three_classes_coded_as_numbers(tmp_path, capsys):
 
 def test_arguments_become_options_but_quoted_values_stay():
     message = "'sheet=1' is unclear. Pass date_format='%d', `skip` or col_names=False."
-    assert with_flags(message) == "'sheet=1' is unclear. Pass --date-format='%d', --skip or --no-header."
+    assert (
+        arguments_to_flags(message) == "'sheet=1' is unclear. Pass --date-format='%d', --skip or --no-header."
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_port_reads_the_encodings_that_read_data_does(tmp_path, encoding):
+    (script := tmp_path / "a.R").write_bytes('city <- "Köln"\n'.encode(encoding))
+    with pytest.raises(SystemExit, match="^0$"):
+        main(["port", str(script), "--output", str(tmp_path / "a.py")])
+    assert 'city = "Köln"' in (tmp_path / "a.py").read_text(encoding="utf-8")

@@ -16,5 +16,5 @@ def saved(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes a small file as long, in blocks, as a large one."""
-    monkeypatch.setattr("tidyimb.files.source.CHUNK_BYTES", 256)
-    monkeypatch.setattr("tidyimb.files.delimited._HEAD_BYTES", 128)
+    monkeypatch.setattr("tidyimb.files.source.file.CHUNK_BYTES", 256)
+    monkeypatch.setattr("tidyimb.files.formats.delimited.file._HEAD_BYTES", 128)

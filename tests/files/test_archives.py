@@ -45,7 +45,7 @@ def test_an_archive_without_just_one_table(tmp_path, names, message):
 
 
 def test_the_size_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr("tidyimb.files.delimited.MAX_BYTES", 1_000)
+    monkeypatch.setattr("tidyimb.files.formats.delimited.file.MAX_BYTES", 1_000)
     path = archive(tmp_path / "a.zip", {"a.csv": "a\n" + "1\n" * 1_000})
     with pytest.raises(ti.DataError, match="scan_data"):
         ti.read_data(path)

@@ -78,7 +78,7 @@ def test_faults_are_named(saved, text, message):
 
 
 def test_a_sparse_file_is_held_to_the_limit_on_cells(saved, monkeypatch):
-    monkeypatch.setattr("tidyimb.files.source.MAX_CELLS", 10)
+    monkeypatch.setattr("tidyimb.files.source.file.MAX_CELLS", 10)
     path = saved(HEADER + "{}\n" * 6)
     with pytest.raises(ti.DataError, match="more than 10 cells"):
         ti.read_data(path)

@@ -108,7 +108,7 @@ def test_a_sas_catalog_beside_the_table_gives_its_labels(tmp_path, monkeypatch):
 
 
 def test_the_limit_on_cells(monkeypatch):
-    monkeypatch.setattr("tidyimb.files.source.MAX_CELLS", 12)
+    monkeypatch.setattr("tidyimb.files.source.file.MAX_CELLS", 12)
     for name in ("survey.zsav", "survey.xpt"):
         with pytest.raises(ti.DataError, match="more than 12 cells"):
             ti.read_data(FROM_R / name)

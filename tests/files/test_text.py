@@ -15,9 +15,9 @@ from polars.testing import assert_frame_equal
 
 import tidyimb as ti
 from tidyimb.core.errors import without_warnings
-from tidyimb.files.blocks import BlockParser
-from tidyimb.files.dialect import Dialect
-from tidyimb.files.layout import Layout
+from tidyimb.files.formats.delimited.blocks import BlockParser
+from tidyimb.files.formats.delimited.dialect import Dialect
+from tidyimb.files.layout.header import TableLayout
 
 CLEAN = """id,city,weight,seen,ill
 007,Köln,61.5,2024-01-31,true
@@ -77,6 +77,10 @@ def test_windows_text_is_read_with_a_warning_that_shows_the_guess(saved):
         assert_frame_equal(ti.read_data(path), FRAME)
     assert len(heard) == 1
     assert ti.read_data(saved("город\nОмск\n".encode("cp1251")), encoding="cp1251").item() == "Омск"
+
+
+def test_short_utf8_is_not_taken_for_windows_text(saved):
+    assert ti.read_data(saved("id,naïve,y\n5,°C,0.0\n")).to_dicts() == [{"id": 5, "naïve": "°C", "y": 0}]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16-be"])
@@ -255,7 +259,7 @@ def test_paths_are_literal(saved, tmp_path):
 
 
 def test_the_size_limit_counts_unpacked_bytes(saved, monkeypatch):
-    monkeypatch.setattr("tidyimb.files.delimited.MAX_BYTES", 1_000)
+    monkeypatch.setattr("tidyimb.files.formats.delimited.file.MAX_BYTES", 1_000)
     path = saved(gzip.compress(b"a\n" + b"1\n" * 1_000))
     with pytest.raises(ti.DataError, match="scan_data"):
         ti.read_data(path)
@@ -322,11 +326,11 @@ def test_any_text_gives_a_frame_or_a_data_error(tmp_path_factory, text):
     st.sampled_from(["x,y\n", "\nx,y\n", "x,y\n\n", "x,y"]),
 )
 def test_both_parsers_give_the_same_cells(pieces, start):
-    parser = BlockParser(Dialect(",", '"', False), Layout(1, ("a", "b")), 2, False, ())
+    parser = BlockParser(Dialect(",", '"', False), TableLayout(1, ("a", "b")), 2, False, ())
     block = (start + "".join(pieces) + "\n").encode()
-    if (quick := parser.in_one_go(block, {})) is not None:
+    if (quick := parser.parse_regular(block, {})) is not None:
         trimmed = pl.all().str.strip_chars().replace("", None)
-        assert_frame_equal(quick.select(trimmed), parser.line_by_line(block, 1, None).select(trimmed))
+        assert_frame_equal(quick.select(trimmed), parser.parse_irregular(block, 1, None).select(trimmed))
 
 
 def test_stray_quotes_do_not_join_rows(saved):

@@ -4,11 +4,11 @@ from importlib.metadata import version
 
 from cyclopts import App, Parameter
 
-from tidyimb.cli.compare import compare
+from tidyimb.cli.compare import compare_command
 from tidyimb.cli.explore import explore
-from tidyimb.cli.messages import plain_messages
+from tidyimb.cli.messages import cli_messages
 from tidyimb.cli.port import port
-from tidyimb.cli.predict import predict
+from tidyimb.cli.predict import predict_command
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -18,7 +18,9 @@ def main(arguments: list[str] | None = None) -> None:
         version=lambda: version("tidyimb"),
         default_parameter=Parameter(negative_iterable=()),
     )
-    for command in (compare, predict, explore, port):
-        app.command(command)
-    with plain_messages():
+    app.command(compare_command, name="compare")
+    app.command(predict_command, name="predict")
+    app.command(explore)
+    app.command(port)
+    with cli_messages():
         app(arguments)

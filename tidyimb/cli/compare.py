@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tidyimb.cli.files import Reading, Words, check_outputs
-from tidyimb.cli.messages import say, write
+from tidyimb.cli.files import ReadingFlags, StringList, check_outputs
+from tidyimb.cli.messages import print_status, print_to
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.writing import write_atomically
 
@@ -22,7 +22,7 @@ _COLUMNS = {
 }
 
 
-def compare(
+def compare_command(
     file: Path | None = None,
     /,
     *,
@@ -30,14 +30,14 @@ def compare(
     event: str | None = None,
     report: Path | None = None,
     save: Path | None = None,
-    ignore: Words = None,
-    keep: Words = None,
+    ignore: StringList = None,
+    keep: StringList = None,
     group: str | None = None,
-    models: Words = None,
-    strategies: Words = None,
+    models: StringList = None,
+    strategies: StringList = None,
     folds: int | None = None,
     seed: int = 1,
-    reading: Reading = Reading(),  # noqa: B008  # it is frozen
+    reading: ReadingFlags = ReadingFlags(),  # noqa: B008  # it is frozen
 ) -> None:
     """Find out whether any remedy for imbalance beats moving the threshold.
 
@@ -80,21 +80,21 @@ def compare(
         seed=seed,
     )
     analysis = Analysis(title, source, choices)
-    write("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), sys.stdout)
-    write("\n".join(_lines(analysis.comparison)), sys.stdout)
+    print_to("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), sys.stdout)
+    print_to("\n".join(_summary_lines(analysis.comparison)), sys.stdout)
     if save is not None:
         persist.save(analysis.fit, save)
-        say(f"Saved the winner in {save}.")
+        print_status(f"Saved the winner in {save}.")
     if report is not None:
         from tidyimb.report.page import write_page
 
         with write_atomically(report) as temporary:
             temporary.write_text(write_page(analysis), encoding="utf-8")
-        say(f"Wrote the report to {report}.")
+        print_status(f"Wrote the report to {report}.")
 
 
-def _lines(comparison: "StrategyComparison") -> Iterator[str]:
-    """In 80 columns."""
+def _summary_lines(comparison: "StrategyComparison") -> Iterator[str]:
+    """The results table and the verdict, 80 characters wide."""
     from tidyimb.report.analysis import format_threshold
 
     has_event = comparison.classes.has_event

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 from tidyimb.core.errors import ArgumentError, TidyimbError
 
-_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # and the one at which this computer reaches it
+_WILDCARD_ADDRESSES = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # each with its loopback address
 
 
 def explore(*, host: str = "127.0.0.1", port: int = 8000, browser: bool = True) -> None:
@@ -28,7 +28,7 @@ def explore(*, host: str = "127.0.0.1", port: int = 8000, browser: bool = True) 
         warm_up()
         url = _url(*listener.getsockname()[:2])
         print(f"The app is at {url}. Press Ctrl-C to stop it.", flush=True)
-        if listener.getsockname()[0] in _EVERY_ADDRESS:
+        if listener.getsockname()[0] in _WILDCARD_ADDRESSES:
             print("Others on your network can open it at this computer's name or address.", flush=True)
         if browser:  # opening a text browser blocks until it closes
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
@@ -54,5 +54,5 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _url(address: str, port: int) -> str:
-    address = _EVERY_ADDRESS.get(address, address)
+    address = _WILDCARD_ADDRESSES.get(address, address)
     return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"

@@ -10,21 +10,21 @@ from cyclopts import Parameter
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import format_list
 
-Words = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+StringList = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
 _TYPES = {"text": "String", "number": "Float64", "date": "Date", "logical": "Boolean"}
 
 
 @Parameter(name="*", group="Reading the file (only if a message asks)")
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ReadingFlags:
     header: bool | None = None
     """Whether the first row holds the column names."""
-    col_names: Words = None
+    col_names: StringList = None
     """The names, for a file without a header."""
-    types: Words = None
+    types: StringList = None
     """Such as zip=text. The types are text, number, date and logical, or labels, as in sex=Male,Female."""
-    null_values: Words = None
+    null_values: StringList = None
     """The cells that mean a missing value."""
     decimal: str | None = None
     """The decimal mark: a point or a comma."""
@@ -49,20 +49,20 @@ class Reading:
 
     @property
     def options(self) -> dict[str, Any]:
-        """For `read_data`."""
+        """The keyword arguments for `read_data`."""
         if self.header is not None and self.col_names is not None:
             raise ArgumentError("Pass --col-names or --header, not both.")
         given = {field.name: getattr(self, field.name) for field in fields(self)}
         header = given.pop("header")
         given |= {
             "col_names": self.col_names or header,
-            "types": self.types and dict(map(_typed, self.types)),
+            "types": self.types and dict(map(_parse_type_flag, self.types)),
         }
         given["separator"] = self.separator and self.separator.replace(r"\t", "\t")
         return {name: value for name, value in given.items() if value is not None}
 
 
-def _typed(pair: str) -> tuple[str, object]:
+def _parse_type_flag(pair: str) -> tuple[str, object]:
     import polars as pl
 
     name, _, kind = pair.rpartition("=")
@@ -76,7 +76,7 @@ def _typed(pair: str) -> tuple[str, object]:
 
 
 def check_outputs(outputs: dict[str, Path | None], inputs: list[Path | None]) -> None:
-    """Before any work is done, so that none is lost. `outputs` are by option."""
+    """Check that the outputs can be written before any work starts. `outputs` maps each option to its path."""
     taken = {path: "an input" for path in inputs if path is not None}
     for option, path in outputs.items():
         if path is None:

@@ -12,15 +12,14 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, TextIO
 
-from tidyimb.cli.files import Reading
+from tidyimb.cli.files import ReadingFlags
 from tidyimb.core.errors import TidyimbError
 
-_MOST_WARNINGS = 5  # scoring a large file can give one for each batch
+_MAX_WARNINGS = 5  # scoring a large file can give one for each batch
 # Windows reports a closed pipe as EINVAL, or as its own error 109 or 232. Polars passes on only the text.
 _CLOSED_PIPE = re.compile(r"Broken pipe|\[Errno 22\]|os error (109|232)\b")
-_OPTIONS = "|".join(
-    [*(field.name for field in fields(Reading)), "event", "group", "folds", "models", "strategies", "seed"]
-)
+_COMPARE_OPTIONS = ("event", "group", "folds", "models", "strategies", "seed")
+_OPTIONS = "|".join([*(field.name for field in fields(ReadingFlags)), *_COMPARE_OPTIONS])
 # Quoted text comes first, so that a user's value which looks like an argument is left alone.
 _ARGUMENT = re.compile(rf"""(?<!\w)'[^']*'|`({_OPTIONS})=?`|\b({_OPTIONS})=(?:\[([^]]*)\])?""")
 _PHRASES = {
@@ -33,19 +32,19 @@ _PHRASES = {
 }
 
 
-def say(text: str) -> None:
-    """For everything but results, which go to standard output."""
-    write(text, sys.stderr)
+def print_status(text: str) -> None:
+    """Print to standard error, which leaves standard output for results."""
+    print_to(text, sys.stderr)
 
 
-def write(text: str, stream: TextIO) -> None:
-    """If a reader such as `head` has had enough, the command goes on, since it may have files to write."""
-    with until_closed(stream):
+def print_to(text: str, stream: TextIO) -> None:
+    """Ignores a pipe closed by `head` or the like, since the command may still have files to write."""
+    with ignore_broken_pipe(stream):
         print(text, file=stream, flush=True)
 
 
 @contextmanager
-def until_closed(stream: TextIO) -> Iterator[None]:
+def ignore_broken_pipe(stream: TextIO) -> Iterator[None]:
     """End the block quietly if the stream is a pipe that nobody reads any more."""
     try:
         yield
@@ -57,8 +56,8 @@ def until_closed(stream: TextIO) -> Iterator[None]:
             os.dup2(nowhere.fileno(), stream.fileno())
 
 
-def with_flags(message: str) -> str:
-    """Python's arguments, spelt as options."""
+def arguments_to_flags(message: str) -> str:
+    """Rewrite the Python arguments in a message as command-line options."""
 
     def flag(found: re.Match[str]) -> str:
         if (name := found[1] or found[2]) is None:
@@ -73,7 +72,7 @@ def with_flags(message: str) -> str:
 
 
 @contextmanager
-def plain_messages() -> Iterator[None]:
+def cli_messages() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may have letters that the terminal lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     shown: set[str] = set()
@@ -81,18 +80,18 @@ def plain_messages() -> Iterator[None]:
     def show(message: Warning | str, *_details: Any, **_more: Any) -> None:
         if (text := str(message)) not in shown:
             shown.add(text)
-            if len(shown) <= _MOST_WARNINGS:
-                say(f"Warning: {with_flags(text)}")
+            if len(shown) <= _MAX_WARNINGS:
+                print_status(f"Warning: {arguments_to_flags(text)}")
 
     try:
         with warnings.catch_warnings():
             warnings.showwarning = show
             yield
     except TidyimbError as error:
-        sys.exit(f"Error: {with_flags(str(error))}")
+        sys.exit(f"Error: {arguments_to_flags(str(error))}")
     except OSError as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
-    if len(shown) > _MOST_WARNINGS:
-        say(f"There were {len(shown) - _MOST_WARNINGS:,} more warnings.")
+    if len(shown) > _MAX_WARNINGS:
+        print_status(f"There were {len(shown) - _MAX_WARNINGS:,} more warnings.")

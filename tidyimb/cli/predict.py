@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tidyimb.cli.files import Reading, check_outputs
-from tidyimb.cli.messages import say, until_closed
+from tidyimb.cli.files import ReadingFlags, check_outputs
+from tidyimb.cli.messages import ignore_broken_pipe, print_status
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.writing import write_atomically
 
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
-def predict(
+def predict_command(
     model: Path,
     file: Path,
     /,
     *,
     output: Path | None = None,
-    reading: Reading = Reading(),  # noqa: B008  # it is frozen
+    reading: ReadingFlags = ReadingFlags(),  # noqa: B008  # it is frozen
 ) -> None:
     """Put a saved model's predictions in front of each row of a file.
 
@@ -51,15 +51,15 @@ def predict(
     types = {name: dtype for name, dtype in types.items() if kind_of(dtype) != "other"}
     options = reading.options
     rows = scan_every_row(file, **options | {"types": types | options.get("types", {})})
-    scored = fit.augment(_watching_labels(rows, types))
+    scored = fit.augment(_warn_on_new_levels(rows, types))
     try:
-        _write(scored, output, _SEPARATORS.get(kind))
+        _write_predictions(scored, output, _SEPARATORS.get(kind))
     except pl.exceptions.PolarsError as error:
         raise DataError(f"Scoring {str(file)!r} failed: {str(error).splitlines()[0]}") from None
 
 
-def _watching_labels(rows: "pl.LazyFrame", types: "Schema") -> "pl.LazyFrame":
-    """A recipe that pools new labels would score a file that has M for Male without a sign."""
+def _warn_on_new_levels(rows: "pl.LazyFrame", types: "Schema") -> "pl.LazyFrame":
+    """A recipe that pools new levels would otherwise score a file that has M for Male without a warning."""
     import polars as pl
 
     from tidyimb.data.frames import in_batches
@@ -67,19 +67,19 @@ def _watching_labels(rows: "pl.LazyFrame", types: "Schema") -> "pl.LazyFrame":
 
     known = {name: dtype.categories.to_list() for name, dtype in types.items() if isinstance(dtype, pl.Enum)}
 
-    def watched(batch: pl.DataFrame) -> pl.DataFrame:
+    def check(batch: pl.DataFrame) -> pl.DataFrame:
         for phrase in describe_new_levels(batch, {name: known[name] for name in known if name in batch}):
             warn(f"{phrase}, which the model has learned nothing about.")
         return batch
 
-    return in_batches(rows, watched)
+    return in_batches(rows, check)
 
 
-def _write(scored: "pl.LazyFrame", output: Path | None, separator: str | None) -> None:
+def _write_predictions(scored: "pl.LazyFrame", output: Path | None, separator: str | None) -> None:
     from tidyimb.data.spreadsheet import as_plain_cells
 
     if output is None:
-        with until_closed(sys.stdout):
+        with ignore_broken_pipe(sys.stdout):
             as_plain_cells(scored).sink_csv(sys.stdout.buffer)
         return
     # Python handles a signal only between the main thread's own steps, so that thread must not be in Polars.
@@ -88,4 +88,4 @@ def _write(scored: "pl.LazyFrame", output: Path | None, separator: str | None) -
             pool.submit(scored.sink_parquet, temporary).result()
         else:
             pool.submit(as_plain_cells(scored).sink_csv, temporary, separator=separator).result()
-    say(f"Wrote the predictions to {output}.")
+    print_status(f"Wrote the predictions to {output}.")

@@ -1,1 +1,1 @@
-"""Reading users' own files."""
+"""Read tables from files."""

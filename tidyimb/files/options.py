@@ -1,4 +1,4 @@
-"""What the user said about a file."""
+"""The validated arguments of `read_data` and `scan_data`."""
 
 import codecs
 from collections.abc import Mapping, Sequence
@@ -11,41 +11,43 @@ from tidyimb.core.checks import FLAG, Number, OneOf, check_type
 from tidyimb.core.errors import ArgumentError
 from tidyimb.data.frames import kind_of
 
-Types: TypeAlias = Mapping[str, pl.DataType | type[pl.DataType]]
+ColumnTypes: TypeAlias = Mapping[str, pl.DataType | type[pl.DataType]]
 
-_ROWS = Number(at_least=0, whole=True, optional=True)
+_ROW_COUNT = Number(at_least=0, whole=True, optional=True)
 
 
-def _names(value: bool | Sequence[str] | None) -> bool | tuple[str, ...] | None:
+def _convert_col_names(value: bool | Sequence[str] | None) -> bool | tuple[str, ...] | None:
     if value is None or isinstance(value, bool):
         return value
-    names = _texts("col_names", value, "True, False or a list of names")
+    names = _string_tuple("col_names", value, "True, False or a list of names")
     if not names or not all(names) or len(set(names)) < len(names):
         raise ArgumentError(f"`col_names` must give each column its own name, not {value!r}.")
     return names
 
 
-def _markers(value: str | Sequence[str] | None) -> tuple[str, ...] | None:
+def _convert_null_values(value: str | Sequence[str] | None) -> tuple[str, ...] | None:
     if value is None:
         return None
-    markers = _texts("null_values", [value] if isinstance(value, str) else value, "text or a list of texts")
-    return tuple(marker.strip() for marker in markers)
+    null_values = _string_tuple(
+        "null_values", [value] if isinstance(value, str) else value, "text or a list of texts"
+    )
+    return tuple(null_value.strip() for null_value in null_values)
 
 
-def _texts(name: str, value: object, wanted: str) -> tuple[str, ...]:
+def _string_tuple(name: str, value: object, wanted: str) -> tuple[str, ...]:
     if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
         raise ArgumentError(f"`{name}` must be {wanted}, not {value!r}.")
     return tuple(value)
 
 
-def _dtypes(types: Types | None) -> dict[str, pl.DataType] | None:
+def _convert_types(types: ColumnTypes | None) -> dict[str, pl.DataType] | None:
     if types is None:
         return None
     check_type("types", types, Mapping, "a mapping from column to Polars type")
-    return {name: _dtype(name, dtype) for name, dtype in types.items()}
+    return {name: _convert_dtype(name, dtype) for name, dtype in types.items()}
 
 
-def _dtype(name: str, wanted: Any) -> pl.DataType:
+def _convert_dtype(name: str, wanted: Any) -> pl.DataType:
     try:
         dtype = pl.Schema({name: pl.Datetime() if wanted is pl.Datetime else wanted})[name]
     except TypeError:
@@ -59,23 +61,23 @@ def _dtype(name: str, wanted: Any) -> pl.DataType:
 
 
 @attrs.frozen(kw_only=True)
-class Options:
-    """None means that the file must settle the matter."""
+class ReadOptions:
+    """None means that the value is inferred from the file."""
 
-    col_names: bool | tuple[str, ...] | None = attrs.field(default=None, converter=_names)
-    types: dict[str, pl.DataType] | None = attrs.field(default=None, converter=_dtypes)
-    null_values: tuple[str, ...] | None = attrs.field(default=None, converter=_markers)
+    col_names: bool | tuple[str, ...] | None = attrs.field(default=None, converter=_convert_col_names)
+    types: dict[str, pl.DataType] | None = attrs.field(default=None, converter=_convert_types)
+    null_values: tuple[str, ...] | None = attrs.field(default=None, converter=_convert_null_values)
     decimal: str | None = attrs.field(default=None, validator=OneOf(".", ",", None))
     date_format: str | None = None
-    skip: int | None = attrs.field(default=None, validator=_ROWS)
-    n_max: int | None = attrs.field(default=None, validator=_ROWS)
+    skip: int | None = attrs.field(default=None, validator=_ROW_COUNT)
+    n_max: int | None = attrs.field(default=None, validator=_ROW_COUNT)
     separator: str | None = None
     quote: str | None = attrs.field(default=None, validator=OneOf('"', "'", "", None))
     fill: bool = attrs.field(default=False, validator=FLAG)
     encoding: str | None = None
     sheet: str | int | None = None
     object_name: str | None = None
-    keep_all: bool = False  # empty rows and row numbers too, for output that must match the input
+    keep_all_rows: bool = False  # empty rows and row numbers too, for output that must match the input
 
     def __attrs_post_init__(self) -> None:
         for name in ("date_format", "separator", "encoding", "object_name"):
@@ -102,12 +104,12 @@ class Options:
                     f"`encoding` cannot be {self.encoding!r}. Examples are 'utf-8', 'utf-16' and 'cp1252'."
                 ) from None
 
-    def keeps(self, row_names: str) -> bool:
-        """Whether this unnamed column stays even if it only counts the rows."""
-        return self.keep_all or row_names in (self.types or ())
+    def keeps_row_names(self, row_names: str) -> bool:
+        """Whether to keep the index column even if it only numbers the rows."""
+        return self.keep_all_rows or row_names in (self.types or ())
 
-    def refuse(self, kind: str, *names: str) -> None:
-        """Stop at an option that this kind of file would ignore."""
+    def reject(self, kind: str, *names: str) -> None:
+        """Raise if any of these options is set, since this format would ignore it."""
         for name in names:
             value = getattr(self, name)
             if value is not None and not (name == "fill" and value is False):

@@ -10,20 +10,21 @@ import polars as pl
 from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import collected_warnings, error_context, warn
 from tidyimb.data.frames import require_columns
-from tidyimb.files.arff import read_arff
-from tidyimb.files.columns import ColumnReader
-from tidyimb.files.delimited import TextTable
-from tidyimb.files.excel import excel_text
-from tidyimb.files.json_lines import read_json_lines
-from tidyimb.files.options import Options, Types
-from tidyimb.files.parquet import parquet_errors, scan_parquet
-from tidyimb.files.r_data import read_r
-from tidyimb.files.source import Kind, Source
-from tidyimb.files.statistical import read_statistical
-from tidyimb.files.streaming import scan_text, with_types
+from tidyimb.files.columns.parser import ColumnParser
+from tidyimb.files.formats.arff import read_arff
+from tidyimb.files.formats.delimited.file import DelimitedFile
+from tidyimb.files.formats.excel.workbook import read_sheet_text
+from tidyimb.files.formats.json_lines import read_json_lines
+from tidyimb.files.formats.parquet import parquet_errors, scan_parquet
+from tidyimb.files.formats.r.frames import read_r
+from tidyimb.files.formats.statistical.file import read_statistical
+from tidyimb.files.options import ColumnTypes, ReadOptions
+from tidyimb.files.source.file import SourceFile
+from tidyimb.files.source.signatures import FileFormat, detect_format
+from tidyimb.files.streaming import convert_types, scan_text
 
-_LAYOUT = ("col_names", "skip", "separator", "quote", "fill", "sheet")
-_ONLY_WITH_TYPES: dict[Kind, tuple[str, ...]] = {
+_LAYOUT_OPTIONS = ("col_names", "skip", "separator", "quote", "fill", "sheet")
+_ONLY_WITH_TYPES: dict[FileFormat, tuple[str, ...]] = {
     "Parquet": ("null_values", "decimal", "date_format"),
     "R data": ("null_values", "decimal", "date_format"),
     "JSON Lines": ("decimal",),
@@ -35,7 +36,7 @@ def read_data(
     path: str | os.PathLike[str],
     *,
     col_names: bool | Sequence[str] | None = None,
-    types: Types | None = None,
+    types: ColumnTypes | None = None,
     null_values: str | Sequence[str] | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
@@ -50,7 +51,7 @@ def read_data(
 ) -> pl.DataFrame:
     """Read a table from delimited text, Excel, Parquet, JSON Lines, ARFF, KEEL, R, Stata, SPSS or SAS.
 
-    The file's contents settle its kind, encoding, separator, header and column types. Where they cannot, a
+    The file's contents determine its format, encoding, separator, header and column types. Where they cannot, a
     `DataError` names the cause and the argument to pass.
 
     Args:
@@ -81,23 +82,9 @@ def read_data(
         [('007', 61.5), ('012', None)]
         >>> folder.cleanup()
     """
-    options = Options(
-        col_names=col_names,
-        types=types,
-        null_values=null_values,
-        decimal=decimal,
-        date_format=date_format,
-        skip=skip,
-        n_max=n_max,
-        separator=separator,
-        quote=quote,
-        fill=fill,
-        encoding=encoding,
-        sheet=sheet,
-        object_name=object_name,
-    )
-    with _about(path) as source:
-        frame = _read(source, source.kind(), options)
+    options = _options_from(locals())
+    with _open_source(path) as source:
+        frame = _read_frame(source, detect_format(source), options)
         require_columns(frame.columns, options.types or ())
     return frame
 
@@ -107,7 +94,7 @@ def scan_data(
     path: str | os.PathLike[str],
     *,
     col_names: bool | Sequence[str] | None = None,
-    types: Types | None = None,
+    types: ColumnTypes | None = None,
     null_values: str | Sequence[str] | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
@@ -124,68 +111,58 @@ def scan_data(
 
     With `types`, those of its columns that the file has are parsed as given, and the other columns of a text
     file stay text. An Enum is read as text, in the spelling of its levels where only the case differs. Without
-    `types`, the first 8 MiB settle them. A value that does not fit raises a `DataError` when the query runs.
+    `types`, the first 8 MiB determine them. A value that does not fit raises a `DataError` when the query runs.
     """
-    options = Options(
-        col_names=col_names,
-        types=types,
-        null_values=null_values,
-        decimal=decimal,
-        date_format=date_format,
-        skip=skip,
-        n_max=n_max,
-        separator=separator,
-        quote=quote,
-        fill=fill,
-        encoding=encoding,
-        sheet=sheet,
-        object_name=object_name,
-    )
-    return _scan(path, options)
+    return _scan(path, _options_from(locals()))
 
 
 def scan_every_row(path: str | os.PathLike[str], **given: Any) -> pl.LazyFrame:
-    """`scan_data` with the empty rows and the row numbers, for output that must line up with the file."""
-    return _scan(path, Options(**given, keep_all=True))
+    """`scan_data` that keeps empty rows and row numbers, for output that must line up with the file."""
+    return _scan(path, ReadOptions(**given, keep_all_rows=True))
 
 
-def _scan(path: str | os.PathLike[str], options: Options) -> pl.LazyFrame:
-    with _about(path) as source:
-        kind = source.kind()
+def _options_from(arguments: dict[str, Any]) -> ReadOptions:
+    return ReadOptions(**{name: value for name, value in arguments.items() if name != "path"})
+
+
+def _scan(path: str | os.PathLike[str], options: ReadOptions) -> pl.LazyFrame:
+    with _open_source(path) as source:
+        kind = detect_format(source)
         if kind == "delimited text":
-            return scan_text(TextTable.open(source, options).without_row_numbers(), str(path))
+            return scan_text(DelimitedFile.open(source, options).without_row_numbers(), str(path))
         if kind != "Excel":
-            return with_types(_typed_file(source, kind, options), _plain_reader(options), str(path))
-        table, reader = excel_text(source, options)
+            frame = _scan_typed_file(source, kind, options)
+            return convert_types(frame, _typed_file_parser(options), str(path))
+        table, parser = read_sheet_text(source, options)
         if options.types is None:
-            return reader.read_all(table).lazy()
-        return with_types(table.lazy(), reader, str(path))
+            return parser.parse_frame(table).lazy()
+        return convert_types(table.lazy(), parser, str(path))
 
 
-def _read(source: Source, kind: Kind, options: Options) -> pl.DataFrame:
+def _read_frame(source: SourceFile, kind: FileFormat, options: ReadOptions) -> pl.DataFrame:
     if kind == "delimited text":
-        return TextTable.open(source, options).read()
+        return DelimitedFile.open(source, options).read()
     if kind == "Excel":
-        table, reader = excel_text(source, options)
-        return reader.read_all(table)
-    rows = _typed_file(source, kind, options)
+        table, parser = read_sheet_text(source, options)
+        return parser.parse_frame(table)
+    rows = _scan_typed_file(source, kind, options)
     with parquet_errors():
         frame = rows.collect()
     if not (types := options.types):
         return frame
-    reader = _plain_reader(options)
-    return pl.DataFrame([reader.parse(c, types[c.name]) if c.name in types else c for c in frame])
+    parser = _typed_file_parser(options)
+    return pl.DataFrame([parser.parse(c, types[c.name]) if c.name in types else c for c in frame])
 
 
-def _typed_file(source: Source, kind: Kind, options: Options) -> pl.LazyFrame:
-    options.refuse(f"{kind} files", *_LAYOUT, *["object_name"] * (kind != "R data"))
+def _scan_typed_file(source: SourceFile, kind: FileFormat, options: ReadOptions) -> pl.LazyFrame:
+    options.reject(f"{kind} files", *_LAYOUT_OPTIONS, *["object_name"] * (kind != "R data"))
     if not options.types:
-        options.refuse(
+        options.reject(
             f"{kind} files, except for the columns in types=",
             *_ONLY_WITH_TYPES.get(kind, ("decimal", "date_format")),
         )
     if kind == "Parquet":
-        options.refuse("Parquet files", "encoding")
+        options.reject("Parquet files", "encoding")
         frame = scan_parquet(source, options)
     elif kind == "R data":
         frame = read_r(source, options).lazy()
@@ -198,15 +175,15 @@ def _typed_file(source: Source, kind: Kind, options: Options) -> pl.LazyFrame:
     return frame if options.n_max is None else frame.head(options.n_max)
 
 
-def _plain_reader(options: Options) -> ColumnReader:
-    return ColumnReader(options, options.decimal, point_is_usual=True)
+def _typed_file_parser(options: ReadOptions) -> ColumnParser:
+    return ColumnParser(options, options.decimal, default_to_point=True)
 
 
 @contextmanager
-def _about(path: str | os.PathLike[str]) -> Iterator[Source]:
-    """Name the file in errors and warnings, and give each warning once though its cause is met twice."""
+def _open_source(path: str | os.PathLike[str]) -> Iterator[SourceFile]:
+    """Prefix errors and warnings with the path, and drop duplicate warnings."""
     check_type("path", path, (str, os.PathLike), "the path of a file")
-    with error_context(str(path)), collected_warnings() as heard:
-        yield Source.at(path)
-    for message in dict.fromkeys(map(str, heard)):
+    with error_context(str(path)), collected_warnings() as caught:
+        yield SourceFile.from_path(path)
+    for message in dict.fromkeys(map(str, caught)):
         warn(f"{path}: {message}")

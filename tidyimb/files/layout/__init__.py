@@ -1,0 +1,1 @@
+"""Find the header and the index column of a table."""

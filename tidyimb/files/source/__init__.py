@@ -1,0 +1,1 @@
+"""Open a file, and turn its bytes into text."""
