@@ -40,7 +40,7 @@ def test_labels_that_may_differ_in_meaning_are_not_merged(saved, counts):
         ({">50K": 10, ">50K.": 9}, {">50K": 19}),
     ],
 )
-def test_strays_are_merged(saved, counts, merged):
+def test_misspellings_are_merged(saved, counts, merged):
     with pytest.warns(ti.TidyimbWarning, match="several ways"):
         assert dict(ti.read_data(saved(column(counts)))["label"].value_counts().rows()) == merged
 
