@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from tidyimb.port import RSyntaxError, port_document, port_script, tidymodels
-from tidyimb.port.r.tree import Node, called, walk
+from tidyimb.port.r.tree import Node, call_name, walk
 
 # Names that tidyimb lacks must count too, and those that other packages share must not.
 LACKING = re.compile(
@@ -41,7 +41,7 @@ SHARED |= {
 
 
 def calls_tidymodels(node: Node) -> bool:
-    names = {called(each) for each in walk(node)} - SHARED
+    names = {call_name(each) for each in walk(node)} - SHARED
     return any(tidymodels.has(name) or LACKING.fullmatch(name) for name in names)
 
 

@@ -79,6 +79,7 @@ from .metrics.curves.decisions import decision_curve, threshold_perf
 from .metrics.curves.ranking import gain_curve, lift_curve, pr_curve, roc_curve
 from .metrics.definitions.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
 from .metrics.definitions.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
+from .metrics.definitions.default_metrics import metrics
 from .metrics.definitions.numeric_metrics import mae, rmse, rsq
 from .metrics.definitions.probability_metrics import (
     average_precision,
@@ -103,7 +104,6 @@ from .metrics.definitions.rates import (
     spec,
     specificity,
 )
-from .metrics.definitions.usual import metrics
 from .metrics.definitions.vector_forms import (
     accuracy_vec,
     average_precision_vec,

@@ -192,10 +192,10 @@ def terms_of(selector: Selector) -> list[str]:
     return [item.name if isinstance(item, _Name) else repr(item) for item in items]
 
 
-def names_in(selector: Selector) -> set[str]:
+def named_columns(selector: Selector) -> set[str]:
     """The columns that a selection asks for by name."""
     if isinstance(selector, _List):
-        return {name for item in selector.items for name in names_in(item)}
+        return {name for item in selector.items for name in named_columns(item)}
     return {selector.name} if isinstance(selector, _Name) else set()
 
 

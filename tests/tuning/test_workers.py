@@ -1,4 +1,3 @@
-import os
 import signal
 import subprocess
 import sys
@@ -16,9 +15,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
 from tests.tuning import probes
-from tests.tuning.probes import FOLDS, ROOT, Logbook, assert_same_results, slope
+from tests.tuning.probes import FOLDS, ROOT, assert_same_results, slope
 from tidyimb.core.threads import thread_count
-from tidyimb.tuning.execution import workers
 
 GRID = ti.expand_grid(min_n=range(1, 7))
 
@@ -130,39 +128,10 @@ def test_a_warning_in_a_thread_is_a_note_on_its_own_candidate(category):
     assert notes.select("min_n", "note").rows() == [(n, f"odd: {n}") for n in (1, 3, 5)] * 2
 
 
-def test_short_runs_stay_in_the_calling_thread():
+def test_fits_that_hold_the_gil_stay_in_the_calling_thread():
     probes.calls.clear()
-    _tune(slope())
+    _tune(slope(), workers=None)
     assert [call[2] for call in probes.calls] == [threading.get_ident()] * 12
-
-
-@pytest.fixture
-def book(tmp_path, monkeypatch):
-    """With it, every run counts as long."""
-    monkeypatch.setattr(workers, "_SECONDS_WORTH_PROCESSES", 0)
-    return Logbook(tmp_path)
-
-
-def test_a_long_run_moves_to_processes_and_does_each_fit_once(book):
-    assert_same_results(_tune(slope(book)), _tune(slope(), workers=1))
-    assert {os.getpid()} < book.processes
-    assert len(book.fits) == len(set(book.fits)) == 12
-
-
-def test_a_run_that_cannot_be_pickled_goes_on_here(book):
-    model = slope(book)
-    model.engine.lock = threading.Lock()
-    assert_same_results(_tune(model), _tune(slope(), workers=1))
-    assert book.processes == {os.getpid()}
-    assert len(book.fits) == 12
-
-
-def test_results_that_cannot_be_pickled_are_made_again_here(book, capsys):
-    def extract(fit):
-        return threading.Lock() if fit.extract_spec_parsnip().min_n == 6 else None
-
-    assert_same_results(_tune(slope(book), extract=extract, verbose=True), _tune(slope(), workers=1))
-    assert len(set(book.fits)) == len(capsys.readouterr().err.splitlines()) == 12
 
 
 MIXED_SET = """

@@ -25,7 +25,7 @@ from tidyimb.data.predictions import (
     probability_column,
 )
 from tidyimb.metrics.labels import all_levels, level_named_by
-from tidyimb.metrics.request import Needs, Request
+from tidyimb.metrics.request import MetricArguments, MetricInputs
 from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
 from tidyimb.selectors import as_selector
 
@@ -34,8 +34,8 @@ from tidyimb.selectors import as_selector
 class ClassColumns:
     """Where the classes and their probabilities are, and which class is the event."""
 
-    request: Request
-    needs: Needs
+    request: MetricArguments
+    needs: MetricInputs
     levels: tuple[str, ...]  # the event first
     order: tuple[str, ...]  # as the outcome has them
     estimate: str | None
@@ -102,7 +102,7 @@ def read_probabilities(frame: pl.DataFrame, name: str, *, bounded: bool = True) 
 
 @attrs.frozen
 class NumberColumns:
-    request: Request
+    request: MetricArguments
     estimate: str
 
     @property
@@ -123,7 +123,9 @@ def _finite_numbers(frame: pl.DataFrame, name: str) -> Floats:
     return numbers
 
 
-def find_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassColumns | NumberColumns:
+def find_columns(
+    frame: pl.DataFrame, request: MetricArguments, needs: MetricInputs
+) -> ClassColumns | NumberColumns:
     if not needs.numbers:
         return find_class_columns(frame, request, needs)
     given = as_selector(request.columns).resolve(frame.schema, {})
@@ -132,7 +134,7 @@ def find_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassCo
     return NumberColumns(request, request.estimate or next(iter(given), PRED))
 
 
-def find_class_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> ClassColumns:
+def find_class_columns(frame: pl.DataFrame, request: MetricArguments, needs: MetricInputs) -> ClassColumns:
     given = as_selector(request.columns).resolve(frame.schema, {})
     estimate = _estimate_column(frame, request, needs, given) if needs.classes else None
     scores = _score_columns(frame, request, given, estimate) if needs.scores else []
@@ -153,7 +155,9 @@ def find_class_columns(frame: pl.DataFrame, request: Request, needs: Needs) -> C
     return ClassColumns(request, needs, *ordered, estimate, probabilities, event_only, fit_event is not None)
 
 
-def _estimate_column(frame: pl.DataFrame, request: Request, needs: Needs, given: list[str]) -> str:
+def _estimate_column(
+    frame: pl.DataFrame, request: MetricArguments, needs: MetricInputs, given: list[str]
+) -> str:
     """The column of predicted classes: by keyword, by position, or else `.pred_class`."""
     schema = frame.schema
     if len(given) > 1:
@@ -170,7 +174,7 @@ def _estimate_column(frame: pl.DataFrame, request: Request, needs: Needs, given:
 
 
 def _score_columns(
-    frame: pl.DataFrame, request: Request, given: list[str], estimate: str | None
+    frame: pl.DataFrame, request: MetricArguments, given: list[str], estimate: str | None
 ) -> list[str]:
     """The columns of probabilities that the user named, if any."""
     if estimate is None and request.estimate is not None and not given:
@@ -195,7 +199,9 @@ def _event_from_pred_class(frame: pl.DataFrame, levels: list[str]) -> str | None
     return None
 
 
-def _event_from_truth(frame: pl.DataFrame, request: Request, levels: list[str], *, matters: bool) -> str:
+def _event_from_truth(
+    frame: pl.DataFrame, request: MetricArguments, levels: list[str], *, matters: bool
+) -> str:
     truth = values_of(frame, request.truth)
     counts = count_classes(codes_of(truth, levels), len(levels), request.frequencies(frame))
     declared = isinstance(truth.dtype, pl.Enum)

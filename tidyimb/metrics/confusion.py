@@ -19,8 +19,8 @@ from tidyimb.metrics.columns import find_class_columns
 from tidyimb.metrics.definitions import rates
 from tidyimb.metrics.definitions.class_metrics import accuracy, kap, mcc
 from tidyimb.metrics.metric import metric_set
-from tidyimb.metrics.request import Needs, Request
-from tidyimb.metrics.scored import Tables
+from tidyimb.metrics.request import MetricArguments, MetricInputs
+from tidyimb.metrics.scored import ConfusionTables
 from tidyimb.metrics.tables import Counts
 from tidyimb.verbs import functions as verbs
 
@@ -97,7 +97,7 @@ class ConfusionMatrix:
         for name, axis in (("n", 0), ("predicted", 1)):
             table[name] = pl.Series(self.counts.sum(axis=axis)).cast(self.cells["n"].dtype)
         counts = Counts.per_class(self.counts)
-        each = Tables(
+        each = ConfusionTables(
             np.array([[counts.tp, counts.fp], [counts.fn, counts.tn]]).transpose(2, 0, 1),
             self.levels,
             self.order,
@@ -155,8 +155,8 @@ def conf_mat(
     """
     with error_context("conf_mat()"):
         frame = as_frame(data)
-        request = Request(truth, (), estimate, case_weights, EventChoice(event, event_level))
-        if (scored := find_class_columns(frame, request, Needs(classes=True)).read(frame)) is None:
+        request = MetricArguments(truth, (), estimate, case_weights, EventChoice(event, event_level))
+        if (scored := find_class_columns(frame, request, MetricInputs(classes=True)).read(frame)) is None:
             raise DataError("There are no complete rows to count.")
     is_named = scored.event_only and len(scored.levels) > 2
     return ConfusionMatrix(scored.levels, scored.confusion.counts, scored.order, is_named)

@@ -16,8 +16,8 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
-from tidyimb.metrics.request import Needs, Request
-from tidyimb.metrics.scored import Scored, ScoredClasses, Tables
+from tidyimb.metrics.request import MetricArguments, MetricInputs
+from tidyimb.metrics.scored import ConfusionTables, Scored, ScoredClasses
 from tidyimb.metrics.vectors import frame_of_vectors
 from tidyimb.selectors import Columns
 
@@ -26,7 +26,7 @@ Direction = Literal["maximize", "minimize"]
 _SHARED_ARGUMENTS = ("truth", "estimate", "estimator", "na_rm", "case_weights", "event", "event_level", "by")
 
 
-class Scorecard:
+class MetricBase:
     """One metric or several."""
 
     @property
@@ -34,8 +34,10 @@ class Scorecard:
         raise NotImplementedError
 
     @property
-    def joint_needs(self) -> Needs:
-        return Needs(*map(any, zip(*(attrs.astuple(metric.needs) for metric in self.members), strict=True)))
+    def joint_needs(self) -> MetricInputs:
+        return MetricInputs(
+            *map(any, zip(*(attrs.astuple(metric.needs) for metric in self.members), strict=True))
+        )
 
     @property
     def option_names(self) -> list[str]:
@@ -92,7 +94,9 @@ class Scorecard:
         check_keywords(repr(self), options, [*_SHARED_ARGUMENTS, *self.option_names])
         with error_context(members[0].name if len(members) == 1 else "metric_set"):
             frame, keys = read_grouped(data, by)
-            request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+            request = MetricArguments(
+                truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm
+            )
             found = find_columns(frame, request, self.joint_needs)
             plan = self.plan(found, keys, estimator, options)
             names = plan_columns(plan)
@@ -100,7 +104,8 @@ class Scorecard:
             def results(rows: Ints | slice, _group_id: int) -> pl.DataFrame:
                 scored = found.read(group := frame[rows])
                 values = [
-                    None if scored is None else m.value(m.view(scored, found, group), how) for m, how in plan
+                    None if scored is None else m.value(m.add_groups(scored, found, group), how)
+                    for m, how in plan
                 ]
                 return names.hstack([pl.Series(".estimate", values, pl.Float64)])
 
@@ -108,15 +113,15 @@ class Scorecard:
 
 
 @attrs.frozen(repr=False, eq=False, slots=False)
-class Metric(Scorecard):
+class Metric(MetricBase):
     """One measure of performance. Call it on a frame, or put it in a `metric_set`."""
 
     name: str
     direction: Direction
     range: tuple[float, float]
-    needs: Needs
+    needs: MetricInputs
     estimators: tuple[str, ...]  # for more than two classes, the default first
-    # From `Tables` for a class metric and otherwise `Scored`, with the estimator and the options. NaN if undefined.
+    # From `ConfusionTables` for a class metric and otherwise `Scored`, with the estimator and the options. NaN if undefined.
     scorer: Callable[..., Floats | float]
     undefined_when: str = "it is undefined for these rows"
     options: Mapping[str, Any] = attrs.field(factory=dict)
@@ -151,7 +156,7 @@ class Metric(Scorecard):
         is_ordinal = self.options.get("weighting", "none") != "none"
         return has_pairs or is_ordinal or self.fixed_estimator not in (None, "binary")
 
-    def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
+    def add_groups(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         """Add to `scored` anything else that this metric needs from `frame`, such as each row's group."""
         return scored
 
@@ -195,7 +200,11 @@ class Metric(Scorecard):
         return asked
 
     def compute(self, source: object, estimator: str) -> Floats:
-        if estimator == "binary" and isinstance(source, Tables | ScoredClasses) and len(source.levels) > 2:
+        if (
+            estimator == "binary"
+            and isinstance(source, ConfusionTables | ScoredClasses)
+            and len(source.levels) > 2
+        ):
             source = source.one_vs_rest
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(self.scorer(source, estimator, **self.options), np.float64)
@@ -227,7 +236,7 @@ def plan_columns(plan: Plan) -> pl.DataFrame:
 
 def metric(
     direction: Direction,
-    needs: Needs,
+    needs: MetricInputs,
     *,
     range: tuple[float, float] = (0, 1),
     estimators: tuple[str, ...] = ("multiclass",),
@@ -271,7 +280,7 @@ def average_classes(values: Floats, totals: Floats, levels: Sequence[str], estim
 
 
 @attrs.frozen(repr=False)
-class MetricSet(Scorecard):
+class MetricSet(MetricBase):
     """Several metrics that share one pass over the data. Call it like a :class:`Metric`."""
 
     metrics: tuple[Metric, ...]

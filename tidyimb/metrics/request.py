@@ -16,7 +16,7 @@ from tidyimb.selectors import Columns
 
 
 @attrs.frozen
-class Needs:
+class MetricInputs:
     """What a set of metrics reads."""
 
     classes: bool = False
@@ -27,7 +27,7 @@ class Needs:
 
 
 @attrs.frozen
-class Request:
+class MetricArguments:
     """The columns and options that a user passed to a metric."""
 
     truth: str

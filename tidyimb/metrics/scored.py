@@ -39,7 +39,7 @@ class ScoredNumbers(Scored):
 
 
 @attrs.frozen(eq=False)
-class Tables:
+class ConfusionTables:
     """Confusion tables on the last two axes. There are more axes for many thresholds or resamples."""
 
     counts: Floats
@@ -51,10 +51,12 @@ class Tables:
     def one_vs_rest(self) -> Self:
         """Merge all the classes but the event into one."""
         counts = np.add.reduceat(np.add.reduceat(self.counts, [0, 1], axis=-1), [0, 1], axis=-2)
-        return type(self)(counts, *two_sides(self.levels, self.order), self.has_groups)
+        return type(self)(counts, *one_vs_rest_levels(self.levels, self.order), self.has_groups)
 
 
-def two_sides(levels: tuple[str, ...], order: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def one_vs_rest_levels(
+    levels: tuple[str, ...], order: tuple[str, ...]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The `levels` and the `order` of the event against the rest."""
     sides = levels[0], f"not {levels[0]}"
     return (levels, order) if len(levels) == 2 else (sides, sides)
@@ -84,7 +86,7 @@ class ScoredClasses(Scored):
     @cached_property
     def one_vs_rest(self) -> Self:
         """Merge all the classes but the event into one."""
-        levels, order = two_sides(self.levels, self.order)
+        levels, order = one_vs_rest_levels(self.levels, self.order)
         truth, predicted = np.minimum(self.truth, 1), np.minimum(self.predicted, 1)
         return attrs.evolve(
             self,
@@ -104,12 +106,14 @@ class ScoredClasses(Scored):
         return [self.probabilities[0], 1 - self.probabilities[0]]
 
     @cached_property
-    def confusion(self) -> Tables:
+    def confusion(self) -> ConfusionTables:
         """Rows are predictions and columns are the truth, as in R."""
         group_axis = () if self.groups is None else (int(self.groups.max()) + 1,)
         shape = (*group_axis, len(self.levels), len(self.levels))
         counts = np.bincount(self.confusion_cells(), self.weights, minlength=int(np.prod(shape)))
-        return Tables(counts.reshape(shape).astype(np.float64), self.levels, self.order, bool(group_axis))
+        return ConfusionTables(
+            counts.reshape(shape).astype(np.float64), self.levels, self.order, bool(group_axis)
+        )
 
     def confusion_cells(self) -> Ints:
         """Each row's position in the flattened `confusion`."""

@@ -66,12 +66,12 @@ class ScoreTable:
             thresholds[::-1], events.weight_above(lower_events)[::-1], others.weight_above(lower_others)[::-1]
         )
 
-    def from_nothing(self) -> "ScoreTable":
+    def with_origin(self) -> "ScoreTable":
         """Prepend a threshold above every score, at which no row is flagged."""
         above = np.nextafter(self.thresholds[0], np.inf)
         return ScoreTable(np.append(above, self.thresholds), np.append(0, self.tp), np.append(0, self.fp))
 
-    def at_each_score(self) -> tuple[Floats, Floats, Floats]:
+    def counts_by_score(self) -> tuple[Floats, Floats, Floats]:
         """The thresholds in ascending order, with the weight of the events and of all the rows at each."""
         events, others = (np.diff(counts, prepend=0)[::-1] for counts in (self.tp, self.fp))
         return self.thresholds[::-1], events, events + others

@@ -13,9 +13,9 @@ from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.curves.curve_table import curve_table
 from tidyimb.metrics.curves.reliability import Binning, CalibrationBins, reliability_table
 from tidyimb.metrics.groups import MetricData
-from tidyimb.metrics.request import Request
+from tidyimb.metrics.request import MetricArguments
 from tidyimb.metrics.scored import ScoredClasses
-from tidyimb.plots.lines import BLUE, GREY, in_given_order, label_text, split_by
+from tidyimb.plots.lines import BLUE, GREY, as_ordered_enums, label_text, split_by
 from tidyimb.plots.theme import with_theme
 from tidyimb.selectors import Columns
 
@@ -58,7 +58,7 @@ def cal_plot_breaks(
         include_rug: Mark the probabilities of events along the top, and of other rows along the bottom.
     """
     choice = EventChoice(event, None if event_level == "auto" else event_level)
-    request = Request(truth, columns, estimate, case_weights, choice, na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, choice, na_rm)
     style = _Style(conf_level, include_ribbon, include_rug, include_points)
     return _plot(data, request, by, CalibrationBins.breaks(num_breaks, binning), style)
 
@@ -88,7 +88,7 @@ def cal_plot_windowed(
     shares of the rows.
     """
     choice = EventChoice(event, None if event_level == "auto" else event_level)
-    request = Request(truth, columns, estimate, case_weights, choice, na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, choice, na_rm)
     style = _Style(conf_level, include_ribbon, include_rug, include_points)
     return _plot(data, request, by, CalibrationBins.windows(window_size, step_size, binning), style)
 
@@ -102,7 +102,7 @@ class _Style:
 
 
 def _plot(
-    data: MetricData, request: Request, by: "Columns | None", bins: CalibrationBins, style: _Style
+    data: MetricData, request: MetricArguments, by: "Columns | None", bins: CalibrationBins, style: _Style
 ) -> "ggplot":
     import plotnine as p9
 
@@ -124,7 +124,7 @@ def _plot(
         name, (right, top) = pl.lit(label_text(part, keys)).alias("panel"), _axis_limits(part)
         panels.append(part.with_columns(name, pl.col("upper").clip(upper_bound=top).alias("ceiling")))
         corners.append(pl.DataFrame({"x": [0.0, right], "y": [0.0, top]}).with_columns(name))
-    table = in_given_order(pl.concat(panels), "panel")
+    table = as_ordered_enums(pl.concat(panels), "panel")
     limits = pl.concat(corners).cast({"panel": table["panel"].dtype})
 
     layers: list[Any] = [

@@ -11,8 +11,8 @@ from tidyimb.metrics.curves.curve_table import LEVEL
 from tidyimb.plots.lines import (
     BLUE,
     GREY,
+    as_ordered_enums,
     color_scale,
-    in_given_order,
     label_columns,
     label_text,
     split_by,
@@ -73,7 +73,7 @@ class _Lines:
             lines.append(points.with_columns(**{key: pl.lit(text) for key, text in names.items()}))
         if (points := pl.concat(lines)).is_empty():
             raise DataError("There is nothing to plot: every point of the curve is null.")
-        return cls(in_given_order(points, *_LINE), ", ".join(labels))
+        return cls(as_ordered_enums(points, *_LINE), ", ".join(labels))
 
     @property
     def ends(self) -> pl.DataFrame:

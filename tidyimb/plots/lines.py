@@ -43,7 +43,7 @@ def label_text(part: pl.DataFrame, keys: Sequence[str]) -> str:
     return ", ".join("null" if value is None else label_of(value) for value in values)
 
 
-def in_given_order(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
+def as_ordered_enums(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
     """Make text columns Enums, or plotnine would sort the legend and the panels."""
     return frame.cast({name: pl.Enum(frame[name].unique(maintain_order=True)) for name in names})
 

@@ -11,7 +11,7 @@ from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import values_of
 from tidyimb.metrics.metric import Metric, MetricSet
-from tidyimb.plots.lines import BLUE, GREY, color_scale, in_given_order
+from tidyimb.plots.lines import BLUE, GREY, as_ordered_enums, color_scale
 from tidyimb.plots.theme import plain_theme
 from tidyimb.tuning.compare.comparison import StrategyComparison
 from tidyimb.tuning.compare.strategies import UNTREATED
@@ -71,7 +71,7 @@ def _drawable(measured: pl.DataFrame, candidate: list[str]) -> tuple[pl.DataFram
         raise DataError("No candidate is complete, so there is nothing to plot. See collect_notes().")
     count = measured.filter(~pl.col("complete")).n_unique(candidate)
     caption = f"Not shown, for lack of a resample or of some rows: {pluralize(count, 'candidate')}."
-    return in_given_order(table, "metric"), [p9.labs(caption=caption)] if count else []
+    return as_ordered_enums(table, "metric"), [p9.labs(caption=caption)] if count else []
 
 
 def _against_parameters(results: TuneResults, table: pl.DataFrame) -> "ggplot":
@@ -102,7 +102,7 @@ def _regular(results: TuneResults, table: pl.DataFrame, along: str, others: list
     color: dict[str, Any] = {} if others else {"color": BLUE}
     plot = (
         p9.ggplot(
-            in_given_order(table, "panel"),
+            as_ordered_enums(table, "panel"),
             p9.aes("x", "mean", group="line", **({"color": "line"} if others else {})),
         )
         + ([p9.geom_line(**color)] if is_number and x.n_unique() > 1 else [])
@@ -132,7 +132,7 @@ def _marginals(results: TuneResults, table: pl.DataFrame) -> "ggplot":
         title = id if base is None else f"log{base:g}({id})"
         parts.append(table.with_columns(x=x if base is None else x.log(base), parameter=pl.lit(title)))
     return (
-        p9.ggplot(in_given_order(pl.concat(parts), "parameter"), p9.aes("x", "mean"))
+        p9.ggplot(as_ordered_enums(pl.concat(parts), "parameter"), p9.aes("x", "mean"))
         + (
             p9.geom_point(p9.aes(color="kind"), na_rm=True)
             if others
@@ -184,7 +184,9 @@ def plot_set(
     table, caption = _drawable(measured.cast({"metric": pl.String}), ["wflow_id", CONFIG])
     by = "wflow_id" if len(workflows) <= _MOST_COLORS else "model"
     plot = (
-        _with_margins(in_given_order(table, by), {"color": by}) + color_scale(table[by].n_unique()) + caption
+        _with_margins(as_ordered_enums(table, by), {"color": by})
+        + color_scale(table[by].n_unique())
+        + caption
     )
     if table["rank"].n_unique() > table["wflow_id"].n_unique():
         return plot + p9.labs(x="Rank", color="")
@@ -218,7 +220,7 @@ def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) 
         )
         for each in shown
     ).filter(pl.col("strategy") != UNTREATED)
-    table = in_given_order(table, "metric", "model").with_columns(
+    table = as_ordered_enums(table, "metric", "model").with_columns(
         finding=pl.col("sign").replace_strict([1, 0, -1], list(_SIGNS), return_dtype=pl.Enum(list(_SIGNS)))
     )
     strategies = table["strategy"].unique(maintain_order=True).to_list()

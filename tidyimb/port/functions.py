@@ -15,7 +15,7 @@ from tidyimb.port.r.tree import (
     RFunction,
     all_names,
     assigned_name,
-    called,
+    call_name,
     deparse,
     name_of,
     operands,
@@ -74,7 +74,7 @@ class Definition:
     def is_invisible(self) -> bool:
         """Whether R leaves its value unprinted."""
         body = self.function.body
-        return called([body, *operands(body, "{")][-1]) in ("<-", "print", "invisible")
+        return call_name([body, *operands(body, "{")][-1]) in ("<-", "print", "invisible")
 
     def call(self, call: RCall, scope: Scope) -> Value:
         args = match(self.name, call.arguments, parameters_of(self.function))
@@ -161,7 +161,7 @@ class Definition:
 def _read_then_assigned(function: RFunction, outer: set[str]) -> str | None:
     """As in `x <- x + 1`, where R reads the outer x and Python would not."""
     made = set(parameters_of(function))
-    assignments = [node for node in walk(function.body) if called(node) in ("<-", "for")]
+    assignments = [node for node in walk(function.body) if call_name(node) in ("<-", "for")]
     for node in sorted(assignments, key=lambda node: node.span.start):
         target, *sources = operands(node, "<-", "for") or [RConstant(None)]
         name = assigned_name(target)

@@ -18,7 +18,7 @@ from tidyimb.port.r.tree import (
     RName,
     all_names,
     assigned_name,
-    called,
+    call_name,
     operands,
     walk,
 )
@@ -66,7 +66,7 @@ def specialise(function: RFunction, args: Arguments, scope: Scope) -> tuple[RFun
     values = {
         name: code for name, code in args.items if name and name not in taken and _is_value(code, scope)
     }
-    is_repeated = nodes.count(RName(DOTS)) > 1 or any(called(node) in _REPEATING for node in nodes)
+    is_repeated = nodes.count(RName(DOTS)) > 1 or any(call_name(node) in _REPEATING for node in nodes)
     added = dict(values)
     for name, code in [*codes.items(), *((DOTS, code) for name, code in args.items if name not in values)]:
         if hidden := _read_by(code) & own:

@@ -1,7 +1,7 @@
 """Choices of columns, as names and tidyimb's selectors."""
 
 import tidyimb as ti
-from tidyimb.port.r.tree import Node, RCall, RConstant, RName, called, deparse, name_of, operands
+from tidyimb.port.r.tree import Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, commas
 from tidyimb.port.vectors import as_list
@@ -65,7 +65,7 @@ def _selector(node: Node, scope: Scope) -> str:
 def _selection(node: Node, scope: Scope) -> str:
     if name_of(node) is not None and not _holds_names(node, scope):
         return repr(name_of(node))
-    match called(node), node.operands if isinstance(node, RCall) else [node]:
+    match call_name(node), node.operands if isinstance(node, RCall) else [node]:
         case "", [RConstant(int(position))] if position > 0:
             return f"cs.by_index({position - 1})"
         case ":", [RConstant(int(first)), RConstant(int(last))] if 0 < first <= last:

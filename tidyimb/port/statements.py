@@ -17,7 +17,7 @@ from tidyimb.port.r.tree import (
     RFunction,
     RName,
     assigned_name,
-    called,
+    call_name,
     deparse,
     name_of,
     operands,
@@ -58,7 +58,7 @@ class Writer:
 
     def body(self, node: Node, last: str = "quiet") -> Lines:
         """`last` says what becomes of the last statement's value: it is printed, returned or left quiet."""
-        statements = operands(node, "{") if called(node) == "{" else [node]
+        statements = operands(node, "{") if call_name(node) == "{" else [node]
         lines: Lines = []
         for each in statements:
             lines += self._commented(each, last if each is statements[-1] else "quiet")
@@ -109,8 +109,12 @@ class Writer:
 
     def _untranslated(self, node: Node, reason: str) -> Lines:
         self.untranslated_at.add(node.span.start)
-        if called(node) == "<-" and len(sides := operands(node, "<-")) == 2 and (name := name_of(sides[0])):
-            kind = Kind.METRIC if called(sides[1]) == "metric_set" else Kind.UNKNOWN
+        if (
+            call_name(node) == "<-"
+            and len(sides := operands(node, "<-")) == 2
+            and (name := name_of(sides[0]))
+        ):
+            kind = Kind.METRIC if call_name(sides[1]) == "metric_set" else Kind.UNKNOWN
             self.scope.bind(name, Value("", Kind.FUNCTION if isinstance(sides[1], RFunction) else kind))
         text = self.program.source[node.span.start : node.span.end] or deparse(node)
         return self._mark(node, reason, _as_comments(text, "# "))
@@ -124,7 +128,7 @@ class Writer:
     def _statement(self, node: Node, use: str) -> Lines:
         if is_setup(node, self.scope):
             return []
-        match called(node), node.operands if isinstance(node, RCall) else []:
+        match call_name(node), node.operands if isinstance(node, RCall) else []:
             case "<-", [target, value]:
                 return self._assignment(target, value) + (self._use(target, use) if use == "return" else [])
             case "(", [inner] if len(sides := operands(inner, "<-")) == 2:
@@ -163,7 +167,7 @@ class Writer:
             if not self._loops:
                 raise Untranslatable("it is outside a loop")
             return ["break" if node == RName("break") else "continue"]
-        own = self.scope.variables.get(called(node), Value("")).detail
+        own = self.scope.variables.get(call_name(node), Value("")).detail
         is_invisible = use == "print" and isinstance(own, Definition) and own.is_invisible
         return self._use(node, "quiet" if is_invisible else use)
 
@@ -212,7 +216,7 @@ class Writer:
         after, self.scope.variables = self.scope.variables, before
         if branches[1:]:
             other = self.body(branches[1], use)
-            is_chain = called(branches[1]) == "if" and str(other[0]).startswith("if ")
+            is_chain = call_name(branches[1]) == "if" and str(other[0]).startswith("if ")
             lines += [f"el{other[0]}", *other[1:]] if is_chain else ["else:", *_indented(other)]
         self._merge(after)
         return lines

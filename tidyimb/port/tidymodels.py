@@ -8,7 +8,7 @@ import attrs
 import tidyimb as ti
 from tidyimb.port.arguments import DOTS, match, unknown_argument
 from tidyimb.port.differences import note_function
-from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, called, deparse, name_of, operands
+from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import selections
 from tidyimb.port.signatures import Signature, function_named, owners_of
@@ -177,7 +177,7 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
         return _in_step(node, scope)
     if name == "fn" and node in (RName("factor"), RName("as.factor")):
         return "ti.factor"
-    if name == "terms" and called(node) == "~":
+    if name == "terms" and call_name(node) == "~":
         return repr(deparse(node))
     if name == "simplest_first" and (inner := operands(node, "desc", "-")):
         return repr(f"-{name_of(inner[0])}")
@@ -185,7 +185,7 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
     if names_column and (column := name_of(node)) is not None:
         is_frequency = name.endswith("weights") and column in scope.frequencies
         return f"ti.frequency_weights({column!r})" if is_frequency else repr(column)
-    if names_column and called(node) == "$":
+    if names_column and call_name(node) == "$":
         raise Untranslatable(f"`{name}` is given values, where it needs a column's name")
     if "Columns" in annotation and function not in ("all_of", "any_of"):
         codes = selections(operands(node, "imp_vars") or [node], scope)

@@ -137,7 +137,7 @@ class FittedCalibration(FittedAdjustment):
 def _isotonic(p: Floats, is_event: Bools, weights: Floats | None) -> Steps:
     from scipy.optimize import isotonic_regression
 
-    scores, events, totals = ScoreTable.of(p, is_event, weights, every_score=True).at_each_score()
+    scores, events, totals = ScoreTable.of(p, is_event, weights, every_score=True).counts_by_score()
     fitted = isotonic_regression(events / totals, weights=totals)
     ends = np.unique(np.concatenate([fitted.blocks[:-1], fitted.blocks[1:] - 1]))
     return Steps(scores[ends].tolist(), fitted.x[ends].clip(0, 1).tolist())

@@ -18,7 +18,7 @@ from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, valu
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Outcome
 from tidyimb.data.predictions import class_predictions, event_columns, probability_column
 from tidyimb.metrics.columns import find_class_columns, read_probabilities
-from tidyimb.metrics.request import Needs, Request
+from tidyimb.metrics.request import MetricArguments, MetricInputs
 from tidyimb.postprocess import calibration, prior, threshold
 from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, HeldOut, TailorInputs
 from tidyimb.selectors import Columns
@@ -82,9 +82,9 @@ class Tailor(Tunable):
             raise ArgumentError(f"`estimate` is the column of classes. Pass probabilities={estimate!r}.")
         frame, request = (
             as_frame(data),
-            Request(outcome, (probabilities,), None, case_weights, EventChoice(event, event_level)),
+            MetricArguments(outcome, (probabilities,), None, case_weights, EventChoice(event, event_level)),
         )
-        found = find_class_columns(frame, request, Needs(scores=True, probabilities=True, event=True))
+        found = find_class_columns(frame, request, MetricInputs(scores=True, probabilities=True, event=True))
         is_named = len(found.levels) > 2 and found.event_only
         if len(found.levels) > 2:
             found = attrs.evolve(found, event_only=False)

@@ -17,7 +17,7 @@ from tidyimb.data.frames import snapshot
 from tidyimb.metrics.definitions.class_metrics import decision_cost
 from tidyimb.metrics.definitions.costs import Costs
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.scored import Tables, two_sides
+from tidyimb.metrics.scored import ConfusionTables, one_vs_rest_levels
 from tidyimb.metrics.tables import ScoreTable
 from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, TailorInputs
 
@@ -143,8 +143,10 @@ class Search(ThresholdAdjustment):
         table = ScoreTable.of(
             rows.probabilities[:, event], rows.truth == event, rows.frequencies, every_score=True
         )
-        table = table.from_nothing()
-        tables = Tables(table.confusion_tables(), *two_sides(classes.event_first, classes.levels))
+        table = table.with_origin()
+        tables = ConfusionTables(
+            table.confusion_tables(), *one_vs_rest_levels(classes.event_first, classes.levels)
+        )
         metrics = self.goal, *self.at_least, *self.at_most
         if classes.is_named and (of_all := [metric for metric in metrics if metric.needs_every_class]):
             raise ArgumentError(
@@ -205,6 +207,6 @@ def _blind_spot(metric: Metric) -> str | None:
     if "costs" in metric.options:  # they may name classes, which are not known yet
         return None
     counts = np.array([[[7, 3], [5, 20]], [[7, 6], [5, 20]], [[7, 3], [9, 20]]], np.float64)
-    values = metric.compute(Tables(counts, ("", ""), ("", "")), metric.fixed_estimator or "binary")
+    values = metric.compute(ConfusionTables(counts, ("", ""), ("", "")), metric.fixed_estimator or "binary")
     base, more_false_alarms, more_misses = values * (1 if metric.direction == "maximize" else -1)
     return "false alarms" if more_false_alarms >= base else "missed events" if more_misses >= base else None

@@ -15,7 +15,7 @@ from tidyimb.core.libraries import SCIPY
 from tidyimb.core.text import call_text, format_list
 from tidyimb.data.frames import Kind, kind_of, number, with_expressions
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
-from tidyimb.selectors import Selector, as_selector, names_in, terms_of
+from tidyimb.selectors import Selector, as_selector, named_columns, terms_of
 
 ROW = ".training_row"  # numbers the rows while we follow them through filters
 _REMEDIES = {"numeric": "Encode them with step_dummy(), or", "nominal": "Convert them with factor(), or"}
@@ -115,7 +115,7 @@ class Step:
 
     def select(self, data: TrainingData) -> list[str]:
         weights = data.having(CASE_WEIGHTS)
-        if asked := names_in(self.columns).intersection(weights):
+        if asked := named_columns(self.columns).intersection(weights):
             raise ArgumentError(f"{format_list(asked)} holds case weights, which steps leave alone.")
         schema = {name: dtype for name, dtype in data.schema.items() if name not in weights}
         names = self.columns.resolve(schema, data.roles)

@@ -13,7 +13,7 @@ from tidyimb.core.random import Stream, stream_for
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.splits.guards import check_no_empty_part, check_resample_count, warn_of_absent_classes
-from tidyimb.splits.resamples import APPARENT, Resamples, numbered
+from tidyimb.splits.resamples import APPARENT, Resamples, numbered_ids
 from tidyimb.splits.split import OneSided, Resample, Split
 from tidyimb.splits.strata import Strata, rows_by_stratum
 
@@ -45,7 +45,7 @@ def mc_cv(
     splits = tuple(_draw_splits(frame, times, by, stream, lambda n: stream.distinct(n, math.floor(n * prop))))
     check_no_empty_part(splits[0], strata)  # all have the same sizes
     title = f"Monte Carlo cross-validation ({prop:.2g}/{1 - prop:.2g}) with {pluralize(times, 'resample')}"
-    ids = pl.DataFrame({"id": numbered("Resample", times)})
+    ids = pl.DataFrame({"id": numbered_ids("Resample", times)})
     resamples = Resamples(frame, splits, ids, title + (" using stratification" if by else ""))
     warn_of_absent_classes(resamples, by, "Move `prop` towards 0.5, or merge the class with another.")
     return resamples
@@ -76,7 +76,10 @@ def bootstraps(
     by = None if strata is None else Strata(frame, strata, breaks, pool)
     stream, times = stream_for(seed), int(times)
     splits = list(_draw_splits(frame, times, by, stream, lambda n: stream.integers(n, n)))
-    names, title = numbered("Bootstrap", times), f"Bootstrap sampling{' using stratification' if by else ''}"
+    names, title = (
+        numbered_ids("Bootstrap", times),
+        f"Bootstrap sampling{' using stratification' if by else ''}",
+    )
     for name, split in zip(names, splits, strict=True):
         if not len(split.assessment_rows):
             cause = f", or stratify by a column with fewer values than {strata!r}" if by else ""

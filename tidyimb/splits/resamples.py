@@ -100,7 +100,7 @@ def _aligned(table: Sequence[Sequence[str]], text_columns: int) -> list[str]:
     return ["  ".join(map(format, row, layouts)) for row in table]
 
 
-def numbered(prefix: str, count: int) -> list[str]:
+def numbered_ids(prefix: str, count: int) -> list[str]:
     """Names that sort in order: Fold01 to Fold10."""
     digits = len(str(count))
     return [f"{prefix}{number:0{digits}}" for number in range(1, count + 1)]

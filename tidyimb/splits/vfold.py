@@ -13,7 +13,7 @@ from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.guards import check_resample_count, warn_of_absent_classes
-from tidyimb.splits.resamples import Resamples, numbered
+from tidyimb.splits.resamples import Resamples, numbered_ids
 from tidyimb.splits.split import OneSided, Resample, Split
 from tidyimb.splits.strata import Strata, rows_by_stratum
 
@@ -65,10 +65,13 @@ def fold_resamples(
     """Cross-validation of rows or of `groups`, with rsample's ids and title."""
     splits = hold_out_folds(frame, v, repeats, draw_folds, groups)
     kind, prefix, units = ("", "Fold", "rows") if groups is None else ("Group ", "Resample", "groups")
-    title, ids = f"{kind}{v}-fold cross-validation", {"id": numbered(prefix, v)}
+    title, ids = f"{kind}{v}-fold cross-validation", {"id": numbered_ids(prefix, v)}
     if repeats > 1:
         title += f" repeated {repeats} times"
-        ids = {"id": [id for id in numbered("Repeat", repeats) for _ in range(v)], "id2": ids["id"] * repeats}
+        ids = {
+            "id": [id for id in numbered_ids("Repeat", repeats) for _ in range(v)],
+            "id2": ids["id"] * repeats,
+        }
     if strata:
         title += " using stratification"
     labels = ("Fold",) if repeats == 1 else ("Repeat", "Fold")

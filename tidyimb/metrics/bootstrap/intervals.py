@@ -16,7 +16,7 @@ from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
 from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
-from tidyimb.metrics.request import Request
+from tidyimb.metrics.request import MetricArguments
 from tidyimb.selectors import Columns
 
 _SAME_ROWS = "A paired comparison needs the same rows in the same order: augment one frame with both models."
@@ -62,7 +62,7 @@ def metric_intervals(
     (0.0, 0.0, 0.2646...)
     """
     frame, keys = read_grouped(data, by)
-    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     scorer = IntervalScorer.of(
         [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
     )
@@ -98,7 +98,7 @@ def compare_metrics(
     (one, keys), (other, other_keys) = read_grouped(first, by), read_grouped(second, by)
     if keys != other_keys:
         raise ArgumentError(f"`first` is grouped by {keys} but `second` by {other_keys}. Use `by` for both.")
-    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     if one.height != other.height:
         raise DataError(
             f"`first` has {pluralize(one.height, 'row')} but `second` has {other.height:,}. {_SAME_ROWS}"

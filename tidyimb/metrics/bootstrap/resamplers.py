@@ -16,7 +16,7 @@ from tidyimb.metrics.bootstrap.cells import Cells, bincount_rows
 from tidyimb.metrics.bootstrap.sample import ScoredRows
 from tidyimb.metrics.definitions.probability_metrics import Area
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.scored import ScoredClasses, Tables
+from tidyimb.metrics.scored import ConfusionTables, ScoredClasses
 from tidyimb.metrics.tables import ScoreTable
 
 _TINY_WEIGHT = 1e-9  # of a row's weight
@@ -42,10 +42,10 @@ class ConfusionResampler:
     def width(self) -> int:
         return self.scored.confusion.counts.size
 
-    def prepare(self, cells: Cells) -> Callable[[Floats], Tables]:
+    def prepare(self, cells: Cells) -> Callable[[Floats], ConfusionTables]:
         observed, slots = self.scored.confusion, self.scored.confusion_cells()[cells.rows]
 
-        def tables(counts: Floats) -> Tables:
+        def tables(counts: Floats) -> ConfusionTables:
             totals = bincount_rows(np.broadcast_to(slots, counts.shape), self.width, cells.weighted(counts))
             return attrs.evolve(
                 observed, counts=totals.astype(np.float64).reshape(-1, *observed.counts.shape)

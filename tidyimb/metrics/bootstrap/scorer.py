@@ -17,10 +17,10 @@ from tidyimb.metrics.bootstrap.resamplers import resampler_type
 from tidyimb.metrics.bootstrap.resampling import Bootstrap, Interval
 from tidyimb.metrics.bootstrap.sample import ScoredRows, ScoredSample
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
-from tidyimb.metrics.metric import Metric, Plan, Scorecard, metric_set, plan_columns
-from tidyimb.metrics.request import Request
+from tidyimb.metrics.metric import Metric, MetricBase, Plan, metric_set, plan_columns
+from tidyimb.metrics.request import MetricArguments
 
-Metrics: TypeAlias = Scorecard | Sequence[Metric]
+Metrics: TypeAlias = MetricBase | Sequence[Metric]
 
 _ARGUMENTS = (
     *("times", "level", "stratify", "seed", "by"),
@@ -43,15 +43,15 @@ class IntervalScorer:
         frames: Sequence[pl.DataFrame],
         keys: Sequence[str],
         metrics: Metrics,
-        request: Request,
+        request: MetricArguments,
         bootstrap: Bootstrap,
         estimator: str | None,
         options: Mapping[str, Any],
         seed: int | None,
     ) -> Self:
         chosen = metric_set(*metrics) if isinstance(metrics, list | tuple) else metrics
-        check_type("metrics", chosen, Scorecard, "a metric or a metric_set")
-        assert isinstance(chosen, Scorecard)
+        check_type("metrics", chosen, MetricBase, "a metric or a metric_set")
+        assert isinstance(chosen, MetricBase)
         check_keywords(repr(chosen), options, [*_ARGUMENTS, *chosen.option_names])
         found = [find_columns(frame, request, chosen.joint_needs) for frame in frames]
         first, last = found[0], found[-1]
@@ -65,7 +65,7 @@ class IntervalScorer:
         )
 
     @property
-    def request(self) -> Request:
+    def request(self) -> MetricArguments:
         return self.found[0].request
 
     def usable_rows(self, frames: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
@@ -100,7 +100,7 @@ class IntervalScorer:
         if sample is None:
             return self._table(values, intervals)
         for members in self._shared_resamples():
-            view = self.plan[members[0]][0].view
+            view = self.plan[members[0]][0].add_groups
             models = [
                 cast(ScoredRows, view(*own)) for own in zip(sample.models, self.found, usable, strict=True)
             ]

@@ -12,7 +12,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats
 from tidyimb.metrics.bootstrap.sample import ScoredSample
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.scored import ScoredClasses, Tables
+from tidyimb.metrics.scored import ConfusionTables, ScoredClasses
 
 
 class Cell(NamedTuple):
@@ -47,7 +47,7 @@ class UnseenCells:
         rows = float(sample.class_sizes.sum())
         return cls(sample.rare_classes, sizes.reshape(shape), weights.reshape(shape), rows, stratify)
 
-    def add(self, tables: Tables, cell: Cell, draws: UnseenDraws) -> Tables:
+    def add(self, tables: ConfusionTables, cell: Cell, draws: UnseenDraws) -> ConfusionTables:
         # The row takes a Beta(1, n) share both of its class and of all rows, with their own n.
         share = -np.expm1(np.log(draws.class_share) / self.sizes[..., cell.truth])
         added = np.expm1(-np.log(draws.class_growth) / self.rows) * (not self.stratify)
@@ -61,12 +61,12 @@ class UnseenCells:
         return attrs.evolve(tables, counts=counts / (1 + added)[..., None, None])
 
     def extremes(
-        self, observed: Sequence[Tables], metric: Metric, estimator: str, tail: float
+        self, observed: Sequence[ConfusionTables], metric: Metric, estimator: str, tail: float
     ) -> tuple[list[Cell], list[Cell]]:
         """Each model's cell for the lowest value of the metric, or of its difference; and for the highest."""
         large = UnseenDraws(np.array(tail), np.array(tail))
 
-        def value(tables: Tables, cell: Cell) -> float:
+        def value(tables: ConfusionTables, cell: Cell) -> float:
             return float(metric.compute(self.add(tables, cell, large), estimator).sum())
 
         cells = [[Cell(truth, predicted) for predicted in self.classes] for truth in self.classes]

@@ -13,7 +13,7 @@ from tidyimb.core.text import format_list
 from tidyimb.data.frames import values_of
 from tidyimb.metrics.columns import ClassColumns, find_class_columns
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped, with_keys
-from tidyimb.metrics.request import Needs, Request
+from tidyimb.metrics.request import MetricArguments, MetricInputs
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.tables import ScoreTable
 from tidyimb.selectors import Columns
@@ -25,13 +25,17 @@ Tabulate = Callable[[ScoredClasses, int], pl.DataFrame]
 
 
 def curve_table(
-    data: MetricData, request: Request, by: "Columns | None", tabulate: Tabulate, probabilities: bool = False
+    data: MetricData,
+    request: MetricArguments,
+    by: "Columns | None",
+    tabulate: Tabulate,
+    probabilities: bool = False,
 ) -> pl.DataFrame:
     """Stack a table for each group and, with more than two classes and no event, for each `.level`."""
     frame, keys = read_grouped(data, by)
     truth = values_of(frame, request.truth).dtype
     has_many_levels = isinstance(truth, pl.Enum) and len(truth.categories) > 2  # each is scored one-vs-rest
-    needs = Needs(scores=True, probabilities=probabilities, event=not has_many_levels)
+    needs = MetricInputs(scores=True, probabilities=probabilities, event=not has_many_levels)
     found = find_class_columns(frame, request, needs)
     table = map_groups(frame, keys, lambda rows, _: _group_table(frame[rows], found, tabulate))
     if table.columns == keys:  # no group has a curve
@@ -74,5 +78,5 @@ def read_thresholds(thresholds: Any, allowed: Number = PROPORTION) -> Floats:
 def confusion_at(table: ScoreTable, thresholds: Floats) -> Floats:
     """The 2 by 2 table at each of `thresholds`, from a table of every score."""
     reached = len(table.thresholds) - table.thresholds[::-1].searchsorted(thresholds)
-    rows, counts = np.append(reached, -1), table.from_nothing()  # the last row holds the totals
+    rows, counts = np.append(reached, -1), table.with_origin()  # the last row holds the totals
     return ScoreTable(counts.thresholds[rows], counts.tp[rows], counts.fp[rows]).confusion_tables()[:-1]

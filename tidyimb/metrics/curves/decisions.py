@@ -15,9 +15,9 @@ from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.curves.curve_table import confusion_at, curve_table, read_thresholds
 from tidyimb.metrics.definitions.rates import j_index, rate, sensitivity, specificity
 from tidyimb.metrics.groups import MetricData
-from tidyimb.metrics.metric import Metric, Scorecard, metric_set
-from tidyimb.metrics.request import Request
-from tidyimb.metrics.scored import ScoredClasses, Tables, two_sides
+from tidyimb.metrics.metric import Metric, MetricBase, metric_set
+from tidyimb.metrics.request import MetricArguments
+from tidyimb.metrics.scored import ConfusionTables, ScoredClasses, one_vs_rest_levels
 from tidyimb.metrics.tables import Counts
 from tidyimb.selectors import Columns
 
@@ -37,7 +37,7 @@ def threshold_perf(
     truth: str = "",
     estimate: str | None = None,
     thresholds: float | Iterable[float] | Literal["all"] | None = None,
-    metrics: Scorecard | None = None,
+    metrics: MetricBase | None = None,
     *,
     na_rm: bool = True,
     case_weights: str | WeightColumn | None = None,
@@ -78,15 +78,15 @@ def threshold_perf(
                 'Pass lower `thresholds`, or "all".'
             )
         tried = table.thresholds[::-1] if is_all else grid
-        tables = Tables(confusion_at(table, tried), *two_sides(scored.levels, scored.order))
+        tables = ConfusionTables(confusion_at(table, tried), *one_vs_rest_levels(scored.levels, scored.order))
         return pl.concat(_estimates(member, tables, tried) for member in members)
 
-    request = Request(truth, (), estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, (), estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, tabulate, probabilities=True)
 
 
-def _class_metrics(metrics: Scorecard) -> Sequence[Metric]:
-    check_type("metrics", metrics, Scorecard, "a metric or a metric_set()")
+def _class_metrics(metrics: MetricBase) -> Sequence[Metric]:
+    check_type("metrics", metrics, MetricBase, "a metric or a metric_set()")
     if others := [member.name for member in metrics.members if not member.needs.classes]:
         raise ArgumentError(
             f"A threshold does not change {format_list(others)}. Use class metrics, such as f_meas."
@@ -96,7 +96,7 @@ def _class_metrics(metrics: Scorecard) -> Sequence[Metric]:
     return [*metrics.members, distance] if has_both and distance.name not in names else metrics.members
 
 
-def _estimates(metric: Metric, tables: Tables, thresholds: Floats) -> pl.DataFrame:
+def _estimates(metric: Metric, tables: ConfusionTables, thresholds: Floats) -> pl.DataFrame:
     estimator = metric.fixed_estimator or "binary"
     return pl.DataFrame({".threshold": thresholds, ".estimate": metric.compute(tables, estimator)}).select(
         ".threshold", pl.lit(metric.name).alias(".metric"), pl.lit(estimator).alias(".estimator"), ".estimate"
@@ -144,5 +144,5 @@ def decision_curve(
             }
         )
 
-    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, tabulate, probabilities=True)

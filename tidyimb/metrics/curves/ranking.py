@@ -8,7 +8,7 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.curves.curve_table import curve_table
 from tidyimb.metrics.groups import MetricData
-from tidyimb.metrics.request import Request
+from tidyimb.metrics.request import MetricArguments
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.selectors import Columns
 
@@ -34,7 +34,7 @@ def roc_curve(
     >>> ti.roc_curve(scores, "y")["sensitivity"].to_list()
     [1.0, 1.0, 1.0, 0.5, 0.5, 0.0]
     """
-    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, _roc)
 
 
@@ -55,7 +55,7 @@ def pr_curve(
     As in R, precision is 1 where no row is flagged. The last point flags every row, so its precision is the
     share of events.
     """
-    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, _pr)
 
 
@@ -75,7 +75,7 @@ def gain_curve(
 
     The columns are `.n` and `.n_events`, which count the rows so far, `.percent_tested` and `.percent_found`.
     """
-    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, _gain)
 
 
@@ -95,7 +95,7 @@ def lift_curve(
 
     The columns are those of :func:`gain_curve`, with `.lift` for `.percent_found`. It is null at 0 rows.
     """
-    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, _lift)
 
 
@@ -114,13 +114,13 @@ def _roc(scored: ScoredClasses, level: int) -> pl.DataFrame:
 
 def _pr(scored: ScoredClasses, level: int) -> pl.DataFrame:
     table = scored.every_threshold(level)
-    counts = table.from_nothing()
+    counts = table.with_origin()
     thresholds = np.append(np.inf, table.thresholds)
     return pl.DataFrame({".threshold": thresholds, "recall": counts.recall, "precision": counts.precision})
 
 
 def _gain(scored: ScoredClasses, level: int) -> pl.DataFrame:
-    counts = scored.every_threshold(level).from_nothing()
+    counts = scored.every_threshold(level).with_origin()
     tested = counts.tp + counts.fp
     return pl.DataFrame(
         {

@@ -53,7 +53,7 @@ def reliability_table(
     scored: ScoredClasses, level: int, bins: CalibrationBins, conf_level: float, *, is_frequency: bool
 ) -> pl.DataFrame:
     """A row for each bin that holds any rows."""
-    scores, events, rows = scored.every_threshold(level).at_each_score()
+    scores, events, rows = scored.every_threshold(level).counts_by_score()
     places = scores if bins.binning == "width" else (rows.cumsum() - rows / 2) / rows.sum()
     starts, stops = bins.spans(places)
     filled = stops > starts

@@ -9,22 +9,22 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf
 from tidyimb.metrics.definitions.costs import Costs, cost_matrix
 from tidyimb.metrics.metric import metric
-from tidyimb.metrics.request import Needs
-from tidyimb.metrics.scored import Tables
+from tidyimb.metrics.request import MetricInputs
+from tidyimb.metrics.scored import ConfusionTables
 
-_CLASSES = Needs(classes=True)
+_CLASSES = MetricInputs(classes=True)
 _CELLS = (-2, -1)
 _POWERS = {"none": 0, "linear": 1, "quadratic": 2}
 
 
 @metric("maximize", _CLASSES)
-def accuracy(tables: Tables, estimator: str) -> Any:
+def accuracy(tables: ConfusionTables, estimator: str) -> Any:
     """The share of rows whose class is predicted correctly."""
     return _correct(tables) / tables.counts.sum(axis=_CELLS)
 
 
 @metric("maximize", _CLASSES, range=(-1, 1), undefined_when="truth and predictions are all of one class")
-def kap(tables: Tables, estimator: str, *, weighting: str = "none") -> Any:
+def kap(tables: ConfusionTables, estimator: str, *, weighting: str = "none") -> Any:
     """Cohen's kappa, agreement beyond chance. Give it two models' classes to measure their agreement.
 
     For ordered classes, `weighting` can be "linear" or "quadratic", so that near misses count for less.
@@ -41,7 +41,7 @@ def kap(tables: Tables, estimator: str, *, weighting: str = "none") -> Any:
 @metric(
     "maximize", _CLASSES, range=(-1, 1), undefined_when="the truth or the predictions are all of one class"
 )
-def mcc(tables: Tables, estimator: str) -> Any:
+def mcc(tables: ConfusionTables, estimator: str) -> Any:
     """Matthews' correlation between predicted and true classes."""
     predicted, actual = tables.counts.sum(axis=-1), tables.counts.sum(axis=-2)
     spreads = [
@@ -52,20 +52,20 @@ def mcc(tables: Tables, estimator: str) -> Any:
 
 
 @metric("maximize", _CLASSES, undefined_when="a class has no rows")
-def g_mean(tables: Tables, estimator: str) -> Any:
+def g_mean(tables: ConfusionTables, estimator: str) -> Any:
     """The geometric mean of the classes' recalls, which for two is the root of sensitivity times specificity."""
     recalls = tables.counts.diagonal(axis1=-2, axis2=-1) / tables.counts.sum(axis=-2)
     return np.exp(np.log(recalls).mean(axis=-1))
 
 
-@metric("minimize", Needs(classes=True, event=True), range=(-math.inf, math.inf))
-def decision_cost(tables: Tables, estimator: str, *, costs: "Costs | None" = None) -> Any:
+@metric("minimize", MetricInputs(classes=True, event=True), range=(-math.inf, math.inf))
+def decision_cost(tables: ConfusionTables, estimator: str, *, costs: "Costs | None" = None) -> Any:
     """The mean cost of the predicted classes, with `costs` as in `classification_cost`."""
     return (tables.counts * cost_matrix(costs, tables.levels)).sum(axis=_CELLS) / tables.counts.sum(
         axis=_CELLS
     )
 
 
-def _correct(tables: Tables) -> Floats:
+def _correct(tables: ConfusionTables) -> Floats:
     right: Floats = tables.counts.trace(axis1=-2, axis2=-1)
     return right

@@ -11,7 +11,7 @@ from tidyimb.core.checks import OneOf, check_keywords, check_type, public
 from tidyimb.data.frames import snapshot
 from tidyimb.metrics.definitions.rates import rate
 from tidyimb.metrics.metric import Direction, Metric, average_classes, metric
-from tidyimb.metrics.request import Needs
+from tidyimb.metrics.request import MetricInputs
 from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
 
 _ANY = (-math.inf, math.inf)
@@ -54,7 +54,7 @@ def new_prob_metric(function: Callable[..., float], direction: Direction, name: 
 
     With more than two classes and no named event, each is scored against the rest and the results are averaged.
     """
-    needs, estimators = Needs(scores=True, event=True), ("macro", "macro_weighted")
+    needs, estimators = MetricInputs(scores=True, event=True), ("macro", "macro_weighted")
     define = metric(direction, needs, range=_ANY, estimators=estimators, adapt=_ProbabilityScorer)
     return _user_metric(function, direction, name, define)
 
@@ -64,7 +64,7 @@ def new_numeric_metric(
     function: Callable[..., float], direction: Direction, name: str | None = None
 ) -> Metric:
     """A regression metric from `function(truth, estimate, weights)`, which takes three arrays."""
-    define = metric(direction, Needs(numbers=True), range=_ANY, adapt=_NumericScorer)
+    define = metric(direction, MetricInputs(numbers=True), range=_ANY, adapt=_NumericScorer)
     return _user_metric(function, direction, name, define)
 
 

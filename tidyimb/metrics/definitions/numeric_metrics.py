@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from tidyimb.metrics.metric import metric
-from tidyimb.metrics.request import Needs
+from tidyimb.metrics.request import MetricInputs
 from tidyimb.metrics.scored import ScoredNumbers
 
-_NUMBERS = Needs(numbers=True)
+_NUMBERS = MetricInputs(numbers=True)
 
 
 @metric("minimize", _NUMBERS, range=(0, math.inf))

@@ -10,12 +10,12 @@ import numpy as np
 from tidyimb.core.arrays import Floats
 from tidyimb.metrics.definitions.costs import Costs, cost_matrix
 from tidyimb.metrics.metric import Metric, average_classes, metric
-from tidyimb.metrics.request import Needs
+from tidyimb.metrics.request import MetricInputs
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.tables import ScoreTable
 
 _EPSILON = float(np.finfo(np.float64).eps)
-_PROBABILITIES = Needs(scores=True, probabilities=True)
+_PROBABILITIES = MetricInputs(scores=True, probabilities=True)
 _AVERAGES = ("macro", "macro_weighted")
 _ONE_CLASS = "the rows are all of one class"
 
@@ -48,7 +48,7 @@ class Area:
 def _area(
     undefined_when: str, *, of_event: bool, estimators: tuple[str, ...] = _AVERAGES, lowest: float = 0
 ) -> Callable[[Callable[[ScoreTable], Floats]], Metric]:
-    needs = Needs(scores=True, event=of_event)
+    needs = MetricInputs(scores=True, event=of_event)
     return metric(
         "maximize", needs, range=(lowest, 1), estimators=estimators, undefined_when=undefined_when, adapt=Area
     )

@@ -9,8 +9,8 @@ import numpy as np
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION, POSITIVE
 from tidyimb.metrics.metric import Direction, Metric, average_classes, metric
-from tidyimb.metrics.request import Needs
-from tidyimb.metrics.scored import Tables
+from tidyimb.metrics.request import MetricInputs
+from tidyimb.metrics.scored import ConfusionTables
 from tidyimb.metrics.tables import Counts
 
 _ONE_CLASS = "the rows are all of one class"
@@ -20,7 +20,7 @@ _ONE_CLASS = "the rows are all of one class"
 class _Averaged:
     formula: Callable[..., Floats]
 
-    def __call__(self, tables: Tables, estimator: str, **options: Any) -> Floats:
+    def __call__(self, tables: ConfusionTables, estimator: str, **options: Any) -> Floats:
         if estimator == "binary":
             return self.formula(Counts.of_event(tables.counts), **options)
         counts = Counts.per_class(tables.counts)
@@ -34,7 +34,7 @@ class _Averaged:
 def rate(
     undefined_when: str, direction: Direction = "maximize", range: tuple[float, float] = (0, 1)
 ) -> Callable[[Callable[..., Floats]], Metric]:
-    needs, estimators = Needs(classes=True, event=True), ("macro", "macro_weighted", "micro")
+    needs, estimators = MetricInputs(classes=True, event=True), ("macro", "macro_weighted", "micro")
     return metric(
         direction, needs, range=range, estimators=estimators, undefined_when=undefined_when, adapt=_Averaged
     )

@@ -18,7 +18,7 @@ from tidyimb.metrics.fairness.bands import Breaks, cut_into_bands
 from tidyimb.metrics.fairness.gaps import MIN_COUNT
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
 from tidyimb.metrics.metric import metric_set
-from tidyimb.metrics.request import Request
+from tidyimb.metrics.request import MetricArguments
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.selectors import Columns
 
@@ -65,7 +65,7 @@ def metrics_by_group(
         )
     if frame.is_empty():
         raise DataError("The data have no rows, so there are no groups to score.")
-    request = Request(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
+    request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     groups = cut_into_bands(frame, keys, breaks)
     scorer = IntervalScorer.of(
         [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed

@@ -17,7 +17,7 @@ from tidyimb.metrics.definitions.rates import detection_prevalence, sens, spec
 from tidyimb.metrics.fairness.bands import Breaks, cut_into_bands, group_names
 from tidyimb.metrics.groups import group_ids
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.scored import Scored, ScoredClasses, Tables
+from tidyimb.metrics.scored import ConfusionTables, Scored, ScoredClasses
 
 MIN_COUNT = Number(at_least=0, whole=True)
 
@@ -71,7 +71,7 @@ class Gap:
 
     rates: tuple[Metric, ...]
 
-    def __call__(self, tables: Tables, estimator: str) -> Floats:
+    def __call__(self, tables: ConfusionTables, estimator: str) -> Floats:
         return _largest_gap(self.by_group(tables, estimator))
 
     def errors(self, observed: Floats, draws: Floats, slack: float) -> Floats:
@@ -96,13 +96,13 @@ class Gap:
 
         return np.array([-largest(falls, rises), largest(rises, falls)])
 
-    def rates_for(self, tables: Tables, estimator: str) -> Sequence[Metric]:
+    def rates_for(self, tables: ConfusionTables, estimator: str) -> Sequence[Metric]:
         if estimator != "multiclass":
             return self.rates
         shares = (_PredictedShare(level) for level in range(len(tables.levels)))
         return [attrs.evolve(detection_prevalence, scorer=share) for share in shares]
 
-    def by_group(self, tables: Tables, estimator: str) -> Floats:
+    def by_group(self, tables: ConfusionTables, estimator: str) -> Floats:
         if not tables.has_groups:
             raise ArgumentError(
                 "A fairness metric needs each row's group, so call it on a frame of predictions."
@@ -116,7 +116,7 @@ class Gap:
 class _PredictedShare:
     level: int
 
-    def __call__(self, tables: Tables, estimator: str) -> Floats:
+    def __call__(self, tables: ConfusionTables, estimator: str) -> Floats:
         share: Floats = tables.counts[..., self.level, :].sum(axis=-1) / tables.counts.sum(axis=(-2, -1))
         return share
 
@@ -146,7 +146,7 @@ class FairnessMetric(Metric):
         warn(f"Averaged over all classes, {self} is always 0. Pass event= or leave `estimator` out.")
         return estimator
 
-    def view(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
+    def add_groups(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         assert isinstance(scored, ScoredClasses)
         if frame.height > len(scored.truth):
             frame = frame.drop_nulls(pl.selectors.by_name(set(found.used)))

@@ -87,7 +87,7 @@ def make_call(name: str, *operands: Node) -> RCall:
     return RCall(RName(name), tuple(map(Argument, operands)))
 
 
-def called(node: Node | None) -> str:
+def call_name(node: Node | None) -> str:
     """The name of the function or operator, if the node is a call."""
     return node.name if isinstance(node, RCall) else ""
 

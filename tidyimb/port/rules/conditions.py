@@ -1,7 +1,7 @@
 """Logic, and the tests of `if` and `while`."""
 
 from tidyimb.port.arguments import Arguments, rule
-from tidyimb.port.r.tree import Node, RCall, called, deparse
+from tidyimb.port.r.tree import Node, RCall, call_name, deparse
 from tidyimb.port.rules.comparisons import COMPARISONS, comparison
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value
@@ -25,10 +25,10 @@ def condition(node: Node, scope: Scope) -> str:
 
 def _test(node: Node, scope: Scope) -> Value:
     """Its `never_na` says that it cannot meet a missing value."""
-    match called(node), node.operands if isinstance(node, RCall) else []:
+    match call_name(node), node.operands if isinstance(node, RCall) else []:
         case "(", [inner]:
             return _test(inner, scope)
-        case "!", [inner] if called(inner) != "!":
+        case "!", [inner] if call_name(inner) != "!":
             test = _test(inner, scope)
             return test.with_code(f"(not {test.code})")
         case sign, [left, right] if sign in _WORDS:

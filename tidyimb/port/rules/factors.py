@@ -4,7 +4,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.differences import note_function, note_scalar_arithmetic
-from tidyimb.port.r.tree import Node, called
+from tidyimb.port.r.tree import Node, call_name
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, commas, keywords
 from tidyimb.port.vectors import as_character, as_list, numeric, series_code
@@ -14,7 +14,7 @@ FACTORS = ("factor", "as.factor", "as_factor", "relevel", "fct_relevel", "fct_re
 
 def element_type(node: Node, value: Value) -> Element:
     """A factor is compared by its labels."""
-    return "text" if called(node) in FACTORS else value.element
+    return "text" if call_name(node) in FACTORS else value.element
 
 
 def factor_options(args: Arguments, scope: Scope) -> list[str]:
@@ -72,7 +72,7 @@ def _factor_levels(args: Arguments, scope: Scope) -> Value:
 def _as_number(args: Arguments, scope: Scope) -> Value:
     value, is_whole = scope.value(args["x"]), args.function == "as.integer"
     if value.kind is Kind.SCALAR:
-        if value.element is None and called(args["x"]) in ("[", "[["):
+        if value.element is None and call_name(args["x"]) in ("[", "[["):
             raise Untranslatable("one value of a column is made a number, which for a factor is its code")
         note_scalar_arithmetic(value, scope)
         code = f"{'int' if is_whole else 'float'}({value.code})"

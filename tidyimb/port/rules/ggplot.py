@@ -4,7 +4,7 @@ import re
 import warnings
 
 from tidyimb.port.arguments import Arguments, rule
-from tidyimb.port.r.tree import Node, RCall, RConstant, RName, called, deparse, operands, walk
+from tidyimb.port.r.tree import Node, RCall, RConstant, RName, call_name, deparse, operands, walk
 from tidyimb.port.scope import PLOTNINE_NAMES, DataMask, Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, keywords
 from tidyimb.port.vectors import as_expr
@@ -98,7 +98,7 @@ def _accepts(function: str, codes: list[str], options: dict[str, str]) -> bool:
 
 
 def _option(name: str, node: Node, function: str, scope: Scope) -> str:
-    if called(node) == "~":
+    if call_name(node) == "~":
         text = deparse(node).removeprefix("~").strip()
         return repr("y ~ x" if name == "formula" and text == "y ~ x" else text)
     if columns := operands(node, "vars"):
@@ -117,7 +117,7 @@ def _is_evaluated(node: Node) -> bool:
     """Whether plotnine reads R's text as R does."""
     known = ("factor", "reorder", "after_stat", "+", "-", "*", "/", "(")
     return all(
-        called(each) in known
+        call_name(each) in known
         if isinstance(each, RCall)
         else not isinstance(each, RName) or each.name in known or each.name.isidentifier()
         for each in walk(node)

@@ -9,7 +9,7 @@ from tidyimb.port.r.tree import (
     RConstant,
     RName,
     all_names,
-    called,
+    call_name,
     deparse,
     make_call,
 )
@@ -55,7 +55,7 @@ def add_columns(
         name = given_name or deparse(node)
         if name in (".keep", ".before", ".after"):
             raise Untranslatable(f"mutate() has no counterpart for `{name}`")
-        if ({name} | all_names(node)) & set(batch) or called(node) == "across" or node == RConstant(None):
+        if ({name} | all_names(node)) & set(batch) or call_name(node) == "across" or node == RConstant(None):
             finish()
         with scope.masked(mask):
             if node == RConstant(None):
@@ -74,8 +74,8 @@ def add_columns(
             else:
                 batch[name] = _new_column(node, groups, scope, name)
         scope.columns.add(name)
-        (scope.factors.add if called(node) in FACTORS else scope.factors.discard)(name)
-        if called(node) == "frequency_weights":
+        (scope.factors.add if call_name(node) in FACTORS else scope.factors.discard)(name)
+        if call_name(node) == "frequency_weights":
             scope.frequencies.add(name)
     finish()
     return data
@@ -84,7 +84,7 @@ def add_columns(
 def _is_plain_factor(node: RCall) -> bool:
     """Whether `ti.factor` is R's. It keeps unused levels, which factor(x) drops, and spells TRUE otherwise."""
     has_levels = node.name == "factor" and any(each.name == "levels" for each in node.arguments)
-    is_logical = any(called(each) in ("==", "!=", "<", ">", "<=", ">=", "%in%") for each in node.operands)
+    is_logical = any(call_name(each) in ("==", "!=", "<", ">", "<=", ">=", "%in%") for each in node.operands)
     return (has_levels or node.name == "as.factor") and not is_logical
 
 

@@ -2,7 +2,7 @@
 
 import attrs
 
-from tidyimb.port.r.tree import Node, RCall, RConstant, RName, called, name_of
+from tidyimb.port.r.tree import Node, RCall, RConstant, RName, call_name, name_of
 from tidyimb.port.rules.factors import FACTORS, element_type
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, frame
@@ -10,7 +10,7 @@ from tidyimb.port.vectors import as_list, as_scalar, operand, vectorised
 
 
 def translate_replacement(target: Node, source: Node, scope: Scope) -> tuple[str, Value]:
-    match called(target), target.operands if isinstance(target, RCall) else []:
+    match call_name(target), target.operands if isinstance(target, RCall) else []:
         case "$", [RName(name) as whole, part] if scope.value(whole).kind in (Kind.FRAME, Kind.UNKNOWN):
             return name, _with_column(scope.value(whole), str(name_of(part)), source, scope)
         case "names" | "colnames", [RName(name) as whole]:
@@ -30,7 +30,7 @@ def _with_column(data: Value, column: str, source: Node, scope: Scope) -> Value:
         return frame(f"{data.code}.drop({column!r}, strict=False)", data.groups)
     value = vectorised(scope.value(source))
     scope.note_column(column, element_type(source, value))
-    (scope.factors.add if called(source) in FACTORS else scope.factors.discard)(column)
+    (scope.factors.add if call_name(source) in FACTORS else scope.factors.discard)(column)
     code = (
         value.code
         if value.kind is Kind.SERIES

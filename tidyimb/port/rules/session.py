@@ -3,7 +3,7 @@
 import polars as pl
 
 import tidyimb as ti
-from tidyimb.port.r.tree import Node, RCall, called, deparse, name_of, operands
+from tidyimb.port.r.tree import Node, RCall, call_name, deparse, name_of, operands
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Untranslatable, frame
 
@@ -19,7 +19,7 @@ _SETUP = {
 
 def is_setup(node: Node, scope: Scope) -> bool:
     if len(sides := operands(node, "<-")) == 2:
-        return called(sides[1]).endswith("Cluster")
+        return call_name(sides[1]).endswith("Cluster")
     if not isinstance(node, RCall):
         return False
     if deparse(node.function).startswith(("opts_chunk$", "opts_knit$")):

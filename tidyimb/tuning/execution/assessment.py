@@ -17,7 +17,7 @@ from tidyimb.data.predictions import class_predictions, event_columns, for_class
 from tidyimb.data.training import missing_rows
 from tidyimb.metrics.columns import find_columns
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.request import Request
+from tidyimb.metrics.request import MetricArguments
 from tidyimb.models.engine import RawPredictions
 from tidyimb.models.predictor import Predictor
 from tidyimb.tuning.execution.study import Scoring
@@ -51,7 +51,9 @@ class Assessment:
         frame, threshold = self._frame(fit, predictions, scoring)
         try:
             found = find_columns(
-                frame, Request(self.truth.name, case_weights=self.weights), scoring.metrics.joint_needs
+                frame,
+                MetricArguments(self.truth.name, case_weights=self.weights),
+                scoring.metrics.joint_needs,
             )
         except DataError:
             _refuse_new_classes(self.truth, scoring.outcome)
@@ -64,7 +66,7 @@ class Assessment:
             is_shared = predictions.values is self.by_size[size].values and not metric.needs.classes
             known, key = self._of_probabilities if is_shared else {}, (size, metric, estimator)
             if known.get(key) is None:  # a missing value comes with a warning, which each candidate must get
-                known[key] = metric.value(metric.view(scored, found, frame), estimator)
+                known[key] = metric.value(metric.add_groups(scored, found, frame), estimator)
             return known[key]
 
         unscored = missing_rows(pick(frame, dict.fromkeys(found.used)))

@@ -10,7 +10,7 @@ from tidyimb.data.training import TrainingData
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.recipes.step import Step
 from tidyimb.recipes.training import train_recipe
-from tidyimb.selectors import names_in
+from tidyimb.selectors import named_columns
 from tidyimb.splits.raw import RawRows
 from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.preprocessing import outcome_in, preprocess
@@ -62,4 +62,4 @@ def _selected(step: Step, rows: TrainingData) -> list[str]:
     try:
         return step.select(rows)
     except TidyimbError:  # it needs what an earlier step makes
-        return list(names_in(step.columns))
+        return list(named_columns(step.columns))

@@ -19,7 +19,7 @@ from tidyimb.models.inputs import ModelInput
 from tidyimb.models.spec import STATISTICS, ModelSpec, check_spec, read_parameters
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.raw import RawRows
-from tidyimb.splits.resamples import numbered
+from tidyimb.splits.resamples import numbered_ids
 from tidyimb.verbs.methods import Tunable
 from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.preprocessing import preprocess
@@ -175,7 +175,7 @@ def with_configs(workflow: Estimator, grid: pl.DataFrame) -> pl.DataFrame:
             labels.append(np.full(grid.height, f"{prefix}0"))
             continue
         ranks = pick(grid, ids).to_struct().rank("dense").to_numpy()
-        labels.append(np.array(numbered(prefix, int(ranks.max())))[ranks - 1])
+        labels.append(np.array(numbered_ids(prefix, int(ranks.max())))[ranks - 1])
     return grid.with_columns(pl.Series(CONFIG, list(map("_".join, zip(*labels, strict=True))))).sort(CONFIG)
 
 

@@ -18,7 +18,7 @@ from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.metrics.definitions.class_metrics import accuracy
 from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
 from tidyimb.metrics.definitions.probability_metrics import brier_class, roc_auc
-from tidyimb.metrics.metric import Metric, MetricSet, Scorecard, metric_set
+from tidyimb.metrics.metric import Metric, MetricBase, MetricSet, metric_set
 from tidyimb.models.spec import ModelSpec, read_parameters
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.tuning.execution.control import Control
@@ -126,7 +126,7 @@ def _read_metrics(metrics: Metrics, outcome: Outcome, frame: pl.DataFrame) -> Me
 
 
 def as_metric_set(metrics: Metric | MetricSet) -> MetricSet:
-    check_type("metrics", metrics, Scorecard, "a metric or a metric_set()")
+    check_type("metrics", metrics, MetricBase, "a metric or a metric_set()")
     return metrics if isinstance(metrics, MetricSet) else metric_set(metrics)
 
 

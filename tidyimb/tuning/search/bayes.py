@@ -13,7 +13,7 @@ from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import own_stream, set_seed, stream_for, upcoming_seeds
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
-from tidyimb.splits.resamples import Resamples, numbered
+from tidyimb.splits.resamples import Resamples, numbered_ids
 from tidyimb.tuning.execution.control import Control, read_control, takes_control
 from tidyimb.tuning.execution.folds import folds_of
 from tidyimb.tuning.execution.jobs import estimator_key
@@ -93,7 +93,7 @@ def search(
     seed = stream_for(None).integer(100_000) + 1  # as R's control_bayes draws it
     quiet = attrs.evolve(control, verbose=False, progress=False)
     with progress(int(iter), "candidate", control) as advance:
-        for number, name in enumerate(numbered("iter", done + int(iter))[done:], done + 1):
+        for number, name in enumerate(numbered_ids("iter", done + int(iter))[done:], done + 1):
             if since_best >= control.no_improve or time.monotonic() - began > 60 * (
                 control.time_limit or np.inf
             ):

@@ -64,9 +64,19 @@ class LastFit(TuneResults):
         """The fitted workflow."""
         if (fit := self._table.trials[0][0].fit) is None:
             raise self._failure()
-        if isinstance(fit, WorkflowFit) and isinstance(workflow := self._table.study.workflow, Workflow):
-            fit = attrs.evolve(fit, workflow=workflow._without_rows())  # as the user wrote it
-        return cast(WorkflowFit, fit)
+        if not isinstance(fit, WorkflowFit) or not isinstance(
+            workflow := self._table.study.workflow, Workflow
+        ):
+            return cast(WorkflowFit, fit)
+        model = fit.model
+        if (
+            model.engine_fit.profiles and model.source and model.source.reference is None
+        ):  # it has been pickled
+            problem = model._training_problem(self._table.resamples[0].training())
+            model = attrs.evolve(model, source=attrs.evolve(model.source, reference=problem))
+        return attrs.evolve(
+            fit, workflow=workflow._without_rows(), model=model
+        )  # the workflow as the user wrote it
 
     def extract_recipe(self, **options: Any) -> FittedRecipe:
         """As for the fitted workflow."""
