@@ -54,3 +54,9 @@ def has_copies(x: Floats, more_than: int = 1) -> bool:
         return False
     fingerprints = np.sort(np.einsum("ij,j->i", x, np.sqrt(np.arange(2.5, x.shape[1] + 2))))
     return bool((fingerprints[more_than:] == fingerprints[:-more_than]).any())
+
+
+def row_blocks(rows: int, width: int = 1, cells: int = 1 << 19) -> list[slice]:
+    """Consecutive rows of about so many `cells`, so that temporary arrays stay small. There is always one block."""
+    size = max(cells // max(width, 1), 1)
+    return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]

@@ -9,7 +9,7 @@ import re
 import attrs
 
 from tidyimb.port.arguments import DOTS, Arguments
-from tidyimb.port.r.tree import (
+from tidyimb.port.r.tree import call_name, (
     Argument,
     Node,
     RCall,
@@ -40,7 +40,7 @@ def embraced_by(function: RFunction) -> set[str]:
 
 def check_repeatable(code: Node) -> None:
     """R computes an argument once. Any but a few calls might draw random numbers again."""
-    if any(name[:1].isalpha() and not _PURE_CALLS.fullmatch(name) for name in map(called, walk(code))):
+    if any(name[:1].isalpha() and not _PURE_CALLS.fullmatch(name) for name in map(call_name, walk(code))):
         raise Untranslatable("a call in an argument would be run several times. Assign its result first")
 
 
