@@ -121,7 +121,8 @@ class Metric(MetricBase):
     range: tuple[float, float]
     needs: MetricInputs
     estimators: tuple[str, ...]  # for more than two classes, the default first
-    # From `ConfusionTables` for a class metric and otherwise `Scored`, with the estimator and the options. NaN if undefined.
+    # Takes `ConfusionTables` for a class metric and otherwise `Scored`, then the estimator and the options.
+    # It gives NaN where the metric is undefined.
     scorer: Callable[..., Floats | float]
     undefined_when: str = "it is undefined for these rows"
     options: Mapping[str, Any] = attrs.field(factory=dict)

@@ -9,7 +9,7 @@ import re
 import attrs
 
 from tidyimb.port.arguments import DOTS, Arguments
-from tidyimb.port.r.tree import call_name, (
+from tidyimb.port.r.tree import (
     Argument,
     Node,
     RCall,
