@@ -3,10 +3,15 @@
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import simulated
 from tests.tuning.probes import slope
+from tidyimb.core.random import Stream
+from tidyimb.data.relations import RowRelations
+from tidyimb.splits.inner import inner_splits
 
 ROWS = simulated(120, 80).select(pl.int_range(pl.len()).alias("family"), pl.all())
 GROUPED = ROWS.with_columns(pl.col("family") // 5).with_columns(site=pl.format("s{}", "family"))
@@ -78,3 +83,18 @@ def test_target_encoding_does_not_read_the_outcome_off_a_rows_copies():
     )
     (problem,) = problems
     assert abs(np.corrcoef(problem.x[:, 0], problem.y)[0, 1]) < 0.2
+
+
+@given(st.integers(0, 1000), st.booleans(), st.sampled_from([{"folds": 3}, {"share": 0.25}]))
+def test_rows_with_times_are_held_out_only_from_earlier_ones(seed, has_groups, size):
+    random = np.random.default_rng(seed)
+    times, groups = random.integers(0, 40, 200), random.integers(0, 100, 200) if has_groups else None
+    splits = inner_splits(random.integers(0, 2, 200), RowRelations(groups, times), Stream(1), **size)
+    assert len(splits) == size.get("folds", 1)
+    for training, held in splits:
+        if has_groups:
+            assert not set(groups[training]) & set(groups[held])
+            assert all(times[groups == group].max() > times[training].max() for group in groups[held])
+        else:
+            assert times[training].max() < times[held].min()
+            assert held.mean() == pytest.approx(0.25, abs=0.08)

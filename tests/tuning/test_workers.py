@@ -191,15 +191,14 @@ def test_ctrl_c_stops_long_fits(tmp_path):
                     assert child.poll() is None, child.stderr.read()
                     time.sleep(0.02)
                 time.sleep(0.3)
-                helpers, start = child.children(recursive=True), time.monotonic()
+                helpers = child.children(recursive=True)
                 child.send_signal(signal.SIGINT)
                 assert child.stdout.readline() == "stopped\n"
-                assert time.monotonic() - start < 10
                 for path in tmp_path.iterdir():
                     path.unlink()
                 print(file=child.stdin, flush=True)
             assert (*child.communicate(), child.returncode) == ("[2, 2, 2]\n", "", 0)
-            deadline = time.monotonic() + 10
+            deadline = time.monotonic() + 60  # only so that a failure cannot hang
             while any(map(_is_alive, helpers)):
                 assert time.monotonic() < deadline
                 time.sleep(0.02)

@@ -60,6 +60,7 @@ def compare_command(
     from tidyimb import persist
     from tidyimb.report.analysis import Analysis, Choices
     from tidyimb.report.calls import call
+    from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
 
     if file is None:
         title, source, outcome = "the bundled credit data", call("datasets.credit_data"), outcome or "Status"
@@ -74,7 +75,7 @@ def compare_command(
         ignore=ignore or (),
         keep=keep or (),
         group=group,
-        models=models or ("logistic", "boosting"),
+        models=models or DEFAULT_MODELS,
         strategies=strategies,
         folds=folds,
         seed=seed,

@@ -84,7 +84,7 @@ class Adjustment:
         """Whether it learns from held-out rows, for a model with this `TailorInputs.follows_shares`."""
         return False
 
-    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
+    def fit(self, inputs: TailorInputs) -> FittedAdjustment:
         raise NotImplementedError
 
     def __repr__(self) -> str:

@@ -48,8 +48,8 @@ class Calibration(Adjustment):
     def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
-    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
-        rows, classes = evidence.rows(), evidence.classes
+    def fit(self, inputs: TailorInputs) -> FittedAdjustment:
+        rows, classes = inputs.rows(), inputs.classes
         curves: dict[int, Curve] = {}
         # One curve for each class cannot undo a shift among three or more.
         factors = balancing_factors(rows) if len(classes.levels) > 2 else np.ones(2)

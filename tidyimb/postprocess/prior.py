@@ -56,14 +56,14 @@ class Prior(Adjustment):
     def needs_rows(self, follows_shares: bool) -> bool:
         return self.trained_at is None and not follows_shares
 
-    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
-        trained = evidence.trained_shares
-        if self.needs_rows(evidence.follows_shares):
-            trained = evidence.rows().counts / balancing_factors(evidence.rows())
+    def fit(self, inputs: TailorInputs) -> FittedAdjustment:
+        trained = inputs.trained_shares
+        if self.needs_rows(inputs.follows_shares):
+            trained = inputs.rows().counts / balancing_factors(inputs.rows())
             trained /= trained.sum()
-        target = _read("prevalence", self.prevalence, evidence.classes, evidence.natural_shares)
-        start = _read("trained_at", self.trained_at, evidence.classes, trained)
-        return FittedPrior(evidence.classes, start.tolist(), target.tolist(), self.prevalence is not None)
+        target = _read("prevalence", self.prevalence, inputs.classes, inputs.natural_shares)
+        start = _read("trained_at", self.trained_at, inputs.classes, trained)
+        return FittedPrior(inputs.classes, start.tolist(), target.tolist(), self.prevalence is not None)
 
 
 @saved_as("adjusted.prior")

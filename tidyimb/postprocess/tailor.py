@@ -112,16 +112,16 @@ class Tailor(Tunable):
             )
         return outcome
 
-    def learn(self, evidence: TailorInputs) -> "FittedTailor":
+    def learn(self, inputs: TailorInputs) -> "FittedTailor":
         """Each adjustment learns from the probabilities as the last one left them."""
-        self.check_outcome(evidence.classes)
+        self.check_outcome(inputs.classes)
         fitted = []
         for adjustment in self.adjustments:
             with error_context(f"{adjustment.name}()"):
-                fitted.append(adjustment.fit(evidence))
-            if (rows := evidence.held_out) is not None and len(fitted) < len(self.adjustments):
-                evidence = attrs.evolve(evidence, held_out=fitted[-1].for_next(rows))
-        return FittedTailor(evidence.classes, tuple(fitted))
+                fitted.append(adjustment.fit(inputs))
+            if (rows := inputs.held_out) is not None and len(fitted) < len(self.adjustments):
+                inputs = attrs.evolve(inputs, held_out=fitted[-1].for_next(rows))
+        return FittedTailor(inputs.classes, tuple(fitted))
 
     def __repr__(self) -> str:
         return "\n".join(

@@ -87,7 +87,7 @@ class ThresholdAdjustment(Adjustment):
 class Threshold(ThresholdAdjustment):
     threshold: float = attrs.field(validator=PROPORTION, metadata=searched(0, 1))
 
-    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
+    def fit(self, inputs: TailorInputs) -> FittedAdjustment:
         return FittedThreshold(float(self.threshold))
 
 
@@ -137,8 +137,8 @@ class Search(ThresholdAdjustment):
     def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
-    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
-        rows, classes = evidence.rows(), evidence.classes
+    def fit(self, inputs: TailorInputs) -> FittedAdjustment:
+        rows, classes = inputs.rows(), inputs.classes
         event = classes.event_index
         table = ScoreTable.of(
             rows.probabilities[:, event], rows.truth == event, rows.frequencies, every_score=True

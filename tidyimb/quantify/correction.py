@@ -25,14 +25,14 @@ def _names_prevalence(own: Tailor | None) -> bool:
     return any(isinstance(each, Prior) and each.prevalence is not None for each in adjustments)
 
 
-def learn_correction(evidence: TailorInputs, method: Method) -> FittedTailor:
+def learn_correction(inputs: TailorInputs, method: Method) -> FittedTailor:
     """A calibration under which each class's held-out probabilities add up to its count."""
-    if len(evidence.classes.levels) == 2:
-        return tailor().adjust_probability_calibration(method).learn(evidence)
+    if len(inputs.classes.levels) == 2:
+        return tailor().adjust_probability_calibration(method).learn(inputs)
     # Curves for one class against the rest can neither undo a shift between the others, nor keep the totals.
-    start = tailor() if evidence.trained_shares is None else tailor().adjust_prior()
-    curves = start.adjust_probability_calibration(method).learn(evidence)
-    balance = _balance(adjusted_rows(evidence.rows(), curves))
+    start = tailor() if inputs.trained_shares is None else tailor().adjust_prior()
+    curves = start.adjust_probability_calibration(method).learn(inputs)
+    balance = _balance(adjusted_rows(inputs.rows(), curves))
     return attrs.evolve(curves, adjustments=(*curves.adjustments, balance))
 
 
@@ -40,16 +40,16 @@ def adjusted_rows(rows: HeldOut, fitted: FittedTailor | None) -> HeldOut:
     return rows if fitted is None else attrs.evolve(rows, probabilities=fitted.apply(rows.probabilities))
 
 
-def assumed_shares(evidence: TailorInputs, fitted: FittedTailor | None) -> Floats:
+def assumed_shares(inputs: TailorInputs, fitted: FittedTailor | None) -> Floats:
     """The class balance for which the probabilities hold, after `fitted`."""
     adjustments = () if fitted is None else fitted.adjustments
     if not any(isinstance(each, FittedCalibration) for each in adjustments):
         for each in adjustments:
             if isinstance(each, FittedPrior):
                 return np.array(each.target)
-        if evidence.trained_shares is not None:
-            return evidence.trained_shares
-    return as_shares(evidence.rows().counts)
+        if inputs.trained_shares is not None:
+            return inputs.trained_shares
+    return as_shares(inputs.rows().counts)
 
 
 def warn_if_biased(rows: HeldOut, own: Tailor | None) -> None:

@@ -71,23 +71,23 @@ class Quantifier(Unfitted):
         drift = Drift(fit, classes)
         on_fold = None if self.method in ("cc", "pcc") else drift.record
         (rows,) = pipeline.predict_held_out(training, held, folds, seed, on_fold).values()
-        evidence = TailorInputs(
+        inputs = TailorInputs(
             classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
         )
         if own is not None:
-            fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own.learn(evidence))
+            fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own.learn(inputs))
 
         correction, predicted = None, adjusted_rows(rows, fit.tailor)
         if self.calibration is not None and not sets_probabilities(own):
-            shares = assumed_shares(evidence, fit.tailor) if evidence.trained_shares is not None else None
-            after_tailor = attrs.evolve(evidence, held_out=predicted, trained_shares=shares)
+            shares = assumed_shares(inputs, fit.tailor) if inputs.trained_shares is not None else None
+            after_tailor = attrs.evolve(inputs, held_out=predicted, trained_shares=shares)
             correction = learn_correction(after_tailor, self.calibration)
         last = correction or fit.tailor
         corrected = adjusted_rows(predicted, correction)
         if correction is None and self.method in ("pcc", "emq"):
             warn_if_biased(corrected, own)
         drift = drift.after(fit.tailor, correction)
-        estimator = self._learn(fit, predicted, corrected, assumed_shares(evidence, last), drift)
+        estimator = self._learn(fit, predicted, corrected, assumed_shares(inputs, last), drift)
         source = f"in {folds} folds" if held is None else "of data_calibration"
         held_out = f"{pluralize(rows.counts.sum(), 'row')} {source}"
         return QuantifierFit(self.method, self.level, fit, classes, correction, estimator, held_out)

@@ -21,6 +21,7 @@ from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
 from tidyimb.report.defaults import default_models, default_recipe, has_infinities
 from tidyimb.tuning.compare.compare_strategies import refuse_amounts
 from tidyimb.tuning.compare.comparison import StrategyComparison
+from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
 from tidyimb.workflows.fitted import WorkflowFit
 
 _FEWEST_IN_A_CLASS, _CLASSES_SHOWN = 5, 10
@@ -39,7 +40,7 @@ class Choices:
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
     group: str | None = None
-    models: Sequence[str] = ("logistic", "boosting")
+    models: Sequence[str] = DEFAULT_MODELS
     strategies: Sequence[str] | None = None
     folds: int | None = attrs.field(
         default=None, validator=Number(at_least=2, at_most=100, whole=True, optional=True)

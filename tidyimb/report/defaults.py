@@ -9,6 +9,7 @@ from tidyimb.data.frames import kind_of, values_of
 from tidyimb.data.levels import levels_of
 from tidyimb.formula.syntax import Name
 from tidyimb.report.calls import Call, call
+from tidyimb.tuning.compare.default_models import known_models
 
 _RARE_LEVEL = 0.01
 
@@ -60,13 +61,7 @@ def _is_ticked_or_blank(values: pl.Series) -> bool:
 
 
 def default_models(names: Sequence[str], classes: int) -> dict[str, Call]:
-    linear = "logistic_reg" if classes == 2 else "multinom_reg"
-    known = {
-        # Only enough of a penalty to survive separation and collinear columns.
-        "logistic": call(linear, engine="glmnet", penalty=0.0001, mixture=0),
-        "boosting": call("boost_tree", trees=100, tree_depth=3, learn_rate=0.1),
-        "forest": call("rand_forest", trees=200),
-    }
+    known = known_models(classes)
     for name in names:
         OneOf(*known).check("models", name)
-    return {name: known[name] for name in names}
+    return {name: call(known[name][0].__name__, **known[name][1]) for name in names}

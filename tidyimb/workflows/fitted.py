@@ -68,10 +68,8 @@ class WorkflowFit(Predictor):
         if tailor is None:
             return self
         model, classes = self.model, tailor.check_outcome(self.outcome)
-        evidence = TailorInputs(
-            classes, model.natural_shares, model.trained_shares, rows, model.follows_shares
-        )
-        return attrs.evolve(self, tailor=tailor.learn(evidence))
+        inputs = TailorInputs(classes, model.natural_shares, model.trained_shares, rows, model.follows_shares)
+        return attrs.evolve(self, tailor=tailor.learn(inputs))
 
     @property
     def predictors(self) -> list[str]:

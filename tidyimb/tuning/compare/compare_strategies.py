@@ -11,8 +11,6 @@ from tidyimb.data.outcome import Classes, EventLevel, Label
 from tidyimb.metrics.definitions.probability_metrics import average_precision, brier_class, roc_auc
 from tidyimb.metrics.definitions.rates import f_meas, precision, recall
 from tidyimb.metrics.metric import Metric, metric_set
-from tidyimb.models.boosting.spec import boost_tree
-from tidyimb.models.linear.spec import logistic_reg, multinom_reg
 from tidyimb.models.null.spec import null_model
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.tailor import Tailor, tailor
@@ -20,6 +18,7 @@ from tidyimb.postprocess.threshold import Search
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.compare.comparison import StrategyComparison
+from tidyimb.tuning.compare.default_models import DEFAULT_MODELS, known_models
 from tidyimb.tuning.compare.strategies import UNTREATED, Strategies, imbalance_strategies
 from tidyimb.tuning.execution.control import Control
 from tidyimb.tuning.execution.outcome import outcome_of
@@ -57,7 +56,8 @@ def compare_strategies(
 
     Args:
         recipe: The preprocessing, without a sampler or class weights. SMOTE and its kin need complete numbers.
-        models: By default a logistic (or multinomial) regression, and 100 rounds of shallow boosted trees.
+        models: By default a lightly penalised logistic (or multinomial) regression, and 100 rounds of shallow boosted
+            trees, as in `tidyimb compare`.
         strategies: As for :func:`imbalance_strategies`.
         metrics: The first ranks the table. By default `average_precision`, `roc_auc`, `brier_class`, `f_meas`,
             `precision` and `recall`.
@@ -132,5 +132,5 @@ def _read_threshold(threshold: Metric | Tailor, outcome: Classes) -> tuple[Tailo
 
 
 def _default_models(outcome: Classes) -> list[ModelSpec]:
-    linear = logistic_reg() if len(outcome.levels) == 2 else multinom_reg()
-    return [linear, boost_tree(trees=100, tree_depth=3, learn_rate=0.1)]
+    chosen = map(known_models(len(outcome.levels)).__getitem__, DEFAULT_MODELS)
+    return [function(**arguments) for function, arguments in chosen]

@@ -54,7 +54,7 @@ def write_verdict(comparison: "StrategyComparison") -> str:
             .height
         ):
             lines.append(
-                f"The probabilities get worse, by {metric}, in {harmed} of {pluralize(compared.height, 'treated row')}."
+                f"The probabilities get worse, by {metric}, in {harmed} of {pluralize(compared.height, 'comparison')}."
             )
     if not (incomplete := table.filter(finding=INCOMPLETE)).is_empty():
         lack = "for some rows that others score" if comparison.skipped.any() else "in some resample"

@@ -75,11 +75,13 @@ class Study:
         return cls(workflow, space, grid, [], scoring).with_grid(grid)
 
     def with_grid(self, grid: pl.DataFrame) -> Self:
-        settled = self.workflow._map_workflows(
+        with_event_and_mode = self.workflow._map_workflows(
             lambda each: with_outcome(each._without_rows(), self.scoring.outcome)
         )
         return attrs.evolve(
-            self, grid=grid, candidates=[_candidate(settled, row) for row in grid.iter_rows(named=True)]
+            self,
+            grid=grid,
+            candidates=[_candidate(with_event_and_mode, row) for row in grid.iter_rows(named=True)],
         )
 
 

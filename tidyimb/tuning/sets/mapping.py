@@ -70,13 +70,13 @@ def run_each(
         groups.setdefault(key, {})[id] = workflow, given
 
     results: dict[str, TuneResults] = {}
-    with collected_warnings() as heard:  # most would be the same for every workflow
+    with collected_warnings() as caught:  # most would be the same for every workflow
         for (rows, add_validation_set, is_search), members in groups.items():
             if fn == "last_fit":
                 results |= _last_fits(members, FinalSplit.of(rows.value, add_validation_set), seed)
             else:
                 results |= (_searches if is_search else _grids)(members, read_resamples(rows.value), seed)
-    for message in dict.fromkeys(map(str, heard)):
+    for message in dict.fromkeys(map(str, caught)):
         warn(message)
     report_notes(results := {id: results[id] for id in workflows})
     return results
