@@ -47,7 +47,7 @@ def compare(file):
 
 
 def predict(model, file, output):
-    data = pd.read_parquet(file) if file.endswith(".parquet") else pd.read_csv(file)
+    data = pd.read_parquet(file) if file.endswith(".parquet") else pd.read_csv(file, engine="pyarrow")
     probabilities = joblib.load(model).predict_proba(data)
     data[".pred_class"] = (probabilities[:, 1] >= 0.5).astype(int)
     data[[".pred_0", ".pred_1"]] = probabilities

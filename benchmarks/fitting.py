@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 import simulated
-from harness import Case
+from harness import Case, also_on_one_thread
 from r_session import in_r
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -84,7 +84,7 @@ def rank_alike(tolerance):
     )
 
 
-def case(name, spec, data, peers, agree, *, r=None, same_engine=False):
+def case(name, spec, data, peers, agree, *, r=None, same_engine=False, one_thread=False):
     """A peer is an estimator, or a function of x, y and the new x. `r` holds the options and parsnip's model."""
     rows, is_numeric = data.rows, data.y.dtype.kind == "f"
     train, new, arrays = data.frame[:rows], data.frame[rows:], (data.x[:rows], data.y[:rows], data.x[rows:])
@@ -103,6 +103,8 @@ def case(name, spec, data, peers, agree, *, r=None, same_engine=False):
         return in_r(options, code, train=train, new=new)
 
     contenders = {label: lambda peer=peer: predictions(peer) for label, peer in peers.items()}
+    if one_thread:
+        contenders = also_on_one_thread(contenders)
     return Case(
         f"{name}, {rows:,} × {data.x.shape[1]}{data.label}",
         lambda: spec.fit("y ~ .", train).predict(new, kind)[column].to_numpy(),

@@ -13,13 +13,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from threadpoolctl import ThreadpoolController
+
 _ENOUGH_SECONDS = 1
 _LONGEST_WAIT = 0.5
-_FEWEST_ROUNDS, _MOST_ROUNDS = 5, 100
-_LONG_SECONDS = 2  # a call that takes this long is timed only once after the first round
-_HOPELESS = 4  # a peer that is this many times slower than the fastest gets no further rounds
+_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 100
+_LONG_SECONDS = 4  # a call that takes this long needs no warming up, and is timed once
+_SLOWER = 2  # a peer that is this many times slower than the fastest gets no further rounds
 _SECONDS_WORTH_MEMORY = 0.1
-_NOISE = 0.9
+_OURS = "tidyimb"
 
 _peaks_of_processes = []
 
@@ -32,77 +34,74 @@ class Case:
     agree: Callable[[object, object], bool]  # whether our result and a peer's are the same job done
     same_engine: bool = False  # whether both sides spend most of their time in one library's compiled code
 
+    def contenders(self) -> dict[str, Callable[[], object]]:
+        return {_OURS: self.ours} | {name: peer for name, peer in self.peers.items() if peer is not None}
+
 
 @dataclass(frozen=True)
 class Timing:
-    case: Case
-    ours: float
+    suite: str
+    name: str
+    same_engine: bool
+    ours: float  # in seconds
     peers: dict[str, float]
-    memory: tuple[float, float] | None  # in MB: ours, and the fastest peer's
+    memory: list[float]  # in MB: ours and the fastest peer's, or nothing
 
     @property
     def ratio(self) -> float:
         return min(self.peers.values()) / self.ours
 
-    def row(self) -> str:
-        peers = "; ".join(
-            f"{name} {_duration(self.peers[name])}" for name in sorted(self.peers, key=self.peers.get)
-        )
-        memory = "" if self.memory is None else "{:,.0f} / {:,.0f}".format(*self.memory)
-        ratio = f"{self.ratio:.1f}" if self.ratio > 0.05 else f"{self.ratio:.2f}"
-        name = self.case.name + " †" * self.case.same_engine
-        return f"| {name} | {_duration(self.ours)} | {peers} | {ratio}× | {memory} |"
 
-
-HEADER = "| Case | tidyimb | Peers | Ratio | Peak MB |\n|---|--:|---|--:|--:|"
-
-
-def run(case: Case) -> Timing | None:
-    """The median times. The first round warms up and checks the results."""
-    if not (peers := {name: peer for name, peer in case.peers.items() if peer is not None}):
-        return None
-    ours, first = timed(case.ours)
-    times = {}
-    for name, peer in peers.items():
-        theirs, times[name] = timed(peer)
+def first_round(case: Case, contenders: dict[str, Callable[[], object]]) -> dict[str, float]:
+    """Warm up, and check that each peer does the same job. Gives the seconds."""
+    seconds = {}
+    ours, seconds[_OURS] = timed(case.ours)
+    for name in list(contenders)[1:]:
+        theirs, seconds[name] = timed(contenders[name])
         if not case.agree(ours, theirs):
-            raise SystemExit(f"{case.name}: tidyimb and {name} disagree.")
-        if times[name] < _LONG_SECONDS * 2:  # the first call may have started workers
-            times[name] = timed(peer)[1]
-    del ours, theirs
-    close = [name for name in peers if times[name] < _HOPELESS * min(times.values())]
-    contenders = {"tidyimb": case.ours} | {name: peers[name] for name in close}
-    seconds, peaks = {name: [] for name in contenders}, {}
-    weighs = max(first, min(times.values())) > _SECONDS_WORTH_MEMORY and sys.platform == "linux"
-    deadline = time.perf_counter() + _ENOUGH_SECONDS
-    for finished in range(_MOST_ROUNDS):
-        if finished >= _FEWEST_ROUNDS and time.perf_counter() > deadline:
+            raise RuntimeError(f"{case.name}: tidyimb and {name} disagree.")
+    return seconds
+
+
+def run(suite: str, case: Case, alone: bool = False) -> Timing:
+    """The median times."""
+    contenders = {_OURS: case.ours} if alone else case.contenders()
+    first = first_round(case, contenders)
+    seconds = {name: [taken] for name, taken in first.items() if taken > _LONG_SECONDS}
+    repeated = {name: function for name, function in contenders.items() if name not in seconds}
+    seconds |= {name: [timed(function)[1]] for name, function in repeated.items()}
+
+    def fastest_peer() -> str:
+        return min(seconds.keys() - {_OURS}, key=lambda name: statistics.median(seconds[name]), default=_OURS)
+
+    least = seconds[fastest_peer()][0]
+    close = [name for name in repeated if name == _OURS or seconds[name][0] < _SLOWER * least]
+    weighs = max(seconds[_OURS][0], least) > _SECONDS_WORTH_MEMORY and sys.platform == "linux"
+    peaks, spent = {}, 0.0
+    for finished in range(1, _MOST_ROUNDS):
+        if finished >= _FEWEST_ROUNDS and spent > _ENOUGH_SECONDS:
             break
-        for name, function in contenders.items():
-            if finished and seconds[name][0] > _LONG_SECONDS:
-                continue
-            before = _reset_peak() if weighs and not finished else None
-            seconds[name].append(timed(function)[1])
+        start = time.perf_counter()
+        for name in close:
+            before = _reset_peak() if weighs and finished == 1 else None
+            seconds[name].append(timed(contenders[name])[1])
             if before is not None:
                 peaks[name] = max(_status("VmHWM") - before, 0, *_peaks_of_processes)
+        spent += (time.perf_counter() - start) * (finished > 1)  # weighing has pauses of its own
+    sides = dict.fromkeys([_OURS, fastest_peer()])
+    memory = [peaks[name] for name in sides] if sides.keys() <= peaks.keys() else []
     medians = {name: statistics.median(found) for name, found in seconds.items()}
-    our_time = medians.pop("tidyimb")
-    memory = (peaks["tidyimb"], peaks[min(medians, key=medians.get)]) if peaks else None
-    return Timing(case, our_time, times | medians, memory)
+    return Timing(suite, case.name, case.same_engine, medians.pop(_OURS), medians, memory)
 
 
-def summary(timings: list[Timing]) -> str:
-    ours = [timing.ratio for timing in timings if not timing.case.same_engine]
-    losses = [timing for timing in timings if timing.ratio < _NOISE]
-    lines = [f"{len(timings)} cases."]
-    if ours:
-        lines.append(
-            f"In the {len(ours)} without †, whose time is ours, the median ratio is {statistics.median(ours):.1f}×."
-        )
-    lines.append(
-        f"Under {_NOISE}×: {'; '.join(f'{each.case.name} ({each.ratio:.2f}×)' for each in losses) or 'none'}."
-    )
-    return "\n".join(lines)
+def also_on_one_thread(peers: dict[str, Callable[[], object]]) -> dict[str, Callable[[], object]]:
+    """Add each peer with BLAS and OpenMP on one thread, which is often quicker for linear models."""
+    controller = ThreadpoolController()  # finding the libraries takes milliseconds, so it is not timed
+
+    def renamed(name: str) -> str:
+        return f"{name[:-1]}, one thread)" if name.endswith(")") else f"{name} (one thread)"
+
+    return peers | {renamed(name): controller.wrap(limits=1)(peer) for name, peer in peers.items()}
 
 
 def process(*command, cwd=None) -> Callable[[], str]:
@@ -113,7 +112,7 @@ def process(*command, cwd=None) -> Callable[[], str]:
             threading.Thread(target=_watch, args=[child.pid], daemon=True).start()
             text = child.stdout.read()
         if child.returncode:
-            raise SystemExit(f"{command} failed.")
+            raise RuntimeError(f"{command} failed.")
         return text
 
     return output
@@ -172,7 +171,3 @@ def _reset_peak() -> float:
 
 def _status(field: str, pid: int | str = "self") -> float:
     return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"

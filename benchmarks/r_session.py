@@ -31,7 +31,8 @@ def _evaluate(rscript, code):
     server = _server(rscript)
     print(json.dumps(code), file=server.stdin, flush=True)
     if not (line := server.stdout.readline()):
-        raise SystemExit(f"R failed on: {code}")
+        _server.cache_clear()
+        raise RuntimeError(f"R failed on: {code}")
     return json.loads(line)
 
 

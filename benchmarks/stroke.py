@@ -1,12 +1,11 @@
 """The stroke study's 28 cells on the real data, four models by seven strategies, beside scikit-learn's.
 
-It prints their scores and times, and fails if a family of models scores much lower than the peer's. On the
+It prints their scores, and fails if a family of models scores much lower than the peer's. On the
 study's own split, the network is judged by its mean over several seeds, because a seed alone moves either side's
 average precision by more than the allowance.
 """
 
 import argparse
-import time
 
 import polars as pl
 
@@ -31,7 +30,7 @@ MODELS = {
     "xgboost": ti.boost_tree(trees=100, tree_depth=3, learn_rate=0.1),
     "mlp": ti.mlp(),
 }
-SMALL_SHARE = 0.2  # ranger's sample_fraction in the quick study
+SMALL_SHARE = 0.2  # a sample_fraction that makes the forests much quicker
 QUICK_FAMILIES, SPLITS = ("glm", "xgboost", "mlp"), 10
 SEEDS = 10
 
@@ -73,28 +72,17 @@ def print_means(heading, tables):
 
 
 def on_one_split(data, sides):
-    """Times the whole study, with ranger's own sample_fraction and a small one. Gives the faults in quality."""
-    split, tables, seconds = split_of(data, 1), {}, {}
-    for share in (1.0, SMALL_SHARE):
-        for side, study in sides.items():
-            start = time.perf_counter()
-            tables[f"{side}, {share}"] = study(split, share)
-            seconds[f"{side}, {share}"] = time.perf_counter() - start
-    print(table := tables["tidyimb, 1.0"].sort("f_meas", descending=True))
-    print_means(
-        "Means of the strategies, by side and by the share of the rows that a forest's tree draws:", tables
-    )
+    """Gives the faults of the whole study, and of its forests with a small sample_fraction on both sides."""
+    split = split_of(data, 1)
+    whole = {side: study(split) for side, study in sides.items()}
+    small = {side: study(split, SMALL_SHARE, families=("forest",)) for side, study in sides.items()}
+    print(table := whole["tidyimb"].sort("f_meas", descending=True))
+    print_means("Means of the strategies:", whole)
+    print_means(f"The forests with sample_fraction={SMALL_SHARE}:", small)
 
     faults = ["a cell's ROC AUC is under 0.75"] if table["roc_auc"].min() < 0.75 else []
-    for our_share, their_share in [(SMALL_SHARE, 1.0), (1.0, 1.0), (SMALL_SHARE, SMALL_SHARE)]:
-        ours, theirs = f"tidyimb, {our_share}", f"peer, {their_share}"
-        short = shortfalls(tables[ours], tables[theirs])
-        print(
-            f"{ours}: {seconds[ours]:.1f} s; {theirs}: {seconds[theirs]:.1f} s; "
-            f"ratio {seconds[theirs] / seconds[ours]:.2f}; short with this seed: {', '.join(short) or 'none'}"
-        )
-        faults += [f"{family} ({ours} against {theirs})" for family in short if family != "mlp"]
-    return faults
+    faults += [family for family in shortfalls(whole["tidyimb"], whole["peer"]) if family != "mlp"]
+    return faults + [f"small {family}" for family in shortfalls(small["tidyimb"], small["peer"])]
 
 
 def network_on_many_seeds(data, sides):

@@ -13,10 +13,20 @@ from sklearn.linear_model import LogisticRegression
 from suites.files import table
 
 import tidyimb as ti
-from tidyimb.report.calls import evaluate
-from tidyimb.report.defaults import default_recipe
 
-OURS, THEIRS = (sys.executable, "-m", "tidyimb"), (sys.executable, commands_sklearn.__file__)
+OURS = sys.executable, "-P", "-m", "tidyimb"  # without -P, a tidyimb in the working folder would come first
+THEIRS = sys.executable, commands_sklearn.__file__
+# What `tidyimb compare` builds for this table.
+RECIPE = (
+    ti.recipe("y ~ . - id")
+    .step_impute_median()
+    .step_novel()
+    .step_unknown()
+    .step_other(threshold=0.01)
+    .step_dummy()
+    .step_zv()
+    .step_normalize()
+)
 
 
 def patients(rows):
@@ -35,7 +45,8 @@ def comparing(folder):
         return all(abs(areas(ours)[cell] - auc) < 0.02 for cell, auc in areas(theirs).items())
 
     patients(3_000).write_csv(path := folder / "patients.csv")
-    ours = process(*OURS, "compare", path, "--outcome", "y", "--strategies", "smote", "weights")
+    choices = "--models", "logistic", "boosting", "--strategies", "smote", "weights"
+    ours = process(*OURS, "compare", path, "--outcome", "y", *choices)
     name = "tidyimb compare, 2 models and 3 strategies on 3,000 rows"
     return Case(name, ours, {"scikit-learn": process(*THEIRS, "compare", path)}, agree)
 
@@ -61,8 +72,7 @@ def cases(options):
         folder, train = Path(name), patients(10_000)
         yield comparing(folder)
 
-        recipe = evaluate(default_recipe(train, "y", ["id"]), {})
-        ti.save(ti.workflow(recipe, ti.logistic_reg()).fit(train), folder / "fit.tidyimb")
+        ti.save(ti.workflow(RECIPE, ti.logistic_reg()).fit(train), folder / "fit.tidyimb")
         pipeline = commands_sklearn.pipeline(LogisticRegression())
         joblib.dump(pipeline.fit(train.drop("id", "y").to_pandas(), train["y"]), folder / "fit.joblib")
         yield predicting(folder, 200_000, "CSV")

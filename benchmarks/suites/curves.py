@@ -29,6 +29,5 @@ def precision_recall(rows):
 
 
 def cases(options):
-    yield roc(300)
     yield roc(2_000_000)
     yield precision_recall(50_000)

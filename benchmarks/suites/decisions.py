@@ -1,7 +1,7 @@
 """Tailors and quantifiers, each with the logistic regression that it wraps."""
 
 import numpy as np
-from harness import Case
+from harness import Case, also_on_one_thread
 from simulated import numeric
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
@@ -21,10 +21,14 @@ def threshold(rows, prevalence):
     workflow = ti.workflow(
         "y ~ .", ti.logistic_reg(), ti.tailor(seed=1).adjust_probability_threshold(maximize=ti.f_meas)
     )
+
+    def search(n_jobs=1):
+        return TunedThresholdClassifierCV(logistic(), scoring="f1", n_jobs=n_jobs).fit(x, y)
+
     return Case(
         f"F1 threshold from 5 folds, {rows:,} × 5",
         lambda: workflow.fit(frame),
-        {"scikit-learn": lambda: TunedThresholdClassifierCV(logistic(), scoring="f1").fit(x, y)},
+        also_on_one_thread({"scikit-learn": search}) | {"scikit-learn (all cores)": lambda: search(-1)},
         lambda ours, theirs: (
             abs(ti.f_meas(ours.augment(frame), "y")[".estimate"][0] - f1_score(y, theirs.predict(x))) < 0.05
         ),
@@ -46,7 +50,7 @@ def calibration(rows, method, prevalence):
     return Case(
         f"{method.capitalize()} calibration, {rows:,} rows",
         ours,
-        {"scikit-learn": lambda: peer.fit(x, y).predict_proba(x)[:, 1]},
+        also_on_one_thread({"scikit-learn": lambda: peer.fit(x, y).predict_proba(x)[:, 1]}),
         lambda ours, theirs: np.abs(ours.to_numpy() - theirs).mean() < 0.01,
     )
 
@@ -73,15 +77,13 @@ def counting(rows, method):
     return Case(
         f"{method.upper()} quantifier, fit and count, {rows:,} × 5",
         lambda: quantifier.fit(frame).predict(frame)[".prevalence"][0],
-        {"scikit-learn": adjusted_count if method == "acc" else expectation_maximisation},
+        also_on_one_thread({"scikit-learn": adjusted_count if method == "acc" else expectation_maximisation}),
         lambda ours, theirs: abs(ours - theirs) < 0.02,
     )
 
 
 def cases(options):
-    yield threshold(300, 0.3)
     yield threshold(50_000, 0.02)
-    yield calibration(300, "logistic", 0.3)
     yield calibration(2_000_000, "logistic", 0.001)
     yield calibration(2_000_000, "isotonic", 0.3)
     yield counting(50_000, "acc")

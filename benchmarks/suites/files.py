@@ -28,10 +28,11 @@ def table(rows, numbers=6, labels=0):
 
 
 def same(ours, theirs):
-    """pandas gives its frame, and R the size of its own and the sum of a column."""
+    """R gives only the size of its own and the sum of a column."""
     if isinstance(theirs, list):
         return np.allclose([*ours.shape, ours["x0"].sum()], theirs)
-    theirs = pl.from_pandas(theirs.rename(columns=str))
+    if isinstance(theirs, pd.DataFrame):
+        theirs = pl.from_pandas(theirs.rename(columns=str))
     ours, theirs = (frame.cast({cs.enum() | cs.categorical(): pl.String}) for frame in (ours, theirs))
     exact = pl.exclude("^x.*$")
     return ours.select(exact).equals(theirs.select(exact)) and np.allclose(
@@ -46,10 +47,11 @@ def reading(options, name, path, peers, r_reader=None):
     return Case(f"Read {name}", lambda: ti.read_data(path), peers, same, path.suffix == ".parquet")
 
 
-def csv_peers(**settings):
+def csv_peers(separator=",", decimal="."):
     return {
-        "pandas": partial(pd.read_csv, **settings),
-        "pandas with pyarrow": partial(pd.read_csv, engine="pyarrow", **settings),
+        "pandas": partial(pd.read_csv, sep=separator, decimal=decimal),
+        "pandas (pyarrow)": partial(pd.read_csv, sep=separator, decimal=decimal, engine="pyarrow"),
+        "Polars": partial(pl.read_csv, separator=separator, decimal_comma=decimal == ","),
     }
 
 
@@ -66,14 +68,16 @@ def cases(options):
             yield reading(options, name, path, csv_peers(), r_reader)
 
         mixed[:200_000].write_csv(path, separator=";", decimal_comma=True)
-        peers = csv_peers(sep=";", decimal=",")
+        peers = csv_peers(";", ",")
         yield reading(options, "CSV with semicolons and decimal commas, 200,000 rows", path, peers)
 
         mixed.write_parquet(path := path.with_suffix(".parquet"))
-        yield reading(options, "Parquet, 1,000,000 rows", path, {"pandas": pd.read_parquet})
+        yield reading(
+            options, "Parquet, 1,000,000 rows", path, {"pandas": pd.read_parquet, "Polars": pl.read_parquet}
+        )
 
         mixed[:5_000].write_excel(path := path.with_suffix(".xlsx"))
-        peers = {"pandas with calamine": partial(pd.read_excel, engine="calamine")}
+        peers = {"pandas (calamine)": partial(pd.read_excel, engine="calamine"), "Polars": pl.read_excel}
         yield reading(options, "Excel, 5,000 rows", path, peers)
 
         factors = mixed[:200_000].fill_null("unknown").cast({pl.String: pl.Categorical})

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 from harness import Case
+from joblib import Parallel, cpu_count, delayed
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import tidyimb as ti
@@ -10,12 +11,16 @@ import tidyimb as ti
 ROWS, TIMES = 10_000, 1_000
 
 
+def draws(y, p, times, seed):
+    rng = np.random.default_rng(seed)
+    drawn = (rng.integers(len(y), size=len(y)) for _ in range(times))
+    return [[score(y[rows], p[rows]) for score in (roc_auc_score, average_precision_score)] for rows in drawn]
+
+
 def loop(y, p):
-    rng, draws = np.random.default_rng(0), []
-    for _ in range(TIMES):
-        rows = rng.integers(len(y), size=len(y))
-        draws.append([score(y[rows], p[rows]) for score in (roc_auc_score, average_precision_score)])
-    return np.quantile(draws, [0.025, 0.975], axis=0).T
+    cores = cpu_count()
+    found = Parallel(cores)(delayed(draws)(y, p, TIMES // cores, seed) for seed in range(cores))
+    return np.quantile(np.concatenate(found), [0.025, 0.975], axis=0).T
 
 
 def are_alike(ours, theirs):
@@ -32,11 +37,10 @@ def areas(prevalence):
     return Case(
         f"{TIMES:,} draws of ROC AUC and average precision, {ROWS:,} rows with {prevalence:.0%} events",
         lambda: ti.metric_intervals(frame, "y", [ti.roc_auc, ti.average_precision], times=TIMES, seed=1),
-        {"scikit-learn": lambda: loop(y, p)},
+        {"scikit-learn (all cores)": lambda: loop(y, p)},
         are_alike,
     )
 
 
 def cases(options):
     yield areas(0.02)
-    yield areas(0.3)

@@ -1,13 +1,10 @@
 """The lecture's analysis as a whole process, imports included."""
 
-import compileall
 import re
 import sys
 from pathlib import Path
 
 from harness import Case, process
-
-import tidyimb
 
 FOLDER = Path(__file__).parent.parent
 PYTHON = sys.executable, "-X", "utf8"
@@ -19,7 +16,6 @@ def both_print_thirty_figures(ours, theirs):
 
 
 def cases(options):
-    compileall.compile_dir(Path(tidyimb.__file__).parent, quiet=1)  # as pip has done for the peers
     peers = {"scikit-learn, imbalanced-learn": process(*PYTHON, FOLDER / "lecture_sklearn.py")}
     yield Case(
         "The lecture, whole process",

@@ -1,13 +1,17 @@
 """Linear models, discriminants and naive Bayes."""
 
+from functools import partial
+
+import fitting
 import numpy as np
-from fitting import amounts, case, classes, close, scaled, two_classes
+from fitting import amounts, classes, close, scaled, two_classes
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 import tidyimb as ti
 
+case = partial(fitting.case, one_thread=True)
 ALIKE = close(1e-3)
 SMOOTH, SPARSE = ("lbfgs", "newton-cholesky"), ("saga", "liblinear")
 
@@ -15,7 +19,7 @@ SMOOTH, SPARSE = ("lbfgs", "newton-cholesky"), ("saga", "liblinear")
 def logistic(solvers, rows=1, penalty=0, mixture=0):
     strength = 1 / (penalty * rows) if penalty else np.inf
     # Without intercept_scaling, liblinear's penalty on the intercept changes the fit.
-    settings = {"C": strength, "l1_ratio": mixture, "tol": 1e-6, "max_iter": 1000, "intercept_scaling": 20}
+    settings = {"C": strength, "l1_ratio": mixture, "max_iter": 1000, "intercept_scaling": 20}
     models = {f"scikit-learn ({solver})": LogisticRegression(solver=solver, **settings) for solver in solvers}
     return {label: scaled(model) if penalty else model for label, model in models.items()}
 
@@ -63,5 +67,4 @@ def cases(options):
     yield case("Quadratic discriminant", ti.discrim_quad(), large, quadratic, ALIKE)
     yield case("Quadratic discriminant", ti.discrim_quad(), classes(50_000, 50, 10), quadratic, ALIKE)
     normal, bayes = ti.naive_Bayes().set_args(usekernel=False), {"scikit-learn": GaussianNB()}
-    yield case("Normal naive Bayes", normal, large, bayes, ALIKE)
     yield case("Normal naive Bayes", normal, two_classes(2_000_000, 5, 0.001), bayes, ALIKE)

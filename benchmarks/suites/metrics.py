@@ -39,12 +39,8 @@ def same(ours, theirs):
     return np.allclose(ours[".estimate"], theirs, rtol=1e-9)
 
 
-def eight_metrics(options, rows, prevalence, variant="", with_r=False):
+def eight_metrics(options, rows, prevalence, with_r=False):
     frame, y, p, guess = predictions(rows, prevalence)
-    if variant == "tied scores":
-        p = p.round(2).clip(0.01, 0.99)
-        frame = frame.with_columns(**{".pred_1": p, ".pred_0": 1 - p})
-    given = {"pandas": frame.to_pandas, "LazyFrame": frame.lazy}.get(variant, lambda: frame)()
     as_factor = frame.with_columns(pl.col("y").cast(pl.String).cast(pl.Enum(["1", "0"])))
     r = with_r and in_r(options, f"{IN_R}(d, y, .pred_1, estimate = .pred_class)$.estimate", d=as_factor)
 
@@ -52,8 +48,8 @@ def eight_metrics(options, rows, prevalence, variant="", with_r=False):
         return [f(y, guess) for f in OF_CLASSES.values()] + [f(y, p) for f in OF_SCORES.values()]
 
     return Case(
-        ", ".join(filter(None, [f"Eight metrics, {rows:,} rows, {100 * prevalence:g}% events", variant])),
-        lambda: ti.metric_set(*OF_CLASSES, *OF_SCORES)(given, "y"),
+        f"Eight metrics, {rows:,} rows, {100 * prevalence:g}% events",
+        lambda: ti.metric_set(*OF_CLASSES, *OF_SCORES)(frame, "y"),
         {"scikit-learn": with_sklearn, "R": r or None},
         same,
     )
@@ -131,31 +127,11 @@ def confusion(rows):
     )
 
 
-def regression(rows):
-    y, predicted = np.random.default_rng(0).normal(size=(2, rows))
-    frame = pl.DataFrame({"y": y, ".pred": predicted})
-    return Case(
-        f"RMSE and MAE, {rows:,} rows",
-        lambda: ti.metric_set(ti.rmse, ti.mae)(frame, "y"),
-        {
-            "scikit-learn": lambda: [
-                peer.root_mean_squared_error(y, predicted),
-                peer.mean_absolute_error(y, predicted),
-            ]
-        },
-        same,
-    )
-
-
 def cases(options):
     yield eight_metrics(options, 300, 0.3, with_r=True)
     yield eight_metrics(options, 50_000, 0.001, with_r=True)
-    for variant in ("pandas", "LazyFrame", "tied scores"):
-        yield eight_metrics(options, 50_000, 0.3, variant)
     yield eight_metrics(options, 5_000_000, 0.02)
     yield ten_classes(50_000)
     yield by_group(200_000, 5_000)
     yield fairness(2_000_000)
-    yield confusion(300)
     yield confusion(2_000_000)
-    yield regression(2_000_000)

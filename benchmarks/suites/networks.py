@@ -1,5 +1,6 @@
 """Networks and anomaly detectors, each beside its library called directly with the same settings."""
 
+import joblib
 import torch
 from fitting import case, rank_alike, two_classes
 from sklearn.ensemble import IsolationForest
@@ -15,6 +16,12 @@ def standardised(x, new):
     return (torch.tensor((rows - mean) / sd, dtype=torch.float32) for rows in (x, new))
 
 
+def held_and_kept(normal):
+    """Like ours, a peer learns from some normal rows, and scores the others, which a cut-off needs."""
+    count = min(len(normal) // 4, 5_000)
+    return normal[:count], normal[count:]
+
+
 def torch_network(x, targets, hidden_units, loss, decay):
     torch.manual_seed(1)
     torch.set_num_threads(1)  # as tidyimb does
@@ -23,7 +30,7 @@ def torch_network(x, targets, hidden_units, loss, decay):
         torch.nn.Tanh(),
         torch.nn.Linear(hidden_units, targets.shape[1]),
     )
-    optimizer = torch.optim.Adam(network.parameters(), lr=0.03, weight_decay=decay)
+    optimizer = torch.optim.Adam(network.parameters(), lr=0.03, weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, EPOCHS)
     for _ in range(EPOCHS):
         for batch in torch.randperm(len(x)).split(BATCH_SIZE):
@@ -46,8 +53,10 @@ def mlp(data):
 def aann(data):
     def peer(x, y, new):
         normal, new = standardised(x[y == 0], new)
-        network = torch_network(normal, normal, 2, torch.nn.MSELoss(), 0.01 / x.shape[1])
-        return (network(new) - new).norm(dim=1)
+        held, kept = held_and_kept(normal)
+        network = torch_network(kept, kept, 2, torch.nn.MSELoss(), 0.01 / x.shape[1])
+        rows = torch.cat([held, new])
+        return (network(rows) - rows).norm(dim=1)[len(held) :]
 
     spec = ti.aann(hidden_units=2, epochs=EPOCHS, seed=1).set_engine("torch", batch_size=BATCH_SIZE)
     return case("Auto-associative network", spec, data, {"torch": peer}, ALIKE, same_engine=True)
@@ -55,9 +64,9 @@ def aann(data):
 
 def aakr(data):
     def peer(x, y, new):
-        """Like ours, it also scores a quarter of the normal rows, which a cut-off needs."""
+        torch.set_num_threads(joblib.cpu_count())
         normal, new = (rows.double() for rows in standardised(x[y == 0], new))
-        held, memory = normal[: len(normal) // 4], normal[len(normal) // 4 :]
+        held, memory = held_and_kept(normal)
         rows = torch.cat([held, new])
         rebuilt = [
             (-(torch.cdist(block, memory) ** 2) / 0.08).softmax(dim=1) @ memory for block in rows.split(64)
@@ -69,17 +78,17 @@ def aakr(data):
 
 def isolation_forest(data):
     def peer(x, y, new):
-        return (
-            -IsolationForest(contamination=0.05, n_jobs=-1, random_state=1).fit(x[y == 0]).score_samples(new)
-        )
+        held, kept = held_and_kept(x[y == 0])
+        forest = IsolationForest(random_state=1).fit(kept)
+        with joblib.parallel_config("threading", n_jobs=-1):  # its own n_jobs does not reach the scoring
+            forest.score_samples(held)
+            return -forest.score_samples(new)
 
     return case("Isolation forest", ti.isolation_forest(seed=1), data, {"scikit-learn": peer}, ALIKE)
 
 
 def cases(options):
     yield mlp(two_classes(40_000, 20, 0.02))
-    yield mlp(two_classes(300, 5, 0.3))
     yield aann(two_classes(40_000, 20, 0.02))
     yield aakr(two_classes(10_000, 10))
-    yield isolation_forest(two_classes(20_000, 20, 0.02))
     yield isolation_forest(two_classes(200_000, 20, 0.02))

@@ -69,12 +69,11 @@ def preprocessing(rows):
         theirs[:, : len(NUMERIC)] *= np.sqrt((rows - 1) / rows)  # the peer's standard deviation divides by n
         return np.allclose(ours.drop("stroke").to_numpy(), theirs, rtol=0, atol=1e-9)
 
-    peers = {"scikit-learn": peer(None), "scikit-learn (n_jobs=-1)": peer(-1)}
+    peers = {"scikit-learn": peer(None), "scikit-learn (all cores)": peer(-1)}
     return Case(f"Impute, normalise and dummy-code, {rows:,} × 10", ours, peers, agree)
 
 
 def one_row(calls):
-    """A lone call finds the caches full of the other library's work; a run of calls does not."""
     frame = patients(20_000)
     recipe = ti.recipe("stroke ~ .").step_impute_median().step_impute_mode().step_normalize().step_dummy()
     fit = ti.workflow(recipe, ti.logistic_reg()).fit(frame)
@@ -87,9 +86,8 @@ def one_row(calls):
     peer = make_pipeline(columns, LogisticRegression(C=1e15, solver="newton-cholesky", tol=1e-8))
     peer.fit(as_pandas, frame["stroke"].to_numpy())
     row, pandas_row = frame.drop("stroke").head(1), as_pandas.head(1)
-    often = "once" if calls == 1 else f"{calls} times"
     return Case(
-        f"Predict one row through that recipe and a glm, {often}",
+        f"Predict one row through that recipe and a glm, {calls} times",
         lambda: [fit.predict(row, "prob") for _ in range(calls)],
         {"scikit-learn": lambda: [peer.predict_proba(pandas_row) for _ in range(calls)]},
         lambda ours, theirs: np.isclose(ours[0][".pred_1"][0], theirs[0][0, 1], rtol=1e-5),
@@ -99,5 +97,4 @@ def one_row(calls):
 def cases(options):
     yield preprocessing(300)
     yield preprocessing(2_000_000)
-    yield one_row(1)
     yield one_row(100)

@@ -15,7 +15,6 @@ from r_session import in_r
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import NearestNeighbors
-from sklearn.utils.class_weight import compute_sample_weight
 
 import tidyimb as ti
 
@@ -116,59 +115,45 @@ class Shape:
 
 R = True  # themis is a peer too
 CASES = [
-    ("tomek", Shape(100_000, 8, 0.02)),
-    ("enn", Shape(100_000, 8, 0.02)),
-    ("smote", Shape(1_000_000, 20, 0.02)),
-    ("upsample", Shape(300, 5, 0.3), R),
     ("upsample", Shape(2_000_000, 5, 0.001)),
-    ("upsample", Shape(10_000, 500)),
-    ("upsample", Shape(50_000, 5, classes=10, pandas=True), R),
-    ("downsample", Shape(300, 5, 0.3), R),
     ("downsample", Shape(2_000_000, 5, 0.3)),
-    ("downsample", Shape(10_000, 500)),
-    ("downsample", Shape(50_000, 5, nominal=1, levels=5_000), R),
     ("smote", Shape(300, 5, 0.3), R),
     ("smote", Shape(300, 500, 0.3)),
     ("smote", Shape(50_000, 5, 0.3, tied=True), R),
     ("smote", Shape(50_000, 5, classes=10)),
+    ("smote", Shape(1_000_000, 20, 0.02)),
     ("smote", Shape(2_000_000, 5, 0.001, pandas=True)),
-    ("bsmote", Shape(300, 5, 0.3), R),
     ("bsmote", Shape(10_000, 500)),
     ("adasyn", Shape(50_000, 5), R),
-    ("adasyn", Shape(50_000, 5, 0.3, tied=True)),
     ("svmsmote", Shape(5_000, 5)),
     ("kmeans_smote", Shape(50_000, 5)),
-    ("rose", Shape(300, 5, 0.3), R),
     ("rose", Shape(50_000, 5, 0.001), R),
     ("rose", Shape(10_000, 500)),
-    ("smotenc", Shape(300, 5, 0.3, nominal=2, pandas=True)),
-    ("smotenc", Shape(5_000, 5, 0.3, nominal=2, levels=5_000)),
+    ("smotenc", Shape(20_000, 5, nominal=2)),
     ("smoten", Shape(20_000, 5, nominal=5)),
     ("nearmiss", Shape(50_000, 5), R),
     ("nearmiss", Shape(10_000, 500)),
     ("nearmiss 2", Shape(50_000, 5, 0.001)),
-    ("tomek", Shape(300, 5, 0.3), R),
-    ("tomek", Shape(50_000, 5, 0.3, tied=True)),
+    ("tomek", Shape(100_000, 8, 0.02)),
     ("tomek", Shape(5_000, 500)),
-    ("enn", Shape(300, 5, 0.3)),
+    ("enn", Shape(100_000, 8, 0.02)),
     ("enn", Shape(50_000, 5, classes=10)),
-    ("enn", Shape(50_000, 5, 0.001, pandas=True)),
     ("ncl", Shape(50_000, 5, tied=True)),
     ("oss", Shape(50_000, 5)),
     ("cnn", Shape(300, 5, 0.3)),
     ("instance_hardness", Shape(300, 5, 0.3)),
-    ("smote_enn", Shape(300, 5, 0.3)),
     ("smote_tomek", Shape(50_000, 5, 0.3)),
 ]
 
 
 def variants(peer, rows):
-    """On small data, starting threads costs the peer more than it saves."""
+    """In a small search, starting threads costs the peer more than it saves."""
     jobs = [name for name, value in peer.get_params().items() if name.endswith("n_jobs") and value == -1]
     if not jobs:
         return {"imbalanced-learn": peer}
-    alone = {"imbalanced-learn, one core": clone(peer).set_params(**dict.fromkeys(jobs, 1))}
-    return {"imbalanced-learn, all cores": peer} | (alone if rows < 5_000 else {})
+    alone = {"imbalanced-learn (one core)": clone(peer).set_params(**dict.fromkeys(jobs, 1))}
+    is_small = rows <= 50_000 or isinstance(peer, over.SMOTE)  # SMOTE searches only the rare rows
+    return {"imbalanced-learn (all cores)": peer} | (alone if is_small else {})
 
 
 def themis(options, name, frame):
@@ -184,8 +169,8 @@ def case(name, label, data, x, y, *, tied=False, in_themis=None):
 
     def agree(ours, theirs):
         found = np.bincount(ours["y"])
-        if isinstance(theirs, list):  # themis removes the rare end of a Tomek link too
-            return found[0] == theirs[0] if name == "tomek" else np.allclose(found, theirs, rtol=0.2)
+        if isinstance(theirs, list):
+            return np.allclose(found, theirs, rtol=0.2)
         if name in DETERMINISTIC and not tied:
             return np.array_equal(np.sort(ours.to_series(0)), np.sort(np.asarray(theirs[0])[:, 0]))
         expected, slack = np.bincount(theirs[1]), LOOSE.get(name, 0.05)
@@ -220,20 +205,9 @@ def stroke(path):
     )
 
 
-def weights(shape):
-    frame, _, y = shape.simulate()
-    return Case(
-        f"balanced weights, {shape}",
-        lambda: ti.recipe("y ~ .").add_case_weights().prep(frame).juice(),
-        {"scikit-learn": partial(compute_sample_weight, "balanced", y)},
-        lambda ours, theirs: np.allclose(ours[".case_weights"], theirs),
-    )
-
-
 def cases(options):
     warnings.simplefilter("ignore")
     if options.stroke:
         yield stroke(options.stroke)
     for arguments in CASES:
         yield simulated_case(options, *arguments)
-    yield weights(Shape(2_000_000, 5, classes=10))

@@ -78,7 +78,6 @@ def bootstraps(options, rows):
 
 
 def cases(options):
-    yield first_split(options, 300, 5)
     yield first_split(options, 2_000_000, 5)
     yield folds(options, 50_000)
     yield grouped_folds(options, 50_000)

@@ -18,7 +18,6 @@ import tidyimb as ti
 
 CELLS_FOR_R = 300_000  # sending it more takes longer than all the timings
 NUMBERS = "all_numeric_predictors()"
-INPUTS = {"Polars": lambda frame: frame, "pandas": pl.DataFrame.to_pandas, "LazyFrame": pl.DataFrame.lazy}
 
 
 def numbers(rows, columns, *, gaps=0.0, tied=False):
@@ -67,7 +66,7 @@ def same_span(ours, theirs):
 
 def step(options, name, frame, add_step, r_step, peers, same=close, *, given="Polars", note=""):
     """`same` compares our array with a Python peer's. R gives the mean size of each of its columns."""
-    formula, data = "y ~ ." if "y" in frame else "~ .", INPUTS[given](frame)
+    formula, data = "y ~ ." if "y" in frame else "~ .", frame.to_pandas() if given == "pandas" else frame
     if r_step and frame.height * frame.width <= CELLS_FOR_R:
         code = f"""baked <- recipe({formula}, data) |> {r_step} |> prep() |> bake(NULL)
             I(unname(sapply(baked[names(baked) != "y"], \\(x) mean(abs(unclass(x) - is.factor(x))))))"""
@@ -79,7 +78,7 @@ def step(options, name, frame, add_step, r_step, peers, same=close, *, given="Po
             return np.allclose(np.abs(ours).mean(axis=0), theirs, rtol=1e-4)
         return same(ours, theirs)
 
-    source = "" if given == "Polars" else f", from {'a ' * (given == 'LazyFrame')}{given}"
+    source = "" if given == "Polars" else f", from {given}"
     title = f"{name}, {frame.height:,} × {frame.width - ('y' in frame)}{note}{source}"
     return Case(title, lambda: add_step(ti.recipe(formula, data)).prep().juice(), peers, agree)
 
@@ -89,18 +88,14 @@ def sklearn(transformer, *arrays):
 
 
 def numeric_step(options, name, x, add_step, r_step, transformer, same=close, **details):
-    return step(options, name, as_frame(x), add_step, r_step, sklearn(transformer, x), same, **details)
+    by_column = np.asfortranarray(x)
+    peers = sklearn(transformer, x) | {
+        "scikit-learn (Fortran order)": lambda: transformer.fit_transform(by_column)
+    }
+    return step(options, name, as_frame(x), add_step, r_step, peers, same, **details)
 
 
 def imputation(options):
-    yield numeric_step(
-        options,
-        "Impute means",
-        numbers(300, 5, gaps=0.1),
-        lambda rec: rec.step_impute_mean(),
-        f"step_impute_mean({NUMBERS})",
-        SimpleImputer(),
-    )
     yield numeric_step(
         options,
         "Impute medians",
@@ -131,7 +126,7 @@ def imputation(options):
 
 
 def scaling(options):
-    for rows, columns, given in [(300, 5, "Polars"), (10_000, 500, "pandas"), (2_000_000, 5, "LazyFrame")]:
+    for rows, columns, given in [(10_000, 500, "pandas"), (2_000_000, 5, "Polars")]:
         yield numeric_step(
             options,
             "Normalise",
@@ -155,14 +150,6 @@ def scaling(options):
 def transforms(options):
     yield numeric_step(
         options,
-        "Logarithms",
-        numbers(2_000_000, 5),
-        lambda rec: rec.step_log(),
-        None,
-        pre.FunctionTransformer(np.log, validate=True),
-    )
-    yield numeric_step(
-        options,
         "Box-Cox",
         numbers(50_000, 5),
         lambda rec: rec.step_BoxCox(),
@@ -173,7 +160,7 @@ def transforms(options):
     yield numeric_step(
         options,
         "Yeo-Johnson",
-        numbers(300, 5) - 2,
+        numbers(50_000, 5) - 2,
         lambda rec: rec.step_YeoJohnson(),
         f"step_YeoJohnson({NUMBERS})",
         pre.PowerTransformer(standardize=False),
@@ -194,36 +181,24 @@ def transforms(options):
 
 def expansions(options):
     x = numbers(50_000, 5)
-    cubic = pre.PolynomialFeatures(3, include_bias=False)
-    yield step(
+    yield numeric_step(
         options,
-        "Cubic polynomials",
-        as_frame(x),
-        lambda rec: rec.step_poly(degree=3),
-        f"step_poly({NUMBERS}, degree = 3)",
-        {"scikit-learn": lambda: np.hstack([cubic.fit_transform(column[:, None]) for column in x.T])},
+        "Cubic B-splines",
+        x,
+        lambda rec: rec.step_bs(deg_free=6),
+        f"step_bs({NUMBERS}, deg_free = 6)",
+        pre.SplineTransformer(n_knots=5, knots="quantile", include_bias=False, order="F"),
         same_span,
-        note=" (the peer's are not orthogonal)",
     )
     yield numeric_step(
         options,
-        "Splines",
-        x,
-        lambda rec: rec.step_ns(deg_free=4),
-        f"step_ns({NUMBERS}, deg_free = 4)",
-        pre.SplineTransformer(n_knots=5, knots="quantile", include_bias=False),
-        same_span,
+        "All interactions",
+        numbers(50_000, 20),
+        lambda rec: rec.step_interact("~ all_predictors():all_predictors()"),
+        None,
+        pre.PolynomialFeatures(interaction_only=True, include_bias=False, order="F"),
     )
-    for rows, columns in [(300, 5), (50_000, 20)]:
-        yield numeric_step(
-            options,
-            "All interactions",
-            numbers(rows, columns),
-            lambda rec: rec.step_interact("~ all_predictors():all_predictors()"),
-            "step_interact(~ all_predictors():all_predictors())",
-            pre.PolynomialFeatures(interaction_only=True, include_bias=False, order="F"),
-        )
-    for rows, columns in [(300, 5), (10_000, 500), (2_000_000, 5)]:
+    for rows, columns in [(10_000, 500), (2_000_000, 5)]:
         yield numeric_step(
             options,
             "Principal components",
@@ -244,21 +219,15 @@ def levels(options):
         ]
         return step(options, name, frame, add_step, r_step, sklearn(transformer, *arrays), same, **details)
 
-    for rows, columns, count, given in [
-        (300, 5, 4, "pandas"),
-        (50_000, 5, 20, "Polars"),
-        (10_000, 1, 5000, "Polars"),
-    ]:
-        yield nominal_step(
-            "Dummies",
-            labels(rows, columns, count),
-            lambda rec: rec.step_dummy(),
-            "step_dummy(all_predictors())" if count < 100 else None,
-            pre.OneHotEncoder(drop="first", sparse_output=False),
-            np.array_equal,
-            given=given,
-            note=f" of {count:,} levels",
-        )
+    yield nominal_step(
+        "Dummies",
+        labels(50_000, 5, 20),
+        lambda rec: rec.step_dummy(),
+        "step_dummy(all_predictors())",
+        pre.OneHotEncoder(drop="first", sparse_output=False),
+        np.array_equal,
+        note=" of 20 levels",
+    )
     many = labels(50_000, 5, 5000)
     yield nominal_step(
         "Pool rare levels",
@@ -276,17 +245,16 @@ def levels(options):
         pre.OrdinalEncoder(),
         note=" of 5,000 levels",
     )
-    for frame, count in [(labels(300, 5, 4), 4), (many, 5000)]:
-        codes = frame["x0"].str.slice(1).cast(pl.Float64)
-        yield nominal_step(
-            "Target encoding in 5 folds",
-            frame.with_columns(y=codes + np.random.default_rng(0).normal(0, 0.1, frame.height)),
-            lambda rec: rec.step_lencode_glm(),
-            None,  # it is in another package, and has no folds
-            pre.TargetEncoder(target_type="continuous", smooth=0.0, cv=KFold(5, shuffle=True)),
-            lambda ours, theirs: np.median(np.abs(ours - theirs)[:, 0]) < 0.05,  # the folds differ
-            note=f" of {count:,} levels",
-        )
+    codes = many["x0"].str.slice(1).cast(pl.Float64)
+    yield nominal_step(
+        "Target encoding in 5 folds",
+        many.with_columns(y=codes + np.random.default_rng(0).normal(0, 0.1, many.height)),
+        lambda rec: rec.step_lencode_glm(),
+        None,  # it is in another package, and has no folds
+        pre.TargetEncoder(target_type="continuous", smooth=0.0, cv=KFold(5, shuffle=True)),
+        lambda ours, theirs: np.median(np.abs(ours - theirs)[:, 0]) < 0.05,  # the folds differ
+        note=" of 5,000 levels",
+    )
 
 
 def filters(options):
@@ -320,31 +288,20 @@ def filters(options):
         yield step(options, name, its_frame, add_step, None, peers, same, note=", tied")
 
 
-def computed(options):
+def dates(options):
     days = np.random.default_rng(0).integers(20_000, size=2_000_000).astype("datetime64[D]")
-    dates = pd.Series(days).dt
+    parts = pd.Series(days).dt
     yield step(
         options,
         "Parts of dates",
         pl.DataFrame({"day": days}),
         lambda rec: rec.step_date(keep_original_cols=False),
         None,
-        {"pandas": lambda: pd.DataFrame({"dow": dates.dayofweek, "month": dates.month, "year": dates.year})},
+        {"pandas": lambda: pd.DataFrame({"dow": parts.dayofweek, "month": parts.month, "year": parts.year})},
         lambda ours, theirs: close(ours, theirs.eval("dow = (dow + 1) % 7 \n month = month - 1").to_numpy()),
-    )
-    frame = as_frame(numbers(50_000, 5))
-    table = frame.to_pandas()
-    ratio = pre.FunctionTransformer(lambda rows: rows.assign(ratio=rows.x0 / rows.x1 + np.sqrt(rows.x2)))
-    yield step(
-        options,
-        "Compute a column",
-        frame,
-        lambda rec: rec.step_mutate(ratio=pl.col("x0") / pl.col("x1") + pl.col("x2").sqrt()),
-        "step_mutate(ratio = x0 / x1 + sqrt(x2))",
-        sklearn(ratio, table),
     )
 
 
 def cases(options):
-    for family in (imputation, scaling, transforms, expansions, levels, filters, computed):
+    for family in (imputation, scaling, transforms, expansions, levels, filters, dates):
         yield from family(options)

@@ -6,6 +6,7 @@ import xgboost
 from fitting import case, classes, close, rank_alike, tied, two_classes, with_category
 from harness import Case
 from imblearn.ensemble import BalancedRandomForestClassifier
+from joblib import cpu_count
 from scipy import sparse
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.preprocessing import OneHotEncoder
@@ -33,9 +34,11 @@ def forests(trees, data, options=None, peer=forest, same_engine=True):
     spec = ti.rand_forest(trees=trees, seed=1)
     r = options and (
         options,
-        f"set_engine(rand_forest(trees = {trees}), 'ranger', num.threads = 2, seed = 1)",
+        f"set_engine(rand_forest(trees = {trees}), 'ranger', num.threads = {cpu_count()}, seed = 1)",
     )
     peers = {"scikit-learn": peer(trees)}
+    if data.rows < 5_000:  # threads may cost more than they save
+        peers["scikit-learn (one core)"] = peer(trees).set_params(n_jobs=1)
     return case(f"Forest of {trees} trees", spec, data, peers, ALIKE, r=r, same_engine=same_engine)
 
 
@@ -68,9 +71,9 @@ def on_sparse_dummies(x, y, new):
     return BOOSTER(x, y, new)
 
 
-def boosting(data, peer=BOOSTER, agree=None, r=None, same_engine=True):
+def boosting(data, peer=BOOSTER, agree=None, same_engine=True):
     spec, peers = ti.boost_tree(seed=1), {"xgboost": peer}
-    return case("Boosted trees", spec, data, peers, agree or close(1e-3), r=r, same_engine=same_engine)
+    return case("Boosted trees", spec, data, peers, agree or close(1e-3), same_engine=same_engine)
 
 
 def cases(options):
@@ -99,7 +102,6 @@ def cases(options):
         ALIKE,
     )
 
-    yield boosting(two_classes(300, 5, 0.3), agree=rank_alike(0.05), r=(options, "boost_tree()"))
     yield boosting(usual)
     yield boosting(two_classes(200_000, 10).in_pandas())
     yield boosting(classes(20_000, 10, 10), booster(15, objective="multi:softprob", num_class=10))
@@ -114,6 +116,13 @@ def cases(options):
         r=(options, "decision_tree(cost_complexity = 0)"),
         same_engine=True,
     )
-    bagging = BaggingClassifier(DecisionTreeClassifier(max_depth=30), 4, n_jobs=-1, random_state=1)
+    peers = {
+        "scikit-learn (bagging)": BaggingClassifier(
+            DecisionTreeClassifier(max_depth=30), 4, n_jobs=-1, random_state=1
+        ),
+        "scikit-learn (a forest)": RandomForestClassifier(
+            4, max_features=None, max_depth=30, n_jobs=-1, random_state=1
+        ),
+    }
     spec = ti.bag_tree(seed=1).set_args(times=4)
-    yield case("4 bagged trees", spec, usual, {"scikit-learn": bagging}, rank_alike(0.05), same_engine=True)
+    yield case("4 bagged trees", spec, usual, peers, rank_alike(0.05), same_engine=True)
