@@ -15,9 +15,9 @@ from pathlib import Path
 
 from threadpoolctl import ThreadpoolController
 
-_ENOUGH_SECONDS = 1
 _LONGEST_WAIT = 0.5
-_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 100
+_MOST_ROUNDS = 100
+_ENOUGH = [(5, 0.5), (3, 1.5)]  # rounds, and the seconds that they took
 _LONG_SECONDS = 4  # a call that takes this long needs no warming up, and is timed once
 _SLOWER = 2  # a peer that is this many times slower than the fastest gets no further rounds
 _SECONDS_WORTH_MEMORY = 0.1
@@ -79,7 +79,7 @@ def run(suite: str, case: Case, alone: bool = False) -> Timing:
     weighs = max(seconds[_OURS][0], least) > _SECONDS_WORTH_MEMORY and sys.platform == "linux"
     peaks, spent = {}, 0.0
     for finished in range(1, _MOST_ROUNDS):
-        if finished >= _FEWEST_ROUNDS and spent > _ENOUGH_SECONDS:
+        if any(finished >= rounds and spent > enough for rounds, enough in _ENOUGH):
             break
         start = time.perf_counter()
         for name in close:

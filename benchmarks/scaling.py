@@ -14,7 +14,7 @@ import tidyimb as ti
 MOST_GROWTH = 32  # midway, as a power, between growing with the size and with its square
 MOST_QUADRATIC_GROWTH, MOST_FLAT_GROWTH = 100, 3
 # Their time grows with the rows times the rows that they keep. Their memory must not.
-QUADRATIC_TIME = {"svm_rbf by rows", "step_cnn by rows", "step_smoten by rows"}
+QUADRATIC_TIME = {"svm_rbf by rows", "step_cnn by rows"}
 FLAT_MEMORY = {"step_smotenc by levels", "one baked column by results", "a refusal by neighbours"}
 LEAST_MB = 20  # a smaller rise is lost among memory that the process had already
 

@@ -151,7 +151,7 @@ def variants(peer, rows):
     jobs = [name for name, value in peer.get_params().items() if name.endswith("n_jobs") and value == -1]
     if not jobs:
         return {"imbalanced-learn": peer}
-    alone = {"imbalanced-learn (one core)": clone(peer).set_params(**dict.fromkeys(jobs, 1))}
+    alone = {"imbalanced-learn (one job)": clone(peer).set_params(**dict.fromkeys(jobs, 1))}
     is_small = rows <= 50_000 or isinstance(peer, over.SMOTE)  # SMOTE searches only the rare rows
     return {"imbalanced-learn (all cores)": peer} | (alone if is_small else {})
 

@@ -116,13 +116,10 @@ def cases(options):
         r=(options, "decision_tree(cost_complexity = 0)"),
         same_engine=True,
     )
+    settings = {"n_estimators": 4, "n_jobs": -1, "random_state": 1}
     peers = {
-        "scikit-learn (bagging)": BaggingClassifier(
-            DecisionTreeClassifier(max_depth=30), 4, n_jobs=-1, random_state=1
-        ),
-        "scikit-learn (a forest)": RandomForestClassifier(
-            4, max_features=None, max_depth=30, n_jobs=-1, random_state=1
-        ),
+        "scikit-learn (bagging)": BaggingClassifier(DecisionTreeClassifier(max_depth=30), **settings),
+        "scikit-learn (a forest)": RandomForestClassifier(max_features=None, max_depth=30, **settings),
     }
     spec = ti.bag_tree(seed=1).set_args(times=4)
     yield case("4 bagged trees", spec, usual, peers, rank_alike(0.05), same_engine=True)
