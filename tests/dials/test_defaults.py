@@ -120,6 +120,20 @@ def test_engines_fit_at_the_ends_of_their_arguments_ranges(model, engine, argume
             fill_placeholders(spec, {id: value}).fit("y ~ .", simulated(40, 20))
 
 
+def test_an_outside_engine_gives_ranges_for_its_own_arguments_and_the_models():
+    class Smoothed(ti.Engine):
+        name = "smoothed"
+        arguments = ("smoothing", "other")
+
+        def parameters(self, arguments, mode):
+            return {"smoothing": ti.dropout((0, 0.5)), "penalty": ti.penalty((-3, -1))}
+
+    model = ti.logistic_reg(penalty=ti.tune(), mixture=ti.tune())
+    found = parameter_set_of(model.set_engine(Smoothed(), smoothing=ti.tune(), other=ti.tune()))
+    ranges = {id: parameter and parameter.range for id, parameter in found.items()}
+    assert ranges == {"penalty": (-3, -1), "mixture": (0.05, 1), "smoothing": (0, 0.5), "other": None}
+
+
 def test_mtry_is_a_share_without_counts():
     spec = ti.boost_tree(mtry=ti.tune()).set_engine("xgboost", counts=False)
     assert parameter_set_of(spec)["mtry"].range == (0.1, 1)

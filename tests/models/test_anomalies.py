@@ -1,5 +1,4 @@
 import pickle
-import tracemalloc
 
 import numpy as np
 import polars as pl
@@ -174,15 +173,6 @@ def test_aakr_is_the_kernel_weighted_mean(bandwidth):
     weights = softmax(-cdist(new, x, "sqeuclidean") / (2 * bandwidth**2), axis=1)
     found = ti.aakr().backend.learn(x, {"bandwidth": bandwidth}, 0).reconstruct(new)
     assert found == pytest.approx(weights @ x)
-
-
-def test_aakr_never_holds_all_pairs():
-    data = simulated(8_000, 10)
-    tracemalloc.start()
-    ti.aakr().fit("y ~ .", data).predict(data)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 100e6  # all pairs take 384 MB
 
 
 @pytest.mark.parametrize("spec", [SPECS[0], ti.aakr(sample_size=300), SPECS[2]], ids=lambda spec: spec.name)

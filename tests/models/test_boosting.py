@@ -144,7 +144,7 @@ def test_mtry_is_a_count_or_a_share():
 @pytest.mark.parametrize(
     ("arguments", "formula", "message"),
     [
-        ({"stop_iter": 3}, "y ~ .", "stop_iter=3 needs rows to watch.*validation="),
+        ({"stop_iter": 3}, "y ~ .", "stop_iter=3 needs a validation set.*validation="),
         ({"validation": 1}, "y ~ .", "`validation` must be"),
         ({"mtry": 0.5}, "y ~ .", "counts=False"),
         ({"loss": ti.focal_loss}, "y ~ .", "not yet called"),

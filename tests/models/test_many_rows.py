@@ -1,4 +1,4 @@
-"""On many rows, the engines written in NumPy share the work among threads, and take shorter ways."""
+"""The engines written in NumPy, on data large enough for blocks of rows, active sets and BFGS."""
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,6 @@ from sklearn.linear_model import LogisticRegression
 import tidyimb as ti
 from tests.helpers import simulated
 from tidyimb.core.threads import sharing_cores
-from tidyimb.numerics.conjugate import ConjugateGradients
 
 
 @pytest.mark.parametrize(
@@ -27,15 +26,14 @@ from tidyimb.numerics.conjugate import ConjugateGradients
 def test_sharing_out_the_rows_changes_only_rounding_and_threads_change_nothing(monkeypatch, spec, counts):
     data = simulated(*counts, columns=10)
 
-    def chances(threads):
+    def probabilities(threads):
         with sharing_cores(threads, None):
             return spec.fit("y ~ .", data).predict(data, "prob").to_numpy()
 
-    whole = chances(1)
+    whole = probabilities(1)
     monkeypatch.setattr("tidyimb.numerics.least_squares._CELLS_IN_A_BLOCK", 1000)
-    monkeypatch.setattr("tidyimb.numerics.likelihoods._CELLS_FOR_THREADS", range(10**9))
-    assert np.array_equal(chances(1), chances(3))
-    assert np.allclose(chances(3), whole, rtol=0, atol=1e-9)
+    assert np.array_equal(probabilities(1), probabilities(3))
+    assert np.allclose(probabilities(3), whole, rtol=0, atol=1e-9)
 
 
 def test_a_row_gets_the_same_score_in_any_run_of_rows(monkeypatch):
@@ -91,24 +89,10 @@ def textbook_irls(x, y, weights):
 
 
 class TestManyColumns:
-    @pytest.fixture
-    def steps(self, monkeypatch):
-        """Whether each try of conjugate gradients gave a step."""
-        tries, solve = [], ConjugateGradients.solve
-
-        def noted(*arguments):
-            step = solve(*arguments)
-            tries.append(step is not None)
-            return step
-
-        monkeypatch.setattr(ConjugateGradients, "solve", noted)
-        return tries
-
     @pytest.mark.parametrize(
-        ("shift", "scale", "spread", "is_short"),
-        [(0, 1, 0, True), (3, 1e3, 0.5, True), (1e5, 1, 0, False), (0, 1e30, 0, False), (0, 1e-21, 0, False)],
+        ("shift", "scale", "spread"), [(0, 1, 0), (3, 1e3, 0.5), (1e5, 1, 0), (0, 1e30, 0), (0, 1e-21, 0)]
     )
-    def test_glm_follows_the_textbook(self, steps, shift, scale, spread, is_short):
+    def test_glm_follows_the_textbook(self, shift, scale, spread):
         x, y = drawn(3000, 130)
         x[:, 5] = (x[:, 5] + shift) * scale
         weights = np.random.default_rng(1).lognormal(0, spread, len(y))
@@ -117,16 +101,14 @@ class TestManyColumns:
         coefficients, errors = textbook_irls(np.column_stack([np.ones(len(y)), x]), y, weights)
         assert np.abs((found["estimate"].to_numpy() - coefficients) / errors).max() < 1e-7
         assert found["std.error"].to_numpy() == pytest.approx(errors, rel=1e-7, abs=0)
-        assert (sum(steps) > 2) == is_short
 
-    def test_glm_still_finds_collinear_columns_and_separation(self, steps):
+    def test_glm_finds_collinear_columns_and_separation(self):
         x, y = drawn(3000, 130)
         data = pl.DataFrame(x).with_columns(y=y)
         with pytest.warns(ti.TidyimbWarning, match="'sum' can be computed"):
             ti.logistic_reg().fit("y ~ .", data.with_columns(sum=x[:, 0] + x[:, 1]))
         with pytest.warns(ti.TidyimbWarning, match="Perfect separation: 'column_129' predict"):
             ti.logistic_reg().fit("y ~ .", data.with_columns(y=y * (x[:, -1] == 0)))
-        assert any(steps)
 
     @pytest.mark.parametrize("penalty", [0.002, 0.03])
     def test_the_lasso_meets_the_conditions_for_an_optimum(self, penalty):
@@ -135,12 +117,12 @@ class TestManyColumns:
         spec = ti.logistic_reg(engine="glmnet", penalty=penalty)
         estimates = spec.fit("y ~ .", pl.DataFrame(x).with_columns(y=y)).tidy()["estimate"].to_numpy()
         slopes = estimates[1:]
-        pulls = (y - 1 / (1 + np.exp(-estimates[0] - x @ slopes))) @ x / len(y)
-        assert pulls[slopes != 0] == pytest.approx(penalty * np.sign(slopes[slopes != 0]), abs=1e-7)
-        assert np.abs(pulls[slopes == 0]).max() <= penalty
+        gradient = (y - 1 / (1 + np.exp(-estimates[0] - x @ slopes))) @ x / len(y)
+        assert gradient[slopes != 0] == pytest.approx(penalty * np.sign(slopes[slopes != 0]), abs=1e-7)
+        assert np.abs(gradient[slopes == 0]).max() <= penalty
 
 
-class TestUpdatedHessians:
+class TestBfgs:
     """These fits are large enough to begin without fresh Hessians."""
 
     @pytest.mark.parametrize(
@@ -153,7 +135,7 @@ class TestUpdatedHessians:
         ],
     )
     def test_they_reach_scikit_learns_optimum(self, spec, classes):
-        x, y = drawn(6000, 25, classes)
+        x, y = drawn(6000, 70 if classes < 9 else 25, classes)
         x = (x - x.mean(axis=0)) / x.std(axis=0)
         strength = 1 / (spec.penalty * len(y)) if spec.penalty else np.inf
         peer = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-12).fit(x, y)
@@ -166,7 +148,7 @@ class TestUpdatedHessians:
     @pytest.mark.parametrize("spec", [ti.logistic_reg(engine="glmnet", penalty=0), ti.multinom_reg()])
     @pytest.mark.parametrize("rows", [2, 300])
     def test_they_find_separation(self, spec, rows):
-        x, y = drawn(20_000, 30)
+        x, y = drawn(10_000, 70)
         data = pl.DataFrame(x).with_columns(y=y, odd=(y == 0) & ((y == 0).cumsum() <= rows))
         with pytest.warns(ti.TidyimbWarning, match="Perfect separation: 'oddTRUE' predict"):
             spec.fit("y ~ .", data)

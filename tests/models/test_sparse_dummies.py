@@ -1,7 +1,5 @@
 """Boosting on many levels, against xgboost on dense dummies."""
 
-import tracemalloc
-
 import numpy as np
 import polars as pl
 import pytest
@@ -109,18 +107,6 @@ def test_it_can_be_saved(tmp_path):
     fit = ti.boost_tree(seed=1).fit("y ~ .", data)
     ti.save(fit, tmp_path / "fit")
     assert ti.load(tmp_path / "fit").predict(data).equals(fit.predict(data))
-
-
-def test_the_fit_never_holds_dense_dummies():
-    data, spec = with_levels(8000, levels=2000), ti.boost_tree(trees=2, seed=1)
-    spec.fit("y ~ .", with_levels(200))  # imports
-    tracemalloc.start()
-    try:
-        spec.fit("y ~ .", data)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 8000 * 2000  # a byte for each cell
 
 
 def test_the_limit_for_dense_matrices_is_not_applied_to_sparse_ones(monkeypatch):

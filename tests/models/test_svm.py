@@ -137,7 +137,7 @@ class TestProbabilities:
         rng = np.random.default_rng(0)
         positive = rng.random(80) < 0.2
         values = rng.normal(size=80) + 2 * positive
-        found = platt.Sigmoid.learn(values, positive, np.ones(80), np.arange(80))
+        found = platt.PlattSigmoid.learn(values, positive, np.ones(80), np.arange(80))
         assert [-found.slope, -found.intercept] == pytest.approx(
             _sigmoid_calibration(values, positive), abs=1e-4
         )

@@ -13,12 +13,11 @@ from tidyimb.core.errors import warn
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.formula.design import INTERCEPT
 from tidyimb.models.engine import Engine
-from tidyimb.numerics.least_squares import by_rows
 
 _MOST_LINES = 20
 
 
-def with_gaps(values: Floats, kept: Bools) -> Floats:
+def expand_with_nan(values: Floats, kept: Bools) -> Floats:
     """Spread the last axis of `values` over the columns that were `kept`, with NaN for the others."""
     spread = np.full((*values.shape[:-1], len(kept)), np.nan)
     spread[..., kept] = values
@@ -75,8 +74,8 @@ def coefficient_lines(
     return "\n".join([heading, *header, *lines, *rest, *notes])
 
 
-def announce(notes: Iterable[str | None]) -> list[str]:
-    """Warn of each note that there is, and return them for the fit's `repr`."""
+def warn_and_keep(notes: Iterable[str | None]) -> list[str]:
+    """Warn of each note that is not None, and return those for the fit's `repr`."""
     found = list(filter(None, notes))
     for note in found:
         warn(note)
@@ -101,18 +100,16 @@ def separation_note(x: Floats, terms: list[str], coefficients: Floats, last_step
         widths: Floats = scores.max(axis=0, initial=0) - scores.min(axis=0, initial=0)
         return widths
 
-    # Log-odds that still grow by about 1 a step, while the deviance stands still, are on their way to infinity.
-    if 2 * max(by_rows(lambda rows: np.abs(last_step @ x[rows].T).max(initial=0), x, is_light=True)) <= 0.5:
-        return None
+    # Log-odds that still grow by about 1 a step, while the deviance no longer changes, are diverging.
     growth, sizes = spread(last_step @ x.T), spread(coefficients @ x.T)
-    runaway = growth > np.maximum(0.5, 0.01 * sizes)
-    if not runaway.any() or (sizes[runaway] <= 5).any():
+    diverging = growth > np.maximum(0.5, 0.01 * sizes)
+    if not diverging.any() or (sizes[diverging] <= 5).any():
         return None
     moving = spread(last_step) * np.abs(x).max(axis=0) > 0.1
-    culprits = [name for name in compress(terms, moving) if name != INTERCEPT]
+    separating = [name for name in compress(terms, moving) if name != INTERCEPT]
     verb = "predict" if len(coefficients) == 1 else "rule out a class for"
     return (
-        f"Perfect separation: {format_list(culprits)} {verb} {pluralize(runaway.sum(), 'row')} without error, so "
+        f"Perfect separation: {format_list(separating)} {verb} {pluralize(diverging.sum(), 'row')} without error, so "
         "those coefficients and their standard errors mean little. Drop or pool those columns, or use a penalty."
     )
 

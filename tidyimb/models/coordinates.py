@@ -13,7 +13,7 @@ from tidyimb.core.text import format_list
 from tidyimb.models.engine import Problem
 
 _NUMBER = -1
-_REACH = 1e14
+_LARGEST_COORDINATE = 1e14
 
 
 @saved_as("engine.coordinates")
@@ -42,7 +42,7 @@ class Coordinates:
 
     @classmethod
     def like_kknn(cls, problem: Problem, power: float, *, scaled: bool) -> Self:
-        """A nominal column has a dummy per level. They share their mean variance, and one column's say."""
+        """A nominal column has a dummy per level. They are scaled by their mean variance, to weigh as one column."""
         columns, codes = _layout(problem, [0] * len(problem.level_counts))
         centre, spread = mean_and_sd(problem.x, problem.names)
         sizes, rows = np.maximum(problem.level_counts, 1), len(problem.x)
@@ -54,13 +54,10 @@ class Coordinates:
         return cls(columns, codes, np.where(codes == _NUMBER, centre[columns], 0), spread[columns])
 
     def of(self, x: Floats) -> Floats:
-        points = np.ascontiguousarray(x if len(self.columns) == x.shape[1] else x[:, self.columns])
-        if (is_dummy := self.codes != _NUMBER).any():
-            points = np.where(is_dummy, points == self.codes, points)
+        points = np.ascontiguousarray(x[:, self.columns])
+        points = np.where(self.codes == _NUMBER, points, points == self.codes)
         with np.errstate(over="ignore"):
-            points = points - self.centre
-            points /= self.spread
-        return points
+            return (points - self.centre) / self.spread
 
     def names(self, problem: Problem) -> list[str]:
         """A dummy is named after its column and the number of its level."""
@@ -71,7 +68,7 @@ class Coordinates:
 
 
 def mean_and_sd(x: Floats, names: list[str]) -> tuple[Floats, Floats]:
-    """By column. A constant column's is exactly 0."""
+    """By column. The standard deviation of a constant column is exactly 0."""
     with np.errstate(over="ignore", invalid="ignore"):
         centre, spread = x.mean(axis=0), x.std(axis=0, ddof=min(len(x) - 1, 1))
     if too_large := [name for name, sd in zip(names, spread, strict=True) if not np.isfinite(sd)]:
@@ -79,11 +76,9 @@ def mean_and_sd(x: Floats, names: list[str]) -> tuple[Floats, Floats]:
     return centre, np.where(x.min(axis=0) < x.max(axis=0), spread, 0)
 
 
-def within_reach(points: Floats) -> Bools:
+def in_safe_range(points: Floats) -> Bools:
     """The points whose distances, and the powers of those, do not overflow."""
-    if points.min(initial=0) > -_REACH and points.max(initial=0) < _REACH:
-        return np.ones(len(points), bool)
-    return np.asarray(np.abs(points).max(axis=1) < _REACH)
+    return np.asarray(np.abs(points).max(axis=1) < _LARGEST_COORDINATE)
 
 
 def _layout(problem: Problem, first_codes: list[int]) -> tuple[Ints, Ints]:

@@ -1,7 +1,7 @@
 """What an engine is given, what it declares, and what it gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import attrs
 import numpy as np
@@ -12,6 +12,9 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.libraries import SCIPY
 from tidyimb.data.outcome import Classes, Mode, Outcome, count_classes
 from tidyimb.formula.design import Coding
+
+if TYPE_CHECKING:
+    from tidyimb.dials.parameter import Parameter
 
 Arguments = Mapping[str, Any]
 Result = TypeVar("Result")
@@ -214,6 +217,13 @@ class Engine:
 
     def check(self, arguments: Arguments) -> None:
         """Refuse arguments that this engine cannot honour, before any work is done."""
+
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        """Default search ranges for `tune()`, by argument, such as `{"penalty": ti.penalty((-3, 0))}`.
+
+        They may be for the engine's arguments, or replace the model's. `arguments` can still hold `tune()`.
+        """
+        return {}
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
         """The weight that the fit gives each class, which `adjust_prior` undoes. None if there is no such thing."""

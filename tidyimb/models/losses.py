@@ -1,4 +1,4 @@
-"""Losses for the engines that can follow any gradient."""
+"""Custom losses, for boosting and neural networks."""
 
 import attrs
 
@@ -16,7 +16,7 @@ class Loss:
 
     @property
     def focus(self) -> float:
-        """gamma"""
+        """The focusing parameter, gamma."""
         return 0
 
     @property

@@ -1,4 +1,4 @@
-"""Finding rows that repeat others."""
+"""Finding duplicate rows."""
 
 import polars as pl
 
@@ -11,7 +11,7 @@ def first_copies(x: Floats) -> Ints:
 
 
 def merged_copies(x: Floats, most: int) -> Ints:
-    """For each row, an equal row that can stand for it. The first `most` copies take turns to do so."""
+    """For each row, an equal row to represent it. The first `most` of its duplicates are used in rotation."""
     return _over_copies(pl.col("index").gather(pl.int_range(pl.len()) % most), x)
 
 

@@ -10,9 +10,9 @@ from tidyimb.core.limits import check_size
 from tidyimb.numerics.likelihoods import Likelihood
 from tidyimb.numerics.newton import Expansion, Optimum, Penalty, minimise
 
-_FEW_COLUMNS = 64
+_FIRST_ACTIVE_COLUMNS = 64
 _GROWTH = 2
-_NEARLY = 0.7
+_NEAR_PENALTY = 0.7
 
 
 @attrs.frozen(eq=False)
@@ -28,11 +28,11 @@ class Objective:
         return Expansion.of(self.x, self.likelihood, self.start)
 
 
-def solve(objective: Objective, lasso: Floats, ridge: Floats, maxit: int) -> Optimum:
+def fit_elastic_net(objective: Objective, lasso: Floats, ridge: Floats, maxit: int) -> Optimum:
     """`lasso` and `ridge` give each column's penalties."""
     x, likelihood, start = objective.x, objective.likelihood, objective.start
-    if np.count_nonzero(lasso) > _FEW_COLUMNS:
-        return _sparse(x, likelihood, lasso, ridge, start, maxit)
+    if np.count_nonzero(lasso) > _FIRST_ACTIVE_COLUMNS:
+        return _active_set(x, likelihood, lasso, ridge, start, maxit)
     if not lasso.any() and np.count_nonzero(ridge) > len(x):
         return _wide_ridge(x, likelihood, ridge, start, maxit)
     return minimise(x, likelihood, _penalty(lasso, ridge), objective.first_expansion, maxit)
@@ -43,26 +43,26 @@ def _penalty(lasso: Floats, ridge: Floats) -> Penalty:
     return Penalty(lasso, np.diag(ridge))
 
 
-def _sparse(
+def _active_set(
     x: Floats, likelihood: Likelihood, lasso: Floats, ridge: Floats, start: Floats, maxit: int
 ) -> Optimum:
-    """Fit the most promising columns, and add more until the lasso holds all the others at zero."""
-    coefficients, working, iterations, is_rough = start.copy(), lasso == 0, 0, False
+    """Fit the columns with the largest gradients, and add more until all others meet the KKT conditions at 0."""
+    coefficients, active, iterations, stop_early = start.copy(), lasso == 0, 0, False
     while True:
-        part, penalty = x.T[working].T, _penalty(lasso[working], ridge[working])
-        first = Expansion.of(part, likelihood, coefficients[:, working])
-        found = minimise(part, likelihood, penalty, first, maxit, is_rough=is_rough)
-        coefficients[:, working], iterations = found.coefficients, iterations + found.iterations
+        part, penalty = x.T[active].T, _penalty(lasso[active], ridge[active])
+        first = Expansion.of(part, likelihood, coefficients[:, active])
+        found = minimise(part, likelihood, penalty, first, maxit, stop_early=stop_early)
+        coefficients[:, active], iterations = found.coefficients, iterations + found.iterations
         _, slopes = likelihood.of_scores(slice(None), found.point.scores)
-        pulls = np.where(working, 0, np.abs(slopes @ x).max(axis=0))
-        wanted = int((pulls > lasso).sum())
-        if not wanted and not is_rough:
+        gradients = np.where(active, 0, np.abs(slopes @ x).max(axis=0))
+        violations = int((gradients > lasso).sum())
+        if not violations and not stop_early:
             return Optimum(coefficients, np.zeros_like(start), found.point, iterations, found.converged)
-        # Those that nearly beat the lasso come too, or each might cost a round of its own.
-        near = np.flatnonzero(pulls > _NEARLY * lasso)
-        room = max(_FEW_COLUMNS, _GROWTH * int(coefficients.any(axis=0).sum()))
-        working[near[np.argsort((lasso - pulls)[near], kind="stable")[:room]]] = True
-        is_rough = wanted > room
+        # Add those whose gradient is near their penalty too, or each might cost a round of its own.
+        near = np.flatnonzero(gradients > _NEAR_PENALTY * lasso)
+        most_added = max(_FIRST_ACTIVE_COLUMNS, _GROWTH * int(coefficients.any(axis=0).sum()))
+        active[near[np.argsort((lasso - gradients)[near], kind="stable")[:most_added]]] = True
+        stop_early = violations > most_added
 
 
 def _wide_ridge(x: Floats, likelihood: Likelihood, ridge: Floats, start: Floats, maxit: int) -> Optimum:

@@ -10,12 +10,9 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.limits import check_size
-from tidyimb.core.threads import in_threads
 from tidyimb.numerics.least_squares import gram_matrix, sums_by_rows
 
-_CELLS_FOR_THREADS = range(100_000, 2_000_000)  # with more, gram_matrix's own threads have enough to do
 _LARGEST_EXPONENT = 700
-_FEW_CLASSES = 3
 
 
 def softmax(scores: Floats) -> Floats:
@@ -34,8 +31,8 @@ def with_reference(log_odds: Floats) -> Floats:
 
 
 @attrs.frozen(eq=False)
-class Point:
-    """A loss at some coefficients."""
+class Evaluation:
+    """The linear scores, the loss and its gradient at some coefficients."""
 
     scores: Floats
     loss: float
@@ -44,7 +41,7 @@ class Point:
 
 class Likelihood:
     shares: Floats  # weights that sum to 1
-    gram_count = 1  # how many Gram matrices a new Hessian takes
+    is_quadratic = False  # if so, the Hessian never changes
 
     def null_scores(self) -> Floats:
         """The best intercepts when there are no predictors."""
@@ -54,33 +51,23 @@ class Likelihood:
         """These rows' part of the loss, and its slope with respect to each score."""
         raise NotImplementedError
 
-    def hessian(self, x: Floats, point: Point) -> Floats:
+    def hessian(self, x: Floats, point: Evaluation) -> Floats:
         """With respect to the coefficients, taken class by class."""
         raise NotImplementedError
 
-    def drift(self, before: Point, after: Point) -> float:
-        """About the largest share by which the Hessian can differ between two points."""
-        return float(np.abs(after.scores - before.scores).max())
-
-    def at(self, x: Floats, coefficients: Floats) -> Point:
+    def at(self, x: Floats, coefficients: Floats) -> Evaluation:
         scores = np.empty((len(coefficients), len(x)))
 
-        is_stacked = len(coefficients) <= _FEW_CLASSES
-
-        def shaped(matrix: Floats) -> Floats:
-            """BLAS takes longer over a matrix of very few rows than over a stack of single rows."""
-            return matrix[:, None] if is_stacked else matrix
-
         def of_block(rows: slice) -> tuple[float, Floats]:
-            np.matmul(shaped(coefficients), x[rows].T, out=shaped(scores[:, rows]))
+            scores[:, rows] = coefficients @ x[rows].T
             loss, slopes = self.of_scores(rows, scores[:, rows])
-            return loss, (shaped(slopes) @ x[rows]).reshape(coefficients.shape)
+            return loss, slopes @ x[rows]
 
-        return Point(scores, *sums_by_rows(of_block, x, is_light=is_stacked))
+        return Evaluation(scores, *sums_by_rows(of_block, x))
 
 
 class Gaussian(Likelihood):
-    gram_count = 0  # it never changes
+    is_quadratic = True
 
     def __init__(self, y: Floats, shares: Floats) -> None:
         self.y, self.shares = y, shares
@@ -93,33 +80,27 @@ class Gaussian(Likelihood):
         slopes = residuals * self.shares[rows]
         return float(np.vdot(slopes, residuals)) / 2, slopes
 
-    def hessian(self, x: Floats, point: Point) -> Floats:
+    def hessian(self, x: Floats, point: Evaluation) -> Floats:
         return gram_matrix(x, self.shares)
-
-    def drift(self, before: Point, after: Point) -> float:
-        return 0
 
 
 class Binomial(Likelihood):
     """The one row of scores holds the log-odds of the second class."""
 
     def __init__(self, y: Floats, shares: Floats) -> None:
-        self.y, self.shares, self.against = y, shares, 1 - 2 * y
-        self.pulls = self.against * shares
+        self.y, self.shares = y, shares
 
     def null_scores(self) -> Floats:
         return np.array([np.log((self.shares @ self.y) / (self.shares @ (1 - self.y)))])
 
     def of_scores(self, rows: slice, scores: Floats) -> tuple[float, Floats]:
-        against = scores[0] * self.against[rows]
+        signs, shares = 1 - 2 * self.y[rows], self.shares[rows]
+        against = scores[0] * signs  # the log-odds against each row's own class
         odds = np.exp(np.minimum(against, _LARGEST_EXPONENT))
-        totals = odds + 1
-        odds /= totals
-        odds *= self.pulls[rows]
-        losses = np.maximum(np.log(totals, out=totals), against, out=totals)
-        return float(np.dot(losses, self.shares[rows])), odds[None]
+        losses = np.maximum(np.log(1 + odds), against)
+        return float(np.dot(losses, shares)), (shares * signs * odds / (1 + odds))[None]
 
-    def hessian(self, x: Floats, point: Point) -> Floats:
+    def hessian(self, x: Floats, point: Evaluation) -> Floats:
         odds = np.exp(-np.abs(point.scores[0]))
         return gram_matrix(x, self.shares * odds / np.square(1 + odds))
 
@@ -131,7 +112,6 @@ class Multinomial(Likelihood):
         check_size(len(codes), classes, "Is the outcome really a class?")
         self.shares, self.classes, self.first = shares, classes, int(reference)
         self.observed = (codes == np.arange(classes)[:, None]) * shares
-        self.gram_count = classes * (classes - 1) // 2
 
     def null_scores(self) -> Floats:
         logs: Floats = np.log(self.observed.sum(axis=1))
@@ -146,28 +126,15 @@ class Multinomial(Likelihood):
         slopes -= observed[self.first :]
         return float(np.dot(shares, np.log(totals)) - own), slopes
 
-    def hessian(self, x: Floats, point: Point) -> Floats:
+    def hessian(self, x: Floats, point: Evaluation) -> Floats:
         width = x.shape[1]
         size = (self.classes - self.first) * width
         check_size(size, size, "Use fewer predictors or classes, or a lasso penalty.")
         # Summing over pairs of classes avoids 1 - p, which loses its digits as p nears 1.
-        pairs = list(combinations(range(self.classes), 2))
-
-        if (
-            point.scores == point.scores[:, :1]
-        ).all():  # as at the start, when one Gram matrix serves every pair
-            p, gram = self._probabilities(point.scores[:, :1]), gram_matrix(x, self.shares)
-            grams = [gram * p[one] * p[other] for one, other in pairs]
-        else:
-            p = self._probabilities(point.scores)
-            grams = in_threads(
-                lambda pair: gram_matrix(x, self.shares * p[pair[0]] * p[pair[1]]),
-                pairs,
-                worthwhile=x.size in _CELLS_FOR_THREADS,
-            )
+        p = softmax(with_reference(point.scores.T) if self.first else point.scores.T).T
         blocks = np.zeros((self.classes, width, self.classes, width))
-        for (one, other), gram in zip(pairs, grams, strict=True):
-            blocks[one, :, other] = blocks[other, :, one] = -gram
+        for one, other in combinations(range(self.classes), 2):
+            blocks[one, :, other] = blocks[other, :, one] = -gram_matrix(x, self.shares * p[one] * p[other])
         for one in range(self.classes):
             blocks[one, :, one] = -blocks[one].sum(axis=1)
         return blocks[self.first :, :, self.first :].reshape(size, size)
@@ -178,6 +145,3 @@ class Multinomial(Likelihood):
         shifted[0], shifted[self.first :] = 0, scores
         shifted -= shifted.max(axis=0)
         return shifted
-
-    def _probabilities(self, scores: Floats) -> Floats:
-        return softmax(with_reference(scores.T) if self.first else scores.T).T

@@ -3,7 +3,8 @@
 Each step minimises a quadratic model of the loss together with the exact penalty (Lee, Sun and Saunders, 2014),
 so a lasso's zeros are exact. The columns of `x` should be scaled to about 1.
 
-Where a Hessian is dear, the first steps only update it from the change in the gradient (BFGS). That often suffices.
+With many coefficients and many more rows, a Hessian costs as much as dozens of steps. The first steps then only
+update it from the change in the gradient (BFGS), which is often enough.
 """
 
 import math
@@ -13,15 +14,15 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
-from tidyimb.numerics.likelihoods import Likelihood, Point
+from tidyimb.numerics.likelihoods import Evaluation, Likelihood
 
 _DAMPING = 1e-12  # keeps collinear columns solvable, and does not move the optimum
-_MOST_DRIFT = 0.2  # a Hessian costs as much as several steps, so it serves until it is this far out
-_FRESH_TOLERANCE, _STALE_TOLERANCE = 1e-10, 1e-13  # a last step with a fresh Hessian gains more digits
-_ROUGH_TOLERANCE = 1e-2
-# Of a step's change in the scores, which stays near 1 if they are on their way to infinity.
-_SETTLED, _RUNAWAY = 1e-3, 0.25
-_MOST_UPDATES = 60
+_TOLERANCE, _BFGS_TOLERANCE = 1e-10, 1e-13  # a last step with an exact Hessian gains more digits
+_EARLY_TOLERANCE = 1e-2
+# Limits on a step's change in the scores, which stays near 1 if they diverge.
+_SETTLED, _DIVERGING = 1e-3, 0.25
+_BFGS_STEPS = 60
+_BFGS_COEFFICIENTS, _BFGS_ROWS_PER_COEFFICIENT = 64, 5
 _ROUNDING = 1e-13
 _MOST_HALVINGS = 60
 
@@ -42,16 +43,16 @@ class Penalty:
 class Optimum:
     coefficients: Floats
     last_step: Floats
-    point: Point
+    point: Evaluation
     iterations: int
     converged: bool
 
 
 class Expansion(NamedTuple):
-    """The loss around some coefficients, whatever the penalty."""
+    """The second-order Taylor expansion of the loss, without its penalty."""
 
     coefficients: Floats
-    point: Point
+    point: Evaluation
     hessian: Floats
 
     @classmethod
@@ -67,20 +68,17 @@ def minimise(
     start: Expansion,
     maxit: int,
     *,
-    is_rough: bool = False,
+    stop_early: bool = False,
 ) -> Optimum:
-    """`maxit` does not count the steps that update the Hessian. `is_rough` stops once the steps gain little."""
-    updates = _updates_worth_trying(x, likelihood, len(start.coefficients))
-    found = _descend(x, likelihood, penalty, start, updates, maxit, is_rough=is_rough)
-    may_be_separated = not (is_rough or penalty.lasso.any() or penalty.ridge.any())
-    if (
-        updates
-        and may_be_separated
-        and (not found.converged or np.abs(found.last_step @ x.T).max() > _RUNAWAY)
-    ):
-        # Only after Newton's own steps does the last one show which columns separate which rows.
-        return _descend(x, likelihood, penalty, start, 0, maxit, is_rough=False)
-    return found
+    """`maxit` does not count BFGS steps. `stop_early` stops once the steps gain little."""
+    if _BFGS_COEFFICIENTS <= start.coefficients.size <= len(x) / _BFGS_ROWS_PER_COEFFICIENT:
+        found = _descend(x, likelihood, penalty, start, _BFGS_STEPS, maxit, stop_early=stop_early)
+        # Only Newton's own last step shows which columns separate the classes, so start again if any might.
+        if penalty.lasso.any() or penalty.ridge.any():
+            return found
+        if found.converged and np.abs(found.last_step @ x.T).max() <= _DIVERGING:
+            return found
+    return _descend(x, likelihood, penalty, start, 0, maxit, stop_early=stop_early)
 
 
 def _descend(
@@ -88,25 +86,24 @@ def _descend(
     likelihood: Likelihood,
     penalty: Penalty,
     start: Expansion,
-    updates: int,
+    bfgs_steps: int,
     maxit: int,
     *,
-    is_rough: bool,
+    stop_early: bool,
 ) -> Optimum:
-    coefficients, point, curved_at = start.coefficients, start.point, start.point
+    coefficients, point = start.coefficients, start.point
     step, lasso = np.zeros_like(coefficients), np.tile(penalty.lasso, len(coefficients))
     objective, hessian = point.loss + penalty.of(coefficients), _penalised(start.hessian, penalty)
-    for iteration in range(1, updates + maxit + 1):
-        is_guess = 1 < iteration <= updates
-        drift = math.inf if is_guess else likelihood.drift(curved_at, point)
-        if drift > _MOST_DRIFT and not is_guess:
-            hessian, curved_at, drift = _penalised(likelihood.hessian(x, point), penalty), point, 0
+    for iteration in range(1, bfgs_steps + maxit + 1):
+        is_approximate = 1 < iteration <= bfgs_steps
+        if iteration > max(bfgs_steps, 1) and not likelihood.is_quadratic:
+            hessian = _penalised(likelihood.hessian(x, point), penalty)
         gradient = (point.gradient + coefficients @ penalty.ridge).ravel()
         step = _quadratic_step(hessian, gradient, lasso, coefficients.ravel()).reshape(step.shape)
         gain = -(
             gradient @ step.ravel() + lasso @ (np.abs(coefficients + step) - np.abs(coefficients)).ravel()
         )
-        converged = gain < (_STALE_TOLERANCE if drift else _FRESH_TOLERANCE) * (objective + 0.1)
+        converged = gain < (_BFGS_TOLERANCE if is_approximate else _TOLERANCE) * (objective + 0.1)
 
         before = point
         for _ in range(_MOST_HALVINGS):
@@ -116,21 +113,14 @@ def _descend(
                 break
             step /= 2
         coefficients, objective = coefficients + step, reached
-        is_settled = converged and (not is_guess or likelihood.drift(before, point) < _SETTLED)
-        if is_settled or (is_rough and gain < _ROUGH_TOLERANCE * objective):
+        if converged and is_approximate:
+            converged = np.abs(point.scores - before.scores).max() < _SETTLED
+        if converged or (stop_early and gain < _EARLY_TOLERANCE * objective):
             return Optimum(coefficients, step, point, iteration, converged=True)
-        if iteration <= updates:
+        if iteration <= bfgs_steps:
             change = point.gradient - before.gradient + step @ penalty.ridge
-            hessian = _updated(hessian, step.ravel(), change.ravel())
-    return Optimum(coefficients, step, point, updates + maxit, converged=False)
-
-
-def _updates_worth_trying(x: Floats, likelihood: Likelihood, modelled: int) -> int:
-    """As many as cost the few Hessians that Newton's method would need. Costs are in rough nanoseconds."""
-    rows, width = x.shape
-    hessian = likelihood.gram_count * rows * width * (width + 10) / 25
-    step = modelled * rows * (width + 15) / 5 + (modelled * width) ** 3 / 50 + 50_000
-    return min(int(8 * hessian / step), _MOST_UPDATES)
+            hessian = _bfgs_update(hessian, step.ravel(), change.ravel())
+    return Optimum(coefficients, step, point, bfgs_steps + maxit, converged=False)
 
 
 def _penalised(hessian: Floats, penalty: Penalty) -> Floats:
@@ -141,8 +131,8 @@ def _penalised(hessian: Floats, penalty: Penalty) -> Floats:
     return total
 
 
-def _updated(hessian: Floats, step: Floats, change: Floats) -> Floats:
-    """So that it explains the `change` in the gradient over `step`, unless that is lost in rounding."""
+def _bfgs_update(hessian: Floats, step: Floats, change: Floats) -> Floats:
+    """Make it explain the `change` in the gradient over `step`, unless that is lost in rounding."""
     expected = hessian @ step
     if min(step @ change, step @ expected) <= 100 * _DAMPING * (step @ step):
         return hessian
@@ -155,7 +145,7 @@ def _quadratic_step(hessian: Floats, gradient: Floats, lasso: Floats, start: Flo
     """The step that minimises the quadratic plus the lasso, by feature-sign search (Lee et al., 2006).
 
     Once the signs of the coefficients are known, that is a linear system. So guess the signs and solve it, drop
-    coefficients that cross zero, and admit those whose slope beats the lasso.
+    coefficients that cross zero, and add those whose gradient exceeds their penalty.
     """
     if not lasso.any():
         return -np.linalg.solve(hessian, gradient)

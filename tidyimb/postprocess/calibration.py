@@ -11,7 +11,6 @@ from tidyimb.core.errors import warn
 from tidyimb.core.saved import saved_as
 from tidyimb.metrics.tables import ScoreTable
 from tidyimb.numerics import irls
-from tidyimb.numerics.least_squares import by_rows
 from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, TailorInputs
 from tidyimb.postprocess.prior import balancing_factors, shift_prior
 
@@ -108,15 +107,6 @@ class FittedCalibration(FittedAdjustment):
     rows: int
 
     def apply(self, probabilities: Floats) -> Floats:
-        result = np.empty(probabilities.shape, order="F")
-
-        def fill(rows: slice) -> None:
-            result[rows] = self._of_block(probabilities[rows])
-
-        by_rows(fill, probabilities)
-        return result
-
-    def _of_block(self, probabilities: Floats) -> Floats:
         if len(self.factors) > 2:
             probabilities = shift_prior(probabilities, np.array(self.factors))
         columns = {code: curve.at(probabilities[:, code]) for code, curve in self.curves.items()}

@@ -1,13 +1,14 @@
 """Detectors that rebuild each row from what they know of normal rows: by a kernel, or by a network."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, row_blocks
 from tidyimb.core.errors import warn
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
@@ -15,14 +16,12 @@ from tidyimb.core.threads import in_threads
 from tidyimb.models.anomaly.detector import Detector, Reconstructor
 from tidyimb.models.engine import Arguments, setting
 from tidyimb.models.neural.network import LossHistory, Network
-from tidyimb.models.neural.training import Examples, Plan, check_training, squared_errors, train
+from tidyimb.models.neural.training import TrainingPlan, TrainingSet, check_training, squared_errors, train
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from tidyimb.dials.parameter import Parameter
 
-_PAIRS_AT_ONCE = 1 << 18
-_FAINTEST = -40  # the log of a weight that is lost in rounding, beside the nearest row's 1
-_DENSE_SHARE = 0.15
+_LEAST_LOG_WEIGHT = -400  # exp is slow once it underflows
 
 
 @saved_as("engine.kernel_memory")
@@ -37,34 +36,17 @@ class KernelMemory(Reconstructor):
     def reconstruct(self, x: Floats) -> Floats:
         offsets = self.squared_lengths / (2 * self.bandwidth**2)
 
-        def reconstruct_block(block: Floats) -> Floats:
-            logs = (block / self.bandwidth**2) @ self.rows.T
+        def reconstruct_block(rows: slice) -> Floats:
+            logs = (x[rows] / self.bandwidth**2) @ self.rows.T
             logs -= offsets
-            weights = _weights(logs)
+            logs -= logs.max(axis=1, keepdims=True)  # so that a row far from all others still has weights
+            weights = np.exp(logs.clip(_LEAST_LOG_WEIGHT, 0, out=logs), out=logs)
             return np.asarray(weights @ self.rows / weights.sum(axis=1)[:, None])
 
-        size = max(_PAIRS_AT_ONCE // len(self.rows), 1)
-        blocks = [x[start : start + size] for start in range(0, len(x), size)]
-        return np.concatenate(in_threads(reconstruct_block, blocks))
+        return np.concatenate(in_threads(reconstruct_block, row_blocks(len(x), len(self.rows))))
 
     def describe(self) -> str:
         return f"A memory of {pluralize(len(self.rows), 'normal row')}, with a bandwidth of {self.bandwidth:.3g}."
-
-
-def _weights(logs: Floats) -> "Floats | csr_array":
-    """Relative to the nearest row, so that a row far from all of them still has weights. Often few count."""
-    logs -= logs.max(axis=1, keepdims=True)
-    counts = logs > _FAINTEST
-    if np.count_nonzero(counts) > _DENSE_SHARE * logs.size:
-        logs.clip(10 * _FAINTEST, 0, out=logs)  # exp is slow once it underflows
-        return np.exp(logs, out=logs)
-    from scipy.sparse import csr_array
-
-    pairs, starts = np.flatnonzero(counts), np.arange(len(logs) + 1) * logs.shape[1]
-    bounds = pairs.searchsorted(starts)
-    return csr_array(
-        (np.exp(logs.take(pairs)), pairs - starts[:-1].repeat(np.diff(bounds)), bounds), logs.shape
-    )
 
 
 class NumpyAakr(Detector):
@@ -103,9 +85,14 @@ class TorchAann(Detector):
     def check(self, arguments: Arguments) -> None:
         check_training(arguments)
 
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+
+        return {"batch_size": dials.batch_size((3, 8))}
+
     def learn(self, x: Floats, arguments: Arguments, seed: int) -> Autoencoder:
         rows, columns = x.shape
-        plan = Plan.read(
+        plan = TrainingPlan.read(
             arguments,
             rows,
             hidden_units=[math.ceil(columns / 3)],
@@ -117,5 +104,5 @@ class TorchAann(Detector):
                 f"No hidden layer is narrower than the {pluralize(columns, 'column')}, so the network may learn to "
                 "copy anomalies too. Lower hidden_units, or add predictors."
             )
-        examples = Examples(x, x, np.ones(rows))
+        examples = TrainingSet(x, x, np.ones(rows))
         return Autoencoder(*train(plan, examples, None, squared_errors, np.zeros(columns), seed))

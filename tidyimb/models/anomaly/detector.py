@@ -57,7 +57,7 @@ class Alarm:
         # A new row exceeds the k-th largest of n scores with probability k / (n + 1), as "weibull" assumes.
         quantile = float(np.quantile(normal_scores, 1 - rate, method="weibull"))
         gap = quantile - float(np.median(normal_scores))
-        threshold = quantile + 1.5 * 10**-_DECIMALS  # or a crowd of equal rows might all be flagged
+        threshold = quantile + 1.5 * 10**-_DECIMALS  # or many tied rows might all be flagged
         return cls(threshold, (gap or quantile or 1) / 4)
 
     def probability(self, scores: Floats) -> Floats:
@@ -85,7 +85,7 @@ class DetectorFit(EngineFit):
         return {"score": [PRED_SCORE], "residuals": [f".resid_{name}" for name in self.names]}
 
     def evaluate(self, x: Floats) -> RawPredictions:
-        found = _measure(self.normal, self.inputs.apply(x))
+        found = _score_rows(self.normal, self.inputs.apply(x))
         p = self.alarm.probability(found["score"][0])
         extras = {
             type: dict(zip(names, found[type], strict=True)) for type, names in self.extra_columns().items()
@@ -100,7 +100,7 @@ class DetectorFit(EngineFit):
 
 
 class Detector(Engine):
-    """Learns from the rows that are not events. Those of the holdout set the alarm."""
+    """Learns from the rows that are not events. Those of the holdout set the threshold."""
 
     modes = ("classification",)
     nominal = "one_hot"
@@ -119,39 +119,39 @@ class Detector(Engine):
 
     def fit(self, problem: Problem, arguments: Arguments) -> DetectorFit:
         _check_classes(problem)
-        x, unseen = self._normal_rows(problem, arguments)
+        x, held_out = self._normal_rows(problem, arguments)
         # Any change in a column that never varied is as surprising as one odd row among all of these.
         inputs = Scaling.learn(x, constant_factor=math.sqrt(len(x)))
         normal = self.learn(inputs.apply(x), arguments, problem.seed)
-        if (rate := _rate(arguments)) * (len(unseen) + 1) < 1:
+        if (rate := _rate(arguments)) * (len(held_out) + 1) < 1:
             warn(
-                f"The alarm is set by only {pluralize(len(unseen), 'normal row')}, so expect a false_alarm_rate "
-                f"near {1 / (len(unseen) + 1):.2g} rather than {rate!r}. Raise the rate, or add rows."
+                f"The alarm is set by only {pluralize(len(held_out), 'normal row')}, so expect a false_alarm_rate "
+                f"near {1 / (len(held_out) + 1):.2g} rather than {rate!r}. Raise the rate, or add rows."
             )
-        alarm = Alarm.learn(_measure(normal, inputs.apply(unseen))["score"][0], rate)
+        alarm = Alarm.learn(_score_rows(normal, inputs.apply(held_out))["score"][0], rate)
         return DetectorFit(normal, inputs, alarm, problem.names, problem.event)
 
     def _normal_rows(self, problem: Problem, arguments: Arguments) -> tuple[Floats, Floats]:
-        """Those to learn from, and those to set the alarm by."""
+        """Those to learn from, and those to set the threshold by."""
         x = problem.x.T.compress(problem.y != problem.event, axis=1).T  # still in column order
         if problem.holdout is not None:
-            unseen = problem.holdout.x[problem.holdout.y != problem.event]
-        else:  # a caller that starts from preprocessed rows has none to offer
+            held_out = problem.holdout.x[problem.holdout.y != problem.event]
+        else:  # a caller that starts from preprocessed rows has no holdout
             held = math.ceil(self.holdout_share(arguments, len(x)) * len(x))
-            unseen, x = np.split(np.random.default_rng(problem.seed).permutation(x), [held])
-        if len(x) < _FEWEST_ROWS or not len(unseen):
+            held_out, x = np.split(np.random.default_rng(problem.seed).permutation(x), [held])
+        if len(x) < _FEWEST_ROWS or not len(held_out):
             raise DataError(
                 f"The normal class {problem.classes[1 - problem.event]!r} has {pluralize(len(x), 'usable row')} to "
-                f"learn from and {len(unseen):,} to set the alarm by. It needs at least {_FEWEST_ROWS} and 1."
+                f"learn from and {len(held_out):,} to set the alarm by. It needs at least {_FEWEST_ROWS} and 1."
             )
-        return x, unseen
+        return x, held_out
 
 
 def _rate(arguments: Arguments) -> float:
     return float(setting(arguments, "false_alarm_rate", _DEFAULT_RATE))
 
 
-def _measure(normal: NormalModel, x: Floats) -> dict[str, Floats]:
+def _score_rows(normal: NormalModel, x: Floats) -> dict[str, Floats]:
     """By type of prediction, an array with a row for each of its columns."""
     if not isinstance(normal, Reconstructor):
         return {"score": normal.scores(x).round(_DECIMALS)[None]}

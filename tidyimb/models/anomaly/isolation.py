@@ -6,19 +6,17 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, row_blocks
 from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
-from tidyimb.core.threads import map_in_threads, thread_count
+from tidyimb.core.threads import in_threads
 from tidyimb.models.anomaly.detector import Detector, NormalModel
 from tidyimb.models.engine import Arguments, setting
-from tidyimb.models.trees.growing import Growth, Tree, tree_seed
-from tidyimb.models.trees.inputs import in_blocks
+from tidyimb.models.trees.growing import Tree, TreeSettings, tree_seed
 
-_CELLS_AT_ONCE = 1 << 16
-_SAMPLE_WORTH_THREADS = 1_000
+_CELLS_IN_A_BLOCK = 1 << 16  # few enough to stay in the CPU's cache
 
 
 @saved_as("engine.isolation_trees")
@@ -52,7 +50,8 @@ class IsolationTrees(NormalModel):
         )
 
     def scores(self, x: Floats) -> Floats:
-        return in_blocks(self._score_block, x, max(_CELLS_AT_ONCE // len(self.roots), 1))
+        blocks = row_blocks(len(x), len(self.roots), _CELLS_IN_A_BLOCK)
+        return np.concatenate(in_threads(self._score_block, [x[rows] for rows in blocks]))
 
     def _score_block(self, x: Floats) -> Floats:
         values = x.astype(np.float32).ravel()  # as the trees saw them
@@ -77,16 +76,15 @@ class SklearnIsolation(Detector):
         trees = int(setting(arguments, "trees", 100))
         sample_size = min(int(setting(arguments, "sample_size", 256)), len(x))
         check_size(2 * trees * sample_size, 10, "Ask for fewer trees, or a smaller sample_size.")
-        growth = Growth(depth=math.ceil(math.log2(max(sample_size, 2))), mtry=1, random_cuts=True)
+        settings = TreeSettings(depth=math.ceil(math.log2(max(sample_size, 2))), mtry=1, random_cuts=True)
         # With one random cut to choose from, the outcome only has to differ, so that no node looks finished.
         y = np.arange(sample_size, dtype=np.float64)
 
         def grow(random: np.random.Generator) -> Tree:
             sample = x[random.choice(len(x), sample_size, replace=False)].astype(np.float32)
-            return growth.tree(sample, y, None, tree_seed(random), has_missing=False)
+            return settings.tree(sample, y, None, tree_seed(random), has_missing=False)
 
-        threads = thread_count() if sample_size >= _SAMPLE_WORTH_THREADS else 1
-        return IsolationTrees.of(map_in_threads(grow, np.random.default_rng(seed).spawn(trees), threads))
+        return IsolationTrees.of(in_threads(grow, np.random.default_rng(seed).spawn(trees)))
 
 
 def _mean_path(rows: Ints) -> Floats:

@@ -13,7 +13,7 @@ _POINTS = 512
 _TAIL = 3  # bandwidths that the grid reaches past the values
 _PADDING = 4  # and that the bins reach past the grid
 _FLOOR = 1e-16  # of the peak, about where R's rounding noise lies
-_UNSEEN = 0.001  # what R puts in place of a probability of 0
+_UNSEEN_LEVEL = 0.001  # what R puts in place of a probability of 0
 
 
 class Density(Protocol):
@@ -22,13 +22,13 @@ class Density(Protocol):
 
 @saved_as("engine.categorical_density")
 @attrs.frozen(eq=False)
-class Categorical:
+class CategoricalDensity:
     log_probabilities: Floats
 
     @classmethod
     def of(cls, codes: Floats, levels: int, laplace: float) -> Self:
         counts = np.bincount(codes.astype(np.int64), minlength=levels) + laplace
-        return cls(np.log(np.where(counts > 0, counts / counts.sum(), _UNSEEN)))
+        return cls(np.log(np.where(counts > 0, counts / counts.sum(), _UNSEEN_LEVEL)))
 
     def log_at(self, values: Floats) -> Floats:
         return self.log_probabilities[values.astype(np.int64)]
@@ -36,26 +36,22 @@ class Categorical:
 
 @saved_as("engine.normal_density")
 @attrs.frozen
-class Normal:
+class NormalDensity:
     mean: float
     sd: float
 
     @classmethod
     def of(cls, values: Floats) -> Self:
-        gaps = values - (mean := float(values.mean()))
-        return cls(mean, math.sqrt(np.dot(gaps, gaps) / (len(values) - 1)))
+        return cls(float(values.mean()), float(values.std(ddof=1)))
 
     def log_at(self, values: Floats) -> Floats:
-        """Less a constant."""
-        distances: Floats = values - self.mean
-        distances *= math.sqrt(0.5) / self.sd
-        distances *= distances
-        return np.subtract(-math.log(self.sd), distances, out=distances)
+        """Up to a constant."""
+        return -math.log(self.sd) - np.square((values - self.mean) / self.sd) / 2
 
 
 @saved_as("engine.kernel_density")
 @attrs.frozen(eq=False)
-class Kernel:
+class KernelDensity:
     """A Gaussian kernel estimate on the grid of R's `density`. Past either end, it keeps that end's height."""
 
     low: float
@@ -65,12 +61,11 @@ class Kernel:
 
     @classmethod
     def of(cls, values: Floats, smoothness: float, *, interpolates: bool) -> Self:
-        ordered = np.sort(values)
-        width = smoothness * _bandwidth(ordered)
-        low, high = float(ordered[0] - _TAIL * width), float(ordered[-1] + _TAIL * width)
+        width = smoothness * _bandwidth(values)
+        low, high = float(values.min() - _TAIL * width), float(values.max() + _TAIL * width)
         bins, gap = np.linspace(low - _PADDING * width, high + _PADDING * width, _POINTS, retstep=True)
         kernel = np.exp(-((np.arange(1 - _POINTS, _POINTS) * (gap / width)) ** 2) / 2)
-        smoothed = np.convolve(_shares(ordered, bins[0], float(gap)), kernel, "valid") / (
+        smoothed = np.convolve(_linear_binning((values - bins[0]) / gap), kernel, "valid") / (
             width * math.sqrt(2 * math.pi)
         )
         heights = np.interp(np.linspace(low, high, _POINTS), bins, smoothed)
@@ -79,31 +74,24 @@ class Kernel:
     def log_at(self, values: Floats) -> Floats:
         places = ((values - self.low) * ((_POINTS - 1) / (self.high - self.low))).clip(0, _POINTS - 1)
         if not self.interpolates:
-            nearest: Floats = self.heights[np.ceil(places - 0.5).astype(np.int64)]
-            return np.log(nearest)
+            return np.asarray(np.log(self.heights[np.ceil(places - 0.5).astype(np.int64)]))
+        # np.interp would search for each place, which makes predicting nine times slower.
         below = np.minimum(places.astype(np.int64), _POINTS - 2)
         part = places - below
-        logs: Floats = np.log(self.heights[below] * (1 - part) + self.heights[below + 1] * part)
-        return logs
+        return np.asarray(np.log(self.heights[below] * (1 - part) + self.heights[below + 1] * part))
 
 
-def _bandwidth(ordered: Floats) -> float:
+def _bandwidth(values: Floats) -> float:
     """Silverman's rule of thumb, with R's fallbacks for values that are mostly or all the same."""
-    count = len(ordered)
-    sd = float(ordered.std(ddof=1)) if ordered[0] < ordered[-1] else 0
-    lower, upper = (
-        ordered[below] + part * (ordered[below + 1] - ordered[below])
-        for below, part in ((int(place), place % 1) for place in ((count - 1) / 4, (count - 1) * 3 / 4))
+    sd = float(values.std(ddof=1)) if values.min() < values.max() else 0
+    lower, upper = np.quantile(np.sort(values), [0.25, 0.75])  # sorting first is faster
+    return float(0.9 * (min(sd, (upper - lower) / 1.34) or sd or abs(values[0]) or 1) * len(values) ** -0.2)
+
+
+def _linear_binning(places: Floats) -> Floats:
+    """Each bin's share of the values. A value is divided between the two bins around it, by its distance."""
+    below = places.astype(np.int64)
+    part = places - below
+    return (np.bincount(below, 1 - part, _POINTS) + np.bincount(below + 1, part, _POINTS))[:_POINTS] / len(
+        places
     )
-    return float(0.9 * (min(sd, (upper - lower) / 1.34) or sd or abs(ordered[0]) or 1) * count**-0.2)
-
-
-def _shares(ordered: Floats, first: float, gap: float) -> Floats:
-    """Each value is divided between the bins on either side of it, by its distance from them."""
-    places = (ordered - first) / gap
-    starts = np.searchsorted(places, np.arange(_POINTS))
-    counts = np.diff(starts, append=len(places))
-    upward = np.zeros(_POINTS)
-    upward[counts > 0] = np.add.reduceat(places - np.floor(places), starts[counts > 0])
-    shares: Floats = (counts - upward + np.append(0, upward[:-1])) / len(places)
-    return shares

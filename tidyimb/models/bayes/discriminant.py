@@ -7,39 +7,36 @@ from typing import Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, rows_by_code
+from tidyimb.core.arrays import Floats, rows_by_code
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.core.threads import in_threads, one_blas_thread
+from tidyimb.core.threads import one_blas_thread
 from tidyimb.models.bayes.priors import (
     class_priors,
     constant_note,
+    posterior,
     prior_lines,
-    probabilities_by_rows,
 )
-from tidyimb.models.coefficients import announce, collinearity_note
+from tidyimb.models.coefficients import collinearity_note, warn_and_keep
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, refuse_arguments, setting
 from tidyimb.models.problem_checks import (
     require_moderate_values,
     varying_columns,
 )
 from tidyimb.numerics.least_squares import (
-    cross_products,
-    factor_from_gram,
-    factor_from_rows,
     independent_columns,
     inverse_triangle,
     linear_predictor,
-    row_blocks,
-    tiled_product,
     triangle,
+    triangular_factor,
 )
 
 _FLAT = 1e-4  # MASS ignores a direction of the standardised columns that has less spread than this
 _COLLINEAR = 1e-7
+_ROWS_IN_A_TILE = 96  # a multiple of the sizes that BLAS kernels work on
 
 
 @attrs.frozen(eq=False)
@@ -63,7 +60,7 @@ class LinearDiscriminantFit(DiscriminantFit):
         def scores_of(rows: Floats) -> Floats:
             return linear_predictor(rows - self.means[0], self.slopes) + self.offsets
 
-        return probabilities_by_rows(scores_of, x, len(self.classes))
+        return posterior(scores_of, x)
 
 
 @saved_as("engine.quadratic_discriminant")
@@ -74,11 +71,21 @@ class QuadraticDiscriminantFit(DiscriminantFit):
     def predict(self, x: Floats) -> Floats:
         def scores_of(rows: Floats) -> Floats:
             by_class = zip(self.means, self.whiteners, strict=True)
-            whitened = (tiled_product(rows, whitener, mean) for mean, whitener in by_class)
+            whitened = (_tiled_product(rows - mean, whitener) for mean, whitener in by_class)
             distances: Floats = np.array([np.einsum("ij,ij->i", white, white) for white in whitened])
             return self.offsets - distances.T / 2
 
-        return probabilities_by_rows(scores_of, x, len(self.classes))
+        return posterior(scores_of, x)
+
+
+def _tiled_product(x: Floats, matrix: Floats) -> Floats:
+    """`linear_predictor` at the speed of BLAS, which rounds all rows alike if they come in tiles of one size."""
+    tiles = -(-len(x) // _ROWS_IN_A_TILE)
+    padded = np.zeros((x.shape[1], tiles, _ROWS_IN_A_TILE))
+    padded.reshape(x.shape[1], -1)[:, : len(x)] = x.T
+    with np.errstate(over="ignore", invalid="ignore"):
+        product = np.ascontiguousarray(matrix.T) @ padded.swapaxes(0, 1)
+    return np.asarray(np.hstack(list(product))[:, : len(x)].T)
 
 
 @attrs.frozen(eq=False)
@@ -91,34 +98,16 @@ class _Scatter:
 
     @classmethod
     def by_class(cls, problem: Problem) -> list[Self]:
-        """Measuring from a class's first row makes a constant exactly 0. A column of ones then takes out the mean."""
+        """Subtracting a class's first row makes a constant column exactly 0. A column of ones then centres them."""
         x, groups = problem.x, rows_by_code(problem.codes, len(problem.classes))
         check_size(len(groups) * x.shape[1], x.shape[1], "Use fewer predictors or classes.")
-        origins, width = x[[rows[0] for rows in groups]], x.shape[1] + 1
-
-        def grams_of(part: slice) -> Floats:
-            members = [rows[slice(*rows.searchsorted([part.start, part.stop]))] for rows in groups]
-            return np.array([cross_products(block, None) for block in _shifted(x, members, origins)])
-
-        grams = np.sum(in_threads(grams_of, row_blocks(x, outputs=len(groups))), axis=0)
         scatters = []
-        for rows, origin, gram in zip(groups, origins, grams, strict=True):
-            if (upper := factor_from_gram(gram, width)) is None:
-                upper = factor_from_rows(_shifted(x, [rows], origin[None])[0], None)
-            scatters.append(cls(len(rows), origin + gram[0, 1:] / len(rows), upper[1:, 1:]))
+        for rows in groups:
+            origin = x[rows[0]]
+            shifted = np.vstack([np.ones(len(rows)), x.T.take(rows, axis=1) - origin[:, None]]).T
+            upper = triangular_factor(shifted, None)
+            scatters.append(cls(len(rows), origin + shifted[:, 1:].mean(axis=0), upper[1:, 1:]))
         return scatters
-
-
-def _shifted(x: Floats, groups: list[Ints], origins: Floats) -> list[Floats]:
-    """For each group of rows, a column of ones and their distances from its origin."""
-    order = np.concatenate(groups)
-    columns = np.empty((x.shape[1] + 1, len(order)))
-    columns[0] = 1
-    x.T.take(order, axis=1, out=columns[1:], mode="clip")  # "clip" skips a copy and a check of the rows
-    blocks = np.split(columns.T, np.cumsum([len(rows) for rows in groups[:-1]], dtype=np.int64))
-    for block, origin in zip(blocks, origins, strict=True):
-        block[:, 1:] -= origin
-    return blocks
 
 
 class Discriminant(Engine):
@@ -168,7 +157,7 @@ class LinearDiscriminant(Discriminant):
             means=means,
             offsets=np.log(priors) - (centres**2).sum(axis=1) / 2,
             slopes=whitener @ centres.T,
-            notes=announce([constant_note(problem, varying), collinear]),
+            notes=warn_and_keep([constant_note(problem, varying), collinear]),
         )
 
 
@@ -197,7 +186,7 @@ class QuadraticDiscriminant(Discriminant):
             means=means,
             offsets=offsets,
             whiteners=whiteners,
-            notes=announce([collinearity_note(problem.names, kept, "leaves them out")]),
+            notes=warn_and_keep([collinearity_note(problem.names, kept, "leaves them out")]),
         )
 
 

@@ -38,17 +38,9 @@ def class_priors(problem: Problem, arguments: Arguments) -> Floats:
     return priors / float(priors.sum())
 
 
-def probabilities_by_rows(
-    scores_of: Callable[[Floats], Floats], x: Floats, classes: int, *, is_light: bool = False
-) -> Floats:
+def posterior(scores_of: Callable[[Floats], Floats], x: Floats) -> Floats:
     """`scores_of` gives the log of each class's prior times its density, for a block of rows."""
-    probabilities = np.empty((len(x), classes), order="F")
-
-    def fill(rows: slice) -> None:
-        probabilities[rows] = softmax(scores_of(x[rows]))
-
-    by_rows(fill, x, is_light=is_light)
-    return probabilities
+    return np.concatenate(by_rows(lambda rows: softmax(scores_of(x[rows])), x))
 
 
 def constant_note(problem: Problem, varying: Bools) -> str | None:

@@ -1,6 +1,7 @@
 """What boosting and forests on xgboost share, and the forest itself."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
@@ -22,12 +23,14 @@ from tidyimb.models.trees.inputs import (
     Targets,
     TreeColumns,
     check_given,
-    columns_to_try,
-    warn_unless_split,
+    resolve_mtry,
+    warn_if_no_splits,
 )
 
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
+
+    from tidyimb.dials.parameter import Parameter
 
 _CELLS_FOR_A_THREAD = 10_000  # with fewer, threads mostly wait for each other
 
@@ -43,7 +46,7 @@ class BoosterFit(EngineFit):
         self.booster.set_param({"nthread": 1})  # `margins` has threads of its own, for many rows
 
     def margins(self, x: Floats) -> Floats:
-        return self.columns.through(self._margins, x)
+        return self.columns.predict_in_blocks(self._margins, x)
 
     def _margins(self, x: Floats) -> Floats:
         found = self.booster.inplace_predict(x, predict_type="margin", validate_features=False)
@@ -69,9 +72,8 @@ def training_matrix(x: Any, labels: Floats, weights: Floats | None, parameters: 
     from xgboost import QuantileDMatrix
 
     matrix = QuantileDMatrix(x, weight=weights, max_bin=parameters["max_bin"], nthread=parameters["nthread"])
-    matrix.set_label(
-        labels
-    )  # the constructor would ignore `nthread` for them, which is slow on a busy machine
+    # The constructor would ignore `nthread` for the labels, which is slow on a busy machine.
+    matrix.set_label(labels)
     return matrix
 
 
@@ -116,6 +118,11 @@ class XgboostForest(Engine):
         require_xgboost()
         check_given(arguments, self.checks)
 
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+
+        return {"max_depth": dials.tree_depth(), "subsample": dials.sample_prop((0.5, 1))}
+
     def fit(self, problem: Problem, arguments: Arguments) -> XgboostForestFit:
         import xgboost
 
@@ -131,7 +138,7 @@ class XgboostForest(Engine):
             "lambda": 0,
             "max_depth": int(setting(arguments, "max_depth", 30)),
             "subsample": setting(arguments, "subsample", 0.632),
-            "colsample_bynode": column_share(columns_to_try(arguments, width, math.sqrt(width)), width),
+            "colsample_bynode": column_share(resolve_mtry(arguments, width, math.sqrt(width)), width),
             # xgboost limits only the size of a leaf.
             "min_child_weight": min(setting(arguments, "min_n", 10 if problem.classes else 5), rows) / 2,
         }
@@ -139,5 +146,5 @@ class XgboostForest(Engine):
             columns.convert(problem.x), targets.encode(problem.y), problem.scaled_weights, parameters
         )
         booster = xgboost.train(parameters, matrix, 1)
-        warn_unless_split(bool(booster.get_score()))
+        warn_if_no_splits(bool(booster.get_score()))
         return XgboostForestFit(columns, booster, targets, trees)

@@ -1,9 +1,8 @@
 """The "xgboost" engine for boosted trees."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -31,14 +30,16 @@ from tidyimb.models.trees.inputs import (
     SHARE,
     Checks,
     TreeColumns,
-    check_classes,
+    check_class_count,
     check_given,
-    columns_to_try,
-    warn_unless_split,
+    resolve_mtry,
+    warn_if_no_splits,
 )
 
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
+
+    from tidyimb.dials.parameter import Parameter
 
 _LARGEST_OUTCOME = 1e15  # its square is summed in float32
 _PENALTY = Number(at_least=0, at_most=1e30)
@@ -78,7 +79,7 @@ class BoostedFit(BoosterFit):
         return attrs.evolve(self, booster=self.booster[:size], losses=losses)
 
     def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[RawPredictions]:
-        """Each size goes on from the margins of the last, so no tree is walked twice."""
+        """Each size starts from the margins of the previous one, so each tree is evaluated once."""
 
         def margins_by_size(rows: Floats) -> Floats:
             found: list[Any] = [None]
@@ -91,7 +92,7 @@ class BoostedFit(BoosterFit):
                 )
             return np.stack(found[1:], axis=1).reshape(rows.shape[0], len(sizes), -1).astype(np.float64)
 
-        margins = self.columns.through(margins_by_size, x)
+        margins = self.columns.predict_in_blocks(margins_by_size, x)
         return [RawPredictions(self._from_margins(margins[:, position])) for position in range(len(sizes))]
 
     def taking_codes(self, level_counts: Sequence[int]) -> "BoostedFit":
@@ -116,12 +117,37 @@ class BoostedFit(BoosterFit):
 
 
 @attrs.frozen(eq=False)
-class _Rows:
+class _Dataset:
     """The training rows or the holdout, with the loss on them."""
 
     matrix: "DMatrix"
     y: Floats
     loss: MarginLoss
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        columns: TreeColumns,
+        loss: Loss,
+        parameters: Arguments,
+        *,
+        is_holdout: bool = False,
+    ) -> Self:
+        from xgboost import DMatrix
+
+        is_event = problem.y == problem.event
+        y = is_event.astype(np.float64) if len(problem.classes) == 2 else problem.y
+        weights = _weigh_classes(problem.scaled_weights, is_event, *loss.class_factors)
+        narrow = columns.convert(problem.x)
+        x = Dummies.of(problem.level_counts).for_training(narrow) if any(problem.level_counts) else narrow
+        if is_holdout:
+            matrix = DMatrix(x, y, weight=weights, nthread=parameters["nthread"])
+        else:
+            matrix = training_matrix(x, y, weights, parameters)
+        # xgboost applies scale_pos_weight to its own gradients, but not to ours, nor to the loss that it reports.
+        weights = _weigh_classes(weights, is_event, parameters["scale_pos_weight"], 1)
+        return cls(matrix, y, MarginLoss(y.astype(np.int64), weights, loss.focus))
 
     def margins(self, booster: "Booster") -> Floats:
         return booster.predict(self.matrix, output_margin=True, validate_features=False, strict_shape=True)
@@ -174,9 +200,22 @@ class XgboostBoosting(Engine):
         check_type("loss", setting(arguments, "loss", Loss()), Loss, "a loss such as focal_loss()")
         if arguments["stop_iter"] and not arguments.get("validation"):
             raise ArgumentError(
-                f"stop_iter={arguments['stop_iter']} needs rows to watch, since the training loss keeps falling. "
+                f"stop_iter={arguments['stop_iter']} needs a validation set, since the training loss keeps falling. "
                 'Set some aside with set_engine("xgboost", validation=0.2).'
             )
+
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+        from tidyimb.dials.constructors import quantitative
+
+        shares = arguments.get("counts") is False
+        return {
+            "lambda_": dials.penalty_L2(),
+            "alpha": dials.penalty_L1(),
+            "scale_pos_weight": dials.scale_pos_weight(),
+            "max_delta_step": quantitative("max_delta_step", "Largest Leaf Step", (0, 10), None),
+            "colsample_bytree": attrs.evolve(dials.mtry(), name="colsample_bytree"),
+        } | dict.fromkeys(("mtry", "colsample_bytree") if shares else (), dials.mtry_prop())
 
     def holdout_share(self, arguments: Arguments, rows: int) -> float:
         return float(setting(arguments, "validation", 0))
@@ -187,17 +226,17 @@ class XgboostBoosting(Engine):
     def fit(self, problem: Problem, arguments: Arguments) -> BoostedFit:
         from xgboost import Booster
 
-        _check_outcome(problem, arguments)
-        parameters, loss = _parameters(problem, arguments), setting(arguments, "loss", Loss())
-        pool = problem.shared(_MatrixPool, loss, parameters["max_bin"], parameters["scale_pos_weight"])
-        columns, training = pool.columns, pool.take(parameters["nthread"])
+        _check_objective(problem, arguments)
+        parameters, columns = _parameters(problem, arguments), TreeColumns.learn(problem)
+        loss = setting(arguments, "loss", Loss())
+        training = _Dataset.of(problem, columns, loss, parameters)
         # Scoring every round adds about a tenth to the fit, so it is done only for those who want the scores.
         keeps_history = (
             problem.holdout is not None or arguments.get("history") or arguments.get("eval_metric")
         )
-        watched = {"training": training} if keeps_history else {}
+        eval_sets = {"training": training} if keeps_history else {}
         if problem.holdout is not None:
-            watched["validation"] = pool.rows_of(problem.holdout, parameters["nthread"], is_holdout=True)
+            eval_sets["validation"] = _Dataset.of(problem.holdout, columns, loss, parameters, is_holdout=True)
         classes, metric = len(problem.classes), arguments.get("eval_metric")
         start = training.loss.intercepts(classes) if training.loss.gamma else np.empty(0)
         if training.loss.gamma:
@@ -205,13 +244,13 @@ class XgboostBoosting(Engine):
 
         if classes > 2:  # xgboost would warn that it is not used
             del parameters["scale_pos_weight"]
-        booster = Booster(parameters, [rows.matrix for rows in ({"training": training} | watched).values()])
-        losses: dict[str, list[float]] = {name: [] for name in watched}
+        booster = Booster(parameters, [rows.matrix for rows in ({"training": training} | eval_sets).values()])
+        losses: dict[str, list[float]] = {name: [] for name in eval_sets}
         patience, sign, best = arguments["stop_iter"], -1 if metric in _MAXIMISED else 1, 0
         for latest in range(int(setting(arguments, "trees", 15))):
             stop_if_asked()
             _add_round(booster, training, latest, start)
-            for name, rows in watched.items():
+            for name, rows in eval_sets.items():
                 losses[name].append(rows.score(booster, metric, classify=classes > 0))
             if not patience or sign * losses["validation"][latest] < sign * losses["validation"][best]:
                 best = latest
@@ -221,16 +260,15 @@ class XgboostBoosting(Engine):
             raise DataError(
                 f"The {metric or 'loss'} is undefined. Lower learn_rate, or see that the holdout has every class."
             )
-        warn_unless_split(bool(booster.get_score()), "Lower min_n, which for xgboost is a sum of p * (1 - p)")
-        kept = booster[: best + 1]  # a slice holds no rows
-        pool.idle.put(training)
+        warn_if_no_splits(bool(booster.get_score()), "Lower min_n, which for xgboost is a sum of p * (1 - p)")
+        kept = booster[: best + 1]  # slicing also drops the training data
         if any(problem.level_counts):
             dummies = Dummies.of(problem.level_counts)
-            columns, kept = dummies.by_feature(columns), dummies.restated(kept)
+            columns, kept = dummies.by_feature(columns), dummies.for_dense_input(kept)
         return BoostedFit(columns, kept, classes, problem.event, losses)
 
 
-def _add_round(booster: "Booster", training: _Rows, number: int, start: Floats) -> None:
+def _add_round(booster: "Booster", training: _Dataset, number: int, start: Floats) -> None:
     if not training.loss.gamma:
         booster.update(training.matrix, number)
         return
@@ -243,8 +281,8 @@ def _add_round(booster: "Booster", training: _Rows, number: int, start: Floats) 
     )
 
 
-def _check_outcome(problem: Problem, arguments: Arguments) -> None:
-    check_classes(problem)
+def _check_objective(problem: Problem, arguments: Arguments) -> None:
+    check_class_count(problem)
     classes = len(problem.classes)
     check_given(arguments, {"eval_metric": OneOf(*_METRICS[min(classes, 3)])})
     if classes != 2 and setting(arguments, "scale_pos_weight", 1) != 1:
@@ -267,45 +305,9 @@ def _parameters(problem: Problem, arguments: Arguments) -> dict[str, Any]:
     }
     parameters |= {theirs: float(setting(arguments, ours, default)) for ours, theirs, default in _SETTINGS}
     if setting(arguments, "counts", True):
-        parameters["colsample_bynode"] = column_share(columns_to_try(arguments, width, width), width)
+        parameters["colsample_bynode"] = column_share(resolve_mtry(arguments, width, width), width)
         parameters["colsample_bytree"] = column_share(setting(arguments, "colsample_bytree", width), width)
     return {name: value for name, value in parameters.items() if value is not None}
-
-
-class _MatrixPool:
-    """Binning the rows can take as long as 40 rounds, so fits to the same rows pass their matrix on."""
-
-    def __init__(self, problem: Problem, loss: Loss, max_bin: int, scale_pos_weight: float) -> None:
-        self.problem, self.loss, self.max_bin, self.scale_pos_weight = (
-            problem,
-            loss,
-            max_bin,
-            scale_pos_weight,
-        )
-        self.columns = TreeColumns.learn(problem)
-        self.idle: SimpleQueue[_Rows] = SimpleQueue()
-
-    def take(self, threads: int) -> _Rows:
-        try:
-            return self.idle.get_nowait()
-        except Empty:
-            return self.rows_of(self.problem, threads)
-
-    def rows_of(self, problem: Problem, threads: int, *, is_holdout: bool = False) -> _Rows:
-        from xgboost import DMatrix
-
-        is_event = problem.y == problem.event
-        y = is_event.astype(np.float64) if len(problem.classes) == 2 else problem.y
-        weights = _weigh_classes(problem.scaled_weights, is_event, *self.loss.class_factors)
-        narrow = self.columns.convert(problem.x)
-        x = Dummies.of(problem.level_counts).for_training(narrow) if any(problem.level_counts) else narrow
-        if is_holdout:
-            matrix = DMatrix(x, y, weight=weights, nthread=threads)
-        else:
-            matrix = training_matrix(x, y, weights, {"max_bin": self.max_bin, "nthread": threads})
-        # xgboost applies scale_pos_weight to its own gradients, but not to ours, nor to the loss that it reports.
-        weights = _weigh_classes(weights, is_event, self.scale_pos_weight, 1)
-        return _Rows(matrix, y, MarginLoss(y.astype(np.int64), weights, self.loss.focus))
 
 
 def _weigh_classes(weights: Floats | None, is_event: Bools, event: float, other: float) -> Floats | None:

@@ -3,8 +3,6 @@
 Margins have a column for each class, or for two classes one column: the log-odds of the label 1.
 """
 
-from functools import cached_property
-
 import attrs
 import numpy as np
 
@@ -44,15 +42,15 @@ class MarginLoss:
         """
         columns, gamma = margins.shape[1], self.gamma
         predicted = probabilities(margins)
-        misses = predicted - (self.labels[:, None] == (np.arange(columns) if columns > 1 else 1))
+        residuals = predicted - (self.labels[:, None] == (np.arange(columns) if columns > 1 else 1))
         own = self._own_probability(margins)[:, None]
         rest, log_own = np.maximum(1 - own, _TINY), np.log(own)
         focus, ratio = rest**gamma, own * log_own / rest
         factor = focus * (1 - gamma * ratio)  # by which the gradient exceeds the ordinary one
-        bend = gamma * focus / rest * (2 * own + own * log_own - (gamma - 1) * own * ratio)
-        hessian = factor * predicted * (1 - predicted) + np.maximum(bend, 0) * misses**2
+        curvature = gamma * focus / rest * (2 * own + own * log_own - (gamma - 1) * own * ratio)
+        hessian = factor * predicted * (1 - predicted) + np.maximum(curvature, 0) * residuals**2
         weights = 1 if self.weights is None else self.weights[:, None]
-        return weights * factor * misses, np.maximum(weights * hessian, LEAST_HESSIAN)
+        return weights * factor * residuals, np.maximum(weights * hessian, LEAST_HESSIAN)
 
     def intercepts(self, classes: int) -> Floats:
         """The constant margins with the least loss."""
@@ -70,13 +68,9 @@ class MarginLoss:
         ordinary = np.diff(logs) if classes == 2 else logs - logs.mean()
         return np.asarray(minimize(loss_and_gradient, ordinary / (1 + self.gamma), jac=True, tol=1e-9).x)
 
-    @cached_property
-    def _signs(self) -> Floats:
-        return np.asarray(2 * self.labels[:, None] - 1, np.float32)
-
     def _own_probability(self, margins: Floats) -> Floats:
         if margins.shape[1] == 1:
-            own = probabilities(margins * self._signs)[:, 0]
+            own = probabilities(np.where(self.labels[:, None], margins, -margins))[:, 0]
         else:
             own = np.take_along_axis(probabilities(margins), self.labels[:, None], axis=1)[:, 0]
         return np.maximum(own, _TINY)

@@ -1,7 +1,7 @@
 """Boosting on the dummies of many levels, without ever holding their zeros.
 
 xgboost takes an absent entry for a missing one. So it trains with a dummy's 0 absent and its missing value as a third
-number, which allows the same splits. These are then restated, and the booster is the one that dense dummies give,
+number, which allows the same splits. These are then rewritten, and the booster is the one that dense dummies give,
 except that with `mtry` the nodes draw their columns in another order.
 """
 
@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any, Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints, row_blocks
 from tidyimb.core.limits import check_size
-from tidyimb.models.trees.inputs import TreeColumns, in_blocks
+from tidyimb.core.threads import in_threads
+from tidyimb.models.trees.inputs import TreeColumns
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
     from xgboost import Booster
 
 _MISSING = 0.5  # below 1, so that it follows the 1s wherever xgboost has met none, as with dense dummies
-_CELLS_AT_ONCE = 1 << 19
-_OF_A_NODE = (
+_NODE_FIELDS = (
     "left_children",
     "right_children",
     "split_indices",
@@ -51,10 +51,10 @@ class Dummies:
 
     def for_training(self, x: Floats) -> "csr_matrix":
         """A number has an entry even if it is 0. A code has one, or if it is missing, one for each level."""
-        is_gap = np.isnan(x) & self.is_coded
-        firsts = self.starts + np.where(self.is_coded & ~is_gap, x, 0).astype(np.int64)
-        values = np.where(is_gap, np.float32(_MISSING), np.where(self.is_coded, np.float32(1), x))
-        counts = np.where(is_gap, self.widths, 1).ravel()
+        is_missing = np.isnan(x) & self.is_coded
+        firsts = self.starts + np.where(self.is_coded & ~is_missing, x, 0).astype(np.int64)
+        values = np.where(is_missing, np.float32(_MISSING), np.where(self.is_coded, np.float32(1), x))
+        counts = np.where(is_missing, self.widths, 1).ravel()
         check_size(
             counts.sum(),
             1,
@@ -64,8 +64,8 @@ class Dummies:
         features = (firsts.ravel() - bounds[:-1]).repeat(counts) + np.arange(bounds[-1])
         return self._matrix(values.ravel().repeat(counts), features, bounds[:: x.shape[1]])
 
-    def only(self, features: Ints, x: Floats) -> "csr_matrix":
-        """These features with all their values, for a restated booster that reads no others."""
+    def select(self, features: Ints, x: Floats) -> "csr_matrix":
+        """These features with all their values, for a booster from `for_dense_input` that reads no others."""
         sources = self.sources[features]
         values = x.take(sources, axis=1)
         is_known_code = self.is_coded[sources] & ~np.isnan(values)
@@ -85,8 +85,8 @@ class Dummies:
         """The inverse of `by_feature`."""
         return TreeColumns({int(self.sources[f]): scale for f, scale in columns.rescaled.items()}, {})
 
-    def restated(self, booster: "Booster") -> "Booster":
-        """For dummies of 0, 1 and NaN, from one that has learned from `for_training`."""
+    def for_dense_input(self, booster: "Booster") -> "Booster":
+        """Convert a booster trained on `for_training` to one that takes dummies of 0, 1 and NaN."""
         from xgboost import Booster
 
         model, is_dummy = json.loads(booster.save_raw("json")), self.is_coded[self.sources].tolist()
@@ -94,11 +94,11 @@ class Dummies:
             # A split may move its children, so they go first.
             for node in reversed(range(len(tree["parents"]))):
                 if tree["left_children"][node] >= 0 and is_dummy[tree["split_indices"][node]]:
-                    _restate_split(tree, node)
+                    _rewrite_split(tree, node)
         return Booster(model_file=bytearray(json.dumps(model), "utf-8"))
 
 
-def _restate_split(tree: dict[str, Any], node: int) -> None:
+def _rewrite_split(tree: dict[str, Any], node: int) -> None:
     """Values below the threshold go left."""
     threshold = tree["split_conditions"][node]
     zero_left, one_left, missing_left = bool(tree["default_left"][node]), threshold > 1, threshold > _MISSING
@@ -111,7 +111,7 @@ def _restate_split(tree: dict[str, Any], node: int) -> None:
 def _swap_children(tree: dict[str, Any], node: int) -> None:
     """The right child must stay just after the left, so they trade their contents."""
     left, right = tree["left_children"][node], tree["right_children"][node]
-    for values in map(tree.__getitem__, _OF_A_NODE):
+    for values in map(tree.__getitem__, _NODE_FIELDS):
         values[left], values[right] = values[right], values[left]
     for child in (left, right):
         if (first := tree["left_children"][child]) >= 0:
@@ -131,6 +131,8 @@ class CodedColumns(TreeColumns):
         features = np.array(sorted(int(name.removeprefix("f")) for name in booster.get_score()) or [0])
         return cls(dummies.by_column(columns).rescaled, {}, dummies, features)
 
-    def through(self, predict: Callable[[Any], Floats], x: Floats) -> Floats:
-        size = max(_CELLS_AT_ONCE // len(self.features), 1)
-        return in_blocks(lambda rows: predict(self.dummies.only(self.features, self.convert(rows))), x, size)
+    def predict_in_blocks(self, predict: Callable[[Any], Floats], x: Floats) -> Floats:
+        def of_block(rows: slice) -> Floats:
+            return predict(self.dummies.select(self.features, self.convert(x[rows])))
+
+        return np.concatenate(in_threads(of_block, row_blocks(len(x), len(self.features))))

@@ -14,7 +14,7 @@ from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, RawPred
 from tidyimb.samplers.sample import Labels
 
 VOTES = ".votes"
-_DECLARATIONS = (
+_COPIED_FROM_MEMBER = (
     "name",
     "library",
     "imports",
@@ -85,8 +85,8 @@ class Voting(Engine):
 
     def __init__(self, member: Engine, member_arguments: Arguments, *, bootstrap: bool) -> None:
         self.member, self.member_arguments, self.bootstrap = member, member_arguments, bootstrap
-        for declaration in _DECLARATIONS:
-            setattr(self, declaration, getattr(member, declaration))
+        for attribute in _COPIED_FROM_MEMBER:
+            setattr(self, attribute, getattr(member, attribute))
 
     def check(self, arguments: Arguments) -> None:
         self.member.check(self.member_arguments)

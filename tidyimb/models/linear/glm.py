@@ -13,7 +13,17 @@ from tidyimb.core.checks import COUNT, POSITIVE
 from tidyimb.core.errors import DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
-from tidyimb.models import coefficients as report
+from tidyimb.models.coefficients import (
+    coefficient_lines,
+    collinearity_note,
+    convergence_note,
+    deviance_row,
+    expand_with_nan,
+    separation_note,
+    wald_limits,
+    wald_table,
+    warn_and_keep,
+)
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem
 from tidyimb.models.problem_checks import (
     count_cases,
@@ -46,11 +56,11 @@ class LogisticFit(EngineFit):
         return np.array([1 - p, p]).T
 
     def tidy(self) -> pl.DataFrame:
-        return report.wald_table(self.terms, self.coefficients, self.errors)
+        return wald_table(self.terms, self.coefficients, self.errors)
 
     def glance(self) -> pl.DataFrame:
         rank = int(np.isfinite(self.coefficients).sum())
-        return report.deviance_row(
+        return deviance_row(
             deviance=self.deviance,
             null_deviance=self.null_deviance,
             log_likelihood=-self.deviance / 2,
@@ -71,7 +81,7 @@ class LogisticFit(EngineFit):
         from tidyimb.models.linear.profile import profile_limits
 
         if problem is None:
-            return report.wald_limits(self.coefficients, self.errors, level)
+            return wald_limits(self.coefficients, self.errors, level)
         x, y, weights = problem.x, problem.y, problem.weights
         best = irls.solve(x, y, weights, **self.control)
         if not math.isclose(best.deviance, self.deviance, rel_tol=1e-9):
@@ -86,7 +96,7 @@ class LogisticFit(EngineFit):
 
     def describe(self) -> str:
         heading = f"Coefficients, as log-odds of {self.modelled!r}:"
-        return report.coefficient_lines(heading, self.terms, self.coefficients, self.notes)
+        return coefficient_lines(heading, self.terms, self.coefficients, self.notes)
 
 
 class LogisticGlm(Engine):
@@ -115,8 +125,8 @@ class LogisticGlm(Engine):
             modelled=problem.classes[1],
             terms=problem.names,
             intercept=problem.intercept,
-            coefficients=report.with_gaps(solution.coefficients, solution.kept),
-            errors=report.with_gaps(solution.errors, solution.kept),
+            coefficients=expand_with_nan(solution.coefficients, solution.kept),
+            errors=expand_with_nan(solution.errors, solution.kept),
             deviance=solution.deviance,
             null_deviance=_null_deviance(problem),
             cases=count_cases(problem),
@@ -126,24 +136,21 @@ class LogisticGlm(Engine):
 
     def _diagnose(self, problem: Problem, solution: irls.Solution, maxit: int) -> list[str]:
         kept = solution.kept
-        separation = report.separation_note(
+        separation = separation_note(
             problem.x if kept.all() else problem.x[:, kept],
             list(compress(problem.names, kept)),
             solution.coefficients[None],
             solution.last_step[None],
         )
-        return report.announce(
+        return warn_and_keep(
             [
-                report.collinearity_note(problem.names, kept),
-                separation or report.convergence_note(self, solution.converged, maxit),
+                collinearity_note(problem.names, kept),
+                separation or convergence_note(self, solution.converged, maxit),
             ]
         )
 
 
 def _null_deviance(problem: Problem) -> float:
-    y, weights = problem.y, problem.weights
-    if weights is None:
-        totals = [len(y) - (events := y.sum()), events]
-    else:
-        totals = [np.einsum("i,i", weights, side) for side in (1 - y, y)]
-    return -2 * sum(total * math.log(total / sum(totals) if problem.intercept else 0.5) for total in totals)
+    totals = problem.class_totals
+    shares = totals / totals.sum() if problem.intercept else np.full(2, 0.5)
+    return -2 * float(totals @ np.log(shares))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from itertools import compress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 import numpy as np
@@ -14,22 +14,23 @@ from tidyimb.core.checks import COUNT, FLAG, Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize, suggestion
-from tidyimb.core.threads import in_threads, one_blas_thread
+from tidyimb.core.threads import one_blas_thread
 from tidyimb.formula.design import INTERCEPT
-from tidyimb.models import coefficients as report
+from tidyimb.models.coefficients import coefficient_lines, convergence_note, separation_note, warn_and_keep
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
 from tidyimb.models.problem_checks import (
     count_cases,
-    or_ones,
     require_moderate_values,
     require_two_classes,
     varying_columns,
+    weights_or_ones,
 )
-from tidyimb.numerics import elastic_net
+from tidyimb.numerics.elastic_net import Objective, fit_elastic_net
 from tidyimb.numerics.least_squares import linear_predictor
 from tidyimb.numerics.likelihoods import Binomial, Gaussian, Likelihood, Multinomial, softmax, with_reference
 
-_CELLS_AT_ONCE = 1 << 17
+if TYPE_CHECKING:
+    from tidyimb.dials.parameter import Parameter
 
 
 @saved_as("engine.penalised")
@@ -66,7 +67,7 @@ class PenalisedFit(EngineFit):
     def describe(self) -> str:
         by_class = self.classes if len(self.coefficients) > 1 else ()
         meaning = f", as log-odds of {self.classes[1]!r}" if self.classes and not by_class else ""
-        return report.coefficient_lines(
+        return coefficient_lines(
             f"Coefficients{meaning}:", self.terms, self.coefficients, self.notes, by_class
         )
 
@@ -90,6 +91,11 @@ class Glmnet(Engine):
             FLAG.check(name, setting(arguments, name, True))
         COUNT.check("maxit", setting(arguments, "maxit", 1))
 
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials.constructors import qualitative
+
+        return {"standardize": qualitative("standardize", "standardize", (True, False))}
+
     def likelihood(self, problem: Problem, shares: Floats, intercept: bool) -> tuple[Likelihood, float]:
         """The loss, and the unit in which it measures the outcome."""
         raise NotImplementedError
@@ -109,27 +115,27 @@ class Glmnet(Engine):
             penalty / unit * np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch
         )
         lasso, ridge = strengths * mixture, strengths * stretch * (1 - mixture)
-        found = elastic_net.solve(prepared.objective, lasso, ridge, maxit)
+        found = fit_elastic_net(prepared.objective, lasso, ridge, maxit)
 
         terms, separation = [INTERCEPT, *problem.names], None
         if problem.classes and not penalty:
             used_terms = list(compress(terms, columns.used))
-            separation = report.separation_note(columns.x, used_terms, found.coefficients, found.last_step)
+            separation = separation_note(columns.x, used_terms, found.coefficients, found.last_step)
         return PenalisedFit(
             classes=problem.classes,
             terms=terms,
-            coefficients=columns.restore(_identified(found.coefficients, lasso, ridge) * unit),
+            coefficients=columns.restore(_centre_across_classes(found.coefficients, lasso, ridge) * unit),
             penalty=penalty,
             null_deviance=prepared.null_deviance,
             iterations=found.iterations,
             cases=count_cases(problem),
-            notes=report.announce([separation or report.convergence_note(self, found.converged, maxit)]),
+            notes=warn_and_keep([separation or convergence_note(self, found.converged, maxit)]),
         )
 
 
 def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
     require_moderate_values(problem)
-    weights = or_ones(problem.weights, problem)
+    weights = weights_or_ones(problem.weights, problem)
     total = float(weights.sum())
     likelihood, unit = engine.likelihood(problem, weights / total, intercept)
     columns = _Standardised.of(problem, likelihood.shares, intercept)
@@ -137,9 +143,7 @@ def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
     start = np.zeros((len(null_scores), len(columns.scales)))
     start[:, :1] = null_scores
     null_loss, _ = likelihood.of_scores(slice(None), null_scores.repeat(len(weights), axis=1))
-    return _Prepared(
-        columns, elastic_net.Objective(columns.x, likelihood, start), unit, 2 * null_loss * unit**2 * total
-    )
+    return _Prepared(columns, Objective(columns.x, likelihood, start), unit, 2 * null_loss * unit**2 * total)
 
 
 class LinearGlmnet(Glmnet):
@@ -183,23 +187,14 @@ class _Standardised:
     @classmethod
     def of(cls, problem: Problem, shares: Floats, intercept: bool) -> "_Standardised":
         used = np.append(intercept, varying_columns(problem))
-        x = np.empty((len(shares), used.sum()), order="F")
-        x[:, 0] = 1
-        centres, scales = np.zeros(x.shape[1]), np.ones(x.shape[1])
-        sources = np.flatnonzero(used[1:])
-
-        def fill(first: int) -> None:
-            chosen = sources[first : first + at_once]
-            is_run = chosen[-1] - chosen[0] < len(chosen)  # which needs no copy
-            values = problem.x[:, slice(chosen[0], chosen[-1] + 1) if is_run else chosen]
-            place = slice(intercept + first, intercept + first + len(chosen))
-            means = np.dot(shares, values)
-            centred = np.subtract(values, means, out=x[:, place])
-            centres[place], scales[place] = means * intercept, np.sqrt(np.dot(shares, np.square(centred)))
-            np.multiply(centred if intercept else values, 1 / scales[place], out=centred)
-
-        at_once = max(_CELLS_AT_ONCE // len(x), 1)
-        in_threads(fill, range(0, len(sources), at_once))
+        x = np.vstack([np.ones(len(shares)), problem.x.T])[used].T
+        means = shares @ x
+        scales = np.sqrt(shares @ np.square(x - means))
+        if intercept:
+            means[0], scales[0] = 0, 1
+        centres = means * intercept
+        x -= centres
+        x /= scales
         return cls(x, used, centres, scales)
 
     def restore(self, coefficients: Floats) -> Floats:
@@ -214,12 +209,12 @@ class _Standardised:
 
 class _Prepared(NamedTuple):
     columns: "_Standardised"
-    objective: elastic_net.Objective
+    objective: Objective
     unit: float
     null_deviance: float
 
 
-def _identified(coefficients: Floats, lasso: Floats, ridge: Floats) -> Floats:
+def _centre_across_classes(coefficients: Floats, lasso: Floats, ridge: Floats) -> Floats:
     """Adding a number to every class's coefficient changes no prediction. Where the penalty allows it, centre them."""
     if len(coefficients) == 1:
         return coefficients

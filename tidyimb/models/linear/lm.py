@@ -9,18 +9,28 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
-from tidyimb.models import coefficients as report
+from tidyimb.models.coefficients import (
+    coefficient_lines,
+    collinearity_note,
+    deviance_row,
+    expand_with_nan,
+    information_criteria,
+    wald_limits,
+    wald_statistics,
+    wald_table,
+    warn_and_keep,
+)
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem
 from tidyimb.models.problem_checks import (
     count_cases,
     refuse_penalty,
     require_moderate_values,
+    weights_or_ones,
 )
 from tidyimb.numerics.least_squares import (
     independent_columns,
     linear_predictor,
     standard_errors,
-    sums_by_rows,
     triangular_system,
 )
 
@@ -54,7 +64,7 @@ class LeastSquaresFit(EngineFit):
         return linear_predictor(x, np.nan_to_num(self.coefficients))
 
     def tidy(self) -> pl.DataFrame:
-        return report.wald_table(self.terms, self.coefficients, self.errors, self.residual_df)
+        return wald_table(self.terms, self.coefficients, self.errors, self.residual_df)
 
     def glance(self) -> pl.DataFrame:
         from scipy.special import fdtrc
@@ -73,7 +83,7 @@ class LeastSquaresFit(EngineFit):
             "statistic": statistic,
             "p.value": fdtrc(model_df, self.residual_df, statistic),
             "df": float(model_df or math.nan),
-            **report.information_criteria(self.log_likelihood, self.rank + 1, self.cases),
+            **information_criteria(self.log_likelihood, self.rank + 1, self.cases),
             "deviance": self.deviance,
             "df.residual": self.residual_df,
             "nobs": self.cases,
@@ -81,13 +91,13 @@ class LeastSquaresFit(EngineFit):
         return pl.DataFrame([row]).fill_nan(None)
 
     def importance(self) -> Floats:
-        return np.nan_to_num(np.abs(report.wald_statistics(self.coefficients, self.errors)))
+        return np.nan_to_num(np.abs(wald_statistics(self.coefficients, self.errors)))
 
     def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
-        return report.wald_limits(self.coefficients, self.errors, level, self.residual_df)
+        return wald_limits(self.coefficients, self.errors, level, self.residual_df)
 
     def describe(self) -> str:
-        return report.coefficient_lines("Coefficients:", self.terms, self.coefficients, self.notes)
+        return coefficient_lines("Coefficients:", self.terms, self.coefficients, self.notes)
 
 
 @saved_as("engine.gaussian")
@@ -95,7 +105,7 @@ class GaussianFit(LeastSquaresFit):
     """The same fit, summarised as R summarises a generalised linear model."""
 
     def glance(self) -> pl.DataFrame:
-        return report.deviance_row(
+        return deviance_row(
             deviance=self.deviance,
             null_deviance=self.null_deviance,
             log_likelihood=self.log_likelihood,
@@ -107,7 +117,7 @@ class GaussianFit(LeastSquaresFit):
 
     def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
         """The likelihood is quadratic, so its profile gives the normal limits."""
-        return report.wald_limits(self.coefficients, self.errors, level)
+        return wald_limits(self.coefficients, self.errors, level)
 
 
 class LeastSquares(Engine):
@@ -140,19 +150,16 @@ class LeastSquares(Engine):
             x = x[:, kept]
             upper, projected = triangular_system(x, y, weights)
         coefficients = np.linalg.solve(upper, projected)
-
-        def squares(rows: slice) -> tuple[float, ...]:
-            gaps = y[rows] - x[rows] @ coefficients, y[rows]
-            return tuple(float(gap @ (gap if weights is None else gap * weights[rows])) for gap in gaps)
-
-        deviance, null_deviance = sums_by_rows(squares, x, is_light=True)
+        deviance, null_deviance = (
+            float(weights_or_ones(weights, problem) @ residuals**2) for residuals in (y - x @ coefficients, y)
+        )
         coefficients[:1] += mean
 
         residual_df = cases - len(coefficients)
         errors = standard_errors(upper) * math.sqrt(deviance / (residual_df or math.nan))
         is_exact = deviance <= _EXACT * null_deviance or residual_df == 0
         notes = [
-            report.collinearity_note(problem.names, kept),
+            collinearity_note(problem.names, kept),
             f"The fit reproduces {problem.outcome.name!r} exactly, so its standard errors and p-values mean nothing."
             if is_exact
             else None,
@@ -160,13 +167,13 @@ class LeastSquares(Engine):
         return self.result(
             terms=problem.names,
             intercept=problem.intercept,
-            coefficients=report.with_gaps(coefficients, kept),
-            errors=report.with_gaps(errors, kept),
+            coefficients=expand_with_nan(coefficients, kept),
+            errors=expand_with_nan(errors, kept),
             deviance=deviance,
             null_deviance=null_deviance,
             log_likelihood=_log_likelihood(problem, deviance, cases),
             cases=cases,
-            notes=report.announce(notes),
+            notes=warn_and_keep(notes),
         )
 
 

@@ -11,15 +11,23 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, FLAG
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
-from tidyimb.models import coefficients as report
+from tidyimb.models.coefficients import (
+    coefficient_lines,
+    collinearity_note,
+    convergence_note,
+    expand_with_nan,
+    separation_note,
+    wald_limits,
+    wald_table,
+    warn_and_keep,
+)
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, refuse_arguments, setting
 from tidyimb.models.problem_checks import (
     count_cases,
-    or_ones,
     require_moderate_values,
+    weights_or_ones,
 )
 from tidyimb.numerics.least_squares import (
-    by_rows,
     independent_columns,
     linear_predictor,
     triangle,
@@ -50,7 +58,7 @@ class MultinomialFit(EngineFit):
 
     def tidy(self) -> pl.DataFrame:
         modelled = self.classes[1:]
-        table = report.wald_table(self.terms * len(modelled), self.coefficients.ravel(), self.errors.ravel())
+        table = wald_table(self.terms * len(modelled), self.coefficients.ravel(), self.errors.ravel())
         return table.insert_column(0, pl.Series("y.level", np.repeat(modelled, len(self.terms))))
 
     def glance(self) -> pl.DataFrame:
@@ -64,11 +72,11 @@ class MultinomialFit(EngineFit):
         return largest
 
     def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
-        return report.wald_limits(self.coefficients.ravel(), self.errors.ravel(), level)
+        return wald_limits(self.coefficients.ravel(), self.errors.ravel(), level)
 
     def describe(self) -> str:
         heading = f"Coefficients, as log-odds against {self.classes[0]!r}:"
-        return report.coefficient_lines(heading, self.terms, self.coefficients, self.notes, self.classes[1:])
+        return coefficient_lines(heading, self.terms, self.coefficients, self.notes, self.classes[1:])
 
 
 class MultinomialNnet(Engine):
@@ -91,7 +99,7 @@ class MultinomialNnet(Engine):
     def fit(self, problem: Problem, arguments: Arguments) -> MultinomialFit:
         require_moderate_values(problem)
         decay, maxit = setting(arguments, "penalty", 0), int(setting(arguments, "maxit", 100))
-        weights = or_ones(problem.scaled_weights if decay else problem.weights, problem)
+        weights = weights_or_ones(problem.scaled_weights if decay else problem.weights, problem)
         total = float(weights.sum())
         shares, ridge = weights / total, 2 * decay / total
         likelihood = Multinomial(problem.codes, shares, len(problem.classes), reference=True)
@@ -103,8 +111,7 @@ class MultinomialNnet(Engine):
         # Newton's method works on orthonormal combinations of the columns, which keeps it accurate.
         upper = triangle(np.vstack([upper[:, kept], math.sqrt(ridge) * np.eye(x.shape[1])]))
         basis = np.linalg.inv(upper)
-        rotated = np.empty(x.shape, order="F")
-        by_rows(lambda rows: np.matmul(basis.T, x[rows].T, out=rotated[rows].T), x)
+        rotated = (basis.T @ x.T).T  # in column order
         penalty = Penalty(np.zeros(len(basis)), ridge * basis.T @ basis)
         start = np.zeros((len(problem.classes) - 1, len(basis)))
         if problem.intercept:
@@ -116,24 +123,22 @@ class MultinomialNnet(Engine):
             errors = _standard_errors(likelihood.hessian(rotated, found.point) * total, basis, len(start))
         separation, terms = None, list(compress(problem.names, kept))
         if not decay:
-            separation = report.separation_note(
-                x, terms, found.coefficients @ basis.T, found.last_step @ basis.T
-            )
+            separation = separation_note(x, terms, found.coefficients @ basis.T, found.last_step @ basis.T)
         notes = [
-            report.collinearity_note(problem.names, independent, "has no standard errors")
+            collinearity_note(problem.names, independent, "has no standard errors")
             if decay
-            else report.collinearity_note(problem.names, independent),
-            separation or report.convergence_note(self, found.converged, maxit),
+            else collinearity_note(problem.names, independent),
+            separation or convergence_note(self, found.converged, maxit),
         ]
         return MultinomialFit(
             classes=problem.classes,
             terms=problem.names,
-            coefficients=report.with_gaps(found.coefficients @ basis.T, kept),
-            errors=report.with_gaps(errors, kept),
+            coefficients=expand_with_nan(found.coefficients @ basis.T, kept),
+            errors=expand_with_nan(errors, kept),
             deviance=2 * total * (found.point.loss + penalty.of(found.coefficients)),
             parameters=len(start) * int(independent.sum()),
             cases=count_cases(problem),
-            notes=report.announce(notes),
+            notes=warn_and_keep(notes),
         )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -30,11 +31,11 @@ class _Profile:
         self.estimate, self.best, self.refit = float(best.coefficients[column]), best, refit
 
     def limits(self, error: float, level: float) -> list[float]:
-        reach, cutoff = (NormalDist().inv_cdf(1 - (1 - level) / parts) for parts in (8, 2))
-        below, above = (self._walk(sign * reach / 5 * error, reach) for sign in (-1, 1))
+        largest_root, cutoff = (NormalDist().inv_cdf(1 - (1 - level) / parts) for parts in (8, 2))
+        below, above = (self._walk(sign * largest_root / 5 * error, largest_root) for sign in (-1, 1))
         values, roots = np.array([*((v, -root) for v, root in below[::-1]), (self.estimate, 0), *above]).T
         if min(len(below), len(above)) < 2 or np.diff(roots).min() < 0.01:
-            # Under separation one side is flat and the other a cliff, and R's spline through them is wrong.
+            # Under separation one side is flat and the other nearly vertical, and R's spline through them is wrong.
             return [
                 self._bisect(value, cutoff) if root > cutoff else math.nan
                 for value, root in (below[-1], above[-1])
@@ -42,10 +43,10 @@ class _Profile:
         grid = np.linspace(values[0], values[-1], 3 * len(values))
         return list(np.interp([-cutoff, cutoff], _spline(values, roots, grid), grid, np.nan, np.nan))
 
-    def _walk(self, stride: float, reach: float) -> list[tuple[float, float]]:
+    def _walk(self, stride: float, largest_root: float) -> list[tuple[float, float]]:
         points: list[tuple[float, float]] = []
         log_odds = self.log_odds
-        while len(points) < _MOST_STEPS and (not points or points[-1][1] < reach):
+        while len(points) < _MOST_STEPS and (not points or points[-1][1] < largest_root):
             value = self.estimate + (len(points) + 1) * stride
             fit = self.refit(self.others, self.held * value, log_odds)
             log_odds = self.others[:, fit.kept] @ fit.coefficients + self.held * value
@@ -66,13 +67,8 @@ class _Profile:
 
 def _spline(x: Floats, y: Floats, grid: Floats) -> Floats:
     """R's default spline: at each end, its third derivative is that of the cubic through four points."""
-    count, t = len(x), (x - x[0]) / (x[-1] - x[0])
+    from scipy.interpolate import make_interp_spline
 
-    def basis(points: Floats) -> Floats:
-        return np.hstack([points[:, None] ** np.arange(4), np.maximum(points[:, None] - t[1:-1], 0) ** 3])
-
-    ends = np.zeros((2, count + 2))
-    ends[0, 3], ends[1, 3:] = 1, 1
-    cubic_terms = [np.polyfit(t[part], y[part], 3)[0] for part in (slice(4), slice(-4, None))]
-    fitted: Floats = np.linalg.solve(np.vstack([basis(t), ends]), np.append(y, cubic_terms))
-    return basis((grid - x[0]) / (x[-1] - x[0])) @ fitted
+    t, at = ((values - x[0]) / (x[-1] - x[0]) for values in (x, grid))
+    ends: Any = [[(3, 6 * np.polyfit(t[part], y[part], 3)[0])] for part in (slice(4), slice(-4, None))]
+    return np.asarray(make_interp_spline(t, y, bc_type=ends)(at))

@@ -1,22 +1,26 @@
 """The "kknn" engine: a vote of the nearest rows, weighted by their distance (Hechenbichler and Schliep, 2004)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, row_blocks
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
-from tidyimb.models.coordinates import Coordinates, within_reach
+from tidyimb.models.coordinates import Coordinates, in_safe_range
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, RawPredictions, setting
 from tidyimb.numerics.neighbors.search import nearest
 
+if TYPE_CHECKING:
+    from tidyimb.dials.parameter import Parameter
+
 _SPARE_ROWS = 5  # parsnip keeps `neighbors` this far below the number of rows
 _TINY = 1e-6
-_CELLS_AT_ONCE = 1 << 22
+_CELLS_IN_A_BLOCK = 1 << 22  # large, since each search indexes the training rows again
 
 # Of a neighbour's distance over that of the first row left out. Constant factors would cancel.
 _KERNELS: dict[str, Callable[[Floats], Floats]] = {
@@ -72,9 +76,9 @@ class NeighborsFit(EngineFit):
         """One search serves every size."""
         queries = self.coordinates.of(x)
         results = np.full((len(sizes), len(x), *([self.class_count] if self.class_count else [])), np.nan)
-        usable, step = np.flatnonzero(within_reach(queries)), max(_CELLS_AT_ONCE // self.neighbors, 1)
-        for start in range(0, len(usable), step):
-            rows = usable[start : start + step]
+        usable = np.flatnonzero(in_safe_range(queries))
+        for block in row_blocks(len(usable), self.neighbors, _CELLS_IN_A_BLOCK) if len(usable) else []:
+            rows = usable[block]
             found, distances = nearest(self.points, queries[rows], self.neighbors + 1, power=self.power)
             for size, result in zip(sizes, results, strict=True):
                 result[rows] = self._vote(found[:, : size + 1], distances[:, : size + 1], x.shape[1])
@@ -102,6 +106,12 @@ class Kknn(Engine):
     def check(self, arguments: Arguments) -> None:
         FLAG.check("scale", setting(arguments, "scale", True))
 
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+        from tidyimb.dials.constructors import qualitative
+
+        return {"weight_func": dials.weight_func(), "scale": qualitative("scale", "scale", (True, False))}
+
     def size_argument(self, arguments: Arguments) -> str | None:
         return "neighbors"
 
@@ -115,7 +125,7 @@ class Kknn(Engine):
         power = setting(arguments, "dist_power", 2)
         coordinates = Coordinates.like_kknn(problem, power, scaled=setting(arguments, "scale", True))
         points = coordinates.of(problem.x)
-        if not within_reach(points).all():
+        if not in_safe_range(points).all():
             raise DataError("The predictors are too large to use as they are. Leave out scale=False.")
         weight_func = setting(arguments, "weight_func", "optimal")
         return NeighborsFit(

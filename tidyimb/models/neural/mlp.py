@@ -1,6 +1,8 @@
 """The "nnet" and "brulee" engines: one trainer, with the penalty on each R package's scale."""
 
+from collections.abc import Mapping
 from functools import partial, reduce
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -22,9 +24,9 @@ from tidyimb.models.engine import (
 from tidyimb.models.losses import Loss
 from tidyimb.models.neural.network import LossHistory, Network, Scaling
 from tidyimb.models.neural.training import (
-    Examples,
-    Plan,
     RowLosses,
+    TrainingPlan,
+    TrainingSet,
     check_training,
     class_losses,
     count_weights,
@@ -32,6 +34,9 @@ from tidyimb.models.neural.training import (
     train,
 )
 from tidyimb.numerics.likelihoods import softmax, with_reference
+
+if TYPE_CHECKING:
+    from tidyimb.dials.parameter import Parameter
 
 _ROWS_WORTH_A_HOLDOUT = 2_000  # fewer leave it so few events that the stop would be a matter of luck
 _DEFAULT_PENALTY = 0.5  # on nnet's scale, so that it fades as rows are added
@@ -77,7 +82,7 @@ class TorchMlp(Engine):
         return with_event_weight(problem, setting(arguments, "loss", Loss()).event_weight)
 
     def decay(self, penalty: float, rows: int) -> float:
-        """`penalty` as `Plan.decay`."""
+        """`penalty` as `TrainingPlan.decay`."""
         raise NotImplementedError
 
     def check(self, arguments: Arguments) -> None:
@@ -88,6 +93,11 @@ class TorchMlp(Engine):
         if arguments.get("validation") == 0 and arguments.get("stop_iter") is not None:
             raise ArgumentError("`stop_iter` needs a holdout, so `validation` cannot be 0.")
         check_training(arguments)
+
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+
+        return {"batch_size": dials.batch_size((3, 8)), "stop_iter": dials.stop_iter()}
 
     def holdout_share(self, arguments: Arguments, rows: int) -> float:
         stops = rows >= _ROWS_WORTH_A_HOLDOUT or arguments.get("stop_iter") is not None
@@ -109,13 +119,13 @@ class TorchMlp(Engine):
             raise ArgumentError(f"The network has {count:,} weights. Raise MaxNWts, or leave it out.")
         losses: RowLosses = partial(class_losses, focus=loss.focus) if problem.classes else squared_errors
         network, history = train(plan, examples, holdout, losses, baseline, problem.seed)
-        _warn_if_collapsed(network, examples)
+        _warn_if_constant(network, examples)
         return MlpFit(network, inputs, outcome, history)
 
-    def _plan(self, arguments: Arguments, rows: int) -> Plan:
+    def _plan(self, arguments: Arguments, rows: int) -> TrainingPlan:
         penalty = arguments["penalty"]
         decay = Nnet().decay(_DEFAULT_PENALTY, rows) if penalty is None else self.decay(penalty, rows)
-        return Plan.read(arguments, rows, hidden_units=[16], activation="tanh", decay=decay)
+        return TrainingPlan.read(arguments, rows, hidden_units=[16], activation="tanh", decay=decay)
 
 
 class Nnet(TorchMlp):
@@ -130,19 +140,30 @@ class Brulee(TorchMlp):
     name = "brulee"
     arguments = (*_SHARED_ARGUMENTS, "verbose")
 
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+
+        return {
+            **super().parameters(arguments, mode),
+            "hidden_units": dials.hidden_units((2, 50)),
+            "activation": dials.activation(("relu", "tanh", "elu", "log_sigmoid", "tanhshrink")),
+            "epochs": dials.epochs((5, 500)),
+            "learn_rate": dials.learn_rate((-3, -0.2)),
+        }
+
     def decay(self, penalty: float, rows: int) -> float:
         return penalty
 
 
-def _examples(problem: Problem, inputs: Scaling, outcome: Scaling | None, loss: Loss) -> Examples:
+def _examples(problem: Problem, inputs: Scaling, outcome: Scaling | None, loss: Loss) -> TrainingSet:
     weights = np.where(problem.y == problem.event, *map(float, loss.class_factors))
     if (case_weights := problem.scaled_weights) is not None:
         weights *= case_weights
     targets = problem.y if outcome is None else outcome.apply(problem.y[:, None])
-    return Examples(inputs.apply(problem.x), targets, weights / weights.mean())
+    return TrainingSet(inputs.apply(problem.x), targets, weights / weights.mean())
 
 
-def _baseline(examples: Examples, classes: int) -> Floats:
+def _baseline(examples: TrainingSet, classes: int) -> Floats:
     """The best outputs without predictors: the mean, or the log-odds of the classes."""
     if not classes:
         return np.asarray(np.average(examples.targets, axis=0, weights=examples.weights))
@@ -150,7 +171,7 @@ def _baseline(examples: Examples, classes: int) -> Floats:
     return np.diff(logs) if classes == 2 else logs - logs.mean()
 
 
-def _warn_if_collapsed(network: Network, examples: Examples) -> None:
+def _warn_if_constant(network: Network, examples: TrainingSet) -> None:
     spaced = examples.x[:: max(len(examples.x) // 1_000, 1)]
     if np.ptp(network.outputs(spaced), axis=0).max() < 1e-4:
         warn(

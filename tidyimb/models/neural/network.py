@@ -7,11 +7,9 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, row_blocks
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
-
-_CELLS_AT_ONCE = 1 << 18
 
 
 def sigmoid(z: Floats) -> Floats:
@@ -87,8 +85,8 @@ class Network:
     activation: str
 
     def outputs(self, x: Floats) -> Floats:
-        rows = max(_CELLS_AT_ONCE // max(map(len, self.biases)), 1)
-        return np.concatenate([self._forward(x[start : start + rows]) for start in range(0, len(x), rows)])
+        blocks = row_blocks(len(x), max(map(len, self.biases)))
+        return np.concatenate([self._forward(x[rows]) for rows in blocks])
 
     def _forward(self, x: Floats) -> Floats:
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):

@@ -1,4 +1,4 @@
-"""Reaching torch, which is optional, and leaving its settings as they were."""
+"""Importing torch, which is optional, and leaving its settings as they were."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

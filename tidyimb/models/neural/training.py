@@ -27,7 +27,7 @@ _COPIES_OF_A_WEIGHT = 8  # its gradient, Adam's two averages, the best so far, a
 
 
 @attrs.frozen(eq=False)
-class Examples:
+class TrainingSet:
     """Scaled inputs, what the network should give for them, and weights with a mean of 1."""
 
     x: Floats
@@ -36,7 +36,7 @@ class Examples:
 
 
 @attrs.frozen(kw_only=True)
-class Plan:
+class TrainingPlan:
     """A network's shape, and how to train it."""
 
     hidden_units: tuple[int, ...]
@@ -93,7 +93,12 @@ def class_losses(outputs: "Tensor", codes: "Tensor", focus: float = 0) -> "Tenso
 
 
 def train(
-    plan: Plan, examples: Examples, holdout: Examples | None, losses: RowLosses, baseline: Floats, seed: int
+    plan: TrainingPlan,
+    examples: TrainingSet,
+    holdout: TrainingSet | None,
+    losses: RowLosses,
+    baseline: Floats,
+    seed: int,
 ) -> tuple[Network, LossHistory]:
     """The network starts by giving `baseline` for every row, and so has only the differences to learn."""
     widths = [examples.x.shape[1], *plan.hidden_units, len(baseline)]
@@ -140,7 +145,7 @@ def _initial_layers(widths: list[int], baseline: Floats, rng: np.random.Generato
 class _Learner:
     """Holds all weights in one tensor, so that a step is a few operations however many layers there are."""
 
-    def __init__(self, plan: Plan, parts: list[Floats], losses: RowLosses, seed: int) -> None:
+    def __init__(self, plan: TrainingPlan, parts: list[Floats], losses: RowLosses, seed: int) -> None:
         import torch
 
         self.plan, self.losses = plan, losses
@@ -154,11 +159,11 @@ class _Learner:
         for part, values, gradient in zip(parts, *pieces, strict=True):
             self.parts.append(values.view(part.shape).detach().requires_grad_())
             self.parts[-1].grad = gradient.view(part.shape)
-        # Biases go free: shrinking the last one would pull a rare class's probability towards 0.5.
+        # Biases are not penalised: shrinking the last one would pull a rare class's probability towards 0.5.
         self.decay = self._tensor(np.repeat([plan.decay, 0] * (len(parts) // 2), sizes))
         self.mean, self.square, self.steps = torch.zeros_like(self.decay), torch.zeros_like(self.decay), 0
 
-    def load(self, examples: Examples) -> list["Tensor"]:
+    def load(self, examples: TrainingSet) -> list["Tensor"]:
         return [self._tensor(values) for values in (examples.x, examples.targets, examples.weights)]
 
     def run_epoch(self, rows: list["Tensor"], order: Ints, rate: float) -> float:
@@ -195,7 +200,7 @@ class _Learner:
         return last_biases.addmm(x, last_weights)
 
     def _step(self, rows: int, rate: float) -> None:
-        """Adam (Kingma and Ba, 2015). `torch.optim` would import torch's compiler, which takes seconds."""
+        """Adam (Kingma and Ba, 2015). `torch.optim` imports torch's compiler, which outlasts a small fit."""
         gradient = self.gradient.div_(rows).addcmul_(self.decay, self.parameters)
         self.steps += 1
         self.mean.lerp_(gradient, 0.1)

@@ -28,12 +28,12 @@ class EstimatorFit(EngineFit):
         try:
             return self._predict(x)
         except DataError:
-            if not (gappy := nonfinite_rows(x)).any():
+            if not (incomplete := nonfinite_rows(x)).any():
                 raise
         # A pipeline may impute only some of the columns.
         result = np.full((len(x), len(self.classes)) if self.classes else len(x), np.nan)
-        if not gappy.all():
-            result[~gappy] = self._predict(x[~gappy])
+        if not incomplete.all():
+            result[~incomplete] = self._predict(x[~incomplete])
         return result
 
     def importance(self) -> Floats | None:
@@ -47,18 +47,18 @@ class EstimatorFit(EngineFit):
     def _predict(self, x: Floats) -> Floats:
         with explained(self.estimator):
             if not self.classes:
-                return np.asarray(self.estimator.predict(_as_input(x, self.names)), np.float64).reshape(
-                    len(x)
-                )
-            found = np.asarray(self.estimator.predict_proba(_as_input(x, self.names)), np.float64)
+                return np.asarray(
+                    self.estimator.predict(_estimator_input(x, self.names)), np.float64
+                ).reshape(len(x))
+            found = np.asarray(self.estimator.predict_proba(_estimator_input(x, self.names)), np.float64)
             shares: Floats = found[:, self.columns]
         with np.errstate(invalid="ignore"):
             shares /= shares.sum(axis=1, keepdims=True)  # float32 probabilities do not quite sum to 1
         return shares
 
 
-class Estimator(Engine):
-    """What it declares is read from the estimator, once `parameters` are set on a copy."""
+class SklearnEngine(Engine):
+    """Its declarations are read from the estimator, once `parameters` are set on a copy."""
 
     name = "sklearn"
     imports = SKLEARN
@@ -122,21 +122,26 @@ class Estimator(Engine):
         keyword, weights = _weights_keyword(estimator), problem.scaled_weights
         extra = {} if keyword is None or weights is None else {keyword: weights}
         with (
-            every_warning() as heard,
+            every_warning() as caught,
             explained(estimator),
             seeded(estimator, problem.seed),
             # With routing on, weights would reach only the steps that have asked for them.
             config_context(enable_metadata_routing=False if extra else None),
         ):
-            estimator.fit(_as_input(problem.x, names), y.astype(np.int64 if classes else np.float64), **extra)
-        for message in dict.fromkeys(map(str, heard)):
+            estimator.fit(
+                _estimator_input(problem.x, names), y.astype(np.int64 if classes else np.float64), **extra
+            )
+        for message in dict.fromkeys(map(str, caught)):
             warn(f"{self.title} warns: {message}")
         columns = [classes.index(label) for label in problem.classes]
         spread = problem.x.std(axis=0) if hasattr(estimator, "coef_") else np.empty(0)
         return EstimatorFit(estimator, classes, columns, names, spread)
 
 
-def _as_input(x: Floats, names: list[str] | None) -> Any:
+Estimator = SklearnEngine
+
+
+def _estimator_input(x: Floats, names: list[str] | None) -> Any:
     if names is not None:
         import pandas as pd
 
@@ -162,19 +167,19 @@ def _steps(estimator: Any) -> list[tuple[str, Any]]:
     return [(name, step) for name, step in getattr(estimator, "steps", []) if hasattr(step, "fit")]
 
 
-def _parts(estimator: Any) -> list[Any]:
+def _nested_estimators(estimator: Any) -> list[Any]:
     return [estimator, *estimator.get_params().values()]
 
 
 def _selects_columns(estimator: Any) -> bool:
     from sklearn.compose import ColumnTransformer
 
-    return any(isinstance(part, ColumnTransformer) for part in _parts(estimator))
+    return any(isinstance(part, ColumnTransformer) for part in _nested_estimators(estimator))
 
 
 def _takes_missing(estimator: Any) -> bool:
     """A pipeline's own tags do not tell."""
-    if any(type(part).__module__.startswith("sklearn.impute") for part in _parts(estimator)):
+    if any(type(part).__module__.startswith("sklearn.impute") for part in _nested_estimators(estimator)):
         return True
     if steps := _steps(estimator):
         return all(_takes_missing(step) for _, step in steps)

@@ -10,7 +10,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import Tune
 from tidyimb.core.text import call_text
 from tidyimb.models.engine import Engine
-from tidyimb.models.sklearn.engine import Estimator
+from tidyimb.models.sklearn.engine import SklearnEngine
 from tidyimb.models.spec import AnyMode, ModelSpec
 
 
@@ -21,11 +21,11 @@ class SklearnModel(ModelSpec):
     name = "sklearn_model"
     engines: ClassVar[Mapping[str, Engine]] = {}
 
-    engine: Estimator
+    engine: SklearnEngine
 
     def __attrs_post_init__(self) -> None:
         # A parameter can change what the estimator takes, so the engine is made anew.
-        engine = Estimator(self.engine.original, self.engine_args)
+        engine = SklearnEngine(self.engine.original, self.engine_args)
         object.__setattr__(self, "engine", engine)
         check_keywords(engine.title, self.engine_args, engine.arguments)
         if self.mode not in (*engine.modes, "unknown"):
@@ -75,4 +75,6 @@ def sklearn_model(
         raise ArgumentError(f"`estimator` must be a scikit-learn classifier or regressor, not {estimator!r}.")
     tuned = {name: value for name, value in estimator.get_params().items() if isinstance(value, Tune)}
     given = tuned | parameters
-    return SklearnModel(engine=Estimator(clone(estimator), given), mode=mode, engine_args=given, seed=seed)
+    return SklearnModel(
+        engine=SklearnEngine(clone(estimator), given), mode=mode, engine_args=given, seed=seed
+    )

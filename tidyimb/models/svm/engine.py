@@ -1,7 +1,7 @@
 """The "kernlab" and "LiblineaR" engines: their arguments, in the terms of scikit-learn's libsvm and liblinear."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 import numpy as np
@@ -13,10 +13,13 @@ from tidyimb.core.estimators import GLOBAL_GENERATORS, explained
 from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.random import Stream
 from tidyimb.data.outcome import find_class
-from tidyimb.models.coordinates import Coordinates, within_reach
+from tidyimb.models.coordinates import Coordinates, in_safe_range
 from tidyimb.models.engine import Arguments, Engine, Problem, setting
 from tidyimb.models.svm.fits import SvmFit, fit_classification, fit_regression
 from tidyimb.models.svm.kernel import Kernel, Trainer
+
+if TYPE_CHECKING:
+    from tidyimb.dials.parameter import Parameter
 
 _MOST_LIBSVM_STEPS = 10_000_000  # libsvm's own limit, which scikit-learn lifts
 _MOST_LIBLINEAR_PASSES = 20_000
@@ -52,6 +55,17 @@ class SupportVectors(Engine):
         for weight in weights.values():
             POSITIVE.check(self.class_weights, weight)
 
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+
+        ranges = {
+            "offset": dials.kernel_offset(),
+            "degree": attrs.evolve(dials.degree_int(), name="degree", label="Degree of Interaction"),
+        }
+        if isinstance(arguments.get(self.class_weights), Mapping):  # a lone number would be refused
+            ranges[self.class_weights] = dials.class_weights()
+        return ranges
+
     def trainer(self, problem: Problem, points: Floats, arguments: Arguments) -> Trainer:
         raise NotImplementedError
 
@@ -64,10 +78,10 @@ class SupportVectors(Engine):
         scaled = setting(arguments, "scaled", True)
         coordinates = Coordinates.like_kernlab(problem, scaled=scaled)
         points = coordinates.of(problem.x)
-        if not within_reach(points).all():
+        if not in_safe_range(points).all():
             raise DataError("The predictors are too large to use as they are. Leave out scaled=False.")
         trainer = self.trainer(problem, points, arguments)
-        with every_warning() as heard, explained(trainer.estimator):
+        with every_warning() as caught, explained(trainer.estimator):
             fit = (
                 fit_classification(problem, coordinates, points, trainer, self._weights(problem, arguments))
                 if problem.classes
@@ -75,7 +89,7 @@ class SupportVectors(Engine):
             )
         unconverged = "The solver stopped before it converged. Use a lower `cost`, or a gentler kernel."
         for note in dict.fromkeys(
-            unconverged if isinstance(w, ConvergenceWarning) else str(w) for w in heard
+            unconverged if isinstance(w, ConvergenceWarning) else str(w) for w in caught
         ):
             warn(note)
         return fit
@@ -125,7 +139,7 @@ class Kernlab(SupportVectors):
         estimator = (
             SVC(**settings) if problem.classes else SVR(**settings, epsilon=setting(arguments, "margin", 0.1))
         )
-        return Trainer(kernel, estimator, in_parallel=True)
+        return Trainer(kernel, estimator, thread_safe=True)
 
     def _kernel(self, points: Floats, arguments: Arguments, seed: int) -> Kernel:
         if self.kernel == "rbf":
@@ -174,7 +188,7 @@ class Liblinear(SupportVectors):
             else LinearSVR(**settings, epsilon=setting(arguments, "margin", 0.1))
         )
         draws = settings["dual"] or settings.get("penalty") == "l1"
-        return Trainer(Kernel("linear"), estimator, in_parallel=not draws)
+        return Trainer(Kernel("linear"), estimator, thread_safe=not draws)
 
 
 def estimate_sigma(points: Floats, stream: Stream) -> float:

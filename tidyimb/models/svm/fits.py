@@ -1,22 +1,20 @@
-"""From single machines to a fit: one for a number, or one with a sigmoid for each pair of classes."""
+"""Fitted SVMs: one machine for regression, or one with Platt scaling for each pair of classes."""
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.arrays import Bools, Floats, row_blocks
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.core.threads import in_threads
-from tidyimb.models.coordinates import Coordinates, mean_and_sd, within_reach
+from tidyimb.models.coordinates import Coordinates, in_safe_range, mean_and_sd
 from tidyimb.models.engine import EngineFit, Problem
 from tidyimb.models.svm import platt
 from tidyimb.models.svm.kernel import Machine, Trainer
 from tidyimb.splits.inner import InnerSplits
-
-_CELLS_AT_ONCE = 1 << 22
 
 
 @attrs.frozen(eq=False)
@@ -28,7 +26,7 @@ class SvmFit(EngineFit):
     def decision_values(self, x: Floats) -> Floats:
         """A column per machine. Between two classes, a positive value stands for the later one."""
         points = self.coordinates.of(x)
-        points[~within_reach(points)] = np.nan
+        points[~in_safe_range(points)] = np.nan
         return np.column_stack([machine.decide(points) for machine in self.machines])
 
     def describe(self) -> str:
@@ -62,11 +60,10 @@ class SvmRegression(SvmFit):
 @attrs.frozen(eq=False)
 class SvmClassification(SvmFit):
     classes: tuple[str, ...]
-    sigmoids: list[platt.Sigmoid]
+    sigmoids: list[platt.PlattSigmoid]
 
     def predict(self, x: Floats) -> Floats:
-        size = max(_CELLS_AT_ONCE // len(self.classes) ** 2, 1)
-        return np.concatenate([self._coupled(x[start : start + size]) for start in range(0, len(x), size)])
+        return np.concatenate([self._coupled(x[rows]) for rows in row_blocks(len(x), len(self.classes) ** 2)])
 
     def tidy(self) -> pl.DataFrame:
         tables = [self._coefficients(machine) for machine in self.machines]
@@ -111,8 +108,8 @@ def fit_classification(
     problem: Problem, coordinates: Coordinates, points: Floats, trainer: Trainer, weights: Floats
 ) -> SvmClassification:
     codes, count = problem.codes, len(problem.classes)
-    originals = platt.find_originals(problem.x, codes)
-    splits = platt.splits_keeping_copies(originals, codes, Stream(problem.seed))
+    row_ids = platt.duplicate_ids(problem.x, codes)
+    splits = platt.splits_keeping_duplicates(row_ids, codes, Stream(problem.seed))
     too_small = [code for code in range(count) if np.ptp(splits.blocks[codes == code]) == 0]
     if too_small:
         warn(
@@ -120,14 +117,14 @@ def fit_classification(
             "any out, so its probabilities come from the training rows and may be overconfident."
         )
 
-    def for_pair(first: int, second: int) -> tuple[Machine, platt.Sigmoid]:
+    def for_pair(first: int, second: int) -> tuple[Machine, platt.PlattSigmoid]:
         rows = slice(None) if count == 2 else np.flatnonzero((codes == first) | (codes == second))
         positive = codes[rows] == second
-        its_splits = (
+        pair_splits = (
             None if {first, second} & {*too_small} else attrs.evolve(splits, blocks=splits.blocks[rows])
         )
-        machine, decisions = _cross_fit(trainer, points[rows], positive * 1.0, weights[rows], its_splits)
-        return machine, platt.Sigmoid.learn(decisions, positive, weights[rows], originals[rows])
+        machine, decisions = _cross_fit(trainer, points[rows], positive * 1.0, weights[rows], pair_splits)
+        return machine, platt.PlattSigmoid.learn(decisions, positive, weights[rows], row_ids[rows])
 
     machines, sigmoids = zip(*(for_pair(*pair) for pair in platt.class_pairs(count)), strict=True)
     return SvmClassification(
@@ -147,8 +144,8 @@ def _cross_fit(
         return trainer.train(points[rows], y[rows], weights[rows])
 
     parts: list[Bools | slice] = [slice(None), *(training for training, _ in splits)]
-    machine, *partial = in_threads(train, parts, worthwhile=trainer.in_parallel and len(y) > 500)
+    machine, *partial = in_threads(train, parts) if trainer.thread_safe else map(train, parts)
     decisions = np.empty(len(y))
-    for (_, held), its_machine in zip(splits, partial, strict=True):
-        decisions[held] = its_machine.decide(points[held])
+    for (_, held), fold_machine in zip(splits, partial, strict=True):
+        decisions[held] = fold_machine.decide(points[held])
     return machine, decisions

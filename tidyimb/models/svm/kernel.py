@@ -5,12 +5,10 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, row_blocks
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import in_threads
 from tidyimb.numerics.least_squares import linear_predictor
-
-_PAIRS_IN_A_BLOCK = 1 << 18
 
 
 @saved_as("engine.svm_kernel")
@@ -48,13 +46,11 @@ class Machine:
         if (vectors := self.vectors) is None:
             return linear_predictor(points, self.coefficients) + self.intercept
 
-        def of_block(block: Floats) -> Floats:
+        def of_block(rows: slice) -> Floats:
             with np.errstate(over="ignore", invalid="ignore"):
-                return linear_predictor(self.kernel.between(block, vectors), self.coefficients)
+                return linear_predictor(self.kernel.between(points[rows], vectors), self.coefficients)
 
-        size = max(_PAIRS_IN_A_BLOCK // max(len(vectors), 1), 1)
-        blocks = [points[start : start + size] for start in range(0, len(points), size)]
-        values = np.concatenate(in_threads(of_block, blocks)) + self.intercept
+        values = np.concatenate(in_threads(of_block, row_blocks(len(points), len(vectors)))) + self.intercept
         return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -62,7 +58,7 @@ class Machine:
 class Trainer:
     kernel: Kernel
     estimator: Any
-    in_parallel: bool  # not if it draws from liblinear's one random generator
+    thread_safe: bool  # not if it draws from liblinear's one random generator
 
     def train(self, points: Floats, y: Floats, weights: Floats | None) -> Machine:
         from sklearn.base import clone

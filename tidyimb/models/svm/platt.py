@@ -10,7 +10,7 @@ from typing import Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints, has_copies, rows_by_code
+from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
 from tidyimb.data.relations import RowRelations
@@ -25,14 +25,14 @@ _LEAST_SLOPE = 1e-3  # in log-odds per standard deviation of the decision values
 
 @saved_as("engine.platt_sigmoid")
 @attrs.frozen
-class Sigmoid:
+class PlattSigmoid:
     intercept: float
     slope: float
 
     @classmethod
-    def learn(cls, decisions: Floats, positive: Bools, weights: Floats, originals: Ints) -> Self:
-        """`originals` numbers the rows so that copies, which are no further evidence, share a number."""
-        ones, zeros = (len(_distinct(originals[side])) for side in (positive, ~positive))
+    def learn(cls, decisions: Floats, positive: Bools, weights: Floats, row_ids: Ints) -> Self:
+        """`row_ids` is shared by duplicate rows, which count once towards the smoothed targets."""
+        ones, zeros = (len(_distinct(row_ids[side])) for side in (positive, ~positive))
         targets = np.where(positive, (ones + 1) / (ones + 2), 1 / (zeros + 2))
         centre, spread = float(np.average(decisions, weights=weights)), float(decisions.std())
         if spread <= 1e-12 * abs(centre):
@@ -47,7 +47,7 @@ class Sigmoid:
             epsilon=1e-10,
         )
         intercept, slope = solution.coefficients if solution.kept.all() else (0, 0)
-        # On few or noisy rows the best slope can be negative, which would turn the machine's ranking over.
+        # On few or noisy rows the best slope can be negative, which would reverse the ranking.
         if slope < _LEAST_SLOPE:
             share = np.average(targets, weights=weights)
             intercept, slope = np.log(share / (1 - share)), _LEAST_SLOPE
@@ -57,32 +57,30 @@ class Sigmoid:
         return irls.probability(self.intercept + self.slope * decisions)
 
 
-def find_originals(x: Floats, codes: Ints) -> Ints:
-    """A number for each row, from 0, which it shares with its copies.
+def duplicate_ids(x: Floats, codes: Ints) -> Ints:
+    """A number for each row, from 0, which it shares with its duplicates.
 
     A sampler repeats the rare classes. If every class repeats its rows many times, the predictors just have few
-    values: new rows will have twins in the training data too, so twins are not taken for copies.
+    values: new rows will match training rows too, so each row keeps its own number.
     """
-    if not has_copies(x):
-        return np.arange(len(x))
-    originals = np.unique(first_copies(x), return_inverse=True)[1]
+    row_ids = np.unique(first_copies(x), return_inverse=True)[1]
     repeats = [
-        len(members) / len(_distinct(originals[members])) for members in rows_by_code(codes, codes.max() + 1)
+        len(members) / len(_distinct(row_ids[members])) for members in rows_by_code(codes, codes.max() + 1)
     ]
-    return np.arange(len(x)) if min(repeats) >= _REPEATS_IN_DISCRETE_DATA else originals
+    return np.arange(len(x)) if min(repeats) >= _REPEATS_IN_DISCRETE_DATA else row_ids
 
 
-def splits_keeping_copies(originals: Ints, codes: Ints, stream: Stream) -> InnerSplits:
-    """An original that is in several classes is stratified with the one that has the fewest."""
-    members = [_distinct(originals[rows]) for rows in rows_by_code(codes, codes.max() + 1)]
-    strata = np.empty(originals.max() + 1, np.int64)
-    for stratum, its_originals in enumerate(sorted(members, key=len, reverse=True)):
-        strata[its_originals] = stratum
-    return inner_splits(strata[originals], RowRelations(source_row_ids=originals), stream, folds=FOLDS)
+def splits_keeping_duplicates(row_ids: Ints, codes: Ints, stream: Stream) -> InnerSplits:
+    """Duplicates that are in several classes are stratified with the smallest of those."""
+    members = [_distinct(row_ids[rows]) for rows in rows_by_code(codes, codes.max() + 1)]
+    strata = np.empty(row_ids.max() + 1, np.int64)
+    for stratum, ids in enumerate(sorted(members, key=len, reverse=True)):
+        strata[ids] = stratum
+    return inner_splits(strata[row_ids], RowRelations(source_row_ids=row_ids), stream, folds=FOLDS)
 
 
-def _distinct(originals: Ints) -> Ints:
-    return np.flatnonzero(np.bincount(originals))
+def _distinct(row_ids: Ints) -> Ints:
+    return np.flatnonzero(np.bincount(row_ids))
 
 
 def class_pairs(count: int) -> list[tuple[int, int]]:

@@ -1,7 +1,8 @@
 """The "ranger" and "randomForest" engines, and the balanced random forest, on scikit-learn's trees."""
 
 import math
-from typing import ClassVar, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -16,23 +17,26 @@ from tidyimb.models.trees.growing import (
     Draw,
     Grower,
     Grown,
-    Growth,
     Tree,
+    TreeSettings,
     TreesFit,
     for_each_tree,
     leaf_values,
     row_sampler,
     tree_seed,
 )
-from tidyimb.models.trees.inputs import SHARE, THREADS, Checks, check_given, columns_to_try, warn_unless_split
+from tidyimb.models.trees.inputs import SHARE, THREADS, Checks, check_given, resolve_mtry, warn_if_no_splits
 from tidyimb.numerics.copies import merged_copies
+
+if TYPE_CHECKING:
+    from tidyimb.dials.parameter import Parameter
 
 TREES = 500
 # Of the columns that a split tries, in the rows of one tree.
 _CELLS_WORTH_THREADS = 300  # with fewer, threads mostly wait for Python
 _CELLS_WORTH_WEIGHTS = 1_000  # with fewer, scikit-learn takes longer to check weights than to sort repeats
 
-_RANGER_GROWTH: Checks = {
+_RANGER_CHECKS: Checks = {
     "importance": OneOf("none", "impurity", "permutation"),
     "max_depth": Number(at_least=0, at_most=1_000_000, whole=True),
     "min_bucket": COUNT,
@@ -49,7 +53,7 @@ class Ranger(Engine):
     name = "ranger"
     library = "scikit-learn"
     imports = SKLEARN
-    checks: ClassVar[Checks] = {**_RANGER_GROWTH, "replace": FLAG, "sample_fraction": SHARE}
+    checks: ClassVar[Checks] = {**_RANGER_CHECKS, "replace": FLAG, "sample_fraction": SHARE}
     arguments: tuple[str, ...] = tuple(checks)
     nominal = "codes"
     missing: Literal["refuse", "drop", "allow"] = "allow"
@@ -61,6 +65,19 @@ class Ranger(Engine):
     def check(self, arguments: Arguments) -> None:
         check_given(arguments, self.checks)
 
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+        from tidyimb.dials.constructors import qualitative, quantitative
+
+        default_rule = "variance" if mode == "regression" else "gini"
+        return {
+            "max_depth": dials.tree_depth((1, 30)),
+            "min_bucket": quantitative("min_bucket", "Minimal Leaf Size", (1, 20), None, whole=True),
+            "sample_fraction": dials.sample_prop(),
+            "splitrule": qualitative("splitrule", "Splitting Rule", (default_rule, "extratrees")),
+            "replace": qualitative("replace", "replace", (True, False)),
+        }
+
     def size_argument(self, arguments: Arguments) -> str | None:
         return "trees"
 
@@ -68,27 +85,27 @@ class Ranger(Engine):
         columns = problem.x.shape[1]
         votes = bool(problem.classes) and not setting(arguments, "probability", True)
         largest_unsplit = setting(arguments, "min_n", 1 if votes else 10 if problem.classes else 5)
-        growth = Growth(
+        settings = TreeSettings(
             min_split=int(largest_unsplit) + 1,
             min_leaf=int(setting(arguments, "min_bucket", 1)),
             depth=int(setting(arguments, "max_depth", 0)) or None,
-            mtry=columns_to_try(arguments, columns, math.sqrt(columns)),
+            mtry=resolve_mtry(arguments, columns, math.sqrt(columns)),
             random_cuts=arguments.get("splitrule") == "extratrees",
         )
         grower = Grower.of(
             problem, order_levels=arguments.get("respect_unordered_factors") in ("order", True)
         )
-        draw, stand_ins = self.sampler(problem, arguments), _stand_ins(problem, growth)
+        draw, representatives = self.sampler(problem, arguments), _representative_rows(problem, settings)
 
-        mtry = growth.mtry or columns
+        mtry = settings.mtry or columns
 
         def tree_on(drawn: Ints, seed: int) -> Tree:
             if len(drawn) * mtry < _CELLS_WORTH_WEIGHTS:
-                return grower.grow(growth, drawn, None, seed)
+                return grower.grow(settings, drawn, None, seed)
             counts = np.bincount(drawn)
-            distinct = _for_distinct_rows(growth, np.count_nonzero(counts) / len(drawn))
-            if stand_ins is not None:
-                counts = np.bincount(stand_ins[: len(counts)], counts)
+            distinct = _scale_node_sizes(settings, np.count_nonzero(counts) / len(drawn))
+            if representatives is not None:
+                counts = np.bincount(representatives[: len(counts)], counts)
             rows = np.flatnonzero(counts > 0)
             return grower.grow(distinct, rows, counts[rows].astype(np.float64), seed)
 
@@ -98,18 +115,18 @@ class Ranger(Engine):
             if votes:
                 _turn_into_votes(tree)
             if arguments.get("importance") == "permutation":
-                return tree, _error_added_by_shuffling(grower, tree, other_rows(drawn, len(grower.x)), random)
-            return tree, grower.impurity_removed(tree)
+                return tree, _permutation_importance(grower, tree, other_rows(drawn, len(grower.x)), random)
+            return tree, grower.impurity_importance(tree)
 
         trees = int(setting(arguments, "trees", TREES))
         is_small = len(problem.y) * mtry < _CELLS_WORTH_THREADS
         threads = int(setting(arguments, "num_threads", 1 if is_small else thread_count()))
         grown = for_each_tree(grow, trees, problem.seed, threads)
-        warn_unless_split(any(tree.node_count > 1 for tree, _ in grown))
+        warn_if_no_splits(any(tree.node_count > 1 for tree, _ in grown))
         return grower.average(grown)
 
     def sampler(self, problem: Problem, arguments: Arguments) -> Draw:
-        """What draws the rows for one tree."""
+        """A function that draws the rows for one tree."""
         replace, rows, weights = setting(arguments, "replace", True), len(problem.y), problem.weights
         size = max(int(rows * setting(arguments, "sample_fraction", 1 if replace else 0.632)), 1)
         if weights is not None and size == rows and not replace:
@@ -144,7 +161,7 @@ class BalancedRanger(Ranger):
     """Each tree sees a bootstrap of each class, of the rarest one's size (Chen, Liaw and Breiman, 2004)."""
 
     modes = ("classification",)
-    checks: ClassVar[Checks] = _RANGER_GROWTH
+    checks: ClassVar[Checks] = _RANGER_CHECKS
     arguments = tuple(checks)
     takes_weights = False
 
@@ -160,18 +177,18 @@ class BalancedRanger(Ranger):
         return lambda random: np.concatenate([random.choice(rows, size) for rows in groups])
 
 
-def _stand_ins(problem: Problem, growth: Growth) -> Ints | None:
-    """No split parts the copies of a row, so a few can carry the weight of all: enough to pass any node size."""
-    enough = max(growth.min_split, 2 * growth.min_leaf)
+def _representative_rows(problem: Problem, settings: TreeSettings) -> Ints | None:
+    """No split separates duplicate rows, so a few can carry the weight of all: enough to meet any node size."""
+    enough = max(settings.min_split, 2 * settings.min_leaf)
     if not has_copies(problem.x, enough):
         return None
     return merged_copies(np.column_stack([problem.x, problem.y]), enough)
 
 
-def _for_distinct_rows(growth: Growth, share: float) -> Growth:
+def _scale_node_sizes(settings: TreeSettings, share: float) -> TreeSettings:
     """R's node sizes count a row as often as it was drawn, and scikit-learn's count it once."""
     return attrs.evolve(
-        growth, min_split=round(growth.min_split * share), min_leaf=round(growth.min_leaf * share)
+        settings, min_split=round(settings.min_split * share), min_leaf=round(settings.min_leaf * share)
     )
 
 
@@ -185,12 +202,12 @@ def _turn_into_votes(tree: Tree) -> None:
         shares[:] = winners / winners.sum(axis=1, keepdims=True)
 
 
-def _error_added_by_shuffling(
-    grower: Grower, tree: Tree, unseen: Ints, random: np.random.Generator
+def _permutation_importance(
+    grower: Grower, tree: Tree, out_of_bag: Ints, random: np.random.Generator
 ) -> Floats:
-    """For each column, on the rows that the tree did not see."""
-    x, y, added = grower.x[unseen], grower.y[unseen], np.zeros(grower.x.shape[1])
-    if not len(unseen):
+    """The error that shuffling each column adds on the out-of-bag rows."""
+    x, y, added = grower.x[out_of_bag], grower.y[out_of_bag], np.zeros(grower.x.shape[1])
+    if not len(out_of_bag):
         return added
 
     def error() -> float:

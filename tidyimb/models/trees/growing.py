@@ -8,11 +8,11 @@ from typing import Any, Self, TypeAlias
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, row_blocks
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
-from tidyimb.core.threads import map_in_threads
+from tidyimb.core.threads import in_threads, stop_if_asked
 from tidyimb.models.engine import EngineFit, Problem, RawPredictions
 from tidyimb.models.trees.inputs import Targets, TreeColumns
 
@@ -26,7 +26,7 @@ _this_thread = threading.local()
 
 
 @attrs.frozen(kw_only=True)
-class Growth:
+class TreeSettings:
     """When a tree stops growing, and how many columns a split tries."""
 
     min_split: int = 2
@@ -67,7 +67,7 @@ class TreesFit(EngineFit):
         return self.evaluate_reduced(x, [len(self.trees)])[0].values
 
     def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[RawPredictions]:
-        """Each size goes on from the sum of the last, so no tree is walked twice."""
+        """Each size adds to the sum of the previous one, so each tree is evaluated once."""
 
         def means_by_size(rows: Floats) -> Floats:
             total, means = leaf_values(self.trees[0], rows), []
@@ -77,15 +77,15 @@ class TreesFit(EngineFit):
                 means.append(total / size)
             return np.stack(means, axis=1)
 
-        def like_after_like(rows: Floats) -> Floats:
-            """A row that takes much the same turns as the last is quicker, as the processor foresees them."""
+        def sorted_by_leaf(rows: Floats) -> Floats:
+            """Sort rows by leaf, for branch prediction."""
             order = self.trees[0].apply(rows).argsort()
             means = means_by_size(rows.take(order, axis=0))
             means[order] = means.copy()
             return means
 
         sorts = len(x) > 1 and sizes[-1] >= _TREES_WORTH_SORTING
-        means = self.columns.through(like_after_like if sorts else means_by_size, x)
+        means = self.columns.predict_in_blocks(sorted_by_leaf if sorts else means_by_size, x)
         return [RawPredictions(self.targets.decode(means[:, position])) for position in range(len(sizes))]
 
     def importance(self) -> Floats:
@@ -118,13 +118,13 @@ class Grower:
         x = columns.convert(problem.x)
         return cls(columns, targets, x, targets.encode(problem.y), bool(np.isnan(x).any()))
 
-    def grow(self, growth: Growth, rows: Ints | None, weights: Floats | None, seed: int) -> Tree:
+    def grow(self, settings: TreeSettings, rows: Ints | None, weights: Floats | None, seed: int) -> Tree:
         x, y = (
             (self.x, self.y) if rows is None else (self.x.T.take(rows, axis=1).T, self.y.take(rows, axis=0))
         )
-        return growth.tree(x, y, weights, seed, has_missing=self.has_missing)
+        return settings.tree(x, y, weights, seed, has_missing=self.has_missing)
 
-    def impurity_removed(self, tree: Tree) -> Floats:
+    def impurity_importance(self, tree: Tree) -> Floats:
         """By the splits on each column, summed over the rows."""
         per_row: Floats = tree.compute_feature_importances(normalize=False)
         return per_row * float(tree.weighted_n_node_samples[0] * self.targets.impurity_unit)
@@ -140,13 +140,13 @@ def leaf_values(tree: Tree, x: Floats) -> Floats:
 
 
 def row_sampler(rows: int, size: int, weights: Floats | None, *, replace: bool = True) -> Draw:
-    """What draws rows with chances in proportion to their weights, in no useful order."""
-    chances = None if weights is None else weights / weights.sum()
+    """A function that draws rows with probabilities in proportion to their weights, in no useful order."""
+    probabilities = None if weights is None else weights / weights.sum()
     if not replace:
-        return lambda random: random.choice(rows, size, replace, chances)
-    if chances is None:
+        return lambda random: random.choice(rows, size, replace, probabilities)
+    if probabilities is None:
         return lambda random: random.integers(rows, size=size)
-    limits = chances.cumsum()
+    limits = probabilities.cumsum()
     limits /= limits[-1]
     return lambda random: limits.searchsorted(np.sort(random.random(size)), "right")  # sorted is far quicker
 
@@ -157,6 +157,7 @@ def for_each_tree(
     """Each tree has a generator of its own, so the number of threads changes nothing."""
 
     def checked(number: int) -> Grown:
+        stop_if_asked()
         tree, importances = grow(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number])))
         check_size(  # only a grown tree tells how large they are
             tree.node_count * trees,
@@ -165,7 +166,9 @@ def for_each_tree(
         )
         return tree, importances
 
-    return map_in_threads(checked, range(trees), threads)
+    batches = row_blocks(trees, cells=-(-trees // threads))  # no more than `threads` can run at once
+    grown = in_threads(lambda batch: [checked(number) for number in range(trees)[batch]], batches)
+    return [each for batch in grown for each in batch]
 
 
 def tree_seed(random: np.random.Generator) -> int:
@@ -173,7 +176,7 @@ def tree_seed(random: np.random.Generator) -> int:
 
 
 def _legacy_generator(seed: int) -> np.random.RandomState:
-    """Making one takes longer than growing a small tree, so each thread seeds its own again and again."""
+    """Making one takes longer than growing a small tree, so each thread reseeds its own."""
     if not hasattr(_this_thread, "generator"):
         _this_thread.generator = np.random.RandomState()
     generator: np.random.RandomState = _this_thread.generator

@@ -1,19 +1,18 @@
 """Predictors, outcomes and arguments as the tree libraries need them."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, row_blocks
 from tidyimb.core.checks import COUNT, Number, OneOf
 from tidyimb.core.errors import warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
-from tidyimb.core.threads import map_in_threads, thread_count
+from tidyimb.core.threads import in_threads
 from tidyimb.models.engine import Arguments, Problem, setting
 
 Checks = Mapping[str, Number | OneOf]
@@ -23,7 +22,7 @@ THREADS = attrs.evolve(COUNT, at_most=1024)
 MOST_TREES = 100_000
 _LARGEST = 1e37  # safely within float32
 _SAMPLED_ROWS = 500
-_ROWS_AT_ONCE, _ROWS_WORTH_A_THREAD = 8192, 1000
+_ROWS_IN_A_BLOCK = 4096  # few enough that a test set keeps several threads busy
 
 
 def check_given(arguments: Arguments, checks: Checks) -> None:
@@ -32,12 +31,12 @@ def check_given(arguments: Arguments, checks: Checks) -> None:
             rule.check(name, arguments[name])
 
 
-def check_classes(problem: Problem) -> None:
+def check_class_count(problem: Problem) -> None:
     """The libraries keep a number for each row and class."""
     check_size(len(problem.y), len(problem.classes), "Is the outcome really a class?")
 
 
-def columns_to_try(arguments: Arguments, columns: int, default: float) -> int:
+def resolve_mtry(arguments: Arguments, columns: int, default: float) -> int:
     """`mtry`, between 1 and the number of columns."""
     mtry = max(int(setting(arguments, "mtry", default)), 1)
     if mtry > columns:
@@ -61,7 +60,7 @@ class Targets:
     @classmethod
     def learn(cls, problem: Problem) -> Self:
         if problem.classes:
-            check_classes(problem)
+            check_class_count(problem)
             return cls(len(problem.classes))
         centre = float(problem.y.mean())
         return cls(0, centre, float(np.abs(problem.y - centre).mean()) or 1)
@@ -122,17 +121,12 @@ class TreeColumns:
             narrow[:, column] = np.append(ranks, np.nan)[codes]
         return narrow.clip(-_LARGEST, _LARGEST, out=narrow)
 
-    def through(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:
-        """Threads share out the rows, never the trees, so that each sum is made in the same order."""
-        return in_blocks(lambda rows: predict(np.ascontiguousarray(self.convert(rows))), x, _ROWS_AT_ONCE)
-
-
-def in_blocks(predict: Callable[[Floats], Floats], x: Floats, most_rows: int) -> Floats:
-    """For work that treats each row by itself. Each thread gets equally many blocks."""
-    threads = min(thread_count(), max(len(x) // min(most_rows, _ROWS_WORTH_A_THREAD), 1))
-    size = math.ceil(len(x) / (threads * math.ceil(len(x) / (threads * most_rows))))
-    blocks = [x[start : start + size] for start in range(0, len(x), size)]
-    return np.concatenate(map_in_threads(predict, blocks, threads))
+    def predict_in_blocks(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:
+        """Threads split the rows, never the trees, so that each sum is made in the same order."""
+        blocks = row_blocks(len(x), cells=_ROWS_IN_A_BLOCK)
+        return np.concatenate(
+            in_threads(lambda rows: predict(np.ascontiguousarray(self.convert(x[rows]))), blocks)
+        )
 
 
 def _rescalings(x: Floats, level_counts: Sequence[int]) -> dict[int, tuple[float, float]]:
@@ -168,7 +162,7 @@ def _level_ranks(problem: Problem, column: int) -> Floats:
     return np.asarray(positions.argsort(kind="stable").argsort(), np.float64)
 
 
-def warn_unless_split(has_splits: bool, remedy: str = "Lower min_n") -> None:
+def warn_if_no_splits(has_splits: bool, remedy: str = "Lower min_n") -> None:
     if not has_splits:
         warn(
             f"No tree could make a split, so every row gets the same prediction. {remedy}, or use more rows."

@@ -1,6 +1,7 @@
 """The "rpart" engines: trees that scikit-learn grows, pruned by rpart's rule."""
 
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -13,14 +14,17 @@ from tidyimb.models.engine import Arguments, Engine, Problem, setting, with_even
 from tidyimb.models.trees.growing import (
     Grower,
     Grown,
-    Growth,
     Tree,
+    TreeSettings,
     TreesFit,
     for_each_tree,
     row_sampler,
     tree_seed,
 )
 from tidyimb.models.trees.inputs import MOST_TREES, Checks, check_given
+
+if TYPE_CHECKING:
+    from tidyimb.dials.parameter import Parameter
 
 _LEAF, _UNDEFINED = -1, -2  # scikit-learn's marks for a leaf's children, and for its split
 _ROUNDING = 1e-10
@@ -43,9 +47,16 @@ class Rpart(Engine):
     def check(self, arguments: Arguments) -> None:
         check_given(arguments, self.checks)
 
+    def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
+        from tidyimb.dials import model_parameters as dials
+        from tidyimb.dials.constructors import quantitative
+
+        leaf_size = quantitative("minbucket", "Minimal Leaf Size", (1, 20), None, whole=True)
+        return {"minbucket": leaf_size, "times": dials.trees((5, 50))}
+
     def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
         grower, cost = Grower.of(problem, order_levels=True), setting(arguments, "cost_complexity", 0.01)
-        grown = grower.grow(_growth(arguments, min_n=20), None, problem.scaled_weights, seed=0)
+        grown = grower.grow(_tree_settings(arguments, min_n=20), None, problem.scaled_weights, seed=0)
         tree = prune(grown, cost, classify=bool(problem.classes))
         if tree.node_count == 1 < grown.node_count:
             remedy = "balance the classes with weights or a sampler" if problem.classes else "add predictors"
@@ -53,7 +64,7 @@ class Rpart(Engine):
                 f"No split is worth cost_complexity={cost:g}, so every row gets the same prediction. "
                 f"Lower {'it' if cost else 'min_n'}, or {remedy}."
             )
-        return grower.average([(tree, grower.impurity_removed(tree))])
+        return grower.average([(tree, grower.impurity_importance(tree))])
 
 
 class BaggedRpart(Rpart):
@@ -66,35 +77,35 @@ class BaggedRpart(Rpart):
     is_random = True
 
     def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
-        grower, growth = Grower.of(problem, order_levels=True), _growth(arguments, min_n=2)
-        chances, size = _chances(problem, setting(arguments, "class_cost", 1)), len(problem.y)
-        draw = row_sampler(size, size, chances)
+        grower, settings = Grower.of(problem, order_levels=True), _tree_settings(arguments, min_n=2)
+        weights, size = _sampling_weights(problem, setting(arguments, "class_cost", 1)), len(problem.y)
+        draw = row_sampler(size, size, weights)
 
         def grow(random: np.random.Generator) -> Grown:
             rows, counts = draw(random), None
-            if growth.min_split <= 2 and growth.min_leaf <= 1:  # then copies need not be counted singly
+            if settings.min_split <= 2 and settings.min_leaf <= 1:  # then copies need not be counted singly
                 rows, repeats = np.unique(rows, return_counts=True)
                 counts = repeats.astype(np.float64)
-            grown = grower.grow(growth, rows, counts, tree_seed(random))
+            grown = grower.grow(settings, rows, counts, tree_seed(random))
             tree = prune(grown, setting(arguments, "cost_complexity", 0), classify=bool(problem.classes))
-            return tree, grower.impurity_removed(tree)
+            return tree, grower.impurity_importance(tree)
 
         times = int(setting(arguments, "times", 11))
         return grower.average(for_each_tree(grow, times, problem.seed, thread_count()))
 
 
-def _growth(arguments: Arguments, min_n: int) -> Growth:
+def _tree_settings(arguments: Arguments, min_n: int) -> TreeSettings:
     """Either node size follows from the other, as 3 to 1."""
     minbucket = arguments.get("minbucket")
     min_split = int(setting(arguments, "min_n", min_n if minbucket is None else 3 * minbucket))
-    return Growth(
+    return TreeSettings(
         min_split=min_split,
         min_leaf=int(minbucket or round(min_split / 3)),
         depth=int(setting(arguments, "tree_depth", 30)),
     )
 
 
-def _chances(problem: Problem, class_cost: float) -> Floats | None:
+def _sampling_weights(problem: Problem, class_cost: float) -> Floats | None:
     """Weights act on the draw, since they would change nothing in a leaf that holds one class."""
     if class_cost == 1:
         return problem.weights
