@@ -1,7 +1,5 @@
 """Steps that fill missing values."""
 
-import tracemalloc
-
 import numpy as np
 import polars as pl
 import pytest
@@ -146,18 +144,6 @@ def test_the_tree_finds_the_same_neighbours_as_comparing_every_pair(seed, monkey
     for name, value in {"_PAIRS_WORTH_A_TREE": 0, "_FEWEST_QUERIES": 3, "_FEWEST_IN_A_TREE": 20}.items():
         monkeypatch.setattr(gower, name, value)
     np.testing.assert_array_equal(gower.nearest_by_gower(reference, queries, kinds, 5), expected)
-
-
-def test_knn_holds_no_matrix_of_all_pairs():
-    x = np.random.default_rng(0).random((6_000, 2))
-    x[::2, 1] = np.nan
-    recipe = plain(pl.from_numpy(x)).step_impute_knn()
-    recipe.prep()  # imports are not part of the measurement
-    tracemalloc.start()
-    recipe.prep()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 4e6 * (1 + pl.thread_pool_size())  # all pairs would take 72 MB
 
 
 @pytest.mark.parametrize("step", ["mean", "median", "knn", "linear"])

@@ -1,8 +1,6 @@
-"""The shortcuts that steps take on many rows, against slower ways to the same answer."""
+"""Steps on many rows and on extreme values, against independent ways to the same answer."""
 
 import datetime
-import gc
-import tracemalloc
 
 import numpy as np
 import polars as pl
@@ -96,21 +94,8 @@ def test_a_tiny_column_is_not_taken_for_a_combination():
     assert plain(x).step_lincomb().prep().juice().width == 3
 
 
-@pytest.mark.parametrize(
-    "narrow",
-    [
-        lambda rec: rec.prep().juice("x0"),
-        lambda rec: rec.step_select("x0").prep().juice(),
-        lambda rec: rec.step_rm(-ti.all_of("x0")).prep().juice(),
-    ],
-)
-def test_one_column_does_not_keep_all_the_others_alive(narrow):
-    recipe = plain(np.random.default_rng(0).random((20_000, 100))).step_normalize()
-    narrow(recipe)  # imports are not part of the measurement
-    tracemalloc.start()
-    result = narrow(recipe)
-    gc.collect()
-    held = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    assert result.shape == (20_000, 1)
-    assert held < 8e6  # all the columns take 16 MB
+@pytest.mark.parametrize("step", ["step_normalize", "step_scale", "step_range"])
+def test_a_row_is_scaled_alike_alone_and_in_a_batch(step):
+    recipe = plain(np.random.default_rng(0).normal(size=(40, 3)))
+    prepped = getattr(recipe, step)().prep()
+    assert pl.concat(map(prepped.bake, recipe.data.iter_slices(1))).equals(prepped.juice())

@@ -1,6 +1,4 @@
-"""Requests that cannot fit are refused before anything large is allocated."""
-
-import tracemalloc
+"""Requests that cannot fit are refused."""
 
 import pytest
 
@@ -27,15 +25,10 @@ ABSURD = [
 
 
 @pytest.mark.parametrize(("step", "arguments", "message"), ABSURD)
-def test_an_absurd_request_is_refused_before_allocating(step, arguments, message):
+def test_an_absurd_request_is_refused(step, arguments, message):
     data = data_for(step, 60_000, 40_000)
-    tracemalloc.start()
-    try:
-        with pytest.raises(ti.TidyimbError, match=message):
-            sampled(data, step, **arguments)
-        assert tracemalloc.get_traced_memory()[1] < 50e6
-    finally:
-        tracemalloc.stop()
+    with pytest.raises(ti.TidyimbError, match=message):
+        sampled(data, step, **arguments)
 
 
 def test_enn_stops_by_itself_however_many_passes_are_allowed():

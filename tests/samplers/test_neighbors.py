@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from tidyimb.core.threads import sharing_cores
 from tidyimb.numerics.neighbors import proposals
 from tidyimb.numerics.neighbors import search as neighbors
-from tidyimb.numerics.neighbors.search import Search, nearest, nearest_others
+from tidyimb.numerics.neighbors.search import NeighborSearch, nearest, nearest_others
 
 
 def brute_force(reference, queries, k):
@@ -16,14 +16,14 @@ def brute_force(reference, queries, k):
 
 @pytest.fixture(params=["tree", "products"])
 def _each_method(request, monkeypatch):
-    def choose(reference, queries, k, mismatch):
+    def choose(reference, queries, mismatch):
         return (
-            proposals.Tree(reference)
+            proposals.KDTreeFinder(reference)
             if request.param == "tree"
-            else proposals.Products(reference, np.float32)
+            else proposals.BruteForceFinder(reference, np.float32)
         )
 
-    monkeypatch.setattr(neighbors, "choose_proposer", choose)
+    monkeypatch.setattr(neighbors, "choose_finder", choose)
 
 
 SHAPES = {
@@ -91,17 +91,23 @@ def test_large_searches_run_in_threads_and_agree():
 @pytest.mark.usefixtures("_each_method")
 def test_a_search_can_be_asked_again():
     x = np.asfortranarray(np.random.default_rng(4).normal(0, 10, (2000, 3)).round())
-    search = Search(x, 4)
+    search = NeighborSearch(x, 4)
     for queries in (x[:10], x[:0], x[:600] * 50, x[5:300]):
-        assert (search.ask(queries)[0] == brute_force(x, queries, 4)).all()
+        assert (search.query(queries)[0] == brute_force(x, queries, 4)).all()
 
 
-def test_a_large_tree_answers_in_the_order_of_the_queries(monkeypatch):
-    monkeypatch.setattr(proposals, "_ROWS_IN_CACHE", 100)
+def test_a_tree_answers_in_the_order_of_the_queries():
     x = np.random.default_rng(5).normal(size=(900, 3))
-    assert (proposals.Tree(x).propose(x[::-1], 3)[0] == brute_force(x, x[::-1], 3)).all()
+    assert (proposals.KDTreeFinder(x).candidates(x[::-1], 3)[0] == brute_force(x, x[::-1], 3)).all()
 
 
 def test_many_rows_of_many_columns():
     x = np.random.default_rng(6).normal(size=(2200, 250))
     assert (nearest(x, x[:60], 5)[0] == brute_force(x, x[:60], 5)).all()
+
+
+def test_a_tree_is_chosen_by_the_dimensions_that_the_rows_fill():
+    x = np.random.default_rng(7).normal(size=(20_000, 20))
+    assert isinstance(proposals.choose_finder(x, x, ()), proposals.BruteForceFinder)
+    x[:, :2] *= 1e4  # the other columns hardly count now
+    assert isinstance(proposals.choose_finder(x, x, ()), proposals.KDTreeFinder)

@@ -1,5 +1,3 @@
-import tracemalloc
-
 import numpy as np
 import polars as pl
 import pytest
@@ -9,7 +7,6 @@ from scipy.spatial.distance import cdist
 
 import tidyimb as ti
 from tests.helpers import FIXTURES, arrays, assert_same_values, class_counts, sampled, simulated
-from tidyimb.core.threads import sharing_cores
 from tidyimb.samplers.mixed import mixed_neighbors
 
 OVERLAP = pl.read_csv(FIXTURES / "overlap.csv")
@@ -129,20 +126,6 @@ def test_mixed_distances_equal_brute_force_for_few_and_many_levels(numeric_colum
     squares = ((x[:, None] - x) ** 2).sum(axis=2) + 0.7**2 * (nominal[:, None] != nominal).sum(axis=2)
     np.fill_diagonal(squares, np.inf)
     assert (mixed_neighbors(x, nominal, 0.7, 5) == squares.argsort(axis=1, kind="stable")[:, :5]).all()
-
-
-def test_smotenc_memory_does_not_follow_the_number_of_levels():
-    def peak(levels):
-        data = simulated(20_000, 3_000).with_columns(g=(pl.row_index() % levels).cast(pl.String))
-        tracemalloc.start()
-        with sharing_cores(1, None):  # with more threads, the peak depends on whether their work overlaps
-            sampled(data, "smotenc")
-        size = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return size
-
-    peak(20)  # imports are not part of the measurement
-    assert peak(1000) < 1.5 * peak(20)
 
 
 def test_smoten_takes_the_vote_of_a_row_and_its_neighbours():

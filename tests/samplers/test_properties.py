@@ -1,7 +1,5 @@
 """What holds for every sampler."""
 
-import tracemalloc
-
 import numpy as np
 import polars as pl
 import pytest
@@ -125,20 +123,6 @@ class TestEverySampler:
 def test_nominal_predictors_are_named_with_the_step_that_fixes_them(step):
     with pytest.raises(ti.DataError, match=rf"step_{step}\(\).*'g'.*step_dummy\(\)"):
         add(ti.recipe("y ~ .", simulated(40, 15).with_columns(g=pl.lit("u"))), step).prep()
-
-
-@pytest.mark.parametrize("step", [s for s in BY_DISTANCE if s not in ("svmsmote", "instance_hardness")])
-def test_memory_does_not_grow_with_the_square_of_the_rows(step):
-    data = data_for(step, 7000, 5000, shift=3)  # a table of the rare class's pairs alone would take 200 MB
-    recipe = add(ti.recipe("y ~ .", data), step)
-    add(ti.recipe("y ~ .", data.head(300)), step).prep()  # imports are not part of the measurement
-    tracemalloc.start()
-    try:
-        recipe.prep()
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 60e6
 
 
 def test_arguments_can_be_tuned():

@@ -46,7 +46,7 @@ def test_condensing_equals_imbalanced_learn_from_the_same_starting_row(seed):
     start[np.random.RandomState(seed).randint(700)] = True
     cnn, oss = peer.CondensedNearestNeighbour(random_state=seed), peer.OneSidedSelection(random_state=seed)
     for sampler, keep in [
-        (cnn, condense(x, labels, start, learning=True)),
+        (cnn, condense(x, labels, start, incremental=True)),
         (oss, one_sided(x, labels, start)),
     ]:
         sampler.fit_resample(x, y)
@@ -62,7 +62,7 @@ def test_condensing_follows_harts_rule_row_by_row_on_tied_data(grain):
     for row in np.flatnonzero(~start):
         squares = ((x - x[row]) ** 2).sum(axis=1)
         expected[row] = squares[y == 1].min() <= squares[expected & (y == 0)].min()
-    assert (condense(x, Labels(["a", "b"], y, rarest=1), start, learning=True) == expected).all()
+    assert (condense(x, Labels(["a", "b"], y, rarest=1), start, incremental=True) == expected).all()
 
 
 def line(majority, minority):

@@ -2,55 +2,35 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from typing import Any, TypeVar
 
-import attrs
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import format_list
-from tidyimb.core.threads import map_in_threads, one_blas_thread, thread_count
-from tidyimb.data.frames import pick, values_of
+from tidyimb.core.threads import one_blas_thread
 from tidyimb.data.levels import has_at_most
-from tidyimb.data.matrices import as_float, floats_of
+from tidyimb.data.matrices import floats_of
 from tidyimb.data.training import TrainingData
 
 Summary = TypeVar("Summary")
-
-_ROWS_WORTH_THREADS = 20_000
 
 
 def check_finite(data: TrainingData, names: Sequence[str]) -> None:
     """Refuse columns from which nothing can be learned."""
     for name in names:
-        _check_finite(name, data.values(name))
-
-
-def _check_finite(name: str, values: pl.Series) -> None:
-    if not values.count():
-        raise DataError(f"Column {name!r} has no values at all. Leave it out.")
-    if (
-        values.dtype.is_float()
-        and not math.isfinite(values.sum())
-        and (infinite := values.is_infinite()).any()
-    ):
-        raise DataError(f"Column {name!r} holds {values.filter(infinite)[0]}. Remove or replace such values.")
+        values = data.values(name)
+        if not values.count():
+            raise DataError(f"Column {name!r} has no values at all. Leave it out.")
+        if values.dtype.is_float() and len(infinite := (x := values.to_numpy())[np.isinf(x)]):
+            raise DataError(f"Column {name!r} holds {infinite[0]}. Remove or replace such values.")
 
 
 def check_complete(data: TrainingData, names: Sequence[str], remedy: str) -> None:
-    if gappy := [name for name in names if data.frame.get_column(name).null_count()]:
-        raise DataError(f"There are missing values in {format_list(gappy)}. {remedy}")
-
-
-def means(data: TrainingData, names: Sequence[str]) -> list[float]:
-    """Exact for a constant column."""
-    if data.frequency_column is not None:
-        return means_and_sds(data, names)[0]
-    found: list[Any] = summaries(data, names, lambda x: x.min() if is_constant(x) else x.mean())
-    return found
+    if incomplete := [name for name in names if data.frame.get_column(name).null_count()]:
+        raise DataError(f"There are missing values in {format_list(incomplete)}. {remedy}")
 
 
 def means_and_sds(data: TrainingData, names: Sequence[str]) -> tuple[list[float], list[float]]:
@@ -78,45 +58,24 @@ def ranges(data: TrainingData, names: Sequence[str]) -> list[tuple[float, float]
 def summaries(
     data: TrainingData, names: Sequence[str], summarise: Callable[[pl.Series], Summary]
 ) -> list[Summary]:
-    """One for each column, checked and read as floats. A Series' own methods start far sooner than a query."""
-
-    def summary(name: str, values: pl.Series) -> Summary:
-        _check_finite(name, values)
-        return summarise(as_float(values))
-
-    return for_each_column(data.frame, names, summary)
+    """Summarise each column as floats, after `check_finite`."""
+    check_finite(data, names)
+    return [summarise(data.values(name).cast(pl.Float64)) for name in names]
 
 
 def learn_from_each(
     data: TrainingData, names: Sequence[str], learn: Callable[[str, Floats], Summary]
 ) -> dict[str, Summary]:
     """`learn` gets a name, and its values that are not missing, as often as the frequency weights say."""
-
-    def learned(name: str, values: pl.Series) -> Summary:
-        _check_finite(name, values)
-        if data.frequency_column is not None:
-            needed = pick(data.frame, [name, data.frequency_column])
-            values = attrs.evolve(data, frame=needed).repeated().values(name)
-        return learn(name, floats_of(values.drop_nulls() if values.null_count() else values))
-
-    is_tall = data.frame.height >= _ROWS_WORTH_THREADS
-    with one_blas_thread() if is_tall else nullcontext():
-        return dict(zip(names, for_each_column(data.frame, names, learned), strict=True))
-
-
-def for_each_column(
-    frame: pl.DataFrame, names: Sequence[str], work: Callable[[str, pl.Series], Summary]
-) -> list[Summary]:
-    threads = thread_count() if frame.height >= _ROWS_WORTH_THREADS else 1
-    return map_in_threads(lambda name: work(name, values_of(frame, name)), names, threads)
+    check_finite(data, names)
+    cases = data.repeated()
+    with one_blas_thread():  # or a long sum would depend on the number of threads
+        return {name: learn(name, floats_of(cases.values(name).drop_nulls())) for name in names}
 
 
 def is_constant(values: pl.Series) -> bool:
-    """Whether it has at most one value, apart from null. The first few usually show that it has more."""
-    if not values.dtype.is_numeric():
-        return has_at_most(values, 1)
-    start = values.head(20)
-    return start.min() == start.max() and values.min() == values.max()
+    """Whether it has at most one value, apart from null."""
+    return values.min() == values.max() if values.dtype.is_numeric() else has_at_most(values, 1)
 
 
 def quantiles(values: Floats, shares: Floats) -> Floats:

@@ -1,21 +1,21 @@
-"""Samplers that remove rows at odds with their neighbours. Each gives a mask of the rows to keep."""
+"""Samplers that remove rows whose neighbours are of another class. Each gives a mask of the rows to keep."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
-from tidyimb.numerics.neighbors.search import Neighbors, nearest_others
+from tidyimb.numerics.neighbors.search import RowNeighbors, nearest_others
 from tidyimb.samplers.sample import Labels, Sample, most_common
 
-_SCREEN_RATIO = 3  # own rows per foreign row in the first, cheap look at a large class
+_SCREEN_RATIO = 3  # rows of a large class per row of the others, in a first search among a subsample
 
 
 def tomek(x: Floats, labels: Labels, cleaned: Sequence[int]) -> Bools:
     """Tomek (1976): two rows of different classes that are each other's nearest form a link."""
     # Every link has an end outside the largest class, so the search can start from those few rows.
     starts = np.flatnonzero(labels.codes != labels.counts.argmax())
-    nearest = Neighbors(x, 1)
+    nearest = RowNeighbors(x, 1)
     ends = nearest.of(starts)[:, 0]
     across = labels.codes[starts] != labels.codes[ends]
     starts, ends = starts[across], ends[across]
@@ -30,17 +30,10 @@ def tomek(x: Floats, labels: Labels, cleaned: Sequence[int]) -> Bools:
 def enn(x: Floats, labels: Labels, cleaned: Sequence[int], neighbors: int, unanimous: bool) -> Bools:
     """Wilson (1972): keep a row if its neighbours vote for its class."""
 
-    def agreed(rows: Ints, among: Ints | None = None) -> Bools:
+    def wins_vote(rows: Ints, among: Ints | None = None) -> Bools:
         votes = labels.codes[nearest_others(x, neighbors, rows, among=among)]
         own = labels.codes[rows]
-        support = np.einsum("ij->i", votes == own[:, None], dtype=np.int64)
-        result: Bools = support == neighbors if unanimous else 2 * support > neighbors
-        # With half of the votes or fewer, a class may still have the most.
-        if not unanimous and len(
-            close := (~result & (support * len(labels.names) >= neighbors)).nonzero()[0]
-        ):
-            result[close] = _winner(votes[close]) == own[close]
-        return result
+        return np.asarray((votes == own[:, None]).all(axis=1) if unanimous else _winner(votes) == own)
 
     keep = np.ones(len(x), bool)
     suspects = [np.empty(0, np.int64)]
@@ -51,10 +44,10 @@ def enn(x: Floats, labels: Labels, cleaned: Sequence[int], neighbors: int, unani
         if stride > 2:
             screen = labels.codes != code
             screen[rows[::stride]] = True
-            rows = rows[~agreed(rows, np.flatnonzero(screen))]
+            rows = rows[~wins_vote(rows, np.flatnonzero(screen))]
         suspects.append(rows)
     rows = np.concatenate(suspects)
-    keep[rows] = agreed(rows)
+    keep[rows] = wins_vote(rows)
     return keep
 
 
@@ -62,15 +55,13 @@ def repeated_enn(
     x: Floats, labels: Labels, cleaned: Sequence[int], passes: Iterable[int], unanimous: bool
 ) -> Bools:
     """One pass for each number of neighbours in `passes`, until a common class has become the rarest."""
-    keep, idle = np.ones(len(x), bool), None
+    keep, unchanged_at = np.ones(len(x), bool), None
     for neighbors in passes:
-        if neighbors == idle:
+        if neighbors == unchanged_at:
             break
         rows = np.flatnonzero(keep)
-        keep[rows] = enn(
-            x if keep.all() else rows_of(x, rows), labels.take(rows), cleaned, neighbors, unanimous
-        )
-        idle = neighbors if keep[rows].all() else None
+        keep[rows] = enn(rows_of(x, rows), labels.take(rows), cleaned, neighbors, unanimous)
+        unchanged_at = neighbors if keep[rows].all() else None
         counts = np.bincount(labels.codes[keep], minlength=len(labels.names))
         if counts[labels.common].min() < labels.counts[labels.rarest] or counts.sum() <= neighbors + 1:
             break
@@ -89,15 +80,13 @@ def ncl(x: Floats, labels: Labels, neighbors: int) -> Bools:
     return keep
 
 
-def grown_then_cleaned(
+def clean_after_oversampling(
     x: Floats, labels: Labels, grown: Sample, clean: Callable[[Floats, Labels], Bools]
 ) -> Sample:
     synthetic = np.empty((0, x.shape[1])) if grown.synthetic is None else grown.synthetic
-    keep = clean(np.concatenate([x, synthetic]), labels.take(grown.origins(len(x))))
+    keep = clean(np.concatenate([x, synthetic]), labels.take(grown.source_row_ids(len(x))))
     old, new = keep[: len(x)], keep[len(x) :]
-    if not new.all():
-        return Sample(np.flatnonzero(old), grown.seeds[new], np.asfortranarray(synthetic[new]))
-    return Sample(np.flatnonzero(old), grown.seeds, synthetic)
+    return Sample(np.flatnonzero(old), grown.seeds[new], synthetic[new])
 
 
 def _winner(votes: Ints) -> Ints:

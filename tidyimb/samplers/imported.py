@@ -19,7 +19,7 @@ def resample(sampler: Any, x: Any, y: Any) -> tuple[Floats, Any]:
     return np.asarray(new_x, np.float64), np.asarray(new_y)
 
 
-def find_originals(sampler: Any, x: Floats, codes: Ints, new_x: Floats, new_codes: Ints) -> Ints:
+def match_input_rows(sampler: Any, x: Floats, codes: Ints, new_x: Floats, new_codes: Ints) -> Ints:
     """The input row that each output row is, or -1 for a synthetic one."""
     indices = getattr(sampler, "sample_indices_", None)
     if indices is not None and len(indices) == len(new_x):

@@ -9,7 +9,7 @@ from tidyimb.numerics.neighbors.search import nearest_others
 from tidyimb.samplers.random_rows import bootstrap
 from tidyimb.samplers.sample import Labels, Sample, apportion, exact_floor, most_common
 from tidyimb.samplers.scale import variances
-from tidyimb.samplers.smote import Lines, draw_lines, interpolate, plan_classes, spread_evenly
+from tidyimb.samplers.smote import Segments, draw_segments, plan_classes, spread_evenly, synthesize
 
 _MOST_LEVELS_TO_EXPAND = 12
 
@@ -18,16 +18,16 @@ def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: in
     """Chawla et al. (2002): a differing level is as far as the class's median standard deviation."""
     donors = [np.empty((0, nominal.shape[1]), np.int64)]
 
-    def plan(code: int, needed: int) -> Lines:
+    def plan(code: int, needed: int) -> Segments:
         rows = labels.rows[code]
         penalty = float(np.median(np.sqrt(variances(rows_of(x, rows))))) if x.shape[1] else 0
         partners = rows[mixed_neighbors(rows_of(x, rows), nominal[rows], penalty or 1, neighbors)]
         times = spread_evenly(len(rows), needed, stream)
-        donors.append(np.repeat(_elected(nominal, partners), times, axis=0))
-        return draw_lines(rows, times, partners, stream)
+        donors.append(np.repeat(_modal_rows(nominal, partners), times, axis=0))
+        return draw_segments(rows, times, partners, stream)
 
-    lines = plan_classes(labels, target, neighbors, plan)
-    return interpolate(x, lines, np.concatenate(donors))
+    segments = plan_classes(labels, target, neighbors, plan)
+    return synthesize(x, segments, np.concatenate(donors))
 
 
 def smoten(nominal: Ints, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:
@@ -41,18 +41,18 @@ def smoten(nominal: Ints, labels: Labels, target: int, neighbors: int, stream: S
         profiles.append(shares[:, :1] if classes == 2 else shares)
     donors = [np.empty((0, nominal.shape[1]), np.int64)]
 
-    def plan(code: int, needed: int) -> Lines:
+    def plan(code: int, needed: int) -> Segments:
         rows = labels.rows[code]
         points = np.hstack(
             [profile[column] for profile, column in zip(profiles, nominal[rows].T, strict=True)]
         )
         voters = np.column_stack([rows, rows[nearest_others(points, neighbors)]])
         times = spread_evenly(len(rows), needed, stream)
-        donors.append(np.repeat(_elected(nominal, voters), times, axis=0))
-        return draw_lines(rows, times, voters, stream)
+        donors.append(np.repeat(_modal_rows(nominal, voters), times, axis=0))
+        return draw_segments(rows, times, voters, stream)
 
-    lines = plan_classes(labels, target, neighbors, plan)
-    return Sample(seeds=lines.starts, donors=np.concatenate(donors))
+    segments = plan_classes(labels, target, neighbors, plan)
+    return Sample(seeds=segments.starts, donors=np.concatenate(donors))
 
 
 def dmwr_smote(
@@ -76,9 +76,9 @@ def dmwr_smote(
     partners = rows[
         mixed_neighbors(rows_of(x, rows) / np.where(spans > 0, spans, 1), nominal[rows], 1, neighbors)
     ]
-    lines = draw_lines(rows, spread_evenly(len(rows), needed, stream), partners, stream)
+    segments = draw_segments(rows, spread_evenly(len(rows), needed, stream), partners, stream)
     from_end = stream.uniform(needed * nominal.shape[1]).reshape(needed, nominal.shape[1]) < 0.5
-    grown = interpolate(x, lines, np.where(from_end, lines.ends[:, None], lines.starts[:, None]))
+    grown = synthesize(x, segments, np.where(from_end, segments.ends[:, None], segments.starts[:, None]))
 
     sizes = apportion(exact_floor(perc_under / 100 * needed), labels.counts[labels.common].astype(np.float64))
     drawn = [
@@ -101,7 +101,7 @@ def mixed_neighbors(x: Floats, nominal: Ints, penalty: float, k: int) -> Ints:
     return nearest_others(np.hstack(expanded + compared), k, mismatch=[penalty] * len(compared))
 
 
-def _elected(nominal: Ints, voters: Ints) -> Ints:
+def _modal_rows(nominal: Ints, voters: Ints) -> Ints:
     """For each row of voters and each column, a voter that has the most common level; the nearest wins a tie."""
     winners = np.empty((len(voters), nominal.shape[1]), np.int64)
     for column, target in zip(nominal.T, winners.T, strict=True):

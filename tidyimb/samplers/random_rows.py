@@ -12,13 +12,15 @@ def upsample(labels: Labels, target: int, keep_original: bool, stream: Stream) -
     for rows in labels.rows:
         if len(rows) >= target:
             if len(rows) > target:
-                stream.weighted_integers(len(rows), len(rows))  # R resamples this class too: stay in step
+                stream.weighted_integers(
+                    len(rows), len(rows)
+                )  # R resamples this class too: draw the same random numbers
             parts.append(rows)
         elif keep_original:
             parts += [rows, rows[stream.weighted_integers(len(rows), target - len(rows))]]
         else:
             parts.append(rows[stream.weighted_integers(len(rows), target)])
-    return Sample(np.concatenate(parts), sizes=np.maximum(labels.counts, target))
+    return Sample(np.concatenate(parts))
 
 
 def downsample(labels: Labels, target: int, stream: Stream) -> Sample:
@@ -27,7 +29,7 @@ def downsample(labels: Labels, target: int, stream: Stream) -> Sample:
         rows if len(rows) == target else rows[stream.weighted_distinct(len(rows), min(target, len(rows)))]
         for rows in labels.rows
     ]
-    return Sample(np.concatenate(parts), sizes=np.minimum(labels.counts, target))
+    return Sample(np.concatenate(parts))
 
 
 def bootstrap(rows: Ints, size: int, stream: Stream) -> Ints:

@@ -4,15 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats, Ints, row_blocks
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream
-from tidyimb.core.threads import map_in_threads, thread_count
+from tidyimb.core.threads import in_threads
 from tidyimb.samplers.random_rows import bootstrap
 from tidyimb.samplers.sample import Labels, Sample
 from tidyimb.samplers.scale import check_no_overflow
 
-_CELLS_IN_A_BLOCK = 1 << 17
+_CELLS_IN_A_BLOCK = 1 << 17  # each block of columns has its own seed, so this decides the noise
 
 
 def rose(x: Floats, labels: Labels, sizes: Ints, smoothness: Floats, stream: Stream) -> Sample:
@@ -25,45 +25,27 @@ def rose(x: Floats, labels: Labels, sizes: Ints, smoothness: Floats, stream: Str
     columns, noise_seed = x.shape[1], stream.library_seed()
     bandwidths = smoothness * (4 / ((columns + 2) * labels.counts)) ** (1 / (columns + 4))
     points = np.empty((columns, len(seeds)))
-    width = max(_CELLS_IN_A_BLOCK // max(len(seeds), len(x)), 1)
 
     @np.errstate(over="ignore", invalid="ignore")
-    def fill(first: int) -> None:
-        values, target = x.T[first : first + width], points[first : first + width]
-        noise = _normal(target.size, [noise_seed, first]).reshape(target.shape)
+    def fill(block: slice) -> None:
+        values, target = x.T[block], points[block]
+        noise = _normal(target.size, [noise_seed, block.start]).reshape(target.shape)
         for rows, place, bandwidth in zip(labels.rows, places, bandwidths, strict=True):
             target[:, place] = noise[:, place]
-            target[:, place] *= bandwidth * _spreads(values.take(rows, axis=1))[:, None]
+            target[:, place] *= bandwidth * values.take(rows, axis=1).std(axis=1, ddof=1, keepdims=True)
         target += values.take(seeds, axis=1)
         check_no_overflow(target, "Lower the smoothness.")
 
-    map_in_threads(fill, range(0, columns, width), thread_count())
-    return Sample(np.empty(0, np.int64), seeds, points.T, sizes=sizes)
-
-
-def _spreads(values: Floats) -> Floats:
-    """The standard deviation of each row. Spoils `values`."""
-    count = values.shape[1]
-    values -= values.sum(axis=1, keepdims=True) / count
-    spreads: Floats = np.sqrt(np.einsum("ij,ij->i", values, values) / (count - 1))
-    return spreads
+    in_threads(fill, row_blocks(columns, max(len(seeds), len(x)), _CELLS_IN_A_BLOCK))
+    return Sample(np.empty(0, np.int64), seeds, points.T)
 
 
 def _normal(size: int, seed: list[int]) -> Floats:
-    """By Box and Muller's method, which on whole arrays is three times quicker than NumPy's own."""
+    """Standard normal numbers by the Box-Muller method."""
     pairs = -(-size // 2)
-    radii, angles = (
+    first, second = (
         np.random.SFC64(seed).random_raw(pairs).view(np.int32).astype(np.float32).reshape(2, pairs)
     )
-    np.abs(radii, out=radii)
-    radii += 0.5
-    radii *= 2.0**-31  # uniform, above 0 and up to 1
-    np.log(radii, out=radii)
-    radii *= -2
-    np.sqrt(radii, out=radii)
-    angles *= np.pi * 2.0**-31
-    noise = np.empty((2, pairs), np.float32)
-    np.cos(angles, out=noise[0])
-    np.sin(angles, out=noise[1])
-    noise *= radii
-    return noise.ravel()[:size]
+    uniform = (np.abs(first) + 0.5) * 2.0**-31  # above 0 and up to 1
+    radii, angles = np.sqrt(-2 * np.log(uniform)), second * (np.pi * 2.0**-31)
+    return np.concatenate([radii * np.cos(angles), radii * np.sin(angles)])[:size]

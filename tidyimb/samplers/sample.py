@@ -12,8 +12,6 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.text import pluralize
 from tidyimb.data.outcome import count_classes
 
-_FEW_VOTERS = 16  # to compare every pair of so many is quicker than to sort them
-
 
 @attrs.frozen(eq=False)
 class Labels:
@@ -67,33 +65,21 @@ class Labels:
 
 @attrs.frozen(eq=False)
 class Sample:
-    """Rows of the input, then synthetic rows, each grown from a seed row whose class it has."""
+    """A sampler's result: rows of the input, then synthetic rows, each with the class of its seed row."""
 
     kept: Ints | None = None  # None keeps every row in place
     seeds: Ints = attrs.field(factory=lambda: np.empty(0, np.int64))
     synthetic: Floats | None = None  # the new rows' numeric predictors
     # For each of their nominal predictors, the row that gives it; by default the seed.
     donors: Ints | None = None
-    sizes: Ints | None = None  # of the classes in the result, if they are known without counting
 
     @classmethod
     def keeping(cls, mask: Bools) -> "Sample":
         return cls(np.flatnonzero(mask))
 
-    def counts(self, labels: Labels) -> Ints:
-        """The size of each class in the result."""
-        if self.sizes is not None:
-            return self.sizes
-        kept = labels if self.kept is None else labels.take(self.kept)
-        return kept.counts + labels.take(self.seeds).counts if len(self.seeds) else kept.counts
-
-    def origins(self, rows: int) -> Ints:
+    def source_row_ids(self, rows: int) -> Ints:
         """The input row behind each row of the result."""
-        if self.kept is not None:
-            return np.concatenate([self.kept, self.seeds]) if len(self.seeds) else self.kept
-        origins = np.arange(rows + len(self.seeds))
-        origins[rows:] = self.seeds
-        return origins
+        return np.concatenate([np.arange(rows) if self.kept is None else self.kept, self.seeds])
 
 
 def exact_floor(product: float) -> int:
@@ -110,9 +96,6 @@ def apportion(total: int, weights: Floats, offset: float = 0.5) -> Ints:
 
 def most_common(labels: Ints) -> Ints:
     """For each row, the position of its most common label; the earliest of those that tie."""
-    if labels.shape[1] <= _FEW_VOTERS:
-        votes = np.ascontiguousarray(labels.T)
-        return np.asarray((votes[:, None] == votes).sum(axis=0, dtype=np.uint8).argmax(axis=0))
     pairs = labels + np.arange(len(labels))[:, None] * (labels.max(initial=0) + 1)  # of a row and a label
     _, pair, support = np.unique(pairs.ravel(), return_inverse=True, return_counts=True)
     winners: Ints = support[pair].reshape(labels.shape).argmax(axis=1)

@@ -6,7 +6,8 @@ from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
 from tidyimb.core.errors import warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import thread_count
-from tidyimb.numerics.neighbors.search import distances_to_farthest, first_copies, nearest
+from tidyimb.numerics.float32 import as_float32
+from tidyimb.numerics.neighbors.search import distances_to_farthest, nearest, without_extra_copies
 from tidyimb.samplers.cleaning import tomek
 from tidyimb.samplers.sample import Labels
 
@@ -17,7 +18,7 @@ def nearmiss(x: Floats, labels: Labels, target: int, version: int, neighbors: in
     """Mani and Zhang (2003): choose rows by their mean distance to rows of the rarest class."""
     labels.check_size(labels.rarest, neighbors, own=False)
     rare, keep = x[labels.rows[labels.rarest]], np.ones(len(x), bool)
-    for code in _over(labels, target):
+    for code in _classes_above(labels, target):
         rows = labels.rows[code]
         keep[rows] = False
         if version == 3:
@@ -33,7 +34,7 @@ def nearmiss(x: Floats, labels: Labels, target: int, version: int, neighbors: in
             else nearest(rare, rows_of(x, rows), neighbors)[1]
         )
         totals = distances.sum(axis=1)
-        keep[rows[_lowest(-totals if version == 3 else totals, target)]] = True
+        keep[rows[np.argsort(-totals if version == 3 else totals, kind="stable")[:target]]] = True
     return keep
 
 
@@ -46,76 +47,69 @@ def starting_rows(labels: Labels, count: int, stream: Stream) -> Bools:
     return keep
 
 
-def condense(x: Floats, labels: Labels, start: Bools, *, learning: bool) -> Bools:
+def condense(x: Floats, labels: Labels, start: Bools, *, incremental: bool) -> Bools:
     """Hart (1968): add each row whose nearest stored row is of the rarest class.
 
-    With `learning`, a row that is added can vouch for later ones.
+    With `incremental`, a row that is added counts as stored for later ones.
     """
     keep, rare = start.copy(), x[labels.rows[labels.rarest]]
     for code in labels.common:
         own = labels.rows[code]
         rows = own[~start[own]]
-        reach = nearest(rare, rows_of(x, rows), 1)[1][:, 0]
-        exposed = _is_exposed(rows_of(x, rows), reach, x[own[start[own]]])
-        rows, reach = rows[exposed], reach[exposed]
-        if learning:
-            keep[rows[reach == 0]] = True  # nothing can vouch for a copy of a rare row
-            firsts = first_copies(rows_of(x, rows), 1)  # whatever explains a row explains its copies
-            rows = rows[firsts[_first_come(x[rows[firsts]], reach[firsts])]]
+        rare_distance = nearest(rare, rows_of(x, rows), 1)[1][:, 0]
+        misclassified = _is_misclassified(rows_of(x, rows), rare_distance, x[own[start[own]]])
+        rows, rare_distance = rows[misclassified], rare_distance[misclassified]
+        if incremental:
+            keep[rows[rare_distance == 0]] = True  # no stored row can be nearer than a rare copy
+            firsts = without_extra_copies(rows_of(x, rows), 1)  # later copies of a row are never added
+            rows = rows[firsts[_condense_in_order(x[rows[firsts]], rare_distance[firsts])]]
         keep[rows] = True
     return keep
 
 
 def one_sided(x: Floats, labels: Labels, start: Bools) -> Bools:
     """Kubat and Matwin (1997): condense against the starting store, then remove Tomek links."""
-    keep = condense(x, labels, start, learning=False)
+    keep = condense(x, labels, start, incremental=False)
     rows = np.flatnonzero(keep)
     keep[rows] = tomek(rows_of(x, rows), labels.take(rows), labels.common)
     return keep
 
 
-def easiest(x: Floats, labels: Labels, target: int, trees: int, stream: Stream) -> Bools:
+def instance_hardness(x: Floats, labels: Labels, target: int, trees: int, stream: Stream) -> Bools:
     """Smith et al. (2014): keep the rows that a forest most surely gets right when it has not seen them."""
     from sklearn.ensemble import RandomForestClassifier
 
     forest = RandomForestClassifier(
         trees, oob_score=True, n_jobs=thread_count(), random_state=stream.library_seed()
     )
-    sureness = forest.fit(x, labels.codes).oob_decision_function_
+    probabilities = forest.fit(as_float32(x), labels.codes).oob_decision_function_
     keep = np.ones(len(x), bool)
-    for code in _over(labels, target):
+    for code in _classes_above(labels, target):
         rows = labels.rows[code]
         rows = rows[stream.distinct(len(rows), len(rows))]  # many rows are equally easy
-        keep[rows[np.argsort(-sureness[rows, code], kind="stable")[target:]]] = False
+        keep[rows[np.argsort(-probabilities[rows, code], kind="stable")[target:]]] = False
     return keep
 
 
-def _lowest(values: Floats, count: int) -> Ints:
-    """The positions of the `count` lowest values. The earlier wins a tie."""
-    last = min(count, len(values)) - 1
-    contenders = (values <= np.partition(values, last)[last]).nonzero()[0]
-    lowest: Ints = contenders[values[contenders].argsort(kind="stable")[:count]]
-    return lowest
-
-
-def _over(labels: Labels, target: int) -> list[int]:
+def _classes_above(labels: Labels, target: int) -> list[int]:
     return [code for code in labels.common if labels.counts[code] > target]
 
 
-def _is_exposed(points: Floats, radius: Floats, stored: Floats) -> Bools:
-    return nearest(stored, points, 1)[1][:, 0] >= radius
+def _is_misclassified(points: Floats, rare_distance: Floats, stored: Floats) -> Bools:
+    """Whether no stored row of a point's class is nearer than the nearest rare row."""
+    return nearest(stored, points, 1)[1][:, 0] >= rare_distance
 
 
-def _first_come(points: Floats, radius: Floats) -> Ints:
-    """The points that have no earlier chosen point within their radius."""
+def _condense_in_order(points: Floats, rare_distance: Floats) -> Ints:
+    """The points that have no earlier chosen point nearer than the nearest rare row."""
     if len(points) > _FEW_POINTS:  # those chosen from the first half rule out most of the second at once
         half = len(points) // 2
-        early = _first_come(points[:half], radius[:half])
-        late = half + np.flatnonzero(_is_exposed(points[half:], radius[half:], points[early]))
-        return np.concatenate([early, late[_first_come(points[late], radius[late])]])
+        early = _condense_in_order(points[:half], rare_distance[:half])
+        late = half + np.flatnonzero(_is_misclassified(points[half:], rare_distance[half:], points[early]))
+        return np.concatenate([early, late[_condense_in_order(points[late], rare_distance[late])]])
     waiting, chosen = np.arange(len(points)), []
     while len(waiting):
         chosen.append(waiting[0])
         offsets = points[waiting[1:]] - points[waiting[0]]
-        waiting = waiting[1:][np.sqrt(np.einsum("ij,ij->i", offsets, offsets)) >= radius[waiting[1:]]]
+        waiting = waiting[1:][np.sqrt(np.einsum("ij,ij->i", offsets, offsets)) >= rare_distance[waiting[1:]]]
     return np.array(chosen, np.int64)

@@ -6,58 +6,64 @@ from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code, rows_of
 from tidyimb.core.errors import every_warning, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import one_thread
-from tidyimb.numerics.neighbors.search import Neighbors, nearest_others
+from tidyimb.numerics.neighbors.search import RowNeighbors, nearest_others
 from tidyimb.samplers.sample import Labels, Sample, apportion
 from tidyimb.samplers.scale import check_no_overflow, variances
 from tidyimb.samplers.smote import (
-    Lines,
-    Plan,
-    draw_lines,
-    interpolate,
-    joined,
-    lines_within,
+    SegmentPlanner,
+    Segments,
+    concat_segments,
+    draw_segments,
     plan_classes,
+    segments_within,
     spread_evenly,
+    synthesize,
 )
 
 _ROWS_PER_CLUSTER = 256
 
 
-class Growth:
-    """What the variants share: the rows, the target, and plain SMOTE for a class that gives them no hold."""
+class SmoteVariants:
+    """Each method is one variant. For a class in which it finds no seed rows, it falls back on plain SMOTE."""
 
     def __init__(self, x: Floats, labels: Labels, target: int, neighbors: int, stream: Stream) -> None:
         self.x, self.labels, self.target, self.neighbors, self.stream = x, labels, target, neighbors, stream
 
     def borderline(self, danger_neighbors: int, all_neighbors: bool) -> Sample:
         """Han et al. (2005): grow from the rows in danger."""
-        around = Neighbors(self.x, danger_neighbors)
+        search = RowNeighbors(self.x, danger_neighbors)
 
-        def plan(code: int, needed: int) -> Lines:
+        def plan(code: int, needed: int) -> Segments:
             rows = self.labels.rows[code]
-            seeds = rows[in_danger(self._foreign_share(around, rows))]
+            seeds = rows[in_danger(self._other_class_share(search, rows))]
             if not len(seeds):
-                return self._plain(code, needed, "has no rows on a border")
+                return self._fall_back(code, needed, "has no rows on a border")
             partners = (
-                nearest_others(self.x, self.neighbors, seeds) if all_neighbors else self._kin(code, seeds)
+                nearest_others(self.x, self.neighbors, seeds)
+                if all_neighbors
+                else self._same_class_neighbors(code, seeds)
             )
-            lines = draw_lines(seeds, spread_evenly(len(seeds), needed, self.stream), partners, self.stream)
-            lines.gaps[self.labels.codes[lines.ends] != code] /= 2  # stay on the near side of the border
-            return lines
+            segments = draw_segments(
+                seeds, spread_evenly(len(seeds), needed, self.stream), partners, self.stream
+            )
+            segments.gaps[self.labels.codes[segments.ends] != code] /= (
+                2  # stay on the near side of the border
+            )
+            return segments
 
         return self._grow(plan)
 
     def adasyn(self) -> Sample:
         """He et al. (2008): grow from each row in proportion to its neighbours of other classes."""
-        around = Neighbors(self.x, self.neighbors)
+        search = RowNeighbors(self.x, self.neighbors)
 
-        def plan(code: int, needed: int) -> Lines:
+        def plan(code: int, needed: int) -> Segments:
             rows = self.labels.rows[code]
-            shares = self._foreign_share(around, rows)
+            shares = self._other_class_share(search, rows)
             if not shares.any():
-                return self._plain(code, needed, "has no neighbours of another class")
+                return self._fall_back(code, needed, "has no neighbours of another class")
             seeds, times = rows[shares > 0], apportion(needed, shares[shares > 0], self.stream.uniform(1)[0])
-            return draw_lines(seeds, times, self._kin(code, seeds), self.stream)
+            return draw_segments(seeds, times, self._same_class_neighbors(code, seeds), self.stream)
 
         return self._grow(plan)
 
@@ -69,18 +75,18 @@ class Growth:
             return Sample()
         # The fit is not random, but without a seed it draws one from NumPy's global state.
         support = np.sort(SVC(cache_size=1000, random_state=0).fit(self.x, self.labels.codes).support_)
-        around = Neighbors(self.x, danger_neighbors)
+        search = RowNeighbors(self.x, danger_neighbors)
 
-        def plan(code: int, needed: int) -> Lines:
+        def plan(code: int, needed: int) -> Segments:
             seeds = support[self.labels.codes[support] == code].astype(np.int64)
-            shares = self._foreign_share(around, seeds)
+            shares = self._other_class_share(search, seeds)
             seeds, shares = seeds[shares < 1], shares[shares < 1]
             if not len(seeds):
-                return self._plain(code, needed, "has only support vectors that lie among other classes")
+                return self._fall_back(code, needed, "has only support vectors that lie among other classes")
             times = spread_evenly(len(seeds), needed, self.stream)
-            lines = draw_lines(seeds, times, self._kin(code, seeds), self.stream)
-            lines.gaps[np.repeat(~in_danger(shares), times)] *= -out_step
-            return lines
+            segments = draw_segments(seeds, times, self._same_class_neighbors(code, seeds), self.stream)
+            segments.gaps[np.repeat(~in_danger(shares), times)] *= -out_step
+            return segments
 
         with np.errstate(over="ignore"):
             grown = self._grow(plan)
@@ -89,7 +95,7 @@ class Growth:
         return grown
 
     def kmeans(self, clusters: int, threshold: float | None, exponent: float | None) -> Sample:
-        """Douzas et al. (2018): grow within the clusters where the class is at home, most in the sparsest."""
+        """Douzas et al. (2018): grow within the clusters where the class is well represented, most in the sparsest."""
         from sklearn.cluster import KMeans
 
         clusters = min(clusters, len(self.x))
@@ -101,7 +107,7 @@ class Growth:
             cluster_of = kmeans.fit(sample - origin).predict(self.x - origin)
         sizes = np.bincount(cluster_of, minlength=clusters)
 
-        def plan(code: int, needed: int) -> Lines:
+        def plan(code: int, needed: int) -> Segments:
             rows = self.labels.rows[code]
             least_share = len(rows) / len(self.x) if threshold is None else threshold
             groups = [
@@ -110,39 +116,39 @@ class Growth:
                 if len(members) > self.neighbors and len(members) / size >= least_share
             ]
             if not groups:
-                return self._plain(code, needed, "is too thin in every cluster")
+                return self._fall_back(code, needed, "is too thin in every cluster")
             weights = _sparsity(
                 [rows_of(self.x, group) for group in groups],
                 self.x.shape[1] if exponent is None else exponent,
             )
             shares = zip(groups, apportion(needed, weights).tolist(), strict=True)
-            return joined(
-                [lines_within(self.x, group, n, self.neighbors, self.stream) for group, n in shares if n]
+            return concat_segments(
+                [segments_within(self.x, group, n, self.neighbors, self.stream) for group, n in shares if n]
             )
 
         return self._grow(plan)
 
-    def _grow(self, plan: Plan) -> Sample:
-        return interpolate(self.x, plan_classes(self.labels, self.target, self.neighbors, plan))
+    def _grow(self, plan: SegmentPlanner) -> Sample:
+        return synthesize(self.x, plan_classes(self.labels, self.target, self.neighbors, plan))
 
-    def _kin(self, code: int, seeds: Ints) -> Ints:
+    def _same_class_neighbors(self, code: int, seeds: Ints) -> Ints:
         """Each seed's nearest rows of its own class."""
         rows = self.labels.rows[code]
         return rows[nearest_others(rows_of(self.x, rows), self.neighbors, np.searchsorted(rows, seeds))]
 
-    def _foreign_share(self, around: Neighbors, rows: Ints) -> Floats:
+    def _other_class_share(self, search: RowNeighbors, rows: Ints) -> Floats:
         """The share of each row's nearest rows that are of another class."""
         codes = self.labels.codes
-        shares: Floats = (codes[around.of(rows)] != codes[rows, None]).mean(axis=1)
+        shares: Floats = (codes[search.of(rows)] != codes[rows, None]).mean(axis=1)
         return shares
 
-    def _plain(self, code: int, needed: int, reason: str) -> Lines:
+    def _fall_back(self, code: int, needed: int, reason: str) -> Segments:
         warn(f"Class {self.labels.names[code]!r} {reason}, so it is grown by plain SMOTE.")
-        return lines_within(self.x, self.labels.rows[code], needed, self.neighbors, self.stream)
+        return segments_within(self.x, self.labels.rows[code], needed, self.neighbors, self.stream)
 
 
 def in_danger(shares: Floats) -> Bools:
-    """Outnumbered, but not alone: a row with only foreign neighbours is taken for noise."""
+    """Outnumbered, but not alone: a row whose neighbours are all of other classes is taken for noise."""
     return (shares >= 0.5) & (shares < 1)
 
 

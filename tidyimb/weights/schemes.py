@@ -160,6 +160,6 @@ def as_weights(weights: Weights) -> WeightColumn | WeightScheme:
 
 
 def refuse_second(existing: object | None, added: WeightColumn | WeightScheme) -> None:
-    """One column and one scheme may combine; two of a kind would correct twice."""
+    """A weight column and a scheme may be combined, but two columns or two schemes would weigh rows twice."""
     if existing is not None:
         raise ArgumentError(f"Cannot add {added!r}, because the case weights {existing!r} are already there.")

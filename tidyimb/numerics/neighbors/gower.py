@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints, other_rows, rows_by_code
+from tidyimb.core.arrays import Floats, Ints, other_rows, row_blocks, rows_by_code
 from tidyimb.core.threads import in_threads
 from tidyimb.data.frames import Kind
 from tidyimb.numerics.neighbors.search import nearest
@@ -32,43 +32,47 @@ def nearest_by_gower(reference: Floats, queries: Floats, kinds: Sequence[Kind], 
     ):
         return _compare_all(reference, queries, kinds, k)
 
-    # Between two groups of rows with the same gaps, the distance is a Manhattan one, which a tree can search.
+    # Between two groups that each miss the same columns, the distance is Manhattan, which a tree can search.
     found = np.empty((len(queries), k), np.int64)
-    query_groups, odd_queries = _alike(queries, kinds, _FEWEST_QUERIES)
-    found[odd_queries] = _compare_all(reference, queries[odd_queries], kinds, k)
-    groups, odd = _alike(reference, kinds, max(_FEWEST_IN_A_TREE, k))
+    query_groups, ungrouped_queries = _group_by_pattern(queries, kinds, _FEWEST_QUERIES)
+    found[ungrouped_queries] = _compare_all(reference, queries[ungrouped_queries], kinds, k)
+    groups, ungrouped = _group_by_pattern(reference, kinds, max(_FEWEST_IN_A_TREE, k))
     for rows in query_groups:
-        asked = queries[rows]
-        proposed = [group[_search_tree(reference[group], asked, kinds, k)] for group in groups]
-        if len(odd):
-            proposed.append(np.append(odd, -1)[_compare_all(reference[odd], asked, kinds, min(k, len(odd)))])
-        found[rows] = _best_of(np.sort(np.hstack(proposed), axis=1), reference, asked, kinds, k)
+        group_queries = queries[rows]
+        proposed = [group[_search_tree(reference[group], group_queries, kinds, k)] for group in groups]
+        if len(ungrouped):
+            proposed.append(
+                np.append(ungrouped, -1)[
+                    _compare_all(reference[ungrouped], group_queries, kinds, min(k, len(ungrouped)))
+                ]
+            )
+        found[rows] = _best_of(np.sort(np.hstack(proposed), axis=1), reference, group_queries, kinds, k)
     return found
 
 
 def _distances(reference: Floats, queries: Floats, kinds: Sequence[Kind], compared: Floats) -> Floats:
     """Both have a column on the first axis, and broadcast on the others. Infinite if nothing is comparable."""
-    total, gaps = np.zeros(compared.shape), np.empty(compared.shape)
-    nothing = np.zeros(compared.shape[-1])  # NumPy's fmax is slow with a scalar
+    total, differences = np.zeros(compared.shape), np.empty(compared.shape)
+    zeros = np.zeros(compared.shape[-1])  # NumPy's fmax is slow with a scalar
     for theirs, ours, kind in zip(reference, queries, kinds, strict=True):
-        np.abs(np.subtract(theirs, ours, out=gaps), out=gaps)
-        total += gaps > 0 if kind == "nominal" else np.fmax(gaps, nothing, out=gaps)
+        np.abs(np.subtract(theirs, ours, out=differences), out=differences)
+        total += differences > 0 if kind == "nominal" else np.fmax(differences, zeros, out=differences)
     with np.errstate(divide="ignore", invalid="ignore"):
         total /= compared
     total[compared == 0] = np.inf
     return total
 
 
-def _traits(x: Floats, kinds: Sequence[Kind], sign: int) -> Floats:
-    """Two rows' traits, with opposite signs, multiply to the number of columns that they can be compared on.
+def _presence_flags(x: Floats, kinds: Sequence[Kind], sign: int) -> Floats:
+    """Flags whose dot product for two rows, with opposite signs, counts the columns to compare them on.
 
-    Those are the columns that both have, less the Booleans that are false in both: to lack a trait is no likeness.
+    Those are the columns that both have, less the Booleans that are false in both, which Gower leaves out.
     """
     is_false = x[..., [kind == "logical" for kind in kinds]] == 0
     return np.concatenate([~np.isnan(x), sign * is_false], axis=-1, dtype=np.float64)
 
 
-def _smallest(distances: Floats, k: int) -> Ints:
+def _k_nearest(distances: Floats, k: int) -> Ints:
     rows, width = distances.shape
     kth = np.partition(distances, k - 1, axis=1)[:, k - 1]
     cells = (distances <= kth[:, None] + _TIE).ravel().nonzero()[0]
@@ -82,31 +86,26 @@ def _smallest(distances: Floats, k: int) -> Ints:
 
 
 def _compare_all(reference: Floats, queries: Floats, kinds: Sequence[Kind], k: int) -> Ints:
-    columns, theirs, ours = (
-        np.ascontiguousarray(reference.T),
-        _traits(reference, kinds, 1),
-        _traits(queries, kinds, -1),
-    )
-    size = max(_PAIRS_IN_A_BLOCK // len(reference), 1)
+    columns = np.ascontiguousarray(reference.T)
+    theirs, ours = _presence_flags(reference, kinds, 1), _presence_flags(queries, kinds, -1)
 
-    def search(start: int) -> Ints:
-        block = slice(start, start + size)
-        return _smallest(_distances(columns, queries[block].T[:, :, None], kinds, ours[block] @ theirs.T), k)
+    def search(block: slice) -> Ints:
+        return _k_nearest(_distances(columns, queries[block].T[:, :, None], kinds, ours[block] @ theirs.T), k)
 
-    return np.vstack(in_threads(search, range(0, max(len(queries), 1), size)))
+    return np.vstack(in_threads(search, row_blocks(len(queries), len(reference), _PAIRS_IN_A_BLOCK)))
 
 
 def _best_of(candidates: Ints, reference: Floats, queries: Floats, kinds: Sequence[Kind], k: int) -> Ints:
     theirs = reference[candidates]
-    compared = np.einsum("ijk,ik->ij", _traits(theirs, kinds, 1), _traits(queries, kinds, -1)) * (
-        candidates >= 0
-    )
-    best = _smallest(_distances(np.moveaxis(theirs, -1, 0), queries.T[:, :, None], kinds, compared), k)
+    compared = np.einsum(
+        "ijk,ik->ij", _presence_flags(theirs, kinds, 1), _presence_flags(queries, kinds, -1)
+    ) * (candidates >= 0)
+    best = _k_nearest(_distances(np.moveaxis(theirs, -1, 0), queries.T[:, :, None], kinds, compared), k)
     return np.where(best < 0, -1, np.take_along_axis(candidates, best, axis=1))
 
 
-def _alike(x: Floats, kinds: Sequence[Kind], fewest: int) -> tuple[list[Ints], Ints]:
-    """The large groups of rows that have the same gaps and the same Booleans, and the rows in none of them."""
+def _group_by_pattern(x: Floats, kinds: Sequence[Kind], fewest: int) -> tuple[list[Ints], Ints]:
+    """The large groups of rows with the same missing columns and Booleans, and the rows in none of them."""
     flags = np.column_stack([np.isnan(x), x[:, [kind == "logical" for kind in kinds]] == 1])
     patterns = pl.from_numpy(np.packbits(flags, axis=1), orient="row").to_struct().rank("dense").to_numpy()
     groups = [rows for rows in rows_by_code(patterns, int(patterns.max()) + 1) if len(rows) >= fewest]

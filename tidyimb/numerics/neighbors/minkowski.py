@@ -1,24 +1,18 @@
-"""Candidate neighbours under any power of the distance."""
+"""Candidate neighbours under a Minkowski distance whose power is below 1."""
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
-from tidyimb.numerics.neighbors.proposals import Proposer, Tree
-
-_PAIRS_IN_A_BLOCK = 1 << 18
+from tidyimb.core.arrays import Floats, Ints, row_blocks
+from tidyimb.numerics.neighbors.proposals import CandidateFinder
 
 
-def proposer_for_power(reference: Floats, power: float) -> Proposer:
-    return Tree(reference, power) if power >= 1 else AllPairs(reference, power)
-
-
-class AllPairs:
-    """Under a power below 1 the triangle inequality fails, so a tree cannot skip any row."""
+class MinkowskiFinder:
+    """Compares all pairs: the triangle inequality fails, so a tree cannot skip any row."""
 
     def __init__(self, reference: Floats, power: float) -> None:
         self.reference, self.power = np.ascontiguousarray(reference), power
 
-    def propose(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
+    def candidates(self, queries: Floats, width: int) -> tuple[Ints, Floats, Floats]:
         from scipy.spatial.distance import cdist
 
         def of_block(block: Floats) -> tuple[Ints, Floats]:
@@ -28,10 +22,9 @@ class AllPairs:
             nearest = nearest[row, distances[row, nearest].argsort(axis=1)]
             return nearest, distances[row, nearest]
 
-        size = max(_PAIRS_IN_A_BLOCK // len(self.reference), 1)
-        blocks = [queries[start : start + size] for start in range(0, len(queries), size)]
+        blocks = [queries[rows] for rows in row_blocks(len(queries), len(self.reference))]
         candidates, distances = map(np.concatenate, zip(*map(of_block, blocks), strict=True))
         return candidates, distances, distances[:, -1]
 
-    def more_precise(self) -> Proposer:
+    def more_precise(self) -> CandidateFinder:
         return self

@@ -37,7 +37,7 @@ class Expression:
             check_ending(expression.text)
         except (ArgumentError, pl.exceptions.PolarsError) as error:
             raise ArgumentError(
-                f"{value!r} is not a SQL expression: {gist(error)}. "
+                f"{value!r} is not a SQL expression: {first_line(error)}. "
                 "Write LN(x), POW(x, 2) and CASE WHEN for R's log, ^ and ifelse. "
                 "Put text in single quotes, and unusual column names in double quotes."
             ) from error
@@ -54,12 +54,12 @@ class Expression:
 
     def is_rowwise(self, schema: Schema) -> bool:
         """Whether each row's value is the same whatever other rows come with it."""
-        with self._explained():
+        with self._as_data_error():
             return self.compile().meta.is_row_separable(schema=schema)
 
     def evaluate(self, frame: pl.DataFrame) -> pl.Series:
         """One value for each row, with null for NaN."""
-        with self._explained():
+        with self._as_data_error():
             values = frame.with_columns(self.compile().alias("values")).get_column("values")
         if len(values) != frame.height:
             raise DataError(f"{self} must give one value for each row.")
@@ -78,7 +78,7 @@ class Expression:
         return BoundExpression(self, dict(sources.schema), self._depends_on_types(sources.head(_TRIAL_ROWS)))
 
     def _check_levels(self, sources: pl.DataFrame) -> None:
-        """Polars takes a level that an Enum lacks for a mismatch or for null, without a word."""
+        """Polars takes a level that an Enum lacks for a mismatch or for null, with no error."""
         enums = {name: dtype for name, dtype in sources.schema.items() if isinstance(dtype, pl.Enum)}
         for name, label in _compared_labels(self.compile()):
             if name in enums and label not in (levels := enums[name].categories.to_list()):
@@ -86,11 +86,11 @@ class Expression:
                     f"{name!r} has no level {label!r}, which {self} compares it with. {suggestion(label, levels)}"
                 )
         for name in (name for name in enums if values_of(sources, name).null_count()):
-            gaps = sources.filter(col(name).is_null()).head(_TRIAL_ROWS)
+            missing = sources.filter(col(name).is_null()).head(_TRIAL_ROWS)
             with suppress(DataError):
                 if (
-                    self.evaluate(gaps.with_columns(col(name).cast(pl.String))).null_count()
-                    < self.evaluate(gaps).null_count()
+                    self.evaluate(missing.with_columns(col(name).cast(pl.String))).null_count()
+                    < self.evaluate(missing).null_count()
                 ):
                     raise ArgumentError(
                         f"{self} cannot give the Enum {name!r} a new level. Use step_unknown()."
@@ -110,11 +110,11 @@ class Expression:
         return found.to_list() != expected.to_list()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_data_error(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # a Python function within it can raise anything
-            raise DataError(f"Cannot compute {self}: {gist(error)}.") from error
+            raise DataError(f"Cannot compute {self}: {first_line(error)}.") from error
 
     def __repr__(self) -> str:
         return repr(self.text) if self.given is None else self.text
@@ -175,6 +175,6 @@ def _compared_labels(expr: pl.Expr) -> Iterator[tuple[str, str]]:
             yield from _compared_labels(part)
 
 
-def gist(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     """The first line of another library's error."""
     return str(error).partition("\n")[0].rstrip(".")

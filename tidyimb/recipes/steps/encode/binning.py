@@ -22,7 +22,7 @@ from tidyimb.data.numbers import count_below, has_distinct
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.arguments import Options, read_options
 from tidyimb.recipes.derived import numbered
-from tidyimb.recipes.statistics import check_complete, for_each_column, learn_from_each, quantiles
+from tidyimb.recipes.statistics import check_complete, learn_from_each, quantiles
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -72,8 +72,7 @@ class Bins:
         x, (low, *inner, high) = floats_of(values), self.breaks
         levels = self.labels if self.missing is None else [self.missing, *self.labels]
         codes = np.add(count_below(inner, x), len(levels) - len(self.labels), dtype=np.int32)
-        if math.isfinite(low) or math.isfinite(high):
-            codes[(x < low) | (x > high)] = -1
+        codes[(x < low) | (x > high)] = -1
         codes[np.isnan(x)] = -1 if self.missing is None else 0
         return labelled("", codes, levels)
 
@@ -160,9 +159,8 @@ class FittedDiscretize(FittedStep):
     bins: dict[str, Bins]
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return with_columns(
-            frame, for_each_column(frame, list(self.bins), lambda name, x: self.bins[name].of(x).alias(name))
-        )
+        binned = [bins.of(frame.get_column(name)).alias(name) for name, bins in self.bins.items()]
+        return with_columns(frame, binned)
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return {

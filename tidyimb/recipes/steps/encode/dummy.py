@@ -14,19 +14,17 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
-from tidyimb.data.frames import with_columns
+from tidyimb.data.frames import values_of, with_columns
 from tidyimb.data.levels import codes_of, distinct_values
 from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.formula.terms import MAX_PRODUCTS
-from tidyimb.recipes.statistics import for_each_column
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
 
-_FEW_DUMMIES = 8  # so many are quicker to make by comparing than by placing each 1
 _MOST_POLYNOMIAL_LEVELS = 95  # as in R
 _VALID_START_IN_R = re.compile(r"[^\W\d_]|\.(?!\d)")
 _INVALID_IN_R = re.compile(r"[^\w.]")
@@ -80,18 +78,20 @@ class Dummy(Step):
         for name, its_levels in levels.items():
             if len(its_levels) < 2:
                 raise DataError(f"Column {name!r} has fewer than two levels ({its_levels}). Leave it out.")
-        if gappy := [name for name in columns if data.values(name).has_nulls()]:
+        if incomplete := [name for name in columns if data.values(name).has_nulls()]:
             warn(
-                f"{self.title}() gives null dummy columns in the rows where {format_list(gappy)} is missing. "
+                f"{self.title}() gives null dummy columns in the rows where {format_list(incomplete)} is missing. "
                 "Put step_unknown() or step_impute_mode() before it."
             )
         first = 0 if self.one_hot else 1
         is_ordered = self.contrasts == "contr.poly"
-        suffixes = _numbered if is_ordered else r_names
+        suffixes = _position_labels if is_ordered else r_names
         names = {name: [f"{name}_{suffix}" for suffix in suffixes(levels[name][first:])] for name in columns}
         check_new_names(data, (new for its_names in names.values() for new in its_names))
         trends = {
-            name: _trends(data, name, levels[name]) for name in columns if is_ordered and not self.one_hot
+            name: _polynomial_contrasts(data, name, levels[name])
+            for name in columns
+            if is_ordered and not self.one_hot
         }
         return FittedDummy(levels, names, first, self.keep_original_cols, trends)
 
@@ -101,9 +101,8 @@ class Dummy(Step):
 
 def _levels_to_code(data: TrainingData, names: list[str]) -> dict[str, list[str]]:
     levels, width = {}, 0
-    for name, labels in zip(
-        names, for_each_column(data.frame, names, lambda _, x: distinct_values(x)), strict=True
-    ):
+    for name in names:
+        labels = distinct_values(data.values(name))
         dtype = data.schema[name]
         width += len(dtype.categories if isinstance(dtype, pl.Enum) else labels)
         remedy = f"If {name!r} is an identifier, give it a role with update_role()."
@@ -116,11 +115,11 @@ def _levels_to_code(data: TrainingData, names: list[str]) -> dict[str, list[str]
     return levels
 
 
-def _numbered(labels: list[str]) -> list[str]:
+def _position_labels(labels: list[str]) -> list[str]:
     return [str(number).zfill(len(str(len(labels)))) for number in range(1, len(labels) + 1)]
 
 
-def _trends(data: TrainingData, name: str, levels: list[str]) -> list[list[float]]:
+def _polynomial_contrasts(data: TrainingData, name: str, levels: list[str]) -> list[list[float]]:
     """Orthonormal polynomials of degree 1, 2, ... over equally spaced levels."""
     if len(levels) > _MOST_POLYNOMIAL_LEVELS:
         raise DataError(
@@ -154,17 +153,15 @@ class FittedDummy(FittedStep):
     trends: dict[str, list[list[float]]]  # for polynomial contrasts, each new column's value at each level
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        by_column = for_each_column(frame, list(self.levels), self._dummies)
+        by_column = [self._dummies(name, values_of(frame, name)) for name in self.levels]
         return with_columns(frame, chain(*by_column), without=() if self.keep_original_cols else self.levels)
 
     def _dummies(self, name: str, values: pl.Series) -> list[pl.Series]:
         codes, count = codes_of(values, self.levels[name]), len(self.levels[name])
         if name in self.trends:
             cells = np.take(self.trends[name], codes, axis=1)
-        elif count <= _FEW_DUMMIES:
-            cells = (codes == np.arange(self.first, count)[:, None]).astype(np.float64)
         else:
-            cells = np.zeros((count, len(codes)))  # the system lends no memory for pages that stay 0
+            cells = np.zeros((count, len(codes)))
             cells[codes, np.arange(len(codes))] = 1
             cells = cells[self.first :]
         if has_missing := bool((unknown := codes < 0).any()):

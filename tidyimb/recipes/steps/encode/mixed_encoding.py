@@ -14,7 +14,7 @@ from tidyimb.selectors import Columns
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
 
-_WIDEST = 100.0  # the levels' standard deviation in log-odds, which grows without end if each has one class
+_MAX_SD = 100.0  # the levels' standard deviation in log-odds, which grows without end if each has one class
 
 
 def step_lencode_mixed(
@@ -79,12 +79,12 @@ class _PooledTarget(Target):
 def _pooled_log_odds(rates: Floats, totals: Floats) -> Floats:
     from scipy.optimize import minimize
 
-    # Most of many levels are small, and so alike.
+    # Levels with the same rate and size have the same estimate, so solve for each such pair once.
     (rate, total), kind, copies = np.unique([rates, totals], axis=1, return_inverse=True, return_counts=True)
 
     def at(centre: float, spread: float) -> tuple[float, Floats]:
         """The deviance, and each level's most likely log-odds."""
-        variance, log_odds = min(abs(spread), _WIDEST) ** 2, np.full(len(rate), centre)
+        variance, log_odds = min(abs(spread), _MAX_SD) ** 2, np.full(len(rate), centre)
         for _ in range(200):
             p = (1 + np.tanh(log_odds / 2)) / 2
             slope, curvature = total * (rate - p), 1 + variance * total * p * (1 - p)
@@ -115,12 +115,12 @@ def _pooled_means(means: Floats, totals: Floats, within: float) -> Floats:
         """The REML criterion and the levels' values, if this share of the variance lies between levels."""
         ratio = share / (1 - share)
         precisions = totals / (1 + ratio * totals)
-        gaps = means - np.average(means, weights=precisions)
-        squares = within + precisions @ gaps**2
+        residuals = means - np.average(means, weights=precisions)
+        squares = within + precisions @ residuals**2
         criterion = (
             np.log1p(ratio * totals).sum() + np.log(precisions.sum()) + (totals.sum() - 1) * np.log(squares)
         )
-        return float(criterion), means - gaps / (1 + ratio * totals)
+        return float(criterion), means - residuals / (1 + ratio * totals)
 
     best = minimize_scalar(lambda share: at(share)[0], bounds=(0, 1), options={"xatol": 1e-10})
     # With one row per level, every share fits as well, and the rows say nothing about their levels.

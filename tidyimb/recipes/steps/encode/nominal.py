@@ -1,4 +1,4 @@
-"""What the steps for nominal columns share: counting levels, and looking them up."""
+"""What the steps for nominal columns share: casting to levels, and counting them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,11 +6,8 @@ from typing import Any
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.data.frames import col, number, transform
-from tidyimb.data.levels import count_few_labels
+from tidyimb.data.frames import col, number
 from tidyimb.data.training import TrainingData
-
-_ROWS_WORTH_A_QUERY = 100_000
 
 
 def check_text(_step: object, attribute: Any, value: Any) -> None:
@@ -24,22 +21,11 @@ def as_enum(name: str, levels: Sequence[str]) -> pl.Expr:
     return col(name).cast(pl.Enum(levels), strict=False)
 
 
-def look_up(codes: pl.Expr, table: Sequence[float]) -> pl.Expr:
-    """The table's entry at each code, and null for a null code."""
-    return codes.replace_strict(range(len(table)), table, return_dtype=pl.Float64)
-
-
 def tally(data: TrainingData, name: str) -> pl.DataFrame:
     """The `cases` of each `level` that occurs, in no particular order. Frequency weights count."""
-    values = data.values(name)
     if data.frequency_column is None:
-        if counts := count_few_labels(values):
-            return pl.DataFrame({"level": list(counts), "cases": list(counts.values())})
-        if len(values) <= _ROWS_WORTH_A_QUERY:
-            present = values.drop_nulls() if values.null_count() else values
-            return present.alias("level").value_counts(name="cases")
-    cases = pl.len() if data.frequency_column is None else number(data.frequency_column).sum()
-    return transform(data.frame, lambda rows: rows.group_by(level=col(name)).agg(cases=cases)).drop_nulls()
+        return data.values(name).drop_nulls().alias("level").value_counts(name="cases")
+    return data.frame.group_by(level=col(name)).agg(cases=number(data.frequency_column).sum()).drop_nulls()
 
 
 def level_counts(data: TrainingData, name: str) -> dict[str, float]:

@@ -14,7 +14,7 @@ from tidyimb.data.factors import factor
 from tidyimb.data.frames import col, kind_of, number, with_expressions
 from tidyimb.data.levels import observed_levels
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
-from tidyimb.recipes.sql.expression import Expression, gist
+from tidyimb.recipes.sql.expression import Expression, first_line
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.encode.nominal import as_enum
 from tidyimb.recipes.steps.mutate.mutate import Mutate
@@ -118,7 +118,7 @@ class MutateAt(Step):
         try:
             result = self.fn(col(name))
         except Exception as error:  # it is the user's function
-            raise ArgumentError(f"{wanted}, but it failed: {gist(error)}.") from error
+            raise ArgumentError(f"{wanted}, but it failed: {first_line(error)}.") from error
         if not isinstance(result, pl.Expr):
             raise ArgumentError(f"{wanted}, but it gave a {type(result).__name__}.")
         return result
@@ -164,7 +164,7 @@ class FittedToFactor(FittedStep):
         return with_expressions(frame, [self._as_levels(name, schema[name]) for name in self.columns])
 
     def _as_levels(self, name: str, dtype: pl.DataType) -> pl.Expr:
-        labels = _labels(col(name), dtype).alias(name)
+        labels = _as_label_text(col(name), dtype).alias(name)
         if name in self.declared:
             return labels.cast(pl.Enum(self.declared[name]), strict=False)
         # Unlike an Enum, a Categorical lets new values through; unlike text, its numbers sort as numbers.
@@ -174,7 +174,7 @@ class FittedToFactor(FittedStep):
         return self.declared
 
 
-def _labels(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+def _as_label_text(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """The text that `label_of` gives."""
     if dtype == pl.Boolean:
         return values.cast(pl.String).str.to_titlecase()

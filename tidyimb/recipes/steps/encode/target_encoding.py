@@ -1,7 +1,6 @@
 """Replacing each level by what the outcome is like at that level."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -18,9 +17,9 @@ from tidyimb.data.frames import with_columns
 from tidyimb.data.levels import codes_of, has_at_most
 from tidyimb.data.outcome import classes_in, count_classes, default_event
 from tidyimb.data.training import TrainingData
-from tidyimb.recipes.statistics import check_finite, for_each_column
+from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step
-from tidyimb.recipes.steps.encode.nominal import as_enum, look_up
+from tidyimb.recipes.steps.encode.nominal import as_enum
 from tidyimb.selectors import Columns, Selector, all_nominal_predictors, all_outcomes, as_selector
 from tidyimb.splits.inner import inner_splits
 
@@ -83,11 +82,8 @@ class Target:
 
     def tally(self, codes: Ints, count: int) -> Floats:
         """For each code, the weighted sum of the outcome, and the weight: with two classes, of the other one."""
-        return np.array([np.bincount(codes, values, count) for values in self._tallied])
-
-    @cached_property
-    def _tallied(self) -> tuple[Floats, Floats]:
-        return self.weights * self.y, self.weights * (1 - self.y) if self.is_binary else self.weights
+        others = self.weights * (1 - self.y) if self.is_binary else self.weights
+        return np.array([np.bincount(codes, values, count) for values in (self.weights * self.y, others)])
 
     def coefficients(self, tallies: Floats) -> Floats:
         """The value of each level, then that of any other. With one predictor, a GLM needs no iterations."""
@@ -178,27 +174,25 @@ class CrossFitted(LencodeGlm):
         data = data.repeated()
         target = self.target(data, columns)
         classes, stream = ((target.y == 1) & target.is_binary).astype(np.int64), twister_for(self.seed)
-        splits = inner_splits(classes, data.relations, stream, folds=int(self.folds), assign=_assign_in_turn)
+        splits = inner_splits(
+            classes, data.relations, stream, folds=int(self.folds), assign=_assign_round_robin
+        )
         folds, count = splits.blocks, len(splits.trained_on)
         # The other folds are added up afresh, since subtraction would not leave an exact 0.
         trained_on = np.vstack([splits.trained_on, np.ones(count)])  # and last, all of them
 
-        def encode(name: str, values: pl.Series) -> tuple[list[str], list[float], pl.Series]:
-            levels = data.levels(name, unused=False)
-            codes, width = codes_of(values, levels), len(levels) + 1
+        levels, values, encoded = {name: data.levels(name, unused=False) for name in columns}, {}, []
+        for name in columns:
+            codes, width = codes_of(data.values(name), levels[name]), len(levels[name]) + 1
             by_fold = target.tally(folds * width + codes + 1, count * width).reshape(-1, count, width)
             tallies = np.einsum("gf,tfl->gtl", trained_on, by_fold[:, :, 1:])
             tables = np.array([target.coefficients(each) for each in tallies])
-            return levels, tables[-1].tolist(), pl.Series(name, tables[folds, codes])
-
-        levels, values, encoded = zip(*for_each_column(data.frame, columns, encode), strict=True)
-        fitted = FittedEncoding(
-            dict(zip(columns, levels, strict=True)), dict(zip(columns, values, strict=True))
-        )
-        return fitted, data.with_frame(with_columns(data.frame, encoded))
+            values[name] = tables[-1].tolist()
+            encoded.append(pl.Series(name, tables[folds, codes]))
+        return FittedEncoding(levels, values), data.with_frame(with_columns(data.frame, encoded))
 
 
-def _assign_in_turn(strata: list[Ints], folds: int, stream: Stream) -> Ints:
+def _assign_round_robin(strata: list[Ints], folds: int, stream: Stream) -> Ints:
     """Each class goes on from the fold where the last one ended, so that the folds are of one size too.
 
     Otherwise a fold's event rate would show, reversed, in its values.
@@ -220,7 +214,8 @@ class FittedEncoding(FittedStep):
     def expressions(self) -> Iterator[pl.Expr]:
         for name, levels in self.levels.items():
             *known, other = self.values[name]
-            yield look_up(as_enum(name, levels).to_physical(), known).fill_null(other)
+            codes = as_enum(name, levels).to_physical()
+            yield codes.replace_strict(range(len(known)), known, return_dtype=pl.Float64).fill_null(other)
 
     def seen_levels(self) -> dict[str, list[str]]:
         return self.levels

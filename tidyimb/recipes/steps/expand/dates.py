@@ -144,7 +144,7 @@ class FittedDate(FittedStep):
 
 
 def _calendar_of(dates: pl.Series) -> tuple[pl.Series, pl.Series] | None:
-    """Every day in their range and each date's position in it, if it pays to work out each day just once."""
+    """Every day in their range and each date's position in it, if the dates far outnumber the days."""
     if dates.dtype != pl.Date or not dates.count():
         return None
     numbers = dates.cast(pl.Int32)

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cache
 from typing import Any, Self, cast
 
 import attrs
@@ -80,7 +79,7 @@ def _substituted(node: Node, resolve: Callable[[Selector], list[str]]) -> Node:
         case Call("", (inner,)):
             return Call("", (_substituted(inner, resolve),))
         case Call():
-            names = resolve(as_selector(_value(node)))
+            names = resolve(as_selector(_selector_argument(node)))
             return Operation(_NO_TERMS, tuple(("+", Name(name)) for name in names))
         case Negative(operand):
             return Negative(_substituted(operand, resolve))
@@ -90,12 +89,7 @@ def _substituted(node: Node, resolve: Callable[[Selector], list[str]]) -> Node:
     return node
 
 
-@cache
-def _signature(function: str) -> inspect.Signature:
-    return inspect.signature(_SELECTORS[function])
-
-
-def _value(node: Node) -> Any:
+def _selector_argument(node: Node) -> Any:
     """A selector or one of its arguments, as Python would have it."""
     match node:
         case Name(text) | Constant(str(text)):
@@ -103,17 +97,17 @@ def _value(node: Node) -> Any:
         case Flag():
             return node.value
         case Negative(operand):
-            return -as_selector(_value(operand))
+            return -as_selector(_selector_argument(operand))
         case Operation(Name(first), ((":", Name(last)),)):
             return selectors.col_range(first, last)
         case Call("c", arguments):
-            return [_value(argument) for argument in arguments]
+            return [_selector_argument(argument) for argument in arguments]
         case Call(function) if function in _SELECTORS:
-            pairs = list(zip(node.keywords, map(_value, node.arguments), strict=True))
+            pairs = list(zip(node.keywords, map(_selector_argument, node.arguments), strict=True))
             positional = [value for key, value in pairs if not key]
             keywords = {key.replace(".", "_"): value for key, value in pairs if key}
             try:
-                _signature(function).bind(*positional, **keywords)
+                inspect.signature(_SELECTORS[function]).bind(*positional, **keywords)
             except TypeError as error:
                 raise ArgumentError(f"Cannot read {node}: {error}.") from None
             return _SELECTORS[function](*positional, **keywords)

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -18,7 +19,7 @@ from tidyimb.data.frames import values_of, with_columns
 from tidyimb.data.matrices import floats_of
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.formula.terms import MAX_PRODUCTS
-from tidyimb.recipes.derived import computed, finite, where_infinite
+from tidyimb.recipes.derived import finite_floats, where_infinite
 from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.expand.interaction_formula import InteractionFormula
@@ -84,7 +85,7 @@ class Interact(Step):
             values: list[Any] = levels.get(name, [False, True])
             if len(values) < 2:
                 raise DataError(f"Column {name!r} has fewer than two levels ({values}). Leave it out.")
-            # R codes each term beside its main effects alone, and only in a pair do they cover a first level.
+            # As in R: in a two-way interaction, the main effects already account for the first level.
             return [(name, value) for value in (values[1:] if order == 2 else values)]
 
         codings = [[factors(name, len(term)) for name in term] for term in terms]
@@ -96,7 +97,7 @@ class Interact(Step):
         check_size(data.frame.height, width, "Use fewer interactions.")
         # The first column of an interaction varies fastest.
         products = [list(product[::-1]) for coding in codings for product in itertools.product(*coding[::-1])]
-        names = [self.sep.join(_label(*factor) for factor in product) for product in products]
+        names = [self.sep.join(_factor_name(*factor) for factor in product) for product in products]
         check_new_names(data, names)
         dropped = [] if self.keep_original_cols else columns
         return FittedInteract(terms, dict(zip(names, products, strict=True)), levels, dropped)
@@ -105,7 +106,7 @@ class Interact(Step):
         return pl.DataFrame({"terms": [str(self.columns)]})
 
 
-def _label(name: str, level: str | bool | None) -> str:
+def _factor_name(name: str, level: str | bool | None) -> str:
     return name + (str(level).upper() if isinstance(level, bool) else level or "")
 
 
@@ -118,23 +119,19 @@ class FittedInteract(FittedStep):
     dropped: list[str]
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        products = list(self.products.values())
-        # Each factor is computed once, however many products it is in.
-        values = {factor: self._values(frame, *factor) for factor in {*itertools.chain(*products)}}
-
-        def multiply(position: int, rows: slice, out: Floats) -> None:
-            first, second, *others = (values[factor][rows] for factor in products[position])
-            np.multiply(first, second, out=out[0])
-            for other in others:
-                out *= other
-
-        added = computed(frame.height, [[name] for name in self.products], multiply)
+        factors = {*itertools.chain(*self.products.values())}
+        values = {factor: self._values(frame, *factor) for factor in factors}
+        with np.errstate(all="ignore"):
+            added = [
+                pl.Series(new, reduce(np.multiply, (values[factor] for factor in product)), nan_to_null=True)
+                for new, product in self.products.items()
+            ]
         return with_columns(frame, added, without=self.dropped)
 
     def _values(self, frame: pl.DataFrame, name: str, level: str | bool | None) -> Floats:
         values = values_of(frame, name)
         if level is None:
-            return finite(floats_of(values))
+            return finite_floats(values)
         known = values.cast(pl.Enum(self.levels[name]), strict=False) if name in self.levels else values
         return floats_of(known == level)
 

@@ -1,32 +1,30 @@
 """Principal components."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, row_blocks
 from tidyimb.core.checks import FLAG, Number, check_type
 from tidyimb.core.errors import DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import with_columns
+from tidyimb.data.matrices import columns_from, matrix_of
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.numerics.least_squares import triangle, triangular_factor
 from tidyimb.recipes.arguments import Options, read_options
-from tidyimb.recipes.derived import block_of, computed, numbered, where_infinite
-from tidyimb.recipes.statistics import check_complete, check_finite, means
+from tidyimb.recipes.derived import numbered, where_infinite
+from tidyimb.recipes.statistics import check_complete, check_finite, means_and_sds
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_numeric_predictors
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
-
-_CELLS_WORTH_CONDENSING = 2_000
 
 
 def step_pca(
@@ -84,26 +82,23 @@ class Pca(Step):
         if not columns or self.num_comp == 0:
             return NoComponents(columns)
         check_complete(data, columns, "Impute them first.")
+        check_finite(data, columns)
         cases = data.repeated()
         degrees_of_freedom = max(cases.frame.height - 1, 1)
-        x, centres = cases.matrix(columns), [0.0] * len(columns)
-        if self.center:
-            centres = means(cases, columns)
-            x = np.subtract(x, centres, out=x if x.flags.writeable else None)  # writeable if it is a copy
-        else:
-            check_finite(data, columns)  # which `means` does too
-        x = _condensed(x)
+        centres = means_and_sds(cases, columns)[0] if self.center else [0.0] * len(columns)
+        x = cases.matrix(columns)
+        x = _condensed(x - centres if self.center else x)
         scales = np.linalg.norm(x, axis=0) / degrees_of_freedom**0.5 if self.scale else np.ones(len(columns))
         if constant := [name for name, scale in zip(columns, scales, strict=True) if scale == 0]:
             raise DataError(
                 f"Cannot scale {format_list(constant)}, in which every value is the same. Leave it out."
             )
-        _, lengths, loadings = np.linalg.svd(x / scales, full_matrices=False)
-        if not lengths.any():
+        _, singular_values, loadings = np.linalg.svd(x / scales, full_matrices=False)
+        if not singular_values.any():
             raise DataError(
                 f"There is no variation in {format_list(columns)}, and so there are no components."
             )
-        variances = lengths**2 / degrees_of_freedom
+        variances = singular_values**2 / degrees_of_freedom
         names = numbered(self.prefix, self.count(variances))
         check_new_names(data, names)
         return FittedPca(
@@ -129,7 +124,7 @@ def _condensed(x: Floats) -> Floats:
     Its reflections take their signs from the leading square alone, so the other rows may be rotated freely.
     """
     width = x.shape[1]
-    if len(x) <= 2 * width or x.size < _CELLS_WORTH_CONDENSING:
+    if len(x) <= 2 * width:
         return x
     # LAPACK would start with this decomposition too, but would go on to multiply out its Q.
     return triangle(np.vstack([x[:width], triangular_factor(x[width:], None)]))
@@ -147,22 +142,15 @@ class FittedPca(FittedStep):
     variances: list[float]
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        columns = [frame.get_column(name) for name in self.columns]
-        centres, weights = self._projection
-
-        def score(_: int, rows: slice, out: Floats) -> None:
-            centred = np.array([block_of(column, rows) for column in columns])
-            centred -= centres
-            # BLAS rounds a row by its position, which would break ties between identical rows.
-            np.einsum("kj,ji->ki", weights, centred, out=out)
-            out[np.isinf(out)] = np.nan
-
-        added = computed(frame.height, [self.names], score, reads=len(columns))
+        weights = np.array(self.loadings[: len(self.names)]) / self.scales
+        scores = np.empty((len(self.names), frame.height))
+        for rows in row_blocks(frame.height, len(self.columns)):
+            centred = matrix_of(frame[rows], self.columns) - self.centres
+            # Not BLAS, whose rounding depends on a row's position and would break ties between identical rows.
+            scores[:, rows] = np.einsum("kj,ji->ki", weights, centred.T)
+        scores[np.isinf(scores)] = np.nan
+        added = columns_from(scores.T, self.names)
         return with_columns(frame, added, without=() if self.keep_original_cols else self.columns)
-
-    @cached_property
-    def _projection(self) -> tuple[Floats, Floats]:
-        return np.array(self.centres)[:, None], np.array(self.loadings[: len(self.names)]) / self.scales
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return where_infinite(self.columns)

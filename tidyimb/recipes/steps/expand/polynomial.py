@@ -1,20 +1,18 @@
 """Polynomial expansion."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import polars as pl
 
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG
 from tidyimb.core.limits import check_size
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
-from tidyimb.data.frames import with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.formula.polynomials import DEGREE, Polynomials
 from tidyimb.recipes.arguments import Options, read_options
-from tidyimb.recipes.derived import expanded, where_infinite
+from tidyimb.recipes.derived import FittedExpansion
 from tidyimb.recipes.statistics import learn_from_each
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_numeric_predictors
@@ -74,20 +72,13 @@ class Poly(Step):
 
 @saved_as("fitted.poly")
 @attrs.frozen
-class FittedPoly(FittedStep):
+class FittedPoly(FittedExpansion):
     polynomials: dict[str, Polynomials]
     names: dict[str, list[str]]
     keep_original_cols: bool
 
-    def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        added = expanded(frame, self.names, lambda name, x, out: self.polynomials[name].at(x, out))
-        return with_columns(frame, added, without=() if self.keep_original_cols else self.names)
-
-    def undefined(self) -> Mapping[str, pl.Expr]:
-        return where_infinite(self.names)
-
-    def lineage(self) -> Mapping[str, list[str]]:
-        return {new: [name] for name, names in self.names.items() for new in names}
+    def basis(self, name: str, x: Floats) -> Floats:
+        return self.polynomials[name].at(x)
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": list(self.names), "degree": [len(names) for names in self.names.values()]}

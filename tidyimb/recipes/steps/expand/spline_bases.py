@@ -8,16 +8,13 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, Number
-from tidyimb.core.errors import DataError, warn
-from tidyimb.core.limits import check_size
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
-from tidyimb.core.text import format_list
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.arguments import Options, interval_field, numbers_field, read_options
 from tidyimb.recipes.derived import numbered
-from tidyimb.recipes.statistics import learn_from_each, quantiles
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
+from tidyimb.recipes.steps.expand.knots import find_knots, padded_knots
 from tidyimb.recipes.steps.expand.splines import FittedNs, NaturalSplines
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -94,11 +91,12 @@ class BSplines:
     def count(self) -> int:
         return len(self.knots) - self.degree - 2 + self.intercept
 
-    def at(self, x: Floats, out: Floats) -> None:
+    def at(self, x: Floats) -> Floats:
+        """A row for each spline."""
         from scipy.interpolate import BSpline
 
         used = np.eye(len(self.knots) - self.degree - 1)[:, 0 if self.intercept else 1 :]
-        out[:] = BSpline(self.knots, used, self.degree)(x).T
+        return np.asarray(BSpline(self.knots, used, self.degree)(x)).T
 
 
 @saved_as("step.bs")
@@ -120,9 +118,9 @@ class Bs(Step):
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         degree = int(self.degree)
-        knots = _knots(self, data, columns, int(self.deg_free or 0) - degree - self.intercept)
+        knots = find_knots(self, data, columns, int(self.deg_free or 0) - degree - self.intercept)
         splines = {
-            name: BSplines(_padded(its, degree), degree, self.intercept) for name, its in knots.items()
+            name: BSplines(padded_knots(its, degree), degree, self.intercept) for name, its in knots.items()
         }
         names = {name: numbered(f"{name}_bs_", its.count) for name, its in splines.items()}
         check_new_names(data, (new for its_names in names.values() for new in its_names))
@@ -151,10 +149,10 @@ class SplineNatural(Step):
     keep_original_cols: bool = attrs.field(validator=FLAG)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        knots = _knots(self, data, columns, int(self.deg_free) - 1 - self.complete_set)
+        knots = find_knots(self, data, columns, int(self.deg_free) - 1 - self.complete_set)
         first = 0 if self.complete_set else 1
         splines = {
-            name: NaturalSplines(_padded(its, 3), _nonnegative_basis(its)[:, first:].tolist())
+            name: NaturalSplines(padded_knots(its, 3), _nonnegative_basis(its)[:, first:].tolist())
             for name, its in knots.items()
         }
         names = {name: numbered(f"{name}_", len(its.coefficients[0])) for name, its in splines.items()}
@@ -162,44 +160,12 @@ class SplineNatural(Step):
         return FittedNs(splines, names, self.keep_original_cols)
 
 
-def _knots(
-    step: Bs | SplineNatural, data: TrainingData, columns: list[str], inner: int
-) -> dict[str, list[float]]:
-    """Each column's knots, with its boundaries first and last."""
-    wanted = max(inner, 0) if step.knots is None else len(step.knots)
-    for rows in (data.frame.height, wanted):  # of the new columns, and of their coefficients
-        check_size(rows, (wanted + 4) * len(columns), "Use fewer knots, or select fewer columns.")
-
-    def knots_of(name: str, x: Floats) -> list[float]:
-        low, high = step.Boundary_knots or (float(x.min()), float(x.max()))
-        if low == high:
-            raise DataError(f"Column {name!r} holds only {low:g}, so it has no splines. Leave it out.")
-        if not len(inside := x[(x >= low) & (x <= high)]):
-            raise DataError(f"Column {name!r} has no values from {low:g} to {high:g}. Widen Boundary_knots.")
-        knots = step.knots
-        if knots is None:
-            knots = quantiles(inside, np.arange(1, wanted + 1) / (wanted + 1)).tolist()
-        return [low, *sorted({knot for knot in knots if low < knot < high}), high]
-
-    found = learn_from_each(data, columns, knots_of)
-    if short := [name for name, knots in found.items() if len(knots) - 2 < wanted]:
-        warn(
-            f"{step.title}() makes fewer columns for {format_list(short)}, "
-            "where some knots are tied or do not lie between the boundaries."
-        )
-    return found
-
-
-def _padded(knots: Sequence[float], degree: int) -> list[float]:
-    return [knots[0]] * degree + list(knots) + [knots[-1]] * degree
-
-
 def _nonnegative_basis(knots: Sequence[float]) -> Floats:
     """Weights of the cubic B-splines that leave no curvature at either boundary (Wang and Yan, 2021)."""
     from scipy.interpolate import BSpline
 
     count = len(knots) + 2
-    left, right = BSpline(_padded(knots, 3), np.eye(count), 3)([knots[0], knots[-1]], nu=2)
+    left, right = BSpline(padded_knots(knots, 3), np.eye(count), 3)([knots[0], knots[-1]], nu=2)
     weights = np.zeros((count, count - 2))
     if count == 4:
         weights[:] = [[3, 0], [2, 1], [1, 2], [0, 3]]

@@ -1,4 +1,4 @@
-"""Steps that remove numeric columns which repeat what others say."""
+"""Steps that remove numeric columns that are correlated with others, or combinations of them."""
 
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ from tidyimb.numerics.least_squares import (
 )
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step
-from tidyimb.recipes.steps.filter.correlations import Method, correlations
+from tidyimb.recipes.steps.filter.correlations import CorrelationMethod, correlations
 from tidyimb.recipes.steps.filter.removal import FittedRemoval
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 
 _USES = OneOf("pairwise.complete.obs", "complete.obs", "na.or.complete", "all.obs", "everything")
 _ROUNDING = 1e-12  # correlations that differ by less are tied
-_TINY = 1e-140  # the squares of less than this lose digits
-_NUDGE = 1e-13  # keeps a pivot that is 0 but for rounding above 0
+_SMALLEST_NORM = 1e-140  # the squares of less than this lose digits
+_JITTER = 1e-13  # keeps a pivot that is 0 but for rounding above 0
 _CLEAR_PIVOT = 1e-4
 _QR_TOLERANCE = 1e-7  # R's
 
@@ -41,7 +41,7 @@ def step_corr(
     *columns: Columns,
     threshold: float = 0.9,
     use: str = "pairwise.complete.obs",
-    method: Method = "pearson",
+    method: CorrelationMethod = "pearson",
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
@@ -89,7 +89,7 @@ class Corr(Step):
 
     threshold: float = attrs.field(validator=PROPORTION, metadata=searched(0, 1))
     use: str = attrs.field(validator=_USES)
-    method: Method = attrs.field(validator=OneOf("pearson", "spearman", "kendall"))
+    method: CorrelationMethod = attrs.field(validator=OneOf("pearson", "spearman", "kendall"))
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         if len(columns) < 2:
@@ -134,33 +134,33 @@ class Lincomb(Step):
         check_complete(data, columns, "Impute them first.")
         check_finite(data, columns)
         x = data.matrix(columns)
-        independent = _evidently_independent(x) if data.frequencies is None else None
+        independent = _independent_by_cholesky(x) if data.frequencies is None else None
         if independent is None:
             independent = independent_columns(triangular_factor(x, data.frequencies), _QR_TOLERANCE)
         return FittedRemoval([columns[j] for j in np.flatnonzero(~independent)])
 
 
-def _evidently_independent(x: Floats) -> Bools | None:
+def _independent_by_cholesky(x: Floats) -> Bools | None:
     """Which columns add something to those before them, or None if it takes a QR decomposition to tell.
 
     Cross-products are several times quicker, and point to the suspects. The rows then show what is left of those.
     """
     gram = gram_matrix(x, None)
     norms = np.sqrt(gram.diagonal())
-    if not np.isfinite(norms).all() or x[:, norms < _TINY].any():
+    if not np.isfinite(norms).all() or x[:, norms < _SMALLEST_NORM].any():
         return None
     units = np.where(norms > 0, norms, 1)
     gram /= np.outer(units, units)
     try:
-        clear: Bools = np.linalg.cholesky(gram + _NUDGE * np.eye(len(gram))).diagonal() > _CLEAR_PIVOT
+        clear: Bools = np.linalg.cholesky(gram + _JITTER * np.eye(len(gram))).diagonal() > _CLEAR_PIVOT
         inverse = inverse_triangle(np.linalg.cholesky(gram[np.ix_(clear, clear)]).T)
     except np.linalg.LinAlgError:
         return None
     is_earlier = np.flatnonzero(clear)[:, None] < np.flatnonzero(~clear)
     combinations = -np.eye(len(gram))[:, ~clear]
     combinations[clear] = inverse @ (inverse.T @ gram[np.ix_(clear, ~clear)] * is_earlier)
-    left = np.linalg.norm(x @ (combinations / units[:, None]), axis=0)
-    return clear if (left < _QR_TOLERANCE).all() else None
+    residuals = np.linalg.norm(x @ (combinations / units[:, None]), axis=0)
+    return clear if (residuals < _QR_TOLERANCE).all() else None
 
 
 def _redundant(sizes: Floats, threshold: float) -> list[int]:

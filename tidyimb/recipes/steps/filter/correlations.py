@@ -10,26 +10,28 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.numerics.least_squares import sums_by_rows
 
-Method = Literal["pearson", "spearman", "kendall"]
+CorrelationMethod = Literal["pearson", "spearman", "kendall"]
 
 _ROUNDING = 1e-12  # a variance that is this small a part of its sum of squares is really 0
 
 
-def correlations(x: Floats, method: Method) -> Floats:
+def correlations(x: Floats, method: CorrelationMethod) -> Floats:
     """NaN in `x` is a missing value, and in the result an undefined correlation."""
     if method == "pearson":
         return _pearson(x)
     pairs = list(combinations(range(x.shape[1]), 2))
     if method == "kendall":
-        return _fill(np.eye(x.shape[1]), x, pairs, _kendall)
+        return _fill_pairs(np.eye(x.shape[1]), x, pairs, _kendall)
     # Ranks depend on which rows count, so pairs with missing values must be ranked again.
-    gappy = [np.isnan(column).any() for column in x.T]
-    return _fill(_pearson(_ranks(x)), x, [(i, j) for i, j in pairs if gappy[i] or gappy[j]], _spearman)
+    has_missing = [np.isnan(column).any() for column in x.T]
+    return _fill_pairs(
+        _pearson(_ranks(x)), x, [(i, j) for i, j in pairs if has_missing[i] or has_missing[j]], _spearman
+    )
 
 
 def _pearson(x: Floats) -> Floats:
     # Sums about the mean do not lose the digits that raw sums would.
-    centres = np.array([_mean(column) for column in x.T])
+    centres = np.array([_mean_of_present(column) for column in x.T])
 
     def totals(rows: slice) -> tuple[Any, ...]:
         block = x[rows] - centres
@@ -48,13 +50,12 @@ def _pearson(x: Floats) -> Floats:
         return np.asarray((products - sums / counts * sums.T) / (spread * spread.T))
 
 
-def _mean(column: Floats) -> float:
-    if np.isnan(total := column.sum()):
-        total = (column := column[~np.isnan(column)]).sum()
-    return float(total) / max(len(column), 1)
+def _mean_of_present(column: Floats) -> float:
+    present = column[~np.isnan(column)]
+    return float(present.mean()) if len(present) else 0.0
 
 
-def _fill(
+def _fill_pairs(
     result: Floats, x: Floats, pairs: list[tuple[int, int]], measure: Callable[[Floats], float]
 ) -> Floats:
     for i, j in pairs:

@@ -1,6 +1,5 @@
 """Steps that remove columns: by choice, or because they hardly vary."""
 
-from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -8,15 +7,13 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
-from tidyimb.data.frames import col
-from tidyimb.data.rows import narrowed
+from tidyimb.data.frames import col, pick
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, TrainingData
-from tidyimb.recipes.statistics import for_each_column, is_constant
+from tidyimb.recipes.statistics import is_constant
 from tidyimb.recipes.step import ROW, FittedStep, Step
 from tidyimb.recipes.steps.encode.nominal import tally
 from tidyimb.selectors import Columns, Selector, all_predictors, as_selector, terms_of
@@ -109,7 +106,7 @@ class Zv(Step):
         groups = data.frame.drop_nulls(cs.by_name(keys)).group_by(
             col(name).alias(f"key {position}") for position, name in enumerate(keys)
         )
-        tests = [_varies(name).alias(f"column {position}") for position, name in enumerate(names)]
+        tests = [_has_several_values(name).alias(f"column {position}") for position, name in enumerate(names)]
         varying = groups.agg(tests).get_columns()[len(keys) :]
         return FittedRemoval([name for name, varies in zip(names, varying, strict=True) if not varies.all()])
 
@@ -124,15 +121,17 @@ class Nzv(Step):
         weights = data.frequency_column
         cases = data.frame.height if weights is None else float(data.values(weights).cast(pl.Float64).sum())
 
-        def hardly_varies(name: str, values: pl.Series) -> bool:
-            is_plain = weights is None and values.dtype in (pl.Float64, pl.Int64) and not values.null_count()
-            counts = _run_lengths(values.to_numpy()) if is_plain else tally(data, name)["cases"].to_numpy()
+        def hardly_varies(name: str) -> bool:
+            if weights is None and data.schema[name].is_float():  # sorting them is much faster than hashing
+                counts = np.unique(data.values(name).drop_nulls().to_numpy(), return_counts=True)[1]
+            else:
+                counts = tally(data, name)["cases"].to_numpy()
             if len(counts) < 2:
                 return True
             second, first = np.partition(counts, -2)[-2:]
             return bool(100 * len(counts) / cases <= self.unique_cut and first / second > self.freq_cut)
 
-        return FittedRemoval(list(compress(columns, for_each_column(data.frame, columns, hardly_varies))))
+        return FittedRemoval([name for name in columns if hardly_varies(name)])
 
 
 @saved_as("fitted.removal")
@@ -144,7 +143,7 @@ class FittedRemoval(FittedStep):
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         removed = set(self.removals)
-        return narrowed(frame, (name for name in frame.columns if name not in removed))
+        return pick(frame, (name for name in frame.columns if name not in removed))
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.removals}
@@ -160,19 +159,11 @@ class FittedSelect(FittedStep):
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         present = set(frame.columns)  # new data need have no outcome and no weights
-        return narrowed(frame, (name for name in (*self.kept, ROW) if name in present))
+        return pick(frame, (name for name in (*self.kept, ROW) if name in present))
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.chosen}
 
 
-def _run_lengths(x: Floats) -> Ints:
-    """How often each value occurs. NumPy sorts numbers sooner than Polars hashes them."""
-    ordered = np.sort(x)
-    ends = np.concatenate([[-1], np.flatnonzero(ordered[1:] != ordered[:-1]), [len(x) - 1]])
-    lengths: Ints = ends[1:] - ends[:-1]
-    return lengths
-
-
-def _varies(name: str) -> pl.Expr:
+def _has_several_values(name: str) -> pl.Expr:
     return (col(name) != col(name).drop_nulls().first()).any()

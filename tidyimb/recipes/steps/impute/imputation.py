@@ -12,7 +12,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.data.frames import col, number, with_columns
 from tidyimb.data.numbers import integer_range
 from tidyimb.data.training import PREDICTOR, TrainingData
-from tidyimb.recipes.statistics import for_each_column, means, summaries
+from tidyimb.recipes.statistics import means_and_sds, summaries
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.encode.nominal import check_text, commonest, level_counts
 from tidyimb.selectors import Columns, all_nominal_predictors, all_numeric_predictors, all_predictors
@@ -110,13 +110,12 @@ class ImputeMode(Step):
     accepts = ("nominal",)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        modes = for_each_column(data.frame, columns, lambda name, _: commonest(level_counts(data, name)))
-        return FittedFill(dict(zip(columns, modes, strict=True)))
+        return FittedFill({name: commonest(level_counts(data, name)) for name in columns})
 
 
 def _centres(data: TrainingData, names: list[str], trim: float) -> dict[str, float]:
     if trim == 0:
-        centres = means(data, names)
+        centres = means_and_sds(data, names)[0]
     else:
         centres = summaries(data.repeated(), names, lambda values: _trimmed_mean(values, trim))
     schema = data.schema

@@ -21,7 +21,7 @@ from tidyimb.selectors import Selector, as_selector
 
 @saved_as("recipe.imputed_variable")
 @attrs.frozen
-class Variable:
+class ColumnCoding:
     """How a column is read as numbers, and written back."""
 
     kind: Kind
@@ -57,7 +57,7 @@ def _as_integers(values: pl.Series, predictions: pl.Series) -> tuple[pl.Series, 
     return values.cast(dtype), predictions.cast(dtype, strict=False).fill_null(nearest)
 
 
-def as_matrix(frame: pl.DataFrame, variables: Mapping[str, Variable], names: Iterable[str]) -> Floats:
+def as_matrix(frame: pl.DataFrame, variables: Mapping[str, ColumnCoding], names: Iterable[str]) -> Floats:
     return np.array([variables[name].read(values_of(frame, name)) for name in names]).T
 
 
@@ -67,7 +67,7 @@ class Imputer(Step):
 
     def plan(
         self, data: TrainingData, columns: list[str], *, dummies: bool = False
-    ) -> tuple[dict[str, list[str]], dict[str, Variable]]:
+    ) -> tuple[dict[str, list[str]], dict[str, ColumnCoding]]:
         """The predictors of each column, and how to read every column involved."""
         if not columns:
             return {}, {}
@@ -86,7 +86,7 @@ class Imputer(Step):
         check_finite(data, involved)
         levels = {name: data.levels(name, as_columns=dummies) for name in data.of_kind("nominal", involved)}
         return predictors, {
-            name: Variable(kind_of(schema[name]), levels.get(name, []), schema[name].is_integer())
+            name: ColumnCoding(kind_of(schema[name]), levels.get(name, []), schema[name].is_integer())
             for name in involved
         }
 
@@ -96,7 +96,7 @@ class FittedImputer(FittedStep):
     keeps_labels = True
 
     predictors: dict[str, list[str]]
-    variables: dict[str, Variable]
+    variables: dict[str, ColumnCoding]
 
     def predict(self, name: str, x: Floats) -> Floats:
         """The values of a column, or NaN, for rows of its predictors."""
@@ -111,13 +111,15 @@ class FittedImputer(FittedStep):
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Every column is predicted from the values as they came, not from those just imputed."""
         columns = {name: values_of(frame, name) for name in self.predictors}
-        gaps = {name: values.is_null().to_numpy() for name, values in columns.items() if values.null_count()}
+        missing = {
+            name: values.is_null().to_numpy() for name, values in columns.items() if values.null_count()
+        }
         predictions = {}
-        if gaps:
-            rows = np.flatnonzero(np.logical_or.reduce(list(gaps.values())))
+        if missing:
+            rows = np.flatnonzero(np.logical_or.reduce(list(missing.values())))
             x = as_matrix(frame[rows], self.variables, self.variables)
             position = {name: j for j, name in enumerate(self.variables)}
-            for name, is_null in gaps.items():
+            for name, is_null in missing.items():
                 its_x = x[is_null[rows]][:, [position[other] for other in self.predictors[name]]]
                 predictions[name] = self.predict(name, its_x)
         filled = [

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, row_blocks
 from tidyimb.core.checks import COUNT
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
 
 _CONSTANT = 1e-8  # R leaves a column with a smaller range out of the distance
-_NEIGHBORS_AT_ONCE = 1 << 22
 
 
 def step_impute_knn(
@@ -77,16 +76,10 @@ class FittedKnn(FittedImputer):
         reference = np.array([self.training[other][donors] for other in others]).T / units
         kinds = [self.variables[other].kind for other in others]
         known = np.append(self.training[name][donors], np.nan)  # the last is for neighbour -1
-        summarise = _commonest if self.variables[name].kind == "nominal" else _mean
-        size = max(_NEIGHBORS_AT_ONCE // min(self.neighbors, len(reference)), 1)
-        return np.concatenate(
-            [
-                summarise(
-                    known[nearest_by_gower(reference, x[start : start + size] / units, kinds, self.neighbors)]
-                )
-                for start in range(0, len(x), size)
-            ]
-        )
+        summarise = _row_modes if self.variables[name].kind == "nominal" else _row_means
+        blocks = row_blocks(len(x), min(self.neighbors, len(reference)))
+        found = (nearest_by_gower(reference, x[rows] / units, kinds, self.neighbors) for rows in blocks)
+        return np.concatenate([summarise(known[neighbors]) for neighbors in found])
 
     def _unit(self, name: str) -> float:
         """What a column is divided by. NaN takes it out of the distance."""
@@ -101,13 +94,13 @@ class FittedKnn(FittedImputer):
         return {"terms": terms, "predictors": predictors, "neighbors": [self.neighbors] * len(terms)}
 
 
-def _mean(values: Floats) -> Floats:
+def _row_means(values: Floats) -> Floats:
     counts = (~np.isnan(values)).sum(axis=1)
     means: Floats = np.nansum(values, axis=1) / np.where(counts, counts, np.nan)
     return means
 
 
-def _commonest(codes: Floats) -> Floats:
+def _row_modes(codes: Floats) -> Floats:
     """The end of the first longest run in each sorted row. NaN sorts last, and makes no run."""
     ordered, positions = np.sort(codes, axis=1), np.arange(codes.shape[1])
     starts = np.maximum.accumulate(positions * (np.diff(ordered, axis=1, prepend=-1) != 0), axis=1)

@@ -15,7 +15,7 @@ from tidyimb.core.text import format_list
 from tidyimb.data.training import TrainingData
 from tidyimb.numerics.least_squares import independent_columns, triangular_system
 from tidyimb.recipes.step import FittedStep
-from tidyimb.recipes.steps.impute.imputer import FittedImputer, Imputer, Variable, as_matrix
+from tidyimb.recipes.steps.impute.imputer import ColumnCoding, FittedImputer, Imputer, as_matrix
 from tidyimb.selectors import Columns, all_numeric_predictors, all_predictors
 
 if TYPE_CHECKING:
@@ -56,13 +56,13 @@ class ImputeLinear(Imputer):
 
         # Columns that are imputed from one another share one pass over the rows.
         @lru_cache(maxsize=1)
-        def system(names: tuple[str, ...]) -> _System:
-            return _System.of(data, {name: variables[name] for name in names})
+        def factorize(names: tuple[str, ...]) -> _QrFactor:
+            return _QrFactor.of(data, {name: variables[name] for name in names})
 
         models = {}
         for name, others in predictors.items():
             involved = {name, *others}
-            models[name] = system(tuple(n for n in variables if n in involved)).regress(name, others)
+            models[name] = factorize(tuple(n for n in variables if n in involved)).regress(name, others)
         return FittedLinear(predictors, variables, models)
 
 
@@ -75,7 +75,7 @@ class _Regression:
 
 
 @attrs.frozen(eq=False)
-class _System:
+class _QrFactor:
     """The R of the QR decomposition of the complete rows. Any column can be regressed on the others from it."""
 
     upper: Floats
@@ -83,7 +83,7 @@ class _System:
     levels: dict[str, list[str]]
 
     @classmethod
-    def of(cls, data: TrainingData, variables: dict[str, Variable]) -> "_System":
+    def of(cls, data: TrainingData, variables: dict[str, ColumnCoding]) -> "_QrFactor":
         x = as_matrix(data.frame, variables, variables)
         complete = ~np.isnan(x).any(axis=1)
         if not complete.any():

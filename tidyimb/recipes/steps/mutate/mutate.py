@@ -94,11 +94,11 @@ class FittedMutate(FittedStep):
         return frame
 
     def lineage(self) -> Mapping[str, list[str]]:
-        origins: dict[str, list[str]] = {}
+        inputs_of: dict[str, list[str]] = {}
         for name, bound in self.inputs:
-            traced = (origin for source in bound.sources for origin in origins.get(source, [source]))
-            origins[name] = list(dict.fromkeys(traced))
-        return origins
+            traced = (column for source in bound.sources for column in inputs_of.get(source, [source]))
+            inputs_of[name] = list(dict.fromkeys(traced))
+        return inputs_of
 
     def tidy(self) -> dict[str, Any]:
         return {

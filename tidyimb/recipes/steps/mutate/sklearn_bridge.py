@@ -12,7 +12,7 @@ from tidyimb.data.frames import kind_of
 from tidyimb.data.schema import Schema
 
 
-def copy_of(transformer: Any) -> Any:
+def clone_transformer(transformer: Any) -> Any:
     """An unfitted copy."""
     from sklearn.base import clone
 
@@ -35,7 +35,7 @@ def fit_transform(transformer: Any, inputs: pl.DataFrame, outcome: Any, seed: in
     return outputs
 
 
-def transform(transformer: Any, inputs: pl.DataFrame) -> pl.DataFrame:
+def apply_transformer(transformer: Any, inputs: pl.DataFrame) -> pl.DataFrame:
     with explained(transformer):
         result = transformer.transform(_as_pandas(inputs))
     return _as_polars(result, inputs.height)
@@ -44,13 +44,13 @@ def transform(transformer: Any, inputs: pl.DataFrame) -> pl.DataFrame:
 def required_columns(fitted: Any, inputs: pl.DataFrame) -> list[str]:
     """Where it cannot take a missing value. A pipeline's tags do not tell, so a blank row is tried."""
     try:
-        transform(fitted, missing_rows(inputs.schema, 1))
+        apply_transformer(fitted, null_frame(inputs.schema, 1))
     except DataError:
         return [column.name for column in inputs.get_columns() if not column.null_count()]
     return []
 
 
-def missing_rows(schema: Schema, count: int) -> pl.DataFrame:
+def null_frame(schema: Schema, count: int) -> pl.DataFrame:
     """`DataFrame.clear` would read some names as patterns."""
     return pl.DataFrame([pl.Series(dtype=dtype).clear(count).alias(name) for name, dtype in schema.items()])
 

@@ -52,7 +52,7 @@ def step_sklearn(
     ['Survival', 'pca0', 'pca1']
     """
     check_type("prefix", prefix, str, "text")
-    copy = bridge.copy_of(transformer)
+    copy = bridge.clone_transformer(transformer)
     step = Sklearn(
         columns=columns or all_numeric_predictors(),
         transformer=copy,
@@ -111,7 +111,7 @@ class Sklearn(Step):
         return " ".join(text.split())
 
     def _transformer(self) -> Any:
-        return bridge.copy_of(self.transformer).set_params(**self.tuned)
+        return bridge.clone_transformer(self.transformer).set_params(**self.tuned)
 
 
 @attrs.frozen
@@ -144,9 +144,9 @@ class FittedSklearn(FittedStep):
             if values.dtype.is_float():
                 usable &= ~np.isinf(values.to_numpy())
         if not usable.any():
-            return self.joined(frame, bridge.missing_rows(self.outputs, frame.height))
+            return self.joined(frame, bridge.null_frame(self.outputs, frame.height))
         with error_context("step_sklearn()"):
-            outputs = bridge.transform(self.transformer, inputs.filter(usable))
+            outputs = bridge.apply_transformer(self.transformer, inputs.filter(usable))
         if not usable.all():
             positions = pl.Series(np.where(usable, usable.cumsum() - 1, -1))
             outputs = pl.concat([outputs, outputs.clear(1)])[positions]
@@ -154,7 +154,7 @@ class FittedSklearn(FittedStep):
 
 
 def _outcome(data: TrainingData) -> Any:
-    """Tags do not always tell who needs it, and the unsupervised ignore it, so it is passed if it is whole."""
+    """The outcome if it is complete. Tags do not always tell whether a transformer needs it, and others ignore it."""
     names = data.having(OUTCOME)
     if len(names) != 1 or (values := data.values(names[0])).null_count():
         return None

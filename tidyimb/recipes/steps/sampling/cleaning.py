@@ -1,4 +1,4 @@
-"""Steps that remove rows which are at odds with their neighbours, alone or after SMOTE."""
+"""Steps that remove rows whose neighbours are of another class, alone or after SMOTE."""
 
 import itertools
 from functools import partial
@@ -11,10 +11,10 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
-from tidyimb.numerics.neighbors.search import check_table
+from tidyimb.numerics.neighbors.search import check_neighbor_table
 from tidyimb.recipes.steps.sampling.oversampling import Smote
-from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Rows, Sampler
-from tidyimb.samplers.cleaning import enn, grown_then_cleaned, ncl, repeated_enn, tomek
+from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Sampler, SamplerData, sampler_fields
+from tidyimb.samplers.cleaning import clean_after_oversampling, enn, ncl, repeated_enn, tomek
 from tidyimb.samplers.sample import Labels, Sample
 from tidyimb.selectors import Columns
 
@@ -44,9 +44,8 @@ def step_tomek(
 
     `clean="majority"` spares the rarest class, and `"all"` removes both ends of a link.
     """
-    return self.add_step(
-        Tomek(columns=columns, clean=clean, indicator_column=indicator_column, skip=skip, seed=seed, id=id)
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Tomek(clean=clean, **shared))
 
 
 @saved_as("step.tomek")
@@ -54,7 +53,7 @@ def step_tomek(
 class Tomek(Sampler):
     clean: Clean = attrs.field(validator=_CLEAN)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return Sample.keeping(tomek(rows.coordinates(), rows.labels, _cleaned(self.clean, rows.labels)))
 
 
@@ -73,26 +72,14 @@ def step_enn(
 ) -> "Recipe":
     """Edited nearest neighbours: remove the rows whose `neighbors` vote for another class.
 
-    A tie goes to the earlier level. With `vote="unanimous"`, imbalanced-learn's default, one foreign neighbour
-    is enough. `clean="majority"` spares the rarest class, and `"all"` does not.
+    A tie goes to the earlier level. With `vote="unanimous"`, imbalanced-learn's default, one neighbour of
+    another class is enough. `clean="majority"` spares the rarest class, and `"all"` does not.
 
     `times` repeats the editing, until nothing changes at the latest. `all_k` instead edits with 1, 2, and so on
     up to `neighbors` neighbours. Both stop once another class is smaller than the rarest was.
     """
-    return self.add_step(
-        Enn(
-            columns=columns,
-            neighbors=neighbors,
-            vote=vote,
-            clean=clean,
-            times=times,
-            all_k=all_k,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Enn(neighbors=neighbors, vote=vote, clean=clean, times=times, all_k=all_k, **shared))
 
 
 @saved_as("step.enn")
@@ -108,10 +95,10 @@ class Enn(Sampler):
         if self.all_k is True and self.times != 1:
             raise ArgumentError("Choose `times` or `all_k`, not both.")
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         k, cleaned = int(self.neighbors), _cleaned(self.clean, rows.labels)
         count = len(rows.labels.codes)  # a pass removes a row or is the last, so more are never needed
-        check_table(count, min(k, count))
+        check_neighbor_table(count, min(k, count))
         passes = range(1, k + 1) if self.all_k else itertools.repeat(k, min(int(self.times), count))
         return Sample.keeping(
             repeated_enn(rows.coordinates(), rows.labels, cleaned, passes, self.vote == "unanimous")
@@ -128,16 +115,8 @@ def step_ncl(
     id: str | None = None,
 ) -> "Recipe":
     """The neighbourhood cleaning rule: `step_enn`, and also remove the `neighbors` that outvote a rare row."""
-    return self.add_step(
-        Ncl(
-            columns=columns,
-            neighbors=neighbors,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Ncl(neighbors=neighbors, **shared))
 
 
 @saved_as("step.ncl")
@@ -145,7 +124,7 @@ def step_ncl(
 class Ncl(Sampler):
     neighbors: int = attrs.field(**NEIGHBORS)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return Sample.keeping(ncl(rows.coordinates(), rows.labels, int(self.neighbors)))
 
 
@@ -166,18 +145,15 @@ def step_smote_enn(
 
     By default the rarest class is spared. `clean="all", vote="unanimous"` gives imbalanced-learn's default.
     """
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
         SmoteEnn(
-            columns=columns,
             over_ratio=over_ratio,
             neighbors=neighbors,
             enn_neighbors=enn_neighbors,
             vote=vote,
             clean=clean,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
+            **shared,
         )
     )
 
@@ -191,10 +167,10 @@ class SmoteEnn(Smote):
     vote: Vote = attrs.field(validator=_VOTE)
     clean: Clean = attrs.field(validator=_CLEAN)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         cleaned, k = _cleaned(self.clean, rows.labels), int(self.enn_neighbors)
         edit = partial(enn, cleaned=cleaned, neighbors=k, unanimous=self.vote == "unanimous")
-        return grown_then_cleaned(rows.coordinates(), rows.labels, super().sample(rows, stream), edit)
+        return clean_after_oversampling(rows.coordinates(), rows.labels, super().sample(rows, stream), edit)
 
 
 def step_smote_tomek(
@@ -209,18 +185,8 @@ def step_smote_tomek(
     id: str | None = None,
 ) -> "Recipe":
     """`step_smote`, then `step_tomek`. `clean="all"` gives imbalanced-learn's default."""
-    return self.add_step(
-        SmoteTomek(
-            columns=columns,
-            over_ratio=over_ratio,
-            neighbors=neighbors,
-            clean=clean,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(SmoteTomek(over_ratio=over_ratio, neighbors=neighbors, clean=clean, **shared))
 
 
 @saved_as("step.smote_tomek")
@@ -230,6 +196,6 @@ class SmoteTomek(Smote):
 
     clean: Clean = attrs.field(validator=_CLEAN)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         unlink = partial(tomek, cleaned=_cleaned(self.clean, rows.labels))
-        return grown_then_cleaned(rows.coordinates(), rows.labels, super().sample(rows, stream), unlink)
+        return clean_after_oversampling(rows.coordinates(), rows.labels, super().sample(rows, stream), unlink)

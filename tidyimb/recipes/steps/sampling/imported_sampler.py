@@ -13,8 +13,8 @@ from tidyimb.core.estimators import seeded
 from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.random import Stream
 from tidyimb.data.levels import codes_of
-from tidyimb.recipes.steps.sampling.sampler import Rows, Sampler
-from tidyimb.samplers.imported import find_originals, nearest_of_class, resample
+from tidyimb.recipes.steps.sampling.sampler import Sampler, SamplerData, sampler_fields
+from tidyimb.samplers.imported import match_input_rows, nearest_of_class, resample
 from tidyimb.samplers.sample import Sample
 from tidyimb.selectors import Columns
 
@@ -45,16 +45,8 @@ def step_sampler(
             f"`sampler` must be an imbalanced-learn sampler such as SMOTE(), not {sampler!r}."
         )
     check_keywords(type(sampler).__name__, parameters, sampler.get_params())
-    step = Imported(
-        columns=columns,
-        sampler=clone(sampler),
-        parameters=parameters,
-        indicator_column=indicator_column,
-        skip=skip,
-        seed=seed,
-        id=id,
-    )
-    return self.add_step(step)
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Imported(sampler=clone(sampler), parameters=parameters, **shared))
 
 
 @attrs.frozen(kw_only=True)
@@ -68,7 +60,7 @@ class Imported(Sampler):
     def type(self) -> str:
         return "sampler"
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         from sklearn.base import clone
         from sklearn.utils import get_tags
 
@@ -85,11 +77,11 @@ class Imported(Sampler):
         x = np.hstack([numbers, nominal])[:, [[*rows.numeric, *rows.nominal].index(name) for name in names]]
         with seeded(sampler, stream.library_seed()):
             new_x, new_y = resample(
-                sampler, _as_input(x, names, rows.nominal), rows.data.values(rows.column).to_numpy()
+                sampler, _as_imblearn_input(x, names, rows.nominal), rows.data.values(rows.column).to_numpy()
             )
 
         codes = codes_of(pl.Series(new_y.tolist() if new_y.dtype == object else new_y), rows.labels.names)
-        originals = find_originals(sampler, x, rows.labels.codes, new_x, codes)
+        originals = match_input_rows(sampler, x, rows.labels.codes, new_x, codes)
         if (is_new := originals < 0).sum() == 0:
             return Sample(originals)
         new = dict(zip(names, new_x[is_new].T, strict=True))
@@ -104,7 +96,7 @@ class Imported(Sampler):
         return Sample(originals[~is_new], seeds, synthetic, np.array(donors).T if donors else None)
 
 
-def _as_input(x: Floats, names: list[str], nominal: list[str]) -> Any:
+def _as_imblearn_input(x: Floats, names: list[str], nominal: list[str]) -> Any:
     import pandas as pd
 
     return pd.DataFrame(x, columns=names).astype(dict.fromkeys(nominal, "category")) if nominal else x

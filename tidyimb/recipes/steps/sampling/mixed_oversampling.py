@@ -11,7 +11,13 @@ from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
-from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Oversampler, Rows, Sampler
+from tidyimb.recipes.steps.sampling.sampler import (
+    NEIGHBORS,
+    Oversampler,
+    Sampler,
+    SamplerData,
+    sampler_fields,
+)
 from tidyimb.samplers.mixed import dmwr_smote, smoten, smotenc
 from tidyimb.samplers.rose import rose
 from tidyimb.samplers.sample import Sample, apportion
@@ -37,17 +43,8 @@ def step_smotenc(
     `neighbors`, and the nearer row wins a tie. In distances, a differing level counts as much as the median
     standard deviation of the class's numeric predictors.
     """
-    return self.add_step(
-        Smotenc(
-            columns=columns,
-            over_ratio=over_ratio,
-            neighbors=neighbors,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Smotenc(over_ratio=over_ratio, neighbors=neighbors, **shared))
 
 
 @saved_as("step.smotenc")
@@ -57,7 +54,7 @@ class Smotenc(Oversampler):
 
     neighbors: int = attrs.field(**NEIGHBORS)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return smotenc(
             rows.numbers(), rows.codes(), rows.labels, self.target(rows), int(self.neighbors), stream
         )
@@ -78,17 +75,8 @@ def step_smoten(
     A new row takes, in each column, the most common value among its seed row and that row's `neighbors`. Two
     levels are near if they go with the same mix of classes (the value difference metric).
     """
-    return self.add_step(
-        Smoten(
-            columns=columns,
-            over_ratio=over_ratio,
-            neighbors=neighbors,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Smoten(over_ratio=over_ratio, neighbors=neighbors, **shared))
 
 
 @saved_as("step.smoten")
@@ -98,7 +86,7 @@ class Smoten(Oversampler):
 
     neighbors: int = attrs.field(**NEIGHBORS)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         if rows.numeric:
             raise DataError(
                 f"Every predictor must be nominal, unlike {format_list(rows.numeric)}. Use step_smotenc()."
@@ -124,17 +112,14 @@ def step_rose(
     and sizes each smaller class to the largest as `minority_prop` to `1 - minority_prop`. The smoothnesses
     multiply the width of the noise. Nominal predictors are copied.
     """
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
         Rose(
-            columns=columns,
             over_ratio=over_ratio,
             minority_prop=minority_prop,
             minority_smoothness=minority_smoothness,
             majority_smoothness=majority_smoothness,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
+            **shared,
         )
     )
 
@@ -148,7 +133,7 @@ class Rose(Oversampler):
     minority_smoothness: float = attrs.field(validator=Number(at_least=0), metadata=searched(0.5, 1.5))
     majority_smoothness: float = attrs.field(validator=Number(at_least=0), metadata=searched(0.5, 1.5))
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         labels = rows.labels
         is_majority = np.arange(len(labels.names)) == max(labels.common, key=lambda code: labels.counts[code])
         shares = np.where(is_majority, 1 - self.minority_prop, self.minority_prop)
@@ -176,18 +161,8 @@ def step_dmwr_smote(
     rows become 324 and 243 with `perc_over=288`. Distances use each column's range, and a nominal value comes
     from either end of the line. The counts are DMwR's, but the random draws are not.
     """
-    return self.add_step(
-        DmwrSmote(
-            columns=columns,
-            perc_over=perc_over,
-            perc_under=perc_under,
-            neighbors=neighbors,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(DmwrSmote(perc_over=perc_over, perc_under=perc_under, neighbors=neighbors, **shared))
 
 
 @saved_as("step.dmwr_smote")
@@ -199,7 +174,7 @@ class DmwrSmote(Sampler):
     perc_under: float = attrs.field(validator=POSITIVE, metadata=searched(100, 300, whole=True))
     neighbors: int = attrs.field(**NEIGHBORS)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         x, nominal = rows.numbers(), rows.codes()
         return dmwr_smote(
             x, nominal, rows.labels, self.perc_over, self.perc_under, int(self.neighbors), stream

@@ -7,7 +7,7 @@ import attrs
 from tidyimb.core.checks import FLAG
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
-from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Oversampler, Rows
+from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Oversampler, SamplerData, sampler_fields
 from tidyimb.samplers.random_rows import upsample
 from tidyimb.samplers.sample import Sample
 from tidyimb.samplers.smote import smote
@@ -32,17 +32,8 @@ def step_upsample(
     As in R, a small class is replaced by a bootstrap sample of itself, which may miss some of its rows;
     `keep_original` keeps them all and appends copies. A class that is large enough is left alone.
     """
-    return self.add_step(
-        Upsample(
-            columns=columns,
-            over_ratio=over_ratio,
-            keep_original=keep_original,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Upsample(over_ratio=over_ratio, keep_original=keep_original, **shared))
 
 
 @saved_as("step.upsample")
@@ -52,7 +43,7 @@ class Upsample(Oversampler):
 
     keep_original: bool = attrs.field(validator=FLAG)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return upsample(rows.labels, self.target(rows), self.keep_original, stream)
 
 
@@ -71,17 +62,8 @@ def step_smote(
     Each new row lies on the line from a row to one of its `neighbors` nearest rows of the same class.
     Predictors must be numeric and complete, and should be on one scale, so normalise first.
     """
-    return self.add_step(
-        Smote(
-            columns=columns,
-            over_ratio=over_ratio,
-            neighbors=neighbors,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Smote(over_ratio=over_ratio, neighbors=neighbors, **shared))
 
 
 @saved_as("step.smote")
@@ -91,5 +73,5 @@ class Smote(Oversampler):
 
     neighbors: int = attrs.field(**NEIGHBORS)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return smote(rows.coordinates(), rows.labels, self.target(rows), int(self.neighbors), stream)

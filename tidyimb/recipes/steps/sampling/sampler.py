@@ -31,7 +31,7 @@ NEIGHBORS: dict[str, Any] = {"validator": COUNT, "metadata": searched(1, 10, who
 
 
 @attrs.frozen(eq=False)
-class Rows:
+class SamplerData:
     """The training rows as a sampler sees them."""
 
     data: TrainingData
@@ -47,9 +47,7 @@ class Rows:
         return [
             name
             for name, dtype in self.data.schema.items()
-            if roles.get(name) == PREDICTOR
-            and (type(dtype) is pl.Float64 or kind_of(dtype) in kinds)
-            and name != self.column
+            if roles.get(name) == PREDICTOR and kind_of(dtype) in kinds and name != self.column
         ]
 
     @cached_property
@@ -105,6 +103,13 @@ class Rows:
         check_complete(self.data, self.nominal, "Fill them first, with step_impute_mode() or step_unknown().")
 
 
+def sampler_fields(
+    columns: Columns, indicator_column: str | None, skip: bool, seed: int | None, id: str | None
+) -> dict[str, Any]:
+    """The arguments that every sampling step has."""
+    return {"columns": columns, "indicator_column": indicator_column, "skip": skip, "seed": seed, "id": id}
+
+
 def _outcome_by_default(columns: Columns) -> Selector:
     return all_outcomes() if isinstance(columns, tuple) and not columns else as_selector(columns)
 
@@ -131,7 +136,7 @@ class Sampler(Step):
     def _check_indicator(self, _attribute: object, name: object) -> None:
         check_type("indicator_column", name, (str, type(None)), "a name for the new column")
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         raise NotImplementedError
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
@@ -147,35 +152,39 @@ class Sampler(Step):
         labels, sample = rows.labels, self.sample(rows, stream_for(self.seed))
         if sample.synthetic is not None:
             sample = rows.scaled.restored(sample)
-        origins = sample.origins(len(labels.codes))
-        after = sample.counts(labels)
+        source_row_ids = sample.source_row_ids(len(labels.codes))
+        after = labels.take(source_row_ids).counts
         if lost := [name for name, count in zip(labels.names, after, strict=True) if not count]:
             raise DataError(
                 f"It would remove every row of class {format_list(lost)}. Use other settings or another sampler."
             )
-        result = rows.data.resampled(_assemble(rows, sample), origins)
+        result = rows.data.resampled(_assemble(rows, sample), source_row_ids)
         result = attrs.evolve(result, is_reshaped=data.is_reshaped or self.reshapes)
         if self.indicator_column is not None:
             check_new_names(result, [self.indicator_column])
-            is_added = np.ones(len(origins), bool)
-            is_added[np.unique(origins[: len(origins) - len(sample.seeds)], return_index=True)[1]] = False
+            is_added = np.ones(len(source_row_ids), bool)
+            is_added[
+                np.unique(source_row_ids[: len(source_row_ids) - len(sample.seeds)], return_index=True)[1]
+            ] = False
             result = result.with_frame(
                 result.frame.with_columns(pl.Series(self.indicator_column, is_added)), INDICATOR
             )
         return FittedSampler(rows.column, labels.names, labels.counts.tolist(), after.tolist()), result
 
-    def _read(self, data: TrainingData, column: str) -> Rows:
+    def _read(self, data: TrainingData, column: str) -> SamplerData:
         names, codes = data.classes(column)
         if len(names) < 2:
             raise DataError(f"{column!r} has only the class {names[0]!r}, so there is nothing to balance.")
-        return Rows(data, column, Labels(names, codes, data.rarest(column, names, codes)), self.takes_nominal)
+        return SamplerData(
+            data, column, Labels(names, codes, data.rarest(column, names, codes)), self.takes_nominal
+        )
 
 
 @attrs.frozen(kw_only=True)
 class Oversampler(Sampler):
     over_ratio: float = attrs.field(validator=POSITIVE, metadata=searched(0.8, 1.2))
 
-    def target(self, rows: Rows) -> int:
+    def target(self, rows: SamplerData) -> int:
         return rows.labels.over_target(self.over_ratio, rows.data.frame.width)
 
 
@@ -183,7 +192,7 @@ class Oversampler(Sampler):
 class Undersampler(Sampler):
     under_ratio: float = attrs.field(validator=POSITIVE, metadata=searched(0.8, 1.2))
 
-    def target(self, rows: Rows) -> int:
+    def target(self, rows: SamplerData) -> int:
         return rows.labels.under_target(self.under_ratio)
 
 
@@ -204,11 +213,12 @@ class FittedSampler(FittedStep):
         }
 
 
-def _assemble(rows: Rows, sample: Sample) -> pl.DataFrame:
+def _assemble(rows: SamplerData, sample: Sample) -> pl.DataFrame:
     """A synthetic row has its seed row's class and weights, and null in columns such as identifiers."""
     frame, count = rows.data.frame, len(sample.seeds)
+    kept = frame if sample.kept is None else take_rows(frame, sample.kept)
     if sample.synthetic is None and not count:
-        return _kept(frame, sample)
+        return kept
     computed = [] if sample.synthetic is None else rows.numeric
     numbers = [] if sample.synthetic is None else columns_from(sample.synthetic, computed, may_have_nan=False)
     new = dict(zip(computed, numbers, strict=True))
@@ -224,10 +234,4 @@ def _assemble(rows: Rows, sample: Sample) -> pl.DataFrame:
         ],
         count,
     )
-    if sample.kept is not None and not len(sample.kept):
-        return added
-    return as_floats(_kept(frame, sample), computed).vstack(added)
-
-
-def _kept(frame: pl.DataFrame, sample: Sample) -> pl.DataFrame:
-    return frame if sample.kept is None else take_rows(frame, sample.kept)
+    return as_floats(kept, computed).vstack(added)

@@ -9,9 +9,9 @@ from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
-from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Oversampler, Rows
+from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Oversampler, SamplerData, sampler_fields
 from tidyimb.samplers.sample import Sample
-from tidyimb.samplers.smote_variants import Growth
+from tidyimb.samplers.smote_variants import SmoteVariants
 from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
@@ -21,11 +21,11 @@ _OPTIONAL_COUNT = attrs.evolve(COUNT, optional=True)
 
 
 @attrs.frozen(kw_only=True)
-class _Focused(Oversampler):
+class _SmoteVariant(Oversampler):
     neighbors: int = attrs.field(**NEIGHBORS)
 
-    def growth(self, rows: Rows, stream: Stream) -> Growth:
-        return Growth(rows.coordinates(), rows.labels, self.target(rows), int(self.neighbors), stream)
+    def variants(self, rows: SamplerData, stream: Stream) -> SmoteVariants:
+        return SmoteVariants(rows.coordinates(), rows.labels, self.target(rows), int(self.neighbors), stream)
 
 
 def step_bsmote(
@@ -40,37 +40,35 @@ def step_bsmote(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """Borderline-SMOTE: grow only from rows in danger, of whose neighbours half or more, but not all, are foreign.
+    """Borderline-SMOTE: SMOTE from the rows near the border with another class.
 
-    Danger is judged on `danger_neighbors` rows, by default `neighbors`. Borderline-1 grows towards rows of the
-    same class. `all_neighbors` gives Borderline-2, which also grows up to half way towards other classes. A
-    class with no row in danger gets plain SMOTE, with a warning.
+    Such a row is in danger: half or more of its `danger_neighbors` (default: `neighbors`), but not all, are of
+    other classes. Borderline-1 grows towards rows of the same class. `all_neighbors` gives Borderline-2, which
+    also grows up to half way towards other classes. A class with no row in danger gets plain SMOTE, with a
+    warning.
     """
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
         Bsmote(
-            columns=columns,
             over_ratio=over_ratio,
             neighbors=neighbors,
             all_neighbors=all_neighbors,
             danger_neighbors=danger_neighbors,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
+            **shared,
         )
     )
 
 
 @saved_as("step.bsmote")
 @attrs.frozen(kw_only=True)
-class Bsmote(_Focused):
+class Bsmote(_SmoteVariant):
     all_neighbors: bool = attrs.field(validator=FLAG)
     danger_neighbors: int | None = attrs.field(
         validator=_OPTIONAL_COUNT, metadata=searched(3, 15, whole=True)
     )
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
-        return self.growth(rows, stream).borderline(
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
+        return self.variants(rows, stream).borderline(
             int(self.danger_neighbors or self.neighbors), self.all_neighbors
         )
 
@@ -85,28 +83,19 @@ def step_adasyn(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """ADASYN: SMOTE that grows from each row in proportion to the foreign rows among its `neighbors`.
+    """ADASYN: SMOTE that grows from each row in proportion to its `neighbors` of other classes.
 
-    A class with no foreign neighbours gets plain SMOTE, with a warning.
+    A class with no such neighbours gets plain SMOTE, with a warning.
     """
-    return self.add_step(
-        Adasyn(
-            columns=columns,
-            over_ratio=over_ratio,
-            neighbors=neighbors,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Adasyn(over_ratio=over_ratio, neighbors=neighbors, **shared))
 
 
 @saved_as("step.adasyn")
 @attrs.frozen(kw_only=True)
-class Adasyn(_Focused):
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
-        return self.growth(rows, stream).adasyn()
+class Adasyn(_SmoteVariant):
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
+        return self.variants(rows, stream).adasyn()
 
 
 def step_svmsmote(
@@ -127,31 +116,28 @@ def step_svmsmote(
     it, by up to `out_step` times the distance, so new values can lie outside the old range. One that is wholly
     surrounded is left out. The SVM is slow beyond some tens of thousands of rows.
     """
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
         Svmsmote(
-            columns=columns,
             over_ratio=over_ratio,
             neighbors=neighbors,
             danger_neighbors=danger_neighbors,
             out_step=out_step,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
+            **shared,
         )
     )
 
 
 @saved_as("step.svmsmote")
 @attrs.frozen(kw_only=True)
-class Svmsmote(_Focused):
+class Svmsmote(_SmoteVariant):
     imports = SKLEARN
 
     danger_neighbors: int = attrs.field(validator=COUNT, metadata=searched(3, 15, whole=True))
     out_step: float = attrs.field(validator=Number(at_least=0), metadata=searched(0, 1))
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
-        return self.growth(rows, stream).svm(int(self.danger_neighbors), self.out_step)
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
+        return self.variants(rows, stream).svm(int(self.danger_neighbors), self.out_step)
 
 
 def step_kmeans_smote(
@@ -167,32 +153,29 @@ def step_kmeans_smote(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """K-means SMOTE: cluster all rows, and apply SMOTE inside the clusters where the class is at home.
+    """K-means SMOTE: cluster all rows, and apply SMOTE inside the clusters where the class is well represented.
 
     Those are the clusters in which its share is at least `cluster_balance_threshold`, by default its overall
     share. Each gets new rows in proportion to `distance ** density_exponent / rows`, with the root mean square
     distance between the class's rows there. The default exponent is the number of predictors. A class with no
     such cluster gets plain SMOTE, with a warning.
     """
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
         KmeansSmote(
-            columns=columns,
             over_ratio=over_ratio,
             neighbors=neighbors,
             num_clusters=num_clusters,
             cluster_balance_threshold=cluster_balance_threshold,
             density_exponent=density_exponent,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
+            **shared,
         )
     )
 
 
 @saved_as("step.kmeans_smote")
 @attrs.frozen(kw_only=True)
-class KmeansSmote(_Focused):
+class KmeansSmote(_SmoteVariant):
     imports = SKLEARN
 
     num_clusters: int = attrs.field(validator=COUNT, metadata=searched(2, 50, whole=True))
@@ -203,6 +186,6 @@ class KmeansSmote(_Focused):
         validator=Number(at_least=0, optional=True), metadata=searched(0, 5)
     )
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
-        growth = self.growth(rows, stream)
-        return growth.kmeans(int(self.num_clusters), self.cluster_balance_threshold, self.density_exponent)
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
+        variants = self.variants(rows, stream)
+        return variants.kmeans(int(self.num_clusters), self.cluster_balance_threshold, self.density_exponent)

@@ -9,11 +9,16 @@ from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
-from tidyimb.models.trees.inputs import MOST_TREES, TreeColumns
-from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Rows, Sampler, Undersampler
+from tidyimb.recipes.steps.sampling.sampler import (
+    NEIGHBORS,
+    Sampler,
+    SamplerData,
+    Undersampler,
+    sampler_fields,
+)
 from tidyimb.samplers.random_rows import downsample
 from tidyimb.samplers.sample import Sample
-from tidyimb.samplers.selection import condense, easiest, nearmiss, one_sided, starting_rows
+from tidyimb.samplers.selection import condense, instance_hardness, nearmiss, one_sided, starting_rows
 from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
@@ -33,16 +38,8 @@ def step_downsample(
 
     The ratio is majority to minority, as in R: imbalanced-learn's `sampling_strategy` is its inverse.
     """
-    return self.add_step(
-        Downsample(
-            columns=columns,
-            under_ratio=under_ratio,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Downsample(under_ratio=under_ratio, **shared))
 
 
 @saved_as("step.downsample")
@@ -50,7 +47,7 @@ def step_downsample(
 class Downsample(Undersampler):
     reshapes = False
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return downsample(rows.labels, self.target(rows), stream)
 
 
@@ -72,18 +69,9 @@ def step_nearmiss(
     nearest to their farthest. Version 3 shortlists the `shortlist` rows nearest to each rare row, and keeps
     those of them that version 1 would rank last; it warns if the shortlist is under the target.
     """
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
-        Nearmiss(
-            columns=columns,
-            under_ratio=under_ratio,
-            neighbors=neighbors,
-            version=version,
-            shortlist=shortlist,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
+        Nearmiss(under_ratio=under_ratio, neighbors=neighbors, version=version, shortlist=shortlist, **shared)
     )
 
 
@@ -94,7 +82,7 @@ class Nearmiss(Undersampler):
     version: int = attrs.field(validator=OneOf(1, 2, 3), metadata=searched(1, 3, whole=True))
     shortlist: int = attrs.field(**NEIGHBORS)
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         settings = (self.target(rows), self.version, int(self.neighbors), int(self.shortlist))
         return Sample.keeping(nearmiss(rows.coordinates(), rows.labels, *settings))
 
@@ -113,17 +101,8 @@ def step_instance_hardness(
 
     Hardness comes from the out-of-bag votes of a scikit-learn forest of `trees` trees. Ties are broken at random.
     """
-    return self.add_step(
-        InstanceHardness(
-            columns=columns,
-            under_ratio=under_ratio,
-            trees=trees,
-            indicator_column=indicator_column,
-            skip=skip,
-            seed=seed,
-            id=id,
-        )
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(InstanceHardness(under_ratio=under_ratio, trees=trees, **shared))
 
 
 @saved_as("step.instance_hardness")
@@ -132,13 +111,12 @@ class InstanceHardness(Undersampler):
     imports = SKLEARN
 
     trees: int = attrs.field(
-        validator=Number(at_least=50, at_most=MOST_TREES, whole=True), metadata=searched(50, 500, whole=True)
+        validator=Number(at_least=50, at_most=100_000, whole=True), metadata=searched(50, 500, whole=True)
     )
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         x = rows.coordinates()
-        x = TreeColumns.of_numbers(x).convert(x)
-        return Sample.keeping(easiest(x, rows.labels, self.target(rows), int(self.trees), stream))
+        return Sample.keeping(instance_hardness(x, rows.labels, self.target(rows), int(self.trees), stream))
 
 
 def step_cnn(
@@ -155,9 +133,8 @@ def step_cnn(
     The store begins with that class and `start` random rows of each other. One pass then adds each row whose
     nearest stored row is rare.
     """
-    return self.add_step(
-        Cnn(columns=columns, start=start, indicator_column=indicator_column, skip=skip, seed=seed, id=id)
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Cnn(start=start, **shared))
 
 
 @saved_as("step.cnn")
@@ -165,9 +142,9 @@ def step_cnn(
 class Cnn(Sampler):
     start: int = attrs.field(validator=COUNT, metadata=searched(1, 200, whole=True))
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         store = starting_rows(rows.labels, int(self.start), stream)
-        return Sample.keeping(condense(rows.coordinates(), rows.labels, store, learning=True))
+        return Sample.keeping(condense(rows.coordinates(), rows.labels, store, incremental=True))
 
 
 def step_oss(
@@ -184,9 +161,8 @@ def step_oss(
     A row is explained if it is nearer to one of those than to any row of the rarest class, so a larger `start`
     drops more.
     """
-    return self.add_step(
-        Oss(columns=columns, start=start, indicator_column=indicator_column, skip=skip, seed=seed, id=id)
-    )
+    shared = sampler_fields(columns, indicator_column, skip, seed, id)
+    return self.add_step(Oss(start=start, **shared))
 
 
 @saved_as("step.oss")
@@ -194,6 +170,6 @@ def step_oss(
 class Oss(Sampler):
     start: int = attrs.field(validator=COUNT, metadata=searched(1, 200, whole=True))
 
-    def sample(self, rows: Rows, stream: Stream) -> Sample:
+    def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         store = starting_rows(rows.labels, int(self.start), stream)
         return Sample.keeping(one_sided(rows.coordinates(), rows.labels, store))

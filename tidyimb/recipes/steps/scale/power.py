@@ -125,38 +125,31 @@ class YeoJohnson(_Power):
         return FittedYeoJohnson(self.lambdas(data, columns, [_COLLAPSES]))
 
     def estimate(self, x: Floats) -> float | str:
-        return _best_lambda(np.log1p(x.compress(x >= 0)), np.log1p(-x.compress(x < 0)), self.limits)
+        return _best_lambda(np.log1p(x[x >= 0]), np.log1p(-x[x < 0]), self.limits)
 
 
 def _best_lambda(upper: Floats, lower: Floats, limits: Sequence[float]) -> float | str:
     """Maximise the normal likelihood, given the logarithms of the values that get lambda and 2 - lambda."""
     from scipy.optimize import minimize_scalar
 
-    count = len(upper) + len(lower)
-    mean_log = (upper.sum() - lower.sum()) / count
-    values = np.empty(count)
+    mean_log = (upper.sum() - lower.sum()) / (len(upper) + len(lower))
 
-    def moments(power: float) -> tuple[float, float]:
-        sides = (upper, power, 1, values[: len(upper)]), (lower, 2 - power, -1, values[len(upper) :])
-        for logs, exponent, sign, out in sides:
-            if abs(exponent) < _NEAR:
-                np.multiply(logs, sign, out=out)
-            else:
-                np.expm1(np.multiply(logs, exponent, out=out), out=out)
-                out *= sign / exponent
-        mean = values.mean()
-        np.square(np.subtract(values, mean, out=values), out=values)
-        return mean, np.sqrt(values.mean())
+    def box_cox(logs: Floats, power: float) -> Floats:
+        return logs if abs(power) < _NEAR else np.expm1(logs * power) * (1 / power)
+
+    def transformed(power: float) -> Floats:
+        return np.concatenate([box_cox(upper, power), -box_cox(lower, 2 - power)])
 
     def loss(power: float) -> float:
-        value = np.log(moments(power)[1]) - (power - 1) * mean_log
+        value = np.log(transformed(power).std()) - (power - 1) * mean_log
         return float(value if np.isfinite(value) else np.finfo(float).max)
 
     # R's optimize() is the same algorithm, and with this tolerance it stops at the same point.
     with np.errstate(all="ignore"):
         best = minimize_scalar(loss, bounds=(limits[0], limits[1]), method="bounded", options={"xatol": 1e-4})
         power = float(best.x)
-        mean, sd = moments(power)
+        values = transformed(power)
+        mean, sd = values.mean(), values.std()
     if min(power - limits[0], limits[1] - power) <= _NEAR:
         return _AT_LIMIT
     return power if sd > _LEAST_SPREAD * abs(mean) else _COLLAPSES

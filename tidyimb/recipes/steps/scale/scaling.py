@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, POSITIVE, Number
@@ -114,9 +113,8 @@ class FittedNormalize(FittedArithmetic):
     means: list[float]
     sds: list[float]
 
-    def compute(self, position: int, x: Floats, out: Floats) -> None:
-        np.subtract(x, self.means[position], out=out)
-        out /= self.sds[position]
+    def compute(self, position: int, x: Floats) -> Floats:
+        return (x - self.means[position]) / self.sds[position]
 
     def tidy(self) -> dict[str, Any]:
         statistics = ["mean"] * len(self.means) + ["sd"] * len(self.sds)
@@ -137,8 +135,8 @@ class FittedCenter(FittedArithmetic):
     columns: list[str]
     means: list[float]
 
-    def compute(self, position: int, x: Floats, out: Floats) -> None:
-        np.subtract(x, self.means[position], out=out)
+    def compute(self, position: int, x: Floats) -> Floats:
+        return x - self.means[position]
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.columns, "value": self.means}
@@ -160,8 +158,8 @@ class FittedScale(FittedArithmetic):
     columns: list[str]
     divisors: list[float]
 
-    def compute(self, position: int, x: Floats, out: Floats) -> None:
-        np.divide(x, self.divisors[position], out=out)
+    def compute(self, position: int, x: Floats) -> Floats:
+        return x / self.divisors[position]
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.columns, "value": self.divisors}
@@ -196,13 +194,9 @@ class FittedRange(FittedArithmetic):
     max: float
     clipping: bool
 
-    def compute(self, position: int, x: Floats, out: Floats) -> None:
-        np.subtract(x, self.lows[position], out=out)
-        out *= self.max - self.min
-        out /= self.widths[position]
-        out += self.min
-        if self.clipping:
-            out.clip(self.min, self.max, out=out)
+    def compute(self, position: int, x: Floats) -> Floats:
+        scaled = (x - self.lows[position]) * (self.max - self.min) / self.widths[position] + self.min
+        return scaled.clip(self.min, self.max, out=scaled) if self.clipping else scaled
 
     def tidy(self) -> dict[str, Any]:
         return {"terms": self.columns, "min": self.lows, "max": self.highs}

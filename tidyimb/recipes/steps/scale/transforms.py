@@ -51,8 +51,8 @@ def step_sqrt(self: "Recipe", *columns: Columns, skip: bool = False, id: str | N
 
 
 @attrs.frozen(kw_only=True)
-class _Partial(Step):
-    """A function that some numbers lie outside."""
+class _RestrictedDomain(Step):
+    """A function that is undefined for some numbers, which are an error in training."""
 
     accepts = ("numeric",)
     remedy: ClassVar[str]
@@ -69,7 +69,7 @@ class _Partial(Step):
 
 @saved_as("step.log")
 @attrs.frozen(kw_only=True)
-class Log(_Partial):
+class Log(_RestrictedDomain):
     remedy = "Raise `offset`, pass signed=True, or use step_YeoJohnson()."
 
     base: float = attrs.field(validator=POSITIVE)
@@ -96,14 +96,11 @@ class FittedLog(FittedArithmetic):
     offset: float
     signed: bool
 
-    def compute(self, position: int, x: Floats, out: Floats) -> None:
-        if self.signed:
-            np.multiply(np.sign(x), np.log(np.abs(x).clip(1)), out=out)
-        else:
-            np.log(x + self.offset if self.offset else x, out=out)
-            out[out == -np.inf] = np.nan
-        if self.base != math.e:
-            out /= math.log(self.base)
+    def compute(self, position: int, x: Floats) -> Floats:
+        logs: Floats = np.sign(x) * np.log(np.abs(x).clip(1)) if self.signed else np.log(x + self.offset)
+        if not self.signed:
+            logs[logs == -np.inf] = np.nan
+        return logs / math.log(self.base)
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return {} if self.signed else {name: number(name) <= -self.offset for name in self.columns}
@@ -114,7 +111,7 @@ class FittedLog(FittedArithmetic):
 
 @saved_as("step.sqrt")
 @attrs.frozen(kw_only=True)
-class Sqrt(_Partial):
+class Sqrt(_RestrictedDomain):
     remedy = "Leave it out, or use step_YeoJohnson()."
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
@@ -126,8 +123,8 @@ class Sqrt(_Partial):
 class FittedSqrt(FittedArithmetic):
     columns: list[str]
 
-    def compute(self, position: int, x: Floats, out: Floats) -> None:
-        np.sqrt(x, out=out)
+    def compute(self, position: int, x: Floats) -> Floats:
+        return np.sqrt(x)
 
     def undefined(self) -> Mapping[str, pl.Expr]:
         return {name: number(name) < 0 for name in self.columns}
