@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from tidyimb.core.threads import sharing_cores
 from tidyimb.numerics.neighbors import proposals
 from tidyimb.numerics.neighbors import search as neighbors
-from tidyimb.numerics.neighbors.search import NeighborSearch, nearest, nearest_others
+from tidyimb.numerics.neighbors.search import nearest, nearest_others
 
 
 def brute_force(reference, queries, k):
@@ -89,11 +89,10 @@ def test_large_searches_run_in_threads_and_agree():
 
 
 @pytest.mark.usefixtures("_each_method")
-def test_a_search_can_be_asked_again():
+def test_few_queries_none_and_far_ones():
     x = np.asfortranarray(np.random.default_rng(4).normal(0, 10, (2000, 3)).round())
-    search = NeighborSearch(x, 4)
-    for queries in (x[:10], x[:0], x[:600] * 50, x[5:300]):
-        assert (search.query(queries)[0] == brute_force(x, queries, 4)).all()
+    for queries in (x[:10], x[:0], x[:600] * 50):
+        assert (nearest(x, queries, 4)[0] == brute_force(x, queries, 4)).all()
 
 
 def test_a_tree_answers_in_the_order_of_the_queries():

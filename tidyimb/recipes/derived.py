@@ -1,6 +1,8 @@
 """Base classes and helpers for the steps that compute numeric columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,11 @@ def numbered(prefix: str, count: int) -> list[str]:
     ['PC01', 'PC10']
     """
     return [f"{prefix}{index:0{len(str(count))}}" for index in range(1, count + 1)]
+
+
+def long_table(values: Mapping[str, Sequence[Any]], column: str = "value") -> dict[str, Any]:
+    """A `tidy` table with a row for each of each term's values."""
+    return {"terms": [term for term, its in values.items() for _ in its], column: [*chain(*values.values())]}
 
 
 def finite_floats(values: pl.Series) -> Floats:

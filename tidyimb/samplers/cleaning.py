@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
-from tidyimb.numerics.neighbors.search import RowNeighbors, nearest_others
+from tidyimb.numerics.neighbors.search import nearest_others
 from tidyimb.samplers.sample import Labels, Sample, most_common
 
 _SCREEN_RATIO = 3  # rows of a large class per row of the others, in a first search among a subsample
@@ -15,11 +15,10 @@ def tomek(x: Floats, labels: Labels, cleaned: Sequence[int]) -> Bools:
     """Tomek (1976): two rows of different classes that are each other's nearest form a link."""
     # Every link has an end outside the largest class, so the search can start from those few rows.
     starts = np.flatnonzero(labels.codes != labels.counts.argmax())
-    nearest = RowNeighbors(x, 1)
-    ends = nearest.of(starts)[:, 0]
+    ends = nearest_others(x, 1, starts)[:, 0]
     across = labels.codes[starts] != labels.codes[ends]
     starts, ends = starts[across], ends[across]
-    mutual = nearest.of(ends)[:, 0] == starts
+    mutual = nearest_others(x, 1, ends)[:, 0] == starts
     linked = np.concatenate([starts[mutual], ends[mutual]])
     keep = np.ones(len(x), bool)
     is_spared = np.array([code not in cleaned for code in range(len(labels.names))])

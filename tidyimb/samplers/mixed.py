@@ -11,7 +11,7 @@ from tidyimb.samplers.sample import Labels, Sample, apportion, exact_floor, most
 from tidyimb.samplers.scale import variances
 from tidyimb.samplers.smote import Segments, draw_segments, plan_classes, spread_evenly, synthesize
 
-_MOST_LEVELS_TO_EXPAND = 12
+_MOST_LEVELS_TO_EXPAND = 12  # into one-hot columns, which are searched faster than codes
 
 
 def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:

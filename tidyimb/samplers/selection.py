@@ -11,7 +11,7 @@ from tidyimb.numerics.neighbors.search import distances_to_farthest, nearest, wi
 from tidyimb.samplers.cleaning import tomek
 from tidyimb.samplers.sample import Labels
 
-_FEW_POINTS = 128
+_FEW_POINTS = 128  # for more, halving them is faster than taking them one by one
 
 
 def nearmiss(x: Floats, labels: Labels, target: int, version: int, neighbors: int, shortlist: int) -> Bools:

@@ -52,7 +52,7 @@ def segments_within(x: Floats, rows: Ints, needed: int, neighbors: int, stream: 
 
 
 def draw_segments(seeds: Ints, times: Ints, partners: Ints, stream: Stream) -> Segments:
-    """Start so many `times` from each seed, towards a random one of its `partners`."""
+    """`times` segments from each seed row, each towards a random one of its `partners`."""
     choices = np.arange(0, partners.size, partners.shape[1]).repeat(times)
     choices += stream.integers(partners.shape[1], len(choices))
     return Segments(seeds.repeat(times), partners.take(choices), stream.uniform(len(choices)))

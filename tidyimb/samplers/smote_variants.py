@@ -6,7 +6,7 @@ from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code, rows_of
 from tidyimb.core.errors import every_warning, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import one_thread
-from tidyimb.numerics.neighbors.search import RowNeighbors, nearest_others
+from tidyimb.numerics.neighbors.search import nearest_others
 from tidyimb.samplers.sample import Labels, Sample, apportion
 from tidyimb.samplers.scale import check_no_overflow, variances
 from tidyimb.samplers.smote import (
@@ -31,11 +31,10 @@ class SmoteVariants:
 
     def borderline(self, danger_neighbors: int, all_neighbors: bool) -> Sample:
         """Han et al. (2005): grow from the rows in danger."""
-        search = RowNeighbors(self.x, danger_neighbors)
 
         def plan(code: int, needed: int) -> Segments:
             rows = self.labels.rows[code]
-            seeds = rows[in_danger(self._other_class_share(search, rows))]
+            seeds = rows[in_danger(self._other_class_share(rows, danger_neighbors))]
             if not len(seeds):
                 return self._fall_back(code, needed, "has no rows on a border")
             partners = (
@@ -46,20 +45,18 @@ class SmoteVariants:
             segments = draw_segments(
                 seeds, spread_evenly(len(seeds), needed, self.stream), partners, self.stream
             )
-            segments.gaps[self.labels.codes[segments.ends] != code] /= (
-                2  # stay on the near side of the border
-            )
+            # Stay on the near side of the border.
+            segments.gaps[self.labels.codes[segments.ends] != code] /= 2
             return segments
 
         return self._grow(plan)
 
     def adasyn(self) -> Sample:
         """He et al. (2008): grow from each row in proportion to its neighbours of other classes."""
-        search = RowNeighbors(self.x, self.neighbors)
 
         def plan(code: int, needed: int) -> Segments:
             rows = self.labels.rows[code]
-            shares = self._other_class_share(search, rows)
+            shares = self._other_class_share(rows, self.neighbors)
             if not shares.any():
                 return self._fall_back(code, needed, "has no neighbours of another class")
             seeds, times = rows[shares > 0], apportion(needed, shares[shares > 0], self.stream.uniform(1)[0])
@@ -75,11 +72,10 @@ class SmoteVariants:
             return Sample()
         # The fit is not random, but without a seed it draws one from NumPy's global state.
         support = np.sort(SVC(cache_size=1000, random_state=0).fit(self.x, self.labels.codes).support_)
-        search = RowNeighbors(self.x, danger_neighbors)
 
         def plan(code: int, needed: int) -> Segments:
             seeds = support[self.labels.codes[support] == code].astype(np.int64)
-            shares = self._other_class_share(search, seeds)
+            shares = self._other_class_share(seeds, danger_neighbors)
             seeds, shares = seeds[shares < 1], shares[shares < 1]
             if not len(seeds):
                 return self._fall_back(code, needed, "has only support vectors that lie among other classes")
@@ -136,10 +132,10 @@ class SmoteVariants:
         rows = self.labels.rows[code]
         return rows[nearest_others(rows_of(self.x, rows), self.neighbors, np.searchsorted(rows, seeds))]
 
-    def _other_class_share(self, search: RowNeighbors, rows: Ints) -> Floats:
-        """The share of each row's nearest rows that are of another class."""
+    def _other_class_share(self, rows: Ints, k: int) -> Floats:
+        """The share of each row's `k` nearest rows that are of another class."""
         codes = self.labels.codes
-        shares: Floats = (codes[search.of(rows)] != codes[rows, None]).mean(axis=1)
+        shares: Floats = (codes[nearest_others(self.x, k, rows)] != codes[rows, None]).mean(axis=1)
         return shares
 
     def _fall_back(self, code: int, needed: int, reason: str) -> Segments:

@@ -7,7 +7,6 @@ row number wins.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -25,76 +24,42 @@ _WORK_WORTH_THREADS = 2e7  # pairs of rows, times columns
 _RELATIVE_ERROR = 1e-11  # of a distance
 
 
-class NeighborSearch:
-    """For the `k` nearest of some reference rows, by default by Euclidean distance.
-
-    With `mismatch`, as many last columns hold codes, and two different codes are that far apart.
-    """
-
-    def __init__(self, reference: Floats, k: int, mismatch: Sequence[float] = (), power: float = 2) -> None:
-        self._rows = without_extra_copies(reference, k)
-        self._reference = np.ascontiguousarray(
-            reference if len(self._rows) == len(reference) else reference[self._rows]
-        )
-        self._k, self._mismatch, self._power = k, mismatch, power
-        self._finder: CandidateFinder | None = None
-        self._chosen_for = 0  # this many queries
-
-    def query(self, queries: Floats) -> tuple[Ints, Floats]:
-        """The rows nearest to each query, nearest first, and their distances."""
-        k = self._k
-        check_neighbor_table(len(queries), k)
-        if not len(queries):
-            return np.empty((0, k), np.int64), np.empty((0, k))
-        distinct, positions = _merge_copies(queries, k)
-        with one_blas_thread():  # its threads keep spinning after each product, on the cores that ours need
-            if self._finder is None or len(distinct) > 2 * self._chosen_for:
-                self._finder, self._chosen_for = self._choose(distinct), len(distinct)
-            found, distances = _search(self._finder, distinct, k, width=k + 1)
-        return self._rows.take(found)[positions], distances[positions]
-
-    def _choose(self, queries: Floats) -> CandidateFinder:
-        if self._power == 2:
-            return choose_finder(self._reference, queries, self._mismatch)
-        return (KDTreeFinder if self._power >= 1 else MinkowskiFinder)(self._reference, self._power)
-
-
-class RowNeighbors:
-    """For each row's `k` nearest other rows, chosen from the sorted rows `among`, by default all."""
-
-    def __init__(self, x: Floats, k: int, among: Ints | None = None, mismatch: Sequence[float] = ()) -> None:
-        self._x, self._k, self._among, self._mismatch = x, k, among, mismatch
-
-    @cached_property
-    def _search(self) -> NeighborSearch:
-        x, k, among = self._x, self._k, self._among
-        if len(x) <= k:
-            raise DataError(
-                f"{pluralize(len(x), 'row')} are too few for each to have {k} neighbours. Ask for fewer."
-            )
-        return NeighborSearch(x if among is None else rows_of(x, among), k + 1, self._mismatch)
-
-    def of(self, rows: Ints | None = None) -> Ints:
-        found, _ = self._search.query(self._x if rows is None else rows_of(self._x, rows))
-        found = found if self._among is None else self._among.take(found)
-        own = np.arange(len(found)) if rows is None else rows
-        # Drop the row itself, or else the farthest: it may not be a candidate, or may have earlier duplicates.
-        is_past_self = np.logical_or.accumulate(found[:, :-1] == own[:, None], axis=1)
-        return np.where(is_past_self, found[:, 1:], found[:, :-1])
-
-
 def nearest(
     reference: Floats, queries: Floats, k: int, mismatch: Sequence[float] = (), *, power: float = 2
 ) -> tuple[Ints, Floats]:
-    """The `k` reference rows nearest to each query, and their distances."""
-    return NeighborSearch(reference, k, mismatch, power).query(queries)
+    """The `k` reference rows nearest to each query, nearest first, and their Minkowski distances.
+
+    With `mismatch`, as many last columns hold codes, and two different codes are that far apart.
+    """
+    check_neighbor_table(len(queries), k)
+    if not len(queries):
+        return np.empty((0, k), np.int64), np.empty((0, k))
+    rows = without_extra_copies(reference, k)
+    reference = np.ascontiguousarray(reference) if len(rows) == len(reference) else reference[rows]
+    distinct, positions = _merge_copies(queries, k)
+    with one_blas_thread():  # its threads keep spinning after each product, on the cores that ours need
+        if power == 2:
+            finder = choose_finder(reference, distinct, mismatch)
+        else:
+            finder = (KDTreeFinder if power >= 1 else MinkowskiFinder)(reference, power)
+        found, distances = _search(finder, distinct, k, width=k + 1)
+    return rows.take(found)[positions], distances[positions]
 
 
 def nearest_others(
     x: Floats, k: int, rows: Ints | None = None, *, among: Ints | None = None, mismatch: Sequence[float] = ()
 ) -> Ints:
-    """The `k` nearest other rows of each of `rows`, by default all."""
-    return RowNeighbors(x, k, among, mismatch).of(rows)
+    """The `k` nearest other rows of each of `rows`, chosen from the sorted rows `among`. Both default to all."""
+    if len(x) <= k:
+        raise DataError(
+            f"{pluralize(len(x), 'row')} are too few for each to have {k} neighbours. Ask for fewer."
+        )
+    rows = np.arange(len(x)) if rows is None else rows
+    found, _ = nearest(x if among is None else rows_of(x, among), rows_of(x, rows), k + 1, mismatch)
+    found = found if among is None else among.take(found)
+    # Drop the row itself, or else the farthest: it may not be a candidate, or may have earlier duplicates.
+    is_past_self = np.logical_or.accumulate(found[:, :-1] == rows[:, None], axis=1)
+    return np.where(is_past_self, found[:, 1:], found[:, :-1])
 
 
 def distances_to_farthest(reference: Floats, queries: Floats, k: int) -> Floats:

@@ -21,7 +21,7 @@ from tidyimb.data.matrices import floats_of
 from tidyimb.data.numbers import count_below, has_distinct
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.arguments import Options, read_options
-from tidyimb.recipes.derived import numbered
+from tidyimb.recipes.derived import long_table, numbered
 from tidyimb.recipes.statistics import check_complete, learn_from_each, quantiles
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.selectors import Columns, all_numeric_predictors
@@ -166,9 +166,8 @@ class FittedDiscretize(FittedStep):
         return {
             name: ~number(name).is_between(bins.breaks[0], bins.breaks[-1])
             for name, bins in self.bins.items()
-            if math.isfinite(bins.breaks[0])
+            if math.isfinite(bins.breaks[0]) or math.isfinite(bins.breaks[-1])
         }
 
     def tidy(self) -> dict[str, Any]:
-        pairs = [(name, value) for name, bins in self.bins.items() for value in bins.breaks]
-        return {"terms": [name for name, _ in pairs], "value": [value for _, value in pairs]}
+        return long_table({name: bins.breaks for name, bins in self.bins.items()})

@@ -1,18 +1,17 @@
 """Cutting numbers at given breaks."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import polars as pl
 
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
-from tidyimb.data.frames import number
 from tidyimb.data.training import TrainingData
+from tidyimb.recipes.derived import long_table
 from tidyimb.recipes.statistics import ranges
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.recipes.steps.encode.binning import Bins, FittedDiscretize, interval_labels
@@ -88,12 +87,5 @@ class Cut(Step):
 class FittedCut(FittedDiscretize):
     breaks: dict[str, list[float]]  # with the training range, even where the outer bins are open
 
-    def undefined(self) -> Mapping[str, pl.Expr]:
-        return {
-            name: ~number(name).is_between(bins.breaks[0], bins.breaks[-1])
-            for name, bins in self.bins.items()
-        }
-
     def tidy(self) -> dict[str, Any]:
-        pairs = [(name, value) for name, breaks in self.breaks.items() for value in breaks]
-        return {"terms": [name for name, _ in pairs], "value": [value for _, value in pairs]}
+        return long_table(self.breaks)

@@ -19,6 +19,7 @@ from tidyimb.data.levels import codes_of, distinct_values
 from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.formula.terms import MAX_PRODUCTS
+from tidyimb.recipes.derived import long_table
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_nominal_predictors
 
@@ -169,8 +170,7 @@ class FittedDummy(FittedStep):
         return columns_from(cells.T, self.names[name], may_have_nan=has_missing)
 
     def tidy(self) -> dict[str, Any]:
-        pairs = [(name, level) for name, levels in self.levels.items() for level in levels[self.first :]]
-        return {"terms": [name for name, _ in pairs], "columns": [level for _, level in pairs]}
+        return long_table({name: levels[self.first :] for name, levels in self.levels.items()}, "columns")
 
     def known_levels(self) -> Mapping[str, list[str]]:
         return self.levels

@@ -14,6 +14,7 @@ from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col
 from tidyimb.data.outcome import with_first
 from tidyimb.data.training import TrainingData
+from tidyimb.recipes.derived import long_table
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.recipes.steps.encode.nominal import as_enum, check_text, commonest, level_counts
 from tidyimb.selectors import Columns, all_nominal_predictors
@@ -126,7 +127,7 @@ class Other(Step):
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         pooled: dict[str, list[str]] = {}
-        table: dict[str, list[Any]] = {"terms": [], "retained": []}
+        retained = {}
         for name in columns:
             counts = level_counts(data, name)
             unit = sum(counts.values()) if self.threshold < 1 else 1
@@ -134,9 +135,8 @@ class Other(Step):
             if len(kept) < len(counts):
                 kept = kept or [commonest(counts)]
                 pooled[name] = _extended(name, kept, "other", self.other)
-            table["terms"] += [name] * len(kept)
-            table["retained"] += kept
-        return FittedLevels(pooled, table, for_others=self.other)
+            retained[name] = kept
+        return FittedLevels(pooled, long_table(retained, "retained"), for_others=self.other)
 
 
 @saved_as("step.relevel")

@@ -17,6 +17,7 @@ from tidyimb.data.frames import with_columns
 from tidyimb.data.levels import codes_of, has_at_most
 from tidyimb.data.outcome import classes_in, count_classes, default_event
 from tidyimb.data.training import TrainingData
+from tidyimb.recipes.derived import long_table
 from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.recipes.steps.encode.nominal import as_enum
@@ -221,8 +222,5 @@ class FittedEncoding(FittedStep):
         return self.levels
 
     def tidy(self) -> dict[str, Any]:
-        return {
-            "terms": [name for name, values in self.values.items() for _ in values],
-            "level": [level for levels in self.levels.values() for level in (*levels, "..new")],
-            "value": [value for values in self.values.values() for value in values],
-        }
+        levels = {name: [*levels, "..new"] for name, levels in self.levels.items()}
+        return long_table(levels, "level") | long_table(self.values)

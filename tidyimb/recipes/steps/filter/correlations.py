@@ -36,7 +36,7 @@ def _pearson(x: Floats) -> Floats:
     def totals(rows: slice) -> tuple[Any, ...]:
         block = x[rows] - centres
         if not np.isnan(sums := np.einsum("ij->j", block)).any():
-            # One number for each column then serves all its pairs.
+            # Without missing values, one matrix product does the work of four.
             products = np.dot(block.T, block)
             return len(block), sums[:, None], products.diagonal()[:, None], products
         missing = np.isnan(block)

@@ -11,6 +11,7 @@ from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
 from tidyimb.data.training import TrainingData
 from tidyimb.numerics.neighbors.gower import nearest_by_gower
+from tidyimb.recipes.derived import long_table
 from tidyimb.recipes.step import FittedStep
 from tidyimb.recipes.steps.impute.imputer import FittedImputer, Imputer, as_matrix
 from tidyimb.selectors import Columns, all_nominal_predictors, all_numeric_predictors, all_predictors
@@ -33,8 +34,8 @@ def step_impute_knn(
 
     A number gets the mean of its `neighbors`, rounded for an integer column, and a level their commonest.
     Nearness is Gower's distance over `impute_with` (default: predictors), which may be of mixed types and may
-    have gaps themselves. Numbers are scaled by their training range. The later row, and the first level,
-    win a tie.
+    have missing values themselves. Numbers are scaled by their training range. The later row, and the first
+    level, win a tie.
 
     The trained step keeps the training rows of these columns. `tidy` pairs each column with its `predictors`.
     """
@@ -89,9 +90,8 @@ class FittedKnn(FittedImputer):
         return spread if spread >= _CONSTANT else np.nan
 
     def tidy(self) -> dict[str, Any]:
-        terms = [name for name, others in self.predictors.items() for _ in others]
-        predictors = [other for others in self.predictors.values() for other in others]
-        return {"terms": terms, "predictors": predictors, "neighbors": [self.neighbors] * len(terms)}
+        table = long_table(self.predictors, "predictors")
+        return table | {"neighbors": [self.neighbors] * len(table["terms"])}
 
 
 def _row_means(values: Floats) -> Floats:

@@ -87,8 +87,8 @@ class Sklearn(Step):
         try:
             outputs = bridge.fit_transform(transformer, inputs, outcome, self.seed or 0)
         except DataError as error:
-            if gaps := describe_gaps(pick(data.frame, dict.fromkeys(columns + data.having(OUTCOME)))):
-                raise DataError(f"{error} There are {gaps[0]}: impute them or drop those rows.") from error
+            if missing := describe_gaps(pick(data.frame, dict.fromkeys(columns + data.having(OUTCOME)))):
+                raise DataError(f"{error} There are {missing[0]}: impute them or drop those rows.") from error
             raise
         names = [self.prefix + name for name in outputs.columns]
         replaced = [] if self.keep_original_cols else columns
