@@ -7,7 +7,7 @@ from imblearn import under_sampling as peer
 
 import tidyimb as ti
 from tests.helpers import arrays, class_counts, ignore_warnings, sampled, simulated
-from tidyimb.samplers.sample import Labels
+from tidyimb.samplers.sample import ClassLabels
 from tidyimb.samplers.selection import condense, one_sided
 
 ALIGNED = [
@@ -41,7 +41,7 @@ def test_the_same_rows_as_imbalanced_learn(step, arguments, sampler, counts, col
 @pytest.mark.parametrize("seed", range(3))
 def test_condensing_equals_imbalanced_learn_from_the_same_starting_row(seed):
     x, y = arrays(simulated(700, 40, shift=2, seed=seed).sort("y"))
-    labels = Labels(["a", "b"], y, rarest=1)
+    labels = ClassLabels(["a", "b"], y, rarest=1)
     start = y == 1
     start[np.random.RandomState(seed).randint(700)] = True
     cnn, oss = peer.CondensedNearestNeighbour(random_state=seed), peer.OneSidedSelection(random_state=seed)
@@ -62,7 +62,7 @@ def test_condensing_follows_harts_rule_row_by_row_on_tied_data(grain):
     for row in np.flatnonzero(~start):
         squares = ((x - x[row]) ** 2).sum(axis=1)
         expected[row] = squares[y == 1].min() <= squares[expected & (y == 0)].min()
-    assert (condense(x, Labels(["a", "b"], y, rarest=1), start, incremental=True) == expected).all()
+    assert (condense(x, ClassLabels(["a", "b"], y, rarest=1), start, incremental=True) == expected).all()
 
 
 def line(majority, minority):

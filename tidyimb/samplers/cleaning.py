@@ -6,12 +6,12 @@ import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
 from tidyimb.numerics.neighbors.search import nearest_others
-from tidyimb.samplers.sample import Labels, Sample, most_common
+from tidyimb.samplers.sample import ClassLabels, Sample, most_common
 
 _SCREEN_RATIO = 3  # rows of a large class per row of the others, in a first search among a subsample
 
 
-def tomek(x: Floats, labels: Labels, cleaned: Sequence[int]) -> Bools:
+def tomek(x: Floats, labels: ClassLabels, cleaned: Sequence[int]) -> Bools:
     """Tomek (1976): two rows of different classes that are each other's nearest form a link."""
     # Every link has an end outside the largest class, so the search can start from those few rows.
     starts = np.flatnonzero(labels.codes != labels.counts.argmax())
@@ -26,7 +26,7 @@ def tomek(x: Floats, labels: Labels, cleaned: Sequence[int]) -> Bools:
     return keep
 
 
-def enn(x: Floats, labels: Labels, cleaned: Sequence[int], neighbors: int, unanimous: bool) -> Bools:
+def enn(x: Floats, labels: ClassLabels, cleaned: Sequence[int], neighbors: int, unanimous: bool) -> Bools:
     """Wilson (1972): keep a row if its neighbours vote for its class."""
 
     def wins_vote(rows: Ints, among: Ints | None = None) -> Bools:
@@ -51,7 +51,7 @@ def enn(x: Floats, labels: Labels, cleaned: Sequence[int], neighbors: int, unani
 
 
 def repeated_enn(
-    x: Floats, labels: Labels, cleaned: Sequence[int], passes: Iterable[int], unanimous: bool
+    x: Floats, labels: ClassLabels, cleaned: Sequence[int], passes: Iterable[int], unanimous: bool
 ) -> Bools:
     """One pass for each number of neighbours in `passes`, until a common class has become the rarest."""
     keep, unchanged_at = np.ones(len(x), bool), None
@@ -67,7 +67,7 @@ def repeated_enn(
     return keep
 
 
-def ncl(x: Floats, labels: Labels, neighbors: int) -> Bools:
+def ncl(x: Floats, labels: ClassLabels, neighbors: int) -> Bools:
     """Laurikkala (2001): ENN, and also drop the neighbours that outvote a row of the rarest class."""
     keep = enn(x, labels, labels.common, neighbors, unanimous=False)
     rare = labels.rows[labels.rarest]
@@ -80,7 +80,7 @@ def ncl(x: Floats, labels: Labels, neighbors: int) -> Bools:
 
 
 def clean_after_oversampling(
-    x: Floats, labels: Labels, grown: Sample, clean: Callable[[Floats, Labels], Bools]
+    x: Floats, labels: ClassLabels, grown: Sample, clean: Callable[[Floats, ClassLabels], Bools]
 ) -> Sample:
     synthetic = np.empty((0, x.shape[1])) if grown.synthetic is None else grown.synthetic
     keep = clean(np.concatenate([x, synthetic]), labels.take(grown.source_row_ids(len(x))))

@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.numerics.neighbors.search import nearest
-from tidyimb.samplers.sample import Labels
+from tidyimb.samplers.sample import ClassLabels
 
 
 def resample(sampler: Any, x: Any, y: Any) -> tuple[Floats, Any]:
@@ -39,7 +39,7 @@ def match_input_rows(sampler: Any, x: Floats, codes: Ints, new_x: Floats, new_co
     return matched["index"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
-def nearest_of_class(x: Floats, labels: Labels, points: Floats, codes: Ints) -> Ints:
+def nearest_of_class(x: Floats, labels: ClassLabels, points: Floats, codes: Ints) -> Ints:
     """The library does not say which row a synthetic one grew from, so the nearest of its class stands in."""
     seeds = np.empty(len(points), np.int64)
     for code in np.unique(codes):

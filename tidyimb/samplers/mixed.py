@@ -7,14 +7,16 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream
 from tidyimb.numerics.neighbors.search import nearest_others
 from tidyimb.samplers.random_rows import bootstrap
-from tidyimb.samplers.sample import Labels, Sample, apportion, exact_floor, most_common
+from tidyimb.samplers.sample import ClassLabels, Sample, apportion, exact_floor, most_common
 from tidyimb.samplers.scale import variances
 from tidyimb.samplers.smote import Segments, draw_segments, plan_classes, spread_evenly, synthesize
 
 _MOST_LEVELS_TO_EXPAND = 12  # into one-hot columns, which are searched faster than codes
 
 
-def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:
+def smotenc(
+    x: Floats, nominal: Ints, labels: ClassLabels, target: int, neighbors: int, stream: Stream
+) -> Sample:
     """Chawla et al. (2002): a differing level is as far as the class's median standard deviation."""
     donors = [np.empty((0, nominal.shape[1]), np.int64)]
 
@@ -30,7 +32,7 @@ def smotenc(x: Floats, nominal: Ints, labels: Labels, target: int, neighbors: in
     return synthesize(x, segments, np.concatenate(donors))
 
 
-def smoten(nominal: Ints, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:
+def smoten(nominal: Ints, labels: ClassLabels, target: int, neighbors: int, stream: Stream) -> Sample:
     """Chawla et al. (2002): two levels are near if they go with the same mix of classes."""
     classes = len(labels.names)
     profiles = []
@@ -58,7 +60,7 @@ def smoten(nominal: Ints, labels: Labels, target: int, neighbors: int, stream: S
 def dmwr_smote(
     x: Floats,
     nominal: Ints,
-    labels: Labels,
+    labels: ClassLabels,
     perc_over: float,
     perc_under: float,
     neighbors: int,

@@ -4,10 +4,10 @@ import numpy as np
 
 from tidyimb.core.arrays import Ints
 from tidyimb.core.random import Stream
-from tidyimb.samplers.sample import Labels, Sample
+from tidyimb.samplers.sample import ClassLabels, Sample
 
 
-def upsample(labels: Labels, target: int, keep_original: bool, stream: Stream) -> Sample:
+def upsample(labels: ClassLabels, target: int, keep_original: bool, stream: Stream) -> Sample:
     parts = []
     for rows in labels.rows:
         if len(rows) >= target:
@@ -23,7 +23,7 @@ def upsample(labels: Labels, target: int, keep_original: bool, stream: Stream) -
     return Sample(np.concatenate(parts))
 
 
-def downsample(labels: Labels, target: int, stream: Stream) -> Sample:
+def downsample(labels: ClassLabels, target: int, stream: Stream) -> Sample:
     # As in R, a class under the target is shuffled, and one exactly at it is not.
     parts = [
         rows if len(rows) == target else rows[stream.weighted_distinct(len(rows), min(target, len(rows)))]

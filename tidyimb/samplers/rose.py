@@ -9,13 +9,13 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import in_threads
 from tidyimb.samplers.random_rows import bootstrap
-from tidyimb.samplers.sample import Labels, Sample
+from tidyimb.samplers.sample import ClassLabels, Sample
 from tidyimb.samplers.scale import check_no_overflow
 
 _CELLS_IN_A_BLOCK = 1 << 17  # each block of columns has its own seed, so this decides the noise
 
 
-def rose(x: Floats, labels: Labels, sizes: Ints, smoothness: Floats, stream: Stream) -> Sample:
+def rose(x: Floats, labels: ClassLabels, sizes: Ints, smoothness: Floats, stream: Stream) -> Sample:
     if labels.counts.min() < 2:
         raise DataError(f"Class {labels.names[labels.counts.argmin()]!r} has 1 row, so it has no spread.")
     seeds = np.concatenate(

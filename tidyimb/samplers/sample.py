@@ -14,7 +14,7 @@ from tidyimb.data.outcome import count_classes
 
 
 @attrs.frozen(eq=False)
-class Labels:
+class ClassLabels:
     """The class of each row."""
 
     names: list[str]
@@ -34,8 +34,8 @@ class Labels:
         """Every class but the rarest."""
         return [code for code in range(len(self.names)) if code != self.rarest]
 
-    def take(self, rows: Ints) -> "Labels":
-        return Labels(self.names, self.codes.take(rows), self.rarest)
+    def take(self, rows: Ints) -> "ClassLabels":
+        return ClassLabels(self.names, self.codes.take(rows), self.rarest)
 
     def over_target(self, ratio: float, columns: int) -> int:
         """The size to which smaller classes grow."""

@@ -9,12 +9,14 @@ from tidyimb.core.threads import thread_count
 from tidyimb.numerics.float32 import as_float32
 from tidyimb.numerics.neighbors.search import distances_to_farthest, nearest, without_extra_copies
 from tidyimb.samplers.cleaning import tomek
-from tidyimb.samplers.sample import Labels
+from tidyimb.samplers.sample import ClassLabels
 
 _FEW_POINTS = 128  # for more, halving them is faster than taking them one by one
 
 
-def nearmiss(x: Floats, labels: Labels, target: int, version: int, neighbors: int, shortlist: int) -> Bools:
+def nearmiss(
+    x: Floats, labels: ClassLabels, target: int, version: int, neighbors: int, shortlist: int
+) -> Bools:
     """Mani and Zhang (2003): choose rows by their mean distance to rows of the rarest class."""
     labels.check_size(labels.rarest, neighbors, own=False)
     rare, keep = x[labels.rows[labels.rarest]], np.ones(len(x), bool)
@@ -38,7 +40,7 @@ def nearmiss(x: Floats, labels: Labels, target: int, version: int, neighbors: in
     return keep
 
 
-def starting_rows(labels: Labels, count: int, stream: Stream) -> Bools:
+def starting_rows(labels: ClassLabels, count: int, stream: Stream) -> Bools:
     """The store that condensing starts from: the rarest class, and a few random rows of each other."""
     keep: Bools = labels.codes == labels.rarest
     for code in labels.common:
@@ -47,7 +49,7 @@ def starting_rows(labels: Labels, count: int, stream: Stream) -> Bools:
     return keep
 
 
-def condense(x: Floats, labels: Labels, start: Bools, *, incremental: bool) -> Bools:
+def condense(x: Floats, labels: ClassLabels, start: Bools, *, incremental: bool) -> Bools:
     """Hart (1968): add each row whose nearest stored row is of the rarest class.
 
     With `incremental`, a row that is added counts as stored for later ones.
@@ -67,7 +69,7 @@ def condense(x: Floats, labels: Labels, start: Bools, *, incremental: bool) -> B
     return keep
 
 
-def one_sided(x: Floats, labels: Labels, start: Bools) -> Bools:
+def one_sided(x: Floats, labels: ClassLabels, start: Bools) -> Bools:
     """Kubat and Matwin (1997): condense against the starting store, then remove Tomek links."""
     keep = condense(x, labels, start, incremental=False)
     rows = np.flatnonzero(keep)
@@ -75,7 +77,7 @@ def one_sided(x: Floats, labels: Labels, start: Bools) -> Bools:
     return keep
 
 
-def instance_hardness(x: Floats, labels: Labels, target: int, trees: int, stream: Stream) -> Bools:
+def instance_hardness(x: Floats, labels: ClassLabels, target: int, trees: int, stream: Stream) -> Bools:
     """Smith et al. (2014): keep the rows that a forest most surely gets right when it has not seen them."""
     from sklearn.ensemble import RandomForestClassifier
 
@@ -91,7 +93,7 @@ def instance_hardness(x: Floats, labels: Labels, target: int, trees: int, stream
     return keep
 
 
-def _classes_above(labels: Labels, target: int) -> list[int]:
+def _classes_above(labels: ClassLabels, target: int) -> list[int]:
     return [code for code in labels.common if labels.counts[code] > target]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints, rows_of
 from tidyimb.core.random import Stream
 from tidyimb.numerics.neighbors.search import nearest_others
-from tidyimb.samplers.sample import Labels, Sample
+from tidyimb.samplers.sample import ClassLabels, Sample
 
 
 class Segments(NamedTuple):
@@ -22,14 +22,14 @@ class Segments(NamedTuple):
 SegmentPlanner = Callable[[int, int], Segments]  # from a class and the number of rows that it lacks
 
 
-def smote(x: Floats, labels: Labels, target: int, neighbors: int, stream: Stream) -> Sample:
+def smote(x: Floats, labels: ClassLabels, target: int, neighbors: int, stream: Stream) -> Sample:
     def plan(code: int, needed: int) -> Segments:
         return segments_within(x, labels.rows[code], needed, neighbors, stream)
 
     return synthesize(x, plan_classes(labels, target, neighbors, plan))
 
 
-def plan_classes(labels: Labels, target: int, neighbors: int, plan: SegmentPlanner) -> Segments:
+def plan_classes(labels: ClassLabels, target: int, neighbors: int, plan: SegmentPlanner) -> Segments:
     short = np.flatnonzero(labels.counts < target).tolist()
     for code in short:
         labels.check_size(code, neighbors)

@@ -7,7 +7,7 @@ from tidyimb.core.errors import every_warning, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import one_thread
 from tidyimb.numerics.neighbors.search import nearest_others
-from tidyimb.samplers.sample import Labels, Sample, apportion
+from tidyimb.samplers.sample import ClassLabels, Sample, apportion
 from tidyimb.samplers.scale import check_no_overflow, variances
 from tidyimb.samplers.smote import (
     SegmentPlanner,
@@ -26,7 +26,7 @@ _ROWS_PER_CLUSTER = 256
 class SmoteVariants:
     """Each method is one variant. For a class in which it finds no seed rows, it falls back on plain SMOTE."""
 
-    def __init__(self, x: Floats, labels: Labels, target: int, neighbors: int, stream: Stream) -> None:
+    def __init__(self, x: Floats, labels: ClassLabels, target: int, neighbors: int, stream: Stream) -> None:
         self.x, self.labels, self.target, self.neighbors, self.stream = x, labels, target, neighbors, stream
 
     def borderline(self, danger_neighbors: int, all_neighbors: bool) -> Sample:

@@ -11,7 +11,7 @@ from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, RawPredictions
-from tidyimb.samplers.sample import Labels
+from tidyimb.samplers.sample import ClassLabels
 
 VOTES = ".votes"
 _COPIED_FROM_MEMBER = (
@@ -102,7 +102,7 @@ class Voting(Engine):
         times, votes = int(arguments["times"]), arguments.get("votes")
         if votes is not None and len(problem.classes) > 2:
             raise ArgumentError("`votes` is for two classes. With more, the class with the most votes wins.")
-        labels = Labels(list(problem.classes), problem.codes, problem.event)
+        labels = ClassLabels(list(problem.classes), problem.codes, problem.event)
         target, stream = labels.under_target(arguments["under_ratio"]), Stream(problem.seed)
         members = []
         with summarised_warnings(f"The {times} members"):
@@ -115,7 +115,7 @@ class Voting(Engine):
                     )
         return VotingFit(members, problem.classes, problem.event, int(votes or times // 2 + 1))
 
-    def _draw(self, labels: Labels, target: int, stream: Stream) -> Ints:
+    def _draw(self, labels: ClassLabels, target: int, stream: Stream) -> Ints:
         draw = stream.integers if self.bootstrap else stream.distinct
         return np.sort(
             np.concatenate([rows[draw(len(rows), min(target, len(rows)))] for rows in labels.rows])

@@ -14,14 +14,13 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
 from tidyimb.core.threads import in_threads
 from tidyimb.models.engine import Arguments, Problem, setting
+from tidyimb.numerics.float32 import LARGEST, rescaling
 
 Checks = Mapping[str, Number | OneOf]
 
 SHARE = Number(above=0, at_most=1)
 THREADS = attrs.evolve(COUNT, at_most=1024)
 MOST_TREES = 100_000
-_LARGEST = 1e37  # safely within float32
-_SAMPLED_ROWS = 500
 _ROWS_IN_A_BLOCK = 4096  # few enough that a test set keeps several threads busy
 
 
@@ -106,11 +105,6 @@ class TreeColumns:
         }
         return cls(_rescalings(problem.x, problem.level_counts), ranks)
 
-    @classmethod
-    def of_numbers(cls, x: Floats) -> Self:
-        """For predictors that are all numeric."""
-        return cls(_rescalings(x, [0] * x.shape[1]), {})
-
     def convert(self, x: Floats) -> Floats:
         with np.errstate(over="ignore"):
             narrow = x.astype(np.float32)
@@ -119,7 +113,7 @@ class TreeColumns:
         for column, ranks in self.ranks.items():
             codes = np.nan_to_num(x[:, column], nan=-1).astype(np.int64)
             narrow[:, column] = np.append(ranks, np.nan)[codes]
-        return narrow.clip(-_LARGEST, _LARGEST, out=narrow)
+        return narrow.clip(-LARGEST, LARGEST, out=narrow)
 
     def predict_in_blocks(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:
         """Threads split the rows, never the trees, so that each sum is made in the same order."""
@@ -133,18 +127,8 @@ def _rescalings(x: Floats, level_counts: Sequence[int]) -> dict[int, tuple[float
     return {
         column: found
         for column, values in enumerate(x.T)
-        if not level_counts[column] and (found := _rescaling(values[:: len(values) // _SAMPLED_ROWS + 1]))
+        if not level_counts[column] and (found := rescaling(values))
     }
-
-
-def _rescaling(values: Floats) -> tuple[float, float] | None:
-    distinct = np.unique(values[~np.isnan(values)])
-    if len(distinct) < 2:
-        return None
-    centre = float(distinct[len(distinct) // 2])
-    spread = float(np.sort(np.abs(distinct - centre))[len(distinct) // 2])
-    survives = 1e-3 < spread < 1e20 and abs(centre) < 1e3 * spread
-    return None if survives else (centre, spread)
 
 
 def _level_ranks(problem: Problem, column: int) -> Floats:

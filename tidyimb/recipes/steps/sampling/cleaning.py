@@ -15,7 +15,7 @@ from tidyimb.numerics.neighbors.search import check_neighbor_table
 from tidyimb.recipes.steps.sampling.oversampling import Smote
 from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Sampler, SamplerData, sampler_fields
 from tidyimb.samplers.cleaning import clean_after_oversampling, enn, ncl, repeated_enn, tomek
-from tidyimb.samplers.sample import Labels, Sample
+from tidyimb.samplers.sample import ClassLabels, Sample
 from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ Vote = Literal["majority", "unanimous"]
 _CLEAN, _VOTE = OneOf("majority", "all"), OneOf("majority", "unanimous")
 
 
-def _cleaned(clean: Clean, labels: Labels) -> list[int]:
+def _cleaned(clean: Clean, labels: ClassLabels) -> list[int]:
     return labels.common if clean == "majority" else list(range(len(labels.names)))
 
 

@@ -21,7 +21,7 @@ from tidyimb.data.rows import take_rows
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
-from tidyimb.samplers.sample import Labels, Sample
+from tidyimb.samplers.sample import ClassLabels, Sample
 from tidyimb.samplers.scale import Scaled, column_sizes
 from tidyimb.selectors import Columns, Selector, all_outcomes, as_selector
 
@@ -36,7 +36,7 @@ class SamplerData:
 
     data: TrainingData
     column: str
-    labels: Labels
+    labels: ClassLabels
     takes_nominal: bool
 
     @cached_property
@@ -176,7 +176,7 @@ class Sampler(Step):
         if len(names) < 2:
             raise DataError(f"{column!r} has only the class {names[0]!r}, so there is nothing to balance.")
         return SamplerData(
-            data, column, Labels(names, codes, data.rarest(column, names, codes)), self.takes_nominal
+            data, column, ClassLabels(names, codes, data.rarest(column, names, codes)), self.takes_nominal
         )
 
 
