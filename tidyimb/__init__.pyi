@@ -1,8 +1,9 @@
 # The public names. `__init__.py` reads this list, and so do type checkers and editors.
 from . import datasets
 from .core.errors import ArgumentError, DataError, TidyimbError, TidyimbWarning
-from .core.placeholders import tune
+from .core.placeholders import searched, tune
 from .core.random import runif, sample_int, set_seed
+from .core.saved import saved_as
 from .data.case_weights import frequency_weights, importance_weights
 from .data.factors import factor
 from .data.training import TrainingData
@@ -140,7 +141,7 @@ from .metrics.tables import Counts
 from .models.anomaly.spec import aakr, aann, isolation_forest
 from .models.bayes.spec import discrim_linear, discrim_quad, naive_Bayes
 from .models.boosting.spec import boost_tree
-from .models.catalogue import show_engines
+from .models.catalogue import register_engine, show_engines
 from .models.engine import Engine, EngineFit, Problem
 from .models.ensemble.spec import balanced_bagging, undersample_ensemble
 from .models.fitted import ModelFit
@@ -163,6 +164,7 @@ from .quantify.fitted import QuantifierFit
 from .quantify.quantifier import Quantifier, quantifier
 from .recipes.fitted import FittedRecipe, bake, juice
 from .recipes.recipe import Recipe, prep, recipe
+from .recipes.registration import register_step
 from .recipes.step import FittedStep, Step
 from .selectors import (
     Selector,
@@ -198,8 +200,9 @@ from .splits.manual import make_splits, manual_rset, validation_set
 from .splits.repeated import bootstraps, mc_cv
 from .splits.resamples import Resamples
 from .splits.single import loo_cv, validation_split
-from .splits.split import Split, analysis, assessment, testing, training, validation
+from .splits.split import Split, analysis, assessment, training, validation
 from .splits.vfold import vfold_cv
+from .testing import testing
 from .tuning.compare.compare_strategies import compare_strategies
 from .tuning.compare.comparison import StrategyComparison
 from .tuning.compare.strategies import imbalance_strategies
@@ -502,6 +505,8 @@ __all__ = [
     "recall",
     "recall_vec",
     "recipe",
+    "register_engine",
+    "register_step",
     "rmse",
     "rmse_vec",
     "roc_auc",
@@ -514,9 +519,11 @@ __all__ = [
     "sample_prop",
     "sample_size",
     "save",
+    "saved_as",
     "scale_factor",
     "scale_pos_weight",
     "scan_data",
+    "searched",
     "select_best",
     "select_by_one_std_err",
     "select_by_pct_loss",

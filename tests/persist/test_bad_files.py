@@ -107,6 +107,15 @@ def test_a_changed_record(name, kind, change, message, path):
     )
 
 
+@pytest.mark.parametrize("levels", [None, {"$": "tuple", "items": []}])
+def test_a_nominal_predictor_without_levels(levels, path):
+    def emptied(design):
+        values = [old and levels for old in design["levels"]["values"]]
+        return design | {"levels": design["levels"] | {"values": values}}
+
+    assert_refused(edit_records(saved(FOREST, path), "formula.design", emptied), "text has no levels")
+
+
 def test_a_part_alone_is_no_fit(path):
     assert_refused(
         write_members(path, members_of(saved("tailor", path)) | {"fit.json": "[1]"}), "holds no fit"

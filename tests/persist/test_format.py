@@ -4,6 +4,7 @@ import importlib
 import json
 import pkgutil
 from functools import cache
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -12,18 +13,21 @@ from polars.testing import assert_series_equal
 import tidyimb as ti
 from tests.helpers import FIXTURES, ignore_warnings
 from tests.persist.cases import NEW_ROWS, edit_records, fit_of, members_of, output_of, records_in
-from tidyimb.core.saved import CLASS_BY_NAME
+from tidyimb.core.saved import CLASS_BY_NAME, is_built_in, is_outside_name
 from tidyimb.persist import migrations
 from tidyimb.persist.decoding import MEMBERS, VALUES
 from tidyimb.persist.fields import saved_fields
-from tidyimb.persist.kinds import built_in_modules, class_of, full_name
+from tidyimb.persist.lookup import built_in_modules
 from tidyimb.persist.metrics import built_in
 
 pytestmark = ignore_warnings
 
-for _module in built_in_modules():
-    importlib.import_module(_module)
-CLASSES = {kind: cls for kind, cls in CLASS_BY_NAME.items() if cls.__module__.startswith("tidyimb.")}
+for _package in ("recipes", "models", "postprocess", "quantify", "weights", "workflows", "persist"):
+    for _module in pkgutil.walk_packages(
+        importlib.import_module(f"tidyimb.{_package}").__path__, f"tidyimb.{_package}."
+    ):
+        importlib.import_module(_module.name)
+CLASSES = {kind: cls for kind, cls in CLASS_BY_NAME.items() if is_built_in(cls)}
 
 SAVED = FIXTURES / "saved"
 FILES = {
@@ -80,6 +84,13 @@ def test_a_stored_file_gives_its_stored_predictions(name):
         )
 
 
+def test_each_built_in_name_is_found_in_the_source_once():
+    assert built_in_modules() == {name: cls.__module__ for name, cls in CLASSES.items()}
+    sources = (path.read_text(encoding="utf-8") for path in Path(ti.__file__).parent.rglob("*.py"))
+    assert sum(source.count("\n@saved_as(") for source in sources) == len(CLASSES), "A name is used twice."
+    assert not any(map(is_outside_name, [*CLASSES, *VALUES, *MEMBERS]))
+
+
 def test_every_version_has_files_and_a_migration():
     versions = range(1, migrations.FORMAT_VERSION + 1)
     assert {name.partition("/")[0] for name in FILES} == {f"v{number}" for number in versions}, (
@@ -93,10 +104,8 @@ def test_no_saved_class_has_changed_its_fields():
     stored = {(record["$"], frozenset(record) - {"$"}) for record in stored_records()}
     for kind, fields in stored:
         if kind not in VALUES and kind not in MEMBERS:
-            assert kind in CLASSES, (
-                f"Saved files hold a {kind!r}. Keep that name in tidyimb/persist/kinds.py."
-            )
-            assert fields == set(saved_fields(kind)), (
+            assert kind in CLASSES, f"Saved files hold a {kind!r}. Keep that name in its @saved_as."
+            assert fields == set(saved_fields(kind, CLASSES[kind])), (
                 f"The fields of {CLASSES[kind]} differ from those in saved files, which would no longer load. "
                 "Add a migration, as the top of tidyimb/persist/migrations.py explains."
             )
@@ -111,22 +120,16 @@ def test_the_stored_files_hold_every_kind_and_metric():
 
 
 def test_every_built_in_part_can_be_saved():
-    for package in ("recipes", "models", "postprocess", "quantify", "weights", "workflows"):
-        for module in pkgutil.walk_packages(
-            importlib.import_module(f"tidyimb.{package}").__path__, f"tidyimb.{package}."
-        ):
-            importlib.import_module(module.name)
-
     def leaves(base):
         children = [each for each in base.__subclasses__() if each.__module__.startswith("tidyimb.")]
         return [leaf for child in children for leaf in leaves(child)] or [base]
 
     parts = [leaf for base in BASES for leaf in leaves(pkgutil.resolve_name(f"tidyimb.{base}"))]
     # attrs leaves behind a first copy of each class, without subclasses.
-    parts = [part for part in parts if pkgutil.resolve_name(full_name(part)) is part]
-    saved = {class_of(kind) for kind in CLASSES}
+    parts = [part for part in parts if pkgutil.resolve_name(f"{part.__module__}:{part.__qualname__}") is part]
+    saved = set(CLASSES.values())
     assert {part.__name__ for part in parts if part not in saved} == HOLD_CODE, (
-        "Give each new class a name in tidyimb/persist/kinds.py. Its fields must be plain values, arrays or "
+        "Give each new class a name with @saved_as. Its fields must be plain values, arrays or "
         f"other saved classes. Then {WRITE}."
     )
 

@@ -70,7 +70,9 @@ REFUSED = {
     r"step_sklearn\(\) cannot be saved.* Use a built-in step": with_sklearn_step,
     r"sklearn_model\(\) cannot be saved.* rand_forest": with_sklearn_model,
     r"sklearn_model\(\) cannot be saved": lambda: with_sklearn_model(ti.undersample_ensemble),
-    "Coin is a model or engine of your own": lambda: fitted(PLAIN, ti.logistic_reg().set_engine(Coin())),
+    "Coin is a class of your own. Mark it with @ti.saved_as": lambda: fitted(
+        PLAIN, ti.logistic_reg().set_engine(Coin())
+    ),
     r"This Workflow has learned nothing yet. Call fit\(\)": lambda: ti.workflow(PLAIN, ti.logistic_reg()),
     r"This Recipe has learned nothing yet. Call prep\(\)": lambda: ti.recipe(PLAIN),
     r"This LogisticReg has learned nothing yet": ti.logistic_reg,

@@ -13,8 +13,9 @@ from polars.testing import assert_frame_equal
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
 from tests.persist.cases import CASES, NEW_ROWS, TRAINING, fit_of, members_of, output_of, records_in
-from tests.recipes.test_checklist import ODD_NAMES
 from tidyimb.persist import forests
+from tidyimb.persist.lookup import built_in_modules
+from tidyimb.testing.steps import ODD_NAMES
 
 pytestmark = ignore_warnings
 
@@ -185,13 +186,9 @@ def test_loading_imports_only_what_the_file_needs(path):
         "print(*sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, check=True)
-    unwanted = {
-        "torch",
-        "sklearn",
-        "xgboost",
-        "scipy",
-        "pandas",
-        "tidyimb.recipes",
-        "tidyimb.models.svm.engine",
-    }
-    assert unwanted & set(done.stdout.split()) == set()
+    imported = set(done.stdout.split())
+    assert imported & {"torch", "sklearn", "xgboost", "scipy", "pandas"} == set()
+    # The fit has a network and no steps, so the modules of other models and of steps can wait.
+    needless = {"step.normalize", "step.smote", "model.svm_rbf", "model.rand_forest", "fitted_quantifier"}
+    assert imported & {built_in_modules()[name] for name in needless} == set()
+    assert built_in_modules()["model.mlp"] in imported

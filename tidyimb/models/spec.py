@@ -23,6 +23,7 @@ from tidyimb.weights.schemes import Weights
 
 AnyMode: TypeAlias = Mode | Literal["unknown"]
 
+REGISTERED_ENGINES: dict[str, dict[str, Engine]] = {}  # by the name of the model, then of the engine
 _FAMILIES = {"logistic_reg": "binomial", "linear_reg": "gaussian"}
 STATISTICS = (".metric", ".by", ".estimator", "mean", "n", "std_err")  # beside the parameters in `show_best`
 
@@ -45,7 +46,10 @@ class ModelSpec(Resampled):
         if not self.engines and self.engine:
             raise ArgumentError(f"{self.name}() has no engine of its own. Set that of the model inside it.")
         if self.engines and not isinstance(self.engine, Engine):
-            OneOf(*self.engines).check("engine", self.engine)
+            registered = REGISTERED_ENGINES.get(self.name, {})
+            OneOf(*self.engines, *registered).check("engine", self.engine)
+            if self.engine in registered:  # keep the object, since a worker or a file cannot look the name up
+                object.__setattr__(self, "engine", registered[self.engine])
         OneOf(*self.possible_modes, "unknown").check("mode", self.mode)
         check_keywords(f"The engine {self.backend.name!r}", self.engine_args, self.backend.arguments)
 
@@ -63,7 +67,7 @@ class ModelSpec(Resampled):
         return self.arguments | self.engine_args
 
     def set_engine(self, engine: str | Engine, *, seed: int | None = None, **engine_args: Any) -> Self:
-        """Choose what fits the model: an engine's name in R, or an :class:`Engine` of your own.
+        """Choose what fits the model: an engine's name in :func:`show_engines`, or an :class:`Engine` of your own.
 
         `engine_args` are the arguments that only this engine has. `seed` fixes a random fit, which otherwise
         draws one number from the stream of `set_seed` each time that it is fitted.

@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 
 import tidyimb
 from tidyimb.persist import limits, migrations
-from tidyimb.persist.faults import Unreadable, as_damage, require
+from tidyimb.persist.errors import Unreadable, reported_as_damage, require
 
 HEADER, DOCUMENT = "tidyimb.json", "fit.json"
 _MAX_HEADER_BYTES = 1 << 16
@@ -47,7 +47,7 @@ def read(path: Path) -> Contents:
         with path.open("rb") as file:
             _check_start(file)
             limits.check_limit(size, limits.MAX_BYTES, "bytes")
-            with as_damage():
+            with reported_as_damage():
                 return _unpack(file, size)
     except OSError as error:
         raise Unreadable(f"cannot be read: {error.strerror or error}.") from error

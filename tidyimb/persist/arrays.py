@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tidyimb.persist.faults import require
+from tidyimb.persist.errors import require
 
 _START = b"\x93NUMPY\x01\x00"
 _HEADER_AT = len(_START) + 2

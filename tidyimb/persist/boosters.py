@@ -1,19 +1,18 @@
 """xgboost's models in its own stable format."""
 
 import re
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tidyimb.core.arrays import Ints
 from tidyimb.persist import ubjson
-from tidyimb.persist.faults import require
+from tidyimb.persist.errors import require
 from tidyimb.persist.limits import MAX_BOOSTER_DEPTH, check_limit
 
 if TYPE_CHECKING:
     from xgboost import Booster
-
-BOOSTER = "xgboost.core.Booster"
 
 _OBJECTIVES = ("reg:squarederror", "binary:logistic", "multi:softprob")
 _LEAF, _NO_PARENT = -1, 2**31 - 1
@@ -21,6 +20,11 @@ _LINKS = ("left_children", "right_children", "parents", "split_indices", "split_
 _PER_NODE = (*_LINKS, "split_conditions", "default_left", "base_weights", "loss_changes", "sum_hessian")
 _CATEGORIES = ("categories", "categories_nodes", "categories_segments", "categories_sizes")
 _NUMBERS = re.compile(r"\[?[-+.,0-9Ee]+\]?")
+
+
+def is_booster(value: object) -> bool:
+    """Without importing xgboost."""
+    return type(value) is getattr(sys.modules.get("xgboost"), "Booster", None)
 
 
 def to_ubjson(booster: "Booster") -> bytes:

@@ -1,4 +1,4 @@
-"""One walk that turns JSON values back into a fit. It builds only the kinds in a fixed table."""
+"""Turn JSON values back into a fit. Only plain values and classes marked with `saved_as` are built."""
 
 import re
 from collections.abc import Callable
@@ -7,16 +7,17 @@ from typing import Any
 import polars as pl
 
 import tidyimb
+from tidyimb.core.saved import is_outside_name
 from tidyimb.persist import arrays, boosters, dtypes, forests, metrics
 from tidyimb.persist.consistency import check_part
-from tidyimb.persist.faults import Damaged, Unreadable, require
-from tidyimb.persist.fields import saved_fields
-from tidyimb.persist.kinds import NEVER_SAVED, class_of, is_known
+from tidyimb.persist.errors import Damaged, Unreadable, require
+from tidyimb.persist.fields import NEVER_SAVED, saved_fields
 from tidyimb.persist.limits import MAX_NESTING, too_deep
+from tidyimb.persist.lookup import find_class
 
 _NOT_FINITE = {text: float(text) for text in ("nan", "inf", "-inf")}
 
-# The kinds that are not classes of ours, each built from its record's fields.
+# The kinds that are not saved classes, each built from its record's fields.
 VALUES: dict[str, Callable[..., Any]] = {
     "float": lambda text: _NOT_FINITE[text],
     "tuple": lambda items: tuple(items),
@@ -46,12 +47,18 @@ class Decoder:
             # Taking it out frees its memory, and stops a small file from naming one large array many times.
             require(value["member"] in self.members, f"{value['member']} is missing")
             return MEMBERS[kind](self.members.pop(value["member"]))
-        if kind not in VALUES and not is_known(kind):
+        cls = None if kind in VALUES else find_class(kind)
+        if cls is None and kind not in VALUES:
             raise self._unknown(str(kind)[:80])
         fields = {name: self.decode(part, depth + 1) for name, part in value.items() if name != "$"}
-        return VALUES[kind](**fields) if kind in VALUES else _instance(kind, fields)
+        return VALUES[kind](**fields) if cls is None else _instance(kind, cls, fields)
 
     def _unknown(self, kind: str) -> Unreadable:
+        if is_outside_name(kind):
+            return Unreadable(
+                f"holds a {kind!r}, which is not part of tidyimb. Import the module that defines it, with "
+                f"@saved_as({kind!r}), and load the file again."
+            )
         if self.release == tidyimb.__version__:
             return Damaged(f"it has a part of the unknown kind {kind!r}")
         return Unreadable(
@@ -60,11 +67,16 @@ class Decoder:
         )
 
 
-def _instance(kind: str, fields: dict[str, Any]) -> Any:
-    """Validators are passed over: a rule that a later release tightens must not lock old files out."""
-    tests = saved_fields(kind)
+def _instance(kind: str, cls: type, fields: dict[str, Any]) -> Any:
+    """Validators are skipped: a rule that a later release tightens must not lock old files out."""
+    tests = saved_fields(kind, cls)
+    if is_outside_name(kind) and fields.keys() != tests.keys():
+        raise Unreadable(
+            f"holds a {kind!r} with the fields {list(fields)}, but {cls.__name__} has {list(tests)}. "
+            "Import the version of the class that wrote the file."
+        )
     require(fields.keys() == tests.keys(), f"a {kind} has the wrong fields")
-    instance: Any = object.__new__(class_of(kind))
+    instance: Any = object.__new__(cls)
     for name, value in fields.items():
         require(tests[name](value), f"the {name} of a {kind} has the wrong type")
         object.__setattr__(instance, name, value)

@@ -1,4 +1,4 @@
-"""What stands in for a part that is code, when predictions do not need it. It prints, but cannot be refitted."""
+"""Text that is saved in place of code that predictions do not need. It prints, but cannot be refitted."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from tidyimb.selectors import Selector
 from tidyimb.weights.schemes import WeightScheme
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # it would differ from run to run
-_LONGEST = 2_000
+_MAX_LENGTH = 2_000
 
 
 @saved_as("described.selector")
@@ -56,7 +56,7 @@ class DescribedAdjustment(Adjustment):
     def needs_rows(self, follows_shares: bool) -> bool:
         return True
 
-    def fit(self, evidence: TailorInputs) -> FittedAdjustment:
+    def fit(self, inputs: TailorInputs) -> FittedAdjustment:
         _refuse_refit(self.text)
 
     def __repr__(self) -> str:
@@ -84,7 +84,7 @@ class DescribedStep(Step):
 @saved_as("described.fitted_step")
 @attrs.frozen
 class DescribedFittedStep(FittedStep):
-    """It changes nothing."""
+    """Leaves the rows unchanged."""
 
     table: dict[str, list[Any]] | None
 
@@ -96,14 +96,14 @@ def describe(value: object, can_save: Callable[[object], bool]) -> object | None
     """What to save in place of `value`, or None if nothing will do."""
     match value:
         case Selector():
-            return DescribedSelector(_steady(repr(value)))
+            return DescribedSelector(_stable_text(repr(value)))
         case WeightScheme():
-            return DescribedScheme(_steady(repr(value)))
+            return DescribedScheme(_stable_text(repr(value)))
         case Adjustment():
-            return DescribedAdjustment(text=_steady(repr(value)), name=value.name, stage=value.stage)
+            return DescribedAdjustment(text=_stable_text(repr(value)), name=value.name, stage=value.stage)
         case Step():
             shared = {name: getattr(value, name) for name in ("columns", "role", "skip", "id", "drops_rows")}
-            return DescribedStep(text=_steady(value.describe()), name=value.type, **shared)
+            return DescribedStep(text=_stable_text(value.describe()), name=value.type, **shared)
         case FittedRecipe():
             steps = tuple(
                 each
@@ -144,9 +144,9 @@ def _without_code(fitted: FittedStep, can_save: Callable[[object], bool]) -> Des
     return DescribedFittedStep(table if can_save(table) else None)
 
 
-def _steady(text: str) -> str:
+def _stable_text(text: str) -> str:
     text = _ADDRESS.sub("", text)
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
+    return text if len(text) <= _MAX_LENGTH else f"{text[:_MAX_LENGTH]}..."
 
 
 def _refuse_refit(text: str) -> NoReturn:

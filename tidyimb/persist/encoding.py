@@ -1,8 +1,9 @@
-"""One walk that turns a fit into JSON values, with its arrays set aside."""
+"""Turn a fit into JSON values, with its arrays set aside."""
 
 import math
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,19 +11,19 @@ import attrs
 import numpy as np
 import polars as pl
 
+from tidyimb.core.saved import CLASS_BY_NAME, is_outside_name, saved_name
 from tidyimb.persist import arrays, boosters, dtypes, forests, metrics
 from tidyimb.persist.consistency import check_part
-from tidyimb.persist.faults import Unsavable
+from tidyimb.persist.errors import Unsavable
 from tidyimb.persist.fields import saved_fields
-from tidyimb.persist.kinds import full_name, kind_of
 from tidyimb.persist.limits import MAX_NESTING
 from tidyimb.persist.migrations import Record
 from tidyimb.persist.refusals import refuse
 
 
 class Encoder:
-    def __init__(self, *, describes: bool = True) -> None:
-        self.describes = describes  # whether a description may stand in for what predictions do not need
+    def __init__(self, *, allow_descriptions: bool = True) -> None:
+        self.allow_descriptions = allow_descriptions  # in place of code that predictions do not need
         self.members: dict[str, bytes] = {}
 
     def encode(self, value: Any, depth: int = 0) -> Any:
@@ -46,18 +47,18 @@ class Encoder:
         try:
             return self._record(value, depth)
         except Unsavable:
-            if not self.describes:
+            if not self.allow_descriptions:
                 raise
             from tidyimb.persist.descriptions import describe
 
-            if (stand_in := describe(value, can_save)) is None:
+            if (description := describe(value, can_save)) is None:
                 raise
         while len(self.members) > members:
             self.members.popitem()
-        return self._record(stand_in, depth)
+        return self._record(description, depth)
 
     def _record(self, value: Any, depth: int) -> Record:
-        if full_name(type(value)) == boosters.BOOSTER:
+        if boosters.is_booster(value):
             return {"$": "xgboost", "member": self._add(boosters.to_ubjson(value), "ubj")}
         kind, parts = _to_record(value)
         record: Record = {"$": kind}
@@ -68,6 +69,7 @@ class Encoder:
             if kind == "recipe.trained_step":
                 refusal.args = (f"{value.step.title}() cannot be saved. {refusal}",)
             raise
+        check_part(kind, value)
         return record
 
     def _add(self, content: bytes, suffix: str) -> str:
@@ -79,14 +81,14 @@ class Encoder:
 def can_save(value: object) -> bool:
     """Whole, with no description standing in for any part."""
     try:
-        Encoder(describes=False).encode(value)
+        Encoder(allow_descriptions=False).encode(value)
     except Unsavable:
         return False
     return True
 
 
 def _to_record(value: Any) -> tuple[str, Mapping[str, Any]]:
-    if kind := kind_of(value):
+    if kind := saved_name(value):
         return kind, _fields(kind, value)
     if isinstance(value, tuple):
         return "tuple", {"items": list(value)}
@@ -110,11 +112,29 @@ def _fields(kind: str, value: Any) -> dict[str, Any]:
         value = value.without_rows()
         if not can_save(value.role_updates):  # printing it would apply their selectors to its columns
             value = attrs.evolve(value, data=None)
-    fields = {name: getattr(value, name) for name in saved_fields(kind)}
-    for name, suits in saved_fields(kind).items():
-        if not suits(fields[name]):
-            raise Unsavable(f"Its `{name}` has the unexpected type {type(fields[name]).__name__}.")
-    check_part(kind, value)
+    tests = saved_fields(kind, type(value))
+    if is_outside_name(kind):
+        _check_outside_class(kind, value)
+    fields = {name: getattr(value, name) for name in tests}
+    for name, part in fields.items():
+        loads_as_list = isinstance(part, np.ndarray) and not arrays.is_plain(part)
+        if not tests[name](part.tolist() if loads_as_list else part):
+            found = f"array of {part.dtype}" if loads_as_list else type(part).__name__
+            raise Unsavable(f"The `{name}` of {type(value).__name__} has the unexpected type {found}.")
     if kind == "engine.trees":
         fields["trees"] = forests.Forest.of(value.trees)
     return fields
+
+
+def _check_outside_class(kind: str, value: object) -> None:
+    """Refuse what would load as something else."""
+    cls: type = type(value)
+    fields, current = saved_fields(kind, cls).keys(), CLASS_BY_NAME.get(kind, cls)
+    if (current.__name__, saved_fields(kind, current).keys()) != (cls.__name__, fields):
+        raise Unsavable(
+            f"The name {kind!r} belongs to another class than this {cls.__name__}. Give each class its own name, "
+            "put @saved_as above @attrs.frozen, and fit again after changing a class."
+        )
+    for name in getattr(value, "__dict__", {}).keys() - fields:
+        if not isinstance(getattr(cls, name, None), cached_property):
+            raise Unsavable(f"{cls.__name__} keeps `{name}` outside its attrs fields. Make it a field.")

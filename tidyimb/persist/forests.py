@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.persist.faults import require
+from tidyimb.persist.errors import require
 from tidyimb.persist.limits import MAX_FOREST_WIDTH, check_limit
 
 _LEAF, _UNDEFINED = -1, -2  # scikit-learn's marks for a leaf's children, and for its split
@@ -63,17 +63,17 @@ class Forest:
             plain = PlainTree(
                 n_features=self.width,
                 feature=self.columns[start:end],
-                children_left=_spread(self.left[first:last], own, size, _LEAF),
-                children_right=_spread(self.right[first:last], own, size, _LEAF),
-                threshold=_spread(self.thresholds[first:last], own, size, _UNDEFINED),
-                missing_go_to_left=_spread(self.missing_left[first:last], own, size, 0),
+                children_left=_scatter(self.left[first:last], own, size, _LEAF),
+                children_right=_scatter(self.right[first:last], own, size, _LEAF),
+                threshold=_scatter(self.thresholds[first:last], own, size, _UNDEFINED),
+                missing_go_to_left=_scatter(self.missing_left[first:last], own, size, 0),
                 value=values,
             )
             trees.append(compiled(plain))
         return trees
 
     def _checked_positions(self) -> tuple[Ints, Ints]:
-        """Of the splits and the leaves. Compiled code follows children and columns without looking."""
+        """The positions of the splits and the leaves. Compiled code follows children and columns without looking."""
         whole = (self.sizes, self.columns, self.left, self.right)
         require(
             all(part.ndim == 1 and part.dtype == np.int32 for part in whole), "a forest has the wrong types"
@@ -125,15 +125,15 @@ class PlainTree:
         return nodes
 
 
-def _spread(values: NDArray[Any], positions: Ints, size: int, filler: int) -> NDArray[Any]:
-    spread = np.full(size, filler, values.dtype)
-    spread[positions] = values
-    return spread
+def _scatter(values: NDArray[Any], positions: Ints, size: int, filler: int) -> NDArray[Any]:
+    scattered = np.full(size, filler, values.dtype)
+    scattered[positions] = values
+    return scattered
 
 
 @lru_cache(maxsize=16)
 def compiler(width: int, outputs: int) -> Callable[[PlainTree], Any]:
-    """What turns a plain tree into scikit-learn's, which is walked several times as fast.
+    """A function that turns a plain tree into scikit-learn's, which is walked several times as fast.
 
     Its constructor and nodes are private and change between releases, so they are copied from a stump that the
     installed release grows. If the result fails or sends a row the wrong way, trees stay plain.
@@ -145,7 +145,7 @@ def compiler(width: int, outputs: int) -> Callable[[PlainTree], Any]:
 
         stump = DecisionTreeRegressor(random_state=0).fit(rows[:2], rows[:2, :1].repeat(outputs, axis=1))
         kind, arguments, state = stump.tree_.__reduce__()
-        compiled = partial(_like, kind, arguments, state)
+        compiled = partial(_to_sklearn_tree, kind, arguments, state)
         probes = [_stump(width, outputs, missing_left) for missing_left in (False, True)]
         if all((compiled(probe).apply(rows) == probe.apply(rows)).all() for probe in probes):
             return compiled
@@ -154,7 +154,7 @@ def compiler(width: int, outputs: int) -> Callable[[PlainTree], Any]:
     return lambda plain: plain
 
 
-def _like(kind: Any, arguments: tuple[Any, ...], stump: dict[str, Any], plain: PlainTree) -> Any:
+def _to_sklearn_tree(kind: Any, arguments: tuple[Any, ...], stump: dict[str, Any], plain: PlainTree) -> Any:
     nodes = stump["nodes"].take(plain.feature < 0)  # its first node is a split, and its second a leaf
     nodes["left_child"], nodes["right_child"] = plain.children_left, plain.children_right
     nodes["feature"], nodes["threshold"] = plain.feature, plain.threshold

@@ -1,6 +1,6 @@
 """The most that a file may hold. A later release may raise these, but never lower them."""
 
-from tidyimb.persist.faults import Unreadable
+from tidyimb.persist.errors import Unreadable
 
 MAX_BYTES = 4 << 30  # of the file, and of its members once unpacked
 MAX_JSON_BYTES = 256 << 20

@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from tidyimb.persist.kinds import full_name
-
 if TYPE_CHECKING:
     from tidyimb.metrics.metric import Metric
 
 
 def to_record(value: Any) -> dict[str, Any] | None:
     """None unless it is a built-in metric, perhaps tweaked."""
-    if full_name(type(value)) != "tidyimb.metrics.metric.Metric":
-        return None
-    same = [name for name, metric in built_in().items() if metric.scorer is value.scorer]
+    scorer = getattr(value, "scorer", None)
+    same = [
+        name for name, metric in built_in().items() if type(value) is type(metric) and metric.scorer is scorer
+    ]
     if not same:
         return None
     base = value.name if value.name in same else same[0]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tidyimb.persist.faults import require
+from tidyimb.persist.errors import require
 
 _NUMBERS = {
     ord(marker): np.dtype(code)

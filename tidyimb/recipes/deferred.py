@@ -1,4 +1,4 @@
-"""Loading each family of steps on first use. All together, they would take a tenth of a short script's time."""
+"""Import each module of steps on first use. Importing all would take a tenth of a short script's time."""
 
 import pkgutil
 from importlib import import_module
@@ -8,8 +8,8 @@ from tidyimb.core.checks import public
 from tidyimb.recipes import steps
 
 
-class _Method:
-    """Holds the place of a step in `Recipe` until someone asks for it, and then gives way to the function."""
+class _LazyMethod:
+    """Replaces itself in `Recipe` with the step's function on first access."""
 
     def __init__(self, module: str, name: str) -> None:
         self.module, self.name = module, name
@@ -20,20 +20,20 @@ class _Method:
         return function.__get__(recipe, owner)
 
 
-class _Family:
+class _LazyModule:
     def __init__(self, module: str) -> None:
         self.module = module
 
-    def __getattr__(self, name: str) -> _Method:
+    def __getattr__(self, name: str) -> _LazyMethod:
         if not name.startswith("step_"):
             raise AttributeError(name)
-        return _Method(self.module, name)
+        return _LazyMethod(self.module, name)
 
 
-def step_families() -> dict[str, object]:
-    """A stand-in for each module in `recipes.steps`, by name."""
+def lazy_step_modules() -> dict[str, object]:
+    """A lazy proxy for each module in `recipes.steps`, by name."""
     return {
-        module.name: _Family(f"{steps.__name__}.{folder.name}.{module.name}")
+        module.name: _LazyModule(f"{steps.__name__}.{folder.name}.{module.name}")
         for folder in pkgutil.iter_modules(steps.__path__)
         for module in pkgutil.iter_modules([f"{steps.__path__[0]}/{folder.name}"])
     }

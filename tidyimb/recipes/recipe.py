@@ -14,7 +14,7 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns
 from tidyimb.data.training import CASE_WEIGHTS, Roles, with_weights
 from tidyimb.formula import Formula
-from tidyimb.recipes.deferred import step_families
+from tidyimb.recipes.deferred import lazy_step_modules
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
 from tidyimb.recipes.roles import RoleUpdate, describe_roles, plain_formula, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     )
     from tidyimb.recipes.steps.scale import power, scaling, transforms
 else:
-    globals().update(step_families())
+    globals().update(lazy_step_modules())
 
 
 @saved_as("recipe")

@@ -1,11 +1,11 @@
-"""How the parts of this package report what they cannot read or write."""
+"""Internal errors, which `save` and `load` turn into public ones."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import polars as pl
 
-_LONGEST_CAUSE = 200
+_MAX_CAUSE_LENGTH = 200
 
 
 class Unreadable(Exception):
@@ -22,20 +22,20 @@ class Unsavable(Exception):
     """A value that the format has no place for."""
 
 
-def require(condition: object, fault: str) -> None:
+def require(condition: object, message: str) -> None:
     if not condition:
-        raise ValueError(fault)
+        raise ValueError(message)
 
 
 @contextmanager
-def as_damage() -> Iterator[None]:
+def reported_as_damage() -> Iterator[None]:
     """A damaged file can make a parser or a half-built fit raise anything."""
     try:
         yield
     except (Unreadable, Unsavable):
         raise
     except (Exception, pl.exceptions.PanicException) as error:
-        cause = str(error).partition("\n")[0][:_LONGEST_CAUSE].rstrip(".")
+        cause = str(error).partition("\n")[0][:_MAX_CAUSE_LENGTH].rstrip(".")
         if type(error) is not ValueError:
             cause = f"{type(error).__name__}: {cause}"
         raise Damaged(cause) from error
