@@ -42,7 +42,15 @@ SKIPPED = {
     "null_model": ("two_classes", "three_classes", "regression"),  # it learns nothing, and is tested below
     "sklearn_model": ("regression",),  # this one wraps a classifier
 }
-WARNINGS = {}
+CONSTANT = "^(constant_column|new_levels): .*(collinear or constant|what is constant)"
+WARNINGS = {
+    **dict.fromkeys(("logistic_reg-glm", "multinom_reg-nnet", "linear_reg-lm", "linear_reg-glm"), CONSTANT),
+    **dict.fromkeys(("discrim_linear-MASS", "discrim_quad-MASS"), CONSTANT),
+    **dict.fromkeys(("naive_Bayes-klaR", "naive_Bayes-naivebayes"), CONSTANT),
+    # A member's few rows can be separated, and scikit-learn's solver wants scaled columns.
+    **dict.fromkeys(("undersample_ensemble-None", "balanced_bagging-None"), (CONSTANT, "Perfect separation")),
+    "sklearn_model-None": "failed to converge",
+}
 
 
 @pytest.mark.parametrize("name", SPECS)

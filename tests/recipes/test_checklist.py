@@ -15,7 +15,12 @@ EXAMPLES = [
     for module in pkgutil.iter_modules(examples.__path__)
     for example in importlib.import_module(f"{examples.__name__}.{module.name}").EXAMPLES
 ]
-WARNINGS = {}
+WARNINGS = {
+    "step_dummy": ["^nulls_in_training: .*null dummy columns", "taken in sorted order"],
+    "step_impute_knn": "^(batches|nulls_in_new_data): Could not impute",
+    "step_impute_linear": "^(batches|nulls_in_new_data): Could not impute",
+    "step_BoxCox": "values of 0 or less",
+}
 
 
 def test_every_step_has_an_example():

@@ -112,7 +112,8 @@ def _fields(kind: str, value: Any) -> dict[str, Any]:
         value = value.without_rows()
         if not can_save(value.role_updates):  # printing it would apply their selectors to its columns
             value = attrs.evolve(value, data=None)
-    tests = saved_fields(kind, type(value))
+    cls: type = type(value)
+    tests = saved_fields(kind, cls)
     if is_outside_name(kind):
         _check_outside_class(kind, value)
     fields = {name: getattr(value, name) for name in tests}
@@ -120,7 +121,7 @@ def _fields(kind: str, value: Any) -> dict[str, Any]:
         loads_as_list = isinstance(part, np.ndarray) and not arrays.is_plain(part)
         if not tests[name](part.tolist() if loads_as_list else part):
             found = f"array of {part.dtype}" if loads_as_list else type(part).__name__
-            raise Unsavable(f"The `{name}` of {type(value).__name__} has the unexpected type {found}.")
+            raise Unsavable(f"The `{name}` of {cls.__name__} has the unexpected type {found}.")
     if kind == "engine.trees":
         fields["trees"] = forests.Forest.of(value.trees)
     return fields

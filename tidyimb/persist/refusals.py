@@ -5,6 +5,7 @@ import polars as pl
 import tidyimb as ti
 from tidyimb.core.errors import ArgumentError, NotFittedError
 from tidyimb.core.saved import is_built_in
+from tidyimb.models.predictor import Predictor
 from tidyimb.persist.errors import Unsavable
 
 _PICKLE = "Or keep the fit with pickle, which is safe only for your own files and the same library versions."
@@ -29,7 +30,7 @@ def refuse(value: object) -> Unsavable:
             "scikit-learn's transformers have no safe format that outlasts an upgrade. Use a built-in step, or "
             "transform the columns before the recipe."
         )
-    elif isinstance(value, ti.FittedStep | ti.ModelSpec | ti.Engine | ti.EngineFit):
+    elif isinstance(value, ti.FittedStep | ti.ModelSpec | ti.Engine | ti.EngineFit | Predictor):
         reason = f'{name} is a class of your own. Mark it with @ti.saved_as("owner:name").'
     else:
         reason = f"A saved file has no place for a {name}. Use numbers, text, arrays and saved classes."

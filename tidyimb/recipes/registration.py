@@ -8,7 +8,13 @@ from tidyimb.core.checks import check_keywords, public
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.recipes.step import Step
-from tidyimb.selectors import Columns, all_nominal_predictors, all_numeric_predictors, all_predictors
+from tidyimb.selectors import (
+    Columns,
+    all_nominal_predictors,
+    all_numeric_predictors,
+    all_predictors,
+    as_selector,
+)
 
 StepClass = TypeVar("StepClass", bound=type[Step])
 
@@ -56,7 +62,7 @@ def register_step(cls: StepClass) -> StepClass:
             f"{name}()", arguments, [field.alias for field in attrs.fields(cls) if field.name != "columns"]
         )
         if columns or attrs.fields(cls).columns.default is attrs.NOTHING:
-            arguments["columns"] = columns or _DEFAULT_COLUMNS.get(cls.accepts, all_predictors)()
+            arguments["columns"] = as_selector(columns or _DEFAULT_COLUMNS.get(cls.accepts, all_predictors)())
         return self.add_step(cls(**arguments))
 
     method.__name__, method.__qualname__, method.__doc__ = name, f"Recipe.{name}", cls.__doc__

@@ -5,7 +5,7 @@ Use `from tidyimb.testing import check_step`, because `ti.testing` is the functi
 
 from typing import TYPE_CHECKING
 
-import lazy_loader
+import lazy_loader  # type: ignore[import-untyped]
 
 # Exported through here, so that lazy_loader keeps this package from hiding the function of the same name.
 from tidyimb.splits.split import testing

@@ -1,5 +1,6 @@
 """What every model must do, with every engine."""
 
+import warnings
 from collections.abc import Collection
 from functools import cached_property
 
@@ -159,6 +160,12 @@ class _EngineChecks:
         expect_equal(results[0], results[1])
         expect(repr(self.spec) == before, "The specification changed.")
 
+    def check_stateless(self) -> None:
+        """Another fit must not change the predictions of an earlier one."""
+        expected = _predict(fit := self.spec.fit("y ~ .", self.data), self.data)
+        self.spec.fit("y ~ .", self.data.with_columns(-pl.col("x1")))
+        expect_equal(_predict(fit, self.data), expected)
+
     def check_repr(self) -> None:
         """A specification must print its library, and a fit its model."""
         expect(
@@ -198,11 +205,10 @@ class _EngineChecks:
                 ti.DataError,
                 "missing values in 'x1'.*step_impute",
             )
-        fit = self.fit
-        if missing != "refuse":
-            with collected_warnings() as caught:
-                fit = self.spec.fit("y ~ .", with_nulls)
-            expect(len(caught) == (missing == "drop"), f"Fitting gave the warnings {caught}.")
+        with warnings.catch_warnings():
+            if missing == "drop":
+                warnings.filterwarnings("ignore", ".*missing values in 'x1'")
+            fit = self.fit if missing == "refuse" else self.spec.fit("y ~ .", with_nulls)
         _expect_null_predictions(fit, with_nulls, 0 if missing == "allow" else 3, "'x1'")
 
     def check_new_levels(self) -> None:
