@@ -66,6 +66,11 @@ def test_its_argument_can_be_tuned(page):
     assert died(page["tuned"], data).mean() == pytest.approx(0.5 * share + 0.25, abs=1e-5)
 
 
+def test_it_gives_its_argument_a_default_range(page):
+    tried = page["results"].collect_metrics()["smoothing"]
+    assert (tried.min(), tried.max(), tried.n_unique()) == (0, 0.3, 4)
+
+
 def test_its_errors_name_the_model(page):
     with pytest.raises(ti.ArgumentError, match=r"logistic_reg\(\): This engine has only a ridge"):
         page["spec"].set_args(mixture=1).fit("Survival ~ .", page["data"])
