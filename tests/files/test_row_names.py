@@ -72,3 +72,27 @@ def test_a_short_header_among_commas_could_lack_its_last_name(saved):
     with pytest.raises(ti.DataError, match="one cell fewer.*col_names=True"):
         ti.read_data(path)
     assert ti.read_data(path, col_names=True).columns == ["row_names", "name", "age"]
+
+
+INDEXED = ti.datasets.haberman().with_row_index("row_names").with_columns(row_names_2=pl.col("Age") % 7)
+
+
+@pytest.mark.parametrize("preprocessor", ["Survival ~ .", "Survival ~ .^2", ti.recipe("Survival ~ .")])
+def test_a_dot_leaves_row_names_out(preprocessor):
+    workflow, plain = ti.workflow(preprocessor, ti.logistic_reg()), ti.datasets.haberman()
+    assert workflow.fit(INDEXED).predict(plain, "prob").equals(workflow.fit(plain).predict(plain, "prob"))
+
+
+@pytest.mark.parametrize(
+    ("preprocessor", "is_used"),
+    [
+        ("Survival ~ . + row_names", True),
+        ("Survival ~ . - row_names", False),
+        (ti.recipe("Survival ~ . + row_names"), True),
+        (ti.recipe("Survival ~ .").update_role("row_names", new_role="predictor"), True),
+        (ti.recipe("Survival ~ .").update_role("row_names", new_role="id"), False),
+    ],
+)
+def test_row_names_can_be_named(preprocessor, is_used):
+    terms = ti.workflow(preprocessor, ti.logistic_reg()).fit(INDEXED).tidy()["term"]
+    assert [term for term in terms if term.startswith("row_names")] == ["row_names"] * is_used

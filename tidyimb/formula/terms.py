@@ -12,6 +12,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import require_columns
+from tidyimb.data.row_names import is_row_names
 from tidyimb.formula.bases import is_basis, settings_of, source_of
 from tidyimb.formula.functions import to_expression
 from tidyimb.formula.syntax import Call, Constant, Dot, Name, Negative, Node, Operation, columns_in, parse
@@ -81,10 +82,11 @@ class Formula:
         return computed
 
     def terms(self, columns: Sequence[str], not_in_dot: Iterable[str] = ()) -> Terms:
-        """Expand the right side, where `.` is every column but the outcome and `not_in_dot`."""
+        """Expand the right side, where `.` is every column but the outcome, row names and `not_in_dot`."""
         outcomes = self.outcome_columns
         require_columns(columns, self.columns)
-        excluded = {*outcomes, *not_in_dot}
+        # In a table that was once sorted by class, the row names give the outcome away.
+        excluded = {*outcomes, *not_in_dot, *filter(is_row_names, columns)}
         expander = _Expander([name for name in columns if name not in excluded])
         found = sorted(expander.expand(self.right), key=len)
         variables = list(expander.variables)

@@ -11,10 +11,11 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of
+from tidyimb.data.row_names import is_row_names
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
 from tidyimb.formula import Formula
-from tidyimb.selectors import Selector
+from tidyimb.selectors import Selector, named_columns
 
 
 @saved_as("recipe.role_update")
@@ -25,6 +26,8 @@ class RoleUpdate:
     old_role: str | None
 
     def apply(self, schema: Schema, roles: Roles) -> Roles:
+        named = named_columns(self.columns)  # `.` leaves row names out, but naming them brings them back
+        roles = {**{name: None for name in schema if name in named and is_row_names(name)}, **roles}
         names = self.columns.resolve({name: schema[name] for name in roles}, roles)
         return {**roles, **{name: self.new_role for name in names if self.old_role in (None, roles[name])}}
 

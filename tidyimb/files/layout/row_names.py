@@ -5,9 +5,8 @@ from itertools import count
 
 import polars as pl
 
+from tidyimb.data.row_names import ROW_NAMES
 from tidyimb.files.options import ReadOptions
-
-ROW_NAMES = "row_names"
 
 
 def unused_index_name(taken: Container[str | None]) -> str:
