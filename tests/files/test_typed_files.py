@@ -215,3 +215,41 @@ def test_a_zoned_time_keeps_its_day(tmp_path, saved):
         assert ti.read_data(path, types={"t": pl.Date}).item() == date(2024, 1, 1)
         assert ti.read_data(path, types={"t": pl.Datetime}).item() == datetime(2024, 1, 1, 0, 30)
         assert ti.read_data(path, types={"t": pl.Datetime("us", "UTC")}).item().hour == 23
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2024-01-01T00:00:00+01:00"],
+        ["2024-01-01T23:30:00-08:00", "2024-07-01T23:30:00-08:00"],
+        ["2024-01-01T00:00:00+05:30"],
+        ["2024-01-01T00:00:00+01:00", "2024-07-01T00:00:00+02:00"],
+        ["2024-11-03T01:30:00-04:00", "2024-11-03T01:30:00-05:00", "2024-11-03T23:00:00-05:00"],
+    ],
+)
+def test_times_with_offsets_keep_their_instant_and_their_day(saved, times):
+    path = saved("\n".join(["t", *times, ""]))
+    for frame in (ti.read_data(path), ti.scan_data(path).collect()):
+        assert [time.isoformat() for time in frame["t"]] == times
+
+
+def test_an_offset_in_a_given_format(saved):
+    path, fmt = saved("t,n\n01/02/2024 00:30 +0100,1\n"), "%d/%m/%Y %H:%M %z"
+    assert ti.read_data(path, date_format=fmt)["t"][0].isoformat() == "2024-02-01T00:30:00+01:00"
+    assert ti.read_data(path, date_format=fmt, types={"t": pl.Date})["t"][0] == date(2024, 2, 1)
+
+
+def test_offsets_of_several_zones_give_utc_unless_a_day_would_change(saved):
+    text = "t\n2024-01-01T12:00:00+09:00\n2024-01-01T{}:00:00-05:00\n"
+    assert ti.read_data(saved(text.format(12)))["t"].dt.hour().to_list() == [3, 17]
+    with pytest.raises(ti.DataError, match="'t' has several offsets.*23:00:00.*types="):
+        ti.read_data(path := saved(text.format(23)))
+    assert ti.read_data(path, types={"t": pl.Datetime})["t"].dt.hour().to_list() == [12, 23]
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_summer_time_that_begins_in_a_later_batch_cannot_change_a_day(saved):
+    path = saved("t\n" + "2024-01-01T00:00:00+01:00\n" * 1_200 + "2024-07-01T00:00:00+02:00\n")
+    assert ti.read_data(path)["t"].dt.day().unique().to_list() == [1]
+    with pytest.raises(ti.DataError, match="'t' has several offsets"):
+        ti.scan_data(path).collect()

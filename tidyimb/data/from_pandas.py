@@ -18,17 +18,9 @@ from tidyimb.core.text import format_list
 from tidyimb.data.frames import copy_of, frame_of
 from tidyimb.data.levels import label_of
 from tidyimb.data.matrices import columns_from
+from tidyimb.data.times import fixed_zone
 
 Column: TypeAlias = "pd.Series[Any]"
-
-# Polars takes fixed offsets only in whole hours. These zones keep the other usual ones all year.
-_ZONES_BY_HOURS = {
-    4.5: "Asia/Kabul",
-    5.5: "Asia/Kolkata",
-    5.75: "Asia/Kathmandu",
-    6.5: "Asia/Yangon",
-    9.5: "Australia/Darwin",
-}
 
 
 def from_pandas(data: pd.DataFrame) -> pl.DataFrame:
@@ -98,7 +90,7 @@ def _in_supported_type(values: Column) -> Column:
     if isinstance(dtype, pd.IntervalDtype):
         return values.astype("category")
     if isinstance(dtype, pd.DatetimeTZDtype) and (offset := dtype.tz.utcoffset(None)):
-        zone = _ZONES_BY_HOURS.get(offset / dt.timedelta(hours=1))
+        zone = fixed_zone(offset)
         return values if zone is None else values.dt.tz_convert(zone)
     if isinstance(dtype, pd.ArrowDtype):
         if pa.types.is_decimal256(dtype.pyarrow_dtype):

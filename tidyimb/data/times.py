@@ -4,6 +4,23 @@ import datetime as dt
 
 import polars as pl
 
+# Polars takes fixed offsets only in whole hours. These zones keep the other usual ones all year.
+_ZONES_BY_HOURS = {
+    4.5: "Asia/Kabul",
+    5.5: "Asia/Kolkata",
+    5.75: "Asia/Kathmandu",
+    6.5: "Asia/Yangon",
+    9.5: "Australia/Darwin",
+}
+
+
+def fixed_zone(offset: dt.timedelta) -> str | None:
+    """A zone that is always this far ahead of UTC, if Polars has one."""
+    hours = offset / dt.timedelta(hours=1)
+    if hours.is_integer() and -12 <= hours <= 14:
+        return f"Etc/GMT{-hours:+.0f}" if hours else "UTC"  # these names have the opposite sign
+    return _ZONES_BY_HOURS.get(hours)
+
 
 def as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:
     """Between two zones the instant stays. Otherwise the date and the clock's reading do, where a cast would use UTC.

@@ -75,10 +75,6 @@ def to_time_of_day(spans: pl.Series) -> pl.Series:
     return (micros * 1_000).cast(pl.Time) if micros.is_between(0, 86_400 * 10**6, "left").all() else spans
 
 
-def strip_utc_offsets(text: pl.Series) -> pl.Series:
-    return text.str.replace(r"(:[0-9]{2}(\.[0-9]+)?)(Z|[-+][0-9]{2}(:?[0-9]{2})?)$", "${1}")
-
-
 def infer_date_format(name: str, text: pl.Series) -> str | None:
     """The format of the date part, or None if no value is a date."""
     dates = text.filter(text.str.contains(ANY_DATE)).unique(maintain_order=True)

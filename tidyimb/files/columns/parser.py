@@ -10,7 +10,7 @@ from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of
 from tidyimb.data.spellings import spelt_as
 from tidyimb.data.times import as_time_type
-from tidyimb.files.columns import dates, labels, numbers
+from tidyimb.files.columns import dates, labels, numbers, zones
 from tidyimb.files.columns.factorized import FactorizedColumn
 from tidyimb.files.columns.stacked import StackedColumns
 from tidyimb.files.options import ReadOptions
@@ -86,11 +86,7 @@ class ColumnParser:
             ):
                 values = as_time_type(dates.from_day_numbers(text), dtype)
             else:
-                # In UTC, a time near midnight would fall on another day.
-                is_local = getattr(dtype, "time_zone", None) is None and self.options.date_format is None
-                values = as_time_type(
-                    self._parse_dates(name, dates.strip_utc_offsets(text) if is_local else text), dtype
-                )
+                values = as_time_type(self._parse_dates(name, text, dtype), dtype)
         values = values.fill_nan(None) if dtype.is_float() else values
         if values.null_count() > text.null_count():
             row = (values.is_null() & text.is_not_null()).arg_true()[0]
@@ -178,7 +174,7 @@ class ColumnParser:
         )
         return numbers.normalize_numbers(text, mark)
 
-    def _parse_dates(self, name: str, text: pl.Series) -> pl.Series:
+    def _parse_dates(self, name: str, text: pl.Series, dtype: pl.DataType | None = None) -> pl.Series:
         if name not in self.date_formats:
             fmt = self.options.date_format
             if fmt is None or not dates.parse_datetimes(text, fmt).count():
@@ -186,7 +182,15 @@ class ColumnParser:
             if fmt is None:
                 return text.clear(len(text)).cast(pl.Date)
             self.date_formats[name] = fmt
-        return dates.parse_datetimes(text, self.date_formats[name])
+        times = dates.parse_datetimes(text, fmt := self.date_formats[name])
+        if getattr(times.dtype, "time_zone", None) is None:
+            return times
+        zone = getattr(dtype, "time_zone", None)
+        if dtype is not None and zone is None:
+            return zones.local_times(text, fmt)
+        return (
+            times if name in (self.options.types or ()) else zones.in_own_zone(name, times, text, fmt, zone)
+        )
 
     def _parse_labels(self, cells: pl.Series, dtype: pl.DataType) -> pl.Series:
         if not isinstance(dtype, pl.Enum):

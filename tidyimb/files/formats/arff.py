@@ -14,7 +14,7 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.files.columns import dates, numbers
+from tidyimb.files.columns import dates, numbers, zones
 from tidyimb.files.columns.labels import dtype_for_levels
 from tidyimb.files.layout.header import check_column_count
 from tidyimb.files.options import ReadOptions
@@ -192,7 +192,8 @@ def _parse_column(
         levels = [level for level in attribute.levels if level not in null_values or (text == level).any()]
         values, wanted = text.cast(pl.Enum(levels), strict=False), f"among {format_list(levels)}"
     elif attribute.kind == "date":
-        values = dates.parse_datetimes(text, attribute.date_format or "%Y-%m-%d")
+        fmt = attribute.date_format or "%Y-%m-%d"
+        values = zones.in_own_zone(attribute.name, dates.parse_datetimes(text, fmt), text, fmt)
         wanted = "a date in its format"
     else:
         values, wanted = text.cast(pl.Float64, strict=False), "a number"
