@@ -1,19 +1,21 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+from joblib import parallel_config
 from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
-from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -182,6 +184,60 @@ def test_the_event_survives_recoding():
     assert VotingClassifier([("a", known)]).fit(X, y).predict(X).tolist() == expected.tolist()
     with pytest.raises(ti.DataError, match="which class is the event"):
         VotingClassifier([("a", ti.as_sklearn(_glm(tailor=tailor)))]).fit(X, y)
+
+
+AT_A_TENTH = _glm(tailor=ti.tailor().adjust_probability_threshold(0.1))
+IS_FIRST = X["x1"].rank().to_numpy() + 150 * np.sin(np.arange(200)) > 90  # a slight majority
+ENSEMBLES = {
+    "voting": lambda model: VotingClassifier([("a", model)]),
+    "bagging": lambda model: BaggingClassifier(model, 1, bootstrap=False),
+    "boosting": lambda model: AdaBoostClassifier(model, n_estimators=1),
+}
+
+
+def _ordered(first, second):
+    return pd.Series(pd.Categorical(np.where(IS_FIRST, first, second), [first, second], ordered=True))
+
+
+@pytest.mark.parametrize("name", ENSEMBLES)
+@pytest.mark.parametrize("labels", [("ill", "well"), (10, 2), (0, 1)])
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_an_order_names_the_event_within_ensembles(name, labels, is_listed):
+    y, model = _ordered(*labels), ti.as_sklearn(AT_A_TENTH, classes=labels if is_listed else None)
+    expected = np.where(clone(PEER).fit(X, IS_FIRST).predict_proba(X)[:, 1] >= 0.1, *labels)
+    wrapped = ENSEMBLES[name](model).fit(X.to_numpy(), y)
+    fitted = wrapped.estimators_[0].workflow_
+    assert fitted.outcome.event == str(labels[0])
+    if name == "voting":
+        assert wrapped.predict(X.to_numpy()).tolist() == expected.tolist()
+
+
+def test_an_order_reaches_every_fold_of_a_parallel_run():
+    model = ti.as_sklearn(ti.workflow("y ~ .", ti.boost_tree(trees=3).set_args(scale_pos_weight=5)))
+    named = ti.as_sklearn(ti.workflow("y ~ .", model.workflow.model, event="ill"), classes=["ill", "well"])
+    y = _ordered("ill", "well")
+    with parallel_config("threading"):
+        found, expected = (
+            cross_val_predict(each, X.to_pandas(), y, cv=8, method="predict_proba", n_jobs=2)
+            for each in (model, named)
+        )
+    assert found == pytest.approx(expected)
+
+
+def test_an_order_that_workers_cannot_see_is_refused():
+    bagging = BaggingClassifier(ti.as_sklearn(AT_A_TENTH, classes=["ill", "well"]), 2, n_jobs=2)
+    with parallel_config("threading"), pytest.raises(ti.DataError, match="whether `y` was ordered.*event="):
+        bagging.fit(X.to_numpy(), _ordered("ill", "well"))
+
+
+@pytest.mark.parametrize("wrapper", [OneVsRestClassifier, OneVsOneClassifier])
+@pytest.mark.parametrize("weights", [{0: 1, 1: 9}, {1: 9}])
+@pytest.mark.parametrize("classes", [None, [0, 1, 2]])
+def test_a_wrapper_that_splits_the_classes_takes_no_weights_by_class(wrapper, weights, classes):
+    y = np.arange(200) % 3
+    with pytest.raises(ti.DataError, match="2 numbered classes of the 3.*one-vs-rest"):
+        wrapper(ti.as_sklearn(_glm(weights), classes=classes)).fit(X.to_numpy(), y)
+    wrapper(ti.as_sklearn(_glm(ti.balanced_weights()), classes=classes)).fit(X.to_numpy(), y)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ def as_sklearn(
     `cross_val_predict`, scikit-learn's ensembles and its multiclass wrappers replace the labels by 0, 1, ... before
     they fit. `classes` lists the labels of `y`, in any order, so that class weights and the event still reach their
     class. By default they come from the recipe's `data`. Without them, a workflow that depends on a label is refused.
+    The order of a `y` that is an Enum or an ordered categorical names the event there too.
 
     >>> from sklearn.model_selection import GridSearchCV
     >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.nearest_neighbor(neighbors=ti.tune()))
@@ -52,7 +53,6 @@ def as_sklearn(
 
 
 def _known_classes(workflow: Workflow, classes: Collection[Label] | None) -> pl.Series | None:
-    """As a Series, since an Enum's order names the event."""
     if classes is not None:
         if isinstance(classes, str) or not isinstance(classes, Collection):
             raise ArgumentError(f"`classes` must be a list of labels, not {classes!r}.")

@@ -1,11 +1,14 @@
 """What a workflow must know when scikit-learn replaces the outcome's labels by 0, 1, ... before it fits."""
 
 import inspect
+import traceback
 from collections.abc import Iterator, Mapping
+from types import FrameType
 from typing import Any
 
 import attrs
 import numpy as np
+import pandas as pd
 import polars as pl
 
 from tidyimb.core.errors import DataError
@@ -19,57 +22,89 @@ _RECODING_MODULES = ("sklearn.ensemble", "sklearn.multiclass")
 _FOR_THE_EVENT = ("postprocessor", "loss", "scale_pos_weight", "class_cost", "votes")
 
 
-def caller_recodes_labels() -> bool:
-    """Whether the running code was called by an ensemble, a multiclass wrapper or `cross_val_predict`.
+def recoding_frames() -> list[FrameType]:
+    """The callers that belong to an ensemble, a multiclass wrapper or `cross_val_predict`, the outermost last.
 
     Their codes cannot be told from a user's own 0 and 1, and scikit-learn has no other way to ask.
     """
-    frame = inspect.currentframe()
-    while frame is not None:
-        module, function = frame.f_globals.get("__name__", ""), frame.f_code.co_qualname.partition(".")[0]
-        if module.startswith(_RECODING_MODULES) or function == "cross_val_predict":
-            return True
-        frame = frame.f_back
-    return False
+    return [
+        frame
+        for frame, _ in traceback.walk_stack(inspect.currentframe())
+        if frame.f_globals.get("__name__", "").startswith(_RECODING_MODULES)
+        or frame.f_code.co_qualname.partition(".")[0] == "cross_val_predict"
+    ]
+
+
+def original_outcome(frames: list[FrameType]) -> Any:
+    """The `y` that the user passed, or None if that call is in another thread or process."""
+    calls = [frame for frame in frames if frame.f_code.co_name in ("fit", "cross_val_predict")]
+    if not calls:
+        return None
+    # The call may have replaced its `y` by an array, but scikit-learn's decorators still hold their arguments.
+    decorator = calls[-1].f_back
+    while decorator is not None and {"args", "kwargs"} <= (variables := decorator.f_locals).keys():
+        for argument in (variables["kwargs"].get("y"), *variables["args"]):
+            if isinstance(getattr(argument, "dtype", None), pl.Enum | pd.CategoricalDtype):
+                return argument
+        decorator = decorator.f_back
+    y = calls[-1].f_locals.get("y")
+    return y.toarray() if y is not None and hasattr(y, "toarray") else y
+
+
+def in_code_order(labels: pl.Series, y: Any) -> pl.Series:
+    """The distinct `labels` of the array-like `y`, in NumPy's order, in which scikit-learn numbers them."""
+    firsts = (labels.is_first_distinct() & labels.is_not_null()).arg_true().to_numpy()
+    return labels.gather(firsts[np.argsort(np.ravel(y)[firsts])])
 
 
 def may_be_codes(y: Any, classes: pl.Series | None) -> bool:
     """Codes come as an array of integers, from 0 to one less than the number of classes."""
     if not isinstance(y, np.ndarray) or y.dtype.kind not in "iu" or y.min(initial=0) < 0:
         return False
-    return classes is None or bool(y.max(initial=0) < classes.drop_nulls().n_unique())
+    return classes is None or bool(y.max(initial=0) < len(classes))
 
 
 def decoded(codes: pl.Series, classes: pl.Series) -> pl.Series | None:
-    """The labels, if there is a code for each class. scikit-learn numbers them in NumPy's order."""
-    classes = classes.drop_nulls().unique()
+    """The labels, if there is a code for each class. `classes` come from `in_code_order`."""
     if codes.unique().sort().to_list() != list(range(len(classes))):
         return None
-    return classes.gather(np.argsort(classes.to_numpy())).gather(codes)
+    return classes.gather(codes)
 
 
-def check_codes_suffice(workflow: Workflow, codes: pl.Series) -> None:
-    """Refuse a workflow whose fit depends on which label each code stands for."""
+def check_codes_suffice(workflow: Workflow, codes: pl.Series, classes: int) -> None:
+    """Refuse a workflow whose fit depends on which label each code stands for. `y` had so many `classes`, or more."""
     labels, parts = set(map(label_of, codes.unique())), list(_parts("workflow", workflow))
     named = [numbers for part in parts if (numbers := _numbers_named(*part))]
-    if labels in named:
+    if labels in named and classes <= len(labels):
         return  # it names 0, 1, ... themselves, so they are the labels
     if workflow.event_choice or named:
-        raise needs_classes("The workflow names a class.")
-    uses_event = not workflow.extract_spec_parsnip().backend.needs_events or any(
-        name in _FOR_THE_EVENT and part is not None for name, part in parts
-    )
+        raise lost_labels("The workflow names a class.", codes, classes)
     # Of 0 and 1 the event is 1, but of other labels it is the rarer.
-    if uses_event and len(labels) == 2 and 2 * codes.sum() >= len(codes):
-        raise needs_classes("The workflow depends on which class is the event.")
+    if _uses_event(workflow) and len(labels) == 2 and 2 * codes.sum() >= len(codes):
+        raise lost_labels("The workflow depends on which class is the event.", codes, classes)
 
 
-def check_recipe_ignores_labels(fit: WorkflowFit) -> None:
+def check_order_is_not_needed(workflow: Workflow) -> None:
+    """For a `y` of two classes that may have been ordered before scikit-learn made it an array."""
+    if _uses_event(workflow) and not workflow.event_choice:
+        raise DataError(
+            "The workflow depends on which class is the event, and scikit-learn's workers do not learn whether "
+            "`y` was ordered. Give the workflow event= and as_sklearn() classes=, or use n_jobs=1."
+        )
+
+
+def _uses_event(workflow: Workflow) -> bool:
+    return not workflow.extract_spec_parsnip().backend.needs_events or any(
+        name in _FOR_THE_EVENT and part is not None for name, part in _parts("workflow", workflow)
+    )
+
+
+def check_recipe_ignores_labels(fit: WorkflowFit, codes: pl.Series, classes: int) -> None:
     for trained in fit.recipe.steps if fit.recipe else ():
         read = {name for names in (trained.columns, *trained.lineage.values()) for name in names}
         rewrites = trained.step.drops_rows or fit.outcome.name in trained.lineage
         if rewrites and fit.outcome.name in read and not isinstance(trained.fitted, FittedNaomit):
-            raise needs_classes(f"{trained.step.title}() reads the outcome.")
+            raise lost_labels(f"{trained.step.title}() reads the outcome.", codes, classes)
 
 
 def _parts(name: object, part: Any) -> Iterator[tuple[object, Any]]:
@@ -98,7 +133,13 @@ def _numbers_named(name: object, part: Any) -> set[str]:
     return {label for label in map(label_of, keys) if label.lstrip("-").isdigit()}
 
 
-def needs_classes(problem: str) -> DataError:
+def lost_labels(problem: str, codes: pl.Series, classes: int) -> DataError:
+    if (count := codes.n_unique()) < classes:
+        return DataError(
+            f"{problem} But scikit-learn has passed {count} numbered classes of the {classes}, as its one-vs-rest "
+            "and one-vs-one wrappers do, and it does not say which. Fit the workflow without the wrapper, or name "
+            "no class, as with balanced_weights(). Otherwise, see that every fold has every class."
+        )
     return DataError(
         f"{problem} scikit-learn's ensembles and cross_val_predict() may replace the labels by 0, 1 and so on, "
         "so list all the labels of `y`, as in as_sklearn(workflow, classes=[0, 1])."

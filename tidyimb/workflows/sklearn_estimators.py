@@ -17,7 +17,7 @@ from tidyimb.core.placeholders import filled, find_placeholders, refuse_placehol
 from tidyimb.core.random import own_stream
 from tidyimb.core.text import pluralize, suggestion
 from tidyimb.data.frames import as_frame, values_of
-from tidyimb.data.levels import codes_of, label_of
+from tidyimb.data.levels import codes_of, label_of, labelled, new_levels
 from tidyimb.data.outcome import Mode
 from tidyimb.data.predictions import PRED, PRED_CLASS, probability_column
 from tidyimb.data.vectors import check_indexes
@@ -27,12 +27,15 @@ from tidyimb.splits.raw import RawRows
 from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.recoded_labels import (
-    caller_recodes_labels,
     check_codes_suffice,
+    check_order_is_not_needed,
     check_recipe_ignores_labels,
     decoded,
+    in_code_order,
+    lost_labels,
     may_be_codes,
-    needs_classes,
+    original_outcome,
+    recoding_frames,
 )
 from tidyimb.workflows.workflow import Workflow
 
@@ -42,7 +45,6 @@ _OWN_PARAMETERS = ("workflow", "random_state", "classes")
 
 class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
     _is_clone = False
-    _may_get_codes = False  # whether it was cloned by a tool that replaces labels by 0, 1, ...
 
     def __init__(
         self, workflow: Estimator, random_state: int | None = None, classes: Any = None, **tuned: Any
@@ -63,7 +65,7 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> Self:
         clone: Self = super().__sklearn_clone__()
-        clone._is_clone, clone._may_get_codes = True, self._may_get_codes or caller_recodes_labels()
+        clone._is_clone = True
         return clone
 
     def __sklearn_tags__(self) -> Any:
@@ -119,15 +121,24 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[misc]
+    _may_get_codes = False  # whether it was cloned by a tool that replaces labels by 0, 1, ...
+    _original_classes: pl.Series | None = None  # of the `y` that this tool was given
+
+    def __sklearn_clone__(self) -> Self:
+        clone, frames = super().__sklearn_clone__(), recoding_frames()
+        if not self._may_get_codes and (y := original_outcome(frames)) is not None:
+            # Kept here too, since joblib makes a call's later clones in a thread that cannot see `y`.
+            self._original_classes = in_code_order(_series(y), y)
+        if self._may_get_codes or frames:
+            clone._may_get_codes, clone._original_classes = True, self._original_classes
+        return clone
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self._check_pairing(X, y, sample_weight)
         workflow, truth = self._workflow("classification"), _series(y)
         if type_of_target(truth.drop_nulls().to_numpy()) == "continuous":
             raise DataError('`y` holds amounts, not classes. Give the model set_mode("regression").')
-        labels: pl.Series | None = truth
-        classes = None if self.classes is None else _series(self.classes)
-        if self._may_get_codes and may_be_codes(y, classes):
-            labels = None if classes is None else decoded(truth, classes)
+        labels = self._restore_labels(workflow, y, truth) if self._may_get_codes else truth
         if labels is None:
             self._fit_to_codes(workflow, X, labels := truth, sample_weight)
         else:
@@ -137,17 +148,41 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
         self._labels = [label_of(label) for label in labels.filter(known).gather(firsts)]  # of `classes_`
         return self
 
+    def _restore_labels(self, workflow: Estimator, y: Any, truth: pl.Series) -> pl.Series | None:
+        """The outcome as the user passed it, with any order that names the event. None if only codes are known."""
+        classes, original = self._listed_classes(), self._original_classes
+        if original is None:
+            for each in workflow._workflows if truth.n_unique() == 2 else ():
+                check_order_is_not_needed(each)
+        elif isinstance(original.dtype, pl.Enum):
+            classes, levels = original, original.dtype.categories.to_list()
+            if not may_be_codes(y, classes) and not new_levels(truth, levels):
+                return labelled(truth.name, codes_of(truth, levels), levels)
+        elif classes is not None and isinstance(classes.dtype, pl.Enum):
+            classes = classes.cast(pl.String)  # only the order of `y` counts, as in a direct fit
+        if not may_be_codes(y, classes):
+            return truth
+        return None if classes is None else decoded(truth, classes)
+
+    def _listed_classes(self) -> pl.Series | None:
+        if self.classes is None:
+            return None
+        labels = _series(self.classes).drop_nulls()
+        return in_code_order(labels, labels.to_numpy())
+
     def _fit_to_codes(self, workflow: Estimator, X: Any, codes: pl.Series, sample_weight: Any) -> None:
+        known = self._listed_classes(), self._original_classes
+        classes = max((len(each) for each in known if each is not None), default=0)
         for each in workflow._workflows:
-            check_codes_suffice(each, codes)
+            check_codes_suffice(each, codes, classes)
         try:
             self._fit(workflow, X, codes, sample_weight)
         except DataError as error:
             if "names the class" in str(error):
-                raise needs_classes(str(error)) from error
+                raise lost_labels(str(error), codes, classes) from error
             raise
         if isinstance(self.workflow_, WorkflowFit):
-            check_recipe_ignores_labels(self.workflow_)
+            check_recipe_ignores_labels(self.workflow_, codes, classes)
 
     def predict_proba(self, X: Any) -> Floats:
         """The columns follow `classes_`, which is sorted as scikit-learn expects, whichever class is the event."""
