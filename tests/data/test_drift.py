@@ -114,14 +114,46 @@ def test_what_is_in_doubt_is_refused(name, levels, values):
         risks(FITS[name](training(levels)), values)
 
 
-@pytest.mark.parametrize(
-    "fit",
-    [
-        ti.workflow(RECIPE.step_mutate(g="g = 'TRUE'"), GLM).fit,
-        ti.workflow(RECIPE.step_mutate(z="g = 'TRUE'").step_rm("g"), GLM).fit,
-        lambda data: GLM.fit('y ~ I(g == "TRUE")', data),
-    ],
-)
+COMPARING = [
+    *(
+        ti.workflow(recipe, GLM).fit
+        for recipe in [
+            RECIPE.step_mutate(g="g = 'TRUE'"),
+            RECIPE.step_mutate(z="g = 'TRUE'").step_rm("g"),
+            RECIPE.step_rename(h="g").step_mutate(h="h IN ('TRUE', 'yes')"),
+            RECIPE.step_mutate(g="CASE g WHEN 'FALSE' THEN 0 ELSE 1 END"),
+            RECIPE.step_mutate(g=pl.col("g").is_in(["TRUE"])),
+            RECIPE.step_mutate(g=pl.col("g").replace_strict({"TRUE": 1}, default=0)),
+            RECIPE.step_mutate(g="LOWER(g) = 'true'"),
+        ]
+    ),
+    lambda data: GLM.fit('y ~ I(g == "TRUE")', data),
+    ti.workflow().add_recipe(RECIPE).add_model(GLM, formula='y ~ I(2 * ("FALSE" != g))').fit,
+]
+
+
+@pytest.mark.parametrize("fit", COMPARING)
+def test_true_and_false_take_the_spelling_that_an_expression_compares_with(fit):
+    fitted = fit(training(["FALSE", "TRUE"]))
+    for values in (["FALSE", "TRUE"], ["False", "True"], ["false", "true"], pd.Categorical([False, True])):
+        assert risks(fitted, values) == pytest.approx([0.2, 0.4]), values
+
+
+def test_a_value_that_an_expression_fills_in_is_no_spelling():
+    fit = ti.workflow(RECIPE.step_mutate(g="COALESCE(g, 'false')"), GLM).fit(
+        training(["FALSE", "TRUE", None])
+    )
+    assert risks(fit, ["FALSE", "TRUE", None]) == pytest.approx([0.2, 0.4, 0.6])
+
+
+def test_categories_of_numbers_match_the_text_that_they_are_compared_with():
+    fit = ti.workflow(RECIPE.step_mutate(g="g = '01'"), GLM).fit
+    assert risks(fit(training(["02", "01"])), pd.Categorical([2, 1])) == pytest.approx([0.2, 0.4])
+    both = training(["1", "01"]).cast({"g": pl.Categorical})
+    assert risks(fit(both), pd.Categorical(["1", "01"])) == pytest.approx([0.2, 0.4])
+
+
+@pytest.mark.parametrize("fit", COMPARING)
 def test_a_spelling_that_the_fit_needs_but_has_not_kept_is_refused(fit):
     with pytest.raises(ti.DataError, match="Column 'g'.*needs its spelling"):
         risks(fit(training(["FALSE", "TRUE"])), [True])

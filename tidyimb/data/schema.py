@@ -9,11 +9,11 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of, pick, require_columns, values_of, with_columns
 from tidyimb.data.levels import new_levels, observed_levels
-from tidyimb.data.spellings import as_text, respellings, truth_of
+from tidyimb.data.spellings import ComparedLabels, as_text, respellings, truth_of
 from tidyimb.data.times import as_time_type
 
 Schema: TypeAlias = Mapping[str, pl.DataType]
-# The levels that columns had in training. They are empty where a fit depends on a spelling that it has not kept.
+# The levels that columns had in training. They are `ComparedLabels` where a fit has not kept them.
 Labels: TypeAlias = Mapping[str, Sequence[str]]
 
 _EXACT_DIGITS = 15  # of a Float64
@@ -45,7 +45,7 @@ def _convert(name: str, values: pl.Series, trained: pl.DataType, levels: Sequenc
         return _as_nominal(name, values, trained, levels)
     if values.dtype == trained:
         return values
-    if wanted == found == "numeric" and levels:
+    if wanted == found == "numeric" and levels and not isinstance(levels, ComparedLabels):
         return _as_numeric_levels(name, values, trained, levels)
     if wanted == "numeric" and found in ("numeric", "logical"):
         return values.cast(pl.Float64)
@@ -67,7 +67,9 @@ def _as_nominal(
     is_same = values.dtype == trained
     if isinstance(trained, pl.Enum):
         levels = None if is_same else trained.categories.to_list()
-    changes = {} if levels is None else respellings(name, values, levels)
+    # Training may have had both 1 and 01, and only a change of type suggests that one stands for the other.
+    as_written = values.cast(pl.String) if is_same and isinstance(levels, ComparedLabels) else values
+    changes = {} if levels is None else respellings(name, as_written, levels)
     if is_same:
         return as_text(values, changes).cast(trained) if changes else values
     return as_text(values, changes)

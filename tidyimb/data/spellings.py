@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -21,6 +21,14 @@ _INTERVAL = re.compile(r"([(\[])(\S+), (\S+)([)\]])")
 _TRUTH = {"true": True, "false": False}
 _CURLY = str.maketrans("‘’“”–—", "''\"\"--")
 _FLOATS: dict[Any, Callable[[str], Any]] = {pl.Float16: np.float16, pl.Float32: np.float32, pl.Float64: float}
+
+
+class ComparedLabels(tuple[str, ...]):
+    """The text that expressions compare a column with. It stands in for levels that a fit has not kept."""
+
+    @classmethod
+    def of(cls, name: str, comparisons: Iterable[tuple[str, str]]) -> Self:
+        return cls(dict.fromkeys(text for column, text in comparisons if column == name))
 
 
 def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
@@ -42,7 +50,7 @@ def folded(label: str) -> str:
 def respellings(name: str, values: pl.Series, levels: Sequence[str]) -> dict[str, str]:
     """The level that each label of a column stands for, where it has the same value but another spelling."""
     if kind_of(values.dtype) in ("numeric", "logical"):
-        return _match_numbers(name, values, levels)
+        return _match_numbers(name, values, () if isinstance(levels, ComparedLabels) else levels)
     if isinstance(values.dtype, pl.String):  # it is as the user wrote it, so 1.10 need not be 1.1
         return _match_truth_words(values, levels)
     known = set(levels)

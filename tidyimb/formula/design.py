@@ -19,9 +19,10 @@ from tidyimb.data.frames import frame_of, kind_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import floats_of, matrix_of
 from tidyimb.data.schema import Labels, Schema, describe_gaps, describe_new_levels, with_novel_hint
+from tidyimb.data.spellings import ComparedLabels
 from tidyimb.data.training import TrainingData
 from tidyimb.formula.bases import is_basis, learn_basis, source_of
-from tidyimb.formula.functions import evaluate, is_factor
+from tidyimb.formula.functions import compared_labels, evaluate, is_factor
 from tidyimb.formula.polynomials import Polynomials
 from tidyimb.formula.syntax import Call, Name, Node, columns_in
 from tidyimb.formula.terms import Terms
@@ -96,12 +97,13 @@ class Design:
 
     @cached_property
     def input_labels(self) -> Labels:
-        """The levels of the inputs that have some, and none for text that is only compared with other text."""
+        """The levels of the inputs that have some, or else the text that they are compared with."""
         found: dict[str, tuple[str, ...]] = {}
+        comparisons = [pair for variable in self.levels for pair in compared_labels(variable)]
         for variable, levels in self.levels.items():
             source = variable.arguments[0] if isinstance(variable, Call) and is_factor(variable) else variable
             if not isinstance(source, Name):
-                found = dict.fromkeys(columns_in(source), ()) | found
+                found = {name: ComparedLabels.of(name, comparisons) for name in columns_in(source)} | found
             elif levels is not None:
                 found[source.name] = levels
         return found

@@ -1,14 +1,14 @@
 """The fixed list of functions and operators that a formula's variables may use."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, kind_of, values_of
-from tidyimb.formula.syntax import Call, Constant, Name, Negative, Node, Operation, columns_in
+from tidyimb.formula.syntax import Call, Constant, Name, Negative, Node, Operation, columns_in, operands
 
 # These learn from the training rows, so bases.py computes them. Each has an example of its use.
 LEARNING = {"poly": "poly(x, 2, raw = TRUE)", "scale": "scale(x, center = TRUE, scale = FALSE)"}
@@ -45,6 +45,18 @@ _COMPARISONS = {
 
 def is_factor(node: Node) -> bool:
     return isinstance(node, Call) and node.function in _FACTOR
+
+
+def compared_labels(node: Node) -> Iterator[tuple[str, str]]:
+    """Each column that is compared with some text, and that text."""
+    match node:
+        case Operation(Name(name), ((_, Constant(str(text))),)) | Operation(
+            Constant(str(text)), ((_, Name(name)),)
+        ):
+            yield name, text
+        case _:
+            for operand in operands(node):
+                yield from compared_labels(operand)
 
 
 def evaluate(node: Node, frame: pl.DataFrame) -> pl.Series:

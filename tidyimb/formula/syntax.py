@@ -112,18 +112,22 @@ class Operation:
 Node = Name | Dot | Constant | Flag | Call | Negative | Operation
 
 
-def columns_in(node: Node) -> Iterator[str]:
+def operands(node: Node) -> tuple[Node, ...]:
     match node:
-        case Name(name):
-            yield name
         case Negative(operand):
-            yield from columns_in(operand)
+            return (operand,)
         case Call(arguments=arguments):
-            for argument in arguments:
-                yield from columns_in(argument)
+            return arguments
         case Operation(first, rest):
-            for operand in (first, *(operand for _, operand in rest)):
-                yield from columns_in(operand)
+            return first, *(operand for _, operand in rest)
+    return ()
+
+
+def columns_in(node: Node) -> Iterator[str]:
+    if isinstance(node, Name):
+        yield node.name
+    for operand in operands(node):
+        yield from columns_in(operand)
 
 
 def parse(text: str) -> tuple[Node | None, Node]:
