@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import tidyimb as ti
 from tests.helpers import from_r
 from tidyimb.core.random import Stream
-from tidyimb.core.random.removal import left_by_swapping, remove_by_shifting, remove_by_swapping
+from tidyimb.core.random.removal import remove_by_shifting, remove_by_swapping
 
 R = from_r("random")
 
@@ -95,7 +95,6 @@ def test_removals_equal_the_plain_loops(seed, n, share, skew):
         swapping[position] = swapping[-1]
         swapping.pop()
     assert remove_by_swapping(np.array(positions, np.int64), n).tolist() == swapped
-    assert sorted(left_by_swapping(np.array(positions, np.int64), n)) == sorted(swapping)
     assert remove_by_shifting(np.array(positions, np.int64), n).tolist() == [
         shifting.pop(p) for p in positions
     ]

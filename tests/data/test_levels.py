@@ -1,4 +1,7 @@
-"""Each size and type of column has its own quickest way to its levels and codes. Plain Python is the judge."""
+"""Levels and codes of each type of column, against plain Python."""
+
+from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -17,12 +20,15 @@ POOLS = {
     "flag": ([0, 1], pl.Int8),
     "minus one": ([-1, 0], pl.Int64),
     "spaced integers": ([0, 2], pl.UInt64),
+    "fractions": ([-0.5, 1.5], pl.Float32),
+    "dates": ([date(2024, 1, 1), date(2024, 1, 2)], pl.Date),
+    "decimals": ([Decimal("1.5"), Decimal("2.5")], pl.Decimal(3, 1)),
     "truth": ([False, True], pl.Boolean),
 }
 
 
 @pytest.mark.parametrize("odd_row", ["none", "null", "stray"])
-@pytest.mark.parametrize("rows", [400, 3_000, 210_000])
+@pytest.mark.parametrize("rows", [400, 21_000])
 @pytest.mark.parametrize("kind", POOLS)
 def test_levels_and_codes(kind, rows, odd_row):
     pool, dtype = POOLS[kind]

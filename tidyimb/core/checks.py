@@ -87,7 +87,7 @@ def check_keywords(owner: str, given: Collection[str], accepted: Collection[str]
     for name in given:
         if name not in accepted:
             error = ArgumentError(f"{owner} has no argument {name!r}. {suggestion(name, accepted)}")
-            error.has_culprit = True
+            error.has_context = True
             raise error from None
 
 
@@ -99,9 +99,9 @@ def public(function: Function) -> Function:
         try:
             return function(*args, **kwargs)
         except ArgumentError as error:
-            is_users_call = user_frame()[1] == 2
-            if is_users_call and not error.has_culprit and not function.__name__.startswith("_"):
-                error.blame(f"{function.__name__}()")
+            is_called_by_user = user_frame()[1] == 2
+            if is_called_by_user and not error.has_context and not function.__name__.startswith("_"):
+                error.add_context(f"{function.__name__}()")
             raise
         except TypeError:
             _check_call(function, args, kwargs)

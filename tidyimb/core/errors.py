@@ -14,10 +14,10 @@ from tidyimb.core.shared_setting import shared_setting
 class TidyimbError(Exception):
     """The base of every error that tidyimb raises."""
 
-    has_culprit = False
+    has_context = False
 
-    def blame(self, culprit: str) -> None:
-        self.args, self.has_culprit = (f"{culprit}: {self}",), True
+    def add_context(self, context: str) -> None:
+        self.args, self.has_context = (f"{context}: {self}",), True
 
 
 class ArgumentError(TidyimbError, ValueError, TypeError):
@@ -44,47 +44,47 @@ def user_frame() -> tuple[FrameType, int]:
     return frame, depth
 
 
-# Python's own means of catching warnings act on the whole process, and fits run side by side in threads.
-_listener: ContextVar[list[Warning] | None] = ContextVar("listener", default=None)
+# `warnings.catch_warnings` acts on the whole process, and fits run side by side in threads.
+_collector: ContextVar[list[Warning] | None] = ContextVar("collector", default=None)
 
 
 def warn(message: str) -> None:
-    """Warn at the user's line rather than ours."""
-    if (heard := _listener.get()) is None:
+    """Give a `TidyimbWarning` that points to the user's line."""
+    if (caught := _collector.get()) is None:
         warnings.warn(message, TidyimbWarning, stacklevel=user_frame()[1])
     else:
-        heard.append(TidyimbWarning(message))
+        caught.append(TidyimbWarning(message))
 
 
 @contextmanager
 def collected_warnings() -> Iterator[list[Warning]]:
     """Gather our warnings from this thread, instead of showing them."""
-    heard: list[Warning] = []
-    token = _listener.set(heard)
+    caught: list[Warning] = []
+    token = _collector.set(caught)
     try:
-        yield heard
+        yield caught
     finally:
-        _listener.reset(token)
+        _collector.reset(token)
 
 
 @contextmanager
 def every_warning() -> Iterator[list[Warning]]:
     """Like `collected_warnings`, but with those of other libraries too."""
-    with _rerouted(), collected_warnings() as heard:
-        yield heard
+    with _route_to_collector(), collected_warnings() as caught:
+        yield caught
 
 
 @shared_setting
 @contextmanager
-def _rerouted() -> Iterator[None]:
+def _route_to_collector() -> Iterator[None]:
     show = warnings.showwarning
 
     def route(message: Any, *details: Any) -> None:
         # A DeprecationWarning is for the authors of the library that caused it.
-        if (heard := _listener.get()) is None or isinstance(message, DeprecationWarning):
+        if (caught := _collector.get()) is None or isinstance(message, DeprecationWarning):
             show(message, *details)
         else:
-            heard.append(message)
+            caught.append(message)
 
     with warnings.catch_warnings():
         for category in (UserWarning, RuntimeWarning, FutureWarning):
@@ -101,17 +101,17 @@ def without_warnings() -> AbstractContextManager[object]:
 @contextmanager
 def summarised_warnings(sources: str) -> Iterator[None]:
     """Turn the many warnings from a loop into one, which counts them and quotes the first."""
-    with collected_warnings() as heard:
+    with collected_warnings() as caught:
         yield
-    if heard:
-        warn(f"{sources} gave {len(heard):,} warning{'s' * (len(heard) > 1)}. The first: {heard[0]}")
+    if caught:
+        warn(f"{sources} gave {len(caught):,} warning{'s' * (len(caught) > 1)}. The first: {caught[0]}")
 
 
 @contextmanager
-def error_context(culprit: str) -> Iterator[None]:
+def error_context(context: str) -> Iterator[None]:
     """Put the name of a step, model or fold in front of any of our errors raised inside."""
     try:
         yield
     except TidyimbError as error:
-        error.blame(culprit)
+        error.add_context(context)
         raise

@@ -1,4 +1,4 @@
-"""Calling anything with scikit-learn's interface: repeatably, and with our errors."""
+"""Seeding a scikit-learn estimator, and translating its errors."""
 
 import threading
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 
 from tidyimb.core.errors import DataError, TidyimbError
 
-GLOBAL_GENERATORS = threading.RLock()  # held by a fit that draws from NumPy's or liblinear's
+GLOBAL_GENERATORS = threading.RLock()  # held while a fit uses NumPy's or liblinear's global generator
 
 
 @contextmanager
@@ -32,6 +32,7 @@ def seeded(estimator: Any, seed: int) -> Iterator[None]:
 
 @contextmanager
 def explained(estimator: Any) -> Iterator[None]:
+    """Raise the estimator's errors as `DataError`."""
     try:
         yield
     except TidyimbError:

@@ -1,4 +1,4 @@
-"""`tune()` placeholders, and the one walk that finds and fills them in any spec."""
+"""`tune()` placeholders, and finding and filling them in any spec."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -10,7 +10,6 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import format_list, suggestion
 
 Spec = TypeVar("Spec")
-_PLAIN = (str, int, float, type(None))  # every fit walks its specs, so these are passed over quickly
 
 
 @attrs.frozen(repr=False)
@@ -59,29 +58,29 @@ class Placeholder:
     search: SearchRange | None = None
     choices: tuple[Any, ...] = ()  # of an argument that accepts only a few values
     is_named: bool = False  # whether the user chose the id
-    owner: object = attrs.field(default=None, eq=False, repr=False)  # the step, model or such that holds it
+    owner: object = attrs.field(default=None, eq=False, repr=False)  # the step or model that holds it
     path: tuple[str, ...] = ()  # the owner's field, then any keys within it
 
 
 def find_placeholders(spec: object) -> list[Placeholder]:
     found: list[Placeholder] = []
 
-    def note(placeholder: Placeholder, value: Tune) -> Tune:
+    def record(placeholder: Placeholder, value: Tune) -> Tune:
         found.append(placeholder)
         return value
 
-    _rewrite(spec, note)
+    _rewrite(spec, record)
     return found
 
 
 def fill_placeholders(spec: Spec, values: Mapping[str, object]) -> Spec:
     """A copy of `spec` in which the placeholders named in `values` have those values."""
-    filled: Spec = _rewrite(spec, lambda placeholder, value: values.get(placeholder.id, value))
-    return filled
+    result: Spec = _rewrite(spec, lambda placeholder, value: values.get(placeholder.id, value))
+    return result
 
 
 def filled(spec: Spec, values: Mapping[str, object]) -> Spec:
-    """`fill_placeholders` for a user's values, each of which must have its place."""
+    """`fill_placeholders` for a user's values. One that matches no placeholder is an error."""
     ids = [placeholder.id for placeholder in find_placeholders(spec)]
     for name in (name for name in values if name not in ids):
         raise ArgumentError(f"No argument is marked tune() under the name {name!r}. {suggestion(name, ids)}")
@@ -112,13 +111,12 @@ def _rewrite(
         entries = {
             key: _rewrite(value, replace, (place[0], place[1], (*place[2], str(key))))
             for key, value in node.items()
-            if not isinstance(value, _PLAIN)
         }
         return node if all(new is node[key] for key, new in entries.items()) else node | entries
     changes = {}
     for field in _fields(node.__class__):
         old = getattr(node, field.name)
-        if not isinstance(old, _PLAIN) and (new := _rewrite(old, replace, (node, field, ()))) is not old:
+        if (new := _rewrite(old, replace, (node, field, ()))) is not old:
             changes[field.alias] = new
     return attrs.evolve(node, **changes) if changes else node
 

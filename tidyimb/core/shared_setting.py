@@ -10,12 +10,12 @@ def shared_setting(
 ) -> Callable[[], AbstractContextManager[None]]:
     """The first thread to enter makes the change, and the last to leave undoes it.
 
-    If each restored what it had found, blocks that overlap would leave the change in force for good.
+    If each restored what it had found, blocks that overlap would leave the change in place permanently.
     """
     lock, undo, users = threading.Lock(), ExitStack(), 0
 
     @contextmanager
-    def in_force() -> Iterator[None]:
+    def applied() -> Iterator[None]:
         nonlocal users
         with lock:
             if not users:
@@ -29,4 +29,4 @@ def shared_setting(
                 if not users:
                     undo.close()
 
-    return in_force
+    return applied

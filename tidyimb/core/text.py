@@ -21,9 +21,9 @@ def suggestion(wrong: object, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     options = list(choices)
-    by_folded = {option.casefold(): option for option in options}
-    if close := get_close_matches(str(wrong).casefold(), by_folded, n=1):
-        return f"Did you mean {by_folded[close[0]]!r}?"
+    by_lowercase = {option.casefold(): option for option in options}
+    if close := get_close_matches(str(wrong).casefold(), by_lowercase, n=1):
+        return f"Did you mean {by_lowercase[close[0]]!r}?"
     return f"Choose from {format_list(options)}." if options else "There are none to choose from."
 
 
@@ -34,7 +34,7 @@ def call_text(name: str, *positional: object, **keywords: object) -> str:
 
 
 def string_literal(text: str) -> str:
-    """Python for this very text, in double quotes unless it has some."""
+    """A Python literal for this text, in double quotes unless it has some."""
     return repr(text) if '"' in text else f'"{repr(text)[1:-1]}"'
 
 

@@ -1,4 +1,4 @@
-"""Showing a result as a few words over a table."""
+"""The repr of a result that is a heading above a table."""
 
 from html import escape
 

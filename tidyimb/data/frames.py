@@ -19,9 +19,6 @@ AnyFrame: TypeAlias = "pl.DataFrame | pl.LazyFrame | pd.DataFrame"
 Kind = Literal["numeric", "nominal", "logical", "date", "other"]
 Rows = TypeVar("Rows", pl.DataFrame, pl.Series)
 
-_TALL = 100_000  # below this many rows, optimising and streaming a query cost more than they save
-_CELLS_WORTH_THREADS = 50_000
-
 
 def as_frame(data: object, argument: str = "data", *, copy: bool = True) -> pl.DataFrame:
     """A Polars frame in which NaN has become null, and which later changes to `data` do not reach.
@@ -62,7 +59,7 @@ def snapshot(argument: Any) -> Any:
 
 
 def may_have_nan(values: pl.Series) -> bool:
-    """A sum is the quickest way to see that a column has none."""
+    """Whether the sum is NaN, as it also is if the column holds both infinities."""
     return values.dtype.is_float() and (total := values.sum()) != total
 
 
@@ -84,20 +81,19 @@ def values_of(frame: pl.DataFrame, name: str) -> pl.Series:
 
 
 def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    if (names := list(names)) == frame.columns:
-        return frame
+    """`select` by exact name."""
     return frame_of([frame.get_column(name) for name in names], frame.height)
 
 
 def frame_of(columns: list[pl.Series], rows: int) -> pl.DataFrame:
-    """`pl.DataFrame(columns)` is slower, and renames a column whose name is empty."""
+    """Unlike `pl.DataFrame(columns)`, this keeps an empty name, and the height if there are no columns."""
     return pl.DataFrame(height=rows).hstack(columns)
 
 
 def with_columns(
     frame: pl.DataFrame, columns: Iterable[pl.Series] = (), *, without: Iterable[str] = ()
 ) -> pl.DataFrame:
-    """Add or replace columns, and drop others. Polars' own methods would start a query, which takes longer."""
+    """Add or replace columns, and drop those in `without`, all by exact name."""
     found = dict(zip(frame.columns, frame.get_columns(), strict=True))
     for name in without:
         found.pop(name, None)
@@ -106,33 +102,19 @@ def with_columns(
 
 
 def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    wanted = set(names)
-    others = [
-        frame.get_column(name).cast(pl.Float64)
-        for name, dtype in zip(frame.columns, frame.dtypes, strict=True)
-        if not isinstance(dtype, pl.Float64) and name in wanted
-    ]
-    return with_columns(frame, others) if others else frame
+    return with_columns(frame, (frame.get_column(name).cast(pl.Float64) for name in names))
 
 
 def transform(frame: pl.DataFrame, query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
-    """Run a query on a frame with the engine that suits its size."""
-    if frame.height < _TALL:
-        return query(frame.lazy()).collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
     return query(frame.lazy()).collect()
 
 
 def with_expressions(frame: pl.DataFrame, expressions: Sequence[pl.Expr]) -> pl.DataFrame:
-    if not expressions:
-        return frame
-    if frame.height < _TALL and frame.height * len(expressions) >= _CELLS_WORTH_THREADS:
-        return frame.with_columns(expressions)  # in parallel over columns
-    # Tall frames stream, in parallel over rows; on small ones, waking threads costs more than the work.
-    return transform(frame, lambda rows: rows.with_columns_seq(expressions))
+    return frame.with_columns(expressions)
 
 
 def in_batches(frame: pl.LazyFrame, rowwise: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.LazyFrame:
-    """Stream a frame through a function. A trial on no rows gives the schema and raises errors early."""
+    """Stream a frame through a function. A first call on no rows gives the schema and raises errors early."""
     schema = rowwise(frame.collect_schema().to_frame()).schema
     return frame.map_batches(rowwise, schema=schema, streamable=True)
 

@@ -38,7 +38,7 @@ def from_pandas(data: pd.DataFrame) -> pl.DataFrame:
 
 
 def _floats(data: pd.DataFrame, names: list[str], chosen: list[bool]) -> list[pl.Series]:
-    """One copy of them all is several times quicker than converting each."""
+    """For a wide frame, one copy of the float columns is several times quicker than converting each."""
     cells = (data if all(chosen) else data.iloc[:, chosen]).to_numpy()
     return columns_from(np.array(cells, order="F"), list(compress(names, chosen)))
 

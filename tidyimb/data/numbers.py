@@ -14,8 +14,8 @@ _FEW_BREAKS = 40
 
 
 def has_distinct(values: Floats, count: int) -> bool:
-    """Whether there are at least `count` different values. The first few usually settle that."""
-    return any(len(np.unique(part)) >= count for part in (values[: 100 + 10 * count], values))
+    """Whether there are at least `count` different values."""
+    return len(np.unique(values)) >= count
 
 
 @cache
@@ -26,9 +26,9 @@ def integer_range(dtype: pl.DataType) -> tuple[int, int]:
 
 
 def count_below(breaks: Sequence[float], values: Floats) -> NDArray[np.integer[Any]]:
-    """How many of the sorted `breaks` are under each value. NaN gets a valid count, but any."""
+    """How many of the sorted `breaks` are under each value. The count for NaN is arbitrary, but in range."""
     if len(breaks) > _FEW_BREAKS:
         return np.searchsorted(breaks, values)
-    # A search guesses wrong at every turn, and so takes longer than dozens of comparisons.
+    # A binary search mispredicts its branches, and so takes longer than dozens of comparisons.
     counts: NDArray[np.uint8] = np.less.outer(breaks, values).view(np.uint8).sum(axis=0, dtype=np.uint8)
     return counts

@@ -18,7 +18,6 @@ from tidyimb.data.levels import (
     distinct_values,
     has_at_most,
     in_level_order,
-    is_flag,
     label_of,
     levels_of,
 )
@@ -29,9 +28,8 @@ Label = str | int | float | bool
 
 MAX_CLASSES = 1_000
 _CLEAR_MAJORITY = 0.6
-_FEW_NUMBERS = 10
-_FEW_CLASSES = 4  # a pass for each of so many is quicker than one tally
-_NO_AND_YES = (["0", "1"], ["False", "True"], ["false", "true"], ["FALSE", "TRUE"])
+_MAX_CLASS_LIKE_NUMBERS = 10
+_BINARY_LABELS = (["0", "1"], ["False", "True"], ["false", "true"], ["FALSE", "TRUE"])
 
 
 @saved_as("outcome.event_choice")
@@ -55,7 +53,7 @@ class EventChoice:
         return None if self.event is None else find_class(self.event, levels, "event")
 
     def names(self, event: str) -> bool:
-        """Whether the user named this class. As in R, `event_level` singles out no class among several."""
+        """Whether the user named this class. As in R, `event_level` names none among three or more."""
         return self.event is not None
 
 
@@ -89,7 +87,7 @@ class Classes:
     name: str
     levels: tuple[str, ...]
     event: str
-    is_named: bool = False  # whether the user singled out the event among three or more classes
+    is_named: bool = False  # whether the user named the event among three or more classes
 
     @property
     def has_event(self) -> bool:
@@ -130,7 +128,7 @@ def find_class(value: object, levels: Sequence[str], argument: str) -> str:
 
 
 def classes_in(name: str, values: pl.Series) -> list[str]:
-    """The classes that have rows, once they are known to be fit for use as classes."""
+    """The classes that have rows, after checking their number and spelling."""
     distinct = distinct_values(values)
     if not isinstance(values.dtype, pl.Enum) and (count := len(distinct)) > MAX_CLASSES:
         raise DataError(
@@ -155,17 +153,15 @@ def check_spellings(name: str, levels: Sequence[str]) -> None:
 
 def count_classes(codes: Ints, classes: int, frequencies: Floats | None = None) -> Floats:
     """The rows of each class, leaving out those without one."""
-    if frequencies is None and classes <= _FEW_CLASSES:
-        return np.array([np.count_nonzero(codes == code) for code in range(classes)], np.float64)
     return np.bincount(codes + 1, frequencies, minlength=classes + 1)[1:].astype(np.float64)
 
 
 def default_event(levels: Sequence[str], counts: Floats, declared: bool) -> str:
     """The first level of a declared order; otherwise true or 1; otherwise the rarest class."""
-    return levels[0] if declared else _affirmative(levels) or levels[int(np.argmin(counts))]
+    return levels[0] if declared else _positive_label(levels) or levels[int(np.argmin(counts))]
 
 
-def _affirmative(levels: Sequence[str]) -> str | None:
+def _positive_label(levels: Sequence[str]) -> str | None:
     for false, true in (("0", "1"), ("false", "true")):
         if sorted(level.lower() for level in levels) == [false, true]:
             return next(level for level in levels if level.lower() == true)
@@ -189,6 +185,7 @@ def settle_classes(
     *,
     needs_events: bool = True,
 ) -> Classes:
+    """The classes of an outcome, and its event."""
     levels = classes_in(name, values)
     if len(levels) == 1 and not needs_events:
         return _with_absent_event(name, values, levels[0], choice)
@@ -196,7 +193,7 @@ def settle_classes(
         found = f"only {levels[0]!r}" if levels else "no values"
         raise DataError(f"The outcome {name!r} needs at least two classes, but has {found}.")
     declared = isinstance(values.dtype, pl.Enum)
-    event = choice.among(levels) if choice or declared else _affirmative(levels)
+    event = choice.among(levels) if choice or declared else _positive_label(levels)
     if event is None:
         counts = count_classes(codes_of(values, levels), len(levels), frequencies)
         event = default_event(levels, counts, declared)
@@ -210,7 +207,7 @@ def settle_classes(
 def _with_absent_event(name: str, values: pl.Series, normal: str, choice: EventChoice) -> Classes:
     """The classes when every row is normal. The usual rules name the event, from the labels that could occur."""
     declared = isinstance(values.dtype, pl.Enum)
-    possible = levels_of(values) if declared else next((p for p in _NO_AND_YES if normal in p), [normal])
+    possible = levels_of(values) if declared else next((p for p in _BINARY_LABELS if normal in p), [normal])
     if choice.event is not None and not declared and values.dtype != pl.Boolean:
         event = label_of(choice.event)
         check_spellings(name, [normal, event])
@@ -227,9 +224,9 @@ def _with_absent_event(name: str, values: pl.Series, normal: str, choice: EventC
 
 
 def infer_mode(name: str, values: pl.Series) -> Mode:
-    if kind_of(values.dtype) != "numeric" or is_flag(values):
+    if kind_of(values.dtype) != "numeric":
         return "classification"
-    if not has_at_most(values, _FEW_NUMBERS):
+    if not has_at_most(values, _MAX_CLASS_LIKE_NUMBERS):
         return "regression"
     distinct = values.unique().drop_nulls().cast(pl.Float64).sort()
     if len(distinct) <= 2:

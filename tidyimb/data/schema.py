@@ -1,4 +1,4 @@
-"""The one check of new data against the columns that a fit was trained on."""
+"""Checking new data against the columns that a fit was trained on."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
@@ -26,7 +26,7 @@ def conform(frame: pl.DataFrame, trained: Schema, labels: Labels) -> pl.DataFram
 
 
 def with_trained_types(frame: pl.DataFrame, trained: Schema, labels: Labels) -> pl.DataFrame:
-    """Convert columns by value, or refuse them by name. The new types follow from the old, not from the rows.
+    """Convert columns by value, or refuse them by name. The resulting types depend only on the types given.
 
     Nominal columns of another type become text, so that levels match by label and new ones stay visible.
     """
@@ -53,7 +53,7 @@ def _convert(name: str, values: pl.Series, trained: pl.DataType, levels: Sequenc
         return _as_boolean(name, values)
     if wanted == found == "date" or (isinstance(trained, pl.Duration) and values.dtype == pl.Duration):
         converted = as_time_type(values, trained)
-        return _unless_lost(name, values, converted, converted.is_null() & values.is_not_null())
+        return _check_lossless(name, values, converted, converted.is_null() & values.is_not_null())
     if values.null_count() == len(values):  # readers cannot type an empty column
         return pl.Series(dtype=trained).extend_constant(None, len(values))
     raise DataError(
@@ -86,17 +86,17 @@ def _as_numeric_levels(
     text = as_text(values, respellings(name, values, levels))
     converted = text.cast(trained, strict=False)
     is_lost = converted.cast(pl.String).cast(pl.Float64).ne_missing(text.cast(pl.Float64))
-    return _unless_lost(name, values, converted, is_lost)
+    return _check_lossless(name, values, converted, is_lost)
 
 
 def _as_boolean(name: str, values: pl.Series) -> pl.Series:
     text = as_text(values, {})
     meanings = {label: truth_of(label) for label in observed_levels(values)}
     converted = text.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
-    return _unless_lost(name, values, converted, converted.is_null() & values.is_not_null())
+    return _check_lossless(name, values, converted, converted.is_null() & values.is_not_null())
 
 
-def _unless_lost(name: str, values: pl.Series, converted: pl.Series, is_lost: pl.Series) -> pl.Series:
+def _check_lossless(name: str, values: pl.Series, converted: pl.Series, is_lost: pl.Series) -> pl.Series:
     if is_lost.any():
         raise DataError(
             f"Column {name!r} was {converted.dtype} in training, but is {values.dtype} here, and holds "
@@ -122,4 +122,4 @@ def describe_gaps(frame: pl.DataFrame) -> list[str]:
     missing = [s.name for s in frame.get_columns() if s.null_count()]
     infinite = [s.name for s in frame.get_columns() if s.dtype.is_float() and s.alias("").is_infinite().any()]
     found = {"missing": missing, "infinite": infinite}
-    return [f"{fault} values in {format_list(names)}" for fault, names in found.items() if names]
+    return [f"{problem} values in {format_list(names)}" for problem, names in found.items() if names]

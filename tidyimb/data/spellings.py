@@ -18,7 +18,7 @@ _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(\.0+)?")
 _PLAIN_INTEGER = re.compile("-?[1-9][0-9]*")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
 _INTERVAL = re.compile(r"([(\[])(\S+), (\S+)([)\]])")
-_TRUTH = {"true": True, "false": False}
+_BOOLEANS = {"true": True, "false": False}
 _CURLY = str.maketrans("‘’“”–—", "''\"\"--")
 _FLOATS: dict[Any, Callable[[str], Any]] = {pl.Float16: np.float16, pl.Float32: np.float32, pl.Float64: float}
 
@@ -36,9 +36,9 @@ def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
 
     If two levels differ in no more than that, as the genotypes AA and Aa do, then spelling matters and nothing changes.
     """
-    groups = _grouped(levels := list(levels), _as_code)
+    groups = _grouped(levels := list(levels), _file_key)
     others = text.filter(~text.is_in(levels)).unique()
-    changes = _certain_matches(others, groups, _as_code)
+    changes = _unambiguous_matches(others, groups, _file_key)
     return text.replace(changes) if changes else text
 
 
@@ -52,13 +52,13 @@ def respellings(name: str, values: pl.Series, levels: Sequence[str]) -> dict[str
     if kind_of(values.dtype) in ("numeric", "logical"):
         return _match_numbers(name, values, () if isinstance(levels, ComparedLabels) else levels)
     if isinstance(values.dtype, pl.String):  # it is as the user wrote it, so 1.10 need not be 1.1
-        return _match_truth_words(values, levels)
+        return _match_boolean_words(values, levels)
     known = set(levels)
     # Categories are text here, but may have been numbers, Booleans or intervals in pandas.
     others = [label for label in map(label_of, distinct_values(values)) if label not in known]
     if not (others := [label for label in others if not _is_padded_number(label)]):
         return {}
-    return _certain_matches(others, _grouped(levels, _value_of), _value_of)
+    return _unambiguous_matches(others, _grouped(levels, _value_of), _value_of)
 
 
 def truth_of(label: str) -> bool | None:
@@ -73,8 +73,8 @@ def as_text(values: pl.Series, changes: dict[str, str]) -> pl.Series:
         text = values.cast(pl.String)
         return text.replace(changes) if changes else text
     labels = observed_levels(values)
-    spelt = pl.Series([*(changes.get(label, label) for label in labels), None], dtype=pl.String)
-    return spelt.gather(codes_of(values, labels))
+    text = pl.Series([*(changes.get(label, label) for label in labels), None], dtype=pl.String)
+    return text.gather(codes_of(values, labels))
 
 
 def _match_numbers(name: str, values: pl.Series, levels: Sequence[str]) -> dict[str, str]:
@@ -91,7 +91,7 @@ def _match_numbers(name: str, values: pl.Series, levels: Sequence[str]) -> dict[
             f"{problem}, and the fit needs its spelling. Convert it to the text that training had."
         )
     is_boolean = values.dtype == pl.Boolean
-    if not groups or (is_boolean and not all(matches.values()) and not _truth_words(levels)):
+    if not groups or (is_boolean and not all(matches.values()) and not _boolean_words(levels)):
         raise DataError(
             f"{problem}. Convert {format_list(labels)} to the levels, which are {format_list(levels)}."
         )
@@ -103,21 +103,21 @@ def _match_numbers(name: str, values: pl.Series, levels: Sequence[str]) -> dict[
     return {label: found[0] for label, found in matches.items() if found and found != [label]}
 
 
-def _match_truth_words(text: pl.Series, levels: Sequence[str]) -> dict[str, str]:
-    if not (words := _truth_words(levels)):
+def _match_boolean_words(text: pl.Series, levels: Sequence[str]) -> dict[str, str]:
+    if not (words := _boolean_words(levels)):
         return {}
-    others = [label for label in _truth_words(distinct_values(text)) if label not in words]
-    return _certain_matches(others, _grouped(words, _value_of), _value_of)
+    others = [label for label in _boolean_words(distinct_values(text)) if label not in words]
+    return _unambiguous_matches(others, _grouped(words, _value_of), _value_of)
 
 
-def _truth_words(labels: Iterable[str]) -> list[str]:
-    return [label for label in labels if label.lower() in _TRUTH]
+def _boolean_words(labels: Iterable[str]) -> list[str]:
+    return [label for label in labels if label.lower() in _BOOLEANS]
 
 
-def _certain_matches(
+def _unambiguous_matches(
     labels: Iterable[str | None], groups: dict[Hashable, list[str]], key: Callable[[str], Hashable]
 ) -> dict[str, str]:
-    """None is certain if two levels share a key."""
+    """The level with each label's key. Nothing matches if any two levels share a key."""
     if any(len(group) > 1 for group in groups.values()):
         return {}
     return {label: group[0] for label in labels if label is not None and (group := groups.get(key(label)))}
@@ -131,8 +131,8 @@ def _grouped(levels: Iterable[str], key: Callable[[str], Hashable]) -> dict[Hash
     return groups
 
 
-def _as_code(label: str) -> str:
-    """A spreadsheet turns the code 01 into 1, and pandas turns 1 into 1.0."""
+def _file_key(label: str) -> str:
+    """The key by which cells match. A spreadsheet turns the code 01 into 1, and pandas turns 1 into 1.0."""
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(label)) else folded(label)
 
 
@@ -143,7 +143,7 @@ def _value_of(label: str, parse: Callable[[str], Hashable] = Decimal) -> Hashabl
         return parse(text)
     if interval := _INTERVAL.fullmatch(text):
         return tuple(Decimal(part) if _NUMBER.fullmatch(part) else part for part in interval.groups())
-    return _TRUTH.get(text)
+    return _BOOLEANS.get(text)
 
 
 def _is_padded_number(label: str) -> bool:

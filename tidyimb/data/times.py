@@ -23,7 +23,7 @@ def fixed_zone(offset: dt.timedelta) -> str | None:
 
 
 def as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:
-    """Between two zones the instant stays. Otherwise the date and the clock's reading do, where a cast would use UTC.
+    """Between two zones the instant stays. Otherwise the local date and time do, where a cast would use UTC.
 
     A time that the new type cannot hold becomes null.
     """
@@ -36,10 +36,10 @@ def as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:
         times = times.set(~times.dt.year().is_between(1678, 2261).fill_null(True), None)
     if zone is not None or wanted_zone is None:
         return times.cast(dtype)
-    clock = times.cast(pl.Datetime(dtype.time_unit))
-    # A reading that is skipped when clocks go forward, as midnight is in some countries, moves forward with them.
+    local = times.cast(pl.Datetime(dtype.time_unit))
+    # A local time that is skipped when clocks go forward, as midnight is in some countries, moves forward with them.
     exact, later = (
         each.dt.replace_time_zone(wanted_zone, ambiguous="earliest", non_existent="null")
-        for each in (clock, clock + dt.timedelta(hours=1))
+        for each in (local, local + dt.timedelta(hours=1))
     )
     return exact.fill_null(later.cast(dtype))

@@ -53,11 +53,9 @@ class TrainingData:
 
     relations: RowRelations = UNRELATED
     has_added_rows: bool = False  # whether a sampler has repeated rows, or made new ones from them
-    is_reshaped: bool = (
-        False  # whether a sampler has changed where a class's rows lie, and not just their number
-    )
+    is_reshaped: bool = False  # whether a sampler has changed the distribution within a class
     reserved: frozenset[tuple[str, str]] = frozenset()  # levels, by column, that a step has made for new data
-    # From classes and their counts to their weights, if a scheme has weighed these very rows.
+    # From classes and their counts to their weights, if a weight scheme was applied to these rows.
     weigh_classes: Callable[[list[str], Floats], Floats] | None = None
 
     @classmethod
@@ -70,22 +68,20 @@ class TrainingData:
     ) -> Self:
         if frame.is_empty():
             raise DataError("The data have no rows to learn from.")
-        if weights is None:
+        roles = with_weights(roles, weights)
+        counts = None if weights is None else weights.read(frame)
+        if weights is None or counts is None or not weights.is_frequency:
             return cls(pick(frame, roles), roles, relations=relations)
-        counts, roles = weights.read(frame), with_weights(roles, weights)
-        if not weights.is_frequency:
-            return cls(pick(frame, roles), roles, relations=relations)
-        return cls(
-            pick(frame, roles).filter(counts > 0), roles, weights.column, relations=relations.take(counts > 0)
-        )
+        is_counted = counts > 0
+        frame = pick(frame, roles).filter(is_counted)
+        return cls(frame, roles, weights.column, relations=relations.take(is_counted))
 
     @cached_property
     def schema(self) -> dict[str, pl.DataType]:
-        """Polars' own takes four times as long to build."""
-        return dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
+        return dict(self.frame.schema)
 
     def having(self, role: str) -> list[str]:
-        return [name for name, its_role in self.roles.items() if its_role == role]
+        return [name for name, column_role in self.roles.items() if column_role == role]
 
     @property
     def predictors(self) -> list[str]:
@@ -113,7 +109,7 @@ class TrainingData:
         """The next stage, with other rows of the same columns. `sources` gives the row behind each."""
         if frame.is_empty():
             raise DataError("No training rows are left.")
-        relations, has_added_rows = self.relations.take(sources), _has_repeats(sources, self.frame.height)
+        relations, has_added_rows = self.relations.take(sources), bool(np.bincount(sources).max() > 1)
         if has_added_rows and relations.source_row_ids is None:
             relations = attrs.evolve(relations, source_row_ids=sources)
         return attrs.evolve(
@@ -130,7 +126,7 @@ class TrainingData:
         )
 
     def forget_levels(self, names: Iterable[str]) -> Self:
-        """For columns whose labels have been rewritten, so that the old ones do not linger as levels."""
+        """For columns whose labels have been rewritten, so that the old ones are no longer levels."""
         if self.all_rows is None:
             return self
         stale = set(names)
@@ -144,7 +140,7 @@ class TrainingData:
         """A nominal column's levels, including any that were lost with dropped rows.
 
         With `unused=False`, an Enum's levels count only if some row has, or had, them, or they are reserved.
-        If each level is to become a column, `as_columns` refuses an identifier before the time goes on sorting it.
+        If each level is to become a column, `as_columns` refuses too many before they are sorted.
         A caller that knows which values are `present` saves a pass over the rows.
         """
         values = self.values(name)
@@ -155,8 +151,8 @@ class TrainingData:
         if as_columns:
             remedy = f"Does {name} have more levels than you expect? If it is an identifier, leave it out."
             check_size(self.frame.height, len(present) - 1, remedy)
-        if (earlier := self._before_dropping(name)) is not None and earlier.dtype == dtype:
-            present = list({*present, *distinct_values(earlier.alias(""))})
+        if self.all_rows is not None and name in self.all_rows and self.all_rows[name].dtype == dtype:
+            present = list({*present, *distinct_values(self.all_rows[name])})
         if not is_enum:
             return in_level_order(present, dtype)
         observed = set(present)
@@ -165,9 +161,6 @@ class TrainingData:
             for level in levels_of(values)
             if unused or level in observed or (name, level) in self.reserved
         ]
-
-    def _before_dropping(self, name: str) -> pl.Series | None:
-        return None if self.all_rows is None else self.all_rows.get_column(name, default=None)
 
     def classes(self, name: str) -> tuple[list[str], Ints]:
         """The classes in a column that has no missing values, and each row's index among them."""
@@ -220,11 +213,3 @@ class TrainingData:
             return self
         frame, rows = frequency_weights(self.frequency_column).repeat(self.frame)
         return attrs.evolve(self, frame=frame, relations=self.relations.take(rows))
-
-
-def _has_repeats(rows: Ints, count: int) -> bool:
-    if len(rows) > count:
-        return True
-    is_taken = np.zeros(count, bool)
-    is_taken[rows] = True
-    return bool(np.count_nonzero(is_taken) < len(rows))

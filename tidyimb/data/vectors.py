@@ -1,4 +1,4 @@
-"""Vectors that users pass apart from a frame, and whether their rows line up."""
+"""Converting vectors that users pass beside a frame, and checking their pandas indexes."""
 
 import sys
 from collections.abc import Mapping
@@ -42,7 +42,7 @@ def check_indexes(arguments: Mapping[str, object]) -> None:
 
 
 def _conflict(first: Any, second: Any) -> bool:
-    """Predictions and transformed frames are numbered afresh from 0, which says nothing of their rows."""
+    """Predictions and transformed frames get a new index from 0, which is no conflict."""
     if first.equals(second):
         return False
     labels = [index.tolist() for index in (first, second)]

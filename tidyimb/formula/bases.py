@@ -7,7 +7,7 @@ import numpy as np
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.data.numbers import has_distinct
 from tidyimb.data.training import TrainingData
-from tidyimb.formula.functions import LEARNING, evaluate
+from tidyimb.formula.functions import BASIS_EXAMPLES, evaluate
 from tidyimb.formula.polynomials import DEGREE, Polynomials
 from tidyimb.formula.syntax import Call, Constant, Flag, Node
 
@@ -18,7 +18,7 @@ _DEFAULTS: dict[str, dict[str, int]] = {
 
 
 def is_basis(node: Node) -> TypeGuard[Call]:
-    return isinstance(node, Call) and node.function in LEARNING
+    return isinstance(node, Call) and node.function in BASIS_EXAMPLES
 
 
 def source_of(variable: Node) -> Node:
@@ -36,7 +36,7 @@ def settings_of(call: Call) -> dict[str, int]:
             case Flag() if keyword in settings and keyword != "degree":
                 settings[keyword] = argument.value
             case _:
-                raise ArgumentError(f"Cannot read {call}. Write it like {LEARNING[call.function]}.")
+                raise ArgumentError(f"Cannot read {call}. Write it like {BASIS_EXAMPLES[call.function]}.")
     return settings
 
 

@@ -15,9 +15,9 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
-from tidyimb.data.frames import frame_of, kind_of
+from tidyimb.data.frames import kind_of
 from tidyimb.data.levels import codes_of, observed_levels
-from tidyimb.data.matrices import floats_of, matrix_of
+from tidyimb.data.matrices import floats_of
 from tidyimb.data.schema import Labels, Schema, describe_gaps, describe_new_levels, with_novel_hint
 from tidyimb.data.spellings import ComparedLabels
 from tidyimb.data.training import TrainingData
@@ -35,9 +35,9 @@ _LOGICAL = ("FALSE", "TRUE")
 # A variable, with the index of the level that it indicates or of its polynomial, or None for a
 # number or a code.
 _Factor = tuple[Node, int | None]
-# Short of either, a dense matrix is as quick as a sparse one.
-_WIDTH_WORTH_CODES, _SHRINKAGE_WORTH_CODES = 100, 4
-_MOST_SPARSE_COLUMNS = 100_000  # more than that come from an identifier
+# Below this many columns, or columns per variable, a dense matrix is as quick as a sparse one.
+_MIN_SPARSE_WIDTH, _MIN_SPARSE_RATIO = 100, 4
+_MAX_SPARSE_COLUMNS = 100_000  # more than that come from an identifier
 
 
 @saved_as("formula.design")
@@ -76,7 +76,7 @@ class Design:
         width = sum(math.prod(map(len, coding)) for coding in codings)
         widest = max(levels, key=lambda variable: len(levels[variable] or ()), default=None)
         remedy = f"Does {widest} have more levels than you expect? If it is an identifier, leave it out."
-        if not is_sparse or width > _MOST_SPARSE_COLUMNS:
+        if not is_sparse or width > _MAX_SPARSE_COLUMNS:
             check_size(data.frame.height, width, remedy)
         # The first variable of an interaction varies fastest.
         columns = tuple(column[::-1] for coding in codings for column in itertools.product(*coding[::-1]))
@@ -127,24 +127,11 @@ class Design:
                 column, width = ((column[0][0], None),), len(levels)
             columns.append(column)
             position += width
-        pays = len(self.columns) >= max(_WIDTH_WORTH_CODES, _SHRINKAGE_WORTH_CODES * len(columns))
-        return attrs.evolve(self, columns=tuple(columns)) if pays else None
-
-    @cached_property
-    def _plain_columns(self) -> list[str] | None:
-        """The inputs, if they are numbers that go into the matrix as they are, as after most recipes."""
-        plain = [((Name(name), None),) for name in self.inputs if name != INTERCEPT]
-        is_plain = (
-            plain and [column for column in self.columns if column] == plain and not any(self.levels.values())
-        )
-        return list(self.inputs) if is_plain else None
+        is_sparse = len(self.columns) >= max(_MIN_SPARSE_WIDTH, _MIN_SPARSE_RATIO * len(columns))
+        return attrs.evolve(self, columns=tuple(columns)) if is_sparse else None
 
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """NaN stands for a missing value or a new level."""
-        if self._plain_columns is not None:
-            intercept = [pl.Series(INTERCEPT, np.ones(frame.height))] if not self.columns[0] else []
-            columns = [*intercept, *map(frame.get_column, self._plain_columns)]
-            return matrix_of(frame_of(columns, frame.height), [column.name for column in columns])
         values = {v: _numbers(evaluate(source_of(v), frame), levels) for v, levels in self.levels.items()}
         with np.errstate(invalid="ignore", over="ignore"):
             polynomials = {variable: basis.at(values[variable]) for variable, basis in self.bases.items()}
@@ -187,8 +174,6 @@ class Design:
 
 
 def _learn_levels(variable: Node, data: TrainingData, as_columns: bool) -> tuple[str, ...] | None:
-    if isinstance(variable, Name) and data.schema[variable.name].is_numeric():
-        return None
     values = evaluate(variable, data.frame)
     kind = "nominal" if is_factor(variable) and values.dtype != pl.Boolean else kind_of(values.dtype)
     if kind == "numeric":
@@ -215,7 +200,7 @@ def _codings(
     bases: Mapping[Node, Polynomials],
     nominal: Coding,
 ) -> Iterator[list[list[_Factor]]]:
-    """For each term, the columns that each of its variables brings.
+    """For each term, the columns of each of its variables.
 
     A nominal variable drops its first level if the rest of the term is already in the model.
     """
@@ -227,7 +212,7 @@ def _codings(
             if variable in bases:
                 coding.append([(variable, index) for index in range(len(bases[variable].roots))])
                 continue
-            if (its_levels := levels[variable]) is None:
+            if (own_levels := levels[variable]) is None:
                 coding.append([(variable, None)])
                 continue
             if nominal == "codes" and len(term) == 1:
@@ -235,8 +220,8 @@ def _codings(
                 continue
             rest = [other for other in term if other != variable]
             covered = not rest or any(seen.issuperset(rest) for seen in earlier[rest[0]])
-            covered = covered and (nominal == "treatment" or its_levels == _LOGICAL)
-            coding.append([(variable, level) for level in range(covered and has_baseline, len(its_levels))])
+            covered = covered and (nominal == "treatment" or own_levels == _LOGICAL)
+            coding.append([(variable, level) for level in range(covered and has_baseline, len(own_levels))])
             has_baseline = True  # without an intercept, the first nominal variable supplies one
         for variable in term:
             earlier[variable].append(frozenset(term))
@@ -246,6 +231,6 @@ def _codings(
 def _numbers(values: pl.Series, levels: tuple[str, ...] | None) -> NDArray[Any]:
     if levels is None:
         return floats_of(values)
-    if levels == _LOGICAL and values.dtype == pl.Boolean:
-        return values.cast(pl.Int64).fill_null(-1).to_numpy()
-    return codes_of(values, levels)
+    return codes_of(
+        values, ("False", "True") if values.dtype == pl.Boolean and levels == _LOGICAL else levels
+    )

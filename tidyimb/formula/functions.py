@@ -11,7 +11,7 @@ from tidyimb.data.frames import col, kind_of, values_of
 from tidyimb.formula.syntax import Call, Constant, Name, Negative, Node, Operation, columns_in, operands
 
 # These learn from the training rows, so bases.py computes them. Each has an example of its use.
-LEARNING = {"poly": "poly(x, 2, raw = TRUE)", "scale": "scale(x, center = TRUE, scale = FALSE)"}
+BASIS_EXAMPLES = {"poly": "poly(x, 2, raw = TRUE)", "scale": "scale(x, center = TRUE, scale = FALSE)"}
 
 _FACTOR = ("factor", "as.factor")
 _FUNCTIONS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
@@ -25,7 +25,7 @@ _FUNCTIONS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     "sin": pl.Expr.sin,
     "cos": pl.Expr.cos,
 }
-_UNCHANGED = ("", "I", *_FACTOR)
+_IDENTITY = ("", "I", *_FACTOR)
 _ARITHMETIC = {
     "+": operator.add,
     "-": operator.sub,
@@ -73,7 +73,7 @@ def evaluate(node: Node, frame: pl.DataFrame) -> pl.Series:
 def to_expression(node: Node, schema: pl.Schema | None = None) -> pl.Expr:
     """Without a schema, this only checks that the functions and operators are known."""
 
-    def amount(operand: Node) -> pl.Expr:
+    def as_number(operand: Node) -> pl.Expr:
         if (
             schema
             and isinstance(operand, Name)
@@ -88,28 +88,28 @@ def to_expression(node: Node, schema: pl.Schema | None = None) -> pl.Expr:
         case Constant(value):
             return pl.lit(value)
         case Negative(operand):
-            return -amount(operand)
-        case Call(function, (argument,), ("",)) if function in _UNCHANGED:
+            return -as_number(operand)
+        case Call(function, (argument,), ("",)) if function in _IDENTITY:
             return to_expression(argument, schema)
         case Call(function, (argument,), ("",)) if function in _FUNCTIONS:
-            return _FUNCTIONS[function](amount(argument))
+            return _FUNCTIONS[function](as_number(argument))
         case Call("log", (argument, base), ("", "" | "base")):
-            return amount(argument).log() / amount(base).log()
-        case Call(function) if function in _FUNCTIONS or function in _UNCHANGED:
+            return as_number(argument).log() / as_number(base).log()
+        case Call(function) if function in _FUNCTIONS or function in _IDENTITY:
             raise ArgumentError(f"{function}() takes one argument in a formula, but this is {node}.")
-        case Call(function) if function in LEARNING:
+        case Call(function) if function in BASIS_EXAMPLES:
             raise ArgumentError(
                 f"{node} cannot be the outcome or stand inside another function. Use a recipe."
             )
         case Call(function):
-            hint = suggestion(function, [*_FUNCTIONS, *_UNCHANGED[1:], *LEARNING])
+            hint = suggestion(function, [*_FUNCTIONS, *_IDENTITY[1:], *BASIS_EXAMPLES])
             raise ArgumentError(f"Formulas have no function {function}(); a recipe can do more. {hint}")
         case Operation(left, ((sign, right),)) if sign in _COMPARISONS:
             compared: pl.Expr = _COMPARISONS[sign](to_expression(left, schema), to_expression(right, schema))
             return compared
         case Operation(first, rest) if all(sign in _ARITHMETIC for sign, _ in rest):
-            result = amount(first)
+            result = as_number(first)
             for sign, operand in rest:
-                result = _ARITHMETIC[sign](result, amount(operand))
+                result = _ARITHMETIC[sign](result, as_number(operand))
             return result
     raise ArgumentError(f"{node} has no meaning inside a function.")

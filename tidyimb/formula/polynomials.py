@@ -13,7 +13,7 @@ from tidyimb.data.numbers import has_distinct
 
 DEGREE = Number(at_least=1, at_most=25, whole=True)  # beyond that, rounding error takes over
 
-_CANCELLED = 0.01  # if less than this is left of a column's squares, its rounding errors need a second pass
+_REORTHOGONALISE_BELOW = 0.01  # the share of a column's sum of squares that is left after one pass
 
 
 @saved_as("formula.polynomials")
@@ -45,10 +45,10 @@ class Polynomials:
         basis[0] = len(x) ** -0.5
         for k in range(degree):
             column, earlier = np.multiply(z, basis[k], out=basis[k + 1]), basis[: k + 1]
-            shares = np.dot(earlier, column)
-            column -= np.dot(shares, earlier)
-            recurrence[k, k] = shares[k]
-            if np.dot(column, column) < _CANCELLED * np.dot(shares, shares):
+            projections = np.dot(earlier, column)
+            column -= np.dot(projections, earlier)
+            recurrence[k, k] = projections[k]
+            if np.dot(column, column) < _REORTHOGONALISE_BELOW * np.dot(projections, projections):
                 column -= np.dot(np.dot(earlier, column), earlier)
             recurrence[k + 1, k] = np.linalg.norm(column)
             if recurrence[k + 1, k] < 1e-12:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Self
 
 import attrs
@@ -39,8 +38,7 @@ class Terms:
 
     @cached_property
     def columns(self) -> list[str]:
-        names = ([v.name] if isinstance(v, Name) else columns_in(v) for v in self.variables)
-        return list(dict.fromkeys(chain.from_iterable(names)))
+        return list(dict.fromkeys(name for variable in self.variables for name in columns_in(variable)))
 
 
 @saved_as("formula")
@@ -71,7 +69,7 @@ class Formula:
     @property
     def computed(self) -> list[str]:
         """The terms and outcomes that are more than a plain column."""
-        # Two stand-ins for the columns of `.`, so that its interactions show too.
+        # Two dummy names for the columns of `.`, so that its interactions show too.
         terms = self.terms(list(dict.fromkeys([*self.columns, ".", ".."])))
         left = self.left
         outcomes = [left.first, *(node for _, node in left.rest)] if isinstance(left, Operation) else [left]

@@ -15,7 +15,7 @@ from tidyimb.recipes.step import FittedStep
 if TYPE_CHECKING:
     from tidyimb.recipes.fitted import TrainedStep
 
-_TESTS_TEXT = re.compile(r" [=!]=v? |\.(is_in|replace|contains|starts_with|ends_with)")
+_TESTS_TEXT = re.compile(r" [=!]=v? |\.(sql_is_in|is_in|replace|contains|starts_with|ends_with)")
 
 
 def labels_of_inputs(inputs: Iterable[str], steps: Sequence["TrainedStep"], of_outputs: Labels) -> Labels:

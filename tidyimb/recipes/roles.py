@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from functools import lru_cache
 
 import attrs
 import polars as pl
@@ -32,7 +31,6 @@ class RoleUpdate:
         return {**roles, **{name: self.new_role for name in names if self.old_role in (None, roles[name])}}
 
 
-@lru_cache(maxsize=16)  # every added step and every fit asks again
 def roles_from_formula(formula: Formula | None, columns: tuple[str, ...]) -> Roles:
     """Predictors first and then outcomes, as R orders them. Without a formula, no column has a role yet."""
     if formula is None:
@@ -42,9 +40,8 @@ def roles_from_formula(formula: Formula | None, columns: tuple[str, ...]) -> Rol
     )
 
 
-@lru_cache(maxsize=16)
 def plain_formula(text: str) -> Formula:
-    """A recipe's formula only hands out roles; steps do the computing."""
+    """A recipe's formula only assigns roles; steps do the computing."""
     formula = Formula.parse(text)
     if computed := formula.computed:
         raise ArgumentError(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Ints
+from tidyimb.core.arrays import Ints
 
 
 def words_per_attempt(n: int) -> int:
@@ -29,13 +29,13 @@ def under_falling_bound(attempts: Ints, n: int) -> Ints:
     [0, 2, 4]
     """
     accepted = attempts < np.arange(n, n - len(attempts), -1)  # even if all before them are
-    doubtful = ((attempts < n) > accepted).nonzero()[0]
-    room = n - attempts[doubtful] - accepted.nonzero()[0].searchsorted(doubtful)
-    # Each guess corrects the next; this settles in a few rounds.
+    undecided = ((attempts < n) > accepted).nonzero()[0]
+    room = n - attempts[undecided] - accepted.nonzero()[0].searchsorted(undecided)
+    # Each guess corrects the next; this converges in a few rounds.
     guess = room > 0
     while (guess != (revised := room + guess > guess.cumsum())).any():
         guess = revised
-    accepted[doubtful] = guess
+    accepted[undecided] = guess
     return accepted.nonzero()[0]
 
 
@@ -46,21 +46,8 @@ def with_gaps(attempts: Ints, n: int) -> Ints:
     [0, 2, 5]
     """
     fits, width = attempts < n, words_per_attempt(n)
-    if width == 1:
-        return _alternate_in_runs(fits).nonzero()[0]
     visited = _path_from_zero(np.arange(width, len(attempts) + width) + fits)
     return visited[fits[visited]]
-
-
-def _alternate_in_runs(flags: Bools) -> Bools:
-    """The first, third, fifth and so on of each run of true flags, worked out on the bits of one long integer."""
-    packed = np.packbits(flags, bitorder="little").tobytes()
-    bits, even = int.from_bytes(packed, "little"), int.from_bytes(b"\x55" * len(packed), "little")
-    starts = bits & ~(bits << 1)
-    from_odd = bits & (bits + (starts & even))  # adding 1 at the start of a run clears it
-    kept = (bits & even) ^ from_odd
-    unpacked = np.unpackbits(np.frombuffer(kept.to_bytes(len(packed), "little"), np.uint8), bitorder="little")
-    return unpacked.view(bool)
 
 
 def _path_from_zero(following: Ints) -> Ints:

@@ -1,13 +1,13 @@
-"""Which items leave a list when positions are removed one after another, without looping over a long one."""
+"""Which items leave a list when positions are removed one after another, without looping over them.
+
+A turn is one removal.
+"""
 
 import numpy as np
 
 from tidyimb.core.arrays import Ints
-from tidyimb.core.threads import map_in_threads, thread_count
 
-FEW = 1024  # a plain loop over so many items is quicker than the calls that arrays need
 _TURNS_IN_A_RUN = 32
-_TURNS_IN_CACHE = 1 << 16
 
 
 def remove_by_swapping(positions: Ints, n: int) -> Ints:
@@ -17,51 +17,28 @@ def remove_by_swapping(positions: Ints, n: int) -> Ints:
     [1, 3, 0]
     """
     size = len(positions)
-    if n <= FEW:
-        items, found = list(range(n)), []
-        for position in positions.tolist():
-            found.append(items[position])
-            items[position] = items[-1]
-            items.pop()
-        return np.array(found, np.int64)
-
     # A position drawn again yields whatever the previous draw of it moved in.
     bits = size.bit_length()
     keys = np.sort(positions << bits | np.arange(size))
     slots, turns = keys >> bits, keys & ((1 << bits) - 1)
     repeats = (slots[1:] == slots[:-1]).nonzero()[0]
     taken = positions.copy()
-    taken[turns[repeats + 1]] = _moved_on(turns[repeats], positions, n)
+    taken[turns[repeats + 1]] = _items_moved_on(turns[repeats], positions, n)
     return taken
 
 
-def left_by_swapping(positions: Ints, n: int) -> Ints:
-    """The items that `remove_by_swapping` leaves, in no particular order.
-
-    >>> left_by_swapping(np.array([1, 1, 0]), 4).tolist()
-    [2]
-    """
-    size = len(positions)
-    into_head = (positions < n - size).nonzero()[0]
-    filled_on = np.full(n - size, -1)
-    filled_on[positions[into_head]] = into_head  # the last turn wins
-    left, filled = np.arange(n - size), (filled_on >= 0).nonzero()[0]
-    left[filled] = _moved_on(filled_on[filled], positions, n)
-    return left
-
-
-def _moved_on(turns: Ints, positions: Ints, n: int) -> Ints:
-    """The item that fills the hole on each of some turns, none of which takes the last item. Spoils `turns`."""
+def _items_moved_on(turns: Ints, positions: Ints, n: int) -> Ints:
+    """The item that fills the hole on each of some turns, none of which takes the last item. Overwrites `turns`."""
     # Turn t moves the item in slot n-1-t, which an earlier turn may have put there.
     into_tail = (positions >= n - len(positions)).nonzero()[0]
     filled_on = np.full(len(positions), -1, np.min_scalar_type(-len(positions) - 1))
     filled_on[n - 1 - positions[into_tail]] = into_tail  # the last turn wins
-    trailing = np.arange(len(turns))
-    while len(trailing):  # follow each trail back to the turn that moved an untouched item
-        earlier = filled_on.take(turns.take(trailing))
-        goes_on = (earlier >= 0).nonzero()[0]
-        trailing = trailing.take(goes_on)
-        turns[trailing] = earlier.take(goes_on)
+    pending = np.arange(len(turns))
+    while len(pending):  # follow each chain back to the turn that moved an untouched item
+        earlier = filled_on.take(turns.take(pending))
+        continues = (earlier >= 0).nonzero()[0]
+        pending = pending.take(continues)
+        turns[pending] = earlier.take(continues)
     return n - 1 - turns
 
 
@@ -73,8 +50,6 @@ def remove_by_shifting(positions: Ints, n: int) -> Ints:
     """
     if not len(positions):
         return positions
-    if n <= 2 * FEW:
-        return np.array(list(map(list(range(n)).pop, positions.tolist())), np.int64)
     ranks, turns = _merged(positions, n)
     taken = np.empty_like(positions)
     taken[turns] = ranks
@@ -87,14 +62,6 @@ def _merged(positions: Ints, n: int) -> tuple[Ints, Ints]:
     Runs of turns are merged in pairs, which restates the later run's ranks in the list that the earlier one saw.
     """
     size = len(positions)
-    if size > _TURNS_IN_CACHE:
-        half = size // 2
-        early, late = map_in_threads(
-            lambda part: _merged(part, n), np.split(positions, [half]), thread_count()
-        )
-        ranks, order = _merge_rows(np.concatenate([early[0], late[0]])[None], half)
-        return ranks[0], np.concatenate([early[1], late[1] + half]).take(order[0])
-
     merges = (size // _TURNS_IN_A_RUN).bit_length()
     width = -(-size >> merges)
     padded = np.full(width << merges, n)  # these turns come last, and take nothing from the list

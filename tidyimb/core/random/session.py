@@ -18,7 +18,7 @@ from tidyimb.core.random.stream import Seed, Stream, seed_like
 
 SEED = Number(at_least=-(2**31) + 1, at_most=2**31 - 1, whole=True, optional=True)
 _SIZE = Number(at_least=0, at_most=MAX_CELLS, whole=True)
-_FEW = 1_000  # a longer list or dict holds data, not recipes
+_MAX_ITEMS = 1_000  # a longer list or dict holds data, not recipes
 _ID_CHARACTERS = string.ascii_letters + string.digits
 
 
@@ -73,7 +73,7 @@ def for_current_generator(seed: int) -> Seed:
 
 
 @contextmanager
-def _looking_ahead() -> Iterator[Stream]:
+def _rewound_afterwards() -> Iterator[Stream]:
     """The stream, which then goes back to where it was, as R's does while it tunes."""
     stream = stream_for(None)
     start = stream.snapshot()
@@ -83,14 +83,14 @@ def _looking_ahead() -> Iterator[Stream]:
 
 def upcoming_seeds(count: int) -> list[int]:
     """Seeds that follow from the stream, which stays where it is."""
-    with _looking_ahead() as stream:
+    with _rewound_afterwards() as stream:
         seeds: list[int] = stream.integers(2**31 - 1, count).tolist()
     return seeds
 
 
 def resample_seeds(count: int) -> list[LecuyerSeed]:
     """Those that tune gives its resamples. The stream stays where it is."""
-    with _looking_ahead() as stream:
+    with _rewound_afterwards() as stream:
         seed = int(stream.uniform(1)[0] * (2**32 - 1))  # as R seeds a generator that it switches to
     return LecuyerSeed.of(seed).substreams(count)
 
@@ -118,7 +118,7 @@ def stream_for(seed: int | None) -> Stream:
 
 
 def twister_for(seed: int | None) -> Stream:
-    """Like `stream_for`, but a seed gives the same draws in a resample as outside. For those that R does not make."""
+    """Like `stream_for`, but a seed gives the same draws in a resample as outside. For draws that R does not make."""
     return stream_for(None) if seed is None else Stream(seed)
 
 
@@ -164,7 +164,7 @@ def extend_chain(recipe: _HasChain, *, seed: bool, id: bool) -> Chain:
     """
     earlier, session = recipe.chain, _session.get()
     stream, wanted = session.stream, [(seed, id)]
-    if earlier is not None and earlier is session.open_chain and not _is_named(recipe):
+    if earlier is not None and earlier is session.open_chain and not _is_stored_by_caller(recipe):
         wanted = [*earlier.wanted, *wanted]
         stream.put_back(earlier.words)
     words: list[int] = []
@@ -179,10 +179,12 @@ def extend_chain(recipe: _HasChain, *, seed: bool, id: bool) -> Chain:
     return session.open_chain
 
 
-def _is_named(recipe: _HasChain) -> bool:
+def _is_stored_by_caller(recipe: _HasChain) -> bool:
     """Whether the caller holds the chain in a variable, list or dict. In R, storing it ends the pipe."""
     caller = user_frame()[0]
     variables = [*caller.f_locals.values(), *caller.f_globals.values()]
-    for container in [value for value in variables if type(value) in (dict, list) and len(value) <= _FEW]:
+    for container in [
+        value for value in variables if type(value) in (dict, list) and len(value) <= _MAX_ITEMS
+    ]:
         variables += container.values() if isinstance(container, dict) else container
     return any(type(value) is type(recipe) and value.chain is recipe.chain for value in variables)

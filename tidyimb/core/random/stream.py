@@ -1,7 +1,7 @@
 """R's sampling algorithms, a whole array at a time.
 
 Each method uses up exactly as many of the generator's words as R's loop would, so later draws agree too. One that
-cannot know how many it needs takes plenty, and puts back the rest.
+cannot know how many it needs takes too many, and puts back the rest.
 """
 
 import threading
@@ -11,16 +11,17 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints, other_rows
+from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.random.lecuyer import Lecuyer, LecuyerSeed
 from tidyimb.core.random.rejection import join, under_falling_bound, with_gaps, words_per_attempt
-from tidyimb.core.random.removal import FEW, left_by_swapping, remove_by_shifting, remove_by_swapping
+from tidyimb.core.random.removal import remove_by_shifting, remove_by_swapping
 from tidyimb.core.random.twister import Twister
 
 Seed: TypeAlias = int | LecuyerSeed  # a plain number is for the Mersenne Twister
 
 _HASHING_FROM = 10**7  # above this, R draws a small sample by rejecting repeats
 _ALIAS_FROM = 200  # above this, R draws weighted samples by Walker's alias method
+_SMALL_N = 1024  # batches shrink with n, so the last draws come from a loop
 _BATCH = 1 << 14  # small enough to stay in cache
 _NO_WORDS = np.empty(0, np.int64)
 
@@ -64,11 +65,7 @@ class Stream:
                 self._unused = np.concatenate([words, self._unused])
 
     def uniform(self, size: int) -> Floats:
-        found = np.empty(size)
-        for start in range(0, size, _BATCH):
-            batch = found[start : start + _BATCH]
-            batch[:] = self._generator.uniforms(self._words(len(batch)))
-        return found
+        return self._generator.uniforms(self._words(size))
 
     def integers(self, n: int, size: int) -> Ints:
         """`sample.int(n, size, replace = TRUE)`."""
@@ -90,13 +87,9 @@ class Stream:
         return remove_by_swapping(self._shrinking_integers(n, size), n)
 
     def chosen(self, n: int, size: int) -> Bools:
-        """Which numbers `distinct` would draw. That is less work than their order."""
-        if _is_hashed(n, size):
-            left = other_rows(self.distinct(n, size), n)
-        else:
-            left = left_by_swapping(self._shrinking_integers(n, size), n)
-        is_chosen = np.ones(n, bool)
-        is_chosen[left] = False
+        """Which numbers `distinct` would draw."""
+        is_chosen = np.zeros(n, bool)
+        is_chosen[self.distinct(n, size)] = True
         return is_chosen
 
     def first_of_shuffle(self, n: int, size: int) -> Ints:
@@ -158,7 +151,7 @@ class Stream:
         """One integer below n, one below n - 1, and so on."""
         found = [_NO_WORDS]
         while size:
-            if n <= FEW:
+            if n <= _SMALL_N:
                 found.append(self._shrinking_by_loop(n, size))
             else:
                 half = (1 << (n - 1).bit_length()) // 2  # from there on, attempts have one bit fewer

@@ -4,18 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.random.bit_generator import ISeedSequence
 
 from tidyimb.core.arrays import Floats, Ints
 
 _POWERS = np.cumprod([1] + [69069] * (51 + 624), dtype=np.uint32)
-
-
-class _Blank(ISeedSequence):
-    """Spares NumPy the work of hashing a seed, whose result R's state then replaces."""
-
-    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
-        return [0] * n_words
 
 
 class Twister:
@@ -24,9 +16,8 @@ class Twister:
     def __init__(self, seed: int) -> None:
         # R applies x -> 69069 x + 1 to the seed again and again, modulo 2 ** 32, and drops the first 51 results.
         words = _POWERS[1:] * np.uint32(int(seed) % 2**32) + _POWERS[:-1].cumsum(dtype=np.uint32)
-        self._bits = np.random.MT19937(_Blank())  # type: ignore[arg-type]
-        key = words[51:].tolist()  # NumPy reads a list far sooner than an array
-        self.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
+        self._bits = np.random.MT19937(0)
+        self.state = {"bit_generator": "MT19937", "state": {"key": words[51:], "pos": 624}}
 
     @property
     def state(self) -> Mapping[str, Any]:
