@@ -139,6 +139,12 @@ def test_true_and_false_take_the_spelling_that_an_expression_compares_with(fit):
         assert risks(fitted, values) == pytest.approx([0.2, 0.4]), values
 
 
+@pytest.mark.parametrize("fit", COMPARING[-2:])
+def test_two_spellings_that_training_told_apart_stay_apart(fit):
+    levels = ["True", "TRUE"] if fit is COMPARING[-2] else ["False", "FALSE"]
+    assert risks(fit(training(levels)), levels) == pytest.approx([0.2, 0.4])
+
+
 def test_a_value_that_an_expression_fills_in_is_no_spelling():
     fit = ti.workflow(RECIPE.step_mutate(g="COALESCE(g, 'false')"), GLM).fit(
         training(["FALSE", "TRUE", None])

@@ -39,6 +39,17 @@ def with_trained_types(frame: pl.DataFrame, trained: Schema, labels: Labels) -> 
     return with_columns(frame, changed) if changed else frame
 
 
+def with_exact_spellings(trained: Schema, frame: pl.DataFrame, labels: Labels) -> Schema:
+    """Record as an Enum each text column of the training `frame` whose own values `ComparedLabels` would change."""
+    exact = {}
+    for name, compared in labels.items():
+        if isinstance(compared, ComparedLabels) and trained[name] in (pl.String, pl.Categorical):
+            text = values_of(frame, name).cast(pl.String)
+            if respellings(name, text, compared):
+                exact[name] = pl.Enum(observed_levels(text))
+    return {**trained, **exact}
+
+
 def _convert(name: str, values: pl.Series, trained: pl.DataType, levels: Sequence[str] | None) -> pl.Series:
     wanted, found = kind_of(trained), kind_of(values.dtype)
     if wanted == "nominal" and found in ("nominal", "numeric", "logical"):

@@ -18,7 +18,14 @@ from tidyimb.core.saved import saved_as
 from tidyimb.data.frames import kind_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import floats_of
-from tidyimb.data.schema import Labels, Schema, describe_gaps, describe_new_levels, with_novel_hint
+from tidyimb.data.schema import (
+    Labels,
+    Schema,
+    describe_gaps,
+    describe_new_levels,
+    with_exact_spellings,
+    with_novel_hint,
+)
 from tidyimb.data.spellings import ComparedLabels
 from tidyimb.data.training import TrainingData
 from tidyimb.formula.bases import is_basis, learn_basis, source_of
@@ -84,7 +91,9 @@ class Design:
         design = cls({name: schema[name] for name in terms.columns}, levels, columns, terms.intercept, bases)
         if is_sparse:
             check_size(data.frame.height, len((design.coded or design).columns), remedy)
-        return design
+        return attrs.evolve(
+            design, inputs=with_exact_spellings(design.inputs, data.frame, design.input_labels)
+        )
 
     @cached_property
     def names(self) -> list[str]:
@@ -100,10 +109,19 @@ class Design:
         """The levels of the inputs that have some, or else the text that they are compared with."""
         found: dict[str, tuple[str, ...]] = {}
         comparisons = [pair for variable in self.levels for pair in compared_labels(variable)]
+
+        def labels_of(name: str) -> tuple[str, ...]:
+            dtype = self.inputs[name]
+            return (
+                tuple(dtype.categories)
+                if isinstance(dtype, pl.Enum)
+                else ComparedLabels.of(name, comparisons)
+            )
+
         for variable, levels in self.levels.items():
             source = variable.arguments[0] if isinstance(variable, Call) and is_factor(variable) else variable
             if not isinstance(source, Name):
-                found = {name: ComparedLabels.of(name, comparisons) for name in columns_in(source)} | found
+                found = {name: labels_of(name) for name in columns_in(source)} | found
             elif levels is not None:
                 found[source.name] = levels
         return found

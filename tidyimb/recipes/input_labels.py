@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import attrs
 import polars as pl
@@ -56,7 +56,7 @@ def _comparisons(part: object) -> Iterator[tuple[str, str]]:
     if isinstance(part, BoundExpression):
         yield from _text_arguments(part.expression.compile())
     elif isinstance(part, FittedStep) and attrs.has(type(part)):
-        yield from _comparisons(attrs.astuple(part, recurse=False))
+        yield from _comparisons(attrs.astuple(cast(Any, part), recurse=False))
     elif isinstance(part, list | tuple):
         for item in part:
             yield from _comparisons(item)
