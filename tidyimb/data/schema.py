@@ -1,4 +1,4 @@
-"""The one check of new data against the columns that a fit was trained on."""
+"""Checking new data against the columns that a fit was trained on."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
@@ -9,11 +9,11 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of, pick, require_columns, values_of, with_columns
 from tidyimb.data.levels import new_levels, observed_levels
-from tidyimb.data.spellings import as_text, respellings, truth_of
+from tidyimb.data.spellings import ComparedLabels, as_text, respellings, truth_of
 from tidyimb.data.times import as_time_type
 
 Schema: TypeAlias = Mapping[str, pl.DataType]
-# The levels that columns had in training. They are empty where a fit depends on a spelling that it has not kept.
+# The levels that columns had in training. They are `ComparedLabels` where a fit has not kept them.
 Labels: TypeAlias = Mapping[str, Sequence[str]]
 
 _EXACT_DIGITS = 15  # of a Float64
@@ -26,7 +26,7 @@ def conform(frame: pl.DataFrame, trained: Schema, labels: Labels) -> pl.DataFram
 
 
 def with_trained_types(frame: pl.DataFrame, trained: Schema, labels: Labels) -> pl.DataFrame:
-    """Convert columns by value, or refuse them by name. The new types follow from the old, not from the rows.
+    """Convert columns by value, or refuse them by name. The resulting types depend only on the types given.
 
     Nominal columns of another type become text, so that levels match by label and new ones stay visible.
     """
@@ -39,13 +39,24 @@ def with_trained_types(frame: pl.DataFrame, trained: Schema, labels: Labels) -> 
     return with_columns(frame, changed) if changed else frame
 
 
+def with_exact_spellings(trained: Schema, frame: pl.DataFrame, labels: Labels) -> Schema:
+    """Record as an Enum each text column of the training `frame` whose own values `ComparedLabels` would change."""
+    exact = {}
+    for name, compared in labels.items():
+        if isinstance(compared, ComparedLabels) and trained[name] in (pl.String, pl.Categorical):
+            text = values_of(frame, name).cast(pl.String)
+            if respellings(name, text, compared):
+                exact[name] = pl.Enum(observed_levels(text))
+    return {**trained, **exact}
+
+
 def _convert(name: str, values: pl.Series, trained: pl.DataType, levels: Sequence[str] | None) -> pl.Series:
     wanted, found = kind_of(trained), kind_of(values.dtype)
     if wanted == "nominal" and found in ("nominal", "numeric", "logical"):
         return _as_nominal(name, values, trained, levels)
     if values.dtype == trained:
         return values
-    if wanted == found == "numeric" and levels:
+    if wanted == found == "numeric" and levels and not isinstance(levels, ComparedLabels):
         return _as_numeric_levels(name, values, trained, levels)
     if wanted == "numeric" and found in ("numeric", "logical"):
         return values.cast(pl.Float64)
@@ -53,7 +64,7 @@ def _convert(name: str, values: pl.Series, trained: pl.DataType, levels: Sequenc
         return _as_boolean(name, values)
     if wanted == found == "date" or (isinstance(trained, pl.Duration) and values.dtype == pl.Duration):
         converted = as_time_type(values, trained)
-        return _unless_lost(name, values, converted, converted.is_null() & values.is_not_null())
+        return _check_lossless(name, values, converted, converted.is_null() & values.is_not_null())
     if values.null_count() == len(values):  # readers cannot type an empty column
         return pl.Series(dtype=trained).extend_constant(None, len(values))
     raise DataError(
@@ -67,7 +78,9 @@ def _as_nominal(
     is_same = values.dtype == trained
     if isinstance(trained, pl.Enum):
         levels = None if is_same else trained.categories.to_list()
-    changes = {} if levels is None else respellings(name, values, levels)
+    # Training may have had both 1 and 01, and only a change of type suggests that one stands for the other.
+    as_written = values.cast(pl.String) if is_same and isinstance(levels, ComparedLabels) else values
+    changes = {} if levels is None else respellings(name, as_written, levels)
     if is_same:
         return as_text(values, changes).cast(trained) if changes else values
     return as_text(values, changes)
@@ -84,17 +97,17 @@ def _as_numeric_levels(
     text = as_text(values, respellings(name, values, levels))
     converted = text.cast(trained, strict=False)
     is_lost = converted.cast(pl.String).cast(pl.Float64).ne_missing(text.cast(pl.Float64))
-    return _unless_lost(name, values, converted, is_lost)
+    return _check_lossless(name, values, converted, is_lost)
 
 
 def _as_boolean(name: str, values: pl.Series) -> pl.Series:
     text = as_text(values, {})
     meanings = {label: truth_of(label) for label in observed_levels(values)}
     converted = text.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
-    return _unless_lost(name, values, converted, converted.is_null() & values.is_not_null())
+    return _check_lossless(name, values, converted, converted.is_null() & values.is_not_null())
 
 
-def _unless_lost(name: str, values: pl.Series, converted: pl.Series, is_lost: pl.Series) -> pl.Series:
+def _check_lossless(name: str, values: pl.Series, converted: pl.Series, is_lost: pl.Series) -> pl.Series:
     if is_lost.any():
         raise DataError(
             f"Column {name!r} was {converted.dtype} in training, but is {values.dtype} here, and holds "
@@ -120,4 +133,4 @@ def describe_gaps(frame: pl.DataFrame) -> list[str]:
     missing = [s.name for s in frame.get_columns() if s.null_count()]
     infinite = [s.name for s in frame.get_columns() if s.dtype.is_float() and s.alias("").is_infinite().any()]
     found = {"missing": missing, "infinite": infinite}
-    return [f"{fault} values in {format_list(names)}" for fault, names in found.items() if names]
+    return [f"{problem} values in {format_list(names)}" for problem, names in found.items() if names]

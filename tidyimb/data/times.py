@@ -4,9 +4,26 @@ import datetime as dt
 
 import polars as pl
 
+# Polars takes fixed offsets only in whole hours. These zones keep the other usual ones all year.
+_ZONES_BY_HOURS = {
+    4.5: "Asia/Kabul",
+    5.5: "Asia/Kolkata",
+    5.75: "Asia/Kathmandu",
+    6.5: "Asia/Yangon",
+    9.5: "Australia/Darwin",
+}
+
+
+def fixed_zone(offset: dt.timedelta) -> str | None:
+    """A zone that is always this far ahead of UTC, if Polars has one."""
+    hours = offset / dt.timedelta(hours=1)
+    if hours.is_integer() and -12 <= hours <= 14:
+        return f"Etc/GMT{-hours:+.0f}" if hours else "UTC"  # these names have the opposite sign
+    return _ZONES_BY_HOURS.get(hours)
+
 
 def as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:
-    """Between two zones the instant stays. Otherwise the date and the clock's reading do, where a cast would use UTC.
+    """Between two zones the instant stays. Otherwise the local date and time do, where a cast would use UTC.
 
     A time that the new type cannot hold becomes null.
     """
@@ -19,10 +36,10 @@ def as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:
         times = times.set(~times.dt.year().is_between(1678, 2261).fill_null(True), None)
     if zone is not None or wanted_zone is None:
         return times.cast(dtype)
-    clock = times.cast(pl.Datetime(dtype.time_unit))
-    # A reading that is skipped when clocks go forward, as midnight is in some countries, moves forward with them.
+    local = times.cast(pl.Datetime(dtype.time_unit))
+    # A local time that is skipped when clocks go forward, as midnight is in some countries, moves forward with them.
     exact, later = (
         each.dt.replace_time_zone(wanted_zone, ambiguous="earliest", non_existent="null")
-        for each in (clock, clock + dt.timedelta(hours=1))
+        for each in (local, local + dt.timedelta(hours=1))
     )
     return exact.fill_null(later.cast(dtype))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Self
 
 import attrs
@@ -12,6 +11,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import require_columns
+from tidyimb.data.row_names import is_row_names
 from tidyimb.formula.bases import is_basis, settings_of, source_of
 from tidyimb.formula.functions import to_expression
 from tidyimb.formula.syntax import Call, Constant, Dot, Name, Negative, Node, Operation, columns_in, parse
@@ -38,8 +38,7 @@ class Terms:
 
     @cached_property
     def columns(self) -> list[str]:
-        names = ([v.name] if isinstance(v, Name) else columns_in(v) for v in self.variables)
-        return list(dict.fromkeys(chain.from_iterable(names)))
+        return list(dict.fromkeys(name for variable in self.variables for name in columns_in(variable)))
 
 
 @saved_as("formula")
@@ -70,7 +69,7 @@ class Formula:
     @property
     def computed(self) -> list[str]:
         """The terms and outcomes that are more than a plain column."""
-        # Two stand-ins for the columns of `.`, so that its interactions show too.
+        # Two dummy names for the columns of `.`, so that its interactions show too.
         terms = self.terms(list(dict.fromkeys([*self.columns, ".", ".."])))
         left = self.left
         outcomes = [left.first, *(node for _, node in left.rest)] if isinstance(left, Operation) else [left]
@@ -81,10 +80,11 @@ class Formula:
         return computed
 
     def terms(self, columns: Sequence[str], not_in_dot: Iterable[str] = ()) -> Terms:
-        """Expand the right side, where `.` is every column but the outcome and `not_in_dot`."""
+        """Expand the right side, where `.` is every column but the outcome, row names and `not_in_dot`."""
         outcomes = self.outcome_columns
         require_columns(columns, self.columns)
-        excluded = {*outcomes, *not_in_dot}
+        # In a table that was once sorted by class, the row names give the outcome away.
+        excluded = {*outcomes, *not_in_dot, *filter(is_row_names, columns)}
         expander = _Expander([name for name in columns if name not in excluded])
         found = sorted(expander.expand(self.right), key=len)
         variables = list(expander.variables)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from functools import lru_cache
 
 import attrs
 import polars as pl
@@ -11,10 +10,11 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of
+from tidyimb.data.row_names import is_row_names
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
 from tidyimb.formula import Formula
-from tidyimb.selectors import Selector
+from tidyimb.selectors import Selector, named_columns
 
 
 @saved_as("recipe.role_update")
@@ -25,11 +25,12 @@ class RoleUpdate:
     old_role: str | None
 
     def apply(self, schema: Schema, roles: Roles) -> Roles:
+        named = named_columns(self.columns)  # `.` leaves row names out, but naming them brings them back
+        roles = {**{name: None for name in schema if name in named and is_row_names(name)}, **roles}
         names = self.columns.resolve({name: schema[name] for name in roles}, roles)
         return {**roles, **{name: self.new_role for name in names if self.old_role in (None, roles[name])}}
 
 
-@lru_cache(maxsize=16)  # every added step and every fit asks again
 def roles_from_formula(formula: Formula | None, columns: tuple[str, ...]) -> Roles:
     """Predictors first and then outcomes, as R orders them. Without a formula, no column has a role yet."""
     if formula is None:
@@ -39,9 +40,8 @@ def roles_from_formula(formula: Formula | None, columns: tuple[str, ...]) -> Rol
     )
 
 
-@lru_cache(maxsize=16)
 def plain_formula(text: str) -> Formula:
-    """A recipe's formula only hands out roles; steps do the computing."""
+    """A recipe's formula only assigns roles; steps do the computing."""
     formula = Formula.parse(text)
     if computed := formula.computed:
         raise ArgumentError(
