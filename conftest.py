@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import tidyimb as ti
+from tests.persist.outside import restored_registry
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -17,3 +18,5 @@ settings.load_profile("seeded")
 def _same_start(doctest_namespace):
     doctest_namespace.update(ti=ti, pl=pl)
     ti.set_seed(1)
+    with restored_registry():  # some examples register steps and engines
+        yield

@@ -92,7 +92,7 @@ def similar(ours, theirs):
     return abs(ours - theirs) < 0.01
 
 
-def folded(rows, columns, prevalence, v):
+def normalize_label(rows, columns, prevalence, v):
     frame, x, y = numeric(rows, columns, prevalence)
     return ti.vfold_cv(frame, v=v, strata="y", seed=1), x, y, row_numbers(frame, "y", v)
 
@@ -106,7 +106,7 @@ def logistic():
 
 
 def resampled(options, rows, columns, prevalence):
-    folds, x, y, splits = folded(rows, columns, prevalence, 10)
+    folds, x, y, splits = normalize_label(rows, columns, prevalence, 10)
     workflow = ti.workflow(ti.recipe("y ~ .").step_normalize().step_smote(seed=1), ti.logistic_reg())
     pipeline = make_pipeline(StandardScaler(), SMOTE(random_state=1), logistic())
     code = """set.seed(1); steps <- recipe(y ~ ., d) |> step_normalize(all_predictors()) |> step_smote(y)
@@ -125,7 +125,7 @@ def resampled(options, rows, columns, prevalence):
 
 
 def searched(name, workflow, grid, estimator, peers_grid, shape):
-    folds, x, y, splits = folded(*shape, 5)
+    folds, x, y, splits = normalize_label(*shape, 5)
 
     def search(n_jobs):
         return (
@@ -162,7 +162,7 @@ def grids():
 
 def thresholds(rows):
     """Both sides end with a fit to all the rows, since the peer cannot leave that out."""
-    folds, x, y, splits = folded(rows, 5, 0.3, 5)
+    folds, x, y, splits = normalize_label(rows, 5, 0.3, 5)
     grid = pl.DataFrame({"threshold": np.linspace(0.05, 0.95, 19)})
     workflow = ti.workflow("y ~ .", ti.logistic_reg(), ti.tailor().adjust_probability_threshold(ti.tune()))
 
@@ -185,7 +185,7 @@ def thresholds(rows):
 
 
 def penalties(rows, columns):
-    folds, x, y, splits = folded(rows, columns, 0.3, 5)
+    folds, x, y, splits = normalize_label(rows, columns, 0.3, 5)
     grid = ti.grid_regular(ti.penalty((-4, 0)), levels=20)
     workflow = ti.workflow("y ~ .", ti.logistic_reg(penalty=ti.tune(), mixture=0, engine="glmnet"))
 
@@ -212,7 +212,7 @@ def penalties(rows, columns):
 
 def bayes(options):
     """Each side makes 5 first trials and 5 guided ones, in the same ranges."""
-    folds, x, y, splits = folded(300, 5, 0.3, 5)
+    folds, x, y, splits = normalize_label(300, 5, 0.3, 5)
     model = ti.nearest_neighbor(neighbors=ti.tune(), dist_power=ti.tune(), weight_func="rectangular")
     ranges = ti.parameters(ti.neighbors((1, 15)), ti.dist_power((1, 2)))
 

@@ -127,7 +127,7 @@ def test_the_options_for_rival_spellings_work(tmp_path):
         run("compare", path, "--outcome", "y", "--types", "state=NY,TX", "--save", tmp_path / "m", *QUICK)
         == 0
     )
-    assert set(ti.load(tmp_path / "m").input_types["state"].categories) == {"NY", "TX"}
+    assert set(ti.load(tmp_path / "m")._input_types["state"].categories) == {"NY", "TX"}
 
 
 class ClosedPipeOnWindows(io.RawIOBase):

@@ -11,7 +11,7 @@ import pytest
 
 import tidyimb as ti
 from tidyimb.core.errors import collected_warnings, error_context, warn
-from tidyimb.core.keys import ONLY_A_LABEL, fingerprint
+from tidyimb.core.keys import NOT_IN_FINGERPRINT, fingerprint
 from tidyimb.core.shared_setting import shared_setting
 from tidyimb.workflows.cache import StageCache
 
@@ -19,7 +19,7 @@ from tidyimb.workflows.cache import StageCache
 @attrs.frozen
 class Spec:
     value: object
-    id: str = attrs.field(default="", metadata=ONLY_A_LABEL)
+    id: str = attrs.field(default="", metadata=NOT_IN_FINGERPRINT)
 
 
 class WithState(Spec):

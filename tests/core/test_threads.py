@@ -5,7 +5,12 @@ import numpy as np
 import pytest
 
 import tidyimb as ti
-from tidyimb.core.threads import map_in_threads, sharing_cores
+from tidyimb.core.threads import in_threads, sharing_cores
+
+
+def map_in_threads(function, items, threads):
+    with sharing_cores(threads, None):
+        return in_threads(function, items)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 8])
@@ -35,7 +40,7 @@ def test_a_request_to_stop_reaches_every_thread():
     stop, done = threading.Event(), []
     stop.set()
     with sharing_cores(2, stop), pytest.raises(KeyboardInterrupt):
-        map_in_threads(done.append, range(50), 2)
+        in_threads(done.append, range(50))
     assert not done
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import ignore_warnings
-from tidyimb.data.spellings import spelt_as
+from tidyimb.data.spellings import match_spelling
 from tidyimb.data.times import as_time_type
 
 GLM, RECIPE = ti.logistic_reg(), ti.recipe("y ~ .")
@@ -182,8 +182,8 @@ def test_other_labels_stay_new(levels, values):
 
 def test_cells_keep_their_case_where_it_tells_levels_apart():
     cells = pl.Series(["aa", "bb", "01"])
-    assert spelt_as(cells, ["AA", "Aa", "Bb"]).to_list() == ["aa", "bb", "01"]
-    assert spelt_as(cells, ["AA", "Bb", "1"]).to_list() == ["AA", "Bb", "1"]
+    assert match_spelling(cells, ["AA", "Aa", "Bb"]).to_list() == ["aa", "bb", "01"]
+    assert match_spelling(cells, ["AA", "Bb", "1"]).to_list() == ["AA", "Bb", "1"]
 
 
 @ignore_warnings

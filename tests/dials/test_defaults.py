@@ -26,7 +26,7 @@ REQUIRED = {
     "weighted_cross_entropy": {"w": 2},
     "wce_weights": {"w": 2},
 }
-WRAPPERS = ("step_sklearn", "step_sampler", "sklearn_model", "show_engines")
+WRAPPERS = ("step_sklearn", "step_sampler", "sklearn_model", "show_engines", "register_engine")
 SETTINGS = {"seed", "folds", "max_steps", "num_unique", "factor", "min", "max", "base", "offset"}
 
 

@@ -80,7 +80,7 @@ class TestTheAlarm:
     def test_an_engine_that_is_given_no_holdout_cuts_its_own(self):
         x, new = np.random.default_rng(0).normal(size=(2, 2_000, 8))
         problem = ti.Problem(x, np.zeros(2_000), list("abcdefgh"), Classes("y", ("a", "b"), "b"), (0,) * 8)
-        p = ti.aakr().backend.fit(problem, ti.aakr().all_arguments).predict(new)[:, 1]
+        p = ti.aakr()._backend.fit(problem, ti.aakr()._all_arguments).predict(new)[:, 1]
         assert (p >= 0.5).mean() == pytest.approx(0.05, abs=0.03)
 
     def test_too_few_rows_for_the_rate(self):
@@ -161,7 +161,7 @@ def test_isolation_trees_grow_as_scikit_learns(sample_size):
     x, new = np.random.default_rng(0).normal(size=(2, 1_500, 4))
     x[:, 0], x[:, 1] = 0, x[:, 1] > 1
     peer = IsolationForest(n_estimators=200, max_samples=sample_size, random_state=0).fit(x)
-    trees = ti.isolation_forest().backend.learn(x, {"trees": 200, "sample_size": sample_size}, 0)
+    trees = ti.isolation_forest()._backend.learn(x, {"trees": 200, "sample_size": sample_size}, 0)
     assert trees.depth == max(estimator.tree_.max_depth for estimator in peer.estimators_)
     assert np.abs(trees.scores(new) + peer.score_samples(new)).mean() < 0.015
 
@@ -171,7 +171,7 @@ def test_aakr_is_the_kernel_weighted_mean(bandwidth):
     x, new = np.random.default_rng(0).normal(size=(2, 1_200, 3))
     x[:50], new[0] = x[0], 1e4
     weights = softmax(-cdist(new, x, "sqeuclidean") / (2 * bandwidth**2), axis=1)
-    found = ti.aakr().backend.learn(x, {"bandwidth": bandwidth}, 0).reconstruct(new)
+    found = ti.aakr()._backend.learn(x, {"bandwidth": bandwidth}, 0).reconstruct(new)
     assert found == pytest.approx(weights @ x)
 
 

@@ -18,7 +18,7 @@ MODELS = [
     ti.naive_Bayes().set_args(usekernel=False),
 ]
 
-every_model = pytest.mark.parametrize("spec", MODELS, ids=lambda spec: spec.call())
+every_model = pytest.mark.parametrize("spec", MODELS, ids=lambda spec: spec._call())
 
 
 def probabilities(spec, formula, data=DATA, new=NEW):

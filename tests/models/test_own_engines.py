@@ -80,7 +80,7 @@ def test_its_errors_name_the_model(page):
 
 def test_it_is_listed_and_chosen_by_name(page):
     assert ti.show_engines("logistic_reg")["engine"].to_list() == ["glm", "glmnet", "smoothed"]
-    assert isinstance(ti.logistic_reg(engine="smoothed").backend, page["Smoothed"])
+    assert isinstance(ti.logistic_reg(engine="smoothed")._backend, page["Smoothed"])
     with pytest.raises(ti.ArgumentError, match="Did you mean 'smoothed'"):
         ti.logistic_reg(engine="smooth")
     with pytest.raises(ti.ArgumentError, match="cannot be 'smoothed'"):
@@ -93,7 +93,7 @@ def test_a_built_in_engine_is_not_replaced():
 
     with pytest.warns(ti.TidyimbWarning, match="'glm' is built in"):
         ti.register_engine("logistic_reg")(Glm)
-    assert not isinstance(ti.logistic_reg().backend, Glm)
+    assert not isinstance(ti.logistic_reg()._backend, Glm)
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ def test_parameters_can_be_tuned_outside_and_inside_the_estimator():
 def test_replacing_a_step_changes_what_is_accepted():
     spec = ti.sklearn_model(Pipeline([("model", LogisticRegression())]))
     changed = spec.set_args(model=KNeighborsClassifier()).set_args(model__n_neighbors=3)
-    assert (spec.backend.takes_weights, changed.backend.takes_weights) == (True, False)
+    assert (spec._backend.takes_weights, changed._backend.takes_weights) == (True, False)
     assert changed.fit("y ~ .", DATA).extract_fit_engine().estimator["model"].n_neighbors == 3
 
 

@@ -45,7 +45,7 @@ def as_classes(frame, count):
 def test_the_trees_are_those_of_dense_dummies(gaps):
     train, new = with_levels(1500, gaps=gaps), with_levels(300, gaps=0.2, seed=1)
     fit = ti.boost_tree(tree_depth=3, seed=1).fit("y ~ .", train)
-    assert fit.input.design_for(fit.spec.backend).level_counts == (0, LEVELS, 0, 2)
+    assert fit.input.design_for(fit.spec._backend).level_counts == (0, LEVELS, 0, 2)
     peer = xgboost.train(
         {"max_depth": 3, "nthread": 1}, xgboost.DMatrix(dense(train).to_numpy(), train["y"]), 15
     )

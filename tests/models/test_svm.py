@@ -84,7 +84,7 @@ def test_the_class_agrees_with_the_probability_under_class_weights(spec):
     data = pl.read_csv(FIXTURES / "overlap.csv")
     plain = spec.fit("y ~ .", data).augment(data)
     by_case = spec.fit("y ~ .", data, case_weights={1: 5})
-    by_engine = spec.set_args(**{spec.backend.class_weights: {1: 5}}).fit("y ~ .", data)
+    by_engine = spec.set_args(**{spec._backend.class_weights: {1: 5}}).fit("y ~ .", data)
     for rows in (by_case.augment(data), by_engine.augment(data)):
         assert ((rows[".pred_class"] == "1") == (rows[".pred_1"] >= 0.5)).all()
         assert score(ti.recall(rows, "y")) > score(ti.recall(plain, "y"))

@@ -171,7 +171,7 @@ def test_a_fit_does_not_grow_with_the_rows(spec):
 @every_tree_model
 def test_awkward_values_raise_nothing(spec):
     data = simulated(30, 20).with_columns(x2=pl.Series([1e300, -1e300] * 2 + [*range(46)], dtype=pl.Float64))
-    if spec.backend.missing == "allow":
+    if spec._backend.missing == "allow":
         data = data.with_columns(
             empty=pl.lit(None, pl.Float64), g=pl.Series(["u", "v", "w", None, None] * 10)
         )

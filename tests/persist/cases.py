@@ -65,7 +65,7 @@ def _prepped(example):
 
 def _quick(spec):
     small = {"trees": 3, "epochs": 2, "times": 2}
-    return spec.set_args(**{name: value for name, value in small.items() if name in spec.all_arguments})
+    return spec.set_args(**{name: value for name, value in small.items() if name in spec._all_arguments})
 
 
 def add_model(name, spec, formula=PLAIN, **options):
@@ -93,11 +93,11 @@ for _key, _spec in SPECS.items():
     _name = _key.removesuffix("-None")  # an ensemble has no engine
     if _spec.name == "sklearn_model":
         continue
-    if "classification" in _spec.possible_modes:
+    if "classification" in _spec._possible_modes:
         add_model(_name, _spec, PLAIN + " + text" * (_spec.name != "discrim_quad"))
         if _spec.name not in TWO_CLASSES_ONLY:
             add_model(f"{_name}-three", _spec, "three ~ positive + normal")
-    if "regression" in _spec.possible_modes:
+    if "regression" in _spec._possible_modes:
         add_model(f"{_name}-amount", _spec, "amount ~ positive + normal + level")
 
 add_model("named-event", ti.multinom_reg(), "three ~ positive + normal", event="c")

@@ -188,10 +188,10 @@ def test_any_saved_predictor_is_a_fit(path):
         labels: np.ndarray = attrs.field(factory=lambda: np.zeros(1))
 
         outcome = property(lambda self: self.members[0].outcome)
-        input_types = property(lambda self: self.members[0].input_types)
+        input_types = property(lambda self: self.members[0]._input_types)
 
-        def scores(self, frame):
-            return RawPredictions(np.mean([member.scores(frame).values for member in self.members], axis=0))
+        def _scores(self, frame):
+            return RawPredictions(np.mean([member._scores(frame).values for member in self.members], axis=0))
 
     fit = Average([spec.fit("Survival ~ .", DATA) for spec in (ti.logistic_reg(), ti.rand_forest(trees=2))])
     with pytest.raises(ti.ArgumentError, match="Average is a class of your own"):

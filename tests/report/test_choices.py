@@ -54,7 +54,7 @@ def test_any_name_stays_that_name_in_the_formula_and_in_the_script(names):
     outcome, predictor, identifier = names
     data = pl.DataFrame({name: [1.0, 2.0] for name in names})
     recipe = default_recipe(data, outcome, [identifier])
-    assert evaluate(recipe, {}).roles(data) == {predictor: "predictor", outcome: "outcome"}
+    assert evaluate(recipe, {})._roles(data) == {predictor: "predictor", outcome: "outcome"}
     (assignment,) = ast.parse(statement("data", call("read_data", outcome, col_names=names))).body
     assert ast.literal_eval(assignment.value.keywords[0].value) == names
 

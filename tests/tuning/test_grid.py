@@ -77,7 +77,7 @@ def test_each_kind_of_argument_gives_what_its_values_give_alone(kind):
     ]
     assert alone[0] != alone[1]
     np.testing.assert_allclose(tuned.collect_metrics()["mean"], np.ravel(alone))
-    assert tuned.positions_of({"v": tuple(values[0]) if kind == "list" else values[0]}) == [0]
+    assert tuned._positions_of({"v": tuple(values[0]) if kind == "list" else values[0]}) == [0]
 
 
 @settings(max_examples=6, deadline=None, derandomize=True, database=None)

@@ -102,7 +102,7 @@ def test_a_bayesian_search_starts_as_in_r_and_leaves_the_stream_where_r_does():
         ("uniforms", lambda fit: ti.runif(2).tolist()),
         ("reseeded", lambda fit: ti.sample_int(1000, 3, seed=9).tolist()),
         ("reseeded", lambda fit: with_seed(9, lambda: ti.sample_int(1000, 3).tolist())),
-        ("first_seeds", lambda fit: ti.rand_forest().draw_seed()),
+        ("first_seeds", lambda fit: ti.rand_forest()._draw_seed()),
     ],
 )
 def test_other_draws_within_a_resample_equal_r(name, extract):

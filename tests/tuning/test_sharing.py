@@ -155,9 +155,9 @@ def test_inner_folds_are_prepped_once_even_between_workflows_without_them(worker
 )
 def test_one_fit_serves_every_size(model, size, monkeypatch):
     spec, fitted = model(**{size: ti.tune()}), []
-    fit = type(spec.backend).fit
+    fit = type(spec._backend).fit
     monkeypatch.setattr(
-        type(spec.backend), "fit", lambda *given: fitted.append(given[-1][size]) or fit(*given)
+        type(spec._backend), "fit", lambda *given: fitted.append(given[-1][size]) or fit(*given)
     )
     ti.workflow(RECIPE, spec, LEARNS).tune_grid(FOLDS, grid=pl.DataFrame({size: [3, 9, 5]}))
     assert fitted == [9] * (1 + 3) * len(FOLDS)

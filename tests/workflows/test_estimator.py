@@ -41,14 +41,14 @@ class BlendFit(Predictor):
 
     outcome = property(lambda self: self.fits[0].outcome)
     predictors = property(lambda self: self.fits[0].predictors)
-    extra_types = ()
+    _extra_types = ()
 
-    def scores(self, frame):
-        first, second = (fit.scores(frame).values for fit in self.fits)
+    def _scores(self, frame):
+        first, second = (fit._scores(frame).values for fit in self.fits)
         return RawPredictions(self.share * first + (1 - self.share) * second)
 
-    def truth(self, frame):
-        return self.fits[0].truth(frame)
+    def _truth(self, frame):
+        return self.fits[0]._truth(frame)
 
 
 def knn(neighbors):

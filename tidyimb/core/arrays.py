@@ -27,16 +27,12 @@ def other_rows(rows: Ints, count: int) -> Ints:
     return unused.nonzero()[0]
 
 
-def rows_of(x: Floats, rows: Ints) -> Floats:
-    return x[rows]
-
-
 def nonfinite_rows(x: Floats) -> Bools:
     """The rows that hold NaN or an infinite value."""
     return np.asarray(~np.isfinite(x).all(axis=1))
 
 
-def has_copies(x: Floats, more_than: int = 1) -> bool:
+def has_duplicate_rows(x: Floats, more_than: int = 1) -> bool:
     """Whether some row occurs more than so many times. It compares hashes, so it is rarely true by chance."""
     hashes = np.sort(np.einsum("ij,j->i", x, np.sqrt(np.arange(2.5, x.shape[1] + 2))))
     return bool((hashes[more_than:] == hashes[:-more_than]).any())

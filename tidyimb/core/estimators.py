@@ -31,7 +31,7 @@ def seeded(estimator: Any, seed: int) -> Iterator[None]:
 
 
 @contextmanager
-def explained(estimator: Any) -> Iterator[None]:
+def translate_errors(estimator: Any) -> Iterator[None]:
     """Raise the estimator's errors as `DataError`."""
     try:
         yield

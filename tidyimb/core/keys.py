@@ -8,7 +8,7 @@ import polars as pl
 
 Result = TypeVar("Result")
 
-ONLY_A_LABEL = {"label": True}  # the metadata of a field that changes no result
+NOT_IN_FINGERPRINT = {"label": True}  # the metadata of a field that changes no result
 
 
 class IdentityKey:
@@ -38,7 +38,7 @@ def fingerprint(value: Any) -> Any:
     if kind is dict:
         return kind, *map(fingerprint, value.items())
     if "__attrs_attrs__" in vars(kind) and kind.__eq__ is not object.__eq__:  # type: ignore[comparison-overlap]
-        fields = (field for field in attrs.fields(kind) if field.metadata != ONLY_A_LABEL)
+        fields = (field for field in attrs.fields(kind) if field.metadata != NOT_IN_FINGERPRINT)
         return kind, *(fingerprint(getattr(value, field.name)) for field in fields)
     return IdentityKey(value)
 

@@ -45,7 +45,20 @@ class SearchRange:
 def searched(
     low: float, high: float, *, whole: bool = False, log10: bool = False, log2: bool = False
 ) -> dict[str, SearchRange]:
-    """The attrs metadata that gives a field its default search range."""
+    """The attrs metadata that gives a field, such as an argument of your own step, its range for `tune()`.
+
+    Args:
+        low: The lower end.
+        high: The upper end. Infinity stands for the number of predictors.
+        whole: Whether to try only whole numbers.
+        log10: Whether the ends are powers of 10, and the search is on that scale.
+        log2: The same, for powers of 2.
+
+    >>> import attrs
+    >>> @attrs.frozen(kw_only=True)
+    ... class Cap(ti.Step):
+    ...     quantile: float = attrs.field(default=0.95, metadata=ti.searched(0.8, 1))
+    """
     return {"search": SearchRange(low, high, whole, 10 if log10 else 2 if log2 else None)}
 
 
@@ -79,7 +92,7 @@ def fill_placeholders(spec: Spec, values: Mapping[str, object]) -> Spec:
     return result
 
 
-def filled(spec: Spec, values: Mapping[str, object]) -> Spec:
+def fill_checked(spec: Spec, values: Mapping[str, object]) -> Spec:
     """`fill_placeholders` for a user's values. One that matches no placeholder is an error."""
     ids = [placeholder.id for placeholder in find_placeholders(spec)]
     for name in (name for name in values if name not in ids):

@@ -52,7 +52,7 @@ def stop_if_asked() -> None:
         raise KeyboardInterrupt
 
 
-def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+def _map(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """The caller works too, and waits only for threads that have begun, so these calls may be nested."""
 
     def call(item: Item) -> Result:
@@ -95,15 +95,14 @@ def _pool() -> "ThreadPoolExecutor":
     return ThreadPoolExecutor(pl.thread_pool_size(), "tidyimb-pool")
 
 
-def in_threads(
-    function: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool = True
-) -> list[Result]:
-    if not worthwhile or len(items) < 2 or thread_count() == 1:
-        return map_in_threads(function, items, 1)
+def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`function` of each item, in order, on this fit's share of the cores."""
+    if len(items) < 2 or thread_count() == 1:
+        return _map(function, items, 1)
     size = -(-len(items) // (4 * thread_count()))
     batches = [items[start : start + size] for start in range(0, len(items), size)]
     with one_blas_thread():  # each thread takes a core, so BLAS must not start more of its own
-        results = map_in_threads(lambda batch: [*map(function, batch)], batches, thread_count())
+        results = _map(lambda batch: [*map(function, batch)], batches, thread_count())
     return [result for batch in results for result in batch]
 
 

@@ -6,21 +6,21 @@ import polars as pl
 
 
 class Titled:
-    def heading(self) -> str:
+    def _heading(self) -> str:
         raise NotImplementedError
 
-    def shown(self) -> pl.DataFrame:
+    def _shown(self) -> pl.DataFrame:
         raise NotImplementedError
 
     def __repr__(self) -> str:
         with _whole_table():
-            return f"{self.heading()}\n{self.shown()}"
+            return f"{self._heading()}\n{self._shown()}"
 
     def _repr_html_(self) -> str:
         with _whole_table():
             return (
-                "".join(f"<p>{escape(line)}</p>" for line in self.heading().splitlines())
-                + self.shown()._repr_html_()
+                "".join(f"<p>{escape(line)}</p>" for line in self._heading().splitlines())
+                + self._shown()._repr_html_()
             )
 
 

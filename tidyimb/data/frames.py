@@ -1,7 +1,7 @@
 """Converting users' input to Polars frames, and reading their columns by exact name."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -103,14 +103,6 @@ def with_columns(
 
 def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     return with_columns(frame, (frame.get_column(name).cast(pl.Float64) for name in names))
-
-
-def transform(frame: pl.DataFrame, query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
-    return query(frame.lazy()).collect()
-
-
-def with_expressions(frame: pl.DataFrame, expressions: Sequence[pl.Expr]) -> pl.DataFrame:
-    return frame.with_columns(expressions)
 
 
 def in_batches(frame: pl.LazyFrame, rowwise: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.LazyFrame:

@@ -8,13 +8,9 @@ from tidyimb.core.arrays import Floats
 from tidyimb.data.frames import as_floats, pick
 
 
-def as_float(values: pl.Series) -> pl.Series:
-    return values.cast(pl.Float64)
-
-
 def floats_of(values: pl.Series) -> Floats:
     """Read-only, if it needed no copy."""
-    return as_float(values).to_numpy()
+    return values.cast(pl.Float64).to_numpy()
 
 
 def matrix_of(frame: pl.DataFrame, names: Sequence[str]) -> Floats:

@@ -177,7 +177,7 @@ def warn_if_majority(name: str, levels: Sequence[str], counts: Floats) -> None:
         )
 
 
-def settle_classes(
+def resolve_classes(
     name: str,
     values: pl.Series,
     frequencies: Floats | None,

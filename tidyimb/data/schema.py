@@ -128,7 +128,7 @@ def with_novel_hint(phrases: list[str]) -> list[str]:
     )
 
 
-def describe_gaps(frame: pl.DataFrame) -> list[str]:
+def describe_nonfinite(frame: pl.DataFrame) -> list[str]:
     """Phrases that name the columns with missing or infinite values."""
     missing = [s.name for s in frame.get_columns() if s.null_count()]
     infinite = [s.name for s in frame.get_columns() if s.dtype.is_float() and s.alias("").is_infinite().any()]

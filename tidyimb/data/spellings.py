@@ -31,7 +31,7 @@ class ComparedLabels(tuple[str, ...]):
         return cls(dict.fromkeys(text for column, text in comparisons if column == name))
 
 
-def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
+def match_spelling(text: pl.Series, levels: Iterable[str]) -> pl.Series:
     """Give a level's spelling to the cells of a file that differ from it only in case or the like.
 
     If two levels differ in no more than that, as the genotypes AA and Aa do, then spelling matters and nothing changes.
@@ -42,7 +42,7 @@ def spelt_as(text: pl.Series, levels: Iterable[str]) -> pl.Series:
     return text.replace(changes) if changes else text
 
 
-def folded(label: str) -> str:
+def normalize_label(label: str) -> str:
     """Without case, padding, curly quotes or a last full stop."""
     return unicodedata.normalize("NFKC", label).translate(_CURLY).strip().removesuffix(".").casefold()
 
@@ -133,7 +133,7 @@ def _grouped(levels: Iterable[str], key: Callable[[str], Hashable]) -> dict[Hash
 
 def _file_key(label: str) -> str:
     """The key by which cells match. A spreadsheet turns the code 01 into 1, and pandas turns 1 into 1.0."""
-    return number[1] if (number := _WHOLE_NUMBER.fullmatch(label)) else folded(label)
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(label)) else normalize_label(label)
 
 
 def _value_of(label: str, parse: Callable[[str], Hashable] = Decimal) -> Hashable:

@@ -44,8 +44,8 @@ def _label(placeholder: Placeholder) -> str:
 def _of_engine(placeholder: Placeholder) -> Parameter | None:
     """The range that a model's engine gives to one of its own arguments, or to one of the model's."""
     model: Any = placeholder.owner
-    if not hasattr(model, "backend"):
+    if not hasattr(model, "_backend"):
         return None
     argument, *keys = placeholder.path[1:] if placeholder.path[0] == "engine_args" else placeholder.path
-    found: Parameter | None = model.backend.parameters(model.all_arguments, model.mode).get(argument)
+    found: Parameter | None = model._backend.parameters(model._all_arguments, model.mode).get(argument)
     return attrs.evolve(found, label=_label(placeholder)) if found is not None and keys else found

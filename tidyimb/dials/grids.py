@@ -146,7 +146,7 @@ def _grid_parameters(
         if not isinstance(value, Parameter) and not callable(value):
             check_keywords("This grid", [name], [*options, "original"])
     FLAG.check("original", original)
-    known = parameters(*given, by_id).known()
+    known = parameters(*given, by_id)._known()
     if not known:
         raise ArgumentError("A grid needs at least one parameter, such as penalty().")
     return known

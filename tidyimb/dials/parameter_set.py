@@ -54,7 +54,7 @@ class ParameterSet(Mapping[str, Parameter | None]):
         known = data if isinstance(data, int | np.integer) else as_frame(data)
         return ParameterSet({id: parameter and parameter.finalize(known) for id, parameter in self.items()})
 
-    def known(self) -> dict[str, Parameter]:
+    def _known(self) -> dict[str, Parameter]:
         """The parameters by id, or an error for the first that cannot yet give values."""
         found = {}
         for id, parameter in self.items():

@@ -21,8 +21,8 @@ from tidyimb.data.matrices import floats_of
 from tidyimb.data.schema import (
     Labels,
     Schema,
-    describe_gaps,
     describe_new_levels,
+    describe_nonfinite,
     with_exact_spellings,
     with_novel_hint,
 )
@@ -182,13 +182,13 @@ class Design:
                 found |= (_numbers(values, levels) < 0) & values.is_not_null().to_numpy()
         return found
 
-    def describe_faults(self, frame: pl.DataFrame) -> list[str]:
+    def describe_null_causes(self, frame: pl.DataFrame) -> list[str]:
         """Why these rows give values that are not finite."""
         names = {v: v.name if isinstance(v, Name) else str(v) for v in self.levels}
         values = pl.DataFrame([evaluate(source_of(v), frame).alias(name) for v, name in names.items()])
         known = {names[v]: levels for v, levels in self.levels.items() if levels not in (None, _LOGICAL)}
         unseen = describe_new_levels(values, {name: levels or () for name, levels in known.items()})
-        return with_novel_hint(unseen) + describe_gaps(values)
+        return with_novel_hint(unseen) + describe_nonfinite(values)
 
 
 def _learn_levels(variable: Node, data: TrainingData, as_columns: bool) -> tuple[str, ...] | None:

@@ -103,7 +103,7 @@ class ConfusionMatrix:
             self.order,
         )
         for metric in (rates.precision, rates.recall, rates.specificity, rates.f_meas):
-            table[metric.name] = pl.Series(metric.compute(each, "binary"), nan_to_null=True)
+            table[metric.name] = pl.Series(metric._compute(each, "binary"), nan_to_null=True)
         return pl.DataFrame(table)
 
     def autoplot(self, type: Literal["mosaic", "heatmap"] = "mosaic") -> "ggplot":

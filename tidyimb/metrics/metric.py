@@ -30,20 +30,20 @@ class MetricBase:
     """One metric or several."""
 
     @property
-    def members(self) -> Sequence["Metric"]:
+    def _members(self) -> Sequence["Metric"]:
         raise NotImplementedError
 
     @property
-    def joint_needs(self) -> MetricInputs:
+    def _joint_needs(self) -> MetricInputs:
         return MetricInputs(
-            *map(any, zip(*(attrs.astuple(metric.needs) for metric in self.members), strict=True))
+            *map(any, zip(*(attrs.astuple(metric.needs) for metric in self._members), strict=True))
         )
 
     @property
-    def option_names(self) -> list[str]:
-        return [option for metric in self.members for option in metric.options]
+    def _option_names(self) -> list[str]:
+        return [option for metric in self._members for option in metric.options]
 
-    def plan(
+    def _plan(
         self,
         found: ClassColumns | NumberColumns,
         keys: Sequence[str],
@@ -51,13 +51,13 @@ class MetricBase:
         options: Mapping[str, Any],
     ) -> "Plan":
         """Each metric with its options set, and its estimator."""
-        for metric in self.members:
+        for metric in self._members:
             if clashes := [name for name in metric.by if name in keys]:
                 raise ArgumentError(
                     f"{metric} compares the groups of {clashes[0]!r}, so do not group by it too."
                 )
-        metrics = [metric.with_options(options) for metric in self.members]
-        return [(metric, metric.estimator_for(estimator, found)) for metric in metrics]
+        metrics = [metric._with_options(options) for metric in self._members]
+        return [(metric, metric._estimator_for(estimator, found)) for metric in metrics]
 
     def __call__(
         self,
@@ -90,21 +90,21 @@ class MetricBase:
             by: Columns to group by. They come first in the result, and all groups share one event.
             options: The metric's own, such as `beta`.
         """
-        members = self.members
-        check_keywords(repr(self), options, [*_SHARED_ARGUMENTS, *self.option_names])
+        members = self._members
+        check_keywords(repr(self), options, [*_SHARED_ARGUMENTS, *self._option_names])
         with error_context(members[0].name if len(members) == 1 else "metric_set"):
             frame, keys = read_grouped(data, by)
             request = MetricArguments(
                 truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm
             )
-            found = find_columns(frame, request, self.joint_needs)
-            plan = self.plan(found, keys, estimator, options)
+            found = find_columns(frame, request, self._joint_needs)
+            plan = self._plan(found, keys, estimator, options)
             names = plan_columns(plan)
 
             def results(rows: Ints | slice, _group_id: int) -> pl.DataFrame:
                 scored = found.read(group := frame[rows])
                 values = [
-                    None if scored is None else m.value(m.add_groups(scored, found, group), how)
+                    None if scored is None else m._value(m._add_groups(scored, found, group), how)
                     for m, how in plan
                 ]
                 return names.hstack([pl.Series(".estimate", values, pl.Float64)])
@@ -134,7 +134,7 @@ class Metric(MetricBase):
         object.__setattr__(self, "__doc__", self.doc)
 
     @property
-    def members(self) -> Sequence["Metric"]:
+    def _members(self) -> Sequence["Metric"]:
         return [self]
 
     @property
@@ -148,7 +148,7 @@ class Metric(MetricBase):
         return f"{self.name} ({', '.join(self.by)})" if self.by else self.name
 
     @property
-    def needs_every_class(self) -> bool:
+    def _needs_every_class(self) -> bool:
         """Whether its options refer to several classes, so that it cannot be scored one-vs-rest."""
         costs = self.options.get("costs")
         has_pairs = costs is not None and not (
@@ -157,7 +157,7 @@ class Metric(MetricBase):
         is_ordinal = self.options.get("weighting", "none") != "none"
         return has_pairs or is_ordinal or self.fixed_estimator not in (None, "binary")
 
-    def add_groups(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
+    def _add_groups(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         """Add to `scored` anything else that this metric needs from `frame`, such as each row's group."""
         return scored
 
@@ -176,18 +176,18 @@ class Metric(MetricBase):
         ].item()
         return value
 
-    def with_options(self, options: Mapping[str, Any]) -> "Metric":
+    def _with_options(self, options: Mapping[str, Any]) -> "Metric":
         own = {name: value for name, value in options.items() if name in self.options}
         return attrs.evolve(self, options={**self.options, **own}) if own else self
 
-    def estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
+    def _estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
         if isinstance(found, NumberColumns):
             return "standard"
         classes, event_only = len(found.levels), found.event_only
         asked = asked or self.fixed_estimator
         if self.estimators == ("multiclass",):  # nothing to average, so any average means all the classes
             has_one_column = self.needs.scores and not found.reads_all_probabilities
-            wants_all = self.needs_every_class or (asked not in (None, "binary") and not has_one_column)
+            wants_all = self._needs_every_class or (asked not in (None, "binary") and not has_one_column)
             return "binary" if classes == 2 or (event_only and not wants_all) else "multiclass"
         if asked is None:
             weighted = found.request.case_weights is not None
@@ -200,7 +200,7 @@ class Metric(MetricBase):
             )
         return asked
 
-    def compute(self, source: object, estimator: str) -> Floats:
+    def _compute(self, source: object, estimator: str) -> Floats:
         if (
             estimator == "binary"
             and isinstance(source, ConfusionTables | ScoredClasses)
@@ -210,9 +210,9 @@ class Metric(MetricBase):
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(self.scorer(source, estimator, **self.options), np.float64)
 
-    def value(self, scored: Scored, estimator: str) -> float | None:
+    def _value(self, scored: Scored, estimator: str) -> float | None:
         source = scored.confusion if isinstance(scored, ScoredClasses) and self.needs.classes else scored
-        if math.isnan(result := float(self.compute(source, estimator))):
+        if math.isnan(result := float(self._compute(source, estimator))):
             message = f"{self.name} is null, because {self.undefined_when}."
             if isinstance(scored, ScoredClasses) and scored.event_only:
                 message += f" The event is {scored.levels[0]!r}."
@@ -287,7 +287,7 @@ class MetricSet(MetricBase):
     metrics: tuple[Metric, ...]
 
     @property
-    def members(self) -> Sequence[Metric]:
+    def _members(self) -> Sequence[Metric]:
         return sorted(self.metrics, key=lambda metric: metric.needs.scores)  # class metrics first, as in R
 
     def __repr__(self) -> str:

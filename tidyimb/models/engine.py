@@ -209,7 +209,7 @@ class Engine:
     needs_events: bool = True
     """Whether the event must have rows. An anomaly detector learns from the other class alone."""
     # Whether it fits single rows, so that repeating or weighing one moves little else.
-    memorises: bool = False
+    fits_single_rows: bool = False
     is_random: bool = False
     """Whether it needs `Problem.seed`."""
     releases_gil: bool = False

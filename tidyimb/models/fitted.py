@@ -48,36 +48,36 @@ class ModelFit(Predictor):
         return self.input.outcome
 
     @property
-    def extra_types(self) -> list[str]:
+    def _extra_types(self) -> list[str]:
         return list(self.engine_fit.extra_columns())
 
-    def scores(self, frame: pl.DataFrame) -> RawPredictions:
-        return self.scores_by_size(frame, ())[0]
+    def _scores(self, frame: pl.DataFrame) -> RawPredictions:
+        return self._scores_by_size(frame, ())[0]
 
-    def scores_by_size(self, frame: pl.DataFrame, smaller: Sequence[int]) -> list[RawPredictions]:
+    def _scores_by_size(self, frame: pl.DataFrame, smaller: Sequence[int]) -> list[RawPredictions]:
         """With each of these smaller numbers of trees or neighbours, and last with the fit's own."""
-        design, fit = self.input.design_for(self.spec.backend), self.engine_fit
+        design, fit = self.input.design_for(self.spec._backend), self.engine_fit
         if design is not self.input.design:
             fit = fit.taking_codes(design.level_counts)
         frame = conform(frame, design.inputs, design.input_labels)
         x = design.matrix(frame)
         flawed = nonfinite_rows(x)
-        if self.spec.backend.missing == "allow" and flawed.any():  # a new level is not a missing value
+        if self.spec._backend.missing == "allow" and flawed.any():  # a new level is not a missing value
             flawed = np.isinf(x).any(axis=1) | design.has_new_level(frame)
         if flawed.all():
             return [self._with_gaps(None, flawed) for _ in range(len(smaller) + 1)]
         if flawed.any():
             x = np.asfortranarray(x[~flawed])
-        sizes = [*smaller, self.spec.size or 0] if smaller else []
+        sizes = [*smaller, self.spec._size or 0] if smaller else []
         found = fit.evaluate_reduced(x, sizes) if sizes else [fit.evaluate(x)]
         checked = [self._checked(scores, len(x)) for scores in found]
         return [self._with_gaps(scores, flawed) for scores in checked] if flawed.any() else checked
 
-    def submodel(self, size: int | None) -> "ModelFit":
+    def _submodel(self, size: int | None) -> "ModelFit":
         """The fit with fewer trees or neighbours."""
-        if size is None or size == self.spec.size:
+        if size is None or size == self.spec._size:
             return self
-        return attrs.evolve(self, spec=self.spec.resized(size), engine_fit=self.engine_fit.reduced(size))
+        return attrs.evolve(self, spec=self.spec._resized(size), engine_fit=self.engine_fit.reduced(size))
 
     def _with_gaps(self, found: RawPredictions | None, flawed: Bools) -> RawPredictions:
         extras = {
@@ -96,7 +96,7 @@ class ModelFit(Predictor):
         values = np.asarray(found.values, np.float64)
         if values.shape != (shape := self._shape(rows)):
             raise TidyimbError(
-                f"The engine {self.spec.backend.name!r} predicted the shape {values.shape}, not {shape}."
+                f"The engine {self.spec._backend.name!r} predicted the shape {values.shape}, not {shape}."
             )
         return RawPredictions(values, found.extras)
 
@@ -108,14 +108,14 @@ class ModelFit(Predictor):
         return list(self.input.design.inputs)
 
     @property
-    def input_types(self) -> Schema:
+    def _input_types(self) -> Schema:
         design = self.input.design
         return {
             name: pl.Enum(seen) if dtype == pl.String and (seen := design.levels.get(Name(name))) else dtype
             for name, dtype in design.inputs.items()
         }
 
-    def truth(self, frame: pl.DataFrame) -> pl.Series | None:
+    def _truth(self, frame: pl.DataFrame) -> pl.Series | None:
         formula = self.input.formula
         left = formula.left if formula and formula.left else Name(self.outcome.name)
         if not all(name in frame for name in columns_in(left)):
@@ -124,9 +124,9 @@ class ModelFit(Predictor):
         changes = respellings(self.outcome.name, values, self.classes) if self.classes else {}
         return as_text(values, changes) if changes else values
 
-    def describe_faults(self, frame: pl.DataFrame) -> list[str]:
+    def _describe_null_causes(self, frame: pl.DataFrame) -> list[str]:
         design = self.input.design
-        return design.describe_faults(conform(frame, design.inputs, design.input_labels))
+        return design._describe_null_causes(conform(frame, design.inputs, design.input_labels))
 
     def tidy(
         self,
@@ -195,7 +195,7 @@ class ModelFit(Predictor):
             return self.source.reference
         with without_warnings():  # the fit has given them already
             return self.input.problem(
-                self.source.preprocessor._model_rows(self.spec, as_frame(data)), self.spec.backend
+                self.source.preprocessor._model_rows(self.spec, as_frame(data)), self.spec._backend
             )
 
     def __repr__(self) -> str:

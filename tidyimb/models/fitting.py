@@ -41,7 +41,7 @@ def fit_engine(
     holdout: TrainingData | None = None,
     run: Run = run_directly,
 ) -> ModelFit:
-    engine, arguments, data = spec.backend, spec.all_arguments, design.data
+    engine, arguments, data = spec._backend, spec._all_arguments, design.data
     held = None if holdout is None else design.input.holdout_problem(holdout, engine)
     problem = attrs.evolve(design.problem, seed=seed % 2**31, cached=partial(_run_on, run, design.problem))
     engine_fit = engine.fit(problem.with_holdout(held), arguments)
@@ -52,7 +52,7 @@ def fit_engine(
     natural, trained = (None if total is None else total / total.sum() for total in totals)
     weighs_classes = balance is not None and (balance != problem.class_totals).any()
     repeats_rows = data.has_added_rows or problem.importance is not None or weighs_classes
-    follows_shares = not data.is_reshaped and not (engine.memorises and repeats_rows)
+    follows_shares = not data.is_reshaped and not (engine.fits_single_rows and repeats_rows)
     return ModelFit(spec, design.input, engine_fit, natural, trained, follows_shares)
 
 

@@ -19,7 +19,7 @@ from tidyimb.data.outcome import (
     NumericOutcome,
     Outcome,
     count_classes,
-    settle_classes,
+    resolve_classes,
 )
 from tidyimb.data.predictions import PRED_CLASS
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData, missing_rows
@@ -73,7 +73,7 @@ class ModelInput:
             raise ArgumentError(
                 f"{format_list(weights)} holds case weights, so it cannot also be a predictor."
             )
-        outcome = settle_outcome(data, formula, engine, mode, choice)
+        outcome = resolve_outcome(data, formula, engine, mode, choice)
         needed = [data.outcome] if formula is None else formula.outcome_columns
         used = _complete(data, needed + (terms.columns if engine.missing == "drop" else []))
         return cls(
@@ -152,7 +152,7 @@ class ModelInput:
         dropped = np.isnan(y)
         faults = [f"missing values in {self.outcome.name!r}"] if dropped.any() else []
         if (flawed := nonfinite_rows(x)).any():
-            found = self.design.describe_faults(frame.filter(flawed))
+            found = self.design._describe_null_causes(frame.filter(flawed))
             if np.isinf(x[flawed]).any():
                 raise DataError(f"Found {'; '.join(found)}. Remove or replace the infinite ones.")
             if missing == "refuse":
@@ -169,7 +169,7 @@ class ModelInput:
         return ~dropped if problem.importance is None else ~dropped & (problem.importance > 0)
 
 
-def settle_outcome(
+def resolve_outcome(
     data: TrainingData, formula: Formula | None, engine: Engine, mode: Mode, choice: EventChoice
 ) -> Outcome:
     if mode == "classification":
@@ -188,7 +188,7 @@ def _classes(data: TrainingData, formula: Formula | None, choice: EventChoice, n
     if name in data.frame:  # a sampler hides which class is rare
         data = data.natural(name)
         values = data.values(name)
-    classes = settle_classes(name, values, data.frequencies, choice, needs_events=needs_events)
+    classes = resolve_classes(name, values, data.frequencies, choice, needs_events=needs_events)
     if "class" in classes.levels:
         raise DataError(
             f"The class 'class' of {name!r} would clash with {PRED_CLASS!r}. Relabel it with factor()."

@@ -40,10 +40,10 @@ class Predictor:
         return self.outcome.levels if isinstance(self.outcome, Classes) else ()
 
     @property
-    def extra_types(self) -> list[str]:
+    def _extra_types(self) -> list[str]:
         raise NotImplementedError
 
-    def scores(self, frame: pl.DataFrame) -> RawPredictions:
+    def _scores(self, frame: pl.DataFrame) -> RawPredictions:
         """Probabilities in the order of the outcome's levels, or numbers. NaN for a row that cannot be scored."""
         raise NotImplementedError
 
@@ -53,15 +53,15 @@ class Predictor:
         raise NotImplementedError
 
     @property
-    def input_types(self) -> Schema:
+    def _input_types(self) -> Schema:
         """The raw columns that it reads to predict, with their types in training; for known labels, an Enum."""
         raise NotImplementedError
 
-    def truth(self, frame: pl.DataFrame) -> pl.Series | None:
+    def _truth(self, frame: pl.DataFrame) -> pl.Series | None:
         """The outcome on the scale of the predictions, if `frame` has it."""
         raise NotImplementedError
 
-    def describe_faults(self, frame: pl.DataFrame) -> list[str]:
+    def _describe_null_causes(self, frame: pl.DataFrame) -> list[str]:
         """Why these rows cannot be scored."""
         raise NotImplementedError
 
@@ -77,11 +77,11 @@ class Predictor:
         "residuals". A row that cannot be scored gets nulls, and one warning says why.
         """
         usual = ["class", "prob"] if self.classes else ["numeric"]
-        OneOf(*usual, *self.extra_types).check("type", type or usual[0])
+        OneOf(*usual, *self._extra_types).check("type", type or usual[0])
 
         def chosen(batch: EagerFrame) -> pl.DataFrame:
             frame = as_frame(batch, "new_data", copy=False)
-            return frame_of(self.predictions(frame)[type or usual[0]], frame.height)
+            return frame_of(self._predictions(frame)[type or usual[0]], frame.height)
 
         return in_batches(new_data, chosen) if isinstance(new_data, pl.LazyFrame) else chosen(new_data)
 
@@ -98,11 +98,11 @@ class Predictor:
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, self.augment)
         frame = as_frame(new_data, "new_data")
-        by_type = self.predictions(frame)
+        by_type = self._predictions(frame)
         added = pl.DataFrame(
             [column for type, columns in by_type.items() if type != "residuals" for column in columns]
         ).hstack(event_columns(self.outcome, frame.height))
-        if not self.classes and (truth := self.truth(frame)) is not None and truth.dtype.is_numeric():
+        if not self.classes and (truth := self._truth(frame)) is not None and truth.dtype.is_numeric():
             added = added.with_columns((truth.cast(pl.Float64) - added[PRED]).alias(".resid"))
         if clashes := [name for name in added.columns if name in frame]:
             raise DataError(
@@ -110,15 +110,16 @@ class Predictor:
             )
         return added.hstack(frame)
 
-    def predictions(self, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+    def _predictions(self, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
         """The columns of each type of prediction."""
-        return self.columns_of(self.scores(frame), frame)
+        return self._columns_of(self._scores(frame), frame)
 
-    def columns_of(self, scores: RawPredictions, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+    def _columns_of(self, scores: RawPredictions, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
         unscored = np.isnan(scores.values[:, 0] if self.classes else scores.values)
         if unscored.any():
             causes = (
-                "; ".join(self.describe_faults(frame.filter(unscored))) or "values too large to compute with"
+                "; ".join(self._describe_null_causes(frame.filter(unscored)))
+                or "values too large to compute with"
             )
             warn(f"{unscored.sum():,} of {pluralize(frame.height, 'row')} got null predictions: {causes}.")
         extras = {

@@ -50,21 +50,21 @@ class ModelSpec(Resampled):
             OneOf(*self.engines, *registered).check("engine", self.engine)
             if self.engine in registered:  # keep the object, since a worker or a file cannot look the name up
                 object.__setattr__(self, "engine", registered[self.engine])
-        OneOf(*self.possible_modes, "unknown").check("mode", self.mode)
-        check_keywords(f"The engine {self.backend.name!r}", self.engine_args, self.backend.arguments)
+        OneOf(*self._possible_modes, "unknown").check("mode", self.mode)
+        check_keywords(f"The engine {self._backend.name!r}", self.engine_args, self._backend.arguments)
 
     @property
-    def backend(self) -> Engine:
+    def _backend(self) -> Engine:
         return self.engine if isinstance(self.engine, Engine) else self.engines[self.engine]
 
     @property
-    def arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, Any]:
         shared = attrs.fields_dict(ModelSpec)
         return {name: getattr(self, name) for name in attrs.fields_dict(type(self)) if name not in shared}
 
     @property
-    def all_arguments(self) -> dict[str, Any]:
-        return self.arguments | self.engine_args
+    def _all_arguments(self) -> dict[str, Any]:
+        return self._arguments | self.engine_args
 
     def set_engine(self, engine: str | Engine, *, seed: int | None = None, **engine_args: Any) -> Self:
         """Choose what fits the model: an engine's name in :func:`show_engines`, or an :class:`Engine` of your own.
@@ -84,8 +84,8 @@ class ModelSpec(Resampled):
 
     def set_args(self, **arguments: Any) -> Self:
         """Change some of the model's or the engine's arguments."""
-        check_keywords(f"{self.name}()", arguments, [*self.arguments, "seed", *self.backend.arguments])
-        own = {name: value for name, value in arguments.items() if name in self.arguments or name == "seed"}
+        check_keywords(f"{self.name}()", arguments, [*self._arguments, "seed", *self._backend.arguments])
+        own = {name: value for name, value in arguments.items() if name in self._arguments or name == "seed"}
         engine_args = {name: value for name, value in arguments.items() if name not in own}
         return attrs.evolve(self, **own, engine_args=self.engine_args | snapshot(engine_args))
 
@@ -146,40 +146,40 @@ class ModelSpec(Resampled):
         return self.fit(formula, rows, case_weights=case_weights, event=event, event_level=event_level)
 
     @property
-    def size(self) -> int | None:
+    def _size(self) -> int | None:
         """The number of trees or neighbours, if the fit to a smaller number can be read off this one's."""
-        size = self.arguments.get(self.backend.size_argument(self.all_arguments) or "")
+        size = self._arguments.get(self._backend.size_argument(self._all_arguments) or "")
         return None if size is None else int(size)
 
-    def resized(self, size: int | None) -> Self:
-        name = self.backend.size_argument(self.all_arguments)
-        return self if name is None or size == self.size else self.set_args(**{name: size})
+    def _resized(self, size: int | None) -> Self:
+        name = self._backend.size_argument(self._all_arguments)
+        return self if name is None or size == self._size else self.set_args(**{name: size})
 
-    def draw_seed(self) -> int:
+    def _draw_seed(self) -> int:
         """One integer up to 100,000, which is what parsnip draws for ranger."""
         return int(stream_for(None).integers(100_000, 1)[0]) + 1 if self.seed is None else int(self.seed)
 
     @property
-    def possible_modes(self) -> list[Mode]:
-        return [mode for mode in self.modes if mode in self.backend.modes]
+    def _possible_modes(self) -> list[Mode]:
+        return [mode for mode in self.modes if mode in self._backend.modes]
 
-    def mode_for(self, data: TrainingData, formula: Formula | None) -> Mode:
+    def _mode_for(self, data: TrainingData, formula: Formula | None) -> Mode:
         if self.mode != "unknown":
             return self.mode
         return (
-            self.possible_modes[0]
-            if len(self.possible_modes) == 1
+            self._possible_modes[0]
+            if len(self._possible_modes) == 1
             else infer_mode(*outcome_values(data, formula))
         )
 
-    def call(self) -> str:
+    def _call(self) -> str:
         """The Python that makes this specification, less its mode."""
-        given = {name: value for name, value in self.arguments.items() if value is not None}
+        given = {name: value for name, value in self._arguments.items() if value is not None}
         engine_args = self.engine_args | ({} if self.seed is None else {"seed": self.seed})
         return f"{call_text(self.name, **given)}.{call_text('set_engine', self.engine, **engine_args)}"
 
     def __repr__(self) -> str:
-        return f"{self.call()}  # {'any mode' if self.mode == 'unknown' else self.mode}, by {self.backend.library}"
+        return f"{self._call()}  # {'any mode' if self.mode == 'unknown' else self.mode}, by {self._backend.library}"
 
 
 def check_spec(spec: object, argument: str = "spec") -> None:

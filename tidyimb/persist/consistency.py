@@ -47,10 +47,10 @@ def check_part(kind: str, part: Any) -> None:
             shape = np.shape(part.engine_fit.evaluate(np.zeros((1, width))).values)
             require(shape == ((1, classes) if classes else (1,)), "the model does not suit its outcome")
         case "fitted_recipe":
-            part.apply(pl.DataFrame(schema=part.inputs), [])
+            part._apply(pl.DataFrame(schema=part.inputs), [])
         case "fitted_tailor":
             even = np.full((1, len(part.classes.levels)), 1 / len(part.classes.levels))
-            require(part.apply(even).shape == even.shape, "the tailor does not suit its classes")
+            require(part._apply(even).shape == even.shape, "the tailor does not suit its classes")
         case "fitted_workflow":
             require(
                 part.tailor is None or part.tailor.classes == part.outcome, "the tailor has other classes"
@@ -59,7 +59,7 @@ def check_part(kind: str, part: Any) -> None:
             require(part.classes == part.workflow.outcome, "the quantifier has other classes than its model")
     if isinstance(part, Predictor):
         recipe = part.recipe if kind == "fitted_workflow" else None  # type: ignore[attr-defined]
-        part.augment(pl.DataFrame(schema=recipe.inputs if recipe else part.input_types))
+        part.augment(pl.DataFrame(schema=recipe.inputs if recipe else part._input_types))
 
 
 def _check_design(design: Any) -> None:

@@ -135,7 +135,7 @@ def _is_needed(recipe: FittedRecipe, position: int) -> bool:
         for names in (later.columns, *later.lineage.values())
         for name in names
     }
-    outcomes |= recipe.sources_of(outcomes, skipped_too=True)
+    outcomes |= recipe._sources_of(outcomes, skipped_too=True)
     return bool(outcomes & {*trained.columns, *trained.added} or read_later & set(trained.added))
 
 

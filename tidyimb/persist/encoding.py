@@ -109,7 +109,7 @@ def _to_record(value: Any) -> tuple[str, Mapping[str, Any]]:
 
 def _fields(kind: str, value: Any) -> dict[str, Any]:
     if kind == "recipe":
-        value = value.without_rows()
+        value = value._without_rows()
         if not can_save(value.role_updates):  # printing it would apply their selectors to its columns
             value = attrs.evolve(value, data=None)
     cls: type = type(value)

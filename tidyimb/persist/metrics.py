@@ -25,7 +25,7 @@ def from_record(base: str, name: str, options: dict[str, Any], estimator: str | 
     metric = built_in()[base]
     if (name, options, estimator) == (metric.name, metric.options, metric.fixed_estimator):
         return metric
-    return attrs.evolve(metric.with_options(options), name=name, fixed_estimator=estimator)
+    return attrs.evolve(metric._with_options(options), name=name, fixed_estimator=estimator)
 
 
 @cache

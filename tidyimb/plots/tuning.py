@@ -50,7 +50,7 @@ def plot_results(
         pl.DataFrame(
             {"candidate": np.arange(grid.height), "mean": results._table.mean[:, column]}
         ).with_columns(
-            metric=pl.lit(study.scoring.metrics.members[column].label),
+            metric=pl.lit(study.scoring.metrics._members[column].label),
             margin=results._table.std_err[:, column],
             complete=complete_candidates(results._table.held_out[:, :, column], results._table.skipped),
         )
@@ -167,7 +167,7 @@ def plot_set(
     if id is not None:
         return plot_results(workflows.extract_workflow_set_result(id), metric=metric)
     metrics = workflows.extract_workflow_set_result(workflows.wflow_id[0])._table.study.scoring.metrics
-    labels = [metrics.members[column].label for column in _columns(metrics, metric)]
+    labels = [metrics._members[column].label for column in _columns(metrics, metric)]
     rank_metric = rank_metric or (None if metric is None else labels[0])
     ranked = workflows.rank_results(rank_metric, select_best=select_best)
     label = pl.col(".metric")
@@ -207,13 +207,13 @@ def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) 
     import plotnine as p9
     from mizani.breaks import breaks_extended
 
-    metrics = comparison.first_results._table.study.scoring.metrics
+    metrics = comparison._first_results._table.study.scoring.metrics
     usual = [*comparison.judged, *(each for each in metrics.metrics if each.name == "brier_class")]
     shown = dict.fromkeys(
-        metrics.members[column] for column in _columns(metrics, usual if metric is None else metric)
+        metrics._members[column] for column in _columns(metrics, usual if metric is None else metric)
     )
     table = pl.concat(
-        comparison.changes(each).with_columns(
+        comparison._changes(each).with_columns(
             metric=pl.lit(
                 f"{each.label}\n({'higher' if each.direction == 'maximize' else 'lower'} is better)"
             )

@@ -33,7 +33,7 @@ def adjust_probability_calibration(self: "Tailor", method: Method = "logistic") 
     None reverses the ranking. With more than two classes, their overall shares are put right first. Each is then
     calibrated against the rest, and the results are scaled to add up to 1.
     """
-    return self.add(Calibration(method=method))
+    return self._add(Calibration(method=method))
 
 
 @saved_as("adjustment.calibration")

@@ -35,7 +35,7 @@ def adjust_prior(self: "Tailor", prevalence: Shares = None, *, trained_at: Share
     samplers move the classes apart or together. There the start is measured on held-out rows, as calibration is.
     No rescaling moves a probability of exactly 0 or 1, so for a single tree or a few neighbours, calibrate instead.
     """
-    return self.add(Prior(prevalence=prevalence, trained_at=trained_at))
+    return self._add(Prior(prevalence=prevalence, trained_at=trained_at))
 
 
 def _check_shares(_prior: object, attribute: Any, shares: Any) -> None:

@@ -39,7 +39,7 @@ class Tailor(Tunable):
     adjust_probability_calibration = calibration.adjust_probability_calibration
     adjust_probability_threshold = threshold.adjust_probability_threshold
 
-    def add(self, adjustment: Adjustment) -> "Tailor":
+    def _add(self, adjustment: Adjustment) -> "Tailor":
         if self.adjustments and (last := self.adjustments[-1]).stage >= adjustment.stage:
             raise ArgumentError(
                 f"It cannot come after {last.name}(), whose work it would undo. The order is adjust_prior(), "
@@ -47,7 +47,7 @@ class Tailor(Tunable):
             )
         return attrs.evolve(self, adjustments=(*self.adjustments, adjustment))
 
-    def with_threshold(self, value: float) -> "Tailor":
+    def _with_threshold(self, value: float) -> "Tailor":
         """With this threshold in place of a search for one."""
         fixed = threshold.Threshold(threshold=value)
         return attrs.evolve(
@@ -57,7 +57,7 @@ class Tailor(Tunable):
             ),
         )
 
-    def needs_rows(self, follows_shares: bool = False) -> bool:
+    def _needs_rows(self, follows_shares: bool = False) -> bool:
         """Whether it learns from held-out rows. By default, whether it does so for any model."""
         return any(adjustment.needs_rows(follows_shares) for adjustment in self.adjustments)
 
@@ -97,10 +97,10 @@ class Tailor(Tunable):
         classes, sources = Classes(outcome, found.levels, found.levels[0], is_named), found.probabilities
         rows = HeldOut.of(classes, scored.truth, _every_class(scored.probabilities), scored.weights)
         return attrs.evolve(
-            self.learn(TailorInputs(classes, rows.counts / rows.counts.sum(), None, rows)), sources=sources
+            self._learn(TailorInputs(classes, rows.counts / rows.counts.sum(), None, rows)), sources=sources
         )
 
-    def check_outcome(self, outcome: Outcome) -> Classes:
+    def _check_outcome(self, outcome: Outcome) -> Classes:
         if not isinstance(outcome, Classes):
             raise ArgumentError(f"A tailor adjusts class probabilities, but {outcome.name!r} is an amount.")
         if not outcome.has_event and any(
@@ -112,9 +112,9 @@ class Tailor(Tunable):
             )
         return outcome
 
-    def learn(self, inputs: TailorInputs) -> "FittedTailor":
+    def _learn(self, inputs: TailorInputs) -> "FittedTailor":
         """Each adjustment learns from the probabilities as the last one left them."""
-        self.check_outcome(inputs.classes)
+        self._check_outcome(inputs.classes)
         fitted = []
         for adjustment in self.adjustments:
             with error_context(f"{adjustment.name}()"):
@@ -150,7 +150,7 @@ class FittedTailor:
         rows = [(number, each.name, each.describe()) for number, each in enumerate(self.adjustments, 1)]
         return pl.DataFrame(rows, {"number": pl.Int64, "name": pl.String, "learned": pl.String}, orient="row")
 
-    def apply(self, probabilities: Floats) -> Floats:
+    def _apply(self, probabilities: Floats) -> Floats:
         for adjustment in self.adjustments:
             probabilities = adjustment.apply(probabilities)
         return probabilities
@@ -172,7 +172,7 @@ class FittedTailor:
         probabilities = np.array([given.get(level, rest) for level in levels]).T
         if (missing := np.isnan(rest)).any():
             probabilities[missing] = np.nan
-        predicted = class_predictions(self.classes, self.apply(probabilities), self.threshold)
+        predicted = class_predictions(self.classes, self._apply(probabilities), self.threshold)
         return frame.with_columns(*predicted, *event_columns(self.classes, frame.height))
 
     def __repr__(self) -> str:

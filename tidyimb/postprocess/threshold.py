@@ -50,9 +50,9 @@ def adjust_probability_threshold(
     if maximize is None and minimize is None:
         if at_least or at_most:
             raise ArgumentError("`at_least` and `at_most` need a goal: pass `maximize` or `minimize` too.")
-        return self.add(Threshold(threshold=0.5 if threshold is None else threshold))
+        return self._add(Threshold(threshold=0.5 if threshold is None else threshold))
     if isinstance(minimize, Mapping) or hasattr(minimize, "shape"):  # costs, as a mapping or a frame
-        minimize = decision_cost.with_options({"costs": snapshot(minimize)})
+        minimize = decision_cost._with_options({"costs": snapshot(minimize)})
     search = Search(maximize=maximize, minimize=minimize, at_least=at_least or {}, at_most=at_most or {})
     if not at_least and not at_most and (blind_to := _blind_spot(search.goal)):
         warn(
@@ -60,7 +60,7 @@ def adjust_probability_threshold(
             f"{'every row that it can' if blind_to == 'false alarms' else 'almost no row'}. "
             "Add a limit with at_least=, or use a metric such as f_meas."
         )
-    return self.add(search)
+    return self._add(search)
 
 
 @saved_as("adjusted.threshold")
@@ -148,12 +148,12 @@ class Search(ThresholdAdjustment):
             table.confusion_tables(), *one_vs_rest_levels(classes.event_first, classes.levels)
         )
         metrics = self.goal, *self.at_least, *self.at_most
-        if classes.is_named and (of_all := [metric for metric in metrics if metric.needs_every_class]):
+        if classes.is_named and (of_all := [metric for metric in metrics if metric._needs_every_class]):
             raise ArgumentError(
                 f"{of_all[0]} is about every class, but a threshold only sets {classes.event!r} against the rest. "
                 'Use a metric such as f_meas, or costs such as {"fn": 10, "fp": 1}.'
             )
-        values = {metric: metric.compute(tables, metric.fixed_estimator or "binary") for metric in metrics}
+        values = {metric: metric._compute(tables, metric.fixed_estimator or "binary") for metric in metrics}
         gains = self._feasible(values[self.goal] * (1 if self.maximize else -1), values)
         best = int(np.argmax(gains >= gains.max() - _ROUNDING * max(abs(gains.max()), 1)))
         if best in (0, len(gains) - 1) and not _blind_spot(self.goal):
@@ -207,6 +207,6 @@ def _blind_spot(metric: Metric) -> str | None:
     if "costs" in metric.options:  # they may name classes, which are not known yet
         return None
     counts = np.array([[[7, 3], [5, 20]], [[7, 6], [5, 20]], [[7, 3], [9, 20]]], np.float64)
-    values = metric.compute(ConfusionTables(counts, ("", ""), ("", "")), metric.fixed_estimator or "binary")
+    values = metric._compute(ConfusionTables(counts, ("", ""), ("", "")), metric.fixed_estimator or "binary")
     base, more_false_alarms, more_misses = values * (1 if metric.direction == "maximize" else -1)
     return "false alarms" if more_false_alarms >= base else "missed events" if more_misses >= base else None

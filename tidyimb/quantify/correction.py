@@ -28,16 +28,16 @@ def _names_prevalence(own: Tailor | None) -> bool:
 def learn_correction(inputs: TailorInputs, method: Method) -> FittedTailor:
     """A calibration under which each class's held-out probabilities add up to its count."""
     if len(inputs.classes.levels) == 2:
-        return tailor().adjust_probability_calibration(method).learn(inputs)
+        return tailor().adjust_probability_calibration(method)._learn(inputs)
     # Curves for one class against the rest can neither undo a shift between the others, nor keep the totals.
     start = tailor() if inputs.trained_shares is None else tailor().adjust_prior()
-    curves = start.adjust_probability_calibration(method).learn(inputs)
+    curves = start.adjust_probability_calibration(method)._learn(inputs)
     balance = _balance(adjusted_rows(inputs.rows(), curves))
     return attrs.evolve(curves, adjustments=(*curves.adjustments, balance))
 
 
 def adjusted_rows(rows: HeldOut, fitted: FittedTailor | None) -> HeldOut:
-    return rows if fitted is None else attrs.evolve(rows, probabilities=fitted.apply(rows.probabilities))
+    return rows if fitted is None else attrs.evolve(rows, probabilities=fitted._apply(rows.probabilities))
 
 
 def assumed_shares(inputs: TailorInputs, fitted: FittedTailor | None) -> Floats:

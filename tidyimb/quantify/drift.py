@@ -34,8 +34,8 @@ class Drift:
         truth = true_codes(self.fit, trained_on)
         members = (np.flatnonzero(truth == code) for code in range(len(self.classes.levels)))
         rows = np.concatenate([own[:: len(own) // _MOST_ROWS + 1] for own in members])
-        final = self.fit.scores(frame := trained_on[rows]).values
-        of_fold = for_classes(partial.scores(frame).values, partial.classes, self.fit.classes)
+        final = self.fit._scores(frame := trained_on[rows]).values
+        of_fold = for_classes(partial._scores(frame).values, partial.classes, self.fit.classes)
         scored = ~np.isnan(final[:, 0] + of_fold[:, 0])
         self.folds.append((truth[rows][scored], final[scored], of_fold[scored]))
 
@@ -53,5 +53,5 @@ class Drift:
         return squares
 
     def _batch(self, scores: Floats) -> Batch:
-        own = scores if self.tailor is None else self.tailor.apply(scores)
-        return Batch(own, own if self.correction is None else self.correction.apply(own), np.ones(len(own)))
+        own = scores if self.tailor is None else self.tailor._apply(scores)
+        return Batch(own, own if self.correction is None else self.correction._apply(own), np.ones(len(own)))

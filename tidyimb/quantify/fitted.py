@@ -92,16 +92,16 @@ class QuantifierFit:
     def _batches(self, new_data: AnyFrame, tally: _Tally) -> Iterator[Batch]:
         for piece in _pieces(new_data):
             frame, weights = self._weighted(as_frame(piece, "new_data"))
-            own = self.workflow.scores(frame).values
+            own = self.workflow._scores(frame).values
             if (unscored := np.isnan(own[:, 0])).any():
                 if not tally.causes:
-                    faults = self.workflow.describe_faults(frame.filter(unscored))
+                    faults = self.workflow._describe_null_causes(frame.filter(unscored))
                     tally.causes = "; ".join(faults) or "values too large to compute with"
                 tally.unscored += weights[unscored].sum()
                 own, weights = own[~unscored], weights[~unscored]
             if len(own):
                 tally.scored += weights.sum()
-                yield Batch(own, own if self.correction is None else self.correction.apply(own), weights)
+                yield Batch(own, own if self.correction is None else self.correction._apply(own), weights)
         if not tally.scored:
             raise DataError(
                 f"No row of `new_data` could be scored: {tally.causes}."

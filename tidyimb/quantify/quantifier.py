@@ -65,7 +65,7 @@ class Quantifier(Unfitted):
         settings = own or tailor()
         pipeline = fit_pipeline(self.workflow.remove_tailor()._without_rows(), training)
         fit = pipeline.fit
-        classes = settings.check_outcome(_check_outcome(fit.outcome))
+        classes = settings._check_outcome(_check_outcome(fit.outcome))
 
         folds, seed = int(self.folds or settings.folds), settings.seed if self.seed is None else self.seed
         drift = Drift(fit, classes)
@@ -75,7 +75,7 @@ class Quantifier(Unfitted):
             classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
         )
         if own is not None:
-            fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own.learn(inputs))
+            fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own._learn(inputs))
 
         correction, predicted = None, adjusted_rows(rows, fit.tailor)
         if self.calibration is not None and not sets_probabilities(own):

@@ -15,7 +15,7 @@ from tidyimb.core.keys import IdentityKey, Run, run_directly
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
-from tidyimb.data.rows import narrowed
+from tidyimb.data.rows import select_copy
 from tidyimb.data.schema import Labels, Schema, conform, describe_new_levels, with_novel_hint
 from tidyimb.data.training import PREDICTOR, Roles
 from tidyimb.recipes.input_labels import labels_of_inputs
@@ -78,13 +78,13 @@ class FittedRecipe:
             return self.juice(*columns)
         frame = as_frame(new_data, "new_data")
         # Nulls cannot stand in for a column by which rows are dropped: every row would go.
-        deciding = {name for each in self.applied_steps if each.step.drops_rows for name in each.columns}
-        expected = {*frame.columns, *deciding, *self.sources_of(deciding)}
-        baked = self.apply(frame, [name for name in self.optional_inputs if name not in expected])
+        deciding = {name for each in self._applied_steps if each.step.drops_rows for name in each.columns}
+        expected = {*frame.columns, *deciding, *self._sources_of(deciding)}
+        baked = self._apply(frame, [name for name in self._optional_inputs if name not in expected])
         if any(column.null_count() for column in baked.get_columns()):
-            if found := self.describe_new_levels(frame):
+            if found := self._describe_new_levels(frame):
                 warn(f"Levels that training did not have became null: {'; '.join(found)}.")
-            if found := self.describe_undefined(frame):
+            if found := self._describe_undefined(frame):
                 warn(f"Some values became null: {'; '.join(found)}.")
         return self._choose(baked, columns)
 
@@ -120,41 +120,41 @@ class FittedRecipe:
         )
 
     @cached_property
-    def applied_steps(self) -> list[TrainedStep]:
+    def _applied_steps(self) -> list[TrainedStep]:
         return [trained for trained in self.steps if not trained.step.skip]
 
     @cached_property
-    def optional_inputs(self) -> list[str]:
+    def _optional_inputs(self) -> list[str]:
         """The columns that no predictor is computed from."""
-        sources = self.sources_of(name for name, role in self.roles.items() if role == PREDICTOR)
+        sources = self._sources_of(name for name, role in self.roles.items() if role == PREDICTOR)
         return [name for name, role in self.input_roles.items() if role != PREDICTOR and name not in sources]
 
     @cached_property
-    def input_labels(self) -> Labels:
-        return labels_of_inputs(self.inputs, self.applied_steps, {})
+    def _input_labels(self) -> Labels:
+        return labels_of_inputs(self.inputs, self._applied_steps, {})
 
-    def sources_of(self, outputs: Iterable[str], *, skipped_too: bool = False) -> set[str]:
+    def _sources_of(self, outputs: Iterable[str], *, skipped_too: bool = False) -> set[str]:
         """The input columns from which these outputs are computed."""
         names = set(outputs)
-        for trained in reversed(self.steps if skipped_too else self.applied_steps):
+        for trained in reversed(self.steps if skipped_too else self._applied_steps):
             names = {source for name in names for source in trained.lineage.get(name, [name])}
         return names
 
-    def apply(
+    def _apply(
         self, frame: pl.DataFrame, absent: Sequence[str], *, every_row: bool = False, run: Run = run_directly
     ) -> pl.DataFrame:
         """Run the steps, without the optional columns in `absent`."""
-        baked = _bake_steps(self.applied_steps, self._enter(frame, absent, run), every_row, run)
+        baked = _bake_steps(self._applied_steps, self._enter(frame, absent, run), every_row, run)
         stand_ins = self._touched.intersection(absent)
         return pick(baked, (name for name in baked.columns if name not in stand_ins)) if stand_ins else baked
 
-    def bake_with_skipped_steps(
+    def _bake_with_skipped_steps(
         self, frame: pl.DataFrame, *, every_row: bool = False, run: Run = run_directly
     ) -> pl.DataFrame:
         """Apply the skipped steps too, so that the outcome is on the model's scale. Samplers still do nothing."""
         return _bake_steps(self.steps, self._with_every_input(frame, run), every_row, run)
 
-    def passes_filters(self, frame: pl.DataFrame) -> Bools:
+    def _passes_filters(self, frame: pl.DataFrame) -> Bools:
         """Which rows the steps that drop rows would let through to training."""
         last = max(
             (number for number, trained in enumerate(self.steps, 1) if trained.step.drops_rows), default=0
@@ -166,7 +166,7 @@ class FittedRecipe:
         )
         return np.bincount(kept[ROW].to_numpy(), minlength=frame.height) > 0
 
-    def follow_rows(self, frame: pl.DataFrame) -> tuple[Ints, Ints, pl.DataFrame]:
+    def _follow_rows(self, frame: pl.DataFrame) -> tuple[Ints, Ints, pl.DataFrame]:
         """The positions of the rows that reach the first sampler or class weights, and of those that no later
         `step_naomit` drops, with the latter baked."""
         first = next((place for place, each in enumerate(self.steps) if each.step.balances), len(self.steps))
@@ -181,12 +181,12 @@ class FittedRecipe:
 
     def _absent_from(self, frame: pl.DataFrame) -> list[str]:
         present = set(frame.columns)
-        return [name for name in self.optional_inputs if name not in present]
+        return [name for name in self._optional_inputs if name not in present]
 
     def _with_every_input(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.DataFrame:
-        return run(_checked_inputs, frame, self.inputs, self._absent_from(frame), self.input_labels)
+        return run(_checked_inputs, frame, self.inputs, self._absent_from(frame), self._input_labels)
 
-    def describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
+    def _describe_new_levels(self, frame: pl.DataFrame) -> list[str]:
         """The levels in `frame` that a step turns into null."""
         phrases = [
             phrase
@@ -195,7 +195,7 @@ class FittedRecipe:
         ]
         return with_novel_hint(phrases)
 
-    def describe_undefined(self, frame: pl.DataFrame) -> list[str]:
+    def _describe_undefined(self, frame: pl.DataFrame) -> list[str]:
         """The numbers in `frame` that a step turns into null."""
         return [
             f"{trained.step.title}() is undefined for {value:g} in {name!r}"
@@ -208,9 +208,9 @@ class FittedRecipe:
     ) -> Iterator[tuple[TrainedStep, pl.DataFrame]]:
         """Each wanted step, with the rows as they reach it."""
         frame, done = self._enter(frame, self._absent_from(frame)), 0
-        for position, trained in enumerate(self.applied_steps):
+        for position, trained in enumerate(self._applied_steps):
             if is_wanted(trained.fitted):
-                for earlier in self.applied_steps[done:position]:
+                for earlier in self._applied_steps[done:position]:
                     frame = earlier.fitted.bake(frame)
                 done = position
                 yield trained, frame
@@ -218,7 +218,7 @@ class FittedRecipe:
     @cached_property
     def _touched(self) -> set[str]:
         read = [
-            names for trained in self.applied_steps for names in (trained.columns, *trained.lineage.values())
+            names for trained in self._applied_steps for names in (trained.columns, *trained.lineage.values())
         ]
         return set().union(*read)
 
@@ -227,11 +227,13 @@ class FittedRecipe:
         unneeded = set(absent) - self._touched
         needed = {name: dtype for name, dtype in self.inputs.items() if name not in unneeded}
         return run(
-            _checked_inputs, frame, needed, [name for name in absent if name in needed], self.input_labels
+            _checked_inputs, frame, needed, [name for name in absent if name in needed], self._input_labels
         )
 
     def _choose(self, frame: pl.DataFrame, columns: tuple[Columns, ...]) -> pl.DataFrame:
-        return narrowed(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame
+        return (
+            select_copy(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame
+        )
 
     def __repr__(self) -> str:
         lines = [

@@ -144,7 +144,7 @@ class Recipe(Tunable):
 
     def __attrs_post_init__(self) -> None:
         if self.data is not None:
-            self.roles(self.data)  # a misspelt column fails on the line that has it
+            self._roles(self.data)  # a misspelt column fails on the line that has it
 
     def add_step(self, step: Step) -> "Recipe":
         """Append a step, such as one of your own. An `id` or a `seed` that is None is drawn as R draws it."""
@@ -189,7 +189,7 @@ class Recipe(Tunable):
             if self.data is not None:
                 require_columns(self.data.columns, [added.column])
             return attrs.evolve(self, weight_column=added)
-        refuse_second(self.weight_scheme, added)
+        refuse_second(self._weight_scheme, added)
         return self.add_step(CaseWeights(scheme=added))
 
     def prep(self, training: "AnyFrame | None" = None, *, retain: bool = True) -> FittedRecipe:
@@ -207,7 +207,7 @@ class Recipe(Tunable):
     def summary(self) -> pl.DataFrame:
         """The `variable`, `type`, `role` and `source` of each column, before any step."""
         data = self._data("summary")
-        return summarise(data.schema, with_weights(self.roles(data), self.weight_column), data.columns)
+        return summarise(data.schema, with_weights(self._roles(data), self.weight_column), data.columns)
 
     def tidy(self, number: int | None = None, id: str | None = None) -> pl.DataFrame:
         """A table of the steps; or the selection of one step, chosen by its `number` (from 1) or `id`."""
@@ -217,16 +217,16 @@ class Recipe(Tunable):
         return step.tidy().with_columns(id=pl.lit(step.id))
 
     @property
-    def weight_scheme(self) -> WeightScheme | None:
+    def _weight_scheme(self) -> WeightScheme | None:
         return next((step.scheme for step in self.steps if isinstance(step, CaseWeights)), None)
 
-    def roles(self, frame: pl.DataFrame) -> Roles:
+    def _roles(self, frame: pl.DataFrame) -> Roles:
         roles: Roles = dict(roles_from_formula(self.formula, tuple(frame.columns)))
         for update in self.role_updates:
             roles = update.apply(frame.schema, roles)
         return roles
 
-    def without_rows(self) -> "Recipe":
+    def _without_rows(self) -> "Recipe":
         """The same recipe with only the column names and types of its data."""
         return attrs.evolve(self, data=None if self.data is None else self.data.schema.to_frame(), chain=None)
 
@@ -239,7 +239,7 @@ class Recipe(Tunable):
         lines = ["Recipe" if self.formula is None else f"Recipe: {self.formula}"]
         if self.data is not None:
             lines.append(
-                f"  Columns: {describe_roles(with_weights(self.roles(self.data), self.weight_column))}"
+                f"  Columns: {describe_roles(with_weights(self._roles(self.data), self.weight_column))}"
             )
         else:
             lines += [f"  Role {update.new_role!r}: {update.columns!r}" for update in self.role_updates]

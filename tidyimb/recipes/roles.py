@@ -35,9 +35,13 @@ def roles_from_formula(formula: Formula | None, columns: tuple[str, ...]) -> Rol
     """Predictors first and then outcomes, as R orders them. Without a formula, no column has a role yet."""
     if formula is None:
         return dict.fromkeys(columns)
-    return dict.fromkeys(formula.terms(columns).columns, PREDICTOR) | dict.fromkeys(
+    roles = dict.fromkeys(formula.terms(columns).columns, PREDICTOR) | dict.fromkeys(
         formula.outcome_columns, OUTCOME
     )
+    if set(roles) <= set(formula.columns):  # it has no `.`
+        return roles
+    # `.` does not make row names a predictor, but steps may still name them.
+    return roles | {name: "id" for name in columns if is_row_names(name) and name not in formula.columns}
 
 
 def plain_formula(text: str) -> Formula:

@@ -10,10 +10,10 @@ import polars as pl
 
 from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.keys import ONLY_A_LABEL
+from tidyimb.core.keys import NOT_IN_FINGERPRINT
 from tidyimb.core.libraries import SCIPY
 from tidyimb.core.text import call_text, format_list
-from tidyimb.data.frames import Kind, kind_of, number, with_expressions
+from tidyimb.data.frames import Kind, kind_of, number
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.selectors import Selector, as_selector, named_columns, terms_of
 
@@ -38,7 +38,7 @@ class FittedStep:
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Apply the step to a batch of rows. Override this where `expressions` is not enough."""
-        return with_expressions(frame, self._built)
+        return frame.with_columns(self._built)
 
     @cached_property
     def _built(self) -> list[pl.Expr]:
@@ -91,7 +91,7 @@ class Step:
     columns: Selector = attrs.field(converter=as_selector)
     role: str | None = PREDICTOR  # of the columns that it adds
     skip: bool = attrs.field(default=False, validator=FLAG)  # apply it to the training rows only
-    id: str | None = attrs.field(default=None, metadata=ONLY_A_LABEL)
+    id: str | None = attrs.field(default=None, metadata=NOT_IN_FINGERPRINT)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         """Learn from the training rows. `columns` are the selected names, and may be empty."""

@@ -9,6 +9,7 @@ from tidyimb.core.errors import DataError, error_context
 from tidyimb.core.keys import Run, run_directly
 from tidyimb.data.frames import require_columns
 from tidyimb.data.relations import UNRELATED, RowRelations
+from tidyimb.data.schema import with_exact_spellings
 from tidyimb.data.training import OUTCOME, TrainingData
 from tidyimb.recipes.fitted import FittedRecipe, TrainedStep
 from tidyimb.recipes.step import FittedStep, Step
@@ -23,7 +24,7 @@ def train_recipe(
     recipe: "Recipe", frame: pl.DataFrame, relations: RowRelations = UNRELATED, run: Run = run_directly
 ) -> tuple[FittedRecipe, TrainingData]:
     """The trained recipe, and the training rows after it. No step changes its input, so `run` may share them."""
-    roles = recipe.roles(frame if recipe.data is None else recipe.data)
+    roles = recipe._roles(frame if recipe.data is None else recipe.data)
     require_columns(frame.columns, roles)
     data = run(TrainingData.start, frame, roles, recipe.weight_column, relations)
     fitted = FittedRecipe(data.schema, data.roles, data.frame.height, data.schema, data.roles)
@@ -33,7 +34,7 @@ def train_recipe(
             trained = _describe_step(fitted, step, columns, learned, data, after)
         fitted = attrs.evolve(fitted, outputs=after.schema, roles=after.roles, steps=(*fitted.steps, trained))
         data = after
-    return fitted, data
+    return attrs.evolve(fitted, inputs=with_exact_spellings(fitted.inputs, frame, fitted._input_labels)), data
 
 
 def fit_step(step: Step, data: TrainingData) -> tuple[list[str], FittedStep, TrainingData]:

@@ -12,9 +12,9 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import as_frame, pick, require_columns, values_of
 from tidyimb.data.levels import codes_of, levels_of
-from tidyimb.data.outcome import Classes, EventChoice, count_classes, settle_classes
+from tidyimb.data.outcome import Classes, EventChoice, count_classes, resolve_classes
 from tidyimb.data.predictions import class_predictions, probability_column
-from tidyimb.data.spellings import spelt_as
+from tidyimb.data.spellings import match_spelling
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.report.calls import Call, Variable, call, evaluate, method, statement
 from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
@@ -75,8 +75,8 @@ class Analysis:
         name, event = self.choices.outcome, self.choices.event
         values = values_of(self.data, name)
         if event is not None:  # the user sees the file's TRUE or 1.0, and not the label that it became
-            event = spelt_as(pl.Series([event]), levels_of(values)).item()
-        classes = settle_classes(name, values, None, EventChoice(event))
+            event = match_spelling(pl.Series([event]), levels_of(values)).item()
+        classes = resolve_classes(name, values, None, EventChoice(event))
         refuse_amounts(classes, values.dtype)
         return classes
 

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from tidyimb.data.frames import kind_of, values_of
+from tidyimb.data.row_names import is_row_names
 
 _FEW_VALUES = 20  # with no more than this, a column is a category whatever it is called
 _FEWEST_NUMBERS = 10  # with fewer, a fold may have none to take the median of
@@ -22,7 +23,7 @@ def unfit_columns(frame: pl.DataFrame, names: list[str]) -> dict[str, str]:
 def _reason(name: str, cells: pl.Series) -> str | None:
     if (values := cells.drop_nulls()).is_empty():
         return "empty"
-    if re.fullmatch(r"row_names(_\d+)?", name):  # as `read_data` calls an unnamed index
+    if is_row_names(name):
         return "the rows' names"
     if (kind := kind_of(values.dtype)) == "other":
         return f"of the type {values.dtype.base_type()}, which no model takes"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
+from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.numerics.neighbors.search import nearest_others
 from tidyimb.samplers.sample import ClassLabels, Sample, most_common
 
@@ -59,7 +59,7 @@ def repeated_enn(
         if neighbors == unchanged_at:
             break
         rows = np.flatnonzero(keep)
-        keep[rows] = enn(rows_of(x, rows), labels.take(rows), cleaned, neighbors, unanimous)
+        keep[rows] = enn(x[rows], labels.take(rows), cleaned, neighbors, unanimous)
         unchanged_at = neighbors if keep[rows].all() else None
         counts = np.bincount(labels.codes[keep], minlength=len(labels.names))
         if counts[labels.common].min() < labels.counts[labels.rarest] or counts.sum() <= neighbors + 1:

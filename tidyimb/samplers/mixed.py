@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, rows_of
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream
 from tidyimb.numerics.neighbors.search import nearest_others
@@ -22,8 +22,8 @@ def smotenc(
 
     def plan(code: int, needed: int) -> Segments:
         rows = labels.rows[code]
-        penalty = float(np.median(np.sqrt(variances(rows_of(x, rows))))) if x.shape[1] else 0
-        partners = rows[mixed_neighbors(rows_of(x, rows), nominal[rows], penalty or 1, neighbors)]
+        penalty = float(np.median(np.sqrt(variances(x[rows])))) if x.shape[1] else 0
+        partners = rows[mixed_neighbors(x[rows], nominal[rows], penalty or 1, neighbors)]
         times = spread_evenly(len(rows), needed, stream)
         donors.append(np.repeat(_modal_rows(nominal, partners), times, axis=0))
         return draw_segments(rows, times, partners, stream)
@@ -74,10 +74,8 @@ def dmwr_smote(
         growth * (1 + perc_under / 100), x.shape[1] + nominal.shape[1], "Lower perc_over or perc_under."
     )
     needed = exact_floor(growth)
-    spans = np.ptp(rows_of(x, rows), axis=0)
-    partners = rows[
-        mixed_neighbors(rows_of(x, rows) / np.where(spans > 0, spans, 1), nominal[rows], 1, neighbors)
-    ]
+    spans = np.ptp(x[rows], axis=0)
+    partners = rows[mixed_neighbors(x[rows] / np.where(spans > 0, spans, 1), nominal[rows], 1, neighbors)]
     segments = draw_segments(rows, spread_evenly(len(rows), needed, stream), partners, stream)
     from_end = stream.uniform(needed * nominal.shape[1]).reshape(needed, nominal.shape[1]) < 0.5
     grown = synthesize(x, segments, np.where(from_end, segments.ends[:, None], segments.starts[:, None]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints, rows_of
+from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import thread_count
@@ -24,16 +24,16 @@ def nearmiss(
         rows = labels.rows[code]
         keep[rows] = False
         if version == 3:
-            rows = rows[np.unique(nearest(rows_of(x, rows), rare, min(shortlist, len(rows)))[0])]
+            rows = rows[np.unique(nearest(x[rows], rare, min(shortlist, len(rows)))[0])]
             if len(rows) < target:
                 warn(
                     f"NearMiss-3 shortlisted {len(rows):,} rows of class {labels.names[code]!r}, short of the "
                     f"target of {target:,}. Raise shortlist={shortlist} to keep more."
                 )
         distances = (
-            distances_to_farthest(rare, rows_of(x, rows), neighbors)
+            distances_to_farthest(rare, x[rows], neighbors)
             if version == 2
-            else nearest(rare, rows_of(x, rows), neighbors)[1]
+            else nearest(rare, x[rows], neighbors)[1]
         )
         totals = distances.sum(axis=1)
         keep[rows[np.argsort(-totals if version == 3 else totals, kind="stable")[:target]]] = True
@@ -58,12 +58,12 @@ def condense(x: Floats, labels: ClassLabels, start: Bools, *, incremental: bool)
     for code in labels.common:
         own = labels.rows[code]
         rows = own[~start[own]]
-        rare_distance = nearest(rare, rows_of(x, rows), 1)[1][:, 0]
-        misclassified = _is_misclassified(rows_of(x, rows), rare_distance, x[own[start[own]]])
+        rare_distance = nearest(rare, x[rows], 1)[1][:, 0]
+        misclassified = _is_misclassified(x[rows], rare_distance, x[own[start[own]]])
         rows, rare_distance = rows[misclassified], rare_distance[misclassified]
         if incremental:
             keep[rows[rare_distance == 0]] = True  # no stored row can be nearer than a rare copy
-            firsts = without_extra_copies(rows_of(x, rows), 1)  # later copies of a row are never added
+            firsts = without_extra_copies(x[rows], 1)  # later copies of a row are never added
             rows = rows[firsts[_condense_in_order(x[rows[firsts]], rare_distance[firsts])]]
         keep[rows] = True
     return keep
@@ -73,7 +73,7 @@ def one_sided(x: Floats, labels: ClassLabels, start: Bools) -> Bools:
     """Kubat and Matwin (1997): condense against the starting store, then remove Tomek links."""
     keep = condense(x, labels, start, incremental=False)
     rows = np.flatnonzero(keep)
-    keep[rows] = tomek(rows_of(x, rows), labels.take(rows), labels.common)
+    keep[rows] = tomek(x[rows], labels.take(rows), labels.common)
     return keep
 
 

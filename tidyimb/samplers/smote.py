@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, rows_of
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.random import Stream
 from tidyimb.numerics.neighbors.search import nearest_others
 from tidyimb.samplers.sample import ClassLabels, Sample
@@ -46,9 +46,7 @@ def segments_within(x: Floats, rows: Ints, needed: int, neighbors: int, stream: 
     """Plain SMOTE among `rows`."""
     times = spread_evenly(len(rows), needed, stream)
     used = np.flatnonzero(times)
-    return draw_segments(
-        rows[used], times[used], rows[nearest_others(rows_of(x, rows), neighbors, used)], stream
-    )
+    return draw_segments(rows[used], times[used], rows[nearest_others(x[rows], neighbors, used)], stream)
 
 
 def draw_segments(seeds: Ints, times: Ints, partners: Ints, stream: Stream) -> Segments:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code, rows_of
+from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
 from tidyimb.core.errors import every_warning, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import one_thread
@@ -114,7 +114,7 @@ class SmoteVariants:
             if not groups:
                 return self._fall_back(code, needed, "is too thin in every cluster")
             weights = _sparsity(
-                [rows_of(self.x, group) for group in groups],
+                [self.x[group] for group in groups],
                 self.x.shape[1] if exponent is None else exponent,
             )
             shares = zip(groups, apportion(needed, weights).tolist(), strict=True)
@@ -130,7 +130,7 @@ class SmoteVariants:
     def _same_class_neighbors(self, code: int, seeds: Ints) -> Ints:
         """Each seed's nearest rows of its own class."""
         rows = self.labels.rows[code]
-        return rows[nearest_others(rows_of(self.x, rows), self.neighbors, np.searchsorted(rows, seeds))]
+        return rows[nearest_others(self.x[rows], self.neighbors, np.searchsorted(rows, seeds))]
 
     def _other_class_share(self, rows: Ints, k: int) -> Floats:
         """The share of each row's `k` nearest rows that are of another class."""

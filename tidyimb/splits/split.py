@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.errors import ArgumentError
 from tidyimb.data.relations import RowRelations
-from tidyimb.data.rows import take_rows
 from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import applicable
 
@@ -53,25 +52,25 @@ class Split:
 
     def training(self) -> pl.DataFrame:
         """The training rows."""
-        return take_rows(self.data, self.rows["training"])
+        return self.data[self.rows["training"]]
 
     def validation(self) -> pl.DataFrame:
         """The validation rows of a three-way split."""
         if "validation" not in self.rows:
             raise ArgumentError("This split has no validation set. Make one with initial_validation_split().")
-        return take_rows(self.data, self.rows["validation"])
+        return self.data[self.rows["validation"]]
 
     def testing(self) -> pl.DataFrame:
         """The test rows."""
-        return take_rows(self.data, self.rows["testing"])
+        return self.data[self.rows["testing"]]
 
     def analysis(self) -> pl.DataFrame:
         """The rows to fit on."""
-        return take_rows(self.data, self.analysis_rows)
+        return self.data[self.analysis_rows]
 
     def assessment(self) -> pl.DataFrame:
         """The rows to score."""
-        return take_rows(self.data, self.assessment_rows)
+        return self.data[self.assessment_rows]
 
     @property
     def analysis_rows(self) -> Ints:

@@ -36,9 +36,9 @@ def check_engine(
     >>> check_engine(ti.logistic_reg(engine="glmnet", penalty=0.01))
     """
     check_type("spec", spec, ti.ModelSpec, "a model such as logistic_reg().set_engine(YourEngine())")
-    modes = spec.possible_modes if spec.mode == "unknown" else [spec.mode]
+    modes = spec._possible_modes if spec.mode == "unknown" else [spec.mode]
     checks = _EngineChecks(spec.set_args(seed=1), "classification" in modes, "regression" in modes)
-    run_checks(checks, f"{spec.name}() with the engine {spec.backend.name!r}", skip, allow_warnings)
+    run_checks(checks, f"{spec.name}() with the engine {spec._backend.name!r}", skip, allow_warnings)
 
 
 def _classes(*counts: int, shift: float = 2, seed: int = 0) -> pl.DataFrame:
@@ -134,7 +134,7 @@ class _EngineChecks:
         def weighted(a: float, b: float) -> pl.DataFrame:
             return _predict(self.spec.fit("y ~ .", train, case_weights={"a": a, "b": b}), new)
 
-        if not self.spec.backend.takes_weights:
+        if not self.spec._backend.takes_weights:
             expect_error(lambda: weighted(1, 9), ti.ArgumentError, "cannot use case weights")
             return
         plain, small = _predict(self.spec.fit("y ~ .", train), new), weighted(2**-10, 9 * 2**-10)
@@ -169,7 +169,7 @@ class _EngineChecks:
     def check_repr(self) -> None:
         """A specification must print its library, and a fit its model."""
         expect(
-            self.spec.backend.library in repr(self.spec) and self.spec.name in repr(self.fit), repr(self.fit)
+            self.spec._backend.library in repr(self.spec) and self.spec.name in repr(self.fit), repr(self.fit)
         )
 
     def check_columns(self) -> None:
@@ -193,12 +193,12 @@ class _EngineChecks:
 
     def check_saving(self) -> None:
         """An engine with a saved name must predict the same after save() and load()."""
-        if saved_name(self.spec.backend) or saved_name(self.fit.engine_fit):
+        if saved_name(self.spec._backend) or saved_name(self.fit.engine_fit):
             expect_equal(reloaded(self.fit).augment(self.data), self.fit.augment(self.data))
 
     def check_missing_values(self) -> None:
         """Missing predictors must be treated as `missing` declares."""
-        with_nulls, missing = self.data.with_columns(pl.col("x1").shift(3)), self.spec.backend.missing
+        with_nulls, missing = self.data.with_columns(pl.col("x1").shift(3)), self.spec._backend.missing
         if missing == "refuse":
             expect_error(
                 lambda: self.spec.fit("y ~ .", with_nulls),

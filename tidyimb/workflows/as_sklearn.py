@@ -45,7 +45,7 @@ def as_sklearn(
     SEED.check("seed", seed)
     first, without_rows = workflow._workflows[0], workflow._map_workflows(Workflow._without_rows)
     model = first.extract_spec_parsnip()
-    is_regression = model.mode == "regression" or model.possible_modes == ["regression"]
+    is_regression = model.mode == "regression" or model._possible_modes == ["regression"]
     random_state = stream_for(None).library_seed() if seed is None else seed
     if is_regression:
         return WorkflowRegressor(without_rows, random_state)

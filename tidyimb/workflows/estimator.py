@@ -57,11 +57,11 @@ class SharedFit:
 
     def predict(self, frame: pl.DataFrame) -> Mapping[int | None, RawPredictions]:
         """For each size of the model."""
-        return {None: self.fit.scores(frame)}
+        return {None: self.fit._scores(frame)}
 
     def adjusted(self, fit: Any, predictions: RawPredictions) -> RawPredictions:
         """What the result of `finish` predicts, from the result of `predict`."""
         return predictions
 
     def truth(self, frame: pl.DataFrame) -> pl.Series | None:
-        return self.fit.truth(frame)
+        return self.fit._truth(frame)

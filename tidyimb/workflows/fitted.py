@@ -47,43 +47,45 @@ class WorkflowFit(Predictor):
         return self.model.outcome
 
     @property
-    def extra_types(self) -> list[str]:
-        return self.model.extra_types
+    def _extra_types(self) -> list[str]:
+        return self.model._extra_types
 
     @property
     def threshold(self) -> float | None:
         """The probability from which a row is called an event. None if each row just gets its likeliest class."""
         return self.model.threshold if self.tailor is None else self.tailor.threshold
 
-    def scores(self, frame: pl.DataFrame) -> RawPredictions:
-        return self.adjusted(self.model.scores(self.baked(frame)))
+    def _scores(self, frame: pl.DataFrame) -> RawPredictions:
+        return self._adjusted(self.model._scores(self._baked(frame)))
 
-    def adjusted(self, scores: RawPredictions) -> RawPredictions:
+    def _adjusted(self, scores: RawPredictions) -> RawPredictions:
         return (
-            scores if self.tailor is None else RawPredictions(self.tailor.apply(scores.values), scores.extras)
+            scores
+            if self.tailor is None
+            else RawPredictions(self.tailor._apply(scores.values), scores.extras)
         )
 
     def _with_tailor(self, tailor: Tailor | None, rows: HeldOut | None) -> "WorkflowFit":
         """The last stage of a fit. `rows` are for a tailor that learns."""
         if tailor is None:
             return self
-        model, classes = self.model, tailor.check_outcome(self.outcome)
+        model, classes = self.model, tailor._check_outcome(self.outcome)
         inputs = TailorInputs(classes, model.natural_shares, model.trained_shares, rows, model.follows_shares)
-        return attrs.evolve(self, tailor=tailor.learn(inputs))
+        return attrs.evolve(self, tailor=tailor._learn(inputs))
 
     @property
     def predictors(self) -> list[str]:
         if self.recipe is None:
             return self.model.predictors
-        sources = self.recipe.sources_of(self.model.predictors)
+        sources = self.recipe._sources_of(self.model.predictors)
         return [name for name in self.recipe.inputs if name in sources]
 
     @property
-    def input_types(self) -> Schema:
+    def _input_types(self) -> Schema:
         if self.recipe is None:
-            return self.model.input_types
-        unused = set(self.recipe.optional_inputs) - set(self.predictors)
-        steps = reversed(self.recipe.applied_steps)
+            return self.model._input_types
+        unused = set(self.recipe._optional_inputs) - set(self.predictors)
+        steps = reversed(self.recipe._applied_steps)
         seen = {name: levels for each in steps for name, levels in each.fitted.seen_levels().items()}
         return {
             name: pl.Enum(seen[name]) if dtype == pl.String and name in seen else dtype
@@ -91,22 +93,22 @@ class WorkflowFit(Predictor):
             if name not in unused
         }
 
-    def truth(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.Series | None:
+    def _truth(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.Series | None:
         if self.recipe is None:
-            return self.model.truth(frame)
+            return self.model._truth(frame)
         outcomes = [name for name, role in self.recipe.input_roles.items() if role == OUTCOME]
         if not all(name in frame for name in outcomes):
             return None
         recipe, frame = self.recipe, self._matched(frame, self.recipe.inputs)
-        return self.model.truth(recipe.bake_with_skipped_steps(frame, every_row=True, run=run))
+        return self.model._truth(recipe._bake_with_skipped_steps(frame, every_row=True, run=run))
 
-    def describe_faults(self, frame: pl.DataFrame) -> list[str]:
+    def _describe_null_causes(self, frame: pl.DataFrame) -> list[str]:
         causes = []
         if (recipe := self.recipe) is not None:
-            types = self.input_types  # an outcome of another type is no fault here
+            types = self._input_types  # an outcome of another type is no fault here
             read = pick(self._matched(frame, types), types)
-            causes = recipe.describe_new_levels(read) + recipe.describe_undefined(read)
-        return causes + self.model.describe_faults(self.baked(frame))
+            causes = recipe._describe_new_levels(read) + recipe._describe_undefined(read)
+        return causes + self.model._describe_null_causes(self._baked(frame))
 
     def tidy(self, **options: Any) -> pl.DataFrame:
         """The model's coefficients, with the options of :meth:`ModelFit.tidy`."""
@@ -153,12 +155,12 @@ class WorkflowFit(Predictor):
         """The engine's own fit."""
         return self.model.extract_fit_engine()
 
-    def baked(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.DataFrame:
+    def _baked(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.DataFrame:
         if (recipe := self.recipe) is None:
             return frame
-        unused = [name for name in recipe.optional_inputs if name not in self.model.input.design.inputs]
+        unused = [name for name in recipe._optional_inputs if name not in self.model.input.design.inputs]
         frame = self._matched(frame, recipe.inputs.keys() - unused)
-        return recipe.apply(frame, unused, every_row=True, run=run)
+        return recipe._apply(frame, unused, every_row=True, run=run)
 
     def _matched(self, frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
         """Match these inputs to the labels of training, some of which the model knows and the recipe does not."""
@@ -169,7 +171,7 @@ class WorkflowFit(Predictor):
     def _input_labels(self) -> Labels:
         recipe, classes = self.extract_recipe(), {self.outcome.name: self.classes} if self.classes else {}
         of_model = {**self.model.input.design.input_labels, **classes}
-        return labels_of_inputs(recipe.inputs, recipe.applied_steps, of_model)
+        return labels_of_inputs(recipe.inputs, recipe._applied_steps, of_model)
 
     def __repr__(self) -> str:
         parts = self.workflow._describe_parts()

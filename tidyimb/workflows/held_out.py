@@ -19,10 +19,10 @@ from tidyimb.workflows.fitted import WorkflowFit
 
 
 def true_codes(fit: WorkflowFit, frame: pl.DataFrame) -> Ints:
-    if (truth := fit.truth(frame)) is None:
+    if (truth := fit._truth(frame)) is None:
         raise DataError(f"The rows have no outcome {fit.outcome.name!r}.")
     if fit.recipe is not None:  # rows that the recipe filters out are not learned from here either
-        truth = truth.zip_with(pl.Series(fit.recipe.passes_filters(frame)), truth.clear(len(truth)))
+        truth = truth.zip_with(pl.Series(fit.recipe._passes_filters(frame)), truth.clear(len(truth)))
     if unknown := new_levels(truth, fit.classes):
         raise DataError(
             f"{fit.outcome.name!r} has the class {format_list(unknown)}, which the model was not trained on."
@@ -67,7 +67,9 @@ def usable_rows(
         fit.workflow._frequency_weights,
     )
     if unscored.any():
-        causes = "; ".join(fit.describe_faults(frame.filter(unscored))) or "levels that other folds lack"
+        causes = (
+            "; ".join(fit._describe_null_causes(frame.filter(unscored))) or "levels that other folds lack"
+        )
         warn(f"{pluralize(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}.")
     frequencies = None if weights is None else weights.read(frame)
     return {size: HeldOut.of(fit.outcome, truth, found, frequencies) for size, found in by_size.items()}

@@ -98,21 +98,21 @@ def _check_penalty(fit: ModelFit, asked: float | pl.Series) -> None:
     """The column of `select_best` serves as its one value."""
     value = asked.item() if isinstance(asked, pl.Series) and len(asked) == 1 else asked
     Number(at_least=0).check("lambda_", value)
-    if value != (fitted := fit.spec.arguments.get("penalty")):
+    if value != (fitted := fit.spec._arguments.get("penalty")):
         raise ArgumentError(f"The model was fitted with penalty={fitted!r}. Fit it again with {value!r}.")
 
 
 def _by_permuting(
     fit: Predictor, frame: pl.DataFrame, metric: Metric, times: int, stream: Stream
 ) -> pl.DataFrame:
-    if (truth := fit.truth(frame)) is None:
+    if (truth := fit._truth(frame)) is None:
         raise DataError(f"Permuting needs the outcome {fit.outcome.name!r} in `data`.")
     usable = fit.predict(frame).to_series().is_not_null() & truth.is_not_null()
     frame, truth = frame.filter(usable), truth.filter(usable).alias(_TRUTH)
 
     def loss(rows: pl.DataFrame) -> float:
         predictions = pl.DataFrame(
-            [truth, *(column for columns in fit.predictions(rows).values() for column in columns)]
+            [truth, *(column for columns in fit._predictions(rows).values() for column in columns)]
         )
         value = metric(predictions, _TRUTH)[".estimate"].to_numpy()[0]
         return float(value if metric.direction == "minimize" else -value)

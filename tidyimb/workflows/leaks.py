@@ -9,7 +9,7 @@ from tidyimb.recipes.training import refuse_training_only
 
 def check_recipe(recipe: FittedRecipe) -> None:
     predictors = [name for name, role in recipe.roles.items() if role == PREDICTOR]
-    sources = recipe.sources_of(predictors, skipped_too=True)
+    sources = recipe._sources_of(predictors, skipped_too=True)
     for name in (name for name, role in recipe.input_roles.items() if role == OUTCOME):
         for trained in recipe.steps:
             is_read = any(name in inputs and output != name for output, inputs in trained.lineage.items())

@@ -63,10 +63,10 @@ class PilotLoss(WeightScheme):
                 pick(data.frame, roles).filter(training), roles, data.frequency_column, all_rows=data.frame
             )
             with without_warnings(), error_context(f"{pilot.name}()"):  # the real fit will give any warnings
-                design = learn_design(rest, None, pilot.backend, "classification", EventChoice())
+                design = learn_design(rest, None, pilot._backend, "classification", EventChoice())
                 fit = fit_engine(pilot, design, self.seed)
             columns = np.array([fit.classes.index(level) for level in levels])
-            p[held] = fit.scores(data.frame.filter(held)).values[np.arange(held.sum()), columns[codes[held]]]
+            p[held] = fit._scores(data.frame.filter(held)).values[np.arange(held.sum()), columns[codes[held]]]
         counts = count_classes(codes, len(levels), data.frequencies)
         return np.where(np.isnan(p), (counts / counts.sum())[codes], p)
 

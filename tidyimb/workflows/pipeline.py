@@ -48,13 +48,13 @@ def fit_pipeline(
     neighbours that it wants from the same fit.
     """
     spec, formula, weights = workflow.extract_spec_parsnip(), workflow._formula, workflow._frequency_weights
-    engine, arguments = spec.backend, spec.all_arguments
+    engine, arguments = spec._backend, spec._all_arguments
 
     # 1. Holdout. Rows for early stopping are set aside first, so that no step and no sampler sees them.
     with error_context(f"{spec.name}()"):
         engine.check(arguments)
         share = engine.holdout_share(arguments, rows.case_count(weights))
-        seed = spec.draw_seed() if share or engine.is_random else 0
+        seed = spec._draw_seed() if share or engine.is_random else 0
         training, holdout = rows, None
         if share:
             training, holdout = run(
@@ -67,7 +67,7 @@ def fit_pipeline(
 
     with error_context(f"{spec.name}()"):
         # 3. Design: the event, and the predictors as a matrix.
-        design = run(learn_design, data, formula, engine, spec.mode_for(data, formula), event)
+        design = run(learn_design, data, formula, engine, spec._mode_for(data, formula), event)
         # 4. Engine.
         model = fit_engine(spec, design, seed, validation, run)
     if recipe is not None:
@@ -77,9 +77,9 @@ def fit_pipeline(
 
     # 5. Tailor. It learns from rows that the model has not seen, for which stages 1 to 4 may run on inner folds.
     tailor = workflow.postprocessor
-    if tailor is None or not tailor.needs_rows(model.follows_shares):
+    if tailor is None or not tailor._needs_rows(model.follows_shares):
         return fit
-    tailor.check_outcome(model.outcome)
+    tailor._check_outcome(model.outcome)
     return attrs.evolve(fit, held_out=fit.predict_held_out(rows, calibration, int(tailor.folds), tailor.seed))
 
 
@@ -97,20 +97,20 @@ class PipelineFit(SharedFit):
         """The fitted workflow, by default the one that was fitted, once its tailor has learned."""
         workflow = workflow or self.fit.workflow
         if (size := workflow._size) not in self._submodels:
-            self._submodels[size] = self.fit.model.submodel(size)
+            self._submodels[size] = self.fit.model._submodel(size)
         fit = WorkflowFit(workflow, self.fit.recipe, self._submodels[size])
         return fit._with_tailor(workflow.postprocessor, self.held_out.get(size))
 
     def predict(self, frame: pl.DataFrame) -> dict[Size, RawPredictions]:
-        found = self.fit.model.scores_by_size(self.fit.baked(frame, self.run), self.smaller)
+        found = self.fit.model._scores_by_size(self.fit._baked(frame, self.run), self.smaller)
         return dict(zip([*self.smaller, self.fit.workflow._size], found, strict=True))
 
     def adjusted(self, fit: Any, predictions: RawPredictions) -> RawPredictions:
-        adjusted: RawPredictions = fit.adjusted(predictions)
+        adjusted: RawPredictions = fit._adjusted(predictions)
         return adjusted
 
     def truth(self, frame: pl.DataFrame) -> pl.Series | None:
-        return self.fit.truth(frame, self.run)
+        return self.fit._truth(frame, self.run)
 
     def predict_held_out(
         self,

@@ -15,7 +15,7 @@ from tidyimb.data.levels import observed_levels
 from tidyimb.data.outcome import Classes, EventChoice, Outcome
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData, missing_rows
 from tidyimb.formula import Formula
-from tidyimb.models.inputs import required_values, settle_outcome
+from tidyimb.models.inputs import required_values, resolve_outcome
 from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.recipes.training import train_recipe
@@ -71,7 +71,7 @@ def preprocess_usable_rows(
 
 def outcome_in(workflow: "Workflow", data: TrainingData) -> Outcome:
     spec, formula = workflow.extract_spec_parsnip(), workflow._formula
-    return settle_outcome(data, formula, spec.backend, spec.mode_for(data, formula), workflow.event_choice)
+    return resolve_outcome(data, formula, spec._backend, spec._mode_for(data, formula), workflow.event_choice)
 
 
 def bake_holdout(workflow: "Workflow", recipe: FittedRecipe | None, frame: pl.DataFrame) -> TrainingData:
@@ -79,7 +79,7 @@ def bake_holdout(workflow: "Workflow", recipe: FittedRecipe | None, frame: pl.Da
     if recipe is None:
         assert isinstance(workflow.preprocessor, Formula)
         return _rows_for_formula(RawRows(frame), workflow.preprocessor, workflow._weights)
-    baked = recipe.bake_with_skipped_steps(frame)
+    baked = recipe._bake_with_skipped_steps(frame)
     return TrainingData.start(
         baked, {name: role for name, role in recipe.roles.items() if name in baked}, workflow._weights
     )
@@ -106,7 +106,7 @@ def _balanced_and_dropped(
     """A mask of the raw rows that are balanced and then dropped, and the variables that the engine misses in them."""
     if data.unsampled is None and SCHEME_COLUMN not in data.frame:
         return None
-    model = data, workflow._formula, workflow.extract_spec_parsnip().backend
+    model = data, workflow._formula, workflow.extract_spec_parsnip()._backend
     earlier = data.all_rows if data.unsampled is None else data.unsampled.frame
     if not any(
         column.has_nulls()
@@ -114,7 +114,7 @@ def _balanced_and_dropped(
     ):
         return None
     everything = np.arange(frame.height)
-    balanced, kept, baked = (everything, everything, frame) if recipe is None else recipe.follow_rows(frame)
+    balanced, kept, baked = (everything, everything, frame) if recipe is None else recipe._follow_rows(frame)
     required, lost = required_values(baked, *model), np.zeros(frame.height, bool)
     lost[balanced] = True
     lost[kept[~missing_rows(required)]] = False

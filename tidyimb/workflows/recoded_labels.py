@@ -13,7 +13,7 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.data.levels import label_of
-from tidyimb.models.sklearn.engine import Estimator
+from tidyimb.models.sklearn.engine import SklearnEngine
 from tidyimb.recipes.steps.filter.rows import FittedNaomit
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.workflow import Workflow
@@ -94,7 +94,7 @@ def check_order_is_not_needed(workflow: Workflow) -> None:
 
 
 def _uses_event(workflow: Workflow) -> bool:
-    return not workflow.extract_spec_parsnip().backend.needs_events or any(
+    return not workflow.extract_spec_parsnip()._backend.needs_events or any(
         name in _FOR_THE_EVENT and part is not None for name, part in _parts("workflow", workflow)
     )
 
@@ -112,7 +112,7 @@ def _parts(name: object, part: Any) -> Iterator[tuple[object, Any]]:
     yield name, part
     if attrs.has(type(part)):
         part = attrs.asdict(part, recurse=False)
-    elif isinstance(part, Estimator):
+    elif isinstance(part, SklearnEngine):
         part = part.estimator.get_params()
     elif hasattr(part, "get_params") and not isinstance(part, type):
         part = part.get_params()

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.placeholders import filled, find_placeholders, refuse_placeholders
+from tidyimb.core.placeholders import fill_checked, find_placeholders, refuse_placeholders
 from tidyimb.core.random import own_stream
 from tidyimb.core.text import pluralize, suggestion
 from tidyimb.data.frames import as_frame, values_of
@@ -80,7 +80,7 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
         values = {
             id: value.item() if isinstance(value, np.generic) else value for id, value in self._tuned.items()
         }
-        return filled(self.workflow, values)._map_workflows(
+        return fill_checked(self.workflow, values)._map_workflows(
             lambda each: attrs.evolve(each, model=each.extract_spec_parsnip().set_mode(mode))
         )
 

@@ -9,7 +9,7 @@ import polars as pl
 from tidyimb.core.checks import check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.keys import Run, run_directly
-from tidyimb.core.placeholders import filled, refuse_placeholders
+from tidyimb.core.placeholders import fill_checked, refuse_placeholders
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, indented
 from tidyimb.data.case_weights import WeightColumn
@@ -50,7 +50,7 @@ class Workflow(Estimator):
             if self.weight_column is not None and self.weight_column != self.preprocessor.weight_column:
                 refuse_second(self.preprocessor.weight_column, self.weight_column)
             if self.weight_scheme is not None:
-                refuse_second(self.preprocessor.weight_scheme, self.weight_scheme)
+                refuse_second(self.preprocessor._weight_scheme, self.weight_scheme)
 
         if (
             isinstance(self.preprocessor, Formula)
@@ -144,7 +144,7 @@ class Workflow(Estimator):
 
     def finalize_workflow(self, parameters: Mapping[str, Any] | pl.DataFrame) -> "Workflow":
         """Give values to `tune()` placeholders, from a mapping or a frame of one row."""
-        return filled(self, read_parameters(parameters))
+        return fill_checked(self, read_parameters(parameters))
 
     def fit(self, data: AnyFrame, data_calibration: "AnyFrame | None" = None) -> WorkflowFit:
         """Train the preprocessor on `data`, fit the model to its result, and then any tailor.
@@ -189,7 +189,7 @@ class Workflow(Estimator):
 
     @property
     def _size(self) -> int | None:
-        return self.extract_spec_parsnip().size
+        return self.extract_spec_parsnip()._size
 
     @property
     def _formula(self) -> Formula | None:
@@ -198,7 +198,7 @@ class Workflow(Estimator):
 
     @property
     def _may_hold_out_rows(self) -> bool:
-        return self.postprocessor is not None and self.postprocessor.needs_rows()
+        return self.postprocessor is not None and self.postprocessor._needs_rows()
 
     @property
     def _weights(self) -> WeightColumn | None:
@@ -214,7 +214,7 @@ class Workflow(Estimator):
         preprocessor = self._preprocessor()
         if isinstance(preprocessor, Formula):
             return next(iter(preprocessor.outcome_columns), None)
-        roles = preprocessor.roles(frame if preprocessor.data is None else preprocessor.data)
+        roles = preprocessor._roles(frame if preprocessor.data is None else preprocessor.data)
         return next((name for name, role in roles.items() if role == OUTCOME), None)
 
     def _preprocessing(self) -> "Workflow":
@@ -226,7 +226,7 @@ class Workflow(Estimator):
 
     def _without_rows(self) -> "Workflow":
         recipe = self.preprocessor
-        return attrs.evolve(self, preprocessor=recipe.without_rows()) if isinstance(recipe, Recipe) else self
+        return attrs.evolve(self, preprocessor=recipe._without_rows()) if isinstance(recipe, Recipe) else self
 
     def _preprocessor(self) -> Recipe | Formula:
         if self.preprocessor is None:

@@ -9,7 +9,7 @@ import polars as pl
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import format_list
 from tidyimb.data.outcome import MAX_CLASSES
-from tidyimb.data.spellings import folded
+from tidyimb.data.spellings import normalize_label
 
 _SHEET_ERRORS = (
     "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! "
@@ -52,7 +52,7 @@ def spelling_corrections(name: str, text: pl.Series, labels: pl.Series) -> dict[
         return {}
     groups: dict[str, list[str]] = {}
     for label in sorted(filter(None, labels.to_list())):
-        groups.setdefault(folded(label), []).append(label)
+        groups.setdefault(normalize_label(label), []).append(label)
     variants = [group for group in groups.values() if len(group) > 1]
     if not variants or len(groups) > max(text.count() / 2, 2):
         return {}
@@ -62,7 +62,8 @@ def spelling_corrections(name: str, text: pl.Series, labels: pl.Series) -> dict[
     for label, spelling in changes.items():
         if set(groups) not in _INITIALS and not _is_misspelling(label, spelling, counts):
             raise DataError(
-                f"Column {name!r} holds {format_list(groups[folded(label)])}, which could be one label or several. "
+                f"Column {name!r} holds {format_list(groups[normalize_label(label)])}, "
+                "which could be one label or several. "
                 "To keep them apart, make it a String with types=. "
                 "To merge them, make it an Enum of the right spellings with types=."
             )

@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import kind_of
-from tidyimb.data.spellings import spelt_as
+from tidyimb.data.spellings import match_spelling
 from tidyimb.data.times import as_time_type
 from tidyimb.files.columns import dates, labels, numbers, zones
 from tidyimb.files.columns.factorized import FactorizedColumn
@@ -202,7 +202,7 @@ class ColumnParser:
         column = FactorizedColumn.of(cells)
         null_values = labels.NULL_VALUES if self.options.null_values is None else self.options.null_values
         text = labels.clean_text(column.values, set(null_values) - set(levels))
-        matched = spelt_as(labels.normalize_accents(text), labels.case_insensitive_levels(levels))
+        matched = match_spelling(labels.normalize_accents(text), labels.case_insensitive_levels(levels))
         return column.replace_values(matched)
 
     def _clean_labels(self, column: FactorizedColumn) -> pl.Series:

@@ -138,4 +138,4 @@ class RowResampler:
         return lambda batch: [resample(counts) for counts in batch]
 
     def measure(self, metric: Metric, estimator: str, resamples: list[ScoredRows]) -> Floats:
-        return np.array([metric.compute(rows, estimator) for rows in resamples])
+        return np.array([metric._compute(rows, estimator) for rows in resamples])

@@ -101,7 +101,7 @@ class Bootstrap:
             tables = builders[model](counts)
             with_row = functools.cache(lambda cell: unseen.add(tables, cell, amounts))
             return [
-                [metric.compute(with_row(limit[model]), estimator) for limit in limits]
+                [metric._compute(with_row(limit[model]), estimator) for limit in limits]
                 for (metric, estimator), limits in zip(plan, chosen, strict=True)
             ]
 

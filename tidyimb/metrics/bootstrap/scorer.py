@@ -52,8 +52,8 @@ class IntervalScorer:
         chosen = metric_set(*metrics) if isinstance(metrics, list | tuple) else metrics
         check_type("metrics", chosen, MetricBase, "a metric or a metric_set")
         assert isinstance(chosen, MetricBase)
-        check_keywords(repr(chosen), options, [*_ARGUMENTS, *chosen.option_names])
-        found = [find_columns(frame, request, chosen.joint_needs) for frame in frames]
+        check_keywords(repr(chosen), options, [*_ARGUMENTS, *chosen._option_names])
+        found = [find_columns(frame, request, chosen._joint_needs) for frame in frames]
         first, last = found[0], found[-1]
         if isinstance(first, ClassColumns) and isinstance(last, ClassColumns) and first.levels != last.levels:
             raise DataError(
@@ -61,7 +61,7 @@ class IntervalScorer:
                 f"{format_list(last.levels)} in `second`. Give them the same classes, and pass event=."
             )
         return cls(
-            found, chosen.plan(first, keys, estimator, options), bootstrap, stream_for(seed).library_seed()
+            found, chosen._plan(first, keys, estimator, options), bootstrap, stream_for(seed).library_seed()
         )
 
     @property
@@ -100,13 +100,13 @@ class IntervalScorer:
         if sample is None:
             return self._table(values, intervals)
         for members in self._shared_resamples():
-            view = self.plan[members[0]][0].add_groups
+            view = self.plan[members[0]][0]._add_groups
             models = [
                 cast(ScoredRows, view(*own)) for own in zip(sample.models, self.found, usable, strict=True)
             ]
             for member in members:
                 metric, estimator = self.plan[member]
-                values[member] = [metric.value(scored, estimator) for scored in models]
+                values[member] = [metric._value(scored, estimator) for scored in models]
             if defined := [member for member in members if None not in values[member]]:
                 plan = [self.plan[member] for member in defined]
                 estimates = [functools.reduce(operator.sub, cast(list[float], values[m])) for m in defined]

@@ -67,7 +67,7 @@ class UnseenCells:
         large = UnseenDraws(np.array(tail), np.array(tail))
 
         def value(tables: ConfusionTables, cell: Cell) -> float:
-            return float(metric.compute(self.add(tables, cell, large), estimator).sum())
+            return float(metric._compute(self.add(tables, cell, large), estimator).sum())
 
         cells = [[Cell(truth, predicted) for predicted in self.classes] for truth in self.classes]
         values = np.array([[[value(tables, cell) for cell in row] for row in cells] for tables in observed])

@@ -33,7 +33,7 @@ class UnseenRows:
         models = self.sample.models
 
         def value(predictions: Sequence[ScoredRows]) -> float:
-            own, *other = (float(metric.compute(scored, estimator)) for scored in predictions)
+            own, *other = (float(metric._compute(scored, estimator)) for scored in predictions)
             return own - sum(other)
 
         def change(row: UnseenRow, count: int) -> float:

@@ -87,18 +87,18 @@ def threshold_perf(
 
 def _class_metrics(metrics: MetricBase) -> Sequence[Metric]:
     check_type("metrics", metrics, MetricBase, "a metric or a metric_set()")
-    if others := [member.name for member in metrics.members if not member.needs.classes]:
+    if others := [member.name for member in metrics._members if not member.needs.classes]:
         raise ArgumentError(
             f"A threshold does not change {format_list(others)}. Use class metrics, such as f_meas."
         )
-    names = {member.name for member in metrics.members}
+    names = {member.name for member in metrics._members}
     has_both = names & {"sens", "sensitivity"} and names & {"spec", "specificity"}
-    return [*metrics.members, distance] if has_both and distance.name not in names else metrics.members
+    return [*metrics._members, distance] if has_both and distance.name not in names else metrics._members
 
 
 def _estimates(metric: Metric, tables: ConfusionTables, thresholds: Floats) -> pl.DataFrame:
     estimator = metric.fixed_estimator or "binary"
-    return pl.DataFrame({".threshold": thresholds, ".estimate": metric.compute(tables, estimator)}).select(
+    return pl.DataFrame({".threshold": thresholds, ".estimate": metric._compute(tables, estimator)}).select(
         ".threshold", pl.lit(metric.name).alias(".metric"), pl.lit(estimator).alias(".estimator"), ".estimate"
     )
 

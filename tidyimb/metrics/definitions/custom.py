@@ -29,7 +29,9 @@ def metric_tweak(name: str, metric: Metric, /, *, estimator: str | None = None, 
     check_keywords(metric.name, options, [*metric.options, "estimator"])
     OneOf(None, "binary", *metric.estimators).check("estimator", estimator)
     return attrs.evolve(
-        metric.with_options(snapshot(options)), name=name, fixed_estimator=estimator or metric.fixed_estimator
+        metric._with_options(snapshot(options)),
+        name=name,
+        fixed_estimator=estimator or metric.fixed_estimator,
     )
 
 

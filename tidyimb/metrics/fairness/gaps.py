@@ -108,7 +108,7 @@ class Gap:
                 "A fairness metric needs each row's group, so call it on a frame of predictions."
             )
         return np.stack(
-            [rate.compute(tables, estimator) for rate in self.rates_for(tables, estimator)], axis=-2
+            [rate._compute(tables, estimator) for rate in self.rates_for(tables, estimator)], axis=-2
         )
 
 
@@ -137,8 +137,8 @@ class FairnessMetric(Metric):
     def by(self) -> tuple[str, ...]:
         return self.columns
 
-    def estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
-        estimator = super().estimator_for(asked, found)
+    def _estimator_for(self, asked: str | None, found: ClassColumns | NumberColumns) -> str:
+        estimator = super()._estimator_for(asked, found)
         if estimator == "binary" or self.denominators != ("rows",):
             return estimator
         if (asked or self.fixed_estimator) is None:
@@ -146,7 +146,7 @@ class FairnessMetric(Metric):
         warn(f"Averaged over all classes, {self} is always 0. Pass event= or leave `estimator` out.")
         return estimator
 
-    def add_groups(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
+    def _add_groups(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         assert isinstance(scored, ScoredClasses)
         if frame.height > len(scored.truth):
             frame = frame.drop_nulls(pl.selectors.by_name(set(found.used)))

@@ -110,7 +110,7 @@ class XgboostForest(Engine):
     nominal = "codes"
     missing = "allow"
     takes_weights = True
-    memorises = True
+    fits_single_rows = True
     is_random = True
     releases_gil = True
 

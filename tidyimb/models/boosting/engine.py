@@ -181,7 +181,7 @@ class XgboostBoosting(Engine):
     expands_codes = True
     missing = "allow"
     takes_weights = True
-    memorises = True
+    fits_single_rows = True
     is_random = True
     releases_gil = True
 

@@ -29,34 +29,36 @@ class _Ensemble(ModelSpec):
     @model.validator
     def _check_model(self, _attribute: object, model: ModelSpec) -> None:
         check_spec(model, "model")
-        if not model.backend.needs_events:
+        if not model._backend.needs_events:
             raise ArgumentError(
                 f"{model.name}() learns from normal rows alone, so balancing them only loses rows."
             )
-        if model.mode == "regression" or "classification" not in model.possible_modes:
+        if model.mode == "regression" or "classification" not in model._possible_modes:
             raise ArgumentError(f"The members must be classifiers, unlike {model.name}() for regression.")
 
     @property
-    def backend(self) -> Engine:
-        return Voting(self.model.backend, self.model.all_arguments, bootstrap=self.bootstrap)
+    def _backend(self) -> Engine:
+        return Voting(self.model._backend, self.model._all_arguments, bootstrap=self.bootstrap)
 
-    def draw_seed(self) -> int:
-        return self.model.draw_seed() if self.seed is None else int(self.seed)
+    def _draw_seed(self) -> int:
+        return self.model._draw_seed() if self.seed is None else int(self.seed)
 
     def set_args(self, **arguments: Any) -> Self:
         """Arguments that the ensemble does not have go to its model."""
-        own = {name: value for name, value in arguments.items() if name in self.arguments or name == "seed"}
+        own = {name: value for name, value in arguments.items() if name in self._arguments or name == "seed"}
         spec = attrs.evolve(self, **own)
         return attrs.evolve(
             spec, model=spec.model.set_args(**{n: v for n, v in arguments.items() if n not in own})
         )
 
-    def call(self) -> str:
+    def _call(self) -> str:
         given = {
-            name: value for name, value in (self.arguments | {"seed": self.seed}).items() if value is not None
+            name: value
+            for name, value in (self._arguments | {"seed": self.seed}).items()
+            if value is not None
         }
         others = "".join(f", {name}={value!r}" for name, value in given.items() if name != "model")
-        return f"{self.name}({self.model.call()}{others})"
+        return f"{self.name}({self.model._call()}{others})"
 
 
 @saved_as("model.undersample_ensemble")

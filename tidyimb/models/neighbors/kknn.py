@@ -100,7 +100,7 @@ class Kknn(Engine):
     name = "kknn"
     library = "NumPy"
     arguments = ("scale",)
-    memorises = True
+    fits_single_rows = True
     nominal = "codes"
 
     def check(self, arguments: Arguments) -> None:

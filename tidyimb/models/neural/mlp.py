@@ -75,7 +75,7 @@ class TorchMlp(Engine):
     library = "torch"
     imports = ("torch",)
     takes_weights = True
-    memorises = True
+    fits_single_rows = True
     is_random = True
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, nonfinite_rows
 from tidyimb.core.errors import ArgumentError, DataError, every_warning, warn
-from tidyimb.core.estimators import explained, seeded
+from tidyimb.core.estimators import seeded, translate_errors
 from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.placeholders import Tune
 from tidyimb.data.outcome import find_class
@@ -45,7 +45,7 @@ class EstimatorFit(EngineFit):
         return None
 
     def _predict(self, x: Floats) -> Floats:
-        with explained(self.estimator):
+        with translate_errors(self.estimator):
             if not self.classes:
                 return np.asarray(
                     self.estimator.predict(_estimator_input(x, self.names)), np.float64
@@ -63,7 +63,7 @@ class SklearnEngine(Engine):
     name = "sklearn"
     imports = SKLEARN
     is_random = True
-    memorises = True  # for all that is known of it
+    fits_single_rows = True  # for all that is known of it
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
         parameters = self.estimator.get_params().items()
@@ -86,7 +86,7 @@ class SklearnEngine(Engine):
             if not isinstance(value, Tune)
             and (name in known or name.partition("__")[0] in parameters.keys() - {name})
         }
-        with explained(original):
+        with translate_errors(original):
             self.estimator.set_params(**ready)
         self.title = type(original).__name__
         self.arguments = tuple(self.estimator.get_params())
@@ -123,7 +123,7 @@ class SklearnEngine(Engine):
         extra = {} if keyword is None or weights is None else {keyword: weights}
         with (
             every_warning() as caught,
-            explained(estimator),
+            translate_errors(estimator),
             seeded(estimator, problem.seed),
             # With routing on, weights would reach only the steps that have asked for them.
             config_context(enable_metadata_routing=False if extra else None),
@@ -136,9 +136,6 @@ class SklearnEngine(Engine):
         columns = [classes.index(label) for label in problem.classes]
         spread = problem.x.std(axis=0) if hasattr(estimator, "coef_") else np.empty(0)
         return EstimatorFit(estimator, classes, columns, names, spread)
-
-
-Estimator = SklearnEngine
 
 
 def _estimator_input(x: Floats, names: list[str] | None) -> Any:

@@ -37,7 +37,7 @@ class SklearnModel(ModelSpec):
     def set_engine(self, engine: str | Engine, *, seed: int | None = None, **engine_args: Any) -> Self:
         raise ArgumentError("The estimator is the engine of sklearn_model(). Change it with set_args().")
 
-    def call(self) -> str:
+    def _call(self) -> str:
         given = self.engine_args | ({} if self.seed is None else {"seed": self.seed})
         return " ".join(call_text(self.name, self.engine.original, **given).split())
 

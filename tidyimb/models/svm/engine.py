@@ -9,7 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, POSITIVE, Number, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, every_warning, warn
-from tidyimb.core.estimators import GLOBAL_GENERATORS, explained
+from tidyimb.core.estimators import GLOBAL_GENERATORS, translate_errors
 from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.random import Stream
 from tidyimb.data.outcome import find_class
@@ -41,7 +41,7 @@ _REGRESSORS: dict[int, dict[str, Any]] = {
 class SupportVectors(Engine):
     nominal = "codes"
     takes_weights = True
-    memorises = True
+    fits_single_rows = True
     is_random = True
     class_weights: str  # what R calls that argument
 
@@ -81,7 +81,7 @@ class SupportVectors(Engine):
         if not in_safe_range(points).all():
             raise DataError("The predictors are too large to use as they are. Leave out scaled=False.")
         trainer = self.trainer(problem, points, arguments)
-        with every_warning() as caught, explained(trainer.estimator):
+        with every_warning() as caught, translate_errors(trainer.estimator):
             fit = (
                 fit_classification(problem, coordinates, points, trainer, self._weights(problem, arguments))
                 if problem.classes

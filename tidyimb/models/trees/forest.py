@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, has_copies, other_rows, rows_by_code
+from tidyimb.core.arrays import Floats, Ints, has_duplicate_rows, other_rows, rows_by_code
 from tidyimb.core.checks import COUNT, FLAG, Number, OneOf
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.libraries import SKLEARN
@@ -58,7 +58,7 @@ class Ranger(Engine):
     nominal = "codes"
     missing: Literal["refuse", "drop", "allow"] = "allow"
     takes_weights = True
-    memorises = True
+    fits_single_rows = True
     is_random = True
     releases_gil = True
 
@@ -180,7 +180,7 @@ class BalancedRanger(Ranger):
 def _representative_rows(problem: Problem, settings: TreeSettings) -> Ints | None:
     """No split separates duplicate rows, so a few can carry the weight of all: enough to meet any node size."""
     enough = max(settings.min_split, 2 * settings.min_leaf)
-    if not has_copies(problem.x, enough):
+    if not has_duplicate_rows(problem.x, enough):
         return None
     return merged_copies(np.column_stack([problem.x, problem.y]), enough)
 

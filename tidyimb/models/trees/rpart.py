@@ -68,7 +68,7 @@ class Rpart(Engine):
 
 
 class BaggedRpart(Rpart):
-    memorises = True
+    fits_single_rows = True
     checks: ClassVar[Checks] = {
         "minbucket": COUNT,
         "times": Number(at_least=1, at_most=MOST_TREES, whole=True),

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, row_blocks, rows_of
+from tidyimb.core.arrays import Floats, Ints, row_blocks
 
 _PAIRS_WORTH_A_TREE = 2e7  # below this, comparing every pair is quicker than importing SciPy
 _QUERIES_WORTH_A_TREE = 500
@@ -131,7 +131,7 @@ class BruteForceFinder:
         return candidates.take(order), distances.take(order), lower_bound
 
     def _distances(self, queries: Floats, candidates: Ints) -> Floats:
-        offsets, columns = rows_of(self.reference, candidates.T), len(self.centre)
+        offsets, columns = self.reference[candidates.T], len(self.centre)
         offsets -= queries
         offsets[:, :, columns:] = (offsets[:, :, columns:] != 0) * np.array(self.mismatch)
         return np.asarray(np.sqrt(np.einsum("jik,jik->ij", offsets, offsets)))

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, Ints, has_copies, row_blocks, rows_of
+from tidyimb.core.arrays import Bools, Floats, Ints, has_duplicate_rows, row_blocks
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import pluralize
@@ -55,7 +55,7 @@ def nearest_others(
             f"{pluralize(len(x), 'row')} are too few for each to have {k} neighbours. Ask for fewer."
         )
     rows = np.arange(len(x)) if rows is None else rows
-    found, _ = nearest(x if among is None else rows_of(x, among), rows_of(x, rows), k + 1, mismatch)
+    found, _ = nearest(x if among is None else x[among], x[rows], k + 1, mismatch)
     found = found if among is None else among.take(found)
     # Drop the row itself, or else the farthest: it may not be a candidate, or may have earlier duplicates.
     is_past_self = np.logical_or.accumulate(found[:, :-1] == rows[:, None], axis=1)
@@ -106,7 +106,7 @@ def _rank(finder: CandidateFinder, queries: Floats, k: int, width: int) -> tuple
         # A coordinate that two rows share adds no rounding error to their distance, however large it is.
         close = tied[(~apart[tied] & (gaps[tied] > _RELATIVE_ERROR * distances[tied, 1:])).any(axis=1)]
         asked = queries[close, None]
-        own = _tolerance(distances[close], asked * (rows_of(finder.reference, candidates[close]) != asked))
+        own = _tolerance(distances[close], asked * (finder.reference[candidates[close]] != asked))
         apart[close] = gaps[close] > np.maximum(own[:, 1:], own[:, :-1])
         tie_group = np.pad(apart[tied].cumsum(axis=1), ((0, 0), (1, 0)))
         candidates[tied] = np.sort(tie_group * size + candidates[tied], axis=1) % size
@@ -122,7 +122,7 @@ def _tolerance(distances: Floats, coordinates: Floats) -> Floats:
 
 def _merge_copies(queries: Floats, k: int) -> tuple[Floats, Ints | slice]:
     """The distinct queries and each query's position among them, if some row is much repeated."""
-    if not has_copies(queries, more_than=k):
+    if not has_duplicate_rows(queries, more_than=k):
         return queries, slice(None)
     first = first_copies(queries)
     is_first = first == np.arange(len(queries))
@@ -131,7 +131,7 @@ def _merge_copies(queries: Floats, k: int) -> tuple[Floats, Ints | slice]:
 
 def without_extra_copies(x: Floats, k: int) -> Ints:
     """All rows but the copies after the first `k` of a repeated row, which can never be among the `k` nearest."""
-    if not has_copies(x, more_than=k):
+    if not has_duplicate_rows(x, more_than=k):
         return np.arange(len(x))
     frame = pl.from_numpy(x, orient="row")
     return np.flatnonzero(frame.select(pl.int_range(pl.len()).over(frame.columns) < k).to_series().to_numpy())

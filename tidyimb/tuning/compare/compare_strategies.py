@@ -89,7 +89,7 @@ def compare_strategies(
 
         post, goal = _read_threshold(threshold, outcome)
         scores = _METRICS if metrics is None else as_metric_set(metrics)
-        ranked_by = scores.members[metric_column(scores, None)]
+        ranked_by = scores._members[metric_column(scores, None)]
         if goal is not None and goal.name not in [metric.name for metric in scores.metrics]:
             scores = metric_set(*scores.metrics, goal)
         specs = named("models", _default_models(outcome) if models is None else models, ModelSpec, "models")
@@ -110,7 +110,7 @@ def compare_strategies(
         results = WorkflowSet(workflows).workflow_map(
             "fit_resamples", resamples=resamples, metrics=scores, control=control
         )
-    judged = [ranked_by, *([] if goal is None else [scores.members[metric_column(scores, goal)]])]
+    judged = [ranked_by, *([] if goal is None else [scores._members[metric_column(scores, goal)]])]
     return StrategyComparison(results, cells, list(dict.fromkeys(judged)), level)
 
 

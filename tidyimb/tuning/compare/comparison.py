@@ -53,7 +53,7 @@ class StrategyComparison(Titled):
         "better" or "worse" if that interval, or the one for the threshold's metric, leaves out 0.
         """
         ranking = self._estimates[:, :, self._metrics.index(self.judged[0])]
-        metrics = self.first_results._table.study.scoring.metrics.metrics
+        metrics = self._first_results._table.study.scoring.metrics.metrics
         means = np.vstack([results._table.mean for results in self._results])
         interval = self.collect_metrics().filter(pl.col(".metric") == self.judged[0].label)
         table = interval.select("model", "strategy").hstack(
@@ -64,7 +64,7 @@ class StrategyComparison(Titled):
                 pl.Series("finding", self._findings),
             ]
         )
-        ranked = table[rank_candidates(ranking, self.skipped, self.judged[0])[0]]
+        ranked = table[rank_candidates(ranking, self._skipped, self.judged[0])[0]]
         ranked = ranked.sort(pl.col("finding") == INCOMPLETE, maintain_order=True)
         return ranked.select(pl.int_range(1, pl.len() + 1).alias("rank"), pl.all())
 
@@ -100,7 +100,7 @@ class StrategyComparison(Titled):
         """Fit the winner to all the rows that were resampled. It gets the `threshold` that the table shows."""
         results, workflow = self.results_of(), self.extract_workflow()
         tailor, threshold = workflow.postprocessor, _mean_threshold(results)
-        fixed = tailor if tailor is None or threshold is None else tailor.with_threshold(threshold)
+        fixed = tailor if tailor is None or threshold is None else tailor._with_threshold(threshold)
         with own_stream(seed):
             fit = refit(results, attrs.evolve(workflow, postprocessor=fixed))
         # On other rows, the workflow should search again.
@@ -127,11 +127,11 @@ class StrategyComparison(Titled):
         return autoplot(self, *args, **options)
 
     @property
-    def comparisons(self) -> int:
+    def _comparisons(self) -> int:
         """How many intervals the verdict looks at."""
         return sum(strategy != UNTREATED for _, strategy in self.cells.values()) * len(self.judged)
 
-    def changes(self, metric: Metric) -> pl.DataFrame:
+    def _changes(self, metric: Metric) -> pl.DataFrame:
         """One metric's rows of `collect_metrics`, with `sign`: 1 if clearly better than untreated, -1 if worse."""
         is_above, is_below = pl.col(".lower") > _ROUNDING, pl.col(".upper") < -_ROUNDING
         sign = (is_above.cast(pl.Int8) - is_below.cast(pl.Int8)).fill_null(0)
@@ -140,7 +140,7 @@ class StrategyComparison(Titled):
 
     @cached_property
     def _long(self) -> pl.DataFrame:
-        overlap, rows = overlap_of(self.first_results._table.resamples), []
+        overlap, rows = overlap_of(self._first_results._table.resamples), []
         for cell, ((model, strategy), results) in enumerate(
             zip(self.cells.values(), self._results, strict=True)
         ):
@@ -148,9 +148,9 @@ class StrategyComparison(Titled):
                 differences = self._estimates[:, cell] - self._estimates[:, self._baseline(model)]
             if skipped_rows([results._table, self._results[self._baseline(model)]._table]).any():
                 differences[:] = np.nan
-            for metric in self.first_results._table.study.scoring.metrics.metrics:
+            for metric in self._first_results._table.study.scoring.metrics.metrics:
                 column = self._metrics.index(metric)
-                interval = paired_interval(differences[:, column], overlap, self.level, self.comparisons)
+                interval = paired_interval(differences[:, column], overlap, self.level, self._comparisons)
                 summary = (
                     results._table.mean[0, column],
                     results._table.counts[0, column],
@@ -175,10 +175,10 @@ class StrategyComparison(Titled):
 
     @cached_property
     def _findings(self) -> list[str]:
-        signs = np.column_stack([self.changes(metric)["sign"] for metric in self.judged])
+        signs = np.column_stack([self._changes(metric)["sign"] for metric in self.judged])
         columns = [self._metrics.index(metric) for metric in self.judged]
         is_complete = np.all(
-            [complete_candidates(self._estimates[:, :, column], self.skipped) for column in columns], axis=0
+            [complete_candidates(self._estimates[:, :, column], self._skipped) for column in columns], axis=0
         )
 
         def finding(cell: int, model: str, strategy: str) -> str:
@@ -201,22 +201,22 @@ class StrategyComparison(Titled):
         return list(self.workflow_set.results.values())
 
     @property
-    def first_results(self) -> TuneResults:
+    def _first_results(self) -> TuneResults:
         """For what every row shares: the resamples, the metrics and the event."""
         return self._results[0]
 
     @property
     def classes(self) -> Classes:
-        outcome = self.first_results._table.study.scoring.outcome
+        outcome = self._first_results._table.study.scoring.outcome
         assert isinstance(outcome, Classes)
         return outcome
 
     @property
     def _metrics(self) -> Sequence[Metric]:
-        return self.first_results._table.study.scoring.metrics.members
+        return self._first_results._table.study.scoring.metrics._members
 
     @cached_property
-    def skipped(self) -> Ints:
+    def _skipped(self) -> Ints:
         """For each cell, how many held-out rows it leaves unscored that another scores."""
         return skipped_rows([results._table for results in self._results])
 
@@ -225,10 +225,10 @@ class StrategyComparison(Titled):
         """By resample, cell and metric."""
         return np.hstack([results._table.held_out for results in self._results])
 
-    def heading(self) -> str:
+    def _heading(self) -> str:
         return self.verdict
 
-    def shown(self) -> pl.DataFrame:
+    def _shown(self) -> pl.DataFrame:
         return self.table.with_columns(pl.selectors.float().round_sig_figs(3))
 
 

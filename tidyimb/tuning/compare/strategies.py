@@ -41,7 +41,7 @@ def imbalance_strategies(
     ['none', 'half', 'balanced']
     """
     check_type("recipe", recipe, Recipe, "a recipe that has not been prepped")
-    if recipe.weight_scheme is not None or any(isinstance(step, Sampler) for step in recipe.steps):
+    if recipe._weight_scheme is not None or any(isinstance(step, Sampler) for step in recipe.steps):
         raise ArgumentError(
             "The recipe already has a sampler or class weights, so nothing would be left untreated. "
             "Move them to `strategies`."

@@ -24,10 +24,12 @@ _CALIBRATION = ("brier_class", "mn_log_loss")
 
 
 def write_verdict(comparison: "StrategyComparison") -> str:
-    table, first = comparison.table, comparison.first_results
+    table, first = comparison.table, comparison._first_results
     tailor = first.extract_workflow().postprocessor
     baseline = (
-        "moving the threshold" if tailor and tailor.needs_rows(follows_shares=True) else "the untreated model"
+        "moving the threshold"
+        if tailor and tailor._needs_rows(follows_shares=True)
+        else "the untreated model"
     )
     compared = table.filter(pl.col("finding").is_in([BETTER, WORSE, MIXED, UNCLEAR]))
     if compared.is_empty():
@@ -48,7 +50,7 @@ def write_verdict(comparison: "StrategyComparison") -> str:
         :1
     ]:
         if (
-            harmed := comparison.changes(metric)
+            harmed := comparison._changes(metric)
             .join(compared, ["model", "strategy"], "semi")
             .filter(sign=-1)
             .height
@@ -57,13 +59,13 @@ def write_verdict(comparison: "StrategyComparison") -> str:
                 f"The probabilities get worse, by {metric}, in {harmed} of {pluralize(compared.height, 'comparison')}."
             )
     if not (incomplete := table.filter(finding=INCOMPLETE)).is_empty():
-        lack = "for some rows that others score" if comparison.skipped.any() else "in some resample"
+        lack = "for some rows that others score" if comparison._skipped.any() else "in some resample"
         lines.append(f"Not compared, for lack of a result {lack}: {_names(incomplete)}. See collect_notes().")
     if not table.filter(finding=BASELINE).is_empty():
         lines.append(f"The winner is {_name(*comparison.winner)}{_winner_remark(comparison)}.")
     lines.append(
         f"{comparison.classes.describe_event()} Intervals hold at {100 * comparison.level:g}% for "
-        f"{pluralize(comparison.comparisons, 'comparison')} together, on {first._table.resamples.title}."
+        f"{pluralize(comparison._comparisons, 'comparison')} together, on {first._table.resamples.title}."
     )
     return "\n".join(filter(None, lines))
 
@@ -71,7 +73,7 @@ def write_verdict(comparison: "StrategyComparison") -> str:
 def _largest_gain(comparison: "StrategyComparison", better: pl.DataFrame) -> str:
     model, strategy = better.select("model", "strategy").row(0)
     changes = (
-        (metric, comparison.changes(metric).filter(model=model, strategy=strategy).row(0, named=True))
+        (metric, comparison._changes(metric).filter(model=model, strategy=strategy).row(0, named=True))
         for metric in comparison.judged
     )
     gains = [
@@ -86,7 +88,7 @@ def _room_left(comparison: "StrategyComparison", compared: pl.DataFrame) -> str:
     """Finding no gain says little if the intervals are wide, so say how wide they are."""
 
     def most(metric: Metric) -> str | None:
-        rows = comparison.changes(metric).join(compared, ["model", "strategy"], "semi")
+        rows = comparison._changes(metric).join(compared, ["model", "strategy"], "semi")
         gains = (
             (rows[".upper"] if metric.direction == "maximize" else -rows[".lower"]).drop_nulls().to_numpy()
         )

@@ -53,12 +53,12 @@ class Assessment:
             found = find_columns(
                 frame,
                 MetricArguments(self.truth.name, case_weights=self.weights),
-                scoring.metrics.joint_needs,
+                scoring.metrics._joint_needs,
             )
         except DataError:
             _refuse_new_classes(self.truth, scoring.outcome)
             raise
-        plan, scored = scoring.metrics.plan(found, [], None, {}), found.read(frame)
+        plan, scored = scoring.metrics._plan(found, [], None, {}), found.read(frame)
 
         def estimate(metric: Metric, estimator: str) -> float | None:
             if scored is None:
@@ -66,7 +66,7 @@ class Assessment:
             is_shared = predictions.values is self.by_size[size].values and not metric.needs.classes
             known, key = self._of_probabilities if is_shared else {}, (size, metric, estimator)
             if known.get(key) is None:  # a missing value comes with a warning, which each candidate must get
-                known[key] = metric.value(metric.add_groups(scored, found, frame), estimator)
+                known[key] = metric._value(metric._add_groups(scored, found, frame), estimator)
             return known[key]
 
         unscored = missing_rows(pick(frame, dict.fromkeys(found.used)))
@@ -82,13 +82,13 @@ class Assessment:
         self, fit: Predictor, predictions: RawPredictions, scoring: Scoring
     ) -> tuple[pl.DataFrame, float | None]:
         """The predictions, the truth and whatever else the metrics read; and the threshold that was applied."""
-        columns, outcome, threshold = fit.columns_of(predictions, self.rows), scoring.outcome, fit.threshold
+        columns, outcome, threshold = fit._columns_of(predictions, self.rows), scoring.outcome, fit.threshold
         if isinstance(outcome, Classes) and fit.classes != outcome.levels:  # the analysis rows lacked a class
             threshold = threshold if outcome.is_named and fit.event == outcome.event else None
             widened = for_classes(predictions.values, fit.classes, outcome.levels)
             columns["class"], columns["prob"] = class_predictions(outcome, widened, threshold), []
         predicted = [column for type, of_type in columns.items() if type != "residuals" for column in of_type]
-        needed = [name for metric in scoring.metrics.members for name in metric.by]
+        needed = [name for metric in scoring.metrics._members for name in metric.by]
         needed += [self.weights.column] if self.weights else []
         others = [self.rows.get_column(name) for name in dict.fromkeys(needed) if name != outcome.name]
         return pl.DataFrame(

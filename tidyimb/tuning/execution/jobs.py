@@ -38,7 +38,7 @@ class Job:
 
     @property
     def engines(self) -> list[Engine]:
-        return [each.extract_spec_parsnip().backend for each in self.largest.estimator._workflows]
+        return [each.extract_spec_parsnip()._backend for each in self.largest.estimator._workflows]
 
     @property
     def imports(self) -> set[str]:
@@ -77,7 +77,7 @@ def plan_jobs(studies: Sequence[Study], places: Sequence[Place], rows: int) -> l
 
 def _model_fit(workflow: Workflow) -> Hashable:
     model = workflow.extract_spec_parsnip()
-    rest = attrs.evolve(workflow, model=model.resized(model.size and 1), postprocessor=None)
+    rest = attrs.evolve(workflow, model=model._resized(model._size and 1), postprocessor=None)
     return estimator_key(rest), _inner_folds(workflow)
 
 
@@ -90,7 +90,7 @@ def estimator_key(estimator: Estimator) -> Hashable:
 
 def _stages(workflow: Workflow, rows: int) -> Iterator[object]:
     model = workflow.extract_spec_parsnip()
-    share = model.backend.holdout_share(model.all_arguments, rows)
+    share = model._backend.holdout_share(model._all_arguments, rows)
     yield (share, model.seed) if share else None, workflow.weight_column
     yield from _preprocessing(workflow)
     yield workflow.weight_scheme
@@ -108,6 +108,6 @@ def _preprocessing(workflow: Workflow) -> Iterator[object]:
 
 def _inner_folds(workflow: Workflow) -> Hashable:
     tailor = workflow.postprocessor
-    if tailor is None or not tailor.needs_rows():
+    if tailor is None or not tailor._needs_rows():
         return None
-    return tailor.folds, tailor.seed, tailor.needs_rows(follows_shares=True)
+    return tailor.folds, tailor.seed, tailor._needs_rows(follows_shares=True)

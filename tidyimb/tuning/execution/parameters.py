@@ -10,7 +10,7 @@ import polars as pl
 
 from tidyimb.core.checks import COUNT, check_type, public
 from tidyimb.core.errors import ArgumentError, warn, without_warnings
-from tidyimb.core.placeholders import fill_placeholders, filled, find_placeholders
+from tidyimb.core.placeholders import fill_checked, fill_placeholders, find_placeholders
 from tidyimb.core.text import format_list, pluralize, suggestion
 from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.dials.grids import grid_space_filling
@@ -59,14 +59,14 @@ def extract_parameter_set_dials(x: "Tunable | TuneResults") -> ParameterSet:
 def finalize_model(x: ModelSpec, parameters: Mapping[str, Any] | pl.DataFrame) -> ModelSpec:
     """Give values to a model's `tune()` placeholders. `parameters` may hold those of a recipe too."""
     check_spec(x, "x")
-    return filled(x, _own(x, parameters))
+    return fill_checked(x, _own(x, parameters))
 
 
 @public
 def finalize_recipe(x: Recipe, parameters: Mapping[str, Any] | pl.DataFrame) -> Recipe:
     """Give values to a recipe's `tune()` placeholders. `parameters` may hold those of a model too."""
     check_type("x", x, Recipe, "a recipe that has not been prepped")
-    return filled(x, _own(x, parameters))
+    return fill_checked(x, _own(x, parameters))
 
 
 def _own(spec: object, parameters: Mapping[str, Any] | pl.DataFrame) -> dict[str, Any]:
@@ -90,7 +90,7 @@ def search_space(workflow: Estimator, param_info: ParameterSet | None, frame: pl
     model, formula = example.extract_spec_parsnip(), example._formula
     with without_warnings():  # each fit gives them again
         _, rows = preprocess(example, RawRows(frame))
-        given = rows, formula, model.backend, model.mode_for(rows, formula), example.event_choice
+        given = rows, formula, model._backend, model._mode_for(rows, formula), example.event_choice
         columns = len(ModelInput.learn(*given).design.names)
     return ParameterSet(
         {id: p and p.finalize(rows.frame if p.counts == "rows" else columns) for id, p in space.items()}

@@ -70,7 +70,7 @@ class Study:
         if outcome.name in space and control.save_pred:
             raise ArgumentError(f"The id {outcome.name!r} is also the outcome's name. Give tune() another.")
         for tailor in filter(None, (each.postprocessor for each in workflow._workflows)):
-            tailor.check_outcome(outcome)
+            tailor._check_outcome(outcome)
         scoring = Scoring(outcome, _read_metrics(metrics, outcome, frame), control)
         return cls(workflow, space, grid, [], scoring).with_grid(grid)
 
@@ -91,7 +91,7 @@ def _candidate(workflow: Estimator, row: dict[str, object]) -> Estimator:
         candidate = fill_placeholders(workflow, values)
         for model in map(Workflow.extract_spec_parsnip, candidate._workflows):
             with error_context(f"{model.name}()"):
-                model.backend.check(model.all_arguments)
+                model._backend.check(model._all_arguments)
     return candidate
 
 
@@ -118,7 +118,7 @@ def _read_metrics(metrics: Metrics, outcome: Outcome, frame: pl.DataFrame) -> Me
     if metrics is None:
         return metric_set(roc_auc, accuracy, brier_class) if has_classes else metric_set(rmse, rsq)
     chosen = as_metric_set(metrics)
-    if chosen.joint_needs.numbers == has_classes:
+    if chosen._joint_needs.numbers == has_classes:
         found, wanted = ("classes", "regression") if has_classes else ("amounts", "classification")
         raise ArgumentError(
             f"{outcome.name!r} holds {found}, but {format_list(chosen.metrics)} measures {wanted}."

@@ -44,14 +44,14 @@ class TrialTable:
     @cached_property
     def estimates(self) -> Floats:
         """By resample, candidate and metric. NaN where a trial is not done or a metric is undefined."""
-        missing = [None] * len(self.study.scoring.metrics.members)
+        missing = [None] * len(self.study.scoring.metrics._members)
         return np.array(
             [[t.score.estimates if t.score else missing for t in row] for row in self.trials], np.float64
         )
 
     @cached_property
     def estimators(self) -> Sequence[str]:
-        unknown = [""] * len(self.study.scoring.metrics.members)
+        unknown = [""] * len(self.study.scoring.metrics._members)
         return next((trial.score.estimators for row in self.trials for trial in row if trial.score), unknown)
 
     @cached_property

@@ -34,7 +34,7 @@ def collect_predictions(
     With `summarize`, a row that was assessed several times gets its mean, and the class that follows from that.
     """
     FLAG.check("summarize", summarize)
-    positions = self.positions_of(parameters)
+    positions = self._positions_of(parameters)
     if summarize:
         parts = {(0, each): part for each in positions if (part := _averaged(self, each)) is not None}
     else:
@@ -44,7 +44,7 @@ def collect_predictions(
     table = pl.concat(parts.values(), how="vertical_relaxed")
     folds, candidates = np.repeat(list(parts), [part.height for part in parts.values()], axis=0).T
     ids = [] if summarize else self._table.resamples.ids[folds].get_columns()
-    labels = self.labelled(pl.DataFrame(), candidates)
+    labels = self._labelled(pl.DataFrame(), candidates)
     refuse_clashes(table, [column.name for column in (*ids, *labels)])
     columns, predicted = table.get_columns(), len(_predicted(self, table))
     return pl.DataFrame([*columns[:predicted], *ids, *columns[predicted:], *labels])
@@ -110,7 +110,7 @@ def conf_mat_resampled(self: "TuneResults", *, parameters: Values = None, tidy: 
 
 
 def _only_position(results: "TuneResults", parameters: Values) -> int:
-    if len(positions := results.positions_of(parameters)) > 1:
+    if len(positions := results._positions_of(parameters)) > 1:
         raise ArgumentError(
             f"There are {len(positions):,} candidates. Choose one, as in parameters=results.select_best()."
         )

@@ -9,7 +9,7 @@ import polars as pl
 from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.checks import COUNT, FLAG, POSITIVE, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
-from tidyimb.core.placeholders import filled
+from tidyimb.core.placeholders import fill_checked
 from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, pick
 from tidyimb.data.outcome import Classes, EventChoice
@@ -37,7 +37,7 @@ def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.
     """
     COUNT.check("n", n)
     column, order, _ = _ranked(self, metric)
-    return self.summary(order[: int(n)], np.full(min(int(n), len(order)), column))
+    return self._summary(order[: int(n)], np.full(min(int(n), len(order)), column))
 
 
 def select_best(self: "TuneResults", metric: MetricName = None) -> pl.DataFrame:
@@ -86,7 +86,7 @@ def fit_best(
         raise ArgumentError("Pass `metric` or `parameters`, not both.")
     if len(rows := read_values(self.select_best(metric) if parameters is None else parameters)) != 1:
         raise ArgumentError(f"`parameters` must have one row, not {len(rows):,}.")
-    return refit(self, filled(self._table.study.workflow, read_parameters(rows[0])), add_validation_set)
+    return refit(self, fill_checked(self._table.study.workflow, read_parameters(rows[0])), add_validation_set)
 
 
 def refit(results: "TuneResults", workflow: Estimator, add_validation_set: bool = False) -> WorkflowFit:
@@ -104,7 +104,7 @@ def refit(results: "TuneResults", workflow: Estimator, add_validation_set: bool 
 def metric_column(metrics: MetricSet, metric: MetricName) -> int:
     """The position of a metric among the estimates."""
     check_type("metric", metric, (str, Metric, type(None)), 'one metric, or a name such as "roc_auc"')
-    labels = [member.label for member in metrics.members]
+    labels = [member.label for member in metrics._members]
     if metric is None:
         metric, *others = metrics.metrics
         if metric.name == "pr_auc" and others:
@@ -113,7 +113,7 @@ def metric_column(metrics: MetricSet, metric: MetricName) -> int:
             )
             metric = others[0]
     label = metric.label if isinstance(metric, Metric) else metric
-    label = next((member.label for member in metrics.members if member.name == label), label)
+    label = next((member.label for member in metrics._members if member.name == label), label)
     if label not in labels:
         raise ArgumentError(f"The metric {label!r} was not measured. {suggestion(label, labels)}")
     return labels.index(label)
@@ -123,7 +123,7 @@ def _ranked(results: "TuneResults", metric: MetricName) -> tuple[int, Ints, Bool
     metrics = results._table.study.scoring.metrics
     column = metric_column(metrics, metric)
     return column, *rank_candidates(
-        results._table.held_out[:, :, column], results._table.skipped, metrics.members[column]
+        results._table.held_out[:, :, column], results._table.skipped, metrics._members[column]
     )
 
 

@@ -56,12 +56,12 @@ class TuneResults(Titled):
         if summarize:
             order = np.argsort(self._metrics[".metric"].to_list(), kind="stable")
             candidate, metric = np.indices(self._table.mean.shape).reshape(2, -1)
-            return self.summary(candidate, order[metric])
+            return self._summary(candidate, order[metric])
         candidate, fold, metric = np.indices(self._table.estimates.swapaxes(0, 1).shape).reshape(3, -1)
         values = self._metrics[metric].hstack(
             [pl.Series(".estimate", self._table.estimates[fold, candidate, metric], nan_to_null=True)]
         )
-        return self.labelled(values, candidate, fold)
+        return self._labelled(values, candidate, fold)
 
     def collect_notes(self) -> pl.DataFrame:
         """Each error and warning, with the resample and the candidate that gave it."""
@@ -73,7 +73,7 @@ class TuneResults(Titled):
         ]
         schema = {"fold": int, "candidate": int, "location": str, "type": str, "note": str}
         notes = pl.DataFrame(found, schema, orient="row")
-        return self.labelled(notes.drop("fold", "candidate"), notes["candidate"], notes["fold"])
+        return self._labelled(notes.drop("fold", "candidate"), notes["candidate"], notes["fold"])
 
     def show_notes(self, n: int = 10) -> None:
         """Print the first `n` different errors and warnings."""
@@ -91,7 +91,7 @@ class TuneResults(Titled):
         passes = self._table.study.grid.with_columns(pl.all_horizontal(True, *conditions).alias(".kept"))[
             ".kept"
         ]
-        if not (kept := [position for position in self.positions_of(parameters) if passes[position]]):
+        if not (kept := [position for position in self._positions_of(parameters) if passes[position]]):
             raise ArgumentError("No candidate meets the conditions.")
         return type(self)(self._table.take(kept))
 
@@ -101,7 +101,7 @@ class TuneResults(Titled):
             raise ArgumentError("Nothing was extracted. Run with control=control_grid(extract=...).")
         fold, candidate = np.indices(self._table.estimates.shape[:2]).reshape(2, -1)
         values = [trial.extracted for trials in self._table.trials for trial in trials]
-        return self.labelled(pl.Series(".extracts", values, pl.Object).to_frame(), candidate, fold)
+        return self._labelled(pl.Series(".extracts", values, pl.Object).to_frame(), candidate, fold)
 
     def extract_workflow(self) -> Workflow:
         """The workflow that was run, with any `tune()` still in it."""
@@ -123,23 +123,23 @@ class TuneResults(Titled):
         """The class that counts as the event in every resample, or None for regression."""
         return getattr(self._table.study.scoring.outcome, "event", None)
 
-    def summary(self, candidates: Any, metrics: Any) -> pl.DataFrame:
+    def _summary(self, candidates: Any, metrics: Any) -> pl.DataFrame:
         """A row of `collect_metrics` for each pair of positions."""
         statistics = [
             pl.Series("mean", self._table.mean[candidates, metrics], nan_to_null=True),
             pl.Series("n", self._table.counts[candidates, metrics]),
             pl.Series("std_err", self._table.std_err[candidates, metrics], nan_to_null=True),
         ]
-        return self.labelled(self._metrics[metrics].hstack(statistics), candidates)
+        return self._labelled(self._metrics[metrics].hstack(statistics), candidates)
 
-    def labelled(self, table: pl.DataFrame, candidates: Any, folds: Any = None) -> pl.DataFrame:
+    def _labelled(self, table: pl.DataFrame, candidates: Any, folds: Any = None) -> pl.DataFrame:
         """A table between its rows' resamples and parameters on the left, and their `.config` on the right."""
         grid = self._table.study.grid[candidates]
         ids = [] if folds is None else self._table.resamples.ids[folds].get_columns()
         labels = [name for name in (CONFIG, ITERATION) if name in grid]
         return pl.DataFrame([*ids, *pick(grid, self._table.study.space), *table, *pick(grid, labels)])
 
-    def positions_of(self, parameters: predictions.Values) -> Sequence[int]:
+    def _positions_of(self, parameters: predictions.Values) -> Sequence[int]:
         """The candidates that have these values, or those of any row of a frame."""
         grid = self._table.study.grid
         if parameters is None:
@@ -160,14 +160,14 @@ class TuneResults(Titled):
     @cached_property
     def _metrics(self) -> pl.DataFrame:
         return plan_columns(
-            list(zip(self._table.study.scoring.metrics.members, self._table.estimators, strict=True))
+            list(zip(self._table.study.scoring.metrics._members, self._table.estimators, strict=True))
         )
 
     def _wide(self, summarize: bool) -> pl.DataFrame:
         values = self._table.mean if summarize else np.vstack(list(self._table.estimates.swapaxes(0, 1)))
         candidate, fold = np.divmod(np.arange(len(values)), 1 if summarize else len(self._table.resamples))
-        labels = self.labelled(pl.DataFrame(), candidate, None if summarize else fold)
-        names = [metric.label for metric in self._table.study.scoring.metrics.members]
+        labels = self._labelled(pl.DataFrame(), candidate, None if summarize else fold)
+        names = [metric.label for metric in self._table.study.scoring.metrics._members]
         if clashes := [name for name in names if name in labels]:
             raise ArgumentError(
                 f'The id {format_list(clashes)} is also the name of a metric. Use type="long".'
@@ -176,7 +176,7 @@ class TuneResults(Titled):
             sorted(pl.DataFrame(values, names, orient="row").fill_nan(None), key=lambda s: s.name)
         )
 
-    def heading(self) -> str:
+    def _heading(self) -> str:
         outcome = self._table.study.scoring.outcome
         event = f" {outcome.describe_event()}" if isinstance(outcome, Classes) else ""
         candidates = (
@@ -188,7 +188,7 @@ class TuneResults(Titled):
         remark = f" collect_notes() has {pluralize(notes, 'note')}." if notes else ""
         return f"Results of {self._table.resamples.title}{candidates}.{event}{remark}"
 
-    def shown(self) -> pl.DataFrame:
+    def _shown(self) -> pl.DataFrame:
         try:
             return self.show_best() if self._table.study.space else self.collect_metrics()
         except DataError:

@@ -89,7 +89,7 @@ def search(
     table = attrs.evolve(table, study=attrs.evolve(table.study, space=space, grid=grid))
 
     column, done = metric_column(table.study.scoring.metrics, None), grid[ITERATION][-1]
-    optimiser, since_best = Optimiser(space.known(), upcoming_seeds(1)[0]), 0
+    optimiser, since_best = Optimiser(space._known(), upcoming_seeds(1)[0]), 0
     seed = stream_for(None).integer(100_000) + 1  # as R's control_bayes draws it
     quiet = attrs.evolve(control, verbose=False, progress=False)
     with progress(int(iter), "candidate", control) as advance:
@@ -133,7 +133,7 @@ def _continued(
 
 def _gains(table: TrialTable, column: int) -> Floats:
     """Each candidate's mean, the higher the better. One that cannot win counts as the worst, to steer away from it."""
-    metric = table.study.scoring.metrics.members[column]
+    metric = table.study.scoring.metrics._members[column]
     gains = table.mean[:, column] * (1 if metric.direction == "maximize" else -1)
     usable = complete_candidates(table.held_out[:, :, column], table.skipped) & np.isfinite(gains)
     return np.where(usable, gains, gains[usable].min() if usable.any() else 0)

@@ -48,7 +48,7 @@ class LastFit(TuneResults):
 
     def augment(self, *, parameters: Values = None) -> pl.DataFrame:
         """The test rows, with their predictions in front."""
-        self.positions_of(parameters)
+        self._positions_of(parameters)
         if (score := self._table.trials[0][0].score) is None or score.predictions is None:
             raise self._failure()
         return in_front(self, score.predictions, self._table.resamples[0].testing())

@@ -18,7 +18,7 @@ def ranking_of(results: Mapping[str, TuneResults], metric: MetricName) -> pl.Dat
     """The `wflow_id` and `.config` of every candidate, the best first, and whether it is `complete`."""
     first, *_ = results.values()
     metrics = first._table.study.scoring.metrics
-    chosen, estimates = metrics.members[metric_column(metrics, metric)], []
+    chosen, estimates = metrics._members[metric_column(metrics, metric)], []
     for id, each in results.items():
         _check_comparable(id, each, first)
         with error_context(id):

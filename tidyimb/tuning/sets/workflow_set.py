@@ -187,10 +187,10 @@ class WorkflowSet(Titled):
         tables = [table.cast({as_text & pl.selectors.enum(): pl.String}) for table in tables]
         return pl.concat(tables, how="diagonal_relaxed")
 
-    def heading(self) -> str:
+    def _heading(self) -> str:
         return f"A set of {pluralize(len(self), 'workflow')}"
 
-    def shown(self) -> pl.DataFrame:
+    def _shown(self) -> pl.DataFrame:
         rows = [
             (
                 id,

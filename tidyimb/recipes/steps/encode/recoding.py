@@ -11,7 +11,7 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import call_text, format_list
 from tidyimb.data.factors import factor
-from tidyimb.data.frames import col, kind_of, number, with_expressions
+from tidyimb.data.frames import col, kind_of, number
 from tidyimb.data.levels import observed_levels
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.recipes.sql.expression import Expression, first_line
@@ -161,7 +161,7 @@ class FittedToFactor(FittedStep):
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         schema = frame.schema  # new data may bring as floats what training had as integers
-        return with_expressions(frame, [self._as_levels(name, schema[name]) for name in self.columns])
+        return frame.with_columns([self._as_levels(name, schema[name]) for name in self.columns])
 
     def _as_levels(self, name: str, dtype: pl.DataType) -> pl.Expr:
         labels = _as_label_text(col(name), dtype).alias(name)

@@ -10,7 +10,7 @@ import polars as pl
 
 from tidyimb.core.checks import FLAG, OneOf, check_type
 from tidyimb.core.saved import saved_as
-from tidyimb.data.frames import col, pick, values_of, with_columns, with_expressions
+from tidyimb.data.frames import col, pick, values_of, with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, all_date_predictors, terms_of
@@ -132,7 +132,7 @@ class FittedDate(FittedStep):
     def _features(self, frame: pl.DataFrame, name: str) -> list[pl.Series]:
         dates, expressions = values_of(frame, name), self._expressions[name]
         if (calendar := _calendar_of(dates)) is None:
-            return with_expressions(pick(frame, [name]), expressions).get_columns()[1:]
+            return pick(frame, [name]).with_columns(expressions).get_columns()[1:]
         days, positions = calendar
         return days.to_frame(name).select(expressions)[positions].get_columns()
 

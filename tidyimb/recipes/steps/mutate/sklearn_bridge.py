@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.estimators import explained, seeded
+from tidyimb.core.estimators import seeded, translate_errors
 from tidyimb.core.limits import check_size
 from tidyimb.data.frames import kind_of
 from tidyimb.data.schema import Schema
@@ -28,7 +28,7 @@ def clone_transformer(transformer: Any) -> Any:
 
 def fit_transform(transformer: Any, inputs: pl.DataFrame, outcome: Any, seed: int) -> pl.DataFrame:
     """Fit `transformer` in place, and give its output for the training rows under its own names."""
-    with explained(transformer), seeded(transformer, seed):
+    with translate_errors(transformer), seeded(transformer, seed):
         result = transformer.fit_transform(_as_pandas(inputs), outcome)
     outputs = _as_polars(result, inputs.height)
     outputs.columns = _output_names(transformer, result, inputs.columns, outputs.width)
@@ -36,7 +36,7 @@ def fit_transform(transformer: Any, inputs: pl.DataFrame, outcome: Any, seed: in
 
 
 def apply_transformer(transformer: Any, inputs: pl.DataFrame) -> pl.DataFrame:
-    with explained(transformer):
+    with translate_errors(transformer):
         result = transformer.transform(_as_pandas(inputs))
     return _as_polars(result, inputs.height)
 

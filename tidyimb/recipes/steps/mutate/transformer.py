@@ -14,7 +14,7 @@ from tidyimb.core.placeholders import Tune
 from tidyimb.core.random import SEED
 from tidyimb.core.text import call_text
 from tidyimb.data.frames import kind_of, pick
-from tidyimb.data.schema import describe_gaps
+from tidyimb.data.schema import describe_nonfinite
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.recipes.statistics import check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
@@ -87,7 +87,7 @@ class Sklearn(Step):
         try:
             outputs = bridge.fit_transform(transformer, inputs, outcome, self.seed or 0)
         except DataError as error:
-            if missing := describe_gaps(pick(data.frame, dict.fromkeys(columns + data.having(OUTCOME)))):
+            if missing := describe_nonfinite(pick(data.frame, dict.fromkeys(columns + data.having(OUTCOME)))):
                 raise DataError(f"{error} There are {missing[0]}: impute them or drop those rows.") from error
             raise
         names = [self.prefix + name for name in outputs.columns]

@@ -17,7 +17,6 @@ from tidyimb.core.text import format_list
 from tidyimb.data.frames import as_floats, frame_of, kind_of, pick
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import columns_from
-from tidyimb.data.rows import take_rows
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
@@ -216,7 +215,7 @@ class FittedSampler(FittedStep):
 def _assemble(rows: SamplerData, sample: Sample) -> pl.DataFrame:
     """A synthetic row has its seed row's class and weights, and null in columns such as identifiers."""
     frame, count = rows.data.frame, len(sample.seeds)
-    kept = frame if sample.kept is None else take_rows(frame, sample.kept)
+    kept = frame if sample.kept is None else frame[sample.kept]
     if sample.synthetic is None and not count:
         return kept
     computed = [] if sample.synthetic is None else rows.numeric
@@ -226,7 +225,7 @@ def _assemble(rows: SamplerData, sample: Sample) -> pl.DataFrame:
         for name, donors in zip(rows.nominal, sample.donors.T, strict=True):
             new[name] = frame.get_column(name)[donors]
     inherited = [name for name in {rows.column, *rows.nominal, *rows.inherited} if name not in new]
-    new.update(zip(inherited, take_rows(pick(frame, inherited), sample.seeds).get_columns(), strict=True))
+    new.update(zip(inherited, pick(frame, inherited)[sample.seeds].get_columns(), strict=True))
     added = frame_of(
         [
             new[name] if name in new else rows.data.values(name).clear(count).alias(name)
