@@ -148,7 +148,7 @@ def test_merging_copies_leaves_the_forest_as_it_was(monkeypatch, case_weights):
     merged = chance_of_b(spec, data, data, case_weights=case_weights)
     assert trees_of(spec, data)[0].n_node_samples[0] < 1000
     assert trees_of(spec, data)[0].weighted_n_node_samples[0] == 3000
-    monkeypatch.setattr("tidyimb.models.trees.forest.has_copies", lambda *_: False)
+    monkeypatch.setattr("tidyimb.models.trees.forest.has_duplicate_rows", lambda *_: False)
     assert merged == pytest.approx(chance_of_b(spec, data, data, case_weights=case_weights))
 
 

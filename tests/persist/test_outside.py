@@ -188,7 +188,7 @@ def test_any_saved_predictor_is_a_fit(path):
         labels: np.ndarray = attrs.field(factory=lambda: np.zeros(1))
 
         outcome = property(lambda self: self.members[0].outcome)
-        input_types = property(lambda self: self.members[0]._input_types)
+        _input_types = property(lambda self: self.members[0]._input_types)
 
         def _scores(self, frame):
             return RawPredictions(np.mean([member._scores(frame).values for member in self.members], axis=0))

@@ -237,10 +237,10 @@ def test_unscored_rows_are_counted_and_widen_the_limits():
 @ignore_warnings
 @pytest.mark.parametrize("method", METHODS)
 def test_lazy_frames_are_read_in_batches(method, monkeypatch):
-    fit, sizes, original = ti.quantifier(PLAIN, method).fit(TRAIN, HELD), [], ti.WorkflowFit.scores
+    fit, sizes, original = ti.quantifier(PLAIN, method).fit(TRAIN, HELD), [], ti.WorkflowFit._scores
     expected = fit.predict(NEW.to_pandas())
     monkeypatch.setattr("tidyimb.quantify.fitted._BATCH_ROWS", 200)
-    monkeypatch.setattr(ti.WorkflowFit, "scores", lambda self, f: sizes.append(len(f)) or original(self, f))
+    monkeypatch.setattr(ti.WorkflowFit, "_scores", lambda self, f: sizes.append(len(f)) or original(self, f))
     assert_same_values(fit.predict(NEW.lazy()), expected)
     assert sizes == [200, 200, 100]
 

@@ -126,7 +126,7 @@ class ModelFit(Predictor):
 
     def _describe_null_causes(self, frame: pl.DataFrame) -> list[str]:
         design = self.input.design
-        return design._describe_null_causes(conform(frame, design.inputs, design.input_labels))
+        return design.describe_null_causes(conform(frame, design.inputs, design.input_labels))
 
     def tidy(
         self,

@@ -152,7 +152,7 @@ class ModelInput:
         dropped = np.isnan(y)
         faults = [f"missing values in {self.outcome.name!r}"] if dropped.any() else []
         if (flawed := nonfinite_rows(x)).any():
-            found = self.design._describe_null_causes(frame.filter(flawed))
+            found = self.design.describe_null_causes(frame.filter(flawed))
             if np.isinf(x[flawed]).any():
                 raise DataError(f"Found {'; '.join(found)}. Remove or replace the infinite ones.")
             if missing == "refuse":
