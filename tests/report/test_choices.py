@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
 from tidyimb.report.analysis import Analysis, Choices
-from tidyimb.report.calls import call, evaluate, statement
+from tidyimb.report.calls import call, run_call, statement
 from tidyimb.report.columns import unfit_columns
 from tidyimb.report.defaults import default_recipe
 
@@ -54,7 +54,7 @@ def test_any_name_stays_that_name_in_the_formula_and_in_the_script(names):
     outcome, predictor, identifier = names
     data = pl.DataFrame({name: [1.0, 2.0] for name in names})
     recipe = default_recipe(data, outcome, [identifier])
-    assert evaluate(recipe, {})._roles(data) == {predictor: "predictor", outcome: "outcome"}
+    assert run_call(recipe, {})._roles(data) == {predictor: "predictor", outcome: "outcome"}
     (assignment,) = ast.parse(statement("data", call("read_data", outcome, col_names=names))).body
     assert ast.literal_eval(assignment.value.keywords[0].value) == names
 
@@ -106,7 +106,7 @@ def test_the_event_may_be_spelt_as_in_the_file(tmp_path, dtype, event, label):
 
 def test_the_data_may_have_the_levels_that_the_recipe_adds():
     data = simulated(90, 30).with_columns(kind=pl.Series(["(new)", "(missing)", "(other)", None] * 30))
-    assert evaluate(default_recipe(data, "y", []), {}).prep(data).juice().width == data.width + 2
+    assert run_call(default_recipe(data, "y", []), {}).prep(data).juice().width == data.width + 2
 
 
 def test_keep_and_ignore(tmp_path):

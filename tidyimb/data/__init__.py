@@ -1,1 +1,1 @@
-"""Frames at the door, factors, the outcome and its event, and the rows that a fit learns from."""
+"""Users' frames, factors, the outcome and its event, and the rows that a fit learns from."""

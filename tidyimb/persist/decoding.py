@@ -13,7 +13,7 @@ from tidyimb.persist.consistency import check_part
 from tidyimb.persist.errors import Damaged, Unreadable, require
 from tidyimb.persist.fields import NEVER_SAVED, saved_fields
 from tidyimb.persist.limits import MAX_NESTING, too_deep
-from tidyimb.persist.lookup import find_class
+from tidyimb.persist.lookup import class_saved_as
 
 _NOT_FINITE = {text: float(text) for text in ("nan", "inf", "-inf")}
 
@@ -47,7 +47,7 @@ class Decoder:
             # Taking it out frees its memory, and stops a small file from naming one large array many times.
             require(value["member"] in self.members, f"{value['member']} is missing")
             return MEMBERS[kind](self.members.pop(value["member"]))
-        cls = None if kind in VALUES else find_class(kind)
+        cls = None if kind in VALUES else class_saved_as(kind)
         if cls is None and kind not in VALUES:
             raise self._unknown(str(kind)[:80])
         fields = {name: self.decode(part, depth + 1) for name, part in value.items() if name != "$"}

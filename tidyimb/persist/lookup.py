@@ -10,7 +10,7 @@ from tidyimb.core.saved import CLASS_BY_NAME
 _PACKAGE = Path(__file__).parents[1]
 
 
-def find_class(name: str) -> type | None:
+def class_saved_as(name: str) -> type | None:
     """Only tidyimb's own modules are imported, never one that a file names."""
     if name not in CLASS_BY_NAME and name in built_in_modules():
         import_module(built_in_modules()[name])

@@ -16,7 +16,7 @@ from tidyimb.data.outcome import Classes, EventChoice, count_classes, resolve_cl
 from tidyimb.data.predictions import class_predictions, probability_column
 from tidyimb.data.spellings import match_spelling
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
-from tidyimb.report.calls import Call, Variable, call, evaluate, method, statement
+from tidyimb.report.calls import ScriptCall, Variable, call, run_call, method, statement
 from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
 from tidyimb.report.defaults import default_models, default_recipe, has_infinities
 from tidyimb.tuning.compare.compare_strategies import refuse_amounts
@@ -51,13 +51,13 @@ class Choices:
 @attrs.frozen(eq=False, slots=False)
 class Analysis:
     title: str
-    source: Call  # gives the table
+    source: ScriptCall  # gives the table
     choices: Choices
 
     @cached_property
     def table(self) -> pl.DataFrame:
         """As it was read."""
-        table, choices = as_frame(evaluate(self.source, {})), self.choices
+        table, choices = as_frame(run_call(self.source, {})), self.choices
         require_columns(
             table.columns, [choices.outcome, *choices.ignore, *choices.keep, *filter(None, [choices.group])]
         )
@@ -142,14 +142,14 @@ class Analysis:
     def comparison(self) -> StrategyComparison:
         variables: dict[str, Any] = {"pl": pl, "data": self.table}
         for name, value in self._statements:
-            variables[name] = evaluate(value, variables)
+            variables[name] = run_call(value, variables)
         comparison: StrategyComparison = variables["comparison"]
         return comparison
 
     @cached_property
     def fit(self) -> WorkflowFit:
         """The winner, fitted to all the rows."""
-        fit: WorkflowFit = evaluate(self._final_fit, {"comparison": self.comparison})
+        fit: WorkflowFit = run_call(self._final_fit, {"comparison": self.comparison})
         return fit
 
     @property
@@ -187,7 +187,7 @@ class Analysis:
         return self.choices.folds or (10 if is_cheap else 5)
 
     @property
-    def _final_fit(self) -> Call:
+    def _final_fit(self) -> ScriptCall:
         return method("comparison", "fit_best", seed=self.choices.seed)
 
     @cached_property
@@ -211,7 +211,7 @@ class Analysis:
             ("comparison", comparison),
         ]
 
-    def _folds(self) -> Call:
+    def _folds(self) -> ScriptCall:
         outcome, options = self.choices.outcome, {"v": self.fold_count, "seed": self.choices.seed}
         if self.group is None:
             return call("vfold_cv", Variable("data"), strata=outcome, **options)

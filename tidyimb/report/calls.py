@@ -21,38 +21,38 @@ class Variable:
 
 
 @attrs.frozen
-class Call:
+class ScriptCall:
     """Of a public function, or if `on` is given of a method."""
 
     name: str
     args: tuple[Any, ...]
     kwargs: Mapping[str, Any]
-    on: "Call | Variable | None" = None
+    on: "ScriptCall | Variable | None" = None
 
-    def then(self, name: str, /, *args: Any, **kwargs: Any) -> "Call":
-        return Call(name, args, kwargs, self)
-
-
-def call(name: str, /, *args: Any, **kwargs: Any) -> Call:
-    return Call(name, args, kwargs)
+    def then(self, name: str, /, *args: Any, **kwargs: Any) -> "ScriptCall":
+        return ScriptCall(name, args, kwargs, self)
 
 
-def method(variable: str, name: str, /, *args: Any, **kwargs: Any) -> Call:
-    return Call(name, args, kwargs, Variable(variable))
+def call(name: str, /, *args: Any, **kwargs: Any) -> ScriptCall:
+    return ScriptCall(name, args, kwargs)
 
 
-def evaluate(value: Any, variables: Mapping[str, Any]) -> Any:
+def method(variable: str, name: str, /, *args: Any, **kwargs: Any) -> ScriptCall:
+    return ScriptCall(name, args, kwargs, Variable(variable))
+
+
+def run_call(value: Any, variables: Mapping[str, Any]) -> Any:
     if isinstance(value, Variable):
         return variables[value.name]
     if isinstance(value, dict):
-        return {key: evaluate(item, variables) for key, item in value.items()}
-    if not isinstance(value, Call):
+        return {key: run_call(item, variables) for key, item in value.items()}
+    if not isinstance(value, ScriptCall):
         return value
-    target: Any = import_module("tidyimb") if value.on is None else evaluate(value.on, variables)
+    target: Any = import_module("tidyimb") if value.on is None else run_call(value.on, variables)
     for part in value.name.split("."):
         target = getattr(target, part)
     return target(
-        *(evaluate(arg, variables) for arg in value.args), **evaluate(dict(value.kwargs), variables)
+        *(run_call(arg, variables) for arg in value.args), **run_call(dict(value.kwargs), variables)
     )
 
 
@@ -67,7 +67,7 @@ def statement(name: str, value: Any) -> str:
             + "}"
         )
     links = []
-    while isinstance(value, Call) and isinstance(value.on, Call):
+    while isinstance(value, ScriptCall) and isinstance(value.on, ScriptCall):
         links.append(f"    .{value.name}({', '.join(_arguments(value))})\n")
         value = value.on
     if links:
@@ -78,7 +78,7 @@ def statement(name: str, value: Any) -> str:
 def _text(value: Any) -> str:
     if isinstance(value, Variable):
         return value.name
-    if isinstance(value, Call):
+    if isinstance(value, ScriptCall):
         return f"{_callee(value)}({', '.join(_arguments(value))})"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_text(key)}: {_text(item)}" for key, item in value.items()) + "}"
@@ -89,11 +89,11 @@ def _text(value: Any) -> str:
     return string_literal(value) if isinstance(value, str) else repr(value)
 
 
-def _callee(value: Call) -> str:
+def _callee(value: ScriptCall) -> str:
     return f"{'ti' if value.on is None else _text(value.on)}.{value.name}"
 
 
-def _arguments(value: Call) -> list[str]:
+def _arguments(value: ScriptCall) -> list[str]:
     positional = list(map(_text, value.args))
     # Columns can be keywords too, and Python normalises the letters of a bare name.
     if all(name.isascii() and name.isidentifier() and not keyword.iskeyword(name) for name in value.kwargs):

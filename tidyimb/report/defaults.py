@@ -8,13 +8,13 @@ from tidyimb.core.checks import OneOf
 from tidyimb.data.frames import kind_of, values_of
 from tidyimb.data.levels import levels_of
 from tidyimb.formula.syntax import Name
-from tidyimb.report.calls import Call, call
+from tidyimb.report.calls import ScriptCall, call
 from tidyimb.tuning.compare.default_models import known_models
 
 _RARE_LEVEL = 0.01
 
 
-def default_recipe(data: pl.DataFrame, outcome: str, set_aside: Sequence[str]) -> Call:
+def default_recipe(data: pl.DataFrame, outcome: str, set_aside: Sequence[str]) -> ScriptCall:
     """It gives complete numbers on one scale, as SMOTE needs, and can score rows with gaps or new levels."""
     predictors = {name: values_of(data, name) for name in data.columns if name not in (outcome, *set_aside)}
     kinds = {kind_of(values.dtype) for values in predictors.values()}
@@ -60,7 +60,7 @@ def _is_ticked_or_blank(values: pl.Series) -> bool:
     return kind_of(values.dtype) != "nominal" and values.has_nulls() and values.drop_nulls().n_unique() == 1
 
 
-def default_models(names: Sequence[str], classes: int) -> dict[str, Call]:
+def default_models(names: Sequence[str], classes: int) -> dict[str, ScriptCall]:
     known = known_models(classes)
     for name in names:
         OneOf(*known).check("models", name)

@@ -30,9 +30,8 @@ if TYPE_CHECKING:
     from tidyimb.workflows.workflow import Workflow
 
 Size = int | None  # of a submodel: its number of trees or neighbours
-OnFold = Callable[
-    [WorkflowFit, pl.DataFrame], None
-]  # is given each inner fit, and the rows that it was trained on
+# Is given each inner fit, and the rows that it was trained on.
+OnFold = Callable[[WorkflowFit, pl.DataFrame], None]
 
 
 def fit_pipeline(
