@@ -14,8 +14,8 @@ _FEW_BREAKS = 40
 
 
 def has_distinct(values: Floats, count: int) -> bool:
-    """Whether there are at least `count` different values."""
-    return len(np.unique(values)) >= count
+    """Whether there are at least `count` different values. The first few usually show that there are."""
+    return any(len(np.unique(part)) >= count for part in (values[: 100 + 10 * count], values))
 
 
 @cache

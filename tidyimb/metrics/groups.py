@@ -1,13 +1,14 @@
 """Splitting a frame for `by=`."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import TypeAlias, cast
 
 import numpy as np
 import polars as pl
 from polars.dataframe.group_by import GroupBy
 
-from tidyimb.core.arrays import Ints, rows_by_code
+from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import ArgumentError, summarised_warnings
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame, pick, values_of
@@ -28,14 +29,22 @@ def read_grouped(data: MetricData, by: "Columns | None") -> tuple[pl.DataFrame, 
 
 
 def map_groups(
-    frame: pl.DataFrame, by: Sequence[str], compute: Callable[[Ints | slice, int], pl.DataFrame]
+    groups: pl.DataFrame,
+    by: Sequence[str],
+    frames: Sequence[pl.DataFrame],
+    compute: Callable[[Sequence[pl.DataFrame], int], pl.DataFrame],
 ) -> pl.DataFrame:
-    """Stack `compute(rows, group_id)` for each group, after the group's keys, with one warning for all groups."""
-    if not by or frame.is_empty():
-        return compute(slice(None), 0)
-    keys, ids = group_ids(frame, by)
+    """Stack `compute(the group's rows of each frame, group_id)` after the keys, with one warning for all groups."""
+    if not by or groups.is_empty():
+        return compute(frames, 0)
+    keys, ids = group_ids(groups, by)
+    order, ends = ids.argsort(kind="stable"), np.bincount(ids).cumsum().tolist()
+    ordered = [frame[order] for frame in frames]  # slices of these are far quicker than gathering each group
     with summarised_warnings(f"The {pluralize(keys.height, 'group')}"):
-        return with_keys(keys, [compute(rows, id) for id, rows in enumerate(rows_by_code(ids, keys.height))])
+        parts = (
+            [frame.slice(start, end - start) for frame in ordered] for start, end in pairwise([0, *ends])
+        )
+        return with_keys(keys, [compute(part, id) for id, part in enumerate(parts)])
 
 
 def group_ids(frame: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFrame, Ints]:
@@ -61,7 +70,7 @@ def _level_numbers(values: pl.Series) -> tuple[Ints, int]:
 
 def with_keys(keys: pl.DataFrame, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Stack the groups' results, each after its keys. A group without a result has a frame without columns."""
-    stacked = pl.concat(parts, how="diagonal")
+    stacked = pl.concat([part for part in parts if part.width] or parts)
     if clashes := [name for name in keys.columns if name in stacked]:
         raise ArgumentError(
             f"Cannot group by {clashes[0]!r}, which is also a column of the result. Rename it."

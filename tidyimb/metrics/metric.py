@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf, check_keywords, check_type
 from tidyimb.core.errors import ArgumentError, error_context, warn
 from tidyimb.core.text import format_list
@@ -101,15 +101,15 @@ class MetricBase:
             plan = self._plan(found, keys, estimator, options)
             names = plan_columns(plan)
 
-            def results(rows: Ints | slice, _group_id: int) -> pl.DataFrame:
-                scored = found.read(group := frame[rows])
+            def results(parts: Sequence[pl.DataFrame], _group_id: int) -> pl.DataFrame:
+                scored = found.read(group := parts[0])
                 values = [
                     None if scored is None else m._value(m._add_groups(scored, found, group), how)
                     for m, how in plan
                 ]
                 return names.hstack([pl.Series(".estimate", values, pl.Float64)])
 
-            return map_groups(frame, keys, results)
+            return map_groups(frame, keys, [frame], results)
 
 
 @attrs.frozen(repr=False, eq=False, slots=False)

@@ -4,12 +4,15 @@ It starts and stops where R's `glm.fit` does, because R's standard errors come f
 weights. Unlike R, it shortens a step that would make the fit worse.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.threads import one_blas_thread
-from tidyimb.numerics.least_squares import independent_columns, standard_errors, triangular_system
+from tidyimb.numerics.least_squares import by_rows, independent_columns, standard_errors, triangular_system
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _SATURATED = 30  # beyond these log-odds, R takes a probability to be epsilon from 0 or 1
@@ -49,7 +52,23 @@ def solve(
     slack = 0.1 * min(float(weights.mean()), 1)  # R's 0.1 would stop too soon with tiny weights
 
     log_odds = signs * np.log1p(2 * weights) if start is None else start
-    deviance, working_weights, residuals = _working_values(log_odds, signs, weights)
+    working_weights, residuals = np.empty(len(y)), np.empty(len(y))
+
+    def update(log_odds_of: Callable[[slice], Floats]) -> float:
+        """Set the weights and residuals of the next least-squares fit, and give the deviance."""
+
+        def of_block(rows: slice) -> float:
+            odds = _odds(-signs[rows] * log_odds_of(rows))  # against each row's own class
+            totals = 1 + odds
+            working_weights[rows], residuals[rows] = weights[rows] * odds / totals**2, signs[rows] * totals
+            return 2 * float(weights[rows] @ np.log(totals))
+
+        return sum(by_rows(of_block, x))
+
+    def linear(coefficients: Floats, rows: slice) -> Floats:
+        return np.asarray(x[rows] @ coefficients + (0 if offset is None else offset[rows]))
+
+    deviance = update(log_odds.__getitem__)
     residuals += log_odds - offsets  # the coefficients start at 0, so they have yet to explain these
     upper, projected = triangular_system(x, residuals, working_weights)
     kept = independent_columns(upper, _COLLINEAR)
@@ -61,8 +80,7 @@ def solve(
     while True:
         step, previous = np.linalg.solve(upper, projected), deviance
         for halvings in range(_MOST_HALVINGS):
-            log_odds = x @ (coefficients + step) + offsets
-            deviance, working_weights, residuals = _working_values(log_odds, signs, weights)
+            deviance = update(partial(linear, coefficients + step))
             rise, negligible = deviance - previous, epsilon * (deviance + slack)
             # The starting point fits each row by itself, so the first step always looks worse.
             if iteration == 0 or rise < negligible:
@@ -73,13 +91,6 @@ def solve(
         if converged or iteration >= maxit:
             return Solution(kept, coefficients, step, standard_errors(upper), deviance, converged)
         upper, projected = triangular_system(x, residuals, working_weights)
-
-
-def _working_values(log_odds: Floats, signs: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
-    """The deviance, and the weights and residuals of the next least-squares fit."""
-    odds = _odds(-signs * log_odds)  # against each row's own class
-    totals = 1 + odds
-    return 2 * float(weights @ np.log(totals)), weights * odds / totals**2, signs * totals
 
 
 def _odds(log_odds: Floats) -> Floats:

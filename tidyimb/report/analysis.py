@@ -16,7 +16,7 @@ from tidyimb.data.outcome import Classes, EventChoice, count_classes, resolve_cl
 from tidyimb.data.predictions import class_predictions, probability_column
 from tidyimb.data.spellings import match_spelling
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
-from tidyimb.report.calls import ScriptCall, Variable, call, run_call, method, statement
+from tidyimb.report.calls import ScriptCall, Variable, call, method, run_call, statement
 from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
 from tidyimb.report.defaults import default_models, default_recipe, has_infinities
 from tidyimb.tuning.compare.compare_strategies import refuse_amounts

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tidyimb.core.arrays import Ints
+from tidyimb.core.arrays import Bools, Ints
 
 
 def words_per_attempt(n: int) -> int:
@@ -46,8 +46,21 @@ def with_gaps(attempts: Ints, n: int) -> Ints:
     [0, 2, 5]
     """
     fits, width = attempts < n, words_per_attempt(n)
+    if width == 1:
+        return _alternate_in_runs(fits).nonzero()[0]
     visited = _path_from_zero(np.arange(width, len(attempts) + width) + fits)
     return visited[fits[visited]]
+
+
+def _alternate_in_runs(flags: Bools) -> Bools:
+    """The first, third, fifth and so on of each run of true flags, worked out on the bits of one long integer."""
+    packed = np.packbits(flags, bitorder="little").tobytes()
+    bits, even = int.from_bytes(packed, "little"), int.from_bytes(b"\x55" * len(packed), "little")
+    starts = bits & ~(bits << 1)
+    from_odd = bits & (bits + (starts & even))  # adding 1 at the start of a run clears it
+    kept = (bits & even) ^ from_odd
+    unpacked = np.unpackbits(np.frombuffer(kept.to_bytes(len(packed), "little"), np.uint8), bitorder="little")
+    return unpacked.view(bool)
 
 
 def _path_from_zero(following: Ints) -> Ints:

@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import pluralize
@@ -129,8 +128,8 @@ def _check_same(name: str, one: pl.DataFrame, other: pl.DataFrame) -> None:
 
 
 def _in_groups(scorer: IntervalScorer, frames: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
-    def results(rows: Ints | slice, group_id: int) -> pl.DataFrame:
-        usable = scorer.usable_rows([frame[rows] for frame in frames])
+    def results(parts: Sequence[pl.DataFrame], group_id: int) -> pl.DataFrame:
+        usable = scorer.usable_rows(parts)
         return scorer.results(usable, scorer.read(usable), group_id)
 
-    return map_groups(frames[0], keys, results)
+    return map_groups(frames[0], keys, frames, results)

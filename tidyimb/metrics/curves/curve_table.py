@@ -37,7 +37,7 @@ def curve_table(
     has_many_levels = isinstance(truth, pl.Enum) and len(truth.categories) > 2  # each is scored one-vs-rest
     needs = MetricInputs(scores=True, probabilities=probabilities, event=not has_many_levels)
     found = find_class_columns(frame, request, needs)
-    table = map_groups(frame, keys, lambda rows, _: _group_table(frame[rows], found, tabulate))
+    table = map_groups(frame, keys, [frame], lambda parts, _: _group_table(parts[0], found, tabulate))
     if table.columns == keys:  # no group has a curve
         raise DataError(f"No row has both {request.truth!r} and a prediction.")
     return table

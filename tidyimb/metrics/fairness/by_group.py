@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import public
 from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.data.case_weights import WeightColumn
@@ -71,8 +70,8 @@ def metrics_by_group(
         [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
     )
 
-    def results(members: Ints | slice, group_id: int) -> pl.DataFrame:
-        sample = scorer.read(usable := scorer.usable_rows([frame[members]]))
+    def results(parts: Sequence[pl.DataFrame], group_id: int) -> pl.DataFrame:
+        sample = scorer.read(usable := scorer.usable_rows(parts))
         rows, events = _counts(sample)
         too_small = sample is None or (rows if events is None else min(events, rows - events)) < min_count
         with without_warnings() if too_small else nullcontext():
@@ -83,7 +82,7 @@ def metrics_by_group(
             pl.lit(too_small).alias(".too_small"),
         )
 
-    return map_groups(groups, keys, results)
+    return map_groups(groups, keys, [frame], results)
 
 
 def _counts(sample: ScoredSample | None) -> tuple[int, int | None]:

@@ -162,9 +162,8 @@ class FittedDummy(FittedStep):
         if name in self.trends:
             cells = np.take(self.trends[name], codes, axis=1)
         else:
-            cells = np.zeros((count, len(codes)))
-            cells[codes, np.arange(len(codes))] = 1
-            cells = cells[self.first :]
+            cells = np.empty((count - self.first, len(codes)))
+            np.equal(np.arange(self.first, count)[:, None], codes, out=cells, casting="unsafe")
         if has_missing := bool((unknown := codes < 0).any()):
             cells[:, unknown] = np.nan
         return columns_from(cells.T, self.names[name], may_have_nan=has_missing)
