@@ -1,5 +1,6 @@
 """A model's metrics for each group, with intervals and counts."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
