@@ -1,19 +1,54 @@
-"""How training rows are related, which decides how a fit may split them."""
+"""How rows are related, by group, by time or as copies, which decides how they may be split."""
 
+import datetime as dt
 from typing import Self
 
 import attrs
+import numpy as np
+import polars as pl
 
-from tidyimb.core.arrays import Bools, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.checks import Number, check_type
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import pluralize
+from tidyimb.data.frames import values_of
+
+_GAP = Number(at_least=0)
+_MICROSECONDS_IN_A_DAY = 86_400_000_000
+
+
+@saved_as("related_by")
+@attrs.frozen(kw_only=True)
+class RelatedBy:
+    """The columns that relate rows. Splits and workflows carry this from one frame to the next."""
+
+    group: str | None = None
+    time: str | None = None
+    in_row_order: bool = False  # with no `time` column, whether a later row has a later time
+    # From the last training row to the first held-out one: in days for dates, or in rows, or in the time's own units.
+    gap: float = attrs.field(default=0, validator=_GAP)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.time is not None or self.in_row_order
+
+    def __bool__(self) -> bool:
+        return self.group is not None or self.is_timed
+
+
+NOT_RELATED = RelatedBy()
 
 
 @attrs.frozen(eq=False)
 class RowRelations:
-    """Each field has a number for every row, or is None if the rows are not related in that way."""
+    """Each array has a number for every row, or is None if the rows are not related in that way."""
 
     group_ids: Ints | None = None  # shared by the rows of one patient or customer
-    times: Ints | None = None  # larger for later rows
+    times: Floats | None = None  # larger for later rows
     source_row_ids: Ints | None = None  # shared by a bootstrap's or a sampler's copies of one raw row
+    gap: float = 0  # in the units of `times`
+    related_by: RelatedBy = NOT_RELATED  # for messages
 
     @property
     def unit_ids(self) -> Ints | None:
@@ -21,9 +56,60 @@ class RowRelations:
         return self.source_row_ids if self.group_ids is None else self.group_ids
 
     def take(self, rows: Ints | Bools) -> Self:
-        if self.unit_ids is None and self.times is None:
-            return self
-        return type(self)(*(None if ids is None else ids[rows] for ids in attrs.astuple(self, recurse=False)))
+        arrays = {"group_ids": self.group_ids, "times": self.times, "source_row_ids": self.source_row_ids}
+        taken = {name: values[rows] for name, values in arrays.items() if values is not None}
+        return attrs.evolve(self, **taken) if taken else self  # type: ignore[arg-type]
 
 
 UNRELATED = RowRelations()
+
+
+def group_ids_of(frame: pl.DataFrame, group: str) -> Ints:
+    """Each row's group, from 0 in order of appearance. A missing or blank value is a group of its own."""
+    check_type("group", group, str, "the name of one column")
+    values = values_of(frame, group).alias("values")
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        raise DataError(f"Cannot group by {group!r}, which is {values.dtype}.")
+    is_blank = pl.col("values").is_null()
+    if values.dtype in (pl.String, pl.Categorical, pl.Enum):
+        is_blank |= pl.col("values").cast(pl.String).str.strip_chars() == ""
+    first = pl.when(is_blank).then("index").otherwise(pl.col("index").min().over("values"))
+    first_row = values.to_frame().with_row_index().select(first).to_series().cast(pl.Int64).to_numpy()
+    ids: Ints = ((first_row == np.arange(frame.height)).cumsum() - 1)[first_row]
+    return ids
+
+
+def times_of(frame: pl.DataFrame, time: str) -> Floats:
+    """A column of numbers as it is, or one of dates, date-times or durations in microseconds."""
+    check_type("time", time, str, "the name of one column")
+    values = values_of(frame, time)
+    if not (values.dtype.is_numeric() or _is_calendar_time(values.dtype)):
+        raise DataError(
+            f"The time {time!r} must hold dates, date-times or numbers, but is {values.dtype}. Convert it first."
+        )
+    if not values.dtype.is_numeric():
+        values = values.dt.total_microseconds() if values.dtype == pl.Duration else values.dt.epoch("us")
+    times = values.cast(pl.Float64).to_numpy()
+    if unknown := np.count_nonzero(~np.isfinite(times)):
+        raise DataError(f"The time {time!r} is missing in {pluralize(unknown, 'row')}. Fill or drop them.")
+    return times
+
+
+def read_gap(gap: float | dt.timedelta, frame: pl.DataFrame, time: str | None) -> float:
+    """A user's `gap`, in the units of `RelatedBy`."""
+    if isinstance(gap, dt.timedelta):
+        if time is None or not _is_calendar_time(values_of(frame, time).dtype):
+            raise ArgumentError("`gap` is a duration, which needs a column of dates. Give a number instead.")
+        gap = gap / dt.timedelta(days=1)
+    _GAP.check("gap", gap)
+    return float(gap)
+
+
+def gap_in_times(gap: float, frame: pl.DataFrame, time: str | None) -> float:
+    """A gap from `read_gap`, in the units of `times_of`."""
+    is_days = time is not None and _is_calendar_time(values_of(frame, time).dtype)
+    return float(round(gap * _MICROSECONDS_IN_A_DAY)) if is_days else gap
+
+
+def _is_calendar_time(dtype: pl.DataType) -> bool:
+    return dtype in (pl.Date, pl.Datetime, pl.Duration)

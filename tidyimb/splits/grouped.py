@@ -10,6 +10,7 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.relations import RelatedBy
 from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.groups import Groups, draw_groups, folds_by_group_count, folds_by_row_count
 from tidyimb.splits.guards import checked_split
@@ -63,7 +64,7 @@ def group_vfold_cv(
             return folds_by_row_count(by_stratum, groups.sizes, folds, stream)[groups.of_row]
         return (folds_by_group_count if by else assign_folds)(by_stratum, folds, stream)[groups.of_row]
 
-    return fold_resamples(frame, folds, repeats, by, draw_folds, groups.of_row)
+    return fold_resamples(frame, folds, repeats, by, draw_folds, RelatedBy(group=group))
 
 
 def _check_enough_groups(count: int, group: str, v: int | None, repeats: int) -> None:
@@ -109,4 +110,4 @@ def group_initial_split(
         raise DataError(f"{group!r} has {pluralize(len(groups), 'group')}, too few to split.")
     drawn = draw_groups(groups.by_stratum(frame, by, stream), groups.sizes, prop, stream)[groups.of_row]
     rows = {"training": np.flatnonzero(drawn), "testing": np.flatnonzero(~drawn)}
-    return checked_split(Split(frame, rows, groups=groups.of_row), by)
+    return checked_split(Split(frame, rows, related_by=RelatedBy(group=group)), by)

@@ -35,7 +35,7 @@ def validation_set(split: Split) -> Resamples:
     share = height / data.height
     return Resamples(
         data,
-        (Resample(data, OneSided("training", np.arange(height), data.height)),),
+        (Resample(data, OneSided("training", np.arange(height), data.height), related_by=split._related_by),),
         pl.DataFrame({"id": ["validation"]}),
         f"Validation Set ({share:.2g}/{1 - share:.2g})",
         training_height=height,
@@ -98,7 +98,7 @@ def manual_rset(splits: Iterable[Split], ids: Iterable[str]) -> Resamples:
                 "Put all rows in one frame, and give make_splits() their numbers."
             )
         _check_no_overlap(split, repr(name), is_apparent=name == APPARENT)
-    shared = tuple(Resample(data, split.rows, groups=split.groups) for split in splits)
+    shared = tuple(Resample(data, split.rows, related_by=split._related_by) for split in splits)
     return Resamples(data, shared, pl.DataFrame({"id": names}), "Manual resampling")
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.errors import ArgumentError
-from tidyimb.data.relations import RowRelations
+from tidyimb.data.relations import NOT_RELATED, RelatedBy, RowRelations, group_ids_of
 from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import applicable
 
@@ -41,7 +41,7 @@ class Split:
 
     _data: pl.DataFrame
     rows: Mapping[str, Ints]
-    groups: Ints | None = attrs.field(default=None, kw_only=True)  # one number for each row of `data`
+    _related_by: RelatedBy = attrs.field(default=NOT_RELATED, kw_only=True)  # every fit to its rows obeys it
     # Where `rows` are sorted: the same rows in the order of the draw, in which R's last_fit trains on them.
     as_drawn: Mapping[str, Ints] | None = attrs.field(default=None, kw_only=True)
 
@@ -86,7 +86,8 @@ class Split:
         """With their groups, and with a bootstrap's copies marked, so that no further split separates either."""
         rows = self.rows["training"]
         has_copies = len(other_rows(rows, self.data.height)) + len(rows) > self.data.height
-        groups = None if self.groups is None else self.groups[rows]
+        group = self._related_by.group
+        groups = None if group is None else group_ids_of(self.data, group)[rows]
         return RawRows(self.training(), RowRelations(groups, source_row_ids=rows if has_copies else None))
 
     def _one_of_two(self, part: str) -> Ints:

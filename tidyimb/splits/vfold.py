@@ -11,6 +11,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.relations import NOT_RELATED, RelatedBy
 from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.guards import check_resample_count, warn_of_absent_classes
 from tidyimb.splits.resamples import Resamples, numbered_ids
@@ -60,11 +61,11 @@ def fold_resamples(
     repeats: int,
     strata: Strata | None,
     draw_folds: Callable[[], Ints],
-    groups: Ints | None = None,
+    related_by: RelatedBy = NOT_RELATED,
 ) -> Resamples:
-    """Cross-validation of rows or of `groups`, with rsample's ids and title."""
-    splits = hold_out_folds(frame, v, repeats, draw_folds, groups)
-    kind, prefix, units = ("", "Fold", "rows") if groups is None else ("Group ", "Resample", "groups")
+    """Cross-validation of rows or of groups, with rsample's ids and title."""
+    splits = hold_out_folds(frame, v, repeats, draw_folds, related_by)
+    kind, prefix, units = ("Group ", "Resample", "groups") if related_by else ("", "Fold", "rows")
     title, ids = f"{kind}{v}-fold cross-validation", {"id": numbered_ids(prefix, v)}
     if repeats > 1:
         title += f" repeated {repeats} times"
@@ -82,7 +83,11 @@ def fold_resamples(
 
 
 def hold_out_folds(
-    frame: pl.DataFrame, v: int, repeats: int, draw_folds: Callable[[], Ints], groups: Ints | None = None
+    frame: pl.DataFrame,
+    v: int,
+    repeats: int,
+    draw_folds: Callable[[], Ints],
+    related_by: RelatedBy = NOT_RELATED,
 ) -> tuple[Split, ...]:
     """One split for each fold of each repeat. `draw_folds` gives every row's fold."""
     check_resample_count(frame.height, repeats, "`v` or `repeats`", v)
@@ -95,7 +100,7 @@ def hold_out_folds(
                 "Lower `v`, or stratify by a column with fewer values."
             )
         splits += (
-            Resample(frame, OneSided("testing", rows, frame.height), groups=groups)
+            Resample(frame, OneSided("testing", rows, frame.height), related_by=related_by)
             for rows in rows_by_code(folds, v)
         )
     return tuple(splits)

@@ -13,7 +13,7 @@ from tidyimb.core.placeholders import fill_checked
 from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, pick
 from tidyimb.data.outcome import Classes, EventChoice
-from tidyimb.data.relations import RowRelations
+from tidyimb.data.relations import RowRelations, group_ids_of
 from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.models.spec import read_parameters
 from tidyimb.splits.raw import RawRows
@@ -96,8 +96,8 @@ def refit(results: "TuneResults", workflow: Estimator, add_validation_set: bool 
             workflow, EventChoice(outcome.event)
         )  # with more rows, another might be the rarer
     frame = results._table.resamples.data if add_validation_set else results._table.resamples.training
-    groups = results._table.resamples[0].groups
-    rows = RawRows(frame, RowRelations(None if groups is None else groups[: frame.height]))
+    group = results._table.resamples[0]._related_by.group
+    rows = RawRows(frame, RowRelations(None if group is None else group_ids_of(frame, group)))
     return cast(WorkflowFit, workflow._fit_rows(rows))
 
 

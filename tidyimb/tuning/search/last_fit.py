@@ -127,7 +127,7 @@ class FinalSplit:
             "training": np.concatenate([(split.as_drawn or split.rows)[part] for part in parts]),
             "testing": split.rows["testing"],
         }
-        pair = Split(split.data, rows, groups=split.groups)
+        pair = Split(split.data, rows, related_by=split._related_by)
         resamples = Resamples(split.data, (pair,), pl.DataFrame({"id": ["train/test split"]}), "the last fit")
         is_spare = "validation" in split.rows and not add_validation_set
         return cls(resamples, pair.training(), split.validation() if is_spare else None)
