@@ -189,7 +189,8 @@ from .selectors import (
     matches,
     starts_with,
 )
-from .splits.grouped import group_initial_split, group_vfold_cv
+from .splits.forward import rolling_origin, time_vfold_cv
+from .splits.grouped import group_initial_split, group_initial_validation_split, group_vfold_cv
 from .splits.initial import (
     initial_split,
     initial_time_split,
@@ -200,6 +201,7 @@ from .splits.manual import make_splits, manual_rset, validation_set
 from .splits.repeated import bootstraps, mc_cv
 from .splits.resamples import Resamples
 from .splits.single import loo_cv, validation_split
+from .splits.sliding import sliding_index, sliding_period, sliding_window
 from .splits.split import Split, analysis, assessment, training, validation
 from .splits.vfold import vfold_cv
 from .testing import testing
@@ -412,6 +414,7 @@ __all__ = [
     "grid_regular",
     "grid_space_filling",
     "group_initial_split",
+    "group_initial_validation_split",
     "group_vfold_cv",
     "has_role",
     "hidden_units",
@@ -512,6 +515,7 @@ __all__ = [
     "roc_auc",
     "roc_auc_vec",
     "roc_curve",
+    "rolling_origin",
     "rsq",
     "rsq_vec",
     "runif",
@@ -537,6 +541,9 @@ __all__ = [
     "show_notes",
     "simulate_imbalanced",
     "sklearn_model",
+    "sliding_index",
+    "sliding_period",
+    "sliding_window",
     "smoothness",
     "spec",
     "spec_vec",
@@ -555,6 +562,7 @@ __all__ = [
     "threshold",
     "threshold_perf",
     "tidy",
+    "time_vfold_cv",
     "training",
     "transform_log2",
     "transform_log10",

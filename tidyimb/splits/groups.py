@@ -5,11 +5,9 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Ints, rows_by_code
-from tidyimb.core.checks import check_type
-from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream
-from tidyimb.core.text import pluralize
 from tidyimb.data.frames import values_of
+from tidyimb.data.relations import group_ids_of
 from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.strata import Strata, rows_by_stratum
 
@@ -21,22 +19,14 @@ class Groups:
     sizes: Ints
 
     @classmethod
-    def find(cls, frame: pl.DataFrame, group: str, strata: Strata | None) -> "Groups":
-        check_type("group", group, str, "the name of one column")
-        values = values_of(frame, group)
-        if values.dtype.is_nested() or values.dtype == pl.Object:
-            raise DataError(f"Cannot group by {group!r}, which is {values.dtype}.")
-        if missing := values.null_count():
-            raise DataError(
-                f"The group {group!r} is missing in {pluralize(missing, 'row')}. Fill or drop them."
-            )
-        indexed = values.to_frame().with_row_index()
-        first_row = indexed.select(pl.col("index").min().over("values")).to_series().cast(pl.Int64).to_numpy()
-        is_first = first_row == np.arange(frame.height)
-        if strata is not None:
-            _check_constant(values_of(frame, strata.column), values, first_row, strata.column, group)
-        of_row = (is_first.cumsum() - 1)[first_row]
+    def find(cls, frame: pl.DataFrame, group: str) -> "Groups":
+        of_row = group_ids_of(frame, group)
+        is_first = np.diff(np.maximum.accumulate(of_row), prepend=-1) > 0
         return cls(of_row, np.flatnonzero(is_first), np.bincount(of_row))
+
+    def vary_in(self, strata: Strata) -> bool:
+        values = values_of(strata.frame, strata.column)
+        return values.ne_missing(values.gather(self.first_rows[self.of_row])).any()
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -47,14 +37,6 @@ class Groups:
         for code, rows in enumerate(found := rows_by_stratum(frame, strata, stream)):
             stratum[rows] = code
         return [members for members in rows_by_code(stratum[self.first_rows], len(found)) if len(members)]
-
-
-def _check_constant(classes: pl.Series, names: pl.Series, first_row: Ints, strata: str, group: str) -> None:
-    if len(mixed := classes.ne_missing(classes.gather(first_row)).arg_true()):
-        raise DataError(
-            f"`strata` must be constant within each group, but {strata!r} varies where {group!r} is "
-            f"{names[mixed[0]]!r}. Stratify by a summary of the group, such as whether it has any event."
-        )
 
 
 def folds_by_group_count(by_stratum: list[Ints], v: int, stream: Stream) -> Ints:

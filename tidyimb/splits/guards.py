@@ -9,6 +9,7 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.outcome import count_classes
+from tidyimb.data.relations import group_ids_of
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
 from tidyimb.splits.strata import Strata
@@ -27,9 +28,10 @@ def check_no_empty_part(split: Split, strata: str | None) -> None:
     for part, rows in split.rows.items():
         if not len(rows):
             cause = "" if strata is None else f", or stratify by a column with fewer values than {strata!r}"
-            raise DataError(
-                f"Splitting {pluralize(split.data.height, 'row')} leaves none for {part}. Change `prop`{cause}."
-            )
+            whole = pluralize(split.data.height, "row")
+            if (group := split._related_by.group) is not None:
+                whole = f"the {pluralize(group_ids_of(split.data, group).max() + 1, 'group')} of {group!r}"
+            raise DataError(f"Splitting {whole} leaves none for {part}. Change `prop`{cause}.")
 
 
 def checked_split(split: Split, strata: Strata | None = None) -> Split:
@@ -40,7 +42,7 @@ def checked_split(split: Split, strata: Strata | None = None) -> Split:
             if absent := _absent_classes(*strata.classes, [split], part)[1]:
                 warn(
                     f"The {part} set has no rows with {strata.column!r} equal to {format_list(absent)}: "
-                    "they are too rare."
+                    f"{_cause_of_absence(split, strata, absent)}."
                 )
     return split
 
@@ -59,9 +61,18 @@ def warn_of_absent_classes(
             pooling = " Set `pool=0` to stratify rare classes too." if strata.pool else ""
             warn(
                 f"In {lacking:,} of {pluralize(len(resamples), 'resample')}, the {name} set has no rows with "
-                f"{strata.column!r} equal to {format_list(absent)}: they are too rare. {remedy}{pooling}"
+                f"{strata.column!r} equal to {format_list(absent)}: {_cause_of_absence(resamples[0], strata, absent)}. "
+                f"{remedy}{pooling}"
             )
             return
+
+
+def _cause_of_absence(split: Split, strata: Strata, absent: list[str]) -> str:
+    if (group := split._related_by.group) is None or strata.classes is None:
+        return "they are too rare"
+    (levels, codes), groups = strata.classes, group_ids_of(split.data, group)
+    fewest, level = min((len(np.unique(groups[codes == levels.index(level)])), level) for level in absent)
+    return f"{level!r} occurs in only {pluralize(fewest, 'group')} of {group!r}"
 
 
 def _absent_classes(

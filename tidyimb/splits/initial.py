@@ -1,19 +1,22 @@
 """The first split of a data set."""
 
+import datetime as dt
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.checks import OPEN_PROPORTION, public
-from tidyimb.core.errors import ArgumentError
+from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.random import Stream, stream_for
 from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.splits.guards import checked_split
 from tidyimb.splits.split import Split as Split
 from tidyimb.splits.strata import Strata
+from tidyimb.splits.timeline import Spans, Timeline
 
 
 @public
@@ -57,7 +60,7 @@ def initial_validation_split(
 
     The other arguments are those of :func:`initial_split`.
     """
-    _check_two_shares(prop)
+    check_two_shares(prop)
     frame = as_frame(data)
     by = None if strata is None else Strata(frame, strata, breaks, pool)
     stream, left = stream_for(seed), 1 - prop[0]
@@ -73,33 +76,70 @@ def initial_validation_split(
 
 
 @public
-def initial_time_split(data: AnyFrame, prop: float = 3 / 4) -> Split:
-    """Train on the first rows, the share `prop` of them, and test on the rest. Sort `data` by time first.
+def initial_time_split(
+    data: AnyFrame, prop: float = 3 / 4, *, time: str | None = None, gap: float | dt.timedelta = 0
+) -> Split:
+    """Train on the earliest rows, the share `prop` of them, and test on the rest.
+
+    `time` names a column of dates, date-times or numbers. The rows may then be in any order, and those of one
+    time stay together. Without it, the order of the rows is their order in time. Every fit to the split holds
+    out only later rows in its inner splits.
+
+    `gap` is for outcomes that become known late. Training leaves out the rows that are no more than `gap` before
+    the first test row. It counts days for dates and date-times, which also take a `timedelta`, the column's own
+    units for numbers, and rows if there is no `time`.
 
     >>> ti.initial_time_split(pl.DataFrame({"day": range(8)})).testing()["day"].to_list()
     [6, 7]
+    >>> unsorted = pl.DataFrame({"day": [7, 3, 1, 5, 2, 8, 6, 4]})
+    >>> ti.initial_time_split(unsorted, time="day", gap=2).training()["day"].to_list()
+    [1, 2, 3, 4]
     """
     OPEN_PROPORTION.check("prop", prop)
     frame = as_frame(data)
-    train, test = np.split(np.arange(frame.height), [math.floor(frame.height * prop)])
-    return checked_split(Split(frame, {"training": train, "testing": test}))
+    return _cut_in_time(Timeline.of(frame, time, gap), {"training": math.floor(frame.height * prop)})
 
 
 @public
-def initial_validation_time_split(data: AnyFrame, prop: Sequence[float] = (0.6, 0.2)) -> Split:
-    """Cut the rows, in their order, into training, validation and test sets. Sort `data` by time first.
+def initial_validation_time_split(
+    data: AnyFrame,
+    prop: Sequence[float] = (0.6, 0.2),
+    *,
+    time: str | None = None,
+    gap: float | dt.timedelta = 0,
+) -> Split:
+    """Cut the rows, in order of time, into training, validation and test sets.
 
-    `prop` holds the shares for training and validation.
+    `prop` holds the shares for training and validation. `time` and `gap` are as in :func:`initial_time_split`,
+    and the gap comes before both the validation set and the test set.
+
+    >>> ti.initial_validation_time_split(pl.DataFrame({"day": range(20)}), time="day", gap=1)
+    <Training/Validation/Testing/Total>
+    <11/3/4/20>
     """
-    _check_two_shares(prop)
+    check_two_shares(prop)
     frame = as_frame(data)
     first_cut = math.floor(frame.height * prop[0])
     second_cut = first_cut + math.floor((frame.height - first_cut) * (prop[1] / (1 - prop[0])))
-    train, valid, test = np.split(np.arange(frame.height), [first_cut, second_cut])
-    return checked_split(Split(frame, {"training": train, "validation": valid, "testing": test}))
+    return _cut_in_time(Timeline.of(frame, time, gap), {"training": first_cut, "validation": second_cut})
 
 
-def _check_two_shares(prop: Sequence[float]) -> None:
+def _cut_in_time(timeline: Timeline, ends: dict[str, int]) -> Split:
+    """`ends` holds the number of rows up to the end of each part but the test set."""
+    cuts, frame = list(ends.values()), timeline.frame
+    if timeline.related_by.time is not None:
+        cuts = timeline.cuts_near(cuts, f"a split into {len(ends) + 1} sets")
+    spans = dict(zip([*ends, "testing"], pairwise([0, *cuts, frame.height]), strict=True))
+    checked_split(Split(frame, Spans(spans)))
+    for part in ends:
+        start, cut = spans[part]
+        spans[part] = start, int(timeline.end_before_gap(np.array(cut)))
+        if spans[part][1] <= start:
+            raise DataError(f"A gap of {timeline.gap_text} leaves no rows for {part}. Lower `gap`.")
+    return Split(frame, Spans(spans, timeline.order), related_by=timeline.related_by)
+
+
+def check_two_shares(prop: Sequence[float]) -> None:
     if not isinstance(prop, Sequence | np.ndarray) or len(prop) != 2:
         raise ArgumentError(f"`prop` must be two shares, for training and for validation, not {prop!r}.")
     for share in prop:

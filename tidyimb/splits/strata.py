@@ -38,15 +38,21 @@ class Strata:
         levels = observed_levels(values)
         return levels, codes_of(values, levels)
 
-    def groups(self, stream: Stream) -> list[Ints]:
-        """The rows of each stratum, in the order in which R draws from them."""
+    def codes(self) -> tuple[Ints, int]:
+        """Each row's stratum, or -1 if it has none, and the number of strata."""
         values = values_of(self.frame, self.column)
         if kind_of(values.dtype) == "other":
             raise DataError(f"Cannot stratify by {self.column!r}, which is {values.dtype}.")
         codes, count = self._bin_codes(values) if self.classes is None else self._class_codes(*self.classes)
         if count == 0:
             warn(f"{self.column!r} has too little data to stratify by, so the split is not stratified.")
-            return [np.arange(len(values))]
+        return codes, count
+
+    def groups(self, stream: Stream) -> list[Ints]:
+        """The rows of each stratum, in the order in which R draws from them."""
+        codes, count = self.codes()
+        if count == 0:
+            return [np.arange(len(codes))]
         unassigned = (codes < 0).nonzero()[0]  # missing, or in a pooled class
         codes[unassigned] = stream.integers(count, len(unassigned))
         return rows_by_code(codes, count)
