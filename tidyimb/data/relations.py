@@ -16,6 +16,11 @@ from tidyimb.data.frames import values_of
 
 _GAP = Number(at_least=0)
 _MICROSECONDS_IN_A_DAY = 86_400_000_000
+_MARK = "_tidyimb_related_by"
+
+
+def _check_name(_instance: object, field: "attrs.Attribute[str | None]", name: object) -> None:
+    check_type(field.name, name, (str, type(None)), "the name of one column")
 
 
 @saved_as("related_by")
@@ -23,8 +28,8 @@ _MICROSECONDS_IN_A_DAY = 86_400_000_000
 class RelatedBy:
     """The columns that relate rows. Splits and workflows carry this from one frame to the next."""
 
-    group: str | None = None
-    time: str | None = None
+    group: str | None = attrs.field(default=None, validator=_check_name)
+    time: str | None = attrs.field(default=None, validator=_check_name)
     in_row_order: bool = False  # with no `time` column, whether a later row has a later time
     # From the last training row to the first held-out one: in days for dates, or in rows, or in the time's own units.
     gap: float = attrs.field(default=0, validator=_GAP)
@@ -32,6 +37,24 @@ class RelatedBy:
     @property
     def is_timed(self) -> bool:
         return self.time is not None or self.in_row_order
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in dict.fromkeys((self.group, self.time)) if name is not None]
+
+    def or_else(self, other: "RelatedBy") -> "RelatedBy":
+        """With the group, the time and the gap of `other` where this has none."""
+        is_same_time = self.time is not None and self.time == other.time
+        timed = other if not self.is_timed or (is_same_time and not self.gap) else self
+        return attrs.evolve(timed, group=other.group if self.group is None else self.group)
+
+    def describe(self) -> str:
+        """How rows are held out."""
+        parts = [] if self.group is None else [f"in whole groups of {self.group!r}"]
+        if self.is_timed:
+            order = "in row order" if self.time is None else f"in time by {self.time!r}"
+            parts.append(f"forward {order}" + f" after a gap of {self.gap:g}" * bool(self.gap))
+        return ", ".join(parts) or "at random"
 
     def __bool__(self) -> bool:
         return self.group is not None or self.is_timed
@@ -48,7 +71,39 @@ class RowRelations:
     times: Floats | None = None  # larger for later rows
     source_row_ids: Ints | None = None  # shared by a bootstrap's or a sampler's copies of one raw row
     gap: float = 0  # in the units of `times`
-    related_by: RelatedBy = NOT_RELATED  # for messages
+    related_by: RelatedBy = NOT_RELATED  # where the groups and times come from
+    problem: str | None = None  # why they could not be read, which matters only to a fit that splits its rows
+
+    def read(self, frame: pl.DataFrame, related_by: RelatedBy) -> Self:
+        """With the groups and times that these columns give."""
+        if related_by == self.related_by:
+            return self
+        group, time, times = related_by.group, related_by.time, None
+        try:
+            group_ids = self.group_ids if group is None else group_ids_of(frame, group)
+            if time is not None:
+                times = times_of(frame, time)
+            elif related_by.in_row_order:
+                sources = self.source_row_ids
+                times = (np.arange(frame.height) if sources is None else sources).astype(np.float64)
+        except DataError as error:
+            problem = f"Rows are held out {related_by.describe()}. {error}"
+            return attrs.evolve(self, related_by=related_by, problem=problem)
+        gap = gap_in_times(related_by.gap, frame, time)
+        return type(self)(group_ids, times, self.source_row_ids, gap, related_by)
+
+    def check_readable(self) -> None:
+        if self.problem is not None:
+            raise DataError(self.problem)
+
+    def describe(self) -> str:
+        """How rows are held out. Groups from scikit-learn have no column."""
+        is_unnamed = self.group_ids is not None and not self.related_by
+        return "in whole groups" if is_unnamed else self.related_by.describe()
+
+    @property
+    def has_groups_or_times(self) -> bool:
+        return self.group_ids is not None or self.times is not None
 
     @property
     def unit_ids(self) -> Ints | None:
@@ -62,6 +117,18 @@ class RowRelations:
 
 
 UNRELATED = RowRelations()
+
+
+def marked(frame: pl.DataFrame, related_by: RelatedBy) -> pl.DataFrame:
+    """Note on a new frame how the rows behind it are related. Frames that are made from it do not have the note."""
+    if related_by:
+        setattr(frame, _MARK, related_by)
+    return frame
+
+
+def mark_of(data: object) -> RelatedBy:
+    found: RelatedBy = getattr(data, _MARK, NOT_RELATED)
+    return found
 
 
 def group_ids_of(frame: pl.DataFrame, group: str) -> Ints:
@@ -90,7 +157,7 @@ def times_of(frame: pl.DataFrame, time: str) -> Floats:
     if not values.dtype.is_numeric():
         values = values.dt.total_microseconds() if values.dtype == pl.Duration else values.dt.epoch("us")
     times = values.cast(pl.Float64).to_numpy()
-    if unknown := np.count_nonzero(~np.isfinite(times)):
+    if unknown := int(np.count_nonzero(~np.isfinite(times))):
         raise DataError(f"The time {time!r} is missing in {pluralize(unknown, 'row')}. Fill or drop them.")
     return times
 

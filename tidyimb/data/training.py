@@ -20,6 +20,7 @@ from tidyimb.data.outcome import classes_in, count_classes
 from tidyimb.data.relations import UNRELATED, RowRelations
 
 PREDICTOR, OUTCOME, CASE_WEIGHTS = "predictor", "outcome", "case_weights"
+GROUP, TIME = "group", "time"
 
 Roles = Mapping[str, str | None]
 

@@ -95,6 +95,22 @@ class Formula:
             )
         return terms
 
+    def without(self, name: str) -> "Formula":
+        """The same formula, in which `.` leaves out this column."""
+        rest = Operation(Dot(), (("-", Name(name)),))
+
+        def replace(node: Node) -> Node:
+            match node:
+                case Dot():
+                    return Call("", (rest,))
+                case Call("", (inner,)):
+                    return Call("", (replace(inner),))
+                case Operation(first, others):
+                    return Operation(replace(first), tuple((sign, replace(each)) for sign, each in others))
+            return node
+
+        return Formula(self.left, rest if self.right == Dot() else replace(self.right))
+
     def __str__(self) -> str:
         return f"{self.left or ''} ~ {self.right}".lstrip()
 

@@ -11,6 +11,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.libraries import SCIPY
 from tidyimb.data.outcome import Classes, Mode, Outcome, count_classes
+from tidyimb.data.relations import UNRELATED, RowRelations
 from tidyimb.formula.design import Coding
 
 if TYPE_CHECKING:
@@ -41,6 +42,9 @@ class Problem:
     """For an engine that declares `is_random`."""
     holdout: "Problem | None" = None
     """The rows that `holdout_share` asked for, weighted to the class balance of the training rows."""
+    relations: RowRelations = UNRELATED  # for an engine that splits these rows
+    # After a sampler, for an engine with `probability_folds`: each fold's sampled rows, with a `holdout` of real ones.
+    folds: Sequence["Problem"] = ()
     cached: Callable[..., Any] | None = None  # `shared`, through the cache of a run
 
     @property
@@ -107,9 +111,15 @@ class Problem:
         importance, frequencies = (
             None if w is None else w[rows] for w in (self.importance, self.frequencies)
         )
-        x = self.x.T.take(rows, axis=1).T
+        x, relations = self.x.T.take(rows, axis=1).T, self.relations.take(rows)
         return attrs.evolve(
-            self, x=x, y=self.y[rows], importance=importance, frequencies=frequencies, cached=None
+            self,
+            x=x,
+            y=self.y[rows],
+            importance=importance,
+            frequencies=frequencies,
+            relations=relations,
+            cached=None,
         )
 
 
@@ -210,6 +220,7 @@ class Engine:
     """Whether the event must have rows. An anomaly detector learns from the other class alone."""
     # Whether it fits single rows, so that repeating or weighing one moves little else.
     fits_single_rows: bool = False
+    probability_folds: int = 0  # on how many folds it learns to turn its scores into probabilities
     is_random: bool = False
     """Whether it needs `Problem.seed`."""
     releases_gil: bool = False

@@ -204,4 +204,7 @@ class ModelFit(Predictor):
             outcome += (
                 f", with the classes {format_list(self.outcome.levels)}. {self.outcome.describe_event()}"
             )
-        return "\n".join(filter(None, [f"Fitted {self.spec!r}", outcome, self.engine_fit.describe()]))
+        lines = [f"Fitted {self.spec!r}", outcome, self.engine_fit.describe()]
+        if self.source is not None and (related_by := self.source.preprocessor.related_by):
+            lines.append(f"Rows are held out {related_by.describe()}.")
+        return "\n".join(filter(None, lines))

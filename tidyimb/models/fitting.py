@@ -1,5 +1,6 @@
 """The model's two stages of a fit: from training rows to arrays, and from arrays to a fitted engine."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -40,10 +41,13 @@ def fit_engine(
     seed: int,
     holdout: TrainingData | None = None,
     run: Run = run_directly,
+    folds: Sequence[Problem] = (),
 ) -> ModelFit:
     engine, arguments, data = spec._backend, spec._all_arguments, design.data
     held = None if holdout is None else design.input.holdout_problem(holdout, engine)
-    problem = attrs.evolve(design.problem, seed=seed % 2**31, cached=partial(_run_on, run, design.problem))
+    problem = attrs.evolve(
+        design.problem, seed=seed % 2**31, folds=folds, cached=partial(_run_on, run, design.problem)
+    )
     engine_fit = engine.fit(problem.with_holdout(held), arguments)
     if not isinstance(problem.outcome, Classes):
         return ModelFit(spec, design.input, engine_fit)

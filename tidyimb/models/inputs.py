@@ -132,6 +132,7 @@ class ModelInput:
             data.importance,
             frequencies,
             data.weigh_classes,
+            relations=data.relations,
         )
         usable = self._usable_rows(data.frame, problem, engine.name, missing)
         if not usable.any():

@@ -6,11 +6,15 @@ import attrs
 import polars as pl
 
 from tidyimb.core.saved import saved_as
+from tidyimb.data.relations import RelatedBy
 from tidyimb.data.training import TrainingData
 from tidyimb.models.engine import Problem
 
 
 class Preprocessor(Protocol):
+    @property
+    def related_by(self) -> RelatedBy: ...
+
     def _model_rows(self, spec: Any, frame: pl.DataFrame) -> TrainingData:
         """The rows that this model would be given, after a fit to `frame`."""
 

@@ -1,5 +1,6 @@
 """What all model specifications share."""
 
+import datetime as dt
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
@@ -119,18 +120,23 @@ class ModelSpec(Resampled):
         event: Label | None = None,
         event_level: EventLevel | None = None,
         family: Literal["binomial", "gaussian"] | None = None,
+        group: str | None = None,
+        time: str | None = None,
+        gap: float | dt.timedelta | None = None,
     ) -> ModelFit:
         """Fit the model to a formula such as `"y ~ ."`. Nominal predictors are coded as the engine needs.
 
         `case_weights` takes what `add_case_weights` takes. `event` or R's `event_level` chooses the event.
-        `family` is accepted for R code, if it is the model's own.
+        `family` is accepted for R code, if it is the model's own. `group`, `time` and `gap` say how rows
+        are related, as in :meth:`Workflow.fit`.
         """
         if family is not None and family != _FAMILIES.get(self.name):
             raise ArgumentError(f"{self.name}() cannot have family={family!r}. Leave `family` out.")
         from tidyimb.workflows.workflow import Workflow  # a model alone is a workflow with a formula
 
         workflow = Workflow(Formula.parse(formula), self, event_choice=EventChoice(event, event_level))
-        return (workflow if case_weights is None else workflow.add_case_weights(case_weights)).fit(data).model
+        weighted = workflow if case_weights is None else workflow.add_case_weights(case_weights)
+        return weighted.fit(data, group=group, time=time, gap=gap).model
 
     def fit_xy(
         self,

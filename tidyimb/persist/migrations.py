@@ -19,9 +19,14 @@ Record: TypeAlias = dict[str, Any]  # "$" names its kind
 
 
 def _from_version_1(record: Record) -> Record:
-    """Three or more classes had neither a named event nor a threshold, and a model alone had no workflow."""
+    """Three or more classes had no named event or threshold, a model alone had no workflow, and rows no relations."""
     if record["$"] == "formula_preprocessor":
-        return _as_workflow(record)
+        record = _as_workflow(record)
+    if record["$"] == "workflow":
+        unrelated = {"$": "related_by", "group": None, "time": None, "in_row_order": False, "gap": 0}
+        return record | {"related_by": unrelated}
+    if record["$"] == "fitted_tailor":
+        return record | {"held_out": None}
     if record["$"] == "outcome.classes":
         return record | {"is_named": False}
     if record["$"] == "quantifier.count_of_classes" and len(record["classes"]["levels"]["items"]) > 2:

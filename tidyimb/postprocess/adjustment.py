@@ -7,7 +7,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
-from tidyimb.core.text import call_text, format_list
+from tidyimb.core.text import call_text, format_list, pluralize
 from tidyimb.data.outcome import Classes, count_classes
 
 
@@ -19,9 +19,17 @@ class HeldOut:
     truth: Ints
     probabilities: Floats
     frequencies: Floats | None = None
+    source: str | None = None  # how the rows were chosen, such as "of data_calibration"
 
     @classmethod
-    def of(cls, classes: Classes, truth: Ints, probabilities: Floats, frequencies: Floats | None) -> Self:
+    def of(
+        cls,
+        classes: Classes,
+        truth: Ints,
+        probabilities: Floats,
+        frequencies: Floats | None,
+        source: str | None = None,
+    ) -> Self:
         """From the rows that have a class, a prediction and some weight."""
         usable = (truth >= 0) & ~np.isnan(probabilities[:, 0])
         if frequencies is not None:
@@ -30,7 +38,7 @@ class HeldOut:
             truth, probabilities = truth[usable], probabilities[usable]
             frequencies = None if frequencies is None else frequencies[usable]
         # NumPy is far quicker across a few long columns than along many short rows.
-        return cls(classes, truth, np.asfortranarray(probabilities), frequencies)
+        return cls(classes, truth, np.asfortranarray(probabilities), frequencies, source)
 
     def __attrs_post_init__(self) -> None:
         if absent := [
@@ -41,6 +49,9 @@ class HeldOut:
     @property
     def counts(self) -> Floats:
         return count_classes(self.truth, len(self.classes.levels), self.frequencies)
+
+    def describe(self) -> str | None:
+        return self.source and f"{pluralize(self.counts.sum(), 'row')} {self.source}"
 
     @property
     def weights(self) -> Floats:

@@ -121,7 +121,10 @@ class Tailor(Tunable):
                 fitted.append(adjustment.fit(inputs))
             if (rows := inputs.held_out) is not None and len(fitted) < len(self.adjustments):
                 inputs = attrs.evolve(inputs, held_out=fitted[-1].for_next(rows))
-        return FittedTailor(inputs.classes, tuple(fitted))
+        learns = inputs.held_out is not None and self._needs_rows(inputs.follows_shares)
+        return FittedTailor(
+            inputs.classes, tuple(fitted), held_out=inputs.rows().describe() if learns else None
+        )
 
     def __repr__(self) -> str:
         return "\n".join(
@@ -138,6 +141,7 @@ class FittedTailor:
     classes: Classes
     adjustments: tuple[FittedAdjustment, ...]
     sources: dict[str, str] | None = None  # the columns that it was fitted to, by class
+    held_out: str | None = None  # the rows from which a workflow had it learn
 
     @property
     def threshold(self) -> float | None:
@@ -176,9 +180,9 @@ class FittedTailor:
         return frame.with_columns(*predicted, *event_columns(self.classes, frame.height))
 
     def __repr__(self) -> str:
-        return "\n".join(
-            ["Fitted tailor", *(indented(adjustment.describe()) for adjustment in self.adjustments)]
-        )
+        lines = [adjustment.describe() for adjustment in self.adjustments]
+        lines += [f"Learned from {self.held_out}."] if self.held_out else []
+        return "\n".join(["Fitted tailor", *map(indented, lines)])
 
 
 def _every_class(probabilities: list[Floats]) -> Floats:
@@ -191,7 +195,7 @@ def tailor(*, folds: int = 5, seed: int | None = None) -> Tailor:
 
     Calibration and a threshold search learn from rows that the model has not seen: those passed to `fit` as
     `data_calibration`, or else out-of-fold predictions. For those, the whole workflow is fitted `folds` more
-    times, on stratified folds drawn with `seed`.
+    times, on stratified folds drawn with `seed`, or by group or time if the rows have those (see :meth:`Workflow.fit`).
 
     >>> post = ti.tailor().adjust_prior().adjust_probability_threshold(0.3)
     >>> fit = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.logistic_reg(), post).fit(ti.datasets.haberman())

@@ -1,5 +1,6 @@
 """A quantifier before fitting."""
 
+import datetime as dt
 from typing import Literal
 
 import attrs
@@ -9,9 +10,10 @@ from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf, check_type, publ
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import refuse_placeholders
 from tidyimb.core.random import SEED
-from tidyimb.core.text import indented, pluralize
+from tidyimb.core.text import indented
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
+from tidyimb.data.relations import mark_of
 from tidyimb.postprocess import calibration as curves
 from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.tailor import tailor
@@ -33,6 +35,7 @@ from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import Unfitted
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.pipeline import fit_pipeline
+from tidyimb.workflows.related_rows import with_stated_relations
 from tidyimb.workflows.workflow import Workflow
 
 Method = Literal["cc", "pcc", "acc", "pacc", "emq"]
@@ -52,18 +55,28 @@ class Quantifier(Unfitted):
     folds: int | None = attrs.field(validator=Number(at_least=2, at_most=100, whole=True, optional=True))
     seed: int | None = attrs.field(validator=SEED)
 
-    def fit(self, data: AnyFrame, data_calibration: "AnyFrame | None" = None) -> QuantifierFit:
+    def fit(
+        self,
+        data: AnyFrame,
+        data_calibration: "AnyFrame | None" = None,
+        *,
+        group: str | None = None,
+        time: str | None = None,
+        gap: float | dt.timedelta | None = None,
+    ) -> QuantifierFit:
         """Fit the workflow to `data`, and learn how it errs on rows that it has not seen.
 
         Those are the rows of `data_calibration`, or else each fold of `data` in turn. The workflow's own tailor
-        learns from the same predictions.
+        learns from the same predictions. `group`, `time` and `gap` choose the folds, as in :meth:`Workflow.fit`.
         """
         refuse_placeholders(self)
-        training = RawRows(as_frame(data))
+        frame = as_frame(data)
+        workflow = with_stated_relations(self.workflow, frame, mark_of(data), group, time, gap)
+        training = RawRows(frame).related(workflow.related_by)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
         own = self.workflow.postprocessor
         settings = own or tailor()
-        pipeline = fit_pipeline(self.workflow.remove_tailor()._without_rows(), training)
+        pipeline = fit_pipeline(workflow.remove_tailor()._without_rows(), training)
         fit = pipeline.fit
         classes = settings._check_outcome(_check_outcome(fit.outcome))
 
@@ -88,9 +101,9 @@ class Quantifier(Unfitted):
             warn_if_biased(corrected, own)
         drift = drift.after(fit.tailor, correction)
         estimator = self._learn(fit, predicted, corrected, assumed_shares(inputs, last), drift)
-        source = f"in {folds} folds" if held is None else "of data_calibration"
-        held_out = f"{pluralize(rows.counts.sum(), 'row')} {source}"
-        return QuantifierFit(self.method, self.level, fit, classes, correction, estimator, held_out)
+        return QuantifierFit(
+            self.method, self.level, fit, classes, correction, estimator, str(rows.describe())
+        )
 
     def _learn(
         self, fit: WorkflowFit, own: HeldOut, corrected: HeldOut, prior: Floats, drift: Drift

@@ -12,10 +12,12 @@ from tidyimb.core.random import Chain, extend_chain
 from tidyimb.core.saved import saved_as
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns
+from tidyimb.data.relations import NOT_RELATED, UNRELATED, mark_of
 from tidyimb.data.training import CASE_WEIGHTS, Roles, with_weights
 from tidyimb.formula import Formula
 from tidyimb.recipes.deferred import lazy_step_modules
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
+from tidyimb.recipes.related_rows import related_by_roles
 from tidyimb.recipes.roles import RoleUpdate, describe_roles, plain_formula, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
 from tidyimb.recipes.steps.sampling.weighting import CaseWeights
@@ -163,6 +165,9 @@ class Recipe(Tunable):
 
         Roles apply to the original columns, before any step. `old_role` limits the change to columns that
         have that role.
+
+        The roles "group" and "time" say how rows are related, as the arguments of :meth:`Workflow.fit` do. So does
+        an "id" whose values repeat, which is a group.
         """
         check_type("new_role", new_role, str, "text")
         if new_role == CASE_WEIGHTS or not columns:
@@ -199,9 +204,9 @@ class Recipe(Tunable):
         """
         FLAG.check("retain", retain)
         refuse_placeholders(self.steps)
-        fitted, data = train_recipe(
-            self, self._data("prep") if training is None else as_frame(training, "training")
-        )
+        frame = self._data("prep") if training is None else as_frame(training, "training")
+        related_by = related_by_roles(self._roles_for(frame), frame, NOT_RELATED, mark_of(training))
+        fitted, data = train_recipe(self, frame, UNRELATED.read(frame, related_by))
         return attrs.evolve(fitted, processed=data.frame) if retain else fitted
 
     def summary(self) -> pl.DataFrame:
@@ -225,6 +230,10 @@ class Recipe(Tunable):
         for update in self.role_updates:
             roles = update.apply(frame.schema, roles)
         return roles
+
+    def _roles_for(self, frame: pl.DataFrame) -> Roles:
+        """In a fit to `frame`. The recipe's own data, if it has any, decide what `.` means."""
+        return self._roles(frame if self.data is None else self.data)
 
     def _without_rows(self) -> "Recipe":
         """The same recipe with only the column names and types of its data."""

@@ -24,7 +24,7 @@ def train_recipe(
     recipe: "Recipe", frame: pl.DataFrame, relations: RowRelations = UNRELATED, run: Run = run_directly
 ) -> tuple[FittedRecipe, TrainingData]:
     """The trained recipe, and the training rows after it. No step changes its input, so `run` may share them."""
-    roles = recipe._roles(frame if recipe.data is None else recipe.data)
+    roles = recipe._roles_for(frame)
     require_columns(frame.columns, roles)
     data = run(TrainingData.start, frame, roles, recipe.weight_column, relations)
     fitted = FittedRecipe(data.schema, data.roles, data.frame.height, data.schema, data.roles)

@@ -7,7 +7,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Bools
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.relations import UNRELATED, RowRelations
+from tidyimb.data.relations import UNRELATED, RelatedBy, RowRelations
 
 
 @attrs.frozen(eq=False)
@@ -16,6 +16,11 @@ class RawRows:
 
     frame: pl.DataFrame
     relations: RowRelations = UNRELATED
+
+    def related(self, related_by: RelatedBy) -> Self:
+        """With the groups and times that these columns give."""
+        relations = self.relations.read(self.frame, related_by)
+        return self if relations is self.relations else type(self)(self.frame, relations)
 
     def where(self, chosen: Bools) -> Self:
         return type(self)(self.frame.filter(chosen), self.relations.take(chosen))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.errors import ArgumentError
-from tidyimb.data.relations import NOT_RELATED, RelatedBy, RowRelations, group_ids_of
+from tidyimb.data.relations import NOT_RELATED, RelatedBy, RowRelations, marked
 from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import applicable
 
@@ -51,8 +51,8 @@ class Split:
         return self._data.clone()
 
     def training(self) -> pl.DataFrame:
-        """The training rows."""
-        return self.data[self.rows["training"]]
+        """The training rows. If the split is by group or time, a fit to this frame holds rows out in the same way."""
+        return marked(self.data[self.rows["training"]], self._related_by)
 
     def validation(self) -> pl.DataFrame:
         """The validation rows of a three-way split."""
@@ -66,7 +66,7 @@ class Split:
 
     def analysis(self) -> pl.DataFrame:
         """The rows to fit on."""
-        return self.data[self.analysis_rows]
+        return marked(self.data[self.analysis_rows], self._related_by)
 
     def assessment(self) -> pl.DataFrame:
         """The rows to score."""
@@ -83,12 +83,11 @@ class Split:
         return self._one_of_two("testing")
 
     def _training_rows(self) -> RawRows:
-        """With their groups, and with a bootstrap's copies marked, so that no further split separates either."""
+        """With their groups and times, and with a bootstrap's copies marked, for any further split."""
         rows = self.rows["training"]
         has_copies = len(other_rows(rows, self.data.height)) + len(rows) > self.data.height
-        group = self._related_by.group
-        groups = None if group is None else group_ids_of(self.data, group)[rows]
-        return RawRows(self.training(), RowRelations(groups, source_row_ids=rows if has_copies else None))
+        copies = RowRelations(source_row_ids=rows if has_copies else None)
+        return RawRows(self.training(), copies).related(self._related_by)
 
     def _one_of_two(self, part: str) -> Ints:
         if "validation" in self.rows:

@@ -5,17 +5,20 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import DataError, warn
+from tidyimb.core.keys import Run
 from tidyimb.core.random import twister_for
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import pick
 from tidyimb.data.levels import codes_of, new_levels
 from tidyimb.data.outcome import Classes
+from tidyimb.data.relations import RelatedBy
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.splits.inner import InnerSplits, inner_splits, unsplittable_classes
 from tidyimb.splits.raw import RawRows
 from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.related_rows import describe_leak
 
 
 def true_codes(fit: WorkflowFit, frame: pl.DataFrame) -> Ints:
@@ -33,16 +36,31 @@ def true_codes(fit: WorkflowFit, frame: pl.DataFrame) -> Ints:
 def splits_for_tailor(
     fit: WorkflowFit, rows: RawRows, truth: Ints, folds: int, seed: int | None
 ) -> InnerSplits:
-    codes = truth + 1  # rows without a class get a fold too
-    too_small = unsplittable_classes(codes, rows.relations, len(fit.classes) + 1)
-    if scarce := [fit.classes[code - 1] for code in too_small if code]:
+    if scarce := [
+        fit.classes[code] for code in unsplittable_classes(truth, rows.relations, len(fit.classes))
+    ]:
         raise DataError(
             f"Class {format_list(scarce)} has too few rows to hold one out. Pass data_calibration."
         )
-    return inner_splits(codes, rows.relations, twister_for(seed), folds=folds)
+    return inner_splits(truth, rows.relations, twister_for(seed), folds=folds, labels=fit.classes)
 
 
-def check_unseen(predictors: list[str], training: pl.DataFrame, calibration: pl.DataFrame) -> None:
+def cut_fold(rows: RawRows, training: Bools, held: Bools, run: Run) -> tuple[RawRows, pl.DataFrame]:
+    return run(_cut_fold, rows, training.tobytes(), held.tobytes())  # a cache compares bytes by value
+
+
+def _cut_fold(rows: RawRows, training: bytes, held: bytes) -> tuple[RawRows, pl.DataFrame]:
+    return rows.where(np.frombuffer(training, bool)), rows.frame.filter(np.frombuffer(held, bool))
+
+
+def check_unseen(
+    predictors: list[str], related_by: RelatedBy, training: pl.DataFrame, calibration: pl.DataFrame
+) -> None:
+    if leak := describe_leak(related_by, training, calibration):
+        raise DataError(
+            f"{leak}, which would flatter the model. Split the rows {related_by.describe()}, "
+            "or let the tailor learn out of fold."
+        )
     schema = {name: dtype for name, dtype in training.schema.items() if calibration.schema.get(name) == dtype}
     if not set(predictors) <= set(schema):
         return
@@ -59,7 +77,7 @@ def check_unseen(predictors: list[str], training: pl.DataFrame, calibration: pl.
 
 
 def usable_rows(
-    fit: WorkflowFit, frame: pl.DataFrame, truth: Ints, by_size: Mapping[int | None, Floats]
+    fit: WorkflowFit, frame: pl.DataFrame, truth: Ints, by_size: Mapping[int | None, Floats], source: str
 ) -> dict[int | None, HeldOut]:
     assert isinstance(fit.outcome, Classes)
     unscored, weights = (
@@ -72,4 +90,6 @@ def usable_rows(
         )
         warn(f"{pluralize(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}.")
     frequencies = None if weights is None else weights.read(frame)
-    return {size: HeldOut.of(fit.outcome, truth, found, frequencies) for size, found in by_size.items()}
+    return {
+        size: HeldOut.of(fit.outcome, truth, found, frequencies, source) for size, found in by_size.items()
+    }

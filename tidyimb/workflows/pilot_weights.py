@@ -48,7 +48,7 @@ class PilotLoss(WeightScheme):
     def _held_out_probabilities(self, data: TrainingData, levels: list[str], codes: Ints) -> Floats:
         """Of each row's own class. A row that the pilot cannot score gets its class's share."""
         if len(too_small := unsplittable_classes(codes, data.relations, len(levels))):
-            unit = "row" if data.relations.unit_ids is None else "distinct row or group"
+            unit = "row" if data.relations.source_row_ids is None else "distinct row"
             raise DataError(f"Class {levels[too_small[0]]!r} has 1 {unit}, too few to hold one out.")
         default = logistic_reg() if len(levels) == 2 else multinom_reg()
         pilot = (self.pilot or default).set_mode("classification")
@@ -58,10 +58,10 @@ class PilotLoss(WeightScheme):
             if name == data.frequency_column or role != CASE_WEIGHTS
         }
         p = np.full(len(codes), np.nan)
-        for training, held in inner_splits(codes, data.relations, Stream(self.seed), folds=int(self.folds)):
-            rest = TrainingData(
-                pick(data.frame, roles).filter(training), roles, data.frequency_column, all_rows=data.frame
-            )
+        splits = inner_splits(codes, data.relations, Stream(self.seed), folds=int(self.folds), labels=levels)
+        for training, held in splits:
+            frame, relations = pick(data.frame, roles).filter(training), data.relations.take(training)
+            rest = TrainingData(frame, roles, data.frequency_column, all_rows=data.frame, relations=relations)
             with without_warnings(), error_context(f"{pilot.name}()"):  # the real fit will give any warnings
                 design = learn_design(rest, None, pilot._backend, "classification", EventChoice())
                 fit = fit_engine(pilot, design, self.seed)

@@ -7,9 +7,10 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import error_context, without_warnings
 from tidyimb.core.keys import Run, run_directly
+from tidyimb.core.text import pluralize
 from tidyimb.data.outcome import EventChoice
 from tidyimb.data.predictions import for_classes
 from tidyimb.models.engine import RawPredictions
@@ -22,9 +23,10 @@ from tidyimb.splits.inner import InnerSplits
 from tidyimb.splits.raw import RawRows
 from tidyimb.workflows.estimator import SharedFit
 from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.held_out import check_unseen, splits_for_tailor, true_codes, usable_rows
+from tidyimb.workflows.held_out import check_unseen, cut_fold, splits_for_tailor, true_codes, usable_rows
 from tidyimb.workflows.leaks import check_outcome_is_intact
 from tidyimb.workflows.preprocessing import bake_holdout, preprocess_usable_rows
+from tidyimb.workflows.unsampled_folds import unsampled_folds
 
 if TYPE_CHECKING:
     from tidyimb.workflows.workflow import Workflow
@@ -48,6 +50,9 @@ def fit_pipeline(
     """
     spec, formula, weights = workflow.extract_spec_parsnip(), workflow._formula, workflow._frequency_weights
     engine, arguments = spec._backend, spec._all_arguments
+    # From here on the rows know their groups and times, which every split of them obeys.
+    workflow = workflow._carrying(workflow._related_by(rows.frame, rows.relations.related_by))
+    rows = run(RawRows.related, rows, workflow.related_by)
 
     # 1. Holdout. Rows for early stopping are set aside first, so that no step and no sampler sees them.
     with error_context(f"{spec.name}()"):
@@ -56,9 +61,8 @@ def fit_pipeline(
         seed = spec._draw_seed() if share or engine.is_random else 0
         training, holdout = rows, None
         if share:
-            training, holdout = run(
-                cut_holdout, rows, weights, workflow._outcome_column(rows.frame), share, seed
-            )
+            outcome = workflow._outcome_column(rows.frame)
+            training, holdout = run(cut_holdout, rows, weights, outcome, share, seed, engine.needs_events)
 
     # 2. Recipe: the roles, each step, and the workflow's case weights.
     recipe, data, event = preprocess_usable_rows(workflow, training, run)
@@ -67,8 +71,10 @@ def fit_pipeline(
     with error_context(f"{spec.name}()"):
         # 3. Design: the event, and the predictors as a matrix.
         design = run(learn_design, data, formula, engine, spec._mode_for(data, formula), event)
-        # 4. Engine.
-        model = fit_engine(spec, design, seed, validation, run)
+        # 4. Engine. One that learns its probabilities out of fold needs folds that were cut before any sampler.
+        is_sampled = data.unsampled is not None
+        folds = unsampled_folds(workflow, training, design, seed, run) if is_sampled else ()
+        model = fit_engine(spec, design, seed, validation, run, folds)
     if recipe is not None:
         check_outcome_is_intact(recipe, model.outcome)
     source = TrainingSource(workflow._preprocessing(), design.problem if model.engine_fit.profiles else None)
@@ -94,7 +100,7 @@ class PipelineFit(SharedFit):
 
     def finish(self, workflow: Any = None) -> WorkflowFit:
         """The fitted workflow, by default the one that was fitted, once its tailor has learned."""
-        workflow = workflow or self.fit.workflow
+        workflow = (workflow or self.fit.workflow)._carrying(self.fit.workflow.related_by)
         if (size := workflow._size) not in self._submodels:
             self._submodels[size] = self.fit.model._submodel(size)
         fit = WorkflowFit(workflow, self.fit.recipe, self._submodels[size])
@@ -124,16 +130,16 @@ class PipelineFit(SharedFit):
         if calibration is not None:
             with error_context("data_calibration"):
                 truth = true_codes(fit, calibration)
-                self.run(check_unseen, fit.predictors, rows.frame, calibration)
+                self.run(check_unseen, fit.predictors, fit.workflow.related_by, rows.frame, calibration)
                 found = {size: each.values for size, each in self.predict(calibration).items()}
-                return usable_rows(fit, calibration, truth, found)
+                return usable_rows(fit, calibration, truth, found, "of data_calibration")
         cases = self.run(RawRows.repeated, rows, fit.workflow._frequency_weights)
         with error_context("the held-out folds"):
             truth = true_codes(fit, cases.frame)
             splits = splits_for_tailor(fit, cases, truth, folds, seed)
-            was_held_out = np.isin(splits.blocks, splits.held_out_blocks)
             found = self._out_of_fold(cases, splits, on_fold)
-            return usable_rows(fit, cases.frame, np.where(was_held_out, truth, -1), found)
+            source = f"in {pluralize(len(splits), 'fold')}, held out {cases.relations.describe()}"
+            return usable_rows(fit, cases.frame, np.where(splits.is_held_out, truth, -1), found, source)
 
     def _out_of_fold(self, rows: RawRows, splits: InnerSplits, on_fold: OnFold | None) -> dict[Size, Floats]:
         """Each fold is cut from the raw rows, and the recipe runs anew on the rest."""
@@ -143,7 +149,7 @@ class PipelineFit(SharedFit):
         for number, (training, held) in enumerate(splits, 1):
             # The fit to all the rows has given any warnings.
             with without_warnings(), error_context(f"fold {number} of {len(splits)}"):
-                inner_rows, held_rows = self.run(_cut_fold, rows, training.tobytes(), held.tobytes())
+                inner_rows, held_rows = cut_fold(rows, training, held, self.run)
                 inner = fit_pipeline(workflow, inner_rows, None, self.run, self.smaller)
                 if on_fold is not None:
                     on_fold(inner.fit, inner_rows.frame)
@@ -153,9 +159,3 @@ class PipelineFit(SharedFit):
                     )
                 del inner  # or two models would be in memory while the next is fitted
         return found
-
-
-def _cut_fold(rows: RawRows, training: bytes, held: bytes) -> tuple[RawRows, pl.DataFrame]:
-    """The masks come as bytes, which a cache compares by value."""
-    masks: list[Bools] = [np.frombuffer(mask, bool) for mask in (training, held)]
-    return rows.where(masks[0]), rows.frame.filter(masks[1])

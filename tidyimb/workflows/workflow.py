@@ -1,5 +1,6 @@
 """A workflow before fitting."""
 
+import datetime as dt
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -15,11 +16,13 @@ from tidyimb.core.text import format_list, indented
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.data.relations import NOT_RELATED, RelatedBy, mark_of
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.formula import Formula
 from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.recipe import Recipe
+from tidyimb.recipes.related_rows import related_by_roles
 from tidyimb.recipes.roles import RoleUpdate
 from tidyimb.selectors import Columns, as_selector
 from tidyimb.splits.raw import RawRows
@@ -29,6 +32,7 @@ from tidyimb.workflows.estimator import Estimator, SharedFit
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.pipeline import fit_pipeline
 from tidyimb.workflows.preprocessing import preprocess_usable_rows
+from tidyimb.workflows.related_rows import with_stated_relations
 
 
 @saved_as("workflow")
@@ -44,6 +48,7 @@ class Workflow(Estimator):
     weight_column: WeightColumn | None = None
     weight_scheme: WeightScheme | None = None
     event_choice: EventChoice = attrs.field(factory=EventChoice)
+    related_by: RelatedBy = NOT_RELATED
 
     def __attrs_post_init__(self) -> None:
         if isinstance(self.preprocessor, Recipe):
@@ -143,21 +148,52 @@ class Workflow(Estimator):
         return self.remove_case_weights().add_case_weights(weights)
 
     def finalize_workflow(self, parameters: Mapping[str, Any] | pl.DataFrame) -> "Workflow":
-        """Give values to `tune()` placeholders, from a mapping or a frame of one row."""
-        return fill_checked(self, read_parameters(parameters))
+        """Give values to `tune()` placeholders, from a mapping or a frame of one row.
 
-    def fit(self, data: AnyFrame, data_calibration: "AnyFrame | None" = None) -> WorkflowFit:
+        The result of `select_best` also passes on the group and time of the resamples.
+        """
+        return fill_checked(self, read_parameters(parameters))._carrying(mark_of(parameters))
+
+    def fit(
+        self,
+        data: AnyFrame,
+        data_calibration: "AnyFrame | None" = None,
+        *,
+        group: str | None = None,
+        time: str | None = None,
+        gap: float | dt.timedelta | None = None,
+    ) -> WorkflowFit:
         """Train the preprocessor on `data`, fit the model to its result, and then any tailor.
 
-        A tailor that must learn uses the rows of `data_calibration`, which should be others than `data`. Without
-        them it uses out-of-fold predictions.
+        Early stopping, tailors, target encoding and an SVM's probabilities all learn from rows that are held out
+        from the model. `group` and `time` say how to choose those, and the fit's `workflow` remembers them. They can
+        also come from a recipe's roles, or from the split that gave `data`. A `.` in the formula leaves out the
+        columns that you name here.
+
+        Args:
+            data: The training rows.
+            data_calibration: Other rows, for a tailor that must learn. Without them it uses out-of-fold predictions.
+            group: A column whose rows stay together, such as the patient.
+            time: A column of dates or numbers. The model is then judged only on later rows than it was fitted to.
+            gap: How long a label takes to arrive: a `timedelta`, a number of days, or for numbers in their own
+                units. Training rows that close to a held-out period are left out of its model.
+
+        >>> visits = ti.datasets.haberman().with_columns(patient=pl.int_range(pl.len()) // 3)
+        >>> post = ti.tailor(seed=1).adjust_probability_calibration()
+        >>> ti.workflow("Survival ~ .", ti.logistic_reg(), post).fit(visits, group="patient").extract_tailor()
+        Fitted tailor
+          ...
+          Learned from 306 rows in 5 folds, held out in whole groups of 'patient'.
         """
         if data_calibration is not None and not self._may_hold_out_rows:
             warn("`data_calibration` is not used, because the workflow has no tailor that learns.")
         self.extract_spec_parsnip()
         refuse_placeholders(self)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
-        return self._fit_rows(RawRows(as_frame(data)), held)
+        frame = as_frame(data)
+        return with_stated_relations(self, frame, mark_of(data), group, time, gap)._fit_rows(
+            RawRows(frame), held
+        )
 
     def extract_preprocessor(self) -> Recipe | str:
         """The recipe, untrained, or the formula."""
@@ -187,6 +223,16 @@ class Workflow(Estimator):
     ) -> SharedFit:
         return fit_pipeline(self, rows, calibration, run, smaller)
 
+    def _related_by(self, frame: pl.DataFrame, carried: RelatedBy = NOT_RELATED) -> RelatedBy:
+        """How these rows are related, by what the workflow was told, its recipe's roles and what a split `carried`."""
+        recipe = self.preprocessor
+        roles = recipe._roles_for(frame) if isinstance(recipe, Recipe) and recipe.role_updates else {}
+        return related_by_roles(roles, frame, self.related_by, carried)
+
+    def _carrying(self, related_by: RelatedBy) -> "Workflow":
+        found = self.related_by.or_else(related_by)
+        return self if found == self.related_by else attrs.evolve(self, related_by=found)
+
     @property
     def _size(self) -> int | None:
         return self.extract_spec_parsnip()._size
@@ -214,7 +260,7 @@ class Workflow(Estimator):
         preprocessor = self._preprocessor()
         if isinstance(preprocessor, Formula):
             return next(iter(preprocessor.outcome_columns), None)
-        roles = preprocessor._roles(frame if preprocessor.data is None else preprocessor.data)
+        roles = preprocessor._roles_for(frame)
         return next((name for name, role in roles.items() if role == OUTCOME), None)
 
     def _preprocessing(self) -> "Workflow":
@@ -222,7 +268,8 @@ class Workflow(Estimator):
         return attrs.evolve(self, model=None, postprocessor=None, event_choice=EventChoice())
 
     def _model_rows(self, spec: ModelSpec, frame: pl.DataFrame) -> TrainingData:
-        return preprocess_usable_rows(attrs.evolve(self, model=spec), RawRows(frame))[1]
+        rows = RawRows(frame).related(self.related_by)
+        return preprocess_usable_rows(attrs.evolve(self, model=spec), rows)[1]
 
     def _without_rows(self) -> "Workflow":
         recipe = self.preprocessor
@@ -259,6 +306,8 @@ class Workflow(Estimator):
             lines.append(
                 f"Event: the {choice.event_level} level" if choice.event_level else f"Event: {choice.event!r}"
             )
+        if self.related_by:
+            lines.append(f"Rows are held out {self.related_by.describe()}.")
         return "\n".join(["Workflow", *map(indented, lines)])
 
 

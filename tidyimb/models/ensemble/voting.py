@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import ArgumentError, error_context, summarised_warnings
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
@@ -25,6 +25,7 @@ _COPIED_FROM_MEMBER = (
     "takes_weights",
     "intercept_column",
     "needs_predictors",
+    "probability_folds",
 )
 
 
@@ -102,21 +103,24 @@ class Voting(Engine):
         times, votes = int(arguments["times"]), arguments.get("votes")
         if votes is not None and len(problem.classes) > 2:
             raise ArgumentError("`votes` is for two classes. With more, the class with the most votes wins.")
-        labels = ClassLabels(list(problem.classes), problem.codes, problem.event)
-        target, stream = labels.under_target(arguments["under_ratio"]), Stream(problem.seed)
-        members = []
+        ratio, stream, members = arguments["under_ratio"], Stream(problem.seed), []
         with summarised_warnings(f"The {times} members"):
             for number in range(1, times + 1):
-                sample = problem.resampled(self._draw(labels, target, stream))
-                sample = attrs.evolve(sample, importance=sample.scaled_weights, seed=stream.library_seed())
+                sample, *folds = (self._sample(each, ratio, stream) for each in (problem, *problem.folds))
+                sample = attrs.evolve(
+                    sample, importance=sample.scaled_weights, folds=folds, seed=stream.library_seed()
+                )
                 with error_context(f"member {number}"):
                     members.append(
                         self.member.fit(sample.with_holdout(problem.holdout), self.member_arguments)
                     )
         return VotingFit(members, problem.classes, problem.event, int(votes or times // 2 + 1))
 
-    def _draw(self, labels: ClassLabels, target: int, stream: Stream) -> Ints:
-        draw = stream.integers if self.bootstrap else stream.distinct
-        return np.sort(
-            np.concatenate([rows[draw(len(rows), min(target, len(rows)))] for rows in labels.rows])
+    def _sample(self, problem: Problem, under_ratio: float, stream: Stream) -> Problem:
+        labels = ClassLabels(list(problem.classes), problem.codes, problem.event)
+        target, draw = (
+            labels.under_target(under_ratio),
+            stream.integers if self.bootstrap else stream.distinct,
         )
+        drawn = [rows[draw(len(rows), min(target, len(rows)))] for rows in labels.rows]
+        return problem.resampled(np.sort(np.concatenate(drawn)))

@@ -1,6 +1,7 @@
 """The "kernlab" and "LiblineaR" engines: their arguments, in the terms of scikit-learn's libsvm and liblinear."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
@@ -15,7 +16,9 @@ from tidyimb.core.random import Stream
 from tidyimb.data.outcome import find_class
 from tidyimb.models.coordinates import Coordinates, in_safe_range
 from tidyimb.models.engine import Arguments, Engine, Problem, setting
-from tidyimb.models.svm.fits import SvmFit, fit_classification, fit_regression
+from tidyimb.models.svm import platt
+from tidyimb.models.svm.classification import fit_classification
+from tidyimb.models.svm.fits import SvmFit, fit_regression
 from tidyimb.models.svm.kernel import Kernel, Trainer
 
 if TYPE_CHECKING:
@@ -42,6 +45,7 @@ class SupportVectors(Engine):
     nominal = "codes"
     takes_weights = True
     fits_single_rows = True
+    probability_folds = platt.FOLDS
     is_random = True
     class_weights: str  # what R calls that argument
 
@@ -80,10 +84,10 @@ class SupportVectors(Engine):
         points = coordinates.of(problem.x)
         if not in_safe_range(points).all():
             raise DataError("The predictors are too large to use as they are. Leave out scaled=False.")
-        trainer = self.trainer(problem, points, arguments)
+        trainer, weigh = self.trainer(problem, points, arguments), partial(self._weights, arguments=arguments)
         with every_warning() as caught, translate_errors(trainer.estimator):
             fit = (
-                fit_classification(problem, coordinates, points, trainer, self._weights(problem, arguments))
+                fit_classification(problem, coordinates, points, trainer, weigh, scaled=scaled)
                 if problem.classes
                 else fit_regression(problem, coordinates, points, trainer, scaled=scaled)
             )

@@ -4,17 +4,14 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats, row_blocks
-from tidyimb.core.errors import ArgumentError, warn
-from tidyimb.core.random import Stream
+from tidyimb.core.arrays import Floats, row_blocks
+from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_as
-from tidyimb.core.text import format_list, pluralize
-from tidyimb.core.threads import in_threads
+from tidyimb.core.text import pluralize
 from tidyimb.models.coordinates import Coordinates, in_safe_range, mean_and_sd
 from tidyimb.models.engine import EngineFit, Problem
 from tidyimb.models.svm import platt
 from tidyimb.models.svm.kernel import Machine, Trainer
-from tidyimb.splits.inner import InnerSplits
 
 
 @attrs.frozen(eq=False)
@@ -102,50 +99,3 @@ def fit_regression(
         machine, coefficients=machine.coefficients * spread, intercept=machine.intercept * spread + centre
     )
     return SvmRegression(coordinates, coordinates.names(problem), [in_units])
-
-
-def fit_classification(
-    problem: Problem, coordinates: Coordinates, points: Floats, trainer: Trainer, weights: Floats
-) -> SvmClassification:
-    codes, count = problem.codes, len(problem.classes)
-    row_ids = platt.duplicate_ids(problem.x, codes)
-    splits = platt.splits_keeping_duplicates(row_ids, codes, Stream(problem.seed))
-    too_small = [code for code in range(count) if np.ptp(splits.blocks[codes == code]) == 0]
-    if too_small:
-        warn(
-            f"The class {format_list(problem.classes[code] for code in too_small)} has too few distinct rows to hold "
-            "any out, so its probabilities come from the training rows and may be overconfident."
-        )
-
-    def for_pair(first: int, second: int) -> tuple[Machine, platt.PlattSigmoid]:
-        rows = slice(None) if count == 2 else np.flatnonzero((codes == first) | (codes == second))
-        positive = codes[rows] == second
-        pair_splits = (
-            None if {first, second} & {*too_small} else attrs.evolve(splits, blocks=splits.blocks[rows])
-        )
-        machine, decisions = _cross_fit(trainer, points[rows], positive * 1.0, weights[rows], pair_splits)
-        return machine, platt.PlattSigmoid.learn(decisions, positive, weights[rows], row_ids[rows])
-
-    machines, sigmoids = zip(*(for_pair(*pair) for pair in platt.class_pairs(count)), strict=True)
-    return SvmClassification(
-        coordinates, coordinates.names(problem), list(machines), problem.classes, list(sigmoids)
-    )
-
-
-def _cross_fit(
-    trainer: Trainer, points: Floats, y: Floats, weights: Floats, splits: InnerSplits | None
-) -> tuple[Machine, Floats]:
-    """The machine of all the rows, and each row's decision value from a machine that did not see its fold."""
-    if splits is None:
-        machine = trainer.train(points, y, weights)
-        return machine, machine.decide(points)
-
-    def train(rows: Bools | slice) -> Machine:
-        return trainer.train(points[rows], y[rows], weights[rows])
-
-    parts: list[Bools | slice] = [slice(None), *(training for training, _ in splits)]
-    machine, *partial = in_threads(train, parts) if trainer.thread_safe else map(train, parts)
-    decisions = np.empty(len(y))
-    for (_, held), fold_machine in zip(splits, partial, strict=True):
-        decisions[held] = fold_machine.decide(points[held])
-    return machine, decisions

@@ -24,6 +24,8 @@ def read_resamples(resamples: object) -> Resamples:
         raise ArgumentError(
             "`resamples` is one split. Use vfold_cv() on its training rows, or last_fit() on it."
         )
+    if hasattr(resamples, "get_n_splits") and not isinstance(resamples, Resamples):
+        raise ArgumentError("A scikit-learn splitter has no rows. Pass sklearn_resamples(data, splitter).")
     check_type("resamples", resamples, Resamples, "made by a function such as vfold_cv()")
     assert isinstance(resamples, Resamples)
     return resamples

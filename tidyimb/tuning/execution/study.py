@@ -8,7 +8,7 @@ import attrs
 import polars as pl
 
 from tidyimb.core.checks import check_type
-from tidyimb.core.errors import ArgumentError, TidyimbError, error_context
+from tidyimb.core.errors import ArgumentError, TidyimbError, error_context, warn
 from tidyimb.core.keys import Run
 from tidyimb.core.placeholders import fill_placeholders
 from tidyimb.core.text import format_list
@@ -21,9 +21,11 @@ from tidyimb.metrics.definitions.probability_metrics import brier_class, roc_auc
 from tidyimb.metrics.metric import Metric, MetricBase, MetricSet, metric_set
 from tidyimb.models.spec import ModelSpec, read_parameters
 from tidyimb.recipes.recipe import Recipe
+from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.execution.control import Control
 from tidyimb.tuning.execution.outcome import outcome_of, with_event, with_outcome
 from tidyimb.workflows.estimator import Estimator
+from tidyimb.workflows.related_rows import describe_leak
 from tidyimb.workflows.workflow import Workflow
 from tidyimb.workflows.workflow import workflow as new_workflow
 
@@ -125,6 +127,20 @@ def _read_metrics(metrics: Metrics, outcome: Outcome, frame: pl.DataFrame) -> Me
         )
     require_columns(frame.columns, [name for metric in chosen.metrics for name in metric.by])
     return chosen
+
+
+def warn_of_leak(estimator: Estimator, resamples: Resamples) -> None:
+    """If the workflow knows that rows are related, and the resamples were made as if they were not."""
+    split = resamples[0]
+    if split._related_by or not (related_by := estimator._workflows[0]._related_by(resamples.data)):
+        return
+    if leak := describe_leak(related_by, split.analysis(), split.assessment()):
+        remedy = (
+            "group_initial_split() and group_vfold_cv()"
+            if related_by.time is None
+            else "initial_time_split() and time_vfold_cv()"
+        )
+        warn(f"{leak}, so the scores may flatter the model. Split with {remedy}.")
 
 
 def as_metric_set(metrics: Metric | MetricSet) -> MetricSet:

@@ -13,7 +13,7 @@ from tidyimb.core.placeholders import fill_checked
 from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, pick
 from tidyimb.data.outcome import Classes, EventChoice
-from tidyimb.data.relations import RowRelations, group_ids_of
+from tidyimb.data.relations import marked
 from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.models.spec import read_parameters
 from tidyimb.splits.raw import RawRows
@@ -37,7 +37,8 @@ def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.
     """
     COUNT.check("n", n)
     column, order, _ = _ranked(self, metric)
-    return self._summary(order[: int(n)], np.full(min(int(n), len(order)), column))
+    best = self._summary(order[: int(n)], np.full(min(int(n), len(order)), column))
+    return marked(best, self._related_by)
 
 
 def select_best(self: "TuneResults", metric: MetricName = None) -> pl.DataFrame:
@@ -96,9 +97,8 @@ def refit(results: "TuneResults", workflow: Estimator, add_validation_set: bool 
             workflow, EventChoice(outcome.event)
         )  # with more rows, another might be the rarer
     frame = results._table.resamples.data if add_validation_set else results._table.resamples.training
-    group = results._table.resamples[0]._related_by.group
-    rows = RawRows(frame, RowRelations(None if group is None else group_ids_of(frame, group)))
-    return cast(WorkflowFit, workflow._fit_rows(rows))
+    related_by = results._related_by
+    return cast(WorkflowFit, workflow._fit_rows(RawRows(frame).related(related_by)))
 
 
 def metric_column(metrics: MetricSet, metric: MetricName) -> int:
@@ -128,7 +128,8 @@ def _ranked(results: "TuneResults", metric: MetricName) -> tuple[int, Ints, Bool
 
 
 def _values(results: "TuneResults", position: int) -> pl.DataFrame:
-    return pick(results._table.study.grid, [*results._table.study.space, CONFIG]).slice(int(position), 1)
+    table = pick(results._table.study.grid, [*results._table.study.space, CONFIG])
+    return marked(table.slice(int(position), 1), results._related_by)
 
 
 def _simplest(
@@ -151,4 +152,4 @@ def _simplest(
             key = col(name)
         keys.append(key)
     table = pick(results._table.study.grid, [*ids, CONFIG]).filter(allowed)
-    return table.sort(keys, descending=descending, maintain_order=True).head(1)
+    return marked(table.sort(keys, descending=descending, maintain_order=True).head(1), results._related_by)

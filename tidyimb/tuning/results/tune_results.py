@@ -14,6 +14,7 @@ from tidyimb.core.text import format_list, pluralize, suggestion
 from tidyimb.data.display import Titled
 from tidyimb.data.frames import pick, require_columns
 from tidyimb.data.outcome import Classes
+from tidyimb.data.relations import RelatedBy
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.metrics.metric import plan_columns
 from tidyimb.tuning.execution.parameters import CONFIG, ITERATION, read_values
@@ -104,8 +105,17 @@ class TuneResults(Titled):
         return self._labelled(pl.Series(".extracts", values, pl.Object).to_frame(), candidate, fold)
 
     def extract_workflow(self) -> Workflow:
-        """The workflow that was run, with any `tune()` still in it."""
-        return cast(Workflow, self._table.study.workflow)
+        """The workflow that was run, with any `tune()` still in it. It keeps the resamples' group and time."""
+        related_by = self._related_by
+        return cast(
+            Workflow, self._table.study.workflow._map_workflows(lambda each: each._carrying(related_by))
+        )
+
+    @property
+    def _related_by(self) -> RelatedBy:
+        """How each fit of the run held rows out."""
+        resamples, first = self._table.resamples, self._table.study.workflow._workflows[0]
+        return first._related_by(resamples.data, resamples[0]._related_by)
 
     def extract_parameter_set_dials(self) -> ParameterSet:
         """The parameters, with the ranges that were searched."""

@@ -17,7 +17,7 @@ from tidyimb.tuning.execution.control import Control, read_control, takes_contro
 from tidyimb.tuning.execution.folds import folds_of
 from tidyimb.tuning.execution.parameters import Grid, read_grid
 from tidyimb.tuning.execution.run import read_resamples, run_trials
-from tidyimb.tuning.execution.study import Metrics, Study, workflow_and_rows
+from tidyimb.tuning.execution.study import Metrics, Study, warn_of_leak, workflow_and_rows
 from tidyimb.tuning.execution.table import TrialTable, check_trials
 from tidyimb.tuning.results.notes import report_notes
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -116,6 +116,7 @@ def grid_study(
         check_trials(grid.height, len(resamples))
     space, table = read_grid(workflow, grid, param_info, frame)
     check_trials(table.height, len(resamples))
+    warn_of_leak(workflow, resamples)
     return Study.of(workflow, space, table, frame, metrics, read_control(control), run)
 
 

@@ -22,7 +22,7 @@ from tidyimb.tuning.execution.control import Control, read_control, takes_contro
 from tidyimb.tuning.execution.folds import Fold
 from tidyimb.tuning.execution.parameters import read_grid
 from tidyimb.tuning.execution.run import run_trials
-from tidyimb.tuning.execution.study import Metrics, Study, workflow_and_rows
+from tidyimb.tuning.execution.study import Metrics, Study, warn_of_leak, workflow_and_rows
 from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.results.predictions import Values, in_front
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -74,9 +74,8 @@ class LastFit(TuneResults):
         ):  # it has been pickled
             problem = model._training_problem(self._table.resamples[0].training())
             model = attrs.evolve(model, source=attrs.evolve(model.source, reference=problem))
-        return attrs.evolve(
-            fit, workflow=workflow._without_rows(), model=model
-        )  # the workflow as the user wrote it
+        as_written = workflow._without_rows()._carrying(fit.workflow.related_by)
+        return attrs.evolve(fit, workflow=as_written, model=model)
 
     def extract_recipe(self, **options: Any) -> FittedRecipe:
         """As for the fitted workflow."""
@@ -144,6 +143,7 @@ class FinalSplit:
         run: Run = run_directly,
     ) -> Study:
         refuse_tuning(workflow, "Give them values with finalize_workflow().")
+        warn_of_leak(workflow, self.resamples)
         control = attrs.evolve(read_control(control), save_pred=True)
         study = Study.of(
             workflow, *read_grid(workflow, 1, None, self.training), self.training, metrics, control, run

@@ -48,8 +48,8 @@ def step_lencode_glm(
 
     A row's own outcome would make a column of many levels look predictive, even if it is noise. So the
     training rows are cut into `folds`, and each fold is encoded from the others; new data are encoded from all
-    of them. Put this step before any sampler that adds rows.
-    `folds=None` encodes the training rows like new data, as R does.
+    of them. Groups stay in one fold, and rows with times are encoded from earlier ones. Put this step before any
+    sampler that adds rows. `folds=None` encodes the training rows like new data, as R does.
 
     `tidy` gives the `value` of each `level`, with "..new" for the rest.
     """
@@ -178,9 +178,10 @@ class CrossFitted(LencodeGlm):
         splits = inner_splits(
             classes, data.relations, stream, folds=int(self.folds), assign=_assign_round_robin
         )
-        folds, count = splits.blocks, len(splits.trained_on)
-        # The other folds are added up afresh, since subtraction would not leave an exact 0.
-        trained_on = np.vstack([splits.trained_on, np.ones(count)])  # and last, all of them
+        folds, count = splits.blocks, splits.held.shape[1]
+        # The other folds are added up afresh, since subtraction would not leave an exact 0. The first period of a
+        # time series is encoded from no rows, and new data from all.
+        trained_on = np.vstack([splits.held.T @ splits.training, np.ones(count)])
 
         levels, values, encoded = {name: data.levels(name, unused=False) for name in columns}, {}, []
         for name in columns:
