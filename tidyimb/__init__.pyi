@@ -190,6 +190,7 @@ from .selectors import (
     starts_with,
 )
 from .splits.forward import rolling_origin, time_vfold_cv
+from .splits.from_sklearn import sklearn_resamples
 from .splits.grouped import group_initial_split, group_initial_validation_split, group_vfold_cv
 from .splits.initial import (
     initial_split,
@@ -198,6 +199,7 @@ from .splits.initial import (
     initial_validation_time_split,
 )
 from .splits.manual import make_splits, manual_rset, validation_set
+from .splits.nested import NestedResamples, nested_cv
 from .splits.repeated import bootstraps, mc_cv
 from .splits.resamples import Resamples
 from .splits.single import loo_cv, validation_split
@@ -210,10 +212,12 @@ from .tuning.compare.comparison import StrategyComparison
 from .tuning.compare.strategies import imbalance_strategies
 from .tuning.execution.control import control_bayes, control_grid, control_last_fit, control_resamples
 from .tuning.execution.parameters import extract_parameter_set_dials, finalize_model, finalize_recipe
+from .tuning.results.nested_results import NestedResults
 from .tuning.results.tune_results import TuneResults
 from .tuning.search.bayes import tune_bayes
 from .tuning.search.grid import fit_resamples, tune_grid
 from .tuning.search.last_fit import LastFit, last_fit
+from .tuning.search.nested import tune_nested
 from .tuning.sets.workflow_set import WorkflowSet, as_workflow_set, workflow_set
 from .tuning.verbs import (
     collect_extracts,
@@ -275,6 +279,8 @@ __all__ = [
     "MetricSet",
     "ModelFit",
     "ModelSpec",
+    "NestedResamples",
+    "NestedResults",
     "Parameter",
     "ParameterSet",
     "Problem",
@@ -468,6 +474,7 @@ __all__ = [
     "naive_Bayes",
     "nearest_neighbor",
     "neighbors",
+    "nested_cv",
     "new_class_metric",
     "new_numeric_metric",
     "new_prob_metric",
@@ -541,6 +548,7 @@ __all__ = [
     "show_notes",
     "simulate_imbalanced",
     "sklearn_model",
+    "sklearn_resamples",
     "sliding_index",
     "sliding_period",
     "sliding_window",
@@ -572,6 +580,7 @@ __all__ = [
     "tune",
     "tune_bayes",
     "tune_grid",
+    "tune_nested",
     "under_ratio",
     "undersample_ensemble",
     "unique_cut",

@@ -70,9 +70,14 @@ def make_splits(
         raise ArgumentError(
             f"`x` must have the keys 'analysis' and 'assessment', not {format_list(x) or 'none'}."
         )
-    frame = _shared_copy(data)
-    fitted, scored = (_row_numbers(x[part], part, frame.height) for part in ("analysis", "assessment"))
-    if len(np.unique(scored)) < len(scored):
+    return split_of_rows(_shared_copy(data), x["analysis"], x["assessment"])
+
+
+def split_of_rows(frame: pl.DataFrame, analysis: Any, assessment: Any) -> Split:
+    """From row numbers that have not been checked."""
+    fitted = _row_numbers(analysis, "analysis", frame.height)
+    scored = _row_numbers(assessment, "assessment", frame.height)
+    if np.bincount(scored).max() > 1:
         raise DataError("The assessment rows must not repeat. Use frequency_weights() to count a row twice.")
     split = Resample(frame, {"training": fitted, "testing": scored})
     _check_no_overlap(split, "The split")

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from numbers import Integral
+from typing import Any
 
 import attrs
 import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import FLAG, check_type, public
+from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import pluralize
 from tidyimb.splits.split import Split
@@ -18,7 +21,17 @@ _MAX_SHOWN = 10
 
 @attrs.frozen(eq=False, repr=False)
 class Resamples:
-    """Splits of `data`, each named by a row of `ids`. Loop over it, or take one split by position."""
+    """Splits of `data`, each named by a row of `ids`. Loop over it, or take one split by position.
+
+    It also serves as `cv=` in scikit-learn, whose `X` must then have the rows of `data`, in their order.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.model_selection import cross_val_score
+    >>> data = ti.datasets.haberman()
+    >>> folds = ti.vfold_cv(data, v=3, strata="Survival")
+    >>> len(cross_val_score(LogisticRegression(), data.drop("Survival"), data["Survival"], cv=folds))
+    3
+    """
 
     _data: pl.DataFrame
     splits: tuple[Split, ...]
@@ -59,6 +72,26 @@ class Resamples:
             .sort("Row", maintain_order=True)
             for part, rows in parts.items()
         )
+
+    def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        """For scikit-learn: each resample's analysis and assessment rows. `y` and `groups` are not used.
+
+        A bootstrap's apparent resample is left out, since it scores the rows that it fits on.
+        """
+        if X is not None and (height := X.shape[0] if hasattr(X, "shape") else len(X)) != self.data.height:
+            raise DataError(
+                f"`X` has {pluralize(height, 'row')}, but these resamples were made from {self.data.height:,}. "
+                "Pass the rows of their `.data`. Within another cross-validation, use a scikit-learn splitter."
+            )
+        return ((split.analysis_rows, split.assessment_rows) for split in self._held_out)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """For scikit-learn: how many pairs `split` gives. The arguments are not used."""
+        return len(self._held_out)
+
+    @property
+    def _held_out(self) -> list[Split]:
+        return [split for name, split in zip(self._ids["id"], self.splits, strict=True) if name != APPARENT]
 
     def equals(self, other: "Resamples") -> bool:
         """Whether both assess the same rows."""

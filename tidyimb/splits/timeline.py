@@ -47,7 +47,7 @@ class Timeline:
     def of(cls, frame: pl.DataFrame, time: str | None, gap: float | dt.timedelta) -> "Timeline":
         """Without a `time`, the rows are taken to be in order."""
         if time is None:
-            _warn_if_unsorted(frame)
+            warn_if_unsorted(frame)
         times = np.arange(frame.height, dtype=np.float64) if time is None else times_of(frame, time)
         related_by = RelatedBy(time=time, in_row_order=time is None, gap=read_gap(gap, frame, time))
         if (times[1:] >= times[:-1]).all():
@@ -121,7 +121,7 @@ class Timeline:
         return Resamples(self.frame, splits, ids.filter(is_kept).to_frame(), title)
 
 
-def _warn_if_unsorted(frame: pl.DataFrame) -> None:
+def warn_if_unsorted(frame: pl.DataFrame) -> None:
     dates = [name for name, dtype in frame.schema.items() if kind_of(dtype) == "date"]
     if dates and not any(values_of(frame, name).drop_nulls().is_sorted() for name in dates):
         warn(

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tidyimb.tuning.search.bayes import tune_bayes
     from tidyimb.tuning.search.grid import fit_resamples, tune_grid
     from tidyimb.tuning.search.last_fit import last_fit
+    from tidyimb.tuning.search.nested import tune_nested
 
 
 class _Method:
@@ -39,5 +40,7 @@ class Resampled(Tunable):
         tune_grid = tune_grid
         tune_bayes = tune_bayes
         last_fit = last_fit
+        tune_nested = tune_nested
     else:
         fit_resamples, tune_grid, tune_bayes, last_fit = _Method(), _Method(), _Method(), _Method()
+        tune_nested = _Method()

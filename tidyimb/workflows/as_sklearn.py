@@ -27,6 +27,10 @@ def as_sklearn(
 
     It is a classifier unless the model's mode is "regression". Its `random_state` is `seed`, by default drawn now.
 
+    `fit(X, y, groups=)` keeps each group whole in the workflow's inner splits. scikit-learn's tools hand `groups` on
+    if metadata routing is enabled; otherwise they give it to the splitter alone, so add `params={"groups": ...}` to
+    `cross_val_score`. Or leave the column in `X`, and give it the role "group" in the recipe.
+
     `cross_val_predict`, scikit-learn's ensembles and its multiclass wrappers replace the labels by 0, 1, ... before
     they fit. `classes` lists the labels of `y`, in any order, so that class weights and the event still reach their
     class. By default they come from the recipe's `data`. Without them, a workflow that depends on a label is refused.

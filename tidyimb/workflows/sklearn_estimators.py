@@ -1,7 +1,7 @@
 """The estimators that `as_sklearn` makes. Importing this loads scikit-learn."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -20,6 +20,7 @@ from tidyimb.data.frames import as_frame, values_of
 from tidyimb.data.levels import codes_of, label_of, labelled, new_levels
 from tidyimb.data.outcome import Mode
 from tidyimb.data.predictions import PRED, PRED_CLASS, probability_column
+from tidyimb.data.relations import UNRELATED, RowRelations, group_ids_of
 from tidyimb.data.vectors import check_indexes
 from tidyimb.formula import Formula
 from tidyimb.formula.syntax import Name
@@ -45,6 +46,8 @@ _OWN_PARAMETERS = ("workflow", "random_state", "classes")
 
 class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
     _is_clone = False
+    # With metadata routing, the groups that keep a splitter honest reach the inner splits too.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self, workflow: Estimator, random_state: int | None = None, classes: Any = None, **tuned: Any
@@ -84,12 +87,12 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
             lambda each: attrs.evolve(each, model=each.extract_spec_parsnip().set_mode(mode))
         )
 
-    def _check_pairing(self, X: Any, y: Any, sample_weight: Any) -> None:
+    def _check_pairing(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         # scikit-learn's tools pair rows by position, and some shuffle `y` on purpose.
         if not self._is_clone:
-            check_indexes({"X": X, "y": y, "sample_weight": sample_weight})
+            check_indexes({"X": X, "y": y, "sample_weight": sample_weight, "groups": groups})
 
-    def _fit(self, workflow: Estimator, X: Any, truth: pl.Series, sample_weight: Any) -> None:
+    def _fit(self, workflow: Estimator, X: Any, truth: pl.Series, sample_weight: Any, groups: Any) -> None:
         outcome = _outcome_name(first := workflow._workflows[0])
         known = getattr(first.preprocessor, "data", None)
         frame = _frame(
@@ -112,7 +115,7 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
             workflow = workflow._map_workflows(lambda each: each.add_case_weights(_WEIGHTS))
         refuse_placeholders(workflow)
         with own_stream(self.random_state):
-            self.workflow_ = workflow._fit_rows(RawRows(as_frame(frame)))
+            self.workflow_ = workflow._fit_rows(RawRows(as_frame(frame), _relations(groups, frame.height)))
 
     def _predicted(self, X: Any, type: Any) -> pl.DataFrame:
         check_is_fitted(self)
@@ -133,16 +136,16 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
             clone._may_get_codes, clone._original_classes = True, self._original_classes
         return clone
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._check_pairing(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        self._check_pairing(X, y, sample_weight, groups)
         workflow, truth = self._workflow("classification"), _series(y)
         if type_of_target(truth.drop_nulls().to_numpy()) == "continuous":
             raise DataError('`y` holds amounts, not classes. Give the model set_mode("regression").')
         labels = self._restore_labels(workflow, y, truth) if self._may_get_codes else truth
         if labels is None:
-            self._fit_to_codes(workflow, X, labels := truth, sample_weight)
+            self._fit_to_codes(workflow, X, labels := truth, sample_weight, groups)
         else:
-            self._fit(workflow, X, labels, sample_weight)
+            self._fit(workflow, X, labels, sample_weight, groups)
         known = truth.is_not_null()
         self.classes_, firsts = np.unique(truth.filter(known).to_numpy(), return_index=True)
         self._labels = [label_of(label) for label in labels.filter(known).gather(firsts)]  # of `classes_`
@@ -170,13 +173,15 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
         labels = _series(self.classes).drop_nulls()
         return in_code_order(labels, labels.to_numpy())
 
-    def _fit_to_codes(self, workflow: Estimator, X: Any, codes: pl.Series, sample_weight: Any) -> None:
+    def _fit_to_codes(
+        self, workflow: Estimator, X: Any, codes: pl.Series, sample_weight: Any, groups: Any
+    ) -> None:
         known = self._listed_classes(), self._original_classes
         classes = max((len(each) for each in known if each is not None), default=0)
         for each in workflow._workflows:
             check_codes_suffice(each, codes, classes)
         try:
-            self._fit(workflow, X, codes, sample_weight)
+            self._fit(workflow, X, codes, sample_weight, groups)
         except DataError as error:
             if "names the class" in str(error):
                 raise lost_labels(str(error), codes, classes) from error
@@ -201,9 +206,9 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
 
 
 class WorkflowRegressor(RegressorMixin, _WorkflowEstimator):  # type: ignore[misc]
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._check_pairing(X, y, sample_weight)
-        self._fit(self._workflow("regression"), X, _series(y), sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        self._check_pairing(X, y, sample_weight, groups)
+        self._fit(self._workflow("regression"), X, _series(y), sample_weight, groups)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -222,6 +227,14 @@ def _outcome_name(workflow: Workflow) -> str:
     if name is None:
         raise ArgumentError('The workflow needs an outcome, as in "y ~ .".')
     return name
+
+
+def _relations(groups: Any, height: int) -> RowRelations:
+    if groups is None:
+        return UNRELATED
+    if len(labels := _series(groups)) != height:
+        raise DataError(f"`X` has {pluralize(height, 'row')}, but `groups` has {len(labels):,}.")
+    return RowRelations(group_ids_of(labels.to_frame("groups"), "groups"))
 
 
 def _series(y: Any) -> pl.Series:
