@@ -1,3 +1,4 @@
+import datetime as dt
 import subprocess
 import sys
 
@@ -15,6 +16,10 @@ from tidyimb.port import RSyntaxError, port_document, port_script
         ("mystery(df)", "mystery() has no translation"),
         ("recipe(y ~ ., df) |> step_dummy()", "selects nothing"),
         ("vfold_cv(df, folds = 3)", "no counterpart for `folds`"),
+        ("rolling_origin(df, lag = 2)", "rows that the model was fitted on"),
+        ("nested_cv(df, vfold_cv(), df)", "a call as `inside`"),
+        ("sliding_index(df, day, lookback = months(1))", "months() has no translation"),
+        ("sliding_period(df, day, 'week', origin = as.Date('1/2/2020'))", "not written as 2020-01-31"),
         ("logistic_reg() |> set_engine('spark')", "spark"),
         ("recipe(y ~ ., df) |> step_mutate(z = x - mean(x))", "across rows"),
         ("df |> group_by(g) |> slice(1)", "grouped"),
@@ -42,6 +47,21 @@ def test_what_is_not_faithful_stays_as_r_and_raises(r, reason):
     assert f'# {r}\nraise NotImplementedError("line 2 of the R code")' in ported.text
     assert "line 2: " in ported.summary
     assert reason in ported.summary
+
+
+def test_dates_and_durations_reach_the_sliding_windows(tmp_path, monkeypatch):
+    r = """
+    df <- read_csv("days.csv")
+    weeks <- sliding_period(df, day, "week", origin = as.Date("2024-01-01"))
+    days <- sliding_index(df, index = day, lookback = lubridate::weeks(2), assess_stop = ddays(3))
+    """
+    monkeypatch.chdir(tmp_path)
+    pl.DataFrame({"day": [dt.date(2024, 1, day) for day in range(1, 32)]}).write_csv("days.csv")
+    names = {}
+    with pl.Config():
+        exec(port_script(r).text, names)
+    assert names["weeks"][0].assessment_rows.tolist() == list(range(7, 14))
+    assert names["days"][0].assessment_rows.tolist() == [15, 16, 17]
 
 
 def test_later_statements_survive_an_untranslated_one():

@@ -8,7 +8,7 @@ from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LogisticRegression
 
 import tidyimb as ti
-from tests.helpers import simulated
+from tests.helpers import ignore_warnings, simulated
 from tidyimb.data.relations import RelatedBy
 
 DATA = simulated(90, 30).with_columns(
@@ -93,6 +93,7 @@ def test_cv_refuses_other_rows_and_skips_the_apparent_resample():
         ms.cross_val_score(LogisticRegression(), X[:100], Y[:100], cv=resamples)
 
 
+@ignore_warnings
 def test_groups_reach_the_inner_splits_of_a_workflow():
     """Copies of noise rows, which a nearest neighbour predicts perfectly unless they stay together."""
     data = simulated(70, 30, shift=0).with_row_index("who")[np.repeat(np.arange(100), 4)]

@@ -90,6 +90,14 @@ def test_a_gap_drops_exactly_the_rows_that_are_too_recent(times, gap):
             assert found[id].analysis().equals(known) if known.height else id not in found
 
 
+def test_a_short_month_that_is_passed_over_costs_no_analysis_rows():
+    split = ti.sliding_period(DAYS, "day", "month", assess_start=2, assess_stop=2)[0]
+    assert (split.analysis()["day"].max(), split.assessment()["day"].min()) == (
+        dt.date(2023, 1, 31),
+        dt.date(2023, 3, 1),
+    )
+
+
 def test_an_initial_split_cuts_where_the_time_changes():
     data = pl.DataFrame({"t": [3, 1, 4, 3, 2, 3, 1, 5, 3, 2]})
     assert ti.initial_time_split(data, 0.7, time="t").testing()["t"].to_list() == [4, 5]

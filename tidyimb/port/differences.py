@@ -10,6 +10,7 @@ _REMINDERS = {
     "step_lencode_glm step_lencode_mixed": "cross-fits (Steps)",
     "step_impute_linear": "also imputes when a predictor has missing values (Steps)",
     "conf_mat_resampled": "averages over all resamples (Resampling and tuning)",
+    "sliding_index sliding_period": "leaves out a resample with nothing to assess (Splits and data)",
     "cal_plot_breaks": "draws each bin's mean probability (Metrics)",
     "rand_forest bag_tree mlp svm_linear svm_poly svm_rbf": "has its own engine, so its fit differs (Models)",
     "decision_tree boost_tree naive_Bayes": "can differ in its fit (Models)",

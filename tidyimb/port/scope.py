@@ -28,7 +28,17 @@ PLOTNINE_NAMES = {
     "ylim",
 }
 _MAX_CODE_SIZE = 1_000_000  # some rules write an operand twice, so nesting them doubles the code each time
-_RESERVED = {"pl", "cs", "ti", "math", *PLOTNINE_NAMES, *keyword.kwlist, *dir(builtins), *runtime.__all__}
+_RESERVED = {
+    "pl",
+    "cs",
+    "ti",
+    "math",
+    "datetime",
+    *PLOTNINE_NAMES,
+    *keyword.kwlist,
+    *dir(builtins),
+    *runtime.__all__,
+}
 
 
 @attrs.frozen(order=True)

@@ -9,6 +9,7 @@ import tidyimb as ti
 from tidyimb.port.arguments import DOTS, match, unknown_argument
 from tidyimb.port.differences import note_function
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
+from tidyimb.port.resampling import resampling_argument
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import selections
 from tidyimb.port.signatures import Signature, function_named, owners_of
@@ -16,7 +17,17 @@ from tidyimb.port.values import Kind, Untranslatable, Value, commas, keywords, q
 from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_code
 
 _RECEIVERS = ("object", "x", "recipe", ".data", "split")
-_COLUMNS = {"truth", "estimate", "strata", "group", "case_weights", "weights", "outcome", "simplest_first"}
+_COLUMNS = {
+    "truth",
+    "estimate",
+    "strata",
+    "group",
+    "case_weights",
+    "weights",
+    "outcome",
+    "simplest_first",
+    "index",
+}
 _RENAMED = {"lambda": "lambda_", "col": "weights", "_data": "data", "_by": "by"}
 _NO_EFFECT = {"verbose", "verbose_iter", "quiet", "log_changes", "pkgs"}
 _CLASSIFIERS = {"logistic_reg", "multinom_reg", "naive_Bayes", "discrim_linear", "discrim_quad"}
@@ -173,6 +184,8 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
     annotation = signature.annotation(name)
     if node == RConstant(None):
         return "None"
+    if code := resampling_argument(function, name, node, scope):
+        return code
     if (function in ("step_filter", "step_mutate") and name in ("conditions", "aliased")) or name == "filter":
         return _in_step(node, scope)
     if name == "fn" and node in (RName("factor"), RName("as.factor")):

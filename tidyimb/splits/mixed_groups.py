@@ -52,7 +52,7 @@ class MixedGroups:
                 heapq.heapreplace(heap, (total + count, fold_loads[fold], fold))
                 chosen.append(fold)
             folds[groups] = chosen
-        return stream.distinct(v, v)[folds]
+        return stream.distinct(v, v).take(folds)
 
     def draw(self, prop: float, stream: Stream) -> Bools:
         """Whether each group is drawn, such that about the share `prop` of each stratum's rows is."""

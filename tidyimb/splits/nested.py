@@ -142,7 +142,7 @@ def _describe_leak(outer: Split, inner: Resamples, is_same: bool) -> str | None:
                 f"The outer resamples go {related_by.describe()}, but the inner ones fit on rows that are no earlier "
                 "than those they assess. Use time_vfold_cv() or a sliding window as `inside`."
             )
-        if soonest <= relations.gap:
+        if soonest <= relations.gap and inner[0]._related_by.gap < related_by.gap:
             return f"The outer resamples go {related_by.describe()}, but the inner ones do not. Give them that `gap`."
     elif (groups := relations.group_ids) is not None:
         if any(np.isin(groups[held], groups[fitted]).any() for fitted, held in sides):

@@ -31,17 +31,19 @@ def period_numbers(values: pl.Series, period: Period, every: int, origin: dt.dat
     zone = values.dtype.time_zone if isinstance(values.dtype, pl.Datetime) else None
     start = _in_zone(origin or dt.date(1970, 1, 1), zone)
     if period in _MICROSECONDS:
-        elapsed: Ints = values.dt.epoch("us").to_numpy() - start.dt.epoch("us").item()
-        return elapsed // (_MICROSECONDS[period] * every)
+        elapsed = values.dt.epoch("us").to_numpy() - start.dt.epoch("us").item()
+        return _stretches(elapsed, _MICROSECONDS[period] * every)
     days, first_day = values.dt.date().to_numpy(), start.dt.date().to_numpy()[0]
     if period in _MONTHS:
         unit, size = ("Y", every) if period == "year" else ("M", _MONTHS[period] * every)
-        elapsed = (days.astype(f"M8[{unit}]") - first_day.astype(f"M8[{unit}]")).astype(np.int64)
-        return elapsed // size
+        return _stretches(days.astype(f"M8[{unit}]") - first_day.astype(f"M8[{unit}]"), size)
     if period in _MONTHS_BETWEEN_RESTARTS:
         return _restarting(days, first_day, _MONTHS_BETWEEN_RESTARTS[period], _DAYS[period] * every)
-    elapsed = (days - first_day).astype(np.int64)
-    return elapsed // (_DAYS[period] * every)
+    return _stretches(days - first_day, _DAYS[period] * every)
+
+
+def _stretches(elapsed: np.ndarray, size: int) -> Ints:
+    return elapsed.astype(np.int64) // size
 
 
 def _in_zone(origin: dt.date, zone: str | None) -> pl.Series:
@@ -70,5 +72,5 @@ def _restarting(days: np.ndarray, first_day: np.datetime64, months: int, size: i
     )  # for 29 February
     counts = -(-np.diff(restarts).astype(np.int64) // size)
     last = np.searchsorted(restarts, days, side="right") - 1
-    numbers: Ints = (counts.cumsum() - counts)[last] + (days - restarts[last]).astype(np.int64) // size
+    numbers: Ints = (counts.cumsum() - counts)[last] + _stretches(days - restarts[last], size)
     return numbers

@@ -17,7 +17,7 @@ from tidyimb.splits.periods import Period, period_numbers, usual_length
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.timeline import Timeline
 
-_MICROSECOND = dt.timedelta(microseconds=1)
+_DAY, _MICROSECOND = dt.timedelta(days=1), dt.timedelta(microseconds=1)
 
 
 @public
@@ -51,7 +51,7 @@ def sliding_window(
     [4, 5, 6, 7] [8, 9]
     """
     window = _Window.of_counts(lookback, assess_start, assess_stop, complete, step, skip)
-    timeline = Timeline.of(as_frame(data), None, assess_start - 1 if gap is None else gap)
+    timeline = Timeline.of(as_frame(data), None, gap, assess_start - 1)
     rows = timeline.times
     ends = rows[: max(len(rows) - int(assess_start), 0)]
     return window.slide(timeline, rows, ends, "Sliding window resampling", pluralize(len(rows), "row"))
@@ -90,15 +90,12 @@ def sliding_index(
     check_type("index", index, str, "the name of one column")
     frame = as_frame(data)
     dtype = values_of(frame, index).dtype
-    unit = (
-        None if dtype.is_numeric() else dt.timedelta(days=1) if dtype == pl.Date else dt.timedelta(seconds=1)
-    )
+    unit = None if dtype.is_numeric() else _DAY if dtype == pl.Date else dt.timedelta(seconds=1)
     lengths = {"lookback": lookback, "assess_start": assess_start, "assess_stop": assess_stop}
     back, start, stop = (_in_times(name, length, unit) for name, length in lengths.items())
     window = _Window(back, start, stop, complete, step, skip)
-    if gap is None:
-        gap = max(start - 1, 0) if unit is None else max(start * _MICROSECOND - unit, dt.timedelta(0))
-    timeline = Timeline.of(frame, index, gap)
+    passed_over = start - 1 if unit is None else (start - unit / _MICROSECOND) / (_DAY / _MICROSECOND)
+    timeline = Timeline.of(frame, index, gap, max(passed_over, 0))
     times = timeline.times
     length = times[-1] - times[0] if len(times) else 0
     extent = (
@@ -165,8 +162,8 @@ def sliding_period(
         )
     if frame.is_empty():
         raise DataError("The data have no rows.")
-    passed_over = usual_length(period) / dt.timedelta(days=1) * every * (assess_start - 1)
-    timeline = Timeline.of(frame, index, passed_over if gap is None else gap)
+    passed_over = usual_length(period) / _DAY * every * (assess_start - 1)
+    timeline = Timeline.of(frame, index, gap, passed_over)
     in_order = values if timeline.order is None else values.gather(timeline.order)
     # A clock that is put back across midnight would return to the day before.
     periods = np.maximum.accumulate(period_numbers(in_order, period, every, origin)).astype(np.float64)
@@ -195,10 +192,10 @@ class _Window:
     def of_counts(
         cls, lookback: float, assess_start: int, assess_stop: float, complete: bool, step: int, skip: int
     ) -> "_Window":
-        if lookback != math.inf:
+        if not _is_infinite(lookback):
             Number(at_least=0, whole=True).check("lookback", lookback)
         COUNT.check("assess_start", assess_start)
-        if assess_stop != math.inf:
+        if not _is_infinite(assess_stop):
             COUNT.check("assess_stop", assess_stop)
         return cls(lookback, assess_start, assess_stop, complete, step, skip)
 
@@ -229,6 +226,10 @@ class _Window:
         )
 
 
+def _is_infinite(length: object) -> bool:
+    return isinstance(length, float) and length == math.inf
+
+
 def _in_times(name: str, length: float | dt.timedelta, unit: dt.timedelta | None) -> float:
     """A length of :func:`sliding_index` in the units of `times_of`. `unit` is what 1 means for a calendar index."""
     if isinstance(length, dt.timedelta):
@@ -237,8 +238,8 @@ def _in_times(name: str, length: float | dt.timedelta, unit: dt.timedelta | None
                 f"`{name}` is a duration, which needs an index of dates. Give a number instead."
             )
         length = length / unit
-    if length == math.inf and name != "assess_start":
+    if _is_infinite(length) and name != "assess_start":
         return math.inf
     # An assessment set that started at 0 would hold the last analysis rows.
     (Number(at_least=0) if name == "lookback" else POSITIVE).check(name, length)
-    return length if unit is None else float(round(length * (unit / _MICROSECOND)))
+    return length if unit is None else float(np.round(length * (unit / _MICROSECOND)))

@@ -42,18 +42,29 @@ class Timeline:
     times: Floats  # ascending
     order: Ints | None  # the row at each position; None if the frame is in order already
     related_by: RelatedBy
+    gap: float  # what is cut off the analysis sets, in the units of `times`
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, time: str | None, gap: float | dt.timedelta) -> "Timeline":
-        """Without a `time`, the rows are taken to be in order."""
+    def of(
+        cls, frame: pl.DataFrame, time: str | None, gap: float | dt.timedelta | None, passed_over: float = 0
+    ) -> "Timeline":
+        """Without a `time`, the rows are taken to be in order.
+
+        Without a `gap`, fits are told of the one that the windows have `passed_over`. It cuts nothing off them, since
+        it is only a usual length, and February is shorter.
+        """
         if time is None:
             warn_if_unsorted(frame)
         times = np.arange(frame.height, dtype=np.float64) if time is None else times_of(frame, time)
-        related_by = RelatedBy(time=time, in_row_order=time is None, gap=read_gap(gap, frame, time))
+        stated = 0 if gap is None else read_gap(gap, frame, time)
+        related_by = RelatedBy(
+            time=time, in_row_order=time is None, gap=passed_over if gap is None else stated
+        )
+        cut_off = gap_in_times(stated, frame, time)
         if (times[1:] >= times[:-1]).all():
-            return cls(frame, times, None, related_by)
+            return cls(frame, times, None, related_by, cut_off)
         order = pl.DataFrame({"times": times}).with_row_index().sort("times", maintain_order=True)["index"]
-        return cls(frame, times[order], order.cast(pl.Int64).to_numpy(), related_by)
+        return cls(frame, times[order], order.cast(pl.Int64).to_numpy(), related_by, cut_off)
 
     @property
     def gap_text(self) -> str:
@@ -64,8 +75,7 @@ class Timeline:
 
     def end_before_gap(self, positions: Ints) -> Ints:
         """How many rows are earlier, by more than the gap, than the row at each position."""
-        gap = gap_in_times(self.related_by.gap, self.frame, self.related_by.time)
-        return np.searchsorted(self.times, self.times.take(positions, mode="clip") - gap)
+        return np.searchsorted(self.times, self.times.take(positions, mode="clip") - self.gap)
 
     def cuts_near(self, targets: Sequence[float], purpose: str) -> list[int]:
         """For each ascending target, the nearest position at which the time changes. No two are the same."""

@@ -11,9 +11,15 @@ from tidyimb.port.values import Kind, Untranslatable, Value, frame
 from tidyimb.port.vectors import as_expr, mark_across_rows, series_code
 
 _FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
+_SPLIT = Value("", Kind.OBJECT, detail=ti.Split)
+_RESAMPLES = Value("", Kind.OBJECT, detail=ti.Resamples)
 # In R these objects are tibbles, and courses reach into their columns.
 _PARTS: dict[tuple[object, str], Value] = {
-    (ti.Resamples, "splits"): Value("{}.splits", Kind.LIST, detail=Value("", Kind.OBJECT, detail=ti.Split)),
+    (ti.Resamples, "splits"): Value("{}.splits", Kind.LIST, detail=_SPLIT),
+    (ti.Resamples, "id"): Value("{}.ids['id']", Kind.SERIES, "text"),
+    (ti.NestedResamples, "splits"): Value("{}.outer.splits", Kind.LIST, detail=_SPLIT),
+    (ti.NestedResamples, "id"): Value("{}.outer.ids['id']", Kind.SERIES, "text"),
+    (ti.NestedResamples, "inner_resamples"): Value("{}.inner_resamples", Kind.LIST, detail=_RESAMPLES),
     (ti.LastFit, ".workflow"): Value("[{}.extract_workflow()]", Kind.LIST, detail=_FIT),
     (ti.ModelFit, "fit"): Value("{}.extract_fit_engine()", Kind.OBJECT, detail=ti.EngineFit),
     (ti.LastFit, ".predictions"): Value("[{}.collect_predictions()]", Kind.LIST, detail=frame("")),
