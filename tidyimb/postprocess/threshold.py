@@ -16,6 +16,7 @@ from tidyimb.core.text import call_text
 from tidyimb.data.frames import snapshot
 from tidyimb.metrics.definitions.class_metrics import decision_cost
 from tidyimb.metrics.definitions.costs import Costs
+from tidyimb.metrics.definitions.rates import precision, recall
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.scored import ConfusionTables, one_vs_rest_levels
 from tidyimb.metrics.tables import ScoreTable
@@ -41,7 +42,8 @@ def adjust_probability_threshold(
     The goal is a class metric to `maximize`, or one to `minimize`, or costs such as `{"fn": 10, "fp": 1}`.
     `at_least` and `at_most` limit other metrics: `maximize=precision, at_least={recall: 0.8}`. The search
     tries every distinct held-out probability, and flagging no row. The highest threshold wins a tie. The
-    score in the fit's `repr` is the best of many on those rows, so expect a little less on new ones.
+    fit's `repr` gives the goal, precision and recall on those rows. They are the best of many, so expect a little less
+    on new ones.
 
     With three or more classes, the event must be named. A row under the threshold gets its likeliest other class.
     """
@@ -147,7 +149,7 @@ class Search(ThresholdAdjustment):
         tables = ConfusionTables(
             table.confusion_tables(), *one_vs_rest_levels(classes.event_first, classes.levels)
         )
-        metrics = self.goal, *self.at_least, *self.at_most
+        metrics = dict.fromkeys([self.goal, *self.at_least, *self.at_most, precision, recall])
         if classes.is_named and (of_all := [metric for metric in metrics if metric._needs_every_class]):
             raise ArgumentError(
                 f"{of_all[0]} is about every class, but a threshold only sets {classes.event!r} against the rest. "
@@ -160,9 +162,10 @@ class Search(ThresholdAdjustment):
             warn(
                 f"On held-out rows, the best threshold for {self.goal} flags {'every' if best else 'no'} row."
             )
-        return FittedThreshold(
-            float(table.thresholds[best]), {m.name: float(v[best]) for m, v in values.items()}
-        )
+        reached = {
+            metric.name: float(each[best]) for metric, each in values.items() if not np.isnan(each[best])
+        }
+        return FittedThreshold(float(table.thresholds[best]), reached)
 
     def _feasible(self, gains: Floats, values: Mapping[Metric, Floats]) -> Floats:
         allowed = ~np.isnan(gains)
