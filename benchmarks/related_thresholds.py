@@ -7,7 +7,6 @@ the mean of the reported figure less the one on new rows. The script fails if a 
 """
 
 import argparse
-import re
 import sys
 import warnings
 from functools import partial
@@ -67,10 +66,10 @@ def excess(workflow, training, new):
         fit = workflow(training)
     except ti.DataError:
         return np.nan, np.nan
-    said = dict(re.findall(r"(precision|recall) ([\d.]+)", repr(fit.extract_tailor())))
+    said = fit.extract_tailor().adjustments[-1].reached  # what the repr shows
     called, truth = (fit.predict(new)[".pred_class"] == "1").to_numpy(), new["y"].to_numpy() == 1
     hits = (called & truth).sum()
-    return float(said["precision"]) - hits / max(called.sum(), 1), float(said["recall"]) - hits / truth.sum()
+    return said.get("precision", np.nan) - hits / max(called.sum(), 1), said["recall"] - hits / truth.sum()
 
 
 def one_run(simulate, model, goal, seed):

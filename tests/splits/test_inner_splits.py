@@ -85,16 +85,19 @@ def test_target_encoding_does_not_read_the_outcome_off_a_rows_copies():
     assert abs(np.corrcoef(problem.x[:, 0], problem.y)[0, 1]) < 0.2
 
 
-@given(st.integers(0, 1000), st.booleans(), st.sampled_from([{"folds": 3}, {"share": 0.25}]))
-def test_rows_with_times_are_held_out_only_from_earlier_ones(seed, has_groups, size):
+SIZES = st.sampled_from([{"folds": 3}, {"share": 0.25}])
+
+
+@given(st.integers(0, 1000), st.booleans(), st.integers(0, 5), SIZES)
+def test_rows_with_times_are_held_out_only_from_earlier_ones(seed, has_groups, gap, size):
     random = np.random.default_rng(seed)
-    times, groups = random.integers(0, 40, 200), random.integers(0, 100, 200) if has_groups else None
-    splits = inner_splits(random.integers(0, 2, 200), RowRelations(groups, times), Stream(1), **size)
-    assert len(splits) == size.get("folds", 1)
+    times, groups = random.integers(0, 40, 200) * 1.0, random.integers(0, 60, 200) if has_groups else None
+    splits = inner_splits(random.integers(0, 2, 200), RowRelations(groups, times, gap=gap), Stream(1), **size)
     for training, held in splits:
+        assert times[training].max() + gap < times[held].min()
         if has_groups:
             assert not set(groups[training]) & set(groups[held])
-            assert all(times[groups == group].max() > times[training].max() for group in groups[held])
-        else:
-            assert times[training].max() < times[held].min()
-            assert held.mean() == pytest.approx(0.25, abs=0.08)
+    times_held = np.sum([held for _, held in splits], axis=0)
+    assert times_held.max() == 1
+    if "folds" in size or not has_groups:
+        assert times_held.mean() == pytest.approx(size.get("share", 0.75), abs=0.08)
