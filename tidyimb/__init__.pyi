@@ -168,7 +168,10 @@ from .recipes.registration import register_step
 from .recipes.step import FittedStep, Step
 from .selectors import (
     Selector,
+    all_date,
     all_date_predictors,
+    all_datetime,
+    all_datetime_predictors,
     all_factor,
     all_factor_predictors,
     all_logical,
@@ -297,7 +300,10 @@ __all__ = [
     "accuracy",
     "accuracy_vec",
     "activation",
+    "all_date",
     "all_date_predictors",
+    "all_datetime",
+    "all_datetime_predictors",
     "all_factor",
     "all_factor_predictors",
     "all_logical",

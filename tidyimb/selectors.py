@@ -13,7 +13,7 @@ from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import call_text
-from tidyimb.data.frames import Kind, kind_of, require_columns
+from tidyimb.data.frames import Kind, has_time_of_day, kind_of, require_columns
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
 
@@ -68,7 +68,7 @@ class _Name(Selector):
 class _Having(Selector):
     text: str
     role: str | None = None
-    kind: Kind | None = None
+    kind: Kind | Literal["datetime"] | None = None
     pattern: re.Pattern[str] | None = None
 
     def resolve(self, schema: Schema, roles: Roles) -> list[str]:
@@ -76,7 +76,7 @@ class _Having(Selector):
             name
             for name, dtype in schema.items()
             if (self.role is None or roles.get(name) == self.role)
-            and (self.kind is None or kind_of(dtype) == self.kind)
+            and (has_time_of_day(dtype) if self.kind == "datetime" else self.kind in (None, kind_of(dtype)))
             and (self.pattern is None or self.pattern.search(name))
         ]
 
@@ -259,9 +259,40 @@ def all_logical_predictors() -> Selector:
     return _Having("all_logical_predictors()", role=PREDICTOR, kind="logical")
 
 
+def all_date() -> Selector:
+    """Date and Datetime columns, whatever their role.
+
+    >>> from datetime import date
+    >>> ti.recipe("y ~ .", pl.DataFrame({"day": [date(2024, 3, 1)], "y": 1})).prep().juice(ti.all_date()).columns
+    ['day']
+    """
+    return _Having("all_date()", kind="date")
+
+
 def all_date_predictors() -> Selector:
     """Date and Datetime predictors."""
     return _Having("all_date_predictors()", role=PREDICTOR, kind="date")
+
+
+def all_datetime() -> Selector:
+    """Datetime and Time columns, whatever their role.
+
+    >>> from datetime import time
+    >>> ti.recipe("y ~ .", pl.DataFrame({"at": [time(9)], "y": 1})).prep().juice(ti.all_datetime()).columns
+    ['at']
+    """
+    return _Having("all_datetime()", kind="datetime")
+
+
+def all_datetime_predictors() -> Selector:
+    """Datetime and Time predictors.
+
+    >>> from datetime import time
+    >>> rec = ti.recipe("y ~ .", pl.DataFrame({"at": [time(9)], "y": 1}))
+    >>> rec.step_rm(ti.all_datetime_predictors()).prep().juice().columns
+    ['y']
+    """
+    return _Having("all_datetime_predictors()", role=PREDICTOR, kind="datetime")
 
 
 @public

@@ -135,7 +135,7 @@ for _name, _scheme in {
 add_workflow(
     "selectors",
     lambda _: (
-        ti.recipe("y ~ .", DATA)
+        ti.recipe("y ~ .", DATA.drop("moment"))
         .update_role("day", new_role="id")
         .step_lencode_glm(ti.starts_with("te") | ti.matches("^LEV"), folds=None)
         .step_normalize(ti.col_range("positive", "count") & ~ti.contains("count"))

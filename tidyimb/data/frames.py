@@ -121,6 +121,10 @@ def _no_such_columns(missing: list[str], available: Iterable[str]) -> DataError:
     return DataError(f"The data have no column {format_list(missing)}. {suggestion(missing[0], available)}")
 
 
+def has_time_of_day(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.Datetime | pl.Time)
+
+
 def kind_of(dtype: pl.DataType) -> Kind:
     if dtype.is_numeric():
         return "numeric"

@@ -36,7 +36,15 @@ if TYPE_CHECKING:
         recoding,
         target_encoding,
     )
-    from tidyimb.recipes.steps.expand import dates, interactions, pca, polynomial, spline_bases, splines
+    from tidyimb.recipes.steps.expand import (
+        clock,
+        dates,
+        interactions,
+        pca,
+        polynomial,
+        spline_bases,
+        splines,
+    )
     from tidyimb.recipes.steps.filter import collinearity, removal, rows
     from tidyimb.recipes.steps.impute import imputation, knn_imputation, linear_imputation
     from tidyimb.recipes.steps.mutate import mutate, transformer
@@ -104,6 +112,7 @@ class Recipe(Tunable):
     step_lencode_glm = target_encoding.step_lencode_glm
     step_lencode_mixed = mixed_encoding.step_lencode_mixed
     step_date = dates.step_date
+    step_time = clock.step_time
 
     step_rm = removal.step_rm
     step_select = removal.step_select

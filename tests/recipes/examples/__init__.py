@@ -38,6 +38,9 @@ def _simulated(rows=120):
             ],
             "y": np.where(is_rare, "yes", "no"),
         }
+    ).with_columns(
+        moment=pl.col("day").cast(pl.Datetime)
+        + pl.Series(rng.integers(0, 86_400_000, rows), dtype=pl.Duration("ms"))
     )
 
 

@@ -15,6 +15,7 @@ EXAMPLES = [
     Example("step_corr", NUMERIC, lambda recipe, names: recipe.step_corr(list(names), threshold=0.01)),
     Example("step_lincomb", NUMERIC, takes_nulls=False),
     Example("step_date", ("day",)),
+    Example("step_time", ("moment",)),
     Example("step_naomit", NUMERIC + NOMINAL),
     Example("step_filter", NUMERIC, lambda recipe, names: recipe.step_filter(*(f'"{n}" > 0' for n in names))),
     Example("step_mutate", NUMERIC, mutated),

@@ -13,7 +13,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.data.frames import col, pick, values_of, with_columns
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
-from tidyimb.selectors import Columns, all_date_predictors, terms_of
+from tidyimb.selectors import Columns, Selector, all_date, all_predictors, has_role, terms_of
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
@@ -42,6 +42,11 @@ _LABELS = {
 }
 
 
+def predictors_or_time(suitable: Selector) -> Selector:
+    """The column that orders the rows is no predictor, but its weekday and its hour are."""
+    return suitable & (all_predictors() | has_role("time"))
+
+
 def step_date(
     self: "Recipe",
     *columns: Columns,
@@ -54,8 +59,9 @@ def step_date(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Add a column such as `visit_month` for each feature of each date (default: date predictors).
+    """Add a column such as `visit_month` for each feature of each date.
 
+    By default it takes the Date and Datetime columns that are predictors or have the role "time".
     The `features` are "year", "semester", "quarter", "month", "week" (seven-day periods from 1 January),
     "doy" (day of the year), "mday" (day of the month), "dow" (day of the week, from Sunday) and "decimal"
     (the year with its fraction). A Datetime is read in the time zone that it had in training.
@@ -66,7 +72,7 @@ def step_date(
     """
     check_type("features", features, (str, list, tuple), "a list of names")
     step = Date(
-        columns=columns or all_date_predictors(),
+        columns=columns or predictors_or_time(all_date()),
         role=role,
         features=(features,) if isinstance(features, str) else tuple(features),
         abbr=abbr,
@@ -155,10 +161,14 @@ def _calendar_of(dates: pl.Series) -> tuple[pl.Series, pl.Series] | None:
     return days, (numbers - first).reinterpret(signed=False)
 
 
-def _table(terms: Iterable[str], features: Sequence[str], ordinal: bool) -> dict[str, Any]:
+def feature_table(terms: Iterable[str], features: Sequence[str]) -> dict[str, pl.Series]:
     pairs = sorted((term, feature) for term in terms for feature in features)
     return {
         "terms": pl.Series([term for term, _ in pairs], dtype=pl.String),
         "value": pl.Series([feature for _, feature in pairs], dtype=pl.String),
-        "ordinal": pl.Series([ordinal] * len(pairs), dtype=pl.Boolean),
     }
+
+
+def _table(terms: Iterable[str], features: Sequence[str], ordinal: bool) -> dict[str, Any]:
+    table = feature_table(terms, features)
+    return table | {"ordinal": pl.Series([ordinal] * len(table["terms"]), dtype=pl.Boolean)}
