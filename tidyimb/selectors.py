@@ -13,7 +13,8 @@ from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import call_text
-from tidyimb.data.frames import Kind, has_time_of_day, kind_of, require_columns
+from tidyimb.data.durations import predictor_kind
+from tidyimb.data.frames import Kind, has_time_of_day, require_columns
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
 
@@ -76,7 +77,11 @@ class _Having(Selector):
             name
             for name, dtype in schema.items()
             if (self.role is None or roles.get(name) == self.role)
-            and (has_time_of_day(dtype) if self.kind == "datetime" else self.kind in (None, kind_of(dtype)))
+            and (
+                has_time_of_day(dtype)
+                if self.kind == "datetime"
+                else self.kind in (None, predictor_kind(dtype))
+            )
             and (self.pattern is None or self.pattern.search(name))
         ]
 
@@ -220,12 +225,12 @@ def all_outcomes() -> Selector:
 
 
 def all_numeric() -> Selector:
-    """Integer, float and decimal columns, whatever their role."""
+    """Integer, float, decimal and Duration columns, whatever their role."""
     return _Having("all_numeric()", kind="numeric")
 
 
 def all_numeric_predictors() -> Selector:
-    """Integer, float and decimal predictors."""
+    """Integer, float, decimal and Duration predictors."""
     return _Having("all_numeric_predictors()", role=PREDICTOR, kind="numeric")
 
 

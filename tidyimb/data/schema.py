@@ -67,9 +67,12 @@ def _convert(name: str, values: pl.Series, trained: pl.DataType, levels: Sequenc
         return _check_lossless(name, values, converted, converted.is_null() & values.is_not_null())
     if values.null_count() == len(values):  # readers cannot type an empty column
         return pl.Series(dtype=trained).extend_constant(None, len(values))
-    raise DataError(
-        f"Column {name!r} was {trained} in training, but is {values.dtype} here. Convert it first."
-    )
+    remedy = "Convert it first."
+    if isinstance(trained, pl.Duration) and found == "numeric":
+        remedy = "A number does not say its unit: convert it first, as with pl.duration(days=...)."
+    elif values.dtype == pl.Duration and wanted == "numeric":
+        remedy = "Convert it first to the unit of training, as with .dt.total_days(fractional=True)."
+    raise DataError(f"Column {name!r} was {trained} in training, but is {values.dtype} here. {remedy}")
 
 
 def _as_nominal(

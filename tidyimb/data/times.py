@@ -31,7 +31,7 @@ def as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:
     if zone is not None:
         times = times.dt.convert_time_zone(wanted_zone) if wanted_zone else times.dt.replace_time_zone(None)
     if not isinstance(dtype, pl.Datetime):
-        return times.cast(dtype)
+        return times.cast(dtype, strict=dtype != pl.Duration)
     if dtype.time_unit == "ns":  # beyond these years, a cast would wrap round
         times = times.set(~times.dt.year().is_between(1678, 2261).fill_null(True), None)
     if zone is not None or wanted_zone is None:

@@ -5,6 +5,8 @@ from typing import TypeGuard
 import numpy as np
 
 from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.data.durations import predictor_kind
+from tidyimb.data.matrices import floats_of
 from tidyimb.data.numbers import has_distinct
 from tidyimb.data.training import TrainingData
 from tidyimb.formula.functions import BASIS_EXAMPLES, evaluate
@@ -43,9 +45,9 @@ def settings_of(call: Call) -> dict[str, int]:
 def learn_basis(call: Call, data: TrainingData) -> Polynomials:
     settings, source = settings_of(call), source_of(call)
     values = evaluate(source, data.repeated().frame).drop_nulls()
-    if not values.dtype.is_numeric():
+    if predictor_kind(values.dtype) != "numeric":
         raise DataError(f"{call} needs numbers, but {source} is {values.dtype}.")
-    x = values.cast(float).to_numpy()
+    x = floats_of(values)
     if np.isinf(x).any():
         raise DataError(
             f"{call} needs finite numbers, but {source} holds {x[np.isinf(x)][0]}. Replace those."

@@ -15,7 +15,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
-from tidyimb.data.frames import kind_of
+from tidyimb.data.durations import predictor_kind
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import floats_of
 from tidyimb.data.schema import (
@@ -38,6 +38,11 @@ Coding = Literal["treatment", "one_hot", "codes"]
 
 INTERCEPT = "(Intercept)"
 _LOGICAL = ("FALSE", "TRUE")
+_STEPS_FOR: Mapping[object, str] = {
+    pl.Date: "step_date()",
+    pl.Datetime: "step_date() or step_time()",
+    pl.Time: "step_time()",
+}
 
 # A variable, with the index of the level that it indicates or of its polynomial, or None for a
 # number or a code.
@@ -193,14 +198,16 @@ class Design:
 
 def _learn_levels(variable: Node, data: TrainingData, as_columns: bool) -> tuple[str, ...] | None:
     values = evaluate(variable, data.frame)
-    kind = "nominal" if is_factor(variable) and values.dtype != pl.Boolean else kind_of(values.dtype)
+    kind = "nominal" if is_factor(variable) and values.dtype != pl.Boolean else predictor_kind(values.dtype)
     if kind == "numeric":
         return None
     if kind == "logical":
         return _LOGICAL
     if kind != "nominal":
+        steps = _STEPS_FOR.get(values.dtype.base_type())
+        how = f" with {steps} and keep_original_cols=False," if steps else ""
         raise DataError(
-            f"A model cannot use {variable}, which is {values.dtype}. Convert it or leave it out."
+            f"A model cannot use {variable}, which is {values.dtype}. Convert it{how} or leave it out."
         )
     levels = (
         data.levels(variable.name, unused=False, as_columns=as_columns)

@@ -7,6 +7,7 @@ import polars as pl
 
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import suggestion
+from tidyimb.data.durations import with_days
 from tidyimb.data.frames import col, kind_of, values_of
 from tidyimb.formula.syntax import Call, Constant, Name, Negative, Node, Operation, columns_in, operands
 
@@ -62,6 +63,8 @@ def compared_labels(node: Node) -> Iterator[tuple[str, str]]:
 def evaluate(node: Node, frame: pl.DataFrame) -> pl.Series:
     if isinstance(node, Name):
         return values_of(frame, node.name)
+    if not (isinstance(node, Call) and is_factor(node) and isinstance(node.arguments[0], Name)):
+        frame = with_days(frame, columns_in(node))
     try:
         values = frame.select(to_expression(node, frame.schema).alias("values")).to_series()
     except pl.exceptions.PolarsError as error:

@@ -14,6 +14,7 @@ from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.keys import IdentityKey, Run, run_directly
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
+from tidyimb.data.durations import with_days
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
 from tidyimb.data.rows import select_copy
 from tidyimb.data.schema import Labels, Schema, conform, describe_new_levels, with_novel_hint
@@ -26,6 +27,8 @@ from tidyimb.verbs.functions import applicable
 
 Composition = Literal["tibble", "data.frame"]
 
+_NO_CHANGE = FittedStep()
+
 
 @saved_as("recipe.trained_step")
 @attrs.frozen(eq=False)
@@ -37,6 +40,11 @@ class TrainedStep:
     added: list[str]
     removed: list[str]
     rescaled_outcomes: list[str]
+
+    @property
+    def numeric_columns(self) -> tuple[str, ...]:
+        """Those that it reads in days if they are durations."""
+        return tuple(self.columns) if self.step._takes_numbers else ()
 
 
 @saved_as("fitted_recipe")
@@ -124,6 +132,15 @@ class FittedRecipe:
         return [trained for trained in self.steps if not trained.step.skip]
 
     @cached_property
+    def _steps_for_new_data(self) -> list[TrainedStep]:
+        """A skipped step still turns durations into days, since that is how later ones know them."""
+        return [
+            attrs.evolve(trained, fitted=_NO_CHANGE) if trained.step.skip else trained
+            for trained in self.steps
+            if not trained.step.skip or (trained.numeric_columns and not trained.step.drops_rows)
+        ]
+
+    @cached_property
     def _optional_inputs(self) -> list[str]:
         """The columns that no predictor is computed from."""
         sources = self._sources_of(name for name, role in self.roles.items() if role == PREDICTOR)
@@ -144,7 +161,7 @@ class FittedRecipe:
         self, frame: pl.DataFrame, absent: Sequence[str], *, every_row: bool = False, run: Run = run_directly
     ) -> pl.DataFrame:
         """Run the steps, without the optional columns in `absent`."""
-        baked = _bake_steps(self._applied_steps, self._enter(frame, absent, run), every_row, run)
+        baked = _bake_steps(self._steps_for_new_data, self._enter(frame, absent, run), every_row, run)
         stand_ins = self._touched.intersection(absent)
         return pick(baked, (name for name in baked.columns if name not in stand_ins)) if stand_ins else baked
 
@@ -208,12 +225,11 @@ class FittedRecipe:
     ) -> Iterator[tuple[TrainedStep, pl.DataFrame]]:
         """Each wanted step, with the rows as they reach it."""
         frame, done = self._enter(frame, self._absent_from(frame)), 0
-        for position, trained in enumerate(self._applied_steps):
+        for position, trained in enumerate(self._steps_for_new_data):
             if is_wanted(trained.fitted):
-                for earlier in self._applied_steps[done:position]:
-                    frame = earlier.fitted.bake(frame)
+                frame = _bake_steps(self._steps_for_new_data[done:position], frame, every_row=False)
                 done = position
-                yield trained, frame
+                yield trained, with_days(frame, trained.numeric_columns)
 
     @cached_property
     def _touched(self) -> set[str]:
@@ -257,14 +273,13 @@ def _bake_steps(
 ) -> pl.DataFrame:
     for trained in steps:
         if not (every_row and trained.step.drops_rows):
-            frame = run(
-                _bake_step, IdentityKey(trained.fitted), frame
-            )  # comparing what it learned would be slow
+            fitted = IdentityKey(trained.fitted)  # comparing what it learned would be slow
+            frame = run(_bake_step, fitted, frame, trained.numeric_columns)
     return frame
 
 
-def _bake_step(fitted: IdentityKey, frame: pl.DataFrame) -> pl.DataFrame:
-    return cast(FittedStep, fitted.value).bake(frame)
+def _bake_step(fitted: IdentityKey, frame: pl.DataFrame, numeric_columns: tuple[str, ...]) -> pl.DataFrame:
+    return cast(FittedStep, fitted.value).bake(with_days(frame, numeric_columns))
 
 
 def steps_table(steps: Sequence[Step], *, trained: bool) -> pl.DataFrame:

@@ -13,7 +13,8 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.keys import NOT_IN_FINGERPRINT
 from tidyimb.core.libraries import SCIPY
 from tidyimb.core.text import call_text, format_list
-from tidyimb.data.frames import Kind, kind_of, number
+from tidyimb.data.durations import predictor_kind, with_days
+from tidyimb.data.frames import Kind, number
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.selectors import Selector, as_selector, named_columns, terms_of
 
@@ -99,10 +100,20 @@ class Step:
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         """Learn, and give the training rows as the next step will see them."""
+        data = self._with_days(data, columns)
         fitted = self.prep(data, columns)
         if self.drops_rows:
             return fitted, rows_kept_by(fitted, data)
         return fitted, data.with_frame(fitted.bake(data.frame), self.role)
+
+    @property
+    def _takes_numbers(self) -> bool:
+        """Whether the durations that it selects become days before it sees them, and stay so."""
+        return "numeric" in self.accepts
+
+    def _with_days(self, data: TrainingData, columns: list[str]) -> TrainingData:
+        frame = with_days(data.frame, columns) if self._takes_numbers else data.frame
+        return data if frame is data.frame else data.with_frame(frame)
 
     @property
     def type(self) -> str:
@@ -119,7 +130,9 @@ class Step:
             raise ArgumentError(f"{format_list(asked)} holds case weights, which steps leave alone.")
         schema = {name: dtype for name, dtype in data.schema.items() if name not in weights}
         names = self.columns.resolve(schema, data.roles)
-        if self.accepts and (wrong := [name for name in names if kind_of(schema[name]) not in self.accepts]):
+        if self.accepts and (
+            wrong := [name for name in names if predictor_kind(schema[name]) not in self.accepts]
+        ):
             raise DataError(
                 f"This step needs {' or '.join(self.accepts)} columns, unlike {format_list(wrong)} "
                 f"({schema[wrong[0]]}). {_REMEDIES.get(self.accepts[0], 'Convert them, or')} leave them out."

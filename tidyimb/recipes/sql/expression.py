@@ -1,5 +1,6 @@
 """Expressions that users write, as SQL text or with Polars: what they read, and how they are run."""
 
+import operator
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +18,7 @@ from tidyimb.data.schema import Schema
 from tidyimb.recipes.sql.guard import check_ending, safe_sql
 
 _TRIAL_ROWS = 1_000
+_COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
 
 
 @saved_as("recipe.expression")
@@ -75,6 +77,7 @@ class Expression:
         if not is_stable:
             raise ArgumentError(f"{self} chooses columns by position. Name them instead.")
         self._check_levels(sources)
+        self._check_units(sources)
         return BoundExpression(self, dict(sources.schema), self._depends_on_types(sources.head(_TRIAL_ROWS)))
 
     def _check_levels(self, sources: pl.DataFrame) -> None:
@@ -95,6 +98,21 @@ class Expression:
                     raise ArgumentError(
                         f"{self} cannot give the Enum {name!r} a new level. Use step_unknown()."
                     )
+
+    def _check_units(self, sources: pl.DataFrame) -> None:
+        """Polars compares a number with a duration's ticks, whose length depends on the column's time unit."""
+        if not any(dtype.is_temporal() for dtype in sources.dtypes):
+            return
+        for sides in _comparisons(self.compile()):
+            with self._as_data_error():
+                values = [sources.head(_TRIAL_ROWS).select(side).to_series().alias("") for side in sides]
+            if any(side.dtype == pl.Duration for side in values) and any(
+                side.dtype.is_numeric() and (side != 0).any() for side in values
+            ):
+                raise ArgumentError(
+                    f"{self} compares a duration with a number, which has no unit. "
+                    "Write INTERVAL '3 days' in SQL, or pl.duration(days=3)."
+                )
 
     def _depends_on_types(self, rows: pl.DataFrame) -> bool:
         """New data may bring integers as floats and Enums as text. Does that change the result?"""
@@ -160,6 +178,16 @@ def _columns_in(expr: pl.Expr, schema: Schema) -> Iterator[str]:
     else:
         for part in expr.meta.pop():
             yield from _columns_in(part, schema)
+
+
+def _comparisons(expr: pl.Expr) -> Iterator[list[pl.Expr]]:
+    """The two sides of each comparison."""
+    pending = [expr]
+    while pending:
+        parts = (whole := pending.pop()).meta.pop()
+        pending += parts
+        if len(parts) == 2 and any(whole.meta.eq(compare(parts[1], parts[0])) for compare in _COMPARISONS):
+            yield parts
 
 
 def _compared_labels(expr: pl.Expr) -> Iterator[tuple[str, str]]:

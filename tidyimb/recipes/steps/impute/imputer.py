@@ -10,8 +10,10 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.data.frames import Kind, kind_of, values_of, with_columns
+from tidyimb.data.durations import predictor_kind
+from tidyimb.data.frames import Kind, values_of, with_columns
 from tidyimb.data.levels import codes_of
+from tidyimb.data.matrices import floats_of
 from tidyimb.data.numbers import integer_range
 from tidyimb.data.training import CASE_WEIGHTS, TrainingData
 from tidyimb.recipes.statistics import check_finite
@@ -32,7 +34,7 @@ class ColumnCoding:
         """NaN stands for a missing or infinite value, and -1 for a new level."""
         if self.kind == "nominal":
             return np.where(values.is_null().to_numpy(), np.nan, codes_of(values, self.levels))
-        numbers = (values.to_physical() if self.kind == "date" else values).cast(pl.Float64).to_numpy()
+        numbers = floats_of(values.to_physical() if self.kind == "date" else values)
         return np.where(np.isinf(numbers), np.nan, numbers)
 
     def filled(self, values: pl.Series, predictions: Floats) -> pl.Series:
@@ -73,7 +75,7 @@ class Imputer(Step):
             return {}, {}
         schema = data.schema
         chosen = [n for n in self.impute_with.resolve(schema, data.roles) if data.roles[n] != CASE_WEIGHTS]
-        if wrong := [name for name in chosen if kind_of(schema[name]) == "other"]:
+        if wrong := [name for name in chosen if predictor_kind(schema[name]) == "other"]:
             raise DataError(
                 f"Cannot impute with {format_list(wrong)} ({schema[wrong[0]]}). Narrow `impute_with`."
             )
@@ -86,7 +88,7 @@ class Imputer(Step):
         check_finite(data, involved)
         levels = {name: data.levels(name, as_columns=dummies) for name in data.of_kind("nominal", involved)}
         return predictors, {
-            name: ColumnCoding(kind_of(schema[name]), levels.get(name, []), schema[name].is_integer())
+            name: ColumnCoding(predictor_kind(schema[name]), levels.get(name, []), schema[name].is_integer())
             for name in involved
         }
 

@@ -77,10 +77,15 @@ class Sklearn(Step):
     keep_original_cols: bool = attrs.field(validator=FLAG)
     seed: int | None = attrs.field(validator=SEED)
 
+    @property
+    def _takes_numbers(self) -> bool:
+        return True
+
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         transformer = self._transformer()
         if not columns:
             return FittedStep(), data
+        data = self._with_days(data, columns)
         check_finite(data, data.of_kind("numeric", columns))
         data = data.repeated()
         inputs, outcome = pick(data.frame, columns), _outcome(data)

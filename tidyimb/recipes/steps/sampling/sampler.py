@@ -14,7 +14,8 @@ from tidyimb.core.placeholders import searched
 from tidyimb.core.random import SEED, Stream, stream_for
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
-from tidyimb.data.frames import as_floats, frame_of, kind_of, pick
+from tidyimb.data.durations import from_days, predictor_kind
+from tidyimb.data.frames import as_floats, frame_of, pick
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
@@ -24,7 +25,7 @@ from tidyimb.samplers.sample import ClassLabels, Sample
 from tidyimb.samplers.scale import Scaled, column_sizes
 from tidyimb.selectors import Columns, Selector, all_outcomes, as_selector
 
-_DROP_DATES = "Use step_date(keep_original_cols=False) or step_rm()"
+_DROP_DATES = "Use step_date(keep_original_cols=False), step_time(keep_original_cols=False) or step_rm()"
 INDICATOR = "indicator"
 NEIGHBORS: dict[str, Any] = {"validator": COUNT, "metadata": searched(1, 10, whole=True)}
 
@@ -46,7 +47,7 @@ class SamplerData:
         return [
             name
             for name, dtype in self.data.schema.items()
-            if roles.get(name) == PREDICTOR and kind_of(dtype) in kinds and name != self.column
+            if roles.get(name) == PREDICTOR and predictor_kind(dtype) in kinds and name != self.column
         ]
 
     @cached_property
@@ -57,8 +58,8 @@ class SamplerData:
 
     @property
     def inherited(self) -> list[str]:
-        """What a synthetic row takes from its seed row, beside its class."""
-        roles = (OUTCOME, CASE_WEIGHTS, INDICATOR)
+        """What a synthetic row takes from its seed row, beside its class. Later steps may read the time."""
+        roles = (OUTCOME, CASE_WEIGHTS, INDICATOR, "time")
         return [name for name, role in self.data.roles.items() if role in roles and name != self.column]
 
     def coordinates(self) -> Floats:
@@ -221,6 +222,10 @@ def _assemble(rows: SamplerData, sample: Sample) -> pl.DataFrame:
     computed = [] if sample.synthetic is None else rows.numeric
     numbers = [] if sample.synthetic is None else columns_from(sample.synthetic, computed, may_have_nan=False)
     new = dict(zip(computed, numbers, strict=True))
+    for name in computed:
+        if isinstance(dtype := rows.data.schema[name], pl.Duration):  # as it will be in new data
+            new[name] = from_days(new[name], dtype)
+    floats = [name for name in computed if new[name].dtype != pl.Duration]
     if sample.donors is not None:
         for name, donors in zip(rows.nominal, sample.donors.T, strict=True):
             new[name] = frame.get_column(name)[donors]
@@ -233,4 +238,4 @@ def _assemble(rows: SamplerData, sample: Sample) -> pl.DataFrame:
         ],
         count,
     )
-    return as_floats(kept, computed).vstack(added)
+    return as_floats(kept, floats).vstack(added)

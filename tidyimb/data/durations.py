@@ -1,0 +1,44 @@
+"""Durations as numbers. Whatever the time unit of its column, a duration counts in days."""
+
+from collections.abc import Iterable
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats
+from tidyimb.data.frames import Kind, kind_of, values_of, with_columns
+
+_TICKS_IN_A_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+
+
+def predictor_kind(dtype: pl.DataType) -> Kind:
+    """The kind as selectors, steps and models see it, to whom a duration is a number."""
+    return "numeric" if isinstance(dtype, pl.Duration) else kind_of(dtype)
+
+
+def days_of(durations: pl.Series) -> Floats:
+    """With NaN for null. Whole days are split off first, so that every time unit gives the same last digit."""
+    day = _TICKS_IN_A_DAY[cast(pl.Duration, durations.dtype).time_unit]
+    durations = durations.alias("")
+    ticks = durations.to_physical().fill_null(0).to_numpy()
+    whole = np.abs(ticks) // day * np.sign(ticks)
+    days: Floats = whole + (ticks - whole * day) / day
+    if durations.has_nulls():
+        days[durations.is_null().to_numpy()] = np.nan
+    return days
+
+
+def with_days(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """The frame with days in place of the durations among `names`, of which some may be absent."""
+    if not any(isinstance(dtype, pl.Duration) for dtype in frame.dtypes):
+        return frame
+    durations = [name for name in names if name in frame and frame.get_column(name).dtype == pl.Duration]
+    days = [pl.Series(name, days_of(values_of(frame, name)), nan_to_null=True) for name in durations]
+    return with_columns(frame, days) if days else frame
+
+
+def from_days(days: pl.Series, dtype: pl.Duration) -> pl.Series:
+    """The nearest durations that the type can hold."""
+    ticks = (days.alias("") * _TICKS_IN_A_DAY[dtype.time_unit]).round()
+    return ticks.clip(-9.2e18, 9.2e18).cast(pl.Int64).cast(dtype).alias(days.name)
