@@ -100,4 +100,4 @@ def test_rows_with_times_are_held_out_only_from_earlier_ones(seed, has_groups, g
     times_held = np.sum([held for _, held in splits], axis=0)
     assert times_held.max() == 1
     if "folds" in size or not has_groups:
-        assert times_held.mean() == pytest.approx(size.get("share", 0.75), abs=0.08)
+        assert times_held.mean() == pytest.approx(size.get("share", 2 / 3), abs=0.08)

@@ -59,15 +59,16 @@ class Spy(ti.Engine):
         return self.holdout
 
     def fit(self, problem, arguments):
-        trained, pairs = PANEL[problem.x[:, 1].astype(int)], self.pairs
+        row, signal = map(problem.names.index, ["row", "x"])
+        trained, pairs = PANEL[problem.x[:, row].astype(int)], self.pairs
         if problem.holdout is not None:
-            pairs.append((trained, PANEL[problem.holdout.x[:, 1].astype(int)]))
+            pairs.append((trained, PANEL[problem.holdout.x[:, row].astype(int)]))
 
         class Fit(ti.EngineFit):
             def predict(self, x):
-                if not (scored := PANEL[x[:, 1].astype(int)])["row"].is_in(trained["row"].implode()).any():
+                if not (scored := PANEL[x[:, row].astype(int)])["row"].is_in(trained["row"].implode()).any():
                     pairs.append((trained, scored))
-                p = 1 / (1 + np.exp(2 - 2 * x[:, 0]))
+                p = 1 / (1 + np.exp(2 - 2 * x[:, signal]))
                 return np.column_stack([p, 1 - p] if problem.classes[0] == "1" else [1 - p, p])
 
         return Fit()
@@ -184,7 +185,7 @@ class TestCarried:
 
     def test_by_a_split_in_row_order(self):
         engine = Spy()
-        ti.workflow(FORMULA, engine.model, SEARCH).fit(ti.initial_time_split(PANEL).training())
+        ti.workflow(FORMULA, engine.model, SEARCH).fit(ti.initial_time_split(PANEL.drop("day")).training())
         assert len(engine.pairs) == 3
         assert all(trained["row"].max() < held["row"].min() for trained, held in engine.pairs)
 
@@ -323,7 +324,7 @@ class TestRefusals:
     @pytest.mark.parametrize("workflow", NEEDING)
     def test_one_group_has_every_event(self, workflow):
         rows = PANEL.with_columns(who=pl.when(y=1).then(pl.lit("sick")).otherwise("who"))
-        with pytest.raises(ti.DataError, match=r"Too few groups have the class '1'.*'who'.*61 groups"):
+        with pytest.raises(ti.DataError, match=r"Too few groups have the class '1'.*'who'.*60 groups"):
             workflow.fit(rows, group="who")
 
     @pytest.mark.parametrize("workflow", NEEDING)
@@ -344,7 +345,7 @@ class TestRefusals:
         engine = Spy()
         rows = PANEL.with_columns(y=pl.col("y") * (pl.col("day") > dt.date(2024, 2, 10)))
         ti.workflow(FORMULA, engine.model, CALIBRATED).fit(rows, time="day")
-        assert len(engine.pairs) == 3  # of five cuts, at every 17 days, two are before February 10
+        assert len(engine.pairs) == 4  # the cuts are on day 33 and every 13 days, and events start on day 41
 
     @pytest.mark.parametrize(
         ("relation", "message"),

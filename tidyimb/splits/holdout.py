@@ -7,7 +7,7 @@ from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.frames import kind_of, values_of
+from tidyimb.data.frames import kind_of, pick, values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.splits.inner import inner_splits
 from tidyimb.splits.raw import RawRows
@@ -18,11 +18,12 @@ def cut_holdout(
     rows: RawRows,
     frequencies: WeightColumn | None,
     outcome: str | None,
+    used: list[str],
     share: float,
     seed: int,
     needs_every_class: bool,
 ) -> tuple[RawRows, pl.DataFrame]:
-    """Raw rows to train on, and raw rows to hold out."""
+    """Raw rows to train on, and raw rows to hold out. Every level of the `used` columns is among the former."""
     rows = rows.repeated(frequencies)
     frame, relations = rows.frame, rows.relations
     levels, classes = raw_classes(frame, outcome)
@@ -31,9 +32,7 @@ def cut_holdout(
     )
     for training, held in splits:
         units = np.arange(frame.height) if relations.unit_ids is None else relations.unit_ids
-        needed = _first_of_a_level(
-            frame, training, len(np.unique(units[~training])), relations.related_by.columns
-        )
+        needed = _first_of_a_level(pick(frame, used), training, len(np.unique(units[~training])))
         is_moved = np.isin(units, units[needed])
         if (held & ~is_moved).any():
             return rows.where(training | is_moved), frame.filter(held & ~is_moved)
@@ -48,12 +47,12 @@ def raw_classes(frame: pl.DataFrame, outcome: str | None) -> tuple[list[str], In
     return levels, codes_of(values, levels)
 
 
-def _first_of_a_level(frame: pl.DataFrame, training: Bools, other_units: int, ignored: list[str]) -> Ints:
+def _first_of_a_level(frame: pl.DataFrame, training: Bools, other_units: int) -> Ints:
     """One row of each level that training would otherwise never see, and so could never score."""
     others = np.flatnonzero(~training)
     order, needed = np.concatenate([np.flatnonzero(training), others]), np.zeros(len(others), bool)
     for name, dtype in frame.schema.items():
-        if kind_of(dtype) == "nominal" and name not in ignored:
+        if kind_of(dtype) == "nominal":
             is_first = values_of(frame, name).gather(order).is_first_distinct().tail(len(others)).to_numpy()
             if is_first.sum() <= other_units / 4:  # more than that, and the column identifies rows or groups
                 needed |= is_first

@@ -58,12 +58,16 @@ def inner_splits(
     share: float | None = None,
     labels: Sequence[str] = (),
     assign: Assign = assign_folds,
+    first_period: float = 1 / 3,
 ) -> InnerSplits:
     """Hold out each of so many `folds` in turn, or else one `share` of the rows.
 
     Groups and copies stay whole. Rows with times are held out only from earlier ones, and others are drawn at random
     within their `classes`, which are codes from 0, or -1 for none. `assign` spreads those over the folds. With groups
     or times, the classes that have `labels` must be on both sides.
+
+    In time, the folds follow a `first_period` that is never held out. Models of a much smaller share of the rows would
+    be too unlike the final one.
     """
     relations.check_readable()
     if relations.times is None:
@@ -71,7 +75,7 @@ def inner_splits(
     elif share is not None:
         splits = _last_period(classes, relations.times, relations, stream, share)
     else:
-        splits = _forward_in_time(relations.times, relations.gap, folds)
+        splits = _forward_in_time(relations.times, relations.gap, folds, first_period)
         if relations.group_ids is not None:
             splits = _crossed(
                 splits, _at_random(classes, relations.group_ids, stream, _GROUP_FOLDS, None, assign)
@@ -131,9 +135,9 @@ def _cuts(times: Floats, shares: Floats) -> Floats:
     return np.unique(cuts)
 
 
-def _forward_in_time(times: Floats, gap: float, folds: int) -> InnerSplits:
-    """Cut the rows into `folds + 1` periods, and predict each from all that came before it, less the `gap`."""
-    starts = _cuts(times, np.arange(1, folds + 1) / (folds + 1))[:, None]
+def _forward_in_time(times: Floats, gap: float, folds: int, first_period: float) -> InnerSplits:
+    """Predict each later period from all that came before it, less the `gap`."""
+    starts = _cuts(times, np.linspace(first_period, 1, folds, endpoint=False))[:, None]
     ends = np.vstack([starts[1:], [np.inf]])
     block_ends = np.unique([starts - gap, starts, ends])
     return InnerSplits(

@@ -58,7 +58,10 @@ class PilotLoss(WeightScheme):
             if name == data.frequency_column or role != CASE_WEIGHTS
         }
         p = np.full(len(codes), np.nan)
-        splits = inner_splits(codes, data.relations, Stream(self.seed), folds=int(self.folds), labels=levels)
+        folds, stream = int(self.folds), Stream(self.seed)
+        splits = inner_splits(
+            codes, data.relations, stream, folds=folds, labels=levels, first_period=1 / (folds + 1)
+        )
         for training, held in splits:
             frame, relations = pick(data.frame, roles).filter(training), data.relations.take(training)
             rest = TrainingData(frame, roles, data.frequency_column, all_rows=data.frame, relations=relations)

@@ -61,8 +61,8 @@ def fit_pipeline(
         seed = spec._draw_seed() if share or engine.is_random else 0
         training, holdout = rows, None
         if share:
-            outcome = workflow._outcome_column(rows.frame)
-            training, holdout = run(cut_holdout, rows, weights, outcome, share, seed, engine.needs_events)
+            columns = workflow._outcome_column(rows.frame), workflow._used_columns(rows.frame)
+            training, holdout = run(cut_holdout, rows, weights, *columns, share, seed, engine.needs_events)
 
     # 2. Recipe: the roles, each step, and the workflow's case weights.
     recipe, data, event = preprocess_usable_rows(workflow, training, run)

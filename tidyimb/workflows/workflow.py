@@ -263,6 +263,14 @@ class Workflow(Estimator):
         roles = preprocessor._roles_for(frame)
         return next((name for name, role in roles.items() if role == OUTCOME), None)
 
+    def _used_columns(self, frame: pl.DataFrame) -> list[str]:
+        """The raw columns that the model may depend on."""
+        preprocessor = self._preprocessor()
+        if isinstance(preprocessor, Formula):
+            return [*preprocessor.outcome_columns, *preprocessor.terms(frame.columns).columns]
+        roles = preprocessor._roles_for(frame)
+        return [name for name, role in roles.items() if role in (PREDICTOR, OUTCOME) and name in frame]
+
     def _preprocessing(self) -> "Workflow":
         """Only the parts that decide which rows the model is given."""
         return attrs.evolve(self, model=None, postprocessor=None, event_choice=EventChoice())

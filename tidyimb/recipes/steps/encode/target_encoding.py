@@ -176,7 +176,12 @@ class CrossFitted(LencodeGlm):
         target = self.target(data, columns)
         classes, stream = ((target.y == 1) & target.is_binary).astype(np.int64), twister_for(self.seed)
         splits = inner_splits(
-            classes, data.relations, stream, folds=int(self.folds), assign=_assign_round_robin
+            classes,
+            data.relations,
+            stream,
+            folds=int(self.folds),
+            assign=_assign_round_robin,
+            first_period=1 / (self.folds + 1),
         )
         folds, count = splits.blocks, splits.held.shape[1]
         # The other folds are added up afresh, since subtraction would not leave an exact 0. The first period of a
