@@ -343,9 +343,9 @@ class TestRefusals:
 
     def test_early_periods_without_events_are_only_trained_on(self):
         engine = Spy()
-        rows = PANEL.with_columns(y=pl.col("y") * (pl.col("day") > dt.date(2024, 2, 10)))
+        rows = PANEL.with_columns(y=pl.col("y") * (pl.col("day") > dt.date(2024, 2, 20)))
         ti.workflow(FORMULA, engine.model, CALIBRATED).fit(rows, time="day")
-        assert len(engine.pairs) == 4  # the cuts are on day 33 and every 13 days, and events start on day 41
+        assert len(engine.pairs) == 3  # events start on day 51, after the cuts on days 33 and 46
 
     @pytest.mark.parametrize(
         ("relation", "message"),
