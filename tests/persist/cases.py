@@ -174,6 +174,10 @@ for _name, _tailor in {
     add_workflow(f"tailor-{_name}", lambda recipe: recipe.step_downsample(), tailor=_tailor)
 add_workflow("tailor-three", "three ~ normal", ti.multinom_reg(), _POST.adjust_probability_calibration())
 
+CASES["workflow-related-rows"] = lambda: ti.workflow(
+    PLAIN, ti.logistic_reg(), _POST.adjust_probability_threshold(maximize=ti.j_index)
+).fit(TRAINING.with_row_index().with_columns(unit=pl.col("index") % 20), group="unit", time="index", gap=2)
+
 CASES["tailor"] = lambda: _POST.adjust_probability_calibration().fit(
     with_predictions(TRAINING), "y", probabilities=".pred_yes", event="yes"
 )

@@ -4,6 +4,7 @@ import polars as pl
 
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import format_list
+from tidyimb.data.frames import values_of
 from tidyimb.data.relations import RelatedBy, group_ids_of
 from tidyimb.data.training import GROUP, TIME, Roles
 
@@ -33,9 +34,13 @@ def _only(roles: Roles, role: str) -> str | None:
 def _repeating_id(roles: Roles, frame: pl.DataFrame) -> str | None:
     """Of several, the one that keeps most rows together and still leaves enough groups to split."""
     counts = {
-        name: int(group_ids_of(frame, name).max(initial=0)) + 1
+        name: int(group_ids_of(frame, name).max()) + 1
         for name in _having(roles, "id")
-        if name in frame and not frame.schema[name].is_nested() and frame.schema[name] != pl.Object
+        if name in frame and _has_repeats(values_of(frame, name))
     }
-    repeating = [name for name, count in counts.items() if count < frame.height]
+    repeating = [name for name, count in counts.items() if count < frame.height]  # blanks do not count
     return min(repeating, key=lambda name: (counts[name] < _ENOUGH_GROUPS, counts[name]), default=None)
+
+
+def _has_repeats(values: pl.Series) -> bool:
+    return not values.dtype.is_nested() and values.dtype != pl.Object and values.n_unique() < len(values)

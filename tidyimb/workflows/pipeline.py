@@ -51,7 +51,7 @@ def fit_pipeline(
     spec, formula, weights = workflow.extract_spec_parsnip(), workflow._formula, workflow._frequency_weights
     engine, arguments = spec._backend, spec._all_arguments
     # From here on the rows know their groups and times, which every split of them obeys.
-    workflow = workflow._carrying(workflow._related_by(rows.frame, rows.relations.related_by))
+    workflow = workflow._carrying(workflow._related_by(rows.frame, rows.relations.related_by, run))
     rows = run(RawRows.related, rows, workflow.related_by)
 
     # 1. Holdout. Rows for early stopping are set aside first, so that no step and no sampler sees them.

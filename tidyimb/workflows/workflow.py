@@ -223,11 +223,13 @@ class Workflow(Estimator):
     ) -> SharedFit:
         return fit_pipeline(self, rows, calibration, run, smaller)
 
-    def _related_by(self, frame: pl.DataFrame, carried: RelatedBy = NOT_RELATED) -> RelatedBy:
+    def _related_by(
+        self, frame: pl.DataFrame, carried: RelatedBy = NOT_RELATED, run: Run = run_directly
+    ) -> RelatedBy:
         """How these rows are related, by what the workflow was told, its recipe's roles and what a split `carried`."""
         recipe = self.preprocessor
         roles = recipe._roles_for(frame) if isinstance(recipe, Recipe) and recipe.role_updates else {}
-        return related_by_roles(roles, frame, self.related_by, carried)
+        return run(related_by_roles, dict(roles), frame, self.related_by, carried)
 
     def _carrying(self, related_by: RelatedBy) -> "Workflow":
         found = self.related_by.or_else(related_by)
