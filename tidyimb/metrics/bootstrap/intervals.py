@@ -1,5 +1,6 @@
 """Confidence intervals for metrics, and for their differences between two models."""
 
+import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.metrics.bootstrap.related import RelatedRows
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
 from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
@@ -37,6 +39,9 @@ def metric_intervals(
     event: Label | None = None,
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
+    group: str | None = None,
+    time: str | None = None,
+    block_length: float | dt.timedelta | None = None,
     seed: int | None = None,
     **options: Any,
 ) -> pl.DataFrame:
@@ -62,9 +67,8 @@ def metric_intervals(
     """
     frame, keys = read_grouped(data, by)
     request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    scorer = IntervalScorer.of(
-        [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
-    )
+    bootstrap, related = Bootstrap(times, level, stratify), RelatedRows.of(frame, group, time, block_length)
+    scorer = IntervalScorer.of([frame], keys, metrics, request, bootstrap, related, estimator, options, seed)
     return _in_groups(scorer, [frame], keys)
 
 
@@ -85,6 +89,9 @@ def compare_metrics(
     event: Label | None = None,
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
+    group: str | None = None,
+    time: str | None = None,
+    block_length: float | dt.timedelta | None = None,
     seed: int | None = None,
     **options: Any,
 ) -> pl.DataFrame:
@@ -104,10 +111,12 @@ def compare_metrics(
         )
     weights = case_weights.column if isinstance(case_weights, WeightColumn) else case_weights
     row_numbers = [".row"] if ".row" in one and ".row" in other else []
-    for name in filter(None, [truth, *keys, weights, *row_numbers]):
+    related = RelatedRows.of(one, group, time, block_length)
+    relations = [name for name in related.columns if name in other]
+    for name in filter(None, [truth, *keys, weights, *row_numbers, *relations]):
         _check_same(name, one, other)
     frames, bootstrap = [one, other], Bootstrap(times, level, stratify)
-    scorer = IntervalScorer.of(frames, keys, metrics, request, bootstrap, estimator, options, seed)
+    scorer = IntervalScorer.of(frames, keys, metrics, request, bootstrap, related, estimator, options, seed)
     for name in dict.fromkeys(name for metric, _ in scorer.plan for name in metric.by):
         _check_same(name, one, other)
     return _in_groups(scorer, frames, keys)
@@ -132,4 +141,4 @@ def _in_groups(scorer: IntervalScorer, frames: Sequence[pl.DataFrame], keys: Seq
         usable = scorer.usable_rows(parts)
         return scorer.results(usable, scorer.read(usable), group_id)
 
-    return map_groups(frames[0], keys, frames, results)
+    return map_groups(frames[0], keys, [scorer.related.marked(frames[0]), *frames[1:]], results)

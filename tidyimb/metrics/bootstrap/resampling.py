@@ -1,7 +1,8 @@
 """Bootstrap intervals for the metrics of one model, or for their differences between two.
 
 A resample holds only kinds of row that were seen, so plain percentiles are too narrow when events or mistakes are
-few. Each resample therefore gets one unseen row: the worst for the lower limit, and the best for the upper.
+few. Each resample therefore gets one unseen row: the worst for the lower limit, and the best for the upper. Related
+rows are drawn as whole groups or blocks, and their unseen row counts for as many rows as move together.
 """
 
 import functools
@@ -18,6 +19,7 @@ from tidyimb.core.errors import ArgumentError, warn, without_warnings
 from tidyimb.metrics.bootstrap.cells import Cells
 from tidyimb.metrics.bootstrap.resamplers import ConfusionResampler, Resampler, resampler_type
 from tidyimb.metrics.bootstrap.sample import ScoredSample
+from tidyimb.metrics.bootstrap.unit_cells import UnitCells
 from tidyimb.metrics.bootstrap.unseen_cells import UnseenCells, UnseenDraws
 from tidyimb.metrics.bootstrap.unseen_rows import UnseenRows
 from tidyimb.metrics.fairness.gaps import Gap
@@ -67,13 +69,15 @@ class Bootstrap:
                 batches = self._class_draws(sample, resamplers, plan, rng)
                 draws = list(np.concatenate([_differences(batch) for batch in batches], axis=-1))
         return [
-            self._interval(metric, estimate, own, len(resamplers))
+            self._interval(metric, estimate, own, sample)
             for (metric, _), estimate, own in zip(plan, estimates, draws, strict=True)
         ]
 
     def _cells(self, sample: ScoredSample, resamplers: Sequence[Resampler]) -> Cells:
         strata = sample.classes if self.stratify else np.zeros_like(sample.classes)
         keys = [key for resampler in resamplers for key in resampler.keys]
+        if sample.units is not None:
+            return UnitCells.of_units(strata, keys, sample.sizes, sample.importance, sample.units)
         return Cells.of(strata, keys, sample.sizes, sample.importance)
 
     def _uniform(self) -> Floats:
@@ -179,7 +183,7 @@ class Bootstrap:
                     moved[limit] = mirrored[limit]
         return moved
 
-    def _interval(self, metric: Metric, estimate: float, draws: Floats, models: int) -> Interval:
+    def _interval(self, metric: Metric, estimate: float, draws: Floats, sample: ScoredSample) -> Interval:
         """`draws` has a row for each limit."""
         lower, upper = _nanquantile(draws[0], self.tail), _nanquantile(draws[1], 1 - self.tail)
         if math.isnan(lower) or math.isnan(upper):
@@ -191,9 +195,17 @@ class Bootstrap:
             )
             return Interval()
         least, most = metric.range
-        if models == 2:
+        if len(sample.models) == 2:
             least, most = least - most, most - least
-        return Interval(min(max(lower, least), estimate), max(min(upper, most), estimate), "widened")
+        method = "widened"
+        if sample.units is not None:
+            if len(sample.models) == 1 and np.nanmin(draws) >= 0:  # a user's metric declares no range
+                least = max(least, 0)
+            if math.isfinite(estimate):
+                stretch = sample.units.stretch(self.tail)
+                lower, upper = (estimate + stretch * (limit - estimate) for limit in (lower, upper))
+            method += f", {sample.units.label}"
+        return Interval(min(max(lower, least), estimate), max(min(upper, most), estimate), method)
 
 
 def _differences(by_model: Floats) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
+from tidyimb.metrics.bootstrap.units import Units
 from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
 
 ScoredRows: TypeAlias = ScoredClasses | ScoredNumbers
@@ -23,6 +24,7 @@ class ScoredSample:
 
     models: Sequence[ScoredRows]
     has_frequencies: bool
+    units: Units | None = None  # the groups or blocks to resample, if the rows are related
 
     @cached_property
     def sizes(self) -> Ints:
@@ -67,6 +69,10 @@ class ScoredSample:
         by_size = self.class_sizes.argsort(kind="stable")
         rarest = by_size[in_use[by_size]][:_MAX_RARE_CLASSES].tolist()
         return sorted({*rarest, 0} if in_use[0] else rarest)
+
+    def design_effects(self, codes: Ints, count: int) -> Floats:
+        """For each code, how many unseen rows come together."""
+        return np.ones(count) if self.units is None else self.units.design_effects(codes, count)
 
     def effective_weights(self, codes: Ints, count: int) -> tuple[Floats, Floats]:
         """For each code, the weight to give an unseen row, and the effective number of rows of that weight.

@@ -9,10 +9,11 @@ import attrs
 import polars as pl
 
 from tidyimb.core.checks import check_keywords, check_type
-from tidyimb.core.errors import DataError
+from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import values_of
+from tidyimb.metrics.bootstrap.related import RelatedRows, TooFewUnitsError
 from tidyimb.metrics.bootstrap.resamplers import resampler_type
 from tidyimb.metrics.bootstrap.resampling import Bootstrap, Interval
 from tidyimb.metrics.bootstrap.sample import ScoredRows, ScoredSample
@@ -23,7 +24,7 @@ from tidyimb.metrics.request import MetricArguments
 Metrics: TypeAlias = MetricBase | Sequence[Metric]
 
 _ARGUMENTS = (
-    *("times", "level", "stratify", "seed", "by"),
+    *("times", "level", "stratify", "seed", "by", "group", "time", "block_length"),
     *("estimate", "estimator", "na_rm", "case_weights", "event", "event_level"),
 )
 
@@ -35,6 +36,8 @@ class IntervalScorer:
     found: Sequence[ClassColumns | NumberColumns]
     plan: Plan
     bootstrap: Bootstrap
+    related: RelatedRows
+    has_subgroups: bool
     seed: int
 
     @classmethod
@@ -45,6 +48,7 @@ class IntervalScorer:
         metrics: Metrics,
         request: MetricArguments,
         bootstrap: Bootstrap,
+        related: RelatedRows,
         estimator: str | None,
         options: Mapping[str, Any],
         seed: int | None,
@@ -60,9 +64,15 @@ class IntervalScorer:
                 f"With the event first, the classes are {format_list(first.levels)} in `first` but "
                 f"{format_list(last.levels)} in `second`. Give them the same classes, and pass event=."
             )
-        return cls(
-            found, chosen._plan(first, keys, estimator, options), bootstrap, stream_for(seed).library_seed()
-        )
+        if related.group in keys:
+            raise ArgumentError(
+                f"{related.group!r} cannot be in both `by` and `group`. `by` gives a result for each subgroup, "
+                "and `group` names the units, such as patients, that are resampled whole."
+            )
+        if bootstrap.stratify:
+            related.check_strata(frames[0], request.truth)
+        plan = chosen._plan(first, keys, estimator, options)
+        return cls(found, plan, bootstrap, related, bool(keys), stream_for(seed).library_seed())
 
     @property
     def request(self) -> MetricArguments:
@@ -92,7 +102,7 @@ class IntervalScorer:
         return ScoredSample(models, self.request.has_frequencies)
 
     def results(
-        self, usable: Sequence[pl.DataFrame], sample: ScoredSample | None, group: int
+        self, usable: Sequence[pl.DataFrame], sample: ScoredSample | None, subgroup: int
     ) -> pl.DataFrame:
         """A row per metric, with the interval and each model's value."""
         values: list[list[float | None]] = [[None] * len(self.found) for _ in self.plan]
@@ -111,7 +121,16 @@ class IntervalScorer:
                 plan = [self.plan[member] for member in defined]
                 estimates = [functools.reduce(operator.sub, cast(list[float], values[m])) for m in defined]
                 viewed = attrs.evolve(sample, models=models)
-                own = self.bootstrap.intervals(viewed, plan, estimates, [self.seed, group])
+                try:
+                    units = self.related.units(viewed, usable[0], plan[0][0].needs.classes)
+                except TooFewUnitsError as error:
+                    if not self.has_subgroups:
+                        raise
+                    warn(f"A subgroup has no intervals. {error}")
+                    continue
+                own = self.bootstrap.intervals(
+                    attrs.evolve(viewed, units=units), plan, estimates, [self.seed, subgroup]
+                )
                 for member, interval in zip(defined, own, strict=True):
                     intervals[member] = interval
         return self._table(values, intervals)

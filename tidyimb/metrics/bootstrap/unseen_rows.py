@@ -115,11 +115,16 @@ class UnseenRows:
     def _weights(self) -> Floats:
         return self.sample.effective_weights(self.sample.classes, len(self.sample.class_sizes))[0]
 
+    @cached_property
+    def _together(self) -> Floats:
+        return self.sample.design_effects(self.sample.classes, len(self.sample.class_sizes))
+
     def _with_copies(self, row: UnseenRow, copies: int, model: int) -> ScoredRows:
         scored = self.sample.models[model]
         rows, weights = len(scored.truth), scored.weights
+        level = int(row.truth) if isinstance(scored, ScoredClasses) else 0
+        copies = round(copies * self._together[level])
         if weights is not None:
-            level = int(row.truth) if isinstance(scored, ScoredClasses) else 0
             weights = np.append(weights, [self._weights[level]] * copies)
         longer = scored.take(np.append(np.arange(rows), [row.source_row] * copies), weights)
         longer.truth[rows:] = row.truth

@@ -1,5 +1,6 @@
 """A model's metrics for each group, with intervals and counts."""
 
+import datetime as dt
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -10,6 +11,7 @@ from tidyimb.core.checks import public
 from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.metrics.bootstrap.related import RelatedRows
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
 from tidyimb.metrics.bootstrap.sample import ScoredSample
 from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
@@ -43,6 +45,9 @@ def metrics_by_group(
     case_weights: str | WeightColumn | None = None,
     event: Label | None = None,
     event_level: EventLevel | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    block_length: float | dt.timedelta | None = None,
     seed: int | None = None,
     **options: Any,
 ) -> pl.DataFrame:
@@ -67,9 +72,8 @@ def metrics_by_group(
         raise DataError("The data have no rows, so there are no groups to score.")
     request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     groups = cut_into_bands(frame, keys, breaks)
-    scorer = IntervalScorer.of(
-        [frame], keys, metrics, request, Bootstrap(times, level, stratify), estimator, options, seed
-    )
+    bootstrap, related = Bootstrap(times, level, stratify), RelatedRows.of(frame, group, time, block_length)
+    scorer = IntervalScorer.of([frame], keys, metrics, request, bootstrap, related, estimator, options, seed)
 
     def results(parts: Sequence[pl.DataFrame], group_id: int) -> pl.DataFrame:
         sample = scorer.read(usable := scorer.usable_rows(parts))
@@ -83,7 +87,7 @@ def metrics_by_group(
             pl.lit(too_small).alias(".too_small"),
         )
 
-    return map_groups(groups, keys, [frame], results)
+    return map_groups(groups, keys, [related.marked(frame)], results)
 
 
 def _counts(sample: ScoredSample | None) -> tuple[int, int | None]:
