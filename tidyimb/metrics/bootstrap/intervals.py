@@ -51,19 +51,37 @@ def metric_intervals(
     gets a row that the sample could have missed, so the interval holds with few events or few mistakes too. Its
     `.method` says "widened".
 
+    Rows are taken to be independent, unless `group` or `time` says how they are related. `.method` then adds what
+    was resampled, as in "widened, 40 groups of 'patient'". It takes at least 10 groups or blocks, and events in 3.
+
     Args:
         metrics: A metric, a `metric_set` or a list of metrics.
         times: The number of resamples.
         level: The confidence level.
         stratify: Keep the size of each class in every resample. Use it only if those sizes were fixed by design: the
             interval then leaves out the luck in the share of events, which moves precision, F1 and most others.
+            It cannot go with `time`, or with a `group` in which the class varies.
         case_weights: `frequency_weights("n")` equal repeated rows. With a plain column name, each row is one
             case and keeps its weight when it is drawn.
+        by: Columns of subgroups, such as sex, each of which gets its own result. One with too few groups or blocks
+            gets null limits, with a warning.
+        group: The column of units, such as patients, whose rows are resampled together. The interval is then for
+            other patients. A missing or blank value is a group of its own.
+        time: A column of dates, date-times or numbers, in any order. Blocks of consecutive times are resampled, so
+            the interval is for another stretch of time like this one. With `group` too, it allows for both.
+        block_length: The span of a block: a `timedelta`, or a number of days for dates, or of the units of `time`.
+            By default 10 to 20 blocks, as long as the autocorrelation asks, by Politis and White's (2004) rule.
         options: The metrics' own. The other arguments are those of a :class:`Metric`.
 
     >>> found = pl.DataFrame({"y": [1] * 12 + [0] * 88, ".pred_class": [0] * 100})
     >>> ti.metric_intervals(found, "y", ti.recall).select(".lower", ".estimate", ".upper").row(0)
     (0.0, 0.0, 0.2646...)
+
+    If those 12 events are the visits of three patients, they prove less:
+
+    >>> visits = found.with_columns(patient=pl.int_range(100) // 4)
+    >>> ti.metric_intervals(visits, "y", ti.recall, group="patient").select(".upper", ".method").row(0)
+    (0.76..., "widened, 25 groups of 'patient'")
     """
     frame, keys = read_grouped(data, by)
     request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
@@ -99,7 +117,8 @@ def compare_metrics(
 
     `.lower` and `.upper` bound the `.difference`. Both models are scored on each resample, so luck that they
     share cancels: two intervals from :func:`metric_intervals` can overlap although one model is surely better.
-    A row that either model has not scored is left out of both. The arguments are those of that function.
+    A row that either model has not scored is left out of both. The arguments are those of that function:
+    with `group` or `time`, both models are scored on the same groups or blocks.
     """
     (one, keys), (other, other_keys) = read_grouped(first, by), read_grouped(second, by)
     if keys != other_keys:
@@ -137,8 +156,8 @@ def _check_same(name: str, one: pl.DataFrame, other: pl.DataFrame) -> None:
 
 
 def _in_groups(scorer: IntervalScorer, frames: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
-    def results(parts: Sequence[pl.DataFrame], group_id: int) -> pl.DataFrame:
+    def results(parts: Sequence[pl.DataFrame], subgroup: int) -> pl.DataFrame:
         usable = scorer.usable_rows(parts)
-        return scorer.results(usable, scorer.read(usable), group_id)
+        return scorer.results(usable, scorer.read(usable), subgroup)
 
     return map_groups(frames[0], keys, [scorer.related.marked(frames[0]), *frames[1:]], results)

@@ -1,7 +1,6 @@
 """From the arguments `group`, `time` and `block_length` to the units that are resampled."""
 
 import datetime as dt
-from collections.abc import Iterator
 from typing import Self
 
 import attrs
@@ -14,19 +13,13 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import values_of
 from tidyimb.data.relations import gap_in_times, group_ids_of, times_of
-from tidyimb.metrics.bootstrap.block_length import block_count
+from tidyimb.metrics.bootstrap.blocks import blocks_of_length, chosen_blocks, neighbors_are_alike
 from tidyimb.metrics.bootstrap.sample import ScoredRows, ScoredSample
-from tidyimb.metrics.bootstrap.units import Partition, Signals, Units, dense_ranks, effective_count
+from tidyimb.metrics.bootstrap.units import MIN_UNITS, Partition, Signals, Units, dense_ranks, effective_count
 from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
 
-_MIN_UNITS = 10
 _MIN_WITH_EVENTS = 3
 _MIN_EFFECTIVE = 3
-_MAX_BLOCKS = (
-    50  # more would narrow an interval by a few percent at most, and risk missing a faint dependence
-)
-_MAX_PERIODS = 200  # the rule reads sums over so many periods, in which a faint dependence stands out
-_TOO_SLOW = 4  # if the rule finds room for fewer blocks, the least number that is used is far too many
 
 _GROUP_IDS, _TIMES = ".resampled_group", ".resampled_time"
 
@@ -100,15 +93,15 @@ class RelatedRows:
                 )
 
     def _check_counts(self, marked: pl.DataFrame) -> None:
-        if self.group is not None and (count := marked[_GROUP_IDS].n_unique()) < _MIN_UNITS:
+        if self.group is not None and (count := marked[_GROUP_IDS].n_unique()) < MIN_UNITS:
             raise TooFewUnitsError(
-                f"Too few groups to resample: {self.group!r} has {count}, and an interval needs {_MIN_UNITS}. "
+                f"Too few groups to resample: {self.group!r} has {count}, and an interval needs {MIN_UNITS}. "
                 "`group` is for units such as patients. For a result for each of a few subgroups, use `by`."
             )
-        if self.time is not None and (count := marked[_TIMES].n_unique()) < _MIN_UNITS:
+        if self.time is not None and (count := marked[_TIMES].n_unique()) < MIN_UNITS:
             raise TooFewUnitsError(
                 f"Too few periods to resample: {self.time!r} has {pluralize(count, 'different time')}, and an "
-                f"interval needs {_MIN_UNITS}. Score a longer stretch of time."
+                f"interval needs {MIN_UNITS}. Score a longer stretch of time."
             )
 
     def units(self, sample: ScoredSample, marked: pl.DataFrame, reads_classes: bool) -> Units | None:
@@ -116,53 +109,37 @@ class RelatedRows:
             return None
         self._check_counts(marked)
         signals, partitions = _signals(sample, reads_classes), []
-        if self.group is not None:
-            ids = dense_ranks(marked[_GROUP_IDS].to_numpy())
+        if (ids := self.group_ids(marked)) is not None:
             partitions.append(Partition(ids, f"{ids.max() + 1:,} groups of {self.group!r}"))
             _check_spread(partitions[-1], sample, signals, "groups", "Score more groups.")
         if self.time is not None:
             partitions.append(self._blocks(marked[_TIMES].to_numpy(), sample, signals))
-            _check_spread(partitions[-1], sample, signals, "periods", "Score a longer stretch of time.")
         return Units(partitions, signals)
+
+    def group_ids(self, marked: pl.DataFrame) -> Ints | None:
+        return None if self.group is None else dense_ranks(marked[_GROUP_IDS].to_numpy())
 
     def _blocks(self, times: Floats, sample: ScoredSample, signals: Signals) -> Partition:
         if self.block_length is None:
-            ranks = dense_ranks(times)
-            ids, size = _cut(ranks, self._block_count(ranks, sample, signals)), ""
+            ids = chosen_blocks(times, sample, signals)
         else:
             length = max(round(self.block_length * self.day), 1) if self.day else self.block_length
-            # Rounded, or 0.3 would fall short of three blocks of 0.1.
-            ids = dense_ranks(np.floor(np.round((times - times.min()) / length, 11)))
-            size = f", each {self.block_length:g}{' days' if self.day else ''} long"
-        if (count := int(ids.max()) + 1) < _MIN_UNITS:
+            ids = blocks_of_length(times, length)
+        remedy = "Score a longer stretch of time."
+        if (count := int(ids.max()) + 1) < MIN_UNITS:
             raise TooFewUnitsError(
-                f"Too few periods to resample: {self.time!r} has {pluralize(count, 'block')}{size}, and an "
-                f"interval needs {_MIN_UNITS}. Lower `block_length`, or score a longer stretch of time."
+                f"Too few periods to resample: `block_length` cuts {self.time!r} into {pluralize(count, 'block')}, "
+                f"and an interval needs {MIN_UNITS}. Lower it, or leave it out."
             )
-        return Partition(ids, f"{count:,} blocks of {self.time!r}")
-
-    def _block_count(self, ranks: Ints, sample: ScoredSample, signals: Signals) -> int:
-        periods, residuals = _cut(ranks, _MAX_PERIODS), signals.residuals(sample.classes)
-
-        def series() -> Iterator[Floats]:
-            for level in sample.rare_classes:
-                is_own = sample.classes == level
-                shares = [] if is_own.all() else [is_own - np.average(is_own, weights=signals.amounts)]
-                for values in (*shares, *(own * is_own for own in residuals)):
-                    yield np.bincount(periods, values * signals.amounts).astype(np.float64)
-
-        if (count := block_count(series())) < _TOO_SLOW:
+        blocks = Partition(ids, f"{count:,} blocks of {self.time!r}")
+        _check_spread(blocks, sample, signals, "periods", remedy)
+        if neighbors_are_alike(ids, sample, signals):
             warn(
-                f"The outcome or the errors drift so slowly over {self.time!r} that even {_MIN_UNITS} blocks are "
-                "not independent, so the intervals may be too narrow. Score a longer stretch of time."
+                f"The outcome or the predictions drift over time: each of the {blocks.label} resembles the next, "
+                "so the intervals may be too narrow. "
+                + (remedy if self.block_length is None else "Raise `block_length`, or leave it out.")
             )
-        return int(np.clip(count, _MIN_UNITS, _MAX_BLOCKS))
-
-
-def _cut(ranks: Ints, count: int) -> Ints:
-    """At most `count` runs, with as equal numbers of different times as can be."""
-    times = int(ranks.max()) + 1
-    return ranks * min(count, times) // times
+        return blocks
 
 
 def _signals(sample: ScoredSample, reads_classes: bool) -> Signals:

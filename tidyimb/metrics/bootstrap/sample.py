@@ -70,10 +70,6 @@ class ScoredSample:
         rarest = by_size[in_use[by_size]][:_MAX_RARE_CLASSES].tolist()
         return sorted({*rarest, 0} if in_use[0] else rarest)
 
-    def design_effects(self, codes: Ints, count: int) -> Floats:
-        """For each code, how many unseen rows come together."""
-        return np.ones(count) if self.units is None else self.units.design_effects(codes, count)
-
     def effective_weights(self, codes: Ints, count: int) -> tuple[Floats, Floats]:
         """For each code, the weight to give an unseen row, and the effective number of rows of that weight.
 

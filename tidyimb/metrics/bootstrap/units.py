@@ -9,9 +9,10 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints
 
-_ROUNDING = 1e-10
+MIN_UNITS = 10
+ROUNDING = 1e-10
 
 
 class Partition(NamedTuple):
@@ -39,7 +40,7 @@ class Signals:
         found = []
         for values in self.predictions:
             residuals = values - np.bincount(codes, self.amounts * values)[codes] / totals
-            found.append(np.where(np.abs(residuals) > _ROUNDING * np.abs(values), residuals, 0))
+            found.append(np.where(np.abs(residuals) > ROUNDING * np.abs(values), residuals, 0))
         return found
 
 
@@ -64,33 +65,43 @@ class Units:
 
         That is the largest of Kish's design effects, for the code's share of the rows and for its mean predictions.
         """
+        effects = [self._effects(codes, count, own) for own in self.signals.residuals(codes)]
+        largest: Floats = np.max([self._effects(codes, count), *effects], axis=0)
+        return largest
+
+    def extreme_effect(self, is_member: Bools) -> float:
+        """The design effect of the members with the most extreme predictions, which cluster less than the rest."""
+        if not is_member.any():
+            return 1
+        sizes = self.signals.sizes[is_member]
+        together = self.design_effects(is_member.astype(np.int64), 2)[1]
+        share = min(max(math.sqrt(sizes.sum()), together) / sizes.sum(), 0.5)
+        tails = []
+        for values in self.signals.predictions:
+            low, high = np.quantile(
+                values[is_member], [share, 1 - share], weights=sizes, method="inverted_cdf"
+            )
+            tails += [is_member & (values <= low), is_member & (values >= high)]
+        return float(max(self._effects(tail.astype(np.int64), 2)[1] for tail in tails))
+
+    def _effects(self, codes: Ints, count: int, residuals: Floats | None = None) -> Floats:
+        """The variance of each code's sum of `residuals`, or else of its share, over that for independent rows."""
         from scipy.sparse import csr_array
 
-        signals, amounts = self.signals, self.signals.amounts
-        shares, squares = np.bincount(codes, amounts, count) / amounts.sum(), amounts * signals.weights
-        own_squares, residuals = np.bincount(codes, squares, count), signals.residuals(codes)
-        independent = np.array(
-            [
-                (own_squares * (1 - shares) ** 2 + (squares.sum() - own_squares) * shares**2)
-                * (shares < 1 - _ROUNDING),
-                *(np.bincount(codes, squares * own**2, count) for own in residuals),
-            ]
+        amounts, squares = self.signals.amounts, self.signals.amounts * self.signals.weights
+        if residuals is None:
+            values, shares = np.ones(len(codes)), np.bincount(codes, amounts, count) / amounts.sum()
+        else:
+            values, shares = residuals, np.zeros(count)
+        independent = (
+            np.bincount(codes, squares * values**2, count) * (1 - 2 * shares) + squares.sum() * shares**2
         )
-
-        def excess(ids: Ints) -> Floats:
+        varies, effects = (independent > 0) & (shares < 1 - ROUNDING), np.ones(count)
+        for ids, _ in self.partitions:
             totals = np.bincount(ids, amounts)
-            tables = [
-                csr_array((amounts * own, (codes, ids)), (count, len(totals))) for own in (1, *residuals)
-            ]
-            variances = np.array([table.power(2).sum(axis=1) for table in tables])
-            variances[0] += shares**2 * (totals @ totals) - 2 * shares * (tables[0] @ totals)
-            ratios = np.divide(variances, independent, out=np.ones(variances.shape), where=independent > 0)
-            found: Floats = (ratios - 1).clip(0)
-            return found
-
-        effects: Floats = 1 + np.sum([excess(partition.ids) for partition in self.partitions], axis=0).max(
-            axis=0
-        )
+            sums = csr_array((amounts * values, (codes, ids)), (count, len(totals)))
+            related = sums.power(2).sum(axis=1) - 2 * shares * (sums @ totals) + shares**2 * (totals @ totals)
+            effects[varies] += (related[varies] / independent[varies] - 1).clip(0)
         return effects
 
 

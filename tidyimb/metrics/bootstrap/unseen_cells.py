@@ -44,8 +44,9 @@ class UnseenCells:
         shape = scored.confusion.counts.shape[:-1]
         codes = sample.classes if scored.groups is None else scored.groups * shape[-1] + sample.classes
         weights, sizes = sample.effective_weights(codes, int(np.prod(shape)))
-        together = sample.design_effects(codes, len(sizes))
-        weights, sizes = weights * together, sizes / together
+        if sample.units is not None:
+            together = sample.units.design_effects(codes, len(sizes))
+            weights, sizes = weights * together, sizes / together
         rows = float(sample.class_sizes.sum())
         return cls(sample.rare_classes, sizes.reshape(shape), weights.reshape(shape), rows, stratify)
 

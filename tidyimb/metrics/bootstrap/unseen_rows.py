@@ -116,8 +116,13 @@ class UnseenRows:
         return self.sample.effective_weights(self.sample.classes, len(self.sample.class_sizes))[0]
 
     @cached_property
-    def _together(self) -> Floats:
-        return self.sample.design_effects(self.sample.classes, len(self.sample.class_sizes))
+    def _together(self) -> dict[int, float]:
+        """For each class, how many unseen rows come together."""
+        units, classes = self.sample.units, self.sample.classes
+        return {
+            level: units.extreme_effect(classes == level) if units else 1
+            for level in self.sample.rare_classes
+        }
 
     def _with_copies(self, row: UnseenRow, copies: int, model: int) -> ScoredRows:
         scored = self.sample.models[model]

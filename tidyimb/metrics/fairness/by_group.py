@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Ints
 from tidyimb.core.checks import public
 from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.data.case_weights import WeightColumn
@@ -60,7 +62,9 @@ def metrics_by_group(
             several numeric columns, use a mapping such as `{"age": [40, 65]}`.
         min_count: A group with fewer events, or fewer other rows, is marked in `.too_small`, instead of being
             warned about. With more classes and no `event`, the group's rarest class counts as its events. A
-            regression counts rows.
+            regression counts rows. With `group`, each patient or other unit counts once.
+        group: The column of units, such as patients, whose rows are resampled together. It does not divide the
+            result, as `by` does. It, `time` and `block_length` are those of :func:`metric_intervals`.
     """
     MIN_COUNT.check("min_count", min_count)
     frame, keys = read_grouped(data, by)
@@ -75,12 +79,14 @@ def metrics_by_group(
     bootstrap, related = Bootstrap(times, level, stratify), RelatedRows.of(frame, group, time, block_length)
     scorer = IntervalScorer.of([frame], keys, metrics, request, bootstrap, related, estimator, options, seed)
 
-    def results(parts: Sequence[pl.DataFrame], group_id: int) -> pl.DataFrame:
+    def results(parts: Sequence[pl.DataFrame], subgroup: int) -> pl.DataFrame:
         sample = scorer.read(usable := scorer.usable_rows(parts))
         rows, events = _counts(sample)
         too_small = sample is None or (rows if events is None else min(events, rows - events)) < min_count
+        if sample is not None and (ids := related.group_ids(usable[0])) is not None:
+            too_small |= _fewest_groups(sample, ids) < min_count
         with without_warnings() if too_small else nullcontext():
-            table = scorer.results(usable, sample, group_id)
+            table = scorer.results(usable, sample, subgroup)
         return table.with_columns(
             pl.lit(rows, pl.Int64).alias(".n"),
             pl.lit(events, pl.Int64).alias(".events"),
@@ -88,6 +94,14 @@ def metrics_by_group(
         )
 
     return map_groups(groups, keys, [related.marked(frame)], results)
+
+
+def _fewest_groups(sample: ScoredSample, ids: Ints) -> int:
+    """How many of the resampled groups have the class that fewest have."""
+    scored, classes, count = sample.models[0], sample.classes, len(sample.class_sizes)
+    if isinstance(scored, ScoredClasses) and scored.event_only:
+        classes, count = np.minimum(classes, 1), 2
+    return int(np.bincount(np.unique(ids * count + classes) % count, minlength=count).min())
 
 
 def _counts(sample: ScoredSample | None) -> tuple[int, int | None]:
