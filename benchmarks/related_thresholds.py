@@ -66,7 +66,7 @@ def excess(workflow, training, new):
         fit = workflow(training)
     except ti.DataError:
         return np.nan, np.nan
-    said = fit.extract_tailor().adjustments[-1].reached  # what the repr shows
+    said = fit.extract_tailor().held_out_metrics
     called, truth = (fit.predict(new)[".pred_class"] == "1").to_numpy(), new["y"].to_numpy() == 1
     hits = (called & truth).sum()
     return said.get("precision", np.nan) - hits / max(called.sum(), 1), said["recall"] - hits / truth.sum()

@@ -149,6 +149,18 @@ class FittedTailor:
         found = (each.threshold for each in self.adjustments if isinstance(each, threshold.FittedThreshold))
         return next(found, self.classes.default_threshold)
 
+    @property
+    def held_out_metrics(self) -> dict[str, float]:
+        """What a searched threshold reached on the held-out rows: its goal and limits, precision and recall.
+
+        >>> post = ti.tailor(seed=1).adjust_probability_threshold(maximize=ti.j_index)
+        >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg(), post).fit(ti.datasets.haberman())
+        >>> list(fit.extract_tailor().held_out_metrics)
+        ['j_index', 'precision', 'recall']
+        """
+        found = (each.reached for each in self.adjustments if isinstance(each, threshold.FittedThreshold))
+        return dict(next(found, {}))
+
     def tidy(self) -> pl.DataFrame:
         """A row for each adjustment: its `number`, its `name` and what it has `learned`."""
         rows = [(number, each.name, each.describe()) for number, each in enumerate(self.adjustments, 1)]
