@@ -166,6 +166,7 @@ from .recipes.fitted import FittedRecipe, bake, juice
 from .recipes.recipe import Recipe, prep, recipe
 from .recipes.registration import register_step
 from .recipes.step import FittedStep, Step
+from .recipes.steps.expand.holiday_rules import list_holidays
 from .selectors import (
     Selector,
     all_date,
@@ -439,6 +440,7 @@ __all__ = [
     "learn_rate",
     "lift_curve",
     "linear_reg",
+    "list_holidays",
     "load",
     "log2_trans",
     "log10_trans",

@@ -155,6 +155,16 @@ add_workflow(
         minimize=ti.new_class_metric(miss_rate, "minimize")
     ),
 )
+add_workflow(
+    "durations",
+    lambda _: (
+        ti.recipe("y ~ normal + day", DATA)
+        .update_role("day", new_role="id")
+        .step_mutate(age="day - DATE '2020-01-01'")
+        .step_smote()
+        .step_ns("age")
+    ),
+)
 
 _POST = ti.tailor(folds=2)
 _CLASS_METRICS = [

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import assert_same_values, from_r, unpack
+from tests.recipes.examples import DATA
 
 R = from_r("time_steps")
 FEATURES = ["am", "hour", "hour12", "minute", "second", "decimal_day"]
@@ -54,6 +55,18 @@ def test_new_data_are_read_in_the_zone_of_training():
     assert_same_values(prepped.bake(in_zone("Asia/Kathmandu").lazy()).collect(), expected)
 
 
+@pytest.mark.parametrize("zone", R["time_by_zone"])
+@pytest.mark.parametrize("year", [1919, 1985, 2021])
+def test_many_rows_are_read_as_polars_reads_them(zone, year):
+    start = dt.datetime(year, 1, 1)
+    when = pl.datetime_range(start, start + dt.timedelta(400), "29m", time_zone="UTC", eager=True)
+    when = when.dt.convert_time_zone(zone).extend_constant(None, 1)
+    recipe = ti.recipe("~ .").step_time(features=["hour", "minute"]).step_date(features="doy")
+    baked = recipe.prep(when.to_frame("when")).juice()
+    assert baked["when_hour"].equals(when.dt.hour()) and baked["when_minute"].equals(when.dt.minute())
+    assert baked["when_doy"].equals(when.dt.ordinal_day())
+
+
 @given(st.datetimes(dt.datetime(1971, 1, 1), dt.datetime(2090, 1, 1)))
 def test_the_clock_is_pythons(instant):
     local = instant.replace(tzinfo=dt.UTC).astimezone(ZoneInfo("Europe/Berlin"))
@@ -74,6 +87,7 @@ MIXED = in_zone("UTC").with_columns(
     [
         ("step_date", {"when", "Due", "day"}),
         ("step_time", {"when", "Due", "at"}),
+        ("step_holiday", {"when", "Due", "day"}),
     ],
 )
 def test_the_default_takes_suitable_predictors_and_the_time(step, selected):
@@ -87,10 +101,17 @@ def test_the_default_takes_suitable_predictors_and_the_time(step, selected):
         prepped.bake(MIXED.drop("when"))
 
 
-@pytest.mark.parametrize("step", ["step_date", "step_time"])
+@pytest.mark.parametrize("step", ["step_date", "step_time", "step_holiday"])
 def test_a_time_that_is_a_number_is_not_selected(step):
     recipe = ti.recipe("y ~ .", pl.DataFrame({"week": [1, 2], "y": 1})).update_role("week", new_role="time")
     assert getattr(recipe, step)().prep().juice().columns == ["week", "y"]
+
+
+def test_a_synthetic_row_has_the_time_of_its_seed():
+    recipe = ti.recipe("y ~ normal + moment", DATA).update_role("moment", new_role="time")
+    rows = recipe.step_smote(seed=1).step_time().prep().juice().filter(y="yes")
+    assert rows.height == 90
+    assert set(rows["moment_hour"]) == set(DATA.filter(y="yes")["moment"].dt.hour())
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 from typing import cast
 
-import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.data.frames import Kind, kind_of, values_of, with_columns
-
-_TICKS_IN_A_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+from tidyimb.data.times import TICKS_IN_A_DAY
 
 
 def predictor_kind(dtype: pl.DataType) -> Kind:
@@ -18,14 +16,9 @@ def predictor_kind(dtype: pl.DataType) -> Kind:
 
 
 def days_of(durations: pl.Series) -> Floats:
-    """With NaN for null. Whole days are split off first, so that every time unit gives the same last digit."""
-    day = _TICKS_IN_A_DAY[cast(pl.Duration, durations.dtype).time_unit]
-    durations = durations.alias("")
-    ticks = durations.to_physical().fill_null(0).to_numpy()
-    whole = np.abs(ticks) // day * np.sign(ticks)
-    days: Floats = whole + (ticks - whole * day) / day
-    if durations.has_nulls():
-        days[durations.is_null().to_numpy()] = np.nan
+    """With NaN for null. NumPy divides, since Polars would multiply by a rounded reciprocal."""
+    day = TICKS_IN_A_DAY[cast(pl.Duration, durations.dtype).time_unit]
+    days: Floats = durations.to_physical().to_numpy() / day
     return days
 
 
@@ -40,5 +33,5 @@ def with_days(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
 
 def from_days(days: pl.Series, dtype: pl.Duration) -> pl.Series:
     """The nearest durations that the type can hold."""
-    ticks = (days.alias("") * _TICKS_IN_A_DAY[dtype.time_unit]).round()
+    ticks = (days.alias("") * TICKS_IN_A_DAY[dtype.time_unit]).round()
     return ticks.clip(-9.2e18, 9.2e18).cast(pl.Int64).cast(dtype).alias(days.name)

@@ -1,8 +1,12 @@
 """Converting between dates and times without changing the day."""
 
 import datetime as dt
+from typing import cast
 
+import numpy as np
 import polars as pl
+
+TICKS_IN_A_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 # Polars takes fixed offsets only in whole hours. These zones keep the other usual ones all year.
 _ZONES_BY_HOURS = {
@@ -20,6 +24,32 @@ def fixed_zone(offset: dt.timedelta) -> str | None:
     if hours.is_integer() and -12 <= hours <= 14:
         return f"Etc/GMT{-hours:+.0f}" if hours else "UTC"  # these names have the opposite sign
     return _ZONES_BY_HOURS.get(hours)
+
+
+def local_times(times: pl.Series) -> pl.Series:
+    """What the clocks of a Datetime's zone show, without the zone. Other types stay as they are.
+
+    Polars looks the zone up for each row. If rows far outnumber days, once for each day is several times quicker.
+    """
+    if not isinstance(dtype := times.dtype, pl.Datetime) or dtype.time_zone is None:
+        return times
+    ticks, day, naive = times.to_physical(), TICKS_IN_A_DAY[dtype.time_unit], pl.Datetime(dtype.time_unit)
+    first, last = (cast(int, end or 0) // day for end in (ticks.min(), ticks.max()))
+    if 4 * (last - first + 1000) >= len(times):
+        return times.dt.replace_time_zone(None)
+
+    def offsets_at(instants: pl.Series) -> pl.Series:
+        return instants.cast(dtype).dt.replace_time_zone(None).to_physical() - instants
+
+    by_day = offsets_at(pl.Series(np.arange(first, last + 2) * day)).to_numpy()
+    filled = ticks.fill_null(first * day)
+    days = filled.to_numpy() // day - first
+    offsets = by_day[days]
+    changing = np.flatnonzero(
+        (by_day[:-1] != by_day[1:])[days]
+    )  # the rows of days on which the clocks change
+    offsets[changing] = offsets_at(filled.gather(changing)).to_numpy()
+    return (ticks + pl.Series(offsets)).cast(naive)
 
 
 def as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from tidyimb.recipes.steps.expand import (
         clock,
         dates,
+        holidays,
         interactions,
         pca,
         polynomial,
@@ -113,6 +114,7 @@ class Recipe(Tunable):
     step_lencode_mixed = mixed_encoding.step_lencode_mixed
     step_date = dates.step_date
     step_time = clock.step_time
+    step_holiday = holidays.step_holiday
 
     step_rm = removal.step_rm
     step_select = removal.step_select

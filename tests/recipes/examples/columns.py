@@ -16,6 +16,13 @@ EXAMPLES = [
     Example("step_lincomb", NUMERIC, takes_nulls=False),
     Example("step_date", ("day",)),
     Example("step_time", ("moment",)),
+    Example(
+        "step_holiday",
+        ("day",),
+        lambda recipe, names: recipe.step_holiday(
+            list(names), holidays=["Easter", "USMemorialDay", {"sale": ["2020-05-14", "2022-04-30"]}]
+        ),
+    ),
     Example("step_naomit", NUMERIC + NOMINAL),
     Example("step_filter", NUMERIC, lambda recipe, names: recipe.step_filter(*(f'"{n}" > 0' for n in names))),
     Example("step_mutate", NUMERIC, mutated),

@@ -14,6 +14,7 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import has_time_of_day, values_of, with_columns
+from tidyimb.data.times import local_times
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.expand.dates import feature_table, predictors_or_time
@@ -113,7 +114,7 @@ class FittedTime(FittedStep):
         return with_columns(frame, added, without=() if self.keep_original_cols else self.columns)
 
     def _features(self, frame: pl.DataFrame, name: str) -> Iterable[pl.Series]:
-        times = values_of(frame, name).dt.time()  # looks the time zone up once, for all features
+        times = local_times(values_of(frame, name)).dt.time()
         clock = times.to_physical().fill_null(0).to_numpy()
         for feature in self.features:
             values = pl.Series(_FEATURES[feature](clock))

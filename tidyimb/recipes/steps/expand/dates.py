@@ -10,7 +10,8 @@ import polars as pl
 
 from tidyimb.core.checks import FLAG, OneOf, check_type
 from tidyimb.core.saved import saved_as
-from tidyimb.data.frames import col, pick, values_of, with_columns
+from tidyimb.data.frames import col, values_of, with_columns
+from tidyimb.data.times import local_times
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, Selector, all_date, all_predictors, has_role, terms_of
@@ -137,8 +138,10 @@ class FittedDate(FittedStep):
 
     def _features(self, frame: pl.DataFrame, name: str) -> list[pl.Series]:
         dates, expressions = values_of(frame, name), self._expressions[name]
+        if "decimal" not in self.features:  # it alone counts the hour that daylight saving skips
+            dates = local_times(dates).dt.date()
         if (calendar := _calendar_of(dates)) is None:
-            return pick(frame, [name]).with_columns(expressions).get_columns()[1:]
+            return dates.to_frame(name).with_columns(expressions).get_columns()[1:]
         days, positions = calendar
         return days.to_frame(name).select(expressions)[positions].get_columns()
 
