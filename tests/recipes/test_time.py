@@ -63,7 +63,8 @@ def test_many_rows_are_read_as_polars_reads_them(zone, year):
     when = when.dt.convert_time_zone(zone).extend_constant(None, 1)
     recipe = ti.recipe("~ .").step_time(features=["hour", "minute"]).step_date(features="doy")
     baked = recipe.prep(when.to_frame("when")).juice()
-    assert baked["when_hour"].equals(when.dt.hour()) and baked["when_minute"].equals(when.dt.minute())
+    assert baked["when_hour"].equals(when.dt.hour())
+    assert baked["when_minute"].equals(when.dt.minute())
     assert baked["when_doy"].equals(when.dt.ordinal_day())
 
 
