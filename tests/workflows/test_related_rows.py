@@ -341,6 +341,19 @@ class TestRefusals:
         with pytest.raises(ti.DataError, match=f"too few {units}"):
             workflow.fit(PANEL.with_columns(one=1), **{relation: "one"})
 
+    def test_a_training_period_without_events(self):
+        rows = PANEL.with_columns(y=pl.col("y") * (pl.col("day") > dt.date(2024, 4, 1)))
+        with pytest.raises(ti.DataError, match="Too few periods have events"):
+            ti.logistic_reg().last_fit("y ~ x", ti.initial_time_split(rows, time="day"))
+
+    def test_resamples_of_the_wrong_kind(self):
+        from sklearn.model_selection import GroupKFold
+
+        nested = ti.nested_cv(PANEL, ti.vfold_cv(PANEL, v=2), lambda rows: ti.vfold_cv(rows, v=2))
+        for resamples, hint in ((GroupKFold(), "sklearn_resamples"), (nested, "tune_nested")):
+            with pytest.raises(ti.ArgumentError, match=hint):
+                ti.workflow("y ~ x", ti.logistic_reg()).fit_resamples(resamples)
+
     def test_early_periods_without_events_are_only_trained_on(self):
         engine = Spy()
         rows = PANEL.with_columns(y=pl.col("y") * (pl.col("day") > dt.date(2024, 2, 20)))

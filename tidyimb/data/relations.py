@@ -175,7 +175,7 @@ def read_gap(gap: float | dt.timedelta, frame: pl.DataFrame, time: str | None) -
 def gap_in_times(gap: float, frame: pl.DataFrame, time: str | None) -> float:
     """A gap from `read_gap`, in the units of `times_of`."""
     is_days = time is not None and _is_calendar_time(values_of(frame, time).dtype)
-    return float(round(gap * _MICROSECONDS_IN_A_DAY)) if is_days else gap
+    return float(np.round(gap * _MICROSECONDS_IN_A_DAY)) if is_days else gap
 
 
 def _is_calendar_time(dtype: pl.DataType) -> bool:

@@ -11,7 +11,7 @@ from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import frame_of
-from tidyimb.data.levels import codes_of
+from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import (
     Classes,
     EventChoice,
@@ -189,6 +189,12 @@ def _classes(data: TrainingData, formula: Formula | None, choice: EventChoice, n
     if name in data.frame:  # a sampler hides which class is rare
         data = data.natural(name)
         values = data.values(name)
+    if needs_events and data.relations.has_groups_or_times and len(found := observed_levels(values)) == 1:
+        units = "groups" if data.relations.times is None else "periods"
+        raise DataError(
+            f"The outcome {name!r} needs at least two classes, but the {units} to train on have only {found[0]!r}. "
+            f"Too few {units} have events, so train on more of them."
+        )
     classes = resolve_classes(name, values, data.frequencies, choice, needs_events=needs_events)
     if "class" in classes.levels:
         raise DataError(

@@ -8,6 +8,7 @@ import attrs
 from tidyimb.core.checks import check_type
 from tidyimb.core.errors import ArgumentError, every_warning
 from tidyimb.core.threads import one_blas_thread
+from tidyimb.splits.nested import NestedResamples
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
 from tidyimb.tuning.execution.control import Control
@@ -24,6 +25,8 @@ def read_resamples(resamples: object) -> Resamples:
         raise ArgumentError(
             "`resamples` is one split. Use vfold_cv() on its training rows, or last_fit() on it."
         )
+    if isinstance(resamples, NestedResamples):
+        raise ArgumentError("Nested resamples are for tune_nested(). Their outer ones are in `.outer`.")
     if hasattr(resamples, "get_n_splits") and not isinstance(resamples, Resamples):
         raise ArgumentError("A scikit-learn splitter has no rows. Pass sklearn_resamples(data, splitter).")
     check_type("resamples", resamples, Resamples, "made by a function such as vfold_cv()")
