@@ -150,3 +150,11 @@ def test_migrations_run_in_order(path, monkeypatch):
     monkeypatch.setattr(migrations, "FORMAT_VERSION", version + 2)
     monkeypatch.setattr(migrations, "MIGRATIONS", {version: renamed, version + 1: with_defaults})
     assert ti.load(path).bake(NEW_ROWS).equals(fit.bake(NEW_ROWS))
+
+
+def test_a_formula_of_format_1_still_cuts_a_duration_where_it_did():
+    """It is `y ~ I(stay > 259200000000)`, in microseconds, with 1 event in 4 stays of up to 3 days and 3 in 4 others."""
+    fit = ti.load(SAVED / "duration-in-format-1.tidyimb")
+    stays = pl.DataFrame({"stay": [71, 72, 73]}).select(stay=pl.duration(hours="stay"))
+    assert fit.predict(stays, type="prob")[".pred_1"].to_list() == pytest.approx([0.25, 0.25, 0.75])
+    assert fit.extract_preprocessor() == "y ~ I(stay > 3)"

@@ -149,6 +149,31 @@ def test_an_expression_cannot_compare_a_duration_with_a_number():
         flags('CASE WHEN 3 <= "left" - came THEN 1 ELSE 0 END')
 
 
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda recipe: recipe.step_mutate(rate="normal / positive"),
+        lambda recipe: recipe.step_mutate(long="positive > 1"),
+        lambda recipe: recipe.step_interact("~ normal:positive").step_rm("positive"),
+    ],
+)
+def test_a_selector_takes_a_duration_that_is_later_read_as_a_number(finish):
+    recipe = finish(ti.recipe("y ~ .").step_center())
+    assert_frame_equal(recipe.prep(as_durations(ROWS)).juice(), recipe.prep(ROWS).juice())
+
+
+def test_a_model_of_a_duration_can_be_saved(tmp_path):
+    fit = ti.logistic_reg().fit("y ~ .", rows := as_durations(ROWS))
+    ti.save(fit, path := tmp_path / "fit.tidyimb")
+    assert_frame_equal(
+        ti.load(path).augment(as_durations(ROWS, "ns")).drop("positive"), fit.augment(rows).drop("positive")
+    )
+
+
+def test_the_summary_calls_a_duration_numeric():
+    assert ti.recipe("y ~ positive", as_durations(ROWS)).summary()["type"][0] == "numeric"
+
+
 def test_a_time_of_day_is_not_a_number():
     data = DATA.select("normal", "y", at=pl.col("moment").dt.time())
     assert ti.recipe("y ~ .", data).step_normalize().prep().juice()["at"].equals(data["at"])

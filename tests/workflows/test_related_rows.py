@@ -343,8 +343,10 @@ class TestRefusals:
 
     def test_a_training_period_without_events(self):
         rows = PANEL.with_columns(y=pl.col("y") * (pl.col("day") > dt.date(2024, 4, 1)))
-        with pytest.raises(ti.DataError, match="Too few periods have events"):
-            ti.logistic_reg().last_fit("y ~ x", ti.initial_time_split(rows, time="day"))
+        split, workflow = ti.initial_time_split(rows, time="day"), ti.workflow("y ~ x", ti.logistic_reg())
+        for run in (lambda: workflow.last_fit(split), lambda: workflow.fit(split.training())):
+            with pytest.raises(ti.DataError, match="Too few periods have events"):
+                run()
 
     def test_resamples_of_the_wrong_kind(self):
         from sklearn.model_selection import GroupKFold

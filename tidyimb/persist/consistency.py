@@ -8,6 +8,7 @@ import polars as pl
 from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_name
+from tidyimb.data.durations import predictor_kind
 from tidyimb.formula.syntax import Name
 from tidyimb.models.predictor import Predictor
 from tidyimb.persist.errors import require
@@ -66,7 +67,9 @@ def _check_design(design: Any) -> None:
     """The trial prediction has no rows, so it cannot show that text would be read as numbers."""
     for variable in {variable for column in design.columns for variable, _ in column}:
         levels = design.levels[variable]
-        is_numeric = not isinstance(variable, Name) or design.inputs[variable.name].is_numeric()
+        is_numeric = (
+            not isinstance(variable, Name) or predictor_kind(design.inputs[variable.name]) == "numeric"
+        )
         require(is_numeric if levels is None else len(levels), f"the predictor {variable} has no levels")
 
 

@@ -15,6 +15,8 @@ When a saved class gains, loses or renames a field, or a field changes its meani
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from tidyimb.data.times import TICKS_IN_A_DAY
+
 Record: TypeAlias = dict[str, Any]  # "$" names its kind
 
 
@@ -25,6 +27,10 @@ def _from_version_1(record: Record) -> Record:
     if record["$"] == "workflow":
         unrelated = {"$": "related_by", "group": None, "time": None, "in_row_order": False, "gap": 0}
         return record | {"related_by": unrelated}
+    if record["$"] == "fitted_model":
+        return _with_day_constants(record, record)
+    if record["$"] == "fitted_workflow":
+        return record | {"workflow": _with_day_constants(record["workflow"], record["model"])}
     if record["$"] == "fitted_tailor":
         return record | {"held_out": None}
     if record["$"] == "outcome.classes":
@@ -32,6 +38,27 @@ def _from_version_1(record: Record) -> Record:
     if record["$"] == "quantifier.count_of_classes" and len(record["classes"]["levels"]["items"]) > 2:
         return record | {"threshold": None}
     return record
+
+
+def _with_day_constants(part: Record, model: Record) -> Record:
+    """A formula compared a duration with a number of its ticks, where it now takes days."""
+    inputs = model["input"]["design"]["inputs"]
+    ticks = {
+        name: TICKS_IN_A_DAY[dtype["parameters"][0]]
+        for name, dtype in zip(inputs["keys"], inputs["values"], strict=True)
+        if dtype["name"] == "Duration"
+    }
+
+    def change(node: Record) -> Record:
+        if node["$"] == "formula.operation":
+            sides = node["first"], node["rest"]["items"][0]["items"][1]
+            for column, constant in (sides, sides[::-1]):
+                if column.get("name") in ticks and isinstance(constant.get("value"), float):
+                    constant["value"] /= ticks[column["name"]]
+        return node
+
+    changed: Record = rewrite(part, change) if ticks else part
+    return changed
 
 
 def _as_workflow(preprocessor: Record) -> Record:

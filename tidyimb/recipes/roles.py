@@ -9,7 +9,7 @@ import polars as pl
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
-from tidyimb.data.frames import kind_of
+from tidyimb.data.durations import predictor_kind
 from tidyimb.data.row_names import is_row_names
 from tidyimb.data.schema import Schema
 from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
@@ -57,7 +57,7 @@ def plain_formula(text: str) -> Formula:
 
 def summarise(schema: Schema, roles: Roles, original: Collection[str]) -> pl.DataFrame:
     rows = [
-        (name, kind_of(schema[name]), role, "original" if name in original else "derived")
+        (name, predictor_kind(schema[name]), role, "original" if name in original else "derived")
         for name, role in roles.items()
     ]
     return pl.DataFrame(rows, dict.fromkeys(["variable", "type", "role", "source"], pl.String), orient="row")

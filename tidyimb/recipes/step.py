@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import polars as pl
@@ -17,9 +17,6 @@ from tidyimb.data.durations import predictor_kind, with_days
 from tidyimb.data.frames import Kind, number
 from tidyimb.data.training import CASE_WEIGHTS, PREDICTOR, TrainingData
 from tidyimb.selectors import Selector, as_selector, named_columns, terms_of
-
-if TYPE_CHECKING:
-    from tidyimb.recipes.sql.expression import Expression
 
 ROW = ".training_row"  # numbers the rows while we follow them through filters
 _REMEDIES = {"numeric": "Encode them with step_dummy(), or", "nominal": "Convert them with factor(), or"}
@@ -103,7 +100,6 @@ class Step:
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         """Learn, and give the training rows as the next step will see them."""
-        data = self._with_days(data, columns)
         fitted = self.prep(data, columns)
         if self.drops_rows:
             return fitted, rows_kept_by(fitted, data)
@@ -113,11 +109,6 @@ class Step:
     def _takes_numbers(self) -> bool:
         """Whether the durations that it selects become days before it sees them, and stay so."""
         return "numeric" in self.accepts
-
-    @property
-    def _expressions(self) -> Sequence["Expression"]:
-        """Those that the user wrote."""
-        return ()
 
     def _with_days(self, data: TrainingData, columns: list[str]) -> TrainingData:
         frame = with_days(data.frame, columns) if self._takes_numbers else data.frame

@@ -39,7 +39,7 @@ def train_recipe(
 
 def fit_step(step: Step, data: TrainingData) -> tuple[list[str], FittedStep, TrainingData]:
     columns = step.select(data)
-    return columns, *step.train(data, columns)
+    return columns, *step.train(step._with_days(data, columns), columns)
 
 
 def refuse_training_only(recipe: FittedRecipe, names: "Iterable[str]") -> None:

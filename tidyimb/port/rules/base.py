@@ -265,6 +265,12 @@ def _uniform(args: Arguments, scope: Scope) -> Value:
     return Value(f"pl.Series(ti.runif({commas(keywords(options))}))", Kind.SERIES, "number")
 
 
+@rule("listHolidays", "pattern")
+def _list_holidays(args: Arguments, scope: Scope) -> Value:
+    pattern = scope.code(args["pattern"]) if "pattern" in args else ""
+    return Value(f"ti.list_holidays({pattern})", Kind.VECTOR, "text")
+
+
 @rule("detectCores availableCores", "all.tests logical")
 def _cores(args: Arguments, scope: Scope) -> Value:
     return Value("pl.thread_pool_size()", Kind.SCALAR, "number")

@@ -6,6 +6,7 @@ import polars as pl
 from tidyimb.core.errors import TidyimbError, without_warnings
 from tidyimb.core.keys import Run, run_directly
 from tidyimb.data.outcome import Classes, EventChoice, EventOfRun, Outcome
+from tidyimb.data.relations import mark_of
 from tidyimb.data.training import TrainingData
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.recipes.step import Step
@@ -26,7 +27,7 @@ def outcome_of(workflow: Workflow, frame: pl.DataFrame, run: Run = run_directly)
                 preprocessor, steps=_steps_that_shape_outcome(workflow, preprocessor, frame)
             )
         shorter = attrs.evolve(workflow, preprocessor=preprocessor, weight_scheme=None)
-        _, data = preprocess(shorter, RawRows(frame), run)
+        _, data = preprocess(shorter, RawRows(frame).related(mark_of(frame)), run)
     return outcome_in(workflow, data)
 
 

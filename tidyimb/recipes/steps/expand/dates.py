@@ -12,7 +12,7 @@ from tidyimb.core.checks import FLAG, OneOf, check_type
 from tidyimb.core.saved import saved_as
 from tidyimb.data.frames import col, values_of, with_columns
 from tidyimb.data.times import local_times
-from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.data.training import PREDICTOR, TIME, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.selectors import Columns, Selector, all_date, all_predictors, has_role, terms_of
 
@@ -45,7 +45,7 @@ _LABELS = {
 
 def predictors_or_time(suitable: Selector) -> Selector:
     """The column that orders the rows is no predictor, but its weekday and its hour are."""
-    return suitable & (all_predictors() | has_role("time"))
+    return suitable & (all_predictors() | has_role(TIME))
 
 
 def step_date(

@@ -71,10 +71,6 @@ class Filter(Step):
 
     conditions: tuple[Expression, ...]
 
-    @property
-    def _expressions(self) -> tuple[Expression, ...]:
-        return self.conditions
-
     def select(self, data: TrainingData) -> list[str]:
         schema = data.schema
         return list(dict.fromkeys(name for condition in self.conditions for name in condition.reads(schema)))

@@ -54,10 +54,6 @@ def step_mutate(
 class Mutate(Step):
     inputs: tuple[tuple[str, Expression], ...]
 
-    @property
-    def _expressions(self) -> list[Expression]:
-        return [expression for _, expression in self.inputs]
-
     def select(self, data: TrainingData) -> list[str]:
         return list(dict.fromkeys(name for name, _ in self.inputs))
 

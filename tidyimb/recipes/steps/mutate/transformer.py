@@ -85,7 +85,6 @@ class Sklearn(Step):
         transformer = self._transformer()
         if not columns:
             return FittedStep(), data
-        data = self._with_days(data, columns)
         check_finite(data, data.of_kind("numeric", columns))
         data = data.repeated()
         inputs, outcome = pick(data.frame, columns), _outcome(data)

@@ -18,7 +18,7 @@ from tidyimb.data.durations import from_days, predictor_kind
 from tidyimb.data.frames import as_floats, frame_of, pick
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import columns_from
-from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TrainingData
+from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TIME, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.samplers.sample import ClassLabels, Sample
@@ -59,7 +59,7 @@ class SamplerData:
     @property
     def inherited(self) -> list[str]:
         """What a synthetic row takes from its seed row, beside its class. Later steps may read the time."""
-        roles = (OUTCOME, CASE_WEIGHTS, INDICATOR, "time")
+        roles = (OUTCOME, CASE_WEIGHTS, INDICATOR, TIME)
         return [name for name, role in self.data.roles.items() if role in roles and name != self.column]
 
     def coordinates(self) -> Floats:

@@ -58,7 +58,6 @@ class _RestrictedDomain(Step):
     remedy: ClassVar[str]
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
-        data = self._with_days(data, columns)
         fitted, result = super().train(data, columns)
         if any(result.values(name).null_count() > data.values(name).null_count() for name in columns):
             for name, value in fitted.undefined_values(data.frame).items():
