@@ -78,7 +78,7 @@ def test_a_stored_file_gives_its_stored_predictions(name):
     found = output_of(ti.load(SAVED / name), pl.read_parquet((SAVED / name).with_name("inputs.parquet")))
     assert found.columns == list(FILES[name])
     for column, expected in zip(found, FILES[name].values(), strict=True):
-        values = column.cast(pl.String) if column.dtype.is_temporal() else column
+        values = pl.Series(column.name, map(str, column)) if column.dtype.is_temporal() else column
         assert_series_equal(
             values, pl.Series(column.name, expected, values.dtype), rel_tol=1e-6, abs_tol=1e-9
         )
@@ -153,7 +153,7 @@ def test_migrations_run_in_order(path, monkeypatch):
 
 
 def test_a_formula_of_format_1_still_cuts_a_duration_where_it_did():
-    """It is `y ~ I(stay > 259200000000)`, in microseconds, with 1 event in 4 stays of up to 3 days and 3 in 4 others."""
+    """It is `y ~ I(stay > 259200000000)`, in microseconds. The event rate is 1/4 up to 3 days, and then 3/4."""
     fit = ti.load(SAVED / "duration-in-format-1.tidyimb")
     stays = pl.DataFrame({"stay": [71, 72, 73]}).select(stay=pl.duration(hours="stay"))
     assert fit.predict(stays, type="prob")[".pred_1"].to_list() == pytest.approx([0.25, 0.25, 0.75])

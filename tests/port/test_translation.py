@@ -196,6 +196,17 @@ def test_if_stops_at_a_missing_value_as_r_does(test):
         run(f"x <- mean(c(1, NA)); if ({test}) print(1)")
 
 
+def test_holidays_of_a_country():
+    """timeDate has these for Great Britain."""
+    days = run('days <- timeDate::listHolidays("GB")')["days"]
+    assert list(days) == [
+        "GBEarlyMayBankHoliday",
+        "GBSpringBankHoliday",
+        "GBSummerBankHoliday",
+        "specialHolidayGB",
+    ]
+
+
 def test_dates_and_text_from_a_file(tmp_path, monkeypatch):
     """The expected values are R's, with English collation."""
     monkeypatch.chdir(tmp_path)
