@@ -123,7 +123,7 @@ class RelatedRows:
         if self.block_length is None:
             ids = chosen_blocks(times, sample, signals)
         else:
-            length = max(round(self.block_length * self.day), 1) if self.day else self.block_length
+            length = max(np.rint(self.block_length * self.day), 1) if self.day else self.block_length
             ids = blocks_of_length(times, length)
         remedy = "Score a longer stretch of time."
         if (count := int(ids.max()) + 1) < MIN_UNITS:
@@ -176,9 +176,9 @@ def _check_spread(
                     f"Too few {noun} have {name}: {count} of the {partition.label}, and an interval needs "
                     f"{_MIN_WITH_EVENTS}. {remedy}"
                 )
-    if (count := effective_count(ids, signals.amounts)) < _MIN_EFFECTIVE:
+    if (worth := effective_count(ids, signals.amounts)) < _MIN_EFFECTIVE:
         largest = np.bincount(ids, signals.amounts).max() / signals.amounts.sum()
         raise TooFewUnitsError(
             f"Too few {noun} hold most of the rows: one of the {partition.label} has {largest:.0%}, so they are "
-            f"worth {count:.1f} of equal size, and an interval needs {_MIN_EFFECTIVE}. Score that one separately."
+            f"worth {worth:.1f} of equal size, and an interval needs {_MIN_EFFECTIVE}. Score that one separately."
         )

@@ -1,4 +1,4 @@
-"""Three ways to compute a metric on resamples: from confusion tables, from sorted scores, or from rows.
+"""Ways to compute a metric on resamples: from confusion tables, from sorted scores, from rows, or from losses.
 
 Rows that agree in all of a resampler's `keys` are interchangeable. `width` is the number of values that one resample
 needs, and `prepare` returns a function that turns a batch of counts into resamples.
@@ -14,7 +14,7 @@ import numpy as np
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.metrics.bootstrap.cells import Cells, bincount_rows
 from tidyimb.metrics.bootstrap.sample import ScoredRows
-from tidyimb.metrics.definitions.probability_metrics import Area
+from tidyimb.metrics.definitions.probability_metrics import Area, MeanLoss
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.scored import ConfusionTables, ScoredClasses
 from tidyimb.metrics.tables import ScoreTable
@@ -24,9 +24,11 @@ _TINY_WEIGHT = 1e-9  # of a row's weight
 Resampler: TypeAlias = "ConfusionResampler | ScoreResampler | RowResampler"
 
 
-def resampler_type(metric: Metric, estimator: str) -> type[Resampler]:
+def resampler_type(metric: Metric, estimator: str, is_related: bool) -> type[Resampler]:
     if metric.needs.classes:
         return ConfusionResampler
+    if is_related and isinstance(metric.scorer, MeanLoss):
+        return LossResampler
     return ScoreResampler if isinstance(metric.scorer, Area) and estimator == "binary" else RowResampler
 
 
@@ -139,3 +141,12 @@ class RowResampler:
 
     def measure(self, metric: Metric, estimator: str, resamples: list[ScoredRows]) -> Floats:
         return np.array([metric._compute(rows, estimator) for rows in resamples])
+
+
+@attrs.frozen(eq=False)
+class LossResampler(RowResampler):
+    """For related rows, a mean loss needs only the total of each group or block."""
+
+    def losses(self, metric: Metric, estimator: str) -> Floats:
+        assert isinstance(metric.scorer, MeanLoss)
+        return attrs.evolve(metric, scorer=metric.scorer.of_rows)._compute(self.scored, estimator)

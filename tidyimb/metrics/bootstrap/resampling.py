@@ -17,7 +17,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION, Number, OneOf
 from tidyimb.core.errors import ArgumentError, warn, without_warnings
 from tidyimb.metrics.bootstrap.cells import Cells
-from tidyimb.metrics.bootstrap.resamplers import ConfusionResampler, Resampler, resampler_type
+from tidyimb.metrics.bootstrap.resamplers import ConfusionResampler, LossResampler, Resampler, resampler_type
 from tidyimb.metrics.bootstrap.sample import ScoredSample
 from tidyimb.metrics.bootstrap.unit_cells import UnitCells
 from tidyimb.metrics.bootstrap.unseen_cells import UnseenCells, UnseenDraws
@@ -58,7 +58,7 @@ class Bootstrap:
         self, sample: ScoredSample, plan: Plan, estimates: Sequence[float], seed: Sequence[int]
     ) -> list[Interval]:
         """For metrics with the same `resampler_type`, which share their resamples. With two models, of differences."""
-        kind: Any = resampler_type(*plan[0])
+        kind: Any = resampler_type(*plan[0], sample.units is not None)
         resamplers, rng = [kind(scored) for scored in sample.models], np.random.default_rng(seed)
         with np.errstate(all="ignore"), without_warnings():
             if kind is not ConfusionResampler:
@@ -150,15 +150,10 @@ class Bootstrap:
         rng: np.random.Generator,
     ) -> list[Floats]:
         """To score each resample only once, the unseen row's effect is measured on the sample, and added."""
-        cells = self._cells(sample, resamplers)
-        builders, batches = [resampler.prepare(cells) for resampler in resamplers], []
-        for counts in cells.draws(int(self.times), rng, max(resampler.width for resampler in resamplers)):
-            drawn = [build(counts) for build in builders]
-            values = [[r.measure(*job, x) for job in plan] for r, x in zip(resamplers, drawn, strict=True)]
-            batches.append(_differences(np.array(values)))
-
         unseen, copies, found = UnseenRows(sample), -np.log(self._uniform()), []
-        for job, estimate, draws in zip(plan, estimates, np.hstack(batches), strict=True):
+        for job, estimate, draws in zip(
+            plan, estimates, self._values(sample, resamplers, plan, rng), strict=True
+        ):
             is_constant = _are_equal(_nanquantile(draws, self.tail), _nanquantile(draws, 1 - self.tail))
             changes = unseen.changes(*job, copies, is_constant)
             is_custom = job[0].range == (-math.inf, math.inf)
@@ -167,6 +162,22 @@ class Bootstrap:
             is_positive = len(resamplers) == 1 and np.nanmin(np.append(draws, estimate + changes)) >= 0
             found.append(moved.clip(0) if is_positive else moved)
         return found
+
+    def _values(
+        self, sample: ScoredSample, resamplers: Sequence[Any], plan: Plan, rng: np.random.Generator
+    ) -> Floats:
+        """By metric and resample."""
+        cells = self._cells(sample, resamplers)
+        if isinstance(resamplers[0], LossResampler):
+            assert isinstance(cells, UnitCells)
+            losses = np.array([[r.losses(*job)[cells.rows] for job in plan] for r in resamplers])
+            return cells.mean_draws(_differences(losses), int(self.times), rng)
+        builders, batches = [resampler.prepare(cells) for resampler in resamplers], []
+        for counts in cells.draws(int(self.times), rng, max(resampler.width for resampler in resamplers)):
+            drawn = [build(counts) for build in builders]
+            values = [[r.measure(*job, x) for job in plan] for r, x in zip(resamplers, drawn, strict=True)]
+            batches.append(_differences(np.array(values)))
+        return np.hstack(batches)
 
     def _correct_bias(self, draws: Floats, estimate: float, changes: Floats, is_custom: bool) -> Floats:
         """The resamples add a metric's bias a second time, so shift them by twice the estimated bias."""

@@ -139,7 +139,7 @@ class IntervalScorer:
         """The positions of metrics that can share resamples. A fairness metric shares none."""
         by_resampler: dict[object, list[int]] = {}
         for position, (metric, estimator) in enumerate(self.plan):
-            key = position if metric.by else resampler_type(metric, estimator)
+            key = position if metric.by else resampler_type(metric, estimator, bool(self.related.columns))
             by_resampler.setdefault(key, []).append(position)
         return list(by_resampler.values())
 

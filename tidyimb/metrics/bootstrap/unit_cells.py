@@ -1,8 +1,8 @@
 """The count bootstrap for related rows: draw whole groups or blocks, and add up their rows in each cell."""
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
@@ -13,8 +13,6 @@ from tidyimb.metrics.bootstrap.units import Units, dense_ranks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-Counts = TypeVar("Counts", Ints, Floats)
 
 
 @attrs.frozen(eq=False)
@@ -35,7 +33,8 @@ class UnitCells(Cells):
         from scipy.sparse import csr_array
 
         cells, rows = _combinations(keys)
-        totals, amounts, means = np.bincount(cells, sizes).astype(np.int64), sizes, None
+        totals, means = np.bincount(cells, sizes).astype(np.int64), None
+        amounts: Ints | Floats = sizes
         if weights is not None:  # a cell's rows may differ in weight, so count them in units of its mean
             means = np.bincount(cells, weights) / totals
             amounts = weights / means[cells]
@@ -53,18 +52,34 @@ class UnitCells(Cells):
         return cls(rows, totals, strata[rows], means, pools, [own[examples] for own in positions], contents)
 
     def draws(self, times: int, rng: np.random.Generator, width: int) -> Iterator[Ints]:
-        width = max(width, *self.contents.shape)
-        for drawn in zip(*(pool.draws(times, rng, width) for pool in self.pools), strict=True):
-            yield self._counts(drawn)
+        return self._sums(self.contents, Cells.draws, times, rng, max(width, len(self.rows)))
 
     def dirichlet_draws(self, times: int, rng: np.random.Generator, width: int) -> Iterator[Floats]:
-        width = max(width, *self.contents.shape)
-        for drawn in zip(*(pool.dirichlet_draws(times, rng, width) for pool in self.pools), strict=True):
-            yield self._counts(drawn)
+        return self._sums(self.contents, Cells.dirichlet_draws, times, rng, max(width, len(self.rows)))
 
-    def _counts(self, drawn: Sequence[Counts]) -> Counts:
-        copies = math.prod(own.T[pools] for own, pools in zip(drawn, self.pieces, strict=True))
-        return np.ascontiguousarray((self.contents @ copies).T)
+    def mean_draws(self, values: Floats, times: int, rng: np.random.Generator) -> Floats:
+        """The mean in each resample of each row of `values`, which has a column for each cell."""
+        from scipy.sparse import csr_array
+
+        terms = self.weighted(np.vstack([np.ones(len(self.rows)), values]))
+        sums = np.vstack([*self._sums(csr_array(terms @ self.contents), Cells.draws, times, rng, 1)]).T
+        means: Floats = sums[1:] / sums[0]
+        return means
+
+    def _sums(
+        self,
+        by_piece: "csr_array",
+        draw: Callable[..., Any],
+        times: int,
+        rng: np.random.Generator,
+        width: int,
+    ) -> Iterator[Any]:
+        width = max(width, by_piece.shape[1])  # no partition has more pools, so all get batches of one size
+        for drawn in zip(*(draw(pool, times, rng, width) for pool in self.pools), strict=True):
+            copies = reduce(
+                np.multiply, (own.T[pools] for own, pools in zip(drawn, self.pieces, strict=True))
+            )
+            yield np.ascontiguousarray((by_piece @ copies).T)
 
 
 def _combinations(keys: Sequence[Ints | Floats]) -> tuple[Ints, Ints]:

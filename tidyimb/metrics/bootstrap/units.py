@@ -89,10 +89,8 @@ class Units:
         from scipy.sparse import csr_array
 
         amounts, squares = self.signals.amounts, self.signals.amounts * self.signals.weights
-        if residuals is None:
-            values, shares = np.ones(len(codes)), np.bincount(codes, amounts, count) / amounts.sum()
-        else:
-            values, shares = residuals, np.zeros(count)
+        values = np.ones(len(codes)) if residuals is None else residuals
+        shares = np.bincount(codes, amounts, count) / amounts.sum() * (residuals is None)
         independent = (
             np.bincount(codes, squares * values**2, count) * (1 - 2 * shares) + squares.sum() * shares**2
         )
@@ -107,7 +105,8 @@ class Units:
 
 def dense_ranks(values: Floats | Ints) -> Ints:
     """From 0, and equal for equal values."""
-    return pl.Series(values).rank("dense").cast(pl.Int64).to_numpy() - 1
+    ranks: Ints = pl.Series(values).rank("dense").cast(pl.Int64).to_numpy() - 1
+    return ranks
 
 
 def effective_count(ids: Ints, amounts: Floats) -> float:

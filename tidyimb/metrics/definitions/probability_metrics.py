@@ -3,6 +3,8 @@
 import itertools
 import math
 from collections.abc import Callable
+from functools import reduce
+from typing import Any
 
 import attrs
 import numpy as np
@@ -45,6 +47,16 @@ class Area:
         return float(np.mean(areas)) if areas else math.nan
 
 
+@attrs.frozen
+class MeanLoss:
+    """The scorer of a metric that is the mean of a loss for each row."""
+
+    of_rows: Callable[..., Floats]
+
+    def __call__(self, scored: ScoredClasses, estimator: str, **options: Any) -> float:
+        return scored.mean(self.of_rows(scored, estimator, **options))
+
+
 def _area(
     undefined_when: str, *, of_event: bool, estimators: tuple[str, ...] = _AVERAGES, lowest: float = 0
 ) -> Callable[[Callable[[ScoreTable], Floats]], Metric]:
@@ -85,30 +97,30 @@ def pr_auc(table: ScoreTable) -> Floats:
     return table.pr_area()
 
 
-@metric("minimize", _PROBABILITIES)
-def brier_class(scored: ScoredClasses, estimator: str) -> float:
+@metric("minimize", _PROBABILITIES, adapt=MeanLoss)
+def brier_class(scored: ScoredClasses, estimator: str) -> Floats:
     """The mean squared error of the probabilities.
 
     With more than two classes it is half the sum over classes, as in R, so that it stays between 0 and 1.
     Textbooks often leave the half out.
     """
     if estimator == "binary":
-        return scored.mean((1 - scored.true_class_probability) ** 2)
-    return (
-        sum(scored.mean((p - (scored.truth == level)) ** 2) for level, p in enumerate(scored.probabilities))
-        / 2
+        return (1 - scored.true_class_probability) ** 2
+    errors: Floats = reduce(
+        np.add, ((p - (scored.truth == level)) ** 2 for level, p in enumerate(scored.probabilities))
     )
+    return errors / 2
 
 
-@metric("minimize", _PROBABILITIES, range=(0, math.inf))
-def mn_log_loss(scored: ScoredClasses, estimator: str, *, sum: bool = False) -> float:
+@metric("minimize", _PROBABILITIES, range=(0, math.inf), adapt=MeanLoss)
+def mn_log_loss(scored: ScoredClasses, estimator: str, *, sum: bool = False) -> Floats:
     """Minus the mean log of the probability given to the true class; with `sum=True`, minus the sum."""
-    loss = -scored.mean(np.log(scored.true_class_probability.clip(_EPSILON, 1 - _EPSILON)))
-    return loss * float(scored.class_totals.sum()) if sum else loss
+    losses: Floats = -np.log(scored.true_class_probability.clip(_EPSILON, 1 - _EPSILON))
+    return losses * float(scored.class_totals.sum()) if sum else losses
 
 
-@metric("minimize", attrs.evolve(_PROBABILITIES, event=True), range=(0, math.inf))
-def classification_cost(scored: ScoredClasses, estimator: str, *, costs: "Costs | None" = None) -> float:
+@metric("minimize", attrs.evolve(_PROBABILITIES, event=True), range=(0, math.inf), adapt=MeanLoss)
+def classification_cost(scored: ScoredClasses, estimator: str, *, costs: "Costs | None" = None) -> Floats:
     """The mean cost if each row's class were drawn with its predicted probabilities, as in R.
 
     By default every mistake costs 1. `costs` is R's frame of `truth`, `estimate` and `cost`, or a mapping from
@@ -116,4 +128,7 @@ def classification_cost(scored: ScoredClasses, estimator: str, *, costs: "Costs 
     mistake left out costs 1. For the cost of the decisions made, use `decision_cost`.
     """
     probabilities, matrix = scored.all_probabilities(), cost_matrix(costs, scored.levels)
-    return sum(scored.mean(p * row[scored.truth]) for p, row in zip(probabilities, matrix, strict=True))
+    losses: Floats = reduce(
+        np.add, (p * row[scored.truth] for p, row in zip(probabilities, matrix, strict=True))
+    )
+    return losses
