@@ -159,6 +159,21 @@ def test_groups_and_time_together_allow_for_both_effects():
     assert found[".method"].item() == "widened, 200 groups of 'who' and 100 blocks of 'day'"
 
 
+def test_groups_that_lie_within_blocks_add_nothing_to_them():
+    rows, options = visits().with_columns(day=pl.col("who") // 3), {"time": "day", "times": 40, "seed": 1}
+    found = ti.metric_intervals(rows, "y", MIXED, group="who", **options)
+    assert found.equals(ti.metric_intervals(rows, "y", MIXED, **options))
+
+
+def test_an_infinite_score_is_only_the_highest():
+    rows = visits().with_columns(score=pl.col(".pred_1").rank() * 1.0)
+    infinite = rows.with_columns(pl.col("score").replace(len(rows), np.inf))
+    one, other = (
+        ti.metric_intervals(own, "y", ti.roc_auc, "score", time="day", seed=1) for own in (rows, infinite)
+    )
+    assert bounds(one) == pytest.approx(bounds(other))
+
+
 @ignore_warnings
 @settings(max_examples=10)
 @given(st.integers(0, 99), st.sampled_from([("who", None), (None, "day"), ("who", "day")]))
@@ -285,3 +300,9 @@ def test_bad_input_is_refused(change, arguments, message):
 def test_two_models_must_agree_on_the_groups():
     with pytest.raises(ti.DataError, match="'who' differs in 100 rows"):
         ti.compare_metrics(ROWS, ROWS.with_columns(pl.col("who") + 1), "y", ti.recall, group="who")
+
+
+def test_two_models_may_hold_the_same_times_as_dates_and_as_date_times():
+    first = visits().with_columns(day=pl.lit(FIRST_DAY) + pl.duration(days="day"))
+    found = ti.compare_metrics(first, first.cast({"day": pl.Datetime}), "y", ti.recall, time="day")
+    assert found[".difference"].item() == 0

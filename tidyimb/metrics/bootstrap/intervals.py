@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tidyimb.core.checks import public
@@ -13,6 +14,7 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.data.relations import times_of
 from tidyimb.metrics.bootstrap.related import RelatedRows
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
 from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
@@ -132,6 +134,8 @@ def compare_metrics(
     row_numbers = [".row"] if ".row" in one and ".row" in other else []
     related = RelatedRows.of(one, group, time, block_length)
     relations = [name for name in related.columns if name in other]
+    if time in relations and np.array_equal(times_of(one, time), times_of(other, time)):
+        relations.remove(time)  # whatever their types: pandas turns dates into date-times
     for name in filter(None, [truth, *keys, weights, *row_numbers, *relations]):
         _check_same(name, one, other)
     frames, bootstrap = [one, other], Bootstrap(times, level, stratify)

@@ -114,6 +114,8 @@ class RelatedRows:
             _check_spread(partitions[-1], sample, signals, "groups", "Score more groups.")
         if self.time is not None:
             partitions.append(self._blocks(marked[_TIMES].to_numpy(), sample, signals))
+        if len(partitions) == 2 and _is_nested(*partitions):
+            del partitions[0]  # the blocks keep the groups whole already
         return Units(partitions, signals)
 
     def group_ids(self, marked: pl.DataFrame) -> Ints | None:
@@ -142,6 +144,12 @@ class RelatedRows:
         return blocks
 
 
+def _is_nested(groups: Partition, blocks: Partition) -> bool:
+    block_of_group = np.empty(groups.ids.max() + 1, np.int64)
+    block_of_group[groups.ids] = blocks.ids
+    return np.array_equal(block_of_group[groups.ids], blocks.ids)
+
+
 def _signals(sample: ScoredSample, reads_classes: bool) -> Signals:
     by_model = [_predictions(scored, reads_classes) for scored in sample.models]
     differences = [one - other for one, other in zip(*by_model, strict=True)] if by_model[1:] else []
@@ -156,7 +164,8 @@ def _predictions(scored: ScoredRows, reads_classes: bool) -> list[Floats]:
         return [errors, np.abs(errors)]
     if reads_classes:
         return [(scored.predicted == (0 if scored.event_only else scored.truth)).astype(np.float64)]
-    return [scored.probabilities[0] if scored.event_only else scored.true_class_probability]
+    scores = scored.probabilities[0] if scored.event_only else scored.true_class_probability
+    return [scores if np.isfinite(scores).all() else dense_ranks(scores).astype(np.float64)]
 
 
 def _check_spread(

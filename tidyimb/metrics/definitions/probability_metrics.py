@@ -2,8 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import attrs
@@ -51,10 +50,13 @@ class Area:
 class MeanLoss:
     """The scorer of a metric that is the mean of a loss for each row."""
 
-    of_rows: Callable[..., Floats]
+    terms: Callable[..., Iterable[Floats]]  # arrays that add up to each row's loss
 
     def __call__(self, scored: ScoredClasses, estimator: str, **options: Any) -> float:
-        return scored.mean(self.of_rows(scored, estimator, **options))
+        return sum(map(scored.mean, self.terms(scored, estimator, **options)))
+
+    def of_rows(self, scored: ScoredClasses, estimator: str, **options: Any) -> Floats | float:
+        return sum(self.terms(scored, estimator, **options))
 
 
 def _area(
@@ -98,29 +100,28 @@ def pr_auc(table: ScoreTable) -> Floats:
 
 
 @metric("minimize", _PROBABILITIES, adapt=MeanLoss)
-def brier_class(scored: ScoredClasses, estimator: str) -> Floats:
+def brier_class(scored: ScoredClasses, estimator: str) -> Iterable[Floats]:
     """The mean squared error of the probabilities.
 
     With more than two classes it is half the sum over classes, as in R, so that it stays between 0 and 1.
     Textbooks often leave the half out.
     """
     if estimator == "binary":
-        return (1 - scored.true_class_probability) ** 2
-    errors: Floats = reduce(
-        np.add, ((p - (scored.truth == level)) ** 2 for level, p in enumerate(scored.probabilities))
-    )
-    return errors / 2
+        return [(1 - scored.true_class_probability) ** 2]
+    return ((p - (scored.truth == level)) ** 2 / 2 for level, p in enumerate(scored.probabilities))
 
 
 @metric("minimize", _PROBABILITIES, range=(0, math.inf), adapt=MeanLoss)
-def mn_log_loss(scored: ScoredClasses, estimator: str, *, sum: bool = False) -> Floats:
+def mn_log_loss(scored: ScoredClasses, estimator: str, *, sum: bool = False) -> Iterable[Floats]:
     """Minus the mean log of the probability given to the true class; with `sum=True`, minus the sum."""
-    losses: Floats = -np.log(scored.true_class_probability.clip(_EPSILON, 1 - _EPSILON))
-    return losses * float(scored.class_totals.sum()) if sum else losses
+    losses = -np.log(scored.true_class_probability.clip(_EPSILON, 1 - _EPSILON))
+    return [losses * float(scored.class_totals.sum()) if sum else losses]
 
 
 @metric("minimize", attrs.evolve(_PROBABILITIES, event=True), range=(0, math.inf), adapt=MeanLoss)
-def classification_cost(scored: ScoredClasses, estimator: str, *, costs: "Costs | None" = None) -> Floats:
+def classification_cost(
+    scored: ScoredClasses, estimator: str, *, costs: "Costs | None" = None
+) -> Iterable[Floats]:
     """The mean cost if each row's class were drawn with its predicted probabilities, as in R.
 
     By default every mistake costs 1. `costs` is R's frame of `truth`, `estimate` and `cost`, or a mapping from
@@ -128,7 +129,4 @@ def classification_cost(scored: ScoredClasses, estimator: str, *, costs: "Costs 
     mistake left out costs 1. For the cost of the decisions made, use `decision_cost`.
     """
     probabilities, matrix = scored.all_probabilities(), cost_matrix(costs, scored.levels)
-    losses: Floats = reduce(
-        np.add, (p * row[scored.truth] for p, row in zip(probabilities, matrix, strict=True))
-    )
-    return losses
+    return (p * row[scored.truth] for p, row in zip(probabilities, matrix, strict=True))

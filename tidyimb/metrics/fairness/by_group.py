@@ -71,6 +71,7 @@ def metrics_by_group(
     if not keys:
         raise ArgumentError(
             "Name the columns of groups with `by`. For all rows together, use metric_intervals()."
+            + " `group` only says which rows are resampled together." * (group is not None)
         )
     if frame.is_empty():
         raise DataError("The data have no rows, so there are no groups to score.")
