@@ -218,6 +218,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")  # small samples leave metrics undefined
 
     print("| Scenario | Refused | Rows | One model | Difference | Width, one model | Width, difference |")
+    print("|---" + "|--:" * 6 + "|")
     misses = []
     for name in (name for name in SCENARIOS if options.match in name):
         refused, table = run(name, options.seed, options.runs)
