@@ -16,7 +16,7 @@ from tidyimb.core.text import call_text
 from tidyimb.data.durations import predictor_kind
 from tidyimb.data.frames import Kind, has_time_of_day, require_columns
 from tidyimb.data.schema import Schema
-from tidyimb.data.training import OUTCOME, PREDICTOR, Roles
+from tidyimb.data.training import OUTCOME, PREDICTOR, TIME, Roles
 
 Columns: TypeAlias = "str | Selector | pl.Expr | Sequence[Columns]"
 
@@ -73,10 +73,16 @@ class _Having(Selector):
     pattern: re.Pattern[str] | None = None
 
     def resolve(self, schema: Schema, roles: Roles) -> list[str]:
+        # The column that orders the rows is no predictor, but its weekday and its hour are.
+        wanted = (
+            (PREDICTOR, TIME)
+            if self.role == PREDICTOR and self.kind in ("date", "datetime")
+            else (self.role,)
+        )
         return [
             name
             for name, dtype in schema.items()
-            if (self.role is None or roles.get(name) == self.role)
+            if (self.role is None or roles.get(name) in wanted)
             and (
                 has_time_of_day(dtype)
                 if self.kind == "datetime"
@@ -275,7 +281,7 @@ def all_date() -> Selector:
 
 
 def all_date_predictors() -> Selector:
-    """Date and Datetime predictors."""
+    """Date and Datetime predictors, and such a column with the role "time"."""
     return _Having("all_date_predictors()", role=PREDICTOR, kind="date")
 
 
@@ -290,7 +296,7 @@ def all_datetime() -> Selector:
 
 
 def all_datetime_predictors() -> Selector:
-    """Datetime and Time predictors.
+    """Datetime and Time predictors, and such a column with the role "time".
 
     >>> from datetime import time
     >>> rec = ti.recipe("y ~ .", pl.DataFrame({"at": [time(9)], "y": 1}))

@@ -150,6 +150,16 @@ def test_of_several_ids_the_coarsest_that_can_be_split_is_the_group():
     assert "whole groups of 'who'" in repr(ti.workflow(recipe, ti.logistic_reg()).fit(rows))
 
 
+def test_roles_that_several_columns_have():
+    recipe = (
+        ti.recipe("y ~ .")
+        .update_role("day", "row", new_role="time")
+        .update_role("who", "site", new_role="group")
+    )
+    fit = ti.workflow(recipe, ti.logistic_reg()).fit(PANEL.with_columns(site=pl.col("who").str.head(2)))
+    assert "whole groups of 'site', forward in time by 'row'" in repr(fit)
+
+
 def test_an_id_that_does_not_repeat_changes_nothing():
     recipe = ti.recipe("y ~ x + row").update_role("row", new_role="id")
     with_id, without = (ti.workflow(each, ti.logistic_reg(), SEARCH).fit(PANEL) for each in (recipe, "y ~ x"))
@@ -235,10 +245,11 @@ class TestPredictors:
     def test_a_column_that_is_named_stays(self, preprocessor):
         assert "row" in ti.workflow(preprocessor, ti.logistic_reg()).fit(PANEL, time="row").predictors
 
-    def test_step_date_still_finds_the_time(self):
-        recipe = ti.recipe("y ~ . - row").step_date(features="dow", keep_original_cols=False)
+    @pytest.mark.parametrize("columns", [(), ("day",), (ti.all_date_predictors(),)])
+    def test_step_date_still_finds_the_time(self, columns):
+        recipe = ti.recipe("y ~ . - row").step_naomit("who").step_date(*columns, features="doy")
         fit = ti.workflow(recipe, ti.logistic_reg()).fit(PANEL, group="who", time="day")
-        assert set(fit.predictors) == {"x", "day"}
+        assert fit.tidy()["term"].to_list() == ["(Intercept)", "x", "day_doy"]
 
 
 class TestTargetEncoding:
@@ -380,11 +391,6 @@ class TestRefusals:
         with pytest.raises(ti.TidyimbError, match=message):
             ti.workflow("y ~ x", ti.logistic_reg()).fit(rows, **relation)
 
-    def test_two_groups(self):
-        recipe = ti.recipe("y ~ .").update_role("who", "day", new_role="group")
-        with pytest.raises(ti.ArgumentError, match="Only one column can have the role 'group'"):
-            ti.workflow(recipe, ti.logistic_reg()).fit(PANEL)
-
     @pytest.mark.parametrize(
         ("relation", "message"), [({"group": "who"}, "the same 'who'"), ({"time": "day"}, "come before")]
     )
@@ -402,3 +408,93 @@ class TestRefusals:
             workflow.fit_resamples(ti.vfold_cv(PANEL, v=3, seed=1))
         with pytest.warns(ti.TidyimbWarning, match="group_initial_split"):
             workflow.last_fit(ti.initial_split(PANEL, seed=1))
+
+    @pytest.mark.parametrize(
+        ("change", "relation", "message"),
+        [
+            (pl.col("who").cast(pl.Enum(PANEL["who"].unique().sort())), {"group": "who"}, "the same 'who'"),
+            (pl.col("day").cast(pl.Datetime("ms", "Asia/Tokyo")), {"time": "day"}, "come before"),
+            (pl.when(pl.col("row") != 599).then("day"), {"time": "day"}, "'day' is missing in 1 row"),
+            (
+                pl.col("day") + dt.timedelta(100),
+                {"time": "day", "gap": np.timedelta64(50, "D")},
+                "within the gap",
+            ),
+        ],
+    )
+    def test_calibration_rows_of_another_form(self, change, relation, message):
+        workflow = ti.workflow("y ~ x", ti.logistic_reg(), SEARCH)
+        with pytest.raises(ti.DataError, match=message):
+            workflow.fit(PANEL.head(400), PANEL.tail(200).with_columns(change), **relation)
+
+    def test_resamples_by_group_that_ignore_the_recipes_time(self):
+        workflow = ti.workflow(
+            ti.recipe("y ~ x + day").update_role("day", new_role="time"), ti.logistic_reg()
+        )
+        with pytest.warns(ti.TidyimbWarning, match="come before the last training row by 'day'"):
+            workflow.fit_resamples(ti.group_vfold_cv(PANEL, "who", v=3, seed=1))
+
+
+class TestTrainingSetsRemember:
+    BY_GROUP = ti.group_initial_split(PANEL, "who", seed=1)
+
+    def test_random_folds_of_one_warn_and_still_keep_groups_inside(self):
+        with pytest.warns(ti.TidyimbWarning, match="the same 'who'"):
+            results = ti.workflow("y ~ x", ti.logistic_reg(), SEARCH).fit_resamples(
+                ti.vfold_cv(self.BY_GROUP.training(), v=2, seed=1)
+            )
+        assert "whole groups of 'who'" in repr(results.fit_best().extract_tailor())
+
+    def test_folds_in_time_keep_the_gap(self):
+        folds = ti.time_vfold_cv(ti.initial_time_split(PANEL, time="day", gap=6).training(), "day", v=3)
+        assert {(each.assessment()["day"].min() - each.analysis()["day"].max()).days for each in folds} == {7}
+
+    def test_a_recipe_that_was_given_one(self):
+        rows = visits().with_columns(town=pl.format("t{}", "who"))
+        training = ti.group_initial_split(rows, "who", seed=1).training()
+        encoded = ti.recipe("y ~ town", training).step_lencode_glm(seed=1).prep().juice()
+        assert abs(np.corrcoef(encoded["town"], encoded["y"])[0, 1]) < 0.2
+
+    def test_a_workflow_set(self):
+        workflows = ti.as_workflow_set({"glm": ti.workflow("y ~ x", ti.logistic_reg())})
+        results = workflows.workflow_map("fit_resamples", resamples=ti.group_vfold_cv(PANEL, "who", v=2))
+        assert "whole groups of 'who'" in repr(results.extract_workflow("glm"))
+
+    def test_a_named_time_wins_over_row_order(self):
+        earlier = ti.workflow("y ~ x", ti.logistic_reg()).fit(
+            ti.initial_time_split(PANEL.drop("day")).training()
+        )
+        final = earlier.workflow.last_fit(ti.initial_time_split(PANEL, time="day", gap=3))
+        assert "forward in time by 'day' after a gap of 3" in repr(final.extract_workflow())
+
+
+class TestHoldout:
+    STOPPING = ti.boost_tree(trees=3, stop_iter=2).set_engine("xgboost", validation=0.2, seed=1)
+
+    @pytest.mark.parametrize("preprocessor", ["y ~ x + site", ti.recipe("y ~ x + site").step_dummy()])
+    @pytest.mark.parametrize("relation", [{"group": "who"}, {"time": "day"}], ids=str)
+    def test_a_level_that_is_only_held_out_can_be_scored(self, preprocessor, relation):
+        rows = PANEL.with_columns(site=pl.col(*relation.values()).cast(pl.String))
+        assert (
+            ti.workflow(preprocessor, self.STOPPING).fit(rows, **relation).predict(rows).null_count().item()
+            == 0
+        )
+
+    def test_no_later_row_is_trained_on_for_its_level(self):
+        engine, rows = (
+            Spy(0.2),
+            PANEL.with_columns(z=pl.when(pl.col("row") % 7 == 0).then("day").cast(pl.String)),
+        )
+        ti.workflow(f"{FORMULA} + z", engine.model).fit(rows.fill_null("usual"), time="day")
+        engine.assert_obeys(time="day")
+
+    def test_groups_that_each_have_one_time(self):
+        engine, rows = Spy(0.2), PANEL.with_columns(stay=pl.col("day").cast(pl.String))
+        ti.workflow(FORMULA, engine.model).fit(rows, group="stay", time="day")
+        engine.assert_obeys(time="day")
+
+
+def test_scikit_learns_groups_stand_in_for_the_column():
+    workflow = ti.workflow("y ~ x", ti.logistic_reg(), SEARCH).fit(PANEL, group="who").workflow
+    estimator = ti.as_sklearn(workflow).fit(PANEL.select("x"), PANEL["y"], groups=PANEL["who"])
+    assert estimator.workflow_.threshold == workflow.fit(PANEL).threshold

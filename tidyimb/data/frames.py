@@ -19,6 +19,8 @@ AnyFrame: TypeAlias = "pl.DataFrame | pl.LazyFrame | pd.DataFrame"
 Kind = Literal["numeric", "nominal", "logical", "date", "other"]
 Rows = TypeVar("Rows", pl.DataFrame, pl.Series)
 
+RELATED_BY = "_tidyimb_related_by"  # the attribute by which a split's rows remember its group and time
+
 
 def as_frame(data: object, argument: str = "data", *, copy: bool = True) -> pl.DataFrame:
     """A Polars frame in which NaN has become null, and which later changes to `data` do not reach.
@@ -38,7 +40,10 @@ def as_frame(data: object, argument: str = "data", *, copy: bool = True) -> pl.D
         )
     frame = copy_of(data) if copy else data.clone()
     with_nan = [values.name for values in frame.get_columns() if may_have_nan(values)]
-    return frame.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else frame
+    frame = frame.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else frame
+    if hasattr(data, RELATED_BY):
+        setattr(frame, RELATED_BY, getattr(data, RELATED_BY))
+    return frame
 
 
 def copy_of(data: Rows) -> Rows:

@@ -12,11 +12,10 @@ from tidyimb.core.checks import Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
-from tidyimb.data.frames import values_of
+from tidyimb.data.frames import RELATED_BY, values_of
 
 _GAP = Number(at_least=0)
 _MICROSECONDS_IN_A_DAY = 86_400_000_000
-_MARK = "_tidyimb_related_by"
 
 
 def _check_name(_instance: object, field: "attrs.Attribute[str | None]", name: object) -> None:
@@ -44,8 +43,13 @@ class RelatedBy:
 
     def or_else(self, other: "RelatedBy") -> "RelatedBy":
         """With the group, the time and the gap of `other` where this has none."""
-        is_same_time = self.time is not None and self.time == other.time
-        timed = other if not self.is_timed or (is_same_time and not self.gap) else self
+        if self.time is None:  # a column is better evidence than the order of the rows
+            is_better = (
+                other.time is not None or not self.in_row_order or (other.in_row_order and not self.gap)
+            )
+        else:
+            is_better = other.time == self.time and not self.gap
+        timed = other if is_better else self
         return attrs.evolve(timed, group=other.group if self.group is None else self.group)
 
     def describe(self) -> str:
@@ -80,7 +84,10 @@ class RowRelations:
             return self
         group, time, times = related_by.group, related_by.time, None
         try:
-            group_ids = self.group_ids if group is None else group_ids_of(frame, group)
+            is_given = (
+                self.group_ids is not None and self.related_by.group is None
+            )  # as scikit-learn's `groups`
+            group_ids = self.group_ids if group is None or is_given else group_ids_of(frame, group)
             if time is not None:
                 times = times_of(frame, time)
             elif related_by.in_row_order:
@@ -122,12 +129,12 @@ UNRELATED = RowRelations()
 def marked(frame: pl.DataFrame, related_by: RelatedBy) -> pl.DataFrame:
     """Note on a new frame how the rows behind it are related. Frames that are made from it do not have the note."""
     if related_by:
-        setattr(frame, _MARK, related_by)
+        setattr(frame, RELATED_BY, related_by)
     return frame
 
 
 def mark_of(data: object) -> RelatedBy:
-    found: RelatedBy = getattr(data, _MARK, NOT_RELATED)
+    found: RelatedBy = getattr(data, RELATED_BY, NOT_RELATED)
     return found
 
 
@@ -164,10 +171,10 @@ def times_of(frame: pl.DataFrame, time: str) -> Floats:
 
 def read_gap(gap: float | dt.timedelta, frame: pl.DataFrame, time: str | None) -> float:
     """A user's `gap`, in the units of `RelatedBy`."""
-    if isinstance(gap, dt.timedelta):
+    if isinstance(gap, dt.timedelta | np.timedelta64):
         if time is None or not _is_calendar_time(values_of(frame, time).dtype):
             raise ArgumentError("`gap` is a duration, which needs a column of dates. Give a number instead.")
-        gap = gap / dt.timedelta(days=1)
+        gap = float(np.timedelta64(gap) / np.timedelta64(1, "D"))
     _GAP.check("gap", gap)
     return float(gap)
 

@@ -66,16 +66,17 @@ class TrainingData:
         roles: Roles,
         weights: WeightColumn | None = None,
         relations: RowRelations = UNRELATED,
+        all_rows: pl.DataFrame | None = None,
     ) -> Self:
         if frame.is_empty():
             raise DataError("The data have no rows to learn from.")
         roles = with_weights(roles, weights)
         counts = None if weights is None else weights.read(frame)
         if weights is None or counts is None or not weights.is_frequency:
-            return cls(pick(frame, roles), roles, relations=relations)
+            return cls(pick(frame, roles), roles, all_rows=all_rows, relations=relations)
         is_counted = counts > 0
         frame = pick(frame, roles).filter(is_counted)
-        return cls(frame, roles, weights.column, relations=relations.take(is_counted))
+        return cls(frame, roles, weights.column, all_rows=all_rows, relations=relations.take(is_counted))
 
     @cached_property
     def schema(self) -> dict[str, pl.DataType]:

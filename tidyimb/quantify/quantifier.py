@@ -13,7 +13,6 @@ from tidyimb.core.random import SEED
 from tidyimb.core.text import indented
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
-from tidyimb.data.relations import mark_of
 from tidyimb.postprocess import calibration as curves
 from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.tailor import tailor
@@ -71,7 +70,7 @@ class Quantifier(Unfitted):
         """
         refuse_placeholders(self)
         frame = as_frame(data)
-        workflow = with_stated_relations(self.workflow, frame, mark_of(data), group, time, gap)
+        workflow = with_stated_relations(self.workflow, frame, group, time, gap)
         training = RawRows(frame).related(workflow.related_by)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
         own = self.workflow.postprocessor

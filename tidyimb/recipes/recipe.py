@@ -12,7 +12,7 @@ from tidyimb.core.random import Chain, extend_chain
 from tidyimb.core.saved import saved_as
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns
-from tidyimb.data.relations import NOT_RELATED, UNRELATED, mark_of
+from tidyimb.data.relations import NOT_RELATED, mark_of
 from tidyimb.data.training import CASE_WEIGHTS, Roles, with_weights
 from tidyimb.formula import Formula
 from tidyimb.recipes.deferred import lazy_step_modules
@@ -23,6 +23,7 @@ from tidyimb.recipes.step import Step
 from tidyimb.recipes.steps.sampling.weighting import CaseWeights
 from tidyimb.recipes.training import train_recipe
 from tidyimb.selectors import Columns, as_selector
+from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import applicable
 from tidyimb.verbs.methods import Tunable
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
@@ -216,8 +217,8 @@ class Recipe(Tunable):
         FLAG.check("retain", retain)
         refuse_placeholders(self.steps)
         frame = self._data("prep") if training is None else as_frame(training, "training")
-        related_by = related_by_roles(self._roles_for(frame), frame, NOT_RELATED, mark_of(training))
-        fitted, data = train_recipe(self, frame, UNRELATED.read(frame, related_by))
+        related_by = related_by_roles(self._roles_for(frame), frame, NOT_RELATED, mark_of(frame))
+        fitted, data = train_recipe(self, RawRows(frame).related(related_by))
         return attrs.evolve(fitted, processed=data.frame) if retain else fitted
 
     def summary(self) -> pl.DataFrame:

@@ -3,16 +3,15 @@
 from typing import TYPE_CHECKING
 
 import attrs
-import polars as pl
 
 from tidyimb.core.errors import DataError, error_context
 from tidyimb.core.keys import Run, run_directly
 from tidyimb.data.frames import require_columns
-from tidyimb.data.relations import UNRELATED, RowRelations
 from tidyimb.data.schema import with_exact_spellings
 from tidyimb.data.training import OUTCOME, TrainingData
 from tidyimb.recipes.fitted import FittedRecipe, TrainedStep
 from tidyimb.recipes.step import FittedStep, Step
+from tidyimb.splits.raw import RawRows
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -21,12 +20,12 @@ if TYPE_CHECKING:
 
 
 def train_recipe(
-    recipe: "Recipe", frame: pl.DataFrame, relations: RowRelations = UNRELATED, run: Run = run_directly
+    recipe: "Recipe", rows: RawRows, run: Run = run_directly
 ) -> tuple[FittedRecipe, TrainingData]:
     """The trained recipe, and the training rows after it. No step changes its input, so `run` may share them."""
-    roles = recipe._roles_for(frame)
+    frame, roles = rows.frame, recipe._roles_for(rows.frame)
     require_columns(frame.columns, roles)
-    data = run(TrainingData.start, frame, roles, recipe.weight_column, relations)
+    data = run(TrainingData.start, frame, roles, recipe.weight_column, rows.relations, rows.all_rows)
     fitted = FittedRecipe(data.schema, data.roles, data.frame.height, data.schema, data.roles)
     for number, step in enumerate(recipe.steps, 1):
         with error_context(f"{step.title}()"):

@@ -1,5 +1,6 @@
 """Setting rows aside inside a fit."""
 
+import attrs
 import numpy as np
 import polars as pl
 
@@ -23,7 +24,7 @@ def cut_holdout(
     seed: int,
     needs_every_class: bool,
 ) -> tuple[RawRows, pl.DataFrame]:
-    """Raw rows to train on, and raw rows to hold out. Every level of the `used` columns is among the former."""
+    """Raw rows to train on, and raw rows to hold out. The former know every level of the `used` columns."""
     rows = rows.repeated(frequencies)
     frame, relations = rows.frame, rows.relations
     levels, classes = raw_classes(frame, outcome)
@@ -31,6 +32,8 @@ def cut_holdout(
         classes, relations, Stream(seed), share=share, labels=levels if needs_every_class else ()
     )
     for training, held in splits:
+        if relations.has_groups_or_times:  # no row may change sides
+            return attrs.evolve(rows.where(training), all_rows=frame), frame.filter(held)
         units = np.arange(frame.height) if relations.unit_ids is None else relations.unit_ids
         needed = _first_of_a_level(pick(frame, used), training, len(np.unique(units[~training])))
         is_moved = np.isin(units, units[needed])

@@ -112,7 +112,7 @@ def _units(classes: Ints, unit_ids: Ints | None) -> tuple[Ints, Ints]:
     """The rarest class in each unit, by which to stratify the units, and each row's unit, from 0."""
     if unit_ids is None:
         return classes, np.arange(len(classes))
-    sizes = np.bincount(classes)
+    sizes = np.bincount(classes, minlength=1)
     sizes[0] = len(classes) + 1  # having no class is never the rarest
     order = np.argsort(sizes[classes], kind="stable")
     distinct, firsts = np.unique(unit_ids[order], return_index=True)

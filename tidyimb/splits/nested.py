@@ -14,6 +14,7 @@ from tidyimb.core.random import own_stream
 from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.data.relations import NOT_RELATED, RelatedBy, RowRelations
 from tidyimb.splits.guards import check_resample_count
+from tidyimb.splits.leaks import describe_leak, suitable_resamples
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
 
@@ -134,21 +135,19 @@ def _describe_leak(outer: Split, inner: Resamples, is_same: bool) -> str | None:
     related_by, drawn = outer._related_by, outer.analysis_rows
     relations = RowRelations().read(inner.data, related_by)
     sides = inner.split()
-    if (times := relations.times) is not None:
-        soonest = min(times[held].min() - times[fitted].max() for fitted, held in sides)
-        lost_order = related_by.time is None and not is_same and not inner[0]._related_by.is_timed
-        if soonest <= 0 or lost_order:
+    if related_by:
+        if (
+            related_by.time is None
+            and related_by.in_row_order
+            and not (is_same or inner[0]._related_by.is_timed)
+        ):
+            return "The outer resamples go forward in row order, which `inside` has lost."
+        if inner[0]._related_by.gap >= related_by.gap:  # a gap in months is only a usual length
+            relations = attrs.evolve(relations, gap=0)
+        if leak := next(filter(None, (describe_leak(relations, *each) for each in sides)), None):
             return (
-                f"The outer resamples go {related_by.describe()}, but the inner ones fit on rows that are no earlier "
-                "than those they assess. Use time_vfold_cv() or a sliding window as `inside`."
-            )
-        if soonest <= relations.gap and inner[0]._related_by.gap < related_by.gap:
-            return f"The outer resamples go {related_by.describe()}, but the inner ones do not. Give them that `gap`."
-    elif (groups := relations.group_ids) is not None:
-        if any(np.isin(groups[held], groups[fitted]).any() for fitted, held in sides):
-            return (
-                f"The outer resamples keep each {related_by.group!r} on one side, but the inner ones do not. "
-                "Use group_vfold_cv() as `inside`."
+                f"The outer resamples hold rows out {related_by.describe()}, but in the inner ones {leak}. "
+                f"Use {suitable_resamples(relations)} as `inside`{', with that `gap`' * bool(relations.gap)}."
             )
     elif np.bincount(drawn).max() > 1 and (
         not is_same or any(np.isin(drawn[held], drawn[fitted]).any() for fitted, held in sides)

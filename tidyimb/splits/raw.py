@@ -16,14 +16,15 @@ class RawRows:
 
     frame: pl.DataFrame
     relations: RowRelations = UNRELATED
+    all_rows: pl.DataFrame | None = None  # with those of a holdout, whose levels the model must know
 
     def related(self, related_by: RelatedBy) -> Self:
         """With the groups and times that these columns give."""
         relations = self.relations.read(self.frame, related_by)
-        return self if relations is self.relations else type(self)(self.frame, relations)
+        return self if relations is self.relations else attrs.evolve(self, relations=relations)
 
     def where(self, chosen: Bools) -> Self:
-        return type(self)(self.frame.filter(chosen), self.relations.take(chosen))
+        return attrs.evolve(self, frame=self.frame.filter(chosen), relations=self.relations.take(chosen))
 
     def case_count(self, frequencies: WeightColumn | None) -> int:
         return self.frame.height if frequencies is None else int(frequencies.read(self.frame).sum())
@@ -33,4 +34,4 @@ class RawRows:
         if frequencies is None:
             return self
         frame, rows = frequencies.repeat(self.frame)
-        return type(self)(frame, self.relations.take(rows))
+        return attrs.evolve(self, frame=frame, relations=self.relations.take(rows))

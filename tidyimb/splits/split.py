@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Ints, other_rows
 from tidyimb.core.errors import ArgumentError
-from tidyimb.data.relations import NOT_RELATED, RelatedBy, RowRelations, marked
+from tidyimb.data.relations import NOT_RELATED, RelatedBy, RowRelations, mark_of, marked
 from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import applicable
 
@@ -44,6 +44,10 @@ class Split:
     _related_by: RelatedBy = attrs.field(default=NOT_RELATED, kw_only=True)  # every fit to its rows obeys it
     # Where `rows` are sorted: the same rows in the order of the draw, in which R's last_fit trains on them.
     as_drawn: Mapping[str, Ints] | None = attrs.field(default=None, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if earlier := mark_of(self._data):  # these rows are another split's training set
+            object.__setattr__(self, "_related_by", self._related_by.or_else(earlier))
 
     @property
     def data(self) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import kind_of, values_of
-from tidyimb.data.relations import RelatedBy, gap_in_times, read_gap, times_of
+from tidyimb.data.relations import RelatedBy, gap_in_times, mark_of, read_gap, times_of
 from tidyimb.splits.guards import check_resample_count
 from tidyimb.splits.resamples import Resamples, numbered_ids
 from tidyimb.splits.split import Resample
@@ -56,6 +56,8 @@ class Timeline:
         if time is None:
             warn_if_unsorted(frame)
         times = np.arange(frame.height, dtype=np.float64) if time is None else times_of(frame, time)
+        if not gap and (earlier := mark_of(frame)).gap and earlier.time == time:
+            gap = earlier.gap  # labels are as late for these rows as in the split that they came from
         stated = 0 if gap is None else read_gap(gap, frame, time)
         related_by = RelatedBy(
             time=time, in_row_order=time is None, gap=passed_over if gap is None else stated

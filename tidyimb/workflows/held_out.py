@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import attrs
 import numpy as np
 import polars as pl
 
@@ -10,15 +11,15 @@ from tidyimb.core.errors import DataError, warn
 from tidyimb.core.keys import Run
 from tidyimb.core.random import twister_for
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.data.frames import pick
+from tidyimb.data.frames import frame_of, pick, values_of
 from tidyimb.data.levels import codes_of, new_levels
 from tidyimb.data.outcome import Classes
-from tidyimb.data.relations import RelatedBy
+from tidyimb.data.relations import UNRELATED, RelatedBy, times_of
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.splits.inner import InnerSplits, inner_splits, unsplittable_classes
+from tidyimb.splits.leaks import describe_leak
 from tidyimb.splits.raw import RawRows
 from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.related_rows import describe_leak
 
 
 def true_codes(fit: WorkflowFit, frame: pl.DataFrame) -> Ints:
@@ -56,11 +57,7 @@ def _cut_fold(rows: RawRows, training: bytes, held: bytes) -> tuple[RawRows, pl.
 def check_unseen(
     predictors: list[str], related_by: RelatedBy, training: pl.DataFrame, calibration: pl.DataFrame
 ) -> None:
-    if leak := describe_leak(related_by, training, calibration):
-        raise DataError(
-            f"{leak}, which would flatter the model. Split the rows {related_by.describe()}, "
-            "or let the tailor learn out of fold."
-        )
+    _check_unrelated(related_by, training, calibration)
     schema = {name: dtype for name, dtype in training.schema.items() if calibration.schema.get(name) == dtype}
     if not set(predictors) <= set(schema):
         return
@@ -73,6 +70,31 @@ def check_unseen(
         raise DataError(
             f"{found:.0%} of these are training rows, and they must be rows that the model has not seen. "
             "Leave the argument out to use out-of-fold predictions."
+        )
+
+
+def _check_unrelated(related_by: RelatedBy, training: pl.DataFrame, calibration: pl.DataFrame) -> None:
+    """By the columns that both frames have. The two may differ in their types, levels and time zones."""
+    frames, height = (training, calibration), training.height
+    group, time = (
+        name if all(name in each for each in frames) else None for name in (related_by.group, related_by.time)
+    )
+    if time is not None:
+        relations = attrs.evolve(
+            UNRELATED.read(training, RelatedBy(time=time, gap=related_by.gap)),
+            times=np.concatenate([times_of(each, time) for each in frames]),
+        )
+    elif group is not None and not related_by.in_row_order:
+        ids = [values_of(each, group) for each in frames]
+        common = pl.Float64 if all(each.dtype.is_numeric() for each in ids) else pl.String
+        both = pl.concat(ids if ids[0].dtype == ids[1].dtype else [each.cast(common) for each in ids])
+        relations = UNRELATED.read(frame_of([both.alias(group)], len(both)), RelatedBy(group=group))
+    else:
+        return
+    if leak := describe_leak(relations, np.arange(height), height + np.arange(calibration.height)):
+        raise DataError(
+            f"{leak}, which would flatter the model. Split the rows {related_by.describe()}, "
+            "or let the tailor learn out of fold."
         )
 
 

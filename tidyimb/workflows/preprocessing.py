@@ -34,7 +34,7 @@ def preprocess(
     recipe, preprocessor = None, workflow._preprocessor()
     if isinstance(preprocessor, Recipe):
         preprocessor = attrs.evolve(preprocessor, weight_column=workflow._weights)
-        recipe, data = train_recipe(preprocessor, rows.frame, rows.relations, run)
+        recipe, data = train_recipe(preprocessor, rows, run)
         check_recipe(recipe)
     else:
         data = run(_rows_for_formula, rows, preprocessor, workflow._weights)
@@ -92,7 +92,11 @@ def _rows_for_formula(rows: RawRows, formula: Formula, weights: WeightColumn | N
     used: dict[str, str | None] = dict.fromkeys(formula.columns)  # those after a minus sign get no role
     used |= dict.fromkeys(predictors, PREDICTOR) | dict.fromkeys(formula.outcome_columns, OUTCOME)
     return TrainingData.start(
-        frame, {name: used[name] for name in frame.columns if name in used}, weights, rows.relations
+        frame,
+        {name: used[name] for name in frame.columns if name in used},
+        weights,
+        rows.relations,
+        rows.all_rows,
     )
 
 

@@ -191,9 +191,7 @@ class Workflow(Estimator):
         refuse_placeholders(self)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
         frame = as_frame(data)
-        return with_stated_relations(self, frame, mark_of(data), group, time, gap)._fit_rows(
-            RawRows(frame), held
-        )
+        return with_stated_relations(self, frame, group, time, gap)._fit_rows(RawRows(frame), held)
 
     def extract_preprocessor(self) -> Recipe | str:
         """The recipe, untrained, or the formula."""

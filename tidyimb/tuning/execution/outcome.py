@@ -52,7 +52,7 @@ def _steps_that_shape_outcome(workflow: Workflow, recipe: Recipe, frame: pl.Data
     outcome, formula = workflow._outcome_column(frame), workflow.model_formula
     if formula is not None and formula.outcome_columns != [outcome]:
         return recipe.steps
-    _, rows = train_recipe(attrs.evolve(recipe, steps=()), frame)
+    _, rows = train_recipe(attrs.evolve(recipe, steps=()), RawRows(frame))
     numbered = {number: step for number, step in enumerate(recipe.steps, 1) if not step.balances}
     is_changed = any(outcome in _selected(step, rows) for step in numbered.values())
     last = max((number for number, step in numbered.items() if is_changed or step.drops_rows), default=0)

@@ -14,6 +14,7 @@ from tidyimb.core.placeholders import fill_placeholders
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import require_columns
 from tidyimb.data.outcome import Classes, EventChoice, Outcome
+from tidyimb.data.relations import UNRELATED
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.metrics.definitions.class_metrics import accuracy
 from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
@@ -21,11 +22,11 @@ from tidyimb.metrics.definitions.probability_metrics import brier_class, roc_auc
 from tidyimb.metrics.metric import Metric, MetricBase, MetricSet, metric_set
 from tidyimb.models.spec import ModelSpec, read_parameters
 from tidyimb.recipes.recipe import Recipe
+from tidyimb.splits.leaks import describe_leak, suitable_resamples
 from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.execution.control import Control
 from tidyimb.tuning.execution.outcome import outcome_of, with_event, with_outcome
 from tidyimb.workflows.estimator import Estimator
-from tidyimb.workflows.related_rows import describe_leak
 from tidyimb.workflows.workflow import Workflow
 from tidyimb.workflows.workflow import workflow as new_workflow
 
@@ -130,17 +131,15 @@ def _read_metrics(metrics: Metrics, outcome: Outcome, frame: pl.DataFrame) -> Me
 
 
 def warn_of_leak(estimator: Estimator, resamples: Resamples) -> None:
-    """If the workflow knows that rows are related, and the resamples were made as if they were not."""
-    split = resamples[0]
-    if split._related_by or not (related_by := estimator._workflows[0]._related_by(resamples.data)):
+    """If the rows are known to be related, and the resamples were made as if they were not."""
+    split, frame = resamples[0], resamples.data
+    related_by = estimator._workflows[0]._related_by(frame, split._related_by)
+    if not related_by:
         return
-    if leak := describe_leak(related_by, split.analysis(), split.assessment()):
-        remedy = (
-            "group_initial_split() and group_vfold_cv()"
-            if related_by.time is None
-            else "initial_time_split() and time_vfold_cv()"
-        )
-        warn(f"{leak}, so the scores may flatter the model. Split with {remedy}.")
+    relations = UNRELATED.read(frame, attrs.evolve(related_by, gap=0))
+    if leak := describe_leak(relations, split.analysis_rows, split.assessment_rows):
+        first = "group_initial_split()" if relations.times is None else "initial_time_split()"
+        warn(f"{leak}, so the scores may flatter the model. Use {first} and {suitable_resamples(relations)}.")
 
 
 def as_metric_set(metrics: Metric | MetricSet) -> MetricSet:

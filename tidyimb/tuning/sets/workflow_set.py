@@ -12,6 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, error_context
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.display import Titled
 from tidyimb.data.outcome import EventLevel, Label
+from tidyimb.data.relations import NOT_RELATED
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.tailor import Tailor
@@ -113,9 +114,10 @@ class WorkflowSet(Titled):
         )
 
     def extract_workflow(self, id: str) -> Workflow:
-        """One workflow, unfitted."""
+        """One workflow, unfitted. Once it has been run, it keeps the resamples' group and time."""
         OneOf(*self.workflows).check("id", id)
-        return cast(Workflow, self.workflows[id])
+        related_by = self.results[id]._related_by if id in self.results else NOT_RELATED
+        return cast(Workflow, self.workflows[id]._map_workflows(lambda each: each._carrying(related_by)))
 
     def extract_workflow_set_result(self, id: str) -> TuneResults:
         """One workflow's results."""

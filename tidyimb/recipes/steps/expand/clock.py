@@ -17,8 +17,8 @@ from tidyimb.data.frames import has_time_of_day, values_of, with_columns
 from tidyimb.data.times import local_times
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
-from tidyimb.recipes.steps.expand.dates import feature_table, predictors_or_time
-from tidyimb.selectors import Columns, all_datetime, terms_of
+from tidyimb.recipes.steps.expand.dates import feature_table
+from tidyimb.selectors import Columns, all_datetime_predictors, terms_of
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
@@ -73,7 +73,7 @@ def step_time(
     """
     check_type("features", features, (str, list, tuple), "a list of names")
     step = Time(
-        columns=columns or predictors_or_time(all_datetime()),
+        columns=columns or all_datetime_predictors(),
         role=role,
         features=(features,) if isinstance(features, str) else tuple(features),
         keep_original_cols=keep_original_cols,

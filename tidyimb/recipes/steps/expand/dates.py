@@ -12,9 +12,9 @@ from tidyimb.core.checks import FLAG, OneOf, check_type
 from tidyimb.core.saved import saved_as
 from tidyimb.data.frames import col, values_of, with_columns
 from tidyimb.data.times import local_times
-from tidyimb.data.training import PREDICTOR, TIME, TrainingData
+from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
-from tidyimb.selectors import Columns, Selector, all_date, all_predictors, has_role, terms_of
+from tidyimb.selectors import Columns, all_date_predictors, terms_of
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
@@ -43,11 +43,6 @@ _LABELS = {
 }
 
 
-def predictors_or_time(suitable: Selector) -> Selector:
-    """The column that orders the rows is no predictor, but its weekday and its hour are."""
-    return suitable & (all_predictors() | has_role(TIME))
-
-
 def step_date(
     self: "Recipe",
     *columns: Columns,
@@ -73,7 +68,7 @@ def step_date(
     """
     check_type("features", features, (str, list, tuple), "a list of names")
     step = Date(
-        columns=columns or predictors_or_time(all_date()),
+        columns=columns or all_date_predictors(),
         role=role,
         features=(features,) if isinstance(features, str) else tuple(features),
         abbr=abbr,

@@ -18,9 +18,8 @@ from tidyimb.data.frames import values_of, with_columns
 from tidyimb.data.times import local_times
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
-from tidyimb.recipes.steps.expand.dates import predictors_or_time
 from tidyimb.recipes.steps.expand.holiday_rules import RULES, years_of
-from tidyimb.selectors import Columns, all_date, terms_of
+from tidyimb.selectors import Columns, all_date_predictors, terms_of
 
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
@@ -66,7 +65,7 @@ def step_holiday(
     """
     names, own_dates = _read_holidays(holidays)
     step = Holiday(
-        columns=columns or predictors_or_time(all_date()),
+        columns=columns or all_date_predictors(),
         role=role,
         holidays=names,
         own_dates=own_dates,
