@@ -7,12 +7,19 @@ import polars as pl
 from tidyimb.data.frames import kind_of, values_of
 from tidyimb.data.row_names import is_row_names
 
-_FEW_VALUES = 20  # with no more than this, a column is a category whatever it is called
+FEW_VALUES = 20  # with no more than this, a column is a category whatever it is called
+FEW_DOZEN = 72  # with no more than this, a code is a predictor although it is called `store_id`
 _FEWEST_NUMBERS = 10  # with fewer, a fold may have none to take the median of
 _IDENTIFIER_WORDS = {"id", "uuid", "guid"}
 _ROW_WORDS = {"index", "row", "rowid", "rownames", "unnamed"}
+_INDIVIDUAL = re.compile(
+    r"(patient|subject|subj|participant|person|individual|respondent|customer|client|user|member)?"
+    r"(id|(?<=.)(no|nr|num|number|code|key))?"
+)
 
-REPEATED_IDENTIFIER = "an identifier that repeats"
+IDENTIFIER = "an identifier"
+FREE_TEXT = "an identifier or free text, since most of its values differ"
+ROW_NUMBER = "a row number"
 
 
 def unfit_columns(frame: pl.DataFrame, names: list[str]) -> dict[str, str]:
@@ -31,25 +38,37 @@ def _reason(name: str, cells: pl.Series) -> str | None:
         return "nearly empty"
     if (distinct := values.n_unique()) == 1 and not cells.null_count():
         return "constant"
-    if distinct <= _FEW_VALUES or kind == "date":
+    if distinct <= FEW_VALUES or kind == "date":
         return None
-    is_whole = kind == "numeric" and bool((values == values.floor()).all())
-    if (is_whole or kind == "nominal") and _is_named_like_identifier(name):
-        return "an identifier" if distinct == len(values) else REPEATED_IDENTIFIER
+    is_code = distinct <= min(FEW_DOZEN, len(values) / 2) and not is_named_like_individual(name)
+    if is_named_like_identifier(name) and is_label(values) and not is_code:
+        return IDENTIFIER
     if kind == "nominal" and distinct > len(values) / 2:
-        return "an identifier or free text, since most of its values differ"
-    if is_whole and distinct == len(values) and _counts_rows(values):
-        return "a row number"
+        return FREE_TEXT
+    if kind == "numeric" and is_label(values) and distinct == len(values) and is_numbering(values):
+        return ROW_NUMBER
     return None
 
 
-def _is_named_like_identifier(name: str) -> bool:
+def is_label(values: pl.Series) -> bool:
+    """Text or whole numbers, as identifiers nearly always are."""
+    kind = kind_of(values.dtype)
+    return kind == "nominal" or (kind == "numeric" and bool((values == values.floor()).all()))
+
+
+def is_named_like_individual(name: str) -> bool:
+    """Such as `id`, `Subject`, `patientid` and `customer_no`, but not `store_id`."""
+    letters = re.sub(r"[\W_]", "", name.casefold())
+    return bool(letters and _INDIVIDUAL.fullmatch(letters))
+
+
+def is_named_like_identifier(name: str) -> bool:
     """Such as `id`, `patient_id`, `customerID` and `Unnamed: 0`, but not `paid` or `price_index`."""
     words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+", name)]
     return bool({*words[:1], *words[-1:]} & _IDENTIFIER_WORDS or (words and set(words) <= _ROW_WORDS))
 
 
-def _counts_rows(values: pl.Series) -> bool:
-    """Different whole numbers that leave few gaps."""
-    numbers = values.cast(pl.Float64).to_numpy()
+def is_numbering(values: pl.Series) -> bool:
+    """Whole numbers that leave few gaps."""
+    numbers = values.drop_nulls().unique().cast(pl.Float64).to_numpy()
     return bool(numbers.max() - numbers.min() < 2 * len(numbers))
