@@ -192,8 +192,10 @@ from .selectors import (
     matches,
     starts_with,
 )
+from .splits.copies import add_copy_groups
 from .splits.forward import rolling_origin, time_vfold_cv
 from .splits.grouped import group_initial_split, group_initial_validation_split, group_vfold_cv
+from .splits.grouped_forward import group_time_vfold_cv
 from .splits.initial import (
     initial_split,
     initial_time_split,
@@ -302,6 +304,7 @@ __all__ = [
     "accuracy",
     "accuracy_vec",
     "activation",
+    "add_copy_groups",
     "all_date",
     "all_date_predictors",
     "all_datetime",
@@ -421,6 +424,7 @@ __all__ = [
     "grid_space_filling",
     "group_initial_split",
     "group_initial_validation_split",
+    "group_time_vfold_cv",
     "group_vfold_cv",
     "has_role",
     "hidden_units",

@@ -23,7 +23,9 @@ SPARSE = RANDOM.choice(10**6, 100, replace=False)
         ("id", SPARSE, "an identifier"),
         ("PassengerId", SPARSE, "an identifier"),
         ("Unnamed: 0", SPARSE, "an identifier"),
-        ("patient_id", np.repeat(SPARSE[:50], 2), "repeats"),
+        ("patient_id", np.repeat(SPARSE[:50], 2), "an identifier"),
+        ("store_id", SPARSE % 36, None),
+        ("wait", [f"{n % 24}:{n % 60:02}" for n in SPARSE], None),
         ("name", SPARSE.astype(str), "free text"),
         ("record", RANDOM.permutation(100) + 5000, "a row number"),
         ("blank", [None] * 100, "empty"),
@@ -72,7 +74,7 @@ def test_rows_of_one_patient_stay_in_one_fold(tmp_path):
     analysis = analysis_of(visits, tmp_path, models=["boosting"])
     assert "Rows with the same 'patient_id' stay in one fold." in analysis.remarks
     assert analysis.comparison.table["roc_auc"].max() < 0.7
-    leaking = analysis_of(visits.drop("patient_id"), tmp_path, models=["boosting"])
+    leaking = analysis_of(visits, tmp_path, models=["boosting"], independent=True)
     assert leaking.comparison.table["roc_auc"].min() > 0.85
 
 

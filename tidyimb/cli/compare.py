@@ -4,7 +4,9 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from tidyimb.cli.files import ReadingFlags, StringList, check_outputs
 from tidyimb.cli.messages import print_status, print_to
@@ -33,6 +35,9 @@ def compare_command(
     ignore: StringList = None,
     keep: StringList = None,
     group: str | None = None,
+    independent: Annotated[bool, Parameter(negative=())] = False,
+    time: str | None = None,
+    gap: float = 0,
     models: StringList = None,
     strategies: StringList = None,
     folds: int | None = None,
@@ -50,11 +55,15 @@ def compare_command(
         report: Write the results as a web page.
         save: Fit the winner to all the rows, and save it for `tidyimb predict`.
         ignore: Columns to set aside, besides identifiers.
-        keep: Columns to use although they look like identifiers.
-        group: A column whose rows must stay in one fold, such as the patient.
+        keep: Columns to use as predictors although they look like identifiers, or like names of groups.
+        group: A column whose rows must stay in one fold, such as the patient. By default, one is looked for.
+        independent: Take every row for a case of its own: look for no groups, and for no copies.
+        time: A column of dates, timestamps or numbers. Each fold then learns from earlier rows than it scores.
+        gap: With --time, how long an outcome takes to become known: in days, or in the units of a column of numbers.
         models: Any of logistic, boosting and forest. By default the first two.
         strategies: Any of upsample, downsample, smote, smote_enn, adasyn and weights. By default all.
-        folds: By default 5, or 10 for a small table with enough events.
+        folds: By default 5, or 10 for a small table with enough events, or fewer if groups or periods with events
+            are scarce.
         seed: For the folds, the samplers and the models.
     """
     from tidyimb import persist
@@ -75,6 +84,9 @@ def compare_command(
         ignore=ignore or (),
         keep=keep or (),
         group=group,
+        independent=independent,
+        time=time,
+        gap=gap,
         models=models or DEFAULT_MODELS,
         strategies=strategies,
         folds=folds,
@@ -83,6 +95,8 @@ def compare_command(
     analysis = Analysis(title, source, choices)
     print_to("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), sys.stdout)
     print_to("\n".join(_summary_lines(analysis.comparison)), sys.stdout)
+    if (remark := analysis.drift_remark) is not None:
+        print_to("\n" + textwrap.fill(remark, 80, break_on_hyphens=False), sys.stdout)
     if save is not None:
         persist.save(analysis.fit, save)
         print_status(f"Saved the winner in {save}.")

@@ -18,7 +18,7 @@ from tidyimb.core.errors import TidyimbError
 _MAX_WARNINGS = 5  # scoring a large file can give one for each batch
 # Windows reports a closed pipe as EINVAL, or as its own error 109 or 232. Polars passes on only the text.
 _CLOSED_PIPE = re.compile(r"Broken pipe|\[Errno 22\]|os error (109|232)\b")
-_COMPARE_OPTIONS = ("event", "group", "folds", "models", "strategies", "seed")
+_COMPARE_OPTIONS = ("event", "group", "independent", "time", "gap", "folds", "models", "strategies", "seed")
 _OPTIONS = "|".join([*(field.name for field in fields(ReadingFlags)), *_COMPARE_OPTIONS])
 # Quoted text comes first, so that a user's value which looks like an argument is left alone.
 _ARGUMENT = re.compile(rf"""(?<!\w)'[^']*'|`({_OPTIONS})=?`|\b({_OPTIONS})=(?:\[([^]]*)\])?""")
@@ -26,6 +26,7 @@ _PHRASES = {
     "--col-names=False": "--no-header",
     "--col-names=True": "--header",
     "--fill=True": "--fill",
+    "Use time_vfold_cv(), or lower `v`": "Pass --independent, or fewer --folds",
     "collect_notes() has them all": "--report lists them",
     "a String with --types=": "text with --types COLUMN=text",
     "make it an Enum of the right spellings with --types=": "list the right spellings with --types COLUMN=a,b",

@@ -38,9 +38,6 @@ class RankedColumns:
         ]
         return cls(np.column_stack(ranks), is_nominal)
 
-    def only(self, columns: Ints) -> Self:
-        return type(self)(self.ranks[:, columns], self.is_nominal[columns])
-
     def agreement(self, pairs: Pairs, columns: Ints | slice = slice(None)) -> Agreement:
         """Cohen's kappa for text, and the intraclass correlation of ranks for the rest.
 

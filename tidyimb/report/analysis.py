@@ -1,5 +1,6 @@
 """The analysis that `tidyimb compare` runs, chosen to suit the table."""
 
+import shlex
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -8,20 +9,26 @@ import attrs
 import polars as pl
 
 from tidyimb.core.checks import Number
-from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.data.frames import as_frame, pick, require_columns, values_of
+from tidyimb.data.durations import predictor_kind
+from tidyimb.data.frames import as_frame, kind_of, pick, require_columns, values_of
 from tidyimb.data.levels import codes_of, levels_of
 from tidyimb.data.outcome import Classes, EventChoice, count_classes, resolve_classes
 from tidyimb.data.predictions import class_predictions, probability_column
 from tidyimb.data.spellings import match_spelling
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 from tidyimb.report.calls import ScriptCall, Variable, call, method, run_call, statement
-from tidyimb.report.columns import REPEATED_IDENTIFIER, unfit_columns
+from tidyimb.report.columns import is_label, unfit_columns
 from tidyimb.report.defaults import default_models, default_recipe, has_infinities
+from tidyimb.report.drift import Drift, find_drift
+from tidyimb.report.folds import FoldPlan
+from tidyimb.report.related import RelatedRows, find_related_rows
+from tidyimb.splits.copies import add_copy_groups
 from tidyimb.tuning.compare.compare_strategies import refuse_amounts
 from tidyimb.tuning.compare.comparison import StrategyComparison
 from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
+from tidyimb.tuning.compare.verdict import BASELINE
 from tidyimb.workflows.fitted import WorkflowFit
 
 _FEWEST_IN_A_CLASS, _CLASSES_SHOWN = 5, 10
@@ -40,12 +47,26 @@ class Choices:
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
     group: str | None = None
+    independent: bool = False
+    time: str | None = None
+    gap: float = attrs.field(default=0, validator=Number(at_least=0))
     models: Sequence[str] = DEFAULT_MODELS
     strategies: Sequence[str] | None = None
     folds: int | None = attrs.field(
         default=None, validator=Number(at_least=2, at_most=100, whole=True, optional=True)
     )
     seed: int = 1
+
+    def __attrs_post_init__(self) -> None:
+        for option, name in (("group", self.group), ("time", self.time)):
+            if name == self.outcome:
+                raise ArgumentError(f"The outcome cannot also be the `{option}`.")
+        if self.group is not None and self.group == self.time:
+            raise ArgumentError("`group` and `time` must name different columns.")
+        if self.group is not None and self.independent:
+            raise ArgumentError("Pass `group` or `independent`, not both.")
+        if self.gap and self.time is None:
+            raise ArgumentError("`gap` needs `time`.")
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -58,17 +79,21 @@ class Analysis:
     def table(self) -> pl.DataFrame:
         """As it was read."""
         table, choices = as_frame(run_call(self.source, {})), self.choices
-        require_columns(
-            table.columns, [choices.outcome, *choices.ignore, *choices.keep, *filter(None, [choices.group])]
-        )
-        if choices.group == choices.outcome:
-            raise ArgumentError("The outcome cannot also be the `group`.")
+        require_columns(table.columns, [*self._required, *choices.ignore, *choices.keep])
+        require_columns(table.columns, [] if choices.group is None else [choices.group])
+        if choices.time is not None:
+            dtype = table.schema[choices.time]
+            if kind_of(dtype) != "date" and predictor_kind(dtype) != "numeric":
+                raise DataError(
+                    f"`time` needs dates, timestamps or numbers, but {choices.time!r} is {dtype.base_type()}. "
+                    "If it holds dates, say how they are written with `date_format`."
+                )
         return table
 
     @cached_property
     def data(self) -> pl.DataFrame:
-        """The rows that have an outcome."""
-        return self.table.filter(values_of(self.table, self.choices.outcome).is_not_null())
+        """The rows that have an outcome, and a time if that is needed."""
+        return self.table.drop_nulls(pl.selectors.by_name(self._required))
 
     @cached_property
     def classes(self) -> Classes:
@@ -97,10 +122,15 @@ class Analysis:
     @cached_property
     def set_aside(self) -> dict[str, str]:
         """The columns that are not predictors, with the reason for each."""
-        choices = self.choices
-        candidates = [name for name in self.data.columns if name not in (choices.outcome, *choices.keep)]
-        grouping = {} if choices.group is None else {choices.group: "it names the groups"}
-        found = unfit_columns(self.data, candidates) | grouping | dict.fromkeys(choices.ignore, "as asked")
+        choices, related = self.choices, self.related
+        units = {unit.name: "it names related rows" for unit in related.units}
+        found = self._unfit | units
+        if related.group is not None and related.group not in choices.keep:
+            found[related.group] = "it names the groups"
+        for unit in related.units:
+            # It may be a measurement that each patient has once, and held-out groups have other values of it.
+            if unit.name not in self._unfit and not is_label(values_of(self.data, unit.name)):
+                del found[unit.name]
         found.pop(choices.outcome, None)
         if len(found) == self.data.width - 1:
             reasons = "; ".join(f"{name!r} ({reason})" for name, reason in found.items())
@@ -108,12 +138,32 @@ class Analysis:
         return found
 
     @cached_property
-    def group(self) -> str | None:
+    def related(self) -> RelatedRows:
         """Rows of one patient or customer are alike, so scores would flatter if a fold could part them."""
-        repeating = (name for name, reason in self.set_aside.items() if reason == REPEATED_IDENTIFIER)
-        return self.choices.group or next(
-            (name for name in repeating if not self.data[name].null_count()), None
+        choices = self.choices
+        if choices.independent:
+            return RelatedRows()
+        never_units = [*choices.keep, *self._required]
+        return find_related_rows(self.data, choices.outcome, self._unfit, never_units, choices.group)
+
+    @cached_property
+    def plan(self) -> FoldPlan:
+        choices = self.choices
+        is_cheap = (
+            self.data.height <= _ROWS_FOR_TEN_FOLDS
+            and min(self.counts.values()) >= _CASES_FOR_TEN_FOLDS
+            and choices.time is None  # the first fold would learn from an eleventh of the rows
         )
+        plan = FoldPlan(
+            outcome=choices.outcome,
+            levels=list(self.counts),
+            count=choices.folds or (10 if is_cheap else 5),
+            seed=choices.seed,
+            group=self.related.fold_column,
+            time=choices.time,
+            gap=choices.gap,
+        )
+        return plan.fitted_to(self._resampled_data, may_lower=choices.folds is None)
 
     @property
     def remarks(self) -> list[str]:
@@ -124,19 +174,49 @@ class Analysis:
         lines = [
             f"{pluralize(self.data.height, 'row')} and {predictors}. {self.classes.name!r} is {classes}."
         ]
-        if unlabelled := self.table.height - self.data.height:
+        if unlabelled := values_of(self.table, self.choices.outcome).null_count():
             lines.append(f"Left out: {pluralize(unlabelled, 'row')} with no outcome.")
+        if undated := self.table.height - self.data.height - unlabelled:
+            lines.append(f"Left out: {pluralize(undated, 'row')} with no {self.choices.time!r}.")
         lines += [f"Set aside: {name!r} ({reason})." for name, reason in self.set_aside.items()]
         used = (name for name in self.data.columns if name not in self.set_aside)
         if infinite := [name for name in used if has_infinities(values_of(self.data, name))]:
             lines.append(f"Infinite values in {format_list(infinite)} count as missing.")
-        if self.group is not None:
-            lines.append(f"Rows with the same {self.group!r} stay in one fold.")
-        elif REPEATED_IDENTIFIER in self.set_aside.values():
+        if self.choices.independent:
+            lines.append("Rows count as independent, as asked.")
+        lines += self.related.remarks(self.choices.outcome, self.data.height)
+        if (time := self.choices.time) is not None:
+            is_days = not self.data.schema[time].is_numeric()
+            gap = f", after a gap of {self.choices.gap:g}{' day' * is_days}" * bool(self.choices.gap)
             lines.append(
-                "An identifier with gaps cannot keep its rows in one fold, so the scores may flatter."
+                f"Each fold learns from earlier rows by {time!r} and is scored on the next period"
+                f"{gap}{'s' * (is_days and self.choices.gap not in (0, 1))}. The first period is never scored."
             )
+            if self.related.group is not None:
+                lines.append(
+                    f"A fold scores only values of {self.related.group!r} that it has not learned from. "
+                    "If the model is for ones that return, pass --independent."
+                )
         return lines
+
+    @cached_property
+    def drift(self) -> Drift | None:
+        """A clear fall in the winner's score when later rows are held out, if the folds were shuffled."""
+        if self.choices.time is not None or not any(kind_of(dtype) == "date" for dtype in self.data.dtypes):
+            return None
+        if self.comparison.table.filter(finding=BASELINE).is_empty():  # there is no winner
+            return None
+        return find_drift(self.comparison.extract_workflow(), self._resampled_data, self.plan)
+
+    @property
+    def drift_remark(self) -> str | None:
+        if self.drift is None:
+            return None
+        return (
+            f"Scores fall when later rows are held out. The winner's AUC is {self._winner['roc_auc']:.3f} on "
+            f"shuffled folds, but {self.drift.later:.3f} forward in time by {self.drift.time!r}. If the model is for "
+            f"future rows, pass --time {shlex.quote(self.drift.time)}."
+        )
 
     @cached_property
     def comparison(self) -> StrategyComparison:
@@ -155,16 +235,21 @@ class Analysis:
     @property
     def threshold(self) -> float | None:
         """The winner's: the one in the table, and in `fit`."""
-        model, strategy = self.comparison.winner
-        threshold: float | None = self.comparison.table.filter(model=model, strategy=strategy)[
-            "threshold"
-        ].item()
+        threshold: float | None = self._winner["threshold"]
         return threshold
+
+    def held_out(self, model: str, strategy: str) -> pl.DataFrame:
+        """The rows that some fold has scored, with their predictions. Forward in time, those are not all."""
+        with without_warnings():
+            predicted = self.comparison.results_of(model, strategy).augment()
+        return predicted.filter(
+            values_of(predicted, probability_column(self.classes.levels[0])).is_not_null()
+        )
 
     @cached_property
     def confusion(self) -> ConfusionMatrix:
         """The winner's decisions on the held-out rows of all folds, at `threshold`."""
-        predicted, classes = self.comparison.results_of().augment(), self.classes
+        predicted, classes = self.held_out(*self.comparison.winner), self.classes
         probabilities = pick(predicted, map(probability_column, classes.levels)).to_numpy()
         called, *_ = class_predictions(classes, probabilities, self.threshold)
         return conf_mat(pick(predicted, [classes.name]).with_columns(called), classes.name)
@@ -180,11 +265,34 @@ class Analysis:
         return "\n".join([imports, *lines, "print(comparison)\n"])
 
     @property
-    def fold_count(self) -> int:
-        is_cheap = (
-            self.data.height <= _ROWS_FOR_TEN_FOLDS and min(self.counts.values()) >= _CASES_FOR_TEN_FOLDS
+    def _required(self) -> list[str]:
+        return [name for name in (self.choices.outcome, self.choices.time) if name is not None]
+
+    @cached_property
+    def _unfit(self) -> dict[str, str]:
+        """The columns that are no predictors, however the rows are related."""
+        choices, data = self.choices, self.data
+        found = unfit_columns(
+            data, [name for name in data.columns if name not in (choices.outcome, *choices.keep)]
         )
-        return self.choices.folds or (10 if is_cheap else 5)
+        # A date has a weekday and a month, which come round again. Later numbers are only ever new.
+        if (
+            (time := choices.time) is not None
+            and time not in choices.keep
+            and kind_of(data.schema[time]) != "date"
+        ):
+            found[time] = "it orders the rows"
+        return found | dict.fromkeys(choices.ignore, "as asked")
+
+    @cached_property
+    def _resampled_data(self) -> pl.DataFrame:
+        copies = self.related.copies
+        return self.data if copies is None else add_copy_groups(self.data, **copies.options)
+
+    @property
+    def _winner(self) -> dict[str, Any]:
+        model, strategy = self.comparison.winner
+        return self.comparison.table.filter(model=model, strategy=strategy).row(0, named=True)
 
     @property
     def _final_fit(self) -> ScriptCall:
@@ -192,8 +300,9 @@ class Analysis:
 
     @cached_property
     def _statements(self) -> list[tuple[str, Any]]:
-        choices = self.choices
-        labelled = method("data", "drop_nulls", method("pl", "selectors.by_name", choices.outcome))
+        choices, copies = self.choices, self.related.copies
+        labelled = method("data", "drop_nulls", method("pl", "selectors.by_name", *self._required))
+        set_aside = [*self.set_aside, *([] if copies is None else [copies.column])]
         event = self.classes.event if self.classes.has_event else None
         options = {"strategies": choices.strategies and list(choices.strategies), "event": event}
         comparison = call(
@@ -205,23 +314,13 @@ class Analysis:
         )
         return [
             *([("data", labelled)] if self.data.height < self.table.height else []),
-            ("recipe", default_recipe(self.data, choices.outcome, list(self.set_aside))),
-            ("folds", self._folds()),
+            *(
+                []
+                if copies is None
+                else [("data", call("add_copy_groups", Variable("data"), **copies.options))]
+            ),
+            ("recipe", default_recipe(self._resampled_data, choices.outcome, set_aside)),
+            ("folds", self.plan.script_call),
             ("models", default_models(choices.models, len(self.counts))),
             ("comparison", comparison),
         ]
-
-    def _folds(self) -> ScriptCall:
-        outcome, options = self.choices.outcome, {"v": self.fold_count, "seed": self.choices.seed}
-        if self.group is None:
-            return call("vfold_cv", Variable("data"), strata=outcome, **options)
-        is_constant = (
-            pick(self.data, [self.group, outcome]).n_unique() == values_of(self.data, self.group).n_unique()
-        )
-        return call(
-            "group_vfold_cv",
-            Variable("data"),
-            self.group,
-            **({"strata": outcome} if is_constant else {}),
-            **options,
-        )

@@ -1,10 +1,12 @@
 """Which columns of a user's table are unfit to be predictors."""
 
 import re
+from typing import Literal
 
 import polars as pl
 
-from tidyimb.data.frames import kind_of, values_of
+from tidyimb.data.durations import predictor_kind
+from tidyimb.data.frames import Kind, values_of
 from tidyimb.data.row_names import is_row_names
 
 FEW_VALUES = 20  # with no more than this, a column is a category whatever it is called
@@ -16,6 +18,7 @@ _INDIVIDUAL = re.compile(
     r"(patient|subject|subj|participant|person|individual|respondent|customer|client|user|member)?"
     r"(id|(?<=.)(no|nr|num|number|code|key))?"
 )
+_CLOCK = r"^[0-9]{1,6}:[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?$"
 
 IDENTIFIER = "an identifier"
 FREE_TEXT = "an identifier or free text, since most of its values differ"
@@ -32,13 +35,13 @@ def _reason(name: str, cells: pl.Series) -> str | None:
         return "empty"
     if is_row_names(name):
         return "the rows' names"
-    if (kind := kind_of(values.dtype)) == "other":
+    if (kind := column_kind(values)) == "other":
         return f"of the type {values.dtype.base_type()}, which no model takes"
     if kind != "nominal" and len(values) < min(_FEWEST_NUMBERS, len(cells) / 2):
         return "nearly empty"
     if (distinct := values.n_unique()) == 1 and not cells.null_count():
         return "constant"
-    if distinct <= FEW_VALUES or kind == "date":
+    if distinct <= FEW_VALUES or kind in ("date", "clock"):
         return None
     is_code = distinct <= min(FEW_DOZEN, len(values) / 2) and not is_named_like_individual(name)
     if is_named_like_identifier(name) and is_label(values) and not is_code:
@@ -50,10 +53,22 @@ def _reason(name: str, cells: pl.Series) -> str | None:
     return None
 
 
+def column_kind(values: pl.Series) -> Kind | Literal["clock"]:
+    """A "clock" is a time of day, or text such as 9:30 or 42:30:00, which a text file has for a duration too."""
+    if values.dtype == pl.Time:
+        return "clock"
+    if (kind := predictor_kind(values.dtype)) != "nominal":
+        return kind
+    text = values.drop_nulls()
+    is_clock = all(part.cast(pl.String).str.contains(_CLOCK).all() for part in (text.head(1), text))
+    return "clock" if is_clock and text.n_unique() > FEW_VALUES else kind
+
+
 def is_label(values: pl.Series) -> bool:
     """Text or whole numbers, as identifiers nearly always are."""
-    kind = kind_of(values.dtype)
-    return kind == "nominal" or (kind == "numeric" and bool((values == values.floor()).all()))
+    return column_kind(values) == "nominal" or (
+        values.dtype.is_numeric() and bool((values == values.floor()).all())
+    )
 
 
 def is_named_like_individual(name: str) -> bool:

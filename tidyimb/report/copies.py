@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
+from tidyimb.data.frames import values_of
 from tidyimb.report.agreement import Pairs, RankedColumns
 
 _FEWEST_COPIED, _SMALLEST_SHARE = 3, 0.01  # fewer cannot move a score
@@ -43,7 +44,7 @@ def are_copies(predictors: pl.DataFrame, outcome: pl.Series, first_copy: Ints) -
 def _log_probabilities(rows: pl.DataFrame) -> Floats:
     """Of each row, if the columns were independent."""
     total = np.zeros(rows.height)
-    for values in rows.iter_columns():
-        counts = values.to_frame("value").select(pl.len().over("value")).to_series().to_numpy()
+    for name in rows.columns:
+        counts = values_of(rows, name).to_frame("value").select(pl.len().over("value")).to_series().to_numpy()
         total += np.log(counts / rows.height)
     return total

@@ -70,17 +70,13 @@ def draw_figures(analysis: Analysis) -> dict[str, Figure]:
 
 def _held_out(analysis: Analysis, model: str, strategy: str, strategies: list[str]) -> pl.DataFrame:
     """Under names of our own, so that no plot depends on what the user's columns are called."""
-    predicted, classes = analysis.comparison.results_of(model, strategy).augment(), analysis.classes
-    return (
-        pl.DataFrame(
-            {
-                "is_event": codes_of(values_of(predicted, classes.name), [classes.event]) == 0,
-                "p": values_of(predicted, probability_column(classes.event)),
-            }
-        )
-        .drop_nulls()
-        .with_columns(strategy=pl.lit(strategy, pl.Enum(strategies)))
-    )
+    predicted, classes = analysis.held_out(model, strategy), analysis.classes
+    return pl.DataFrame(
+        {
+            "is_event": codes_of(values_of(predicted, classes.name), [classes.event]) == 0,
+            "p": values_of(predicted, probability_column(classes.event)),
+        }
+    ).with_columns(strategy=pl.lit(strategy, pl.Enum(strategies)))
 
 
 def _image(plot: "ggplot") -> str:

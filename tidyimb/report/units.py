@@ -19,6 +19,7 @@ from tidyimb.report.agreement import Pairs, RankedColumns
 from tidyimb.report.columns import (
     FEW_DOZEN,
     FEW_VALUES,
+    column_kind,
     is_label,
     is_named_like_identifier,
     is_named_like_individual,
@@ -33,7 +34,9 @@ _FEW_ROWS = 30  # of one unit
 _CYCLES = (2, 3, 4, 5, 7, 10, 12, 24)  # such as the weekday of a day's number
 _MOST_COMPARED = 20
 _PLACE = re.compile(r"zip|post_?(al_?)?code|postal|fips|(^|[\W_])(city|town|county)($|[\W_])", re.IGNORECASE)
-_ENDS_IN_ID = re.compile(r"(?<![aou])(?<!ac|al|ip|ol|gr|br|um)(?<![bkmv])id$", re.IGNORECASE)  # not paid or acid
+_ENDS_IN_ID = re.compile(
+    r"(?<![aou])(?<!ac|al|ip|ol|gr|br|um)(?<![bkmv])id$", re.IGNORECASE
+)  # not paid or acid
 
 
 @attrs.frozen
@@ -106,7 +109,7 @@ def find_units(
     candidates = [
         name
         for name in candidates
-        if kind_of(sample[name].dtype) in ("numeric", "nominal")
+        if (sample[name].dtype.is_numeric() or column_kind(sample[name]) == "nominal")
         and _fewest_values(name) <= distinct[name] <= sample[name].count() - _FEWEST_PAIRS
     ]
     if not candidates:
@@ -127,7 +130,9 @@ def find_units(
         if rows.values < _fewest_values(name) or rows.repeats < fewest_repeats:
             return None
         others = np.setdiff1d(np.arange(len(predictors)), names.index(name))
-        found = _weigh(rows, columns, others, classes, _STANDARD_ERRORS_IF_NAMED if is_named else _STANDARD_ERRORS)
+        found = _weigh(
+            rows, columns, others, classes, _STANDARD_ERRORS_IF_NAMED if is_named else _STANDARD_ERRORS
+        )
         is_unit = found.strength > 0 if is_named else _is_unit(name, sample[name], rows, found)
         return found if is_unit else None
 
@@ -214,8 +219,8 @@ def _count_different(columns: RankedColumns, chosen: Ints) -> int:
     """Columns with nearly the same ranks, such as a distance and a time of flight, count once."""
     if len(chosen) < 2:
         return len(chosen)
-    ranks = np.ma.masked_invalid(columns.ranks[:_MOST_PAIRS, chosen])
-    is_same = np.abs(np.ma.corrcoef(ranks, rowvar=False).filled(0)) >= _FIXED
+    ranks = np.nan_to_num(columns.ranks[:, chosen] - np.nanmean(columns.ranks[:, chosen], axis=0))
+    is_same = np.abs(np.corrcoef(ranks, rowvar=False)) >= _FIXED
     return int((~np.tril(is_same, -1).any(axis=1)).sum())
 
 
@@ -230,4 +235,4 @@ def _blank_as_null(values: pl.Series) -> pl.Series:
     if kind_of(values.dtype) != "nominal":
         return values
     text = values.cast(pl.String)
-    return text.set(text.str.strip_chars() == "", None)  # type: ignore[arg-type]
+    return text.set(text.str.strip_chars() == "", None)

@@ -72,5 +72,5 @@ def _joined(groups: Ints, first_copy: Ints) -> Ints:
 
     rows = len(groups)
     links = coo_array((np.ones(rows, dtype=bool), (groups, groups[first_copy])), shape=(rows, rows))
-    joined: Ints = connected_components(links.tocsr(), directed=False)[1][groups]
+    joined: Ints = connected_components(links.tocsr(), directed=False)[1][groups].astype(np.int64)
     return joined
