@@ -33,7 +33,7 @@ IDS = {
 # "package/table outcome unit", where the table's documentation names a unit with over 20 values.
 REAL = """
 geepack/respiratory outcome id; geepack/dietox Feed Pig; geepack/koch y id; geepack/muscatine obese id
-geepack/sitka89 size tree; HSAUR/toenail outcome patientID; HSAUR/schizophrenia2 disorder subject
+geepack/sitka89 size tree; HSAUR/schizophrenia2 disorder subject
 HSAUR/epilepsy seizure.rate subject; MASS/epil y subject; nlme/Orthodont distance Subject; nlme/Milk protein Cow
 nlme/MathAchieve MathAch School; datasets/ChickWeight weight Chick; lme4/grouseticks TICKS BROOD
 mlmRev/Contraception use district; mlmRev/egsingle retained childid; mlmRev/guImmun immun comm

@@ -119,10 +119,9 @@ def _with_copies(related: RelatedRows, data: pl.DataFrame, outcome: str, compare
         is_apart = ids.to_struct().is_first_distinct().to_numpy()
     is_repeat, is_judged = is_apart & (first != np.arange(data.height)), is_apart & ~is_common
     first_of_judged = (np.cumsum(is_judged) - 1)[first[is_judged]]
-    if not compared or not are_copies(
-        pick(data, compared).filter(is_judged), values_of(data, outcome).filter(is_judged), first_of_judged
-    ):
-        return attrs.evolve(related, equal_by_chance=int(is_repeat.sum()) if compared else 0)
+    predictors, labels = pick(data, compared).filter(is_judged), values_of(data, outcome).filter(is_judged)
+    if not are_copies(predictors, labels, first_of_judged, across_groups=group is not None):
+        return attrs.evolve(related, equal_by_chance=int(is_repeat.sum()))
     column = "copy_group"
     while column in data.columns:
         column += "_"

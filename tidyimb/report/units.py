@@ -130,9 +130,7 @@ def find_units(
         if rows.values < _fewest_values(name) or rows.repeats < fewest_repeats:
             return None
         others = np.setdiff1d(np.arange(len(predictors)), names.index(name))
-        found = _weigh(
-            rows, columns, others, classes, _STANDARD_ERRORS_IF_NAMED if is_named else _STANDARD_ERRORS
-        )
+        found = _weigh(rows, columns, others, classes, is_named=is_named)
         is_unit = found.strength > 0 if is_named else _is_unit(name, sample[name], rows, found)
         return found if is_unit else None
 
@@ -166,7 +164,8 @@ def _is_unit(name: str, values: pl.Series, rows: _SortedRows, found: _Evidence) 
     is_linked, is_mostly_alike = found.outcome >= _LINKED, found.share >= 0.5 and len(found.alike) >= 2
     has_few_rows = rows.repeats <= _FEW_ROWS * rows.values
     if not is_label(values):  # nearly always a measurement
-        return (found.outcome_excess >= _OWN and found.steady >= 2) or (
+        has_own_outcome = found.outcome_excess >= _OWN and found.steady >= 2
+        return (has_own_outcome and (is_mostly_alike or rows.is_even)) or (
             is_mostly_alike and has_few_rows and found.steady >= 3
         )
     if rows.values <= FEW_DOZEN or _PLACE.search(name):  # new rows will have the same codes
@@ -190,18 +189,19 @@ def _fewest_values(name: str) -> int:
 
 
 def _weigh(
-    rows: _SortedRows, columns: RankedColumns, others: Ints, classes: RankedColumns, errors: float
+    rows: _SortedRows, columns: RankedColumns, others: Ints, classes: RankedColumns, *, is_named: bool
 ) -> _Evidence:
+    errors = _STANDARD_ERRORS_IF_NAMED if is_named else _STANDARD_ERRORS
     level, error = (each[others] for each in columns.agreement(rows.pairs(_MOST_PAIRS)))
     is_clear = level >= np.maximum(_ALIKE, errors * error)
     alike, level, error = others[is_clear], level[is_clear], error[is_clear]
-    if len(alike):
+    if len(alike) and not is_named:  # an id is no amount, and may well be in order of sex or of clinic
         excess = level - columns.agreement(rows.pairs(_MOST_PAIRS, apart=1), alike).level.clip(0)
         is_own = excess >= np.maximum(_ALIKE, errors * error / 2)
         alike, level = alike[is_own], level[is_own]
-    for apart in _CYCLES if len(alike) else ():
-        again = columns.agreement(rows.pairs(_PAIRS_FOR_A_CYCLE, apart), alike)
-        alike, level = alike[again.level < _FIXED], level[again.level < _FIXED]
+        for apart in _CYCLES:
+            again = columns.agreement(rows.pairs(_PAIRS_FOR_A_CYCLE, apart), alike)
+            alike, level = alike[again.level < _FIXED], level[again.level < _FIXED]
     order = np.argsort(-level, kind="stable")
     (within,), (within_error,) = classes.agreement(rows.pairs(rows.repeats))
     beyond = within - classes.agreement(rows.pairs(rows.repeats, apart=1)).level.clip(0)[0]
