@@ -76,6 +76,7 @@ def test_a_few_steady_columns_among_many_and_one_to_three_visits():
     age, sex, y = random.integers(20, 90, 400), random.choice(["f", "m"], 400), random.random(400) < 0.2
     data = noise(len(who), 30).with_columns(age=age[who], sex=sex[who], mrn=who, y=y[who])
     assert [unit.name for unit in related(data).units] == ["mrn"]
+    assert related(data.with_columns(pl.col("y").shuffle(1))).group == "mrn"
 
 
 def test_an_id_needs_some_link_but_the_outcome_is_enough():

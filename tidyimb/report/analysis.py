@@ -184,7 +184,8 @@ class Analysis:
             lines.append(f"Infinite values in {format_list(infinite)} count as missing.")
         if self.choices.independent:
             lines.append("Rows count as independent, as asked.")
-        lines += self.related.remarks(self.choices.outcome, self.data.height)
+        else:
+            lines += self.related.remarks(self.choices.outcome, self.data.height)
         if (time := self.choices.time) is not None:
             is_days = not self.data.schema[time].is_numeric()
             gap = f", after a gap of {self.choices.gap:g}{' day' * is_days}" * bool(self.choices.gap)

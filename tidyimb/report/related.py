@@ -80,7 +80,7 @@ class RelatedRows:
                 f"{self.equal_by_chance:,} rows equal an earlier one in their predictors. That may be chance, "
                 "so they count as different cases."
             )
-        return lines
+        return lines or ["Rows count as independent, since none were found to be related."]
 
 
 def find_related_rows(

@@ -30,7 +30,7 @@ _FIXED, _STEADY, _OWN, _ALIKE, _LINKED = 0.9, 0.8, 0.4, 0.3, 0.1  # levels of ag
 _STANDARD_ERRORS, _STANDARD_ERRORS_IF_NAMED, _STANDARD_ERRORS_OF_OUTCOME = 4, 2.5, 3
 _FEWEST_PAIRS, _MOST_PAIRS, _PAIRS_FOR_A_CYCLE = 10, 1000, 200
 _FEWEST_REPEATS = 0.05  # as a share of the rows
-_FEW_ROWS = 30  # of one unit
+_FEW_ROWS, _VERY_FEW_ROWS = 30, 6  # of one unit, after its first
 _CYCLES = (2, 3, 4, 5, 7, 10, 12, 24)  # such as the weekday of a day's number
 _MOST_COMPARED = 20
 _PLACE = re.compile(r"zip|post_?(al_?)?code|postal|fips|(^|[\W_])(city|town|county)($|[\W_])", re.IGNORECASE)
@@ -103,6 +103,7 @@ def find_units(
     # A sample of this size holds over 1,000 pairs, even if each unit has only two rows.
     size = min(data.height, max(20_000, 50 * math.isqrt(data.height)))
     drawn = np.random.default_rng(0).choice(data.height, size, replace=False)
+    sampled = size / data.height
     names = list(dict.fromkeys([*predictors, *candidates]))
     sample = {name: _blank_as_null(values_of(data, name).gather(drawn)) for name in names}
     distinct = {name: sample[name].drop_nulls().n_unique() for name in candidates}
@@ -126,12 +127,12 @@ def find_units(
             is_used &= ~_repeats_both(ranks_of(name), ranks_of(unit))
         rows = _SortedRows(ranks_of(name), np.flatnonzero(is_used))
         is_named = _is_named(name, sample[name], rows.values)
-        fewest_repeats = max(_FEWEST_PAIRS, 0 if is_named else _FEWEST_REPEATS * size * size / data.height)
+        fewest_repeats = max(_FEWEST_PAIRS, 0 if is_named else _FEWEST_REPEATS * size * sampled)
         if rows.values < _fewest_values(name) or rows.repeats < fewest_repeats:
             return None
         others = np.setdiff1d(np.arange(len(predictors)), names.index(name))
         found = _weigh(rows, columns, others, classes, is_named=is_named)
-        is_unit = found.strength > 0 if is_named else _is_unit(name, sample[name], rows, found)
+        is_unit = found.strength > 0 if is_named else _is_unit(name, sample[name], rows, found, sampled)
         return found if is_unit else None
 
     likely = {name: found for name in candidates if (found := judge(name, []))}
@@ -160,9 +161,11 @@ def find_units(
     ]
 
 
-def _is_unit(name: str, values: pl.Series, rows: _SortedRows, found: _Evidence) -> bool:
+def _is_unit(name: str, values: pl.Series, rows: _SortedRows, found: _Evidence, sampled: float) -> bool:
+    """For a column whose name is no hint. `sampled` is the share of the table that `rows` came from."""
     is_linked, is_mostly_alike = found.outcome >= _LINKED, found.share >= 0.5 and len(found.alike) >= 2
-    has_few_rows = rows.repeats <= _FEW_ROWS * rows.values
+    further_rows = rows.repeats / rows.values / sampled
+    has_few_rows = further_rows <= _FEW_ROWS
     if not is_label(values):  # nearly always a measurement
         has_own_outcome = found.outcome_excess >= _OWN and found.steady >= 2
         return (has_own_outcome and (is_mostly_alike or rows.is_even)) or (
@@ -175,7 +178,7 @@ def _is_unit(name: str, values: pl.Series, rows: _SortedRows, found: _Evidence) 
     if is_linked:
         is_designed = has_few_rows and rows.is_even
         return found.steady >= 1 or is_mostly_alike or found.outcome_excess >= _OWN or is_designed
-    return is_mostly_alike and has_few_rows and found.steady >= 2
+    return found.steady >= 2 and (further_rows <= _VERY_FEW_ROWS or (is_mostly_alike and has_few_rows))
 
 
 def _is_named(name: str, values: pl.Series, count: int) -> bool:
