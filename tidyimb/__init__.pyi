@@ -166,6 +166,7 @@ from .recipes.fitted import FittedRecipe, bake, juice
 from .recipes.recipe import Recipe, prep, recipe
 from .recipes.registration import register_step
 from .recipes.step import FittedStep, Step
+from .recipes.steps.expand.holiday_rules import list_holidays
 from .selectors import (
     Selector,
     all_date,
@@ -194,6 +195,7 @@ from .selectors import (
 )
 from .splits.copies import add_copy_groups
 from .splits.forward import rolling_origin, time_vfold_cv
+from .splits.from_sklearn import sklearn_resamples
 from .splits.grouped import group_initial_split, group_initial_validation_split, group_vfold_cv
 from .splits.grouped_forward import group_time_vfold_cv
 from .splits.initial import (
@@ -203,6 +205,7 @@ from .splits.initial import (
     initial_validation_time_split,
 )
 from .splits.manual import make_splits, manual_rset, validation_set
+from .splits.nested import NestedResamples, nested_cv
 from .splits.repeated import bootstraps, mc_cv
 from .splits.resamples import Resamples
 from .splits.single import loo_cv, validation_split
@@ -215,10 +218,12 @@ from .tuning.compare.comparison import StrategyComparison
 from .tuning.compare.strategies import imbalance_strategies
 from .tuning.execution.control import control_bayes, control_grid, control_last_fit, control_resamples
 from .tuning.execution.parameters import extract_parameter_set_dials, finalize_model, finalize_recipe
+from .tuning.results.nested_results import NestedResults
 from .tuning.results.tune_results import TuneResults
 from .tuning.search.bayes import tune_bayes
 from .tuning.search.grid import fit_resamples, tune_grid
 from .tuning.search.last_fit import LastFit, last_fit
+from .tuning.search.nested import tune_nested
 from .tuning.sets.workflow_set import WorkflowSet, as_workflow_set, workflow_set
 from .tuning.verbs import (
     collect_extracts,
@@ -280,6 +285,8 @@ __all__ = [
     "MetricSet",
     "ModelFit",
     "ModelSpec",
+    "NestedResamples",
+    "NestedResults",
     "Parameter",
     "ParameterSet",
     "Problem",
@@ -446,6 +453,7 @@ __all__ = [
     "learn_rate",
     "lift_curve",
     "linear_reg",
+    "list_holidays",
     "load",
     "log2_trans",
     "log10_trans",
@@ -478,6 +486,7 @@ __all__ = [
     "naive_Bayes",
     "nearest_neighbor",
     "neighbors",
+    "nested_cv",
     "new_class_metric",
     "new_numeric_metric",
     "new_prob_metric",
@@ -551,6 +560,7 @@ __all__ = [
     "show_notes",
     "simulate_imbalanced",
     "sklearn_model",
+    "sklearn_resamples",
     "sliding_index",
     "sliding_period",
     "sliding_window",
@@ -582,6 +592,7 @@ __all__ = [
     "tune",
     "tune_bayes",
     "tune_grid",
+    "tune_nested",
     "under_ratio",
     "undersample_ensemble",
     "unique_cut",

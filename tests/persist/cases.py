@@ -155,6 +155,16 @@ add_workflow(
         minimize=ti.new_class_metric(miss_rate, "minimize")
     ),
 )
+add_workflow(
+    "durations",
+    lambda _: (
+        ti.recipe("y ~ normal + day", DATA)
+        .update_role("day", new_role="id")
+        .step_mutate(age="day - DATE '2020-01-01'")
+        .step_smote()
+        .step_ns("age")
+    ),
+)
 
 _POST = ti.tailor(folds=2)
 _CLASS_METRICS = [
@@ -173,6 +183,10 @@ for _name, _tailor in {
 }.items():
     add_workflow(f"tailor-{_name}", lambda recipe: recipe.step_downsample(), tailor=_tailor)
 add_workflow("tailor-three", "three ~ normal", ti.multinom_reg(), _POST.adjust_probability_calibration())
+
+CASES["workflow-related-rows"] = lambda: ti.workflow(
+    PLAIN, ti.logistic_reg(), _POST.adjust_probability_threshold(maximize=ti.j_index)
+).fit(TRAINING.with_row_index().with_columns(unit=pl.col("index") % 20), group="unit", time="index", gap=2)
 
 CASES["tailor"] = lambda: _POST.adjust_probability_calibration().fit(
     with_predictions(TRAINING), "y", probabilities=".pred_yes", event="yes"

@@ -112,7 +112,7 @@ def test_the_difference_of_two_dates():
 @given(st.integers(-9 * 10**12, 9 * 10**12))
 def test_every_time_unit_gives_the_same_days(milliseconds):
     duration = pl.Series([milliseconds]).cast(pl.Duration("ms"))
-    (days,) = {days_of(duration.dt.cast_time_unit(unit))[0] for unit in ("ms", "us", "ns")}
+    days = [days_of(duration.dt.cast_time_unit(unit))[0] for unit in ("ms", "us", "ns")]
     np.testing.assert_allclose(days, milliseconds / 86_400_000, rtol=1e-15)
 
 
@@ -147,6 +147,31 @@ def test_an_expression_cannot_compare_a_duration_with_a_number():
     assert flags('"left" - came > 0') == [True, True, None]
     with pytest.raises(ti.ArgumentError, match="compares a duration with a number"):
         flags('CASE WHEN 3 <= "left" - came THEN 1 ELSE 0 END')
+
+
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda recipe: recipe.step_mutate(rate="normal / positive"),
+        lambda recipe: recipe.step_mutate(long="positive > 1"),
+        lambda recipe: recipe.step_interact("~ normal:positive").step_rm("positive"),
+    ],
+)
+def test_a_selector_takes_a_duration_that_is_later_read_as_a_number(finish):
+    recipe = finish(ti.recipe("y ~ .").step_center())
+    assert_frame_equal(recipe.prep(as_durations(ROWS)).juice(), recipe.prep(ROWS).juice())
+
+
+def test_a_model_of_a_duration_can_be_saved(tmp_path):
+    fit = ti.logistic_reg().fit("y ~ .", rows := as_durations(ROWS))
+    ti.save(fit, path := tmp_path / "fit.tidyimb")
+    assert_frame_equal(
+        ti.load(path).augment(as_durations(ROWS, "ns")).drop("positive"), fit.augment(rows).drop("positive")
+    )
+
+
+def test_the_summary_calls_a_duration_numeric():
+    assert ti.recipe("y ~ positive", as_durations(ROWS)).summary()["type"][0] == "numeric"
 
 
 def test_a_time_of_day_is_not_a_number():

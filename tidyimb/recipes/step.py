@@ -100,7 +100,6 @@ class Step:
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         """Learn, and give the training rows as the next step will see them."""
-        data = self._with_days(data, columns)
         fitted = self.prep(data, columns)
         if self.drops_rows:
             return fitted, rows_kept_by(fitted, data)

@@ -51,7 +51,7 @@ def fit_pipeline(
     spec, formula, weights = workflow.extract_spec_parsnip(), workflow._formula, workflow._frequency_weights
     engine, arguments = spec._backend, spec._all_arguments
     # From here on the rows know their groups and times, which every split of them obeys.
-    workflow = workflow._carrying(workflow._related_by(rows.frame, rows.relations.related_by))
+    workflow = workflow._carrying(workflow._related_by(rows.frame, rows.relations.related_by, run))
     rows = run(RawRows.related, rows, workflow.related_by)
 
     # 1. Holdout. Rows for early stopping are set aside first, so that no step and no sampler sees them.
@@ -61,8 +61,8 @@ def fit_pipeline(
         seed = spec._draw_seed() if share or engine.is_random else 0
         training, holdout = rows, None
         if share:
-            outcome = workflow._outcome_column(rows.frame)
-            training, holdout = run(cut_holdout, rows, weights, outcome, share, seed, engine.needs_events)
+            columns = workflow._outcome_column(rows.frame), workflow._used_columns(rows.frame)
+            training, holdout = run(cut_holdout, rows, weights, *columns, share, seed, engine.needs_events)
 
     # 2. Recipe: the roles, each step, and the workflow's case weights.
     recipe, data, event = preprocess_usable_rows(workflow, training, run)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
+from tidyimb.metrics.bootstrap.units import Units
 from tidyimb.metrics.scored import ScoredClasses, ScoredNumbers
 
 ScoredRows: TypeAlias = ScoredClasses | ScoredNumbers
@@ -23,6 +24,7 @@ class ScoredSample:
 
     models: Sequence[ScoredRows]
     has_frequencies: bool
+    units: Units | None = None  # the groups or blocks to resample, if the rows are related
 
     @cached_property
     def sizes(self) -> Ints:

@@ -115,11 +115,21 @@ class UnseenRows:
     def _weights(self) -> Floats:
         return self.sample.effective_weights(self.sample.classes, len(self.sample.class_sizes))[0]
 
+    @cached_property
+    def _together(self) -> dict[int, float]:
+        """For each class, how many unseen rows come together."""
+        units, classes = self.sample.units, self.sample.classes
+        return {
+            level: units.extreme_effect(classes == level) if units else 1
+            for level in self.sample.rare_classes
+        }
+
     def _with_copies(self, row: UnseenRow, copies: int, model: int) -> ScoredRows:
         scored = self.sample.models[model]
         rows, weights = len(scored.truth), scored.weights
+        level = int(row.truth) if isinstance(scored, ScoredClasses) else 0
+        copies = round(copies * self._together[level])
         if weights is not None:
-            level = int(row.truth) if isinstance(scored, ScoredClasses) else 0
             weights = np.append(weights, [self._weights[level]] * copies)
         longer = scored.take(np.append(np.arange(rows), [row.source_row] * copies), weights)
         longer.truth[rows:] = row.truth
