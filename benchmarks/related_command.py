@@ -122,9 +122,11 @@ def speed(_runs, folder):
         x[:, :3] = random.integers(0, 256, (rows // 2, 3))[who]
         data = pl.DataFrame(x, orient="row").with_columns(who=who, y=(random.random(rows) < 0.1)[who])
         analysis = analysis_of(data, folder)
-        _, start = analysis.data, time.perf_counter()
+        _, start = analysis.data, time.process_time()
         group = analysis.related.group
-        print(f"{rows:,} rows of {columns} columns: found {group!r} in {time.perf_counter() - start:.1f} s")
+        print(
+            f"{rows:,} rows of {columns} columns: found {group!r} in {time.process_time() - start:.1f} s of CPU"
+        )
 
 
 PARTS = {part.__name__: part for part in (ids, drift, real, speed)}
