@@ -47,12 +47,12 @@ def validation_set(rows):
 @pytest.mark.parametrize(
     ("outside", "inside", "message"),
     [
-        (BY_SITE, FOLDS, "keep each 'site' on one side, but the inner ones do not"),
-        (BY_SITE, validation_set, "keep each 'site' on one side"),
-        (FORWARD, FOLDS, "forward in time by 'fraction', but the inner ones fit on rows that are no earlier"),
-        (ROLLING, BY_SITE, "in row order, but the inner ones fit"),
-        (ROLLING, validation_set, "in row order, but the inner ones fit"),
-        (partial(FORWARD, gap=2), FORWARD, "Give them that `gap`"),
+        (BY_SITE, FOLDS, "the same 'site'.*group_vfold_cv"),
+        (BY_SITE, validation_set, "the same 'site'"),
+        (FORWARD, FOLDS, "come before the last training row by 'fraction'"),
+        (ROLLING, BY_SITE, "in row order, but in the inner ones"),
+        (ROLLING, validation_set, "in row order, which `inside` has lost"),
+        (partial(FORWARD, gap=2), FORWARD, "with that `gap`"),
         (partial(ti.bootstraps, times=2), FOLDS, "copies of a row on both sides"),
     ],
 )

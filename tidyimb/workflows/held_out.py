@@ -76,9 +76,8 @@ def check_unseen(
 def _check_unrelated(related_by: RelatedBy, training: pl.DataFrame, calibration: pl.DataFrame) -> None:
     """By the columns that both frames have. The two may differ in their types, levels and time zones."""
     frames, height = (training, calibration), training.height
-    group, time = (
-        name if all(name in each for each in frames) else None for name in (related_by.group, related_by.time)
-    )
+    shared = {*training.columns} & {*calibration.columns}
+    group, time = (name if name in shared else None for name in (related_by.group, related_by.time))
     if time is not None:
         relations = attrs.evolve(
             UNRELATED.read(training, RelatedBy(time=time, gap=related_by.gap)),
