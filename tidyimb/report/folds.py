@@ -17,9 +17,9 @@ from tidyimb.data.relations import group_ids_of
 from tidyimb.report.calls import ScriptCall, Variable, call, run_call
 from tidyimb.splits.inner import inner_splits
 from tidyimb.splits.resamples import Resamples
+from tidyimb.tuning.compare.compare_strategies import THRESHOLD_FOLDS
 
 _FEWEST_FOLDS = 2
-_THRESHOLD_FOLDS = 3  # as in compare_strategies
 _FEWEST_TO_TRAIN = 3  # rows of each class
 
 
@@ -95,7 +95,7 @@ class FoldPlan:
             trained, relations = classes[split.analysis_rows], split._training_rows().relations
             try:
                 inner_splits(
-                    trained, relations, twister_for(self.seed), folds=_THRESHOLD_FOLDS, labels=self.levels
+                    trained, relations, twister_for(self.seed), folds=THRESHOLD_FOLDS, labels=self.levels
                 )
             except DataError as error:
                 return f"Fold {number} of {self.count} cannot choose a threshold. {error}"

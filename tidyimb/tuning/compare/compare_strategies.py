@@ -31,7 +31,7 @@ from tidyimb.workflows.workflow import workflow
 
 _METRICS = metric_set(average_precision, roc_auc, brier_class, f_meas, precision, recall)
 _MOST_NUMBERED_CLASSES = 10
-_THRESHOLD_FOLDS = 3  # so a comparison costs three times what plain resampling does
+THRESHOLD_FOLDS = 3  # so a comparison costs three times what plain resampling does
 
 
 @public
@@ -128,7 +128,7 @@ def _read_threshold(threshold: Metric | Tailor, outcome: Classes) -> tuple[Tailo
     if not outcome.has_event:
         return None, threshold
     goal = {threshold.direction: threshold}
-    return tailor(folds=_THRESHOLD_FOLDS).adjust_probability_threshold(**goal), threshold  # type: ignore[arg-type]
+    return tailor(folds=THRESHOLD_FOLDS).adjust_probability_threshold(**goal), threshold  # type: ignore[arg-type]
 
 
 def _default_models(outcome: Classes) -> list[ModelSpec]:
