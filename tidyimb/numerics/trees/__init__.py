@@ -1,0 +1,1 @@
+"""Trees as flat arrays, and the compiled loops that grow and walk them."""
