@@ -12,7 +12,7 @@ SECTIONS = {
     "Tuning": ["tuning"],
     "Recipes and splits": ["recipes", "steps", "splits"],
     "Samplers": ["samplers"],
-    "Fitting and predicting": ["models", "linear_models", "trees", "kernels", "networks"],
+    "Fitting and predicting": ["models", "linear_models", "forests", "trees", "kernels", "networks"],
     "Metrics, tailors and quantifiers": ["metrics", "curves", "intervals", "decisions"],
     "Files, saved fits and plots": ["files", "saving", "plots"],
 }

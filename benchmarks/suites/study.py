@@ -18,5 +18,4 @@ def cases(options):
             lambda: stroke.cells(split),
             {"scikit-learn, imbalanced-learn, xgboost and torch": lambda: stroke_sklearn.cells(split)},
             agree,
-            same_engine=True,
         )

@@ -1,12 +1,7 @@
-"""Tree models, beside their libraries called directly with the same settings."""
+"""Boosting and single trees, beside their libraries called directly with the same settings."""
 
-import numpy as np
-import simulated
 import xgboost
-from fitting import case, classes, close, rank_alike, tied, two_classes, with_category
-from harness import Case
-from imblearn.ensemble import BalancedRandomForestClassifier
-from joblib import cpu_count
+from fitting import case, classes, close, rank_alike, two_classes, with_category
 from scipy import sparse
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.preprocessing import OneHotEncoder
@@ -15,43 +10,6 @@ from sklearn.tree import DecisionTreeClassifier
 import tidyimb as ti
 
 ALIKE = rank_alike(0.03)
-
-
-def forest(trees):
-    # A node of 11 bootstrapped rows, the smallest that ranger splits, has about 7 distinct ones.
-    return RandomForestClassifier(trees, min_samples_split=7, n_jobs=-1, random_state=1)
-
-
-def forest_on_codes(trees):
-    def predictions(x, y, new):
-        x, new = (rows.assign(x0=rows["x0"].cat.codes) for rows in (x, new))
-        return forest(trees).fit(x, y).predict_proba(new)[:, 1]
-
-    return predictions
-
-
-def forests(trees, data, options=None, peer=forest, same_engine=True):
-    spec = ti.rand_forest(trees=trees, seed=1)
-    r = options and (
-        options,
-        f"set_engine(rand_forest(trees = {trees}), 'ranger', num.threads = {cpu_count()}, seed = 1)",
-    )
-    peers = {"scikit-learn": peer(trees)}
-    if data.rows < 5_000:  # threads may cost more than they save
-        peers["scikit-learn (one core)"] = peer(trees).set_params(n_jobs=1)
-    return case(f"Forest of {trees} trees", spec, data, peers, ALIKE, r=r, same_engine=same_engine)
-
-
-def one_row():
-    frame, x, y = simulated.numeric(1_000, 10, 0.2)
-    fit, peer = ti.rand_forest(seed=1).fit("y ~ .", frame), forest(500).fit(x, y).set_params(n_jobs=1)
-    row = frame.head(1)
-    return Case(
-        "Forest of 500 trees, only predicting one row",
-        lambda: fit.predict(row, "prob"),
-        {"scikit-learn": lambda: peer.predict_proba(x[:1])},
-        lambda ours, theirs: np.isclose(ours[".pred_1"][0], theirs[0, 1], atol=0.1),
-    )
 
 
 def booster(rounds, **parameters):
@@ -78,13 +36,6 @@ def boosting(data, peer=BOOSTER, agree=None, same_engine=True):
 
 def cases(options):
     usual = two_classes(20_000, 10)
-    yield forests(500, two_classes(300, 5, 0.3), options, same_engine=False)
-    yield forests(20, usual, options)
-    yield forests(10, two_classes(5_000, 500, 0.3))
-    yield forests(10, classes(20_000, 10, 10))
-    yield forests(50, tied(50_000, 5), options, same_engine=False)
-    yield forests(10, with_category(20_000, 5, 5_000), peer=forest_on_codes)
-    yield one_row()
     like_ours = {"eta": 1, "lambda": 0, "max_depth": 30, "subsample": 0.632, "min_child_weight": 5}
     yield case(
         "Forest of 20 trees by xgboost",
@@ -93,13 +44,6 @@ def cases(options):
         {"xgboost": booster(1, num_parallel_tree=20, colsample_bynode=0.3, **like_ours)},
         ALIKE,
         same_engine=True,
-    )
-    yield case(
-        "Balanced forest of 100 trees",
-        ti.balanced_rand_forest(trees=100, seed=1),
-        usual,
-        {"imbalanced-learn": BalancedRandomForestClassifier(100, n_jobs=-1, random_state=1)},
-        ALIKE,
     )
 
     yield boosting(usual)

@@ -3,9 +3,13 @@
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import arrays, score, simulated
+from tidyimb.data.outcome import Classes, NumericOutcome
+from tidyimb.models.trees.growing import RankedRows
 
 
 def chance_of_b(spec, train, new, **arguments):
@@ -14,6 +18,11 @@ def chance_of_b(spec, train, new, **arguments):
 
 def trees_of(spec, data):
     return spec.fit("y ~ .", data).extract_fit_engine().trees
+
+
+def on_every_row(**arguments):
+    """One tree that sees each row once, and tries each column."""
+    return ti.rand_forest(trees=1, mtry=2, seed=1).set_args(replace=False, sample_fraction=1, **arguments)
 
 
 @pytest.mark.parametrize(
@@ -44,29 +53,89 @@ def test_there_are_500_trees_by_default():
     assert len(trees_of(ti.rand_forest(), simulated(8, 4))) == 500
 
 
-@pytest.mark.parametrize(("min_n", "nodes"), [(19, 3), (20, 1)])
+@pytest.mark.parametrize(("min_n", "leaves"), [(19, 2), (20, 1)])
 @pytest.mark.filterwarnings("ignore:No tree could make a split")
-def test_a_node_is_split_only_if_larger_than_min_n(min_n, nodes):
-    spec = ti.rand_forest(trees=1, min_n=min_n).set_engine("ranger", replace=False, sample_fraction=1)
-    assert trees_of(spec, simulated(12, 8, shift=20))[0].node_count == nodes
+def test_a_node_is_split_only_if_larger_than_min_n(min_n, leaves):
+    assert len(trees_of(on_every_row(min_n=min_n), simulated(12, 8, shift=20)).values) == leaves
 
 
-def test_a_small_tree_counts_a_row_as_often_as_it_was_drawn():
-    for tree in trees_of(ti.rand_forest(trees=20, min_n=10).set_args(min_bucket=3), simulated(150, 50)):
-        assert tree.weighted_n_node_samples[0] == 200
-        assert tree.weighted_n_node_samples[tree.feature >= 0].min() > 10
-        assert tree.weighted_n_node_samples.min() >= 3
+def one_tree(x, y, drawn, classes, **rules):
+    from tidyimb.numerics.trees.grower import Rules
+
+    outcome = Classes("y", tuple("abcde"[:classes]), "a") if classes else NumericOutcome("y")
+    rows = RankedRows.of(ti.Problem(np.asfortranarray(x), y, [], outcome, (0,) * x.shape[1]), False)
+    rules = {
+        "mtry": x.shape[1],
+        "largest_leaf": 1,
+        "smallest_leaf": 1,
+        "depth": 99,
+        "random_cuts": False,
+    } | rules
+    grown = rows.grow(Rules(classes=classes, **rules), lambda _: drawn, 1, seed=1)
+    return lambda new: rows.targets.decode(grown.trees.mean(new)), grown.importances[0]
 
 
-@pytest.mark.parametrize("rows", [2, 1_500, 20_000])
-def test_the_forest_is_the_mean_of_its_trees_row_by_row(rows):
-    x, _ = arrays(new := simulated(rows - 1, 1, seed=1))
-    x = np.array(x, np.float32, order="C")
-    x[::7, 0] = np.nan
-    fit = ti.rand_forest(trees=12).fit("y ~ .", simulated(150, 50))
-    wanted = np.mean([tree.predict(x)[:, 0] for tree in fit.extract_fit_engine().trees], axis=0).ravel()
-    found = fit.predict(new.with_columns(x1=x[:, 0]), "prob")[f".pred_{fit.classes[1]}"]
-    assert found.to_numpy() == pytest.approx(wanted)
+@given(st.integers(0, 1000), st.sampled_from([0, 2, 4]), st.booleans(), st.integers(1, 12))
+def test_a_stump_is_scikit_learns_on_the_repeated_rows(seed, classes, has_gaps, smallest_leaf):
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(150, 3)).round(seed % 3).astype(np.float32).astype(np.float64)
+    y = x[:, 0] + random.normal(size=150)
+    y = np.digitize(y, [-1, 0, 1][: classes - 1]) * 1.0 if classes else y
+    x[(random.random(x.shape) < 0.2) & has_gaps] = np.nan
+    drawn = random.integers(150, size=150)
+    predict, gains = one_tree(x, y, drawn, classes, depth=1, smallest_leaf=smallest_leaf)
+    learner = DecisionTreeClassifier if classes else DecisionTreeRegressor
+    peer = learner(max_depth=1, min_samples_leaf=smallest_leaf).fit(x[drawn], y[drawn]).tree_
+    impurity = peer.impurity * peer.n_node_samples
+    assert gains.sum() == pytest.approx(impurity[0] - impurity[1:].sum())  # cuts may tie, and gains cannot
+    truth = np.eye(classes)[y[drawn].astype(int)] if classes else y[drawn]
+    assert ((predict(x[drawn]) - truth) ** 2).sum() == pytest.approx(impurity[1:].sum())
+
+
+@pytest.mark.parametrize("largest_leaf", [1, 10, 40])
+def test_a_deep_tree_is_scikit_learns_on_the_repeated_rows(largest_leaf):
+    from sklearn.tree import DecisionTreeRegressor
+
+    random = np.random.default_rng(0)
+    x, drawn = (
+        random.normal(size=(900, 3)).astype(np.float32).astype(np.float64),
+        random.integers(900, size=900),
+    )
+    y = x[:, 0] * x[:, 1] + random.normal(size=900)
+    peer = DecisionTreeRegressor(min_samples_split=largest_leaf + 1).fit(x[drawn], y[drawn])
+    assert one_tree(x, y, drawn, 0, largest_leaf=largest_leaf)[0](x[drawn]) == pytest.approx(
+        peer.predict(x[drawn])
+    )
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("random_cuts", [False, True])
+def test_values_that_share_a_bin_are_told_apart_further_down(classes, random_cuts):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(20_000, 1)), random.integers(classes or 9, size=20_000) * 1.0
+    x[:5], y[:5] = np.nan, 1
+    predict, _ = one_tree(x, y, np.arange(20_000), classes, depth=20_000, random_cuts=random_cuts)
+    assert (predict(x).argmax(axis=1) if classes else predict(x)) == pytest.approx(y, abs=1e-9)
+
+
+def test_a_cut_is_midway_and_a_gap_follows_the_larger_side():
+    data = pl.DataFrame({"x": [2.0] * 10 + [4.0] * 20, "z": 0, "y": ["a"] * 10 + ["b"] * 20})
+    new = pl.DataFrame({"x": [3, 3.0001, None], "z": 0})
+    assert chance_of_b(on_every_row(), data, new).tolist() == [0, 1, 1]
+
+
+def test_a_node_stops_if_the_columns_that_it_tries_are_constant():
+    data = pl.DataFrame(np.zeros((40, 3))).with_columns(x=np.arange(40), y=np.repeat(["a", "b"], 20))
+    trees = trees_of(ti.rand_forest(trees=400, mtry=1, seed=1), data)
+    assert len(trees.splits) / 400 == pytest.approx(1 / 4, abs=0.07)
+
+
+def test_extra_trees_cut_evenly_between_the_least_and_the_greatest_value():
+    data = pl.DataFrame({"x": [0.0, 1.0, 10.0] * 20, "y": list("aab") * 20})
+    spec = ti.rand_forest(trees=500, seed=1).set_args(splitrule="extratrees", max_depth=1)
+    assert np.quantile(trees_of(spec, data).thresholds, [0.1, 0.5, 0.9]) == pytest.approx([1, 5, 9], abs=0.6)
 
 
 @pytest.mark.filterwarnings("ignore:No tree could make a split")
@@ -97,10 +166,11 @@ def test_ordering_the_levels_lets_one_cut_find_a_set_of_them():
     assert chance_of_b(spec, data, data[:4]).tolist() != [0, 1, 0, 1]
 
 
+@pytest.mark.filterwarnings("ignore:No tree could make a split")
 def test_a_balanced_tree_sees_equally_many_rows_of_each_class():
-    for tree in trees_of(ti.balanced_rand_forest(trees=5), simulated(200, 12, 50)):
-        assert tree.weighted_n_node_samples[0] == 36
-        assert tree.value[0, :, 0] == pytest.approx(1 / 3)
+    data = simulated(200, 12, 50)
+    assert trees_of(ti.balanced_rand_forest(trees=5, min_n=36), data).values == pytest.approx(1 / 3)
+    assert len(trees_of(ti.balanced_rand_forest(trees=5, min_n=35), data).splits) == 5
 
 
 def test_the_balanced_forest_agrees_with_imbalanced_learns():
@@ -139,17 +209,6 @@ def test_bad_engine_arguments_are_refused(arguments, message):
         ti.rand_forest().set_engine("ranger", **arguments).fit(
             "y ~ .", simulated(20, 10), case_weights={"b": 2}
         )
-
-
-@pytest.mark.parametrize("case_weights", [None, {"b": 3}])
-def test_merging_copies_leaves_the_forest_as_it_was(monkeypatch, case_weights):
-    data = simulated(2000, 1000).with_columns(pl.col("x1", "x2").round())
-    spec = ti.rand_forest(trees=10, mtry=2, seed=1).set_args(min_bucket=3)
-    merged = chance_of_b(spec, data, data, case_weights=case_weights)
-    assert trees_of(spec, data)[0].n_node_samples[0] < 1000
-    assert trees_of(spec, data)[0].weighted_n_node_samples[0] == 3000
-    monkeypatch.setattr("tidyimb.models.trees.forest.has_duplicate_rows", lambda *_: False)
-    assert merged == pytest.approx(chance_of_b(spec, data, data, case_weights=case_weights))
 
 
 @pytest.mark.parametrize("spec", [ti.rand_forest(trees=1000), ti.bag_tree().set_args(times=1000)])

@@ -46,6 +46,11 @@ def sharing_cores(threads: int, stop: threading.Event | None) -> Iterator[None]:
         _share.reset(token)
 
 
+def with_threads(threads: int) -> AbstractContextManager[None]:
+    """For a fit that the user has given a number of threads."""
+    return sharing_cores(threads, None if (share := _share.get()) is None else share.stop)
+
+
 def stop_if_asked() -> None:
     """Ctrl-C reaches only the main thread, so long loops in the others look for it here."""
     if (share := _share.get()) is not None and share.stop is not None and share.stop.is_set():

@@ -109,6 +109,10 @@ class RowRelations:
         return "in whole groups" if is_unnamed else self.related_by.describe()
 
     @property
+    def are_independent(self) -> bool:
+        return self.unit_ids is None and self.times is None and not self.related_by
+
+    @property
     def has_groups_or_times(self) -> bool:
         return self.group_ids is not None or self.times is not None
 

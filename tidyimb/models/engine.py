@@ -13,6 +13,7 @@ from tidyimb.core.libraries import SCIPY
 from tidyimb.data.outcome import Classes, Mode, Outcome, count_classes
 from tidyimb.data.relations import UNRELATED, RowRelations
 from tidyimb.formula.design import Coding
+from tidyimb.models.out_of_bag import OutOfBag
 
 if TYPE_CHECKING:
     from tidyimb.dials.parameter import Parameter
@@ -45,6 +46,7 @@ class Problem:
     relations: RowRelations = UNRELATED  # for an engine that splits these rows
     # After a sampler, for an engine with `probability_folds`: each fold's sampled rows, with a `holdout` of real ones.
     folds: Sequence["Problem"] = ()
+    smaller: Sequence[int] = ()  # the sizes, rising, for which `EngineFit.reduced` will be called
     cached: Callable[..., Any] | None = None  # `shared`, through the cache of a run
 
     @property
@@ -98,6 +100,8 @@ class Problem:
     def resampled(self, rows: Ints) -> Self:
         """Like `take`, but a class scheme is worked out afresh, so that it does not correct the imbalance twice."""
         sample = self.take(rows)
+        if sample.relations.source_row_ids is None:
+            sample = attrs.evolve(sample, relations=attrs.evolve(sample.relations, source_row_ids=rows))
         if self.weigh_classes is None or sample.importance is None:
             return sample
         before, after = (
@@ -162,6 +166,10 @@ class EngineFit:
 
     def importance(self) -> Floats | None:
         """A number for each column of `x`, for `vi`."""
+        return None
+
+    def out_of_bag(self) -> OutOfBag | None:
+        """Its predictions for the training rows, each by the trees that did not see it."""
         return None
 
     def tidy(self) -> pl.DataFrame:

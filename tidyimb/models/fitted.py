@@ -13,7 +13,9 @@ from tidyimb.core.errors import TidyimbError, warn, without_warnings
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.levels import labelled
 from tidyimb.data.outcome import Classes, Outcome
+from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.data.schema import Schema, conform
 from tidyimb.data.spellings import as_text, respellings
 from tidyimb.formula.functions import evaluate
@@ -169,8 +171,33 @@ class ModelFit(Predictor):
         return table
 
     def glance(self) -> pl.DataFrame:
-        """One row that describes the fit, with R's columns: deviances, `logLik`, `AIC`, `BIC` and `nobs`."""
+        """One row that describes the fit, with R's columns: deviances, `logLik`, `AIC`, `BIC` and `nobs`.
+
+        A forest gives `trees`, `leaves`, and ranger's out-of-bag error as `oob_metric` and `oob_error`.
+        """
         return self.engine_fit.glance()
+
+    def oob_predictions(self) -> pl.DataFrame:
+        """A forest's prediction for each row that it was fitted to, by the trees that did not draw that row.
+
+        The outcome comes last, so metrics can score the result. A row that every tree drew gets null.
+
+        >>> fit = ti.rand_forest(seed=1).fit("Class ~ .", ti.datasets.two_class_dat())
+        >>> ti.roc_auc(fit.oob_predictions(), "Class")[".estimate"].round(1).item()
+        0.9
+        """
+        if (oob := self.engine_fit.out_of_bag()) is None:
+            raise ArgumentError(
+                "This fit has no out-of-bag predictions. Only a forest has them, until it is saved, and not if its rows "
+                "have groups, times, or a sampler's or a bootstrap's copies, which would flatter it. Use fit_resamples()."
+            )
+        if not isinstance(outcome := self.outcome, Classes):
+            return pl.DataFrame(
+                [pl.Series(PRED, oob.values, nan_to_null=True), pl.Series(outcome.name, oob.truth)]
+            )
+        predicted = class_predictions(outcome, oob.values, self.threshold)
+        truth = labelled(outcome.name, oob.truth.astype(np.int64), outcome.levels)
+        return pl.DataFrame([*predicted, *event_columns(outcome, len(truth)), truth])
 
     def history(self) -> pl.DataFrame:
         """The loss after each epoch or boosting round: `iteration`, `training` and any `validation`."""

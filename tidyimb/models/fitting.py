@@ -42,11 +42,16 @@ def fit_engine(
     holdout: TrainingData | None = None,
     run: Run = run_directly,
     folds: Sequence[Problem] = (),
+    smaller: Sequence[int] = (),
 ) -> ModelFit:
     engine, arguments, data = spec._backend, spec._all_arguments, design.data
     held = None if holdout is None else design.input.holdout_problem(holdout, engine)
     problem = attrs.evolve(
-        design.problem, seed=seed % 2**31, folds=folds, cached=partial(_run_on, run, design.problem)
+        design.problem,
+        seed=seed % 2**31,
+        folds=folds,
+        smaller=smaller,
+        cached=partial(_run_on, run, design.problem),
     )
     engine_fit = engine.fit(problem.with_holdout(held), arguments)
     if not isinstance(problem.outcome, Classes):

@@ -12,6 +12,7 @@ from tidyimb.data.durations import predictor_kind
 from tidyimb.formula.syntax import Name
 from tidyimb.models.predictor import Predictor
 from tidyimb.persist.errors import require
+from tidyimb.persist.forests import check_trees
 
 _MAX_ISOLATION_DEPTH = 64  # it is the base-2 logarithm of a number of rows
 
@@ -19,6 +20,8 @@ _MAX_ISOLATION_DEPTH = 64  # it is the base-2 logarithm of a number of rows
 def check_part(kind: str, part: Any) -> None:
     """Call this on inner parts first, so that a trial prediction runs only what has been checked."""
     match kind:
+        case "tree_arrays":
+            check_trees(part)
         case "engine.isolation_trees":
             require(0 <= part.depth <= _MAX_ISOLATION_DEPTH, "an isolation tree is too deep")
             nodes = len(part.columns)
@@ -28,6 +31,7 @@ def check_part(kind: str, part: Any) -> None:
                 and _are_positions(part.children, nodes),
                 "an isolation tree has no such node",
             )
+            check_trees(part.trees)
         case "recipe.expression" if part.given is None:
             from tidyimb.recipes.sql.guard import safe_sql
 
@@ -80,7 +84,7 @@ def _check_engine(fit: Any, width: int, classes: int) -> None:
             for member in fit.members:
                 _check_engine(member, width, classes)
         case "engine.trees":
-            require(all(tree.n_features == width for tree in fit.trees), "a tree has the wrong columns")
+            require(fit.trees.width == width, "a tree has the wrong columns")
         case "engine.boosted_trees" | "engine.xgboost_forest":
             require(fit.booster.num_features() == width, "the booster has the wrong columns")
         case "engine.detector" if saved_name(fit.normal) == "engine.isolation_trees":

@@ -26,7 +26,7 @@ VALUES: dict[str, Callable[..., Any]] = {
     "dtype": dtypes.from_record,
     "columns": lambda schema: pl.DataFrame(schema=schema),
     "metric": metrics.from_record,
-    "forest": lambda **fields: forests.Forest(**fields).trees(),
+    "forest": forests.from_format_1,
 }
 MEMBERS: dict[str, Callable[[bytes], Any]] = {"array": arrays.from_npy, "xgboost": boosters.from_ubjson}
 

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.saved import CLASS_BY_NAME, is_outside_name, saved_name
-from tidyimb.persist import arrays, boosters, dtypes, forests, metrics
+from tidyimb.persist import arrays, boosters, dtypes, metrics
 from tidyimb.persist.consistency import check_part
 from tidyimb.persist.errors import Unsavable
 from tidyimb.persist.fields import saved_fields
@@ -94,8 +94,6 @@ def _to_record(value: Any) -> tuple[str, Mapping[str, Any]]:
         return "tuple", {"items": list(value)}
     if isinstance(value, Mapping):
         return "mapping", {"keys": list(value), "values": list(value.values())}
-    if isinstance(value, forests.Forest):
-        return "forest", attrs.asdict(value, recurse=False)
     if isinstance(value, re.Pattern):
         return "pattern", {"text": value.pattern, "ignore_case": bool(value.flags & re.IGNORECASE)}
     if isinstance(value, pl.DataType | type(pl.DataType)) and (dtype := dtypes.to_record(value)):
@@ -122,8 +120,6 @@ def _fields(kind: str, value: Any) -> dict[str, Any]:
         if not tests[name](part.tolist() if loads_as_list else part):
             found = f"array of {part.dtype}" if loads_as_list else type(part).__name__
             raise Unsavable(f"The `{name}` of {cls.__name__} has the unexpected type {found}.")
-    if kind == "engine.trees":
-        fields["trees"] = forests.Forest.of(value.trees)
     return fields
 
 

@@ -13,7 +13,12 @@ import polars as pl
 Test: TypeAlias = Callable[[Any], bool]
 
 # Fields that hold training rows, or that mean nothing in another process. They are None after loading.
-NEVER_SAVED = {"fitted_recipe": "processed", "recipe": "chain", "training_source": "reference"}
+NEVER_SAVED = {
+    "fitted_recipe": "processed",
+    "recipe": "chain",
+    "training_source": "reference",
+    "engine.trees": "oob",
+}
 
 _NUMBERS = (float, int, Real, np.bool_)  # arguments accept 30.0 for 30, and 1 for True
 _SEQUENCES = (list, tuple, range, np.ndarray)

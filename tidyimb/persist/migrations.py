@@ -31,6 +31,8 @@ def _from_version_1(record: Record) -> Record:
         return _with_day_constants(record, record)
     if record["$"] == "fitted_workflow":
         return record | {"workflow": _with_day_constants(record["workflow"], record["model"])}
+    if record["$"] == "engine.trees":
+        return record | {"oob_error": None}
     if record["$"] == "fitted_tailor":
         return record | {"held_out": None}
     if record["$"] == "outcome.classes":

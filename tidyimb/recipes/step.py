@@ -12,6 +12,7 @@ from tidyimb.core.checks import FLAG
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.keys import NOT_IN_FINGERPRINT
 from tidyimb.core.libraries import SCIPY
+from tidyimb.core.saved import is_built_in
 from tidyimb.core.text import call_text, format_list
 from tidyimb.data.durations import predictor_kind, with_days
 from tidyimb.data.frames import Kind, number
@@ -109,6 +110,11 @@ class Step:
     def _takes_numbers(self) -> bool:
         """Whether the durations that it selects become days before it sees them, and stay so."""
         return "numeric" in self.accepts
+
+    @property
+    def _may_read_outcome(self) -> bool:
+        """To make predictors. Nothing is known of someone else's step."""
+        return not is_built_in(type(self))
 
     def _with_days(self, data: TrainingData, columns: list[str]) -> TrainingData:
         frame = with_days(data.frame, columns) if self._takes_numbers else data.frame

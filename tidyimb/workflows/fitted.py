@@ -118,6 +118,10 @@ class WorkflowFit(Predictor):
         """One row that describes the model's fit."""
         return self.model.glance()
 
+    def oob_predictions(self) -> pl.DataFrame:
+        """A forest's out-of-bag predictions, before any tailor: see :meth:`ModelFit.oob_predictions`."""
+        return self.model.oob_predictions()
+
     def history(self) -> pl.DataFrame:
         """The model's loss after each epoch or boosting round."""
         return self.model.history()

@@ -15,11 +15,15 @@ from tidyimb.data.frames import frame_of, pick, values_of
 from tidyimb.data.levels import codes_of, new_levels
 from tidyimb.data.outcome import Classes
 from tidyimb.data.relations import UNRELATED, RelatedBy, times_of
+from tidyimb.data.training import TrainingData
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.splits.inner import InnerSplits, inner_splits, unsplittable_classes
 from tidyimb.splits.leaks import describe_leak
 from tidyimb.splits.raw import RawRows
+from tidyimb.weights.schemes import SCHEME_COLUMN
 from tidyimb.workflows.fitted import WorkflowFit
+
+_ENOUGH_TREES = 30  # with fewer, a row's prediction is much noisier than the whole forest's
 
 
 def true_codes(fit: WorkflowFit, frame: pl.DataFrame) -> Ints:
@@ -32,6 +36,30 @@ def true_codes(fit: WorkflowFit, frame: pl.DataFrame) -> Ints:
             f"{fit.outcome.name!r} has the class {format_list(unknown)}, which the model was not trained on."
         )
     return codes_of(truth, fit.classes)
+
+
+def out_of_bag_rows(fit: WorkflowFit, data: TrainingData) -> dict[int | None, HeldOut]:
+    """A forest's own held-out predictions, for each size at which they can stand in for those of inner folds.
+
+    They cannot if a row's outcome has shaped its predictors or its weight, or if a sampler has chosen the rows.
+    """
+    steps = [] if fit.recipe is None else [each.step for each in fit.recipe.steps]
+    has_row_weights = SCHEME_COLUMN in data.frame and data.weigh_classes is None
+    oob = fit.model.engine_fit.out_of_bag()
+    if (
+        oob is None
+        or data.unsampled is not None
+        or has_row_weights
+        or any(s._may_read_outcome for s in steps)
+    ):
+        return {}
+    assert isinstance(fit.outcome, Classes)
+    by_size = {**oob.smaller, fit.workflow._size: oob}
+    return {
+        size: HeldOut.of(fit.outcome, each.truth.astype(np.int64), each.values, None, "out of bag")
+        for size, each in by_size.items()
+        if each.fewest_trees >= _ENOUGH_TREES
+    }
 
 
 def splits_for_tailor(

@@ -23,7 +23,14 @@ from tidyimb.splits.inner import InnerSplits
 from tidyimb.splits.raw import RawRows
 from tidyimb.workflows.estimator import SharedFit
 from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.held_out import check_unseen, cut_fold, splits_for_tailor, true_codes, usable_rows
+from tidyimb.workflows.held_out import (
+    check_unseen,
+    cut_fold,
+    out_of_bag_rows,
+    splits_for_tailor,
+    true_codes,
+    usable_rows,
+)
 from tidyimb.workflows.leaks import check_outcome_is_intact
 from tidyimb.workflows.preprocessing import bake_holdout, preprocess_usable_rows
 from tidyimb.workflows.unsampled_folds import unsampled_folds
@@ -74,7 +81,7 @@ def fit_pipeline(
         # 4. Engine. One that learns its probabilities out of fold needs folds that were cut before any sampler.
         is_sampled = data.unsampled is not None
         folds = unsampled_folds(workflow, training, design, seed, run) if is_sampled else ()
-        model = fit_engine(spec, design, seed, validation, run, folds)
+        model = fit_engine(spec, design, seed, validation, run, folds, smaller)
     if recipe is not None:
         check_outcome_is_intact(recipe, model.outcome)
     source = TrainingSource(workflow._preprocessing(), design.problem if model.engine_fit.profiles else None)
@@ -85,7 +92,10 @@ def fit_pipeline(
     if tailor is None or not tailor._needs_rows(model.follows_shares):
         return fit
     tailor._check_outcome(model.outcome)
-    return attrs.evolve(fit, held_out=fit.predict_held_out(rows, calibration, int(tailor.folds), tailor.seed))
+    held_out = {} if calibration is not None else out_of_bag_rows(fit.fit, data)
+    if len(held_out) <= len(smaller):
+        held_out = fit.predict_held_out(rows, calibration, int(tailor.folds), tailor.seed) | held_out
+    return attrs.evolve(fit, held_out=held_out)
 
 
 @attrs.frozen(eq=False)

@@ -1,12 +1,13 @@
 """The isolation forest: grown by scikit-learn, and kept as plain arrays."""
 
 import math
+from functools import cached_property
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, row_blocks
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.libraries import SKLEARN
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
@@ -14,15 +15,13 @@ from tidyimb.core.text import pluralize
 from tidyimb.core.threads import in_threads
 from tidyimb.models.anomaly.detector import Detector, NormalModel
 from tidyimb.models.engine import Arguments, setting
-from tidyimb.models.trees.growing import Tree, TreeSettings, tree_seed
-
-_CELLS_IN_A_BLOCK = 1 << 16  # few enough to stay in the CPU's cache
+from tidyimb.numerics.trees.arrays import Trees
 
 
 @saved_as("engine.isolation_trees")
 @attrs.frozen(eq=False)
 class IsolationTrees(NormalModel):
-    """The nodes of all trees, end to end. A leaf is its own child, so every walk can take `depth` steps."""
+    """The nodes of all trees, end to end. A leaf is its own child."""
 
     roots: Ints
     columns: Ints
@@ -32,7 +31,7 @@ class IsolationTrees(NormalModel):
     depth: int
 
     @classmethod
-    def of(cls, trees: list[Tree]) -> Self:
+    def of(cls, trees: list[Any]) -> Self:
         def joined(name: str) -> Any:
             return np.concatenate([getattr(tree, name) for tree in trees])
 
@@ -49,18 +48,23 @@ class IsolationTrees(NormalModel):
             depth=max(tree.max_depth for tree in trees),
         )
 
-    def scores(self, x: Floats) -> Floats:
-        blocks = row_blocks(len(x), len(self.roots), _CELLS_IN_A_BLOCK)
-        return np.concatenate(in_threads(self._score_block, [x[rows] for rows in blocks]))
+    @cached_property
+    def trees(self) -> Trees:
+        pairs, sizes = self.children.reshape(-1, 2), np.diff(self.roots, append=len(self.columns))
+        is_split = pairs[:, 0] != np.arange(len(pairs))
+        left, right = (pairs - self.roots.repeat(sizes)[:, None])[is_split].T
+        return Trees.from_nodes(
+            int(self.columns.max()) + 1,
+            sizes,
+            np.where(is_split, self.columns, -1),
+            np.column_stack([left, right, left]),
+            self.thresholds[is_split],
+            self.path_lengths[~is_split, None],
+        )
 
-    def _score_block(self, x: Floats) -> Floats:
-        values = x.astype(np.float32).ravel()  # as the trees saw them
-        starts = np.arange(len(x))[:, None] * x.shape[1]
-        nodes = np.tile(self.roots, (len(x), 1))
-        for _ in range(self.depth):
-            goes_right = values.take(starts + self.columns.take(nodes)) > self.thresholds.take(nodes)
-            nodes = self.children.take(2 * nodes + goes_right)
-        return np.asarray(np.exp2(-self.path_lengths.take(nodes).mean(axis=1)))
+    def scores(self, x: Floats) -> Floats:
+        values = x[:, : self.trees.width].astype(np.float32)  # as the trees saw them
+        return np.asarray(np.exp2(-self.trees.mean(values)[:, 0]))
 
     def describe(self) -> str:
         return f"{pluralize(len(self.roots), 'tree')}, at most {self.depth} deep."
@@ -69,20 +73,27 @@ class IsolationTrees(NormalModel):
 class SklearnIsolation(Detector):
     name = "sklearn"
     library = "scikit-learn"
-    imports = SKLEARN
+    imports = (*SKLEARN, "tidyimb.numerics.trees.walker")
     releases_gil = True
 
     def learn(self, x: Floats, arguments: Arguments, seed: int) -> IsolationTrees:
+        from sklearn import config_context
+        from sklearn.tree import ExtraTreeRegressor
+
         trees = int(setting(arguments, "trees", 100))
         sample_size = min(int(setting(arguments, "sample_size", 256)), len(x))
         check_size(2 * trees * sample_size, 10, "Ask for fewer trees, or a smaller sample_size.")
-        settings = TreeSettings(depth=math.ceil(math.log2(max(sample_size, 2))), mtry=1, random_cuts=True)
+        depth = math.ceil(math.log2(max(sample_size, 2)))
         # With one random cut to choose from, the outcome only has to differ, so that no node looks finished.
         y = np.arange(sample_size, dtype=np.float64)
 
-        def grow(random: np.random.Generator) -> Tree:
+        def grow(random: np.random.Generator) -> Any:
             sample = x[random.choice(len(x), sample_size, replace=False)].astype(np.float32)
-            return settings.tree(sample, y, None, tree_seed(random), has_missing=False)
+            learner = ExtraTreeRegressor(
+                max_depth=depth, max_features=1, random_state=int(random.integers(2**31))
+            )
+            with config_context(skip_parameter_validation=True):
+                return learner.fit(sample, y, check_input=False).tree_
 
         return IsolationTrees.of(in_threads(grow, np.random.default_rng(seed).spawn(trees)))
 

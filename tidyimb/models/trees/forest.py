@@ -1,4 +1,4 @@
-"""The "ranger" and "randomForest" engines, and the balanced random forest, on scikit-learn's trees."""
+"""The "ranger" and "randomForest" engines, and the balanced random forest."""
 
 import math
 from collections.abc import Mapping
@@ -7,40 +7,28 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, has_duplicate_rows, other_rows, rows_by_code
+from tidyimb.core.arrays import Floats, rows_by_code
 from tidyimb.core.checks import COUNT, FLAG, Number, OneOf
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.libraries import SKLEARN
-from tidyimb.core.threads import thread_count
+from tidyimb.core.threads import in_threads, thread_count, with_threads
 from tidyimb.models.engine import Arguments, Engine, Problem, setting
-from tidyimb.models.trees.growing import (
-    Draw,
-    Grower,
-    Grown,
-    Tree,
-    TreeSettings,
-    TreesFit,
-    for_each_tree,
-    leaf_values,
-    row_sampler,
-    tree_seed,
-)
+from tidyimb.models.out_of_bag import OutOfBag
+from tidyimb.models.trees.forest_fit import ForestFit
+from tidyimb.models.trees.growing import KERNELS, Grown, RankedRows
 from tidyimb.models.trees.inputs import SHARE, THREADS, Checks, check_given, resolve_mtry, warn_if_no_splits
-from tidyimb.numerics.copies import merged_copies
+from tidyimb.models.trees.sampling import Draw, row_sampler
 
 if TYPE_CHECKING:
     from tidyimb.dials.parameter import Parameter
 
 TREES = 500
-# Of the columns that a split tries, in the rows of one tree.
-_CELLS_WORTH_THREADS = 300  # with fewer, threads mostly wait for Python
-_CELLS_WORTH_WEIGHTS = 1_000  # with fewer, scikit-learn takes longer to check weights than to sort repeats
 
 _RANGER_CHECKS: Checks = {
     "importance": OneOf("none", "impurity", "permutation"),
     "max_depth": Number(at_least=0, at_most=1_000_000, whole=True),
     "min_bucket": COUNT,
     "num_threads": THREADS,
+    "oob_error": FLAG,
     "probability": FLAG,
     "respect_unordered_factors": OneOf("ignore", "order", True, False),
     "splitrule": OneOf("gini", "variance", "extratrees"),
@@ -51,8 +39,8 @@ _RANGER_CHECKS: Checks = {
 
 class Ranger(Engine):
     name = "ranger"
-    library = "scikit-learn"
-    imports = SKLEARN
+    library = "Numba"
+    imports = KERNELS
     checks: ClassVar[Checks] = {**_RANGER_CHECKS, "replace": FLAG, "sample_fraction": SHARE}
     arguments: tuple[str, ...] = tuple(checks)
     nominal = "codes"
@@ -81,49 +69,34 @@ class Ranger(Engine):
     def size_argument(self, arguments: Arguments) -> str | None:
         return "trees"
 
-    def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
-        columns = problem.x.shape[1]
+    def fit(self, problem: Problem, arguments: Arguments) -> ForestFit:
+        from tidyimb.numerics.trees.grower import Rules
+
+        columns, trees = problem.x.shape[1], int(setting(arguments, "trees", TREES))
         votes = bool(problem.classes) and not setting(arguments, "probability", True)
-        largest_unsplit = setting(arguments, "min_n", 1 if votes else 10 if problem.classes else 5)
-        settings = TreeSettings(
-            min_split=int(largest_unsplit) + 1,
-            min_leaf=int(setting(arguments, "min_bucket", 1)),
-            depth=int(setting(arguments, "max_depth", 0)) or None,
+        rules = Rules(
+            classes=len(problem.classes),
             mtry=resolve_mtry(arguments, columns, math.sqrt(columns)),
+            largest_leaf=int(setting(arguments, "min_n", 1 if votes else 10 if problem.classes else 5)),
+            smallest_leaf=int(setting(arguments, "min_bucket", 1)),
+            depth=int(setting(arguments, "max_depth", 0)) or len(problem.y),
             random_cuts=arguments.get("splitrule") == "extratrees",
         )
-        grower = Grower.of(
-            problem, order_levels=arguments.get("respect_unordered_factors") in ("order", True)
-        )
-        draw, representatives = self.sampler(problem, arguments), _representative_rows(problem, settings)
-
-        mtry = settings.mtry or columns
-
-        def tree_on(drawn: Ints, seed: int) -> Tree:
-            if len(drawn) * mtry < _CELLS_WORTH_WEIGHTS:
-                return grower.grow(settings, drawn, None, seed)
-            counts = np.bincount(drawn)
-            distinct = _scale_node_sizes(settings, np.count_nonzero(counts) / len(drawn))
-            if representatives is not None:
-                counts = np.bincount(representatives[: len(counts)], counts)
-            rows = np.flatnonzero(counts > 0)
-            return grower.grow(distinct, rows, counts[rows].astype(np.float64), seed)
-
-        def grow(random: np.random.Generator) -> Grown:
-            drawn = draw(random)
-            tree = tree_on(drawn, tree_seed(random))
+        with with_threads(int(setting(arguments, "num_threads", thread_count()))):
+            rows = problem.shared(
+                RankedRows.of, arguments.get("respect_unordered_factors") in ("order", True)
+            )
+            grown = rows.grow(rules, self.sampler(problem, arguments), trees, problem.seed)
+            warn_if_no_splits(len(grown.trees.splits) > 0)
             if votes:
-                _turn_into_votes(tree)
+                _turn_into_votes(grown.trees.values)
+            importances, oob = grown.importances, None
             if arguments.get("importance") == "permutation":
-                return tree, _permutation_importance(grower, tree, other_rows(drawn, len(grower.x)), random)
-            return tree, grower.impurity_importance(tree)
-
-        trees = int(setting(arguments, "trees", TREES))
-        is_small = len(problem.y) * mtry < _CELLS_WORTH_THREADS
-        threads = int(setting(arguments, "num_threads", 1 if is_small else thread_count()))
-        grown = for_each_tree(grow, trees, problem.seed, threads)
-        warn_if_no_splits(any(tree.node_count > 1 for tree, _ in grown))
-        return grower.average(grown)
+                importances = _permutation_importances(rows, grown, problem.seed)
+            # A copy or a relative of a row in the bag would make the forest look better than it is.
+            if setting(arguments, "oob_error", True) and problem.relations.are_independent:
+                oob = _out_of_bag(rows, grown, problem, is_vote=votes)
+        return ForestFit(rows.columns, rows.targets, grown.trees, importances, oob and oob.error, oob)
 
     def sampler(self, problem: Problem, arguments: Arguments) -> Draw:
         """A function that draws the rows for one tree."""
@@ -146,7 +119,7 @@ class RandomForest(Ranger):
     missing = "refuse"
     takes_weights = False
 
-    def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
+    def fit(self, problem: Problem, arguments: Arguments) -> ForestFit:
         columns = problem.x.shape[1]
         translated = {
             "mtry": setting(arguments, "mtry", math.sqrt(columns) if problem.classes else columns / 3),
@@ -168,7 +141,7 @@ class BalancedRanger(Ranger):
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
         return np.ones(len(problem.classes))
 
-    def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
+    def fit(self, problem: Problem, arguments: Arguments) -> ForestFit:
         return super().fit(problem, {**arguments, "min_n": setting(arguments, "min_n", 1)})
 
     def sampler(self, problem: Problem, arguments: Arguments) -> Draw:
@@ -177,47 +150,50 @@ class BalancedRanger(Ranger):
         return lambda random: np.concatenate([random.choice(rows, size) for rows in groups])
 
 
-def _representative_rows(problem: Problem, settings: TreeSettings) -> Ints | None:
-    """No split separates duplicate rows, so a few can carry the weight of all: enough to meet any node size."""
-    enough = max(settings.min_split, 2 * settings.min_leaf)
-    if not has_duplicate_rows(problem.x, enough):
-        return None
-    return merged_copies(np.column_stack([problem.x, problem.y]), enough)
-
-
-def _scale_node_sizes(settings: TreeSettings, share: float) -> TreeSettings:
-    """R's node sizes count a row as often as it was drawn, and scikit-learn's count it once."""
-    return attrs.evolve(
-        settings, min_split=round(settings.min_split * share), min_leaf=round(settings.min_leaf * share)
-    )
-
-
-def _turn_into_votes(tree: Tree) -> None:
+def _turn_into_votes(shares: Floats) -> None:
     """A leaf gives all to its largest class. A tie shares the vote."""
-    shares = tree.value[:, :, 0]
-    if tree.n_outputs == 1:
+    if shares.shape[1] == 1:
         shares[:] = (np.sign(shares - 0.5) + 1) / 2
     else:
         winners = shares == shares.max(axis=1, keepdims=True)
         shares[:] = winners / winners.sum(axis=1, keepdims=True)
 
 
-def _permutation_importance(
-    grower: Grower, tree: Tree, out_of_bag: Ints, random: np.random.Generator
-) -> Floats:
-    """The error that shuffling each column adds on the out-of-bag rows."""
-    x, y, added = grower.x[out_of_bag], grower.y[out_of_bag], np.zeros(grower.x.shape[1])
-    if not len(out_of_bag):
+def _out_of_bag(rows: RankedRows, grown: Grown, problem: Problem, *, is_vote: bool) -> OutOfBag:
+    means, counts = grown.trees.means(rows.x, [*problem.smaller, len(grown.trees)], grown.in_bag)
+    *smaller, whole = (
+        OutOfBag(problem.y, rows.targets.decode(each), int(trees.min()), is_vote)
+        for each, trees in zip(means, counts, strict=True)
+    )
+    return attrs.evolve(whole, smaller=dict(zip(problem.smaller, smaller, strict=True)))
+
+
+def _permutation_importances(rows: RankedRows, grown: Grown, seed: int) -> Floats:
+    """For each tree, the error that shuffling each column adds on its out-of-bag rows."""
+
+    def of_tree(number: int) -> Floats:
+        tree, added = grown.trees.between(number, number + 1), np.zeros(rows.x.shape[1])
+        unseen = np.flatnonzero(np.unpackbits(grown.in_bag[number], count=len(rows.y)) == 0)
+        if not len(unseen):
+            return added
+        x, y, random = (
+            np.ascontiguousarray(rows.x[unseen]),
+            rows.y[unseen],
+            np.random.default_rng([seed, number]),
+        )
+
+        def error() -> float:
+            found = tree.mean(x)
+            if found.shape[1] > 1:  # on a row's own class
+                return float(np.mean((1 - found[np.arange(len(y)), y.astype(np.int64)]) ** 2))
+            return float(np.mean((y - found[:, 0]) ** 2)) * rows.targets.scale**2
+
+        before = error()
+        for column in np.unique(tree.splits[:, 0]):
+            original = x[:, column].copy()
+            x[:, column] = random.permutation(original)
+            added[column] = error() - before
+            x[:, column] = original
         return added
 
-    def error() -> float:
-        misses = (y - leaf_values(tree, x)) * grower.targets.scale
-        return float((misses**2 * (y if tree.n_outputs > 1 else 1)).sum() / len(y))  # on a row's own class
-
-    before = error()
-    for column in np.unique(tree.feature[tree.feature >= 0]):
-        original = x[:, column].copy()
-        x[:, column] = random.permutation(original)
-        added[column] = error() - before
-        x[:, column] = original
-    return added
+    return np.array(in_threads(of_tree, range(len(grown.trees))))

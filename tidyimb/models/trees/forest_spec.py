@@ -54,16 +54,17 @@ def rand_forest(
 
     A nominal predictor is one column to every engine. The same seed gives the same forest, but not R's.
 
-    **"ranger"** averages the leaves of scikit-learn's trees. Case weights are the rows' chances of being drawn.
-    Splits cut levels in their own order, and learn which way missing values go. `set_engine` takes:
+    **"ranger"** follows that package's rules, and averages the trees' leaves. Case weights are the rows' chances of
+    being drawn. Splits cut levels in their own order, and learn which way missing values go. The fit shows its
+    out-of-bag error, and `oob_predictions()` gives the rows behind it. `set_engine` takes:
 
     - `importance`: "impurity" (given even for "none") or "permutation", on each tree's unseen rows.
     - `probability`: with False, the trees vote, and `min_n` defaults to 1.
     - `respect_unordered_factors`: "order" sorts the levels by their outcomes.
     - `replace`, `sample_fraction`, `max_depth`, `min_bucket`, `splitrule` ("extratrees" cuts at random),
-      `num_threads`, and `verbose`, which prints nothing.
+      `oob_error` (False saves a little time), `num_threads`, and `verbose`, which prints nothing.
 
-    **"randomForest"** also uses scikit-learn, but gives shares of votes, and sorts levels by their outcomes. For
+    **"randomForest"** grows the same trees, but gives shares of votes, and sorts levels by their outcomes. For
     classes `min_n` defaults to 1, and for regression `mtry` to a third of the predictors. It refuses case weights
     and missing values. `set_engine` takes `replace`, and `importance=True` for ranger's "permutation".
 
@@ -78,7 +79,7 @@ def rand_forest(
 
     >>> spec = ti.rand_forest(trees=20).set_engine("ranger", importance="impurity")
     >>> spec.fit("Class ~ .", ti.datasets.two_class_dat()).extract_fit_engine().describe()
-    '20 trees, with ... leaves in all.'
+    '20 trees, with ... leaves in all. Out-of-bag Brier score: 0.1....'
     """
     return RandForest(mode=mode, engine=engine, mtry=mtry, trees=trees, min_n=min_n, seed=seed)
 
@@ -98,7 +99,7 @@ def balanced_rand_forest(
     Each tree gets a bootstrap of every class, of the rarest class's size. So the forest uses most of the majority
     between its trees, and is quick when a class is rare. Its probabilities suppose equally common classes.
 
-    The engine "ranger" is that of :func:`rand_forest`, on scikit-learn, but `min_n` defaults to 1. It has no
+    The engine "ranger" is that of :func:`rand_forest`, but `min_n` defaults to 1. It has no
     `replace` or `sample_fraction`, and refuses case weights, which the balancing would undo.
 
     >>> data = ti.datasets.two_class_dat()

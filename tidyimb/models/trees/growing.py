@@ -1,184 +1,110 @@
-"""Growing scikit-learn's trees, and averaging them."""
+"""Growing a forest: its rows as ranks, and its trees in batches."""
 
-import threading
-from collections.abc import Callable, Sequence
-from itertools import pairwise
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Floats, Ints, row_blocks
 from tidyimb.core.limits import check_size
-from tidyimb.core.saved import saved_as
-from tidyimb.core.text import pluralize
-from tidyimb.core.threads import in_threads, stop_if_asked
-from tidyimb.models.engine import EngineFit, Problem, RawPredictions
-from tidyimb.models.trees.inputs import Targets, TreeColumns
+from tidyimb.core.threads import in_threads
+from tidyimb.models.engine import Problem
+from tidyimb.models.trees.inputs import ExactColumns, Targets
+from tidyimb.models.trees.sampling import Draw
+from tidyimb.numerics.trees.arrays import NO_LEVELS, Trees
 
-Tree: TypeAlias = Any  # a scikit-learn estimator's `tree_`, which holds only arrays of nodes
-Grown: TypeAlias = tuple[Tree, Floats]  # with the importance of each column
-Draw: TypeAlias = Callable[[np.random.Generator], Ints]
+if TYPE_CHECKING:
+    from tidyimb.numerics.trees.grower import Rules
 
-_CELLS_IN_A_NODE = 8  # besides its values
-_TREES_WORTH_SORTING = 10
-_this_thread = threading.local()
+KERNELS = ("tidyimb.numerics.trees.grower", "tidyimb.numerics.trees.walker")
 
-
-@attrs.frozen(kw_only=True)
-class TreeSettings:
-    """When a tree stops growing, and how many columns a split tries."""
-
-    min_split: int = 2
-    min_leaf: int = 1
-    depth: int | None = None
-    mtry: int | None = None
-    random_cuts: bool = False
-
-    def tree(self, x: Floats, y: Floats, weights: Floats | None, seed: int, *, has_missing: bool) -> Tree:
-        """`x` is float32."""
-        from sklearn import config_context
-        from sklearn.tree import DecisionTreeRegressor
-
-        learner = DecisionTreeRegressor(
-            splitter="random" if self.random_cuts else "best",
-            max_depth=self.depth,
-            min_samples_split=min(max(self.min_split, 2), len(x) + 1),
-            min_samples_leaf=min(max(self.min_leaf, 1), len(x)),
-            max_features=self.mtry,
-            random_state=_legacy_generator(seed),
-        )
-        # Only its check of the input tells scikit-learn where values are missing. That check sums them.
-        with config_context(skip_parameter_validation=True), np.errstate(over="ignore", invalid="ignore"):
-            return learner.fit(x, y, weights, check_input=has_missing).tree_
-
-
-@saved_as("engine.trees")
-@attrs.frozen(eq=False)
-class TreesFit(EngineFit):
-    """The mean of one or more trees."""
-
-    columns: TreeColumns
-    targets: Targets
-    trees: list[Tree]
-    importances: Floats  # a row for each tree
-
-    def predict(self, x: Floats) -> Floats:
-        return self.evaluate_reduced(x, [len(self.trees)])[0].values
-
-    def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[RawPredictions]:
-        """Each size adds to the sum of the previous one, so each tree is evaluated once."""
-
-        def means_by_size(rows: Floats) -> Floats:
-            total, means = leaf_values(self.trees[0], rows), []
-            for done, size in pairwise([1, *sizes]):
-                for tree in self.trees[done:size]:
-                    total += leaf_values(tree, rows)
-                means.append(total / size)
-            return np.stack(means, axis=1)
-
-        def sorted_by_leaf(rows: Floats) -> Floats:
-            """Sort rows by leaf, for branch prediction."""
-            order = self.trees[0].apply(rows).argsort()
-            means = means_by_size(rows.take(order, axis=0))
-            means[order] = means.copy()
-            return means
-
-        sorts = len(x) > 1 and sizes[-1] >= _TREES_WORTH_SORTING
-        means = self.columns.predict_in_blocks(sorted_by_leaf if sorts else means_by_size, x)
-        return [RawPredictions(self.targets.decode(means[:, position])) for position in range(len(sizes))]
-
-    def importance(self) -> Floats:
-        mean: Floats = self.importances.mean(axis=0)
-        return mean
-
-    def reduced(self, size: int) -> "TreesFit":
-        return attrs.evolve(self, trees=self.trees[:size], importances=self.importances[:size])
-
-    def describe(self) -> str:
-        leaves = sum(tree.node_count + 1 for tree in self.trees) // 2
-        if leaves == len(self.trees):
-            return "No split was made, so every row gets the same prediction."
-        return f"{pluralize(len(self.trees), 'tree')}, with {leaves:,} leaves in all."
+_CELLS_IN_A_SPLIT = 3
+# One call grows several small trees, so that threads seldom wait for Python.
+_ROWS_IN_A_BATCH, _MOST_TREES_IN_A_BATCH = 1 << 15, 16
 
 
 @attrs.frozen(eq=False)
-class Grower:
+class Grown:
+    trees: Trees
+    importances: Floats  # the impurity that each column's splits remove, with a row for each tree
+    in_bag: NDArray[np.uint8]  # for each tree, a bit for each row
+
+
+@attrs.frozen(eq=False)
+class RankedRows:
     """One fit's rows, ready to grow trees on."""
 
-    columns: TreeColumns
+    columns: ExactColumns
     targets: Targets
     x: Floats
-    y: Floats
-    has_missing: bool
+    y: Floats  # a class's code, or a standardised number
+    ranks: NDArray[np.uint32]  # a row for each column: from 1, with 0 for a missing value
+    highest_ranks: Ints
 
     @classmethod
-    def of(cls, problem: Problem, *, order_levels: bool) -> Self:
-        columns, targets = TreeColumns.learn(problem, order_levels=order_levels), Targets.learn(problem)
-        x = columns.convert(problem.x)
-        return cls(columns, targets, x, targets.encode(problem.y), bool(np.isnan(x).any()))
+    def of(cls, problem: Problem, order_levels: bool) -> Self:
+        columns, targets = ExactColumns.learn(problem, order_levels=order_levels), Targets.learn(problem)
+        x, y = np.asfortranarray(columns.convert(problem.x)), (problem.y - targets.centre) / targets.scale
+        ranks = np.empty(x.T.shape, np.uint32)
 
-    def grow(self, settings: TreeSettings, rows: Ints | None, weights: Floats | None, seed: int) -> Tree:
-        x, y = (
-            (self.x, self.y) if rows is None else (self.x.T.take(rows, axis=1).T, self.y.take(rows, axis=0))
+        def rank(chosen: slice) -> None:
+            order = x.T[chosen].argsort()  # missing values come last
+            ordered = np.take_along_axis(x.T[chosen], order, 1)
+            is_new = np.ones(order.shape, np.uint32)
+            is_new[:, 1:] = ordered[:, 1:] > ordered[:, :-1]
+            found = is_new.cumsum(axis=1, dtype=np.uint32) * ~np.isnan(ordered)
+            np.put_along_axis(ranks[chosen], order, found, 1)
+
+        in_threads(rank, row_blocks(len(ranks), len(x), 1 << 16))
+        return cls(columns, targets, x, y, ranks, ranks.max(axis=1).astype(np.int64))
+
+    def grow(self, rules: "Rules", draw: Draw, trees: int, seed: int) -> Grown:
+        """Each batch has a generator of its own, so neither the threads nor the number of trees change a tree."""
+
+        def batch(numbers: slice) -> Grown:
+            random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[numbers.start]))
+            own_seed = int(random.integers(2**62))
+            grown = self._batch(rules, np.array([draw(random) for _ in range(trees)[numbers]]), own_seed)
+            check_size(  # only a grown tree tells how large they are
+                int(grown.trees.ends[0, 1]) * trees,
+                _CELLS_IN_A_SPLIT + grown.trees.values.shape[1],
+                "Each row is a leaf of a tree. Ask for fewer trees, or a larger min_n.",
+            )
+            return grown
+
+        size = min(_ROWS_IN_A_BATCH // len(self.y), _MOST_TREES_IN_A_BATCH)
+        batches = in_threads(batch, row_blocks(trees, cells=size))
+        return Grown(
+            Trees.joined([each.trees for each in batches]),
+            np.concatenate([each.importances for each in batches]),
+            np.concatenate([each.in_bag for each in batches]),
         )
-        return settings.tree(x, y, weights, seed, has_missing=self.has_missing)
 
-    def impurity_importance(self, tree: Tree) -> Floats:
-        """By the splits on each column, summed over the rows."""
-        per_row: Floats = tree.compute_feature_importances(normalize=False)
-        return per_row * float(tree.weighted_n_node_samples[0] * self.targets.impurity_unit)
+    def _batch(self, rules: "Rules", drawn: Ints, seed: int) -> Grown:
+        from tidyimb.numerics.trees.grower import grow_trees
 
-    def average(self, grown: list[Grown]) -> TreesFit:
-        trees, importances = zip(*grown, strict=True)
-        return TreesFit(self.columns, self.targets, list(trees), np.array(importances))
-
-
-def leaf_values(tree: Tree, x: Floats) -> Floats:
-    values: Floats = tree.value.take(tree.apply(x), axis=0)[:, :, 0]
-    return values
-
-
-def row_sampler(rows: int, size: int, weights: Floats | None, *, replace: bool = True) -> Draw:
-    """A function that draws rows with probabilities in proportion to their weights, in no useful order."""
-    probabilities = None if weights is None else weights / weights.sum()
-    if not replace:
-        return lambda random: random.choice(rows, size, replace, probabilities)
-    if probabilities is None:
-        return lambda random: random.integers(rows, size=size)
-    limits = probabilities.cumsum()
-    limits /= limits[-1]
-    return lambda random: limits.searchsorted(np.sort(random.random(size)), "right")  # sorted is far quicker
-
-
-def for_each_tree(
-    grow: Callable[[np.random.Generator], Grown], trees: int, seed: int, threads: int
-) -> list[Grown]:
-    """Each tree has a generator of its own, so the number of threads changes nothing."""
-
-    def checked(number: int) -> Grown:
-        stop_if_asked()
-        tree, importances = grow(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number])))
-        check_size(  # only a grown tree tells how large they are
-            tree.node_count * trees,
-            _CELLS_IN_A_NODE + tree.n_outputs,
-            "Each row is a node of a tree. Ask for fewer trees, or a larger min_n.",
+        (count, size), (width, height), classes = drawn.shape, self.ranks.shape, self.targets.classes
+        most = count * min(size, height)  # memory that is never written to costs nothing
+        ends, splits, thresholds = (
+            np.zeros((count, 3), np.int64),
+            np.empty((most, 4), np.int32),
+            np.empty(most),
         )
-        return tree, importances
+        values, gains = np.zeros((most, classes if classes > 2 else 1)), np.zeros((count, width))
+        in_bag = np.zeros((count, -(-height // 8)), np.uint8)
+        rows = _read_only(self.x.T), self.ranks, self.highest_ranks, self.y, drawn
+        grow_trees(*rows, rules, seed, ends, splits, thresholds, values, gains, in_bag)
+        used, leaves, _ = ends[-1]
+        trees = Trees(
+            width, ends, splits[:used].copy(), thresholds[:used].copy(), NO_LEVELS, values[:leaves].copy()
+        )
+        # With two classes the Gini index is twice the variance of one.
+        return Grown(trees, gains * (2 if classes == 2 else self.targets.scale**2), in_bag)
 
-    batches = row_blocks(trees, cells=-(-trees // threads))  # no more than `threads` can run at once
-    grown = in_threads(lambda batch: [checked(number) for number in range(trees)[batch]], batches)
-    return [each for batch in grown for each in batch]
 
-
-def tree_seed(random: np.random.Generator) -> int:
-    return int(random.integers(2**31))
-
-
-def _legacy_generator(seed: int) -> np.random.RandomState:
-    """Making one takes longer than growing a small tree, so each thread reseeds its own."""
-    if not hasattr(_this_thread, "generator"):
-        _this_thread.generator = np.random.RandomState()
-    generator: np.random.RandomState = _this_thread.generator
-    generator.seed(seed)
-    return generator
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Numba would compile once for arrays that can be written to, and again for the others."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -78,22 +78,47 @@ class Targets:
         shares = means.clip(np.finfo(np.float64).tiny, None)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
-    @property
-    def impurity_unit(self) -> float:
-        """What turns the columns' mean variance into the Gini index, or into the outcome's variance."""
-        return self.classes or self.scale * self.scale
-
 
 @saved_as("engine.tree_columns")
 @attrs.frozen(eq=False)
 class TreeColumns:
-    """The predictors as float32, which is all that the libraries take.
+    """The predictors as float32, which is all that xgboost takes, and what the forests of format 1 cut.
 
     A column that would not survive that, such as seconds since 1970, is first shifted and scaled.
     """
 
     rescaled: dict[int, tuple[float, float]]  # centre and spread, by column
     ranks: dict[int, Floats]  # of each level, by column
+
+    @classmethod
+    def learn(cls, problem: Problem) -> Self:
+        return cls(_rescalings(problem.x, problem.level_counts), {})
+
+    def convert(self, x: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            narrow = x.astype(np.float32)
+            for column, (centre, spread) in self.rescaled.items():
+                narrow[:, column] = (x[:, column] - centre) / spread
+        return self._with_ranks(narrow, x).clip(-LARGEST, LARGEST, out=narrow)
+
+    def _with_ranks(self, converted: Floats, x: Floats) -> Floats:
+        for column, ranks in self.ranks.items():
+            codes = np.nan_to_num(x[:, column], nan=-1).astype(np.int64)
+            converted[:, column] = np.append(ranks, np.nan)[codes]
+        return converted
+
+    def predict_in_blocks(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:
+        """Threads split the rows, never the trees, so that each sum is made in the same order."""
+        blocks = row_blocks(len(x), cells=_ROWS_IN_A_BLOCK)
+        return np.concatenate(
+            in_threads(lambda rows: predict(np.ascontiguousarray(self.convert(x[rows]))), blocks)
+        )
+
+
+@saved_as("engine.exact_columns")
+@attrs.frozen(eq=False)
+class ExactColumns(TreeColumns):
+    """For tidyimb's own trees, which take float64."""
 
     @classmethod
     def learn(cls, problem: Problem, *, order_levels: bool = False) -> Self:
@@ -103,24 +128,10 @@ class TreeColumns:
             for column, levels in enumerate(problem.level_counts)
             if order_levels and levels > 2
         }
-        return cls(_rescalings(problem.x, problem.level_counts), ranks)
+        return cls({}, ranks)
 
     def convert(self, x: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            narrow = x.astype(np.float32)
-            for column, (centre, spread) in self.rescaled.items():
-                narrow[:, column] = (x[:, column] - centre) / spread
-        for column, ranks in self.ranks.items():
-            codes = np.nan_to_num(x[:, column], nan=-1).astype(np.int64)
-            narrow[:, column] = np.append(ranks, np.nan)[codes]
-        return narrow.clip(-LARGEST, LARGEST, out=narrow)
-
-    def predict_in_blocks(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:
-        """Threads split the rows, never the trees, so that each sum is made in the same order."""
-        blocks = row_blocks(len(x), cells=_ROWS_IN_A_BLOCK)
-        return np.concatenate(
-            in_threads(lambda rows: predict(np.ascontiguousarray(self.convert(x[rows]))), blocks)
-        )
+        return self._with_ranks(x.copy(order="F"), x) if self.ranks else x
 
 
 def _rescalings(x: Floats, level_counts: Sequence[int]) -> dict[int, tuple[float, float]]:

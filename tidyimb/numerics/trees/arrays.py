@@ -42,11 +42,29 @@ class Trees:
     values: Floats  # a row for each leaf
 
     @classmethod
+    def from_nodes(
+        cls, width: int, sizes: Ints, columns: Ints, children: Ints, thresholds: Floats, values: Floats
+    ) -> Self:
+        """From trees that number their splits and leaves together, with `sizes` nodes each.
+
+        A leaf's column is negative. `children` and `thresholds` are for each split, and `values` for each leaf.
+        """
+        is_split, lasts = columns >= 0, np.cumsum(sizes) - 1
+        counts = np.column_stack([is_split.cumsum(), (~is_split).cumsum(), np.zeros(len(columns), np.int64)])
+        ends, tree = counts[lasts], np.arange(len(sizes)).repeat(sizes)
+        own = counts - 1 - np.vstack([[0, 0, 0], ends[:-1]])[tree]
+        positions, roots = np.where(is_split, own[:, 0], ~own[:, 1]), (lasts + 1 - sizes)[tree[is_split]]
+        splits = np.column_stack([columns[is_split], positions[roots[:, None] + children]]).astype(np.int32)
+        return cls(width, ends, splits, thresholds, NO_LEVELS, np.ascontiguousarray(values))
+
+    @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         starts = np.cumsum([[0, 0, 0], *(part.ends[-1] for part in parts[:-1])], axis=0)
         ends = np.concatenate([part.ends + start for part, start in zip(parts, starts, strict=True)])
         names = ("splits", "thresholds", "level_sides", "values")
-        return cls(parts[0].width, ends, *(np.concatenate([getattr(part, n) for part in parts]) for n in names))
+        return cls(
+            parts[0].width, ends, *(np.concatenate([getattr(part, n) for part in parts]) for n in names)
+        )
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -78,8 +96,8 @@ class Trees:
         arrays = self.ends, self.splits, self.thresholds, self.level_sides, self.values
 
         def walk(rows: slice) -> None:
-            block = np.array(x[rows], np.float64, order="C")
-            step = max(_WALKS_IN_A_CALL // len(block), 1)
+            block = np.require(x[rows], np.float64, "CW")
+            step = max(_WALKS_IN_A_CALL // max(len(block), 1), 1)
             for position, (done, size) in enumerate(pairwise([0, *sizes])):
                 total, count = totals[position, rows], counts[position, rows]
                 if position:
@@ -106,7 +124,8 @@ class Trees:
             (self.values, np.float64, 2),
         ]
         if type(self.width) is not int or not all(
-            (part.dtype, part.ndim, part.flags.c_contiguous) == (dtype, axes, True) for part, dtype, axes in layouts
+            (part.dtype, part.ndim, part.flags.c_contiguous) == (dtype, axes, True)
+            for part, dtype, axes in layouts
         ):
             return "a forest has the wrong types"
         if not len(self) or self.ends.shape[1] != 3 or self.splits.shape != (len(self.thresholds), 4):

@@ -129,6 +129,7 @@ def _read_target(data: TrainingData, name: str) -> Target:
 @attrs.frozen(kw_only=True)
 class LencodeGlm(Step):
     accepts = ("nominal",)
+    _may_read_outcome = True
 
     outcome: Selector = attrs.field(converter=as_selector)
 

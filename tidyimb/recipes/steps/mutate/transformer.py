@@ -70,6 +70,7 @@ def step_sklearn(
 @attrs.frozen(kw_only=True)
 class Sklearn(Step):
     imports = SKLEARN
+    _may_read_outcome = True
 
     transformer: Any
     tuned: dict[str, Any] = attrs.field(hash=False)  # where the search for tune() can reach them
