@@ -63,7 +63,7 @@ def one_tree(x, y, drawn, classes, **rules):
     from tidyimb.numerics.trees.grower import Rules
 
     outcome = Classes("y", tuple("abcde"[:classes]), "a") if classes else NumericOutcome("y")
-    rows = RankedRows.of(ti.Problem(np.asfortranarray(x), y, [], outcome, (0,) * x.shape[1]), False)
+    rows = RankedRows.of(ti.Problem(np.asfortranarray(x), y, [], outcome, (0,) * x.shape[1]), "ignore")
     rules = {
         "mtry": x.shape[1],
         "largest_leaf": 1,
@@ -122,7 +122,7 @@ def test_values_that_share_a_bin_are_told_apart_further_down(classes, random_cut
 
 def test_a_cut_is_midway_and_a_gap_follows_the_larger_side():
     data = pl.DataFrame({"x": [2.0] * 10 + [4.0] * 20, "z": 0, "y": ["a"] * 10 + ["b"] * 20})
-    new = pl.DataFrame({"x": [3, 3.0001, None], "z": 0})
+    new = pl.DataFrame({"x": [3.0, 3.0001, None], "z": 0})
     assert chance_of_b(on_every_row(), data, new).tolist() == [0, 1, 1]
 
 
@@ -138,6 +138,26 @@ def test_extra_trees_cut_evenly_between_the_least_and_the_greatest_value():
     assert np.quantile(trees_of(spec, data).thresholds, [0.1, 0.5, 0.9]) == pytest.approx([1, 5, 9], abs=0.6)
 
 
+def test_extra_trees_draw_sets_of_levels():
+    """Of the seven ways to part four levels, one sets p and r against the others. No cut in their order does."""
+    data = pl.DataFrame({"g": list("pqrs") * 30, "y": list("abab") * 30})
+    spec = on_every_row(splitrule="extratrees", max_depth=1).set_args(trees=1400, mtry=1)
+    for rule, share in (("partition", 1 / 7), ("ignore", 0)):
+        leaves = trees_of(spec.set_args(respect_unordered_factors=rule), data).values.reshape(-1, 2)
+        assert np.mean(np.ptp(leaves, axis=1) == 1) == pytest.approx(share, abs=0.03)
+
+
+def test_sets_of_levels_send_each_row_where_it_was_grown(tmp_path):
+    random = np.random.default_rng(0)
+    g, h, y = random.integers(53, size=900), random.integers(5, size=900), random.integers(3, size=(53, 5))
+    data = (
+        pl.DataFrame({"g": g, "h": h, "y": y[g, h]})
+        .cast(pl.String)
+        .with_columns(pl.col("h").replace("0", None))
+    )
+    spec = on_every_row(splitrule="extratrees", min_n=1, importance="permutation").set_args(trees=20)
+    ti.save(spec.fit("y ~ .", data), tmp_path / "fit")
+    assert ti.load(tmp_path / "fit").predict(data, "prob").to_numpy() == pytest.approx(np.eye(3)[y[g, h]])
 @pytest.mark.filterwarnings("ignore:No tree could make a split")
 def test_weights_are_chances_of_being_drawn():
     data = simulated(180, 20).with_columns(x1=0, x2=0)
@@ -200,6 +220,7 @@ def test_too_large_an_mtry_is_lowered_with_a_warning():
     ("arguments", "message"),
     [
         ({"importance": "impurty"}, "Did you mean 'impurity'"),
+        ({"respect_unordered_factors": "partition"}, "only for extra trees"),
         ({"num_threads": 0}, "`num_threads` must be"),
         ({"replace": False, "sample_fraction": 1}, "Case weights.*do nothing"),
     ],

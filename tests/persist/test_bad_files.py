@@ -14,7 +14,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import tidyimb as ti
-from tests.helpers import ignore_warnings
+from tests.helpers import FIXTURES, ignore_warnings
 from tests.persist.cases import (
     NEW_ROWS,
     edit_records,
@@ -97,8 +97,8 @@ def test_a_kind_from_a_newer_release(path):
         ("model-nearest_neighbor-kknn", "engine.neighbors", {"neighbors": 10**12}, "too few neighbours"),
         ("model-nearest_neighbor-kknn", "engine.neighbors", {"class_count": 10**12}, "wrong classes"),
         (FOREST, "array", {"member": "data/0.npy"}, "data/0.npy is missing"),
-        (FOREST, "forest", {"width": 4}, "a tree has the wrong columns"),
-        ("model-ensemble-of-forests", "forest", {"width": 4}, "a tree has the wrong columns"),
+        (FOREST, "tree_arrays", {"width": 4}, "a tree has the wrong columns"),
+        ("model-ensemble-of-forests", "tree_arrays", {"width": 4}, "a tree has the wrong columns"),
     ],
 )
 def test_a_changed_record(name, kind, change, message, path):
@@ -181,12 +181,37 @@ def test_a_bad_array(content, message, path):
         ("sizes", 10**9, "wrong number of nodes"),
     ],
 )
-def test_a_bad_node_of_a_forest(field, value, message, path):
+def test_a_bad_node_of_a_forest_in_format_1(field, value, message, path):
+    members = members_of(FIXTURES / "saved" / "v1" / f"{FOREST}.tidyimb")
+    assert_refused(write_members(path, with_element(members, "forest", field, 0, value)), message)
+
+
+@pytest.mark.parametrize(
+    ("field", "place", "value", "message"),
+    [
+        ("splits", (0, 0), 3, "no such column"),
+        ("splits", (0, 0), -4, "no such column"),
+        ("splits", (0, 0), -1, "no such levels"),
+        ("splits", (0, 1), 0, "no such child"),
+        ("splits", (1, 2), 0, "no such child"),
+        ("splits", (0, 3), 10**6, "no such child"),
+        ("splits", (0, 2), -(10**6), "no such child"),
+        ("ends", (0, 0), 10**9, "wrong number of nodes"),
+        ("ends", (0, 0), -1, "wrong number of nodes"),
+        ("ends", (-1, 1), 1, "wrong number of nodes"),
+        ("ends", (0, 1), 0, "a leaf has no value"),
+    ],
+)
+def test_a_bad_node_of_a_forest(field, place, value, message, path):
     members = members_of(saved(FOREST, path))
-    (forest,) = (record for record in records_in(json.loads(members["fit.json"])) if record["$"] == "forest")
-    array = np.load(io.BytesIO(members[forest[field]["member"]]))
-    array[0] = value
-    assert_refused(write_members(path, members | {forest[field]["member"]: npy(array)}), message)
+    assert_refused(write_members(path, with_element(members, "tree_arrays", field, place, value)), message)
+
+
+def with_element(members, kind, field, place, value):
+    (record,) = (each for each in records_in(json.loads(members["fit.json"])) if each["$"] == kind)
+    array = np.load(io.BytesIO(members[record[field]["member"]]))
+    array[place] = value
+    return members | {record[field]["member"]: npy(array)}
 
 
 @pytest.mark.parametrize(

@@ -201,6 +201,6 @@ def test_any_saved_predictor_is_a_fit(path):
         ti.save(attrs.evolve(fit, labels=np.array(["a"])), path)
     ti.save(fit, path)
     assert_frame_equal(ti.load(path).augment(DATA), fit.augment(DATA), check_exact=True)
-    edit_records(path, "forest", lambda record: record | {"width": 4})
+    edit_records(path, "tree_arrays", lambda record: record | {"width": 4})
     with pytest.raises(ti.DataError, match="a tree has the wrong columns"):
         ti.load(path)

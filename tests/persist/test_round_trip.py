@@ -13,7 +13,6 @@ from polars.testing import assert_frame_equal
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
 from tests.persist.cases import CASES, NEW_ROWS, TRAINING, fit_of, members_of, output_of, records_in
-from tidyimb.persist import forests
 from tidyimb.persist.lookup import built_in_modules
 from tidyimb.testing.steps import ODD_NAMES
 
@@ -133,20 +132,13 @@ def test_arguments_from_numpy(path):
     assert_identical(reloaded(fit, path).augment(NEW_ROWS), fit.augment(NEW_ROWS))
 
 
-def test_forests_use_compiled_trees_but_do_not_need_them(path, monkeypatch):
-    from sklearn.tree import _tree
-
+def test_a_forest_keeps_its_out_of_bag_error_but_not_its_rows(path):
     data = simulated(150, 100, 50).with_columns(pl.when(pl.col("x1") < 1.5).then("x2").alias("x2"))
-    fit = ti.rand_forest(trees=5).fit("y ~ .", data)
-    assert {type(tree) for tree in reloaded(fit, path).engine_fit.trees} == {_tree.Tree}
-    monkeypatch.setattr(forests, "compiler", forests.compiler.__wrapped__)  # without its cache
-    monkeypatch.delattr("sklearn.tree.DecisionTreeRegressor")
-    loaded, written = ti.load(path), path.read_bytes()
-    assert _tree.Tree not in {type(tree) for tree in loaded.engine_fit.trees}
+    loaded = reloaded(fit := ti.rand_forest(trees=5).fit("y ~ .", data), path)
     assert_identical(loaded.augment(data), fit.augment(data))
-    assert repr(loaded) == repr(fit)
-    ti.save(loaded, path)
-    assert path.read_bytes() == written
+    assert "Out-of-bag Brier score" in repr(fit) == repr(loaded)
+    with pytest.raises(ti.ArgumentError, match="until it is saved"):
+        loaded.oob_predictions()
 
 
 @pytest.mark.parametrize(

@@ -104,11 +104,8 @@ def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
     """`function` of each item, in order, on this fit's share of the cores."""
     if len(items) < 2 or thread_count() == 1:
         return _map(function, items, 1)
-    size = -(-len(items) // (4 * thread_count()))
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
     with one_blas_thread():  # each thread takes a core, so BLAS must not start more of its own
-        results = _map(lambda batch: [*map(function, batch)], batches, thread_count())
-    return [result for batch in results for result in batch]
+        return _map(function, items, thread_count())
 
 
 @contextmanager

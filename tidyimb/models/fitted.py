@@ -9,7 +9,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, nonfinite_rows
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, OneOf, public_methods
-from tidyimb.core.errors import TidyimbError, warn, without_warnings
+from tidyimb.core.errors import ArgumentError, TidyimbError, warn, without_warnings
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import AnyFrame, as_frame

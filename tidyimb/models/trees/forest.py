@@ -17,6 +17,7 @@ from tidyimb.models.trees.forest_fit import ForestFit
 from tidyimb.models.trees.growing import KERNELS, Grown, RankedRows
 from tidyimb.models.trees.inputs import SHARE, THREADS, Checks, check_given, resolve_mtry, warn_if_no_splits
 from tidyimb.models.trees.sampling import Draw, row_sampler
+from tidyimb.numerics.trees.arrays import COLUMN
 
 if TYPE_CHECKING:
     from tidyimb.dials.parameter import Parameter
@@ -30,7 +31,7 @@ _RANGER_CHECKS: Checks = {
     "num_threads": THREADS,
     "oob_error": FLAG,
     "probability": FLAG,
-    "respect_unordered_factors": OneOf("ignore", "order", True, False),
+    "respect_unordered_factors": OneOf("ignore", "order", "partition", True, False),
     "splitrule": OneOf("gini", "variance", "extratrees"),
     "verbose": FLAG,
     "keep_inbag": FLAG,
@@ -52,6 +53,8 @@ class Ranger(Engine):
 
     def check(self, arguments: Arguments) -> None:
         check_given(arguments, self.checks)
+        if _factor_rule(arguments) == "partition" and arguments.get("splitrule") != "extratrees":
+            raise ArgumentError('respect_unordered_factors="partition" is only for extra trees. Use "order".')
 
     def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
         from tidyimb.dials import model_parameters as dials
@@ -83,9 +86,7 @@ class Ranger(Engine):
             random_cuts=arguments.get("splitrule") == "extratrees",
         )
         with with_threads(int(setting(arguments, "num_threads", thread_count()))):
-            rows = problem.shared(
-                RankedRows.of, arguments.get("respect_unordered_factors") in ("order", True)
-            )
+            rows = problem.shared(RankedRows.of, _factor_rule(arguments))
             grown = rows.grow(rules, self.sampler(problem, arguments), trees, problem.seed)
             warn_if_no_splits(len(grown.trees.splits) > 0)
             if votes:
@@ -150,6 +151,12 @@ class BalancedRanger(Ranger):
         return lambda random: np.concatenate([random.choice(rows, size) for rows in groups])
 
 
+def _factor_rule(arguments: Arguments) -> str:
+    default = "partition" if arguments.get("splitrule") == "extratrees" else "ignore"
+    rule = setting(arguments, "respect_unordered_factors", default)
+    return rule if isinstance(rule, str) else "order" if rule else "ignore"
+
+
 def _turn_into_votes(shares: Floats) -> None:
     """A leaf gives all to its largest class. A tie shares the vote."""
     if shares.shape[1] == 1:
@@ -189,7 +196,7 @@ def _permutation_importances(rows: RankedRows, grown: Grown, seed: int) -> Float
             return float(np.mean((y - found[:, 0]) ** 2)) * rows.targets.scale**2
 
         before = error()
-        for column in np.unique(tree.splits[:, 0]):
+        for column in np.unique(np.maximum(tree.splits[:, COLUMN], ~tree.splits[:, COLUMN])):
             original = x[:, column].copy()
             x[:, column] = random.permutation(original)
             added[column] = error() - before

@@ -60,7 +60,8 @@ def rand_forest(
 
     - `importance`: "impurity" (given even for "none") or "permutation", on each tree's unseen rows.
     - `probability`: with False, the trees vote, and `min_n` defaults to 1.
-    - `respect_unordered_factors`: "order" sorts the levels by their outcomes.
+    - `respect_unordered_factors`: "order" sorts the levels by their outcomes. Extra trees default to "partition",
+      which draws a set of levels for each cut, if there are up to 53.
     - `replace`, `sample_fraction`, `max_depth`, `min_bucket`, `splitrule` ("extratrees" cuts at random),
       `oob_error` (False saves a little time), `num_threads`, and `verbose`, which prints nothing.
 

@@ -1,6 +1,6 @@
 """Growing a forest: its rows as ranks, and its trees in batches."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import attrs
 import numpy as np
@@ -12,7 +12,7 @@ from tidyimb.core.threads import in_threads
 from tidyimb.models.engine import Problem
 from tidyimb.models.trees.inputs import ExactColumns, Targets
 from tidyimb.models.trees.sampling import Draw
-from tidyimb.numerics.trees.arrays import NO_LEVELS, Trees
+from tidyimb.numerics.trees.arrays import COLUMN, NO_LEVELS, Trees
 
 if TYPE_CHECKING:
     from tidyimb.numerics.trees.grower import Rules
@@ -41,10 +41,20 @@ class RankedRows:
     y: Floats  # a class's code, or a standardised number
     ranks: NDArray[np.uint32]  # a row for each column: from 1, with 0 for a missing value
     highest_ranks: Ints
+    parted_levels: (
+        Ints  # for each column, how many levels it has if they are to be parted at random, or else 0
+    )
 
     @classmethod
-    def of(cls, problem: Problem, order_levels: bool) -> Self:
-        columns, targets = ExactColumns.learn(problem, order_levels=order_levels), Targets.learn(problem)
+    def of(cls, problem: Problem, factors: Literal["ignore", "order", "partition"]) -> Self:
+        from tidyimb.numerics.trees.grower import MOST_PARTED_LEVELS
+
+        columns, targets = (
+            ExactColumns.learn(problem, order_levels=factors == "order"),
+            Targets.learn(problem),
+        )
+        levels = np.array(problem.level_counts, np.int64)
+        parted = levels * (levels <= MOST_PARTED_LEVELS) * (factors == "partition")
         x, y = np.asfortranarray(columns.convert(problem.x)), (problem.y - targets.centre) / targets.scale
         ranks = np.empty(x.T.shape, np.uint32)
 
@@ -57,7 +67,7 @@ class RankedRows:
             np.put_along_axis(ranks[chosen], order, found, 1)
 
         in_threads(rank, row_blocks(len(ranks), len(x), 1 << 16))
-        return cls(columns, targets, x, y, ranks, ranks.max(axis=1).astype(np.int64))
+        return cls(columns, targets, x, y, ranks, ranks.max(axis=1).astype(np.int64), parted)
 
     def grow(self, rules: "Rules", draw: Draw, trees: int, seed: int) -> Grown:
         """Each batch has a generator of its own, so neither the threads nor the number of trees change a tree."""
@@ -93,14 +103,28 @@ class RankedRows:
         )
         values, gains = np.zeros((most, classes if classes > 2 else 1)), np.zeros((count, width))
         in_bag = np.zeros((count, -(-height // 8)), np.uint8)
-        rows = _read_only(self.x.T), self.ranks, self.highest_ranks, self.y, drawn
+        rows = _read_only(self.x.T), self.ranks, self.highest_ranks, self.parted_levels > 0, self.y, drawn
         grow_trees(*rows, rules, seed, ends, splits, thresholds, values, gains, in_bag)
         used, leaves, _ = ends[-1]
         trees = Trees(
             width, ends, splits[:used].copy(), thresholds[:used].copy(), NO_LEVELS, values[:leaves].copy()
         )
+        if self.parted_levels.any():
+            trees = _with_level_sides(trees, self.parted_levels)
         # With two classes the Gini index is twice the variance of one.
         return Grown(trees, gains * (2 if classes == 2 else self.targets.scale**2), in_bag)
+
+
+def _with_level_sides(trees: Trees, level_counts: Ints) -> Trees:
+    """Spell out the sets of levels, which the grower gives as the bits of a threshold."""
+    columns, ends = trees.splits[:, COLUMN], trees.ends.copy()
+    sizes = np.where(columns < 0, level_counts[np.where(columns < 0, ~columns, 0)], 0)
+    starts = np.append(0, sizes.cumsum())
+    split, ends[:, 2] = np.arange(len(sizes)).repeat(sizes), starts[ends[:, 0]]
+    sides = trees.thresholds[split].astype(np.int64) >> (np.arange(len(split)) - starts[split]) & 1
+    own_starts = starts[:-1] - np.append(0, ends[:-1, 2]).repeat(np.diff(ends[:, 0], prepend=0))
+    thresholds = np.where(columns < 0, own_starts, trees.thresholds)
+    return attrs.evolve(trees, ends=ends, thresholds=thresholds, level_sides=sides.astype(np.uint8))
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:

@@ -19,6 +19,7 @@ from tidyimb.numerics.trees.compiled import Kernel, helper
 Array = Any
 u = np.uint64  # as an index, it spares Numba the test for a negative one
 
+MOST_PARTED_LEVELS = 53  # as in ranger: a threshold has that many bits
 _BINS = 4096  # 64 words of 64 bits. The first is for missing values
 _MOST_OUTCOME_BITS = 40
 _LARGEST_RANK = (1 << 32) - 1
@@ -87,6 +88,19 @@ def _random_cut(x: Array, ranks: Array, column: int, rows: Array, start: int, en
 
 
 @helper
+def _random_levels(x: Array, column: int, rows: Array, start: int, end: int, state: Array) -> int:
+    """A bit for each level that is to go right. Each side gets some of the node's levels, if it has several."""
+    present = 0
+    for i in range(start, end):
+        code = x[u(column), rows[u(i)]]
+        present |= 1 << int(code) if code == code else 0
+    while True:
+        chosen = int(_random(state) * 2.0**MOST_PARTED_LEVELS)
+        if chosen and (0 < chosen & present < present or not present & (present - 1)):
+            return chosen
+
+
+@helper
 def _binning(ranks: Array, column: int, rows: Array, start: int, end: int) -> Any:
     """The offset and the shift that fit the node's ranks into the bins."""
     low, high = _LARGEST_RANK, 0
@@ -104,6 +118,7 @@ def grow_trees(
     x: Array,
     ranks: Array,
     highest_ranks: Array,
+    is_parted: Array,
     y: Array,
     drawn: Array,
     rules: Rules,
@@ -117,7 +132,9 @@ def grow_trees(
 ) -> None:
     """Grow a tree on each row of `drawn`, into the arrays from `ends` on. `x` and `ranks` have a row for each column.
 
-    `gains` gets the squared error that each column's splits remove. `values`, `gains` and `in_bag` start as zeros.
+    A column that `is_parted` gets random sets of its levels for cuts. Its splits have `~column`, and as their threshold
+    a bit for each level that goes right. `gains` gets the squared error that each column's splits remove.
+    `values`, `gains` and `in_bag` start as zeros.
     """
     width, height = ranks.shape
     size, classes, smallest = drawn.shape[1], rules.classes, rules.smallest_leaf
@@ -175,12 +192,15 @@ def grow_trees(
 
             may_split = not is_pure and count > rules.largest_leaf and depth < rules.depth
             best, best_column, best_rank, best_cut, missing_go_left = -1.0, 0, 0, 0.0, 0
+            best_levels = 0
             for attempt in range(rules.mtry if may_split else 0):
                 other = attempt + int(_random(state) * (width - attempt))
                 column = columns[u(other)]
                 columns[u(other)], columns[attempt] = columns[attempt], column
-                offset, shift, cut = -1, 0, 0.0
-                if rules.random_cuts:  # two bins, one on each side of the cut
+                offset, shift, cut, levels = -1, 0, 0.0, 0
+                if is_parted[u(column)]:
+                    levels = _random_levels(x, column, rows, start, end, state)
+                elif rules.random_cuts:  # two bins, one on each side of the cut
                     cut, rank = _random_cut(x, ranks, column, rows, start, end, _random(state))
                     offset, shift = _LARGEST_RANK - rank, 32
                 elif highest_ranks[u(column)] >= _BINS:
@@ -190,6 +210,8 @@ def grow_trees(
                 used_words = 0
                 for i in range(start, end):
                     rank = np.int64(ranks[u(column), rows[u(i)]])
+                    if levels and rank:
+                        rank = 1 + ((levels >> int(x[u(column), rows[u(i)]])) & 1)
                     at = ((rank + offset) >> shift) + 1 if rank else 0
                     if has_lists:
                         links[u(i)], histogram[u(at)] = histogram[u(at)], i + 1
@@ -242,6 +264,7 @@ def grow_trees(
                             best, found = above / below, used_bins[u(place)]
                             missing_go_left = left_too if has_missing else left_count >= right_count
                 if found >= 0:
+                    best_levels = levels
                     best_column, best_rank, best_cut = (
                         column,
                         min((found << shift) - offset, 1 << 32) - 1,
@@ -268,6 +291,8 @@ def grow_trees(
             for i in range(start, end):
                 row, load = rows[u(i)], loads[u(i)]
                 rank = np.int64(ranks[u(best_column), row])
+                if best_levels and rank:
+                    rank = 1 + ((best_levels >> int(x[u(best_column), row])) & 1)
                 goes_left = (rank <= best_rank) & ((rank > 0) | (missing_go_left > 0))
                 rows[u(middle)], loads[u(middle)], right_rows[u(right)], right_loads[u(right)] = (
                     row,
@@ -287,6 +312,8 @@ def grow_trees(
                 low, high = x[best_column, last_left & 0x7FFFFFFF], x[best_column, first_right & 0x7FFFFFFF]
                 threshold = low / 2 + high / 2 if low <= low / 2 + high / 2 < high else low
             splits[split, 0], thresholds[split] = best_column, threshold
+            if best_levels and threshold < np.inf:
+                splits[split, 0], thresholds[split] = ~best_column, best_levels
             gains[tree, best_column] += best - squares / count if has_lists else best / count * unit * unit
             for side in range(2):  # the left child is taken next
                 waiting[top], waiting[top + 1] = (start, middle) if side else (middle, end)
