@@ -132,12 +132,17 @@ class Design:
         return found
 
     @cached_property
-    def level_counts(self) -> tuple[int, ...]:
-        """For each column, the number of levels if it holds codes, and otherwise 0."""
+    def code_labels(self) -> tuple[tuple[str, ...], ...]:
+        """For each column, its levels if it holds codes."""
         return tuple(
-            len(self.levels[column[0][0]] or ()) if len(column) == 1 and column[0][1] is None else 0
+            self.levels[column[0][0]] or () if len(column) == 1 and column[0][1] is None else ()
             for column in self.columns
         )
+
+    @cached_property
+    def level_counts(self) -> tuple[int, ...]:
+        """For each column, the number of levels if it holds codes, and otherwise 0."""
+        return tuple(map(len, self.code_labels))
 
     @cached_property
     def coded(self) -> Self | None:

@@ -46,6 +46,7 @@ class Problem:
     # After a sampler, for an engine with `probability_folds`: each fold's sampled rows, with a `holdout` of real ones.
     folds: Sequence["Problem"] = ()
     cached: Callable[..., Any] | None = None  # `shared`, through the cache of a run
+    levels: tuple[tuple[str, ...], ...] = ()  # for each column of `x`, the labels of its codes
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -22,8 +22,11 @@ from tidyimb.models.engine import EngineFit, Problem, RawPredictions
 from tidyimb.models.inputs import ModelInput
 from tidyimb.models.predictor import Predictor
 from tidyimb.models.source import TrainingSource
+from tidyimb.verbs.functions import autoplot
 
 if TYPE_CHECKING:
+    from plotnine import ggplot
+
     from tidyimb.models.spec import ModelSpec
 
 ConfMethod = Literal["profile", "wald"]
@@ -139,6 +142,8 @@ class ModelFit(Predictor):
     ) -> pl.DataFrame:
         """The coefficients: `term`, `estimate`, `std.error`, `statistic` and `p.value`.
 
+        A :func:`decision_tree` gives the rule of each leaf instead.
+
         Args:
             exponentiate: Give odds ratios. As in R, `std.error` stays on the log-odds scale.
             conf_int: Add `conf.low` and `conf.high`.
@@ -175,6 +180,16 @@ class ModelFit(Predictor):
     def history(self) -> pl.DataFrame:
         """The loss after each epoch or boosting round: `iteration`, `training` and any `validation`."""
         return self.engine_fit.history()
+
+    def autoplot(self, depth: int | None = None) -> "ggplot":
+        """Draw a :func:`decision_tree`, with each node's prediction and its number of training rows.
+
+        Args:
+            depth: The most splits to draw above a node. By default, as many as give at most 16 branches.
+
+        >>> plot = ti.decision_tree().fit("Class ~ .", ti.datasets.two_class_dat()).autoplot(depth=2)
+        """
+        return autoplot(self, depth)
 
     def extract_fit_engine(self) -> EngineFit:
         """The engine's own fit."""

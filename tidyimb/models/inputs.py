@@ -133,6 +133,7 @@ class ModelInput:
             frequencies,
             data.weigh_classes,
             relations=data.relations,
+            levels=design.code_labels,
         )
         usable = self._usable_rows(data.frame, problem, engine.name, missing)
         if not usable.any():

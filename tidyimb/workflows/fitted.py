@@ -28,6 +28,8 @@ from tidyimb.recipes.recipe import Recipe
 from tidyimb.verbs.functions import applicable
 
 if TYPE_CHECKING:
+    from plotnine import ggplot
+
     from tidyimb.workflows.workflow import Workflow
 
 
@@ -121,6 +123,10 @@ class WorkflowFit(Predictor):
     def history(self) -> pl.DataFrame:
         """The model's loss after each epoch or boosting round."""
         return self.model.history()
+
+    def autoplot(self, depth: int | None = None) -> "ggplot":
+        """Draw the model's tree, as :meth:`ModelFit.autoplot` does. It shows baked columns, and no tailor."""
+        return self.model.autoplot(depth)
 
     @overload
     def extract_recipe(self, *, estimated: Literal[True] = True) -> FittedRecipe: ...

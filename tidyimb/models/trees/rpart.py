@@ -1,39 +1,33 @@
-"""The "rpart" engines: trees that scikit-learn grows, pruned by rpart's rule."""
+"""The "rpart" engines: rpart's tree, alone and bagged."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import COUNT, FLAG, Number
 from tidyimb.core.errors import ArgumentError, warn
-from tidyimb.core.libraries import SKLEARN
-from tidyimb.core.threads import thread_count
-from tidyimb.models.engine import Arguments, Engine, Problem, setting, with_event_weight
-from tidyimb.models.trees.growing import (
-    Grower,
-    Grown,
-    Tree,
-    TreeSettings,
-    TreesFit,
-    for_each_tree,
-    row_sampler,
-    tree_seed,
-)
-from tidyimb.models.trees.inputs import MOST_TREES, Checks, check_given
+from tidyimb.core.limits import check_size
+from tidyimb.core.threads import in_threads
+from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting, with_event_weight
+from tidyimb.models.trees.growing import row_sampler
+from tidyimb.models.trees.inputs import MOST_TREES, Checks, check_class_count, check_given
+from tidyimb.models.trees.rpart_fits import BaggedTreesFit, DecisionTreeFit
+from tidyimb.models.trees.rules import LOGICAL, Outline
+from tidyimb.numerics.trees.arrays import Trees
 
 if TYPE_CHECKING:
     from tidyimb.dials.parameter import Parameter
+    from tidyimb.numerics.trees.cart.growth import Growth, SortedRows
 
-_LEAF, _UNDEFINED = -1, -2  # scikit-learn's marks for a leaf's children, and for its split
-_ROUNDING = 1e-10
+_CELLS_IN_A_NODE = 9  # besides its values, with every surrogate
 
 
 class Rpart(Engine):
     name = "rpart"
-    library = "scikit-learn"
-    imports = SKLEARN
+    library = "Numba"
+    imports = ("tidyimb.numerics.trees.cart.growth", "tidyimb.numerics.trees.walker")
     releases_gil = True
     checks: ClassVar[Checks] = {"minbucket": COUNT, "model": FLAG}
     arguments: tuple[str, ...] = tuple(checks)
@@ -54,17 +48,19 @@ class Rpart(Engine):
         leaf_size = quantitative("minbucket", "Minimal Leaf Size", (1, 20), None, whole=True)
         return {"minbucket": leaf_size, "times": dials.trees((5, 50))}
 
-    def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
-        grower, cost = Grower.of(problem, order_levels=True), setting(arguments, "cost_complexity", 0.01)
-        grown = grower.grow(_tree_settings(arguments, min_n=20), None, problem.scaled_weights, seed=0)
-        tree = prune(grown, cost, classify=bool(problem.classes))
-        if tree.node_count == 1 < grown.node_count:
+    def fit(self, problem: Problem, arguments: Arguments) -> EngineFit:
+        min_split, min_leaf = _node_sizes(arguments, min_n=20)
+        cost, depth = setting(arguments, "cost_complexity", 0.01), setting(arguments, "tree_depth", 30)
+        # Candidates with the same leaf size would find the same splits, so they prune one tree.
+        tree = problem.shared(_growth, problem.shared(_sorted_rows), min_leaf).pruned(cost, min_split, depth)
+        if len(tree.sizes) == 1 and tree.root_can_split and tree.sizes[0] >= min_split:
             remedy = "balance the classes with weights or a sampler" if problem.classes else "add predictors"
             warn(
                 f"No split is worth cost_complexity={cost:g}, so every row gets the same prediction. "
                 f"Lower {'it' if cost else 'min_n'}, or {remedy}."
             )
-        return grower.average([(tree, grower.impurity_importance(tree))])
+        outline = Outline(tuple(problem.names), _levels(problem), tree.entries, tree.sizes, tree.risks)
+        return DecisionTreeFit(tree.trees, tree.importance, problem.outcome, outline)
 
 
 class BaggedRpart(Rpart):
@@ -76,33 +72,36 @@ class BaggedRpart(Rpart):
     arguments = tuple(checks)
     is_random = True
 
-    def fit(self, problem: Problem, arguments: Arguments) -> TreesFit:
-        grower, settings = Grower.of(problem, order_levels=True), _tree_settings(arguments, min_n=2)
-        weights, size = _sampling_weights(problem, setting(arguments, "class_cost", 1)), len(problem.y)
-        draw = row_sampler(size, size, weights)
+    def fit(self, problem: Problem, arguments: Arguments) -> EngineFit:
+        from tidyimb.numerics.trees.cart.growth import Growth
 
-        def grow(random: np.random.Generator) -> Grown:
-            rows, counts = draw(random), None
-            if settings.min_split <= 2 and settings.min_leaf <= 1:  # then copies need not be counted singly
-                rows, repeats = np.unique(rows, return_counts=True)
-                counts = repeats.astype(np.float64)
-            grown = grower.grow(settings, rows, counts, tree_seed(random))
-            tree = prune(grown, setting(arguments, "cost_complexity", 0), classify=bool(problem.classes))
-            return tree, grower.impurity_importance(tree)
+        min_split, min_leaf = _node_sizes(arguments, min_n=2)
+        cost, depth = setting(arguments, "cost_complexity", 0), setting(arguments, "tree_depth", 30)
+        times, rows = int(setting(arguments, "times", 11)), problem.shared(_sorted_rows)
+        chances, size = _sampling_weights(problem, setting(arguments, "class_cost", 1)), len(rows.y)
+        draw = row_sampler(size, size, None if chances is None else chances[_informative_rows(problem)])
 
-        times = int(setting(arguments, "times", 11))
-        return grower.average(for_each_tree(grow, times, problem.seed, thread_count()))
+        def grow(number: int) -> tuple[Trees, Floats]:
+            """Each tree has a generator of its own, so the number of threads changes nothing."""
+            random = np.random.default_rng(np.random.SeedSequence(problem.seed, spawn_key=[number]))
+            copies = np.bincount(draw(random), minlength=size)
+            tree = Growth(rows, min_leaf, copies=copies).pruned(cost, min_split, depth)
+            check_size(  # only a grown tree tells how large they are
+                len(tree.sizes) * times,
+                _CELLS_IN_A_NODE + rows.classes + len(tree.trees.level_sides) // (8 * len(tree.sizes)),
+                "Each row is a node of a tree. Ask for fewer trees, or a larger min_n.",
+            )
+            return tree.trees, tree.importance / times
+
+        trees, importances = zip(*in_threads(grow, range(times)), strict=True)
+        return BaggedTreesFit(Trees.joined(trees), np.sum(importances, axis=0), problem.outcome)
 
 
-def _tree_settings(arguments: Arguments, min_n: int) -> TreeSettings:
-    """Either node size follows from the other, as 3 to 1."""
+def _node_sizes(arguments: Arguments, min_n: int) -> tuple[int, int]:
+    """The fewest rows in a node that is split, and in a leaf. Either follows from the other, as 3 to 1."""
     minbucket = arguments.get("minbucket")
     min_split = int(setting(arguments, "min_n", min_n if minbucket is None else 3 * minbucket))
-    return TreeSettings(
-        min_split=min_split,
-        min_leaf=int(minbucket or round(min_split / 3)),
-        depth=int(setting(arguments, "tree_depth", 30)),
-    )
+    return min_split, int(minbucket or max(round(min_split / 3), 1))
 
 
 def _sampling_weights(problem: Problem, class_cost: float) -> Floats | None:
@@ -115,52 +114,28 @@ def _sampling_weights(problem: Problem, class_cost: float) -> Floats | None:
     return costs if problem.weights is None else costs * problem.weights
 
 
-def prune(tree: Tree, cost_complexity: float, *, classify: bool) -> Tree:
-    """The smallest subtree with the least risk, when each leaf costs that share of the root's risk.
-
-    Risk is the weight of the misclassified rows, or the squared error. scikit-learn's own pruning uses impurity,
-    and so keeps splits that change no row's class.
-    """
-    left, right = tree.children_left, tree.children_right
-    risk = tree.weighted_n_node_samples * (_share_wrong(tree) if classify else tree.impurity)
-    best = risk + cost_complexity * risk[0]
-    margin = _ROUNDING * np.abs(risk)
-    layers = _splits_by_depth(tree, left != _LEAF)
-    worthwhile = np.zeros(tree.node_count, bool)
-    for nodes in reversed(layers):
-        below = best[left[nodes]] + best[right[nodes]]
-        worthwhile[nodes] = (below < best[nodes] - margin[nodes]) & (tree.impurity[nodes] > _ROUNDING)
-        best[nodes] = np.where(worthwhile[nodes], below, best[nodes])
-    return _subtree(tree, _splits_by_depth(tree, worthwhile))
+def _levels(problem: Problem) -> tuple[tuple[str, ...], ...]:
+    """Of each column. A `Problem` that was made by hand has only their number."""
+    return problem.levels or tuple(tuple(map(str, range(count))) for count in problem.level_counts)
 
 
-def _share_wrong(tree: Tree) -> Floats:
-    shares: Floats = tree.value[:, :, 0]
-    return np.minimum(shares, 1 - shares)[:, 0] if tree.n_outputs == 1 else 1 - shares.max(axis=1)
+def _informative_rows(problem: Problem) -> Ints | slice:
+    """rpart leaves out a row that has nothing but its outcome. A weight counts as something."""
+    is_empty = np.isnan(problem.x).all(axis=1) & (problem.weights is None)
+    return np.flatnonzero(~is_empty) if 0 < is_empty.sum() < len(is_empty) else slice(None)
 
 
-def _splits_by_depth(tree: Tree, is_split: Bools) -> list[Ints]:
-    """The splits that can be reached from the root through other splits."""
-    layers, nodes = [], np.zeros(1, np.int64)
-    while len(nodes := nodes[is_split[nodes]]):
-        layers.append(nodes)
-        nodes = np.concatenate([tree.children_left[nodes], tree.children_right[nodes]])
-    return layers
+def _sorted_rows(problem: Problem) -> "SortedRows":
+    from tidyimb.numerics.trees.cart.growth import SortedRows
+
+    check_class_count(problem)
+    used = _informative_rows(problem)
+    # To rpart a Boolean is a number, whose surrogates follow other rules than a factor's.
+    level_counts = [0 if levels == LOGICAL else len(levels) for levels in _levels(problem)]
+    return SortedRows.of(problem.x[used], problem.y[used], len(problem.classes), level_counts)
 
 
-def _subtree(tree: Tree, layers: list[Ints]) -> Tree:
-    """A tree of only these splits. It is made as pickle would make it, there being no other way in."""
-    splits = np.concatenate([np.empty(0, np.int64), *layers])
-    kept = np.sort(np.concatenate([[0], tree.children_left[splits], tree.children_right[splits]]))
-    kind, shape, state = tree.__reduce__()
-    nodes, is_split = state["nodes"][kept], np.isin(kept, splits)
-    for side in ("left_child", "right_child"):
-        nodes[side] = np.where(is_split, np.searchsorted(kept, nodes[side]), _LEAF)
-    nodes["feature"][~is_split] = _UNDEFINED
-    # In rpart, a value that lies exactly on a cut goes with the larger values.
-    nodes["threshold"] = np.where(is_split, np.nextafter(nodes["threshold"], -np.inf), _UNDEFINED)
-    smaller = kind(*shape)
-    smaller.__setstate__(
-        {"max_depth": len(layers), "node_count": len(kept), "nodes": nodes, "values": state["values"][kept]}
-    )
-    return smaller
+def _growth(problem: Problem, rows: "SortedRows", min_leaf: int) -> "Growth":
+    from tidyimb.numerics.trees.cart.growth import Growth
+
+    return Growth(rows, min_leaf, weights=problem.weights)

@@ -55,12 +55,21 @@ def decision_tree(
 ) -> ModelSpec:
     """One tree, for classification or regression.
 
-    The engine "rpart" grows it with scikit-learn, and prunes it as rpart does: by misclassified rows, or by
-    squared error. Splits that only rank rows are pruned, so a rare class can leave none, and you get a warning.
-    Case weights count in splits, pruning and leaves, but not in node sizes.
+    The engine "rpart" gives the tree of R's rpart. It is pruned by misclassified rows, or by squared error. Splits
+    that only rank rows are pruned, so a rare class can leave none, and you get a warning. Importance weights count
+    in splits, pruning and leaves, but not in node sizes. Tuning `cost_complexity` or `tree_depth` prunes one tree.
 
-    The levels of a nominal predictor are ordered once by their outcomes, and splits cut that order. Each split
-    learns which way missing values go. Importance is the impurity that a predictor's splits remove.
+    Each node finds the best subset of a nominal predictor's levels. With three or more classes, that means trying
+    every subset, so a node with over 16 levels orders them by the first principal component of their class shares
+    instead, and cuts that order.
+
+    A row that lacks a split's value, or has a level that the node did not have, follows up to five surrogates:
+    splits on other columns that best agree with it. Failing those, it goes with most rows, or after a tie stays at
+    the node. Without weights, training leaves out rows that have no predictor at all. Importance is the impurity that a predictor's
+    splits remove, with a share for its surrogates.
+
+    The fit prints its rules, and `autoplot` draws them. `tidy` gives a row for each leaf: R's number for the `node`,
+    its `rule` in SQL, its `n` training rows and its predictions. The rules leave out the surrogates.
 
     `set_engine` takes `minbucket`, the fewest rows in a leaf (a third of `min_n`), and `model`, which only R needs.
 
@@ -69,8 +78,9 @@ def decision_tree(
         tree_depth: The most splits above a leaf (30).
         min_n: The fewest rows in a node that is split (20, or 3 times `minbucket`).
 
-    >>> ti.decision_tree().fit("Class ~ .", ti.datasets.two_class_dat()).extract_fit_engine().describe()
-    '1 tree, with 4 leaves in all.'
+    >>> fit = ti.decision_tree(tree_depth=1).fit("Class ~ .", ti.datasets.two_class_dat())
+    >>> fit.tidy().select("rule", "n", ".pred_class").rows()
+    [('"B" < 1.4955...', 403, 'Class1'), ('"B" >= 1.4955...', 388, 'Class2')]
     """
     return DecisionTree(
         mode=mode, engine=engine, cost_complexity=cost_complexity, tree_depth=tree_depth, min_n=min_n
@@ -90,8 +100,8 @@ def bag_tree(
 ) -> ModelSpec:
     """The mean of several trees, each grown on a bootstrap of the rows.
 
-    The engine "rpart" grows each with scikit-learn, and treats its arguments and its nominal and missing predictors
-    as :func:`decision_tree` does. `set_engine` takes `times`, the number of trees (11), and `minbucket`.
+    The engine "rpart" grows each as :func:`decision_tree` does, with the same arguments. `set_engine` takes
+    `times`, the number of trees (11), and `minbucket`.
 
     Case weights are the rows' chances of being drawn. `class_cost` (1) multiplies the chances of the events, so
     that missing one costs that many false alarms. Both therefore move the probabilities.
