@@ -1,4 +1,4 @@
-"""Decision trees, bagged trees, and what all the tree models share."""
+"""What all the tree models share."""
 
 import pickle
 from functools import cache
@@ -6,8 +6,6 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import from_r, ignore_warnings, score, simulated, with_xgboost_3_2
@@ -64,31 +62,11 @@ def leaves(fit):
         ("randomForest_40", ti.rand_forest(engine="randomForest", trees=40), 3),
         ("boost_tree", ti.boost_tree(), 1),
         ("decision_tree", ti.decision_tree(), 1),
-        ("bag_tree", ti.bag_tree(), 5),
     ],
-    ids=["ranger", "xgboost", "randomForest", "boost_tree", "decision_tree", "bag_tree"],
+    ids=["ranger", "xgboost", "randomForest", "boost_tree", "decision_tree"],
 )
 def test_auc_is_near_rs(name, model, spec, seeds):
     assert mean_auc(spec, name, range(seeds)) == pytest.approx(from_r("trees")["auc"][name][model], abs=0.02)
-
-
-@ignore_warnings
-@pytest.mark.parametrize(
-    ("case", "spec", "how"),
-    [
-        ("default", ti.decision_tree(), {}),
-        ("small_cost", ti.decision_tree(cost_complexity=0.004), {}),
-        ("no_cost", ti.decision_tree(cost_complexity=0, min_n=40), {}),
-        ("shallow", ti.decision_tree(cost_complexity=0, tree_depth=3), {}),
-        ("minbucket", ti.decision_tree(cost_complexity=0).set_engine("rpart", minbucket=25), {}),
-        ("weighted", ti.decision_tree(), {"weighted": True}),
-        ("regression", ti.decision_tree(), {"formula": "A ~ B + y"}),
-        ("multiclass", ti.decision_tree(), {"data": bundled("hpc_data").drop("protocol", "day")}),
-        ("nominal", ti.decision_tree(), {"formula": "compounds ~ protocol", "data": bundled("hpc_data")}),
-    ],
-)
-def test_a_tree_predicts_as_rpart_does(case, spec, how):
-    assert first_rows(spec, **how) == pytest.approx(from_r("trees")["rpart"][case], abs=1e-6)
 
 
 @ignore_warnings
@@ -114,37 +92,6 @@ def test_a_forest_has_rangers_size_and_importances():
         fit = ti.rand_forest(trees=100).set_engine("ranger", importance=kind).fit("y ~ .", data)
         assert fit.extract_fit_engine().importance() == pytest.approx(expected[kind], rel=0.15)
     assert 2 * leaves(fit) / 100 - 1 == pytest.approx(expected["nodes"], rel=0.1)
-
-
-def test_a_split_that_changes_no_class_is_pruned_with_a_warning():
-    data = pl.DataFrame({"x": [0] * 50 + [1] * 50, "y": ["a"] * 80 + ["b"] * 20})
-    with pytest.warns(ti.TidyimbWarning, match="cost_complexity=0.*balance the classes"):
-        assert event_chance(ti.decision_tree(cost_complexity=0), data, data) == pytest.approx(0.2)
-    weighted = event_chance(ti.decision_tree(), data, data[[0, -1]], case_weights={"b": 3})
-    assert weighted == pytest.approx([0, 60 / 90])
-
-
-def test_a_value_on_a_cut_goes_with_the_larger_values():
-    data = pl.DataFrame({"x": [2] * 20 + [4] * 10, "y": ["a"] * 20 + ["b"] * 10})
-    assert event_chance(ti.decision_tree(), data, pl.DataFrame({"x": [2.9, 3]})).tolist() == [0, 1]
-
-
-@ignore_warnings
-@given(st.integers(0, 1000), st.floats(0, 0.2))
-def test_each_split_removes_its_cost_in_errors(seed, cost):
-    data = simulated(40, 20, seed=seed)
-    fit = ti.decision_tree(cost_complexity=cost, min_n=4).fit("y ~ .", data)
-    wrong = (fit.predict(data)[".pred_class"].cast(pl.String) != data["y"]).sum()
-    assert leaves(fit) == 1 or 20 - wrong > cost * 20 * (leaves(fit) - 1)
-
-
-@pytest.mark.parametrize("levels", [["a", "b"], ["b", "a"]])
-def test_class_cost_favours_the_event(levels):
-    train, new = ti.factor(simulated(200, 40), "y", levels), simulated(200, 40, seed=1)
-    plain, costly = (
-        event_chance(ti.bag_tree(min_n=30, class_cost=cost), train, new, event="b") for cost in (1, 5)
-    )
-    assert costly.mean() > plain.mean() + 0.1
 
 
 @every_tree_model
@@ -178,16 +125,3 @@ def test_awkward_values_raise_nothing(spec):
     assert np.isfinite(event_chance(spec, data, data)).all()
     constant = spec.set_mode("regression").fit("y ~ .", data.with_columns(y=2.5))
     assert constant.predict(data)[".pred"].to_numpy() == pytest.approx(2.5)
-
-
-@pytest.mark.parametrize(
-    ("spec", "formula", "message"),
-    [
-        (ti.bag_tree(class_cost=2), "x1 ~ x2", "Regression has no classes"),
-        (ti.bag_tree().set_engine("rpart", times=10**9), "y ~ .", "`times` must be"),
-        (ti.decision_tree().set_engine("rpart", minbucket=0), "y ~ .", "`minbucket` must be"),
-    ],
-)
-def test_bad_arguments_are_refused(spec, formula, message):
-    with pytest.raises(ti.ArgumentError, match=message):
-        spec.fit(formula, simulated(30, 20))

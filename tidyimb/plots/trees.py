@@ -1,6 +1,7 @@
 """The drawing of a decision tree."""
 
 import textwrap
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _USUAL_TIPS, _MOST_TIPS = 16, 64
 _INCHES_FOR_A_TIP, _INCHES_FOR_A_LAYER, _MOST_INCHES = 1.05, 1.25, 24
 _LETTERS_IN_A_LINE = 15
+_CLASS_COLORS = ("#8fb8de", "#f0b67f", "#a8d5a2", "#e8a9c0", "#c9b8e8", "#f2e394", "#9adbd6", "#d0d0d0")
 
 
 @plot_of.register(ModelFit)
@@ -79,18 +81,30 @@ def _layout(nodes: list[Node]) -> pl.DataFrame:
     for node in reversed(nodes):
         if node.number not in x:
             x[node.number] = (x[2 * node.number] + x[2 * node.number + 1]) / 2
-    splits = [node.condition.text(digits=4, most_levels=4) if node.condition else "" for node in nodes]
     return pl.DataFrame(
         {
             "node": [node.number for node in nodes],
             "x": [x[node.number] for node in nodes],
             "y": [-node.depth for node in nodes],
             "parent_x": [x.get(node.number // 2) for node in nodes],
-            "split": [
-                textwrap.fill(text, _LETTERS_IN_A_LINE, max_lines=3, placeholder="…") for text in splits
-            ],
+            "split": [_branch_text(node) for node in nodes],
         }
     )
+
+
+def _branch_text(node: Node) -> str:
+    if node.condition is None:
+        return ""
+    name, test = _shortened(node.condition.name), node.condition.test(digits=4, most_levels=4)
+    if len(name) + len(test) < _LETTERS_IN_A_LINE:
+        return f"{name} {test}"
+    return f"{name}\n{textwrap.fill(test, _LETTERS_IN_A_LINE, max_lines=2, placeholder='…')}"
+
+
+def _shortened(name: str) -> str:
+    """From the middle, since related columns differ at their ends."""
+    half = _LETTERS_IN_A_LINE // 2
+    return name if len(name) <= _LETTERS_IN_A_LINE else f"{name[:half]}…{name[-half:]}"
 
 
 def _boxes(tree: DecisionTreeFit, nodes: list[Node]) -> pl.DataFrame:
@@ -98,12 +112,7 @@ def _boxes(tree: DecisionTreeFit, nodes: list[Node]) -> pl.DataFrame:
     for node, (predicted, *shares) in zip(nodes, tree.predictions(nodes).iter_rows(), strict=True):
         if shares:
             share = shares[0] if len(shares) == 2 else max(shares)
-            name = (
-                predicted
-                if len(predicted) <= _LETTERS_IN_A_LINE
-                else predicted[: _LETTERS_IN_A_LINE - 1] + "…"
-            )
-            text = f"{name}\n{share:.2f}"
+            text = f"{_shortened(predicted)}\n{share:.2f}"
         else:
             text = number_text(predicted, 4)
         rest = f"\n({node.hidden_leaves:,} leaves)" if node.hidden_leaves else ""
@@ -116,7 +125,7 @@ def _shades(tree: DecisionTreeFit, table: pl.DataFrame) -> Any:
     import plotnine as p9
 
     if table["shade"].dtype == pl.String:
-        return p9.scale_fill_hue(l=0.85, s=0.6, color_space="hls")
+        return p9.scale_fill_manual(dict(zip(table["shade"].unique().sort(), cycle(_CLASS_COLORS))))
     if isinstance(tree.outcome, Classes):
         return p9.scale_fill_gradientn(colors=["#8fb8de", "#f7f7f7", "#f0b67f"], limits=(0, 1))
     return p9.scale_fill_gradient(low="#eff3f8", high="#6b9fd0")
@@ -126,4 +135,4 @@ def _caption(tree: DecisionTreeFit) -> str:
     if not isinstance(outcome := tree.outcome, Classes):
         return f"Each box: the mean of {outcome.name}, and the training rows"
     share = f"the share of {outcome.event}" if len(outcome.levels) == 2 else "its share"
-    return f"Each box: the predicted {outcome.name}, {share}, and the training rows"
+    return f"Each box: the predicted class, {share}, and the training rows"

@@ -13,7 +13,7 @@ _REMINDERS = {
     "sliding_index sliding_period": "leaves out a resample with nothing to assess (Splits and data)",
     "cal_plot_breaks": "draws each bin's mean probability (Metrics)",
     "rand_forest bag_tree mlp svm_linear svm_poly svm_rbf": "has its own engine, so its fit differs (Models)",
-    "decision_tree boost_tree naive_Bayes": "can differ in its fit (Models)",
+    "boost_tree naive_Bayes": "can differ in its fit (Models)",
     "tune_bayes": "tries other candidates (Resampling and tuning)",
     "f_meas": "is 0, not missing, when no event is predicted (Metrics)",
     "roc_auc roc_curve pr_auc pr_curve": "scores the level that its column names (Metrics)",

@@ -101,7 +101,7 @@ class DecisionTreeFit(BaggedTreesFit):
                 legend += f" (shares of {', '.join(self.outcome.event_first)})"
         lines = [super().describe(), f"node) split, rows, {legend}; * marks a leaf"]
         for node, (predicted, *shares) in zip(nodes, self.predictions(nodes).iter_rows(), strict=True):
-            split = node.condition.text(digits=7, most_levels=8) if node.condition else "root"
+            split = f"{to.name} {to.test(digits=7, most_levels=16)}" if (to := node.condition) else "root"
             line = f"{'  ' * node.depth}{node.number}) {split}  {node.size} {number_text(node.risk, 5)} "
             line += predicted if shares else number_text(predicted, 5)
             if 0 < len(shares) <= _MOST_SHARES_PRINTED:

@@ -13,7 +13,7 @@ LOGICAL = ("FALSE", "TRUE")  # the levels of a Boolean column
 
 
 def number_text(value: float, digits: int) -> str:
-    """To so many significant digits, but never rounding a whole part, such as a year."""
+    """To so many significant digits, but with at least one decimal, which may be all that tells two years apart."""
     whole = len(f"{abs(value):.0f}")
     return f"{value:.{max(digits, whole + 1) if whole < 15 else digits}g}"
 
@@ -24,8 +24,8 @@ class Comparison:
     operator: str
     cut: float
 
-    def text(self, digits: int, most_levels: int) -> str:
-        return f"{self.name} {self.operator} {number_text(self.cut, digits)}"
+    def test(self, digits: int, most_levels: int) -> str:
+        return f"{self.operator} {number_text(self.cut, digits)}"
 
     def sql(self) -> str:
         return f"{_quoted(self.name)} {self.operator} {self.cut:.15g}"
@@ -38,17 +38,18 @@ class Membership:
     is_logical: bool = False
     operator = "in"
 
-    def text(self, digits: int, most_levels: int) -> str:
+    def test(self, digits: int, most_levels: int) -> str:
         rest = f" and {len(self.levels) - most_levels:,} more" if len(self.levels) > most_levels else ""
-        return f"{self.name} = {', '.join(self.levels[:most_levels])}{rest}"
+        return f"= {', '.join(self.levels[:most_levels])}{rest}"
 
     def sql(self) -> str:
         if self.is_logical:
             return f"{_quoted(self.name)} = {self.levels[0]}"
         labels = ", ".join(_quoted(level, "'") for level in self.levels)
-        return f"{_quoted(self.name)} {'=' if len(self.levels) == 1 else 'IN'} " + (
-            labels if len(self.levels) == 1 else f"({labels})"
-        )
+        return f"{_quoted(self.name)} IN ({labels})"
+
+
+Condition = Comparison | Membership
 
 
 def _quoted(text: str, mark: str = '"') -> str:
@@ -60,7 +61,7 @@ class Node:
     position: int  # in the tree's arrays
     number: int  # R's: the children of n are 2n and 2n + 1
     parent: "Node | None"
-    condition: Comparison | Membership | None  # that leads here from the parent
+    condition: Condition | None  # that leads here from the parent
     size: int
     risk: float
     is_leaf: bool
@@ -106,7 +107,7 @@ class Outline:
         by_entry, leaves_before = self.entries.argsort(), np.append(0, np.cumsum(self.entries < 0))
         sorted_entries, found = self.entries[by_entry], []
         # Each with where its descendants end, its number, its parent and its condition.
-        waiting: list[tuple[int, int, int, Node | None, Comparison | Membership | None]]
+        waiting: list[tuple[int, int, int, Node | None, Condition | None]]
         waiting = [(0, len(self.entries), 1, None, None)]
         while waiting:
             position, end, number, parent, condition = waiting.pop()
@@ -124,7 +125,7 @@ class Outline:
                 waiting.append((first, second, 2 * number, node, to_first))
         return found
 
-    def _conditions(self, trees: Trees, split: int) -> Sequence[Comparison | Membership]:
+    def _conditions(self, trees: Trees, split: int) -> Sequence[Condition]:
         """For going left, and right."""
         column, threshold = int(trees.splits[split, COLUMN]), trees.thresholds[split]
         name, levels = self.names[max(column, ~column)], self.levels[max(column, ~column)]

@@ -65,8 +65,8 @@ def decision_tree(
 
     A row that lacks a split's value, or has a level that the node did not have, follows up to five surrogates:
     splits on other columns that best agree with it. Failing those, it goes with most rows, or after a tie stays at
-    the node. Without weights, training leaves out rows that have no predictor at all. Importance is the impurity that a predictor's
-    splits remove, with a share for its surrogates.
+    the node. Without weights, training leaves out rows that have no predictor at all. Importance is the
+    impurity that a predictor's splits remove, with a share for its surrogates.
 
     The fit prints its rules, and `autoplot` draws them. `tidy` gives a row for each leaf: R's number for the `node`,
     its `rule` in SQL, its `n` training rows and its predictions. The rules leave out the surrogates.

@@ -51,6 +51,13 @@ def _viridis(args: Arguments, scope: Scope) -> Value:
     return Value(f"{args.function.replace('viridis', 'cmap').removesuffix('_c')}({palette!r})", Kind.LAYER)
 
 
+@rule("rpart.plot prp fancyRpartPlot", "x ...")
+def _tree_plot(args: Arguments, scope: Scope) -> Value:
+    if any(name != "roundint" for name, _ in args.items):
+        scope.differs(f"{args.function}() is drawn by autoplot(), without its options (Ported code).")
+    return Value(f"ti.autoplot({scope.code(args['x'])})", Kind.PLOT)
+
+
 def translate_layer(call: RCall, scope: Scope) -> Value:
     if call.name == "aes":
         return Value(_aes(call, set()), Kind.LAYER)

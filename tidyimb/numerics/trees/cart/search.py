@@ -32,6 +32,7 @@ _VALUE, _Y, _WEIGHT, _COPIES = range(4)  # in a row of `known`
 _TO_FIRST, _TO_SECOND = _Y, _WEIGHT  # the same, when a surrogate is sought
 _KEY, _SIZE, _MASS, _SUMS = range(4)  # in a row of `table`
 _NOISE = 1e-10
+_ZERO: Any = np.int64(0)  # for a literal 0, Numba would compile the functions that it is passed to twice
 _CELLS_IN_A_CALL = 1 << 23  # few enough that Ctrl-C is soon seen
 
 
@@ -239,9 +240,12 @@ def _best_cut_for_classes(
         high_squares -= weight * (2 * tally[1, k] - weight)
         tally[0, k] += weight
         tally[1, k] -= weight
-        if low_squares * high_mass + high_squares * low_mass + slack < bar * low_mass * high_mass:
-            continue
-        if known[i, _VALUE] != known[i + 1, _VALUE] and min(low_size, size - low_size) >= min_leaf:
+        is_close = low_squares * high_mass + high_squares * low_mass + slack >= bar * low_mass * high_mass
+        if (
+            is_close
+            & (known[i, _VALUE] != known[i + 1, _VALUE])
+            & (min(low_size, size - low_size) >= min_leaf)
+        ):
             found, is_swapped = _impurity(tally, factors, low_mass, high_mass)
             if found < least and high_mass > 0:
                 least, bar = found, unsplit + max(rival, impurity - found)
@@ -282,7 +286,7 @@ def _best_subset(
 ) -> float:
     """Levels change sides one at a time: in the order of their outcomes, or by a Gray code through all subsets."""
     size, high_mass, centre = totals
-    classes, present = len(factors), 0
+    classes, present = len(factors), _ZERO
     for i in range(count):
         level, y, weight = int(known[i, _VALUE]), known[i, _Y], known[i, _WEIGHT]
         if table[level, _SIZE] == 0:
@@ -512,7 +516,7 @@ def _mimic_with_cut(known: Array, count: int, rule: Any) -> float:
 @helper
 def _mimic_with_levels(known: Array, count: int, table: Array, listed: Array, rule: Any) -> float:
     """Each level goes where most of its weight went. As in rpart, two rows must agree with that and two disagree."""
-    present = 0
+    present = _ZERO
     for i in range(count):
         level, side = int(known[i, _VALUE]), int(known[i, _TO_SECOND] > 0)
         if known[i, _COPIES]:
