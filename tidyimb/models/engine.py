@@ -48,6 +48,7 @@ class Problem:
     folds: Sequence["Problem"] = ()
     smaller: Sequence[int] = ()  # the sizes, rising, for which `EngineFit.reduced` will be called
     cached: Callable[..., Any] | None = None  # `shared`, through the cache of a run
+    levels: tuple[tuple[str, ...], ...] = ()  # for each column of `x`, the labels of its codes
 
     @property
     def classes(self) -> tuple[str, ...]:
