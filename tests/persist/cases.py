@@ -113,6 +113,7 @@ add_model("focal-loss", ti.boost_tree(stop_iter=2).set_args(loss=ti.focal_loss()
 add_model("weighted-loss", ti.mlp(hidden_units=[3, 2]).set_args(loss=ti.weighted_cross_entropy(3)))
 add_model("ensemble-of-boosters", ti.undersample_ensemble(ti.boost_tree(trees=2)))
 add_model("ensemble-of-forests", ti.balanced_bagging(ti.rand_forest(trees=2)))
+add_model("extra-trees", ti.rand_forest().set_args(splitrule="extratrees"), PLAIN + " + text")
 add_model("stumps", ti.boost_tree(loss_reduction=8, sample_size=0.5, mtry=1))
 add_model("frequencies", ti.logistic_reg(), case_weights=ti.frequency_weights("count"), event="no")
 add_model(

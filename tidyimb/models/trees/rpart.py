@@ -12,10 +12,10 @@ from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.threads import in_threads, thread_count
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting, with_event_weight
-from tidyimb.models.trees.growing import row_sampler
 from tidyimb.models.trees.inputs import MOST_TREES, Checks, check_class_count, check_given
 from tidyimb.models.trees.rpart_fits import BaggedTreesFit, DecisionTreeFit
 from tidyimb.models.trees.rules import LOGICAL, Outline
+from tidyimb.models.trees.sampling import row_sampler
 from tidyimb.numerics.trees.arrays import Trees
 
 if TYPE_CHECKING:
