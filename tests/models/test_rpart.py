@@ -246,7 +246,7 @@ def test_a_large_tree_is_printed_and_drawn_in_part():
 @ignore_warnings
 @pytest.mark.parametrize("case", [9, 19, 29])
 def test_each_rule_selects_the_rows_of_its_leaf(case):
-    data = unweighted(case).drop_nulls().rename({"few": 'a "b"'})
+    data = unweighted(case).drop_nulls().rename({"few": 'a "b" `c`'})
     data = data.with_columns(pl.col("many").cast(pl.String) + "'")
     fit = ti.decision_tree(cost_complexity=0, min_n=4).fit("y ~ .", data)
     predicted = fit.augment(data)

@@ -1,5 +1,6 @@
 """The "rpart" engines: rpart's tree, alone and bagged."""
 
+import re
 from collections.abc import Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, ClassVar
@@ -60,7 +61,8 @@ class Rpart(Engine):
                 f"No split is worth cost_complexity={cost:g}, so every row gets the same prediction. "
                 f"Lower {'it' if cost else 'min_n'}, or {remedy}."
             )
-        outline = Outline(tuple(problem.names), _levels(problem), tree.entries, tree.sizes, tree.risks)
+        names = tuple(map(_unquoted, problem.names))
+        outline = Outline(names, _levels(problem), tree.entries, tree.sizes, tree.risks)
         return DecisionTreeFit(tree.trees, tree.importance, problem.outcome, outline)
 
 
@@ -119,6 +121,12 @@ def _sampling_weights(problem: Problem, class_cost: float) -> Floats | None:
     return costs if problem.weights is None else costs * problem.weights
 
 
+def _unquoted(name: str) -> str:
+    """A column's own name, where a formula puts it in backticks."""
+    quoted = re.fullmatch(r"`((?:[^`\\]|\\.)*)`", name)
+    return re.sub(r"\\(.)", r"\1", quoted[1]) if quoted else name
+
+
 def _levels(problem: Problem) -> tuple[tuple[str, ...], ...]:
     """Of each column. A `Problem` that was made by hand has only their number."""
     return problem.levels or tuple(tuple(map(str, range(count))) for count in problem.level_counts)
@@ -127,7 +135,7 @@ def _levels(problem: Problem) -> tuple[tuple[str, ...], ...]:
 def _informative_rows(problem: Problem) -> Ints | slice:
     """rpart leaves out a row that has nothing but its outcome. A weight counts as something."""
     is_empty = np.isnan(problem.x).all(axis=1) & (problem.weights is None)
-    return np.flatnonzero(~is_empty) if 0 < is_empty.sum() < len(is_empty) else slice(None)
+    return np.flatnonzero(~is_empty) if 0 < is_empty.sum() < len(problem.y) else slice(None)
 
 
 def _sorted_rows(problem: Problem) -> "SortedRows":

@@ -97,7 +97,9 @@ class Outline:
         entries, shapes = self.entries, {each.shape for each in (self.entries, self.sizes, self.risks)}
         if shapes != {trees.values.shape[:1]} or {len(self.names), len(self.levels)} != {trees.width}:
             return False
-        if len(trees) != 1 or entries.dtype != np.int64 or entries.max() >= len(trees.splits):
+        if not entries.dtype == self.sizes.dtype == np.int64 or self.risks.dtype != np.float64:
+            return False
+        if len(trees) != 1 or entries.max() >= len(trees.splits):
             return False
         children = trees.splits[entries[entries >= 0], LEFT:MISSING]
         is_distinct = np.diff(np.sort(entries)).all()

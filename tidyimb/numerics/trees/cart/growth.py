@@ -153,7 +153,7 @@ class Growth:
     def _level_sides(self, rules: NDArray[Any]) -> tuple[Ints, NDArray[np.uint8]]:
         """Where each rule's levels start, and their sides. A level that its node did not have counts as missing."""
         widths = self._sample.level_counts[rules["column"]]
-        check_size(np.count_nonzero(widths), int(widths.max(initial=0)), _MANY_LEVELS)
+        check_size(int(np.count_nonzero(widths)), int(widths.max(initial=0)), _MANY_LEVELS)
         starts, sides = widths.cumsum() - widths, np.full(widths.sum(), search.UNSENT, np.uint8)
         listed = self._levels[_ranges(rules["first_level"], rules["levels"])]
         sides[starts.repeat(rules["levels"]) + (listed >> 1)] = listed & 1
@@ -206,4 +206,4 @@ def _with_room(array: NDArray[Any], needed: int) -> NDArray[Any]:
 
 def _ranges(starts: Ints, counts: Ints) -> Ints:
     """So many consecutive numbers from each start."""
-    return np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)
+    return np.asarray(np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts))

@@ -11,7 +11,7 @@ import numpy as np
 from tidyimb.numerics.trees.compiled import Kernel, helper
 
 Array = Any
-u = np.uint64  # as an index, it spares Numba the test for a negative one
+u: Any = np.uint64  # as an index, it spares Numba the test for a negative one
 
 MOST_RULES = 6  # a split and its surrogates
 MOST_LEVELS_SEARCHED = 16  # with three or more classes, in every subset
