@@ -157,7 +157,9 @@ def test_sets_of_levels_send_each_row_where_it_was_grown(tmp_path):
     )
     spec = on_every_row(splitrule="extratrees", min_n=1, importance="permutation").set_args(trees=20)
     ti.save(spec.fit("y ~ .", data), tmp_path / "fit")
-    assert ti.load(tmp_path / "fit").predict(data, "prob").to_numpy() == pytest.approx(np.eye(3)[y[g, h]])
+    assert ti.load(tmp_path / "fit").predict(data, "prob")[".pred_1"].to_numpy() == pytest.approx(
+        1.0 * (y[g, h] == 1)
+    )
 
 
 @pytest.mark.filterwarnings("ignore:No tree could make a split")

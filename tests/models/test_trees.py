@@ -49,7 +49,7 @@ def event_chance(spec, train, new, **arguments):
 
 
 def leaves(fit):
-    return sum(tree.n_leaves for tree in fit.extract_fit_engine().trees)
+    return fit.glance()["leaves"].item()
 
 
 @ignore_warnings

@@ -20,6 +20,8 @@ _MAX_ISOLATION_DEPTH = 64  # it is the base-2 logarithm of a number of rows
 def check_part(kind: str, part: Any) -> None:
     """Call this on inner parts first, so that a trial prediction runs only what has been checked."""
     match kind:
+        case "engine.rpart_tree" | "engine.rpart_bag":
+            require((fault := part.find_fault()) is None, str(fault))
         case "tree_arrays":
             check_trees(part)
         case "engine.isolation_trees":

@@ -54,10 +54,10 @@ def out_of_bag_rows(fit: WorkflowFit, data: TrainingData) -> dict[int | None, He
     ):
         return {}
     assert isinstance(fit.outcome, Classes)
-    by_size = {**oob.smaller, fit.workflow._size: oob}
+    by_size = [*oob.smaller.items(), (fit.workflow._size, oob)]
     return {
         size: HeldOut.of(fit.outcome, each.truth.astype(np.int64), each.values, None, "out of bag")
-        for size, each in by_size.items()
+        for size, each in by_size
         if each.fewest_trees >= _ENOUGH_TREES
     }
 

@@ -97,7 +97,9 @@ class Ranger(Engine):
             # A copy or a relative of a row in the bag would make the forest look better than it is.
             if setting(arguments, "oob_error", True) and problem.relations.are_independent:
                 oob = _out_of_bag(rows, grown, problem, is_vote=votes)
-        return ForestFit(rows.columns, rows.targets, grown.trees, importances, oob and oob.error, oob)
+        return ForestFit(
+            rows.columns, rows.targets, grown.trees, importances, oob.error if oob else None, oob
+        )
 
     def sampler(self, problem: Problem, arguments: Arguments) -> Draw:
         """A function that draws the rows for one tree."""

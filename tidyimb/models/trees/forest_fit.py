@@ -40,7 +40,7 @@ class ForestFit(EngineFit):
     def reduced(self, size: int) -> "ForestFit":
         oob = self.oob and self.oob.smaller.get(size)
         trees, importances = self.trees.between(0, size), self.importances[:size]
-        return ForestFit(self.columns, self.targets, trees, importances, oob and oob.error, oob)
+        return ForestFit(self.columns, self.targets, trees, importances, oob.error if oob else None, oob)
 
     def out_of_bag(self) -> OutOfBag | None:
         return self.oob

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from itertools import chain
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats, Ints, row_blocks
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import COUNT, FLAG, Number
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.limits import check_size
-from tidyimb.core.threads import in_threads, thread_count
+from tidyimb.core.threads import in_threads
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting, with_event_weight
 from tidyimb.models.trees.inputs import MOST_TREES, Checks, check_class_count, check_given
 from tidyimb.models.trees.rpart_fits import BaggedTreesFit, DecisionTreeFit
@@ -96,11 +95,7 @@ class BaggedRpart(Rpart):
             )
             return tree.trees, tree.importance / times
 
-        # In short rounds a thread is handed one tree at a time, so Ctrl-C waits for no more than that.
-        rounds = (
-            in_threads(grow, range(times)[each]) for each in row_blocks(times, cells=4 * thread_count())
-        )
-        trees, importances = zip(*chain.from_iterable(rounds), strict=True)
+        trees, importances = zip(*in_threads(grow, range(times)), strict=True)
         return BaggedTreesFit(Trees.joined(trees), np.sum(importances, axis=0), problem.outcome)
 
 

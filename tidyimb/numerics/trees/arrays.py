@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -77,15 +77,16 @@ class Trees:
 
     def mean(self, x: Floats) -> Floats:
         """For each row, the mean of its leaves' values."""
-        return self.means(x, [len(self)])[0][0]
+        found: Floats = self.means(x, [len(self)])[0][0]
+        return found
 
     def means(
         self, x: Floats, sizes: Sequence[int], skipped: NDArray[np.uint8] = _NONE_SKIPPED
     ) -> tuple[Floats, Ints]:
         """For each of the rising `sizes`, each row's mean over that many first trees, and how many it is over.
 
-        `skipped` has, for each tree, a bit for each row that is to pass it by, from `np.packbits`. Threads share out the
-        rows and never the trees, so each sum is made in the same order.
+        `skipped` has, for each tree, a bit for each row that is to pass it by, from `np.packbits`. Threads share out
+        the rows and never the trees, so each sum is made in the same order.
         """
         from tidyimb.numerics.trees.walker import add_leaf_values
 
@@ -96,7 +97,7 @@ class Trees:
         arrays = self.ends, self.splits, self.thresholds, self.level_sides, self.values
 
         def walk(rows: slice) -> None:
-            block = np.require(x[rows], np.float64, "CW")
+            block = np.require(x[rows], np.float64, ["C", "W"])
             step = max(_WALKS_IN_A_CALL // max(len(block), 1), 1)
             for position, (done, size) in enumerate(pairwise([0, *sizes])):
                 total, count = totals[position, rows], counts[position, rows]
@@ -116,7 +117,7 @@ class Trees:
 
     def find_fault(self) -> str | None:
         """What is wrong with arrays from a file. Compiled code follows children and columns without looking."""
-        layouts = [
+        layouts: list[tuple[NDArray[Any], type, int]] = [
             (self.ends, np.int64, 2),
             (self.splits, np.int32, 2),
             (self.thresholds, np.float64, 1),
@@ -124,7 +125,7 @@ class Trees:
             (self.values, np.float64, 2),
         ]
         if type(self.width) is not int or not all(
-            (part.dtype, part.ndim, part.flags.c_contiguous) == (dtype, axes, True)
+            part.dtype == dtype and part.ndim == axes and part.flags.c_contiguous
             for part, dtype, axes in layouts
         ):
             return "a forest has the wrong types"

@@ -12,13 +12,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _compiling = threading.Lock()
 
 
 def helper(function: Function) -> Function:
-    """For a function that only compiled code calls. Keep it in its caller's file, which is all that the cache watches."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS))
+    """For a function that only compiled code calls. Keep it in its caller's file, which the cache watches."""
+    return cast(Function, numba.njit(function, **_OPTIONS))
 
 
 class Kernel(Generic[P, R]):
@@ -29,9 +29,9 @@ class Kernel(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R]) -> None:
         try:
-            self._dispatcher = numba.njit(function, cache=True, no_cfunc_wrapper=True, **_OPTIONS)
+            self._dispatcher = numba.njit(function, cache=True, **_OPTIONS)
         except RuntimeError:  # no folder can be written to
-            self._dispatcher = numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS)
+            self._dispatcher = numba.njit(function, **_OPTIONS)
 
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
         with _compiling:
@@ -42,7 +42,7 @@ class Kernel(Generic[P, R]):
         return result
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _Announcer(event.Listener):
     has_spoken = False
 
     def on_start(self, _event: object) -> None:

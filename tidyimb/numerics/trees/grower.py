@@ -34,7 +34,7 @@ class Rules(NamedTuple):
     random_cuts: bool
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _lowest_bit(_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
@@ -48,7 +48,7 @@ def _random(state: Array) -> float:
     state[0] += -0x61C8864680B583EB
     z = (u(state[0]) ^ (u(state[0]) >> u(30))) * u(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> u(27))) * u(0x94D049BB133111EB)
-    return ((z ^ (z >> u(31))) >> u(11)) / 2.0**53  # type: ignore[no-any-return]
+    return ((z ^ (z >> u(31))) >> u(11)) / 2.0**53
 
 
 @helper
@@ -70,7 +70,7 @@ def _load_amounts(y: Array, rows: Array, loads: Array, start: int, end: int, bit
         for i in range(start, end):
             count = loads[u(i)] & ((1 << bits) - 1)
             loads[u(i)] = count + (count * int((y[rows[u(i)]] - low) / unit) << bits)
-    return unit  # type: ignore[no-any-return]
+    return unit
 
 
 @helper
