@@ -208,6 +208,7 @@ def tailor(*, folds: int = 5, seed: int | None = None) -> Tailor:
     Calibration and a threshold search learn from rows that the model has not seen: those passed to `fit` as
     `data_calibration`, or else out-of-fold predictions. For those, the whole workflow is fitted `folds` more
     times, on stratified folds drawn with `seed`, or by group or time if the rows have those (see :meth:`Workflow.fit`).
+    A forest's out-of-bag predictions serve instead, where nothing makes them leak.
 
     >>> post = ti.tailor().adjust_prior().adjust_probability_threshold(0.3)
     >>> fit = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.logistic_reg(), post).fit(ti.datasets.haberman())
