@@ -58,7 +58,6 @@ def cases(options):
         {"scikit-learn": DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7, max_depth=30)},
         rank_alike(0.05),  # only ours is pruned
         r=(options, "decision_tree(cost_complexity = 0)"),
-        same_engine=True,
     )
     settings = {"n_estimators": 4, "n_jobs": -1, "random_state": 1}
     peers = {
@@ -66,4 +65,4 @@ def cases(options):
         "scikit-learn (a forest)": RandomForestClassifier(max_features=None, max_depth=30, **settings),
     }
     spec = ti.bag_tree(seed=1).set_args(times=4)
-    yield case("4 bagged trees", spec, usual, peers, rank_alike(0.05), same_engine=True)
+    yield case("4 bagged trees", spec, usual, peers, rank_alike(0.05))

@@ -120,6 +120,13 @@ def test_values_that_share_a_bin_are_told_apart_further_down(classes, random_cut
     assert (predict(x).argmax(axis=1) if classes else predict(x)) == pytest.approx(y, abs=1e-9)
 
 
+@pytest.mark.parametrize("outlier", [1e20, 1e200])
+def test_an_outlier_spoils_only_its_own_leaf(outlier):
+    data = pl.DataFrame({"x": np.arange(200.0), "z": 0, "y": [*np.arange(199) / 20, outlier]})
+    fit = on_every_row(min_n=1, importance="permutation").fit("y ~ .", data)
+    assert fit.predict(data)[".pred"].to_numpy() == pytest.approx(data["y"].to_numpy())
+
+
 def test_a_cut_is_midway_and_a_gap_follows_the_larger_side():
     data = pl.DataFrame({"x": [2.0] * 10 + [4.0] * 20, "z": 0, "y": ["a"] * 10 + ["b"] * 20})
     new = pl.DataFrame({"x": [3.0, 3.0001, None], "z": 0})

@@ -48,6 +48,7 @@ def test_one_tree_leaves_out_the_share_that_a_bootstrap_does():
         lambda: ti.workflow(PLAIN.step_upsample(), FOREST).fit(DATA),
         lambda: ti.workflow(PLAIN, FOREST).fit(DATA, group="site"),
         lambda: ti.workflow(PLAIN, FOREST.set_args(oob_error=False)).fit(DATA),
+        lambda: ti.workflow("y ~ .", FOREST.set_args(respect_unordered_factors="order")).fit(DATA),
         lambda: ti.workflow(PLAIN, ti.logistic_reg()).fit(DATA),
         lambda: pickle.loads(pickle.dumps(ti.workflow(PLAIN, FOREST).fit(DATA))),
     ],
@@ -55,6 +56,11 @@ def test_one_tree_leaves_out_the_share_that_a_bootstrap_does():
 def test_fits_without_them(fit):
     with pytest.raises(ti.ArgumentError, match="no out-of-bag predictions"):
         fit().oob_predictions()
+
+
+def test_there_is_no_error_if_every_tree_draws_every_event():
+    fit = FOREST.fit("y ~ .", simulated(390, 10), case_weights=ti.balanced_weights())
+    assert fit.glance()["oob_error"].item() is None
 
 
 def test_a_tailor_learns_from_them():
@@ -72,6 +78,7 @@ def test_a_tailor_learns_from_them():
         (PLAIN.add_case_weights(ti.wce_weights(seed=1)), FOREST, {}),
         (PLAIN.add_case_weights({"b": 50}), FOREST, {}),  # nearly every tree draws every event
         (PLAIN, FOREST.set_args(trees=40), {}),
+        ("y ~ .", FOREST.set_engine("randomForest"), {}),  # it orders the levels by their outcomes
         (PLAIN, FOREST, {"group": "site"}),
         (PLAIN, FOREST, {"time": "x2"}),
     ],

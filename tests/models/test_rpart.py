@@ -307,3 +307,11 @@ def test_each_kernel_is_compiled_for_one_signature():
 def test_a_specification_does_not_load_numba():
     code = "import sys, tidyimb as ti; repr(ti.bag_tree()); ti.vip; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("values", "text"), [((-1, 1), "x < 0 "), ((1.7e9, 1.7e9 + 0.04), "x < 1700000000.02 ")]
+)
+def test_a_cut_is_printed_between_its_two_sides(values, text):
+    data = pl.DataFrame({"x": np.repeat(values, 15), "y": np.repeat(["a", "b"], 15)})
+    assert text in repr(ti.decision_tree().fit("y ~ .", data))

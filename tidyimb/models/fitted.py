@@ -193,9 +193,9 @@ class ModelFit(Predictor):
         """
         if (oob := self.engine_fit.out_of_bag()) is None:
             raise ArgumentError(
-                "This fit has no out-of-bag predictions. Only a forest has them, until it is saved, and not if its "
-                "rows have groups, times, or a sampler's or a bootstrap's copies, which would flatter it. "
-                "Use fit_resamples()."
+                "This fit has no out-of-bag predictions. Only a forest has them, until it is saved, and not if they "
+                "would flatter it: with groups, times, a sampler's or a bootstrap's copies, or levels that are ordered "
+                "by outcome. Use fit_resamples()."
             )
         if not isinstance(outcome := self.outcome, Classes):
             return pl.DataFrame(

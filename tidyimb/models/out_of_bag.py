@@ -19,7 +19,7 @@ class OutOfBag:
 
     @property
     def error(self) -> tuple[str, float] | None:
-        """ranger's, with its name."""
+        """ranger's, with its name. None if it would say little about some class."""
         known = ~np.isnan(self.values.reshape(len(self.truth), -1)[:, 0])
         truth, values = self.truth[known], self.values[known]
         if not len(truth):
@@ -27,6 +27,9 @@ class OutOfBag:
         if values.ndim == 1:
             with np.errstate(over="ignore"):
                 return "mean squared error", float(np.mean((truth - values) ** 2))
+        # Heavy weights can put nearly every event in every bag.
+        if any(known[self.truth == code].mean() < known.mean() / 2 for code in np.unique(self.truth)):
+            return None
         if self.is_vote:
             return "error rate", float(np.mean(values.argmax(axis=1) != truth))
         return "Brier score", float(np.mean((1 - values[np.arange(len(truth)), truth.astype(np.int64)]) ** 2))

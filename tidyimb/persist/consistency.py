@@ -86,7 +86,10 @@ def _check_engine(fit: Any, width: int, classes: int) -> None:
             for member in fit.members:
                 _check_engine(member, width, classes)
         case "engine.trees":
-            require(fit.trees.width == width, "a tree has the wrong columns")
+            require(
+                fit.trees.width == width and fit.importances.shape == (len(fit.trees), width),
+                "a tree has the wrong columns",
+            )
         case "engine.boosted_trees" | "engine.xgboost_forest":
             require(fit.booster.num_features() == width, "the booster has the wrong columns")
         case "engine.detector" if saved_name(fit.normal) == "engine.isolation_trees":

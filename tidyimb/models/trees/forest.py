@@ -94,8 +94,9 @@ class Ranger(Engine):
             importances, oob = grown.importances, None
             if arguments.get("importance") == "permutation":
                 importances = _permutation_importances(rows, grown, problem.seed)
-            # A copy or a relative of a row in the bag would make the forest look better than it is.
-            if setting(arguments, "oob_error", True) and problem.relations.are_independent:
+            # A row's relatives in the bag would flatter the forest, and so would levels that its outcome has ordered.
+            is_honest = problem.relations.are_independent and not rows.columns.ranks
+            if setting(arguments, "oob_error", True) and is_honest:
                 oob = _out_of_bag(rows, grown, problem, is_vote=votes)
         return ForestFit(
             rows.columns, rows.targets, grown.trees, importances, oob.error if oob else None, oob
@@ -195,7 +196,7 @@ def _permutation_importances(rows: RankedRows, grown: Grown, seed: int) -> Float
             found = tree.mean(x)
             if found.shape[1] > 1:  # on a row's own class
                 return float(np.mean((1 - found[np.arange(len(y)), y.astype(np.int64)]) ** 2))
-            return float(np.mean((y - found[:, 0]) ** 2)) * rows.targets.scale**2
+            return float(np.mean((y - found[:, 0]) ** 2))
 
         before = error()
         for column in np.unique(np.maximum(tree.splits[:, COLUMN], ~tree.splits[:, COLUMN])):
@@ -205,4 +206,4 @@ def _permutation_importances(rows: RankedRows, grown: Grown, seed: int) -> Float
             x[:, column] = original
         return added
 
-    return np.array(in_threads(of_tree, range(len(grown.trees))))
+    return rows.targets.squared(np.array(in_threads(of_tree, range(len(grown.trees)))))

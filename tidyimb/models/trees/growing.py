@@ -38,7 +38,7 @@ class RankedRows:
     columns: ExactColumns
     targets: Targets
     x: Floats
-    y: Floats  # a class's code, or a standardised number
+    y: Floats  # a class's code, or a number of the targets' scale
     ranks: NDArray[np.uint32]  # a row for each column: from 1, with 0 for a missing value
     highest_ranks: Ints
     parted_levels: (
@@ -51,11 +51,11 @@ class RankedRows:
 
         columns, targets = (
             ExactColumns.learn(problem, order_levels=factors == "order"),
-            Targets.learn(problem),
+            Targets.exact(problem),
         )
         levels = np.array(problem.level_counts, np.int64)
         parted = levels * (levels <= MOST_PARTED_LEVELS) * (factors == "partition")
-        x, y = np.asfortranarray(columns.convert(problem.x)), (problem.y - targets.centre) / targets.scale
+        x, y = np.asfortranarray(columns.convert(problem.x)), problem.y / targets.scale
         ranks = np.empty(x.T.shape, np.uint32)
 
         def rank(chosen: slice) -> None:
@@ -112,7 +112,7 @@ class RankedRows:
         if self.parted_levels.any():
             trees = _with_level_sides(trees, self.parted_levels)
         # With two classes the Gini index is twice the variance of one.
-        return Grown(trees, gains * (2 if classes == 2 else self.targets.scale**2), in_bag)
+        return Grown(trees, gains * 2 if classes == 2 else self.targets.squared(gains), in_bag)
 
 
 def _with_level_sides(trees: Trees, level_counts: Ints) -> Trees:

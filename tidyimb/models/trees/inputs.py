@@ -64,6 +64,18 @@ class Targets:
         centre = float(problem.y.mean())
         return cls(0, centre, float(np.abs(problem.y - centre).mean()) or 1)
 
+    @classmethod
+    def exact(cls, problem: Problem) -> Self:
+        """Scaled by a power of two alone, so that an outlier costs the other numbers no digits."""
+        if problem.classes:
+            return cls.learn(problem)
+        return cls(0, 0, 2.0 ** (int(np.frexp(np.abs(problem.y).max())[1]) - 1))
+
+    def squared(self, errors: Floats) -> Floats:
+        """Squared errors in the outcome's own units."""
+        with np.errstate(over="ignore"):
+            return errors * self.scale * self.scale
+
     def encode(self, y: Floats) -> Floats:
         if self.classes > 2:
             return np.asarray(y[:, None] == np.arange(self.classes), np.float64)
@@ -104,7 +116,7 @@ class TreeColumns:
     def _with_ranks(self, converted: Floats, x: Floats) -> Floats:
         for column, ranks in self.ranks.items():
             codes = np.nan_to_num(x[:, column], nan=-1).astype(np.int64)
-            converted[:, column] = np.append(ranks, np.nan)[codes]
+            converted[:, column] = np.append(ranks, np.nan)[codes.clip(max=len(ranks))]
         return converted
 
     def predict_in_blocks(self, predict: Callable[[Floats], Floats], x: Floats) -> Floats:

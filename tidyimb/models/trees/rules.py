@@ -25,7 +25,8 @@ class Comparison:
     cut: float
 
     def test(self, digits: int, most_levels: int) -> str:
-        return f"{self.operator} {number_text(self.cut, digits)}"
+        whole_digits = len(f"{abs(self.cut):.0f}")  # a large cut, such as a time, keeps its fraction
+        return f"{self.operator} {number_text(self.cut, min(max(digits, whole_digits + 2), 15))}"
 
     def sql(self) -> str:
         return f"{_quoted(self.name)} {self.operator} {self.cut:.15g}"
@@ -139,5 +140,6 @@ class Outline:
         if levels == LOGICAL:
             return [Membership(name, [level], is_logical=True) for level in LOGICAL]
         return [
-            Comparison(name, operator, float(np.nextafter(threshold, np.inf))) for operator in ("<", ">=")
+            Comparison(name, operator, float(np.nextafter(threshold, np.inf)) + 0.0)
+            for operator in ("<", ">=")
         ]
