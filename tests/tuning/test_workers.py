@@ -149,6 +149,7 @@ assert results.collect_notes().filter(type="error").is_empty(), results.collect_
 LONG_RUNS = """
 import os, sys, joblib, tidyimb as ti
 from pathlib import Path
+from tests.helpers import simulated
 from tests.tuning.probes import FOLDS
 
 class Announce(ti.Step):
@@ -160,12 +161,14 @@ FOLDER = sys.argv[1]
 recipe = ti.recipe("y ~ .").add_step(Announce(columns="x1"))
 boosting = ti.boost_tree(trees=100_000, learn_rate=1e-4)
 network = ti.mlp(epochs=100_000).set_engine(ti.mlp().engine, stop_iter=100_000)
-forest = ti.rand_forest(trees=50_000)
+forest = ti.rand_forest(trees=100_000).set_args(max_depth=6)
+many_rows = ti.vfold_cv(simulated(30_000, 10_000), v=2)  # or even these trees would be done at once
+forest.set_args(trees=1).fit("y ~ .", FOLDS.data)  # compiling is not what is to be stopped
 in_threads = [("threading", model) for model in (boosting, forest, network)]
 for backend, model in [*in_threads, ("sequential", forest), ("loky", boosting)]:
     try:
         with joblib.parallel_config(backend=backend, n_jobs=2):
-            ti.workflow(recipe, model).fit_resamples(FOLDS)
+            ti.workflow(recipe, model).fit_resamples(many_rows if model is forest else FOLDS)
     except KeyboardInterrupt:
         print("stopped", flush=True)
         input()

@@ -22,7 +22,9 @@ u = np.uint64  # as an index, it spares Numba the test for a negative one
 MOST_PARTED_LEVELS = 53  # as in ranger: a threshold has that many bits
 _BINS = 4096  # 64 words of 64 bits. The first is for missing values
 _MOST_OUTCOME_BITS = 40
-_LARGEST_RANK = (1 << 32) - 1
+_LARGEST_RANK, _NO_ROW = (1 << 32) - 1, 1 << 62
+_HISTOGRAM, _BITMAP, _USED, _CONTENTS = range(4)  # the rows of `bins`
+_LEFT, _RIGHT, _MISSING = 2, 4, 8  # a bit for each child of a split
 
 
 class Rules(NamedTuple):
@@ -32,6 +34,26 @@ class Rules(NamedTuple):
     smallest_leaf: int
     depth: int
     random_cuts: bool
+
+
+class _Node(NamedTuple):
+    start: int  # of its part of `rows` and `loads`
+    end: int
+    size: int  # in drawn rows
+    amount: int  # the sum of their outcomes
+    squares: int  # with three or more classes, the sum of the squares of their counts
+    classes: int
+    bits: int  # of a load that hold the count
+
+
+class _Binning(NamedTuple):
+    """A rank's bin is `((rank + offset) >> shift) + 1`."""
+
+    column: int
+    offset: int
+    shift: int
+    levels: int  # for a random set of levels, a bit for each that is in the second of two bins
+    cut: float  # for a random cut, which has a bin on each side
 
 
 @intrinsic
@@ -101,8 +123,8 @@ def _random_levels(x: Array, column: int, rows: Array, start: int, end: int, sta
 
 
 @helper
-def _binning(ranks: Array, column: int, rows: Array, start: int, end: int) -> Any:
-    """The offset and the shift that fit the node's ranks into the bins."""
+def _fitted_binning(ranks: Array, column: int, rows: Array, start: int, end: int) -> _Binning:
+    """The finest that fits the node's ranks into the bins."""
     low, high = _LARGEST_RANK, 0
     for i in range(start, end):
         rank = np.int64(ranks[u(column), rows[u(i)]])
@@ -110,7 +132,188 @@ def _binning(ranks: Array, column: int, rows: Array, start: int, end: int) -> An
     shift = 0
     while (high - low) >> shift > _BINS - 2:
         shift += 1
-    return -low - 1, shift
+    return _Binning(column, -low - 1, shift, 0, 0.0)
+
+
+@helper
+def _bin_of(binning: _Binning, rank: Any, value: float) -> int:
+    if not rank:
+        return 0
+    if binning.levels:
+        return 1 + ((binning.levels >> int(value)) & 1)
+    at: int = ((rank + binning.offset) >> binning.shift) + 1
+    return at
+
+
+@helper
+def _load_rows(times_drawn: Array, y: Array, classes: int, bits: int, rows: Array, loads: Array) -> int:
+    """List the rows that were drawn, and give their number."""
+    distinct = 0
+    for row in range(len(y)):
+        count, label = np.int64(times_drawn[row]), int(y[row]) if classes else 0
+        rows[u(distinct)] = row
+        loads[u(distinct)] = count + ((label if classes > 2 else count * label) << bits)
+        distinct += count > 0
+    return distinct
+
+
+@helper
+def _node_of(loads: Array, start: int, end: int, classes: int, bits: int, class_sizes: Array) -> _Node:
+    total, squares, mask = 0, 0, (1 << bits) - 1
+    for i in range(start, end):
+        total += loads[u(i)]
+    if classes > 2:
+        for label in range(classes):
+            class_sizes[label] = 0
+        for i in range(start, end):
+            class_sizes[u(loads[u(i)] >> bits)] += loads[u(i)] & mask
+        for label in range(classes):
+            squares += class_sizes[label] * class_sizes[label]
+    return _Node(start, end, total & mask, total >> bits, squares, classes, bits)
+
+
+@helper
+def _is_pure(node: _Node) -> bool:
+    if node.classes > 2:
+        return node.squares == node.size * node.size
+    return node.amount == 0 or (node.classes == 2 and node.amount == node.size)
+
+
+@helper
+def _fill_bins(
+    x: Array,
+    ranks: Array,
+    rows: Array,
+    loads: Array,
+    node: _Node,
+    binning: _Binning,
+    bins: Array,
+    links: Array,
+) -> int:
+    """List the bins that have rows, in order and with their contents, and give their number.
+
+    A bin's content is the sum of its rows' loads. With three or more classes it is a link to its last row, which has
+    one in `links` to the row before.
+    """
+    used_words = 0
+    for i in range(node.start, node.end):
+        cell = u(binning.column), rows[u(i)]
+        at = _bin_of(binning, np.int64(ranks[cell]), x[cell] if binning.levels else 0.0)
+        if node.classes > 2:
+            links[u(i)], bins[_HISTOGRAM, u(at)] = bins[_HISTOGRAM, u(at)], i + 1
+        else:
+            bins[_HISTOGRAM, u(at)] += loads[u(i)]
+        bins[_BITMAP, u(at >> 6)] |= 1 << (at & 63)
+        used_words |= 1 << (at >> 6)
+    used = 0
+    while used_words:
+        place = _lowest_bit(used_words)
+        word, bins[_BITMAP, u(place)] = bins[_BITMAP, u(place)], 0
+        used_words &= used_words - 1
+        while word:
+            at = 64 * place + _lowest_bit(word)
+            bins[_USED, u(used)], bins[_CONTENTS, u(used)] = at, bins[_HISTOGRAM, u(at)]
+            bins[_HISTOGRAM, u(at)] = 0
+            word &= word - 1
+            used += 1
+    return used
+
+
+@helper
+def _better_cut(
+    best: float,
+    bins: Array,
+    used: int,
+    links: Array,
+    loads: Array,
+    node: _Node,
+    class_sizes: Array,
+    on_left: Array,
+    smallest_leaf: int,
+) -> tuple[float, int, bool]:
+    """The score of the best cut, its last bin on the left, and whether missing values go left.
+
+    The bin is -1 unless the cut beats `best`. Missing values are tried on the right, and then on the left.
+    """
+    has_missing, found, missing_go_left = int(bins[_USED, 0] == 0), -1, False
+    bits, mask = node.bits, (1 << node.bits) - 1
+    for attempt in range(1 + has_missing if used > 1 else 0):
+        left, left_squares, right_squares = 0, 0, node.squares
+        for label in range(node.classes if node.classes > 2 else 0):
+            on_left[label] = 0
+        first = has_missing - attempt
+        for place in range(first, first + used - 1):
+            if node.classes > 2:
+                link = bins[_CONTENTS, u(place)]
+                while link:
+                    moved, label = loads[u(link - 1)] & mask, u(loads[u(link - 1)] >> bits)
+                    left_squares += moved * (moved + 2 * on_left[label])
+                    right_squares += moved * (moved - 2 * (class_sizes[label] - on_left[label]))
+                    on_left[label] += moved
+                    left, link = left + moved, links[u(link - 1)]
+                left_size, right_size = float(left), float(node.size - left)
+                above = left_squares * right_size + right_squares * left_size
+            else:
+                left += bins[_CONTENTS, u(place)]
+                left_size, right_size = float(left & mask), float(node.size - (left & mask))
+                above = ((left >> bits) * float(node.size) - node.amount * left_size) ** 2
+            below = left_size * right_size  # dividing only for a new best is far quicker
+            if above > best * below and min(left_size, right_size) >= smallest_leaf and bins[_USED, u(place)]:
+                best, found = above / below, bins[_USED, u(place)]
+                missing_go_left = attempt == 1 if has_missing else left_size >= right_size
+    return best, found, missing_go_left
+
+
+@helper
+def _divide(
+    x: Array,
+    ranks: Array,
+    rows: Array,
+    loads: Array,
+    node: _Node,
+    binning: _Binning,
+    last_bin: int,
+    missing_go_left: bool,
+    spare: Array,
+) -> tuple[int, float]:
+    """Put the left child's rows first. Gives where they end, and the threshold midway between the two sides."""
+    middle, right, last_left, first_right = node.start, 0, 0, _NO_ROW  # those two hold a rank above a row
+    for i in range(node.start, node.end):  # the rows keep their order, so that memory is read forwards
+        row, load = rows[u(i)], loads[u(i)]
+        rank = np.int64(ranks[u(binning.column), row])
+        at = _bin_of(binning, rank, x[u(binning.column), row] if binning.levels else 0.0)
+        goes_left = (at <= last_bin) & ((at > 0) | missing_go_left)
+        rows[u(middle)], loads[u(middle)] = row, load
+        spare[u(right), 0], spare[u(right), 1] = row, load
+        last_left = max(last_left, (rank << 31 | row) if at <= last_bin else 0)
+        first_right = min(first_right, (rank << 31 | row) if at > last_bin else _NO_ROW)
+        middle, right = middle + goes_left, right + 1 - goes_left
+    for i in range(right):
+        rows[u(middle + i)], loads[u(middle + i)] = spare[i, 0], spare[i, 1]
+    if first_right == _NO_ROW:  # only missing values go right
+        return middle, np.inf
+    low, high = x[binning.column, last_left & 0x7FFFFFFF], x[binning.column, first_right & 0x7FFFFFFF]
+    return middle, low / 2 + high / 2 if low <= low / 2 + high / 2 < high else low
+
+
+@helper
+def _fill_leaf(y: Array, rows: Array, loads: Array, node: _Node, values: Array, leaf: int) -> None:
+    for i in range(node.start, node.end):
+        count, outcome = loads[u(i)] & ((1 << node.bits) - 1), y[rows[u(i)]]
+        if node.classes > 2:
+            values[leaf, u(outcome)] += count
+        else:
+            values[leaf, 0] += count * outcome
+    for output in range(values.shape[1]):
+        values[leaf, output] /= node.size
+
+
+@helper
+def _push(waiting: Array, top: int, start: int, end: int, depth: int, parent: int, sides: int) -> int:
+    """Put a node on the stack. `sides` says which of its parent's children it is."""
+    waiting[top, 0], waiting[top, 1], waiting[top, 2] = start, end, depth
+    waiting[top, 3], waiting[top, 4] = parent, sides
+    return top + 1
 
 
 @Kernel
@@ -136,19 +339,22 @@ def grow_trees(
     a bit for each level that goes right. `gains` gets the squared error that each column's splits remove.
     `values`, `gains` and `in_bag` start as zeros.
     """
-    width, height = ranks.shape
-    size, classes, smallest = drawn.shape[1], rules.classes, rules.smallest_leaf
-    bits, most = _bit_length(size), min(size, height) + 1
-    mask, has_lists = (1 << bits) - 1, classes > 2
-    rows, right_rows = np.empty(most, np.uint32), np.empty(most, np.uint32)
-    loads, right_loads = np.empty(most, np.int64), np.empty(most, np.int64)
-    times_drawn, links = np.empty(height, np.uint32), np.empty(most, np.uint32)
-    histogram, words = np.empty(_BINS, np.int64), np.empty(_BINS // 64, np.int64)
-    used_bins, contents = np.empty(_BINS, np.int64), np.empty(_BINS, np.int64)
-    in_node, on_left = np.empty(classes + 1, np.int64), np.empty(classes + 1, np.int64)
-    columns, waiting, state = np.empty(width, np.int64), np.empty(5 * most, np.int64), np.empty(1, np.int64)
+    (width, height), classes = ranks.shape, rules.classes
+    bits, most = _bit_length(drawn.shape[1]), min(drawn.shape[1], height) + 1
+    times_drawn, rows, links = (
+        np.empty(height, np.uint32),
+        np.empty(most, np.uint32),
+        np.empty(most, np.uint32),
+    )
+    loads, spare, bins = (
+        np.empty(most, np.int64),
+        np.empty((most, 2), np.int64),
+        np.empty((4, _BINS + 8), np.int64),
+    )
+    class_sizes, on_left = np.empty(classes, np.int64), np.empty(classes, np.int64)
+    columns, state, waiting = np.empty(width, np.int64), np.empty(1, np.int64), np.empty((most, 5), np.int64)
     for at in range(_BINS):
-        histogram[at] = words[at >> 6] = 0
+        bins[_HISTOGRAM, at] = bins[_BITMAP, at] = 0
     for column in range(width):
         columns[column] = column
     state[0], split, leaf = seed, 0, 0
@@ -156,169 +362,59 @@ def grow_trees(
     for tree in range(len(drawn)):
         for row in range(height):
             times_drawn[row] = 0
-        for at in range(size):
-            times_drawn[u(drawn[tree, at])] += 1
-        distinct = 0
-        for row in range(height):
-            count, label = np.int64(times_drawn[row]), int(y[row]) if classes else 0
-            rows[u(distinct)], loads[u(distinct)] = (
-                row,
-                count + ((label if has_lists else count * label) << bits),
-            )
-            in_bag[tree, u(row >> 3)] |= (count > 0) << (7 - (row & 7))
-            distinct += count > 0
-
-        # A node is its rows' start and end, its depth, its parent, and which of the parent's children it is, as bits.
-        first_split, first_leaf, top = split, leaf, 5
-        waiting[0], waiting[1], waiting[2], waiting[3], waiting[4] = 0, distinct, 0, 0, 0
+        for at in range(drawn.shape[1]):
+            row = u(drawn[tree, at])
+            times_drawn[row] += 1
+            in_bag[tree, row >> u(3)] |= 128 >> (drawn[tree, at] & 7)
+        first_split, first_leaf = split, leaf
+        top = _push(waiting, 0, 0, _load_rows(times_drawn, y, classes, bits, rows, loads), 0, 0, 0)
         while top:
-            top -= 5
-            start, end, depth = waiting[top], waiting[top + 1], waiting[top + 2]
-            parent, sides = waiting[top + 3], waiting[top + 4]
+            top -= 1
+            start, end, depth = waiting[top, 0], waiting[top, 1], waiting[top, 2]
             unit = 1.0 if classes else _load_amounts(y, rows, loads, start, end, bits)
-            total = squares = 0
-            for i in range(start, end):
-                total += loads[u(i)]
-            count, amount = total & mask, total >> bits
-            is_pure = unit == 0 or (classes == 2 and (amount == 0 or amount == count))
-            if has_lists:
-                for label in range(classes):
-                    in_node[label] = 0
-                for i in range(start, end):
-                    in_node[u(loads[u(i)] >> bits)] += loads[u(i)] & mask
-                for label in range(classes):
-                    squares += in_node[label] * in_node[label]
-                is_pure = squares == count * count
+            node = _node_of(loads, start, end, classes, bits, class_sizes)
+            may_split = (
+                unit > 0 and not _is_pure(node) and node.size > rules.largest_leaf and depth < rules.depth
+            )
 
-            may_split = not is_pure and count > rules.largest_leaf and depth < rules.depth
-            best, best_column, best_rank, best_cut, missing_go_left = -1.0, 0, 0, 0.0, 0
-            best_levels = 0
+            best, chosen, last_bin, missing_go_left = -1.0, _Binning(0, 0, 0, 0, 0.0), -1, False
             for attempt in range(rules.mtry if may_split else 0):
                 other = attempt + int(_random(state) * (width - attempt))
                 column = columns[u(other)]
                 columns[u(other)], columns[attempt] = columns[attempt], column
-                offset, shift, cut, levels = -1, 0, 0.0, 0
+                binning = _Binning(column, -1, 0, 0, 0.0)  # a bin for each rank
                 if is_parted[u(column)]:
-                    levels = _random_levels(x, column, rows, start, end, state)
-                elif rules.random_cuts:  # two bins, one on each side of the cut
+                    binning = _Binning(column, 0, 0, _random_levels(x, column, rows, start, end, state), 0.0)
+                elif rules.random_cuts:
                     cut, rank = _random_cut(x, ranks, column, rows, start, end, _random(state))
-                    offset, shift = _LARGEST_RANK - rank, 32
+                    binning = _Binning(column, _LARGEST_RANK - rank, 32, 0, cut)
                 elif highest_ranks[u(column)] >= _BINS:
-                    offset, shift = _binning(ranks, column, rows, start, end)
-
-                # A bin sums its rows' loads, or with several classes links to its last row, and that to the one before.
-                used_words = 0
-                for i in range(start, end):
-                    rank = np.int64(ranks[u(column), rows[u(i)]])
-                    if levels and rank:
-                        rank = 1 + ((levels >> int(x[u(column), rows[u(i)]])) & 1)
-                    at = ((rank + offset) >> shift) + 1 if rank else 0
-                    if has_lists:
-                        links[u(i)], histogram[u(at)] = histogram[u(at)], i + 1
-                    else:
-                        histogram[u(at)] += loads[u(i)]
-                    words[u(at >> 6)] |= 1 << (at & 63)
-                    used_words |= 1 << (at >> 6)
-                used = 0
-                while used_words:
-                    place = _lowest_bit(used_words)
-                    word, words[u(place)] = words[u(place)], 0
-                    used_words &= used_words - 1
-                    while word:
-                        at = 64 * place + _lowest_bit(word)
-                        used_bins[u(used)], contents[u(used)], histogram[u(at)] = at, histogram[u(at)], 0
-                        word &= word - 1
-                        used += 1
-
-                # Missing values, which are in the first bin, are tried on the right and then on the left.
-                has_missing, found = int(used_bins[0] == 0), -1
-                for left_too in range(1 + has_missing if used > 1 else 0):
-                    left, left_squares, right_squares = 0, 0, squares
-                    for label in range(classes if has_lists else 0):
-                        on_left[label] = 0
-                    for place in range(has_missing - left_too, used - 1 + has_missing - left_too):
-                        if has_lists:
-                            link = contents[u(place)]
-                            while link:
-                                moved, label = loads[u(link - 1)] & mask, loads[u(link - 1)] >> bits
-                                before = on_left[u(label)]
-                                left_squares += moved * (moved + 2 * before)
-                                right_squares += moved * (moved - 2 * (in_node[u(label)] - before))
-                                on_left[u(label)], left, link = (
-                                    before + moved,
-                                    left + moved,
-                                    links[u(link - 1)],
-                                )
-                            left_count, right_count = float(left), float(count - left)
-                            above = left_squares * right_count + right_squares * left_count
-                        else:
-                            left += contents[u(place)]
-                            left_count, right_count = float(left & mask), float(count - (left & mask))
-                            above = ((left >> bits) * float(count) - amount * left_count) ** 2
-                        below = left_count * right_count  # dividing only for a new best is far quicker
-                        if (
-                            above > best * below
-                            and min(left_count, right_count) >= smallest
-                            and used_bins[u(place)]
-                        ):
-                            best, found = above / below, used_bins[u(place)]
-                            missing_go_left = left_too if has_missing else left_count >= right_count
+                    binning = _fitted_binning(ranks, column, rows, start, end)
+                used = _fill_bins(x, ranks, rows, loads, node, binning, bins, links)
+                best, found, side = _better_cut(
+                    best, bins, used, links, loads, node, class_sizes, on_left, rules.smallest_leaf
+                )
                 if found >= 0:
-                    best_levels = levels
-                    best_column, best_rank, best_cut = (
-                        column,
-                        min((found << shift) - offset, 1 << 32) - 1,
-                        cut,
-                    )
+                    chosen, last_bin, missing_go_left = binning, found, side
 
-            node = split - first_split if best >= 0 else ~(leaf - first_leaf)
-            for side in range(1, 4):
-                if (sides >> side) & 1:
-                    splits[parent, side] = node
+            for child in range(1, 4):
+                if (waiting[top, 4] >> child) & 1:
+                    splits[waiting[top, 3], child] = ~(leaf - first_leaf) if best < 0 else split - first_split
             if best < 0:
-                for i in range(start, end):
-                    weight, outcome = (loads[u(i)] & mask), y[rows[u(i)]]
-                    values[leaf, u(outcome) if has_lists else u(0)] += (
-                        weight if has_lists else weight * outcome
-                    )
-                for output in range(values.shape[1]):
-                    values[leaf, output] /= count
+                _fill_leaf(y, rows, loads, node, values, leaf)
                 leaf += 1
                 continue
-
-            # Rows keep their order, so that memory is read forwards. The threshold is midway between the two sides.
-            middle, right, last_left, first_right = start, 0, 0, 1 << 62
-            for i in range(start, end):
-                row, load = rows[u(i)], loads[u(i)]
-                rank = np.int64(ranks[u(best_column), row])
-                if best_levels and rank:
-                    rank = 1 + ((best_levels >> int(x[u(best_column), row])) & 1)
-                goes_left = (rank <= best_rank) & ((rank > 0) | (missing_go_left > 0))
-                rows[u(middle)], loads[u(middle)], right_rows[u(right)], right_loads[u(right)] = (
-                    row,
-                    load,
-                    row,
-                    load,
-                )
-                last_left = max(last_left, (rank << 31 | row) if rank <= best_rank else 0)
-                first_right = min(first_right, (rank << 31 | row) if rank > best_rank else 1 << 62)
-                middle, right = middle + goes_left, right + 1 - goes_left
-            for i in range(right):
-                rows[u(middle + i)], loads[u(middle + i)] = right_rows[i], right_loads[i]
-            threshold = best_cut
-            if first_right == 1 << 62:  # only missing values go right
-                threshold = np.inf
-            elif not rules.random_cuts:
-                low, high = x[best_column, last_left & 0x7FFFFFFF], x[best_column, first_right & 0x7FFFFFFF]
-                threshold = low / 2 + high / 2 if low <= low / 2 + high / 2 < high else low
-            splits[split, 0], thresholds[split] = best_column, threshold
-            if best_levels and threshold < np.inf:
-                splits[split, 0], thresholds[split] = ~best_column, best_levels
-            gains[tree, best_column] += best - squares / count if has_lists else best / count * unit * unit
-            for side in range(2):  # the left child is taken next
-                waiting[top], waiting[top + 1] = (start, middle) if side else (middle, end)
-                waiting[top + 2], waiting[top + 3] = depth + 1, split
-                waiting[top + 4] = (4 >> side) | (8 if missing_go_left == side else 0)
-                top += 5
+            middle, threshold = _divide(x, ranks, rows, loads, node, chosen, last_bin, missing_go_left, spare)
+            splits[split, 0], thresholds[split] = chosen.column, threshold
+            if threshold < np.inf and chosen.levels:
+                splits[split, 0], thresholds[split] = ~chosen.column, chosen.levels
+            elif threshold < np.inf and rules.random_cuts:
+                thresholds[split] = chosen.cut
+            gain = best - node.squares / node.size if classes > 2 else best / node.size * unit * unit
+            gains[tree, chosen.column] += gain
+            top = _push(
+                waiting, top, middle, end, depth + 1, split, _RIGHT | _MISSING * (not missing_go_left)
+            )
+            top = _push(waiting, top, start, middle, depth + 1, split, _LEFT | _MISSING * missing_go_left)
             split += 1
         ends[tree, 0], ends[tree, 1] = split, leaf
