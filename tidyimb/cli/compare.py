@@ -1,10 +1,8 @@
 """`tidyimb compare`: whether any remedy for imbalance helps on a table."""
 
 import sys
-import textwrap
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -12,16 +10,6 @@ from tidyimb.cli.files import ReadingFlags, StringList, check_outputs
 from tidyimb.cli.messages import print_status, print_to
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.writing import write_atomically
-
-if TYPE_CHECKING:
-    from tidyimb.tuning.compare.comparison import StrategyComparison
-
-_COLUMNS = {
-    "average_precision": "AP",
-    "roc_auc": "AUC",
-    "brier_class": "Brier",
-    "f_meas": "F1",
-}
 
 
 def compare_command(
@@ -67,6 +55,7 @@ def compare_command(
         seed: For the folds, the samplers and the models.
     """
     from tidyimb import persist
+    from tidyimb.cli.summary import summary_lines
     from tidyimb.report.analysis import Analysis, Choices
     from tidyimb.report.calls import call
     from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
@@ -94,9 +83,7 @@ def compare_command(
     )
     analysis = Analysis(title, source, choices)
     print_to("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), sys.stdout)
-    print_to("\n".join(_summary_lines(analysis.comparison)), sys.stdout)
-    if (remark := analysis.drift_remark) is not None:
-        print_to("\n" + textwrap.fill(remark, 80, break_on_hyphens=False), sys.stdout)
+    print_to("\n".join(summary_lines(analysis)), sys.stdout)
     if save is not None:
         persist.save(analysis.fit, save)
         print_status(f"Saved the winner in {save}.")
@@ -106,26 +93,3 @@ def compare_command(
         with write_atomically(report) as temporary:
             temporary.write_text(write_page(analysis), encoding="utf-8")
         print_status(f"Wrote the report to {report}.")
-
-
-def _summary_lines(comparison: "StrategyComparison") -> Iterator[str]:
-    """The results table and the verdict, 80 characters wide."""
-    from tidyimb.report.analysis import format_threshold
-
-    has_event = comparison.classes.has_event
-    titles = "".join(f"{title:>7}" for title in _COLUMNS.values())
-    yield f"{'model':9}{'strategy':10}{'cut' * has_event:>8}{titles}{'AP - none':>15}  finding"
-    for row in comparison.table.iter_rows(named=True):
-        scores = "".join(" " * 7 if row[name] is None else f"{row[name]:7.3f}" for name in _COLUMNS)
-        difference, upper = row[".difference"], row[".upper"]
-        change = "" if upper is None else f"{difference:+.3f} ±{upper - difference:.3f}"
-        finding = "" if row["strategy"] == "none" else row["finding"]
-        cut = format_threshold(row["threshold"])
-        yield f"{row['model']:9}{row['strategy']:10}{cut:>8}{scores}{change:>15}  {finding}".rstrip()
-    if has_event:
-        yield "\ncut is the threshold that maximises F1, and AP is average precision.\n"
-    else:
-        yield "\nAP (average precision) and F1 are macro averages, and AUC is Hand and Till's."
-        yield "Pass --event to score one class against the rest.\n"
-    for line in comparison.verdict.splitlines():
-        yield textwrap.fill(line, 80, subsequent_indent="  ")
