@@ -124,7 +124,8 @@ def test_a_strategy_that_fails_comes_last_and_is_named():
     with pytest.warns(ti.TidyimbWarning, match="5 of 20 fits failed.*glm, too many, Fold1"):
         found = ti.compare_strategies(BASE, FOLDS, GLM, own)
     assert found.table.select("strategy", "finding").row(-1) == ("too many", "incomplete")
-    assert found.table.filter(strategy="same")["finding"].item() == "unclear"  # it differs by rounding alone
+    # It differs by rounding alone.
+    assert found.table.filter(strategy="same")["finding"].item() == "no gain worth having"
     assert "Not compared, for lack of a result in some resample: glm with too many." in found.verdict
     assert found.collect_notes().height == 5
 
@@ -179,6 +180,7 @@ def test_strategies_leave_the_recipes_own_seeds_alone():
         ({"strategies": {"mine": lambda recipe: None}}, "'mine'.*must be a recipe"),
         ({"models": ti.rand_forest(mtry=ti.tune())}, "marked tune"),
         ({"models": [ti.rand_forest]}, "not yet called"),
+        ({"smallest_gain": 10}, "smallest_gain"),
         ({"threshold": ti.roc_auc}, "same at every threshold"),
         ({"resamples": ti.initial_split(DATA, seed=1)}, "one split"),
     ],

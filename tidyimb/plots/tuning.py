@@ -1,5 +1,6 @@
 """Plots of tuning results, workflow sets and comparisons of strategies."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,7 +15,9 @@ from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.plots.lines import BLUE, GREY, as_ordered_enums, color_scale
 from tidyimb.plots.theme import plain_theme
 from tidyimb.tuning.compare.comparison import StrategyComparison
+from tidyimb.tuning.compare.metric_names import readable_name
 from tidyimb.tuning.compare.strategies import UNTREATED
+from tidyimb.tuning.compare.verdict import BETTER, NO_GAIN, UNCLEAR, WORSE
 from tidyimb.tuning.execution.parameters import CONFIG, ITERATION
 from tidyimb.tuning.results.selection import MetricName, metric_column
 from tidyimb.tuning.results.standings import complete_candidates
@@ -31,7 +34,8 @@ MetricNames = MetricName | Sequence[str | Metric]
 _MOST_COLORS, _MOST_PANELS = 7, 8
 _MOST_INCHES = 24  # plotnine refuses to save more than 25
 _STANDARD_ERRORS = 1.645  # a 90% interval, as in R
-_SIGNS = {"better": "#009e73", "unclear": GREY, "worse": "#d55e00"}
+_FINDINGS = {BETTER: "#009e73", NO_GAIN: BLUE, UNCLEAR: GREY, WORSE: "#d55e00"}
+_LABEL_WIDTH, _PANEL_LABEL_WIDTH = 24, 14  # in letters
 
 
 @plot_of.register(TuneResults)
@@ -208,40 +212,47 @@ def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) 
     from mizani.breaks import breaks_extended
 
     metrics = comparison._first_results._table.study.scoring.metrics
-    usual = [*comparison.judged, *(each for each in metrics.metrics if each.name == "brier_class")]
+    usual = comparison._plotted_metrics
     shown = dict.fromkeys(
         metrics._members[column] for column in _columns(metrics, usual if metric is None else metric)
     )
     table = pl.concat(
         comparison._changes(each).with_columns(
             metric=pl.lit(
-                f"{each.label}\n({'higher' if each.direction == 'maximize' else 'lower'} is better)"
+                f"{textwrap.fill(readable_name(each), _LABEL_WIDTH)}\n"
+                f"({'higher' if each.direction == 'maximize' else 'lower'} is better)"
             )
         )
         for each in shown
     ).filter(pl.col("strategy") != UNTREATED)
+    undecided = pl.when("is_small").then(pl.lit(NO_GAIN)).otherwise(pl.lit(UNCLEAR))
+    finding = pl.col("sign").replace_strict({1: BETTER, -1: WORSE}, default=undecided)
     table = as_ordered_enums(table, "metric", "model").with_columns(
-        finding=pl.col("sign").replace_strict([1, 0, -1], list(_SIGNS), return_dtype=pl.Enum(list(_SIGNS)))
+        finding=finding.cast(pl.Enum(list(_FINDINGS)))
     )
+    models = {name: textwrap.fill(name, _PANEL_LABEL_WIDTH) for name in table["model"].unique()}
     strategies = table["strategy"].unique(maintain_order=True).to_list()
+    labels = [textwrap.fill(name, _LABEL_WIDTH) for name in strategies]
+    row_height = 0.17 * max(label.count("\n") + 1 for label in labels)
+    height = 1.6 + len(models) * (0.5 + row_height * len(strategies))
     return (
         p9.ggplot(table, p9.aes(y="strategy", color="finding"))
         + p9.geom_vline(xintercept=0, linetype="dashed", color=GREY)
         + p9.geom_segment(p9.aes(x=".lower", xend=".upper", yend="strategy"), size=0.9, na_rm=True)
         + p9.geom_point(p9.aes(x=".difference"), size=2, na_rm=True)
-        + p9.facet_grid("model", "metric", scales="free_x")
-        + p9.scale_y_discrete(limits=strategies[::-1])
+        + p9.facet_grid("model", "metric", scales="free_x", labeller=p9.labeller(rows=models.__getitem__))  # type: ignore[arg-type]
+        + p9.scale_y_discrete(limits=strategies[::-1], labels=labels[::-1])
         + p9.scale_x_continuous(breaks=breaks_extended(3))  # type: ignore[arg-type]
-        + p9.scale_color_manual(_SIGNS)
+        + p9.scale_color_manual(_FINDINGS)
         + p9.labs(
-            x=f"Difference from the untreated model, with {100 * comparison.level:g}% joint interval",
+            x=f"Change from the model alone, with its range at {100 * comparison.level:g}% confidence",
             y="",
             color="",
         )
         + _theme()
         + p9.theme(
             legend_position="bottom",
-            figure_size=(7.5, 1.6 + table["model"].n_unique() * (0.5 + 0.17 * len(strategies))),
+            figure_size=(7.5, min(height, _MOST_INCHES)),
         )
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from tidyimb.core.checks import OPEN_PROPORTION, check_type, public
+from tidyimb.core.checks import OPEN_PROPORTION, Number, check_type, public
 from tidyimb.core.errors import ArgumentError, error_context, without_warnings
 from tidyimb.core.random import own_stream
 from tidyimb.data.outcome import Classes, EventLevel, Label
@@ -17,7 +17,7 @@ from tidyimb.postprocess.tailor import Tailor, tailor
 from tidyimb.postprocess.threshold import Search
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples
-from tidyimb.tuning.compare.comparison import StrategyComparison
+from tidyimb.tuning.compare.comparison import SMALLEST_GAIN, StrategyComparison
 from tidyimb.tuning.compare.default_models import DEFAULT_MODELS, known_models
 from tidyimb.tuning.compare.strategies import UNTREATED, Strategies, imbalance_strategies
 from tidyimb.tuning.execution.control import Control
@@ -44,6 +44,7 @@ def compare_strategies(
     *,
     threshold: Metric | Tailor = f_meas,
     level: float = 0.95,
+    smallest_gain: float = SMALLEST_GAIN,
     event: Label | None = None,
     event_level: EventLevel | None = None,
     control: Control | None = None,
@@ -66,6 +67,8 @@ def compare_strategies(
         event: The class to find. Among three or more classes, it is scored against the rest. Without it, they have
             no threshold, and each metric is an average over them.
         level: The confidence in all of the verdict's intervals together.
+        smallest_gain: The smallest gain that matters, as a share of the untreated score. A strategy that is neither
+            better nor worse has "no gain worth having" if its intervals rule that out, and is otherwise "unclear".
 
     >>> data = ti.simulate_imbalanced(600, prevalence=0.1, noise=0.4)
     >>> folds = ti.vfold_cv(data, v=5, strata="class")
@@ -74,6 +77,7 @@ def compare_strategies(
     (False, ('logistic_reg', 'none'))
     """
     OPEN_PROPORTION.check("level", level)
+    Number(at_least=0, at_most=1).check("smallest_gain", smallest_gain)
     check_type("threshold", threshold, (Metric, Tailor), "a metric such as f_meas, or a tailor()")
     resamples = read_resamples(resamples)
     with own_stream(seed):
@@ -111,7 +115,7 @@ def compare_strategies(
             "fit_resamples", resamples=resamples, metrics=scores, control=control
         )
     judged = [ranked_by, *([] if goal is None else [scores._members[metric_column(scores, goal)]])]
-    return StrategyComparison(results, cells, list(dict.fromkeys(judged)), level)
+    return StrategyComparison(results, cells, list(dict.fromkeys(judged)), level, smallest_gain)
 
 
 def refuse_amounts(outcome: Classes, dtype: pl.DataType) -> None:

@@ -15,9 +15,18 @@ from tidyimb.core.random import own_stream
 from tidyimb.data.display import Titled
 from tidyimb.data.outcome import Classes
 from tidyimb.metrics.metric import Metric
-from tidyimb.tuning.compare.paired import overlap_of, paired_interval
+from tidyimb.tuning.compare.paired import overlap_of, paired_interval, range_of
 from tidyimb.tuning.compare.strategies import UNTREATED
-from tidyimb.tuning.compare.verdict import BASELINE, BETTER, INCOMPLETE, MIXED, UNCLEAR, WORSE, write_verdict
+from tidyimb.tuning.compare.verdict import (
+    BASELINE,
+    BETTER,
+    INCOMPLETE,
+    MIXED,
+    NO_GAIN,
+    UNCLEAR,
+    WORSE,
+    write_verdict,
+)
 from tidyimb.tuning.execution.table import skipped_rows
 from tidyimb.tuning.results.selection import refit
 from tidyimb.tuning.results.standings import complete_candidates, rank_candidates
@@ -30,6 +39,7 @@ from tidyimb.workflows.workflow import Workflow
 if TYPE_CHECKING:
     from plotnine import ggplot
 
+SMALLEST_GAIN = 0.1
 _ROUNDING = 1e-9
 _INTERVAL = (".difference", ".lower", ".upper")
 
@@ -44,16 +54,18 @@ class StrategyComparison(Titled):
     cells: Mapping[str, tuple[str, str]]  # the model and the strategy, by workflow id
     judged: Sequence[Metric]  # on which the verdict rests; the first ranks
     level: float
+    smallest_gain: float = SMALLEST_GAIN  # as a share of the untreated score
 
     @cached_property
     def table(self) -> pl.DataFrame:
         """A row for each model and strategy, the best first, with the mean `threshold` and mean metrics.
 
         `.difference`, `.lower` and `.upper` set the ranking metric against the same model untreated. `finding` is
-        "better" or "worse" if that interval, or the one for the threshold's metric, leaves out 0.
+        "better" or "worse" if that interval, or the one for the threshold's metric, leaves out 0. Otherwise it is
+        "no gain worth having" if both rule out the smallest gain that matters, and "unclear" if the data are too few.
         """
         ranking = self._estimates[:, :, self._metrics.index(self.judged[0])]
-        metrics = self._first_results._table.study.scoring.metrics.metrics
+        metrics = self._shown_metrics
         means = np.vstack([results._table.mean for results in self._results])
         interval = self.collect_metrics().filter(pl.col(".metric") == self.judged[0].label)
         table = interval.select("model", "strategy").hstack(
@@ -116,7 +128,7 @@ class StrategyComparison(Titled):
 
     def collect_metrics(self) -> pl.DataFrame:
         """A row for each model, strategy and metric, with its interval against the same model untreated."""
-        return self._long.clone()
+        return self._long.drop("untreated")
 
     def collect_notes(self) -> pl.DataFrame:
         """The errors and warnings of every fit."""
@@ -127,16 +139,32 @@ class StrategyComparison(Titled):
         return autoplot(self, *args, **options)
 
     @property
+    def _plotted_metrics(self) -> list[Metric]:
+        calibration = [each for each in self._shown_metrics if each.name == "brier_class"]
+        return list({each.label: each for each in [*self.judged, *calibration]}.values())
+
+    @property
     def _comparisons(self) -> int:
         """How many intervals the verdict looks at."""
         return sum(strategy != UNTREATED for _, strategy in self.cells.values()) * len(self.judged)
 
     def _changes(self, metric: Metric) -> pl.DataFrame:
-        """One metric's rows of `collect_metrics`, with `sign`: 1 if clearly better than untreated, -1 if worse."""
+        """One metric's rows of `collect_metrics`, with what they say of a gain.
+
+        `untreated` is the score to beat, `most_gain` the largest gain that the interval holds, and `is_small` whether
+        that is not worth having. `sign` is 1 if the row is clearly better than untreated, and -1 if worse.
+        """
         is_above, is_below = pl.col(".lower") > _ROUNDING, pl.col(".upper") < -_ROUNDING
         sign = (is_above.cast(pl.Int8) - is_below.cast(pl.Int8)).fill_null(0)
         rows = self._long.filter(pl.col(".metric") == metric.label)
-        return rows.with_columns(sign=sign if metric.direction == "maximize" else -sign)
+        is_maximized = metric.direction == "maximize"
+        most_gain, untreated = pl.col(".upper") if is_maximized else -pl.col(".lower"), pl.col("untreated")
+        is_small = most_gain < self.smallest_gain * untreated.abs() - _ROUNDING
+        if self.smallest_gain and not is_maximized:  # no share of a loss of 0 is a gain, and none is possible
+            is_small |= (untreated == range_of(metric)[0]) & most_gain.is_not_null()
+        return rows.with_columns(
+            sign=sign if is_maximized else -sign, most_gain=most_gain, is_small=is_small.fill_null(False)
+        )
 
     @cached_property
     def _long(self) -> pl.DataFrame:
@@ -148,9 +176,16 @@ class StrategyComparison(Titled):
                 differences = self._estimates[:, cell] - self._estimates[:, self._baseline(model)]
             if skipped_rows([results._table, self._results[self._baseline(model)]._table]).any():
                 differences[:] = np.nan
-            for metric in self._first_results._table.study.scoring.metrics.metrics:
+            for metric in self._shown_metrics:
                 column = self._metrics.index(metric)
-                interval = paired_interval(differences[:, column], overlap, self.level, self._comparisons)
+                mean, *limits = paired_interval(
+                    differences[:, column], overlap, self.level, self._comparisons
+                )
+                paired = self._estimates[np.isfinite(differences[:, column]), self._baseline(model), column]
+                untreated = paired.mean() if len(paired) else np.nan
+                # No change can take the untreated score out of the metric's range.
+                lowest, highest = np.subtract(range_of(metric), untreated)
+                interval = mean, *np.clip(limits, min(lowest, mean), max(highest, mean)).tolist()
                 summary = (
                     results._table.mean[0, column],
                     results._table.counts[0, column],
@@ -164,6 +199,7 @@ class StrategyComparison(Titled):
                         results._table.estimators[column],
                         *summary,
                         *([None] * 3 if strategy == UNTREATED else interval),
+                        untreated,
                     )
                 )
         schema = dict.fromkeys(("model", "strategy", ".metric", ".estimator"), str) | {
@@ -171,11 +207,15 @@ class StrategyComparison(Titled):
             "n": int,
             "std_err": float,
         }
-        return pl.DataFrame(rows, schema | dict.fromkeys(_INTERVAL, float), orient="row").fill_nan(None)
+        return pl.DataFrame(
+            rows, schema | dict.fromkeys([*_INTERVAL, "untreated"], float), orient="row"
+        ).fill_nan(None)
 
     @cached_property
     def _findings(self) -> list[str]:
-        signs = np.column_stack([self._changes(metric)["sign"] for metric in self.judged])
+        changes = [self._changes(metric) for metric in self.judged]
+        signs = np.column_stack([each["sign"] for each in changes])
+        is_small = np.column_stack([each["is_small"] for each in changes])
         columns = [self._metrics.index(metric) for metric in self.judged]
         is_complete = np.all(
             [complete_candidates(self._estimates[:, :, column], self._skipped) for column in columns], axis=0
@@ -189,7 +229,9 @@ class StrategyComparison(Titled):
             loses = signs[cell].min() < 0
             if signs[cell].max() > 0:
                 return MIXED if loses else BETTER
-            return WORSE if loses else UNCLEAR
+            if loses:
+                return WORSE
+            return NO_GAIN if is_small[cell].all() else UNCLEAR
 
         return [finding(cell, *names) for cell, names in enumerate(self.cells.values())]
 
@@ -210,6 +252,11 @@ class StrategyComparison(Titled):
         outcome = self._first_results._table.study.scoring.outcome
         assert isinstance(outcome, Classes)
         return outcome
+
+    @property
+    def _shown_metrics(self) -> Sequence[Metric]:
+        """Those that the table has a column for."""
+        return self._first_results._table.study.scoring.metrics.metrics
 
     @property
     def _metrics(self) -> Sequence[Metric]:

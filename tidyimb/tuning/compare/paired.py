@@ -1,8 +1,11 @@
 """Intervals for the difference between two workflows that were run on the same resamples."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from tidyimb.core.arrays import Floats
+from tidyimb.metrics.metric import Metric
 from tidyimb.splits.resamples import APPARENT, Resamples
 
 
@@ -31,3 +34,11 @@ def paired_interval(
     error = np.sqrt(known.var(ddof=1) * (1 / len(known) + overlap))
     mean, margin = known.mean(), error * stdtrit(len(known) - 1, 1 - (1 - level) / (2 * comparisons))
     return float(mean), float(mean - margin), float(mean + margin)
+
+
+def range_of(metric: Metric) -> tuple[float, float]:
+    """The values that the metric can take. A mean cost is declared without limits, but its costs give it some."""
+    costs = metric.options.get("costs")
+    if metric.name == "decision_cost" and isinstance(costs, Mapping) and set(costs) == {"fn", "fp"}:
+        return min(0, *costs.values()), max(0, *costs.values())
+    return metric.range

@@ -6,16 +6,18 @@ import polars as pl
 
 from tidyimb.core.text import pluralize
 from tidyimb.metrics.metric import Metric
+from tidyimb.tuning.compare.metric_names import readable_name
 from tidyimb.tuning.compare.strategies import UNTREATED
 
 if TYPE_CHECKING:
     from tidyimb.tuning.compare.comparison import StrategyComparison
 
-BASELINE, BETTER, WORSE, MIXED, UNCLEAR, INCOMPLETE = (
+BASELINE, BETTER, WORSE, MIXED, NO_GAIN, UNCLEAR, INCOMPLETE = (
     "untreated",
     "better",
     "worse",
     "mixed",
+    "no gain worth having",
     "unclear",
     "incomplete",
 )
@@ -23,95 +25,109 @@ _MOST_NAMED = 4
 _CALIBRATION = ("brier_class", "mn_log_loss")
 
 
-def write_verdict(comparison: "StrategyComparison") -> str:
+def write_verdict(comparison: "StrategyComparison", see_notes: str = "See collect_notes().") -> str:
+    """A sentence or two on each line. `see_notes` tells the reader where to find out why fits failed."""
     table, first = comparison.table, comparison._first_results
-    tailor = first.extract_workflow().postprocessor
-    baseline = (
-        "moving the threshold"
-        if tailor and tailor._needs_rows(follows_shares=True)
-        else "the untreated model"
-    )
-    compared = table.filter(pl.col("finding").is_in([BETTER, WORSE, MIXED, UNCLEAR]))
-    if compared.is_empty():
-        lines = ["No strategy could be compared with its untreated model."]
-    elif len(first._table.held_out) < 2:
-        lines = [f"One resample cannot show whether a strategy beats {baseline}. Use vfold_cv()."]
-    elif comparison.helps:
-        better = table.filter(finding=BETTER)
-        lines = [f"A strategy beats {baseline}: {_names(better)}.", _largest_gain(comparison, better)]
-    else:
-        lines = [f"No strategy is shown to beat {baseline}.", _room_left(comparison, compared)]
-
+    compared = table.filter(~pl.col("finding").is_in([BASELINE, INCOMPLETE]))
+    lines = [_headline(comparison, compared)]
+    if not (better := table.filter(finding=BETTER)).is_empty():
+        lines.append(_clear_changes(comparison, better, 1))
     if not (worse := table.filter(finding=WORSE)).is_empty():
-        lines.append(f"Clearly worse than untreated: {_names(worse)}.")
+        lines.append(f"Clearly worse: {_names(worse)}. {_clear_changes(comparison, worse.tail(1), -1)}")
     if not (mixed := table.filter(finding=MIXED)).is_empty():
-        lines.append(f"Better by one metric and worse by the other: {_names(mixed)}.")
-    for metric in [each for each in first._table.study.scoring.metrics.metrics if each.name in _CALIBRATION][
-        :1
-    ]:
-        if (
-            harmed := comparison._changes(metric)
-            .join(compared, ["model", "strategy"], "semi")
-            .filter(sign=-1)
-            .height
-        ):
-            lines.append(
-                f"The probabilities get worse, by {metric}, in {harmed} of {pluralize(compared.height, 'comparison')}."
-            )
+        lines.append(f"Better by one score and worse by the other: {_names(mixed)}.")
+    if not (small := table.filter(finding=NO_GAIN)).is_empty():
+        judged = " or ".join(map(readable_name, comparison.judged))
+        lines.append(
+            f"No gain worth having: {_names(small)}. "
+            f"The data rule out improving {judged} by {100 * comparison.smallest_gain:g}% of its value."
+        )
+    if not (unclear := table.filter(finding=UNCLEAR)).is_empty():
+        lines.append(f"Too few data to tell: {_names(unclear)}.{_room_left(comparison, unclear)}")
+    lines.append(_harm_to_probabilities(comparison, compared))
     if not (incomplete := table.filter(finding=INCOMPLETE)).is_empty():
         lack = "for some rows that others score" if comparison._skipped.any() else "in some resample"
-        lines.append(f"Not compared, for lack of a result {lack}: {_names(incomplete)}. See collect_notes().")
+        lines.append(f"Not compared, for lack of a result {lack}: {_names(incomplete)}. {see_notes}")
     if not table.filter(finding=BASELINE).is_empty():
         lines.append(f"The winner is {_name(*comparison.winner)}{_winner_remark(comparison)}.")
     lines.append(
-        f"{comparison.classes.describe_event()} Intervals hold at {100 * comparison.level:g}% for "
-        f"{pluralize(comparison._comparisons, 'comparison')} together, on {first._table.resamples.title}."
+        f"{comparison.classes.describe_event()} The findings allow for chance, with {100 * comparison.level:g}% "
+        f"confidence in all of them together. They come from {first._table.resamples.title}."
     )
     return "\n".join(filter(None, lines))
 
 
-def _largest_gain(comparison: "StrategyComparison", better: pl.DataFrame) -> str:
-    model, strategy = better.select("model", "strategy").row(0)
+def _headline(comparison: "StrategyComparison", compared: pl.DataFrame) -> str:
+    first = comparison._first_results
+    tailor = first.extract_workflow().postprocessor
+    has_threshold = tailor and tailor._needs_rows(follows_shares=True)
+    baseline = "moving the threshold" if has_threshold else "the untreated model"
+    if compared.is_empty():
+        return "No strategy could be compared with its untreated model."
+    if len(first._table.held_out) < 2:
+        return f"One resample cannot show whether a strategy beats {baseline}. Use vfold_cv()."
+    if comparison.helps:
+        return f"A strategy beats {baseline}: {_names(compared.filter(finding=BETTER))}."
+    return f"No strategy is shown to beat {baseline}."
+
+
+def _clear_changes(comparison: "StrategyComparison", rows: pl.DataFrame, sign: int) -> str:
+    """The gains of the first row, or with a `sign` of -1 its losses."""
+    model, strategy = rows.select("model", "strategy").row(0)
     changes = (
         (metric, comparison._changes(metric).filter(model=model, strategy=strategy).row(0, named=True))
         for metric in comparison.judged
     )
-    gains = [
-        f"{metric} by {row['.difference']:+.3g} ({row['.lower']:+.3g} to {row['.upper']:+.3g})"
+    clear = [
+        f"{readable_name(metric)} from {row['untreated']:.3g} to {row['mean']:.3g} "
+        f"(a change of between {row['.lower']:+.2g} and {row['.upper']:+.2g})"
         for metric, row in changes
-        if row["sign"] > 0
+        if row["sign"] == sign
     ]
-    return f"For {model}, {strategy} changes {' and '.join(gains)}."
+    return f"For {model}, {strategy} takes {' and '.join(clear)}."
 
 
-def _room_left(comparison: "StrategyComparison", compared: pl.DataFrame) -> str:
+def _room_left(comparison: "StrategyComparison", unclear: pl.DataFrame) -> str:
     """Finding no gain says little if the intervals are wide, so say how wide they are."""
 
     def most(metric: Metric) -> str | None:
-        rows = comparison._changes(metric).join(compared, ["model", "strategy"], "semi")
-        gains = (
-            (rows[".upper"] if metric.direction == "maximize" else -rows[".lower"]).drop_nulls().to_numpy()
-        )
-        return f"{gains.max():.2g} in {metric}" if len(gains) and gains.max() > 0 else None
+        rows = comparison._changes(metric).join(unclear, ["model", "strategy"], "semi")
+        gains = rows["most_gain"].drop_nulls().to_numpy()
+        return f"{gains.max():.2g} in {readable_name(metric)}" if len(gains) and gains.max() > 0 else None
 
     limits = [limit for metric in comparison.judged if (limit := most(metric))]
-    return f"The data leave room for a gain of at most {' or '.join(limits)}." if limits else ""
+    return f" The data leave room for a gain of at most {' or '.join(limits)}." if limits else ""
+
+
+def _harm_to_probabilities(comparison: "StrategyComparison", compared: pl.DataFrame) -> str:
+    metric = next((each for each in comparison._shown_metrics if each.name in _CALIBRATION), None)
+    if metric is None:
+        return ""
+    harmed = comparison._changes(metric).join(compared, ["model", "strategy"], "semi").filter(sign=-1).height
+    return (
+        f"The predicted probabilities get less accurate, by the {readable_name(metric)}, "
+        f"in {harmed} of {pluralize(compared.height, 'comparison')}."
+    ) * bool(harmed)
 
 
 def _winner_remark(comparison: "StrategyComparison") -> str:
     leader = comparison.table.select("model", "strategy").row(0)
-    return (
-        ""
-        if leader == comparison.winner
-        else f"; {_name(*leader)} ranks first, but is not shown to be better than untreated"
-    )
+    if leader == comparison.winner:
+        return ""
+    return f"; {_name(*leader)} ranks first, but is not shown to beat {leader[0]} alone"
 
 
 def _name(model: str, strategy: str) -> str:
-    return f"{model}, untreated" if strategy == UNTREATED else f"{model} with {strategy}"
+    return f"{model} alone" if strategy == UNTREATED else f"{model} with {strategy}"
 
 
 def _names(rows: pl.DataFrame) -> str:
-    names = [_name(*row) for row in rows.select("model", "strategy").rows()]
-    rest = f"; and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return "; ".join(names[:_MOST_NAMED]) + rest
+    """As in "glm with smote or weights; tree with smote"."""
+    models = rows.group_by("model", maintain_order=True).agg("strategy").rows()
+    names = []
+    for model, strategies in models[:_MOST_NAMED]:
+        names += [_name(model, UNTREATED)] * (UNTREATED in strategies)
+        if treated := [each for each in strategies if each != UNTREATED]:
+            names.append(_name(model, " or ".join(filter(None, [", ".join(treated[:-1]), treated[-1]]))))
+    rest = sum(len(strategies) for _, strategies in models[_MOST_NAMED:])
+    return "; ".join(names) + f"; and {rest} more" * bool(rest)
