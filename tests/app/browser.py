@@ -19,12 +19,17 @@ _START = "from tidyimb.cli.explore import explore; explore(port=0, browser=False
 
 
 @contextmanager
+def offline_browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+
+
+@contextmanager
 def app_and_browser():
     """The address of an app on a free loopback port, and a browser."""
     with subprocess.Popen([sys.executable, "-c", _START], stdout=subprocess.PIPE, text=True) as server:
         try:
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+            with offline_browser() as browser:
                 address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())
                 assert address, "The app did not start."
                 yield address.group(), browser

@@ -89,7 +89,7 @@ def test_the_report_is_one_page_in_which_names_stay_text(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert "<script" not in page
     assert OUTCOME in html.unescape(page)
-    assert re.findall(r'(?:src|href)="(.{22})', page) == ["data:image/png;base64,"] * 5
+    assert re.findall(r'(?:src|href)="(.{22})', page) == ["data:image/png;base64,"] * 8
     counts = re.findall(r"<td>(\d+)</td>", page)
     assert sum(map(int, counts)) == 299
 

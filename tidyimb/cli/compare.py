@@ -1,13 +1,12 @@
 """`tidyimb compare`: whether any remedy for imbalance helps on a table."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from tidyimb.cli.files import ReadingFlags, StringList, check_outputs
-from tidyimb.cli.messages import print_status, print_to
+from tidyimb.cli.messages import print_status
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.writing import write_atomically
 
@@ -55,7 +54,7 @@ def compare_command(
         seed: For the folds, the samplers and the models.
     """
     from tidyimb import persist
-    from tidyimb.cli.summary import summary_lines
+    from tidyimb.cli.summary import print_summary
     from tidyimb.report.analysis import Analysis, Choices
     from tidyimb.report.calls import call
     from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
@@ -63,7 +62,7 @@ def compare_command(
     if file is None:
         title, source, outcome = "the bundled credit data", call("datasets.credit_data"), outcome or "Status"
     else:
-        title, source = file.name, call("read_data", str(file), **reading.options)
+        title, source = file.name, call("read_data", str(file.absolute()), **reading.options)
     if outcome is None:
         raise ArgumentError("Name the column of classes with --outcome.")
     check_outputs({"--report": report, "--save": save}, [file])
@@ -82,8 +81,7 @@ def compare_command(
         seed=seed,
     )
     analysis = Analysis(title, source, choices)
-    print_to("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), sys.stdout)
-    print_to("\n".join(summary_lines(analysis)), sys.stdout)
+    print_summary(analysis)
     if save is not None:
         persist.save(analysis.fit, save)
         print_status(f"Saved the winner in {save}.")

@@ -1,37 +1,101 @@
-"""What `tidyimb compare` prints in the terminal."""
+"""What `tidyimb compare` prints in the terminal: what to do, the verdict, and then the figures behind them."""
 
+import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from tidyimb.cli.messages import print_to
+from tidyimb.report.advice import describe_search, threshold_search, write_advice, write_cautions
 from tidyimb.report.analysis import Analysis, format_threshold
+from tidyimb.report.by_class import CLASS_METRICS, figures_by_class
+from tidyimb.tuning.compare.comparison import StrategyComparison
+from tidyimb.tuning.compare.metric_names import readable_name
+from tidyimb.tuning.compare.verdict import BASELINE, write_verdict
 
-_COLUMNS = {
-    "average_precision": "AP",
-    "roc_auc": "AUC",
-    "brier_class": "Brier",
-    "f_meas": "F1",
-}
+_WIDTH, _LABEL_WIDTH = 80, 24
+_USUAL_METRICS = ("average_precision", "roc_auc", "brier_class")
 
 
-def summary_lines(analysis: Analysis) -> Iterator[str]:
-    """The results table and the verdict, 80 characters wide."""
+def print_summary(analysis: Analysis) -> None:
+    remarks = analysis.remarks  # a fault in the table shows here, before anything is printed
+    print_to(f"Comparing strategies on {analysis.title}.\n", sys.stdout)
+    try:
+        for title, lines in _sections(analysis):
+            print_to("\n".join([title, *lines, ""]), sys.stdout)
+    finally:  # what was done to the data may explain a failure
+        print_to("\n".join(["The data", *remarks]), sys.stdout)
+
+
+def _sections(analysis: Analysis) -> Iterator[tuple[str, Sequence[str]]]:
     comparison = analysis.comparison
-    has_event = comparison.classes.has_event
-    titles = "".join(f"{title:>7}" for title in _COLUMNS.values())
-    yield f"{'model':9}{'strategy':10}{'cut' * has_event:>8}{titles}{'AP - none':>15}  finding"
-    for row in comparison.table.iter_rows(named=True):
-        scores = "".join(" " * 7 if row[name] is None else f"{row[name]:7.3f}" for name in _COLUMNS)
-        difference, upper = row[".difference"], row[".upper"]
-        change = "" if upper is None else f"{difference:+.3f} ±{upper - difference:.3f}"
-        finding = "" if row["strategy"] == "none" else row["finding"]
-        cut = format_threshold(row["threshold"])
-        yield f"{row['model']:9}{row['strategy']:10}{cut:>8}{scores}{change:>15}  {finding}".rstrip()
-    if has_event:
-        yield "\ncut is the threshold that maximises F1, and AP is average precision.\n"
-    else:
-        yield "\nAP (average precision) and F1 are macro averages, and AUC is Hand and Till's."
-        yield "Pass --event to score one class against the rest.\n"
-    for line in comparison.verdict.splitlines():
-        yield textwrap.fill(line, 80, subsequent_indent="  ")
-    if (remark := analysis.drift_remark) is not None:
-        yield "\n" + textwrap.fill(remark, 80, break_on_hyphens=False)
+    has_winner = BASELINE in comparison.table["finding"]
+    if has_winner:
+        yield "What to do", _wrapped([*write_advice(analysis), *write_cautions(analysis)])
+    yield "Verdict", _wrapped(write_verdict(comparison, "--report lists the failures.").splitlines())
+    yield "Scores on held-out rows", [*_score_table(comparison), *_wrapped(_score_notes(comparison))]
+    if has_winner and (classes := figures_by_class(analysis)):
+        header = ["class", "rows", "caught", "false alarms", *map(readable_name, CLASS_METRICS)]
+        rows = [
+            [level, *(f"{count:,}" for count in counts), *map(_score, scores)]
+            for level, *counts, scores in classes
+        ]
+        yield "Each class, for the winner", _table(header, rows, texts=[0])
+
+
+def _score_table(comparison: StrategyComparison) -> list[str]:
+    """The usual metrics and those that the verdict rests on. The Brier score gives way if they are too wide."""
+    judged, has_event = [metric.label for metric in comparison.judged], comparison.classes.has_event
+    shown = {metric.label: metric for metric in comparison._shown_metrics}
+    for usual in (_USUAL_METRICS, _USUAL_METRICS[:-1]):
+        labels = [label for label in dict.fromkeys([*usual, *judged]) if label in shown]
+        names = [readable_name(shown[label]) for label in labels]
+        header = ["model", "strategy", *["threshold"] * has_event, *names, "finding"]
+        rows = [
+            [
+                row["model"],
+                row["strategy"],
+                *[format_threshold(row["threshold"])] * has_event,
+                *(_score(row[label]) for label in labels),
+                "" if row["finding"] == BASELINE else row["finding"],
+            ]
+            for row in comparison.table.iter_rows(named=True)
+        ]
+        lines = _table(header, rows, texts=[0, 1, len(header) - 1])
+        if max(map(len, lines)) <= _WIDTH:
+            break
+    return lines
+
+
+def _score_notes(comparison: StrategyComparison) -> list[str]:
+    notes = ["The strategy none is the model alone, or untreated."]
+    if (search := threshold_search(comparison)) is not None:
+        notes.append(f"Each threshold is chosen for {describe_search(search)}.")
+    if not comparison.classes.has_event:
+        notes.append(
+            "These are macro averages: each class counts the same. Pass --event to score one class against the rest."
+        )
+    return notes
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]], texts: Sequence[int]) -> list[str]:
+    """Text goes to the left and wraps. The header's last line has one word a column, so that scripts can split it."""
+    titles = [title.rpartition(" ") for title in header]
+    grid = [[above for above, _, _ in titles], [below for _, _, below in titles]]
+    for row in rows:
+        cells = [textwrap.wrap(cell, _LABEL_WIDTH, subsequent_indent="  ") for cell in row]
+        grid += [[" ".join(cell[n : n + 1]) for cell in cells] for n in range(max(map(len, cells)))]
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    sides = ["<" if place in texts else ">" for place in range(len(header))]
+    lines = (
+        " ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True))
+        for line in grid
+    )
+    return [line.rstrip() for line in lines if line.strip()]
+
+
+def _score(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"
+
+
+def _wrapped(lines: Sequence[str]) -> list[str]:
+    return [textwrap.fill(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False) for line in lines]

@@ -7,8 +7,13 @@ import polars as pl
 
 from tidyimb import __version__
 from tidyimb.core.errors import without_warnings
+from tidyimb.report import glossary
+from tidyimb.report.advice import describe_search, threshold_search, write_advice, write_cautions
 from tidyimb.report.analysis import Analysis, format_threshold
+from tidyimb.report.by_class import CLASS_METRICS, figures_by_class
 from tidyimb.report.figures import draw_figures
+from tidyimb.tuning.compare.metric_names import readable_name
+from tidyimb.tuning.compare.verdict import write_verdict
 
 _MOST_NOTES = 10
 
@@ -23,10 +28,19 @@ def write_page(analysis: Analysis) -> str:
     )
     with without_warnings():  # the run has given them
         figures = draw_figures(analysis)
+    search = threshold_search(comparison)
     return template.render(
         analysis=analysis,
         comparison=comparison,
-        metrics=comparison.table.columns[comparison.table.columns.index("threshold") + 1 : -4],
+        advice=write_advice(analysis),
+        cautions=write_cautions(analysis),
+        verdict=write_verdict(comparison, "The notes below say why.").splitlines(),
+        threshold_aim=search and describe_search(search),
+        metrics=comparison._shown_metrics,
+        name_of=readable_name,
+        glossary=glossary,
+        by_class=figures_by_class(analysis),
+        class_metrics=CLASS_METRICS,
         format_threshold=format_threshold,
         confusion=analysis.confusion,
         folds=len(comparison.results_of()._table.resamples),

@@ -1,0 +1,67 @@
+"""The page on a phone and on paper."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.app.browser import CHROMIUM, offline_browser
+from tests.cli.test_commands import run
+from tests.helpers import ignore_warnings
+from tidyimb.report.figures import DOTS_PER_INCH, TEXT_POINTS
+
+pytestmark = [ignore_warnings, pytest.mark.skipif(CHROMIUM is None, reason="There is no chromium on PATH.")]
+
+PAPER_MILLIMETRES = {"A4": 210, "Letter": 215.9}
+# The text inside the chosen elements that runs over the edge of the page, or of a box that would cut it off.
+CUT_OFF = """selector => [...document.querySelectorAll(selector)].filter(element => {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    const edge = (element.closest(".scrolls, pre") ?? document.body).getBoundingClientRect().right;
+    return range.getBoundingClientRect().right > Math.min(edge, innerWidth) + 0.5;
+}).map(element => element.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    """The widest kind: a threshold, many classes, long labels and a long line of code."""
+    folder, random = tmp_path_factory.mktemp("a_long_name_" * 8), np.random.default_rng(0)
+    labels = np.array(
+        ["unbroken" * 12, *(f"diagnosis {n} of a long list, with a long name" for n in range(11))]
+    )
+    codes = np.arange(600) % len(labels)
+    pl.DataFrame({"x": random.normal(codes), "y": labels[codes]}).write_csv(folder / "data.csv")
+    options = ["--models", "logistic", "--strategies", "downsample", "--folds", "2", "--event", labels[0]]
+    assert run("compare", folder / "data.csv", "--outcome", "y", *options, "--report", folder / "r.html") == 0
+    with offline_browser() as browser:
+        page = browser.new_page()
+        page.set_content((folder / "r.html").read_text(encoding="utf-8"))
+        yield page
+
+
+@pytest.mark.parametrize("paper", PAPER_MILLIMETRES)
+def test_a_printed_page_has_every_column_and_all_of_the_code(page, paper):
+    margin = page.evaluate(
+        "[...document.styleSheets[0].cssRules].find(r => r instanceof CSSPageRule).style.margin"
+    )
+    width = (PAPER_MILLIMETRES[paper] - 2 * float(margin.removesuffix("mm"))) / 25.4 * 96
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": int(width), "height": 1000})
+    assert page.locator("#scores th:visible").all_inner_texts() == [
+        *("model", "strategy", "finding", "threshold", "average precision", "AUC", "Brier score", "F1"),
+        *("precision", "recall", "change in average precision"),
+    ]
+    assert page.locator(".decisions td:visible").count() == 12 * 12
+    assert page.evaluate(CUT_OFF, "th, td, pre, p, li, dd, figure") == []
+
+
+def test_on_a_phone_the_findings_and_the_plots_can_be_read(page):
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator("#scores th").nth(2).inner_text() == "finding"
+    assert page.evaluate(CUT_OFF, "#scores td:nth-child(-n + 3), .label:first-child, pre, p, li, dd") == []
+    assert page.evaluate(
+        CUT_OFF, "#scores td:last-child"
+    )  # these scroll, which shows that the check can fail
+    scales = page.evaluate("[...document.images].map(image => image.width / image.naturalWidth)")
+    assert min(scales) * TEXT_POINTS / 72 * DOTS_PER_INCH >= 12  # pixels
