@@ -2,13 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from tidyimb.cli.files import ReadingFlags, StringList, check_outputs
 from tidyimb.cli.messages import print_status, print_to
-from tidyimb.core.errors import ArgumentError
+from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.writing import write_atomically
 
 
@@ -18,10 +18,12 @@ def compare_command(
     *,
     outcome: str | None = None,
     event: str | None = None,
+    aim: str = "f1",
     report: Path | None = None,
     save: Path | None = None,
     ignore: StringList = None,
     keep: StringList = None,
+    small_classes: Literal["drop", "pool"] | None = None,
     group: str | None = None,
     independent: Annotated[bool, Parameter(negative=())] = False,
     time: str | None = None,
@@ -30,6 +32,7 @@ def compare_command(
     strategies: StringList = None,
     folds: int | None = None,
     seed: int = 1,
+    workers: int | None = None,
     reading: ReadingFlags = ReadingFlags(),  # noqa: B008  # it is frozen
 ) -> None:
     """Find out whether any remedy for imbalance beats moving the threshold.
@@ -40,10 +43,14 @@ def compare_command(
         outcome: The column of classes.
         event: The class to find. By default the rarer one, or 1, or an R factor's first level. Among three or
             more classes, it is scored against the rest; without it, scores are averages over the classes.
+        aim: What the threshold, the ranking and the verdict serve. One of f1; cost=10, if a miss costs as much as ten
+            false alarms; precision=80% or recall=90%, for at least that; alerts=5% or alerts=20/1000, for at most
+            so many.
         report: Write the results as a web page.
         save: Fit the winner to all the rows, and save it for `tidyimb predict`.
         ignore: Columns to set aside, besides identifiers.
         keep: Columns to use as predictors although they look like identifiers, or like names of groups.
+        small_classes: What to do with classes of under 5 rows: leave their rows out, or make one class of them.
         group: A column whose rows must stay in one fold, such as the patient. By default, one is looked for.
         independent: Take every row for a case of its own: look for no groups, and for no copies.
         time: A column of dates, timestamps or numbers. Each fold then learns from earlier rows than it scores.
@@ -53,9 +60,11 @@ def compare_command(
         folds: By default 5, or 10 for a small table with enough events, or fewer if groups or periods with events
             are scarce.
         seed: For the folds, the samplers and the models.
+        workers: How many fits run at once. By default, one for each core. Fewer need less memory.
     """
     from tidyimb import persist
     from tidyimb.cli.summary import summary_lines
+    from tidyimb.report.aims import Aim
     from tidyimb.report.analysis import Analysis, Choices
     from tidyimb.report.calls import call
     from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
@@ -80,10 +89,15 @@ def compare_command(
         strategies=strategies,
         folds=folds,
         seed=seed,
+        aim=Aim.read(aim),
+        small_classes=small_classes,
+        workers=workers,
     )
     analysis = Analysis(title, source, choices)
     print_to("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), sys.stdout)
     print_to("\n".join(summary_lines(analysis)), sys.stdout)
+    if (caution := analysis.aim_remark) is not None:
+        warn(caution)
     if save is not None:
         persist.save(analysis.fit, save)
         print_status(f"Saved the winner in {save}.")

@@ -1,6 +1,7 @@
 """The files that a command reads and writes."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ from cyclopts import Parameter
 
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import format_list
+from tidyimb.core.writing import write_atomically
 
 StringList = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
@@ -75,6 +77,10 @@ def _parse_type_flag(pair: str) -> tuple[str, object]:
     return name, getattr(pl, _TYPES[kind])()
 
 
+class _Rehearsed(Exception):
+    """Ends a write before it replaces anything."""
+
+
 def check_outputs(outputs: dict[str, Path | None], inputs: list[Path | None]) -> None:
     """Check that the outputs can be written before any work starts. `outputs` maps each option to its path."""
     taken = {path: "an input" for path in inputs if path is not None}
@@ -92,4 +98,6 @@ def check_outputs(outputs: dict[str, Path | None], inputs: list[Path | None]) ->
             raise ArgumentError(f"{option} needs the name of a file, but {str(path)!r} is a folder.")
         if not (folder := path.resolve().parent).is_dir() or not os.access(folder, os.W_OK):
             raise ArgumentError(f"{option} cannot write in {str(path.parent)!r}: it is missing or read-only.")
+        with suppress(_Rehearsed), write_atomically(path):
+            raise _Rehearsed
         taken[path] = f"the file for {option}"

@@ -13,6 +13,7 @@ from tidyimb.core.writing import write_atomically
 if TYPE_CHECKING:
     import polars as pl
 
+    from tidyimb.data.outcome import Outcome
     from tidyimb.data.schema import Schema
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -24,6 +25,7 @@ def predict_command(
     /,
     *,
     output: Path | None = None,
+    threshold: float | None = None,
     reading: ReadingFlags = ReadingFlags(),  # noqa: B008  # it is frozen
 ) -> None:
     """Put a saved model's predictions in front of each row of a file.
@@ -32,6 +34,7 @@ def predict_command(
         model: A file from `tidyimb compare --save`, or from `save` in Python.
         file: A table of any kind that `compare` reads. CSV and Parquet can be larger than memory.
         output: A .csv, .tsv or .parquet file. By default, CSV on standard output.
+        threshold: Call a row an event from this probability, in place of the model's own threshold.
     """
     import polars as pl
 
@@ -40,6 +43,8 @@ def predict_command(
     from tidyimb.models.predictor import Predictor
     from tidyimb.persist import load
 
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ArgumentError(f"--threshold is a probability, from 0 to 1, unlike {threshold:g}.")
     check_outputs({"--output": output}, [model, file])
     kind = ".csv" if output is None else output.suffix.lower()
     if kind not in (*_SEPARATORS, ".parquet"):
@@ -52,10 +57,36 @@ def predict_command(
     options = reading.options
     rows = scan_every_row(file, **options | {"types": types | options.get("types", {})})
     scored = fit.augment(_warn_on_new_levels(rows, types))
+    if threshold is not None:
+        scored = _at_threshold(scored, fit.outcome, threshold)
     try:
         _write_predictions(scored, output, _SEPARATORS.get(kind))
     except pl.exceptions.PolarsError as error:
         raise DataError(f"Scoring {str(file)!r} failed: {str(error).splitlines()[0]}") from None
+
+
+def _at_threshold(scored: "pl.LazyFrame", outcome: "Outcome", threshold: float) -> "pl.LazyFrame":
+    import polars as pl
+
+    from tidyimb.data.frames import in_batches, pick
+    from tidyimb.data.outcome import Classes
+    from tidyimb.data.predictions import class_predictions, probability_column
+
+    if not isinstance(outcome, Classes):
+        raise ArgumentError(
+            f"--threshold is for classes, but this model predicts the amount {outcome.name!r}."
+        )
+    if not outcome.has_event:
+        raise ArgumentError(
+            f"--threshold needs an event, but this model names none of its {len(outcome.levels)} classes as one. "
+            "Save one that does, with `tidyimb compare --event`."
+        )
+
+    def decide(batch: pl.DataFrame) -> pl.DataFrame:
+        probabilities = pick(batch, map(probability_column, outcome.levels)).to_numpy()
+        return batch.with_columns(class_predictions(outcome, probabilities, threshold)[0])
+
+    return in_batches(scored, decide)
 
 
 def _warn_on_new_levels(rows: "pl.LazyFrame", types: "Schema") -> "pl.LazyFrame":

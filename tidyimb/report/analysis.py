@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +10,9 @@ import attrs
 import polars as pl
 
 from tidyimb.core.checks import Number
-from tidyimb.core.errors import ArgumentError, DataError, without_warnings
+from tidyimb.core.errors import ArgumentError, DataError, collected_warnings, warn, without_warnings
 from tidyimb.core.text import format_list, pluralize
+from tidyimb.core.threads import with_threads
 from tidyimb.data.durations import predictor_kind
 from tidyimb.data.frames import as_frame, kind_of, pick, require_columns, values_of
 from tidyimb.data.levels import codes_of, levels_of
@@ -18,20 +20,23 @@ from tidyimb.data.outcome import Classes, EventChoice, count_classes, resolve_cl
 from tidyimb.data.predictions import class_predictions, probability_column
 from tidyimb.data.spellings import match_spelling
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
+from tidyimb.report.aims import Aim
 from tidyimb.report.calls import ScriptCall, Variable, call, method, run_call, statement
-from tidyimb.report.columns import is_label, unfit_columns
+from tidyimb.report.columns import is_label, prediction_columns, refuse_reserved_outcome, unfit_columns
 from tidyimb.report.defaults import default_models, default_recipe, has_infinities
 from tidyimb.report.drift import Drift, find_drift
+from tidyimb.report.failures import no_winner, require_winner
 from tidyimb.report.folds import FoldPlan
 from tidyimb.report.related import RelatedRows, find_related_rows
+from tidyimb.report.small_classes import SmallClasses, Treatment
 from tidyimb.splits.copies import add_copy_groups
 from tidyimb.tuning.compare.compare_strategies import refuse_amounts
 from tidyimb.tuning.compare.comparison import StrategyComparison
 from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
-from tidyimb.tuning.compare.verdict import BASELINE
+from tidyimb.tuning.results.notes import AllFitsFailed
 from tidyimb.workflows.fitted import WorkflowFit
 
-_FEWEST_IN_A_CLASS, _CLASSES_SHOWN = 5, 10
+_CLASSES_SHOWN = 10
 _ROWS_FOR_TEN_FOLDS, _CASES_FOR_TEN_FOLDS = 2000, 30  # ten narrow the intervals, and on few rows cost little
 
 
@@ -56,8 +61,14 @@ class Choices:
         default=None, validator=Number(at_least=2, at_most=100, whole=True, optional=True)
     )
     seed: int = 1
+    aim: Aim = Aim()
+    small_classes: Treatment | None = None
+    workers: int | None = attrs.field(
+        default=None, validator=Number(at_least=1, at_most=4096, whole=True, optional=True)
+    )
 
     def __attrs_post_init__(self) -> None:
+        refuse_reserved_outcome(self.outcome)
         for option, name in (("group", self.group), ("time", self.time)):
             if name == self.outcome:
                 raise ArgumentError(f"The outcome cannot also be the `{option}`.")
@@ -92,8 +103,11 @@ class Analysis:
 
     @cached_property
     def data(self) -> pl.DataFrame:
-        """The rows that have an outcome, and a time if that is needed."""
-        return self.table.drop_nulls(pl.selectors.by_name(self._required))
+        """The rows that have an outcome, and a time if that is needed, with any small classes dropped or pooled."""
+        data = self._labelled
+        for each in self._small_classes.script_calls:
+            data = run_call(each, {"pl": pl, "data": data})
+        return data
 
     @cached_property
     def classes(self) -> Classes:
@@ -102,21 +116,28 @@ class Analysis:
         if event is not None:  # the user sees the file's TRUE or 1.0, and not the label that it became
             event = match_spelling(pl.Series([event]), levels_of(values)).item()
         classes = resolve_classes(name, values, None, EventChoice(event))
-        refuse_amounts(classes, values.dtype)
+        if not classes.has_event and self.choices.aim != Aim():
+            raise ArgumentError(
+                f"`aim` is about one class, but {name!r} has {format_list(classes.levels)}. Name it with `event`."
+            )
         return classes
+
+    @property
+    def aim_description(self) -> str:
+        """Such as "the highest F1". It can follow "The threshold is chosen for"."""
+        return self.choices.aim.description
+
+    @property
+    def aim_remark(self) -> str | None:
+        """A caution, if the winner's held-out decisions miss the precision, recall or alerts that were asked for."""
+        aim = self.choices.aim
+        return None if aim == Aim() else aim.shortfall(self.confusion, self.classes.event)
 
     @cached_property
     def counts(self) -> dict[str, int]:
         """Of each class, the event first."""
         levels = self.classes.event_first
         counts = count_classes(codes_of(values_of(self.data, self.classes.name), levels), len(levels))
-        if scarce := [
-            level for level, count in zip(levels, counts, strict=True) if count < _FEWEST_IN_A_CLASS
-        ]:
-            raise DataError(
-                f"Class {format_list(scarce)} of {self.classes.name!r} has under {_FEWEST_IN_A_CLASS} rows, "
-                "too few to learn from and to score. Is it a misspelling?"
-            )
         return dict(zip(levels, map(int, counts), strict=True))
 
     @cached_property
@@ -176,8 +197,9 @@ class Analysis:
         ]
         if unlabelled := values_of(self.table, self.choices.outcome).null_count():
             lines.append(f"Left out: {pluralize(unlabelled, 'row')} with no outcome.")
-        if undated := self.table.height - self.data.height - unlabelled:
+        if undated := self.table.height - self._labelled.height - unlabelled:
             lines.append(f"Left out: {pluralize(undated, 'row')} with no {self.choices.time!r}.")
+        lines += self._small_classes.remarks
         lines += [f"Set aside: {name!r} ({reason})." for name, reason in self.set_aside.items()]
         used = (name for name in self.data.columns if name not in self.set_aside)
         if infinite := [name for name in used if has_infinities(values_of(self.data, name))]:
@@ -205,9 +227,9 @@ class Analysis:
         """A clear fall in the winner's score when later rows are held out, if the folds were shuffled."""
         if self.choices.time is not None or not any(kind_of(dtype) == "date" for dtype in self.data.dtypes):
             return None
-        if self.comparison.table.filter(finding=BASELINE).is_empty():  # there is no winner
-            return None
-        return find_drift(self.comparison.extract_workflow(), self._resampled_data, self.plan)
+        workflow, workers = self.comparison.extract_workflow(), self.choices.workers
+        with nullcontext() if workers is None else with_threads(workers):
+            return find_drift(workflow, self._resampled_data, self.plan)
 
     @property
     def drift_remark(self) -> str | None:
@@ -221,10 +243,18 @@ class Analysis:
 
     @cached_property
     def comparison(self) -> StrategyComparison:
+        """It has a winner. If there is none, the error lists what went wrong."""
         variables: dict[str, Any] = {"pl": pl, "data": self.table}
-        for name, value in self._statements:
-            variables[name] = run_call(value, variables)
+        try:
+            with collected_warnings() as caught:
+                for name, value in self._statements:
+                    variables[name] = run_call(value, variables)
+        except AllFitsFailed as error:
+            raise no_winner(error.failures, self.choices.aim) from None
         comparison: StrategyComparison = variables["comparison"]
+        require_winner(comparison, self.choices.aim)
+        for warning in caught:
+            warn(str(warning))
         return comparison
 
     @cached_property
@@ -240,9 +270,8 @@ class Analysis:
         return threshold
 
     def held_out(self, model: str, strategy: str) -> pl.DataFrame:
-        """The rows that some fold has scored, with their predictions. Forward in time, those are not all."""
-        with without_warnings():
-            predicted = self.comparison.results_of(model, strategy).augment()
+        """The outcome and predictions of the rows that some fold has scored. Forward in time, those are not all."""
+        predicted = self.comparison.results_of(model, strategy).collect_predictions(summarize=True)
         return predicted.filter(
             values_of(predicted, probability_column(self.classes.levels[0])).is_not_null()
         )
@@ -261,13 +290,31 @@ class Analysis:
         lines = [
             statement(*each) for each in [("data", self.source), *self._statements, ("fit", self._final_fit)]
         ]
-        uses_polars = self.data.height < self.table.height or "types" in self.source.kwargs
+        uses_polars = bool(self._row_changes) or "types" in self.source.kwargs
         imports = "import polars as pl\n\n" * uses_polars + "import tidyimb as ti\n"
         return "\n".join([imports, *lines, "print(comparison)\n"])
 
     @property
     def _required(self) -> list[str]:
         return [name for name in (self.choices.outcome, self.choices.time) if name is not None]
+
+    @cached_property
+    def _labelled(self) -> pl.DataFrame:
+        return self.table.drop_nulls(pl.selectors.by_name(self._required))
+
+    @cached_property
+    def _small_classes(self) -> SmallClasses:
+        name = self.choices.outcome
+        values = values_of(self._labelled, name)
+        with without_warnings():  # they may be about an event that is not the user's
+            refuse_amounts(resolve_classes(name, values, None, EventChoice()), values.dtype)
+        return SmallClasses(name, values, self.choices.small_classes)
+
+    @property
+    def _row_changes(self) -> list[ScriptCall]:
+        """The script's way from `table` to `data`."""
+        labelled = method("data", "drop_nulls", method("pl", "selectors.by_name", *self._required))
+        return [labelled] * (self._labelled.height < self.table.height) + self._small_classes.script_calls
 
     @cached_property
     def _unfit(self) -> dict[str, str]:
@@ -283,6 +330,12 @@ class Analysis:
             and kind_of(data.schema[time]) != "date"
         ):
             found[time] = "it orders the rows"
+        for name in prediction_columns(data.columns, self.classes):
+            if name in choices.keep:
+                raise ArgumentError(
+                    f"The model's own predictions are called {name!r}. Rename that column to keep it."
+                )
+            found[name] = "an earlier prediction"
         return found | dict.fromkeys(choices.ignore, "as asked")
 
     @cached_property
@@ -302,7 +355,7 @@ class Analysis:
     @cached_property
     def _statements(self) -> list[tuple[str, Any]]:
         choices, copies = self.choices, self.related.copies
-        labelled = method("data", "drop_nulls", method("pl", "selectors.by_name", *self._required))
+        workers = {} if choices.workers is None else {"workers": choices.workers}
         set_aside = [*self.set_aside, *([] if copies is None else [copies.column])]
         event = self.classes.event if self.classes.has_event else None
         options = {"strategies": choices.strategies and list(choices.strategies), "event": event}
@@ -310,11 +363,12 @@ class Analysis:
             "compare_strategies",
             *map(Variable, ["recipe", "folds", "models"]),
             **{name: value for name, value in options.items() if value},
-            control=call("control_resamples", save_pred=True),
+            **choices.aim.options,
+            control=call("control_resamples", save_pred=True, **workers),
             seed=choices.seed,
         )
         return [
-            *([("data", labelled)] if self.data.height < self.table.height else []),
+            *(("data", change) for change in self._row_changes),
             *(
                 []
                 if copies is None
@@ -323,5 +377,6 @@ class Analysis:
             ("recipe", default_recipe(self._resampled_data, choices.outcome, set_aside)),
             ("folds", self.plan.script_call),
             ("models", default_models(choices.models, len(self.counts))),
+            *choices.aim.statements,
             ("comparison", comparison),
         ]

@@ -21,6 +21,13 @@ class Variable:
 
 
 @attrs.frozen
+class Public:
+    """One of the package's names that is passed rather than called, such as a metric."""
+
+    name: str
+
+
+@attrs.frozen
 class ScriptCall:
     """Of a public function, or if `on` is given of a method."""
 
@@ -44,8 +51,10 @@ def method(variable: str, name: str, /, *args: Any, **kwargs: Any) -> ScriptCall
 def run_call(value: Any, variables: Mapping[str, Any]) -> Any:
     if isinstance(value, Variable):
         return variables[value.name]
+    if isinstance(value, Public):
+        return getattr(import_module("tidyimb"), value.name)
     if isinstance(value, dict):
-        return {key: run_call(item, variables) for key, item in value.items()}
+        return {run_call(key, variables): run_call(item, variables) for key, item in value.items()}
     if not isinstance(value, ScriptCall):
         return value
     target: Any = import_module("tidyimb") if value.on is None else run_call(value.on, variables)
@@ -78,6 +87,8 @@ def statement(name: str, value: Any) -> str:
 def _text(value: Any) -> str:
     if isinstance(value, Variable):
         return value.name
+    if isinstance(value, Public):
+        return f"ti.{value.name}"
     if isinstance(value, ScriptCall):
         return f"{_callee(value)}({', '.join(_arguments(value))})"
     if isinstance(value, dict):

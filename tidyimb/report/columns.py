@@ -5,8 +5,11 @@ from typing import Literal
 
 import polars as pl
 
+from tidyimb.core.errors import ArgumentError
 from tidyimb.data.durations import predictor_kind
 from tidyimb.data.frames import Kind, values_of
+from tidyimb.data.outcome import Classes
+from tidyimb.data.predictions import EVENT, PRED, PRED_CLASS, PROBABILITY_PREFIX, probability_column
 from tidyimb.data.row_names import is_row_names
 
 FEW_VALUES = 20  # with no more than this, a column is a category whatever it is called
@@ -19,6 +22,7 @@ _INDIVIDUAL = re.compile(
     r"(id|(?<=.)(no|nr|num|number|code|key))?"
 )
 _CLOCK = r"^[0-9]{1,6}:[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?$"
+_IN_RESULTS = (PRED, EVENT, ".row", ".config", ".threshold")
 
 IDENTIFIER = "an identifier"
 FREE_TEXT = "an identifier or free text, since most of its values differ"
@@ -28,6 +32,17 @@ ROW_NUMBER = "a row number"
 def unfit_columns(frame: pl.DataFrame, names: list[str]) -> dict[str, str]:
     """The reason for each."""
     return {name: reason for name in names if (reason := _reason(name, values_of(frame, name)))}
+
+
+def prediction_columns(names: list[str], classes: Classes) -> list[str]:
+    """Those that have the name of a column which the model's predictions would add."""
+    added = {PRED_CLASS, *map(probability_column, classes.levels), *[EVENT] * classes.is_named}
+    return [name for name in names if name in added]
+
+
+def refuse_reserved_outcome(name: str) -> None:
+    if name in _IN_RESULTS or name.startswith(PROBABILITY_PREFIX):
+        raise ArgumentError(f"The outcome cannot be called {name!r}, as results are. Rename that column.")
 
 
 def _reason(name: str, cells: pl.Series) -> str | None:

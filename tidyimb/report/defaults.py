@@ -36,7 +36,7 @@ def default_recipe(data: pl.DataFrame, outcome: str, set_aside: Sequence[str]) -
     if "nominal" in kinds:
         nominal = [values for name, values in predictors.items() if kind[name] == "nominal"]
         taken = {level for values in nominal for level in levels_of(values)}
-        new, missing, other = (_unused_level(word, taken) for word in ("new", "missing", "other"))
+        new, missing, other = (unused_level(word, taken) for word in ("new", "missing", "other"))
         recipe = recipe.then("step_novel", new_level=new).then("step_unknown", new_level=missing)
         recipe = recipe.then("step_other", threshold=_RARE_LEVEL, other=other).then("step_dummy")
     return recipe.then("step_zv").then("step_normalize")
@@ -59,7 +59,7 @@ def _with_time_features(recipe: ScriptCall, name: str, values: pl.Series, taken:
     return recipe.then("step_rm", name)
 
 
-def _unused_level(word: str, taken: set[str]) -> str:
+def unused_level(word: str, taken: set[str]) -> str:
     level = f"({word})"
     while level in taken:
         level = f"({level})"

@@ -29,7 +29,7 @@ from tidyimb.tuning.search.grid import refuse_tuning
 from tidyimb.tuning.sets.workflow_set import WorkflowSet, named
 from tidyimb.workflows.workflow import workflow
 
-_METRICS = metric_set(average_precision, roc_auc, brier_class, f_meas, precision, recall)
+DEFAULT_METRICS = metric_set(average_precision, roc_auc, brier_class, f_meas, precision, recall)
 _MOST_NUMBERED_CLASSES = 10
 THRESHOLD_FOLDS = 3  # so a comparison costs three times what plain resampling does
 
@@ -88,7 +88,7 @@ def compare_strategies(
         refuse_amounts(outcome, resamples.data.schema.get(outcome.name, pl.String()))
 
         post, goal = _read_threshold(threshold, outcome)
-        scores = _METRICS if metrics is None else as_metric_set(metrics)
+        scores = DEFAULT_METRICS if metrics is None else as_metric_set(metrics)
         ranked_by = scores._members[metric_column(scores, None)]
         if goal is not None and goal.name not in [metric.name for metric in scores.metrics]:
             scores = metric_set(*scores.metrics, goal)

@@ -1,6 +1,6 @@
 """Telling the user, once, what went wrong in a run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -12,6 +12,12 @@ from tidyimb.tuning.execution.study import describe_values
 from tidyimb.tuning.execution.table import skipped_rows
 from tidyimb.tuning.execution.trials import Trial
 from tidyimb.tuning.results.tune_results import TuneResults
+
+
+class AllFitsFailed(DataError):
+    """Its message quotes the first failure."""
+
+    failures: Sequence[tuple[str, str]] = ()  # the workflow's id and the error, for every fit
 
 
 class _Fit(NamedTuple):
@@ -38,7 +44,11 @@ def report_notes(results: Mapping[str, TuneResults]) -> None:
     place = ", ".join(filter(None, [name, " ".join(result._table.resamples.ids.row(fold)), values]))
     first = f"{place}: {trial.notes[-1 if failed else 0].note}"
     if len(failed) == len(fits):
-        raise DataError(first if len(fits) == 1 else f"All {len(fits):,} fits failed. The first, {first}")
+        error = AllFitsFailed(
+            first if len(fits) == 1 else f"All {len(fits):,} fits failed. The first, {first}"
+        )
+        error.failures = [(fit.workflow_id, fit.trial.notes[-1].note) for fit in failed]
+        raise error
     if not failed:
         what = "left a note"
     elif len(fits) == len(result._table.trials):
