@@ -7,6 +7,7 @@ import pytest
 import tidyimb as ti
 from tests.cli.test_commands import QUICK, run
 from tests.helpers import ignore_warnings, simulated
+from tidyimb.cli.compare import compare_command
 from tidyimb.report.aims import Aim
 from tidyimb.report.analysis import Analysis, Choices
 from tidyimb.report.calls import call
@@ -142,3 +143,9 @@ def test_a_threshold_needs_an_event(tmp_path, formula, model, message):
     (data := simulated(30, 30, 30)).write_csv(tmp_path / "new.csv")
     ti.save(model.fit(formula, data=data), tmp_path / "model")
     assert message in run("predict", tmp_path / "model", tmp_path / "new.csv", "--threshold", 0.2)
+
+
+def test_the_command_warns_of_a_missed_limit(monkeypatch):
+    monkeypatch.setattr(Analysis, "threshold", 0.9)  # far too high to catch nine events in ten
+    with pytest.warns(ti.TidyimbWarning, match="The aim is missed on held-out rows"):
+        compare_command(aim="recall=90%", models=["logistic"], strategies=["weights"], folds=3)

@@ -103,7 +103,7 @@ class Aim:
             if share >= self.value * (1 - _TOLERANCE):
                 return None
             found = f"has a {self.kind} of {share:.0%}, not {_percent(self.value)}"
-        return f"The aim is missed on held-out rows: the winner {found}. Expect the same on new rows."
+        return f"The aim is missed on held-out rows: the winner {found}. Expect about the same on new rows."
 
 
 def _percent(share: float) -> str:

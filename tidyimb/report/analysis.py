@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +11,7 @@ import polars as pl
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError, collected_warnings, warn, without_warnings
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.core.threads import with_threads
+from tidyimb.core.threads import thread_count, with_threads
 from tidyimb.data.durations import predictor_kind
 from tidyimb.data.frames import as_frame, kind_of, pick, require_columns, values_of
 from tidyimb.data.levels import codes_of, levels_of
@@ -228,7 +227,7 @@ class Analysis:
         if self.choices.time is not None or not any(kind_of(dtype) == "date" for dtype in self.data.dtypes):
             return None
         workflow, workers = self.comparison.extract_workflow(), self.choices.workers
-        with nullcontext() if workers is None else with_threads(workers):
+        with with_threads(min(workers or thread_count(), thread_count())):
             return find_drift(workflow, self._resampled_data, self.plan)
 
     @property

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import polars as pl
-
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import pluralize
 from tidyimb.report.aims import Aim
@@ -16,15 +14,16 @@ _UNMET = re.compile(r"No threshold brings precision .* The closest is (\d+(?:\.\
 
 def require_winner(comparison: StrategyComparison, aim: Aim) -> None:
     """A fold in which every row fails is held against none, but to skip one that misses the aim would flatter."""
-    notes = comparison.collect_notes().sort(pl.col("type") != "error", maintain_order=True)
-    failures = notes.select("wflow_id", "note").rows()
+    notes = comparison.collect_notes()
+    errors = notes.filter(type="error")
+    failures = (notes if errors.is_empty() else errors).select("wflow_id", "note").rows()
     unmet = {name for name, message in failures if _UNMET.search(message)}
     try:
         winner = comparison.winner
     except DataError:
         winner = None
     if winner is None or winner in map(comparison.cells.get, unmet):
-        failed = set(notes.filter(type="error")["wflow_id"])
+        failed = set(errors["wflow_id"])
         raise no_winner(failures, aim, [name for name in comparison.cells if name not in failed])
 
 
