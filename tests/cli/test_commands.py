@@ -214,6 +214,7 @@ def test_a_late_fault_leaves_the_old_output(folder, tmp_path):
         (["compare", "data.csv", "--outcome", "flag", "--event", "yes"], "--event names the class 'yes'"),
         (["compare", "--models", "forrest"], "Did you mean 'forest'"),
         (["compare", "--strategies", "smot"], "Did you mean 'smote'"),
+        (["compare", "--smallest-gain", "10"], "--smallest-gain must be"),
         (["compare", "--folds", "1"], "--folds must be"),
         (["compare", "--ignore", "age"], "Did you mean 'Age'"),
         (["compare", "--report", "no/such/report.html"], "cannot write in"),

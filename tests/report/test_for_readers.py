@@ -40,6 +40,7 @@ def test_both_open_with_what_to_do_and_use_no_python_names(compare):
     advice = (
         "What to do Use logistic regression alone, with no remedy for imbalance. "
         f"Flag a row as 'y' = 'b' when its probability is {threshold:.3f} or more. "
+        "That threshold is chosen for the highest F1. "
         f"In 1,000 rows, expect the model to catch {2 * (flagged == 'b').sum()} of the 200 that are 'b', "
         f"and to raise {2 * (flagged == 'a').sum()} false alarms. Verdict No strategy"
     )
@@ -79,6 +80,21 @@ def test_each_class_has_its_own_figures(compare):
         assert f"{level} {figures}" in page
         assert figures in " ".join(terminal.split())
     assert max(map(len, terminal.partition("\nThe data\n")[0].splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("aim", "judged", "words"),
+    [("cost=5", "average cost", "a miss costs 5 times"), ("alerts=10%", "recall", "at most 100 alerts")],
+)
+def test_both_follow_the_aim(compare, aim, judged, words):
+    terminal, page, script = compare(simulated(400, 100), "--aim", aim, "--smallest-gain", "0.9")
+    for text in (" ".join(terminal.split()), page):
+        assert words in text.partition("Verdict")[0]
+        assert f"rule out improving {judged} by 90%" in text
+        assert not re.search("decision.cost|detection.prevalence|highest F1", text)
+    assert f"change in {judged}" in page
+    assert max(map(len, terminal.splitlines())) <= 80
+    assert "no gain worth having" in script["comparison"].table["finding"]
 
 
 def test_a_model_of_noise_comes_with_a_caution(tmp_path, capsys):

@@ -23,7 +23,7 @@ CUT_OFF = """selector => [...document.querySelectorAll(selector)].filter(element
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    """The widest kind: a threshold, many classes, long labels and a long line of code."""
+    """The widest kind: a threshold, a cost, many classes, long labels and a long line of code."""
     folder, random = tmp_path_factory.mktemp("a_long_name_" * 8), np.random.default_rng(0)
     labels = np.array(
         ["unbroken" * 12, *(f"diagnosis {n} of a long list, with a long name" for n in range(11))]
@@ -31,6 +31,7 @@ def page(tmp_path_factory):
     codes = np.arange(600) % len(labels)
     pl.DataFrame({"x": random.normal(codes), "y": labels[codes]}).write_csv(folder / "data.csv")
     options = ["--models", "logistic", "--strategies", "downsample", "--folds", "2", "--event", labels[0]]
+    options += ["--aim", "cost=1000"]
     assert run("compare", folder / "data.csv", "--outcome", "y", *options, "--report", folder / "r.html") == 0
     with offline_browser() as browser:
         page = browser.new_page()
@@ -47,11 +48,27 @@ def test_a_printed_page_has_every_column_and_all_of_the_code(page, paper):
     page.emulate_media(media="print")
     page.set_viewport_size({"width": int(width), "height": 1000})
     assert page.locator("#scores th:visible").all_inner_texts() == [
-        *("model", "strategy", "finding", "threshold", "average precision", "AUC", "Brier score", "F1"),
-        *("precision", "recall", "change in average precision"),
+        *(
+            "model",
+            "strategy",
+            "finding",
+            "threshold",
+            "average cost",
+            "average precision",
+            "AUC",
+            "Brier score",
+            "F1",
+        ),
+        *("precision", "recall", "change in average cost"),
     ]
     assert page.locator(".decisions td:visible").count() == 12 * 12
     assert page.evaluate(CUT_OFF, "th, td, pre, p, li, dd, figure") == []
+
+
+def test_a_laptop_shows_every_column(page):
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    assert page.evaluate(CUT_OFF, "th, td, pre") == []
 
 
 def test_on_a_phone_the_findings_and_the_plots_can_be_read(page):

@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from tidyimb.cli.messages import print_to
-from tidyimb.report.advice import describe_search, threshold_search, write_advice, write_cautions
+from tidyimb.metrics.definitions.probability_metrics import average_precision, brier_class, roc_auc
+from tidyimb.report.advice import threshold_metrics, write_advice, write_cautions
 from tidyimb.report.analysis import Analysis, format_threshold
 from tidyimb.report.by_class import CLASS_METRICS, figures_by_class
 from tidyimb.tuning.compare.comparison import StrategyComparison
@@ -13,7 +14,7 @@ from tidyimb.tuning.compare.metric_names import readable_name
 from tidyimb.tuning.compare.verdict import BASELINE, write_verdict
 
 _WIDTH, _LABEL_WIDTH = 80, 24
-_USUAL_METRICS = ("average_precision", "roc_auc", "brier_class")
+_USUAL_METRICS, _MOST_METRICS = (average_precision, roc_auc, brier_class), 4
 
 
 def print_summary(analysis: Analysis) -> None:
@@ -28,12 +29,10 @@ def print_summary(analysis: Analysis) -> None:
 
 def _sections(analysis: Analysis) -> Iterator[tuple[str, Sequence[str]]]:
     comparison = analysis.comparison
-    has_winner = BASELINE in comparison.table["finding"]
-    if has_winner:
-        yield "What to do", _wrapped([*write_advice(analysis), *write_cautions(analysis)])
+    yield "What to do", _wrapped([*write_advice(analysis), *write_cautions(analysis)])
     yield "Verdict", _wrapped(write_verdict(comparison, "--report lists the failures.").splitlines())
     yield "Scores on held-out rows", [*_score_table(comparison), *_wrapped(_score_notes(comparison))]
-    if has_winner and (classes := figures_by_class(analysis)):
+    if classes := figures_by_class(analysis):
         header = ["class", "rows", "caught", "false alarms", *map(readable_name, CLASS_METRICS)]
         rows = [
             [level, *(f"{count:,}" for count in counts), *map(_score, scores)]
@@ -43,33 +42,28 @@ def _sections(analysis: Analysis) -> Iterator[tuple[str, Sequence[str]]]:
 
 
 def _score_table(comparison: StrategyComparison) -> list[str]:
-    """The usual metrics and those that the verdict rests on. The Brier score gives way if they are too wide."""
-    judged, has_event = [metric.label for metric in comparison.judged], comparison.classes.has_event
-    shown = {metric.label: metric for metric in comparison._shown_metrics}
-    for usual in (_USUAL_METRICS, _USUAL_METRICS[:-1]):
-        labels = [label for label in dict.fromkeys([*usual, *judged]) if label in shown]
-        names = [readable_name(shown[label]) for label in labels]
-        header = ["model", "strategy", *["threshold"] * has_event, *names, "finding"]
-        rows = [
-            [
-                row["model"],
-                row["strategy"],
-                *[format_threshold(row["threshold"])] * has_event,
-                *(_score(row[label]) for label in labels),
-                "" if row["finding"] == BASELINE else row["finding"],
-            ]
-            for row in comparison.table.iter_rows(named=True)
+    """The metrics of the aim, after as many of the usual ones as there is room for."""
+    aimed = {metric.label: metric for metric in [*comparison.judged, *threshold_metrics(comparison)]}
+    shown = {metric.label: metric for metric in [*_USUAL_METRICS, *aimed.values()]}
+    if len(shown) > _MOST_METRICS and average_precision.label not in aimed:
+        del shown[average_precision.label]
+    has_event = comparison.classes.has_event
+    header = ["model", "strategy", *["threshold"] * has_event, *map(readable_name, shown.values()), "finding"]
+    rows = [
+        [
+            row["model"],
+            row["strategy"],
+            *[format_threshold(row["threshold"])] * has_event,
+            *(_score(row[label]) for label in shown),
+            "" if row["finding"] == BASELINE else row["finding"],
         ]
-        lines = _table(header, rows, texts=[0, 1, len(header) - 1])
-        if max(map(len, lines)) <= _WIDTH:
-            break
-    return lines
+        for row in comparison.table.iter_rows(named=True)
+    ]
+    return _table(header, rows, texts=[0, 1, len(header) - 1])
 
 
 def _score_notes(comparison: StrategyComparison) -> list[str]:
     notes = ["The strategy none is the model alone, or untreated."]
-    if (search := threshold_search(comparison)) is not None:
-        notes.append(f"Each threshold is chosen for {describe_search(search)}.")
     if not comparison.classes.has_event:
         notes.append(
             "These are macro averages: each class counts the same. Pass --event to score one class against the rest."

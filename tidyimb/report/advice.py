@@ -8,7 +8,6 @@ from tidyimb.postprocess.threshold import Search
 from tidyimb.report.analysis import Analysis, format_threshold
 from tidyimb.report.glossary import MODELS, STRATEGIES
 from tidyimb.tuning.compare.comparison import StrategyComparison
-from tidyimb.tuning.compare.metric_names import readable_name
 from tidyimb.tuning.compare.strategies import UNTREATED
 
 _ROWS = 1000
@@ -36,7 +35,7 @@ def write_advice(analysis: Analysis) -> list[str]:
     return [
         *lines,
         f"Flag a row as {analysis.classes.name!r} = {event!r} when its probability is "
-        f"{format_threshold(analysis.threshold)} or more.",
+        f"{format_threshold(analysis.threshold)} or more. That threshold is chosen for {analysis.aim_description}.",
         f"In {_ROWS:,} rows, expect the model to catch {format_count(caught)} of the {format_count(events)} "
         f"that are {event!r}, and to raise {alarms} false alarm{'s' * (alarms != '1')}.",
     ]
@@ -55,7 +54,7 @@ def write_cautions(analysis: Analysis) -> list[str]:
         f"This model is not shown to do better than guessing: its AUC is {mean:.3f}, and guessing gives 0.5."
         for mean in area["mean"]
     ]
-    return [*guessing, *filter(None, [analysis.drift_remark])]
+    return [*guessing, *filter(None, [analysis.aim_remark, analysis.drift_remark])]
 
 
 def format_count(count: float) -> str:
@@ -65,21 +64,8 @@ def format_count(count: float) -> str:
     return np.format_float_positional(count, precision=2, fractional=False, trim="-")
 
 
-def threshold_search(comparison: StrategyComparison) -> Search | None:
+def threshold_metrics(comparison: StrategyComparison) -> list[Metric]:
+    """The metric that the threshold serves, and then those that it keeps within limits."""
     tailor = comparison._first_results.extract_workflow().postprocessor
-    return next((each for each in tailor.adjustments if isinstance(each, Search)), None) if tailor else None
-
-
-def describe_search(search: Search) -> str:
-    """As in "the highest recall, with precision at least 0.8"."""
-    limits = [
-        f"{readable_name(metric)} {side} {limit:.3g}"
-        for side, each in (("at least", search.at_least), ("at most", search.at_most))
-        for metric, limit in each.items()
-    ]
-    goal = f"the {_best(search.goal)} {readable_name(search.goal)}"
-    return f"{goal}, with {' and '.join(limits)}" if limits else goal
-
-
-def _best(metric: Metric) -> str:
-    return "highest" if metric.direction == "maximize" else "lowest"
+    searches = (each for each in (tailor.adjustments if tailor else ()) if isinstance(each, Search))
+    return [metric for each in searches for metric in (each.goal, *each.at_least, *each.at_most)]

@@ -16,7 +16,7 @@ from tidyimb.metrics.curves.ranking import pr_curve, roc_curve
 from tidyimb.metrics.definitions.rates import precision, recall
 from tidyimb.metrics.metric import metric_set
 from tidyimb.plots.calibration import cal_plot_breaks
-from tidyimb.report.advice import threshold_search
+from tidyimb.report.advice import threshold_metrics
 from tidyimb.report.analysis import Analysis
 from tidyimb.tuning.compare.comparison import StrategyComparison
 from tidyimb.tuning.compare.metric_names import readable_name
@@ -92,10 +92,10 @@ def _thresholds(analysis: Analysis, own: pl.DataFrame) -> Iterator[Figure]:
     """Precision, recall and whatever the threshold is chosen by. A cost has another scale, and so its own plot."""
     import plotnine as p9
 
-    if analysis.threshold is None or (search := threshold_search(analysis.comparison)) is None:
+    if analysis.threshold is None:
         return
     thresholds = np.linspace(0, max(own["p"].quantile(0.999) or 1, analysis.threshold), _THRESHOLDS)
-    used = (precision, recall, search.goal, *search.at_least, *search.at_most)
+    used = (precision, recall, *threshold_metrics(analysis.comparison))
     metrics = {metric.name: metric for metric in used}.values()
     for is_share in (True, False):
         if not (shown := [metric for metric in metrics if (metric.range == (0, 1)) == is_share]):

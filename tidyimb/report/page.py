@@ -8,7 +8,7 @@ import polars as pl
 from tidyimb import __version__
 from tidyimb.core.errors import without_warnings
 from tidyimb.report import glossary
-from tidyimb.report.advice import describe_search, threshold_search, write_advice, write_cautions
+from tidyimb.report.advice import write_advice, write_cautions
 from tidyimb.report.analysis import Analysis, format_threshold
 from tidyimb.report.by_class import CLASS_METRICS, figures_by_class
 from tidyimb.report.figures import draw_figures
@@ -28,14 +28,12 @@ def write_page(analysis: Analysis) -> str:
     )
     with without_warnings():  # the run has given them
         figures = draw_figures(analysis)
-    search = threshold_search(comparison)
     return template.render(
         analysis=analysis,
         comparison=comparison,
         advice=write_advice(analysis),
         cautions=write_cautions(analysis),
         verdict=write_verdict(comparison, "The notes below say why.").splitlines(),
-        threshold_aim=search and describe_search(search),
         metrics=comparison._shown_metrics,
         name_of=readable_name,
         glossary=glossary,

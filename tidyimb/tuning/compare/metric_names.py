@@ -7,7 +7,7 @@ _NAMES = {
     "bal_accuracy": "balanced accuracy",
     "brier_class": "Brier score",
     "classification_cost": "expected cost",
-    "decision_cost": "cost per row",
+    "decision_cost": "average cost",
     "detection_prevalence": "share flagged",
     "g_mean": "G-mean",
     "gain_capture": "gain capture",
