@@ -31,7 +31,7 @@ def page(tmp_path_factory):
     codes = np.arange(600) % len(labels)
     pl.DataFrame({"x": random.normal(codes), "y": labels[codes]}).write_csv(folder / "data.csv")
     options = ["--models", "logistic", "--strategies", "downsample", "--folds", "2", "--event", labels[0]]
-    options += ["--aim", "cost=1000"]
+    options += ["--aim", "cost=100000"]
     assert run("compare", folder / "data.csv", "--outcome", "y", *options, "--report", folder / "r.html") == 0
     with offline_browser() as browser:
         page = browser.new_page()
