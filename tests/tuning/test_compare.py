@@ -136,6 +136,8 @@ def test_a_harmful_strategy_is_worse_for_a_metric_that_is_minimised():
     )
     assert found.table.select("strategy", "finding").rows() == [("none", "untreated"), ("heavy", "worse")]
     assert found.table["f_meas"].null_count() == 0  # the threshold's metric is added
+    before, after = found.table["brier_class"]
+    assert f"For glm, heavy takes Brier score from {before:.3g} to {after:.3g}" in found.verdict
 
 
 def test_a_tailor_of_ones_own_and_another_event():
