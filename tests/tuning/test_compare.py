@@ -124,7 +124,8 @@ def test_a_strategy_that_fails_comes_last_and_is_named():
     with pytest.warns(ti.TidyimbWarning, match="5 of 20 fits failed.*glm, too many, Fold1"):
         found = ti.compare_strategies(BASE, FOLDS, GLM, own)
     assert found.table.select("strategy", "finding").row(-1) == ("too many", "incomplete")
-    assert found.table.filter(strategy="same")["finding"].item() == "unclear"  # it differs by rounding alone
+    # It differs by rounding alone.
+    assert found.table.filter(strategy="same")["finding"].item() == "no gain worth having"
     assert "Not compared, for lack of a result in some resample: glm with too many." in found.verdict
     assert found.collect_notes().height == 5
 
@@ -135,6 +136,8 @@ def test_a_harmful_strategy_is_worse_for_a_metric_that_is_minimised():
     )
     assert found.table.select("strategy", "finding").rows() == [("none", "untreated"), ("heavy", "worse")]
     assert found.table["f_meas"].null_count() == 0  # the threshold's metric is added
+    before, after = found.table["brier_class"]
+    assert f"For glm, heavy takes Brier score from {before:.3g} to {after:.3g}" in found.verdict
 
 
 def test_a_tailor_of_ones_own_and_another_event():
@@ -179,6 +182,7 @@ def test_strategies_leave_the_recipes_own_seeds_alone():
         ({"strategies": {"mine": lambda recipe: None}}, "'mine'.*must be a recipe"),
         ({"models": ti.rand_forest(mtry=ti.tune())}, "marked tune"),
         ({"models": [ti.rand_forest]}, "not yet called"),
+        ({"smallest_gain": 10}, "smallest_gain"),
         ({"threshold": ti.roc_auc}, "same at every threshold"),
         ({"resamples": ti.initial_split(DATA, seed=1)}, "one split"),
     ],

@@ -1,27 +1,14 @@
 """`tidyimb compare`: whether any remedy for imbalance helps on a table."""
 
-import sys
-import textwrap
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from tidyimb.cli.files import ReadingFlags, StringList, check_outputs
-from tidyimb.cli.messages import print_status, print_to
-from tidyimb.core.errors import ArgumentError
+from tidyimb.cli.messages import print_status
+from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.writing import write_atomically
-
-if TYPE_CHECKING:
-    from tidyimb.tuning.compare.comparison import StrategyComparison
-
-_COLUMNS = {
-    "average_precision": "AP",
-    "roc_auc": "AUC",
-    "brier_class": "Brier",
-    "f_meas": "F1",
-}
 
 
 def compare_command(
@@ -30,10 +17,13 @@ def compare_command(
     *,
     outcome: str | None = None,
     event: str | None = None,
+    aim: str = "f1",
+    smallest_gain: float | None = None,
     report: Path | None = None,
     save: Path | None = None,
     ignore: StringList = None,
     keep: StringList = None,
+    small_classes: Literal["drop", "pool"] | None = None,
     group: str | None = None,
     independent: Annotated[bool, Parameter(negative=())] = False,
     time: str | None = None,
@@ -42,6 +32,7 @@ def compare_command(
     strategies: StringList = None,
     folds: int | None = None,
     seed: int = 1,
+    workers: int | None = None,
     reading: ReadingFlags = ReadingFlags(),  # noqa: B008  # it is frozen
 ) -> None:
     """Find out whether any remedy for imbalance beats moving the threshold.
@@ -52,10 +43,16 @@ def compare_command(
         outcome: The column of classes.
         event: The class to find. By default the rarer one, or 1, or an R factor's first level. Among three or
             more classes, it is scored against the rest; without it, scores are averages over the classes.
+        aim: What the threshold, the ranking and the verdict serve. One of f1; cost=10, if a miss costs as much as ten
+            false alarms; precision=80% or recall=90%, for at least that; alerts=5% or alerts=20/1000, for at most
+            so many.
+        smallest_gain: The smallest gain that matters, as a share of the untreated score. By default 0.1. A strategy
+            has "no gain worth having" if the data rule that out.
         report: Write the results as a web page.
         save: Fit the winner to all the rows, and save it for `tidyimb predict`.
         ignore: Columns to set aside, besides identifiers.
         keep: Columns to use as predictors although they look like identifiers, or like names of groups.
+        small_classes: What to do with classes of under 5 rows: leave their rows out, or make one class of them.
         group: A column whose rows must stay in one fold, such as the patient. By default, one is looked for.
         independent: Take every row for a case of its own: look for no groups, and for no copies.
         time: A column of dates, timestamps or numbers. Each fold then learns from earlier rows than it scores.
@@ -65,8 +62,11 @@ def compare_command(
         folds: By default 5, or 10 for a small table with enough events, or fewer if groups or periods with events
             are scarce.
         seed: For the folds, the samplers and the models.
+        workers: How many fits run at once. By default, one for each core. Fewer need less memory.
     """
     from tidyimb import persist
+    from tidyimb.cli.summary import print_summary
+    from tidyimb.report.aims import Aim
     from tidyimb.report.analysis import Analysis, Choices
     from tidyimb.report.calls import call
     from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
@@ -74,7 +74,7 @@ def compare_command(
     if file is None:
         title, source, outcome = "the bundled credit data", call("datasets.credit_data"), outcome or "Status"
     else:
-        title, source = file.name, call("read_data", str(file), **reading.options)
+        title, source = file.name, call("read_data", str(file.absolute()), **reading.options)
     if outcome is None:
         raise ArgumentError("Name the column of classes with --outcome.")
     check_outputs({"--report": report, "--save": save}, [file])
@@ -91,12 +91,15 @@ def compare_command(
         strategies=strategies,
         folds=folds,
         seed=seed,
+        aim=Aim.read(aim),
+        smallest_gain=smallest_gain,
+        small_classes=small_classes,
+        workers=workers,
     )
     analysis = Analysis(title, source, choices)
-    print_to("\n".join([f"Comparing strategies on {title}.", *analysis.remarks, ""]), sys.stdout)
-    print_to("\n".join(_summary_lines(analysis.comparison)), sys.stdout)
-    if (remark := analysis.drift_remark) is not None:
-        print_to("\n" + textwrap.fill(remark, 80, break_on_hyphens=False), sys.stdout)
+    print_summary(analysis)
+    if (caution := analysis.aim_remark) is not None:
+        warn(caution)
     if save is not None:
         persist.save(analysis.fit, save)
         print_status(f"Saved the winner in {save}.")
@@ -106,26 +109,3 @@ def compare_command(
         with write_atomically(report) as temporary:
             temporary.write_text(write_page(analysis), encoding="utf-8")
         print_status(f"Wrote the report to {report}.")
-
-
-def _summary_lines(comparison: "StrategyComparison") -> Iterator[str]:
-    """The results table and the verdict, 80 characters wide."""
-    from tidyimb.report.analysis import format_threshold
-
-    has_event = comparison.classes.has_event
-    titles = "".join(f"{title:>7}" for title in _COLUMNS.values())
-    yield f"{'model':9}{'strategy':10}{'cut' * has_event:>8}{titles}{'AP - none':>15}  finding"
-    for row in comparison.table.iter_rows(named=True):
-        scores = "".join(" " * 7 if row[name] is None else f"{row[name]:7.3f}" for name in _COLUMNS)
-        difference, upper = row[".difference"], row[".upper"]
-        change = "" if upper is None else f"{difference:+.3f} ±{upper - difference:.3f}"
-        finding = "" if row["strategy"] == "none" else row["finding"]
-        cut = format_threshold(row["threshold"])
-        yield f"{row['model']:9}{row['strategy']:10}{cut:>8}{scores}{change:>15}  {finding}".rstrip()
-    if has_event:
-        yield "\ncut is the threshold that maximises F1, and AP is average precision.\n"
-    else:
-        yield "\nAP (average precision) and F1 are macro averages, and AUC is Hand and Till's."
-        yield "Pass --event to score one class against the rest.\n"
-    for line in comparison.verdict.splitlines():
-        yield textwrap.fill(line, 80, subsequent_indent="  ")
