@@ -18,6 +18,7 @@ _SIGN_RANKS = str.maketrans({sign: chr(rank) for rank, sign in enumerate(_SIGNS)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SAMPLE_ROWS = 2_000
 _FEW_LEVELS = 6  # comparing text with this many labels is quicker than hashing it
+_FEW_ROWS = 100  # as in each of thousands of groups, where Python is quicker than a call to Polars
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -73,6 +74,8 @@ def levels_of(values: pl.Series) -> list[str]:
 
 def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     """Each value's position in `levels`, matched by label, or -1."""
+    if len(values) <= _FEW_ROWS:
+        return _positions(values.to_list(), levels)
     if isinstance(values.dtype, pl.String) and len(levels) <= _FEW_LEVELS and not values.null_count():
         small = np.full(len(values), -1, np.int8)
         for number, level in enumerate(levels, 1):
@@ -81,14 +84,15 @@ def codes_of(values: pl.Series, levels: Sequence[str]) -> Ints:
     if isinstance(values.dtype, pl.String | pl.Enum | pl.Categorical | pl.Null):
         codes = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
         return codes.fill_null(-1).to_numpy()
-    positions = {level: position for position, level in enumerate(levels)}
     if _is_zero_or_one(values):
-        return np.array([positions.get(label, -1) for label in "01"], np.int64).take(
-            values.cast(pl.Int64).to_numpy()
-        )
+        return _positions([0, 1], levels).take(values.cast(pl.Int64).to_numpy())
     distinct = values.alias("").unique().sort()
-    found = [-1 if value is None else positions.get(label_of(value), -1) for value in distinct]
-    return np.array(found, np.int64).take(distinct.search_sorted(values.alias("")).to_numpy())
+    return _positions(distinct, levels).take(distinct.search_sorted(values.alias("")).to_numpy())
+
+
+def _positions(values: Iterable[object], levels: Sequence[str]) -> Ints:
+    known = {level: position for position, level in enumerate(levels)}
+    return np.array([-1 if value is None else known.get(label_of(value), -1) for value in values], np.int64)
 
 
 def _is_zero_or_one(values: pl.Series) -> bool:

@@ -7,6 +7,7 @@ import polars as pl
 
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.data.frames import col, number
+from tidyimb.data.levels import count_few_labels
 from tidyimb.data.training import TrainingData
 
 
@@ -30,10 +31,9 @@ def tally(data: TrainingData, name: str) -> pl.DataFrame:
 
 def level_counts(data: TrainingData, name: str) -> dict[str, float]:
     """The cases of each level, in the levels' order."""
-    tallied = tally(data, name)
-    if tallied.is_empty():
+    found = count_few_labels(data.values(name)) if data.frequency_column is None else None
+    if not (found := found or dict(tally(data, name).iter_rows())):
         raise DataError(f"Column {name!r} has no values at all. Leave it out.")
-    found = dict(zip(tallied["level"].to_list(), tallied["cases"].to_list(), strict=True))
     return {level: found.get(level, 0) for level in data.levels(name, present=list(found))}
 
 
