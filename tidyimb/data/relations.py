@@ -13,9 +13,9 @@ from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import RELATED_BY, values_of
+from tidyimb.data.times import TICKS_IN_A_DAY
 
 _GAP = Number(at_least=0)
-_MICROSECONDS_IN_A_DAY = 86_400_000_000
 
 
 def _check_name(_instance: object, field: "attrs.Attribute[str | None]", name: object) -> None:
@@ -84,9 +84,8 @@ class RowRelations:
             return self
         group, time, times = related_by.group, related_by.time, None
         try:
-            is_given = (
-                self.group_ids is not None and self.related_by.group is None
-            )  # as scikit-learn's `groups`
+            # scikit-learn's `groups` come without a column.
+            is_given = self.group_ids is not None and self.related_by.group is None
             group_ids = self.group_ids if group is None or is_given else group_ids_of(frame, group)
             if time is not None:
                 times = times_of(frame, time)
@@ -145,7 +144,7 @@ def mark_of(data: object) -> RelatedBy:
 def group_ids_of(frame: pl.DataFrame, group: str) -> Ints:
     """Each row's group, from 0 in order of appearance. A missing or blank value is a group of its own."""
     check_type("group", group, str, "the name of one column")
-    values = values_of(frame, group).alias("values")
+    values = values_of(frame, group)
     if values.dtype.is_nested() or values.dtype == pl.Object:
         raise DataError(f"Cannot group by {group!r}, which is {values.dtype}.")
     is_blank = pl.col("values").is_null()
@@ -186,7 +185,7 @@ def read_gap(gap: float | dt.timedelta, frame: pl.DataFrame, time: str | None) -
 def gap_in_times(gap: float, frame: pl.DataFrame, time: str | None) -> float:
     """A gap from `read_gap`, in the units of `times_of`."""
     is_days = time is not None and _is_calendar_time(values_of(frame, time).dtype)
-    return float(np.round(gap * _MICROSECONDS_IN_A_DAY)) if is_days else gap
+    return float(np.round(gap * TICKS_IN_A_DAY["us"])) if is_days else gap
 
 
 def _is_calendar_time(dtype: pl.DataType) -> bool:

@@ -30,7 +30,6 @@ from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import PrevalenceEstimator
 from tidyimb.quantify.fitted import METHODS, QuantifierFit, headline
 from tidyimb.quantify.likelihood import MaximumLikelihood
-from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.functions import Unfitted
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.pipeline import fit_pipeline
@@ -69,9 +68,7 @@ class Quantifier(Unfitted):
         learns from the same predictions. `group`, `time` and `gap` choose the folds, as in :meth:`Workflow.fit`.
         """
         refuse_placeholders(self)
-        frame = as_frame(data)
-        workflow = with_stated_relations(self.workflow, frame, group, time, gap)
-        training = RawRows(frame).related(workflow.related_by)
+        workflow, training = with_stated_relations(self.workflow, as_frame(data), group, time, gap)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
         own = self.workflow.postprocessor
         settings = own or tailor()

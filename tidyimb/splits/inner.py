@@ -128,9 +128,8 @@ def _one_split(training: Bools, held: Bools) -> InnerSplits:
 def _cuts(times: Floats, shares: Floats) -> Floats:
     """The times after which held-out periods start. Rows of one time stay together."""
     cuts: Floats = np.quantile(times, shares, method="lower")
-    if (
-        earlier := times[times < times.max()]
-    ).size:  # the last time can have over a period's share of the rows
+    # The last time can have over a period's share of the rows.
+    if (earlier := times[times < times.max()]).size:
         cuts = np.minimum(cuts, earlier.max())
     return np.unique(cuts)
 

@@ -7,11 +7,12 @@ import attrs
 import polars as pl
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.data.relations import RelatedBy, RowRelations, mark_of, read_gap
+from tidyimb.data.relations import RelatedBy, mark_of, read_gap
 from tidyimb.data.training import GROUP, PREDICTOR, TIME
 from tidyimb.formula import Formula
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.selectors import named_columns
+from tidyimb.splits.raw import RawRows
 
 if TYPE_CHECKING:
     from tidyimb.workflows.workflow import Workflow
@@ -25,10 +26,11 @@ def with_stated_relations(
     group: str | None,
     time: str | None,
     gap: float | dt.timedelta | None,
-) -> "Workflow":
-    """The workflow with all that is known of how these rows are related, so that it refits in the same way."""
+) -> tuple["Workflow", RawRows]:
+    """The workflow and the rows, each with all that is known of how they are related. So it refits in the same way."""
     stated = RelatedBy(group=group, time=time)
-    RowRelations().read(frame, stated).check_readable()
+    rows = RawRows(frame).related(stated)
+    rows.relations.check_readable()
     if workflow._outcome_column(frame) in stated.columns:
         raise ArgumentError("The outcome cannot also be the `group` or the `time`.")
     preprocessor = workflow._preprocessor()
@@ -43,7 +45,7 @@ def with_stated_relations(
         if not related_by.is_timed:
             raise ArgumentError("`gap` is a stretch of time, so it needs `time` too.")
         related_by = attrs.evolve(related_by, gap=read_gap(gap, frame, related_by.time))
-    return attrs.evolve(workflow, related_by=related_by)
+    return attrs.evolve(workflow, related_by=related_by), rows.related(related_by)
 
 
 def _out_of_dot(

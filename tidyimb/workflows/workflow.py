@@ -190,8 +190,8 @@ class Workflow(Estimator):
         self.extract_spec_parsnip()
         refuse_placeholders(self)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
-        frame = as_frame(data)
-        return with_stated_relations(self, frame, group, time, gap)._fit_rows(RawRows(frame), held)
+        workflow, rows = with_stated_relations(self, as_frame(data), group, time, gap)
+        return workflow._fit_rows(rows, held)
 
     def extract_preprocessor(self) -> Recipe | str:
         """The recipe, untrained, or the formula."""
