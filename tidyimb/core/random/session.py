@@ -36,7 +36,7 @@ class _Session:
         self.restart(seed)
 
     def restart(self, seed: Seed) -> None:
-        self.seed = seed
+        self.seed, self.is_repeatable = seed, True
         self._stream: Stream | None = None
         self.open_chain: Chain | None = None  # set only while nothing else has drawn since
 
@@ -51,6 +51,7 @@ def _unpredictable_seed() -> int:
 
 
 _MAIN = _Session(_unpredictable_seed())  # one for all threads
+_MAIN.is_repeatable = False
 _session: ContextVar[_Session] = ContextVar("session", default=_MAIN)
 
 
@@ -106,6 +107,13 @@ def set_seed(seed: int | None) -> None:
     SEED.check("seed", seed)
     session = _session.get()
     session.restart(seed_like(session.seed, _unpredictable_seed() if seed is None else seed))
+    session.is_repeatable = seed is not None
+
+
+def has_drawn_without_seed() -> bool:
+    """Whether this script would draw other numbers if it were run again."""
+    session = _session.get()
+    return not session.is_repeatable and session._stream is not None
 
 
 def stream_for(seed: int | None) -> Stream:
