@@ -158,6 +158,7 @@ from .models.trees.spec import bag_tree, decision_tree
 from .persist import load, save
 from .plots.calibration import cal_plot_breaks, cal_plot_windowed
 from .plots.importance import vip
+from .plots.tuning import plot_race
 from .postprocess.tailor import FittedTailor, Tailor, tailor
 from .postprocess.two_class import make_two_class_pred
 from .quantify.fitted import QuantifierFit
@@ -216,14 +217,22 @@ from .testing import testing
 from .tuning.compare.compare_strategies import compare_strategies
 from .tuning.compare.comparison import StrategyComparison
 from .tuning.compare.strategies import imbalance_strategies
-from .tuning.execution.control import control_bayes, control_grid, control_last_fit, control_resamples
+from .tuning.execution.control import (
+    control_bayes,
+    control_grid,
+    control_last_fit,
+    control_race,
+    control_resamples,
+)
 from .tuning.execution.parameters import extract_parameter_set_dials, finalize_model, finalize_recipe
 from .tuning.results.nested_results import NestedResults
+from .tuning.results.race_results import RaceResults
 from .tuning.results.tune_results import TuneResults
 from .tuning.search.bayes import tune_bayes
 from .tuning.search.grid import fit_resamples, tune_grid
 from .tuning.search.last_fit import LastFit, last_fit
 from .tuning.search.nested import tune_nested
+from .tuning.search.race import tune_race_anova, tune_race_win_loss
 from .tuning.sets.workflow_set import WorkflowSet, as_workflow_set, workflow_set
 from .tuning.verbs import (
     collect_extracts,
@@ -292,6 +301,7 @@ __all__ = [
     "Problem",
     "Quantifier",
     "QuantifierFit",
+    "RaceResults",
     "Recipe",
     "Resamples",
     "Selector",
@@ -368,6 +378,7 @@ __all__ = [
     "control_bayes",
     "control_grid",
     "control_last_fit",
+    "control_race",
     "control_resamples",
     "cost",
     "cost_complexity",
@@ -504,6 +515,7 @@ __all__ = [
     "penalty",
     "penalty_L1",
     "penalty_L2",
+    "plot_race",
     "ppv",
     "ppv_vec",
     "pr_auc",
@@ -593,6 +605,8 @@ __all__ = [
     "tune_bayes",
     "tune_grid",
     "tune_nested",
+    "tune_race_anova",
+    "tune_race_win_loss",
     "under_ratio",
     "undersample_ensemble",
     "unique_cut",

@@ -19,6 +19,8 @@ from tidyimb.tuning.compare.metric_names import readable_name
 from tidyimb.tuning.compare.strategies import UNTREATED
 from tidyimb.tuning.compare.verdict import BETTER, NO_GAIN, UNCLEAR, WORSE
 from tidyimb.tuning.execution.parameters import CONFIG, ITERATION
+from tidyimb.tuning.results.partial import comparable
+from tidyimb.tuning.results.race_results import RaceResults
 from tidyimb.tuning.results.selection import MetricName, metric_column
 from tidyimb.tuning.results.standings import complete_candidates
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -50,6 +52,7 @@ def plot_results(
     if type == "performance" and ITERATION not in grid:
         raise ArgumentError('type="performance" shows the iterations of tune_bayes().')
     columns = _columns(study.scoring.metrics, metric)
+    results = TuneResults(*comparable([results._table]))
     measured = pl.concat(
         pl.DataFrame(
             {"candidate": np.arange(grid.height), "mean": results._table.mean[:, column]}
@@ -154,6 +157,48 @@ def _over_iterations(table: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
     return _with_margins(table, {}) + p9.labs(x="Iteration (0 is the initial grid)")
+
+
+@public
+def plot_race(x: RaceResults) -> "ggplot":
+    """Each candidate's mean over the resamples so far, as a line that ends where the race dropped it.
+
+    Args:
+        x: What :func:`tune_race_anova` or :func:`tune_race_win_loss` returned. For a workflow set, take one
+            workflow's with `extract_workflow_set_result`.
+
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> plot = ti.plot_race(wf.tune_race_anova(ti.vfold_cv(ti.datasets.haberman()), grid=5))
+    """
+    import plotnine as p9
+
+    check_type("x", x, RaceResults, "the results of tune_race_anova() or tune_race_win_loss()")
+    everyone = x._everyone
+    scores = everyone.estimates[x._order][:, :, metric_column(everyone.study.scoring.metrics, x._metric)]
+    was_run = np.logical_and.accumulate(everyone.was_run[x._order])
+    stage, candidate = (was_run & np.isfinite(scores)).nonzero()
+    if not len(stage):
+        raise DataError(
+            f"No candidate has a value for {x._metric} on the race's first resample, or after it."
+        )
+    table = pl.DataFrame(
+        {
+            "stage": stage + 1,
+            "mean": scores[stage, candidate],
+            CONFIG: everyone.study.grid[CONFIG][candidate],
+            "fate": np.where(everyone.is_dropped[candidate], "dropped", "kept"),
+        }
+    ).with_columns((pl.col("mean").cum_sum() / pl.col("mean").cum_count()).over(CONFIG))
+    lines = table.filter(pl.len().over(CONFIG) > 1)
+    return (
+        p9.ggplot(table, p9.aes("stage", "mean", group=CONFIG, color="fate"))
+        + [p9.geom_line(data=part, alpha=0.7) for part in lines.sort("fate", "stage").partition_by("fate")]
+        + p9.geom_point(data=table.unique(CONFIG, keep="last", maintain_order=True), size=1.2)
+        + p9.scale_color_manual({"dropped": GREY, "kept": BLUE})
+        + p9.scale_x_continuous(breaks=range(0, len(x._order) + 1, -(-len(x._order) // 10)), minor_breaks=[])
+        + p9.labs(x="Resamples so far", y=f"Mean {x._metric.label}", color="")
+        + _theme()
+    )
 
 
 @plot_of.register(WorkflowSet)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tidyimb.tuning.search.grid import fit_resamples, tune_grid
     from tidyimb.tuning.search.last_fit import last_fit
     from tidyimb.tuning.search.nested import tune_nested
+    from tidyimb.tuning.search.race import tune_race_anova, tune_race_win_loss
 
 
 class _Method:
@@ -41,6 +42,9 @@ class Resampled(Tunable):
         tune_bayes = tune_bayes
         last_fit = last_fit
         tune_nested = tune_nested
+        tune_race_anova = tune_race_anova
+        tune_race_win_loss = tune_race_win_loss
     else:
         fit_resamples, tune_grid, tune_bayes, last_fit = _Method(), _Method(), _Method(), _Method()
         tune_nested = _Method()
+        tune_race_anova, tune_race_win_loss = _Method(), _Method()

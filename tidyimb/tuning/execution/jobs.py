@@ -82,10 +82,15 @@ def _model_fit(workflow: Workflow) -> Hashable:
 
 
 def estimator_key(estimator: Estimator) -> Hashable:
-    """Equal for estimators that do the same, whatever rows their recipes were written on."""
-    rest = estimator._map_workflows(lambda each: attrs.evolve(each, preprocessor=None))
-    key: Hashable = fingerprint([rest, *(list(_preprocessing(each)) for each in estimator._workflows)])
+    """Equal for estimators that do the same."""
+    key: Hashable = fingerprint(estimator_parts(estimator))
     return key
+
+
+def estimator_parts(estimator: Estimator) -> list[object]:
+    """All that decides what it does, which leaves out the rows that its recipes were written on."""
+    rest = estimator._map_workflows(lambda each: attrs.evolve(each, preprocessor=None))
+    return [rest, *(list(_preprocessing(each)) for each in estimator._workflows)]
 
 
 def _stages(workflow: Workflow, rows: int) -> Iterator[object]:

@@ -1,7 +1,8 @@
 """Running the trials that a search has asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
+from typing import NoReturn
 
 import attrs
 
@@ -11,13 +12,14 @@ from tidyimb.core.threads import one_blas_thread
 from tidyimb.splits.nested import NestedResamples
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Split
+from tidyimb.tuning.execution.cluster import Shipment
 from tidyimb.tuning.execution.control import Control
 from tidyimb.tuning.execution.folds import Fold
 from tidyimb.tuning.execution.jobs import Job, Place, plan_jobs
 from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.execution.progress import progress
 from tidyimb.tuning.execution.table import TrialTable
-from tidyimb.tuning.execution.workers import run_jobs
+from tidyimb.tuning.execution.workers import FinishedJob, Pace, run_jobs
 
 
 def read_resamples(resamples: object) -> Resamples:
@@ -42,36 +44,85 @@ def run_trials(
 ) -> list[TrialTable]:
     """Run every trial that has not been run, as one batch of work. `names` are the tables', for `verbose`.
 
-    `control` says how to use the machine, and is by default the first table's.
+    `control` says how to use the machine, and is by default the first table's. It runs them all or raises: a search
+    that can do with fewer uses a `Runner`.
     """
-    studies, trials = [table.study for table in tables], [list(map(list, table.trials)) for table in tables]
-    control = control or studies[0].scoring.control
+    control = control or tables[0].study.scoring.control
+    if control.checkpoint is not None:
+        raise ArgumentError("Only a search, such as fit_resamples() or tune_grid(), takes a `checkpoint`.")
+    if control.time_limit is not None and len(folds) > 1:
+        refuse_time_limit()
+    finished: list[FinishedJob] = []
 
-    def is_due(place: Place, fold: int) -> bool:
-        return trials[place.study][fold][place.position].status == "not run"
+    def keep(job: FinishedJob) -> bool:
+        finished.append(job)
+        return True
 
-    places = [
-        Place(number, position)
-        for number, study in enumerate(studies)
-        for position in range(study.grid.height)
+    with closing(Shipment()) as shipment:
+        run_due(tables, folds, due_trials(tables), keep, names, control, shipment, "fastest")
+    return with_trials(tables, finished)
+
+
+def refuse_time_limit() -> NoReturn:
+    raise ArgumentError("This run needs every one of its fits, so leave `time_limit` out of the control.")
+
+
+def due_trials(
+    tables: Sequence[TrialTable], resamples: Sequence[Collection[int]] | None = None
+) -> list[tuple[int, Place]]:
+    """The resample and the place of each trial that has not been run, on all resamples or on each table's own."""
+    return [
+        (fold, Place(number, position))
+        for number, table in enumerate(tables)
+        for fold in (range(len(table.trials)) if resamples is None else resamples[number])
+        for position, trial in enumerate(table.trials[fold])
+        if trial.status == "not run"
     ]
-    due = [place for place in places if any(is_due(place, fold) for fold in range(len(folds)))]
-    jobs = plan_jobs(studies, due, folds[0].split.data.height)
+
+
+def run_due(
+    tables: Sequence[TrialTable],
+    folds: Sequence[Fold],
+    due: Sequence[tuple[int, Place]],
+    keep: Callable[[FinishedJob], bool],
+    names: Sequence[str],
+    control: Control | None,
+    shipment: Shipment,
+    pace: Pace,
+) -> None:
+    """Hand each job to `keep` as it finishes, for as long as that answers True."""
+    if not due:
+        return
+    studies, is_due = [table.study for table in tables], set(due)
+    control = control or studies[0].scoring.control
+    jobs = plan_jobs(studies, sorted({place for _, place in due}), folds[0].split.data.height)
     by_fold = [
-        [Job(left) for job in jobs if (left := {p: c for p, c in job.candidates.items() if is_due(p, fold)})]
+        [
+            Job(left)
+            for job in jobs
+            if (left := {place: each for place, each in job.candidates.items() if (fold, place) in is_due})
+        ]
         for fold in range(len(folds))
     ]
     # The first two are held throughout, or each job would set and restore them.
     with (
         every_warning(),
         one_blas_thread(),
-        closing(run_jobs(by_fold, folds, control.workers)) as finished,
+        closing(run_jobs(by_fold, folds, control.workers, shipment, pace)) as finished,
         progress(sum(map(len, by_fold)), "fit", control) as advance,
     ):
-        for fold, done in finished:
-            for (study, position), trial in done.items():
-                trials[study][fold][position] = trial
-            (study, position), *others = sorted(done)
-            first = " ".join([*names[study : study + 1], studies[study].grid[CONFIG][position]])
-            advance(f"resample {fold + 1}: {first}" + f" and {len(others):,} more" * bool(others))
+        for job in finished:
+            goes_on = keep(job)
+            (study, position), *others = sorted(job.trials)
+            first = " ".join([*names[study : study + 1], studies[study].grid[CONFIG][position]]).lstrip()
+            advance(f"resample {job.fold + 1}: {first}" + f" and {len(others):,} more" * bool(others))
+            if not goes_on:
+                return
+
+
+def with_trials(tables: Sequence[TrialTable], finished: Sequence[FinishedJob]) -> list[TrialTable]:
+    trials = [list(map(list, table.trials)) for table in tables]
+    for fold, done in finished:
+        for (study, position), trial in done.items():
+            trials[study][fold][position] = trial
     return [attrs.evolve(table, trials=its) for table, its in zip(tables, trials, strict=True)]

@@ -1,18 +1,19 @@
-"""The table of trials under every search: each candidate on each resample, whether it is done, failed or not run."""
+"""The table of trials under every search: each candidate on each resample, with its status."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, reduce
+from itertools import product
 from typing import Self
 
 import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import ArgumentError
 from tidyimb.splits.resamples import APPARENT, Resamples
 from tidyimb.tuning.execution.study import Study
-from tidyimb.tuning.execution.trials import Trial
+from tidyimb.tuning.execution.trials import Status, Trial
 
 MAX_TRIALS = 1_000_000
 
@@ -40,6 +41,28 @@ class TrialTable:
     def take(self, positions: Sequence[int]) -> Self:
         trials = [[row[position] for position in positions] for row in self.trials]
         return type(self)(self.study.with_grid(self.study.grid[list(positions)]), self.resamples, trials)
+
+    def without(self, positions: Collection[int]) -> Self:
+        """With these candidates dropped from the resamples that they have not been run on."""
+        trials = list(map(list, self.trials))
+        for row, position in product(trials, positions):
+            row[position] = row[position] if row[position].was_run else Trial("dropped")
+        return attrs.evolve(self, trials=trials)
+
+    def count(self, status: Status) -> int:
+        return sum(trial.status == status for row in self.trials for trial in row)
+
+    @cached_property
+    def was_run(self) -> Bools:
+        """By resample and candidate."""
+        return np.array([[trial.was_run for trial in row] for row in self.trials])
+
+    @cached_property
+    def is_dropped(self) -> Bools:
+        """By candidate."""
+        return np.asarray(
+            np.any([[trial.status == "dropped" for trial in row] for row in self.trials], axis=0)
+        )
 
     @cached_property
     def estimates(self) -> Floats:

@@ -21,6 +21,7 @@ from tidyimb.workflows.estimator import SharedFit
 from tidyimb.workflows.workflow import Workflow
 
 Result = TypeVar("Result")
+Status = Literal["done", "failed", "not run", "dropped"]
 
 
 class Note(NamedTuple):
@@ -31,13 +32,17 @@ class Note(NamedTuple):
 
 @attrs.frozen(eq=False)
 class Trial:
-    """One candidate on one resample."""
+    """One candidate on one resample. It is "dropped" if the search has decided never to run it."""
 
-    status: Literal["done", "failed", "not run"] = "not run"
+    status: Status = "not run"
     notes: Sequence[Note] = ()
     score: Score | None = None  # once it is done
     extracted: Any = None
     fit: Predictor | None = None
+
+    @property
+    def was_run(self) -> bool:
+        return self.status in ("done", "failed")
 
 
 def run_job(job: Job, fold: Fold, cache: StageCache) -> dict[Place, Trial]:

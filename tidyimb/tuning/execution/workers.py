@@ -9,12 +9,13 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from importlib import import_module
 from itertools import islice, zip_longest
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import attrs
 
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.threads import one_blas_thread, sharing_cores, thread_count
+from tidyimb.tuning.execution.cluster import Shipment, received_folds
 from tidyimb.tuning.execution.folds import Fold
 from tidyimb.tuning.execution.jobs import Job, Place
 from tidyimb.tuning.execution.trials import Trial, run_job
@@ -22,8 +23,12 @@ from tidyimb.workflows.cache import StageCache
 
 _FEW_CELLS = 100_000  # up to here, NumPy's engines spend their time in Python, where threads only queue
 _BATCHES_PER_PROCESS = 3  # so that none is left to work alone for long
+_STEADY_BATCHES_PER_PROCESS = 30
 _SECONDS_TO_STOP = 2
 _importing = threading.Lock()
+
+# At some cost in shared work, "steady" hands in results often, and "in order" also takes one fold after another.
+Pace = Literal["fastest", "steady", "in order"]
 
 
 class FinishedJob(NamedTuple):
@@ -46,16 +51,16 @@ class _Batch:
 
 
 def run_jobs(
-    jobs: Sequence[Sequence[Job]], folds: Sequence[Fold], workers: int | None
+    jobs: Sequence[Sequence[Job]], folds: Sequence[Fold], workers: int | None, shipment: Shipment, pace: Pace
 ) -> Generator[FinishedJob, None, None]:
     """Each fold's jobs, in any order."""
     backend, offered = _joblib_settings()
-    work = _Work(jobs, folds, min(int(workers or offered), sum(map(len, jobs))))
+    work = _Work(jobs, folds, min(int(workers or offered), sum(map(len, jobs))), pace)
     kind = type(backend).__name__
     if workers == 1 or folds[0].seed is None:  # without a seed, it draws from this thread's stream
         return work.here()
     if kind == "DaskDistributedBackend":
-        return work.on_dask(backend)
+        return work.on_dask(backend, shipment)
     if work.workers <= 1 or (backend is None and not workers and not work.suits_threads):
         return work.here()
     if backend is None or kind == "ThreadingBackend":
@@ -82,6 +87,7 @@ class _Work:
     jobs: Sequence[Sequence[Job]]  # by fold
     folds: Sequence[Fold]
     workers: int
+    pace: Pace
 
     @property
     def threads(self) -> int:
@@ -113,7 +119,8 @@ class _Work:
                 return batch.run(threads, stop)
 
         parallel = Parallel(self.workers, "threading", "generator_unordered", batch_size=1)
-        results = parallel(map(delayed(run), self._single_jobs(folds_at_once=self.workers)))
+        batches = self._single_jobs(folds_at_once=1 if self.pace == "in order" else self.workers)
+        results = parallel(map(delayed(run), batches))
         try:
             for finished in results:
                 yield from finished
@@ -137,18 +144,23 @@ class _Work:
             for finished in results:
                 yield from finished
 
-    def on_dask(self, backend: Any) -> Generator[FinishedJob, None, None]:
+    def on_dask(self, backend: Any, shipment: Shipment) -> Generator[FinishedJob, None, None]:
         """Through the backend's own client. joblib would wait for ever for a task that Dask has given up on."""
         client, batches, modules = backend.client, self._batches(), self.imports
         wait, pack = import_module("distributed").wait, import_module("cloudpickle").dumps
         options = {"pure": False, **backend.submit_kwargs}
         running: set[Any] = set()
+        name = shipment.send(client, self.folds)
         try:
             with backend.retrieval_context():
                 while True:
-                    # Each task carries the data, so the scheduler gets only a few at a time.
+                    # Only a few at a time, so that they run in order.
                     for batch in islice(batches, 2 * self.workers - len(running)):
-                        running.add(client.submit(_run_packed, pack(batch), modules, **options))
+                        running.add(
+                            client.submit(
+                                _run_packed, name, batch.number, pack(batch.jobs), modules, **options
+                            )
+                        )
                     if not running:
                         return
                     for future in wait(running, return_when="FIRST_COMPLETED").done:
@@ -159,7 +171,8 @@ class _Work:
 
     def _batches(self) -> Iterator[_Batch]:
         """Processes share no stages, so each gets as much of a fold as it can."""
-        size = math.ceil(sum(map(len, self.jobs)) / (_BATCHES_PER_PROCESS * self.workers))
+        each = _BATCHES_PER_PROCESS if self.pace == "fastest" else _STEADY_BATCHES_PER_PROCESS
+        size = math.ceil(sum(map(len, self.jobs)) / (each * self.workers))
         for number, (fold, jobs) in enumerate(zip(self.folds, self.jobs, strict=True)):
             parts = math.ceil(len(jobs) / size)
             for part in range(parts):
@@ -168,8 +181,9 @@ class _Work:
 
     def _single_jobs(self, folds_at_once: int) -> Iterator[_Batch]:
         """Folds take turns, so that one thread seldom waits for a stage that another is working on."""
-        for first in range(0, len(self.folds), folds_at_once):
-            numbers = range(len(self.folds))[first : first + folds_at_once]
+        with_jobs = [number for number, jobs in enumerate(self.jobs) if jobs]
+        for first in range(0, len(with_jobs), folds_at_once):
+            numbers = with_jobs[first : first + folds_at_once]
             for turn in zip_longest(*map(self._jobs_of, numbers)):
                 yield from filter(None, turn)
 
@@ -178,12 +192,12 @@ class _Work:
         return (_Batch(number, self.folds[number], cache, [job]) for job in self.jobs[number])
 
 
-def _run_packed(packed: bytes, modules: Iterable[str]) -> list[FinishedJob]:
+def _run_packed(shipment: str, number: int, packed: bytes, modules: Iterable[str]) -> list[FinishedJob]:
     """Unpickling imports libraries, and Dask would do it in one thread while a fit imports them in another."""
     _load(modules)
     with _importing:
-        batch: _Batch = pickle.loads(packed)
-    return batch.run(threads=1)
+        fold, jobs = received_folds(shipment)[number], pickle.loads(packed)
+    return _Batch(number, fold, StageCache(fold.seed), jobs).run(threads=1)
 
 
 def _load(modules: Iterable[str]) -> None:

@@ -26,7 +26,7 @@ class NestedResults(Titled):
     """How a tuning procedure did on each outer resample, and what it chose there. :func:`tune_nested` makes it."""
 
     _scores: TuneResults  # with the procedure as its one candidate
-    _choices: Sequence[Choice | None]  # None where tuning failed
+    _choices: Sequence[Choice | None]  # None where tuning failed, or was not run
 
     def collect_metrics(
         self, *, summarize: bool = True, type: Literal["long", "wide"] = "long"

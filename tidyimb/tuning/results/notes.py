@@ -1,13 +1,15 @@
 """Telling the user, once, what went wrong in a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import compress
 from typing import NamedTuple
 
-from tidyimb.core.errors import DataError, warn
+from tidyimb.core.errors import DataError, collected_warnings, warn
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.models.spec import read_parameters
 from tidyimb.tuning.execution.parameters import CONFIG
+from tidyimb.tuning.execution.runner import Runner
 from tidyimb.tuning.execution.study import describe_values
 from tidyimb.tuning.execution.table import skipped_rows
 from tidyimb.tuning.execution.trials import Trial
@@ -27,13 +29,29 @@ class _Fit(NamedTuple):
     trial: Trial
 
 
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """Most of a set's would be the same for every workflow."""
+    with collected_warnings() as caught:
+        yield
+    for message in dict.fromkeys(map(str, caught)):
+        warn(message)
+
+
+def report_run(results: Mapping[str, TuneResults], runner: Runner) -> None:
+    runner.report([each._whole._table for each in results.values()])
+    report_notes(results)
+
+
 def report_notes(results: Mapping[str, TuneResults]) -> None:
     """By workflow id, which is empty for a lone workflow. It is an error only if no fit at all has worked."""
+    results = {name: result._whole for name, result in results.items()}
     fits = [
         _Fit(name, fold, position, trial)
         for name, result in results.items()
         for fold, row in enumerate(result._table.trials)
         for position, trial in enumerate(row)
+        if trial.was_run
     ]
     failed = [fit for fit in fits if fit.trial.status == "failed"]
     if not (noted := failed or [fit for fit in fits if fit.trial.notes]):
@@ -51,7 +69,7 @@ def report_notes(results: Mapping[str, TuneResults]) -> None:
         raise error
     if not failed:
         what = "left a note"
-    elif len(fits) == len(result._table.trials):
+    elif len(results) == result._table.study.grid.height == 1:
         what = "failed, so the means are over the others"
     else:
         what = "failed, and an incomplete candidate cannot win"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+import attrs
 import numpy as np
 import polars as pl
 
@@ -19,6 +20,7 @@ from tidyimb.models.spec import read_parameters
 from tidyimb.splits.raw import RawRows
 from tidyimb.tuning.execution.outcome import with_event
 from tidyimb.tuning.execution.parameters import CONFIG, read_values
+from tidyimb.tuning.results.partial import comparable
 from tidyimb.tuning.results.standings import rank_candidates
 from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.fitted import WorkflowFit
@@ -34,16 +36,17 @@ def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.
 
     If that is `pr_auc`, which favours a model that ties its scores, the default is the second, with a warning.
     A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones.
+    If the run was stopped early, the means are over the resamples that the candidates share.
     """
     COUNT.check("n", n)
-    column, order, _ = _ranked(self, metric)
-    best = self._summary(order[: int(n)], np.full(min(int(n), len(order)), column))
+    ranked, column, order, _ = _ranked(self, metric)
+    best = ranked._summary(order[: int(n)], np.full(min(int(n), len(order)), column))
     return marked(best, self._related_by)
 
 
 def select_best(self: "TuneResults", metric: MetricName = None) -> pl.DataFrame:
     """The best candidate's values, as one row for `finalize_workflow`."""
-    return _values(self, _ranked(self, metric)[1][0])
+    return _values(self, _ranked(self, metric)[2][0])
 
 
 def select_by_one_std_err(
@@ -53,9 +56,9 @@ def select_by_one_std_err(
 
     Name the parameters by which to sort from simple to complex: `"tree_depth"`, or for descending `"-penalty"`.
     """
-    column, order, is_complete = _ranked(self, metric)
-    mean, best = self._table.mean[:, column], order[0]
-    if np.isnan(margin := self._table.std_err[best, column]):
+    ranked, column, order, is_complete = _ranked(self, metric)
+    mean, best = ranked._table.mean[:, column], order[0]
+    if np.isnan(margin := ranked._table.std_err[best, column]):
         raise DataError("A standard error needs at least two resamples. Use select_by_pct_loss().")
     return _simplest(self, is_complete & (np.abs(mean - mean[best]) <= margin), simplest_first)
 
@@ -65,8 +68,8 @@ def select_by_pct_loss(
 ) -> pl.DataFrame:
     """The simplest candidate that is less than `limit` percent worse than the best. See `select_by_one_std_err`."""
     POSITIVE.check("limit", limit)
-    column, order, is_complete = _ranked(self, metric)
-    mean, best = self._table.mean[:, column], self._table.mean[order[0], column]
+    ranked, column, order, is_complete = _ranked(self, metric)
+    mean, best = ranked._table.mean[:, column], ranked._table.mean[order[0], column]
     is_close = (np.abs(mean - best) < abs(best) * limit / 100) | (mean == best)
     return _simplest(self, is_complete & is_close, simplest_first)
 
@@ -119,12 +122,16 @@ def metric_column(metrics: MetricSet, metric: MetricName) -> int:
     return labels.index(label)
 
 
-def _ranked(results: "TuneResults", metric: MetricName) -> tuple[int, Ints, Bools]:
+def _ranked(results: "TuneResults", metric: MetricName) -> tuple["TuneResults", int, Ints, Bools]:
+    """The results as they are compared, the metric's position, the candidates' order, and which are complete."""
     metrics = results._table.study.scoring.metrics
     column = metric_column(metrics, metric)
-    return column, *rank_candidates(
-        results._table.held_out[:, :, column], results._table.skipped, metrics._members[column]
+    results._check_ranking_by(metrics._members[column])
+    (table,) = comparable([results._table])
+    order, is_complete = rank_candidates(
+        table.held_out[:, :, column], table.skipped, metrics._members[column]
     )
+    return attrs.evolve(results, table=table), column, order, is_complete
 
 
 def _values(results: "TuneResults", position: int) -> pl.DataFrame:

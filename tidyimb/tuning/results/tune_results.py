@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public_methods
-from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.core.text import format_list, pluralize, suggestion
 from tidyimb.data.display import Titled
 from tidyimb.data.frames import pick, require_columns
 from tidyimb.data.outcome import Classes
 from tidyimb.data.relations import RelatedBy
 from tidyimb.dials.parameter_set import ParameterSet
-from tidyimb.metrics.metric import plan_columns
+from tidyimb.metrics.metric import Metric, plan_columns
 from tidyimb.tuning.execution.parameters import CONFIG, ITERATION, read_values
 from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.results import predictions, selection
@@ -48,7 +48,7 @@ class TuneResults(Titled):
     ) -> pl.DataFrame:
         """Each candidate's `mean` and `std_err` for each metric, over the `n` resamples that gave a value.
 
-        With `summarize=False`, each resample's `.estimate`. `type="wide"` gives each metric a column.
+        With `summarize=False`, the `.estimate` of each resample that was run. `type="wide"` gives each metric a column.
         """
         FLAG.check("summarize", summarize)
         OneOf("long", "wide").check("type", type)
@@ -62,19 +62,20 @@ class TuneResults(Titled):
         values = self._metrics[metric].hstack(
             [pl.Series(".estimate", self._table.estimates[fold, candidate, metric], nan_to_null=True)]
         )
-        return self._labelled(values, candidate, fold)
+        return self._labelled(values, candidate, fold).filter(self._table.was_run[fold, candidate])
 
     def collect_notes(self) -> pl.DataFrame:
         """Each error and warning, with the resample and the candidate that gave it."""
+        whole = self._whole
         found = [
             (fold, candidate, *note)
-            for fold, trials in enumerate(self._table.trials)
+            for fold, trials in enumerate(whole._table.trials)
             for candidate, trial in enumerate(trials)
             for note in trial.notes
         ]
         schema = {"fold": int, "candidate": int, "location": str, "type": str, "note": str}
         notes = pl.DataFrame(found, schema, orient="row")
-        return self._labelled(notes.drop("fold", "candidate"), notes["candidate"], notes["fold"])
+        return whole._labelled(notes.drop("fold", "candidate"), notes["candidate"], notes["fold"])
 
     def show_notes(self, n: int = 10) -> None:
         """Print the first `n` different errors and warnings."""
@@ -94,15 +95,16 @@ class TuneResults(Titled):
         ]
         if not (kept := [position for position in self._positions_of(parameters) if passes[position]]):
             raise ArgumentError("No candidate meets the conditions.")
-        return type(self)(self._table.take(kept))
+        return attrs.evolve(self, table=self._table.take(kept))
 
     def collect_extracts(self) -> pl.DataFrame:
         """In `.extracts`, what the control's `extract` function gave for each resample and candidate."""
         if self._table.study.scoring.control.extract is None:
             raise ArgumentError("Nothing was extracted. Run with control=control_grid(extract=...).")
-        fold, candidate = np.indices(self._table.estimates.shape[:2]).reshape(2, -1)
-        values = [trial.extracted for trials in self._table.trials for trial in trials]
-        return self._labelled(pl.Series(".extracts", values, pl.Object).to_frame(), candidate, fold)
+        whole = self._whole
+        fold, candidate = whole._table.was_run.nonzero()
+        values = [trial.extracted for trials in whole._table.trials for trial in trials if trial.was_run]
+        return whole._labelled(pl.Series(".extracts", values, pl.Object).to_frame(), candidate, fold)
 
     def extract_workflow(self) -> Workflow:
         """The workflow that was run, with any `tune()` still in it. It keeps the resamples' group and time."""
@@ -132,6 +134,14 @@ class TuneResults(Titled):
     def event(self) -> str | None:
         """The class that counts as the event in every resample, or None for regression."""
         return getattr(self._table.study.scoring.outcome, "event", None)
+
+    @property
+    def _whole(self) -> "TuneResults":
+        """With the candidates that a race has dropped."""
+        return self
+
+    def _check_ranking_by(self, metric: Metric) -> None:
+        """A race warns if it went by another."""
 
     def _summary(self, candidates: Any, metrics: Any) -> pl.DataFrame:
         """A row of `collect_metrics` for each pair of positions."""
@@ -182,24 +192,27 @@ class TuneResults(Titled):
             raise ArgumentError(
                 f'The id {format_list(clashes)} is also the name of a metric. Use type="long".'
             )
-        return labels.hstack(
+        table = labels.hstack(
             sorted(pl.DataFrame(values, names, orient="row").fill_nan(None), key=lambda s: s.name)
         )
+        return table if summarize else table.filter(self._table.was_run[fold, candidate])
 
     def _heading(self) -> str:
         outcome = self._table.study.scoring.outcome
         event = f" {outcome.describe_event()}" if isinstance(outcome, Classes) else ""
-        candidates = (
-            f", for {pluralize(self._table.study.grid.height, 'candidate')}"
-            if self._table.study.space
-            else ""
-        )
-        notes = sum(len(trial.notes) for trials in self._table.trials for trial in trials)
+        notes = sum(len(trial.notes) for trials in self._whole._table.trials for trial in trials)
         remark = f" collect_notes() has {pluralize(notes, 'note')}." if notes else ""
-        return f"Results of {self._table.resamples.title}{candidates}.{event}{remark}"
+        if left := self._table.count("not run"):
+            remark = f" Stopped early, with {pluralize(left, 'fit')} not run.{remark}"
+        return f"Results of {self._table.resamples.title}{self._describe_candidates()}.{event}{remark}"
+
+    def _describe_candidates(self) -> str:
+        study = self._table.study
+        return f", for {pluralize(study.grid.height, 'candidate')}" if study.space else ""
 
     def _shown(self) -> pl.DataFrame:
         try:
-            return self.show_best() if self._table.study.space else self.collect_metrics()
+            with without_warnings():  # the heading says if the run was stopped
+                return self.show_best() if self._table.study.space else self.collect_metrics()
         except DataError:
             return self.collect_metrics()

@@ -1,7 +1,5 @@
 """Searching one candidate at a time, where a Gaussian process expects the most improvement."""
 
-import time
-
 import attrs
 import numpy as np
 import polars as pl
@@ -10,20 +8,23 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import Number, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import find_placeholders
-from tidyimb.core.random import own_stream, set_seed, stream_for, upcoming_seeds
+from tidyimb.core.random import set_seed, stream_for, upcoming_seeds
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples, numbered_ids
+from tidyimb.tuning.execution.checkpoint import Task
 from tidyimb.tuning.execution.control import Control, read_control, takes_control
 from tidyimb.tuning.execution.folds import folds_of
 from tidyimb.tuning.execution.jobs import estimator_key
 from tidyimb.tuning.execution.outcome import with_event
 from tidyimb.tuning.execution.parameters import CONFIG, ITERATION, search_space
 from tidyimb.tuning.execution.progress import progress
-from tidyimb.tuning.execution.run import read_resamples, run_trials
+from tidyimb.tuning.execution.run import read_resamples
+from tidyimb.tuning.execution.runner import Runner, searching
 from tidyimb.tuning.execution.study import Metrics, as_metric_set, describe_values, workflow_and_rows
 from tidyimb.tuning.execution.table import TrialTable
-from tidyimb.tuning.results.notes import report_notes
+from tidyimb.tuning.execution.trials import Trial
+from tidyimb.tuning.results.notes import report_run
 from tidyimb.tuning.results.selection import metric_column
 from tidyimb.tuning.results.standings import complete_candidates
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -54,13 +55,27 @@ def tune_bayes(
     and :func:`control_bayes` has ways to stop early. The optimiser is the package bayesian-optimization.
     """
     workflow, rows = workflow_and_rows(object, preprocessor, resamples)
-    with own_stream(seed):
-        results = search(workflow, read_resamples(rows), iter, initial, param_info, metrics, control)
-    report_notes({"": results})
+    resamples, control = read_resamples(rows), read_control(control)
+    with searching({"": task_of(workflow, resamples, metrics, control, initial)}, seed) as runner:
+        results = search(runner, "", workflow, resamples, iter, initial, param_info, metrics, control)
+    report_run({"": results}, runner)
     return results
 
 
+def task_of(
+    workflow: Estimator, resamples: Resamples, metrics: Metrics, control: Control, initial: object = None
+) -> Task:
+    """A search that goes on from earlier results measures and keeps what they did."""
+    if isinstance(initial, TuneResults):
+        scoring = initial._table.study.scoring
+        metrics = scoring.metrics
+        control = attrs.evolve(control, save_pred=scoring.control.save_pred, extract=scoring.control.extract)
+    return Task(workflow, resamples, metrics, control)
+
+
 def search(
+    runner: Runner,
+    scope: str,
     workflow: Estimator,
     resamples: Resamples,
     iter: int = 10,
@@ -74,15 +89,17 @@ def search(
         raise ArgumentError(
             "No argument is marked tune(), so there is nothing to search. Use fit_resamples()."
         )
-    control, folds, began = read_control(control), folds_of(resamples), time.monotonic()
+    control, folds = read_control(control), folds_of(resamples)
     space = search_space(workflow, param_info, resamples.training)
     if isinstance(initial, TuneResults):
-        table = _continued(initial._table, workflow, resamples, metrics, control)
+        table = _continued(initial._whole._table, workflow, resamples, metrics, control)
     else:
         Number(at_least=2, whole=True).check("initial", initial)
         study = grid_study(workflow, resamples, initial, space, metrics, control)
-        (table,) = run_trials([TrialTable.not_run(study, resamples)], folds)
-    if np.isnan(table.estimates).all():
+        table = TrialTable.not_run(study, resamples)
+    with runner.clock_ignored():
+        (table,) = runner.run([table], folds, scope=scope)
+    if runner.stopped or np.isnan(table.estimates).all():
         return TuneResults(table)
     grid = table.study.grid
     grid = grid if ITERATION in grid else grid.with_columns(pl.lit(0, pl.Int64).alias(ITERATION))
@@ -92,17 +109,20 @@ def search(
     optimiser, since_best = Optimiser(space._known(), upcoming_seeds(1)[0]), 0
     seed = stream_for(None).integer(100_000) + 1  # as R's control_bayes draws it
     quiet = attrs.evolve(control, verbose=False, progress=False)
-    with progress(int(iter), "candidate", control) as advance:
+    with runner.until_interrupted(), progress(int(iter), "candidate", control) as advance:
         for number, name in enumerate(numbered_ids("iter", done + int(iter))[done:], done + 1):
-            if since_best >= control.no_improve or time.monotonic() - began > 60 * (
-                control.time_limit or np.inf
-            ):
+            if since_best >= control.no_improve or runner.is_late:
                 break
             if (values := optimiser.suggest(table.study.grid, _gains(table, column))) is None:
                 break
             set_seed(seed + number + 2)  # where R leaves the stream after this iteration
-            table = table.with_candidates(pl.DataFrame([values | {CONFIG: name, ITERATION: number}]))
-            (table,) = run_trials([table], folds, control=quiet)
+            longer = table.with_candidates(pl.DataFrame([values | {CONFIG: name, ITERATION: number}]))
+            with runner.clock_ignored():
+                (longer,) = runner.run([longer], folds, control=quiet, scope=scope)
+            if runner.stopped:  # the others are not to be compared on the few resamples that this one has
+                table = longer.without([table.study.grid.height]) if longer.was_run[:, -1].any() else table
+                break
+            table = longer
             gains = _gains(table, column)
             since_best = 0 if gains[-1] > gains[:-1].max() else since_best + 1
             advance(f"{name}, {describe_values(values)}: {table.mean[-1, column]:.4g}")
@@ -128,7 +148,18 @@ def _continued(
     scoring = attrs.evolve(
         study.scoring, control=attrs.evolve(control, save_pred=kept.save_pred, extract=kept.extract)
     )
-    return attrs.evolve(earlier, study=attrs.evolve(study, scoring=scoring))
+    # What a race has dropped stays so, but a candidate that Ctrl-C cut short is finished.
+    was_suggested = (
+        (study.grid[ITERATION] > 0).to_list() if ITERATION in study.grid else [False] * study.grid.height
+    )
+    trials = [
+        [
+            Trial() if is_due and not trial.was_run else trial
+            for trial, is_due in zip(row, was_suggested, strict=True)
+        ]
+        for row in earlier.trials
+    ]
+    return attrs.evolve(earlier, study=attrs.evolve(study, scoring=scoring), trials=trials)
 
 
 def _gains(table: TrialTable, column: int) -> Floats:

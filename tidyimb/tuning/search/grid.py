@@ -8,18 +8,19 @@ from tidyimb.core.checks import COUNT, public
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.keys import Run, run_directly
 from tidyimb.core.placeholders import find_placeholders
-from tidyimb.core.random import own_stream
 from tidyimb.core.text import format_list
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples
+from tidyimb.tuning.execution.checkpoint import Task
 from tidyimb.tuning.execution.control import Control, read_control, takes_control
 from tidyimb.tuning.execution.folds import folds_of
 from tidyimb.tuning.execution.parameters import Grid, read_grid
-from tidyimb.tuning.execution.run import read_resamples, run_trials
+from tidyimb.tuning.execution.run import read_resamples
+from tidyimb.tuning.execution.runner import searching
 from tidyimb.tuning.execution.study import Metrics, Study, warn_of_leak, workflow_and_rows
 from tidyimb.tuning.execution.table import TrialTable, check_trials
-from tidyimb.tuning.results.notes import report_notes
+from tidyimb.tuning.results.notes import report_run
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.verbs.methods import Resampled
 from tidyimb.workflows.estimator import Estimator
@@ -91,11 +92,11 @@ def _run(
     control: Control | None,
     seed: int | None,
 ) -> TuneResults:
-    with own_stream(seed):
+    with searching({"": Task(workflow, resamples, metrics, read_control(control))}, seed) as runner:
         folds = folds_of(resamples)
         study = grid_study(workflow, resamples, grid, param_info, metrics, control)
-    results = TuneResults(*run_trials([TrialTable.not_run(study, resamples)], folds))
-    report_notes({"": results})
+        results = TuneResults(*runner.run([TrialTable.not_run(study, resamples)], folds))
+    report_run({"": results}, runner)
     return results
 
 

@@ -1,6 +1,6 @@
 """Scoring a whole tuning procedure on rows that it has not seen."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -15,17 +15,18 @@ from tidyimb.models.spec import read_parameters
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.nested import NestedResamples
 from tidyimb.splits.resamples import Resamples
-from tidyimb.tuning.execution.control import Control, takes_control
+from tidyimb.tuning.execution.checkpoint import Task
+from tidyimb.tuning.execution.control import Control, read_control, takes_control
 from tidyimb.tuning.execution.folds import Fold, folds_of
 from tidyimb.tuning.execution.outcome import with_outcome
 from tidyimb.tuning.execution.parameters import CONFIG, Grid, read_values
 from tidyimb.tuning.execution.progress import progress
-from tidyimb.tuning.execution.run import run_trials
+from tidyimb.tuning.execution.runner import Runner, searching
 from tidyimb.tuning.execution.study import Metrics, Study, describe_values, workflow_and_rows
 from tidyimb.tuning.execution.table import TrialTable, check_trials
 from tidyimb.tuning.execution.trials import Note, Trial
 from tidyimb.tuning.results.nested_results import Choice, NestedResults
-from tidyimb.tuning.results.notes import report_notes
+from tidyimb.tuning.results.notes import report_notes, report_run
 from tidyimb.tuning.results.selection import metric_column
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.search.bayes import search
@@ -84,23 +85,18 @@ def tune_nested(
         )
     Number(at_least=0, at_most=10_000, whole=True).check("iter", iter)
     outer = nested.outer
-    with own_stream(seed):
+    with searching({"": Task(workflow, nested, metrics, read_control(control))}, seed) as runner:
         folds, seeds = folds_of(outer), upcoming_seeds(len(outer))
         # All the rows settle the event, so that every resample agrees. They have no say in the candidates.
         study = grid_study(workflow, outer, grid, param_info, metrics, control)
-    check_trials(study.grid.height + int(iter), len(outer) * len(nested.inner_resamples[0]))
-    procedure = _Procedure(study, grid, int(iter), param_info, select or _best_by_first_metric(study))
-    trials, choices = [], []
-    with progress(len(outer), "resample", study.scoring.control) as advance:
-        for position, (fold, inner) in enumerate(zip(folds, nested.inner_resamples, strict=True)):
-            with own_stream(seeds[position]):
-                trial, choice = procedure.run(inner, fold)
-            trials.append([trial])
-            choices.append(choice)
-            advance(f"resample {position + 1}: {describe_values(choice.values) if choice else 'failed'}")
-    scores = TuneResults(TrialTable(_as_one_candidate(study), outer, trials))
-    report_notes({"": scores})
-    return NestedResults(scores, choices)
+        check_trials(study.grid.height + int(iter), len(outer) * len(nested.inner_resamples[0]))
+        procedure = _Procedure(
+            study, grid, int(iter), param_info, select or _best_by_first_metric(study), runner
+        )
+        outcomes = procedure.run_each(nested, folds, seeds)
+    scores = TuneResults(TrialTable(_as_one_candidate(study), outer, [[trial] for trial, _ in outcomes]))
+    report_run({"": scores}, runner)
+    return NestedResults(scores, [choice for _, choice in outcomes])
 
 
 @attrs.frozen(eq=False)
@@ -112,17 +108,42 @@ class _Procedure:
     iter: int
     param_info: ParameterSet | None
     select: Select
+    runner: Runner
 
     @property
     def quiet(self) -> Control:
         return attrs.evolve(self.study.scoring.control, verbose=False, progress=False, event_level=None)
 
-    def run(self, inner: Resamples, fold: Fold) -> tuple[Trial, Choice | None]:
+    def run_each(
+        self, nested: NestedResamples, folds: Sequence[Fold], seeds: Sequence[int]
+    ) -> list[tuple[Trial, Choice | None]]:
+        """The time limit counts only between outer resamples, so that it changes none of their searches."""
+        runner, outcomes = self.runner, list[tuple[Trial, Choice | None]]()
+        with (
+            runner.until_interrupted(),
+            progress(len(folds), "resample", self.study.scoring.control) as advance,
+        ):
+            for position, (fold, inner) in enumerate(zip(folds, nested.inner_resamples, strict=True)):
+                if position and runner.is_late:
+                    runner.stopped = "the time limit"
+                    break
+                with own_stream(seeds[position]), runner.clock_ignored():
+                    outcomes.append(self.run(position, inner, fold))
+                if runner.stopped:
+                    break
+                choice = outcomes[-1][1]
+                advance(f"resample {position + 1}: {describe_values(choice.values) if choice else 'failed'}")
+        return outcomes + [(Trial(), None)] * (len(folds) - len(outcomes))
+
+    def run(self, position: int, inner: Resamples, fold: Fold) -> tuple[Trial, Choice | None]:
+        """If the run is stopped meanwhile, the trial is "not run": half a search is another procedure."""
         notes: list[Note] = []
         choice, failure = None, ""
         with collected_warnings() as caught:
             try:
-                results = self._tune(inner)
+                results = self._tune(inner, f"tuning {position}")
+                if self.runner.stopped:
+                    return Trial(), None
                 notes += (note for row in results._table.trials for trial in row for note in trial.notes)
                 with without_warnings():  # the notes have them
                     report_notes({"": results})
@@ -134,17 +155,22 @@ class _Procedure:
         if choice is None:
             cause = f" {notes[0].note}" if notes and notes[0].type == "warning" else ""
             return Trial("failed", [*notes, Note("fit", "error", f"Tuning failed. {failure}{cause}")]), None
-        trial = self._refit(choice, fold)
+        trial = self._refit(choice, fold, f"refit {position}")
+        if not trial.was_run:
+            return trial, None
         return attrs.evolve(trial, notes=[*notes, *trial.notes]), choice
 
-    def _tune(self, inner: Resamples) -> TuneResults:
+    def _tune(self, inner: Resamples, scope: str) -> TuneResults:
         scoring, control = self.study.scoring, attrs.evolve(self.quiet, extract=None)
         workflow = self.study.workflow._map_workflows(lambda each: with_outcome(each, scoring.outcome))
         study = grid_study(workflow, inner, self.grid, self.param_info, scoring.metrics, control)
-        results = TuneResults(*run_trials([TrialTable.not_run(study, inner)], folds_of(inner)))
-        if not self.iter:
+        table = TrialTable.not_run(study, inner)
+        results = TuneResults(*self.runner.run([table], folds_of(inner), scope=scope))
+        if not self.iter or self.runner.stopped:
             return results
-        return search(workflow, inner, self.iter, results, self.param_info, scoring.metrics, control)
+        return search(
+            self.runner, scope, workflow, inner, self.iter, results, self.param_info, scoring.metrics, control
+        )
 
     def _choose(self, results: TuneResults) -> Choice:
         selected = self.select(results)
@@ -155,10 +181,12 @@ class _Procedure:
             refuse_tuning(fill_checked(self.study.workflow, values), "It must give each a value.")
         return Choice(values, results.collect_metrics())
 
-    def _refit(self, choice: Choice, fold: Fold) -> Trial:
+    def _refit(self, choice: Choice, fold: Fold, scope: str) -> Trial:
         study = self.study.with_grid(pl.DataFrame([choice.values | {CONFIG: ""}]))
         alone = Resamples(fold.split.data, (fold.split,), pl.DataFrame({"id": ["outer"]}), "")
-        (table,) = run_trials([TrialTable.not_run(study, alone)], [fold], control=self.quiet)
+        (table,) = self.runner.run(
+            [TrialTable.not_run(study, alone)], [fold], control=self.quiet, scope=scope
+        )
         return table.trials[0][0]
 
 

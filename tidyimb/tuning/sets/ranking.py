@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import attrs
 import numpy as np
 import polars as pl
 
@@ -9,22 +10,38 @@ from tidyimb.core.errors import DataError, error_context
 from tidyimb.data.outcome import Classes
 from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.execution.table import skipped_rows
+from tidyimb.tuning.results.notes import each_warning_once
+from tidyimb.tuning.results.partial import comparable
 from tidyimb.tuning.results.selection import MetricName, metric_column
 from tidyimb.tuning.results.standings import rank_candidates
 from tidyimb.tuning.results.tune_results import TuneResults
 
 
+def comparable_results(results: Mapping[str, TuneResults]) -> Mapping[str, TuneResults]:
+    """As they are ranked: after a run that was stopped early, on the resamples that they share."""
+    first, *_ = results.values()
+    for id, each in results.items():
+        _check_comparable(id, each, first)
+    tables = comparable([each._table for each in results.values()])
+    return {
+        id: attrs.evolve(each, table=table) for (id, each), table in zip(results.items(), tables, strict=True)
+    }
+
+
 def ranking_of(results: Mapping[str, TuneResults], metric: MetricName) -> pl.DataFrame:
     """The `wflow_id` and `.config` of every candidate, the best first, and whether it is `complete`."""
+    results = comparable_results(results)
     first, *_ = results.values()
     metrics = first._table.study.scoring.metrics
     chosen, estimates = metrics._members[metric_column(metrics, metric)], []
     for id, each in results.items():
-        _check_comparable(id, each, first)
         with error_context(id):
             estimates.append(
                 each._table.held_out[:, :, metric_column(each._table.study.scoring.metrics, chosen)]
             )
+    with each_warning_once():
+        for each in results.values():
+            each._check_ranking_by(chosen)
     names = pl.concat(
         each._table.study.grid.select(pl.lit(id).alias("wflow_id"), CONFIG) for id, each in results.items()
     )

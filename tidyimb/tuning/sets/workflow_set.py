@@ -22,7 +22,7 @@ from tidyimb.tuning.results.predictions import refuse_clashes
 from tidyimb.tuning.results.selection import MetricName
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.sets.mapping import OPTIONS, Function, run_each
-from tidyimb.tuning.sets.ranking import ranking_of
+from tidyimb.tuning.sets.ranking import comparable_results, ranking_of
 from tidyimb.verbs.functions import autoplot
 from tidyimb.weights.schemes import Weights
 from tidyimb.workflows.estimator import Estimator
@@ -56,8 +56,9 @@ class WorkflowSet(Titled):
     def workflow_map(
         self, fn: Function = "tune_grid", *, verbose: bool = False, seed: int | None = None, **options: Any
     ) -> "WorkflowSet":
-        """Run "tune_grid", "fit_resamples", "tune_bayes" or "last_fit" on every workflow, with these `options`.
+        """Run a function on every workflow, with these `options`.
 
+        `fn` is "tune_grid", "fit_resamples", "tune_bayes", "tune_race_anova", "tune_race_win_loss" or "last_fit".
         Each gives what it would alone after `set_seed(seed)`, but they share the cores and the first steps of their
         recipes. A workflow with nothing to tune is just resampled. Options from `option_add` come first.
         """
@@ -93,12 +94,14 @@ class WorkflowSet(Titled):
         """Every candidate's metrics, with its `rank` by `rank_metric`. `select_best` keeps each workflow's best.
 
         A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones.
+        One that a race has dropped is left out.
         """
         FLAG.check("select_best", select_best)
-        ranking = ranking_of(self._all_results(), rank_metric)
+        compared = attrs.evolve(self, results=comparable_results(self._all_results()))
+        ranking = ranking_of(compared.results, rank_metric)
         if select_best:
             ranking = ranking.unique("wflow_id", keep="first", maintain_order=True)
-        table = self._stacked(TuneResults.collect_metrics).rename({"preproc": "preprocessor"})
+        table = compared._stacked(TuneResults.collect_metrics).rename({"preproc": "preprocessor"})
         ranked = ranking.with_columns(rank=pl.int_range(1, pl.len() + 1)).join(
             table, ["wflow_id", CONFIG], maintain_order="left_right"
         )
