@@ -12,7 +12,7 @@ from tidyimb.port.values import Kind, Value
 
 _OWNERS = (
     *("Recipe", "FittedRecipe", "Workflow", "WorkflowFit", "ModelSpec", "ModelFit", "Tailor", "FittedTailor"),
-    *("TuneResults", "LastFit", "WorkflowSet", "ConfusionMatrix", "ParameterSet"),
+    *("TuneResults", "LastFit", "RaceResults", "WorkflowSet", "ConfusionMatrix", "ParameterSet"),
 )
 _NOT_TIDYMODELS = {
     "load",

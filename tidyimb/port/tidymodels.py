@@ -77,7 +77,7 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     if receiver.kind is Kind.FRAME and name == "summary":
         scope.differs("summary() of a frame is Polars' describe() (Ported code).")
         return Value(f"{receiver.code}.describe()", Kind.TABLE)
-    if name in ("last_fit", "fit_resamples", "tune_grid") and receiver.detail in (
+    if name.startswith(("last_fit", "fit_resamples", "tune_grid", "tune_race")) and receiver.detail in (
         ti.WorkflowFit,
         ti.ModelFit,
     ):
