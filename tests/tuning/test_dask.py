@@ -1,4 +1,5 @@
 import os
+import pickle
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -67,3 +68,32 @@ def test_a_result_that_cannot_be_sent_back_is_an_error_rather_than_a_wait(client
     control = ti.control_resamples(extract=lambda fit: threading.Lock())
     with joblib.parallel_config(backend="dask"), pytest.raises(TypeError, match="(?i)pickle|serialize"):
         slope().fit_resamples("y ~ .", FOLDS, control=control)
+
+
+def test_the_rows_go_to_each_worker_once_for_a_whole_race(client, monkeypatch):
+    folds, sizes = ti.vfold_cv(simulated(4000, 1000, columns=8), v=5, seed=1), []
+    plugins, submit, register = client.run(_plugin_names), client.submit, client.register_plugin
+
+    def measured(send):
+        def call(*arguments, **options):
+            sizes.append(len(pickle.dumps(arguments)))
+            return send(*arguments, **options)
+
+        return call
+
+    def race():
+        control, grid = ti.control_race(save_pred=True), ti.expand_grid(min_n=[1, 2])
+        return slope(min_n=ti.tune()).tune_race_anova("y ~ .", folds, grid=grid, control=control, seed=1)
+
+    monkeypatch.setattr(client, "submit", measured(submit))
+    monkeypatch.setattr(client, "register_plugin", measured(register))
+    assert_same_results(_on_cluster(race), race())
+    rows, *tasks = (size / folds.data.estimated_size() for size in sizes)
+    assert 1 < rows < 2
+    assert len(tasks) >= 5
+    assert max(tasks) < 0.1
+    assert client.run(_plugin_names) == plugins
+
+
+def _plugin_names(dask_worker):
+    return set(dask_worker.plugins)
