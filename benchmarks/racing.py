@@ -1,6 +1,6 @@
 """`tune_race_anova` beside the full grid and beside Optuna, for 40 boosters on 10 folds of `credit_data`.
 
-    POLARS_MAX_THREADS=1 python benchmarks/racing.py
+    POLARS_MAX_THREADS=1 python benchmarks/racing.py [--burn-in 3]
 
 Everything runs on one thread and is timed in CPU seconds. All three search the same ranges for the best mean ROC AUC
 on the same scikit-learn folds. Optuna has 40 trials of TPE, and its median pruner judges each after every fold.
@@ -12,6 +12,7 @@ The script fails unless the race is 3 times as fast as the grid, its choice is w
 best in 19 of the 20 runs, and it reaches Optuna's mean score in half of Optuna's time.
 """
 
+import argparse
 import sys
 import time
 
@@ -25,7 +26,7 @@ from xgboost import XGBClassifier
 import tidyimb as ti
 from tidyimb.tuning.search.elimination import anova_rule, survivors
 
-CANDIDATES, FOLDS, TREES, SETS_OF_FOLDS, ORDERS, BURN_IN = 40, 10, 100, 4, 5, 3
+CANDIDATES, FOLDS, TREES, SETS_OF_FOLDS, ORDERS = 40, 10, 100, 4, 5
 DEPTHS, RATES, LEAVES, SHARES = (1, 8), (-2.5, -0.5), (1, 20), (0.5, 1.0)
 
 CREDIT = ti.datasets.credit_data()
@@ -47,10 +48,10 @@ def timed(function, *arguments):
     return function(*arguments), time.process_time() - began
 
 
-def ours(search, splitter, seed):
+def ours(search, splitter, seed, control):
     folds = ti.sklearn_resamples(DATA, splitter, outcome="y")
     options = {"grid": CANDIDATES, "param_info": RANGES, "metrics": ti.roc_auc, "seed": seed}
-    return search(MODEL, "y ~ .", folds, control=ti.control_race(workers=1), **options)
+    return search(MODEL, "y ~ .", folds, control=control, **options)
 
 
 def with_optuna(splitter, seed):
@@ -80,25 +81,26 @@ def with_optuna(splitter, seed):
     return history
 
 
-def replayed(scores, order):
+def replayed(scores, order, burn_in):
     """On how many folds each candidate would be run."""
-    counts, running = np.full(CANDIDATES, BURN_IN), np.arange(CANDIDATES)
-    for stage in range(BURN_IN, FOLDS):
+    counts, running = np.full(CANDIDATES, burn_in), np.arange(CANDIDATES)
+    for stage in range(burn_in, FOLDS):
         running = running[survivors(scores[order[:stage]][:, running], anova_rule)]
         counts[running] += 1
     return counts
 
 
-def measure(seed):
+def measure(seed, burn_in):
     splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
-    grid, grid_seconds = timed(ours, ti.tune_grid, splitter, seed)
-    race, race_seconds = timed(ours, ti.tune_race_anova, splitter, seed)
+    grid, grid_seconds = timed(ours, ti.tune_grid, splitter, seed, ti.control_grid(workers=1))
+    control = ti.control_race(burn_in=burn_in, workers=1)
+    race, race_seconds = timed(ours, ti.tune_race_anova, splitter, seed, control)
     history, optuna_seconds = timed(with_optuna, splitter, seed)
 
     scores = grid.collect_metrics(summarize=False)[".estimate"].to_numpy().reshape(CANDIDATES, FOLDS).T
     means, best = scores.mean(axis=0), grid.show_best(n=1).row(0, named=True)
     orders = [np.argsort(ti.runif(FOLDS, seed=seed + 100 * number)) for number in range(ORDERS)]
-    counts = [replayed(scores, order) for order in orders]
+    counts = [replayed(scores, order, burn_in) for order in orders]
     assert counts[0].tolist() == race.collect_metrics(all_configs=True)["n"].to_list()
     chosen = [means[each == FOLDS].max() for each in counts]
     return {
@@ -117,9 +119,12 @@ def measure(seed):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--burn-in", type=int, default=3)
+    burn_in = parser.parse_args().burn_in
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     MODEL.set_args(trees=1).tune_grid("y ~ .", ti.vfold_cv(DATA, 2), grid=2, param_info=RANGES)  # the imports
-    table = pl.DataFrame([measure(seed) for seed in range(1, SETS_OF_FOLDS + 1)])
+    table = pl.DataFrame([measure(seed, burn_in) for seed in range(1, SETS_OF_FOLDS + 1)])
     with pl.Config(tbl_cols=-1, tbl_width_chars=200, float_precision=4):
         print(table)
     mean, within = table.mean().row(0, named=True), table["within"].sum()

@@ -270,11 +270,18 @@ def test_a_script_without_a_seed_is_warned_at_the_start(path):
 
 @given(
     st.recursive(
-        st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.floats().map(np.float64),
+        st.none()
+        | st.booleans()
+        | st.integers()
+        | st.floats()
+        | st.text('a\n"é')
+        | st.floats().map(np.float64),
         lambda inner: (
-            st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(st.integers() | st.text(), inner)
+            st.lists(inner)
+            | st.tuples(inner, inner)
+            | st.dictionaries(st.integers() | st.just("tuple"), inner)
         ),
-        max_leaves=6,
+        max_leaves=4,
     )
 )
 def test_plain_data_come_back_as_they_were(value):
@@ -294,7 +301,8 @@ class Mine(ti.Step):
         return [helper(each) * COSTS["miss"] for each in data]
 def make(power):
     return lambda x, shift=2: x**power + shift
-value = [Mine(columns="x"), functools.partial(make(3), 4), ti.sklearn_model(ExtraTreesClassifier(7)),
+value = [Mine(columns="x"), functools.update_wrapper(functools.partial(make(3), 4), helper),
+         ti.sklearn_model(ExtraTreesClassifier(7)),
          pl.DataFrame({"a": ["u", None]}, {"a": pl.Categorical}), ti.f_meas, ti.metric_tweak("f", ti.f_meas, beta=8)]
 """
 

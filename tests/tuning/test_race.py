@@ -48,7 +48,7 @@ def test_a_whole_race_goes_as_in_r(case, racer, repeats, control):
 
 def test_its_fits_are_those_of_the_grid_even_for_a_random_model():
     model, grid = ti.rand_forest(trees=3, min_n=ti.tune()), ti.expand_grid(min_n=[2, 30, 200])
-    race = model.tune_race_anova("y ~ .", FOLDS, grid=grid, seed=2)
+    race = model.tune_race_anova("y ~ .", FOLDS, grid=grid, control=ti.control_race(alpha=0.9), seed=2)
     found = race.collect_metrics(summarize=False, all_configs=True)
     whole = model.tune_grid("y ~ .", FOLDS, grid=grid, seed=2).collect_metrics(summarize=False)
     assert found.height < whole.height

@@ -6,13 +6,12 @@ by the values that it reads.
 
 import dis
 import hashlib
-import inspect
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
-from types import CodeType, FunctionType, ModuleType
+from functools import cache, cached_property, partial
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import attrs
@@ -74,12 +73,16 @@ def _parts(value: Any) -> Iterator[object]:
     elif attrs.has(kind := type(value)):
         fields = (each for each in attrs.fields(kind) if each.init and each.metadata != NOT_IN_FINGERPRINT)
         yield from (kind, *(getattr(value, field.name) for field in fields))
-    elif callable(value) and not inspect.ismethod(value) and hasattr(value, "__wrapped__"):
-        yield value.__wrapped__  # such as a cached or compiled function
-    elif hasattr(value, "__sklearn_clone__"):
-        yield from (kind, value.get_params(deep=False))
+    elif _only_wraps_function(value):
+        yield value.__wrapped__
     else:
         yield from (kind, *_state_of(value))
+
+
+def _only_wraps_function(value: object) -> bool:
+    """As a cached or compiled function does."""
+    has_own_state = isinstance(value, partial | MethodType) or not _is_library(type(value).__module__)
+    return not has_own_state and hasattr(value, "__wrapped__")
 
 
 def _values_of(series: pl.Series) -> object:
