@@ -26,7 +26,7 @@ def survivors(scores: Floats, rule: Rule, alpha: float = 0.05) -> Bools:
     they all do.
     """
     scores = scores[np.isfinite(scores).any(axis=1)]
-    stays: Bools = np.isfinite(scores).all(axis=0)
+    stays: Bools = np.asarray(np.isfinite(scores).all(axis=0))
     if not stays.any():
         return ~stays
     if len(scores) > 1 and stays.sum() > 1:
