@@ -1,54 +1,136 @@
-"""How often compare_strategies claims a gain on simulated noise, and on a case in which there is one."""
+"""How often compare_strategies claims a gain where there is none, and how often it finds a true change.
+
+All data are simulated. The truth is the mean change on 100,000 fresh rows, over 30 new training sets as large as a
+resample's. Limits: a gain is claimed in at most 7% of runs where there is none, and a change of 0.05 in average
+precision, with 500 events, is found in at least 80%.
+"""
 
 import argparse
-import statistics
 import warnings
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 import tidyimb as ti
 
-ROWS, EVENTS = 600, 48
+FOLDS, FRESH_ROWS, TRAINING_SETS = 5, 100_000, 30
+MOST_FALSE_GAINS, FEWEST_FOUND = 0.07, 0.8
+BASE = ti.recipe("y ~ .")
+LOGISTIC = ti.logistic_reg(penalty=0.0001, mixture=0, engine="glmnet")
+# A case with one strategy is as strict as if it were one of the usual twelve.
+ONE_OF_TWELVE = 1 - 0.05 / 12
 
 
-def noise(seed):
-    rng = np.random.default_rng(seed)
-    data = pl.DataFrame(rng.normal(size=(ROWS, 5)), [f"x{j}" for j in range(5)])
-    return data.with_columns(y=rng.permutation(ROWS) < EVENTS), None
+def shifted(shift, prevalence, curved=False):
+    """Normal classes. Unless they are curved, a logistic regression is the true model."""
+
+    def draw(rng, rows):
+        x, events = rng.normal(size=(rows, 8)), round(rows * prevalence)
+        x[:events, 0] += shift
+        x[:events, 2] += shift / 2 if curved else shift
+        if curved:
+            x[:events, 1] *= 1 + 0.6 * shift
+            x[:events, 3] += 0.6 * shift * x[:events, 4]
+        return pl.DataFrame(x, [f"x{j}" for j in range(8)]).with_columns(y=np.arange(rows) < events)
+
+    return draw
 
 
-def hidden_from_a_tree(seed):
-    """Events are a minority everywhere, so a pruned tree makes no split unless the classes are balanced."""
-    rng = np.random.default_rng(seed)
-    x = rng.integers(0, 4, size=(4 * ROWS, 2))
-    y = rng.random(len(x)) < np.where(x[:, 0] == 3, 0.25, 0.01)
-    return pl.DataFrame({"x0": x[:, 0], "x1": x[:, 1], "y": y}), ti.decision_tree()
+class Case(NamedTuple):
+    draw: Callable
+    rows: int
+    finding: str | None  # the true one, or None if nothing gains
+    options: dict
+    recipe: ti.Recipe = BASE
 
 
-def compare(simulate, seed):
-    data, models = simulate(seed)
-    return ti.compare_strategies(
-        ti.recipe("y ~ ."), ti.vfold_cv(data, v=5, strata="y", seed=seed), models, seed=seed
-    )
+CASES = {
+    "noise": Case(shifted(0, 0.08), 600, None, {}),
+    "true model": Case(shifted(0.8, 0.1), 2000, None, {"models": LOGISTIC}),
+    # Two predictors are equally good, so the gain is exactly 0, and no other comparison shares the error rate.
+    "equal predictors": Case(
+        shifted(0.8, 0.1),
+        2000,
+        None,
+        {"models": LOGISTIC, "strategies": {"other": ti.recipe("y ~ x2 + x1")}},
+        ti.recipe("y ~ x0 + x1"),
+    ),
+    # Large leaves hide a rare class, unless it has more weight.
+    "gain": Case(
+        shifted(1, 0.05, curved=True),
+        10_000,
+        "better",
+        {
+            "models": ti.boost_tree(trees=30, tree_depth=3, learn_rate=0.2, min_n=75),
+            "strategies": "weights",
+            "level": ONE_OF_TWELVE,
+        },
+    ),
+    "loss": Case(
+        shifted(1.1, 0.05, curved=True),
+        10_000,
+        "worse",
+        {
+            "models": ti.boost_tree(trees=100, tree_depth=3, learn_rate=0.1),
+            "strategies": "downsample",
+            "level": ONE_OF_TWELVE,
+        },
+    ),
+}
+
+
+def compare(case, seed):
+    data = case.draw(np.random.default_rng(seed), case.rows)
+    folds = ti.vfold_cv(data, v=FOLDS, strata="y", seed=seed)
+    return ti.compare_strategies(case.recipe, folds, **case.options, seed=seed)
+
+
+def true_scores(case, comparison):
+    """Of each workflow, with its threshold learned from inner folds."""
+    rng, scores = np.random.default_rng(0), ti.metric_set(ti.average_precision, ti.f_meas)
+    fresh, found = case.draw(rng, FRESH_ROWS), []
+    for _ in range(TRAINING_SETS):
+        training = case.draw(rng, case.rows * (FOLDS - 1) // FOLDS)
+        for model, strategy in comparison.cells.values():
+            predicted = comparison.extract_workflow(model, strategy).fit(training).augment(fresh)
+            found.append(scores(predicted, "y").with_columns(strategy=pl.lit(strategy)))
+    return pl.concat(found).pivot(".metric", index="strategy", values=".estimate", aggregate_function="mean")
+
+
+def measure(name, case, runs):
+    """Whether the case is within its limit."""
+    findings, tables, flagged = Counter(), [], []
+    for seed in range(1, runs + 1):
+        comparison = compare(case, seed)
+        findings.update(set(comparison.table["finding"]))
+        tables.append(comparison.table)
+        predicted = comparison.workflow_set.collect_predictions(summarize=False)
+        flagged.append(predicted.filter(pl.col(".pred_class") == "True")["y"].cast(pl.String) == "True")
+    print(f"\n{name}: of {runs} runs, so many had each finding: {dict(findings)}")
+    reported = pl.concat(tables).group_by("strategy").agg(pl.mean("average_precision", "roc_auc", "f_meas"))
+    if name == "noise":  # a threshold that flattered would flag more than the events' share
+        print(f"Events are 8% of all rows, and {pl.concat(flagged).mean():.2%} of flagged rows.")
+    else:
+        truth = true_scores(case, comparison)
+        change = pl.col("average_precision", "f_meas") - pl.col("average_precision", "f_meas").first()
+        reported = truth.with_columns(change.name.prefix("change in ")).join(
+            reported, "strategy", suffix=" reported"
+        )
+    with pl.Config(float_precision=4, tbl_cols=-1, tbl_width_chars=160):
+        print(reported, flush=True)
+    if case.finding is None:
+        return findings["better"] <= MOST_FALSE_GAINS * runs
+    return findings[case.finding] >= FEWEST_FOUND * runs
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--simulations", type=int, default=50)
-seeds = range(1, parser.parse_args().simulations + 1)
+parser.add_argument("cases", nargs="*", help=f"any of {list(CASES)}; by default all")
+parser.add_argument("--runs", type=int, default=200)
+arguments = parser.parse_args()
 warnings.simplefilter("ignore", ti.TidyimbWarning)  # on noise, the best threshold often flags every row
-
-on_noise = [compare(noise, seed) for seed in seeds]
-false_claims = sum(found.helps for found in on_noise)
-print(f"Noise: a gain is claimed in {false_claims} of {len(seeds)} simulations.")
-areas = pl.concat(found.table for found in on_noise).group_by("model", "strategy").agg("roc_auc")
-means = [statistics.mean(values) for values in areas["roc_auc"].to_list()]
-errors = [statistics.stdev(values) / len(values) ** 0.5 for values in areas["roc_auc"].to_list()]
-farthest = max(abs(mean - 0.5) / error for mean, error in zip(means, errors, strict=True))
-print(
-    f"Mean ROC AUC of each row: {min(means):.3f} to {max(means):.3f}, within {farthest:.1f} standard errors of 0.5."
-)
-found = sum(compare(hidden_from_a_tree, seed).helps for seed in seeds)
-print(f"A real gain: it is claimed in {found} of {len(seeds)} simulations.")
-if false_claims > len(seeds) / 10 or farthest > 3.5 or found < len(seeds) / 2:
-    raise SystemExit("The verdict is not to be trusted.")
+ti.set_seed(1)
+if missed := [name for name in arguments.cases or CASES if not measure(name, CASES[name], arguments.runs)]:
+    raise SystemExit(f"Outside the limits: {', '.join(missed)}.")

@@ -1,13 +1,10 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
 
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
-from tidyimb.tuning.compare.paired import overlap_of, paired_interval
+from tidyimb.tuning.compare.paired import overlap_of
 
 DATA = simulated(270, 30, shift=1.2)
 FOLDS = ti.vfold_cv(DATA, v=5, strata="y", seed=1)
@@ -48,28 +45,6 @@ def test_a_true_model_gains_nothing_and_its_probabilities_suffer(usual):
         for condition in (pl.col("strategy") != "none", pl.col("strategy") == "none")
     )
     assert (treated["brier_class"] > plain["brier_class"].item()).all()
-
-
-def test_the_interval_is_nadeau_and_bengios_with_bonferronis_correction(usual):
-    def by_fold(recipe):
-        fits = (
-            (ti.workflow(recipe, GLM["glm"]).fit(split.analysis()), split.assessment()) for split in FOLDS
-        )
-        return np.array(
-            [ti.average_precision(fit.augment(rows), "y")[".estimate"].item() for fit, rows in fits]
-        )
-
-    differences = by_fold(BASE.add_case_weights()) - by_fold(BASE)
-    margin = stats.t.ppf(1 - 0.05 / (2 * 12), 4) * np.sqrt(differences.var(ddof=1) * (1 / 5 + 60 / 240))
-    found = usual.table.filter(strategy="weights").select(".lower", ".difference", ".upper").row(0)
-    assert found == pytest.approx(differences.mean() + np.array([-margin, 0, margin]))
-
-
-@given(st.lists(st.floats(-1, 1), min_size=2, max_size=12), st.floats(0, 1), st.integers(1, 50))
-def test_an_interval_is_never_narrower_than_the_plain_t_interval(differences, overlap, comparisons):
-    mean, lower, upper = paired_interval(np.array(differences), overlap, 0.95, comparisons)
-    plain = stats.t.ppf(0.975, len(differences) - 1) * np.std(differences, ddof=1) / len(differences) ** 0.5
-    assert min(mean - lower, upper - mean) >= plain - 1e-9
 
 
 def test_a_bootstrap_overlaps_by_its_distinct_rows():

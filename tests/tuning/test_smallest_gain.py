@@ -1,9 +1,7 @@
 """What a comparison says when it finds neither a gain nor a loss, and how far its intervals reach."""
 
-import numpy as np
 import polars as pl
 import pytest
-from scipy import stats
 
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
@@ -16,7 +14,7 @@ NO_GAIN = "no gain worth having"
 def compare(data, v=5, strategy="weights", **options):
     folds = ti.vfold_cv(data, v=v, strata="y", seed=1)
     return ti.compare_strategies(
-        ti.recipe("y ~ ."), folds, {"glm": ti.logistic_reg()}, [strategy], seed=1, **options
+        ti.recipe("y ~ ."), folds, {"glm": ti.logistic_reg()}, strategy, seed=1, **options
     )
 
 
@@ -30,9 +28,11 @@ def by_fold(comparison, strategy, metric):
 
 
 def test_many_rows_rule_out_a_gain_and_few_leave_it_unclear():
-    many, few = compare(simulated(4000, 1000)), [compare(simulated(80, 20, seed=seed)) for seed in range(5)]
+    many, few = (
+        compare(simulated(4000, 1000)),
+        [compare(simulated(80, 20, columns=8, shift=0.3, seed=seed)) for seed in range(5)],
+    )
     assert finding(many) == NO_GAIN
-    # Five folds can agree by chance, which narrows an interval.
     assert list(map(finding, few)).count("unclear") >= 4
     assert "No gain worth having: glm with weights." in many.verdict
     assert any("Too few data to tell: glm with weights." in each.verdict for each in few)
@@ -40,17 +40,14 @@ def test_many_rows_rule_out_a_gain_and_few_leave_it_unclear():
     assert NO_GAIN in list(many.autoplot().data["finding"])
 
 
-@pytest.mark.parametrize(("metric", "sign"), [(ti.f_meas, 1), (ti.decision_cost, -1)])
-def test_the_finding_turns_where_the_wider_interval_meets_the_smallest_gain(metric, sign):
-    goal = {"maximize": metric} if sign > 0 else {"minimize": {"fn": 3, "fp": 1}}
-    data, post = simulated(800, 200), ti.tailor(folds=2).adjust_probability_threshold(**goal)
-    found, shares = compare(data, threshold=post), []
-    for name, direction in (("average_precision", 1), (metric.name, sign)):
-        untreated = by_fold(found, "none", name)
-        gains = direction * (by_fold(found, "weights", name) - untreated)
-        margin = stats.t.ppf(1 - 0.05 / 4, 4) * np.sqrt(gains.var(ddof=1) * (1 / 5 + 1 / 4))
-        shares.append((gains.mean() + margin) / untreated.mean())
-    findings = [finding(compare(data, threshold=post, smallest_gain=max(shares) * k)) for k in (0.99, 1.01)]
+@pytest.mark.parametrize("metric", [ti.average_precision, ti.mn_log_loss])
+def test_the_finding_turns_where_the_ranking_metrics_interval_meets_the_smallest_gain(metric):
+    data, options = simulated(800, 200), {"metrics": metric, "max_repeats": 1}
+    options["strategy"] = {"mild": lambda recipe: recipe.add_case_weights({"b": 1.05})}
+    row = (found := compare(data, **options)).table.filter(strategy="mild").row(0, named=True)
+    most_gain = row[".upper"] if metric.direction == "maximize" else -row[".lower"]
+    share = most_gain / by_fold(found, "none", metric.name).mean()
+    findings = [finding(compare(data, smallest_gain=share * k, **options)) for k in (0.99, 1.01)]
     assert findings == ["unclear", NO_GAIN]
 
 
@@ -58,7 +55,7 @@ def test_the_finding_turns_where_the_wider_interval_meets_the_smallest_gain(metr
 def test_no_bound_takes_a_score_out_of_its_range(seed):
     """Two folds leave one degree of freedom, for which t is over 25."""
     post = ti.tailor(folds=2).adjust_probability_threshold(minimize={"fn": 3, "fp": 1})
-    found = compare(simulated(80, 20, seed=seed), v=2, strategy="downsample", threshold=post)
+    found = compare(simulated(80, 20, seed=seed), v=2, strategy="downsample", threshold=post, max_repeats=1)
     scores, ends = found.collect_metrics(), []
     for name, most in {"average_precision": 1, "f_meas": 1, "recall": 1, "decision_cost": 3}.items():
         row = scores.filter(pl.col(".metric") == name, strategy="downsample").row(0, named=True)

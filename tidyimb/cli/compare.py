@@ -17,7 +17,7 @@ def compare_command(
     *,
     outcome: str | None = None,
     event: str | None = None,
-    aim: str = "f1",
+    aim: str | None = None,
     smallest_gain: float | None = None,
     report: Path | None = None,
     save: Path | None = None,
@@ -31,6 +31,7 @@ def compare_command(
     models: StringList = None,
     strategies: StringList = None,
     folds: int | None = None,
+    repeats: int | None = None,
     seed: int = 1,
     workers: int | None = None,
     reading: ReadingFlags = ReadingFlags(),  # noqa: B008  # it is frozen
@@ -45,7 +46,7 @@ def compare_command(
             more classes, it is scored against the rest; without it, scores are averages over the classes.
         aim: What the threshold, the ranking and the verdict serve. One of f1; cost=10, if a miss costs as much as ten
             false alarms; precision=80% or recall=90%, for at least that; alerts=5% or alerts=20/1000, for at most
-            so many.
+            so many. By default, average precision ranks and the threshold serves F1.
         smallest_gain: The smallest gain that matters, as a share of the untreated score. By default 0.1. A strategy
             has "no gain worth having" if the data rule that out.
         report: Write the results as a web page.
@@ -59,8 +60,8 @@ def compare_command(
         gap: With --time, how long an outcome takes to become known: in days, or in the units of a column of numbers.
         models: Any of logistic, boosting and forest. By default the first two.
         strategies: Any of upsample, downsample, smote, smote_enn, adasyn and weights. By default all.
-        folds: By default 5, or 10 for a small table with enough events, or fewer if groups or periods with events
-            are scarce.
+        folds: By default 5, or fewer if groups or periods with events are scarce.
+        repeats: The most repeats of the folds that a close comparison gets. By default 3, or 1 above 100,000 rows.
         seed: For the folds, the samplers and the models.
         workers: How many fits run at once. By default, one for each core. Fewer need less memory.
     """
@@ -90,6 +91,7 @@ def compare_command(
         models=models or DEFAULT_MODELS,
         strategies=strategies,
         folds=folds,
+        repeats=repeats,
         seed=seed,
         aim=Aim.read(aim),
         smallest_gain=smallest_gain,

@@ -99,6 +99,15 @@ def without_warnings() -> AbstractContextManager[object]:
 
 
 @contextmanager
+def each_warning_once() -> Iterator[None]:
+    """Give our warnings from the block afterwards, without repeats."""
+    with collected_warnings() as caught:
+        yield
+    for message in dict.fromkeys(map(str, caught)):
+        warn(message)
+
+
+@contextmanager
 def summarised_warnings(sources: str) -> Iterator[None]:
     """Turn the many warnings from a loop into one, which counts them and quotes the first."""
     with collected_warnings() as caught:

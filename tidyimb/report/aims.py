@@ -25,13 +25,15 @@ _TOLERANCE = 0.05  # of the limit: a threshold that is set just at it misses nar
 
 @attrs.frozen
 class Aim:
-    kind: str = "f1"
+    kind: str | None = None  # without an aim, average precision ranks and the threshold serves F1
     value: float = 0  # a miss's cost in false alarms, or else a share
 
     @classmethod
-    def read(cls, text: str) -> "Aim":
-        if (plain := text.casefold().replace(" ", "")) == "f1":
+    def read(cls, text: str | None) -> "Aim":
+        if text is None:
             return cls()
+        if (plain := text.casefold().replace(" ", "")) == "f1":
+            return cls("f1")
         if (found := _AIM.fullmatch(plain)) is None:
             raise ArgumentError(f"`aim` takes a form such as {_FORMS}, unlike {text!r}.")
         kind, number, percent, out_of = found.groups()
@@ -57,34 +59,44 @@ class Aim:
             "precision": f"the most events caught with a precision of at least {_percent(self.value)}",
             "recall": f"the highest precision with at least {_percent(self.value)} of events caught",
             "alerts": f"the most events caught with at most {1000 * self.value:g} alerts in 1,000 rows",
-        }[self.kind]
+        }[self.kind or "f1"]
 
     @property
     def statements(self) -> list[tuple[str, Any]]:
         """The script's lines that `options` refers to."""
-        if self.kind == "f1":
+        if self.kind is None:
             return []
+        lines: list[tuple[str, Any]]
         first: list[Any]
         last: list[Any] = []
-        if self.kind == "cost":
+        search: dict[str, Any] = {}
+        if self.kind == "f1":
+            lines, first = [], [Public("f_meas")]
+        elif self.kind == "cost":
             costs = {"fn": self.value, "fp": 1}
             lines = [("cost", call("metric_tweak", "decision_cost", Public("decision_cost"), costs=costs))]
-            first, search = [Variable("cost")], dict[str, Any](minimize=Variable("cost"))
+            first, search = [Variable("cost")], {"minimize": Variable("cost")}
         else:
             goal, side, limited = _SEARCHES[self.kind]
             lines, first, last = [], [Public(goal)], [Public(limited)]
             search = {"maximize": Public(goal), side: {Public(limited): self.value}}
         metrics = dict.fromkeys([*first, *(Public(each.name) for each in DEFAULT_METRICS.metrics), *last])
-        return [
-            *lines,
-            ("metrics", call("metric_set", *metrics)),
-            ("aim", call("tailor", folds=THRESHOLD_FOLDS).then("adjust_probability_threshold", **search)),
-        ]
+        tailor = call("tailor", folds=THRESHOLD_FOLDS).then("adjust_probability_threshold", **search)
+        return [*lines, ("metrics", call("metric_set", *metrics)), *[("aim", tailor)] * bool(search)]
 
     @property
     def options(self) -> dict[str, Variable]:
-        """For `compare_strategies`, whose own default is F1."""
-        return {} if self.kind == "f1" else {"metrics": Variable("metrics"), "threshold": Variable("aim")}
+        """For `compare_strategies`, whose own threshold serves F1."""
+        variables = dict(self.statements)
+        return {
+            argument: Variable(name)
+            for argument, name in (("metrics", "metrics"), ("threshold", "aim"))
+            if name in variables
+        }
+
+    @property
+    def needs_event(self) -> bool:
+        return self.kind not in (None, "f1")
 
     def shortfall(self, confusion: ConfusionMatrix, event: str) -> str | None:
         """A sentence, if these held-out decisions miss the aim's limit by more than a little."""

@@ -36,7 +36,8 @@ from tidyimb.tuning.results.notes import AllFitsFailed
 from tidyimb.workflows.fitted import WorkflowFit
 
 _CLASSES_SHOWN = 10
-_ROWS_FOR_TEN_FOLDS, _CASES_FOR_TEN_FOLDS = 2000, 30  # ten narrow the intervals, and on few rows cost little
+_FOLDS = 5
+_MOST_ROWS_TO_REPEAT = 100_000  # beyond that, one more repeat takes minutes
 
 
 def format_threshold(threshold: float | None) -> str:
@@ -58,6 +59,9 @@ class Choices:
     strategies: Sequence[str] | None = None
     folds: int | None = attrs.field(
         default=None, validator=Number(at_least=2, at_most=100, whole=True, optional=True)
+    )
+    repeats: int | None = attrs.field(
+        default=None, validator=Number(at_least=1, at_most=100, whole=True, optional=True)
     )
     seed: int = 1
     aim: Aim = Aim()
@@ -116,7 +120,7 @@ class Analysis:
         if event is not None:  # the user sees the file's TRUE or 1.0, and not the label that it became
             event = match_spelling(pl.Series([event]), levels_of(values)).item()
         classes = resolve_classes(name, values, None, EventChoice(event))
-        if not classes.has_event and self.choices.aim != Aim():
+        if not classes.has_event and self.choices.aim.needs_event:
             raise ArgumentError(
                 f"`aim` is about one class, but {name!r} has {format_list(classes.levels)}. Name it with `event`."
             )
@@ -131,7 +135,7 @@ class Analysis:
     def aim_remark(self) -> str | None:
         """A caution, if the winner's held-out decisions miss the precision, recall or alerts that were asked for."""
         aim = self.choices.aim
-        return None if aim == Aim() else aim.shortfall(self.confusion, self.classes.event)
+        return aim.shortfall(self.confusion, self.classes.event) if aim.needs_event else None
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -170,15 +174,10 @@ class Analysis:
     @cached_property
     def plan(self) -> FoldPlan:
         choices = self.choices
-        is_cheap = (
-            self.data.height <= _ROWS_FOR_TEN_FOLDS
-            and min(self.counts.values()) >= _CASES_FOR_TEN_FOLDS
-            and choices.time is None  # the first fold would learn from an eleventh of the rows
-        )
         plan = FoldPlan(
             outcome=choices.outcome,
             levels=list(self.counts),
-            count=choices.folds or (10 if is_cheap else 5),
+            count=choices.folds or _FOLDS,
             seed=choices.seed,
             group=self.related.fold_column,
             time=choices.time,
@@ -355,17 +354,23 @@ class Analysis:
     @cached_property
     def _statements(self) -> list[tuple[str, Any]]:
         choices, copies = self.choices, self.related.copies
-        workers = {} if choices.workers is None else {"workers": choices.workers}
+        control = (
+            {} if choices.workers is None else {"control": call("control_resamples", workers=choices.workers)}
+        )
         set_aside = [*self.set_aside, *([] if copies is None else [copies.column])]
         event = self.classes.event if self.classes.has_event else None
-        options = {"strategies": choices.strategies and list(choices.strategies), "event": event}
+        options = {
+            "strategies": choices.strategies and list(choices.strategies),
+            "event": event,
+            "max_repeats": choices.repeats or (1 if self.data.height > _MOST_ROWS_TO_REPEAT else None),
+        }
         comparison = call(
             "compare_strategies",
             *map(Variable, ["recipe", "folds", "models"]),
             **{name: value for name, value in options.items() if value},
             **choices.aim.options,
             **({} if choices.smallest_gain is None else {"smallest_gain": choices.smallest_gain}),
-            control=call("control_resamples", save_pred=True, **workers),
+            **control,
             seed=choices.seed,
         )
         return [

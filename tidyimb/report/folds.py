@@ -92,6 +92,8 @@ class FoldPlan:
                         f"Too few {units} have the class {self.levels[int(counts.argmin())]!r}: fold {number} of "
                         f"{self.count} would have {pluralize(counts.min(), 'such row')} to {purpose}."
                     )
+            if self.time is None:  # then the other folds give the threshold
+                continue
             trained, relations = classes[split.analysis_rows], split._training_rows().relations
             try:
                 inner_splits(

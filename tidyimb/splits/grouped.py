@@ -1,6 +1,7 @@
 """Splits that keep each group of rows, such as a patient's visits, on one side."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import attrs
@@ -19,7 +20,7 @@ from tidyimb.splits.groups import Groups, draw_groups, folds_by_group_count, fol
 from tidyimb.splits.guards import checked_split
 from tidyimb.splits.initial import check_two_shares
 from tidyimb.splits.mixed_groups import MixedGroups
-from tidyimb.splits.resamples import Resamples
+from tidyimb.splits.resamples import FoldScheme, Resamples
 from tidyimb.splits.split import Split
 from tidyimb.splits.strata import Strata
 from tidyimb.splits.vfold import FOLDS, fold_resamples
@@ -87,7 +88,9 @@ def group_vfold_cv(
                 return folds_by_row_count(by_stratum, groups.sizes, folds, stream)[groups.of_row]
             return (folds_by_group_count if by else assign_folds)(by_stratum, folds, stream)[groups.of_row]
 
-    return fold_resamples(frame, folds, repeats, by, draw_folds, RelatedBy(group=group))
+    again = partial(group_vfold_cv, group=group, v=folds, balance=balance, strata=strata, pool=pool)
+    scheme = FoldScheme(folds, again, can_repeat=folds < len(groups))
+    return fold_resamples(frame, scheme, repeats, by, draw_folds, RelatedBy(group=group))
 
 
 def _check_enough_groups(count: int, group: str, v: int | None, repeats: int) -> None:

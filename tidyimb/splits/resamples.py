@@ -1,8 +1,8 @@
 """A set of splits of one data set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -17,6 +17,14 @@ from tidyimb.splits.split import Split
 
 APPARENT = "Apparent"  # the id of a split that has every row on both sides
 _MAX_SHOWN = 10
+
+
+class FoldScheme(NamedTuple):
+    """How the rows were dealt into folds at random, so that it can be done again."""
+
+    folds: int  # in each repeat
+    draw: Callable[..., "Resamples"]  # takes the data, `repeats=` and `seed=`
+    can_repeat: bool = True  # not if each fold is one group
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -39,6 +47,7 @@ class Resamples:
     title: str
     _id_labels: tuple[str, ...] = attrs.field(default=("Resample",), kw_only=True)  # tidy()'s names for ids
     _training_height: int | None = attrs.field(default=None, kw_only=True)
+    _scheme: FoldScheme | None = attrs.field(default=None, kw_only=True)
 
     @property
     def data(self) -> pl.DataFrame:
@@ -92,6 +101,12 @@ class Resamples:
     @property
     def _held_out(self) -> list[Split]:
         return [split for name, split in zip(self._ids["id"], self.splits, strict=True) if name != APPARENT]
+
+    def _same_repeat(self, position: int) -> range:
+        """The positions of the folds that, with this one, hold out every row once."""
+        assert self._scheme is not None
+        first = position - position % self._scheme.folds
+        return range(first, first + self._scheme.folds)
 
     def equals(self, other: "Resamples") -> bool:
         """Whether both assess the same rows."""

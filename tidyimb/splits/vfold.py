@@ -1,6 +1,7 @@
 """V-fold cross-validation."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.relations import NOT_RELATED, RelatedBy
 from tidyimb.splits.folds import assign_folds
 from tidyimb.splits.guards import check_resample_count, warn_of_absent_classes
-from tidyimb.splits.resamples import Resamples, numbered_ids
+from tidyimb.splits.resamples import FoldScheme, Resamples, numbered_ids
 from tidyimb.splits.split import OneSided, Resample, Split
 from tidyimb.splits.strata import Strata, rows_by_stratum
 
@@ -50,20 +51,22 @@ def vfold_cv(
     v, repeats, stream = int(v), int(repeats), stream_for(seed)
     if v >= frame.height:
         raise DataError(f"`v` must be below the number of rows, {frame.height:,}, not {v:,}.")
+    scheme = FoldScheme(v, partial(vfold_cv, v=v, strata=strata, breaks=breaks, pool=pool))
     return fold_resamples(
-        frame, v, repeats, by, lambda: assign_folds(rows_by_stratum(frame, by, stream), v, stream)
+        frame, scheme, repeats, by, lambda: assign_folds(rows_by_stratum(frame, by, stream), v, stream)
     )
 
 
 def fold_resamples(
     frame: pl.DataFrame,
-    v: int,
+    scheme: FoldScheme,
     repeats: int,
     strata: Strata | None,
     draw_folds: Callable[[], Ints],
     related_by: RelatedBy = NOT_RELATED,
 ) -> Resamples:
     """Cross-validation of rows or of groups, with rsample's ids and title."""
+    v = scheme.folds
     splits = hold_out_folds(frame, v, repeats, draw_folds, related_by)
     kind, prefix, units = ("Group ", "Resample", "groups") if related_by else ("", "Fold", "rows")
     title, ids = f"{kind}{v}-fold cross-validation", {"id": numbered_ids(prefix, v)}
@@ -76,7 +79,7 @@ def fold_resamples(
     if strata:
         title += " using stratification"
     labels = ("Fold",) if repeats == 1 else ("Repeat", "Fold")
-    resamples = Resamples(frame, splits, pl.DataFrame(ids), title, id_labels=labels)
+    resamples = Resamples(frame, splits, pl.DataFrame(ids), title, id_labels=labels, scheme=scheme)
     remedy = f"Lower `v` to the number of {units} in the rarest class."
     warn_of_absent_classes(resamples, strata, remedy, folds=True)
     return resamples

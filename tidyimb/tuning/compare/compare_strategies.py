@@ -6,7 +6,7 @@ import polars as pl
 
 from tidyimb.core.checks import OPEN_PROPORTION, Number, check_type, public
 from tidyimb.core.errors import ArgumentError, error_context, without_warnings
-from tidyimb.core.random import own_stream
+from tidyimb.core.random import own_stream, upcoming_seeds
 from tidyimb.data.outcome import Classes, EventLevel, Label
 from tidyimb.metrics.definitions.probability_metrics import average_precision, brier_class, roc_auc
 from tidyimb.metrics.definitions.rates import f_meas, precision, recall
@@ -19,19 +19,21 @@ from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.compare.comparison import SMALLEST_GAIN, StrategyComparison
 from tidyimb.tuning.compare.default_models import DEFAULT_MODELS, known_models
+from tidyimb.tuning.compare.repeats import ComparisonDesign, Seeds
 from tidyimb.tuning.compare.strategies import UNTREATED, Strategies, imbalance_strategies
-from tidyimb.tuning.execution.control import Control
+from tidyimb.tuning.execution.control import Control, read_control
 from tidyimb.tuning.execution.outcome import outcome_of
 from tidyimb.tuning.execution.run import read_resamples
 from tidyimb.tuning.execution.study import Metrics, as_metric_set
 from tidyimb.tuning.results.selection import metric_column
 from tidyimb.tuning.search.grid import refuse_tuning
-from tidyimb.tuning.sets.workflow_set import WorkflowSet, named
+from tidyimb.tuning.sets.workflow_set import named
 from tidyimb.workflows.workflow import workflow
 
 DEFAULT_METRICS = metric_set(average_precision, roc_auc, brier_class, f_meas, precision, recall)
 _MOST_NUMBERED_CLASSES = 10
-THRESHOLD_FOLDS = 3  # so a comparison costs three times what plain resampling does
+THRESHOLD_FOLDS = 3  # inside each resample, where other resamples cannot give its threshold
+MAX_REPEATS = 3
 
 
 @public
@@ -45,6 +47,7 @@ def compare_strategies(
     threshold: Metric | Tailor = f_meas,
     level: float = 0.95,
     smallest_gain: float = SMALLEST_GAIN,
+    max_repeats: int = MAX_REPEATS,
     event: Label | None = None,
     event_level: EventLevel | None = None,
     control: Control | None = None,
@@ -52,11 +55,13 @@ def compare_strategies(
 ) -> StrategyComparison:
     """Find out whether any remedy for imbalance does better than just moving the threshold.
 
-    Every model is resampled untreated and with each strategy. In each resample, the threshold is learned from
-    out-of-fold predictions for the analysis rows, so the assessment rows play no part in it.
+    Every model is resampled untreated and with each strategy. Each fold's threshold is learned from held-out
+    predictions for the other folds' rows. Comparisons that are close are then repeated on new folds.
 
     Args:
         recipe: The preprocessing, without a sampler or class weights. SMOTE and its kin need complete numbers.
+        resamples: Best made by `vfold_cv` or `group_vfold_cv`. Others, such as folds in time order, are not repeated,
+            get wider intervals, and learn each threshold from inner folds.
         models: By default a lightly penalised logistic (or multinomial) regression, and 100 rounds of shallow boosted
             trees, as in `tidyimb compare`.
         strategies: As for :func:`imbalance_strategies`.
@@ -68,7 +73,13 @@ def compare_strategies(
             no threshold, and each metric is an average over them.
         level: The confidence in all of the verdict's intervals together.
         smallest_gain: The smallest gain that matters, as a share of the untreated score. A strategy that is neither
-            better nor worse has "no gain worth having" if its intervals rule that out, and is otherwise "unclear".
+            better nor worse has "no gain worth having" if the data rule that out for the metric that ranks, and is
+            otherwise "unclear".
+        max_repeats: The most repeats of the cross-validation that a close comparison gets, those in `resamples`
+            included. With 1, none is added.
+        event_level: R's way to choose the event: the "first" or "second" level of the outcome.
+        control: From :func:`control_grid`, say for `workers`. Predictions are always saved.
+        seed: For the samplers, the models and any further folds.
 
     >>> data = ti.simulate_imbalanced(600, prevalence=0.1, noise=0.4)
     >>> folds = ti.vfold_cv(data, v=5, strata="class")
@@ -78,9 +89,13 @@ def compare_strategies(
     """
     OPEN_PROPORTION.check("level", level)
     Number(at_least=0, at_most=1).check("smallest_gain", smallest_gain)
+    Number(at_least=1, at_most=100, whole=True).check("max_repeats", max_repeats)
     check_type("threshold", threshold, (Metric, Tailor), "a metric such as f_meas, or a tailor()")
     resamples = read_resamples(resamples)
     with own_stream(seed):
+        seeds = Seeds(
+            *upcoming_seeds(4)
+        )  # first, so that no model's fits depend on which strategies are tried
         recipes = imbalance_strategies(recipe, strategies)
         if len(recipes) == 1:
             raise ArgumentError(f"`strategies` needs one besides {UNTREATED!r}.")
@@ -111,11 +126,11 @@ def compare_strategies(
         for id, each in workflows.items():
             with error_context(id):
                 refuse_tuning(each, "Choose their values first, with tune_grid().")
-        results = WorkflowSet(workflows).workflow_map(
-            "fit_resamples", resamples=resamples, metrics=scores, control=control
+        goals = [] if goal is None else [scores._members[metric_column(scores, goal)]]
+        design = ComparisonDesign(
+            cells, list(dict.fromkeys([ranked_by, *goals])), level, smallest_gain, int(max_repeats), seeds
         )
-    judged = [ranked_by, *([] if goal is None else [scores._members[metric_column(scores, goal)]])]
-    return StrategyComparison(results, cells, list(dict.fromkeys(judged)), level, smallest_gain)
+        return design.run(workflows, resamples, scores, read_control(control))
 
 
 def refuse_amounts(outcome: Classes, dtype: pl.DataType) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -15,7 +16,8 @@ from tidyimb.core.random import own_stream
 from tidyimb.data.display import Titled
 from tidyimb.data.outcome import Classes
 from tidyimb.metrics.metric import Metric
-from tidyimb.tuning.compare.paired import overlap_of, paired_interval, range_of
+from tidyimb.tuning.compare.fold_scores import FoldScores
+from tidyimb.tuning.compare.paired import Difference, joint_alpha, overlap_of, range_of
 from tidyimb.tuning.compare.strategies import UNTREATED
 from tidyimb.tuning.compare.verdict import (
     BASELINE,
@@ -54,7 +56,16 @@ class StrategyComparison(Titled):
     cells: Mapping[str, tuple[str, str]]  # the model and the strategy, by workflow id
     judged: Sequence[Metric]  # on which the verdict rests; the first ranks
     level: float
-    smallest_gain: float = SMALLEST_GAIN  # as a share of the untreated score
+    smallest_gain: float  # as a share of the untreated score
+    _scores: Mapping[str, FoldScores]  # by workflow id, on the resamples and then on any further repeats
+    _looks: Sequence[int]  # the numbers of repeats after which the findings may be read
+    _alpha: float = attrs.field()  # how often each interval may miss
+
+    @_alpha.default
+    def _joint_alpha(self) -> float:
+        treated = [id for id, (_, strategy) in self.cells.items() if strategy != UNTREATED]
+        differences = [self._difference(id, metric) for id in treated for metric in self.judged]
+        return joint_alpha(differences, self._looks, self.level)
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -62,7 +73,8 @@ class StrategyComparison(Titled):
 
         `.difference`, `.lower` and `.upper` set the ranking metric against the same model untreated. `finding` is
         "better" or "worse" if that interval, or the one for the threshold's metric, leaves out 0. Otherwise it is
-        "no gain worth having" if both rule out the smallest gain that matters, and "unclear" if the data are too few.
+        "no gain worth having" if that interval rules out the smallest gain that matters, and "unclear" if the data are
+        too few. The means are over the resamples that you passed. The interval also uses any further repeats.
         """
         ranking = self._estimates[:, :, self._metrics.index(self.judged[0])]
         metrics = self._shown_metrics
@@ -96,7 +108,11 @@ class StrategyComparison(Titled):
 
         So a strategy that leads by no more than chance does not win.
         """
-        eligible = self.table.filter(pl.col("finding").is_in([BASELINE, BETTER]))
+        # Further repeats can show a gain that the ranking, which is from the first, does not.
+        gains = self._changes(self.judged[0]).filter(sign=1)
+        beaten = self.table.filter(finding=BETTER).join(gains, ["model", "strategy"], "semi")["model"]
+        is_unbeaten = (pl.col("finding") == BASELINE) & ~pl.col("model").is_in(beaten.implode())
+        eligible = self.table.filter(is_unbeaten | (pl.col("finding") == BETTER))
         if eligible.is_empty():
             raise DataError(
                 "No untreated model scored every resample and row, so nothing can win. See collect_notes()."
@@ -127,7 +143,10 @@ class StrategyComparison(Titled):
         return self.workflow_set.results[ids[cell]]
 
     def collect_metrics(self) -> pl.DataFrame:
-        """A row for each model, strategy and metric, with its interval against the same model untreated."""
+        """A row for each model, strategy and metric, with its interval against the same model untreated.
+
+        `n` resamples gave the mean, and `.pairs` the interval, which includes any further repeats.
+        """
         return self._long.drop("untreated")
 
     def collect_notes(self) -> pl.DataFrame:
@@ -144,19 +163,23 @@ class StrategyComparison(Titled):
         return list({each.label: each for each in [*self.judged, *calibration]}.values())
 
     @property
-    def _comparisons(self) -> int:
-        """How many intervals the verdict looks at."""
-        return sum(strategy != UNTREATED for _, strategy in self.cells.values()) * len(self.judged)
+    def _repeated_count(self) -> int:
+        """How many strategies got further repeats."""
+        treated = (id for id, (_, strategy) in self.cells.items() if strategy != UNTREATED)
+        return sum(len(self._scores[id].estimates) > len(self._estimates) for id in treated)
 
-    def _changes(self, metric: Metric) -> pl.DataFrame:
+    def _changes(self, metric: Metric, narrowing: float = 1) -> pl.DataFrame:
         """One metric's rows of `collect_metrics`, with what they say of a gain.
 
         `untreated` is the score to beat, `most_gain` the largest gain that the interval holds, and `is_small` whether
         that is not worth having. `sign` is 1 if the row is clearly better than untreated, and -1 if worse.
+        `narrowing` scales the intervals' widths.
         """
         is_above, is_below = pl.col(".lower") > _ROUNDING, pl.col(".upper") < -_ROUNDING
         sign = (is_above.cast(pl.Int8) - is_below.cast(pl.Int8)).fill_null(0)
-        rows = self._long.filter(pl.col(".metric") == metric.label)
+        rows = self._long.filter(pl.col(".metric") == metric.label).with_columns(
+            (pl.col(".lower", ".upper") * narrowing + pl.col(".difference") * (1 - narrowing)).name.keep()
+        )
         is_maximized = metric.direction == "maximize"
         most_gain, untreated = pl.col(".upper") if is_maximized else -pl.col(".lower"), pl.col("untreated")
         is_small = most_gain < self.smallest_gain * untreated.abs() - _ROUNDING
@@ -166,56 +189,42 @@ class StrategyComparison(Titled):
             sign=sign if is_maximized else -sign, most_gain=most_gain, is_small=is_small.fill_null(False)
         )
 
+    def _difference(self, id: str, metric: Metric) -> Difference:
+        baseline = list(self.cells)[self._baseline(self.cells[id][0])]
+        column, results = self._metrics.index(metric), self.workflow_set.results
+        found = Difference.of(self._scores[id], self._scores[baseline], column)
+        is_on_same_rows = not skipped_rows([results[id]._table, results[baseline]._table]).any()
+        return found if is_on_same_rows else Difference(np.empty(0), None, np.nan)
+
     @cached_property
     def _long(self) -> pl.DataFrame:
         overlap, rows = overlap_of(self._first_results._table.resamples), []
-        for cell, ((model, strategy), results) in enumerate(
-            zip(self.cells.values(), self._results, strict=True)
-        ):
-            with np.errstate(invalid="ignore"):  # a metric can be infinite
-                differences = self._estimates[:, cell] - self._estimates[:, self._baseline(model)]
-            if skipped_rows([results._table, self._results[self._baseline(model)]._table]).any():
-                differences[:] = np.nan
-            for metric in self._shown_metrics:
-                column = self._metrics.index(metric)
-                mean, *limits = paired_interval(
-                    differences[:, column], overlap, self.level, self._comparisons
-                )
-                paired = self._estimates[np.isfinite(differences[:, column]), self._baseline(model), column]
-                untreated = paired.mean() if len(paired) else np.nan
-                # No change can take the untreated score out of the metric's range.
-                lowest, highest = np.subtract(range_of(metric), untreated)
-                interval = mean, *np.clip(limits, min(lowest, mean), max(highest, mean)).tolist()
-                summary = (
-                    results._table.mean[0, column],
-                    results._table.counts[0, column],
-                    results._table.std_err[0, column],
-                )
-                rows.append(
-                    (
-                        model,
-                        strategy,
-                        metric.label,
-                        results._table.estimators[column],
-                        *summary,
-                        *([None] * 3 if strategy == UNTREATED else interval),
-                        untreated,
-                    )
-                )
-        schema = dict.fromkeys(("model", "strategy", ".metric", ".estimator"), str) | {
-            "mean": float,
-            "n": int,
-            "std_err": float,
+        for (id, (model, strategy)), metric in product(self.cells.items(), self._shown_metrics):
+            table, column = self.workflow_set.results[id]._table, self._metrics.index(metric)
+            difference = self._difference(id, metric)
+            mean, margin = difference.mean, difference.margin(overlap, self._alpha)
+            # No change can take the untreated score out of the metric's range.
+            lowest, highest = np.subtract(range_of(metric), difference.baseline)
+            limits = np.clip([mean - margin, mean + margin], min(lowest, mean), max(highest, mean))
+            interval = [None] * 4 if strategy == UNTREATED else [mean, *limits, len(difference.by_fold)]
+            summary = table.mean[0, column], table.counts[0, column], table.std_err[0, column]
+            names = model, strategy, metric.label, table.estimators[column]
+            rows.append((*names, *summary, *interval, difference.baseline))
+        schema = {
+            **dict.fromkeys(("model", "strategy", ".metric", ".estimator"), str),
+            **{"mean": float, "n": int, "std_err": float},
+            **dict.fromkeys(_INTERVAL, float),
+            **{".pairs": int, "untreated": float},
         }
-        return pl.DataFrame(
-            rows, schema | dict.fromkeys([*_INTERVAL, "untreated"], float), orient="row"
-        ).fill_nan(None)
+        return pl.DataFrame(rows, schema, orient="row").fill_nan(None)
 
     @cached_property
     def _findings(self) -> list[str]:
-        changes = [self._changes(metric) for metric in self.judged]
-        signs = np.column_stack([each["sign"] for each in changes])
-        is_small = np.column_stack([each["is_small"] for each in changes])
+        return self._findings_with(narrowing=1)
+
+    def _findings_with(self, narrowing: float) -> list[str]:
+        changes = [self._changes(metric, narrowing) for metric in self.judged]
+        signs, is_small = np.column_stack([each["sign"] for each in changes]), changes[0]["is_small"]
         columns = [self._metrics.index(metric) for metric in self.judged]
         is_complete = np.all(
             [complete_candidates(self._estimates[:, :, column], self._skipped) for column in columns], axis=0
@@ -231,7 +240,7 @@ class StrategyComparison(Titled):
                 return MIXED if loses else BETTER
             if loses:
                 return WORSE
-            return NO_GAIN if is_small[cell].all() else UNCLEAR
+            return NO_GAIN if is_small[cell] else UNCLEAR
 
         return [finding(cell, *names) for cell, names in enumerate(self.cells.values())]
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from tidyimb.core.text import pluralize
-from tidyimb.metrics.metric import Metric
 from tidyimb.tuning.compare.metric_names import readable_name
 from tidyimb.tuning.compare.strategies import UNTREATED
 
@@ -37,10 +36,10 @@ def write_verdict(comparison: "StrategyComparison", see_notes: str = "See collec
     if not (mixed := table.filter(finding=MIXED)).is_empty():
         lines.append(f"Better by one score and worse by the other: {_names(mixed)}.")
     if not (small := table.filter(finding=NO_GAIN)).is_empty():
-        judged = " or ".join(map(readable_name, comparison.judged))
+        ranking = readable_name(comparison.judged[0])
         lines.append(
             f"No gain worth having: {_names(small)}. "
-            f"The data rule out improving {judged} by {100 * comparison.smallest_gain:g}% of its value."
+            f"The data rule out improving {ranking} by {100 * comparison.smallest_gain:g}% of its value."
         )
     if not (unclear := table.filter(finding=UNCLEAR)).is_empty():
         lines.append(f"Too few data to tell: {_names(unclear)}.{_room_left(comparison, unclear)}")
@@ -52,9 +51,16 @@ def write_verdict(comparison: "StrategyComparison", see_notes: str = "See collec
         lines.append(f"The winner is {_name(*comparison.winner)}{_winner_remark(comparison)}.")
     lines.append(
         f"{comparison.classes.describe_event()} The findings allow for chance, with {100 * comparison.level:g}% "
-        f"confidence in all of them together. They come from {first._table.resamples.title}."
+        f"confidence in all of them together. They come from {first._table.resamples.title}{_repeats(comparison)}."
     )
     return "\n".join(filter(None, lines))
+
+
+def _repeats(comparison: "StrategyComparison") -> str:
+    count = comparison._repeated_count
+    return f", repeated {comparison._looks[-1]} times for {pluralize(count, 'close comparison')}" * bool(
+        count
+    )
 
 
 def _headline(comparison: "StrategyComparison", compared: pl.DataFrame) -> str:
@@ -79,7 +85,7 @@ def _clear_changes(comparison: "StrategyComparison", rows: pl.DataFrame, sign: i
         for metric in comparison.judged
     )
     clear = [
-        f"{readable_name(metric)} from {row['untreated']:.3g} to {row['mean']:.3g} "
+        f"{readable_name(metric)} from {row['untreated']:.3g} to {row['untreated'] + row['.difference']:.3g} "
         f"(a change of between {row['.lower']:+.2g} and {row['.upper']:+.2g})"
         for metric, row in changes
         if row["sign"] == sign
@@ -89,14 +95,11 @@ def _clear_changes(comparison: "StrategyComparison", rows: pl.DataFrame, sign: i
 
 def _room_left(comparison: "StrategyComparison", unclear: pl.DataFrame) -> str:
     """Finding no gain says little if the intervals are wide, so say how wide they are."""
-
-    def most(metric: Metric) -> str | None:
-        rows = comparison._changes(metric).join(unclear, ["model", "strategy"], "semi")
-        gains = rows["most_gain"].drop_nulls().to_numpy()
-        return f"{gains.max():.2g} in {readable_name(metric)}" if len(gains) and gains.max() > 0 else None
-
-    limits = [limit for metric in comparison.judged if (limit := most(metric))]
-    return f" The data leave room for a gain of at most {' or '.join(limits)}." if limits else ""
+    metric = comparison.judged[0]
+    rows = comparison._changes(metric).join(unclear, ["model", "strategy"], "semi")
+    if (most := rows["most_gain"].drop_nulls().to_numpy().max(initial=0)) <= 0:
+        return ""
+    return f" The data leave room for a gain of at most {most:.2g} in {readable_name(metric)}."
 
 
 def _harm_to_probabilities(comparison: "StrategyComparison", compared: pl.DataFrame) -> str:

@@ -15,13 +15,15 @@ from tidyimb.data.levels import new_levels
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import class_predictions, event_columns, for_classes
 from tidyimb.data.training import missing_rows
-from tidyimb.metrics.columns import find_columns
+from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.metric import Metric
 from tidyimb.metrics.request import MetricArguments
 from tidyimb.models.engine import RawPredictions
 from tidyimb.models.predictor import Predictor
 from tidyimb.tuning.execution.study import Scoring
 from tidyimb.workflows.estimator import SharedFit
+
+KnownMetrics = dict[tuple[Metric, str], float | None]  # by metric and estimator
 
 
 @attrs.frozen(eq=False)
@@ -42,41 +44,14 @@ class Assessment:
     by_size: Mapping[int | None, RawPredictions]
     weights: WeightColumn | None
     # A threshold leaves the probabilities as they were, so candidates that differ only in it share their metrics.
-    _of_probabilities: dict[tuple[int | None, Metric, str], float | None] = attrs.field(
-        factory=dict, init=False
-    )
+    _of_probabilities: dict[int | None, KnownMetrics] = attrs.field(factory=dict, init=False)
 
     def score(self, shared: SharedFit, fit: Predictor, size: int | None, scoring: Scoring) -> Score:
         predictions = shared.adjusted(fit, self.by_size[size])
         frame, threshold = self._frame(fit, predictions, scoring)
-        try:
-            found = find_columns(
-                frame,
-                MetricArguments(self.truth.name, case_weights=self.weights),
-                scoring.metrics._joint_needs,
-            )
-        except DataError:
-            _refuse_new_classes(self.truth, scoring.outcome)
-            raise
-        plan, scored = scoring.metrics._plan(found, [], None, {}), found.read(frame)
-
-        def estimate(metric: Metric, estimator: str) -> float | None:
-            if scored is None:
-                return None
-            is_shared = predictions.values is self.by_size[size].values and not metric.needs.classes
-            known, key = self._of_probabilities if is_shared else {}, (size, metric, estimator)
-            if known.get(key) is None:  # a missing value comes with a warning, which each candidate must get
-                known[key] = metric._value(metric._add_groups(scored, found, frame), estimator)
-            return known[key]
-
-        unscored = missing_rows(pick(frame, dict.fromkeys(found.used)))
-        return Score(
-            [estimate(*pair) for pair in plan],
-            [estimator for _, estimator in plan],
-            np.flatnonzero(unscored if self.weights is None else unscored & (self.weights.read(frame) > 0)),
-            threshold,
-            frame if scoring.control.save_pred else None,
-        )
+        is_shared = predictions.values is self.by_size[size].values
+        known = self._of_probabilities.setdefault(size, {}) if is_shared else None
+        return score_predictions(frame, threshold, self.weights, scoring, known)
 
     def _frame(
         self, fit: Predictor, predictions: RawPredictions, scoring: Scoring
@@ -94,6 +69,49 @@ class Assessment:
         return pl.DataFrame(
             [*predicted, *event_columns(outcome, len(self.truth)), self.truth, *others]
         ), threshold
+
+
+def score_predictions(
+    frame: pl.DataFrame,
+    threshold: float | None,
+    weights: WeightColumn | None,
+    scoring: Scoring,
+    of_probabilities: KnownMetrics | None = None,
+) -> Score:
+    """`of_probabilities` has, and gets, the metrics that do not depend on the threshold."""
+    found = prediction_columns(frame, weights, scoring)
+    plan, scored = scoring.metrics._plan(found, [], None, {}), found.read(frame)
+
+    def estimate(metric: Metric, estimator: str) -> float | None:
+        if scored is None:
+            return None
+        known, key = (
+            {} if of_probabilities is None or metric.needs.classes else of_probabilities,
+            (metric, estimator),
+        )
+        if known.get(key) is None:  # a missing value comes with a warning, which each candidate must get
+            known[key] = metric._value(metric._add_groups(scored, found, frame), estimator)
+        return known[key]
+
+    unscored = missing_rows(pick(frame, dict.fromkeys(found.used)))
+    return Score(
+        [estimate(*pair) for pair in plan],
+        [estimator for _, estimator in plan],
+        np.flatnonzero(unscored if weights is None else unscored & (weights.read(frame) > 0)),
+        threshold,
+        frame if scoring.control.save_pred else None,
+    )
+
+
+def prediction_columns(
+    frame: pl.DataFrame, weights: WeightColumn | None, scoring: Scoring
+) -> ClassColumns | NumberColumns:
+    name = scoring.outcome.name
+    try:
+        return find_columns(frame, MetricArguments(name, case_weights=weights), scoring.metrics._joint_needs)
+    except DataError:
+        _refuse_new_classes(frame.get_column(name), scoring.outcome)
+        raise
 
 
 def _refuse_new_classes(truth: pl.Series, outcome: Outcome) -> None:
