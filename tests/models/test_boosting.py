@@ -173,6 +173,6 @@ def test_a_missing_openmp_runtime_gets_one_message(monkeypatch):
     def fail(name):
         raise ValueError("XGBoost Library (libxgboost.dylib) could not be loaded.")
 
-    monkeypatch.setattr("tidyimb.models.boosting.xgboost_runtime.import_module", fail)
+    monkeypatch.setattr("tidyimb.models.boosting.runtime.import_module", fail)
     with pytest.raises(ti.TidyimbError, match="^boost_tree\\(\\): xgboost cannot load.*brew install libomp"):
         ti.boost_tree().fit_resamples("y ~ .", ti.vfold_cv(simulated(40, 20), v=2, seed=1))

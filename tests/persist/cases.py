@@ -115,6 +115,18 @@ add_model("ensemble-of-boosters", ti.undersample_ensemble(ti.boost_tree(trees=2)
 add_model("ensemble-of-forests", ti.balanced_bagging(ti.rand_forest(trees=2)))
 add_model("extra-trees", ti.rand_forest().set_args(splitrule="extratrees"), PLAIN + " + text")
 add_model("stumps", ti.boost_tree(loss_reduction=8, sample_size=0.5, mtry=1))
+add_model(
+    "xgboost-categories",
+    ti.boost_tree(min_n=0).set_args(enable_categorical=True),
+    "three ~ text + level + normal",
+)
+add_model(
+    "lightgbm-focal-loss",
+    ti.boost_tree(stop_iter=2, min_n=2).set_engine(
+        "lightgbm", loss=ti.focal_loss(), validation=0.2, monotone_constraints={"normal": 1}
+    ),
+    PLAIN + " + text",
+)
 add_model("frequencies", ti.logistic_reg(), case_weights=ti.frequency_weights("count"), event="no")
 add_model(
     "formula",

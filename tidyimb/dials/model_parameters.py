@@ -51,13 +51,13 @@ def mixture(range: Ends = (0, 1), trans: Transform | None = None) -> Parameter:
 
 @public
 def penalty_L1(range: Ends = (-10, 1), trans: Transform | None = LOG10) -> Parameter:
-    """The penalty on absolute values, which is xgboost's `alpha`."""
+    """The penalty on absolute values, which is xgboost's `alpha` and LightGBM's `lambda_l1`."""
     return quantitative("penalty_L1", "Amount of L1 Regularization", range, trans)
 
 
 @public
 def penalty_L2(range: Ends = (-10, 1), trans: Transform | None = LOG10) -> Parameter:
-    """The penalty on squares, which is xgboost's `lambda_`."""
+    """The penalty on squares, which is xgboost's `lambda_` and LightGBM's `lambda_l2`."""
     return quantitative("penalty_L2", "Amount of L2 Regularization", range, trans)
 
 
@@ -69,7 +69,7 @@ def mtry(range: Ends = (1, None), trans: Transform | None = None) -> Parameter:
 
 @public
 def mtry_prop(range: Ends = (0.1, 1), trans: Transform | None = None) -> Parameter:
-    """`mtry` as a share of the predictors, for xgboost with `counts=False`."""
+    """`mtry` as a share of the predictors, for `boost_tree` with `counts=False`."""
     return quantitative("mtry_prop", "Proportion Randomly Selected Predictors", range, trans)
 
 
@@ -89,6 +89,20 @@ def min_n(range: Ends = (2, 40), trans: Transform | None = None) -> Parameter:
 def tree_depth(range: Ends = (1, 15), trans: Transform | None = None) -> Parameter:
     """The greatest depth of a tree."""
     return quantitative("tree_depth", "Tree Depth", range, trans, whole=True)
+
+
+@public
+def num_leaves(range: Ends = (5, 100), trans: Transform | None = None) -> Parameter:
+    """The most leaves in a tree, for `set_engine("lightgbm", num_leaves=tune())`.
+
+    Args:
+        range: The fewest and the most to try.
+        trans: The scale of `range` and of the search. By default the numbers are as they stand.
+
+    >>> ti.grid_regular(ti.num_leaves((4, 32)), levels=3)["num_leaves"].to_list()
+    [4, 18, 32]
+    """
+    return quantitative("num_leaves", "Number of Leaves", range, trans, whole=True)
 
 
 @public
@@ -132,7 +146,7 @@ def stop_iter(range: Ends = (3, 20), trans: Transform | None = None) -> Paramete
 
 @public
 def scale_pos_weight(range: Ends = (0.8, 1.2), trans: Transform | None = None) -> Parameter:
-    """xgboost's weight for events. For a rare event, widen the range towards the ratio of the classes."""
+    """A booster's weight for events. For a rare event, widen the range towards the ratio of the classes."""
     return quantitative("scale_pos_weight", "Balance of Events and Non-Events", range, trans)
 
 

@@ -92,6 +92,8 @@ def _check_engine(fit: Any, width: int, classes: int) -> None:
             )
         case "engine.boosted_trees" | "engine.xgboost_forest":
             require(fit.booster.num_features() == width, "the booster has the wrong columns")
+        case "engine.tree_sums":
+            require((fault := fit.find_fault(width, classes)) is None, str(fault))
         case "engine.detector" if saved_name(fit.normal) == "engine.isolation_trees":
             require(_are_positions(fit.normal.columns, width), "an isolation tree has the wrong columns")
         case "engine.neighbors":

@@ -13,7 +13,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
 from tidyimb.core.threads import thread_count
-from tidyimb.models.boosting.xgboost_runtime import require_xgboost
+from tidyimb.models.boosting.runtime import require_library
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
 from tidyimb.models.trees.forest import TREES
 from tidyimb.models.trees.inputs import (
@@ -43,7 +43,8 @@ class BoosterFit(EngineFit):
     booster: "Booster"
 
     def __attrs_post_init__(self) -> None:
-        self.booster.set_param({"nthread": 1})  # `margins` has threads of its own, for many rows
+        # `margins` has threads of its own, for many rows, and a fit from a GPU must predict anywhere.
+        self.booster.set_param({"nthread": 1, "device": "cpu"})
 
     def margins(self, x: Floats) -> Floats:
         return self.columns.predict_in_blocks(self._margins, x)
@@ -59,19 +60,26 @@ class BoosterFit(EngineFit):
         return np.asarray(gains / (gains.sum() or 1))
 
 
+def useful_threads(rows: int, width: int) -> int:
+    return min(thread_count(), math.ceil(rows * width / _CELLS_FOR_A_THREAD))
+
+
 def booster_parameters(problem: Problem, arguments: Arguments, width: int) -> dict[str, Any]:
-    threads = min(thread_count(), math.ceil(len(problem.y) * width / _CELLS_FOR_A_THREAD))
     return {
         "max_bin": int(setting(arguments, "max_bin", 256)),
-        "nthread": int(setting(arguments, "nthread", threads)),
+        "nthread": int(setting(arguments, "nthread", useful_threads(len(problem.y), width))),
         "seed": problem.seed,
     }
 
 
-def training_matrix(x: Any, labels: Floats, weights: Floats | None, parameters: Arguments) -> "DMatrix":
+def training_matrix(
+    x: Any, labels: Floats, weights: Floats | None, parameters: Arguments, **types: Any
+) -> "DMatrix":
     from xgboost import QuantileDMatrix
 
-    matrix = QuantileDMatrix(x, weight=weights, max_bin=parameters["max_bin"], nthread=parameters["nthread"])
+    matrix = QuantileDMatrix(
+        x, weight=weights, max_bin=parameters["max_bin"], nthread=parameters["nthread"], **types
+    )
     # The constructor would ignore `nthread` for the labels, which is slow on a busy machine.
     matrix.set_label(labels)
     return matrix
@@ -115,7 +123,7 @@ class XgboostForest(Engine):
     releases_gil = True
 
     def check(self, arguments: Arguments) -> None:
-        require_xgboost()
+        require_library("xgboost")
         check_given(arguments, self.checks)
 
     def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:

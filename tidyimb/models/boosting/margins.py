@@ -30,7 +30,17 @@ class MarginLoss:
     gamma: float
 
     def mean(self, margins: Floats) -> float:
-        own = self._own_probability(margins)
+        return self._mean(self._own_probability(margins))
+
+    def mean_of_probabilities(self, predicted: Floats) -> float:
+        """`predicted` has the columns that the margins have."""
+        if predicted.shape[1] == 1:
+            own = np.abs(1 - self.labels - predicted[:, 0])
+        else:
+            own = np.take_along_axis(predicted, self.labels[:, None], axis=1)[:, 0]
+        return self._mean(np.maximum(own, _TINY))
+
+    def _mean(self, own: Floats) -> float:
         losses = -np.log(own) * (1 - own) ** self.gamma if self.gamma else -np.log(own)
         return float(np.average(losses, weights=self.weights))
 
