@@ -30,6 +30,7 @@ _COLUMNS = {
 }
 _RENAMED = {"lambda": "lambda_", "col": "weights", "_data": "data", "_by": "by"}
 _NO_EFFECT = {"verbose", "verbose_iter", "quiet", "log_changes", "pkgs"}
+_FOR_ONE_CLASS = {"scale_pos_weight", "monotone_constraints", "pos_bagging_fraction", "neg_bagging_fraction"}
 _CLASSIFIERS = {"logistic_reg", "multinom_reg", "naive_Bayes", "discrim_linear", "discrim_quad"}
 _AS_FUNCTIONS = {"training", "testing", "validation", "analysis", "assessment"}
 
@@ -122,10 +123,20 @@ def _with_known_engine(value: Value, call: RCall, scope: Scope) -> Value:
     model = function_named(value.model) if value.detail is ti.ModelSpec else None
     if model and call.name == "set_engine" and call.operands[1:] and isinstance(call.operands[1], RConstant):
         try:
-            model().set_engine(call.operands[1].value)
+            model().set_engine(engine := call.operands[1].value)
+            if engine == "lightgbm":
+                _check_bonsai_arguments(model(), call)
         except (ti.TidyimbError, TypeError) as error:
             raise Untranslatable(str(error)) from None
     return value
+
+
+def _check_bonsai_arguments(model: ti.ModelSpec, call: RCall) -> None:
+    names = [_RENAMED.get(each.name, each.name) for each in call.arguments[2:] if each.name]
+    for name in names:
+        if name in _FOR_ONE_CLASS:
+            raise Untranslatable(f"bonsai applies `{name}` to the second level, and tidyimb to the event")
+    model.set_engine("lightgbm", **dict.fromkeys(name for name in names if name not in _NO_EFFECT))
 
 
 def _arg_codes(
