@@ -76,3 +76,16 @@ def sampled(data, step, *first, **arguments):
 def arrays(data):
     """The predictors, and the classes numbered in sorted order."""
     return data.drop("y").to_numpy(), np.unique(data["y"].to_numpy(), return_inverse=True)[1]
+
+
+def with_levels_and_gaps(rows, levels, classes, seed=0):
+    """Numbers x1 and x2 and a nominal g, with gaps in x1 and g. `y` has this many classes, or with 0 is a number."""
+    rng = np.random.default_rng(seed)
+    (x1, x2, noise), codes = rng.normal(size=(3, rows)), rng.integers(levels, size=rows)
+    x1_is_missing, g_is_missing = rng.random((2, rows)) < 0.1
+    y = np.where(x1_is_missing, 1, x1) + np.sin(3 * x2) + np.where(g_is_missing, 2, codes % 3) + noise
+    names, labels = [f"level{code:03}" for code in range(levels)], list("abc")[:classes]
+    g = pl.Series(np.array(names)[codes], dtype=pl.Enum(names)).scatter(np.flatnonzero(g_is_missing), None)
+    if classes:
+        y = pl.Series(np.array(labels)[y.argsort().argsort() * classes // rows], dtype=pl.Enum(labels))
+    return pl.DataFrame({"x1": np.where(x1_is_missing, np.nan, x1), "x2": x2, "g": g, "y": y}).fill_nan(None)

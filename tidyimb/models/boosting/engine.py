@@ -13,6 +13,7 @@ from tidyimb.core.checks import FLAG, Number, OneOf
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
+from tidyimb.formula.design import Coding
 from tidyimb.models.boosting.boosters import (
     BOOSTER_CHECKS,
     BoosterFit,
@@ -167,7 +168,7 @@ class XgboostBoosting(Boosting):
     name = "xgboost"
     library = "xgboost"
     imports: tuple[str, ...] = ("xgboost",)
-    nominal = "one_hot"
+    nominal: Coding = "one_hot"
     expands_codes = True
     checks: ClassVar[Checks] = {
         **BOOSTER_CHECKS,
@@ -283,6 +284,8 @@ class XgboostBoosting(Boosting):
             theirs: float(setting(arguments, ours, default)) for ours, theirs, default in _SETTINGS
         }
         parameters |= passed_on(arguments, _PASSED)
+        if arguments.get("sampling_method") == "gradient_based":
+            parameters["nthread"] = 1  # its draws depend on the threads
         if setting(arguments, "counts", True):
             parameters["colsample_bynode"] = column_share(resolve_mtry(arguments, width, width), width)
             parameters["colsample_bytree"] = column_share(

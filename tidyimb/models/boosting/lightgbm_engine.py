@@ -1,32 +1,26 @@
 """The "lightgbm" engine for boosted trees, with the arguments and defaults of R's bonsai."""
 
-import threading
 from collections.abc import Mapping
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, Number, OneOf
-from tidyimb.core.errors import ArgumentError
+from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.models.boosting.boosters import useful_threads
-from tidyimb.models.boosting.constraints import interaction_groups, monotone_signs, nominal_columns
+from tidyimb.models.boosting.constraints import interaction_groups, monotone_signs
 from tidyimb.models.boosting.library_trees import lightgbm_trees
-from tidyimb.models.boosting.margins import MarginLoss
+from tidyimb.models.boosting.lightgbm_run import LightgbmRun, sampling_odds
 from tidyimb.models.boosting.refusals import LIGHTGBM_REFUSALS
 from tidyimb.models.boosting.rounds import (
     AMOUNT,
     COMMON_ARGUMENTS,
     COMMON_CHECKS,
     Boosting,
-    labels_of,
     loss_of,
     passed_on,
     require_finite,
-    root_mean_square,
-    weigh_classes,
 )
 from tidyimb.models.boosting.tree_sums import TreeSumsFit, with_level_splits
 from tidyimb.models.engine import Arguments, Problem, setting
@@ -81,9 +75,6 @@ _SETTINGS = (
 )
 # Each sum is then made by one thread, in the order of the rows.
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "is_enable_sparse": False}
-
-# LightGBM has one number of threads for the whole process, and sizes its buffers by it while it reads the rows.
-_setting_threads = threading.Lock()
 
 
 class LightgbmBoosting(Boosting):
@@ -148,7 +139,7 @@ class LightgbmBoosting(Boosting):
         _check_sampling(arguments)
 
     def event_weight(self, arguments: Arguments) -> float:
-        return super().event_weight(arguments) * _sampling_odds(arguments)
+        return super().event_weight(arguments) * sampling_odds(arguments)
 
     def own_parameters(self) -> dict[str, "Parameter"]:
         from tidyimb.dials import model_parameters as dials
@@ -173,77 +164,24 @@ class LightgbmBoosting(Boosting):
         }
 
     def fit(self, problem: Problem, arguments: Arguments) -> TreeSumsFit:
-        from lightgbm import Booster, Dataset
+        from lightgbm.basic import LightGBMError
 
-        arguments, classes = self.without_aliases(arguments), len(problem.classes)
+        arguments = self.without_aliases(arguments)
         self.check_outcome(problem, arguments)
-        loss, parameters = loss_of(arguments), self._parameters(problem, arguments)
-        sets = {"training": problem} | ({} if problem.holdout is None else {"validation": problem.holdout})
-        event, other = loss.class_factors
-        # The holdout is weighed as the drawn rows are, so that its loss is the one being minimised.
-        factors = {"training": super().event_weight(arguments), "validation": self.event_weight(arguments)}
-        losses = {
-            name: MarginLoss(
-                labels_of(rows).astype(np.int64),
-                weigh_classes(rows.scaled_weights, rows, event * factors[name], other),
-                loss.focus,
-            )
-            for name, rows in sets.items()
-        }
-        # With its own losses, LightGBM puts the starting margins into the first trees.
-        starts = losses["training"].intercepts(classes) if loss.focus else np.zeros(parameters["num_class"])
-
-        def dataset(name: str, reference: Dataset | None = None) -> Dataset:
-            rows = sets[name]
-            return Dataset(
-                rows.x,
-                labels_of(rows),
-                reference,
-                weight=losses[name].weights,
-                init_score=starts.repeat(len(rows.y)) if loss.focus else None,
-                categorical_feature=np.flatnonzero(nominal_columns(problem)).tolist(),
-                params=parameters,
-            )
-
-        with _setting_threads:
-            booster = Booster(parameters, training := dataset("training"))
-            if "validation" in sets:
-                booster.add_valid(dataset("validation", training), "validation")
-        tree_counts: list[int] = []
-
-        def derivatives(margins: Any, _rows: Dataset) -> tuple[Floats, Floats]:
-            gradient, hessian = losses["training"].derivatives(margins.reshape(len(problem.y), -1))
-            # LightGBM enlarges the hessian of its own loss for several classes, whose trees all step at once.
-            hessian = hessian * (classes / (classes - 1) if classes > 2 else 1)
-            return gradient.reshape(margins.shape), hessian.reshape(margins.shape)
-
-        def add_round(number: int) -> None:
-            with (
-                _setting_threads if loss.focus and not number else nullcontext()
-            ):  # it reads its settings again
-                booster.update(fobj=derivatives if loss.focus else None)
-            tree_counts.append(booster.current_iteration())
-
-        def score(name: str) -> float:
-            def own_loss(predicted: Any, _rows: Dataset) -> tuple[str, float, bool]:
-                if not classes:
-                    return "loss", root_mean_square(predicted - sets[name].y, losses[name].weights), False
-                mean = losses[name].mean if loss.focus else losses[name].mean_of_probabilities
-                return "loss", mean(predicted.reshape(len(predicted), -1)), False
-
-            evaluate = booster.eval_train if name == "training" else booster.eval_valid
-            if arguments.get("metric"):  # its last digits depend on the threads
-                return float(np.float32(evaluate()[0][2]))
-            return float(evaluate(own_loss)[0][2])
-
-        rounds, history = self.run_rounds(problem, arguments, add_round, score)
-        grown = lightgbm_trees(booster, tree_counts[rounds - 1], starts)
-        sums, ranks = with_level_splits(grown, problem.level_counts)
+        try:
+            run = LightgbmRun(problem, arguments, self._parameters(problem, arguments))
+            rounds, losses = self.run_rounds(problem, arguments, run.add_round, run.score)
+        except LightGBMError as error:
+            hint = " A round may have drawn no rows, so draw a larger share." * _samples_rows(arguments)
+            raise DataError(f"LightGBM stopped: {str(error).partition(' at /')[0].strip()}.{hint}") from error
+        counts = np.array(run.tree_counts[:rounds], np.int64)
+        sums, ranks = with_level_splits(
+            lightgbm_trees(run.booster, int(counts[-1]), run.starts), problem.level_counts
+        )
         for each in sums:
             require_finite(np.append(each.trees.values, each.gains))
         warn_if_no_splits(any(len(each.gains) for each in sums))
-        counts = np.array(tree_counts[:rounds], np.int64)
-        return TreeSumsFit(ExactColumns({}, ranks), sums, counts, classes, problem.event, history)
+        return TreeSumsFit(ExactColumns({}, ranks), sums, counts, len(problem.classes), problem.event, losses)
 
     def _parameters(self, problem: Problem, arguments: Arguments) -> dict[str, Any]:
         (rows, width), classes = problem.x.shape, len(problem.classes)
@@ -278,7 +216,6 @@ class LightgbmBoosting(Boosting):
             parameters["monotone_constraints"] = signs.tolist()
         if groups := interaction_groups(problem, arguments):
             parameters["interaction_constraints"] = groups
-        _check_draws(problem, parameters)
         return parameters
 
 
@@ -294,11 +231,6 @@ def _samples_rows(arguments: Arguments) -> bool:
     return setting(arguments, "sample_size", 1) < 1 or _samples_by_class(arguments)
 
 
-def _sampling_odds(arguments: Arguments) -> float:
-    events, others = (float(setting(arguments, name, 1)) for name in _CLASS_SHARES)
-    return events / others
-
-
 def _check_sampling(arguments: Arguments) -> None:
     """LightGBM would ignore one of each of these pairs, or stop with a message in its own terms."""
     if _samples_by_class(arguments) and (
@@ -312,11 +244,4 @@ def _check_sampling(arguments: Arguments) -> None:
     if setting(arguments, "top_rate", 0.2) + setting(arguments, "other_rate", 0.1) > 1:
         raise ArgumentError(
             "top_rate (0.2) and other_rate (0.1) are shares of the rows, and must not sum to over 1."
-        )
-
-
-def _check_draws(problem: Problem, parameters: Arguments) -> None:
-    if parameters["bagging_fraction"] * len(problem.y) < 1:
-        raise ArgumentError(
-            f"sample_size={parameters['bagging_fraction']} draws none of the {len(problem.y):,} rows. Raise it."
         )

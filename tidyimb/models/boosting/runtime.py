@@ -34,10 +34,12 @@ def require_device(device: object) -> None:
 
 def _device_given(asked: str) -> str:
     from xgboost import Booster, DMatrix
+    from xgboost.core import XGBoostError
 
+    matrix = DMatrix(np.zeros((1, 1)), nthread=1)  # the booster holds it only weakly
     try:
         with every_warning():
-            booster = Booster({"device": asked, "nthread": 1}, [DMatrix(np.zeros((1, 1)), nthread=1)])
+            booster = Booster({"device": asked, "nthread": 1}, [matrix])
             return str(json.loads(booster.save_config())["learner"]["generic_param"]["device"])
-    except ValueError:  # XGBoostError, for a driver that does not suit
-        return "cpu"
+    except XGBoostError as error:
+        raise TidyimbError(f"xgboost cannot use device={asked!r}: {str(error).splitlines()[0]}") from error
