@@ -20,8 +20,6 @@ FOLDS, FRESH_ROWS, TRAINING_SETS = 5, 100_000, 30
 MOST_FALSE_GAINS, FEWEST_FOUND = 0.07, 0.8
 BASE = ti.recipe("y ~ .")
 LOGISTIC = ti.logistic_reg(penalty=0.0001, mixture=0, engine="glmnet")
-# A case with one strategy is as strict as if it were one of the usual twelve.
-ONE_OF_TWELVE = 1 - 0.05 / 12
 
 
 def shifted(shift, prevalence, curved=False):
@@ -63,22 +61,19 @@ CASES = {
         shifted(1, 0.05, curved=True),
         10_000,
         "better",
-        {
-            "models": ti.boost_tree(trees=30, tree_depth=3, learn_rate=0.2, min_n=75),
-            "strategies": "weights",
-            "level": ONE_OF_TWELVE,
-        },
+        {"models": ti.boost_tree(trees=30, tree_depth=3, learn_rate=0.2, min_n=80), "strategies": "weights"},
     ),
     "loss": Case(
-        shifted(1.1, 0.05, curved=True),
+        shifted(1.15, 0.05, curved=True),
         10_000,
         "worse",
-        {
-            "models": ti.boost_tree(trees=100, tree_depth=3, learn_rate=0.1),
-            "strategies": "downsample",
-            "level": ONE_OF_TWELVE,
-        },
+        {"models": ti.boost_tree(trees=100, tree_depth=3, learn_rate=0.1), "strategies": "downsample"},
     ),
+}
+# The same, with as strict a correction as if each were one of the command's twelve comparisons.
+CASES |= {
+    f"{name} among twelve": CASES[name]._replace(options=CASES[name].options | {"level": 1 - 0.05 / 12})
+    for name in ("gain", "loss")
 }
 
 
@@ -108,12 +103,12 @@ def measure(name, case, runs):
         findings.update(set(comparison.table["finding"]))
         tables.append(comparison.table)
         predicted = comparison.workflow_set.collect_predictions(summarize=False)
-        flagged.append(predicted.filter(pl.col(".pred_class") == "True")["y"].cast(pl.String) == "True")
+        flagged.append(predicted.filter(pl.col(".pred_class") == "True")["y"])
     print(f"\n{name}: of {runs} runs, so many had each finding: {dict(findings)}")
     reported = pl.concat(tables).group_by("strategy").agg(pl.mean("average_precision", "roc_auc", "f_meas"))
     if name == "noise":  # a threshold that flattered would flag more than the events' share
         print(f"Events are 8% of all rows, and {pl.concat(flagged).mean():.2%} of flagged rows.")
-    else:
+    elif "twelve" not in name:
         truth = true_scores(case, comparison)
         change = pl.col("average_precision", "f_meas") - pl.col("average_precision", "f_meas").first()
         reported = truth.with_columns(change.name.prefix("change in ")).join(

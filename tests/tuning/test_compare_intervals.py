@@ -47,7 +47,7 @@ def test_a_folds_threshold_is_the_best_for_the_other_folds_predictions():
     assert ti.f_meas(saved, "y", by="id")[".estimate"].to_list() == pytest.approx(scores)
 
 
-def test_the_interval_doubles_the_jackknife_and_adds_what_it_leaves_of_the_folds_spread():
+def test_the_interval_is_the_jackknife_and_what_it_leaves_of_the_folds_spread():
     tailor = ti.tailor().adjust_probability_threshold(
         0.5
     )  # so that there is one comparison, with no correction
@@ -65,7 +65,7 @@ def test_the_interval_doubles_the_jackknife_and_adds_what_it_leaves_of_the_folds
     folds = [split.assessment_rows for split in FOLDS]
     by_fold = np.array([gain(rows) for rows in folds])
     without = np.array([[gain(rows[blocks[rows] != block]) for block in range(30)] for rows in folds])
-    of_rows = 2 * 29 * without.mean(axis=0).var()
+    of_rows = 1.25 * 29 * without.mean(axis=0).var()
     of_folds = max(by_fold.var(ddof=1) - 29 * without.var(axis=1).mean(), 0) * (1 / 5 + 1 / 4)
     freedom = (of_rows + of_folds) ** 2 / (of_rows**2 / 29 + of_folds**2 / 4)
     expected = stats.t.interval(0.95, freedom, by_fold.mean(), np.sqrt(of_rows + of_folds))

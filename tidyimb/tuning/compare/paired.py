@@ -12,6 +12,8 @@ from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.compare.fold_scores import MOST_BLOCKS, FoldScores
 
 _SIMULATIONS, _FEWEST_IN_TAIL = 2000, 20
+# The jackknife does not refit. With this factor, intervals had about their level in simulations.
+_FOR_TRAINING = 1.25
 
 
 def overlap_of(resamples: Resamples) -> float:
@@ -50,9 +52,9 @@ class Difference:
     def margin(self, overlap: float, alpha: float) -> float:
         """Half the width of an interval that misses with probability `alpha`. NaN for fewer than two folds.
 
-        Its variance has two parts. The jackknife measures how much the mean owes to which rows were held out. That
-        counts twice, since every row also trains. Whatever spread between folds the rows do not explain is treated as
-        by Nadeau and Bengio (2003), who add `overlap` to the usual 1 / n because folds share their training rows.
+        Its variance has two parts. The jackknife measures how much the mean owes to the rows that were scored. Whatever
+        spread between folds the rows do not explain is treated as by Nadeau and Bengio (2003), who add `overlap` to the
+        usual 1 / n because folds share their training rows.
         """
         from scipy.special import stdtrit
 
@@ -61,7 +63,7 @@ class Difference:
         spread, of_rows, blocks = self.by_fold.var(ddof=1), 0.0, 2
         if self.jackknife is not None:
             blocks = self.jackknife.shape[1]
-            of_rows = 2 * (blocks - 1) * self.jackknife.mean(axis=0).var()
+            of_rows = _FOR_TRAINING * (blocks - 1) * self.jackknife.mean(axis=0).var()
             spread = max(spread - (blocks - 1) * self.jackknife.var(axis=1).mean(), 0)
         of_folds = spread * (1 / folds + overlap)
         if not (variance := of_rows + of_folds):

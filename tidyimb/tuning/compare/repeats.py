@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
+import polars as pl
 
 from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import each_warning_once, warn, without_warnings
@@ -16,7 +17,7 @@ from tidyimb.tuning.compare.comparison import StrategyComparison
 from tidyimb.tuning.compare.fold_scores import FoldScores, assign_blocks
 from tidyimb.tuning.compare.fold_thresholds import resample, studies_of
 from tidyimb.tuning.compare.strategies import UNTREATED
-from tidyimb.tuning.compare.verdict import UNCLEAR
+from tidyimb.tuning.compare.verdict import NO_GAIN, UNCLEAR
 from tidyimb.tuning.execution.control import Control
 from tidyimb.tuning.execution.table import TrialTable, skipped_rows
 from tidyimb.tuning.results.notes import report_notes
@@ -93,10 +94,19 @@ class ComparisonDesign:
         )
 
     def _close(self, comparison: StrategyComparison, looks: Sequence[int]) -> list[str]:
-        """The unclear comparisons that would be settled if the repeats narrowed their intervals as far as they can."""
+        """Those that may hide a change that matters, and that the repeats could settle if all went well."""
+        ranking = comparison._changes(self.judged[0])
+        may_matter = ranking.select(
+            pl.max_horizontal(pl.col(".lower", ".upper").abs())
+            >= self.smallest_gain * pl.col("untreated").abs()
+        ).to_series()
         at_best = comparison._findings_with(narrowing=math.sqrt(looks[0] / looks[-1]))
-        findings = zip(self.cells, comparison._findings, at_best, strict=True)
-        return [id for id, now, later in findings if now == UNCLEAR != later]
+        findings = zip(self.cells, may_matter, comparison._findings, at_best, strict=True)
+        return [
+            id
+            for id, matters, now, later in findings
+            if matters and now in (UNCLEAR, NO_GAIN) and later != now
+        ]
 
     def _untreated(self, id: str) -> str:
         return next(other for other, cell in self.cells.items() if cell == (self.cells[id][0], UNTREATED))
