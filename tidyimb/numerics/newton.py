@@ -33,6 +33,7 @@ class Penalty:
 
     lasso: Floats
     ridge: Floats
+    non_negative: bool = False  # whether the coefficients that have a lasso must also stay at or above 0
 
     def of(self, coefficients: Floats) -> float:
         smooth = np.vdot(coefficients @ self.ridge, coefficients) / 2
@@ -99,7 +100,8 @@ def _descend(
         if iteration > max(bfgs_steps, 1) and not likelihood.is_quadratic:
             hessian = _penalised(likelihood.hessian(x, point), penalty)
         gradient = (point.gradient + coefficients @ penalty.ridge).ravel()
-        step = _quadratic_step(hessian, gradient, lasso, coefficients.ravel()).reshape(step.shape)
+        flat = _quadratic_step(hessian, gradient, lasso, coefficients.ravel(), penalty.non_negative)
+        step = flat.reshape(step.shape)
         gain = -(
             gradient @ step.ravel() + lasso @ (np.abs(coefficients + step) - np.abs(coefficients)).ravel()
         )
@@ -141,7 +143,9 @@ def _bfgs_update(hessian: Floats, step: Floats, change: Floats) -> Floats:
     return updated
 
 
-def _quadratic_step(hessian: Floats, gradient: Floats, lasso: Floats, start: Floats) -> Floats:
+def _quadratic_step(
+    hessian: Floats, gradient: Floats, lasso: Floats, start: Floats, non_negative: bool = False
+) -> Floats:
     """The step that minimises the quadratic plus the lasso, by feature-sign search (Lee et al., 2006).
 
     Once the signs of the coefficients are known, that is a linear system. So guess the signs and solve it, drop
@@ -163,7 +167,7 @@ def _quadratic_step(hessian: Floats, gradient: Floats, lasso: Floats, start: Flo
         crossed = (target * signs < 0) & (lasso > 0)
         if not crossed.any():
             current, slopes = target, gradient + hessian @ (target - start)
-            entering = ~free & (np.abs(slopes) > lasso * (1 + 1e-9))
+            entering = ~free & ((-slopes if non_negative else np.abs(slopes)) > lasso * (1 + 1e-9))
             if not entering.any() or value(current) >= best:  # rounding alone can make it go in circles
                 return current - start
             best = value(current)
