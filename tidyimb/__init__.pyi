@@ -212,6 +212,16 @@ from .splits.single import loo_cv, validation_split
 from .splits.sliding import sliding_index, sliding_period, sliding_window
 from .splits.split import Split, analysis, assessment, training, validation
 from .splits.vfold import vfold_cv
+from .stacking.data_stack import (
+    DataStack,
+    collect_parameters,
+    control_stack_bayes,
+    control_stack_grid,
+    control_stack_resamples,
+    stacks,
+)
+from .stacking.fitted import StackFit
+from .stacking.model_stack import ModelStack
 from .testing import testing
 from .tuning.compare.compare_strategies import compare_strategies
 from .tuning.compare.comparison import StrategyComparison
@@ -274,6 +284,7 @@ __all__ = [
     "ConfusionMatrix",
     "Counts",
     "DataError",
+    "DataStack",
     "Engine",
     "EngineFit",
     "FittedRecipe",
@@ -285,6 +296,7 @@ __all__ = [
     "MetricSet",
     "ModelFit",
     "ModelSpec",
+    "ModelStack",
     "NestedResamples",
     "NestedResults",
     "Parameter",
@@ -296,6 +308,7 @@ __all__ = [
     "Resamples",
     "Selector",
     "Split",
+    "StackFit",
     "Step",
     "StrategyComparison",
     "Tailor",
@@ -359,6 +372,7 @@ __all__ = [
     "collect_extracts",
     "collect_metrics",
     "collect_notes",
+    "collect_parameters",
     "collect_predictions",
     "compare_metrics",
     "compare_strategies",
@@ -369,6 +383,9 @@ __all__ = [
     "control_grid",
     "control_last_fit",
     "control_resamples",
+    "control_stack_bayes",
+    "control_stack_grid",
+    "control_stack_resamples",
     "cost",
     "cost_complexity",
     "crossing",
@@ -570,6 +587,7 @@ __all__ = [
     "specificity",
     "specificity_vec",
     "spline_degree",
+    "stacks",
     "starts_with",
     "stop_iter",
     "summary",

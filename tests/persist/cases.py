@@ -201,6 +201,21 @@ CASES["quantifier-acc-threshold"] = lambda: ti.quantifier(
 ).fit(TRAINING)
 
 
+def _stack(formula, first, second):
+    candidates = ti.stacks().add_candidates(ti.workflow(formula, first))
+    return candidates.add_candidates(ti.workflow(formula, second)).blend_predictions(mixture=0)
+
+
+CASES["stack"] = lambda: (
+    _stack(PLAIN, ti.logistic_reg(), ti.discrim_quad())
+    .add_tailor(_POST.adjust_probability_threshold(maximize=ti.j_index))
+    .fit(TRAINING)
+)
+CASES["stack-amount"] = lambda: _stack(
+    "amount ~ normal + positive", ti.linear_reg(), ti.nearest_neighbor(mode="regression")
+).fit(TRAINING)
+
+
 @cache
 def fit_of(name):
     ti.set_seed(1)

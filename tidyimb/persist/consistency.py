@@ -62,11 +62,37 @@ def check_part(kind: str, part: Any) -> None:
             require(
                 part.tailor is None or part.tailor.classes == part.outcome, "the tailor has other classes"
             )
+        case "fitted_stack":
+            _check_stack(part)
         case "fitted_quantifier":
             require(part.classes == part.workflow.outcome, "the quantifier has other classes than its model")
     if isinstance(part, Predictor):
         recipe = part.recipe if kind == "fitted_workflow" else None  # type: ignore[attr-defined]
         part.augment(pl.DataFrame(schema=recipe.inputs if recipe else part._input_types))
+
+
+def _check_stack(stack: Any) -> None:
+    blend, search, count = stack.blended.blend, stack.blended.search, len(stack.blended.candidates)
+    require(
+        blend.weights.shape == (count,)
+        and blend.intercepts.shape == (max(len(stack.classes) - 1, 1),)
+        and np.isfinite([*blend.weights, *blend.intercepts]).all()
+        and (blend.floors is None or (blend.floors.shape == (count,) and (blend.floors > 0).all())),
+        "the blend does not suit its candidates",
+    )
+    require(list(stack.member_fits) == stack.blended.members != [], "the blend has other members")
+    for fit in stack.member_fits.values():
+        require(
+            bool(fit.classes) == bool(stack.classes) and set(fit.classes) <= set(stack.classes),
+            "a member has another outcome than its stack",
+        )
+    require(stack.tailor is None or stack.tailor.classes == stack.outcome, "the tailor has other classes")
+    require(
+        search.estimates.ndim == 3
+        and search.settings.shape == (search.estimates.shape[1], 2)
+        and len(search.metrics) == search.estimates.shape[2],
+        "the blend's metrics do not suit its penalties",
+    )
 
 
 def _check_design(design: Any) -> None:

@@ -45,8 +45,11 @@ def not_a_fit(value: object) -> ArgumentError:
         return ArgumentError(f"A {name} holds rows and scores. Save its fit, from extract_workflow().")
     if hasattr(value, "collect_metrics"):
         return ArgumentError(f"A {name} holds only scores. Fit the workflow that you choose, and save that.")
-    verb = next((verb for verb in ("prep", "fit") if hasattr(value, verb)), None)
+    verb = next(
+        (verb for verb in ("prep", "blend_predictions", "fit_members", "fit") if hasattr(value, verb)), None
+    )
     if verb and is_built_in(type(value)):
+        verb += "().fit_members" * (verb == "blend_predictions")
         return NotFittedError(
             f"This {name} has learned nothing yet. Call {verb}() on it, and save the result."
         )

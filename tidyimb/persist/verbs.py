@@ -21,7 +21,7 @@ from tidyimb.persist.refusals import not_a_fit
 
 @public
 def save(fit: object, path: str | os.PathLike[str]) -> None:
-    """Write a fitted workflow, model, recipe, tailor or quantifier to one file, for :func:`load`.
+    """Write a fitted workflow, stack, model, recipe, tailor or quantifier to one file, for :func:`load`.
 
     The file holds data and no code, and goes on loading after upgrades of tidyimb and its libraries. It has no
     training rows, unless the model is made of them. An old file is replaced only once the new one is whole.

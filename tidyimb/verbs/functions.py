@@ -101,6 +101,6 @@ def applicable(x: T, verb: str) -> T:
 
 
 def _not_applicable(x: object, verb: str) -> str:
-    earlier = next((step for step in ("fit", "prep") if hasattr(x, step)), None)
+    earlier = next((step for step in ("fit_members", "fit", "prep") if hasattr(x, step)), None)
     hint = f" Call {earlier}() on it first." if earlier else ""
     return f"{verb}() does not apply to a {type(x).__name__}.{hint}"
