@@ -9,7 +9,7 @@ from harness import Timing
 
 SECTIONS = {
     "Whole scripts and commands": ["lecture", "command_line", "study"],
-    "Tuning": ["tuning"],
+    "Tuning": ["tuning", "stacks"],
     "Recipes and splits": ["recipes", "steps", "splits"],
     "Samplers": ["samplers"],
     "Fitting and predicting": ["models", "linear_models", "forests", "trees", "kernels", "networks"],

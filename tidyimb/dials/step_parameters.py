@@ -86,3 +86,9 @@ def min_unique(range: Ends = (5, 15), trans: Transform | None = None) -> Paramet
 def trim_amount(range: Ends = (0, 0.5), trans: Transform | None = None) -> Parameter:
     """The share of values that a trimmed mean drops at each end."""
     return quantitative("trim_amount", "Amount of Trimming", range, trans)
+
+
+@public
+def prop_terms(range: Ends = (0.05, 1), trans: Transform | None = None) -> Parameter:
+    """The share of the predictors that `step_predictor_best` keeps."""
+    return quantitative("prop_terms", "Proportion of Top Predictors", range, trans)

@@ -15,6 +15,8 @@ _REMINDERS = {
     "rand_forest bag_tree mlp svm_linear svm_poly svm_rbf": "has its own engine, so its fit differs (Models)",
     "boost_tree naive_Bayes": "can differ in its fit (Models)",
     "tune_bayes": "tries other candidates (Resampling and tuning)",
+    "blend_predictions": "blends log-odds, and chooses its penalty by log loss on folds (Stacks)",
+    "step_predictor_best": "does not count the columns that its score cannot judge (Steps)",
     "f_meas": "is 0, not missing, when no event is predicted (Metrics)",
     "roc_auc roc_curve pr_auc pr_curve": "scores the level that its column names (Metrics)",
     "collect_predictions": "counts `.row` from 0 (Resampling and tuning)",

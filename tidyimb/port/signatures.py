@@ -13,6 +13,7 @@ from tidyimb.port.values import Kind, Value
 _OWNERS = (
     *("Recipe", "FittedRecipe", "Workflow", "WorkflowFit", "ModelSpec", "ModelFit", "Tailor", "FittedTailor"),
     *("TuneResults", "LastFit", "WorkflowSet", "ConfusionMatrix", "ParameterSet"),
+    *("DataStack", "ModelStack", "StackFit"),
 )
 _NOT_TIDYMODELS = {
     "load",

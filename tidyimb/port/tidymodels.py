@@ -166,6 +166,8 @@ def _arg_codes(
     if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in args:
         codes["pool"] = "0.1"
         scope.differs("pool=0.1 is R's default, which ignores a stratum under 10% (Splits and data).")
+    if function == "add_candidates" and "candidates" in args and "name" not in args:
+        codes["name"] = repr(deparse(args.named["candidates"]))  # R names them after their variable
     return [*leading, *keywords(codes)]
 
 

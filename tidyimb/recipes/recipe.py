@@ -49,7 +49,7 @@ if TYPE_CHECKING:
         spline_bases,
         splines,
     )
-    from tidyimb.recipes.steps.filter import collinearity, removal, rows
+    from tidyimb.recipes.steps.filter import collinearity, predictor_selection, removal, rows
     from tidyimb.recipes.steps.impute import imputation, knn_imputation, linear_imputation
     from tidyimb.recipes.steps.mutate import mutate, transformer
     from tidyimb.recipes.steps.sampling import (
@@ -125,6 +125,7 @@ class Recipe(Tunable):
     step_nzv = removal.step_nzv
     step_corr = collinearity.step_corr
     step_lincomb = collinearity.step_lincomb
+    step_predictor_best = predictor_selection.step_predictor_best
     step_naomit = rows.step_naomit
     step_filter = rows.step_filter
 

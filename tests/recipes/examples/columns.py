@@ -14,6 +14,7 @@ EXAMPLES = [
     Example("step_nzv", NUMERIC + NOMINAL, lambda recipe, names: recipe.step_nzv(list(names), freq_cut=1.2)),
     Example("step_corr", NUMERIC, lambda recipe, names: recipe.step_corr(list(names), threshold=0.01)),
     Example("step_lincomb", NUMERIC, takes_nulls=False),
+    Example("step_predictor_best", NUMERIC + NOMINAL),
     Example("step_date", ("day",)),
     Example("step_time", ("moment",)),
     Example(
