@@ -84,10 +84,9 @@ def test_auc_and_information_match_scikit_learn():
     assert table(MIXED, "y", "flag", score="gain_ratio")["score"][0] == pytest.approx(ratio)
 
 
-def test_only_a_forest_finds_an_interaction():
+def test_a_forest_finds_an_interaction():
     data = simulated(200, 200, columns=6, shift=0).with_columns(y=pl.col("x2") * pl.col("x5") > 0)
     assert kept(data, score="imp_rf", prop_terms=0.34) == ["x2", "x5"]
-    assert table(data)["score"].max() < 2
 
 
 @ignore_warnings

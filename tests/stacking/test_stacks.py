@@ -353,6 +353,17 @@ def test_r_code_is_translated():
     found <- predict(st, two_class_dat, type = "prob", members = TRUE)
     """
     variables = {}
-    exec(port_script(script).code, variables)
+    exec(port_script(script).text, variables)
     assert variables["members"].columns == ["member", "neighbors", "coef"]
     assert ".pred_Class1_glm_res" in variables["found"]
+
+
+@ignore_warnings
+def test_a_stack_of_useless_candidates_still_takes_a_tailor():
+    flat = DATA.with_columns(x1=pl.int_range(pl.len()))
+    workflows = [
+        ti.workflow("y ~ x1", each) for each in (ti.null_model(), ti.decision_tree(cost_complexity=1))
+    ]
+    post = ti.tailor(seed=1).adjust_probability_calibration().adjust_probability_threshold(maximize=ti.f_meas)
+    fit = stack_of(*workflows).blend_predictions(seed=1).add_tailor(post).fit(flat)
+    assert fit.predict(flat, "prob")[".pred_b"].to_numpy() == pytest.approx(1 / 6, abs=0.01)

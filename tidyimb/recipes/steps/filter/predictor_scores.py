@@ -160,7 +160,7 @@ def _auc(values: Floats, target: Target) -> float:
     check_size(table.shape[1], table.shape[1], "If a predictor is an identifier, leave it out.")
     shares = table / table.sum(axis=0)
     wins = ((shares.cumsum(axis=0) - shares / 2).T @ shares)[np.triu_indices(table.shape[1], 1)]
-    return float(np.maximum(wins, 1 - wins).mean())
+    return min(float(np.maximum(wins, 1 - wins).mean()), 1)
 
 
 def _auc_of_outcome(codes: Floats, target: Target) -> float:
