@@ -92,7 +92,8 @@ def _anova_by_level(x: Floats, target: Target) -> FTests:
     for codes, known in map(target.where_known, x.T):
         levels, shifted = codes.astype(np.int64), known.values - known.values[:1]
         counts, sums = (
-            np.bincount(levels, each, 1)[:, None] for each in (known.cases, known.cases * shifted)
+            np.bincount(levels, each, 1).astype(np.float64)[:, None]
+            for each in (known.cases, known.cases * shifted)
         )
         tests.append(_f_test(counts, sums, np.array([known.cases @ shifted**2])))
     statistics, between, within = map(np.concatenate, zip(*tests, strict=True))
