@@ -40,6 +40,7 @@ from .dials.model_parameters import (
     mtry,
     mtry_prop,
     neighbors,
+    num_leaves,
     penalty,
     penalty_L1,
     penalty_L2,
@@ -66,6 +67,7 @@ from .dials.step_parameters import (
     num_clusters,
     num_comp,
     over_ratio,
+    prop_terms,
     spline_degree,
     threshold,
     trim_amount,
@@ -213,6 +215,16 @@ from .splits.single import loo_cv, validation_split
 from .splits.sliding import sliding_index, sliding_period, sliding_window
 from .splits.split import Split, analysis, assessment, training, validation
 from .splits.vfold import vfold_cv
+from .stacking.data_stack import (
+    DataStack,
+    collect_parameters,
+    control_stack_bayes,
+    control_stack_grid,
+    control_stack_resamples,
+    stacks,
+)
+from .stacking.fitted import StackFit
+from .stacking.model_stack import ModelStack
 from .testing import testing
 from .tuning.compare.compare_strategies import compare_strategies
 from .tuning.compare.comparison import StrategyComparison
@@ -283,6 +295,7 @@ __all__ = [
     "ConfusionMatrix",
     "Counts",
     "DataError",
+    "DataStack",
     "Engine",
     "EngineFit",
     "FittedRecipe",
@@ -294,6 +307,7 @@ __all__ = [
     "MetricSet",
     "ModelFit",
     "ModelSpec",
+    "ModelStack",
     "NestedResamples",
     "NestedResults",
     "Parameter",
@@ -306,6 +320,7 @@ __all__ = [
     "Resamples",
     "Selector",
     "Split",
+    "StackFit",
     "Step",
     "StrategyComparison",
     "Tailor",
@@ -369,6 +384,7 @@ __all__ = [
     "collect_extracts",
     "collect_metrics",
     "collect_notes",
+    "collect_parameters",
     "collect_predictions",
     "compare_metrics",
     "compare_strategies",
@@ -380,6 +396,9 @@ __all__ = [
     "control_last_fit",
     "control_race",
     "control_resamples",
+    "control_stack_bayes",
+    "control_stack_grid",
+    "control_stack_resamples",
     "cost",
     "cost_complexity",
     "crossing",
@@ -509,6 +528,7 @@ __all__ = [
     "num_breaks",
     "num_clusters",
     "num_comp",
+    "num_leaves",
     "option_add",
     "over_ratio",
     "parameters",
@@ -525,6 +545,7 @@ __all__ = [
     "precision_vec",
     "predict",
     "prep",
+    "prop_terms",
     "pull_workflow_fit",
     "pull_workflow_prepped_recipe",
     "pull_workflow_preprocessor",
@@ -582,6 +603,7 @@ __all__ = [
     "specificity",
     "specificity_vec",
     "spline_degree",
+    "stacks",
     "starts_with",
     "stop_iter",
     "summary",
