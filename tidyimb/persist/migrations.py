@@ -78,8 +78,16 @@ def _as_workflow(preprocessor: Record) -> Record:
     }
 
 
-FORMAT_VERSION = 2
-MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _from_version_1}
+# By kind, the fields that version 3 added, with the values that older fits have.
+_ADDED_IN_VERSION_3: dict[str, Record] = {}
+
+
+def _from_version_2(record: Record) -> Record:
+    return record | _ADDED_IN_VERSION_3.get(record["$"], {})
+
+
+FORMAT_VERSION = 3
+MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _from_version_1, 2: _from_version_2}
 
 
 def migrate(document: Any, version: int) -> Any:
