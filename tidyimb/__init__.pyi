@@ -80,6 +80,8 @@ from .metrics.bootstrap.intervals import compare_metrics, metric_intervals
 from .metrics.confusion import ConfusionMatrix, class_report, conf_mat
 from .metrics.curves.decisions import decision_curve, threshold_perf
 from .metrics.curves.ranking import gain_curve, lift_curve, pr_curve, roc_curve
+from .metrics.curves.smooth import cal_curve
+from .metrics.definitions.calibration_metrics import cal_intercept, cal_slope, ici, oe_ratio
 from .metrics.definitions.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
 from .metrics.definitions.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
 from .metrics.definitions.default_metrics import metrics
@@ -92,6 +94,13 @@ from .metrics.definitions.probability_metrics import (
     mn_log_loss,
     pr_auc,
     roc_auc,
+)
+from .metrics.definitions.ranking_metrics import (
+    ks_statistic,
+    lift_at_k,
+    partial_roc_auc,
+    precision_at_k,
+    recall_at_k,
 )
 from .metrics.definitions.rates import (
     bal_accuracy,
@@ -112,21 +121,30 @@ from .metrics.definitions.vector_forms import (
     average_precision_vec,
     bal_accuracy_vec,
     brier_class_vec,
+    cal_intercept_vec,
+    cal_slope_vec,
     classification_cost_vec,
     decision_cost_vec,
     detection_prevalence_vec,
     f_meas_vec,
     g_mean_vec,
     gain_capture_vec,
+    ici_vec,
     j_index_vec,
     kap_vec,
+    ks_statistic_vec,
+    lift_at_k_vec,
     mae_vec,
     mcc_vec,
     mn_log_loss_vec,
     npv_vec,
+    oe_ratio_vec,
+    partial_roc_auc_vec,
     ppv_vec,
     pr_auc_vec,
+    precision_at_k_vec,
     precision_vec,
+    recall_at_k_vec,
     recall_vec,
     rmse_vec,
     roc_auc_vec,
@@ -158,7 +176,7 @@ from .models.svm.spec import svm_linear, svm_poly, svm_rbf
 from .models.trees.forest_spec import balanced_rand_forest, rand_forest
 from .models.trees.spec import bag_tree, decision_tree
 from .persist import load, save
-from .plots.calibration import cal_plot_breaks, cal_plot_windowed
+from .plots.calibration import cal_plot_breaks, cal_plot_logistic, cal_plot_windowed
 from .plots.importance import vip
 from .plots.tuning import plot_race
 from .postprocess.tailor import FittedTailor, Tailor, tailor
@@ -226,6 +244,26 @@ from .stacking.data_stack import (
 from .stacking.fitted import StackFit
 from .stacking.model_stack import ModelStack
 from .testing import testing
+from .tuning.calibration.calibrator import Calibrator, cal_apply
+from .tuning.calibration.estimate import (
+    cal_estimate_beta,
+    cal_estimate_isotonic,
+    cal_estimate_isotonic_boot,
+    cal_estimate_linear,
+    cal_estimate_logistic,
+    cal_estimate_multinomial,
+    cal_estimate_none,
+)
+from .tuning.calibration.validate import (
+    CalibrationResults,
+    cal_validate_beta,
+    cal_validate_isotonic,
+    cal_validate_isotonic_boot,
+    cal_validate_linear,
+    cal_validate_logistic,
+    cal_validate_multinomial,
+    cal_validate_none,
+)
 from .tuning.compare.compare_strategies import compare_strategies
 from .tuning.compare.comparison import StrategyComparison
 from .tuning.compare.strategies import imbalance_strategies
@@ -237,6 +275,7 @@ from .tuning.execution.control import (
     control_resamples,
 )
 from .tuning.execution.parameters import extract_parameter_set_dials, finalize_model, finalize_recipe
+from .tuning.optimism import bootstrap_optimism
 from .tuning.results.nested_results import NestedResults
 from .tuning.results.race_results import RaceResults
 from .tuning.results.tune_results import TuneResults
@@ -292,6 +331,8 @@ __version__: str
 
 __all__ = [
     "ArgumentError",
+    "CalibrationResults",
+    "Calibrator",
     "ConfusionMatrix",
     "Counts",
     "DataError",
@@ -371,11 +412,33 @@ __all__ = [
     "balanced_weights",
     "batch_size",
     "boost_tree",
+    "bootstrap_optimism",
     "bootstraps",
     "brier_class",
     "brier_class_vec",
+    "cal_apply",
+    "cal_curve",
+    "cal_estimate_beta",
+    "cal_estimate_isotonic",
+    "cal_estimate_isotonic_boot",
+    "cal_estimate_linear",
+    "cal_estimate_logistic",
+    "cal_estimate_multinomial",
+    "cal_estimate_none",
+    "cal_intercept",
+    "cal_intercept_vec",
     "cal_plot_breaks",
+    "cal_plot_logistic",
     "cal_plot_windowed",
+    "cal_slope",
+    "cal_slope_vec",
+    "cal_validate_beta",
+    "cal_validate_isotonic",
+    "cal_validate_isotonic_boot",
+    "cal_validate_linear",
+    "cal_validate_logistic",
+    "cal_validate_multinomial",
+    "cal_validate_none",
     "class_report",
     "class_weights",
     "classification_cost",
@@ -465,6 +528,8 @@ __all__ = [
     "group_vfold_cv",
     "has_role",
     "hidden_units",
+    "ici",
+    "ici_vec",
     "imbalance_strategies",
     "importance_weights",
     "initial_split",
@@ -479,8 +544,12 @@ __all__ = [
     "kap",
     "kap_vec",
     "kernel_offset",
+    "ks_statistic",
+    "ks_statistic_vec",
     "last_fit",
     "learn_rate",
+    "lift_at_k",
+    "lift_at_k_vec",
     "lift_curve",
     "linear_reg",
     "list_holidays",
@@ -529,9 +598,13 @@ __all__ = [
     "num_clusters",
     "num_comp",
     "num_leaves",
+    "oe_ratio",
+    "oe_ratio_vec",
     "option_add",
     "over_ratio",
     "parameters",
+    "partial_roc_auc",
+    "partial_roc_auc_vec",
     "penalty",
     "penalty_L1",
     "penalty_L2",
@@ -542,6 +615,8 @@ __all__ = [
     "pr_auc_vec",
     "pr_curve",
     "precision",
+    "precision_at_k",
+    "precision_at_k_vec",
     "precision_vec",
     "predict",
     "prep",
@@ -558,6 +633,8 @@ __all__ = [
     "rbf_sigma",
     "read_data",
     "recall",
+    "recall_at_k",
+    "recall_at_k_vec",
     "recall_vec",
     "recipe",
     "register_engine",

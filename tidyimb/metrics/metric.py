@@ -21,7 +21,10 @@ from tidyimb.metrics.scored import ConfusionTables, Scored, ScoredClasses
 from tidyimb.metrics.vectors import frame_of_vectors
 from tidyimb.selectors import Columns
 
-Direction = Literal["maximize", "minimize"]
+# Which values are best: the highest, the lowest, or those nearest to 0 or to 1.
+Direction = Literal["maximize", "minimize", "zero", "one"]
+
+_IDEALS = {"zero": 0, "one": 1}
 
 _SHARED_ARGUMENTS = ("truth", "estimate", "estimator", "na_rm", "case_weights", "event", "event_level", "by")
 
@@ -146,6 +149,27 @@ class Metric(MetricBase):
     def label(self) -> str:
         """Its name, with the columns of any groups."""
         return f"{self.name} ({', '.join(self.by)})" if self.by else self.name
+
+    @property
+    def _ideal(self) -> int | None:
+        """Its best value, if it can be either too high or too low."""
+        return _IDEALS.get(self.direction)
+
+    @property
+    def _better(self) -> str:
+        """Which values are better, in words."""
+        if self._ideal is not None:
+            return f"nearer to {self._ideal}"
+        return "higher" if self.direction == "maximize" else "lower"
+
+    def _loss(self, values: Floats, mean: Floats | None = None) -> Floats:
+        """The values on a scale on which lower is better. Whatever ranks by a metric goes through this.
+
+        Given the `mean` of several resamples' values, the mean of their losses is the loss of that mean.
+        """
+        if self._ideal is None:
+            return -values if self.direction == "maximize" else values
+        return np.where((values if mean is None else mean) < self._ideal, -1, 1) * (values - self._ideal)
 
     @property
     def _needs_every_class(self) -> bool:

@@ -1,23 +1,28 @@
 """Plots of how often the event happens against its predicted probability."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import attrs
 import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, public
 from tidyimb.core.errors import warn
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
-from tidyimb.metrics.curves.curve_table import curve_table
+from tidyimb.metrics.curves.curve_table import Tabulate, curve_table
 from tidyimb.metrics.curves.reliability import Binning, CalibrationBins, reliability_table
-from tidyimb.metrics.groups import MetricData
+from tidyimb.metrics.curves.risks import Risks
+from tidyimb.metrics.curves.smooth import SMOOTH_CURVE, smooth_table
 from tidyimb.metrics.request import MetricArguments
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.plots.lines import BLUE, GREY, as_ordered_enums, label_text, split_by
 from tidyimb.plots.theme import with_theme
+from tidyimb.postprocess.calibrators import regression_on
 from tidyimb.selectors import Columns
+from tidyimb.tuning.calibration.predictions import PredictionData, Predictions
+from tidyimb.tuning.results.predictions import Values
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -28,12 +33,12 @@ _TICKS = 400  # the most in one rug
 
 @public
 def cal_plot_breaks(
-    data: MetricData,
+    data: PredictionData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
     num_breaks: int = 10,
-    binning: Binning = "width",
+    binning: Binning = "auto",
     conf_level: float = 0.9,
     include_ribbon: bool = True,
     include_rug: bool = True,
@@ -43,6 +48,7 @@ def cal_plot_breaks(
     event: Label | None = None,
     event_level: EventLevel | Literal["auto"] | None = None,
     by: "Columns | None" = None,
+    parameters: Values = None,
 ) -> "ggplot":
     """Plot the event rate in each of `num_breaks` bins against the bin's mean predicted probability.
 
@@ -51,27 +57,31 @@ def cal_plot_breaks(
     :func:`roc_curve`.
 
     Args:
-        binning: "width" cuts 0 to 1 into equal parts, as in R. "count" gives each bin about as many rows, which
-            suits rare events. Tied probabilities stay together.
+        data: A frame of predictions, or resampling results with saved predictions, which need no `truth`. Each
+            candidate has a panel.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+        binning: "width" cuts 0 to 1 into equal parts, as in R. "count" gives each bin about as many rows, and keeps
+            tied probabilities together. "auto" is "count" in a panel where over half of the rows lie in one tenth
+            of the range, as they do with rare events, and otherwise "width".
         conf_level: Of the ribbon, which is the interval of R's `prop.test`. Case weights count as rows in it only
             if they are `frequency_weights`; others give an effective number of rows.
         include_rug: Mark the probabilities of events along the top, and of other rows along the bottom.
     """
-    choice = EventChoice(event, None if event_level == "auto" else event_level)
-    request = MetricArguments(truth, columns, estimate, case_weights, choice, na_rm)
+    given = Predictions.of(data, truth, case_weights, by, parameters)
+    request = _request(given, columns, estimate, event, event_level, na_rm)
     style = _Style(conf_level, include_ribbon, include_rug, include_points)
-    return _plot(data, request, by, CalibrationBins.breaks(num_breaks, binning), style)
+    return _plot_bins(given, request, CalibrationBins.breaks(num_breaks, binning), style)
 
 
 @public
 def cal_plot_windowed(
-    data: MetricData,
+    data: PredictionData,
     truth: str = "",
     *columns: Columns,
     estimate: str | None = None,
     window_size: float = 0.1,
     step_size: float | None = None,
-    binning: Binning = "width",
+    binning: Binning = "auto",
     conf_level: float = 0.9,
     include_ribbon: bool = True,
     include_rug: bool = True,
@@ -81,16 +91,89 @@ def cal_plot_windowed(
     event: Label | None = None,
     event_level: EventLevel | Literal["auto"] | None = None,
     by: "Columns | None" = None,
+    parameters: Values = None,
 ) -> "ggplot":
     """Like :func:`cal_plot_breaks`, with windows that overlap.
 
     They are `window_size` wide and `step_size` apart, by default half a window. With `binning="count"`, both are
     shares of the rows.
     """
-    choice = EventChoice(event, None if event_level == "auto" else event_level)
-    request = MetricArguments(truth, columns, estimate, case_weights, choice, na_rm)
+    given = Predictions.of(data, truth, case_weights, by, parameters)
+    request = _request(given, columns, estimate, event, event_level, na_rm)
     style = _Style(conf_level, include_ribbon, include_rug, include_points)
-    return _plot(data, request, by, CalibrationBins.windows(window_size, step_size, binning), style)
+    return _plot_bins(given, request, CalibrationBins.windows(window_size, step_size, binning), style)
+
+
+@public
+def cal_plot_logistic(
+    data: PredictionData,
+    truth: str = "",
+    *columns: Columns,
+    estimate: str | None = None,
+    conf_level: float = 0.9,
+    smooth: bool = True,
+    include_rug: bool = True,
+    include_ribbon: bool = True,
+    na_rm: bool = True,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | Literal["auto"] | None = None,
+    by: "Columns | None" = None,
+    parameters: Values = None,
+) -> "ggplot":
+    """Plot the curve of :func:`cal_estimate_logistic`: the event rate as a function of the predicted probability.
+
+    With `smooth` it is a penalised spline, and otherwise a logistic line. It covers the same probabilities as
+    :func:`cal_curve`, whose curve in the log-odds follows small probabilities more closely. The plot's `data` holds
+    `estimate`, `prob`, `lower` and `upper`. The other arguments are those of :func:`cal_plot_breaks`.
+
+    >>> fit = ti.logistic_reg().fit("Survival ~ .", data=ti.datasets.haberman())
+    >>> ti.cal_plot_logistic(fit.augment(ti.datasets.haberman()), "Survival").data.height
+    101
+    """
+    FLAG.check("smooth", smooth)
+    given = Predictions.of(data, truth, case_weights, by, parameters)
+    request = _request(given, columns, estimate, event, event_level, na_rm)
+    style = _Style(conf_level, include_ribbon, include_rug, include_points=False)
+
+    def smoother(risks: Risks, grid: Floats) -> tuple[Floats, Floats]:
+        curve = regression_on(risks.p, risks.is_event * 1.0, risks.weights, is_binary=True, smooth=smooth)
+        return curve.at(grid), curve.errors_at(grid)
+
+    def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
+        table = smooth_table(
+            Risks.of(scored, level, is_frequency=request.has_frequencies), smoother, conf_level
+        )
+        return table.rename(
+            dict(zip(SMOOTH_CURVE, (_CURVE.x, _CURVE.y, "lower", "upper"), strict=True))
+        ).drop_nans()
+
+    return _plot(given, request, tabulate, _CURVE, style)
+
+
+def _request(
+    given: Predictions,
+    columns: tuple[Columns, ...],
+    estimate: str | None,
+    event: Label | None,
+    event_level: EventLevel | Literal["auto"] | None,
+    na_rm: bool,
+) -> MetricArguments:
+    choice = EventChoice(event, None if event_level == "auto" else event_level)
+    return MetricArguments(given.truth, columns, estimate, given.case_weights, choice, na_rm)
+
+
+class _Axes(NamedTuple):
+    """The columns of a table that are plotted, and its first column after those of the groups."""
+
+    x: str
+    y: str
+    first: str
+    x_label: str
+
+
+_BINS = _Axes("predicted_mean", "event_rate", "predicted_midpoint", "mean predicted probability")
+_CURVE = _Axes("estimate", "prob", "estimate", "predicted probability")
 
 
 @attrs.frozen
@@ -101,27 +184,38 @@ class _Style:
     include_points: bool = attrs.field(validator=FLAG)
 
 
+def _plot_bins(
+    given: Predictions, request: MetricArguments, bins: CalibrationBins, style: _Style
+) -> "ggplot":
+    def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
+        own = bins.suited_to(scored.probabilities[level], scored.weights)
+        table = reliability_table(scored, level, own, style.conf_level, is_frequency=request.has_frequencies)
+        fills_one_bin = own.binning == "width" and table.height == 1 < len(own.lower)
+        if fills_one_bin and np.ptp(scored.probabilities[level]):
+            warn('All the probabilities fall in one bin. Pass binning="count" to spread them out.')
+        return table
+
+    return _plot(given, request, tabulate, _BINS, style)
+
+
 def _plot(
-    data: MetricData, request: MetricArguments, by: "Columns | None", bins: CalibrationBins, style: _Style
+    given: Predictions, request: MetricArguments, tabulate: Tabulate, axes: _Axes, style: _Style
 ) -> "ggplot":
     import plotnine as p9
 
     rugs: list[pl.DataFrame] = []  # one for each panel, in order
 
-    def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
-        table = reliability_table(scored, level, bins, style.conf_level, is_frequency=request.has_frequencies)
-        fills_one_bin = bins.binning == "width" and table.height == 1 < len(bins.lower)
-        if fills_one_bin and np.ptp(scored.probabilities[level]):
-            warn('All the probabilities fall in one bin. Pass binning="count" to spread them out.')
-        if style.include_rug:
-            rugs.append(_rug(scored, level, _axis_limits(table)[0]))
+    def with_rug(scored: ScoredClasses, level: int) -> pl.DataFrame:
+        table = tabulate(scored, level)
+        if style.include_rug and table.height:
+            rugs.append(_rug(scored, level, _axis_limits(table, axes)[0]))
         return table
 
-    table = curve_table(data, request, by, tabulate, probabilities=True)
-    keys = table.columns[: table.columns.index("predicted_midpoint")]
+    table = curve_table(given.frame, request, given.keys or None, with_rug, probabilities=True)
+    keys = table.columns[: table.columns.index(axes.first)]
     panels, corners = [], []
     for part in split_by(table, keys):
-        name, (right, top) = pl.lit(label_text(part, keys)).alias("panel"), _axis_limits(part)
+        name, (right, top) = pl.lit(label_text(part, keys)).alias("panel"), _axis_limits(part, axes)
         panels.append(part.with_columns(name, pl.col("upper").clip(upper_bound=top).alias("ceiling")))
         corners.append(pl.DataFrame({"x": [0.0, right], "y": [0.0, top]}).with_columns(name))
     table = as_ordered_enums(pl.concat(panels), "panel")
@@ -147,15 +241,13 @@ def _plot(
             layers.append(p9.geom_rug(p9.aes("x"), rug, sides=side, **rug_style))
     if keys:
         layers.append(p9.facet_wrap("panel", scales="free"))
-    labels = p9.labs(x="mean predicted probability", y="event rate")
-    return with_theme(
-        p9.ggplot(table, p9.aes("predicted_mean", "event_rate")), *layers, labels, panel_spacing=0.025
-    )
+    labels = p9.labs(x=axes.x_label, y="event rate")
+    return with_theme(p9.ggplot(table, p9.aes(axes.x, axes.y)), *layers, labels, panel_spacing=0.025)
 
 
-def _axis_limits(table: pl.DataFrame) -> tuple[float, float]:
+def _axis_limits(table: pl.DataFrame, axes: _Axes) -> tuple[float, float]:
     """Where a panel's axes end. The wide interval of a nearly empty bin is cut off, or it would set the scale."""
-    x, y, upper = (table[name].to_numpy() for name in ("predicted_mean", "event_rate", "upper"))
+    x, y, upper = (table[name].to_numpy() for name in (axes.x, axes.y, "upper"))
     right = min(float(x.max()) * _MARGIN, 1.0) or 1.0
     highest = max(right, float(y.max()) * _MARGIN)
     return right, min(max(highest, min(float(upper.max()), 1.5 * highest)), 1.0)

@@ -8,11 +8,13 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 from tidyimb.metrics.curves.curve_table import LEVEL
+from tidyimb.metrics.curves.smooth import SMOOTH_CURVE
 from tidyimb.plots.lines import (
     BLUE,
     GREY,
     as_ordered_enums,
     color_scale,
+    fill_scale,
     label_columns,
     label_text,
     split_by,
@@ -179,6 +181,27 @@ def plot_decision(curve: pl.DataFrame) -> "ggplot":
     heights = p9.coord_cartesian(ylim=(-top / 4, top) if top else None)
     caption = p9.labs(caption="Dashed: treat all. Flat at 0: treat none.")
     return lines.plot("threshold", "net benefit", references, heights, caption)
+
+
+def plot_smooth_calibration(curve: pl.DataFrame) -> "ggplot":
+    import plotnine as p9
+
+    predicted, observed, lower, upper = map(pl.col, SMOOTH_CURVE)
+    lines = _Lines.of(
+        curve, SMOOTH_CURVE, sort_by=predicted, x=predicted, y=observed, lower=lower, upper=upper
+    )
+    # A wide interval is cut off, or it would set the scale.
+    ceiling = 1.5 * pl.max_horizontal("x", "y").max().over("panel")
+    band = lines.points.with_columns(pl.col("upper").clip(upper_bound=ceiling))
+    mapping, fixed = ({"fill": "line"}, {}) if lines.legend else ({}, {"fill": BLUE})
+    ribbon = p9.geom_ribbon(
+        p9.aes(ymin="lower", ymax="upper", **mapping), band, alpha=0.15, show_legend=False, **fixed
+    )
+    fills = fill_scale(band["line"].n_unique()) if lines.legend else []
+    origin = p9.expand_limits(x=0, y=0)
+    return lines.plot(
+        "predicted probability", "event rate", [_diagonal(), ribbon], origin, *fills, scales="free"
+    )
 
 
 def plot_threshold_perf(results: pl.DataFrame) -> "ggplot":

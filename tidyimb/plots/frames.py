@@ -8,8 +8,10 @@ import polars as pl
 
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import format_list
+from tidyimb.metrics.curves.smooth import SMOOTH_CURVE
 from tidyimb.plots import curves
 from tidyimb.plots.intervals import plot_comparison, plot_groups, plot_intervals
+from tidyimb.plots.optimism import OPTIMISM, plot_optimism
 from tidyimb.verbs.functions import plot_of
 
 if TYPE_CHECKING:
@@ -25,6 +27,8 @@ _PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = [
     (curves.GAIN, curves.plot_gain),
     (curves.LIFT, curves.plot_lift),
     (curves.DECISION, curves.plot_decision),
+    (SMOOTH_CURVE, curves.plot_smooth_calibration),
+    (OPTIMISM, plot_optimism),
     (curves.THRESHOLD_PERF, curves.plot_threshold_perf),
 ]
 

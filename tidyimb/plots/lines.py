@@ -91,3 +91,9 @@ def color_scale(lines: int) -> list[Any]:
     import plotnine as p9
 
     return [p9.scale_color_manual(_COLORS[:lines])] if lines <= len(_COLORS) else []
+
+
+def fill_scale(lines: int) -> list[Any]:
+    import plotnine as p9
+
+    return [p9.scale_fill_manual(_COLORS[:lines])] if lines <= len(_COLORS) else []

@@ -9,6 +9,7 @@ from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import OneOf
 from tidyimb.core.errors import warn
 from tidyimb.core.saved import saved_as
+from tidyimb.metrics.curves.risks import probability_bounds
 from tidyimb.metrics.tables import ScoreTable
 from tidyimb.numerics import irls
 from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, TailorInputs
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from tidyimb.postprocess.tailor import Tailor
 
 Method = Literal["logistic", "isotonic", "beta"]
-
-_EPSILON = float(np.finfo(np.float64).eps)
 
 
 def adjust_probability_calibration(self: "Tailor", method: Method = "logistic") -> "Tailor":
@@ -56,9 +55,9 @@ class Calibration(Adjustment):
         for code in [classes.event_index] if len(classes.levels) == 2 else range(len(classes.levels)):
             p, is_event = probabilities[:, code], rows.truth == code
             if self.method == "isotonic":
-                curves[code] = _isotonic(p, is_event, rows.frequencies)
+                curves[code] = isotonic_curve(p, is_event, rows.frequencies)
             else:
-                curves[code] = _logistic(p, is_event, rows.frequencies, self.method)
+                curves[code] = sigmoid_curve(p, is_event, rows.frequencies, self.method)
             ends = np.array([p.min(), p.max()])  # no curve falls
             if np.ptp(ends) and not np.ptp(curves[code].at(ends)):
                 warn(
@@ -124,7 +123,7 @@ class FittedCalibration(FittedAdjustment):
         return f"Calibration: {self.method}, from {self.rows:,} held-out rows"
 
 
-def _isotonic(p: Floats, is_event: Bools, weights: Floats | None) -> Steps:
+def isotonic_curve(p: Floats, is_event: Bools, weights: Floats | None) -> Steps:
     from scipy.optimize import isotonic_regression
 
     scores, events, totals = ScoreTable.of(p, is_event, weights, every_score=True).counts_by_score()
@@ -133,8 +132,11 @@ def _isotonic(p: Floats, is_event: Bools, weights: Floats | None) -> Steps:
     return Steps(scores[ends].tolist(), fitted.x[ends].clip(0, 1).tolist())
 
 
-def _logistic(p: Floats, is_event: Bools, weights: Floats | None, method: Method) -> Sigmoid:
-    bounds = _least(p), 1 - _least(1 - p)
+def sigmoid_curve(
+    p: Floats, is_event: Bools, weights: Floats | None, method: Method, *, has_intercept: bool = True
+) -> Sigmoid:
+    """Without an intercept, the curve passes through (0.5, 0.5)."""
+    bounds = probability_bounds(p)
     p = p.clip(*bounds)
     if not ((p > p.compress(is_event).min()) & ~is_event).any():
         # The best slope would be infinite, so each row also counts a little for the other class (Platt, 1999).
@@ -142,11 +144,12 @@ def _logistic(p: Floats, is_event: Bools, weights: Floats | None, method: Method
         doubt = 1 / (np.where(is_event, weights[is_event].sum(), weights[~is_event].sum()) + 2)
         p, is_event = np.tile(p, 2), np.append(is_event, ~is_event)
         weights = np.append(weights * (1 - doubt), weights * doubt)
-    low_end, high_end = np.log(p), -np.log1p(-p)
+    shift = 0 if has_intercept else float(np.log(2))
+    low_end, high_end = np.log(p) + shift, -np.log1p(-p) - shift
     # Each row says which of `low` and `high` a coefficient stands for. A falling end is flattened.
     terms = np.eye(2) if method == "beta" else np.ones((1, 2))
-    while True:
-        x = np.ones((len(p), 1 + len(terms)), order="F")
+    while has_intercept or len(terms):
+        x = np.full((len(p), 1 + len(terms)), float(has_intercept), order="F")  # a column of 0 is left out
         for column, (of_low, of_high) in zip(x.T[1:], terms, strict=True):
             np.add(low_end if of_low else 0, high_end if of_high else 0, out=column)
         solution = irls.solve(x, is_event, weights, maxit=100, epsilon=1e-10)
@@ -154,10 +157,6 @@ def _logistic(p: Floats, is_event: Bools, weights: Floats | None, method: Method
         coefficients[solution.kept] = solution.coefficients
         if (coefficients[1:] >= 0).all():
             low, high = coefficients[1:] @ terms
-            return Sigmoid(float(coefficients[0]), float(low), float(high), bounds)
+            return Sigmoid(float(coefficients[0] + (low - high) * shift), float(low), float(high), bounds)
         terms = np.delete(terms, coefficients[1:].argmin(), axis=0)
-
-
-def _least(p: Floats) -> float:
-    """Where a model gives exactly 0, as forests do, that stands for a little less than its least other value."""
-    return max(float(p[p > 0].min(initial=0.5)) / 2, _EPSILON) if (p == 0).any() else _EPSILON
+    return Sigmoid(0.0, 0.0, 0.0, bounds)

@@ -95,7 +95,7 @@ class ScoreResampler:
 
     def measure(self, metric: Metric, estimator: str, resamples: ScoreTable) -> Floats:
         assert isinstance(metric.scorer, Area)
-        return metric.scorer.of_table(resamples)
+        return metric.scorer.of_table(resamples, **metric.options)
 
 
 @attrs.frozen(eq=False)

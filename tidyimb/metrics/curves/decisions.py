@@ -22,7 +22,13 @@ from tidyimb.metrics.tables import Counts
 from tidyimb.selectors import Columns
 
 _UPPER_HALF = np.arange(20, 41) / 40
-_PERCENTS = np.arange(100) / 100
+# The grids from which a decision curve takes its default, by where they end.
+_GRIDS = {
+    step / 10**power: np.arange(100) * step / 10 ** (power + 2)
+    for power in range(1, 7)
+    for step in (10, 5, 2)
+}
+_LEAST_BENEFIT, _LEAST_REACH = 0.05, 3  # as multiples of the share of events
 
 
 @rate("the rows are all of one class", "minimize", range=(0, 2))
@@ -122,14 +128,18 @@ def decision_curve(
     `.net_benefit` is (tp - fp * t / (1 - t)) / n. A model is of use where that beats both acting on every row,
     `.treat_all`, and on none, `.treat_none`, which is 0.
 
-    `thresholds` lie below 1, by default from 0 to 0.99 in steps of 0.01. Other arguments are as for
-    :func:`roc_curve`.
+    `thresholds` lie below 1. By default there are 100, in even steps from 0 to below 1, 0.5, 0.2, 0.1 and so on. The
+    range is the shortest that reaches three times the share of events, and beyond which no group's net benefit is
+    above 5% of that share. Other arguments are as for :func:`roc_curve`.
 
     >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
     >>> ti.decision_curve(scores, "y", thresholds=0.2).row(0, named=True)
     {'.threshold': 0.2, '.net_benefit': 0.4375, '.treat_all': 0.375, '.treat_none': 0.0}
     """
-    grid = _PERCENTS if thresholds is None else read_thresholds(thresholds, Number(at_least=0, below=1))
+    if thresholds is None:
+        grid = np.unique(list(_GRIDS.values()))
+    else:
+        grid = read_thresholds(thresholds, Number(at_least=0, below=1))
     odds = grid / (1 - grid)
 
     def tabulate(scored: ScoredClasses, level: int) -> pl.DataFrame:
@@ -145,4 +155,14 @@ def decision_curve(
         )
 
     request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
-    return curve_table(data, request, by, tabulate, probabilities=True)
+    curve = curve_table(data, request, by, tabulate, probabilities=True)
+    return _useful_range(curve, len(grid)) if thresholds is None else curve
+
+
+def _useful_range(curve: pl.DataFrame, points: int) -> pl.DataFrame:
+    """The rows of one of the default grids, from stacked curves that each have the `points` of them all."""
+    shares = curve[".treat_all"].to_numpy()[::points].repeat(points)  # at the threshold 0
+    is_useful = curve[".net_benefit"].to_numpy() > _LEAST_BENEFIT * shares
+    reach = max(curve[".threshold"].to_numpy()[is_useful].max(initial=0), _LEAST_REACH * shares.max())
+    end = min((end for end in _GRIDS if end > reach > 0), default=1)
+    return curve.filter(pl.col(".threshold").is_in(_GRIDS[end].tolist()))

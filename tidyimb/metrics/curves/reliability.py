@@ -11,7 +11,7 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import Number, OneOf
 from tidyimb.metrics.scored import ScoredClasses
 
-Binning = Literal["width", "count"]
+Binning = Literal["auto", "width", "count"]
 
 _MAX_BINS = 10_000
 
@@ -23,7 +23,7 @@ class CalibrationBins:
     lower: Floats
     upper: Floats
     overlap: bool
-    binning: Binning = attrs.field(validator=OneOf("width", "count"))
+    binning: Binning = attrs.field(validator=OneOf("auto", "width", "count"))
 
     @classmethod
     def breaks(cls, num_breaks: int, binning: Binning) -> Self:
@@ -40,8 +40,15 @@ class CalibrationBins:
         lower, upper = ((centres + side * window_size / 2).round(12).clip(0, 1) for side in (-1, 1))
         return cls(lower, upper, True, binning)
 
+    def suited_to(self, scores: Floats, weights: Floats | None) -> Self:
+        """With "auto" settled: equal widths, unless over half of the rows lie in one tenth of the range."""
+        if self.binning != "auto":
+            return self
+        tenths = np.bincount((scores * 10).astype(np.intp).clip(max=9), weights)
+        return attrs.evolve(self, binning="count" if tenths.max() > tenths.sum() / 2 else "width")
+
     def spans(self, places: Floats) -> tuple[Ints, Ints]:
-        """Where each bin starts and stops among ascending places. CalibrationBins that do not overlap share no edge."""
+        """Where each bin starts and stops among ascending places. Bins that do not overlap share no edge."""
         starts = places.searchsorted(self.lower)
         stops = (
             places.searchsorted(self.upper, "right") if self.overlap else np.append(starts[1:], len(places))

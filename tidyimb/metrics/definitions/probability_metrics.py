@@ -25,15 +25,16 @@ _ONE_CLASS = "the rows are all of one class"
 class Area:
     """The scorer of a metric that is read off the sorted-score table."""
 
-    of_table: Callable[[ScoreTable], Floats]
+    of_table: Callable[..., Floats]  # takes the table and the options
 
-    def __call__(self, scored: ScoredClasses, estimator: str) -> Floats | float:
+    def __call__(self, scored: ScoredClasses, estimator: str, **options: Any) -> Floats | float:
         if estimator == "binary":
-            return self.of_table(scored.score_table())
+            return self.of_table(scored.score_table(), **options)
         scored = attrs.evolve(scored, probabilities=scored.all_probabilities())
         if estimator == "hand_till":
             return self._over_pairs(scored)
-        areas = np.array([self.of_table(scored.score_table(level)) for level in range(len(scored.levels))])
+        tables = map(scored.score_table, range(len(scored.levels)))
+        areas = np.array([self.of_table(table, **options) for table in tables])
         return average_classes(areas, scored.class_totals, scored.levels, estimator)
 
     def _over_pairs(self, scored: ScoredClasses) -> float:
@@ -59,16 +60,21 @@ class MeanLoss:
         return sum(self.terms(scored, estimator, **options))
 
 
-def _area(
-    undefined_when: str, *, of_event: bool, estimators: tuple[str, ...] = _AVERAGES, lowest: float = 0
-) -> Callable[[Callable[[ScoreTable], Floats]], Metric]:
+def area(
+    undefined_when: str,
+    *,
+    of_event: bool,
+    estimators: tuple[str, ...] = _AVERAGES,
+    range: tuple[float, float] = (0, 1),
+) -> Callable[[Callable[..., Floats]], Metric]:
+    """Turn a function of the sorted-score table into a metric."""
     needs = MetricInputs(scores=True, event=of_event)
     return metric(
-        "maximize", needs, range=(lowest, 1), estimators=estimators, undefined_when=undefined_when, adapt=Area
+        "maximize", needs, range=range, estimators=estimators, undefined_when=undefined_when, adapt=Area
     )
 
 
-@_area(_ONE_CLASS, of_event=False, estimators=("hand_till", *_AVERAGES))
+@area(_ONE_CLASS, of_event=False, estimators=("hand_till", *_AVERAGES))
 def roc_auc(table: ScoreTable) -> Floats:
     """The area under the ROC curve, which is the chance that an event gets a higher score than another row.
 
@@ -78,19 +84,19 @@ def roc_auc(table: ScoreTable) -> Floats:
     return table.roc_area()
 
 
-@_area(_ONE_CLASS, of_event=False, lowest=-1)
+@area(_ONE_CLASS, of_event=False, range=(-1, 1))
 def gain_capture(table: ScoreTable) -> Floats:
     """The area between the gain curve and chance, as a share of the most possible. It is the Gini coefficient."""
     return 2 * table.roc_area() - 1
 
 
-@_area("no row is an event", of_event=True)
+@area("no row is an event", of_event=True)
 def average_precision(table: ScoreTable) -> Floats:
     """The mean of the precision at each event's score. A model that knows nothing gets the share of events."""
     return table.average_precision()
 
 
-@_area("no row is an event", of_event=True)
+@area("no row is an event", of_event=True)
 def pr_auc(table: ScoreTable) -> Floats:
     """The area under the precision-recall curve, by trapezoids, as in R.
 

@@ -1,6 +1,13 @@
 """R's names for the metrics of plain vectors."""
 
-from tidyimb.metrics.definitions import class_metrics, numeric_metrics, probability_metrics, rates
+from tidyimb.metrics.definitions import (
+    calibration_metrics,
+    class_metrics,
+    numeric_metrics,
+    probability_metrics,
+    ranking_metrics,
+    rates,
+)
 
 precision_vec = rates.precision.vec
 recall_vec = rates.recall.vec
@@ -26,6 +33,15 @@ gain_capture_vec = probability_metrics.gain_capture.vec
 brier_class_vec = probability_metrics.brier_class.vec
 mn_log_loss_vec = probability_metrics.mn_log_loss.vec
 classification_cost_vec = probability_metrics.classification_cost.vec
+partial_roc_auc_vec = ranking_metrics.partial_roc_auc.vec
+ks_statistic_vec = ranking_metrics.ks_statistic.vec
+precision_at_k_vec = ranking_metrics.precision_at_k.vec
+recall_at_k_vec = ranking_metrics.recall_at_k.vec
+lift_at_k_vec = ranking_metrics.lift_at_k.vec
+cal_intercept_vec = calibration_metrics.cal_intercept.vec
+cal_slope_vec = calibration_metrics.cal_slope.vec
+oe_ratio_vec = calibration_metrics.oe_ratio.vec
+ici_vec = calibration_metrics.ici.vec
 rmse_vec = numeric_metrics.rmse.vec
 mae_vec = numeric_metrics.mae.vec
 rsq_vec = numeric_metrics.rsq.vec

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Ints
+from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.checks import COUNT, FLAG, POSITIVE, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.placeholders import fill_checked
@@ -57,10 +57,10 @@ def select_by_one_std_err(
     Name the parameters by which to sort from simple to complex: `"tree_depth"`, or for descending `"-penalty"`.
     """
     ranked, column, order, is_complete = _ranked(self, metric)
-    mean, best = ranked._table.mean[:, column], order[0]
+    losses, best = _losses(ranked, column), order[0]
     if np.isnan(margin := ranked._table.std_err[best, column]):
         raise DataError("A standard error needs at least two resamples. Use select_by_pct_loss().")
-    return _simplest(self, is_complete & (np.abs(mean - mean[best]) <= margin), simplest_first)
+    return _simplest(self, is_complete & (np.abs(losses - losses[best]) <= margin), simplest_first)
 
 
 def select_by_pct_loss(
@@ -69,8 +69,9 @@ def select_by_pct_loss(
     """The simplest candidate that is less than `limit` percent worse than the best. See `select_by_one_std_err`."""
     POSITIVE.check("limit", limit)
     ranked, column, order, is_complete = _ranked(self, metric)
-    mean, best = ranked._table.mean[:, column], ranked._table.mean[order[0], column]
-    is_close = (np.abs(mean - best) < abs(best) * limit / 100) | (mean == best)
+    losses, best = _losses(ranked, column), order[0]
+    margin = abs(ranked._table.mean[best, column]) * limit / 100
+    is_close = (np.abs(losses - losses[best]) < margin) | (losses == losses[best])
     return _simplest(self, is_complete & is_close, simplest_first)
 
 
@@ -132,6 +133,11 @@ def _ranked(results: "TuneResults", metric: MetricName) -> tuple["TuneResults", 
         table.held_out[:, :, column], table.skipped, metrics._members[column]
     )
     return attrs.evolve(results, table=table), column, order, is_complete
+
+
+def _losses(results: "TuneResults", column: int) -> Floats:
+    table = results._table
+    return table.study.scoring.metrics._members[column]._loss(table.mean[:, column])
 
 
 def _values(results: "TuneResults", position: int) -> pl.DataFrame:

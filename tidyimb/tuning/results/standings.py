@@ -29,5 +29,4 @@ def rank_candidates(estimates: Floats, skipped: Ints, metric: Metric) -> tuple[I
         raise DataError(f"Every candidate {lack} See collect_notes().")
     counts = has_value.sum(axis=0)
     mean = np.nansum(estimates, axis=0) / np.where(counts, counts, np.nan)
-    losses = -mean if metric.direction == "maximize" else mean
-    return np.lexsort((losses, skipped, counts == 0, ~is_complete)), is_complete
+    return np.lexsort((metric._loss(mean), skipped, counts == 0, ~is_complete)), is_complete

@@ -165,6 +165,6 @@ def _continued(
 def _gains(table: TrialTable, column: int) -> Floats:
     """Each candidate's mean, the higher the better. One that cannot win counts as the worst, to steer away from it."""
     metric = table.study.scoring.metrics._members[column]
-    gains = table.mean[:, column] * (1 if metric.direction == "maximize" else -1)
+    gains = -metric._loss(table.mean[:, column])
     usable = complete_candidates(table.held_out[:, :, column], table.skipped) & np.isfinite(gains)
     return np.where(usable, gains, gains[usable].min() if usable.any() else 0)

@@ -176,8 +176,8 @@ class Race:
         self.ties += is_past_burn_in and len(running) == 2
         self.stage = self.next_stage
         scores = self.table.estimates[self.order[: self.stage]][:, running, self.column]
-        if self.table.study.scoring.metrics._members[self.column].direction == "minimize":
-            scores = -scores
+        metric = self.table.study.scoring.metrics._members[self.column]
+        scores = -metric._loss(scores, self.table.mean[running, self.column])
         scores[:, self.table.skipped[running] > 0] = (
             np.nan
         )  # a candidate that leaves rows unscored cannot win

@@ -15,6 +15,7 @@ from tidyimb.recipes.arguments import Options, interval_field, numbers_field, re
 from tidyimb.recipes.derived import numbered
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.expand.knots import find_knots, padded_knots
+from tidyimb.recipes.steps.expand.spline_pieces import Pieces
 from tidyimb.recipes.steps.expand.splines import FittedNs, NaturalSplines
 from tidyimb.selectors import Columns, all_numeric_predictors
 
@@ -36,7 +37,7 @@ def step_bs(
     """Replace columns (default: numeric predictors) by B-splines: `x_bs_1`, `x_bs_2`, ...
 
     There are `deg_free` of them, and at least `degree`. Beyond the training range the outer polynomials go on,
-    and grow fast. Knots and `options` are as for `step_ns`.
+    and grow fast. Knots, `options` and `tidy` are as for `step_ns`.
     """
     step = Bs(
         columns=columns or all_numeric_predictors(),
@@ -65,7 +66,7 @@ def step_spline_natural(
     """Replace columns (default: numeric predictors) by `deg_free` natural splines: `x_01`, `x_02`, ...
 
     They span the same curves as those of `step_ns`, in the basis of R's splines2. With `complete_set`, they span
-    the constant too. `options` takes "knots" and "Boundary_knots".
+    the constant too. `options` takes "knots" and "Boundary_knots". `tidy` is as for `step_ns`.
     """
     step = SplineNatural(
         columns=columns or all_numeric_predictors(),
@@ -95,8 +96,14 @@ class BSplines:
         """A row for each spline."""
         from scipy.interpolate import BSpline
 
-        used = np.eye(len(self.knots) - self.degree - 1)[:, 0 if self.intercept else 1 :]
-        return np.asarray(BSpline(self.knots, used, self.degree)(x)).T
+        return np.asarray(BSpline(self.knots, self._used, self.degree)(x)).T
+
+    def pieces(self) -> Pieces:
+        return Pieces.of(self.knots, self._used, self.degree).with_open_ends()
+
+    @property
+    def _used(self) -> Floats:
+        return np.eye(len(self.knots) - self.degree - 1)[:, 0 if self.intercept else 1 :]
 
 
 @saved_as("step.bs")

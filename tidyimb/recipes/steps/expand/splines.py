@@ -1,7 +1,7 @@
 """Natural cubic splines."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
@@ -15,6 +15,7 @@ from tidyimb.recipes.arguments import Options, interval_field, numbers_field, re
 from tidyimb.recipes.derived import FittedExpansion, numbered
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.recipes.steps.expand.knots import find_knots, padded_knots
+from tidyimb.recipes.steps.expand.spline_pieces import Pieces, pieces_table
 from tidyimb.selectors import Columns, all_numeric_predictors
 
 if TYPE_CHECKING:
@@ -36,6 +37,10 @@ def step_ns(
     The knots are quantiles of the training values, and beyond their range the splines are straight. Knots
     that fall on an end of that range are left out, with a warning, which gives fewer columns. `options` takes
     "knots" (which overrides `deg_free`), "Boundary_knots" and "intercept". A missing value gives nulls.
+
+    `tidy` gives each column's `knots`, with the boundaries first and last. With `type="polynomials"` it gives each new
+    `column` as an equation: from `lower` to below `upper`, it is `c0 + c1 * d + c2 * d**2 + c3 * d**3`, where `d` is
+    the value less `origin`.
     """
     step = Ns(
         columns=columns or all_numeric_predictors(),
@@ -54,6 +59,10 @@ def step_ns(
 class NaturalSplines:
     knots: list[float]  # with each boundary four times, as cubic B-splines need
     coefficients: list[list[float]]  # a row for each B-spline, and a column for each natural spline
+
+    @property
+    def degree(self) -> int:
+        return 3
 
     @classmethod
     def of(cls, knots: Sequence[float], *, intercept: bool) -> Self:
@@ -75,6 +84,9 @@ class NaturalSplines:
         for end, beyond in zip(ends, (x < ends[0], x > ends[1]), strict=True):
             values[beyond] += np.outer(x[beyond] - end, splines(end, nu=1))
         return values.T
+
+    def pieces(self) -> Pieces:
+        return Pieces.of(self.knots, np.array(self.coefficients), 3).with_straight_ends()
 
 
 @saved_as("step.ns")
@@ -107,3 +119,11 @@ class FittedNs(FittedExpansion):
 
     def basis(self, name: str, x: Floats) -> Floats:
         return self.splines[name].at(x)
+
+    def tidy(self) -> Mapping[str, Any] | None:
+        knots = [its.knots[its.degree : -its.degree] for its in self.splines.values()]
+        return {"terms": list(self.splines), "knots": knots} if knots else None
+
+    def tidy_types(self) -> Mapping[str, Mapping[str, Any]]:
+        pieces = {name: its.pieces() for name, its in self.splines.items()}
+        return {"polynomials": pieces_table(pieces, self.names)}

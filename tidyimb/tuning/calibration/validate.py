@@ -1,0 +1,242 @@
+"""Measuring by resampling whether a calibration helps."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import attrs
+import polars as pl
+
+from tidyimb.core.checks import FLAG, check_type, public, public_methods
+from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings, warn
+from tidyimb.core.text import pluralize
+from tidyimb.data.display import Titled
+from tidyimb.data.predictions import PRED_CLASS
+from tidyimb.metrics.definitions.numeric_metrics import rmse
+from tidyimb.metrics.definitions.probability_metrics import brier_class
+from tidyimb.selectors import Columns
+from tidyimb.splits.resamples import APPARENT, Resamples
+from tidyimb.tuning.calibration import estimate as estimators
+from tidyimb.tuning.calibration.calibrator import Calibrator
+from tidyimb.tuning.calibration.predictions import Predictions
+from tidyimb.tuning.execution.study import Metrics, as_metric_set
+from tidyimb.tuning.results.predictions import ROW
+from tidyimb.tuning.results.tune_results import TuneResults
+
+Resampled: TypeAlias = Resamples | TuneResults
+
+_TYPES = pl.Enum(["uncalibrated", "calibrated"])
+
+
+@public_methods
+@attrs.frozen(eq=False, repr=False, slots=False)
+class CalibrationResults(Titled):
+    """What the `cal_validate_*` functions give: metrics on each resample, before and after calibration."""
+
+    _title: str
+    _ids: list[str]
+    _metrics: pl.DataFrame
+    _predictions: pl.DataFrame | None
+
+    def collect_metrics(self, *, summarize: bool = True) -> pl.DataFrame:
+        """The `mean`, `n` and `std_err` of each metric and `.type`, or with `summarize=False` each `.estimate`."""
+        FLAG.check("summarize", summarize)
+        if not summarize:
+            return self._metrics.clone()
+        values = pl.col(".estimate")
+        keys = [name for name in self._metrics.columns if name not in (*self._ids, ".estimate")]
+        return self._metrics.group_by(keys, maintain_order=True).agg(
+            mean=values.mean(), n=values.count().cast(pl.Int64), std_err=values.std() / values.count().sqrt()
+        )
+
+    def collect_predictions(self) -> pl.DataFrame:
+        """Each resample's assessment rows, once for each `.type`. It needs `save_pred=True`."""
+        if self._predictions is None:
+            raise ArgumentError("No predictions were saved. Pass save_pred=True.")
+        return self._predictions.clone()
+
+    def _heading(self) -> str:
+        return self._title
+
+    def _shown(self) -> pl.DataFrame:
+        return self.collect_metrics()
+
+
+@public
+def cal_validate_logistic(
+    data: Resampled,
+    truth: str = "",
+    estimate: "Columns | None" = None,
+    metrics: Metrics = None,
+    save_pred: bool = False,
+    **options: Any,
+) -> CalibrationResults:
+    """Learn :func:`cal_estimate_logistic` on each resample's analysis rows, and score it on the assessment rows.
+
+    Args:
+        data: The results of `fit_resamples` with saved predictions, whose own resamples are used again, so that groups
+            and times are obeyed. Or resamples of a frame of held-out predictions.
+        truth: The column of true outcomes. Results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        metrics: By default `brier_class`, or for regression `rmse`. Class metrics score the likeliest class after
+            calibration, whatever threshold was used before it.
+        save_pred: Keep the predictions, for `collect_predictions`.
+        options: Those of the `cal_estimate_*` function, such as `smooth`, `by` and `case_weights`.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_upsample(), ti.logistic_reg())
+    >>> results = wf.fit_resamples(folds, control=ti.control_resamples(save_pred=True))
+    >>> scores = ti.cal_validate_logistic(results, smooth=False).collect_metrics()
+    >>> scores.select(".type", pl.col("mean").round(1)).rows()
+    [('uncalibrated', 0.2), ('calibrated', 0.2)]
+    """
+    return _validate(estimators.cal_estimate_logistic, data, truth, estimate, metrics, save_pred, options)
+
+
+@public
+def cal_validate_isotonic(
+    data: Resampled,
+    truth: str = "",
+    estimate: "Columns | None" = None,
+    metrics: Metrics = None,
+    save_pred: bool = False,
+    **options: Any,
+) -> CalibrationResults:
+    """Resample :func:`cal_estimate_isotonic`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    return _validate(estimators.cal_estimate_isotonic, data, truth, estimate, metrics, save_pred, options)
+
+
+@public
+def cal_validate_isotonic_boot(
+    data: Resampled,
+    truth: str = "",
+    estimate: "Columns | None" = None,
+    metrics: Metrics = None,
+    save_pred: bool = False,
+    **options: Any,
+) -> CalibrationResults:
+    """Resample :func:`cal_estimate_isotonic_boot`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    return _validate(
+        estimators.cal_estimate_isotonic_boot, data, truth, estimate, metrics, save_pred, options
+    )
+
+
+@public
+def cal_validate_beta(
+    data: Resampled,
+    truth: str = "",
+    estimate: "Columns | None" = None,
+    metrics: Metrics = None,
+    save_pred: bool = False,
+    **options: Any,
+) -> CalibrationResults:
+    """Resample :func:`cal_estimate_beta`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    return _validate(estimators.cal_estimate_beta, data, truth, estimate, metrics, save_pred, options)
+
+
+@public
+def cal_validate_multinomial(
+    data: Resampled,
+    truth: str = "",
+    estimate: "Columns | None" = None,
+    metrics: Metrics = None,
+    save_pred: bool = False,
+    **options: Any,
+) -> CalibrationResults:
+    """Resample :func:`cal_estimate_multinomial`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    return _validate(estimators.cal_estimate_multinomial, data, truth, estimate, metrics, save_pred, options)
+
+
+@public
+def cal_validate_linear(
+    data: Resampled,
+    truth: str = "",
+    estimate: "Columns | None" = None,
+    metrics: Metrics = None,
+    save_pred: bool = False,
+    **options: Any,
+) -> CalibrationResults:
+    """Resample :func:`cal_estimate_linear`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    return _validate(estimators.cal_estimate_linear, data, truth, estimate, metrics, save_pred, options)
+
+
+@public
+def cal_validate_none(
+    data: Resampled,
+    truth: str = "",
+    estimate: "Columns | None" = None,
+    metrics: Metrics = None,
+    save_pred: bool = False,
+    **options: Any,
+) -> CalibrationResults:
+    """Resample :func:`cal_estimate_none`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    return _validate(estimators.cal_estimate_none, data, truth, estimate, metrics, save_pred, options)
+
+
+def _validate(
+    learn: Callable[..., Calibrator],
+    data: Resampled,
+    truth: str,
+    estimate: "Columns | None",
+    metrics: Metrics,
+    save_pred: bool,
+    options: dict[str, Any],
+) -> CalibrationResults:
+    FLAG.check("save_pred", save_pred)
+    resamples, given = _resampled_predictions(data, truth, options.pop("case_weights", None))
+    weights, ids = given.case_weights, resamples.ids
+    scores, predictions, failures = [], [], []
+    with summarised_warnings(f"The {pluralize(len(resamples), 'resample')}"):
+        for position, split in enumerate(resamples):
+            if ids["id"][position] == APPARENT:
+                continue
+            try:
+                training = given.frame[split.analysis_rows]
+                calibrator = learn(training, given.truth, estimate=estimate, case_weights=weights, **options)
+                before = given.frame[split.assessment_rows]
+                after = calibrator._apply(before, PRED_CLASS)
+            except DataError as error:  # forward in time, the first analysis rows were never predicted
+                failures.append(error)
+                continue
+            chosen = as_metric_set(
+                (brier_class if calibrator.levels else rmse) if metrics is None else metrics
+            )
+            columns = [name for name in calibrator.columns if name in before and estimate is not None]
+            for type, rows in zip(_TYPES.categories, (before, after), strict=True):
+                labels = [
+                    *(pl.lit(id[position]).alias(id.name) for id in ids),
+                    pl.lit(type, _TYPES).alias(".type"),
+                ]
+                named = columns if chosen._joint_needs.scores or not calibrator.levels else []
+                scores.append(chosen(rows, given.truth, *named, case_weights=weights).with_columns(labels))
+                if save_pred:
+                    predictions.append(rows.with_columns(*labels, pl.Series(ROW, split.assessment_rows)))
+    if not scores:
+        raise failures[0]
+    if failures:
+        warn(f"{pluralize(len(failures), 'resample')} could not be calibrated. {failures[0]}")
+    first = pl.selectors.by_name(*ids.columns, ".metric", ".type")
+    return CalibrationResults(
+        f"Calibration ({calibrator.method}) on {resamples.title}.",
+        ids.columns,
+        pl.concat(scores).select(first, ~first).sort(".type", maintain_order=True),
+        pl.concat(predictions, how="diagonal_relaxed") if save_pred else None,
+    )
+
+
+def _resampled_predictions(data: Resampled, truth: str, case_weights: Any) -> tuple[Resamples, Predictions]:
+    """The resamples, and a frame with a row for each of theirs."""
+    check_type(
+        "data", data, (Resamples, TuneResults), "resampling results, or resamples such as vfold_cv() makes"
+    )
+    if isinstance(data, Resamples):
+        resamples, given = data, Predictions.of(data.data, truth, case_weights)
+    else:
+        resamples, given = data._table.resamples, Predictions.of(data, truth, case_weights)
+        every_row = pl.select(pl.int_range(resamples.data.height).alias(ROW))
+        given = attrs.evolve(given, frame=every_row.join(given.frame, ROW, "left", maintain_order="left"))
+    if given.keys:
+        raise ArgumentError(
+            "These are the predictions of several candidates. Keep one, as with "
+            "results.filter_parameters(parameters=results.select_best())."
+        )
+    return resamples, given
