@@ -265,7 +265,7 @@ def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) 
         comparison._changes(each).with_columns(
             metric=pl.lit(
                 f"{textwrap.fill(readable_name(each), _LABEL_WIDTH)}\n"
-                f"({'higher' if each.direction == 'maximize' else 'lower'} is better)"
+                f"({each._better} is better)"
             )
         )
         for each in shown

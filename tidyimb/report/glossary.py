@@ -42,5 +42,4 @@ _METRICS = {
 def explain_metric(metric: Metric) -> str:
     if metric.name == "detection_prevalence":  # neither more nor less is better
         return _METRICS[metric.name]
-    better = "Higher" if metric.direction == "maximize" else "Lower"
-    return f"{_METRICS.get(metric.name, '')} {better} is better.".lstrip()
+    return f"{_METRICS.get(metric.name, '')} {metric._better.capitalize()} is better.".lstrip()

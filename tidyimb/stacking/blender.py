@@ -204,5 +204,5 @@ def _best(estimates: Floats, metric: Metric, blends: list[Blend], settings: list
                 f"The blend uses {settings[usable[0]][0]:g}, the largest that keeps a member."
             )
         return int(usable[0])
-    losses = scored.mean(axis=0) * (1 if metric.direction == "minimize" else -1)
+    losses = metric._loss(scored.mean(axis=0))
     return int(usable[np.isclose(losses, losses.min(), rtol=1e-7, atol=0).argmax()])

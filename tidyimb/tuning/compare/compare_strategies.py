@@ -109,6 +109,7 @@ def compare_strategies(
         post, goal = _read_threshold(threshold, outcome)
         scores = DEFAULT_METRICS if metrics is None else as_metric_set(metrics)
         ranked_by = scores._members[metric_column(scores, None)]
+        _check_has_one_good_side(ranked_by)
         if goal is not None and goal.name not in [metric.name for metric in scores.metrics]:
             scores = metric_set(*scores.metrics, goal)
         specs = named("models", _default_models(outcome) if models is None else models, ModelSpec, "models")
@@ -138,12 +139,21 @@ def refuse_amounts(outcome: Classes, dtype: pl.DataType) -> None:
         raise ArgumentError(f"Imbalance is a matter of classes, but {outcome.name!r} is an amount.")
 
 
+def _check_has_one_good_side(metric: Metric) -> None:
+    if metric._ideal is not None:
+        raise ArgumentError(
+            f"{metric} can be too high or too low, so a verdict cannot rest on it. "
+            "To see it in the table, put it in `metrics` after one such as brier_class."
+        )
+
+
 def _read_threshold(threshold: Metric | Tailor, outcome: Classes) -> tuple[Tailor | None, Metric | None]:
     """The tailor for every workflow, and the metric that its threshold serves."""
     if isinstance(threshold, Tailor):
         return threshold, next(
             (each.goal for each in threshold.adjustments if isinstance(each, Search)), None
         )
+    _check_has_one_good_side(threshold)
     if not outcome.has_event:
         return None, threshold
     goal = {threshold.direction: threshold}

@@ -180,6 +180,8 @@ class StrategyComparison(Titled):
         rows = self._long.filter(pl.col(".metric") == metric.label).with_columns(
             (pl.col(".lower", ".upper") * narrowing + pl.col(".difference") * (1 - narrowing)).name.keep()
         )
+        if metric._ideal is not None:
+            return _changes_of_distance(rows, metric._ideal)
         is_maximized = metric.direction == "maximize"
         most_gain, untreated = pl.col(".upper") if is_maximized else -pl.col(".lower"), pl.col("untreated")
         is_small = most_gain < self.smallest_gain * untreated.abs() - _ROUNDING
@@ -286,6 +288,16 @@ class StrategyComparison(Titled):
 
     def _shown(self) -> pl.DataFrame:
         return self.table.with_columns(pl.selectors.float().round_sig_figs(3))
+
+
+def _changes_of_distance(rows: pl.DataFrame, ideal: float) -> pl.DataFrame:
+    """For a metric that is best at `ideal`: whether the whole interval is nearer to that than untreated, or farther."""
+    before = pl.col("untreated") - ideal
+    lower, upper = before + pl.col(".lower"), before + pl.col(".upper")
+    most_gain = before.abs() - (lower.clip(lower_bound=0) - upper.clip(upper_bound=0))
+    least_gain = before.abs() - pl.max_horizontal(lower.abs(), upper.abs())
+    sign = (least_gain > _ROUNDING).cast(pl.Int8) - (most_gain < -_ROUNDING).cast(pl.Int8)
+    return rows.with_columns(sign=sign.fill_null(0), most_gain=most_gain, is_small=False)
 
 
 def _mean_threshold(results: TuneResults) -> float | None:
