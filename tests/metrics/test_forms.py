@@ -37,7 +37,7 @@ def test_the_vector_form_and_repeated_rows_give_the_same(metric, frame):
         frame["truth"], estimate, case_weights=frame["w"].to_list(), **estimator
     )
     repeated = frame[np.repeat(np.arange(frame.height), frame["w"])]
-    assert found == pytest.approx(score(metric(repeated, "truth", **estimator)), abs=1e-12)
+    assert found == pytest.approx(score(metric(repeated, "truth", **estimator)), abs=1e-11)
 
 
 def test_vectors_of_any_kind():

@@ -36,7 +36,9 @@ def test_rare_events_are_spread_over_the_bins_unasked():
 
 def test_the_decision_curve_ends_where_the_benefit_does():
     assert ti.decision_curve(calibrated(0), "y")[".threshold"].to_list() == [n / 100 for n in range(100)]
-    assert ti.decision_curve(calibrated(-4), "y")[".threshold"].to_list() == [n / 500 for n in range(100)]
+    # Flagging the first hundred rows gains something up to a threshold of 0.15.
+    rare = pl.DataFrame({"y": [1] * 15 + [0] * 980 + [1] * 5, ".pred_1": [0.15] * 100 + [0.005] * 900})
+    assert ti.decision_curve(rare, "y")[".threshold"].to_list() == [n / 500 for n in range(100)]
     perfect = calibrated(-4).with_columns(pl.col("y").cast(float).alias(".pred_True"))
     assert ti.decision_curve(perfect, "y")[".threshold"].max() == 0.99
 

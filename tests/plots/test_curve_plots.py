@@ -98,7 +98,7 @@ def test_a_row_on_an_edge_is_in_one_bin():
 def test_equal_counts_spread_out_small_probabilities():
     rare = pl.DataFrame({"y": np.arange(1000) == 990, ".pred_True": np.arange(1000) / 100_000})
     with pytest.warns(ti.TidyimbWarning, match='binning="count"'):
-        ti.cal_plot_breaks(rare, "y")
+        ti.cal_plot_breaks(rare, "y", binning="width")
     plot = ti.cal_plot_breaks(rare, "y", num_breaks=4, binning="count")
     assert plot.data.select("events", "total").rows() == [(0, 250), (0, 250), (0, 250), (1, 250)]
     (axes,) = plot.draw().axes

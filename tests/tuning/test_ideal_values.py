@@ -46,13 +46,18 @@ def test_thresholds_and_verdicts_refuse_them():
         ti.tailor().adjust_probability_threshold(maximize=ti.oe_ratio)
     for arguments in ({"metrics": ti.cal_slope}, {"threshold": ti.oe_ratio}):
         with pytest.raises(ti.TidyimbError, match="too high or too low"):
-            ti.compare_strategies("y ~ .", FOLDS, **arguments)
+            ti.compare_strategies(ti.recipe("y ~ ."), FOLDS, **arguments)
 
 
 def test_a_comparison_shows_a_move_away_from_the_ideal_as_worse():
     metrics = ti.metric_set(ti.roc_auc, ti.cal_intercept)
     compared = ti.compare_strategies(
-        "y ~ .", FOLDS, models=[ti.logistic_reg()], strategies=["downsample"], metrics=metrics, seed=1
+        ti.recipe("y ~ ."),
+        FOLDS,
+        models=[ti.logistic_reg()],
+        strategies=["downsample"],
+        metrics=metrics,
+        seed=1,
     )
     change = compared._changes(ti.cal_intercept).filter(strategy="downsample")
     assert change[".difference"].item() < 0

@@ -7,7 +7,9 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
 
-DATA = simulated(90, 30, columns=5, shift=0.3).with_columns(row=pl.int_range(120), unit=pl.int_range(120) // 3)
+DATA = simulated(90, 30, columns=5, shift=0.3).with_columns(
+    row=pl.int_range(120), unit=pl.int_range(120) // 3
+)
 FORMULA = "y ~ x1 + x2 + x3 + x4 + x5"
 PLAIN = ti.workflow(FORMULA, ti.logistic_reg())
 
@@ -21,7 +23,9 @@ def test_it_equals_harrells_loop_on_the_same_samples(monkeypatch):
 
     monkeypatch.setattr(ti.Workflow, "_fit_shared", spy)
     metrics, control = ti.metric_set(ti.roc_auc, ti.brier_class), ti.control_resamples(workers=1)
-    found = ti.bootstrap_optimism(PLAIN, DATA, metrics=metrics, times=6, group="unit", control=control, seed=1)
+    found = ti.bootstrap_optimism(
+        PLAIN, DATA, metrics=metrics, times=6, group="unit", control=control, seed=1
+    )
     x, y = DATA[:, :5].to_numpy(), (DATA["y"] == "b").to_numpy()
 
     def scores(trained, scored):
@@ -42,7 +46,9 @@ def test_it_equals_harrells_loop_on_the_same_samples(monkeypatch):
 
 def test_the_choice_of_predictors_is_refitted_too():
     noise = simulated(60, 40, columns=40, shift=0)
-    wf = ti.workflow(ti.recipe("y ~ .").step_predictor_best(prop_terms=0.1, score="roc_auc"), ti.logistic_reg())
+    wf = ti.workflow(
+        ti.recipe("y ~ .").step_predictor_best(prop_terms=0.1, score="roc_auc"), ti.logistic_reg()
+    )
     found = ti.bootstrap_optimism(wf, noise, metrics=ti.roc_auc, times=15, seed=1)
     assert found[".optimism"].item() > 0.12  # about 0.05 for four columns that were not chosen
 
@@ -67,9 +73,10 @@ def test_a_splits_groups_are_obeyed():
     assert not carried.equals(ignored)
 
 
-def test_a_model_that_learns_by_heart_gets_a_warning():
+@pytest.mark.parametrize("neighbors", [1, 25])
+def test_a_model_that_learns_by_heart_gets_a_warning(neighbors):
     with pytest.warns(ti.TidyimbWarning, match="corrects too little"):
-        ti.bootstrap_optimism(ti.nearest_neighbor(neighbors=1), FORMULA, DATA, times=3, seed=1)
+        ti.bootstrap_optimism(ti.nearest_neighbor(neighbors=neighbors), FORMULA, DATA, times=3, seed=1)
 
 
 @ignore_warnings

@@ -263,10 +263,7 @@ def plot_strategies(comparison: StrategyComparison, metric: MetricNames = None) 
     )
     table = pl.concat(
         comparison._changes(each).with_columns(
-            metric=pl.lit(
-                f"{textwrap.fill(readable_name(each), _LABEL_WIDTH)}\n"
-                f"({each._better} is better)"
-            )
+            metric=pl.lit(f"{textwrap.fill(readable_name(each), _LABEL_WIDTH)}\n({each._better} is better)")
         )
         for each in shown
     ).filter(pl.col("strategy") != UNTREATED)

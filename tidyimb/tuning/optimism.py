@@ -8,7 +8,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints, other_rows
 from tidyimb.core.checks import Number, public
-from tidyimb.core.errors import ArgumentError, DataError, each_warning_once, warn, without_warnings
+from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.keys import run_directly
 from tidyimb.core.random import own_stream, stream_for
 from tidyimb.data.frames import AnyFrame, as_frame
@@ -16,7 +16,7 @@ from tidyimb.data.outcome import Classes
 from tidyimb.data.relations import RelatedBy, group_ids_of, mark_of
 from tidyimb.metrics.definitions.numeric_metrics import rsq
 from tidyimb.metrics.definitions.probability_metrics import roc_auc
-from tidyimb.metrics.metric import metric_set, plan_columns
+from tidyimb.metrics.metric import MetricSet, metric_set, plan_columns
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.raw import RawRows
 from tidyimb.splits.resamples import APPARENT, Resamples, numbered_ids
@@ -28,15 +28,15 @@ from tidyimb.tuning.execution.parameters import read_grid
 from tidyimb.tuning.execution.run import run_trials
 from tidyimb.tuning.execution.study import Metrics, Study, workflow_and_rows
 from tidyimb.tuning.execution.table import MAX_TRIALS, TrialTable
-from tidyimb.tuning.results.notes import report_notes
-from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.search.grid import refuse_tuning
 from tidyimb.verbs.methods import Resampled
 
 _TIMES = Number(at_least=2, at_most=MAX_TRIALS, whole=True)
 _ROWS_IN_A_BATCH, _FEWEST_IN_A_BATCH = 5_000_000, 8  # the predictions of one batch of fits are held at once
-# A model has learned its rows by heart if its ROC AUC or R² on them is this high, and this much lower on others.
-_BY_HEART, _DROP, _PROBES = 0.97, 0.05, 10
+# A model is taken to learn by heart if its ROC AUC or R² drops this much on the rows that a sample leaves out.
+# The bootstrap copes with such a drop in a regression, unless that fits almost perfectly.
+_DROP, _ALMOST_PERFECT, _PROBES = 0.05, 0.97, 10
+_REGRESSIONS = ("logistic_reg", "multinom_reg", "linear_reg", "discrim_linear")
 
 
 @public
@@ -91,18 +91,27 @@ def bootstrap_optimism(
         raise ArgumentError(f"The workflow's rows are grouped by {related_by.group!r}, so leave `group` out.")
     frame = RawRows(frame).repeated(first._frequency_weights).frame  # it is cases that are drawn
     control = attrs.evolve(read_control(control), save_pred=True)
-    with own_stream(seed), each_warning_once():
+    with own_stream(seed):
         study = Study.of(
             workflow, *read_grid(workflow, 1, None, frame), frame, metrics, control, run_directly
         )
         refits = _Refits(study, frame, related_by)
-        ((_, apparent),) = refits.run([APPARENT], [np.arange(frame.height)])
-        optimism, unseen = [], list[Floats]()
+        if not (to_all := refits.run([APPARENT], [every_row := np.arange(frame.height)])):
+            raise DataError(refits.notes[-1])
+        ((_, apparent),), optimism, unseen = to_all, list[Floats](), list[Floats]()
         for drawn, score in refits.on_samples(int(times)):
             optimism.append(refits.rescore(score, drawn) - np.array(score.estimates, np.float64))
             if len(unseen) < _PROBES:
                 unseen.append(refits.probe(score, other_rows(drawn, frame.height)))
-        _warn_if_by_heart(refits.probe(apparent, np.arange(frame.height)).item(), np.concatenate(unseen))
+    if not optimism:
+        raise DataError(f"The fit failed on every bootstrap sample. {refits.notes[-1]}")
+    if refits.notes:
+        warn(
+            f"{len(refits.notes):,} of {int(times) + 1:,} fits left a note, and {int(times) - len(optimism):,} failed. "
+            f"The first: {refits.notes[0]}"
+        )
+    model = first.extract_spec_parsnip().name
+    _warn_if_by_heart(model, refits.probe(apparent, every_row).item(), np.concatenate(unseen))
     return _summary(study, apparent, np.array(optimism))
 
 
@@ -113,6 +122,7 @@ class _Refits:
     study: Study
     frame: pl.DataFrame
     related_by: RelatedBy
+    notes: list[str] = attrs.field(factory=list, init=False)  # one from each fit that warned or failed
 
     def on_samples(self, times: int) -> Iterator[tuple[Ints, Score]]:
         group, height = self.related_by.group, self.frame.height
@@ -134,15 +144,14 @@ class _Refits:
         )
         resamples = Resamples(self.frame, splits, pl.DataFrame({"id": names}), "Bootstrap sampling")
         (table,) = run_trials([TrialTable.not_run(self.study, resamples)], folds_of(resamples))
-        report_notes({"": TuneResults(table)})
-        return [
-            (rows, trial.score) for rows, (trial,) in zip(samples, table.trials, strict=True) if trial.score
-        ]
+        trials = [trial for (trial,) in table.trials]
+        self.notes.extend(trial.notes[0 if trial.score else -1].note for trial in trials if trial.notes)
+        return [(rows, trial.score) for rows, trial in zip(samples, trials, strict=True) if trial.score]
 
-    def rescore(self, score: Score, rows: Ints, metrics: Metrics = None) -> Floats:
+    def rescore(self, score: Score, rows: Ints, metrics: MetricSet | None = None) -> Floats:
         assert score.predictions is not None
         scoring, weights = self.study.scoring, self.study.workflow._workflows[0]._frequency_weights
-        scoring = scoring if metrics is None else attrs.evolve(scoring, metrics=metrics)  # type: ignore[arg-type]
+        scoring = scoring if metrics is None else attrs.evolve(scoring, metrics=metrics)
         with without_warnings():  # the run has noted any rows without a prediction
             found = score_predictions(score.predictions[rows], score.threshold, weights, scoring)
         return np.array(found.estimates, np.float64)
@@ -153,12 +162,13 @@ class _Refits:
         return self.rescore(score, rows, metric_set(roc_auc if has_classes else rsq))
 
 
-def _warn_if_by_heart(apparent: float, unseen: Floats) -> None:
+def _warn_if_by_heart(model: str, apparent: float, unseen: Floats) -> None:
     known = unseen[~np.isnan(unseen)]
-    if len(known) and apparent > _BY_HEART and apparent - known.mean() > _DROP:
+    is_flexible = model not in _REGRESSIONS or apparent > _ALMOST_PERFECT
+    if is_flexible and len(known) and apparent - known.mean() > _DROP:
         warn(
-            "The model fits its training rows almost perfectly, and others much worse. The bootstrap then corrects "
-            "too little, since most of the rows that it scores were in the sample. Use fit_resamples()."
+            "The model learns its training rows by heart, at least in part. The bootstrap then corrects too little, "
+            "since most of the rows that it scores were in the sample. Use fit_resamples()."
         )
 
 

@@ -41,5 +41,5 @@ class Predictions:
         elif parameters is not None:
             raise ArgumentError("`parameters` chooses among tuning results. Filter a frame instead.")
         frame, keys = read_grouped(data, by)
-        has_candidates = CONFIG in frame and CONFIG not in keys and frame[CONFIG].n_unique() > 1
+        has_candidates = CONFIG in frame and CONFIG not in keys and frame[CONFIG].drop_nulls().n_unique() > 1
         return cls(frame, truth, case_weights, [CONFIG, *keys] if has_candidates else keys)

@@ -18,6 +18,7 @@ from tidyimb.splits.resamples import APPARENT, Resamples
 from tidyimb.tuning.calibration import estimate as estimators
 from tidyimb.tuning.calibration.calibrator import Calibrator
 from tidyimb.tuning.calibration.predictions import Predictions
+from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.execution.study import Metrics, as_metric_set
 from tidyimb.tuning.results.predictions import ROW
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -191,6 +192,9 @@ def _validate(
                 continue
             try:
                 training = given.frame[split.analysis_rows]
+                if isinstance(data, TuneResults):  # rows that no resample has assessed are no surprise
+                    if (training := training.drop_nulls(CONFIG)).is_empty():
+                        raise DataError("None of its analysis rows has a held-out prediction.")
                 calibrator = learn(training, given.truth, estimate=estimate, case_weights=weights, **options)
                 before = given.frame[split.assessment_rows]
                 after = calibrator._apply(before, PRED_CLASS)
