@@ -31,7 +31,7 @@ def fingerprint(value: Any) -> Any:
     kind = type(value)
     if value is None or kind in (str, bytes, int, float, bool, IdentityKey):
         return kind, value
-    if kind in (tuple, list):
+    if kind is list or (isinstance(value, tuple) and not getattr(value, "__dict__", None)):
         return kind, *map(fingerprint, value)
     if isinstance(value, pl.DataType):
         return pl.DataType, value
