@@ -12,7 +12,7 @@ from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.checks import Number, OneOf, public, public_methods
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.keys import IdentityKey, Run, run_directly
-from tidyimb.core.saved import saved_as
+from tidyimb.core.saved import is_built_in, saved_as
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.durations import with_days
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
@@ -170,6 +170,18 @@ class FittedRecipe:
     ) -> pl.DataFrame:
         """Apply the skipped steps too, so that the outcome is on the model's scale. Samplers still do nothing."""
         return _bake_steps(self.steps, self._with_every_input(frame, run), every_row, run)
+
+    def _leaves_alone(self, names: Iterable[str]) -> bool:
+        """Whether these inputs come out of every step as they went in."""
+        wanted = set(names)
+        return wanted <= self.inputs.keys() and all(
+            is_built_in(type(each.step))
+            and (
+                each.step.balances
+                or wanted.isdisjoint([*each.columns, *each.lineage, *each.added, *each.removed])
+            )
+            for each in self.steps
+        )
 
     def _passes_filters(self, frame: pl.DataFrame) -> Bools:
         """Which rows the steps that drop rows would let through to training."""

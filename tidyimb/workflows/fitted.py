@@ -101,6 +101,8 @@ class WorkflowFit(Predictor):
         outcomes = [name for name, role in self.recipe.input_roles.items() if role == OUTCOME]
         if not all(name in frame for name in outcomes):
             return None
+        if self.workflow.model_formula is None and self.recipe._leaves_alone(outcomes):
+            return self.model._truth(self._matched(frame, outcomes))
         recipe, frame = self.recipe, self._matched(frame, self.recipe.inputs)
         return self.model._truth(recipe._bake_with_skipped_steps(frame, every_row=True, run=run))
 
