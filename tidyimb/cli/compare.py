@@ -33,6 +33,8 @@ def compare_command(
     folds: int | None = None,
     seed: int = 1,
     workers: int | None = None,
+    thin: bool = True,
+    thin_to: int | None = None,
     reading: ReadingFlags = ReadingFlags(),  # noqa: B008  # it is frozen
 ) -> None:
     """Find out whether any remedy for imbalance beats moving the threshold.
@@ -58,17 +60,22 @@ def compare_command(
         time: A column of dates, timestamps or numbers. Each fold then learns from earlier rows than it scores.
         gap: With --time, how long an outcome takes to become known: in days, or in the units of a column of numbers.
         models: Any of logistic, boosting and forest. By default the first two.
-        strategies: Any of upsample, downsample, smote, smote_enn, adasyn and weights. By default all.
+        strategies: Any of upsample, downsample, smote, smote_enn, adasyn and weights. By default all, except
+            smote_enn and adasyn on a large table.
         folds: By default 5, or 10 for a small table with enough events, or fewer if groups or periods with events
             are scarce.
         seed: For the folds, the samplers and the models.
-        workers: How many fits run at once. By default, one for each core. Fewer need less memory.
+        workers: How many fits run at once. By default one for each core, or fewer if that saves much memory.
+        thin: Whether fits to a large table learn from a weighted part of its large classes. Every row is scored.
+        thin_to: How many rows of the largest class a fit learns from. By default, it depends on the table's size.
     """
     from tidyimb import persist
     from tidyimb.cli.summary import print_summary
+    from tidyimb.core.memory import available_memory
     from tidyimb.report.aims import Aim
     from tidyimb.report.analysis import Analysis, Choices
     from tidyimb.report.calls import call
+    from tidyimb.report.sizes import require_room_to_read
     from tidyimb.tuning.compare.default_models import DEFAULT_MODELS
 
     if file is None:
@@ -95,7 +102,11 @@ def compare_command(
         smallest_gain=smallest_gain,
         small_classes=small_classes,
         workers=workers,
+        thin=thin,
+        thin_to=thin_to,
     )
+    if file is not None:
+        require_room_to_read(file, reading.n_max, available_memory())
     analysis = Analysis(title, source, choices)
     print_summary(analysis)
     if (caution := analysis.aim_remark) is not None:

@@ -20,7 +20,7 @@ _MAX_WARNINGS = 5  # scoring a large file can give one for each batch
 _CLOSED_PIPE = re.compile(r"Broken pipe|\[Errno 22\]|os error (109|232)\b")
 _COMPARE_OPTIONS = (
     *("event", "aim", "small_classes", "group", "independent", "time", "gap"),
-    *("folds", "models", "strategies", "seed", "workers", "smallest_gain"),
+    *("folds", "models", "strategies", "seed", "workers", "smallest_gain", "thin_to"),
 )
 _OPTIONS = "|".join([*(field.name for field in fields(ReadingFlags)), *_COMPARE_OPTIONS])
 # Quoted text comes first, so that a user's value which looks like an argument is left alone.

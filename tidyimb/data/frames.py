@@ -1,7 +1,9 @@
 """Converting users' input to Polars frames, and reading their columns by exact name."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -21,6 +23,8 @@ Rows = TypeVar("Rows", pl.DataFrame, pl.Series)
 
 RELATED_BY = "_tidyimb_related_by"  # the attribute by which a split's rows remember its group and time
 
+_is_sharing = ContextVar("is_sharing", default=False)
+
 
 def as_frame(data: object, argument: str = "data", *, copy: bool = True) -> pl.DataFrame:
     """A Polars frame in which NaN has become null, and which later changes to `data` do not reach.
@@ -38,12 +42,22 @@ def as_frame(data: object, argument: str = "data", *, copy: bool = True) -> pl.D
         raise ArgumentError(
             f"`{argument}` must be a Polars or pandas frame, not {type(data).__name__}.{hint}"
         )
-    frame = copy_of(data) if copy else data.clone()
+    frame = (data.rechunk() if _is_sharing.get() else copy_of(data)) if copy else data.clone()
     with_nan = [values.name for values in frame.get_columns() if may_have_nan(values)]
     frame = frame.with_columns(col(name).fill_nan(None) for name in with_nan) if with_nan else frame
     if hasattr(data, RELATED_BY):
         setattr(frame, RELATED_BY, getattr(data, RELATED_BY))
     return frame
+
+
+@contextmanager
+def sharing_frames() -> Iterator[None]:
+    """For code that calls public functions on frames of its own, whose memory nobody can change."""
+    token = _is_sharing.set(True)
+    try:
+        yield
+    finally:
+        _is_sharing.reset(token)
 
 
 def copy_of(data: Rows) -> Rows:

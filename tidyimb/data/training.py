@@ -55,6 +55,7 @@ class TrainingData:
     relations: RowRelations = UNRELATED
     has_added_rows: bool = False  # whether a sampler has repeated rows, or made new ones from them
     is_reshaped: bool = False  # whether a sampler has changed the distribution within a class
+    is_thinned: bool = False  # whether the frequencies count rows that were left out to save time
     reserved: frozenset[tuple[str, str]] = frozenset()  # levels, by column, that a step has made for new data
     # From classes and their counts to their weights, if a weight scheme was applied to these rows.
     weigh_classes: Callable[[list[str], Floats], Floats] | None = None

@@ -60,7 +60,7 @@ def fit_engine(
     totals = design.input.natural_totals(data, engine), balance
     natural, trained = (None if total is None else total / total.sum() for total in totals)
     weighs_classes = balance is not None and (balance != problem.class_totals).any()
-    repeats_rows = data.has_added_rows or problem.importance is not None or weighs_classes
+    repeats_rows = data.has_added_rows or data.is_thinned or problem.importance is not None or weighs_classes
     follows_shares = not data.is_reshaped and not (engine.fits_single_rows and repeats_rows)
     return ModelFit(spec, design.input, engine_fit, natural, trained, follows_shares)
 

@@ -119,9 +119,11 @@ class ModelInput:
         return (self.design.coded if engine.expands_codes else None) or self.design
 
     def _arrays(self, data: TrainingData, engine: Engine, missing: str) -> Problem:
-        data, design = data if engine.counts_frequencies else data.repeated(), self.design_for(engine)
+        # To repeat thinned rows would undo the saving.
+        is_counted = engine.counts_frequencies or (data.is_thinned and engine.takes_weights)
+        data, design = data if is_counted else data.repeated(), self.design_for(engine)
         x, y = design.matrix(data.frame), self.targets(outcome_values(data, self.formula)[1])
-        frequencies = data.frequencies if engine.counts_frequencies else None
+        frequencies = data.frequencies if is_counted else None
         problem = Problem(
             x,
             y,

@@ -58,6 +58,7 @@ if TYPE_CHECKING:
         mixed_oversampling,
         oversampling,
         smote_variants,
+        thinning,
         undersampling,
     )
     from tidyimb.recipes.steps.scale import power, scaling, transforms
@@ -155,6 +156,7 @@ class Recipe(Tunable):
     step_smote_enn = cleaning.step_smote_enn
     step_smote_tomek = cleaning.step_smote_tomek
     step_sampler = imported_sampler.step_sampler
+    step_thin = thinning.step_thin
 
     def __attrs_post_init__(self) -> None:
         if self.data is not None:

@@ -1,7 +1,8 @@
 """The analysis that `tidyimb compare` runs, chosen to suit the table."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +11,11 @@ import polars as pl
 
 from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError, collected_warnings, warn, without_warnings
+from tidyimb.core.memory import available_memory
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.core.threads import thread_count, with_threads
 from tidyimb.data.durations import predictor_kind
-from tidyimb.data.frames import as_frame, kind_of, pick, require_columns, values_of
+from tidyimb.data.frames import as_frame, kind_of, pick, require_columns, sharing_frames, values_of
 from tidyimb.data.levels import codes_of, levels_of
 from tidyimb.data.outcome import Classes, EventChoice, count_classes, resolve_classes
 from tidyimb.data.predictions import class_predictions, probability_column
@@ -27,6 +29,7 @@ from tidyimb.report.drift import Drift, find_drift
 from tidyimb.report.failures import no_winner, require_winner
 from tidyimb.report.folds import FoldPlan
 from tidyimb.report.related import RelatedRows, find_related_rows
+from tidyimb.report.sizes import SizePlan, bytes_of, recipe_width
 from tidyimb.report.small_classes import SmallClasses, Treatment
 from tidyimb.splits.copies import add_copy_groups
 from tidyimb.tuning.compare.compare_strategies import refuse_amounts
@@ -66,6 +69,8 @@ class Choices:
     workers: int | None = attrs.field(
         default=None, validator=Number(at_least=1, at_most=4096, whole=True, optional=True)
     )
+    thin: bool = True
+    thin_to: int | None = attrs.field(default=None, validator=Number(at_least=100, whole=True, optional=True))
 
     def __attrs_post_init__(self) -> None:
         refuse_reserved_outcome(self.outcome)
@@ -76,6 +81,8 @@ class Choices:
             raise ArgumentError("`group` and `time` must name different columns.")
         if self.group is not None and self.independent:
             raise ArgumentError("Pass `group` or `independent`, not both.")
+        if self.thin_to is not None and not self.thin:
+            raise ArgumentError("Pass --thin-to or --no-thin, not both.")
         if self.gap and self.time is None:
             raise ArgumentError("`gap` needs `time`.")
 
@@ -87,6 +94,7 @@ class Analysis:
     choices: Choices
 
     @cached_property
+    @sharing_frames()
     def table(self) -> pl.DataFrame:
         """As it was read."""
         table, choices = as_frame(run_call(self.source, {})), self.choices
@@ -159,6 +167,7 @@ class Analysis:
         return found
 
     @cached_property
+    @sharing_frames()
     def related(self) -> RelatedRows:
         """Rows of one patient or customer are alike, so scores would flatter if a fold could part them."""
         choices = self.choices
@@ -168,6 +177,7 @@ class Analysis:
         return find_related_rows(self.data, choices.outcome, self._unfit, never_units, choices.group)
 
     @cached_property
+    @sharing_frames()
     def plan(self) -> FoldPlan:
         choices = self.choices
         is_cheap = (
@@ -185,6 +195,21 @@ class Analysis:
             gap=choices.gap,
         )
         return plan.fitted_to(self._resampled_data, may_lower=choices.folds is None)
+
+    @cached_property
+    def sizes(self) -> SizePlan:
+        choices, data = self.choices, self.data
+        predictors = [name for name in data.columns if name not in (choices.outcome, *self.set_aside)]
+        return SizePlan(
+            counts=self.counts,
+            width=recipe_width(data, predictors),
+            table_bytes=bytes_of(data),
+            folds=self.plan.count,
+            models=len(choices.models),
+            named_strategies=choices.strategies or None,
+            may_thin=choices.thin,
+            thin_to=choices.thin_to,
+        )
 
     @property
     def remarks(self) -> list[str]:
@@ -220,7 +245,7 @@ class Analysis:
                     f"A fold scores only values of {self.related.group!r} that it has not learned from. "
                     "If the model is for ones that return, pass --independent."
                 )
-        return lines
+        return [*lines, *self.sizes.remarks]
 
     @cached_property
     def drift(self) -> Drift | None:
@@ -228,7 +253,7 @@ class Analysis:
         if self.choices.time is not None or not any(kind_of(dtype) == "date" for dtype in self.data.dtypes):
             return None
         workflow, workers = self.comparison.extract_workflow(), self.choices.workers
-        with with_threads(min(workers or thread_count(), thread_count())):
+        with self._within_memory(), with_threads(min(workers or thread_count(), thread_count())):
             return find_drift(workflow, self._resampled_data, self.plan)
 
     @property
@@ -246,7 +271,7 @@ class Analysis:
         """It has a winner. If there is none, the error lists what went wrong."""
         variables: dict[str, Any] = {"pl": pl, "data": self.table}
         try:
-            with collected_warnings() as caught:
+            with self._within_memory(), collected_warnings() as caught:
                 for name, value in self._statements:
                     variables[name] = run_call(value, variables)
         except AllFitsFailed as error:
@@ -294,13 +319,27 @@ class Analysis:
         imports = "import polars as pl\n\n" * uses_polars + "import tidyimb as ti\n"
         return "\n".join([imports, *lines, "print(comparison)\n"])
 
+    @contextmanager
+    def _within_memory(self) -> Iterator[None]:
+        """The script does not name this number of workers, which suits one machine and changes no result."""
+        from joblib import parallel_config
+
+        with parallel_config(n_jobs=self._workers), sharing_frames():
+            yield
+
+    @cached_property
+    def _workers(self) -> int:
+        return self.sizes.workers(self.choices.workers, thread_count(), available_memory())
+
     @property
     def _required(self) -> list[str]:
         return [name for name in (self.choices.outcome, self.choices.time) if name is not None]
 
     @cached_property
     def _labelled(self) -> pl.DataFrame:
-        return self.table.drop_nulls(pl.selectors.by_name(self._required))
+        if not any(values_of(self.table, name).has_nulls() for name in self._required):
+            return self.table
+        return self.table.drop_nulls(pl.selectors.by_name(self._required)).rechunk()
 
     @cached_property
     def _small_classes(self) -> SmallClasses:
@@ -339,6 +378,7 @@ class Analysis:
         return found | dict.fromkeys(choices.ignore, "as asked")
 
     @cached_property
+    @sharing_frames()
     def _resampled_data(self) -> pl.DataFrame:
         copies = self.related.copies
         return self.data if copies is None else add_copy_groups(self.data, **copies.options)
@@ -358,7 +398,11 @@ class Analysis:
         workers = {} if choices.workers is None else {"workers": choices.workers}
         set_aside = [*self.set_aside, *([] if copies is None else [copies.column])]
         event = self.classes.event if self.classes.has_event else None
-        options = {"strategies": choices.strategies and list(choices.strategies), "event": event}
+        strategies = self.sizes.strategies if self.sizes.left_out else choices.strategies
+        options = {"strategies": strategies and list(strategies), "event": event}
+        recipe = default_recipe(
+            self._resampled_data, choices.outcome, set_aside, self.sizes.max_rows, choices.seed
+        )
         comparison = call(
             "compare_strategies",
             *map(Variable, ["recipe", "folds", "models"]),
@@ -375,7 +419,7 @@ class Analysis:
                 if copies is None
                 else [("data", call("add_copy_groups", Variable("data"), **copies.options))]
             ),
-            ("recipe", default_recipe(self._resampled_data, choices.outcome, set_aside)),
+            ("recipe", recipe),
             ("folds", self.plan.script_call),
             ("models", default_models(choices.models, len(self.counts))),
             *choices.aim.statements,

@@ -12,13 +12,17 @@ from tidyimb.report.calls import ScriptCall, call
 from tidyimb.report.columns import column_kind
 from tidyimb.tuning.compare.default_models import known_models
 
-_RARE_LEVEL = 0.01
+RARE_LEVEL = 0.01
 
 
-def default_recipe(data: pl.DataFrame, outcome: str, set_aside: Sequence[str]) -> ScriptCall:
+def default_recipe(
+    data: pl.DataFrame, outcome: str, set_aside: Sequence[str], max_rows: int | None = None, seed: int = 1
+) -> ScriptCall:
     """It gives complete numbers on one scale, as SMOTE needs, and can score rows with gaps or new levels."""
     predictors = {name: values_of(data, name) for name in data.columns if name not in (outcome, *set_aside)}
     recipe = call("recipe", " - ".join([f"{Name(outcome)} ~ .", *(str(Name(name)) for name in set_aside)]))
+    if max_rows is not None:
+        recipe = recipe.then("step_thin", max_rows=max_rows, seed=seed)
     kind = {name: column_kind(values) for name, values in predictors.items()}
     kinds, clocks = set(kind.values()), [name for name in predictors if kind[name] == "clock"]
     numbers = {name: _if_finite(name) for name, values in predictors.items() if has_infinities(values)}
@@ -38,7 +42,7 @@ def default_recipe(data: pl.DataFrame, outcome: str, set_aside: Sequence[str]) -
         taken = {level for values in nominal for level in levels_of(values)}
         new, missing, other = (unused_level(word, taken) for word in ("new", "missing", "other"))
         recipe = recipe.then("step_novel", new_level=new).then("step_unknown", new_level=missing)
-        recipe = recipe.then("step_other", threshold=_RARE_LEVEL, other=other).then("step_dummy")
+        recipe = recipe.then("step_other", threshold=RARE_LEVEL, other=other).then("step_dummy")
     return recipe.then("step_zv").then("step_normalize")
 
 

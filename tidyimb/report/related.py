@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Ints
+from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import pick, values_of
 from tidyimb.data.relations import group_ids_of
@@ -100,7 +100,7 @@ def find_related_rows(
             outcome,
             candidates=candidates,
             predictors=predictors,
-            identifiers=_identifiers(pick(data, candidates).filter(is_original)),
+            identifiers=_identifiers(pick(data, candidates), is_original),
             is_original=is_original,
         )
         group = units[0].name if units else None
@@ -118,6 +118,8 @@ def _with_copies(related: RelatedRows, data: pl.DataFrame, outcome: str, compare
         ids = pl.DataFrame({"copy": first, "group": group_ids_of(data, group)})
         is_apart = ids.to_struct().is_first_distinct().to_numpy()
     is_repeat, is_judged = is_apart & (first != np.arange(data.height)), is_apart & ~is_common
+    if not is_repeat.any():
+        return related
     first_of_judged = (np.cumsum(is_judged) - 1)[first[is_judged]]
     predictors, labels = pick(data, compared).filter(is_judged), values_of(data, outcome).filter(is_judged)
     if not are_copies(predictors, labels, first_of_judged, across_groups=group is not None):
@@ -151,10 +153,10 @@ def _first_copies(data: pl.DataFrame, compared: Sequence[str]) -> Ints:
     return first_copies(pick(data, compared)) if compared else np.arange(data.height)
 
 
-def _identifiers(originals: pl.DataFrame) -> list[str]:
+def _identifiers(data: pl.DataFrame, is_original: Bools) -> list[str]:
     """The columns that look like identifiers, once copies are left out."""
-    labels = [name for name in originals.columns if is_label(values_of(originals, name))]
-    reasons = unfit_columns(originals, labels)
+    labels = [name for name in data.columns if is_label(values_of(data, name).filter(is_original))]
+    reasons = unfit_columns(pick(data, labels).filter(is_original), labels)
     return [
         name
         for name in labels

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Ints
+from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.checks import Number, check_type, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.data.frames import AnyFrame, as_frame, pick, require_columns
 from tidyimb.data.relations import group_ids_of
 
+_ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _AT_MOST = Number(at_least=1, whole=True, optional=True)
 
 
@@ -62,8 +63,21 @@ def add_copy_groups(
 
 def first_copies(frame: pl.DataFrame) -> Ints:
     """For each row, the position of the first that equals it."""
-    rows = frame.to_struct().to_frame("row").with_row_index()
-    return rows.select(pl.col("index").min().over("row")).to_series().cast(pl.Int64).to_numpy()
+    first = np.arange(frame.height)
+    suspects = first[_may_repeat(frame)]  # comparing whole rows takes three copies of them
+    rows = frame[suspects].to_struct().to_frame("row").with_row_index()
+    first[suspects] = suspects[rows.select(pl.col("index").min().over("row")).to_series().to_numpy()]
+    return first
+
+
+def _may_repeat(frame: pl.DataFrame) -> Bools:
+    """Whether another row has the same hash."""
+    hashes = np.zeros(frame.height, np.uint64)
+    for column in frame.get_columns():
+        if not column.dtype.is_nested() and column.dtype != pl.Object:
+            hashes = hashes * _ODD_FACTOR + column.alias("values").hash().to_numpy()
+    repeats: Bools = pl.Series(hashes).is_duplicated().to_numpy()
+    return repeats
 
 
 def _joined(groups: Ints, first_copy: Ints) -> Ints:

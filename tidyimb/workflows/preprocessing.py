@@ -111,11 +111,8 @@ def _balanced_and_dropped(
     if data.unsampled is None and SCHEME_COLUMN not in data.frame:
         return None
     model = data, workflow._formula, workflow.extract_spec_parsnip()._backend
-    earlier = data.all_rows if data.unsampled is None else data.unsampled.frame
-    if not any(
-        column.has_nulls()
-        for column in [*required_values(data.frame, *model), *([] if earlier is None else earlier)]
-    ):
+    columns = [*required_values(data.frame, *model), *_earlier_values(recipe, data)]
+    if not any(column.has_nulls() for column in columns):
         return None
     everything = np.arange(frame.height)
     balanced, kept, baked = (everything, everything, frame) if recipe is None else recipe._follow_rows(frame)
@@ -125,6 +122,18 @@ def _balanced_and_dropped(
     return (
         (lost.tobytes(), [column.name for column in required if column.has_nulls()]) if lost.any() else None
     )
+
+
+def _earlier_values(recipe: FittedRecipe | None, data: TrainingData) -> list[pl.Series]:
+    """Columns whose gaps may have gone with the rows that a sampler or a later step has dropped."""
+    if recipe is None:
+        return []
+    if any(each.step.drops_rows for each in recipe.steps):
+        frame = data.all_rows if data.unsampled is None else data.unsampled.frame
+        return [] if frame is None else frame.get_columns()
+    if (before := data.unsampled) is None:
+        return []
+    return [before.values(name) for name, role in before.roles.items() if role or name in recipe._touched]
 
 
 def _without_rows(rows: RawRows, mask: bytes, gaps: list[str], outcome: str | None) -> RawRows:

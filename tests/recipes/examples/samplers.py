@@ -21,4 +21,5 @@ EXAMPLES = [
     *(sampler(f"step_{name}", columns=NUMERIC + NOMINAL) for name in ["smotenc", "rose", "dmwr_smote"]),
     sampler("step_smoten", columns=NOMINAL),
     sampler("step_sampler", ClusterCentroids()),
+    Example("step_thin", NUMERIC, lambda recipe, _: recipe.step_thin(max_rows=40), selects=False),
 ]

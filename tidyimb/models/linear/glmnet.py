@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.arrays import Bools, Floats, row_blocks
 from tidyimb.core.checks import COUNT, FLAG, Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
@@ -187,9 +187,12 @@ class _Standardised:
     @classmethod
     def of(cls, problem: Problem, shares: Floats, intercept: bool) -> "_Standardised":
         used = np.append(intercept, varying_columns(problem))
-        x = np.vstack([np.ones(len(shares)), problem.x.T])[used].T
+        x = np.empty((len(shares), used.sum()), order="F")
+        for target, column in zip(x.T, compress([1.0, *problem.x.T], used), strict=True):
+            target[:] = column
         means = shares @ x
-        scales = np.sqrt(shares @ np.square(x - means))
+        blocks = row_blocks(x.shape[1], len(x))  # of columns, so that no second matrix is made
+        scales = np.sqrt(np.concatenate([shares @ np.square(x[:, part] - means[part]) for part in blocks]))
         if intercept:
             means[0], scales[0] = 0, 1
         centres = means * intercept

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.memory import available_memory
 from tidyimb.core.threads import one_blas_thread, sharing_cores, thread_count
 from tidyimb.tuning.execution.folds import Fold
 from tidyimb.tuning.execution.jobs import Job, Place
@@ -23,6 +24,8 @@ from tidyimb.workflows.cache import StageCache
 _FEW_CELLS = 100_000  # up to here, NumPy's engines spend their time in Python, where threads only queue
 _BATCHES_PER_PROCESS = 3  # so that none is left to work alone for long
 _SECONDS_TO_STOP = 2
+_BYTES_PER_CELL = 64  # a fit with an oversampler holds about eight copies, as floats
+_LITTLE_MEMORY = 100_000_000
 _importing = threading.Lock()
 
 
@@ -50,6 +53,8 @@ def run_jobs(
 ) -> Generator[FinishedJob, None, None]:
     """Each fold's jobs, in any order."""
     backend, offered = _joblib_settings()
+    if backend is None and not workers:
+        offered = _fitting_in_memory(offered, folds[0])
     work = _Work(jobs, folds, min(int(workers or offered), sum(map(len, jobs))))
     kind = type(backend).__name__
     if workers == 1 or folds[0].seed is None:  # without a seed, it draws from this thread's stream
@@ -61,6 +66,14 @@ def run_jobs(
     if backend is None or kind == "ThreadingBackend":
         return work.in_threads()
     return work.in_processes(is_local=kind == "LokyBackend")
+
+
+def _fitting_in_memory(workers: int, fold: Fold) -> int:
+    """Fewer, if their copies of the rows might not fit."""
+    each = _BYTES_PER_CELL * math.prod(fold.split.data.shape)
+    if workers * each <= _LITTLE_MEMORY:
+        return workers
+    return max(min(workers, available_memory() // each), 1)
 
 
 def _joblib_settings() -> tuple[Any, int]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import polars as pl
 
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, Number
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
@@ -84,6 +85,14 @@ def _trimmed_mean(values: pl.Series, trim: float) -> Any:
     return values.drop_nulls().sort().slice(cut, values.count() - 2 * cut).mean()
 
 
+def _counted_median(values: pl.Series, counts: Floats) -> Any:
+    """As if each value were repeated so many times."""
+    order = values.arg_sort(nulls_last=True).head(values.count())
+    ends = counts[order.to_numpy()].cumsum()
+    middle = ends.searchsorted([(ends[-1] - 1) // 2, ends[-1] // 2], "right")
+    return values.gather(order.gather(middle)).median()
+
+
 @saved_as("step.impute_mean")
 @attrs.frozen(kw_only=True)
 class ImputeMean(Step):
@@ -116,6 +125,8 @@ class ImputeMode(Step):
 def _centres(data: TrainingData, names: list[str], trim: float) -> dict[str, float]:
     if trim == 0:
         centres = means_and_sds(data, names)[0]
+    elif trim >= 0.5 and (counts := data.frequencies) is not None:
+        centres = summaries(data, names, lambda values: _counted_median(values, counts))
     else:
         centres = summaries(data.repeated(), names, lambda values: _trimmed_mean(values, trim))
     schema = data.schema

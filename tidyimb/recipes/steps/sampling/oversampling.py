@@ -40,6 +40,7 @@ def step_upsample(
 @attrs.frozen(kw_only=True)
 class Upsample(Oversampler):
     reshapes = False
+    takes_thinned = True
 
     keep_original: bool = attrs.field(validator=FLAG)
 
@@ -70,6 +71,7 @@ def step_smote(
 @attrs.frozen(kw_only=True)
 class Smote(Oversampler):
     reshapes = False
+    takes_thinned = True
 
     neighbors: int = attrs.field(**NEIGHBORS)
 

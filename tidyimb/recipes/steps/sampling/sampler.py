@@ -15,7 +15,7 @@ from tidyimb.core.random import SEED, Stream, stream_for
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.durations import from_days, predictor_kind
-from tidyimb.data.frames import as_floats, frame_of, pick
+from tidyimb.data.frames import as_floats, frame_of, pick, with_columns
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TIME, TrainingData
@@ -23,6 +23,7 @@ from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
 from tidyimb.samplers.sample import ClassLabels, Sample
 from tidyimb.samplers.scale import Scaled, column_sizes
+from tidyimb.samplers.thinning import cases_after_oversampling, cases_after_undersampling
 from tidyimb.selectors import Columns, Selector, all_outcomes, as_selector
 
 _DROP_DATES = "Use step_date(keep_original_cols=False), step_time(keep_original_cols=False) or step_rm()"
@@ -121,6 +122,7 @@ class Sampler(Step):
     balances = True
     reshapes: ClassVar[bool] = True  # whether it changes where a class's rows lie, and not just their number
     takes_nominal: ClassVar[bool] = False  # Booleans are then levels too, rather than the numbers 0 and 1
+    takes_thinned: ClassVar[bool] = False  # whether it may follow `step_thin`
 
     columns: Selector = attrs.field(converter=_outcome_by_default)
     skip: bool = attrs.field(default=True)
@@ -139,6 +141,10 @@ class Sampler(Step):
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         raise NotImplementedError
 
+    def cases_after(self, rows: SamplerData, cases: Floats, sample: Sample) -> Ints:
+        """How many cases each row of the sample stands for, if thinned rows stood for these."""
+        raise NotImplementedError
+
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
         if len(columns) > 1:
             raise ArgumentError(f"A sampler takes one column of classes, but got {format_list(columns)}.")
@@ -148,7 +154,9 @@ class Sampler(Step):
             )
         if not columns:
             return FittedSampler("", [], [], []), data
-        rows = self._read(data.repeated(), columns[0])
+        if data.is_thinned and not self.takes_thinned:
+            raise ArgumentError("This sampler cannot allow for thinned rows. Leave out step_thin().")
+        rows = self._read(data if data.is_thinned else data.repeated(), columns[0])
         labels, sample = rows.labels, self.sample(rows, stream_for(self.seed))
         if sample.synthetic is not None:
             sample = rows.scaled.restored(sample)
@@ -158,7 +166,11 @@ class Sampler(Step):
             raise DataError(
                 f"It would remove every row of class {format_list(lost)}. Use other settings or another sampler."
             )
-        result = rows.data.resampled(_assemble(rows, sample), source_row_ids)
+        frame = _assemble(rows, sample)
+        if data.is_thinned and (cases := data.frequencies) is not None:
+            counted = pl.Series(data.frequency_column, self.cases_after(rows, cases, sample))
+            frame = with_columns(frame, [counted])
+        result = rows.data.resampled(frame, source_row_ids)
         result = attrs.evolve(result, is_reshaped=data.is_reshaped or self.reshapes)
         if self.indicator_column is not None:
             check_new_names(result, [self.indicator_column])
@@ -187,6 +199,9 @@ class Oversampler(Sampler):
     def target(self, rows: SamplerData) -> int:
         return rows.labels.over_target(self.over_ratio, rows.data.frame.width)
 
+    def cases_after(self, rows: SamplerData, cases: Floats, sample: Sample) -> Ints:
+        return cases_after_oversampling(rows.labels, cases, sample, self.over_ratio, self.target(rows))
+
 
 @attrs.frozen(kw_only=True)
 class Undersampler(Sampler):
@@ -194,6 +209,9 @@ class Undersampler(Sampler):
 
     def target(self, rows: SamplerData) -> int:
         return rows.labels.under_target(self.under_ratio)
+
+    def cases_after(self, rows: SamplerData, cases: Floats, sample: Sample) -> Ints:
+        return cases_after_undersampling(rows.labels, cases, sample, self.under_ratio)
 
 
 @saved_as("fitted.sampler")

@@ -94,6 +94,8 @@ def step_adasyn(
 @saved_as("step.adasyn")
 @attrs.frozen(kw_only=True)
 class Adasyn(_SmoteVariant):
+    takes_thinned = True
+
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return self.variants(rows, stream).adasyn()
 

@@ -46,6 +46,7 @@ def step_downsample(
 @attrs.frozen(kw_only=True)
 class Downsample(Undersampler):
     reshapes = False
+    takes_thinned = True
 
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return downsample(rows.labels, self.target(rows), stream)
