@@ -13,7 +13,7 @@ import pytest
 import tidyimb as ti
 from tests.helpers import simulated
 from tidyimb.cli import main
-from tidyimb.cli.messages import arguments_to_flags
+from tidyimb.cli.remedies import arguments_to_flags
 
 pytestmark = pytest.mark.filterwarnings("always::tidyimb.TidyimbWarning")
 

@@ -9,7 +9,7 @@ import tidyimb as ti
 from tests.cli.test_aims import analysis_of, compare
 from tests.cli.test_commands import run
 from tests.helpers import ignore_warnings, simulated
-from tidyimb.cli.messages import arguments_to_flags
+from tidyimb.cli.remedies import arguments_to_flags
 from tidyimb.postprocess.threshold import Search
 
 pytestmark = ignore_warnings

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from tidyimb.cli.files import ReadingFlags, StringList, check_outputs
 from tidyimb.cli.messages import print_status
+from tidyimb.cli.remedies import arguments_to_flags
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.writing import write_atomically
 
@@ -118,5 +119,5 @@ def compare_command(
         from tidyimb.report.page import write_page
 
         with write_atomically(report) as temporary:
-            temporary.write_text(write_page(analysis), encoding="utf-8")
+            temporary.write_text(write_page(analysis, arguments_to_flags), encoding="utf-8")
         print_status(f"Wrote the report to {report}.")

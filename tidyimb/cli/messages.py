@@ -8,41 +8,15 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, TextIO
 
-from tidyimb.cli.files import ReadingFlags
+from tidyimb.cli.remedies import arguments_to_flags
 from tidyimb.core.errors import TidyimbError
 
 _MAX_WARNINGS = 5  # scoring a large file can give one for each batch
 # Windows reports a closed pipe as EINVAL, or as its own error 109 or 232. Polars passes on only the text.
 _CLOSED_PIPE = re.compile(r"Broken pipe|\[Errno 22\]|os error (109|232)\b")
-_COMPARE_OPTIONS = (
-    *("event", "aim", "small_classes", "group", "independent", "time", "gap"),
-    *("folds", "models", "strategies", "seed", "workers", "smallest_gain", "thin_to"),
-)
-_OPTIONS = "|".join([*(field.name for field in fields(ReadingFlags)), *_COMPARE_OPTIONS])
-# Quoted text comes first, so that a user's value which looks like an argument is left alone.
-_ARGUMENT = re.compile(rf"""(?<!\w)'[^']*'|`({_OPTIONS})=?`|\b({_OPTIONS})=(?:\[([^]]*)\])?""")
-_PHRASES = {
-    "--col-names=False": "--no-header",
-    "--col-names=True": "--header",
-    "--fill=True": "--fill",
-    "Use time_vfold_cv(), or lower `v`": "Pass --independent, or fewer --folds",
-    "collect_notes() has them all": "--report lists them",
-    "Relabel it with factor()": "Relabel it in the file",
-    ", or declare both with factor()": "",
-    "a String with --types=": "text with --types COLUMN=text",
-    "make it an Enum of the right spellings with --types=": "list the right spellings with --types COLUMN=a,b",
-}
-_FUNCTION_IN_FRONT = re.compile(r"\b(?:step|adjust)_\w+\(\): ")
-# A later sentence that tells the reader to call a function. It ends at a full stop before a space, or with its line.
-_PYTHON_ADVICE = re.compile(
-    r"(?<=[.?] )(?:Add|Call|Fill|Impute|Pass|Put|Remove|Sample|See|Set|Try|Use)\b"
-    r"(?:(?!\. ).)*?\w\(\).*?(?:\. |$)",
-    re.MULTILINE,
-)
 
 
 def print_status(text: str) -> None:
@@ -67,22 +41,6 @@ def ignore_broken_pipe(stream: TextIO) -> Iterator[None]:
         # Or Python would fail again when it flushes the stream at exit.
         with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), stream.fileno())
-
-
-def arguments_to_flags(message: str) -> str:
-    """Rewrite the Python arguments in a message as command-line options, and drop advice that needs Python."""
-
-    def flag(found: re.Match[str]) -> str:
-        if (name := found[1] or found[2]) is None:
-            return found[0]
-        value = "" if found[1] else "=" + ("" if found[3] is None else found[3] or "''")
-        return f"--{name.replace('_', '-')}{value}"
-
-    message = _ARGUMENT.sub(flag, message)
-    for python, shell in _PHRASES.items():
-        message = message.replace(python, shell)
-    message = _PYTHON_ADVICE.sub("", _FUNCTION_IN_FRONT.sub("", message))
-    return "\n".join(map(str.rstrip, message.split("\n")))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The report, as one HTML page that needs no other file and runs no script."""
 
+from collections.abc import Callable
 from importlib.resources import files
 
 import jinja2
@@ -18,7 +19,8 @@ from tidyimb.tuning.compare.verdict import write_verdict
 _MOST_NOTES = 10
 
 
-def write_page(analysis: Analysis) -> str:
+def write_page(analysis: Analysis, reword: Callable[[str], str] = str) -> str:
+    """`reword` is given each note from the fits."""
     comparison = analysis.comparison
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         files(__package__).joinpath("page.html").read_text(encoding="utf-8")
@@ -44,7 +46,7 @@ def write_page(analysis: Analysis) -> str:
         folds=len(comparison.results_of()._table.resamples),
         scored=int(analysis.confusion.counts.sum()),
         figures=figures,
-        notes=notes.head(_MOST_NOTES).rows(),
+        notes=[(reword(note), *rest) for note, *rest in notes.head(_MOST_NOTES).rows()],
         more_notes=max(notes.height - _MOST_NOTES, 0),
         version=__version__,
     )

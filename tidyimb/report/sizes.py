@@ -126,7 +126,8 @@ class SizePlan:
         if fitting < min(asked or 1, self.folds * self.models * (len(self.strategies) + 1)):
             raise self._too_large(asked or 1, fitting, available)
         allowed = max((_TIMES_THE_TABLE - 1) * self.table_bytes - self._shared_bytes, _ALWAYS_AFFORDABLE)
-        modest = cores if self._is_small else max(int(allowed // self._bytes_per_fit), 1)
+        # A lone fit would use the other cores through OpenMP, which is many times slower if they are busy.
+        modest = cores if self._is_small else max(int(allowed // self._bytes_per_fit), 2)
         return asked or min(cores, fitting, modest)
 
     @property
@@ -145,19 +146,21 @@ class SizePlan:
 
     @property
     def _shared_bytes(self) -> float:
-        """Every workflow's held-out predictions, and the work of thresholds and plots on them."""
+        """Every workflow's held-out predictions with the work on them, and two folds, as one follows another."""
         workflows = self.models * (len(self.strategies) + 1)
-        return self._rows * (workflows * (_FLOAT * len(self.counts) + 2) + 20 * _FLOAT)
+        predictions = self._rows * (workflows * (_FLOAT * len(self.counts) + 2) + 10 * _FLOAT)
+        baked = _FLOAT * self.width * (self._kept_sizes.sum() + self._rows / self.folds)
+        return float(predictions + 2 * (self.table_bytes + baked))
 
     @property
     def _bytes_per_fit(self) -> float:
-        """The fold's raw rows, and the copies as numbers that the recipe, a sampler and the engine make."""
+        """The copies as numbers that a sampler and the engine make."""
         sizes = self._kept_sizes
         is_grown = any(name in _OVERSAMPLERS for name in self.strategies)
         sampled = sizes.max() * len(sizes) if is_grown else sizes.sum()
-        rows = 2 * sizes.sum() + 4 * sampled + 3 * self._rows / self.folds
+        rows = 4 * sampled + self._rows / self.folds
         hessians = 4 * (self.width * (len(sizes) if len(sizes) > 2 else 1)) ** 2
-        return self.table_bytes + _FLOAT * float(rows * self.width + hessians)
+        return _FLOAT * float(rows * self.width + hessians)
 
     def _too_large(self, workers: int, fitting: int, available: float) -> DataError:
         needed = _LIBRARIES_TO_COME + self._shared_bytes + workers * self._bytes_per_fit

@@ -22,6 +22,7 @@ from tidyimb.tuning.execution.trials import Trial, run_job
 from tidyimb.workflows.cache import StageCache
 
 _FEW_CELLS = 100_000  # up to here, NumPy's engines spend their time in Python, where threads only queue
+_MANY_CELLS = 2_000_000
 _BATCHES_PER_PROCESS = 3  # so that none is left to work alone for long
 _SECONDS_TO_STOP = 2
 _BYTES_PER_CELL = 64  # a fit with an oversampler holds about eight copies, as floats
@@ -125,8 +126,10 @@ class _Work:
             with idle:
                 return batch.run(threads, stop)
 
+        # On one fold, the workers share its rows and the recipe's copies of them.
+        folds_at_once = 1 if math.prod(self.folds[0].split.data.shape) >= _MANY_CELLS else self.workers
         parallel = Parallel(self.workers, "threading", "generator_unordered", batch_size=1)
-        results = parallel(map(delayed(run), self._single_jobs(folds_at_once=self.workers)))
+        results = parallel(map(delayed(run), self._single_jobs(folds_at_once)))
         try:
             for finished in results:
                 yield from finished

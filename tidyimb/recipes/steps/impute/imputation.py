@@ -87,10 +87,10 @@ def _trimmed_mean(values: pl.Series, trim: float) -> Any:
 
 def _counted_median(values: pl.Series, counts: Floats) -> Any:
     """As if each value were repeated so many times."""
-    order = values.arg_sort(nulls_last=True).head(values.count())
-    ends = counts[order.to_numpy()].cumsum()
+    order = values.to_numpy().argsort()[: values.count()]  # nulls come last
+    ends = counts[order].cumsum()
     middle = ends.searchsorted([(ends[-1] - 1) // 2, ends[-1] // 2], "right")
-    return values.gather(order.gather(middle)).median()
+    return values.gather(order[middle]).median()
 
 
 @saved_as("step.impute_mean")
