@@ -24,6 +24,14 @@ def available_memory() -> int:
     return max(int(min(left)), 0)
 
 
+def return_free_memory() -> None:
+    """glibc keeps what other threads have freed for those threads alone, where later work cannot use it."""
+    import ctypes
+
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 def left_in_cgroups(root: Path = Path("/")) -> Iterator[int]:
     """For each control group that limits this process, from its own outwards."""
     try:
