@@ -65,7 +65,7 @@ def compare_command(
         strategies: Any of upsample, downsample, smote, smote_enn, adasyn and weights. By default all, except
             smote_enn and adasyn on a large table.
         folds: By default 5, or fewer if groups or periods with events are scarce.
-        repeats: The most repeats of the folds that a close comparison gets. By default 3, or 1 above 100,000 rows.
+        repeats: The most repeats of the folds that a close comparison gets. By default 3, or 1 from 100,000 rows.
         seed: For the folds, the samplers and the models.
         workers: How many fits run at once. By default one for each core, or fewer if that saves much memory.
         thin: Whether fits to a large table learn from a weighted part of its large classes. Every row is scored.

@@ -40,7 +40,7 @@ from tidyimb.workflows.fitted import WorkflowFit
 
 _CLASSES_SHOWN = 10
 _FOLDS = 5
-_MOST_ROWS_TO_REPEAT = 100_000  # beyond that, one more repeat takes minutes
+_TOO_MANY_TO_REPEAT = 100_000  # rows, on which one more repeat takes minutes
 
 
 def format_threshold(threshold: float | None) -> str:
@@ -404,7 +404,7 @@ class Analysis:
         options = {
             "strategies": strategies and list(strategies),
             "event": event,
-            "max_repeats": choices.repeats or (1 if self.data.height > _MOST_ROWS_TO_REPEAT else None),
+            "max_repeats": choices.repeats or (1 if self.data.height >= _TOO_MANY_TO_REPEAT else None),
         }
         recipe = default_recipe(
             self._resampled_data, choices.outcome, set_aside, self.sizes.max_rows, choices.seed
