@@ -61,11 +61,38 @@ def measure(case, folder):
     return size, peak, usage.ru_utime + usage.ru_stime, time.perf_counter() - start
 
 
+def cost_of_thinning(rows=200_000, kept=50_000):
+    """The untreated models on a fresh sample, after learning from all rows and from as many as the command keeps."""
+    import numpy as np
+    import polars as pl
+
+    import tidyimb as ti
+    from tidyimb.tuning.compare.default_models import DEFAULT_MODELS, known_models
+
+    x = (random := np.random.default_rng(0)).normal(size=(3 * rows, 10))
+    log_odds = x[:, 0] + x[:, 1] * x[:, 2] + np.abs(x[:, 3]) - 6.5
+    table = pl.DataFrame(x).with_columns(y=(random.logistic(size=len(x)) < log_odds).astype(np.int64))
+    training, fresh = table[:rows], table[rows:]
+    print(f"{fresh['y'].mean():.3%} of the fresh rows are events.\n")
+    print("| Model | Learns from | Average precision | Mean probability |\n" + "|---" * 4 + "|")
+    recipes = {"all rows": ti.recipe("y ~ ."), "thinned": ti.recipe("y ~ .").step_thin(max_rows=kept, seed=1)}
+    for model in DEFAULT_MODELS:
+        function, arguments = known_models(2)[model]
+        for name, recipe in recipes.items():
+            fit = ti.workflow(recipe, function(**arguments).set_mode("classification")).fit(training)
+            p = fit.predict(fresh, type="prob")[".pred_1"]
+            print(f"| {model} | {name} | {ti.average_precision.vec(fresh['y'], p):.3f} | {p.mean():.3%} |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"some of {list(CASES)}; by default all")
     parser.add_argument("--largest", action="store_true", help="run 5,000,000 x 30 instead")
+    parser.add_argument("--quality", action="store_true", help="measure what thinning costs instead")
     options = parser.parse_args()
+    if options.quality:
+        cost_of_thinning()
+        return
     cases = {"largest": LARGEST} if options.largest else {n: CASES[n] for n in options.cases or CASES}
     with tempfile.TemporaryDirectory() as folder:
         libraries = measure((1000, 5, 1, 0.1), Path(folder))[1]

@@ -203,7 +203,7 @@ class Analysis:
             counts=self.counts,
             width=recipe_width(data, predictors),
             table_bytes=bytes_of(data),
-            folds=self.plan.count,
+            folds=choices.folds or _FOLDS,
             models=len(choices.models),
             named_strategies=choices.strategies or None,
             may_thin=choices.thin,

@@ -53,9 +53,7 @@ def run_jobs(
     jobs: Sequence[Sequence[Job]], folds: Sequence[Fold], workers: int | None
 ) -> Generator[FinishedJob, None, None]:
     """Each fold's jobs, in any order."""
-    backend, offered = _joblib_settings()
-    if backend is None and not workers:
-        offered = _fitting_in_memory(offered, folds[0])
+    backend, offered = _joblib_settings(folds[0])
     work = _Work(jobs, folds, min(int(workers or offered), sum(map(len, jobs))))
     kind = type(backend).__name__
     if workers == 1 or folds[0].seed is None:  # without a seed, it draws from this thread's stream
@@ -77,7 +75,7 @@ def _fitting_in_memory(workers: int, fold: Fold) -> int:
     return max(min(workers, available_memory() // each), 1)
 
 
-def _joblib_settings() -> tuple[Any, int]:
+def _joblib_settings(fold: Fold) -> tuple[Any, int]:
     """The backend, if the user has chosen one with `parallel_config`, and the number of workers."""
     from joblib.parallel import get_active_backend
 
@@ -87,7 +85,9 @@ def _joblib_settings() -> tuple[Any, int]:
         raise ArgumentError(
             'joblib\'s "multiprocessing" backend forks, and Polars hangs after a fork. Use "loky".'
         )
-    workers = backend.effective_n_jobs(n_jobs or -1) if is_chosen or n_jobs else thread_count()
+    if not is_chosen and not n_jobs:
+        return None, _fitting_in_memory(thread_count(), fold)
+    workers = backend.effective_n_jobs(n_jobs or -1)
     return backend if is_chosen else None, max(workers, 1)
 
 
