@@ -20,7 +20,8 @@ def available_memory() -> int:
     if sys.platform == "linux":
         process = psutil.Process()
         if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            left.append(limit - process.memory_info().vms)
+            # Threads and libraries reserve about as many addresses again as they use.
+            left.append((limit - process.memory_info().vms) // 2)
     return max(int(min(left)), 0)
 
 
