@@ -158,7 +158,7 @@ class SizePlan:
         sizes = self._kept_sizes
         is_grown = any(name in _OVERSAMPLERS for name in self.strategies)
         sampled = sizes.max() * len(sizes) if is_grown else sizes.sum()
-        rows = 4 * sampled + self._rows / self.folds
+        rows = 6 * sampled + self._rows / self.folds
         hessians = 4 * (self.width * (len(sizes) if len(sizes) > 2 else 1)) ** 2
         return _FLOAT * float(rows * self.width + hessians)
 
