@@ -67,6 +67,7 @@ from .dials.step_parameters import (
     num_clusters,
     num_comp,
     over_ratio,
+    prop_terms,
     spline_degree,
     threshold,
     trim_amount,
@@ -213,6 +214,16 @@ from .splits.single import loo_cv, validation_split
 from .splits.sliding import sliding_index, sliding_period, sliding_window
 from .splits.split import Split, analysis, assessment, training, validation
 from .splits.vfold import vfold_cv
+from .stacking.data_stack import (
+    DataStack,
+    collect_parameters,
+    control_stack_bayes,
+    control_stack_grid,
+    control_stack_resamples,
+    stacks,
+)
+from .stacking.fitted import StackFit
+from .stacking.model_stack import ModelStack
 from .testing import testing
 from .tuning.compare.compare_strategies import compare_strategies
 from .tuning.compare.comparison import StrategyComparison
@@ -275,6 +286,7 @@ __all__ = [
     "ConfusionMatrix",
     "Counts",
     "DataError",
+    "DataStack",
     "Engine",
     "EngineFit",
     "FittedRecipe",
@@ -286,6 +298,7 @@ __all__ = [
     "MetricSet",
     "ModelFit",
     "ModelSpec",
+    "ModelStack",
     "NestedResamples",
     "NestedResults",
     "Parameter",
@@ -297,6 +310,7 @@ __all__ = [
     "Resamples",
     "Selector",
     "Split",
+    "StackFit",
     "Step",
     "StrategyComparison",
     "Tailor",
@@ -360,6 +374,7 @@ __all__ = [
     "collect_extracts",
     "collect_metrics",
     "collect_notes",
+    "collect_parameters",
     "collect_predictions",
     "compare_metrics",
     "compare_strategies",
@@ -370,6 +385,9 @@ __all__ = [
     "control_grid",
     "control_last_fit",
     "control_resamples",
+    "control_stack_bayes",
+    "control_stack_grid",
+    "control_stack_resamples",
     "cost",
     "cost_complexity",
     "crossing",
@@ -515,6 +533,7 @@ __all__ = [
     "precision_vec",
     "predict",
     "prep",
+    "prop_terms",
     "pull_workflow_fit",
     "pull_workflow_prepped_recipe",
     "pull_workflow_preprocessor",
@@ -572,6 +591,7 @@ __all__ = [
     "specificity",
     "specificity_vec",
     "spline_degree",
+    "stacks",
     "starts_with",
     "stop_iter",
     "summary",
