@@ -61,7 +61,7 @@ def _from_one_fit(job: Job, fold: Fold, cache: StageCache) -> dict[Place, Trial]
         has_inner_folds=any(each._may_hold_out_rows for each in largest.estimator._workflows)
     )
     with own_stream(fold.seed):
-        assessment = _attempt(lambda: _fit_and_predict(job, fold, run), "fit", notes)
+        assessment = attempt(lambda: _fit_and_predict(job, fold, run), "fit", notes)
     serves_all = assessment is not None and {note.note for note in notes} <= run.warnings
     trials = {}
     for place, candidate in job.candidates.items():
@@ -92,18 +92,18 @@ def _rows_of(split: Split) -> tuple[RawRows, pl.DataFrame]:
 
 def _trial(fitted: tuple[SharedFit, Assessment], candidate: Candidate, notes: list[Note]) -> Trial:
     (shared, assessment), scoring = fitted, candidate.scoring
-    if (fit := _attempt(lambda: shared.finish(candidate.estimator), "fit", notes)) is None:
+    if (fit := attempt(lambda: shared.finish(candidate.estimator), "fit", notes)) is None:
         return Trial("failed", notes)
     if (
-        score := _attempt(lambda: assessment.score(shared, fit, candidate.size, scoring), "assessment", notes)
+        score := attempt(lambda: assessment.score(shared, fit, candidate.size, scoring), "assessment", notes)
     ) is None:
         return Trial("failed", notes)
     extract = scoring.control.extract
-    extracted = None if extract is None else _attempt(lambda: extract(fit), "extract", notes)
+    extracted = None if extract is None else attempt(lambda: extract(fit), "extract", notes)
     return Trial("done", notes, score, extracted, fit if scoring.keeps_fit else None)
 
 
-def _attempt(action: Callable[[], Result], location: Any, notes: list[Note]) -> Result | None:
+def attempt(action: Callable[[], Result], location: Any, notes: list[Note]) -> Result | None:
     result, failure = None, None
     with every_warning() as caught:
         try:
