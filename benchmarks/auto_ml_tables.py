@@ -31,7 +31,7 @@ FROM_R = {
     "graduates": ("psych", "bfi", "education == 5", ["education"]),
     "animation": ("ggplot2movies", "movies", "Animation == 1", ["Animation", "title"]),
 }  # fmt: skip
-FROM_KEEL = ["abalone_17_vs_7_8_9_10", "abalone9_18", "flaref", "hypothyroid", "vehicle3", "ada", "ecoli3", "spectf"]
+FROM_KEEL = ["abalone_17_vs_7_8_9_10", "abalone9_18", "flaref", "kr_vs_k_zero_one_vs_draw", "vehicle3", "ada", "ecoli3", "spectf"]
 
 
 def from_r(package, item, event, dropped):
