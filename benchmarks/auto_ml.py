@@ -67,7 +67,9 @@ def score_one_fit(contender, path, fold):
     folds = StratifiedKFold(3, shuffle=True, random_state=0).split(table, table["y"])
     train, test = (table.iloc[rows].reset_index(drop=True) for rows in list(folds)[int(fold)])
     with tempfile.TemporaryDirectory() as folder:
-        seconds, predict = fit_ours(train, contender) if contender in EFFORTS else fit_autogluon(train, folder)
+        seconds, predict = (
+            fit_ours(train, contender) if contender in EFFORTS else fit_autogluon(train, folder)
+        )
         probability = predict(test.drop(columns="y"))
     scores = [measure(test["y"], probability) for measure in (average_precision_score, log_loss)]
     print(json.dumps([*map(float, scores), seconds]))
@@ -114,7 +116,11 @@ def report(results, names):
         effort
         for effort, (precision, loss, share) in GOALS.items()
         if effort in means
-        and (means[effort][0] < precision or means[effort][1] > (loss or 1) or means[effort][2] > share * peer_seconds)
+        and (
+            means[effort][0] < precision
+            or means[effort][1] > (loss or 1)
+            or means[effort][2] > share * peer_seconds
+        )
     ]
 
 

@@ -17,21 +17,59 @@ MAX_ROWS = 9000
 FROM_R = {
     "mortgages": ("AER", "HMDA", "deny == 'yes'", ["deny"]),
     "hospital": ("AER", "NMES1988", "hospital > 1", ["hospital"]),
-    "head_injury": ("DAAG", "headInjury", "`clinically.important.brain.injury` == 1", ["clinically.important.brain.injury"]),
+    "head_injury": (
+        "DAAG",
+        "headInjury",
+        "`clinically.important.brain.injury` == 1",
+        ["clinically.important.brain.injury"],
+    ),
     "remote": ("modeldata", "stackoverflow", "Remote == 'Remote'", ["Remote"]),
     "taxi": ("modeldata", "taxi", "tip == 'no'", ["tip"]),
     "air": ("modeldata", "ames", "Central_Air == 'N'", ["Central_Air"]),
     "hotel": ("modeldata", "hotel_rates", "children > 0", ["children", "babies", "arrival_date"]),
     "slow_checks": ("modeldata", "check_times", "check_time > 200", ["check_time", "package"]),
-    "thunder": ("mosaicData", "Weather", "events.str.contains('Thunder', na=False)", ["events", "date", "precip"]),
-    "searches": ("carData", "MplsStops", "vehicleSearch == 'YES'", ["vehicleSearch", "personSearch", "idNum", "date"]),
-    "covid": ("medicaldata", "covid_testing", "result == 'positive'", ["result", "ct_result", "subject_id", "fake_first_name"]),
+    "thunder": (
+        "mosaicData",
+        "Weather",
+        "events.str.contains('Thunder', na=False)",
+        ["events", "date", "precip"],
+    ),
+    "searches": (
+        "carData",
+        "MplsStops",
+        "vehicleSearch == 'YES'",
+        ["vehicleSearch", "personSearch", "idNum", "date"],
+    ),
+    "covid": (
+        "medicaldata",
+        "covid_testing",
+        "result == 'positive'",
+        ["result", "ct_result", "subject_id", "fake_first_name"],
+    ),
     "alcohol": ("wooldridge", "alcohol", "abuse == 1", ["abuse"]),
-    "strikes": ("Stat2Data", "Kershaw", "Outcome == 'Swinging Strike'", ["Outcome", "Class", "Result", "Swing", "Time", "ABEvent"]),
+    "strikes": (
+        "Stat2Data",
+        "Kershaw",
+        "Outcome == 'Swinging Strike'",
+        ["Outcome", "Class", "Result", "Swing", "Time", "ABEvent"],
+    ),
     "graduates": ("psych", "bfi", "education == 5", ["education"]),
     "animation": ("ggplot2movies", "movies", "Animation == 1", ["Animation", "title"]),
-}  # fmt: skip
-FROM_KEEL = ["abalone_17_vs_7_8_9_10", "abalone9_18", "flaref", "kr_vs_k_zero_one_vs_draw", "vehicle3", "ada", "ecoli3", "spectf"]
+    "cut": ("ggplot2", "diamonds", "cut == 'Good'", ["cut"]),
+    "cells": ("modeldata", "cells", "`class` == 'WS'", ["class", "case"]),
+    "leaves": ("modeldata", "leaf_id_flavia", "apex == 'acute'", ["apex", "species", "base", "shape"]),
+    "storms": ("dplyr", "storms", "status == 'extratropical'", ["status", "name", "category"]),
+}
+FROM_KEEL = [
+    "abalone_17_vs_7_8_9_10",
+    "abalone9_18",
+    "flaref",
+    "kr_vs_k_zero_one_vs_draw",
+    "vehicle3",
+    "ada",
+    "ecoli3",
+    "spectf",
+]
 
 
 def from_r(package, item, event, dropped):

@@ -1,5 +1,7 @@
 # The public names. `__init__.py` reads this list, and so do type checkers and editors.
 from . import datasets
+from .automl.extraction import extract_member
+from .automl.spec import auto_ml
 from .core.errors import ArgumentError, DataError, TidyimbError, TidyimbWarning
 from .core.placeholders import searched, tune
 from .core.random import runif, sample_int, set_seed
@@ -146,6 +148,7 @@ from .models.catalogue import register_engine, show_engines
 from .models.engine import Engine, EngineFit, Problem
 from .models.ensemble.spec import balanced_bagging, undersample_ensemble
 from .models.fitted import ModelFit
+from .models.kernel.spec import kernel_ridge
 from .models.linear.spec import linear_reg, logistic_reg, multinom_reg
 from .models.losses import focal_loss, weighted_cross_entropy
 from .models.neighbors.spec import nearest_neighbor
@@ -358,6 +361,7 @@ __all__ = [
     "as_workflow_set",
     "assessment",
     "augment",
+    "auto_ml",
     "autoplot",
     "average_precision",
     "average_precision_vec",
@@ -425,6 +429,7 @@ __all__ = [
     "expand_grid",
     "extract_fit_engine",
     "extract_fit_parsnip",
+    "extract_member",
     "extract_model",
     "extract_parameter_set_dials",
     "extract_preprocessor",
@@ -478,6 +483,7 @@ __all__ = [
     "kap",
     "kap_vec",
     "kernel_offset",
+    "kernel_ridge",
     "last_fit",
     "learn_rate",
     "lift_curve",

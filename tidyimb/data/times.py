@@ -6,6 +6,8 @@ from typing import cast
 import numpy as np
 import polars as pl
 
+from tidyimb.core.arrays import Floats
+
 TICKS_IN_A_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 # Polars takes fixed offsets only in whole hours. These zones keep the other usual ones all year.
@@ -50,6 +52,15 @@ def local_times(times: pl.Series) -> pl.Series:
     )  # the rows of days on which the clocks change
     offsets[changing] = offsets_at(filled.gather(changing)).to_numpy()
     return (ticks + pl.Series(offsets)).cast(naive)
+
+
+def clock_days(times: pl.Series) -> Floats:
+    """Dates and date-times as days since 1970 on their own clocks, and a time of day as its share of a day."""
+    day = TICKS_IN_A_DAY["ns"] if times.dtype == pl.Time else 1
+    if isinstance(times.dtype, pl.Datetime):
+        day = TICKS_IN_A_DAY[times.dtype.time_unit]
+    days: Floats = local_times(times.alias("")).to_physical().to_numpy() / day
+    return days
 
 
 def as_time_type(times: pl.Series, dtype: pl.DataType) -> pl.Series:

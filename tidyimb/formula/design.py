@@ -16,8 +16,10 @@ from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.data.durations import predictor_kind
+from tidyimb.data.frames import kind_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import floats_of
+from tidyimb.data.raw_columns import CLOCK_TYPES, raw_numbers
 from tidyimb.data.schema import (
     Labels,
     Schema,
@@ -27,6 +29,7 @@ from tidyimb.data.schema import (
     with_novel_hint,
 )
 from tidyimb.data.spellings import ComparedLabels
+from tidyimb.data.times import clock_days
 from tidyimb.data.training import TrainingData
 from tidyimb.formula.bases import is_basis, learn_basis, source_of
 from tidyimb.formula.functions import compared_labels, evaluate, is_factor
@@ -72,14 +75,16 @@ class Design:
         nominal: Coding,
         intercept_column: bool,
         is_sparse: bool,
+        is_raw: bool = False,
     ) -> Self:
         """As in R, `scale()` learns from all of `data`, but levels count only in the rows that are `used`.
 
-        If `is_sparse`, the engine takes the `coded` design, in which a set of dummies is one column.
+        If `is_sparse`, the engine takes the `coded` design, in which a set of dummies is one column. If `is_raw`,
+        it takes the `raw_matrix`.
         """
         bases: dict[Node, Polynomials] = {v: learn_basis(v, data) for v in terms.variables if is_basis(v)}
         levels = {
-            variable: _learn_levels(source_of(variable), used, nominal != "codes" and not is_sparse)
+            variable: _learn_levels(source_of(variable), used, nominal != "codes" and not is_sparse, is_raw)
             for variable in terms.variables
         }
         codings = list(_codings(terms, levels, bases, nominal))
@@ -184,6 +189,22 @@ class Design:
                         target[unknown[variable]] = np.nan
         return matrix
 
+    def raw_matrix(self, frame: pl.DataFrame) -> Floats:
+        """Like `matrix`, but an infinite value is missing too, and a new level has the code after the last."""
+        matrix = self.matrix(frame)
+        for target, column, levels in zip(matrix.T, self.columns, self.code_labels, strict=True):
+            if not levels:
+                target[np.isinf(target)] = np.nan
+            elif levels != _LOGICAL and np.isnan(target).any():
+                target[:] = raw_numbers(evaluate(column[0][0], frame), levels)
+        return matrix
+
+    @cached_property
+    def dated(self) -> tuple[int, ...]:
+        """The positions of the columns that hold dates or date-times, which only a raw design has."""
+        dates = [((Name(name), None),) for name, dtype in self.inputs.items() if kind_of(dtype) == "date"]
+        return tuple(position for position, column in enumerate(self.columns) if column in dates)
+
     def has_new_level(self, frame: pl.DataFrame) -> Bools:
         found = np.zeros(frame.height, bool)
         for variable, levels in self.levels.items():
@@ -201,10 +222,12 @@ class Design:
         return with_novel_hint(unseen) + describe_nonfinite(values)
 
 
-def _learn_levels(variable: Node, data: TrainingData, as_columns: bool) -> tuple[str, ...] | None:
+def _learn_levels(
+    variable: Node, data: TrainingData, as_columns: bool, is_raw: bool
+) -> tuple[str, ...] | None:
     values = evaluate(variable, data.frame)
     kind = "nominal" if is_factor(variable) and values.dtype != pl.Boolean else predictor_kind(values.dtype)
-    if kind == "numeric":
+    if kind == "numeric" or (is_raw and kind != "nominal" and values.dtype in (*CLOCK_TYPES, pl.Null)):
         return None
     if kind == "logical":
         return _LOGICAL
@@ -219,6 +242,8 @@ def _learn_levels(variable: Node, data: TrainingData, as_columns: bool) -> tuple
         if isinstance(variable, Name)
         else observed_levels(values)
     )
+    if is_raw:
+        return tuple(levels) or ("",)  # a column without any value must not pass for numbers
     if len(levels) < 2:
         raise DataError(f"{variable} has fewer than two levels, so it cannot predict anything. Leave it out.")
     return tuple(levels)
@@ -260,7 +285,7 @@ def _codings(
 
 def _numbers(values: pl.Series, levels: tuple[str, ...] | None) -> NDArray[Any]:
     if levels is None:
-        return floats_of(values)
+        return clock_days(values) if values.dtype in CLOCK_TYPES else floats_of(values)
     return codes_of(
         values, ("False", "True") if values.dtype == pl.Boolean and levels == _LOGICAL else levels
     )

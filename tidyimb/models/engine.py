@@ -49,6 +49,7 @@ class Problem:
     smaller: Sequence[int] = ()  # the sizes, rising, for which `EngineFit.reduced` will be called
     cached: Callable[..., Any] | None = None  # `shared`, through the cache of a run
     levels: tuple[tuple[str, ...], ...] = ()  # for each column of `x`, the labels of its codes
+    dated: tuple[int, ...] = ()  # for an engine that `takes_raw_columns`, those that hold days since 1970
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -218,6 +219,8 @@ class Engine:
     expands_codes: bool = False
     missing: Literal["refuse", "drop", "allow"] = "refuse"
     """For missing predictors: "refuse" them, "drop" their rows with a warning, or "allow" them as NaN."""
+    # Whether it also takes dates, constant columns, infinite values and new levels: see `Design.raw_matrix`.
+    takes_raw_columns: bool = False
     takes_weights: bool = False
     """Whether it uses importance weights. Otherwise they are refused."""
     counts_frequencies: bool = False

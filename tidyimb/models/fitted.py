@@ -65,8 +65,9 @@ class ModelFit(Predictor):
         if design is not self.input.design:
             fit = fit.taking_codes(design.level_counts)
         frame = conform(frame, design.inputs, design.input_labels)
-        x = design.matrix(frame)
-        flawed = nonfinite_rows(x)
+        is_raw = self.spec._backend.takes_raw_columns
+        x = design.raw_matrix(frame) if is_raw else design.matrix(frame)
+        flawed = np.zeros(len(x), bool) if is_raw else nonfinite_rows(x)
         if self.spec._backend.missing == "allow" and flawed.any():  # a new level is not a missing value
             flawed = np.isinf(x).any(axis=1) | design.has_new_level(frame)
         if flawed.all():

@@ -76,11 +76,8 @@ class ModelInput:
         outcome = resolve_outcome(data, formula, engine, mode, choice)
         needed = [data.outcome] if formula is None else formula.outcome_columns
         used = _complete(data, needed + (terms.columns if engine.missing == "drop" else []))
-        return cls(
-            formula,
-            outcome,
-            Design.learn(terms, data, used, engine.nominal, engine.intercept_column, engine.expands_codes),
-        )
+        options = engine.nominal, engine.intercept_column, engine.expands_codes, engine.takes_raw_columns
+        return cls(formula, outcome, Design.learn(terms, data, used, *options))
 
     def problem(self, data: TrainingData, engine: Engine) -> Problem:
         if not engine.takes_weights and data.importance is not None:
@@ -120,7 +117,8 @@ class ModelInput:
 
     def _arrays(self, data: TrainingData, engine: Engine, missing: str) -> Problem:
         data, design = data if engine.counts_frequencies else data.repeated(), self.design_for(engine)
-        x, y = design.matrix(data.frame), self.targets(outcome_values(data, self.formula)[1])
+        x = design.raw_matrix(data.frame) if engine.takes_raw_columns else design.matrix(data.frame)
+        y = self.targets(outcome_values(data, self.formula)[1])
         frequencies = data.frequencies if engine.counts_frequencies else None
         problem = Problem(
             x,
@@ -134,6 +132,7 @@ class ModelInput:
             data.weigh_classes,
             relations=data.relations,
             levels=design.code_labels,
+            dated=design.dated,
         )
         usable = self._usable_rows(data.frame, problem, engine.name, missing)
         if not usable.any():

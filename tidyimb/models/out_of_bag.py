@@ -1,4 +1,4 @@
-"""What a forest's trees predict for the training rows that they did not draw."""
+"""What a forest's trees, or the fits in another bag, predict for the training rows that they did not see."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -13,9 +13,10 @@ from tidyimb.core.arrays import Floats
 class OutOfBag:
     truth: Floats  # as in `Problem.y`
     values: Floats  # as from `EngineFit.predict`, with NaN for a row that every tree drew
-    fewest_trees: int  # that any row's prediction rests on
+    fewest_trees: int | None  # that any row's prediction rests on; None if these are not a forest's
     is_vote: bool
     smaller: Mapping[int, "OutOfBag"] = attrs.field(factory=dict)  # by the number of trees
+    source: str = "out of bag"
 
     @property
     def error(self) -> tuple[str, float] | None:

@@ -9,6 +9,7 @@ from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_name
 from tidyimb.data.durations import predictor_kind
+from tidyimb.data.raw_columns import CLOCK_TYPES
 from tidyimb.formula.syntax import Name
 from tidyimb.models.predictor import Predictor
 from tidyimb.persist.errors import require
@@ -100,7 +101,9 @@ def _check_design(design: Any) -> None:
     for variable in {variable for column in design.columns for variable, _ in column}:
         levels = design.levels[variable]
         is_numeric = (
-            not isinstance(variable, Name) or predictor_kind(design.inputs[variable.name]) == "numeric"
+            not isinstance(variable, Name)
+            or predictor_kind(dtype := design.inputs[variable.name]) == "numeric"
+            or dtype in (*CLOCK_TYPES, pl.Null)
         )
         require(is_numeric if levels is None else len(levels), f"the predictor {variable} has no levels")
 
@@ -111,6 +114,10 @@ def _check_engine(fit: Any, width: int, classes: int) -> None:
         case "engine.voting":
             for member in fit.members:
                 _check_engine(member, width, classes)
+        case "engine.portfolio":
+            require((fault := fit.find_fault(width)) is None, str(fault))
+            for member, encoded in fit.fits_and_widths():
+                _check_engine(member, encoded, classes)
         case "engine.trees":
             require(
                 fit.trees.width == width and fit.importances.shape == (len(fit.trees), width),

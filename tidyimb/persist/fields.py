@@ -18,6 +18,7 @@ NEVER_SAVED = {
     "recipe": "chain",
     "training_source": "reference",
     "engine.trees": "oob",
+    "engine.portfolio": "oob",
 }
 
 _NUMBERS = (float, int, Real, np.bool_)  # arguments accept 30.0 for 30, and 1 for True

@@ -30,6 +30,7 @@ from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_se
 
 if TYPE_CHECKING:
     from tidyimb.recipes.steps.encode import (
+        auto_encoding,
         binning,
         conversion,
         cutting,
@@ -115,6 +116,7 @@ class Recipe(Tunable):
     step_ordinalscore = recoding.step_ordinalscore
     step_lencode_glm = target_encoding.step_lencode_glm
     step_lencode_mixed = mixed_encoding.step_lencode_mixed
+    step_auto_encode = auto_encoding.step_auto_encode
     step_date = dates.step_date
     step_time = clock.step_time
     step_holiday = holidays.step_holiday

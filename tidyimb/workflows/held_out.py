@@ -56,9 +56,9 @@ def out_of_bag_rows(fit: WorkflowFit, data: TrainingData) -> dict[int | None, He
     assert isinstance(fit.outcome, Classes)
     by_size = [*oob.smaller.items(), (fit.workflow._size, oob)]
     return {
-        size: HeldOut.of(fit.outcome, each.truth.astype(np.int64), each.values, None, "out of bag")
+        size: HeldOut.of(fit.outcome, each.truth.astype(np.int64), each.values, None, each.source)
         for size, each in by_size
-        if each.fewest_trees >= _ENOUGH_TREES
+        if each.fewest_trees is None or each.fewest_trees >= _ENOUGH_TREES
     }
 
 

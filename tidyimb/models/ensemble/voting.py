@@ -21,6 +21,7 @@ _COPIED_FROM_MEMBER = (
     "nominal",
     "expands_codes",
     "missing",
+    "takes_raw_columns",
     "releases_gil",
     "takes_weights",
     "intercept_column",

@@ -181,7 +181,7 @@ class CrossFitted(LencodeGlm):
             data.relations,
             stream,
             folds=int(self.folds),
-            assign=_assign_round_robin,
+            assign=assign_round_robin,
             first_period=1 / (self.folds + 1),
         )
         folds, count = splits.blocks, splits.held.shape[1]
@@ -200,7 +200,7 @@ class CrossFitted(LencodeGlm):
         return FittedEncoding(levels, values), data.with_frame(with_columns(data.frame, encoded))
 
 
-def _assign_round_robin(strata: list[Ints], folds: int, stream: Stream) -> Ints:
+def assign_round_robin(strata: list[Ints], folds: int, stream: Stream) -> Ints:
     """Each class goes on from the fold where the last one ended, so that the folds are of one size too.
 
     Otherwise a fold's event rate would show, reversed, in its values.

@@ -1,0 +1,1 @@
+"""`auto_ml`: a portfolio of models, raced, bagged and blended."""

@@ -1,0 +1,178 @@
+"""A fitted portfolio: bags of the members that have weight, and their blend."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+import attrs
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Floats, row_blocks
+from tidyimb.core.errors import without_warnings
+from tidyimb.core.saved import saved_as
+from tidyimb.core.text import indented, pluralize
+from tidyimb.core.threads import one_blas_thread
+from tidyimb.data.levels import labelled
+from tidyimb.data.outcome import Classes, Outcome
+from tidyimb.data.predictions import PRED, class_predictions, event_columns
+from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
+from tidyimb.metrics.definitions.probability_metrics import average_precision, mn_log_loss, roc_auc
+from tidyimb.models.engine import EngineFit, Problem
+from tidyimb.models.out_of_bag import OutOfBag
+from tidyimb.models.spec import ModelSpec
+from tidyimb.numerics.encodings import Encoding, Method
+from tidyimb.recipes.steps.encode.level_effects import LevelEffects, effect_count
+from tidyimb.stacking.blend import Blend
+
+_CELLS_IN_A_BLOCK = 1 << 22
+
+
+@saved_as("auto_ml.standing")
+@attrs.frozen
+class Standing:
+    """How a member did."""
+
+    name: str
+    method: Method
+    spec: ModelSpec  # at its best setting
+    argument: str  # the one that the race chose
+    weight: float
+    loss: float
+    folds: int
+
+    @property
+    def setting(self) -> str:
+        return f"{self.argument}={self.spec._arguments[self.argument]:.3g}"
+
+
+@saved_as("auto_ml.bag")
+@attrs.frozen(eq=False)
+class Bag:
+    """What one set of training rows gave."""
+
+    effects: dict[str, LevelEffects]  # by method
+    fits: list[EngineFit]  # for each member that has weight
+
+
+@saved_as("engine.portfolio")
+@attrs.frozen(eq=False)
+class PortfolioFit(EngineFit):
+    standings: list[Standing]
+    encodings: dict[str, Encoding]  # by method
+    bags: list[Bag]
+    blend: Blend
+    classes: int
+    columns: int
+    scores: dict[str, float]  # of the held-out predictions, by metric
+    folds: int
+    was_cut_short: bool
+    oob: OutOfBag | None = None  # neither saved nor pickled
+
+    @classmethod
+    def of(
+        cls,
+        standings: list[Standing],
+        encodings: dict[str, Encoding],
+        bags: list[Bag],
+        blend: Blend,
+        problem: Problem,
+        held_out: OutOfBag,
+        folds: int,
+        was_cut_short: bool,
+    ) -> Self:
+        bags = [Bag({method: bag.effects[method] for method in encodings}, bag.fits) for bag in bags]
+        sizes, scores = (len(problem.classes), len(problem.names)), _scores(problem.outcome, held_out)
+        return cls(standings, encodings, bags, blend, *sizes, scores, folds, was_cut_short, held_out)
+
+    @cached_property
+    def members(self) -> list[Standing]:
+        return [each for each in self.standings if each.weight]
+
+    @one_blas_thread()
+    def predict(self, x: Floats) -> Floats:
+        width = sum(encoding.width for encoding in self.encodings.values())
+        blocks = row_blocks(len(x), width, _CELLS_IN_A_BLOCK)
+        return np.concatenate([self._blended(x[rows]) for rows in blocks])
+
+    def _blended(self, x: Floats) -> Floats:
+        if not self.members:  # none beat the base rate
+            return self.blend.apply([np.empty((len(x), self.classes) if self.classes else len(x))])
+        totals: list[Floats] = [np.zeros(())] * len(self.members)
+        for method, encoding in self.encodings.items():
+            encoded = np.empty((len(x), len(self._sources(method))), order="F")
+            encoded[:, : encoding.width] = encoding.apply(x)
+            for bag in self.bags:
+                encoded[:, encoding.width :] = bag.effects[method].apply(encoding.pooled, x)
+                for position, member in enumerate(self.members):
+                    if member.method == method:
+                        totals[position] = totals[position] + bag.fits[position].predict(encoded)
+        return self.blend.apply([total / len(self.bags) for total in totals])
+
+    def _sources(self, method: str) -> list[int]:
+        return [source.column for source in self.encodings[method].sources(effect_count(self.classes))]
+
+    def importance(self) -> Floats:
+        """Each column's share of each member's own importances, averaged with the members' weights."""
+        total = np.zeros(self.columns)
+        for position, member in enumerate(self.members):
+            found = np.sum([np.asarray(bag.fits[position].importance()) for bag in self.bags], axis=0)
+            by_column = np.bincount(self._sources(member.method), found, self.columns)
+            total += member.weight * by_column / (by_column.sum() or 1)
+        return np.asarray(total / (total.sum() or 1))
+
+    def out_of_bag(self) -> OutOfBag | None:
+        return self.oob
+
+    def tidy(self) -> pl.DataFrame:
+        rows = [(s.name, s.spec.name, s.weight, s.loss, s.folds, s.setting) for s in self.standings]
+        table = pl.DataFrame(rows, ["member", "model", "weight", "loss", "fits", "setting"], orient="row")
+        return table.sort(-pl.col("weight"), "loss", maintain_order=True)
+
+    def glance(self) -> pl.DataFrame:
+        counts = {"candidates": len(self.standings), "members": len(self.members), "folds": self.folds}
+        return pl.DataFrame([counts | self.scores]).fill_nan(None)
+
+    def describe(self) -> str:
+        rows = self.tidy().filter(pl.col("weight") > 0).select("member", "weight", "model").rows()
+        heading = f"The blend keeps {len(rows)} of {pluralize(len(self.standings), 'member')}"
+        heading += f", after {pluralize(self.folds, 'fold')}" + " and its time limit" * self.was_cut_short
+        scores = ", ".join(f"{name} {value:.4g}" for name, value in self.scores.items())
+        lines = [indented(f"{name:<17}{weight:6.2f}  {model}") for name, weight, model in rows]
+        return "\n".join([f"{heading}:" if rows else f"{heading}.", *lines, f"Held out: {scores}."])
+
+    def fits_and_widths(self) -> Iterator[tuple[EngineFit, int]]:
+        for bag in self.bags:
+            for member, fit in zip(self.members, bag.fits, strict=True):
+                yield fit, len(self._sources(member.method))
+
+    def find_fault(self, columns: int) -> str | None:
+        """What is wrong with a fit from a file, if a trial prediction might not show it."""
+        floors, count = self.blend.floors, len(self.members)
+        if (
+            self.columns != columns
+            or not self.bags
+            or self.blend.weights.shape != (count,)
+            or not np.isfinite([*self.blend.weights, *self.blend.intercepts]).all()
+            or (floors is not None and not (floors.shape == (count,) and (floors > 0).all()))
+        ):
+            return "the blend does not suit its members"
+        for method, encoding in self.encodings.items():
+            shapes = [(len(each.common) + 1, effect_count(self.classes)) for each in encoding.pooled]
+            if any([table.shape for table in bag.effects[method].tables] != shapes for bag in self.bags):
+                return "the effects do not suit their levels"
+        return None
+
+
+def _scores(outcome: Outcome, held_out: OutOfBag) -> dict[str, float]:
+    """Without importance weights, as in resampling."""
+    if isinstance(outcome, Classes):
+        metrics = [mn_log_loss, roc_auc, average_precision]
+        columns = [*class_predictions(outcome, held_out.values), *event_columns(outcome, len(held_out.truth))]
+        columns.append(labelled(".truth", held_out.truth.astype(np.int64), outcome.levels))
+    else:
+        metrics = [rmse, rsq]
+        columns = [pl.Series(PRED, held_out.values, nan_to_null=True), pl.Series(".truth", held_out.truth)]
+    with without_warnings():  # the first period is never held out
+        frame = pl.DataFrame(columns)
+        return {each.label: float(each(frame, ".truth")[".estimate"].to_numpy()[0]) for each in metrics}

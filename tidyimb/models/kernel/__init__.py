@@ -1,0 +1,1 @@
+"""Ridge and logistic regression on a smooth kernel."""
