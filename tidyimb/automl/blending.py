@@ -6,7 +6,7 @@ With few events it stays close to that mean, which is hard to beat. With many, i
 import numpy as np
 
 from tidyimb.core.arrays import Floats
-from tidyimb.stacking.blend import Blend, BlendRows, _Regression
+from tidyimb.stacking.blend import Blend, BlendRegression, BlendRows
 
 # Precisions of the prior: for a weight's distance from the weights' mean, and for their sum's distance from 1.
 _TOWARDS_EQUAL, _TOWARDS_ONE = 20, 10
@@ -23,7 +23,7 @@ def shrunken_blend(rows: BlendRows, floor: float | None) -> Blend:
     from scipy.optimize import minimize
 
     members = len(rows.predictions)
-    regression = _Regression.of(rows, None if floor is None else np.full(members, floor))
+    regression = BlendRegression.of(rows, None if floor is None else np.full(members, floor))
     count, spreads, means = regression.intercepts, regression.spreads, regression.means
     unit = 1.0
     if floor is None:  # amounts count in the errors of the best member

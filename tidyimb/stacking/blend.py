@@ -105,7 +105,7 @@ def fit_blends(
     if method == "calibrated" and isinstance(rows.outcome, Classes):
         means = [np.average(each, axis=0, weights=rows.cases).min() for each in rows.predictions]
         floors = np.maximum(_FLOOR_SHARE * np.array(means), _LEAST_FLOOR)
-    problem = _Regression.of(rows, floors)
+    problem = BlendRegression.of(rows, floors)
     coefficients = problem.null
     for penalty, mixture in settings:
         stop_if_asked()
@@ -118,7 +118,7 @@ def fit_blends(
 
 def nearly_constant_blend(rows: BlendRows, floors: Floats | None) -> Blend:
     """For when no candidate earns a weight: the base rate, with a trace of the one that comes closest."""
-    problem = _Regression.of(rows, floors)
+    problem = BlendRegression.of(rows, floors)
     slopes = problem.weights_in(problem.likelihood.at(problem.x, problem.null).gradient)
     coefficients = problem.null
     best = np.where(problem.x[:, problem.intercepts :].any(axis=0), slopes, np.inf).argmin()
@@ -127,7 +127,7 @@ def nearly_constant_blend(rows: BlendRows, floors: Floats | None) -> Blend:
 
 
 @attrs.frozen(eq=False)
-class _Regression:
+class BlendRegression:
     """The columns of `x` are the intercepts', and then each member's terms, standardised."""
 
     x: Floats  # the rows once for each intercept
