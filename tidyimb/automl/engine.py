@@ -12,9 +12,10 @@ from tidyimb.automl.blending import shrunken_blend
 from tidyimb.automl.fitted import Bag, PortfolioFit, Standing
 from tidyimb.automl.folds import FOLDS, Fold, repeated_splits
 from tidyimb.automl.members import Member
-from tidyimb.automl.portfolio import members_for, repeats_for
+from tidyimb.automl.portfolio import MEMBERS, members_for, repeats_for
 from tidyimb.automl.race import Race, Runner
 from tidyimb.core.arrays import Bools
+from tidyimb.core.checks import Number, OneOf, check_type
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import Stream
 from tidyimb.core.text import format_list
@@ -34,6 +35,7 @@ class Portfolio(Engine):
     name = "portfolio"
     library = "tidyimb"
     imports = ("lightgbm", "scipy.linalg", "scipy.optimize", "scipy.special", *KERNELS)
+    arguments = ("members", "repeats")
     nominal = "codes"
     missing = "allow"
     takes_raw_columns = True
@@ -42,13 +44,21 @@ class Portfolio(Engine):
     is_random = True
     releases_gil = True
 
+    def check(self, arguments: Arguments) -> None:
+        Number(at_least=1, at_most=100, whole=True).check("repeats", setting(arguments, "repeats", 1))
+        names = setting(arguments, "members", MEMBERS)
+        check_type("members", names, (list, tuple), 'a list of names, such as ["linear", "kernel"]')
+        for name in names or [names]:
+            OneOf(*MEMBERS).check("members", name)
+
     def fit(self, problem: Problem, arguments: Arguments) -> PortfolioFit:
         import scipy.linalg  # noqa: F401  (its BLAS can be limited only once it is loaded)
 
         deadline = time.monotonic() + setting(arguments, "time_limit", math.inf)
         check_class_count(problem)
         effort, stream = arguments["effort"], Stream(problem.seed)
-        members, repeats = members_for(problem, effort), repeats_for(problem, effort)
+        repeats = int(setting(arguments, "repeats", repeats_for(problem, effort)))
+        members = members_for(problem, effort, repeats, arguments.get("members"))
         encodings = _encodings(problem, members)
         usable = [each for each in members if each.method in encodings]
         is_timed = problem.relations.times is not None

@@ -28,7 +28,7 @@ def extract_member(fit: ModelFit | WorkflowFit, member: str) -> Workflow:
     >>> data = ti.datasets.haberman()
     >>> fit = ti.auto_ml(effort="quick").fit("Survival ~ .", data)
     >>> ti.extract_member(fit, "linear").fit(data).tidy()["term"].to_list()
-    ['(Intercept)', 'Age', 'Year', 'AxNodes']
+    ['(Intercept)', 'Age', 'OpYear', 'AxNodes']
     """
     model = fit.model if isinstance(fit, WorkflowFit) else fit
     if not isinstance(model, ModelFit) or not isinstance(model.engine_fit, PortfolioFit):

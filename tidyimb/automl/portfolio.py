@@ -1,5 +1,6 @@
 """Which members each effort fits. `benchmarks/auto_ml_tables.py` lists the tables on which they were chosen."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import attrs
@@ -32,10 +33,11 @@ class Plan:
 
 _QUICK = ("splines", "random_boosting", "extra_trees", "linear")
 _DEFAULT = (*_QUICK, "kernel", "shallow_boosting", "deep_boosting", "forest")
+MEMBERS = (*_DEFAULT, "local_kernel")
 EFFORTS: dict[str, Plan] = {
     "quick": Plan(_QUICK, 1, 0, 0.25),
     "default": Plan(_DEFAULT, 4, 6e5, 1),
-    "thorough": Plan((*_DEFAULT, "local_kernel"), 6, 1.2e6, 2),
+    "thorough": Plan(MEMBERS, 6, 1.2e6, 2),
 }
 
 
@@ -45,7 +47,7 @@ def repeats_for(problem: Problem, effort: Effort) -> int:
     return int(np.clip(plan.work // work, 1, plan.most_repeats))
 
 
-def members_for(problem: Problem, effort: Effort) -> list[Member]:
+def members_for(problem: Problem, effort: Effort, repeats: int, names: Sequence[str] | None) -> list[Member]:
     plan, (rows, columns) = EFFORTS[effort], problem.x.shape
     scale = plan.scale * min(1, (_TYPICAL_WIDTH / columns) ** 0.5) / max(len(problem.classes) - 1, 1) ** 0.5
 
@@ -75,7 +77,7 @@ def members_for(problem: Problem, effort: Effort) -> list[Member]:
         return Trees(
             name=name,
             method="trees",
-            settings=(100,),
+            settings=(max(100 // repeats, 40),),
             most_rows=most(30_000),
             model=model,
             column_share=column_share,
@@ -118,4 +120,5 @@ def members_for(problem: Problem, effort: Effort) -> list[Member]:
     ]
     by_name = {member.name: member for member in members}
     is_too_wide = columns > _MOST_COLUMNS_FOR_SPLINES
-    return [by_name[name] for name in plan.members if not (is_too_wide and name == "splines")]
+    names = names or [name for name in plan.members if not (is_too_wide and name == "splines")]
+    return [by_name[name] for name in dict.fromkeys(names)]

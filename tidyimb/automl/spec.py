@@ -25,8 +25,9 @@ class AutoMl(ModelSpec):
 
     def _call(self) -> str:
         limit = {} if self.time_limit is None else {"time_limit": self.time_limit}
-        engine = {} if self.engine == "portfolio" else {"engine": self.engine}
-        return call_text(self.name, **engine, effort=self.effort, **limit, seed=self.seed)
+        call = call_text(self.name, effort=self.effort, **limit, seed=self.seed)
+        is_plain = self.engine == "portfolio" and not self.engine_args
+        return call if is_plain else f"{call}.{call_text('set_engine', self.engine, **self.engine_args)}"
 
 
 @public
@@ -59,7 +60,8 @@ def auto_ml(
 
     Args:
         mode: "classification" or "regression". By default the outcome decides.
-        engine: "portfolio".
+        engine: "portfolio". `set_engine` takes `members`, a list of the names to fit, and `repeats`, of the five
+            folds. By default `effort` decides both.
         effort: "quick" fits four members once. "default" and "thorough" fit more, and on a small table repeat the
             folds. A few thousand rows take about 2, 10 and 25 seconds of one core.
         time_limit: Seconds after which no further fit starts, so the result then depends on the machine. It is not

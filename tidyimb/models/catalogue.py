@@ -15,6 +15,8 @@ from tidyimb.models.spec import REGISTERED_ENGINES, ModelSpec
 
 EngineClass = TypeVar("EngineClass", bound=type[Engine])
 
+_AUTO_ML = "tidyimb.automl.spec"  # the one model that is built on higher layers
+
 
 @public
 def show_engines(x: str) -> pl.DataFrame:
@@ -76,11 +78,8 @@ def register_engine(model: str) -> Callable[[EngineClass], EngineClass]:
 
 def _model_class(argument: str, name: str) -> type[ModelSpec]:
     check_type(argument, name, str, 'the name of a model, such as "logistic_reg"')
-    members = (
-        member
-        for module in pkgutil.walk_packages(models.__path__, f"{models.__name__}.")
-        for member in vars(import_module(module.name)).values()
-    )
+    modules = (each.name for each in pkgutil.walk_packages(models.__path__, f"{models.__name__}."))
+    members = (member for module in [*modules, _AUTO_ML] for member in vars(import_module(module)).values())
     specs = {
         member.name: member
         for member in members

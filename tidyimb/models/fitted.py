@@ -187,6 +187,7 @@ class ModelFit(Predictor):
         """A forest's prediction for each row that it was fitted to, by the trees that did not draw that row.
 
         The outcome comes last, so metrics can score the result. A row that every tree drew gets null.
+        :func:`auto_ml` gives its blend's held-out predictions, and null for a row that no fold held out.
 
         >>> fit = ti.rand_forest(seed=1).fit("Class ~ .", ti.datasets.two_class_dat())
         >>> ti.roc_auc(fit.oob_predictions(), "Class")[".estimate"].round(1).item()
@@ -194,9 +195,9 @@ class ModelFit(Predictor):
         """
         if (oob := self.engine_fit.out_of_bag()) is None:
             raise ArgumentError(
-                "This fit has no out-of-bag predictions. Only a forest has them, until it is saved, and not if they "
-                "would flatter it: with groups, times, a sampler's or a bootstrap's copies, or levels that are ordered "
-                "by outcome. Use fit_resamples()."
+                "This fit has no out-of-bag predictions. Only a forest has them, or auto_ml(), until it is saved. A "
+                "forest has none if they would flatter it: with groups, times, a sampler's or a bootstrap's copies, or "
+                "levels that are ordered by outcome. Use fit_resamples()."
             )
         if not isinstance(outcome := self.outcome, Classes):
             return pl.DataFrame(

@@ -14,6 +14,7 @@ _REMINDERS = {
     "cal_plot_breaks": "draws each bin's mean probability (Metrics)",
     "rand_forest bag_tree mlp svm_linear svm_poly svm_rbf": "has its own engine, so its fit differs (Models)",
     "boost_tree naive_Bayes": "can differ in its fit (Models)",
+    "auto_ml": "fits its own portfolio in place of H2O's, so all its numbers differ (Models)",
     "tune_bayes": "tries other candidates (Resampling and tuning)",
     "blend_predictions": "blends log-odds, and chooses its penalty by log loss on folds (Stacks)",
     "step_predictor_best": "does not count the columns that its score cannot judge (Steps)",

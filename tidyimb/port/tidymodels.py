@@ -6,6 +6,7 @@ from inspect import Parameter
 import attrs
 
 import tidyimb as ti
+from tidyimb.port.agua import without_h2o
 from tidyimb.port.arguments import DOTS, match, unknown_argument
 from tidyimb.port.differences import note_function
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
@@ -61,6 +62,8 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     name, function, owners = call.name, function_named(call.name), owners_of(call.name)
     if name == "make_splits":
         raise Untranslatable("make_splits() counts rows from 0 in tidyimb")
+    if name == "auto_ml":
+        call = without_h2o(call, call.arguments)
     note_function(name, scope)
     scope.classifies |= name in _CLASSIFIERS or RConstant("classification") in call.operands
     if (name == "add_variables" or RConstant("outcome") in call.operands) and call.operands[1:]:
@@ -75,6 +78,12 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     with scope.masked(None):
         receiver = scope.value(first.value)
     rest = tuple(each for each in call.arguments if each is not first)
+    if receiver.model == "auto_ml" and name == "set_engine" and (ours := without_h2o(call, rest)) is not call:
+        return (
+            _method(receiver, ours.name, ours.arguments, [ti.ModelSpec], scope)
+            if ours.arguments
+            else receiver
+        )
     if receiver.kind is Kind.FRAME and name == "summary":
         scope.differs("summary() of a frame is Polars' describe() (Ported code).")
         return Value(f"{receiver.code}.describe()", Kind.TABLE)

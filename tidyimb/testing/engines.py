@@ -214,7 +214,8 @@ class _EngineChecks:
     def check_new_levels(self) -> None:
         """A new level must give null and a warning, unless a step has made room for it."""
         new = self.data.head(2)
-        _expect_null_predictions(self.fit, new.with_columns(g=pl.Series(["z", "u"])), 1, "new level 'z'")
+        nulls = 0 if self.spec._backend.takes_raw_columns else 1
+        _expect_null_predictions(self.fit, new.with_columns(g=pl.Series(["z", "u"])), nulls, "new level 'z'")
         fit = ti.workflow(ti.recipe("y ~ .").step_novel().step_unknown(), self.spec).fit(self.data)
         _expect_finite(_predict(fit, new.with_columns(g=pl.Series(["z", None]))))
 

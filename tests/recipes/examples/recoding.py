@@ -16,5 +16,7 @@ EXAMPLES = [
     with_arguments("step_bs", NUMERIC, deg_free=5),
     with_arguments("step_spline_natural", NUMERIC, deg_free=3),
     Example("step_lencode_mixed", NOMINAL),
+    Example("step_auto_encode", ("normal", "text", "level", "moment")),
+    with_arguments("step_auto_encode", ("normal", "text", "level", "day"), method="trees"),
     with_arguments("step_lencode_mixed", NOMINAL, folds=None),
 ]

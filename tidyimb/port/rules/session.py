@@ -13,7 +13,7 @@ _SETUP = {
     *("tidymodels_prefer", "conflicts_prefer", "conflict_prefer", "sessionInfo", "session_info", "?", "help"),
     *("registerDoParallel", "registerDoMC", "registerDoSEQ", "stopCluster", "stopImplicitCluster", "plan"),
     *("makePSOCKcluster", "makeCluster", "daemons", "rm", "View", "view", "tic", "toc", "beep"),
-    *("registerDoFuture", "graphics.off"),
+    *("registerDoFuture", "graphics.off", "h2o_start", "h2o_end", "h2o.init", "h2o.shutdown"),
 }
 
 
