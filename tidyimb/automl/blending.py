@@ -9,7 +9,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.stacking.blend import Blend, BlendRegression, BlendRows
 
 # Precisions of the prior: for a weight's distance from the weights' mean, and for their sum's distance from 1.
-_TOWARDS_EQUAL, _TOWARDS_ONE = 20, 10
+_TOWARDS_EQUAL, _TOWARDS_ONE = 15, 10
 _TOWARDS_NO_SHIFT = 0.1  # keeps an intercept finite if its class is not among the rows
 _FLOOR_SHARE = 0.01  # of the rarest class's share. It is added to probabilities, since a forest can say 0
 

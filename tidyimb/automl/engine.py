@@ -46,7 +46,7 @@ class Portfolio(Engine):
 
     def check(self, arguments: Arguments) -> None:
         Number(at_least=1, at_most=100, whole=True).check("repeats", setting(arguments, "repeats", 1))
-        names = setting(arguments, "members", MEMBERS)
+        names = setting(arguments, "members", list(MEMBERS))
         check_type("members", names, (list, tuple), 'a list of names, such as ["linear", "kernel"]')
         for name in names or [names]:
             OneOf(*MEMBERS).check("members", name)

@@ -110,14 +110,16 @@ class PortfolioFit(EngineFit):
         return self.blend.apply([total / len(self.bags) for total in totals])
 
     def _sources(self, method: str) -> list[int]:
-        return [source.column for source in self.encodings[method].sources(effect_count(self.classes))]
+        """Principal components come from the column after the last."""
+        sources = self.encodings[method].sources(effect_count(self.classes))
+        return [self.columns if source is None else source.column for source in sources]
 
     def importance(self) -> Floats:
         """Each column's share of each member's own importances, averaged with the members' weights."""
         total = np.zeros(self.columns)
         for position, member in enumerate(self.members):
             found = np.sum([np.asarray(bag.fits[position].importance()) for bag in self.bags], axis=0)
-            by_column = np.bincount(self._sources(member.method), found, self.columns)
+            by_column = np.bincount(self._sources(member.method), found, self.columns)[: self.columns]
             total += member.weight * by_column / (by_column.sum() or 1)
         return np.asarray(total / (total.sum() or 1))
 

@@ -1,6 +1,6 @@
 """The folds that all members share, and the encoded rows that a member gets from one."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Self
 
 import attrs
@@ -15,15 +15,14 @@ from tidyimb.models.engine import Problem
 from tidyimb.numerics.encodings import Encoding
 from tidyimb.recipes.steps.encode.level_effects import LevelEffects
 from tidyimb.recipes.steps.encode.target_encoding import assign_round_robin
-from tidyimb.splits.inner import inner_splits, unsplittable_classes
+from tidyimb.splits.inner import InnerSplits, inner_splits, unsplittable_classes
 
 FOLDS = 5
 _FEWEST_ROWS = 10
 _CELLS_IN_A_BLOCK = 1 << 21
 
 
-def repeated_splits(problem: Problem, repeats: int, stream: Stream) -> Iterator[tuple[Bools, Bools]]:
-    """Each split's training rows and held-out rows."""
+def repeated_splits(problem: Problem, repeats: int, stream: Stream) -> list[InnerSplits]:
     classes, relations = problem.classes, problem.relations
     codes = problem.codes if classes else np.full(len(problem.y), -1)
     if len(codes) < _FEWEST_ROWS:
@@ -35,10 +34,10 @@ def repeated_splits(problem: Problem, repeats: int, stream: Stream) -> Iterator[
             f"Class {format_list(scarce)} has one row, too few to both train on it and hold it out. "
             "Drop it, or merge it with another class."
         )
-    for _ in range(repeats):
-        yield from inner_splits(
-            codes, relations, stream, folds=FOLDS, labels=classes, assign=assign_round_robin
-        )
+    return [
+        inner_splits(codes, relations, stream, folds=FOLDS, labels=classes, assign=assign_round_robin)
+        for _ in range(repeats)
+    ]
 
 
 @attrs.frozen(eq=False)

@@ -13,6 +13,7 @@ from tidyimb.models.engine import EngineFit, Problem
 from tidyimb.models.kernel.nystrom import Nystrom
 from tidyimb.models.linear.glmnet import PenalisedFit
 from tidyimb.models.linear.spec import linear_reg, logistic_reg, multinom_reg
+from tidyimb.models.neural.numpy_mlp import NumpyMlp
 from tidyimb.models.spec import ModelSpec
 from tidyimb.numerics.encodings import Method
 from tidyimb.numerics.ridge_path import Targets, ridge_path
@@ -30,7 +31,7 @@ class Path:
         return cls(lambda x: [fit.predict(x) for fit in fits], fits.__getitem__)
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class Member:
     argument: ClassVar[str]  # of its model, of which the settings are values
 
@@ -47,7 +48,7 @@ class Member:
         raise NotImplementedError
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class Trees(Member):
     """A booster, whose settings are its first trees, or a forest with just one."""
 
@@ -70,20 +71,27 @@ class Trees(Member):
         return self.model.set_args(trees=int(setting), **mtry)
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class Kernel(Member):
     argument = "penalty"
+    engine: ClassVar[Nystrom | NumpyMlp] = Nystrom()
 
     model: ModelSpec
 
     def fit(self, problem: Problem, settings: Sequence[float]) -> Path:
-        return Path.of(Nystrom().fit_path(problem, self.model._all_arguments, settings))
+        return Path.of(self.engine.fit_path(problem, self.model._all_arguments, settings))
 
     def spec(self, problem: Problem, width: int, setting: float) -> ModelSpec:
-        return self.model.set_args(penalty=setting)
+        return self.model.set_args(**{self.argument: setting})
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
+class Network(Kernel):
+    argument = "epochs"
+    engine = NumpyMlp()
+
+
+@attrs.frozen
 class Ridge(Member):
     argument = "penalty"
 

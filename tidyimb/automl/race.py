@@ -1,7 +1,8 @@
 """Fitting the members fold by fold, while dropping the settings and the members that cannot win."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import attrs
 import numpy as np
@@ -16,6 +17,7 @@ from tidyimb.core.threads import in_threads, thread_count, with_threads
 from tidyimb.models.engine import EngineFit, Problem
 from tidyimb.numerics.encodings import Encoding
 from tidyimb.recipes.steps.encode.level_effects import LevelEffects
+from tidyimb.splits.inner import InnerSplits
 from tidyimb.stacking.blend import Blend, BlendRows
 from tidyimb.tuning.search.elimination import anova_rule, survivors
 
@@ -64,17 +66,18 @@ class Race:
         self.floor = floor_for(problem.class_totals) if problem.classes else None
         self.was_cut_short = False
 
-    def run(self, splits: Iterable[tuple[Bools, Bools]], stream: Stream, deadline: float) -> None:
-        for training, held in splits:
-            fold = Fold.of(self.problem, training, self.encodings, stream.library_seed())
-            if not self._add_fold(fold, np.flatnonzero(held), deadline):
-                self.was_cut_short = True
-                return
-            done = len(self.effects)
-            for runner in self.running if done in _SETTING_WINDOWS else ():
-                runner.keep_near_best(_SETTING_WINDOWS[done])
-            if done >= _FOLDS_BEFORE_DROPPING and len(self.running) > 1:
-                self._drop_members()
+    def run(self, repeats: Sequence[InnerSplits], stream: Stream, deadline: float) -> None:
+        for repeat, splits in enumerate(repeats, 1):
+            for number, (training, held) in enumerate(splits, 1):
+                fold = Fold.of(self.problem, training, self.encodings, stream.library_seed())
+                if not self._add_fold(fold, np.flatnonzero(held), deadline):
+                    return
+                done = len(self.effects)
+                for runner in self.running if done in _SETTING_WINDOWS else ():
+                    runner.keep_near_best(_SETTING_WINDOWS[done])
+                # A table that is small enough for repeats has too few events to judge by only some of its rows.
+                if number == len(splits) or (len(repeats) == 1 and number >= _FOLDS_BEFORE_DROPPING):
+                    self._drop_members(is_settled=repeat > 1)
 
     def rows(self, chosen: Bools) -> BlendRows:
         """The running members' predictions for these rows, which have been held out."""
@@ -145,15 +148,17 @@ class Race:
     def _has_every_class(self) -> bool:
         return len(np.unique(self.problem.y[self.times_held > 0])) >= (len(self.problem.classes) or 1)
 
-    def _drop_members(self) -> None:
-        """A weak member can still be of use to the blend, so it must be both clearly behind and without weight."""
+    def _drop_members(self, *, is_settled: bool) -> None:
+        """Those that have no weight and, until the weights have settled, are also clearly behind the best."""
         scores = -np.array([[fold[each.best] for fold in each.losses] for each in self.running]).T
-        stays = survivors(scores, anova_rule)
-        if not stays.all() and self._has_every_class():
-            stays |= self.blend(self.times_held > 0).weights > 0
-            for runner in (each for each, stay in zip(self.running, stays, strict=True) if not stay):
-                runner.paths.clear()
-            self.running = [each for each, stay in zip(self.running, stays, strict=True) if stay]
+        stays = np.zeros(len(self.running), bool) if is_settled else survivors(scores, anova_rule)
+        if stays.all() or not self._has_every_class():
+            return
+        stays |= self.blend(self.times_held > 0).weights > 0
+        stays[scores.mean(axis=0).argmax()] |= not stays.any()
+        for runner in compress(self.running, ~stays):
+            runner.paths.clear()
+        self.running = list(compress(self.running, stays))
 
 
 def _effective_cases(weights: Floats) -> Floats:

@@ -11,8 +11,10 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.saved import saved_as
+from tidyimb.core.threads import one_blas_thread
+from tidyimb.numerics.least_squares import linear_predictor
 
-Method = Literal["trees", "smooth", "splines"]
+Method = Literal["trees", "smooth", "splines", "rotated"]
 
 _MISSING = -1  # as a level's code
 _LARGEST = 1e150  # whose square is finite
@@ -21,6 +23,7 @@ _ROWS_FOR_A_DUMMY, _ROWS_FOR_AN_EFFECT = 5, 3
 _MOST_POINTS = 101  # on a column's curve
 _SOFT_LIMIT = 4  # standard deviations
 _KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
+_COMPONENTS, _ROWS_FOR_COMPONENTS = 20, 20_000
 _DATE_PARTS = {"dow": 7, "doy": 0, "hour": 0}  # with their numbers of levels
 _DAYS_IN_A_YEAR = 365.2425
 
@@ -166,10 +169,11 @@ class Pooled:
 @saved_as("encoding")
 @attrs.frozen(eq=False)
 class Encoding:
-    """The encoded columns are those of the `features`, and then the effects of the `pooled` columns' levels."""
+    """The encoded columns are those of the `features`, their principal components, and the `pooled` levels' effects."""
 
     features: list[Feature]
     pooled: list[Pooled]
+    loadings: Floats  # by column of the features, and by component
 
     @classmethod
     def learn(cls, x: Floats, level_counts: Sequence[int], dated: Sequence[int], method: Method) -> Self:
@@ -189,25 +193,46 @@ class Encoding:
             common = codes[counts >= _ROWS_FOR_AN_EFFECT]
             if len(common) and len(codes) > (2 if method == "trees" else _MOST_DUMMIES):
                 pooled.append(Pooled(source, common))
-        return cls(features, pooled)
+        plain = cls(features, pooled, np.empty((sum(len(each.labels) for each in features), 0)))
+        if method != "rotated" or plain.width < 2:
+            return plain
+        return cls(features, pooled, _loadings(plain.apply(x[:: len(x) // _ROWS_FOR_COMPONENTS + 1])))
 
     @property
     def width(self) -> int:
         """Without the effects."""
-        return sum(len(feature.labels) for feature in self.features)
+        return sum(self.loadings.shape)
 
-    def sources(self, effects_per_column: int) -> list[Source]:
-        """Where each encoded column comes from."""
+    def sources(self, effects_per_column: int) -> list[Source | None]:
+        """Where each encoded column comes from. A component has no one source."""
         own = [feature.source for feature in self.features for _ in feature.labels]
-        return own + [each.source for each in self.pooled for _ in range(effects_per_column)]
+        effects = [each.source for each in self.pooled for _ in range(effects_per_column)]
+        return [*own, *[None] * self.loadings.shape[1], *effects]
 
     def apply(self, x: Floats) -> Floats:
         """Without the effects."""
-        encoded = np.empty((len(x), self.width), order="F")
+        encoded, count = np.empty((len(x), self.width), order="F"), len(self.loadings)
         columns = (column for feature in self.features for column in feature.of(feature.source.read(x)))
-        for target, column in zip(encoded.T, columns, strict=True):
+        for target, column in zip(encoded.T[:count], columns, strict=True):
             target[:] = column
+        encoded[:, count:] = linear_predictor(encoded[:, :count], self.loadings)
         return encoded
+
+
+@one_blas_thread()
+def _loadings(encoded: Floats) -> Floats:
+    from scipy.linalg import eigh
+
+    centred, width = encoded - encoded.mean(axis=0), encoded.shape[1]
+    if width > len(centred):
+        vectors = np.linalg.svd(centred, full_matrices=False)[2][:_COMPONENTS].T
+    else:
+        vectors = eigh(centred.T @ centred, subset_by_index=(max(width - _COMPONENTS, 0), width - 1))[1][
+            :, ::-1
+        ]
+    spreads = (centred @ vectors).std(axis=0)
+    vectors = vectors[:, spreads > 1e-6 * spreads.max()]  # along the others, dummies differ only by rounding
+    return np.asarray(vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]))
 
 
 def _of_numbers(source: Source, values: Floats, method: Method) -> list[Feature]:

@@ -18,5 +18,6 @@ EXAMPLES = [
     Example("step_lencode_mixed", NOMINAL),
     Example("step_auto_encode", ("normal", "text", "level", "moment")),
     with_arguments("step_auto_encode", ("normal", "text", "level", "day"), method="trees"),
+    with_arguments("step_auto_encode", ("normal", "text"), method="rotated"),
     with_arguments("step_lencode_mixed", NOMINAL, folds=None),
 ]

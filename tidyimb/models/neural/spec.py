@@ -12,6 +12,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.models.engine import Engine
 from tidyimb.models.neural.mlp import Brulee, Nnet
 from tidyimb.models.neural.network import ACTIVATIONS
+from tidyimb.models.neural.numpy_mlp import NumpyMlp
 from tidyimb.models.spec import AnyMode, ModelSpec
 
 
@@ -62,7 +63,7 @@ class NetworkSpec(ModelSpec):
 @attrs.frozen(kw_only=True, repr=False)
 class Mlp(NetworkSpec):
     name = "mlp"
-    engines: ClassVar[Mapping[str, Engine]] = {"nnet": Nnet(), "brulee": Brulee()}
+    engines: ClassVar[Mapping[str, Engine]] = {"nnet": Nnet(), "brulee": Brulee(), "numpy": NumpyMlp()}
 
 
 @public
@@ -80,7 +81,7 @@ def mlp(
 ) -> ModelSpec:
     """A feed-forward neural network, for two or more classes or for regression.
 
-    Both engines, "nnet" and "brulee", train with torch, by Adam on shuffled batches. They differ only in the
+    The engines "nnet" and "brulee" train with torch, by Adam on shuffled batches. They differ only in the
     scale of `penalty`. Fitting needs `pip install ".[torch]"`; the fit holds plain arrays and predicts
     without torch. Its `history()` gives each epoch's mean loss, without the penalty.
 
@@ -90,7 +91,7 @@ def mlp(
 
     Args:
         mode: "classification" or "regression". By default the outcome decides.
-        engine: "nnet" or "brulee".
+        engine: "nnet", "brulee" or "numpy".
         hidden_units: The width of the hidden layer, or a list with one for each layer. The default is 16.
         penalty: Shrinks the weights, but not the biases. "nnet" adds `penalty` times their sum of squares to
             the summed loss, and "brulee" adds half of that to the mean loss, which is far stronger. Unset,
@@ -112,6 +113,11 @@ def mlp(
     - `device`: where to train, such as "cuda" or "mps". The default, "cpu", uses one core, so that a seed gives
       the same network on any number of them.
     - For R's code, nnet's `MaxNWts` and `trace=False`, and brulee's `verbose=False`.
+
+    The engine **"numpy"** needs no torch, and is the network of :func:`auto_ml`. It trains "relu" units by AdamW at a
+    constant step size, and keeps the mean of the later weights. Its defaults are `hidden_units=[128, 64]`,
+    `dropout=0.25`, `epochs=30`, `learn_rate=0.002` and `penalty=0.5`, which times `learn_rate` is the share by which
+    each step shrinks the weights. It has no holdout, and takes only `batch_size` (128) and `standardize=False`.
 
     >>> fit = ti.mlp(hidden_units=[8, 4], epochs=20).fit("Class ~ .", ti.datasets.two_class_dat())
     >>> fit.history().columns

@@ -1,7 +1,7 @@
 """One step from raw columns of any usual type to numbers, as the members of `auto_ml` get them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import attrs
 import numpy as np
@@ -22,6 +22,7 @@ from tidyimb.data.outcome import classes_in
 from tidyimb.data.raw_columns import raw_numbers
 from tidyimb.data.training import PREDICTOR, TrainingData
 from tidyimb.numerics.encodings import Encoding, Method
+from tidyimb.recipes.derived import numbered
 from tidyimb.recipes.step import FittedStep, Step
 from tidyimb.recipes.steps.encode.level_effects import LevelEffects, effect_count
 from tidyimb.selectors import Columns, all_predictors
@@ -43,7 +44,7 @@ def step_auto_encode(
 
     It takes gaps, infinite values, which count as gaps, and new levels. A date adds its day of the week, day of the
     year and hour. Columns that never vary are dropped. `tidy` gives the `value`, the name of each new column, for each
-    of the `terms`.
+    of the `terms`, which is null for a principal component.
 
     A level's *effect* says how the outcome differs there from its average, shrunk by the level's size. Levels with
     under three rows, and new ones, share an effect. As in `step_lencode_glm`, the training rows get their effects from
@@ -56,6 +57,7 @@ def step_auto_encode(
             its normal score, a gap becomes the median and sets an indicator, and the 30 commonest levels get dummies,
             to which a column with more adds their effects. "splines" is like "smooth", but gives each number up to
             eight piecewise linear columns, on which an unstandardised ridge regression is an additive model.
+            "rotated" adds the first 20 principal components to "smooth", so that trees can cut at a slant.
         role: The role of the new columns.
         seed: Fixes the folds.
         skip: Apply the step to the training rows only.
@@ -74,10 +76,10 @@ def step_auto_encode(
 @saved_as("step.auto_encode")
 @attrs.frozen(kw_only=True)
 class AutoEncode(Step):
-    imports = ("scipy.special",)
+    imports = ("scipy.linalg", "scipy.special")
     _may_read_outcome = True
 
-    method: Method = attrs.field(validator=OneOf("trees", "smooth", "splines"))
+    method: Method = attrs.field(validator=OneOf(*get_args(Method)))
     seed: int | None = attrs.field(validator=SEED)
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
@@ -101,7 +103,7 @@ class FittedAutoEncoding(FittedStep):
     levels: dict[str, list[str] | None]  # of each selected column
     encoding: Encoding
     effects: LevelEffects
-    sources: dict[str, str]  # of each new column
+    sources: dict[str, list[str]]  # of each new column
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
         x = _raw_matrix(frame, self.levels)
@@ -115,10 +117,13 @@ class FittedAutoEncoding(FittedStep):
         return {name: levels for name, levels in self.levels.items() if levels}
 
     def lineage(self) -> Mapping[str, Sequence[str]]:
-        return {name: [source] for name, source in self.sources.items()}
+        return self.sources
 
     def tidy(self) -> Mapping[str, Any]:
-        return {"terms": list(self.sources.values()), "value": list(self.sources)}
+        return {
+            "terms": [its[0] if len(its) == 1 else None for its in self.sources.values()],
+            "value": list(self.sources),
+        }
 
 
 def _levels(data: TrainingData, name: str) -> list[str] | None:
@@ -148,17 +153,20 @@ def _outcome(data: TrainingData, columns: list[str]) -> tuple[Floats, int]:
 
 def _names(
     levels: Mapping[str, Sequence[str] | None], encoding: Encoding, classes: int, taken: set[str]
-) -> dict[str, str]:
-    """Each new column's source, by its name. A name that is taken gets underscores."""
-    count, columns, names = effect_count(classes), list(levels), {}
-    effects = ["effect"] if count == 1 else [f"effect{number}" for number in range(1, count + 1)]
+) -> dict[str, list[str]]:
+    """Each new column's sources, by its name. A name that is taken gets underscores."""
+    count, columns = effect_count(classes), list(levels)
     labels = [label for feature in encoding.features for label in feature.labels]
-    for source, label in zip(encoding.sources(count), labels + effects * len(encoding.pooled), strict=True):
-        column = columns[source.column]
-        if isinstance(label, int):
-            label = (levels[column] or range(1, 8))[label]
-        name = "_".join([column, *filter(None, [source.part, str(label)])])
+    labels += numbered("PC", encoding.loadings.shape[1])
+    labels += (["effect"] if count == 1 else numbered("effect", count)) * len(encoding.pooled)
+    names: dict[str, list[str]] = {}
+    for source, label in zip(encoding.sources(count), labels, strict=True):
+        name, sources = str(label), columns
+        if source is not None:
+            (column,) = sources = [columns[source.column]]
+            label = (levels[column] or range(1, 8))[label] if isinstance(label, int) else label
+            name = "_".join([column, *filter(None, [source.part, str(label)])])
         while name in taken or name in names:
             name += "_"
-        names[name] = column
+        names[name] = sources
     return names
