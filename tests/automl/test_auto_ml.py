@@ -7,13 +7,14 @@ from polars.testing import assert_frame_equal
 from sklearn.metrics import roc_auc_score
 
 import tidyimb as ti
-from tests.helpers import score, simulated, with_levels_and_gaps
+from tests.helpers import arrays, score, simulated, with_levels_and_gaps
 from tests.persist.cases import edit_records
 from tidyimb.automl import race
 from tidyimb.automl.engine import Portfolio
-from tidyimb.automl.members import Kernel
+from tidyimb.automl.members import Kernel, Ridge
 from tidyimb.automl.portfolio import MEMBERS
 from tidyimb.core.threads import with_threads
+from tidyimb.data.outcome import Classes, NumericOutcome
 from tidyimb.port import port_script
 
 
@@ -107,13 +108,35 @@ def test_a_new_level_is_not_taken_for_a_gap():
     assert new < 0.6
 
 
-@pytest.mark.parametrize("member", MEMBERS)
+@pytest.mark.parametrize("member", ["splines", "kernel", "network", "shallow_boosting", "rotated_trees"])
 def test_a_member_is_an_ordinary_workflow(member):
     train, test = (with_levels_and_gaps(250, 4, 2, seed) for seed in (0, 1))
     fit = auto(member).fit("y ~ .", train, event="b")
     alone = ti.extract_member(fit, member).fit(train)
     assert alone.event == "b"
     assert np.corrcoef(chances(alone, test), chances(fit, test))[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_every_member_takes_amounts_and_several_classes(classes):
+    data = with_levels_and_gaps(30, 3, classes)
+    fit = ti.auto_ml(effort="thorough").set_args(repeats=1).fit("y ~ .", data)
+    assert set(fit.tidy()["member"]) == set(MEMBERS)
+    assert fit.tidy()["loss"].is_finite().all()
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_the_ridge_member_is_the_glmnet_model_that_it_names(classes):
+    x, y = arrays(simulated(*[40] * (classes or 2)))
+    y = y if classes else 50 * (y + x[:, 0])
+    outcome = Classes("y", tuple("012"[:classes]), "1") if classes else NumericOutcome("y")
+    problem, member = (
+        ti.Problem(x, y * 1.0, ["x1", "x2"], outcome, (0, 0)),
+        Ridge("linear", "smooth", (0.3,), 999),
+    )
+    spec = member.spec(problem, 2, 0.3)
+    expected = spec._backend.fit(problem, spec._all_arguments).predict(x)
+    assert member.fit(problem, [0.3]).predict(x)[0] == pytest.approx(expected, rel=0.01, abs=0.001)
 
 
 def test_a_member_keeps_the_recipe_the_weights_and_the_groups():
@@ -160,6 +183,12 @@ def test_held_out_rows_are_from_other_groups():
 def test_a_sampler_s_copies_stay_together():
     recipe = ti.recipe("y ~ .").step_upsample(seed=1)
     assert held_out_auc(ti.workflow(recipe, auto("forest")).fit(simulated(300, 50, shift=0))) < 0.65
+
+
+def test_synthetic_rows_get_a_warning_and_no_flattering_scores():
+    with pytest.warns(ti.TidyimbWarning, match="needs no sampler"):
+        fit = ti.workflow(ti.recipe("y ~ .").step_smote(seed=1), auto("linear")).fit(simulated(100, 20))
+    assert fit.glance().columns == ["candidates", "members", "folds"]
 
 
 def test_in_time_the_first_rows_are_never_held_out_and_the_last_are_learned_from():

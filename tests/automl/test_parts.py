@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, logit
+from sklearn.decomposition import PCA
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 
 import tidyimb as ti
-from tests.helpers import arrays, simulated
+from tests.helpers import arrays, score, simulated
 from tidyimb.automl.blending import shrunken_blend
 from tidyimb.automl.folds import _thinned
 from tidyimb.core.random import Stream
@@ -119,6 +120,27 @@ def test_pilots_find_the_columns_that_matter():
     without, with_pilots = (roc_auc_score(test["y"], fit.predict(test, "prob")[".pred_True"]) for fit in fits)
     assert with_pilots > max(without + 0.03, 0.95)
     assert set(ti.vi(fits[1])["Variable"][:2]) == {"x1", "x2"}
+
+
+def test_components_are_those_of_the_smooth_columns():
+    data = simulated(60, 40, columns=3).with_columns(x2=pl.col("x1") + pl.col("x2"))
+    rows = encoded(data, "rotated").juice()
+    expected = PCA().fit_transform(rows.select("x1", "x2", "x3").to_numpy())
+    found = rows.select("PC1", "PC2", "PC3").to_numpy()
+    assert np.abs(found - found.mean(axis=0)) == pytest.approx(np.abs(expected))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_network_learns_rings_and_reports_its_loss(classes):
+    rings = (pl.col("x1") ** 2 + pl.col("x2") ** 2).floor().clip(0, classes - 1).cast(pl.String)
+    data = simulated(400).with_columns(y=rings)
+    spec = ti.mlp(
+        engine="numpy", hidden_units=[32, 16], dropout=0, penalty=0, epochs=60, learn_rate=0.01, seed=1
+    )
+    fit = spec.fit("y ~ .", data)
+    rows = fit.augment(data)
+    assert score(ti.accuracy(rows, "y")) > 0.95
+    assert fit.history()["training"][-1] == pytest.approx(score(ti.mn_log_loss(rows, "y")), abs=0.04)
 
 
 def blend_of(rows):

@@ -25,7 +25,7 @@ def _make(name, engine):
     spec = getattr(ti, name)(*needed.get(name, []))
     spec = spec.set_engine(engine, seed=1) if engine else spec.set_args(seed=1)
     if name == "auto_ml":
-        return spec.set_args(effort="quick", members=["linear", "kernel"])
+        return spec.set_args(effort="quick", members=["linear"])
     quick = {"trees": 30} | ({"penalty": 0.01} if engine == "glmnet" else {})
     return spec.set_args(**{key: value for key, value in quick.items() if key in spec._arguments})
 

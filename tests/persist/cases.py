@@ -64,11 +64,12 @@ def _prepped(example):
 
 
 def _quick(spec):
-    small = {"trees": 3, "epochs": 2, "times": 2}
+    small = {"trees": 3, "epochs": 2, "times": 2, "landmarks": 10}
     return spec.set_args(**{name: value for name, value in small.items() if name in spec._all_arguments})
 
 
 def add_model(name, spec, formula=PLAIN, **options):
+    spec = spec.set_args(hidden_units=4) if spec.engine == "numpy" and spec.name == "mlp" else spec
     CASES[f"model-{name}"] = lambda: _quick(spec).fit(formula, TRAINING, **options)
 
 
@@ -226,6 +227,19 @@ CASES["stack"] = lambda: (
 CASES["stack-amount"] = lambda: _stack(
     "amount ~ normal + positive", ti.linear_reg(), ti.nearest_neighbor(mode="regression")
 ).fit(TRAINING)
+
+
+def _small_portfolio():
+    """One bag of small members, or the file would take megabytes."""
+    spec = ti.auto_ml().set_args(members=["splines", "rotated_trees", "shallow_boosting"], repeats=1)
+    rows = TRAINING.with_columns(pl.col("count").shift(9))
+    fit = spec.fit("y ~ normal + count + text + level + day", rows)
+    bag = fit.engine_fit.bags[0]
+    bag = attrs.evolve(bag, fits=[each.reduced(2) if hasattr(each, "columns") else each for each in bag.fits])
+    return attrs.evolve(fit, engine_fit=attrs.evolve(fit.engine_fit, bags=[bag]))
+
+
+CASES["model-auto_ml-raw-columns"] = _small_portfolio
 
 
 @cache

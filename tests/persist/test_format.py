@@ -22,7 +22,7 @@ from tidyimb.persist.metrics import built_in
 
 pytestmark = ignore_warnings
 
-for _package in ("recipes", "models", "postprocess", "quantify", "weights", "workflows", "persist"):
+for _package in ("recipes", "models", "postprocess", "quantify", "weights", "workflows", "automl", "persist"):
     for _module in pkgutil.walk_packages(
         importlib.import_module(f"tidyimb.{_package}").__path__, f"tidyimb.{_package}."
     ):

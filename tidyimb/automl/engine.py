@@ -16,7 +16,7 @@ from tidyimb.automl.portfolio import MEMBERS, members_for, repeats_for
 from tidyimb.automl.race import Race, Runner
 from tidyimb.core.arrays import Bools
 from tidyimb.core.checks import Number, OneOf, check_type
-from tidyimb.core.errors import DataError
+from tidyimb.core.errors import DataError, warn
 from tidyimb.core.random import Stream
 from tidyimb.core.text import format_list
 from tidyimb.core.threads import in_threads, one_blas_thread
@@ -62,6 +62,11 @@ class Portfolio(Engine):
         encodings = _encodings(problem, members)
         usable = [each for each in members if each.method in encodings]
         is_timed = problem.relations.times is not None
+        if is_synthetic := _has_synthetic_rows(problem):
+            warn(
+                "auto_ml() needs no sampler. Synthetic rows resemble rows of other folds, so its blend may favour "
+                "the members that overfit, and it gives no held-out scores. Use a threshold tailor instead."
+            )
         with one_blas_thread():
             race = Race(problem, usable, encodings)
             race.run(repeated_splits(problem, 1 if is_timed else repeats, stream), stream, deadline)
@@ -69,7 +74,7 @@ class Portfolio(Engine):
             kept = [race.running[position] for position in blend.kept]
             # In time, the folds' models have seen nothing of the latest rows.
             bags = _refits(race, kept, repeats, stream, deadline) if is_timed else _fold_fits(race, kept)
-            held_out = _held_out(race, stream)
+            held_out = None if is_synthetic else _held_out(race, stream)
         return PortfolioFit.of(
             _standings(race, blend),
             {each.member.method: encodings[each.member.method] for each in kept},
@@ -96,6 +101,15 @@ def _encodings(problem: Problem, members: Sequence[Member]) -> dict[str, Encodin
             f"Every predictor is constant, or has a level for each row: {format_list(problem.names)}."
         )
     return usable
+
+
+def _has_synthetic_rows(problem: Problem) -> bool:
+    """Those that differ from the row that they were made from, unlike a bootstrap's copies."""
+    if (sources := problem.relations.source_row_ids) is None:
+        return False
+    _, firsts, positions = np.unique(sources, return_index=True, return_inverse=True)
+    originals = firsts[positions]
+    return not all(np.array_equal(column, column[originals], equal_nan=True) for column in problem.x.T)
 
 
 def _fold_fits(race: Race, kept: Sequence[Runner]) -> list[Bag]:

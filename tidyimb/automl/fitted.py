@@ -77,12 +77,13 @@ class PortfolioFit(EngineFit):
         bags: list[Bag],
         blend: Blend,
         problem: Problem,
-        held_out: OutOfBag,
+        held_out: OutOfBag | None,
         folds: int,
         was_cut_short: bool,
     ) -> Self:
         bags = [Bag({method: bag.effects[method] for method in encodings}, bag.fits) for bag in bags]
-        sizes, scores = (len(problem.classes), len(problem.names)), _scores(problem.outcome, held_out)
+        sizes = len(problem.classes), len(problem.names)
+        scores = {} if held_out is None else _scores(problem.outcome, held_out)
         return cls(standings, encodings, bags, blend, *sizes, scores, folds, was_cut_short, held_out)
 
     @cached_property
@@ -141,7 +142,9 @@ class PortfolioFit(EngineFit):
         heading += f", after {pluralize(self.folds, 'fold')}" + " and its time limit" * self.was_cut_short
         scores = ", ".join(f"{name} {value:.4g}" for name, value in self.scores.items())
         lines = [indented(f"{name:<17}{weight:6.2f}  {model}") for name, weight, model in rows]
-        return "\n".join([f"{heading}:" if rows else f"{heading}.", *lines, f"Held out: {scores}."])
+        return "\n".join(
+            [f"{heading}:" if rows else f"{heading}.", *lines, *[f"Held out: {scores}."] * bool(scores)]
+        )
 
     def fits_and_widths(self) -> Iterator[tuple[EngineFit, int]]:
         for bag in self.bags:

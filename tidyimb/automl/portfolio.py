@@ -20,6 +20,7 @@ from tidyimb.numerics.encodings import Method
 Effort = Literal["quick", "default", "thorough"]
 
 _TREES = (15, 25, 40, 60, 90, 130, 190, 280, 400, 600, 900)
+_MOST_TREES = 3_000  # of all classes together
 _STEPS = (25, 40, 65, 100, 160, 250, 400, 650, 1000)  # of a network
 # On the summed loss, so that they fade as rows are added.
 _RIDGE_PENALTIES = (1000, 300, 100, 30, 10, 3, 1, 0.3, 0.1)
@@ -33,6 +34,7 @@ class _Size:
     """What the members' settings depend on."""
 
     rows: int
+    scores: int  # that a model gives each row
     repeats: int
     scale: float  # of the rows that a member may have
 
@@ -70,7 +72,8 @@ def _network(method: Method, name: str, size: _Size, **arguments: Any) -> Member
 def _booster(method: Method, learn_rate: float, name: str, size: _Size, **arguments: Any) -> Member:
     steps = {"learn_rate": round(learn_rate * size.growth, 3), "min_n": round(5 * size.growth**2)}
     model = boost_tree(engine="lightgbm").set_args(max_bin=63, **steps, **arguments)
-    return Trees(name, method, _TREES, size.most_rows(150_000), model)
+    rounds = tuple(each for each in _TREES if each * size.scores <= _MOST_TREES or each < 100)
+    return Trees(name, method, rounds, size.most_rows(150_000), model)
 
 
 def _forest(
@@ -144,9 +147,8 @@ def repeats_for(problem: Problem, effort: Effort) -> int:
 def members_for(problem: Problem, effort: Effort, repeats: int, names: Sequence[str] | None) -> list[Member]:
     plan, (rows, columns) = EFFORTS[effort], problem.x.shape
     # A wide table, or one with many classes, gets fewer rows, to take about as long.
-    size = _Size(
-        rows, repeats, plan.scale / math.sqrt(max(columns / _TYPICAL_COLUMNS, 1) * _scores_per_row(problem))
-    )
+    scores = _scores_per_row(problem)
+    size = _Size(rows, scores, repeats, plan.scale / math.sqrt(max(columns / _TYPICAL_COLUMNS, 1) * scores))
     members = [MEMBERS[name](name, size) for name in dict.fromkeys(names or list(MEMBERS)[: plan.members])]
     return [
         each for each in members if names or each.method != "splines" or columns <= _MOST_COLUMNS_FOR_SPLINES

@@ -1,5 +1,6 @@
 """Fitting the members fold by fold, while dropping the settings and the members that cannot win."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from itertools import compress
@@ -12,6 +13,7 @@ from tidyimb.automl.folds import Fold
 from tidyimb.automl.members import Member, Path
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import TidyimbError, warn, without_warnings
+from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import in_threads, thread_count, with_threads
 from tidyimb.models.engine import EngineFit, Problem
@@ -57,9 +59,9 @@ class Race:
     ) -> None:
         self.problem, self.encodings = problem, encodings
         shape = (len(problem.y), len(problem.classes)) if problem.classes else (len(problem.y),)
-        self.everyone = [
-            Runner(each, each.settings, np.zeros((len(each.settings), *shape))) for each in members
-        ]
+        dtype = np.float32 if problem.classes else np.float64
+        check_size(math.prod(shape), sum(len(each.settings) for each in members), 'Use effort="quick".')
+        self.everyone = [Runner(m, m.settings, np.zeros((len(m.settings), *shape), dtype)) for m in members]
         self.running = list(self.everyone)
         self.times_held = np.zeros(len(problem.y))
         self.effects: list[dict[str, LevelEffects]] = []  # of each fold
