@@ -23,7 +23,7 @@ from tidyimb.tuning.execution.folds import folds_of
 from tidyimb.tuning.execution.run import run_trials
 from tidyimb.tuning.execution.study import Study
 from tidyimb.tuning.execution.table import TrialTable
-from tidyimb.tuning.execution.trials import Trial, _attempt
+from tidyimb.tuning.execution.trials import Trial, attempt
 from tidyimb.tuning.search.grid import grid_study
 from tidyimb.workflows.cache import StageCache
 from tidyimb.workflows.workflow import Workflow
@@ -111,7 +111,7 @@ def _with_thresholds(table: TrialTable, study: Study, search: Search) -> TrialTa
         if (own := frames[fold]) is None:
             return trial
         notes = list(trial.notes)
-        found = _attempt(lambda: score(fold, own), "assessment", notes)
+        found = attempt(lambda: score(fold, own), "assessment", notes)
         status = "failed" if found is None else trial.status
         return attrs.evolve(trial, status=status, notes=list(dict.fromkeys(notes)), score=found)
 
