@@ -115,7 +115,7 @@ def _by_permuting(
             [truth, *(column for columns in fit._predictions(rows).values() for column in columns)]
         )
         value = metric(predictions, _TRUTH)[".estimate"].to_numpy()[0]
-        return float(value if metric.direction == "minimize" else -value)
+        return float(metric._loss(value))
 
     baseline, names = loss(frame), fit.predictors
     orders = [stream.distinct(frame.height, frame.height) for _ in range(times)]
