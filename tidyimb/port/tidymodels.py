@@ -21,6 +21,7 @@ _RECEIVERS = ("object", "x", "recipe", ".data", "split")
 _COLUMNS = {
     "truth",
     "estimate",
+    "pred_class",
     "strata",
     "group",
     "case_weights",
