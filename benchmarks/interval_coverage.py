@@ -204,7 +204,9 @@ def ribbon_misses(name, seed):
 
     def bins(rng, rows):
         frame = simulate(rng, rows)[1]
-        return ti.cal_plot_breaks(frame, "y", case_weights=weights_of(frame), include_rug=False).data
+        return ti.cal_plot_breaks(
+            frame, "y", binning="width", case_weights=weights_of(frame), include_rug=False
+        ).data
 
     truth = bins(np.random.default_rng([seed, 0]), POPULATION).select(
         "predicted_midpoint", truth="event_rate"

@@ -5,6 +5,7 @@ import polars as pl
 from harness import Case
 from r_session import in_r
 from sklearn import metrics as peer
+from sklearn.linear_model import LogisticRegression
 
 import tidyimb as ti
 
@@ -127,11 +128,31 @@ def confusion(rows):
     )
 
 
+def calibration_and_top(rows):
+    frame, y, p, _ = predictions(rows, 0.02)
+
+    def with_sklearn():
+        line = LogisticRegression(C=1e12, tol=1e-10, solver="newton-cholesky").fit(
+            np.log(p / (1 - p))[:, None], y
+        )
+        false_positive_rate, recall, _ = peer.roc_curve(y, p)
+        return [line.coef_.item(), peer.roc_auc_score(y, p, max_fpr=0.1), max(recall - false_positive_rate)]
+
+    return Case(
+        f"Calibration slope, partial AUC and KS, {rows:,} rows",
+        lambda: ti.metric_set(ti.cal_slope, ti.partial_roc_auc, ti.ks_statistic)(frame, "y"),
+        {"scikit-learn": with_sklearn},
+        lambda ours, theirs: np.allclose(ours[".estimate"], theirs, rtol=1e-6),
+    )
+
+
 def cases(options):
     yield eight_metrics(options, 300, 0.3, with_r=True)
     yield eight_metrics(options, 50_000, 0.001, with_r=True)
     yield eight_metrics(options, 5_000_000, 0.02)
     yield ten_classes(50_000)
+    yield calibration_and_top(1_000)
+    yield calibration_and_top(1_000_000)
     yield by_group(200_000, 5_000)
     yield fairness(2_000_000)
     yield confusion(2_000_000)

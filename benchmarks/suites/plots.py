@@ -64,7 +64,7 @@ def cases(options):
         options,
         "Calibration plot",
         2_000_000,
-        lambda d: ti.cal_plot_breaks(d, "y", include_rug=False),
+        lambda d: ti.cal_plot_breaks(d, "y", binning="width", include_rug=False),
         lambda y, p, _: CalibrationDisplay.from_predictions(y, p, n_bins=10),
         None,
     )

@@ -42,6 +42,7 @@ def test_bake_and_tidy_equal_rs(case):
     assert baked.select(pl.selectors.enum()).schema == expected.select(pl.selectors.enum()).schema
     # The outer breaks of bins are infinite, which JSON stores as null.
     tidy = prepped.tidy(number).drop("id").with_columns(pl.selectors.float().replace([np.inf, -np.inf], None))
+    tidy = tidy.drop("knots", strict=False)  # which R does not give
     assert_same_values(tidy, unpack(case["tidy"]), rtol=1e-8, atol=1e-4 if is_flat else 1e-10)
     if case["variance"]:
         assert_same_values(prepped.tidy(number, type="variance").drop("id"), unpack(case["variance"]))

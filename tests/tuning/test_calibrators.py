@@ -26,7 +26,7 @@ UPSAMPLED = ti.workflow(ti.recipe("y ~ x1 + x2").step_upsample(seed=1), ti.logis
             "beta_20",
             ti.cal_estimate_beta,
             {"location_params": 0},
-            TWO.filter(pl.col(".pred_yes") < 0.7),
+            TWO.filter(pl.col(".pred_yes") < 0.9),
             NEW,
             1e-7,
         ),
@@ -89,6 +89,11 @@ def test_either_column_gives_the_other():
     expected = unpack(R["applied"]["beta_21"])
     assert_same_values(ti.cal_apply(NEW, calibrator), expected, atol=1e-7)
     assert_same_values(ti.cal_apply(NEW.drop(".pred_no"), calibrator), expected.drop(".pred_no"), atol=1e-7)
+
+
+def test_separated_classes_get_a_warning():
+    with pytest.warns(ti.TidyimbWarning, match="separate the classes"):
+        ti.cal_estimate_logistic(NEW.with_columns(y=pl.Series(["no"] * 10 + ["yes"] * 5)), "y")
 
 
 def test_a_smooth_of_few_values_is_a_line():
@@ -160,6 +165,7 @@ def test_each_candidate_has_its_own_calibration_and_panel():
         (lambda: ti.cal_estimate_multinomial(TWO, "truth"), "cal_estimate_logistic"),
         (lambda: ti.cal_estimate_beta(TWO.filter(truth="no"), "truth"), "no 'yes' to learn from"),
         (lambda: ti.cal_estimate_beta(TWO.clear(), "truth"), "no values"),
+        (lambda: ti.cal_estimate_isotonic(NUMBERS, "truth"), "cal_estimate_linear"),
         (lambda: ti.cal_estimate_beta(TWO), "Name the column"),
         (lambda: ti.cal_estimate_isotonic_boot(TWO, "truth", times=10**9), "at most"),
         (lambda: ti.cal_apply(ti.cal_estimate_none(TWO, "truth"), TWO), "predictions first"),

@@ -15,7 +15,7 @@ from tidyimb.numerics.likelihoods import Binomial, Gaussian, Likelihood
 from tidyimb.numerics.newton import Expansion, Penalty, minimise
 
 RANK = 10
-_MOST_KNOTS = 500  # more change the fit by less than a plot can show
+_MOST_KNOTS = 2000  # as in mgcv, which takes a random sample where these are evenly ranked
 _LOG_PENALTIES = np.arange(10.0, -21, -1.5)  # from a straight line to almost no penalty
 
 
@@ -36,9 +36,7 @@ class _Basis:
         if not is_curved or len(knots) < RANK:
             return cls(centre, scale, np.empty(0), np.empty((0, 0)))
         knots = knots[np.linspace(0, len(knots) - 1, min(len(knots), _MOST_KNOTS)).round().astype(np.intp)]
-        sizes, vectors = np.linalg.eigh(np.abs(knots[:, None] - knots) ** 3 / 12)
-        largest = np.abs(sizes).argsort()[-RANK:]
-        sizes, vectors = sizes[largest], vectors[:, largest]
+        sizes, vectors = _largest_eigenpairs(np.abs(knots[:, None] - knots) ** 3 / 12)
         # The combinations that are straight beyond the ends.
         natural = np.linalg.qr(vectors.T @ np.vander(knots, 2), mode="complete")[0][:, 2:]
         curvatures, rotation = np.linalg.eigh(natural.T @ (sizes[:, None] * natural))
@@ -59,6 +57,16 @@ class _Basis:
             z.clip(*self.knots[[0, -1]]),
         )
         return np.hstack([line, splines(inside) + splines(inside, 1) * (z - inside)[:, None]])
+
+
+def _largest_eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
+    from scipy.sparse.linalg import eigsh
+
+    # Lanczos' method needs more rows than eigenvalues, and a start if it is to give the same every time.
+    start = np.random.default_rng(0).normal(size=len(matrix))
+    sizes, vectors = eigsh(matrix, RANK, v0=start) if len(matrix) > 10 * RANK else np.linalg.eigh(matrix)
+    largest = np.abs(sizes).argsort()[-RANK:]
+    return sizes[largest], vectors[:, largest]
 
 
 @attrs.frozen(eq=False)
@@ -108,7 +116,7 @@ def fit_smooth(x: Floats, y: Floats, counts: Floats, *, is_binary: bool, is_curv
         criterion = deviance + 2 * used if is_binary else deviance / max(1 - used, 1e-9) ** 2
         return _Trial(criterion, found.coefficients, inverse / total)
 
-    start = np.zeros((1, design.shape[1]))
+    start: Floats = np.zeros((1, design.shape[1]))
     start[0, 0] = likelihood.null_scores()[0]
     path = [trial(_LOG_PENALTIES[0], start)]
     best = path[0]

@@ -9,7 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.random import Stream
-from tidyimb.metrics.curves.risks import probability_bounds
+from tidyimb.metrics.curves.risks import are_separated, probability_bounds
 from tidyimb.numerics import irls
 from tidyimb.numerics.likelihoods import Multinomial, softmax, with_reference
 from tidyimb.numerics.newton import Expansion, Penalty, minimise
@@ -33,7 +33,7 @@ class CalibrationRows:
 
     @property
     def classes(self) -> int:
-        return self.predictions.shape[1]
+        return int(self.predictions.shape[1])
 
 
 def for_each_class(rows: CalibrationRows, fit: Callable[[Floats, Bools, Floats], Curve]) -> CalibrationMap:
@@ -55,6 +55,11 @@ def bagged_isotonic_curve(
 
 
 def regression_on(x: Floats, y: Floats, counts: Floats, *, is_binary: bool, smooth: bool) -> Smooth:
+    if is_binary and np.ptp(x) and are_separated(x, y == 1):
+        warn(
+            "The probabilities separate the classes, so the curve jumps from 0 to 1. "
+            "Use more rows, or cal_estimate_beta()."
+        )
     fitted = fit_smooth(x, y, counts, is_binary=is_binary, is_curved=smooth)
     if smooth and not fitted.is_curved:
         warn(f"A smooth curve needs {RANK} different predictions, so this one is as with smooth=False.")

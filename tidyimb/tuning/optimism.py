@@ -81,7 +81,7 @@ def bootstrap_optimism(
     _TIMES.check("times", times)
     workflow, rows = workflow_and_rows(object, preprocessor, data)
     refuse_tuning(workflow, "Give them values with finalize_workflow(), or use tune_nested().")
-    frame, first = as_frame(rows), workflow._workflows[0]  # type: ignore[arg-type]
+    frame, first = as_frame(rows), workflow._workflows[0]
     related_by = first._related_by(frame, RelatedBy(group=group).or_else(mark_of(frame)))
     if related_by.is_timed:
         raise ArgumentError(

@@ -27,6 +27,12 @@ def probability_bounds(p: Floats) -> tuple[float, float]:
     return least(p), 1 - least(1 - p)
 
 
+def are_separated(scores: Floats, is_event: Bools) -> bool:
+    """Whether the two classes' scores at most touch, so that a logistic regression has no finite slope."""
+    events, others = scores[is_event], scores[~is_event]
+    return bool(events.min() >= others.max() or events.max() <= others.min())
+
+
 def effective_counts(weights: Floats, *, is_frequency: bool) -> Floats:
     """Other weights than frequencies are scaled to add up to Kish's effective number of rows."""
     if is_frequency:
@@ -93,8 +99,7 @@ class Risks:
         )
 
     def slope(self) -> float:
-        events, others = self.log_odds[self.is_event], self.log_odds[~self.is_event]
-        if not self.has_both_classes or events.min() >= others.max() or events.max() <= others.min():
+        if not self.has_both_classes or are_separated(self.log_odds, self.is_event):
             return math.nan
         return float(self._regression(self._basis(self.log_odds, np.empty(0)))[1])
 

@@ -55,6 +55,10 @@ class Calibrator:
         frame, columns = given.frame, () if estimate is None else (estimate,)
         request = MetricArguments(given.truth, columns, case_weights=given.case_weights)
         is_numeric = kind == "numbers" or (kind == "either" and PRED in frame)
+        if not is_numeric and PRED in frame and estimate is None:
+            raise ArgumentError(
+                f"This is for classes, but {PRED!r} holds numbers. Use cal_estimate_linear()."
+            )
         needs = MetricInputs(numbers=True) if is_numeric else MetricInputs(scores=True, probabilities=True)
         found, maps, count = find_columns(frame, request, needs), {}, 0
         for key, positions in _groups(frame, given.keys):
@@ -69,7 +73,7 @@ class Calibrator:
     def _apply(self, frame: pl.DataFrame, pred_class: str | None) -> pl.DataFrame:
         require_columns(frame.columns, self.by)
         before = self._read(frame)
-        after, is_known = np.full(before.shape, np.nan), np.isfinite(before).all(axis=1)
+        after, is_known = np.full(before.shape, np.nan), np.asarray(np.isfinite(before).all(axis=1))
         for key, positions in _groups(frame, self.by):
             if len(rows := positions[is_known[positions]]):
                 if key not in self._maps:

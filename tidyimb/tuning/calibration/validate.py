@@ -102,7 +102,13 @@ def cal_validate_isotonic(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_isotonic`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    """Resample :func:`cal_estimate_isotonic`. The arguments are those of :func:`cal_validate_logistic`.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
+    >>> found = ti.cal_validate_isotonic(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y")
+    >>> found.collect_metrics()["mean"].round(1).to_list()
+    [0.4, 0.2]
+    """
     return _validate(estimators.cal_estimate_isotonic, data, truth, estimate, metrics, save_pred, options)
 
 
@@ -115,7 +121,13 @@ def cal_validate_isotonic_boot(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_isotonic_boot`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    """Resample :func:`cal_estimate_isotonic_boot`. The arguments are those of :func:`cal_validate_logistic`.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
+    >>> found = ti.cal_validate_isotonic_boot(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y", seed=1)
+    >>> found.collect_metrics()["mean"].round(1).to_list()
+    [0.4, 0.2]
+    """
     return _validate(
         estimators.cal_estimate_isotonic_boot, data, truth, estimate, metrics, save_pred, options
     )
@@ -130,7 +142,13 @@ def cal_validate_beta(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_beta`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    """Resample :func:`cal_estimate_beta`. The arguments are those of :func:`cal_validate_logistic`.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
+    >>> found = ti.cal_validate_beta(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y")
+    >>> found.collect_metrics()["mean"].round(1).to_list()
+    [0.4, 0.2]
+    """
     return _validate(estimators.cal_estimate_beta, data, truth, estimate, metrics, save_pred, options)
 
 
@@ -143,7 +161,13 @@ def cal_validate_multinomial(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_multinomial`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    """Resample :func:`cal_estimate_multinomial`. The arguments are those of :func:`cal_validate_logistic`.
+
+    >>> scores = pl.DataFrame({"y": list("abcc") * 10, ".pred_a": 0.8, ".pred_b": 0.1, ".pred_c": 0.1})
+    >>> found = ti.cal_validate_multinomial(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y")
+    >>> found.collect_metrics()["mean"].round(1).to_list()
+    [0.6, 0.3]
+    """
     return _validate(estimators.cal_estimate_multinomial, data, truth, estimate, metrics, save_pred, options)
 
 
@@ -156,7 +180,13 @@ def cal_validate_linear(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_linear`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    """Resample :func:`cal_estimate_linear`. The arguments are those of :func:`cal_validate_logistic`.
+
+    >>> scores = pl.DataFrame({".pred": range(20), "y": range(3, 23)})
+    >>> found = ti.cal_validate_linear(ti.vfold_cv(scores, v=2, seed=1), "y", smooth=False)
+    >>> found.collect_metrics()["mean"].round(1).to_list()
+    [3.0, 0.0]
+    """
     return _validate(estimators.cal_estimate_linear, data, truth, estimate, metrics, save_pred, options)
 
 
@@ -169,7 +199,13 @@ def cal_validate_none(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_none`. Arguments and an example are in :func:`cal_validate_logistic`."""
+    """Resample :func:`cal_estimate_none`. The arguments are those of :func:`cal_validate_logistic`.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
+    >>> found = ti.cal_validate_none(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y")
+    >>> found.collect_metrics()["mean"].round(1).to_list()
+    [0.4, 0.4]
+    """
     return _validate(estimators.cal_estimate_none, data, truth, estimate, metrics, save_pred, options)
 
 
@@ -193,8 +229,9 @@ def _validate(
             try:
                 training = given.frame[split.analysis_rows]
                 if isinstance(data, TuneResults):  # rows that no resample has assessed are no surprise
-                    if (training := training.drop_nulls(CONFIG)).is_empty():
-                        raise DataError("None of its analysis rows has a held-out prediction.")
+                    training = training.drop_nulls(CONFIG)
+                if training.is_empty():
+                    raise DataError("No analysis row has a held-out prediction to learn from.")
                 calibrator = learn(training, given.truth, estimate=estimate, case_weights=weights, **options)
                 before = given.frame[split.assessment_rows]
                 after = calibrator._apply(before, PRED_CLASS)
