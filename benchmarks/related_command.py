@@ -15,8 +15,8 @@ import numpy as np
 import polars as pl
 
 import tidyimb as ti
-from tidyimb.report.analysis import Analysis, Choices
 from tidyimb.report.calls import call
+from tidyimb.report.compare.analysis import CompareAnalysis, CompareChoices
 
 IDS = {
     "patient_id": lambda who: who,
@@ -55,8 +55,8 @@ palmerpenguins/penguins sex -; dslabs/heights sex -; Ecdat/Benefits ui -; causal
 
 def analysis_of(data, folder, models=("boosting",), suffix="parquet"):
     getattr(data, f"write_{suffix}")(path := folder / f"table.{suffix}")
-    choices = Choices(outcome="y", models=models, strategies=["weights"], folds=5)
-    return Analysis("table", call("read_data", str(path)), choices)
+    choices = CompareChoices(outcome="y", models=models, strategies=["weights"], folds=5)
+    return CompareAnalysis("table", call("read_data", str(path)), choices)
 
 
 def visits(random, patients=200, columns=4):

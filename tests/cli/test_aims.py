@@ -8,9 +8,10 @@ import tidyimb as ti
 from tests.cli.test_commands import QUICK, run
 from tests.helpers import ignore_warnings, simulated
 from tidyimb.cli.compare import compare_command
+from tidyimb.cli.table import TableFlags
 from tidyimb.report.aims import Aim
-from tidyimb.report.analysis import Analysis, Choices
 from tidyimb.report.calls import call
+from tidyimb.report.compare.analysis import CompareAnalysis, CompareChoices
 
 pytestmark = ignore_warnings
 
@@ -18,7 +19,7 @@ pytestmark = ignore_warnings
 def analysis_of(data, folder, **choices):
     data.write_parquet(path := folder / "data.parquet")
     quick = {"outcome": "y", "models": ["logistic"], "strategies": ["weights"], "folds": 3}
-    return Analysis("data", call("read_data", str(path)), Choices(**quick | choices))
+    return CompareAnalysis("data", call("read_data", str(path)), CompareChoices(**quick | choices))
 
 
 def compare(data, folder, *options):
@@ -146,6 +147,8 @@ def test_a_threshold_needs_an_event(tmp_path, formula, model, message):
 
 
 def test_the_command_warns_of_a_missed_limit(monkeypatch):
-    monkeypatch.setattr(Analysis, "threshold", 0.9)  # far too high to catch nine events in ten
+    monkeypatch.setattr(CompareAnalysis, "threshold", 0.9)  # far too high to catch nine events in ten
     with pytest.warns(ti.TidyimbWarning, match="The aim is missed on held-out rows"):
-        compare_command(aim="recall=90%", models=["logistic"], strategies=["weights"], folds=3)
+        compare_command(
+            table=TableFlags(aim="recall=90%", folds=3), models=["logistic"], strategies=["weights"]
+        )

@@ -11,8 +11,9 @@ from tests.cli.test_aims import analysis_of, compare
 from tests.helpers import ignore_warnings, simulated
 from tidyimb.cli.remedies import arguments_to_flags
 from tidyimb.core import memory
-from tidyimb.report.page import write_page
-from tidyimb.report.sizes import SizePlan, recipe_width
+from tidyimb.report.compare.page import write_page
+from tidyimb.report.compare.sizes import SizePlan
+from tidyimb.report.table.thinning import recipe_width
 from tidyimb.splits.copies import first_copies
 
 pytestmark = ignore_warnings
@@ -56,8 +57,8 @@ def test_a_thinned_comparison_is_about_the_whole_table(tmp_path):
         "smote",
         "weights",
     }
-    assert sorted(analysis.confusion.counts.sum(axis=0)) == [100, 3000]
-    assert analysis.held_out("logistic", "none")[".pred_b"].mean() == pytest.approx(100 / 3100, rel=0.1)
+    assert sorted(analysis.winner_rows.confusion.counts.sum(axis=0)) == [100, 3000]
+    assert analysis.held_out("logistic", "none").frame[".pred_b"].mean() == pytest.approx(100 / 3100, rel=0.1)
     assert "at most 300 random rows" in write_page(analysis)
     exec(analysis.script, script := {})
     assert script["comparison"].table.equals(analysis.comparison.table)
@@ -85,7 +86,7 @@ def test_less_memory_means_fewer_workers_and_then_a_refusal():
 
 
 def test_what_cannot_fit_is_refused_before_any_fit(tmp_path, monkeypatch):
-    monkeypatch.setattr("tidyimb.report.analysis.available_memory", lambda: 1e6)
+    monkeypatch.setattr("tidyimb.report.compare.analysis.available_memory", lambda: 1e6)
     monkeypatch.setattr("tidyimb.tuning.execution.workers.run_job", None)
     assert "leave out --no-thin" in compare(simulated(90, 30), tmp_path, "--no-thin")
     monkeypatch.setattr(memory, "available_memory", lambda: 1000)

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import tidyimb as ti
 from tests.helpers import ignore_warnings, simulated
-from tidyimb.report.analysis import Analysis, Choices
 from tidyimb.report.calls import call, run_call, statement
-from tidyimb.report.columns import unfit_columns
-from tidyimb.report.defaults import default_recipe
+from tidyimb.report.compare.analysis import CompareAnalysis, CompareChoices
+from tidyimb.report.table.columns import unfit_columns
+from tidyimb.report.table.defaults import default_recipe
 
 RANDOM = np.random.default_rng(0)
 SPARSE = RANDOM.choice(10**6, 100, replace=False)
@@ -64,7 +64,9 @@ def test_any_name_stays_that_name_in_the_formula_and_in_the_script(names):
 def analysis_of(data, tmp_path, **choices):
     data.write_parquet(tmp_path / "data.parquet")
     source = call("read_data", str(tmp_path / "data.parquet"))
-    return Analysis("data", source, Choices(outcome="y", folds=4, strategies=["weights"], **choices))
+    return CompareAnalysis(
+        "data", source, CompareChoices(outcome="y", folds=4, strategies=["weights"], **choices)
+    )
 
 
 @ignore_warnings

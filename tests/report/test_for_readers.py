@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score, precision_score, recall_sco
 
 from tests.cli.test_commands import run
 from tests.helpers import ignore_warnings, simulated
-from tidyimb.report.advice import format_count
+from tidyimb.report.parts.advice import format_count
 
 pytestmark = ignore_warnings
 

@@ -1,13 +1,17 @@
 """The page on a phone and on paper."""
 
+import io
+import unicodedata
+
 import numpy as np
 import polars as pl
 import pytest
+from pypdf import PdfReader
 
 from tests.app.browser import CHROMIUM, offline_browser
 from tests.cli.test_commands import run
 from tests.helpers import ignore_warnings
-from tidyimb.report.figures import DOTS_PER_INCH, TEXT_POINTS
+from tidyimb.report.parts.figures import DOTS_PER_INCH, TEXT_POINTS
 
 pytestmark = [ignore_warnings, pytest.mark.skipif(CHROMIUM is None, reason="There is no chromium on PATH.")]
 
@@ -22,31 +26,94 @@ CUT_OFF = """selector => [...document.querySelectorAll(selector)].filter(element
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    """The widest kind: a threshold, a cost, many classes, long labels and a long line of code."""
+def browser():
+    with offline_browser() as browser:
+        yield browser
+
+
+def widest_page(browser, tmp_path_factory, command, *options):
+    """It has a threshold, a cost, many classes, long labels and a long line of code."""
     folder, random = tmp_path_factory.mktemp("a_long_name_" * 8), np.random.default_rng(0)
     labels = np.array(
         ["unbroken" * 12, *(f"diagnosis {n} of a long list, with a long name" for n in range(11))]
     )
     codes = np.arange(600) % len(labels)
-    pl.DataFrame({"x": random.normal(codes), "y": labels[codes]}).write_csv(folder / "data.csv")
-    options = ["--models", "logistic", "--strategies", "downsample", "--folds", "2", "--event", labels[0]]
-    options += ["--aim", "cost=100000"]
-    assert run("compare", folder / "data.csv", "--outcome", "y", *options, "--report", folder / "r.html") == 0
-    with offline_browser() as browser:
-        page = browser.new_page()
-        page.set_content((folder / "r.html").read_text(encoding="utf-8"))
-        yield page
+    pl.DataFrame({"measure" * 12: random.normal(codes), "y": labels[codes]}).write_csv(folder / "data.csv")
+    options = [*options, "--folds", "2", "--event", labels[0], "--aim", "cost=100000"]
+    assert run(command, folder / "data.csv", "--outcome", "y", *options, "--report", folder / "r.html") == 0
+    page = browser.new_page()
+    page.set_content((folder / "r.html").read_text(encoding="utf-8"))
+    return page
 
 
-@pytest.mark.parametrize("paper", PAPER_MILLIMETRES)
-def test_a_printed_page_has_every_column_and_all_of_the_code(page, paper):
+@pytest.fixture(scope="module")
+def page(browser, tmp_path_factory):
+    return widest_page(
+        browser, tmp_path_factory, "compare", "--models", "logistic", "--strategies", "downsample"
+    )
+
+
+@pytest.fixture(scope="module")
+def fit_page(browser, tmp_path_factory):
+    return widest_page(browser, tmp_path_factory, "fit", "--effort", "quick")
+
+
+def lay_out_for_paper(page, paper):
     margin = page.evaluate(
         "[...document.styleSheets[0].cssRules].find(r => r instanceof CSSPageRule).style.margin"
     )
     width = (PAPER_MILLIMETRES[paper] - 2 * float(margin.removesuffix("mm"))) / 25.4 * 96
     page.emulate_media(media="print")
     page.set_viewport_size({"width": int(width), "height": 1000})
+
+
+def without_spaces(text):
+    """A PDF breaks lines where the page does, and may join letters such as fi."""
+    return "".join(unicodedata.normalize("NFKC", text).split())
+
+
+def missing_from_pdf(page, paper):
+    """The tables' headers and rows that the printed file lacks. A row counts only with all of its cells, in order."""
+    page.emulate_media(media="print")
+    printed = PdfReader(io.BytesIO(page.pdf(format=paper)))
+    text = without_spaces("".join(sheet.extract_text() for sheet in printed.pages))
+    return [row for row in page.locator("tr").all_text_contents() if without_spaces(row) not in text]
+
+
+@pytest.mark.parametrize("paper", PAPER_MILLIMETRES)
+def test_the_pdf_has_every_header_and_the_last_columns_values(page, paper):
+    assert page.locator("#scores th").last.text_content() == "change in average cost"
+    assert " to " in "".join(page.locator("#scores td:last-child").all_text_contents())
+    assert missing_from_pdf(page, paper) == []
+
+
+def test_a_table_that_scrolls_on_paper_would_be_noticed(page, browser):
+    clipped = browser.new_page()
+    style = "<style>.scrolls { overflow: auto !important; } #scores { width: 400mm; }</style></head>"
+    clipped.set_content(page.content().replace("</head>", style))
+    assert any(row.endswith("change in average cost") for row in missing_from_pdf(clipped, "A4"))
+
+
+@pytest.mark.parametrize("paper", PAPER_MILLIMETRES)
+def test_nothing_of_the_fits_page_is_cut_off_on_paper(fit_page, paper):
+    lay_out_for_paper(fit_page, paper)
+    tables = fit_page.locator("table[id]").evaluate_all("tables => tables.map(table => table.id)")
+    assert tables == ["scores", "contrasts", "classes", "members", "columns"]
+    assert fit_page.evaluate(CUT_OFF, "h1, th, td, pre, p, li, dd, figure") == []
+    assert missing_from_pdf(fit_page, paper) == []
+
+
+def test_on_a_phone_only_the_fits_tables_of_classes_scroll(fit_page):
+    fit_page.emulate_media(media="screen")
+    fit_page.set_viewport_size({"width": 360, "height": 740})
+    assert fit_page.evaluate("document.documentElement.scrollWidth") <= 360
+    cells = ":is(#scores, #contrasts, #members, #columns) :is(th, td)"
+    assert fit_page.evaluate(CUT_OFF, f"{cells}, h1, pre, p, li, dd, figure") == []
+
+
+@pytest.mark.parametrize("paper", PAPER_MILLIMETRES)
+def test_a_printed_page_has_every_column_and_all_of_the_code(page, paper):
+    lay_out_for_paper(page, paper)
     assert page.locator("#scores th:visible").all_inner_texts() == [
         *(
             "model",

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 import tidyimb as ti
 from tests.helpers import ignore_warnings
 from tests.report.test_choices import analysis_of
-from tidyimb.report.agreement import Pairs, RankedColumns
-from tidyimb.report.columns import unfit_columns
-from tidyimb.report.related import find_related_rows
+from tidyimb.report.related.agreement import Pairs, RankedColumns
+from tidyimb.report.related.search import find_related_rows
+from tidyimb.report.table.columns import unfit_columns
 
 ROWS = 2000
 

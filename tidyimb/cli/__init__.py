@@ -6,6 +6,7 @@ from cyclopts import App, Parameter
 
 from tidyimb.cli.compare import compare_command
 from tidyimb.cli.explore import explore
+from tidyimb.cli.fit import fit_command
 from tidyimb.cli.messages import cli_messages
 from tidyimb.cli.port import port
 from tidyimb.cli.predict import predict_command
@@ -19,6 +20,7 @@ def main(arguments: list[str] | None = None) -> None:
         default_parameter=Parameter(negative_iterable=()),
     )
     app.command(compare_command, name="compare")
+    app.command(fit_command, name="fit")
     app.command(predict_command, name="predict")
     app.command(explore)
     app.command(port)

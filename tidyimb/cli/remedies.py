@@ -5,11 +5,11 @@ from dataclasses import fields
 
 from tidyimb.cli.files import ReadingFlags
 
-_COMPARE_OPTIONS = (
+_COMMAND_OPTIONS = (
     *("event", "aim", "small_classes", "group", "independent", "time", "gap"),
-    *("folds", "models", "strategies", "seed", "workers", "smallest_gain", "thin_to"),
+    *("folds", "models", "strategies", "seed", "workers", "smallest_gain", "thin_to", "effort", "time_limit"),
 )
-_OPTIONS = "|".join([*(field.name for field in fields(ReadingFlags)), *_COMPARE_OPTIONS])
+_OPTIONS = "|".join([*(field.name for field in fields(ReadingFlags)), *_COMMAND_OPTIONS])
 # Quoted text comes first, so that a user's value which looks like an argument is left alone.
 _ARGUMENT = re.compile(rf"""(?<!\w)'[^']*'|`({_OPTIONS})=?`|\b({_OPTIONS})=(?:\[([^]]*)\])?""")
 _PHRASES = {

@@ -1,1 +1,1 @@
-"""Comparing strategies on a table that nobody has prepared, and writing the result up as a page."""
+"""What `tidyimb compare` and `tidyimb fit` do with a table that nobody has prepared, and the pages that they write."""

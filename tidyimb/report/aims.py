@@ -6,13 +6,14 @@ from typing import Any
 import attrs
 
 from tidyimb.core.errors import ArgumentError
-from tidyimb.metrics.confusion import ConfusionMatrix
-from tidyimb.report.calls import Public, Variable, call
+from tidyimb.report.calls import Public, Statements, Variable, call
+from tidyimb.report.parts.held_out import HeldOutRows
 from tidyimb.tuning.compare.compare_strategies import DEFAULT_METRICS, THRESHOLD_FOLDS
 
 _FORMS = "f1, cost=10, precision=80%, recall=90%, alerts=5% or alerts=20/1000"
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
 _AIM = re.compile(rf"(cost|precision|recall|alerts)={_NUMBER}(?:(%)|/{_NUMBER})?")
+_UNMET = re.compile(r"No threshold brings precision .* The closest is (\d+(?:\.\d+)?(?:e-\d+)?)")
 _LARGEST_COST = 1e6
 # The metric to maximise, and the limit on another.
 _SEARCHES = {
@@ -62,32 +63,35 @@ class Aim:
         }[self.kind or "f1"]
 
     @property
-    def statements(self) -> list[tuple[str, Any]]:
-        """The script's lines that `options` refers to."""
-        if self.kind is None:
-            return []
-        lines: list[tuple[str, Any]]
-        first: list[Any]
+    def statements(self) -> Statements:
+        """The script's lines that give `metrics`, and the tailor `aim`."""
+        lines: Statements = []
+        first: list[Any] = [Public("f_meas")] * (self.kind == "f1")
         last: list[Any] = []
-        search: dict[str, Any] = {}
-        if self.kind == "f1":
-            lines, first = [], [Public("f_meas")]
-        elif self.kind == "cost":
+        search: dict[str, Any] = {"maximize": Public("f_meas")}
+        if self.kind == "cost":
             costs = {"fn": self.value, "fp": 1}
             lines = [("cost", call("metric_tweak", "decision_cost", Public("decision_cost"), costs=costs))]
             first, search = [Variable("cost")], {"minimize": Variable("cost")}
-        else:
+        elif self.kind in _SEARCHES:
             goal, side, limited = _SEARCHES[self.kind]
-            lines, first, last = [], [Public(goal)], [Public(limited)]
+            first, last = [Public(goal)], [Public(limited)]
             search = {"maximize": Public(goal), side: {Public(limited): self.value}}
         metrics = dict.fromkeys([*first, *(Public(each.name) for each in DEFAULT_METRICS.metrics), *last])
         tailor = call("tailor", folds=THRESHOLD_FOLDS).then("adjust_probability_threshold", **search)
-        return [*lines, ("metrics", call("metric_set", *metrics)), *[("aim", tailor)] * bool(search)]
+        return [*lines, ("metrics", call("metric_set", *metrics)), ("aim", tailor)]
+
+    @property
+    def beyond_defaults(self) -> Statements:
+        """Those that `compare_strategies` needs, since its own threshold serves F1."""
+        if self.kind is None:
+            return []
+        return self.statements if self.needs_event else self.statements[:-1]
 
     @property
     def options(self) -> dict[str, Variable]:
-        """For `compare_strategies`, whose own threshold serves F1."""
-        variables = dict(self.statements)
+        """For `compare_strategies`, after the lines of `beyond_defaults`."""
+        variables = dict(self.beyond_defaults)
         return {
             argument: Variable(name)
             for argument, name in (("metrics", "metrics"), ("threshold", "aim"))
@@ -98,14 +102,14 @@ class Aim:
     def needs_event(self) -> bool:
         return self.kind not in (None, "f1")
 
-    def shortfall(self, confusion: ConfusionMatrix, event: str) -> str | None:
+    def shortfall(self, rows: HeldOutRows, model: str) -> str | None:
         """A sentence, if these held-out decisions miss the aim's limit by more than a little."""
         if self.kind not in _SEARCHES:
             return None
-        counts, place = confusion.counts, list(confusion.levels).index(event)
+        counts, place = rows.confusion.counts, list(rows.confusion.levels).index(rows.classes.event)
         caught, alerts, events = counts[place, place], counts[place].sum(), counts[:, place].sum()
         if not alerts:
-            return "On held-out rows the winner raises no alert at all, so it does not meet the aim."
+            return f"On held-out rows {model} raises no alert at all, so it does not meet the aim."
         if self.kind == "alerts":
             if (share := alerts / counts.sum()) <= self.value * (1 + _TOLERANCE):
                 return None
@@ -115,7 +119,13 @@ class Aim:
             if share >= self.value * (1 - _TOLERANCE):
                 return None
             found = f"has a {self.kind} of {share:.0%}, not {_percent(self.value)}"
-        return f"The aim is missed on held-out rows: the winner {found}. Expect about the same on new rows."
+        return f"The aim is missed on held-out rows: {model} {found}. Expect about the same on new rows."
+
+
+def closest_precision(message: str) -> float | None:
+    """The best that a fit reached, if its error says that the precision which was asked for is out of reach."""
+    found = _UNMET.search(message)
+    return float(found[1]) if found else None
 
 
 def _percent(share: float) -> str:

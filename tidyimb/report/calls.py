@@ -12,10 +12,19 @@ from tidyimb.core.text import string_literal
 
 _WIDTH = 88
 
+Statements = list[tuple[str, Any]]  # each line's variable and value
+
 
 @attrs.frozen
 class Variable:
     """A value that an earlier line has named."""
+
+    name: str
+
+
+@attrs.frozen
+class Last:
+    """The last item of a variable."""
 
     name: str
 
@@ -51,6 +60,10 @@ def method(variable: str, name: str, /, *args: Any, **kwargs: Any) -> ScriptCall
 def run_call(value: Any, variables: Mapping[str, Any]) -> Any:
     if isinstance(value, Variable):
         return variables[value.name]
+    if isinstance(value, Last):
+        return variables[value.name][-1]
+    if isinstance(value, list):
+        return [run_call(item, variables) for item in value]
     if isinstance(value, Public):
         return getattr(import_module("tidyimb"), value.name)
     if isinstance(value, dict):
@@ -63,6 +76,14 @@ def run_call(value: Any, variables: Mapping[str, Any]) -> Any:
     return target(
         *(run_call(arg, variables) for arg in value.args), **run_call(dict(value.kwargs), variables)
     )
+
+
+def run_statements(statements: Statements, variables: Mapping[str, Any]) -> dict[str, Any]:
+    """The variables after the last of them."""
+    found = dict(variables)
+    for name, value in statements:
+        found[name] = run_call(value, found)
+    return found
 
 
 def statement(name: str, value: Any) -> str:
@@ -87,6 +108,8 @@ def statement(name: str, value: Any) -> str:
 def _text(value: Any) -> str:
     if isinstance(value, Variable):
         return value.name
+    if isinstance(value, Last):
+        return f"{value.name}[-1]"
     if isinstance(value, Public):
         return f"ti.{value.name}"
     if isinstance(value, ScriptCall):

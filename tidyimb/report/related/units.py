@@ -15,8 +15,8 @@ import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.data.frames import kind_of, values_of
-from tidyimb.report.agreement import Pairs, RankedColumns
-from tidyimb.report.columns import (
+from tidyimb.report.related.agreement import Pairs, RankedColumns
+from tidyimb.report.table.columns import (
     FEW_DOZEN,
     FEW_VALUES,
     column_kind,

@@ -1,15 +1,13 @@
 """Why a comparison has no winner."""
 
-import re
 from collections.abc import Sequence
 
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import pluralize
-from tidyimb.report.aims import Aim
+from tidyimb.report.aims import Aim, closest_precision
 from tidyimb.tuning.compare.comparison import StrategyComparison
 
 _MOST_LISTED = 10
-_UNMET = re.compile(r"No threshold brings precision .* The closest is (\d+(?:\.\d+)?(?:e-\d+)?)")
 
 
 def require_winner(comparison: StrategyComparison, aim: Aim) -> None:
@@ -17,7 +15,7 @@ def require_winner(comparison: StrategyComparison, aim: Aim) -> None:
     notes = comparison.collect_notes()
     errors = notes.filter(type="error")
     failures = (notes if errors.is_empty() else errors).select("wflow_id", "note").rows()
-    unmet = {name for name, message in failures if _UNMET.search(message)}
+    unmet = {name for name, message in failures if closest_precision(message) is not None}
     try:
         winner = comparison.winner
     except DataError:
@@ -32,8 +30,8 @@ def no_winner(failures: Sequence[tuple[str, str]], aim: Aim, worked: Sequence[st
     closest: dict[str, float] = {}
     others: dict[str, list[str]] = {}
     for name, message in failures:
-        if unmet := _UNMET.search(message):
-            closest[name] = min(float(unmet[1]), closest.get(name, 1))
+        if (reached := closest_precision(message)) is not None:
+            closest[name] = min(reached, closest.get(name, 1))
         else:
             others.setdefault(message, []).append(name)
     lines = ["No untreated model could be scored in every fold, so there is no winner."]

@@ -5,7 +5,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.data.frames import values_of
-from tidyimb.report.agreement import Pairs, RankedColumns
+from tidyimb.report.related.agreement import Pairs, RankedColumns
 
 _FEWEST_COPIED, _SMALLEST_SHARE = 3, 0.01  # fewer cannot move a score
 _TIMES_CHANCE = 10  # columns depend on each other, so chance gives more than their frequencies say

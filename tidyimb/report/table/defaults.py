@@ -9,7 +9,7 @@ from tidyimb.data.frames import kind_of, values_of
 from tidyimb.data.levels import levels_of
 from tidyimb.formula.syntax import Name
 from tidyimb.report.calls import ScriptCall, call
-from tidyimb.report.columns import column_kind
+from tidyimb.report.table.columns import column_kind
 from tidyimb.tuning.compare.default_models import known_models
 
 RARE_LEVEL = 0.01
@@ -20,7 +20,7 @@ def default_recipe(
 ) -> ScriptCall:
     """It gives complete numbers on one scale, as SMOTE needs, and can score rows with gaps or new levels."""
     predictors = {name: values_of(data, name) for name in data.columns if name not in (outcome, *set_aside)}
-    recipe = call("recipe", " - ".join([f"{Name(outcome)} ~ .", *(str(Name(name)) for name in set_aside)]))
+    recipe = _bare_recipe(outcome, set_aside)
     if max_rows is not None:
         recipe = recipe.then("step_thin", max_rows=max_rows, seed=seed)
     kind = {name: column_kind(values) for name, values in predictors.items()}
@@ -44,6 +44,22 @@ def default_recipe(
         recipe = recipe.then("step_novel", new_level=new).then("step_unknown", new_level=missing)
         recipe = recipe.then("step_other", threshold=RARE_LEVEL, other=other).then("step_dummy")
     return recipe.then("step_zv").then("step_normalize")
+
+
+def raw_recipe(data: pl.DataFrame, outcome: str, set_aside: Sequence[str]) -> ScriptCall:
+    """For `auto_ml`, which takes every kind of column as it is, except for times of day."""
+    recipe = _bare_recipe(outcome, set_aside)
+    columns = (values_of(data, name) for name in data.columns if name not in (outcome, *set_aside))
+    for values in (each for each in columns if column_kind(each) == "clock"):
+        if values.dtype == pl.Time:
+            recipe = _with_time_features(recipe, values.name, values, data.columns)
+        else:
+            recipe = recipe.then("step_mutate", **{values.name: _in_hours(values.name)})
+    return recipe
+
+
+def _bare_recipe(outcome: str, set_aside: Sequence[str]) -> ScriptCall:
+    return call("recipe", " - ".join([f"{Name(outcome)} ~ .", *(str(Name(name)) for name in set_aside)]))
 
 
 def _with_time_features(recipe: ScriptCall, name: str, values: pl.Series, taken: Sequence[str]) -> ScriptCall:

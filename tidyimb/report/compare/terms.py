@@ -1,6 +1,5 @@
-"""What the report's terms mean, for a reader who is no statistician."""
+"""The models, strategies and findings, for a reader who is no statistician."""
 
-from tidyimb.metrics.metric import Metric
 from tidyimb.tuning.compare.strategies import UNTREATED
 from tidyimb.tuning.compare.verdict import BETTER, INCOMPLETE, MIXED, NO_GAIN, UNCLEAR, WORSE
 
@@ -26,21 +25,3 @@ FINDINGS = {
     UNCLEAR: "may or may not help: the data are too few to tell",
     INCOMPLETE: "was not compared, because some of its results are missing",
 }
-_METRICS = {
-    "average_precision": "How well the events are put at the top of the list, over all thresholds. "
-    "Guessing gives about the share of rows that are events.",
-    "roc_auc": "How often an event gets a higher probability than another row. Guessing gives 0.5.",
-    "brier_class": "How far the probabilities are from what happened.",
-    "f_meas": "Precision and recall in one figure, which is high only if both are.",
-    "precision": "The share of flagged rows that are events.",
-    "recall": "The share of events that are caught.",
-    "decision_cost": "What the misses and false alarms cost, spread over all rows.",
-    "detection_prevalence": "The share of rows that are flagged.",
-}
-
-
-def explain_metric(metric: Metric) -> str:
-    if metric.name == "detection_prevalence":  # neither more nor less is better
-        return _METRICS[metric.name]
-    better = "Higher" if metric.direction == "maximize" else "Lower"
-    return f"{_METRICS.get(metric.name, '')} {better} is better.".lstrip()

@@ -7,7 +7,7 @@ import polars as pl
 from tidyimb.core.errors import DataError
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.report.calls import ScriptCall, method
-from tidyimb.report.defaults import unused_level
+from tidyimb.report.table.defaults import unused_level
 
 Treatment: TypeAlias = Literal["drop", "pool"]
 

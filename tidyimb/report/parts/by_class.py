@@ -8,7 +8,7 @@ from tidyimb.data.levels import codes_of
 from tidyimb.data.predictions import probability_column
 from tidyimb.metrics.definitions.probability_metrics import average_precision, roc_auc
 from tidyimb.metrics.definitions.rates import precision, recall
-from tidyimb.report.analysis import Analysis
+from tidyimb.report.parts.held_out import HeldOutRows
 
 CLASS_METRICS = (recall, precision, average_precision, roc_auc)
 
@@ -21,12 +21,12 @@ class ClassFigures(NamedTuple):
     scores: tuple[float | None, ...]  # by `CLASS_METRICS`
 
 
-def figures_by_class(analysis: Analysis) -> list[ClassFigures]:
-    """Each class against the rest, on the winner's held-out rows of all folds. Empty for two classes."""
-    if len(analysis.classes.levels) == 2:
+def figures_by_class(held_out: HeldOutRows) -> list[ClassFigures]:
+    """Each class against the rest. Empty for two classes."""
+    if len(held_out.classes.levels) == 2:
         return []
-    confusion, predicted = analysis.confusion, analysis.held_out(*analysis.comparison.winner)
-    codes, found = codes_of(values_of(predicted, analysis.classes.name), confusion.levels), []
+    confusion, predicted = held_out.confusion, held_out.frame
+    codes, found = codes_of(values_of(predicted, held_out.classes.name), confusion.levels), []
     for code, level in enumerate(confusion.levels):
         rows, called = int(confusion.counts[:, code].sum()), int(confusion.counts[code].sum())
         caught, probabilities = (

@@ -11,7 +11,9 @@ from tidyimb.core.arrays import Bools, Ints
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import pick, values_of
 from tidyimb.data.relations import group_ids_of
-from tidyimb.report.columns import (
+from tidyimb.report.related.copies import are_copies
+from tidyimb.report.related.units import Unit, find_units
+from tidyimb.report.table.columns import (
     FREE_TEXT,
     IDENTIFIER,
     ROW_NUMBER,
@@ -21,8 +23,6 @@ from tidyimb.report.columns import (
     is_named_like_individual,
     unfit_columns,
 )
-from tidyimb.report.copies import are_copies
-from tidyimb.report.units import Unit, find_units
 from tidyimb.splits.copies import add_copy_groups, first_copies
 
 _NAMES_ROWS = (IDENTIFIER, FREE_TEXT, ROW_NUMBER)

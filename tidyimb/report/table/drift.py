@@ -1,6 +1,7 @@
 """Whether a model does clearly worse on later rows than shuffled folds say."""
 
 import re
+import shlex
 from typing import NamedTuple
 
 import attrs
@@ -15,7 +16,7 @@ from tidyimb.data.levels import codes_of
 from tidyimb.data.relations import group_ids_of
 from tidyimb.metrics.definitions.probability_metrics import roc_auc
 from tidyimb.metrics.metric import metric_set
-from tidyimb.report.folds import FoldPlan
+from tidyimb.report.table.folds import FoldPlan
 from tidyimb.splits.resamples import Resamples
 from tidyimb.splits.split import Resample
 from tidyimb.workflows.workflow import Workflow
@@ -29,6 +30,13 @@ class Drift(NamedTuple):
     time: str
     later: float  # the ROC AUC forward in time
     fall: float  # from shuffled folds that train on as many rows
+
+    def remark(self, subject: str, shuffled: float) -> str:
+        return (
+            f"Scores fall when later rows are held out. {subject} is {shuffled:.3f} on shuffled folds, but "
+            f"{self.later:.3f} forward in time by {self.time!r}. If the model is for future rows, pass "
+            f"--time {shlex.quote(self.time)}."
+        )
 
 
 def find_drift(workflow: Workflow, data: pl.DataFrame, plan: FoldPlan) -> Drift | None:

@@ -1,0 +1,1 @@
+"""The search for rows that must stay in one fold."""

@@ -1,0 +1,1 @@
+"""What is decided about a user's table before any model is fitted."""
