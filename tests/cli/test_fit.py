@@ -84,7 +84,7 @@ def test_noise_with_repeat_visits_is_no_better_than_guessing(tmp_path):
     data = pl.DataFrame(x, orient="row").with_columns(patient_id=who, y=(random.random(150) < 0.3)[who])
     analysis = analysis_of(data, tmp_path)
     held_out = analysis.rows.frame
-    assert area_of(analysis) == pytest.approx(roc_auc_score(held_out["y"] == "True", held_out[".pred_True"]))
+    assert area_of(analysis) == pytest.approx(roc_auc_score(held_out["y"], held_out[".pred_True"]))
     assert area_of(analysis) == pytest.approx(0.5, abs=0.12)
     assert "not shown to do better than guessing" in advice.write_cautions(analysis)[0]
     assert analysis.fit.workflow.related_by.group == analysis.rows.group == "patient_id"

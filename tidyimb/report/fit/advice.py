@@ -30,6 +30,8 @@ def write_cautions(analysis: FitAnalysis) -> list[str]:
         widening = _WIDENING_FOR_FOLDS if analysis.scored_folds > 1 else 1
         if area - (0 if lower is None else widening * (area - lower)) <= 0.5:
             lines.append(caution_of_guessing(area))
+    if analysis.contrasts and analysis.contrasts[0].finding == "worse":
+        lines.append(f"{_FINDINGS['worse']}.")
     if not analysis.has_intervals:
         lines.append(
             "The groups or times are too few to give the scores a range, so they may be mostly luck."

@@ -99,8 +99,8 @@ class FitAnalysis(PreparedTable):
             )
         if self._most_plain_rows is not None:
             lines.append(
-                f"The logistic regression learns from at most {self._most_plain_rows:,} rows of a class, weighted so that "
-                "the classes keep their true shares."
+                f"The logistic regression learns from at most {self._most_plain_rows:,} rows of a class, "
+                "weighted so that the classes keep their true shares."
             )
         return lines
 

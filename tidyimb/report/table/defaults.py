@@ -49,12 +49,13 @@ def default_recipe(
 def raw_recipe(data: pl.DataFrame, outcome: str, set_aside: Sequence[str]) -> ScriptCall:
     """For `auto_ml`, which takes every kind of column as it is, except for times of day."""
     recipe = _bare_recipe(outcome, set_aside)
-    columns = (values_of(data, name) for name in data.columns if name not in (outcome, *set_aside))
-    for values in (each for each in columns if column_kind(each) == "clock"):
+    for name in data.columns:
+        if name in (outcome, *set_aside) or column_kind(values := values_of(data, name)) != "clock":
+            continue
         if values.dtype == pl.Time:
-            recipe = _with_time_features(recipe, values.name, values, data.columns)
+            recipe = _with_time_features(recipe, name, values, data.columns)
         else:
-            recipe = recipe.then("step_mutate", **{values.name: _in_hours(values.name)})
+            recipe = recipe.then("step_mutate", **{name: _in_hours(name)})
     return recipe
 
 
