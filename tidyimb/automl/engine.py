@@ -93,7 +93,7 @@ def _encodings(problem: Problem, members: Sequence[Member]) -> dict[str, Encodin
     found = in_threads(
         lambda each: Encoding.learn(problem.x, problem.level_counts, problem.dated, each), methods
     )
-    usable = {
+    usable: dict[str, Encoding] = {
         method: each for method, each in zip(methods, found, strict=True) if each.features or each.pooled
     }
     if not usable:

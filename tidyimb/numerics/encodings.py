@@ -40,11 +40,11 @@ class Source:
         values = x[:, self.column].clip(-_LARGEST, _LARGEST)
         match self.part:
             case "dow":
-                return (np.floor(values) + 3) % 7  # 1970 began on a Thursday
+                values = (np.floor(values) + 3) % 7  # 1970 began on a Thursday
             case "doy":
-                return np.floor(np.floor(values) % _DAYS_IN_A_YEAR)
+                values = np.floor(np.floor(values) % _DAYS_IN_A_YEAR)
             case "hour":
-                return np.round(values % 1 * 24, 4)
+                values = np.round(values % 1 * 24, 4)
         return values
 
 

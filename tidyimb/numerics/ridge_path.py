@@ -4,7 +4,7 @@ They are solved only as far as predictions need, which is many times quicker tha
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -16,7 +16,7 @@ from tidyimb.numerics.likelihoods import Binomial, Gaussian, Likelihood, Multino
 
 _WIDEST_HESSIAN = 1_200  # of more columns, only its diagonal is used
 _JITTER = 1e-5  # a Hessian in float32 is positive only to about this
-_STOPPING = {"maxiter": 100, "ftol": 1e-5, "gtol": 1e-2}
+_STOPPING: Any = {"maxiter": 100, "ftol": 1e-5, "gtol": 1e-2}
 
 
 @attrs.frozen(eq=False)
@@ -99,4 +99,4 @@ def _whitening(design: Floats, curvatures: Floats, ridge: Floats) -> Callable[[F
         return lambda values, _: values / np.sqrt(diagonal + added)
     weighted = np.multiply(design, np.sqrt(curvatures)[:, None], dtype=np.float32)
     lower = np.asfortranarray(np.linalg.cholesky(gram_matrix(weighted, None) + np.diag(added)))
-    return lambda values, trans: solve_triangular(lower, values.T, trans, lower=True, check_finite=False).T  # type: ignore[call-overload,no-any-return]
+    return lambda values, trans: solve_triangular(lower, values.T, trans, lower=True, check_finite=False).T  # type: ignore[call-overload]

@@ -38,7 +38,7 @@ class KernelFit(EngineFit):
     def predict(self, x: Floats) -> Floats:
         def of_block(rows: slice) -> Floats:
             likeness = _matern(_distances(self.scaling.apply(x[rows]), self.landmarks))
-            return likeness @ self.coefficients[1:] + self.coefficients[0]
+            return np.asarray(likeness @ self.coefficients[1:] + self.coefficients[0])
 
         blocks = row_blocks(len(x), len(self.landmarks), _CELLS_IN_A_BLOCK)
         return from_scores(np.concatenate(in_threads(of_block, blocks)), self.classes)
