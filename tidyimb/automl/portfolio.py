@@ -135,7 +135,7 @@ class Plan:
     scale: float  # of the rows that a member may have
 
 
-EFFORTS = {"quick": Plan(4, 1, 0, 0.25), "default": Plan(11, 4, 5e5, 1), "thorough": Plan(15, 6, 9e5, 2)}
+EFFORTS = {"quick": Plan(4, 1, 0, 0.25), "default": Plan(11, 4, 7e5, 1), "thorough": Plan(15, 6, 1.2e6, 2)}
 
 
 def repeats_for(problem: Problem, effort: Effort) -> int:
