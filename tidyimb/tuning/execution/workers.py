@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 import attrs
 
 from tidyimb.core.errors import ArgumentError
+from tidyimb.core.memory import available_memory
 from tidyimb.core.threads import one_blas_thread, sharing_cores, thread_count
 from tidyimb.tuning.execution.cluster import Shipment, received_folds
 from tidyimb.tuning.execution.folds import Fold
@@ -22,9 +23,12 @@ from tidyimb.tuning.execution.trials import Trial, run_job
 from tidyimb.workflows.cache import StageCache
 
 _FEW_CELLS = 100_000  # up to here, NumPy's engines spend their time in Python, where threads only queue
+_MANY_CELLS = 2_000_000
 _BATCHES_PER_PROCESS = 3  # so that none is left to work alone for long
 _STEADY_BATCHES_PER_PROCESS = 30
 _SECONDS_TO_STOP = 2
+_BYTES_PER_CELL = 64  # a fit with an oversampler holds about eight copies, as floats
+_LITTLE_MEMORY = 100_000_000
 _importing = threading.Lock()
 
 # At some cost in shared work, "steady" hands in results often, and "in order" also takes one fold after another.
@@ -54,7 +58,7 @@ def run_jobs(
     jobs: Sequence[Sequence[Job]], folds: Sequence[Fold], workers: int | None, shipment: Shipment, pace: Pace
 ) -> Generator[FinishedJob, None, None]:
     """Each fold's jobs, in any order."""
-    backend, offered = _joblib_settings()
+    backend, offered = _joblib_settings(folds[0])
     work = _Work(jobs, folds, min(int(workers or offered), sum(map(len, jobs))), pace)
     kind = type(backend).__name__
     if workers == 1 or folds[0].seed is None:  # without a seed, it draws from this thread's stream
@@ -68,7 +72,15 @@ def run_jobs(
     return work.in_processes(is_local=kind == "LokyBackend")
 
 
-def _joblib_settings() -> tuple[Any, int]:
+def _fitting_in_memory(workers: int, fold: Fold) -> int:
+    """Fewer, if their copies of the rows might not fit."""
+    each = _BYTES_PER_CELL * math.prod(fold.split.data.shape)
+    if workers * each <= _LITTLE_MEMORY:
+        return workers
+    return max(min(workers, available_memory() // each), 1)
+
+
+def _joblib_settings(fold: Fold) -> tuple[Any, int]:
     """The backend, if the user has chosen one with `parallel_config`, and the number of workers."""
     from joblib.parallel import get_active_backend
 
@@ -78,7 +90,9 @@ def _joblib_settings() -> tuple[Any, int]:
         raise ArgumentError(
             'joblib\'s "multiprocessing" backend forks, and Polars hangs after a fork. Use "loky".'
         )
-    workers = backend.effective_n_jobs(n_jobs or -1) if is_chosen or n_jobs else thread_count()
+    if not is_chosen and not n_jobs:
+        return None, _fitting_in_memory(thread_count(), fold)
+    workers = backend.effective_n_jobs(n_jobs or -1)
     return backend if is_chosen else None, max(workers, 1)
 
 
@@ -118,9 +132,11 @@ class _Work:
             with idle:
                 return batch.run(threads, stop)
 
+        # On one fold, the workers share its rows and the recipe's copies of them.
+        is_large = math.prod(self.folds[0].split.data.shape) >= _MANY_CELLS
+        folds_at_once = 1 if is_large or self.pace == "in order" else self.workers
         parallel = Parallel(self.workers, "threading", "generator_unordered", batch_size=1)
-        batches = self._single_jobs(folds_at_once=1 if self.pace == "in order" else self.workers)
-        results = parallel(map(delayed(run), batches))
+        results = parallel(map(delayed(run), self._single_jobs(folds_at_once)))
         try:
             for finished in results:
                 yield from finished
