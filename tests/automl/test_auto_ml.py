@@ -172,6 +172,15 @@ def test_probabilities_are_calibrated():
     assert np.abs(found - truth).mean() < 0.015
 
 
+@pytest.mark.parametrize("by_step", [False, True])
+def test_thinning_leaves_the_probabilities_on_the_scale_of_all_rows(by_step):
+    data, recipe = simulated(19_000, 1_000, shift=0.1), ti.recipe("y ~ .")
+    recipe = recipe.step_thin(max_rows=1000, seed=1) if by_step else recipe
+    fit = ti.workflow(recipe, auto("linear" if by_step else "forest", effort="quick")).fit(data)
+    assert chances(fit, simulated(2000, shift=0, seed=1)).mean() == pytest.approx(0.05, abs=0.005)
+    assert fit.glance()["average_precision"].item() == pytest.approx(0.055, abs=0.01)
+
+
 def test_held_out_rows_are_from_other_groups():
     """The rows of a patient are alike and share their class, which is noise."""
     patients = simulated(80, 40, shift=0, columns=4).with_row_index("patient")

@@ -14,7 +14,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import indented, pluralize
 from tidyimb.core.threads import one_blas_thread
 from tidyimb.data.levels import labelled
-from tidyimb.data.outcome import Classes, Outcome
+from tidyimb.data.outcome import Classes
 from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
 from tidyimb.metrics.definitions.probability_metrics import average_precision, mn_log_loss, roc_auc
@@ -83,7 +83,7 @@ class PortfolioFit(EngineFit):
     ) -> Self:
         bags = [Bag({method: bag.effects[method] for method in encodings}, bag.fits) for bag in bags]
         sizes = len(problem.classes), len(problem.names)
-        scores = {} if held_out is None else _scores(problem.outcome, held_out)
+        scores = {} if held_out is None else _scores(problem, held_out)
         return cls(standings, encodings, bags, blend, *sizes, scores, folds, was_cut_short, held_out)
 
     @cached_property
@@ -169,15 +169,18 @@ class PortfolioFit(EngineFit):
         return None
 
 
-def _scores(outcome: Outcome, held_out: OutOfBag) -> dict[str, float]:
+def _scores(problem: Problem, held_out: OutOfBag) -> dict[str, float]:
     """Without importance weights, as in resampling."""
-    if isinstance(outcome, Classes):
+    if isinstance(outcome := problem.outcome, Classes):
         metrics = [mn_log_loss, roc_auc, average_precision]
         columns = [*class_predictions(outcome, held_out.values), *event_columns(outcome, len(held_out.truth))]
         columns.append(labelled(".truth", held_out.truth.astype(np.int64), outcome.levels))
     else:
         metrics = [rmse, rsq]
         columns = [pl.Series(PRED, held_out.values, nan_to_null=True), pl.Series(".truth", held_out.truth)]
+    frame = pl.DataFrame(columns).with_columns(
+        cases=1 if problem.frequencies is None else problem.frequencies
+    )
     with without_warnings():  # the first period is never held out
-        frame = pl.DataFrame(columns)
-        return {each.label: float(each(frame, ".truth")[".estimate"].to_numpy()[0]) for each in metrics}
+        tables = {each.label: each(frame, ".truth", case_weights="cases") for each in metrics}
+    return {label: float(table[".estimate"].to_numpy()[0]) for label, table in tables.items()}

@@ -69,7 +69,7 @@ class Fold:
         x = np.asfortranarray(
             np.hstack([self.encodings[method].apply(part.x), self.own_effects[method][kept]])
         )
-        weights = part.importance
+        weights = part.weights
         if factors is not None:
             weights = factors if weights is None else weights * factors
         names, level_counts = [f"x{number}" for number in range(x.shape[1])], (0,) * x.shape[1]

@@ -57,7 +57,7 @@ class Race:
     def __init__(
         self, problem: Problem, members: Sequence[Member], encodings: Mapping[str, Encoding]
     ) -> None:
-        self.problem, self.encodings = problem, encodings
+        self.problem, self.encodings, self.weights = problem, encodings, problem.weights
         shape = (len(problem.y), len(problem.classes)) if problem.classes else (len(problem.y),)
         dtype = np.float32 if problem.classes else np.float64
         check_size(math.prod(shape), sum(len(each.settings) for each in members), 'Use effort="quick".')
@@ -85,8 +85,7 @@ class Race:
         """The running members' predictions for these rows, which have been held out."""
         problem, times = self.problem, self.times_held[chosen]
         predictions = [(each.totals[each.best, chosen].T / times).T for each in self.running]
-        weights = None if problem.importance is None else problem.importance[chosen]
-        cases = None if weights is None else _effective_cases(weights)
+        cases = None if self.weights is None else _effective_cases(self.weights[chosen])
         return BlendRows(problem.outcome, problem.y[chosen], predictions, cases)
 
     def blend(self, chosen: Bools) -> Blend:
@@ -140,7 +139,7 @@ class Race:
 
     def _loss(self, predictions: Floats, rows: Ints) -> float:
         """The mean log loss, or squared error."""
-        y, weights = self.problem.y[rows], self.problem.importance
+        y, weights = self.problem.y[rows], self.weights
         if self.floor is None:
             losses = (predictions - y) ** 2
         else:

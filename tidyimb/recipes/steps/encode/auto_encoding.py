@@ -83,7 +83,7 @@ class AutoEncode(Step):
     seed: int | None = attrs.field(validator=SEED)
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
-        data = data.repeated()
+        data = data if data.is_thinned else data.repeated()
         levels = {name: _levels(data, name) for name in columns}
         x = _raw_matrix(data.frame, levels)
         dated = [place for place, name in enumerate(columns) if kind_of(data.schema[name]) == "date"]
