@@ -113,6 +113,15 @@ def test_the_last_period_alone_still_obeys_time(tmp_path, monkeypatch):
     assert analysis.fit.workflow.related_by.time == "day"
 
 
+def test_a_risk_that_jumps_from_month_to_month_gives_the_remark_on_later_rows(tmp_path):
+    random = np.random.default_rng(0)
+    days = random.integers(0, 360, 900)
+    y = random.random(900) < np.where(days // 30 % 2, 0.6, 0.05)
+    data = pl.DataFrame({"x": random.normal(size=900), "day": pl.Series(19_000 + days).cast(pl.Date), "y": y})
+    remark = analysis_of(data, tmp_path, independent=True).drift
+    assert (remark.time, remark.later < 0.65, remark.fall > 0.1) == ("day", True, True)
+
+
 def test_several_classes_without_an_event_have_no_threshold(tmp_path, capsys):
     assert fit(simulated(60, 40, 30), tmp_path, "--report", tmp_path / "r.html") == 0
     for text in (" ".join(capsys.readouterr().out.split()), (tmp_path / "r.html").read_text("utf-8")):

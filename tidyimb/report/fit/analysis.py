@@ -168,10 +168,12 @@ class FitAnalysis(PreparedTable):
         """Boosted trees stand in for the blend, since the check takes ten fits for each date."""
         if not self.may_drift:
             return None
-        recipe = run_call(self._default_recipe(self._most_plain_rows), {})
-        return self._find_drift(
-            run_call(self._single_model("boosting"), {"plain_recipe": recipe}), self.workers
-        )
+        recipe, seed = self._raw_recipe, self.choices.seed
+        if self._most_plain_rows is not None:
+            recipe = recipe.then("step_thin", max_rows=self._most_plain_rows, seed=seed)
+        # They get the blend's own columns, in which a date is a number that trees can cut into periods.
+        recipe = recipe.then("step_auto_encode", method="trees", seed=seed)
+        return self._find_drift(run_call(self._single_model("boosting", recipe), {}), self.workers)
 
     @property
     def script(self) -> str:
@@ -238,6 +240,10 @@ class FitAnalysis(PreparedTable):
         return None if limit is None else float(f"{limit / (self.scored_folds + 1):.3g}")
 
     @property
+    def _raw_recipe(self) -> ScriptCall:
+        return raw_recipe(self._resampled_data, self.choices.outcome, self._left_out_of_formula)
+
+    @property
     def _final_fit(self) -> ScriptCall:
         return method("results", "fit_best")
 
@@ -249,16 +255,16 @@ class FitAnalysis(PreparedTable):
         options = {name: Variable(name) for name in ("metrics", "control")}
         return method(workflow, "fit_resamples", Variable("folds"), **options, seed=self.choices.seed)
 
-    def _single_model(self, name: str) -> ScriptCall:
+    def _single_model(self, name: str, recipe: ScriptCall | Variable) -> ScriptCall:
         """As in `tidyimb compare`."""
         model = default_models([name], len(self.counts))[name].then("set_mode", "classification")
-        return call("workflow", Variable("plain_recipe"), model, **self._event_option)
+        return call("workflow", recipe, model, **self._event_option)
 
     @cached_property
     def _plain_statements(self) -> Statements:
         return [
             ("plain_recipe", self._default_recipe(self._most_plain_rows)),
-            ("plain", self._single_model("logistic")),
+            ("plain", self._single_model("logistic", Variable("plain_recipe"))),
             ("plain_results", self._resampling("plain")),
             ("plain_held_out", method("plain_results", "collect_predictions", summarize=True)),
         ]
@@ -282,7 +288,7 @@ class FitAnalysis(PreparedTable):
         return [
             *self._data_statements,
             *folds,
-            ("recipe", raw_recipe(self._resampled_data, choices.outcome, self._left_out_of_formula)),
+            ("recipe", self._raw_recipe),
             ("model", call("auto_ml", "classification", effort=choices.effort, **limit, seed=choices.seed)),
             *aim.items(),
             ("workflow", call("workflow", *map(Variable, parts), **self._event_option)),

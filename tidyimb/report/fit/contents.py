@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from tidyimb.formula.syntax import Name
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.importance import vi
 
@@ -47,4 +48,7 @@ def member_shares(fit: WorkflowFit) -> list[Share]:
 def column_shares(fit: WorkflowFit) -> list[Share]:
     """Those that the members lean on most."""
     used = vi(fit).filter(pl.col("Importance") > 0).head(_MOST_COLUMNS)
-    return [Share(*row) for row in used.select("Variable", "Importance").rows()]
+    plain = {str(Name(name)): name for name in fit.model.predictors}  # without a formula's backticks
+    return [
+        Share(plain.get(name, name), share) for name, share in used.select("Variable", "Importance").rows()
+    ]
