@@ -118,9 +118,9 @@ def test_a_member_is_an_ordinary_workflow(member):
 
 
 @pytest.mark.parametrize("classes", [0, 3])
-def test_every_member_takes_amounts_and_several_classes(classes):
-    data = with_levels_and_gaps(30, 3, classes)
-    fit = ti.auto_ml(effort="thorough").set_args(repeats=1).fit("y ~ .", data)
+def test_every_member_takes_weights_amounts_and_several_classes(classes):
+    data = with_levels_and_gaps(30, 3, classes).with_columns(w=1 + pl.int_range(30) % 2)
+    fit = ti.auto_ml(effort="thorough").set_args(repeats=1).fit("y ~ .", data, case_weights="w")
     assert set(fit.tidy()["member"]) == set(MEMBERS)
     assert fit.tidy()["loss"].is_finite().all()
 
@@ -176,7 +176,7 @@ def test_probabilities_are_calibrated():
 def test_thinning_leaves_the_probabilities_on_the_scale_of_all_rows(by_step):
     data, recipe = simulated(19_000, 1_000, shift=0.1), ti.recipe("y ~ .")
     recipe = recipe.step_thin(max_rows=1000, seed=1) if by_step else recipe
-    fit = ti.workflow(recipe, auto("linear" if by_step else "forest", effort="quick")).fit(data)
+    fit = ti.workflow(recipe, auto("linear" if by_step else "extra_trees", effort="quick")).fit(data)
     assert chances(fit, simulated(2000, shift=0, seed=1)).mean() == pytest.approx(0.05, abs=0.005)
     assert fit.glance()["average_precision"].item() == pytest.approx(0.055, abs=0.01)
 

@@ -67,8 +67,12 @@ class Trees(Member):
         )
 
     def spec(self, problem: Problem, width: int, setting: float) -> ModelSpec:
-        mtry = {} if self.column_share is None else {"mtry": math.ceil(self.column_share * width)}
-        return self.model.set_args(trees=int(setting), **mtry)
+        model = self.model.set_args(trees=int(setting))
+        if problem.weights is not None and "replace" in model.engine_args:
+            model = model.set_args(replace=True)  # a forest's weights are the rows' chances of being drawn
+        return (
+            model if self.column_share is None else model.set_args(mtry=math.ceil(self.column_share * width))
+        )
 
 
 @attrs.frozen
