@@ -6,8 +6,8 @@ from typing import Any
 import attrs
 
 from tidyimb.core.errors import ArgumentError
+from tidyimb.metrics.confusion import ConfusionMatrix
 from tidyimb.report.calls import Public, Statements, Variable, call
-from tidyimb.report.parts.held_out import HeldOutRows
 from tidyimb.tuning.compare.compare_strategies import DEFAULT_METRICS, THRESHOLD_FOLDS
 
 _FORMS = "f1, cost=10, precision=80%, recall=90%, alerts=5% or alerts=20/1000"
@@ -102,11 +102,11 @@ class Aim:
     def needs_event(self) -> bool:
         return self.kind not in (None, "f1")
 
-    def shortfall(self, rows: HeldOutRows, model: str) -> str | None:
+    def shortfall(self, confusion: ConfusionMatrix, event: str, model: str = "the winner") -> str | None:
         """A sentence, if these held-out decisions miss the aim's limit by more than a little."""
         if self.kind not in _SEARCHES:
             return None
-        counts, place = rows.confusion.counts, list(rows.confusion.levels).index(rows.classes.event)
+        counts, place = confusion.counts, list(confusion.levels).index(event)
         caught, alerts, events = counts[place, place], counts[place].sum(), counts[:, place].sum()
         if not alerts:
             return f"On held-out rows {model} raises no alert at all, so it does not meet the aim."

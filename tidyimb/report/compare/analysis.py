@@ -113,7 +113,7 @@ class CompareAnalysis(PreparedTable):
     @property
     def aim_remark(self) -> str | None:
         """A caution, if the winner's held-out decisions miss the precision, recall or alerts that were asked for."""
-        return self.choices.aim.shortfall(self.winner_rows, "the winner")
+        return self.choices.aim.shortfall(self.winner_rows.confusion, self.classes.event)
 
     @cached_property
     def drift(self) -> Drift | None:

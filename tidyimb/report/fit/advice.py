@@ -75,5 +75,5 @@ def describe_scoring(analysis: FitAnalysis) -> str:
 def describe_blend(analysis: FitAnalysis) -> str:
     tried, kept = pluralize(analysis.fit.tidy().height, "model"), len(member_shares(analysis.fit))
     if not kept:
-        return f"Of the {tried} tried, none beat the classes' overall shares, so every row gets those."
-    return f"Of the {tried} tried, the blend keeps {kept}. Each has a say in proportion to its weight."
+        return f"It tried {tried}, but none beat the classes' overall shares, so every row gets those."
+    return f"It tried {tried}, and the blend keeps {kept}. Each has a say in proportion to its weight."

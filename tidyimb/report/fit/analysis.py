@@ -161,7 +161,7 @@ class FitAnalysis(PreparedTable):
 
     @property
     def aim_remark(self) -> str | None:
-        return self.choices.aim.shortfall(self.rows, "the model")
+        return self.choices.aim.shortfall(self.rows.confusion, self.classes.event, "the model")
 
     @cached_property
     def drift(self) -> Drift | None:
