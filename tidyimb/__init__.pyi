@@ -81,7 +81,15 @@ from .metrics.confusion import ConfusionMatrix, class_report, conf_mat
 from .metrics.curves.decisions import decision_curve, threshold_perf
 from .metrics.curves.ranking import gain_curve, lift_curve, pr_curve, roc_curve
 from .metrics.definitions.class_metrics import accuracy, decision_cost, g_mean, kap, mcc
+from .metrics.definitions.costs import row_cost
 from .metrics.definitions.custom import metric_tweak, new_class_metric, new_numeric_metric, new_prob_metric
+from .metrics.definitions.decision_metrics import (
+    min_class_coverage,
+    money_saved,
+    reportable_rate,
+    set_coverage,
+    set_size,
+)
 from .metrics.definitions.default_metrics import metrics
 from .metrics.definitions.numeric_metrics import mae, rmse, rsq
 from .metrics.definitions.probability_metrics import (
@@ -504,12 +512,14 @@ __all__ = [
     "metric_tweak",
     "metrics",
     "metrics_by_group",
+    "min_class_coverage",
     "min_n",
     "min_unique",
     "mixture",
     "mlp",
     "mn_log_loss",
     "mn_log_loss_vec",
+    "money_saved",
     "mtry",
     "mtry_prop",
     "multinom_reg",
@@ -562,12 +572,14 @@ __all__ = [
     "recipe",
     "register_engine",
     "register_step",
+    "reportable_rate",
     "rmse",
     "rmse_vec",
     "roc_auc",
     "roc_auc_vec",
     "roc_curve",
     "rolling_origin",
+    "row_cost",
     "rsq",
     "rsq_vec",
     "runif",
@@ -587,7 +599,9 @@ __all__ = [
     "sens_vec",
     "sensitivity",
     "sensitivity_vec",
+    "set_coverage",
     "set_seed",
+    "set_size",
     "show_best",
     "show_engines",
     "show_notes",

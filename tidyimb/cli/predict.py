@@ -32,13 +32,15 @@ def predict_command(
 
     Args:
         model: A file from `tidyimb compare --save`, or from `save` in Python.
-        file: A table of any kind that `compare` reads. CSV and Parquet can be larger than memory.
+        file: A table of any kind that `compare` reads. CSV and Parquet can be larger than memory,
+            unless the model has a budget, for which all the rows are ranked together.
         output: A .csv, .tsv or .parquet file. By default, CSV on standard output.
         threshold: Call a row an event from this probability, in place of the model's own threshold.
     """
     import polars as pl
 
     from tidyimb.data.frames import kind_of
+    from tidyimb.data.predictions import EQUIVOCAL
     from tidyimb.files.read import scan_every_row
     from tidyimb.models.predictor import Predictor
     from tidyimb.persist import load
@@ -58,6 +60,10 @@ def predict_command(
     rows = scan_every_row(file, **options | {"types": types | options.get("types", {})})
     scored = fit.augment(_warn_on_new_levels(rows, types))
     if threshold is not None:
+        if not fit._follows_threshold or EQUIVOCAL in scored.collect_schema():
+            raise ArgumentError(
+                "--threshold would undo this model's costs, budget, class thresholds or equivocal zone. Leave it out."
+            )
         scored = _at_threshold(scored, fit.outcome, threshold)
     try:
         _write_predictions(scored, output, _SEPARATORS.get(kind))

@@ -124,9 +124,18 @@ def as_floats(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     return with_columns(frame, (frame.get_column(name).cast(pl.Float64) for name in names))
 
 
-def in_batches(frame: pl.LazyFrame, rowwise: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.LazyFrame:
-    """Stream a frame through a function. A first call on no rows gives the schema and raises errors early."""
+def in_batches(
+    frame: pl.LazyFrame, rowwise: Callable[[pl.DataFrame], pl.DataFrame], *, whole: bool = False
+) -> pl.LazyFrame:
+    """Stream a frame through a function. A first call on no rows gives the schema and raises errors early.
+
+    With `whole`, the function compares rows, so it gets them all at once, and before any later filter or slice.
+    """
     schema = rowwise(frame.collect_schema().to_frame()).schema
+    if whole:
+        return frame.map_batches(
+            rowwise, schema=schema, predicate_pushdown=False, projection_pushdown=False, slice_pushdown=False
+        )
     return frame.map_batches(rowwise, schema=schema, streamable=True)
 
 

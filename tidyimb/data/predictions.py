@@ -10,6 +10,7 @@ from tidyimb.data.levels import labelled
 from tidyimb.data.matrices import columns_from
 from tidyimb.data.outcome import Classes, Outcome
 
+EQUIVOCAL = ".equivocal"
 EVENT = ".event"
 PRED = ".pred"
 PRED_CLASS = ".pred_class"
@@ -19,6 +20,11 @@ PROBABILITY_PREFIX = ".pred_"
 
 def probability_column(level: str) -> str:
     return PROBABILITY_PREFIX + level
+
+
+def set_column(level: str) -> str:
+    """The column that says whether a row's conformal set holds this class."""
+    return f".set_{level}"
 
 
 def chosen_classes(probabilities: Floats, event: int, threshold: float | Floats | None = None) -> Ints:
@@ -56,11 +62,15 @@ def class_predictions(
 
     The columns of `probabilities` follow `classes.levels`.
     """
+    return with_classes(classes, probabilities, chosen_classes(probabilities, classes.event_index, threshold))
+
+
+def with_classes(classes: Classes, probabilities: Floats, chosen: Ints) -> list[pl.Series]:
+    """`class_predictions` for classes that are already chosen, as positions in `classes.levels` or -1 for none."""
     levels = classes.event_first
     columns = columns_from(probabilities, [probability_column(level) for level in classes.levels])
-    chosen = chosen_classes(probabilities, classes.event_index, threshold)
     if columns[0].null_count():
-        chosen[np.isnan(probabilities[:, 0])] = -1
+        chosen = np.where(np.isnan(probabilities[:, 0]), -1, chosen)
     predicted = labelled(
         PRED_CLASS, np.array([*map(levels.index, classes.levels), -1], np.int32).take(chosen), levels
     )

@@ -1,8 +1,12 @@
 """Finding the truth, the predictions and the event in a frame."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import attrs
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import DataError
@@ -17,12 +21,14 @@ from tidyimb.data.outcome import (
     with_first,
 )
 from tidyimb.data.predictions import (
+    EQUIVOCAL,
     EVENT,
     PRED,
     PRED_CLASS,
     PRED_SCORE,
     PROBABILITY_PREFIX,
     probability_column,
+    set_column,
 )
 from tidyimb.metrics.labels import all_levels, level_named_by
 from tidyimb.metrics.request import MetricArguments, MetricInputs
@@ -42,6 +48,7 @@ class ClassColumns:
     probabilities: dict[str, str]  # by level
     event_only: bool  # score the event against all the other classes together
     is_from_fit: bool = False  # whether a fit named the event; an average can then still be asked for
+    others: tuple[str, ...] = ()  # further columns that the metrics read
 
     @property
     def reads_all_probabilities(self) -> bool:
@@ -50,7 +57,7 @@ class ClassColumns:
     @property
     def used(self) -> list[str]:
         """The columns in which a row needs a value."""
-        return [self.request.truth, *filter(None, [self.estimate]), *self._score_columns]
+        return [self.request.truth, *filter(None, [self.estimate]), *self._score_columns, *self.others]
 
     @property
     def _score_columns(self) -> list[str]:
@@ -78,6 +85,7 @@ class ClassColumns:
             probabilities,
             self.event_only,
             weights=request.weights(complete),
+            columns=read_others(complete, self.others),
         )
 
     def _codes(self, frame: pl.DataFrame, name: str | None) -> Ints:
@@ -86,6 +94,15 @@ class ClassColumns:
     def _probabilities(self, frame: pl.DataFrame, name: str) -> Floats:
         bounded = self.needs.probabilities or level_named_by(name, self.levels) is not None
         return read_probabilities(frame, name, bounded=bounded)
+
+
+def read_others(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, NDArray[Any]]:
+    """Numbers of any type become floats."""
+    found = {name: values_of(frame, name) for name in names}
+    return {
+        name: (values.cast(pl.Float64) if values.dtype.is_numeric() else values).to_numpy()
+        for name, values in found.items()
+    }
 
 
 def read_probabilities(frame: pl.DataFrame, name: str, *, bounded: bool = True) -> Floats:
@@ -104,16 +121,22 @@ def read_probabilities(frame: pl.DataFrame, name: str, *, bounded: bool = True) 
 class NumberColumns:
     request: MetricArguments
     estimate: str
+    others: tuple[str, ...] = ()
 
     @property
     def used(self) -> list[str]:
-        return [self.request.truth, self.estimate]
+        return [self.request.truth, self.estimate, *self.others]
 
     def read(self, frame: pl.DataFrame) -> ScoredNumbers | None:
         if (complete := self.request.complete_rows(frame, self.used)) is None:
             return None
-        truth, predicted = (_finite_numbers(complete, name) for name in self.used)
-        return ScoredNumbers(truth, predicted, weights=self.request.weights(complete))
+        truth, predicted = (_finite_numbers(complete, name) for name in self.used[:2])
+        return ScoredNumbers(
+            truth,
+            predicted,
+            weights=self.request.weights(complete),
+            columns=read_others(complete, self.others),
+        )
 
 
 def _finite_numbers(frame: pl.DataFrame, name: str) -> Floats:
@@ -124,17 +147,20 @@ def _finite_numbers(frame: pl.DataFrame, name: str) -> Floats:
 
 
 def find_columns(
-    frame: pl.DataFrame, request: MetricArguments, needs: MetricInputs
+    frame: pl.DataFrame, request: MetricArguments, needs: MetricInputs, others: Sequence[str] = ()
 ) -> ClassColumns | NumberColumns:
+    """`others` are any further columns that the metrics read."""
     if not needs.numbers:
-        return find_class_columns(frame, request, needs)
+        return find_class_columns(frame, request, needs, others)
     given = as_selector(request.columns).resolve(frame.schema, {})
     if len(given) > 1:
         raise DataError(f"A regression metric takes one column of predictions, not {format_list(given)}.")
-    return NumberColumns(request, request.estimate or next(iter(given), PRED))
+    return NumberColumns(request, request.estimate or next(iter(given), PRED), tuple(others))
 
 
-def find_class_columns(frame: pl.DataFrame, request: MetricArguments, needs: MetricInputs) -> ClassColumns:
+def find_class_columns(
+    frame: pl.DataFrame, request: MetricArguments, needs: MetricInputs, others: Sequence[str] = ()
+) -> ClassColumns:
     given = as_selector(request.columns).resolve(frame.schema, {})
     estimate = _estimate_column(frame, request, needs, given) if needs.classes else None
     scores = _score_columns(frame, request, given, estimate) if needs.scores else []
@@ -152,7 +178,21 @@ def find_class_columns(frame: pl.DataFrame, request: MetricArguments, needs: Met
         probabilities = _match_scores(frame, request.truth, scores, levels, event)
         _check_all_found(probabilities, levels, event, event_only)
     ordered = with_first(event, levels), tuple(levels)
-    return ClassColumns(request, needs, *ordered, estimate, probabilities, event_only, fit_event is not None)
+    if EQUIVOCAL in others:
+        _require_decisions(frame, [EQUIVOCAL], "adjust_equivocal_zone")
+    if needs.sets:
+        _require_decisions(frame, sets := [*map(set_column, levels)], "adjust_conformal_sets")
+        others = [*others, *sets]
+    return ClassColumns(
+        request, needs, *ordered, estimate, probabilities, event_only, fit_event is not None, tuple(others)
+    )
+
+
+def _require_decisions(frame: pl.DataFrame, names: Sequence[str], adjustment: str) -> None:
+    if missing := [name for name in names if name not in frame]:
+        raise DataError(
+            f"The data have no column {format_list(missing)}. Use augment() on a fit whose tailor has {adjustment}()."
+        )
 
 
 def _estimate_column(

@@ -15,6 +15,7 @@ from tidyimb.core.text import format_list
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
+from tidyimb.metrics.definitions.costs import cost_columns
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
 from tidyimb.metrics.request import MetricArguments, MetricInputs
 from tidyimb.metrics.scored import ConfusionTables, Scored, ScoredClasses
@@ -42,6 +43,11 @@ class MetricBase:
     @property
     def _option_names(self) -> list[str]:
         return [option for metric in self._members for option in metric.options]
+
+    def _other_columns(self, options: Mapping[str, Any] | None = None) -> list[str]:
+        """What the metrics read besides the truth and the predictions."""
+        metrics = (metric._with_options(options or {}) for metric in self._members)
+        return list(dict.fromkeys(name for metric in metrics for name in metric._columns))
 
     def _plan(
         self,
@@ -97,7 +103,7 @@ class MetricBase:
             request = MetricArguments(
                 truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm
             )
-            found = find_columns(frame, request, self._joint_needs)
+            found = find_columns(frame, request, self._joint_needs, self._other_columns(options))
             plan = self._plan(found, keys, estimator, options)
             names = plan_columns(plan)
 
@@ -129,6 +135,7 @@ class Metric(MetricBase):
     fixed_estimator: str | None = None
     doc: str | None = None
     definition: Callable[..., Any] | None = None
+    reads: tuple[str, ...] = ()  # further columns, besides any that its costs name
 
     def __attrs_post_init__(self) -> None:
         object.__setattr__(self, "__doc__", self.doc)
@@ -148,6 +155,16 @@ class Metric(MetricBase):
         return f"{self.name} ({', '.join(self.by)})" if self.by else self.name
 
     @property
+    def _columns(self) -> list[str]:
+        is_own = not getattr(self.definition, "__module__", "").startswith("tidyimb.")
+        return [*self.reads, *([] if is_own else cost_columns(self.options.get("costs")))]
+
+    @property
+    def _reads_rows(self) -> bool:
+        """Whether it tells apart rows that have the same truth and predictions."""
+        return self.needs.sets or bool(self._columns)
+
+    @property
     def _needs_every_class(self) -> bool:
         """Whether its options refer to several classes, so that it cannot be scored one-vs-rest."""
         costs = self.options.get("costs")
@@ -155,7 +172,7 @@ class Metric(MetricBase):
             isinstance(costs, Mapping) and all(isinstance(k, str) for k in costs)
         )
         is_ordinal = self.options.get("weighting", "none") != "none"
-        return has_pairs or is_ordinal or self.fixed_estimator not in (None, "binary")
+        return has_pairs or is_ordinal or self.needs.sets or self.fixed_estimator not in (None, "binary")
 
     def _add_groups(self, scored: Scored, found: ClassColumns | NumberColumns, frame: pl.DataFrame) -> Scored:
         """Add to `scored` anything else that this metric needs from `frame`, such as each row's group."""
@@ -201,6 +218,8 @@ class Metric(MetricBase):
         return asked
 
     def _compute(self, source: object, estimator: str) -> Floats:
+        if isinstance(source, ScoredClasses) and self.needs.classes and not self.needs.sets:
+            source = source.confusion_with(self._columns)
         if (
             estimator == "binary"
             and isinstance(source, ConfusionTables | ScoredClasses)
@@ -211,8 +230,7 @@ class Metric(MetricBase):
             return np.asarray(self.scorer(source, estimator, **self.options), np.float64)
 
     def _value(self, scored: Scored, estimator: str) -> float | None:
-        source = scored.confusion if isinstance(scored, ScoredClasses) and self.needs.classes else scored
-        if math.isnan(result := float(self._compute(source, estimator))):
+        if math.isnan(result := float(self._compute(scored, estimator))):
             message = f"{self.name} is null, because {self.undefined_when}."
             if isinstance(scored, ScoredClasses) and scored.event_only:
                 message += f" The event is {scored.levels[0]!r}."

@@ -24,6 +24,7 @@ class MetricInputs:
     probabilities: bool = False  # scores that must lie between 0 and 1
     numbers: bool = False
     event: bool = False  # whether the choice of event changes a result
+    sets: bool = False  # conformal sets
 
 
 @attrs.frozen

@@ -15,7 +15,7 @@ from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.data.schema import Schema
 from tidyimb.models.engine import RawPredictions
 
-PredictionType = Literal["class", "prob", "numeric", "score", "votes", "residuals"]
+PredictionType = Literal["class", "prob", "numeric", "set", "score", "votes", "residuals"]
 
 
 @public_methods
@@ -42,6 +42,21 @@ class Predictor:
     @property
     def _extra_types(self) -> list[str]:
         raise NotImplementedError
+
+    @property
+    def _decision_columns(self) -> list[str]:
+        """The raw columns that a tailor reads to choose a class, such as a cost. Probabilities do not need them."""
+        return []
+
+    @property
+    def _compares_rows(self) -> bool:
+        """Whether a row's class depends on the other rows, so that they cannot be predicted in batches."""
+        return False
+
+    @property
+    def _follows_threshold(self) -> bool:
+        """Whether a row's class follows from its probabilities and `threshold` alone."""
+        return True
 
     def _scores(self, frame: pl.DataFrame) -> RawPredictions:
         """Probabilities in the order of the outcome's levels, or numbers. NaN for a row that cannot be scored."""
@@ -74,7 +89,8 @@ class Predictor:
 
         `type` is "class" (the default: `.pred_class`), "prob" (`.pred_<level>` for each class) or, for
         regression, "numeric" (`.pred`). Ensembles add "votes", and anomaly detectors "score" and perhaps
-        "residuals". A row that cannot be scored gets nulls, and one warning says why.
+        "residuals". A tailor's equivocal zone adds `.equivocal` to "class", and its conformal sets add "set".
+        A row that cannot be scored gets nulls, and one warning says why.
         """
         usual = ["class", "prob"] if self.classes else ["numeric"]
         OneOf(*usual, *self._extra_types).check("type", type or usual[0])
@@ -83,7 +99,9 @@ class Predictor:
             frame = as_frame(batch, "new_data", copy=False)
             return frame_of(self._predictions(frame)[type or usual[0]], frame.height)
 
-        return in_batches(new_data, chosen) if isinstance(new_data, pl.LazyFrame) else chosen(new_data)
+        if isinstance(new_data, pl.LazyFrame):
+            return in_batches(new_data, chosen, whole=self._compares_rows and type in (None, "class"))
+        return chosen(new_data)
 
     @overload
     def augment(self, new_data: pl.LazyFrame) -> pl.LazyFrame: ...
@@ -96,7 +114,7 @@ class Predictor:
         the rest. Regression gives `.pred`, and `.resid` if the outcome is there. A `LazyFrame` stays lazy.
         """
         if isinstance(new_data, pl.LazyFrame):
-            return in_batches(new_data, self.augment)
+            return in_batches(new_data, self.augment, whole=self._compares_rows)
         frame = as_frame(new_data, "new_data")
         by_type = self._predictions(frame)
         added = pl.DataFrame(
@@ -128,8 +146,12 @@ class Predictor:
         }
         if not isinstance(self.outcome, Classes):
             return {"numeric": [_column(PRED, scores.values)], **extras}
-        predicted, *probabilities = class_predictions(self.outcome, scores.values, self.threshold)
-        return {"class": [predicted], "prob": probabilities, **extras}
+        return self._class_columns(scores.values, frame) | extras
+
+    def _class_columns(self, probabilities: Floats, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+        assert isinstance(self.outcome, Classes)
+        predicted, *columns = class_predictions(self.outcome, probabilities, self.threshold)
+        return {"class": [predicted], "prob": columns}
 
 
 def _column(name: str, values: Floats, *, is_count: bool = False) -> pl.Series:

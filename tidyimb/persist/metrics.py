@@ -30,8 +30,8 @@ def from_record(base: str, name: str, options: dict[str, Any], estimator: str | 
 
 @cache
 def built_in() -> dict[str, "Metric"]:
-    from tidyimb.metrics.definitions import class_metrics, rates
+    from tidyimb.metrics.definitions import class_metrics, decision_metrics, rates
     from tidyimb.metrics.metric import Metric
 
-    defined = [*vars(rates).values(), *vars(class_metrics).values()]
+    defined = [*vars(rates).values(), *vars(class_metrics).values(), decision_metrics.money_saved]
     return {each.name: each for each in defined if isinstance(each, Metric)}

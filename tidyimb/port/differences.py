@@ -21,6 +21,7 @@ _REMINDERS = {
     "roc_auc roc_curve pr_auc pr_curve": "scores the level that its column names (Metrics)",
     "collect_predictions": "counts `.row` from 0 (Resampling and tuning)",
     "adjust_probability_calibration": "fits another curve (Metrics)",
+    "adjust_equivocal_zone": "marks rows in `.equivocal`, and metrics still score them (Metrics)",
     "importance_weights frequency_weights": "leaves a plain column, until add_case_weights names it (Ported code)",
 }
 _BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in names.split()}

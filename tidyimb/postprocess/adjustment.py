@@ -1,14 +1,39 @@
 """What an adjustment learns from, and what it gives back."""
 
-from typing import ClassVar, Self
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
+import polars as pl
 
-from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.errors import DataError
+from tidyimb.core.arrays import Bools, Floats, Ints
+from tidyimb.core.checks import Number
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.placeholders import Tune
 from tidyimb.core.text import call_text, format_list, pluralize
-from tidyimb.data.outcome import Classes, count_classes
+from tidyimb.data.frames import pick, require_columns
+from tidyimb.data.outcome import Classes, count_classes, find_class
+from tidyimb.postprocess.decisions import Decisions
+
+
+@attrs.frozen(eq=False)
+class SourceRows:
+    """Some rows of a frame, whose columns are copied only when they are read."""
+
+    frame: pl.DataFrame
+    positions: Ints
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame) -> Self:
+        return cls(frame, np.arange(frame.height))
+
+    def where(self, chosen: Bools) -> Self:
+        return type(self)(self.frame, self.positions[chosen])
+
+    def read(self, names: list[str]) -> pl.DataFrame:
+        require_columns(self.frame.columns, names)
+        return pick(self.frame, names)[self.positions]
 
 
 @attrs.frozen(eq=False)
@@ -20,6 +45,8 @@ class HeldOut:
     probabilities: Floats
     frequencies: Floats | None = None
     source: str | None = None  # how the rows were chosen, such as "of data_calibration"
+    raw: SourceRows | None = None  # for a metric that reads other columns
+    cases: Floats | None = None  # the true frequencies, which stay when `frequencies` are reweighted
 
     @classmethod
     def of(
@@ -29,6 +56,7 @@ class HeldOut:
         probabilities: Floats,
         frequencies: Floats | None,
         source: str | None = None,
+        raw: SourceRows | None = None,
     ) -> Self:
         """From the rows that have a class, a prediction and some weight."""
         usable = (truth >= 0) & ~np.isnan(probabilities[:, 0])
@@ -37,8 +65,9 @@ class HeldOut:
         if not usable.all():
             truth, probabilities = truth[usable], probabilities[usable]
             frequencies = None if frequencies is None else frequencies[usable]
+            raw = raw and raw.where(usable)
         # NumPy is far quicker across a few long columns than along many short rows.
-        return cls(classes, truth, np.asfortranarray(probabilities), frequencies, source)
+        return cls(classes, truth, np.asfortranarray(probabilities), frequencies, source, raw, frequencies)
 
     def __attrs_post_init__(self) -> None:
         if absent := [
@@ -65,6 +94,8 @@ class TailorInputs:
     trained_shares: Floats | None = None  # as the model saw them
     held_out: HeldOut | None = None
     follows_shares: bool = True  # whether the model's probabilities moved by the whole gap between the shares
+    threshold: float | None = None  # as the adjustments so far have left it
+    has_rule: bool = False  # whether one of them chooses the class
 
     def rows(self) -> HeldOut:
         assert self.held_out is not None  # a tailor fetches them for any adjustment that learns
@@ -73,6 +104,16 @@ class TailorInputs:
 
 class FittedAdjustment:
     name: ClassVar[str]
+    has_threshold: ClassVar[bool] = True  # whether one threshold can still say which rows are events
+    compares_rows: ClassVar[bool] = False  # whether a row's decision depends on the other rows
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that `decide` reads."""
+        return []
+
+    def decide(self, decisions: Decisions, frame: pl.DataFrame) -> Decisions:
+        return decisions
 
     def apply(self, probabilities: Floats) -> Floats:
         """Rows of NaN stay so."""
@@ -90,6 +131,15 @@ class FittedAdjustment:
 class Adjustment:
     name: ClassVar[str]
     stage: ClassVar[int]  # each must be of a later stage than the last
+    has_threshold: ClassVar[bool] = True
+
+    @property
+    def held_out_columns(self) -> list[str]:
+        """Those that `fit` reads."""
+        return []
+
+    def check(self, classes: Classes) -> None:
+        """Refuse an outcome that it does not suit, before any model is fitted."""
 
     def needs_rows(self, follows_shares: bool) -> bool:
         """Whether it learns from held-out rows, for a model with this `TailorInputs.follows_shares`."""
@@ -103,3 +153,31 @@ class Adjustment:
         return call_text(
             self.name, **{name: value for name, value in values.items() if value not in (None, {})}
         )
+
+
+def require_event(classes: Classes, subject: str) -> None:
+    if not classes.has_event:
+        raise ArgumentError(
+            f"{subject} needs two classes or a named event, but {classes.name!r} has "
+            f"{format_list(classes.levels)}. Name one of them with event=."
+        )
+
+
+def check_each(allowed: Number) -> Callable[[object, Any, Any], None]:
+    """A validator for one number, or for a mapping from classes to numbers."""
+
+    def check(_instance: object, attribute: Any, given: Any) -> None:
+        for value in given.values() if isinstance(given, Mapping) else [given]:
+            if not isinstance(value, Tune):
+                allowed.check(attribute.name, value)
+
+    return check
+
+
+def for_each_class(argument: str, given: float | Mapping[Any, float], classes: Classes) -> list[float]:
+    if not isinstance(given, Mapping):
+        return [given] * len(classes.levels)
+    found = {find_class(level, classes.levels, argument): value for level, value in given.items()}
+    if missing := [level for level in classes.levels if level not in found]:
+        raise ArgumentError(f"`{argument}` needs a value for every class, but lacks {format_list(missing)}.")
+    return [found[level] for level in classes.levels]

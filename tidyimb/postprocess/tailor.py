@@ -14,15 +14,28 @@ from tidyimb.core.random import SEED
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, indented
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, values_of
+from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick, values_of
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Outcome
-from tidyimb.data.predictions import class_predictions, event_columns, probability_column
+from tidyimb.data.predictions import event_columns, probability_column
+from tidyimb.data.training import missing_rows
 from tidyimb.metrics.columns import find_class_columns, read_probabilities
 from tidyimb.metrics.request import MetricArguments, MetricInputs
-from tidyimb.postprocess import calibration, prior, threshold
-from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, HeldOut, TailorInputs
+from tidyimb.postprocess import (
+    budget,
+    calibration,
+    class_thresholds,
+    conformal,
+    costs,
+    equivocal,
+    prior,
+    threshold,
+)
+from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, HeldOut, SourceRows, TailorInputs
+from tidyimb.postprocess.decisions import Decisions
 from tidyimb.selectors import Columns
 from tidyimb.verbs.methods import Tunable
+
+_RULE_STAGE = threshold.ThresholdAdjustment.stage  # of the adjustments that choose each row's class
 
 
 @saved_as("tailor")
@@ -38,14 +51,36 @@ class Tailor(Tunable):
     adjust_prior = prior.adjust_prior
     adjust_probability_calibration = calibration.adjust_probability_calibration
     adjust_probability_threshold = threshold.adjust_probability_threshold
+    adjust_class_thresholds = class_thresholds.adjust_class_thresholds
+    adjust_costs = costs.adjust_costs
+    adjust_budget = budget.adjust_budget
+    adjust_equivocal_zone = equivocal.adjust_equivocal_zone
+    adjust_conformal_sets = conformal.adjust_conformal_sets
 
     def _add(self, adjustment: Adjustment) -> "Tailor":
+        self._check_order(adjustment)
+        return attrs.evolve(self, adjustments=(*self.adjustments, adjustment))
+
+    def _check_order(self, adjustment: Adjustment) -> None:
         if self.adjustments and (last := self.adjustments[-1]).stage >= adjustment.stage:
             raise ArgumentError(
                 f"It cannot come after {last.name}(), whose work it would undo. The order is adjust_prior(), "
-                "adjust_probability_calibration(), adjust_probability_threshold(), each at most once."
+                "adjust_probability_calibration(), one of adjust_probability_threshold(), adjust_class_thresholds() "
+                "and adjust_costs(), then adjust_budget(), adjust_equivocal_zone(), adjust_conformal_sets(), "
+                "each at most once."
             )
-        return attrs.evolve(self, adjustments=(*self.adjustments, adjustment))
+
+    @property
+    def _held_out_columns(self) -> list[str]:
+        return [name for each in self.adjustments for name in each.held_out_columns]
+
+    def _check_frequencies(self, weights: str | WeightColumn | None) -> None:
+        has_frequencies = isinstance(weights, WeightColumn) and weights.is_frequency
+        if has_frequencies and any(isinstance(each, budget.Budget) for each in self.adjustments):
+            raise ArgumentError(
+                "adjust_budget() counts rows, but with frequency weights a row stands for several cases. "
+                "Give each case its own row."
+            )
 
     def _with_threshold(self, value: float) -> "Tailor":
         """With this threshold in place of a search for one."""
@@ -78,6 +113,7 @@ class Tailor(Tunable):
         class follows from the probability. A workflow does all this by itself.
         """
         refuse_placeholders(self)
+        self._check_frequencies(case_weights)
         if estimate is not None and values_of(as_frame(data), estimate).dtype.is_float():
             raise ArgumentError(f"`estimate` is the column of classes. Pass probabilities={estimate!r}.")
         frame, request = (
@@ -95,7 +131,9 @@ class Tailor(Tunable):
         if (scored := found.read(frame)) is None:
             raise DataError("There are no complete rows to learn from.")
         classes, sources = Classes(outcome, found.levels, found.levels[0], is_named), found.probabilities
-        rows = HeldOut.of(classes, scored.truth, _every_class(scored.probabilities), scored.weights)
+        raw = SourceRows.of(frame).where(~missing_rows(pick(frame, dict.fromkeys(found.used))))
+        rows = HeldOut.of(classes, scored.truth, _every_class(scored.probabilities), scored.weights, raw=raw)
+        rows = rows if request.has_frequencies else attrs.evolve(rows, cases=None)
         return attrs.evolve(
             self._learn(TailorInputs(classes, rows.counts / rows.counts.sum(), None, rows)), sources=sources
         )
@@ -103,22 +141,19 @@ class Tailor(Tunable):
     def _check_outcome(self, outcome: Outcome) -> Classes:
         if not isinstance(outcome, Classes):
             raise ArgumentError(f"A tailor adjusts class probabilities, but {outcome.name!r} is an amount.")
-        if not outcome.has_event and any(
-            isinstance(each, threshold.ThresholdAdjustment) for each in self.adjustments
-        ):
-            raise ArgumentError(
-                f"A threshold needs two classes or a named event, but {outcome.name!r} has "
-                f"{format_list(outcome.levels)}. Name one of them with event=."
-            )
+        for adjustment in self.adjustments:
+            adjustment.check(outcome)
         return outcome
 
     def _learn(self, inputs: TailorInputs) -> "FittedTailor":
         """Each adjustment learns from the probabilities as the last one left them."""
         self._check_outcome(inputs.classes)
-        fitted = []
+        fitted: list[FittedAdjustment] = []
         for adjustment in self.adjustments:
+            inputs = attrs.evolve(inputs, threshold=FittedTailor(inputs.classes, tuple(fitted)).threshold)
             with error_context(f"{adjustment.name}()"):
                 fitted.append(adjustment.fit(inputs))
+            inputs = attrs.evolve(inputs, has_rule=adjustment.stage >= _RULE_STAGE)
             if (rows := inputs.held_out) is not None and len(fitted) < len(self.adjustments):
                 inputs = attrs.evolve(inputs, held_out=fitted[-1].for_next(rows))
         learns = inputs.held_out is not None and self._needs_rows(inputs.follows_shares)
@@ -145,7 +180,9 @@ class FittedTailor:
 
     @property
     def threshold(self) -> float | None:
-        """The probability from which a row is called an event. None if each row just gets its likeliest class."""
+        """The probability from which a row is called an event. None if no one threshold decides."""
+        if not all(each.has_threshold for each in self.adjustments):
+            return None
         found = (each.threshold for each in self.adjustments if isinstance(each, threshold.FittedThreshold))
         return next(found, self.classes.default_threshold)
 
@@ -158,8 +195,26 @@ class FittedTailor:
         >>> list(fit.extract_tailor().held_out_metrics)
         ['j_index', 'precision', 'recall']
         """
-        found = (each.reached for each in self.adjustments if isinstance(each, threshold.FittedThreshold))
-        return dict(next(found, {}))
+        searched = threshold.FittedThreshold | class_thresholds.FittedClassThresholds
+        return dict(next((each.reached for each in self.adjustments if isinstance(each, searched)), {}))
+
+    @property
+    def _columns(self) -> list[str]:
+        """Those that its decisions read."""
+        return list(dict.fromkeys(name for each in self.adjustments for name in each.columns))
+
+    @property
+    def _compares_rows(self) -> bool:
+        return any(each.compares_rows for each in self.adjustments)
+
+    @property
+    def _follows_threshold(self) -> bool:
+        """Whether a row's class follows from its probabilities and `threshold` alone."""
+        return all(each.has_threshold and not each.compares_rows for each in self.adjustments)
+
+    @property
+    def _extra_types(self) -> list[str]:
+        return ["set" for each in self.adjustments if isinstance(each, conformal.FittedSets)]
 
     def tidy(self) -> pl.DataFrame:
         """A row for each adjustment: its `number`, its `name` and what it has `learned`."""
@@ -171,14 +226,22 @@ class FittedTailor:
             probabilities = adjustment.apply(probabilities)
         return probabilities
 
+    def _decide(self, probabilities: Floats, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+        """The columns of each type of prediction, from the result of `_apply`."""
+        decisions = Decisions.at_threshold(self.classes, probabilities, self.threshold)
+        for adjustment in self.adjustments:
+            with error_context(f"adjust_{adjustment.name}()"):
+                decisions = adjustment.decide(decisions, frame)
+        return decisions.columns()
+
     @overload
     def predict(self, new_data: pl.LazyFrame) -> pl.LazyFrame: ...
     @overload
     def predict(self, new_data: EagerFrame) -> pl.DataFrame: ...
     def predict(self, new_data: AnyFrame) -> pl.DataFrame | pl.LazyFrame:
-        """A frame of a model's predictions, with `.pred_class` and the probabilities adjusted."""
+        """A frame of a model's predictions, with `.pred_class` and the probabilities adjusted, and any `.equivocal` or sets."""
         if isinstance(new_data, pl.LazyFrame):
-            return in_batches(new_data, self.predict)
+            return in_batches(new_data, self.predict, whole=self._compares_rows)
         frame, levels = as_frame(new_data, "new_data"), self.classes.levels
         sources = self.sources or {level: probability_column(level) for level in levels}
         if len(levels) == 2 and len(sources) == 2:
@@ -188,7 +251,8 @@ class FittedTailor:
         probabilities = np.array([given.get(level, rest) for level in levels]).T
         if (missing := np.isnan(rest)).any():
             probabilities[missing] = np.nan
-        predicted = class_predictions(self.classes, self._apply(probabilities), self.threshold)
+        by_type = self._decide(self._apply(probabilities), frame)
+        predicted = [column for columns in by_type.values() for column in columns]
         return frame.with_columns(*predicted, *event_columns(self.classes, frame.height))
 
     def __repr__(self) -> str:
@@ -205,7 +269,7 @@ def _every_class(probabilities: list[Floats]) -> Floats:
 def tailor(*, folds: int = 5, seed: int | None = None) -> Tailor:
     """Start a list of adjustments to a classifier's predictions, for `workflow` or `add_tailor`.
 
-    Calibration and a threshold search learn from rows that the model has not seen: those passed to `fit` as
+    Calibration, a threshold search and conformal sets learn from rows that the model has not seen: those passed to `fit` as
     `data_calibration`, or else out-of-fold predictions. For those, the whole workflow is fitted `folds` more
     times, on stratified folds drawn with `seed`, or by group or time if the rows have those (see :meth:`Workflow.fit`).
     A forest's out-of-bag predictions serve instead, where nothing makes them leak.

@@ -12,15 +12,19 @@ from tidyimb.core.checks import PROPORTION, Number, check_type
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.placeholders import Tune, searched
 from tidyimb.core.saved import saved_as
-from tidyimb.core.text import call_text
+from tidyimb.core.text import call_text, format_list, pluralize
 from tidyimb.data.frames import snapshot
+from tidyimb.data.outcome import Classes
+from tidyimb.data.predictions import EQUIVOCAL
+from tidyimb.data.training import missing_rows
+from tidyimb.metrics.columns import read_others
 from tidyimb.metrics.definitions.class_metrics import decision_cost
 from tidyimb.metrics.definitions.costs import Costs
 from tidyimb.metrics.definitions.rates import precision, recall
 from tidyimb.metrics.metric import Metric
-from tidyimb.metrics.scored import ConfusionTables, one_vs_rest_levels
+from tidyimb.metrics.scored import ConfusionTables, ScoredClasses, one_vs_rest_levels
 from tidyimb.metrics.tables import ScoreTable
-from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, TailorInputs
+from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, HeldOut, TailorInputs, require_event
 
 if TYPE_CHECKING:
     from tidyimb.postprocess.tailor import Tailor
@@ -44,6 +48,9 @@ def adjust_probability_threshold(
     tries every distinct held-out probability, and flagging no row. The highest threshold wins a tie. The
     fit's `repr` gives the goal, precision and recall on those rows. They are the best of many, so expect a little less
     on new ones.
+
+    Costs and metrics may read other columns, as in `{"fn": "amount", "fp": 5}`. That still gives one threshold for
+    all rows, where :meth:`adjust_costs` gives each its own.
 
     With three or more classes, the event must be named. A row under the threshold gets its likeliest other class.
     """
@@ -83,6 +90,9 @@ class ThresholdAdjustment(Adjustment):
     name = "adjust_probability_threshold"
     stage = 3
 
+    def check(self, classes: Classes) -> None:
+        require_event(classes, "A threshold")
+
 
 @saved_as("adjustment.threshold")
 @attrs.frozen(kw_only=True, repr=False)
@@ -110,12 +120,12 @@ class Search(ThresholdAdjustment):
                     Number(at_least=metric.range[0], at_most=metric.range[1]).check(
                         f"{argument}[{metric}]", limit
                     )
-        direction = "minimize" if self.maximize is None else "maximize"
-        _check_metric(direction, self.goal)
-        if self.goal.direction != direction:
-            raise ArgumentError(
-                f"To {direction} {self.goal} finds the worst threshold. Use {self.goal.direction}=."
-            )
+        check_goal(self.goal, "minimize" if self.maximize is None else "maximize")
+
+    @property
+    def held_out_columns(self) -> list[str]:
+        metrics = [self.goal, *self.at_least, *self.at_most]
+        return list(dict.fromkeys(name for metric in metrics for name in metric._columns))
 
     @property
     def goal(self) -> Metric:
@@ -140,14 +150,16 @@ class Search(ThresholdAdjustment):
         return True
 
     def fit(self, inputs: TailorInputs) -> FittedAdjustment:
-        rows, classes = inputs.rows(), inputs.classes
+        rows, classes = _complete(inputs.rows(), self.held_out_columns), inputs.classes
         event = classes.event_index
         table = ScoreTable.of(
             rows.probabilities[:, event], rows.truth == event, rows.frequencies, every_score=True
         )
         table = table.with_origin()
         tables = ConfusionTables(
-            table.confusion_tables(), *one_vs_rest_levels(classes.event_first, classes.levels)
+            table.confusion_tables(),
+            *one_vs_rest_levels(classes.event_first, classes.levels),
+            sums=_sums_at(rows, self.held_out_columns, table.thresholds),
         )
         metrics = dict.fromkeys([self.goal, *self.at_least, *self.at_most, precision, recall])
         if classes.is_named and (of_all := [metric for metric in metrics if metric._needs_every_class]):
@@ -189,12 +201,52 @@ class Search(ThresholdAdjustment):
         return np.where(allowed, gains, -np.inf)
 
 
+def _complete(rows: HeldOut, names: list[str]) -> HeldOut:
+    """Those with a value in each of these columns."""
+    if not names:
+        return rows
+    assert rows.raw is not None  # out-of-bag predictions are not used for such a search
+    if not (is_missing := missing_rows(rows.raw.read(names))).any():
+        return rows
+    warn(f"Dropped {pluralize(is_missing.sum(), 'held-out row')} with no value in {format_list(names)}.")
+    truth = np.where(is_missing, -1, rows.truth)
+    return HeldOut.of(rows.classes, truth, rows.probabilities, rows.frequencies, rows.source, rows.raw)
+
+
+def _sums_at(rows: HeldOut, names: list[str], thresholds: Floats) -> dict[str, Floats]:
+    if not names or rows.raw is None:
+        return {}
+    event, levels = rows.classes.event_index, rows.classes.event_first
+    truth, columns = (rows.truth != event).astype(np.int64), read_others(rows.raw.read(names), names)
+    scored = ScoredClasses(
+        levels,
+        levels,
+        truth,
+        truth[:0],
+        [rows.probabilities[:, event]],
+        True,
+        weights=rows.frequencies,
+        columns=columns,
+    )
+    return scored.sums_at(thresholds)
+
+
+def check_goal(goal: Metric, direction: str) -> None:
+    _check_metric(direction, goal)
+    if goal.direction != direction:
+        raise ArgumentError(f"To {direction} {goal} finds the worst threshold. Use {goal.direction}=.")
+
+
 def _check_metric(argument: str, metric: Any) -> None:
     check_type(argument, metric, Metric, "a metric such as f_meas")
     if metric.by:
         raise ArgumentError(
             f"{metric} compares groups, which a threshold search does not see. "
             "Choose the threshold with a metric such as f_meas, then measure the gap on the predictions."
+        )
+    if metric.needs.sets or EQUIVOCAL in metric._columns:
+        raise ArgumentError(
+            f"{metric} measures a later adjustment, so it cannot choose a threshold. Tune by it."
         )
     if not metric.needs.classes:
         hint = (
@@ -207,7 +259,7 @@ def _check_metric(argument: str, metric: Any) -> None:
 
 def _blind_spot(metric: Metric) -> str | None:
     """The kind of mistake that does not make a metric worse."""
-    if "costs" in metric.options:  # they may name classes, which are not known yet
+    if "costs" in metric.options or metric._columns:  # the classes and rows are not known yet
         return None
     counts = np.array([[[7, 3], [5, 20]], [[7, 6], [5, 20]], [[7, 3], [9, 20]]], np.float64)
     values = metric._compute(ConfusionTables(counts, ("", ""), ("", "")), metric.fixed_estimator or "binary")

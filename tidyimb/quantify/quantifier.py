@@ -86,6 +86,11 @@ class Quantifier(Unfitted):
         if own is not None:
             fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own._learn(inputs))
 
+        if self.method in ("cc", "acc") and not fit._follows_threshold:
+            raise ArgumentError(
+                f"The method {self.method!r} counts rows at one threshold, which this tailor does not have. "
+                'Remove its costs, budget or class thresholds, or use "emq".'
+            )
         correction, predicted = None, adjusted_rows(rows, fit.tailor)
         if self.calibration is not None and not sets_probabilities(own):
             shares = assumed_shares(inputs, fit.tailor) if inputs.trained_shares is not None else None

@@ -19,6 +19,7 @@ from tidyimb.data.relations import UNRELATED, RowRelations
 from tidyimb.numerics.least_squares import gram_matrix
 from tidyimb.numerics.likelihoods import Binomial, Evaluation, Gaussian, Likelihood, softmax, with_reference
 from tidyimb.numerics.newton import Expansion, Penalty, minimise
+from tidyimb.postprocess.adjustment import SourceRows
 
 Method = Literal["calibrated", "glmnet"]
 
@@ -40,12 +41,18 @@ class BlendRows:
     predictions: Sequence[Floats]  # by candidate: amounts, or a column of probabilities for each level
     frequencies: Floats | None = None
     relations: RowRelations = UNRELATED
+    raw: SourceRows | None = None  # for a tailor that reads other columns
 
     def where(self, chosen: Bools) -> Self:
         frequencies = None if self.frequencies is None else self.frequencies[chosen]
         predictions = [each[chosen] for each in self.predictions]
         return type(self)(
-            self.outcome, self.truth[chosen], predictions, frequencies, self.relations.take(chosen)
+            self.outcome,
+            self.truth[chosen],
+            predictions,
+            frequencies,
+            self.relations.take(chosen),
+            self.raw and self.raw.where(chosen),
         )
 
     @property

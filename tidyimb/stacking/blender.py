@@ -137,6 +137,10 @@ class Blender:
         if self.metric._joint_needs.numbers == has_classes:
             found = "classes" if has_classes else "amounts"
             raise ArgumentError(f"`metric` does not suit {rows.outcome.name!r}, which holds {found}.")
+        if any(each._reads_rows for each in self.metric._members):
+            raise ArgumentError(
+                f"A blend is chosen from probabilities alone, so not by {self.metric}. Use that to tune the stack."
+            )
         return self.metric
 
     def _assess(

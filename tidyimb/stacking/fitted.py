@@ -17,12 +17,13 @@ from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, for_classes
 from tidyimb.data.schema import Schema
 from tidyimb.models.engine import RawPredictions
-from tidyimb.models.predictor import PredictionType, Predictor
+from tidyimb.models.predictor import PredictionType
 from tidyimb.postprocess.tailor import FittedTailor
 from tidyimb.stacking.blend import Blend
 from tidyimb.stacking.blender import BlendSearch
 from tidyimb.verbs.functions import autoplot
 from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.tailored import Tailored
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -130,7 +131,7 @@ class HasBlend:
 @saved_as("fitted_stack")
 @public_methods
 @attrs.frozen(repr=False, eq=False)
-class StackFit(HasBlend, Predictor):
+class StackFit(HasBlend, Tailored):
     """A stack after fitting. It takes raw rows, and predicts as a fitted workflow does."""
 
     target: Outcome
@@ -147,7 +148,7 @@ class StackFit(HasBlend, Predictor):
 
     @property
     def threshold(self) -> float | None:
-        """The probability from which a row is called an event. None if each row just gets its likeliest class."""
+        """The probability from which a row is called an event. None if no one threshold decides."""
         return super().threshold if self.tailor is None else self.tailor.threshold
 
     @property
@@ -156,7 +157,7 @@ class StackFit(HasBlend, Predictor):
 
     @property
     def _extra_types(self) -> list[str]:
-        return []
+        return self._tailor_types
 
     @property
     def _input_types(self) -> Schema:
@@ -205,12 +206,13 @@ class StackFit(HasBlend, Predictor):
         if not members:
             return super().predict(new_data, type)
         if isinstance(new_data, pl.LazyFrame):
-            return in_batches(new_data, lambda batch: self.predict(batch, type, members=True))
+            whole = any(fit._compares_rows for fit in (self, *self.member_fits.values()))
+            return in_batches(new_data, lambda batch: self.predict(batch, type, members=True), whole=whole)
         frame = as_frame(new_data, "new_data", copy=False)
         columns = super().predict(frame, type).get_columns()
         with without_warnings():  # the stack has given them
             for name, fit in self.member_fits.items():
-                own = fit.predict(frame, type)
+                own = fit.predict(frame, type) if type != "set" or fit._tailor_types else pl.DataFrame()
                 columns += [each.alias(name if each.name == PRED else f"{each.name}_{name}") for each in own]
         return pl.DataFrame(columns)
 

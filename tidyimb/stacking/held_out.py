@@ -17,6 +17,7 @@ from tidyimb.data.frames import values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import for_classes
+from tidyimb.postprocess.adjustment import SourceRows
 from tidyimb.splits.inner import InnerSplits, inner_splits, unsplittable_classes
 from tidyimb.splits.raw import RawRows
 from tidyimb.splits.strata import is_classes
@@ -77,7 +78,14 @@ def rows_to_blend(
             f"The blend leaves out {np.sum(wanted & ~usable):,} of {pluralize(wanted.sum(), 'held-out row')}, which "
             f"{culprits} could not score. Nor can a stack with such a member: impute, or handle new levels."
         )
-    found = BlendRows(outcome, truth, [each.values for each in by_name.values()], frequencies, rows.relations)
+    found = BlendRows(
+        outcome,
+        truth,
+        [each.values for each in by_name.values()],
+        frequencies,
+        rows.relations,
+        SourceRows.of(rows.frame),
+    )
     found = found if usable.all() else found.where(usable)
     levels = outcome.levels if isinstance(outcome, Classes) else ()
     if absent := [level for level, count in zip(levels, found.class_counts, strict=True) if not count]:

@@ -199,6 +199,7 @@ class ModelStack(HasBlend, Estimator):
         fit = StackFit(held_out.outcome, blended, fits)
         if (tailor := self.postprocessor) is None:
             return fit
+        tailor._check_frequencies(self._workflows[0]._frequency_weights)
         classes, unseen = tailor._check_outcome(fit.outcome), None
         if self._tailor_learns and calibration is not None:
             with error_context("data_calibration"):
@@ -209,7 +210,12 @@ class ModelStack(HasBlend, Estimator):
             source = f"blended in {pluralize(folds, 'fold')}, held out {held_out.relations.describe()}"
             with error_context("the stack's tailor"):
                 unseen = HeldOut.of(
-                    classes, held_out.truth.astype(np.int64), values, held_out.frequencies, source
+                    classes,
+                    held_out.truth.astype(np.int64),
+                    values,
+                    held_out.frequencies,
+                    source,
+                    held_out.raw,
                 )
         # The blend has undone every sampler and class weight, so its probabilities are at the natural balance.
         shares = held_out.class_counts / held_out.cases.sum()

@@ -18,7 +18,6 @@ from tidyimb.data.schema import Labels, Schema, with_trained_types
 from tidyimb.data.training import OUTCOME
 from tidyimb.models.engine import EngineFit, RawPredictions
 from tidyimb.models.fitted import ModelFit
-from tidyimb.models.predictor import Predictor
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.tailor import FittedTailor, Tailor
@@ -26,6 +25,7 @@ from tidyimb.recipes.fitted import FittedRecipe
 from tidyimb.recipes.input_labels import labels_of_inputs
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.verbs.functions import applicable
+from tidyimb.workflows.tailored import Tailored
 
 if TYPE_CHECKING:
     from plotnine import ggplot
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 @saved_as("fitted_workflow")
 @public_methods
 @attrs.frozen(repr=False, eq=False)
-class WorkflowFit(Predictor):
+class WorkflowFit(Tailored):
     """A workflow after fitting. It takes raw rows, and keeps only what its steps and model have learned."""
 
     workflow: "Workflow"
@@ -50,11 +50,11 @@ class WorkflowFit(Predictor):
 
     @property
     def _extra_types(self) -> list[str]:
-        return self.model._extra_types
+        return [*self.model._extra_types, *self._tailor_types]
 
     @property
     def threshold(self) -> float | None:
-        """The probability from which a row is called an event. None if each row just gets its likeliest class."""
+        """The probability from which a row is called an event. None if no one threshold decides."""
         return self.model.threshold if self.tailor is None else self.tailor.threshold
 
     def _scores(self, frame: pl.DataFrame) -> RawPredictions:
@@ -71,6 +71,7 @@ class WorkflowFit(Predictor):
         """The last stage of a fit. `rows` are for a tailor that learns."""
         if tailor is None:
             return self
+        tailor._check_frequencies(self.workflow._frequency_weights)
         model, classes = self.model, tailor._check_outcome(self.outcome)
         inputs = TailorInputs(classes, model.natural_shares, model.trained_shares, rows, model.follows_shares)
         return attrs.evolve(self, tailor=tailor._learn(inputs))

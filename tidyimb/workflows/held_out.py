@@ -16,7 +16,7 @@ from tidyimb.data.levels import codes_of, new_levels
 from tidyimb.data.outcome import Classes
 from tidyimb.data.relations import UNRELATED, RelatedBy, times_of
 from tidyimb.data.training import TrainingData
-from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.postprocess.adjustment import HeldOut, SourceRows
 from tidyimb.splits.inner import InnerSplits, inner_splits, unsplittable_classes
 from tidyimb.splits.leaks import describe_leak
 from tidyimb.splits.raw import RawRows
@@ -139,6 +139,8 @@ def usable_rows(
         )
         warn(f"{pluralize(unscored.sum(), 'held-out row')} could not be scored, and are left out: {causes}.")
     frequencies = None if weights is None else weights.read(frame)
+    raw = SourceRows.of(frame)
     return {
-        size: HeldOut.of(fit.outcome, truth, found, frequencies, source) for size, found in by_size.items()
+        size: HeldOut.of(fit.outcome, truth, found, frequencies, source, raw)
+        for size, found in by_size.items()
     }

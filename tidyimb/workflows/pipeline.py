@@ -92,7 +92,7 @@ def fit_pipeline(
     if tailor is None or not tailor._needs_rows(model.follows_shares):
         return fit
     tailor._check_outcome(model.outcome)
-    held_out = {} if calibration is not None else out_of_bag_rows(fit.fit, data)
+    held_out = {} if calibration is not None or tailor._held_out_columns else out_of_bag_rows(fit.fit, data)
     if len(held_out) <= len(smaller):
         held_out = fit.predict_held_out(rows, calibration, int(tailor.folds), tailor.seed) | held_out
     return attrs.evolve(fit, held_out=held_out)

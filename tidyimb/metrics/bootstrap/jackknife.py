@@ -24,7 +24,7 @@ def without_each_block(
         if np.unique(scored.truth[rows]).size < 2:  # a user's metric may fail on one class
             return np.nan
         rest = scored.take(rows, None if scored.weights is None else scored.weights[rows])
-        return metric._compute(rest.confusion if metric.needs.classes else rest, estimator)
+        return metric._compute(rest, estimator)
 
     kind = None if metric.by else resampler_type(metric, estimator, is_related=False)
     with np.errstate(all="ignore"), without_warnings():

@@ -25,6 +25,8 @@ Resampler: TypeAlias = "ConfusionResampler | ScoreResampler | RowResampler"
 
 
 def resampler_type(metric: Metric, estimator: str, is_related: bool) -> type[Resampler]:
+    if metric._reads_rows:
+        return RowResampler
     if metric.needs.classes:
         return ConfusionResampler
     if is_related and isinstance(metric.scorer, MeanLoss):
@@ -110,6 +112,8 @@ class RowResampler:
         return [
             scored.truth,
             *(scored.probabilities if isinstance(scored, ScoredClasses) else [scored.predicted]),
+            *([scored.predicted] if scored.columns and len(scored.predicted) else []),
+            *scored.columns.values(),
         ]
 
     @property

@@ -57,7 +57,8 @@ class IntervalScorer:
         check_type("metrics", chosen, MetricBase, "a metric or a metric_set")
         assert isinstance(chosen, MetricBase)
         check_keywords(repr(chosen), options, [*_ARGUMENTS, *chosen._option_names])
-        found = [find_columns(frame, request, chosen._joint_needs) for frame in frames]
+        others = chosen._other_columns(options)
+        found = [find_columns(frame, request, chosen._joint_needs, others) for frame in frames]
         first, last = found[0], found[-1]
         if isinstance(first, ClassColumns) and isinstance(last, ClassColumns) and first.levels != last.levels:
             raise DataError(

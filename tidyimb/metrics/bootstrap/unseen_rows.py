@@ -58,11 +58,23 @@ class UnseenRows:
     def _class_candidates(self) -> Iterator[UnseenRow]:
         """A row of any class, with the highest or lowest scores seen, or those on which two models differ most."""
         for level in self.sample.rare_classes:
-            scores = [own[level if level < len(own) else 0] for own in map(_predictions, self.sample.models)]
+            by_model = filter(None, map(_predictions, self.sample.models))
+            scores = [own[level if level < len(own) else 0] for own in by_model]
             if len(scores) == 2:
                 scores += [scores[0] - scores[1], self._ranks(scores[0]) - self._ranks(scores[1])]
-            for values in scores:
+            for values in (*scores, *self._columns_by_decision(level)):
                 yield from (UnseenRow(row, level) for row in self._extreme_rows(values))
+
+    def _columns_by_decision(self, level: int) -> Iterator[Floats]:
+        """Each other column, such as an amount, for each way in which the models give rows this class or not."""
+        models = self.sample.models
+        if not (columns := [values for model in models for values in _numeric_columns(model)]):
+            return
+        patterns = np.zeros(len(models[0].truth), np.int64)
+        for model in (model for model in models if len(model.predicted)):
+            patterns = 2 * patterns + (model.predicted == level)
+        for pattern, values in itertools.product(np.unique(patterns), columns):
+            yield np.where(patterns == pattern, values, np.nan)
 
     def _numeric_candidates(self) -> Iterator[UnseenRow]:
         """The rows at either end of the outcome and of the errors, and those with their errors made larger."""
@@ -105,6 +117,7 @@ class UnseenRows:
         """The rows of the least and the greatest value. Ties are broken by content, so that order does not matter."""
         models = self.sample.models
         columns = [models[0].truth, *(column for model in models for column in _predictions(model))]
+        columns += [column for model in models for column in _numeric_columns(model)]
         for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
             if len(tied := np.flatnonzero(values == end)):
                 for column in columns:
@@ -137,6 +150,10 @@ class UnseenRows:
             for level, scores in enumerate(_predictions(longer)):
                 scores[rows:] = max(scores.max(), 1) if level == row.certain[model] else min(scores.min(), 0)
         return longer
+
+
+def _numeric_columns(scored: ScoredRows) -> list[Floats]:
+    return [values.astype(np.float64) for values in scored.columns.values() if values.dtype.kind in "bf"]
 
 
 def _predictions(scored: ScoredRows) -> list[Floats]:

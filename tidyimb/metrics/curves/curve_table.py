@@ -1,6 +1,6 @@
 """From a frame of predictions to a table over thresholds, for each group and each class."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,13 +30,14 @@ def curve_table(
     by: "Columns | None",
     tabulate: Tabulate,
     probabilities: bool = False,
+    others: Sequence[str] = (),
 ) -> pl.DataFrame:
     """Stack a table for each group and, with more than two classes and no event, for each `.level`."""
     frame, keys = read_grouped(data, by)
     truth = values_of(frame, request.truth).dtype
     has_many_levels = isinstance(truth, pl.Enum) and len(truth.categories) > 2  # each is scored one-vs-rest
     needs = MetricInputs(scores=True, probabilities=probabilities, event=not has_many_levels)
-    found = find_class_columns(frame, request, needs)
+    found = find_class_columns(frame, request, needs, others)
     table = map_groups(frame, keys, [frame], lambda parts, _: _group_table(parts[0], found, tabulate))
     if table.columns == keys:  # no group has a curve
         raise DataError(f"No row has both {request.truth!r} and a prediction.")

@@ -12,6 +12,7 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import format_list
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.data.predictions import EQUIVOCAL
 from tidyimb.metrics.curves.curve_table import confusion_at, curve_table, read_thresholds
 from tidyimb.metrics.definitions.rates import j_index, rate, sensitivity, specificity
 from tidyimb.metrics.groups import MetricData
@@ -78,16 +79,25 @@ def threshold_perf(
                 'Pass lower `thresholds`, or "all".'
             )
         tried = table.thresholds[::-1] if is_all else grid
-        tables = ConfusionTables(confusion_at(table, tried), *one_vs_rest_levels(scored.levels, scored.order))
+        tables = ConfusionTables(
+            confusion_at(table, tried),
+            *one_vs_rest_levels(scored.levels, scored.order),
+            sums=scored.sums_at(tried),
+        )
         return pl.concat(_estimates(member, tables, tried) for member in members)
 
     request = MetricArguments(truth, (), estimate, case_weights, EventChoice(event, event_level), na_rm)
-    return curve_table(data, request, by, tabulate, probabilities=True)
+    others = list(dict.fromkeys(name for member in members for name in member._columns))
+    return curve_table(data, request, by, tabulate, probabilities=True, others=others)
 
 
 def _class_metrics(metrics: MetricBase) -> Sequence[Metric]:
     check_type("metrics", metrics, MetricBase, "a metric or a metric_set()")
-    if others := [member.name for member in metrics._members if not member.needs.classes]:
+    if others := [
+        member.name
+        for member in metrics._members
+        if not member.needs.classes or member.needs.sets or EQUIVOCAL in member._columns
+    ]:
         raise ArgumentError(
             f"A threshold does not change {format_list(others)}. Use class metrics, such as f_meas."
         )

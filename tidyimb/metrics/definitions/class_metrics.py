@@ -7,7 +7,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OneOf
-from tidyimb.metrics.definitions.costs import Costs, cost_matrix
+from tidyimb.metrics.definitions.costs import Costs, total_cost
 from tidyimb.metrics.metric import metric
 from tidyimb.metrics.request import MetricInputs
 from tidyimb.metrics.scored import ConfusionTables
@@ -60,10 +60,12 @@ def g_mean(tables: ConfusionTables, estimator: str) -> Any:
 
 @metric("minimize", MetricInputs(classes=True, event=True), range=(-math.inf, math.inf))
 def decision_cost(tables: ConfusionTables, estimator: str, *, costs: "Costs | None" = None) -> Any:
-    """The mean cost of the predicted classes, with `costs` as in `classification_cost`."""
-    return (tables.counts * cost_matrix(costs, tables.levels)).sum(axis=_CELLS) / tables.counts.sum(
-        axis=_CELLS
-    )
+    """The mean cost of the predicted classes, with `costs` as in `classification_cost`.
+
+    A cost may also be the name of a column, as in `{"fn": "amount", "fp": 5}`, or a :func:`row_cost`. With the key
+    "equivocal", a row in a tailor's equivocal zone has that cost in place of any other.
+    """
+    return total_cost(tables, costs) / tables.counts.sum(axis=_CELLS)
 
 
 def _correct(tables: ConfusionTables) -> Floats:

@@ -1,7 +1,7 @@
 """Metrics of your own."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
@@ -36,7 +36,13 @@ def metric_tweak(name: str, metric: Metric, /, *, estimator: str | None = None, 
 
 
 @public
-def new_class_metric(function: Callable[..., Any], direction: Direction, name: str | None = None) -> Metric:
+def new_class_metric(
+    function: Callable[..., Any],
+    direction: Direction,
+    name: str | None = None,
+    *,
+    columns: str | Sequence[str] = (),
+) -> Metric:
     """A metric from a formula of :class:`Counts`, which has the arrays `tp`, `fp`, `fn` and `tn`.
 
     It then has weights, averages over classes, intervals and threshold searches like any other. The function's
@@ -46,49 +52,86 @@ def new_class_metric(function: Callable[..., Any], direction: Direction, name: s
     ...     return counts.fn / (counts.tp + counts.fn)
     >>> ti.new_class_metric(miss_rate, "minimize").vec([1, 1, 0, 0], [1, 0, 0, 0])
     0.5
+
+    For each of the numeric `columns`, the function gets one more :class:`Counts`, of that column's sums:
+
+    >>> def value_recall(counts, amount):
+    ...     return amount.tp / (amount.tp + amount.fn)
+    >>> rows = pl.DataFrame({"y": [1, 1, 0], ".pred_class": [1, 0, 0], "amount": [300, 100, 50]})
+    >>> ti.new_class_metric(value_recall, "maximize", columns="amount")(rows, "y")[".estimate"].item()
+    0.75
     """
-    return _user_metric(function, direction, name, rate("it is undefined for these rows", direction, _ANY))
+    return _user_metric(
+        function, direction, name, rate("it is undefined for these rows", direction, _ANY), columns
+    )
 
 
 @public
-def new_prob_metric(function: Callable[..., float], direction: Direction, name: str | None = None) -> Metric:
+def new_prob_metric(
+    function: Callable[..., float],
+    direction: Direction,
+    name: str | None = None,
+    *,
+    columns: str | Sequence[str] = (),
+) -> Metric:
     """A metric from `function(is_event, probability, weights)`, which takes three arrays.
 
     With more than two classes and no named event, each is scored against the rest and the results are averaged.
+    For each of `columns`, the function gets one more array, of that column's values.
     """
     needs, estimators = MetricInputs(scores=True, event=True), ("macro", "macro_weighted")
     define = metric(direction, needs, range=_ANY, estimators=estimators, adapt=_ProbabilityScorer)
-    return _user_metric(function, direction, name, define)
+    return _user_metric(function, direction, name, define, columns)
 
 
 @public
 def new_numeric_metric(
-    function: Callable[..., float], direction: Direction, name: str | None = None
+    function: Callable[..., float],
+    direction: Direction,
+    name: str | None = None,
+    *,
+    columns: str | Sequence[str] = (),
 ) -> Metric:
-    """A regression metric from `function(truth, estimate, weights)`, which takes three arrays."""
+    """A regression metric from `function(truth, estimate, weights)`, which takes three arrays.
+
+    For each of `columns`, the function gets one more array, of that column's values.
+    """
     define = metric(direction, MetricInputs(numbers=True), range=_ANY, adapt=_NumericScorer)
-    return _user_metric(function, direction, name, define)
+    return _user_metric(function, direction, name, define, columns)
 
 
 def _user_metric(
-    function: object, direction: str, name: str | None, define: Callable[[Any], Metric]
+    function: object,
+    direction: str,
+    name: str | None,
+    define: Callable[[Any], Metric],
+    columns: str | Sequence[str],
 ) -> Metric:
     OneOf("maximize", "minimize").check("direction", direction)
     check_type("function", function, Callable, "a function")  # type: ignore[arg-type]
+    check_type("columns", columns, (str, list, tuple), "a column's name or a list of names")
+    names = (columns,) if isinstance(columns, str) else tuple(columns)
+    for column in names:
+        check_type("each of columns", column, str, "a column's name")
     defined = define(function)
-    return attrs.evolve(defined, name=name or defined.name)
+    scorer: Any = defined.scorer
+    return attrs.evolve(
+        defined, name=name or defined.name, scorer=attrs.evolve(scorer, columns=names), reads=names
+    )
 
 
 @attrs.frozen
 class _ProbabilityScorer:
     function: Callable[..., float]
+    columns: tuple[str, ...] = ()
 
     def __call__(self, scored: ScoredClasses, estimator: str, **options: Any) -> Any:
         weights = np.ones(len(scored.truth)) if scored.weights is None else scored.weights
+        others = [*map(scored.column, self.columns)]
         if estimator == "binary":
-            return self.function(scored.truth == 0, scored.probabilities[0], weights, **options)
+            return self.function(scored.truth == 0, scored.probabilities[0], weights, *others, **options)
         values = [
-            self.function(scored.truth == level, p, weights, **options)
+            self.function(scored.truth == level, p, weights, *others, **options)
             for level, p in enumerate(scored.all_probabilities())
         ]
         return average_classes(np.array(values), scored.class_totals, scored.levels, estimator)
@@ -97,7 +140,10 @@ class _ProbabilityScorer:
 @attrs.frozen
 class _NumericScorer:
     function: Callable[..., float]
+    columns: tuple[str, ...] = ()
 
     def __call__(self, scored: ScoredNumbers, estimator: str, **options: Any) -> float:
         weights = np.ones(len(scored.truth)) if scored.weights is None else scored.weights
-        return self.function(scored.truth, scored.predicted, weights, **options)
+        return self.function(
+            scored.truth, scored.predicted, weights, *map(scored.column, self.columns), **options
+        )

@@ -19,15 +19,17 @@ _ONE_CLASS = "the rows are all of one class"
 @attrs.frozen
 class _Averaged:
     formula: Callable[..., Floats]
+    columns: tuple[str, ...] = ()  # whose sums the formula takes after the counts
 
     def __call__(self, tables: ConfusionTables, estimator: str, **options: Any) -> Floats:
+        cells = [tables.counts, *map(tables.sum_of, self.columns)]
         if estimator == "binary":
-            return self.formula(Counts.of_event(tables.counts), **options)
-        counts = Counts.per_class(tables.counts)
+            return self.formula(*map(Counts.of_event, cells), **options)
+        counts, *sums = map(Counts.per_class, cells)
         if estimator == "micro":
-            return self.formula(counts.pooled(), **options)
+            return self.formula(*map(Counts.pooled, [counts, *sums]), **options)
         return average_classes(
-            self.formula(counts, **options), counts.tp + counts.fn, tables.levels, estimator
+            self.formula(counts, *sums, **options), counts.tp + counts.fn, tables.levels, estimator
         )
 
 

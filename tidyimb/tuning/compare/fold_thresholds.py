@@ -11,7 +11,7 @@ from tidyimb.core.random import own_stream
 from tidyimb.data.frames import pick, values_of
 from tidyimb.data.levels import codes_of
 from tidyimb.data.outcome import Classes
-from tidyimb.data.predictions import class_predictions, probability_column
+from tidyimb.data.predictions import EQUIVOCAL, class_predictions, probability_column
 from tidyimb.metrics.definitions.probability_metrics import brier_class
 from tidyimb.metrics.metric import MetricSet, metric_set
 from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
@@ -62,7 +62,9 @@ def _lone_search(study: Study) -> Search | None:
     if (tailor := _workflow_of(study).postprocessor) is None:
         return None
     learners = [each for each in tailor.adjustments if each.needs_rows(follows_shares=True)]
-    return learners[0] if learners and isinstance(learners[0], Search) else None
+    if not learners or learners[0] is not tailor.adjustments[-1] or tailor._held_out_columns:
+        return None
+    return learners[0] if isinstance(learners[0], Search) else None
 
 
 def _without_search(study: Study) -> Study:
@@ -87,6 +89,7 @@ def _with_thresholds(table: TrialTable, study: Study, search: Search) -> TrialTa
     assert isinstance(classes, Classes) and resamples._scheme is not None  # noqa: PT018
     frames = [trial.score.predictions if trial.score else None for (trial,) in table.trials]
     groups = [name for metric in study.scoring.metrics._members for name in metric.by]
+    groups += [name for name in study.scoring.metrics._other_columns() if name != EQUIVOCAL]
 
     def threshold_from(others: Sequence[pl.DataFrame]) -> float:
         frame = pl.concat(others, how="vertical_relaxed")

@@ -13,7 +13,7 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import pick
 from tidyimb.data.levels import new_levels
 from tidyimb.data.outcome import Classes, Outcome
-from tidyimb.data.predictions import class_predictions, event_columns, for_classes
+from tidyimb.data.predictions import EQUIVOCAL, class_predictions, event_columns, for_classes, set_column
 from tidyimb.data.training import missing_rows
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.metric import Metric
@@ -33,6 +33,7 @@ class Score:
     unscored: Ints  # the positions of the assessment rows that the metrics left out
     threshold: float | None
     predictions: pl.DataFrame | None  # with the truth, if they are saved
+    follows_threshold: bool = True  # whether the probabilities and `threshold` alone give the classes
 
 
 @attrs.frozen(eq=False)
@@ -49,9 +50,10 @@ class Assessment:
     def score(self, shared: SharedFit, fit: Predictor, size: int | None, scoring: Scoring) -> Score:
         predictions = shared.adjusted(fit, self.by_size[size])
         frame, threshold = self._frame(fit, predictions, scoring)
-        is_shared = predictions.values is self.by_size[size].values
+        is_shared = predictions.values is self.by_size[size].values and not fit._decision_columns
         known = self._of_probabilities.setdefault(size, {}) if is_shared else None
-        return score_predictions(frame, threshold, self.weights, scoring, known)
+        score = score_predictions(frame, threshold, self.weights, scoring, known)
+        return attrs.evolve(score, follows_threshold=fit._follows_threshold)
 
     def _frame(
         self, fit: Predictor, predictions: RawPredictions, scoring: Scoring
@@ -60,15 +62,34 @@ class Assessment:
         columns, outcome, threshold = fit._columns_of(predictions, self.rows), scoring.outcome, fit.threshold
         if isinstance(outcome, Classes) and fit.classes != outcome.levels:  # the analysis rows lacked a class
             threshold = threshold if outcome.is_named and fit.event == outcome.event else None
-            widened = for_classes(predictions.values, fit.classes, outcome.levels)
-            columns["class"], columns["prob"] = class_predictions(outcome, widened, threshold), []
+            columns |= _for_every_class(fit, predictions, columns, outcome, threshold)
         predicted = [column for type, of_type in columns.items() if type != "residuals" for column in of_type]
         needed = [name for metric in scoring.metrics._members for name in metric.by]
+        needed += [name for name in scoring.metrics._other_columns() if name != EQUIVOCAL]
         needed += [self.weights.column] if self.weights else []
         others = [self.rows.get_column(name) for name in dict.fromkeys(needed) if name != outcome.name]
         return pl.DataFrame(
             [*predicted, *event_columns(outcome, len(self.truth)), self.truth, *others]
         ), threshold
+
+
+def _for_every_class(
+    fit: Predictor,
+    predictions: RawPredictions,
+    columns: dict[str, list[pl.Series]],
+    outcome: Classes,
+    threshold: float | None,
+) -> dict[str, list[pl.Series]]:
+    """A class that the fit has never seen gets no probability. Like any with too few rows, it is in every set."""
+    widened = for_classes(predictions.values, fit.classes, outcome.levels)
+    predicted, *probabilities = class_predictions(outcome, widened, threshold)
+    own, *equivocal = columns["class"]
+    predicted = predicted if fit._follows_threshold else own.cast(pl.String).cast(predicted.dtype)
+    found = {"class": [predicted, *equivocal], "prob": probabilities}
+    if sets := {column.name: column for column in columns.get("set", ())}:
+        always = probabilities[0] >= 0
+        found["set"] = [sets.get(name, always.alias(name)) for name in map(set_column, outcome.event_first)]
+    return found
 
 
 def score_predictions(
@@ -79,6 +100,8 @@ def score_predictions(
     of_probabilities: KnownMetrics | None = None,
 ) -> Score:
     """`of_probabilities` has, and gets, the metrics that do not depend on the threshold."""
+    if EQUIVOCAL in scoring.metrics._other_columns() and EQUIVOCAL not in frame:  # a candidate without a zone
+        frame = frame.clone().insert_column(1, pl.repeat(False, frame.height, eager=True).alias(EQUIVOCAL))
     found = prediction_columns(frame, weights, scoring)
     plan, scored = scoring.metrics._plan(found, [], None, {}), found.read(frame)
 
@@ -108,7 +131,12 @@ def prediction_columns(
 ) -> ClassColumns | NumberColumns:
     name = scoring.outcome.name
     try:
-        return find_columns(frame, MetricArguments(name, case_weights=weights), scoring.metrics._joint_needs)
+        return find_columns(
+            frame,
+            MetricArguments(name, case_weights=weights),
+            scoring.metrics._joint_needs,
+            scoring.metrics._other_columns(),
+        )
     except DataError:
         _refuse_new_classes(frame.get_column(name), scoring.outcome)
         raise

@@ -115,4 +115,4 @@ def _inner_folds(workflow: Workflow) -> Hashable:
     tailor = workflow.postprocessor
     if tailor is None or not tailor._needs_rows():
         return None
-    return tailor.folds, tailor.seed, tailor._needs_rows(follows_shares=True)
+    return tailor.folds, tailor.seed, tailor._needs_rows(follows_shares=True), bool(tailor._held_out_columns)

@@ -14,6 +14,7 @@ from tidyimb.core.placeholders import fill_placeholders
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import require_columns
 from tidyimb.data.outcome import Classes, EventChoice, Outcome
+from tidyimb.data.predictions import EQUIVOCAL
 from tidyimb.data.relations import UNRELATED
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.metrics.definitions.class_metrics import accuracy
@@ -127,6 +128,7 @@ def _read_metrics(metrics: Metrics, outcome: Outcome, frame: pl.DataFrame) -> Me
             f"{outcome.name!r} holds {found}, but {format_list(chosen.metrics)} measures {wanted}."
         )
     require_columns(frame.columns, [name for metric in chosen.metrics for name in metric.by])
+    require_columns(frame.columns, [name for name in chosen._other_columns() if name != EQUIVOCAL])
     return chosen
 
 

@@ -32,6 +32,7 @@ def collect_predictions(
 
     `.row` is the position in the resampled frame, from 0. `parameters` chooses candidates, as `select_best` does.
     With `summarize`, a row that was assessed several times gets its mean, and the class that follows from that.
+    What a tailor decides otherwise, as by costs or a budget, is what it decided most often.
     """
     FLAG.check("summarize", summarize)
     positions = self._positions_of(parameters)
@@ -138,11 +139,23 @@ def _averaged(results: "TuneResults", position: int) -> pl.DataFrame | None:
         return None
     table, outcome = pl.concat(parts, how="vertical_relaxed"), results._table.study.scoring.outcome
     numbers = {*_predicted(results, table), _THRESHOLD} - {PRED_CLASS, EVENT}
-    merged = [
-        col(name).mean() if name in numbers else col(name).first() for name in table.columns if name != ROW
+
+    def merged(name: str) -> pl.Expr:
+        if name == PRED_CLASS:  # a tie goes to the event
+            return col(name).drop_nulls().mode().sort().first()
+        if name not in numbers:
+            return col(name).first()
+        return col(name).mean() >= 0.5 if table.schema[name] == pl.Boolean else col(name).mean()
+
+    scores = [score for trials in results._table.trials if (score := trials[position].score)]
+    follows_threshold = isinstance(outcome, Classes) and all(score.follows_threshold for score in scores)
+    kept = [
+        col(name).first() if name == PRED_CLASS and follows_threshold else merged(name)
+        for name in table.columns
+        if name != ROW
     ]
-    table = table.group_by(ROW).agg(merged).sort(ROW).select(pl.selectors.by_name(table.columns))
-    if isinstance(outcome, Classes):
+    table = table.group_by(ROW).agg(kept).sort(ROW).select(pl.selectors.by_name(table.columns))
+    if isinstance(outcome, Classes) and follows_threshold:
         probabilities = pick(table, map(probability_column, outcome.levels)).to_numpy()
         thresholds = None if table[_THRESHOLD].has_nulls() else table[_THRESHOLD].to_numpy()
         table = table.with_columns(class_predictions(outcome, probabilities, thresholds))
