@@ -184,7 +184,10 @@ _POST = ti.tailor(folds=2)
 _CLASS_METRICS = [
     each
     for each in map(partial(getattr, ti), ti.__all__)
-    if isinstance(each, Metric) and each.needs.classes and "costs" not in each.options
+    if isinstance(each, Metric)
+    and each.needs.classes
+    and "costs" not in each.options
+    and not each._reads_rows
 ]
 for _name, _tailor in {
     "prior": _POST.adjust_prior({"yes": 0.1, "no": 0.9}).adjust_probability_threshold(0.2),
@@ -196,6 +199,21 @@ for _name, _tailor in {
     ),
 }.items():
     add_workflow(f"tailor-{_name}", lambda recipe: recipe.step_downsample(), tailor=_tailor)
+for _name, _tailor in {
+    "row-costs": _POST.adjust_costs(
+        {"fn": "positive", "fp": ti.row_cost("positive", times=0.1, plus=1)}
+    ).adjust_budget(5, by="day", period="week"),
+    "zone": _POST.adjust_probability_threshold(
+        maximize=ti.metric_tweak("saved", ti.money_saved, costs={"fn": "positive"})
+    ).adjust_equivocal_zone(0.01),
+    "sets": _POST.adjust_class_thresholds({"yes": 0.3, "no": 0.7}).adjust_conformal_sets(
+        {"yes": 0.8, "no": 0.9}
+    ),
+    "class-search": _POST.adjust_class_thresholds(maximize=ti.f_meas),
+}.items():
+    add_workflow(
+        f"tailor-{_name}", lambda recipe: recipe.step_upsample(over_ratio={"yes": 0.9}), tailor=_tailor
+    )
 add_workflow("tailor-three", "three ~ normal", ti.multinom_reg(), _POST.adjust_probability_calibration())
 
 CASES["workflow-related-rows"] = lambda: ti.workflow(

@@ -54,7 +54,8 @@ def predict_command(
     if not isinstance(fit := load(model), Predictor):
         raise ArgumentError(f"{str(model)!r} holds a {type(fit).__name__}, not a fitted workflow or model.")
     # A column of whole numbers in training may have fractions now.
-    types = {name: pl.Float64() if dtype.is_numeric() else dtype for name, dtype in fit._input_types.items()}
+    types = {**fit._decision_types, **fit._input_types}
+    types = {name: pl.Float64() if dtype.is_numeric() else dtype for name, dtype in types.items()}
     types = {name: dtype for name, dtype in types.items() if kind_of(dtype) != "other"}
     options = reading.options
     rows = scan_every_row(file, **options | {"types": types | options.get("types", {})})

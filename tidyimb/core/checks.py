@@ -3,7 +3,7 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from numbers import Real
 from typing import Any, TypeVar, cast
 
@@ -56,6 +56,17 @@ POSITIVE = Number(above=0)
 COUNT = Number(at_least=1, whole=True)
 PROPORTION = Number(at_least=0, at_most=1)
 OPEN_PROPORTION = Number(above=0, below=1)
+
+
+def check_each(allowed: Number) -> Callable[[object, Any, Any], None]:
+    """A validator for one number, or for a mapping from classes to numbers."""
+
+    def check(_instance: object, attribute: Any, given: Any) -> None:
+        for value in given.values() if isinstance(given, Mapping) else [given]:
+            if not isinstance(value, Tune):
+                allowed.check(attribute.name, value)
+
+    return check
 
 
 class OneOf:

@@ -18,6 +18,14 @@ _KNOWN_AS: dict[str, Callable[[], Parameter]] = {
     "trim": steps.trim_amount,
     "deg_free": steps.spline_degree,
 }
+# What the values of a mapping are, if not weights.
+_MAPPINGS = {
+    "over_ratio": "Ratio",
+    "under_ratio": "Ratio",
+    "costs": "Cost",
+    "thresholds": "Threshold",
+    "level": "Level",
+}
 
 
 def default_parameter(placeholder: Placeholder) -> Parameter | None:
@@ -33,7 +41,7 @@ def default_parameter(placeholder: Placeholder) -> Parameter | None:
 def _label(placeholder: Placeholder) -> str:
     name, search = placeholder.argument, placeholder.search
     if len(placeholder.path) > 1:
-        return f"Weight of {name}"  # the only mapping that has a range
+        return f"{_MAPPINGS.get(placeholder.path[0], 'Weight')} of {name}"
     if name == "sample_size" and search is not None and not search.whole:
         return models.sample_prop().label
     function = _KNOWN_AS.get(name) or getattr(models, name, None) or getattr(steps, name, None)

@@ -44,9 +44,9 @@ class Predictor:
         raise NotImplementedError
 
     @property
-    def _decision_columns(self) -> list[str]:
+    def _decision_types(self) -> Schema:
         """The raw columns that a tailor reads to choose a class, such as a cost. Probabilities do not need them."""
-        return []
+        return {}
 
     @property
     def _compares_rows(self) -> bool:
@@ -95,12 +95,14 @@ class Predictor:
         usual = ["class", "prob"] if self.classes else ["numeric"]
         OneOf(*usual, *self._extra_types).check("type", type or usual[0])
 
+        with_class = type in (None, "class")
+
         def chosen(batch: EagerFrame) -> pl.DataFrame:
             frame = as_frame(batch, "new_data", copy=False)
-            return frame_of(self._predictions(frame)[type or usual[0]], frame.height)
+            return frame_of(self._predictions(frame, with_class)[type or usual[0]], frame.height)
 
         if isinstance(new_data, pl.LazyFrame):
-            return in_batches(new_data, chosen, whole=self._compares_rows and type in (None, "class"))
+            return in_batches(new_data, chosen, whole=self._compares_rows and with_class)
         return chosen(new_data)
 
     @overload
@@ -128,11 +130,13 @@ class Predictor:
             )
         return added.hstack(frame)
 
-    def _predictions(self, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+    def _predictions(self, frame: pl.DataFrame, with_class: bool = True) -> dict[str, list[pl.Series]]:
         """The columns of each type of prediction."""
-        return self._columns_of(self._scores(frame), frame)
+        return self._columns_of(self._scores(frame), frame, with_class)
 
-    def _columns_of(self, scores: RawPredictions, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+    def _columns_of(
+        self, scores: RawPredictions, frame: pl.DataFrame, with_class: bool = True
+    ) -> dict[str, list[pl.Series]]:
         unscored = np.isnan(scores.values[:, 0] if self.classes else scores.values)
         if unscored.any():
             causes = (
@@ -146,9 +150,10 @@ class Predictor:
         }
         if not isinstance(self.outcome, Classes):
             return {"numeric": [_column(PRED, scores.values)], **extras}
-        return self._class_columns(scores.values, frame) | extras
+        return self._class_columns(scores.values, frame if with_class else None) | extras
 
-    def _class_columns(self, probabilities: Floats, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+    def _class_columns(self, probabilities: Floats, frame: pl.DataFrame | None) -> dict[str, list[pl.Series]]:
+        """Without the rows, the class itself may be left out."""
         assert isinstance(self.outcome, Classes)
         predicted, *columns = class_predictions(self.outcome, probabilities, self.threshold)
         return {"class": [predicted], "prob": columns}

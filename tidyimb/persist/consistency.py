@@ -59,7 +59,7 @@ def check_part(kind: str, part: Any) -> None:
         case "fitted_tailor":
             even = np.full((1, len(part.classes.levels)), 1 / len(part.classes.levels))
             require(part._apply(even).shape == even.shape, "the tailor does not suit its classes")
-            part._decide(even[:0], pl.DataFrame(schema=dict.fromkeys(part._columns, pl.Null)))
+            part._decide(even[:0], pl.DataFrame(schema=part._columns))
         case "fitted_workflow":
             require(
                 part.tailor is None or part.tailor.classes == part.outcome, "the tailor has other classes"
@@ -71,7 +71,7 @@ def check_part(kind: str, part: Any) -> None:
     if isinstance(part, Predictor):
         recipe = part.recipe if kind == "fitted_workflow" else None  # type: ignore[attr-defined]
         inputs = recipe.inputs if recipe else part._input_types
-        part.augment(pl.DataFrame(schema={**dict.fromkeys(part._decision_columns, pl.Null()), **inputs}))
+        part.augment(pl.DataFrame(schema={**part._decision_types, **inputs}))
 
 
 def _check_stack(stack: Any) -> None:

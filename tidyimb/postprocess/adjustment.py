@@ -1,6 +1,6 @@
 """What an adjustment learns from, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -8,12 +8,11 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats, Ints
-from tidyimb.core.checks import Number
 from tidyimb.core.errors import ArgumentError, DataError
-from tidyimb.core.placeholders import Tune
 from tidyimb.core.text import call_text, format_list, pluralize
 from tidyimb.data.frames import pick, require_columns
 from tidyimb.data.outcome import Classes, count_classes, find_class
+from tidyimb.data.schema import Schema
 from tidyimb.postprocess.decisions import Decisions
 
 
@@ -108,9 +107,9 @@ class FittedAdjustment:
     compares_rows: ClassVar[bool] = False  # whether a row's decision depends on the other rows
 
     @property
-    def columns(self) -> list[str]:
-        """Those that `decide` reads."""
-        return []
+    def columns(self) -> Schema:
+        """Those that `decide` reads, with the types that it needs; `pl.Null` for any."""
+        return {}
 
     def decide(self, decisions: Decisions, frame: pl.DataFrame) -> Decisions:
         return decisions
@@ -161,17 +160,6 @@ def require_event(classes: Classes, subject: str) -> None:
             f"{subject} needs two classes or a named event, but {classes.name!r} has "
             f"{format_list(classes.levels)}. Name one of them with event=."
         )
-
-
-def check_each(allowed: Number) -> Callable[[object, Any, Any], None]:
-    """A validator for one number, or for a mapping from classes to numbers."""
-
-    def check(_instance: object, attribute: Any, given: Any) -> None:
-        for value in given.values() if isinstance(given, Mapping) else [given]:
-            if not isinstance(value, Tune):
-                allowed.check(attribute.name, value)
-
-    return check
 
 
 def for_each_class(argument: str, given: float | Mapping[Any, float], classes: Classes) -> list[float]:

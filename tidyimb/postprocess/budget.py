@@ -14,6 +14,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import frame_of, values_of
 from tidyimb.data.outcome import Classes
+from tidyimb.data.schema import Schema
 from tidyimb.postprocess.adjustment import Adjustment, FittedAdjustment, TailorInputs, require_event
 from tidyimb.postprocess.decisions import Decisions
 
@@ -105,8 +106,8 @@ class FittedBudget(FittedAdjustment):
         return self.only_limits
 
     @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(self.budget.by or ()))
+    def columns(self) -> Schema:
+        return dict.fromkeys(self.budget.by or (), pl.Null())
 
     def decide(self, decisions: Decisions, frame: pl.DataFrame) -> Decisions:
         event, costs, groups = decisions.classes.event_index, decisions.expected_costs, self._groups(frame)
@@ -132,30 +133,36 @@ class FittedBudget(FittedAdjustment):
         keys = [self._in_periods(name, values_of(frame, name)) for name in self.columns]
         if self.budget.period and frame.height and not any(key.dtype.is_temporal() for key in keys):
             raise DataError(
-                f"`period` needs dates or times, which {format_list(self.columns)} does not hold."
+                f"`period` needs dates, times or ISO text, which {format_list(self.columns)} does not hold."
             )
         table = frame_of([key.alias(f"key{place}") for place, key in enumerate(keys)], frame.height)
         first_rows = table.with_row_index().select(pl.col("index").min().over(table.columns))
         return first_rows.to_series().cast(pl.Int64).to_numpy()
 
     def _in_periods(self, name: str, values: pl.Series) -> pl.Series:
+        times = _read_iso_hours(values) if values.dtype == pl.String else values
         if (period := self.budget.period) is None:
-            if values.dtype == pl.Datetime and (values != values.dt.truncate("1d")).any():
+            if times.dtype == pl.Datetime and (times != times.dt.truncate("1d")).any():
                 raise DataError(
                     f"{name!r} has times of day, so nearly every row would get a budget of its own. "
                     'Give adjust_budget() a `period`, such as "day".'
                 )
             return values
-        if values.dtype == pl.String and values.str.contains(r"^\d{4}-\d\d-\d\d").all():  # as from JSON
-            clock = (values.str.slice(0, 10) + " " + values.str.slice(11, 2).str.pad_start(2, "0")) + ":00"
-            values = clock.str.to_datetime("%Y-%m-%d %H:%M", strict=False)
-        return values.dt.truncate(_DURATIONS[period]) if values.dtype in (pl.Date, pl.Datetime) else values
+        return times.dt.truncate(_DURATIONS[period]) if times.dtype in (pl.Date, pl.Datetime) else values
 
     def describe(self) -> str:
         k, prop, period = self.budget.k, self.budget.prop or 0, self.budget.period
         size = f"{100 * prop:g}% of rows" if k is None else pluralize(k, "row")
         where = f" in each {period or 'group'} of {format_list(self.columns)}" if self.columns else ""
         return f"Budget: {'at most ' * self.only_limits}the top {size}{where}"
+
+
+def _read_iso_hours(text: pl.Series) -> pl.Series:
+    """The day and the hour as they are written, for times from a CSV file or JSON. Other text stays as it is."""
+    if not text.str.contains(r"^\d{4}-\d\d-\d\d($|[T ]\d\d)").all():
+        return text
+    hours = text.str.slice(0, 10) + " " + text.str.slice(11, 2).str.pad_start(2, "0") + ":00"
+    return hours.str.to_datetime("%Y-%m-%d %H:%M", strict=False)
 
 
 def _top(priority: Floats, groups: Ints, places: Ints, ties: Ties) -> Bools:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import Number, check_type
+from tidyimb.core.checks import Number, check_each, check_type
 from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
@@ -20,7 +20,6 @@ from tidyimb.postprocess.adjustment import (
     FittedAdjustment,
     HeldOut,
     TailorInputs,
-    check_each,
     for_each_class,
 )
 from tidyimb.postprocess.decisions import Decisions, best_classes

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.checks import OPEN_PROPORTION
+from tidyimb.core.checks import OPEN_PROPORTION, check_each
 from tidyimb.core.errors import warn
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
@@ -18,7 +18,6 @@ from tidyimb.postprocess.adjustment import (
     Adjustment,
     FittedAdjustment,
     TailorInputs,
-    check_each,
     for_each_class,
 )
 from tidyimb.postprocess.decisions import Decisions

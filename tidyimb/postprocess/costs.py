@@ -1,5 +1,6 @@
 """Giving each row the class that is expected to cost least."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -14,6 +15,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import call_text, format_list, pluralize
 from tidyimb.data.frames import values_of
 from tidyimb.data.outcome import Classes
+from tidyimb.data.schema import Schema
 from tidyimb.metrics.definitions.costs import (
     REFERRAL,
     Costs,
@@ -51,7 +53,7 @@ def adjust_costs(self: "Tailor", costs: "Costs", *, calibration: Method | None =
     ['good', 'bad']
     """
     OneOf("logistic", "isotonic", "beta", None).check("calibration", calibration)
-    if not isinstance(costs, dict) and not hasattr(costs, "keys") and not hasattr(costs, "columns"):
+    if not isinstance(costs, Mapping) and not hasattr(costs, "columns"):
         raise ArgumentError(f'`costs` must be a mapping such as {{"fn": "amount", "fp": 5}}, not {costs!r}.')
     least_cost = LeastCost(costs=as_mapping(costs))
     self._check_order(least_cost)
@@ -96,8 +98,8 @@ class FittedLeastCost(FittedAdjustment):
     costs: dict[Any, float | str | RowCost]
 
     @property
-    def columns(self) -> list[str]:
-        return cost_columns(self.costs)
+    def columns(self) -> Schema:
+        return dict.fromkeys(cost_columns(self.costs), pl.Float64())
 
     def decide(self, decisions: Decisions, frame: pl.DataFrame) -> Decisions:
         classes, probabilities = decisions.classes, decisions.probabilities

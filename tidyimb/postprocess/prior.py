@@ -7,9 +7,9 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import OPEN_PROPORTION
+from tidyimb.core.checks import OPEN_PROPORTION, check_each
 from tidyimb.core.errors import ArgumentError
-from tidyimb.core.placeholders import Tune, searched
+from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.outcome import Classes, find_class
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tidyimb.postprocess.tailor import Tailor
 
 _MOST_ROUNDS = 200
+_SHARES = check_each(attrs.evolve(OPEN_PROPORTION, optional=True))
 
 Shares: TypeAlias = float | Mapping[Any, float] | None
 
@@ -38,20 +39,14 @@ def adjust_prior(self: "Tailor", prevalence: Shares = None, *, trained_at: Share
     return self._add(Prior(prevalence=prevalence, trained_at=trained_at))
 
 
-def _check_shares(_prior: object, attribute: Any, shares: Any) -> None:
-    for share in shares.values() if isinstance(shares, Mapping) else [shares]:
-        if share is not None and not isinstance(share, Tune):
-            OPEN_PROPORTION.check(attribute.name, share)
-
-
 @saved_as("adjustment.prior")
 @attrs.frozen(kw_only=True, repr=False)
 class Prior(Adjustment):
     name = "adjust_prior"
     stage = 1
 
-    prevalence: Shares = attrs.field(validator=_check_shares, metadata=searched(0.01, 0.5))
-    trained_at: Shares = attrs.field(validator=_check_shares)
+    prevalence: Shares = attrs.field(validator=_SHARES, metadata=searched(0.01, 0.5))
+    trained_at: Shares = attrs.field(validator=_SHARES)
 
     def needs_rows(self, follows_shares: bool) -> bool:
         return self.trained_at is None and not follows_shares

@@ -17,6 +17,7 @@ from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick, values_of
 from tidyimb.data.outcome import Classes, EventChoice, EventLevel, Label, Outcome
 from tidyimb.data.predictions import event_columns, probability_column
+from tidyimb.data.schema import Schema
 from tidyimb.data.training import missing_rows
 from tidyimb.metrics.columns import find_class_columns, read_probabilities
 from tidyimb.metrics.request import MetricArguments, MetricInputs
@@ -199,9 +200,9 @@ class FittedTailor:
         return dict(next((each.reached for each in self.adjustments if isinstance(each, searched)), {}))
 
     @property
-    def _columns(self) -> list[str]:
+    def _columns(self) -> Schema:
         """Those that its decisions read."""
-        return list(dict.fromkeys(name for each in self.adjustments for name in each.columns))
+        return {name: dtype for each in self.adjustments[::-1] for name, dtype in each.columns.items()}
 
     @property
     def _compares_rows(self) -> bool:
@@ -226,20 +227,23 @@ class FittedTailor:
             probabilities = adjustment.apply(probabilities)
         return probabilities
 
-    def _decide(self, probabilities: Floats, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
-        """The columns of each type of prediction, from the result of `_apply`."""
+    def _decide(self, probabilities: Floats, frame: pl.DataFrame | None) -> dict[str, list[pl.Series]]:
+        """The columns of each type of prediction, from the result of `_apply`. Without a `frame`, all but the class."""
         decisions = Decisions.at_threshold(self.classes, probabilities, self.threshold)
         for adjustment in self.adjustments:
-            with error_context(f"adjust_{adjustment.name}()"):
-                decisions = adjustment.decide(decisions, frame)
-        return decisions.columns()
+            if frame is not None or not (adjustment.columns or adjustment.compares_rows):
+                with error_context(f"adjust_{adjustment.name}()"):
+                    decisions = adjustment.decide(decisions, pl.DataFrame() if frame is None else frame)
+        return {
+            type: own for type, own in decisions.columns().items() if type != "class" or frame is not None
+        }
 
     @overload
     def predict(self, new_data: pl.LazyFrame) -> pl.LazyFrame: ...
     @overload
     def predict(self, new_data: EagerFrame) -> pl.DataFrame: ...
     def predict(self, new_data: AnyFrame) -> pl.DataFrame | pl.LazyFrame:
-        """A frame of a model's predictions, with `.pred_class` and the probabilities adjusted, and any `.equivocal` or sets."""
+        """A frame of a model's predictions, with `.pred_class` and the probabilities adjusted, and any new columns."""
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, self.predict, whole=self._compares_rows)
         frame, levels = as_frame(new_data, "new_data"), self.classes.levels
@@ -269,8 +273,8 @@ def _every_class(probabilities: list[Floats]) -> Floats:
 def tailor(*, folds: int = 5, seed: int | None = None) -> Tailor:
     """Start a list of adjustments to a classifier's predictions, for `workflow` or `add_tailor`.
 
-    Calibration, a threshold search and conformal sets learn from rows that the model has not seen: those passed to `fit` as
-    `data_calibration`, or else out-of-fold predictions. For those, the whole workflow is fitted `folds` more
+    Calibration, a threshold search and conformal sets learn from rows that the model has not seen: those passed to
+    `fit` as `data_calibration`, or else out-of-fold predictions. For those, the whole workflow is fitted `folds` more
     times, on stratified folds drawn with `seed`, or by group or time if the rows have those (see :meth:`Workflow.fit`).
     A forest's out-of-bag predictions serve instead, where nothing makes them leak.
 

@@ -15,7 +15,7 @@ _MOST_LEVELS_TO_EXPAND = 12  # into one-hot columns, which are searched faster t
 
 
 def smotenc(
-    x: Floats, nominal: Ints, labels: ClassLabels, target: int, neighbors: int, stream: Stream
+    x: Floats, nominal: Ints, labels: ClassLabels, targets: Ints, neighbors: int, stream: Stream
 ) -> Sample:
     """Chawla et al. (2002): a differing level is as far as the class's median standard deviation."""
     donors = [np.empty((0, nominal.shape[1]), np.int64)]
@@ -28,11 +28,11 @@ def smotenc(
         donors.append(np.repeat(_modal_rows(nominal, partners), times, axis=0))
         return draw_segments(rows, times, partners, stream)
 
-    segments = plan_classes(labels, target, neighbors, plan)
+    segments = plan_classes(labels, targets, neighbors, plan)
     return synthesize(x, segments, np.concatenate(donors))
 
 
-def smoten(nominal: Ints, labels: ClassLabels, target: int, neighbors: int, stream: Stream) -> Sample:
+def smoten(nominal: Ints, labels: ClassLabels, targets: Ints, neighbors: int, stream: Stream) -> Sample:
     """Chawla et al. (2002): two levels are near if they go with the same mix of classes."""
     classes = len(labels.names)
     profiles = []
@@ -53,7 +53,7 @@ def smoten(nominal: Ints, labels: ClassLabels, target: int, neighbors: int, stre
         donors.append(np.repeat(_modal_rows(nominal, voters), times, axis=0))
         return draw_segments(rows, times, voters, stream)
 
-    segments = plan_classes(labels, target, neighbors, plan)
+    segments = plan_classes(labels, targets, neighbors, plan)
     return Sample(seeds=segments.starts, donors=np.concatenate(donors))
 
 

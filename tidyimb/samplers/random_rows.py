@@ -7,9 +7,9 @@ from tidyimb.core.random import Stream
 from tidyimb.samplers.sample import ClassLabels, Sample
 
 
-def upsample(labels: ClassLabels, target: int, keep_original: bool, stream: Stream) -> Sample:
+def upsample(labels: ClassLabels, targets: Ints, keep_original: bool, stream: Stream) -> Sample:
     parts = []
-    for rows in labels.rows:
+    for rows, target in zip(labels.rows, targets.tolist(), strict=True):
         if len(rows) >= target:
             if len(rows) > target:
                 stream.weighted_integers(
@@ -23,11 +23,11 @@ def upsample(labels: ClassLabels, target: int, keep_original: bool, stream: Stre
     return Sample(np.concatenate(parts))
 
 
-def downsample(labels: ClassLabels, target: int, stream: Stream) -> Sample:
+def downsample(labels: ClassLabels, targets: Ints, stream: Stream) -> Sample:
     # As in R, a class under the target is shuffled, and one exactly at it is not.
     parts = [
         rows if len(rows) == target else rows[stream.weighted_distinct(len(rows), min(target, len(rows)))]
-        for rows in labels.rows
+        for rows, target in zip(labels.rows, targets.tolist(), strict=True)
     ]
     return Sample(np.concatenate(parts))
 

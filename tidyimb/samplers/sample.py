@@ -1,7 +1,9 @@
 """What a sampler is given, and what it gives back."""
 
 import math
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
@@ -10,7 +12,9 @@ from tidyimb.core.arrays import Bools, Floats, Ints, rows_by_code
 from tidyimb.core.errors import DataError
 from tidyimb.core.limits import check_size
 from tidyimb.core.text import pluralize
-from tidyimb.data.outcome import count_classes
+from tidyimb.data.outcome import count_classes, find_class
+
+Ratio: TypeAlias = float | Mapping[Any, float]  # for every class, or for some by name
 
 
 @attrs.frozen(eq=False)
@@ -36,6 +40,19 @@ class ClassLabels:
 
     def take(self, rows: Ints) -> "ClassLabels":
         return ClassLabels(self.names, self.codes.take(rows), self.rarest)
+
+    def ratios(self, argument: str, ratio: Ratio) -> dict[int, float]:
+        """By code, for the classes to which it applies."""
+        if not isinstance(ratio, Mapping):
+            return dict.fromkeys(range(len(self.names)), ratio)
+        return {self.names.index(find_class(name, self.names, argument)): own for name, own in ratio.items()}
+
+    def targets(self, ratios: Mapping[int, float], target_for: Callable[[float], int]) -> Ints:
+        """The size of each class. One without a ratio keeps its own."""
+        sizes = {ratio: target_for(ratio) for ratio in set(ratios.values())}
+        return np.array(
+            [sizes[ratios[code]] if code in ratios else own for code, own in enumerate(self.counts)]
+        )
 
     def over_target(self, ratio: float, columns: int) -> int:
         """The size to which smaller classes grow."""

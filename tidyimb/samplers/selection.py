@@ -15,13 +15,13 @@ _FEW_POINTS = 128  # for more, halving them is faster than taking them one by on
 
 
 def nearmiss(
-    x: Floats, labels: ClassLabels, target: int, version: int, neighbors: int, shortlist: int
+    x: Floats, labels: ClassLabels, targets: Ints, version: int, neighbors: int, shortlist: int
 ) -> Bools:
     """Mani and Zhang (2003): choose rows by their mean distance to rows of the rarest class."""
     labels.check_size(labels.rarest, neighbors, own=False)
     rare, keep = x[labels.rows[labels.rarest]], np.ones(len(x), bool)
-    for code in _classes_above(labels, target):
-        rows = labels.rows[code]
+    for code in _classes_above(labels, targets):
+        rows, target = labels.rows[code], targets[code]
         keep[rows] = False
         if version == 3:
             rows = rows[np.unique(nearest(x[rows], rare, min(shortlist, len(rows)))[0])]
@@ -77,7 +77,7 @@ def one_sided(x: Floats, labels: ClassLabels, start: Bools) -> Bools:
     return keep
 
 
-def instance_hardness(x: Floats, labels: ClassLabels, target: int, trees: int, stream: Stream) -> Bools:
+def instance_hardness(x: Floats, labels: ClassLabels, targets: Ints, trees: int, stream: Stream) -> Bools:
     """Smith et al. (2014): keep the rows that a forest most surely gets right when it has not seen them."""
     from sklearn.ensemble import RandomForestClassifier
 
@@ -86,15 +86,15 @@ def instance_hardness(x: Floats, labels: ClassLabels, target: int, trees: int, s
     )
     probabilities = forest.fit(as_float32(x), labels.codes).oob_decision_function_
     keep = np.ones(len(x), bool)
-    for code in _classes_above(labels, target):
+    for code in _classes_above(labels, targets):
         rows = labels.rows[code]
         rows = rows[stream.distinct(len(rows), len(rows))]  # many rows are equally easy
-        keep[rows[np.argsort(-probabilities[rows, code], kind="stable")[target:]]] = False
+        keep[rows[np.argsort(-probabilities[rows, code], kind="stable")[targets[code] :]]] = False
     return keep
 
 
-def _classes_above(labels: ClassLabels, target: int) -> list[int]:
-    return [code for code in labels.common if labels.counts[code] > target]
+def _classes_above(labels: ClassLabels, targets: Ints) -> list[int]:
+    return [code for code in labels.common if labels.counts[code] > targets[code]]
 
 
 def _is_misclassified(points: Floats, rare_distance: Floats, stored: Floats) -> Bools:

@@ -22,18 +22,18 @@ class Segments(NamedTuple):
 SegmentPlanner = Callable[[int, int], Segments]  # from a class and the number of rows that it lacks
 
 
-def smote(x: Floats, labels: ClassLabels, target: int, neighbors: int, stream: Stream) -> Sample:
+def smote(x: Floats, labels: ClassLabels, targets: Ints, neighbors: int, stream: Stream) -> Sample:
     def plan(code: int, needed: int) -> Segments:
         return segments_within(x, labels.rows[code], needed, neighbors, stream)
 
-    return synthesize(x, plan_classes(labels, target, neighbors, plan))
+    return synthesize(x, plan_classes(labels, targets, neighbors, plan))
 
 
-def plan_classes(labels: ClassLabels, target: int, neighbors: int, plan: SegmentPlanner) -> Segments:
-    short = np.flatnonzero(labels.counts < target).tolist()
+def plan_classes(labels: ClassLabels, targets: Ints, neighbors: int, plan: SegmentPlanner) -> Segments:
+    short = np.flatnonzero(labels.counts < targets).tolist()
     for code in short:
         labels.check_size(code, neighbors)
-    return concat_segments([plan(code, target - int(labels.counts[code])) for code in short])
+    return concat_segments([plan(code, int(targets[code] - labels.counts[code])) for code in short])
 
 
 def concat_segments(parts: list[Segments]) -> Segments:

@@ -26,8 +26,8 @@ _ROWS_PER_CLUSTER = 256
 class SmoteVariants:
     """Each method is one variant. For a class in which it finds no seed rows, it falls back on plain SMOTE."""
 
-    def __init__(self, x: Floats, labels: ClassLabels, target: int, neighbors: int, stream: Stream) -> None:
-        self.x, self.labels, self.target, self.neighbors, self.stream = x, labels, target, neighbors, stream
+    def __init__(self, x: Floats, labels: ClassLabels, targets: Ints, neighbors: int, stream: Stream) -> None:
+        self.x, self.labels, self.targets, self.neighbors, self.stream = x, labels, targets, neighbors, stream
 
     def borderline(self, danger_neighbors: int, all_neighbors: bool) -> Sample:
         """Han et al. (2005): grow from the rows in danger."""
@@ -68,7 +68,7 @@ class SmoteVariants:
         """Nguyen et al. (2011): grow from support vectors, inwards where they are crowded and else outwards."""
         from sklearn.svm import SVC
 
-        if self.labels.counts.min() >= self.target:
+        if (self.labels.counts >= self.targets).all():
             return Sample()
         # The fit is not random, but without a seed it draws one from NumPy's global state.
         support = np.sort(SVC(cache_size=1000, random_state=0).fit(self.x, self.labels.codes).support_)
@@ -125,7 +125,7 @@ class SmoteVariants:
         return self._grow(plan)
 
     def _grow(self, plan: SegmentPlanner) -> Sample:
-        return synthesize(self.x, plan_classes(self.labels, self.target, self.neighbors, plan))
+        return synthesize(self.x, plan_classes(self.labels, self.targets, self.neighbors, plan))
 
     def _same_class_neighbors(self, code: int, seeds: Ints) -> Ints:
         """Each seed's nearest rows of its own class."""

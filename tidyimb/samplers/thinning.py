@@ -1,5 +1,7 @@
 """Keeping a random part of each large class, with counts that make up for the rest."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from tidyimb.core.arrays import Floats, Ints
@@ -32,21 +34,22 @@ def thin(labels: ClassLabels, sizes: Ints, stream: Stream) -> tuple[Ints, Ints]:
 
 
 def cases_after_oversampling(
-    labels: ClassLabels, cases: Floats, sample: Sample, ratio: float, target: int
+    labels: ClassLabels, cases: Floats, sample: Sample, ratios: Mapping[int, float], targets: Ints
 ) -> Ints:
-    """For each row of a sample that has grown thinned classes to `target` rows.
+    """For each row of a sample that has grown thinned classes to `targets` rows.
 
     Real rows stand for as many cases as before, and synthetic ones share what their class lacked.
     """
     totals = count_classes(labels.codes, len(labels.names), cases)
-    wanted, sources = exact_floor(ratio * totals.max()), sample.source_row_ids(len(cases))
+    sources = sample.source_row_ids(len(cases))
     after, real = cases[sources].astype(np.int64), len(sources) - len(sample.seeds)
     for code, rows in enumerate(labels.take(sources).rows):
+        wanted = exact_floor((ratio := ratios.get(code, 0)) * totals.max())
         if (lacking := wanted - totals[code]) <= 0:
             continue
         if sample.synthetic is None:  # copies cannot be told from their originals
             after[rows] = _equal_shares(wanted, len(rows))
-        elif (added := target - labels.counts[code]) > 0:
+        elif (added := targets[code] - labels.counts[code]) > 0:
             left = rows[rows >= real]  # cleaning may have taken some, and their cases go with them
             after[left] = _equal_shares(round(lacking * len(left) / added), len(left))
         else:
@@ -57,13 +60,16 @@ def cases_after_oversampling(
     return after
 
 
-def cases_after_undersampling(labels: ClassLabels, cases: Floats, sample: Sample, ratio: float) -> Ints:
+def cases_after_undersampling(
+    labels: ClassLabels, cases: Floats, sample: Sample, ratios: Mapping[int, float]
+) -> Ints:
     """For each row of a sample that has shrunk thinned classes."""
     totals = count_classes(labels.codes, len(labels.names), cases)
-    wanted, sources = exact_floor(min(ratio * totals.min(), totals.max())), sample.source_row_ids(len(cases))
+    sources = sample.source_row_ids(len(cases))
     after = np.empty(len(sources), np.int64)
-    for total, rows in zip(totals, labels.take(sources).rows, strict=True):
-        after[rows] = _equal_shares(min(int(total), wanted), len(rows))
+    for code, rows in enumerate(labels.take(sources).rows):
+        wanted = exact_floor(min(ratios.get(code, np.inf) * totals.min(), totals[code]))
+        after[rows] = _equal_shares(wanted, len(rows))
     return after
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from tidyimb.core.arrays import Floats
+from tidyimb.data.schema import Schema
 from tidyimb.models.predictor import Predictor
 from tidyimb.postprocess.tailor import FittedTailor
 
@@ -15,8 +16,8 @@ class Tailored(Predictor):
         return [] if self.tailor is None else self.tailor._extra_types
 
     @property
-    def _decision_columns(self) -> list[str]:
-        return [] if self.tailor is None else self.tailor._columns
+    def _decision_types(self) -> Schema:
+        return {} if self.tailor is None else self.tailor._columns
 
     @property
     def _compares_rows(self) -> bool:
@@ -26,7 +27,7 @@ class Tailored(Predictor):
     def _follows_threshold(self) -> bool:
         return self.tailor is None or self.tailor._follows_threshold
 
-    def _class_columns(self, probabilities: Floats, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
+    def _class_columns(self, probabilities: Floats, frame: pl.DataFrame | None) -> dict[str, list[pl.Series]]:
         if self.tailor is None:
             return super()._class_columns(probabilities, frame)
         return self.tailor._decide(probabilities, frame)

@@ -50,7 +50,7 @@ class Assessment:
     def score(self, shared: SharedFit, fit: Predictor, size: int | None, scoring: Scoring) -> Score:
         predictions = shared.adjusted(fit, self.by_size[size])
         frame, threshold = self._frame(fit, predictions, scoring)
-        is_shared = predictions.values is self.by_size[size].values and not fit._decision_columns
+        is_shared = predictions.values is self.by_size[size].values and not fit._decision_types
         known = self._of_probabilities.setdefault(size, {}) if is_shared else None
         score = score_predictions(frame, threshold, self.weights, scoring, known)
         return attrs.evolve(score, follows_threshold=fit._follows_threshold)

@@ -15,7 +15,7 @@ from tidyimb.numerics.neighbors.search import check_neighbor_table
 from tidyimb.recipes.steps.sampling.oversampling import Smote
 from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Sampler, SamplerData, sampler_fields
 from tidyimb.samplers.cleaning import clean_after_oversampling, enn, ncl, repeated_enn, tomek
-from tidyimb.samplers.sample import ClassLabels, Sample
+from tidyimb.samplers.sample import ClassLabels, Ratio, Sample
 from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ class Ncl(Sampler):
 def step_smote_enn(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 5,
     enn_neighbors: int = 3,
     vote: Vote = "majority",
@@ -176,7 +176,7 @@ class SmoteEnn(Smote):
 def step_smote_tomek(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 5,
     clean: Clean = "majority",
     indicator_column: str | None = None,

@@ -1,12 +1,13 @@
 """Steps that add synthetic rows and take nominal predictors as they are."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
 from tidyimb.core.checks import OPEN_PROPORTION, POSITIVE, Number
-from tidyimb.core.errors import DataError
+from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
@@ -20,7 +21,7 @@ from tidyimb.recipes.steps.sampling.sampler import (
 )
 from tidyimb.samplers.mixed import dmwr_smote, smoten, smotenc
 from tidyimb.samplers.rose import rose
-from tidyimb.samplers.sample import Sample, apportion
+from tidyimb.samplers.sample import Ratio, Sample, apportion
 from tidyimb.selectors import Columns
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 def step_smotenc(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 5,
     indicator_column: str | None = None,
     skip: bool = True,
@@ -56,14 +57,14 @@ class Smotenc(Oversampler):
 
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         return smotenc(
-            rows.numbers(), rows.codes(), rows.labels, self.target(rows), int(self.neighbors), stream
+            rows.numbers(), rows.codes(), rows.labels, self.targets(rows), int(self.neighbors), stream
         )
 
 
 def step_smoten(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 5,
     indicator_column: str | None = None,
     skip: bool = True,
@@ -91,13 +92,13 @@ class Smoten(Oversampler):
             raise DataError(
                 f"Every predictor must be nominal, unlike {format_list(rows.numeric)}. Use step_smotenc()."
             )
-        return smoten(rows.codes(), rows.labels, self.target(rows), int(self.neighbors), stream)
+        return smoten(rows.codes(), rows.labels, self.targets(rows), int(self.neighbors), stream)
 
 
 def step_rose(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     minority_prop: float = 0.5,
     minority_smoothness: float = 1,
     majority_smoothness: float = 1,
@@ -138,9 +139,12 @@ class Rose(Oversampler):
         is_majority = np.arange(len(labels.names)) == max(labels.common, key=lambda code: labels.counts[code])
         shares = np.where(is_majority, 1 - self.minority_prop, self.minority_prop)
         smoothness = np.where(is_majority, self.majority_smoothness, self.minority_smoothness)
-        return rose(
-            rows.numbers(), labels, apportion(self.target(rows) * len(shares), shares), smoothness, stream
-        )
+        sizes = self.targets(rows)
+        if not isinstance(self.over_ratio, Mapping):
+            sizes = apportion(int(sizes.sum()), shares)
+        elif self.minority_prop != 0.5:
+            raise ArgumentError("A ratio for each class sets their sizes, so leave `minority_prop` out.")
+        return rose(rows.numbers(), labels, sizes, smoothness, stream)
 
 
 def step_dmwr_smote(

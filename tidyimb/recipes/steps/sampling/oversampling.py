@@ -9,7 +9,7 @@ from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
 from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Oversampler, SamplerData, sampler_fields
 from tidyimb.samplers.random_rows import upsample
-from tidyimb.samplers.sample import Sample
+from tidyimb.samplers.sample import Ratio, Sample
 from tidyimb.samplers.smote import smote
 from tidyimb.selectors import Columns
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def step_upsample(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     keep_original: bool = False,
     indicator_column: str | None = None,
     skip: bool = True,
@@ -31,6 +31,7 @@ def step_upsample(
 
     As in R, a small class is replaced by a bootstrap sample of itself, which may miss some of its rows;
     `keep_original` keeps them all and appends copies. A class that is large enough is left alone.
+    `over_ratio` may map classes to their own ratios, and those that it leaves out stay as they are.
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Upsample(over_ratio=over_ratio, keep_original=keep_original, **shared))
@@ -45,13 +46,13 @@ class Upsample(Oversampler):
     keep_original: bool = attrs.field(validator=FLAG)
 
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
-        return upsample(rows.labels, self.target(rows), self.keep_original, stream)
+        return upsample(rows.labels, self.targets(rows), self.keep_original, stream)
 
 
 def step_smote(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 5,
     indicator_column: str | None = None,
     skip: bool = True,
@@ -62,6 +63,7 @@ def step_smote(
 
     Each new row lies on the line from a row to one of its `neighbors` nearest rows of the same class.
     Predictors must be numeric and complete, and should be on one scale, so normalise first.
+    `over_ratio` may map classes to their own ratios, and those that it leaves out stay as they are.
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Smote(over_ratio=over_ratio, neighbors=neighbors, **shared))
@@ -76,4 +78,4 @@ class Smote(Oversampler):
     neighbors: int = attrs.field(**NEIGHBORS)
 
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
-        return smote(rows.coordinates(), rows.labels, self.target(rows), int(self.neighbors), stream)
+        return smote(rows.coordinates(), rows.labels, self.targets(rows), int(self.neighbors), stream)

@@ -1,6 +1,6 @@
 """What all sampling steps share: reading the classes, and turning a `Sample` back into a frame."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import attrs
@@ -8,20 +8,20 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
-from tidyimb.core.checks import COUNT, POSITIVE, check_type
+from tidyimb.core.checks import COUNT, POSITIVE, check_each, check_type
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.random import SEED, Stream, stream_for
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list
 from tidyimb.data.durations import from_days, predictor_kind
-from tidyimb.data.frames import as_floats, frame_of, pick, with_columns
+from tidyimb.data.frames import as_floats, frame_of, pick, snapshot, with_columns
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import CASE_WEIGHTS, OUTCOME, PREDICTOR, TIME, TrainingData
 from tidyimb.recipes.statistics import check_complete, check_finite
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
-from tidyimb.samplers.sample import ClassLabels, Sample
+from tidyimb.samplers.sample import ClassLabels, Ratio, Sample
 from tidyimb.samplers.scale import Scaled, column_sizes
 from tidyimb.samplers.thinning import cases_after_oversampling, cases_after_undersampling
 from tidyimb.selectors import Columns, Selector, all_outcomes, as_selector
@@ -29,6 +29,11 @@ from tidyimb.selectors import Columns, Selector, all_outcomes, as_selector
 _DROP_DATES = "Use step_date(keep_original_cols=False), step_time(keep_original_cols=False) or step_rm()"
 INDICATOR = "indicator"
 NEIGHBORS: dict[str, Any] = {"validator": COUNT, "metadata": searched(1, 10, whole=True)}
+_RATIO: dict[str, Any] = {
+    "converter": snapshot,
+    "validator": check_each(POSITIVE),
+    "metadata": searched(0.8, 1.2),
+}
 
 
 @attrs.frozen(eq=False)
@@ -194,24 +199,30 @@ class Sampler(Step):
 
 @attrs.frozen(kw_only=True)
 class Oversampler(Sampler):
-    over_ratio: float = attrs.field(validator=POSITIVE, metadata=searched(0.8, 1.2))
+    over_ratio: Ratio = attrs.field(**_RATIO)
 
-    def target(self, rows: SamplerData) -> int:
-        return rows.labels.over_target(self.over_ratio, rows.data.frame.width)
+    def targets(self, rows: SamplerData) -> Ints:
+        target_for = partial(rows.labels.over_target, columns=rows.data.frame.width)
+        return rows.labels.targets(rows.labels.ratios("over_ratio", self.over_ratio), target_for)
 
     def cases_after(self, rows: SamplerData, cases: Floats, sample: Sample) -> Ints:
-        return cases_after_oversampling(rows.labels, cases, sample, self.over_ratio, self.target(rows))
+        ratios = rows.labels.ratios("over_ratio", self.over_ratio)
+        return cases_after_oversampling(rows.labels, cases, sample, ratios, self.targets(rows))
 
 
 @attrs.frozen(kw_only=True)
 class Undersampler(Sampler):
-    under_ratio: float = attrs.field(validator=POSITIVE, metadata=searched(0.8, 1.2))
+    under_ratio: Ratio = attrs.field(**_RATIO)
 
-    def target(self, rows: SamplerData) -> int:
-        return rows.labels.under_target(self.under_ratio)
+    def targets(self, rows: SamplerData) -> Ints:
+        return rows.labels.targets(
+            rows.labels.ratios("under_ratio", self.under_ratio), rows.labels.under_target
+        )
 
     def cases_after(self, rows: SamplerData, cases: Floats, sample: Sample) -> Ints:
-        return cases_after_undersampling(rows.labels, cases, sample, self.under_ratio)
+        return cases_after_undersampling(
+            rows.labels, cases, sample, rows.labels.ratios("under_ratio", self.under_ratio)
+        )
 
 
 @saved_as("fitted.sampler")

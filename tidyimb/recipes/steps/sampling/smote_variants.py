@@ -10,7 +10,7 @@ from tidyimb.core.placeholders import searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
 from tidyimb.recipes.steps.sampling.sampler import NEIGHBORS, Oversampler, SamplerData, sampler_fields
-from tidyimb.samplers.sample import Sample
+from tidyimb.samplers.sample import Ratio, Sample
 from tidyimb.samplers.smote_variants import SmoteVariants
 from tidyimb.selectors import Columns
 
@@ -25,13 +25,13 @@ class _SmoteVariant(Oversampler):
     neighbors: int = attrs.field(**NEIGHBORS)
 
     def variants(self, rows: SamplerData, stream: Stream) -> SmoteVariants:
-        return SmoteVariants(rows.coordinates(), rows.labels, self.target(rows), int(self.neighbors), stream)
+        return SmoteVariants(rows.coordinates(), rows.labels, self.targets(rows), int(self.neighbors), stream)
 
 
 def step_bsmote(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 5,
     all_neighbors: bool = False,
     danger_neighbors: int | None = None,
@@ -76,7 +76,7 @@ class Bsmote(_SmoteVariant):
 def step_adasyn(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 5,
     indicator_column: str | None = None,
     skip: bool = True,
@@ -103,7 +103,7 @@ class Adasyn(_SmoteVariant):
 def step_svmsmote(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 5,
     danger_neighbors: int = 10,
     out_step: float = 0.5,
@@ -145,7 +145,7 @@ class Svmsmote(_SmoteVariant):
 def step_kmeans_smote(
     self: "Recipe",
     *columns: Columns,
-    over_ratio: float = 1,
+    over_ratio: Ratio = 1,
     neighbors: int = 2,
     num_clusters: int = 8,
     cluster_balance_threshold: float | None = None,

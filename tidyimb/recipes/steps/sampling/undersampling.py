@@ -17,7 +17,7 @@ from tidyimb.recipes.steps.sampling.sampler import (
     sampler_fields,
 )
 from tidyimb.samplers.random_rows import downsample
-from tidyimb.samplers.sample import Sample
+from tidyimb.samplers.sample import Ratio, Sample
 from tidyimb.samplers.selection import condense, instance_hardness, nearmiss, one_sided, starting_rows
 from tidyimb.selectors import Columns
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def step_downsample(
     self: "Recipe",
     *columns: Columns,
-    under_ratio: float = 1,
+    under_ratio: Ratio = 1,
     indicator_column: str | None = None,
     skip: bool = True,
     seed: int | None = None,
@@ -37,6 +37,7 @@ def step_downsample(
     """Drop rows at random until no class has more than `under_ratio` times the rows of the smallest.
 
     The ratio is majority to minority, as in R: imbalanced-learn's `sampling_strategy` is its inverse.
+    `under_ratio` may map classes to their own ratios, and those that it leaves out keep all their rows.
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Downsample(under_ratio=under_ratio, **shared))
@@ -49,13 +50,13 @@ class Downsample(Undersampler):
     takes_thinned = True
 
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
-        return downsample(rows.labels, self.target(rows), stream)
+        return downsample(rows.labels, self.targets(rows), stream)
 
 
 def step_nearmiss(
     self: "Recipe",
     *columns: Columns,
-    under_ratio: float = 1,
+    under_ratio: Ratio = 1,
     neighbors: int = 5,
     version: Literal[1, 2, 3] = 1,
     shortlist: int = 3,
@@ -84,14 +85,14 @@ class Nearmiss(Undersampler):
     shortlist: int = attrs.field(**NEIGHBORS)
 
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
-        settings = (self.target(rows), self.version, int(self.neighbors), int(self.shortlist))
+        settings = (self.targets(rows), self.version, int(self.neighbors), int(self.shortlist))
         return Sample.keeping(nearmiss(rows.coordinates(), rows.labels, *settings))
 
 
 def step_instance_hardness(
     self: "Recipe",
     *columns: Columns,
-    under_ratio: float = 1,
+    under_ratio: Ratio = 1,
     trees: int = 200,
     indicator_column: str | None = None,
     skip: bool = True,
@@ -117,7 +118,7 @@ class InstanceHardness(Undersampler):
 
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
         x = rows.coordinates()
-        return Sample.keeping(instance_hardness(x, rows.labels, self.target(rows), int(self.trees), stream))
+        return Sample.keeping(instance_hardness(x, rows.labels, self.targets(rows), int(self.trees), stream))
 
 
 def step_cnn(
