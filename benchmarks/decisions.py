@@ -119,9 +119,8 @@ def main():
         misses += [name] if name in SETS and np.abs(means - level).max() > COVERAGE_LIMIT else []
 
     print("\nSavings as a share of the optimum's, and the total cost of row costs over the optimum's.\n")
-    print(
-        "| Remedy | Row costs | Worst run | Uncalibrated | Best single threshold | Extra cost |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Remedy | Row costs | Worst run | Uncalibrated | Best single threshold | Extra cost |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name, remedy in REMEDIES.items():
         own, raw, single, best, losses = np.transpose(
             [savings(remedy, run) for run in range(options.cost_runs)]

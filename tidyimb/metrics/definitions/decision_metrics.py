@@ -69,7 +69,7 @@ class _ReportableRate(Metric):
         if not isinstance(data, pl.Series | pl.Expr | list) or columns or options:
             return super().__call__(data, *columns, **options)
         if isinstance(data, pl.Expr):
-            return data.map_batches(self, pl.Float64, returns_scalar=True)
+            return data.map_batches(lambda values: self(values), pl.Float64, returns_scalar=True)
         values = pl.Series(data)
         if values.name == EQUIVOCAL:
             return (~values).mean()
