@@ -82,9 +82,38 @@ def counting(rows, method):
     )
 
 
+def budget(rows, days):
+    """The peer is the pandas that a user would write."""
+    frame, _, _ = numeric(rows, 1, 0.01)
+    random = np.random.default_rng(1)
+    frame = frame.with_columns(
+        day=random.integers(days, size=rows),
+        amount=random.lognormal(4, 1, rows),
+        **{".pred_1": random.random(rows)},
+    )
+    post = (
+        ti.tailor()
+        .adjust_costs({"fn": "amount", "fp": 10, "tp": 10}, calibration=None)
+        .adjust_budget(50, by="day")
+    )
+    fit, table = post.fit(frame.head(10_000), "y"), frame.to_pandas()
+
+    def by_hand():
+        saving = table[".pred_1"] * table["amount"] - 10
+        return (saving >= 0) & (saving.groupby(table["day"]).rank(method="first", ascending=False) <= 50)
+
+    return Case(
+        f"Row costs and a daily budget, {rows:,} rows",
+        lambda: fit.predict(frame)[".pred_class"] == "1",
+        {"pandas": by_hand},
+        lambda ours, theirs: np.array_equal(ours, theirs),
+    )
+
+
 def cases(options):
     yield threshold(50_000, 0.02)
     yield calibration(2_000_000, "logistic", 0.001)
     yield calibration(2_000_000, "isotonic", 0.3)
+    yield budget(2_000_000, 365)
     yield counting(50_000, "acc")
     yield counting(50_000, "emq")

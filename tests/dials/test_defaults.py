@@ -27,6 +27,8 @@ REQUIRED = {
     "wce_weights": {"w": 2},
 }
 WRAPPERS = ("step_sklearn", "step_sampler", "sklearn_model", "show_engines", "register_engine")
+# Their arguments are mappings, or exclude each other. The tests of tailors tune them.
+WRAPPERS += ("adjust_costs", "adjust_class_thresholds", "adjust_budget")
 SETTINGS = {"seed", "folds", "max_steps", "num_unique", "factor", "min", "max", "base", "offset"}
 
 

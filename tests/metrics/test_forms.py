@@ -18,7 +18,7 @@ from tidyimb.metrics import scored
 R = from_r("metrics")
 BINARY, THREE = unpack(R["frames"]["binary"]), unpack(R["frames"]["three"])
 METRICS = [getattr(ti, name) for name in ti.__all__ if isinstance(getattr(ti, name), ti.Metric)]
-OF_CLASSES = [metric for metric in METRICS if not metric.needs.numbers]
+OF_CLASSES = [m for m in METRICS if not (m.needs.numbers or m._reads_rows or m is ti.money_saved)]
 
 
 @pytest.mark.parametrize("metric", OF_CLASSES, ids=repr)

@@ -240,6 +240,7 @@ def test_every_class_and_probability_metric_has_an_interval_around_its_estimate(
     built_in = [
         m for m in (getattr(ti, name) for name in dir(ti)) if isinstance(m, ti.Metric) and not m.needs.numbers
     ]
+    built_in = [m for m in built_in if not m._reads_rows and m is not ti.money_saved]
     metrics = ti.metric_set(*(m for m in built_in if classes == 2 or m is not ti.detection_prevalence), *own)
     found = ti.metric_intervals(rows, "y", metrics, times=40, beta=2, seed=1)
     assert found[".metric", ".estimator", ".estimate"].equals(metrics(rows, "y", beta=2))

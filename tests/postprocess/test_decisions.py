@@ -2,6 +2,8 @@
 
 import datetime as dt
 import itertools
+import re
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -249,6 +251,31 @@ def test_sets_cover_the_rare_class_after_a_sampler_and_a_new_prior():
     coverage = ti.set_coverage(plain.augment(TEST), "y", by="y")[".estimate"]
     assert coverage.to_list() == pytest.approx([0.8, 0.8], abs=0.07)
     assert plain.predict(TEST, "set").equals(shifted.predict(TEST, "set"))
+
+
+@pytest.mark.parametrize(
+    ("tailor", "ids"),
+    [
+        (POST.adjust_costs({"fn": "amount", "fp": ti.tune()}).adjust_budget(ti.tune()), ["fp", "k"]),
+        (POST.adjust_costs({"fn": ti.row_cost("amount", times=ti.tune()), "fp": 10}), ["times"]),
+        (POST.adjust_budget(prop=ti.tune()).adjust_conformal_sets(ti.tune()), ["prop", "level"]),
+        (POST.adjust_class_thresholds({1: ti.tune("rare"), 0: 0.9}), ["rare"]),
+    ],
+)
+def test_tuning_gives_what_each_value_gives_alone(tailor, ids):
+    flow, folds = ti.workflow("y ~ x", ti.logistic_reg(), tailor), ti.vfold_cv(TRAIN, v=2, seed=1)
+    found = flow.tune_grid(folds, grid=3, metrics=SAVED)
+    assert list(flow.extract_parameter_set_dials()) == ids
+    assert found.collect_metrics()["mean"].n_unique() == 3
+    alone = flow.finalize_workflow(found.select_best()).fit_resamples(folds, metrics=SAVED)
+    assert alone.collect_metrics()["mean"].item() == pytest.approx(found.show_best()["mean"][0])
+
+
+def test_the_examples_in_the_manual_run():
+    page = (Path(__file__).parents[2] / "docs" / "decisions.md").read_text(encoding="utf-8")
+    variables = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), variables)
+    assert variables["alerts"].filter(pl.col(".pred_class") == "bad").height == 50
 
 
 EVERYTHING = [

@@ -156,8 +156,10 @@ class Metric(MetricBase):
 
     @property
     def _columns(self) -> list[str]:
-        is_own = not getattr(self.definition, "__module__", "").startswith("tidyimb.")
-        return [*self.reads, *([] if is_own else cost_columns(self.options.get("costs")))]
+        costs = (
+            self.options.get("costs") if _is_built_in(self.definition) else None
+        )  # a user's may mean anything
+        return [*self.reads, *cost_columns(costs)]
 
     @property
     def _reads_rows(self) -> bool:
@@ -242,6 +244,10 @@ class Metric(MetricBase):
         return self.name
 
 
+def _is_built_in(function: object) -> bool:
+    return str(getattr(function, "__module__", "")).startswith("tidyimb.")
+
+
 Plan = Sequence[tuple[Metric, str]]
 
 
@@ -267,7 +273,7 @@ def metric(
     def define(function: Callable[..., Any]) -> Metric:
         options = getattr(function, "__kwdefaults__", None) or {}
         name, doc = getattr(function, "__name__", "metric"), function.__doc__
-        if getattr(function, "__module__", "").startswith("tidyimb."):
+        if _is_built_in(function):
             function.__qualname__ += ".definition"  # the metric takes its name, so pickle must look there
         return Metric(
             name,

@@ -187,7 +187,8 @@ class FittedClassThresholds(FittedAdjustment):
     reached: dict[str, float] = attrs.field(factory=dict)  # on the held-out rows
 
     def decide(self, decisions: Decisions, frame: pl.DataFrame) -> Decisions:
-        ratios = decisions.probabilities / [self.thresholds[level] for level in decisions.classes.levels]
+        thresholds: Floats = np.array([self.thresholds[level] for level in decisions.classes.levels])
+        ratios = decisions.probabilities / thresholds
         return attrs.evolve(decisions, chosen=best_classes(ratios, decisions.classes.event_index))
 
     def describe(self) -> str:

@@ -50,6 +50,14 @@ def _one_quantile(args: Arguments, scope: Scope) -> Value:
     return _summarised(numeric(scope.value(args["x"])), "quantile", f"{share.code}, 'linear'", args, scope)
 
 
+@rule("reportable_rate", "x")
+def _reportable_rate(args: Arguments, scope: Scope) -> Value:
+    mark_across_rows(scope)
+    if (classes := scope.value(args["x"])).kind is Kind.COLUMN:
+        return Value(f"ti.reportable_rate({classes.code})", Kind.COLUMN, "number")
+    return Value(f"ti.reportable_rate({series_code(classes, scope)})", Kind.SCALAR, "number")
+
+
 @rule("n row_number", "")
 def _n_or_row_number(args: Arguments, scope: Scope) -> Value:
     mark_across_rows(scope)
