@@ -58,8 +58,18 @@ SETS = {
     ),
     "Forest, out of bag": (plain, ti.rand_forest(trees=200, mode="classification"), 0.9, [900, 100], False),
 }
-# With n rows of a class, only multiples of 1 / (n + 1) can be guaranteed. Here that is 24 / 26, so it has no limit.
-FEW_EVENTS = {"25 events, calibration rows": (plain, ti.logistic_reg(), 0.9, [975, 25], True)}
+# These show the method's limits, and do not fail the script. With 25 rows, 24 / 26 is the lowest rate that guarantees
+# 90%. One tree has tied probabilities, which differ much between folds.
+HARD = {
+    "One tree after SMOTE, out of fold": (
+        lambda: plain().step_smote(),
+        ti.decision_tree(mode="classification"),
+        0.9,
+        [1900, 100],
+        False,
+    ),
+    "25 events, calibration rows": (plain, ti.logistic_reg(), 0.9, [975, 25], True),
+}
 
 
 def coverage(design, run):
@@ -112,7 +122,7 @@ def main():
     warnings.simplefilter("ignore", ti.TidyimbWarning)
 
     print("| Design | Rows of each class | Level | Mean coverage of each |\n|---|---|--:|---|")
-    for name, design in (SETS | FEW_EVENTS).items():
+    for name, design in (SETS | HARD).items():
         means, level = np.mean([coverage(design, run) for run in range(options.runs)], axis=0), design[2]
         rows, covered = " / ".join(f"{n:,}" for n in design[3]), " / ".join(f"{mean:.1%}" for mean in means)
         print(f"| {name} | {rows} | {level:.0%} | {covered} |", flush=True)

@@ -179,6 +179,16 @@ def test_a_budget_does_not_depend_on_batches(tmp_path):
         predict_command(model, file, threshold=0.2)
 
 
+def test_resamples_that_split_the_days_get_a_warning():
+    rows = TRAIN.with_columns(day=pl.col("time").dt.date())
+    flow = ti.workflow("y ~ x", ti.logistic_reg(), POST.adjust_budget(5, by="day"))
+    with pytest.warns(ti.TidyimbWarning, match="Only a part of each group of 'day'"):
+        flow.fit_resamples(ti.vfold_cv(rows, v=2, seed=1), metrics=SAVED)
+    control = ti.control_resamples(save_pred=True)
+    whole = flow.fit_resamples(ti.group_vfold_cv(rows, "day", v=2, seed=1), metrics=SAVED, control=control)
+    assert sum(flags(whole.augment())) == 50
+
+
 def test_class_thresholds():
     p, y, rows = three_classes(600, 2)
     found = POST.adjust_class_thresholds({"c": 0.1, "a": 0.6, "b": 0.3}).fit(rows, "y").predict(rows)
@@ -187,6 +197,8 @@ def test_class_thresholds():
     def mean_recall(chosen):
         return np.mean([np.mean(chosen[y == code] == code) for code in range(3)])
 
+    with pytest.raises(ti.ArgumentError, match="nothing about the other classes"):
+        POST.adjust_class_thresholds(maximize=ti.f_meas).fit(rows, "y", event="c")
     searched = POST.adjust_class_thresholds(maximize=ti.bal_accuracy).fit(rows, "y")
     reached = ti.bal_accuracy(searched.predict(rows), "y")[".estimate"].item()
     assert searched.held_out_metrics == {"bal_accuracy": pytest.approx(reached)}

@@ -91,6 +91,30 @@ class Budget(Adjustment):
     def fit(self, inputs: TailorInputs) -> FittedAdjustment:
         return FittedBudget(self, inputs.has_rule)
 
+    def groups(self, frame: pl.DataFrame) -> Ints:
+        """For each row, the position of the first row of its group."""
+        if not self.by:
+            return np.zeros(frame.height, np.int64)
+        keys = [self._in_periods(name, values_of(frame, name)) for name in self.by]
+        if self.period and frame.height and not any(key.dtype.is_temporal() for key in keys):
+            raise DataError(
+                f"`period` needs dates, times or ISO text, which {format_list(self.by)} does not hold."
+            )
+        table = frame_of([key.alias(f"key{place}") for place, key in enumerate(keys)], frame.height)
+        first_rows = table.with_row_index().select(pl.col("index").min().over(table.columns))
+        return first_rows.to_series().cast(pl.Int64).to_numpy()
+
+    def _in_periods(self, name: str, values: pl.Series) -> pl.Series:
+        times = _read_iso_hours(values) if values.dtype == pl.String else values
+        if (period := self.period) is None:
+            if times.dtype == pl.Datetime and (times != times.dt.truncate("1d")).any():
+                raise DataError(
+                    f"{name!r} has times of day, so nearly every row would get a budget of its own. "
+                    'Give adjust_budget() a `period`, such as "day".'
+                )
+            return values
+        return times.dt.truncate(_DURATIONS[period]) if times.dtype in (pl.Date, pl.Datetime) else values
+
 
 @saved_as("adjusted.budget")
 @attrs.frozen
@@ -110,7 +134,11 @@ class FittedBudget(FittedAdjustment):
         return dict.fromkeys(self.budget.by or (), pl.Null())
 
     def decide(self, decisions: Decisions, frame: pl.DataFrame) -> Decisions:
-        event, costs, groups = decisions.classes.event_index, decisions.expected_costs, self._groups(frame)
+        event, costs, groups = (
+            decisions.classes.event_index,
+            decisions.expected_costs,
+            self.budget.groups(frame),
+        )
         is_other = np.arange(len(decisions.classes.levels)) != event
         priority, is_fallback = decisions.of_event, is_other
         if costs is not None:
@@ -126,29 +154,6 @@ class FittedBudget(FittedAdjustment):
         chosen = np.where(decisions.chosen == event, fallback, decisions.chosen)
         chosen[rows[is_top]] = event
         return attrs.evolve(decisions, chosen=chosen)
-
-    def _groups(self, frame: pl.DataFrame) -> Ints:
-        if not self.columns:
-            return np.zeros(frame.height, np.int64)
-        keys = [self._in_periods(name, values_of(frame, name)) for name in self.columns]
-        if self.budget.period and frame.height and not any(key.dtype.is_temporal() for key in keys):
-            raise DataError(
-                f"`period` needs dates, times or ISO text, which {format_list(self.columns)} does not hold."
-            )
-        table = frame_of([key.alias(f"key{place}") for place, key in enumerate(keys)], frame.height)
-        first_rows = table.with_row_index().select(pl.col("index").min().over(table.columns))
-        return first_rows.to_series().cast(pl.Int64).to_numpy()
-
-    def _in_periods(self, name: str, values: pl.Series) -> pl.Series:
-        times = _read_iso_hours(values) if values.dtype == pl.String else values
-        if (period := self.budget.period) is None:
-            if times.dtype == pl.Datetime and (times != times.dt.truncate("1d")).any():
-                raise DataError(
-                    f"{name!r} has times of day, so nearly every row would get a budget of its own. "
-                    'Give adjust_budget() a `period`, such as "day".'
-                )
-            return values
-        return times.dt.truncate(_DURATIONS[period]) if times.dtype in (pl.Date, pl.Datetime) else values
 
     def describe(self) -> str:
         k, prop, period = self.budget.k, self.budget.prop or 0, self.budget.period
@@ -167,13 +172,21 @@ def _read_iso_hours(text: pl.Series) -> pl.Series:
 
 def _top(priority: Floats, groups: Ints, places: Ints, ties: Ties) -> Bools:
     """Whether each row gets one of its group's `places`."""
-    rank = pl.col("priority").rank
-    table = pl.DataFrame({"priority": priority, "group": groups}).select(
-        rank(method, descending=True).over("group").cast(pl.Int64).alias(method)
-        for method in ("min", "max", "ordinal")
-    )
-    first, last, own = (column.to_numpy() for column in table)
-    limit = places[groups]
+    table, limit = pl.DataFrame({"priority": priority, "group": groups}), places[groups]
+
+    def ranks(rows: pl.DataFrame, method: Literal["min", "max", "ordinal"]) -> Ints:
+        rank = pl.col("priority").rank(method, descending=True).over("group")
+        return rows.select(rank.cast(pl.Int64)).to_series().to_numpy()
+
+    is_top = (first := ranks(table, "min")) <= limit  # with every row that ties for a place
+    rows = np.flatnonzero(is_top)
+    last, own = ranks(table[rows], "max"), ranks(table[rows], "ordinal")
+    is_top[rows] = _wins_tie(first[rows], last, own, limit[rows], ties)
+    return is_top
+
+
+def _wins_tie(first: Ints, last: Ints, own: Ints, limit: Ints, ties: Ties) -> Bools:
+    """From the `first` and `last` rank of the rows with which each ties, and its `own` in the order of the rows."""
     if ties != "spread":
         return np.asarray({"all": first, "none": last, "first": own}[ties] <= limit)
     tied, position = last - first + 1, own - first

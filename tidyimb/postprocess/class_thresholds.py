@@ -112,6 +112,11 @@ class ClassSearch(Adjustment):
         return True
 
     def check(self, classes: Classes) -> None:
+        if classes.is_named and not self.goal._needs_every_class:
+            raise ArgumentError(
+                f"With the event {classes.event!r} named, {self.goal} says nothing about the other classes' "
+                'thresholds. Use adjust_probability_threshold(), or metric_tweak() with estimator="macro".'
+            )
         if len(classes.levels) > _MOST_CLASSES:
             raise ArgumentError(
                 f"A search takes at most {_MOST_CLASSES} classes, not {len(classes.levels):,}. Pass `thresholds`."
@@ -146,10 +151,9 @@ class ClassSearch(Adjustment):
     def _gains(self, counts: Floats, classes: Classes) -> Floats:
         order, goal = [classes.levels.index(level) for level in classes.event_first], self.goal
         tables = ConfusionTables(counts[:, order][:, :, order], classes.event_first, classes.levels)
-        is_binary = len(order) == 2 or (classes.is_named and not goal._needs_every_class)
         with without_warnings():
             values = goal._compute(
-                tables, goal.fixed_estimator or ("binary" if is_binary else goal.estimators[0])
+                tables, goal.fixed_estimator or ("binary" if len(order) == 2 else goal.estimators[0])
             )
         return np.nan_to_num(values if self.maximize else -values, nan=-np.inf, neginf=-np.inf)
 

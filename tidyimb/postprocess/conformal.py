@@ -37,8 +37,8 @@ def adjust_conformal_sets(self: "Tailor", level: float | Mapping[Any, float] = 0
     set may have several classes, or none if the row is unlike them all. `.pred_class` stays as it was.
 
     A class needs at least `level / (1 - level)` held-out rows: 9 for 0.9, and 99 for 0.99. With fewer it is in every
-    set, and a warning says so. The rate is guaranteed with `data_calibration`, and close with out-of-fold predictions.
-    It is an average over fits: the fit's `repr` shows how far one fit's may be from it.
+    set, and a warning says so. The rate is guaranteed with `data_calibration`, and close with out-of-fold predictions
+    unless the model is unstable, as one tree is. It is an average over fits: the `repr` shows the likely range.
 
     Args:
         level: The share of each class's rows whose sets are to hold it, or a mapping from every class to its own.
@@ -103,7 +103,7 @@ class Cutoff:
         if not self.rank:
             return f"{start} always, for it has only {rows}"
         low, high = betaincinv(self.rows + 1 - self.rank, self.rank, [0.05, 0.95])
-        return f"{start} from {self.probability:.4g} ({rows}, so likely {low:.0%} to {high:.0%})"
+        return f"{start} from {self.probability:.4g} ({rows}, so likely {low:.1%} to {high:.1%})"
 
 
 @saved_as("adjusted.conformal_sets")

@@ -5,12 +5,13 @@ from contextlib import nullcontext
 from typing import Self
 
 import attrs
+import numpy as np
 import polars as pl
 
 from tidyimb.core.checks import check_type
 from tidyimb.core.errors import ArgumentError, TidyimbError, error_context, warn
 from tidyimb.core.keys import Run
-from tidyimb.core.placeholders import fill_placeholders
+from tidyimb.core.placeholders import Tune, fill_placeholders
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import require_columns
 from tidyimb.data.outcome import Classes, EventChoice, Outcome
@@ -22,6 +23,7 @@ from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
 from tidyimb.metrics.definitions.probability_metrics import brier_class, roc_auc
 from tidyimb.metrics.metric import Metric, MetricBase, MetricSet, metric_set
 from tidyimb.models.spec import ModelSpec, read_parameters
+from tidyimb.postprocess.budget import Budget
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.leaks import describe_leak, suitable_resamples
 from tidyimb.splits.resamples import Resamples
@@ -142,6 +144,25 @@ def warn_of_leak(estimator: Estimator, resamples: Resamples) -> None:
     if leak := describe_leak(relations, split.analysis_rows, split.assessment_rows):
         first = "group_initial_split()" if relations.times is None else "initial_time_split()"
         warn(f"{leak}, so the scores may flatter the model. Use {first} and {suitable_resamples(relations)}.")
+
+
+def warn_of_split_budget(estimator: Estimator, resamples: Resamples) -> None:
+    """If a part of each group is assessed, and would get the budget of the whole group."""
+    tailor, split = getattr(estimator, "postprocessor", None), resamples[0]
+    for budget in () if tailor is None else tailor.adjustments:
+        if (
+            isinstance(budget, Budget)
+            and budget.k is not None
+            and budget.by
+            and not isinstance(budget.period, Tune)
+        ):
+            groups = budget.groups(resamples.data)
+            if np.isin(groups[split.assessment_rows], groups[split.analysis_rows]).mean() > 0.5:
+                warn(
+                    f"Only a part of each group of {format_list(budget.by)} is assessed, but it gets the whole "
+                    "group's budget, so the scores are for a larger one. Hold out whole groups or periods, "
+                    "or use `prop`."
+                )
 
 
 def as_metric_set(metrics: Metric | MetricSet) -> MetricSet:

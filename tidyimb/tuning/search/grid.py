@@ -18,7 +18,13 @@ from tidyimb.tuning.execution.folds import folds_of
 from tidyimb.tuning.execution.parameters import Grid, read_grid
 from tidyimb.tuning.execution.run import read_resamples
 from tidyimb.tuning.execution.runner import searching
-from tidyimb.tuning.execution.study import Metrics, Study, warn_of_leak, workflow_and_rows
+from tidyimb.tuning.execution.study import (
+    Metrics,
+    Study,
+    warn_of_leak,
+    warn_of_split_budget,
+    workflow_and_rows,
+)
 from tidyimb.tuning.execution.table import TrialTable, check_trials
 from tidyimb.tuning.results.notes import report_run
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -118,6 +124,7 @@ def grid_study(
     space, table = read_grid(workflow, grid, param_info, frame)
     check_trials(table.height, len(resamples))
     warn_of_leak(workflow, resamples)
+    warn_of_split_budget(workflow, resamples)
     return Study.of(workflow, space, table, frame, metrics, read_control(control), run)
 
 

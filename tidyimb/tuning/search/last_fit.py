@@ -22,7 +22,13 @@ from tidyimb.tuning.execution.control import Control, read_control, takes_contro
 from tidyimb.tuning.execution.folds import Fold
 from tidyimb.tuning.execution.parameters import read_grid
 from tidyimb.tuning.execution.run import run_trials
-from tidyimb.tuning.execution.study import Metrics, Study, warn_of_leak, workflow_and_rows
+from tidyimb.tuning.execution.study import (
+    Metrics,
+    Study,
+    warn_of_leak,
+    warn_of_split_budget,
+    workflow_and_rows,
+)
 from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.results.predictions import Values, in_front
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -144,6 +150,7 @@ class FinalSplit:
     ) -> Study:
         refuse_tuning(workflow, "Give them values with finalize_workflow().")
         warn_of_leak(workflow, self.resamples)
+        warn_of_split_budget(workflow, self.resamples)
         control = attrs.evolve(read_control(control), save_pred=True)
         study = Study.of(
             workflow, *read_grid(workflow, 1, None, self.training), self.training, metrics, control, run
