@@ -33,6 +33,7 @@ def built_in() -> dict[str, "Metric"]:
     from tidyimb.metrics.definitions import (
         calibration_metrics,
         class_metrics,
+        decision_metrics,
         numeric_metrics,
         probability_metrics,
         ranking_metrics,
@@ -41,5 +42,5 @@ def built_in() -> dict[str, "Metric"]:
     from tidyimb.metrics.metric import Metric
 
     modules = rates, class_metrics, probability_metrics, ranking_metrics, calibration_metrics, numeric_metrics
-    defined = [each for module in modules for each in vars(module).values()]
+    defined = [decision_metrics.money_saved, *(each for module in modules for each in vars(module).values())]
     return {each.name: each for each in defined if isinstance(each, Metric)}
