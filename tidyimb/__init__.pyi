@@ -6,6 +6,7 @@ from .core.random import runif, sample_int, set_seed
 from .core.saved import saved_as
 from .data.case_weights import frequency_weights, importance_weights
 from .data.factors import factor
+from .data.summaries.training import TrainingSummary
 from .data.training import TrainingData
 from .datasets import simulate_imbalanced
 from .dials.constructors import (
@@ -286,6 +287,7 @@ from .workflows.older_names import (
     pull_workflow_spec,
 )
 from .workflows.pilot_weights import focal_weights, wce_weights
+from .workflows.summarising import training_summary
 from .workflows.workflow import Workflow, finalize_workflow, workflow
 
 __version__: str
@@ -327,6 +329,7 @@ __all__ = [
     "TidyimbError",
     "TidyimbWarning",
     "TrainingData",
+    "TrainingSummary",
     "TuneResults",
     "Workflow",
     "WorkflowFit",
@@ -618,6 +621,7 @@ __all__ = [
     "tidy",
     "time_vfold_cv",
     "training",
+    "training_summary",
     "transform_log2",
     "transform_log10",
     "tree_depth",

@@ -18,6 +18,7 @@ from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.data.schema import Schema, conform
 from tidyimb.data.spellings import as_text, respellings
+from tidyimb.data.summaries.training import TrainingSummary
 from tidyimb.formula.functions import evaluate
 from tidyimb.formula.syntax import Name, columns_in
 from tidyimb.models.engine import EngineFit, Problem, RawPredictions
@@ -47,6 +48,7 @@ class ModelFit(Predictor):
     trained_shares: Floats | None = None  # as the engine weighed them
     follows_shares: bool = True  # whether its probabilities move by the whole gap between those two
     source: TrainingSource | None = None
+    trained_on: TrainingSummary | None = None
 
     @property
     def outcome(self) -> Outcome:

@@ -136,7 +136,8 @@ class ModelSpec(Resampled):
 
         workflow = Workflow(Formula.parse(formula), self, event_choice=EventChoice(event, event_level))
         weighted = workflow if case_weights is None else workflow.add_case_weights(case_weights)
-        return weighted.fit(data, group=group, time=time, gap=gap).model
+        fit = weighted.fit(data, group=group, time=time, gap=gap)
+        return attrs.evolve(fit.model, trained_on=fit.trained_on)
 
     def fit_xy(
         self,

@@ -13,6 +13,7 @@ from tidyimb.formula.syntax import Name
 from tidyimb.models.predictor import Predictor
 from tidyimb.persist.errors import require
 from tidyimb.persist.forests import check_trees
+from tidyimb.workflows.summarising import summary_of
 
 _MAX_ISOLATION_DEPTH = 64  # it is the base-2 logarithm of a number of rows
 
@@ -62,6 +63,8 @@ def check_part(kind: str, part: Any) -> None:
             require(
                 part.tailor is None or part.tailor.classes == part.outcome, "the tailor has other classes"
             )
+        case "summary.numbers" | "summary.levels" | "summary.scores":
+            require(part.is_consistent, "the counts of a summary do not add up")
         case "fitted_stack":
             _check_stack(part)
         case "fitted_quantifier":
@@ -69,6 +72,8 @@ def check_part(kind: str, part: Any) -> None:
     if isinstance(part, Predictor):
         recipe = part.recipe if kind == "fitted_workflow" else None  # type: ignore[attr-defined]
         part.augment(pl.DataFrame(schema=recipe.inputs if recipe else part._input_types))
+        if (summary := summary_of(part)) is not None:
+            require(summary._suits(part.predictors, part.classes), "the summary is of another fit")
 
 
 def _check_stack(stack: Any) -> None:

@@ -79,7 +79,11 @@ def _as_workflow(preprocessor: Record) -> Record:
 
 
 # By kind, the fields that version 3 added, with the values that older fits have.
-_ADDED_IN_VERSION_3: dict[str, Record] = {}
+_ADDED_IN_VERSION_3: dict[str, Record] = {
+    "fitted_model": {"trained_on": None},
+    "fitted_workflow": {"trained_on": None},
+    "fitted_stack": {"trained_on": None},
+}
 
 
 def _from_version_2(record: Record) -> Record:

@@ -4,12 +4,15 @@ import os
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 
 from tidyimb.core.checks import check_type, public
-from tidyimb.core.errors import ArgumentError, DataError, without_warnings
+from tidyimb.core.errors import ArgumentError, DataError, error_context, without_warnings
 from tidyimb.core.saved import saved_name
 from tidyimb.core.writing import write_atomically
+from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.summaries.columns import MIN_ROWS
 from tidyimb.models.predictor import Predictor
 from tidyimb.persist import archive
 from tidyimb.persist.decoding import Decoder
@@ -17,21 +20,27 @@ from tidyimb.persist.encoding import Encoder
 from tidyimb.persist.errors import Damaged, Unreadable, Unsavable, reported_as_damage
 from tidyimb.persist.migrations import migrate
 from tidyimb.persist.refusals import not_a_fit
+from tidyimb.workflows.summarising import own_scores, training_summary, with_summary
 
 
 @public
-def save(fit: object, path: str | os.PathLike[str]) -> None:
+def save(
+    fit: object, path: str | os.PathLike[str], *, notes: str | None = None, held_out: "AnyFrame | None" = None
+) -> None:
     """Write a fitted workflow, stack, model, recipe, tailor or quantifier to one file, for :func:`load`.
 
     The file holds data and no code, and goes on loading after upgrades of tidyimb and its libraries. It has no
     training rows, unless the model is made of them. An old file is replaced only once the new one is whole.
 
-    A part that predictions need and that is code, such as a Polars expression, is refused: see :doc:`/saving`.
+    A part that predictions need and that is code, such as a Python function, is refused: see :doc:`/saving`.
     Your own steps and engines need :func:`saved_as`.
 
     Args:
         fit: The result of `fit` or `prep`.
         path: The file to write. Its usual suffix is ".tidyimb".
+        notes: Your own text, such as what the model is for. :func:`training_summary` gives it back.
+        held_out: Rows that the model has not seen, such as the test set. A summary of their scores is saved, with which
+            :func:`drift` compares the scores of new rows. If they have the outcome, it can estimate a prevalence too.
 
     >>> import pathlib, tempfile
     >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
@@ -43,6 +52,8 @@ def save(fit: object, path: str | os.PathLike[str]) -> None:
     if not _is_fit(fit):
         raise not_a_fit(fit)
     check_type("path", path, (str, os.PathLike), "the name of a file")
+    if notes is not None or held_out is not None:
+        fit = _annotated(fit, notes, held_out)
     encoder = Encoder()
     try:  # what `load` would refuse is better refused now, while the fit is still at hand
         with reported_as_damage(), without_warnings(), np.errstate(all="ignore"):
@@ -86,6 +97,21 @@ def load(path: str | os.PathLike[str]) -> Any:
     except Unreadable as error:
         raise DataError(f"{str(path)!r} {error}") from error.__cause__
     return fit
+
+
+def _annotated(fit: Any, notes: str | None, held_out: "AnyFrame | None") -> Predictor:
+    if not isinstance(fit, Predictor):
+        raise ArgumentError("`notes` and `held_out` are for a fitted model, workflow or stack.")
+    summary = training_summary(fit)
+    if notes is not None:
+        check_type("notes", notes, str, "text")
+        summary = attrs.evolve(summary, notes=notes)
+    if held_out is not None:
+        with error_context("held_out"):
+            if (scores := own_scores(fit, as_frame(held_out, "held_out"), "held-out rows")) is None:
+                raise DataError(f"The model can score too few of these rows. It needs over {2 * MIN_ROWS}.")
+        summary = attrs.evolve(summary, scores=scores)
+    return with_summary(fit, summary)
 
 
 def _is_fit(value: object) -> bool:

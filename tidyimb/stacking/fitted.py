@@ -16,6 +16,7 @@ from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, for_classes
 from tidyimb.data.schema import Schema
+from tidyimb.data.summaries.training import TrainingSummary
 from tidyimb.models.engine import RawPredictions
 from tidyimb.models.predictor import PredictionType, Predictor
 from tidyimb.postprocess.tailor import FittedTailor
@@ -137,6 +138,7 @@ class StackFit(HasBlend, Predictor):
     blended: Blended
     member_fits: dict[str, WorkflowFit]
     tailor: FittedTailor | None = None
+    trained_on: TrainingSummary | None = None
 
     def _blended(self) -> Blended:
         return self.blended

@@ -30,6 +30,7 @@ from tidyimb.tuning.execution.outcome import outcome_of, with_outcome
 from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.held_out import check_unseen, true_codes, usable_rows
 from tidyimb.workflows.related_rows import with_stated_relations
+from tidyimb.workflows.summarising import stand_in_scores, summarised
 from tidyimb.workflows.workflow import Workflow
 
 
@@ -92,7 +93,8 @@ class ModelStack(HasBlend, Estimator):
         rows = RawRows(resamples.data if add_validation_set else resamples.training).related(related_by)
         with own_stream(self.seed):
             workflows = self._settled(self._resampled.outcome, related_by)
-            return self._fit_kept(workflows, *self._learned, rows, None, run_directly)
+            fit = self._fit_kept(workflows, *self._learned, rows, None, run_directly)
+        return self._summarised(fit, rows, self._learned[1])
 
     def fit(
         self,
@@ -113,7 +115,7 @@ class ModelStack(HasBlend, Estimator):
         frame = as_frame(data)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
         stack = self._map_workflows(lambda each: with_stated_relations(each, frame, group, time, gap)[0])
-        return stack._fit_rows(RawRows(frame), held)
+        return stack._fit_final(RawRows(frame), held)
 
     @property
     def _by_name(self) -> dict[str, Workflow]:
@@ -130,6 +132,20 @@ class ModelStack(HasBlend, Estimator):
     def _fit_rows(
         self, rows: RawRows, calibration: pl.DataFrame | None = None, run: Run = run_directly
     ) -> StackFit:
+        return self._fit_anew(rows, calibration, run)[0]
+
+    def _fit_final(self, rows: RawRows, calibration: pl.DataFrame | None = None) -> StackFit:
+        fit, held_out = self._fit_anew(rows, calibration, run_directly)
+        return self._summarised(fit, rows, held_out)
+
+    def _summarised(self, fit: StackFit, rows: RawRows, held_out: BlendRows) -> StackFit:
+        truth, values = held_out.truth.astype(np.int64), fit.blended.blend.apply(held_out.predictions)
+        scores = stand_in_scores(fit, truth, values, held_out.frequencies)
+        return summarised(fit, self._workflows, rows.frame, scores)
+
+    def _fit_anew(
+        self, rows: RawRows, calibration: pl.DataFrame | None, run: Run
+    ) -> tuple[StackFit, BlendRows]:
         related_by = rows.relations.related_by
         for each in self._workflows:  # what one candidate knows of groups and times holds for all
             related_by = each._related_by(rows.frame, related_by, run)
@@ -140,7 +156,8 @@ class ModelStack(HasBlend, Estimator):
         with own_stream(self.seed):
             seed = stream_for(None).library_seed()
             names, held_out = run(predict_out_of_fold, workflows, rows, outcome, int(self.folds), seed)
-            return self._fit_kept(workflows, self._blend(names, held_out), held_out, rows, calibration, run)
+            blended = self._blend(names, held_out)
+            return self._fit_kept(workflows, blended, held_out, rows, calibration, run), held_out
 
     def _outcome_in(self, frame: pl.DataFrame, run: Run) -> Outcome:
         """The first candidate's. One that chooses no event follows it."""

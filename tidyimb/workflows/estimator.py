@@ -11,6 +11,7 @@ from tidyimb.models.engine import RawPredictions
 from tidyimb.models.predictor import Predictor
 from tidyimb.splits.raw import RawRows
 from tidyimb.verbs.methods import Resampled
+from tidyimb.workflows.summarising import summarised
 
 if TYPE_CHECKING:
     from tidyimb.workflows.workflow import Workflow
@@ -34,6 +35,10 @@ class Estimator(Resampled):
         self, rows: RawRows, calibration: pl.DataFrame | None = None, run: Run = run_directly
     ) -> Predictor:
         raise NotImplementedError
+
+    def _fit_final(self, rows: RawRows, calibration: pl.DataFrame | None = None) -> Predictor:
+        """A fit for the user to keep, which unlike those in resamples has a summary of its rows."""
+        return summarised(self._fit_rows(rows, calibration), self._workflows, rows.frame, None)
 
     @property
     def _size(self) -> int | None:

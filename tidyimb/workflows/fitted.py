@@ -15,6 +15,7 @@ from tidyimb.core.text import indented
 from tidyimb.data.frames import pick
 from tidyimb.data.outcome import Outcome
 from tidyimb.data.schema import Labels, Schema, with_trained_types
+from tidyimb.data.summaries.training import TrainingSummary
 from tidyimb.data.training import OUTCOME
 from tidyimb.models.engine import EngineFit, RawPredictions
 from tidyimb.models.fitted import ModelFit
@@ -43,6 +44,7 @@ class WorkflowFit(Predictor):
     recipe: FittedRecipe | None
     model: ModelFit
     tailor: FittedTailor | None = None
+    trained_on: TrainingSummary | None = None
 
     @property
     def outcome(self) -> Outcome:

@@ -115,7 +115,7 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
             workflow = workflow._map_workflows(lambda each: each.add_case_weights(_WEIGHTS))
         refuse_placeholders(workflow)
         with own_stream(self.random_state):
-            self.workflow_ = workflow._fit_rows(RawRows(as_frame(frame), _relations(groups, frame.height)))
+            self.workflow_ = workflow._fit_final(RawRows(as_frame(frame), _relations(groups, frame.height)))
 
     def _predicted(self, X: Any, type: Any) -> pl.DataFrame:
         check_is_fitted(self)

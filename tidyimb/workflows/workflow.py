@@ -33,6 +33,7 @@ from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.pipeline import fit_pipeline
 from tidyimb.workflows.preprocessing import preprocess_usable_rows
 from tidyimb.workflows.related_rows import with_stated_relations
+from tidyimb.workflows.summarising import summarised, workflow_scores
 
 
 @saved_as("workflow")
@@ -191,7 +192,7 @@ class Workflow(Estimator):
         refuse_placeholders(self)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
         workflow, rows = with_stated_relations(self, as_frame(data), group, time, gap)
-        return workflow._fit_rows(rows, held)
+        return workflow._fit_final(rows, held)
 
     def extract_preprocessor(self) -> Recipe | str:
         """The recipe, untrained, or the formula."""
@@ -215,6 +216,12 @@ class Workflow(Estimator):
         self, rows: RawRows, calibration: pl.DataFrame | None = None, run: Run = run_directly
     ) -> WorkflowFit:
         return fit_pipeline(self._without_rows(), rows, calibration, run).finish()
+
+    def _fit_final(self, rows: RawRows, calibration: pl.DataFrame | None = None) -> WorkflowFit:
+        pipeline = fit_pipeline(self._without_rows(), rows, calibration)
+        fit = pipeline.finish()
+        scores = workflow_scores(fit, rows.frame, calibration, pipeline.held_out.get(self._size))
+        return summarised(fit, [self], rows.frame, scores)
 
     def _fit_shared(
         self, rows: RawRows, calibration: pl.DataFrame | None, run: Run, smaller: Sequence[int]

@@ -101,7 +101,7 @@ def refit(results: "TuneResults", workflow: Estimator, add_validation_set: bool 
         )  # with more rows, another might be the rarer
     frame = results._table.resamples.data if add_validation_set else results._table.resamples.training
     related_by = results._related_by
-    return cast(WorkflowFit, workflow._fit_rows(RawRows(frame).related(related_by)))
+    return cast(WorkflowFit, workflow._fit_final(RawRows(frame).related(related_by)))
 
 
 def metric_column(metrics: MetricSet, metric: MetricName) -> int:

@@ -1,5 +1,6 @@
 """The last fit: to all the training rows, scored once on the test rows."""
 
+from functools import cached_property
 from typing import Any, Literal, NoReturn, cast
 
 import attrs
@@ -30,6 +31,7 @@ from tidyimb.tuning.search.grid import refuse_tuning
 from tidyimb.verbs.methods import Resampled
 from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.summarising import own_scores, summarised
 from tidyimb.workflows.workflow import Workflow
 
 
@@ -61,9 +63,16 @@ class LastFit(TuneResults):
         )
 
     def extract_workflow(self) -> WorkflowFit:  # type: ignore[override]
-        """The fitted workflow."""
+        """The fitted workflow. Its :func:`training_summary` has the scores of the test rows."""
+        return self._fit
+
+    @cached_property
+    def _fit(self) -> WorkflowFit:
         if (fit := self._table.trials[0][0].fit) is None:
             raise self._failure()
+        split, workflows = self._table.resamples[0], self._table.study.workflow._workflows
+        scores = own_scores(fit, split.testing(), "test rows", workflows[0]._frequency_weights)
+        fit = summarised(fit, workflows, split.training(), scores)
         if not isinstance(fit, WorkflowFit) or not isinstance(
             workflow := self._table.study.workflow, Workflow
         ):

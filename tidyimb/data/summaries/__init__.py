@@ -1,0 +1,1 @@
+"""What a fit remembers of its training rows: counts and distributions, and never a row."""

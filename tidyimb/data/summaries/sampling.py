@@ -1,0 +1,17 @@
+"""A bounded sample of rows, so that summarising a large table costs no more than a small one."""
+
+import numpy as np
+
+from tidyimb.core.arrays import Floats, Ints
+
+MAX_ROWS = 10_000
+
+
+def sampled_rows(rows: int, frequencies: Floats | None = None, most: int = MAX_ROWS) -> Ints:
+    """The same positions every time, without touching the user's seed. A row may come as often as it is counted."""
+    cases = rows if frequencies is None else int(frequencies.sum())
+    if cases <= most:
+        chosen = np.arange(cases)
+    else:
+        chosen = np.sort(np.random.default_rng(0).choice(cases, most, replace=False, shuffle=False))
+    return chosen if frequencies is None else np.searchsorted(np.cumsum(frequencies), chosen, "right")
