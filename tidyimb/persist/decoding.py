@@ -11,6 +11,7 @@ from tidyimb.core.saved import is_outside_name
 from tidyimb.persist import arrays, boosters, dtypes, forests, metrics
 from tidyimb.persist.consistency import check_part
 from tidyimb.persist.errors import Damaged, Unreadable, require
+from tidyimb.persist.expressions import building
 from tidyimb.persist.fields import NEVER_SAVED, saved_fields
 from tidyimb.persist.limits import MAX_NESTING, too_deep
 from tidyimb.persist.lookup import class_saved_as
@@ -26,6 +27,7 @@ VALUES: dict[str, Callable[..., Any]] = {
     "dtype": dtypes.from_record,
     "columns": lambda schema: pl.DataFrame(schema=schema),
     "metric": metrics.from_record,
+    "polars_expression": building.build,
     "forest": forests.from_format_1,
 }
 MEMBERS: dict[str, Callable[[bytes], Any]] = {"array": arrays.from_npy, "xgboost": boosters.from_ubjson}

@@ -15,6 +15,7 @@ from tidyimb.core.saved import CLASS_BY_NAME, is_outside_name, saved_name
 from tidyimb.persist import arrays, boosters, dtypes, metrics
 from tidyimb.persist.consistency import check_part
 from tidyimb.persist.errors import Unsavable
+from tidyimb.persist.expressions.recognising import operations_of
 from tidyimb.persist.fields import saved_fields
 from tidyimb.persist.limits import MAX_NESTING
 from tidyimb.persist.migrations import Record
@@ -100,6 +101,8 @@ def _to_record(value: Any) -> tuple[str, Mapping[str, Any]]:
         return "dtype", {"name": dtype[0], "parameters": dtype[1]}
     if isinstance(value, pl.DataFrame) and value.is_empty():
         return "columns", {"schema": value.schema}
+    if isinstance(value, pl.Expr):
+        return "polars_expression", {"operations": [list(each) for each in operations_of(value)]}
     if metric := metrics.to_record(value):
         return "metric", metric
     raise refuse(value)

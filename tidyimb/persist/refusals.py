@@ -1,7 +1,5 @@
 """Messages that say why something cannot be saved, and what to do instead."""
 
-import polars as pl
-
 import tidyimb as ti
 from tidyimb.core.errors import ArgumentError, NotFittedError
 from tidyimb.core.saved import is_built_in
@@ -13,11 +11,6 @@ _PICKLE = "Or keep the fit with pickle, which is safe only for your own files an
 
 def refuse(value: object) -> Unsavable:
     name = type(value).__name__
-    if isinstance(value, pl.Expr):
-        return Unsavable(
-            "A Polars expression has no format that outlasts an upgrade of Polars. Write it as SQL text, as in "
-            'step_mutate(ratio="a / b") or step_filter("a > 0"), and fit again.'
-        )
     if isinstance(value, ti.ModelSpec) and value.name == "sklearn_model":
         reason = (
             "sklearn_model() cannot be saved, because scikit-learn's estimators have no safe format that outlasts an "
