@@ -1,5 +1,6 @@
 """`predict` and `augment`, shared by fitted models and fitted workflows."""
 
+from collections.abc import Mapping
 from typing import Literal, overload
 
 import numpy as np
@@ -12,6 +13,7 @@ from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, frame_of, in_batches
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, class_predictions, event_columns
+from tidyimb.data.records import Records, from_records
 from tidyimb.data.schema import Schema
 from tidyimb.models.engine import RawPredictions
 
@@ -68,10 +70,15 @@ class Predictor:
     @overload
     def predict(self, new_data: pl.LazyFrame, type: PredictionType | None = None) -> pl.LazyFrame: ...
     @overload
-    def predict(self, new_data: EagerFrame, type: PredictionType | None = None) -> pl.DataFrame: ...
-    def predict(self, new_data: AnyFrame, type: PredictionType | None = None) -> pl.DataFrame | pl.LazyFrame:
+    def predict(
+        self, new_data: "EagerFrame | Records", type: PredictionType | None = None
+    ) -> pl.DataFrame: ...
+    def predict(
+        self, new_data: "AnyFrame | Records", type: PredictionType | None = None
+    ) -> pl.DataFrame | pl.LazyFrame:
         """Predict one row for each row of `new_data`, in order.
 
+        `new_data` is a frame, a dict for one row, or a list of dicts, with dates as ISO text and None for gaps.
         `type` is "class" (the default: `.pred_class`), "prob" (`.pred_<level>` for each class) or, for
         regression, "numeric" (`.pred`). Ensembles add "votes", and anomaly detectors "score" and perhaps
         "residuals". A row that cannot be scored gets nulls, and one warning says why.
@@ -79,8 +86,8 @@ class Predictor:
         usual = ["class", "prob"] if self.classes else ["numeric"]
         OneOf(*usual, *self._extra_types).check("type", type or usual[0])
 
-        def chosen(batch: EagerFrame) -> pl.DataFrame:
-            frame = as_frame(batch, "new_data", copy=False)
+        def chosen(batch: "EagerFrame | Records") -> pl.DataFrame:
+            frame = self._new_rows(batch, copy=False)
             return frame_of(self._predictions(frame)[type or usual[0]], frame.height)
 
         return in_batches(new_data, chosen) if isinstance(new_data, pl.LazyFrame) else chosen(new_data)
@@ -88,8 +95,8 @@ class Predictor:
     @overload
     def augment(self, new_data: pl.LazyFrame) -> pl.LazyFrame: ...
     @overload
-    def augment(self, new_data: EagerFrame) -> pl.DataFrame: ...
-    def augment(self, new_data: AnyFrame) -> pl.DataFrame | pl.LazyFrame:
+    def augment(self, new_data: "EagerFrame | Records") -> pl.DataFrame: ...
+    def augment(self, new_data: "AnyFrame | Records") -> pl.DataFrame | pl.LazyFrame:
         """`new_data` with the class and the probabilities in front, ready for metrics.
 
         An event that was named among three or more classes is noted in `.event`, so that metrics score it against
@@ -97,7 +104,7 @@ class Predictor:
         """
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, self.augment)
-        frame = as_frame(new_data, "new_data")
+        frame = self._new_rows(new_data)
         by_type = self._predictions(frame)
         added = pl.DataFrame(
             [column for type, columns in by_type.items() if type != "residuals" for column in columns]
@@ -109,6 +116,10 @@ class Predictor:
                 f"The data already have {format_list(clashes)}. Drop or rename the earlier predictions."
             )
         return added.hstack(frame)
+
+    def _new_rows(self, data: "EagerFrame | Records", *, copy: bool = True) -> pl.DataFrame:
+        rows = from_records(data, self._input_types) if isinstance(data, Mapping | list | tuple) else data
+        return as_frame(rows, "new_data", copy=copy)
 
     def _predictions(self, frame: pl.DataFrame) -> dict[str, list[pl.Series]]:
         """The columns of each type of prediction."""

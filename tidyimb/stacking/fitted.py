@@ -12,9 +12,10 @@ from tidyimb.core.checks import FLAG, OneOf, public_methods
 from tidyimb.core.errors import ArgumentError, error_context, without_warnings
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, indented, pluralize
-from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches
+from tidyimb.data.frames import AnyFrame, EagerFrame, in_batches
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, for_classes
+from tidyimb.data.records import Records
 from tidyimb.data.schema import Schema
 from tidyimb.data.summaries.training import TrainingSummary
 from tidyimb.models.engine import RawPredictions
@@ -193,10 +194,10 @@ class StackFit(HasBlend, Predictor):
     ) -> pl.LazyFrame: ...
     @overload
     def predict(
-        self, new_data: EagerFrame, type: PredictionType | None = None, *, members: bool = False
+        self, new_data: "EagerFrame | Records", type: PredictionType | None = None, *, members: bool = False
     ) -> pl.DataFrame: ...
     def predict(
-        self, new_data: AnyFrame, type: PredictionType | None = None, *, members: bool = False
+        self, new_data: "AnyFrame | Records", type: PredictionType | None = None, *, members: bool = False
     ) -> pl.DataFrame | pl.LazyFrame:
         """Predict one row for each row of `new_data`, as :meth:`WorkflowFit.predict` does.
 
@@ -208,7 +209,7 @@ class StackFit(HasBlend, Predictor):
             return super().predict(new_data, type)
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, lambda batch: self.predict(batch, type, members=True))
-        frame = as_frame(new_data, "new_data", copy=False)
+        frame = self._new_rows(new_data, copy=False)
         columns = super().predict(frame, type).get_columns()
         with without_warnings():  # the stack has given them
             for name, fit in self.member_fits.items():
