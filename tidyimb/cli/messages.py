@@ -36,7 +36,7 @@ _PHRASES = {
     "a String with --types=": "text with --types COLUMN=text",
     "make it an Enum of the right spellings with --types=": "list the right spellings with --types COLUMN=a,b",
 }
-_FUNCTION_IN_FRONT = re.compile(r"\b(?:step|adjust)_\w+\(\): ")
+_FUNCTION_IN_FRONT = re.compile(r"\b(?:step|check|adjust)_\w+\(\): ")
 # A later sentence that tells the reader to call a function. It ends at a full stop before a space, or with its line.
 _PYTHON_ADVICE = re.compile(
     r"(?<=[.?] )(?:Add|Call|Fill|Impute|Pass|Put|Remove|Sample|See|Set|Try|Use)\b"

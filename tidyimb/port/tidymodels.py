@@ -156,7 +156,7 @@ def _arg_codes(
         raise unknown_argument(function, next(iter(options)))
     if extra and not rest:
         raise Untranslatable(f"{function}() has more arguments than tidyimb's")
-    if function.startswith("step_") and rest == "columns" and not extra:
+    if function.startswith(("step_", "check_")) and rest == "columns" and not extra:
         raise Untranslatable(f"{function}() selects nothing, so it does nothing in R")
     for name in signature.of_kind(Parameter.KEYWORD_ONLY):
         if name not in args and signature.parameters[name].default is Parameter.empty:

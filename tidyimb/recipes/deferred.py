@@ -25,7 +25,7 @@ class _LazyModule:
         self.module = module
 
     def __getattr__(self, name: str) -> _LazyMethod:
-        if not name.startswith("step_"):
+        if not name.startswith(("step_", "check_")):
             raise AttributeError(name)
         return _LazyMethod(self.module, name)
 

@@ -142,8 +142,10 @@ class FittedRecipe:
 
     @cached_property
     def _optional_inputs(self) -> list[str]:
-        """The columns that no predictor is computed from."""
+        """The columns that no predictor is computed from, and that no check reads."""
         sources = self._sources_of(name for name, role in self.roles.items() if role == PREDICTOR)
+        checked = {name for each in self._applied_steps for name in each.fitted.required_columns()}
+        sources |= checked | self._sources_of(checked)
         return [name for name, role in self.input_roles.items() if role != PREDICTOR and name not in sources]
 
     @cached_property
@@ -283,7 +285,10 @@ def _bake_step(fitted: IdentityKey, frame: pl.DataFrame, numeric_columns: tuple[
 
 
 def steps_table(steps: Sequence[Step], *, trained: bool) -> pl.DataFrame:
-    rows = [(number, "step", step.type, trained, step.skip, step.id) for number, step in enumerate(steps, 1)]
+    rows = [
+        (number, step.title.partition("_")[0], step.type, trained, step.skip, step.id)
+        for number, step in enumerate(steps, 1)
+    ]
     schema = {"number": int, "operation": str, "type": str, "trained": bool, "skip": bool, "id": str}
     return pl.DataFrame(rows, schema, orient="row")
 

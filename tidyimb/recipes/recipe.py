@@ -29,6 +29,7 @@ from tidyimb.verbs.methods import Tunable
 from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_second
 
 if TYPE_CHECKING:
+    from tidyimb.recipes.steps.checks import checks
     from tidyimb.recipes.steps.encode import (
         binning,
         conversion,
@@ -133,6 +134,11 @@ class Recipe(Tunable):
     step_mutate_at = recoding.step_mutate_at
     step_rename = recoding.step_rename
     step_sklearn = transformer.step_sklearn
+
+    check_cols = checks.check_cols
+    check_missing = checks.check_missing
+    check_new_values = checks.check_new_values
+    check_range = checks.check_range
 
     step_upsample = oversampling.step_upsample
     step_smote = oversampling.step_smote

@@ -72,6 +72,10 @@ class FittedStep:
         """Like `known_levels`, but also where other levels are pooled, so that a reader can match their spelling."""
         return self.known_levels()
 
+    def required_columns(self) -> Sequence[str]:
+        """The columns that new data must have, even if no predictor comes from them."""
+        return ()
+
     def lineage(self) -> Mapping[str, Sequence[str]] | None:
         """For each column that is computed from others, those others.
 

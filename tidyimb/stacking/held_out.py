@@ -17,6 +17,7 @@ from tidyimb.data.frames import values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import for_classes
+from tidyimb.recipes.checking import without_checks
 from tidyimb.splits.inner import InnerSplits, inner_splits, unsplittable_classes
 from tidyimb.splits.raw import RawRows
 from tidyimb.splits.strata import is_classes
@@ -177,6 +178,7 @@ def _families(workflows: Mapping[str, Workflow]) -> list[dict[str, Workflow]]:
     return [dict(sorted(each.items(), key=lambda item: item[1]._size or 0)) for each in families.values()]
 
 
+@without_checks()
 def _predict_family(
     training: RawRows, held: pl.DataFrame, outcome: Outcome, family: Mapping[str, Workflow], run: Run
 ) -> dict[str, Predicted]:

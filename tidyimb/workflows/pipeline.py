@@ -18,6 +18,7 @@ from tidyimb.models.fitted import ModelFit
 from tidyimb.models.fitting import fit_engine, learn_design
 from tidyimb.models.source import TrainingSource
 from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.recipes.checking import without_checks
 from tidyimb.splits.holdout import cut_holdout
 from tidyimb.splits.inner import InnerSplits
 from tidyimb.splits.raw import RawRows
@@ -43,6 +44,7 @@ Size = int | None  # of a submodel: its number of trees or neighbours
 OnFold = Callable[[WorkflowFit, pl.DataFrame], None]
 
 
+@without_checks()
 def fit_pipeline(
     workflow: "Workflow",
     rows: RawRows,
@@ -127,6 +129,7 @@ class PipelineFit(SharedFit):
     def truth(self, frame: pl.DataFrame) -> pl.Series | None:
         return self.fit._truth(frame, self.run)
 
+    @without_checks()
     def predict_held_out(
         self,
         rows: RawRows,

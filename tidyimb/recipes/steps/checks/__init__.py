@@ -1,0 +1,1 @@
+"""Steps that change nothing, and stop at rows that break a rule."""
