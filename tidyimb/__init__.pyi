@@ -158,6 +158,7 @@ from .models.spec import ModelSpec
 from .models.svm.spec import svm_linear, svm_poly, svm_rbf
 from .models.trees.forest_spec import balanced_rand_forest, rand_forest
 from .models.trees.spec import bag_tree, decision_tree
+from .monitoring.drift import drift
 from .persist import load, save
 from .plots.calibration import cal_plot_breaks, cal_plot_windowed
 from .plots.importance import vip
@@ -419,6 +420,7 @@ __all__ = [
     "discrim_linear",
     "discrim_quad",
     "dist_power",
+    "drift",
     "dropout",
     "effective_number_weights",
     "ends_with",

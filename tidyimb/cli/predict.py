@@ -38,6 +38,7 @@ def predict_command(
     """
     import polars as pl
 
+    from tidyimb.cli.outside import FarOutside
     from tidyimb.data.frames import kind_of
     from tidyimb.files.read import scan_every_row
     from tidyimb.models.predictor import Predictor
@@ -56,6 +57,8 @@ def predict_command(
     types = {name: dtype for name, dtype in types.items() if kind_of(dtype) != "other"}
     options = reading.options
     rows = scan_every_row(file, **options | {"types": types | options.get("types", {})})
+    outside = FarOutside(fit)
+    rows = outside.watch(rows)
     scored = fit.augment(_warn_on_new_levels(rows, types))
     if threshold is not None:
         scored = _at_threshold(scored, fit.outcome, threshold)
@@ -63,6 +66,8 @@ def predict_command(
         _write_predictions(scored, output, _SEPARATORS.get(kind))
     except pl.exceptions.PolarsError as error:
         raise DataError(f"Scoring {str(file)!r} failed: {str(error).splitlines()[0]}") from None
+    if line := outside.describe():
+        print_status(f"Warning: {line}")
 
 
 def _at_threshold(scored: "pl.LazyFrame", outcome: "Outcome", threshold: float) -> "pl.LazyFrame":

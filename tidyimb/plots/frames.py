@@ -9,6 +9,7 @@ import polars as pl
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import format_list
 from tidyimb.plots import curves
+from tidyimb.plots.drift import DRIFT, plot_drift
 from tidyimb.plots.intervals import plot_comparison, plot_groups, plot_intervals
 from tidyimb.verbs.functions import plot_of
 
@@ -20,6 +21,7 @@ _PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = [
     ((".metric", ".lower", ".estimate", ".upper", ".too_small"), plot_groups),
     ((".metric", ".lower", ".estimate", ".upper"), plot_intervals),
     ((".metric", ".lower", ".difference", ".upper"), plot_comparison),
+    (DRIFT, plot_drift),
     (curves.ROC, curves.plot_roc),
     (curves.PR, curves.plot_pr),
     (curves.GAIN, curves.plot_gain),

@@ -22,6 +22,7 @@ from tidyimb.data.summaries.scores import ScoreSummary
 from tidyimb.data.summaries.training import TrainingSummary
 from tidyimb.models.predictor import Predictor
 from tidyimb.postprocess.adjustment import HeldOut
+from tidyimb.recipes.checking import without_checks
 from tidyimb.workflows.fitted import WorkflowFit
 
 if TYPE_CHECKING:
@@ -95,21 +96,36 @@ def own_scores(
     fit: Predictor, frame: pl.DataFrame, source: str, weights: WeightColumn | None = None
 ) -> ScoreSummary | None:
     """The fit's scores for a sample of these rows, by class if they have the outcome."""
-    sample = frame[sampled_rows(frame.height, None if weights is None else weights.read(frame))]
-    with without_warnings():
-        values = fit._scores(sample).values
-    truth = class_codes(fit, sample) if fit.classes else None
-    return ScoreSummary.of(fit.outcome, values, truth, source, is_own=True)
+    frequencies = None if weights is None else weights.read(frame)
+    with without_warnings(), without_checks():
+        truth = class_codes(fit, frame) if fit.classes else None
+        known = np.full(frame.height, -1) if truth is None else truth
+        return ScoreSummary.of(
+            fit.outcome, lambda rows: fit._scores(frame[rows]).values, known, frequencies, source, is_own=True
+        )
+
+
+def are_training_rows(fit: Predictor, frame: pl.DataFrame) -> bool:
+    """Whether these rows give the very summary that the fit has."""
+    summary = summary_of(fit)
+    if summary is None or summary.rows != frame.height or not all(name in frame for name in summary.columns):
+        return False
+    return _summarise_predictors(pick(frame, summary.columns), None) == summary.columns
 
 
 def stand_in_scores(
     fit: Predictor, truth: Ints, values: Floats, frequencies: Floats | None
 ) -> ScoreSummary | None:
     """From what the fits of folds, or the trees out of bag, gave before the tailor."""
-    rows = sampled_rows(len(truth), frequencies)
     tailor = getattr(fit, "tailor", None)
-    adjusted = values[rows] if tailor is None else tailor._apply(values[rows])
-    return ScoreSummary.of(fit.outcome, adjusted, truth[rows], "rows held out in training", is_own=False)
+
+    def predict(rows: Ints) -> Floats:
+        adjusted: Floats = values[rows] if tailor is None else tailor._apply(values[rows])
+        return adjusted
+
+    return ScoreSummary.of(
+        fit.outcome, predict, truth, frequencies, "rows held out in training", is_own=False
+    )
 
 
 def workflow_scores(
@@ -140,7 +156,7 @@ def class_codes(fit: Predictor, frame: pl.DataFrame) -> Ints | None:
     """Each row's position among the fit's classes, or -1. None if the rows have no outcome."""
     if isinstance(fit, WorkflowFit) and fit.recipe is not None and _keeps_outcome(fit):
         fit = fit.model  # which spares a large table the whole recipe
-    with without_warnings():
+    with without_warnings(), without_checks():
         truth = fit._truth(frame)
     return None if truth is None else codes_of(truth, fit.classes)
 

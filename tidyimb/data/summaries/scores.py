@@ -1,5 +1,6 @@
 """What a fit predicts for rows like those of training."""
 
+from collections.abc import Callable
 from typing import Self
 
 import attrs
@@ -8,8 +9,9 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.saved import saved_as
-from tidyimb.data.outcome import Classes, Outcome
+from tidyimb.data.outcome import Classes, Outcome, count_classes
 from tidyimb.data.summaries.columns import MIN_ROWS, NumberSummary
+from tidyimb.data.summaries.sampling import MAX_ROWS, sampled_by_class, sampled_rows
 
 _MAX_CLASSES = 20  # their covariances grow with the cube
 
@@ -26,9 +28,8 @@ class ClassScores:
     @classmethod
     def of(cls, truth: Ints, probabilities: Floats) -> Self | None:
         """None if some class has few rows."""
-        if (classes := probabilities.shape[1]) > _MAX_CLASSES:
-            return None
-        groups = [probabilities[truth == code] for code in range(classes)]
+        scored = ~np.isnan(probabilities[:, 0])
+        groups = [probabilities[scored & (truth == code)] for code in range(probabilities.shape[1])]
         if min(map(len, groups)) < MIN_ROWS:
             return None
         return cls(
@@ -47,22 +48,40 @@ class ScoreSummary:
     rows: int
     mean: float | None  # of a probability
     distribution: NumberSummary | None  # if the fit itself gave the scores; folds' fits agree only on average
-    by_class: ClassScores | None
+    by_class: ClassScores | None = None
+    prevalence: float | None = None  # the event's share of the rows
 
     @classmethod
     def of(
-        cls, outcome: Outcome, values: Floats, truth: Ints | None, source: str, *, is_own: bool
+        cls,
+        outcome: Outcome,
+        predict: Callable[[Ints], Floats],
+        truth: Ints,
+        frequencies: Floats | None,
+        source: str,
+        *,
+        is_own: bool,
     ) -> Self | None:
-        """None if too few rows have a score. `values` are as in `RawPredictions`."""
-        scores = score_of(outcome, values)
-        scored = np.isfinite(scores)
-        if (rows := int(scored.sum())) <= 2 * MIN_ROWS:
+        """None if too few rows have a score.
+
+        `predict` gives the values of `RawPredictions` for the rows at some positions. `truth` is -1 where unknown.
+        """
+        sample = sampled_rows(len(truth), frequencies)
+        scores = score_of(outcome, values := predict(sample))
+        scores = scores[np.isfinite(scores)]
+        if len(scores) <= 2 * MIN_ROWS:
             return None
-        distribution = NumberSummary.of(pl.Series(scores[scored])) if is_own else None
+        distribution = NumberSummary.of(pl.Series(scores)) if is_own else None
         if not isinstance(outcome, Classes):
-            return cls(source, rows, None, distribution, None) if is_own else None
-        by_class = None if truth is None else ClassScores.of(truth[scored], values[scored])
-        return cls(source, rows, float(scores[scored].mean(dtype=np.float64)), distribution, by_class)
+            return cls(source, len(scores), None, distribution) if is_own else None
+        summary = cls(source, len(scores), float(scores.mean(dtype=np.float64)), distribution)
+        counts = count_classes(truth, len(outcome.levels), frequencies)
+        if len(counts) > _MAX_CLASSES or counts.min() < MIN_ROWS:
+            return summary
+        if len(sample) == MAX_ROWS:  # such a sample may have few rows of a rare class
+            values = predict(sample := sampled_by_class(truth, len(counts), frequencies))
+        by_class = ClassScores.of(truth[sample], values)
+        return attrs.evolve(summary, by_class=by_class, prevalence=counts[outcome.event_index] / counts.sum())
 
     @property
     def is_consistent(self) -> bool:

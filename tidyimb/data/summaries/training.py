@@ -43,6 +43,11 @@ class TrainingSummary:
         """The rows of the event, before any sampler."""
         return None if self.event is None else self.class_counts.get(self.event, 0)
 
+    @property
+    def prevalence(self) -> float | None:
+        """The event's share of the rows that have a class."""
+        return None if self.events is None else self.events / max(sum(self.class_counts.values()), 1)
+
     def tidy(self) -> pl.DataFrame:
         """A row for each raw predictor: `variable`, its `type`, and the share that is `missing`.
 

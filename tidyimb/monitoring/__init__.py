@@ -1,0 +1,1 @@
+"""Comparing new rows with those on which a model was trained."""
