@@ -14,7 +14,7 @@ SECTIONS = {
     "Samplers": ["samplers"],
     "Fitting and predicting": ["models", "linear_models", "forests", "trees", "kernels", "networks"],
     "Metrics, tailors and quantifiers": ["metrics", "curves", "intervals", "decisions"],
-    "Files, saved fits and plots": ["files", "saving", "plots"],
+    "Files, saved fits and plots": ["files", "saving", "monitoring", "plots"],
 }
 HEADER = "| Case | tidyimb | Peers | Ratio | Peak MB |\n|---|--:|---|--:|--:|"
 NOTICEABLE_SECONDS = 0.1

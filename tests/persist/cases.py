@@ -146,6 +146,25 @@ for _name, _scheme in {
 }.items():
     add_workflow(f"weights-{_name}", lambda recipe, scheme=_scheme: recipe.add_case_weights(scheme()))
 
+CASES["recipe-polars-expressions"] = lambda: (
+    ti.recipe("y ~ .")
+    .step_mutate(
+        high=pl.when(pl.col("normal").round(1) > 0).then(pl.col("positive").log()).otherwise(None),
+        known=pl.col("text").str.to_lowercase().is_in(["u", "w"]).cast(int),
+        days=(pl.col("day") - pl.date(2020, 1, 1)).dt.total_days(),
+    )
+    .prep(DATA.select("positive", "normal", "text", "day", "y"))
+)
+add_workflow(
+    "checks",
+    lambda _: (
+        ti.recipe("y ~ positive + count + level")
+        .check_cols()
+        .check_missing("positive")
+        .check_new_values("level", "count")
+        .check_range(slack_prop=(0.5, 1))
+    ),
+)
 add_workflow(
     "selectors",
     lambda _: (
@@ -161,7 +180,7 @@ add_workflow(
     lambda _: (
         ti.recipe("y ~ .", DATA.select(*NUMERIC, *NOMINAL, "day", "y"))
         .update_role(pl.selectors.date(), new_role="id")
-        .step_filter(pl.col("positive") > 0.2)
+        .step_filter(pl.col("positive") > pl.col("positive").min())
         .step_normalize(pl.selectors.float())
         .add_step(EveryRowButOne(columns="y", skip=True))
     ),

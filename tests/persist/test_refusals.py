@@ -54,14 +54,14 @@ def with_sklearn_model(wrap=lambda spec: spec):
 
 
 REFUSED = {
-    r"step_mutate\(\) cannot be saved. A Polars expression .* SQL text": lambda: fitted(
-        ti.recipe(PLAIN).step_mutate(square=pl.col("normal") ** 2)
+    r"step_mutate\(\) cannot be saved. Its expression has .*hash.* SQL text": lambda: fitted(
+        ti.recipe(PLAIN).step_mutate(noise=pl.col("normal").hash() % 7)
     ),
-    r"step_filter\(\) cannot be saved. A Polars expression": lambda: (
-        ti.recipe(PLAIN).step_filter(pl.col("normal") > 0, skip=False).prep(TRAINING)
+    r"step_filter\(\) cannot be saved. Its expression chooses columns .* Name them": lambda: (
+        ti.recipe(PLAIN).step_filter(pl.sum_horizontal(pl.selectors.float()) > 0, skip=False).prep(TRAINING)
     ),
     r"step_mutate\(\) cannot be saved": lambda: fitted(  # residuals need it
-        ti.recipe("positive ~ normal").step_mutate(positive=pl.col("positive").log(), skip=True),
+        ti.recipe("positive ~ normal").step_mutate(positive=pl.col("positive").hash() % 7, skip=True),
         ti.linear_reg(),
     ),
     r"step_halve\(\) cannot be saved. FittedHalve is a class of your own": lambda: fitted(
@@ -108,7 +108,7 @@ DESCRIBED = {
     "step_every_row_but_one": lambda: fitted(ti.recipe(PLAIN).add_step(EveryRowButOne(columns="y"))),
     "step_halve": lambda: fitted(ti.recipe(PLAIN).add_step(Halve(columns="normal", skip=True))),
     "step_filter": lambda: fitted(
-        ti.recipe("amount ~ normal").step_filter(pl.col("amount") > 0), ti.linear_reg()
+        ti.recipe("amount ~ normal").step_filter(pl.col("amount") > pl.col("amount").min()), ti.linear_reg()
     ),
     "cs.float": lambda: fitted(ti.recipe(PLAIN).step_center(pl.selectors.float())),
     "even_weights": lambda: (

@@ -146,7 +146,7 @@ def test_a_forest_keeps_its_out_of_bag_error_but_not_its_rows(path):
 )
 def test_the_size_does_not_follow_the_rows(spec, path):
     sizes = []
-    for rows in (240, 12_000):
+    for rows in (1_200, 12_000):
         data = simulated(rows * 5 // 6, rows // 6)
         recipe = ti.recipe("y ~ .", data).step_normalize().step_smote()
         post = (

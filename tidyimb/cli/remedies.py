@@ -47,7 +47,7 @@ _PATTERNS = {
     r"Lower over_ratio=\d+": "Learn from fewer rows with --thin-to",
     r"Import the module that defines it, .*? and load the file again": "Only Python that imports it can load the file",
 }
-_FUNCTION_IN_FRONT = re.compile(r"\b(?:step|adjust)_\w+\(\): ")
+_FUNCTION_IN_FRONT = re.compile(r"\b(?:step|check|adjust)_\w+\(\): ")
 # A later sentence that tells the reader to call a function. It ends at a full stop before a space, or with its line.
 _PYTHON_ADVICE = re.compile(
     r"(?<=[.?] )(?:Add|Call|Fill|Impute|Pass|Put|Remove|Sample|See|Set|Try|Use)\b"

@@ -154,17 +154,9 @@ def workflow_scores(
 
 def class_codes(fit: Predictor, frame: pl.DataFrame) -> Ints | None:
     """Each row's position among the fit's classes, or -1. None if the rows have no outcome."""
-    if isinstance(fit, WorkflowFit) and fit.recipe is not None and _keeps_outcome(fit):
-        fit = fit.model  # which spares a large table the whole recipe
     with without_warnings(), without_checks():
         truth = fit._truth(frame)
     return None if truth is None else codes_of(truth, fit.classes)
-
-
-def _keeps_outcome(fit: WorkflowFit) -> bool:
-    recipe, name = fit.extract_recipe(), fit.outcome.name
-    changing = (each for each in recipe.steps if not each.step.balances and not each.step.drops_rows)
-    return name in recipe.inputs and not any(name in (*each.columns, *each.lineage) for each in changing)
 
 
 def _summarise_predictors(frame: pl.DataFrame, frequencies: Floats | None) -> dict[str, ColumnSummary]:
