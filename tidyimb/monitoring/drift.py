@@ -9,6 +9,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION, Number, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError, error_context, without_warnings
+from tidyimb.core.saved import is_built_in
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns, values_of, with_columns
 from tidyimb.data.outcome import Classes
@@ -20,12 +21,14 @@ from tidyimb.models.predictor import Predictor
 from tidyimb.monitoring.prevalence import estimate_prevalence
 from tidyimb.monitoring.shares import Share, Shares, shares_of
 from tidyimb.monitoring.significance import strongest_change
+from tidyimb.recipes.checking import without_checks
 from tidyimb.workflows.summarising import are_training_rows, own_scores, summary_of, training_summary
 
 Finding: TypeAlias = Shares | str  # text says why nothing could be compared
 
 SCORE, PREVALENCE = ".score", ".prevalence"
 _MAX_SCORED = 100_000
+_MAX_WORTH = 10
 _SCHEMA = pl.Schema(
     {"variable": pl.String, "statistic": pl.Float64, "p.value": pl.Float64, "drifted": pl.Boolean}
     | {"change": pl.String}
@@ -82,6 +85,8 @@ def drift(
         rows, scores, share = summary.rows, summary.scores, summary.prevalence
         columns = {name: summary.columns.get(name) for name in fit.predictors}
     else:
+        if is_built_in(type(reference)) and not hasattr(reference, "training"):
+            raise ArgumentError(f"`reference` must be a fit or a frame, not a {type(reference).__name__}.")
         frame = as_frame(reference, "reference", copy=False)
         with error_context("reference"):
             columns = {
@@ -101,15 +106,9 @@ def drift(
     findings = _compare_columns(columns, frame, getattr(summary_of(fit), "time", None))
     last = []
     if fit is not None:
-        values = _NO_SCORES if scores is None else _scored(fit, frame)
-        findings.append((SCORE, values if isinstance(values, str) else _compare_scores(fit, scores, values)))
-        if isinstance(fit.outcome, Classes):
-            estimate = (
-                {"change": "no estimate: the scores were not compared"}
-                if scores is None or isinstance(values, str)
-                else estimate_prevalence(fit.outcome, scores.by_class, values)
-            )
-            last = [{"variable": PREVALENCE, "reference": share, **estimate}]
+        score, prevalence = _judge_scores(fit, scores, frame)
+        findings.append((SCORE, score))
+        last = [{"variable": PREVALENCE, "reference": share, **prevalence}] if fit.classes else []
     tested = sum(isinstance(found, Shares) for _, found in findings)
     table = [
         {"variable": name}
@@ -160,23 +159,34 @@ def _at_precision(values: pl.Series, dtype: pl.DataType) -> pl.Series:
     return values.cast(pl.String).cast(dtype) if dtype == pl.Float64 else values.cast(dtype)
 
 
-def _scored(fit: Predictor, frame: pl.DataFrame) -> Floats | str:
+def _judge_scores(
+    fit: Predictor, reference: ScoreSummary | None, frame: pl.DataFrame
+) -> tuple[Finding, Mapping[str, object]]:
+    """What became of the score, and the row of the prevalence."""
+    unknown = {"change": "no estimate: the scores were not compared"}
+    if reference is None:
+        return _NO_SCORES, unknown
     try:
-        with without_warnings():
+        with without_warnings(), without_checks():  # rows that fail a check are those most worth a look
             values = fit._scores(frame[sampled_rows(frame.height, most=_MAX_SCORED)]).values
-    except DataError as error:  # such as a check of the recipe, which is when the other rows are most wanted
-        return f"not compared: {error}"
-    values = values[np.isfinite(score_of(fit.outcome, values))]
-    return values if len(values) else "not compared: no new row could be scored"
+    except DataError as error:
+        return f"not compared: {error}", unknown
+    if not len(values := values[np.isfinite(score_of(fit.outcome, values))]):
+        return "not compared: no new row could be scored", unknown
+    found = _compare_scores(fit, reference, values)
+    if not isinstance(fit.outcome, Classes):
+        return found, unknown
+    return found, estimate_prevalence(fit.outcome, reference.by_class, values)
 
 
-def _compare_scores(fit: Predictor, reference: ScoreSummary | None, values: Floats) -> Shares:
-    assert reference is not None
+def _compare_scores(fit: Predictor, reference: ScoreSummary, values: Floats) -> Shares:
     scores, shares = score_of(fit.outcome, values), []
     if reference.distribution is not None:
         shares = shares_of(reference.distribution, pl.Series(scores)).shares[1:]  # none is missing
-    if reference.mean is not None:
-        # A mean of probabilities varies less than a share of that size, which leaves room for the folds' differences.
-        expected, total = reference.mean * reference.rows, float(scores.sum(dtype=np.float64))
-        shares.append(Share("mean probability", expected, reference.rows, total, len(scores)))
+    if (mean := reference.mean) is not None:
+        # Probabilities vary less than a share of their size would, so each is worth several rows. Taking half of that
+        # leaves room for their long tail, and for the differences between the folds' fits and the final one.
+        worth = np.clip(mean * (1 - mean) / (2 * reference.variance or 1), 1, _MAX_WORTH)
+        before, now = int(worth * reference.rows), int(worth * len(scores))
+        shares.append(Share("mean probability", mean * before, before, float(scores.mean()) * now, now))
     return Shares(shares)

@@ -13,7 +13,7 @@ def is_checking() -> bool:
 
 @contextmanager
 def without_checks() -> Iterator[None]:
-    """For the folds inside a fit. Their held-out rows are training rows, though one has the extreme of each range."""
+    """As for the folds inside a fit, of which one must hold out the training row with the extreme of each range."""
     token = _is_checking.set(False)
     try:
         yield

@@ -48,6 +48,7 @@ class ScoreSummary:
     rows: int
     mean: float | None  # of a probability
     distribution: NumberSummary | None  # if the fit itself gave the scores; folds' fits agree only on average
+    variance: float = 0
     by_class: ClassScores | None = None
     prevalence: float | None = None  # the event's share of the rows
 
@@ -74,7 +75,8 @@ class ScoreSummary:
         distribution = NumberSummary.of(pl.Series(scores)) if is_own else None
         if not isinstance(outcome, Classes):
             return cls(source, len(scores), None, distribution) if is_own else None
-        summary = cls(source, len(scores), float(scores.mean(dtype=np.float64)), distribution)
+        mean, variance = float(scores.mean(dtype=np.float64)), float(scores.var(dtype=np.float64))
+        summary = cls(source, len(scores), mean, distribution, variance)
         counts = count_classes(truth, len(outcome.levels), frequencies)
         if len(counts) > _MAX_CLASSES or counts.min() < MIN_ROWS:
             return summary

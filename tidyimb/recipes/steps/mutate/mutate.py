@@ -33,7 +33,8 @@ def step_mutate(
     `alias`, which is the way to make a column called `role`, `skip` or `id`. New columns get `role`, and
     replaced ones keep theirs. NaN becomes null. `tidy` gives each name and expression.
 
-    SQL text is one expression in Polars' dialect. It cannot hold a query, or read a file.
+    SQL text is one expression in Polars' dialect. It cannot hold a query, or read a file. :func:`save` takes SQL,
+    and Polars expressions of the usual functions: see :doc:`/saving`.
 
     An expression that looks across rows, such as `x - x.mean()`, `rank` or `shift`, is refused: a row's
     prediction would depend on the other rows that it arrives with.
