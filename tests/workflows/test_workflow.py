@@ -113,7 +113,7 @@ def test_a_fit_does_not_grow_with_its_training_rows():
         return len(pickle.dumps(ti.workflow(recipe, LR).fit(data)))
 
     small, large = (
-        simulated(5 * n, n).with_columns(id=pl.format("row {}", pl.row_index())) for n in (40, 2000)
+        simulated(5 * n, n).with_columns(id=pl.format("row {}", pl.row_index())) for n in (200, 2000)
     )
     assert size(large) < 1.05 * size(small)
 

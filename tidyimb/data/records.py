@@ -48,7 +48,7 @@ def _columns_of_dict(given: Mapping[str, Any], types: Schema) -> dict[str, list[
 
 
 def _is_column(value: object) -> bool:
-    return isinstance(value, list | tuple | range) or (hasattr(value, "__array__") and np.ndim(value) == 1)  # type: ignore[arg-type]
+    return isinstance(value, list | tuple | range) or (hasattr(value, "__array__") and np.ndim(value) == 1)
 
 
 def _columns_of_rows(rows: Sequence[Any], types: Schema) -> dict[str, list[Any]]:

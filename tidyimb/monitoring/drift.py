@@ -28,7 +28,6 @@ Finding: TypeAlias = Shares | str  # text says why nothing could be compared
 
 SCORE, PREVALENCE = ".score", ".prevalence"
 _MAX_SCORED = 100_000
-_MAX_WORTH = 10
 _SCHEMA = pl.Schema(
     {"variable": pl.String, "statistic": pl.Float64, "p.value": pl.Float64, "drifted": pl.Boolean}
     | {"change": pl.String}
@@ -94,7 +93,7 @@ def drift(
                 for name in (fit.predictors if fit else frame.columns)
             }
             scores = None if fit is None else _reference_scores(fit, frame)
-        rows, share = frame.height, scores and scores.prevalence
+        rows, share = frame.height, None if scores is None else scores.prevalence
     if rows <= 2 * MIN_ROWS:
         raise DataError(f"The reference has {pluralize(rows, 'row')}, and needs over {2 * MIN_ROWS}.")
     frame = as_frame(new, "new", copy=False)
@@ -183,10 +182,8 @@ def _compare_scores(fit: Predictor, reference: ScoreSummary, values: Floats) -> 
     scores, shares = score_of(fit.outcome, values), []
     if reference.distribution is not None:
         shares = shares_of(reference.distribution, pl.Series(scores)).shares[1:]  # none is missing
-    if (mean := reference.mean) is not None:
-        # Probabilities vary less than a share of their size would, so each is worth several rows. Taking half of that
-        # leaves room for their long tail, and for the differences between the folds' fits and the final one.
-        worth = np.clip(mean * (1 - mean) / (2 * reference.variance or 1), 1, _MAX_WORTH)
-        before, now = int(worth * reference.rows), int(worth * len(scores))
-        shares.append(Share("mean probability", mean * before, before, float(scores.mean()) * now, now))
+    if reference.mean is not None:
+        # Probabilities vary less than a share of their size, which leaves room for the folds' fits to differ.
+        expected, total = reference.mean * reference.rows, float(scores.sum(dtype=np.float64))
+        shares.append(Share("mean probability", expected, reference.rows, total, len(scores)))
     return Shares(shares)

@@ -41,4 +41,5 @@ def fisher_p(first: Floats, first_rows: Floats, second: Floats, second_rows: Flo
 
 def _angle(shares: Floats) -> Floats:
     """Cohen's h is the difference of these, on which scale every share is equally noisy."""
-    return 2 * np.arcsin(np.sqrt(shares.clip(0, 1)))
+    angles: Floats = 2 * np.arcsin(np.sqrt(shares.clip(0, 1)))
+    return angles

@@ -67,7 +67,7 @@ def summary_of(fit: object) -> TrainingSummary | None:
 def with_summary(fit: Fit, summary: TrainingSummary) -> Fit:
     """A fit of someone else's class may have no place for one."""
     part: Any = fit
-    return attrs.evolve(part, trained_on=summary) if hasattr(fit, "trained_on") else fit  # type: ignore[no-any-return]
+    return attrs.evolve(part, trained_on=summary) if hasattr(fit, "trained_on") else fit
 
 
 def summarised(

@@ -18,7 +18,9 @@ MIN_ROWS = 10  # a value or a level is kept only if this many rows share it
 _TAILS = np.array([0, 0.003, 0.01, 0.025])
 _QUANTILES = np.concatenate([_TAILS, np.arange(1, 20) / 20, 1 - _TAILS[::-1]])
 # If training reaches at most this many spans beyond its outer cut, then so many spans are far outside it.
-_MARGINS = ((0.5, 3), (4, 50), (100, 1000))
+_MARGINS = ((0.5, 3), (1.5, 12), (4, 50), (100, 1000))
+# A tail this many times as long as the other is taken to reach 4 spans, though training may have seen none of that.
+_LOPSIDED, _LOPSIDED_REACH = 6, 4
 
 
 @saved_as("summary.numbers")
@@ -50,16 +52,17 @@ class NumberSummary:
             return self
         first, last = self.cuts[0], self.cuts[-1]
         least, most = (float(end) for end in (every_row.min(), every_row.max()))  # type: ignore[arg-type]
-        span = last - first
-        return attrs.evolve(
-            self, limits=(first - _margin(first - least, span), last + _margin(most - last, span))
-        )
+        median = float(self.quantiles(np.array([0.5]))[0])
+        below, above = median - first, last - median
+        limits = first - _margin(first - least, below, above), last + _margin(most - last, above, below)
+        return attrs.evolve(self, limits=limits)
 
     def quantiles(self, shares: Floats) -> Floats:
         """Of the known values, by interpolation. They stop at the outer cuts."""
         if not self.cuts:
             return np.full(len(shares), np.nan)
-        return np.interp(shares * (self.rows - self.missing), self._ranks, np.repeat(self.cuts, 2))
+        found: Floats = np.interp(shares * (self.rows - self.missing), self._ranks, np.repeat(self.cuts, 2))
+        return found
 
     def at(self, shares: Floats) -> pl.Series:
         """The known values at these quantiles, in the column's type."""
@@ -184,5 +187,9 @@ def _cuts(known: Floats) -> Floats:
     return np.unique(cuts[np.isfinite(cuts)])
 
 
-def _margin(reach: float, span: float) -> float:
+def _margin(reach: float, tail: float, other_tail: float) -> float:
+    """A tail runs from the median to an outer cut, and `reach` from there to the extreme."""
+    span = tail + other_tail
+    if tail > _LOPSIDED * other_tail:
+        reach = max(reach, _LOPSIDED_REACH * span)
     return next((spans * span for most, spans in _MARGINS if reach <= most * span), math.inf)

@@ -14,6 +14,7 @@ from tidyimb.data.summaries.columns import MIN_ROWS, NumberSummary
 from tidyimb.data.summaries.sampling import MAX_ROWS, sampled_by_class, sampled_rows
 
 _MAX_CLASSES = 20  # their covariances grow with the cube
+_RARE = 0.05
 
 
 @saved_as("summary.class_scores")
@@ -48,7 +49,6 @@ class ScoreSummary:
     rows: int
     mean: float | None  # of a probability
     distribution: NumberSummary | None  # if the fit itself gave the scores; folds' fits agree only on average
-    variance: float = 0
     by_class: ClassScores | None = None
     prevalence: float | None = None  # the event's share of the rows
 
@@ -75,12 +75,11 @@ class ScoreSummary:
         distribution = NumberSummary.of(pl.Series(scores)) if is_own else None
         if not isinstance(outcome, Classes):
             return cls(source, len(scores), None, distribution) if is_own else None
-        mean, variance = float(scores.mean(dtype=np.float64)), float(scores.var(dtype=np.float64))
-        summary = cls(source, len(scores), mean, distribution, variance)
+        summary = cls(source, len(scores), float(scores.mean(dtype=np.float64)), distribution)
         counts = count_classes(truth, len(outcome.levels), frequencies)
         if len(counts) > _MAX_CLASSES or counts.min() < MIN_ROWS:
             return summary
-        if len(sample) == MAX_ROWS:  # such a sample may have few rows of a rare class
+        if len(sample) == MAX_ROWS and counts.min() < _RARE * counts.sum():  # the sample has few of those
             values = predict(sample := sampled_by_class(truth, len(counts), frequencies))
         by_class = ClassScores.of(truth[sample], values)
         return attrs.evolve(summary, by_class=by_class, prevalence=counts[outcome.event_index] / counts.sum())
@@ -98,4 +97,4 @@ def score_of(outcome: Outcome, values: Floats) -> Floats:
     """In single precision, so that equal scores stay equal on another machine."""
     scores = values[:, outcome.event_index] if isinstance(outcome, Classes) else values
     with np.errstate(over="ignore"):
-        return scores.astype(np.float32)  # type: ignore[return-value]
+        return scores.astype(np.float32)

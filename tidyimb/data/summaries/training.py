@@ -84,7 +84,7 @@ class TrainingSummary:
         return frame_of(made, int(rows))
 
     def _suits(self, predictors: Sequence[str], classes: Sequence[str]) -> bool:
-        by_class = self.scores and self.scores.by_class
+        by_class = None if self.scores is None else self.scores.by_class
         return (
             set(self.columns) <= set(predictors)
             and list(self.class_counts) == list(classes)
