@@ -28,7 +28,7 @@ def estimate_prevalence(
     if doubts:
         return {"change": "no estimate: no mix of the classes gives these scores"}
     return {
-        "change": f"estimated share of {classes.event!r}",
+        "change": f"share of {classes.event!r}, if only the mix of classes has changed",
         "new": found.prevalence[event],
         "conf.low": found.lower[event],
         "conf.high": found.upper[event],

@@ -57,7 +57,7 @@ def plot_drift(table: pl.DataFrame) -> "ggplot":
 def _prevalence(table: pl.DataFrame) -> str:
     rows = table.filter(pl.col("variable") == PREVALENCE).select("new", "conf.low", "conf.high").drop_nulls()
     return "".join(
-        f"Estimated prevalence: {_percent(now)} ({_percent(low)} to {_percent(high)})"
+        f"Prevalence, if only the mix of classes has changed: {_percent(now)} ({_percent(low)} to {_percent(high)})"
         for now, low, high in rows.rows()
     )
 
