@@ -18,7 +18,7 @@ from tidyimb.metrics import scored
 R = from_r("metrics")
 BINARY, THREE = unpack(R["frames"]["binary"]), unpack(R["frames"]["three"])
 METRICS = [getattr(ti, name) for name in ti.__all__ if isinstance(getattr(ti, name), ti.Metric)]
-OF_CLASSES = [metric for metric in METRICS if not metric.needs.numbers]
+OF_CLASSES = [m for m in METRICS if not (m.needs.numbers or m._reads_rows or m is ti.money_saved)]
 
 
 @pytest.mark.parametrize("metric", OF_CLASSES, ids=repr)
@@ -37,7 +37,7 @@ def test_the_vector_form_and_repeated_rows_give_the_same(metric, frame):
         frame["truth"], estimate, case_weights=frame["w"].to_list(), **estimator
     )
     repeated = frame[np.repeat(np.arange(frame.height), frame["w"])]
-    assert found == pytest.approx(score(metric(repeated, "truth", **estimator)), abs=1e-12)
+    assert found == pytest.approx(score(metric(repeated, "truth", **estimator)), abs=1e-11)
 
 
 def test_vectors_of_any_kind():

@@ -141,3 +141,8 @@ def test_a_changed_expression(operations, message, path):
     edit_records(path, "polars_expression", lambda record: record | {"operations": operations})
     with pytest.raises(ti.DataError, match=message):
         ti.load(path)
+
+
+def test_step_mutate_at_keeps_what_its_function_gave(path):
+    ti.save(ti.recipe("y ~ count").step_mutate_at("count", fn=lambda each: each * 2).prep(DATA), path)
+    assert ti.load(path).bake(DATA)["count"].equals(DATA["count"] * 2)

@@ -60,6 +60,7 @@ def check_part(kind: str, part: Any) -> None:
         case "fitted_tailor":
             even = np.full((1, len(part.classes.levels)), 1 / len(part.classes.levels))
             require(part._apply(even).shape == even.shape, "the tailor does not suit its classes")
+            part._decide(even[:0], pl.DataFrame(schema=part._columns))
         case "fitted_workflow":
             require(
                 part.tailor is None or part.tailor.classes == part.outcome, "the tailor has other classes"
@@ -72,7 +73,8 @@ def check_part(kind: str, part: Any) -> None:
             require(part.classes == part.workflow.outcome, "the quantifier has other classes than its model")
     if isinstance(part, Predictor):
         recipe = part.recipe if kind == "fitted_workflow" else None  # type: ignore[attr-defined]
-        part.augment(pl.DataFrame(schema=recipe.inputs if recipe else part._input_types))
+        inputs = recipe.inputs if recipe else part._input_types
+        part.augment(pl.DataFrame(schema={**part._decision_types, **inputs}))
         if (summary := summary_of(part)) is not None:
             require(summary._suits(part.predictors, part.classes), "the summary is of another fit")
 

@@ -11,7 +11,12 @@ _REMINDERS = {
     "step_impute_linear": "also imputes when a predictor has missing values (Steps)",
     "conf_mat_resampled": "averages over all resamples (Resampling and tuning)",
     "sliding_index sliding_period": "leaves out a resample with nothing to assess (Splits and data)",
-    "cal_plot_breaks": "draws each bin's mean probability (Metrics)",
+    "cal_plot_breaks": "draws each bin's mean probability, and with rare events makes bins of equal counts (Metrics)",
+    "cal_plot_windowed": "makes windows of equal counts if events are rare (Metrics)",
+    "cal_plot_logistic": "has a wider ribbon (Metrics)",
+    "cal_estimate_isotonic cal_validate_isotonic": "gives a step its own height, not that of the one below (Metrics)",
+    "cal_estimate_isotonic_boot cal_validate_isotonic_boot": "draws other samples (Metrics)",
+    "cal_estimate_multinomial cal_validate_multinomial": "fits another curve, unless smooth = FALSE (Metrics)",
     "rand_forest bag_tree mlp svm_linear svm_poly svm_rbf": "has its own engine, so its fit differs (Models)",
     "boost_tree naive_Bayes": "can differ in its fit (Models)",
     "auto_ml": "fits its own portfolio in place of H2O's, so all its numbers differ (Models)",
@@ -22,6 +27,7 @@ _REMINDERS = {
     "roc_auc roc_curve pr_auc pr_curve": "scores the level that its column names (Metrics)",
     "collect_predictions": "counts `.row` from 0 (Resampling and tuning)",
     "adjust_probability_calibration": "fits another curve (Metrics)",
+    "adjust_equivocal_zone": "marks rows in `.equivocal`, and metrics still score them (Metrics)",
     "importance_weights frequency_weights": "leaves a plain column, until add_case_weights names it (Ported code)",
 }
 _BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in names.split()}

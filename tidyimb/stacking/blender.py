@@ -137,6 +137,10 @@ class Blender:
         if self.metric._joint_needs.numbers == has_classes:
             found = "classes" if has_classes else "amounts"
             raise ArgumentError(f"`metric` does not suit {rows.outcome.name!r}, which holds {found}.")
+        if any(each._reads_rows for each in self.metric._members):
+            raise ArgumentError(
+                f"A blend is chosen from probabilities alone, so not by {self.metric}. Use that to tune the stack."
+            )
         return self.metric
 
     def _assess(
@@ -204,5 +208,5 @@ def _best(estimates: Floats, metric: Metric, blends: list[Blend], settings: list
                 f"The blend uses {settings[usable[0]][0]:g}, the largest that keeps a member."
             )
         return int(usable[0])
-    losses = scored.mean(axis=0) * (1 if metric.direction == "minimize" else -1)
+    losses = metric._loss(scored.mean(axis=0))
     return int(usable[np.isclose(losses, losses.min(), rtol=1e-7, atol=0).argmax()])
