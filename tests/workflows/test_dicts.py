@@ -88,3 +88,13 @@ def test_a_stack():
 def test_bad_rows(rows, message):
     with pytest.raises(ti.TidyimbError, match=message):
         FIT.predict(rows)
+
+
+def test_a_tailor_reads_its_own_columns():
+    fit = ti.workflow(
+        "y ~ positive", ti.logistic_reg(), ti.tailor().adjust_budget(1, by="day", period="month")
+    )
+    rows = [
+        {"positive": x, "day": day} for x, day in [(1, "2024-01-05"), (2, "2024-01-20"), (1, "2024-02-01")]
+    ]
+    assert fit.fit(TRAIN).predict(rows)[".pred_class"].to_list() == ["no", "yes", "yes"]

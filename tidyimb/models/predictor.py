@@ -138,8 +138,9 @@ class Predictor:
         return added.hstack(frame)
 
     def _new_rows(self, data: "EagerFrame | Records", *, copy: bool = True) -> pl.DataFrame:
-        rows = from_records(data, self._input_types) if isinstance(data, Mapping | list | tuple) else data
-        return as_frame(rows, "new_data", copy=copy)
+        if isinstance(data, Mapping | list | tuple):
+            data = from_records(data, {**self._decision_types, **self._input_types})
+        return as_frame(data, "new_data", copy=copy)
 
     def _predictions(self, frame: pl.DataFrame, with_class: bool = True) -> dict[str, list[pl.Series]]:
         """The columns of each type of prediction."""
