@@ -8,6 +8,7 @@ from .core.random import runif, sample_int, set_seed
 from .core.saved import saved_as
 from .data.case_weights import frequency_weights, importance_weights
 from .data.factors import factor
+from .data.summaries.training import TrainingSummary
 from .data.training import TrainingData
 from .datasets import simulate_imbalanced
 from .dials.constructors import (
@@ -186,6 +187,7 @@ from .models.spec import ModelSpec
 from .models.svm.spec import svm_linear, svm_poly, svm_rbf
 from .models.trees.forest_spec import balanced_rand_forest, rand_forest
 from .models.trees.spec import bag_tree, decision_tree
+from .monitoring.drift import drift
 from .persist import load, save
 from .plots.calibration import cal_plot_breaks, cal_plot_logistic, cal_plot_windowed
 from .plots.importance import vip
@@ -336,6 +338,7 @@ from .workflows.older_names import (
     pull_workflow_spec,
 )
 from .workflows.pilot_weights import focal_weights, wce_weights
+from .workflows.summarising import training_summary
 from .workflows.workflow import Workflow, finalize_workflow, workflow
 
 __version__: str
@@ -379,6 +382,7 @@ __all__ = [
     "TidyimbError",
     "TidyimbWarning",
     "TrainingData",
+    "TrainingSummary",
     "TuneResults",
     "Workflow",
     "WorkflowFit",
@@ -491,6 +495,7 @@ __all__ = [
     "discrim_linear",
     "discrim_quad",
     "dist_power",
+    "drift",
     "dropout",
     "effective_number_weights",
     "ends_with",
@@ -715,6 +720,7 @@ __all__ = [
     "tidy",
     "time_vfold_cv",
     "training",
+    "training_summary",
     "transform_log2",
     "transform_log10",
     "tree_depth",

@@ -39,6 +39,7 @@ def predict_command(
     """
     import polars as pl
 
+    from tidyimb.cli.outside import FarOutside
     from tidyimb.data.frames import kind_of
     from tidyimb.data.predictions import EQUIVOCAL
     from tidyimb.files.read import scan_every_row
@@ -59,6 +60,8 @@ def predict_command(
     types = {name: dtype for name, dtype in types.items() if kind_of(dtype) != "other"}
     options = reading.options
     rows = scan_every_row(file, **options | {"types": types | options.get("types", {})})
+    outside = FarOutside(fit)
+    rows = outside.watch(rows)
     scored = fit.augment(_warn_on_new_levels(rows, types))
     if threshold is not None:
         if not fit._follows_threshold or EQUIVOCAL in scored.collect_schema():
@@ -70,6 +73,8 @@ def predict_command(
         _write_predictions(scored, output, _SEPARATORS.get(kind))
     except pl.exceptions.PolarsError as error:
         raise DataError(f"Scoring {str(file)!r} failed: {str(error).splitlines()[0]}") from None
+    if line := outside.describe():
+        print_status(f"Warning: {line}")
 
 
 def _at_threshold(scored: "pl.LazyFrame", outcome: "Outcome", threshold: float) -> "pl.LazyFrame":

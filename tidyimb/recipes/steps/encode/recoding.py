@@ -39,8 +39,8 @@ def step_mutate_at(
     training did not have is a new level, which `step_other` or `step_novel` can take in. An outcome becomes a
     `pl.Enum`, so its first level is the event.
 
-    Any other `fn` takes a Polars expression and returns one, under the rules of `step_mutate`. A fit with such a
-    function cannot be saved.
+    Any other `fn` takes a Polars expression and returns one, under the rules of `step_mutate`. A saved fit keeps
+    the expressions, and not the function.
 
     >>> rec = ti.recipe("Survival ~ .").step_mutate_at("Age", "AxNodes", fn=lambda x: x / 10)
     >>> rec.prep(ti.datasets.haberman()).juice("Age", "AxNodes").row(0)
