@@ -75,6 +75,9 @@ from .dials.step_parameters import (
     unique_cut,
 )
 from .dials.verbs import finalize, range_get, range_set, update, value_sample, value_seq, value_set
+from .explain.dependence import partial_dependence
+from .explain.engine_input import engine_matrix
+from .explain.shapley import explain
 from .files.read import read_data, scan_data
 from .metrics.bootstrap.intervals import compare_metrics, metric_intervals
 from .metrics.confusion import ConfusionMatrix, class_report, conf_mat
@@ -277,7 +280,7 @@ from .workflows.fitted import (
     extract_spec_parsnip,
     extract_tailor,
 )
-from .workflows.importance import vi
+from .workflows.importance import permutation_importance, vi
 from .workflows.older_names import (
     extract_model,
     pull_workflow_fit,
@@ -419,11 +422,13 @@ __all__ = [
     "dropout",
     "effective_number_weights",
     "ends_with",
+    "engine_matrix",
     "epochs",
     "equal_opportunity",
     "equalized_odds",
     "everything",
     "expand_grid",
+    "explain",
     "extract_fit_engine",
     "extract_fit_parsnip",
     "extract_model",
@@ -532,9 +537,11 @@ __all__ = [
     "option_add",
     "over_ratio",
     "parameters",
+    "partial_dependence",
     "penalty",
     "penalty_L1",
     "penalty_L2",
+    "permutation_importance",
     "plot_race",
     "ppv",
     "ppv_vec",

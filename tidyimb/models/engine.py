@@ -17,6 +17,7 @@ from tidyimb.models.out_of_bag import OutOfBag
 
 if TYPE_CHECKING:
     from tidyimb.dials.parameter import Parameter
+    from tidyimb.models.additive import AdditiveForm
 
 Arguments = Mapping[str, Any]
 Result = TypeVar("Result")
@@ -167,6 +168,10 @@ class EngineFit:
 
     def importance(self) -> Floats | None:
         """A number for each column of `x`, for `vi`."""
+        return None
+
+    def additive_form(self) -> "AdditiveForm | None":
+        """The fit as a sum of linear terms or trees, if it is one, so that `explain` need not sample."""
         return None
 
     def out_of_bag(self) -> OutOfBag | None:

@@ -1,15 +1,22 @@
-"""Variable importance, as in R's vip package."""
+"""Variable importance: as in R's vip package, and by permuting, with intervals."""
 
-from typing import Literal
+from collections.abc import Iterator
+from typing import Literal, Self
 
+import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.checks import COUNT, FLAG, Number, OneOf, check_type, public
-from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.arrays import Ints
+from tidyimb.core.checks import FLAG, OPEN_PROPORTION, Number, OneOf, check_type, public
+from tidyimb.core.errors import ArgumentError, DataError, each_warning_once
+from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream, stream_for
-from tidyimb.data.frames import AnyFrame, as_frame, values_of
+from tidyimb.data.case_weights import WeightColumn
+from tidyimb.data.frames import AnyFrame, as_frame, values_of, with_columns
+from tidyimb.data.predictions import event_columns
 from tidyimb.formula.design import INTERCEPT
+from tidyimb.metrics.bootstrap.intervals import compare_metrics
 from tidyimb.metrics.definitions.numeric_metrics import rmse
 from tidyimb.metrics.definitions.probability_metrics import roc_auc
 from tidyimb.metrics.metric import Metric
@@ -18,6 +25,7 @@ from tidyimb.models.predictor import Predictor
 from tidyimb.workflows.fitted import WorkflowFit
 
 _TRUTH = ".truth"
+_SHUFFLES = Number(at_least=1, at_most=10_000, whole=True)
 
 
 @public
@@ -46,6 +54,8 @@ def vi(
         lambda_: R's way to name glmnet's penalty. It must be the one that was fitted.
         seed: For the shuffles.
 
+    :func:`permutation_importance` adds intervals, and :func:`explain` says what moves each row's prediction.
+
     >>> fit = ti.logistic_reg().fit("Survival ~ .", data=ti.datasets.haberman())
     >>> ti.vi(fit)["Variable"][0]
     'AxNodes'
@@ -63,7 +73,7 @@ def vi(
             'method="permute" needs `data`, and method="model" takes neither `data` nor `metric`.'
         )
     else:
-        COUNT.check("nsim", nsim)
+        _SHUFFLES.check("nsim", nsim)
         check_type("metric", metric, (Metric, type(None)), "one metric, such as roc_auc")
         metric = metric or (roc_auc if fit.classes else rmse)
         table = _by_permuting(fit, as_frame(data), metric, int(nsim), stream_for(seed))
@@ -105,30 +115,133 @@ def _check_penalty(fit: ModelFit, asked: float | pl.Series) -> None:
 def _by_permuting(
     fit: Predictor, frame: pl.DataFrame, metric: Metric, times: int, stream: Stream
 ) -> pl.DataFrame:
-    if (truth := fit._truth(frame)) is None:
-        raise DataError(f"Permuting needs the outcome {fit.outcome.name!r} in `data`.")
-    usable = fit.predict(frame).to_series().is_not_null() & truth.is_not_null()
-    frame, truth = frame.filter(usable), truth.filter(usable).alias(_TRUTH)
+    shuffles = _Shuffles.of(fit, frame, times, stream)
 
-    def loss(rows: pl.DataFrame) -> float:
-        predictions = pl.DataFrame(
-            [truth, *(column for columns in fit._predictions(rows).values() for column in columns)]
-        )
+    def loss(predictions: pl.DataFrame) -> float:
         value = metric(predictions, _TRUTH)[".estimate"].to_numpy()[0]
         return float(value if metric.direction == "minimize" else -value)
 
-    baseline, names = loss(frame), fit.predictors
-    orders = [stream.distinct(frame.height, frame.height) for _ in range(times)]
-    rises = np.array(
-        [
-            [
-                loss(frame.with_columns(values_of(frame, name).gather(order).alias(name))) - baseline
-                for order in orders
-            ]
-            for name in names
-        ]
-    ).reshape(len(names), times)
+    baseline, names = loss(shuffles.predictions(shuffles.frame)), fit.predictors
+    rises = np.array([[loss(each) - baseline for each in shuffles.of_variable(name)] for name in names])
+    rises = rises.reshape(len(names), times)
     spread = rises.std(axis=1, ddof=1) if times > 1 else np.full(len(names), np.nan)
     return pl.DataFrame(
         {"Variable": names, "Importance": rises.mean(axis=1), "StDev": spread}, nan_to_null=True
     )
+
+
+@public
+def permutation_importance(
+    fit: Predictor,
+    data: AnyFrame,
+    metric: Metric | None = None,
+    *,
+    nsim: int = 5,
+    level: float = 0.95,
+    times: int = 400,
+    group: str | None = None,
+    time: str | None = None,
+    seed: int | None = None,
+) -> pl.DataFrame:
+    """How much worse a metric gets when each raw predictor is shuffled, with an interval.
+
+    The interval shows how that would vary with other test rows, for this fitted model. With few events that is far more
+    than it varies between shuffles. Its limits are those of :func:`compare_metrics`, averaged over the shuffles.
+    Variables that go together can stand in for each other, so each may seem to matter little. `autoplot` draws it.
+
+    Args:
+        fit: A fitted model, workflow or stack.
+        data: Rows with the outcome that the fit has not seen. Those that it cannot score are left out. The fit's
+            frequency weights count, if their column is there.
+        metric: By default `roc_auc`, or `rmse` for regression.
+        nsim: The number of shuffles of each predictor.
+        level: The confidence level.
+        times: The number of bootstrap resamples for each shuffle.
+        group: The column of units, such as patients, whose rows are resampled together.
+        time: The column of times, of which blocks are resampled.
+        seed: For the shuffles and the resamples.
+
+    Returns:
+        Each `variable`, the most important first, with the `.metric`, the `importance`, its limits `.lower` and
+        `.upper`, and `.alpha`. A positive importance is a loss, whichever way the metric runs.
+
+    >>> split = ti.initial_split(ti.datasets.two_class_dat(), seed=1)
+    >>> fit = ti.logistic_reg().fit("Class ~ .", split.training())
+    >>> ti.permutation_importance(fit, split.testing(), seed=1).select("variable", pl.col(".lower") > 0).row(0)
+    ('B', True)
+    """
+    check_type("fit", fit, Predictor, "a fitted model or workflow")
+    check_type("metric", metric, (Metric, type(None)), "one metric, such as roc_auc")
+    _SHUFFLES.check("nsim", nsim)
+    OPEN_PROPORTION.check("level", level)
+    metric, stream = metric or (roc_auc if fit.classes else rmse), stream_for(seed)
+    shuffles = _Shuffles.of(fit, as_frame(data), int(nsim), stream)
+    intact, seeds = shuffles.predictions(shuffles.frame), [stream.library_seed() for _ in shuffles.orders]
+
+    def worsening(shuffled: pl.DataFrame, seed: int) -> pl.DataFrame:
+        higher, lower = (shuffled, intact) if metric.direction == "minimize" else (intact, shuffled)
+        return compare_metrics(
+            higher, lower, _TRUTH, metric, times=times, level=level, group=group, time=time, seed=seed
+        )
+
+    def row(name: str) -> pl.DataFrame:
+        found = pl.concat(map(worsening, shuffles.of_variable(name), seeds))
+        return found.select(
+            pl.lit(name).alias("variable"),
+            pl.col(".metric").first(),
+            pl.col(".difference").mean().alias("importance"),
+            pl.col(".lower", ".upper").mean(),
+            pl.col(".alpha").first(),
+        )
+
+    if not fit.predictors:
+        raise ArgumentError("This fit has no predictors to shuffle.")
+    with each_warning_once():
+        table = pl.concat(map(row, fit.predictors))
+    return table.sort("importance", descending=True, nulls_last=True, maintain_order=True)
+
+
+@attrs.frozen(eq=False)
+class _Shuffles:
+    """The rows that have an outcome and can be scored, and the orders in which every variable is shuffled."""
+
+    fit: Predictor
+    frame: pl.DataFrame
+    truth: pl.Series
+    orders: list[Ints]
+
+    @classmethod
+    def of(cls, fit: Predictor, frame: pl.DataFrame, times: int, stream: Stream) -> Self:
+        if weights := frequency_weights_in(fit, frame):
+            frame, _ = weights.repeat(frame)
+        if (truth := fit._truth(frame)) is None:
+            raise DataError(f"Permuting needs the outcome {fit.outcome.name!r} in `data`.")
+        usable = (
+            fit.predict(frame, "prob" if fit.classes else None).to_series().is_not_null()
+            & truth.is_not_null()
+        )
+        frame = frame.filter(usable)
+        check_size(frame.height, times, "Lower nsim.")
+        orders = [stream.distinct(frame.height, frame.height) for _ in range(times)]
+        return cls(fit, frame, truth.filter(usable).alias(_TRUTH), orders)
+
+    def predictions(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Beside the unshuffled columns, which a metric or an interval may read."""
+        predicted = [column for columns in self.fit._predictions(rows).values() for column in columns]
+        return with_columns(
+            self.frame, [self.truth, *predicted, *event_columns(self.fit.outcome, rows.height)]
+        )
+
+    def of_variable(self, name: str) -> Iterator[pl.DataFrame]:
+        for order in self.orders:
+            shuffled = values_of(self.frame, name).gather(order).alias(name)
+            yield self.predictions(with_columns(self.frame, [shuffled]))
+
+
+def frequency_weights_in(fit: Predictor, frame: pl.DataFrame) -> WeightColumn | None:
+    """The counts with which the fit was trained, if `frame` has their column. A stack's members all share them."""
+    one = next(iter(getattr(fit, "member_fits", {}).values()), fit)
+    weights = one.workflow._frequency_weights if isinstance(one, WorkflowFit) else None
+    if isinstance(one, ModelFit) and one.source is not None:
+        weights = getattr(one.source.preprocessor, "_frequency_weights", None)
+    return weights if weights and weights.column in frame else None

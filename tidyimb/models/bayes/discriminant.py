@@ -14,6 +14,7 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.core.threads import one_blas_thread
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.bayes.priors import (
     class_priors,
     constant_note,
@@ -61,6 +62,10 @@ class LinearDiscriminantFit(DiscriminantFit):
             return linear_predictor(rows - self.means[0], self.slopes) + self.offsets
 
         return posterior(scores_of, x)
+
+    def additive_form(self) -> AdditiveForm:
+        intercepts = self.offsets - self.means[0] @ self.slopes
+        return AdditiveForm.linear(self.slopes, intercepts, classes=len(self.classes))
 
 
 @saved_as("engine.quadratic_discriminant")

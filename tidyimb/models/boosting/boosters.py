@@ -13,6 +13,8 @@ from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
 from tidyimb.core.threads import thread_count
+from tidyimb.models.additive import AdditiveForm
+from tidyimb.models.boosting.library_trees import xgboost_trees
 from tidyimb.models.boosting.runtime import require_library
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
 from tidyimb.models.trees.forest import TREES
@@ -98,6 +100,14 @@ class XgboostForestFit(BoosterFit):
 
     def predict(self, x: Floats) -> Floats:
         return self.targets.decode(self.margins(x))
+
+    def additive_form(self) -> AdditiveForm | None:
+        if (
+            self.targets.classes > 2
+        ):  # each class has its own trees, and the shares are then scaled to add up to 1
+            return None
+        (grown,) = xgboost_trees(self.booster, classes=0)
+        return self.targets.decoded_form(grown.tree_sum.trees, 1, self.columns, grown.tree_sum.start)
 
     def describe(self) -> str:
         return f"{pluralize(self.trees, 'tree')}{' for each class' if self.targets.classes > 2 else ''}."

@@ -14,6 +14,7 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.formula.design import Coding
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.boosting.boosters import (
     BOOSTER_CHECKS,
     BoosterFit,
@@ -41,7 +42,7 @@ from tidyimb.models.boosting.rounds import (
 )
 from tidyimb.models.boosting.runtime import require_device
 from tidyimb.models.boosting.sparse_dummies import CodedColumns, Dummies
-from tidyimb.models.boosting.tree_sums import TreeSumsFit, with_level_splits
+from tidyimb.models.boosting.tree_sums import TreeSumsFit, additive_sums, with_level_splits
 from tidyimb.models.engine import Arguments, Problem, RawPredictions, setting
 from tidyimb.models.trees.inputs import (
     MOST_TREES,
@@ -95,6 +96,10 @@ class BoostedFit(BoosterFit, RoundsFit):
 
     def predict(self, x: Floats) -> Floats:
         return self.from_margins(self.margins(x))
+
+    def additive_form(self) -> AdditiveForm:
+        sums = [each.tree_sum for each in xgboost_trees(self.booster, self.classes)]
+        return additive_sums(sums, self.columns, self.classes, self.event)
 
     def reduced(self, size: int) -> "BoostedFit":
         return attrs.evolve(self, booster=self.booster[:size], losses=self.first_losses(size))

@@ -9,6 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.boosting.rounds import Losses, RoundsFit
 from tidyimb.models.engine import RawPredictions
 from tidyimb.models.trees.inputs import TreeColumns
@@ -43,8 +44,7 @@ class TreeSum:
 
     @property
     def split_columns(self) -> Ints:
-        columns = self.trees.splits[:, COLUMN].astype(np.int64)
-        return np.where(columns < 0, ~columns, columns)
+        return self.trees.split_columns
 
 
 @attrs.frozen(eq=False)
@@ -97,6 +97,14 @@ def _with_sides(grown: GrownTrees, columns: list[int], ranks: dict[int, Ints]) -
     )
 
 
+def additive_sums(sums: Sequence[TreeSum], columns: TreeColumns, classes: int, event: int) -> AdditiveForm:
+    """With two classes, the one margin is the event's score, and the other class's is 0."""
+    to_scores = np.eye(2)[[event]] if classes == 2 else np.eye(len(sums))
+    trees = [(each.trees, row[None]) for each, row in zip(sums, to_scores, strict=True)]
+    starts = np.array([each.start for each in sums])
+    return AdditiveForm(classes > 0, starts @ to_scores, trees=trees, columns=columns)
+
+
 @saved_as("engine.tree_sums")
 @attrs.frozen(eq=False)
 class TreeSumsFit(RoundsFit):
@@ -118,6 +126,9 @@ class TreeSumsFit(RoundsFit):
         converted, counts = self.columns.convert(x), [int(self.tree_counts[size - 1]) for size in sizes]
         margins = np.stack([each.margins(converted, counts) for each in self.sums], axis=2)
         return [RawPredictions(self.from_margins(each)) for each in margins]
+
+    def additive_form(self) -> AdditiveForm:
+        return additive_sums(self.sums, self.columns, self.classes, self.event)
 
     def reduced(self, size: int) -> "TreeSumsFit":
         sums = [each.first(int(self.tree_counts[size - 1])) for each in self.sums]

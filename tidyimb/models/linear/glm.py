@@ -13,6 +13,7 @@ from tidyimb.core.checks import COUNT, POSITIVE
 from tidyimb.core.errors import DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.coefficients import (
     coefficient_lines,
     collinearity_note,
@@ -54,6 +55,9 @@ class LogisticFit(EngineFit):
     def predict(self, x: Floats) -> Floats:
         p = irls.probability(linear_predictor(x, np.nan_to_num(self.coefficients)))
         return np.array([1 - p, p]).T
+
+    def additive_form(self) -> AdditiveForm:
+        return AdditiveForm.linear(self.coefficients, classes=2)
 
     def tidy(self) -> pl.DataFrame:
         return wald_table(self.terms, self.coefficients, self.errors)

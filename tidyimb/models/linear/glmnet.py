@@ -16,6 +16,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize, suggestion
 from tidyimb.core.threads import one_blas_thread
 from tidyimb.formula.design import INTERCEPT
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.coefficients import coefficient_lines, convergence_note, separation_note, warn_and_keep
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
 from tidyimb.models.problem_checks import (
@@ -50,6 +51,9 @@ class PenalisedFit(EngineFit):
         if not self.classes:
             return scores[:, 0]
         return softmax(with_reference(scores) if len(self.coefficients) == 1 else scores)
+
+    def additive_form(self) -> AdditiveForm:
+        return AdditiveForm.linear(self.coefficients.T[1:], self.coefficients.T[0], classes=len(self.classes))
 
     def tidy(self) -> pl.DataFrame:
         rows = len(self.coefficients)

@@ -9,6 +9,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.coefficients import (
     coefficient_lines,
     collinearity_note,
@@ -62,6 +63,9 @@ class LeastSquaresFit(EngineFit):
 
     def predict(self, x: Floats) -> Floats:
         return linear_predictor(x, np.nan_to_num(self.coefficients))
+
+    def additive_form(self) -> AdditiveForm:
+        return AdditiveForm.linear(self.coefficients, classes=0)
 
     def tidy(self) -> pl.DataFrame:
         return wald_table(self.terms, self.coefficients, self.errors, self.residual_df)

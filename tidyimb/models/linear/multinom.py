@@ -11,6 +11,7 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, FLAG
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.coefficients import (
     coefficient_lines,
     collinearity_note,
@@ -55,6 +56,9 @@ class MultinomialFit(EngineFit):
 
     def predict(self, x: Floats) -> Floats:
         return softmax(with_reference(linear_predictor(x, np.nan_to_num(self.coefficients).T)))
+
+    def additive_form(self) -> AdditiveForm:
+        return AdditiveForm.linear(self.coefficients.T, classes=len(self.classes))
 
     def tidy(self) -> pl.DataFrame:
         modelled = self.classes[1:]

@@ -4,10 +4,11 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, row_blocks
+from tidyimb.core.arrays import Floats, row_blocks, rows_by_code
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.coordinates import Coordinates, in_safe_range, mean_and_sd
 from tidyimb.models.engine import EngineFit, Problem
 from tidyimb.models.svm import platt
@@ -34,6 +35,22 @@ class SvmFit(EngineFit):
         sigma = f", with rbf_sigma={kernel.gamma:.4g}" if kernel.kernel == "rbf" else ""
         return f"{pluralize(count, 'support vector')}{sigma}."
 
+    def _decision_form(self) -> AdditiveForm | None:
+        """Of the decision values, if one linear machine gives them."""
+        machine, coordinates = self.machines[0], self.coordinates
+        if len(self.machines) > 1 or machine.vectors is not None:
+            return None
+        weights = machine.coefficients / coordinates.spread
+        slopes, effects = np.zeros((coordinates.columns.max() + 1, 1)), {}
+        for column, own in enumerate(rows_by_code(coordinates.columns, len(slopes))):
+            if (coordinates.codes[own] < 0).all():
+                slopes[column] = weights[own].sum()
+            else:
+                effects[column] = np.bincount(coordinates.codes[own], weights[own])[:, None]
+        return AdditiveForm(
+            False, np.array([machine.intercept - weights @ coordinates.centre]), slopes, effects
+        )
+
     def _coefficients(self, machine: Machine) -> pl.DataFrame:
         """For the predictors in their own units."""
         if machine.vectors is not None:
@@ -49,6 +66,9 @@ class SvmRegression(SvmFit):
     def predict(self, x: Floats) -> Floats:
         return self.decision_values(x)[:, 0]
 
+    def additive_form(self) -> AdditiveForm | None:
+        return self._decision_form()
+
     def tidy(self) -> pl.DataFrame:
         return self._coefficients(self.machines[0])
 
@@ -61,6 +81,13 @@ class SvmClassification(SvmFit):
 
     def predict(self, x: Floats) -> Floats:
         return np.concatenate([self._coupled(x[rows]) for rows in row_blocks(len(x), len(self.classes) ** 2)])
+
+    def additive_form(self) -> AdditiveForm | None:
+        if (form := self._decision_form()) is None:
+            return None
+        (sigmoid,) = self.sigmoids
+        log_odds = form.times(np.array([[0, sigmoid.slope]]), np.array([0, sigmoid.intercept]))
+        return attrs.evolve(log_odds, is_logit=True)
 
     def tidy(self) -> pl.DataFrame:
         tables = [self._coefficients(machine) for machine in self.machines]

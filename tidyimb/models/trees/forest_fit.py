@@ -8,6 +8,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.engine import EngineFit, RawPredictions
 from tidyimb.models.out_of_bag import OutOfBag
 from tidyimb.models.trees.inputs import Targets, TreeColumns
@@ -32,6 +33,9 @@ class ForestFit(EngineFit):
     def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[RawPredictions]:
         means, _ = self.trees.means(self.columns.convert(x), sizes)
         return [RawPredictions(self.targets.decode(each)) for each in means]
+
+    def additive_form(self) -> AdditiveForm:
+        return self.targets.decoded_form(self.trees, 1 / len(self.trees), self.columns)
 
     def importance(self) -> Floats:
         mean: Floats = self.importances.mean(axis=0)

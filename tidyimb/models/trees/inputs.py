@@ -6,15 +6,17 @@ from typing import Self
 import attrs
 import numpy as np
 
-from tidyimb.core.arrays import Floats, row_blocks
+from tidyimb.core.arrays import Floats, Ints, row_blocks
 from tidyimb.core.checks import COUNT, Number, OneOf
 from tidyimb.core.errors import warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
 from tidyimb.core.threads import in_threads
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.engine import Arguments, Problem, setting
 from tidyimb.numerics.float32 import LARGEST, rescaling
+from tidyimb.numerics.trees.arrays import Trees
 
 Checks = Mapping[str, Number | OneOf]
 
@@ -90,6 +92,16 @@ class Targets:
         shares = means.clip(np.finfo(np.float64).tiny, None)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
+    def decoded_form(
+        self, trees: Trees, weight: float, columns: "TreeColumns", start: float = 0
+    ) -> AdditiveForm:
+        """`decode` of `start` plus `weight` times the sum of these trees."""
+        unit = np.eye(trees.values.shape[1])
+        form = AdditiveForm(False, np.full(len(unit), start), trees=[(trees, weight * unit)], columns=columns)
+        if self.classes == 2:
+            return form.times(np.array([[-1.0, 1.0]]), np.array([1.0, 0.0]))
+        return form.times(self.scale * unit, self.centre)
+
 
 @saved_as("engine.tree_columns")
 @attrs.frozen(eq=False)
@@ -105,6 +117,14 @@ class TreeColumns:
     @classmethod
     def learn(cls, problem: Problem) -> Self:
         return cls(_rescalings(problem.x, problem.level_counts), {})
+
+    def take(self, columns: Ints) -> Self:
+        """For an `x` of only these columns."""
+        places = list(enumerate(columns.tolist()))
+        return type(self)(
+            {new: self.rescaled[old] for new, old in places if old in self.rescaled},
+            {new: self.ranks[old] for new, old in places if old in self.ranks},
+        )
 
     def convert(self, x: Floats) -> Floats:
         with np.errstate(over="ignore"):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import attrs
+import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
@@ -10,6 +11,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, class_predictions
+from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.engine import EngineFit
 from tidyimb.models.trees.rules import Node, Outline, number_text
 from tidyimb.numerics.trees.arrays import Trees
@@ -41,6 +43,10 @@ class BaggedTreesFit(EngineFit):
     def predict(self, x: Floats) -> Floats:
         means = self.trees.mean(x)
         return means if isinstance(self.outcome, Classes) else means[:, 0]
+
+    def additive_form(self) -> AdditiveForm:
+        outputs = self.trees.values.shape[1]
+        return AdditiveForm(False, np.zeros(outputs), trees=[(self.trees, np.eye(outputs) / len(self.trees))])
 
     def importance(self) -> Floats:
         return self.importances

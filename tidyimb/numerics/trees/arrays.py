@@ -75,6 +75,17 @@ class Trees:
         arrays = self.splits[splits], self.thresholds[splits], self.level_sides[sides], self.values[leaves]
         return type(self)(self.width, self.ends[first:last] - start, *arrays)
 
+    @property
+    def split_columns(self) -> Ints:
+        columns = self.splits[:, COLUMN].astype(np.int64)
+        return np.where(columns < 0, ~columns, columns)
+
+    def on_columns(self, columns: Ints) -> Self:
+        """For an `x` of only these columns, which are sorted and include all that are split on."""
+        splits, places = self.splits.copy(), columns.searchsorted(self.split_columns)
+        splits[:, COLUMN] = np.where(splits[:, COLUMN] < 0, ~places, places)
+        return attrs.evolve(self, width=len(columns), splits=splits)
+
     def mean(self, x: Floats) -> Floats:
         """For each row, the mean of its leaves' values."""
         found: Floats = self.means(x, [len(self)])[0][0]
@@ -109,7 +120,9 @@ class Trees:
                     add_leaf_values(block, *arrays, first, last, skipped, rows.start, total, count)
 
         fewest, most = _ROWS_IN_A_BLOCK
-        height = min(max(-(-len(x) // thread_count()), fewest), most, max(2**22 // self.width, fewest))
+        height = min(
+            max(-(-len(x) // thread_count()), fewest), most, max(2**22 // max(self.width, 1), fewest)
+        )
         in_threads(walk, row_blocks(len(x), cells=height))
         with np.errstate(invalid="ignore"):  # a row that skipped every tree has no mean
             totals /= counts[:, :, None]

@@ -1,0 +1,63 @@
+"""The reference rows of an explanation: some of the user's, or rows drawn from what a fit knows of its training."""
+
+import numpy as np
+import polars as pl
+
+from tidyimb.core.arrays import Ints
+from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.random import Stream
+from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.data.outcome import Classes
+from tidyimb.explain.rows import inputs_of, is_scored, null_causes, warn_of_unscored
+from tidyimb.models.predictor import Predictor
+from tidyimb.workflows.importance import frequency_weights_in
+
+_SCORED_FOR_EACH_KEPT = 20
+
+
+def reference_rows(
+    fit: Predictor, data: "AnyFrame | None", argument: str, most: int, stream: Stream
+) -> tuple[pl.DataFrame, Ints | None]:
+    """At most so many rows that the fit can score, and their positions in `data` if that is given.
+
+    Of more, it takes rows at even steps from the lowest prediction to the highest. With a rare event, the mean
+    prediction of a simple random sample would be far from that of all the rows.
+    """
+    if data is None:
+        return _like_training(fit, argument, most, stream), None
+    frame = as_frame(data, argument, copy=False)
+    positions = _draw_cases(fit, frame, most * _SCORED_FOR_EACH_KEPT, stream)
+    frame = inputs_of(fit, frame)[positions]
+    predictions = fit._scores(frame).values
+    if not (scored := is_scored(predictions)).any():
+        cause = null_causes(fit, frame) if frame.height else "it has none"
+        raise DataError(f"No row of `{argument}` can be scored: {cause}.")
+    warn_of_unscored(fit, frame, scored, f"taken from `{argument}` cannot be scored, and are left out")
+    kept = np.flatnonzero(scored)
+    if len(kept) > most:
+        scores = (
+            predictions[kept, fit.outcome.event_index]
+            if isinstance(fit.outcome, Classes)
+            else predictions[kept]
+        )
+        steps = ((np.arange(most) + 0.5) * len(kept) / most).astype(np.int64)
+        kept = np.sort(kept[scores.argsort(kind="stable")[steps]])
+    return frame[kept], positions[kept]
+
+
+def _draw_cases(fit: Predictor, frame: pl.DataFrame, most: int, stream: Stream) -> Ints:
+    """The row of each of at most so many cases. With the fit's frequency weights, a row is several."""
+    weights = frequency_weights_in(fit, frame)
+    ends = None if weights is None else np.append(0, weights.read(frame).cumsum())
+    total = frame.height if ends is None else int(ends[-1])
+    if total <= most:
+        cases = np.arange(total)
+    else:  # one from each of equal stretches
+        cases = np.minimum(
+            ((np.arange(most) + stream.uniform(most)) * total / most).astype(np.int64), total - 1
+        )
+    return cases if ends is None else ends.searchsorted(cases, side="right") - 1
+
+
+def _like_training(fit: Predictor, argument: str, count: int, stream: Stream) -> pl.DataFrame:
+    raise ArgumentError(f"This fit keeps no summary of its training rows. Pass some of them as `{argument}`.")
