@@ -30,6 +30,7 @@ from tidyimb.weights.schemes import Weights, WeightScheme, as_weights, refuse_se
 
 if TYPE_CHECKING:
     from tidyimb.recipes.steps.encode import (
+        auto_encoding,
         binning,
         conversion,
         cutting,
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
         mixed_oversampling,
         oversampling,
         smote_variants,
+        thinning,
         undersampling,
     )
     from tidyimb.recipes.steps.scale import power, scaling, transforms
@@ -115,6 +117,7 @@ class Recipe(Tunable):
     step_ordinalscore = recoding.step_ordinalscore
     step_lencode_glm = target_encoding.step_lencode_glm
     step_lencode_mixed = mixed_encoding.step_lencode_mixed
+    step_auto_encode = auto_encoding.step_auto_encode
     step_date = dates.step_date
     step_time = clock.step_time
     step_holiday = holidays.step_holiday
@@ -156,6 +159,7 @@ class Recipe(Tunable):
     step_smote_enn = cleaning.step_smote_enn
     step_smote_tomek = cleaning.step_smote_tomek
     step_sampler = imported_sampler.step_sampler
+    step_thin = thinning.step_thin
 
     def __attrs_post_init__(self) -> None:
         if self.data is not None:
