@@ -62,3 +62,47 @@ def test_the_plot_puts_the_most_important_on_top():
 def test_mistakes(arguments, message):
     with pytest.raises(ti.TidyimbError, match=message):
         ti.vi(FIT, **arguments)
+
+
+@pytest.mark.parametrize("metric", [ti.roc_auc, ti.brier_class])
+def test_intervals_surround_the_same_importance(metric):
+    table = ti.permutation_importance(FIT, DATA, metric, nsim=2, times=200, seed=3)
+    expected = ti.vi(FIT, data=DATA, metric=metric, nsim=2, seed=3)
+    assert table["variable"].to_list() == expected["Variable"].to_list()
+    np.testing.assert_allclose(table["importance"], expected["Importance"])
+    assert (table[".lower"] > 0).to_list() == [True, False, False]
+    assert table.select(pl.col("importance").is_between(".lower", ".upper")).to_series().all()
+
+
+def test_an_interval_has_the_width_of_the_mean_of_paired_losses():
+    options = {"nsim": 1, "times": 2000, "seed": 3}
+    lower, upper = ti.permutation_importance(FIT, DATA, ti.brier_class, **options)[".lower", ".upper"].row(0)
+    shuffled = DATA.with_columns(DATA["x1"].gather(ti.sample_int(400, seed=3) - 1))
+    after, before = ((FIT.predict(x, "prob")[".pred_b"] - (DATA["y"] == "b")) ** 2 for x in (shuffled, DATA))
+    assert upper - lower == pytest.approx(2 * 1.96 * (after - before).std() / 20, rel=0.2)
+
+
+def test_copies_of_a_patient_prove_no_more():
+    visits = pl.concat([DATA.head(100).with_row_index("patient")] * 9)
+    alone, grouped = (
+        ti.permutation_importance(FIT, visits, nsim=1, times=200, group=group, seed=1).row(0, named=True)
+        for group in (None, "patient")
+    )
+    assert grouped[".upper"] - grouped[".lower"] > 1.5 * (alone[".upper"] - alone[".lower"])
+
+
+def test_frequency_weights_equal_repeated_rows():
+    counted = DATA.with_columns(n=pl.int_range(400) % 3)
+    fit = ti.logistic_reg().fit("y ~ x1 + x2", counted, case_weights=ti.frequency_weights("n"))
+    repeated = DATA[np.arange(400).repeat(counted["n"])]
+    assert ti.vi(fit, data=counted, seed=1).equals(ti.vi(fit, data=repeated, seed=1))
+
+
+def test_a_named_event_is_scored_against_the_rest():
+    data = simulated(60, 60, 30, columns=1)
+    fit = ti.multinom_reg().fit("y ~ .", data, event="c")
+    shuffled = data.with_columns(data["x1"].gather(ti.sample_int(150, seed=3) - 1))
+    before, after = (
+        roc_auc_score(data["y"] == "c", fit.predict(x, "prob")[".pred_c"]) for x in (data, shuffled)
+    )
+    assert ti.vi(fit, data=data, nsim=1, seed=3)["Importance"][0] == pytest.approx(before - after)

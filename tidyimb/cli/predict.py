@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tidyimb.cli.files import ReadingFlags, check_outputs
 from tidyimb.cli.messages import ignore_broken_pipe, print_status
+from tidyimb.cli.reasons import with_reasons
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.writing import write_atomically
 
@@ -26,6 +27,8 @@ def predict_command(
     *,
     output: Path | None = None,
     threshold: float | None = None,
+    reasons: int | None = None,
+    background: Path | None = None,
     reading: ReadingFlags = ReadingFlags(),  # noqa: B008  # it is frozen
 ) -> None:
     """Put a saved model's predictions in front of each row of a file.
@@ -35,6 +38,8 @@ def predict_command(
         file: A table of any kind that `compare` reads. CSV and Parquet can be larger than memory.
         output: A .csv, .tsv or .parquet file. By default, CSV on standard output.
         threshold: Call a row an event from this probability, in place of the model's own threshold.
+        reasons: Add so many variables that raise each row's score most, compared with the training rows.
+        background: For --reasons, a table of rows to compare with instead.
     """
     import polars as pl
 
@@ -45,7 +50,7 @@ def predict_command(
 
     if threshold is not None and not 0 <= threshold <= 1:
         raise ArgumentError(f"--threshold is a probability, from 0 to 1, unlike {threshold:g}.")
-    check_outputs({"--output": output}, [model, file])
+    check_outputs({"--output": output}, [model, file, *filter(None, [background])])
     kind = ".csv" if output is None else output.suffix.lower()
     if kind not in (*_SEPARATORS, ".parquet"):
         raise ArgumentError(f"--output must end in .csv, .tsv or .parquet, unlike {str(output)!r}.")
@@ -55,10 +60,14 @@ def predict_command(
     types = {name: pl.Float64() if dtype.is_numeric() else dtype for name, dtype in fit._input_types.items()}
     types = {name: dtype for name, dtype in types.items() if kind_of(dtype) != "other"}
     options = reading.options
-    rows = scan_every_row(file, **options | {"types": types | options.get("types", {})})
+    options = options | {"types": types | options.get("types", {})}
+    rows = scan_every_row(file, **options)
     scored = fit.augment(_warn_on_new_levels(rows, types))
     if threshold is not None:
         scored = _at_threshold(scored, fit.outcome, threshold)
+    scored = with_reasons(
+        scored, fit, reasons, None if background is None else scan_every_row(background, **options)
+    )
     try:
         _write_predictions(scored, output, _SEPARATORS.get(kind))
     except pl.exceptions.PolarsError as error:

@@ -6,13 +6,16 @@ import polars as pl
 from tidyimb.core.arrays import Ints
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.random import Stream
-from tidyimb.data.frames import AnyFrame, as_frame
+from tidyimb.core.text import format_list
+from tidyimb.data.frames import AnyFrame, as_frame, values_of, with_columns
 from tidyimb.data.outcome import Classes
 from tidyimb.explain.rows import inputs_of, is_scored, null_causes, warn_of_unscored
 from tidyimb.models.predictor import Predictor
 from tidyimb.workflows.importance import frequency_weights_in
+from tidyimb.workflows.summarising import summary_of
 
 _SCORED_FOR_EACH_KEPT = 20
+_MOST_MADE_UP = 2000  # a summary has no detail that more would show
 
 
 def reference_rows(
@@ -60,4 +63,31 @@ def _draw_cases(fit: Predictor, frame: pl.DataFrame, most: int, stream: Stream) 
 
 
 def _like_training(fit: Predictor, argument: str, count: int, stream: Stream) -> pl.DataFrame:
-    raise ArgumentError(f"This fit keeps no summary of its training rows. Pass some of them as `{argument}`.")
+    """Made-up rows, in which each variable is missing as often as in training if the fit can score that."""
+    if (summary := summary_of(fit)) is None:
+        raise ArgumentError(
+            f"This fit has no summary of its training rows, as those from older files and from resamples have not. "
+            f"Pass rows like them as `{argument}`."
+        )
+    if unknown := [
+        name for name in fit.predictors if name not in summary.columns or not summary.columns[name].is_known
+    ]:
+        raise DataError(
+            f"The fit's summary has no values of {format_list(unknown)}, since too few training rows shared any. "
+            f"Pass rows like the training rows as `{argument}`."
+        )
+    frame = summary.simulate(min(count, _MOST_MADE_UP), seed=stream.library_seed())
+    unread = (
+        pl.lit(None, dtype).alias(name) for name, dtype in fit._input_types.items() if name not in frame
+    )
+    frame = frame.with_columns(unread)
+    frame = frame.filter(is_scored(fit._scores(frame).values))
+    if frame.is_empty():
+        raise DataError(f"The fit cannot score rows drawn from its summary. Pass real ones as `{argument}`.")
+    for name, column in summary.columns.items():
+        if gaps := round(frame.height * column.missing / column.rows):
+            with_gaps = values_of(frame, name).scatter(stream.distinct(frame.height, gaps), None).alias(name)
+            changed = with_columns(frame, [with_gaps])
+            if is_scored(fit._scores(changed.filter(with_gaps.alias("").is_null())).values).all():
+                frame = changed
+    return frame

@@ -1,6 +1,6 @@
 """Partial dependence: what a fit predicts as one variable moves and the others stay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,9 @@ def partial_dependence(
     everything = None if data is None else as_frame(data, copy=False)
     frame, positions = reference_rows(fit, everything, "data", int(max_rows), stream_for(seed))
     grids = {
-        name: _grid(name, values_of(frame, name), int(grid)) if given is None else as_series(name, given)
+        name: _grid(name, values_of(frame, name), int(grid))
+        if given is None
+        else as_series("values", given).alias("values")
         for name, given in chosen.items()
     }
     check_size(sum(map(len, grids.values())) * frame.height, 7 * target.width, "Lower `grid` or `max_rows`.")
@@ -83,7 +85,7 @@ def partial_dependence(
     rows = pl.Series(".row", [None, *numbers.tolist()] if individual else [None], pl.Int64)
     tables = []
     for name, values in grids.items():
-        curves = _curves(fit, target, frame, values.alias(name))
+        curves = _curves(fit, target, frame, name, values)
         found = np.concatenate(
             [curves.mean(axis=0, keepdims=True), curves[firsts if individual else slice(0)]]
         )
@@ -100,7 +102,11 @@ def _chosen(fit: Predictor, variables: str | Sequence[str] | Mapping[str, Any] |
         raise ArgumentError("There are no variables to move.")
     for name in names:
         OneOf(*fit.predictors).check("variables", name)
-    return names if isinstance(names, Mapping) else dict.fromkeys(names)
+    chosen = names if isinstance(names, Mapping) else dict.fromkeys(names)
+    for name, values in chosen.items():
+        if values is not None and (isinstance(values, str) or not isinstance(values, Sized)):
+            raise ArgumentError(f"`variables` must give {name!r} a list of values, not {values!r}.")
+    return chosen
 
 
 def _grid(name: str, values: pl.Series, size: int) -> pl.Series:
@@ -119,20 +125,18 @@ def _grid(name: str, values: pl.Series, size: int) -> pl.Series:
     return values.sort().gather(places.round().astype(np.int64)).unique(maintain_order=True)
 
 
-def _curves(fit: Predictor, target: Target, frame: pl.DataFrame, values: pl.Series) -> Floats:
+def _curves(fit: Predictor, target: Target, frame: pl.DataFrame, name: str, values: pl.Series) -> Floats:
     """By row, level and value."""
     found = np.empty((len(values), frame.height, target.width))
     for part in row_blocks(len(values), frame.height * frame.width, 1 << 20) if len(values) else ():
         places = np.arange(part.start, part.stop)
         copies = frame[np.tile(np.arange(frame.height), len(places))]
-        changed = with_columns(copies, [values.gather(places.repeat(frame.height))])
+        changed = with_columns(copies, [values.gather(places.repeat(frame.height)).alias(name)])
         found[part] = target.values(fit._scores(changed).values).reshape(len(places), frame.height, -1)
         if (unscored := np.isnan(found[part, :, 0])).any():
             failed = format_list(values.gather(places[unscored.any(axis=1)]))
             causes = null_causes(fit, changed.filter(unscored.ravel()))
-            warn(
-                f"With {values.name!r} at {failed}, some rows cannot be scored, so the mean is null: {causes}."
-            )
+            warn(f"With {name!r} at {failed}, some rows cannot be scored, so the mean is null: {causes}.")
     return found.transpose(1, 2, 0)
 
 

@@ -42,7 +42,8 @@ def engine_matrix(fit: Predictor, data: AnyFrame, *, for_booster: bool = False) 
         raise ArgumentError("This fit keeps no xgboost booster. Leave out `for_booster`.")
     check_size(frame.height, len(design.columns), "Take fewer rows at a time.")
     warn_of_unscored(fit, frame, is_scored(model._scores(baked).values), "would get null predictions")
-    x = design.matrix(conform(baked, design.inputs, design.input_labels))
+    baked = conform(baked, design.inputs, design.input_labels)
+    x = design.raw_matrix(baked) if model.spec._backend.takes_raw_columns else design.matrix(baked)
     return engine_fit.columns.convert(x) if for_booster and isinstance(engine_fit, BoosterFit) else x, [
         *design.names
     ]

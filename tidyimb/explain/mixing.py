@@ -129,11 +129,12 @@ class MixingGame:
         orders, sizes = mixes.orders[part], mixes.sizes[part]
         partners = (frame.height + mixes.partners[part, None]).astype(np.uint32)
         columns = [
-            values.gather(np.where((ranks[orders] < sizes)[:, None], own, partners).ravel())
-            for values, ranks in zip(pooled.values(), mixes.ranks, strict=True)
+            values.gather(np.where((ranks[orders] < sizes)[:, None], own, partners).ravel()).alias(name)
+            for (name, values), ranks in zip(pooled.items(), mixes.ranks, strict=True)
         ]
         # The recipe may want columns that the model does not.
-        columns += [each.gather(np.tile(own, len(orders))) for each in frame if each.name not in pooled]
+        others = [name for name in frame.columns if name not in pooled]
+        columns += [values_of(frame, name).gather(np.tile(own, len(orders))).alias(name) for name in others]
         return frame_of(columns, len(orders) * frame.height)
 
     def _values(self, frame: pl.DataFrame) -> Floats:

@@ -42,9 +42,7 @@ def stacked(fit: Predictor, name: str, parts: Sequence[pl.Series]) -> pl.Series:
         frames = (frame_of([column.alias(name)], len(column)) for column in columns)
         columns = [values_of(with_trained_types(frame, trained, {}), name) for frame in frames]
         columns = [each.cast(pl.String) if kind_of(each.dtype) == "nominal" else each for each in columns]
-    return (
-        pl.concat([column.to_frame() for column in columns], how="vertical_relaxed").to_series().alias(name)
-    )
+    return pl.concat([column.to_frame() for column in columns], how="vertical_relaxed").to_series()
 
 
 def value_columns(columns: Sequence[pl.Series]) -> pl.DataFrame:

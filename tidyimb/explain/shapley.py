@@ -88,8 +88,17 @@ def explain(
     ('AxNodes', '52', 4.2, 'log_odds')
     """
     frame = as_frame(rows, "rows", copy=False)
-    options = {"method": method, "nsim": nsim, "max_background": max_background, "seed": seed}
-    explainer = Explainer.of(fit, background, scale=scale, level=level, tailor=tailor, **options)  # type: ignore[arg-type]
+    explainer = Explainer.of(
+        fit,
+        background,
+        scale=scale,
+        level=level,
+        tailor=tailor,
+        method=method,
+        nsim=nsim,
+        max_background=max_background,
+        seed=seed,
+    )
     return explainer.table(frame)
 
 
@@ -114,6 +123,7 @@ class Explainer:
         nsim: int = 1,
         max_background: int | None = None,
         seed: int | None = 1,
+        argument: str = "background",  # as errors name it
     ) -> Self:
         check_type("fit", fit, Predictor, "a fitted model or workflow")
         FLAG.check("tailor", tailor)
@@ -133,7 +143,7 @@ class Explainer:
             max_background or (_BACKGROUND_IF_LINEAR if is_linear else _BACKGROUND),
             stream_for(seed),
         )
-        reference, _ = reference_rows(fit, background, "background", int(most), stream)
+        reference, _ = reference_rows(fit, background, argument, int(most), stream)
         if additive is not None:
             return cls(fit, target, additive.against(reference))
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.text import format_list
-from tidyimb.plots import curves
+from tidyimb.plots import curves, explanations, importance
 from tidyimb.plots.intervals import plot_comparison, plot_groups, plot_intervals
 from tidyimb.verbs.functions import plot_of
 
@@ -20,6 +20,9 @@ _PLOTS: list[tuple[tuple[str, ...], Callable[..., "ggplot"]]] = [
     ((".metric", ".lower", ".estimate", ".upper", ".too_small"), plot_groups),
     ((".metric", ".lower", ".estimate", ".upper"), plot_intervals),
     ((".metric", ".lower", ".difference", ".upper"), plot_comparison),
+    (explanations.SHAPLEY, explanations.plot_shapley),
+    (explanations.DEPENDENCE, explanations.plot_dependence),
+    (importance.PERMUTED, importance.plot_permuted),
     (curves.ROC, curves.plot_roc),
     (curves.PR, curves.plot_pr),
     (curves.GAIN, curves.plot_gain),
@@ -38,7 +41,7 @@ def autoplot_frame(frame: pl.DataFrame, *args: Any, **options: Any) -> "ggplot":
             except TypeError as error:
                 message = f"autoplot() of this frame: {error}. To change a plot, add to it with +."
                 raise ArgumentError(message) from None
-            return plot(frame)
+            return plot(frame, *args, **options)
     raise ArgumentError(
         f"autoplot() has no plot for a DataFrame with the columns {format_list(frame.columns)}. "
         "It takes results such as those of roc_curve() and threshold_perf()."

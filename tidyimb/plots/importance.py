@@ -1,4 +1,4 @@
-"""The plot of variable importance."""
+"""The plots of variable importance."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING, Any, Literal
 import polars as pl
 
 from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public
+from tidyimb.core.errors import DataError
 from tidyimb.data.frames import require_columns
 from tidyimb.models.fitted import ModelFit
+from tidyimb.plots.lines import BLUE, GREY
 from tidyimb.plots.theme import with_theme
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.importance import vi
 
 if TYPE_CHECKING:
     from plotnine import ggplot
+
+PERMUTED = ("variable", ".metric", "importance", ".lower", ".upper", ".alpha")
 
 
 @public
@@ -55,3 +59,23 @@ def vip(
         layers.append(p9.coord_flip())
     order = p9.scale_x_discrete(limits=table["Variable"].to_list()[:: -1 if horizontal else 1])
     return with_theme(p9.ggplot(table, p9.aes("Variable", "Importance")), *layers, order, p9.labs(x=""))
+
+
+def plot_permuted(result: pl.DataFrame, num_features: int = 20) -> "ggplot":
+    """The result of `permutation_importance`."""
+    import plotnine as p9
+
+    COUNT.check("num_features", num_features)
+    table = result.drop_nulls("importance").sort("importance", descending=True, maintain_order=True)
+    if table.is_empty():
+        raise DataError("There is nothing to plot: 'importance' has no values.")
+    table = table.head(int(num_features)).rename({".lower": "lower", ".upper": "upper"})
+    level = 100 * (1 - table[".alpha"][0])
+    return with_theme(
+        p9.ggplot(table, p9.aes(y="variable")),
+        p9.geom_vline(xintercept=0, linetype="dashed", color=GREY),
+        p9.geom_segment(p9.aes(x="lower", xend="upper", yend="variable"), size=0.9, color=BLUE, na_rm=True),
+        p9.geom_point(p9.aes(x="importance"), size=2.5, color=BLUE),
+        p9.scale_y_discrete(limits=table["variable"].to_list()[::-1]),
+        p9.labs(x=f"Worsening of {table['.metric'][0]} when shuffled, with {level:g}% interval", y=""),
+    )

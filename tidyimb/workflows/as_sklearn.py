@@ -1,4 +1,4 @@
-"""Handing a workflow to scikit-learn's tools."""
+"""Handing a workflow, a fit or a recipe to scikit-learn's tools."""
 
 from collections.abc import Collection, Set
 from typing import Any
@@ -11,13 +11,19 @@ from tidyimb.core.random import SEED, stream_for
 from tidyimb.data.frames import values_of
 from tidyimb.data.outcome import Label
 from tidyimb.data.vectors import as_series
+from tidyimb.models.predictor import Predictor
+from tidyimb.recipes.fitted import FittedRecipe
+from tidyimb.recipes.recipe import Recipe
 from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.workflow import Workflow
 
 
 @public
 def as_sklearn(
-    workflow: Estimator, *, seed: int | None = None, classes: Collection[Label] | None = None
+    workflow: Estimator | Predictor | Recipe | FittedRecipe,
+    *,
+    seed: int | None = None,
+    classes: Collection[Label] | None = None,
 ) -> Any:
     """A scikit-learn estimator, for `cross_val_score`, `GridSearchCV`, `permutation_importance` and the like.
 
@@ -36,17 +42,32 @@ def as_sklearn(
     class. By default they come from the recipe's `data`. Without them, a workflow that depends on a label is refused.
     The order of a `y` that is an Enum or an ordered categorical names the event there too.
 
+    **A fit**, such as a loaded one or a stack, gives an estimator that is ready to predict, and that `fit` and cloning
+    leave as it is. An array's columns are those of `feature_names_in_`. Classes such as 1 and True are numbers
+    and Booleans, unless a recipe knows that they were text; `classes` gives them another type.
+
+    **A recipe** gives a transformer for a `Pipeline`, whose parameters are the ids of its `tune()` arguments. It
+    returns the baked predictors, in pandas if `X` is and otherwise in Polars. It refuses samplers, filters and weights,
+    since a transformer cannot change `y`. A trained recipe gives one that `fit` leaves as it is.
+
     >>> from sklearn.model_selection import GridSearchCV
     >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.nearest_neighbor(neighbors=ti.tune()))
     >>> data = ti.datasets.haberman()
     >>> search = GridSearchCV(ti.as_sklearn(wf), {"neighbors": [1, 25]}, scoring="neg_log_loss")
     >>> search.fit(data.drop("Survival"), data["Survival"]).best_params_
     {'neighbors': 25}
+    >>> ti.as_sklearn(search.best_estimator_.workflow_).predict_proba(data.head(2)).shape
+    (2, 2)
+    >>> ti.as_sklearn(ti.recipe("Survival ~ .").step_pca(num_comp=2)).fit_transform(data).columns
+    ['PC1', 'PC2']
     """
     from tidyimb.workflows.sklearn_estimators import WorkflowClassifier, WorkflowRegressor
 
-    check_type("workflow", workflow, Estimator, "a workflow() that has not been fitted")
+    kinds = Estimator, Predictor, Recipe, FittedRecipe
+    check_type("workflow", workflow, kinds, "a workflow(), a fit or a recipe()")
     SEED.check("seed", seed)
+    if not isinstance(workflow, Estimator):
+        return _adapter(workflow, seed, classes)
     first, without_rows = workflow._workflows[0], workflow._map_workflows(Workflow._without_rows)
     model = first.extract_spec_parsnip()
     is_regression = model.mode == "regression" or model._possible_modes == ["regression"]
@@ -56,13 +77,36 @@ def as_sklearn(
     return WorkflowClassifier(without_rows, random_state, _known_classes(first, classes))
 
 
+def _adapter(
+    part: Predictor | Recipe | FittedRecipe, seed: int | None, classes: Collection[Label] | None
+) -> Any:
+    from tidyimb.workflows import sklearn_adapters as adapters
+
+    if isinstance(part, Predictor) and part.classes:
+        return adapters.FrozenClassifier.of(part, None if classes is None else _listed(classes))
+    if classes is not None:
+        raise ArgumentError("`classes` is only for a classifier.")
+    if isinstance(part, Predictor):
+        return adapters.FrozenRegressor(part)
+    if isinstance(part, FittedRecipe):
+        return adapters.FrozenRecipe(part)
+    adapters.check_keeps_rows(part)
+    return adapters.RecipeTransformer(
+        part._without_rows(), stream_for(None).library_seed() if seed is None else seed
+    )
+
+
+def _listed(classes: Collection[Label]) -> pl.Series:
+    if isinstance(classes, str) or not isinstance(classes, Collection):
+        raise ArgumentError(f"`classes` must be a list of labels, not {classes!r}.")
+    return as_series("classes", list(classes) if isinstance(classes, Set) else classes).unique(
+        maintain_order=True
+    )
+
+
 def _known_classes(workflow: Workflow, classes: Collection[Label] | None) -> pl.Series | None:
     if classes is not None:
-        if isinstance(classes, str) or not isinstance(classes, Collection):
-            raise ArgumentError(f"`classes` must be a list of labels, not {classes!r}.")
-        return as_series("classes", list(classes) if isinstance(classes, Set) else classes).unique(
-            maintain_order=True
-        )
+        return _listed(classes)
     data = getattr(workflow.preprocessor, "data", None)
     outcome = None if data is None else workflow._outcome_column(data)
     return None if data is None or outcome is None else values_of(data, outcome).unique(maintain_order=True)

@@ -1,6 +1,6 @@
 """The estimators that `as_sklearn` makes. Importing this loads scikit-learn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -41,28 +41,32 @@ from tidyimb.workflows.recoded_labels import (
 from tidyimb.workflows.workflow import Workflow
 
 _WEIGHTS = ".sample_weight"
-_OWN_PARAMETERS = ("workflow", "random_state", "classes")
 
 
-class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
+class TakesRawRows(BaseEstimator):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+
+class Tuned(TakesRawRows):
+    """Its parameters are its own, of which the first is a specification, and the ids of that one's `tune()`."""
+
+    _own_parameters: Sequence[str]
+    _tuned: dict[str, Any]
     _is_clone = False
-    # With metadata routing, the groups that keep a splitter honest reach the inner splits too.
-    __metadata_request__fit: ClassVar = {"groups": True}
-
-    def __init__(
-        self, workflow: Estimator, random_state: int | None = None, classes: Any = None, **tuned: Any
-    ) -> None:
-        self.workflow, self.random_state, self.classes, self._tuned = workflow, random_state, classes, tuned
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _OWN_PARAMETERS} | self._tuned
+        return {name: getattr(self, name) for name in self._own_parameters} | self._tuned
 
     def set_params(self, **params: Any) -> Self:
-        for name in _OWN_PARAMETERS:
+        for name in self._own_parameters:
             setattr(self, name, params.pop(name, getattr(self, name)))
-        ids = [placeholder.id for placeholder in find_placeholders(self.workflow)]
+        owner = self._own_parameters[0]
+        ids = [placeholder.id for placeholder in find_placeholders(getattr(self, owner))]
         for name in (name for name in params if name not in ids):
-            raise ArgumentError(f"{name!r} is not marked tune() in the workflow. {suggestion(name, ids)}")
+            raise ArgumentError(f"{name!r} is not marked tune() in the {owner}. {suggestion(name, ids)}")
         self._tuned = self._tuned | params
         return self
 
@@ -71,45 +75,48 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
         clone._is_clone = True
         return clone
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
-        return tags
-
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"as_sklearn({self.workflow._workflows[0].extract_spec_parsnip().name} workflow)"
-
-    def _workflow(self, mode: Mode) -> Estimator:
+    def _filled(self) -> Any:
         values = {
             id: value.item() if isinstance(value, np.generic) else value for id, value in self._tuned.items()
         }
-        return fill_checked(self.workflow, values)._map_workflows(
-            lambda each: attrs.evolve(each, model=each.extract_spec_parsnip().set_mode(mode))
-        )
+        return fill_checked(getattr(self, self._own_parameters[0]), values)
 
     def _check_pairing(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         # scikit-learn's tools pair rows by position, and some shuffle `y` on purpose.
         if not self._is_clone:
             check_indexes({"X": X, "y": y, "sample_weight": sample_weight, "groups": groups})
 
+
+class _WorkflowEstimator(Tuned):
+    _own_parameters = ("workflow", "random_state", "classes")
+    # With metadata routing, the groups that keep a splitter honest reach the inner splits too.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(
+        self, workflow: Estimator, random_state: int | None = None, classes: Any = None, **tuned: Any
+    ) -> None:
+        self.workflow, self.random_state, self.classes, self._tuned = workflow, random_state, classes, tuned
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"as_sklearn({self.workflow._workflows[0].extract_spec_parsnip().name} workflow)"
+
+    def _workflow(self, mode: Mode) -> Estimator:
+        filled: Estimator = self._filled()
+        return filled._map_workflows(
+            lambda each: attrs.evolve(each, model=each.extract_spec_parsnip().set_mode(mode))
+        )
+
     def _fit(self, workflow: Estimator, X: Any, truth: pl.Series, sample_weight: Any, groups: Any) -> None:
         outcome = _outcome_name(first := workflow._workflows[0])
         known = getattr(first.preprocessor, "data", None)
-        frame = _frame(
+        frame = frame_from(
             X,
             None
             if known is None
             else {name: dtype for name, dtype in known.schema.items() if name != outcome},
         )
         self._schema, self.n_features_in_ = frame.schema, frame.width
-        if len(truth) != frame.height:
-            raise DataError(f"`X` has {pluralize(frame.height, 'row')}, but `y` has {len(truth):,}.")
-        # The outcome may be left in `X`, and scikit-learn may have recoded `y`, so only the counts must agree.
-        if outcome in frame and values_of(frame, outcome).n_unique() != truth.n_unique():
-            raise DataError(
-                f"`X` has a predictor {outcome!r}, which is the outcome's name. Rename one of them."
-            )
-        frame = frame.with_columns(truth.alias(outcome))
+        frame = with_outcome(frame, outcome, truth)
         if sample_weight is not None:
             frame = frame.with_columns(pl.Series(_WEIGHTS, np.asarray(sample_weight, np.float64)))
             workflow = workflow._map_workflows(lambda each: each.add_case_weights(_WEIGHTS))
@@ -119,7 +126,7 @@ class _WorkflowEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _predicted(self, X: Any, type: Any) -> pl.DataFrame:
         check_is_fitted(self)
-        predicted: pl.DataFrame = self.workflow_.predict(_frame(X, self._schema), type)
+        predicted: pl.DataFrame = self.workflow_.predict(frame_from(X, self._schema), type)
         return predicted
 
 
@@ -131,14 +138,14 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
         clone, frames = super().__sklearn_clone__(), recoding_frames()
         if not self._may_get_codes and (y := original_outcome(frames)) is not None:
             # Kept here too, since joblib makes a call's later clones in a thread that cannot see `y`.
-            self._original_classes = in_code_order(_series(y), y)
+            self._original_classes = in_code_order(series_from(y), y)
         if self._may_get_codes or frames:
             clone._may_get_codes, clone._original_classes = True, self._original_classes
         return clone
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         self._check_pairing(X, y, sample_weight, groups)
-        workflow, truth = self._workflow("classification"), _series(y)
+        workflow, truth = self._workflow("classification"), series_from(y)
         if type_of_target(truth.drop_nulls().to_numpy()) == "continuous":
             raise DataError('`y` holds amounts, not classes. Give the model set_mode("regression").')
         labels = self._restore_labels(workflow, y, truth) if self._may_get_codes else truth
@@ -170,7 +177,7 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
     def _listed_classes(self) -> pl.Series | None:
         if self.classes is None:
             return None
-        labels = _series(self.classes).drop_nulls()
+        labels = series_from(self.classes).drop_nulls()
         return in_code_order(labels, labels.to_numpy())
 
     def _fit_to_codes(
@@ -191,28 +198,42 @@ class WorkflowClassifier(ClassifierMixin, _WorkflowEstimator):  # type: ignore[m
 
     def predict_proba(self, X: Any) -> Floats:
         """The columns follow `classes_`, which is sorted as scikit-learn expects, whichever class is the event."""
-        predicted = self._predicted(X, "prob")
-        nothing = predicted.to_series() * 0  # for a class that the recipe filtered out
-        columns = (predicted.get_column(probability_column(label), default=nothing) for label in self._labels)
-        return np.column_stack([column.to_numpy() for column in columns])
+        return class_probabilities(self._predicted(X, "prob"), self._labels)
 
     def predict(self, X: Any) -> Any:
-        predicted = self._predicted(X, "class")[PRED_CLASS]
-        if unscored := predicted.null_count():
-            raise DataError(
-                f"{pluralize(unscored, 'row')} cannot be scored, and scikit-learn has no null class."
-            )
-        return self.classes_[codes_of(predicted, self._labels)]
+        return class_labels(self._predicted(X, "class"), self._labels, self.classes_)
 
 
 class WorkflowRegressor(RegressorMixin, _WorkflowEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         self._check_pairing(X, y, sample_weight, groups)
-        self._fit(self._workflow("regression"), X, _series(y), sample_weight, groups)
+        self._fit(self._workflow("regression"), X, series_from(y), sample_weight, groups)
         return self
 
     def predict(self, X: Any) -> Floats:
         return self._predicted(X, "numeric")[PRED].to_numpy()
+
+
+def class_probabilities(predicted: pl.DataFrame, labels: Sequence[str]) -> Floats:
+    nothing = predicted.to_series() * 0  # for a class that the recipe filtered out
+    columns = (predicted.get_column(probability_column(label), default=nothing) for label in labels)
+    return np.column_stack([column.to_numpy() for column in columns])
+
+
+def class_labels(predicted: pl.DataFrame, labels: Sequence[str], classes: Any) -> Any:
+    """The predicted classes as the user's own values: `classes` has one for each of `labels`."""
+    if unscored := predicted[PRED_CLASS].null_count():
+        raise DataError(f"{pluralize(unscored, 'row')} cannot be scored, and scikit-learn has no null class.")
+    return classes[codes_of(predicted[PRED_CLASS], labels)]
+
+
+def with_outcome(frame: pl.DataFrame, outcome: str, truth: pl.Series) -> pl.DataFrame:
+    if len(truth) != frame.height:
+        raise DataError(f"`X` has {pluralize(frame.height, 'row')}, but `y` has {len(truth):,}.")
+    # The outcome may be left in `X`, and scikit-learn may have recoded `y`, so only the counts must agree.
+    if outcome in frame and values_of(frame, outcome).n_unique() != truth.n_unique():
+        raise DataError(f"`X` has a predictor {outcome!r}, which is the outcome's name. Rename one of them.")
+    return frame.with_columns(truth.alias(outcome))
 
 
 def _outcome_name(workflow: Workflow) -> str:
@@ -232,12 +253,12 @@ def _outcome_name(workflow: Workflow) -> str:
 def _relations(groups: Any, height: int) -> RowRelations:
     if groups is None:
         return UNRELATED
-    if len(labels := _series(groups)) != height:
+    if len(labels := series_from(groups)) != height:
         raise DataError(f"`X` has {pluralize(height, 'row')}, but `groups` has {len(labels):,}.")
     return RowRelations(group_ids_of(labels.to_frame("groups"), "groups"))
 
 
-def _series(y: Any) -> pl.Series:
+def series_from(y: Any) -> pl.Series:
     """A declared order of the classes is kept, since it names the event."""
     if y is None:
         raise ArgumentError("Pass the outcome as `y`.")
@@ -247,7 +268,7 @@ def _series(y: Any) -> pl.Series:
     return as_frame(column.to_frame("y")).to_series()
 
 
-def _frame(X: Any, schema: Mapping[str, pl.DataType] | None) -> pl.DataFrame:
+def frame_from(X: Any, schema: Mapping[str, pl.DataType] | None) -> pl.DataFrame:
     """An array's columns get their names from `schema`, by position."""
     if isinstance(X, pl.DataFrame | pl.LazyFrame | pd.DataFrame):
         return as_frame(X, "X", copy=False)

@@ -16,14 +16,15 @@ _CACHED = 1024  # sets of players whose shares of the current leaf are remembere
 @Kernel
 def longest_path(ends: Array, splits: Array) -> int:
     """The most splits above any leaf."""
-    above, longest, root = np.zeros(len(splits), np.int64), 0, 0
+    above, longest = np.zeros(len(splits), np.int64), 0
     for tree in range(len(ends)):
+        root = ends[tree - 1, 0] if tree else 0
         for node in range(root, ends[tree, 0]):
             longest = max(longest, above[node] + 1)
             for side in range(1, 4):
-                if (child := splits[node, side]) >= 0:
+                child = splits[node, side]
+                if child >= 0:
                     above[root + child] = max(above[root + child], above[node] + 1)
-        root = ends[tree, 0]
     return longest
 
 
