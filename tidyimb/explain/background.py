@@ -14,7 +14,7 @@ from tidyimb.models.predictor import Predictor
 from tidyimb.workflows.importance import frequency_weights_in
 from tidyimb.workflows.summarising import summary_of
 
-_SCORED_FOR_EACH_KEPT = 20
+_SCORED_FOR_EACH_KEPT, _MOST_SCORED = 20, 10_000
 _MOST_MADE_UP = 2000  # a summary has no detail that more would show
 
 
@@ -29,7 +29,7 @@ def reference_rows(
     if data is None:
         return _like_training(fit, argument, most, stream), None
     frame = as_frame(data, argument, copy=False)
-    positions = _draw_cases(fit, frame, most * _SCORED_FOR_EACH_KEPT, stream)
+    positions = _draw_cases(fit, frame, max(most, min(most * _SCORED_FOR_EACH_KEPT, _MOST_SCORED)), stream)
     frame = inputs_of(fit, frame)[positions]
     predictions = fit._scores(frame).values
     if not (scored := is_scored(predictions)).any():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats, row_blocks
+from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, FLAG, Number, OneOf, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.limits import check_size
@@ -16,7 +16,7 @@ from tidyimb.data.frames import AnyFrame, as_frame, kind_of, values_of, with_col
 from tidyimb.data.outcome import Label
 from tidyimb.data.vectors import as_series
 from tidyimb.explain.background import reference_rows
-from tidyimb.explain.rows import null_causes, repeated, value_columns
+from tidyimb.explain.rows import batches, null_causes, repeated, value_columns
 from tidyimb.explain.scales import Scale, Target
 from tidyimb.models.predictor import Predictor
 
@@ -128,7 +128,7 @@ def _grid(name: str, values: pl.Series, size: int) -> pl.Series:
 def _curves(fit: Predictor, target: Target, frame: pl.DataFrame, name: str, values: pl.Series) -> Floats:
     """By row, level and value."""
     found = np.empty((len(values), frame.height, target.width))
-    for part in row_blocks(len(values), frame.height * frame.width, 1 << 20) if len(values) else ():
+    for part in batches(fit, len(values), frame.height):
         places = np.arange(part.start, part.stop)
         copies = frame[np.tile(np.arange(frame.height), len(places))]
         changed = with_columns(copies, [values.gather(places.repeat(frame.height)).alias(name)])
@@ -147,7 +147,10 @@ def _table(name: str, values: pl.Series, target: Target, rows: pl.Series, found:
             repeated("variable", [name], found.size),
             rows.gather(np.arange(len(rows)).repeat(target.width * len(values))),
             *target.level_column(len(rows), len(values)),
-            *value_columns([values])[np.tile(np.arange(len(values)), curves)],
+            *(
+                each.gather(np.tile(np.arange(len(values)), curves))
+                for each in value_columns(values.to_frame())
+            ),
             pl.Series("prediction", found.ravel(), nan_to_null=True),
             repeated("scale", [target.scale], found.size),
         ]

@@ -14,17 +14,16 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from tidyimb.core.arrays import Floats, Ints, row_blocks
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import Stream
 from tidyimb.core.threads import stop_if_asked
 from tidyimb.data.frames import frame_of, values_of
-from tidyimb.explain.rows import stacked
+from tidyimb.explain.rows import batches, stacked
 from tidyimb.explain.scales import Target
 from tidyimb.models.predictor import Predictor
 
 _MOST_MIXES = 10_000_000  # for one row
-_CELLS_IN_A_BATCH = 1 << 20
 
 
 @attrs.frozen(eq=False)
@@ -104,7 +103,7 @@ class MixingGame:
 
     def contributions(self, frame: pl.DataFrame) -> Floats:
         """By row, player and level, for rows that can be scored. NaN for a row with a mix that cannot."""
-        blocks = row_blocks(frame.height, len(self.mixes.orders) * frame.width, _CELLS_IN_A_BATCH)
+        blocks = batches(self.fit, frame.height, len(self.mixes.orders))
         return np.concatenate([self._of_block(frame[rows]) for rows in blocks])
 
     def _of_block(self, frame: pl.DataFrame) -> Floats:
@@ -116,7 +115,7 @@ class MixingGame:
         found = mixes.row_weights[:, None, None] * self._values(frame)
         found += (mixes.partner_weights @ self.of_background)[:, None]
         values = np.empty((len(mixes.orders), height, width))
-        for part in row_blocks(len(values), height * frame.width, _CELLS_IN_A_BATCH) if len(values) else ():
+        for part in batches(self.fit, len(values), height):
             stop_if_asked()
             values[part] = self._values(self._mixed(frame, pooled, part)).reshape(-1, height, width)
         found += (mixes.weights @ values.reshape(len(values), height * width)).reshape(found.shape)

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.arrays import Bools, Floats, row_blocks
 from tidyimb.core.errors import warn
 from tidyimb.core.text import pluralize
-from tidyimb.data.frames import frame_of, kind_of, pick, require_columns, values_of
+from tidyimb.data.frames import col, frame_of, kind_of, pick, require_columns, values_of
 from tidyimb.data.schema import with_trained_types
 from tidyimb.data.spreadsheet import duration_text
+from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
+from tidyimb.workflows.fitted import WorkflowFit
 
 
 def inputs_of(fit: Predictor, frame: pl.DataFrame) -> pl.DataFrame:
@@ -34,35 +36,40 @@ def warn_of_unscored(fit: Predictor, frame: pl.DataFrame, scored: Bools, consequ
         warn(f"{counts} {consequence}: {null_causes(fit, frame.filter(~scored))}.")
 
 
+def batches(fit: Predictor, count: int, rows_each: int = 1) -> list[slice]:
+    """Of `count` things that each take so many raw rows to score. A batch stays small, with its dummies too."""
+    parts = getattr(fit, "member_fits", {"": fit}).values()
+    models = (part.model if isinstance(part, WorkflowFit) else part for part in parts)
+    designs = [model.input.design_for(model.spec._backend) for model in models if isinstance(model, ModelFit)]
+    width = max([len(fit.predictors), *(len(design.columns) // 16 for design in designs)])
+    return row_blocks(count, rows_each * width, cells=1 << 20) if count else []
+
+
 def stacked(fit: Predictor, name: str, parts: Sequence[pl.Series]) -> pl.Series:
     """Values of one input from several places, end to end. Types that differ are matched as `predict` would."""
-    columns = [part.alias("values") for part in parts]
-    if len({column.dtype for column in columns}) > 1:
-        trained = {name: fit._input_types[name]}
-        frames = (frame_of([column.alias(name)], len(column)) for column in columns)
-        columns = [values_of(with_trained_types(frame, trained, {}), name) for frame in frames]
-        columns = [each.cast(pl.String) if kind_of(each.dtype) == "nominal" else each for each in columns]
+    if all(part.dtype == parts[0].dtype for part in parts):
+        return pl.concat(parts, rechunk=True)
+    trained = {name: fit._input_types[name]}
+    frames = (frame_of([part.alias(name)], len(part)) for part in parts)
+    columns = [values_of(with_trained_types(frame, trained, {}), name) for frame in frames]
+    columns = [each.cast(pl.String) if kind_of(each.dtype) == "nominal" else each for each in columns]
     return pl.concat([column.to_frame() for column in columns], how="vertical_relaxed").to_series()
 
 
-def value_columns(columns: Sequence[pl.Series]) -> pl.DataFrame:
+def value_columns(frame: pl.DataFrame) -> list[pl.Series]:
     """Columns of any types end to end: `value` has each value as text, and `number` those that are numbers."""
 
-    def part(values: pl.Series) -> pl.DataFrame:
-        value = pl.col("values")
-        if values.dtype == pl.Duration:
-            text = duration_text(value)
-        elif values.dtype.is_float():
-            text = value.cast(pl.String).str.strip_suffix(".0")
-        elif values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
-            text = value.map_elements(str, pl.String)
-        else:
-            text = value.cast(pl.String)
-        number = value.cast(pl.Float64) if values.dtype.is_numeric() else pl.lit(None, pl.Float64)
-        return values.alias("values").to_frame().select(value=text, number=number)
+    def text(name: str, dtype: pl.DataType) -> pl.Expr:
+        if dtype == pl.Duration:
+            return duration_text(col(name)).alias(name)
+        if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+            return pl.lit(None, pl.String).alias(name)
+        return col(name).cast(pl.String).str.strip_suffix(".0" if dtype.is_float() else "")
 
-    nothing = pl.DataFrame(schema={"value": pl.String, "number": pl.Float64})
-    return pl.concat([nothing, *map(part, columns)])
+    nothing = pl.repeat(None, frame.height, dtype=pl.Float64, eager=True)
+    texts = frame.with_columns(text(name, dtype) for name, dtype in frame.schema.items()).get_columns()
+    numbers = [each.cast(pl.Float64) if each.dtype.is_numeric() else nothing for each in frame.get_columns()]
+    return [pl.concat(texts, rechunk=True).alias("value"), pl.concat(numbers, rechunk=True).alias("number")]
 
 
 def repeated(name: str, labels: Sequence[str], times: int) -> pl.Series:

@@ -12,7 +12,7 @@ from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.text import pluralize
-from tidyimb.data.frames import AnyFrame, as_frame, values_of
+from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.data.outcome import Label
 from tidyimb.explain.additive import AdditiveFit, AdditiveGame
 from tidyimb.explain.background import reference_rows
@@ -197,7 +197,7 @@ class Explainer:
                 pl.Series(".row", row),
                 *self.target.level_column(height, len(names)),
                 repeated("variable", names, height * levels),
-                *value_columns([values_of(frame, name) for name in names])[cells],
+                *(column.gather(cells) for column in value_columns(pick(frame, names))),
                 *(pl.Series(name, values, nan_to_null=True) for name, values in numbers.items()),
                 repeated("scale", [self.target.scale], len(row)),
                 repeated("method", ["exact" if self.game.is_exact else "sampled"], len(row)),

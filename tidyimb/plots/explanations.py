@@ -140,6 +140,7 @@ def _level_names(table: pl.DataFrame, width: float) -> pl.DataFrame:
         table.filter(pl.col("number").is_null())
         .group_by(LEVEL, "y", "value", maintain_order=True)
         .agg(pl.col("contribution").mean())
+        .filter(pl.col("contribution").abs() > 0.02 * width)
         .sort(pl.col("contribution").abs(), descending=True, maintain_order=True)
     )
     taken: dict[tuple[str, int], list[tuple[float, float]]] = {}
@@ -230,7 +231,7 @@ def _placed(panel: pl.DataFrame, start: int) -> tuple[pl.DataFrame, dict[float, 
         values = panel["value"].unique(maintain_order=True).to_list()
         places = {value: (place + 0.5) / len(values) for place, value in enumerate(values)}
         x = np.array([places[value] for value in panel["value"]])
-        ticks = {at: _short(value) for value, at in list(places.items())[:: -(-len(values) // 10)]}
+        ticks = {at: _short(value) for value, at in list(places.items())[:: -(-len(values) // 15)]}
     columns = {"x": pl.Series(x + start), "edge": pl.Series(np.round(x) + start), "is_ordered": is_ordered}
     return panel.with_columns(**columns), {start + at: label for at, label in ticks.items()}
 
