@@ -323,3 +323,10 @@ def test_the_players_that_a_long_path_needs_share_it_equally(needed):
 
 def test_a_path_with_too_many_players_is_left_to_sampling():
     assert [is_within_reach(chain(w), p) for w, p in [(64, 99), (65, 64), (65, 65)]] == [True, True, False]
+
+
+def test_auto_ml_is_explained_by_its_raw_columns():
+    data = table(2).select("x1", "g", "y").head(120)
+    fit = ti.auto_ml(effort="quick").set_engine("portfolio", members=["linear"]).fit("y ~ .", data)
+    check(fit, data, is_additive=False)
+    assert ti.engine_matrix(fit, data)[1] == ["x1", "g"]

@@ -106,3 +106,9 @@ def test_a_named_event_is_scored_against_the_rest():
         roc_auc_score(data["y"] == "c", fit.predict(x, "prob")[".pred_c"]) for x in (data, shuffled)
     )
     assert ti.vi(fit, data=data, nsim=1, seed=3)["Importance"][0] == pytest.approx(before - after)
+
+
+def test_a_variable_that_is_not_used_surely_has_none():
+    fit = ti.logistic_reg(penalty=0.08, mixture=1).set_engine("glmnet").fit("y ~ x1 + x2", DATA)
+    table = ti.permutation_importance(fit, DATA, nsim=1, times=100)
+    assert table.row(1) == ("x2", "roc_auc", 0, 0, 0, 0.05)

@@ -20,6 +20,8 @@ _NOT_TIDYMODELS = {
     "save",
     "apply",
     "call",
+    "explain",  # in R, DALEX's or dplyr's, which take other things
+    "partial_dependence",
     "filter",
     "get",
     "history",

@@ -146,8 +146,9 @@ def permutation_importance(
     """How much worse a metric gets when each raw predictor is shuffled, with an interval.
 
     The interval shows how that would vary with other test rows, for this fitted model. With few events that is far more
-    than it varies between shuffles. Its limits are those of :func:`compare_metrics`, averaged over the shuffles.
-    Variables that go together can stand in for each other, so each may seem to matter little. `autoplot` draws it.
+    than it varies between shuffles. Its limits are those of :func:`compare_metrics`, averaged over the shuffles, which
+    errs on the wide side. Variables that go together can stand in for each other, so each may seem to matter little.
+    `autoplot` draws the result.
 
     Args:
         fit: A fitted model, workflow or stack.
@@ -179,19 +180,23 @@ def permutation_importance(
     intact, seeds = shuffles.predictions(shuffles.frame), [stream.library_seed() for _ in shuffles.orders]
 
     def worsening(shuffled: pl.DataFrame, seed: int) -> pl.DataFrame:
+        if shuffled.equals(intact):  # the model does not use the variable, which is no matter of luck
+            return pl.DataFrame(
+                {".metric": metric.name} | dict.fromkeys((".difference", ".lower", ".upper"), 0.0)
+            )
         higher, lower = (shuffled, intact) if metric.direction == "minimize" else (intact, shuffled)
         return compare_metrics(
             higher, lower, _TRUTH, metric, times=times, level=level, group=group, time=time, seed=seed
         )
 
     def row(name: str) -> pl.DataFrame:
-        found = pl.concat(map(worsening, shuffles.of_variable(name), seeds))
+        found = pl.concat(map(worsening, shuffles.of_variable(name), seeds), how="diagonal")
         return found.select(
             pl.lit(name).alias("variable"),
             pl.col(".metric").first(),
             pl.col(".difference").mean().alias("importance"),
             pl.col(".lower", ".upper").mean(),
-            pl.col(".alpha").first(),
+            pl.lit(round(1 - level, 15)).alias(".alpha"),
         )
 
     if not fit.predictors:
