@@ -43,6 +43,7 @@ def predict_command(
     """
     import polars as pl
 
+    from tidyimb.cli.outside import FarOutside
     from tidyimb.data.frames import kind_of
     from tidyimb.files.read import scan_every_row
     from tidyimb.models.predictor import Predictor
@@ -62,6 +63,8 @@ def predict_command(
     options = reading.options
     options = options | {"types": types | options.get("types", {})}
     rows = scan_every_row(file, **options)
+    outside = FarOutside(fit)
+    rows = outside.watch(rows)
     scored = fit.augment(_warn_on_new_levels(rows, types))
     if threshold is not None:
         scored = _at_threshold(scored, fit.outcome, threshold)
@@ -72,6 +75,8 @@ def predict_command(
         _write_predictions(scored, output, _SEPARATORS.get(kind))
     except pl.exceptions.PolarsError as error:
         raise DataError(f"Scoring {str(file)!r} failed: {str(error).splitlines()[0]}") from None
+    if line := outside.describe():
+        print_status(f"Warning: {line}")
 
 
 def _at_threshold(scored: "pl.LazyFrame", outcome: "Outcome", threshold: float) -> "pl.LazyFrame":
