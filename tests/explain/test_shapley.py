@@ -207,7 +207,7 @@ def test_a_row_gets_the_same_alone_loaded_and_under_any_seed(spec, tmp_path):
     together = ti.explain(fit, WIDE.head(4)).filter(pl.col(".row") == 3).drop(".row")
     ti.save(fit, tmp_path / "fit")
     ti.set_seed(9)
-    alone = ti.explain(ti.load(tmp_path / "fit"), WIDE[3].drop("y").to_pandas()).drop(".row")
+    alone = ti.explain(ti.load(tmp_path / "fit"), WIDE.drop("y").row(3, named=True)).drop(".row")
     assert_frame_equal(alone, together, rel_tol=1e-12, abs_tol=1e-14)
     assert ti.runif(1) == ti.runif(1, seed=9)
 
@@ -330,3 +330,13 @@ def test_auto_ml_is_explained_by_its_raw_columns():
     fit = ti.auto_ml(effort="quick").set_engine("portfolio", members=["linear"]).fit("y ~ .", data)
     check(fit, data, is_additive=False)
     assert ti.engine_matrix(fit, data)[1] == ["x1", "g"]
+
+
+def test_a_checked_recipe_needs_no_background():
+    recipe = ti.recipe("y ~ .").check_missing("x1", "x3").check_range("x1").step_rm("x3")
+    fit = ti.workflow(recipe, ti.logistic_reg()).fit(WIDE)
+    found = ti.explain(fit, WIDE.head(1))
+    assert (found["method"][0], "x3" in found["variable"]) == ("exact", False)
+    assert ti.partial_dependence(fit)["prediction"].null_count() == 0
+    with pytest.raises(ti.DataError, match="check_range"):
+        ti.explain(fit, WIDE.head(1).with_columns(x1=580.0))

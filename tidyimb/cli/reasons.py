@@ -67,8 +67,10 @@ def _reason_columns(explainer: "Explainer", batch: "pl.DataFrame", count: int) -
     names, target = explainer.fit.predictors, explainer.target
     players, sizes = np.zeros((batch.height, count), np.int64), np.zeros((batch.height, count))
     for rows in row_blocks(batch.height, len(names) * target.width, cells=1 << 22):
-        found, _ = explainer.contributions(part := batch[rows])
-        level = codes_of(part[PRED_CLASS], target.levels) if target.width > 1 else 0
+        found, predictions = explainer.contributions(part := batch[rows])
+        level = target.values(predictions).argmax(axis=1)  # for a row that a tailor has left undecided
+        if target.width > 1:
+            level = np.where((codes := codes_of(part[PRED_CLASS], target.levels)) < 0, level, codes)
         found = found[np.arange(part.height), level]
         found = np.where(found > _LEAST * np.abs(found).max(axis=1, keepdims=True), found, np.nan)
         players[rows] = (-found).argsort(axis=1, kind="stable")[:, :count]

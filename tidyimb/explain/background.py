@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Ints
-from tidyimb.core.errors import ArgumentError, DataError
+from tidyimb.core.errors import ArgumentError, DataError, error_context
 from tidyimb.core.random import Stream
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import AnyFrame, as_frame, values_of, with_columns
@@ -81,7 +81,8 @@ def _like_training(fit: Predictor, argument: str, count: int, stream: Stream) ->
         pl.lit(None, dtype).alias(name) for name, dtype in fit._input_types.items() if name not in frame
     )
     frame = frame.with_columns(unread)
-    frame = frame.filter(is_scored(fit._scores(frame).values))
+    with error_context(f"scoring rows drawn from the fit's summary, for want of `{argument}`"):
+        frame = frame.filter(is_scored(fit._scores(frame).values))
     if frame.is_empty():
         raise DataError(f"The fit cannot score rows drawn from its summary. Pass real ones as `{argument}`.")
     for name, column in summary.columns.items():

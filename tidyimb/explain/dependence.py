@@ -12,11 +12,11 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.text import format_list
-from tidyimb.data.frames import AnyFrame, as_frame, kind_of, values_of, with_columns
+from tidyimb.data.frames import AnyFrame, kind_of, values_of, with_columns
 from tidyimb.data.outcome import Label
 from tidyimb.data.vectors import as_series
 from tidyimb.explain.background import reference_rows
-from tidyimb.explain.rows import batches, null_causes, repeated, value_columns
+from tidyimb.explain.rows import batches, null_causes, repeated, value_columns, without_checks
 from tidyimb.explain.scales import Scale, Target
 from tidyimb.models.predictor import Predictor
 
@@ -69,8 +69,8 @@ def partial_dependence(
     COUNT.check("max_rows", max_rows)
     SEED.check("seed", seed)
     target, chosen = Target.of(fit.outcome, scale, level), _chosen(fit, variables)
-    everything = None if data is None else as_frame(data, copy=False)
-    frame, positions = reference_rows(fit, everything, "data", int(max_rows), stream_for(seed))
+    fit = without_checks(fit)
+    frame, positions = reference_rows(fit, data, "data", int(max_rows), stream_for(seed))
     grids = {
         name: _grid(name, values_of(frame, name), int(grid))
         if given is None

@@ -1,7 +1,9 @@
 """Raw rows for explanations: which can be scored, how their values read, and mixes of two frames."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import attrs
 import numpy as np
 import polars as pl
 
@@ -13,6 +15,8 @@ from tidyimb.data.schema import with_trained_types
 from tidyimb.data.spreadsheet import duration_text
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
+from tidyimb.recipes.steps.checks.checks import FittedCheck
+from tidyimb.stacking.fitted import StackFit
 from tidyimb.workflows.fitted import WorkflowFit
 
 
@@ -20,6 +24,23 @@ def inputs_of(fit: Predictor, frame: pl.DataFrame) -> pl.DataFrame:
     """Only the columns that the fit reads."""
     require_columns(frame.columns, fit.predictors)
     return pick(frame, (name for name in fit._input_types if name in frame))
+
+
+def without_checks(fit: Predictor) -> Predictor:
+    """A recipe's checks are for the user's rows, and would refuse some that are made up."""
+
+    def unchecked(part: Any) -> Any:
+        if isinstance(part, StackFit):
+            return attrs.evolve(
+                part, member_fits={name: unchecked(each) for name, each in part.member_fits.items()}
+            )
+        if not isinstance(part, WorkflowFit) or part.recipe is None:
+            return part
+        steps = tuple(each for each in part.recipe.steps if not isinstance(each.fitted, FittedCheck))
+        return attrs.evolve(part, recipe=attrs.evolve(part.recipe, steps=steps))
+
+    found: Predictor = unchecked(fit)
+    return found
 
 
 def is_scored(predictions: Floats) -> Bools:
@@ -38,7 +59,7 @@ def warn_of_unscored(fit: Predictor, frame: pl.DataFrame, scored: Bools, consequ
 
 def batches(fit: Predictor, count: int, rows_each: int = 1) -> list[slice]:
     """Of `count` things that each take so many raw rows to score. A batch stays small, with its dummies too."""
-    parts = getattr(fit, "member_fits", {"": fit}).values()
+    parts: list[Predictor] = [*fit.member_fits.values()] if isinstance(fit, StackFit) else [fit]
     models = (part.model if isinstance(part, WorkflowFit) else part for part in parts)
     designs = [model.input.design_for(model.spec._backend) for model in models if isinstance(model, ModelFit)]
     width = max([len(fit.predictors), *(len(design.columns) // 16 for design in designs)])

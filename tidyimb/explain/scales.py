@@ -58,9 +58,8 @@ class Target:
         if self.scale == "log_ratio":
             return np.asarray(np.log(p[:, codes]) - np.log(p).mean(axis=1, keepdims=True))
         # The other classes are added up, since 1 - p would lose a small sum.
-        return np.log(
-            np.column_stack([p[:, code] / np.delete(p, code, axis=1).sum(axis=1) for code in codes])
-        )
+        odds = [p[:, code] / np.delete(p, code, axis=1).sum(axis=1) for code in codes]
+        return np.asarray(np.log(np.column_stack(odds)))
 
     def form(self, form: AdditiveForm) -> AdditiveForm | None:
         """The form whose scores are `values`, if those are additive too."""

@@ -1,5 +1,6 @@
 """`explain`: how much each of the user's variables adds to each row's prediction."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, Self
 
 import attrs
@@ -14,10 +15,18 @@ from tidyimb.core.random import SEED, stream_for
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame, pick
 from tidyimb.data.outcome import Label
+from tidyimb.data.records import Records, from_records
 from tidyimb.explain.additive import AdditiveFit, AdditiveGame
 from tidyimb.explain.background import reference_rows
 from tidyimb.explain.engine_input import model_of
-from tidyimb.explain.rows import inputs_of, is_scored, repeated, value_columns, warn_of_unscored
+from tidyimb.explain.rows import (
+    inputs_of,
+    is_scored,
+    repeated,
+    value_columns,
+    warn_of_unscored,
+    without_checks,
+)
 from tidyimb.explain.scales import Scale, Target
 from tidyimb.models.predictor import Predictor
 
@@ -33,7 +42,7 @@ _FEW_VARIABLES = 6  # trying every set of these costs about as much as six order
 @public
 def explain(
     fit: Predictor,
-    rows: AnyFrame,
+    rows: "AnyFrame | Records",
     background: "AnyFrame | None" = None,
     *,
     scale: Scale | None = None,
@@ -55,7 +64,7 @@ def explain(
 
     Args:
         fit: A fitted model, workflow or stack.
-        rows: Raw rows to explain. One that cannot be scored gets nulls, with a warning.
+        rows: Raw rows to explain: a frame, or dicts. One that cannot be scored gets nulls, with a warning.
         background: Raw rows to compare with, such as the training rows before any sampler. The fit's frequency weights
             count, if their column is there. By default rows are drawn from the fit's summary of its training rows, each
             variable on its own.
@@ -87,7 +96,6 @@ def explain(
     >>> found.select("variable", "value", pl.col("contribution").round(1), "scale").row(2)
     ('AxNodes', '52', 4.2, 'log_odds')
     """
-    frame = as_frame(rows, "rows", copy=False)
     explainer = Explainer.of(
         fit,
         background,
@@ -99,7 +107,8 @@ def explain(
         max_background=max_background,
         seed=seed,
     )
-    return explainer.table(frame)
+    rows = from_records(rows, fit._input_types) if isinstance(rows, Mapping | list | tuple) else rows
+    return explainer.table(as_frame(rows, "rows", copy=False))
 
 
 @attrs.frozen(eq=False)
@@ -135,6 +144,7 @@ class Explainer:
             raise ArgumentError("This fit has no predictors, so there is nothing to explain.")
         if not tailor and getattr(fit, "tailor", None) is not None:
             fit = attrs.evolve(fit, tailor=None)  # type: ignore[misc]
+        checked, fit = fit, without_checks(fit)
         form = model.engine_fit.additive_form() if (model := model_of(fit)) else None
         target = Target.of(fit.outcome, scale, level, is_logit=form is not None and form.is_logit)
         additive = None if method == "sampled" else AdditiveFit.of(fit, form, target)
@@ -145,7 +155,7 @@ class Explainer:
         )
         reference, _ = reference_rows(fit, background, argument, int(most), stream)
         if additive is not None:
-            return cls(fit, target, additive.against(reference))
+            return cls(checked, target, additive.against(reference))
 
         from tidyimb.explain.mixing import Mixes, MixingGame
 
@@ -158,7 +168,7 @@ class Explainer:
             else Mixes.sampled(players, partners, int(nsim), stream)
         )
         values = target.values(fit._scores(reference).values)
-        return cls(fit, target, MixingGame(fit, target, reference, values, mixes, is_exact))
+        return cls(checked, target, MixingGame(fit, target, reference, values, mixes, is_exact))
 
     def contributions(self, frame: pl.DataFrame) -> tuple[Floats, Floats]:
         """By row, level and variable, with NaN where there are none; and the fit's own predictions."""

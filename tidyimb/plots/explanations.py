@@ -1,5 +1,6 @@
 """Plots of `explain` and `partial_dependence`."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -115,7 +116,7 @@ def _beeswarm(table: pl.DataFrame, shown: list[str]) -> "ggplot":
             ),
         ]
     if not (names := _level_names(table, width)).is_empty():
-        layers.append(p9.geom_text(p9.aes("contribution", "y + 0.38", label="text"), names, size=7))
+        layers.append(p9.geom_text(p9.aes("contribution", "y + 0.42", label="text"), names, size=7))
     return with_theme(
         p9.ggplot(dots, p9.aes("contribution", "height")),
         p9.geom_vline(xintercept=0, color=GREY),
@@ -196,7 +197,7 @@ def plot_dependence(result: pl.DataFrame, num_features: int = 12) -> "ggplot":
     bold: dict[str, Any] = {} if by_level else {"color": BLUE}
     faint: dict[str, Any] = {} if by_level else {"color": GREY}
     is_line = pl.col("x").n_unique().over("variable") > 1
-    layers = [
+    layers: list[tuple[pl.DataFrame, Callable[[Any], Any]]] = [
         (curves.filter(is_line), lambda data: p9.geom_line(data=data, size=0.3, alpha=0.3, **faint)),
         (means.filter(is_line, "is_ordered"), lambda data: p9.geom_line(data=data, size=1, **bold)),
         (
@@ -232,8 +233,8 @@ def _placed(panel: pl.DataFrame, start: int) -> tuple[pl.DataFrame, dict[float, 
         places = {value: (place + 0.5) / len(values) for place, value in enumerate(values)}
         x = np.array([places[value] for value in panel["value"]])
         ticks = {at: _short(value) for value, at in list(places.items())[:: -(-len(values) // 15)]}
-    columns = {"x": pl.Series(x + start), "edge": pl.Series(np.round(x) + start), "is_ordered": is_ordered}
-    return panel.with_columns(**columns), {start + at: label for at, label in ticks.items()}
+    panel = panel.with_columns(x=x + start, edge=np.round(x) + start, is_ordered=is_ordered)
+    return panel, {start + at: label for at, label in ticks.items()}
 
 
 def _with_levels(table: pl.DataFrame) -> pl.DataFrame:

@@ -46,7 +46,9 @@ class SvmFit(EngineFit):
             if (coordinates.codes[own] < 0).all():
                 slopes[column] = weights[own].sum()
             else:
-                effects[column] = np.bincount(coordinates.codes[own], weights[own])[:, None]
+                effects[column] = np.bincount(coordinates.codes[own], weights[own]).astype(np.float64)[
+                    :, None
+                ]
         return AdditiveForm(
             False, np.array([machine.intercept - weights @ coordinates.centre]), slopes, effects
         )
