@@ -176,6 +176,10 @@ def permutation_importance(
     _SHUFFLES.check("nsim", nsim)
     OPEN_PROPORTION.check("level", level)
     metric, stream = metric or (roc_auc if fit.classes else rmse), stream_for(seed)
+    if metric._ideal is not None:
+        raise ArgumentError(
+            f"{metric} can be too high or too low, so its change is no loss. Use vi(), or roc_auc."
+        )
     shuffles = _Shuffles.of(fit, as_frame(data), int(nsim), stream)
     intact, seeds = shuffles.predictions(shuffles.frame), [stream.library_seed() for _ in shuffles.orders]
 
