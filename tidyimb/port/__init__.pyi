@@ -1,4 +1,4 @@
 from .r.tree import RSyntaxError as RSyntaxError
-from .translation import Ported as Ported
+from .summary import Ported as Ported
 from .translation import port_document as port_document
 from .translation import port_script as port_script

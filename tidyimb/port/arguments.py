@@ -70,17 +70,29 @@ def match(function: str, arguments: Sequence[Argument], parameters: Sequence[str
 
 
 Translation = Callable[[Arguments, Scope], Value]
+Condition = Callable[[RCall, Scope], bool]
 RULES: dict[str, Callable[[RCall, Scope], Value]] = {}
+CONDITIONAL_RULES: dict[str, list[tuple[Condition, Callable[[RCall, Scope], Value]]]] = {}
+STATEMENT_RULES: dict[str, Callable[[RCall, Scope], list[str]]] = {}  # these write whole lines
 
 
-def rule(functions: str, parameters: str = DOTS) -> Callable[[Translation], Translation]:
-    """Register a translation of some R functions. A call with other than these parameters is refused."""
+def rule(
+    functions: str, parameters: str = DOTS, *, when: Condition | None = None
+) -> Callable[[Translation], Translation]:
+    """Register a translation of some R functions. A call with other than these parameters is refused.
+
+    A rule with `when` is like an S3 method: it takes the calls that meet its condition, before any other rule.
+    """
 
     def register(translation: Translation) -> Translation:
         def apply(call: RCall, scope: Scope) -> Value:
             return translation(match(call.name, call.arguments, parameters.split()), scope)
 
-        RULES.update(dict.fromkeys(functions.split(), apply))
+        for name in functions.split():
+            if when:
+                CONDITIONAL_RULES.setdefault(name, []).append((when, apply))
+            elif RULES.setdefault(name, apply) is not apply:
+                raise ValueError(f"{name}() has two rules")
         return translation
 
     return register

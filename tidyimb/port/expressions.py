@@ -3,7 +3,7 @@
 import attrs
 
 from tidyimb.port import rules, tidymodels  # noqa: F401  # importing the rules registers them
-from tidyimb.port.arguments import RULES
+from tidyimb.port.arguments import CONDITIONAL_RULES, RULES
 from tidyimb.port.differences import note_function
 from tidyimb.port.r.tree import Node, RCall, RConstant, RFunction, RName
 from tidyimb.port.rules import ggplot
@@ -88,6 +88,9 @@ def _call(call: RCall, scope: Scope) -> Value:
             raise Untranslatable(f"the function `{call.name}` was not translated")
         result: Value = own.detail.call(call, scope)
         return result
+    for applies, translation in CONDITIONAL_RULES.get(call.name, []):
+        if applies(call, scope):
+            return translation(call, scope)
     if call.name in RULES:
         return RULES[call.name](call, scope)
     if tidymodels.has(call.name):

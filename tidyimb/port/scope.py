@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 import attrs
 
@@ -40,11 +40,13 @@ _RESERVED = {
     *runtime.__all__,
 }
 
+State = TypeVar("State")
+
 
 @attrs.frozen(order=True)
 class PortNote:
     line: int
-    kind: Literal["untranslated", "difference"]
+    kind: Literal["untranslated", "display", "difference"]
     text: str
 
 
@@ -81,6 +83,12 @@ class Scope:
     code_size: int = 0  # characters written for this statement, drafts included
     _python_names: dict[str, str] = attrs.Factory(dict)
     _taken: set[str] = attrs.Factory(set)
+    _states: dict[type, Any] = attrs.Factory(dict)
+
+    def state(self, kind: type[State]) -> State:
+        """This script's one instance of a class, in which a family of rules keeps what it has learned."""
+        found: State = self._states.setdefault(kind, kind())
+        return found
 
     def value(self, node: Node | None) -> Value:
         if node is None:
@@ -127,6 +135,10 @@ class Scope:
 
     def differs(self, text: str) -> None:
         self.notes.add(PortNote(self.line, "difference", text))
+
+    def shows_less(self, text: str) -> None:
+        """Note something left out that changes only what is shown."""
+        self.notes.add(PortNote(self.line, "display", text))
 
     def note_column(self, name: str, element: Element) -> None:
         self.columns.add(name)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from tidyimb.port.arguments import STATEMENT_RULES
 from tidyimb.port.functions import Definition
 from tidyimb.port.r.tree import (
     Node,
@@ -25,8 +26,9 @@ from tidyimb.port.r.tree import (
 )
 from tidyimb.port.rules.conditions import condition
 from tidyimb.port.rules.control import items_of
+from tidyimb.port.rules.datasets import load_attached
 from tidyimb.port.rules.replacement import translate_replacement
-from tidyimb.port.rules.session import is_setup, load_data
+from tidyimb.port.rules.session import is_setup
 from tidyimb.port.scope import PortNote, Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
 
@@ -84,7 +86,8 @@ class Writer:
             reason = str(error) if isinstance(error, Untranslatable) else "it is too deep"
             lines = self._untranslated(node, reason)
         for name in dict.fromkeys(self.scope.undefined):
-            before += self._mark(node, f"`{name}` is not made in this file, so load or define it here", [])
+            reason = f"`{name}` is not made in this file, so load or define it here"
+            before += load_attached(name, self.scope) or self._mark(node, reason, [])
             self.scope.variables.setdefault(name, Value(self.scope.python_name(name)))
         self.scope.undefined, self._position = outer, max(self._position, node.span.end)
         return before + self._with_trailing_comment(lines, node)
@@ -157,8 +160,8 @@ class Writer:
             case "system.time", [timed]:
                 self.scope.differs("system.time() only runs its code.")
                 return self._statement(timed, "quiet")
-            case "data", _ if isinstance(node, RCall):
-                return list(load_data(node, self.scope))
+            case name, _ if name in STATEMENT_RULES and isinstance(node, RCall):
+                return list(STATEMENT_RULES[name](node, self.scope))
             case "stop", _ if isinstance(node, RCall):
                 return [
                     f"raise RuntimeError({_normalised(self.scope.code(RCall(RName('paste0'), node.arguments)))})"

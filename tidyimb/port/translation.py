@@ -1,47 +1,19 @@
-"""A whole script or document, and the summary of what to look at."""
+"""A whole script or document."""
 
 from collections.abc import Sequence
 
 import attrs
 
-from tidyimb.core.text import pluralize
 from tidyimb.port.differences import note_events
 from tidyimb.port.expressions import translate
 from tidyimb.port.output import formatted, preamble
 from tidyimb.port.r import documents
 from tidyimb.port.r.documents import INLINE_R, Chunk, Prose
 from tidyimb.port.r.parser import check_length, parse_r
-from tidyimb.port.r.tree import Node, Program, RSyntaxError, all_names, walk
+from tidyimb.port.r.tree import Program, RSyntaxError, all_names, walk
 from tidyimb.port.scope import PortNote, Scope
 from tidyimb.port.statements import MARK, Writer, rendered
-
-_HEADINGS = {
-    "untranslated": "Not translated",
-    "difference": 'Differs from R (see "Coming from R" in the documentation)',
-}
-
-
-@attrs.frozen
-class Ported:
-    text: str
-    notes: tuple[PortNote, ...]
-    statements: tuple[tuple[Node, bool], ...]  # each at the top level, and whether all of it was translated
-
-    @property
-    def summary(self) -> str:
-        done = sum(is_translated for _, is_translated in self.statements)
-        lines = [f"Translated {done:,} of {pluralize(len(self.statements), 'statement')}."]
-        for kind, heading in _HEADINGS.items():
-            places: dict[str, list[int]] = {}
-            for note in self.notes:
-                if note.kind == kind:
-                    places.setdefault(note.text, []).append(note.line)
-            found = [
-                f"  line{'s' * (len(where) > 1)} {', '.join(map(str, where))}: {text}"
-                for text, where in places.items()
-            ]
-            lines += [f"{heading}:", *found] if found else []
-        return "\n".join(lines)
+from tidyimb.port.summary import Ported
 
 
 def port_script(source: str) -> Ported:

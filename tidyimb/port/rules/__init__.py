@@ -1,18 +1,7 @@
 """Translations of the R that courses use around tidymodels. Importing a module registers its rules."""
 
-# ruff: noqa: F401
-from tidyimb.port.rules import (
-    base,
-    comparisons,
-    conditions,
-    control,
-    dplyr,
-    factors,
-    files,
-    indexing,
-    mutate,
-    operators,
-    purrr,
-    summaries,
-    tidyr,
-)
+import importlib
+import pkgutil
+
+for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
+    importlib.import_module(_module.name)

@@ -1,11 +1,7 @@
-"""Setting up R's session, which has no meaning in Python, and loading a package's data."""
+"""Setting up R's session, which has no meaning in Python."""
 
-import polars as pl
-
-import tidyimb as ti
-from tidyimb.port.r.tree import Node, RCall, call_name, deparse, name_of, operands
+from tidyimb.port.r.tree import Node, RCall, call_name, deparse, operands
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Untranslatable, frame
 
 _RESULT_OPTIONS = ("contrasts", "na.action", "yardstick.event_first")
 _SETUP = {
@@ -30,19 +26,3 @@ def is_setup(node: Node, scope: Scope) -> bool:
     if node.name == "options" and names & {"scipen", "digits"}:
         scope.differs("options() is dropped, so paste() and cat() write numbers as R does by default.")
     return node.name in _SETUP and node.name not in scope.variables
-
-
-def load_data(call: RCall, scope: Scope) -> list[str]:
-    lines = []
-    for name in (name_of(each.value) or "" for each in call.arguments if each.name is None):
-        if name not in ("credit_data", "lending_club", "hpc_data", "two_class_dat"):
-            scope.bind(name, frame(""))
-            raise Untranslatable(
-                f"the data set `{name}` is not bundled. Save it from R, and use ti.read_data"
-            )
-        schema = getattr(ti.datasets, name)().schema
-        for column, dtype in schema.items():
-            scope.note_column(column, "number" if dtype.is_numeric() else "text")
-        scope.factors.update(column for column, dtype in schema.items() if dtype == pl.Enum)
-        lines.append(f"{scope.bind(name, frame(''))} = ti.datasets.{name}()")
-    return lines

@@ -1,5 +1,8 @@
 """What R has and Polars lacks. Ported scripts import these, so a name or a parameter here cannot change."""
 
+import importlib
+import pkgutil
+
 from tidyimb.port.runtime.arithmetic import divided, rounded, unless_missing
 from tidyimb.port.runtime.comparing import compare, is_in, maximum, minimum, not_na, table
 from tidyimb.port.runtime.factors import as_factor, as_numeric, fct_reorder, in_order_seen, levels, relevel
@@ -49,3 +52,9 @@ __all__ = [
     "unless_missing",
     "with_seed",
 ]
+
+for _found in pkgutil.walk_packages(__path__, f"{__name__}."):
+    _module = importlib.import_module(_found.name)
+    for _name in getattr(_module, "__all__", []):
+        globals()[_name] = getattr(_module, _name)
+        __all__.append(_name)
