@@ -29,14 +29,14 @@ REQUIRED = {
 WRAPPERS = ("step_sklearn", "step_sampler", "sklearn_model", "show_engines", "register_engine")
 # Their arguments are mappings, or exclude each other. The tests of tailors tune them.
 WRAPPERS += ("adjust_costs", "adjust_class_thresholds", "adjust_budget")
-SETTINGS = {"seed", "folds", "max_steps", "num_unique", "factor", "min", "max", "base", "offset"}
+SETTINGS = {"seed", "folds", "max_steps", "max_rows", "num_unique", "factor", "min", "max", "base", "offset"}
 
 
 def builder(name):
     """A function from arguments to the step, adjustment, model, scheme or loss."""
     if name.startswith("step_"):
         return lambda **given: getattr(ti.recipe("y ~ ."), name)(
-            *["a"][: name != "step_interact"], **given
+            *["a"][: name not in ("step_interact", "step_thin")], **given
         ).steps[-1]
     if name.startswith("adjust_"):
         return lambda **given: getattr(ti.tailor(), name)(**given).adjustments[-1]

@@ -244,9 +244,9 @@ def test_every_class_and_probability_metric_has_an_interval_around_its_estimate(
     metrics = ti.metric_set(*(m for m in built_in if classes == 2 or m is not ti.detection_prevalence), *own)
     found = ti.metric_intervals(rows, "y", metrics, times=40, beta=2, seed=1)
     assert found[".metric", ".estimator", ".estimate"].equals(metrics(rows, "y", beta=2))
-    assert ((found[".lower"] < found[".estimate"]) & (found[".estimate"] < found[".upper"])).to_list() == [
-        True
-    ] * len(found)
+    lower, estimate, upper = found[".lower"], found[".estimate"], found[".upper"]
+    is_perfect = (estimate == 1) & (upper == 1)
+    assert ((lower < estimate) & ((estimate < upper) | is_perfect)).to_list() == [True] * len(found)
 
 
 def test_a_regression_metric_has_the_normal_interval():

@@ -11,6 +11,11 @@ DATA = simulated(200, 30)
 LR = ti.logistic_reg()
 
 
+class CoinToss(ti.EngineFit):
+    def predict(self, x):
+        return np.full((len(x), 2), 0.5)
+
+
 class Recorder(ti.Engine):
     """Remembers the problems that it is given."""
 
@@ -24,7 +29,7 @@ class Recorder(ti.Engine):
 
     def fit(self, problem, arguments):
         self.problems.append(problem)
-        return ti.EngineFit()
+        return CoinToss()
 
 
 @pytest.mark.filterwarnings("ignore::tidyimb.TidyimbWarning")

@@ -66,7 +66,7 @@ def test_a_collinear_column_is_named_and_changes_nothing(spec):
 @every_model
 def test_a_fit_does_not_grow_with_the_rows(spec):
     small, large = (len(pickle.dumps(spec.fit("y ~ .", simulated(n, n)))) for n in (120, 6000))
-    assert large < small + 100
+    assert large < small + 500  # the training summary gains its last bins
 
 
 @every_model

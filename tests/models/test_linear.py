@@ -257,7 +257,7 @@ def test_arguments_that_an_engine_lacks_are_refused(spec, message):
 )
 def test_a_fit_does_not_grow_with_the_rows(spec):
     small, large = (len(pickle.dumps(spec.fit("y ~ .", simulated(n, n, n)))) for n in (80, 4000))
-    assert large < small + 100
+    assert large < small + 500  # the training summary gains its last bins
 
 
 @pytest.mark.parametrize("unit", [1e200, 1e-200])

@@ -221,4 +221,4 @@ class TestTorch:
     def test_a_fit_keeps_no_rows(self):
         spec = quick(epochs=2, validation=0)
         small, large = (len(pickle.dumps(spec.fit("y ~ .", simulated(n, n)))) for n in (120, 6_000))
-        assert large < 1.05 * small
+        assert large < small + 500  # the training summary gains its last bins
