@@ -9,13 +9,9 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats, row_blocks
-from tidyimb.core.errors import without_warnings
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import indented, pluralize
 from tidyimb.core.threads import one_blas_thread
-from tidyimb.data.levels import labelled
-from tidyimb.data.outcome import Classes
-from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
 from tidyimb.metrics.definitions.probability_metrics import average_precision, mn_log_loss, roc_auc
 from tidyimb.models.engine import EngineFit, Problem
@@ -23,7 +19,8 @@ from tidyimb.models.out_of_bag import OutOfBag
 from tidyimb.models.spec import ModelSpec
 from tidyimb.numerics.encodings import Encoding, Method
 from tidyimb.recipes.steps.encode.level_effects import LevelEffects, effect_count
-from tidyimb.stacking.blend import Blend
+from tidyimb.stacking.blend import Blend, BlendRows
+from tidyimb.stacking.scoring import score_blend
 
 _CELLS_IN_A_BLOCK = 1 << 22
 
@@ -43,7 +40,8 @@ class Standing:
 
     @property
     def setting(self) -> str:
-        return f"{self.argument}={self.spec._arguments[self.argument]:.3g}"
+        value = self.spec._arguments[self.argument]
+        return f"{self.argument}={value if isinstance(value, int) else format(value, '.3g')}"
 
 
 @saved_as("auto_ml.bag")
@@ -171,16 +169,6 @@ class PortfolioFit(EngineFit):
 
 def _scores(problem: Problem, held_out: OutOfBag) -> dict[str, float]:
     """Without importance weights, as in resampling."""
-    if isinstance(outcome := problem.outcome, Classes):
-        metrics = [mn_log_loss, roc_auc, average_precision]
-        columns = [*class_predictions(outcome, held_out.values), *event_columns(outcome, len(held_out.truth))]
-        columns.append(labelled(".truth", held_out.truth.astype(np.int64), outcome.levels))
-    else:
-        metrics = [rmse, rsq]
-        columns = [pl.Series(PRED, held_out.values, nan_to_null=True), pl.Series(".truth", held_out.truth)]
-    frame = pl.DataFrame(columns).with_columns(
-        cases=1 if problem.frequencies is None else problem.frequencies
-    )
-    with without_warnings():  # the first period is never held out
-        tables = {each.label: each(frame, ".truth", case_weights="cases") for each in metrics}
-    return {label: float(table[".estimate"].to_numpy()[0]) for label, table in tables.items()}
+    metrics = [mn_log_loss, roc_auc, average_precision] if problem.classes else [rmse, rsq]
+    rows = BlendRows(problem.outcome, held_out.truth, [], problem.frequencies)
+    return {each.label: float(score_blend(rows, held_out.values, each)[0]) for each in metrics}

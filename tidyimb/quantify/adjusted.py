@@ -10,9 +10,9 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.saved import saved_as
 from tidyimb.data.predictions import chosen_classes
 from tidyimb.postprocess.adjustment import HeldOut
-from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import Batch, Estimate, PrevalenceEstimator
 from tidyimb.quantify.rates import Rates, discount_for_spread
+from tidyimb.quantify.refit_gap import RefitGap
 
 BETTER_MODEL = 'Use a better model or more rows, or method="pcc" if the prevalence has not shifted.'
 
@@ -79,10 +79,10 @@ class AdjustedCount(PrevalenceEstimator):
     rates: Rates
 
     @classmethod
-    def of(cls, response: Response, own: HeldOut, corrected: HeldOut, drift: Drift) -> Self:
+    def of(cls, response: Response, own: HeldOut, corrected: HeldOut, refit_gap: RefitGap) -> Self:
         responses = response.respond(Batch(own.probabilities, corrected.probabilities, own.weights))
         rates = Rates.of(own, responses).check_separation(response.remedy)
-        worth = rates.discount_for_drift(drift.squares(response.respond))
+        worth = rates.discount_for_refit(refit_gap.squares(response.respond))
         if isinstance(response, Probabilities):
             worth *= discount_for_spread(rates.counts) / rates.counts
         return cls(response, attrs.evolve(rates, counts=worth))

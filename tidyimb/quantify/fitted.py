@@ -1,6 +1,7 @@
 """A fitted quantifier, and its one pass over the new rows."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import attrs
 import numpy as np
@@ -17,7 +18,9 @@ from tidyimb.data.outcome import Classes
 from tidyimb.postprocess.calibration import FittedCalibration
 from tidyimb.postprocess.tailor import FittedTailor
 from tidyimb.quantify.estimate import Batch, PrevalenceEstimator
+from tidyimb.quantify.untailored import first_workflow
 from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.tailored import Tailored
 
 METHODS = {
     "cc": "classify and count",
@@ -44,7 +47,7 @@ class QuantifierFit:
 
     method: str
     level: float
-    workflow: WorkflowFit
+    workflow: Tailored  # a fitted workflow or stack
     classes: Classes
     correction: FittedTailor | None
     estimator: PrevalenceEstimator
@@ -85,8 +88,8 @@ class QuantifierFit:
         names = labelled(".class", np.arange(len(levels)), levels)
         return pl.DataFrame([names, *(pl.Series(name, values[order]) for name, values in columns.items())])
 
-    def extract_workflow(self) -> WorkflowFit:
-        """The fitted workflow, which predicts single rows as it would without the quantifier."""
+    def extract_workflow(self) -> WorkflowFit | Any:
+        """The fitted workflow or stack, which predicts single rows without the quantifier's calibration."""
         return self.workflow
 
     def _batches(self, new_data: AnyFrame, tally: _Tally) -> Iterator[Batch]:
@@ -110,7 +113,7 @@ class QuantifierFit:
             )
 
     def _weighted(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, Floats]:
-        weights = self.workflow.workflow._frequency_weights
+        weights = first_workflow(self.workflow).workflow._frequency_weights
         if weights is None or weights.column not in frame:
             return frame, np.ones(frame.height)
         if frame.schema[weights.column].is_numeric():

@@ -13,9 +13,9 @@ from tidyimb.data.outcome import Classes
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.postprocess.prior import shift_prior
 from tidyimb.quantify.adjusted import BETTER_MODEL
-from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import Batch, Estimate, PrevalenceEstimator
 from tidyimb.quantify.rates import Rates, discount_for_spread
+from tidyimb.quantify.refit_gap import RefitGap
 from tidyimb.quantify.simplex import likeliest_mixture
 
 _MOST_CELLS = 2_000
@@ -40,7 +40,7 @@ class MaximumLikelihood(PrevalenceEstimator):
     counts: Floats  # of held-out rows, by true class and cell, less a discount
 
     @classmethod
-    def of(cls, rows: HeldOut, prior: Floats, drift: Drift) -> Self:
+    def of(cls, rows: HeldOut, prior: Floats, refit_gap: RefitGap) -> Self:
         Rates.of(rows, rows.probabilities).check_separation(BETTER_MODEL)
         for width in _WIDTHS:
             cells = _cells(rows.probabilities / prior, width)
@@ -51,9 +51,11 @@ class MaximumLikelihood(PrevalenceEstimator):
         examples[number] = np.arange(len(number))
         counts = np.zeros((len(prior), len(examples)))
         np.add.at(counts.ravel(), rows.truth * len(examples) + number, rows.weights)
-        # The new shares are not known yet, so the drift is that of the probabilities at equal shares.
+        # The new shares are not known yet, so the gap is that of the probabilities at equal shares.
         even = Rates.of(rows, shift_prior(rows.probabilities, 1 / prior))
-        worth = even.discount_for_drift(drift.squares(lambda batch: shift_prior(batch.corrected, 1 / prior)))
+        worth = even.discount_for_refit(
+            refit_gap.squares(lambda batch: shift_prior(batch.corrected, 1 / prior))
+        )
         counts *= (worth * discount_for_spread(rows.counts) / rows.counts**2)[:, None]
         return cls(rows.classes, prior, width, cells[examples], counts)
 

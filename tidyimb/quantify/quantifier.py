@@ -14,7 +14,7 @@ from tidyimb.core.text import indented
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.postprocess import calibration as curves
-from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
+from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.postprocess.tailor import tailor
 from tidyimb.postprocess.threshold import ThresholdAdjustment
 from tidyimb.quantify.adjusted import AbovePrior, AdjustedCount, OwnThreshold, Probabilities
@@ -26,14 +26,13 @@ from tidyimb.quantify.correction import (
     warn_if_biased,
 )
 from tidyimb.quantify.counting import CountOfClasses, SumOfProbabilities
-from tidyimb.quantify.drift import Drift
 from tidyimb.quantify.estimate import PrevalenceEstimator
 from tidyimb.quantify.fitted import METHODS, QuantifierFit, headline
 from tidyimb.quantify.likelihood import MaximumLikelihood
+from tidyimb.quantify.refit_gap import RefitGap
+from tidyimb.quantify.untailored import Quantifiable, StatedRelations, Untailored, UntailoredWorkflow
 from tidyimb.verbs.functions import Unfitted
-from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.pipeline import fit_pipeline
-from tidyimb.workflows.related_rows import with_stated_relations
+from tidyimb.workflows.tailored import Tailored
 from tidyimb.workflows.workflow import Workflow
 
 Method = Literal["cc", "pcc", "acc", "pacc", "emq"]
@@ -44,9 +43,9 @@ MAX_CLASSES = 200  # the rates have a covariance matrix for each class
 @public_methods
 @attrs.frozen(repr=False)
 class Quantifier(Unfitted):
-    """A workflow, and a way to turn its predictions into a count for each class."""
+    """A workflow or a stack, and a way to turn its predictions into a count for each class."""
 
-    workflow: Workflow
+    workflow: Workflow | Quantifiable
     method: Method = attrs.field(validator=OneOf(*METHODS))
     level: float = attrs.field(validator=OPEN_PROPORTION)
     calibration: curves.Method | None = attrs.field(validator=OneOf("logistic", "isotonic", "beta", None))
@@ -68,23 +67,21 @@ class Quantifier(Unfitted):
         learns from the same predictions. `group`, `time` and `gap` choose the folds, as in :meth:`Workflow.fit`.
         """
         refuse_placeholders(self)
-        workflow, training = with_stated_relations(self.workflow, as_frame(data), group, time, gap)
+        frame, stated = as_frame(data), StatedRelations(group, time, gap)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
         own = self.workflow.postprocessor
         settings = own or tailor()
-        pipeline = fit_pipeline(workflow.remove_tailor()._without_rows(), training)
-        fit = pipeline.fit
-        classes = settings._check_outcome(_check_outcome(fit.outcome))
+        if isinstance(self.workflow, Workflow):
+            untailored: Untailored = UntailoredWorkflow.of(self.workflow, frame, stated)
+        else:
+            untailored = self.workflow._fit_untailored(frame, stated)
+        classes = settings._check_outcome(_check_outcome(untailored.fit.outcome))
 
         folds, seed = int(self.folds or settings.folds), settings.seed if self.seed is None else self.seed
-        drift = Drift(fit, classes)
-        on_fold = None if self.method in ("cc", "pcc") else drift.record
-        (rows,) = pipeline.predict_held_out(training, held, folds, seed, on_fold).values()
-        inputs = TailorInputs(
-            classes, fit.model.natural_shares, fit.model.trained_shares, rows, fit.model.follows_shares
-        )
-        if own is not None:
-            fit = attrs.evolve(fit, workflow=fit.workflow.add_tailor(own), tailor=own._learn(inputs))
+        refit_gap = RefitGap(untailored.fit, classes)
+        on_fold = None if self.method in ("cc", "pcc") else refit_gap.record
+        inputs = untailored.tailor_inputs(held, folds, seed, on_fold)
+        rows, fit = inputs.rows(), untailored.fit if own is None else untailored.with_tailor(own, inputs)
 
         if self.method in ("cc", "acc") and not fit._follows_threshold:
             raise ArgumentError(
@@ -100,14 +97,14 @@ class Quantifier(Unfitted):
         corrected = adjusted_rows(predicted, correction)
         if correction is None and self.method in ("pcc", "emq"):
             warn_if_biased(corrected, own)
-        drift = drift.after(fit.tailor, correction)
-        estimator = self._learn(fit, predicted, corrected, assumed_shares(inputs, last), drift)
+        refit_gap = refit_gap.after(fit.tailor, correction)
+        estimator = self._learn(fit, predicted, corrected, assumed_shares(inputs, last), refit_gap)
         return QuantifierFit(
             self.method, self.level, fit, classes, correction, estimator, str(rows.describe())
         )
 
     def _learn(
-        self, fit: WorkflowFit, own: HeldOut, corrected: HeldOut, prior: Floats, drift: Drift
+        self, fit: Tailored, own: HeldOut, corrected: HeldOut, prior: Floats, refit_gap: RefitGap
     ) -> PrevalenceEstimator:
         event, post = own.classes.event_index, self.workflow.postprocessor
         match self.method:
@@ -117,13 +114,13 @@ class Quantifier(Unfitted):
                 return SumOfProbabilities.of(corrected)
             case "acc" if post and any(isinstance(each, ThresholdAdjustment) for each in post.adjustments):
                 assert fit.threshold is not None
-                return AdjustedCount.of(OwnThreshold(event, fit.threshold), own, corrected, drift)
+                return AdjustedCount.of(OwnThreshold(event, fit.threshold), own, corrected, refit_gap)
             case "acc":
-                return AdjustedCount.of(AbovePrior(event, prior.tolist()), own, corrected, drift)
+                return AdjustedCount.of(AbovePrior(event, prior.tolist()), own, corrected, refit_gap)
             case "pacc":
-                return AdjustedCount.of(Probabilities(), own, corrected, drift)
+                return AdjustedCount.of(Probabilities(), own, corrected, refit_gap)
             case "emq":
-                return MaximumLikelihood.of(corrected, prior, drift)
+                return MaximumLikelihood.of(corrected, prior, refit_gap)
 
     def __repr__(self) -> str:
         is_own = sets_probabilities(self.workflow.postprocessor)
@@ -147,7 +144,7 @@ def _check_outcome(outcome: Outcome) -> Classes:
 
 @public
 def quantifier(
-    workflow: Workflow,
+    workflow: Workflow | Quantifiable,
     method: Method = "pcc",
     *,
     level: float = 0.95,
@@ -169,7 +166,7 @@ def quantifier(
 
     The probabilities first get a `calibration`, which undoes samplers and weights, unless the workflow's tailor
     calibrates them or names a prevalence. `folds` and `seed` set the held-out folds, and default to those of the
-    tailor, or five.
+    tailor, or five. `workflow` may also be a stack, from `blend_predictions`, which is then made anew in each fold.
 
     >>> wf = ti.workflow(ti.recipe("class ~ .").step_smote(), ti.logistic_reg())
     >>> fit = ti.quantifier(wf, "emq").fit(ti.simulate_imbalanced(2000, prevalence=0.05, noise=0.3))
@@ -177,7 +174,12 @@ def quantifier(
     >>> found.select(".class", pl.col(".prevalence").round(1)).rows()
     [('event', 0.2), ('other', 0.8)]
     """
-    check_type("workflow", workflow, Workflow, "a workflow() that has not been fitted")
+    check_type(
+        "workflow",
+        workflow,
+        (Workflow, Quantifiable),
+        "a workflow() or a blended stack that has not been fitted",
+    )
     spec = Quantifier(workflow, method, level, calibration, folds, seed)
     refuse_placeholders(attrs.evolve(spec, workflow=Workflow()))  # only the workflow can be finalized later
     return spec

@@ -75,8 +75,8 @@ class Rates:
             )
         return self
 
-    def discount_for_drift(self, squares: Floats) -> Floats:
-        """The numbers of rows whose noise alone equals that of these rows and the model's drift together."""
+    def discount_for_refit(self, squares: Floats) -> Floats:
+        """The numbers of rows whose noise alone equals that of these rows and the gap to the final model together."""
         variances = (
             self.covariances.trace(axis1=1, axis2=2) + 1 / self.counts
         )  # the last is for unseen mistakes

@@ -66,6 +66,10 @@ class BlendRows:
             return np.empty(0)
         return np.bincount(self.truth.astype(np.int64), self.cases, len(self.outcome.levels)).astype(float)
 
+    @property
+    def class_shares(self) -> Floats:
+        return self.class_counts / float(self.cases.sum())
+
 
 @saved_as("stack.blend")
 @attrs.frozen(eq=False)

@@ -11,26 +11,24 @@ import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import FLAG, PROPORTION, Number, OneOf, check_type
-from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
+from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.placeholders import Tune, searched
 from tidyimb.core.random import Stream
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
-from tidyimb.data.levels import labelled
 from tidyimb.data.outcome import Classes
-from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.metrics.definitions.numeric_metrics import rmse
 from tidyimb.metrics.definitions.probability_metrics import mn_log_loss
 from tidyimb.metrics.metric import Metric, MetricBase, MetricSet
 from tidyimb.splits.inner import inner_splits
 from tidyimb.stacking.blend import Blend, BlendRows, Method, fit_blends, nearly_constant_blend
+from tidyimb.stacking.scoring import score_blend
 
 PENALTIES = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
 NUM_MEMBERS = "num_members"
 
 _FOLDS = 5
 _MAX_SETTINGS = 1_000
-_TRUTH, _CASES = ".truth", ".cases"
 
 Setting = tuple[float, float]  # a penalty and a mixture
 
@@ -148,7 +146,7 @@ class Blender:
     ) -> list[list[float]]:
         assessed = rows.where(held)
         return [
-            [*_score(assessed, blend.apply(assessed.predictions), metrics), len(blend.kept)]
+            [*score_blend(assessed, blend.apply(assessed.predictions), metrics), len(blend.kept)]
             for blend in self._blends(rows.where(training), settings)
         ]
 
@@ -181,20 +179,6 @@ def _splits(rows: BlendRows, folds: int, repeats: int, stream: Stream) -> Iterat
         yield from (
             splits.where(np.asarray(splits.counts(codes, classes)[0].all(axis=1))) if classes else splits
         )
-
-
-def _score(rows: BlendRows, predictions: Floats, metrics: MetricBase) -> Floats:
-    if isinstance(outcome := rows.outcome, Classes):
-        columns = [*class_predictions(outcome, predictions), *event_columns(outcome, len(predictions))]
-        columns.append(labelled(_TRUTH, rows.truth.astype(np.int64), outcome.levels))
-    else:
-        columns = [pl.Series(PRED, predictions), pl.Series(_TRUTH, rows.truth)]
-    columns += [] if rows.frequencies is None else [pl.Series(_CASES, rows.frequencies)]
-    with without_warnings():  # a fold may have no event
-        table = metrics(
-            pl.DataFrame(columns), _TRUTH, case_weights=None if rows.frequencies is None else _CASES
-        )
-    return table[".estimate"].to_numpy()
 
 
 def _best(estimates: Floats, metric: Metric, blends: list[Blend], settings: list[Setting]) -> int:

@@ -159,6 +159,11 @@ class StackFit(HasBlend, Tailored):
         return list(dict.fromkeys(name for fit in self.member_fits.values() for name in fit.predictors))
 
     @property
+    def _first_member(self) -> WorkflowFit:
+        """It reads the outcome, the frequency weights, the groups and the times, which all members share."""
+        return next(iter(self.member_fits.values()))
+
+    @property
     def _extra_types(self) -> list[str]:
         return self._tailor_types
 
@@ -180,7 +185,7 @@ class StackFit(HasBlend, Tailored):
         return RawPredictions(values if self.tailor is None else self.tailor._apply(values))
 
     def _truth(self, frame: pl.DataFrame) -> pl.Series | None:
-        return next(iter(self.member_fits.values()))._truth(frame)
+        return self._first_member._truth(frame)
 
     def _describe_null_causes(self, frame: pl.DataFrame) -> list[str]:
         causes: list[str] = []
@@ -235,6 +240,6 @@ class StackFit(HasBlend, Tailored):
         if isinstance(self.outcome, Classes):
             outcome += f", with the classes {format_list(self.classes)}. {self.outcome.describe_event()}"
         parts = [outcome, self.blended.describe(), *filter(None, [self.tailor])]
-        if related_by := next(iter(self.member_fits.values())).workflow.related_by:
+        if related_by := self._first_member.workflow.related_by:
             parts.append(f"Rows are held out {related_by.describe()}.")
         return "\n".join(["Fitted stack", *map(indented, parts)])

@@ -20,15 +20,16 @@ from tidyimb.data.relations import RelatedBy, mark_of
 from tidyimb.models.spec import read_parameters
 from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.tailor import Tailor
+from tidyimb.quantify.untailored import Quantifiable, StatedRelations
 from tidyimb.splits.raw import RawRows
 from tidyimb.stacking.blend import BlendRows
 from tidyimb.stacking.blender import Blender
 from tidyimb.stacking.candidates import Candidate, SharedResults, check_same_outcome
 from tidyimb.stacking.fitted import Blended, HasBlend, StackFit
 from tidyimb.stacking.held_out import predict_out_of_fold
+from tidyimb.stacking.unseen_rows import UntailoredStack, calibration_rows
 from tidyimb.tuning.execution.outcome import outcome_of, with_outcome
 from tidyimb.workflows.estimator import Estimator
-from tidyimb.workflows.held_out import check_unseen, true_codes, usable_rows
 from tidyimb.workflows.related_rows import with_stated_relations
 from tidyimb.workflows.summarising import stand_in_scores, summarised
 from tidyimb.workflows.workflow import Workflow
@@ -36,7 +37,7 @@ from tidyimb.workflows.workflow import Workflow
 
 @public_methods
 @attrs.frozen(repr=False, eq=False)
-class ModelStack(HasBlend, Estimator):
+class ModelStack(HasBlend, Estimator, Quantifiable):
     """What :meth:`DataStack.blend_predictions` gives. Fit its members, or resample or tune it like a workflow."""
 
     candidates: tuple[Candidate, ...]
@@ -114,8 +115,17 @@ class ModelStack(HasBlend, Estimator):
             warn("`data_calibration` is not used, because the stack has no tailor that learns.")
         frame = as_frame(data)
         held = None if data_calibration is None else as_frame(data_calibration, "data_calibration")
-        stack = self._map_workflows(lambda each: with_stated_relations(each, frame, group, time, gap)[0])
-        return stack._fit_final(RawRows(frame), held)
+        return self._with_relations(frame, StatedRelations(group, time, gap))._fit_final(RawRows(frame), held)
+
+    def _with_relations(self, frame: pl.DataFrame, stated: StatedRelations) -> "ModelStack":
+        return self._map_workflows(lambda each: with_stated_relations(each, frame, *stated)[0])
+
+    def _fit_untailored(self, frame: pl.DataFrame, stated: StatedRelations) -> UntailoredStack:
+        stack = self.remove_tailor()._with_relations(frame, stated)
+        fit, held_out = stack._fit_anew(RawRows(frame), None, run_directly)
+        rows = RawRows(frame).related(held_out.relations.related_by)
+        settled = stack._map_workflows(lambda each: with_outcome(each, fit.outcome))
+        return UntailoredStack(settled, rows, fit, held_out.class_shares)
 
     @property
     def _by_name(self) -> dict[str, Workflow]:
@@ -219,8 +229,7 @@ class ModelStack(HasBlend, Estimator):
         tailor._check_frequencies(self._workflows[0]._frequency_weights)
         classes, unseen = tailor._check_outcome(fit.outcome), None
         if self._tailor_learns and calibration is not None:
-            with error_context("data_calibration"):
-                unseen = _calibration_rows(fit, rows, calibration)
+            unseen = calibration_rows(fit, rows, calibration)
         elif self._tailor_learns:
             setting, folds = (blended.search.penalty, blended.search.mixture), int(tailor.folds)
             values = self.blender.out_of_fold(held_out, setting, folds, twister_for(tailor.seed))
@@ -235,7 +244,7 @@ class ModelStack(HasBlend, Estimator):
                     held_out.raw,
                 )
         # The blend has undone every sampler and class weight, so its probabilities are at the natural balance.
-        shares = held_out.class_counts / held_out.cases.sum()
+        shares = held_out.class_shares
         return attrs.evolve(fit, tailor=tailor._learn(TailorInputs(classes, shares, shares, unseen)))
 
     def __repr__(self) -> str:
@@ -245,10 +254,3 @@ class ModelStack(HasBlend, Estimator):
             *filter(None, [self.postprocessor]),
         ]
         return "\n".join(["Stack, whose members have not been fitted", *map(indented, parts)])
-
-
-def _calibration_rows(fit: StackFit, rows: RawRows, frame: pl.DataFrame) -> HeldOut:
-    first = next(iter(fit.member_fits.values()))
-    check_unseen(fit.predictors, rows.relations.related_by, rows.frame, frame)
-    truth = true_codes(first, frame)
-    return usable_rows(first, frame, truth, {None: fit._scores(frame).values}, "of data_calibration")[None]

@@ -16,22 +16,23 @@ from tidyimb.data.outcome import Classes
 from tidyimb.data.predictions import for_classes
 from tidyimb.postprocess.tailor import FittedTailor
 from tidyimb.quantify.estimate import Batch
-from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.quantify.untailored import first_workflow
 from tidyimb.workflows.held_out import true_codes
+from tidyimb.workflows.tailored import Tailored
 
 _MOST_ROWS = 5_000  # of one class in one fold
 
 
 @attrs.frozen(eq=False)
-class Drift:
-    fit: WorkflowFit  # without a tailor
+class RefitGap:
+    fit: Tailored  # without a tailor
     classes: Classes
     folds: list[tuple[Ints, Floats, Floats]] = attrs.field(factory=list)  # truth, and the two models' scores
     tailor: FittedTailor | None = None
     correction: FittedTailor | None = None
 
-    def record(self, partial: WorkflowFit, trained_on: pl.DataFrame) -> None:
-        truth = true_codes(self.fit, trained_on)
+    def record(self, partial: Tailored, trained_on: pl.DataFrame) -> None:
+        truth = true_codes(first_workflow(self.fit), trained_on)
         members = (np.flatnonzero(truth == code) for code in range(len(self.classes.levels)))
         rows = np.concatenate([own[:: len(own) // _MOST_ROWS + 1] for own in members])
         final = self.fit._scores(frame := trained_on[rows]).values
