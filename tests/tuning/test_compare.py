@@ -90,6 +90,28 @@ def test_noise_shows_no_gain_and_no_skill():
     assert means["roc_auc"].to_list() == pytest.approx([0.5] * 4, abs=0.08)
 
 
+def weighted_against_plain(folds):
+    """With one predictor, class weights cannot change the order of the rows, so every fold's difference is 0."""
+    return ti.compare_strategies(ti.recipe("y ~ x1"), folds, GLM, ["weights"], max_repeats=1, seed=1)
+
+
+@ignore_warnings
+@pytest.mark.parametrize(("events", "finding"), [(10, "unclear"), (40, "no gain worth having")])
+def test_a_few_events_that_are_ranked_alike_rule_nothing_out(events, finding):
+    found = weighted_against_plain(ti.vfold_cv(simulated(100, events, shift=1.5), v=5, strata="y", seed=1))
+    row = found.table.filter(strategy="weights").row(0, named=True)
+    assert (row[".difference"], row["finding"]) == (0, finding)
+    assert row[".upper"] == (None if finding == "unclear" else 0)
+
+
+@ignore_warnings
+def test_folds_of_one_class_each_show_nothing():
+    data = simulated(80, 40, shift=1.5).sort("y").with_columns(site=pl.int_range(120) // 20)
+    found = weighted_against_plain(ti.group_vfold_cv(data, "site"))
+    assert found.table.filter(strategy="weights")["finding"].item() == "unclear"
+    assert found.verdict.startswith("No resample holds out more than one class")
+
+
 def test_a_strategy_that_fails_comes_last_and_is_named():
     own = {
         "too many": lambda recipe: recipe.step_smote(neighbors=100),

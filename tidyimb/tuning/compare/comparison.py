@@ -16,7 +16,7 @@ from tidyimb.core.random import own_stream
 from tidyimb.data.display import Titled
 from tidyimb.data.outcome import Classes
 from tidyimb.metrics.metric import Metric
-from tidyimb.tuning.compare.fold_scores import FoldScores
+from tidyimb.tuning.compare.fold_scores import FoldScores, ranked_events
 from tidyimb.tuning.compare.paired import Difference, joint_alpha, overlap_of, range_of
 from tidyimb.tuning.compare.strategies import UNTREATED
 from tidyimb.tuning.compare.verdict import (
@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 
 SMALLEST_GAIN = 0.1
 _ROUNDING = 1e-9
+# The rule of three: two workflows can treat fewer events alike by luck, even if they differ on a tenth of all.
+_EVENTS_FOR_AGREEMENT = 30
 _INTERVAL = (".difference", ".lower", ".upper")
 
 
@@ -205,6 +207,8 @@ class StrategyComparison(Titled):
             table, column = self.workflow_set.results[id]._table, self._metrics.index(metric)
             difference = self._difference(id, metric)
             mean, margin = difference.mean, difference.margin(overlap, self._alpha)
+            if margin <= _ROUNDING and strategy != UNTREATED and self._has_few_events:
+                margin = np.nan
             # No change can take the untreated score out of the metric's range.
             lowest, highest = np.subtract(range_of(metric), difference.baseline)
             limits = np.clip([mean - margin, mean + margin], min(lowest, mean), max(highest, mean))
@@ -219,6 +223,15 @@ class StrategyComparison(Titled):
             **{".pairs": int, "untreated": float},
         }
         return pl.DataFrame(rows, schema, orient="row").fill_nan(None)
+
+    @cached_property
+    def _ranked_events(self) -> int | None:
+        return ranked_events(results._table for results in self._results)
+
+    @property
+    def _has_few_events(self) -> bool:
+        """Too few to believe a difference that never varies. It then gets no interval."""
+        return self._ranked_events is not None and self._ranked_events < _EVENTS_FOR_AGREEMENT
 
     @cached_property
     def _findings(self) -> list[str]:

@@ -27,8 +27,7 @@ def assign_blocks(tables: Iterable[TrialTable], group: str | None, seed: int) ->
     None unless the resamples are known to be ordinary folds: others may hold out periods or sites, which blocks of
     random rows know nothing of.
     """
-    complete = (table for table in tables if all(trial.score for (trial,) in table.trials))
-    if (table := next(complete, None)) is None or table.resamples._scheme is None:
+    if (table := _first_complete(tables)) is None or table.resamples._scheme is None:
         return None
     classes, data = _classes_of(table), table.resamples.data
     counts = np.bincount(classes[classes >= 0])
@@ -40,6 +39,22 @@ def assign_blocks(tables: Iterable[TrialTable], group: str | None, seed: int) ->
     blocks = np.empty(len(order), np.int64)
     blocks[order] = np.arange(len(order)) % count
     return blocks[units]
+
+
+def ranked_events(tables: Iterable[TrialTable]) -> int | None:
+    """How many rows of the rarest class are assessed beside rows of another. None if no workflow scored every fold."""
+    if (table := _first_complete(tables)) is None:
+        return None
+    classes = _classes_of(table)
+    is_ranked = np.zeros(len(classes), bool)
+    for split in table.resamples._held_out:
+        rows = split.assessment_rows[classes[split.assessment_rows] >= 0]
+        is_ranked[rows] |= len(np.unique(classes[rows])) > 1
+    return int(min(np.unique(classes[is_ranked], return_counts=True)[1], default=0))
+
+
+def _first_complete(tables: Iterable[TrialTable]) -> TrialTable | None:
+    return next((table for table in tables if all(trial.score for (trial,) in table.trials)), None)
 
 
 def _classes_of(table: TrialTable) -> Ints:

@@ -72,6 +72,11 @@ def _headline(comparison: "StrategyComparison", compared: pl.DataFrame) -> str:
         return "No strategy could be compared with its untreated model."
     if len(first._table.held_out) < 2:
         return f"One resample cannot show whether a strategy beats {baseline}. Use vfold_cv()."
+    if compared[".lower"].is_null().all() and comparison._ranked_events == 0:
+        return (
+            f"No resample holds out more than one class, so none can show whether a strategy beats {baseline}. "
+            "Use fewer and larger folds."
+        )
     if comparison.helps:
         return f"A strategy beats {baseline}: {_names(compared.filter(finding=BETTER))}."
     return f"No strategy is shown to beat {baseline}."
