@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -60,9 +62,10 @@ def test_it_stops_when_every_candidate_has_been_tried():
 
 def test_it_stops_without_improvement_or_out_of_time():
     flat = ti.workflow("y ~ .", ti.logistic_reg(), ti.tailor().adjust_probability_threshold(ti.tune()))
-    for options, tried in (({"no_improve": 2}, 5), ({"time_limit": 1e-9}, 3)):
-        results = flat.tune_bayes(FOLDS, initial=3, metrics=ti.roc_auc, control=ti.control_bayes(**options))
-        assert results.collect_metrics().height == tried
+    search = partial(flat.tune_bayes, FOLDS, initial=3, metrics=ti.roc_auc)
+    assert search(control=ti.control_bayes(no_improve=2)).collect_metrics().height == 5
+    with pytest.warns(ti.TidyimbWarning, match="time limit, so the results hold only 0 of 10 iterations"):
+        assert search(control=ti.control_bayes(time_limit=1e-9)).collect_metrics().height == 3
 
 
 def test_it_goes_on_from_earlier_results():

@@ -123,7 +123,7 @@ def control_bayes(*, no_improve: float = 10, time_limit: float | None = None, **
     """Options for `tune_bayes`: those of :func:`control_grid`, and two ways to stop early.
 
     The search ends after `no_improve` iterations in a row without a better result, or once `time_limit` minutes
-    have passed. The initial grid, and a candidate that has begun, are always finished.
+    have passed, with a warning. The initial grid, and a candidate that has begun, are always finished.
     """
     return attrs.evolve(control_grid(**options), no_improve=no_improve, time_limit=time_limit)
 

@@ -122,12 +122,13 @@ class Runner:
         done = sum(table.count("done") for table in tables)
         if self.stopped == "Ctrl-C" and not done:
             raise KeyboardInterrupt
+        self.warn_of_stop(self.stopped, pluralize(done, "finished fit"))
+
+    def warn_of_stop(self, cause: str, finished: str) -> None:
         remedy = (
             "Run it again to go on." if self._checkpoint else "With a `checkpoint`, a run can go on later."
         )
-        warn(
-            f"Stopped by {self.stopped}, so the results hold only {pluralize(done, 'finished fit')}. {remedy}"
-        )
+        warn(f"Stopped by {cause}, so the results hold only {finished}. {remedy}")
 
 
 def _trial_keys(

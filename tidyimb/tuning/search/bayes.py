@@ -9,6 +9,7 @@ from tidyimb.core.checks import Number, public
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import set_seed, stream_for, upcoming_seeds
+from tidyimb.core.text import pluralize
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples, numbered_ids
@@ -111,7 +112,13 @@ def search(
     quiet = attrs.evolve(control, verbose=False, progress=False)
     with runner.until_interrupted(), progress(int(iter), "candidate", control) as advance:
         for number, name in enumerate(numbered_ids("iter", done + int(iter))[done:], done + 1):
-            if since_best >= control.no_improve or runner.is_late:
+            if since_best >= control.no_improve:
+                break
+            if (
+                runner.is_late
+            ):  # the runner is not stopped, since the next workflow of a set has its own clock
+                finished = f"{number - done - 1:,} of {pluralize(int(iter), 'iteration')}"
+                runner.warn_of_stop("the time limit", finished + f" of {scope!r}" * bool(scope))
                 break
             if (values := optimiser.suggest(table.study.grid, _gains(table, column))) is None:
                 break
