@@ -246,6 +246,23 @@ def test_a_time_limit_that_has_passed_leaves_the_first_member():
     assert roc_auc_score(data["y"] == "b", chances(fit, data)) > 0.95
 
 
+@pytest.mark.parametrize("member", ["linear", "splines", "kernel"])
+def test_noise_that_becomes_many_columns_does_not_outrank_a_predictor(member):
+    random = np.random.default_rng(1)
+    strong, weak = random.normal(size=(2, 1000))
+    noise = {
+        "day": pl.Series(random.integers(0, 900, 1000)).cast(pl.Date),
+        "town": random.choice(list("abcdefghijkl"), 1000),
+    }
+    y = random.logistic(size=1000) < 1.5 * strong + 0.7 * weak - 2
+    shares = dict(
+        ti.vi(
+            auto(member).fit("y ~ .", pl.DataFrame({"strong": strong, "weak": weak, **noise, "y": y}))
+        ).rows()
+    )
+    assert shares["strong"] > shares["weak"] > max(shares["day"], shares["town"])
+
+
 def test_a_time_limit_ends_the_race_at_a_whole_fold(monkeypatch):
     ticks = iter(range(100))  # one for the start, and one before each fit
     monkeypatch.setattr(race.time, "monotonic", lambda: next(ticks))

@@ -13,7 +13,7 @@ from tidyimb.automl.fitted import Bag, PortfolioFit, Standing
 from tidyimb.automl.folds import FOLDS, Fold, repeated_splits
 from tidyimb.automl.members import Member
 from tidyimb.automl.portfolio import MEMBERS, members_for, repeats_for
-from tidyimb.automl.race import Race, Runner
+from tidyimb.automl.race import Entrant, Race
 from tidyimb.core.arrays import Bools
 from tidyimb.core.checks import Number, OneOf, check_type
 from tidyimb.core.errors import DataError, warn
@@ -112,12 +112,12 @@ def _has_synthetic_rows(problem: Problem) -> bool:
     return not all(np.array_equal(column, column[originals], equal_nan=True) for column in problem.x.T)
 
 
-def _fold_fits(race: Race, kept: Sequence[Runner]) -> list[Bag]:
+def _fold_fits(race: Race, kept: Sequence[Entrant]) -> list[Bag]:
     by_member = [each.fits() for each in kept]
     return [Bag(effects, [fits[fold] for fits in by_member]) for fold, effects in enumerate(race.effects)]
 
 
-def _refits(race: Race, kept: Sequence[Runner], repeats: int, stream: Stream, deadline: float) -> list[Bag]:
+def _refits(race: Race, kept: Sequence[Entrant], repeats: int, stream: Stream, deadline: float) -> list[Bag]:
     def refit() -> Bag:
         fold = Fold.of(
             race.problem, np.ones(len(race.problem.y), bool), race.encodings, stream.library_seed()
@@ -152,15 +152,15 @@ def _describe_folds(race: Race) -> str:
 def _standings(race: Race, blend: Blend) -> list[Standing]:
     weights, problem = dict(zip(race.running, blend.weights.tolist(), strict=True)), race.problem
 
-    def standing(runner: Runner) -> Standing:
-        member = runner.member
+    def standing(entrant: Entrant) -> Standing:
+        member = entrant.member
         width = len(race.encodings[member.method].sources(effect_count(len(problem.classes))))
-        spec = member.spec(problem, width, runner.setting)
+        spec = member.spec(problem, width, entrant.setting)
         spec = spec.set_mode("classification" if problem.classes else "regression")
         spec = spec.set_args(seed=problem.seed) if spec._backend.is_random else spec
-        weight = weights.get(runner, 0.0)
+        weight = weights.get(entrant, 0.0)
         return Standing(
-            member.name, member.method, spec, member.argument, weight, runner.loss, len(runner.losses)
+            member.name, member.method, spec, member.argument, weight, entrant.loss, len(entrant.losses)
         )
 
-    return [standing(runner) for runner in race.everyone if runner.losses]
+    return [standing(entrant) for entrant in race.everyone if entrant.losses]

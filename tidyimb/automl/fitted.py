@@ -114,10 +114,17 @@ class PortfolioFit(EngineFit):
         return [self.columns if source is None else source.column for source in sources]
 
     def importance(self) -> Floats:
-        """Each column's share of each member's own importances, averaged with the members' weights."""
+        """Each column's share of each member's own importances, averaged with the members' weights.
+
+        Trees give falls in the loss. The other members give slopes, whose squares are on that scale. Added up as they
+        are, the small slopes of a date's many columns would outweigh a real predictor's one.
+        """
         total = np.zeros(self.columns)
         for position, member in enumerate(self.members):
-            found = np.sum([np.asarray(bag.fits[position].importance()) for bag in self.bags], axis=0)
+            power = 1 if member.argument == "trees" else 2
+            found = np.power([np.asarray(bag.fits[position].importance()) for bag in self.bags], power).sum(
+                axis=0
+            )
             by_column = np.bincount(self._sources(member.method), found, self.columns)[: self.columns]
             total += member.weight * by_column / (by_column.sum() or 1)
         return np.asarray(total / (total.sum() or 1))

@@ -20,14 +20,14 @@ from tidyimb.numerics.ridge_path import Targets, ridge_path
 
 
 @attrs.frozen(eq=False)
-class Path:
+class FitPath:
     """A member's fits to one fold, one for each setting that was asked for."""
 
     predict: Callable[[Floats], list[Floats]]
     fit_at: Callable[[int], EngineFit]  # by position
 
     @classmethod
-    def of(cls, fits: Sequence[EngineFit]) -> "Path":
+    def of(cls, fits: Sequence[EngineFit]) -> "FitPath":
         return cls(lambda x: [fit.predict(x) for fit in fits], fits.__getitem__)
 
 
@@ -40,7 +40,7 @@ class Member:
     settings: tuple[float, ...]
     most_rows: int  # of a fold; beyond that, the commoner classes are thinned
 
-    def fit(self, problem: Problem, settings: Sequence[float]) -> Path:
+    def fit(self, problem: Problem, settings: Sequence[float]) -> FitPath:
         raise NotImplementedError
 
     def spec(self, problem: Problem, width: int, setting: float) -> ModelSpec:
@@ -57,11 +57,11 @@ class Trees(Member):
     model: ModelSpec
     column_share: float | None = None  # that each split tries
 
-    def fit(self, problem: Problem, settings: Sequence[float]) -> Path:
+    def fit(self, problem: Problem, settings: Sequence[float]) -> FitPath:
         sizes = [int(size) for size in settings]
         spec = self.spec(problem, len(problem.names), sizes[-1])
         fit = spec._backend.fit(problem, spec._all_arguments)
-        return Path(
+        return FitPath(
             lambda x: [each.values for each in fit.evaluate_reduced(x, sizes)],
             lambda position: fit.reduced(sizes[position]),
         )
@@ -76,21 +76,28 @@ class Trees(Member):
 
 
 @attrs.frozen
-class Kernel(Member):
-    argument = "penalty"
-    engine: ClassVar[Nystrom | NumpyMlp] = Nystrom()
+class PathMember(Member):
+    """One whose engine gives a fit for each setting."""
+
+    engine: ClassVar[Nystrom | NumpyMlp]
 
     model: ModelSpec
 
-    def fit(self, problem: Problem, settings: Sequence[float]) -> Path:
-        return Path.of(self.engine.fit_path(problem, self.model._all_arguments, settings))
+    def fit(self, problem: Problem, settings: Sequence[float]) -> FitPath:
+        return FitPath.of(self.engine.fit_path(problem, self.model._all_arguments, settings))
 
     def spec(self, problem: Problem, width: int, setting: float) -> ModelSpec:
         return self.model.set_args(**{self.argument: setting})
 
 
 @attrs.frozen
-class Network(Kernel):
+class Kernel(PathMember):
+    argument = "penalty"
+    engine = Nystrom()
+
+
+@attrs.frozen
+class Network(PathMember):
     argument = "epochs"
     engine = NumpyMlp()
 
@@ -99,13 +106,13 @@ class Network(Kernel):
 class Ridge(Member):
     argument = "penalty"
 
-    def fit(self, problem: Problem, settings: Sequence[float]) -> Path:
+    def fit(self, problem: Problem, settings: Sequence[float]) -> FitPath:
         targets, terms = (
             Targets.of(problem.y, len(problem.classes), problem.weights),
             [INTERCEPT, *problem.names],
         )
         path = zip(ridge_path(problem.x, targets, settings), settings, strict=True)
-        return Path.of(
+        return FitPath.of(
             [
                 PenalisedFit(problem.classes, terms, coefficients, penalty, np.nan, 0, len(problem.y), [])
                 for coefficients, penalty in path

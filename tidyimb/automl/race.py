@@ -10,7 +10,7 @@ import numpy as np
 
 from tidyimb.automl.blending import floor_for, shrunken_blend
 from tidyimb.automl.folds import Fold
-from tidyimb.automl.members import Member, Path
+from tidyimb.automl.members import FitPath, Member
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import TidyimbError, warn, without_warnings
 from tidyimb.core.limits import check_size
@@ -29,14 +29,14 @@ _FOLDS_BEFORE_DROPPING = 3
 
 
 @attrs.define(eq=False)
-class Runner:
+class Entrant:
     """A member, and what it has predicted so far at each setting that is still in the race."""
 
     member: Member
     settings: Sequence[float]
     totals: Floats  # by setting and row: the sum of the row's held-out predictions
     losses: list[Floats] = attrs.field(factory=list)  # for each fold, by setting
-    paths: list[tuple[Sequence[float], Path]] = attrs.field(factory=list)  # for each fold
+    paths: list[tuple[Sequence[float], FitPath]] = attrs.field(factory=list)  # for each fold
     best: int = 0
     loss: float = np.nan  # at the best setting
 
@@ -61,7 +61,7 @@ class Race:
         shape = (len(problem.y), len(problem.classes)) if problem.classes else (len(problem.y),)
         dtype = np.float32 if problem.classes else np.float64
         check_size(math.prod(shape), sum(len(each.settings) for each in members), 'Use effort="quick".')
-        self.everyone = [Runner(m, m.settings, np.zeros((len(m.settings), *shape), dtype)) for m in members]
+        self.everyone = [Entrant(m, m.settings, np.zeros((len(m.settings), *shape), dtype)) for m in members]
         self.running = list(self.everyone)
         self.times_held = np.zeros(len(problem.y))
         self.effects: list[dict[str, LevelEffects]] = []  # of each fold
@@ -75,8 +75,8 @@ class Race:
                 if not self._add_fold(fold, np.flatnonzero(held), deadline):
                     return
                 done = len(self.effects)
-                for runner in self.running if done in _SETTING_WINDOWS else ():
-                    runner.keep_near_best(_SETTING_WINDOWS[done])
+                for entrant in self.running if done in _SETTING_WINDOWS else ():
+                    entrant.keep_near_best(_SETTING_WINDOWS[done])
                 # A table that is small enough for repeats has too few events to judge by only some of its rows.
                 if number == len(splits) or (len(repeats) == 1 and number >= _FOLDS_BEFORE_DROPPING):
                     self._drop_members(is_settled=repeat > 1)
@@ -91,8 +91,8 @@ class Race:
     def blend(self, chosen: Bools) -> Blend:
         return shrunken_blend(self.rows(chosen), self.floor)
 
-    def fit(self, runner: Runner, fold: Fold, settings: Sequence[float]) -> Path:
-        member, seed = runner.member, (fold.seed + self.everyone.index(runner) + 1) % 2**31
+    def fit(self, entrant: Entrant, fold: Fold, settings: Sequence[float]) -> FitPath:
+        member, seed = entrant.member, (fold.seed + self.everyone.index(entrant) + 1) % 2**31
         # The members run side by side. That one of them finds no split is no news.
         with with_threads(max(thread_count() // len(self.running), 1)), without_warnings():
             return member.fit(fold.encoded(member.method, member.most_rows, seed), settings)
@@ -101,41 +101,44 @@ class Race:
         """False if time ran out first. Until every class has been held out, the first member goes on regardless."""
         can_stop = self._has_every_class()
 
-        def attempt(runner: Runner) -> tuple[Path, list[Floats]] | TidyimbError | None:
-            if time.monotonic() > deadline and (can_stop or runner is not self.running[0]):
+        def attempt(entrant: Entrant) -> tuple[FitPath, list[Floats]] | TidyimbError | None:
+            if time.monotonic() > deadline and (can_stop or entrant is not self.running[0]):
                 return None
             try:
-                path = self.fit(runner, fold, runner.settings)
+                path = self.fit(entrant, fold, entrant.settings)
             except TidyimbError as error:
                 return error
-            return path, fold.predict(runner.member.method, path.predict, held)
+            return path, fold.predict(entrant.member.method, path.predict, held)
 
         results = dict(zip(self.running, in_threads(attempt, self.running), strict=True))
         if None in results.values():
             self.was_cut_short = True
             if can_stop:
                 return False
-        finished = {runner: result for runner, result in results.items() if isinstance(result, tuple)}
-        for runner, result in results.items():
+        finished = {entrant: result for entrant, result in results.items() if isinstance(result, tuple)}
+        for entrant, result in results.items():
             if isinstance(result, TidyimbError):
                 if not finished:
                     raise result
-                warn(f"The member {runner.member.name!r} failed, and is left out: {result}")
+                name, number = entrant.member.name, len(self.effects) + 1
+                warn(
+                    f"The member {name!r} failed on the encoded rows of fold {number}, and is left out: {result}"
+                )
         self.running = list(finished)
         self.effects.append(fold.effects)
         self.times_held[held] += 1
-        for runner, (path, predictions) in finished.items():
-            self._record(runner, path, predictions, held)
+        for entrant, (path, predictions) in finished.items():
+            self._record(entrant, path, predictions, held)
         return True
 
-    def _record(self, runner: Runner, path: Path, predictions: list[Floats], held: Ints) -> None:
-        runner.paths.append((runner.settings, path))
-        runner.totals[:, held] += predictions
-        runner.losses.append(np.array([self._loss(each, held) for each in predictions]))
+    def _record(self, entrant: Entrant, path: FitPath, predictions: list[Floats], held: Ints) -> None:
+        entrant.paths.append((entrant.settings, path))
+        entrant.totals[:, held] += predictions
+        entrant.losses.append(np.array([self._loss(each, held) for each in predictions]))
         # The mean over repeats is closer to the bag that will predict, so it chooses the setting.
         seen = np.flatnonzero(self.times_held)
-        losses = [self._loss((each[seen].T / self.times_held[seen]).T, seen) for each in runner.totals]
-        runner.best, runner.loss = int(np.argmin(losses)), min(losses)
+        losses = [self._loss((each[seen].T / self.times_held[seen]).T, seen) for each in entrant.totals]
+        entrant.best, entrant.loss = int(np.argmin(losses)), min(losses)
 
     def _loss(self, predictions: Floats, rows: Ints) -> float:
         """The mean log loss, or squared error."""
@@ -157,8 +160,8 @@ class Race:
             return
         stays |= self.blend(self.times_held > 0).weights > 0
         stays[scores.mean(axis=0).argmax()] |= not stays.any()
-        for runner in compress(self.running, ~stays):
-            runner.paths.clear()
+        for entrant in compress(self.running, ~stays):
+            entrant.paths.clear()
         self.running = list(compress(self.running, stays))
 
 
