@@ -99,6 +99,18 @@ def test_a_damaged_file_is_refused(raw_fit, tmp_path, kind, change):
         ti.load(edit_records(tmp_path / "fit", kind, lambda record: record | change))
 
 
+@pytest.mark.parametrize("member", ["shallow_boosting", "forest", "linear"])
+def test_a_gap_where_training_had_none_counts_as_typical(member):
+    random = np.random.default_rng(0)
+    age, is_ill, is_male = random.permutation(np.arange(20, 81).repeat(9)), *(random.random((2, 549)) < 0.2)
+    y = random.logistic(size=549) < (50 - age) / 10 + 2 * is_ill + 2 * is_male - 2
+    data = pl.DataFrame({"age": age, "ill": is_ill, "sex": np.where(is_male, "M", "F"), "y": y})
+    typical = {"age": 50, "ill": False, "sex": "F"}
+    new = pl.DataFrame([typical, *(typical | {name: None} for name in typical)])
+    found = chances(auto(member).fit("y ~ .", data), new)
+    assert found[1:] == pytest.approx([found[0]] * 3)
+
+
 def test_a_new_level_is_not_taken_for_a_gap():
     data = simulated(300, 100, shift=0)
     groups = np.where(data["y"] == "b", None, np.array(["u", "v"])[np.arange(400) % 2])
