@@ -105,6 +105,16 @@ def test_a_few_events_that_are_ranked_alike_rule_nothing_out(events, finding):
 
 
 @ignore_warnings
+def test_nor_does_a_narrow_interval_from_a_few_events():
+    folds = ti.vfold_cv(simulated(200, 20, shift=2.5), v=5, strata="y", seed=1)
+    found = ti.compare_strategies(BASE, folds, GLM, ["weights"], ti.roc_auc, max_repeats=1, seed=1)
+    row = found.table.filter(strategy="weights").row(0, named=True)
+    assert row[".lower"] < row[".upper"] < 0.05
+    assert row["finding"] == "unclear"
+    assert "cannot rule out a gain" in found.verdict
+
+
+@ignore_warnings
 def test_folds_of_one_class_each_show_nothing():
     data = simulated(80, 40, shift=1.5).sort("y").with_columns(site=pl.int_range(120) // 20)
     found = weighted_against_plain(ti.group_vfold_cv(data, "site"))

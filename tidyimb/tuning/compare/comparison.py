@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 SMALLEST_GAIN = 0.1
 _ROUNDING = 1e-9
 # The rule of three: two workflows can treat fewer events alike by luck, even if they differ on a tenth of all.
-_EVENTS_FOR_AGREEMENT = 30
+_FEWEST_EVENTS = 30
 _INTERVAL = (".difference", ".lower", ".upper")
 
 
@@ -75,8 +75,9 @@ class StrategyComparison(Titled):
 
         `.difference`, `.lower` and `.upper` set the ranking metric against the same model untreated. `finding` is
         "better" or "worse" if that interval, or the one for the threshold's metric, leaves out 0. Otherwise it is
-        "no gain worth having" if that interval rules out the smallest gain that matters, and "unclear" if the data are
-        too few. The means are over the resamples that you passed. The interval also uses any further repeats.
+        "no gain worth having" if that interval rules out the smallest gain that matters, which takes 30 events, and
+        "unclear" if the data are too few. The means are over the resamples that you passed. The interval also uses any
+        further repeats.
         """
         ranking = self._estimates[:, :, self._metrics.index(self.judged[0])]
         metrics = self._shown_metrics
@@ -190,7 +191,9 @@ class StrategyComparison(Titled):
         if self.smallest_gain and not is_maximized:  # no share of a loss of 0 is a gain, and none is possible
             is_small |= (untreated == range_of(metric)[0]) & most_gain.is_not_null()
         return rows.with_columns(
-            sign=sign if is_maximized else -sign, most_gain=most_gain, is_small=is_small.fill_null(False)
+            sign=sign if is_maximized else -sign,
+            most_gain=most_gain,
+            is_small=is_small.fill_null(False) & (not self._has_few_events),
         )
 
     def _difference(self, id: str, metric: Metric) -> Difference:
@@ -230,8 +233,8 @@ class StrategyComparison(Titled):
 
     @property
     def _has_few_events(self) -> bool:
-        """Too few to believe a difference that never varies. It then gets no interval."""
-        return self._ranked_events is not None and self._ranked_events < _EVENTS_FOR_AGREEMENT
+        """Too few to rule out a gain, or to give an interval to a difference that never varies."""
+        return self._ranked_events is not None and self._ranked_events < _FEWEST_EVENTS
 
     @cached_property
     def _findings(self) -> list[str]:

@@ -100,6 +100,8 @@ def _clear_changes(comparison: "StrategyComparison", rows: pl.DataFrame, sign: i
 
 def _room_left(comparison: "StrategyComparison", unclear: pl.DataFrame) -> str:
     """Finding no gain says little if the intervals are wide, so say how wide they are."""
+    if comparison._has_few_events:
+        return " So few rows of the rarest class cannot rule out a gain." * bool(comparison._ranked_events)
     metric = comparison.judged[0]
     rows = comparison._changes(metric).join(unclear, ["model", "strategy"], "semi")
     if (most := rows["most_gain"].drop_nulls().to_numpy().max(initial=0)) <= 0:
