@@ -8,14 +8,11 @@ import attrs
 import numpy as np
 import polars as pl
 
+from tidyimb.automl.gaps import typical_values, with_gaps_filled
 from tidyimb.core.arrays import Floats, row_blocks
-from tidyimb.core.errors import without_warnings
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import indented, pluralize
 from tidyimb.core.threads import one_blas_thread
-from tidyimb.data.levels import labelled
-from tidyimb.data.outcome import Classes
-from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
 from tidyimb.metrics.definitions.probability_metrics import average_precision, mn_log_loss, roc_auc
 from tidyimb.models.engine import EngineFit, Problem
@@ -23,7 +20,8 @@ from tidyimb.models.out_of_bag import OutOfBag
 from tidyimb.models.spec import ModelSpec
 from tidyimb.numerics.encodings import Encoding, Method
 from tidyimb.recipes.steps.encode.level_effects import LevelEffects, effect_count
-from tidyimb.stacking.blend import Blend
+from tidyimb.stacking.blend import Blend, BlendRows
+from tidyimb.stacking.scoring import score_blend
 
 _CELLS_IN_A_BLOCK = 1 << 22
 
@@ -43,7 +41,8 @@ class Standing:
 
     @property
     def setting(self) -> str:
-        return f"{self.argument}={self.spec._arguments[self.argument]:.3g}"
+        value = self.spec._arguments[self.argument]
+        return f"{self.argument}={value if isinstance(value, int) else format(value, '.3g')}"
 
 
 @saved_as("auto_ml.bag")
@@ -59,6 +58,7 @@ class Bag:
 @attrs.frozen(eq=False)
 class PortfolioFit(EngineFit):
     standings: list[Standing]
+    typical_values: Floats  # by column
     encodings: dict[str, Encoding]  # by method
     bags: list[Bag]
     blend: Blend
@@ -84,7 +84,8 @@ class PortfolioFit(EngineFit):
         bags = [Bag({method: bag.effects[method] for method in encodings}, bag.fits) for bag in bags]
         sizes = len(problem.classes), len(problem.names)
         scores = {} if held_out is None else _scores(problem, held_out)
-        return cls(standings, encodings, bags, blend, *sizes, scores, folds, was_cut_short, held_out)
+        typical = typical_values(problem)
+        return cls(standings, typical, encodings, bags, blend, *sizes, scores, folds, was_cut_short, held_out)
 
     @cached_property
     def members(self) -> list[Standing]:
@@ -94,7 +95,9 @@ class PortfolioFit(EngineFit):
     def predict(self, x: Floats) -> Floats:
         width = sum(encoding.width for encoding in self.encodings.values())
         blocks = row_blocks(len(x), width, _CELLS_IN_A_BLOCK)
-        return np.concatenate([self._blended(x[rows]) for rows in blocks])
+        return np.concatenate(
+            [self._blended(with_gaps_filled(x[rows], self.typical_values)) for rows in blocks]
+        )
 
     def _blended(self, x: Floats) -> Floats:
         if not self.members:  # none beat the base rate
@@ -116,10 +119,16 @@ class PortfolioFit(EngineFit):
         return [self.columns if source is None else source.column for source in sources]
 
     def importance(self) -> Floats:
-        """Each column's share of each member's own importances, averaged with the members' weights."""
+        """Each column's share of each member's own importances, averaged with the members' weights.
+
+        Trees give falls in the loss. The other members give slopes, whose squares are on that scale. Added up as they
+        are, the small slopes of a date's many columns would outweigh a real predictor's one.
+        """
         total = np.zeros(self.columns)
         for position, member in enumerate(self.members):
-            found = np.sum([np.asarray(bag.fits[position].importance()) for bag in self.bags], axis=0)
+            power = 1 if member.argument == "trees" else 2
+            by_bag = [np.asarray(bag.fits[position].importance()) for bag in self.bags]
+            found = np.power(by_bag, power).sum(axis=0)
             by_column = np.bincount(self._sources(member.method), found, self.columns)[: self.columns]
             total += member.weight * by_column / (by_column.sum() or 1)
         return np.asarray(total / (total.sum() or 1))
@@ -156,6 +165,7 @@ class PortfolioFit(EngineFit):
         floors, count = self.blend.floors, len(self.members)
         if (
             self.columns != columns
+            or self.typical_values.shape != (columns,)
             or not self.bags
             or self.blend.weights.shape != (count,)
             or not np.isfinite([*self.blend.weights, *self.blend.intercepts]).all()
@@ -171,16 +181,6 @@ class PortfolioFit(EngineFit):
 
 def _scores(problem: Problem, held_out: OutOfBag) -> dict[str, float]:
     """Without importance weights, as in resampling."""
-    if isinstance(outcome := problem.outcome, Classes):
-        metrics = [mn_log_loss, roc_auc, average_precision]
-        columns = [*class_predictions(outcome, held_out.values), *event_columns(outcome, len(held_out.truth))]
-        columns.append(labelled(".truth", held_out.truth.astype(np.int64), outcome.levels))
-    else:
-        metrics = [rmse, rsq]
-        columns = [pl.Series(PRED, held_out.values, nan_to_null=True), pl.Series(".truth", held_out.truth)]
-    frame = pl.DataFrame(columns).with_columns(
-        cases=1 if problem.frequencies is None else problem.frequencies
-    )
-    with without_warnings():  # the first period is never held out
-        tables = {each.label: each(frame, ".truth", case_weights="cases") for each in metrics}
-    return {label: float(table[".estimate"].to_numpy()[0]) for label, table in tables.items()}
+    metrics = [mn_log_loss, roc_auc, average_precision] if problem.classes else [rmse, rsq]
+    rows = BlendRows(problem.outcome, held_out.truth, [], problem.frequencies)
+    return {each.label: float(score_blend(rows, held_out.values, each)[0]) for each in metrics}
