@@ -107,8 +107,9 @@ def test_a_gap_where_training_had_none_counts_as_typical(member):
     data = pl.DataFrame({"age": age, "ill": is_ill, "sex": np.where(is_male, "M", "F"), "y": y})
     typical = {"age": 50, "ill": False, "sex": "F"}
     new = pl.DataFrame([typical, *(typical | {name: None} for name in typical)])
-    found = chances(auto(member).fit("y ~ .", data), new)
-    assert found[1:] == pytest.approx([found[0]] * 3)
+    fit = auto(member).fit("y ~ .", data)
+    for found in (chances(fit, new), chances(ti.extract_member(fit, member).fit(data), new)):
+        assert found[1:] == pytest.approx([found[0]] * 3)
 
 
 def test_a_new_level_is_not_taken_for_a_gap():

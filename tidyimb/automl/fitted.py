@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.automl.gaps import typical_values, with_gaps_filled
 from tidyimb.core.arrays import Floats, row_blocks
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import indented, pluralize
@@ -58,7 +57,6 @@ class Bag:
 @attrs.frozen(eq=False)
 class PortfolioFit(EngineFit):
     standings: list[Standing]
-    typical_values: Floats  # by column
     encodings: dict[str, Encoding]  # by method
     bags: list[Bag]
     blend: Blend
@@ -84,8 +82,7 @@ class PortfolioFit(EngineFit):
         bags = [Bag({method: bag.effects[method] for method in encodings}, bag.fits) for bag in bags]
         sizes = len(problem.classes), len(problem.names)
         scores = {} if held_out is None else _scores(problem, held_out)
-        typical = typical_values(problem)
-        return cls(standings, typical, encodings, bags, blend, *sizes, scores, folds, was_cut_short, held_out)
+        return cls(standings, encodings, bags, blend, *sizes, scores, folds, was_cut_short, held_out)
 
     @cached_property
     def members(self) -> list[Standing]:
@@ -95,9 +92,7 @@ class PortfolioFit(EngineFit):
     def predict(self, x: Floats) -> Floats:
         width = sum(encoding.width for encoding in self.encodings.values())
         blocks = row_blocks(len(x), width, _CELLS_IN_A_BLOCK)
-        return np.concatenate(
-            [self._blended(with_gaps_filled(x[rows], self.typical_values)) for rows in blocks]
-        )
+        return np.concatenate([self._blended(x[rows]) for rows in blocks])
 
     def _blended(self, x: Floats) -> Floats:
         if not self.members:  # none beat the base rate
@@ -165,7 +160,6 @@ class PortfolioFit(EngineFit):
         floors, count = self.blend.floors, len(self.members)
         if (
             self.columns != columns
-            or self.typical_values.shape != (columns,)
             or not self.bags
             or self.blend.weights.shape != (count,)
             or not np.isfinite([*self.blend.weights, *self.blend.intercepts]).all()

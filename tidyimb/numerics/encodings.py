@@ -66,12 +66,16 @@ class Feature:
 @saved_as("encoding.plain")
 @attrs.frozen
 class Plain(Feature):
+    """Trees learn where gaps go. If training had none, a booster would take one for 0, so it is filled."""
+
+    median: float | None
+
     @property
     def labels(self) -> list[str | int]:
         return [""]
 
     def of(self, values: Floats) -> Sequence[Floats]:
-        return [values]
+        return [values if self.median is None else np.where(np.isnan(values), self.median, values)]
 
 
 @saved_as("encoding.dummies")
@@ -80,13 +84,14 @@ class Dummies(Feature):
     """Two rows that differ in a column are as far apart whether it has one dummy or several."""
 
     codes: list[int]
+    gap_code: int  # a lone dummy is 0 for the rarer level, which a gap must not be taken for
 
     @property
     def labels(self) -> list[str | int]:
         return ["missing" if code == _MISSING else code for code in self.codes]
 
     def of(self, values: Floats) -> Sequence[Floats]:
-        codes, height = np.nan_to_num(values, nan=_MISSING), np.sqrt(2) if len(self.codes) == 1 else 1.0
+        codes, height = np.nan_to_num(values, nan=self.gap_code), np.sqrt(2) if len(self.codes) == 1 else 1.0
         return [(codes == code) * height for code in self.codes]
 
 
@@ -239,11 +244,10 @@ def _of_numbers(source: Source, values: Floats, method: Method) -> list[Feature]
     known = values[~np.isnan(values)]
     varies, gaps = len(known) and known.min() < known.max(), len(values) - len(known)
     features: list[Feature] = []
-    if varies:
-        is_plain = method == "trees"
-        features.append(
-            Plain(source) if is_plain else Curve.learn(source, known, with_knots=method == "splines")
-        )
+    if varies and method == "trees":
+        features.append(Plain(source, None if gaps else float(np.median(known))))
+    elif varies:
+        features.append(Curve.learn(source, known, with_knots=method == "splines"))
     if len(known) and gaps >= _ROWS_FOR_A_DUMMY and not (varies and method == "trees"):
         features.append(Gaps(source))
     return features
@@ -253,4 +257,6 @@ def _of_levels(source: Source, codes: Ints, counts: Ints, method: Method) -> lis
     most = {1: 0, 2: 1}.get(len(codes), 0 if method == "trees" else _MOST_DUMMIES)
     commonest = np.argsort(-counts, kind="stable")[:most]
     kept = np.sort(codes[commonest[counts[commonest] >= (_ROWS_FOR_A_DUMMY if most > 1 else 1)]])
-    return [Dummies(source, kept.tolist())] if len(kept) else []
+    if not len(kept):
+        return []
+    return [Dummies(source, kept.tolist(), int(kept[0]) if most == 1 and _MISSING not in codes else _MISSING)]

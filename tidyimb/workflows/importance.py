@@ -68,6 +68,8 @@ def vi(
         _check_penalty(model, lambda_)
     if data is None and method != "permute" and metric is None and isinstance(model, ModelFit):
         table = _from_engine(model)
+    elif method != "permute" and data is None and metric is None:
+        raise ArgumentError("This fit, such as a stack, has no importances of its own. Pass data=.")
     elif data is None or method == "model":
         raise ArgumentError(
             'method="permute" needs `data`, and method="model" takes neither `data` nor `metric`.'
