@@ -76,6 +76,7 @@ def step_predictor_best(
             - "cor_pearson", "cor_spearman": between a number and an amount or two classes. Its size counts.
             - "info_gain", "gain_ratio", "sym_uncert": mutual information in nats; that over the column's entropy;
               and over the mean of both entropies. A number is cut into tenths, so a U shape shows too.
+              "info_gain" favours text with many levels, such as an identifier, and the other two allow for that.
             - "imp_rf": the fall in impurity in a random forest, which alone sees interactions, but favours columns
               with many values.
         prop_terms: The share to keep, rounded down. Columns that tie with the last stay too. It can be tuned.
