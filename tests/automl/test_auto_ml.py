@@ -99,6 +99,19 @@ def test_a_damaged_file_is_refused(raw_fit, tmp_path, kind, change):
         ti.load(edit_records(tmp_path / "fit", kind, lambda record: record | change))
 
 
+@pytest.mark.parametrize("member", ["shallow_boosting", "forest", "linear"])
+def test_a_gap_where_training_had_none_counts_as_typical(member):
+    random = np.random.default_rng(0)
+    age, is_ill, is_male = random.permutation(np.arange(20, 81).repeat(9)), *(random.random((2, 549)) < 0.2)
+    y = random.logistic(size=549) < (50 - age) / 10 + 2 * is_ill + 2 * is_male - 2
+    data = pl.DataFrame({"age": age, "ill": is_ill, "sex": np.where(is_male, "M", "F"), "y": y})
+    typical = {"age": 50, "ill": False, "sex": "F"}
+    new = pl.DataFrame([typical, *(typical | {name: None} for name in typical)])
+    fit = auto(member).fit("y ~ .", data)
+    for found in (chances(fit, new), chances(ti.extract_member(fit, member).fit(data), new)):
+        assert found[1:] == pytest.approx([found[0]] * 3)
+
+
 def test_a_new_level_is_not_taken_for_a_gap():
     data = simulated(300, 100, shift=0)
     groups = np.where(data["y"] == "b", None, np.array(["u", "v"])[np.arange(400) % 2])
@@ -244,6 +257,23 @@ def test_a_time_limit_that_has_passed_leaves_the_first_member():
     assert fit.tidy().select("member", "fits").rows() == [("splines", 1)]
     assert "time limit" in repr(fit)
     assert roc_auc_score(data["y"] == "b", chances(fit, data)) > 0.95
+
+
+@pytest.mark.parametrize("member", ["linear", "splines", "kernel"])
+def test_noise_that_becomes_many_columns_does_not_outrank_a_predictor(member):
+    random = np.random.default_rng(1)
+    strong, weak = random.normal(size=(2, 1000))
+    noise = {
+        "day": pl.Series(random.integers(0, 900, 1000)).cast(pl.Date),
+        "town": random.choice(list("abcdefghijkl"), 1000),
+    }
+    y = random.logistic(size=1000) < 1.5 * strong + 0.7 * weak - 2
+    shares = dict(
+        ti.vi(
+            auto(member).fit("y ~ .", pl.DataFrame({"strong": strong, "weak": weak, **noise, "y": y}))
+        ).rows()
+    )
+    assert shares["strong"] > shares["weak"] > max(shares["day"], shares["town"])
 
 
 def test_a_time_limit_ends_the_race_at_a_whole_fold(monkeypatch):
