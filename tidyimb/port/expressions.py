@@ -8,7 +8,7 @@ from tidyimb.port.differences import note_function
 from tidyimb.port.r.tree import Node, RCall, RConstant, RFunction, RName
 from tidyimb.port.rules import ggplot
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, column_code, constant
+from tidyimb.port.values import Kind, Untranslatable, Value, column_code, constant, frame
 from tidyimb.port.vectors import vectorised
 
 _MISSING = Value("None", Kind.SCALAR)
@@ -69,6 +69,9 @@ def _variable(name: str, scope: Scope) -> Value:
         if name == "f_meas":
             note_function(name, scope)
         return found
+    if name == "." and (mask := scope.verb_mask) and mask.has_frame and not mask.is_changed:
+        mask.uses_frame = True
+        return frame(scope.frame_name)
     if name in (".", "_", "...") or (name in RULES and name not in ("data", "df")):
         raise Untranslatable(f"`{name}` is used as a value")
     scope.undefined.append(name)

@@ -60,6 +60,14 @@ class DataMask:
     uses_frame: bool = False  # for whole columns, whatever the groups
     uses_names: bool = False  # of the frame's columns
     looks_across_rows: bool = False
+    is_rowwise: bool = False
+    is_changed: bool = False  # the verb has changed its frame, which magrittr's `.` would not see
+
+    def include(self, other: "DataMask") -> None:
+        """Take on the needs of code that joins the same Polars call."""
+        self.variables |= other.variables
+        self.uses_frame |= other.uses_frame
+        self.uses_names |= other.uses_names
 
 
 @attrs.define
@@ -69,6 +77,7 @@ class Scope:
     line: int = 1
     variables: dict[str, Value] = attrs.Factory(dict)
     mask: DataMask | None = None
+    verb_mask: DataMask | None = None  # the innermost verb's, even where `mask` is lifted
     is_drawn: bool = False  # whether a plot in this statement is drawn at once
     notes: set[PortNote] = attrs.Factory(set)
     undefined: list[str] = attrs.Factory(list)  # names that the statement reads and the script never made
@@ -127,11 +136,12 @@ class Scope:
 
     @contextmanager
     def masked(self, mask: DataMask | None) -> Iterator[None]:
-        outer, self.mask = self.mask, mask
+        outer = self.mask, self.verb_mask
+        self.mask, self.verb_mask = mask, mask or self.verb_mask
         try:
             yield
         finally:
-            self.mask = outer
+            self.mask, self.verb_mask = outer
 
     def differs(self, text: str) -> None:
         self.notes.add(PortNote(self.line, "difference", text))

@@ -1,10 +1,21 @@
 """Choices of columns, as names and tidyimb's selectors."""
 
 import tidyimb as ti
-from tidyimb.port.r.tree import Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
+from tidyimb.port.r.tree import (
+    Argument,
+    Node,
+    RCall,
+    RConstant,
+    RName,
+    call_name,
+    deparse,
+    make_call,
+    name_of,
+    operands,
+)
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, commas
-from tidyimb.port.vectors import as_list
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, quoted
+from tidyimb.port.vectors import as_list, as_scalar
 
 PREDICATES = {
     "is.numeric": "ti.all_numeric()",
@@ -50,6 +61,45 @@ def names_code(nodes: list[Node], scope: Scope) -> str:
     return f"chosen({scope.frame_in_mask()}, {commas(selections(nodes, scope))})"
 
 
+def choice_code(nodes: list[Node], scope: Scope) -> str:
+    """One argument for a runtime function that chooses columns itself."""
+    codes = selections(nodes, scope)
+    plain_names(nodes, scope)  # notes them as columns
+    return codes[0] if len(codes) == 1 else f"[{commas(codes)}]"
+
+
+def polars_selector(nodes: list[Node], scope: Scope) -> str | None:
+    """The choice as one Polars expression, if Polars has one that keeps R's order."""
+    if names := plain_names(nodes, scope):
+        return f"pl.col({quoted(dict.fromkeys(names))})"
+    if len(nodes) != 1:
+        return None
+    if (inner := operands(nodes[0], "-", "!"))[:1] and not inner[1:] and (names := plain_names(inner, scope)):
+        return f"(~cs.by_name({quoted(names)}))"
+    if nodes[0] == make_call("everything"):
+        return "pl.all()"
+    code = PREDICATES.get(predicate_name(nodes[0]))
+    return code and code.replace("ti.all_numeric", "cs.numeric")
+
+
+def predicate_name(node: Node) -> str:
+    """`is.numeric`, for where(is.numeric)."""
+    return name_of((operands(node, "where") or [RConstant(None)])[0]) or ""
+
+
+def _predicate(function: Node, scope: Scope) -> str:
+    from tidyimb.port.rules.purrr import as_lambda  # the rules import this module
+
+    (parameters, body), name = as_lambda(function), scope.fresh_name("x", "values")
+    outer = scope.variables
+    scope.variables = outer | dict.fromkeys(parameters, Value(name, Kind.SERIES))
+    try:
+        with scope.masked(None):
+            return f"lambda {name}: {as_scalar(scope.value(body))}"
+    finally:
+        scope.variables = outer
+
+
 def _holds_names(node: Node, scope: Scope) -> bool:
     if not isinstance(node, RName) or node.name in scope.columns or node.name not in scope.variables:
         return False
@@ -72,6 +122,11 @@ def _selection(node: Node, scope: Scope) -> str:
             return f"cs.by_index(range({first - 1}, {last}))"
         case ":", [first_name, last_name] if name_of(first_name) and name_of(last_name):
             return f"ti.col_range({name_of(first_name)!r}, {name_of(last_name)!r})"
+        case "!", [RCall(RName("!"), (Argument(RName() | RCall() as inner),))]:
+            inner = (operands(inner, "!") or [inner])[0]  # `!!!` gives several names, as all_of() does
+            return _selector(make_call("all_of", (operands(inner, "sym", "syms") or [inner])[0]), scope)
+        case "last_col", []:
+            return "cs.last()"
         case "-" | "!" as sign, [inner]:
             return f"({sign.replace('!', '~')}{_selector(inner, scope)})"
         case "&" | "|" | "-" as operator, [left, right]:
@@ -80,6 +135,8 @@ def _selection(node: Node, scope: Scope) -> str:
             return _selector(inner, scope)
         case "where", [RName(predicate)] if predicate in PREDICATES:
             return PREDICATES[predicate]
+        case "where", [predicate]:
+            return f"ti.all_of(columns_where({scope.frame_in_mask()}, {_predicate(predicate, scope)}))"
         case "one_of", [names]:
             return _selection(names, scope)
     if scope.mask and isinstance(node, RName):

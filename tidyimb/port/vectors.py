@@ -12,8 +12,19 @@ from tidyimb.port.values import Element, Kind, Untranslatable, Value
 SINGLE = (Kind.SCALAR, Kind.UNKNOWN)
 
 
+def is_named_vector(value: Value) -> bool:
+    """It is a dict of single values."""
+    return value.kind is Kind.DICT and isinstance(value.detail, Value) and value.detail.kind is Kind.SCALAR
+
+
+def named_numbers(code: str) -> Value:
+    return Value(code, Kind.DICT, detail=Value("", Kind.SCALAR, "number"))
+
+
 def vectorised(value: Value) -> Value:
     """A value on which Python's operators work element by element."""
+    if is_named_vector(value):
+        value = Value(f"list({value.code}.values())", Kind.VECTOR, value.detail.element)
     if value.kind is Kind.VECTOR:
         code = f"pl.Series({value.code}, strict=False)"
         return attrs.evolve(value, code=code, kind=Kind.SERIES, is_position=False)
@@ -31,7 +42,7 @@ def numeric(value: Value) -> Value:
 
 
 def widest(*values: Value) -> Kind:
-    kinds = {Kind.SERIES if value.kind is Kind.VECTOR else value.kind for value in values}
+    kinds = {Kind.SERIES if value.kind in (Kind.VECTOR, Kind.DICT) else value.kind for value in values}
     return next((kind for kind in (Kind.COLUMN, Kind.SERIES, Kind.UNKNOWN) if kind in kinds), Kind.SCALAR)
 
 
@@ -79,6 +90,8 @@ def series_code(value: Value, scope: Scope) -> str:
 
 
 def as_list(value: Value) -> str:
+    if is_named_vector(value):
+        return f"list({value.code}.values())"
     if value.kind is Kind.SERIES:
         return f"{value.code}.to_list()"
     if value.kind is Kind.SCALAR:
@@ -96,7 +109,8 @@ def as_scalar(value: Value) -> str:
         raise Untranslatable("a column is used where one value is needed")
     if isinstance(value.literal, list) and len(value.literal) != 1:
         raise Untranslatable("a vector is used where one value is needed")
-    return f"{vectorised(value).code}.item()" if value.kind in (Kind.SERIES, Kind.VECTOR) else value.code
+    is_vector = value.kind in (Kind.SERIES, Kind.VECTOR) or is_named_vector(value)
+    return f"{vectorised(value).code}.item()" if is_vector else value.code
 
 
 def checked_for_na(value: Value) -> Value:

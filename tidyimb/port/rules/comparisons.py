@@ -23,6 +23,8 @@ def _known_types(value: Value, node: Node, scope: Scope) -> set[Element]:
     name = _column_name(value, node)
     if value.element or name.startswith(".pred"):
         return {value.element or ("text" if name == ".pred_class" else "number")}
+    if scope.mask and name in scope.mask.bound:  # across() may meet columns of any type
+        return {"number", "text"}
     held = scope.elements.get(name, {None}).copy()
     if scope.converts_unnamed:
         held.add("text")
@@ -58,9 +60,11 @@ def comparison(sign: str, nodes: list[Node], scope: Scope, is_condition: bool = 
     check_lengths(left, right)
     is_ordering, kind = sign not in ("==", "!="), widest(left, right)
     sides = list(zip(values, nodes, strict=True))
-    if is_ordering and any(_column_name(*side) in scope.factors for side in sides):
-        raise Untranslatable("a factor's levels have no order for it to compare")
     codes, never_na = [vectorised(value).code for value in values], left.never_na and right.never_na
+    if is_ordering and any(_column_name(*side) in scope.factors for side in sides):
+        scope.differs("a factor is compared in the order of its levels. R gives NA unless it is ordered.")
+        answer = Value(f"compare({codes[0]}, {sign!r}, {codes[1]}, ordered=True)", kind, "logical")
+        return checked_for_na(answer) if is_condition else answer
     is_plain = kind is Kind.COLUMN or all(each.never_na or each.kind not in SINGLE for each in values)
     if is_condition and kind is Kind.SCALAR and (is_ordering or left.element == right.element):
         is_plain = True

@@ -1,8 +1,9 @@
 """Logic, and the tests of `if` and `while`."""
 
 from tidyimb.port.arguments import Arguments, rule
-from tidyimb.port.r.tree import Node, RCall, call_name, deparse
+from tidyimb.port.r.tree import Node, RCall, call_name, operands
 from tidyimb.port.rules.comparisons import COMPARISONS, comparison
+from tidyimb.port.rules.quoting import unquoted
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value
 from tidyimb.port.vectors import (
@@ -81,9 +82,11 @@ def _logic(args: Arguments, scope: Scope) -> Value:
 
 @rule("!", "x")
 def _not(args: Arguments, scope: Scope) -> Value:
+    if len(inner := operands(args["x"], "!")) == 1:
+        return scope.value(unquoted(inner[0]))
     value = vectorised(scope.value(args["x"]))
-    if value.kind is Kind.UNKNOWN or deparse(args["x"]).startswith("!"):
-        raise Untranslatable("`!` is used on an unknown value, or to unquote")
+    if value.kind is Kind.UNKNOWN:
+        raise Untranslatable("`!` is used on an unknown value")
     if value.kind is not Kind.SCALAR:
         code = f"(~{_logical(value)})"
     else:

@@ -1,93 +1,124 @@
 """dplyr's verbs for rows and columns, and base R's for frames."""
 
+import re
+
 from tidyimb.port.arguments import Arguments, match, rule, unknown_argument
-from tidyimb.port.r.tree import Argument, Node, RCall, RName, all_names, deparse, make_call, name_of, operands
-from tidyimb.port.rules.factors import element_type
-from tidyimb.port.rules.mutate import add_columns
+from tidyimb.port.r.tree import Node, RCall, RName, deparse, make_call, name_of, operands, walk
+from tidyimb.port.rules.across import function_of
+from tidyimb.port.rules.groups import ROWWISE, groups_of, key_columns, over, ungrouped
+from tidyimb.port.rules.mutate import add_columns, relocation
+from tidyimb.port.rules.quoting import computed_name, known_column, variables_in
+from tidyimb.port.rules.tibbles import refuse_options
 from tidyimb.port.scope import DataMask, Scope
-from tidyimb.port.selection import names_code, names_of, plain_names
-from tidyimb.port.values import (
-    Kind,
-    Untranslatable,
-    Value,
-    commas,
-    frame,
-    integers,
-    keywords,
-    mapping,
-    quoted,
-)
-from tidyimb.port.vectors import as_count, as_expr, as_list, as_scalar
-
-_OPTIONS = (
-    ".add",
-    ".drop",
-    ".keep_all",
-    ".name_repair",
-    ".rows",
-    "stringsAsFactors",
-    "check.names",
-    "row.names",
-)
+from tidyimb.port.selection import choice_code, names_code, names_of, plain_names, polars_selector, selections
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, integers, keywords, quoted
+from tidyimb.port.vectors import as_count, as_expr, as_list, numeric, vectorised
 
 
-def _ungrouped(node: Node, function: str, scope: Scope) -> Value:
-    if (data := scope.data(node)).groups:
-        raise Untranslatable(f"{function}() is not translated for a grouped frame")
-    return data
-
-
-@rule("filter", ".data ...")
+@rule("filter", ".data ... .by")
 def _filter(args: Arguments, scope: Scope) -> Value:
     data = scope.data(args[".data"])
-    with scope.masked(mask := DataMask()):
+    groups = groups_of(data, args, scope)
+    with scope.masked(mask := DataMask(is_rowwise=groups == ROWWISE)):
         tests = [as_expr(scope.value(node)) for node in args.unnamed]
-    if data.groups and mask.looks_across_rows and mask.uses_frame:
-        raise Untranslatable("a function that needs whole columns is used within groups")
-    over = f".over({quoted(data.groups)})" if data.groups and mask.looks_across_rows else ""
-    return frame(scope.verb(data, f".filter({commas(test + over for test in tests)})", mask), data.groups)
+    within = over(groups, mask)
+    return frame(scope.verb(data, f".filter({commas(test + within for test in tests)})", mask), data.groups)
+
+
+@rule("subset", "x subset select")
+def _subset(args: Arguments, scope: Scope) -> Value:
+    node = make_call("filter", args["x"], args["subset"]) if "subset" in args else args["x"]
+    return scope.data(make_call("select", node, args["select"]) if "select" in args else node)
+
+
+@rule("with", "data expr")
+def _with(args: Arguments, scope: Scope) -> Value:
+    if not isinstance(data := args["data"], RName):
+        raise Untranslatable("with() is translated for a frame that has a name")
+    scope.data(data)
+    outer = scope.variables
+    names = {name for name in variables_in(args["expr"]) if name in scope.columns or name not in outer}
+    if any(operands(node, "~") for node in walk(args["expr"])):
+        raise Untranslatable("a formula in with() has no translation. Give the function its `data`")
+    for name in variables_in(args["expr"]) - names:
+        scope.differs(f"`{name}` is read as the variable. R would prefer a column of that name.")
+    columns = {name: scope.value(make_call("$", data, RName(name))) for name in names}
+    scope.variables = outer | columns
+    try:
+        return scope.translate(args["expr"], scope)
+    finally:
+        scope.variables = outer
 
 
 @rule("select", ".data ...")
 def _select(args: Arguments, scope: Scope) -> Value:
     data, nodes = scope.data(args[".data"]), [node for _, node in args.items]
-    renames = {names_of([node], scope)[0]: repr(name) for name, node in args.items if name}
+    groups = () if data.groups == ROWWISE else data.groups
+    renames = {names_of([node], scope)[0]: name for name, node in args.items if name}
     negated = [inner[0] for node in nodes if len(inner := operands(node, "-")) == 1]
     dropped = plain_names(negated, scope) if len(negated) == len(nodes) else None
     with scope.masked(mask := DataMask()):
         if dropped:
-            step = f".drop({quoted(name for name in dropped if name not in data.groups)})"
+            step = f".drop({quoted(name for name in dropped if name not in groups)})"
         elif names := plain_names(nodes, scope):
-            step = f".select({quoted(dict.fromkeys([*(g for g in data.groups if g not in names), *names]))})"
-        elif data.groups:
-            raise Untranslatable("selectors are not translated for a grouped frame")
+            step = f".select({quoted(dict.fromkeys([*(g for g in groups if g not in names), *names]))})"
+        elif not groups and (selector := polars_selector(nodes, scope)):
+            step = f".select({selector})"
         else:
-            step = f".select({names_code(nodes, scope)})"
-    scope.columns.update(name for name, _ in args.items if name)
-    if set(renames) & set(data.groups):
-        raise Untranslatable("select() renames a grouping column")
-    return frame(scope.verb(data, step + f".rename({mapping(renames)})" * bool(renames), mask), data.groups)
+            kept = [f"groups={list(groups)}"] * bool(groups)
+            step = f".pipe(select_columns, {commas(selections(nodes, scope), kept)})"
+    return _renamed(frame(scope.verb(data, step, mask), data.groups), renames, scope)
 
 
-@rule("relocate", ".data ...")
+def _renamed(data: Value, renames: dict[str, str], scope: Scope) -> Value:
+    for old, new in renames.items():
+        for element in scope.elements.get(old, {None}).copy():
+            scope.note_column(new, element)
+    scope.factors |= {new for old, new in renames.items() if old in scope.factors}
+    code = data.code + f".rename({renames!r})" * bool(renames)
+    return frame(code, (renames.get(name, name) for name in data.groups))
+
+
+@rule("relocate", ".data ... .before .after")
 def _relocate(args: Arguments, scope: Scope) -> Value:
     data = scope.data(args[".data"])
     with scope.masked(mask := DataMask()):
-        step = f".select({names_code([*args.unnamed, make_call('everything')], scope)})"
+        step = relocation(choice_code(args.unnamed, scope), args, scope)
     return frame(scope.verb(data, step, mask), data.groups)
-
-
-@rule("select_if", ".tbl .predicate")
-def _select_if(args: Arguments, scope: Scope) -> Value:
-    return scope.value(make_call("select", args[".tbl"], make_call("where", args[".predicate"])))
 
 
 @rule("rename", ".data ...")
 def _rename(args: Arguments, scope: Scope) -> Value:
     data = scope.data(args[".data"])
-    renames = {names_of([node], scope)[0]: str(name) for name, node in args.items}
-    scope.columns.update(renames.values())
-    return frame(f"{data.code}.rename({renames!r})", (renames.get(name, name) for name in data.groups))
+    if all(name and plain_names([node], scope) for name, node in args.items):
+        return _renamed(data, {names_of([node], scope)[0]: str(name) for name, node in args.items}, scope)
+    if data.groups:
+        raise Untranslatable("a grouped frame is given computed names")
+    pairs = []
+    with scope.masked(mask := DataMask()):
+        for name, node in args.items:
+            new, old = (repr(name), node) if name else computed_name(node, scope)
+            pairs.append(f"{names_code([old], scope)}[0]: {new}")
+    scope.columns.update(name for name, _ in args.items if name)
+    return frame(scope.verb(data, f".rename({{{commas(pairs)}}})", mask))
+
+
+@rule("rename_with", ".data .fn .cols ...")
+@rule("rename_all", ".data .fn ...")
+def _rename_with(args: Arguments, scope: Scope) -> Value:
+    data, name = ungrouped(args[".data"], args.function, scope), scope.fresh_name("names", "old_names")
+    parameters, body = function_of(args[".fn"], args.dots)
+    outer = scope.variables
+    scope.variables = outer | dict.fromkeys(parameters, Value(name, Kind.SERIES, "text", never_na=True))
+    try:
+        with scope.masked(None):
+            new = scope.value(body)
+    finally:
+        scope.variables = outer
+    with scope.masked(mask := DataMask()):
+        columns = [choice_code([args[".cols"]], scope)] if ".cols" in args else []
+    step = f".pipe(rename_with, {commas([f'lambda {name}: {as_list(new)}'], columns)})"
+    return frame(scope.verb(data, step, mask))
 
 
 @rule("pull", ".data var")
@@ -95,15 +126,27 @@ def _pull(args: Arguments, scope: Scope) -> Value:
     if name_of(args.get("var")) in (".workflow", ".predictions", ".metrics", "splits"):
         return scope.value(make_call("$", args[".data"], args["var"]))
     data = scope.data(args[".data"])
-    index = repr(names_of([args["var"]], scope)[0]) if "var" in args else ":, -1"
+    if "var" not in args:
+        index = ":, -1"
+    elif names := plain_names([args["var"]], scope):
+        index = repr(names[0])
+    elif type(position := scope.value(args["var"]).literal) is int and position:
+        index = f":, {position - (position > 0)}"
+    elif (name := scope.value(args["var"])).element == "text" and name.kind is Kind.SCALAR:
+        index = name.code
+    else:
+        raise Untranslatable("pull() is translated for a column's name or position")
     return Value(f"{data.code}[{index}]", Kind.SERIES)
 
 
-@rule("arrange", ".data ...")
+@rule("arrange", ".data ... .by_group")
 def _arrange(args: Arguments, scope: Scope) -> Value:
     data, keys = scope.data(args[".data"]), [(operands(node, "desc"), node) for node in args.unnamed]
+    if scope.literal(args.get(".by_group")):
+        keys = [*(([], RName(name)) for name in key_columns(data)), *keys]
     with scope.masked(mask := DataMask()):
         codes = [as_expr(scope.value((inner or [node])[0])) for inner, node in keys]
+    codes = [re.sub(r"^pl\.col\(('\w+')\)$", r"\1", code) for code in codes]
     down = [bool(inner) for inner, _ in keys]
     options = (
         f"descending={down if down[1:] else True}, " * any(down) + "nulls_last=True, maintain_order=True"
@@ -111,16 +154,9 @@ def _arrange(args: Arguments, scope: Scope) -> Value:
     return frame(scope.verb(data, f".sort({commas(codes, [options])})", mask), data.groups)
 
 
-def _refuse_options(args: Arguments) -> None:
-    """Those that would otherwise be taken for new columns."""
-    for name, _ in args.items:
-        if name in _OPTIONS:
-            raise unknown_argument(args.function, name)
-
-
 def _with_keys(data: Value, args: Arguments, scope: Scope) -> tuple[Value, list[str]]:
     """The names of the keys, and a frame that has those which are named or computed, as in count(old = age > 60)."""
-    _refuse_options(args)
+    refuse_options(args)
     names: list[str] = []
     computed: list[tuple[str | None, Node]] = []
     for name, node in args.items:
@@ -128,145 +164,78 @@ def _with_keys(data: Value, args: Arguments, scope: Scope) -> tuple[Value, list[
             names += names_of([match(node.name, node.arguments, [".cols"])[".cols"]], scope)
         elif isinstance(node, RName) and not name:
             names += names_of([node], scope)
+        elif not name and (known := known_column(node)):
+            names.append(known)
         else:
             names.append(name or deparse(node))
             computed.append((name, node))
     return frame(add_columns(data, computed, (), scope).code, data.groups), names
 
 
-@rule("group_by ungroup", ".data ...")
+@rule("group_by", ".data ... .add")
 def _group_by(args: Arguments, scope: Scope) -> Value:
-    if args.function == "ungroup" and args.dots:
-        raise Untranslatable("ungroup() is translated only for all groups")
     data, names = _with_keys(scope.data(args[".data"]), args, scope)
-    return frame(data.code, names)
+    kept = key_columns(data) if scope.literal(args.get(".add")) else ()
+    return frame(data.code, dict.fromkeys([*kept, *names]))
 
 
-@rule("count tally", "x ... wt sort name")
+@rule("ungroup", "x ...")
+def _ungroup(args: Arguments, scope: Scope) -> Value:
+    data, names = scope.data(args["x"]), names_of(args.unnamed, scope)
+    return frame(data.code, (name for name in data.groups if names and name not in names))
+
+
+@rule("rowwise", "data")
+def _rowwise(args: Arguments, scope: Scope) -> Value:
+    return frame(scope.data(args["data"]).code, ROWWISE)
+
+
+@rule("count tally add_count add_tally", "x ... wt sort name")
 def _count_rows(args: Arguments, scope: Scope) -> Value:
-    if "wt" in args or (args.function == "tally" and args.dots):
+    if "tally" in args.function and args.dots:
         raise unknown_argument(args.function, "wt")
     data, keys = _with_keys(scope.data(args["x"]), args, scope)
-    names, name = dict.fromkeys([*data.groups, *keys]), str(scope.literal(args.get("name"), "n"))
-    code = f"{data.code}.pipe(count, {quoted(names)}{f', name={name!r}' * (name != 'n')})"
-    code = code if names else f"{data.code}.select(pl.len().cast(int).alias({name!r}))"
-    code += f".sort({name!r}, descending=True, maintain_order=True)" * bool(scope.literal(args.get("sort")))
+    names = tuple(dict.fromkeys([*key_columns(data), *keys]))
+    name = "n"
+    while name in names:
+        name += "n"
+    name = str(scope.literal(args.get("name"), name))
+    with scope.masked(mask := DataMask(looks_across_rows=True)):
+        weights = as_expr(numeric(scope.value(args["wt"]))) if "wt" in args else None
+    is_added = args.function.startswith("add_")
+    size = f"{weights}.sum()" if weights else "pl.len().cast(int)"
+    total = commas(keywords({name: size + over(names, mask) * is_added}))
+    if is_added:
+        step = f".with_columns({total})"
+    elif not names:
+        step = f".select({total})"
+    elif weights:
+        step = f".group_by({quoted(names)}).agg({total}).sort({quoted(names)}, nulls_last=True)"
+    else:
+        step = f".pipe(count, {quoted(names)}{f', name={name!r}' * (name != 'n')})"
+    step += f".sort({name!r}, descending=True, maintain_order=True)" * bool(scope.literal(args.get("sort")))
     scope.note_column(name, "number")
-    return frame(code, data.groups if args.function == "count" else data.groups[:-1])
+    return frame(scope.verb(data, step, mask), data.groups[:-1] if args.function == "tally" else data.groups)
 
 
-@rule("distinct", ".data ...")
+@rule("distinct", ".data ... .keep_all")
 def _distinct_rows(args: Arguments, scope: Scope) -> Value:
-    data, names = _with_keys(_ungrouped(args[".data"], "distinct", scope), args, scope)
-    return frame(f"{data.code}{f'.select({quoted(names)})' * bool(names)}.unique(maintain_order=True)")
+    data, names = _with_keys(scope.data(args[".data"]), args, scope)
+    names = names and [*(name for name in key_columns(data) if name not in names), *names]
+    if names and scope.literal(args.get(".keep_all")):
+        return frame(f"{data.code}.unique({names}, keep='first', maintain_order=True)", data.groups)
+    code = f"{data.code}{f'.select({quoted(names)})' * bool(names)}.unique(maintain_order=True)"
+    return frame(code, data.groups)
 
 
 @rule("head tail", "x n")
 def _head_or_tail(args: Arguments, scope: Scope) -> Value:
     value = scope.value(args["x"])
+    value = vectorised(value) if value.kind is Kind.VECTOR else value
     if value.kind not in (Kind.FRAME, Kind.SERIES, Kind.UNKNOWN):
         raise Untranslatable(f"{args.function}() is used on {value.kind.value}")
     n = as_count(scope.value(args["n"])) if "n" in args else 6
     return value.with_code(f"{value.code}.{args.function}({n})")
-
-
-@rule("slice slice_head slice_tail", ".data n")
-def _slice(args: Arguments, scope: Scope) -> Value:
-    data = _ungrouped(args[".data"], args.function, scope)
-    if args.function == "slice":
-        return frame(f"{data.code}.pipe(slice_rows, {scope.code(args['n'])})")
-    return frame(f"{data.code}.{args.function[6:]}({as_count(scope.value(args['n']))})")
-
-
-@rule("sample_n", ".data size replace")
-@rule("slice_sample", ".data n replace")
-def _sample_rows(args: Arguments, scope: Scope) -> Value:
-    data, n = _ungrouped(args[".data"], args.function, scope), scope.code(args.get("size") or args["n"])
-    return frame(
-        f"{data.code}.pipe(sample, {n}{', replace=True' * bool(scope.literal(args.get('replace')))})"
-    )
-
-
-@rule("top_n", "x n wt")
-@rule("slice_max slice_min", ".data order_by n")
-def _top_rows(args: Arguments, scope: Scope) -> Value:
-    """Ties are kept. Only top_n leaves the rows in their order."""
-    is_top, is_max = args.function == "top_n", args.function != "slice_min"
-    data, n = scope.data(args["x" if is_top else ".data"]), scope.literal(args.get("n"), 1)
-    if not isinstance(n, int) or n < 0:
-        raise Untranslatable(f"{args.function}() is translated only for a positive whole `n`")
-    with scope.masked(mask := DataMask()):
-        key = as_expr(scope.value(args["wt" if is_top else "order_by"]))
-    over = f".over({quoted(data.groups)})" * bool(data.groups)
-    if data.groups and (mask.uses_frame or mask.looks_across_rows):
-        raise Untranslatable("a function that needs whole columns is used within groups")
-    missing = f".fill_null({key}.count() + 1)" * (not is_top)  # missing values tie for the last place
-    step = f".filter({key}.rank('min', descending={is_max}){missing}{over} <= {n})"
-    if not is_top:
-        keys, down = commas(map(repr, data.groups), [key]), [False] * len(data.groups) + [is_max]
-        step += f".sort({keys}, descending={down}, nulls_last=True, maintain_order=True)"
-    return frame(scope.verb(data, step, mask), data.groups)
-
-
-@rule("bind_rows rbind")
-def _bind_rows(args: Arguments, scope: Scope) -> Value:
-    values = [scope.value(node) for node in args.unnamed]
-    if any(each.kind not in (Kind.FRAME, Kind.UNKNOWN, Kind.NULL, Kind.LIST, Kind.DICT) for each in values):
-        raise Untranslatable("only frames can be stacked")
-    spread = {Kind.LIST: "*{}", Kind.DICT: "*{}.values()"}
-    codes = [spread.get(each.kind, "{}").format(each.code) for each in values]
-    if values and values[0].kind is Kind.FRAME:
-        return frame(f"{codes[0]}.pipe(bind_rows, {commas(codes[1:])})", values[0].groups)
-    return frame(f"bind_rows({commas(codes)})")
-
-
-@rule("bind_cols cbind tibble data.frame")
-def _bind_cols(args: Arguments, scope: Scope) -> Value:
-    _refuse_options(args)
-    for position, (_, node) in enumerate(args.items if args.function == "tibble" else []):
-        if all_names(node) & {name for name, _ in args.items[:position]}:  # it sees the earlier columns
-            first = Argument(RCall(RName("tibble"), tuple(args.dots[:position])))
-            return scope.value(RCall(RName("mutate"), (first, *args.dots[position:])))
-    items = [(name, scope.value(node)) for name, node in args.items]
-    if any(value.kind in (Kind.COLUMN, Kind.LIST, Kind.DICT, Kind.OBJECT) for _, value in items):
-        raise Untranslatable("list columns have no translation")
-    for (name, value), (_, node) in zip(items, args.items, strict=True):
-        if name:
-            scope.note_column(name, element_type(node, value))
-    if all(name for name, _ in items):
-        columns = {str(name): value.code for name, value in items}
-        if scope.undefined and set(scope.undefined) & set(columns):
-            raise Untranslatable("a column is made from another in the same call")
-        return frame(f"pl.DataFrame({mapping(columns)}, strict=False)")
-    parts: list[str] = []
-    for name, value in items:
-        if not name and value.kind not in (Kind.FRAME, Kind.UNKNOWN):
-            raise Untranslatable("a vector without a name is bound as a column")
-        if name and parts and value.kind is Kind.SCALAR:
-            parts.append(f".with_columns({as_expr(value)}.alias({name!r}))")
-            continue
-        code = f"pl.DataFrame({{{name!r}: {value.code}}}, strict=False)" if name else value.code
-        parts.append(f".hstack({code})" if parts else code)
-    return frame("".join(parts), items[0][1].groups if args.function in ("bind_cols", "cbind") else ())
-
-
-@rule("add_column", ".data ... .before .after")
-def _add_column(args: Arguments, scope: Scope) -> Value:
-    data, new = scope.data(args[".data"]), scope.data(RCall(RName("tibble"), tuple(args.dots)))
-    place = {name[1:]: as_scalar(scope.value(args[name])) for name in (".before", ".after") if name in args}
-    if len(place) > 1:
-        raise Untranslatable("add_column() is given both `.before` and `.after`")
-    return frame(f"{data.code}.pipe(add_column, {commas([new.code], keywords(place))})", data.groups)
-
-
-@rule("left_join inner_join", "x y by")
-def _join(args: Arguments, scope: Scope) -> Value:
-    left, right, keys = scope.data(args["x"]), scope.data(args["y"]), as_list(scope.value(args["by"]))
-    options = (
-        f"on={keys}, how={args.function[:-5]!r}, nulls_equal=True, maintain_order='left_right', suffix='.y'"
-    )
-    scope.differs("a join keeps the left name of a column that both frames have, without `.x` (Ported code).")
-    return frame(f"{left.code}.join({right.code}, {options})", left.groups)
 
 
 _PROPERTIES = {
@@ -280,6 +249,14 @@ _PROPERTIES = {
     "skim": Value("{}.describe()", Kind.TABLE),
     "as_tibble": frame("{}"),
     "as.data.frame": frame("{}"),
+    "as.tibble": frame("{}"),
+    "as_data_frame": frame("{}"),
+    "complete.cases": Value(
+        "{}.select(pl.all_horizontal(pl.all().is_not_null())).to_series()",
+        Kind.SERIES,
+        "logical",
+        never_na=True,
+    ),
     "na.omit": frame("{}.drop_nulls()"),
     "clean_names": frame("{}.pipe(clean_names)"),
 }
@@ -289,6 +266,6 @@ _PROPERTIES = {
 def _property(args: Arguments, scope: Scope) -> Value:
     template, data = _PROPERTIES[args.function], scope.data(args["x"])
     if args.function == "clean_names":
-        _ungrouped(args["x"], args.function, scope)
+        ungrouped(args["x"], args.function, scope)
     code = template.code.format(data.code)
     return frame(code, data.groups) if args.function == "na.omit" else template.with_code(code)

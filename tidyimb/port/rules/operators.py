@@ -7,6 +7,7 @@ from tidyimb.formula import Formula
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.differences import note_scalar_arithmetic
 from tidyimb.port.r.tree import Node, deparse, make_call, name_of
+from tidyimb.port.rules.crosstabs import each_number, has_labels
 from tidyimb.port.rules.layers import add_layer
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
@@ -28,15 +29,23 @@ def _arithmetic(args: Arguments, scope: Scope) -> Value:
         value = numeric(scope.value(args["e1"]))
         note_scalar_arithmetic(value, scope)
         return attrs.evolve(value, code=f"({operator}{value.code})", element="number", is_position=False)
-    left, right = scope.value(args["e1"]), scope.value(args["e2"])
+    left, right = first, second = scope.value(args["e1"]), scope.value(args["e2"])
     check_lengths(left, right)
     if "None" in (left.code, right.code):
         raise Untranslatable("it computes with NA or NULL itself")
     if operator == "+" and {left.kind, right.kind} & {Kind.PLOT, Kind.LAYER}:
         return add_layer(left, right, scope)
+    if has_labels(left) and right.kind is Kind.SCALAR and not scope.may_use_rng(right):
+        return each_number(left, lambda x: _computed(operator, x, numeric(second), scope), scope)
+    if has_labels(right) and left.kind is Kind.SCALAR and not scope.may_use_rng(left):
+        return each_number(right, lambda x: _computed(operator, numeric(first), x, scope), scope)
     left, right = _signed(left, args["e1"], scope), _signed(right, args["e2"], scope)
     if operator == "-":
         left, right = _signed_sum(left, args["e1"]), _signed_sum(right, args["e2"])
+    return _computed(operator, left, right, scope)
+
+
+def _computed(operator: str, left: Value, right: Value, scope: Scope) -> Value:
     kind, base = widest(left, right), left.code
     if operator in _DIVISIONS and (right.literal == 0 if kind in SINGLE else right.literal not in (1, 2, 4)):
         if operator == "//" and (right.literal is None or (right.is_integer and right.literal == 0)):

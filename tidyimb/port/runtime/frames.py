@@ -65,8 +65,19 @@ def clean_names(df: pl.DataFrame) -> pl.DataFrame:
     return df.rename(clean)
 
 
-def pivot_longer(df: pl.DataFrame, columns: list[str], names_to: str, values_to: str) -> pl.DataFrame:
+def with_common_type(df: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    """Before these columns are stacked: factors pool their levels, and give way to any other type as text."""
+    found = [levels(df[name]) for name in columns]
+    if not any(found):
+        return df
+    pooled = pl.Enum(list(dict.fromkeys(level for each in found for level in each or [])))
+    return df.cast(dict.fromkeys(columns, pooled if all(found) else pl.String()))
+
+
+def pivot_longer(df: pl.DataFrame, columns: Any, names_to: str, values_to: str) -> pl.DataFrame:
     """As Polars' unpivot, but row by row."""
+    columns = chosen(df, columns)
+    df = with_common_type(df, columns)
     others = [".row_number", *(name for name in df.columns if name not in columns)]
     long = df.with_row_index(others[0]).unpivot(
         columns, index=others, variable_name=names_to, value_name=values_to

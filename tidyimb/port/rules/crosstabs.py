@@ -1,0 +1,161 @@
+"""Tables of counts: base R's table() and janitor's tabyl()."""
+
+from collections.abc import Callable
+
+import attrs
+
+from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port.passed_code import check_repeatable
+from tidyimb.port.r.tree import Node, RCall, RName, call_name, deparse, make_call, name_of, operands
+from tidyimb.port.scope import Scope
+from tidyimb.port.selection import names_of
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords, mapping
+from tidyimb.port.vectors import as_list, is_named_vector, named_numbers, series_code
+
+
+@attrs.frozen
+class Table:
+    """A frame that stands for a table or a matrix of R's. Its first column has the labels of its rows."""
+
+    cells: str = "(~cs.first()).as_expr()"
+    variables: tuple[str, ...] = ()  # what was counted, as R names it
+
+    def value(self, code: str) -> Value:
+        return Value(code, Kind.TABLE, detail=self)
+
+
+MATRIX = Table()
+_MAKERS = ("table", "prop.table", "proportions", "addmargins", "cor", "cov")
+
+
+def has_labels(value: Value) -> bool:
+    return is_named_vector(value) or isinstance(value.detail, Table)
+
+
+def each_number(whole: Value, apply: Callable[[Value], Value], scope: Scope) -> Value:
+    """A table or a named vector with the same labels."""
+    if isinstance(whole.detail, Table):
+        column = scope.fresh_name("x", "col", "values")
+        code = apply(Value(column, Kind.COLUMN, "number")).code
+        return whole.with_code(f"{whole.code}.pipe(across, ~cs.first(), lambda {column}: {code})")
+    key, item = scope.fresh_name("key", "label"), scope.fresh_name("item", "each")
+    code = apply(whole.detail.with_code(item)).code
+    return named_numbers(f"{{{key}: {code} for {key}, {item} in {whole.code}.items()}}")
+
+
+def _may_be_table(node: Node | None, scope: Scope) -> bool:
+    if isinstance(node, RName):
+        return isinstance(scope.variables.get(node.name, Value("")).detail, Table)
+    if call_name(node) in _MAKERS:
+        return True
+    return any(_may_be_table(each, scope) for each in operands(node, "(", "round", "*", "/"))
+
+
+def _is_of_table(call: RCall, scope: Scope) -> bool:
+    first = call.operands[0] if call.operands else None
+    return _may_be_table(first, scope) and isinstance(scope.value(first).detail, Table)
+
+
+def _table(node: Node, scope: Scope) -> Value:
+    if not isinstance((value := scope.value(node)).detail, Table):
+        raise Untranslatable(f"{value.kind.value} is used as a table of counts")
+    return value
+
+
+@rule("table", "... useNA")
+def _count_values(args: Arguments, scope: Scope) -> Value:
+    values = [scope.value(node) for _, node in args.items]
+    if not 1 <= len(values) <= 2:
+        raise Untranslatable("table() is translated for one or two vectors")
+    use_na = scope.literal(args.get("useNA"), "no")
+    codes = [series_code(value, scope) for value in values] + [f"use_na={use_na!r}"] * (use_na != "no")
+    names = (
+        name or (node.name if isinstance(node, RName) else f"Var{i}")
+        for i, (name, node) in enumerate(args.items, 1)
+    )
+    return Table(variables=tuple(names)).value(f"cross_table({commas(codes)})")
+
+
+@rule("prop.table proportions", "x margin")
+def _proportions(args: Arguments, scope: Scope) -> Value:
+    margin = f", {scope.code(args['margin'])}" if "margin" in args else ""
+    if not margin and not _may_be_table(args["x"], scope):
+        check_repeatable(args["x"])
+        return scope.value(make_call("/", args["x"], make_call("sum", args["x"])))
+    table = _table(args["x"], scope)
+    return table.with_code(f"{table.code}.pipe(proportions{margin})")
+
+
+@rule("addmargins", "A")
+def _add_margins(args: Arguments, scope: Scope) -> Value:
+    table = _table(args["A"], scope)
+    where = ["row", "col"][: len(table.detail.variables)]
+    return table.with_code(f"{table.code}.pipe(adorn_totals, {where}, name='Sum')")
+
+
+@rule("round", "x digits", when=_is_of_table)
+def _round_table(args: Arguments, scope: Scope) -> Value:
+    table = _table(args["x"], scope)
+    return table.with_code(
+        f"{table.code}.pipe(adorn_rounding, {scope.code(args['digits']) if 'digits' in args else 0})"
+    )
+
+
+@rule(
+    "as.data.frame data.frame",
+    "x",
+    when=lambda call, scope: not call.arguments[1:] and _is_of_table(call, scope),
+)
+def _table_as_frame(args: Arguments, scope: Scope) -> Value:
+    table = _table(args["x"], scope)
+    if not (names := list(table.detail.variables)):
+        return frame(f"{table.code}.drop(cs.first())")
+    scope.note_column("Freq", "number")
+    return frame(f"{table.code}.pipe(table_as_frame, {names})")
+
+
+@rule("tabyl", "dat var1 var2 show_na show_missing_levels")
+def _tabyl(args: Arguments, scope: Scope) -> Value:
+    if nodes := [args[name] for name in ("var1", "var2") if name in args]:
+        code, names = scope.data(args["dat"]).code, names_of(nodes, scope)
+    else:
+        names = [deparse(args["dat"]) if name_of(args["dat"]) or operands(args["dat"], "$") else "."]
+        code = f"pl.DataFrame({mapping({names[0]: series_code(scope.value(args['dat']), scope)})})"
+    options = {name: scope.code(node) for name, node in args.named.items() if name.startswith("show")}
+    scope.columns.update(["n", "percent"] * (len(names) == 1))
+    return frame(f"{code}.pipe(tabyl, {commas(map(repr, names), keywords(options))})")
+
+
+@rule("adorn_totals", "dat where fill na.rm name")
+@rule("adorn_percentages", "dat denominator")
+@rule("adorn_pct_formatting", "dat digits rounding affix_sign")
+@rule("adorn_rounding", "dat digits rounding")
+def _adorn(args: Arguments, scope: Scope) -> Value:
+    if scope.literal(args.get("rounding"), "half to even") != "half to even" or "na.rm" in args:
+        raise Untranslatable(f"{args.function}() is translated only with its usual rounding and `na.rm`")
+    options = {name: scope.code(node) for name, node in args.named.items() if name not in ("dat", "rounding")}
+    if "where" in args:
+        options["where"] = as_list(scope.value(args["where"]))
+    return frame(f"{scope.data(args['dat']).code}.pipe({commas([args.function], keywords(options))})")
+
+
+@rule("adorn_ns", "dat position")
+def _adorn_counts(args: Arguments, scope: Scope) -> Value:
+    """R keeps the counts in an attribute. Here they are computed again, from the start of the same pipe."""
+    node = args["dat"]
+    while inner := operands(node, "adorn_pct_formatting", "adorn_rounding"):
+        node = inner[0]
+    if not (inner := operands(node, "adorn_percentages")):
+        raise Untranslatable(
+            "adorn_ns() is translated in the same pipe as adorn_percentages(), after any totals"
+        )
+    if scope.may_use_rng(counts := scope.data(inner[0])):
+        raise Untranslatable("adorn_ns() would run a function twice. Assign the counts first")
+    position = [f"position={scope.code(args['position'])}"] if "position" in args else []
+    return frame(f"{scope.data(args['dat']).code}.pipe(adorn_ns, {commas([counts.code], position)})")
+
+
+@rule("adorn_title", "dat ...")
+def _adorn_title(args: Arguments, scope: Scope) -> Value:
+    scope.shows_less("adorn_title() adds no title.")
+    return scope.data(args["dat"])
