@@ -6,7 +6,16 @@ from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.r.tree import Node, name_of, operands
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value
-from tidyimb.port.vectors import SINGLE, as_list, check_lengths, checked_for_na, vectorised, widest
+from tidyimb.port.vectors import (
+    SINGLE,
+    as_expr,
+    as_list,
+    check_lengths,
+    checked_for_na,
+    mark_across_rows,
+    vectorised,
+    widest,
+)
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 # Text that may equal a number, a date or a logical value.
@@ -54,17 +63,33 @@ def _is_only_text(literal: object) -> bool:
     return isinstance(literal, str) and not _COERCIBLE_TEXT.fullmatch(literal)
 
 
+def _recycled(values: list[Value], scope: Scope) -> list[Value]:
+    """Scripts write `x == c("a", "b")` for `%in%`. R then repeats the vector down the rows, and so must the port."""
+    column, vector = values
+    items = vector.literal
+    if column.kind is not Kind.COLUMN or not isinstance(items, list) or len(items) < 2:
+        return values
+    mark_across_rows(scope)
+    scope.differs(
+        "a column is compared with a vector that is repeated down the rows, as in R. Was %in% meant?"
+    )
+    code = f"{as_expr(vector)}.gather(pl.row_index() % {len(items)})"
+    return [column, Value(code, Kind.COLUMN, vector.element)]
+
+
 def comparison(sign: str, nodes: list[Node], scope: Scope, is_condition: bool = False) -> Value:
     """In the condition of an `if`, a missing value is an error."""
-    left, right = values = [scope.value(node) for node in nodes]
+    left, right = values = _recycled([scope.value(node) for node in nodes], scope)
     check_lengths(left, right)
     is_ordering, kind = sign not in ("==", "!="), widest(left, right)
     sides = list(zip(values, nodes, strict=True))
     codes, never_na = [vectorised(value).code for value in values], left.never_na and right.never_na
-    if is_ordering and any(_column_name(*side) in scope.factors for side in sides):
-        scope.differs("a factor is compared in the order of its levels. R gives NA unless it is ordered.")
-        answer = Value(f"compare({codes[0]}, {sign!r}, {codes[1]}, ordered=True)", kind, "logical")
-        return checked_for_na(answer) if is_condition else answer
+    names = [_column_name(*side) for side in sides]
+    # Another frame may have numbers by a factor's name.
+    if is_ordering and any(
+        name in scope.factors and "number" not in scope.elements.get(name, ()) for name in names
+    ):
+        raise Untranslatable("a factor's levels have no order for it to compare")
     is_plain = kind is Kind.COLUMN or all(each.never_na or each.kind not in SINGLE for each in values)
     if is_condition and kind is Kind.SCALAR and (is_ordering or left.element == right.element):
         is_plain = True

@@ -6,10 +6,20 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.passed_code import check_repeatable
-from tidyimb.port.r.tree import Node, RCall, RName, call_name, deparse, make_call, name_of, operands
+from tidyimb.port.r.tree import (
+    Node,
+    RCall,
+    RConstant,
+    RName,
+    call_name,
+    deparse,
+    make_call,
+    name_of,
+    operands,
+)
 from tidyimb.port.scope import Scope
 from tidyimb.port.selection import names_of
-from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords, mapping
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, constant, frame, keywords, mapping
 from tidyimb.port.vectors import as_list, is_named_vector, named_numbers, series_code
 
 
@@ -17,7 +27,6 @@ from tidyimb.port.vectors import as_list, is_named_vector, named_numbers, series
 class Table:
     """A frame that stands for a table or a matrix of R's. Its first column has the labels of its rows."""
 
-    cells: str = "(~cs.first()).as_expr()"
     variables: tuple[str, ...] = ()  # what was counted, as R names it
 
     def value(self, code: str) -> Value:
@@ -29,15 +38,18 @@ _MAKERS = ("table", "prop.table", "proportions", "addmargins", "cor", "cov")
 
 
 def has_labels(value: Value) -> bool:
-    return is_named_vector(value) or isinstance(value.detail, Table)
+    return value.kind is Kind.FRAME or is_named_vector(value) or isinstance(value.detail, Table)
 
 
 def each_number(whole: Value, apply: Callable[[Value], Value], scope: Scope) -> Value:
-    """A table or a named vector with the same labels."""
-    if isinstance(whole.detail, Table):
-        column = scope.fresh_name("x", "col", "values")
+    """A frame, a table or a named vector with the same labels."""
+    if not is_named_vector(whole):
+        column, cells = (
+            scope.fresh_name("x", "col", "values"),
+            "pl.all()" if whole.kind is Kind.FRAME else "~cs.first()",
+        )
         code = apply(Value(column, Kind.COLUMN, "number")).code
-        return whole.with_code(f"{whole.code}.pipe(across, ~cs.first(), lambda {column}: {code})")
+        return whole.with_code(f"{whole.code}.pipe(across, {cells}, lambda {column}: {code})")
     key, item = scope.fresh_name("key", "label"), scope.fresh_name("item", "each")
     code = apply(whole.detail.with_code(item)).code
     return named_numbers(f"{{{key}: {code} for {key}, {item} in {whole.code}.items()}}")
@@ -48,7 +60,7 @@ def _may_be_table(node: Node | None, scope: Scope) -> bool:
         return isinstance(scope.variables.get(node.name, Value("")).detail, Table)
     if call_name(node) in _MAKERS:
         return True
-    return any(_may_be_table(each, scope) for each in operands(node, "(", "round", "*", "/"))
+    return any(_may_be_table(each, scope) for each in operands(node, "(", "round", "sort", "*", "/"))
 
 
 def _is_of_table(call: RCall, scope: Scope) -> bool:
@@ -112,6 +124,36 @@ def _table_as_frame(args: Arguments, scope: Scope) -> Value:
         return frame(f"{table.code}.drop(cs.first())")
     scope.note_column("Freq", "number")
     return frame(f"{table.code}.pipe(table_as_frame, {names})")
+
+
+@rule("sort", "x decreasing", when=_is_of_table)
+def _sort_table(args: Arguments, scope: Scope) -> Value:
+    if len((table := _table(args["x"], scope)).detail.variables) != 1:
+        raise Untranslatable("sort() is translated for a table of one variable")
+    down = bool(scope.literal(args.get("decreasing")))
+    return table.with_code(f"{table.code}.sort(pl.last(), descending={down}, maintain_order=True)")
+
+
+@rule("diag", "x", when=_is_of_table)
+def _diagonal(args: Arguments, scope: Scope) -> Value:
+    if len((table := _table(args["x"], scope)).detail.variables) == 1:
+        raise Untranslatable("diag() of one variable's counts makes a matrix")
+    return Value(f"pl.Series({table.code}.drop(cs.first()).to_numpy().diagonal())", Kind.SERIES, "number")
+
+
+def _is_cell(call: RCall, scope: Scope) -> bool:
+    indices = [each.value for each in call.arguments[1:]]
+    is_written = all(isinstance(each, RConstant) and constant(each.value).is_position for each in indices)
+    return bool(indices) and is_written and _is_of_table(call, scope)
+
+
+@rule("[ [[", "x i j", when=_is_cell)
+def _cell(args: Arguments, scope: Scope) -> Value:
+    table = _table(args["x"], scope)
+    if ("j" in args) == (len(table.detail.variables) == 1):
+        raise Untranslatable("a table needs one index for each variable")
+    row, column = scope.value(args["i"]).literal - 1, scope.literal(args.get("j"), 1)
+    return Value(f"{table.code}[{row}, {column}]", Kind.SCALAR, "number")
 
 
 @rule("tabyl", "dat var1 var2 show_na show_missing_levels")

@@ -31,6 +31,15 @@ def _subset(args: Arguments, scope: Scope) -> Value:
     return scope.data(make_call("select", node, args["select"]) if "select" in args else node)
 
 
+@rule("transform", "_data ...")
+def _transform(args: Arguments, scope: Scope) -> Value:
+    """Unlike mutate(), it computes every column from the old ones."""
+    for position, (_, node) in enumerate(args.items):
+        if variables_in(node) & {name for name, _ in args.items[:position]}:
+            raise Untranslatable("transform() reads a column that it also replaces")
+    return add_columns(scope.data(args["_data"]), args.items, (), scope)
+
+
 @rule("with", "data expr")
 def _with(args: Arguments, scope: Scope) -> Value:
     if not isinstance(data := args["data"], RName):

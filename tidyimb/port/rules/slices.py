@@ -6,7 +6,7 @@ from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.r.tree import Argument, Node, RCall, RName, make_call
 from tidyimb.port.rules.groups import groups_of, key_columns, over
 from tidyimb.port.scope import DataMask, Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords, quoted
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords
 from tidyimb.port.vectors import as_count, as_expr, as_scalar, series_code
 
 

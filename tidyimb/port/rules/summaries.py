@@ -50,7 +50,7 @@ def _summary(args: Arguments, scope: Scope) -> Value:
         raise Untranslatable(f"{args.function}() is translated for one vector")
     value = scope.value(make_call("c", args["x"], *args.unnamed) if args.dots else args["x"])
     if isinstance(value.detail, Table):
-        value = Value(f"{value.code}.select({value.detail.cells}).unpivot()['value']", Kind.SERIES, "number")
+        value = Value(f"{value.code}.drop(cs.first()).unpivot()['value']", Kind.SERIES, "number")
     elif value.kind is Kind.FRAME and (args.function == "sum" or call_name(args["x"]) == "is.na"):
         value = Value(f"{value.code}.unpivot()['value']", Kind.SERIES)
     return _summarised(numeric(value), _METHODS.get(args.function, args.function), "", args, scope)

@@ -27,10 +27,8 @@ def not_na(value: Any) -> Any:
     return value
 
 
-def compare(x: Any, sign: str, y: Any, ordered: bool = False) -> Any:
+def compare(x: Any, sign: str, y: Any) -> Any:
     """A missing value gives a missing answer, a number beside text is text, and text has the English order.
-
-    With `ordered`, a factor has the order of its levels.
 
     >>> compare(None, "==", 1), compare(1.0, "==", "1"), compare("a", "<", "B")
     (None, True, True)
@@ -39,12 +37,7 @@ def compare(x: Any, sign: str, y: Any, ordered: bool = False) -> Any:
     def compared(left: pl.Series, right: pl.Series) -> pl.Series:
         is_ordering = sign not in ("==", "!=")
         if is_ordering and pl.Enum in (left.dtype, right.dtype):
-            if not ordered:
-                raise TypeError(
-                    f"`{sign}` needs to know that a factor is ordered. Compare as_numeric() of it."
-                )
-            levels = left.dtype if left.dtype == pl.Enum else right.dtype
-            left, right = (as_text(each).cast(levels, strict=False).to_physical() for each in (left, right))
+            raise TypeError(f"`{sign}` needs to know that a factor is ordered. Compare as_numeric() of it.")
         left, right = _coerce(left, right), _coerce(right, left)
         if is_ordering and left.dtype == pl.String:
             ranks = _collated(pl.concat([left, right]))
