@@ -79,7 +79,7 @@ def test_cleaning_is_plain_polars():
         )
         .pipe(convert, ["town", "day"], in_order_seen)
         .with_columns(pl.col("a", "b").fill_null(0))
-        .pipe(convert, cs.string(), as_factor)
+        .pipe(convert, cs.string(), to_factor)
     )"""
     assert ast.dump(ast.parse(text).body[-1].value) == ast.dump(ast.parse(expected).body[0].value)
 

@@ -28,6 +28,21 @@ PLOTNINE_NAMES = {
     "ylim",
 }
 _MAX_CODE_SIZE = 1_000_000  # some rules write an operand twice, so nesting them doubles the code each time
+_DRAWS = {
+    *(
+        "sample",
+        "slice_sample",
+        "sample_frac",
+        "runif",
+        "rnorm",
+        "rbinom",
+        "rbeta",
+        "rchisq",
+        "rexp",
+        "rgamma",
+    ),
+    *("rlnorm", "rpois", "rt"),
+}
 _RESERVED = {
     "pl",
     "cs",
@@ -202,4 +217,4 @@ class Scope:
     def may_use_rng(self, value: Value) -> bool:
         """Whether writing this code twice could take more from the random stream."""
         own = {self.python_name(name) for name, each in self.variables.items() if each.kind is Kind.FUNCTION}
-        return bool(set(re.findall(r"(\w+)[(,]", value.code)) & {"runif", "sample", *own})
+        return bool(set(re.findall(r"(\w+)[(,)]", value.code)) & {*_DRAWS, *own})

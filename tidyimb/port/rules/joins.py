@@ -28,7 +28,7 @@ def _keys(node: Node, scope: Scope) -> str:
         return as_list(scope.value(node))
     pairs = {}
     for each in node.arguments:
-        names = [name_of(side) for side in operands(each.value, "==") or [each.value]]
+        names = list(map(name_of, operands(each.value, "=="))) or [name_of(each.value)]
         if None in names or (node.name == "c" and scope.value(each.value).literal is None):
             raise Untranslatable("a join is translated for equal keys whose names are written out")
         pairs[each.name or names[0]] = names[-1]

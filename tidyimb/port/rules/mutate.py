@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import attrs
 
 from tidyimb.port.arguments import Arguments, rule
-from tidyimb.port.conversions import split_conversions
-from tidyimb.port.r.tree import Node, RCall, RConstant, all_names, call_name, deparse
+from tidyimb.port.conversions import Converted, split_conversions
+from tidyimb.port.r.tree import Node, RCall, RConstant, RName, all_names, call_name, deparse
 from tidyimb.port.rules.across import across_step
 from tidyimb.port.rules.factors import FACTORS, element_type
 from tidyimb.port.rules.groups import ROWWISE, groups_of, key_columns, over
@@ -15,7 +15,7 @@ from tidyimb.port.rules.quoting import computed_name, with_plain_assignments
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import choice_code
 from tidyimb.port.values import Kind, Untranslatable, Value, column_code, commas, frame, keywords, quoted
-from tidyimb.port.vectors import as_expr, operand, vectorised
+from tidyimb.port.vectors import as_expr, operand, series_code, vectorised
 
 Items = Sequence[tuple[str | None, Node]]
 # With these, code can read a column without naming it.
@@ -48,6 +48,18 @@ def _transmute(args: Arguments, scope: Scope) -> Value:
     return frame(
         f"{add_columns(data, args.items, data.groups, scope).code}.select({quoted(names)})", data.groups
     )
+
+
+def _is_column_in_verb(call: RCall, scope: Scope) -> bool:
+    return bool(
+        scope.mask and scope.mask.has_frame and all(isinstance(each, RName) for each in call.operands)
+    )
+
+
+@rule("as.factor", "x", when=_is_column_in_verb)
+def _as_factor(args: Arguments, scope: Scope) -> Value:
+    """The column may be a factor already, and then keeps its unused levels, which factor() would drop."""
+    return Value(f"to_factor({series_code(scope.value(args['x']), scope)})", Kind.SERIES)
 
 
 def _names_made(items: Items) -> list[str]:
@@ -120,7 +132,7 @@ class _ColumnWriter:
             self._expressions[name] = as_expr(value) + within
         elif value.kind is not Kind.SERIES:
             self._expressions[name] = operand(value)
-        elif mask.uses_frame and (split := split_conversions(value.code, scope.frame_name)):
+        elif split := self._conversions_in(value, mask):
             mask.uses_frame = False
             if split.source != column_code(name):
                 self._expressions[name] = split.source
@@ -128,6 +140,12 @@ class _ColumnWriter:
         else:
             self._expressions[name] = value.code
         self._mask.include(mask)
+
+    def _conversions_in(self, value: Value, mask: DataMask) -> Converted | None:
+        """They run after the other columns, so they must not draw random numbers."""
+        if not mask.uses_frame or self.scope.may_use_rng(value):
+            return None
+        return split_conversions(value.code, self.scope.frame_name)
 
     def finish(self) -> None:
         if self._expressions:

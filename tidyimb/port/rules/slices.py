@@ -5,6 +5,7 @@ import attrs
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.r.tree import Argument, Node, RCall, RName, make_call
 from tidyimb.port.rules.groups import groups_of, key_columns, over
+from tidyimb.port.rules.quoting import variables_in
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords
 from tidyimb.port.vectors import as_count, as_expr, as_scalar, series_code
@@ -31,15 +32,16 @@ def _with_row_count(node: Node) -> Node:
 @rule("slice", ".data ... .by")
 def _slice(args: Arguments, scope: Scope) -> Value:
     data, nodes = scope.data(args[".data"]), args.unnamed
-    with scope.masked(mask := DataMask()):
-        index = scope.value(_with_row_count(nodes[0] if len(nodes) == 1 else make_call("c", *nodes)))
+    node = _with_row_count(nodes[0] if len(nodes) == 1 else make_call("c", *nodes))
+    reads_columns = not isinstance(node, RName) and variables_in(node) - (
+        set(scope.variables) - scope.columns
+    ) - {"."}
+    with scope.masked(mask := DataMask()), scope.masked(mask if reads_columns else None):
+        index = scope.value(node)
         code = series_code(index, scope) if index.kind is Kind.COLUMN else index.code
     rows = scope.frame_name
-    call = (
-        f"lambda {rows}: slice_rows({rows}, {code})"
-        if mask.uses_frame or mask.uses_names
-        else f"slice_rows, {code}"
-    )
+    is_computed = mask.uses_frame or mask.uses_names or scope.may_use_rng(index)  # again in each group
+    call = f"lambda {rows}: slice_rows({rows}, {code})" if is_computed else f"slice_rows, {code}"
     return _in_each_group(data, args, call, scope)
 
 

@@ -99,7 +99,7 @@ def _one_number(expression: str, inputs: list[Value]) -> Value:
 def _correlation(args: Arguments, scope: Scope) -> Value:
     mark_across_rows(scope)
     values = [scope.value(args[name]) for name in ("x", "y") if name in args]
-    options = {}
+    options: dict[str, str] = {}
     for name, choices in {"use": _USES, "method": ("pearson", "spearman")}.items():
         given = str(scope.literal(args.get(name), choices[0]))
         if len(fits := [each for each in choices if each.startswith(given)]) != 1:

@@ -7,7 +7,7 @@ from tidyimb.port.r.tree import Argument, Node, RCall, RName, all_names, call_na
 from tidyimb.port.rules.factors import FACTORS, element_type
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords, mapping
-from tidyimb.port.vectors import as_scalar
+from tidyimb.port.vectors import as_scalar, is_named_vector
 
 _OPTIONS = (
     ".add",
@@ -105,6 +105,20 @@ def _column_name(given: str | None, node: Node, value: Value, args: Arguments, s
     if args.function == "data.frame" and scope.literal(args.get("check.names"), True):
         return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
     return name
+
+
+def _is_named_list(call: RCall, scope: Scope) -> bool:
+    known = scope.variables.get(name_of(call.operands[0]) or "") if len(call.operands) == 1 else None
+    return known is not None and known.kind is Kind.DICT and not call.arguments[0].name
+
+
+@rule("as.data.frame as_tibble", "x", when=_is_named_list)
+def _list_as_frame(args: Arguments, scope: Scope) -> Value:
+    if is_named_vector(columns := scope.value(args["x"])):  # which looks like a list of single values here
+        scope.differs(
+            f"{args.function}() takes this as a list, and gives one row. A named vector would be a column."
+        )
+    return frame(f"pl.DataFrame({columns.code}, strict=False)")
 
 
 @rule("tribble")

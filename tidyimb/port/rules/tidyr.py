@@ -30,6 +30,8 @@ def _drop_na(args: Arguments, scope: Scope) -> Value:
 
 @rule("replace_na", "data replace")
 def _replace_na(args: Arguments, scope: Scope) -> Value:
+    if "replace" not in args:
+        return scope.value(args["data"])
     if isinstance(fillers := args["replace"], RCall) and fillers.name == "list":
         data = scope.data(args["data"])
         columns = [

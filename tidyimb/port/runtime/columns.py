@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from tidyimb.port.runtime.factors import as_factor
 from tidyimb.port.runtime.frames import chosen
 
-__all__ = ["across", "columns_where", "convert", "relocate", "rename_with", "select_columns"]
+__all__ = ["across", "columns_where", "convert", "relocate", "rename_with", "select_columns", "to_factor"]
 
 
 def across(df: pl.DataFrame, columns: Any, function: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
@@ -20,6 +21,11 @@ def convert(
 ) -> pl.DataFrame:
     """Replace each chosen column by a function of its values. No expression can find a factor's levels."""
     return df.with_columns(function(df[name], *args, **options).alias(name) for name in chosen(df, columns))
+
+
+def to_factor(values: pl.Series) -> pl.Series:
+    """R's as.factor(), which leaves a factor as it is."""
+    return values if values.dtype == pl.Enum else as_factor(values)
 
 
 def columns_where(df: pl.DataFrame, test: Callable[[pl.Series], Any]) -> list[str]:
