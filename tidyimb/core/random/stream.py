@@ -5,7 +5,8 @@ cannot know how many it needs takes too many, and puts back the rest.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,7 +21,7 @@ from tidyimb.core.random.twister import Twister
 Seed: TypeAlias = int | LecuyerSeed  # a plain number is for the Mersenne Twister
 
 _HASHING_FROM = 10**7  # above this, R draws a small sample by rejecting repeats
-_ALIAS_FROM = 200  # above this, R draws weighted samples by Walker's alias method
+ALIAS_FROM = 200  # above this, R draws weighted samples by Walker's alias method
 _SMALL_N = 1024  # batches shrink with n, so the last draws come from a loop
 _BATCH = 1 << 14  # small enough to stay in cache
 _NO_WORDS = np.empty(0, np.int64)
@@ -67,6 +68,23 @@ class Stream:
     def uniform(self, size: int) -> Floats:
         return self._generator.uniforms(self._words(size))
 
+    @contextmanager
+    def one_at_a_time(self, likely: int) -> Iterator[Callable[[], float]]:
+        """A function that gives the next uniform number, for a method that needs about `likely` of them."""
+        words, waiting = _NO_WORDS, list[float]()
+
+        def uniform() -> float:
+            nonlocal words
+            if not waiting:
+                words = self._words(min(likely + 4, _BATCH))
+                waiting.extend(self._generator.uniforms(words)[::-1].tolist())
+            return waiting.pop()
+
+        try:
+            yield uniform
+        finally:
+            self.put_back(words[len(words) - len(waiting) :])
+
     def integers(self, n: int, size: int) -> Ints:
         """`sample.int(n, size, replace = TRUE)`."""
         return self._integers(n, size, lambda attempts: (attempts < n).nonzero()[0])
@@ -98,7 +116,7 @@ class Stream:
 
     def weighted_integers(self, n: int, size: int) -> Ints:
         """`sample.int(n, size, replace = TRUE, prob = rep(1, n))`: equal weights change R's algorithm."""
-        if n > _ALIAS_FROM:
+        if n > ALIAS_FROM:
             return self._integers(n, size, partial(with_gaps, n=n), gap=1)
         return np.ceil(self.uniform(size) * n).astype(np.int64) % n
 

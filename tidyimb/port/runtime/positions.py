@@ -7,7 +7,9 @@ from typing import Any
 import polars as pl
 
 import tidyimb as ti
-from tidyimb.core.random.session import for_current_generator, own_stream
+from tidyimb.core.errors import ArgumentError
+from tidyimb.core.random.session import for_current_generator, own_stream, stream_for
+from tidyimb.core.random.weighted import weighted_sample
 from tidyimb.port.runtime.rows import to_series
 
 
@@ -39,14 +41,19 @@ def slice_rows(df: pl.DataFrame, index: Any) -> Any:
     return at(df, index.filter(index <= df.height))
 
 
-def sample(values: Any, size: float | None = None, replace: bool = False) -> Any:
+def sample(values: Any, size: float | None = None, replace: bool = False, prob: Any = None) -> Any:
     """R's sample(), for a vector or a frame's rows. One number stands for 1 to that number."""
     values = pl.Series(values, strict=False) if isinstance(values, list) else values
     if isinstance(values, pl.Series) and len(values) == 1 and values.dtype.is_numeric() and values[0] >= 1:
         values = values[0]
     if isinstance(values, int | float):
         values = pl.int_range(1, int(values) + 1, eager=True)
-    return values[ti.sample_int(len(values), len(values) if size is None else int(size), replace) - 1]
+    size = len(values) if size is None else int(size)
+    if prob is None:
+        return values[ti.sample_int(len(values), size, replace) - 1]
+    if len(weights := to_series(prob).cast(float).to_numpy()) != len(values):
+        raise ArgumentError(f"`prob` has {len(weights):,} values for {len(values):,} items.")
+    return values[weighted_sample(stream_for(None), weights, size, replace)]
 
 
 def with_seed(seed: int, compute: Callable[[], Any]) -> Any:
