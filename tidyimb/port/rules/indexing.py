@@ -2,19 +2,23 @@
 
 import re
 
+import attrs
+
 import tidyimb as ti
 from tidyimb.port.arguments import RULES, Arguments, rule
-from tidyimb.port.r.tree import Node, RCall, name_of
-from tidyimb.port.scope import DataMask, Scope
-from tidyimb.port.selection import names_code
-from tidyimb.port.values import Kind, Untranslatable, Value, frame
-from tidyimb.port.vectors import as_expr, mark_across_rows, series_code
+from tidyimb.port.r.tree import Node, RCall, RConstant, name_of
+from tidyimb.port.rules.matrices import is_one_place, part_of_matrix
+from tidyimb.port.rules.named import ONE_COLUMN, is_named, unnamed
+from tidyimb.port.runtime.matrices import Matrix
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, column_code, commas, frame
+from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_code
 
 _FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
 _SPLIT = Value("", Kind.OBJECT, detail=ti.Split)
 _RESAMPLES = Value("", Kind.OBJECT, detail=ti.Resamples)
 # In R these objects are tibbles, and courses reach into their columns.
-_PARTS: dict[tuple[object, str], Value] = {
+PARTS: dict[tuple[object, str], Value] = {
     (ti.Resamples, "splits"): Value("{}.splits", Kind.LIST, detail=_SPLIT),
     (ti.Resamples, "id"): Value("{}.ids['id']", Kind.SERIES, "text"),
     (ti.NestedResamples, "splits"): Value("{}.outer.splits", Kind.LIST, detail=_SPLIT),
@@ -28,14 +32,29 @@ _PARTS: dict[tuple[object, str], Value] = {
 
 
 def _element(owner: Value, index: Value) -> Value:
+    if index.kind in (Kind.VECTOR, Kind.SERIES):
+        index = Value(as_scalar(index), Kind.SCALAR, index.element)
     if owner.kind in (Kind.FRAME, Kind.UNKNOWN) and index.element == "text":
         return Value(f"{owner.code}[{index.code}]", Kind.SERIES)
-    if owner.kind is Kind.OBJECT and (part := _PARTS.get((owner.detail, str(index.literal)))):
-        return part.with_code(part.code.format(owner.code))
+    if owner.kind is Kind.OBJECT and (part := PARTS.get((owner.detail, str(index.literal)))):
+        return attrs.evolve(part, code=part.code.format(owner.code), model=owner.model)
+    if owner.detail is Matrix and index.element == "text":  # a table of tests is a frame in R
+        return part_of_matrix(owner, [None, index], drop=True)
     if owner.kind is Kind.DICT and index.element == "text":
         return (owner.detail or Value("")).with_code(f"{owner.code}[{index.code}]")
-    if index.kind is Kind.SCALAR and index.is_position:
-        position = index.literal - 1 if index.literal else f"{index.code} - 1"
+    if owner.kind is Kind.FRAME and is_one_place(index) and index.element is None:
+        return Value(f"columns_at({owner.code}, {index.code}).to_series()", Kind.SERIES)
+    if owner.kind is Kind.DICT and is_one_place(index) and index.element is None:
+        return (owner.detail or Value("")).with_code(f"[*items_at({owner.code}, {index.code}).values()][0]")
+    if is_one_place(index) and index.element != "text" and owner.kind is not Kind.COLUMN:
+        if not index.is_position:  # Python would count 0 and less from the end
+            position: object = f"position_of({index.code})"
+        else:
+            position = index.literal - 1 if index.literal else f"{index.code} - 1"
+        if owner.kind is Kind.DICT:
+            return (owner.detail or Value("")).with_code(f"list({owner.code}.values())[{position}]")
+        if owner.kind is Kind.SCALAR and position == 0:
+            return owner
         if owner.detail and position == 0 and (only := re.fullmatch(r"\[(\w+\.\w+\(\))\]", owner.code)):
             return Value(only[1], owner.detail.kind, detail=owner.detail.detail)
         if owner.kind is Kind.FRAME:
@@ -66,35 +85,84 @@ def _pluck(args: Arguments, scope: Scope) -> Value:
     return value
 
 
-def _bracket(call: RCall, scope: Scope) -> Value:
-    if any(each.name for each in call.arguments) or not 2 <= len(call.arguments) <= 3:
+def split_indices(call: RCall, scope: Scope) -> tuple[list[Node | None], object]:
+    """The indices of `x[i, j]`, with None for an empty one, and its `drop`."""
+    options = {each.name: each.value for each in call.arguments if each.name}
+    indices = [each.value for each in call.arguments[1:] if not each.name]
+    if set(options) - {"drop", "value"} or not 1 <= len(indices) <= 2:
         raise Untranslatable("this form of `[` has no translation")
-    owner, indices = scope.value(call.arguments[0].value), [each.value for each in call.arguments[1:]]
+    return indices, scope.literal(options.get("drop"))
+
+
+def index_value(node: Node | None, scope: Scope) -> Value:
+    index = unnamed(scope.value(node))
+    if index.kind is Kind.COLUMN:
+        return Value(series_code(index, scope), Kind.SERIES, index.element)
+    if index.kind not in (Kind.SCALAR, Kind.VECTOR, Kind.SERIES, Kind.UNKNOWN):
+        raise Untranslatable(f"{index.kind.value} is used as an index")
+    return index
+
+
+def _bracket(call: RCall, scope: Scope) -> Value:
+    indices, drop = split_indices(call, scope)
+    owner = scope.value(call.arguments[0].value)
+    if owner.detail is Matrix:
+        return part_of_matrix(
+            owner, [each and index_value(each, scope) for each in indices], drop is not False
+        )
+    if owner.kind is Kind.SERIES and indices[1:] and indices[1] in (None, RConstant(1)):  # as scale() gives
+        return _part_of_vector(owner, index_value(indices[0], scope), scope) if indices[0] else owner
     if owner.kind is Kind.FRAME or indices[1:]:
-        rows = indices[0] if indices[1:] else None
-        return _part_of_frame(scope.data(call.arguments[0].value), rows, indices[-1], scope)
-    index = scope.value(indices[0])
-    if owner.kind is Kind.COLUMN and index.element == "logical":
-        mark_across_rows(scope)
+        data = owner if owner.kind is Kind.FRAME else scope.data(call.arguments[0].value)
+        return _part_of_frame(data, indices, drop, scope)
+    if owner.kind is Kind.COLUMN:
+        return _part_of_column(owner, scope.value(indices[0]), scope)
+    return _part_of_vector(owner, index_value(indices[0], scope), scope)
+
+
+def _part_of_column(owner: Value, index: Value, scope: Scope) -> Value:
+    mark_across_rows(scope)
+    if index.element == "logical":
         test = as_expr(index)  # where it is missing, R gives a missing value
         return owner.with_code(f"pl.when({test}).then({owner.code}).filter({test}.fill_null(True))")
-    if owner.kind not in (Kind.VECTOR, Kind.SERIES) or index.element == "text" or index.kind is Kind.COLUMN:
-        raise Untranslatable(f"this part of {owner.kind.value} has no translation")
-    if index.kind is Kind.SCALAR and index.is_position:
+    if index.is_position and index.kind in (Kind.SCALAR, Kind.COLUMN):
+        position = index.literal - 1 if index.literal else f"{index.code} - 1"
+        return Value(f"{owner.code}.get({position}, null_on_oob=True)", Kind.COLUMN, owner.element)
+    code = series_code(index, scope) if index.kind is Kind.COLUMN else unnamed(index).code
+    return Value(f"at({series_code(owner, scope)}, {code})", Kind.SERIES, owner.element)
+
+
+def _part_of_vector(owner: Value, index: Value, scope: Scope) -> Value:
+    is_single = index.kind is Kind.SCALAR and (index.is_position or index.element == "text")
+    if is_single and (is_named(owner) or owner.kind in (Kind.SCALAR, Kind.VECTOR, Kind.SERIES)):
         return _element(owner, index)
+    if is_named(owner) and index.kind is Kind.SERIES and index.element not in ("logical", "number"):
+        return Value(f"at({owner.code}, {index.code})", Kind.SERIES, owner.detail.element)  # a look-up table
+    if owner.kind in (Kind.LIST, Kind.DICT):
+        return owner.with_code(f"items_at({owner.code}, {index.code})")
+    if owner.kind not in (Kind.SCALAR, Kind.VECTOR, Kind.SERIES) or index.element == "text":
+        raise Untranslatable(f"this part of {owner.kind.value} has no translation")
     return Value(f"at({series_code(owner, scope)}, {index.code})", Kind.SERIES, owner.element)
 
 
-def _part_of_frame(data: Value, rows: Node | None, columns: Node | None, scope: Scope) -> Value:
+def _part_of_frame(data: Value, indices: list[Node | None], drop: object, scope: Scope) -> Value:
     """As for a tibble, which stays a frame even with one column."""
-    if rows:
-        data = frame(f"{data.code}.pipe(at, {scope.code(rows)})", data.groups)
-    if not columns:
-        return data
-    if name_of(columns) and scope.value(columns).element != "text":
-        raise Untranslatable("columns are chosen by a variable that is not text")
-    with scope.masked(mask := DataMask()):
-        return frame(scope.verb(data, f".select({names_code([columns], scope)})", mask), data.groups)
+    code, is_one_column = data.code, False
+    if indices[1:] and indices[0]:
+        if (rows := index_value(indices[0], scope)).element == "text":
+            raise Untranslatable("Polars' rows have no names")
+        code = f"{code}.pipe(at, {rows.code})"
+    if indices[-1]:
+        columns = index_value(indices[-1], scope)
+        is_one_column = is_one_place(columns) and len(indices) == 2 and drop is not False
+        if columns.element == "text" and columns.literal is not None:
+            names = columns.literal if columns.kind is Kind.VECTOR else [columns.literal]
+            scope.columns.update(names)
+            code = f"{code}.select({commas(repr(name) if column_code(name).startswith('pl.') else column_code(name) for name in names)})"
+        else:
+            code = f"{code}.pipe(columns_at, {columns.code})"
+    part = Value(code, Kind.FRAME, groups=data.groups, detail=ONE_COLUMN if is_one_column else None)
+    return unnamed(part) if drop else part
 
 
 RULES["["] = _bracket  # it needs to see empty arguments, which matching drops

@@ -10,6 +10,7 @@ import tidyimb as ti
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random.session import for_current_generator, own_stream, stream_for
 from tidyimb.core.random.weighted import weighted_sample
+from tidyimb.port.runtime.parts import positions_of
 from tidyimb.port.runtime.rows import to_series
 
 
@@ -24,15 +25,10 @@ def seq(start: float, to: float, by: float | None = None, length_out: int | None
 
 def at(values: Any, index: Any) -> Any:
     """R's x[i], or df[i, ]: positions count from 1, negative ones are left out, and a logical index filters."""
-    index = to_series(index)
-    positions = pl.int_range(1, len(values) + 1, eager=True)
-    if index.dtype == pl.Boolean:
-        return values[(positions * index.cast(int)).filter(index.fill_null(True)) - 1]
-    index = index.cast(int)
-    if (index < 0).any():
-        return values.filter(~positions.is_in((-index).to_list()))
-    index = index.filter(index.ne_missing(0))
-    return values[index.set((index > len(values)).fill_null(False), None) - 1]
+    names = list(values) if isinstance(values, dict) else None
+    values = values if names is None else to_series(list(values.values()))
+    positions = positions_of(index, len(values), names)
+    return values[positions.set((positions >= len(values)).fill_null(False), None)]
 
 
 def slice_rows(df: pl.DataFrame, index: Any) -> Any:
@@ -48,7 +44,7 @@ def sample(values: Any, size: float | None = None, replace: bool = False, prob: 
         values = values[0]
     if isinstance(values, int | float):
         values = pl.int_range(1, int(values) + 1, eager=True)
-    size = len(values) if size is None else int(size)
+    size = len(values) if size is None else int(to_series(size).item())
     if prob is None:
         return values[ti.sample_int(len(values), size, replace) - 1]
     if len(weights := to_series(prob).cast(float).to_numpy()) != len(values):
