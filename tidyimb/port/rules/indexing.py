@@ -158,7 +158,10 @@ def _part_of_frame(data: Value, indices: list[Node | None], drop: object, scope:
         if columns.element == "text" and columns.literal is not None:
             names = columns.literal if columns.kind is Kind.VECTOR else [columns.literal]
             scope.columns.update(names)
-            code = f"{code}.select({commas(repr(name) if column_code(name).startswith('pl.') else column_code(name) for name in names)})"
+            plain = (
+                repr(name) if name[:1] not in "*^" else column_code(name) for name in names
+            )  # not as patterns
+            code = f"{code}.select({commas(plain)})"
         else:
             code = f"{code}.pipe(columns_at, {columns.code})"
     part = Value(code, Kind.FRAME, groups=data.groups, detail=ONE_COLUMN if is_one_column else None)

@@ -41,11 +41,11 @@ def _is_finite(args: Arguments, scope: Scope) -> Value:
 
 
 @rule(" ".join(f"is.{name}" for name in _TYPES), "x")
-def _has_type(args: Arguments, scope: Scope) -> Value:
+def _is_type(args: Arguments, scope: Scope) -> Value:
     if (value := unnamed(scope.value(args["x"]))).kind in (Kind.FRAME, Kind.LIST, Kind.DICT, Kind.OBJECT):
         return constant(False)
     code = series_code(value, scope) if value.kind is Kind.COLUMN else value.code
-    return Value(f"has_type({code}, {args.function[3:]!r})", Kind.SCALAR, "logical", never_na=True)
+    return Value(f"is_type({code}, {args.function[3:]!r})", Kind.SCALAR, "logical", never_na=True)
 
 
 @rule(" ".join(_CONTAINERS), "x")

@@ -226,20 +226,13 @@ def _purrr_loop(args: Arguments, scope: Scope) -> _Loop:
     if args.function.startswith("p"):
         return _row_loop(args, scope)
     sources = [_source(scope.value(args[name]), scope) for name in (".x", ".y") if name in args]
-    if (
-        sources[0].names
-        and args.function != "map"
-        and args.function[0] == "i"
-        or sources[1:]
-        and sources[0].names
-    ):
+    is_indexed = args.function.startswith("i")
+    if is_indexed or (sources[1:] and sources[0].names):  # it is read twice
         check_repeatable(args[".x"])
-    if args.function.startswith("i"):
-        if sources[0].names:
-            sources.append(_Source(sources[0].names, Value("", Kind.SCALAR, "text", never_na=True)))
-        else:
-            check_repeatable(args[".x"])
-            sources.append(_Source(f"range(1, len({sources[0].code}) + 1)", integers("", is_position=True)))
+    if is_indexed and sources[0].names:
+        sources.append(_Source(sources[0].names, Value("", Kind.SCALAR, "text", never_na=True)))
+    elif is_indexed:
+        sources.append(_Source(f"range(1, len({sources[0].code}) + 1)", integers("", is_position=True)))
     return _loop(sources, function, args.dots, scope)
 
 
@@ -332,6 +325,8 @@ def _base_function(node: Node) -> Node:
 @rule("sapply", "X FUN ... simplify USE.NAMES")
 @rule("vapply", "X FUN FUN.VALUE ... USE.NAMES")
 def _lapply(args: Arguments, scope: Scope) -> Value:
+    if name_of(args["FUN"]) in ("library", "require"):
+        return Value("", Kind.NOTHING)
     source = _source(scope.value(args["X"]), scope)
     if args.function != "lapply" and source.item.element == "text" and not source.names:
         scope.shows_less(f"{args.function}() does not name its results after the text that it is given.")
@@ -406,3 +401,11 @@ def _do_call(args: Arguments, scope: Scope) -> Value:
     if name[1:] == "bind" and unnamed(item).kind in (Kind.SCALAR, Kind.VECTOR, Kind.SERIES):
         return matrix(f"Matrix.of_columns({items.code})" + ".transpose()" * (name == "rbind"))
     return _stacked(items, None, name in ("cbind", "bind_cols"))
+
+
+@rule("split", "x f")
+def _split(args: Arguments, scope: Scope) -> Value:
+    whole, groups = unnamed(scope.value(args["x"])), series_code(scope.value(args["f"]), scope)
+    item = frame("") if whole.kind is Kind.FRAME else Value("", Kind.SERIES, whole.element)
+    code = whole.code if whole.kind is Kind.FRAME else series_code(whole, scope)
+    return Value(f"split_by({code}, {groups})", Kind.DICT, detail=item)

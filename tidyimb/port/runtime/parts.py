@@ -139,10 +139,8 @@ def with_cells(df: pl.DataFrame, rows: Any, columns: Any, new: Any) -> pl.DataFr
     df = pl.concat([df, df.clear(height - df.height)]) if df.width else pl.DataFrame(height=height)
     changed = []
     for name, part in zip(names, _by_column(new, len(names), len(positions)), strict=True):
-        if rows is ... or name not in df.columns:  # the column takes the type of the new values
-            old = to_series(part).clear(height)
-        else:
-            old = df[name]
+        is_new = rows is ... or name not in df.columns  # then it takes the type of the new values
+        old = to_series(part).clear(height) if is_new else df[name]
         labels = isinstance(part, pl.Series) and part.dtype == pl.Enum and old.dtype == pl.String
         changed.append(_scattered(old, positions, part.cast(str) if labels else part).alias(name))
     return df.with_columns(changed)

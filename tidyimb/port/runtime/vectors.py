@@ -14,7 +14,7 @@ from tidyimb.port.runtime.writing import as_text, text
 
 __all__ = [
     "format_numbers",
-    "has_type",
+    "is_type",
     "match_in",
     "order_of",
     "range_of",
@@ -24,6 +24,7 @@ __all__ = [
     "set_names",
     "signif",
     "sorted_values",
+    "split_by",
     "standardized",
     "unlist",
 ]
@@ -101,6 +102,13 @@ def sorted_values(values: Any, decreasing: bool = False) -> Any:
     return known[order_of(known, decreasing=decreasing) - 1]
 
 
+def split_by(values: Any, groups: pl.Series) -> dict[str, Any]:
+    """R's split(): the part of a Series or a frame that belongs to each of the `groups`, in their order."""
+    levels = groups.dtype.categories if isinstance(groups.dtype, pl.Enum) else sorted_values(groups.unique())
+    rows = dict(groups.to_frame("group").with_row_index().group_by("group").agg("index").rows())
+    return {text(level): values[rows.get(level, slice(0))] for level in levels}
+
+
 def range_of(values: pl.Series, na_rm: bool = False) -> pl.Series:
     """R's range(): the least and greatest of the `values`. Unless `na_rm`, a missing one makes both missing."""
     return pl.Series([minimum(values, na_rm), maximum(values, na_rm)], dtype=values.dtype)
@@ -110,7 +118,11 @@ def match_in(values: pl.Series, table: pl.Series) -> pl.Series:
     """R's match(): for each of the `values`, its first position in `table`, from 1."""
     both = common_type(*(part.cast(str) if part.dtype == pl.Enum else part for part in (table, values)))
     first = (
-        both.to_frame("key").select(pl.row_index().min().over("key") + 1).to_series()[len(table) :].cast(int)
+        both.to_frame("key")
+        .with_row_index(offset=1)
+        .select(pl.col("index").min().over("key"))
+        .to_series()[len(table) :]
+        .cast(int)
     )
     return first.set(first > len(table), None)
 
@@ -126,7 +138,7 @@ def set_intersect(values: list[Any], others: list[Any]) -> list[Any]:
     return set_diff(values, set_diff(values, others))
 
 
-def has_type(values: Any, name: str) -> bool:
+def is_type(values: Any, name: str) -> bool:
     """R's is.numeric() and its kin. The `name` is "numeric", "character", "factor" or "logical"."""
     dtype = to_series(values).dtype
     types = {"character": [pl.String], "factor": [pl.Enum, pl.Categorical], "logical": [pl.Boolean, pl.Null]}
