@@ -17,7 +17,7 @@ def weighted_sample(stream: Stream, weights: Floats, size: int, replace: bool) -
         return _by_alias(stream, shares, size)
     order = _heapsort_descending(shares.tolist())
     if replace:
-        return order[shares[order].cumsum()[:-1].searchsorted(stream.uniform(size))]
+        return np.asarray(order[shares[order].cumsum()[:-1].searchsorted(stream.uniform(size))])
     found, left, total = np.empty(size, np.int64), shares[order], 1.0
     for turn, uniform in enumerate(stream.uniform(size)):
         position = left[:-1].cumsum().searchsorted(total * uniform)

@@ -4,8 +4,8 @@ import inspect
 
 from tidyimb.port import runtime
 from tidyimb.port.arguments import Arguments, match, rule
+from tidyimb.port.plain_vectors import unnamed
 from tidyimb.port.r.tree import Node, RConstant, call_name
-from tidyimb.port.rules.named import unnamed
 from tidyimb.port.rules.sequences import one_value
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import (

@@ -6,9 +6,9 @@ import attrs
 
 import tidyimb as ti
 from tidyimb.port.arguments import RULES, Arguments, rule
+from tidyimb.port.plain_vectors import ONE_COLUMN, is_named, unnamed
 from tidyimb.port.r.tree import Node, RCall, RConstant, name_of
 from tidyimb.port.rules.matrices import is_one_place, part_of_matrix
-from tidyimb.port.rules.named import ONE_COLUMN, is_named, unnamed
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, column_code, commas, frame
@@ -17,6 +17,12 @@ from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_co
 _FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
 _SPLIT = Value("", Kind.OBJECT, detail=ti.Split)
 _RESAMPLES = Value("", Kind.OBJECT, detail=ti.Resamples)
+
+
+class _FitStage:
+    """The `$fit` of a fitted workflow, which is a list whose own `$fit` is parsnip's."""
+
+
 # In R these objects are tibbles, and courses reach into their columns.
 PARTS: dict[tuple[object, str], Value] = {
     (ti.Resamples, "splits"): Value("{}.splits", Kind.LIST, detail=_SPLIT),
@@ -25,6 +31,8 @@ PARTS: dict[tuple[object, str], Value] = {
     (ti.NestedResamples, "id"): Value("{}.outer.ids['id']", Kind.SERIES, "text"),
     (ti.NestedResamples, "inner_resamples"): Value("{}.inner_resamples", Kind.LIST, detail=_RESAMPLES),
     (ti.LastFit, ".workflow"): Value("[{}.extract_workflow()]", Kind.LIST, detail=_FIT),
+    (ti.WorkflowFit, "fit"): Value("{}", Kind.OBJECT, detail=_FitStage),
+    (_FitStage, "fit"): Value("{}.extract_fit_parsnip()", Kind.OBJECT, detail=ti.ModelFit),
     (ti.ModelFit, "fit"): Value("{}.extract_fit_engine()", Kind.OBJECT, detail=ti.EngineFit),
     (ti.LastFit, ".predictions"): Value("[{}.collect_predictions()]", Kind.LIST, detail=frame("")),
     (ti.LastFit, ".metrics"): Value("[{}.collect_metrics()]", Kind.LIST, detail=frame("")),
@@ -108,7 +116,7 @@ def _bracket(call: RCall, scope: Scope) -> Value:
     owner = scope.value(call.arguments[0].value)
     if owner.detail is Matrix:
         return part_of_matrix(
-            owner, [each and index_value(each, scope) for each in indices], drop is not False
+            owner, [index_value(each, scope) if each else None for each in indices], drop is not False
         )
     if owner.kind is Kind.SERIES and indices[1:] and indices[1] in (None, RConstant(1)):  # as scale() gives
         return _part_of_vector(owner, index_value(indices[0], scope), scope) if indices[0] else owner
@@ -154,7 +162,7 @@ def _part_of_frame(data: Value, indices: list[Node | None], drop: object, scope:
         code = f"{code}.pipe(at, {rows.code})"
     if indices[-1]:
         columns = index_value(indices[-1], scope)
-        is_one_column = is_one_place(columns) and len(indices) == 2 and drop is not False
+        is_one_column = is_one_place(columns) and drop is not False
         if columns.element == "text" and columns.literal is not None:
             names = columns.literal if columns.kind is Kind.VECTOR else [columns.literal]
             scope.columns.update(names)

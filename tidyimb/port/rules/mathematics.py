@@ -2,7 +2,8 @@
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.differences import note_scalar_arithmetic
-from tidyimb.port.rules.named import keeps_shape, unnamed
+from tidyimb.port.plain_vectors import unnamed
+from tidyimb.port.rules.named import keeps_shape
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords
 from tidyimb.port.vectors import (

@@ -1,8 +1,9 @@
 """Matrices of numbers: making them, their parts and their names. They have no arithmetic but `%*%`."""
 
 from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port.plain_vectors import unnamed
 from tidyimb.port.r.tree import Argument, RCall, RConstant, RName
-from tidyimb.port.rules.named import first_is, matrix, unnamed
+from tidyimb.port.rules.named import first_is, matrix
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, integers, keywords

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import attrs
 
 from tidyimb.port.arguments import Arguments, Condition, Translation, rule
+from tidyimb.port.plain_vectors import is_named, unnamed
 from tidyimb.port.r.tree import Node, RCall, RName, call_name
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value
 from tidyimb.port.vectors import as_list
 
-ONE_COLUMN = "one column"  # the detail of `df[, "x"]`, which is a vector unless the frame is a tibble
 # Calls that may give a named vector, a list, a matrix or a model, whatever their first argument is.
 _MAKERS = {
     *("lm", "glm", "extract_fit_engine", "matrix", "as.matrix", "c", "list", "setNames", "set_names"),
@@ -30,19 +30,6 @@ def named_vector(code: str, element: Element = "number") -> Value:
 
 def matrix(code: str) -> Value:
     return Value(code, Kind.OBJECT, detail=Matrix)
-
-
-def is_named(value: Value) -> bool:
-    return value.kind is Kind.DICT and value.detail is not None and value.detail.kind is Kind.SCALAR
-
-
-def unnamed(value: Value) -> Value:
-    """The plain vector in a named one, or in a frame's one column. Anything else stays as it is."""
-    if is_named(value):
-        return attrs.evolve(value.detail, code=f"list({value.code}.values())", kind=Kind.VECTOR, detail=None)
-    if value.kind is Kind.FRAME and value.detail == ONE_COLUMN:
-        return Value(f"{value.code}.to_series()", Kind.SERIES)
-    return value
 
 
 def first_is(test: Callable[[Value], bool]) -> Condition:
@@ -181,3 +168,12 @@ def _enframe(args: Arguments, scope: Scope) -> Value:
     else:
         raise Untranslatable("list columns have no translation")
     return Value(f"pl.DataFrame({rows}, {columns}, orient='row')", Kind.FRAME)
+
+
+@rule(
+    "as.data.frame as_tibble",
+    "x",
+    when=first_is(lambda value: value.kind is Kind.DICT and not is_named(value)),
+)
+def _list_as_frame(args: Arguments, scope: Scope) -> Value:
+    return Value(f"pl.DataFrame({scope.code(args['x'])}, strict=False)", Kind.FRAME)

@@ -2,8 +2,8 @@
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.passed_code import check_repeatable
+from tidyimb.port.plain_vectors import is_named, unnamed
 from tidyimb.port.r.tree import Node, RCall, RConstant, call_name, make_call
-from tidyimb.port.rules.named import is_named, unnamed
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, integers
 from tidyimb.port.vectors import mark_across_rows, numeric, series_code, vectorised

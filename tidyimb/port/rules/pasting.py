@@ -4,8 +4,8 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.differences import note_doubles
+from tidyimb.port.plain_vectors import unnamed
 from tidyimb.port.r.tree import RConstant
-from tidyimb.port.rules.named import unnamed
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, commas, keywords
 from tidyimb.port.vectors import (

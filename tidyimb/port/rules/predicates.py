@@ -3,7 +3,8 @@
 import attrs
 
 from tidyimb.port.arguments import Arguments, rule
-from tidyimb.port.rules.named import is_named, unnamed
+from tidyimb.port.plain_vectors import is_named, unnamed
+from tidyimb.port.r.tree import name_of, operands
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, constant, frame
 from tidyimb.port.vectors import as_list, elementwise, mark_across_rows, series_code
@@ -57,6 +58,16 @@ def _is_container(args: Arguments, scope: Scope) -> Value:
 
 @rule("is.null", "x")
 def _is_null(args: Arguments, scope: Scope) -> Value:
+    if len(sides := operands(args["x"], "$")) == 2:
+        if (owner := scope.value(sides[0])).kind not in (Kind.DICT, Kind.FRAME):
+            raise Untranslatable(f"is.null() is not translated for a part of {owner.kind.value}")
+        name = name_of(sides[1])
+        test = (
+            f"{owner.code}.get({name!r}) is None"
+            if owner.kind is Kind.DICT
+            else f"{name!r} not in {owner.code}"
+        )
+        return Value(f"({test})", Kind.SCALAR, "logical", never_na=True)
     if (value := scope.value(args["x"])).kind is Kind.COLUMN:
         raise Untranslatable("is.null() is not translated for a column")
     if value.kind not in (Kind.NULL, Kind.UNKNOWN, Kind.FRAME, Kind.OBJECT) and not value.never_na:

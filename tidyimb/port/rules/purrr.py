@@ -6,6 +6,7 @@ import attrs
 
 from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
 from tidyimb.port.passed_code import check_repeatable
+from tidyimb.port.plain_vectors import is_named, unnamed
 from tidyimb.port.r.tree import (
     Argument,
     Node,
@@ -22,7 +23,7 @@ from tidyimb.port.r.tree import (
 )
 from tidyimb.port.rules.control import items_of
 from tidyimb.port.rules.matrices import as_matrix
-from tidyimb.port.rules.named import is_named, matrix, unnamed
+from tidyimb.port.rules.named import matrix
 from tidyimb.port.rules.replacement import translate_replacement
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
@@ -119,7 +120,7 @@ def _parameters(function: Node, count: int, extra: Sequence[Argument]) -> tuple[
         names = [str(each.name) for each in function.parameters]
         if len(names) < count or "..." in names:
             raise Untranslatable("the function does not take the arguments that it is given")
-        given = {each.name: each.value for each in function.parameters[count:]}
+        given = {str(each.name): each.value for each in function.parameters[count:]}
         given |= match("the function", extra, names[count:]).named
         first = [make_call("<-", RName(str(name)), node) for name, node in given.items() if node]
         body = operands(function.body, "{") or [function.body]
@@ -168,7 +169,7 @@ def _step(statement: Node, outer: dict[str, Value], scope: Scope) -> str:
             raise Untranslatable("a function without a name can only assign values. Give it a name")
         return f" for _ in [{scope.translate(statement, scope).code}]"
     name, value = (
-        translate_replacement(*sides, scope)
+        translate_replacement(sides[0], sides[1], scope)
         if name_of(sides[0]) is None
         else (str(name_of(sides[0])), scope.value(sides[1]))
     )

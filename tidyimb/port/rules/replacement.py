@@ -1,11 +1,11 @@
 """Assignments to a part of something. R copies on change, so each becomes a new value for the whole."""
 
 from tidyimb.port.arguments import CONDITIONAL_RULES, RULES, Arguments, rule
+from tidyimb.port.plain_vectors import is_named, unnamed
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, name_of, operands, walk
 from tidyimb.port.rules.factors import FACTORS, element_type
 from tidyimb.port.rules.indexing import index_value, split_indices
 from tidyimb.port.rules.matrices import is_one_place
-from tidyimb.port.rules.named import is_named, unnamed
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, constant, frame
@@ -55,8 +55,11 @@ def _with_column(data: Value, column: str, source: Node, scope: Scope) -> Value:
     if source == RConstant(None):
         return frame(f"{data.code}.drop({column!r}, strict=False)", data.groups)
     value = vectorised(unnamed(scope.value(source)))
-    scope.note_column(column, element_type(source, value))
-    (scope.factors.add if call_name(source) in FACTORS else scope.factors.discard)(column)
+    if not (
+        call_name(source).endswith("<-") and column in scope.factors
+    ):  # a factor stays one if a part changes
+        scope.note_column(column, element_type(source, value))
+        (scope.factors.add if call_name(source) in FACTORS else scope.factors.discard)(column)
     code = (
         value.code
         if value.kind is Kind.SERIES
@@ -70,7 +73,7 @@ def _assign_part(call: RCall, scope: Scope) -> Value:
     whole, source = scope.value(call.arguments[0].value), call.operands[-1]
     if whole.kind is Kind.FRAME and len(nodes) == 1 and call_name(nodes[0]) == "is.na":
         return _with_cells(whole, scope.value(nodes[0]), None, source, scope)
-    indices = [node and index_value(node, scope) for node in nodes]
+    indices = [index_value(node, scope) if node else None for node in nodes]
     if whole.kind is Kind.FRAME:
         return _with_cells(whole, indices[0] if indices[1:] else None, indices[-1], source, scope)
     if whole.detail is Matrix and indices[1:]:

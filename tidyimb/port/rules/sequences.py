@@ -5,8 +5,8 @@ from functools import reduce
 import attrs
 
 from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port.plain_vectors import is_named, unnamed
 from tidyimb.port.r.tree import Node, call_name, make_call
-from tidyimb.port.rules.named import is_named, unnamed
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import (
     Element,

@@ -237,7 +237,8 @@ class LinearFit:
     def _variance(self) -> Floats:
         """Of each row's outcome, which with these links is also the slope of its mean."""
         mean = self.fitted().to_numpy()
-        return {"binomial": mean * (1 - mean), "poisson": mean}.get(self.family or "", np.ones(len(mean)))
+        variances: dict[str | None, Floats] = {"binomial": mean * (1 - mean), "poisson": mean}
+        return variances.get(self.family, np.ones(len(mean)))
 
     @cached_property
     def _root(self) -> Floats:

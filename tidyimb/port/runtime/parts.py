@@ -13,9 +13,13 @@ from tidyimb.port.runtime.writing import as_text
 __all__ = ["columns_at", "items_at", "position_of", "with_cells", "with_item", "with_values"]
 
 
-def positions_of(index: Any, size: int, names: list[str] | None = None) -> pl.Series:
+def _plain(values: Any) -> pl.Series:
+    return to_series(list(values.values()) if isinstance(values, dict) else values)
+
+
+def positions_of(given: Any, size: int, names: list[str] | None = None) -> pl.Series:
     """What an R index chooses, counted from 0. A null stands for NA, or for a name that is not there."""
-    index = to_series(list(index.values()) if isinstance(index, dict) else index)
+    index = _plain(given)
     if index.dtype == pl.String:
         known = {name: at for at, name in reversed(list(enumerate(names or [])))}
         return pl.Series([known.get(name) for name in index], dtype=pl.Int64)
@@ -92,7 +96,7 @@ def with_values(values: Any, index: Any, new: Any) -> Any:
     if isinstance(values, dict):
         wanted = to_series(index)
         names = list(dict.fromkeys([*values, *(wanted if wanted.dtype == pl.String else [])]))
-        changed = _scattered(to_series(list(values.values())), positions_of(index, len(values), names), new)
+        changed = _scattered(_plain(values), positions_of(index, len(values), names), new)
         return dict(zip(names, changed, strict=True))
     old = to_series([] if values is None else values)
     if to_series(index).dtype == pl.String:
@@ -102,7 +106,7 @@ def with_values(values: Any, index: Any, new: Any) -> Any:
 
 
 def _scattered(old: pl.Series, positions: pl.Series, given: Any) -> pl.Series:
-    new = to_series(list(given.values()) if isinstance(given, dict) else given)
+    new = _plain(given)
     if positions.has_nulls() and len(new) != 1:
         raise ArgumentError("An index with missing values can be given only one value.")
     if len(targets := positions.drop_nulls().to_numpy()) and (not len(new) or len(targets) % len(new)):

@@ -59,7 +59,7 @@ def set_names(values: Any, names: list[Any]) -> Any:
 def common_type(*parts: pl.Series) -> pl.Series:
     """Vectors end to end, in the type that R gives them."""
     if any(part.dtype == pl.String for part in parts):
-        return pl.concat([as_text(part) for part in parts])
+        parts = tuple(map(as_text, parts))
     return pl.concat([part.to_frame("") for part in parts], how="vertical_relaxed").to_series()
 
 
@@ -141,7 +141,11 @@ def set_intersect(values: list[Any], others: list[Any]) -> list[Any]:
 def is_type(values: Any, name: str) -> bool:
     """R's is.numeric() and its kin. The `name` is "numeric", "character", "factor" or "logical"."""
     dtype = to_series(values).dtype
-    types = {"character": [pl.String], "factor": [pl.Enum, pl.Categorical], "logical": [pl.Boolean, pl.Null]}
+    types: dict[str, list[Any]] = {
+        "character": [pl.String],
+        "factor": [pl.Enum, pl.Categorical],
+        "logical": [pl.Boolean, pl.Null],
+    }
     return dtype.is_numeric() if name == "numeric" else dtype in types[name]
 
 
