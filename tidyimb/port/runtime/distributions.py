@@ -26,6 +26,7 @@ __all__ = [
     "rt",
     "runif",
 ]
+DRAWS = {"sample", *__all__} - {"distribution"}  # the functions that take from the stream
 
 
 def runif(n: Any, min: Any = 0, max: Any = 1) -> pl.Series:
