@@ -27,7 +27,7 @@ from tidyimb.port.runtime.model_summaries import ModelSummary
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.tidymodels import translate_call
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords, mapping
-from tidyimb.port.vectors import as_count, series_code
+from tidyimb.port.vectors import as_count, as_scalar, series_code
 
 _LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log"}
 _LINEAR_SPECS = {"linear_reg", "logistic_reg", "poisson_reg"}
@@ -291,3 +291,20 @@ def _anova(args: Arguments, scope: Scope) -> Value:
         test = _choice(args["test"], ("F", "Chisq", "LRT"), scope)
         return matrix(f"anova({fits}, test={'F' if test == 'F' else 'Chisq'!r})")
     return matrix(f"anova({fits})")
+
+
+@rule("as.formula", "object")
+def _as_formula(args: Arguments, scope: Scope) -> Value:
+    """tidyimb's formulas are text already."""
+    if (value := scope.value(args["object"])).kind is not Kind.FORMULA and value.element != "text":
+        raise Untranslatable(f"{value.kind.value} is used as a formula")
+    scope.differs(
+        "a formula made from text is checked only when it is used, and cannot read the script's variables."
+    )
+    return Value(as_scalar(value), Kind.FORMULA)
+
+
+@rule("reformulate", "termlabels response")
+def _reformulate(args: Arguments, scope: Scope) -> Value:
+    terms = RCall(RName("paste"), (Argument(args["termlabels"]), Argument(RConstant(" + "), "collapse")))
+    return scope.value(make_call("as.formula", make_call("paste", args["response"], RConstant("~"), terms)))

@@ -2,7 +2,7 @@
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.plain_vectors import unnamed
-from tidyimb.port.r.tree import Argument, RCall, RConstant, RName
+from tidyimb.port.r.tree import Argument, RCall, RConstant, RName, make_call
 from tidyimb.port.rules.named import first_is, matrix
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
@@ -105,3 +105,27 @@ def part_of_matrix(owner: Value, indices: list[Value | None], drop: bool) -> Val
 def is_one_place(index: Value) -> bool:
     """Whether an index chooses exactly one item. A single number is taken to be positive unless it has a sign."""
     return index.kind is Kind.SCALAR and index.element != "logical" and not index.code.startswith("(-")
+
+
+@rule("as.matrix t", "x")
+def _converted(args: Arguments, scope: Scope) -> Value:
+    if (value := scope.value(args["x"])).kind is Kind.FRAME:
+        scope.differs(f"{args.function}() stops at a column of text, where R makes all the values text.")
+    return matrix(as_matrix(value) + ".transpose()" * (args.function == "t"))
+
+
+def _has_matrix(call: RCall, scope: Scope) -> bool:
+    return any(_IS_MATRIX(make_call(call.name, node), scope) for node in call.operands)
+
+
+@rule("cbind rbind", when=_has_matrix)
+def _bind(args: Arguments, scope: Scope) -> Value:
+    parts = []
+    for name, node in args.items:
+        if (value := scope.value(node)).detail is Matrix:
+            parts.append(value.code + ".transpose()" * (args.function == "rbind"))
+        else:
+            _numbers(value)
+            label = name or (node.name if isinstance(node, RName) else "")
+            parts.append(f"Matrix.of_columns({{{label!r}: {value.code}}})")
+    return matrix(f"Matrix.side_by_side({commas(parts)})" + ".transpose()" * (args.function == "rbind"))

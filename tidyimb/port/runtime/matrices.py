@@ -53,6 +53,15 @@ class Matrix:
         rows = list(parts[0]) if isinstance(parts[0], dict) else rows
         return cls(np.column_stack([_numbers(part) for part in parts]), list(rows) if rows else None, names)
 
+    @classmethod
+    def side_by_side(cls, *parts: "Matrix") -> Self:
+        """R's cbind(), which repeats a part that has one row."""
+        height = max(len(part.values) for part in parts)
+        values = np.hstack([np.broadcast_to(part.values, (height, part.values.shape[1])) for part in parts])
+        names = [name for part in parts for name in part.columns or [""] * part.values.shape[1]]
+        rows = next((part.rows for part in parts if part.rows and len(part.rows) == height), None)
+        return cls(values, rows, names if any(names) else None)
+
     def named(self, rows: list[Any] | None = None, columns: list[Any] | None = None) -> Self:
         """With new names for the `rows` or the `columns`."""
         for names, size in zip((rows, columns), self.values.shape, strict=True):
@@ -94,7 +103,7 @@ class Matrix:
 
     def to_frame(self, rownames: str | None = None) -> pl.DataFrame:
         """As a frame, with the rows' names in a first column called `rownames`."""
-        names = self.columns or [f"V{at + 1}" for at in range(self.values.shape[1])]
+        names = [name or f"V{at}" for at, name in enumerate(self.columns or [""] * self.values.shape[1], 1)]
         df = pl.DataFrame(self.values, names, orient="row", nan_to_null=True)
         return df.insert_column(0, pl.Series(rownames, self.rows)) if rownames and self.rows else df
 
