@@ -19,10 +19,6 @@ _SPLIT = Value("", Kind.OBJECT, detail=ti.Split)
 _RESAMPLES = Value("", Kind.OBJECT, detail=ti.Resamples)
 
 
-class _FitStage:
-    """The `$fit` of a fitted workflow, which is a list whose own `$fit` is parsnip's."""
-
-
 # In R these objects are tibbles, and courses reach into their columns.
 PARTS: dict[tuple[object, str], Value] = {
     (ti.Resamples, "splits"): Value("{}.splits", Kind.LIST, detail=_SPLIT),
@@ -31,8 +27,6 @@ PARTS: dict[tuple[object, str], Value] = {
     (ti.NestedResamples, "id"): Value("{}.outer.ids['id']", Kind.SERIES, "text"),
     (ti.NestedResamples, "inner_resamples"): Value("{}.inner_resamples", Kind.LIST, detail=_RESAMPLES),
     (ti.LastFit, ".workflow"): Value("[{}.extract_workflow()]", Kind.LIST, detail=_FIT),
-    (ti.WorkflowFit, "fit"): Value("{}", Kind.OBJECT, detail=_FitStage),
-    (_FitStage, "fit"): Value("{}.extract_fit_parsnip()", Kind.OBJECT, detail=ti.ModelFit),
     (ti.ModelFit, "fit"): Value("{}.extract_fit_engine()", Kind.OBJECT, detail=ti.EngineFit),
     (ti.LastFit, ".predictions"): Value("[{}.collect_predictions()]", Kind.LIST, detail=frame("")),
     (ti.LastFit, ".metrics"): Value("[{}.collect_metrics()]", Kind.LIST, detail=frame("")),
