@@ -2,7 +2,18 @@
 
 from tidyimb.port.arguments import CONDITIONAL_RULES, RULES, Arguments, rule
 from tidyimb.port.plain_vectors import is_named, unnamed
-from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, name_of, operands, walk
+from tidyimb.port.r.tree import (
+    Argument,
+    Node,
+    RCall,
+    RConstant,
+    RName,
+    call_name,
+    make_call,
+    name_of,
+    operands,
+    walk,
+)
 from tidyimb.port.rules.factors import FACTORS, element_type
 from tidyimb.port.rules.indexing import index_value, split_indices
 from tidyimb.port.rules.matrices import is_one_place
@@ -14,6 +25,7 @@ from tidyimb.port.vectors import as_list, as_scalar, operand, series_code, vecto
 
 def translate_replacement(target: Node, source: Node, scope: Scope) -> tuple[str, Value]:
     """As in R, `f(x, i) <- v` is ``x <- `f<-`(x, i, value = v)``, so a rule named `f<-` translates it."""
+    target = _as_cells(target, scope)
     while isinstance(target, RCall) and target.operands:
         if (setter := f"{target.name}<-") not in RULES and setter not in CONDITIONAL_RULES:
             raise Untranslatable("this kind of assignment has no translation")
@@ -22,6 +34,15 @@ def translate_replacement(target: Node, source: Node, scope: Scope) -> tuple[str
     if (name := name_of(target)) is None:
         raise Untranslatable("this kind of assignment has no translation")
     return name, scope.value(source)
+
+
+def _as_cells(target: Node, scope: Scope) -> Node:
+    """`df$x[rows]` as `df[rows, "x"]`, which also serves if the column is new."""
+    if isinstance(target, RCall) and len(target.arguments) == len(operands(target, "[")) == 2:
+        match operands(target.operands[0], "$"):
+            case [RName(name) as whole, column] if scope.variables.get(name, Value("")).kind is Kind.FRAME:
+                return make_call("[", whole, target.operands[1], RConstant(name_of(column)))
+    return target
 
 
 @rule("$<-", "x name value")
@@ -134,7 +155,10 @@ def _with_cells(data: Value, rows: Value | None, columns: Value | None, source: 
     if value.kind in (Kind.NULL, Kind.OBJECT) or (rows and rows.element == "text"):
         raise Untranslatable("assigning to this part of a data frame has no translation")
     code = f"dict(enumerate({value.code}))" if value.kind is Kind.LIST else value.code
-    scope.converts_unnamed |= value.element != "number"
+    if columns and isinstance(columns.literal, str):
+        scope.note_column(columns.literal, "text" if columns.literal in scope.factors else value.element)
+    else:
+        scope.converts_unnamed |= value.element != "number"
     indices = [index.code if index else "..." for index in (rows, columns)]
     return frame(f"{data.code}.pipe(with_cells, {commas(indices)}, {code})", data.groups)
 

@@ -145,8 +145,7 @@ def with_cells(df: pl.DataFrame, rows: Any, columns: Any, new: Any) -> pl.DataFr
     for name, part in zip(names, _by_column(new, len(names), len(positions)), strict=True):
         is_new = rows is ... or name not in df.columns  # then it takes the type of the new values
         old = to_series(part).clear(height) if is_new else df[name]
-        labels = isinstance(part, pl.Series) and part.dtype == pl.Enum and old.dtype == pl.String
-        changed.append(_scattered(old, positions, part.cast(str) if labels else part).alias(name))
+        changed.append(_scattered(old, positions, part).alias(name))
     return df.with_columns(changed)
 
 
