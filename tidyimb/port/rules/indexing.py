@@ -9,6 +9,7 @@ from tidyimb.port.arguments import RULES, Arguments, rule
 from tidyimb.port.plain_vectors import ONE_COLUMN, is_named, unnamed
 from tidyimb.port.r.tree import Node, RCall, RConstant, name_of
 from tidyimb.port.rules.matrices import is_one_place, part_of_matrix
+from tidyimb.port.rules.named import container
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, column_code, commas, frame
@@ -76,7 +77,7 @@ def _dollar(args: Arguments, scope: Scope) -> Value:
 
 @rule("[[", "x i")
 def _double_bracket(args: Arguments, scope: Scope) -> Value:
-    return _element(scope.value(args["x"]), scope.value(args["i"]))
+    return _element(container(args["x"], scope), scope.value(args["i"]))
 
 
 @rule("pluck", ".x ...")
@@ -99,6 +100,8 @@ def split_indices(call: RCall, scope: Scope) -> tuple[list[Node | None], object]
 def index_value(node: Node | None, scope: Scope) -> Value:
     index = unnamed(scope.value(node))
     if index.kind is Kind.COLUMN:
+        if index.element == "logical":  # what it keeps depends on the group
+            mark_across_rows(scope)
         return Value(series_code(index, scope), Kind.SERIES, index.element)
     if index.kind not in (Kind.SCALAR, Kind.VECTOR, Kind.SERIES, Kind.UNKNOWN):
         raise Untranslatable(f"{index.kind.value} is used as an index")
@@ -107,7 +110,7 @@ def index_value(node: Node | None, scope: Scope) -> Value:
 
 def _bracket(call: RCall, scope: Scope) -> Value:
     indices, drop = split_indices(call, scope)
-    owner = scope.value(call.arguments[0].value)
+    owner = container(call.arguments[0].value, scope)
     if owner.detail is Matrix:
         return part_of_matrix(
             owner, [index_value(each, scope) if each else None for each in indices], drop is not False

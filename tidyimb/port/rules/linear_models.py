@@ -21,7 +21,7 @@ from tidyimb.port.r.tree import (
     walk,
 )
 from tidyimb.port.rules.indexing import PARTS
-from tidyimb.port.rules.named import first_is, matrix, named_vector
+from tidyimb.port.rules.named import container, first_is, matrix, named_vector
 from tidyimb.port.runtime.linear_models import LinearFit
 from tidyimb.port.runtime.model_summaries import ModelSummary
 from tidyimb.port.scope import DataMask, Scope
@@ -68,7 +68,7 @@ def _has_rows(call: RCall, scope: Scope) -> bool:
 
 def _with_rows(node: Node, scope: Scope) -> str:
     """Code for a fit that has its training rows. R's parsnip keeps them, and tidyimb does not."""
-    if (fit := scope.value(node)).detail is LinearFit:
+    if (fit := container(node, scope)).detail is LinearFit:
         return fit.code
     if fit.model not in _LINEAR_SPECS or not fit.code.endswith(_ENGINE):
         raise Untranslatable("this needs a fit by lm() or glm()")
@@ -200,7 +200,7 @@ def _choice(node: Node | None, choices: tuple[str, ...], scope: Scope) -> str:
 
 @rule("summary", "object", when=_is_linear)
 def _summary(args: Arguments, scope: Scope) -> Value:
-    if (fit := scope.value(args["object"])).detail is LinearFit:
+    if (fit := container(args["object"], scope)).detail is LinearFit:
         return Value(f"{fit.code}.summary()", Kind.OBJECT, detail=ModelSummary)
     scope.shows_less("summary() of an engine's fit has no residuals, and a table only for lm and glm.")
     return Value(f"model_summary({fit.code})", Kind.OBJECT, detail=ModelSummary)
@@ -208,12 +208,12 @@ def _summary(args: Arguments, scope: Scope) -> Value:
 
 @rule("coef coefficients", "object", when=_is_linear)
 def _coefficients(args: Arguments, scope: Scope) -> Value:
-    return named_vector(f"coef_of({scope.code(args['object'])})")
+    return named_vector(f"coef_of({container(args['object'], scope).code})")
 
 
 @rule("coef coefficients", "object", when=_IS_SUMMARY)
 def _coefficient_table(args: Arguments, scope: Scope) -> Value:
-    return matrix(f"{scope.code(args['object'])}.coefficients")
+    return matrix(f"{container(args['object'], scope).code}.coefficients")
 
 
 @rule("confint", "object parm level", when=_is_linear)
@@ -230,7 +230,7 @@ def _limits(args: Arguments, scope: Scope) -> Value:
 
 @rule(_STATISTICS, "object", when=_is_linear)
 def _statistic(args: Arguments, scope: Scope) -> Value:
-    return _number(f"{scope.code(args['object'])}.glance()[{args.function!r}].item()")
+    return _number(f"{container(args['object'], scope).code}.glance()[{args.function!r}].item()")
 
 
 @rule(" ".join(_VECTORS), "object", when=_has_rows)

@@ -6,7 +6,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, Condition, Translation, rule
 from tidyimb.port.plain_vectors import is_named, unnamed
-from tidyimb.port.r.tree import Node, RCall, RName, call_name
+from tidyimb.port.r.tree import Node, RCall, RName, all_names, call_name
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value
@@ -20,7 +20,7 @@ _MAKERS = {
 # Calls that may give one if their first argument is one.
 _PASSERS = {
     *("(", "$", "[", "[[", "pluck", "update", "summary", "coef", "coefficients", "confint", "vcov", "anova"),
-    *("predict", "cbind", "rbind", "exp", "round", "signif", "abs", "sort", "rev", "unlist"),
+    *("predict", "cbind", "rbind", "exp", "round", "signif", "abs", "sort", "rev", "which", "unlist"),
 }
 
 
@@ -32,15 +32,36 @@ def matrix(code: str) -> Value:
     return Value(code, Kind.OBJECT, detail=Matrix)
 
 
+def container(node: Node | None, scope: Scope) -> Value:
+    """A value that may be a fit, a list or a frame. Inside a verb, a variable of such a kind is not a column."""
+    root = _root(node)
+    name = root.name if isinstance(root, RName) else ""
+    kind = scope.variables.get(name, Value("")).kind
+    is_hidden = name in scope.columns or (scope.mask is not None and name in scope.mask.bound)
+    reads_columns = (
+        call_name(node) != "$" and node is not None and bool(all_names(node) & scope.columns - {name})
+    )
+    if not reads_columns and (
+        kind is Kind.OBJECT or (kind in (Kind.LIST, Kind.DICT, Kind.FRAME) and not is_hidden)
+    ):
+        with scope.masked(None):
+            return scope.value(node)
+    return scope.value(node)
+
+
+def _root(node: Node | None) -> Node | None:
+    while isinstance(node, RCall) and node.name in _PASSERS and node.operands:
+        node = node.operands[0]
+    return node
+
+
 def first_is(test: Callable[[Value], bool]) -> Condition:
     """A rule's condition on its first argument, which is translated only if it may be a list or an object."""
 
     def applies(call: RCall, scope: Scope) -> bool:
         named = [each.value for each in call.arguments if each.name in ("x", "object")]
-        root: Node | None
-        root = node = next(iter(named or [each.value for each in call.arguments if not each.name]), None)
-        while isinstance(root, RCall) and root.name in _PASSERS and root.operands:
-            root = root.operands[0]
+        node = next(iter(named or [each.value for each in call.arguments if not each.name]), None)
+        root = _root(node)
         known = scope.variables.get(root.name if isinstance(root, RName) else call_name(root), Value(""))
         if call_name(root) not in _MAKERS and known.kind not in (
             Kind.OBJECT,
@@ -50,7 +71,7 @@ def first_is(test: Callable[[Value], bool]) -> Condition:
         ):
             return False
         try:
-            return test(scope.value(node))
+            return test(container(node, scope))
         except Untranslatable:
             return False
 
@@ -131,7 +152,7 @@ def _unname(args: Arguments, scope: Scope) -> Value:
 
 @rule("names", "x", when=first_is(lambda value: value.kind is Kind.DICT))
 def _names(args: Arguments, scope: Scope) -> Value:
-    return Value(f"list({scope.code(args['x'])})", Kind.VECTOR, "text", never_na=True)
+    return Value(f"list({container(args['x'], scope).code})", Kind.VECTOR, "text", never_na=True)
 
 
 @rule("unlist list_c flatten_dbl flatten_chr", "x use.names")

@@ -25,7 +25,11 @@ def _as_series(value: Value, scope: Scope) -> Value:
 
 @rule("which", "x")
 def _which(args: Arguments, scope: Scope) -> Value:
-    test = _whole_vector(args["x"], scope)
+    mark_across_rows(scope)
+    if is_named(value := scope.value(args["x"])):
+        code = f"{{key: place for place, (key, test) in enumerate({value.code}.items(), 1) if test}}"
+        return Value(code, Kind.DICT, detail=integers("", is_position=True))
+    test = _as_series(value, scope)
     return integers(f"({test.code}.arg_true().cast(int) + 1)", test.kind)
 
 
@@ -43,7 +47,7 @@ def _which_extreme(args: Arguments, scope: Scope) -> Value:
 
 
 def _has_extreme_name(call: RCall, scope: Scope) -> bool:
-    return any(call_name(each) in ("which.min", "which.max", "which") for each in call.operands)
+    return any(call_name(each) in ("which.min", "which.max") for each in call.operands)
 
 
 @rule("names", "x", when=_has_extreme_name)
