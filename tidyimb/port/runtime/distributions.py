@@ -69,6 +69,7 @@ def rbinom(n: Any, size: Any, prob: Any) -> pl.Series:
         ~((size < 0) | (size % 1 > 0) | (prob < 0) | (prob > 1)),
         "rbinom() needs a whole size and 0 <= prob <= 1.",
     )
+    _require(~(size >= 2**31 - 1), "rbinom() needs a size below 2**31 - 1, from which R has another method.")
     return _drawn(distributions.binomial, size, prob).cast(pl.Int64)
 
 
