@@ -5,7 +5,7 @@ from typing import overload
 
 import polars as pl
 
-from tidyimb.core.checks import check_type, public
+from tidyimb.core.checks import FLAG, check_type, public
 from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.text import format_list, suggestion
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, col, in_batches, require_columns, values_of
@@ -15,24 +15,29 @@ Labels = Iterable[object] | None
 
 
 @overload
-def factor(data: pl.LazyFrame, column: str, levels: Labels = None, labels: Labels = None) -> pl.LazyFrame: ...
+def factor(
+    data: pl.LazyFrame, column: str, levels: Labels = None, labels: Labels = None, *, strict: bool = True
+) -> pl.LazyFrame: ...
 @overload
-def factor(data: EagerFrame, column: str, levels: Labels = None, labels: Labels = None) -> pl.DataFrame: ...
+def factor(
+    data: EagerFrame, column: str, levels: Labels = None, labels: Labels = None, *, strict: bool = True
+) -> pl.DataFrame: ...
 @public
 def factor(
-    data: AnyFrame, column: str, levels: Labels = None, labels: Labels = None
+    data: AnyFrame, column: str, levels: Labels = None, labels: Labels = None, *, strict: bool = True
 ) -> pl.DataFrame | pl.LazyFrame:
     """Turn a column into a `pl.Enum`, which is R's factor. An outcome's first level is the event.
 
     `levels` are the column's values in the order wanted (default: sorted), and `labels` rename them, as a list
-    or as `{value: label}`. Levels with the same label merge. A value outside `levels` is an error, where R
-    would make it missing.
+    or as `{value: label}`. Levels with the same label merge. A value outside `levels` is an error. With
+    `strict=False` it becomes missing, as in R.
 
     >>> df = pl.DataFrame({"status": [1, 2, 1]})
     >>> ti.factor(df, "status", levels=[2, 1], labels=["Died", "Survived"])["status"].dtype
     Enum(categories=['Died', 'Survived'])
     """
     check_type("column", column, str, "the name of one column")
+    FLAG.check("strict", strict)
     renames = (
         {label_of(old): label_of(new) for old, new in labels.items()} if isinstance(labels, Mapping) else None
     )
@@ -49,7 +54,7 @@ def factor(
     def convert(batch: EagerFrame) -> pl.DataFrame:
         frame = as_frame(batch)
         values = values_of(frame, column)
-        if unknown := new_levels(values, old):
+        if strict and (unknown := new_levels(values, old)):
             raise DataError(
                 f"Column {column!r} has values outside `levels`: {format_list(unknown)}. "
                 + suggestion(unknown[0], old)

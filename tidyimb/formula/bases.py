@@ -9,6 +9,7 @@ from tidyimb.data.durations import predictor_kind
 from tidyimb.data.matrices import floats_of
 from tidyimb.data.numbers import has_distinct
 from tidyimb.data.training import TrainingData
+from tidyimb.formula.contrasts import is_contrasts
 from tidyimb.formula.functions import BASIS_EXAMPLES, evaluate
 from tidyimb.formula.polynomials import DEGREE, Polynomials
 from tidyimb.formula.syntax import Call, Constant, Flag, Node
@@ -25,7 +26,7 @@ def is_basis(node: Node) -> TypeGuard[Call]:
 
 def source_of(variable: Node) -> Node:
     """What a basis is computed from. Any other variable is its own source."""
-    return variable.arguments[0] if is_basis(variable) else variable
+    return variable.arguments[0] if is_basis(variable) or is_contrasts(variable) else variable
 
 
 def settings_of(call: Call) -> dict[str, int]:

@@ -32,6 +32,7 @@ from tidyimb.data.spellings import ComparedLabels
 from tidyimb.data.times import clock_days
 from tidyimb.data.training import TrainingData
 from tidyimb.formula.bases import is_basis, learn_basis, source_of
+from tidyimb.formula.contrasts import contrast_name, contrasts_of, is_contrasts, learn_contrasts
 from tidyimb.formula.functions import compared_labels, evaluate, is_factor
 from tidyimb.formula.polynomials import Polynomials
 from tidyimb.formula.syntax import Call, Name, Node, columns_in
@@ -64,7 +65,7 @@ class Design:
     levels: Mapping[Node, tuple[str, ...] | None]  # None for a numeric variable
     columns: tuple[tuple[_Factor, ...], ...]
     intercept: bool
-    bases: Mapping[Node, Polynomials]  # what poly() and scale() have learned
+    bases: Mapping[Node, Polynomials]  # what poly() and scale() have learned, and ordered factors' contrasts
 
     @classmethod
     def learn(
@@ -87,6 +88,10 @@ class Design:
             variable: _learn_levels(source_of(variable), used, nominal != "codes" and not is_sparse, is_raw)
             for variable in terms.variables
         }
+        for variable in map(Name, sorted(terms.ordered)):
+            if nominal == "treatment" and (labels := levels.get(variable)) and labels != _LOGICAL:
+                levels[contrasts_of(variable)] = labels
+                bases[contrasts_of(variable)] = learn_contrasts(variable, len(labels))
         codings = list(_codings(terms, levels, bases, nominal))
         if intercept_column and terms.intercept:
             codings.insert(0, [])
@@ -108,6 +113,8 @@ class Design:
     @cached_property
     def names(self) -> list[str]:
         def name(variable: Node, level: int | None) -> str:
+            if level is not None and is_contrasts(variable):
+                return contrast_name(variable, level)
             if level is not None and variable in self.bases:
                 return f"{variable}{level + 1 if len(self.bases[variable].roots) > 1 else ''}"
             return f"{variable}{'' if level is None else (self.levels[variable] or ())[level]}"
@@ -156,7 +163,8 @@ class Design:
         position = 0
         while position < len(self.columns):
             column, width = self.columns[position], 1
-            if len(column) == 1 and column[0][1] == 0 and (levels := self.levels[column[0][0]]):
+            starts_dummies = len(column) == 1 and column[0][1] == 0 and column[0][0] not in self.bases
+            if starts_dummies and (levels := self.levels[column[0][0]]):
                 column, width = ((column[0][0], None),), len(levels)
             columns.append(column)
             position += width
@@ -209,15 +217,15 @@ class Design:
         found = np.zeros(frame.height, bool)
         for variable, levels in self.levels.items():
             if levels is not None:
-                values = evaluate(variable, frame)
+                values = evaluate(source_of(variable), frame)
                 found |= (_numbers(values, levels) < 0) & values.is_not_null().to_numpy()
         return found
 
     def describe_null_causes(self, frame: pl.DataFrame) -> list[str]:
         """Why these rows give values that are not finite."""
-        names = {v: v.name if isinstance(v, Name) else str(v) for v in self.levels}
+        names = {v: v.name if isinstance(v, Name) else str(v) for v in self.levels if not is_contrasts(v)}
         values = pl.DataFrame([evaluate(source_of(v), frame).alias(name) for v, name in names.items()])
-        known = {names[v]: levels for v, levels in self.levels.items() if levels not in (None, _LOGICAL)}
+        known = {name: self.levels[v] for v, name in names.items() if self.levels[v] not in (None, _LOGICAL)}
         unseen = describe_new_levels(values, {name: levels or () for name, levels in known.items()})
         return with_novel_hint(unseen) + describe_nonfinite(values)
 
@@ -259,13 +267,17 @@ def _codings(
 
     A nominal variable drops its first level if the rest of the term is already in the model.
     """
+
+    def polynomials(variable: Node) -> list[_Factor]:
+        return [(variable, index) for index in range(len(bases[variable].roots))]
+
     earlier: dict[Node, list[frozenset[Node]]] = {variable: [] for variable in levels}
     has_baseline = terms.intercept
     for term in terms.terms:
         coding: list[list[_Factor]] = []
         for variable in term:
             if variable in bases:
-                coding.append([(variable, index) for index in range(len(bases[variable].roots))])
+                coding.append(polynomials(variable))
                 continue
             if (own_levels := levels[variable]) is None:
                 coding.append([(variable, None)])
@@ -276,7 +288,10 @@ def _codings(
             rest = [other for other in term if other != variable]
             covered = not rest or any(seen.issuperset(rest) for seen in earlier[rest[0]])
             covered = covered and (nominal == "treatment" or own_levels == _LOGICAL)
-            coding.append([(variable, level) for level in range(covered and has_baseline, len(own_levels))])
+            first = covered and has_baseline
+            dummies: list[_Factor] = [(variable, level) for level in range(first, len(own_levels))]
+            contrasts = contrasts_of(variable)
+            coding.append(polynomials(contrasts) if first and contrasts in bases else dummies)
             has_baseline = True  # without an intercept, the first nominal variable supplies one
         for variable in term:
             earlier[variable].append(frozenset(term))

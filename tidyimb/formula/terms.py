@@ -13,6 +13,7 @@ from tidyimb.core.text import format_list
 from tidyimb.data.frames import require_columns
 from tidyimb.data.row_names import is_row_names
 from tidyimb.formula.bases import is_basis, settings_of, source_of
+from tidyimb.formula.contrasts import declared_by, is_contrasts
 from tidyimb.formula.functions import to_expression
 from tidyimb.formula.syntax import Call, Constant, Dot, Name, Negative, Node, Operation, columns_in, parse
 
@@ -27,6 +28,7 @@ class Terms:
 
     terms: tuple[tuple[Node, ...], ...]
     intercept: bool = True
+    ordered: frozenset[str] = frozenset()  # the columns that are ordered factors
 
     @classmethod
     def main_effects(cls, columns: Iterable[str]) -> Self:
@@ -88,7 +90,8 @@ class Formula:
         expander = _Expander([name for name in columns if name not in excluded])
         found = sorted(expander.expand(self.right), key=len)
         variables = list(expander.variables)
-        terms = Terms(tuple(tuple(variables[i] for i in sorted(term)) for term in found), expander.intercept)
+        products = tuple(tuple(variables[i] for i in sorted(term)) for term in found)
+        terms = Terms(products, expander.intercept, frozenset(expander.ordered))
         if isinstance(self.left, Name | Call) and len(outcomes) == 1 and outcomes[0] in terms.columns:
             raise ArgumentError(
                 f"The outcome {format_list(outcomes)} is also among the predictors of {self}."
@@ -123,6 +126,7 @@ class _Expander:
     dot: list[str]
     variables: dict[Node, int] = attrs.field(factory=dict)
     intercept: bool = True
+    ordered: list[str] = attrs.field(factory=list)
 
     def expand(self, node: Node, adding: bool = True) -> list[_Term]:
         match node:
@@ -135,6 +139,9 @@ class _Expander:
                 return self.expand(inner, adding)
             case Name():
                 return [self.term(node)]
+            case Call() if is_contrasts(node):
+                self.ordered += declared_by(node)
+                return []
             case Call() if any(True for _ in columns_in(node)):
                 to_expression(source_of(node))
                 if is_basis(node):

@@ -18,6 +18,7 @@ from tidyimb.data.frames import values_of, with_columns
 from tidyimb.data.levels import codes_of, distinct_values
 from tidyimb.data.matrices import columns_from
 from tidyimb.data.training import PREDICTOR, TrainingData
+from tidyimb.formula.contrasts import MAX_ORDERED_LEVELS
 from tidyimb.formula.terms import MAX_PRODUCTS
 from tidyimb.recipes.derived import long_table
 from tidyimb.recipes.step import FittedStep, Step, check_new_names
@@ -26,7 +27,7 @@ from tidyimb.selectors import Columns, all_nominal_predictors
 if TYPE_CHECKING:
     from tidyimb.recipes.recipe import Recipe
 
-_MOST_POLYNOMIAL_LEVELS = 95  # as in R
+_CONTRASTS = OneOf("contr.treatment", "contr.poly")
 _VALID_START_IN_R = re.compile(r"[^\W\d_]|\.(?!\d)")
 _INVALID_IN_R = re.compile(r"[^\w.]")
 _RESERVED_IN_R = re.compile(
@@ -38,7 +39,7 @@ def step_dummy(
     self: "Recipe",
     *columns: Columns,
     one_hot: bool = False,
-    contrasts: str = "contr.treatment",
+    contrasts: str | Mapping[str, str] = "contr.treatment",
     keep_original_cols: bool = False,
     role: str = PREDICTOR,
     skip: bool = False,
@@ -52,11 +53,12 @@ def step_dummy(
 
     `contrasts="contr.poly"` is R's coding of an ordered factor: `grade_1` is a linear trend over the levels,
     `grade_2` a quadratic one, and so on. With `one_hot`, it only numbers the 0/1 columns in that way.
+    `contrasts={"grade": "contr.poly"}` does so for that column, if it is selected, and not for the others.
     """
     step = Dummy(
         columns=columns or all_nominal_predictors(),
         one_hot=one_hot,
-        contrasts=contrasts,
+        contrasts=dict(contrasts) if isinstance(contrasts, Mapping) else contrasts,
         keep_original_cols=keep_original_cols,
         role=role,
         skip=skip,
@@ -71,8 +73,13 @@ class Dummy(Step):
     accepts = ("nominal",)
 
     one_hot: bool = attrs.field(validator=FLAG)
-    contrasts: str = attrs.field(validator=OneOf("contr.treatment", "contr.poly"))
+    contrasts: str | dict[str, str] = attrs.field()
     keep_original_cols: bool = attrs.field(validator=FLAG)
+
+    @contrasts.validator
+    def _check_contrasts(self, _: object, contrasts: object) -> None:
+        for each in contrasts.values() if isinstance(contrasts, dict) else [contrasts]:
+            _CONTRASTS.check("contrasts", each)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         levels = _levels_to_code(data, columns)
@@ -85,14 +92,19 @@ class Dummy(Step):
                 "Put step_unknown() or step_impute_mode() before it."
             )
         first = 0 if self.one_hot else 1
-        is_ordered = self.contrasts == "contr.poly"
-        suffixes = _position_labels if is_ordered else r_names
-        names = {name: [f"{name}_{suffix}" for suffix in suffixes(levels[name][first:])] for name in columns}
+        contrasts = (
+            dict.fromkeys(columns, self.contrasts) if isinstance(self.contrasts, str) else self.contrasts
+        )
+        ordered = {name for name in columns if contrasts.get(name) == "contr.poly"}
+        names = {}
+        for name in columns:
+            suffixes = _position_labels if name in ordered else r_names
+            names[name] = [f"{name}_{suffix}" for suffix in suffixes(levels[name][first:])]
         check_new_names(data, (new for its_names in names.values() for new in its_names))
         trends = {
             name: _polynomial_contrasts(data, name, levels[name])
             for name in columns
-            if is_ordered and not self.one_hot
+            if name in ordered and not self.one_hot
         }
         return FittedDummy(levels, names, first, self.keep_original_cols, trends)
 
@@ -122,10 +134,10 @@ def _position_labels(labels: list[str]) -> list[str]:
 
 def _polynomial_contrasts(data: TrainingData, name: str, levels: list[str]) -> list[list[float]]:
     """Orthonormal polynomials of degree 1, 2, ... over equally spaced levels."""
-    if len(levels) > _MOST_POLYNOMIAL_LEVELS:
+    if len(levels) > MAX_ORDERED_LEVELS:
         raise DataError(
             f"Column {name!r} has {len(levels):,} levels, and polynomial contrasts take at most "
-            f"{_MOST_POLYNOMIAL_LEVELS}. Use step_integer() instead."
+            f"{MAX_ORDERED_LEVELS}. Use step_integer() instead."
         )
     if len(levels) > 2 and not isinstance(data.schema[name], pl.Enum):
         warn(
