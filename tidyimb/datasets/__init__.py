@@ -4,11 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
+from tidyimb.datasets.r_packages import from_r
 from tidyimb.datasets.simulation import simulate_imbalanced
 from tidyimb.datasets.stroke import simulate_stroke
 
 __all__ = [
     "credit_data",
+    "from_r",
     "haberman",
     "hpc_data",
     "lending_club",

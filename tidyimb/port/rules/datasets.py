@@ -1,33 +1,195 @@
-"""The data sets of R's packages."""
+"""The data sets of R's packages, and other names that a script reads and never makes."""
 
-import polars as pl
+import attrs
 
-import tidyimb as ti
-from tidyimb.port.arguments import STATEMENT_RULES
-from tidyimb.port.r.tree import RCall, name_of
+from tidyimb.datasets.r_packages import FACTOR_TYPES, ISLP, all_data_sets, catalogue
+from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
+from tidyimb.port.r.tree import Node, RCall, RName, call_name, name_of, operands, walk
+from tidyimb.port.rules.objects import SavedObjects
+from tidyimb.port.rules.ordered import OrderedFactors
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Untranslatable, frame
+from tidyimb.port.values import Element, Kind, Untranslatable, Value, frame
+
+_BUNDLED = ("credit_data", "lending_club", "hpc_data", "two_class_dat")  # from modeldata
+_ATTACHED_WITH = {
+    "tidyverse": ["ggplot2", "tidyr", "dplyr"],
+    "tidymodels": ["dplyr", "ggplot2", "modeldata", "tidyr"],
+    "mosaic": ["dplyr", "ggplot2", "mosaicData"],
+    "car": ["carData"],
+    "rpart.plot": ["rpart"],
+    **{name: ["ggplot2"] for name in ("caret", "GGally", "plotly", "ggformula", "ggrepel", "ggforce")},
+    **{name: ["dplyr"] for name in ("recipes", "themis", "textrecipes", "embed")},
+    "klaR": ["MASS"],
+}
+_ELEMENTS: dict[str, Element] = {"double": "number", "integer": "number", "logical": "logical"}
+_ELEMENTS |= dict.fromkeys(("character", *FACTOR_TYPES), "text")
 
 
-def load_data(call: RCall, scope: Scope) -> list[str]:
-    lines = []
-    for name in (name_of(each.value) or "" for each in call.arguments if each.name is None):
-        if name not in ("credit_data", "lending_club", "hpc_data", "two_class_dat"):
-            scope.bind(name, frame(""))
-            raise Untranslatable(
-                f"the data set `{name}` is not bundled. Save it from R, and use ti.read_data"
-            )
-        schema = getattr(ti.datasets, name)().schema
-        for column, dtype in schema.items():
-            scope.note_column(column, "number" if dtype.is_numeric() else "text")
-        scope.factors.update(column for column, dtype in schema.items() if dtype == pl.Enum)
-        lines.append(f"{scope.bind(name, frame(''))} = ti.datasets.{name}()")
-    return lines
+@attrs.frozen
+class DataSet:
+    name: str
+    package: str
+
+    @property
+    def ordered(self) -> list[str]:
+        return [column for column, kind in self.types.items() if kind == "ordered"]
+
+    @property
+    def types(self) -> dict[str, str]:
+        return catalogue()[self.package][self.name]["types"]
+
+    def code(self, *options: str) -> str:
+        if self.package == "modeldata" and self.name in _BUNDLED and not options:
+            return f"ti.datasets.{self.name}()"
+        return f"ti.datasets.from_r({', '.join([repr(self.name), repr(self.package), *options])})"
+
+    def value(self, scope: Scope) -> Value:
+        for column, kind in self.types.items():
+            scope.note_column(column, _ELEMENTS.get(kind))
+        scope.factors.update(column for column, kind in self.types.items() if kind in FACTOR_TYPES)
+        scope.state(OrderedFactors).note_data(self.ordered)
+        if catalogue()[self.package][self.name].get("source") == ISLP:
+            scope.differs(f"`{self.name}` comes from a Python package: pip install --no-deps {ISLP}")
+        if any(kind not in _ELEMENTS for kind in self.types.values()):
+            scope.reads_files = True  # its dates need the same care as a file's
+        return frame(self.code())
+
+
+@attrs.define
+class Packages:
+    attached: list[str] = attrs.Factory(lambda: ["datasets"])  # a later one masks those before it
+    loaded: dict[str, tuple[DataSet, Value]] = attrs.Factory(dict)  # with the variable as it was then
+
+    def attach(self, package: str) -> None:
+        self.attached += [
+            each for each in [*_ATTACHED_WITH.get(package, []), package] if each not in self.attached
+        ]
+
+    def find(self, name: str, package: str | None = None) -> DataSet | None:
+        """A data set that is not available still masks those behind it."""
+        searched = [package] if package else reversed(self.attached)
+        holder = next((each for each in searched if name in all_data_sets().get(each, {})), None)
+        return DataSet(name, holder) if holder and all_data_sets()[holder][name] else None
+
+
+def note_statement(node: Node, scope: Scope) -> None:
+    """Learn, before a statement is translated, which packages it attaches and which factors it orders."""
+    packages, ordered = scope.state(Packages), scope.state(OrderedFactors)
+    nodes = list(walk(node))[::-1]
+    for package in (
+        name_of(part) for each in nodes for part in operands(each, "library", "require", "p_load")
+    ):
+        packages.attach(package or "")
+    named = [
+        found
+        for each in nodes
+        if isinstance(each, RName) and (found := packages.find(each.name, each.package))
+        if each.package or (each.name not in scope.variables and each.name not in scope.columns)
+    ]
+    ordered.note_statement(node, [column for found in named for column in found.ordered], scope)
+    if call_name(node) in ("for", "while", "repeat", "if") and not scope.state(SavedObjects).workspace:
+        sides = [found for each in nodes if len(found := operands(each, "<-", "for")) > 1]
+        made = {name_of(target) for target, source, *_ in sides if target not in walk(source)}
+        for found in named:
+            if found.name not in made and found == packages.find(found.name):
+                scope.undefined.append(found.name)  # so that it is loaded once, and on every path
+                _bind(found, scope)
+
+
+def package_data(node: RName, scope: Scope) -> Value | None:
+    """The data set that a bare name, or `package::name`, stands for."""
+    name, packages = node.name, scope.state(Packages)
+    if node.package:
+        if found := packages.find(name, node.package):
+            return found.value(scope)
+        if any(name in sets for sets in all_data_sets().values()):
+            raise _not_available(name)
+    if name in scope.variables or not (found := packages.find(name)):
+        return None
+    scope.undefined.append(name)
+    return found.value(scope).with_code(scope.python_name(name))
 
 
 def load_attached(name: str, scope: Scope) -> list[str]:
-    """The lines that load a name which the script reads and never makes, if a package has it."""
-    return []
+    """The lines that load a name which the script reads and never makes, from a package or a loaded file."""
+    found, workspace = scope.state(Packages).find(name), scope.state(SavedObjects).workspace
+    if workspace:
+        scope.differs(f"`{name}` is looked for in the file that load() read (Ported code).")
+        otherwise = f" if {name!r} in {workspace} else {found.code()}" if found else ""
+        return [f"{scope.python_name(name)} = {workspace}[{name!r}]{otherwise}"]
+    if not found:
+        return []
+    if name not in scope.variables:  # the statement may have assigned to it
+        _bind(found, scope)
+    return [f"{scope.python_name(name)} = {found.code()}"]
 
 
-STATEMENT_RULES["data"] = load_data
+def _not_available(name: str) -> Untranslatable:
+    return Untranslatable(f"the data set `{name}` is not available. Save it from R, and use readRDS()")
+
+
+def _bind(found: DataSet, scope: Scope) -> str:
+    python = scope.bind(found.name, found.value(scope))
+    scope.state(Packages).loaded[found.name] = found, scope.variables[found.name]
+    return python
+
+
+def _load_data(call: RCall, scope: Scope) -> list[str]:
+    args = match("data", call.arguments, ["...", "package", "list", "envir"])
+    names = [name_of(node) or "" for node in [*args.unnamed, *operands(args.get("list"), "c")]]
+    if "list" in args and call_name(args["list"]) != "c":
+        names.append(str(scope.literal(args["list"])))
+    package = str(scope.literal(args["package"])) if "package" in args else None
+    find = scope.state(Packages).find
+    found = {name: find(name, package or ("modeldata" if name in _BUNDLED else None)) for name in names}
+    lines = [f"{_bind(each, scope)} = {each.code()}" for each in found.values() if each]
+    if absent := [name for name, each in found.items() if not each]:
+        for name in absent:
+            scope.bind(name, frame(""))
+        holders = [each for each in catalogue() if absent[0] in catalogue()[each]]
+        attached = scope.state(Packages).attached
+        if (
+            holders
+            and not package
+            and not any(absent[0] in all_data_sets().get(each, {}) for each in attached)
+        ):
+            raise Untranslatable(
+                f'no attached package is known to have `{absent[0]}`. Add package = "{holders[0]}"'
+            )
+        raise _not_available(absent[0])
+    return lines
+
+
+def _unchanged(node: Node | None, scope: Scope) -> DataSet | None:
+    """The data set that this name still holds, so that its row names are known."""
+    if not isinstance(node, RName) or scope.state(SavedObjects).workspace:
+        return None
+    packages = scope.state(Packages)
+    if node.package or node.name not in scope.variables:
+        return packages.find(node.name, node.package)
+    found, variable = packages.loaded.get(node.name, (None, None))
+    return found if scope.variables[node.name] is variable else None
+
+
+def _reads_row_names(call: RCall, scope: Scope) -> bool:
+    asks = not call.name.startswith("as_") or any(each.name == "rownames" for each in call.arguments)
+    return asks and bool(call.operands and _unchanged(call.operands[0], scope))
+
+
+@rule("rownames_to_column", ".data var", when=_reads_row_names)
+@rule("as_tibble", "x rownames", when=_reads_row_names)
+@rule("rownames row.names", "x", when=_reads_row_names)
+def _row_names(args: Arguments, scope: Scope) -> Value:
+    found = _unchanged(args.get(".data") or args["x"], scope)
+    if not found or not catalogue()[found.package][found.name].get("has_row_names", True):
+        raise Untranslatable("the row names of this data set are not available")
+    found.value(scope)
+    column = str(scope.literal(args.get("var") or args.get("rownames"), "rowname"))
+    code = found.code(f"row_names={column!r}")
+    if args.function in ("rownames", "row.names"):
+        return Value(f"{code}[{column!r}]", Kind.SERIES, "text", never_na=True)
+    scope.note_column(column, "text")
+    return frame(code)
+
+
+STATEMENT_RULES["data"] = _load_data

@@ -26,6 +26,21 @@ _LATIN1, _UTF8, _ASCII = 1 << 2, 1 << 3, 1 << 6  # among the flags of a string
 
 
 def read_r(source: SourceFile, options: ReadOptions) -> pl.DataFrame:
+    converter, top, is_workspace = _parse(source, options)
+    return converter.frame(converter.choose(top, options.object_name, is_workspace=is_workspace), options)
+
+
+def read_r_frames(source: SourceFile) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    """Every data frame of a workspace, or the one of an .rds file, and the columns that are ordered factors."""
+    converter, top, is_workspace = _parse(source, options := ReadOptions())
+    objects = converter.pairs(top) if is_workspace else [("", top)]
+    if not (frames := {name: value for name, value in objects if converter.is_frame(value)}):
+        raise DataError("The file holds no data frame. R's other objects, such as its fits, cannot be read.")
+    ordered = [name for frame in frames.values() for name in converter.ordered_columns(frame)]
+    return {name: converter.frame(frame, options) for name, frame in frames.items()}, ordered
+
+
+def _parse(source: SourceFile, options: ReadOptions) -> tuple["_RConverter", "RObject", bool]:
     from rdata.parser import DEFAULT_ALTREP_MAP, parse_data
 
     data = source.read(MAX_WHOLE_BYTES)
@@ -42,10 +57,7 @@ def read_r(source: SourceFile, options: ReadOptions) -> pl.DataFrame:
         ) from None
     except Exception as error:  # rdata has no error class, and fails in many ways on damaged input
         raise corrupt_file_error("R", error) from None
-    converter = _RConverter(options.encoding or parsed.extra.encoding or "utf-8")
-    return converter.frame(
-        converter.choose(parsed.object, options.object_name, is_workspace=is_workspace), options
-    )
+    return _RConverter(options.encoding or parsed.extra.encoding or "utf-8"), parsed.object, is_workspace
 
 
 class _RConverter:
@@ -54,14 +66,14 @@ class _RConverter:
 
     def choose(self, top: "RObject", name: str | None, *, is_workspace: bool) -> "RObject":
         if is_workspace:
-            objects = dict(self._pairs(top))
-        elif top.info.type.name == "VEC" and not self._is_frame(top) and self._texts(top, "names"):
+            objects = dict(self.pairs(top))
+        elif top.info.type.name == "VEC" and not self.is_frame(top) and self._texts(top, "names"):
             objects = dict(zip(map(str, self._texts(top, "names")), top.value, strict=False))
         elif name is not None:
             raise DataError("The file holds one object, which has no name. Leave out object_name=.")
         else:
             objects = {"": top}
-        frames = [key for key, value in objects.items() if self._is_frame(value)]
+        frames = [key for key, value in objects.items() if self.is_frame(value)]
         if not frames:
             found = f"only {format_list(objects)}" if is_workspace and objects else "another kind of object"
             raise DataError(
@@ -93,6 +105,10 @@ class _RConverter:
         if len({len(column) for column in columns}) > 1:
             raise DataError("This R file is damaged: its columns differ in length.")
         return drop_row_numbers(pl.DataFrame(columns), None if row_names is None else row_names.name, options)
+
+    def ordered_columns(self, frame: "RObject") -> list[str]:
+        columns = zip(self._texts(frame, "names"), frame.value, strict=False)
+        return [str(name) for name, vector in columns if "ordered" in self._texts(vector, "class")]
 
     def _row_names(self, frame: "RObject", name: str) -> pl.Series | None:
         if (vector := self._attribute(frame, "row.names")) is None:
@@ -141,10 +157,10 @@ class _RConverter:
         except pl.exceptions.ComputeError:  # a zone that only R knows; the instants are right regardless
             return times
 
-    def _is_frame(self, value: "RObject") -> bool:
+    def is_frame(self, value: "RObject") -> bool:
         return value.info.type.name == "VEC" and "data.frame" in self._texts(value, "class")
 
-    def _pairs(self, node: "RObject | None") -> Iterator[tuple[str, "RObject"]]:
+    def pairs(self, node: "RObject | None") -> Iterator[tuple[str, "RObject"]]:
         """The entries of a pairlist, in which R keeps attributes and workspaces."""
         while node is not None and node.info.type.name == "LIST" and node.tag is not None:
             symbol = node.tag.referenced_object or node.tag
@@ -152,7 +168,7 @@ class _RConverter:
             yield self._text(symbol.value) or "", value
 
     def _attribute(self, owner: "RObject", name: str) -> "RObject | None":
-        return dict(self._pairs(owner.attributes)).get(name)
+        return dict(self.pairs(owner.attributes)).get(name)
 
     def _texts(self, owner: "RObject", name: str) -> list[str | None]:
         found = self._attribute(owner, name)

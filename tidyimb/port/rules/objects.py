@@ -1,0 +1,77 @@
+"""R's own files: saveRDS() and readRDS(), save() and load()."""
+
+import re
+
+import attrs
+
+from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
+from tidyimb.port.r.tree import Node, RCall, RName, deparse, name_of
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, frame, mapping
+
+_NAMED_AS_A_FIT = re.compile(r"(?i)(?<![a-z])(fit|fitted|model|mod|wf|wflow|workflow)(?![a-z])[^/]*$")
+
+
+@attrs.define
+class SavedObjects:
+    files: dict[str, dict[str, Value]] = attrs.Factory(
+        dict
+    )  # what the script saved, by the R code of the path
+    workspace: str = ""  # the variable that holds what load() found in other files
+
+
+def _note_saved(file: Node, objects: dict[str, Value], scope: Scope) -> None:
+    scope.state(SavedObjects).files[deparse(file)] = objects
+    scope.differs(
+        "what is saved goes into a folder beside the file, in formats that R cannot read (Ported code)."
+    )
+
+
+@rule("saveRDS", "object file ascii version compress")
+@rule("write_rds", "x file compress path")
+def _write_rds(args: Arguments, scope: Scope) -> Value:
+    value, file = scope.value(args.get("object") or args["x"]), args.get("path") or args["file"]
+    _note_saved(file, {"": value}, scope)
+    return Value(f"write_rds({value.code}, {scope.code(file)})", Kind.NOTHING)
+
+
+@rule("readRDS read_rds", "file path")
+def _read_rds(args: Arguments, scope: Scope) -> Value:
+    file = args.get("path") or args["file"]
+    code = f"read_rds({scope.code(file)})"
+    if saved := scope.state(SavedObjects).files.get(deparse(file), {}).get(""):
+        return saved.with_code(code)
+    scope.reads_files = True
+    if _NAMED_AS_A_FIT.search(deparse(file)):
+        scope.differs("a fit can be read only if ported code saved it (Ported code).")
+        return Value(code)
+    return frame(code)
+
+
+@rule("save", "... file compress version")
+def _save(args: Arguments, scope: Scope) -> Value:
+    if not all(names := [name_of(node) for node in args.unnamed]):
+        raise Untranslatable("save() needs the names of variables")
+    objects = {str(name): scope.value(RName(str(name))) for name in names}
+    _note_saved(args["file"], objects, scope)
+    codes = mapping({name: value.code for name, value in objects.items()})
+    return Value(f"save_objects({codes}, {scope.code(args['file'])})", Kind.NOTHING)
+
+
+def _load(call: RCall, scope: Scope) -> list[str]:
+    file, saved = match("load", call.arguments, ["file", "verbose"])["file"], scope.state(SavedObjects)
+    code = f"load_objects({scope.code(file)})"
+    if objects := saved.files.get(deparse(file)):
+        found = scope.fresh_name("saved", "objects")
+        return [
+            f"{found} = {code}",
+            *(f"{scope.bind(n, value)} = {found}[{n!r}]" for n, value in objects.items()),
+        ]
+    if any(each.kind is not Kind.FUNCTION for each in scope.variables.values()):
+        scope.differs("load() does not replace the variables that the script has already made (Ported code).")
+    sign = "|=" if saved.workspace else "="
+    saved.workspace, scope.reads_files = scope.fresh_name("loaded", "workspace"), True
+    return [f"{saved.workspace} {sign} {code}"]
+
+
+STATEMENT_RULES["load"] = _load

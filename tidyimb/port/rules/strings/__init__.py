@@ -1,0 +1,1 @@
+"""stringr, and base R's functions for text."""

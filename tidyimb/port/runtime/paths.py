@@ -1,0 +1,30 @@
+"""Where a script's files are."""
+
+import os
+import shutil
+from pathlib import Path
+
+__all__ = ["download", "here"]
+
+_ROOT_SIGNS = (".here", "*.Rproj", "DESCRIPTION", "_quarto.yml", "renv.lock", ".git", ".svn")
+
+
+def download(url: str, to: str | None = None) -> str:
+    """The path of a copy in the user's cache, or at `to`. It is fetched only the first time."""
+    import pooch
+
+    cached = pooch.retrieve(url, known_hash=None, path=pooch.os_cache("tidyimb"))
+    return str(cached if to is None else shutil.copyfile(cached, to))
+
+
+def local_path(file: str | os.PathLike[str]) -> str:
+    """R's readers take a URL wherever they take a path."""
+    name = os.fspath(file)
+    return download(name) if name.startswith(("http://", "https://", "ftp://")) else name
+
+
+def here(*parts: str) -> str:
+    """A path from the root of the project, as R's package of this name finds it."""
+    folders = [Path.cwd(), *Path.cwd().parents]
+    roots = (folder for folder in folders if any(any(folder.glob(sign)) for sign in _ROOT_SIGNS))
+    return str(next(roots, folders[0]).joinpath(*parts))
