@@ -133,12 +133,13 @@ def test_a_fit_is_saved_and_read_by_this_script_and_by_another():
 def test_save_and_load_restore_variables_by_name():
     names = run("a.b <- tibble(g = factor('x')); save(a.b, file = 'w.rda'); a.b <- 1; load('w.rda')")
     assert names["a_b"].schema == {"g": pl.Enum(["x"])}
-    assert run("load('w.rda'); n <- nrow(a.b)")["n"] == 1
+    assert run("if (file.exists('w.rda')) load('w.rda'); n <- nrow(a.b)")["n"] == 1
 
 
 def test_what_has_no_file_format_lasts_for_the_run():
     with pytest.warns(ti.TidyimbWarning, match="only while the script runs"):
         assert list(run("write_rds(c(1, 2), 'v.rds'); v <- read_rds('v.rds')")["v"]) == [1, 2]
+    assert not runtime.file_exists("v.rds")
     shutil.copytree("v.rds.saved", "moved.rds.saved")
     with pytest.raises(ti.DataError, match="only frames and fits are saved"):
         runtime.read_rds("moved.rds")

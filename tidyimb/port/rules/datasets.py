@@ -20,6 +20,8 @@ _ATTACHED_WITH = {
     **{name: ["ggplot2"] for name in ("caret", "GGally", "plotly", "ggformula", "ggrepel", "ggforce")},
     **{name: ["dplyr"] for name in ("recipes", "themis", "textrecipes", "embed")},
     "klaR": ["MASS"],
+    "censored": ["survival"],
+    "mgcv": ["nlme"],
 }
 _ELEMENTS: dict[str, Element] = {"double": "number", "integer": "number", "logical": "logical"}
 _ELEMENTS |= dict.fromkeys(("character", *FACTOR_TYPES), "text")
@@ -65,10 +67,13 @@ class Packages:
             each for each in [*_ATTACHED_WITH.get(package, []), package] if each not in self.attached
         ]
 
+    def holder_of(self, name: str, package: str | None = None) -> str | None:
+        searched = [package] if package else reversed(self.attached)
+        return next((each for each in searched if name in all_data_sets().get(each, {})), None)
+
     def find(self, name: str, package: str | None = None) -> DataSet | None:
         """A data set that is not available still masks those behind it."""
-        searched = [package] if package else reversed(self.attached)
-        holder = next((each for each in searched if name in all_data_sets().get(each, {})), None)
+        holder = self.holder_of(name, package)
         return DataSet(name, holder) if holder and all_data_sets()[holder][name] else None
 
 
@@ -88,7 +93,7 @@ def note_statement(node: Node, scope: Scope) -> None:
     ]
     ordered.note_statement(node, [column for found in named for column in found.ordered], scope)
     if call_name(node) in ("for", "while", "repeat", "if") and not scope.state(SavedObjects).workspace:
-        sides = [found for each in nodes if len(found := operands(each, "<-", "for")) > 1]
+        sides = [parts for each in nodes if len(parts := operands(each, "<-", "for")) > 1]
         made = {name_of(target) for target, source, *_ in sides if target not in walk(source)}
         for found in named:
             if found.name not in made and found == packages.find(found.name):
@@ -104,7 +109,12 @@ def package_data(node: RName, scope: Scope) -> Value | None:
             return found.value(scope)
         if any(name in sets for sets in all_data_sets().values()):
             raise _not_available(name)
-    if name in scope.variables or not (found := packages.find(name)):
+    if name in scope.variables:
+        return None
+    if not (found := packages.find(name)):
+        if packages.holder_of(name) and not scope.state(SavedObjects).workspace:
+            scope.bind(name, Value(""))
+            raise _not_available(name)
         return None
     scope.undefined.append(name)
     return found.value(scope).with_code(scope.python_name(name))
@@ -147,12 +157,7 @@ def _load_data(call: RCall, scope: Scope) -> list[str]:
         for name in absent:
             scope.bind(name, frame(""))
         holders = [each for each in catalogue() if absent[0] in catalogue()[each]]
-        attached = scope.state(Packages).attached
-        if (
-            holders
-            and not package
-            and not any(absent[0] in all_data_sets().get(each, {}) for each in attached)
-        ):
+        if holders and not package and not scope.state(Packages).holder_of(absent[0]):
             raise Untranslatable(
                 f'no attached package is known to have `{absent[0]}`. Add package = "{holders[0]}"'
             )

@@ -73,12 +73,13 @@ def _made_by(function: str, *parts: list[str]) -> Value:
     return Value(f"{function}({commas(*parts)})", Kind.SERIES)
 
 
-@rule("factor", "x levels labels ... ordered")
+@rule("factor", "x levels labels ... ordered order")
 @rule("as.factor droplevels ordered as.ordered", "x levels labels")
 @rule("fct_drop", "f")
 def _factor(args: Arguments, scope: Scope) -> Value:
     if args.unnamed:
         raise Untranslatable("factor() has no counterpart for `exclude`")
+    scope.literal(args.get("ordered") or args.get("order"))  # ordered.py needs it written out
     value = scope.value(node := args.get("f") or args["x"])
     if args.function == "droplevels" and value.kind is Kind.FRAME:
         rows = scope.frame_name
@@ -244,6 +245,8 @@ def _cut(args: Arguments, scope: Scope) -> Value:
 
 @rule("levels<-", "x value")
 def _set_levels(args: Arguments, scope: Scope) -> Value:
+    if call_name(args["value"]) == "list":
+        raise Untranslatable("levels are set from a named list. Use fct_collapse()")
     return _made_by("with_levels", [_first(args, scope), as_list(scope.value(args["value"]))])
 
 

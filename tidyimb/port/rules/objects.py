@@ -8,6 +8,7 @@ from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
 from tidyimb.port.r.tree import Node, RCall, RName, deparse, name_of
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, mapping
+from tidyimb.port.vectors import as_scalar
 
 _NAMED_AS_A_FIT = re.compile(r"(?i)(?<![a-z])(fit|fitted|model|mod|wf|wflow|workflow)(?![a-z])[^/]*$")
 
@@ -46,6 +47,13 @@ def _read_rds(args: Arguments, scope: Scope) -> Value:
         scope.differs("a fit can be read only if ported code saved it (Ported code).")
         return Value(code)
     return frame(code)
+
+
+@rule("file.exists", "file")
+def _exists(args: Arguments, scope: Scope) -> Value:
+    return Value(
+        f"file_exists({as_scalar(scope.value(args['file']))})", Kind.SCALAR, "logical", never_na=True
+    )
 
 
 @rule("save", "... file compress version")

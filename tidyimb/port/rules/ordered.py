@@ -86,8 +86,8 @@ class OrderedFactors:
                 for each in call.arguments:
                     if each.name and each.value:
                         self._note(each.name, self.gives_ordered(each.value))
-            elif len(sides := operands(call, "<-")) == 2 and (name := _column_name(sides[0])):
-                self._note(name, self.gives_ordered(sides[1]))
+            elif len(sides := operands(call, "<-")) == 2 and (target := _column_name(sides[0])):
+                self._note(target, self.gives_ordered(sides[1]))
             elif call.name in ("across", "mutate_at", "mutate_if"):
                 self._note_across(call.arguments[call.name != "across" :], scope)
             elif call.name == "clean_names":

@@ -18,7 +18,7 @@ from tidyimb.files.formats.r.frames import read_r_frames
 from tidyimb.files.source.file import SourceFile
 from tidyimb.port.runtime.paths import local_path
 
-__all__ = ["load_objects", "read_rds", "save_objects", "write_rds"]
+__all__ = ["file_exists", "load_objects", "read_rds", "save_objects", "write_rds"]
 
 _ONLY = "object"  # the name of what an .rds file holds
 _FRAME, _FIT, _ABSENT = ".parquet", ".tidyimb", ".absent"
@@ -59,6 +59,14 @@ def load_objects(file: str) -> dict[str, Any]:
             "contrasts, name them in step_dummy(contrasts=...), or in a formula's contr.poly()."
         )
     return {name: frame.drop(ROW_NAMES, strict=False) for name, frame in frames.items()}
+
+
+def file_exists(file: str) -> bool:
+    """Whether there is such a file, or all that was saved under its name can be read in a later run."""
+    members = _members(_folder_beside(file))
+    return Path(file).expanduser().exists() or (
+        bool(members) and all(each.suffix != _ABSENT for each in members)
+    )
 
 
 def _folder_beside(file: str | Path) -> Path:

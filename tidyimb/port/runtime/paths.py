@@ -11,7 +11,7 @@ _ROOT_SIGNS = (".here", "*.Rproj", "DESCRIPTION", "_quarto.yml", "renv.lock", ".
 
 def download(url: str, to: str | None = None) -> str:
     """The path of a copy in the user's cache, or at `to`. It is fetched only the first time."""
-    import pooch
+    import pooch  # type: ignore[import-untyped]
 
     cached = pooch.retrieve(url, known_hash=None, path=pooch.os_cache("tidyimb"))
     return str(cached if to is None else shutil.copyfile(cached, to))

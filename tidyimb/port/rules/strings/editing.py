@@ -3,7 +3,7 @@
 import attrs
 
 from tidyimb.port.arguments import Arguments, rule
-from tidyimb.port.r.tree import Node
+from tidyimb.port.r.tree import Node, call_name
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, commas, constant
 from tidyimb.port.vectors import elementwise, vectorised, widest
@@ -21,7 +21,9 @@ def text_method(node: Node, step: str, element: Element, scope: Scope) -> Value:
     value = vectorised(scope.value(node))
     if value.element != "text":
         return elementwise(value.with_code(f"as_text({value.code})"), lambda x: x + step, element, scope)
-    is_plain = value.literal is not None or (value.kind is not Kind.SCALAR and ".str." in value.code[-80:])
+    is_plain = value.literal is not None or (
+        value.kind is not Kind.SCALAR and call_name(node).startswith("str_")
+    )
     return elementwise(value, lambda x: x + ".cast(str)" * (not is_plain) + step, element, scope)
 
 
@@ -71,7 +73,7 @@ def _substring(args: Arguments, scope: Scope) -> Value:
     first, last = (scope.value(end) if end else None for end in ends)
     start, end = first.literal if first else 1, last.literal if last else None
     if type(start) is int and start > 0 and (not last or (type(end) is int and end >= 0)):
-        length = f", {max(end - start + 1, 0)}" if last else ""
+        length = f", {max(end - start + 1, 0)}" if end is not None else ""
         return text_method(node, f".str.slice({start - 1}{length})", "text", scope)
     values = [vectorised(each) for each in (scope.value(node), first or constant(1), last or constant(-1))]
     counts_back = "" if args.function == "str_sub" or not last else ", from_end=False"
