@@ -5,8 +5,8 @@ import attrs
 from tidyimb.datasets.r_packages import FACTOR_TYPES, ISLP, all_data_sets, catalogue
 from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
 from tidyimb.port.r.tree import Node, RCall, RName, call_name, name_of, operands, walk
-from tidyimb.port.rules.objects import SavedObjects
 from tidyimb.port.rules.ordered import OrderedFactors
+from tidyimb.port.rules.saving import SavedObjects
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, frame
 
