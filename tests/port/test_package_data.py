@@ -73,3 +73,7 @@ def test_a_column_named_as_a_data_set_orders_nothing():
 def test_a_name_that_is_ordered_in_only_one_frame_is_flagged():
     r = "d <- mutate(esoph, agegp = as.character(agegp)); step_dummy(recipe(ncases ~ ., esoph), agegp)"
     assert "`agegp` is taken to be unordered" in port_script(r).summary
+
+
+def test_a_loop_that_is_not_translated_does_not_keep_the_data_from_loading():
+    assert 'women = ti.datasets.from_r("women"' in port_script("for (i in nope(women)) i; nrow(women)").text

@@ -146,9 +146,9 @@ def test_what_has_no_file_format_lasts_for_the_run():
 
 
 def test_a_newer_workspace_from_r_wins_and_its_ordered_factors_are_reported():
-    runtime.save_objects({"second": pl.DataFrame({"y": [9.0]})}, "two.rda")
-    os.utime("two.rda.saved/second.parquet", (0, 0))
+    runtime.save_objects({"halves": pl.DataFrame({"y": [9.0]})}, "two.rda")
+    os.utime("two.rda.saved/halves.parquet", (0, 0))
     shutil.copyfile(FILES / "two.rda", "two.rda")
     with pytest.warns(ti.TidyimbWarning, match="ordered factors 'grade'"):
-        names = run("load('two.rda'); both <- bind_cols(first, second)")
+        names = run("load('two.rda'); both <- bind_cols(grades, halves)")
     assert names["both"].rows() == [(1, "lo", 0.5), (2, "hi", 1.5)]

@@ -61,6 +61,7 @@ class DataSet:
 class Packages:
     attached: list[str] = attrs.Factory(lambda: ["datasets"])  # a later one masks those before it
     loaded: dict[str, tuple[DataSet, Value]] = attrs.Factory(dict)  # with the variable as it was then
+    awaited: dict[str, Node] = attrs.Factory(dict)  # to be loaded before this loop or `if`
 
     def attach(self, package: str) -> None:
         self.attached += [
@@ -80,6 +81,10 @@ class Packages:
 def note_statement(node: Node, scope: Scope) -> None:
     """Learn, before a statement is translated, which packages it attaches and which factors it orders."""
     packages, ordered = scope.state(Packages), scope.state(OrderedFactors)
+    for name, statement in list(packages.awaited.items()):
+        if not any(each is node for each in walk(statement)):  # it was not translated, so nothing was loaded
+            scope.variables.pop(name, None)
+            del packages.awaited[name]
     nodes = list(walk(node))[::-1]
     for package in (
         name_of(part) for each in nodes for part in operands(each, "library", "require", "p_load")
@@ -98,6 +103,7 @@ def note_statement(node: Node, scope: Scope) -> None:
         for found in named:
             if found.name not in made and found == packages.find(found.name):
                 scope.undefined.append(found.name)  # so that it is loaded once, and on every path
+                packages.awaited[found.name] = node
                 _bind(found, scope)
 
 
@@ -129,6 +135,7 @@ def load_attached(name: str, scope: Scope) -> list[str]:
         return [f"{scope.python_name(name)} = {workspace}[{name!r}]{otherwise}"]
     if not found:
         return []
+    scope.state(Packages).awaited.pop(name, None)
     if name not in scope.variables:  # the statement may have assigned to it
         _bind(found, scope)
     return [f"{scope.python_name(name)} = {found.code()}"]
