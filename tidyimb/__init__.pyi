@@ -34,6 +34,8 @@ from .dials.model_parameters import (
     dist_power,
     dropout,
     epochs,
+    frac_common_cov,
+    frac_identity,
     hidden_units,
     kernel_offset,
     learn_rate,
@@ -65,10 +67,12 @@ from .dials.step_parameters import (
     all_neighbors,
     deg_free,
     freq_cut,
+    max_tokens,
     min_unique,
     num_breaks,
     num_clusters,
     num_comp,
+    num_tokens,
     over_ratio,
     prop_terms,
     spline_degree,
@@ -173,14 +177,14 @@ from .metrics.fairness.gaps import demographic_parity, equal_opportunity, equali
 from .metrics.metric import Metric, MetricSet, metric_set
 from .metrics.tables import Counts
 from .models.anomaly.spec import aakr, aann, isolation_forest
-from .models.bayes.spec import discrim_linear, discrim_quad, naive_Bayes
+from .models.bayes.spec import discrim_linear, discrim_quad, discrim_regularized, naive_Bayes
 from .models.boosting.spec import boost_tree
 from .models.catalogue import register_engine, show_engines
 from .models.engine import Engine, EngineFit, Problem
 from .models.ensemble.spec import balanced_bagging, undersample_ensemble
 from .models.fitted import ModelFit
 from .models.kernel.spec import kernel_ridge
-from .models.linear.spec import linear_reg, logistic_reg, multinom_reg
+from .models.linear.spec import linear_reg, logistic_reg, multinom_reg, poisson_reg
 from .models.losses import focal_loss, weighted_cross_entropy
 from .models.neighbors.spec import nearest_neighbor
 from .models.neural.spec import mlp
@@ -497,6 +501,7 @@ __all__ = [
     "detection_prevalence_vec",
     "discrim_linear",
     "discrim_quad",
+    "discrim_regularized",
     "dist_power",
     "drift",
     "dropout",
@@ -533,6 +538,8 @@ __all__ = [
     "fit_resamples",
     "focal_loss",
     "focal_weights",
+    "frac_common_cov",
+    "frac_identity",
     "freq_cut",
     "frequency_weights",
     "g_mean",
@@ -589,6 +596,7 @@ __all__ = [
     "make_two_class_pred",
     "manual_rset",
     "matches",
+    "max_tokens",
     "mc_cv",
     "mcc",
     "mcc_vec",
@@ -624,6 +632,7 @@ __all__ = [
     "num_clusters",
     "num_comp",
     "num_leaves",
+    "num_tokens",
     "oe_ratio",
     "oe_ratio_vec",
     "option_add",
@@ -637,6 +646,7 @@ __all__ = [
     "penalty_L2",
     "permutation_importance",
     "plot_race",
+    "poisson_reg",
     "ppv",
     "ppv_vec",
     "pr_auc",

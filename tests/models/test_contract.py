@@ -26,7 +26,9 @@ def _make(name, engine):
     spec = spec.set_engine(engine, seed=1) if engine else spec.set_args(seed=1)
     if name == "auto_ml":
         return spec.set_args(effort="quick", members=["linear"])
-    quick = {"trees": 30} | ({"penalty": 0.01} if engine == "glmnet" else {})
+    quick = {"trees": 30, "frac_common_cov": 0.5, "frac_identity": 0} | (
+        {"penalty": 0.01} if engine == "glmnet" else {}
+    )
     return spec.set_args(**{key: value for key, value in quick.items() if key in spec._arguments})
 
 
@@ -47,7 +49,9 @@ SKIPPED = {
 CONSTANT = "^(constant_column|new_levels): .*(collinear or constant|what is constant)"
 WARNINGS = {
     **dict.fromkeys(("logistic_reg-glm", "multinom_reg-nnet", "linear_reg-lm", "linear_reg-glm"), CONSTANT),
-    **dict.fromkeys(("discrim_linear-MASS", "discrim_quad-MASS"), CONSTANT),
+    **dict.fromkeys(
+        ("discrim_linear-MASS", "discrim_quad-MASS", "discrim_regularized-klaR", "poisson_reg-glm"), CONSTANT
+    ),
     **dict.fromkeys(("naive_Bayes-klaR", "naive_Bayes-naivebayes"), CONSTANT),
     # A member's few rows can be separated, and scikit-learn's solver wants scaled columns.
     **dict.fromkeys(("undersample_ensemble-None", "balanced_bagging-None"), (CONSTANT, "Perfect separation")),

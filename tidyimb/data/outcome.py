@@ -23,7 +23,7 @@ from tidyimb.data.levels import (
 )
 
 Mode = Literal["classification", "regression"]
-EventLevel = Literal["first", "second"]
+EventLevel = Literal["first", "second", "sorted"]
 Label = str | int | float | bool
 
 MAX_CLASSES = 1_000
@@ -38,18 +38,21 @@ class EventChoice:
     """What the user said about the event, if anything."""
 
     event: Label | None = None
-    event_level: EventLevel | None = attrs.field(default=None, validator=OneOf("first", "second", None))
+    event_level: EventLevel | None = attrs.field(
+        default=None, validator=OneOf("first", "second", "sorted", None)
+    )
 
     def __attrs_post_init__(self) -> None:
         if self.event is not None and self.event_level is not None:
             raise ArgumentError("Pass `event` or `event_level`, not both.")
 
     def __bool__(self) -> bool:
-        return self.event is not None or self.event_level is not None
+        """The level "sorted" chooses no class. It only has text read as R's factor, so a run can still choose one."""
+        return self.event is not None or self.event_level in ("first", "second")
 
     def among(self, levels: Sequence[str]) -> str | None:
         if self.event_level is not None:
-            return levels[0] if self.event_level == "first" else levels[1]
+            return levels[1] if self.event_level == "second" else levels[0]
         return None if self.event is None else find_class(self.event, levels, "event")
 
     def names(self, event: str) -> bool:
@@ -192,7 +195,7 @@ def resolve_classes(
     if len(levels) < 2:
         found = f"only {levels[0]!r}" if levels else "no values"
         raise DataError(f"The outcome {name!r} needs at least two classes, but has {found}.")
-    declared = isinstance(values.dtype, pl.Enum)
+    declared = choice.event_level == "sorted" or isinstance(values.dtype, pl.Enum)
     event = choice.among(levels) if choice or declared else _positive_label(levels)
     if event is None:
         counts = count_classes(codes_of(values, levels), len(levels), frequencies)

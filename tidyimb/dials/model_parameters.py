@@ -256,3 +256,15 @@ def Laplace(range: Ends = (0, 3), trans: Transform | None = None) -> Parameter:
 def smoothness(range: Ends = (0.5, 1.5), trans: Transform | None = None) -> Parameter:
     """The factor on the bandwidth of naive Bayes' densities."""
     return quantitative("smoothness", "Kernel Smoothness", range, trans)
+
+
+@public
+def frac_common_cov(range: Ends = (0, 1), trans: Transform | None = None) -> Parameter:
+    """How far `discrim_regularized` moves each class's covariance to the pooled one."""
+    return quantitative("frac_common_cov", "Fraction of the Common Covariance Matrix", range, trans)
+
+
+@public
+def frac_identity(range: Ends = (0, 1), trans: Transform | None = None) -> Parameter:
+    """How far `discrim_regularized` moves each covariance to one variance for all columns."""
+    return quantitative("frac_identity", "Fraction of the Identity Matrix", range, trans)

@@ -92,3 +92,15 @@ def trim_amount(range: Ends = (0, 0.5), trans: Transform | None = None) -> Param
 def prop_terms(range: Ends = (0.05, 1), trans: Transform | None = None) -> Parameter:
     """The share of the predictors that `step_predictor_best` keeps."""
     return quantitative("prop_terms", "Proportion of Top Predictors", range, trans)
+
+
+@public
+def max_tokens(range: Ends = (0, 1000), trans: Transform | None = None) -> Parameter:
+    """The most tokens that `step_tokenfilter` keeps."""
+    return quantitative("max_tokens", "# Retained Tokens", range, trans, whole=True)
+
+
+@public
+def num_tokens(range: Ends = (1, 3), trans: Transform | None = None) -> Parameter:
+    """The length of the longest runs in `step_ngram`."""
+    return quantitative("num_tokens", "Number of tokens", range, trans, whole=True)

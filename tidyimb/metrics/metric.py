@@ -96,7 +96,8 @@ class MetricBase:
             event: The class that counts as the event. With more than two classes, it is scored against
                 the rest, as is an event that the fit was given. An `estimator` such as "macro" then averages again.
             event_level: R's way to choose the event: the "first" or "second" level of `truth`.
-            by: Columns to group by. They come first in the result, and all groups share one event.
+            by: Columns to group by. They come first in the result, which is ordered by metric and then by group.
+                All groups share one event.
             options: The metric's own, such as `beta`.
         """
         members = self._members
@@ -118,7 +119,9 @@ class MetricBase:
                 ]
                 return names.hstack([pl.Series(".estimate", values, pl.Float64)])
 
-            return map_groups(frame, keys, [frame], results)
+            table = map_groups(frame, keys, [frame], results)
+            # As in R, all the groups of one metric come before those of the next.
+            return table[np.argsort(np.arange(table.height) % len(plan), kind="stable")] if keys else table
 
 
 @attrs.frozen(repr=False, eq=False, slots=False)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Bools, Floats
-from tidyimb.core.errors import warn
+from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.formula.design import INTERCEPT
 from tidyimb.models.engine import Engine
@@ -58,6 +58,16 @@ def wald_limits(
 
         quantile = float(stdtrit(df, (1 + level) / 2))
     return estimates - quantile * errors, estimates + quantile * errors
+
+
+def score_errors(x: Floats, coefficients: Floats, covariance_root: Floats | None) -> Floats:
+    """The standard error of each row's linear predictor. The root covers the terms that are not collinear."""
+    if covariance_root is None:
+        raise ArgumentError(
+            "This fit was saved without its covariance, so it gives no intervals. Fit it again."
+        )
+    errors: Floats = np.linalg.norm(x[:, np.isfinite(coefficients)] @ covariance_root, axis=1)
+    return errors
 
 
 def coefficient_lines(

@@ -155,6 +155,14 @@ class EngineFit:
     def evaluate(self, x: Floats) -> RawPredictions:
         return RawPredictions(self.predict(x))
 
+    def linear_scores(self, x: Floats) -> Floats:
+        """The linear predictor, for `predict(type="raw")`."""
+        raise ArgumentError('Only the engines "lm" and "glm" have type="raw".')
+
+    def limits(self, x: Floats, level: float, *, of_new_values: bool) -> tuple[Floats, Floats, Floats]:
+        """Lower and upper limits, shaped like `predict`'s result, and the standard error of the linear predictor."""
+        raise ArgumentError('Only the engines "lm" and "glm" give intervals for predictions.')
+
     def reduced(self, size: int) -> "EngineFit":
         """The fit that this smaller value of the engine's `size_argument` would have given."""
         raise NotImplementedError

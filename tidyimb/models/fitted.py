@@ -63,6 +63,18 @@ class ModelFit(Predictor):
 
     def _scores_by_size(self, frame: pl.DataFrame, smaller: Sequence[int]) -> list[RawPredictions]:
         """With each of these smaller numbers of trees or neighbours, and last with the fit's own."""
+        fit, x, flawed = self._engine_input(frame)
+        if flawed.all():
+            return [self._with_gaps(None, flawed) for _ in range(len(smaller) + 1)]
+        if flawed.any():
+            x = np.asfortranarray(x[~flawed])
+        sizes = [*smaller, self.spec._size or 0] if smaller else []
+        found = fit.evaluate_reduced(x, sizes) if sizes else [fit.evaluate(x)]
+        checked = [self._checked(scores, len(x)) for scores in found]
+        return [self._with_gaps(scores, flawed) for scores in checked] if flawed.any() else checked
+
+    def _engine_input(self, frame: pl.DataFrame) -> tuple[EngineFit, Floats, Bools]:
+        """The engine's fit, its `x`, and the rows of that which it cannot score."""
         design, fit = self.input.design_for(self.spec._backend), self.engine_fit
         if design is not self.input.design:
             fit = fit.taking_codes(design.level_counts)
@@ -72,14 +84,11 @@ class ModelFit(Predictor):
         flawed = np.zeros(len(x), bool) if is_raw else nonfinite_rows(x)
         if self.spec._backend.missing == "allow" and flawed.any():  # a new level is not a missing value
             flawed = np.isinf(x).any(axis=1) | design.has_new_level(frame)
-        if flawed.all():
-            return [self._with_gaps(None, flawed) for _ in range(len(smaller) + 1)]
-        if flawed.any():
-            x = np.asfortranarray(x[~flawed])
-        sizes = [*smaller, self.spec._size or 0] if smaller else []
-        found = fit.evaluate_reduced(x, sizes) if sizes else [fit.evaluate(x)]
-        checked = [self._checked(scores, len(x)) for scores in found]
-        return [self._with_gaps(scores, flawed) for scores in checked] if flawed.any() else checked
+        return fit, x, flawed
+
+    def _linear_model(self, frame: pl.DataFrame, type: str) -> tuple[EngineFit, Floats, Bools]:
+        fit, x, flawed = self._engine_input(frame)
+        return fit, x[~flawed], flawed
 
     def _submodel(self, size: int | None) -> "ModelFit":
         """The fit with fewer trees or neighbours."""

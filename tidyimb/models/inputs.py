@@ -76,6 +76,8 @@ class ModelInput:
         outcome = resolve_outcome(data, formula, engine, mode, choice)
         needed = [data.outcome] if formula is None else formula.outcome_columns
         used = _complete(data, needed + (terms.columns if engine.missing == "drop" else []))
+        if engine.nominal == "codes" and engine.missing == "allow" and not engine.takes_raw_columns:
+            terms = _without_single_levels(terms, used)
         options = engine.nominal, engine.intercept_column, engine.expands_codes, engine.takes_raw_columns
         return cls(formula, outcome, Design.learn(terms, data, used, *options))
 
@@ -178,6 +180,17 @@ def resolve_outcome(
     if mode == "classification":
         return _classes(data, formula, choice, engine.needs_events)
     return _quantity(data, formula, choice)
+
+
+def _without_single_levels(terms: Terms, data: TrainingData) -> Terms:
+    """A tree never splits on a nominal column with one level or none, so R fits it without complaint."""
+    nominal = data.of_kind("nominal", [each.name for each in terms.variables if isinstance(each, Name)])
+    flat = [name for name in nominal if data.frame[name].drop_nulls().n_unique() < 2]
+    kept = tuple(term for term in terms.terms if not set(term) & set(map(Name, flat)))
+    if not flat or not kept:
+        return terms
+    warn(f"The fit leaves out {format_list(flat)}, for having fewer than two levels.")
+    return attrs.evolve(terms, terms=kept)
 
 
 def _complete(data: TrainingData, names: list[str]) -> TrainingData:

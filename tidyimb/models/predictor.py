@@ -6,18 +6,21 @@ from typing import Literal, overload
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import OneOf, public_methods
-from tidyimb.core.errors import DataError, warn
+from tidyimb.core.arrays import Bools, Floats
+from tidyimb.core.checks import FLAG, OPEN_PROPORTION, OneOf, public_methods
+from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, frame_of, in_batches
 from tidyimb.data.outcome import Classes, Outcome
 from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.data.records import Records, from_records
 from tidyimb.data.schema import Schema
-from tidyimb.models.engine import RawPredictions
+from tidyimb.models.engine import EngineFit, RawPredictions
 
-PredictionType = Literal["class", "prob", "numeric", "set", "score", "votes", "residuals"]
+PredictionType = Literal[
+    "class", "prob", "numeric", "set", "score", "votes", "residuals", "raw", "conf_int", "pred_int"
+]
+_LINEAR_TYPES = ("raw", "conf_int", "pred_int")
 
 
 @public_methods
@@ -83,13 +86,30 @@ class Predictor:
         raise NotImplementedError
 
     @overload
-    def predict(self, new_data: pl.LazyFrame, type: PredictionType | None = None) -> pl.LazyFrame: ...
+    def predict(
+        self,
+        new_data: pl.LazyFrame,
+        type: PredictionType | None = None,
+        *,
+        level: float = 0.95,
+        std_error: bool = False,
+    ) -> pl.LazyFrame: ...
     @overload
     def predict(
-        self, new_data: "EagerFrame | Records", type: PredictionType | None = None
+        self,
+        new_data: "EagerFrame | Records",
+        type: PredictionType | None = None,
+        *,
+        level: float = 0.95,
+        std_error: bool = False,
     ) -> pl.DataFrame: ...
     def predict(
-        self, new_data: "AnyFrame | Records", type: PredictionType | None = None
+        self,
+        new_data: "AnyFrame | Records",
+        type: PredictionType | None = None,
+        *,
+        level: float = 0.95,
+        std_error: bool = False,
     ) -> pl.DataFrame | pl.LazyFrame:
         """Predict one row for each row of `new_data`, in order.
 
@@ -98,14 +118,33 @@ class Predictor:
         regression, "numeric" (`.pred`). Ensembles add "votes", and anomaly detectors "score" and perhaps
         "residuals". A tailor's equivocal zone adds `.equivocal` to "class", and its conformal sets add "set".
         A row that cannot be scored gets nulls, and one warning says why.
+
+        The engines "lm" and "glm" have three more types, which `augment` leaves out:
+
+        - "raw": `.pred_raw`, the linear predictor, such as the log-odds. A tailor does not change it.
+        - "conf_int": `.pred_lower` and `.pred_upper` for the mean, or `.pred_lower_<level>` and
+          `.pred_upper_<level>` for each class's probability.
+        - "pred_int": the same limits for a new value, in linear regression.
+
+        `level` is the intervals' confidence level, and `std_error` adds the linear predictor's `.std_error`. Intervals
+        take the training rows to be independent, which a sampler's copies are not.
+
+        >>> fit = ti.linear_reg().fit("AxNodes ~ Age", data=ti.datasets.haberman())
+        >>> fit.predict({"Age": 50}, "pred_int", level=0.9).columns
+        ['.pred_lower', '.pred_upper']
         """
+        OPEN_PROPORTION.check("level", level)
+        FLAG.check("std_error", std_error)
         usual = ["class", "prob"] if self.classes else ["numeric"]
-        OneOf(*usual, *self._extra_types).check("type", type or usual[0])
+        if type not in _LINEAR_TYPES:
+            OneOf(*usual, *self._extra_types).check("type", type or usual[0])
 
         with_class = type in (None, "class")
 
         def chosen(batch: "EagerFrame | Records") -> pl.DataFrame:
             frame = self._new_rows(batch, copy=False)
+            if type in _LINEAR_TYPES:
+                return self._linear_predictions(frame, str(type), level, std_error)
             return frame_of(self._predictions(frame, with_class)[type or usual[0]], frame.height)
 
         if isinstance(new_data, pl.LazyFrame):
@@ -137,6 +176,35 @@ class Predictor:
             )
         return added.hstack(frame)
 
+    def _linear_model(self, frame: pl.DataFrame, type: str) -> tuple[EngineFit, Floats, Bools]:
+        """The engine's fit, its `x` for the rows that can be scored, and which rows cannot."""
+        raise ArgumentError(f"Only a single linear model has type={type!r}.")
+
+    def _linear_predictions(
+        self, frame: pl.DataFrame, type: str, level: float, std_error: bool
+    ) -> pl.DataFrame:
+        fit, x, flawed = self._linear_model(frame, type)
+        if type == "raw":
+            columns = {".pred_raw": fit.linear_scores(x)}
+        else:
+            lower, upper, errors = fit.limits(x, level, of_new_values=type == "pred_int")
+            columns = {} if self.classes else {".pred_lower": lower, ".pred_upper": upper}
+            for code, name in enumerate(self.classes):
+                columns |= {f".pred_lower_{name}": lower[:, code], f".pred_upper_{name}": upper[:, code]}
+            columns |= {".std_error": errors} if std_error else {}
+        self._warn_of_nulls(frame, flawed)
+        values = np.full((len(columns), frame.height), np.nan)
+        values[:, ~flawed] = list(columns.values())
+        return pl.DataFrame([_column(name, row) for name, row in zip(columns, values, strict=True)])
+
+    def _warn_of_nulls(self, frame: pl.DataFrame, unscored: Bools) -> None:
+        if unscored.any():
+            causes = (
+                "; ".join(self._describe_null_causes(frame.filter(unscored)))
+                or "values too large to compute with"
+            )
+            warn(f"{unscored.sum():,} of {pluralize(frame.height, 'row')} got null predictions: {causes}.")
+
     def _new_rows(self, data: "EagerFrame | Records", *, copy: bool = True) -> pl.DataFrame:
         if isinstance(data, Mapping | list | tuple):
             data = from_records(data, {**self._decision_types, **self._input_types})
@@ -149,13 +217,7 @@ class Predictor:
     def _columns_of(
         self, scores: RawPredictions, frame: pl.DataFrame, with_class: bool = True
     ) -> dict[str, list[pl.Series]]:
-        unscored = np.isnan(scores.values[:, 0] if self.classes else scores.values)
-        if unscored.any():
-            causes = (
-                "; ".join(self._describe_null_causes(frame.filter(unscored)))
-                or "values too large to compute with"
-            )
-            warn(f"{unscored.sum():,} of {pluralize(frame.height, 'row')} got null predictions: {causes}.")
+        self._warn_of_nulls(frame, np.isnan(scores.values[:, 0] if self.classes else scores.values))
         extras = {
             type: [_column(name, values, is_count=type == "votes") for name, values in columns.items()]
             for type, columns in scores.extras.items()

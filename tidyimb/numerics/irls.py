@@ -1,4 +1,4 @@
-"""Logistic regression by iteratively reweighted least squares.
+"""Logistic and Poisson regression by iteratively reweighted least squares.
 
 It starts and stops where R's `glm.fit` does, because R's standard errors come from the last iteration's
 weights. Unlike R, it shortens a step that would make the fit worse.
@@ -18,6 +18,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _SATURATED = 30  # beyond these log-odds, R takes a probability to be epsilon from 0 or 1
 _COLLINEAR = 1e-11
 _MOST_HALVINGS = 60
+_LARGEST_LOG = 300
 
 
 @attrs.frozen(eq=False)
@@ -28,6 +29,7 @@ class Solution:
     errors: Floats
     deviance: float
     converged: bool
+    upper: Floats  # the triangular factor of the last weighted fit
 
 
 def probability(log_odds: Floats) -> Floats:
@@ -89,8 +91,53 @@ def solve(
             step /= 2
         coefficients, iteration = coefficients + step, iteration + 1
         if converged or iteration >= maxit:
-            return Solution(kept, coefficients, step, standard_errors(upper), deviance, converged)
+            return Solution(kept, coefficients, step, standard_errors(upper), deviance, converged, upper)
         upper, projected = triangular_system(x, residuals, working_weights)
+
+
+@one_blas_thread()
+def solve_poisson(
+    x: Floats,
+    y: Floats,
+    weights: Floats | None,
+    *,
+    maxit: int,
+    epsilon: float,
+    offset: Floats | None = None,
+    start: Floats | None = None,
+) -> Solution:
+    """Like `solve`, for counts. `start` gives the logs of means to begin from."""
+    weights, offsets = np.ones(len(y)) if weights is None else weights, 0 if offset is None else offset
+    scores, slack = np.log(y + 0.1) if start is None else start, 0.1 * min(float(weights.mean()), 1)
+    kept = independent_columns(triangular_system(x, y, weights * _means(scores))[0], _COLLINEAR)
+    x = x if kept.all() else x[:, kept]
+    coefficients, deviance, converged = np.zeros(x.shape[1]), poisson_deviance(y, weights, scores), False
+    for iteration in range(int(maxit)):
+        means, previous = _means(scores), deviance
+        upper, projected = triangular_system(x, scores - offsets + y / means - 1, weights * means)
+        step = np.linalg.solve(upper, projected) - coefficients
+        for halvings in range(_MOST_HALVINGS):
+            scores = x @ (coefficients + step) + offsets
+            deviance = poisson_deviance(y, weights, scores)
+            rise, negligible = deviance - previous, epsilon * (deviance + slack)
+            if iteration == 0 or rise < negligible:
+                converged = halvings == 0 and abs(rise) < negligible
+                break
+            step /= 2
+        coefficients = coefficients + step
+        if converged:
+            break
+    return Solution(kept, coefficients, step, standard_errors(upper), deviance, converged, upper)
+
+
+def poisson_deviance(y: Floats, weights: Floats, scores: Floats) -> float:
+    means = _means(scores)
+    return 2 * float(weights @ (y * np.log(np.where(y > 0, y, means) / means) - y + means))
+
+
+def _means(scores: Floats) -> Floats:
+    means: Floats = np.maximum(np.exp(np.minimum(scores, _LARGEST_LOG)), _EPSILON)
+    return means
 
 
 def _odds(log_odds: Floats) -> Floats:

@@ -105,6 +105,24 @@ class Binomial(Likelihood):
         return gram_matrix(x, self.shares * odds / np.square(1 + odds))
 
 
+class Poisson(Likelihood):
+    """The one row of scores holds the log of the mean. The loss is half the deviance."""
+
+    def __init__(self, y: Floats, shares: Floats) -> None:
+        self.y, self.shares, self.logs = y, shares, np.log(np.where(y > 0, y, 1))
+
+    def null_scores(self) -> Floats:
+        return np.array([np.log(self.shares @ self.y)])
+
+    def of_scores(self, rows: slice, scores: Floats) -> tuple[float, Floats]:
+        y, shares = self.y[rows], self.shares[rows]
+        excess = np.exp(np.minimum(scores[0], _LARGEST_EXPONENT / 2)) - y
+        return float(shares @ (excess + y * (self.logs[rows] - scores[0]))), (shares * excess)[None]
+
+    def hessian(self, x: Floats, point: Evaluation) -> Floats:
+        return gram_matrix(x, self.shares * np.exp(point.scores[0]))
+
+
 class Multinomial(Likelihood):
     """With `reference`, the first class has no row of scores, and those of the others are log-odds against it."""
 

@@ -139,6 +139,7 @@ def _check_engine(fit: Any, width: int, classes: int) -> None:
         case "engine.neighbors":
             require(fit.class_count == classes, "the neighbours have the wrong classes")
             require(0 < fit.neighbors < len(fit.points) == len(fit.y), "there are too few neighbours")
+            require(fit.scan is None or len(fit.scan.points) == len(fit.y), "the neighbours' rows disagree")
 
 
 def _are_positions(values: Ints, count: int) -> bool:

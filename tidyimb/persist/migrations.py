@@ -83,6 +83,11 @@ _ADDED_IN_VERSION_3: dict[str, Record] = {
     "fitted_model": {"trained_on": None},
     "fitted_workflow": {"trained_on": None},
     "fitted_stack": {"trained_on": None},
+    "engine.neighbors": {"scan": None},
+    "engine.least_squares": {"covariance_root": None},
+    "engine.gaussian": {"covariance_root": None},
+    "engine.logistic": {"covariance_root": None},
+    "step.upsample": {"resample_larger": False},
 }
 
 

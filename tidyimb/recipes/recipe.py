@@ -52,7 +52,7 @@ if TYPE_CHECKING:
         splines,
     )
     from tidyimb.recipes.steps.filter import collinearity, predictor_selection, removal, rows
-    from tidyimb.recipes.steps.impute import imputation, knn_imputation, linear_imputation
+    from tidyimb.recipes.steps.impute import bag_imputation, imputation, knn_imputation, linear_imputation
     from tidyimb.recipes.steps.mutate import mutate, transformer
     from tidyimb.recipes.steps.sampling import (
         cleaning,
@@ -64,6 +64,7 @@ if TYPE_CHECKING:
         undersampling,
     )
     from tidyimb.recipes.steps.scale import power, scaling, transforms
+    from tidyimb.recipes.steps.text import term_frequencies, tokens
 else:
     globals().update(lazy_step_modules())
 
@@ -87,6 +88,14 @@ class Recipe(Tunable):
     step_indicate_na = imputation.step_indicate_na
     step_impute_knn = knn_imputation.step_impute_knn
     step_impute_linear = linear_imputation.step_impute_linear
+    step_impute_bag = bag_imputation.step_impute_bag
+
+    step_tokenize = tokens.step_tokenize
+    step_stopwords = tokens.step_stopwords
+    step_ngram = tokens.step_ngram
+    step_tokenfilter = tokens.step_tokenfilter
+    step_tf = term_frequencies.step_tf
+    step_tfidf = term_frequencies.step_tfidf
 
     step_normalize = scaling.step_normalize
     step_center = scaling.step_center

@@ -7,14 +7,15 @@ from tidyimb.core.random import Stream
 from tidyimb.samplers.sample import ClassLabels, Sample
 
 
-def upsample(labels: ClassLabels, targets: Ints, keep_original: bool, stream: Stream) -> Sample:
+def upsample(
+    labels: ClassLabels, targets: Ints, keep_original: bool, stream: Stream, resample_larger: bool = False
+) -> Sample:
     parts = []
     for rows, target in zip(labels.rows, targets.tolist(), strict=True):
-        if len(rows) >= target:
-            if len(rows) > target:
-                stream.weighted_integers(
-                    len(rows), len(rows)
-                )  # R resamples this class too: draw the same random numbers
+        if len(rows) > target:
+            drawn = stream.weighted_integers(len(rows), len(rows))  # in any case, to keep to R's stream
+            parts.append(rows[drawn] if resample_larger else rows)
+        elif len(rows) == target:
             parts.append(rows)
         elif keep_original:
             parts += [rows, rows[stream.weighted_integers(len(rows), target - len(rows))]]

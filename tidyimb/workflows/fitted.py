@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import attrs
 import polars as pl
 
+from tidyimb.core.arrays import Bools, Floats
 from tidyimb.core.checks import public_methods
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.keys import Run, run_directly
@@ -61,6 +62,13 @@ class WorkflowFit(Tailored):
 
     def _scores(self, frame: pl.DataFrame) -> RawPredictions:
         return self._adjusted(self.model._scores(self._baked(frame)))
+
+    def _linear_model(self, frame: pl.DataFrame, type: str) -> tuple[EngineFit, Floats, Bools]:
+        if self.tailor is not None and type != "raw":
+            raise ArgumentError(
+                "The model's intervals do not allow for a tailor. Ask a workflow without one."
+            )
+        return self.model._linear_model(self._baked(frame), type)
 
     def _adjusted(self, scores: RawPredictions) -> RawPredictions:
         return (

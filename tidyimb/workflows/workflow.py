@@ -337,7 +337,8 @@ def workflow(
 ) -> Workflow:
     """Bundle a recipe or a formula with a model, and perhaps a tailor. Parts may also be added later.
 
-    `event`, or R's `event_level`, chooses the class that counts as the event.
+    `event`, or R's `event_level`, chooses the class that counts as the event. `event_level="sorted"` reads an
+    outcome of text as R's recipes do: as a factor with sorted levels. It changes nothing for an Enum or a regression.
 
     >>> rec = ti.recipe("Survival ~ .").step_normalize().step_smote().add_case_weights()
     >>> fit = ti.workflow(rec, ti.logistic_reg()).fit(ti.datasets.haberman())

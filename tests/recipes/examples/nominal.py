@@ -13,6 +13,7 @@ EXAMPLES = [
     Example("step_impute_mode", NOMINAL),
     Example("step_impute_knn", ("text", "normal", "count", "level")),
     Example("step_impute_linear", (*NUMERIC, "count")),
+    Example("step_impute_bag", ("text", "normal", "count", "level")),
     Example("step_indicate_na", ("normal", "text", "day")),
     Example("step_unknown", NOMINAL),
     Example("step_novel", NOMINAL),

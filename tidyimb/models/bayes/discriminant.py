@@ -94,7 +94,7 @@ def _tiled_product(x: Floats, matrix: Floats) -> Floats:
 
 
 @attrs.frozen(eq=False)
-class _Scatter:
+class Scatter:
     """A class's size and mean, and the triangular root of its sums of squares and products."""
 
     count: int
@@ -138,7 +138,7 @@ class LinearDiscriminant(Discriminant):
         names, rows = list(compress(problem.names, varying)), len(problem.y)
         if rows == len(priors):
             raise DataError("Every class has 1 row, so there is no spread to estimate.")
-        scatters = _Scatter.by_class(problem)
+        scatters = Scatter.by_class(problem)
         pooled = triangle(np.vstack([scatter.root[:, varying] for scatter in scatters]))
         pooled /= math.sqrt(rows - len(priors) * _is_unbiased(arguments))
         spreads = np.linalg.norm(pooled, axis=0)
@@ -172,7 +172,7 @@ class QuadraticDiscriminant(Discriminant):
         require_moderate_values(problem)
         priors = class_priors(problem, arguments)
         varying_columns(problem)
-        scatters = _Scatter.by_class(problem)
+        scatters = Scatter.by_class(problem)
         means = np.array([scatter.mean for scatter in scatters])
         every_direction = np.vstack([*(scatter.root for scatter in scatters), means - means[0]])
         kept = independent_columns(triangle(every_direction), _COLLINEAR)

@@ -11,6 +11,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.data.outcome import Mode
 from tidyimb.models.bayes.discriminant import LinearDiscriminant, QuadraticDiscriminant
 from tidyimb.models.bayes.naive_bayes import NaiveBayesKlar, NaiveBayesNaivebayes
+from tidyimb.models.bayes.regularized import RegularizedDiscriminant
 from tidyimb.models.engine import Engine
 from tidyimb.models.spec import ModelSpec
 
@@ -36,6 +37,21 @@ class DiscrimQuad(ModelSpec):
     engines: ClassVar[Mapping[str, Engine]] = {"MASS": QuadraticDiscriminant()}
 
     regularization_method: str | None
+
+
+@saved_as("model.discrim_regularized")
+@attrs.frozen(kw_only=True, repr=False)
+class DiscrimRegularized(ModelSpec):
+    name = "discrim_regularized"
+    modes = ("classification",)
+    engines: ClassVar[Mapping[str, Engine]] = {"klaR": RegularizedDiscriminant()}
+
+    frac_common_cov: float | None = attrs.field(
+        validator=Number(at_least=0, at_most=1, optional=True), metadata=searched(0, 1)
+    )
+    frac_identity: float | None = attrs.field(
+        validator=Number(at_least=0, at_most=1, optional=True), metadata=searched(0, 1)
+    )
 
 
 @saved_as("model.naive_Bayes")
@@ -90,6 +106,35 @@ def discrim_quad(
     must vary within every class, which the dummy of a rare level often does not.
     """
     return DiscrimQuad(mode=mode, engine=engine, regularization_method=regularization_method)
+
+
+@public
+def discrim_regularized(
+    mode: Mode = "classification",
+    frac_common_cov: float | None = None,
+    frac_identity: float | None = None,
+    engine: str = "klaR",
+) -> ModelSpec:
+    """Regularised discriminant analysis (Friedman, 1989), which lies between the linear and the quadratic kind.
+
+    Use it when a rare class has too few rows for a covariance of its own. Both fractions are required, and can be
+    tuned. Predictors, missing values and weights are treated as in :func:`discrim_linear`.
+
+    Args:
+        mode: Always "classification".
+        frac_common_cov: How far each class's covariance moves to the pooled one. With no `frac_identity`, 0 is
+            :func:`discrim_quad` and 1 is :func:`discrim_linear`.
+        frac_identity: How far it then moves to one variance for all columns, without correlations. Normalise the
+            predictors first.
+        engine: "klaR" runs on NumPy, and gives the probabilities of R's `rda`. It takes `prior`.
+
+    >>> spec = ti.discrim_regularized(frac_common_cov=0.5, frac_identity=0.1)
+    >>> spec.fit("Class ~ .", data=ti.datasets.two_class_dat()).predict({"A": 1.0, "B": 3.0}).item()
+    'Class2'
+    """
+    return DiscrimRegularized(
+        mode=mode, engine=engine, frac_common_cov=frac_common_cov, frac_identity=frac_identity
+    )
 
 
 @public

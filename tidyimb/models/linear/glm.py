@@ -1,8 +1,9 @@
 """The "glm" engine: unpenalised logistic regression with R's inference."""
 
 import math
+from collections.abc import Callable
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import COUNT, POSITIVE
-from tidyimb.core.errors import DataError
+from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
 from tidyimb.models.additive import AdditiveForm
@@ -20,6 +21,7 @@ from tidyimb.models.coefficients import (
     convergence_note,
     deviance_row,
     expand_with_nan,
+    score_errors,
     separation_note,
     wald_limits,
     wald_table,
@@ -33,7 +35,10 @@ from tidyimb.models.problem_checks import (
     require_two_classes,
 )
 from tidyimb.numerics import irls
-from tidyimb.numerics.least_squares import linear_predictor
+from tidyimb.numerics.least_squares import inverse_triangle, linear_predictor
+
+if TYPE_CHECKING:
+    from tidyimb.models.linear.poisson import PoissonFit
 
 
 @saved_as("engine.logistic")
@@ -51,10 +56,19 @@ class LogisticFit(EngineFit):
     cases: int
     control: dict[str, Any]
     notes: list[str]
+    covariance_root: Floats | None = None
 
     def predict(self, x: Floats) -> Floats:
-        p = irls.probability(linear_predictor(x, np.nan_to_num(self.coefficients)))
+        p = irls.probability(self.linear_scores(x))
         return np.array([1 - p, p]).T
+
+    def linear_scores(self, x: Floats) -> Floats:
+        return linear_predictor(x, np.nan_to_num(self.coefficients))
+
+    def limits(self, x: Floats, level: float, *, of_new_values: bool) -> tuple[Floats, Floats, Floats]:
+        lower, upper, errors = mean_limits(self, x, level, of_new_values)
+        low, high = irls.probability(lower), irls.probability(upper)
+        return np.column_stack([1 - high, low]), np.column_stack([1 - low, high]), errors
 
     def additive_form(self) -> AdditiveForm:
         return AdditiveForm.linear(self.coefficients, classes=2)
@@ -82,21 +96,7 @@ class LogisticFit(EngineFit):
         return True
 
     def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
-        from tidyimb.models.linear.profile import profile_limits
-
-        if problem is None:
-            return wald_limits(self.coefficients, self.errors, level)
-        x, y, weights = problem.x, problem.y, problem.weights
-        best = irls.solve(x, y, weights, **self.control)
-        if not math.isclose(best.deviance, self.deviance, rel_tol=1e-9):
-            raise DataError("These are not the rows that the model was fitted to.")
-
-        def refit(others: Floats, offset: Floats, start: Floats | None) -> irls.Solution:
-            return irls.solve(others, y, weights, offset=offset, start=start, **self.control)
-
-        limits = np.full((2, len(self.terms)), np.nan)
-        limits[:, best.kept] = profile_limits(x[:, best.kept], best, self.errors[best.kept], level, refit)
-        return limits[0], limits[1]
+        return likelihood_limits(self, irls.solve, level, problem)
 
     def describe(self) -> str:
         heading = f"Coefficients, as log-odds of {self.modelled!r}:"
@@ -136,6 +136,7 @@ class LogisticGlm(Engine):
             cases=count_cases(problem),
             control=control,
             notes=self._diagnose(problem, solution, control["maxit"]),
+            covariance_root=inverse_triangle(solution.upper),
         )
 
     def _diagnose(self, problem: Problem, solution: irls.Solution, maxit: int) -> list[str]:
@@ -158,3 +159,40 @@ def _null_deviance(problem: Problem) -> float:
     totals = problem.class_totals
     shares = totals / totals.sum() if problem.intercept else np.full(2, 0.5)
     return -2 * float(totals @ np.log(shares))
+
+
+def likelihood_limits(
+    fit: "LogisticFit | PoissonFit",
+    solve: Callable[..., irls.Solution],
+    level: float,
+    problem: Problem | None,
+) -> tuple[Floats, Floats]:
+    """For the coefficients: by profiling if given the training rows, and otherwise Wald's."""
+    from tidyimb.models.linear.profile import profile_limits
+
+    if problem is None:
+        return wald_limits(fit.coefficients, fit.errors, level)
+    x, y, weights = problem.x, problem.y, problem.weights
+    best = solve(x, y, weights, **fit.control)
+    if not math.isclose(best.deviance, fit.deviance, rel_tol=1e-9):
+        raise DataError("These are not the rows that the model was fitted to.")
+
+    def refit(others: Floats, offset: Floats, start: Floats | None) -> irls.Solution:
+        return solve(others, y, weights, offset=offset, start=start, **fit.control)
+
+    limits = np.full((2, len(fit.terms)), np.nan)
+    limits[:, best.kept] = profile_limits(x[:, best.kept], best, fit.errors[best.kept], level, refit)
+    return limits[0], limits[1]
+
+
+def mean_limits(
+    fit: "LogisticFit | PoissonFit", x: Floats, level: float, of_new_values: bool
+) -> tuple[Floats, Floats, Floats]:
+    """Limits for the linear predictor, with Student's quantile as in parsnip, and its standard error."""
+    if of_new_values:
+        raise ArgumentError(
+            'Only linear regression has prediction intervals. Use type="conf_int" for the mean.'
+        )
+    errors = score_errors(x, fit.coefficients, fit.covariance_root)
+    df = fit.cases - int(np.isfinite(fit.coefficients).sum())
+    return *wald_limits(fit.linear_scores(x), errors, level, df), errors

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -19,6 +19,7 @@ from tidyimb.formula.design import INTERCEPT
 from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.coefficients import coefficient_lines, convergence_note, separation_note, warn_and_keep
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
+from tidyimb.models.linear.path import Solution, default_path, interpolated
 from tidyimb.models.problem_checks import (
     count_cases,
     require_moderate_values,
@@ -77,13 +78,15 @@ class PenalisedFit(EngineFit):
 
 
 class Glmnet(Engine):
-    """What the three families share. Each supplies its likelihood."""
+    """What the families share. Each supplies its likelihood."""
 
     name = "glmnet"
     library = "NumPy"
-    arguments = ("standardize", "intercept", "penalty_factor", "maxit", "path_values")
+    arguments = ("standardize", "intercept", "penalty_factor", "maxit", "path_values", "use_path")
     takes_weights = True
     counts_frequencies = True
+
+    result = PenalisedFit
 
     def check(self, arguments: Arguments) -> None:
         if arguments["penalty"] is None:
@@ -91,9 +94,13 @@ class Glmnet(Engine):
                 'The engine "glmnet" needs one number for `penalty`, such as penalty=0.01. '
                 "To try several, use penalty=tune()."
             )
-        for name in ("standardize", "intercept"):
+        for name in ("standardize", "intercept", "use_path"):
             FLAG.check(name, setting(arguments, name, True))
         COUNT.check("maxit", setting(arguments, "maxit", 1))
+        if arguments.get("use_path") and (path := arguments.get("path_values")) is not None:
+            check_type("path_values", path, (list, tuple, np.ndarray, pl.Series), "a list of penalties")
+            for value in path if len(path) else [None]:
+                Number(at_least=0).check("path_values", value)
 
     def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
         from tidyimb.dials.constructors import qualitative
@@ -115,26 +122,52 @@ class Glmnet(Engine):
 
         # Without `standardize`, the columns are scaled all the same, and their penalties make up for it.
         stretch = 1 if setting(arguments, "standardize", True) else 1 / columns.scales
-        strengths = (
-            penalty / unit * np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch
-        )
-        lasso, ridge = strengths * mixture, strengths * stretch * (1 - mixture)
-        found = fit_elastic_net(prepared.objective, lasso, ridge, maxit)
+        strengths = np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch / unit
+        lasso, ridge = (strengths * mixture).tolist(), (strengths * stretch * (1 - mixture)).tolist()
+
+        def on_path(penalty: float) -> Solution:
+            return problem.shared(_solve, prepared, lasso, ridge, penalty, maxit)
+
+        if setting(arguments, "use_path", False):
+            given = arguments.get("path_values")
+            path = (
+                default_path(prepared.objective, strengths, mixture, problem.x.shape, on_path)
+                if given is None
+                else ((float(each), on_path(float(each))) for each in sorted(given, reverse=True))
+            )
+            found, coefficients = interpolated(path, penalty)
+        else:
+            found, coefficients, _ = _solve(problem, prepared, lasso, ridge, penalty, maxit)
 
         terms, separation = [INTERCEPT, *problem.names], None
-        if problem.classes and not penalty:
+        if problem.classes and not penalty and not arguments.get("use_path"):
             used_terms = list(compress(terms, columns.used))
             separation = separation_note(columns.x, used_terms, found.coefficients, found.last_step)
-        return PenalisedFit(
+        return self.result(
             classes=problem.classes,
             terms=terms,
-            coefficients=columns.restore(_centre_across_classes(found.coefficients, lasso, ridge) * unit),
+            coefficients=columns.restore(coefficients * unit),
             penalty=penalty,
             null_deviance=prepared.null_deviance,
             iterations=found.iterations,
             cases=count_cases(problem),
             notes=warn_and_keep([separation or convergence_note(self, found.converged, maxit)]),
         )
+
+
+def _solve(
+    problem: Problem,
+    prepared: "_Prepared",
+    lasso_factors: list[float],
+    ridge_factors: list[float],
+    penalty: float,
+    maxit: int,
+) -> Solution:
+    lasso, ridge = penalty * np.array(lasso_factors), penalty * np.array(ridge_factors)
+    found = fit_elastic_net(prepared.objective, lasso, ridge, maxit)
+    loss, _ = prepared.objective.likelihood.of_scores(slice(None), found.point.scores)
+    coefficients = _centre_across_classes(found.coefficients, lasso, ridge)
+    return Solution(found, coefficients, 1 - loss / prepared.null_loss)
 
 
 def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
@@ -147,7 +180,8 @@ def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
     start = np.zeros((len(null_scores), len(columns.scales)))
     start[:, :1] = null_scores
     null_loss, _ = likelihood.of_scores(slice(None), null_scores.repeat(len(weights), axis=1))
-    return _Prepared(columns, Objective(columns.x, likelihood, start), unit, 2 * null_loss * unit**2 * total)
+    objective = Objective(columns.x, likelihood, start)
+    return _Prepared(columns, objective, unit, null_loss, 2 * null_loss * unit**2 * total)
 
 
 class LinearGlmnet(Glmnet):
@@ -214,10 +248,12 @@ class _Standardised:
         return restored
 
 
-class _Prepared(NamedTuple):
+@attrs.frozen(eq=False)
+class _Prepared:
     columns: "_Standardised"
     objective: Objective
     unit: float
+    null_loss: float
     null_deviance: float
 
 

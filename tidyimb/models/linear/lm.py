@@ -16,6 +16,7 @@ from tidyimb.models.coefficients import (
     deviance_row,
     expand_with_nan,
     information_criteria,
+    score_errors,
     wald_limits,
     wald_statistics,
     wald_table,
@@ -30,8 +31,8 @@ from tidyimb.models.problem_checks import (
 )
 from tidyimb.numerics.least_squares import (
     independent_columns,
+    inverse_triangle,
     linear_predictor,
-    standard_errors,
     triangular_system,
 )
 
@@ -52,6 +53,7 @@ class LeastSquaresFit(EngineFit):
     log_likelihood: float
     cases: int
     notes: list[str]
+    covariance_root: Floats | None = None
 
     @property
     def rank(self) -> int:
@@ -63,6 +65,14 @@ class LeastSquaresFit(EngineFit):
 
     def predict(self, x: Floats) -> Floats:
         return linear_predictor(x, np.nan_to_num(self.coefficients))
+
+    def linear_scores(self, x: Floats) -> Floats:
+        return self.predict(x)
+
+    def limits(self, x: Floats, level: float, *, of_new_values: bool) -> tuple[Floats, Floats, Floats]:
+        errors = score_errors(x, self.coefficients, self.covariance_root)
+        noise = self.deviance / (self.residual_df or math.nan) if of_new_values else 0
+        return *wald_limits(self.predict(x), np.sqrt(errors**2 + noise), level, self.residual_df), errors
 
     def additive_form(self) -> AdditiveForm:
         return AdditiveForm.linear(self.coefficients, classes=0)
@@ -160,7 +170,8 @@ class LeastSquares(Engine):
         coefficients[:1] += mean
 
         residual_df = cases - len(coefficients)
-        errors = standard_errors(upper) * math.sqrt(deviance / (residual_df or math.nan))
+        inverse, sigma = inverse_triangle(upper), math.sqrt(deviance / (residual_df or math.nan))
+        errors = np.linalg.norm(inverse, axis=1) * sigma
         is_exact = deviance <= _EXACT * null_deviance or residual_df == 0
         notes = [
             collinearity_note(problem.names, kept),
@@ -178,6 +189,7 @@ class LeastSquares(Engine):
             log_likelihood=_log_likelihood(problem, deviance, cases),
             cases=cases,
             notes=warn_and_keep(notes),
+            covariance_root=inverse * sigma,
         )
 
 

@@ -14,6 +14,7 @@ from tidyimb.models.linear.glm import LogisticGlm
 from tidyimb.models.linear.glmnet import LinearGlmnet, LogisticGlmnet, MultinomialGlmnet
 from tidyimb.models.linear.lm import GaussianGlm, LeastSquares
 from tidyimb.models.linear.multinom import MultinomialNnet
+from tidyimb.models.linear.poisson import PoissonGlm, PoissonGlmnet
 from tidyimb.models.spec import ModelSpec
 
 
@@ -55,6 +56,14 @@ class LinearReg(LinearModel):
     }
 
 
+@saved_as("model.poisson_reg")
+@attrs.frozen(kw_only=True, repr=False)
+class PoissonReg(LinearModel):
+    name = "poisson_reg"
+    modes = ("regression",)
+    engines: ClassVar[Mapping[str, Engine]] = {"glm": PoissonGlm(), "glmnet": PoissonGlmnet()}
+
+
 @public
 def logistic_reg(
     mode: Mode = "classification",
@@ -78,7 +87,9 @@ def logistic_reg(
     - `penalty_factor`: a multiplier for each term, as a list or as a mapping such as `{"Age": 0}`, in which the
       other terms get 1. They are scaled to a mean of 1.
     - `maxit` (default 200): the most Newton steps.
-    - `path_values`, which changes nothing, because the fit is solved at `penalty` itself.
+    - `use_path=True`, for R's numbers. The fit is then not solved at `penalty` itself, but interpolated between the
+      nearest of glmnet's up to 100 penalties. A `penalty` below that path, such as 0 for a ridge, acts as its end.
+    - `path_values`: other penalties for that path.
 
     >>> fit = ti.logistic_reg().fit("Survival ~ AxNodes", data=ti.datasets.haberman())
     >>> fit.tidy()["term"].to_list()
@@ -135,3 +146,30 @@ def linear_reg(
     ['r.squared', 'adj.r.squared', 'sigma']
     """
     return LinearReg(mode=mode, engine=engine, penalty=penalty, mixture=mixture)
+
+
+@public
+def poisson_reg(
+    mode: Mode = "regression",
+    penalty: float | None = None,
+    mixture: float | None = None,
+    engine: str = "glm",
+) -> ModelSpec:
+    """Regression for counts: the log of the mean is linear in the predictors.
+
+    `predict` gives the mean, and `tidy(exponentiate=True)` gives ratios of means. The outcome cannot be negative. The
+    standard errors take the variance to equal the mean, so they are too small if `glance` shows a `deviance` well
+    above `df.residual`. Both engines run on NumPy, use case weights and make their own dummies.
+
+    Args:
+        mode: Always "regression".
+        penalty: For "glmnet", which needs it, the strength of the penalty. It can be tuned.
+        mixture: For "glmnet", the lasso's share of the penalty: 1 by default, and 0 for a ridge. It can be tuned.
+        engine: "glm" for R's unpenalised fit with its tests and intervals, or "glmnet". They take the arguments, and
+            treat missing values, as in :func:`logistic_reg`.
+
+    >>> fit = ti.poisson_reg().fit("AxNodes ~ Survival", data=ti.datasets.haberman())
+    >>> fit.predict({"Survival": "Died"})[".pred"].round(2).item()
+    7.46
+    """
+    return PoissonReg(mode=mode, engine=engine, penalty=penalty, mixture=mixture)

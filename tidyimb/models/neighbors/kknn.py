@@ -1,6 +1,6 @@
 """The "kknn" engine: a vote of the nearest rows, weighted by their distance (Hechenbichler and Schliep, 2004)."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
@@ -13,6 +13,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
 from tidyimb.models.coordinates import Coordinates, in_safe_range
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, RawPredictions, setting
+from tidyimb.models.neighbors.ties import MOST_ROWS, KknnScan, may_tie
 from tidyimb.numerics.neighbors.search import nearest
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class NeighborsFit(EngineFit):
     neighbors: int
     weight_func: str
     power: float
+    scan: KknnScan | None = None  # without it, the earlier row wins a tie
 
     def predict(self, x: Floats) -> Floats:
         return self.evaluate_reduced(x, [self.neighbors])[0].values
@@ -80,12 +82,26 @@ class NeighborsFit(EngineFit):
         for block in row_blocks(len(usable), self.neighbors, _CELLS_IN_A_BLOCK) if len(usable) else []:
             rows = usable[block]
             found, distances = nearest(self.points, queries[rows], self.neighbors + 1, power=self.power)
-            for size, result in zip(sizes, results, strict=True):
-                result[rows] = self._vote(found[:, : size + 1], distances[:, : size + 1], x.shape[1])
+            by_size = self._with_ties_broken(x[rows], found, distances, sizes)
+            for size, voters, result in zip(sizes, by_size, results, strict=True):
+                result[rows] = self._vote(voters, distances[:, : size + 1], x.shape[1])
         return [RawPredictions(result) for result in results]
 
     def describe(self) -> str:
         return f"The nearest {self.neighbors:,} of {pluralize(len(self.y), 'row')} vote, by {self.weight_func!r}."
+
+    def _with_ties_broken(
+        self, x: Floats, found: Ints, distances: Floats, sizes: Sequence[int]
+    ) -> Iterator[Ints]:
+        """For each size, the neighbours and the first row left out."""
+        counts, outcomes = [size + 1 for size in sizes], self.y[found]
+        tied = np.any([may_tie(distances[:, :count], outcomes[:, :count]) for count in counts], axis=0)
+        scanned = self.scan.nearest(x[tied], counts, self.power) if self.scan and tied.any() else []
+        for position, count in enumerate(counts):
+            voters = found[:, :count].copy()
+            if scanned:
+                voters[tied] = scanned[position]
+            yield voters
 
     def _vote(self, found: Ints, distances: Floats, dimensions: int) -> Floats:
         weights, y = neighbor_weights(self.weight_func, distances, dimensions), self.y[found[:, :-1]]
@@ -123,11 +139,17 @@ class Kknn(Engine):
             warn(f"With {pluralize(rows, 'row')}, the fit uses neighbors={most} rather than {neighbors}.")
             neighbors = most
         power = setting(arguments, "dist_power", 2)
-        coordinates = Coordinates.like_kknn(problem, power, scaled=setting(arguments, "scale", True))
+        scaled = setting(arguments, "scale", True)
+        coordinates = Coordinates.like_kknn(problem, power, scaled=scaled)
         points = coordinates.of(problem.x)
         if not in_safe_range(points).all():
             raise DataError("The predictors are too large to use as they are. Leave out scale=False.")
         weight_func = setting(arguments, "weight_func", "optimal")
+        scan = problem.shared(_scan, scaled) if rows <= MOST_ROWS else None
         return NeighborsFit(
-            coordinates, points, problem.y, len(problem.classes), neighbors, weight_func, power
+            coordinates, points, problem.y, len(problem.classes), neighbors, weight_func, power, scan
         )
+
+
+def _scan(problem: Problem, scaled: bool) -> KknnScan:
+    return KknnScan.of(problem, Coordinates.like_kknn(problem, 2, scaled=scaled), scaled=scaled)

@@ -22,6 +22,7 @@ def step_upsample(
     *columns: Columns,
     over_ratio: Ratio = 1,
     keep_original: bool = False,
+    resample_larger: bool = False,
     indicator_column: str | None = None,
     skip: bool = True,
     seed: int | None = None,
@@ -30,11 +31,15 @@ def step_upsample(
     """Repeat rows of the smaller classes until each has `over_ratio` times the rows of the largest.
 
     As in R, a small class is replaced by a bootstrap sample of itself, which may miss some of its rows;
-    `keep_original` keeps them all and appends copies. A class that is large enough is left alone.
+    `keep_original` keeps them all and appends copies. A class that is large enough is left alone. With
+    `resample_larger`, one that is over the target is replaced by a bootstrap sample of its own size, as in R.
     `over_ratio` may map classes to their own ratios, and those that it leaves out stay as they are.
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
-    return self.add_step(Upsample(over_ratio=over_ratio, keep_original=keep_original, **shared))
+    step = Upsample(
+        over_ratio=over_ratio, keep_original=keep_original, resample_larger=resample_larger, **shared
+    )
+    return self.add_step(step)
 
 
 @saved_as("step.upsample")
@@ -44,9 +49,10 @@ class Upsample(Oversampler):
     takes_thinned = True
 
     keep_original: bool = attrs.field(validator=FLAG)
+    resample_larger: bool = attrs.field(default=False, validator=FLAG)
 
     def sample(self, rows: SamplerData, stream: Stream) -> Sample:
-        return upsample(rows.labels, self.targets(rows), self.keep_original, stream)
+        return upsample(rows.labels, self.targets(rows), self.keep_original, stream, self.resample_larger)
 
 
 def step_smote(

@@ -1,0 +1,1 @@
+"""Steps that turn free text into tokens, and tokens into numbers."""
