@@ -23,7 +23,8 @@ from tidyimb.data.levels import (
 )
 
 Mode = Literal["classification", "regression"]
-EventLevel = Literal["first", "second", "sorted"]
+EventLevel = Literal["first", "second"]
+WorkflowEventLevel = Literal[EventLevel, "sorted"]
 Label = str | int | float | bool
 
 MAX_CLASSES = 1_000
@@ -38,7 +39,7 @@ class EventChoice:
     """What the user said about the event, if anything."""
 
     event: Label | None = None
-    event_level: EventLevel | None = attrs.field(
+    event_level: WorkflowEventLevel | None = attrs.field(
         default=None, validator=OneOf("first", "second", "sorted", None)
     )
 

@@ -1,13 +1,27 @@
 """Reminders for the summary. Each points to a section of docs/from-r.md, which has the full list."""
 
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+import tidyimb as ti
+from tidyimb.core.placeholders import Tune
+from tidyimb.port.rehearsal import literal_of
+from tidyimb.port.same_numbers import SortedEvents
 from tidyimb.port.scope import PortNote, Scope
 from tidyimb.port.values import Kind, Value
 
 _REMINDERS = {
     "step_bsmote step_nearmiss step_tomek step_adasyn step_smotenc step_rose": "gives other rows (Samplers)",
     "step_smote": "gives R's rows only where no distances are tied (Samplers)",
-    "step_impute_knn step_impute_mode": "draws no random numbers, so later draws may differ (Steps)",
-    "step_lencode_glm step_lencode_mixed": "cross-fits (Steps)",
+    "step_impute_mode": "draws no random numbers, so later draws may differ (Steps)",
+    "step_impute_knn": "scales by the training range and draws no random numbers, so values may differ (Steps)",
+    "step_impute_bag": "draws other samples, so its values differ (Steps)",
+    "step_lencode_glm": "gives a level with one class a moderate value (Steps)",
+    "step_select": "keeps the outcome, even if it is not selected (Steps)",
+    "step_holiday": "takes a date-time's local day (Steps)",
+    "grid_latin_hypercube": "draws another design (Resampling and tuning)",
+    "tune_race_win_loss": "keeps a best candidate whose score never changes (Resampling and tuning)",
+    "demographic_parity": "is not 0 with more than two classes (Metrics)",
     "step_impute_linear": "also imputes when a predictor has missing values (Steps)",
     "conf_mat_resampled": "averages over all resamples (Resampling and tuning)",
     "sliding_index sliding_period": "leaves out a resample with nothing to assess (Splits and data)",
@@ -24,18 +38,115 @@ _REMINDERS = {
     "blend_predictions": "blends log-odds, and chooses its penalty by log loss on folds (Stacks)",
     "step_predictor_best": "does not count the columns that its score cannot judge (Steps)",
     "f_meas": "is 0, not missing, when no event is predicted (Metrics)",
-    "roc_auc roc_curve pr_auc pr_curve": "scores the level that its column names (Metrics)",
-    "collect_predictions": "counts `.row` from 0 (Resampling and tuning)",
     "adjust_probability_calibration": "fits another curve (Metrics)",
     "adjust_equivocal_zone": "marks rows in `.equivocal`, and metrics still score them (Metrics)",
     "importance_weights frequency_weights": "leaves a plain column, until add_case_weights names it (Ported code)",
 }
 _BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in names.split()}
+_FIRST_LEVELS = ("0", "class1")  # of 0 and 1, and of modeldata's classes
+_LARGEST_READY_DESIGN = 100
 
 
 def note_function(function: str, scope: Scope) -> None:
     if function in _BY_FUNCTION:
         scope.differs(f"{function}() {_BY_FUNCTION[function]}.")
+
+
+def note_call(
+    function: str,
+    named: Mapping[str, str],
+    positional: Sequence[str],
+    spec: ti.ModelSpec | None,
+    scope: Scope,
+) -> None:
+    """The differences that only some arguments meet."""
+    values = {name: literal_of(code) for name, code in named.items()}
+    for text in (
+        *_of_searches(function, values, positional, spec, scope),
+        *_of_steps(function, values, named),
+        *(_of_models(spec, scope) if spec and function in (spec.name, "set_engine", "set_args") else ()),
+    ):
+        scope.differs(text)
+    if function == "collect_predictions" and ".row" not in scope.mentioned:
+        scope.shows_less("collect_predictions() counts `.row` from 0.")
+
+
+def _of_searches(
+    function: str,
+    values: Mapping[str, object],
+    positional: Sequence[str],
+    spec: ti.ModelSpec | None,
+    scope: Scope,
+) -> Iterator[str]:
+    def note(text: str) -> str:
+        return f"{function}() {text} (Resampling and tuning)."
+
+    is_design = function == "grid_space_filling"
+    size = values.get("size", 5) if is_design else values.get("grid", 10)
+    is_search = function in ("tune_grid", "tune_race_anova", "tune_race_win_loss") or (
+        function == "workflow_map" and "tune" in scope.mentioned
+    )
+    if is_design or (is_search and isinstance(size, int)):
+        tuned = sum(each == ti.tune() for each in spec._all_arguments.values()) if spec else 0
+        is_drawn = values.get("type") in ("latin_hypercube", "max_entropy")
+        if is_drawn or (isinstance(size, int) and size > _LARGEST_READY_DESIGN):
+            yield note("draws another design")
+        elif (len(positional) if is_design else tuned) < 2:
+            yield note("spaces a single parameter evenly, where R draws its values")
+    if function.startswith("group_") and "strata" in values:
+        yield note("bins numeric strata, and never splits a group to pool them")
+    if function == "vfold_cv" and values.get("repeats", 1) != 1 and "tune_race_anova" in scope.mentioned:
+        yield note("is repeated, and a race takes each resample alone")
+    if function == "metric_set" and positional[1:] and positional[0] == "ti.pr_auc":
+        yield note("starts with pr_auc, so the second metric ranks unless one is named")
+    if function == "finalize" and "rbf_sigma" in scope.mentioned | set(spec._arguments if spec else ()):
+        yield note("leaves the range of rbf_sigma alone")
+    if function == "option_add" and "grid" in values:
+        yield note("comes before the same option in workflow_map()")
+    if "adjust_probability_threshold" in scope.mentioned:
+        if function == "collect_predictions" and values.get("summarize") is True:
+            yield note("takes the class from the tailor's threshold")
+        if function == "nearest_neighbor" and isinstance(values.get("neighbors"), Tune):
+            yield note("gives each tuned threshold its own result")
+
+
+def _of_steps(function: str, values: Mapping[str, object], named: Mapping[str, str]) -> Iterator[str]:
+    ratio = values.get("over_ratio", values.get("under_ratio"))
+    if isinstance(ratio, float) and ratio * 64 % 1:  # a product with any other is exact
+        yield f"{function}() may keep one row more than R, which rounds its target down (Samplers)."
+    if function in ("step_naomit", "step_filter") and values.get("skip") is False:
+        yield f"{function}() drops rows in bake(), but not in predictions (Steps)."
+    if function == "step_interact" and re.search(r"(?<![\w.])\.(?![\w.])", named.get("terms", "")):
+        yield "step_interact() leaves the outcome out of `.` (Steps)."
+    if function == "step_pca" and values.get("threshold") == 1:
+        yield "step_pca() keeps every component at a threshold of 1 (Steps)."
+    if function == "step_zv" and "group" in values:
+        yield "step_zv() ignores empty groups (Steps)."
+    if function == "step_tf" and values.get("weight_scheme") == "double normalization":
+        yield "step_tf() gives a row without tokens `weight`, where R gives NaN (Steps)."
+    if function in ("brier_class", "brier_class_vec") and "case_weights" in values:
+        yield f"{function}() takes weights as repeated rows (Metrics)."
+
+
+def _of_models(spec: ti.ModelSpec, scope: Scope) -> Iterator[str]:
+    if spec.engine == "glmnet":
+        yield "glmnet stops just short of the best fit, so R's numbers agree to about three digits (Models)."
+    if spec._arguments.get("weight_func") == "rectangular" and spec.mode != "regression":
+        yield "in a tied vote of neighbours, the class is the event, not that of the nearer rows (Models)."
+    if spec.name in ("decision_tree", "nearest_neighbor") and {"ordered", "as.ordered"} & scope.mentioned:
+        yield f"{spec.name}() takes an ordered factor as unordered (Models)."
+
+
+def note_scored_column(named: Mapping[str, str], positional: Sequence[str], scope: Scope) -> None:
+    """R takes one column of probabilities to be the first level's, whatever its name."""
+    columns = [literal_of(code) for code in (*positional, named.get("estimate", "None"))]
+    levels = [each[6:] for each in columns if isinstance(each, str) and each.startswith(".pred_")]
+    levels = [level for level in levels if level != "class"]
+    if len(levels) == 1 and "event_level" not in named and levels[0].lower() not in _FIRST_LEVELS:
+        scope.differs(
+            f"`.pred_{levels[0]}` is scored as the chance of {levels[0]!r}. Unless that is the first level, "
+            "R scores it as the other class's (Metrics)."
+        )
 
 
 def note_scalar_arithmetic(value: Value, scope: Scope, may_divide_by_zero: bool = False) -> None:
@@ -53,7 +164,12 @@ def note_doubles(value: Value, scope: Scope) -> None:
 
 
 def note_events(scope: Scope) -> None:
-    for name, line in scope.outcomes.items():
-        if scope.classifies:
-            text = f"unless `{name}` is a factor, its event is the rarer class, not the first (Ported code)."
-            scope.notes.add(PortNote(line, "difference", text))
+    if (
+        (line := scope.state(SortedEvents).line)
+        and "tidy" in scope.mentioned
+        and {"last_fit", "fit_best"} & scope.mentioned
+    ):
+        text = (
+            "if the outcome is text, a last fit's coefficients are log-odds of its first level (Ported code)."
+        )
+        scope.notes.add(PortNote(line, "difference", text))

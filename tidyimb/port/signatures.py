@@ -50,8 +50,12 @@ class Signature:
     def annotation(self, name: str) -> str:
         return str(self.parameters[name].annotation) if name in self.parameters else ""
 
+    @property
+    def result_name(self) -> str:
+        return str(re.findall(r"\w+", re.split(r"[|\[]", self.returns)[0])[-1])
+
     def result(self, code: str, receiver: Value) -> Value:
-        name = re.findall(r"\w+", re.split(r"[|\[]", self.returns)[0])[-1]
+        name = self.result_name
         if name in ("Self", "Finalized"):
             return receiver.with_code(code)
         if name in ("Metric", "MetricSet"):

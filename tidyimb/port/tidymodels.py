@@ -2,20 +2,24 @@
 
 import re
 from inspect import Parameter
+from itertools import chain, takewhile
 
 import attrs
 
 import tidyimb as ti
 from tidyimb.port.agua import without_h2o
 from tidyimb.port.arguments import DOTS, match, unknown_argument
-from tidyimb.port.differences import note_function
+from tidyimb.port.differences import note_call, note_function, note_scored_column
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
+from tidyimb.port.rehearsal import literal_of, ready_to_fit, rehearsed, spec_of
 from tidyimb.port.resampling import resampling_argument
+from tidyimb.port.same_numbers import added, effective, may_classify_text, with_sorted_levels
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import selections
 from tidyimb.port.signatures import Signature, function_named, owners_of
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, keywords, quoted
 from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_code
+from tidyimb.tuning.sets.mapping import OPTIONS
 
 _RECEIVERS = ("object", "x", "recipe", ".data", "split")
 _COLUMNS = {
@@ -31,10 +35,29 @@ _COLUMNS = {
     "index",
 }
 _RENAMED = {"lambda": "lambda_", "col": "weights", "_data": "data", "_by": "by"}
-_NO_EFFECT = {"verbose", "verbose_iter", "quiet", "log_changes", "pkgs"}
+_RUNS = ("last_fit", "fit_resamples", "tune_")
+_FROM_UNFITTED = (*_RUNS, "fit", "add_", "update_", "remove_", "finalize_")
+_TAKE_MODELS = ("workflow", "add_model", "update_model")
 _FOR_ONE_CLASS = {"scale_pos_weight", "monotone_constraints", "pos_bagging_fraction", "neg_bagging_fraction"}
-_CLASSIFIERS = {"logistic_reg", "multinom_reg", "naive_Bayes", "discrim_linear", "discrim_quad"}
+_CLASSIFIERS = {
+    "logistic_reg",
+    "multinom_reg",
+    "naive_Bayes",
+    "discrim_linear",
+    "discrim_quad",
+    "discrim_regularized",
+}
 _AS_FUNCTIONS = {"training", "testing", "validation", "analysis", "assessment"}
+
+
+@attrs.frozen
+class _Given:
+    """A call's arguments in Python."""
+
+    codes: list[str]  # as they are written
+    named: dict[str, str]  # by parameter or option
+    positional: list[str]  # those that R's dots took
+    model: str  # of a specification among them
 
 
 def has(name: str) -> bool:
@@ -48,8 +71,8 @@ def metric_named(name: str) -> Value | None:
 
 def metric_call(metric: Value, call: RCall, scope: Scope) -> Value:
     """A call to a metric or a set of them, which all take the same arguments."""
-    signature = Signature.of(ti.accuracy)
-    return Value(_call_code(metric.code, _arg_codes(call.name, call.arguments, signature, scope)), Kind.FRAME)
+    given = _translated(call.name, call.arguments, Signature.of(ti.accuracy), scope)
+    return Value(_call_code(metric.code, given.codes), Kind.FRAME)
 
 
 def _call_code(function: str, codes: list[str]) -> str:
@@ -69,11 +92,12 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     scope.classifies |= name in _CLASSIFIERS or RConstant("classification") in call.operands
     if (name == "add_variables" or RConstant("outcome") in call.operands) and call.operands[1:]:
         scope.note_outcome(name_of(call.operands[1]))
-    if function and (not owners or name in _AS_FUNCTIONS):
-        signature = Signature.of(function)
-        if "kwargs" not in signature.parameters:
-            code = _call_code(f"ti.{name}", _arg_codes(name, call.arguments, signature, scope))
-            return _with_known_engine(signature.result(code, Value("", model=name)), call, scope)
+    if (
+        function
+        and (not owners or name in _AS_FUNCTIONS)
+        and "kwargs" not in Signature.of(function).parameters
+    ):
+        return _function(call, Signature.of(function), Value("", model=name), scope)
     first = next((each for each in call.arguments if each.name in _RECEIVERS[:4]), None)
     first = first or next((each for each in call.arguments if each.name is None), Argument(None))
     with scope.masked(None):
@@ -88,23 +112,49 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     if receiver.kind is Kind.FRAME and name == "summary":
         scope.differs("summary() of a frame is Polars' describe() (Ported code).")
         return Value(f"{receiver.code}.describe()", Kind.TABLE)
-    if name.startswith(("last_fit", "fit_resamples", "tune_grid", "tune_race")) and receiver.detail in (
-        ti.WorkflowFit,
-        ti.ModelFit,
-    ):
+    if receiver.detail is ti.WorkflowFit and name.startswith(_FROM_UNFITTED):  # R starts afresh too
+        receiver = attrs.evolve(receiver, code=f"{receiver.code}.workflow", detail=ti.Workflow)
+    if receiver.detail is ti.ModelFit and name.startswith(_RUNS):
         raise Untranslatable(f"{name}() is given a fit, where it needs one that has not been fitted")
+    if receiver.detail is ti.ModelSpec and name.startswith((*_RUNS, "fit")):
+        receiver, rest = _with_preprocessor(ready_to_fit(receiver), name, rest, scope)
     if receiver.kind is Kind.FRAME and name == "autoplot":
         return Value(f"ti.autoplot({receiver.code})", Kind.PLOT)
     if receiver.kind is Kind.OBJECT and callable(getattr(receiver.detail, name, None)):
         owners = [receiver.detail]
     elif receiver.kind is not Kind.UNKNOWN:
         if not function or "kwargs" in (signature := Signature.of(function)).parameters:
-            raise Untranslatable(
-                f"{name}() is not translated for {getattr(receiver.detail, '__name__', 'this')}"
-            )
-        code = _call_code(f"ti.{name}", _arg_codes(name, call.arguments, signature, scope))
-        return signature.result(code, receiver)
-    return _with_known_engine(_method(receiver, name, rest, owners, scope), call, scope)
+            what = getattr(receiver.detail, "__name__", receiver.kind.value)
+            raise Untranslatable(f"{name}() is not translated for {what}")
+        return _function(call, signature, receiver, scope)
+    return _method(receiver, name, rest, owners, scope)
+
+
+def _with_preprocessor(
+    model: Value, verb: str, rest: tuple[Argument, ...], scope: Scope
+) -> tuple[Value, tuple[Argument, ...]]:
+    """A model that is resampled becomes a workflow, if that must be told how to read a text outcome."""
+    given = next((each for each in rest if each.name == "preprocessor"), None)
+    given = given or next((each for each in rest if each.name is None), None)
+    if not verb.startswith(_RUNS) or given is None:
+        return model, rest
+    preprocessor = scope.value(given.value)
+    if not may_classify_text(scope):
+        return model, rest
+    code = with_sorted_levels(f"ti.workflow({preprocessor.code}, {model.code})", ti.Workflow, scope)
+    return attrs.evolve(model, code=code, detail=ti.Workflow), tuple(
+        each for each in rest if each is not given
+    )
+
+
+def _function(call: RCall, signature: Signature, receiver: Value, scope: Scope) -> Value:
+    given = _translated(call.name, call.arguments, signature, scope, receiver)
+    result = signature.result(_call_code(f"ti.{call.name}", given.codes), receiver)
+    if result.detail is ti.ModelSpec and literal_of(given.named.get("engine", "None")) == "glmnet":
+        return _checked(
+            call.name, given, signature, result.with_code(f"{result.code}.set_args(use_path=True)"), scope
+        )
+    return _checked(call.name, given, signature, result, scope)
 
 
 def _method(
@@ -112,53 +162,73 @@ def _method(
 ) -> Value:
     """After a line that was not translated, several classes may have the method. The first that fits serves."""
     refusal = Untranslatable(f"{name}() has no translation")
+    if name in ("select_best", "show_best"):  # older versions of tune pass over a name that they do not know
+        rest = tuple(
+            each for each in rest if not each.name or "metric".startswith(each.name) or each.name == "n"
+        )
     for owner in owners:
-        signature = Signature.of(getattr(owner, name), is_method=True)
+        method = ti.ModelFit.tidy if (owner, name) == (ti.WorkflowFit, "tidy") else getattr(owner, name)
+        signature = Signature.of(method, is_method=True)
         try:
-            code = f"{receiver.code}.{name}({commas(_arg_codes(name, rest, signature, scope))})"
+            given = _translated(name, rest, signature, scope, receiver)
+            result = signature.result(f"{receiver.code}.{name}({commas(given.codes)})", receiver)
+            result = _checked(name, given, signature, result, scope)
         except Untranslatable as error:
             refusal = error
             continue
         if name == "collect_predictions" and ".row" in scope.mentioned:
-            code += ".with_columns(cs.by_name('.row', require_all=False) + 1)"
+            return result.with_code(f"{result.code}.with_columns(cs.by_name('.row', require_all=False) + 1)")
         if name == "tidy" and "Row" in scope.mentioned:
-            code += ".with_columns(cs.by_name('Row', require_all=False) + 1)"
-        result = signature.result(code, receiver)
-        return Value(code) if owners[1:] and result.kind is Kind.OBJECT else result
+            return result.with_code(f"{result.code}.with_columns(cs.by_name('Row', require_all=False) + 1)")
+        if name == "predict":
+            return _prediction(result, literal_of(given.named.get("type", "None")), spec_of(receiver))
+        return Value(result.code) if owners[1:] and result.kind is Kind.OBJECT else result
     raise refusal
 
 
-def _with_known_engine(value: Value, call: RCall, scope: Scope) -> Value:
-    """An engine that tidyimb lacks is reported now, not when the script runs."""
-    model = function_named(value.model) if value.detail is ti.ModelSpec else None
-    if model and call.name == "set_engine" and call.operands[1:] and isinstance(call.operands[1], RConstant):
-        try:
-            model().set_engine(engine := call.operands[1].value)
-            if engine == "lightgbm":
-                _check_bonsai_arguments(model(), call)
-        except (ti.TidyimbError, TypeError) as error:
-            raise Untranslatable(str(error)) from None
-    return value
+def _prediction(result: Value, type: object, spec: ti.ModelSpec | None) -> Value:
+    if type in ("raw", "conf_int", "pred_int") and spec and spec.engine not in ("lm", "glm"):
+        raise Untranslatable(f'predict(type = "{type}") is translated only for the engines "lm" and "glm"')
+    return Value(f"{result.code}.to_series()", Kind.SERIES, "number") if type == "raw" else result
 
 
-def _check_bonsai_arguments(model: ti.ModelSpec, call: RCall) -> None:
-    names = [_RENAMED.get(each.name, each.name) for each in call.arguments[2:] if each.name]
-    for name in names:
-        if name in _FOR_ONE_CLASS:
-            raise Untranslatable(f"bonsai applies `{name}` to the second level, and tidyimb to the event")
-    model.set_engine("lightgbm", **dict.fromkeys(name for name in names if name not in _NO_EFFECT))
+def _checked(name: str, given: _Given, signature: Signature, result: Value, scope: Scope) -> Value:
+    """The result, once tidyimb has accepted the arguments and the summary has its notes."""
+    if name == "set_engine" and literal_of(given.named.get("engine", "None")) == "lightgbm":
+        for option in sorted(_FOR_ONE_CLASS & given.named.keys()):
+            raise Untranslatable(f"bonsai applies `{option}` to the second level, and tidyimb to the event")
+    if name in ("workflow_map", "option_add"):
+        for option in sorted(given.named.keys() - {*signature.parameters, *chain(*OPTIONS.values())}):
+            raise unknown_argument(name, option)
+    if result.detail is ti.Workflow and given.model:
+        result = attrs.evolve(result, model=given.model)
+    result = rehearsed(name, given.named, signature, result)
+    note_call(name, given.named, given.positional, spec_of(result), scope)
+    return result.with_code(with_sorted_levels(result.code, result.detail, scope))
 
 
-def _arg_codes(
-    function: str, arguments: tuple[Argument, ...], signature: Signature, scope: Scope
-) -> list[str]:
+def _translated(
+    function: str,
+    arguments: tuple[Argument, ...],
+    signature: Signature,
+    scope: Scope,
+    receiver: Value | None = None,
+) -> _Given:
     ordered = signature.of_kind(Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
     rest = "".join(signature.of_kind(Parameter.VAR_POSITIONAL))
     renamed = [
         attrs.evolve(each, name=each.name and _parameter_name(each.name, function, signature))
-        for each in arguments
-        if each.name not in _NO_EFFECT
+        for each in effective(function, arguments, receiver.model if receiver else "")
     ]
+    if (
+        function.startswith(_RUNS)
+        and receiver
+        and receiver.detail is ti.Workflow
+        and "preprocessor" in ordered
+    ):
+        ordered.remove(
+            "preprocessor"
+        )  # R's method for a workflow has none, and tidyimb's then takes the rows first
     args = match(function, renamed, [*ordered, DOTS, *signature.of_kind(Parameter.KEYWORD_ONLY)])
     extra = [node for name, node in args.items if not name]
     options = {name: node for name, node in args.items if name}
@@ -171,25 +241,30 @@ def _arg_codes(
     for name in signature.of_kind(Parameter.KEYWORD_ONLY):
         if name not in args and signature.parameters[name].default is Parameter.empty:
             raise Untranslatable(f"{function}() lacks `{name}`")
-    codes = {name: _argument(function, name, node, signature, scope) for name, node in args.named.items()}
-    by_name = {each.name for each in renamed}
-    leading = []
-    for name in ordered:
-        if name not in codes or (name in by_name and not extra):
-            break
-        leading.append(codes.pop(name))
+    codes, model = {}, ""
+    for name, node in args.named.items():
+        if function in _TAKE_MODELS and name in ("spec", "model"):
+            value = ready_to_fit(scope.value(node))
+            codes[name], model = value.code, value.model
+        else:
+            codes[name] = _argument(function, name, node, signature, scope)
     if "Columns" in signature.annotation(rest) and function not in ("all_of", "any_of"):
-        leading += selections(extra, scope)
+        positional = selections(extra, scope)
     else:
-        leading += [_argument(function, rest, node, signature, scope) for node in extra]
+        positional = [_argument(function, rest, node, signature, scope) for node in extra]
     for name, node in options.items():
         codes[name] = _in_step(node, scope) if function == "step_mutate" else _plain_argument(node, "", scope)
-    if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in args:
-        codes["pool"] = "0.1"
-        scope.differs("pool=0.1 is R's default, which ignores a stratum under 10% (Splits and data).")
+    codes |= added(function, codes, signature)
     if function == "add_candidates" and "candidates" in args and "name" not in args:
         codes["name"] = repr(deparse(args.named["candidates"]))  # R names them after their variable
-    return [*leading, *keywords(codes)]
+    if "truth" in signature.parameters:
+        note_scored_column(codes, positional, scope)
+    by_name = {each.name for each in renamed}
+    leading = list(takewhile(lambda name: name in codes and (name not in by_name or bool(extra)), ordered))
+    later = {name: code for name, code in codes.items() if name not in leading}
+    return _Given(
+        [*(codes[name] for name in leading), *positional, *keywords(later)], codes, positional, model
+    )
 
 
 def _parameter_name(name: str, function: str, signature: Signature) -> str:

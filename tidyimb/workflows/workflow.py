@@ -15,7 +15,7 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, indented
 from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame
-from tidyimb.data.outcome import EventChoice, EventLevel, Label
+from tidyimb.data.outcome import EventChoice, Label, WorkflowEventLevel
 from tidyimb.data.relations import NOT_RELATED, RelatedBy, mark_of
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.formula import Formula
@@ -333,7 +333,7 @@ def workflow(
     postprocessor: Tailor | None = None,
     *,
     event: Label | None = None,
-    event_level: EventLevel | None = None,
+    event_level: WorkflowEventLevel | None = None,
 ) -> Workflow:
     """Bundle a recipe or a formula with a model, and perhaps a tailor. Parts may also be added later.
 

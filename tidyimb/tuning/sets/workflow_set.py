@@ -11,7 +11,7 @@ from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type, public,
 from tidyimb.core.errors import ArgumentError, DataError, error_context
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.display import Titled
-from tidyimb.data.outcome import EventLevel, Label
+from tidyimb.data.outcome import Label, WorkflowEventLevel
 from tidyimb.data.relations import NOT_RELATED
 from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.models.spec import ModelSpec
@@ -222,7 +222,7 @@ def workflow_set(
     *,
     postprocessor: Tailor | None = None,
     event: Label | None = None,
-    event_level: EventLevel | None = None,
+    event_level: WorkflowEventLevel | None = None,
 ) -> WorkflowSet:
     """Combine each recipe or formula with each model, or with `cross=False` pair them off.
 

@@ -10,6 +10,7 @@ from tidyimb.core.checks import Number
 from tidyimb.core.errors import DataError
 from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
+from tidyimb.data.frames import values_of
 from tidyimb.data.training import TrainingData
 from tidyimb.numerics.trees.arrays import Trees
 from tidyimb.recipes.derived import long_table
@@ -80,13 +81,13 @@ class ImputeBag(Imputer):
         predictors, variables = self.plan(data, columns)
         frame, forests = data.repeated().frame, {}
         for name, others in predictors.items():
-            y, classes = variables[name].read(frame[name]), len(variables[name].levels)
+            y, classes = variables[name].read(values_of(frame, name)), len(variables[name].levels)
             if classes > _MOST_LEVELS:
                 raise DataError(
                     f"{name!r} has {classes:,} levels, and the most is {_MOST_LEVELS}. Use step_other()."
                 )
-            if not (known := ~np.isnan(y)).any():
-                raise DataError(f"{name!r} has no values to learn from.")
+            if (known := ~np.isnan(y)).sum() < 2:
+                raise DataError(f"{name!r} has fewer than two values to learn from.")
             level_counts = [len(variables[other].levels) for other in others]
             forests[name] = self._bag(
                 as_matrix(frame, variables, others)[known], y[known], classes, level_counts

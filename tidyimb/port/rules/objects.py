@@ -1,0 +1,188 @@
+"""In R, results and workflow sets are tibbles and a fit is a list. Courses reach into them."""
+
+from collections.abc import Callable
+
+import attrs
+
+import tidyimb as ti
+from tidyimb.port.arguments import CONDITIONAL_RULES, Arguments, Condition, rule
+from tidyimb.port.r.tree import (
+    Argument,
+    Node,
+    RCall,
+    RName,
+    all_names,
+    call_name,
+    make_call,
+    name_of,
+    operands,
+)
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Kind, Untranslatable, Value, frame, integers
+
+_RESULTS = (ti.TuneResults, ti.RaceResults, ti.LastFit)
+_ROW_VERBS = ("filter", "slice", "slice_head", "slice_tail", "head", "arrange", "mutate", "anti_join", "[")
+_MADE_BY: dict[str, type] = {
+    **dict.fromkeys(("workflow_set", "as_workflow_set", "workflow_map", "option_add"), ti.WorkflowSet),
+    **dict.fromkeys(
+        ("tune_grid", "tune_bayes", "fit_resamples", "extract_workflow_set_result"), ti.TuneResults
+    ),
+    **dict.fromkeys(("vfold_cv", "bootstraps", "mc_cv", "loo_cv", "group_vfold_cv"), ti.Resamples),
+    "last_fit": ti.LastFit,
+}
+_UNNESTED = {
+    ".metrics": "collect_metrics(summarize=False)",
+    ".predictions": "collect_predictions()",
+    ".notes": "collect_notes()",
+    ".extracts": "collect_extracts()",
+}
+_PART_NAMES = {*_UNNESTED, ".workflow", "fit", "spec", "id", "id2", "splits", "wflow_id", "result", "lvl"}
+
+
+def _object(owner: type, code: str = "") -> Value:
+    return Value(code, Kind.OBJECT, detail=owner)
+
+
+_PARTS: dict[tuple[object, str], Value] = {
+    **{
+        (owner, name): Value(f"by_resample({{0}}.{table})", Kind.LIST, detail=frame(""))
+        for owner in (ti.TuneResults, ti.RaceResults)
+        for name, table in _UNNESTED.items()
+        if name in (".metrics", ".predictions")
+    },
+    **{(owner, ".notes"): frame("{0}.collect_notes()") for owner in _RESULTS},
+    (ti.LastFit, ".workflow"): Value("[{0}.extract_workflow()]", Kind.LIST, detail=_object(ti.WorkflowFit)),
+    (ti.LastFit, ".predictions"): Value("[{0}.collect_predictions()]", Kind.LIST, detail=frame("")),
+    (ti.LastFit, ".metrics"): Value("[{0}.collect_metrics()]", Kind.LIST, detail=frame("")),
+    (ti.Resamples, "splits"): Value("{0}.splits", Kind.LIST, detail=_object(ti.Split)),
+    **{(ti.Resamples, name): Value(f"{{0}}.ids[{name!r}]", Kind.SERIES, "text") for name in ("id", "id2")},
+    (ti.WorkflowSet, "wflow_id"): Value("{0}.wflow_id", Kind.VECTOR, "text", never_na=True),
+    (ti.WorkflowSet, "result"): Value(
+        "list({0}.results.values())", Kind.LIST, detail=_object(ti.TuneResults)
+    ),
+    (ti.ModelFit, "spec"): _object(ti.ModelSpec, "{0}.extract_spec_parsnip()"),
+    (ti.ModelFit, "lvl"): Value("list({0}.classes)", Kind.VECTOR, "text"),
+}
+
+
+def _class_of(node: Node | None, scope: Scope) -> object:
+    """Without translating it, which at each link of a pipe would take exponential time."""
+    while (
+        call_name(node) in (*_ROW_VERBS, "bind_rows", "rbind", "(")
+        and isinstance(node, RCall)
+        and node.operands
+    ):
+        node = node.operands[0]
+    if isinstance(node, RName):
+        value = scope.variables.get(node.name)
+        return value.detail if value and value.kind is Kind.OBJECT else None
+    return _MADE_BY.get(call_name(node))
+
+
+def _first_is(*owners: type) -> Condition:
+    return lambda call, scope: bool(call.operands) and _class_of(call.operands[0], scope) in owners
+
+
+def _register(names: tuple[str, ...], when: Condition, translation: Callable[[RCall, Scope], Value]) -> None:
+    """For a rule that needs the whole call."""
+    for name in names:
+        CONDITIONAL_RULES.setdefault(name, []).append((when, translation))
+
+
+def _part(call: RCall, scope: Scope) -> Value | None:
+    """`x$name`, `x[["name"]]` or `pull(x, name)`, if it is a known part of one of tidyimb's objects."""
+    if len(call.operands) != 2 or (name := name_of(call.operands[1])) not in _PART_NAMES:
+        return None
+    node = call.operands[0]
+    if call.name == "[[" and isinstance(call.operands[1], RName):
+        return None
+    inner = operands(node, "$", "[[")
+    is_stage = (
+        name == "fit" and bool(inner[1:]) and name_of(inner[1]) == "fit"
+    )  # a workflow's model is $fit$fit
+    if name != "fit" and call_name(node) not in ("$", "[[", "pluck") and not _class_of(node, scope):
+        return None
+    if name == "fit" and not is_stage:
+        return None
+    try:
+        with scope.masked(None):
+            owner = scope.value(inner[0] if is_stage else node)
+    except Untranslatable:
+        return None
+    if is_stage:
+        code = f"{owner.code}.extract_fit_parsnip()"
+        return attrs.evolve(owner, code=code, detail=ti.ModelFit) if owner.detail is ti.WorkflowFit else None
+    part = _PARTS.get((owner.detail, str(name))) if owner.kind is Kind.OBJECT else None
+    return part and attrs.evolve(part, code=part.code.format(owner.code), model=owner.model)
+
+
+def _known_part(call: RCall, scope: Scope) -> Value:
+    assert (value := _part(call, scope))
+    return value
+
+
+_register(("$", "[[", "pull"), lambda call, scope: _part(call, scope) is not None, _known_part)
+
+
+@rule("pluck", ".x ...", when=lambda call, scope: bool(_PART_NAMES & set(map(name_of, call.operands[1:]))))
+def _pluck(args: Arguments, scope: Scope) -> Value:
+    node = args[".x"]
+    for index in args.unnamed:
+        node = make_call("[[", node, index)
+    return scope.value(node)
+
+
+def _unnested_results(call: RCall, scope: Scope) -> Node | None:
+    """The results in `unnest(results, .metrics)`, which may first have been through `select`."""
+    if len(call.operands) != 2 or len(all_names(call.operands[1]) & _UNNESTED.keys()) != 1:
+        return None
+    [node, *_] = operands(call.operands[0], "select") or call.operands
+    return node if _class_of(node, scope) in _RESULTS else None
+
+
+def _unnest(call: RCall, scope: Scope) -> Value:
+    [name] = all_names(call.operands[1]) & _UNNESTED.keys()
+    scope.shows_less("unnest() of results has the resamples' ids, and none of R's other list columns.")
+    return frame(f"{scope.value(_unnested_results(call, scope)).code}.{_UNNESTED[name]}")
+
+
+_register(("unnest",), lambda call, scope: _unnested_results(call, scope) is not None, _unnest)
+
+
+@rule("bind_rows rbind", when=_first_is(ti.WorkflowSet))
+def _bind_sets(args: Arguments, scope: Scope) -> Value:
+    sets = [scope.value(node) for node in args.unnamed]
+    if any(each.detail is not ti.WorkflowSet and each.kind is not Kind.UNKNOWN for each in sets):
+        raise Untranslatable("a workflow set can be joined only with another")
+    return _object(ti.WorkflowSet, f"({' + '.join(each.code for each in sets)})")
+
+
+@rule("nrow", "x", when=_first_is(ti.WorkflowSet, ti.Resamples))
+def _size(args: Arguments, scope: Scope) -> Value:
+    return integers(f"len({scope.value(args['x']).code})")
+
+
+def _rows_of_set(call: RCall, scope: Scope) -> Value:
+    """The verb acts on a frame of the ids."""
+    rest = call.arguments[1:]
+    used = {name for each in rest if each.value for name in all_names(each.value)}
+    made = {each.name for each in rest} if call.name == "mutate" else set()
+    if used & {"info", "option", "result"} or made - {"wflow_id"}:
+        raise Untranslatable(f"{call.name}() of a workflow set is translated only for its `wflow_id`")
+    if call.name == "[" and (len(rest) != 2 or rest[1].value is not None):
+        raise Untranslatable("only the rows of a workflow set can be chosen")
+    with scope.masked(None):
+        workflows = scope.value(call.operands[0])
+    ids, name = (
+        "the ids",
+        scope.fresh_name("ids", "id_rows"),
+    )  # no script has the first name, so it hides nothing
+    outer, scope.variables = scope.variables, scope.variables | {ids: frame(name)}
+    try:
+        kept = scope.data(attrs.evolve(call, arguments=(Argument(RName(ids)), *rest)))
+    finally:
+        scope.variables = outer
+    return _object(ti.WorkflowSet, f"workflow_rows({workflows.code}, lambda {name}: {kept.code})")
+
+
+_register(_ROW_VERBS, _first_is(ti.WorkflowSet), _rows_of_set)

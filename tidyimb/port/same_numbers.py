@@ -1,0 +1,143 @@
+"""Arguments that are left out because they change no result, and those that are added to get R's numbers."""
+
+import ast
+
+import attrs
+
+import tidyimb as ti
+from tidyimb.port.r.tree import Argument, RCall, RConstant, call_name, name_of
+from tidyimb.port.rehearsal import literal_of
+from tidyimb.port.scope import Scope
+from tidyimb.port.signatures import Signature
+
+_NO_EFFECT = {
+    *(
+        "verbose",
+        "verbose_iter",
+        "verbose_elim",
+        "quiet",
+        "log_changes",
+        "pkgs",
+        "backend_options",
+        "parallel_over",
+    ),
+    *("sparse", "trained", "save_gp_scoring", "save_history"),
+}
+# Of an engine: what it prints or keeps, its threads, and how closely it converges, since tidyimb solves exactly.
+_NO_EFFECT_IN_ENGINES = {
+    *(
+        "verbosity",
+        "silent",
+        "print_every_n",
+        "do.trace",
+        "trace.it",
+        "num.threads",
+        "num_threads",
+        "nthread",
+    ),
+    *(
+        "n_jobs",
+        "cores",
+        "x",
+        "y",
+        "qr",
+        "keep.forest",
+        "write.forest",
+        "save.memory",
+        "proximity",
+        "localImp",
+    ),
+    *("local.importance", "thresh", "type.measure"),
+}
+_FAMILIES = {
+    "logistic_reg": ("binomial", "logit"),
+    "linear_reg": ("gaussian", "identity"),
+    "poisson_reg": ("poisson", "log"),
+    "multinom_reg": ("multinomial", "logit"),
+}
+_OBJECTIVES = ("binary:logistic", "multi:softprob", "reg:squarederror", "reg:linear", "binary", "regression")
+_SIGNS_OF_CLASSES = {
+    "roc_auc",
+    "roc_curve",
+    "accuracy",
+    "conf_mat",
+    ".pred_class",
+    "logistic_reg",
+    "multinom_reg",
+}
+
+
+@attrs.define
+class SortedEvents:
+    """The first line on which a workflow was told to read a text outcome as R does."""
+
+    line: int = 0
+
+
+def effective(function: str, arguments: tuple[Argument, ...], model: str) -> tuple[Argument, ...]:
+    """Without those that cannot change a result."""
+    if function in ("step_mutate", "crossing", "expand_grid"):  # their names are columns
+        return arguments
+    idle = _NO_EFFECT | (_NO_EFFECT_IN_ENGINES if function in ("set_engine", "set_args") else set())
+    return tuple(
+        each for each in arguments if each.name not in idle and not _is_default(function, each, model)
+    )
+
+
+def _is_default(function: str, argument: Argument, model: str) -> bool:
+    """Whether it asks for what tidyimb does anyway, or R passes over it."""
+    name, node = argument.name, argument.value
+    if name == "family" and model in _FAMILIES:
+        family, link = _FAMILIES[model]
+        links = map(name_of, node.operands) if isinstance(node, RCall) else ()
+        return family in (name_of(node), call_name(node)) and all(each == link for each in links)
+    if function == "set_engine":
+        is_kept_frame = name == "model" and model in _FAMILIES
+        return is_kept_frame or (name == "objective" and name_of(node) in _OBJECTIVES)
+    if function == "step_stopwords":
+        return (name, name_of(node)) in (("language", "en"), ("stopword_source", "snowball"))
+    if function == "step_tokenize":
+        return (name, name_of(node)) == ("engine", "tokenizers")
+    if function == "predict" and name == "std_error":
+        return node == RConstant(False)
+    is_retained = name in ("strings_as_factors", "fresh") and node == RConstant(True)
+    return (function in ("prep", "recipe") and is_retained) or (function, name) == (
+        "initial_time_split",
+        "strata",
+    )
+
+
+def added(function: str, codes: dict[str, str], signature: Signature) -> dict[str, str]:
+    """The arguments that undo a deliberate difference."""
+    if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in codes:
+        return {"pool": "0.1"}
+    if function == "step_upsample":
+        ratio = literal_of(codes.get("over_ratio", "1"))
+        return {} if isinstance(ratio, int | float) and ratio >= 1 else {"resample_larger": "True"}
+    if function in ("step_lencode_glm", "step_lencode_mixed"):
+        return {"folds": "None"}
+    if function == "set_engine" and literal_of(codes.get("engine", "None")) == "glmnet":
+        return {"use_path": "True"}
+    return {}
+
+
+def may_classify_text(scope: Scope) -> bool:
+    """Whether an outcome may be text, which R's workflows make a factor with sorted levels."""
+    return bool(scope.outcomes) and (scope.classifies or bool(_SIGNS_OF_CLASSES & scope.mentioned))
+
+
+def with_sorted_levels(code: str, owner: object, scope: Scope) -> str:
+    """The code of a workflow or a set. A chain may name its outcome after it has begun."""
+    if owner not in (ti.Workflow, ti.WorkflowSet) or not may_classify_text(scope) or "event_level=" in code:
+        return code
+    if not code.startswith(("ti.workflow(", "ti.workflow_set(")):
+        return code
+    scope.state(SortedEvents).line = scope.state(SortedEvents).line or scope.line
+    if code.startswith("ti.workflow()"):
+        return code.replace("()", "(event_level='sorted')", 1)
+    return f"{code[:-1]}, event_level='sorted')" if _is_one_call(code) else code
+
+
+def _is_one_call(code: str) -> bool:
+    call = ast.parse(code, mode="eval").body
+    return isinstance(call, ast.Call) and ast.unparse(call.func) in ("ti.workflow", "ti.workflow_set")
