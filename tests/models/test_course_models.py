@@ -32,7 +32,7 @@ def test_predictions_are_rs(case):
 
 @pytest.mark.parametrize("case", R["paths"], ids=title)
 def test_the_path_gives_glmnets_predictions(case):
-    check_against_r(case, 1e-5, use_path=True)
+    check_against_r(case, 1e-5 if case["model"] == "multinom_reg" else 1e-8, use_path=True)
 
 
 def test_tied_neighbours_do_not_depend_on_the_batch_or_on_tuning():

@@ -47,7 +47,7 @@ def _active_set(
     x: Floats, likelihood: Likelihood, lasso: Floats, ridge: Floats, start: Floats, maxit: int
 ) -> Optimum:
     """Fit the columns with the largest gradients, and add more until all others meet the KKT conditions at 0."""
-    coefficients, active, iterations, stop_early = start.copy(), lasso == 0, 0, False
+    coefficients, active, iterations, stop_early = start.copy(), (lasso == 0) | start.any(axis=0), 0, False
     while True:
         part, penalty = x.T[active].T, _penalty(lasso[active], ridge[active])
         first = Expansion.of(part, likelihood, coefficients[:, active])

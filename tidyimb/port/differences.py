@@ -84,7 +84,7 @@ def _of_searches(
     is_design = function == "grid_space_filling"
     size = values.get("size", 5) if is_design else values.get("grid", 10)
     is_search = function in ("tune_grid", "tune_race_anova", "tune_race_win_loss") or (
-        function == "workflow_map" and "tune" in scope.mentioned
+        function == "workflow_map" and values.get("fn") != "fit_resamples" and "tune" in scope.mentioned
     )
     if is_design or (is_search and isinstance(size, int)):
         tuned = sum(each == ti.tune() for each in spec._all_arguments.values()) if spec else 0
@@ -92,7 +92,7 @@ def _of_searches(
         if is_drawn or (isinstance(size, int) and size > _LARGEST_READY_DESIGN):
             yield note("draws another design")
         elif (len(positional) if is_design else tuned) < 2:
-            yield note("spaces a single parameter evenly, where R draws its values")
+            yield note("spaces the values evenly if there is only one parameter, where R draws them")
     if function.startswith("group_") and "strata" in values:
         yield note("bins numeric strata, and never splits a group to pool them")
     if function == "vfold_cv" and values.get("repeats", 1) != 1 and "tune_race_anova" in scope.mentioned:
@@ -129,7 +129,7 @@ def _of_steps(function: str, values: Mapping[str, object], named: Mapping[str, s
 
 
 def _of_models(spec: ti.ModelSpec, scope: Scope) -> Iterator[str]:
-    if spec.engine == "glmnet":
+    if spec.engine == "glmnet" and spec.name == "multinom_reg":
         yield "glmnet stops just short of the best fit, so R's numbers agree to about three digits (Models)."
     if spec._arguments.get("weight_func") == "rectangular" and spec.mode != "regression":
         yield "in a tied vote of neighbours, the class is the event, not that of the nearer rows (Models)."

@@ -23,7 +23,7 @@ _NO_EFFECT = {
     ),
     *("sparse", "trained", "save_gp_scoring", "save_history"),
 }
-# Of an engine: what it prints or keeps, its threads, and how closely it converges, since tidyimb solves exactly.
+# Of an engine: what it prints or keeps, and its threads.
 _NO_EFFECT_IN_ENGINES = {
     *(
         "verbosity",
@@ -47,7 +47,7 @@ _NO_EFFECT_IN_ENGINES = {
         "proximity",
         "localImp",
     ),
-    *("local.importance", "thresh", "type.measure"),
+    *("local.importance", "type.measure"),
 }
 _FAMILIES = {
     "logistic_reg": ("binomial", "logit"),

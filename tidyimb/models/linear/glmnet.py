@@ -19,7 +19,7 @@ from tidyimb.formula.design import INTERCEPT
 from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.coefficients import coefficient_lines, convergence_note, separation_note, warn_and_keep
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
-from tidyimb.models.linear.path import Solution, default_path, interpolated
+from tidyimb.models.linear.path import Path, default_penalties
 from tidyimb.models.problem_checks import (
     count_cases,
     require_moderate_values,
@@ -30,6 +30,7 @@ from tidyimb.models.problem_checks import (
 from tidyimb.numerics.elastic_net import Objective, fit_elastic_net
 from tidyimb.numerics.least_squares import linear_predictor
 from tidyimb.numerics.likelihoods import Binomial, Gaussian, Likelihood, Multinomial, softmax, with_reference
+from tidyimb.numerics.newton import Optimum
 
 if TYPE_CHECKING:
     from tidyimb.dials.parameter import Parameter
@@ -123,30 +124,30 @@ class Glmnet(Engine):
         # Without `standardize`, the columns are scaled all the same, and their penalties make up for it.
         stretch = 1 if setting(arguments, "standardize", True) else 1 / columns.scales
         strengths = np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch / unit
-        lasso, ridge = (strengths * mixture).tolist(), (strengths * stretch * (1 - mixture)).tolist()
-
-        def on_path(penalty: float) -> Solution:
-            return problem.shared(_solve, prepared, lasso, ridge, penalty, maxit)
-
-        if setting(arguments, "use_path", False):
-            given = arguments.get("path_values")
-            path = (
-                default_path(prepared.objective, strengths, mixture, problem.x.shape, on_path)
-                if given is None
-                else ((float(each), on_path(float(each))) for each in sorted(given, reverse=True))
-            )
-            found, coefficients = interpolated(path, penalty)
-        else:
-            found, coefficients, _ = _solve(problem, prepared, lasso, ridge, penalty, maxit)
+        lasso, ridge = strengths * mixture, strengths * stretch * (1 - mixture)
 
         terms, separation = [INTERCEPT, *problem.names], None
-        if problem.classes and not penalty and not arguments.get("use_path"):
-            used_terms = list(compress(terms, columns.used))
-            separation = separation_note(columns.x, used_terms, found.coefficients, found.last_step)
+        found: Path | Optimum
+        if setting(arguments, "use_path", False):
+            given = arguments.get("path_values")
+            factors = (
+                strengths.tolist(),
+                lasso.tolist(),
+                ridge.tolist(),
+            )  # lists, which the cache compares by value
+            given = None if given is None else sorted(map(float, given), reverse=True)
+            found = problem.shared(_path, prepared, factors, mixture, given, maxit)
+            coefficients = found.at(penalty)
+        else:
+            found = fit_elastic_net(prepared.objective, penalty * lasso, penalty * ridge, maxit)
+            coefficients, lasso, ridge = found.coefficients, penalty * lasso, penalty * ridge
+            if problem.classes and not penalty:
+                used_terms = list(compress(terms, columns.used))
+                separation = separation_note(columns.x, used_terms, coefficients, found.last_step)
         return self.result(
             classes=problem.classes,
             terms=terms,
-            coefficients=columns.restore(coefficients * unit),
+            coefficients=columns.restore(_centre_across_classes(coefficients, lasso, ridge) * unit),
             penalty=penalty,
             null_deviance=prepared.null_deviance,
             iterations=found.iterations,
@@ -155,19 +156,22 @@ class Glmnet(Engine):
         )
 
 
-def _solve(
+def _path(
     problem: Problem,
     prepared: "_Prepared",
-    lasso_factors: list[float],
-    ridge_factors: list[float],
-    penalty: float,
+    factors: tuple[list[float], ...],
+    mixture: float,
+    given: list[float] | None,
     maxit: int,
-) -> Solution:
-    lasso, ridge = penalty * np.array(lasso_factors), penalty * np.array(ridge_factors)
-    found = fit_elastic_net(prepared.objective, lasso, ridge, maxit)
-    loss, _ = prepared.objective.likelihood.of_scores(slice(None), found.point.scores)
-    coefficients = _centre_across_classes(found.coefficients, lasso, ridge)
-    return Solution(found, coefficients, 1 - loss / prepared.null_loss)
+) -> Path:
+    objective, (strengths, lasso, ridge) = prepared.objective, np.array(factors)
+    penalties = given or default_penalties(
+        objective, strengths, mixture, is_wide=len(problem.x) < len(problem.names)
+    )
+    has_intercept = bool(prepared.columns.used[0])
+    return Path.of(
+        objective, lasso, ridge, penalties, is_default=not given, has_intercept=has_intercept, maxit=maxit
+    )
 
 
 def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
@@ -181,7 +185,7 @@ def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
     start[:, :1] = null_scores
     null_loss, _ = likelihood.of_scores(slice(None), null_scores.repeat(len(weights), axis=1))
     objective = Objective(columns.x, likelihood, start)
-    return _Prepared(columns, objective, unit, null_loss, 2 * null_loss * unit**2 * total)
+    return _Prepared(columns, objective, unit, 2 * null_loss * unit**2 * total)
 
 
 class LinearGlmnet(Glmnet):
@@ -253,7 +257,6 @@ class _Prepared:
     columns: "_Standardised"
     objective: Objective
     unit: float
-    null_loss: float
     null_deviance: float
 
 

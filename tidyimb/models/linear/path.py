@@ -1,14 +1,13 @@
 """glmnet's path of penalties (Friedman, Hastie and Tibshirani, 2010), from which R reads off a fit."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Self
 
+import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.numerics.elastic_net import Objective, fit_elastic_net
-from tidyimb.numerics.likelihoods import Gaussian
-from tidyimb.numerics.newton import Optimum
 
 _LENGTH = 100
 _SHORTEST = 5
@@ -18,47 +17,78 @@ _MOST_EXPLAINED = 0.999
 _HUGE = 1e12  # times the first penalty, it leaves nothing of a ridge's coefficients
 
 
-class Solution(NamedTuple):
-    optimum: Optimum
-    coefficients: Floats
-    explained: float  # the share of the null deviance
+@attrs.frozen(eq=False)
+class Path:
+    penalties: Floats  # falling
+    coefficients: list[Floats]
+    iterations: int
+    converged: bool
+
+    @classmethod
+    def of(
+        cls,
+        objective: Objective,
+        lasso: Floats,
+        ridge: Floats,
+        penalties: Sequence[float],
+        *,
+        is_default: bool,
+        has_intercept: bool,
+        maxit: int,
+    ) -> Self:
+        """`lasso` and `ridge` multiply each column's penalty. The default path ends when the fit stops improving."""
+        from tidyimb.numerics.coordinate_descent import Descent
+
+        solver = (
+            Descent(objective, has_intercept, maxit)
+            if len(objective.start) == 1
+            else _Newton(objective, maxit)
+        )
+        null_loss = objective.likelihood.at(objective.x, objective.start).loss
+        fits, previous = [], 0.0
+        for number, penalty in enumerate(penalties, 1):
+            strength = penalty * _HUGE if is_default and number == 1 else penalty
+            coefficients, loss = solver.solve(strength * lasso, strength * ridge)
+            fits.append(coefficients)
+            explained = 1 - loss / null_loss
+            # Least squares compares the gain with what is explained so far, and the other families with the whole.
+            least = _LEAST_GAIN * (explained if objective.likelihood.is_quadratic else 1)
+            if (
+                is_default
+                and number >= _SHORTEST
+                and (explained - previous < least or explained > _MOST_EXPLAINED)
+            ):
+                break
+            previous = explained
+        return cls(np.array(penalties[: len(fits)]), fits, solver.sweeps, solver.converged)
+
+    def at(self, penalty: float) -> Floats:
+        """The coefficients on the line between the two nearest fits, or those of the nearer end."""
+        below = int((self.penalties > penalty).sum())
+        if below in (0, len(self.penalties)):
+            return self.coefficients[-1 if below else 0]
+        share = (penalty - self.penalties[below]) / (self.penalties[below - 1] - self.penalties[below])
+        mixed: Floats = share * self.coefficients[below - 1] + (1 - share) * self.coefficients[below]
+        return mixed
 
 
-def default_path(
-    objective: Objective,
-    strengths: Floats,
-    mixture: float,
-    shape: tuple[int, ...],
-    solve: Callable[[float], Solution],
-) -> Iterator[tuple[float, Solution]]:
-    """Falling penalties with their fits, until the fit stops improving. `strengths` multiply each column's penalty."""
-    first = _largest_gradient(objective, strengths) / max(mixture, _LEAST_MIXTURE)
-    penalties = first * np.geomspace(1, 0.01 if shape[0] < shape[1] else 1e-4, _LENGTH)
-    previous = 0.0
-    for number, penalty in enumerate(penalties.tolist(), 1):
-        found = solve(penalty * _HUGE if number == 1 else penalty)
-        yield penalty, found
-        # Least squares compares the gain with what is explained so far, and the other families with the whole.
-        least = _LEAST_GAIN * (found.explained if isinstance(objective.likelihood, Gaussian) else 1)
-        if number >= _SHORTEST and (found.explained - previous < least or found.explained > _MOST_EXPLAINED):
-            return
-        previous = found.explained
+class _Newton:
+    """Exact fits, each from the last, for several classes."""
+
+    def __init__(self, objective: Objective, maxit: int) -> None:
+        self.objective, self.maxit, self.sweeps, self.converged = objective, maxit, 0, True
+
+    def solve(self, lasso: Floats, ridge: Floats) -> tuple[Floats, float]:
+        found = fit_elastic_net(self.objective, lasso, ridge, self.maxit)
+        self.objective = attrs.evolve(self.objective, start=found.coefficients)
+        self.sweeps, self.converged = self.sweeps + found.iterations, self.converged and found.converged
+        return found.coefficients, self.objective.likelihood.of_scores(slice(None), found.point.scores)[0]
 
 
-def interpolated(path: Iterable[tuple[float, Solution]], penalty: float) -> tuple[Optimum, Floats]:
-    """The coefficients on the line between the two nearest fits, or those of the nearer end."""
-    above: tuple[float, Solution] | None = None
-    for value, found in path:
-        if value <= penalty:
-            high, other = above or (np.inf, found)
-            share = (penalty - value) / (high - value)
-            return found.optimum, found.coefficients + share * (other.coefficients - found.coefficients)
-        above = value, found
-    return found.optimum, found.coefficients
-
-
-def _largest_gradient(objective: Objective, strengths: Floats) -> float:
-    """The least penalty at which a lasso keeps only the columns that have none."""
+def default_penalties(
+    objective: Objective, strengths: Floats, mixture: float, *, is_wide: bool
+) -> list[float]:
+    """From the least at which a lasso keeps only the columns without a penalty. `strengths` multiply each column's."""
     x, likelihood, free = objective.x, objective.likelihood, strengths == 0
     scores = objective.start @ x.T
     if free[1:].any() or (free[0] and np.ptp(x[:, 0]) > 0):
@@ -66,4 +96,7 @@ def _largest_gradient(objective: Objective, strengths: Floats) -> float:
         unpenalised = Objective(x[:, free], likelihood, objective.start[:, free])
         scores = fit_elastic_net(unpenalised, none, none, maxit=100).point.scores
     _, slopes = likelihood.of_scores(slice(None), scores)
-    return float((np.abs(slopes @ x).max(axis=0)[~free] / strengths[~free]).max(initial=0))
+    first = (np.abs(slopes @ x).max(axis=0)[~free] / strengths[~free]).max(initial=0) / max(
+        mixture, _LEAST_MIXTURE
+    )
+    return list(first * np.geomspace(1, 0.01 if is_wide else 1e-4, _LENGTH))

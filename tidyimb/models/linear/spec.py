@@ -89,6 +89,7 @@ def logistic_reg(
     - `maxit` (default 200): the most Newton steps.
     - `use_path=True`, for R's numbers. The fit is then not solved at `penalty` itself, but interpolated between the
       nearest of glmnet's up to 100 penalties. A `penalty` below that path, such as 0 for a ridge, acts as its end.
+      Except in :func:`multinom_reg`, each fit also stops where glmnet's coordinate descent does.
     - `path_values`: other penalties for that path.
 
     >>> fit = ti.logistic_reg().fit("Survival ~ AxNodes", data=ti.datasets.haberman())

@@ -117,7 +117,8 @@ def _part(call: RCall, scope: Scope) -> Value | None:
 
 
 def _known_part(call: RCall, scope: Scope) -> Value:
-    assert (value := _part(call, scope))
+    value = _part(call, scope)
+    assert value is not None
     return value
 
 

@@ -1,0 +1,92 @@
+"""Calls to tidymodels are checked while porting, and differences are flagged only where they can occur."""
+
+import pytest
+
+import tidyimb as ti
+from tidyimb.port import port_script
+
+START = "data(two_class_dat); d <- two_class_dat; r <- recipe(Class ~ ., d); f <- vfold_cv(d)\n"
+
+
+def notes(r, kind):
+    return " ".join(note.text for note in port_script(START + r).notes if note.kind == kind)
+
+
+@pytest.mark.parametrize(
+    ("r", "reason"),
+    [
+        ('rand_forest() |> set_engine("ranger", nonsense = 1)', "no argument 'nonsense'"),
+        ('m <- rand_forest(); m |> set_engine("spark")', "`engine` cannot be 'spark'"),
+        ('logistic_reg() |> set_mode("regression")', "`mode` cannot be 'regression'"),
+        ('nearest_neighbor(weight_func = "x")', "`weight_func` cannot be 'x'"),
+        ('logistic_reg() |> set_engine("glmnet") |> fit(Class ~ ., d)', "needs one number for `penalty`"),
+        ('logistic_reg() |> set_engine("glm", family = binomial("probit"))', "binomial"),
+        ('workflow(r, discrim_linear() |> set_engine("MASS", prior = c(0.2, 0.8)))', "give it by class"),
+        ("r |> step_corr(all_numeric(), threshold = 2)", "`threshold` must be"),
+        ("r |> step_smote(Class, skip = FALSE)", "skip"),
+        ('r |> step_tokenize(A, token = "sentences")', "`token` cannot be"),
+        ("control_bayes(nonsense = 1)", "nonsense"),
+        ("accuracy(d, Class, Class, nonsense = 1)", "nonsense"),
+        ("workflow(r, logistic_reg()) |> fit(d) |> tidy(penalty = 1)", "no counterpart for `penalty`"),
+        ('workflow(r, decision_tree()) |> fit(d) |> predict(d, type = "raw")', '"lm" and "glm"'),
+        ("workflow_set(list(r), list(logistic_reg())) |> workflow_map(nonsense = 1)", "`nonsense`"),
+        ("workflow_set(list(r), list(logistic_reg())) |> mutate(n = 1)", "only for its `wflow_id`"),
+    ],
+)
+def test_what_would_fail_is_marked(r, reason):
+    assert reason in notes(r, "untranslated")
+
+
+@pytest.mark.parametrize(
+    ("r", "python"),
+    [
+        ('rand_forest() |> set_engine("ranger", num.threads = 4, verbose = TRUE)', '.set_engine("ranger")'),
+        ('k <- 3; boost_tree(trees = k, mtry = tune()) |> set_engine("xgboost")', "trees=k, mtry=ti.tune()"),
+        ('workflow(r, logistic_reg(penalty = tune()) |> set_engine("glmnet"))', "use_path=True"),
+        ("r |> step_knnimpute(A) |> step_meanimpute(B)", '.step_impute_knn("A").step_impute_mean("B")'),
+        ("r |> step_lencode_glm(A, outcome = vars(Class))", "folds=None"),
+        ("r |> step_upsample(Class)", '.step_upsample("Class")'),
+        (
+            's <- workflow_set(list(r), list(logistic_reg())); pull_workflow(s, "a")',
+            's.extract_workflow("a")',
+        ),
+        ("w <- fit(workflow(r, logistic_reg()), d); fit_resamples(w, f)", "w.workflow.fit_resamples(f)"),
+        ("workflow(r, logistic_reg())", "ti.workflow(r, ti.logistic_reg())"),
+    ],
+)
+def test_translations(r, python):
+    assert not notes(r, "untranslated")
+    assert python in port_script(START + r).text
+
+
+@pytest.mark.parametrize(
+    ("r", "plain", "flag"),
+    [
+        ("roc_auc(d, Class, .pred_Class2)", "roc_auc(d, Class, .pred_Class1)", "first level"),
+        ("roc_auc(d, Class, .pred_b)", 'roc_auc(d, Class, .pred_b, event_level = "second")', "first level"),
+        ("grid_space_filling(min_n())", "grid_space_filling(min_n(), trees())", "only one parameter"),
+        (
+            "tune_grid(workflow(r, decision_tree(min_n = tune())), f)",
+            "tune_grid(workflow(r, decision_tree(min_n = tune(), tree_depth = tune())), f)",
+            "only one parameter",
+        ),
+        (
+            "r |> step_downsample(Class, under_ratio = 1.1)",
+            "r |> step_downsample(Class, under_ratio = 1.5)",
+            "one row",
+        ),
+        ("r |> step_naomit(A, skip = FALSE)", "r |> step_naomit(A)", "not in predictions"),
+        ('multinom_reg(engine = "glmnet")', 'linear_reg(engine = "glmnet")', "three digits"),
+        ('nearest_neighbor(weight_func = "rectangular")', "nearest_neighbor()", "tied vote"),
+        ("metric_set(pr_auc, recall)", "metric_set(recall, pr_auc)", "second metric ranks"),
+    ],
+)
+def test_a_difference_is_flagged_only_where_it_can_occur(r, plain, flag):
+    assert flag in notes(r, "difference")
+    assert not notes(plain, "difference") + notes(plain, "untranslated")
+
+
+def test_porting_draws_nothing_from_the_stream():
+    ti.set_seed(1)
+    port_script(START + "r |> step_smote(Class) |> step_pca(A, B)")
+    assert ti.runif(1)[0] == pytest.approx(0.2655087)  # R's first number after set.seed(1)
