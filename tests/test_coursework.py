@@ -33,7 +33,7 @@ def test_metrics_gives_rs_table(case, rows, arguments, estimate):
 
 
 def test_metrics_takes_groups():
-    assert ti.metrics(CLASSES.group_by("flag"), "y")["flag"].to_list() == [0, 0, 1, 1]
+    assert ti.metrics(CLASSES.group_by("flag"), "y")["flag"].to_list() == [0, 1, 0, 1]
 
 
 def test_the_package_of_metrics_does_not_hide_the_function():

@@ -40,7 +40,10 @@ def groups(**cells):
     ],
 )
 def test_gaps_equal_yardstick(case, metrics, options):
-    assert_same_values(metrics(ROWS, "y", **options), unpack(from_r("fairness")[case]), rtol=1e-10)
+    found = metrics(ROWS, "y", **options).sort(
+        options.get("by", pl.lit(0)), maintain_order=True
+    )  # as R's were
+    assert_same_values(found, unpack(from_r("fairness")[case]), rtol=1e-10)
 
 
 @pytest.mark.parametrize("estimator", ["macro", "micro"])

@@ -121,7 +121,7 @@ class TestGroups:
         expected = pl.concat(
             metrics(BINARY.filter(w=w), "truth").insert_column(0, pl.lit(w).alias("w")) for w in range(1, 5)
         )
-        assert_same_values(metrics(BINARY, "truth", by=["w"]), expected)
+        assert_same_values(metrics(BINARY, "truth", by=["w"]), expected.sort(".metric", maintain_order=True))
 
     def test_undefined_groups_give_one_warning(self):
         with pytest.warns(ti.TidyimbWarning, match="7 groups gave 4 warnings.*recall is null") as caught:

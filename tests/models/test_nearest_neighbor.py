@@ -39,8 +39,8 @@ def test_unscaled_equal_votes_are_scikit_learns():
     assert found == pytest.approx(peer.predict(TEST.select("a", "b").to_numpy()))
 
 
-def test_the_earlier_of_two_equally_near_rows_votes():
-    data = pl.DataFrame({"x": [0.1, 0.3, 5, 6, 7, 8], "y": [1.5, 2.5, 0, 0, 0, 0]})
+def test_among_many_rows_the_earlier_of_two_equally_near_ones_votes():
+    data = pl.DataFrame({"x": [0.1, 0.3, *range(5, 20_005)], "y": [1.5, 2.5, *[0.0] * 20_000]}, strict=False)
     for rows, expected in ((data, 1.5), (data.reverse(), 2.5)):
         fit = ti.nearest_neighbor(neighbors=1).fit("y ~ x", rows)
         assert fit.predict(pl.DataFrame({"x": [0.2]})).item() == pytest.approx(expected)

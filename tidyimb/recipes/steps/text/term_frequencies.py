@@ -10,6 +10,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, Number, OneOf, check_type
 from tidyimb.core.limits import check_size
+from tidyimb.core.placeholders import searched
 from tidyimb.core.saved import saved_as
 from tidyimb.data.frames import values_of, with_columns
 from tidyimb.data.levels import codes_of, observed_levels
@@ -117,7 +118,7 @@ def step_tf(
 @attrs.frozen(kw_only=True)
 class Tf(TokenColumns):
     weight_scheme: str = attrs.field(validator=OneOf(*get_args(Scheme)))
-    weight: float = attrs.field(validator=Number(at_least=0, at_most=1))
+    weight: float = attrs.field(validator=Number(at_least=0, at_most=1), metadata=searched(0, 1))
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
         vocabularies = self.vocabularies(data, columns)

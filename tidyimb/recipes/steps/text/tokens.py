@@ -205,8 +205,10 @@ def step_tokenfilter(
 @saved_as("step.tokenfilter")
 @attrs.frozen(kw_only=True)
 class Tokenfilter(TextStep):
-    max_times: float | None = attrs.field(validator=Number(at_least=0, optional=True))
-    min_times: float = attrs.field(validator=Number(at_least=0))
+    max_times: float | None = attrs.field(
+        validator=Number(at_least=0, optional=True), metadata=searched(1, 100_000, whole=True)
+    )
+    min_times: float = attrs.field(validator=Number(at_least=0), metadata=searched(0, 1000, whole=True))
     percentage: bool = attrs.field(validator=FLAG)
     max_tokens: int = attrs.field(
         validator=Number(at_least=0, whole=True), metadata=searched(0, 1000, whole=True)
@@ -285,7 +287,7 @@ _LENGTH = Number(at_least=1, at_most=_LONGEST_NGRAM, whole=True)
 @attrs.frozen(kw_only=True)
 class Ngram(TextStep):
     num_tokens: int = attrs.field(validator=_LENGTH, metadata=searched(1, 3, whole=True))
-    min_num_tokens: int = attrs.field(validator=_LENGTH)
+    min_num_tokens: int = attrs.field(validator=_LENGTH, metadata=searched(1, 3, whole=True))
     delim: str
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
