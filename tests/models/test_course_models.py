@@ -27,12 +27,18 @@ def title(case):
 
 @pytest.mark.parametrize("case", R["ties"] + R["exact"], ids=title)
 def test_predictions_are_rs(case):
-    check_against_r(case, 1e-8)
+    check_against_r(case, 1e-9)
 
 
 @pytest.mark.parametrize("case", R["paths"], ids=title)
 def test_the_path_gives_glmnets_predictions(case):
     check_against_r(case, 1e-5 if case["model"] == "multinom_reg" else 1e-8, use_path=True)
+
+
+def test_ties_fall_as_in_r_after_normalising():
+    recipe = ti.recipe("amount ~ u + tenths + work").step_dummy("work", one_hot=True).step_normalize()
+    fit = ti.workflow(recipe, ti.nearest_neighbor("regression")).fit(TRAIN)
+    assert_same_values(fit.predict(TEST), unpack(R["after_recipe"]))
 
 
 def test_tied_neighbours_do_not_depend_on_the_batch_or_on_tuning():

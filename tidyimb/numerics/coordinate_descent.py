@@ -32,7 +32,8 @@ class Descent:
         self.swept = np.full(width, self.likelihood.is_quadratic and width - has_intercept < _WIDE)
         self.swept[0] |= has_intercept
         self.joined = np.zeros(width, np.int64)  # from 1, the order in which coefficients first moved
-        self.last_lasso, self.hessian = np.zeros(width), np.empty((0, 0))
+        self.last_lasso: Floats = np.zeros(width)
+        self.hessian = np.empty((0, 0))
         self.sweeps, self.converged = 0, True
 
     def solve(self, lasso: Floats, ridge: Floats) -> tuple[Floats, float]:

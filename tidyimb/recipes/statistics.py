@@ -14,6 +14,7 @@ from tidyimb.core.threads import one_blas_thread
 from tidyimb.data.levels import has_at_most
 from tidyimb.data.matrices import floats_of
 from tidyimb.data.training import TrainingData
+from tidyimb.numerics.moments import MOST_ROWS, column_mean, variance
 
 Summary = TypeVar("Summary")
 
@@ -40,6 +41,9 @@ def means_and_sds(data: TrainingData, names: Sequence[str]) -> tuple[list[float]
     def moments(x: pl.Series) -> tuple[Any, Any]:
         if is_constant(x):
             return x.min(), 0.0
+        if counts is None and len(x) <= MOST_ROWS:
+            values = x.drop_nulls().to_numpy()
+            return column_mean(values), math.sqrt(variance(values))
         if counts is None:
             return x.mean(), x.std()
         cases = float(counts.filter(x.is_not_null()).sum())

@@ -119,7 +119,7 @@ class Discriminant(Engine):
     name = "MASS"
     library = "NumPy"
     modes = ("classification",)
-    arguments = ("prior", "method")
+    arguments: tuple[str, ...] = ("prior", "method")
     missing = "drop"
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:

@@ -90,7 +90,7 @@ def default_penalties(
 ) -> list[float]:
     """From the least at which a lasso keeps only the columns without a penalty. `strengths` multiply each column's."""
     x, likelihood, free = objective.x, objective.likelihood, strengths == 0
-    scores = objective.start @ x.T
+    scores: Floats = objective.start @ x.T
     if free[1:].any() or (free[0] and np.ptp(x[:, 0]) > 0):
         none = np.zeros(free.sum())
         unpenalised = Objective(x[:, free], likelihood, objective.start[:, free])

@@ -13,7 +13,8 @@ from tidyimb.core.saved import saved_as
 from tidyimb.core.text import pluralize
 from tidyimb.models.coordinates import Coordinates, in_safe_range
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, RawPredictions, setting
-from tidyimb.models.neighbors.ties import MOST_ROWS, KknnScan, may_tie
+from tidyimb.models.neighbors.ties import KknnScan, may_tie
+from tidyimb.numerics.moments import MOST_ROWS
 from tidyimb.numerics.neighbors.search import nearest
 
 if TYPE_CHECKING:
@@ -145,6 +146,7 @@ class Kknn(Engine):
         if not in_safe_range(points).all():
             raise DataError("The predictors are too large to use as they are. Leave out scale=False.")
         weight_func = setting(arguments, "weight_func", "optimal")
+        # A query with a tie costs a pass over all rows, where the search itself skips most of them.
         scan = problem.shared(_scan, scaled) if rows <= MOST_ROWS else None
         return NeighborsFit(
             coordinates, points, problem.y, len(problem.classes), neighbors, weight_func, power, scan

@@ -54,7 +54,7 @@ def nearest_neighbor(
             Below 1, every pair of rows is compared, which is slow.
 
     The engine "kknn" runs tidyimb's own exact search, on NumPy and SciPy, and gives kknn's predictions. Among
-    rows at the same distance, those vote that kknn picks, or with over 20,000 training rows the earlier ones.
+    rows at the same distance, those that kknn picks vote, or with over 20,000 training rows the earlier ones.
     It divides each predictor by its standard deviation,
     unless given `scale=False`. A nominal predictor has a dummy for every level, and these together count as
     one predictor. It refuses missing values and importance weights. The fit holds the training rows.

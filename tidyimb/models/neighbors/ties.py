@@ -16,10 +16,8 @@ from tidyimb.core.saved import saved_as
 from tidyimb.models.coordinates import Coordinates
 from tidyimb.models.engine import Problem
 from tidyimb.numerics.copies import first_copies
+from tidyimb.numerics.moments import mean, variance
 
-MOST_ROWS = (
-    20_000  # a query with a tie costs a pass over all rows, where the search itself skips most of them
-)
 _SAME_DISTANCE = 1e-9
 _SMALLEST_BUFFER = 20
 _ROWS_IN_A_PASS = 256
@@ -46,12 +44,12 @@ class KknnScan:
     def of(cls, problem: Problem, layout: Coordinates, *, scaled: bool) -> Self:
         count = len(layout.columns)
         values = attrs.evolve(layout, centre=np.zeros(count), spread=np.ones(count)).of(problem.x)
-        variances = np.array([_variance(column) for column in values.T])
-        spreads = np.sqrt([_mean(variances[layout.columns == j]) for j in range(problem.x.shape[1])])
+        variances = np.array([variance(column) for column in values.T])
+        spreads = np.sqrt([mean(variances[layout.columns == j]) for j in range(problem.x.shape[1])])
         weights = ((spreads > 0) / np.bincount(layout.columns))[layout.columns]
         spread = np.where(scaled & (spreads > 0), spreads, 1)[layout.columns]
         points = values / spread
-        order = np.argsort(-weights * np.sqrt([_variance(column) for column in points.T]), kind="stable")
+        order = np.argsort(-weights * np.sqrt([variance(column) for column in points.T]), kind="stable")
         order = order[weights[order] > 0] if weights.any() else order
         ordered = Coordinates(layout.columns[order], layout.codes[order], np.zeros(len(order)), spread[order])
         return cls(ordered, weights[order], points[:, order])
@@ -118,15 +116,3 @@ class _Buffers:
                 sums[:, first::gap], rows[:, first::gap] = sums[each, order], rows[each, order]
             gap //= 3
         self.sums[queries], self.rows[queries] = sums, rows
-
-
-def _mean(values: Floats) -> float:
-    """R's, which sums in extended precision and then corrects the result."""
-    wide = values.astype(np.longdouble)
-    mean = wide.cumsum()[-1] / len(wide)
-    return float(mean + (wide - mean).cumsum()[-1] / len(wide))
-
-
-def _variance(values: Floats) -> float:
-    gaps = values.astype(np.longdouble) - _mean(values)
-    return float((gaps * gaps).cumsum()[-1] / (len(values) - 1))
