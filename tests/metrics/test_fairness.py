@@ -40,9 +40,8 @@ def groups(**cells):
     ],
 )
 def test_gaps_equal_yardstick(case, metrics, options):
-    found = metrics(ROWS, "y", **options).sort(
-        options.get("by", pl.lit(0)), maintain_order=True
-    )  # as R's were
+    found = metrics(ROWS, "y", **options)
+    found = found.sort("sex", maintain_order=True) if case == "grouped" else found  # as fairness.R sorts R's
     assert_same_values(found, unpack(from_r("fairness")[case]), rtol=1e-10)
 
 

@@ -99,7 +99,8 @@ for _key, _spec in SPECS.items():
         if _spec.name not in TWO_CLASSES_ONLY:
             add_model(f"{_name}-three", _spec, "three ~ positive + normal")
     if "regression" in _spec._possible_modes:
-        add_model(f"{_name}-amount", _spec, "amount ~ positive + normal + level")
+        _outcome = "count" if _spec.name == "poisson_reg" else "amount"
+        add_model(f"{_name}-amount", _spec, f"{_outcome} ~ positive + normal + level")
 
 add_model("named-event", ti.multinom_reg(), "three ~ positive + normal", event="c")
 CASES["workflow-of-a-resample"] = lambda: (

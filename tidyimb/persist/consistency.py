@@ -139,7 +139,16 @@ def _check_engine(fit: Any, width: int, classes: int) -> None:
         case "engine.neighbors":
             require(fit.class_count == classes, "the neighbours have the wrong classes")
             require(0 < fit.neighbors < len(fit.points) == len(fit.y), "there are too few neighbours")
-            require(fit.scan is None or len(fit.scan.points) == len(fit.y), "the neighbours' rows disagree")
+            if (scan := fit.scan) is not None:
+                columns = scan.coordinates.of(np.zeros((1, width))).shape[1]
+                is_whole = scan.points.shape == (len(fit.y), columns) and scan.weights.shape == (columns,)
+                require(is_whole and np.isfinite(scan.points).all(), "the neighbours' rows disagree")
+        case "engine.least_squares" | "engine.gaussian" | "engine.logistic" | "engine.poisson":
+            rank = int(np.isfinite(fit.coefficients).sum())
+            root = fit.covariance_root
+            require(
+                root is None or root.shape == (rank, rank), "the covariance does not suit the coefficients"
+            )
 
 
 def _are_positions(values: Ints, count: int) -> bool:

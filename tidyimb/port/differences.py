@@ -139,7 +139,7 @@ def _of_models(spec: ti.ModelSpec, scope: Scope) -> Iterator[str]:
 
 def note_scored_column(named: Mapping[str, str], positional: Sequence[str], scope: Scope) -> None:
     """R takes one column of probabilities to be the first level's, whatever its name."""
-    columns = [literal_of(code) for code in (*positional, named.get("estimate", "None"))]
+    columns = map(literal_of, positional)
     levels = [each[6:] for each in columns if isinstance(each, str) and each.startswith(".pred_")]
     levels = [level for level in levels if level != "class"]
     if len(levels) == 1 and "event_level" not in named and levels[0].lower() not in _FIRST_LEVELS:

@@ -257,7 +257,8 @@ def _translated(
     codes |= added(function, codes, signature)
     if function == "add_candidates" and "candidates" in args and "name" not in args:
         codes["name"] = repr(deparse(args.named["candidates"]))  # R names them after their variable
-    if "truth" in signature.parameters:
+    metric = function_named(function)
+    if "truth" in signature.parameters and (not isinstance(metric, ti.Metric) or metric.needs.scores):
         note_scored_column(codes, positional, scope)
     by_name = {each.name for each in renamed}
     leading = list(takewhile(lambda name: name in codes and (name not in by_name or bool(extra)), ordered))
