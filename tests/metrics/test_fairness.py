@@ -40,7 +40,9 @@ def groups(**cells):
     ],
 )
 def test_gaps_equal_yardstick(case, metrics, options):
-    assert_same_values(metrics(ROWS, "y", **options), unpack(from_r("fairness")[case]), rtol=1e-10)
+    found = metrics(ROWS, "y", **options)
+    found = found.sort("sex", maintain_order=True) if case == "grouped" else found  # as fairness.R sorts R's
+    assert_same_values(found, unpack(from_r("fairness")[case]), rtol=1e-10)
 
 
 @pytest.mark.parametrize("estimator", ["macro", "micro"])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -19,6 +19,7 @@ from tidyimb.formula.design import INTERCEPT
 from tidyimb.models.additive import AdditiveForm
 from tidyimb.models.coefficients import coefficient_lines, convergence_note, separation_note, warn_and_keep
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
+from tidyimb.models.linear.path import Path, default_penalties
 from tidyimb.models.problem_checks import (
     count_cases,
     require_moderate_values,
@@ -29,6 +30,7 @@ from tidyimb.models.problem_checks import (
 from tidyimb.numerics.elastic_net import Objective, fit_elastic_net
 from tidyimb.numerics.least_squares import linear_predictor
 from tidyimb.numerics.likelihoods import Binomial, Gaussian, Likelihood, Multinomial, softmax, with_reference
+from tidyimb.numerics.newton import Optimum
 
 if TYPE_CHECKING:
     from tidyimb.dials.parameter import Parameter
@@ -77,13 +79,15 @@ class PenalisedFit(EngineFit):
 
 
 class Glmnet(Engine):
-    """What the three families share. Each supplies its likelihood."""
+    """What the families share. Each supplies its likelihood."""
 
     name = "glmnet"
     library = "NumPy"
-    arguments = ("standardize", "intercept", "penalty_factor", "maxit", "path_values")
+    arguments = ("standardize", "intercept", "penalty_factor", "maxit", "path_values", "use_path")
     takes_weights = True
     counts_frequencies = True
+
+    result = PenalisedFit
 
     def check(self, arguments: Arguments) -> None:
         if arguments["penalty"] is None:
@@ -91,9 +95,13 @@ class Glmnet(Engine):
                 'The engine "glmnet" needs one number for `penalty`, such as penalty=0.01. '
                 "To try several, use penalty=tune()."
             )
-        for name in ("standardize", "intercept"):
+        for name in ("standardize", "intercept", "use_path"):
             FLAG.check(name, setting(arguments, name, True))
         COUNT.check("maxit", setting(arguments, "maxit", 1))
+        if arguments.get("use_path") and (path := arguments.get("path_values")) is not None:
+            check_type("path_values", path, (list, tuple, np.ndarray, pl.Series), "a list of penalties")
+            for value in path if len(path) else [None]:
+                Number(at_least=0).check("path_values", value)
 
     def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
         from tidyimb.dials.constructors import qualitative
@@ -115,26 +123,55 @@ class Glmnet(Engine):
 
         # Without `standardize`, the columns are scaled all the same, and their penalties make up for it.
         stretch = 1 if setting(arguments, "standardize", True) else 1 / columns.scales
-        strengths = (
-            penalty / unit * np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch
-        )
+        strengths = np.append(0, _penalty_factors(problem, arguments))[columns.used] * stretch / unit
         lasso, ridge = strengths * mixture, strengths * stretch * (1 - mixture)
-        found = fit_elastic_net(prepared.objective, lasso, ridge, maxit)
 
         terms, separation = [INTERCEPT, *problem.names], None
-        if problem.classes and not penalty:
-            used_terms = list(compress(terms, columns.used))
-            separation = separation_note(columns.x, used_terms, found.coefficients, found.last_step)
-        return PenalisedFit(
+        found: Path | Optimum
+        if setting(arguments, "use_path", False):
+            given = arguments.get("path_values")
+            factors = (
+                strengths.tolist(),
+                lasso.tolist(),
+                ridge.tolist(),
+            )  # lists, which the cache compares by value
+            given = None if given is None else sorted(map(float, given), reverse=True)
+            found = problem.shared(_path, prepared, factors, mixture, given, maxit)
+            coefficients = found.at(penalty)
+        else:
+            found = fit_elastic_net(prepared.objective, penalty * lasso, penalty * ridge, maxit)
+            coefficients, lasso, ridge = found.coefficients, penalty * lasso, penalty * ridge
+            if problem.classes and not penalty:
+                used_terms = list(compress(terms, columns.used))
+                separation = separation_note(columns.x, used_terms, coefficients, found.last_step)
+        return self.result(
             classes=problem.classes,
             terms=terms,
-            coefficients=columns.restore(_centre_across_classes(found.coefficients, lasso, ridge) * unit),
+            coefficients=columns.restore(_centre_across_classes(coefficients, lasso, ridge) * unit),
             penalty=penalty,
             null_deviance=prepared.null_deviance,
             iterations=found.iterations,
             cases=count_cases(problem),
             notes=warn_and_keep([separation or convergence_note(self, found.converged, maxit)]),
         )
+
+
+def _path(
+    problem: Problem,
+    prepared: "_Prepared",
+    factors: tuple[list[float], ...],
+    mixture: float,
+    given: list[float] | None,
+    maxit: int,
+) -> Path:
+    objective, (strengths, lasso, ridge) = prepared.objective, np.array(factors)
+    penalties = given or default_penalties(
+        objective, strengths, mixture, is_wide=len(problem.x) < len(problem.names)
+    )
+    has_intercept = bool(prepared.columns.used[0])
+    return Path.of(
+        objective, lasso, ridge, penalties, is_default=not given, has_intercept=has_intercept, maxit=maxit
+    )
 
 
 def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
@@ -147,7 +184,8 @@ def _prepare(problem: Problem, engine: Glmnet, intercept: bool) -> "_Prepared":
     start = np.zeros((len(null_scores), len(columns.scales)))
     start[:, :1] = null_scores
     null_loss, _ = likelihood.of_scores(slice(None), null_scores.repeat(len(weights), axis=1))
-    return _Prepared(columns, Objective(columns.x, likelihood, start), unit, 2 * null_loss * unit**2 * total)
+    objective = Objective(columns.x, likelihood, start)
+    return _Prepared(columns, objective, unit, 2 * null_loss * unit**2 * total)
 
 
 class LinearGlmnet(Glmnet):
@@ -214,7 +252,8 @@ class _Standardised:
         return restored
 
 
-class _Prepared(NamedTuple):
+@attrs.frozen(eq=False)
+class _Prepared:
     columns: "_Standardised"
     objective: Objective
     unit: float
