@@ -43,14 +43,18 @@ _LABEL_WIDTH, _PANEL_LABEL_WIDTH = 24, 14  # in letters
 @plot_of.register(TuneResults)
 @public
 def plot_results(
-    results: TuneResults, type: Literal["marginals", "performance"] = "marginals", metric: MetricNames = None
+    results: TuneResults,
+    type: Literal["marginals", "parameters", "performance"] = "marginals",
+    metric: MetricNames = None,
 ) -> "ggplot":
-    OneOf("marginals", "performance").check("type", type)
+    OneOf("marginals", "parameters", "performance").check("type", type)
     study, grid = results._table.study, results._table.study.grid
     if not study.space:
         raise ArgumentError("Nothing was tuned, so there is nothing to plot the metrics against.")
-    if type == "performance" and ITERATION not in grid:
-        raise ArgumentError('type="performance" shows the iterations of tune_bayes().')
+    if type != "marginals" and ITERATION not in grid:
+        raise ArgumentError(f'type="{type}" shows the iterations of tune_bayes().')
+    if type == "parameters":
+        return _parameters_over_iterations(results)
     columns = _columns(study.scoring.metrics, metric)
     results = TuneResults(*comparable([results._table]))
     measured = pl.concat(
@@ -135,9 +139,8 @@ def _marginals(results: TuneResults, table: pl.DataFrame) -> "ggplot":
         return _regular(results, table, others[0], others[1:2])
     table = table.with_columns(kind=_labels(values_of(grid, others[0]))) if others else table
     for id in numeric:
-        x, base = values_of(grid, id).cast(pl.Float64), _log_base(results, id)
-        title = id if base is None else f"log{base:g}({id})"
-        parts.append(table.with_columns(x=x if base is None else x.log(base), parameter=pl.lit(title)))
+        x, title = _on_its_scale(results, id, values_of(grid, id))
+        parts.append(table.with_columns(x=x, parameter=pl.lit(title)))
     return (
         p9.ggplot(as_ordered_enums(pl.concat(parts), "parameter"), p9.aes("x", "mean"))
         + (
@@ -157,6 +160,31 @@ def _over_iterations(table: pl.DataFrame) -> "ggplot":
     import plotnine as p9
 
     return _with_margins(table, {}) + p9.labs(x="Iteration (0 is the initial grid)")
+
+
+def _parameters_over_iterations(results: TuneResults) -> "ggplot":
+    import plotnine as p9
+
+    grid, parts = results._table.study.grid, []
+    for id in results._table.study.space:
+        if _is_number(grid, id):
+            values, title = _on_its_scale(results, id, values_of(grid, id))
+            parts.append(grid.select(x=ITERATION, value=values, parameter=pl.lit(title)))
+    if not parts:
+        raise ArgumentError('type="parameters" shows numeric parameters, and none was tuned.')
+    return (
+        p9.ggplot(as_ordered_enums(pl.concat(parts), "parameter"), p9.aes("x", "value"))
+        + p9.geom_point(color=BLUE)
+        + p9.facet_wrap("parameter", ncol=1, scales="free_y")
+        + p9.labs(x="Iteration (0 is the initial grid)", y="")
+        + _theme()
+    )
+
+
+def _on_its_scale(results: TuneResults, id: str, values: pl.Series) -> tuple[pl.Series, str]:
+    """A parameter's values on the scale that it is searched on, and the title of their axis."""
+    values, base = values.cast(pl.Float64), _log_base(results, id)
+    return (values, id) if base is None else (values.log(base), f"log{base:g}({id})")
 
 
 @public

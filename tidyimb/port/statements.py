@@ -1,4 +1,4 @@
-"""Statements: assignments, printing, `if` and loops, and the marks on what cannot be translated."""
+"""Statements: assignments, printing, `if` and loops."""
 
 import ast
 import bisect
@@ -9,7 +9,9 @@ from collections.abc import Sequence
 import attrs
 
 from tidyimb.port.arguments import STATEMENT_RULES
+from tidyimb.port.flow import Flow, Role, assigned_names
 from tidyimb.port.functions import Definition
+from tidyimb.port.marks import MARK, Marks, as_comments
 from tidyimb.port.r.tree import (
     Node,
     Program,
@@ -27,12 +29,14 @@ from tidyimb.port.r.tree import (
 from tidyimb.port.rules.conditions import condition
 from tidyimb.port.rules.control import items_of
 from tidyimb.port.rules.datasets import load_attached
+from tidyimb.port.rules.inspection import Printed
 from tidyimb.port.rules.replacement import translate_replacement
-from tidyimb.port.rules.session import is_setup
-from tidyimb.port.scope import PortNote, Scope
+from tidyimb.port.rules.session import drop_setup, is_setup
+from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
 
-MARK = "# NOT TRANSLATED"
+__all__ = ["MARK", "Lines", "Writer", "rendered"]
+
 _TRAILING = re.compile(r"[ \t]*(#.*)")
 _MAX_LOOP_DEPTH = 15  # Python allows 20 blocks inside each other
 
@@ -41,15 +45,24 @@ Lines = list[str | Definition]  # a definition is written last, when its calls h
 
 @attrs.define
 class Writer:
-    """Writes the statements of one script or chunk."""
+    """Writes the statements of one script or chunk. Make all of a file's writers before any of them writes."""
 
     program: Program
     scope: Scope
     shows_last: bool = False  # a notebook shows the value of a chunk's last line
     untranslated_at: set[int] = attrs.Factory(set)  # where each statement starts that was not translated
     returned: list[Value] | None = None  # set inside a function
+    _body_flow: Flow | None = None  # set inside a function
     _loops: int = 0
     _position: int = 0  # in the source; before it, every comment is written
+
+    def __attrs_post_init__(self) -> None:
+        if self._body_flow is None:
+            self.scope.state(Flow).add(self.program.statements)
+
+    @property
+    def _marks(self) -> Marks:
+        return self.scope.state(Marks)
 
     def script(self) -> Lines:
         lines: Lines = []
@@ -70,27 +83,43 @@ class Writer:
 
     def function_body(self, function: RFunction) -> tuple[list[str], list[Value]]:
         returned: list[Value] = []
-        writer = Writer(self.program, self.scope, untranslated_at=self.untranslated_at, returned=returned)
+        flow = self.scope.state(Flow).of_body(function)
+        writer = Writer(self.program, self.scope, self.shows_last, self.untranslated_at, returned, flow)
         writer._position = function.body.span.start
-        return _indented(writer.body(function.body, "return")), returned
+        with self._marks.inside(function, self.scope):
+            return _indented(writer.body(function.body, "return")), returned
 
     def _commented(self, node: Node, use: str) -> Lines:
+        scope, marks = self.scope, self._marks
         before = self._comments(node.span.start) + self._gap(node.span.start)
         self._position = max(self._position, node.span.start)
-        outer, self.scope.undefined = self.scope.undefined, []
-        self.scope.line = node.span.line or self.scope.line
-        try:
-            lines = self._statement(node, use)
-            lines = self._comments(node.span.end, spaced=False) + lines
-        except (Untranslatable, RecursionError) as error:
-            reason = str(error) if isinstance(error, Untranslatable) else "it is too deep"
-            lines = self._untranslated(node, reason)
+        scope.line = node.span.line or scope.line
+        role = (self._body_flow or scope.state(Flow)).role(node)
+        if use == "return" or call_name(node) == "return":
+            role = Role.RESULT  # its caller needs the value
+        with marks.statement(role, scope) as omissions:
+            try:
+                lines = self._statement(node, use)
+                loading = self._define_unknown_names(node, role)
+                lines = [*loading, *self._comments(node.span.end, spaced=False), *omissions, *lines]
+                marks.note_translated(node, scope)
+            except (Untranslatable, RecursionError) as error:
+                reason = str(error) if isinstance(error, Untranslatable) else "it is too deep"
+                lines = self._untranslated(node, reason, role)
+        self._position = max(self._position, node.span.end)
+        return before + self._with_trailing_comment(lines, node)
+
+    def _define_unknown_names(self, node: Node, role: Role) -> Lines:
+        """For the names that a statement reads and the script never made."""
+        lines, known = Lines(), dict(self.scope.variables) if self.scope.undefined else {}
         for name in dict.fromkeys(self.scope.undefined):
             reason = f"`{name}` is not made in this file, so load or define it here"
-            before += load_attached(name, self.scope) or self._mark(node, reason, [])
+            if not (loading := load_attached(name, self.scope)) and role is not Role.RESULT:
+                self.scope.variables = known
+                raise Untranslatable(reason)
+            lines += loading or self._marks.stop(node, reason, [], self.scope)
             self.scope.variables.setdefault(name, Value(self.scope.python_name(name)))
-        self.scope.undefined, self._position = outer, max(self._position, node.span.end)
-        return before + self._with_trailing_comment(lines, node)
+        return lines
 
     def _with_trailing_comment(self, lines: Lines, node: Node) -> Lines:
         found = _TRAILING.match(self.program.source, node.span.end)
@@ -103,34 +132,29 @@ class Writer:
         comments, lines = self.program.comments, Lines()
         first = bisect.bisect_left(comments, self._position, key=lambda comment: comment.span.start)
         for comment in comments[first : bisect.bisect_left(comments, end, key=lambda each: each.span.start)]:
-            lines += [*(self._gap(comment.span.start) if spaced else []), *_as_comments(comment.text, "")]
+            lines += [*(self._gap(comment.span.start) if spaced else []), *as_comments(comment.text, "")]
             self._position = comment.span.end
         return lines
 
     def _gap(self, start: int) -> Lines:
         return [""] if self.program.source.count("\n", self._position, start) > 1 else []
 
-    def _untranslated(self, node: Node, reason: str) -> Lines:
+    def _untranslated(self, node: Node, reason: str, role: Role) -> Lines:
         self.untranslated_at.add(node.span.start)
-        if (
-            call_name(node) == "<-"
-            and len(sides := operands(node, "<-")) == 2
-            and (name := name_of(sides[0]))
-        ):
+        r_code = as_comments(self.program.source[node.span.start : node.span.end] or deparse(node), "# ")
+        if role is not Role.RESULT:
+            return [*self._marks.skip(node, reason, r_code, role, self.scope)]
+        lines = self._marks.stop(node, reason, r_code, self.scope)
+        for name in assigned_names(node) - self.scope.variables.keys():
+            self.scope.bind(name, Value(""))
+        if len(sides := operands(node, "<-")) == 2 and (target := name_of(sides[0])):
             kind = Kind.METRIC if call_name(sides[1]) == "metric_set" else Kind.UNKNOWN
-            self.scope.bind(name, Value("", Kind.FUNCTION if isinstance(sides[1], RFunction) else kind))
-        text = self.program.source[node.span.start : node.span.end] or deparse(node)
-        return self._mark(node, reason, _as_comments(text, "# "))
-
-    def _mark(self, node: Node, reason: str, r_code: list[str]) -> Lines:
-        line = node.span.line or self.scope.line
-        reason = " ".join(reason.split()).replace("\0", "").rstrip(".")
-        self.scope.notes.add(PortNote(line, "untranslated", f"{reason}."))
-        return [f"{MARK}: {reason}.", *r_code, f"raise NotImplementedError('line {line} of the R code')"]
+            self.scope.bind(target, Value("", Kind.FUNCTION if isinstance(sides[1], RFunction) else kind))
+        return [*lines]
 
     def _statement(self, node: Node, use: str) -> Lines:
-        if is_setup(node, self.scope):
-            return []
+        if is_setup(node) and call_name(node) not in self.scope.variables:
+            return drop_setup(node, self.scope)
         match call_name(node), node.operands if isinstance(node, RCall) else []:
             case "<-", [target, value]:
                 return self._assignment(target, value) + (self._use(target, use) if use == "return" else [])
@@ -141,17 +165,18 @@ class Writer:
             case "if", [test, *branches]:
                 return self._if(test, branches, use)
             case "for", [RName(name), values, body]:
-                code, item = items_of(self.scope.value(values))
+                code, item = items_of(self._marks.available(self.scope.value(values), values, self.scope))
+                self._marks.missing.discard(name)
                 return self._loop(f"for {self.scope.bind(name, item)} in {_normalised(code)}:", body)
             case "while", [test, body]:
-                return self._loop(f"while {_normalised(condition(test, self.scope))}:", body)
+                return self._loop(f"while {self._condition(test)}:", body)
             case "repeat", [body]:
                 return self._loop("while True:", body)
             case "return", ([] | [_]) as values if self.returned is not None:
                 return self._statement(values[0] if values else RConstant(None), "return")
-            case "print", [value, *_] if isinstance(node, RCall) and _only_layout(node):
+            case "print", [value, *_] if isinstance(node, RCall):
                 if use != "return":
-                    return self._use(value, "print")
+                    return self._print(node, value)
                 held = value if isinstance(value, RName) else RName(self.scope.fresh_name("printed"))
                 first = [] if held is value else self._assignment(held, value)
                 return first + self._use(held, "print") + self._use(held, use)
@@ -161,6 +186,7 @@ class Writer:
                 self.scope.differs("system.time() only runs its code.")
                 return self._statement(timed, "quiet")
             case name, _ if name in STATEMENT_RULES and isinstance(node, RCall):
+                self._marks.require(self.scope.state(Flow).functions.reads(node))
                 return list(STATEMENT_RULES[name](node, self.scope))
             case "stop", _ if isinstance(node, RCall):
                 return [
@@ -174,12 +200,19 @@ class Writer:
         is_invisible = use == "print" and isinstance(own, Definition) and own.is_invisible
         return self._use(node, "quiet" if is_invisible else use)
 
+    def _print(self, call: RCall, value: Node) -> Lines:
+        options = {each.name: each.value for each in call.arguments[1:]}
+        if options.keys() - {"n", "width", "digits", "quote", "row.names"}:
+            self._marks.leave_out("the options of print()", self.scope)
+        if isinstance(rows := options.get("n"), RConstant) and isinstance(rows.value, int | float):
+            limit = rows.value if isinstance(rows.value, int) else -1
+            return [f"with pl.Config(tbl_rows={limit}):", *_indented(self._use(value, "print"))]
+        return self._use(value, "print")
+
     def _use(self, node: Node, use: str) -> Lines:
-        self.scope.is_drawn = use == "print"
-        try:
-            value = self.scope.translate(node, self.scope)
-        finally:
-            self.scope.is_drawn = False
+        if use == "print":
+            self.scope.state(Printed).node = node
+        value = self._marks.available(self.scope.translate(node, self.scope), node, self.scope)
         if value.kind is Kind.NOTHING:
             return [_normalised(value.code)] if value.code else []
         code = _normalised(value.code)
@@ -188,39 +221,44 @@ class Writer:
             return [f"return {code}"]
         if use != "print":
             return [code]
-        is_shown = self.shows_last and node is self.program.statements[-1] and value.kind is not Kind.TABLE
-        if value.kind is not Kind.PLOT:
-            return [f"({code})" if is_shown else f"print({code})"]
-        draws = [f"ti.sample_int(2**31 - 1, {value.detail}, replace=True)  # R draws for each jitter"]
-        return [
-            *(draws if value.detail else []),
-            f"({code})" if is_shown else _normalised(f"({code}).show()"),
-        ]
+        if value.kind is Kind.PLOT:
+            return [f"show({code})"]
+        if self.shows_last and value.kind is Kind.TABLE:
+            return [f"display({code})"]
+        return [f"({code})" if self.shows_last and node is self.program.statements[-1] else f"print({code})"]
 
     def _assignment(self, target: Node, source: Node) -> Lines:
         if (name := name_of(target)) is None:
+            self._marks.require({assigned_name(target)})
             name, value = translate_replacement(target, source, self.scope)
         elif isinstance(source, RFunction):
             definition = Definition.of(name, source, self.scope, self.function_body)
             self.scope.bind(name, Value("", Kind.FUNCTION, detail=definition))
+            self._marks.missing.discard(name)
             self._position = max(self._position, source.span.end)
             return [definition]
         elif len(inner := operands(source, "<-")) == 2:
             return self._assignment(*inner) + self._assignment(target, inner[0])
         else:
             value = self.scope.value(source)
-        code = _normalised(value.code)
+        code = _normalised(self._marks.available(value, source, self.scope).code)
+        self._marks.missing.discard(name)
         return [f"{self.scope.bind(name, value)} = {code}"]
 
+    def _condition(self, test: Node) -> str:
+        return _normalised(self._marks.available(Value(condition(test, self.scope)), test, self.scope).code)
+
     def _if(self, test: Node, branches: Sequence[Node], use: str) -> Lines:
-        lines: Lines = [f"if {_normalised(condition(test, self.scope))}:"]
-        before = dict(self.scope.variables)
+        lines: Lines = [f"if {self._condition(test)}:"]
+        before, missing = dict(self.scope.variables), set(self._marks.missing)
         lines += _indented(self.body(branches[0], use))
         after, self.scope.variables = self.scope.variables, before
+        missing, self._marks.missing = self._marks.missing, missing
         if branches[1:]:
             other = self.body(branches[1], use)
             is_chain = call_name(branches[1]) == "if" and str(other[0]).startswith("if ")
             lines += [f"el{other[0]}", *other[1:]] if is_chain else ["else:", *_indented(other)]
+        self._marks.missing |= missing
         self._merge(after)
         return lines
 
@@ -230,12 +268,15 @@ class Writer:
             if old := self.scope.variables.get(name := assigned_name(target)):
                 is_counter = operands(source, "+") == [target, RConstant(1)]
                 self.scope.variables[name] = old.merge(constant(1)) if is_counter else old.widen()
-        before = dict(self.scope.variables)
+        before, missing = dict(self.scope.variables), set(self._marks.missing)
         if self._loops == _MAX_LOOP_DEPTH:
             raise Untranslatable("loops are nested too deeply for Python")
         self._loops += 1
-        lines = [header, *_indented(self.body(body))]
-        self._loops -= 1
+        try:
+            lines = [header, *_indented(self.body(body))]
+        finally:
+            self._loops -= 1
+        self._marks.missing |= missing
         self._merge(before)
         return Lines(lines)
 
@@ -259,15 +300,6 @@ def rendered(lines: Lines) -> list[str]:
 
 def _indented(lines: Lines) -> list[str]:
     return [textwrap.indent(line, "    ") for line in rendered(lines)]
-
-
-def _as_comments(text: str, prefix: str) -> list[str]:
-    lines = text.replace("\0", "").splitlines()
-    return [(prefix if prefix or line.startswith("#") else "# ") + line for line in lines]
-
-
-def _only_layout(call: RCall) -> bool:
-    return all(each.name in ("n", "width", "digits") for each in call.arguments[1:])
 
 
 def _normalised(code: str) -> str:

@@ -1,72 +1,117 @@
-"""Adding a part to a plot. ggplot2 turns a layer sideways if y holds the groups, and plotnine needs coord_flip()."""
+"""Putting plots together: `+`, and the layouts of patchwork, gridExtra and cowplot."""
 
-import ast
-import re
-
+from tidyimb.port import effects
+from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port.marks import Marks, leave_out
+from tidyimb.port.r.tree import Node, RCall, RName, call_name, deparse, operands
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, keywords
 
-_COUNTING = ("geom_bar(", "geom_histogram(", "geom_density(")
-_GROUPED = ("geom_col(", "geom_boxplot(", "geom_violin(")
-_AXES = {"x": "y", "y": "x", "xintercept": "yintercept", "yintercept": "xintercept"}
-_AXES |= {f"{axis}{end}": f"{_AXES[axis]}{end}" for axis in "xy" for end in ("min", "max", "end")}
-_LINES = {"geom_hline": "geom_vline", "geom_vline": "geom_hline"}
+_PARTS = (Kind.PLOT, Kind.LAYER)
 
 
 def add_layer(left: Value, right: Value, scope: Scope) -> Value:
     if right.kind is Kind.PLOT:
-        raise Untranslatable("patchwork has no translation")
-    jitters = sum(each.detail or 0 for each in (left, right) if each.kind in (Kind.PLOT, Kind.LAYER))
-    code = f"({left.code} + {_swap_axes(right.code) if left.is_flipped else right.code})"
-    if left.is_flipped and right.code.startswith("coord_"):
-        raise Untranslatable("a sideways layer is given other coordinates")
-    if not left.is_flipped and _is_horizontal(right.code, code, scope):
-        return Value(f"({_swap_axes(code)} + coord_flip())", Kind.PLOT, detail=jitters, is_flipped=True)
-    return Value(code, Kind.PLOT, detail=jitters, is_flipped=left.is_flipped)
+        return _grid([*_members(left), right.code], {})
+    if left.kind is Kind.LAYER:  # such as two themes, which are added to a plot later
+        return Value(f"[{commas(_spread(left), _spread(right))}]", Kind.LAYER, detail=list)
+    return Value(f"({left.code} + {right.code})", Kind.PLOT)
 
 
-def _calls(tree: ast.AST) -> list[tuple[ast.Name, ast.Call]]:
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    return [(node.func, node) for node in calls if isinstance(node.func, ast.Name)]
+def _spread(part: Value) -> list[str]:
+    return ["*" * (part.detail is list) + part.code]
 
 
-def _parse_python(code: str) -> ast.AST:
-    try:
-        return ast.parse(code)
-    except SyntaxError:
-        raise Untranslatable("it has no valid form in Python") from None
+def _members(plot: Value) -> list[str]:
+    """patchwork's `+` fills one grid."""
+    is_grid = isinstance(plot.detail, tuple) and plot.code == _grid(list(plot.detail), {}).code
+    return list(plot.detail) if is_grid else [plot.code]
 
 
-def _aesthetics(call: ast.Call) -> list[ast.keyword]:
-    free = [axis for axis in "xy" if axis not in {keyword.arg for keyword in call.keywords}]
-    return [*map(ast.keyword, free, call.args), *call.keywords]
+def _grid(plots: list[str], options: dict[str, str]) -> Value:
+    return Value(f"plot_grid({commas(plots, keywords(options))})", Kind.PLOT, detail=tuple(plots))
 
 
-def _is_horizontal(layer: str, plot: str, scope: Scope) -> bool:
-    if not layer.startswith(_COUNTING + _GROUPED):
-        return False
-    mappings = [call for name, call in _calls(_parse_python(plot)) if name.id == "aes"]
-    mapped = {
-        each.arg: str(getattr(each.value, "value", "")) for call in mappings for each in _aesthetics(call)
-    }
-    if layer.startswith(_COUNTING):
-        return "y" in mapped and "x" not in mapped
-    x, y = (
-        text in scope.factors or bool(re.match(r"(reorder|factor|as\.factor|fct_\w+)\(", text))
-        for text in (mapped.get(axis, "") for axis in "xy")
+def _is_plot(node: Node, scope: Scope) -> bool:
+    if isinstance(node, RName):
+        return scope.variables.get(node.name, Value("")).kind in _PARTS
+    parts = operands(node, "+", "|", "/", "&", "(")
+    name = call_name(node)
+    return any(_is_plot(each, scope) for each in parts) or (
+        effects.draws(name) and name not in scope.variables
     )
-    if not (x or y):
-        name = layer.partition("(")[0]
-        scope.differs(f"{name}() is upright. If y holds the groups, swap them and add coord_flip().")
-    return y and not x
 
 
-def _swap_axes(code: str) -> str:
-    for name, call in _calls(tree := _parse_python(code)):
-        name.id = re.sub(r"^[xy](?=l(ab|im)$)|(?<=^scale_)[xy](?=_)", lambda axis: _AXES[axis[0]], name.id)
-        name.id = _LINES.get(name.id, name.id)
-        if name.id == "aes":
-            call.args, call.keywords = [], _aesthetics(call)
-        for keyword in call.keywords if name.id in ("aes", "labs", "annotate", *_LINES) else []:
-            keyword.arg = _AXES.get(keyword.arg or "", keyword.arg)
-    return ast.unparse(tree)
+def _joins_plots(call: RCall, scope: Scope) -> bool:
+    return len(call.operands) == 2 and _is_plot(call, scope)
+
+
+@rule("+ &", "e1 e2", when=_joins_plots)
+def _add(args: Arguments, scope: Scope) -> Value:
+    """A part that has no translation is left out, and the plot is kept."""
+    left, node = scope.value(args["e1"]), args["e2"]
+    if isinstance(node, RCall) and node.name == "plot_layout":
+        shape = {each.name: each.value for each in node.arguments if each.name in ("ncol", "nrow")}
+        options = {str(name): scope.code(each) for name, each in shape.items()}
+        return _grid(_members(left), options) if options else left
+    try:
+        right = translated_part(node, scope)
+    except Untranslatable as error:
+        name = f"{call_name(node)}()" if call_name(node) else deparse(node)
+        leave_out(str(error) if name in str(error) else f"{name}, since {error}", scope, node)
+        return left
+    if args.function == "&":
+        return Value(f"({left.code} & {right.code})", Kind.PLOT)
+    return left if right.kind is Kind.NULL else add_layer(left, right, scope)
+
+
+def translated_part(node: Node, scope: Scope) -> Value:
+    """Refuses code that reads a name which was skipped, and forgets the unknown names of code that is refused."""
+    known = len(scope.undefined)
+    try:
+        return scope.state(Marks).available(scope.value(node), node, scope)
+    except Untranslatable:
+        del scope.undefined[known:]
+        raise
+
+
+@rule("| /", "e1 e2", when=_joins_plots)
+def _compose(args: Arguments, scope: Scope) -> Value:
+    return Value(f"({scope.code(args['e1'])} {args.function} {scope.code(args['e2'])})", Kind.PLOT)
+
+
+@rule("grid.arrange arrangeGrob ggarrange plot_grid wrap_plots", "... ncol nrow grobs plotlist")
+def _arrange(args: Arguments, scope: Scope) -> Value:
+    nodes = [node for name, node in args.items if not name]
+    plots = [scope.value(node) for node in [*nodes, *filter(None, map(args.get, ("grobs", "plotlist")))]]
+    if not plots:
+        raise Untranslatable(f"{args.function}() is given no plots")
+    if dropped := [f"`{name}`" for name, _ in args.items if name]:
+        leave_out(f"{commas(dropped)} of {args.function}()", scope)
+    codes = [
+        f"*{each.code}.values()" if each.kind is Kind.DICT else "*" * (each.kind is Kind.LIST) + each.code
+        for each in plots
+    ]
+    options = {name: scope.code(args[name]) for name in ("ncol", "nrow") if name in args}
+    if args.function == "grid.arrange" and not options and len(codes) in (2, 3):
+        options["ncol"] = "1"
+    return Value(_grid(codes, options).code, Kind.PLOT)
+
+
+@rule("ggplotly", "p ...")
+def _static(args: Arguments, scope: Scope) -> Value:
+    scope.shows_less("ggplotly() gives the static plot.")
+    return scope.value(args["p"])
+
+
+@rule("ggsave", "filename plot ... path width height units dpi")
+def _save(args: Arguments, scope: Scope) -> Value:
+    if "plot" not in args:
+        raise Untranslatable("ggsave() is translated only if it is given its plot")
+    options = {
+        name: scope.code(node) for name, node in args.named.items() if name not in ("filename", "plot")
+    }
+    if ("width" in options) != ("height" in options):
+        options = {"width": "7", "height": "7"} | options
+    codes = [scope.code(args["plot"]), scope.code(args["filename"])]
+    return Value(f"save_plot({commas(codes, keywords(options))})", Kind.NOTHING)

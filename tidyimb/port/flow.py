@@ -1,0 +1,249 @@
+"""Which statements only show something. It follows each value back from its uses, through the whole file."""
+
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+
+import attrs
+
+from tidyimb.port import effects
+from tidyimb.port.r.tree import (
+    Node,
+    RCall,
+    RFunction,
+    RName,
+    all_names,
+    assigned_name,
+    call_name,
+    name_of,
+    operands,
+    walk,
+)
+from tidyimb.port.rules.session import is_setup
+
+_WRAPPERS = ("(", "print", "invisible", "suppressWarnings", "suppressMessages")
+_OPERATORS = ("+", "-", "*", "/", "|", "&")
+_PARTS = ("$", "[", "round")
+_LOOPS = ("for", "while", "repeat")
+
+
+class Role(IntEnum):
+    """What is lost without a statement. A value has the highest role among its uses."""
+
+    PICTURE = 1
+    OUTPUT = 2  # printed text and numbers
+    RESULT = 3
+
+
+@attrs.define
+class Functions:
+    """The script's own functions. A name may have several definitions, and any of them may be the one called."""
+
+    _definitions: dict[str, list[RFunction]] = attrs.Factory(dict)
+
+    def add(self, node: Node) -> None:
+        for each in walk(node):
+            match operands(each, "<-"):
+                case [target, RFunction() as function]:
+                    self._definitions.setdefault(assigned_name(target), []).append(function)
+
+    def name(self, function: RFunction) -> str:
+        """Of a definition, or of a version of one, which keeps its place in the source."""
+        places = ((name, each.span) for name, found in self._definitions.items() for each in found)
+        return next((name for name, span in places if span == function.span), "")
+
+    def reads(self, node: Node) -> set[str]:
+        """The names in the code, and the outer names in the functions that it may call."""
+        names = all_names(node)
+        waiting = list(names)
+        while waiting:
+            for function in self._definitions.get(waiting.pop(), []):
+                outer = all_names(function) - {each.name for each in function.parameters} - names
+                names |= outer
+                waiting += outer
+        return names
+
+    def calls(self, node: Node) -> set[str]:
+        """The functions of R and its packages that the code may call. A function's `return` stays inside it."""
+        inner = [each for name in self.reads(node) for each in self._definitions.get(name, [])]
+        called = {call_name(each) for function in inner for each in walk(function)} - {"return", "stop"}
+        return (called | set(map(call_name, walk(node)))) - self._definitions.keys()
+
+
+@attrs.define
+class Flow:
+    """The roles of the statements of a file, or of a function's body."""
+
+    functions: Functions = attrs.Factory(Functions)
+    statements: list[Node] = attrs.Factory(list)
+    returns_last: bool = False
+    _roles: dict[int, Role] = attrs.Factory(dict)  # by id, since equal code may stand in two places
+    _made: dict[int, Role] = attrs.Factory(dict)  # what kind of value each statement makes
+    _holds: dict[str, Role] = attrs.Factory(dict)  # going forward: the same for each name
+    _needs: dict[str, Role] = attrs.Factory(dict)  # going back: the highest role among a name's later uses
+    _loop: Node | None = None  # the outermost one
+
+    def add(self, statements: Iterable[Node]) -> None:
+        for node in statements:
+            self.statements.append(node)
+            self.functions.add(node)
+        self._roles.clear()
+
+    def of_body(self, function: RFunction) -> "Flow":
+        self._analyse()
+        holds = {name: role for name, role in self._holds.items() if role is Role.PICTURE}
+        return Flow(self.functions, [function.body], returns_last=True, holds=holds)
+
+    def role(self, node: Node) -> Role:
+        self._analyse()
+        return self._roles.get(id(node), Role.RESULT)
+
+    def shifts_later_draws(self, node: Node) -> bool:
+        """Whether seeded random numbers may change if this part of a statement is not run."""
+        if not any(map(effects.may_be_random, self.functions.calls(node))):
+            return False
+        places = (i for i, each in enumerate(self.statements) if any(part is node for part in walk(each)))
+        if (place := next(places, None)) is None:  # it is in a version of a function
+            return any("set.seed" in all_names(each) for each in self.statements)
+        if not any("set.seed" in all_names(each) for each in self.statements[: place + 1]):
+            return False
+        for later in self.statements[place + (self.statements[place] is node) :]:
+            if call_name(later) == "set.seed":
+                return False
+            if any(map(effects.may_be_random, self.functions.calls(later))):
+                return True
+        return False
+
+    def _analyse(self) -> None:
+        if self._roles:
+            return
+        for node in self.statements:
+            self._forward(node)
+        self._needs = {}
+        for node in reversed(self.statements):
+            self._back(node, is_sure=True, is_returned=self.returns_last)
+
+    def _forward(self, node: Node) -> None:
+        if call_name(node) in ("{", "if", *_LOOPS) and isinstance(node, RCall):
+            for each in node.operands:
+                self._forward(each)
+            return
+        self._made[id(node)] = made = self._makes(node)
+        for target, _ in _assignments(node):
+            if isinstance(target, RName) or made is Role.PICTURE:
+                self._holds[assigned_name(target)] = made
+
+    def _makes(self, node: Node) -> Role:
+        """Whether the value is a picture, a description to be read, or anything else."""
+        if isinstance(node, RName):
+            return self._holds.get(node.name, Role.RESULT)
+        if isinstance(node, RFunction):
+            return self._makes(node.body)
+        if not isinstance(node, RCall):
+            return Role.RESULT
+        name, parts = node.name, node.operands
+        if parts and name in ("<-", "{", "return"):
+            return self._makes(parts[-1])
+        if parts and name in (*_WRAPPERS, "[["):
+            return self._makes(parts[0])
+        if parts and name in _PARTS:  # a part of a plot, such as its data, is no picture
+            return max(self._makes(parts[0]), Role.OUTPUT)
+        if parts and name in _OPERATORS:
+            return min(map(self._makes, parts))
+        if effects.draws(name) or self._holds.get(name) is Role.PICTURE:
+            return Role.PICTURE
+        return Role.OUTPUT if effects.describes(name) else Role.RESULT
+
+    def _back(self, node: Node, is_sure: bool, is_returned: bool = False) -> Role:
+        """`is_sure` says that the statement runs exactly once, so that it hides earlier values of its name."""
+        name, parts = call_name(node), node.operands if isinstance(node, RCall) else []
+        if is_setup(node):
+            role = self._read(node, Role.PICTURE)
+        elif name == "{":
+            inner = [self._back(each, is_sure, is_returned and each is parts[-1]) for each in reversed(parts)]
+            role = max(inner, default=Role.PICTURE)
+        elif name == "if" and parts[1:]:
+            role = self._header(parts[:1], max(self._back(each, False, is_returned) for each in parts[1:]))
+        elif name in _LOOPS and parts:
+            role = self._back_through_loop(node, parts[:-1], parts[-1])
+        else:
+            role = self._simple(node, is_sure, is_returned)
+        self._roles[id(node)] = role
+        return role
+
+    def _back_through_loop(self, loop: Node, header: Sequence[Node], body: Node) -> Role:
+        """A later round uses what an earlier one made, so the outermost loop is repeated until nothing changes."""
+        if self._loop:
+            return self._header(header, self._back(body, False))
+        self._loop, before, role = loop, None, Role.RESULT
+        while before != self._needs:
+            before = dict(self._needs)
+            role = self._header(header, self._back(body, False))
+        self._loop = None
+        return role
+
+    def _header(self, parts: Sequence[Node], role: Role) -> Role:
+        if any(self._has_effects(each) or assigned_names(each) for each in parts):
+            role = Role.RESULT
+        for each in parts:
+            self._read(each, role)
+        return role
+
+    def _simple(self, node: Node, is_sure: bool, is_returned: bool) -> Role:
+        made, assignments = self._made.get(id(node), Role.RESULT), _assignments(node)
+        is_printed = call_name(node) != "<-"
+        roles = [min(made, Role.OUTPUT) if is_printed else Role.PICTURE]
+        if is_returned or call_name(node) == "return":
+            roles.append(Role.PICTURE if made is Role.PICTURE else Role.RESULT)
+        sources: list[Node] = [assignments[-1][1] if assignments else node]
+        is_definition = bool(assignments) and isinstance(sources[0], RFunction)
+        for target, _ in assignments:
+            roles.append(self._role_of_value(assigned_name(target), made, node, is_definition))
+            if name_of(target) is None:
+                sources.append(target)
+            elif is_sure:
+                self._needs.pop(assigned_name(target), None)
+        if is_definition:  # its body reads nothing until it is called
+            return max(roles)
+        if any(self._has_effects(each) or assigned_names(each) for each in sources):
+            roles.append(Role.RESULT)
+        for each in sources:
+            self._read(each, max(roles))
+        return max(roles)
+
+    def _role_of_value(self, name: str, made: Role, statement: Node, is_definition: bool) -> Role:
+        """A value that is printed or never used is a result, unless it was made to be looked at."""
+        need = self._needs.get(name)
+        if need in (Role.PICTURE, Role.RESULT):
+            return need
+        if made is Role.OUTPUT and self._loop and _is_named_before(name, statement, self._loop):
+            return Role.RESULT  # the next round would print an old value
+        return min(made, Role.OUTPUT) if is_definition else made
+
+    def _read(self, node: Node, role: Role) -> Role:
+        for name in self.functions.reads(node):
+            self._needs[name] = max(role, self._needs.get(name, role))
+        return role
+
+    def _has_effects(self, node: Node) -> bool:
+        is_jump = node in (RName("break"), RName("next"))
+        inner = (operands(node, "return") or [node])[0]
+        return is_jump or any(map(effects.changes_session, self.functions.calls(inner)))
+
+
+def assigned_names(node: Node) -> set[str]:
+    """The variables that a statement may set, outside the functions that it defines."""
+    if not isinstance(node, RCall):
+        return set()
+    names = {assigned_name(target) for target in operands(node, "<-", "<<-", "for")[:1]}
+    return names.union(*map(assigned_names, node.operands)) - {""}
+
+
+def _assignments(node: Node) -> list[list[Node]]:
+    """The targets and values of `a <- b <- value`, which may stand in parentheses."""
+    if len(inner := operands(node, "(")) == 1:
+        return _assignments(inner[0])
+    return [sides, *_assignments(sides[1])] if len(sides := operands(node, "<-")) == 2 else []
+
+
+def _is_named_before(name: str, statement: Node, loop: Node) -> bool:
+    return any(each == RName(name) and each.span.start < statement.span.start for each in walk(loop))
