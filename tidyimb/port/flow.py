@@ -76,6 +76,7 @@ class Flow:
     functions: Functions = attrs.Factory(Functions)
     statements: list[Node] = attrs.Factory(list)
     returns_last: bool = False
+    _added: set[int] = attrs.Factory(set)
     _roles: dict[int, Role] = attrs.Factory(dict)  # by id, since equal code may stand in two places
     _made: dict[int, Role] = attrs.Factory(dict)  # what kind of value each statement makes
     _holds: dict[str, Role] = attrs.Factory(dict)  # going forward: the same for each name
@@ -83,10 +84,14 @@ class Flow:
     _loop: Node | None = None  # the outermost one
 
     def add(self, statements: Iterable[Node]) -> None:
+        """Add all of a file's statements before asking for a role. Those already here are passed over."""
         for node in statements:
-            self.statements.append(node)
-            self.functions.add(node)
-        self._roles.clear()
+            if id(node) not in self._added:
+                self._added.add(id(node))
+                self.statements.append(node)
+                self.functions.add(node)
+                self._roles.clear()
+                self._holds.clear()
 
     def of_body(self, function: RFunction) -> "Flow":
         self._analyse()

@@ -45,7 +45,7 @@ Lines = list[str | Definition]  # a definition is written last, when its calls h
 
 @attrs.define
 class Writer:
-    """Writes the statements of one script or chunk. Make all of a file's writers before any of them writes."""
+    """Writes the statements of one script or chunk. The scope's `Flow` should know the later chunks too."""
 
     program: Program
     scope: Scope

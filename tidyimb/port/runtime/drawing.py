@@ -121,7 +121,20 @@ def _prepare(plot: Any) -> None:
         is_sideways |= _is_sideways(layer, mapping, _holds_groups(data, mapping))
     if is_sideways:
         _turn(plot)
+    for owner in [plot, *(layer.geom for layer in plot.layers)]:
+        owner.data = _with_plain_factors(owner.data)
     plot.layers[:] = [Layer.from_geom(layer.geom) for layer in plot.layers]
+
+
+def _with_plain_factors(data: Any) -> Any:
+    """An Enum reaches plotnine as an ordered factor, which would get other colours than R's plain one."""
+    if not isinstance(data, pl.DataFrame):
+        return data
+    frame = data.to_pandas()
+    for name, dtype in data.schema.items():
+        if dtype == pl.Enum:
+            frame[name] = frame[name].cat.as_unordered()
+    return frame
 
 
 def _with_computed(data: Any, wanted: list[_Computed]) -> pl.DataFrame:
