@@ -15,7 +15,7 @@ from tidyimb.port.r.tree import (
     operands,
 )
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, commas, keywords
+from tidyimb.port.values import Kind, Untranslatable, Value, commas
 from tidyimb.port.vectors import vectorised
 
 _GEOMS = """
@@ -30,11 +30,6 @@ _TITLES = {
     "xlab": "x",
     "ylab": "y",
 }
-_USES = ("everything", "complete.obs", "pairwise.complete.obs")
-
-
-class Correlations:
-    """The `detail` of a table of correlations."""
 
 
 def _drop_options(args: Arguments, scope: Scope, *kept: str) -> None:
@@ -83,38 +78,20 @@ def _pairs(args: Arguments, scope: Scope) -> Value:
     return Value(f"pairs_plot({commas(codes)})", Kind.PLOT)
 
 
-def _is_of_a_frame(call: RCall, scope: Scope) -> bool:
-    given = [each.value for each in call.arguments if each.name in (None, "x", "y")]
-    return len(given) == 1 and not scope.mask and scope.value(given[0]).kind is Kind.FRAME
+def _correlations(data: Node, **options: Node) -> RCall:
+    """Of the numeric columns, each pair without its missing values, as GGally and corrr have them."""
+    numbers = make_call("select", data, make_call("where", RName("is.numeric")))
+    return _call("cor", numbers, **{"use": RConstant("pairwise.complete.obs"), **options})
 
 
-@rule("cor correlate", "x ... use method quiet", when=_is_of_a_frame)
-def _correlations(args: Arguments, scope: Scope) -> Value:
-    is_corrr = args.function == "correlate"
-    use = str(scope.literal(args.get("use"), _USES[2 * is_corrr]))
-    method = str(scope.literal(args.get("method"), "pearson"))
-    uses = [each for each in _USES if each.startswith(use)]
-    if args.dots or len(uses) != 1 or method not in ("pearson", "spearman"):
-        raise Untranslatable(f"{args.function}() is not translated with these options")
-    options = {"method": repr(method)} if method != "pearson" else {}
-    options |= {"use": repr(uses[0])} if uses[0] != _USES[0] else {}
-    data = scope.data(args["x"]).code + ".select(cs.numeric())" * is_corrr
-    if is_corrr:
-        scope.shows_less("correlate() has 1 on its diagonal.")
-    return Value(f"correlations({commas([data], keywords(options))})", Kind.TABLE, detail=Correlations)
-
-
-def _rounds_correlations(call: RCall, scope: Scope) -> bool:
-    first = call.operands[0] if call.operands else None
-    if isinstance(first, RName):
-        return scope.variables.get(first.name, Value("")).detail is Correlations
-    return isinstance(first, RCall) and first.name == "cor" and _is_of_a_frame(first, scope)
-
-
-@rule("round", "x digits", when=_rounds_correlations)
-def _round_correlations(args: Arguments, scope: Scope) -> Value:
-    table, digits = scope.value(args["x"]), scope.code(args["digits"]) if "digits" in args else ""
-    return table.with_code(f"{table.code}.with_columns(cs.numeric().round({digits}))")
+@rule("correlate", "x ... use method quiet")
+def _correlate(args: Arguments, scope: Scope) -> Value:
+    if args.dots:
+        raise Untranslatable("correlate() is not translated with these options")
+    scope.shows_less("correlate() has 1 on its diagonal.")
+    return scope.value(
+        _correlations(args["x"], **{name: args[name] for name in ("use", "method") if name in args})
+    )
 
 
 @rule("corrplot corrplot.mixed ggcorrplot rplot", "corr ...")
@@ -122,7 +99,7 @@ def _correlation_plot(args: Arguments, scope: Scope) -> Value:
     node = args["corr"]
     while arranged := operands(node, "rearrange", "shave"):
         node = arranged[0]
-    if (table := scope.value(node)).detail is not Correlations:
+    if (table := scope.value(node)).kind is not Kind.TABLE:
         raise Untranslatable(f"{args.function}() is translated for the result of cor()")
     scope.shows_less(f"{args.function}() is drawn as a heat map, in the order of the columns.")
     return Value(f"correlation_plot({table.code})", Kind.PLOT)
@@ -133,8 +110,7 @@ def _correlation_plot_of_data(args: Arguments, scope: Scope) -> Value:
     if any(name in ("method", "cor_matrix") for name, _ in args.items):
         raise Untranslatable(f"{args.function}() is translated for its default correlations")
     _drop_options(args, scope, "label")
-    numbers = f"{scope.data(args['data']).code}.select(cs.numeric())"
-    return Value(f"correlation_plot(correlations({numbers}, use={_USES[2]!r}))", Kind.PLOT)
+    return Value(f"correlation_plot({scope.code(_correlations(args['data']))})", Kind.PLOT)
 
 
 @rule(" ".join(f"gf_{name}" for name in _GEOMS.split()), "... object gformula data")

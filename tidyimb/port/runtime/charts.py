@@ -8,42 +8,18 @@ import polars as pl
 
 from tidyimb.core.errors import DataError
 
-__all__ = ["correlation_plot", "correlations", "loess_smoother", "pairs_plot"]
+__all__ = ["correlation_plot", "loess_smoother", "pairs_plot"]
 
 _MOST_PAIRED, _MOST_LABELLED = 15, 15
 _SPAN = 0.75
 
 
-def correlations(df: pl.DataFrame, method: str = "pearson", use: str = "everything") -> pl.DataFrame:
-    """R's cor() of a frame, with the names of the rows in the column `term`.
-
-    `method` is "pearson" or "spearman". A missing value makes its column's correlations missing, unless `use`
-    is "complete.obs", which drops its row, or "pairwise.complete.obs", which drops it from that column's pairs.
-
-    >>> correlations(pl.DataFrame({"a": [1, 2, 3], "b": [1, 3, 2]}))["b"].round(3).to_list()
-    [0.5, 1.0]
-    """
-    if others := [
-        name for name, dtype in df.schema.items() if not (dtype.is_numeric() or dtype == pl.Boolean)
-    ]:
-        raise DataError(f"Correlations need numbers, and the column {others[0]!r} has none.")
-    df = df.cast(pl.Float64).fill_nan(None)
-    df = df.drop_nulls() if use == "complete.obs" else df
-    matrix = df.to_pandas().corr(method).to_numpy(copy=True)  # type: ignore[arg-type]
-    if use == "everything":
-        has_gaps = np.array([column.has_nulls() for column in df])
-        matrix[has_gaps, :] = matrix[:, has_gaps] = np.nan
-        np.fill_diagonal(matrix, 1)
-    terms = pl.Series("term" if "term" not in df else ".term", df.columns)
-    return pl.DataFrame(matrix, df.columns, orient="row").fill_nan(None).insert_column(0, terms)
-
-
 def correlation_plot(table: pl.DataFrame) -> Any:
-    """A heat map of a `table` from `correlations`."""
+    """A heat map of a `table` of correlations, whose first column labels the rows."""
     import plotnine as p9
 
-    names = table.columns[1:]
-    cells = pl.DataFrame(list(product(names, names)), ["y", "x"], orient="row").with_columns(
+    rows, names = table.to_series().to_list(), table.columns[1:]
+    cells = pl.DataFrame(list(product(rows, names)), ["y", "x"], orient="row").with_columns(
         r=table.drop(table.columns[0]).to_numpy().ravel()
     )
     cells = cells.with_columns(label=pl.Series([f"{r:.2f}" if np.isfinite(r) else "" for r in cells["r"]]))
@@ -55,7 +31,7 @@ def correlation_plot(table: pl.DataFrame) -> Any:
         ),
         p9.scale_fill_gradient2(low="#d6604d", mid="white", high="#4393c3", limits=(-1.001, 1.001)),
         p9.scale_x_discrete(limits=names),
-        p9.scale_y_discrete(limits=names[::-1]),
+        p9.scale_y_discrete(limits=rows[::-1]),
         p9.coord_fixed(),
         p9.labs(x="", y="", fill="Correlation"),
         p9.theme_minimal(),
