@@ -18,7 +18,7 @@ from tidyimb.port.r.tree import (
     operands,
     walk,
 )
-from tidyimb.port.rules.session import is_setup
+from tidyimb.port.session import is_setup
 
 _WRAPPERS = ("(", "print", "invisible", "suppressWarnings", "suppressMessages")
 _OPERATORS = ("+", "-", "*", "/", "|", "&")

@@ -31,8 +31,8 @@ from tidyimb.port.rules.control import items_of
 from tidyimb.port.rules.datasets import load_attached
 from tidyimb.port.rules.inspection import Printed
 from tidyimb.port.rules.replacement import translate_replacement
-from tidyimb.port.rules.session import drop_setup, is_setup
 from tidyimb.port.scope import Scope
+from tidyimb.port.session import drop_setup, is_setup
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
 
 __all__ = ["MARK", "Lines", "Writer", "rendered"]
