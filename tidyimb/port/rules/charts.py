@@ -65,17 +65,19 @@ def _tree_plot(args: Arguments, scope: Scope) -> Value:
 @rule("ggpairs ggscatmat", "data mapping columns ...")
 @rule("pairs pairs.panels chart.Correlation", "data ... x")
 def _pairs(args: Arguments, scope: Scope) -> Value:
-    data = args.get("data") or args["x"]
+    data, mapping = args.get("data") or args["x"], args.get("mapping")
     _drop_options(args, scope, "progress")
-    chosen = make_call("select", data, args["columns"]) if "columns" in args else data
-    codes = [scope.data(chosen).code]
-    mapping = args.get("mapping")
-    for each in mapping.arguments if isinstance(mapping, RCall) else []:
-        if each.name in ("color", "colour", "col", "fill") and each.value and not codes[1:]:
-            grouped = _call("mutate", data, group=each.value)
-            title = f".alias({deparse(each.value)!r})"
-            codes.append(f"color={scope.data(grouped).code}['group']{title}")
-    return Value(f"pairs_plot({commas(codes)})", Kind.PLOT)
+    aesthetics = mapping.arguments if isinstance(mapping, RCall) else ()
+    colors = [
+        each.value for each in aesthetics if each.name in ("color", "colour", "col", "fill") and each.value
+    ]
+    if colors:
+        data = _call("mutate", data, **{".color": colors[0]})
+    if "columns" in args:
+        data = make_call("select", data, args["columns"], *[RName(".color")] * bool(colors))
+    code = scope.data(data).code
+    options = f", color='.color', legend={deparse(colors[0])!r}" if colors else ""
+    return Value(f"pairs_plot({code}{options})", Kind.PLOT)
 
 
 def _correlations(data: Node, **options: Node) -> RCall:

@@ -31,7 +31,6 @@ _POSITIONAL = {  # what R's unnamed arguments are
     r"scale_\w+|guide_\w+": "name",
     r"annotate": "geom x y",
     r"ggtitle": "title subtitle",
-    r"[xy]lab": "label",
     r"labs": "title",
     r"theme_set": "new",
     r"theme_\w+": "base_size",
@@ -40,7 +39,7 @@ _POSITIONAL = {  # what R's unnamed arguments are
     r"coord_(fixed|equal)": "ratio",
     r"coord_\w+": "xlim ylim",
 }
-_WRITTEN_UNNAMED = ("mapping", "geom", "label", "new")
+_WRITTEN_UNNAMED = ("mapping", "geom", "new")
 # Without one of these, a layer would show something else than it does in R.
 _ESSENTIAL = {"mapping", "data", "geom", "stat", "method", "method_args", "formula", "fun", "fun_data", "new"}
 _ESSENTIAL |= {
@@ -122,6 +121,13 @@ def _stand_in(args: Arguments, scope: Scope) -> Value:
 @rule("coord_obs_pred")
 def _equal_axes(args: Arguments, scope: Scope) -> Value:
     return Value("coord_equal()", Kind.LAYER)
+
+
+@rule("xlab ylab", "label")
+def _axis_title(args: Arguments, scope: Scope) -> Value:
+    return Value(
+        f"{args.function}({option('name', args['label'], args.function, scope)['name']})", Kind.LAYER
+    )
 
 
 @rule("xlim ylim")

@@ -39,17 +39,18 @@ def correlation_plot(table: pl.DataFrame) -> Any:
     ]
 
 
-def pairs_plot(df: pl.DataFrame, color: pl.Series | None = None, alpha: float = 0.5) -> Any:
+def pairs_plot(df: pl.DataFrame, color: str | None = None, legend: str = "") -> Any:
     """Each pair of columns: points below the diagonal, distributions on it, and correlations above it.
 
-    A column of labels is drawn by the positions of its levels. `color` gives each row's group, and `alpha`
-    the points' opacity.
+    A column of labels is drawn by the positions of its levels. The column `color` only colours the points,
+    and `legend` is its title.
     """
     import plotnine as p9
 
+    groups = pl.repeat("", df.height, eager=True) if color is None else df[color]
+    df = df if color is None else df.drop(color)
     names = df.columns[:_MOST_PAIRED]
     values = {name: _positions(df[name]) for name in names}
-    groups = pl.repeat("", df.height, eager=True) if color is None else color
     points, curves, labels = [], [], []
     for (i, row), (j, column) in product(enumerate(names), repeat=2):
         panel = {"row": pl.lit(row, pl.Enum(names)), "column": pl.lit(column, pl.Enum(names))}
@@ -71,13 +72,13 @@ def pairs_plot(df: pl.DataFrame, color: pl.Series | None = None, alpha: float = 
             p9.aes() if color is None else p9.aes(color="group"),
             pl.concat(points),
             size=0.7,
-            alpha=alpha,
+            alpha=0.5,
             stroke=0.1,
         ),
         p9.geom_rect(p9.aes(xmin="x", xmax="right", ymin="low", ymax="y"), pl.concat(curves), fill="#9e9e9e"),
         p9.geom_text(p9.aes(label="label"), pl.concat(labels), size=9, na_rm=True),
         p9.facet_grid("row", "column", scales="free"),
-        p9.labs(x="", y="", color="" if color is None else color.name, caption=cut * (df.width > len(names))),
+        p9.labs(x="", y="", color=legend, caption=cut * (df.width > len(names))),
         p9.theme_bw(base_size=8),
         p9.theme(figure_size=(size, size), axis_text_x=p9.element_text(rotation=90)),
     ]

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,15 +54,22 @@ def show(plot: Any) -> None:
     As in ggplot2, bars and boxes lie sideways if y holds the groups, and each layer with jitter takes one
     integer from the random stream.
     """
-    try:
+    with _warning_on_failure():
         prepared(plot).show()
+
+
+@contextmanager
+def _warning_on_failure() -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # plotnine and Matplotlib have no one class for what they cannot draw
         warn(f"A plot could not be drawn. {type(error).__name__}: {error}")
 
 
 def save_plot(plot: Any, filename: str | Path, **options: Any) -> None:
     """Write to `filename` what `show` would draw. The `options` are those of plotnine's `save`."""
-    prepared(plot).save(filename, verbose=False, **options)
+    with _warning_on_failure():
+        prepared(plot).save(filename, verbose=False, **options)
 
 
 def plot_grid(*plots: Any, ncol: int | None = None, nrow: int | None = None) -> Any:
