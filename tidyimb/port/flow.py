@@ -95,7 +95,7 @@ class Flow:
 
     def of_body(self, function: RFunction) -> "Flow":
         self._analyse()
-        holds = {name: role for name, role in self._holds.items() if role is Role.PICTURE}
+        holds: dict[str, Role] = {name: role for name, role in self._holds.items() if role is Role.PICTURE}
         return Flow(self.functions, [function.body], returns_last=True, holds=holds)
 
     def role(self, node: Node) -> Role:

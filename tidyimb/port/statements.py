@@ -154,7 +154,7 @@ class Writer:
 
     def _statement(self, node: Node, use: str) -> Lines:
         if is_setup(node) and call_name(node) not in self.scope.variables:
-            return drop_setup(node, self.scope)
+            return [*drop_setup(node, self.scope)]
         match call_name(node), node.operands if isinstance(node, RCall) else []:
             case "<-", [target, value]:
                 return self._assignment(target, value) + (self._use(target, use) if use == "return" else [])

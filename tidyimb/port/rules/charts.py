@@ -128,7 +128,7 @@ def _ggformula(args: Arguments, scope: Scope) -> Value:
     is_added = call_name(first).startswith("gf_") or (
         isinstance(first, RName) and scope.variables.get(first.name, Value("")).kind is Kind.PLOT
     )
-    data = args.get("data") or (others[is_added:] or [None])[0]
+    data = args.get("data") or next(iter(others[is_added:]), None)
     mapped, facet = _formula_aesthetics(formula)
     options = {name: node for name, node in args.items if name and name not in _TITLES}
     for name, node in list(options.items()):

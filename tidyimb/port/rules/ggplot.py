@@ -64,6 +64,9 @@ _STAND_INS = {
     "geom_beeswarm": "geom_sina",
     "geom_quasirandom": "geom_sina",
 }
+_EXAMPLES: dict[str, object] = dict.fromkeys(("mapping", "data", "limits", "guide"))  # for computed arguments
+_EXAMPLES |= {"method": "lm", "position": "identity", "values": ["red"], "colors": ["red", "blue"]}
+_EXAMPLES |= {"breaks": True, "labels": True}
 _VIRIDIS = {"A": "magma", "B": "inferno", "C": "plasma", "D": "viridis", "E": "cividis", "H": "turbo"}
 _QUALITATIVE = ("Accent", "Dark2", "Paired", "Pastel1", "Pastel2", "Set1", "Set2", "Set3")
 _DIVERGING = ("BrBG", "PiYG", "PRGn", "PuOr", "RdBu", "RdGy", "RdYlBu", "RdYlGn", "Spectral")
@@ -202,7 +205,8 @@ def _options(
 ) -> dict[str, str]:
     is_text = function == "annotate" and name_of(dict(given).get("geom")) in ("text", "label")
     is_layer = function.startswith(("geom_", "stat_", "annotate", "theme_set"))
-    essential, cosmetic = {}, {}
+    essential: dict[str, str] = {}
+    cosmetic = {}
     for r_name, node in given:
         name = _plotnine_name(r_name or "", function)
         if name in _NO_EFFECT:
@@ -241,11 +245,9 @@ def _accepts(function: str, leading: list[str], options: dict[str, str]) -> bool
     """Ask plotnine. An argument that is not a constant is replaced by one of the kind that it would take."""
     import plotnine
 
-    stand_ins = {"mapping": None, "data": None, "method": "lm", "position": "identity", "values": ["red"]}
-    stand_ins |= {"colors": ["red", "blue"], "limits": None, "breaks": True, "labels": True, "guide": None}
     default = plotnine.element_blank() if function.startswith("theme") else 1
     named = {
-        name: stand_ins.get(name, default) if (literal := Value(code).literal) is None else literal
+        name: _EXAMPLES.get(name, default) if (literal := Value(code).literal) is None else literal
         for name, code in options.items()
     }
     if function in ("theme_set", "theme_update"):  # they would change plotnine's own theme

@@ -116,8 +116,6 @@ def _seed_jitters(plot: Any) -> None:
 
 
 def _prepare(plot: Any) -> None:
-    from plotnine.layer import layer as Layer
-
     is_sideways = False
     for layer in plot.layers:
         geom = layer.geom
@@ -131,7 +129,7 @@ def _prepare(plot: Any) -> None:
         _turn(plot)
     for owner in [plot, *(layer.geom for layer in plot.layers)]:
         owner.data = _with_plain_factors(owner.data)
-    plot.layers[:] = [Layer.from_geom(layer.geom) for layer in plot.layers]
+    plot.layers[:] = [layer.geom.to_layer() for layer in plot.layers]
 
 
 def _with_plain_factors(data: Any) -> Any:

@@ -121,7 +121,7 @@ def _as_markdown(columns: list[list[str]], is_right: list[bool]) -> str:
 
 
 def _as_html(columns: list[list[str]], is_right: list[bool], caption: str | None) -> str:
-    rows = []
+    rows: list[str] = []
     for row in zip(*columns, strict=True):
         tag = "td" if rows else "th"
         cells = (
