@@ -162,3 +162,8 @@ def test_the_parameters_of_a_bayesian_search_are_plotted_by_iteration():
     results = flow.tune_bayes(ti.vfold_cv(data, 2), initial=3, iter=1)
     tried = results.collect_metrics().select(".iter", "neighbors").unique().rows()
     assert sorted(results.autoplot(type="parameters").data.select("x", "value").rows()) == sorted(tried)
+
+
+def test_one_cell_of_a_frame_places_a_note(shown):
+    [plot], _ = shown("ggplot(d, aes(x, y)) + annotate('text', x = d[3, 'x'], y = 1, label = 'here')")
+    assert drawn(plot)[0]["x"].tolist() == [4]

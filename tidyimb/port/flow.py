@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from itertools import accumulate
+from operator import or_
 
 import attrs
 
@@ -11,6 +13,7 @@ from tidyimb.port.r.tree import (
     RCall,
     RFunction,
     RName,
+    Span,
     all_names,
     assigned_name,
     call_name,
@@ -24,6 +27,7 @@ _WRAPPERS = ("(", "print", "invisible", "suppressWarnings", "suppressMessages")
 _OPERATORS = ("+", "-", "*", "/", "|", "&")
 _PARTS = ("$", "[", "round")
 _LOOPS = ("for", "while", "repeat")
+_BLOCKS = ("{", "if", *_LOOPS)
 
 
 class Role(IntEnum):
@@ -39,17 +43,18 @@ class Functions:
     """The script's own functions. A name may have several definitions, and any of them may be the one called."""
 
     _definitions: dict[str, list[RFunction]] = attrs.Factory(dict)
+    _names: dict[Span, str] = attrs.Factory(dict)
 
     def add(self, node: Node) -> None:
         for each in walk(node):
             match operands(each, "<-"):
                 case [target, RFunction() as function]:
                     self._definitions.setdefault(assigned_name(target), []).append(function)
+                    self._names[function.span] = assigned_name(target)
 
     def name(self, function: RFunction) -> str:
         """Of a definition, or of a version of one, which keeps its place in the source."""
-        places = ((name, each.span) for name, found in self._definitions.items() for each in found)
-        return next((name for name, span in places if span == function.span), "")
+        return self._names.get(function.span, "")
 
     def reads(self, node: Node) -> set[str]:
         """The names in the code, and the outer names in the functions that it may call."""
@@ -81,6 +86,8 @@ class Flow:
     _made: dict[int, Role] = attrs.Factory(dict)  # what kind of value each statement makes
     _holds: dict[str, Role] = attrs.Factory(dict)  # going forward: the same for each name
     _needs: dict[str, Role] = attrs.Factory(dict)  # going back: the highest role among a name's later uses
+    _before_seeded_draws: dict[Span, bool] = attrs.Factory(dict)
+    _is_seeded: bool = False
     _loop: Node | None = None  # the outermost one
 
     def add(self, statements: Iterable[Node]) -> None:
@@ -104,19 +111,27 @@ class Flow:
 
     def shifts_later_draws(self, node: Node) -> bool:
         """Whether seeded random numbers may change if this part of a statement is not run."""
-        if not any(map(effects.may_be_random, self.functions.calls(node))):
-            return False
-        places = (i for i, each in enumerate(self.statements) if any(part is node for part in walk(each)))
-        if (place := next(places, None)) is None:  # it is in a version of a function
-            return any("set.seed" in all_names(each) for each in self.statements)
-        if not any("set.seed" in all_names(each) for each in self.statements[: place + 1]):
-            return False
-        for later in self.statements[place + (self.statements[place] is node) :]:
-            if call_name(later) == "set.seed":
-                return False
-            if any(map(effects.may_be_random, self.functions.calls(later))):
-                return True
-        return False
+        self._analyse()
+        # A part of a function may be run from anywhere.
+        return self._may_draw(node) and self._before_seeded_draws.get(node.span, self._is_seeded)
+
+    def _may_draw(self, node: Node) -> bool:
+        return any(map(effects.may_be_random, self.functions.calls(node)))
+
+    def _find_seeded_draws(self) -> None:
+        seeded = list(accumulate(("set.seed" in all_names(each) for each in self.statements), or_))
+        self._is_seeded, draws_follow = any(seeded), False
+        for node, is_seeded in zip(self.statements[::-1], seeded[::-1], strict=True):
+            draws = self._may_draw(node)
+            if not _is_definition(node):
+                is_block = call_name(node) in _BLOCKS  # it may draw again after one of its parts
+                for part in walk(node):
+                    self._before_seeded_draws[part.span] = is_seeded and (
+                        draws_follow or (is_block and draws)
+                    )
+                self._before_seeded_draws[node.span] = is_seeded and draws_follow
+                draws_follow = call_name(node) != "set.seed" and (draws_follow or draws)
+        self._before_seeded_draws.pop(Span(), None)  # code that the translator made has no place
 
     def _analyse(self) -> None:
         if self._roles:
@@ -124,11 +139,12 @@ class Flow:
         for node in self.statements:
             self._forward(node)
         self._needs = {}
+        self._find_seeded_draws()
         for node in reversed(self.statements):
             self._back(node, is_sure=True, is_returned=self.returns_last)
 
     def _forward(self, node: Node) -> None:
-        if call_name(node) in ("{", "if", *_LOOPS) and isinstance(node, RCall):
+        if call_name(node) in _BLOCKS and isinstance(node, RCall):
             for each in node.operands:
                 self._forward(each)
             return
@@ -200,7 +216,7 @@ class Flow:
         if is_returned or call_name(node) == "return":
             roles.append(Role.PICTURE if made is Role.PICTURE else Role.RESULT)
         sources: list[Node] = [assignments[-1][1] if assignments else node]
-        is_definition = bool(assignments) and isinstance(sources[0], RFunction)
+        is_definition = _is_definition(node)
         for target, _ in assignments:
             roles.append(self._role_of_value(assigned_name(target), made, node, is_definition))
             if name_of(target) is None:
@@ -248,6 +264,10 @@ def _assignments(node: Node) -> list[list[Node]]:
     if len(inner := operands(node, "(")) == 1:
         return _assignments(inner[0])
     return [sides, *_assignments(sides[1])] if len(sides := operands(node, "<-")) == 2 else []
+
+
+def _is_definition(node: Node) -> bool:
+    return any(isinstance(value, RFunction) for _, value in _assignments(node))
 
 
 def _is_named_before(name: str, statement: Node, loop: Node) -> bool:

@@ -67,7 +67,7 @@ def _mapped(node: Node, scope: Scope) -> str:
             Kind.VECTOR,
             Kind.SERIES,
         )
-        if is_variable:
+        if is_variable and not (node.name in scope.columns and scope.python_name(node.name) == node.name):
             return f"computed({node.name!r}, {scope.variables[node.name].code})"
         is_plain = re.fullmatch(r"[\w.]+", node.name)
         return repr(node.name) if is_plain else f"computed({node.name!r}, {column_code(node.name)})"

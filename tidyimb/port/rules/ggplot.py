@@ -3,6 +3,8 @@
 import re
 import warnings
 
+import attrs
+
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.marks import leave_out
 from tidyimb.port.r.tree import (
@@ -11,6 +13,7 @@ from tidyimb.port.r.tree import (
     RCall,
     RConstant,
     RName,
+    Span,
     call_name,
     make_call,
     name_of,
@@ -117,7 +120,10 @@ def _okabe_ito(args: Arguments, scope: Scope) -> Value:
 @rule(" ".join(_STAND_INS))
 def _stand_in(args: Arguments, scope: Scope) -> Value:
     name = _STAND_INS[args.function]
-    leave_out(f"what {args.function}() adds to {name}()", scope, make_call(args.function))
+    place = next((node.span for _, node in args.items), Span())
+    leave_out(
+        f"what {args.function}() adds to {name}()", scope, attrs.evolve(make_call(args.function), span=place)
+    )
     return translate_layer(RCall(RName(name), tuple(args.dots)), scope)
 
 
@@ -179,7 +185,7 @@ def translate_layer(call: RCall, scope: Scope) -> Value:
     given = [*zip([*free, *[None] * len(unnamed)], unnamed, strict=False), *named]
     options = _options(function, _with_defaults(function, given), scope, [])
     if function == "geom_sina":
-        leave_out("R's own scatter of geom_sina()", scope, make_call(function))
+        leave_out("R's own scatter of geom_sina()", scope, attrs.evolve(make_call(function), span=call.span))
     leading = [
         options.pop(name) for name in parameters.split()[:1] if name in _WRITTEN_UNNAMED and name in options
     ]

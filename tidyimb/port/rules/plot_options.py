@@ -54,6 +54,8 @@ def option(name: str, node: Node, function: str, scope: Scope) -> dict[str, str]
     value = translated_part(node, scope)
     if value.kind is Kind.COLUMN:
         raise Untranslatable("it is a column, outside aes()")
+    if value.kind is Kind.FRAME and name != "data":  # in R, df[1, "x"] of a data.frame is a vector
+        value = Value(f"{value.code}.to_series()", Kind.SERIES)
     if name == "values" and (found := re.fullmatch(r"scale_(color|fill|linetype|shape)_manual", function)):
         return {name: _spelt(found[1], value)}
     if is_text and name in ("hjust", "vjust", "size", "fontface"):
@@ -132,10 +134,11 @@ def _label_style(node: Node) -> str | None:
     if not (style := _LABELS.get(name := name.removesuffix("_format"))):
         return None
     options = {each.name: each.value for each in node.arguments} if isinstance(node, RCall) else {}
-    if options.keys() - {"accuracy"}:
+    is_scaled = name == "percent" and options.get("scale") == RConstant(1)  # they are percentages already
+    if options.keys() - {"accuracy", "scale" if is_scaled else ""}:
         raise Untranslatable(f"{call_name(node)}() has options")
     if name == "percent":
-        return "lambda breaks: [f'{100 * each:.4g}%' for each in breaks]"
+        return f"lambda breaks: [f'{{{'100 * ' * (not is_scaled)}each:.4g}}%' for each in breaks]"
     sign = "\\\\$" * (name == "dollar")  # Matplotlib reads a bare one as the start of a formula
     return f"lambda breaks: [f'{sign}{{each:{style}}}' for each in breaks]"
 

@@ -5,6 +5,7 @@ from tidyimb.port.marks import leave_out
 from tidyimb.port.r.tree import RName
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, keywords
+from tidyimb.port.vectors import as_scalar
 
 _OPTIONS = {"digits": "digits", "col.names": "col_names", "colnames": "col_names", "caption": "caption"}
 _STYLING = """
@@ -43,3 +44,8 @@ def _styling(args: Arguments, scope: Scope) -> Value:
     if args.function in _WORDING.split():
         leave_out(f"{args.function}()", scope)
     return scope.value(args["kable_input"])
+
+
+@rule("include_graphics", "path ...")
+def _picture(args: Arguments, scope: Scope) -> Value:
+    return Value(f"include_graphics({as_scalar(scope.value(args['path']))})", Kind.TABLE)

@@ -12,7 +12,7 @@ import polars as pl
 from tidyimb.core.errors import ArgumentError
 from tidyimb.port.runtime.rows import by_row
 
-__all__ = ["display"]
+__all__ = ["display", "include_graphics"]
 
 
 def text(value: Any, digits: int = 15) -> str:
@@ -48,7 +48,7 @@ def as_text(values: Any) -> Any:
 
 
 class Table(str):
-    """A table in Markdown, which a notebook or a document shows in HTML."""
+    """A table or a picture in Markdown, which a notebook or a document shows in HTML."""
 
     html: str
 
@@ -135,6 +135,17 @@ def _as_html(columns: list[list[str]], is_right: list[bool], caption: str | None
         f'<table class="table tex2jax_ignore mathjax_ignore">{title}'
         f"<thead>{''.join(rows[:1])}</thead><tbody>{''.join(rows[1:])}</tbody></table>"
     )
+
+
+def include_graphics(path: object) -> Table:
+    """The picture at a `path` or an address, for a document. It is linked to, and not read.
+
+    >>> include_graphics("images/roc.png")
+    ![](images/roc.png)
+    """
+    picture = Table(f"![]({path})")
+    picture.html = f'<img src="{html.escape(str(path))}" alt="">'
+    return picture
 
 
 def display(table: Any) -> None:
