@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import tidyimb as ti
 from tidyimb.core.placeholders import Tune
 from tidyimb.port.rehearsal import literal_of
-from tidyimb.port.same_numbers import SortedEvents
-from tidyimb.port.scope import PortNote, Scope
+from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Value
 
 _REMINDERS = {
@@ -161,15 +160,3 @@ def note_doubles(value: Value, scope: Scope) -> None:
         scope.differs(
             "100000 is written as 1e+05, which R does unless it is stored as an integer (Ported code)."
         )
-
-
-def note_events(scope: Scope) -> None:
-    if (
-        (line := scope.state(SortedEvents).line)
-        and "tidy" in scope.mentioned
-        and {"last_fit", "fit_best"} & scope.mentioned
-    ):
-        text = (
-            "if the outcome is text, a last fit's coefficients are log-odds of its first level (Ported code)."
-        )
-        scope.notes.add(PortNote(line, "difference", text))

@@ -7,6 +7,7 @@ from tidyimb.port.arguments import CONDITIONAL_RULES, RULES
 from tidyimb.port.differences import note_function
 from tidyimb.port.r.tree import Node, RCall, RConstant, RFunction, RName
 from tidyimb.port.rules import ggplot
+from tidyimb.port.rules.datasets import package_data
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, column_code, constant, frame
 from tidyimb.port.vectors import vectorised
@@ -29,7 +30,7 @@ def translate(node: Node, scope: Scope) -> Value:
         case RConstant(value):
             return attrs.evolve(constant(value), is_integer=node.is_integer)
         case RName(name):
-            return _masked_name(name, scope) or _variable(name, scope)
+            return _masked_name(name, scope) or package_data(node, scope) or _variable(name, scope)
         case RFunction():
             raise Untranslatable("a function without a name is translated only in across() and map()")
     outer, scope.line = scope.line, node.function.span.line or scope.line

@@ -124,7 +124,7 @@ class Definition:
 
     def _translated(self, function: RFunction, kinds: dict[str, Value]) -> Value:
         scope = self.scope
-        outer = scope.variables, scope.line, scope.is_drawn
+        outer = scope.variables, scope.line
         # An outer variable may have changed by the next call.
         scope.variables = {
             name: attrs.evolve(value.widen(), is_position=value.is_position)
@@ -138,7 +138,7 @@ class Definition:
                 body, returned = self.write_body(function)
         finally:
             self._depth -= 1
-            scope.variables, scope.line, scope.is_drawn = outer
+            scope.variables, scope.line = outer
         name = self._version(list(kinds), body).name
         if not returned and not any("raise NotImplementedError" in line for line in body):
             return Value(name, Kind.NOTHING)

@@ -2,8 +2,6 @@
 
 import ast
 
-import attrs
-
 import tidyimb as ti
 from tidyimb.port.r.tree import Argument, RCall, RConstant, call_name, name_of
 from tidyimb.port.rehearsal import literal_of
@@ -67,13 +65,6 @@ _SIGNS_OF_CLASSES = {
 }
 
 
-@attrs.define
-class SortedEvents:
-    """The first line on which a workflow was told to read a text outcome as R does."""
-
-    line: int = 0
-
-
 def effective(function: str, arguments: tuple[Argument, ...], model: str) -> tuple[Argument, ...]:
     """Without those that cannot change a result."""
     if function in ("step_mutate", "crossing", "expand_grid"):  # their names are columns
@@ -132,7 +123,6 @@ def with_sorted_levels(code: str, owner: object, scope: Scope) -> str:
         return code
     if not code.startswith(("ti.workflow(", "ti.workflow_set(")):
         return code
-    scope.state(SortedEvents).line = scope.state(SortedEvents).line or scope.line
     if code.startswith("ti.workflow()"):
         return code.replace("()", "(event_level='sorted')", 1)
     return f"{code[:-1]}, event_level='sorted')" if _is_one_call(code) else code

@@ -93,7 +93,6 @@ class Scope:
     variables: dict[str, Value] = attrs.Factory(dict)
     mask: DataMask | None = None
     verb_mask: DataMask | None = None  # the innermost verb's, even where `mask` is lifted
-    is_drawn: bool = False  # whether a plot in this statement is drawn at once
     notes: set[PortNote] = attrs.Factory(set)
     undefined: list[str] = attrs.Factory(list)  # names that the statement reads and the script never made
     columns: set[str] = attrs.Factory(set)  # names seen as columns of any frame

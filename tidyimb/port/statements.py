@@ -28,9 +28,9 @@ from tidyimb.port.r.tree import (
 )
 from tidyimb.port.rules.conditions import condition
 from tidyimb.port.rules.control import items_of
-from tidyimb.port.rules.datasets import load_attached
+from tidyimb.port.rules.datasets import load_attached, note_statement
 from tidyimb.port.rules.inspection import Printed
-from tidyimb.port.rules.replacement import translate_replacement
+from tidyimb.port.rules.replacement import prepare_growth, translate_replacement
 from tidyimb.port.scope import Scope
 from tidyimb.port.session import drop_setup, is_setup
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
@@ -99,6 +99,7 @@ class Writer:
             role = Role.RESULT  # its caller needs the value
         with marks.statement(role, scope) as omissions:
             try:
+                note_statement(node, scope)
                 lines = self._statement(node, use)
                 loading = self._define_unknown_names(node, role)
                 lines = [*loading, *self._comments(node.span.end, spaced=False), *omissions, *lines]
@@ -263,6 +264,7 @@ class Writer:
         return lines
 
     def _loop(self, header: str, body: Node) -> Lines:
+        first = prepare_growth(body, self.scope)
         for target, source in (sides for node in walk(body) if len(sides := operands(node, "<-")) == 2):
             # A later iteration sees what this one assigns. Only a counter surely stays non-missing and positive.
             if old := self.scope.variables.get(name := assigned_name(target)):
@@ -273,7 +275,7 @@ class Writer:
             raise Untranslatable("loops are nested too deeply for Python")
         self._loops += 1
         try:
-            lines = [header, *_indented(self.body(body))]
+            lines = [*first, header, *_indented(self.body(body))]
         finally:
             self._loops -= 1
         self._marks.missing |= missing

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import attrs
 
-from tidyimb.port.differences import note_events
 from tidyimb.port.expressions import translate
 from tidyimb.port.output import formatted, preamble
 from tidyimb.port.r import documents
@@ -74,7 +73,6 @@ def _port(programs: Sequence[Program], shows_last: bool) -> tuple[list[str], Por
     writers = [Writer(program, scope, shows_last) for program in programs]
     drafts = [writer.script() for writer in writers]
     blocks = ["\n".join(rendered(lines)) for lines in drafts]
-    note_events(scope)
     statements = tuple(
         (node, not any(each.span.end and each.span.start in writer.untranslated_at for each in walk(node)))
         for writer in writers

@@ -48,7 +48,6 @@ class Value:
     is_position: bool = False  # known to be 1 or more, so that x[i] is x[i - 1]
     never_na: bool = False  # known to hold no NA
     is_integer: bool = False  # known to be stored in R as an integer, which it never writes as 1e+05
-    is_flipped: bool = False  # a plot whose x and y were exchanged
 
     def with_code(self, code: str) -> "Value":
         return attrs.evolve(self, code=code)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import attrs
 
 from tidyimb.port.differences import note_doubles
+from tidyimb.port.plain_vectors import unnamed
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value
 
@@ -23,8 +24,7 @@ def named_numbers(code: str) -> Value:
 
 def vectorised(value: Value) -> Value:
     """A value on which Python's operators work element by element."""
-    if is_named_vector(value):
-        value = Value(f"list({value.code}.values())", Kind.VECTOR, value.detail.element)
+    value = unnamed(value)
     if value.kind is Kind.VECTOR:
         code = f"pl.Series({value.code}, strict=False)"
         return attrs.evolve(value, code=code, kind=Kind.SERIES, is_position=False)
@@ -42,7 +42,10 @@ def numeric(value: Value) -> Value:
 
 
 def widest(*values: Value) -> Kind:
-    kinds = {Kind.SERIES if value.kind in (Kind.VECTOR, Kind.DICT) else value.kind for value in values}
+    kinds = {
+        Kind.SERIES if value.kind in (Kind.VECTOR, Kind.DICT) else value.kind
+        for value in map(unnamed, values)
+    }
     return next((kind for kind in (Kind.COLUMN, Kind.SERIES, Kind.UNKNOWN) if kind in kinds), Kind.SCALAR)
 
 
@@ -90,8 +93,7 @@ def series_code(value: Value, scope: Scope) -> str:
 
 
 def as_list(value: Value) -> str:
-    if is_named_vector(value):
-        return f"list({value.code}.values())"
+    value = unnamed(value)
     if value.kind is Kind.SERIES:
         return f"{value.code}.to_list()"
     if value.kind is Kind.SCALAR:
@@ -109,7 +111,8 @@ def as_scalar(value: Value) -> str:
         raise Untranslatable("a column is used where one value is needed")
     if isinstance(value.literal, list) and len(value.literal) != 1:
         raise Untranslatable("a vector is used where one value is needed")
-    is_vector = value.kind in (Kind.SERIES, Kind.VECTOR) or is_named_vector(value)
+    value = unnamed(value)
+    is_vector = value.kind in (Kind.SERIES, Kind.VECTOR)
     return f"{vectorised(value).code}.item()" if is_vector else value.code
 
 

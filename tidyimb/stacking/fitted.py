@@ -194,7 +194,7 @@ class StackFit(HasBlend, Tailored):
             causes += fit._describe_null_causes(frame.filter(unscored)) if unscored.any() else []
         return list(dict.fromkeys(causes))
 
-    @overload
+    @overload  # type: ignore[override]  # a blend has no intervals
     def predict(
         self, new_data: pl.LazyFrame, type: PredictionType | None = None, *, members: bool = False
     ) -> pl.LazyFrame: ...

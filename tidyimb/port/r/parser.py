@@ -117,7 +117,9 @@ class _Builder(Transformer[Token, Any]):
         return _located(RConstant(_CONSTANTS[text]) if text in _CONSTANTS else RName(text.strip("`")), parts)
 
     def qualified(self, parts: list[Any]) -> Node:
-        return _located(parts[2], parts)
+        package = name_of(parts[0]) or ""
+        name = attrs.evolve(parts[2], package=package) if isinstance(parts[2], RName) else parts[2]
+        return _located(name, parts)
 
     def string(self, parts: list[Token]) -> Node:
         is_raw = parts[0].type == "RAW_STRING"

@@ -33,6 +33,7 @@ class _Node:
 @attrs.frozen
 class RName(_Node):
     name: str
+    package: str = attrs.field(default="", kw_only=True, eq=False, repr=False)  # as in package::name
 
 
 @attrs.frozen

@@ -42,11 +42,6 @@ def element_type(node: Node, value: Value) -> Element:
     return value.element or ("text" if call_name(node) in FACTORS else None)
 
 
-def factor_options(args: Arguments, scope: Scope) -> list[str]:
-    """For `ti.factor`, which must be told that a value outside the levels is missing."""
-    return [*_levels_and_labels(args, scope), *["strict=False"] * ("levels" in args)]
-
-
 def _levels_and_labels(args: Arguments, scope: Scope) -> list[str]:
     return keywords({name: _whole_list(args[name], scope) for name in ("levels", "labels") if name in args})
 

@@ -46,7 +46,7 @@ def _detect(args: Arguments, scope: Scope) -> Value:
 def _paste(args: Arguments, scope: Scope) -> Value:
     if args.get("collapse") not in (None, RConstant(None)):
         return _collapsed(args, scope)
-    values = [vectorised(unnamed(scope.value(node))) for node in args.unnamed]
+    values = [vectorised(scope.value(node)) for node in args.unnamed]
     separator = repr(scope.literal(args.get("sep"), " " * (args.function in ("paste", "cat"))))
     if any(value.kind not in SINGLE for value in values) and args.function != "cat":
         texts = [as_character(value, scope) for value in values]

@@ -39,11 +39,11 @@ def with_outcome(workflow: Workflow, outcome: Outcome) -> Workflow:
     model = workflow.extract_spec_parsnip()
     if not isinstance(outcome, Classes):
         return attrs.evolve(workflow, model=model.set_mode("regression"))
-    choice = (
-        EventChoice(outcome.event)
-        if len(outcome.levels) == 2
-        else EventOfRun(outcome.event, None, outcome.is_named)
-    )
+    choice = workflow.event_choice
+    if len(outcome.levels) != 2:
+        choice = EventOfRun(outcome.event, None, outcome.is_named)
+    elif choice.event_level != "sorted":  # which also orders the levels, and picks the same event in any rows
+        choice = EventChoice(outcome.event)
     return attrs.evolve(workflow, model=model.set_mode("classification"), event_choice=choice)
 
 

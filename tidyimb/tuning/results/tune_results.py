@@ -124,8 +124,9 @@ class TuneResults(Titled):
         return self._table.study.space
 
     def autoplot(self, *args: Any, **options: Any) -> "ggplot":
-        """Each metric against the parameters. `type` is "marginals", or after `tune_bayes` also "performance".
+        """Each metric against the parameters.
 
+        `type` is "marginals", or after `tune_bayes` also "performance" or "parameters".
         `metric` names one or several metrics to show.
         """
         return autoplot(self, *args, **options)
