@@ -2,7 +2,8 @@
 
 `r/` parses. `statements.py` and `expressions.py` walk the tree, with a `Scope` that knows what each name holds.
 A call is translated by one of the `rules/`, or from tidyimb's own signature by `tidymodels.py`. Whatever cannot be
-faithful raises `Untranslatable`, and its statement is marked in the output. `runtime/` is what the output imports.
+faithful raises `Untranslatable`, and its statement is marked in the output. `documents/` writes Quarto and notebooks.
+`runtime/` is what the output imports.
 """
 
 import lazy_loader

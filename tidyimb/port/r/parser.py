@@ -36,14 +36,14 @@ _ESCAPE = re.compile(
 _ESCAPED = dict(zip("nrtbafv\\'\"` \n", "\n\r\t\b\a\f\v\\'\"` \n", strict=True))
 
 
-def parse_r(source: str, first_line: int = 1) -> Program:
-    """`first_line` is where a chunk starts in its document."""
+def parse_r(source: str, first_line: int = 1, *, is_included: bool = False) -> Program:
+    """`first_line` is where a chunk starts in its document. All code included from another file is on that line."""
     check_length(source)
     comments: list[Token] = []
     parser = _grammar().parse_interactive("")
     last = Token("NEWLINE", "", line=first_line)
     try:
-        for last in significant_tokens(_tokens(source, first_line), comments):
+        for last in significant_tokens(_tokens(source, first_line, is_included), comments):
             parser.feed_token(last)
         statements = parser.feed_token(Token.new_borrow_pos("$END", "", last))
     except UnexpectedCharacters as error:
@@ -61,10 +61,10 @@ def check_length(source: str) -> None:
         raise RSyntaxError(line, f"the file goes past {MAX_CHARACTERS:,} characters. Split it.")
 
 
-def _tokens(source: str, first_line: int) -> Iterator[Token]:
+def _tokens(source: str, first_line: int, is_included: bool) -> Iterator[Token]:
     for token in _grammar().lex(source):
-        token.line = (token.line or 1) + first_line - 1
-        token.end_line = (token.end_line or 1) + first_line - 1
+        token.line = first_line if is_included else (token.line or 1) + first_line - 1
+        token.end_line = first_line if is_included else (token.end_line or 1) + first_line - 1
         yield token
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import attrs
 
@@ -25,7 +25,15 @@ class Span:
 
 
 @attrs.frozen
-class _Node:
+class _Shared:
+    """A copy of a scope shares these, since they never change."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+@attrs.frozen
+class _Node(_Shared):
     span: Span = attrs.field(default=Span(), kw_only=True, eq=False, repr=False)
     depth: int = attrs.field(default=1, kw_only=True, eq=False, repr=False)
 
@@ -77,7 +85,7 @@ class Comment:
 
 
 @attrs.frozen
-class Program:
+class Program(_Shared):
     source: str
     statements: tuple[Node, ...]
     comments: tuple[Comment, ...]

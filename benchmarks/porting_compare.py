@@ -1,0 +1,75 @@
+"""Comparing what a statement printed in R with what its port printed.
+
+The two lay values out differently, and Python shows more rows. So the test is that each of R's numbers appears in
+Python's output, in the same order, to the precision that was printed. R shows a frame's first ten rows, with all of
+their columns. Row numbers, sizes and types are left out, as are list columns and names such as `Fold01`.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_MARKER = re.compile(r"""^(?:\[1\] )?["']?@@ (\d+)["']?$""", re.MULTILINE)
+_DESCRIPTION = "@@ description"
+_NUMBER = re.compile(r"(?<![\w.])(-?)(\d+\.?\d*|\.\d+)(?:e *([+-]? *\d+))?(?![\w.])")
+_LAYOUT = re.compile(
+    r"^ *#.*|^shape: .*|^ *\[\d+\]|\[+\d*,?\d*\]+|<style.*?</style>|<[a-zA-Z/!][^<>\n]*>|^ *\d+ Levels:.*|^Levels:.*",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+    error: float  # half of the last digit's unit
+    is_whole: bool
+
+    def could_be(self, python: "Number", allows_rounding: bool = False) -> bool:
+        """Both drop final zeros, so a short number is not a rough one: R gives at least 3 digits, and Python 7."""
+        size = max(abs(self.value), 1e-5)
+        in_r = min(self.error, size * (5e-7 if self.is_whole else 5e-3))
+        in_python = min(python.error, 5e-7 * max(size, 0.1))
+        if allows_rounding and not python.is_whole:
+            in_python = min(python.error, size * 5e-3)
+        return abs(self.value - python.value) <= (in_r + in_python) * 1.000001
+
+
+def by_statement(output: str) -> dict[int, str]:
+    """What was printed after the marker of each line."""
+    pieces = _MARKER.split(output)
+    return dict(zip(map(int, pieces[1::2]), pieces[2::2], strict=True))
+
+
+def numbers(text: str) -> Iterator[Number]:
+    for sign, digits, exponent in _NUMBER.findall(_LAYOUT.sub(" ", text)):
+        power = int(exponent.replace(" ", "") or 0)
+        if abs(power) < 300:
+            error = 0.5 * 10.0 ** (power - len(digits.partition(".")[2]))
+            yield Number(float(f"{sign}{digits}e{power}"), error, digits.isdigit() and not exponent)
+
+
+def without_row_numbers(text: str) -> str:
+    """R's frames have them in a first column, under a heading that starts with spaces."""
+    lines, is_frame = [], False
+    for line in text.split("\n"):
+        lines.append(re.sub(r"^ *\d+(?= )", "", line) if is_frame else line)
+        is_frame = bool(line) and (is_frame or bool(re.match(r" +[^\d\s-]", line)))
+    return "\n".join(lines)
+
+
+def describes_an_object(in_r: str) -> bool:
+    """As the print of a fit or a recipe does, or `glimpse`. Each language says other things about it."""
+    return _DESCRIPTION in in_r or bool(
+        re.search(r"^ ?\$ \S+.*[<:]|Data Summary|Min\. +:", in_r, re.MULTILINE)
+    )
+
+
+def first_missing(in_r: str, in_python: str) -> float | None:
+    """The first of R's numbers that Python lacks. In a description only decimals count, in any order."""
+    theirs = list(numbers(in_python))
+    if describes_an_object(in_r):
+        wanted = (each for each in numbers(in_r) if not each.is_whole)
+        return next((each.value for each in wanted if not any(each.could_be(n, True) for n in theirs)), None)
+    remaining = iter(theirs)
+    wanted = numbers(without_row_numbers(in_r))
+    return next((each.value for each in wanted if not any(map(each.could_be, remaining))), None)
