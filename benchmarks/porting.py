@@ -36,6 +36,8 @@ from tidyimb.port.r.tree import all_names, assigned_name, call_name, operands, w
 NOT_IN_R = ("does not run in R", "too slow in R")
 REACHED_THE_END = ("differs without a flag", "differs with a flag", "same")
 OUTCOMES = (*NOT_IN_R, "stopped by a mark", "too slow in Python", "failed in unmarked code", *REACHED_THE_END)
+# These flags are common, and say that the numbers are R's or that the script stops. So they excuse no difference.
+HARMLESS = re.compile(r"pool=0\.1|arithmetic on a single value|100000 is written")
 
 
 def course_files(folder: Path, pattern: str) -> list[Path]:
@@ -82,7 +84,9 @@ def rank_causes(folder: Path, paths: list[Path]) -> None:
 
 def flagged_lines(ported: Ported) -> set[int]:
     """The statements that the summary says may differ, and those that use their results."""
-    flags = {note.line for note in ported.notes if note.kind == "difference"}
+    flags = {
+        note.line for note in ported.notes if note.kind == "difference" and not HARMLESS.match(note.text)
+    }
     lines: set[int] = set()
     names: set[str] = set()
     for node, _ in ported.statements:

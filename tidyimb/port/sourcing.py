@@ -3,11 +3,12 @@
 import attrs
 
 from tidyimb.core.errors import DataError
-from tidyimb.port.arguments import STATEMENT_RULES, match
+from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
 from tidyimb.port.r.documents import with_plain_line_ends
 from tidyimb.port.r.parser import MAX_CHARACTERS, parse_r
 from tidyimb.port.r.project import Project
 from tidyimb.port.r.tree import (
+    Argument,
     Node,
     Program,
     RCall,
@@ -22,7 +23,7 @@ from tidyimb.port.r.tree import (
 )
 from tidyimb.port.scope import Scope
 from tidyimb.port.statements import Writer
-from tidyimb.port.values import Untranslatable
+from tidyimb.port.values import Kind, Untranslatable, Value
 
 _MAX_FILES = 100
 
@@ -31,18 +32,14 @@ _MAX_FILES = 100
 class Sources:
     project: Project | None = None
     written: dict[str, str] = attrs.Factory(dict)  # files that the script writes from text that it spells out
-    in_functions: set[int] = attrs.Factory(set)  # the ids of such calls to source()
+    in_functions: set[Span] = attrs.Factory(set)  # where functions call source()
     sizes: list[int] = attrs.Factory(list)  # of each file put in so far
     depth: int = 0
 
     def look_over(self, program: Program) -> None:
         for statement in program.statements:
             functions = [node for node in walk(statement) if isinstance(node, RFunction)]
-            self.in_functions |= {id(n) for f in functions for n in walk(f) if call_name(n) == "source"}
-            if len(sides := operands(statement, "writeLines")) == 2 and (name := _path(sides[1])):
-                lines = [_text(each) for each in operands(sides[0], "c") or sides[:1]]
-                known = name not in self.written and None not in lines
-                self.written[name] = "\n".join(map(str, lines)) if known else ""
+            self.in_functions |= {n.span for f in functions for n in walk(f) if call_name(n) == "source"}
 
 
 def _text(node: Node) -> str | None:
@@ -54,10 +51,26 @@ def _path(node: Node) -> str | None:
     return None if None in pieces else "/".join(map(str, pieces))
 
 
+def _writes_code(call: RCall, scope: Scope) -> bool:
+    """Whether this is writeLines() of text that is spelt out, to a file that is named."""
+    match call.arguments:
+        case Argument(lines, None | "text"), Argument(file, None | "con") if lines and file:
+            return bool(_path(file)) and None not in map(_text, operands(lines, "c") or [lines])
+    return False
+
+
+@rule("writeLines", "text con", when=_writes_code)
+def _write_code(args: Arguments, scope: Scope) -> Value:
+    lines = [str(_text(each)) for each in operands(args["text"], "c") or [args["text"]]]
+    scope.state(Sources).written[str(_path(args["con"]))] = "\n".join(lines)
+    options = f"{scope.code(args['con'])}, include_header=False, quote_style='never'"
+    return Value(f"pl.DataFrame({{'line': {lines!r}}}).write_csv({options})", Kind.NOTHING)
+
+
 def _source(call: RCall, scope: Scope) -> list[str]:
     sources = scope.state(Sources)
     file = match("source", call.arguments, ["file", "local", "encoding"])["file"]
-    if id(call) in sources.in_functions:
+    if call.span in sources.in_functions:
         raise Untranslatable("source() is translated only outside functions")
     if (name := _path(file)) is None:
         raise Untranslatable("source() needs the file's name spelt out")
@@ -83,8 +96,6 @@ def _source(call: RCall, scope: Scope) -> list[str]:
 
 def _read(name: str, from_root: bool, sources: Sources) -> str:
     if name in sources.written:
-        if not sources.written[name]:
-            raise Untranslatable(f"the code in {name!r} is not known until the script runs")
         return sources.written[name]
     if sources.project is None or (text := sources.project.read(name, from_root)) is None:
         raise Untranslatable(f"there is no R file {name!r} beside this one, or in the root of its project")

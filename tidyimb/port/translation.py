@@ -70,6 +70,6 @@ def _port(
     read = project.read if project else lambda name: None
     document = read_script(source) if is_script else read_document(source, read)
     parts, ported = translate_document(document, project)
-    header, notes = quarto_header(document.header)
+    header, notes = quarto_header(document.header, [each.options for each in parts if isinstance(each, Cell)])
     parts = [with_quarto_slides(each, document.header) if isinstance(each, Text) else each for each in parts]
     return attrs.evolve(ported, text=write(header, parts), notes=tuple(sorted([*ported.notes, *notes])))

@@ -24,7 +24,7 @@ HIDDEN = {"include": False, "eval": True}
 class Cell:
     code: str
     options: Options
-    indent: str = ""
+    is_setup: bool = False
 
 
 def translate_document(document: Document, project: Project | None) -> tuple[list[Text | Cell], Ported]:
@@ -39,11 +39,14 @@ def translate_document(document: Document, project: Project | None) -> tuple[lis
             drafts += [(Cell("", HIDDEN), Lines(text.loads)), text]
             continue
         translator.scope.line = part.line
-        cell = Cell("", quarto_options(part, translator.scope), part.indent)
+        cell = Cell("", quarto_options(part, translator.scope))
         if program is None:
             translator.scope.shows_less("this chunk is not valid R, and is kept as a comment.")
             lines = Lines(
-                [f"{MARK}: this is not valid R.", *(f"# {each}" for each in part.code.splitlines())]
+                [
+                    f"{MARK}: this is not valid R.",
+                    *(f"# {each}" for each in part.code.replace("\0", "").splitlines()),
+                ]
             )
         elif part.is_run:
             aside, lines = None, translator.write(program, shows_last=True)
@@ -95,7 +98,7 @@ def _finished(drafts: list[Text | tuple[Cell, Lines]]) -> list[Text | Cell]:
     blocks = ["\n".join(rendered(each[1])) for each in drafts if isinstance(each, tuple)]
     inlines = [each.code for text in drafts if isinstance(text, Text) for each in _inlines(text)]
     codes = iter(formatted([preamble([*blocks, *inlines]), *blocks]))
-    setup = Cell(next(codes), HIDDEN)
+    setup = Cell(next(codes), HIDDEN, is_setup=True)
     parts = [each if isinstance(each, Text) else attrs.evolve(each[0], code=next(codes)) for each in drafts]
     parts = [each for each in parts if isinstance(each, Text) or each.code.strip()]
     first = next((i for i, each in enumerate(parts) if isinstance(each, Cell) or _inlines(each)), None)

@@ -1,6 +1,7 @@
 """A document's YAML header, for Quarto with Jupyter. Entries that need no change keep their text."""
 
 import re
+from statistics import mode
 
 import yaml
 
@@ -36,7 +37,8 @@ _XARINGAN_BREAK = re.compile(
 )
 
 
-def quarto_header(header: str) -> tuple[str, list[PortNote]]:
+def quarto_header(header: str, cells: list[Options]) -> tuple[str, list[PortNote]]:
+    """`cells` has the options of each cell."""
     if not header:
         return "", []
     entries, notes = [], []
@@ -51,15 +53,22 @@ def quarto_header(header: str) -> tuple[str, list[PortNote]]:
     fields = read_yaml(header) or {}
     if "output" in fields and "format" not in fields:
         entries.append(yaml.safe_dump({"format": _format(fields["output"])}, sort_keys=False))
+    if "execute" not in fields and (shared := _shared_options(cells)):
+        entries.append(yaml.safe_dump({"execute": shared}))
     return f"---\n{''.join(entries)}jupyter: python3\n---\n", notes
+
+
+def _shared_options(cells: list[Options]) -> Options:
+    """The usual value of each option that all visible cells have, as after `opts_chunk$set`."""
+    visible = [each for each in cells if each.get("include", True)]
+    names = [name for name in ("echo", "warning") if visible[1:] and all(name in each for each in visible)]
+    return {name: mode(each[name] for each in visible) for name in names}
 
 
 def cell_defaults(header: str) -> Options:
     """The options that a cell need not spell out, under a header from `quarto_header`."""
     fields = read_yaml(header.removesuffix("---\n")) or {}
     defaults = {"eval": True, "include": True, "error": False}
-    if fields.get("format", "html") in ("html", "pdf", "docx", "gfm"):  # slides hide code and warnings
-        defaults |= {"echo": True, "warning": True}
     return defaults | with_dashes(fields.get("execute"))
 
 

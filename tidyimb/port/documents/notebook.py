@@ -41,7 +41,8 @@ def _code_cell(cell: Cell, defaults: Options) -> Any:
     if cell.options.get("eval") is False:  # Jupyter runs every code cell
         return v4.new_markdown_cell(f"```python\n{cell.code}\n```")
     metadata = {"tags": ["raises-exception"]} if cell.options.get("error") else {}
-    return v4.new_code_cell("\n".join([*option_lines(cell.options, defaults), cell.code]), metadata=metadata)
+    code = cell.code + ";" * cell.is_setup  # so that Jupyter does not show its last value
+    return v4.new_code_cell("\n".join([*option_lines(cell.options, defaults), code]), metadata=metadata)
 
 
 def _with_computed_prose(parts: list[Text | Cell]) -> list[str | Cell]:

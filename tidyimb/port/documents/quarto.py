@@ -19,5 +19,6 @@ def _prose(text: Text) -> str:
 
 
 def _chunk(cell: Cell, defaults: Options) -> str:
-    lines = ["```{python}", *option_lines(cell.options, defaults), *cell.code.split("\n"), "```"]
-    return "\n".join((cell.indent + line).rstrip() for line in lines)
+    """Never indented, since with Jupyter Quarto garbles a chunk inside a list or a quotation."""
+    lines = ["```{python}", *option_lines(cell.options, defaults), cell.code, "```"]
+    return "\n".join(lines)

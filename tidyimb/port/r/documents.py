@@ -41,7 +41,6 @@ class Chunk:
     code: str
     line: int  # where the code starts
     options: Options = attrs.Factory(dict)  # its own, and those that an earlier chunk set for all
-    indent: str = ""
     is_run: bool = True
     is_included: bool = False
 
@@ -133,10 +132,7 @@ def _chunk(opening: re.Match[str], lines: list[str], line: int) -> Chunk:
     body = [each.removeprefix(indent) if each.strip() != indent.strip() else "" for each in lines]
     comments = list(takewhile(lambda each: each.startswith("#|"), body))
     options = header_options(opening[4], line) | comment_options(comments, line + 1)
-    # Quarto runs no chunk inside a quotation.
-    return Chunk(
-        "\n".join(body[len(comments) :]), line + 1 + len(comments), options, indent * (">" not in indent)
-    )
+    return Chunk("\n".join(body[len(comments) :]), line + 1 + len(comments), options)
 
 
 def _with_included(parts: list[Prose | Chunk], read: Reader) -> list[Prose | Chunk]:
