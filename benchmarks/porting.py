@@ -66,8 +66,8 @@ def rank_causes(folder: Path, paths: list[Path]) -> None:
     for path in paths:
         try:
             ported = port(path)
-        except DataError as error:
-            causes[f"not valid R. {error}"].add(path)
+        except Exception as error:  # a bug in the translator must not lose the other files
+            causes[f"not ported: {error!r}"].add(path)
             continue
         statements.update(is_translated for _, is_translated in ported.statements)
         for note in ported.notes:
@@ -146,8 +146,11 @@ def measure(path: Path, folder: Path, runner: Runner, counts: Counter[str]) -> t
     in_r = runner.in_r(as_r_script(path, marked), project, where, name)
     if in_r.error:
         return ("too slow in R", "") if in_r.is_too_slow else ("does not run in R", in_r.error)
-    ported = port(path)
-    in_python = runner.in_python(python_cells(path, runner.with_local_urls(marked)), project, where)
+    try:
+        ported, cells = port(path), python_cells(path, runner.with_local_urls(marked))
+    except Exception as error:
+        return "failed in unmarked code", f"the translator raised {error!r}"
+    in_python = runner.in_python(cells, project, where)
     # Both outputs are kept, to be read side by side.
     stem = re.sub(r"\W+", "-", str(path.relative_to(folder)))
     (runner.cache / f"{stem}.R.txt").write_text(in_r.output)

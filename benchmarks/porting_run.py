@@ -171,7 +171,7 @@ class Runner:
                 )
                 try:
                     with suppress(subprocess.TimeoutExpired):
-                        process.wait(5 * self.seconds)  # workers have their own CPU limits
+                        process.wait(20 * self.seconds)  # for a run that waits, and so uses no CPU
                 finally:
                     with suppress(ProcessLookupError):
                         os.killpg(process.pid, signal.SIGKILL)
