@@ -29,8 +29,8 @@ def write_notebook(header: str, parts: list[Text | Cell]) -> str:
     for part in _with_computed_prose(parts):
         if isinstance(part, Cell):
             cells.append(_code_cell(part, defaults))
-        elif text := _DIV.sub("", part).strip("\n").rstrip():
-            cells.append(v4.new_markdown_cell(text))
+        elif prose := _DIV.sub("", part).strip("\n").rstrip():
+            cells.append(v4.new_markdown_cell(prose))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # not random, so that the same input gives the same file
     text: str = nbformat.writes(v4.new_notebook(cells=cells, metadata=_METADATA))
