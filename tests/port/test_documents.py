@@ -109,7 +109,7 @@ def test_a_chunk_in_a_list_is_not_indented():
 
 def test_the_header_needs_no_r():
     header = (
-        "title: 'A: b'\ndate: '`r Sys.Date()`'\nknitr:\n  opts_chunk:\n    comment: ''\nengine: knitr\n"
+        "title: 'A: b'\ndate: '`r Sys.Date()`'\nknitr:\n  opts_chunk:\n    comment: ''\nengine: knitr\nexecute:\n  cache: true\n"
         "output:\n  pdf_document:\n    toc: yes\n    keep_tex: true\nparams:\n  k: 5\n  s:\n    value: a"
     )
     source = f"---\n{header}\n---\n" + chunk("x <- params$k\ns <- params$s")
@@ -146,6 +146,14 @@ def test_inline_code_is_computed_where_it_stands():
         exec("\n".join([setup.source, first.source, *start]), names)
     expected = "It's {0.6666667}, a`b and **[NOT TRANSLATED: `nope()`]**."
     assert eval(last, names)._repr_markdown_() == expected
+
+
+def test_inline_code_does_not_make_a_name_known():
+    ported = port_document("`r x`\n" + chunk("y <- x + 1"))
+    assert [(note.line, note.kind) for note in ported.notes if "not made" in note.text] == [
+        (1, "display"),
+        (3, "untranslated"),
+    ]
 
 
 def test_inline_code_that_assigns_is_flagged():

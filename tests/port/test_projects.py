@@ -135,10 +135,11 @@ def test_a_folder_keeps_its_layout_and_data():
     }
     write({f"course/{name}": text for name, text in files.items()})
     Path("course/link.csv").symlink_to(Path("course/.Renviron").resolve())
+    Path("course/.git").mkdir()
     before = contents("course")
     port("course", "--output", "python")
     written = contents("python")
-    assert set(written) == {"a-R.py", "a.py", "w/b.qmd", "w/b-Rmd.qmd", "d.csv"}
+    assert set(written) == {"a-R.py", "a.py", "w/b.qmd", "w/b-Rmd.qmd", "d.csv", ".here"}
     assert (written["a.py"], written["a-R.py"][-6:]) == ("mine", "x = 1\n")
     assert contents("course") == before
 

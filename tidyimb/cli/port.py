@@ -103,6 +103,8 @@ def _port_folder(folder: Path, output: Path | None, notebooks: bool, overwrite: 
         _write(ported, target)
         print_status(ported.summary)
         counts["marked" if any(note.kind == "untranslated" for note in ported.notes) else "whole"] += 1
+    if Project(folder).root(default=output) == folder.resolve():
+        (output / ".here").touch()  # the root may have been marked only by .git, which is left behind
     done = pluralize(counts["whole"] + counts["marked"], "file")
     print_status(
         f"\nPorted {done} to {str(output)!r}, {counts['whole']} of them with no mark that stops the code."

@@ -28,8 +28,8 @@ def port_script(source: str, *, project: Project | None = None) -> Ported:
     folds = ti.vfold_cv(df, 5)
     """
     program = parse_r(with_plain_line_ends(source))
-    translator = Translator.of([program], project)
-    code = "\n".join(rendered(translator.write(program)))
+    translator = Translator.of(project)
+    code = "\n".join(rendered(translator.write(translator.announce(program))))
     return attrs.evolve(translator.ported(), text=formatted([f"{preamble([code])}\n{code}"])[0] + "\n")
 
 

@@ -1,6 +1,5 @@
 """The blocks of one script or document, translated in turn with one scope."""
 
-from collections.abc import Sequence
 from typing import Self
 
 import attrs
@@ -21,17 +20,21 @@ class Translator:
     _writers: list[Writer] = attrs.Factory(list)
 
     @classmethod
-    def of(cls, programs: Sequence[Program], project: Project | None) -> Self:
-        names = {name for each in programs for node in each.statements for name in all_names(node)}
-        scope = Scope(translate, names)
+    def of(cls, project: Project | None) -> Self:
+        scope = Scope(translate, set())
         scope.state(Sources).project = project
         return cls(scope)
 
-    def write(self, program: Program, shows_last: bool = False) -> Lines:
-        """Render the lines only after the last block, whose calls can still add versions of a function."""
+    def announce(self, program: Program, shows_last: bool = False) -> Writer:
+        """Make a block known. Do so for all of them, in order, before writing the first."""
+        self.scope.mentioned.update(*map(all_names, program.statements))
         self.scope.state(Sources).look_over(program)
-        self._writers.append(Writer(program, self.scope, shows_last))
-        return self._writers[-1].script()
+        return Writer(program, self.scope, shows_last)
+
+    def write(self, writer: Writer) -> Lines:
+        """Render the lines only after the last block, whose calls can still add versions of a function."""
+        self._writers.append(writer)
+        return writer.script()
 
     def ported(self) -> Ported:
         """The notes and counts, without the text. Call it after rendering."""

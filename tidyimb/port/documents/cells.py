@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import attrs
 
-from tidyimb.port.documents.inline import Inline, Text, translate_prose
+from tidyimb.port.documents.inline import Inline, InlineR, Text, split_prose, translate_inline
 from tidyimb.port.documents.options import parameters_chunk, quarto_options
 from tidyimb.port.output import formatted, preamble
 from tidyimb.port.r.documents import Chunk, Document, Prose, parse_chunk
@@ -13,11 +13,13 @@ from tidyimb.port.r.options import Computed, Options
 from tidyimb.port.r.project import Project
 from tidyimb.port.r.tree import Program
 from tidyimb.port.scope import PortNote, Scope
-from tidyimb.port.statements import MARK, Lines, rendered
+from tidyimb.port.statements import MARK, Lines, Writer, rendered
 from tidyimb.port.summary import Ported
 from tidyimb.port.translator import Translator
 
 HIDDEN = {"include": False, "eval": True}
+
+_ProsePieces = list[str | tuple[InlineR, Writer | None]]
 
 
 @attrs.frozen
@@ -29,32 +31,49 @@ class Cell:
 
 def translate_document(document: Document, project: Project | None) -> tuple[list[Text | Cell], Ported]:
     parts = [each for part in [*parameters_chunk(document.header), *document.parts] for each in _pieces(part)]
-    programs = [parse_chunk(part) if isinstance(part, Chunk) else None for part in parts]
-    translator = Translator.of([each for each in programs if each], project)
+    translator = Translator.of(project)
+    scope = translator.scope
+    # All the code is announced before any is written, since a line's translation can depend on later ones.
+    steps = [_announce(part, translator) for part in parts]
     drafts: list[Text | tuple[Cell, Lines]] = []
     aside: Scope | None = None  # for chunks that are not run, which see each other and change nothing
-    for part, program in zip(parts, programs, strict=True):
-        if isinstance(part, Prose):
-            text = translate_prose(part, translator.scope)
-            drafts += [(Cell("", HIDDEN), Lines(text.loads)), text]
+    for step in steps:
+        if isinstance(step, list):
+            drafts += _prose(step, scope)
             continue
-        translator.scope.line = part.line
-        cell = Cell("", quarto_options(part, translator.scope))
-        if program is None:
-            translator.scope.shows_less("this chunk is not valid R, and is kept as a comment.")
-            lines = Lines(
-                [
-                    f"{MARK}: this is not valid R.",
-                    *(f"# {each}" for each in part.code.replace("\0", "").splitlines()),
-                ]
-            )
-        elif part.is_run:
-            aside, lines = None, translator.write(program, shows_last=True)
+        chunk, writer = step
+        scope.line = chunk.line
+        cell = Cell("", quarto_options(chunk, scope))
+        if writer:
+            aside, lines = None, translator.write(writer)
+        elif program := parse_chunk(chunk):
+            aside = aside or copy.deepcopy(scope, {id(scope.notes): set()})
+            lines = _not_run(program, aside, scope)
         else:
-            aside = aside or copy.deepcopy(translator.scope, {id(translator.scope.notes): set()})
-            lines = _not_run(program, aside, translator.scope)
+            scope.shows_less("this chunk is not valid R, and is kept as a comment.")
+            code = chunk.code.replace("\0", "").splitlines()
+            lines = Lines([f"{MARK}: this is not valid R.", *(f"# {each}" for each in code)])
         drafts.append((cell, lines))
     return _finished(drafts), translator.ported()
+
+
+def _announce(part: Prose | Chunk, translator: Translator) -> tuple[Chunk, Writer | None] | _ProsePieces:
+    if isinstance(part, Chunk):
+        program = parse_chunk(part) if part.is_run else None
+        return part, translator.announce(program, shows_last=True) if program else None
+    return [
+        each if isinstance(each, str) else (each, translator.announce(each.program) if each.program else None)
+        for each in split_prose(part)
+    ]
+
+
+def _prose(pieces: _ProsePieces, scope: Scope) -> list[Text | tuple[Cell, Lines]]:
+    text, before = Text([]), Lines()
+    for piece in pieces:
+        lines, written = ([], piece) if isinstance(piece, str) else translate_inline(*piece, scope)
+        before += lines
+        text.pieces.append(written)
+    return [(Cell("", HIDDEN), before), text]
 
 
 def _pieces(part: Prose | Chunk) -> list[Prose | Chunk]:
@@ -85,9 +104,10 @@ def _pieces(part: Prose | Chunk) -> list[Prose | Chunk]:
 
 
 def _not_run(program: Program, aside: Scope, scope: Scope) -> Lines:
-    lines = Translator(aside).write(program, shows_last=True)
+    translator = Translator(aside)
+    lines = translator.write(translator.announce(program, shows_last=True))
     for note in aside.notes:
-        if note.kind == "untranslated":
+        if note.kind != "difference":
             scope.notes.add(PortNote(note.line, "display", f"in a chunk that is not run, {note.text}"))
     aside.notes.clear()
     return lines

@@ -20,6 +20,7 @@ _NEEDS_R = (
     "runtime",
     "server",
     "knit",
+    "cache",
     "site",
     "editor_options",
 )
@@ -49,6 +50,9 @@ def quarto_header(header: str, cells: list[Options]) -> tuple[str, list[PortNote
         elif INLINE_R.search(entry) and name not in _NEEDS_R:
             notes.append(PortNote(1, "display", "inline R in the header is left out."))
             entry = INLINE_R.sub(lambda found: marked(found[1]), entry) * (name != "date")
+        elif name == "execute":  # with Jupyter, caching needs another package
+            entry = re.sub(r"(?m)^ +cache:.*\n", "", entry)
+            entry *= bool(entry.partition(":")[2].strip())
         entries.append(entry * (name not in _NEEDS_R))
     fields = read_yaml(header) or {}
     if "output" in fields and "format" not in fields:

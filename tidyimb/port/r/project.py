@@ -10,7 +10,7 @@ from tidyimb.port.r.parser import MAX_CHARACTERS
 
 SCRIPTS = (".r",)
 DOCUMENTS = (".rmd", ".qmd")
-_ROOT_MARKS = (".here", "*.Rproj", "_quarto.yml", ".git")
+_ROOT_MARKS = (".here", "*.Rproj", "DESCRIPTION", "_quarto.yml", "renv.lock", ".git", ".svn")
 
 
 def read_code(file: Path) -> tuple[str, str]:
