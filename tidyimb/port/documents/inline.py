@@ -12,7 +12,7 @@ from tidyimb.port.scope import Scope
 from tidyimb.port.statements import MARK, Writer, rendered
 from tidyimb.port.values import Kind, Untranslatable, Value
 
-_AS_TEXT = "inline R"  # the call that is put round the code, so that it can be translated as a statement
+_AS_TEXT = ".inline"  # the call that is put round the code, so that it can be translated as a statement
 _WRITTEN = (Kind.SCALAR, Kind.VECTOR, Kind.SERIES, Kind.UNKNOWN)
 
 
