@@ -71,7 +71,7 @@ def test_a_file_that_the_script_writes_is_sourced_as_written():
         ("source('bad.R')", "Line 3: "),
         ("source('marked.R')", "nope"),
         ("source(paste0('a', '.R'))", "spelt out"),
-        ("f <- function() source('marked.R')", "outside functions"),
+        ("f <- function() source('marked.R'); x <- f()", "outside functions"),
     ],
 )
 def test_what_cannot_be_sourced_is_marked_at_the_call(code, reason):
@@ -87,7 +87,7 @@ def test_what_cannot_be_sourced_is_marked_at_the_call(code, reason):
     assert any(reason in note.text for note in ported.notes)
     assert {(note.line, note.kind) for note in ported.notes} == {(2, "untranslated")}
     assert "private" not in ported.text
-    assert "Translated 0 of 1" in ported.summary
+    assert not ported.statements[0][1]
 
 
 def test_no_file_is_read_without_a_project():
