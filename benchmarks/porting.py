@@ -82,19 +82,20 @@ def rank_causes(folder: Path, paths: list[Path]) -> None:
     print(f"{statements[True]:,} of {statements.total():,} statements are translated.")
 
 
-def flagged_lines(ported: Ported) -> set[int]:
-    """The statements that the summary says may differ, and those that use their results."""
-    flags = {
-        note.line for note in ported.notes if note.kind == "difference" and not HARMLESS.match(note.text)
-    }
-    lines: set[int] = set()
-    names: set[str] = set()
+def flagged_lines(ported: Ported) -> dict[int, str]:
+    """The statements that the summary says may differ, and those that use their results, each with its flag."""
+    notes = [note for note in ported.notes if note.kind == "difference" and not HARMLESS.match(note.text)]
+    lines: dict[int, str] = {}
+    names: dict[str, str] = {}
     for node, _ in ported.statements:
-        assigned = {assigned_name(sides[0]) for each in walk(node) if (sides := operands(each, "<-"))}
         read = all_names(operands(node, "<-")[-1] if call_name(node) == "<-" else node)
-        if read & names or flags.intersection(range(node.span.line, node.span.last_line + 1)):
-            lines.add(node.span.line)
-            names |= assigned
+        flags = [names[name] for name in sorted(read & names.keys())]
+        flags += [note.text for note in notes if node.span.line <= note.line <= node.span.last_line]
+        if flags:
+            lines[node.span.line] = flags[0]
+            names |= {
+                assigned_name(sides[0]): flags[0] for each in walk(node) if (sides := operands(each, "<-"))
+            }
     return lines
 
 
@@ -125,10 +126,10 @@ def compare(ported: Ported, in_r: str, in_python: str, counts: Counter[str]) -> 
         counts[f"equal {kind}"] += missing is None
         if missing is not None and kind == "values":
             is_noted = shown_less.intersection(range(line, last_lines.get(line, line) + 1))
-            is_flagged = line in flagged or (is_noted and not any(numbers(theirs.get(line, ""))))
-            found["differs with a flag" if is_flagged else "differs without a flag"] += [
-                f"{line} ({missing:g})"
-            ]
+            is_left_out = is_noted and not any(numbers(theirs.get(line, "")))
+            flag = "not shown" if is_left_out else flagged.get(line, "")
+            place = f"{line} ({missing:.7g}{f'; {flag[:40]}' * bool(flag)})"
+            found["differs with a flag" if flag else "differs without a flag"].append(place)
     outcome = next((each for each in REACHED_THE_END if each in found), "same")
     return outcome, f"lines, with R's number: {', '.join(found[outcome])}" if found else ""
 

@@ -127,6 +127,13 @@ def test_options_for_all_chunks_go_in_the_header():
     assert options_of(source) == {"echo": True}
 
 
+def test_the_imports_are_shown_where_library_was():
+    assert port_document("A\n" + chunk("library(x)")).text.startswith(
+        "A\n```{python}\n#| output: false\nimport"
+    )
+    assert options_of(chunk("library(x)", ", include=FALSE")) == {"include": False}
+
+
 def test_xaringan_breaks_are_not_yaml():
     text = port_document("---\noutput: xaringan::moon_reader\n---\nA\n\n---\nclass: middle\n\nB\n").text
     assert "revealjs" in text

@@ -26,7 +26,8 @@ _ProsePieces = list[str | tuple[InlineR, Writer | None]]
 class Cell:
     code: str
     options: Options
-    is_setup: bool = False
+    had_libraries: bool = False  # in R
+    is_setup: bool = False  # the imports
 
 
 def translate_document(document: Document, project: Project | None) -> tuple[list[Text | Cell], Ported]:
@@ -43,7 +44,7 @@ def translate_document(document: Document, project: Project | None) -> tuple[lis
             continue
         chunk, writer = step
         scope.line = chunk.line
-        cell = Cell("", quarto_options(chunk, scope))
+        cell = Cell("", quarto_options(chunk, scope), had_libraries=bool(writer) and "library(" in chunk.code)
         if writer:
             aside, lines = None, translator.write(writer)
         elif program := parse_chunk(chunk):
@@ -118,11 +119,20 @@ def _finished(drafts: list[Text | tuple[Cell, Lines]]) -> list[Text | Cell]:
     blocks = ["\n".join(rendered(each[1])) for each in drafts if isinstance(each, tuple)]
     inlines = [each.code for text in drafts if isinstance(text, Text) for each in _inlines(text)]
     codes = iter(formatted([preamble([*blocks, *inlines]), *blocks]))
-    setup = Cell(next(codes), HIDDEN, is_setup=True)
+    imports = next(codes)
     parts = [each if isinstance(each, Text) else attrs.evolve(each[0], code=next(codes)) for each in drafts]
-    parts = [each for each in parts if isinstance(each, Text) or each.code.strip()]
-    first = next((i for i, each in enumerate(parts) if isinstance(each, Cell) or _inlines(each)), None)
-    return parts if first is None else [*parts[:first], setup, Text([""]), *parts[first:]]
+    needs = (_inlines(each) if isinstance(each, Text) else each.code or each.had_libraries for each in parts)
+    if (first := next((i for i, has_code in enumerate(needs) if has_code), None)) is not None:
+        parts[first:first] = [Cell(imports, _setup_options(parts[first]), is_setup=True), Text([""])]
+    return [each for each in parts if isinstance(each, Text) or each.code.strip()]
+
+
+def _setup_options(first: Text | Cell) -> Options:
+    """The imports are shown where R's calls to library() were."""
+    if not (isinstance(first, Cell) and first.had_libraries and first.options.get("include", True)):
+        return HIDDEN
+    shown = {name: first.options[name] for name in ("echo", "warning", "code-fold") if name in first.options}
+    return shown | {"eval": True, "output": False}
 
 
 def _inlines(text: Text) -> list[Inline]:
