@@ -11,11 +11,10 @@ from dataclasses import dataclass
 
 _MARKER = re.compile(r"""^(?:\[1\] )?["']?@@ (\d+)["']?$""", re.MULTILINE)
 _DESCRIPTION = "@@ description"
-_NUMBER = re.compile(r"(?<![\w.])(-?)(\d+\.?\d*|\.\d+)(?:e *([+-]? *\d+))?(?![\w.])")
-_LAYOUT = re.compile(
-    r"^ *#.*|^shape: .*|^ *\[\d+\]|\[+\d*,?\d*\]+|<style.*?</style>|<[a-zA-Z/!][^<>\n]*>|^ *\d+ Levels:.*|^Levels:.*",
-    re.MULTILINE,
-)
+_NUMBER = re.compile(r"(?<![\w.])(-?)(\d+\.?\d*|\.\d+)(?: *e([+-] *\d+))?(?![\w.])")
+_HTML = r"<style.*?</style>|<[a-zA-Z/!][^<>\n]*>"
+_R_LAYOUT = re.compile(rf"{_HTML}|^ *#.*|\[+\d*,?\d*\]+|^ *(\d+ )?Levels:.*", re.MULTILINE)
+_PYTHON_LAYOUT = re.compile(rf"{_HTML}|shape: \(.*|^Out\[\d+\]", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,8 @@ def by_statement(output: str) -> dict[int, str]:
     return dict(zip(map(int, pieces[1::2]), pieces[2::2], strict=True))
 
 
-def numbers(text: str) -> Iterator[Number]:
-    for sign, digits, exponent in _NUMBER.findall(_LAYOUT.sub(" ", text)):
+def numbers(text: str, layout: re.Pattern[str] = _R_LAYOUT) -> Iterator[Number]:
+    for sign, digits, exponent in _NUMBER.findall(layout.sub(" ", text)):
         power = int(exponent.replace(" ", "") or 0)
         if abs(power) < 300:
             error = 0.5 * 10.0 ** (power - len(digits.partition(".")[2]))
@@ -50,10 +49,15 @@ def numbers(text: str) -> Iterator[Number]:
 
 def without_row_numbers(text: str) -> str:
     """R's frames have them in a first column, under a heading that starts with spaces."""
-    lines, is_frame = [], False
+    lines, columns = [], None
     for line in text.split("\n"):
-        lines.append(re.sub(r"^ *\d+(?= )", "", line) if is_frame else line)
-        is_frame = bool(line) and (is_frame or bool(re.match(r" +[^\d\s-]", line)))
+        # A named vector has such a heading too, but no more cells than names.
+        is_row = columns is not None and ("# A tibble" in text or len(line.split()) > columns)
+        lines.append(re.sub(r"^ *\d+(?= )", "", line) if is_row else line)
+        if not line:
+            columns = None
+        elif columns is None and re.match(r" +[^\d\s-]", line):
+            columns = len(line.split())
     return "\n".join(lines)
 
 
@@ -66,7 +70,7 @@ def describes_an_object(in_r: str) -> bool:
 
 def first_missing(in_r: str, in_python: str) -> float | None:
     """The first of R's numbers that Python lacks. In a description only decimals count, in any order."""
-    theirs = list(numbers(in_python))
+    theirs = list(numbers(in_python, _PYTHON_LAYOUT))
     if describes_an_object(in_r):
         wanted = (each for each in numbers(in_r) if not each.is_whole)
         return next((each.value for each in wanted if not any(each.could_be(n, True) for n in theirs)), None)

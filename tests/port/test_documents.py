@@ -109,7 +109,8 @@ def test_a_chunk_in_a_list_is_not_indented():
 
 def test_the_header_needs_no_r():
     header = (
-        "title: 'A: b'\ndate: '`r Sys.Date()`'\nknitr:\n  opts_chunk:\n    comment: ''\nengine: knitr\nexecute:\n  cache: true\n"
+        "title: 'A: b'\ndate: '`r Sys.Date()`'\nknitr:\n  opts_chunk:\n    comment: ''\n"
+        "engine: knitr\nexecute:\n  cache: true\n"
         "output:\n  pdf_document:\n    toc: yes\n    keep_tex: true\nparams:\n  k: 5\n  s:\n    value: a"
     )
     source = f"---\n{header}\n---\n" + chunk("x <- params$k\ns <- params$s")
