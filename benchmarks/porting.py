@@ -37,7 +37,7 @@ NOT_IN_R = ("does not run in R", "too slow in R")
 REACHED_THE_END = ("differs without a flag", "differs with a flag", "same")
 OUTCOMES = (*NOT_IN_R, "stopped by a mark", "too slow in Python", "failed in unmarked code", *REACHED_THE_END)
 # These flags are common, and say that the numbers are R's or that the script stops. So they excuse no difference.
-HARMLESS = re.compile(r"pool=0\.1|arithmetic on a single value|100000 is written")
+HARMLESS = re.compile(r"pool=0\.1|100000 is written|.* stops at ")
 
 
 def course_files(folder: Path, pattern: str) -> list[Path]:
