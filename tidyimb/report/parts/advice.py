@@ -44,3 +44,26 @@ def format_count(count: float) -> str:
     if count >= 10:
         return f"{count:,.0f}"
     return np.format_float_positional(count, precision=2, fractional=False, trim="-")
+
+
+def format_score(value: float | None, sign: str = "") -> str:
+    """Three decimals, but none for a large amount, and two digits of one that they would show as 0."""
+    if value is None:
+        return ""
+    if abs(value) >= 1000:
+        return f"{value:{sign},.0f}"
+    return f"{value:{sign}.2g}" if 1e-12 < abs(value) < 0.0005 else f"{value:{sign}.3f}"
+
+
+def format_amount(value: float | None) -> str:
+    """Three digits, or all those of a large number."""
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+
+
+def format_share(share: float) -> str:
+    """Only none reads as 0%, and only all as 100%."""
+    rest = min(share, 1 - share)
+    decimals = 0 if rest <= 0 else int(np.clip(-np.floor(np.log10(rest) + 1e-9) - 1, 0, 4))
+    return f"{share:.{decimals}%}"

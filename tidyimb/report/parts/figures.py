@@ -8,12 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
+from tidyimb.data.frames import values_of
+from tidyimb.data.predictions import PRED
+from tidyimb.data.summaries.columns import MIN_ROWS
 from tidyimb.metrics.curves.decisions import threshold_perf
 from tidyimb.metrics.curves.ranking import pr_curve, roc_curve
 from tidyimb.metrics.definitions.rates import precision, recall
 from tidyimb.metrics.metric import Metric, metric_set
 from tidyimb.plots.calibration import cal_plot_breaks
-from tidyimb.report.parts.held_out import HeldOutRows
+from tidyimb.plots.lines import BLUE, GREY
+from tidyimb.plots.theme import with_theme
+from tidyimb.report.parts.held_out import HeldOutRows, ScoredRows
 from tidyimb.tuning.compare.metric_names import readable_name
 from tidyimb.verbs.functions import autoplot
 
@@ -54,6 +59,22 @@ def calibration_figure(rows: HeldOutRows, model: str) -> Figure:
     plot = cal_plot_breaks(rows.event_against_rest, "is_event", "p", binning="count", include_rug=False)
     labels = p9.labs(x="Predicted probability", y="Share that are events")
     return figure(f"Predicted against observed, for {model}", plot + labels, 3.2)
+
+
+def amounts_figure(rows: ScoredRows) -> Figure:
+    """For regression: the mean outcome against the mean prediction, in up to ten bins of equal size."""
+    import plotnine as p9
+
+    both = pl.DataFrame({"predicted": rows.frame[PRED], "observed": values_of(rows.frame, rows.truth)})
+    bins = min(10, both.height // MIN_ROWS)
+    means = both.sort("predicted", maintain_order=True).group_by(bin=pl.int_range(pl.len()) * bins // pl.len()).mean()
+    plot = with_theme(
+        p9.ggplot(means.sort("bin"), p9.aes("predicted", "observed")),
+        p9.geom_abline(color=GREY, linetype="dashed"),
+        p9.geom_point(color=BLUE),
+        p9.labs(x="Mean prediction", y="Mean outcome"),
+    )
+    return figure("Predicted against observed", plot, 3.2)
 
 
 def threshold_figures(

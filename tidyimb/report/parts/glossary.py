@@ -1,7 +1,20 @@
 """What the scores mean, for a reader who is no statistician."""
 
 from tidyimb.metrics.metric import Metric
+from tidyimb.tuning.compare.metric_names import readable_name
 
+_NAMES = {
+    "cal_slope": "calibration slope",
+    "mae": "mean error",
+    "min_class_coverage": "lowest coverage of a class",
+    "money_saved": "money saved",
+    "oe_ratio": "observed / expected",
+    "reportable_rate": "share decided",
+    "rmse": "RMSE",
+    "rsq": "R²",
+    "set_coverage": "coverage of the sets",
+    "set_size": "size of the sets",
+}
 _METRICS = {
     "average_precision": "How well the events are put at the top of the list, over all thresholds. "
     "Guessing gives about the share of rows that are events.",
@@ -12,7 +25,24 @@ _METRICS = {
     "recall": "The share of events that are caught.",
     "decision_cost": "What the misses and false alarms cost, spread over all rows.",
     "detection_prevalence": "The share of rows that are flagged.",
+    "spec": "The share of the other rows that are not flagged.",
+    "accuracy": "The share of rows that get their true class.",
+    "money_saved": "How much less the decisions on all these rows cost than flagging none, or with several classes "
+    "than giving every row the same one.",
+    "reportable_rate": "The share of rows that are not too close to call.",
+    "set_coverage": "The share of rows whose set of possible classes holds the true one.",
+    "min_class_coverage": "The coverage of the class for which it is lowest.",
+    "set_size": "The mean number of classes in a row’s set.",
+    "oe_ratio": "The number of events, over the number that the probabilities expect.",
+    "cal_slope": "Under 1, high probabilities are too high and low ones too low. Over 1, they are too timid.",
+    "rmse": "The root of the mean squared error, in which large errors count most.",
+    "mae": "The mean size of an error.",
+    "rsq": "The squared correlation of the predictions with the outcome.",
 }
+
+
+def name_of(metric: Metric) -> str:
+    return _NAMES.get(metric.name) or readable_name(metric)
 
 
 def explain_metric(metric: Metric) -> str:

@@ -13,6 +13,16 @@ from tidyimb.data.predictions import PRED_CLASS, class_predictions, probability_
 from tidyimb.metrics.confusion import ConfusionMatrix, conf_mat
 
 
+@attrs.frozen(eq=False)
+class ScoredRows:
+    """All that an interval needs, for classes or amounts."""
+
+    frame: pl.DataFrame
+    truth: str
+    group: str | None = None
+    time: str | None = None
+
+
 @attrs.frozen(eq=False, slots=False)
 class HeldOutRows:
     frame: pl.DataFrame  # the outcome and its predictions
@@ -29,6 +39,10 @@ class HeldOutRows:
             values_of(frame, name) for name in (classes.name, probability_column(classes.levels[0]))
         )
         return cls(frame.filter(truth.is_not_null() & predicted.is_not_null()), classes, group, time)
+
+    @property
+    def truth(self) -> str:
+        return self.classes.name
 
     def at(self, threshold: float | None) -> Self:
         """With the classes that this threshold gives."""

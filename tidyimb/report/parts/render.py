@@ -7,10 +7,9 @@ import jinja2
 import polars as pl
 
 from tidyimb import __version__
-from tidyimb.report.parts.advice import format_threshold
+from tidyimb.report.parts.advice import format_amount, format_count, format_score, format_share, format_threshold
 from tidyimb.report.parts.by_class import CLASS_METRICS, figures_by_class
-from tidyimb.report.parts.glossary import explain_metric
-from tidyimb.tuning.compare.metric_names import readable_name
+from tidyimb.report.parts.glossary import explain_metric, name_of
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -19,8 +18,12 @@ def render_page(template: str, **values: Any) -> str:
         loader=jinja2.PackageLoader("tidyimb.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     helpers = {
-        "name_of": readable_name,
+        "name_of": name_of,
         "explain_metric": explain_metric,
+        "format_amount": format_amount,
+        "format_count": format_count,
+        "format_score": format_score,
+        "format_share": format_share,
         "format_threshold": format_threshold,
         "figures_by_class": figures_by_class,
         "class_metrics": CLASS_METRICS,

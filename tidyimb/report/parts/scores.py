@@ -11,7 +11,8 @@ from tidyimb.metrics.bootstrap.related import TooFewUnitsError
 from tidyimb.metrics.metric import Metric
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.postprocess.threshold import Search
-from tidyimb.report.parts.held_out import HeldOutRows
+from tidyimb.report.parts.advice import format_score
+from tidyimb.report.parts.held_out import HeldOutRows, ScoredRows
 
 
 class Estimate(NamedTuple):
@@ -22,11 +23,9 @@ class Estimate(NamedTuple):
     upper: float | None = None
 
     def describe_range(self, sign: str = "") -> str:
-        return (
-            ""
-            if self.lower is None or self.upper is None
-            else f"{self.lower:{sign}.3f} to {self.upper:{sign}.3f}"
-        )
+        if self.lower is None or self.upper is None:
+            return ""
+        return f"{format_score(self.lower, sign)} to {format_score(self.upper, sign)}"
 
 
 class Score(NamedTuple):
@@ -47,11 +46,11 @@ class Contrast(NamedTuple):
         return "better" if (lower > 0) == (self.metric.direction == "maximize") else "worse"
 
 
-def score_rows(rows: HeldOutRows, metrics: Sequence[Metric], seed: int) -> list[Score]:
+def score_rows(rows: HeldOutRows | ScoredRows, metrics: Sequence[Metric], seed: int, times: int = 2000) -> list[Score]:
     try:
         with without_warnings():  # an undefined score is left blank
             table = metric_intervals(
-                rows.frame, rows.classes.name, list(metrics), group=rows.group, time=rows.time, seed=seed
+                rows.frame, rows.truth, list(metrics), times=times, group=rows.group, time=rows.time, seed=seed
             )
     except TooFewUnitsError:
         return [Score(metric, Estimate(_value(rows, metric))) for metric in metrics]
@@ -92,11 +91,14 @@ def threshold_metrics(tailor: Tailor | None) -> list[Metric]:
     return [metric for each in searches for metric in (each.goal, *each.at_least, *each.at_most)]
 
 
-def _value(rows: HeldOutRows, metric: Metric) -> float | None:
+def _value(rows: HeldOutRows | ScoredRows, metric: Metric) -> float | None:
     with without_warnings():
-        value: float | None = metric(rows.frame, rows.classes.name)[".estimate"].item()
+        value: float | None = metric(rows.frame, rows.truth)[".estimate"].item()
     return value
 
 
 def _by_metric(table: pl.DataFrame, *columns: str) -> dict[str, list[Any]]:
-    return {label: values for label, *values in table.select(".metric", *columns).rows()}
+    label = pl.col(".metric")
+    if ".by" in table:
+        label = pl.coalesce(pl.format("{} ({})", ".metric", ".by"), ".metric")
+    return {name: values for name, *values in table.select(label, *columns).rows()}
