@@ -193,3 +193,16 @@ def test_the_command_names_rows_far_outside_in_one_line(tmp_path, capfd):
     assert "'age' reaches 580" in line
     older = next((FIXTURES / "saved" / "v2").glob("model-logistic_reg*"))
     assert messages(older, pl.DataFrame({"positive": 1e9, "normal": 0, "text": "u"})) == []
+
+
+def test_no_prevalence_after_a_change_that_no_mix_of_classes_explains():
+    train, new = (data.with_columns(site=pl.int_range(data.height) % 2) for data in (TRAIN, NEW))
+    fit = ti.logistic_reg().fit("y ~ .", train)
+    assert ti.drift(fit, new)["new"][-1] == pytest.approx(0.2, abs=0.05)
+    row = ti.drift(fit, new.with_columns(site=1)).row(-1, named=True)
+    assert (row["reference"], row["new"], row["conf.low"]) == (0.2, None, None)
+    assert row["change"].startswith("no estimate: 'site' has changed")
+
+
+def test_new_rows_may_be_dicts():
+    assert_frame_equal(ti.drift(FIT, NEW.to_dicts()), ti.drift(FIT, NEW))

@@ -13,12 +13,13 @@ from tidyimb.core.saved import is_built_in
 from tidyimb.core.text import pluralize
 from tidyimb.data.frames import AnyFrame, as_frame, require_columns, values_of, with_columns
 from tidyimb.data.outcome import Classes
+from tidyimb.data.records import Records, from_records
 from tidyimb.data.schema import with_trained_types
 from tidyimb.data.summaries.columns import MIN_ROWS, ColumnSummary, LevelSummary, summarise_column
 from tidyimb.data.summaries.sampling import sampled_rows
 from tidyimb.data.summaries.scores import ScoreSummary, score_of
 from tidyimb.models.predictor import Predictor
-from tidyimb.monitoring.prevalence import estimate_prevalence
+from tidyimb.monitoring.prevalence import estimate_prevalence, unless_refuted
 from tidyimb.monitoring.shares import Share, Shares, shares_of
 from tidyimb.monitoring.significance import strongest_change
 from tidyimb.recipes.checking import without_checks
@@ -39,7 +40,7 @@ _NO_SCORES = "not compared: pass held-out rows, as drift(test, new, fit=fit) or 
 @public
 def drift(
     reference: "AnyFrame | Predictor",
-    new: AnyFrame,
+    new: "AnyFrame | Records",
     *,
     fit: Predictor | None = None,
     alpha: float = 0.05,
@@ -53,7 +54,7 @@ def drift(
 
     Args:
         reference: A fit, loaded or not, whose :func:`training_summary` is used; or a frame.
-        new: The new rows. They need no outcome.
+        new: The new rows, which need no outcome: a frame, or with a fit also dicts, as `predict` takes them.
         fit: With a frame as the reference, a fit whose predictors and scores are compared. The frame should then
             hold rows that it has not seen, such as the test set.
         alpha: At most this chance that anything in the whole table is flagged, if nothing has changed.
@@ -96,6 +97,8 @@ def drift(
         rows, share = frame.height, None if scores is None else scores.prevalence
     if rows <= 2 * MIN_ROWS:
         raise DataError(f"The reference has {pluralize(rows, 'row')}, and needs over {2 * MIN_ROWS}.")
+    if fit is not None and isinstance(new, Mapping | list | tuple):
+        new = from_records(new, fit._input_types)
     frame = as_frame(new, "new", copy=False)
     if not frame.height:
         raise DataError("`new` has no rows.")
@@ -103,7 +106,7 @@ def drift(
         require_columns(frame.columns, columns)
 
     findings = _compare_columns(columns, frame, getattr(summary_of(fit), "time", None))
-    last = []
+    last: list[Mapping[str, object]] = []
     if fit is not None:
         score, prevalence = _judge_scores(fit, scores, frame)
         findings.append((SCORE, score))
@@ -118,6 +121,9 @@ def drift(
         )
         for name, found in findings
     ]
+    if fit is not None and len(fit.classes) == 2:
+        summarised = min((each.rows for each in columns.values() if each is not None), default=rows)
+        last = [unless_refuted(last[0], table[:-1], (summarised, frame.height))]
     return pl.DataFrame([*table, *last], _SCHEMA)
 
 

@@ -1,5 +1,9 @@
 """The event's share among new rows, from their mean probabilities."""
 
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from tidyimb.core.arrays import Floats
 from tidyimb.core.errors import DataError, collected_warnings
 from tidyimb.data.outcome import Classes
@@ -7,6 +11,7 @@ from tidyimb.data.summaries.scores import ClassScores
 from tidyimb.quantify.rates import Rates, discount_for_spread
 
 _LEVEL = 0.95
+_STANDARD_ERRORS = 3
 
 
 def estimate_prevalence(
@@ -33,3 +38,21 @@ def estimate_prevalence(
         "conf.low": found.lower[event],
         "conf.high": found.upper[event],
     }
+
+
+def unless_refuted(
+    estimate: Mapping[str, Any], changes: Sequence[Mapping[str, Any]], sizes: tuple[int, int]
+) -> Mapping[str, Any]:
+    """For two classes. If only their mix has changed, no share of rows can move further than the event's share has.
+
+    `changes` are the predictors' rows of the table, and `sizes` count the reference rows and the new ones.
+    """
+    if estimate.get("new") is None or (before := estimate["reference"]) is None:
+        return estimate
+    noise = _STANDARD_ERRORS * 0.5 * math.sqrt(sum(1 / size for size in sizes))
+    most = max(abs(estimate[limit] - before) for limit in ("conf.low", "conf.high")) + noise
+    for each in changes:
+        if each.get("drifted") and abs(each["new"] - each["reference"]) > most:
+            reason = f"no estimate: {each['variable']!r} has changed more than a new mix of the classes can explain"
+            return {"variable": estimate["variable"], "reference": before, "change": reason}
+    return estimate
