@@ -63,3 +63,23 @@ def test_without_an_event_they_are_for_the_predicted_class(tmp_path):
 def test_mistakes(flags, rows, message, tmp_path):
     with pytest.raises(SystemExit, match=message):
         scored(tmp_path, ti.logistic_reg().fit("y ~ .", DATA), rows, *flags)
+
+
+@pytest.mark.parametrize(
+    "flow",
+    [
+        ti.workflow("log(size) ~ x1", ti.linear_reg()),
+        ti.workflow(ti.recipe("size ~ x1").step_normalize(), ti.linear_reg()),
+    ],
+)
+def test_a_regression_scores_a_file_that_has_its_outcome(tmp_path, flow):
+    data = DATA.with_columns(size=pl.col("x3").exp())
+    found = scored(tmp_path, fit := flow.fit(data), data, "--reasons", "1")
+    assert found.columns == [".pred", ".reason_1", ".contribution_1", "x1", "'=x2", "x3", "y", "size"]
+    np.testing.assert_allclose(found[".pred"], fit.predict(data)[".pred"])
+
+
+def test_it_says_what_slow_reasons_cost(tmp_path, capsys):
+    data = simulated(150, 50, columns=6)
+    scored(tmp_path, ti.naive_Bayes().fit("y ~ .", data), data.head(2), "--reasons", "1")
+    assert f"They take {128 * 2 * 5:,} predictions for each row" in " ".join(capsys.readouterr().err.split())

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from tidyimb.data.outcome import Outcome
     from tidyimb.data.schema import Schema
+    from tidyimb.models.predictor import Predictor
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
@@ -34,8 +35,8 @@ def predict_command(
     """Put a saved model's predictions in front of each row of a file.
 
     Args:
-        model: A file from `tidyimb compare --save`, or from `save` in Python.
-        file: A table of any kind that `compare` reads. CSV and Parquet can be larger than memory,
+        model: A file from `tidyimb fit --save` or `tidyimb compare --save`, or from `save` in Python.
+        file: A table of any kind that `fit` and `compare` read. CSV and Parquet can be larger than memory,
             unless the model has a budget, for which all the rows are ranked together.
         output: A .csv, .tsv or .parquet file. By default, CSV on standard output.
         threshold: Call a row an event from this probability, in place of the model's own threshold.
@@ -68,7 +69,7 @@ def predict_command(
     rows = scan_every_row(file, **options)
     outside = FarOutside(fit)
     rows = outside.watch(rows)
-    scored = fit.augment(_warn_on_new_levels(rows, types))
+    scored = _augment(fit, _warn_on_new_levels(rows, types))
     if threshold is not None:
         if not fit._follows_threshold or EQUIVOCAL in scored.collect_schema():
             raise ArgumentError(
@@ -86,6 +87,27 @@ def predict_command(
         print_status(f"Warning: {line}")
 
 
+def _augment(fit: "Predictor", rows: "pl.LazyFrame") -> "pl.LazyFrame":
+    """Columns that the fit does not read come from a CSV file as text. A regression's outcome then has no residual."""
+    import polars as pl
+
+    from tidyimb.data.frames import frame_of, in_batches, pick
+    from tidyimb.data.predictions import PRED
+
+    if fit.classes:
+        return fit.augment(rows)
+    needed = {*fit._input_types, PRED}  # `augment` refuses earlier predictions
+
+    def augment(batch: pl.DataFrame) -> pl.DataFrame:
+        read = pick(
+            batch, (name for name, dtype in batch.schema.items() if name in needed or dtype != pl.String)
+        )
+        added = [column for column in fit.augment(read) if column.name not in read]
+        return frame_of([*added, *batch], batch.height)
+
+    return in_batches(rows, augment)
+
+
 def _at_threshold(scored: "pl.LazyFrame", outcome: "Outcome", threshold: float) -> "pl.LazyFrame":
     import polars as pl
 
@@ -100,7 +122,7 @@ def _at_threshold(scored: "pl.LazyFrame", outcome: "Outcome", threshold: float) 
     if not outcome.has_event:
         raise ArgumentError(
             f"--threshold needs an event, but this model names none of its {len(outcome.levels)} classes as one. "
-            "Save one that does, with `tidyimb compare --event`."
+            "Save one that does, with `tidyimb fit --event` or `tidyimb compare --event`."
         )
 
     def decide(batch: pl.DataFrame) -> pl.DataFrame:

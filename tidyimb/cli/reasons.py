@@ -32,8 +32,9 @@ def with_reasons(
 
     if count < 1:
         raise ArgumentError(f"--reasons is the number of reasons for each row, from 1, unlike {count}.")
-    # A tailor only rescales the score, and would make a forest's reasons slow and inexact.
-    explainer = Explainer.of(fit, background, tailor=False, argument="--background")
+    # A tailor only rescales the score, and would make a forest's reasons slow and inexact. Where mixes must be
+    # predicted, sampling names nearly the same reasons as trying every set, in as little as a sixth of the time.
+    explainer = Explainer.of(fit, background, tailor=False, argument="--background", exact_up_to=0)
     count, place = min(count, len(fit.predictors)), _prediction_count(scored, fit)
     print_status(_meaning(explainer, "the training rows" if background is None else "the --background rows"))
 
@@ -88,12 +89,16 @@ def _reason_columns(explainer: "Explainer", batch: "pl.DataFrame", count: int) -
 
 
 def _meaning(explainer: "Explainer", reference: str) -> str:
+    from tidyimb.explain.additive import AdditiveGame
+
     target = explainer.target
     level = repr(target.levels[0]) if target.width == 1 and target.levels else "its predicted class"
     scale = target.scale.replace("_", "-")
     score = f"{scale} of {level}" if target.levels else f"predicted {target.outcome.name!r}"
-    kind = "exact" if explainer.game.is_exact else "sampled"
+    kind, cost = "exact" if explainer.game.is_exact else "sampled", ""
+    if not isinstance(explainer.game, AdditiveGame):
+        cost = f" They take {len(explainer.game.mixes.orders):,} predictions for each row, so a large file is slow."
     return (
         f"A row's reasons are the variables that most raise the model's {score} above the mean for {reference} "
-        f"({kind} Shapley values, before any tailor)."
+        f"({kind} Shapley values, before any tailor).{cost}"
     )

@@ -83,6 +83,8 @@ def value_columns(frame: pl.DataFrame) -> list[pl.Series]:
     def text(name: str, dtype: pl.DataType) -> pl.Expr:
         if dtype == pl.Duration:
             return duration_text(col(name)).alias(name)
+        if dtype == pl.Datetime:  # without a fraction of zeros
+            return col(name).cast(pl.String).str.replace(r"\.0+\b", "")
         if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
             return pl.lit(None, pl.String).alias(name)
         return col(name).cast(pl.String).str.strip_suffix(".0" if dtype.is_float() else "")

@@ -133,6 +133,7 @@ class Explainer:
         max_background: int | None = None,
         seed: int | None = 1,
         argument: str = "background",  # as errors name it
+        exact_up_to: int = _FEW_VARIABLES,  # variables, even where sampling is quicker
     ) -> Self:
         check_type("fit", fit, Predictor, "a fitted model or workflow")
         FLAG.check("tailor", tailor)
@@ -159,7 +160,7 @@ class Explainer:
 
         from tidyimb.explain.mixing import Mixes, MixingGame
 
-        is_cheap = players <= _FEW_VARIABLES or 2**players - 2 <= 2 * int(nsim) * (players - 1)
+        is_cheap = players <= exact_up_to or 2**players - 2 <= 2 * int(nsim) * (players - 1)
         is_exact = method == "exact" or (method is None and is_cheap)
         partners = reference.height
         mixes = (
