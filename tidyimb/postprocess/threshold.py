@@ -233,6 +233,10 @@ def _sums_at(rows: HeldOut, names: list[str], thresholds: Floats) -> dict[str, F
 
 def check_goal(goal: Metric, direction: str) -> None:
     _check_metric(direction, goal)
+    if goal._ideal is not None:
+        raise ArgumentError(
+            f"{goal} is best at {goal._ideal}, so a search cannot {direction} it. Minimize its distance from that."
+        )
     if goal.direction != direction:
         raise ArgumentError(f"To {direction} {goal} finds the worst threshold. Use {goal.direction}=.")
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import attrs
 import numpy as np
@@ -46,7 +46,8 @@ def new_class_metric(
     """A metric from a formula of :class:`Counts`, which has the arrays `tp`, `fp`, `fn` and `tn`.
 
     It then has weights, averages over classes, intervals and threshold searches like any other. The function's
-    keyword-only arguments become its options, and `name` defaults to the function's.
+    keyword-only arguments become its options, and `name` defaults to the function's. `direction` says which values
+    are best: "maximize", "minimize", or "zero" or "one" for a metric that can be too high or too low.
 
     >>> def miss_rate(counts):
     ...     return counts.fn / (counts.tp + counts.fn)
@@ -77,7 +78,8 @@ def new_prob_metric(
     """A metric from `function(is_event, probability, weights)`, which takes three arrays.
 
     With more than two classes and no named event, each is scored against the rest and the results are averaged.
-    For each of `columns`, the function gets one more array, of that column's values.
+    For each of `columns`, the function gets one more array, of that column's values. `direction` and `name` are as
+    in :func:`new_class_metric`.
     """
     needs, estimators = MetricInputs(scores=True, event=True), ("macro", "macro_weighted")
     define = metric(direction, needs, range=_ANY, estimators=estimators, adapt=_ProbabilityScorer)
@@ -94,7 +96,8 @@ def new_numeric_metric(
 ) -> Metric:
     """A regression metric from `function(truth, estimate, weights)`, which takes three arrays.
 
-    For each of `columns`, the function gets one more array, of that column's values.
+    For each of `columns`, the function gets one more array, of that column's values. `direction` and `name` are as
+    in :func:`new_class_metric`.
     """
     define = metric(direction, MetricInputs(numbers=True), range=_ANY, adapt=_NumericScorer)
     return _user_metric(function, direction, name, define, columns)
@@ -107,7 +110,7 @@ def _user_metric(
     define: Callable[[Any], Metric],
     columns: str | Sequence[str],
 ) -> Metric:
-    OneOf("maximize", "minimize").check("direction", direction)
+    OneOf(*get_args(Direction)).check("direction", direction)
     check_type("function", function, Callable, "a function")  # type: ignore[arg-type]
     check_type("columns", columns, (str, list, tuple), "a column's name or a list of names")
     names = (columns,) if isinstance(columns, str) else tuple(columns)
