@@ -8,9 +8,10 @@ import polars as pl
 import pytest
 from pypdf import PdfReader
 
+import tidyimb as ti
 from tests.app.browser import CHROMIUM, offline_browser
 from tests.cli.test_commands import run
-from tests.helpers import ignore_warnings
+from tests.helpers import ignore_warnings, simulated
 from tidyimb.report.parts.figures import DOTS_PER_INCH, TEXT_POINTS
 
 pytestmark = [ignore_warnings, pytest.mark.skipif(CHROMIUM is None, reason="There is no chromium on PATH.")]
@@ -149,3 +150,19 @@ def test_on_a_phone_the_findings_and_the_plots_can_be_read(page):
     )  # these scroll, which shows that the check can fail
     scales = page.evaluate("[...document.images].map(image => image.width / image.naturalWidth)")
     assert min(scales) * TEXT_POINTS / 72 * DOTS_PER_INCH >= 12  # pixels
+
+
+def test_a_model_card_fits_a_phone_and_paper(browser):
+    def table(seed):
+        data = simulated(200, 100, seed=seed)
+        labels = pl.Series(["unbroken" * 12, "a level with a long name, in several words"] * 150)
+        return data.with_columns(labels.alias("measure" * 12), pl.col("y") + "class" * 12)
+
+    fit, page = ti.logistic_reg().fit("y ~ .", table(0)), browser.new_page()
+    page.set_content(ti.model_card(fit, table(1), intended_use="unbroken" * 40, times=40).html)
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate(CUT_OFF, "table:not(.subgroups) :is(th, td), h1, h3, p, li, dd, figure") == []
+    lay_out_for_paper(page, "A4")
+    assert page.evaluate(CUT_OFF, "h1, h3, th, td, p, li, dd, figure") == []
+    assert missing_from_pdf(page, "A4") == []

@@ -46,7 +46,9 @@ class ModelCard:
 
     def tidy(self) -> pl.DataFrame:
         """The scores for all the test rows: each `.metric`, with its `.estimate`, `.lower` and `.upper`."""
-        schema = pl.Schema({".metric": pl.String} | dict.fromkeys((".estimate", ".lower", ".upper"), pl.Float64))
+        schema = pl.Schema(
+            {".metric": pl.String} | dict.fromkeys((".estimate", ".lower", ".upper"), pl.Float64)
+        )
         return pl.DataFrame([(metric.label, *own) for metric, own in self._scores], schema, orient="row")
 
     def __repr__(self) -> str:
@@ -55,7 +57,9 @@ class ModelCard:
     def _repr_html_(self) -> str:
         """In a frame, so that the page and the notebook keep their own styles."""
         style = "width: 100%; height: 40rem; border: 1px solid #dfe3e7"
-        return f'<iframe sandbox title="Model card" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+        return (
+            f'<iframe sandbox title="Model card" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+        )
 
 
 @public
@@ -97,7 +101,7 @@ def model_card(
         group: The column of units, such as patients, whose rows the intervals resample together. By default the fit's.
         time: The column of times, of which the intervals resample blocks. By default the fit's.
         explanations: False leaves out the Shapley values, which take long for a slow model with many predictors.
-        times: The number of resamples for each interval.
+        times: The number of resamples for each interval. With many rows, the calibration slope gets as few as 200.
         seed: For the resamples and the explanations.
 
     Returns:

@@ -32,7 +32,8 @@ def describe_fit(fit: Predictor) -> Iterator[tuple[str, str]]:
         members = (f"{name} ({model}, weight {weight:.2g})" for name, model, weight in fit.tidy().rows())
         yield "Model", f"A stack that blends {', '.join(members)}"
     elif isinstance(fit, WorkflowFit | ModelFit):
-        yield "Model", str(fit.extract_spec_parsnip() if isinstance(fit, WorkflowFit) else fit.spec)
+        spec = fit.extract_spec_parsnip() if isinstance(fit, WorkflowFit) else fit.spec
+        yield "Model", str(spec).rsplit("  # ", 1)[0]
     else:
         yield "Model", type(fit).__name__
     if isinstance(fit, WorkflowFit):
@@ -61,8 +62,19 @@ def format_values(values: pl.Series) -> list[str]:
     if values.dtype == pl.Datetime:
         return values.dt.strftime("%Y-%m-%d %H:%M").to_list()
     if values.dtype.is_float():
-        return [f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}" for value in values]
+        return _format_floats(values.to_list())
     return [str(value) for value in values]
+
+
+def _format_floats(values: list[float]) -> list[str]:
+    """Three digits, or as many as tell the values apart, as for latitudes. No whole digit is dropped."""
+    for digits in range(3, 16):
+        rounded = [
+            round(value) if abs(value) >= 10**digits else float(f"{value:.{digits}g}") for value in values
+        ]
+        if len(set(rounded)) == len(set(values)):
+            break
+    return [f"{value:,.15g}" for value in rounded]
 
 
 def _describe(column: ColumnSummary | None) -> str:
@@ -74,7 +86,9 @@ def _describe(column: ColumnSummary | None) -> str:
         shown = list(column.counts.items())[:_MOST_LEVELS]
         parts = [f"{level} {format_share(count / column.rows)}" for level, count in shown]
         parts += [f"{column.distinct - len(shown):,} more"] * (column.distinct > len(shown))
-    elif len(column.cuts) <= _MOST_LEVELS and sum(column.equal) == column.rows - column.missing:  # as for 0 and 1
+    elif (
+        len(column.cuts) <= _MOST_LEVELS and sum(column.equal) == column.rows - column.missing
+    ):  # as for 0 and 1
         labels = format_values(from_numbers(np.array(column.cuts), column.dtype))
         shares = (format_share(count / column.rows) for count in column.equal)
         parts = [f"{share} are {label}" for label, share in zip(labels, shares, strict=True)]

@@ -36,23 +36,33 @@ def explain_fit(fit: Predictor, test: pl.DataFrame, level: str | None, seed: int
     # A tailor only rescales the score, and would make a forest's values slow and inexact.
     explainer, most = Explainer.of(fit, test, level=level, tailor=False, seed=seed), _ROWS_IF_ADDITIVE
     if not isinstance(explainer.game, AdditiveGame):
-        explainer = Explainer.of(fit, test, level=level, tailor=False, max_background=_BACKGROUND, seed=seed)
+        explainer = Explainer.of(
+            fit, test, level=level, tailor=False, max_background=_BACKGROUND, exact_up_to=0, seed=seed
+        )
         most = _ROWS
     rows, _ = reference_rows(fit, test, "test", most, stream_for(seed))
     found = explainer.contributions(rows)[0][:, 0]
     found = found[~np.isnan(found).any(axis=1)]
     if not found.any():
         return None
-    sizes = sorted(zip(fit.predictors, np.abs(found).mean(axis=0).tolist(), strict=True), key=lambda each: -each[1])
+    sizes = sorted(
+        zip(fit.predictors, np.abs(found).mean(axis=0).tolist(), strict=True), key=lambda each: -each[1]
+    )
     sizes = [(name, size) for name, size in sizes[:_MOST_VARIABLES] if size > 0]
-    shapes = {name: shape for name, _ in sizes[:_MOST_SHAPES] if (shape := _shape(fit, test, name, level, seed))}
+    shapes = {
+        name: shape for name, _ in sizes[:_MOST_SHAPES] if (shape := _shape(fit, test, name, level, seed))
+    }
     return Explanations(len(found), explainer.target.scale, explainer.game.is_exact, sizes, shapes)
 
 
-def _shape(fit: Predictor, test: pl.DataFrame, name: str, level: str | None, seed: int) -> list[tuple[str, float]]:
+def _shape(
+    fit: Predictor, test: pl.DataFrame, name: str, level: str | None, seed: int
+) -> list[tuple[str, float]]:
     """The values come from the column's summary, and so are no single row's."""
     summary = summarise_column(values_of(test, name))
-    if summary is None or not summary.is_known:
+    if (
+        summary is None or not summary.is_known or summary.dtype == pl.Datetime
+    ):  # a few instants show no shape
         return []
     if isinstance(summary, LevelSummary):
         counts = np.array(list(summary.counts.values()))
@@ -60,5 +70,7 @@ def _shape(fit: Predictor, test: pl.DataFrame, name: str, level: str | None, see
     else:
         values = summary.at(_QUANTILES).unique(maintain_order=True)
     means = partial_dependence(fit, test, {name: values}, level=level, seed=seed)["prediction"]
-    shape = [(label, mean) for label, mean in zip(format_values(values), means, strict=True) if mean is not None]
+    shape = [
+        (label, mean) for label, mean in zip(format_values(values), means, strict=True) if mean is not None
+    ]
     return shape if len(shape) > 1 else []

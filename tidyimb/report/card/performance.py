@@ -32,6 +32,7 @@ from tidyimb.report.parts.scores import Score, score_rows, threshold_metrics
 from tidyimb.workflows.fitted import WorkflowFit
 
 _FEW_EVENTS = 30
+_FEWEST_SLOPES, _ROWS_FOR_SLOPES = 200, 2_000_000  # each resample of a slope fits a regression
 _MISCALIBRATED = 1.25  # a ratio that matters, if it is also beyond chance
 
 
@@ -56,7 +57,8 @@ def score_calibration(rows: HeldOutRows | None, times: int, seed: int) -> list[S
     related = {role: name for role, name in (("group", rows.group), ("time", rows.time)) if name is not None}
     own = own.with_columns(values_of(rows.frame, name).alias(role) for role, name in related.items())
     scored = ScoredRows(own, "is_event", **{role: role for role in related})
-    return score_rows(scored, [oe_ratio, cal_slope], seed, times)
+    fewer = min(times, max(_FEWEST_SLOPES, _ROWS_FOR_SLOPES // own.height))
+    return [*score_rows(scored, [oe_ratio], seed, times), *score_rows(scored, [cal_slope], seed, fewer)]
 
 
 def expected_counts(rows: CardRows) -> dict[str, float]:
@@ -95,7 +97,10 @@ def write_summary(fit: Predictor, rows: CardRows, scores: Sequence[Score]) -> li
 def write_cautions(rows: CardRows, scores: Sequence[Score], calibration: Sequence[Score]) -> Iterator[str]:
     """Reasons not to take the model, or the card, at its word."""
     if rows.held_out is not None:
-        event, found = rows.held_out.classes.event, {metric.name: own for metric, own in (*scores, *calibration)}
+        event, found = (
+            rows.held_out.classes.event,
+            {metric.name: own for metric, own in (*scores, *calibration)},
+        )
         area, lower, _ = found["roc_auc"]
         if area is not None and (area if lower is None else lower) <= 0.5:
             yield caution_of_guessing(area)
@@ -132,7 +137,9 @@ def tailor_of(fit: Predictor) -> FittedTailor | None:
 def _tailor_metrics(fit: Predictor) -> Iterator[Metric]:
     for each in tailor.adjustments if (tailor := tailor_of(fit)) else ():
         if isinstance(each, FittedLeastCost):
-            yield from (metric._with_options({"costs": each.costs}) for metric in (decision_cost, money_saved))
+            yield from (
+                metric._with_options({"costs": each.costs}) for metric in (decision_cost, money_saved)
+            )
         elif isinstance(each, FittedZone):
             yield reportable_rate
         elif isinstance(each, FittedSets):
@@ -154,4 +161,4 @@ def _describe_rule(fit: Predictor, rows: HeldOutRows) -> str:
         rule = f"{flag} when its probability is among the highest"
     else:
         rule = f"The model gives a row its likeliest class of {name!r}"
-    return rule + ", within a budget" * ("budget" in adjustments) + "."
+    return rule + ", as far as its budget goes" * ("budget" in adjustments) + "."

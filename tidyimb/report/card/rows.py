@@ -31,7 +31,9 @@ class CardRows:
     raw: pl.DataFrame
     scored: ScoredRows
     class_counts: dict[str, int]  # empty for regression
-    held_out: HeldOutRows | None  # None for regression. Without an event, it has the rarest class in its place
+    held_out: (
+        HeldOutRows | None
+    )  # None for regression. Without an event, it has the rarest class in its place
     left_out: int
     related_by: RelatedBy
     lacking: list[str]  # columns that relate the fit's rows, but are not among these

@@ -49,7 +49,11 @@ class Subgroups(NamedTuple):
 def subgroup_metrics(rows: CardRows) -> list[Metric]:
     if rows.held_out is None:
         return [rmse, mae]
-    return [detection_prevalence, recall, precision, roc_auc, oe_ratio] if rows.has_event else [accuracy, brier_class]
+    return (
+        [recall, precision, detection_prevalence, roc_auc, oe_ratio]
+        if rows.has_event
+        else [accuracy, brier_class]
+    )
 
 
 def subgroup_labels(
@@ -62,7 +66,9 @@ def subgroup_labels(
         by = _default_columns(fit, test)
     require_columns(test.columns, by)
     if fit.outcome.name in by:
-        raise ArgumentError(f"`by` has the outcome {fit.outcome.name!r}, within whose groups nothing can be scored.")
+        raise ArgumentError(
+            f"`by` has the outcome {fit.outcome.name!r}, within whose groups nothing can be scored."
+        )
     for name in by:
         if (dtype := values_of(test, name).dtype).is_nested() or dtype == pl.Object:
             raise ArgumentError(f"`by` has {name!r}, which is {dtype} and so has no groups.")
@@ -88,7 +94,9 @@ def score_subgroups(rows: CardRows, labels: pl.DataFrame, column: str, times: in
         frame, events = scored.frame.filter(is_member), None
         if rows.has_event and rows.held_out is not None:
             events = int((codes_of(values_of(frame, scored.truth), [rows.held_out.classes.event]) == 0).sum())
-        return Subgroup(name, frame.height, events, score_rows(attrs.evolve(scored, frame=frame), metrics, seed, times))
+        return Subgroup(
+            name, frame.height, events, score_rows(attrs.evolve(scored, frame=frame), metrics, seed, times)
+        )
 
     groups = [score(name, is_member) for name, is_member in members]
     return Subgroups(column, groups, len(ids) - sum(group.rows for group in groups))
@@ -97,7 +105,11 @@ def score_subgroups(rows: CardRows, labels: pl.DataFrame, column: str, times: in
 def _default_columns(fit: Predictor, test: pl.DataFrame) -> list[str]:
     """The first predictors that have few values, and then numbers."""
     columns = {name: values_of(test, name) for name in fit.predictors}
-    plain = {name: each for name, each in columns.items() if not (each.dtype.is_nested() or each.dtype == pl.Object)}
+    plain = {
+        name: each
+        for name, each in columns.items()
+        if not (each.dtype.is_nested() or each.dtype == pl.Object)
+    }
     few = [name for name, values in plain.items() if 2 <= values.n_unique() <= _DEFAULT_LEVELS]
     numbers = [name for name, values in plain.items() if values.dtype.is_numeric() and values.n_unique() > 1]
     return list(dict.fromkeys([*few, *numbers]))[:_DEFAULT_COLUMNS]

@@ -45,12 +45,18 @@ def curve_figures(models: Iterable[tuple[str, HeldOutRows]]) -> Iterator[Figure]
     predictions = pl.concat(rows.with_columns(model=pl.lit(name, names)) for name, rows in events.items())
     roc = autoplot(roc_curve(predictions, "is_event", "p", by="model"))
     labels = p9.labs(x="Share of other rows that are flagged", y=_RECALL)
-    yield figure("Events caught against false alarms (ROC curves)", roc + labels, 4)
+    height, columns = (4, 3) if len(events) > 1 else (3.4, 0)
+    yield figure(
+        f"Events caught against false alarms (ROC curve{'s' * (len(events) > 1)})",
+        roc + labels,
+        height,
+        columns,
+    )
     pr = pr_curve(predictions, "is_event", "p", by="model")
     # Every curve starts at a precision of 1, which would flatten the rest when events are rare.
     top = min(1.25 * pr.filter(pl.col("recall") >= 0.02)["precision"].to_numpy().max(), 1)
     plot = autoplot(pr) + p9.coord_cartesian(ylim=(0, top)) + p9.labs(x=_RECALL, y=readable_name(precision))
-    yield figure("Precision against recall", plot, 4)
+    yield figure("Precision against recall", plot, height, columns)
 
 
 def calibration_figure(rows: HeldOutRows, model: str) -> Figure:
@@ -67,7 +73,11 @@ def amounts_figure(rows: ScoredRows) -> Figure:
 
     both = pl.DataFrame({"predicted": rows.frame[PRED], "observed": values_of(rows.frame, rows.truth)})
     bins = min(10, both.height // MIN_ROWS)
-    means = both.sort("predicted", maintain_order=True).group_by(bin=pl.int_range(pl.len()) * bins // pl.len()).mean()
+    means = (
+        both.sort("predicted", maintain_order=True)
+        .group_by(bin=pl.int_range(pl.len()) * bins // pl.len())
+        .mean()
+    )
     plot = with_theme(
         p9.ggplot(means.sort("bin"), p9.aes("predicted", "observed")),
         p9.geom_abline(color=GREY, linetype="dashed"),
@@ -103,6 +113,7 @@ def threshold_figures(
 
 
 def figure(description: str, plot: "ggplot", height: float, legend_columns: int = 3) -> Figure:
+    """With 0 `legend_columns` it has no legend."""
     import plotnine as p9
 
     text = p9.element_text(size=TEXT_POINTS)
@@ -113,11 +124,11 @@ def figure(description: str, plot: "ggplot", height: float, legend_columns: int 
         strip_text=text,
         legend_text=text,
         legend_title=p9.element_blank(),
-        legend_position="bottom",
+        legend_position="bottom" if legend_columns else "none",
         legend_key_size=11,
         plot_margin_right=0.03,
     )
-    plot = plot + look + p9.guides(color=p9.guide_legend(ncol=legend_columns))
+    plot = plot + look + p9.guides(color=p9.guide_legend(ncol=legend_columns or 1))
     file = io.BytesIO()
     plot.save(file, format="png", dpi=DOTS_PER_INCH, verbose=False)
     return Figure(description, "data:image/png;base64," + base64.b64encode(file.getvalue()).decode("ascii"))

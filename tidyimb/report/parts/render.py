@@ -7,7 +7,13 @@ import jinja2
 import polars as pl
 
 from tidyimb import __version__
-from tidyimb.report.parts.advice import format_amount, format_count, format_score, format_share, format_threshold
+from tidyimb.report.parts.advice import (
+    format_amount,
+    format_count,
+    format_score,
+    format_share,
+    format_threshold,
+)
 from tidyimb.report.parts.by_class import CLASS_METRICS, figures_by_class
 from tidyimb.report.parts.glossary import explain_metric, name_of
 

@@ -46,11 +46,19 @@ class Contrast(NamedTuple):
         return "better" if (lower > 0) == (self.metric.direction == "maximize") else "worse"
 
 
-def score_rows(rows: HeldOutRows | ScoredRows, metrics: Sequence[Metric], seed: int, times: int = 2000) -> list[Score]:
+def score_rows(
+    rows: HeldOutRows | ScoredRows, metrics: Sequence[Metric], seed: int, times: int = 2000
+) -> list[Score]:
     try:
         with without_warnings():  # an undefined score is left blank
             table = metric_intervals(
-                rows.frame, rows.truth, list(metrics), times=times, group=rows.group, time=rows.time, seed=seed
+                rows.frame,
+                rows.truth,
+                list(metrics),
+                times=times,
+                group=rows.group,
+                time=rows.time,
+                seed=seed,
             )
     except TooFewUnitsError:
         return [Score(metric, Estimate(_value(rows, metric))) for metric in metrics]
