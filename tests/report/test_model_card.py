@@ -144,6 +144,8 @@ def test_many_subgroups_are_pooled():
 
 def test_numbers_are_cut_into_bands():
     assert list(cells(card_of(by="amount", breaks=[100]), "subgroups")) == ["<100", "100+"]
+    single = TEST.with_columns((pl.col("amount") / 100).cast(pl.Float32))
+    assert list(cells(card_of(test=single, by="amount"), "subgroups")) == ["<0.7", "0.7 to <1.6", "1.6+"]
     sizes = [int(rows) for rows, *_ in cells(card_of(by=None), "subgroups").values()]
     assert sizes == pytest.approx([100] * 3, abs=15)
 
@@ -229,6 +231,8 @@ def test_cautions():
     assert "probabilities of 'b' are too high" in repr(card_of(balanced))
     blind = repr(card_of(ti.logistic_reg().fit("y ~ 1", TRAIN), TEST.head(60), by=None, explanations=True))
     assert all(part in blind for part in ("better than guessing", "flags no test row", "scores are rough"))
+    three = repr(card_of(ti.multinom_reg().fit("y ~ x1", table_of(150, 100, 50, seed=0))))
+    assert ("have no 'c'" in three, "guessing" in three) == (True, False)
     gaps = TEST.with_columns(TEST["x1"].scatter(0, None), TEST["y"].scatter(1, None))
     assert "leaves out 2 test rows, of 300" in repr(card_of(test=gaps))
 

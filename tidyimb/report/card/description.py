@@ -60,7 +60,8 @@ def format_values(values: pl.Series) -> list[str]:
     if values.dtype == pl.Duration:
         return values.to_frame("values").select(duration_text(pl.col("values"))).to_series().to_list()
     if values.dtype == pl.Datetime:
-        return values.dt.strftime("%Y-%m-%d %H:%M").to_list()
+        days_differ = values.dt.date().n_unique() == len(values)
+        return values.dt.strftime("%Y-%m-%d" if days_differ else "%Y-%m-%d %H:%M").to_list()
     if values.dtype.is_float():
         return _format_floats(values.to_list())
     return [str(value) for value in values]

@@ -102,7 +102,9 @@ def write_cautions(rows: CardRows, scores: Sequence[Score], calibration: Sequenc
             {metric.name: own for metric, own in (*scores, *calibration)},
         )
         area, lower, _ = found["roc_auc"]
-        if area is not None and (area if lower is None else lower) <= 0.5:
+        if absent := [level for level, count in rows.class_counts.items() if not count]:
+            yield f"The test rows have no {format_list(absent)}, so the card cannot say how those are scored."
+        if area is not None and (area if lower is None or absent else lower) <= 0.5:
             yield caution_of_guessing(area)
         if rows.has_event and not rows.held_out.confusion.counts[0].sum():
             yield "The model flags no test row at all. It needs a lower threshold, which a tailor can set."

@@ -41,8 +41,8 @@ class CardRows:
     @classmethod
     def of(cls, fit: Predictor, test: pl.DataFrame, stated: RelatedBy, marked: RelatedBy) -> Self:
         require_columns(test.columns, stated.columns)
-        if are_training_rows(fit, test):
-            raise DataError("These are the training rows. Pass rows that the model has not seen.")
+        if fit.predictors and are_training_rows(fit, test):
+            raise DataError("`test` has the training rows. Pass rows that the model has not seen.")
         predicted = fit.augment(test)
         with without_warnings():  # `augment` has given them
             truth = fit._truth(test)

@@ -124,4 +124,5 @@ def _thirds(values: pl.Series) -> list[float]:
     cuts = {cut: below for cut, below in zip(summary.cuts, summary.below, strict=True) if below}
     if not cuts:  # nearly all rows have the lowest value, or there are too few
         return [summary.cuts[0] + 1 if summary.cuts else 0]
-    return sorted({min(cuts, key=lambda cut: abs(cuts[cut] - third * known)) for third in (1 / 3, 2 / 3)})
+    nearest = {min(cuts, key=lambda cut: abs(cuts[cut] - third * known)) for third in (1 / 3, 2 / 3)}
+    return sorted(float(str(np.float32(cut))) if values.dtype == pl.Float32 else cut for cut in nearest)

@@ -5,7 +5,7 @@ from tidyimb.tuning.compare.metric_names import readable_name
 
 _NAMES = {
     "cal_slope": "calibration slope",
-    "mae": "mean error",
+    "mae": "mean absolute error",
     "min_class_coverage": "lowest coverage of a class",
     "money_saved": "money saved",
     "oe_ratio": "observed / expected",
