@@ -3,6 +3,7 @@
 import html
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import attrs
 import polars as pl
@@ -171,7 +172,7 @@ def _draw_figures(fit: Predictor, rows: CardRows) -> dict[str, list[Figure]]:
 
 
 def _as_metrics(metrics: Metrics | None) -> list[Metric]:
-    given = [] if metrics is None else metrics if isinstance(metrics, list | tuple) else [metrics]
+    given: Any = metrics if isinstance(metrics, list | tuple) else [] if metrics is None else [metrics]
     for each in given:
         check_type("metrics", each, MetricBase, "a metric, a metric_set or a list of metrics")
     return [metric for each in given for metric in each._members]

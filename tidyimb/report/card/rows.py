@@ -61,7 +61,7 @@ class CardRows:
             )
 
         related_by = stated.or_else(relations_of(fit)).or_else(marked)
-        group, time = (name if name in raw else None for name in (related_by.group, related_by.time))
+        group, time = (name if name in raw.columns else None for name in (related_by.group, related_by.time))
         if related_by.in_row_order and related_by.time is None:
             predicted, time = predicted.with_columns(pl.int_range(pl.len()).alias(_ROW_ORDER)), _ROW_ORDER
         scored, counts, held_out = ScoredRows(predicted, fit.outcome.name, group, time), {}, None
