@@ -204,6 +204,7 @@ from .recipes.recipe import Recipe, prep, recipe
 from .recipes.registration import register_step
 from .recipes.step import FittedStep, Step
 from .recipes.steps.expand.holiday_rules import list_holidays
+from .report.card.card import ModelCard, model_card
 from .selectors import (
     Selector,
     all_date,
@@ -363,6 +364,7 @@ __all__ = [
     "LastFit",
     "Metric",
     "MetricSet",
+    "ModelCard",
     "ModelFit",
     "ModelSpec",
     "ModelStack",
@@ -604,6 +606,7 @@ __all__ = [
     "mlp",
     "mn_log_loss",
     "mn_log_loss_vec",
+    "model_card",
     "money_saved",
     "mtry",
     "mtry_prop",
