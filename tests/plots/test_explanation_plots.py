@@ -45,5 +45,5 @@ def test_each_dependence_panel_has_its_own_axis():
 
 
 def test_permutation_intervals():
-    found = ti.permutation_importance(FIT, DATA, nsim=1, times=100)
+    found = ti.permutation_importance(FIT, DATA, nsim=1)
     assert labels(ti.autoplot(found).draw().axes[0].get_yticklabels()) == found["variable"].to_list()[::-1]

@@ -66,7 +66,7 @@ def test_mistakes(arguments, message):
 
 @pytest.mark.parametrize("metric", [ti.roc_auc, ti.brier_class])
 def test_intervals_surround_the_same_importance(metric):
-    table = ti.permutation_importance(FIT, DATA, metric, nsim=2, times=200, seed=3)
+    table = ti.permutation_importance(FIT, DATA, metric, nsim=2, seed=3)
     expected = ti.vi(FIT, data=DATA, metric=metric, nsim=2, seed=3)
     assert table["variable"].to_list() == expected["Variable"].to_list()
     np.testing.assert_allclose(table["importance"], expected["Importance"])
@@ -74,18 +74,32 @@ def test_intervals_surround_the_same_importance(metric):
     assert table.select(pl.col("importance").is_between(".lower", ".upper")).to_series().all()
 
 
-def test_an_interval_has_the_width_of_the_mean_of_paired_losses():
-    options = {"nsim": 1, "times": 2000, "seed": 3}
-    lower, upper = ti.permutation_importance(FIT, DATA, ti.brier_class, **options)[".lower", ".upper"].row(0)
-    shuffled = DATA.with_columns(DATA["x1"].gather(ti.sample_int(400, seed=3) - 1))
-    after, before = ((FIT.predict(x, "prob")[".pred_b"] - (DATA["y"] == "b")) ** 2 for x in (shuffled, DATA))
-    assert upper - lower == pytest.approx(2 * 1.96 * (after - before).std() / 20, rel=0.2)
+def test_an_interval_has_the_width_that_algebra_gives():
+    """Shuffling x in y = x + e raises the squared error by 2 var(x) + 2 cov(x, e), which varies by 12 / n."""
+    x, e = np.random.default_rng(0).normal(size=(2, 2, 2000))
+    train, test = (pl.DataFrame({"x": own, "y": own + error}) for own, error in zip(x, e, strict=True))
+    squared = ti.new_numeric_metric(lambda truth, estimate, _: ((truth - estimate) ** 2).mean(), "minimize")
+    found = ti.permutation_importance(ti.linear_reg().fit("y ~ x", train), test, squared, nsim=10, seed=1)
+    assert found[".lower"].item() < 2 < found[".upper"].item()
+    assert (found[".upper"] - found[".lower"]).item() == pytest.approx(2 * 1.96 * (12 / 2000) ** 0.5, rel=0.4)
+
+
+def test_costs_keep_their_true_values():
+    data, costs = DATA.with_columns(amount=pl.col("x2").exp()), {"fn": "amount", "fp": 1}
+    recipe = ti.recipe("y ~ x1 + amount").step_mutate(nothing=pl.col("amount") * 0).step_rm("amount")
+    model = ti.logistic_reg(penalty=0.01, mixture=0).set_engine("glmnet")
+    fit = ti.workflow(recipe, model, ti.tailor().adjust_costs(costs, calibration=None)).fit(data)
+    found = ti.vi(
+        fit, data=data, metric=ti.metric_tweak("saved", ti.money_saved, costs=costs), nsim=1, seed=1
+    )
+    assert found["Importance"][0] > 0
+    assert found.row(1)[:2] == ("amount", 0)
 
 
 def test_copies_of_a_patient_prove_no_more():
     visits = pl.concat([DATA.head(100).with_row_index("patient")] * 9)
     alone, grouped = (
-        ti.permutation_importance(FIT, visits, nsim=1, times=200, group=group, seed=1).row(0, named=True)
+        ti.permutation_importance(FIT, visits, nsim=1, group=group, seed=1).row(0, named=True)
         for group in (None, "patient")
     )
     assert grouped[".upper"] - grouped[".lower"] > 1.5 * (alone[".upper"] - alone[".lower"])
@@ -110,5 +124,5 @@ def test_a_named_event_is_scored_against_the_rest():
 
 def test_a_variable_that_is_not_used_surely_has_none():
     fit = ti.logistic_reg(penalty=0.08, mixture=1).set_engine("glmnet").fit("y ~ x1 + x2", DATA)
-    table = ti.permutation_importance(fit, DATA, nsim=1, times=100)
+    table = ti.permutation_importance(fit, DATA, nsim=1)
     assert table.row(1) == ("x2", "roc_auc", 0, 0, 0, 0.05)

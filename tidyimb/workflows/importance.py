@@ -7,16 +7,18 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.arrays import Ints
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import FLAG, OPEN_PROPORTION, Number, OneOf, check_type, public
-from tidyimb.core.errors import ArgumentError, DataError, each_warning_once
+from tidyimb.core.errors import ArgumentError, DataError, each_warning_once, without_warnings
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream, stream_for
 from tidyimb.data.case_weights import WeightColumn
-from tidyimb.data.frames import AnyFrame, as_frame, values_of, with_columns
+from tidyimb.data.frames import AnyFrame, as_frame, frame_of, pick, values_of, with_columns
 from tidyimb.data.predictions import event_columns
+from tidyimb.data.relations import group_ids_of, times_of
 from tidyimb.formula.design import INTERCEPT
-from tidyimb.metrics.bootstrap.intervals import compare_metrics
+from tidyimb.metrics.bootstrap.related import RelatedRows
+from tidyimb.metrics.bootstrap.units import dense_ranks
 from tidyimb.metrics.definitions.numeric_metrics import rmse
 from tidyimb.metrics.definitions.probability_metrics import roc_auc
 from tidyimb.metrics.metric import Metric
@@ -25,6 +27,7 @@ from tidyimb.models.predictor import Predictor
 from tidyimb.workflows.fitted import WorkflowFit
 
 _TRUTH = ".truth"
+_PARTS, _PERIODS = 20, 10
 _SHUFFLES = Number(at_least=1, at_most=10_000, whole=True)
 
 
@@ -115,14 +118,11 @@ def _check_penalty(fit: ModelFit, asked: float | pl.Series) -> None:
 def _by_permuting(
     fit: Predictor, frame: pl.DataFrame, metric: Metric, times: int, stream: Stream
 ) -> pl.DataFrame:
-    shuffles = _Shuffles.of(fit, frame, times, stream)
-
-    def loss(predictions: pl.DataFrame) -> float:
-        value = metric(predictions, _TRUTH)[".estimate"].to_numpy()[0]
-        return float(metric._loss(value))
-
-    baseline, names = loss(shuffles.predictions(shuffles.frame)), fit.predictors
-    rises = np.array([[loss(each) - baseline for each in shuffles.of_variable(name)] for name in names])
+    shuffles = _Shuffles.of(fit, frame, metric, times, stream)
+    baseline, names = shuffles.loss(shuffles.predictions(shuffles.frame)), fit.predictors
+    rises = np.array(
+        [[shuffles.loss(each) - baseline for each in shuffles.of_variable(name)] for name in names]
+    )
     rises = rises.reshape(len(names), times)
     spread = rises.std(axis=1, ddof=1) if times > 1 else np.full(len(names), np.nan)
     return pl.DataFrame(
@@ -138,7 +138,6 @@ def permutation_importance(
     *,
     nsim: int = 5,
     level: float = 0.95,
-    times: int = 400,
     group: str | None = None,
     time: str | None = None,
     seed: int | None = None,
@@ -146,9 +145,9 @@ def permutation_importance(
     """How much worse a metric gets when each raw predictor is shuffled, with an interval.
 
     The interval shows how that would vary with other test rows, for this fitted model. With few events that is far more
-    than it varies between shuffles. Its limits are those of :func:`compare_metrics`, averaged over the shuffles, which
-    errs on the wide side. Variables that go together can stand in for each other, so each may seem to matter little.
-    `autoplot` draws the result.
+    than it varies between shuffles. It comes from a jackknife that leaves out each of 20 parts of the rows in turn, and
+    needs some dozens of events. Variables that go together can stand in for each other, so each may seem to matter
+    little. `autoplot` draws the result.
 
     Args:
         fit: A fitted model, workflow or stack.
@@ -157,10 +156,9 @@ def permutation_importance(
         metric: By default `roc_auc`, or `rmse` for regression.
         nsim: The number of shuffles of each predictor.
         level: The confidence level.
-        times: The number of bootstrap resamples for each shuffle.
-        group: The column of units, such as patients, whose rows are resampled together.
-        time: The column of times, of which blocks are resampled.
-        seed: For the shuffles and the resamples.
+        group: The column of units, such as patients, whose rows are left out together.
+        time: The column of times, of which ten stretches are left out in turn.
+        seed: For the shuffles and the parts.
 
     Returns:
         Each `variable`, the most important first, with the `.metric`, the `importance`, its limits `.lower` and
@@ -180,34 +178,57 @@ def permutation_importance(
         raise ArgumentError(
             f"{metric} can be too high or too low, so its change is no loss. Use vi(), or roc_auc."
         )
-    shuffles = _Shuffles.of(fit, as_frame(data), int(nsim), stream)
-    intact, seeds = shuffles.predictions(shuffles.frame), [stream.library_seed() for _ in shuffles.orders]
-
-    def worsening(shuffled: pl.DataFrame, seed: int) -> pl.DataFrame:
-        if shuffled.equals(intact):  # the model does not use the variable, which is no matter of luck
-            return pl.DataFrame(
-                {".metric": metric.name} | dict.fromkeys((".difference", ".lower", ".upper"), 0.0)
-            )
-        higher, lower = (shuffled, intact) if metric.direction == "minimize" else (intact, shuffled)
-        return compare_metrics(
-            higher, lower, _TRUTH, metric, times=times, level=level, group=group, time=time, seed=seed
-        )
-
-    def row(name: str) -> pl.DataFrame:
-        found = pl.concat(map(worsening, shuffles.of_variable(name), seeds), how="diagonal")
-        return found.select(
-            pl.lit(name).alias("variable"),
-            pl.col(".metric").first(),
-            pl.col(".difference").mean().alias("importance"),
-            pl.col(".lower", ".upper").mean(),
-            pl.lit(round(1 - level, 15)).alias(".alpha"),
-        )
-
     if not fit.predictors:
         raise ArgumentError("This fit has no predictors to shuffle.")
+    from scipy.special import stdtrit
+
+    shuffles = _Shuffles.of(fit, as_frame(data), metric, int(nsim), stream)
+    partitions = _jackknife_parts(shuffles.frame, group, time, stream)
+
+    def losses(predictions: pl.DataFrame, order: Ints) -> Floats:
+        """Of all rows, and then without each part: its rows go, and so do those that were given their values."""
+        kept = (
+            (parts != part) & (parts[order] != part)
+            for parts in partitions
+            for part in range(parts.max() + 1)
+        )
+        whole = shuffles.loss(predictions)
+        with without_warnings():
+            return np.array([whole, *(shuffles.loss(predictions.filter(rows)) for rows in kept)])
+
+    def row(name: str) -> tuple[object, ...]:
+        shuffled = np.mean([*map(losses, shuffles.of_variable(name), shuffles.orders)], axis=0)
+        importance, *replicates = shuffled - baseline
+        margins = [
+            stdtrit(len(each) - 1, (1 + level) / 2) * np.sqrt((len(each) - 1) * each.var())
+            for each in np.split(np.array(replicates), ends[:-1])
+        ]
+        return name, metric.name, importance, importance - np.max(margins), importance + np.max(margins)
+
     with each_warning_once():
-        table = pl.concat(map(row, fit.predictors))
+        intact, ends = (
+            shuffles.predictions(shuffles.frame),
+            np.cumsum([each.max() + 1 for each in partitions]),
+        )
+        baseline = np.mean([losses(intact, order) for order in shuffles.orders], axis=0)
+        rows = [row(name) for name in fit.predictors]
+    table = pl.DataFrame(rows, ["variable", ".metric", "importance", ".lower", ".upper"], orient="row")
+    table = table.fill_nan(None).with_columns(pl.lit(round(1 - level, 15)).alias(".alpha"))
     return table.sort("importance", descending=True, nulls_last=True, maintain_order=True)
+
+
+def _jackknife_parts(frame: pl.DataFrame, group: str | None, time: str | None, stream: Stream) -> list[Ints]:
+    """Each row's part: by whole groups, by stretches of time, or both ways. Unrelated rows are each a group."""
+    RelatedRows.of(frame, group, time, None).marked(frame)  # refuses too few groups or times
+    found = []
+    if group is not None or time is None:
+        ids = np.arange(frame.height) if group is None else group_ids_of(frame, group)
+        count = int(ids.max()) + 1
+        found.append(stream.distinct(count, count)[ids] % _PARTS)
+    if time is not None:
+        ranks = dense_ranks(times_of(frame, time))
+        found.append(ranks * _PERIODS // (ranks.max() + 1))
+    return found
 
 
 @attrs.frozen(eq=False)
@@ -217,10 +238,11 @@ class _Shuffles:
     fit: Predictor
     frame: pl.DataFrame
     truth: pl.Series
+    metric: Metric
     orders: list[Ints]
 
     @classmethod
-    def of(cls, fit: Predictor, frame: pl.DataFrame, times: int, stream: Stream) -> Self:
+    def of(cls, fit: Predictor, frame: pl.DataFrame, metric: Metric, times: int, stream: Stream) -> Self:
         if weights := frequency_weights_in(fit, frame):
             frame, _ = weights.repeat(frame)
         if (truth := fit._truth(frame)) is None:
@@ -232,14 +254,22 @@ class _Shuffles:
         frame = frame.filter(usable)
         check_size(frame.height, times, "Lower nsim.")
         orders = [stream.distinct(frame.height, frame.height) for _ in range(times)]
-        return cls(fit, frame, truth.filter(usable).alias(_TRUTH), orders)
+        return cls(fit, frame, truth.filter(usable).alias(_TRUTH), metric, orders)
 
     def predictions(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Beside the unshuffled columns, which a metric or an interval may read."""
-        predicted = [column for columns in self.fit._predictions(rows).values() for column in columns]
-        return with_columns(
-            self.frame, [self.truth, *predicted, *event_columns(self.fit.outcome, rows.height)]
+        """Only the model sees `rows`. A tailor's costs and budget, and the metric, read the unshuffled columns."""
+        by_type = self.fit._columns_of(self.fit._scores(rows), self.frame)
+        predicted = [column for columns in by_type.values() for column in columns]
+        read = pick(
+            self.frame,
+            (name for name in self.frame.columns if name in (*self.metric._columns, *self.metric.by)),
         )
+        return frame_of(
+            [self.truth, *predicted, *event_columns(self.fit.outcome, rows.height), *read], rows.height
+        )
+
+    def loss(self, predictions: pl.DataFrame) -> float:
+        return float(self.metric._loss(self.metric(predictions, _TRUTH)[".estimate"].to_numpy()[0]))
 
     def of_variable(self, name: str) -> Iterator[pl.DataFrame]:
         for order in self.orders:
