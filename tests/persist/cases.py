@@ -279,6 +279,33 @@ def _small_portfolio():
 CASES["model-auto_ml-raw-columns"] = _small_portfolio
 
 
+def _with_every_prediction(rows):
+    p, q = (1 / (1 + (-pl.col("normal")).exp())), 1 / (1 + pl.col("positive"))
+    return rows.with_columns(
+        p=p,
+        a=p * q,
+        b=p * (1 - q),
+        c=1 - p,
+        is_yes=pl.col("y") == "yes",
+        is_even=pl.int_range(pl.len()) % 2 == 0,
+    ).with_columns(
+        pl.col("normal").alias(".pred"),
+        three=pl.Series(["a", "b", "c"] * rows.height, dtype=pl.Enum(list("abc")))[: rows.height],
+    )
+
+
+def _add_calibrator(method, *arguments, **options):
+    estimate = getattr(ti, f"cal_estimate_{method}")
+    CASES[f"calibrator-{method}"] = lambda: estimate(_with_every_prediction(TRAINING), *arguments, **options)
+
+
+_add_calibrator("logistic", "is_yes", "p")
+_add_calibrator("beta", "is_yes", estimate="p", by="is_even")
+_add_calibrator("none", "amount")
+_add_calibrator("multinomial", "three", ["a", "b", "c"])
+_add_calibrator("linear", "amount")
+
+
 @cache
 def fit_of(name):
     ti.set_seed(1)
@@ -294,6 +321,8 @@ def output_of(fit, rows):
         return fit.bake(rows)
     if isinstance(fit, ti.FittedTailor):
         return fit.predict(with_predictions(rows))
+    if isinstance(fit, ti.Calibrator):
+        return ti.cal_apply(_with_every_prediction(rows), fit).select(fit.columns[:1])
     if isinstance(fit, ti.QuantifierFit):
         return fit.predict(rows)
     return fit.augment(rows).drop(rows.columns)

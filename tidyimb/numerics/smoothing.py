@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from tidyimb.core.arrays import Floats
+from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
 from tidyimb.numerics.likelihoods import Binomial, Gaussian, Likelihood
 from tidyimb.numerics.newton import Expansion, Penalty, minimise
@@ -19,6 +20,7 @@ _MOST_KNOTS = 2000  # as in mgcv, which takes a random sample where these are ev
 _LOG_PENALTIES = np.arange(10.0, -21, -1.5)  # from a straight line to almost no penalty
 
 
+@saved_as("calibrator.basis")
 @attrs.frozen(eq=False)
 class _Basis:
     """A constant, a line, and natural cubic splines whose curvatures are orthonormal."""
@@ -69,6 +71,7 @@ def _largest_eigenpairs(matrix: Floats) -> tuple[Floats, Floats]:
     return sizes[largest], vectors[:, largest]
 
 
+@saved_as("calibrator.smooth")
 @attrs.frozen(eq=False)
 class Smooth:
     basis: _Basis

@@ -61,6 +61,10 @@ def check_part(kind: str, part: Any) -> None:
             even = np.full((1, len(part.classes.levels)), 1 / len(part.classes.levels))
             require(part._apply(even).shape == even.shape, "the tailor does not suit its classes")
             part._decide(even[:0], pl.DataFrame(schema=part._columns))
+        case "calibrator":
+            even = np.full((1, len(part.columns)), 1 / len(part.columns))
+            shapes = {each.apply(even).shape for each in part._maps.values()}
+            require(shapes == {even.shape}, "the calibrator does not suit its columns")
         case "fitted_workflow":
             require(
                 part.tailor is None or part.tailor.classes == part.outcome, "the tailor has other classes"

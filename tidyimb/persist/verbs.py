@@ -27,7 +27,7 @@ from tidyimb.workflows.summarising import are_training_rows, own_scores, trainin
 def save(
     fit: object, path: str | os.PathLike[str], *, notes: str | None = None, held_out: "AnyFrame | None" = None
 ) -> None:
-    """Write a fitted workflow, stack, model, recipe, tailor or quantifier to one file, for :func:`load`.
+    """Write a fitted workflow, stack, model, recipe, tailor, quantifier or calibrator to one file, for :func:`load`.
 
     The file holds data and no code, and goes on loading after upgrades of tidyimb and its libraries. It has no
     training rows, unless the model is made of them. An old file is replaced only once the new one is whole.
@@ -121,4 +121,5 @@ def _is_fit(value: object) -> bool:
         "fitted_recipe",
         "fitted_tailor",
         "fitted_quantifier",
+        "calibrator",
     )

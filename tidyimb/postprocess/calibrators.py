@@ -9,6 +9,7 @@ import numpy as np
 from tidyimb.core.arrays import Bools, Floats, Ints
 from tidyimb.core.errors import ArgumentError, warn
 from tidyimb.core.random import Stream
+from tidyimb.core.saved import saved_as
 from tidyimb.metrics.curves.risks import are_separated, probability_bounds
 from tidyimb.numerics import irls
 from tidyimb.numerics.likelihoods import Multinomial, softmax, with_reference
@@ -66,6 +67,7 @@ def regression_on(x: Floats, y: Floats, counts: Floats, *, is_binary: bool, smoo
     return fitted
 
 
+@saved_as("calibrator.logistic")
 @attrs.frozen(eq=False)
 class LogisticMap:
     curve: Smooth
@@ -86,6 +88,7 @@ class LogisticMap:
         return np.column_stack([p, 1 - p])
 
 
+@saved_as("calibrator.linear")
 @attrs.frozen(eq=False)
 class LinearMap:
     curve: Smooth
@@ -99,6 +102,7 @@ class LinearMap:
         return self.curve.at(predictions[:, 0])[:, None]
 
 
+@saved_as("calibrator.multinomial")
 @attrs.frozen(eq=False)
 class MultinomialMap:
     least: float | None  # what a probability of 0 stands for, if the predictors are logarithms
@@ -123,6 +127,8 @@ class MultinomialMap:
         return softmax(with_reference(self._predictors(predictions, self.least) @ self.coefficients.T))
 
 
+@saved_as("calibrator.none")
+@attrs.frozen
 class IdentityMap:
     def apply(self, predictions: Floats) -> Floats:
         return predictions

@@ -11,6 +11,7 @@ import polars as pl
 from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import check_type, public
 from tidyimb.core.errors import ArgumentError, DataError, error_context
+from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.frames import require_columns
 from tidyimb.data.levels import label_of
@@ -31,9 +32,10 @@ Kind = Literal["classes", "numbers", "either"]
 GroupKey = tuple[str | None, ...]
 
 
+@saved_as("calibrator")
 @attrs.frozen(eq=False, repr=False)
 class Calibrator:
-    """What the `cal_estimate_*` functions learn, for :func:`cal_apply`."""
+    """What the `cal_estimate_*` functions learn, for :func:`cal_apply`. :func:`save` takes it."""
 
     method: str
     truth: str
