@@ -1,4 +1,4 @@
-"""How long the classroom app takes to redraw in Chromium after a control changes."""
+"""How long the classroom app takes to redraw in Chromium, and how often its first lesson shows."""
 
 import statistics
 import sys
@@ -7,9 +7,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))  # for the tests' way to start the app
 
-from tests.app.browser import CHROMIUM, app_and_browser, slide
+from tests.app.browser import CHROMIUM, offline_browser, running_app
 from tidyimb.app.choices import MODELS, SHAPES, STRATEGIES
-from tidyimb.app.settings import DEFAULTS, MENUS
+from tidyimb.app.fitting import fit_experiment
+from tidyimb.app.scoring import score_at
+from tidyimb.app.serving import warm_up
+from tidyimb.app.settings import DEFAULTS, read_controls
 
 # The other controls stay at their defaults. No value comes twice, so no new fit comes from the cache.
 CHANGES = {
@@ -17,46 +20,56 @@ CHANGES = {
     "percent": [3, 5, 15, 20, 30],
     "rows": [500, 800, 1200, 1500, 2000],
     "noise": [0.1, 0.2, 0.3, 0.4, 0.5],
-    "new_sample": [None] * 5,
+    "seed": [2, 3, 4, 5, 6],
     "shape": [*SHAPES][1:],
     "strategy": [*STRATEGIES][1:],
     "model": [*MODELS][1:],
 }
-# The right-hand panel is sent last, and its code differs after every change.
-_DRAWN = "before => (document.querySelector('#imbalanced pre')?.textContent ?? before) !== before"
-_PAINTED = "() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+SAMPLES = range(1, 201)
+
+_TIME_A_CHANGE = """([name, value]) => new Promise(done => {
+    const start = performance.now(), control = document.getElementById(name);
+    const painted = () => requestAnimationFrame(() => setTimeout(() => done((performance.now() - start) / 1000)));
+    new MutationObserver((_, observer) => { observer.disconnect(); painted(); })
+        .observe(document.getElementById("results"), {childList: true});
+    control.value = value;
+    control.dispatchEvent(new Event("input", {bubbles: true}));
+})"""
 
 
-def seconds_to_redraw(page, name, value):
-    before = page.locator("#imbalanced pre").text_content()
-    start = time.perf_counter()
-    if name == "new_sample":
-        page.click("#new_sample")
-    elif name == "seed":
-        page.fill("#seed", str(value))
-    elif name in MENUS:
-        page.select_option(f"#{name}", value)
-    else:
-        slide(page, name, value)
-    page.wait_for_function(_DRAWN, arg=before)
-    page.evaluate(_PAINTED)
-    return time.perf_counter() - start
+def time_controls():
+    with running_app() as address, offline_browser() as browser:
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.goto(address)
+        page.wait_for_selector("#imbalanced")
+        print(f"{'control':<12}{'median':>8}{'slowest':>9}")
+        for name, values in CHANGES.items():
+            times = [page.evaluate(_TIME_A_CHANGE, [name, value]) for value in values]
+            slowest = times.index(max(times))
+            print(f"{name:<12}{statistics.median(times):>6.2f} s{times[slowest]:>7.2f} s  {values[slowest]}")
+            page.evaluate(_TIME_A_CHANGE, [name, DEFAULTS[name]])
+
+
+def recall(percent, seed):
+    experiment, threshold = read_controls({"percent": str(percent), "seed": str(seed)})
+    return score_at(fit_experiment(experiment).predictions, threshold).metrics["recall"]
+
+
+def count_falls_in_recall():
+    common, rare = ([recall(percent, seed) for seed in SAMPLES] for percent in (10, 2))
+    falls = sum(after < before for before, after in zip(common, rare, strict=True))
+    print(f"From 10% to 2% events, recall falls on {falls} of {len(SAMPLES)} samples.")
+    print(f"Its median goes from {statistics.median(common):.2f} to {statistics.median(rare):.2f}.")
 
 
 def main():
     if CHROMIUM is None:
         raise SystemExit("There is no chromium on PATH.")
-    with app_and_browser() as (address, browser):
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.goto(address)
-        print(f"{'control':<12}{'median':>8}{'slowest':>9}")
-        for name, values in CHANGES.items():
-            times = [seconds_to_redraw(page, name, value) for value in values]
-            slowest = times.index(max(times))
-            median = statistics.median(times)
-            print(f"{name:<12}{median:>6.2f} s{times[slowest]:>7.2f} s  {values[slowest] or ''}")
-            reset = "seed" if name == "new_sample" else name
-            seconds_to_redraw(page, reset, DEFAULTS[reset])
+    start = time.perf_counter()
+    warm_up()
+    print(f"Loading the models took {time.perf_counter() - start:.1f} s.")
+    time_controls()
+    count_falls_in_recall()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """Starting the app and a browser, for the tests and the benchmark."""
 
-import re
 import shutil
-import subprocess
-import sys
+import socket
+import threading
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
@@ -15,7 +14,6 @@ _OFFLINE = [
     "--disable-sync",
     "--disable-quic",
 ]
-_START = "from tidyimb.cli.explore import explore; explore(port=0, browser=False)"
 
 
 @contextmanager
@@ -25,21 +23,16 @@ def offline_browser():
 
 
 @contextmanager
-def app_and_browser():
-    """The address of an app on a free loopback port, and a browser."""
-    with subprocess.Popen([sys.executable, "-c", _START], stdout=subprocess.PIPE, text=True) as server:
+def running_app():
+    """The address of the app on a free loopback port. It runs in this process, so a test can hold up a fit."""
+    from tidyimb.app.serving import web_server
+
+    server = web_server()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
         try:
-            with offline_browser() as browser:
-                address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())
-                assert address, "The app did not start."
-                yield address.group(), browser
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
         finally:
-            server.kill()
-
-
-def slide(page, name, value):
-    """Put a slider at an exact value, which a drag cannot be relied on to do."""
-    page.evaluate(
-        "([name, value]) => { $('#' + name).data('ionRangeSlider').update({from: value}); $('#' + name).change() }",
-        [name, value],
-    )
+            server.should_exit = True
+            thread.join()

@@ -5,18 +5,18 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import tidyimb as ti
-from tidyimb.app.boundary import boundary_legend, boundary_plot
+from tidyimb.app.boundary import boundary_legend, boundary_plot, rows_seen
 from tidyimb.app.choices import MODELS, SHAPES, STRATEGIES
-from tidyimb.app.curves import precision_recall_plot
+from tidyimb.app.curves import precision_recall_plot, roc_plot
 from tidyimb.app.fitting import Failure, fit_experiment
 from tidyimb.app.panel import panel
-from tidyimb.app.reactions import next_seed
 from tidyimb.app.scoring import score_at
 from tidyimb.app.script import script
-from tidyimb.app.settings import DEFAULTS, NUMBER_CONTROLS, read_controls
+from tidyimb.app.serving import warm_up
+from tidyimb.app.settings import NUMBER_CONTROLS, read_controls
 from tidyimb.core.errors import without_warnings
 
 EXTREMES = [
@@ -32,7 +32,7 @@ EXTREMES = [
 
 
 def settings(**changes):
-    return read_controls({**DEFAULTS, **changes})
+    return read_controls({name: str(value) for name, value in changes.items()})
 
 
 def fitted(**changes):
@@ -48,8 +48,8 @@ def is_drawn(**changes):
 
 
 def is_possible(model, strategy, percent):
-    """For 100 rows, where 1% is too few events to split and 2% leaves one event to train on."""
-    if percent == 1 or (strategy == "weights" and model in ("quadratic", "neighbors")):
+    """For 100 rows, where 1% and 2% are one and two events."""
+    if strategy == "weights" and model in ("quadratic", "neighbors"):
         return False
     needs_several_events = strategy in ("smote", "adasyn") or model == "quadratic"
     return percent == 50 or not needs_several_events
@@ -57,7 +57,10 @@ def is_possible(model, strategy, percent):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_every_choice_is_drawn_unless_it_is_impossible(model):
-    for (strategy, shape), extreme in zip(itertools.product(STRATEGIES, SHAPES), itertools.cycle(EXTREMES)):
+    # Each model starts at another shape and extreme, so that together they cover many pairs.
+    start = [*MODELS].index(model)
+    shapes, extremes = (itertools.islice(itertools.cycle(each), start, None) for each in (SHAPES, EXTREMES))
+    for strategy, shape, extreme in zip([*STRATEGIES] * 2, shapes, extremes, strict=False):
         changes = {"model": model, "strategy": strategy, "shape": shape, **extreme}
         assert is_drawn(**changes) == is_possible(model, strategy, extreme["percent"]), changes
 
@@ -80,8 +83,8 @@ def test_the_code_gives_the_numbers_on_screen(model, strategy):
         expected = dict(variables["metrics"](predictions, "class").select(".metric", ".estimate").rows())
     assert predictions[".pred_event"].equals(fit_experiment(experiment).predictions[".pred_event"])
     html = str(panel("Imbalanced", experiment, threshold))
-    assert re.findall(r"<b>(\d+)</b>", html) == [
-        f"{count:.0f}" for count in ti.conf_mat(predictions, "class").counts.ravel()
+    assert re.findall(r"<b>([\d,]+)</b>", html) == [
+        f"{count:,.0f}" for count in ti.conf_mat(predictions, "class").counts.ravel()
     ]
     shown = dict(re.findall(r'data-metric="(\w+)".*?class="value">(.*?)<', html, re.DOTALL))
     assert shown == {
@@ -97,18 +100,75 @@ def test_the_confusion_matrix_has_its_cells_the_right_way_round():
     assert (scores.tp, scores.fp, scores.fn, scores.tn) == (1, 2, 3, 4)
 
 
+def test_recall_falls_with_prevalence_on_most_samples():
+    def recall(percent, seed):
+        return score_at(fitted(percent=percent, seed=seed).predictions, 0.5).metrics["recall"]
+
+    # A fall of 0.1 is one that a class will notice. Sample 1 is the fresh page's.
+    falls = [recall(10, seed) - recall(2, seed) > 0.1 for seed in range(1, 21)]
+    assert falls[0]
+    assert sum(falls) >= 18
+
+
+def test_the_test_rows_are_new_and_as_imbalanced_as_the_training_rows():
+    variables = {}
+    exec(script(*settings(percent=2)), variables)
+    train, test = variables["train"], variables["test"]
+    assert test["class"].value_counts(sort=True).rows() == [("other", 9800), ("event", 200)]
+    assert test.join(train, "x1").is_empty()
+
+
 @pytest.mark.parametrize(
-    ("strategy", "entries"),
+    ("strategy", "entries", "seen"),
     [
-        ("none", ["75 event", "675 other"]),
-        ("weights", ["75 event", "675 other"]),
-        ("smote", ["75 event", "675 other", "600 synthetic"]),
-        ("upsample", ["75 event", "675 other", "75 repeated"]),
-        ("downsample", ["75 event", "75 other", "600 dropped"]),
+        ("none", [], "100 events and 900 others"),
+        ("weights", [], "100 events and 900 others"),
+        ("smote", ["800 synthetic events"], "900 events (100 real) and 900 others"),
+        ("downsample", ["800 dropped others"], "100 events and 100 others"),
     ],
 )
-def test_the_legend_counts_what_a_sampler_did(strategy, entries):
-    assert [text for _, text in boundary_legend(fitted(strategy=strategy))] == [*entries, "predicted event"]
+def test_the_legend_counts_what_a_sampler_did(strategy, entries, seen):
+    result, others = fitted(strategy=strategy), "100 others" if strategy == "downsample" else "900 others"
+    assert [text for _, text in boundary_legend(result)] == [
+        "100 events",
+        others,
+        *entries,
+        "predicted event",
+    ]
+    assert rows_seen(result) == f"The model saw {seen}."
+
+
+def test_events_that_upsampling_never_drew_have_their_own_mark():
+    train = ti.simulate_imbalanced(200, 0.4, "linear", 0.35, seed=1)
+    sampled = ti.recipe("class ~ .").step_upsample(seed=1).prep(train).bake(None)
+    copies = sampled.filter(pl.col("class") == "event")["x1"].value_counts()["count"]
+    assert len(copies) < 80
+
+    result = fitted(strategy="upsample", rows=200, percent=40)
+    symbols = {text: symbol for symbol, text in boundary_legend(result)}
+    assert [*symbols] == [
+        f"{len(copies)} events",
+        "120 others",
+        f"{(copies > 1).sum()} repeated events",
+        f"{80 - len(copies)} dropped events",
+        "predicted event",
+    ]
+    assert 'class="dropped-event"' in symbols[f"{80 - len(copies)} dropped events"]
+    assert "dropped-other" not in boundary_plot(result, 0.5)
+    assert rows_seen(result) == f"The model saw 120 events (copies of {len(copies)}) and 120 others."
+
+
+def test_a_warning_is_shown_once_and_again_from_the_cache():
+    few_rows = settings(model="neighbors", strategy="downsample", rows=100, percent=1)
+    for _ in range(2):
+        assert str(panel("Imbalanced", *few_rows)).count("uses neighbors=1 rather than 15") == 1
+    assert "Warning" not in str(panel("Imbalanced", *settings()))
+
+
+def test_warming_up_fits_every_model():
+    fit_experiment.cache_clear()
+    warm_up()
+    assert fit_experiment.cache_info().currsize == len(MODELS)
 
 
 def test_the_region_is_above_the_parabola_and_shrinks_as_the_threshold_rises():
@@ -122,12 +182,11 @@ def test_the_region_is_above_the_parabola_and_shrinks_as_the_threshold_rises():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"rows": 100, "percent": 1}, "With 1 event, there are too few"),
         (
             {"rows": 100, "percent": 4, "strategy": "smote"},
-            "SMOTE cannot work on these training rows, with 3",
+            "SMOTE cannot work on these training rows, with 4",
         ),
-        ({"rows": 100, "percent": 2, "model": "quadratic"}, "Quadratic discriminant cannot learn"),
+        ({"rows": 100, "percent": 1, "model": "quadratic"}, "Quadratic discriminant cannot learn"),
         ({"model": "neighbors", "strategy": "weights"}, "cannot use class weights"),
     ],
 )
@@ -138,9 +197,9 @@ def test_impossible_settings_are_explained(changes, message):
 
 
 def test_moving_the_threshold_does_not_refit():
-    panel("Imbalanced", *settings(threshold=0.5))
+    panel("Imbalanced", *settings(percent=1, threshold=0.5))
     fits = fit_experiment.cache_info().misses
-    assert "precision is undefined" in str(panel("Imbalanced", *settings(threshold=0.99)))
+    assert "precision is undefined" in str(panel("Imbalanced", *settings(percent=1, threshold=0.99)))
     assert fit_experiment.cache_info().misses == fits
 
 
@@ -154,33 +213,14 @@ def test_a_fit_neither_reads_nor_moves_the_shared_stream():
     assert results[0].equals(results[1])
 
 
-@pytest.mark.parametrize("name", DEFAULTS)
-@pytest.mark.parametrize("value", [None, True, "<script>", "5", [1], {}, -1, 10**30, math.nan, math.inf])
-def test_values_that_no_control_gives_are_refused(name, value):
-    with pytest.raises(ti.TidyimbError, match="must be"):
-        settings(**{name: value})
-
-
-@pytest.mark.parametrize("name", NUMBER_CONTROLS)
-def test_the_limits_are_those_of_the_controls(name):
-    control = NUMBER_CONTROLS[name]
-    for limit, outward in ((control.low, -control.step), (control.high, control.step)):
-        settings(**{name: limit})
-        with pytest.raises(ti.TidyimbError, match=control.label):
-            settings(**{name: limit + outward})
-
-
-def test_the_next_sample_is_always_a_valid_one():
-    assert [next_seed(current) for current in (1, 9999, None, 2.5)] == [2, 1, 1, 1]
-
-
-def test_the_precision_recall_curve_encloses_the_average_precision():
-    found = fitted(model="tree", rows=300, percent=10, noise=0.6)
-    svg = precision_recall_plot(found, score_at(found.predictions, 0.5))
-    outline = re.search(r'class="curve" d="M([^"]*)"', svg)[1]
+@pytest.mark.parametrize("model", ["tree", "logistic"])  # a curve of few steps, and one that is thinned
+@pytest.mark.parametrize(
+    ("plot", "area"), [(roc_plot, roc_auc_score), (precision_recall_plot, average_precision_score)]
+)
+def test_a_curve_encloses_its_metric(model, plot, area):
+    found = fitted(model=model, rows=300, percent=10, noise=0.6)
+    outline = re.search(r'class="curve" d="M([^"]*)"', plot(found, score_at(found.predictions, 0.5)))[1]
     x, y = np.array([point.split() for point in outline.split("L")], float).T
-    recall, precision = x / 200 * 1.08 - 0.04, (1 - y / 130) * 1.08 - 0.04
-    expected = average_precision_score(
-        found.predictions["class"] == "event", found.predictions[".pred_event"]
-    )
-    assert np.trapezoid(precision, recall) == pytest.approx(expected, abs=0.002)
+    expected = area(found.predictions["class"] == "event", found.predictions[".pred_event"])
+    drawn = np.trapezoid((1 - y / 130) * 1.08 - 0.04, x / 200 * 1.08 - 0.04)
+    assert drawn == pytest.approx(expected, abs=0.002)

@@ -10,13 +10,14 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.text import pluralize
 
 _SQUARE = "M-5-5h10v10h-10z"
-# In drawing order. Shapes differ as well as colours.
-_MARKS = {
-    "dropped": "m-2-2l4 4m0-4l-4 4",
-    "other": circle(2),
-    "synthetic": "m-2.5 0h5m-2.5-2.5v5",
-    "repeated": circle(5),
-    "event": "m0-3.6l3.2 5.6h-6.4z",
+# Each kind of row's name and mark, in drawing order. Shapes differ as well as colours.
+_KINDS = {
+    "dropped-other": ("dropped other", "m-2-2l4 4m0-4l-4 4"),
+    "other": ("other", circle(2)),
+    "synthetic": ("synthetic event", "m-2.5 0h5m-2.5-2.5v5"),
+    "repeated": ("repeated event", circle(5)),
+    "event": ("event", "m0-3.6l3.2 5.6h-6.4z"),
+    "dropped-event": ("dropped event", "m0 4.5l4-7h-8z"),
 }
 
 
@@ -29,7 +30,8 @@ def boundary_plot(fitted: ExperimentFit, threshold: float) -> str:
         f"an event in {np.mean(fitted.surface >= threshold):.0%} of the plot, which is shaded."
     )
     marks = [
-        path(kind, axes.marks(rows["x1"], rows["x2"], _MARKS[kind])) for kind, rows in _layers(fitted).items()
+        path(kind, axes.marks(rows["x1"], rows["x2"], _KINDS[kind][1]))
+        for kind, rows in _layers(fitted).items()
     ]
     region = _region(axes, fitted, threshold)
     return axes.draw(
@@ -40,22 +42,38 @@ def boundary_plot(fitted: ExperimentFit, threshold: float) -> str:
 def boundary_legend(fitted: ExperimentFit) -> list[tuple[str, str]]:
     """The symbol and the text of each entry."""
     layers = _layers(fitted)
-    entries = [
-        (legend_key(path(kind, f"M0 0{_MARKS[kind]}")), f"{layers[kind].height:,} {kind}")
-        for kind in ("event", "other", "synthetic", "repeated", "dropped")
-        if layers[kind].height
-    ]
+    entries = []
+    for kind in ("event", "other", "synthetic", "repeated", "dropped-event", "dropped-other"):
+        name, mark = _KINDS[kind]
+        if count := layers[kind].height:
+            entries.append((legend_key(path(kind, f"M0 0{mark}")), pluralize(count, name)))
     return [*entries, (legend_key(path("region", _SQUARE), path("boundary", _SQUARE)), "predicted event")]
+
+
+def rows_seen(fitted: ExperimentFit) -> str:
+    """A sentence on what the model was given after the sampler, with each copy counted."""
+    rows = fitted.training
+    events = rows.filter(IS_EVENT)["uses"].sum()
+    others = rows.filter(~IS_EVENT)["uses"].sum()
+    originals = count_events(rows.filter(pl.col("uses") > 0))
+    origin = ""
+    if events > originals:
+        origin = f" (copies of {originals:,})"
+    elif fitted.synthetic.height:
+        origin = f" ({originals:,} real)"
+    seen = pluralize(int(events) + fitted.synthetic.height, "event")
+    return f"The model saw {seen}{origin} and {pluralize(int(others), 'other')}."
 
 
 def _layers(fitted: ExperimentFit) -> dict[str, pl.DataFrame]:
     rows, uses = fitted.training, pl.col("uses")
     return {
-        "dropped": rows.filter(uses == 0),
+        "dropped-other": rows.filter(uses == 0, ~IS_EVENT),
         "other": rows.filter(uses > 0, ~IS_EVENT),
         "synthetic": fitted.synthetic,
         "repeated": rows.filter(uses > 1),
         "event": rows.filter(uses > 0, IS_EVENT),
+        "dropped-event": rows.filter(uses == 0, IS_EVENT),
     }
 
 

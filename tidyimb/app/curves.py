@@ -3,11 +3,10 @@
 from tidyimb.app.fitting import ExperimentFit, count_events
 from tidyimb.app.scoring import ThresholdScores
 from tidyimb.app.svg import Axes, circle, path
-from tidyimb.plots.lines import step_points
 
 
 def roc_plot(fitted: ExperimentFit, scores: ThresholdScores) -> str:
-    axes, curve = _axes("1 − specificity", "Recall"), fitted.roc
+    axes = _axes("1 − specificity", "Recall")
     recall, specificity = scores.metrics["recall"] or 0, scores.metrics["specificity"] or 0
     description = (
         f"ROC curve with an area of {scores.metrics['roc_auc']:.3f}. "
@@ -15,13 +14,13 @@ def roc_plot(fitted: ExperimentFit, scores: ThresholdScores) -> str:
     )
     lines = [
         path("chance", axes.line([0, 1], [0, 1])),
-        path("curve", axes.line(1 - curve["specificity"], curve["sensitivity"])),
+        path("curve", axes.line(*fitted.roc)),
     ]
     return axes.draw(description, [*lines, path("current", axes.marks(1 - specificity, recall, circle(5.5)))])
 
 
 def precision_recall_plot(fitted: ExperimentFit, scores: ThresholdScores) -> str:
-    axes, curve = _axes("Recall", "Precision"), fitted.precision_recall
+    axes = _axes("Recall", "Precision")
     recall, precision = scores.metrics["recall"] or 0, scores.metrics["precision"]
     reached = (
         "flags no row" if precision is None else f"gives recall {recall:.3f} and precision {precision:.3f}"
@@ -33,7 +32,7 @@ def precision_recall_plot(fitted: ExperimentFit, scores: ThresholdScores) -> str
     share = count_events(fitted.predictions) / fitted.predictions.height
     lines = [
         path("chance", axes.line([0, 1], [share, share])),
-        path("curve", axes.line(*step_points(curve["recall"].to_numpy(), curve["precision"].to_numpy()))),
+        path("curve", axes.line(*fitted.precision_recall)),
     ]
     # Where no row is flagged, the dot is hollow and sits where the curve starts.
     style, height = ("current undefined", 1.0) if precision is None else ("current", precision)

@@ -1,67 +1,92 @@
-"""The page's layout and controls."""
+"""The page's layout and controls. Its script, `static/app.js`, then fetches the results."""
 
-from importlib.resources import files
+from collections.abc import Mapping, Sequence
 
-from htmltools import HTML, Tag, tags
-from shiny import ui
+from htmltools import Tag, tags
 
 from tidyimb.app.settings import MENUS, NUMBER_CONTROLS
 
+Values = Mapping[str, float | str]
 
-def page() -> Tag:
-    style = (files(__package__) / "style.css").read_text(encoding="utf-8")
-    return ui.page_bootstrap(
-        # The empty icon saves the browser from asking for one.
-        ui.head_content(tags.link(rel="icon", href="data:,"), tags.style(HTML(style))),
-        tags.div(
-            _controls(),
-            tags.main(
-                ui.output_ui("guidance"),
-                ui.output_ui("balanced", container=tags.section),
-                ui.output_ui("imbalanced", container=tags.section),
-            ),
-            class_="explorer",
-        ),
-        title="Explore class imbalance · tidyimb",
-        lang="en",
+
+def page(values: Values, link_problems: Sequence[str]) -> str:
+    head = tags.head(
+        tags.meta(charset="utf-8"),
+        tags.meta(name="viewport", content="width=device-width, initial-scale=1"),
+        tags.title("Explore class imbalance · tidyimb"),
+        tags.link(rel="icon", href="data:,"),  # saves the browser from asking for one
+        tags.link(rel="stylesheet", href="style.css"),
+        tags.script(src="app.js", type="module"),
     )
+    problems = [tags.p(problem) for problem in link_problems]
+    main = tags.main(
+        tags.div(tags.span(), id="status", role="status"),
+        tags.noscript("This page needs JavaScript."),
+        tags.div(problems, id="link-problems", class_="notice", role="alert") if problems else None,
+        tags.div(id="results", aria_busy="true"),
+    )
+    body = tags.body(tags.aside(tags.h1("Explore class imbalance"), _controls(values)), main)
+    return f"<!doctype html>\n{tags.html(head, body, lang='en')}"
 
 
-def _controls() -> Tag:
-    seed = NUMBER_CONTROLS["seed"]
-    return tags.aside(
-        tags.h1("Explore class imbalance"),
+def _controls(values: Values) -> Tag:
+    return tags.form(
         tags.fieldset(
             tags.legend("Simulated data"),
-            _slider("percent", "the share of events", post="%"),
-            _slider("rows", "a quarter is held out"),
-            _slider("noise", "how far classes overlap"),
-            _menu("shape"),
-            tags.div(
-                ui.input_numeric(
-                    "seed", seed.label, seed.default, min=seed.low, max=seed.high, step=seed.step
-                ),
-                ui.input_action_button("new_sample", "New sample"),
-                class_="sample",
-            ),
+            _slider("percent", values, "The share of rows that are events", unit="%"),
+            _slider("rows", values, "How much the model learns from"),
+            _slider("noise", values, "How far the classes overlap"),
+            _menu("shape", values),
+            _sample(values),
         ),
         tags.fieldset(
             tags.legend("Classifier"),
-            _menu("model"),
-            _menu("strategy"),
-            _slider("threshold", "lowest p for an event"),
+            _menu("model", values),
+            _menu("strategy", values),
+            _slider("threshold", values, "The lowest probability for an event"),
         ),
         aria_label="Settings",
+        autocomplete="off",  # or the browser would restore its own values over those of the address
     )
 
 
-def _slider(name: str, hint: str, post: str | None = None) -> Tag:
+def _slider(name: str, values: Values, hint: str, unit: str = "") -> Tag:
+    return tags.div(
+        tags.label(NUMBER_CONTROLS[name].label, for_=name),
+        tags.span(id=f"{name}-shown", class_="shown", aria_hidden="true"),
+        _number_input(name, values, type="range", data_unit=unit, aria_describedby=f"{name}-hint"),
+        tags.small(hint, id=f"{name}-hint"),
+        class_="control",
+    )
+
+
+def _sample(values: Values) -> Tag:
+    return tags.div(
+        tags.label(NUMBER_CONTROLS["seed"].label, for_="seed"),
+        _number_input("seed", values, type="number", required=""),
+        tags.button("New", type="button", id="new-sample", aria_label="New sample"),
+        class_="control",
+    )
+
+
+def _number_input(name: str, values: Values, **attributes: str) -> Tag:
     control = NUMBER_CONTROLS[name]
-    label = tags.span(control.label, " ", tags.small(hint))
-    return ui.input_slider(
-        name, label, control.low, control.high, control.default, step=control.step, post=post
+    return tags.input(
+        attributes,
+        id=name,
+        name=name,
+        min=control.low,
+        max=control.high,
+        step=control.step,
+        value=values[name],
     )
 
 
-def _menu(name: str) -> Tag:
-    return ui.input_select(name, MENUS[name].label, dict(MENUS[name].options))
+def _menu(name: str, values: Values) -> Tag:
+    options = [
+        tags.option(label, value=value, selected=value == values[name])
+        for value, label in MENUS[name].options.items()
+    ]
+    return tags.div(
+        tags.label(MENUS[name].label, for_=name), tags.select(options, id=name, name=name), class_="control"
+    )

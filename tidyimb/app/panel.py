@@ -1,21 +1,26 @@
-"""One half of the page: all that is shown for one data set."""
+"""The results: a panel for the imbalanced data and one for the balanced."""
 
 from collections.abc import Mapping
 
 from htmltools import HTML, Tag, TagChild, TagList, tags
 
-from tidyimb.app.boundary import boundary_legend, boundary_plot
-from tidyimb.app.choices import CLASS_METRICS, PROBABILITY_METRICS
+from tidyimb.app.boundary import boundary_legend, boundary_plot, rows_seen
+from tidyimb.app.choices import CLASS_METRICS, PROBABILITY_METRICS, STRATEGIES
 from tidyimb.app.curves import precision_recall_plot, roc_plot
 from tidyimb.app.fitting import ExperimentFit, Failure, fit_experiment
 from tidyimb.app.scoring import ThresholdScores, score_at
 from tidyimb.app.script import script
 from tidyimb.app.settings import Experiment
 from tidyimb.app.svg import circle, legend_key, path
-from tidyimb.core.text import pluralize
 from tidyimb.metrics.metric import Metric
 
-_FEW_EVENTS = 10
+
+def results(experiment: Experiment, threshold: float) -> TagList:
+    return TagList(
+        tags.p(STRATEGIES[experiment.strategy].guidance, id="guidance"),
+        tags.section(panel("Imbalanced", experiment, threshold), id="imbalanced"),
+        tags.section(panel("Balanced", experiment.balanced(), threshold), id="balanced"),
+    )
 
 
 def panel(title: str, experiment: Experiment, threshold: float) -> TagList:
@@ -26,11 +31,13 @@ def panel(title: str, experiment: Experiment, threshold: float) -> TagList:
     scores = score_at(fitted.predictions, threshold)
     return TagList(
         heading,
+        tags.div([tags.p(tags.b("Warning: "), text, class_="warning") for text in fitted.warnings]),
         tags.div(
             _figure("Training rows", boundary_plot(fitted, threshold)),
-            tags.div(_confusion_matrix(fitted, scores), _metrics(scores)),
-            _legend(boundary_legend(fitted)),
-            class_="results",
+            tags.div(_legend(boundary_legend(fitted)), tags.p(rows_seen(fitted)), class_="counts"),
+            _confusion_matrix(fitted, scores),
+            _metrics(scores),
+            class_="fit",
         ),
         tags.div(
             _figure("ROC curve", roc_plot(fitted, scores)),
@@ -44,8 +51,12 @@ def panel(title: str, experiment: Experiment, threshold: float) -> TagList:
             class_="curves",
         ),
         tags.p(_comment(scores), class_="reading"),
-        tags.h3("The code for these numbers"),
-        tags.pre(script(experiment, threshold), tabindex="0"),
+        tags.div(
+            tags.h3("The code for these numbers"),
+            tags.button("Copy", type="button", class_="copy", aria_live="polite"),
+            tags.pre(script(experiment, threshold), tabindex="0"),
+            class_="code",
+        ),
     )
 
 
@@ -67,10 +78,10 @@ def _confusion_matrix(fitted: ExperimentFit, scores: ThresholdScores) -> Tag:
         return tags.tr(tags.th(f"Predicted {prediction}", scope="row"), *cells)
 
     def cell(count: int, meaning: str, style: str) -> Tag:
-        return tags.td(tags.b(count), tags.small(meaning), class_=style)
+        return tags.td(tags.b(f"{count:,}"), tags.small(meaning), class_=style)
 
     return tags.table(
-        tags.caption(f"{fitted.predictions.height} held-out rows"),
+        tags.caption(f"{fitted.predictions.height:,} new test rows"),
         tags.tr(tags.td(), tags.th("Is event", scope="col"), tags.th("Is other", scope="col")),
         row("event", cell(scores.tp, "found", "right"), cell(scores.fp, "false alarm", "wrong")),
         row("other", cell(scores.fn, "missed", "wrong"), cell(scores.tn, "cleared", "right")),
@@ -82,8 +93,9 @@ def _metrics(scores: ThresholdScores) -> Tag:
     def group(labels: Mapping[Metric, str]) -> Tag:
         return tags.tbody([_metric(metric, label, scores) for metric, label in labels.items()])
 
+    caption = tags.caption("On the test rows")
     return tags.table(
-        group(CLASS_METRICS), group(PROBABILITY_METRICS), class_="metrics", aria_label="Metrics"
+        caption, group(CLASS_METRICS), group(PROBABILITY_METRICS), class_="metrics", aria_label="Metrics"
     )
 
 
@@ -105,7 +117,5 @@ def _metric(metric: Metric, label: str, scores: ThresholdScores) -> Tag:
 def _comment(scores: ThresholdScores) -> str:
     events, others = scores.tp + scores.fn, scores.fp + scores.tn
     if not scores.tp and not scores.fp:
-        return "No held-out row is predicted to be an event, so precision is undefined."
-    if events < _FEW_EVENTS:
-        return f"With only {pluralize(events, 'held-out event')}, these numbers swing from sample to sample."
+        return "No test row is predicted to be an event, so precision is undefined."
     return f"Always predicting “other” would have an accuracy of {others / (events + others):.3f}."

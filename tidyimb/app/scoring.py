@@ -1,4 +1,4 @@
-"""Scoring a fit's held-out predictions at a threshold."""
+"""Scoring a fit's predictions for the test rows at a threshold."""
 
 from collections.abc import Mapping
 

@@ -3,21 +3,21 @@
 from collections.abc import Iterable
 
 from tidyimb.app.choices import CLASS_METRICS, MODELS, PROBABILITY_METRICS, STRATEGIES
-from tidyimb.app.settings import Experiment
+from tidyimb.app.settings import TEST_ROWS, Experiment
 from tidyimb.metrics.metric import Metric
 
 
 def script(experiment: Experiment, threshold: float) -> str:
     seed, step = experiment.seed, STRATEGIES[experiment.strategy].call
+    population = (
+        f'prevalence={experiment.prevalence}, boundary="{experiment.shape}", noise={experiment.noise}'
+    )
     return f"""\
 import tidyimb as ti
 
-data = ti.simulate_imbalanced(
-    {experiment.rows}, prevalence={experiment.prevalence}, boundary="{experiment.shape}", \
-noise={experiment.noise}, seed={seed}
-)
-split = ti.initial_split(data, strata="class", seed={seed})
-train, test = ti.training(split), ti.testing(split)
+population = dict({population})
+train = ti.simulate_imbalanced({experiment.rows}, **population, seed={seed})
+test = ti.simulate_imbalanced({TEST_ROWS}, **population, seed={experiment.test_seed})
 
 rec = ti.recipe("class ~ ."){"" if step is None else f".{step.text(seed)}"}
 model = ti.{MODELS[experiment.model].call.text(seed)}
