@@ -72,7 +72,7 @@ def _sample(values: Values) -> Tag:
 def _number_input(name: str, values: Values, **attributes: str) -> Tag:
     control = NUMBER_CONTROLS[name]
     return tags.input(
-        attributes,
+        {**attributes},
         id=name,
         name=name,
         min=control.low,
