@@ -31,8 +31,8 @@ def test_it_listens_on_loopback_and_opens_a_browser(served, monkeypatch, capsys)
     assert opened[0] in capsys.readouterr().out
 
 
-def test_without_shiny(monkeypatch):
-    monkeypatch.setitem(sys.modules, "shiny", None)
+def test_without_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "starlette", None)
     with pytest.raises(ti.TidyimbError, match=r"pip install .*\[app\]"):
         explore(port=0, browser=False)
 

@@ -20,8 +20,8 @@ def explore(*, host: str = "127.0.0.1", port: int = 8000, browser: bool = True) 
         port: The port to listen on. 0 picks a free one.
         browser: Open the app in a browser.
     """
-    if find_spec("shiny") is None:
-        raise TidyimbError('The app needs Shiny. In a clone of tidyimb, run: pip install ".[app]"')
+    if not all(map(find_spec, ["htmltools", "starlette", "uvicorn"])):
+        raise TidyimbError('The app needs more packages. In a clone of tidyimb, run: pip install ".[app]"')
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         from tidyimb.app.serving import serve, warm_up
 
