@@ -44,6 +44,9 @@ def check_range(
         skip: Do not check new data.
         id: A name for the step.
 
+    Returns:
+        The recipe with the check added.
+
     >>> checked = ti.recipe("Survival ~ .").check_range("Age").prep(data := ti.datasets.haberman())
     >>> checked.bake(data.with_columns(Age=580))
     Traceback (most recent call last):
@@ -72,6 +75,9 @@ def check_new_values(
         skip: Do not check new data.
         id: A name for the step.
 
+    Returns:
+        The recipe with the check added.
+
     >>> checked = ti.recipe("Survival ~ .").check_new_values("OpYear").prep(data := ti.datasets.haberman())
     >>> checked.bake(data.with_columns(OpYear=70))
     Traceback (most recent call last):
@@ -89,6 +95,9 @@ def check_missing(self: "Recipe", *columns: Columns, skip: bool = False, id: str
         skip: Check only the training rows.
         id: A name for the step.
 
+    Returns:
+        The recipe with the check added.
+
     >>> ti.recipe("Status ~ .").check_missing("Age", "Income").prep(ti.datasets.credit_data())
     Traceback (most recent call last):
     tidyimb.core.errors.DataError: check_missing(): 'Income' has missing values.
@@ -103,6 +112,9 @@ def check_cols(self: "Recipe", *columns: Columns, skip: bool = False, id: str | 
         columns: Those that new data must have. By default, the predictors. The outcome is never required.
         skip: Do not check new data.
         id: A name for the step.
+
+    Returns:
+        The recipe with the check added.
 
     >>> rec = ti.recipe("Survival ~ .").update_role("OpYear", new_role="id").check_cols("OpYear")
     >>> rec.prep(data := ti.datasets.haberman()).bake(data.drop("OpYear"))

@@ -63,6 +63,9 @@ def step_auto_encode(
         skip: Apply the step to the training rows only.
         id: A name for the step.
 
+    Returns:
+        The recipe with the step added.
+
     >>> recipe = ti.recipe("class ~ protocol + hour", ti.datasets.hpc_data()).step_auto_encode(method="trees")
     >>> recipe.prep().juice().columns
     ['class', 'hour', 'protocol_effect1', 'protocol_effect2', 'protocol_effect3', 'protocol_effect4']

@@ -39,15 +39,30 @@ def step_discretize(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Cut columns (default: numeric predictors) at their quantiles into `num_breaks` bins: `bin1`, `bin2`, ...
+    """Cut numeric columns at their training quantiles, into the levels `bin1`, `bin2` and so on.
 
-    A value on a break goes to the lower bin. A column with fewer than `min_unique * (num_breaks + 1)` distinct
-    values stays numeric, and one with tied quantiles gets fewer bins; both get a warning. If the training
-    column has missing values, they get the first level, `bin_missing`. `tidy` gives the breaks as `value`.
+    A value on a break goes to the lower bin. A column with too few distinct values stays numeric, and one with tied
+    quantiles gets fewer bins; both get a warning. If the training column has missing values, they get the first
+    level, `bin_missing`. :meth:`step_cut` takes your own breaks, and :meth:`step_ns` bends a line without losing
+    detail.
 
-    `options` takes "prefix" (None names the bins by their intervals), "labels" to follow the prefix,
-    `"keep_na": False` with `"na_rm": True` to leave missing values null, and `"infs": False` to make values
-    beyond the training range null.
+    Args:
+        columns: The columns to cut. By default, the numeric predictors.
+        num_breaks: The number of bins, despite its name. It can be tuned.
+        min_unique: A column needs `min_unique * (num_breaks + 1)` distinct values. It can be tuned.
+        options: A dict. "prefix" starts the levels' names, and None names them by their intervals. "labels" follow
+            the prefix. `"keep_na": False` with `"na_rm": True` leaves missing values null. `"infs": False` makes
+            values beyond the training range null.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their breaks
+        in `value`.
+
+    >>> trained = ti.recipe("~ x", pl.DataFrame({"x": range(101)})).step_discretize().prep()
+    >>> trained.bake(pl.DataFrame({"x": [25, 26, 500]}))["x"].to_list()
+    ['bin1', 'bin2', 'bin4']
     """
     step = Discretize(
         columns=columns or all_numeric_predictors(),

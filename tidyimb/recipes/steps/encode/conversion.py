@@ -32,11 +32,26 @@ def step_integer(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace the values of columns (default: nominal predictors) by 1, 2, ... in the order of their levels.
+    """Replace the values of columns by 1, 2 and so on, in the order of their levels.
 
-    Numbers, Booleans and dates are numbered in ascending order. A new value gets 0; with `zero_based`,
-    numbering starts at 0 and a new value comes last. `strict=False` gives floats. `tidy` gives each column's
-    key as a list of `value` and `integer`.
+    It gives a tree one column where :meth:`step_dummy` would give many, but a linear model would read the codes as
+    amounts. Numbers, Booleans and dates are numbered in ascending order. A new value gets 0, and a missing one
+    stays missing. For levels with a true order, see :meth:`step_ordinalscore`.
+
+    Args:
+        columns: The columns to number. By default, the nominal predictors.
+        strict: Give integers. False gives floats.
+        zero_based: Start at 0, and give a new value the number after the last.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and each one's
+        key in `value`, as a list of `value` and `integer`.
+
+    >>> trained = ti.recipe("~ home", pl.DataFrame({"home": ["own", "rent"]})).step_integer().prep()
+    >>> trained.bake(pl.DataFrame({"home": ["rent", "own", "boat"]}))["home"].to_list()
+    [2, 1, 0]
     """
     return self.add_step(
         Integer(
@@ -58,11 +73,27 @@ def step_num2factor(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Turn the numbers 1, 2, ... in columns (default: numeric predictors) into a `pl.Enum` of `levels`.
+    """Turn the codes 1, 2 and so on into a `pl.Enum` of `levels`.
 
-    `transform` is arithmetic on `x`, written as in a formula, that gives those numbers: `"x + 1"` for a 0/1
-    column. Fractions are cut off. A number without a level is an error in training, and becomes null in new
-    data, with a warning. For R's `ordered`, pass `contrasts="contr.poly"` to `step_dummy`.
+    Use it for categories that are stored as numbers. Fractions are cut off. A number without a level is an error in
+    training, and becomes null in new data, with a warning. For 0/1 columns there is also :meth:`step_bin2factor`.
+
+    Args:
+        columns: The columns of codes. By default, the numeric predictors.
+        transform: Arithmetic on `x`, written as in a formula, that gives codes from 1, such as `"x + 1"` for a 0/1
+            column.
+        levels: The level for each code, in order.
+        ordered: Must be False. For R's coding of an ordered factor, pass `contrasts="contr.poly"` to
+            :meth:`step_dummy`.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and `ordered`.
+
+    >>> rec = ti.recipe("~ risk", pl.DataFrame({"risk": [3, 1]})).step_num2factor(levels=["low", "medium", "high"])
+    >>> rec.prep().juice()["risk"].to_list()
+    ['high', 'low']
     """
     _refuse_ordered(ordered)
     step = Num2factor(
@@ -83,10 +114,26 @@ def step_string2factor(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Turn columns (default: nominal predictors) into a `pl.Enum` of `levels`, or of their training levels.
+    """Turn text into a `pl.Enum`, which is R's factor.
 
-    A value outside the levels is an error in training, and becomes null in new data, with a warning. For R's
-    `ordered`, pass `contrasts="contr.poly"` to `step_dummy`.
+    Other steps take text as it is, so use this one to declare the levels or their order, as
+    :meth:`step_ordinalscore` needs. A value outside the levels is an error in training, and becomes null in new
+    data, with a warning. :meth:`step_factor2string` is the reverse.
+
+    Args:
+        columns: The columns to convert. By default, the nominal predictors.
+        levels: The levels, in order. By default, those of the training rows.
+        ordered: Must be False. For R's coding of an ordered factor, pass `contrasts="contr.poly"` to
+            :meth:`step_dummy`.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and `ordered`.
+
+    >>> rec = ti.recipe("~ risk", pl.DataFrame({"risk": ["high", "low"]}))
+    >>> rec.step_string2factor(levels=["low", "medium", "high"]).prep().juice()["risk"].dtype
+    Enum(categories=['low', 'medium', 'high'])
     """
     _refuse_ordered(ordered)
     declared = None if levels is None else _as_levels(levels)

@@ -29,11 +29,22 @@ def step_cut(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Cut columns (default: numeric predictors) at `breaks`, into a `pl.Enum` of intervals.
+    """Cut numeric columns at your own `breaks`, into a `pl.Enum` of intervals.
 
     The training minimum and maximum are added where the breaks do not reach them. A value on a break goes to the
-    lower bin. A new value beyond the ends becomes null, with a warning; with `include_outside_range`, it joins
-    the nearest bin. `tidy` gives the breaks as `value`.
+    lower bin. :meth:`step_discretize` cuts at quantiles instead.
+
+    Args:
+        columns: The columns to cut. By default, the numeric predictors.
+        breaks: One or more numbers to cut at.
+        include_outside_range: Put a new value beyond the ends in the nearest bin. Otherwise it becomes null, with a
+            warning.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their breaks
+        in `value`.
 
     >>> ti.recipe("Survival ~ .", ti.datasets.haberman()).step_cut("Age", breaks=[40, 60]).prep().juice()["Age"].dtype
     Enum(categories=['[30,40]', '(40,60]', '(60,83]'])

@@ -45,15 +45,34 @@ def step_dummy(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace columns (default: nominal predictors) by a 0/1 column for each level but the first.
+    """Replace nominal columns by a 0/1 column for each level but the first.
 
-    `one_hot` keeps the first level too. The new columns come last, with R's names, such as
-    `work_Self.employed`. A missing value, or a level that training did not have, gives null in all of them.
-    `tidy` lists the levels that got a column.
+    Samplers that measure distances need it, and so does any later step for numbers. The new columns come last, with
+    R's names, such as `work_Self.employed`. A missing value, or a level that training did not have, gives null in
+    all of them, so put :meth:`step_unknown` and :meth:`step_novel` first where those can occur. For a column with
+    many levels, see :meth:`step_other` and :meth:`step_lencode_glm`.
 
-    `contrasts="contr.poly"` is R's coding of an ordered factor: `grade_1` is a linear trend over the levels,
-    `grade_2` a quadratic one, and so on. With `one_hot`, it only numbers the 0/1 columns in that way.
-    `contrasts={"grade": "contr.poly"}` does so for that column, if it is selected, and not for the others.
+    Args:
+        columns: The columns to encode. By default, the nominal predictors.
+        one_hot: Give the first level a column too.
+        contrasts: "contr.treatment" gives 0/1 columns. "contr.poly" is R's coding of an ordered factor: `grade_1`
+            is a linear trend over the levels, `grade_2` a quadratic one, and so on. With `one_hot`, it only numbers
+            the 0/1 columns in that way. A mapping such as `{"grade": "contr.poly"}` sets it for some of the
+            selected columns.
+        keep_original_cols: Keep the selected columns too.
+        role: The role of the new columns.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the selected columns in `terms`, and in
+        `columns` the levels that got a column.
+
+    >>> rec = ti.recipe("~ home", pl.DataFrame({"home": ["own", "parents", "rent"]}))
+    >>> rec.step_dummy().prep().juice().to_dict(as_series=False)
+    {'home_parents': [0.0, 1.0, 0.0], 'home_rent': [0.0, 0.0, 1.0]}
+    >>> rec.step_dummy(one_hot=True).prep().juice().columns
+    ['home_own', 'home_parents', 'home_rent']
     """
     step = Dummy(
         columns=columns or all_nominal_predictors(),

@@ -26,9 +26,23 @@ if TYPE_CHECKING:
 def step_unknown(
     self: "Recipe", *columns: Columns, new_level: str = "unknown", skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Give missing values in columns (default: nominal predictors) a level of their own, which comes last.
+    """Give the missing values of nominal columns a level of their own, which comes last.
 
-    A level that training did not have becomes null, unless `step_novel` comes first.
+    Unlike :meth:`step_impute_mode`, it lets a model learn from the gaps. Put it before :meth:`step_dummy`. A level
+    that training did not have becomes null, unless :meth:`step_novel` comes first.
+
+    Args:
+        columns: The columns to change. By default, the nominal predictors.
+        new_level: The name of the level. No column may have it already.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and the new level
+        in `value`.
+
+    >>> ti.recipe("~ home", pl.DataFrame({"home": ["own", None]})).step_unknown().prep().juice()["home"].to_list()
+    ['own', 'unknown']
     """
     return self.add_step(
         Unknown(columns=columns or all_nominal_predictors(), new_level=new_level, skip=skip, id=id)
@@ -38,9 +52,25 @@ def step_unknown(
 def step_novel(
     self: "Recipe", *columns: Columns, new_level: str = "new", skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Add a last level to columns (default: nominal predictors), for all that training did not have.
+    """Add a last level to nominal columns, for all the levels that training did not have.
 
-    Missing values stay missing.
+    Put it before :meth:`step_dummy`, so that a row with a new level still gets a prediction. No training row has
+    the level, so its dummy is constant, and :meth:`step_zv` removes that. Missing values stay missing: see
+    :meth:`step_unknown`.
+
+    Args:
+        columns: The columns to change. By default, the nominal predictors.
+        new_level: The name of the level. No column may have it already.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and the new level
+        in `value`.
+
+    >>> trained = ti.recipe("~ home", pl.DataFrame({"home": ["own", "rent"]})).step_novel().prep()
+    >>> trained.bake(pl.DataFrame({"home": ["rent", "boat"]}))["home"].to_list()
+    ['rent', 'new']
     """
     return self.add_step(
         Novel(columns=columns or all_nominal_predictors(), new_level=new_level, skip=skip, id=id)
@@ -55,11 +85,27 @@ def step_other(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Pool the rare levels of columns (default: nominal predictors), and any new ones, as `other`.
+    """Pool the rare levels of nominal columns, and any new ones, into one level.
 
-    A level is rare if its share of the training values is under `threshold`; from 1 up, that is a count. The
-    commonest level always stays, and so do missing values. As in R, a column without a rare level is left as
-    it is, so new levels in it are not pooled. `tidy` lists the levels that are `retained`.
+    It keeps :meth:`step_dummy` from making columns that are nearly all zeros. The commonest level always stays, and
+    so do missing values. As in R, a column without a rare level is left as it is, so new levels in it are not
+    pooled: see :meth:`step_novel`.
+
+    Args:
+        columns: The columns to change. By default, the nominal predictors.
+        threshold: A level is rare if its share of the training values is under this. From 1 up, it is a count. It
+            can be tuned.
+        other: The name of the pooled level.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and the levels
+        that are `retained`.
+
+    >>> rows = pl.DataFrame({"home": ["own", "own", "rent", "rent", "boat"]})
+    >>> ti.recipe("~ home", rows).step_other(threshold=0.25).prep().juice()["home"].to_list()
+    ['own', 'own', 'rent', 'rent', 'other']
     """
     return self.add_step(
         Other(columns=columns or all_nominal_predictors(), threshold=threshold, other=other, skip=skip, id=id)
@@ -69,9 +115,24 @@ def step_other(
 def step_relevel(
     self: "Recipe", *columns: Columns, ref_level: str, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Make `ref_level` the first level of columns (default: nominal predictors), which `step_dummy` leaves out.
+    """Make `ref_level` the first level of nominal columns.
 
-    A level that training did not have becomes null, unless `step_novel` comes first.
+    :meth:`step_dummy` leaves the first level out, so coefficients compare the other levels with it. A level that
+    training did not have becomes null, unless :meth:`step_novel` comes first.
+
+    Args:
+        columns: The columns to change. By default, the nominal predictors.
+        ref_level: The level to put first. Each column must have it.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and the first
+        level in `value`.
+
+    >>> rec = ti.recipe("survived ~ pclass").step_relevel(ref_level="3rd").step_dummy()
+    >>> rec.prep(ti.datasets.titanic()).juice(ti.all_predictors()).columns
+    ['pclass_X1st', 'pclass_X2nd']
     """
     return self.add_step(
         Relevel(columns=columns or all_nominal_predictors(), ref_level=ref_level, skip=skip, id=id)

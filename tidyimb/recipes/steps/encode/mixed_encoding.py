@@ -26,11 +26,29 @@ def step_lencode_mixed(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Like `step_lencode_glm`, but a level with few rows is drawn towards the average level.
+    """Replace each level by the outcome's log-odds or mean there, drawn towards that of the average level.
 
-    The values are those of a model with a random intercept for each level, as lme4 fits it: by Laplace's
+    It is like :meth:`step_lencode_glm`, but a level with few rows is shrunk, so it suits columns with many small
+    levels. The values are those of a model with a random intercept for each level, as lme4 fits it: by Laplace's
     approximation for two classes, and by REML for a numeric outcome. Importance weights are scaled to a mean of 1.
-    `folds=None` encodes the training rows like new data, as R does.
+    Put this step before any sampler that adds rows.
+
+    Args:
+        columns: The columns to encode. By default, the nominal predictors.
+        outcome: The column to learn from, which is numeric or has two classes. By default, the outcome.
+        folds: The training rows are cut into this many folds, and each is encoded from the others. None encodes
+            them like new data, as R does.
+        seed: Fixes the folds. By default it comes from the stream of `set_seed`.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and the `value`
+        of each `level`, with "..new" for the rest.
+
+    >>> rec = ti.recipe("Status ~ Records").step_lencode_mixed(folds=None)
+    >>> rec.prep(ti.datasets.credit_data()).tidy(1).select("level", pl.col("value").round(2)).rows()
+    [('no', -1.24), ('yes', 0.21), ('..new', -0.51)]
     """
     shared = shared_fields(columns, outcome, skip, id)
     return self.add_step(

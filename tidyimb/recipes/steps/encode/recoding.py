@@ -33,14 +33,22 @@ def step_mutate_at(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace each of these columns (default: predictors) by a function of it.
+    """Replace each of several columns by the same function of it.
 
-    `fn=ti.factor`, or "factor", turns numbers, Booleans and dates into levels, in ascending order. A value that
-    training did not have is a new level, which `step_other` or `step_novel` can take in. An outcome becomes a
-    `pl.Enum`, so its first level is the event.
+    To add columns, or to compute one from several, use :meth:`step_mutate`.
 
-    Any other `fn` takes a Polars expression and returns one, under the rules of `step_mutate`. A saved fit keeps
-    the expressions, and not the function.
+    Args:
+        columns: The columns to replace. By default, the predictors.
+        fn: A function that takes a Polars expression and returns one, under the rules of :meth:`step_mutate`. A
+            saved fit keeps the expressions, and not the function. `ti.factor`, or "factor", instead turns numbers,
+            Booleans and dates into levels, in ascending order. A value that training did not have is then a new
+            level, which :meth:`step_other` or :meth:`step_novel` can take in. An outcome becomes a `pl.Enum`, so
+            its first level is the event.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`.
 
     >>> rec = ti.recipe("Survival ~ .").step_mutate_at("Age", "AxNodes", fn=lambda x: x / 10)
     >>> rec.prep(ti.datasets.haberman()).juice("Age", "AxNodes").row(0)
@@ -62,10 +70,24 @@ def step_bin2factor(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Turn 0/1 or Boolean columns (default: Boolean predictors) into a `pl.Enum` of two `levels`.
+    """Turn 0/1 or Boolean columns into a `pl.Enum` of two levels.
 
-    1 and true get the first of `levels`, and any other value the second. `ref_first=False` reverses their order
-    in the Enum.
+    Steps for nominal columns, such as :meth:`step_unknown` and :meth:`step_dummy`, then take them. For more than
+    two codes, use :meth:`step_num2factor`.
+
+    Args:
+        columns: The columns to convert. By default, the Boolean predictors.
+        levels: The level for 1 and true, and then the level for any other value.
+        ref_first: Put the level for 1 first in the Enum. False puts it second.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the selected columns in `terms`.
+
+    >>> rows = pl.DataFrame({"smokes": [True, False]})
+    >>> ti.recipe("~ smokes", rows).step_bin2factor().prep().juice()["smokes"].to_list()
+    ['yes', 'no']
     """
     pair = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str | set) else []
     if len(pair) != 2 or pair[0] == pair[1] or not all(isinstance(level, str) for level in pair):
@@ -80,22 +102,66 @@ def step_bin2factor(
 def step_factor2string(
     self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Turn columns (default: nominal predictors) into text, which forgets the order of their levels."""
+    """Turn Enum and Categorical columns into text.
+
+    That forgets the order of their levels, and the levels that no row has. Use it before text functions in
+    :meth:`step_mutate`. :meth:`step_string2factor` is the reverse.
+
+    Args:
+        columns: The columns to convert. By default, the nominal predictors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the selected columns in `terms`.
+
+    >>> ti.recipe("survived ~ sex").step_factor2string().prep(ti.datasets.titanic()).juice()["sex"].dtype
+    String
+    """
     return self.add_step(Factor2string(columns=columns or all_nominal_predictors(), skip=skip, id=id))
 
 
 def step_ordinalscore(
     self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Replace the levels of `pl.Enum` columns (default: nominal predictors) by 1, 2, ... in their order.
+    """Replace the levels of `pl.Enum` columns by 1, 2 and so on, in their order.
 
-    Text is refused, since nobody has declared its order. A new level becomes null, with a warning.
+    Use it for grades and ratings whose steps are about equal. Text is refused, since nobody has declared its order:
+    do that with :meth:`step_string2factor`. A new level becomes null, with a warning, where :meth:`step_integer`
+    would give 0.
+
+    Args:
+        columns: The columns to score. By default, the nominal predictors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the selected columns in `terms`.
+
+    >>> rows = ti.factor(pl.DataFrame({"risk": ["high", "low"]}), "risk", levels=["low", "medium", "high"])
+    >>> ti.recipe("~ risk", rows).step_ordinalscore().prep().juice()["risk"].to_list()
+    [3, 1]
     """
     return self.add_step(Ordinalscore(columns=columns or all_nominal_predictors(), skip=skip, id=id))
 
 
 def step_rename(self: "Recipe", /, *, id: str | None = None, **names: str) -> "Recipe":
-    """Rename predictors, each as `new="old"`. `tidy` gives the new names as `terms`, and the old as `value`."""
+    """Rename predictors.
+
+    Later steps and the model see the new names, and new data keep the old ones. To copy a column, use
+    :meth:`step_mutate`.
+
+    Args:
+        id: A name for the step.
+        names: Each change as `new="old"`.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the new names in `terms` and the old ones
+        in `value`.
+
+    >>> ti.recipe("Survival ~ .").step_rename(nodes="AxNodes").prep(ti.datasets.haberman()).juice().columns
+    ['Age', 'OpYear', 'nodes', 'Survival']
+    """
     for new, old in names.items():
         check_type(new, old, str, "the name of a column")
     if len(set(names.values())) < len(names):

@@ -39,19 +39,35 @@ def step_lencode_glm(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace each level of columns (default: nominal predictors) by its coefficient in a GLM of the outcome.
+    """Replace each level of nominal columns by the outcome's log-odds or mean at that level.
 
-    For two classes that is the level's log-odds of the event: an Enum's first level, otherwise true or 1,
-    otherwise the rarer class. For a numeric outcome it is the level's mean. A level with one class only, whose
-    log-odds are infinite, counts one more case, split between the classes as all cases are. A missing value
-    or a new level gets the 10% trimmed mean of the coefficients. Case weights of both kinds count.
+    This is target encoding, which gives one column where :meth:`step_dummy` would give many.
+    :meth:`step_lencode_mixed` also shrinks the levels that have few rows.
 
-    A row's own outcome would make a column of many levels look predictive, even if it is noise. So the
-    training rows are cut into `folds`, and each fold is encoded from the others; new data are encoded from all
-    of them. Groups stay in one fold, and rows with times are encoded from earlier ones. Put this step before any
-    sampler that adds rows. `folds=None` encodes the training rows like new data, as R does.
+    For two classes the value is the log-odds of the event: an Enum's first level, otherwise true or 1, otherwise
+    the rarer class. A level with one class only, whose log-odds are infinite, counts one more case, split between
+    the classes as all cases are. A missing value or a new level gets the 10% trimmed mean of the values. Case
+    weights of both kinds count.
 
-    `tidy` gives the `value` of each `level`, with "..new" for the rest.
+    A row's own outcome would make a column of many levels look predictive, even if it is noise. So each fold of the
+    training rows is encoded from the others, and new data from all of them. Groups stay in one fold, and rows with
+    times are encoded from earlier ones. Put this step before any sampler that adds rows.
+
+    Args:
+        columns: The columns to encode. By default, the nominal predictors.
+        outcome: The column to learn from, which is numeric or has two classes. By default, the outcome.
+        folds: The number of folds. None encodes the training rows like new data, as R does.
+        seed: Fixes the folds. By default it comes from the stream of `set_seed`.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and the `value`
+        of each `level`, with "..new" for the rest.
+
+    >>> rec = ti.recipe("Status ~ Records").step_lencode_glm(seed=1)
+    >>> rec.prep(ti.datasets.credit_data()).tidy(1).select("level", pl.col("value").round(2)).rows()
+    [('no', -1.24), ('yes', 0.22), ('..new', -0.51)]
     """
     shared = shared_fields(columns, outcome, skip, id)
     return self.add_step(

@@ -57,14 +57,31 @@ def step_date(
 ) -> "Recipe":
     """Add a column such as `visit_month` for each feature of each date.
 
-    By default it takes the Date and Datetime columns that are predictors or have the role "time".
-    The `features` are "year", "semester", "quarter", "month", "week" (seven-day periods from 1 January),
-    "doy" (day of the year), "mday" (day of the month), "dow" (day of the week, from Sunday) and "decimal"
-    (the year with its fraction). A Datetime is read in the time zone that it had in training.
+    A Datetime is read in the time zone that it had in training. For the time of day, see :meth:`step_time`, and for
+    holidays, :meth:`step_holiday`.
 
-    With `label`, "dow" and "month" are Enums of English names, which `abbr` cuts to three letters; otherwise
-    they are numbers from 1. An Enum is always ordered, so `ordinal` shows only in `tidy`. Models cannot use
-    the date itself: pass `keep_original_cols=False`, or give it another role.
+    Args:
+        columns: Date or Datetime columns. By default, those that are predictors or have the role "time".
+        role: The role of the new columns.
+        features: Any of "year", "semester", "quarter", "month", "week" (seven-day periods from 1 January), "doy"
+            (day of the year), "mday" (day of the month), "dow" (day of the week, from Sunday) and "decimal" (the
+            year with its fraction).
+        abbr: Cut the names of days and months to three letters.
+        label: Give "dow" and "month" as Enums of English names. Otherwise they are numbers from 1.
+        ordinal: Accepted for R code. An Enum is always ordered, so it shows only in `tidy`.
+        keep_original_cols: Whether the dates stay. Models cannot use them, so pass False unless they have another
+            role or a later step drops them.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has each column in `terms`, each feature in
+        `value`, and `ordinal`.
+
+    >>> from datetime import date
+    >>> visits = pl.DataFrame({"visit": [date(2024, 3, 1)]})
+    >>> ti.recipe("~ .", visits).step_date(keep_original_cols=False).prep().juice().to_dicts()
+    [{'visit_dow': 'Fri', 'visit_month': 'Mar', 'visit_year': 2024}]
     """
     check_type("features", features, (str, list, tuple), "a list of names")
     step = Date(

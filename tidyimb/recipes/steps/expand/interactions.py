@@ -43,10 +43,21 @@ def step_interact(
 ) -> "Recipe":
     """Add a product of columns, such as `a_x_b`, for each interaction in the formula `terms`.
 
-    Selectors may stand for columns, as in `"~ a:b + starts_with('x'):c"` or
-    `"~ all_numeric_predictors():all_numeric_predictors()"`, and `.` stands for the predictors. A column is never
-    multiplied by itself. A nominal column takes part as in a model formula, though `step_dummy` usually comes
-    first. `tidy` lists the interactions.
+    It lets a linear model give one predictor an effect that depends on another. A column is never multiplied by
+    itself: for powers, use :meth:`step_poly`. A nominal column takes part as in a model formula, though
+    :meth:`step_dummy` usually comes first.
+
+    Args:
+        terms: A formula without an outcome. Selectors may stand for columns, as in `"~ a:b + starts_with('x'):c"`
+            or `"~ all_numeric_predictors():all_numeric_predictors()"`, and `.` stands for the predictors.
+        role: The role of the new columns.
+        sep: What joins the names of the columns in a product.
+        keep_original_cols: Keep the columns that were multiplied.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the interactions in `terms`.
 
     >>> data = pl.DataFrame({"a": [2], "x1": [3], "x2": [4]})
     >>> ti.recipe("~ .", data).step_interact("~ a:starts_with('x')").prep().juice().row(0, named=True)

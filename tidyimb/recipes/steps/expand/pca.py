@@ -39,15 +39,31 @@ def step_pca(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace columns (default: numeric predictors) by their first `num_comp` principal components.
+    """Replace numeric columns by their first principal components.
 
-    As in R, nothing is centred or scaled: put `step_normalize` first, or pass
-    `options={"center": True, "scale": True}`. `threshold` overrides `num_comp`, and keeps the fewest components
-    that hold this share of the variance. `num_comp=0` leaves the columns as they are. The components have R's
-    signs, which depend on the order of the training rows.
+    Use it to condense many correlated columns; :meth:`step_corr` drops some of them instead. As in R, nothing is
+    centred or scaled, so put :meth:`step_normalize` first. The components have R's signs, which depend on the order
+    of the training rows. Missing training values are an error, and a new row with one gets nulls.
 
-    Missing training values are an error; a new row with one gets nulls. `tidy` gives the loadings, and
-    `tidy(number, type="variance")` the variance of each component.
+    Args:
+        columns: The columns to condense. By default, the numeric predictors.
+        role: The role of the new columns.
+        num_comp: How many components to keep. 0 leaves the columns as they are. It can be tuned.
+        threshold: In place of `num_comp`, keep the fewest components that hold this share of the variance. It can
+            be tuned.
+        options: `{"center": True, "scale": True}` centres and scales the columns within the step.
+        prefix: The start of the new names.
+        keep_original_cols: Keep the selected columns too.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the loading (`value`) of each of the
+        `terms` on each `component`. With `type="variance"`, it has the variance of each component.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_pca(num_comp=2)
+    >>> rec.prep(ti.datasets.haberman()).juice().columns
+    ['Survival', 'PC1', 'PC2']
     """
     check_type("prefix", prefix, str, "text")
     step = Pca(

@@ -31,10 +31,27 @@ def step_poly(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace columns (default: numeric predictors) by polynomials up to `degree`: `x_poly_1`, `x_poly_2`, ...
+    """Replace numeric columns by polynomials up to `degree`, named `x_poly_1`, `x_poly_2` and so on.
 
-    They are orthogonal over the training rows, as R's are; `options={"raw": True}` gives plain powers. A
-    missing value gives null in all of them. `tidy` gives the `degree`.
+    They let a linear model follow a curve, and are orthogonal over the training rows, as R's are. Beyond the
+    training range they grow fast, where the splines of :meth:`step_ns` are straight. A missing value gives null in
+    all of them.
+
+    Args:
+        columns: The columns to expand. By default, the numeric predictors.
+        role: The role of the new columns.
+        degree: The highest power. It can be tuned.
+        options: `{"raw": True}` gives plain powers.
+        keep_original_cols: Keep the selected columns too.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and the `degree`.
+
+    >>> rec = ti.recipe("~ x", pl.DataFrame({"x": [1, 2, 3]})).step_poly(options={"raw": True})
+    >>> rec.prep().juice().to_dict(as_series=False)
+    {'x_poly_1': [1.0, 2.0, 3.0], 'x_poly_2': [1.0, 4.0, 9.0]}
     """
     step = Poly(
         columns=columns or all_numeric_predictors(),

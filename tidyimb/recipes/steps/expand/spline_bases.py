@@ -34,10 +34,28 @@ def step_bs(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace columns (default: numeric predictors) by B-splines: `x_bs_1`, `x_bs_2`, ...
+    """Replace numeric columns by B-splines, named `x_bs_1`, `x_bs_2` and so on.
 
-    There are `deg_free` of them, and at least `degree`. Beyond the training range the outer polynomials go on,
-    and grow fast. Knots, `options` and `tidy` are as for `step_ns`.
+    They let a linear model follow a curve made of polynomials, which meet at quantiles of the training values.
+    Beyond the training range the outer polynomials go on and grow fast, so :meth:`step_ns` is safer for new data.
+
+    Args:
+        columns: The columns to expand. By default, the numeric predictors.
+        role: The role of the new columns.
+        deg_free: The number of new columns for each, which is at least `degree`, the default. It can be tuned.
+        degree: The degree of the polynomials. 1 gives straight lines between the knots. It can be tuned.
+        options: A dict of "knots" (which overrides `deg_free`), "Boundary_knots" and "intercept", as for
+            :meth:`step_ns`.
+        keep_original_cols: Keep the selected columns too.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their `knots`,
+        as for :meth:`step_ns`.
+
+    >>> ti.recipe("Survival ~ Age").step_bs(deg_free=4).prep(ti.datasets.haberman()).juice().columns
+    ['Survival', 'Age_bs_1', 'Age_bs_2', 'Age_bs_3', 'Age_bs_4']
     """
     step = Bs(
         columns=columns or all_numeric_predictors(),
@@ -63,10 +81,28 @@ def step_spline_natural(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace columns (default: numeric predictors) by `deg_free` natural splines: `x_01`, `x_02`, ...
+    """Replace numeric columns by natural cubic splines in the basis of R's splines2 package.
 
-    They span the same curves as those of `step_ns`, in the basis of R's splines2. With `complete_set`, they span
-    the constant too. `options` takes "knots" and "Boundary_knots". `tidy` is as for `step_ns`.
+    They span the same curves as those of :meth:`step_ns`, so a model without a penalty predicts the same from
+    either. These are never negative within the training range (Wang and Yan, 2021). Their names are `x_1`, `x_2`
+    and so on, or `x_01` from ten columns up.
+
+    Args:
+        columns: The columns to expand. By default, the numeric predictors.
+        role: The role of the new columns.
+        deg_free: The number of new columns for each, at least 2. It can be tuned.
+        complete_set: Let the columns span the constant too, for a model without an intercept.
+        options: A dict of "knots" (which overrides `deg_free`) and "Boundary_knots".
+        keep_original_cols: Keep the selected columns too.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their `knots`,
+        as for :meth:`step_ns`.
+
+    >>> ti.recipe("Survival ~ Age").step_spline_natural(deg_free=3).prep(ti.datasets.haberman()).juice().columns
+    ['Survival', 'Age_1', 'Age_2', 'Age_3']
     """
     step = SplineNatural(
         columns=columns or all_numeric_predictors(),

@@ -32,15 +32,32 @@ def step_ns(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace columns (default: numeric predictors) by `deg_free` natural splines: `x_ns_1`, `x_ns_2`, ...
+    """Replace numeric columns by natural cubic splines, named `x_ns_1`, `x_ns_2` and so on.
 
-    The knots are quantiles of the training values, and beyond their range the splines are straight. Knots
-    that fall on an end of that range are left out, with a warning, which gives fewer columns. `options` takes
-    "knots" (which overrides `deg_free`), "Boundary_knots" and "intercept". A missing value gives nulls.
+    They let a linear model follow a smooth curve, which goes on as a straight line beyond the training range. The
+    knots are quantiles of the training values. Knots that fall on an end of the range are left out, with a warning,
+    which gives fewer columns. A missing value gives nulls. :meth:`step_bs` and :meth:`step_poly` are other ways to
+    fit a curve.
 
-    `tidy` gives each column's `knots`, with the boundaries first and last. With `type="polynomials"` it gives each new
-    `column` as an equation: from `lower` to below `upper`, it is `c0 + c1 * d + c2 * d**2 + c3 * d**3`, where `d` is
-    the value less `origin`.
+    Args:
+        columns: The columns to expand. By default, the numeric predictors.
+        role: The role of the new columns.
+        deg_free: The number of new columns for each. More allow more bends. It can be tuned.
+        options: A dict. "knots" gives the inner knots and overrides `deg_free`, "Boundary_knots" gives the two
+            outer ones, and `"intercept": True` lets the columns span the constant.
+        keep_original_cols: Keep the selected columns too.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their `knots`,
+        with the boundaries first and last. With `type="polynomials"` it gives each new `column` as an equation.
+        From `lower` to below `upper`, that is `c0 + c1 * d + c2 * d**2 + c3 * d**3`, where `d` is the value less
+        `origin`.
+
+    >>> trained = ti.recipe("Survival ~ Age").step_ns(deg_free=2).prep(ti.datasets.haberman())
+    >>> trained.juice().columns, trained.tidy(1)["knots"].to_list()
+    (['Survival', 'Age_ns_1', 'Age_ns_2'], [[30.0, 52.0, 83.0]])
     """
     step = Ns(
         columns=columns or all_numeric_predictors(),

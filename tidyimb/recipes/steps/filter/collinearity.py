@@ -45,18 +45,28 @@ def step_corr(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Remove columns (default: numeric predictors) so that no two are correlated beyond `threshold`.
+    """Remove numeric columns so that no two are correlated beyond `threshold`.
 
-    Of each such pair, the one with the larger mean absolute correlation goes; in a tie, the first. `method`
-    is "pearson", "spearman" or "kendall". `use` says what to do about missing values:
+    Of each such pair, the one with the larger mean absolute correlation goes; in a tie, the first. An undefined
+    correlation, such as a constant column's, counts as 0, with a warning, so put :meth:`step_zv` first.
+    :meth:`step_lincomb` finds exact combinations of several columns, and :meth:`step_pca` condenses them instead.
 
-    - "pairwise.complete.obs": each pair uses the rows that have both values.
-    - "complete.obs" or "na.or.complete": only rows that have every value count.
-    - "everything": a column with missing values has no correlations.
-    - "all.obs": they are an error.
+    Args:
+        columns: The columns to compare. By default, the numeric predictors.
+        threshold: The largest absolute correlation to allow. It can be tuned.
+        use: What to do about missing values. With "pairwise.complete.obs", each pair uses the rows that have both
+            values. With "complete.obs" or "na.or.complete", only rows that have every value count. With
+            "everything", a column with missing values has no correlations. With "all.obs", they are an error.
+        method: "pearson", "spearman" or "kendall".
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
 
-    An undefined correlation, such as a constant column's, counts as 0, with a warning. `tidy` lists the
-    columns that were removed.
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the removed columns in `terms`.
+
+    >>> rec = ti.recipe("Status ~ Age + Amount + Price").step_corr(threshold=0.7)
+    >>> rec.prep(ti.datasets.credit_data()).tidy(1)["terms"].to_list()
+    ['Price']
     """
     step = Corr(
         columns=columns or all_numeric_predictors(),
@@ -72,10 +82,23 @@ def step_corr(
 def step_lincomb(
     self: "Recipe", *columns: Columns, max_steps: int = 5, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Remove the columns (default: numeric predictors) that are linear combinations of earlier ones.
+    """Remove the numeric columns that are linear combinations of earlier ones.
 
-    As in R, no intercept is implied, so a full set of one-hot columns stays. One pass finds every
-    combination, so any `max_steps` is enough. `tidy` lists the columns that were removed.
+    A linear model cannot tell such columns apart. As in R, no intercept is implied, so a full set of one-hot
+    columns stays. Missing values are an error. For columns that are only nearly the same, use :meth:`step_corr`.
+
+    Args:
+        columns: The columns to compare. By default, the numeric predictors.
+        max_steps: Accepted for R code. One pass finds every combination, so any number is enough.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the removed columns in `terms`.
+
+    >>> rows = pl.DataFrame({"food": [1, 2, 5, 3], "rent": [4, 4, 6, 9], "total": [5, 6, 11, 12]})
+    >>> ti.recipe("~ .", rows).step_lincomb().prep().juice().columns
+    ['food', 'rent']
     """
     return self.add_step(
         Lincomb(columns=columns or all_numeric_predictors(), max_steps=max_steps, skip=skip, id=id)

@@ -66,6 +66,7 @@ def step_predictor_best(
     as for a constant.
 
     Args:
+        columns: The columns to choose among. By default, the predictors.
         score: A name from R's filtro. A p value is given as -log10(p), so higher is always better. Columns of a
             kind that the score cannot judge stay, with a warning, and do not count towards the share.
 
@@ -81,6 +82,11 @@ def step_predictor_best(
               with many values.
         prop_terms: The share to keep, rounded down. Columns that tie with the last stay too. It can be tuned.
         update_prop: Keep at least one column.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> rec = ti.recipe("Status ~ .").step_predictor_best(prop_terms=0.25)
     >>> rec.prep(ti.datasets.credit_data()).juice().columns

@@ -23,17 +23,44 @@ if TYPE_CHECKING:
 
 
 def step_rm(self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None) -> "Recipe":
-    """Remove columns. `tidy` lists them."""
+    """Remove columns.
+
+    Use it for columns that earlier steps needed but the model should not see. To keep a column in the data but out
+    of the model, give it another role with :meth:`update_role`. :meth:`step_select` names the columns to keep
+    instead.
+
+    Args:
+        columns: The columns to remove, by name or with selectors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the removed columns in `terms`.
+
+    >>> ti.recipe("Survival ~ .").step_rm("OpYear").prep(ti.datasets.haberman()).juice().columns
+    ['Age', 'AxNodes', 'Survival']
+    """
     if not columns:
         raise ArgumentError("Name the columns to remove.")
     return self.add_step(Rm(columns=columns, skip=skip, id=id))
 
 
 def step_select(self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None) -> "Recipe":
-    """Keep only these columns, in this order. `tidy` lists them.
+    """Keep only these columns, in this order.
 
-    The outcome and case weights stay even if they are not chosen, and then come last. To remove the outcome,
-    use `step_rm`.
+    The outcome and case weights stay even if they are not chosen, and then come last. To remove the outcome, use
+    :meth:`step_rm`. :meth:`step_predictor_best` chooses predictors from the data.
+
+    Args:
+        columns: The columns to keep, by name or with selectors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the chosen columns in `terms`.
+
+    >>> ti.recipe("Survival ~ .").step_select("AxNodes", "Age").prep(ti.datasets.haberman()).juice().columns
+    ['AxNodes', 'Age', 'Survival']
     """
     if not columns:
         raise ArgumentError("Name the columns to keep.")
@@ -47,10 +74,23 @@ def step_zv(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Remove the columns (default: predictors) that have only one value, apart from missing ones.
+    """Remove the columns that have only one value in the training rows, apart from missing ones.
 
-    With `group`, a column goes if it has only one value within any group; the grouping columns stay. `tidy`
-    lists the columns that were removed.
+    Such columns tell a model nothing, and cannot be scaled. They often appear within a resample, after
+    :meth:`step_dummy` has coded a rare level. :meth:`step_nzv` also removes columns that are nearly constant.
+
+    Args:
+        columns: The columns to examine. By default, the predictors.
+        group: Columns that divide the rows into groups. A column then goes if it has only one value within any
+            group. The grouping columns stay.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the removed columns in `terms`.
+
+    >>> ti.recipe("~ .", pl.DataFrame({"age": [30, 40], "year": [2024, 2024]})).step_zv().prep().juice().columns
+    ['age']
     """
     grouping = None if group is None else as_selector(group)
     return self.add_step(Zv(columns=columns or all_predictors(), group=grouping, skip=skip, id=id))
@@ -64,11 +104,24 @@ def step_nzv(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Remove the columns (default: predictors) that are constant, or nearly so.
+    """Remove the columns that are constant in the training rows, or nearly so.
 
-    A column is nearly constant if its commonest value is over `freq_cut` times as common as the next, and
-    its distinct values number at most `unique_cut` percent of the rows. A rare flag that marks a rare class
-    fits that description, so check `tidy`, which lists the columns that were removed.
+    A column is nearly constant if it meets both limits below. A rare flag that marks a rare class fits that
+    description, so check what was removed, or use :meth:`step_zv`, which removes only constants.
+
+    Args:
+        columns: The columns to examine. By default, the predictors.
+        freq_cut: Its commonest value must be over this many times as common as the next. It can be tuned.
+        unique_cut: Its distinct values must number at most this percentage of the rows. It can be tuned.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the removed columns in `terms`.
+
+    >>> rows = pl.DataFrame({"age": range(100), "flag": [1] + [0] * 99})
+    >>> ti.recipe("~ .", rows).step_nzv().prep().tidy(1)["terms"].to_list()
+    ['flag']
     """
     step = Nzv(
         columns=columns or all_predictors(), freq_cut=freq_cut, unique_cut=unique_cut, skip=skip, id=id

@@ -20,10 +20,24 @@ if TYPE_CHECKING:
 
 
 def step_naomit(self: "Recipe", *columns: Columns, skip: bool = True, id: str | None = None) -> "Recipe":
-    """Drop the training rows that have a missing value in any of the columns (default: predictors).
+    """Drop the training rows that have a missing value.
 
-    Select `everything()` to include the outcome. With `skip=False`, `bake` drops such rows from new data too;
-    `predict` and `augment` always keep every row.
+    When events are rare, each dropped one is costly, so consider :meth:`step_impute_median` and
+    :meth:`step_unknown`, which also let incomplete new rows get a prediction. `predict` and `augment` always keep
+    every row.
+
+    Args:
+        columns: The columns to look in. By default, the predictors. Select `everything()` to include the outcome.
+        skip: Drop only training rows. With False, `bake` drops such rows from new data too.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the selected columns in `terms`.
+
+    >>> passengers = ti.datasets.titanic()
+    >>> trained = ti.recipe("survived ~ .").step_naomit("age").prep(passengers)
+    >>> trained.juice().height, trained.bake(passengers).height
+    (1046, 1309)
     """
     return self.add_step(Naomit(columns=columns or all_predictors(), skip=skip, id=id))
 
@@ -31,10 +45,18 @@ def step_naomit(self: "Recipe", *columns: Columns, skip: bool = True, id: str | 
 def step_filter(
     self: "Recipe", *conditions: pl.Expr | str, skip: bool = True, id: str | None = None
 ) -> "Recipe":
-    """Keep the training rows that meet all the conditions, each a Polars expression or SQL text.
+    """Keep the training rows that meet all the conditions.
 
-    A row goes if a condition is null. With `skip=False`, `bake` filters new data too, and a condition may then
-    not look across rows; `predict` and `augment` always keep every row. `tidy` lists the conditions.
+    `predict` and `augment` always keep every row. To drop rows with missing values, use :meth:`step_naomit`.
+
+    Args:
+        conditions: Each is a Polars expression or SQL text. A row goes if one is false or null.
+        skip: Filter only the training rows. With False, `bake` filters new data too, and a condition may then not
+            look across rows.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the conditions in `terms`.
 
     >>> ti.recipe("Survival ~ .").step_filter("Age >= 77").prep(ti.datasets.haberman()).juice().height
     3

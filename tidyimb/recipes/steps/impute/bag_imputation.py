@@ -50,6 +50,9 @@ def step_impute_bag(
         skip: Apply the step to the training rows only.
         id: A name for the step.
 
+    Returns:
+        The recipe with the step added.
+
     >>> credit = ti.datasets.credit_data()
     >>> filled = ti.recipe("Status ~ Income + Age + Job").step_impute_bag("Income").prep(credit).bake(credit)
     >>> credit["Income"].null_count(), filled["Income"].null_count()

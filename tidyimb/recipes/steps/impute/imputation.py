@@ -25,10 +25,25 @@ if TYPE_CHECKING:
 def step_impute_mean(
     self: "Recipe", *columns: Columns, trim: float = 0, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Fill missing values in columns (default: numeric predictors) with the training mean.
+    """Fill missing numbers with the mean of the training values.
 
-    `trim` is the share of values, up to 0.5, to leave out at each end. As in R, the mean of an integer column
-    is rounded, half to even; cast the column to float to keep the fraction. `tidy` gives each `value`.
+    For a skewed column, :meth:`step_impute_median` is more typical. :meth:`step_impute_knn` and
+    :meth:`step_impute_linear` use the other columns, and :meth:`step_indicate_na` records where the gaps were. As
+    in R, the mean of an integer column is rounded, half to even; cast the column to float to keep the fraction.
+
+    Args:
+        columns: The columns to fill. By default, the numeric predictors.
+        trim: The share of the values to leave out at each end, up to 0.5. It can be tuned.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their means in
+        `value`.
+
+    >>> rows = pl.DataFrame({"x": [1.0, 2.0, 9.0, None]})
+    >>> ti.recipe("~ x", rows).step_impute_mean().prep().juice()["x"].to_list()
+    [1.0, 2.0, 9.0, 4.0]
     """
     return self.add_step(ImputeMean(columns=columns or all_numeric_predictors(), trim=trim, skip=skip, id=id))
 
@@ -36,9 +51,24 @@ def step_impute_mean(
 def step_impute_median(
     self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Fill missing values in columns (default: numeric predictors) with the training median.
+    """Fill missing numbers with the median of the training values.
 
-    As in R, the median of an integer column is rounded, half to even. `tidy` gives each `value`.
+    Unlike the mean of :meth:`step_impute_mean`, it is not moved by outliers. :meth:`step_indicate_na` records where
+    the gaps were, and :meth:`step_impute_mode` fills nominal columns. As in R, the median of an integer column is
+    rounded, half to even.
+
+    Args:
+        columns: The columns to fill. By default, the numeric predictors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their medians
+        in `value`.
+
+    >>> rows = pl.DataFrame({"x": [1.0, 2.0, 9.0, None]})
+    >>> ti.recipe("~ x", rows).step_impute_median().prep().juice()["x"].to_list()
+    [1.0, 2.0, 9.0, 2.0]
     """
     return self.add_step(ImputeMedian(columns=columns or all_numeric_predictors(), skip=skip, id=id))
 
@@ -46,9 +76,23 @@ def step_impute_median(
 def step_impute_mode(
     self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Fill missing values in columns (default: nominal predictors) with the commonest training level.
+    """Fill missing values of nominal columns with the commonest training level.
 
-    The first level wins a tie, where R picks one at random. `tidy` gives each `value`.
+    The first level wins a tie, where R picks one at random. If being missing may itself say something, give it a
+    level with :meth:`step_unknown` instead.
+
+    Args:
+        columns: The columns to fill. By default, the nominal predictors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their
+        commonest levels in `value`.
+
+    >>> rows = pl.DataFrame({"home": ["rent", "own", "rent", None]})
+    >>> ti.recipe("~ home", rows).step_impute_mode().prep().juice()["home"].to_list()
+    ['rent', 'own', 'rent', 'rent']
     """
     return self.add_step(ImputeMode(columns=columns or all_nominal_predictors(), skip=skip, id=id))
 
@@ -62,9 +106,25 @@ def step_indicate_na(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """For each column (default: predictors), add `na_ind_<column>`: 1 where it is missing, and otherwise 0.
+    """Add a column `na_ind_<column>` that is 1 where a value is missing, and otherwise 0.
 
-    Put this step before those that impute.
+    It lets a model learn from the gaps themselves. Put it before the steps that impute, such as
+    :meth:`step_impute_median`. A column without gaps gets a constant indicator, which :meth:`step_zv` removes.
+
+    Args:
+        columns: The columns to mark. By default, the predictors.
+        role: The role of the new columns.
+        prefix: The start of the new names.
+        keep_original_cols: Keep the selected columns too.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the selected columns in `terms`.
+
+    >>> rows = pl.DataFrame({"x": [1.0, None, 3.0]})
+    >>> ti.recipe("~ x", rows).step_indicate_na().step_impute_mean("x").prep().juice().to_dict(as_series=False)
+    {'x': [1.0, 2.0, 3.0], 'na_ind_x': [0, 1, 0]}
     """
     step = IndicateNa(
         columns=columns or all_predictors(),

@@ -30,14 +30,29 @@ def step_impute_knn(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Fill missing values in columns (default: numeric and nominal predictors) from the nearest training rows.
+    """Fill missing values from the nearest training rows.
 
-    A number gets the mean of its `neighbors`, rounded for an integer column, and a level their commonest.
-    Nearness is Gower's distance over `impute_with` (default: predictors), which may be of mixed types and may
-    have missing values themselves. Numbers are scaled by their training range. The later row, and the first
-    level, win a tie.
+    A number gets the mean of its neighbours, rounded for an integer column, and a level gets their commonest.
+    Nearness is Gower's (1971) distance, so the columns to predict from may be of mixed types and may have missing
+    values themselves. Numbers are scaled by their training range. The later row, and the first level, win a tie.
 
-    The trained step keeps the training rows of these columns. `tidy` pairs each column with its `predictors`.
+    The trained step keeps the training rows of these columns, and so does a saved fit. :meth:`step_impute_bag`
+    keeps none.
+
+    Args:
+        columns: The columns to fill. By default, the numeric and nominal predictors.
+        neighbors: How many rows each value is taken from. It can be tuned.
+        impute_with: The columns to predict from. By default, the other predictors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has each column in `terms`, with its
+        `predictors` and `neighbors`.
+
+    >>> rows = pl.DataFrame({"age": [20, 22, 60, 21], "income": [10.0, 14.0, 50.0, None]})
+    >>> ti.recipe("~ .", rows).step_impute_knn("income", neighbors=2).prep().juice()["income"].to_list()
+    [10.0, 14.0, 50.0, 12.0]
     """
     step = ImputeKnn(
         columns=columns or (all_numeric_predictors() | all_nominal_predictors()),

@@ -31,11 +31,25 @@ def step_impute_linear(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Fill missing values in columns (default: numeric predictors) by linear regression on other columns.
+    """Fill missing numbers by linear regression on other columns.
 
-    Each is regressed on `impute_with` (default: predictors) in the training rows that have them all.
-    Predictions for an integer column are rounded. A row that also lacks one of those columns, or has a new
-    level in it, stays missing, with a warning. `tidy` gives each `model` as a list of terms and estimates.
+    Each regression is fitted to the training rows that have all its columns. Predictions for an integer column are
+    rounded. A row that also lacks one of the columns to predict from, or has a new level in it, stays missing, with
+    a warning. :meth:`step_impute_bag` and :meth:`step_impute_knn` can fill such rows.
+
+    Args:
+        columns: The columns to fill. By default, the numeric predictors.
+        impute_with: The columns to predict from. By default, the other predictors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and each `model`
+        as a list of terms and estimates.
+
+    >>> rows = pl.DataFrame({"age": [20, 30, 40, 50], "income": [10.0, 20.0, 30.0, None]})
+    >>> ti.recipe("~ .", rows).step_impute_linear("income").prep().juice()["income"].round(6).to_list()
+    [10.0, 20.0, 30.0, 40.0]
     """
     step = ImputeLinear(
         columns=columns or all_numeric_predictors(),

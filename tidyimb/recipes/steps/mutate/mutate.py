@@ -29,15 +29,26 @@ def step_mutate(
 ) -> "Recipe":
     """Add or replace columns, each computed by a Polars expression or by SQL text.
 
-    An expression sees the results of those before it. One without a keyword comes first and is named by its
-    `alias`, which is the way to make a column called `role`, `skip` or `id`. New columns get `role`, and
-    replaced ones keep theirs. NaN becomes null. `tidy` gives each name and expression.
+    An expression sees the results of those before it. New columns get `role`, and replaced ones keep theirs. NaN
+    becomes null. To apply one function to many columns, use :meth:`step_mutate_at`.
 
     SQL text is one expression in Polars' dialect. It cannot hold a query, or read a file. :func:`save` takes SQL,
     and Polars expressions of the usual functions: see :doc:`/saving`.
 
-    An expression that looks across rows, such as `x - x.mean()`, `rank` or `shift`, is refused: a row's
-    prediction would depend on the other rows that it arrives with.
+    An expression that looks across rows, such as `x - x.mean()`, `rank` or `shift`, is refused: a row's prediction
+    would depend on the other rows that it arrives with.
+
+    Args:
+        aliased: Expressions that are named by their `alias`, which is the way to make a column called `role`,
+            `skip` or `id`. They are computed first.
+        role: The role of the new columns.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+        named: Each column as `name=value`, where the value is an expression, SQL text or a number.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the names in `terms` and the expressions
+        in `value`.
 
     >>> rec = ti.recipe("Survival ~ .").step_mutate(rate=pl.col("AxNodes") / pl.col("Age"), high="rate > 0.05")
     >>> rec.prep(ti.datasets.haberman()).juice("rate", "high").row(1)

@@ -36,16 +36,29 @@ def step_sklearn(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace columns (default: numeric predictors) by the output of a scikit-learn transformer.
+    """Replace columns by the output of a scikit-learn transformer.
 
-    A copy of `transformer` is fitted, to a pandas frame and the outcome. The training rows come from
-    `fit_transform`, so a `TargetEncoder` cross-fits them; put it before any sampler, whose copies of a row
-    would land in several folds. `seed` fixes whatever randomness the transformer leaves unset. Its
-    parameters may be `tune()`. Importance weights are not passed on.
+    The transformer is fitted to a pandas frame and the outcome. The training rows come from `fit_transform`, so a
+    `TargetEncoder` cross-fits them; put it before any sampler, whose copies of a row would land in several folds.
+    Importance weights are not passed on. For a sampler from imbalanced-learn, use :meth:`step_sampler`.
 
-    The outputs have scikit-learn's names, after `prefix`. One that has the name of an input takes its place,
-    and the others come last. A new row gets null in all of them if it has an infinite value, or a missing one
-    that the transformer cannot take. `tidy` lists the outputs.
+    The outputs have scikit-learn's names. One that has the name of an input takes its place, and the others come
+    last. A new row gets null in all of them if it has an infinite value, or a missing one that the transformer
+    cannot take.
+
+    Args:
+        transformer: The transformer, of which the step fits a copy. Its parameters may be `tune()`.
+        columns: The columns to pass to it. By default, the numeric predictors.
+        prefix: What to put before the name of each output.
+        keep_original_cols: Keep the selected columns too.
+        role: The role of the new columns.
+        seed: Fixes whatever randomness the transformer leaves unset. By default it comes from the stream of
+            `set_seed`.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the outputs in `terms`.
 
     >>> from sklearn.decomposition import PCA
     >>> ti.recipe("Survival ~ .").step_sklearn(PCA(2)).prep(ti.datasets.haberman()).juice().columns

@@ -42,7 +42,26 @@ def step_tomek(
 ) -> "Recipe":
     """Remove Tomek links: pairs of rows of different classes that are each other's nearest.
 
-    `clean="majority"` spares the rarest class, and `"all"` removes both ends of a link.
+    One row of such a pair (Tomek, 1976) is noise, or both lie on the border. Removing them tidies the border but
+    does little for the balance. :meth:`step_enn` removes more, and :meth:`step_smote_tomek` balances first.
+    Predictors must be numeric and complete, and should be on one scale, so put :meth:`step_normalize` first.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        clean: "majority" spares the rarest class, and "all" removes both ends of a link.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Has no effect on the rows, since nothing here is random.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rows = pl.DataFrame({"x": [0, 10, 30, 50, 52, 90], "y": ["no", "no", "no", "no", "yes", "yes"]})
+    >>> ti.recipe("y ~ x").step_tomek().prep(rows).juice()["x"].to_list()
+    [0, 10, 30, 52, 90]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Tomek(clean=clean, **shared))
@@ -70,13 +89,34 @@ def step_enn(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """Edited nearest neighbours: remove the rows whose `neighbors` vote for another class.
+    """Remove the rows whose nearest neighbours vote for another class.
 
-    A tie goes to the earlier level. With `vote="unanimous"`, imbalanced-learn's default, one neighbour of
-    another class is enough. `clean="majority"` spares the rarest class, and `"all"` does not.
+    This is the edited nearest neighbours rule (Wilson, 1972). It clears noise and overlap, and does not aim at any
+    balance. Repeated editing, with `times` or `all_k`, stops once another class is smaller than the rarest was.
+    :meth:`step_tomek` removes fewer rows, :meth:`step_ncl` more, and :meth:`step_smote_enn` balances first.
+    Predictors must be numeric and complete, and should be on one scale, so put :meth:`step_normalize` first.
 
-    `times` repeats the editing, until nothing changes at the latest. `all_k` instead edits with 1, 2, and so on
-    up to `neighbors` neighbours. Both stop once another class is smaller than the rarest was.
+    Args:
+        columns: The column of classes. By default, the outcome.
+        neighbors: How many neighbours vote. It can be tuned.
+        vote: With "majority", a row goes if another class wins, and a tie goes to the earlier level. With
+            "unanimous", imbalanced-learn's default, one neighbour of another class is enough.
+        clean: "majority" spares the rarest class, and "all" removes rows of any class.
+        times: How often to repeat the editing. It ends early when nothing changes. It can be tuned.
+        all_k: In place of `times`, edit with 1, 2, and so on up to `neighbors` neighbours.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Has no effect on the rows, since nothing here is random.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_enn(neighbors=3)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 81), ('Survived', 225, 182)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Enn(neighbors=neighbors, vote=vote, clean=clean, times=times, all_k=all_k, **shared))
@@ -114,7 +154,29 @@ def step_ncl(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """The neighbourhood cleaning rule: `step_enn`, and also remove the `neighbors` that outvote a rare row."""
+    """Remove the rows that :meth:`step_enn` would, and also the neighbours that outvote a row of the rarest class.
+
+    This is the neighbourhood cleaning rule (Laurikkala, 2001). It clears the space around rare rows and keeps them
+    all. The data decide how many other rows stay. Predictors must be numeric and complete, and should be on one
+    scale, so put :meth:`step_normalize` first.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        neighbors: How many neighbours vote. It can be tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Has no effect on the rows, since nothing here is random.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_ncl(neighbors=3)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 81), ('Survived', 225, 128)]
+    """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Ncl(neighbors=neighbors, **shared))
 
@@ -141,9 +203,35 @@ def step_smote_enn(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """`step_smote`, then `step_enn` with `enn_neighbors`.
+    """Add synthetic rows with :meth:`step_smote`, and then clear the overlap with :meth:`step_enn`.
 
-    By default the rarest class is spared. `clean="all", vote="unanimous"` gives imbalanced-learn's default.
+    The pair comes from Batista, Prati and Monard (2004). The cleaning leaves the classes at unequal sizes, and
+    removes more rows than that of :meth:`step_smote_tomek`. `clean="all", vote="unanimous"` gives
+    imbalanced-learn's default. Predictors must be numeric and complete, and should be on one scale, so put
+    :meth:`step_normalize` first.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many of a row's nearest neighbours a new row may lie towards. It can be tuned.
+        enn_neighbors: How many neighbours vote in the cleaning. It can be tuned.
+        vote: With "majority", a row goes if another class wins the vote. With "unanimous", one neighbour of another
+            class is enough.
+        clean: "majority" spares the rarest class, and "all" removes rows of any class.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_smote_enn(seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 225), ('Survived', 225, 152)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
@@ -184,7 +272,32 @@ def step_smote_tomek(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """`step_smote`, then `step_tomek`. `clean="all"` gives imbalanced-learn's default."""
+    """Add synthetic rows with :meth:`step_smote`, and then remove Tomek links with :meth:`step_tomek`.
+
+    The cleaning is light, so the classes stay near the sizes that `over_ratio` gives; :meth:`step_smote_enn`
+    removes more. Batista, Prati and Monard (2004) compare the two. `clean="all"` gives imbalanced-learn's default.
+    Predictors must be numeric and complete, and should be on one scale, so put :meth:`step_normalize` first.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many of a row's nearest neighbours a new row may lie towards. It can be tuned.
+        clean: "majority" spares the rarest class, and "all" removes rows of any class.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_smote_tomek(seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 225), ('Survived', 225, 203)]
+    """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(SmoteTomek(over_ratio=over_ratio, neighbors=neighbors, clean=clean, **shared))
 

@@ -34,9 +34,29 @@ def step_sampler(
 ) -> "Recipe":
     """Run any sampler from imbalanced-learn, such as `ClusterCentroids()`.
 
-    The step works on a copy of it, with `parameters` set; these may be `tune()`. An unset `random_state`
-    comes from the step's seed. A synthetic row takes the weights of the nearest row of its class. Predictors
+    Use it for a method that has no step of its own; imbalanced-learn must be installed. Like :meth:`step_smote`, it
+    acts only on the training rows. A synthetic row takes the weights of the nearest row of its class. Predictors
     must be complete, and numeric unless the sampler takes categories, as `SMOTENC("auto")` does.
+
+    Args:
+        sampler: An object with a `fit_resample` method. The step works on a copy of it.
+        columns: The column of classes. By default, the outcome.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the sampler's `random_state`, if that is unset. By default it comes from the stream of
+            `set_seed`.
+        id: A name for the step.
+        parameters: Parameters to set on the sampler. They can be tuned.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> from imblearn.under_sampling import RandomUnderSampler
+    >>> rec = ti.recipe("Survival ~ .").step_sampler(RandomUnderSampler(), sampling_strategy=0.5)
+    >>> rec.prep(ti.datasets.haberman()).tidy(1).select("class", "before", "after").rows()
+    [('Died', 81, 81), ('Survived', 225, 162)]
     """
     from sklearn.base import clone
 

@@ -38,11 +38,35 @@ def step_smotenc(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """SMOTE for a mix of numeric and nominal predictors.
+    """Add synthetic rows, as :meth:`step_smote` does, for a mix of numeric and nominal predictors.
 
-    Numbers are interpolated. Each nominal or Boolean predictor takes the most common value among the seed row's
-    `neighbors`, and the nearer row wins a tie. In distances, a differing level counts as much as the median
-    standard deviation of the class's numeric predictors.
+    This is SMOTE-NC (Chawla et al., 2002). Numbers are interpolated between a row and one of its neighbours. Each
+    nominal or Boolean predictor takes the most common value among those neighbours, and the nearer row wins a tie.
+    In distances, a differing level counts as much as the median standard deviation of the class's numeric
+    predictors.
+
+    Predictors must be complete. Put the step before :meth:`step_dummy`, so that no row gets a fraction of a level.
+    If no predictor is numeric, use :meth:`step_smoten`.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many nearest rows of the same class are used. It can be tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("survived ~ sex + sibsp + parch").step_smotenc(seed=1)
+    >>> rows = rec.prep(ti.datasets.titanic()).juice()
+    >>> rows.height, rows["sex"].unique().sort().to_list()
+    (1618, ['female', 'male'])
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Smotenc(over_ratio=over_ratio, neighbors=neighbors, **shared))
@@ -71,10 +95,30 @@ def step_smoten(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """SMOTE for predictors that are all nominal or Boolean.
+    """Add synthetic rows when every predictor is nominal or Boolean.
 
-    A new row takes, in each column, the most common value among its seed row and that row's `neighbors`. Two
-    levels are near if they go with the same mix of classes (the value difference metric).
+    This is SMOTE-N (Chawla et al., 2002). A new row takes, in each column, the most common value among a row and
+    its neighbours. Two levels are near if they go with the same mix of classes, which is the value difference
+    metric. Predictors must be complete. If some are numeric, use :meth:`step_smotenc`.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many nearest rows of the same class vote. It can be tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("survived ~ sex + pclass").step_smoten(seed=1)
+    >>> rec.prep(ti.datasets.titanic()).tidy(1).select("class", "before", "after").rows()
+    [('died', 809, 809), ('survived', 500, 809)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Smoten(over_ratio=over_ratio, neighbors=neighbors, **shared))
@@ -107,11 +151,33 @@ def step_rose(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace all rows by a smoothed bootstrap: random rows with normal noise on their numeric predictors.
+    """Replace all training rows by random rows with normal noise on their numeric predictors.
 
-    Each class gets `over_ratio` times the rows of the largest. A `minority_prop` other than 0.5 keeps that total,
-    and sizes each smaller class to the largest as `minority_prop` to `1 - minority_prop`. The smoothnesses
-    multiply the width of the noise. Nominal predictors are copied.
+    This is ROSE (Menardi and Torelli, 2014), a smoothed bootstrap. Unlike :meth:`step_smote`, it also replaces the
+    largest class, and its values can lie outside the original range, so that a count may become negative. Nominal
+    predictors are copied. Predictors must be complete.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The rows that each class gets, as a multiple of the largest. A mapping gives classes their own
+            ratios. It can be tuned.
+        minority_prop: A value other than 0.5 keeps the total, and sizes each smaller class to the largest as
+            `minority_prop` to `1 - minority_prop`. It can be tuned.
+        minority_smoothness: What the width of the noise is multiplied by in the smaller classes. It can be tuned.
+        majority_smoothness: The same for the largest class. It can be tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_rose(minority_prop=0.4, seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 180), ('Survived', 225, 270)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
@@ -158,12 +224,32 @@ def step_dmwr_smote(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """The SMOTE of R's DMwR package, which grows the rarest class and redraws the rest.
+    """Grow the rarest class and redraw the others, as the `SMOTE` function of R's DMwR package does.
 
-    Each rare row gives `perc_over // 100` new rows; under 100, that percentage of them give one. The other
-    classes are then drawn with replacement, to `perc_under` percent of the number of new rows. So 314 and 81
-    rows become 324 and 243 with `perc_over=288`. Distances use each column's range, and a nominal value comes
-    from either end of the line. The counts are DMwR's, but the random draws are not.
+    Use it to follow older R code; otherwise :meth:`step_smote` is easier to control. Distances use each column's
+    range, so the predictors need no scaling, and a nominal value comes from either end of the line. Predictors must
+    be complete. The counts are DMwR's, but the random draws are not.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        perc_over: Each rare row gives `perc_over // 100` new rows. Under 100, that percentage of them give one. It
+            can be tuned.
+        perc_under: The other classes are drawn with replacement, to this percentage of the number of new rows. It
+            can be tuned.
+        neighbors: How many of a row's nearest neighbours a new row may lie towards. It can be tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_dmwr_smote(perc_over=200, perc_under=200, seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(1).select("class", "before", "after").rows()
+    [('Died', 81, 243), ('Survived', 225, 324)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(DmwrSmote(perc_over=perc_over, perc_under=perc_under, neighbors=neighbors, **shared))

@@ -30,10 +30,33 @@ def step_upsample(
 ) -> "Recipe":
     """Repeat rows of the smaller classes until each has `over_ratio` times the rows of the largest.
 
-    As in R, a small class is replaced by a bootstrap sample of itself, which may miss some of its rows;
-    `keep_original` keeps them all and appends copies. A class that is large enough is left alone. With
-    `resample_larger`, one that is over the target is replaced by a bootstrap sample of its own size, as in R.
-    `over_ratio` may map classes to their own ratios, and those that it leaves out stay as they are.
+    This is the simplest remedy for imbalance, and it takes predictors of any type, with missing values too. A
+    flexible model can memorise the copies; :meth:`step_smote` makes new rows instead, and :meth:`add_case_weights`
+    has much the same effect without more rows. Like every sampler, it acts only on the training rows and inflates
+    the probabilities of the rare class, which :meth:`Tailor.adjust_prior` undoes.
+
+    As in R, a small class is replaced by a bootstrap sample of itself, which may miss some of its rows.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        keep_original: Keep every row of a small class, and append the copies.
+        resample_larger: Replace a class that is over the target by a bootstrap sample of its own size, as R does.
+            By default such a class is left alone.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_upsample(over_ratio=0.8, seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(1).select("class", "before", "after").rows()
+    [('Died', 81, 180), ('Survived', 225, 225)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     step = Upsample(
@@ -67,9 +90,35 @@ def step_smote(
 ) -> "Recipe":
     """Add synthetic rows until each class has `over_ratio` times the rows of the largest.
 
-    Each new row lies on the line from a row to one of its `neighbors` nearest rows of the same class.
-    Predictors must be numeric and complete, and should be on one scale, so normalise first.
-    `over_ratio` may map classes to their own ratios, and those that it leaves out stay as they are.
+    This is SMOTE (Chawla et al., 2002). Each new row lies at a random point on the line from a row to one of its
+    nearest neighbours in the same class. Predictors must be numeric and complete, and should be on one scale, so
+    put :meth:`step_normalize` first. For nominal predictors, use :meth:`step_smotenc`. :meth:`step_bsmote` and
+    :meth:`step_adasyn` put the new rows where the classes meet.
+
+    Like every sampler, it acts only on the training rows: `bake` and `predict` never add rows to new data. It
+    inflates the probabilities of the rare class, which :meth:`Tailor.adjust_prior` undoes.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many of a row's nearest neighbours a new row may lie towards. It can be tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> patients = ti.datasets.haberman()
+    >>> trained = ti.recipe("Survival ~ .").step_normalize().step_smote(seed=1).prep(patients)
+    >>> trained.tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 225), ('Survived', 225, 225)]
+    >>> trained.juice().height, trained.bake(patients).height
+    (450, 306)
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Smote(over_ratio=over_ratio, neighbors=neighbors, **shared))

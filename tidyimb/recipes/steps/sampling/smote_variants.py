@@ -40,12 +40,35 @@ def step_bsmote(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """Borderline-SMOTE: SMOTE from the rows near the border with another class.
+    """Add synthetic rows, as :meth:`step_smote` does, but only from the rows near the border with another class.
 
-    Such a row is in danger: half or more of its `danger_neighbors` (default: `neighbors`), but not all, are of
-    other classes. Borderline-1 grows towards rows of the same class. `all_neighbors` gives Borderline-2, which
-    also grows up to half way towards other classes. A class with no row in danger gets plain SMOTE, with a
-    warning.
+    This is Borderline-SMOTE (Han, Wang and Mao, 2005). A row is on the border, or "in danger", if half or more of
+    its neighbours, but not all, are of other classes. A class with no such row gets plain SMOTE, with a warning.
+    Predictors must be numeric and complete, and should be on one scale, so put :meth:`step_normalize` first.
+    :meth:`step_adasyn` and :meth:`step_svmsmote` find the border in other ways.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many of a row's nearest neighbours a new row may lie towards. It can be tuned.
+        all_neighbors: False grows only towards rows of the same class (Borderline-1). True also grows up to half
+            way towards rows of other classes (Borderline-2). It can be tuned.
+        danger_neighbors: How many neighbours decide whether a row is in danger. By default, `neighbors`. It can be
+            tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_bsmote(seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 225), ('Survived', 225, 225)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
@@ -83,9 +106,32 @@ def step_adasyn(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """ADASYN: SMOTE that grows from each row in proportion to its `neighbors` of other classes.
+    """Add synthetic rows, as :meth:`step_smote` does, with more of them where a class is hard to learn.
 
-    A class with no such neighbours gets plain SMOTE, with a warning.
+    This is ADASYN (He et al., 2008). Each row gives new rows in proportion to its neighbours of other classes, so
+    mislabelled rows get the most. :meth:`step_bsmote` leaves out rows that are wholly surrounded. A class with no
+    neighbours of other classes gets plain SMOTE, with a warning. Predictors must be numeric and complete, and
+    should be on one scale, so put :meth:`step_normalize` first.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many neighbours measure a row's difficulty, and how many of its own class a new row may lie
+            towards. It can be tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_adasyn(over_ratio=0.8, seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 180), ('Survived', 225, 225)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(Adasyn(over_ratio=over_ratio, neighbors=neighbors, **shared))
@@ -112,11 +158,36 @@ def step_svmsmote(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """SVM-SMOTE: grow from the support vectors of a radial SVM.
+    """Add synthetic rows from the support vectors of a radial support vector machine.
 
-    One that is outnumbered among its `danger_neighbors` grows towards its own class. A safe one grows away from
-    it, by up to `out_step` times the distance, so new values can lie outside the old range. One that is wholly
-    surrounded is left out. The SVM is slow beyond some tens of thousands of rows.
+    This is SVM-SMOTE (Nguyen, Cooper and Kamei, 2011). A support vector that is outnumbered among its neighbours
+    grows towards its own class. A safe one grows away from it, so new values can lie outside the original range.
+    One that is wholly surrounded is left out.
+
+    Predictors must be numeric and complete, and should be on one scale, so put :meth:`step_normalize` first. The
+    machine is slow beyond some tens of thousands of rows, where :meth:`step_bsmote` does a similar job.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many of a row's nearest neighbours in its class give the directions to grow in. It can be
+            tuned.
+        danger_neighbors: How many neighbours decide whether a support vector is outnumbered. It can be tuned.
+        out_step: How far a safe one may grow, as a multiple of the distance to its neighbour. It can be tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_svmsmote(seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 225), ('Survived', 225, 225)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(
@@ -155,12 +226,38 @@ def step_kmeans_smote(
     seed: int | None = None,
     id: str | None = None,
 ) -> "Recipe":
-    """K-means SMOTE: cluster all rows, and apply SMOTE inside the clusters where the class is well represented.
+    """Cluster all rows, and add synthetic rows inside the clusters where a class is well represented.
 
-    Those are the clusters in which its share is at least `cluster_balance_threshold`, by default its overall
-    share. Each gets new rows in proportion to `distance ** density_exponent / rows`, with the root mean square
-    distance between the class's rows there. The default exponent is the number of predictors. A class with no
-    such cluster gets plain SMOTE, with a warning.
+    This is k-means SMOTE (Douzas, Bacao and Last, 2018). Use it when a class lies in separate patches, which
+    :meth:`step_smote` might join across another class. Sparse clusters get the most new rows: each gets them in
+    proportion to `distance ** density_exponent / rows`, with the root mean square distance between the class's rows
+    there. A class with no suitable cluster gets plain SMOTE, with a warning.
+
+    Predictors must be numeric and complete, and should be on one scale, so put :meth:`step_normalize` first.
+
+    Args:
+        columns: The column of classes. By default, the outcome.
+        over_ratio: The size to which each smaller class grows, as a multiple of the largest. A mapping gives
+            classes their own ratios, and leaves the others alone. It can be tuned.
+        neighbors: How many of a row's nearest neighbours in its cluster a new row may lie towards. It can be tuned.
+        num_clusters: The number of clusters. It can be tuned.
+        cluster_balance_threshold: The least share that the class must have in a cluster. By default, its overall
+            share. It can be tuned.
+        density_exponent: How strongly sparse clusters are favoured. By default, the number of predictors. It can be
+            tuned.
+        indicator_column: The name of a Boolean column to add to the training rows, true for copies and synthetic
+            rows.
+        skip: Must be True, since new data are never sampled.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has `terms`, and each `class` with its rows
+        `before` and `after`.
+
+    >>> rec = ti.recipe("Survival ~ .").step_normalize().step_kmeans_smote(num_clusters=4, seed=1)
+    >>> rec.prep(ti.datasets.haberman()).tidy(2).select("class", "before", "after").rows()
+    [('Died', 81, 225), ('Survived', 225, 225)]
     """
     shared = sampler_fields(columns, indicator_column, skip, seed, id)
     return self.add_step(

@@ -37,6 +37,10 @@ def step_thin(
         max_rows: How many rows the largest class keeps. The others keep half as many, or the same share of their rows
             if that is more. If no class is larger than this, nothing changes.
         seed: For the choice of rows.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> data = ti.simulate_imbalanced(1000, prevalence=0.1, seed=1)
     >>> rows = ti.recipe("class ~ .").step_thin(max_rows=300).prep(data).juice()

@@ -40,11 +40,28 @@ def step_BoxCox(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace positive columns (default: numeric predictors) by `(x**lambda - 1) / lambda`.
+    """Make positive columns more nearly normal, by replacing `x` with `(x**lambda - 1) / lambda`.
 
-    Each column gets the lambda within `limits` that makes it most nearly normal. It is left unchanged, with a
-    warning, if it has values of 0 or less, fewer than `num_unique` distinct values, or no such lambda. A new
-    value that has no result becomes null, with a warning. `tidy` gives each lambda as `value`.
+    Each column gets its own lambda by maximum likelihood (Box and Cox, 1964), and a lambda of 0 means the
+    logarithm. A column is left unchanged, with a warning, if it has values of 0 or less, too few distinct values,
+    or no best lambda within the limits. A new value that has no result becomes null, with a warning.
+    :meth:`step_YeoJohnson` takes any sign.
+
+    Args:
+        columns: The columns to transform. By default, the numeric predictors.
+        limits: The least and the greatest lambda to consider.
+        num_unique: The fewest distinct values that a column needs.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the transformed columns in `terms` and
+        their lambdas in `value`.
+
+    >>> credit = ti.datasets.credit_data()
+    >>> prices = ti.recipe("Status ~ Price").step_BoxCox().prep(credit).juice()["Price"]
+    >>> round(credit["Price"].skew(), 1), round(prices.skew(), 1)
+    (3.0, 0.1)
     """
     step = BoxCox(
         columns=columns or all_numeric_predictors(), limits=limits, num_unique=num_unique, skip=skip, id=id
@@ -61,11 +78,28 @@ def step_YeoJohnson(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Make columns (default: numeric predictors) more nearly normal, whatever the sign of their values.
+    """Make columns more nearly normal with a power transformation, whatever the sign of their values.
 
-    A column is left unchanged if it has fewer than `num_unique` distinct values, as a dummy has, or if its
-    best lambda is not within `limits`. With `na_rm=False`, missing training values are an error. `tidy` gives
-    the lambda of each transformed column as `value`.
+    Each column gets its own lambda by maximum likelihood (Yeo and Johnson, 2000). Unlike :meth:`step_BoxCox` and
+    :meth:`step_log`, it takes zeros and negative values. A column is left unchanged if it has too few distinct
+    values, as a dummy has, or if its best lambda is not within the limits.
+
+    Args:
+        columns: The columns to transform. By default, the numeric predictors.
+        limits: The least and the greatest lambda to consider.
+        num_unique: The fewest distinct values that a column needs.
+        na_rm: Learn from the values that are present. If False, a missing training value is an error.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the transformed columns in `terms` and
+        their lambdas in `value`.
+
+    >>> patients = ti.datasets.haberman()
+    >>> nodes = ti.recipe("Survival ~ AxNodes").step_YeoJohnson().prep(patients).juice()["AxNodes"]
+    >>> round(patients["AxNodes"].skew(), 1), round(nodes.skew(), 1)
+    (3.0, 0.3)
     """
     step = YeoJohnson(
         columns=columns or all_numeric_predictors(),

@@ -22,10 +22,26 @@ if TYPE_CHECKING:
 def step_normalize(
     self: "Recipe", *columns: Columns, na_rm: bool = True, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Give columns (default: numeric predictors) a mean of 0 and a standard deviation of 1.
+    """Give numeric columns a mean of 0 and a standard deviation of 1.
 
-    A constant column is only centred, with a warning. With `na_rm=False`, missing training values are an
-    error. `tidy` gives each column's mean and sd.
+    Use it before whatever measures distances or penalises coefficients, such as :meth:`step_smote`,
+    :meth:`step_pca` or nearest neighbours. New data are scaled with the training mean and standard deviation. A
+    constant column is only centred, with a warning. :meth:`step_center` and :meth:`step_scale` each do half of the
+    job, and :meth:`step_range` scales to fixed ends.
+
+    Args:
+        columns: The columns to scale. By default, the numeric predictors.
+        na_rm: Learn from the values that are present. If False, a missing training value is an error.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, the `statistic`
+        ("mean" or "sd") and its `value`.
+
+    >>> trained = ti.recipe("~ x", pl.DataFrame({"x": [10, 20, 30]})).step_normalize().prep()
+    >>> trained.bake(pl.DataFrame({"x": [20, 45]}))["x"].to_list()
+    [0.0, 2.5]
     """
     return self.add_step(
         Normalize(columns=columns or all_numeric_predictors(), na_rm=na_rm, skip=skip, id=id)
@@ -35,9 +51,23 @@ def step_normalize(
 def step_center(
     self: "Recipe", *columns: Columns, na_rm: bool = True, skip: bool = False, id: str | None = None
 ) -> "Recipe":
-    """Subtract the training mean from columns (default: numeric predictors).
+    """Subtract the training mean from numeric columns.
 
-    With `na_rm=False`, missing training values are an error. `tidy` gives each mean as `value`.
+    A linear model's intercept then describes an average row. :meth:`step_normalize` also divides by the standard
+    deviation.
+
+    Args:
+        columns: The columns to centre. By default, the numeric predictors.
+        na_rm: Learn from the values that are present. If False, a missing training value is an error.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their means in
+        `value`.
+
+    >>> ti.recipe("~ x", pl.DataFrame({"x": [10, 20, 30]})).step_center().prep().juice()["x"].to_list()
+    [-10.0, 0.0, 10.0]
     """
     return self.add_step(Center(columns=columns or all_numeric_predictors(), na_rm=na_rm, skip=skip, id=id))
 
@@ -50,10 +80,25 @@ def step_scale(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Divide columns (default: numeric predictors) by `factor` times their standard deviation.
+    """Divide numeric columns by their training standard deviation.
 
-    A constant column gets a warning, and its standard deviation counts as 1. With `na_rm=False`, missing
-    training values are an error. `tidy` gives each divisor as `value`.
+    Zeros stay zeros, which they do not under :meth:`step_normalize`. A constant column gets a warning, and its
+    standard deviation counts as 1.
+
+    Args:
+        columns: The columns to scale. By default, the numeric predictors.
+        factor: How many standard deviations to divide by. With 2, coefficients can be compared with those of 0/1
+            columns (Gelman, 2008).
+        na_rm: Learn from the values that are present. If False, a missing training value is an error.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms` and their divisors
+        in `value`.
+
+    >>> ti.recipe("~ x", pl.DataFrame({"x": [10, 20, 30]})).step_scale().prep().juice()["x"].to_list()
+    [1.0, 2.0, 3.0]
     """
     return self.add_step(
         Scale(columns=columns or all_numeric_predictors(), factor=factor, na_rm=na_rm, skip=skip, id=id)
@@ -69,10 +114,26 @@ def step_range(
     skip: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Map the training range of columns (default: numeric predictors) to the range from `min` to `max`.
+    """Map the training range of numeric columns to the range from `min` to `max`.
 
-    With `clipping`, new values beyond the training range become `min` or `max`. A constant column becomes
-    `min`, with a warning. `tidy` gives each column's training `min` and `max`.
+    One outlier squeezes all other values together, which matters less under :meth:`step_normalize`. A constant
+    column becomes `min`, with a warning.
+
+    Args:
+        columns: The columns to scale. By default, the numeric predictors.
+        min: What the smallest training value becomes.
+        max: What the largest training value becomes.
+        clipping: Turn new values beyond the training range into `min` or `max`.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, with their
+        training `min` and `max`.
+
+    >>> trained = ti.recipe("~ x", pl.DataFrame({"x": [10, 20, 30]})).step_range().prep()
+    >>> trained.bake(pl.DataFrame({"x": [15, 45]}))["x"].to_list()
+    [0.25, 1.0]
     """
     step = Range(
         columns=columns or all_numeric_predictors(), min=min, max=max, clipping=clipping, skip=skip, id=id

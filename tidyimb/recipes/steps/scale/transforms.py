@@ -31,10 +31,26 @@ def step_log(
     signed: bool = False,
     id: str | None = None,
 ) -> "Recipe":
-    """Replace columns (default: numeric predictors) by the logarithm of `x + offset`.
+    """Replace numeric columns by the logarithm of `x + offset`.
 
-    Where that sum is 0 or less, training is an error, and new data get null with a warning. `signed` takes
-    any number: it gives `sign(x) * log(abs(x))`, and 0 between -1 and 1. `tidy` gives the `base`.
+    It draws in the long right tail of amounts and counts. Where the sum is 0 or less, training is an error, and new
+    data get null with a warning. :meth:`step_sqrt` is milder, and :meth:`step_YeoJohnson` learns the strength from
+    the data.
+
+    Args:
+        columns: The columns to transform. By default, the numeric predictors.
+        base: The base of the logarithm.
+        offset: What to add first, such as 1 for counts that may be 0.
+        skip: Apply the step to the training rows only.
+        signed: In place of an offset, take any number: give `sign(x) * log(abs(x))`, and 0 between -1 and 1.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the columns in `terms`, and the `base`.
+
+    >>> rows = pl.DataFrame({"x": [0, 1, 3]})
+    >>> ti.recipe("~ x", rows).step_log(base=2, offset=1).prep().juice()["x"].to_list()
+    [0.0, 1.0, 2.0]
     """
     step = Log(
         columns=columns or all_numeric_predictors(), base=base, offset=offset, signed=signed, skip=skip, id=id
@@ -43,9 +59,21 @@ def step_log(
 
 
 def step_sqrt(self: "Recipe", *columns: Columns, skip: bool = False, id: str | None = None) -> "Recipe":
-    """Replace columns (default: numeric predictors) by their square root.
+    """Replace numeric columns by their square root.
 
-    A negative value is an error in training, and becomes null with a warning in new data.
+    It suits counts, since it takes zeros and is milder than :meth:`step_log`. A negative value is an error in
+    training, and becomes null with a warning in new data.
+
+    Args:
+        columns: The columns to transform. By default, the numeric predictors.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    Returns:
+        The recipe with the step added. Once trained, its `tidy` table has the selected columns in `terms`.
+
+    >>> ti.recipe("~ x", pl.DataFrame({"x": [0, 4, 9]})).step_sqrt().prep().juice()["x"].to_list()
+    [0.0, 2.0, 3.0]
     """
     return self.add_step(Sqrt(columns=columns or all_numeric_predictors(), skip=skip, id=id))
 

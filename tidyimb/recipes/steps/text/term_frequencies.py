@@ -97,6 +97,9 @@ def step_tf(
         skip: Apply the step to the training rows only.
         id: A name for the step.
 
+    Returns:
+        The recipe with the step added.
+
     >>> notes = pl.DataFrame({"note": ["late, late fee", "fee"], "y": [1, 0]})
     >>> ti.recipe("y ~ note").step_tf("note").prep(notes).bake(notes)["tf_note_late"].to_list()
     [2.0, 0.0]
@@ -171,6 +174,9 @@ def step_tfidf(
         role: The role of the new columns.
         skip: Apply the step to the training rows only.
         id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> notes = pl.DataFrame({"note": ["late fee", "fee"], "y": [1, 0]})
     >>> ti.recipe("y ~ note").step_tfidf("note").prep(notes).tidy(1)["weight"].round(2).to_list()

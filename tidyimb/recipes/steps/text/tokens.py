@@ -93,6 +93,9 @@ def step_tokenize(
         skip: Apply the step to the training rows only.
         id: A name for the step.
 
+    Returns:
+        The recipe with the step added.
+
     >>> notes = pl.DataFrame({"note": ["Don't pay $3.50!"], "y": [1]})
     >>> ti.recipe("y ~ note").step_tokenize("note").prep(notes).bake(notes)["note"].to_list()
     [["don't", 'pay', '3.50']]
@@ -138,6 +141,9 @@ def step_stopwords(
             which include "no" and "not".
         skip: Apply the step to the training rows only.
         id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> notes = pl.DataFrame({"note": ["The card was stolen"], "y": [1]})
     >>> ti.recipe("y ~ note").step_stopwords("note").prep(notes).bake(notes)["note"].to_list()
@@ -185,6 +191,9 @@ def step_tokenfilter(
         max_tokens: The most tokens to keep of each column. It can be tuned.
         skip: Apply the step to the training rows only.
         id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> notes = pl.DataFrame({"note": ["late fee", "late again"], "y": [1, 0]})
     >>> ti.recipe("y ~ note").step_tokenfilter("note", max_tokens=1).prep(notes).bake(notes)["note"].to_list()
@@ -263,6 +272,9 @@ def step_ngram(
         delim: What joins the tokens of a run.
         skip: Apply the step to the training rows only.
         id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> notes = pl.DataFrame({"note": ["not very good"], "y": [1]})
     >>> ti.recipe("y ~ note").step_ngram("note", num_tokens=2).prep(notes).bake(notes)["note"].to_list()
