@@ -25,10 +25,22 @@ class Selector:
     """A choice of columns. Combine choices with `|`, `&` and `-`, and invert one with `~` or a leading `-`.
 
     Wherever a selector is accepted, so are column names, lists of them, and Polars' own selectors.
+
+    >>> chosen = ti.all_numeric_predictors() - ti.starts_with("Op")
+    >>> ti.recipe("Survival ~ .").step_center(chosen).prep(ti.datasets.haberman()).tidy(1)["terms"].to_list()
+    ['Age', 'AxNodes']
     """
 
     def resolve(self, schema: Schema, roles: Roles) -> list[str]:
-        """The names of the chosen columns."""
+        """The names of the chosen columns. A step calls this when it is trained.
+
+        Args:
+            schema: The Polars type of each column, by name.
+            roles: The role of each column, by name.
+
+        >>> ti.all_numeric_predictors().resolve({"age": pl.Int64, "y": pl.Int64}, {"age": "predictor", "y": "outcome"})
+        ['age']
+        """
         raise NotImplementedError
 
     def __or__(self, other: Columns) -> "Selector":
@@ -211,62 +223,140 @@ def named_columns(selector: Selector) -> set[str]:
 
 
 def everything() -> Selector:
-    """Every column."""
+    """Every column.
+
+    That includes the outcome, which most steps should leave alone: see :func:`all_predictors`.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": [1]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.everything()).columns
+    ['age', 'sex', 'smokes', 'y']
+    """
     return _Having("everything()")
 
 
 def all_of(*columns: Columns) -> Selector:
-    """These columns, as a selector: R's `-age` is `-all_of("age")`."""
+    """These columns, as a selector that can be combined or inverted: R's `-age` is `-all_of("age")`.
+
+    A column that does not exist is an error, which it is not for :func:`any_of`.
+
+    Args:
+        columns: Names, lists of names or selectors.
+
+    >>> ti.recipe("Survival ~ .").prep(ti.datasets.haberman()).juice(-ti.all_of("Age", "OpYear")).columns
+    ['AxNodes', 'Survival']
+    """
     return as_selector(columns)
 
 
 def all_predictors() -> Selector:
-    """The predictors."""
+    """The predictors.
+
+    As with every selector, the columns are chosen when a step is trained, so those that earlier steps made count.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": [1]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_predictors()).columns
+    ['age', 'sex', 'smokes']
+    """
     return _Having("all_predictors()", role=PREDICTOR)
 
 
 def all_outcomes() -> Selector:
-    """The outcomes."""
+    """The outcomes.
+
+    They are the columns on the left of the recipe's formula. Samplers select them by default.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": [1]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_outcomes()).columns
+    ['y']
+    """
     return _Having("all_outcomes()", role=OUTCOME)
 
 
 def all_numeric() -> Selector:
-    """Integer, float, decimal and Duration columns, whatever their role."""
+    """Integer, float, decimal and Duration columns, whatever their role.
+
+    That includes an outcome coded as 0 and 1, so :func:`all_numeric_predictors` is usually the better choice.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": [1]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_numeric()).columns
+    ['age', 'y']
+    """
     return _Having("all_numeric()", kind="numeric")
 
 
 def all_numeric_predictors() -> Selector:
-    """Integer, float, decimal and Duration predictors."""
+    """Integer, float, decimal and Duration predictors.
+
+    After :meth:`Recipe.step_dummy`, that includes the dummy columns. As in R, Booleans are not numeric.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": [1]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_numeric_predictors()).columns
+    ['age']
+    """
     return _Having("all_numeric_predictors()", role=PREDICTOR, kind="numeric")
 
 
 def all_nominal() -> Selector:
-    """String, Enum and Categorical columns, whatever their role."""
+    """String, Enum and Categorical columns, whatever their role.
+
+    That includes an outcome of classes, so :func:`all_nominal_predictors` is usually the better choice.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": ["ill"]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_nominal()).columns
+    ['sex', 'y']
+    """
     return _Having("all_nominal()", kind="nominal")
 
 
 def all_nominal_predictors() -> Selector:
-    """String, Enum and Categorical predictors. As in R, Booleans are neither nominal nor numeric."""
+    """String, Enum and Categorical predictors. As in R, Booleans are neither nominal nor numeric.
+
+    :func:`all_logical_predictors` selects the Booleans.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": ["ill"]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_nominal_predictors()).columns
+    ['sex']
+    """
     return _Having("all_nominal_predictors()", role=PREDICTOR, kind="nominal")
 
 
 def all_factor() -> Selector:
-    """The same as `all_nominal`, since R's recipes turn text into factors."""
+    """The same as `all_nominal`, since R's recipes turn text into factors.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": ["ill"]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_factor()).columns
+    ['sex', 'y']
+    """
     return _Having("all_factor()", kind="nominal")
 
 
 def all_factor_predictors() -> Selector:
-    """The same as `all_nominal_predictors`."""
+    """The same as `all_nominal_predictors`.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": ["ill"]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_factor_predictors()).columns
+    ['sex']
+    """
     return _Having("all_factor_predictors()", role=PREDICTOR, kind="nominal")
 
 
 def all_logical() -> Selector:
-    """Boolean columns, whatever their role."""
+    """Boolean columns, whatever their role.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": [False]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_logical()).columns
+    ['smokes', 'y']
+    """
     return _Having("all_logical()", kind="logical")
 
 
 def all_logical_predictors() -> Selector:
-    """Boolean predictors."""
+    """Boolean predictors.
+
+    >>> rows = pl.DataFrame({"age": [61], "sex": ["F"], "smokes": [True], "y": [False]})
+    >>> ti.recipe("y ~ .", rows).prep().juice(ti.all_logical_predictors()).columns
+    ['smokes']
+    """
     return _Having("all_logical_predictors()", role=PREDICTOR, kind="logical")
 
 
@@ -281,7 +371,13 @@ def all_date() -> Selector:
 
 
 def all_date_predictors() -> Selector:
-    """Date and Datetime predictors, and such a column with the role "time"."""
+    """Date and Datetime predictors, and such a column with the role "time".
+
+    >>> from datetime import date
+    >>> rec = ti.recipe("y ~ .", pl.DataFrame({"day": [date(2024, 3, 1)], "y": 1}))
+    >>> rec.step_rm(ti.all_date_predictors()).prep().juice().columns
+    ['y']
+    """
     return _Having("all_date_predictors()", role=PREDICTOR, kind="date")
 
 
@@ -308,44 +404,101 @@ def all_datetime_predictors() -> Selector:
 
 @public
 def any_of(names: str | Sequence[str]) -> Selector:
-    """Those of these columns that exist."""
+    """Those of these columns that exist.
+
+    Use it in place of :func:`all_of` when an earlier step, such as :meth:`Recipe.step_zv`, may have removed some.
+
+    Args:
+        names: A name or a list of names.
+
+    >>> ti.recipe("Survival ~ .").prep(ti.datasets.haberman()).juice(ti.any_of(["Age", "Height"])).columns
+    ['Age']
+    """
     return _matching("any_of", names, False, lambda text: rf"\A{re.escape(text)}\Z")
 
 
 @public
 def has_role(match: str = PREDICTOR) -> Selector:
-    """The columns that have this role."""
+    """The columns that have this role.
+
+    Args:
+        match: A role, such as "predictor", "outcome" or one that was given with :meth:`Recipe.update_role`.
+
+    >>> rec = ti.recipe("Survival ~ .").update_role("OpYear", new_role="context")
+    >>> rec.prep(ti.datasets.haberman()).juice(ti.has_role("context")).columns
+    ['OpYear']
+    """
     check_type("match", match, str, "the name of a role")
     return _Having(call_text("has_role", match), role=match)
 
 
 @public
 def starts_with(match: str | Sequence[str], ignore_case: bool = True) -> Selector:
-    """Columns whose name starts with this text, or with any in a list. As in R, case is ignored."""
+    """Columns whose name starts with this text, or with any in a list. As in R, case is ignored.
+
+    Args:
+        match: The text to find at the start of a name, or a list of such texts.
+        ignore_case: Whether capitals and small letters count as the same, as they do in R.
+
+    >>> ti.recipe("Survival ~ .").prep(ti.datasets.haberman()).juice(ti.starts_with("a")).columns
+    ['Age', 'AxNodes']
+    """
     return _matching("starts_with", match, ignore_case, lambda text: "^" + re.escape(text))
 
 
 @public
 def ends_with(match: str | Sequence[str], ignore_case: bool = True) -> Selector:
-    """Columns whose name ends with this text, or with any in a list."""
+    """Columns whose name ends with this text, or with any in a list.
+
+    Args:
+        match: The text to find at the end of a name, or a list of such texts.
+        ignore_case: Whether capitals and small letters count as the same, as they do in R.
+
+    >>> ti.recipe("Survival ~ .").prep(ti.datasets.haberman()).juice(ti.ends_with("year")).columns
+    ['OpYear']
+    """
     return _matching("ends_with", match, ignore_case, lambda text: re.escape(text) + r"\Z")
 
 
 @public
 def contains(match: str | Sequence[str], ignore_case: bool = True) -> Selector:
-    """Columns whose name contains this text, or any in a list."""
+    """Columns whose name contains this text, or any in a list.
+
+    Args:
+        match: The text to find anywhere in a name, or a list of such texts. For a pattern, use :func:`matches`.
+        ignore_case: Whether capitals and small letters count as the same, as they do in R.
+
+    >>> ti.recipe("Survival ~ .").prep(ti.datasets.haberman()).juice(ti.contains("node")).columns
+    ['AxNodes']
+    """
     return _matching("contains", match, ignore_case, re.escape)
 
 
 @public
 def matches(match: str | Sequence[str], ignore_case: bool = True) -> Selector:
-    """Columns whose name matches this regular expression, or any in a list."""
+    """Columns whose name matches this regular expression, or any in a list.
+
+    Args:
+        match: A regular expression of Python's `re`, which may match any part of a name, or a list of them.
+        ignore_case: Whether capitals and small letters count as the same, as they do in R.
+
+    >>> ti.recipe("Survival ~ .").prep(ti.datasets.haberman()).juice(ti.matches("^(age|op)")).columns
+    ['Age', 'OpYear']
+    """
     return _matching("matches", match, ignore_case, str)
 
 
 @public
 def col_range(first: str, last: str) -> Selector:
-    """The columns from `first` to `last`, both included: R's `first:last`."""
+    """The columns from `first` to `last`, both included: R's `first:last`.
+
+    Args:
+        first: The name of the first column.
+        last: The name of the last. If it stands before `first` in the data, the columns come in reverse.
+
+    >>> ti.recipe("Survival ~ .").prep(ti.datasets.haberman()).juice(ti.col_range("Age", "AxNodes")).columns
+    ['Age', 'OpYear', 'AxNodes']
+    """
     return _Range(first, last)
 
 

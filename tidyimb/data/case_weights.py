@@ -53,14 +53,42 @@ class WeightColumn:
 
 @public
 def importance_weights(column: str) -> WeightColumn:
-    """Weights that say how much each row matters to the fit. Recipe steps do not use them.
+    """Take from a column the weights that say how much each row matters to the model's fit.
 
-    A plain column name in `add_case_weights` means the same.
+    Steps such as :meth:`Recipe.step_normalize` ignore them, and so do the metrics in resampling. The column is
+    never a predictor, and new data need not have it. A plain column name in `add_case_weights` means the same. For
+    counts of identical cases, use :func:`frequency_weights`.
+
+    Args:
+        column: The name of a column of finite numbers, none below 0.
+
+    Returns:
+        Weights for the `add_case_weights` of a recipe or a workflow.
+
+    >>> rows = pl.DataFrame({"x": [0, 4], "w": [3, 1]})
+    >>> rec = ti.recipe("~ x + w", rows).add_case_weights(ti.importance_weights("w"))
+    >>> rec.step_center("x").prep().tidy(1)["value"].item()  # the plain mean
+    2.0
     """
     return WeightColumn(column)
 
 
 @public
 def frequency_weights(column: str) -> WeightColumn:
-    """Weights that count identical cases: every result equals that from repeating each row so often."""
+    """Take from a column the number of identical cases that each row stands for.
+
+    Steps, samplers and the model behave as if each row were repeated so often, which they do not for
+    :func:`importance_weights`. The column is never a predictor, and new data need not have it.
+
+    Args:
+        column: The name of a column of whole numbers, none below 0.
+
+    Returns:
+        Weights for the `add_case_weights` of a recipe or a workflow.
+
+    >>> rows = pl.DataFrame({"x": [0, 4], "n": [3, 1]})
+    >>> rec = ti.recipe("~ x + n", rows).add_case_weights(ti.frequency_weights("n"))
+    >>> rec.step_center("x").prep().tidy(1)["value"].item()  # the mean of 0, 0, 0 and 4
+    1.0
+    """
     return WeightColumn(column, is_frequency=True)

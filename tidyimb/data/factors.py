@@ -28,9 +28,17 @@ def factor(
 ) -> pl.DataFrame | pl.LazyFrame:
     """Turn a column into a `pl.Enum`, which is R's factor. An outcome's first level is the event.
 
-    `levels` are the column's values in the order wanted (default: sorted), and `labels` rename them, as a list
-    or as `{value: label}`. Levels with the same label merge. A value outside `levels` is an error. With
-    `strict=False` it becomes missing, as in R.
+    Use it to choose the event, to give codes readable labels, or to declare the order of a predictor's levels.
+
+    Args:
+        data: A Polars or pandas frame. A `LazyFrame` stays lazy.
+        column: The name of the column.
+        levels: The column's values, in the order wanted. By default they are sorted.
+        labels: New names for the levels, as a list or as `{value: label}`. Levels with the same label merge.
+        strict: Raise an error for a value outside `levels`. With False it becomes missing, as in R.
+
+    Returns:
+        A Polars frame with the column replaced.
 
     >>> df = pl.DataFrame({"status": [1, 2, 1]})
     >>> ti.factor(df, "status", levels=[2, 1], labels=["Died", "Survived"])["status"].dtype

@@ -44,7 +44,14 @@ def missing_rows(frame: pl.DataFrame) -> Bools:
 
 @attrs.frozen(eq=False, repr=False)
 class TrainingData:
-    """A frame with the role of each column. Steps learn from one, and models are fitted to one."""
+    """A frame with the role of each column. Steps learn from one, and models are fitted to one.
+
+    :meth:`Step.prep` receives one, and :doc:`/own-steps` shows its use. It is immutable: methods return a new one.
+
+    >>> data = ti.TrainingData.start(pl.DataFrame({"x": [1, 2], "y": [0, 1]}), {"x": "predictor", "y": "outcome"})
+    >>> data.predictors, data.outcome, data.values("x").sum()
+    (['x'], 'y', 3)
+    """
 
     frame: pl.DataFrame
     roles: Roles
@@ -69,6 +76,15 @@ class TrainingData:
         relations: RowRelations = UNRELATED,
         all_rows: pl.DataFrame | None = None,
     ) -> Self:
+        """The data as the first step sees them. Rows with a frequency weight of 0 are left out.
+
+        Args:
+            frame: The raw training rows.
+            roles: The role of each column to keep, by name.
+            weights: The column of case weights, if there is one.
+            relations: The groups and times of the rows.
+            all_rows: The rows before any were dropped, so that their levels still count.
+        """
         if frame.is_empty():
             raise DataError("The data have no rows to learn from.")
         roles = with_weights(roles, weights)
@@ -84,14 +100,21 @@ class TrainingData:
         return dict(self.frame.schema)
 
     def having(self, role: str) -> list[str]:
+        """The names of the columns that have a role.
+
+        Args:
+            role: A role, such as "predictor".
+        """
         return [name for name, column_role in self.roles.items() if column_role == role]
 
     @property
     def predictors(self) -> list[str]:
+        """The names of the predictors."""
         return self.having(PREDICTOR)
 
     @property
     def outcome(self) -> str:
+        """The name of the outcome. It is an error if there is not exactly one."""
         names = self.having(OUTCOME)
         if len(names) != 1:
             found = format_list(names) if names else "none"
@@ -99,17 +122,32 @@ class TrainingData:
         return names[0]
 
     def values(self, name: str) -> pl.Series:
+        """One column, as a Series.
+
+        Args:
+            name: The column's name, which is never read as a pattern.
+        """
         return values_of(self.frame, name)
 
     def with_frame(self, frame: pl.DataFrame, new_role: str | None = PREDICTOR) -> Self:
-        """The next stage: new columns get `new_role`, and the others keep theirs."""
+        """The next stage, with other columns for the same rows.
+
+        Args:
+            frame: The new frame. It must still have any case weights.
+            new_role: The role of its new columns. The others keep theirs.
+        """
         if lost := [name for name in self.having(CASE_WEIGHTS) if name not in frame]:
             raise DataError(f"The case weights in {format_list(lost)} cannot be removed.")
         roles = {name: self.roles.get(name, new_role) for name in frame.columns}
         return attrs.evolve(self, frame=frame, roles=roles)
 
     def with_rows(self, frame: pl.DataFrame, sources: Ints) -> Self:
-        """The next stage, with other rows of the same columns. `sources` gives the row behind each."""
+        """The next stage, with other rows of the same columns.
+
+        Args:
+            frame: The new frame.
+            sources: For each of its rows, the position of the present row that it comes from.
+        """
         if frame.is_empty():
             raise DataError("No training rows are left.")
         relations, has_added_rows = self.relations.take(sources), bool(np.bincount(sources).max() > 1)
@@ -124,12 +162,22 @@ class TrainingData:
         )
 
     def resampled(self, frame: pl.DataFrame, sources: Ints) -> Self:
+        """Like `with_rows`, for a sampler. It also remembers the rows as they were, for the true class balance.
+
+        Args:
+            frame: The sampled frame.
+            sources: For each of its rows, the position of the present row that it comes from.
+        """
         return attrs.evolve(
             self.with_rows(frame, sources), unsampled=self.unsampled or self, weigh_classes=None
         )
 
     def forget_levels(self, names: Iterable[str]) -> Self:
-        """For columns whose labels have been rewritten, so that the old ones are no longer levels."""
+        """The same data without the levels that only dropped rows had, in some columns.
+
+        Args:
+            names: The columns whose labels have been rewritten, so that the old ones are no longer levels.
+        """
         if self.all_rows is None:
             return self
         stale = set(names)
@@ -142,9 +190,12 @@ class TrainingData:
     ) -> list[str]:
         """A nominal column's levels, including any that were lost with dropped rows.
 
-        With `unused=False`, an Enum's levels count only if some row has, or had, them, or they are reserved.
-        If each level is to become a column, `as_columns` refuses too many before they are sorted.
-        A caller that knows which values are `present` saves a pass over the rows.
+        Args:
+            name: The column's name.
+            unused: With False, an Enum's levels count only if some row has or had them, or a step made them for new
+                data.
+            as_columns: Each level is to become a column, so refuse too many before they are sorted.
+            present: The values that the rows have, if the caller knows them. It saves a pass over the rows.
         """
         values = self.values(name)
         is_enum = isinstance(dtype := values.dtype, pl.Enum)
@@ -166,7 +217,11 @@ class TrainingData:
         ]
 
     def classes(self, name: str) -> tuple[list[str], Ints]:
-        """The classes in a column that has no missing values, and each row's index among them."""
+        """The classes in a column that has no missing values, and each row's index among them.
+
+        Args:
+            name: The column's name, usually the outcome's.
+        """
         values = self.values(name)
         if missing := values.null_count():
             raise DataError(
@@ -181,32 +236,54 @@ class TrainingData:
         return levels, codes_of(values, levels)
 
     def natural(self, name: str) -> "TrainingData":
-        """The rows before any sampler changed the balance of these classes, unless they were recoded since."""
+        """The rows before any sampler changed the balance of these classes, unless they were recoded since.
+
+        Args:
+            name: The column of classes.
+        """
         before = self.unsampled
         if before is None or before.schema.get(name) != self.schema[name]:
             return self
         return before if observed_levels(before.values(name)) == observed_levels(self.values(name)) else self
 
     def rarest(self, name: str, levels: Sequence[str], codes: Ints) -> int:
-        """Which of the classes from `classes` had the fewest cases before any sampler."""
+        """The index of the class that had the fewest cases before any sampler.
+
+        Args:
+            name: The column of classes.
+            levels: The classes, from `classes`.
+            codes: Each row's index among them, from `classes`.
+        """
         natural = self.natural(name)
         codes = codes if natural is self else codes_of(natural.values(name), levels)
         return int(count_classes(codes, len(levels), natural.frequencies).argmin())
 
     def matrix(self, names: Sequence[str]) -> Floats:
-        """Numeric columns as an array, with NaN for null."""
+        """Numeric columns as an array, with NaN for null.
+
+        Args:
+            names: The columns, in the order wanted.
+        """
         return matrix_of(self.frame, names)
 
     def of_kind(self, kind: str, names: Iterable[str]) -> list[str]:
+        """Those of some columns that are of one kind.
+
+        Args:
+            kind: "numeric", "nominal", "logical", "date" or "other".
+            names: The columns to choose among.
+        """
         schema = self.schema
         return [name for name in names if kind_of(schema[name]) == kind]
 
     @property
     def frequencies(self) -> Floats | None:
+        """How many cases each row stands for, or None without frequency weights."""
         return None if self.frequency_column is None else self.matrix([self.frequency_column])[:, 0]
 
     @property
     def importance(self) -> Floats | None:
+        """Each row's importance weight, or None if there are none."""
         names = [name for name in self.having(CASE_WEIGHTS) if name != self.frequency_column]
         return self.matrix(names).prod(axis=1) if names else None
 

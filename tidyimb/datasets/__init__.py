@@ -30,6 +30,9 @@ def haberman() -> pl.DataFrame:
     nodes) and the outcome `Survival`: 81 "Died", the event, and 225 "Survived".
 
     From Haberman (1976), through the UCI Machine Learning Repository, under CC BY 4.0.
+
+    >>> ti.datasets.haberman()["Survival"].value_counts(sort=True).rows()
+    [('Survived', 225), ('Died', 81)]
     """
     return pl.read_csv(_FOLDER / "haberman.csv", schema_overrides={"Survival": pl.Enum(["Died", "Survived"])})
 
@@ -43,6 +46,9 @@ def titanic() -> pl.DataFrame:
 
     This is `Titanicp` from the R package vcdExtra (GPL 2 or later), which derives from `titanic3`. Data obtained
     from http://hbiostat.org/data courtesy of the Vanderbilt University Department of Biostatistics.
+
+    >>> ti.datasets.titanic()["survived"].value_counts(sort=True).rows()
+    [('died', 809), ('survived', 500)]
     """
     return pl.read_parquet(_FOLDER / "titanic.parquet")
 
@@ -54,6 +60,9 @@ def credit_data() -> pl.DataFrame:
     `Job`, `Income`, `Assets` and `Debt` have missing values.
 
     From Lluís Belanche Muñoz by way of Gaston Sanchez, through the R package modeldata (MIT).
+
+    >>> ti.datasets.credit_data()["Status"].value_counts(sort=True).rows()
+    [('good', 3200), ('bad', 1254)]
     """
     return pl.read_parquet(_FOLDER / "credit_data.parquet")
 
@@ -65,6 +74,9 @@ def lending_club() -> pl.DataFrame:
     "good". `sub_grade` and `addr_state` have 35 and 50 levels, some of them with few rows.
 
     From Lending Club, through the R package modeldata (MIT).
+
+    >>> ti.datasets.lending_club()["Class"].value_counts(sort=True).rows()
+    [('good', 9340), ('bad', 517)]
     """
     return pl.read_parquet(_FOLDER / "lending_club.parquet")
 
@@ -76,6 +88,9 @@ def hpc_data() -> pl.DataFrame:
     R, the first level and so the event is "VF", the majority: pass `event="L"` for the rarest class.
 
     From Kuhn and Johnson (2013), Applied Predictive Modeling, through the R package modeldata (MIT).
+
+    >>> ti.datasets.hpc_data()["class"].value_counts(sort=True).rows()
+    [('VF', 2211), ('F', 1347), ('M', 514), ('L', 259)]
     """
     return pl.read_parquet(_FOLDER / "hpc_data.parquet")
 
@@ -87,5 +102,8 @@ def two_class_dat() -> pl.DataFrame:
     the majority: pass `event="Class2"` for the rarer class.
 
     From the R package modeldata (MIT).
+
+    >>> ti.datasets.two_class_dat()["Class"].value_counts(sort=True).rows()
+    [('Class1', 437), ('Class2', 354)]
     """
     return pl.read_parquet(_FOLDER / "two_class_dat.parquet")

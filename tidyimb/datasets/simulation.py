@@ -50,6 +50,13 @@ def simulate_imbalanced(
     Each coordinate is then moved by a normal error whose standard deviation is `noise`. At 0 the classes are
     perfectly separable, and at 0.5 they overlap heavily. With one seed, another `noise` moves the same points.
 
+    Args:
+        n: The number of rows.
+        prevalence: The share of the rows that are events.
+        boundary: The shape of the events' part of the square, from the list above.
+        noise: The standard deviation of the error in each coordinate.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+
     >>> ti.simulate_imbalanced(200, prevalence=0.05, boundary="moons")["class"].value_counts(sort=True).rows()
     [('other', 190), ('event', 10)]
     """

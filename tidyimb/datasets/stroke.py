@@ -27,6 +27,10 @@ def simulate_stroke(n: int = 10_000, *, seed: int | None = None) -> pl.DataFrame
     go with it only through age, and `gender` and `Residence_type` not at all. `bmi` is missing in about 3% of the
     rows, and `smoking_status` in about 30%, most often for children.
 
+    Args:
+        n: The number of rows.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+
     >>> patients = ti.datasets.simulate_stroke(5000, seed=1)
     >>> patients.shape, 0.01 < patients["stroke"].mean() < 0.025
     ((5000, 11), True)

@@ -33,12 +33,20 @@ LOG10, LOG2 = Transform(10), Transform(2)
 
 
 def transform_log10() -> Transform:
-    """The scale on which a parameter's `range` holds exponents of 10."""
+    """The scale on which a parameter's `range` holds exponents of 10.
+
+    >>> ti.value_seq(ti.trees((1, 3), trans=ti.transform_log10()), 3)
+    [10, 100, 1000]
+    """
     return LOG10
 
 
 def transform_log2() -> Transform:
-    """The scale on which a parameter's `range` holds exponents of 2."""
+    """The scale on which a parameter's `range` holds exponents of 2.
+
+    >>> ti.value_seq(ti.hidden_units((3, 5), trans=ti.transform_log2()), 3)
+    [8, 16, 32]
+    """
     return LOG2
 
 
@@ -46,7 +54,11 @@ log10_trans, log2_trans = transform_log10, transform_log2  # their older names i
 
 
 def unknown() -> None:
-    """An end of a range that `finalize` will settle. It is R's spelling of `None`."""
+    """An end of a range that `finalize` will settle. It is R's spelling of `None`.
+
+    >>> ti.range_get(ti.finalize(ti.mtry((2, ti.unknown())), 10))
+    (2, 10)
+    """
 
 
 @public
@@ -60,7 +72,17 @@ def new_quant_param(
 ) -> Parameter:
     """A numeric parameter of your own, with a `range` or a list of `values`.
 
-    `label` is its name, or `{name: label}`. `inclusive` says whether each end may itself be tried.
+    Use it for an argument that has no function such as :func:`penalty`. For text or Booleans, use
+    :func:`new_qual_param`.
+
+    Args:
+        type: "double" for any numbers, or "integer" for whole ones.
+        range: The lowest and highest values to try. An end that is None waits for :func:`finalize`.
+        inclusive: Whether each end may itself be tried.
+        trans: With :func:`transform_log10` or :func:`transform_log2`, `range` holds exponents and the search is on
+            that scale.
+        values: In place of `range`, the only values to try.
+        label: Its name, which is its id in a grid, or `{name: label}` to give it a label too.
 
     >>> ti.new_quant_param("double", (0, 5), label={"gamma": "Focus"})
     Focus (quantitative)
@@ -85,7 +107,12 @@ def new_qual_param(
     values: Iterable[Any] | None = None,
     label: Label = None,
 ) -> Parameter:
-    """A parameter of your own that takes one of a few `values`. `label` is its name, or `{name: label}`.
+    """A parameter of your own that takes one of a few `values`. For numbers, use :func:`new_quant_param`.
+
+    Args:
+        type: "character" or "logical", against which the values are checked. By default they decide.
+        values: The choices to try, all of one type.
+        label: Its name, which is its id in a grid, or `{name: label}` to give it a label too.
 
     >>> ti.new_qual_param(values=["majority", "all"], label="clean")
     clean (qualitative)

@@ -21,7 +21,15 @@ _REMEDY = "Give fewer values."
 def expand_grid(*grids: "AnyFrame | Mapping[str, Any]", **values: Any) -> pl.DataFrame:
     """Every combination of the values, in the order given. The last column varies fastest.
 
-    A frame's rows stay whole, so this can also add a parameter to a grid. A mapping serves for ids with spaces.
+    Use it to write a grid for :func:`tune_grid` by hand. :func:`grid_regular` makes one from ranges.
+
+    Args:
+        grids: Frames, whose rows stay whole, so that a parameter can be added to a grid; or mappings from ids to
+            values, which serve for ids with spaces.
+        values: The values of each parameter, with its id as the keyword.
+
+    Returns:
+        A frame with a column for each id and a row for each candidate.
 
     >>> ti.expand_grid(neighbors=[5, 3], over_ratio=[0.5, 1]).rows()
     [(5, 0.5), (5, 1.0), (3, 0.5), (3, 1.0)]
@@ -31,7 +39,14 @@ def expand_grid(*grids: "AnyFrame | Mapping[str, Any]", **values: Any) -> pl.Dat
 
 @public
 def crossing(*grids: "AnyFrame | Mapping[str, Any]", **values: Any) -> pl.DataFrame:
-    """:func:`expand_grid`, after sorting each list and dropping its repeats.
+    """Every combination of the values, as in :func:`expand_grid`, after sorting each list and dropping its repeats.
+
+    Args:
+        grids: Frames, whose rows stay whole, or mappings from ids to values.
+        values: The values of each parameter, with its id as the keyword.
+
+    Returns:
+        A frame with a column for each id and a row for each candidate.
 
     >>> ti.crossing(neighbors=[5, 3, 5], over_ratio=[1, 0.5]).rows()
     [(3, 0.5), (3, 1.0), (5, 0.5), (5, 1.0)]

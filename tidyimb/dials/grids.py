@@ -37,9 +37,18 @@ def grid_regular(
 ) -> pl.DataFrame:
     """Every combination of `levels` evenly spaced values of each parameter. The first varies fastest.
 
-    Pass parameters, a list or a set of them; a keyword gives one another id. `levels` is one number, one for
-    each parameter, or a mapping by id. With `original=False`, a log scale gives exponents. `filter` keeps the
-    rows for which it is true. Every grid drops repeated rows.
+    It shows each parameter's effect clearly, but grows fast with their number. For more than two or three, use
+    :func:`grid_space_filling`.
+
+    Args:
+        given: Parameters such as `penalty()`, or lists, mappings or sets of them.
+        levels: How many values each parameter gets: one number, one for each parameter, or a mapping by id.
+        original: If False, a parameter on a log scale gives exponents.
+        filter: A Polars expression. Only the candidates for which it is true stay.
+        by_id: More parameters, each with its keyword as its id.
+
+    Returns:
+        A frame for :func:`tune_grid`, with a column for each id and no repeated row.
 
     >>> ti.grid_regular(ti.penalty((-2, 0)), k=ti.neighbors(), levels=[3, 2]).rows()
     [(0.01, 1), (0.1, 1), (1.0, 1), (0.01, 10), (0.1, 10), (1.0, 10)]
@@ -62,7 +71,22 @@ def grid_random(
 ) -> pl.DataFrame:
     """Up to `size` candidates, with each parameter drawn independently and uniformly on its scale.
 
-    The other arguments are those of :func:`grid_regular`.
+    Random candidates can bunch together, which those of :func:`grid_space_filling` do not.
+
+    Args:
+        given: Parameters such as `penalty()`, or lists, mappings or sets of them.
+        size: How many candidates to draw. Repeats and `filter` may leave fewer.
+        original: If False, a parameter on a log scale gives exponents.
+        filter: A Polars expression. Only the candidates for which it is true stay.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        by_id: More parameters, each with its keyword as its id.
+
+    Returns:
+        A frame for :func:`tune_grid`, with a column for each id and no repeated row.
+
+    >>> grid = ti.grid_random(ti.penalty((-3, 0)), ti.mixture(), size=10, seed=1)
+    >>> grid.shape, grid["penalty"].is_between(0.001, 1).all()
+    ((10, 2), True)
     """
     known = _grid_parameters(given, by_id, original, ["size", "filter", "seed"])
     return _filter_grid(_random_grid(known, checked_size("size", size), stream_for(seed), original), filter)
@@ -74,7 +98,21 @@ def grid_latin_hypercube(
 ) -> pl.DataFrame:
     """Up to `size` random candidates, one in each of `size` equal slices of every parameter's range.
 
-    The other arguments are those of :func:`grid_regular`.
+    It covers each range evenly. :func:`grid_space_filling` also keeps the candidates far apart.
+
+    Args:
+        given: Parameters such as `penalty()`, or lists, mappings or sets of them.
+        size: How many candidates to draw. Repeats may leave fewer.
+        original: If False, a parameter on a log scale gives exponents.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+        by_id: More parameters, each with its keyword as its id.
+
+    Returns:
+        A frame for :func:`tune_grid`, with a column for each id and no repeated row.
+
+    >>> grid = ti.grid_latin_hypercube(ti.mixture(), ti.penalty(), size=4, seed=1)
+    >>> sorted(int(4 * value) for value in grid["mixture"])  # one in each quarter
+    [0, 1, 2, 3]
     """
     known = _grid_parameters(given, by_id, original, ["size", "seed"])
     return _design_grid(
@@ -93,9 +131,20 @@ def grid_space_filling(
 ) -> pl.DataFrame:
     """Up to `size` candidates that lie far apart. This is the grid that `tune_grid(grid=size)` uses.
 
-    Up to 100 candidates for several parameters come from R's premade designs, with nothing random. One
-    parameter gets evenly spaced values. Anything else gets a random Latin hypercube, improved by SciPy unless
-    `type` is "latin_hypercube". The other arguments are those of :func:`grid_regular`.
+    Up to 100 candidates for several parameters come from R's premade designs, with nothing random. One parameter
+    gets evenly spaced values. Anything else gets a random Latin hypercube, improved by SciPy.
+
+    Args:
+        given: Parameters such as `penalty()`, or lists, mappings or sets of them.
+        size: How many candidates to make. Repeats may leave fewer.
+        type: The kind of premade design: "any", "audze_eglais", "max_min_l1", "max_min_l2" or "uniform". Where
+            there is none, as for "max_entropy", the improved hypercube serves. "latin_hypercube" gives a plain one.
+        original: If False, a parameter on a log scale gives exponents.
+        seed: Fixes a random design. By default it comes from the stream of `set_seed`.
+        by_id: More parameters, each with its keyword as its id.
+
+    Returns:
+        A frame for :func:`tune_grid`, with a column for each id and no repeated row.
 
     >>> ti.grid_space_filling(ti.mixture(), ti.trees(), size=3).rows()
     [(0.0, 2000), (0.5, 1), (1.0, 1000)]

@@ -27,6 +27,10 @@ class Parameter:
 
     It has either a `range` or `values`. With `log_base`, the ends of the range are exponents. An end that is
     `None` is unknown until `finalize` has seen the data.
+
+    >>> parameter = ti.penalty((-3, 0))
+    >>> parameter.name, parameter.range, parameter.log_base
+    ('penalty', (-3, 0), 10)
     """
 
     name: str
@@ -71,7 +75,14 @@ class Parameter:
         return self.range is None or None not in self.range
 
     def finalize(self, data: "AnyFrame | int") -> "Parameter":
-        """Settle unknown ends from a frame of predictors, or from their number."""
+        """The parameter with its unknown ends settled.
+
+        Args:
+            data: A frame of the predictors, without the outcome, or their number.
+
+        >>> ti.mtry().finalize(8).range
+        (1, 8)
+        """
         if self.range is None or self.is_known:
             return self
         if isinstance(data, int | np.integer):
@@ -92,7 +103,15 @@ class Parameter:
         return attrs.evolve(self, range=(low, high))
 
     def from_unit(self, unit: ArrayLike, original: bool = True) -> list[Any]:
-        """The values at these positions, where 0 is the lower end and 1 the upper."""
+        """The values at these positions, where 0 is the lower end and 1 the upper.
+
+        Args:
+            unit: Positions from 0 to 1, on the parameter's scale.
+            original: If False, a parameter on a log scale gives exponents.
+
+        >>> ti.penalty((-2, 0)).from_unit([0, 0.5, 1])
+        [0.01, 0.1, 1.0]
+        """
         positions = np.atleast_1d(np.asarray(unit, np.float64))
         if not ((positions >= 0) & (positions <= 1)).all():
             raise ArgumentError("`unit` must hold numbers from 0 to 1.")
@@ -104,7 +123,14 @@ class Parameter:
         return self._to_values(scaled, np.rint, original)
 
     def to_unit(self, values: Iterable[Any]) -> Floats:
-        """The positions of values on the natural scale: the inverse of `from_unit`."""
+        """The positions of values on the natural scale: the inverse of `from_unit`.
+
+        Args:
+            values: Values of the parameter, not their exponents.
+
+        >>> ti.penalty((-2, 0)).to_unit([0.01, 0.1, 1]).tolist()
+        [0.0, 0.5, 1.0]
+        """
         given = list(values)
         if self.values is not None:
             if others := [value for value in given if value not in self.values]:
@@ -117,14 +143,33 @@ class Parameter:
         return unit
 
     def sequence(self, n: int, original: bool = True) -> list[Any]:
-        """Up to `n` different values, evenly spaced on the parameter's scale."""
+        """Up to `n` different values, evenly spaced on the parameter's scale.
+
+        Args:
+            n: How many values to give. A range of whole numbers or a list of choices may have fewer.
+            original: If False, a parameter on a log scale gives exponents.
+
+        >>> ti.neighbors((1, 9)).sequence(3)
+        [1, 5, 9]
+        """
         if self.values is not None:
             return list(self.values[:n])
         spaced = self._to_values(np.linspace(*self._included_ends, n), np.floor, original)
         return list(dict.fromkeys(spaced))
 
     def sample(self, n: int, stream: Stream, original: bool = True) -> list[Any]:
-        """`n` independent draws, uniform on the parameter's scale."""
+        """`n` independent draws, uniform on the parameter's scale.
+
+        :func:`value_sample` does the same from a seed, and is the usual way to call it.
+
+        Args:
+            n: How many values to draw.
+            stream: The random stream to draw from.
+            original: If False, a parameter on a log scale gives exponents.
+
+        >>> set(ti.value_sample(ti.neighbors((1, 3)), 50, seed=1))
+        {1, 2, 3}
+        """
         if self.values is not None:
             return [self.values[index] for index in stream.integers(len(self.values), n)]
         low, high = self._included_ends
@@ -134,7 +179,11 @@ class Parameter:
         return self._to_values(low + (high - low) * unit, np.floor, original)
 
     def describe(self) -> str:
-        """The range on the natural scale, or the values."""
+        """The range on the natural scale, or the values.
+
+        >>> ti.penalty((-2, 0)).describe()
+        '[0.01, 1]'
+        """
         if self.range is None:
             return format_list(self.values or ())
         return self._interval(

@@ -20,7 +20,14 @@ Parameters: TypeAlias = Parameter | Mapping[str, Parameter | None] | Sequence[Pa
 @public_methods
 @attrs.frozen(eq=False, repr=False)
 class ParameterSet(Mapping[str, Parameter | None]):
-    """A read-only mapping from id to :class:`Parameter`, or to `None` where no range is known."""
+    """A read-only mapping from id to :class:`Parameter`, or to `None` where no range is known.
+
+    It comes from :func:`parameters`, or from `extract_parameter_set_dials()` on anything that holds `tune()`.
+
+    >>> found = ti.recipe("y ~ .").step_smote(neighbors=ti.tune()).extract_parameter_set_dials()
+    >>> list(found), found["neighbors"].range
+    (['neighbors'], (1, 10))
+    """
 
     _by_id: Mapping[str, Parameter | None]
 
@@ -39,7 +46,15 @@ class ParameterSet(Mapping[str, Parameter | None]):
         return [id for id, parameter in self.items() if parameter is not None and not parameter.is_known]
 
     def update(self, changes: Mapping[str, Parameter] | None = None, /, **by_id: Parameter) -> "ParameterSet":
-        """Replace some parameters, as in `update(mtry=mtry((1, 5)))`. A mapping serves for ids with spaces."""
+        """A new set in which some parameters are replaced, such as by ones with other ranges.
+
+        Args:
+            changes: A mapping from ids to their new parameters, which serves for ids with spaces.
+            by_id: The new parameters, each with its id as the keyword.
+
+        >>> ti.parameters(ti.mtry(), ti.trees()).update(mtry=ti.mtry((1, 5)))["mtry"].range
+        (1, 5)
+        """
         if changes is not None:
             check_type("changes", changes, Mapping, "given by id, as in update(penalty=penalty())")
         replaced = {**(changes or {}), **by_id}
@@ -50,7 +65,14 @@ class ParameterSet(Mapping[str, Parameter | None]):
         return ParameterSet({**self, **replaced})
 
     def finalize(self, data: "AnyFrame | int") -> "ParameterSet":
-        """Settle unknown ends from a frame of predictors, or from their number."""
+        """A new set in which the ends that depend on the data are settled.
+
+        Args:
+            data: A frame of the predictors, without the outcome, or their number.
+
+        >>> ti.parameters(ti.mtry(), ti.trees()).finalize(8)["mtry"].range
+        (1, 8)
+        """
         known = data if isinstance(data, int | np.integer) else as_frame(data)
         return ParameterSet({id: parameter and parameter.finalize(known) for id, parameter in self.items()})
 
@@ -99,7 +121,15 @@ def check_parameter(name: str, value: object) -> None:
 
 @public
 def parameters(*given: Parameters, **by_id: Parameter) -> ParameterSet:
-    """Collect parameters. Each one's id is its name, unless a keyword or a mapping gives another.
+    """Collect parameters into a set, for a grid or for the `param_info` of a search.
+
+    Args:
+        given: Parameters, whose names become their ids; lists, mappings by id or sets of them; or a model, recipe
+            or workflow, for its arguments that are marked `tune()`.
+        by_id: More parameters, each with its keyword as its id.
+
+    Returns:
+        A :class:`ParameterSet`.
 
     >>> ti.parameters(ti.penalty(), ti.mtry(), k=ti.neighbors())
     Collection of 3 parameters for tuning

@@ -1,7 +1,7 @@
 """dials' functions on parameters."""
 
-from collections.abc import Iterable
-from typing import Any, ParamSpec, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Protocol, Self, TypeVar
 
 from tidyimb.core.checks import FLAG, public
 from tidyimb.core.errors import ArgumentError
@@ -13,25 +13,46 @@ from tidyimb.dials.parameter import Parameter
 from tidyimb.dials.parameter_set import ParameterSet, check_parameter
 from tidyimb.verbs.functions import applicable
 
-P = ParamSpec("P")
-R = TypeVar("R", covariant=True)
 Finalized = TypeVar("Finalized", Parameter, ParameterSet)
 
 
-class _Updates(Protocol[P, R]):
-    def update(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class _Updates(Protocol):
+    @property
+    def update(self) -> Callable[..., Self]: ...
 
 
-def update(x: _Updates[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-    """Change a parameter set or a model: see :meth:`ParameterSet.update` and :meth:`ModelSpec.update`."""
-    return applicable(x, "update").update(*args, **kwargs)
+Updated = TypeVar("Updated", bound=_Updates)
+
+
+def update(x: Updated, values: "Mapping[str, Any] | AnyFrame | None" = None, /, **changes: Any) -> Updated:
+    """A copy of a parameter set or a model, with some of its parameters or arguments replaced.
+
+    This is :meth:`ParameterSet.update` or :meth:`ModelSpec.update` as a function.
+
+    Args:
+        x: A parameter set or a model.
+        values: The changes as a mapping, which serves for ids with spaces. A model also takes a frame of one row.
+        changes: The changes by keyword: new parameters for a set, or new arguments for a model.
+
+    >>> ti.update(ti.parameters(ti.mtry()), mtry=ti.mtry((1, 5)))["mtry"].range
+    (1, 5)
+    >>> ti.update(ti.rand_forest(), trees=50) == ti.rand_forest(trees=50)
+    True
+    """
+    method = applicable(x, "update").update
+    return method(**changes) if values is None else method(values, **changes)
 
 
 @public
 def finalize(x: Finalized, data: "AnyFrame | int") -> Finalized:
-    """Settle the unknown ends of a parameter or a set, from a frame of predictors or from their number.
+    """Settle the ends of ranges that depend on the data, such as the upper end of :func:`mtry`.
 
-    As in R, every column counts, so leave the outcome out.
+    Args:
+        x: A parameter or a set of them.
+        data: A frame of the predictors, or their number. As in R, every column counts, so leave the outcome out.
+
+    Returns:
+        A new parameter or set.
 
     >>> ti.finalize(ti.mtry(), ti.datasets.haberman().drop("Survival"))
     # Randomly Selected Predictors (quantitative)
@@ -44,7 +65,12 @@ def finalize(x: Finalized, data: "AnyFrame | int") -> Finalized:
 
 @public
 def value_seq(x: Parameter, n: int, original: bool = True) -> list[Any]:
-    """Up to `n` different values, evenly spaced on the parameter's scale. `original=False` gives exponents.
+    """Up to `n` different values of a parameter, evenly spaced on its scale.
+
+    Args:
+        x: A parameter.
+        n: How many values to give. A range of whole numbers or a list of choices may have fewer.
+        original: If False, a parameter on a log scale gives exponents.
 
     >>> ti.value_seq(ti.cost((-1, 2)), 4)
     [0.5, 1.0, 2.0, 4.0]
@@ -56,7 +82,17 @@ def value_seq(x: Parameter, n: int, original: bool = True) -> list[Any]:
 
 @public
 def value_sample(x: Parameter, n: int, original: bool = True, *, seed: int | None = None) -> list[Any]:
-    """`n` random values, uniform on the parameter's scale. `original=False` gives exponents."""
+    """Random values of a parameter, uniform on its scale.
+
+    Args:
+        x: A parameter.
+        n: How many values to draw. They may repeat.
+        original: If False, a parameter on a log scale gives exponents.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+
+    >>> set(ti.value_sample(ti.neighbors((1, 3)), 50, seed=1))
+    {1, 2, 3}
+    """
     check_parameter("x", x)
     FLAG.check("original", original)
     return x.sample(checked_size("n", n), stream_for(seed), original)
@@ -64,7 +100,15 @@ def value_sample(x: Parameter, n: int, original: bool = True, *, seed: int | Non
 
 @public
 def value_set(x: Parameter, values: Iterable[Any]) -> Parameter:
-    """The parameter with only these values, which are on the natural scale."""
+    """The parameter with only these values, in place of its range.
+
+    Args:
+        x: A parameter.
+        values: The values themselves, even if the parameter was on a log scale.
+
+    >>> ti.value_seq(ti.value_set(ti.neighbors(), [1, 5, 25]), 3)
+    [1, 5, 25]
+    """
     check_parameter("x", x)
     kind = None if x.range is None else "integer" if x.whole else "double"
     return qualitative(x.name, x.label, values, kind)
@@ -72,14 +116,30 @@ def value_set(x: Parameter, values: Iterable[Any]) -> Parameter:
 
 @public
 def range_set(x: Parameter, range: Ends) -> Parameter:
-    """The parameter with another range, on the scale that it has."""
+    """The parameter with another range, on the scale that it has.
+
+    Args:
+        x: A parameter that has a range.
+        range: The new ends, as exponents if the parameter is on a log scale.
+
+    >>> ti.range_get(ti.range_set(ti.penalty(), (-2, 0)))
+    (0.01, 1)
+    """
     _range_of(x)
     return with_range(x, range)
 
 
 @public
 def range_get(x: Parameter, original: bool = True) -> tuple[float | None, float | None]:
-    """The ends of a parameter's range. `original=False` gives exponents."""
+    """The two ends of a parameter's range. An unknown end is None.
+
+    Args:
+        x: A parameter that has a range.
+        original: If False, a parameter on a log scale gives exponents.
+
+    >>> ti.range_get(ti.cost((-1, 3))), ti.range_get(ti.cost((-1, 3)), original=False)
+    ((0.5, 8), (-1, 3))
+    """
     FLAG.check("original", original)
     ends = _range_of(x)
     low, high = (x.log_base**end if original and x.log_base and end is not None else end for end in ends)

@@ -112,6 +112,33 @@ def scan_data(
     With `types`, those of its columns that the file has are parsed as given, and the other columns of a text
     file stay text. An Enum is read as text, in the spelling of its levels where only the case differs. Without
     `types`, the first 8 MiB determine them. A value that does not fit raises a `DataError` when the query runs.
+
+    Args:
+        path: One local file, of any format that :func:`read_data` takes.
+        col_names: True if the first row names the columns, False if nothing does, or a list of names.
+        types: Polars types for some columns, such as `{"zip": pl.String}`.
+        null_values: What marks a missing value, as in :func:`read_data`.
+        decimal: The decimal mark, "." or ",".
+        date_format: A format such as "%d/%m/%Y", or "excel" for a spreadsheet's day numbers.
+        skip: The number of lines above the table.
+        n_max: The most rows to read.
+        separator: The character between cells.
+        quote: The character around cells that hold the separator, or "" for none.
+        fill: Whether rows with too few cells end in missing values.
+        encoding: A name that Python knows, such as "cp1251".
+        sheet: The name of a sheet, or its position from 1.
+        object_name: The data frame to take from an R file that has several.
+
+    Returns:
+        A `LazyFrame`, which `bake`, `predict` and `augment` keep lazy.
+
+    >>> import pathlib, tempfile
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> path = pathlib.Path(folder.name, "patients.csv")
+    >>> ti.datasets.haberman().write_csv(path)
+    >>> ti.scan_data(path).filter(pl.col("Survival") == "Died").collect().height
+    81
+    >>> folder.cleanup()
     """
     return _scan(path, _options_from(locals()))
 

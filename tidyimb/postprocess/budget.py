@@ -53,6 +53,9 @@ def adjust_budget(
             that a table sorted by its outcome gains nothing, and "first" takes the earliest. "all" may exceed the
             budget, and "none" may leave some of it; with these two, the order of the rows does not matter.
 
+    Returns:
+        The tailor with the adjustment added.
+
     >>> scores = pl.DataFrame({"y": [1, 0, 0, 1], ".pred_1": [0.4, 0.3, 0.1, 0.2], "day": [1, 1, 2, 2]})
     >>> ti.tailor().adjust_budget(1, by="day").fit(scores, "y").predict(scores)[".pred_class"].to_list()
     ['1', '0', '0', '1']

@@ -24,13 +24,23 @@ Method = Literal["logistic", "isotonic", "beta"]
 def adjust_probability_calibration(self: "Tailor", method: Method = "logistic") -> "Tailor":
     """Learn from held-out rows how often an event follows each probability, and report that instead.
 
-    - "logistic" fits a line to the log-odds. It needs the fewest events.
-    - "beta" (Kull et al., 2017) bends the two ends separately.
-    - "isotonic" fits any rising shape, in flat steps joined by lines. It ties scores, can give exactly 0 or 1, and
-      needs hundreds of events.
+    Use it when probabilities will be read as risks or multiplied by costs. It never reverses the ranking. With more
+    than two classes, their overall shares are put right first. Each is then calibrated against the rest, and the
+    results are scaled to add up to 1. :func:`tailor` says where the held-out rows come from. To undo only a
+    sampler, :meth:`adjust_prior` often needs none.
 
-    None reverses the ranking. With more than two classes, their overall shares are put right first. Each is then
-    calibrated against the rest, and the results are scaled to add up to 1.
+    Args:
+        method: "logistic" fits a line to the log-odds, and needs the fewest events. "beta" (Kull et al., 2017)
+            bends the two ends separately. "isotonic" fits any rising shape, in flat steps joined by lines. It ties
+            scores, can give exactly 0 or 1, and needs hundreds of events.
+
+    Returns:
+        The tailor with the adjustment added.
+
+    >>> scores = pl.DataFrame({"y": [1] * 10 + [0] * 40 + [1, 0] * 25, ".pred_1": [0.5] * 50 + [0.9] * 50})
+    >>> calibrated = ti.tailor().adjust_probability_calibration().fit(scores, "y")
+    >>> calibrated.predict(pl.DataFrame({".pred_1": [0.5, 0.9]}))[".pred_1"].round(1).to_list()
+    [0.2, 0.5]
     """
     return self._add(Calibration(method=method))
 

@@ -52,6 +52,9 @@ def adjust_class_thresholds(
             rows. The search moves one class at a time until none gains, so it may miss the very best.
         minimize: The same, for a metric that should be low.
 
+    Returns:
+        The tailor with the adjustment added.
+
     >>> jobs = ti.datasets.hpc_data().select("class", "compounds", "input_fields", "iterations")
     >>> post = ti.tailor(seed=1).adjust_class_thresholds(maximize=ti.f_meas)
     >>> list(ti.workflow("class ~ .", ti.multinom_reg(), post).fit(jobs).extract_tailor().held_out_metrics)

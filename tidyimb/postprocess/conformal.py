@@ -43,6 +43,9 @@ def adjust_conformal_sets(self: "Tailor", level: float | Mapping[Any, float] = 0
     Args:
         level: The share of each class's rows whose sets are to hold it, or a mapping from every class to its own.
 
+    Returns:
+        The tailor with the adjustment added.
+
     >>> post = ti.tailor(seed=1).adjust_conformal_sets(0.9)
     >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg(), post).fit(ti.datasets.haberman())
     >>> fit.predict(ti.datasets.haberman(), type="set").columns

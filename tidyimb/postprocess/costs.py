@@ -45,6 +45,9 @@ def adjust_costs(self: "Tailor", costs: "Costs", *, calibration: Method | None =
         calibration: Expected costs need true probabilities, which samplers, weights and many models do not give. So
             unless the tailor has a calibration already, it gets one with this method. None trusts them as they are.
 
+    Returns:
+        The tailor with the adjustment added.
+
     >>> credit = ti.datasets.credit_data().select("Status", "Amount", "Seniority", "Records")
     >>> post = ti.tailor(seed=1).adjust_costs({"fn": "Amount", "fp": 300})
     >>> fit = ti.workflow(ti.recipe("Status ~ .").step_downsample(), ti.logistic_reg(), post).fit(credit)

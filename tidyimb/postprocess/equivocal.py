@@ -31,6 +31,9 @@ def adjust_equivocal_zone(self: "Tailor", value: float = 0.1, threshold: float |
         threshold: The middle of the zone, and so the threshold for the class. By default that of
             :meth:`adjust_probability_threshold`, which may be learned, or else 0.5.
 
+    Returns:
+        The tailor with the adjustment added.
+
     >>> scores = pl.DataFrame({"y": [1, 0, 0], ".pred_1": [0.9, 0.45, 0.1]})
     >>> ti.tailor().adjust_equivocal_zone(0.1).fit(scores, "y").predict(scores)[".equivocal"].to_list()
     [False, True, False]

@@ -27,14 +27,31 @@ Shares: TypeAlias = float | Mapping[Any, float] | None
 def adjust_prior(self: "Tailor", prevalence: Shares = None, *, trained_at: Shares = None) -> "Tailor":
     """Rescale the odds from the class balance that the model was trained at to the true one.
 
-    By default that undoes samplers, case weights and an engine's own class weights. `prevalence` gives another
-    target, and `trained_at` another start: the event's share, or a share for each class. Later adjustments then
-    learn from held-out rows that are weighted to `prevalence`.
+    By default that undoes samplers, case weights and an engine's own class weights, which all inflate the
+    probabilities of a rare class. With two classes, the ranking of the rows stays as it is.
 
-    The start is known, and no held-out rows are needed, after random downsampling, and for a simple model after
-    upsampling, SMOTE or weights. A flexible model such as a forest follows those only part of the way, and other
-    samplers move the classes apart or together. There the start is measured on held-out rows, as calibration is.
-    No rescaling moves a probability of exactly 0 or 1, so for a single tree or a few neighbours, calibrate instead.
+    The starting balance is known, and no held-out rows are needed, after random downsampling, and for a simple
+    model after upsampling, SMOTE or weights. A flexible model such as a forest follows those only part of the way,
+    and other samplers move the classes apart or together. There the start is measured on held-out rows. No
+    rescaling moves a probability of exactly 0 or 1, so for a single tree or a few neighbours, use
+    :meth:`adjust_probability_calibration` instead.
+
+    Args:
+        prevalence: The balance to move to, as the event's share or a mapping from each class to its share. By
+            default, that of the training rows before any sampler. Later adjustments learn from held-out rows that
+            are weighted to it. It can be tuned.
+        trained_at: The balance to move from, in the same form. By default it is worked out as above.
+
+    Returns:
+        The tailor with the adjustment added.
+
+    >>> patients = ti.datasets.haberman()
+    >>> balanced = ti.workflow(ti.recipe("Survival ~ .").add_case_weights(), ti.logistic_reg())
+    >>> round(balanced.fit(patients).augment(patients)[".pred_Died"].mean(), 2)
+    0.47
+    >>> corrected = balanced.add_tailor(ti.tailor().adjust_prior())
+    >>> round(corrected.fit(patients).augment(patients)[".pred_Died"].mean(), 2)  # 26% died
+    0.26
     """
     return self._add(Prior(prevalence=prevalence, trained_at=trained_at))
 

@@ -43,7 +43,15 @@ _RULE_STAGE = threshold.ThresholdAdjustment.stage  # of the adjustments that cho
 @public_methods
 @attrs.frozen(repr=False)
 class Tailor(Tunable):
-    """Adjustments to a classifier's predictions. Each method returns a new tailor."""
+    """Adjustments to a classifier's predictions, before they have learned anything.
+
+    Start one with :func:`tailor`, and give it to a workflow. Each `adjust_` method returns a new tailor.
+
+    >>> ti.tailor().adjust_prior().adjust_probability_threshold(0.3)
+    Tailor
+      1. adjust_prior()
+      2. adjust_probability_threshold(threshold=0.3)
+    """
 
     folds: int = attrs.field(validator=Number(at_least=2, at_most=100, whole=True))
     seed: int | None = attrs.field(validator=SEED)
@@ -110,8 +118,26 @@ class Tailor(Tunable):
     ) -> "FittedTailor":
         """Learn from predictions that you already have, for rows that the model did not see.
 
-        `probabilities` and the event are found as a metric finds them. `estimate`, which R needs, is not used: the
-        class follows from the probability. A workflow does all this by itself.
+        A workflow does this by itself, so it is needed only for predictions from elsewhere.
+
+        Args:
+            data: A frame with the true classes and the predicted probabilities.
+            outcome: The name of the column of true classes.
+            estimate: The column of predicted classes, which R needs. It is not used, since the class follows from
+                the probability.
+            probabilities: The event's column of probabilities, or one for each class. By default, the
+                `.pred_<class>` columns.
+            case_weights: The name of a column of weights, or `frequency_weights(name)` for counts.
+            event: The class that counts as the event. By default it is found as a metric finds it.
+            event_level: R's way to choose the event: the "first" or the "second" level.
+
+        Returns:
+            A :class:`FittedTailor`, whose `predict` adjusts other predictions.
+
+        >>> scores = pl.DataFrame({"y": [1, 1, 0, 0, 0], ".pred_1": [0.6, 0.3, 0.2, 0.1, 0.1]})
+        >>> fitted = ti.tailor().adjust_probability_threshold(maximize=ti.f_meas).fit(scores, "y")
+        >>> 0.2 < fitted.threshold <= 0.3
+        True
         """
         refuse_placeholders(self)
         self._check_frequencies(case_weights)
@@ -172,7 +198,14 @@ class Tailor(Tunable):
 @public_methods
 @attrs.frozen(repr=False)
 class FittedTailor:
-    """Adjustments that have learned what they need."""
+    """Adjustments that have learned what they need.
+
+    It comes from :meth:`Tailor.fit`, or from `extract_tailor()` on a fitted workflow.
+
+    >>> post = ti.tailor().adjust_probability_threshold(0.3)
+    >>> ti.workflow("Survival ~ .", ti.logistic_reg(), post).fit(ti.datasets.haberman()).extract_tailor().threshold
+    0.3
+    """
 
     classes: Classes
     adjustments: tuple[FittedAdjustment, ...]
@@ -218,7 +251,12 @@ class FittedTailor:
         return ["set" for each in self.adjustments if isinstance(each, conformal.FittedSets)]
 
     def tidy(self) -> pl.DataFrame:
-        """A row for each adjustment: its `number`, its `name` and what it has `learned`."""
+        """A row for each adjustment: its `number`, its `name` and what it has `learned`.
+
+        >>> scores = pl.DataFrame({"y": [1, 0, 0], ".pred_1": [0.4, 0.2, 0.1]})
+        >>> ti.tailor().adjust_probability_threshold(0.3).fit(scores, "y").tidy().rows()
+        [(1, 'probability_threshold', 'Threshold: 0.3')]
+        """
         rows = [(number, each.name, each.describe()) for number, each in enumerate(self.adjustments, 1)]
         return pl.DataFrame(rows, {"number": pl.Int64, "name": pl.String, "learned": pl.String}, orient="row")
 
@@ -243,7 +281,20 @@ class FittedTailor:
     @overload
     def predict(self, new_data: EagerFrame) -> pl.DataFrame: ...
     def predict(self, new_data: AnyFrame) -> pl.DataFrame | pl.LazyFrame:
-        """A frame of a model's predictions, with `.pred_class` and the probabilities adjusted, and any new columns."""
+        """Adjust a model's predictions.
+
+        Args:
+            new_data: A frame with the columns of probabilities that the tailor was fitted to, and any that its
+                costs or budget read. A `LazyFrame` stays lazy.
+
+        Returns:
+            The frame with `.pred_class` and the probabilities adjusted, and any new columns such as `.equivocal`.
+
+        >>> scores = pl.DataFrame({"y": [1, 0, 0], ".pred_1": [0.4, 0.2, 0.1]})
+        >>> fitted = ti.tailor().adjust_probability_threshold(0.3).fit(scores, "y")
+        >>> fitted.predict(pl.DataFrame({".pred_1": [0.35, 0.25]}))[".pred_class"].to_list()
+        ['1', '0']
+        """
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, self.predict, whole=self._compares_rows)
         frame, levels = as_frame(new_data, "new_data"), self.classes.levels
@@ -273,10 +324,22 @@ def _every_class(probabilities: list[Floats]) -> Floats:
 def tailor(*, folds: int = 5, seed: int | None = None) -> Tailor:
     """Start a list of adjustments to a classifier's predictions, for `workflow` or `add_tailor`.
 
+    Chain its `adjust_` methods in this order, each at most once: :meth:`Tailor.adjust_prior`;
+    :meth:`Tailor.adjust_probability_calibration`; one of :meth:`Tailor.adjust_probability_threshold`,
+    :meth:`Tailor.adjust_class_thresholds` and :meth:`Tailor.adjust_costs`; :meth:`Tailor.adjust_budget`;
+    :meth:`Tailor.adjust_equivocal_zone`; :meth:`Tailor.adjust_conformal_sets`.
+
     Calibration, a threshold search and conformal sets learn from rows that the model has not seen: those passed to
     `fit` as `data_calibration`, or else out-of-fold predictions. For those, the whole workflow is fitted `folds` more
     times, on stratified folds drawn with `seed`, or by group or time if the rows have those (see :meth:`Workflow.fit`).
     A forest's out-of-bag predictions serve instead, where nothing makes them leak.
+
+    Args:
+        folds: How many folds give the out-of-fold predictions.
+        seed: Fixes the folds. By default it comes from the stream of `set_seed`.
+
+    Returns:
+        A :class:`Tailor` without adjustments.
 
     >>> post = ti.tailor().adjust_prior().adjust_probability_threshold(0.3)
     >>> fit = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.logistic_reg(), post).fit(ti.datasets.haberman())

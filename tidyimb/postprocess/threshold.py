@@ -43,16 +43,33 @@ def adjust_probability_threshold(
 ) -> "Tailor":
     """Predict the event when its probability is at least `threshold`, or at the best threshold for a goal.
 
-    The goal is a class metric to `maximize`, or one to `minimize`, or costs such as `{"fn": 10, "fp": 1}`.
-    `at_least` and `at_most` limit other metrics: `maximize=precision, at_least={recall: 0.8}`. The search
-    tries every distinct held-out probability, and flagging no row. The highest threshold wins a tie. The
-    fit's `repr` gives the goal, precision and recall on those rows. They are the best of many, so expect a little less
-    on new ones.
+    It changes the predicted classes and leaves the probabilities alone, so try it before any sampler. A search
+    tries every distinct held-out probability, and flagging no row. The highest threshold wins a tie. The fit's
+    `repr` gives the goal, precision and recall on those rows. They are the best of many, so expect a little less on
+    new ones.
 
-    Costs and metrics may read other columns, as in `{"fn": "amount", "fp": 5}`. That still gives one threshold for
-    all rows, where :meth:`adjust_costs` gives each its own.
+    With three or more classes, the event must be named, and a row under the threshold gets its likeliest other
+    class. :meth:`adjust_class_thresholds` gives every class a threshold.
 
-    With three or more classes, the event must be named. A row under the threshold gets its likeliest other class.
+    Args:
+        threshold: A fixed threshold from 0 to 1. It can be tuned.
+        maximize: In place of `threshold`, a class metric to make as high as possible, such as `f_meas`.
+        minimize: A class metric to make as low as possible, or costs such as `{"fn": 10, "fp": 1}`. Costs and
+            metrics may read other columns, as in `{"fn": "amount", "fp": 5}`. That still gives one threshold for
+            all rows, where :meth:`adjust_costs` gives each its own.
+        at_least: Lower limits on other metrics, as in `maximize=precision, at_least={recall: 0.8}`.
+        at_most: Upper limits on other metrics, in the same form.
+
+    Returns:
+        The tailor with the adjustment added.
+
+    >>> scores = pl.DataFrame({"y": [1, 1, 0, 0, 0], ".pred_1": [0.6, 0.3, 0.2, 0.1, 0.1]})
+    >>> ti.tailor().adjust_probability_threshold(0.25).fit(scores, "y").predict(scores)[".pred_class"].to_list()
+    ['1', '1', '0', '0', '0']
+    >>> post = ti.tailor(seed=1).adjust_probability_threshold(maximize=ti.precision, at_least={ti.recall: 0.8})
+    >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg(), post).fit(ti.datasets.haberman())
+    >>> fit.extract_tailor().held_out_metrics["recall"] >= 0.8
+    True
     """
     if sum(value is not None for value in (threshold, maximize, minimize)) > 1:
         raise ArgumentError("Pass only one of `threshold`, `maximize` and `minimize`.")

@@ -17,8 +17,17 @@ def make_two_class_pred(
 ) -> Any:
     """Classes from the probability of the first of two `levels`: that level if it is at least `threshold`.
 
-    `estimate` is a column name or an expression, which gives an expression, or a vector, which gives a Series.
-    Within `buffer` of the threshold, or `(below, above)` it, the class is left undecided, as null.
+    Use it to try a threshold on predictions that you already have. To make one part of a fit, use
+    :meth:`Tailor.adjust_probability_threshold`.
+
+    Args:
+        estimate: The probabilities, as a column name, a Polars expression or a vector.
+        levels: The two classes, with the one whose probability is given first.
+        threshold: The probability from which a row gets the first class.
+        buffer: Within this distance of the threshold, or `(below, above)` it, the class is left undecided, as null.
+
+    Returns:
+        An expression for a column name or an expression, and a Series for a vector.
 
     >>> ti.make_two_class_pred([0.1, 0.3], ["Died", "Survived"], threshold=0.2).to_list()
     ['Survived', 'Died']

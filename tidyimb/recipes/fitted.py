@@ -51,7 +51,15 @@ class TrainedStep:
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class FittedRecipe:
-    """A recipe whose steps have learned from training rows, and can be applied to others."""
+    """A recipe whose steps have learned from training rows, and can be applied to others.
+
+    It comes from :meth:`Recipe.prep`, or from `extract_recipe()` on a fitted workflow.
+
+    >>> ti.recipe("Survival ~ .").step_impute_median().prep(ti.datasets.haberman())
+    Recipe trained on 306 rows
+      Columns: 3 predictor, 1 outcome
+      1. step_impute_median(all_numeric_predictors()) on 'Age', 'OpYear', 'AxNodes'
+    """
 
     inputs: Schema
     input_roles: Roles
@@ -72,12 +80,22 @@ class FittedRecipe:
     def bake(
         self, new_data: "AnyFrame | None", *columns: Columns, composition: Composition = "tibble"
     ) -> pl.DataFrame | pl.LazyFrame:
-        """Apply the steps to `new_data`, and return all columns or the chosen `columns`.
+        """Apply the trained steps to `new_data`.
 
-        Samplers and class weights act only while training, so this gives one row per row of `new_data`, in
-        order. `new_data=None` gives the training rows as the model sees them. The outcome and other
-        columns that are not predictors may be absent. A `LazyFrame` stays lazy and streams.
-        `composition` is accepted for R code: the result is always a Polars frame.
+        Samplers and class weights act only while training, so this gives one row for each row of `new_data`, in
+        order. Only a filter with `skip=False` drops rows.
+
+        Args:
+            new_data: A Polars or pandas frame, which may lack the outcome and other columns that are not
+                predictors. A `LazyFrame` stays lazy and streams. None gives the training rows as the model sees
+                them, like :meth:`juice`.
+            columns: The columns to return, by name or with selectors. By default, all.
+            composition: Accepted for R code. The result is always a Polars frame.
+
+        >>> patients = ti.datasets.haberman()
+        >>> trained = ti.recipe("Survival ~ .").step_downsample(seed=1).prep(patients)
+        >>> trained.bake(patients).height, trained.bake(None).height
+        (306, 162)
         """
         OneOf("tibble", "data.frame").check("composition", composition)
         if isinstance(new_data, pl.LazyFrame):
@@ -97,7 +115,18 @@ class FittedRecipe:
         return self._choose(baked, columns)
 
     def juice(self, *columns: Columns) -> pl.DataFrame:
-        """The training rows after every step, samplers and weights included."""
+        """The training rows after every step, samplers and weights included.
+
+        It is the same as `bake(None)`. A recipe that was trained with `retain=False`, or in a workflow, keeps no
+        rows.
+
+        Args:
+            columns: The columns to return, by name or with selectors. By default, all.
+
+        >>> trained = ti.recipe("Survival ~ .").step_upsample(seed=1).prep(ti.datasets.haberman())
+        >>> trained.juice(ti.all_predictors()).shape
+        (450, 3)
+        """
         if self.processed is None:
             raise ArgumentError(
                 "This recipe kept no training rows, as a workflow's never does. To see them, prep() the recipe."
@@ -105,15 +134,31 @@ class FittedRecipe:
         return self._choose(self.processed.clone(), columns)
 
     def summary(self) -> pl.DataFrame:
-        """The `variable`, `type`, `role` and `source` of each column after the steps."""
+        """The `variable`, `type`, `role` and `source` of each column after the steps.
+
+        >>> trained = ti.recipe("survived ~ age + sex").step_dummy().prep(ti.datasets.titanic())
+        >>> trained.summary().select("variable", "source").rows()
+        [('age', 'original'), ('survived', 'original'), ('sex_male', 'derived')]
+        """
         return summarise(self.outputs, self.roles, self.inputs)
 
     def tidy(
         self, number: int | None = None, id: str | None = None, *, type: str | None = None
     ) -> pl.DataFrame:
-        """A table of the steps; or what one step learned, chosen by its `number` (from 1) or `id`.
+        """A table of the steps, or of what one step has learned.
 
-        `type` chooses among the tables of a step that has several, as `step_pca` has.
+        Args:
+            number: The position of one step, from 1.
+            id: In place of `number`, the step's id.
+            type: Which table to give, for a step that has several, as :meth:`Recipe.step_pca` has.
+
+        Returns:
+            For all steps, their `number`, `operation`, `type`, `trained`, `skip` and `id`. For one step, the
+            columns that its own help lists, and its `id`.
+
+        >>> trained = ti.recipe("Survival ~ .").step_impute_median(id="medians").prep(ti.datasets.haberman())
+        >>> trained.tidy(id="medians").select("terms", "value").rows()
+        [('Age', 52.0), ('OpYear', 63.0), ('AxNodes', 1.0)]
         """
         specs = [trained.step for trained in self.steps]
         if number is None and id is None:
@@ -331,10 +376,32 @@ def bake(
 def bake(
     recipe: FittedRecipe, new_data: "AnyFrame | None", *columns: Columns, composition: Composition = "tibble"
 ) -> pl.DataFrame | pl.LazyFrame:
-    """Apply a trained recipe: see :meth:`FittedRecipe.bake`."""
+    """Apply a trained recipe to `new_data`. This is :meth:`FittedRecipe.bake` as a function.
+
+    Samplers and class weights act only while training, so they leave new data alone.
+
+    Args:
+        recipe: A trained recipe, from :func:`prep`.
+        new_data: A Polars or pandas frame, which may lack the outcome. A `LazyFrame` stays lazy and streams. None
+            gives the training rows as the model sees them.
+        columns: The columns to return, by name or with selectors. By default, all.
+        composition: Accepted for R code. The result is always a Polars frame.
+
+    >>> trained = ti.prep(ti.recipe("~ x", pl.DataFrame({"x": [10, 20, 30]})).step_center())
+    >>> ti.bake(trained, pl.DataFrame({"x": [45]}))["x"].to_list()
+    [25.0]
+    """
     return applicable(recipe, "bake").bake(new_data, *columns, composition=composition)
 
 
 def juice(recipe: FittedRecipe, *columns: Columns) -> pl.DataFrame:
-    """A trained recipe's processed training rows: see :meth:`FittedRecipe.juice`."""
+    """The training rows after every step, samplers included. This is :meth:`FittedRecipe.juice` as a function.
+
+    Args:
+        recipe: A trained recipe, from :func:`prep`.
+        columns: The columns to return, by name or with selectors. By default, all.
+
+    >>> ti.juice(ti.prep(ti.recipe("Survival ~ .", ti.datasets.haberman()).step_upsample(seed=1))).shape
+    (450, 4)
+    """
     return applicable(recipe, "juice").juice(*columns)

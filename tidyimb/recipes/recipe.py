@@ -73,7 +73,16 @@ else:
 @public_methods
 @attrs.frozen(repr=False)
 class Recipe(Tunable):
-    """Roles for the columns, and steps to apply in order. Each method returns a new recipe."""
+    """Roles for the columns, and steps to apply in order.
+
+    Start one with :func:`recipe`. Each `step_` and `check_` method returns a new recipe, and nothing is computed
+    until :meth:`prep` or a workflow's `fit` trains it.
+
+    >>> ti.recipe("Status ~ .").step_impute_mode().step_dummy(one_hot=True)
+    Recipe: Status ~ .
+      1. step_impute_mode(all_nominal_predictors())
+      2. step_dummy(all_nominal_predictors(), one_hot=True)
+    """
 
     formula: Formula | None
     data: pl.DataFrame | None = attrs.field(default=None, eq=False)
@@ -181,7 +190,21 @@ class Recipe(Tunable):
             self._roles(self.data)  # a misspelt column fails on the line that has it
 
     def add_step(self, step: Step) -> "Recipe":
-        """Append a step, such as one of your own. An `id` or a `seed` that is None is drawn as R draws it."""
+        """Append a step of your own. :func:`register_step` gives it a method instead.
+
+        Args:
+            step: An instance of a subclass of :class:`Step`. An `id` or a `seed` that is None is drawn as R draws
+                it.
+
+        Returns:
+            The recipe with the step added.
+
+        >>> class Cap(ti.Step):
+        ...     pass  # a real step defines prep()
+        >>> ti.recipe("Survival ~ .").add_step(Cap(columns="Age"))
+        Recipe: Survival ~ .
+          1. step_cap('Age')
+        """
         check_type("step", step, Step, "an instance of a Step subclass")
         if step.id is not None and step.id in [other.id for other in self.steps]:
             raise ArgumentError(f"The recipe already has a step with the id {step.id!r}.")
@@ -195,11 +218,21 @@ class Recipe(Tunable):
     ) -> "Recipe":
         """Give columns another role, such as "id": they then stay in the data but out of the model.
 
-        Roles apply to the original columns, before any step. `old_role` limits the change to columns that
-        have that role.
+        Roles apply to the original columns, before any step. The roles "group" and "time" say how rows are related,
+        as the arguments of :meth:`Workflow.fit` do. So does an "id" whose values repeat, which is a group.
 
-        The roles "group" and "time" say how rows are related, as the arguments of :meth:`Workflow.fit` do. So does
-        an "id" whose values repeat, which is a group.
+        Args:
+            columns: The columns to change, by name or with selectors.
+            new_role: "predictor", "outcome", "id", "group", "time" or any name of your own. For weights, use
+                :meth:`add_case_weights`.
+            old_role: Change only the columns that have this role.
+
+        Returns:
+            A new recipe.
+
+        >>> rec = ti.recipe("Survival ~ .", ti.datasets.haberman()).update_role("OpYear", new_role="context")
+        >>> rec.summary().select("variable", "role").rows()
+        [('Age', 'predictor'), ('OpYear', 'context'), ('AxNodes', 'predictor'), ('Survival', 'outcome')]
         """
         check_type("new_role", new_role, str, "text")
         if new_role == CASE_WEIGHTS or not columns:
@@ -213,12 +246,21 @@ class Recipe(Tunable):
     def add_case_weights(self, weights: Weights = None) -> "Recipe":
         """Weigh the training rows. The default gives each class the same total weight.
 
-        `weights` is a column name, `importance_weights(name)`, `frequency_weights(name)`, a
-        `{class: weight}` mapping (other classes get 1), or a scheme such as `balanced_weights()`.
+        A column holds weights from the start of the recipe, is never a predictor, and is not needed to predict. A
+        mapping or scheme is computed from the rows at this point, so after a sampler it corrects only the imbalance
+        that is left. One column and one scheme may be combined, and are multiplied.
 
-        A column holds weights from the start of the recipe, is never a predictor, and is not needed to
-        predict. A mapping or scheme is computed from the rows at this point, so after a sampler it corrects
-        only the imbalance that is left. One column and one scheme may be combined, and are multiplied.
+        Args:
+            weights: A column name, :func:`importance_weights` or :func:`frequency_weights`; a `{class: weight}`
+                mapping, in which other classes get 1 and a weight can be tuned; or a scheme such as
+                :func:`balanced_weights`, the default.
+
+        Returns:
+            A new recipe. The weights of a mapping or scheme appear in the training rows as `.case_weights`.
+
+        >>> rows = ti.recipe("Survival ~ .").add_case_weights({"Died": 3}).prep(ti.datasets.haberman()).juice()
+        >>> rows.select("Survival", ".case_weights").unique().sort("Survival").rows()
+        [('Died', 3.0), ('Survived', 1.0)]
         """
         added = as_weights(weights)
         if isinstance(added, WeightColumn):
@@ -230,9 +272,20 @@ class Recipe(Tunable):
         return self.add_step(CaseWeights(scheme=added))
 
     def prep(self, training: "AnyFrame | None" = None, *, retain: bool = True) -> FittedRecipe:
-        """Train the steps in order, on `training` or else on the recipe's data.
+        """Train the steps in order, each on the rows as the one before left them.
 
-        With `retain`, the result keeps the processed training rows for `juice` and `bake(new_data=None)`.
+        A workflow does this by itself when it is fitted, so call it to look at what the steps do.
+
+        Args:
+            training: The rows to learn from. By default, the recipe's own data.
+            retain: Keep the processed training rows, for `juice` and `bake(new_data=None)`.
+
+        Returns:
+            A :class:`FittedRecipe`, whose `bake` applies the steps to other rows.
+
+        >>> trained = ti.recipe("~ x").step_center().prep(pl.DataFrame({"x": [10, 20, 30]}))
+        >>> trained.bake(pl.DataFrame({"x": [45]}))["x"].to_list()
+        [25.0]
         """
         FLAG.check("retain", retain)
         refuse_placeholders(self.steps)
@@ -242,12 +295,33 @@ class Recipe(Tunable):
         return attrs.evolve(fitted, processed=data.frame) if retain else fitted
 
     def summary(self) -> pl.DataFrame:
-        """The `variable`, `type`, `role` and `source` of each column, before any step."""
+        """The `variable`, `type`, `role` and `source` of each column, before any step.
+
+        The recipe must have data. :meth:`FittedRecipe.summary` describes the columns after the steps.
+
+        >>> ti.recipe("Survival ~ Age", ti.datasets.haberman()).summary().select("variable", "role").rows()
+        [('Age', 'predictor'), ('Survival', 'outcome')]
+        """
         data = self._data("summary")
         return summarise(data.schema, with_weights(self._roles(data), self.weight_column), data.columns)
 
     def tidy(self, number: int | None = None, id: str | None = None) -> pl.DataFrame:
-        """A table of the steps; or the selection of one step, chosen by its `number` (from 1) or `id`."""
+        """A table of the steps, or of what one step selects.
+
+        Args:
+            number: The position of one step, from 1.
+            id: In place of `number`, the step's id.
+
+        Returns:
+            For all steps, their `number`, `operation`, `type`, `trained`, `skip` and `id`. For one step, its
+            selection as `terms`, and its `id`. :meth:`FittedRecipe.tidy` gives what it has learned.
+
+        >>> rec = ti.recipe("Survival ~ .").step_log("Age").step_smote()
+        >>> rec.tidy().select("number", "type", "skip").rows()
+        [(1, 'log', False), (2, 'smote', True)]
+        >>> rec.tidy(1)["terms"].to_list()
+        ['Age']
+        """
         if number is None and id is None:
             return steps_table(self.steps, trained=False)
         step = self.steps[step_index(self.steps, number, id)]
@@ -298,11 +372,21 @@ def _with_draws(step: Step, seed: int | None, suffix: str | None) -> Step:
 
 @public
 def recipe(formula: "str | AnyFrame | None" = None, data: "AnyFrame | str | None" = None) -> Recipe:
-    """Start a recipe. The formula gives the outcome and the predictors: `"y ~ ."`, `"y ~ . - id"`, `"y ~ a + b"`.
+    """Start a recipe, which is a list of steps that prepare the data for a model.
 
-    `data` is optional. It fixes what `.` means, lets mistakes show early, and is what `prep()` trains on by
-    default. The frame may come first, as in `df.pipe(recipe, "y ~ .")`; with a frame alone, give the roles
-    with `update_role`.
+    Add steps with its methods, such as :meth:`Recipe.step_dummy` and :meth:`Recipe.step_smote`, and give it to
+    :func:`workflow`. Each fit then trains the steps on its own training rows, so nothing leaks from held-out ones.
+    To see what the steps do, use :meth:`Recipe.prep` and :meth:`FittedRecipe.bake`.
+
+    Args:
+        formula: The outcome and the predictors, as in `"y ~ ."`, `"y ~ . - id"` or `"y ~ a + b"`. A frame may come
+            first instead, as in `df.pipe(recipe, "y ~ .")`. With a frame alone, give the roles with
+            :meth:`Recipe.update_role`.
+        data: A Polars or pandas frame, which is optional. It fixes what `.` means, lets mistakes show early, and is
+            what `prep()` trains on by default.
+
+    Returns:
+        A :class:`Recipe` without steps.
 
     >>> ti.recipe("Survival ~ .", ti.datasets.haberman()).step_normalize().step_smote(seed=1)
     Recipe: Survival ~ .
@@ -321,5 +405,18 @@ def recipe(formula: "str | AnyFrame | None" = None, data: "AnyFrame | str | None
 
 @public
 def prep(recipe: Recipe, training: "AnyFrame | None" = None, *, retain: bool = True) -> FittedRecipe:
-    """Train a recipe: see :meth:`Recipe.prep`."""
+    """Train a recipe's steps in order. This is :meth:`Recipe.prep` as a function.
+
+    Args:
+        recipe: The recipe to train.
+        training: The rows to learn from. By default, the recipe's own data.
+        retain: Keep the processed training rows, for `juice` and `bake(new_data=None)`.
+
+    Returns:
+        A :class:`FittedRecipe`, for :func:`bake` and :func:`juice`.
+
+    >>> trained = ti.prep(ti.recipe("~ x").step_center(), pl.DataFrame({"x": [10, 20, 30]}))
+    >>> ti.tidy(trained, 1)["value"].to_list()
+    [20.0]
+    """
     return applicable(recipe, "prep").prep(training, retain=retain)

@@ -24,7 +24,11 @@ _REMEDIES = {"numeric": "Encode them with step_dummy(), or", "nominal": "Convert
 
 
 class FittedStep:
-    """What a step has learned: plain numbers, and how to apply them."""
+    """What a step has learned: plain numbers, and how to apply them.
+
+    :meth:`Step.prep` returns one. A subclass defines `expressions` or `bake`, and the other methods are optional.
+    :class:`Step` and :doc:`/own-steps` have examples.
+    """
 
     # Whether the columns that remain keep their labels, and nothing but `seen_levels` depends on their spelling.
     keeps_labels: ClassVar[bool] = False
@@ -39,7 +43,11 @@ class FittedStep:
         return ()
 
     def bake(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Apply the step to a batch of rows. Override this where `expressions` is not enough."""
+        """Apply the step to a batch of rows. Override this where `expressions` is not enough.
+
+        Args:
+            frame: The rows, as the earlier steps left them. A row's result must not depend on the other rows.
+        """
         return frame.with_columns(self._built)
 
     @cached_property
@@ -60,7 +68,11 @@ class FittedStep:
         return {}
 
     def undefined_values(self, frame: pl.DataFrame) -> dict[str, float]:
-        """The first such value of each column that has one."""
+        """The first value of each column for which the condition of `undefined` holds.
+
+        Args:
+            frame: The rows to search, before the step.
+        """
         firsts = frame.select(number(name).filter(rows).first() for name, rows in self.undefined().items())
         return {column.name: column[0] for column in firsts if column[0] is not None}
 
@@ -87,7 +99,26 @@ class FittedStep:
 
 @attrs.frozen(kw_only=True)
 class Step:
-    """A preprocessing step before training. Subclass it, define `prep`, and pass it to `add_step`."""
+    """A preprocessing step before training. Subclass it, define `prep`, and pass it to `add_step`.
+
+    A subclass is a frozen attrs class whose fields are the step's arguments. :func:`register_step` makes it a
+    method of every recipe, and :doc:`/own-steps` has a whole example.
+
+    Args:
+        columns: The columns that it works on, by name or with selectors.
+        role: The role of the columns that it adds.
+        skip: Apply the step to the training rows only.
+        id: A name for the step.
+
+    >>> class Halve(ti.FittedStep):
+    ...     def expressions(self):
+    ...         yield pl.col("x") / 2
+    >>> class Half(ti.Step):
+    ...     def prep(self, data, columns):
+    ...         return Halve()
+    >>> ti.recipe("~ x", pl.DataFrame({"x": [3]})).add_step(Half(columns="x")).prep().juice()["x"].to_list()
+    [1.5]
+    """
 
     accepts: ClassVar[tuple[Kind, ...]] = ()  # the kinds of column that it works on; empty for any
     imports: ClassVar[tuple[str, ...]] = SCIPY  # loaded before fits start in threads
@@ -100,11 +131,23 @@ class Step:
     id: str | None = attrs.field(default=None, metadata=NOT_IN_FINGERPRINT)
 
     def prep(self, data: TrainingData, columns: list[str]) -> FittedStep:
-        """Learn from the training rows. `columns` are the selected names, and may be empty."""
+        """Learn from the training rows, and return a :class:`FittedStep`.
+
+        Args:
+            data: The training rows, as the earlier steps left them.
+            columns: The names of the selected columns. The list may be empty.
+        """
         raise NotImplementedError
 
     def train(self, data: TrainingData, columns: list[str]) -> tuple[FittedStep, TrainingData]:
-        """Learn, and give the training rows as the next step will see them."""
+        """Learn, and give the training rows as the next step will see them.
+
+        By default it calls `prep` and bakes the rows. Override it if training rows are treated unlike new ones.
+
+        Args:
+            data: The training rows, as the earlier steps left them.
+            columns: The names of the selected columns. The list may be empty.
+        """
         fitted = self.prep(data, columns)
         if self.drops_rows:
             return fitted, rows_kept_by(fitted, data)
@@ -131,9 +174,15 @@ class Step:
 
     @property
     def title(self) -> str:
+        """The name of the step's method, such as "step_center"."""
         return f"step_{self.type}"
 
     def select(self, data: TrainingData) -> list[str]:
+        """The names of the columns that the step works on. One of a kind that it does not accept is an error.
+
+        Args:
+            data: The training rows, as the earlier steps left them.
+        """
         weights = data.having(CASE_WEIGHTS)
         if asked := named_columns(self.columns).intersection(weights):
             raise ArgumentError(f"{format_list(asked)} holds case weights, which steps leave alone.")
@@ -156,6 +205,7 @@ class Step:
         return call_text(self.title, self.columns, **shown)
 
     def tidy(self) -> pl.DataFrame:
+        """The step's `tidy` table before training, which lists its selection as `terms`."""
         return pl.DataFrame({"terms": pl.Series(terms_of(self.columns), dtype=pl.String)})
 
 

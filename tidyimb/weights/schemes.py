@@ -78,8 +78,21 @@ class Balanced(ClassScheme):
 def balanced_weights(r: float | None = None) -> WeightScheme:
     """Weigh each row by `n / (r * n_class)`, so that every class has the same total weight.
 
-    `r` defaults to the number of classes, which makes the mean weight 1. It scales all weights alike, so it
-    changes standard errors but not predictions.
+    Here `n` is the number of training rows, and `n_class` the number in the row's class. This is scikit-learn's
+    `class_weight="balanced"`, and the default of :meth:`Recipe.add_case_weights`. Like a sampler, it inflates the
+    probabilities of the rare class, which :meth:`Tailor.adjust_prior` undoes. :func:`effective_number_weights` is
+    milder.
+
+    Args:
+        r: By default the number of classes, which makes the mean weight 1. It scales all weights alike, so it
+            changes the standard errors of a logistic regression but not its predictions. It can be tuned.
+
+    Returns:
+        A scheme for the `add_case_weights` of a recipe or a workflow.
+
+    >>> rows = pl.DataFrame({"x": range(5), "y": ["yes", "no", "no", "no", "no"]})
+    >>> ti.recipe("y ~ x", rows).add_case_weights(ti.balanced_weights()).prep().juice()[".case_weights"].to_list()
+    [2.5, 0.625, 0.625, 0.625, 0.625]
     """
     return Balanced(r)
 
@@ -95,9 +108,18 @@ class InverseFrequency(ClassScheme):
 
 
 def inverse_frequency_weights() -> WeightScheme:
-    """Weigh each row by `1 / n_class`.
+    """Weigh each row by 1 over the number of training rows in its class.
 
-    These are `balanced_weights()` on a smaller scale, so predictions are the same but standard errors are not.
+    These are :func:`balanced_weights` on a smaller scale, so a logistic regression has the same predictions but
+    other standard errors.
+
+    Returns:
+        A scheme for the `add_case_weights` of a recipe or a workflow.
+
+    >>> rows = pl.DataFrame({"x": range(5), "y": ["yes", "no", "no", "no", "no"]})
+    >>> rec = ti.recipe("y ~ x", rows).add_case_weights(ti.inverse_frequency_weights())
+    >>> rec.prep().juice()[".case_weights"].to_list()
+    [1.0, 0.25, 0.25, 0.25, 0.25]
     """
     return InverseFrequency()
 
@@ -120,8 +142,20 @@ class EffectiveNumber(ClassScheme):
 def effective_number_weights(beta: float = 0.999) -> WeightScheme:
     """Weigh each row by `(1 - beta) / (1 - beta ** n_class)`, scaled to a mean of 1 (Cui et al., 2019).
 
-    Each further row of a class is taken to add less than the last. `beta=0` gives equal weights, and values near
-    1 approach `balanced_weights()`.
+    Here `n_class` is the number of training rows in the row's class. Each further row of a class is taken to add
+    less than the last, so the rare class gains less weight than under :func:`balanced_weights`.
+
+    Args:
+        beta: From 0, which gives equal weights, to below 1, near which they approach balanced ones. It can be
+            tuned.
+
+    Returns:
+        A scheme for the `add_case_weights` of a recipe or a workflow.
+
+    >>> rows = pl.DataFrame({"x": range(3), "y": ["yes", "no", "no"]})
+    >>> rec = ti.recipe("y ~ x", rows).add_case_weights(ti.effective_number_weights(0.5))
+    >>> rec.prep().juice()[".case_weights"].round(2).to_list()
+    [1.29, 0.86, 0.86]
     """
     return EffectiveNumber(beta)
 

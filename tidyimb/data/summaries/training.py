@@ -22,7 +22,13 @@ _SHOWN_QUANTILES = {"q05": 0.05, "median": 0.5, "q95": 0.95}
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class TrainingSummary:
-    """What a fit remembers of its training, from :func:`training_summary`. It holds no row."""
+    """What a fit remembers of its training, from :func:`training_summary`. It holds no row.
+
+    >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+    >>> summary = ti.training_summary(fit)
+    >>> summary.rows, summary.event, summary.events
+    (306, 'Died', 81)
+    """
 
     versions: dict[str, str]
     """Of Python, tidyimb and the libraries that made the fit."""
@@ -53,6 +59,10 @@ class TrainingSummary:
 
         Numbers have `q05`, `median` and `q95`, which are approximate, and count days for dates and durations. Nominal
         columns have their number of `levels`, and the `commonest` with its `share`.
+
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> ti.training_summary(fit).tidy().select("variable", "missing").rows()
+        [('Age', 0.0), ('OpYear', 0.0), ('AxNodes', 0.0)]
         """
         schema = pl.Schema(
             {"variable": pl.String, "type": pl.String}
@@ -70,6 +80,10 @@ class TrainingSummary:
         Args:
             rows: How many to make. Each column takes evenly spaced quantiles, in a random order.
             seed: For that order.
+
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> fit.predict(ti.training_summary(fit).simulate(5)).height
+        5
         """
         Number(at_least=1, whole=True).check("rows", rows)
         Number(at_least=0, whole=True).check("seed", seed)
