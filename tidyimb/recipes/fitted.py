@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Literal, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 import attrs
 import numpy as np
@@ -19,6 +19,7 @@ from tidyimb.data.frames import AnyFrame, EagerFrame, as_frame, in_batches, pick
 from tidyimb.data.rows import select_copy
 from tidyimb.data.schema import Labels, Schema, conform, describe_new_levels, with_novel_hint
 from tidyimb.data.training import PREDICTOR, Roles
+from tidyimb.recipes.hints import missing_attribute, trained_hint
 from tidyimb.recipes.input_labels import labels_of_inputs
 from tidyimb.recipes.roles import describe_roles, summarise
 from tidyimb.recipes.step import ROW, FittedStep, Step
@@ -309,6 +310,18 @@ class FittedRecipe:
         return (
             select_copy(frame, as_selector(columns).resolve(frame.schema, self.roles)) if columns else frame
         )
+
+    if not TYPE_CHECKING:  # or type checkers would accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if hint := trained_hint(name):
+                raise missing_attribute(self, name, hint)
+            return object.__getattribute__(self, name)
+
+    def _repr_html_(self) -> str:
+        from tidyimb.recipes.notebook import recipe_html  # it imports the samplers
+
+        return recipe_html(self)
 
     def __repr__(self) -> str:
         lines = [

@@ -1,6 +1,6 @@
 """A recipe before training."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import polars as pl
@@ -17,6 +17,7 @@ from tidyimb.data.training import CASE_WEIGHTS, Roles, with_weights
 from tidyimb.formula import Formula
 from tidyimb.recipes.deferred import lazy_step_modules
 from tidyimb.recipes.fitted import FittedRecipe, step_index, steps_table
+from tidyimb.recipes.hints import missing_attribute, untrained_hint
 from tidyimb.recipes.related_rows import related_by_roles
 from tidyimb.recipes.roles import RoleUpdate, describe_roles, plain_formula, roles_from_formula, summarise
 from tidyimb.recipes.step import Step
@@ -349,6 +350,13 @@ class Recipe(Tunable):
         if self.data is None:
             raise ArgumentError(f"{verb}() needs data. Pass them to recipe(), or to prep().")
         return self.data
+
+    if not TYPE_CHECKING:  # or type checkers would accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if hint := untrained_hint(name, dir(type(self))):
+                raise missing_attribute(self, name, hint)
+            return super().__getattr__(name)
 
     def __repr__(self) -> str:
         lines = ["Recipe" if self.formula is None else f"Recipe: {self.formula}"]

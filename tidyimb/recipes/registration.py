@@ -1,5 +1,6 @@
 """Give `Recipe` a method for a step that is defined outside tidyimb."""
 
+from inspect import Parameter, Signature, signature
 from typing import Any, TypeVar
 
 import attrs
@@ -66,5 +67,16 @@ def register_step(cls: StepClass) -> StepClass:
         return self.add_step(cls(**arguments))
 
     method.__name__, method.__qualname__, method.__doc__ = name, f"Recipe.{name}", cls.__doc__
+    method.__signature__ = _with_fields(signature(method), cls)  # type: ignore[attr-defined]
     setattr(Recipe, name, public(method))
     return cls
+
+
+def _with_fields(method: Signature, cls: type[Step]) -> Signature:
+    """With the step's own arguments, and then those of every step, in place of `**arguments`."""
+    fields = [each for each in signature(cls).parameters.values() if each.name != "columns"]
+    fields.sort(key=lambda each: each.name in attrs.fields_dict(Step))
+    *positional, _arguments = method.parameters.values()
+    return method.replace(
+        parameters=[*positional, *(each.replace(kind=Parameter.KEYWORD_ONLY) for each in fields)]
+    )

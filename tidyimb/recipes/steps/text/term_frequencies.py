@@ -90,7 +90,7 @@ def step_tf(
         weight_scheme: "raw count"; "binary", 1 for any count; "term frequency", the share of the row's counts;
             "log normalization", the log of 1 more than the count; or "double normalization", which runs from
             `weight` for no count to twice that for the row's largest.
-        weight: The least value under "double normalization".
+        weight: The least value under "double normalization". It can be tuned.
         prefix: The start of the new names.
         keep_original_cols: Keep the tokens too.
         role: The role of the new columns.

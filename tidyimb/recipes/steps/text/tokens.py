@@ -185,8 +185,8 @@ def step_tokenfilter(
 
     Args:
         columns: The columns of tokens or text.
-        max_times: Drop a token that occurs more often than this, in all training rows together.
-        min_times: Drop a token that occurs less often than this.
+        max_times: Drop a token that occurs more often than this, in all training rows together. It can be tuned.
+        min_times: Drop a token that occurs less often than this. It can be tuned.
         percentage: Read those two as shares of all tokens, from 0 to 1.
         max_tokens: The most tokens to keep of each column. It can be tuned.
         skip: Apply the step to the training rows only.
@@ -268,7 +268,8 @@ def step_ngram(
     Args:
         columns: The columns of tokens or text.
         num_tokens: The length of the longest runs, up to 10. It can be tuned.
-        min_num_tokens: The length of the shortest, if that is less. 1 keeps the tokens themselves too.
+        min_num_tokens: The length of the shortest, if that is less. 1 keeps the tokens themselves too. It can be
+            tuned.
         delim: What joins the tokens of a run.
         skip: Apply the step to the training rows only.
         id: A name for the step.
