@@ -47,6 +47,7 @@ def adjust_budget(
     Args:
         k: The most rows to flag. It can be tuned.
         prop: In place of `k`, a share of the rows, rounded down. It means the same in a resample as in a test set.
+            It can be tuned.
         by: Columns whose groups each get the budget, such as the day. Missing values are a group too.
         period: Cut dates or times in `by` into each "hour", "day", "week" (from Monday) or "month".
         ties: What to do when rows tie for the last places. "spread" takes them at even steps through the tied rows, so

@@ -42,6 +42,7 @@ def adjust_conformal_sets(self: "Tailor", level: float | Mapping[Any, float] = 0
 
     Args:
         level: The share of each class's rows whose sets are to hold it, or a mapping from every class to its own.
+            It can be tuned.
 
     Returns:
         The tailor with the adjustment added.

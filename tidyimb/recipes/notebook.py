@@ -18,21 +18,21 @@ _CELL_STYLE = "text-align: left; vertical-align: top"
 def recipe_html(recipe: "FittedRecipe") -> str:
     heading = (
         f"<p><strong>Recipe trained on {pluralize(recipe.rows, 'row')}</strong><br>"
-        f"Columns in: {escape(describe_roles(recipe.input_roles))}<br>"
-        f"Columns out: {escape(describe_roles(recipe.roles))}</p>"
+        f"Columns in: {_code(describe_roles(recipe.input_roles))}<br>"
+        f"Columns out: {_code(describe_roles(recipe.roles))}</p>"
     )
     if not recipe.steps:
         return heading
     rows = "".join(
-        _row("td", [str(number), _code(each.step.describe()), _names(each.columns) or "None", _effect(each)])
+        _row("td", [str(number), _code(each.step.describe()), _names(each.columns) or "None", _changes(each)])
         for number, each in enumerate(recipe.steps, 1)
     )
-    header = _row("th", ["", "Step", "Selected columns", "Effect"])
+    header = _row("th", ["", "Step", "Selected columns", "Added or removed"])
     table = f"<table><thead>{header}</thead><tbody>{rows}</tbody></table>"
     return f'{heading}<div style="overflow-x: auto">{table}</div>'
 
 
-def _effect(trained: "TrainedStep") -> str:
+def _changes(trained: "TrainedStep") -> str:
     lines = []
     if isinstance(sampled := trained.fitted, FittedSampler):
         counts = zip(sampled.levels, sampled.before, sampled.after, strict=True)

@@ -169,7 +169,7 @@ class Step:
 
     @property
     def type(self) -> str:
-        """The step's name without "step_". By default, the class name in snake case."""
+        """The step's name without `step_`. By default, the class name in snake case."""
         return _snake_case(type(self).__name__)
 
     @property
