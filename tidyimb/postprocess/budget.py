@@ -47,11 +47,15 @@ def adjust_budget(
     Args:
         k: The most rows to flag. It can be tuned.
         prop: In place of `k`, a share of the rows, rounded down. It means the same in a resample as in a test set.
+            It can be tuned.
         by: Columns whose groups each get the budget, such as the day. Missing values are a group too.
         period: Cut dates or times in `by` into each "hour", "day", "week" (from Monday) or "month".
         ties: What to do when rows tie for the last places. "spread" takes them at even steps through the tied rows, so
             that a table sorted by its outcome gains nothing, and "first" takes the earliest. "all" may exceed the
             budget, and "none" may leave some of it; with these two, the order of the rows does not matter.
+
+    Returns:
+        The tailor with the adjustment added.
 
     >>> scores = pl.DataFrame({"y": [1, 0, 0, 1], ".pred_1": [0.4, 0.3, 0.1, 0.2], "day": [1, 1, 2, 2]})
     >>> ti.tailor().adjust_budget(1, by="day").fit(scores, "y").predict(scores)[".pred_class"].to_list()

@@ -90,12 +90,15 @@ def step_tf(
         weight_scheme: "raw count"; "binary", 1 for any count; "term frequency", the share of the row's counts;
             "log normalization", the log of 1 more than the count; or "double normalization", which runs from
             `weight` for no count to twice that for the row's largest.
-        weight: The least value under "double normalization".
+        weight: The least value under "double normalization". It can be tuned.
         prefix: The start of the new names.
         keep_original_cols: Keep the tokens too.
         role: The role of the new columns.
         skip: Apply the step to the training rows only.
         id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> notes = pl.DataFrame({"note": ["late, late fee", "fee"], "y": [1, 0]})
     >>> ti.recipe("y ~ note").step_tf("note").prep(notes).bake(notes)["tf_note_late"].to_list()
@@ -171,6 +174,9 @@ def step_tfidf(
         role: The role of the new columns.
         skip: Apply the step to the training rows only.
         id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> notes = pl.DataFrame({"note": ["late fee", "fee"], "y": [1, 0]})
     >>> ti.recipe("y ~ note").step_tfidf("note").prep(notes).tidy(1)["weight"].round(2).to_list()

@@ -93,6 +93,9 @@ def step_tokenize(
         skip: Apply the step to the training rows only.
         id: A name for the step.
 
+    Returns:
+        The recipe with the step added.
+
     >>> notes = pl.DataFrame({"note": ["Don't pay $3.50!"], "y": [1]})
     >>> ti.recipe("y ~ note").step_tokenize("note").prep(notes).bake(notes)["note"].to_list()
     [["don't", 'pay', '3.50']]
@@ -139,6 +142,9 @@ def step_stopwords(
         skip: Apply the step to the training rows only.
         id: A name for the step.
 
+    Returns:
+        The recipe with the step added.
+
     >>> notes = pl.DataFrame({"note": ["The card was stolen"], "y": [1]})
     >>> ti.recipe("y ~ note").step_stopwords("note").prep(notes).bake(notes)["note"].to_list()
     [['card', 'stolen']]
@@ -179,12 +185,15 @@ def step_tokenfilter(
 
     Args:
         columns: The columns of tokens or text.
-        max_times: Drop a token that occurs more often than this, in all training rows together.
-        min_times: Drop a token that occurs less often than this.
+        max_times: Drop a token that occurs more often than this, in all training rows together. It can be tuned.
+        min_times: Drop a token that occurs less often than this. It can be tuned.
         percentage: Read those two as shares of all tokens, from 0 to 1.
         max_tokens: The most tokens to keep of each column. It can be tuned.
         skip: Apply the step to the training rows only.
         id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> notes = pl.DataFrame({"note": ["late fee", "late again"], "y": [1, 0]})
     >>> ti.recipe("y ~ note").step_tokenfilter("note", max_tokens=1).prep(notes).bake(notes)["note"].to_list()
@@ -259,10 +268,14 @@ def step_ngram(
     Args:
         columns: The columns of tokens or text.
         num_tokens: The length of the longest runs, up to 10. It can be tuned.
-        min_num_tokens: The length of the shortest, if that is less. 1 keeps the tokens themselves too.
+        min_num_tokens: The length of the shortest, if that is less. 1 keeps the tokens themselves too. It can be
+            tuned.
         delim: What joins the tokens of a run.
         skip: Apply the step to the training rows only.
         id: A name for the step.
+
+    Returns:
+        The recipe with the step added.
 
     >>> notes = pl.DataFrame({"note": ["not very good"], "y": [1]})
     >>> ti.recipe("y ~ note").step_ngram("note", num_tokens=2).prep(notes).bake(notes)["note"].to_list()
