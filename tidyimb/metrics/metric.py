@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import attrs
 import numpy as np
@@ -366,3 +366,21 @@ def metric_set(*metrics: Metric) -> MetricSet:
             f"Two different metrics are both called {repeated[0][0]!r}. Rename one with metric_tweak()."
         )
     return MetricSet(tuple(dict.fromkeys(metrics)))
+
+
+# What an argument that takes several metrics accepts.
+Metrics: TypeAlias = MetricBase | Sequence[MetricBase]
+
+
+def as_metric_set(metrics: Metrics, argument: str = "metrics") -> MetricSet:
+    """A metric, a set, or a list or tuple of either, as one set. Errors name `argument`."""
+    if isinstance(metrics, MetricSet):
+        return metrics
+    given: list[Any] = list(metrics) if isinstance(metrics, list | tuple) else [metrics]
+    if not given:
+        raise ArgumentError(f"`{argument}` is empty. Give at least one metric, such as accuracy.")
+    members: list[Metric] = []
+    for each in given:
+        check_type(argument, each, MetricBase, "a metric, a metric_set() or a list of metrics")
+        members += each.metrics if isinstance(each, MetricSet) else [each]
+    return metric_set(*members)

@@ -17,8 +17,9 @@ from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.data.relations import times_of
 from tidyimb.metrics.bootstrap.related import RelatedRows
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
-from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
+from tidyimb.metrics.bootstrap.scorer import IntervalScorer
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
+from tidyimb.metrics.metric import Metrics
 from tidyimb.metrics.request import MetricArguments
 from tidyimb.selectors import Columns
 

@@ -3,12 +3,12 @@
 import functools
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, TypeAlias, cast
+from typing import Any, Self, cast
 
 import attrs
 import polars as pl
 
-from tidyimb.core.checks import check_keywords, check_type
+from tidyimb.core.checks import check_keywords
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.random import stream_for
 from tidyimb.core.text import format_list
@@ -18,10 +18,8 @@ from tidyimb.metrics.bootstrap.resamplers import resampler_type
 from tidyimb.metrics.bootstrap.resampling import Bootstrap, Interval
 from tidyimb.metrics.bootstrap.sample import ScoredRows, ScoredSample
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
-from tidyimb.metrics.metric import Metric, MetricBase, Plan, metric_set, plan_columns
+from tidyimb.metrics.metric import Metrics, Plan, as_metric_set, plan_columns
 from tidyimb.metrics.request import MetricArguments
-
-Metrics: TypeAlias = MetricBase | Sequence[Metric]
 
 _ARGUMENTS = (
     *("times", "level", "stratify", "seed", "by", "group", "time", "block_length"),
@@ -53,10 +51,8 @@ class IntervalScorer:
         options: Mapping[str, Any],
         seed: int | None,
     ) -> Self:
-        chosen = metric_set(*metrics) if isinstance(metrics, list | tuple) else metrics
-        check_type("metrics", chosen, MetricBase, "a metric or a metric_set")
-        assert isinstance(chosen, MetricBase)
-        check_keywords(repr(chosen), options, [*_ARGUMENTS, *chosen._option_names])
+        chosen = as_metric_set(metrics)
+        check_keywords(", ".join(map(repr, chosen.metrics)), options, [*_ARGUMENTS, *chosen._option_names])
         others = chosen._other_columns(options)
         found = [find_columns(frame, request, chosen._joint_needs, others) for frame in frames]
         first, last = found[0], found[-1]

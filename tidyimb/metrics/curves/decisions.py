@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import Number, check_type, public
+from tidyimb.core.checks import Number, public
 from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.text import format_list
 from tidyimb.data.case_weights import WeightColumn
@@ -16,7 +16,7 @@ from tidyimb.data.predictions import EQUIVOCAL
 from tidyimb.metrics.curves.curve_table import confusion_at, curve_table, read_thresholds
 from tidyimb.metrics.definitions.rates import j_index, rate, sensitivity, specificity
 from tidyimb.metrics.groups import MetricData
-from tidyimb.metrics.metric import Metric, MetricBase, metric_set
+from tidyimb.metrics.metric import Metric, Metrics, MetricSet, as_metric_set
 from tidyimb.metrics.request import MetricArguments
 from tidyimb.metrics.scored import ConfusionTables, ScoredClasses, one_vs_rest_levels
 from tidyimb.metrics.tables import Counts
@@ -44,7 +44,7 @@ def threshold_perf(
     truth: str = "",
     estimate: str | None = None,
     thresholds: float | Iterable[float] | Literal["all"] | None = None,
-    metrics: MetricBase | None = None,
+    metrics: Metrics | None = None,
     *,
     na_rm: bool = True,
     case_weights: str | WeightColumn | None = None,
@@ -68,7 +68,9 @@ def threshold_perf(
     >>> ti.threshold_perf(scores, "y", thresholds=[0.35, 0.5], metrics=ti.recall)[".estimate"].to_list()
     [1.0, 0.5]
     """
-    members = _class_metrics(metric_set(sensitivity, specificity, j_index) if metrics is None else metrics)
+    members = _class_metrics(
+        as_metric_set([sensitivity, specificity, j_index] if metrics is None else metrics)
+    )
     is_all = isinstance(thresholds, str) and thresholds == "all"
     grid = _UPPER_HALF if thresholds is None or is_all else read_thresholds(thresholds)
 
@@ -97,8 +99,7 @@ def threshold_perf(
     return curve_table(data, request, by, tabulate, probabilities=True, others=others)
 
 
-def _class_metrics(metrics: MetricBase) -> Sequence[Metric]:
-    check_type("metrics", metrics, MetricBase, "a metric or a metric_set()")
+def _class_metrics(metrics: MetricSet) -> Sequence[Metric]:
     if others := [
         member.name
         for member in metrics._members

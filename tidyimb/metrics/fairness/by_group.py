@@ -16,12 +16,12 @@ from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.bootstrap.related import RelatedRows
 from tidyimb.metrics.bootstrap.resampling import Bootstrap
 from tidyimb.metrics.bootstrap.sample import ScoredSample
-from tidyimb.metrics.bootstrap.scorer import IntervalScorer, Metrics
+from tidyimb.metrics.bootstrap.scorer import IntervalScorer
 from tidyimb.metrics.definitions.rates import detection_prevalence, precision, recall, spec
 from tidyimb.metrics.fairness.bands import Breaks, cut_into_bands
 from tidyimb.metrics.fairness.gaps import MIN_COUNT
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
-from tidyimb.metrics.metric import metric_set
+from tidyimb.metrics.metric import Metrics, metric_set
 from tidyimb.metrics.request import MetricArguments
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.selectors import Columns

@@ -3,7 +3,6 @@
 import html
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import attrs
 import polars as pl
@@ -14,9 +13,8 @@ from tidyimb.core.text import indented
 from tidyimb.core.writing import write_atomically
 from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.relations import RelatedBy, mark_of
-from tidyimb.metrics.bootstrap.scorer import Metrics
 from tidyimb.metrics.fairness.bands import Breaks
-from tidyimb.metrics.metric import Metric, MetricBase
+from tidyimb.metrics.metric import Metrics, as_metric_set
 from tidyimb.models.predictor import Predictor
 from tidyimb.report.card import performance
 from tidyimb.report.card.description import describe_columns, describe_fit
@@ -122,7 +120,7 @@ def model_card(
         check_type(name, text, (str, type(None)), "text")
     FLAG.check("explanations", explanations)
     Number(whole=True).check("seed", seed)
-    added, columns = _as_metrics(metrics), _as_names(by)
+    added, columns = list(as_metric_set(metrics)._members) if metrics else [], _as_names(by)
 
     rows = CardRows.of(fit, as_frame(test, "test"), RelatedBy(group=group, time=time), mark_of(test))
     labels, held_out = subgroup_labels(fit, rows.raw, columns, breaks), rows.held_out
@@ -169,13 +167,6 @@ def _draw_figures(fit: Predictor, rows: CardRows) -> dict[str, list[Figure]]:
         "calibration": [calibration_figure(held_out, "the test rows")],
         "threshold": list(threshold_figures(held_out, fit.threshold)),
     }
-
-
-def _as_metrics(metrics: Metrics | None) -> list[Metric]:
-    given: Any = metrics if isinstance(metrics, list | tuple) else [] if metrics is None else [metrics]
-    for each in given:
-        check_type("metrics", each, MetricBase, "a metric, a metric_set or a list of metrics")
-    return [metric for each in given for metric in each._members]
 
 
 def _as_names(by: str | Sequence[str] | None) -> list[str] | None:
