@@ -10,7 +10,14 @@ __version__ = "0.1.0"
 
 # Each name in __init__.pyi loads on first use, so a script pays only for the parts that it uses.
 # The loader also keeps the package `metrics` from hiding the function of that name.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        return _load(name)
+    raise import_module("tidyimb.verbs.habits").missing_name(name, __all__)
+
 
 # To keep the package `metrics` from hiding the function, lazy_loader gives this module a class of its own. Pickle must
 # know it, or no function of a user's that mentions `ti` could be sent to a worker.

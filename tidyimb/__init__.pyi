@@ -325,7 +325,7 @@ from .tuning.verbs import (
     show_notes,
     workflow_map,
 )
-from .verbs.functions import augment, autoplot, fit, glance, predict, summary, tidy
+from .verbs.functions import autoplot
 from .weights.schemes import balanced_weights, effective_number_weights, inverse_frequency_weights
 from .workflows.as_sklearn import as_sklearn
 from .workflows.fitted import (
@@ -347,6 +347,7 @@ from .workflows.older_names import (
 )
 from .workflows.pilot_weights import focal_weights, wce_weights
 from .workflows.summarising import training_summary
+from .workflows.verbs import augment, fit, glance, predict, summary, tidy
 from .workflows.workflow import Workflow, finalize_workflow, workflow
 
 __version__: str

@@ -16,14 +16,20 @@ def pluralize(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else plural}"
 
 
-def suggestion(wrong: object, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or all of them if none is near."""
+def nearest(wrong: object, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that is spelt most like `wrong`, if their likeness, from 0 to 1, reaches `cutoff`."""
     from difflib import get_close_matches
 
+    by_lowercase = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(str(wrong).casefold(), by_lowercase, n=1, cutoff=cutoff)
+    return by_lowercase[close[0]] if close else None
+
+
+def suggestion(wrong: object, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or all of them if none is near."""
     options = list(choices)
-    by_lowercase = {option.casefold(): option for option in options}
-    if close := get_close_matches(str(wrong).casefold(), by_lowercase, n=1):
-        return f"Did you mean {by_lowercase[close[0]]!r}?"
+    if (close := nearest(wrong, options)) is not None:
+        return f"Did you mean {close!r}?"
     return f"Choose from {format_list(options)}." if options else "There are none to choose from."
 
 

@@ -16,6 +16,8 @@ from tidyimb.data.predictions import PRED, class_predictions, event_columns
 from tidyimb.data.records import Records, from_records
 from tidyimb.data.schema import Schema
 from tidyimb.models.engine import EngineFit, RawPredictions
+from tidyimb.models.xy import Array, new_rows_of_array
+from tidyimb.verbs.habits import HintsAtMethods
 
 PredictionType = Literal[
     "class", "prob", "numeric", "set", "score", "votes", "residuals", "raw", "conf_int", "pred_int"
@@ -24,7 +26,7 @@ _LINEAR_TYPES = ("raw", "conf_int", "pred_int")
 
 
 @public_methods
-class Predictor:
+class Predictor(HintsAtMethods):
     @property
     def outcome(self) -> Outcome:
         raise NotImplementedError
@@ -97,7 +99,7 @@ class Predictor:
     @overload
     def predict(
         self,
-        new_data: "EagerFrame | Records",
+        new_data: "EagerFrame | Records | Array",
         type: PredictionType | None = None,
         *,
         level: float = 0.95,
@@ -105,7 +107,7 @@ class Predictor:
     ) -> pl.DataFrame: ...
     def predict(
         self,
-        new_data: "AnyFrame | Records",
+        new_data: "AnyFrame | Records | Array",
         type: PredictionType | None = None,
         *,
         level: float = 0.95,
@@ -141,7 +143,7 @@ class Predictor:
 
         with_class = type in (None, "class")
 
-        def chosen(batch: "EagerFrame | Records") -> pl.DataFrame:
+        def chosen(batch: "EagerFrame | Records | Array") -> pl.DataFrame:
             frame = self._new_rows(batch, copy=False)
             if type in _LINEAR_TYPES:
                 return self._linear_predictions(frame, str(type), level, std_error)
@@ -154,8 +156,8 @@ class Predictor:
     @overload
     def augment(self, new_data: pl.LazyFrame) -> pl.LazyFrame: ...
     @overload
-    def augment(self, new_data: "EagerFrame | Records") -> pl.DataFrame: ...
-    def augment(self, new_data: "AnyFrame | Records") -> pl.DataFrame | pl.LazyFrame:
+    def augment(self, new_data: "EagerFrame | Records | Array") -> pl.DataFrame: ...
+    def augment(self, new_data: "AnyFrame | Records | Array") -> pl.DataFrame | pl.LazyFrame:
         """`new_data` with the class and the probabilities in front, ready for metrics.
 
         An event that was named among three or more classes is noted in `.event`, so that metrics score it against
@@ -205,9 +207,11 @@ class Predictor:
             )
             warn(f"{unscored.sum():,} of {pluralize(frame.height, 'row')} got null predictions: {causes}.")
 
-    def _new_rows(self, data: "EagerFrame | Records", *, copy: bool = True) -> pl.DataFrame:
+    def _new_rows(self, data: "EagerFrame | Records | Array", *, copy: bool = True) -> pl.DataFrame:
         if isinstance(data, Mapping | list | tuple):
             data = from_records(data, {**self._decision_types, **self._input_types})
+        elif isinstance(data, np.ndarray):
+            data = new_rows_of_array(data, list(self._input_types))
         return as_frame(data, "new_data", copy=copy)
 
     def _predictions(self, frame: pl.DataFrame, with_class: bool = True) -> dict[str, list[pl.Series]]:

@@ -18,7 +18,7 @@ from tidyimb.formula import Formula
 from tidyimb.models.engine import Engine
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.inputs import outcome_values
-from tidyimb.models.xy import joined
+from tidyimb.models.xy import Array, joined
 from tidyimb.verbs.methods import Resampled
 from tidyimb.weights.schemes import Weights
 
@@ -130,6 +130,11 @@ class ModelSpec(Resampled):
         `family` is accepted for R code, if it is the model's own. `group`, `time` and `gap` say how rows
         are related, as in :meth:`Workflow.fit`.
         """
+        if hasattr(formula, "shape"):
+            raise ArgumentError(
+                'A model takes a formula and then the rows, as in fit("y ~ .", data). '
+                "For a separate X and y, use fit_xy(X, y)."
+            )
         if family is not None and family != _FAMILIES.get(self.name):
             raise ArgumentError(f"{self.name}() cannot have family={family!r}. Leave `family` out.")
         from tidyimb.workflows.workflow import Workflow  # a model alone is a workflow with a formula
@@ -141,7 +146,7 @@ class ModelSpec(Resampled):
 
     def fit_xy(
         self,
-        x: AnyFrame,
+        x: "AnyFrame | Array",
         y: Any,
         *,
         case_weights: Weights = None,

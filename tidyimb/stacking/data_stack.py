@@ -11,7 +11,7 @@ import polars as pl
 from tidyimb.core.checks import check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError, DataError, error_context, warn
 from tidyimb.core.text import format_list, indented, pluralize
-from tidyimb.metrics.metric import Metric, MetricSet
+from tidyimb.metrics.metric import as_metric_set
 from tidyimb.stacking.blend import Method
 from tidyimb.stacking.blender import PENALTIES, Blender
 from tidyimb.stacking.candidates import Candidate, SharedResults, check_same_weights, read_results
@@ -19,6 +19,7 @@ from tidyimb.stacking.fitted import StackFit, parameter_table
 from tidyimb.stacking.held_out import without_repeats
 from tidyimb.stacking.model_stack import ModelStack
 from tidyimb.tuning.execution.control import Control, control_bayes, control_grid, read_control
+from tidyimb.tuning.execution.study import Metrics
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.sets.workflow_set import WorkflowSet
 from tidyimb.verbs.functions import applicable
@@ -80,7 +81,7 @@ class DataStack:
         penalty: float | Sequence[float] = PENALTIES,
         mixture: float | Sequence[float] = 1,
         non_negative: bool = True,
-        metric: Metric | MetricSet | None = None,
+        metric: Metrics = None,
         control: Control | None = None,
         times: int = 5,
         *,
@@ -111,6 +112,8 @@ class DataStack:
             raise ArgumentError(
                 f"A blend needs two candidates, but the stack has {len(self._candidates)}. Use add_candidates()."
             )
+        if isinstance(metric, Sequence):
+            metric = as_metric_set(metric, "metric")
         blender = Blender(
             penalty=penalty,
             mixture=mixture,

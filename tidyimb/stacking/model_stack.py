@@ -18,6 +18,7 @@ from tidyimb.data.frames import AnyFrame, as_frame
 from tidyimb.data.outcome import Outcome
 from tidyimb.data.relations import RelatedBy, mark_of
 from tidyimb.models.spec import read_parameters
+from tidyimb.models.xy import refuse_separate_outcome
 from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.quantify.untailored import Quantifiable, StatedRelations
@@ -111,6 +112,7 @@ class ModelStack(HasBlend, Estimator, Quantifiable):
         The arguments are those of :meth:`Workflow.fit`. `data_calibration` serves only the stack's own tailor.
         """
         refuse_placeholders(self)
+        refuse_separate_outcome(data_calibration)
         if data_calibration is not None and not self._tailor_learns:
             warn("`data_calibration` is not used, because the stack has no tailor that learns.")
         frame = as_frame(data)

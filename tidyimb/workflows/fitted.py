@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Literal, overload
 
 import attrs
 import polars as pl
@@ -13,13 +13,13 @@ from tidyimb.core.errors import ArgumentError
 from tidyimb.core.keys import Run, run_directly
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import indented
-from tidyimb.data.frames import pick
+from tidyimb.data.frames import AnyFrame, pick
 from tidyimb.data.outcome import Outcome
 from tidyimb.data.schema import Labels, Schema, with_trained_types
 from tidyimb.data.summaries.training import TrainingSummary
 from tidyimb.data.training import OUTCOME
 from tidyimb.models.engine import EngineFit, RawPredictions
-from tidyimb.models.fitted import ModelFit
+from tidyimb.models.fitted import ConfMethod, ModelFit
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.adjustment import HeldOut, TailorInputs
 from tidyimb.postprocess.tailor import FittedTailor, Tailor
@@ -125,9 +125,23 @@ class WorkflowFit(Tailored):
             causes = recipe._describe_new_levels(read) + recipe._describe_undefined(read)
         return causes + self.model._describe_null_causes(self._baked(frame))
 
-    def tidy(self, **options: Any) -> pl.DataFrame:
+    def tidy(
+        self,
+        *,
+        exponentiate: bool = False,
+        conf_int: bool = False,
+        conf_level: float = 0.95,
+        conf_method: ConfMethod = "profile",
+        data: "AnyFrame | None" = None,
+    ) -> pl.DataFrame:
         """The model's coefficients, with the options of :meth:`ModelFit.tidy`."""
-        return self.model.tidy(**options)
+        return self.model.tidy(
+            exponentiate=exponentiate,
+            conf_int=conf_int,
+            conf_level=conf_level,
+            conf_method=conf_method,
+            data=data,
+        )
 
     def glance(self) -> pl.DataFrame:
         """One row that describes the model's fit."""

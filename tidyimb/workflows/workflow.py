@@ -20,6 +20,7 @@ from tidyimb.data.relations import NOT_RELATED, RelatedBy, mark_of
 from tidyimb.data.training import OUTCOME, PREDICTOR, TrainingData
 from tidyimb.formula import Formula
 from tidyimb.models.spec import ModelSpec, check_spec, read_parameters
+from tidyimb.models.xy import refuse_separate_outcome
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.recipes.related_rows import related_by_roles
@@ -186,6 +187,7 @@ class Workflow(Estimator):
           ...
           Learned from 306 rows in 5 folds, held out in whole groups of 'patient'.
         """
+        refuse_separate_outcome(data_calibration)
         if data_calibration is not None and not self._may_hold_out_rows:
             warn("`data_calibration` is not used, because the workflow has no tailor that learns.")
         self.extract_spec_parsnip()

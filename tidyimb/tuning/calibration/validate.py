@@ -13,13 +13,14 @@ from tidyimb.data.display import Titled
 from tidyimb.data.predictions import PRED_CLASS
 from tidyimb.metrics.definitions.numeric_metrics import rmse
 from tidyimb.metrics.definitions.probability_metrics import brier_class
+from tidyimb.metrics.metric import as_metric_set
 from tidyimb.selectors import Columns
 from tidyimb.splits.resamples import APPARENT, Resamples
 from tidyimb.tuning.calibration import estimate as estimators
 from tidyimb.tuning.calibration.calibrator import Calibrator
 from tidyimb.tuning.calibration.predictions import Predictions
 from tidyimb.tuning.execution.parameters import CONFIG
-from tidyimb.tuning.execution.study import Metrics, as_metric_set
+from tidyimb.tuning.execution.study import Metrics
 from tidyimb.tuning.results.predictions import ROW
 from tidyimb.tuning.results.tune_results import TuneResults
 

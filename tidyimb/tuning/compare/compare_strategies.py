@@ -10,7 +10,7 @@ from tidyimb.core.random import own_stream, upcoming_seeds
 from tidyimb.data.outcome import Classes, EventLevel, Label
 from tidyimb.metrics.definitions.probability_metrics import average_precision, brier_class, roc_auc
 from tidyimb.metrics.definitions.rates import f_meas, precision, recall
-from tidyimb.metrics.metric import Metric, metric_set
+from tidyimb.metrics.metric import Metric, as_metric_set, metric_set
 from tidyimb.models.null.spec import null_model
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.tailor import Tailor, tailor
@@ -24,7 +24,7 @@ from tidyimb.tuning.compare.strategies import UNTREATED, Strategies, imbalance_s
 from tidyimb.tuning.execution.control import Control, read_control
 from tidyimb.tuning.execution.outcome import outcome_of
 from tidyimb.tuning.execution.run import read_resamples
-from tidyimb.tuning.execution.study import Metrics, as_metric_set
+from tidyimb.tuning.execution.study import Metrics
 from tidyimb.tuning.results.selection import metric_column
 from tidyimb.tuning.search.grid import refuse_tuning
 from tidyimb.tuning.sets.workflow_set import named

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -30,7 +30,7 @@ from tidyimb.tuning.compare.verdict import (
     write_verdict,
 )
 from tidyimb.tuning.execution.table import skipped_rows
-from tidyimb.tuning.results.selection import refit
+from tidyimb.tuning.results.selection import MetricNames, refit
 from tidyimb.tuning.results.standings import complete_candidates, rank_candidates
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.sets.workflow_set import WorkflowSet
@@ -156,9 +156,9 @@ class StrategyComparison(Titled):
         """The errors and warnings of every fit."""
         return self.workflow_set.collect_notes()
 
-    def autoplot(self, *args: Any, **options: Any) -> "ggplot":
+    def autoplot(self, metric: MetricNames = None) -> "ggplot":
         """Each strategy's difference from the untreated model. `metric` names one or several metrics to show."""
-        return autoplot(self, *args, **options)
+        return autoplot(self, metric)
 
     @property
     def _plotted_metrics(self) -> list[Metric]:

@@ -19,13 +19,14 @@ import tidyimb
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random import stream_for
 from tidyimb.core.random.stream import Snapshot
+from tidyimb.metrics.metric import as_metric_set
 from tidyimb.splits.nested import NestedResamples
 from tidyimb.splits.resamples import Resamples
 from tidyimb.tuning.execution.control import Control
 from tidyimb.tuning.execution.digest import digest
 from tidyimb.tuning.execution.jobs import estimator_parts
 from tidyimb.tuning.execution.records import from_record, to_record, trial_from_record, trial_to_record
-from tidyimb.tuning.execution.study import Metrics, as_metric_set
+from tidyimb.tuning.execution.study import Metrics
 from tidyimb.tuning.execution.trials import Trial
 from tidyimb.workflows.estimator import Estimator
 

@@ -21,7 +21,7 @@ from tidyimb.dials.parameter_set import ParameterSet
 from tidyimb.metrics.definitions.class_metrics import accuracy
 from tidyimb.metrics.definitions.numeric_metrics import rmse, rsq
 from tidyimb.metrics.definitions.probability_metrics import brier_class, roc_auc
-from tidyimb.metrics.metric import Metric, MetricBase, MetricSet, metric_set
+from tidyimb.metrics.metric import Metric, MetricSet, as_metric_set, metric_set
 from tidyimb.models.spec import ModelSpec, read_parameters
 from tidyimb.postprocess.budget import Budget
 from tidyimb.recipes.recipe import Recipe
@@ -33,7 +33,7 @@ from tidyimb.workflows.estimator import Estimator
 from tidyimb.workflows.workflow import Workflow
 from tidyimb.workflows.workflow import workflow as new_workflow
 
-Metrics = Metric | MetricSet | None
+Metrics = Metric | MetricSet | Sequence[Metric | MetricSet] | None
 
 
 @attrs.frozen(eq=False)
@@ -163,11 +163,6 @@ def warn_of_split_budget(estimator: Estimator, resamples: Resamples) -> None:
                     "group's budget, so the scores are for a larger one. Hold out whole groups or periods, "
                     "or use `prop`."
                 )
-
-
-def as_metric_set(metrics: Metric | MetricSet) -> MetricSet:
-    check_type("metrics", metrics, MetricBase, "a metric or a metric_set()")
-    return metrics if isinstance(metrics, MetricSet) else metric_set(metrics)
 
 
 def workflow_and_rows(object: object, preprocessor: object, rows: object) -> tuple[Estimator, object]:

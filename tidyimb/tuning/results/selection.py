@@ -1,6 +1,6 @@
 """Choosing among candidates. An incomplete one cannot be chosen."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import attrs
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from tidyimb.tuning.results.tune_results import TuneResults
 
 MetricName: TypeAlias = str | Metric | None
+MetricNames: TypeAlias = MetricName | Sequence[str | Metric]
 
 
 def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.DataFrame:

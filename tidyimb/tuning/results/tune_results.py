@@ -21,6 +21,7 @@ from tidyimb.tuning.execution.parameters import CONFIG, ITERATION, read_values
 from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.results import predictions, selection
 from tidyimb.verbs.functions import autoplot
+from tidyimb.verbs.habits import HintsAtMethods
 from tidyimb.workflows.workflow import Workflow
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 @public_methods
 @attrs.frozen(eq=False, repr=False, slots=False)
-class TuneResults(Titled):
+class TuneResults(Titled, HintsAtMethods):
     """How each candidate did on each resample."""
 
     _table: TrialTable
@@ -123,13 +124,17 @@ class TuneResults(Titled):
         """The parameters, with the ranges that were searched."""
         return self._table.study.space
 
-    def autoplot(self, *args: Any, **options: Any) -> "ggplot":
+    def autoplot(
+        self,
+        type: Literal["marginals", "parameters", "performance"] = "marginals",
+        metric: selection.MetricNames = None,
+    ) -> "ggplot":
         """Each metric against the parameters.
 
         `type` is "marginals", or after `tune_bayes` also "performance" or "parameters".
         `metric` names one or several metrics to show.
         """
-        return autoplot(self, *args, **options)
+        return autoplot(self, type, metric)
 
     @property
     def event(self) -> str | None:

@@ -11,6 +11,7 @@ from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import set_seed, stream_for, upcoming_seeds
 from tidyimb.core.text import pluralize
 from tidyimb.dials.parameter_set import ParameterSet
+from tidyimb.metrics.metric import as_metric_set
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples, numbered_ids
 from tidyimb.tuning.execution.checkpoint import Task
@@ -22,7 +23,7 @@ from tidyimb.tuning.execution.parameters import CONFIG, ITERATION, search_space
 from tidyimb.tuning.execution.progress import progress
 from tidyimb.tuning.execution.run import read_resamples
 from tidyimb.tuning.execution.runner import Runner, searching
-from tidyimb.tuning.execution.study import Metrics, as_metric_set, describe_values, workflow_and_rows
+from tidyimb.tuning.execution.study import Metrics, describe_values, workflow_and_rows
 from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.execution.trials import Trial
 from tidyimb.tuning.results.notes import report_run

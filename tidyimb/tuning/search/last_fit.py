@@ -1,7 +1,7 @@
 """The last fit: to all the training rows, scored once on the test rows."""
 
 from functools import cached_property
-from typing import Any, Literal, NoReturn, cast
+from typing import Literal, NoReturn, cast, overload
 
 import attrs
 import numpy as np
@@ -32,6 +32,7 @@ from tidyimb.tuning.execution.study import (
 )
 from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.results.predictions import Values, in_front
+from tidyimb.tuning.results.selection import MetricName
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.search.grid import refuse_tuning
 from tidyimb.verbs.methods import Resampled
@@ -61,7 +62,9 @@ class LastFit(TuneResults):
             raise self._failure()
         return in_front(self, score.predictions, self._table.resamples[0].testing())
 
-    def fit_best(self, *args: Any, **options: Any) -> NoReturn:
+    def fit_best(
+        self, metric: MetricName = None, parameters: Values = None, *, add_validation_set: bool = False
+    ) -> NoReturn:
         """Refused, since it would train on the test rows."""
         raise ArgumentError(
             "Test rows must neither choose a model nor train it. Use extract_workflow() on the last fit, "
@@ -92,10 +95,14 @@ class LastFit(TuneResults):
         as_written = workflow._without_rows()._carrying(fit.workflow.related_by)
         return attrs.evolve(fit, workflow=as_written, model=model)
 
-    def extract_recipe(self, **options: Any) -> FittedRecipe:
+    @overload
+    def extract_recipe(self, *, estimated: Literal[True] = True) -> FittedRecipe: ...
+    @overload
+    def extract_recipe(self, *, estimated: Literal[False]) -> Recipe: ...
+    def extract_recipe(self, *, estimated: bool = True) -> FittedRecipe | Recipe:
         """As for the fitted workflow."""
-        recipe: FittedRecipe = self.extract_workflow().extract_recipe(**options)
-        return recipe
+        fit = self.extract_workflow()
+        return fit.extract_recipe() if estimated else fit.extract_recipe(estimated=False)
 
     def extract_preprocessor(self) -> Recipe | str:
         """As for the fitted workflow."""

@@ -14,12 +14,13 @@ from tidyimb.data.display import Titled
 from tidyimb.data.outcome import Label, WorkflowEventLevel
 from tidyimb.data.relations import NOT_RELATED
 from tidyimb.dials.parameter_set import ParameterSet
+from tidyimb.metrics.metric import as_metric_set
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.tuning.execution.parameters import CONFIG, ITERATION
 from tidyimb.tuning.results.predictions import refuse_clashes
-from tidyimb.tuning.results.selection import MetricName
+from tidyimb.tuning.results.selection import MetricName, MetricNames
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.sets.mapping import OPTIONS, Function, run_each
 from tidyimb.tuning.sets.ranking import comparable_results, ranking_of
@@ -50,6 +51,8 @@ class WorkflowSet(Titled):
     def option_add(self, *, id: str | Sequence[str] | None = None, **options: Any) -> "WorkflowSet":
         """Give some workflows, by default all, arguments of their own, such as `grid` or `param_info`."""
         check_keywords("option_add()", options, {name for names in OPTIONS.values() for name in names})
+        if options.get("metrics") is not None:  # a list could be changed later
+            options["metrics"] = as_metric_set(options["metrics"])
         added = {each: {**self.options.get(each, {}), **options} for each in self._ids(id)}
         return attrs.evolve(self, options={**self.options, **added})
 
@@ -108,12 +111,13 @@ class WorkflowSet(Titled):
         measures = [name for name in (".metric", ".by", "mean", "std_err", "n") if name in table]
         return ranked.select("wflow_id", CONFIG, *measures, "preprocessor", "model", "rank")
 
-    def fit_best(self, metric: MetricName = None, **options: Any) -> WorkflowFit:
+    def fit_best(self, metric: MetricName = None, *, add_validation_set: bool = False) -> WorkflowFit:
         """Fit the best candidate of all, as :meth:`TuneResults.fit_best` does."""
         id, config, _ = ranking_of(self._all_results(), metric).row(0)
         results = self.results[id]
         return results.fit_best(
-            parameters=results._table.study.grid.filter(pl.col(CONFIG) == config), **options
+            parameters=results._table.study.grid.filter(pl.col(CONFIG) == config),
+            add_validation_set=add_validation_set,
         )
 
     def extract_workflow(self, id: str) -> Workflow:
@@ -136,9 +140,15 @@ class WorkflowSet(Titled):
         ids = self._ids(id)
         return WorkflowSet(*({each: part[each] for each in ids if each in part} for part in self._parts()))
 
-    def autoplot(self, *args: Any, **options: Any) -> "ggplot":
+    def autoplot(
+        self,
+        rank_metric: MetricName = None,
+        metric: MetricNames = None,
+        id: str | None = None,
+        select_best: bool = False,
+    ) -> "ggplot":
         """Each candidate's metrics by rank. It takes `rank_metric`, `metric`, `select_best`, or one workflow's `id`."""
-        return autoplot(self, *args, **options)
+        return autoplot(self, rank_metric, metric, id, select_best)
 
     def __add__(self, other: "WorkflowSet") -> "WorkflowSet":
         check_type("other", other, WorkflowSet, "another workflow set")
