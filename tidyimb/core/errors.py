@@ -12,20 +12,48 @@ from tidyimb.core.shared_setting import shared_setting
 
 
 class TidyimbError(Exception):
-    """The base of every error that tidyimb raises."""
+    """The base of every error that tidyimb raises, so that one `except` catches them all.
+
+    >>> issubclass(ti.ArgumentError, ti.TidyimbError), issubclass(ti.DataError, ti.TidyimbError)
+    (True, True)
+    """
 
     has_context = False
 
     def add_context(self, context: str) -> None:
+        """Put the name of the step, model or fold that failed in front of the message.
+
+        Args:
+            context: What was running.
+
+        >>> error = ti.DataError("The column 'age' is missing.")
+        >>> error.add_context("Fold2")
+        >>> print(error)
+        Fold2: The column 'age' is missing.
+        """
         self.args, self.has_context = (f"{context}: {self}",), True
 
 
 class ArgumentError(TidyimbError, ValueError, TypeError):
-    """An argument has a name, type or value that the function does not accept."""
+    """An argument has a name, type or value that the function does not accept.
+
+    It is also a `ValueError` and a `TypeError`.
+
+    >>> ti.rand_forest(trees=0)
+    Traceback (most recent call last):
+    tidyimb.core.errors.ArgumentError: rand_forest(): `trees` must be a whole number that is at ...
+    """
 
 
 class DataError(TidyimbError, ValueError):
-    """The data do not suit the request: a column is missing, a class is too small, and so on."""
+    """The data do not suit the request: a column is missing, a class is too small, and so on.
+
+    It is also a `ValueError`.
+
+    >>> ti.logistic_reg().fit("Survival ~ Height", ti.datasets.haberman())
+    Traceback (most recent call last):
+    tidyimb.core.errors.DataError: The data have no column 'Height'. Choose from 'Age', 'OpYear', ...
+    """
 
 
 class NotFittedError(ArgumentError, AttributeError):
@@ -33,7 +61,18 @@ class NotFittedError(ArgumentError, AttributeError):
 
 
 class TidyimbWarning(UserWarning):
-    """The base of every warning that tidyimb gives."""
+    """The base of every warning that tidyimb gives.
+
+    To stop at the first one, turn them into errors with a filter:
+
+    >>> import warnings
+    >>> rows = pl.DataFrame({"y": [1, 0], ".pred_class": [0, 0]})
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", ti.TidyimbWarning)
+    ...     ti.precision(rows, "y")
+    Traceback (most recent call last):
+    tidyimb.core.errors.TidyimbWarning: precision is null, because no row is predicted to be an ...
+    """
 
 
 def user_frame() -> tuple[FrameType, int]:

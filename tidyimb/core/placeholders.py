@@ -23,8 +23,16 @@ class Tune:
 def tune(id: str = "") -> Any:
     """Mark an argument whose value `tune_grid` or `tune_bayes` is to choose.
 
-    `id` names the parameter, and defaults to the argument's name. A spec cannot be fitted until
-    `finalize_workflow` has given every placeholder a value.
+    It can stand for an argument of a model, a step or a tailor. A specification cannot be fitted until
+    :func:`finalize_workflow` has given every placeholder a value.
+
+    Args:
+        id: The name of the parameter in grids and results. By default it is the argument's name, so give one when two
+            arguments share a name.
+
+    >>> rec = ti.recipe("y ~ .").step_smote(neighbors=ti.tune("smote_neighbors"))
+    >>> list(ti.workflow(rec, ti.nearest_neighbor(neighbors=ti.tune())).extract_parameter_set_dials())
+    ['neighbors', 'smote_neighbors']
     """
     return Tune(id)
 

@@ -20,7 +20,13 @@ _AUTO_ML = "tidyimb.automl.spec"  # the one model that is built on higher layers
 
 @public
 def show_engines(x: str) -> pl.DataFrame:
-    """Each `engine` of the model with this name, in each `mode` that it has.
+    """List the engines of a model, including any that you have registered.
+
+    Args:
+        x: The model's name, such as "rand_forest".
+
+    Returns:
+        A row for each `engine` in each `mode` that it has.
 
     >>> ti.show_engines("logistic_reg").rows()
     [('glm', 'classification'), ('glmnet', 'classification')]

@@ -25,7 +25,18 @@ Result = TypeVar("Result")
 
 @attrs.frozen(eq=False)
 class Problem:
-    """One fit's training rows, as arrays."""
+    """One fit's training rows, as arrays.
+
+    :meth:`Engine.fit` gets one. See :doc:`/own-engines`.
+
+    >>> class Peek(ti.Engine):
+    ...     name = "peek"
+    ...     def fit(self, problem, arguments):
+    ...         print(problem.x.shape, problem.names, problem.classes)
+    ...         return ti.null_model().engines["parsnip"].fit(problem, arguments)
+    >>> fit = ti.logistic_reg().set_engine(Peek()).fit("Survival ~ .", ti.datasets.haberman())
+    (306, 3) ['Age', 'OpYear', 'AxNodes'] ('Died', 'Survived')
+    """
 
     x: Floats
     """The predictors, as float64 in column order. Do not change it."""
@@ -88,11 +99,22 @@ class Problem:
         return count_classes(self.codes, len(self.classes), self.weights)
 
     def shared(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """`function(problem, *arguments)`, computed once for all the candidates that are fitted to these rows."""
+        """`function(problem, *arguments)`, computed once for all the candidates that are fitted to these rows.
+
+        Args:
+            function: A top-level function of the problem and `arguments`, which reads nothing else.
+            arguments: Its other arguments. Candidates share a result only if these are the same.
+        """
         return function(self, *arguments) if self.cached is None else self.cached(function, *arguments)
 
     def with_holdout(self, held: "Problem | None") -> Self:
-        """Weighted to this problem's class balance, or the holdout's loss would not be the one being minimised."""
+        """The same problem with a `holdout`.
+
+        The holdout is weighted to this problem's class balance, or its loss would not be the one being minimised.
+
+        Args:
+            held: The held-out rows, or None for no holdout.
+        """
         if held is not None and self.classes:
             codes = held.codes
             wanted, found = self.class_totals, held.class_totals
@@ -101,7 +123,11 @@ class Problem:
         return attrs.evolve(self, holdout=held)
 
     def resampled(self, rows: Ints) -> Self:
-        """Like `take`, but a class scheme is worked out afresh, so that it does not correct the imbalance twice."""
+        """Like `take`, but a class scheme is worked out afresh, so that it does not correct the imbalance twice.
+
+        Args:
+            rows: Positions in this problem, from 0. They may repeat.
+        """
         sample = self.take(rows)
         if sample.relations.source_row_ids is None:
             sample = attrs.evolve(sample, relations=attrs.evolve(sample.relations, source_row_ids=rows))
@@ -114,7 +140,11 @@ class Problem:
         return attrs.evolve(sample, importance=sample.importance * (after / before)[sample.codes])
 
     def take(self, rows: Ints) -> Self:
-        """The same problem on some of the rows. No other fit has these, so nothing is shared."""
+        """The same problem on some of the rows. No other fit has these, so nothing is shared.
+
+        Args:
+            rows: Positions in this problem, from 0. They may repeat.
+        """
         importance, frequencies = (
             None if w is None else w[rows] for w in (self.importance, self.frequencies)
         )
@@ -142,10 +172,26 @@ class RawPredictions:
 
 
 class EngineFit:
-    """What an engine has learned. Only `predict` is required."""
+    """What an engine has learned. Only `predict` is required.
+
+    See :doc:`/own-engines`, and :class:`Engine` for the other half.
+
+    >>> import numpy as np
+    >>> class MeanFit(ti.EngineFit):
+    ...     def __init__(self, mean):
+    ...         self.mean = mean
+    ...     def predict(self, x):
+    ...         return np.full(len(x), self.mean)
+    >>> MeanFit(4.0).predict(np.zeros((2, 3))).tolist()
+    [4.0, 4.0]
+    """
 
     def predict(self, x: Floats) -> Floats:
-        """A column of probabilities for each of `Problem.classes`, or one number per row. `x` has rows."""
+        """Give a column of probabilities for each of `Problem.classes`, or for regression one number per row.
+
+        Args:
+            x: The predictors, coded as in `Problem.x`. It has at least one row.
+        """
         raise NotImplementedError
 
     def extra_columns(self) -> Mapping[str, list[str]]:
@@ -153,26 +199,54 @@ class EngineFit:
         return {}
 
     def evaluate(self, x: Floats) -> RawPredictions:
+        """Give the result of `predict`, with the values of any `extra_columns`.
+
+        Args:
+            x: The predictors, coded as in `Problem.x`.
+        """
         return RawPredictions(self.predict(x))
 
     def linear_scores(self, x: Floats) -> Floats:
-        """The linear predictor, for `predict(type="raw")`."""
+        """The linear predictor, for `predict(type="raw")`.
+
+        Args:
+            x: The predictors, coded as in `Problem.x`.
+        """
         raise ArgumentError('Only the engines "lm" and "glm" have type="raw".')
 
     def limits(self, x: Floats, level: float, *, of_new_values: bool) -> tuple[Floats, Floats, Floats]:
-        """Lower and upper limits, shaped like `predict`'s result, and the standard error of the linear predictor."""
+        """Lower and upper limits, shaped like `predict`'s result, and the standard error of the linear predictor.
+
+        Args:
+            x: The predictors, coded as in `Problem.x`.
+            level: The confidence level.
+            of_new_values: Whether the limits are for a new value, and not for the mean.
+        """
         raise ArgumentError('Only the engines "lm" and "glm" give intervals for predictions.')
 
     def reduced(self, size: int) -> "EngineFit":
-        """The fit that this smaller value of the engine's `size_argument` would have given."""
+        """The fit that a smaller value of the engine's `size_argument` would have given.
+
+        Args:
+            size: The smaller value, such as a number of trees.
+        """
         raise NotImplementedError
 
     def evaluate_reduced(self, x: Floats, sizes: Sequence[int]) -> list[RawPredictions]:
-        """`sizes` rise, up to the fit's own."""
+        """Evaluate the fit at several sizes. Override it if one pass can give them all.
+
+        Args:
+            x: The predictors, coded as in `Problem.x`.
+            sizes: Rising values of the engine's `size_argument`, up to the fit's own.
+        """
         return [self.reduced(size).evaluate(x) for size in sizes]
 
     def taking_codes(self, level_counts: Sequence[int]) -> "EngineFit":
-        """For an engine that `expands_codes`: the same fit, for an `x` that holds codes in place of dummies."""
+        """For an engine that `expands_codes`: the same fit, for an `x` that holds codes in place of dummies.
+
+        Args:
+            level_counts: For each column of that `x`, the number of levels if it holds codes, and otherwise 0.
+        """
         raise NotImplementedError
 
     def importance(self) -> Floats | None:
@@ -205,7 +279,12 @@ class EngineFit:
         return False
 
     def intervals(self, level: float, problem: Problem | None) -> tuple[Floats, Floats]:
-        """Confidence limits for the rows of `tidy`: by profiling if given the training rows."""
+        """The lower and upper confidence limits for the rows of `tidy`.
+
+        Args:
+            level: The confidence level.
+            problem: The training rows, for profile limits, or None for Wald's.
+        """
         raise ArgumentError("This model gives no confidence intervals.")
 
     def describe(self) -> str:
@@ -214,7 +293,24 @@ class EngineFit:
 
 
 class Engine:
-    """A way to fit a model. Subclass it, declare what it needs, define `fit`, and pass one to `set_engine`."""
+    """A way to fit a model. Subclass it, declare what it needs, define `fit`, and pass one to `set_engine`.
+
+    :doc:`/own-engines` has the rules, and :func:`register_engine` lets a model choose it by name.
+
+    >>> import numpy as np
+    >>> class MeanFit(ti.EngineFit):
+    ...     def __init__(self, mean):
+    ...         self.mean = mean
+    ...     def predict(self, x):
+    ...         return np.full(len(x), self.mean)
+    >>> class Mean(ti.Engine):
+    ...     name, modes = "mean", ("regression",)
+    ...     def fit(self, problem, arguments):
+    ...         return MeanFit(problem.y.mean())
+    >>> fit = ti.linear_reg().set_engine(Mean()).fit("y ~ x", pl.DataFrame({"x": [1, 2, 3], "y": [2.0, 3.0, 7.0]}))
+    >>> fit.predict({"x": 9}).item()
+    4.0
+    """
 
     name: str
     """What the engine is called."""
@@ -252,29 +348,56 @@ class Engine:
     """Whether fits can run side by side in threads, and gain from it. Otherwise they run one at a time."""
 
     def check(self, arguments: Arguments) -> None:
-        """Refuse arguments that this engine cannot honour, before any work is done."""
+        """Refuse arguments that this engine cannot honour, before any work is done.
+
+        Args:
+            arguments: The model's arguments, with None where they are unset, and those from `set_engine`.
+        """
 
     def parameters(self, arguments: Arguments, mode: str) -> Mapping[str, "Parameter"]:
         """Default search ranges for `tune()`, by argument, such as `{"penalty": ti.penalty((-3, 0))}`.
 
         They may be for the engine's arguments, or replace the model's. `arguments` can still hold `tune()`.
+
+        Args:
+            arguments: The model's arguments, with None where they are unset, and those from `set_engine`.
+            mode: The model's mode, which may be "unknown".
         """
         return {}
 
     def class_balance(self, problem: Problem, arguments: Arguments) -> Floats | None:
-        """The weight that the fit gives each class, which `adjust_prior` undoes. None if there is no such thing."""
+        """The weight that the fit gives each class, which `adjust_prior` undoes. None if there is no such thing.
+
+        Args:
+            problem: The training rows.
+            arguments: The model's arguments, with None where they are unset, and those from `set_engine`.
+        """
         return problem.class_totals
 
     def holdout_share(self, arguments: Arguments, rows: int) -> float:
-        """The share of the raw rows to set aside before the recipe runs, as for early stopping."""
+        """The share of the raw rows to set aside before the recipe runs, as for early stopping.
+
+        Args:
+            arguments: The model's arguments, with None where they are unset, and those from `set_engine`.
+            rows: The number of raw rows.
+        """
         return 0
 
     def size_argument(self, arguments: Arguments) -> str | None:
-        """An argument, such as "trees", whose smaller values `EngineFit.reduced` gives without another fit."""
+        """An argument, such as "trees", whose smaller values `EngineFit.reduced` gives without another fit.
+
+        Args:
+            arguments: The model's arguments, with None where they are unset, and those from `set_engine`.
+        """
         return None
 
     def fit(self, problem: Problem, arguments: Arguments) -> EngineFit:
-        """`arguments` holds the model's own, with None where they are unset, and those from `set_engine`."""
+        """Learn from the training rows, and return an :class:`EngineFit`.
+
+        Args:
+            problem: The training rows.
+            arguments: The model's arguments, with None where they are unset, and those from `set_engine`.
+        """
         raise NotImplementedError
 
     def __repr__(self) -> str:

@@ -39,7 +39,14 @@ ConfMethod = Literal["profile", "wald"]
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class ModelFit(Predictor):
-    """A model after fitting. It keeps training rows only if it is made of them, or needs them for profiling."""
+    """A model after fitting. It keeps training rows only if it is made of them, or needs them for profiling.
+
+    :meth:`ModelSpec.fit` makes one, and so does `extract_fit_parsnip` of a fitted workflow.
+
+    >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+    >>> fit.event, fit.predictors
+    ('Died', ['Age', 'OpYear', 'AxNodes'])
+    """
 
     spec: "ModelSpec"
     input: ModelInput
@@ -52,6 +59,7 @@ class ModelFit(Predictor):
 
     @property
     def outcome(self) -> Outcome:
+        """The outcome's name and, for classes, its levels and its event."""
         return self.input.outcome
 
     @property
@@ -162,9 +170,14 @@ class ModelFit(Predictor):
             exponentiate: Give odds ratios. As in R, `std.error` stays on the log-odds scale.
             conf_int: Add `conf.low` and `conf.high`.
             conf_level: Their confidence level.
-            conf_method: "profile" gives R's profile-likelihood limits, by refitting about twelve times per
-                term. "wald" gives the estimate plus or minus a multiple of its standard error.
+            conf_method: "profile" gives R's profile-likelihood limits, by refitting about twelve times per term. "wald"
+                gives the estimate plus or minus a multiple of its standard error.
             data: The training frame, for profiling a fit that was loaded or unpickled, and so has no rows.
+
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> odds = fit.tidy(exponentiate=True, conf_int=True).filter(term="AxNodes")
+        >>> odds.select(pl.col("estimate", "conf.low", "conf.high").round(2)).row(0)
+        (0.92, 0.88, 0.95)
         """
         FLAG.check("exponentiate", exponentiate)
         FLAG.check("conf_int", conf_int)
@@ -191,6 +204,10 @@ class ModelFit(Predictor):
         """One row that describes the fit, with R's columns: deviances, `logLik`, `AIC`, `BIC` and `nobs`.
 
         A forest gives `trees`, `leaves`, and ranger's out-of-bag error as `oob_metric` and `oob_error`.
+
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> fit.glance().select(pl.col("AIC").round(1), "nobs").row(0)
+        (336.3, 306)
         """
         return self.engine_fit.glance()
 
@@ -219,7 +236,14 @@ class ModelFit(Predictor):
         return pl.DataFrame([*predicted, *event_columns(outcome, len(truth)), truth])
 
     def history(self) -> pl.DataFrame:
-        """The loss after each epoch or boosting round: `iteration`, `training` and any `validation`."""
+        """The loss after each epoch or boosting round: `iteration`, `training` and any `validation`.
+
+        :func:`mlp` and :func:`boost_tree` can keep one.
+
+        >>> spec = ti.boost_tree(trees=3).set_engine("xgboost", history=True)
+        >>> spec.fit("Survival ~ .", ti.datasets.haberman()).history()["iteration"].to_list()
+        [1, 2, 3]
+        """
         return self.engine_fit.history()
 
     def autoplot(self, depth: int | None = None) -> "ggplot":
@@ -233,11 +257,21 @@ class ModelFit(Predictor):
         return autoplot(self, depth)
 
     def extract_fit_engine(self) -> EngineFit:
-        """The engine's own fit."""
+        """The engine's own fit, an :class:`EngineFit`, which works on arrays and holds what was learned.
+
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> isinstance(fit.extract_fit_engine(), ti.EngineFit)
+        True
+        """
         return self.engine_fit
 
     def extract_spec_parsnip(self) -> "ModelSpec":
-        """The specification that was fitted."""
+        """The specification that was fitted.
+
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> fit.extract_spec_parsnip()
+        logistic_reg().set_engine('glm')  # classification, by NumPy
+        """
         return self.spec
 
     def _training_problem(self, data: "AnyFrame | None") -> Problem | None:

@@ -65,14 +65,31 @@ class WeightedCrossEntropy(Loss):
 def focal_loss(gamma: float = 2, alpha: float | None = None) -> Loss:
     """The loss `-(1 - p) ** gamma * log(p)` (Lin et al., 2017), for `set_engine(..., loss=)`.
 
-    `p` is the probability of a row's own class, so rows that are already right count for less. `gamma=0` is the
-    ordinary loss. `alpha` weighs events against other rows as `alpha` to `1 - alpha`, and 0.5 changes nothing.
-    Case weights multiply the loss. The fit's probabilities are pulled towards 0.5, so they are not calibrated.
+    `p` is the probability of a row's own class, so rows that are already right count for less. :func:`boost_tree` and
+    :func:`mlp` take it; for other models, see :func:`focal_weights`. Case weights multiply the loss. The fit's
+    probabilities are pulled towards 0.5, so they are not calibrated.
+
+    Args:
+        gamma: How strongly easy rows are discounted. 0 is the ordinary loss.
+        alpha: Weighs events against other rows as `alpha` to `1 - alpha`. 0.5 changes nothing, like the default.
+
+    >>> ti.boost_tree().set_engine("xgboost", loss=ti.focal_loss(gamma=1))
+    boost_tree().set_engine('xgboost', loss=focal_loss(gamma=1, alpha=None))  # any mode, by xgboost
     """
     return FocalLoss(gamma, alpha)
 
 
 @public
 def weighted_cross_entropy(w: float) -> Loss:
-    """The ordinary loss, with each event counting `w` times, for `set_engine(..., loss=)`."""
+    """The ordinary loss, with each event counting `w` times, for `set_engine(..., loss=)`.
+
+    :func:`boost_tree` and :func:`mlp` take it. It raises the event's probabilities, so they are not calibrated. See
+    also :func:`focal_loss`.
+
+    Args:
+        w: How many times an event counts.
+
+    >>> ti.boost_tree().set_engine("xgboost", loss=ti.weighted_cross_entropy(4))
+    boost_tree().set_engine('xgboost', loss=weighted_cross_entropy(4))  # any mode, by xgboost
+    """
     return WeightedCrossEntropy(w)

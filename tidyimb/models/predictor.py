@@ -115,11 +115,8 @@ class Predictor(HintsAtMethods):
     ) -> pl.DataFrame | pl.LazyFrame:
         """Predict one row for each row of `new_data`, in order.
 
-        `new_data` is a frame, a dict for one row, or a list of dicts, with dates as ISO text and None for gaps.
-        `type` is "class" (the default: `.pred_class`), "prob" (`.pred_<level>` for each class) or, for
-        regression, "numeric" (`.pred`). Ensembles add "votes", and anomaly detectors "score" and perhaps
-        "residuals". A tailor's equivocal zone adds `.equivocal` to "class", and its conformal sets add "set".
-        A row that cannot be scored gets nulls, and one warning says why.
+        A row that cannot be scored gets nulls, and one warning says why. :meth:`augment` gives the classes and the
+        probabilities together, beside the data.
 
         The engines "lm" and "glm" have three more types, which `augment` leaves out:
 
@@ -128,9 +125,21 @@ class Predictor(HintsAtMethods):
           `.pred_upper_<level>` for each class's probability.
         - "pred_int": the same limits for a new value, in linear regression.
 
-        `level` is the intervals' confidence level, and `std_error` adds the linear predictor's `.std_error`. Intervals
-        take the training rows to be independent, which a sampler's copies are not.
+        Args:
+            new_data: A Polars or pandas frame, a dict for one row, or a list of dicts, with dates as ISO text and None
+                for missing values. A `LazyFrame` stays lazy. A model that was fitted to an array also takes an array.
+            type: "class" (the default) gives `.pred_class`, and "prob" gives `.pred_<level>` for each class. Regression
+                has "numeric", which gives `.pred`. Ensembles add "votes", and anomaly detectors "score" and perhaps
+                "residuals". A tailor's equivocal zone adds `.equivocal` to "class", and its conformal sets add "set".
+            level: The confidence level of the intervals. They take the training rows to be independent, which a
+                sampler's copies are not.
+            std_error: With an interval, add the linear predictor's `.std_error`.
 
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> fit.predict({"Age": 45, "OpYear": 62, "AxNodes": 30}).item()
+        'Died'
+        >>> fit.predict(ti.datasets.haberman(), type="prob").columns
+        ['.pred_Died', '.pred_Survived']
         >>> fit = ti.linear_reg().fit("AxNodes ~ Age", data=ti.datasets.haberman())
         >>> fit.predict({"Age": 50}, "pred_int", level=0.9).columns
         ['.pred_lower', '.pred_upper']
@@ -160,8 +169,15 @@ class Predictor(HintsAtMethods):
     def augment(self, new_data: "AnyFrame | Records | Array") -> pl.DataFrame | pl.LazyFrame:
         """`new_data` with the class and the probabilities in front, ready for metrics.
 
-        An event that was named among three or more classes is noted in `.event`, so that metrics score it against
-        the rest. Regression gives `.pred`, and `.resid` if the outcome is there. A `LazyFrame` stays lazy.
+        An event that was named among three or more classes is noted in `.event`, so that metrics score it against the
+        rest. Regression gives `.pred`, and `.resid` if the outcome is there.
+
+        Args:
+            new_data: The rows to predict, in any form that :meth:`predict` takes.
+
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> fit.augment(ti.datasets.haberman()).columns
+        ['.pred_class', '.pred_Died', '.pred_Survived', 'Age', 'OpYear', 'AxNodes', 'Survival']
         """
         if isinstance(new_data, pl.LazyFrame):
             return in_batches(new_data, self.augment, whole=self._compares_rows)

@@ -32,7 +32,14 @@ STATISTICS = (".metric", ".by", ".estimator", "mean", "n", "std_err")  # beside 
 @public_methods
 @attrs.frozen(kw_only=True, repr=False)
 class ModelSpec(Resampled):
-    """A kind of model with its arguments, before any data. Fitting leaves it unchanged."""
+    """A kind of model with its arguments, before any data. Fitting leaves it unchanged.
+
+    Functions such as :func:`logistic_reg` and :func:`rand_forest` make one. Each method returns a new object. Fit it
+    alone, or put it in a :func:`workflow` with a recipe.
+
+    >>> ti.rand_forest(trees=200).set_engine("ranger", importance="permutation").set_mode("classification")
+    rand_forest(trees=200).set_engine('ranger', importance='permutation')  # classification, by Numba
+    """
 
     name: ClassVar[str]
     engines: ClassVar[Mapping[str, Engine]]
@@ -68,10 +75,16 @@ class ModelSpec(Resampled):
         return self._arguments | self.engine_args
 
     def set_engine(self, engine: str | Engine, *, seed: int | None = None, **engine_args: Any) -> Self:
-        """Choose what fits the model: an engine's name in :func:`show_engines`, or an :class:`Engine` of your own.
+        """Choose what fits the model, and give it the arguments that only this engine has.
 
-        `engine_args` are the arguments that only this engine has. `seed` fixes a random fit, which otherwise
-        draws one number from the stream of `set_seed` each time that it is fitted.
+        Args:
+            engine: A name from :func:`show_engines`, or an :class:`Engine` of your own.
+            seed: Fixes a random fit, which otherwise draws one number from the stream of `set_seed` each time that it
+                is fitted.
+            engine_args: The engine's own arguments, which each model's help lists. They replace any earlier ones.
+
+        >>> ti.logistic_reg(penalty=0.01).set_engine("glmnet", standardize=False)
+        logistic_reg(penalty=0.01).set_engine('glmnet', standardize=False)  # classification, by NumPy
         """
         if "num_trees" in engine_args or "nrounds" in engine_args:
             raise ArgumentError(f"The number of trees is the model's argument: {self.name}(trees=...).")
@@ -80,11 +93,25 @@ class ModelSpec(Resampled):
         )
 
     def set_mode(self, mode: AnyMode) -> Self:
-        """Choose "classification" or "regression". By default the model or the outcome decides."""
+        """Say whether the model predicts classes or numbers. By default the model or the outcome decides.
+
+        Args:
+            mode: "classification", "regression", or "unknown" to leave it to the outcome.
+
+        >>> ti.decision_tree().set_mode("regression").mode
+        'regression'
+        """
         return attrs.evolve(self, mode=mode)
 
     def set_args(self, **arguments: Any) -> Self:
-        """Change some of the model's or the engine's arguments."""
+        """Change some of the model's or the engine's arguments, and keep the others.
+
+        Args:
+            arguments: The new values, by name. They may be `tune()`.
+
+        >>> ti.rand_forest(trees=200).set_args(min_n=5, importance="permutation")
+        rand_forest(trees=200, min_n=5).set_engine('ranger', importance='permutation')  # any mode, by Numba
+        """
         check_keywords(f"{self.name}()", arguments, [*self._arguments, "seed", *self._backend.arguments])
         own = {name: value for name, value in arguments.items() if name in self._arguments or name == "seed"}
         engine_args = {name: value for name, value in arguments.items() if name not in own}
@@ -97,9 +124,15 @@ class ModelSpec(Resampled):
         fresh: bool = False,
         **arguments: Any,
     ) -> Self:
-        """Like `set_args`, but the values may also be a mapping or a frame of one row.
+        """Like :meth:`set_args`, but the values may also come as a mapping or a frame of one row.
 
-        With `fresh`, the model's other arguments go back to the engine's defaults.
+        Args:
+            parameters: The new values, as from `select_best`.
+            fresh: Put the model's other arguments back to the engine's defaults.
+            arguments: More new values, by name.
+
+        >>> ti.rand_forest(trees=200).update({"min_n": 5}, fresh=True)
+        rand_forest(min_n=5).set_engine('ranger')  # any mode, by Numba
         """
         cleared = [
             name
@@ -124,11 +157,30 @@ class ModelSpec(Resampled):
         time: str | None = None,
         gap: float | dt.timedelta | None = None,
     ) -> ModelFit:
-        """Fit the model to a formula such as `"y ~ ."`. Nominal predictors are coded as the engine needs.
+        """Fit the model to a formula. Nominal predictors are coded as the engine needs.
 
-        `case_weights` takes what `add_case_weights` takes. `event` or R's `event_level` chooses the event.
-        `family` is accepted for R code, if it is the model's own. `group`, `time` and `gap` say how rows
-        are related, as in :meth:`Workflow.fit`.
+        To preprocess or to sample the rows first, use a :func:`workflow`. For separate predictors and outcome, use
+        :meth:`fit_xy`.
+
+        Args:
+            formula: The outcome and the predictors, such as `"y ~ ."` or `"y ~ a * b + log(c)"`.
+            data: The training rows, as a Polars or pandas frame.
+            case_weights: A column of weights, a mapping from classes to weights, or a scheme such as
+                :func:`balanced_weights`.
+            event: The class that counts as the event. By default it is the first level of an Enum, True or 1, or else
+                the rarer class.
+            event_level: R's way to choose the event: "first" or "second".
+            family: Accepted for R code, if it is the model's own.
+            group: A column whose rows stay together when the fit holds rows out, such as the patient.
+            time: A column of dates or numbers. Rows that the fit holds out are then later than those it trains on.
+            gap: How long an outcome takes to become known, as in :meth:`Workflow.fit`.
+
+        Returns:
+            A :class:`ModelFit`.
+
+        >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+        >>> fit.predict({"Age": 45, "OpYear": 62, "AxNodes": 30}).item()
+        'Died'
         """
         if hasattr(formula, "shape"):
             raise ArgumentError(
@@ -153,7 +205,27 @@ class ModelSpec(Resampled):
         event: Label | None = None,
         event_level: EventLevel | None = None,
     ) -> ModelFit:
-        """Like `fit`, from a frame of predictors and the outcome as a vector or a frame of one column."""
+        """Fit the model to separate predictors and outcome, as scikit-learn's `fit(X, y)` does.
+
+        The columns of an array are named `x0`, `x1` and so on, and the fit then predicts from arrays of that width too.
+
+        Args:
+            x: The predictors: a frame, or a two-dimensional NumPy array of numbers, with NaN for a missing value.
+            y: The outcome: a Series, a list, an array or a frame of one column.
+            case_weights: A column of weights, a mapping from classes to weights, or a scheme such as
+                :func:`balanced_weights`.
+            event: The class that counts as the event. By default it is the first level of an Enum, True or 1, or else
+                the rarer class.
+            event_level: R's way to choose the event: "first" or "second".
+
+        Returns:
+            A :class:`ModelFit`.
+
+        >>> data = ti.datasets.haberman()
+        >>> X, y = data.drop("Survival").to_numpy(), data["Survival"].to_numpy()
+        >>> ti.logistic_reg().fit_xy(X, y).predict(X[:2], type="prob").columns
+        ['.pred_Died', '.pred_Survived']
+        """
         formula, rows = joined(x, y)
         return self.fit(formula, rows, case_weights=case_weights, event=event, event_level=event_level)
 

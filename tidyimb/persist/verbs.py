@@ -84,6 +84,17 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Args:
         path: The file to read.
+
+    Returns:
+        The fit, of the type that was saved.
+
+    >>> import pathlib, tempfile
+    >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ti.save(fit, pathlib.Path(folder, "model.tidyimb"))
+    ...     loaded = ti.load(pathlib.Path(folder, "model.tidyimb"))
+    >>> loaded.predict({"Age": 45, "OpYear": 62, "AxNodes": 30}).item()
+    'Died'
     """
     check_type("path", path, (str, os.PathLike), "the name of a file")
     try:

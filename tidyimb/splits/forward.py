@@ -21,17 +21,22 @@ def time_vfold_cv(
 ) -> Resamples:
     """Forward cross-validation: cut time into `v` + 1 blocks, and assess each from all the rows before it.
 
-    The blocks have about as many rows each, and the first is only ever fitted on. `time` names a column of dates,
-    date-times or numbers. The rows may be in any order, and those of one time stay together. For windows of a set
-    length, see :func:`sliding_period`.
+    Use it when the model will predict the future. The blocks have about as many rows each, and the first is only ever
+    fitted on. Every fit to these folds obeys `time` and `gap` in its inner splits. For windows of a set length, see
+    :func:`sliding_period`.
 
-    `gap` is for outcomes that become known late. Each analysis set leaves out the rows that are no more than `gap`
-    before its assessment set. It counts days for dates and date-times, which also take a `timedelta`, and the
-    column's own units for numbers.
+    Args:
+        data: The rows, in any order.
+        time: A column of dates, date-times or numbers. Rows of one time stay together.
+        v: The number of folds.
+        gap: How long an outcome takes to become known. Each analysis set leaves out the rows that are no more than this
+            before its assessment set. It counts days for dates and date-times, which also take a `timedelta`, and the
+            column's own units for numbers.
+        group: A column such as the patient, of which every fit is told. It does not change the folds, so a group's
+            earlier rows help to predict its later ones. :func:`group_time_vfold_cv` prevents that.
 
-    Every fit to these folds obeys `time` and `gap` in its inner splits, and is told of the column `group`, which
-    names a patient or customer. `group` does not change the folds, so a group's earlier rows help to predict its
-    later ones.
+    Returns:
+        :class:`Resamples`.
 
     >>> sales = pl.DataFrame({"day": [day for day in range(12) for _ in range(10)]})
     >>> ti.time_vfold_cv(sales, "day", v=3, gap=1)
@@ -66,14 +71,20 @@ def rolling_origin(
     *,
     gap: int = 0,
 ) -> Resamples:
-    """Fit on the first `initial` rows and assess the next `assess`, then move on by a row. Sort `data` by time first.
+    """Fit on the first rows and assess the next ones, then move on by a row.
 
-    With `cumulative=False`, the analysis set keeps its size instead of growing. `skip` passes over that many
-    resamples after each one, so `skip=assess - 1` assesses each row once. `gap` leaves that many rows off the end of
-    each analysis set, for outcomes that become known late.
+    Args:
+        data: The rows, sorted by time.
+        initial: The number of rows in the first analysis set.
+        assess: The number of rows in each assessment set.
+        cumulative: Whether the analysis set grows. Otherwise it keeps its size.
+        skip: How many resamples to pass over after each one. With `assess - 1`, each row is assessed once.
+        lag: It must be 0. In R it copies analysis rows into the assessment set, where they would be scored by a model
+            that has seen them. Compute lagged predictors before you resample.
+        gap: How many rows to leave off the end of each analysis set, for outcomes that become known late.
 
-    `lag` must be 0. In R it copies analysis rows into the assessment set, where they would be scored by a model
-    that has seen them. Compute lagged predictors before you resample.
+    Returns:
+        :class:`Resamples`.
 
     >>> ti.rolling_origin(pl.DataFrame({"day": range(10)}), initial=4, assess=3, skip=2)
     Rolling origin forecast resampling: 10 rows

@@ -27,12 +27,20 @@ def sklearn_resamples(
 ) -> Resamples:
     """The splits that a scikit-learn splitter, or any object with its `split` and `get_n_splits`, makes of `data`.
 
-    `outcome` names the column that a stratified splitter gets as `y`, and `group` the one that `GroupKFold` and its
-    kin get as `groups`. Every fit to these resamples keeps those groups whole in its inner splits. With a
-    `TimeSeriesSplit`, it holds out only later rows, after the splitter's `gap`, so sort `data` by time first.
-    A splitter shuffles by its own `random_state`, not by :func:`set_seed`.
+    With a `TimeSeriesSplit`, every fit holds out only later rows in its inner splits, after the splitter's `gap`, so
+    sort `data` by time first. A splitter shuffles by its own `random_state`, not by :func:`set_seed`.
 
     The other way needs no function: any resamples serve as scikit-learn's `cv=`.
+
+    Args:
+        data: The rows to resample, usually the training set.
+        cv: The splitter, such as `StratifiedKFold(5)`.
+        outcome: The column that a stratified splitter gets as `y`.
+        group: The column that `GroupKFold` and its kin get as `groups`. Every fit keeps those groups whole in its inner
+            splits.
+
+    Returns:
+        :class:`Resamples`.
 
     >>> from sklearn.model_selection import StratifiedKFold
     >>> ti.sklearn_resamples(ti.datasets.haberman(), StratifiedKFold(3), outcome="Survival")

@@ -43,16 +43,24 @@ def group_vfold_cv(
 ) -> Resamples:
     """Cross-validation in which all rows with the same value of `group` are in the same fold.
 
-    Use it when a patient, customer or machine has several rows, and the model is meant for new ones. A row
-    whose `group` is missing or blank is a group of its own. Every fit to these folds also keeps the groups
-    whole in its inner splits.
+    Use it when a patient, customer or machine has several rows, and the model is meant for new ones. Every fit to these
+    folds also keeps the groups whole in its inner splits.
 
-    Without `v`, each group is a fold. `repeats` draws the folds several times. `balance` says whether they get
-    about as many groups or about as many rows.
+    Args:
+        data: The rows to resample, usually the training set.
+        group: A column such as the patient, whose rows stay together. A row whose value is missing or blank is a group
+            of its own.
+        v: The number of folds. By default each group is a fold; with `strata`, there are as many folds as groups that
+            have the rarest class.
+        repeats: How many times to draw the folds.
+        balance: "groups" gives the folds about as many groups each, and "observations" about as many rows.
+        strata: A column whose classes are spread evenly over the folds. If it varies within a group, which R refuses,
+            the rows of the rarest class are evened out first, as far as whole groups allow.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default is 0.1.
+        seed: Fixes the resamples. By default they draw from the stream of `set_seed`.
 
-    With `strata`, each class of that column is spread evenly over the folds, and `v` defaults to the number of
-    groups that have the rarest. If the column varies within a group, which R refuses, the rows of the rarest
-    class are evened out first, as far as whole groups allow. `pool` and `seed` are as in :func:`initial_split`.
+    Returns:
+        :class:`Resamples`.
 
     >>> visits = pl.DataFrame({"patient": list("aabbbccd"), "day": range(8)})
     >>> ti.group_vfold_cv(visits, "patient", v=2, seed=1)[0].assessment()["patient"].to_list()
@@ -123,10 +131,23 @@ def group_initial_split(
     pool: float = 0,
     seed: int | None = None,
 ) -> Split:
-    """Split whole groups at random into a training set, with about the share `prop` of the rows, and a test set.
+    """Split whole groups at random into a training set and a test set.
 
-    With `strata`, the training set gets about that share of each class, whether or not the class varies within
-    a group. `group` is as in :func:`group_vfold_cv`, and `pool` and `seed` are as in :func:`initial_split`.
+    Use it when a patient, customer or machine has several rows, and the model is meant for new ones. Every fit to the
+    training rows also keeps the groups whole in its inner splits. :func:`group_vfold_cv` resamples in the same way.
+
+    Args:
+        data: The rows to split, as a Polars or pandas frame.
+        group: A column such as the patient, whose rows stay together. A row whose value is missing or blank is a group
+            of its own.
+        prop: About what share of the rows is for training.
+        strata: A column, usually the outcome. Each part gets about its share of each class, whether or not the class
+            varies within a group.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default is 0.1.
+        seed: Fixes the split. By default it draws from the stream of `set_seed`.
+
+    Returns:
+        A :class:`Split`.
 
     >>> visits = pl.DataFrame({"patient": list("aabbccdd"), "day": range(8)})
     >>> ti.group_initial_split(visits, "patient", seed=1).testing()["patient"].to_list()
@@ -151,9 +172,22 @@ def group_initial_validation_split(
     pool: float = 0,
     seed: int | None = None,
 ) -> Split:
-    """Split whole groups three ways: `prop` holds the shares of the rows for training and for validation.
+    """Split whole groups at random into training, validation and test sets.
 
-    The rest are for testing. The other arguments are those of :func:`group_initial_split`.
+    It is :func:`group_initial_split` with a third part, for :func:`validation_set`.
+
+    Args:
+        data: The rows to split, as a Polars or pandas frame.
+        group: A column such as the patient, whose rows stay together. A row whose value is missing or blank is a group
+            of its own.
+        prop: About what shares of the rows are for training and for validation. The rest are for testing.
+        strata: A column, usually the outcome. Each part gets about its share of each class, whether or not the class
+            varies within a group.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default is 0.1.
+        seed: Fixes the split. By default it draws from the stream of `set_seed`.
+
+    Returns:
+        A :class:`Split` with three parts.
 
     >>> visits = pl.DataFrame({"patient": list("aabbccddee"), "day": range(10)})
     >>> ti.group_initial_validation_split(visits, "patient", seed=1)

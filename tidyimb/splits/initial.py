@@ -29,11 +29,24 @@ def initial_split(
     *,
     seed: int | None = None,
 ) -> Split:
-    """Split rows at random into a training set, which gets the share `prop`, and a test set.
+    """Split rows at random into a training set and a test set.
 
-    With `strata`, each class of that column is split separately. A numeric column with more than five
-    values is first cut into `breaks` quantile bins. Classes with a share under `pool` are scattered over
-    the others; R's default of 0.1 leaves a rare class unstratified, so ours is 0.
+    Do this first, and leave the test set alone until :func:`last_fit`. With a rare class, pass the outcome as `strata`,
+    or the test set may get too few events. For rows that are related, see :func:`group_initial_split` and
+    :func:`initial_time_split`.
+
+    Args:
+        data: The rows to split, as a Polars or pandas frame.
+        prop: The share of the rows for training.
+        strata: A column, usually the outcome, whose classes are split separately so that each part gets its share of
+            them.
+        breaks: The number of quantile bins for a numeric `strata` with more than five values.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default of 0.1
+            leaves a rare class unstratified, so here it is 0.
+        seed: Fixes the split. By default it draws from the stream of `set_seed`.
+
+    Returns:
+        A :class:`Split`, whose `training()` and `testing()` give the rows.
 
     >>> ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
     <Training/Testing/Total>
@@ -56,9 +69,26 @@ def initial_validation_split(
     *,
     seed: int | None = None,
 ) -> Split:
-    """Split rows three ways: `prop` holds the shares for training and validation, and the rest are for testing.
+    """Split rows at random into training, validation and test sets.
 
-    The other arguments are those of :func:`initial_split`.
+    With plenty of rows, one validation set is a quick alternative to cross-validation: pass the result to
+    :func:`validation_set` to tune on it.
+
+    Args:
+        data: The rows to split, as a Polars or pandas frame.
+        prop: The shares of the rows for training and for validation. The rest are for testing.
+        strata: A column, usually the outcome, whose classes are split separately so that each part gets its share of
+            them.
+        breaks: The number of quantile bins for a numeric `strata` with more than five values.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default is 0.1.
+        seed: Fixes the split. By default it draws from the stream of `set_seed`.
+
+    Returns:
+        A :class:`Split`, whose `training()`, `validation()` and `testing()` give the rows.
+
+    >>> ti.initial_validation_split(ti.datasets.haberman(), strata="Survival", seed=1)
+    <Training/Validation/Testing/Total>
+    <183/61/62/306>
     """
     check_two_shares(prop)
     frame = as_frame(data)
@@ -79,15 +109,22 @@ def initial_validation_split(
 def initial_time_split(
     data: AnyFrame, prop: float = 3 / 4, *, time: str | None = None, gap: float | dt.timedelta = 0
 ) -> Split:
-    """Train on the earliest rows, the share `prop` of them, and test on the rest.
+    """Train on the earliest rows, and test on the rest.
 
-    `time` names a column of dates, date-times or numbers. The rows may then be in any order, and those of one
-    time stay together. Without it, the order of the rows is their order in time. Every fit to the split holds
-    out only later rows in its inner splits.
+    Use it when the model will predict the future. Every fit to the split holds out only later rows in its inner splits.
+    :func:`time_vfold_cv` resamples in the same way.
 
-    `gap` is for outcomes that become known late. Training leaves out the rows that are no more than `gap` before
-    the first test row. It counts days for dates and date-times, which also take a `timedelta`, the column's own
-    units for numbers, and rows if there is no `time`.
+    Args:
+        data: The rows to split, as a Polars or pandas frame.
+        prop: The share of the rows for training.
+        time: A column of dates, date-times or numbers. The rows may then be in any order, and those of one time stay
+            together. Without it, the order of the rows is their order in time.
+        gap: How long an outcome takes to become known. Training leaves out the rows that are no more than this before
+            the first test row. It counts days for dates and date-times, which also take a `timedelta`, the column's own
+            units for numbers, and rows if there is no `time`.
+
+    Returns:
+        A :class:`Split`.
 
     >>> ti.initial_time_split(pl.DataFrame({"day": range(8)})).testing()["day"].to_list()
     [6, 7]
@@ -110,8 +147,16 @@ def initial_validation_time_split(
 ) -> Split:
     """Cut the rows, in order of time, into training, validation and test sets.
 
-    `prop` holds the shares for training and validation. `time` and `gap` are as in :func:`initial_time_split`,
-    and the gap comes before both the validation set and the test set.
+    Args:
+        data: The rows to split, as a Polars or pandas frame.
+        prop: The shares of the rows for training and for validation. The latest rows are for testing.
+        time: A column of dates, date-times or numbers. The rows may then be in any order, and those of one time stay
+            together. Without it, the order of the rows is their order in time.
+        gap: How long an outcome takes to become known, as in :func:`initial_time_split`. It comes before both the
+            validation set and the test set.
+
+    Returns:
+        A :class:`Split` with three parts.
 
     >>> ti.initial_validation_time_split(pl.DataFrame({"day": range(20)}), time="day", gap=1)
     <Training/Validation/Testing/Total>

@@ -25,6 +25,12 @@ def validation_set(split: Split) -> Resamples:
 
     The test rows are left out altogether.
 
+    Args:
+        split: A split with three parts, as from :func:`initial_validation_split`.
+
+    Returns:
+        :class:`Resamples` with one split, for :func:`tune_grid` and its kin.
+
     >>> ti.validation_set(ti.initial_validation_split(ti.datasets.haberman(), seed=1))
     Validation Set (0.75/0.25): 244 rows
     id          analysis  assessment
@@ -49,6 +55,14 @@ def make_splits(
     """A split from your own row numbers, which count from 0, or from an analysis and an assessment frame.
 
     No row may be on both sides. Rows may be left out, and analysis rows may repeat.
+
+    Args:
+        x: A mapping with the row numbers of "analysis" and of "assessment", or the frame of analysis rows.
+        data: The frame to which the row numbers refer.
+        assessment: The frame of assessment rows, if `x` is a frame.
+
+    Returns:
+        A :class:`Split`, for :func:`last_fit` or :func:`manual_rset`.
 
     >>> data = ti.datasets.haberman()
     >>> ti.make_splits({"analysis": range(200), "assessment": range(250, 306)}, data)
@@ -86,7 +100,24 @@ def split_of_rows(frame: pl.DataFrame, analysis: Any, assessment: Any) -> Split:
 
 @public
 def manual_rset(splits: Iterable[Split], ids: Iterable[str]) -> Resamples:
-    """Resamples from two-way splits of one frame, such as those of :func:`make_splits`, and a name for each."""
+    """Make resamples from splits of your own, such as one for each hospital or each year.
+
+    Args:
+        splits: Two-way splits of one frame, such as those of :func:`make_splits`.
+        ids: A name for each split.
+
+    Returns:
+        :class:`Resamples`.
+
+    >>> data = ti.datasets.haberman()
+    >>> late = ti.make_splits({"analysis": range(200), "assessment": range(200, 306)}, data)
+    >>> early = ti.make_splits({"analysis": range(100, 306), "assessment": range(100)}, data)
+    >>> ti.manual_rset([late, early], ["last", "first"])
+    Manual resampling: 306 rows
+    id     analysis  assessment
+    last        200         106
+    first       206         100
+    """
     check_type("splits", splits, Iterable, "a list of splits")
     check_type("ids", ids, Iterable, "a list of names")
     splits, names = list(splits), [ids] if isinstance(ids, str) else list(ids)

@@ -38,7 +38,15 @@ class _InnerResamples(Sequence[Resamples]):
 
 @attrs.frozen(eq=False, repr=False)
 class NestedResamples:
-    """The resamples `outer`, and in `inner_resamples` those of each one's analysis rows."""
+    """Resamples within resamples, as :func:`nested_cv` makes them for :func:`tune_nested`.
+
+    `outer` holds the outer resamples, and `inner_resamples` the resamples of each one's analysis rows.
+
+    >>> halves = lambda rows: ti.vfold_cv(rows, v=2, strata="Survival", seed=1)
+    >>> nested = ti.nested_cv(ti.datasets.haberman(), halves, halves)
+    >>> len(nested.outer), nested.inner_resamples[0].data.height
+    (2, 152)
+    """
 
     outer: Resamples
     inner_resamples: Sequence[Resamples]
@@ -56,12 +64,18 @@ def nested_cv(
 ) -> NestedResamples:
     """Resample the analysis rows of each resample, so that :func:`tune_nested` can tune inside and score outside.
 
-    `outside` is resamples of `data`, or a function that makes them from it. `inside` is a function that makes
-    resamples from each outer analysis set. Where R has `vfold_cv(v = 5)`, write `lambda rows: vfold_cv(rows, v=5)`.
-    Both functions draw from `seed`, if there is one.
-
     If the outer resamples are by group or by time, the inner ones should be too, or tuning will favour candidates
     that memorise rows. You get a warning if they are not, or if they separate a bootstrap's copies of a row.
+
+    Args:
+        data: The rows to resample, usually the training set.
+        outside: Resamples of `data`, or a function that makes them from it.
+        inside: A function that makes resamples from each outer analysis set. Where R has `vfold_cv(v = 5)`, write
+            `lambda rows: ti.vfold_cv(rows, v=5)`.
+        seed: Fixes the draws of both functions. By default they come from the stream of `set_seed`.
+
+    Returns:
+        :class:`NestedResamples`.
 
     >>> ti.nested_cv(ti.datasets.haberman(), lambda rows: ti.vfold_cv(rows, 2), lambda rows: ti.vfold_cv(rows, 3))
     Nested resampling

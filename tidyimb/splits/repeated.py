@@ -31,6 +31,21 @@ def mc_cv(
 ) -> Resamples:
     """Monte Carlo cross-validation: `times` random splits, each made as by :func:`initial_split`.
 
+    Unlike the folds of :func:`vfold_cv`, the assessment sets can overlap, so their number and their size are chosen
+    separately.
+
+    Args:
+        data: The rows to resample, usually the training set.
+        prop: The share of the rows that each resample fits on.
+        times: The number of resamples.
+        strata: A column, usually the outcome, whose classes keep their shares in every resample.
+        breaks: The number of quantile bins for a numeric `strata` with more than five values.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default is 0.1.
+        seed: Fixes the resamples. By default they draw from the stream of `set_seed`.
+
+    Returns:
+        :class:`Resamples`.
+
     >>> ti.mc_cv(ti.datasets.haberman(), times=2, seed=1)
     Monte Carlo cross-validation (0.75/0.25) with 2 resamples: 306 rows
     id         analysis  assessment
@@ -64,8 +79,20 @@ def bootstraps(
 ) -> Resamples:
     """Draw as many rows as `data` has, with replacement, `times` times. The rows never drawn are assessed.
 
-    With `strata`, each class keeps its size: see :func:`initial_split`. `apparent=True` adds a last split,
-    named "Apparent", that has every row on both sides.
+    Each analysis set has only about 63% of the distinct rows, so the scores tend to be more pessimistic than those of
+    :func:`vfold_cv`. For a confidence interval of a metric, see :func:`metric_intervals`.
+
+    Args:
+        data: The rows to resample, usually the training set.
+        times: The number of resamples.
+        strata: A column, usually the outcome, whose classes keep their shares in every resample.
+        breaks: The number of quantile bins for a numeric `strata` with more than five values.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default is 0.1.
+        apparent: Add a last split, named "Apparent", that has every row on both sides.
+        seed: Fixes the resamples. By default they draw from the stream of `set_seed`.
+
+    Returns:
+        :class:`Resamples`.
 
     >>> ti.bootstraps(ti.datasets.haberman(), times=2, apparent=True, seed=1).ids["id"].to_list()
     ['Bootstrap1', 'Bootstrap2', 'Apparent']

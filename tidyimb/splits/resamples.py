@@ -66,9 +66,16 @@ class Resamples:
 
     @public
     def tidy(self, unique_ind: bool = True) -> pl.DataFrame:
-        """Which part of each resample every row is in. `Row` counts from 0.
+        """List which part of each resample every row is in.
 
-        With `unique_ind=False`, a row that a bootstrap drew several times is listed as often.
+        Args:
+            unique_ind: With False, a row that a bootstrap drew several times is listed as often.
+
+        Returns:
+            `Row`, which counts from 0, `Data`, which is "Analysis" or "Assessment", and the resample's name.
+
+        >>> ti.vfold_cv(pl.DataFrame({"x": range(4)}), v=2, seed=1).tidy().filter(Row=0).rows()
+        [(0, 'Analysis', 'Fold2'), (0, 'Assessment', 'Fold1')]
         """
         FLAG.check("unique_ind", unique_ind)
         check_size(self.data.height * len(self), 2 + self.ids.width, "Read the splits one at a time.")
@@ -83,9 +90,18 @@ class Resamples:
         )
 
     def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
-        """For scikit-learn: each resample's analysis and assessment rows. `y` and `groups` are not used.
+        """Give scikit-learn the positions of each resample's analysis and assessment rows.
 
         A bootstrap's apparent resample is left out, since it scores the rows that it fits on.
+
+        Args:
+            X: The predictors, if any. They must have as many rows as the resampled frame.
+            y: Not used.
+            groups: Not used.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> [(len(train), len(test)) for train, test in folds.split()]
+        [(204, 102), (204, 102), (204, 102)]
         """
         if X is not None and (height := X.shape[0] if hasattr(X, "shape") else len(X)) != self.data.height:
             raise DataError(
@@ -95,7 +111,16 @@ class Resamples:
         return ((split.analysis_rows, split.assessment_rows) for split in self._held_out)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """For scikit-learn: how many pairs `split` gives. The arguments are not used."""
+        """Tell scikit-learn how many pairs :meth:`split` gives.
+
+        Args:
+            X: Not used.
+            y: Not used.
+            groups: Not used.
+
+        >>> ti.vfold_cv(ti.datasets.haberman(), v=5, repeats=2).get_n_splits()
+        10
+        """
         return len(self._held_out)
 
     @property
@@ -109,7 +134,15 @@ class Resamples:
         return range(first, first + self._scheme.folds)
 
     def equals(self, other: "Resamples") -> bool:
-        """Whether both assess the same rows."""
+        """Whether two sets of resamples assess the same rows, so that their scores can be compared in pairs.
+
+        Args:
+            other: The other resamples.
+
+        >>> data = ti.datasets.haberman()
+        >>> ti.vfold_cv(data, seed=1).equals(ti.vfold_cv(data, seed=1))
+        True
+        """
         return other is self or (
             (len(other), other.data.height) == (len(self), self.data.height)
             and all(

@@ -22,6 +22,13 @@ def loo_cv(data: AnyFrame, *, seed: int | None = None) -> Resamples:
     Most metrics are undefined for one row. Run with `metrics=accuracy` and `save_pred=True`, and score
     `collect_predictions()` as a whole.
 
+    Args:
+        data: The rows to resample, usually the training set.
+        seed: Fixes the order. By default it draws from the stream of `set_seed`.
+
+    Returns:
+        :class:`Resamples`, with one for each row.
+
     >>> len(ti.loo_cv(ti.datasets.haberman()))
     306
     """
@@ -45,7 +52,23 @@ def validation_split(
 ) -> Resamples:
     """One resample of the training rows, which fits on the share `prop` of them and scores the rest.
 
-    It is R's older way to a :func:`validation_set`. The arguments are those of :func:`initial_split`.
+    It is R's older way to a :func:`validation_set`.
+
+    Args:
+        data: The rows to resample, usually the training set.
+        prop: The share of the rows to fit on.
+        strata: A column, usually the outcome, whose classes keep their shares in every resample.
+        breaks: The number of quantile bins for a numeric `strata` with more than five values.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default is 0.1.
+        seed: Fixes the resamples. By default they draw from the stream of `set_seed`.
+
+    Returns:
+        :class:`Resamples` with one split.
+
+    >>> ti.validation_split(ti.datasets.haberman(), seed=1)
+    Validation Set Split (0.75/0.25): 306 rows
+    id          analysis  assessment
+    validation       229          77
     """
     drawn = mc_cv(data, prop, 1, strata, breaks, pool, seed=seed)
     title = (

@@ -32,16 +32,24 @@ def sliding_window(
     skip: int = 0,
     gap: int | None = None,
 ) -> Resamples:
-    """Slide a window along the rows, fitting on it and assessing the rows after it. Sort `data` by time first.
+    """Slide a window along the rows, fitting on it and assessing the rows after it.
 
-    Each row in turn ends an analysis set, which also has the `lookback` rows before it; `math.inf` takes them all.
-    The assessment set runs from `assess_start` to `assess_stop` rows after it. `complete=False` keeps the first
-    windows too, which have less to look back on. Then the first `skip` resamples are dropped, and of the rest one
-    in every `step` is kept.
+    Each row in turn ends an analysis set. Every fit to these resamples holds out only later rows in its inner splits,
+    after the same `gap`. For rows at uneven times, see :func:`sliding_index` and :func:`sliding_period`.
 
-    `gap` leaves out of each analysis set whatever is among the `gap` rows before its assessment set, for outcomes
-    that become known late. Every fit to these resamples holds out only later rows in its inner splits, after the
-    same gap. By default the gap is what `assess_start` passes over.
+    Args:
+        data: The rows, sorted by time.
+        lookback: How many earlier rows each analysis set also has. `math.inf` takes them all.
+        assess_start: How many rows after the analysis set the assessment set starts.
+        assess_stop: How many rows after the analysis set it ends.
+        complete: Whether to leave out the first windows, which have less than `lookback` to look back on.
+        step: Keep one in every so many resamples.
+        skip: How many of the first resamples to drop, before `step` applies.
+        gap: For outcomes that become known late: leave out of each analysis set whatever is among this many rows before
+            its assessment set. By default it is what `assess_start` passes over.
+
+    Returns:
+        :class:`Resamples`.
 
     >>> days = pl.DataFrame({"day": range(10)})
     >>> for split in ti.sliding_window(days, lookback=3, assess_stop=2, step=2):
@@ -72,14 +80,27 @@ def sliding_index(
 ) -> Resamples:
     """Like :func:`sliding_window`, with lengths measured in the column `index`, which may be uneven or unsorted.
 
-    `index` holds numbers, dates or date-times. As in R, a number in `lookback`, `assess_start` or `assess_stop`
-    counts days for dates and seconds for date-times. Both take a `timedelta`, which is clearer. `gap` is as in
-    :func:`time_vfold_cv`, and by default is what `assess_start` passes over. `complete`, `step` and `skip` are as
-    in :func:`sliding_window`.
+    As in R, a number in `lookback`, `assess_start` or `assess_stop` counts days for dates and seconds for date-times.
+    Both also take a `timedelta`, which is clearer.
 
     Each row ends a window, so rows with the same time give the same resample, with a warning;
     :func:`sliding_period` gives each once. A resample with nothing to assess is left out, with a warning, and the
     others keep their ids.
+
+    Args:
+        data: The rows, in any order.
+        index: A column of numbers, dates or date-times.
+        lookback: How far back each analysis set reaches from its last row. `math.inf` takes all earlier rows.
+        assess_start: How long after that row the assessment set starts.
+        assess_stop: How long after that row it ends.
+        complete: Whether to leave out the first windows, which have less than `lookback` to look back on.
+        step: Keep one in every so many resamples.
+        skip: How many of the first resamples to drop, before `step` applies.
+        gap: How long an outcome takes to become known, as in :func:`time_vfold_cv`. By default it is what
+            `assess_start` passes over.
+
+    Returns:
+        :class:`Resamples`.
 
     >>> days = pl.DataFrame({"day": [1, 2, 4, 5, 7, 9]})
     >>> for split in ti.sliding_index(days, "day", lookback=3, assess_stop=3):
@@ -129,16 +150,28 @@ def sliding_period(
 ) -> Resamples:
     """Fit on some months, weeks or other periods of the calendar, assess the next, and slide on by a period.
 
-    `index` holds dates or date-times, in any order, and is read in its own time zone. `period` is "year", "quarter",
-    "month", "week", "day", "hour", "minute", "second" or "millisecond". "yweek" and "yday" restart their count with
-    each year, and "mweek" and "mday" with each month. `every` joins that many periods into one. They are counted
-    from `origin`, a date or date-time. It is 1 January 1970 by default, so that weeks start on Thursdays.
+    Each period that has rows ends an analysis set. A resample with nothing to assess is left out, with a warning, and
+    the others keep their ids. For lengths that do not follow the calendar, see :func:`sliding_index`.
 
-    Each period that has rows ends an analysis set, which also has the `lookback` periods before it; `math.inf`
-    takes them all. The assessment set runs from `assess_start` to `assess_stop` periods after it. `complete`,
-    `step` and `skip` are as in :func:`sliding_window`. `gap` is as in :func:`time_vfold_cv`, in days, and by default
-    is what `assess_start` passes over. A resample with nothing to assess is left out, with a warning, and the others
-    keep their ids.
+    Args:
+        data: The rows, in any order.
+        index: A column of dates or date-times, which is read in its own time zone.
+        period: "year", "quarter", "month", "week", "day", "hour", "minute", "second" or "millisecond". "yweek" and
+            "yday" restart their count with each year, and "mweek" and "mday" with each month.
+        lookback: How many earlier periods each analysis set also has. `math.inf` takes them all.
+        assess_start: How many periods after the analysis set the assessment set starts.
+        assess_stop: How many periods after the analysis set it ends.
+        complete: Whether to leave out the first windows, which have less than `lookback` to look back on.
+        step: Keep one in every so many resamples.
+        skip: How many of the first resamples to drop, before `step` applies.
+        every: How many periods to join into one.
+        origin: The date or date-time from which periods are counted. It is 1 January 1970 by default, so that weeks
+            start on Thursdays.
+        gap: How many days an outcome takes to become known, as in :func:`time_vfold_cv`. By default it is what
+            `assess_start` passes over.
+
+    Returns:
+        :class:`Resamples`.
 
     >>> import datetime as dt
     >>> days = pl.DataFrame({"day": pl.date_range(dt.date(2023, 1, 1), dt.date(2023, 5, 31), eager=True)})

@@ -37,7 +37,12 @@ class OneSided(Mapping[str, Ints]):
 
 @attrs.frozen(eq=False, repr=False)
 class Split:
-    """A data set with the row numbers of its parts."""
+    """A data set with the row numbers of its parts.
+
+    >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+    >>> split.training().height, split.testing().height
+    (228, 78)
+    """
 
     _data: pl.DataFrame
     rows: Mapping[str, Ints]
@@ -55,25 +60,50 @@ class Split:
         return self._data.clone()
 
     def training(self) -> pl.DataFrame:
-        """The training rows. If the split is by group or time, a fit to this frame holds rows out in the same way."""
+        """The training rows. If the split is by group or time, a fit to this frame holds rows out in the same way.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> split.training().height
+        228
+        """
         return marked(self.data[self.rows["training"]], self._related_by)
 
     def validation(self) -> pl.DataFrame:
-        """The validation rows of a three-way split."""
+        """The validation rows of a three-way split.
+
+        >>> split = ti.initial_validation_split(ti.datasets.haberman(), seed=1)
+        >>> split.validation().height
+        61
+        """
         if "validation" not in self.rows:
             raise ArgumentError("This split has no validation set. Make one with initial_validation_split().")
         return self.data[self.rows["validation"]]
 
     def testing(self) -> pl.DataFrame:
-        """The test rows."""
+        """The test rows. Score them once, after every choice has been made.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> split.testing().height
+        78
+        """
         return self.data[self.rows["testing"]]
 
     def analysis(self) -> pl.DataFrame:
-        """The rows to fit on."""
+        """The rows of a resample to fit on.
+
+        >>> fold = ti.vfold_cv(ti.datasets.haberman(), v=3, seed=1)[0]
+        >>> fold.analysis().height
+        204
+        """
         return marked(self.data[self.analysis_rows], self._related_by)
 
     def assessment(self) -> pl.DataFrame:
-        """The rows to score."""
+        """The rows of a resample to score.
+
+        >>> fold = ti.vfold_cv(ti.datasets.haberman(), v=3, seed=1)[0]
+        >>> fold.assessment().height
+        102
+        """
         return self.data[self.assessment_rows]
 
     @property
@@ -118,27 +148,69 @@ class Resample(Split):
 
 
 def training(split: Split) -> pl.DataFrame:
-    """The training rows of a split."""
+    """The training rows of a split.
+
+    If the split is by group or time, a fit to this frame holds rows out in the same way.
+
+    Args:
+        split: The result of a function such as :func:`initial_split`.
+
+    >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+    >>> ti.training(split).height
+    228
+    """
     return applicable(split, "training").training()
 
 
 def validation(split: Split) -> pl.DataFrame:
-    """The validation rows of a three-way split."""
+    """The validation rows of a three-way split.
+
+    Args:
+        split: The result of a function such as :func:`initial_validation_split`.
+
+    >>> split = ti.initial_validation_split(ti.datasets.haberman(), seed=1)
+    >>> ti.validation(split).height
+    61
+    """
     return applicable(split, "validation").validation()
 
 
 def testing(split: Split) -> pl.DataFrame:
-    """The test rows of a split."""
+    """The test rows of a split. Score them once, after every choice has been made.
+
+    Args:
+        split: The result of a function such as :func:`initial_split`.
+
+    >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+    >>> ti.testing(split).height
+    78
+    """
     return applicable(split, "testing").testing()
 
 
 def analysis(split: Split) -> pl.DataFrame:
-    """The rows of a resample to fit on."""
+    """The rows of a resample to fit on.
+
+    Args:
+        split: One resample, such as `folds[0]`.
+
+    >>> fold = ti.vfold_cv(ti.datasets.haberman(), v=3, seed=1)[0]
+    >>> ti.analysis(fold).height
+    204
+    """
     return applicable(split, "analysis").analysis()
 
 
 def assessment(split: Split) -> pl.DataFrame:
-    """The rows of a resample to score."""
+    """The rows of a resample to score.
+
+    Args:
+        split: One resample, such as `folds[0]`.
+
+    >>> fold = ti.vfold_cv(ti.datasets.haberman(), v=3, seed=1)[0]
+    >>> ti.assessment(fold).height
+    102
+    """
     return applicable(split, "assessment").assessment()
 
 

@@ -33,9 +33,23 @@ def vfold_cv(
     *,
     seed: int | None = None,
 ) -> Resamples:
-    """Split the rows at random into `v` folds, and hold out each in turn. `repeats` does so several times.
+    """Cross-validation: split the rows at random into `v` folds, and hold out each in turn.
 
-    With `strata`, each class is spread evenly over the folds: see :func:`initial_split`.
+    This is the usual way to get resamples for :func:`fit_resamples` and :func:`tune_grid`. With a rare class, pass the
+    outcome as `strata`, and choose `v` so that each fold has several events. For rows that are related, see
+    :func:`group_vfold_cv` and :func:`time_vfold_cv`.
+
+    Args:
+        data: The rows to resample, usually the training set.
+        v: The number of folds.
+        repeats: How many times to draw the folds. More repeats steady the mean of a metric.
+        strata: A column, usually the outcome, whose classes keep their shares in every resample.
+        breaks: The number of quantile bins for a numeric `strata` with more than five values.
+        pool: Classes of `strata` with a smaller share than this are scattered over the others. R's default is 0.1.
+        seed: Fixes the resamples. By default they draw from the stream of `set_seed`.
+
+    Returns:
+        :class:`Resamples`.
 
     >>> ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
     3-fold cross-validation using stratification: 306 rows

@@ -29,7 +29,17 @@ from tidyimb.workflows.workflow import Workflow
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class DataStack:
-    """The candidates of a stack, with their held-out predictions. Each method returns a new object."""
+    """The candidates of a stack, with their held-out predictions. Each method returns a new object.
+
+    :func:`stacks` makes an empty one.
+
+    >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+    >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+    >>> candidates
+    Stack of 2 candidates
+      age: 1 candidate
+      nodes: 1 candidate
+    """
 
     _candidates: tuple[Candidate, ...] = ()
     _resampled: SharedResults | None = None
@@ -46,8 +56,15 @@ class DataStack:
             candidates: The results of `tune_grid`, `tune_bayes`, a race or `fit_resamples`, run with
                 :func:`control_stack_grid`; or a workflow set that holds such results. A stack can instead be made of
                 workflows that have not been run, or a set of them. It then learns its blend in `fit(data)`.
-            name: What to call them, by default their model's name. A tuned candidate's own name adds its `.config`.
-                The workflows of a set go by their ids.
+            name: What to call them, by default their model's name. A tuned candidate's own name adds its `.config`. The
+                workflows of a set go by their ids.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds, control=ti.control_grid(save_pred=True))
+        >>> ti.stacks().add_candidates(results, "glm")
+        Stack of 1 candidate
+          glm: 1 candidate
+          Outcome: Survival, held out by 3-fold cross-validation using stratification
         """
         wanted = "the results of tuning or resampling, a workflow set or a workflow"
         check_type("candidates", candidates, (TuneResults, WorkflowSet, Workflow), wanted)
@@ -97,15 +114,25 @@ class DataStack:
             penalty: The values to try, on glmnet's scale. A larger one keeps fewer members. It may be `tune()`.
             mixture: The values to try, from 1 for the lasso to 0 for ridge, which spreads the weight more evenly.
             non_negative: Whether to rule out negative weights.
-            metric: What chooses among those values; of a set, the first. By default `mn_log_loss`, or `rmse`.
+            metric: What chooses among those values; of a list or a set, the first. By default `mn_log_loss`, or `rmse`.
             control: Accepted for R code.
-            times: The number of resamples that choose, from repeats of five stratified folds of the held-out rows.
-                They keep groups whole and go forward in time if the candidates' resamples did.
+            times: The number of resamples that choose, from repeats of five stratified folds of the held-out rows. They
+                keep groups whole and go forward in time if the candidates' resamples did.
             method: "calibrated" sums the members' log-odds, and refits the overall slope without the penalty, so the
                 probabilities are right even after samplers. "glmnet" is R's regression on the probabilities.
-            folds: The number of inner folds that give the held-out predictions when the stack is fitted to other
-                rows, as in `fit`, `fit_resamples` and `last_fit`.
+            folds: The number of inner folds that give the held-out predictions when the stack is fitted to other rows,
+                as in `fit`, `fit_resamples` and `last_fit`.
             seed: For those folds and resamples, and for members that have no seed of their own.
+
+        Returns:
+            A :class:`ModelStack`, for `fit_members` or `fit`.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> stack
+        Stack, whose members have not been fitted
+          2 candidates: 'age', 'nodes'
         """
         read_control(control)
         if len(self._candidates) < 2:
@@ -125,7 +152,18 @@ class DataStack:
         return ModelStack(self._candidates, blender, folds, seed, resampled=self._resampled)._with_blend()
 
     def collect_parameters(self, candidates: str) -> pl.DataFrame:
-        """Each `member` that was added under the name `candidates`, with its tuned values."""
+        """List each `member` that was added under one name, with its tuned values.
+
+        Args:
+            candidates: The name under which the candidates were added.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+        >>> grid, control = pl.DataFrame({"neighbors": [15, 45]}), ti.control_stack_grid()
+        >>> candidates = ti.stacks().add_candidates(wf.tune_grid(folds, grid=grid, control=control), "knn")
+        >>> candidates.collect_parameters("knn")["neighbors"].to_list()
+        [15, 45]
+        """
         return parameter_table([each.label for each in self._candidates], candidates, None)
 
     @property
@@ -234,5 +272,17 @@ def control_stack_bayes(**options: Any) -> Control:
 
 
 def collect_parameters(stack: DataStack | ModelStack | StackFit, candidates: str) -> pl.DataFrame:
-    """The tuned values and weights of some of a stack's candidates: see :meth:`StackFit.collect_parameters`."""
+    """List some of a stack's candidates, with their tuned values and, once it is blended, their weights in `coef`.
+
+    Args:
+        stack: A stack at any stage: with candidates only, blended, or fitted.
+        candidates: The name under which the candidates were added.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> grid, control = pl.DataFrame({"neighbors": [15, 45]}), ti.control_stack_grid()
+    >>> candidates = ti.stacks().add_candidates(wf.tune_grid(folds, grid=grid, control=control), "knn")
+    >>> ti.collect_parameters(candidates, "knn").columns
+    ['member', 'neighbors']
+    """
     return applicable(stack, "collect_parameters").collect_parameters(candidates)

@@ -98,17 +98,44 @@ class HasBlend:
         raise NotImplementedError
 
     def tidy(self) -> pl.DataFrame:
-        """Each `member`, with the `type` of its model and its `weight`, the largest first."""
+        """Each `member`, with the `type` of its model and its `weight`, the largest first.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> fit = stack.fit(ti.datasets.haberman())
+        >>> fit.tidy()["member"].to_list()
+        ['age', 'nodes']
+        """
         return self._blended().weights()
 
     def glance(self) -> pl.DataFrame:
-        """One row: the numbers of `candidates` and `members`, and the blend's `penalty` and `mixture`."""
+        """One row: the numbers of `candidates` and `members`, and the blend's `penalty` and `mixture`.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> fit = stack.fit(ti.datasets.haberman())
+        >>> fit.glance().select("candidates", "penalty").row(0)
+        (2, 0.001)
+        """
         blended = self._blended()
         counts = {"candidates": len(blended.candidates), "members": len(blended.members)}
         return pl.DataFrame({**counts, "penalty": blended.search.penalty, "mixture": blended.search.mixture})
 
     def collect_parameters(self, candidates: str) -> pl.DataFrame:
-        """Each `member` that was added under the name `candidates`, with its tuned values and its weight, `coef`."""
+        """List each `member` that was added under one name, with its tuned values and its weight, `coef`.
+
+        Args:
+            candidates: The name under which the candidates were added.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> fit = stack.fit(ti.datasets.haberman())
+        >>> fit.collect_parameters("nodes").columns
+        ['member', 'coef']
+        """
         blended = self._blended()
         return parameter_table(blended.candidates, candidates, blended.blend.weights)
 
@@ -116,6 +143,13 @@ class HasBlend:
         """How each `penalty` and `mixture` did: the `mean`, `n` and `std_err` of each `.metric` and "num_members".
 
         These chose the blend, so they flatter it a little. Resample the stack to learn how good it is.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> fit = stack.fit(ti.datasets.haberman())
+        >>> fit.blend_metrics()[".metric"].to_list()
+        ['mn_log_loss', 'num_members']
         """
         return self._blended().search.table()
 
@@ -123,9 +157,15 @@ class HasBlend:
         """Plot the blend.
 
         Args:
-            type: "performance" shows the metrics and the number of members against the penalty, "members" the
-                metrics against the number of members, and "weights" each member's weight.
+            type: "performance" shows the metrics and the number of members against the penalty, "members" the metrics
+                against the number of members, and "weights" each member's weight.
             n: For "weights", the most members to show.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> fit = stack.fit(ti.datasets.haberman())
+        >>> plot = fit.autoplot("weights")
         """
         return autoplot(self, type, n)
 
@@ -134,7 +174,17 @@ class HasBlend:
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class StackFit(HasBlend, Tailored):
-    """A stack after fitting. It takes raw rows, and predicts as a fitted workflow does."""
+    """A stack after fitting. It takes raw rows, and predicts as a fitted workflow does.
+
+    :meth:`ModelStack.fit_members` and :meth:`ModelStack.fit` make one.
+
+    >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+    >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+    >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+    >>> fit = stack.fit(ti.datasets.haberman())
+    >>> fit.predict({"Age": 45, "AxNodes": 30}, "prob").columns
+    ['.pred_Died', '.pred_Survived']
+    """
 
     target: Outcome
     blended: Blended
@@ -147,6 +197,7 @@ class StackFit(HasBlend, Tailored):
 
     @property
     def outcome(self) -> Outcome:
+        """The outcome's name and, for classes, its levels and its event."""
         return self.target
 
     @property
@@ -207,8 +258,18 @@ class StackFit(HasBlend, Tailored):
     ) -> pl.DataFrame | pl.LazyFrame:
         """Predict one row for each row of `new_data`, as :meth:`WorkflowFit.predict` does.
 
-        `members` adds each member's own predictions: `.pred_class_<member>`, `.pred_<level>_<member>`, or for
-        regression a column with the member's name.
+        Args:
+            new_data: A frame, a dict for one row, or a list of dicts. A `LazyFrame` stays lazy.
+            type: "class" (the default) or "prob", or for regression "numeric".
+            members: Add each member's own predictions: `.pred_class_<member>`, `.pred_<level>_<member>`, or for
+                regression a column with the member's name.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> fit = stack.fit(ti.datasets.haberman())
+        >>> fit.predict({"Age": 45, "AxNodes": 30}, members=True).columns
+        ['.pred_class', '.pred_class_age', '.pred_class_nodes']
         """
         FLAG.check("members", members)
         if not members:
@@ -225,12 +286,31 @@ class StackFit(HasBlend, Tailored):
         return pl.DataFrame(columns)
 
     def extract_workflow(self, member: str) -> WorkflowFit:
-        """One `member` of `tidy`, as an ordinary fitted workflow. Its `workflow` is the unfitted one."""
+        """One member, as an ordinary fitted workflow. Its `workflow` is the unfitted one.
+
+        Args:
+            member: Its name, as `tidy` shows it.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> fit = stack.fit(ti.datasets.haberman())
+        >>> fit.extract_workflow("nodes").predictors
+        ['AxNodes']
+        """
         OneOf(*self.member_fits).check("member", member)
         return self.member_fits[member]
 
     def extract_tailor(self) -> FittedTailor:
-        """The stack's own fitted tailor."""
+        """The stack's own fitted tailor.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> fit = stack.add_tailor(ti.tailor().adjust_probability_threshold(0.3)).fit(ti.datasets.haberman())
+        >>> fit.extract_tailor().threshold
+        0.3
+        """
         if self.tailor is None:
             raise ArgumentError("This stack has no tailor.")
         return self.tailor

@@ -39,7 +39,14 @@ from tidyimb.workflows.workflow import Workflow
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class ModelStack(HasBlend, Estimator, Quantifiable):
-    """What :meth:`DataStack.blend_predictions` gives. Fit its members, or resample or tune it like a workflow."""
+    """What :meth:`DataStack.blend_predictions` gives. Fit its members, or resample or tune it like a workflow.
+
+    >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+    >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+    >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+    >>> stack.fit(ti.datasets.haberman()).event
+    'Died'
+    """
 
     candidates: tuple[Candidate, ...]
     blender: Blender
@@ -51,7 +58,17 @@ class ModelStack(HasBlend, Estimator, Quantifiable):
     _learned: tuple[Blended, BlendRows] | None = None
 
     def add_tailor(self, tailor: Tailor) -> "ModelStack":
-        """Adjust the blended predictions. The `tailor` learns from rows that neither the members nor the blend saw."""
+        """Adjust the blended predictions. The `tailor` learns from rows that neither the members nor the blend saw.
+
+        Args:
+            tailor: A tailor that has not been fitted.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> stack.add_tailor(ti.tailor().adjust_probability_threshold(0.3)).fit(ti.datasets.haberman()).threshold
+        0.3
+        """
         check_type("tailor", tailor, Tailor, "a tailor() that has not been fitted")
         if self.postprocessor is not None:
             raise ArgumentError("The stack already has a tailor. Replace it with update_tailor().")
@@ -60,22 +77,64 @@ class ModelStack(HasBlend, Estimator, Quantifiable):
         return attrs.evolve(self, postprocessor=tailor)
 
     def remove_tailor(self) -> "ModelStack":
-        """Drop the stack's tailor, if there is one."""
+        """Drop the stack's tailor, if there is one.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> stack.add_tailor(ti.tailor().adjust_probability_threshold(0.3)).remove_tailor()
+        Stack, whose members have not been fitted
+          2 candidates: 'age', 'nodes'
+        """
         return attrs.evolve(self, postprocessor=None)
 
     def update_tailor(self, tailor: Tailor) -> "ModelStack":
-        """Replace the stack's tailor."""
+        """Replace the stack's tailor.
+
+        Args:
+            tailor: A tailor that has not been fitted.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> stack = stack.add_tailor(ti.tailor().adjust_probability_threshold(0.3))
+        >>> stack.update_tailor(ti.tailor().adjust_probability_threshold(0.2))
+        Stack, whose members have not been fitted
+          2 candidates: 'age', 'nodes'
+          Tailor
+            1. adjust_probability_threshold(threshold=0.2)
+        """
         return self.remove_tailor().add_tailor(tailor)
 
     def finalize_workflow(self, parameters: Mapping[str, Any] | pl.DataFrame) -> "ModelStack":
-        """Give values to `tune()` placeholders, as :meth:`Workflow.finalize_workflow` does."""
+        """Give values to `tune()` placeholders, as :meth:`Workflow.finalize_workflow` does.
+
+        Args:
+            parameters: The values by id, as a mapping or a frame of one row, such as the result of `select_best`.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=ti.tune()).finalize_workflow({"penalty": 0.01})
+        >>> list(stack.extract_parameter_set_dials())
+        []
+        """
         stack = fill_checked(self, read_parameters(parameters))
         related_by = mark_of(parameters)
         carrying = stack._map_workflows(lambda each: each._carrying(related_by))
         return attrs.evolve(stack, candidates=carrying.candidates)._with_blend()
 
     def extract_workflow(self, member: str) -> Workflow:
-        """One candidate, by its name, as an ordinary workflow that has not been fitted."""
+        """One candidate, as an ordinary workflow that has not been fitted.
+
+        Args:
+            member: Its name.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> stack.extract_workflow("nodes").extract_preprocessor()
+        'Survival ~ AxNodes'
+        """
         OneOf(*self._by_name).check("member", member)
         return self._by_name[member]
 
@@ -84,6 +143,16 @@ class ModelStack(HasBlend, Estimator, Quantifiable):
 
         Args:
             add_validation_set: If the candidates were scored on a `validation_set`, train on its rows too.
+
+        Returns:
+            A :class:`StackFit`, ready to predict.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+        >>> grid, control = pl.DataFrame({"neighbors": [15, 45]}), ti.control_stack_grid()
+        >>> candidates = ti.stacks().add_candidates(wf.tune_grid(folds, grid=grid, control=control), "knn")
+        >>> candidates.blend_predictions(penalty=0.001, times=1, seed=1).fit_members().event
+        'Died'
         """
         FLAG.check("add_validation_set", add_validation_set)
         refuse_placeholders(self)
@@ -109,7 +178,22 @@ class ModelStack(HasBlend, Estimator, Quantifiable):
     ) -> StackFit:
         """Make the whole stack anew from `data`: every candidate's held-out predictions, the blend and the members.
 
-        The arguments are those of :meth:`Workflow.fit`. `data_calibration` serves only the stack's own tailor.
+        Args:
+            data: The training rows.
+            data_calibration: Other rows, from which the stack's own tailor learns. Its members' tailors do not use
+                them.
+            group: A column whose rows stay together when rows are held out, such as the patient.
+            time: A column of dates or numbers. Held-out rows are then later than those trained on.
+            gap: How long an outcome takes to become known, as in :meth:`Workflow.fit`.
+
+        Returns:
+            A :class:`StackFit`, ready to predict.
+
+        >>> age, nodes = (ti.workflow(f"Survival ~ {x}", ti.logistic_reg()) for x in ("Age", "AxNodes"))
+        >>> candidates = ti.stacks().add_candidates(age, "age").add_candidates(nodes, "nodes")
+        >>> stack = candidates.blend_predictions(penalty=0.001, folds=2, times=1, seed=1)
+        >>> stack.fit(ti.datasets.haberman()).event
+        'Died'
         """
         refuse_placeholders(self)
         refuse_separate_outcome(data_calibration)

@@ -62,6 +62,9 @@ def bootstrap_optimism(
     warns: use :func:`fit_resamples`. Rows that are related by time are refused.
 
     Args:
+        object: A workflow or a stack, or a model if a `preprocessor` follows.
+        preprocessor: For a model, its recipe or formula. For a workflow, the data may stand here.
+        data: All the rows.
         metrics: As for :func:`fit_resamples`.
         times: The number of bootstrap samples.
         group: The column of units, such as patients, that are drawn whole. By default the workflow's or the split's.

@@ -29,7 +29,31 @@ def _plot_options(
 
 @with_parameters_of(_plot_options, takes_more=True)
 def autoplot(x: object, /, *args: Any, **kwargs: Any) -> "ggplot":
-    """The usual plot of a confusion matrix, a curve, a table of intervals or a run's results, as a plotnine object."""
+    """Draw the usual plot of a result: `autoplot(x)` is `x.autoplot()`, and also takes frames.
+
+    Each kind of result takes only the options that name it below. To change a plot, add plotnine's parts to it with
+    `+`.
+
+    Args:
+        x: A confusion matrix, tuning results, a workflow set, a comparison, a stack or a fitted tree. Or the frame that
+            a function such as :func:`roc_curve`, :func:`threshold_perf`, :func:`explain` or :func:`drift` gives.
+        type: The kind of plot, where there are several: for a confusion matrix "mosaic" or "heatmap", for tuning
+            results "marginals", "performance" or "parameters", and for a stack "performance", "members" or "weights".
+        metric: For tuning results, a workflow set or a comparison, the metric or metrics to show.
+        rank_metric: For a workflow set, the metric that ranks.
+        id: For a workflow set, the one workflow to show.
+        select_best: For a workflow set, show only each workflow's best candidate.
+        depth: For a tree, the most splits to draw above a node.
+        n: For a stack's weights, the most members to show.
+        num_features: For explanations and importances, the most variables to show.
+        kwargs: The options of any other plot.
+
+    Returns:
+        A plotnine `ggplot`. A notebook shows it, and its `save` writes a file.
+
+    >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+    >>> plot = ti.autoplot(ti.roc_curve(fit.augment(ti.datasets.haberman()), "Survival"))
+    """
     # It registers each type's plot, so that lower layers can offer `.autoplot()`.
     import_module("tidyimb.plots")
     return plot_of(x, *args, **kwargs)

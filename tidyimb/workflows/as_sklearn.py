@@ -31,7 +31,7 @@ def as_sklearn(
     or an array, whose columns are called `x0`, `x1` and so on unless the recipe has `data`. `predict` applies the
     workflow's threshold. After `fit`, the fitted workflow is `workflow_`.
 
-    It is a classifier unless the model's mode is "regression". Its `random_state` is `seed`, by default drawn now.
+    It is a classifier unless the model's mode is "regression".
 
     `fit(X, y, groups=)` keeps each group whole in the workflow's inner splits. scikit-learn's tools hand `groups` on
     if metadata routing is enabled; otherwise they give it to the splitter alone, so add `params={"groups": ...}` to
@@ -49,6 +49,11 @@ def as_sklearn(
     **A recipe** gives a transformer for a `Pipeline`, whose parameters are the ids of its `tune()` arguments. It
     returns the baked predictors, in pandas if `X` is and otherwise in Polars. It refuses samplers, filters and weights,
     since a transformer cannot change `y`. A trained recipe gives one that `fit` leaves as it is.
+
+    Args:
+        workflow: A workflow or a stack, a fit, or a recipe, trained or not.
+        seed: The estimator's `random_state`. By default it is drawn now, from the stream of `set_seed`.
+        classes: The labels of `y`, in any order. By default they come from the recipe's `data`.
 
     >>> from sklearn.model_selection import GridSearchCV
     >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.nearest_neighbor(neighbors=ti.tune()))

@@ -39,7 +39,16 @@ if TYPE_CHECKING:
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class WorkflowFit(Tailored):
-    """A workflow after fitting. It takes raw rows, and keeps only what its steps and model have learned."""
+    """A workflow after fitting. It takes raw rows, and keeps only what its steps and model have learned.
+
+    :meth:`Workflow.fit` makes one. Predicting bakes the rows with the trained recipe, without its samplers, and then
+    applies the model and any tailor. :func:`save` writes it to a file.
+
+    >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_normalize(), ti.logistic_reg())
+    >>> fit = wf.fit(ti.datasets.haberman())
+    >>> fit.predict({"Age": 45, "OpYear": 62, "AxNodes": 30}).item()
+    'Died'
+    """
 
     workflow: "Workflow"
     recipe: FittedRecipe | None
@@ -49,6 +58,7 @@ class WorkflowFit(Tailored):
 
     @property
     def outcome(self) -> Outcome:
+        """The outcome's name and, for classes, its levels and its event."""
         return self.model.outcome
 
     @property
@@ -134,7 +144,19 @@ class WorkflowFit(Tailored):
         conf_method: ConfMethod = "profile",
         data: "AnyFrame | None" = None,
     ) -> pl.DataFrame:
-        """The model's coefficients, with the options of :meth:`ModelFit.tidy`."""
+        """The model's coefficients for the columns that the recipe made, as :meth:`ModelFit.tidy` gives them.
+
+        Args:
+            exponentiate: Give odds ratios. As in R, `std.error` stays on the log-odds scale.
+            conf_int: Add `conf.low` and `conf.high`.
+            conf_level: Their confidence level.
+            conf_method: "profile" for R's profile-likelihood limits, or "wald".
+            data: The training frame, for profiling a fit that was loaded or unpickled, and so has no rows.
+
+        >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+        >>> fit.tidy().columns
+        ['term', 'estimate', 'std.error', 'statistic', 'p.value']
+        """
         return self.model.tidy(
             exponentiate=exponentiate,
             conf_int=conf_int,
@@ -144,19 +166,40 @@ class WorkflowFit(Tailored):
         )
 
     def glance(self) -> pl.DataFrame:
-        """One row that describes the model's fit."""
+        """One row that describes the model's fit, as :meth:`ModelFit.glance` gives it.
+
+        >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+        >>> fit.glance()["nobs"].item()
+        306
+        """
         return self.model.glance()
 
     def oob_predictions(self) -> pl.DataFrame:
-        """A forest's out-of-bag predictions, before any tailor: see :meth:`ModelFit.oob_predictions`."""
+        """A forest's out-of-bag predictions, before any tailor: see :meth:`ModelFit.oob_predictions`.
+
+        >>> fit = ti.workflow("Survival ~ .", ti.rand_forest(trees=50, seed=1)).fit(ti.datasets.haberman())
+        >>> fit.oob_predictions().columns
+        ['.pred_class', '.pred_Died', '.pred_Survived', 'Survival']
+        """
         return self.model.oob_predictions()
 
     def history(self) -> pl.DataFrame:
-        """The model's loss after each epoch or boosting round."""
+        """The model's loss after each epoch or boosting round, as :meth:`ModelFit.history` gives it.
+
+        >>> spec = ti.boost_tree(trees=3).set_engine("xgboost", history=True)
+        >>> ti.workflow("Survival ~ .", spec).fit(ti.datasets.haberman()).history().columns
+        ['iteration', 'training']
+        """
         return self.model.history()
 
     def autoplot(self, depth: int | None = None) -> "ggplot":
-        """Draw the model's tree, as :meth:`ModelFit.autoplot` does. It shows baked columns, and no tailor."""
+        """Draw the model's tree, as :meth:`ModelFit.autoplot` does. It shows baked columns, and no tailor.
+
+        Args:
+            depth: The most splits to draw above a node. By default, as many as give at most 16 branches.
+
+        >>> plot = ti.workflow("Class ~ .", ti.decision_tree()).fit(ti.datasets.two_class_dat()).autoplot(depth=2)
+        """
         return self.model.autoplot(depth)
 
     @overload
@@ -164,32 +207,68 @@ class WorkflowFit(Tailored):
     @overload
     def extract_recipe(self, *, estimated: Literal[False]) -> Recipe: ...
     def extract_recipe(self, *, estimated: bool = True) -> FittedRecipe | Recipe:
-        """The trained recipe, or with `estimated=False` the untrained one."""
+        """The trained recipe, which can bake rows and show what each step learned.
+
+        Args:
+            estimated: With False, give the recipe as it was before training.
+
+        >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_normalize(), ti.logistic_reg())
+        >>> fit = wf.fit(ti.datasets.haberman())
+        >>> fit.extract_recipe().tidy(1).row(0)[:2]
+        ('Age', 'mean')
+        """
         untrained = self.workflow.preprocessor
         if self.recipe is None or not isinstance(untrained, Recipe):
             raise ArgumentError("This workflow has a formula, not a recipe.")
         return self.recipe if estimated else untrained
 
     def extract_preprocessor(self) -> Recipe | str:
-        """The recipe, untrained, or the formula."""
+        """The recipe, untrained, or the formula.
+
+        >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+        >>> fit.extract_preprocessor()
+        'Survival ~ .'
+        """
         return self.workflow.extract_preprocessor()
 
     def extract_tailor(self) -> FittedTailor:
-        """The fitted tailor."""
+        """The fitted tailor, which shows the threshold or the calibration that it learned.
+
+        >>> post = ti.tailor().adjust_probability_threshold(0.3)
+        >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg(), post).fit(ti.datasets.haberman())
+        >>> fit.extract_tailor().threshold
+        0.3
+        """
         if self.tailor is None:
             raise ArgumentError("This workflow has no tailor.")
         return self.tailor
 
     def extract_spec_parsnip(self) -> ModelSpec:
-        """The model specification."""
+        """The specification of the model that was fitted.
+
+        >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+        >>> fit.extract_spec_parsnip()
+        logistic_reg().set_engine('glm')  # classification, by NumPy
+        """
         return self.model.spec
 
     def extract_fit_parsnip(self) -> ModelFit:
-        """The fitted model, which takes rows that the recipe has already baked."""
+        """The fitted model, which takes rows that the recipe has already baked.
+
+        >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_normalize(), ti.logistic_reg())
+        >>> fit = wf.fit(ti.datasets.haberman())
+        >>> fit.extract_fit_parsnip().predict({"Age": 0.0, "OpYear": 0.0, "AxNodes": 3.0}).item()
+        'Died'
+        """
         return self.model
 
     def extract_fit_engine(self) -> EngineFit:
-        """The engine's own fit."""
+        """The engine's own fit, an :class:`EngineFit`, which works on arrays and holds what was learned.
+
+        >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+        >>> isinstance(fit.extract_fit_engine(), ti.EngineFit)
+        True
+        """
         return self.model.extract_fit_engine()
 
     def _baked(self, frame: pl.DataFrame, run: Run = run_directly) -> pl.DataFrame:
@@ -224,31 +303,80 @@ def extract_recipe(fit: WorkflowFit, *, estimated: Literal[True] = True) -> Fitt
 @overload
 def extract_recipe(fit: WorkflowFit, *, estimated: Literal[False]) -> Recipe: ...
 def extract_recipe(fit: WorkflowFit, *, estimated: bool = True) -> FittedRecipe | Recipe:
-    """A fitted workflow's trained recipe, or with `estimated=False` the untrained one."""
+    """A fitted workflow's trained recipe, which can bake rows and show what each step learned.
+
+    Args:
+        fit: A fitted workflow, or the result of :func:`last_fit`.
+        estimated: With False, give the recipe as it was before training.
+
+    >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_normalize(), ti.logistic_reg())
+    >>> fit = wf.fit(ti.datasets.haberman())
+    >>> ti.extract_recipe(fit).tidy(1).row(0)[:2]
+    ('Age', 'mean')
+    """
     fit = applicable(fit, "extract_recipe")
     return fit.extract_recipe() if estimated else fit.extract_recipe(estimated=False)
 
 
 def extract_preprocessor(workflow: "Workflow | WorkflowFit") -> Recipe | str:
-    """A workflow's untrained recipe, or its formula."""
+    """A workflow's untrained recipe, or its formula.
+
+    Args:
+        workflow: A workflow, fitted or not, or the result of :func:`last_fit`.
+
+    >>> ti.extract_preprocessor(ti.workflow("y ~ a + b", ti.logistic_reg()))
+    'y ~ a + b'
+    """
     return applicable(workflow, "extract_preprocessor").extract_preprocessor()
 
 
 def extract_spec_parsnip(x: "Workflow | WorkflowFit | ModelFit") -> ModelSpec:
-    """The model specification of a workflow or a fit."""
+    """The model specification of a workflow or a fit.
+
+    Args:
+        x: A workflow, a fitted workflow or model, or the result of :func:`last_fit`.
+
+    >>> ti.extract_spec_parsnip(ti.workflow("y ~ .", ti.logistic_reg()))
+    logistic_reg().set_engine('glm')  # classification, by NumPy
+    """
     return applicable(x, "extract_spec_parsnip").extract_spec_parsnip()
 
 
 def extract_tailor(fit: WorkflowFit) -> FittedTailor:
-    """A fitted workflow's fitted tailor."""
+    """A fitted workflow's tailor, which shows the threshold or the calibration that it learned.
+
+    Args:
+        fit: A fitted workflow, or the result of :func:`last_fit`.
+
+    >>> post = ti.tailor().adjust_probability_threshold(0.3)
+    >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg(), post).fit(ti.datasets.haberman())
+    >>> ti.extract_tailor(fit).threshold
+    0.3
+    """
     return applicable(fit, "extract_tailor").extract_tailor()
 
 
 def extract_fit_parsnip(fit: WorkflowFit) -> ModelFit:
-    """A fitted workflow's fitted model."""
+    """A fitted workflow's model, a :class:`ModelFit`, which takes rows that the recipe has already baked.
+
+    Args:
+        fit: A fitted workflow, or the result of :func:`last_fit`.
+
+    >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+    >>> ti.extract_fit_parsnip(fit).predictors
+    ['Age', 'OpYear', 'AxNodes']
+    """
     return applicable(fit, "extract_fit_parsnip").extract_fit_parsnip()
 
 
 def extract_fit_engine(fit: WorkflowFit | ModelFit) -> EngineFit:
-    """The engine's own fit."""
+    """The engine's own fit, an :class:`EngineFit`, which works on arrays and holds what was learned.
+
+    Args:
+        fit: A fitted workflow or model, or the result of :func:`last_fit`.
+
+    >>> fit = ti.workflow("Survival ~ .", ti.logistic_reg()).fit(ti.datasets.haberman())
+    >>> isinstance(ti.extract_fit_engine(fit), ti.EngineFit)
+    True
+    """
     return applicable(fit, "extract_fit_engine").extract_fit_engine()

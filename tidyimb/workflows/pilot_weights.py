@@ -83,10 +83,19 @@ def wce_weights(
 ) -> WeightScheme:
     """Weigh each row by `1 - log(p)`, times `w` if it is of the rarest class, scaled to a mean of 1.
 
-    `p` is the probability of the row's own class, at least 0.0001, from a `pilot` model fitted to the other
-    `folds`. The default pilot is `logistic_reg()`, or `multinom_reg()` for more than two classes. So `-log(p)` is
-    the row's cross-entropy. It is added to 1 because, used alone, it favours surprising rows so much that the model
-    learns the pilot's ranking backwards.
+    `p` is the probability of the row's own class, at least 0.0001, from a pilot model that has not seen the row. So
+    `-log(p)` is the row's cross-entropy. It is added to 1 because, used alone, it favours surprising rows so much that
+    the model learns the pilot's ranking backwards. Pass the result to `add_case_weights`.
+
+    Args:
+        w: How many times a row of the rarest class counts.
+        pilot: The model that gives `p`. By default `logistic_reg()`, or `multinom_reg()` for more than two classes.
+        folds: The number of folds. Each row's `p` comes from a pilot fitted to the other folds.
+        seed: Fixes the folds. By default it comes from the stream of `set_seed`.
+
+    >>> wf = ti.workflow("Survival ~ .", ti.logistic_reg()).add_case_weights(ti.wce_weights(w=3, seed=1))
+    >>> wf.fit(ti.datasets.haberman()).predict({"Age": 60, "OpYear": 62, "AxNodes": 8}).item()
+    'Died'
     """
     return PilotLoss(name="wce_weights", w=w, pilot=pilot, folds=folds, seed=_drawn(seed))
 
@@ -97,8 +106,18 @@ def focal_weights(
 ) -> WeightScheme:
     """Weigh each row by `1 - (1 - p) ** gamma * log(p)`, which is 1 plus its focal loss, scaled to a mean of 1.
 
-    `p` and the other arguments are as in :func:`wce_weights`. A larger `gamma`, up to 10, keeps the extra weight
-    for the worst-predicted rows.
+    `p` is the probability of the row's own class, as in :func:`wce_weights`. Pass the result to `add_case_weights`.
+    Unlike :func:`focal_loss`, it suits any model that takes weights.
+
+    Args:
+        gamma: From 0 to 10. A larger value keeps the extra weight for the worst-predicted rows.
+        pilot: The model that gives `p`. By default `logistic_reg()`, or `multinom_reg()` for more than two classes.
+        folds: The number of folds. Each row's `p` comes from a pilot fitted to the other folds.
+        seed: Fixes the folds. By default it comes from the stream of `set_seed`.
+
+    >>> wf = ti.workflow("Survival ~ .", ti.logistic_reg()).add_case_weights(ti.focal_weights(seed=1))
+    >>> wf.fit(ti.datasets.haberman()).predict({"Age": 60, "OpYear": 62, "AxNodes": 30}).item()
+    'Died'
     """
     return PilotLoss(name="focal_weights", gamma=gamma, pilot=pilot, folds=folds, seed=_drawn(seed))
 

@@ -41,7 +41,15 @@ from tidyimb.workflows.summarising import summarised, workflow_scores
 @public_methods
 @attrs.frozen(repr=False)
 class Workflow(Estimator):
-    """A recipe or a formula, a model, and any case weights. Each method returns a new workflow."""
+    """A recipe or a formula, a model, and any tailor and case weights, which are fitted and resampled as one.
+
+    :func:`workflow` makes one. Each method returns a new workflow, and :meth:`fit` returns a :class:`WorkflowFit`.
+
+    >>> ti.workflow().add_formula("y ~ .").add_model(ti.logistic_reg())
+    Workflow
+      Formula: y ~ .
+      Model: logistic_reg().set_engine('glm')  # classification, by NumPy
+    """
 
     preprocessor: Recipe | Formula | None = None
     model: ModelSpec | None = None
@@ -70,38 +78,99 @@ class Workflow(Estimator):
             )
 
     def add_recipe(self, recipe: Recipe) -> "Workflow":
-        """Preprocess with a recipe that has not been prepped: the workflow trains it when it is fitted."""
+        """Preprocess with a recipe. The workflow trains it at each fit, so resamples never share what it learns.
+
+        Args:
+            recipe: A recipe that has not been prepped.
+
+        >>> ti.workflow().add_recipe(ti.recipe("y ~ .").step_normalize())
+        Workflow
+          Recipe: y ~ .
+            1. step_normalize(all_numeric_predictors(), na_rm=True)
+          Model: none
+        """
         check_type("recipe", recipe, Recipe, "a recipe that has not been prepped")
         return self._add_preprocessor(recipe)
 
     def remove_recipe(self) -> "Workflow":
-        """Drop the recipe, if there is one."""
+        """Drop the recipe, if there is one.
+
+        >>> ti.workflow(ti.recipe("y ~ .")).remove_recipe()
+        Workflow
+          Preprocessor: none
+          Model: none
+        """
         return attrs.evolve(self, preprocessor=None) if isinstance(self.preprocessor, Recipe) else self
 
     def update_recipe(self, recipe: Recipe) -> "Workflow":
-        """Replace the recipe."""
+        """Replace the recipe, and keep the other parts.
+
+        Args:
+            recipe: A recipe that has not been prepped.
+
+        >>> rec = ti.recipe("y ~ .")
+        >>> len(ti.workflow(rec).update_recipe(rec.step_smote()).extract_preprocessor().steps)
+        1
+        """
         return self.remove_recipe().add_recipe(recipe)
 
     def add_formula(self, formula: str) -> "Workflow":
-        """Preprocess with a formula such as `"y ~ a * b + log(c)"`."""
+        """Choose the outcome and the predictors with a formula, in place of a recipe.
+
+        Args:
+            formula: The outcome and the predictors, such as `"y ~ a * b + log(c)"`.
+
+        >>> ti.workflow().add_formula("y ~ a * b").extract_preprocessor()
+        'y ~ a * b'
+        """
         return self._add_preprocessor(Formula.parse(formula))
 
     def remove_formula(self) -> "Workflow":
-        """Drop the formula, if there is one."""
+        """Drop the formula, if there is one.
+
+        >>> ti.workflow("y ~ .").remove_formula()
+        Workflow
+          Preprocessor: none
+          Model: none
+        """
         return attrs.evolve(self, preprocessor=None) if isinstance(self.preprocessor, Formula) else self
 
     def update_formula(self, formula: str) -> "Workflow":
-        """Replace the formula."""
+        """Replace the formula, and keep the other parts.
+
+        Args:
+            formula: The outcome and the predictors, such as `"y ~ a * b + log(c)"`.
+
+        >>> ti.workflow("y ~ .").update_formula("y ~ a").extract_preprocessor()
+        'y ~ a'
+        """
         return self.remove_formula().add_formula(formula)
 
     def add_variables(self, outcomes: Columns, predictors: Columns) -> "Workflow":
-        """Preprocess only by choosing the columns. This adds a recipe that has these roles and no steps."""
+        """Preprocess only by choosing the columns. This adds a recipe that has these roles and no steps.
+
+        Args:
+            outcomes: The outcome's column.
+            predictors: The predictors, as names or a selector. The outcome is never among them.
+
+        >>> wf = ti.workflow().add_variables("Survival", ["Age", "AxNodes"]).add_model(ti.logistic_reg())
+        >>> wf.fit(ti.datasets.haberman()).predictors
+        ['Age', 'AxNodes']
+        """
         chosen = {PREDICTOR: predictors, OUTCOME: outcomes}  # so the outcome is never a predictor
         roles = tuple(RoleUpdate(as_selector(columns), role, None) for role, columns in chosen.items())
         return self._add_preprocessor(Recipe(None, role_updates=roles))
 
     def add_model(self, spec: ModelSpec, formula: str | None = None) -> "Workflow":
-        """Add the model. A `formula` here is applied to the columns that the preprocessor gives."""
+        """Add the model.
+
+        Args:
+            spec: A model, such as `ti.logistic_reg()`.
+            formula: A formula for the model alone, which is applied to the columns that the preprocessor gives.
+
+        >>> ti.workflow("y ~ .").add_model(ti.logistic_reg()).extract_spec_parsnip()
+        logistic_reg().set_engine('glm')  # classification, by NumPy
+        """
         check_spec(spec)
         if self.model is not None:
             raise ArgumentError("The workflow already has a model. Replace it with update_model().")
@@ -110,30 +179,74 @@ class Workflow(Estimator):
         )
 
     def remove_model(self) -> "Workflow":
-        """Drop the model, if there is one."""
+        """Drop the model, if there is one.
+
+        >>> ti.workflow("y ~ .", ti.logistic_reg()).remove_model()
+        Workflow
+          Formula: y ~ .
+          Model: none
+        """
         return attrs.evolve(self, model=None, model_formula=None)
 
     def update_model(self, spec: ModelSpec, formula: str | None = None) -> "Workflow":
-        """Replace the model."""
+        """Replace the model and its formula, and keep the other parts.
+
+        Args:
+            spec: A model, such as `ti.logistic_reg()`.
+            formula: A formula for the model alone, which is applied to the columns that the preprocessor gives.
+
+        >>> ti.workflow("y ~ .", ti.logistic_reg()).update_model(ti.rand_forest()).extract_spec_parsnip().name
+        'rand_forest'
+        """
         return self.remove_model().add_model(spec, formula)
 
     def add_tailor(self, tailor: Tailor) -> "Workflow":
-        """Adjust the model's predictions with a tailor that has not been fitted."""
+        """Adjust the model's predictions with a :func:`tailor`, as by a threshold or a calibration.
+
+        Args:
+            tailor: A tailor that has not been fitted.
+
+        >>> post = ti.tailor().adjust_probability_threshold(0.3)
+        >>> ti.workflow("Survival ~ .", ti.logistic_reg()).add_tailor(post).fit(ti.datasets.haberman()).threshold
+        0.3
+        """
         check_type("tailor", tailor, Tailor, "a tailor() that has not been fitted")
         if self.postprocessor is not None:
             raise ArgumentError("The workflow already has a tailor. Replace it with update_tailor().")
         return attrs.evolve(self, postprocessor=tailor)
 
     def remove_tailor(self) -> "Workflow":
-        """Drop the tailor, if there is one."""
+        """Drop the tailor, if there is one.
+
+        >>> post = ti.tailor().adjust_probability_threshold(0.3)
+        >>> ti.workflow("Survival ~ .", ti.logistic_reg(), post).remove_tailor().fit(ti.datasets.haberman()).threshold
+        0.5
+        """
         return attrs.evolve(self, postprocessor=None)
 
     def update_tailor(self, tailor: Tailor) -> "Workflow":
-        """Replace the tailor."""
+        """Replace the tailor, and keep the other parts.
+
+        Args:
+            tailor: A tailor that has not been fitted.
+
+        >>> wf = ti.workflow("Survival ~ .", ti.logistic_reg(), ti.tailor().adjust_probability_threshold(0.3))
+        >>> wf.update_tailor(ti.tailor().adjust_probability_threshold(0.2)).fit(ti.datasets.haberman()).threshold
+        0.2
+        """
         return self.remove_tailor().add_tailor(tailor)
 
     def add_case_weights(self, weights: Weights = None) -> "Workflow":
-        """Weigh the training rows, as :meth:`Recipe.add_case_weights` does. A scheme comes after the whole recipe."""
+        """Weigh the training rows, as :meth:`Recipe.add_case_weights` does. A scheme comes after the whole recipe.
+
+        Args:
+            weights: A column of weights, a mapping from classes to weights, or a scheme. By default each class gets the
+                same total.
+
+        >>> wf = ti.workflow("Survival ~ 1", ti.logistic_reg()).add_case_weights()
+        >>> wf.fit(ti.datasets.haberman()).predict({"Age": 50}, "prob")[".pred_Died"].round(2).item()
+        0.5
+        """
         added = as_weights(weights)
         if isinstance(added, WeightColumn):
             refuse_second(self.weight_column, added)
@@ -142,17 +255,41 @@ class Workflow(Estimator):
         return attrs.evolve(self, weight_scheme=added)
 
     def remove_case_weights(self) -> "Workflow":
-        """Drop the workflow's case weights. Those of its recipe stay."""
+        """Drop the workflow's case weights. Those of its recipe stay.
+
+        >>> ti.workflow("y ~ .").add_case_weights().remove_case_weights()
+        Workflow
+          Formula: y ~ .
+          Model: none
+        """
         return attrs.evolve(self, weight_column=None, weight_scheme=None)
 
     def update_case_weights(self, weights: Weights = None) -> "Workflow":
-        """Replace the workflow's case weights."""
+        """Replace the workflow's case weights.
+
+        Args:
+            weights: A column of weights, a mapping from classes to weights, or a scheme. By default each class gets the
+                same total.
+
+        >>> ti.workflow("y ~ .").add_case_weights().update_case_weights({"Died": 4})
+        Workflow
+          Formula: y ~ .
+          Case weights: {'Died': 4}
+          Model: none
+        """
         return self.remove_case_weights().add_case_weights(weights)
 
     def finalize_workflow(self, parameters: Mapping[str, Any] | pl.DataFrame) -> "Workflow":
-        """Give values to `tune()` placeholders, from a mapping or a frame of one row.
+        """Give values to the `tune()` placeholders, so that the workflow can be fitted.
 
         The result of `select_best` also passes on the group and time of the resamples.
+
+        Args:
+            parameters: The values by id, as a mapping or a frame of one row, such as the result of `select_best`.
+
+        >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+        >>> wf.finalize_workflow({"neighbors": 25}).extract_spec_parsnip().neighbors
+        25
         """
         return fill_checked(self, read_parameters(parameters))._carrying(mark_of(parameters))
 
@@ -197,12 +334,20 @@ class Workflow(Estimator):
         return workflow._fit_final(rows, held)
 
     def extract_preprocessor(self) -> Recipe | str:
-        """The recipe, untrained, or the formula."""
+        """The recipe, untrained, or the formula.
+
+        >>> ti.workflow("y ~ a + b").extract_preprocessor()
+        'y ~ a + b'
+        """
         preprocessor = self._preprocessor()
         return preprocessor if isinstance(preprocessor, Recipe) else str(preprocessor)
 
     def extract_spec_parsnip(self) -> ModelSpec:
-        """The model specification."""
+        """The model specification.
+
+        >>> ti.workflow("y ~ .", ti.logistic_reg()).extract_spec_parsnip()
+        logistic_reg().set_engine('glm')  # classification, by NumPy
+        """
         if self.model is None:
             raise ArgumentError("The workflow has no model. Use add_model().")
         return self.model
@@ -339,8 +484,20 @@ def workflow(
 ) -> Workflow:
     """Bundle a recipe or a formula with a model, and perhaps a tailor. Parts may also be added later.
 
-    `event`, or R's `event_level`, chooses the class that counts as the event. `event_level="sorted"` reads an
-    outcome of text as R's recipes do: as a factor with sorted levels. It changes nothing for an Enum or a regression.
+    A workflow is fitted, resampled and tuned as one thing, so its samplers and steps learn only from the training rows
+    of each fit. It is the counterpart of a scikit-learn `Pipeline`. To compare several, see :func:`workflow_set`.
+
+    Args:
+        preprocessor: A recipe that has not been prepped, or a formula such as `"y ~ ."`.
+        spec: A model, such as `ti.logistic_reg()`.
+        postprocessor: A :func:`tailor`, which adjusts the predictions.
+        event: The class that counts as the event. By default it is the first level of an Enum, True or 1, or else the
+            rarer class.
+        event_level: R's way to choose the event: "first" or "second". "sorted" reads an outcome of text as R's recipes
+            do, as a factor with sorted levels, and changes nothing for an Enum or a regression.
+
+    Returns:
+        A :class:`Workflow`.
 
     >>> rec = ti.recipe("Survival ~ .").step_normalize().step_smote().add_case_weights()
     >>> fit = ti.workflow(rec, ti.logistic_reg()).fit(ti.datasets.haberman())
@@ -358,5 +515,14 @@ def workflow(
 
 
 def finalize_workflow(workflow: Workflow, parameters: Mapping[str, Any] | pl.DataFrame) -> Workflow:
-    """Give values to `tune()` placeholders: see :meth:`Workflow.finalize_workflow`."""
+    """Give values to a workflow's `tune()` placeholders, so that it can be fitted.
+
+    Args:
+        workflow: A workflow or a stack with arguments marked `tune()`.
+        parameters: The values by id, as a mapping or a frame of one row, such as the result of `select_best`.
+
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> ti.finalize_workflow(wf, {"neighbors": 25}).extract_spec_parsnip().neighbors
+    25
+    """
     return applicable(workflow, "finalize_workflow").finalize_workflow(parameters)

@@ -98,7 +98,13 @@ def resample_seeds(count: int) -> list[LecuyerSeed]:
 
 @public
 def set_seed(seed: int | None) -> None:
-    """Restart the random stream, as R's `set.seed` does. `None` picks an unpredictable seed.
+    """Restart the random stream, as R's `set.seed` does.
+
+    Splits, samplers and random models all draw from this stream, unless they are given a `seed` of their own. NumPy's
+    and Python's generators are not affected.
+
+    Args:
+        seed: A whole number, or None for an unpredictable one.
 
     >>> ti.set_seed(42)
     >>> ti.sample_int(10, 3).tolist()
@@ -132,9 +138,21 @@ def twister_for(seed: int | None) -> Stream:
 
 @public
 def sample_int(n: int, size: int | None = None, replace: bool = False, *, seed: int | None = None) -> Ints:
-    """Draw `size` integers from 1 to `n`, as R's `sample.int` does. The default size is `n`.
+    """Draw whole numbers from 1 to `n`, as R's `sample.int` does.
 
     The numbers are R's, so subtract 1 before using them as Python indices.
+
+    Args:
+        n: The largest number.
+        size: How many to draw. The default is `n`, which gives a permutation.
+        replace: Whether a number may be drawn more than once.
+        seed: Fixes the draws. By default they come from the stream of `set_seed`.
+
+    Returns:
+        A NumPy array.
+
+    >>> ti.sample_int(10, 3, seed=42).tolist()
+    [1, 5, 10]
     """
     Number(at_least=1, at_most=2**52, whole=True).check("n", n)
     size = n if size is None else size
@@ -147,7 +165,16 @@ def sample_int(n: int, size: int | None = None, replace: bool = False, *, seed: 
 
 @public
 def runif(n: int, min: float = 0.0, max: float = 1.0, *, seed: int | None = None) -> Floats:
-    """Draw `n` uniform numbers between `min` and `max`, as R's `runif` does.
+    """Draw uniform numbers, as R's `runif` does.
+
+    Args:
+        n: How many to draw.
+        min: The lower end of their range.
+        max: The upper end.
+        seed: Fixes the draws. By default they come from the stream of `set_seed`.
+
+    Returns:
+        A NumPy array.
 
     >>> ti.runif(2, seed=42).round(7).tolist()
     [0.914806, 0.9370754]

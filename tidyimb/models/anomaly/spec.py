@@ -175,17 +175,20 @@ def aann(
     Args:
         mode: Always "classification".
         engine: "torch".
-        hidden_units: The width of the hidden layer, or a list such as `[16, 3, 16]`. The narrowest should be
-            about the number of things that vary freely in normal rows. The default is a third of the columns.
-        penalty: Half of it, times the sum of the squared weights, is added to the mean over the rows of their
-            summed squared residuals. The default is 0.01.
+        hidden_units: The width of the hidden layer, or a list such as `[16, 3, 16]`. The narrowest should be about the
+            number of things that vary freely in normal rows. The default is a third of the columns.
+        penalty: Half of it, times the sum of the squared weights, is added to the mean over the rows of their summed
+            squared residuals. The default is 0.01.
         dropout: The share of hidden units that are silenced for each training row. The default is 0.
         epochs: The passes through the rows. The default is 100.
-        activation: One of those of :func:`mlp`. The default, "tanh", is bounded, so that it cannot rebuild a row
-            far outside the normal range.
+        activation: One of those of :func:`mlp`. The default, "tanh", is bounded, so that it cannot rebuild a row far
+            outside the normal range.
         learn_rate: Adam's first step size. The default is 0.03.
         false_alarm_rate: The share of new normal rows that should be flagged. The default is 0.05.
         seed: Fixes the starting weights, the batches and the holdout.
+
+    >>> ti.aann(hidden_units=[8, 2, 8], false_alarm_rate=0.01).set_engine("torch", batch_size=64)
+    aann(hidden_units=(8, 2, 8), false_alarm_rate=0.01).set_engine('torch', batch_size=64)  # ...
     """
     return Aann(
         mode=mode,

@@ -86,6 +86,12 @@ def discrim_linear(
     Nominal predictors become dummies. Rows with missing values, constant columns and collinear directions are
     left out, with a warning.
 
+    Args:
+        mode: Always "classification".
+        penalty: It is there for R code, and must be left unset.
+        regularization_method: It is there for R code, and must be left unset. See :func:`discrim_regularized`.
+        engine: Always "MASS".
+
     >>> spec = ti.discrim_linear().set_engine("MASS", prior={"Died": 0.5, "Survived": 0.5})
     >>> spec.fit("Survival ~ .", data=ti.datasets.haberman()).event
     'Died'
@@ -104,6 +110,15 @@ def discrim_quad(
     The engine "MASS" runs on NumPy and gives the probabilities of R's `qda`. It treats its arguments, weights and
     predictors as in :func:`discrim_linear`. Each class needs more rows than there are columns, and every column
     must vary within every class, which the dummy of a rare level often does not.
+
+    Args:
+        mode: Always "classification".
+        regularization_method: It is there for R code, and must be left unset. See :func:`discrim_regularized`.
+        engine: Always "MASS".
+
+    >>> fit = ti.discrim_quad().fit("Class ~ .", data=ti.datasets.two_class_dat())
+    >>> fit.predict({"A": 1.0, "B": 3.0}).item()
+    'Class2'
     """
     return DiscrimQuad(mode=mode, engine=engine, regularization_method=regularization_method)
 
@@ -146,14 +161,20 @@ def naive_Bayes(
 ) -> ModelSpec:
     """Naive Bayes, which takes the predictors to be independent within each class.
 
-    A numeric predictor gets a kernel density in each class, kept on a grid of 512 points. `smoothness` (default 1)
-    multiplies its bandwidth. A nominal predictor gets its levels' shares, so it needs no dummies. `Laplace`
-    (default 0) is added to each level's count; without it, a level that a class lacks gets 0.001, as in R.
+    A numeric predictor gets a kernel density in each class, kept on a grid of 512 points. A nominal predictor gets its
+    levels' shares, so it needs no dummies.
 
     Both engines run on NumPy. "klaR" reads a density at the nearest point of the grid, and "naivebayes"
     interpolates. They take `usekernel=False` for normal densities, and `prior` as in :func:`discrim_linear`. They
     refuse importance weights, skip a missing value but use the rest of its row, and leave out constant columns with
     a warning.
+
+    Args:
+        mode: Always "classification".
+        smoothness: What the bandwidth of each density is multiplied by (1). It can be tuned.
+        Laplace: What is added to each level's count (0). Without it, a level that a class lacks gets 0.001, as in R. It
+            can be tuned.
+        engine: "klaR" or "naivebayes".
 
     >>> fit = ti.naive_Bayes(smoothness=1.2).fit("Survival ~ .", data=ti.datasets.haberman())
     >>> fit.predict(ti.datasets.haberman(), "prob").columns

@@ -90,13 +90,20 @@ def undersample_ensemble(
 ) -> ModelSpec:
     """Fit `model` to `times` different downsamples, and predict the event if `votes` of the fits do.
 
-    Each fit sees every row of the rarest class, and `under_ratio` times as many of each other. `votes` defaults
-    to more than half. Class weights are worked out for each downsample, as they are after a sampler.
-    `augment` and `predict(type="votes")` give the event's count in `.votes`.
+    Each fit sees every row of the rarest class, and between them the fits see much more of the others than one
+    downsample does. Class weights are worked out for each downsample, as they are after a sampler. `augment` and
+    `predict(type="votes")` give the event's count in `.votes`.
 
     The event's probability is the `votes`-th highest of the members', so it reaches 0.5 exactly when enough of
     them vote for it. With more than two classes the most votes win, and the probabilities are vote shares in
     which the members' mean probability counts as one more vote. Neither kind is calibrated.
+
+    Args:
+        model: The specification to fit to each sample, such as `ti.decision_tree()`.
+        times: The number of samples, and so of fits.
+        votes: How many fits must predict the event. By default, more than half.
+        under_ratio: How many rows of each other class a sample has for each row of the rarest.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
 
     >>> fit = ti.undersample_ensemble(ti.logistic_reg(), times=3, votes=3).fit("Survival ~ .", ti.datasets.haberman())
     >>> fit.augment(ti.datasets.haberman()).columns[:4]
@@ -115,6 +122,17 @@ def balanced_bagging(
 
     Each sample draws, with replacement, as many rows of the rarest class as it has, and `under_ratio` times as
     many of each other. Votes and probabilities are as in :func:`undersample_ensemble`.
+
+    Args:
+        model: The specification to fit to each sample, such as `ti.decision_tree()`.
+        times: The number of samples, and so of fits.
+        under_ratio: How many rows of each other class a sample has for each row of the rarest.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
+
+    >>> spec = ti.balanced_bagging(ti.logistic_reg(), times=5, seed=1)
+    >>> fit = spec.fit("Survival ~ .", ti.datasets.haberman())
+    >>> fit.predict({"Age": 60, "OpYear": 62, "AxNodes": 30}, "votes").item()
+    5
     """
     return BalancedBagging(
         mode="classification", model=model, times=times, under_ratio=under_ratio, seed=seed

@@ -92,6 +92,16 @@ def logistic_reg(
       Except in :func:`multinom_reg`, each fit also stops where glmnet's coordinate descent does.
     - `path_values`: other penalties for that path.
 
+    Args:
+        mode: Always "classification".
+        engine: "glm" or "glmnet".
+        penalty: For "glmnet", which needs it, the strength of the penalty. It can be tuned.
+        mixture: For "glmnet", the lasso's share of the penalty: 1 by default, and 0 for a ridge. It can be tuned.
+
+    Returns:
+        A specification. Its fit's `tidy` gives each `term` and its `estimate`, and for "glm" also `std.error`,
+        `statistic` and `p.value`. For more classes, see :func:`multinom_reg`.
+
     >>> fit = ti.logistic_reg().fit("Survival ~ AxNodes", data=ti.datasets.haberman())
     >>> fit.tidy()["term"].to_list()
     ['(Intercept)', 'AxNodes']
@@ -119,6 +129,13 @@ def multinom_reg(
 
     The engine "glmnet" gives coefficients for every class, and is otherwise as in :func:`logistic_reg`.
 
+    Args:
+        mode: Always "classification".
+        engine: "nnet" or "glmnet".
+        penalty: The weight decay of "nnet" (0), or the strength of the penalty for "glmnet", which needs it. It can be
+            tuned.
+        mixture: For "glmnet", the lasso's share of the penalty: 1 by default, and 0 for a ridge. It can be tuned.
+
     >>> fit = ti.multinom_reg().fit("class ~ log(compounds)", data=ti.datasets.hpc_data(), event="L")
     >>> fit.tidy()["y.level"].to_list()
     ['F', 'F', 'M', 'M', 'L', 'L']
@@ -141,6 +158,12 @@ def linear_reg(
 
     The engine "glmnet" is as in :func:`logistic_reg`, with half the squared error as its loss. As in R, the ridge
     part of the penalty is divided by the outcome's standard deviation.
+
+    Args:
+        mode: Always "regression".
+        engine: "lm", "glm" or "glmnet".
+        penalty: For "glmnet", which needs it, the strength of the penalty. It can be tuned.
+        mixture: For "glmnet", the lasso's share of the penalty: 1 by default, and 0 for a ridge. It can be tuned.
 
     >>> fit = ti.linear_reg().fit("AxNodes ~ Age", data=ti.datasets.haberman())
     >>> fit.glance().columns[:3]

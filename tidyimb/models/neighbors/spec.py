@@ -46,18 +46,22 @@ def nearest_neighbor(
 ) -> ModelSpec:
     """Predict by a weighted vote, or mean, of the nearest training rows.
 
-    Args:
-        neighbors: How many rows vote. The default is 5, and the most is 5 fewer than the training rows.
-        weight_func: How a vote falls with distance: "optimal" (the default), "rectangular" (equal votes),
-            "triangular", "epanechnikov", "biweight", "triweight", "cos", "inv", "gaussian" or "rank".
-        dist_power: The power of the Minkowski distance: 2 (the default) is Euclidean, and 1 is Manhattan.
-            Below 1, every pair of rows is compared, which is slow.
-
     The engine "kknn" runs tidyimb's own exact search, on NumPy and SciPy, and gives kknn's predictions. Among
     rows at the same distance, those that kknn picks vote, or with over 20,000 training rows the earlier ones.
     It divides each predictor by its standard deviation,
     unless given `scale=False`. A nominal predictor has a dummy for every level, and these together count as
     one predictor. It refuses missing values and importance weights. The fit holds the training rows.
+
+    `neighbors`, `weight_func` and `dist_power` can be tuned. Tuning `neighbors` alone needs only one search.
+
+    Args:
+        mode: "classification" or "regression". By default the outcome decides.
+        engine: Always "kknn".
+        neighbors: How many rows vote. The default is 5, and the most is 5 fewer than the training rows.
+        weight_func: How a vote falls with distance: "optimal" (the default), "rectangular" (equal votes), "triangular",
+            "epanechnikov", "biweight", "triweight", "cos", "inv", "gaussian" or "rank".
+        dist_power: The power of the Minkowski distance: 2 (the default) is Euclidean, and 1 is Manhattan. Below 1,
+            every pair of rows is compared, which is slow.
 
     >>> fit = ti.nearest_neighbor(neighbors=9).fit("Class ~ .", data=ti.datasets.two_class_dat())
     >>> fit.predict(pl.DataFrame({"A": [1.0], "B": [3.0]})).item()

@@ -26,6 +26,10 @@ def null_model(mode: AnyMode = "unknown", engine: str = "parsnip") -> ModelSpec:
     The one engine, "parsnip", runs on NumPy. It uses case weights, and allows missing predictors. `tidy` gives the
     predicted class or number as `value`.
 
+    Args:
+        mode: "classification" or "regression". By default the outcome decides.
+        engine: Always "parsnip".
+
     >>> ti.null_model().fit("Survival ~ .", data=ti.datasets.haberman()).tidy().item()
     'Survived'
     """

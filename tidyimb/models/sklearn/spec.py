@@ -48,9 +48,6 @@ def sklearn_model(
 ) -> ModelSpec:
     """Use a scikit-learn classifier, regressor or pipeline as a model. Each fit works on a copy of it.
 
-    `parameters` are the estimator's, as for `set_params`. They can be `tune()`, here or inside the estimator,
-    and `set_args` changes them. The mode is the estimator's. `seed` fills any `random_state` that is unset.
-
     - Predictors arrive as numbers, with nominal ones as dummies without the first level. A pipeline with a
       `ColumnTransformer` gets them as a pandas frame, so it can choose them by name.
     - Missing values are allowed if the estimator's tags say so, or if it holds one of scikit-learn's imputers.
@@ -60,6 +57,13 @@ def sklearn_model(
     - A classifier needs `predict_proba`. Wrap any other in `CalibratedClassifierCV`.
 
     The fitted copy is `fit.extract_fit_engine().estimator`.
+
+    Args:
+        estimator: The estimator or pipeline, such as `ExtraTreesClassifier()`.
+        mode: "classification" or "regression". By default it is the estimator's.
+        seed: Fills any `random_state` that is unset. By default it comes from the stream of `set_seed`.
+        parameters: The estimator's, as for `set_params`. They can be `tune()`, here or inside the estimator, and
+            `set_args` changes them.
 
     >>> from sklearn.ensemble import ExtraTreesClassifier
     >>> ti.sklearn_model(ExtraTreesClassifier(), max_depth=ti.tune())

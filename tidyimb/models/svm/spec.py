@@ -66,8 +66,8 @@ def svm_rbf(
 ) -> ModelSpec:
     """A support vector machine with the kernel `exp(-rbf_sigma * |u - v| ** 2)`.
 
-    `cost` defaults to 1, and `rbf_sigma` to kernlab's estimate from random pairs of rows. `margin` (0.1) is for
-    regression: errors within so many standard deviations of the outcome cost nothing.
+    It draws a smooth, curved boundary, and suits up to some tens of thousands of rows. For more, see
+    :func:`svm_linear`.
 
     The engine "kernlab" runs scikit-learn's libsvm, whose time grows at least with the square of the rows. It
     standardises numeric predictors and a numeric outcome, and makes unscaled dummies of nominal predictors.
@@ -79,6 +79,17 @@ def svm_rbf(
     one machine for each pair of classes. The sigmoid uses the weights too, and the class follows from the
     probability. Copies of a row stay in one fold. SMOTE's rows cannot be told from real ones, so after SMOTE
     the probabilities may be overconfident, though they rank rows as the decision values do.
+
+    Args:
+        mode: "classification" or "regression". By default the outcome decides.
+        engine: Always "kernlab".
+        cost: How heavily a row on the wrong side of the margin is penalised (1). A larger value fits the training rows
+            more closely. It can be tuned.
+        rbf_sigma: How fast a row's influence falls with distance. By default it is kernlab's estimate from random pairs
+            of rows. It can be tuned.
+        margin: For regression, errors within so many standard deviations of the outcome cost nothing (0.1). It can be
+            tuned.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
 
     >>> fit = ti.svm_rbf(cost=2).fit("Class ~ .", data=ti.datasets.two_class_dat())
     >>> fit.predict(ti.datasets.two_class_dat(), "prob").columns
@@ -100,10 +111,19 @@ def svm_poly(
 ) -> ModelSpec:
     """A support vector machine with the kernel `(scale_factor * u·v + offset) ** degree`.
 
-    `cost`, `degree` and `scale_factor` default to 1, so the boundary is linear until you raise `degree`.
-    `margin` (0.1) is for regression. The engine "kernlab" runs scikit-learn's libsvm, and takes `offset` (1).
-    Its other arguments, its probabilities, and what it does with weights and predictors are as for
-    :func:`svm_rbf`.
+    The engine "kernlab" runs scikit-learn's libsvm, and takes `offset` (1). Its other arguments, its probabilities, and
+    what it does with weights and predictors are as for :func:`svm_rbf`.
+
+    Args:
+        mode: "classification" or "regression". By default the outcome decides.
+        engine: Always "kernlab".
+        cost: How heavily a row on the wrong side of the margin is penalised (1). A larger value fits the training rows
+            more closely. It can be tuned.
+        degree: The degree of the polynomial (1), so the boundary is linear until you raise it. It can be tuned.
+        scale_factor: What the product of two rows is multiplied by (1). It can be tuned.
+        margin: For regression, errors within so many standard deviations of the outcome cost nothing (0.1). It can be
+            tuned.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
 
     >>> ti.svm_poly(degree=2).set_engine("kernlab", offset=0)
     svm_poly(degree=2).set_engine('kernlab', offset=0)  # any mode, by scikit-learn (libsvm)
@@ -128,7 +148,7 @@ def svm_linear(
     *,
     seed: int | None = None,
 ) -> ModelSpec:
-    """A support vector machine with a linear boundary. `cost` defaults to 1; `margin` (0.1) is for regression.
+    """A support vector machine with a linear boundary.
 
     The engine "LiblineaR" runs scikit-learn's liblinear, which suits many rows. Its loss is squared, and its
     intercept is penalised. It takes `scaled` (True; R's does not scale), `wi` (class weights), `epsilon` (the
@@ -140,6 +160,15 @@ def svm_linear(
 
     `tidy` gives the boundary in the predictors' own units, with the intercept as "Bias". `work[2]` is the dummy
     of the second level of `work`. Over two classes, there is a boundary for each `class` and `against`.
+
+    Args:
+        mode: "classification" or "regression". By default the outcome decides.
+        engine: "LiblineaR" or "kernlab".
+        cost: How heavily a row on the wrong side of the margin is penalised (1). A larger value fits the training rows
+            more closely. It can be tuned.
+        margin: For regression, errors within so many standard deviations of the outcome cost nothing (0.1). It can be
+            tuned.
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
 
     >>> ti.svm_linear().fit("Class ~ .", data=ti.datasets.two_class_dat()).tidy()["term"].to_list()
     ['A', 'B', 'Bias']

@@ -50,7 +50,7 @@ def rand_forest(
     *,
     seed: int | None = None,
 ) -> ModelSpec:
-    """A random forest, for classification or regression.
+    """A random forest (Breiman, 2001), for classification or regression.
 
     A nominal predictor is one column to every engine. The same seed gives the same forest, but not R's.
 
@@ -73,10 +73,15 @@ def rand_forest(
     leaf holds at least half of `min_n`, by weight. Three or more classes get `trees` trees each. It treats levels
     and missing values as "ranger" does. `set_engine` takes `subsample`, `max_depth` (30), `max_bin` and `nthread`.
 
+    `mtry`, `trees` and `min_n` can be tuned. For a rare class, see also :func:`balanced_rand_forest`.
+
     Args:
+        mode: "classification" or "regression". By default the outcome decides.
+        engine: "ranger", "randomForest" or "xgboost".
         mtry: The number of predictors that each split tries (the square root of their number).
         trees: The number of trees (500).
         min_n: A node is split only if it has more rows than this (10, or 5 for regression).
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
 
     >>> spec = ti.rand_forest(trees=20).set_engine("ranger", importance="impurity")
     >>> spec.fit("Class ~ .", ti.datasets.two_class_dat()).extract_fit_engine().describe()
@@ -100,8 +105,16 @@ def balanced_rand_forest(
     Each tree gets a bootstrap of every class, of the rarest class's size. So the forest uses most of the majority
     between its trees, and is quick when a class is rare. Its probabilities suppose equally common classes.
 
-    The engine "ranger" is that of :func:`rand_forest`, but `min_n` defaults to 1. It has no
-    `replace` or `sample_fraction`, and refuses case weights, which the balancing would undo.
+    The engine "ranger" is that of :func:`rand_forest`. It has no `replace` or `sample_fraction`, and refuses case
+    weights, which the balancing would undo. `mtry`, `trees` and `min_n` can be tuned.
+
+    Args:
+        mode: Always "classification".
+        engine: Always "ranger".
+        mtry: The number of predictors that each split tries (the square root of their number).
+        trees: The number of trees (500).
+        min_n: A node is split only if it has more rows than this (1).
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
 
     >>> data = ti.datasets.two_class_dat()
     >>> ti.balanced_rand_forest(trees=20).fit("Class ~ .", data).predict(data, "prob").columns

@@ -73,7 +73,12 @@ def decision_tree(
 
     `set_engine` takes `minbucket`, the fewest rows in a leaf (a third of `min_n`), and `model`, which only R needs.
 
+    The three numbers below can be tuned. :func:`bag_tree` and :func:`rand_forest` usually predict better, but cannot be
+    read as rules.
+
     Args:
+        mode: "classification" or "regression". By default the outcome decides.
+        engine: Always "rpart".
         cost_complexity: The share of the root's error that each split must remove (0.01).
         tree_depth: The most splits above a leaf (30).
         min_n: The fewest rows in a node that is split (20, or 3 times `minbucket`).
@@ -100,11 +105,21 @@ def bag_tree(
 ) -> ModelSpec:
     """The mean of several trees, each grown on a bootstrap of the rows.
 
-    The engine "rpart" grows each as :func:`decision_tree` does, with the same arguments. `set_engine` takes
-    `times`, the number of trees (11), and `minbucket`.
+    The engine "rpart" grows each as :func:`decision_tree` does. `set_engine` takes `times`, the number of trees (11),
+    and `minbucket`. The method is bagging (Breiman, 1996).
 
-    Case weights are the rows' chances of being drawn. `class_cost` (1) multiplies the chances of the events, so
-    that missing one costs that many false alarms. Both therefore move the probabilities.
+    Case weights are the rows' chances of being drawn, so like `class_cost` they move the probabilities. The four
+    numbers below can be tuned.
+
+    Args:
+        mode: "classification" or "regression". By default the outcome decides.
+        cost_complexity: The share of the root's error that each split must remove. With 0, the trees are not pruned.
+        tree_depth: The most splits above a leaf (30).
+        min_n: The fewest rows in a node that is split.
+        class_cost: What the events' chances of being drawn are multiplied by (1), so that missing one costs that many
+            false alarms.
+        engine: Always "rpart".
+        seed: Fixes the random draws. By default it comes from the stream of `set_seed`.
 
     >>> spec = ti.bag_tree(class_cost=2).set_engine("rpart", times=25)
     >>> spec.fit("Class ~ .", ti.datasets.two_class_dat()).extract_fit_engine().describe()

@@ -35,7 +35,12 @@ GroupKey = tuple[str | None, ...]
 @saved_as("calibrator")
 @attrs.frozen(eq=False, repr=False)
 class Calibrator:
-    """What the `cal_estimate_*` functions learn, for :func:`cal_apply`. :func:`save` takes it."""
+    """What the `cal_estimate_*` functions learn, for :func:`cal_apply`. :func:`save` takes it.
+
+    >>> scores = pl.DataFrame({"y": [0, 1, 0, 1], ".pred_1": [0.1, 0.2, 0.3, 0.4]})
+    >>> ti.cal_estimate_isotonic(scores, "y")
+    Calibration of '.pred_1', '.pred_0': isotonic, from 4 rows
+    """
 
     method: str
     truth: str

@@ -73,8 +73,19 @@ def cal_estimate_isotonic(
 ) -> Calibrator:
     """Calibrate by the best rising curve, in flat steps joined by lines. It needs hundreds of events.
 
-    Each of more than two classes is calibrated against the rest, and the results are scaled to add up to 1. The
-    arguments are those of :func:`cal_estimate_logistic`.
+    Each of more than two classes is calibrated against the rest, and the results are scaled to add up to 1. With few
+    events, use :func:`cal_estimate_beta`.
+
+    Args:
+        data: Predictions for rows that the model has not seen, or resampling results with saved predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+        case_weights: A column of weights. Resampling results bring their frequency weights.
+        by: Columns whose groups are each calibrated alone.
+
+    Returns:
+        A :class:`Calibrator`, for :func:`cal_apply`.
 
     >>> scores = pl.DataFrame({"y": [0, 1, 0, 1], ".pred_1": [0.1, 0.2, 0.3, 0.4]})
     >>> ti.cal_apply(scores, ti.cal_estimate_isotonic(scores, "y"))[".pred_1"].to_list()
@@ -98,7 +109,18 @@ def cal_estimate_isotonic_boot(
 ) -> Calibrator:
     """The mean of :func:`cal_estimate_isotonic` over `times` bootstrap samples, which ties fewer scores.
 
-    `seed` fixes the samples. The other arguments are those of :func:`cal_estimate_logistic`.
+    Args:
+        data: Predictions for rows that the model has not seen, or resampling results with saved predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        times: The number of bootstrap samples.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+        case_weights: A column of weights. Resampling results bring their frequency weights.
+        by: Columns whose groups are each calibrated alone.
+        seed: Fixes the samples. By default they follow `set_seed`.
+
+    Returns:
+        A :class:`Calibrator`, for :func:`cal_apply`.
 
     >>> scores = pl.DataFrame({"y": [0, 1, 0, 1], ".pred_1": [0.1, 0.2, 0.3, 0.4]})
     >>> ti.cal_estimate_isotonic_boot(scores, "y", times=25, seed=1).method
@@ -127,12 +149,21 @@ def cal_estimate_beta(
 ) -> Calibrator:
     """Beta calibration (Kull et al., 2017): a logistic regression on log(p) and log(1 - p) that keeps the ranking.
 
-    More than two classes are treated as by :func:`cal_estimate_isotonic`. Other arguments are those of
-    :func:`cal_estimate_logistic`.
+    It has at most three coefficients, so it suits rare events. More than two classes are treated as by
+    :func:`cal_estimate_isotonic`.
 
     Args:
+        data: Predictions for rows that the model has not seen, or resampling results with saved predictions.
+        truth: The column of true outcomes. Resampling results know it.
         shape_params: 2 bends the two ends separately. 1 fits a line to the log-odds, which is Platt's scaling.
         location_params: 1 fits an intercept. 0 leaves a probability of 0.5 where it is, so it cannot undo a sampler.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+        case_weights: A column of weights. Resampling results bring their frequency weights.
+        by: Columns whose groups are each calibrated alone.
+
+    Returns:
+        A :class:`Calibrator`, for :func:`cal_apply`.
 
     >>> scores = pl.DataFrame({"y": [1, 0, 0, 0, 1, 1, 1, 0], ".pred_1": [0.1] * 4 + [0.9] * 4})
     >>> calibrator = ti.cal_estimate_beta(scores, "y", shape_params=1)
@@ -161,9 +192,18 @@ def cal_estimate_multinomial(
 ) -> Calibrator:
     """Calibrate more than two classes together, by a multinomial regression.
 
-    With `smooth`, its predictors are the logarithms of the probabilities, which is Dirichlet calibration (Kull et al.,
-    2019). R fits splines instead. Otherwise they are the probabilities, as in R. The other arguments are those of
-    :func:`cal_estimate_logistic`.
+    Args:
+        data: Predictions for rows that the model has not seen, or resampling results with saved predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        smooth: Regress on the logarithms of the probabilities, which is Dirichlet calibration (Kull et al., 2019); R
+            fits splines instead. With False, regress on the probabilities, as R does.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+        case_weights: A column of weights. Resampling results bring their frequency weights.
+        by: Columns whose groups are each calibrated alone.
+
+    Returns:
+        A :class:`Calibrator`, for :func:`cal_apply`.
 
     >>> scores = pl.DataFrame({"y": list("abcc"), ".pred_a": 0.4, ".pred_b": 0.4, ".pred_c": 0.2})
     >>> round(ti.cal_apply(scores, ti.cal_estimate_multinomial(scores, "y"))[".pred_c"][0], 4)
@@ -188,7 +228,19 @@ def cal_estimate_linear(
     case_weights: str | WeightColumn | None = None,
     by: "Columns | None" = None,
 ) -> Calibrator:
-    """Calibrate a regression, by regressing the outcome on `.pred`. Arguments as for :func:`cal_estimate_logistic`.
+    """Calibrate a regression, by regressing the outcome on its predictions.
+
+    Args:
+        data: Predictions for rows that the model has not seen, or resampling results with saved predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The column of predictions. By default `.pred`.
+        smooth: Fit a penalised spline. Otherwise a line.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+        case_weights: A column of weights. Resampling results bring their frequency weights.
+        by: Columns whose groups are each calibrated alone.
+
+    Returns:
+        A :class:`Calibrator`, for :func:`cal_apply`.
 
     >>> scores = pl.DataFrame({"y": [2.0, 4.0, 6.0], ".pred": [1.0, 2.0, 3.0]})
     >>> ti.cal_apply(scores, ti.cal_estimate_linear(scores, "y", smooth=False))[".pred"].round(6).to_list()
@@ -212,7 +264,18 @@ def cal_estimate_none(
     case_weights: str | WeightColumn | None = None,
     by: "Columns | None" = None,
 ) -> Calibrator:
-    """A calibrator that changes nothing, to compare others with. Arguments as for :func:`cal_estimate_logistic`.
+    """A calibrator that changes nothing, to compare others with.
+
+    Args:
+        data: Predictions for rows that the model has not seen, or resampling results with saved predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+        case_weights: A column of weights. Resampling results bring their frequency weights.
+        by: Columns whose groups are each calibrated alone.
+
+    Returns:
+        A :class:`Calibrator`, for :func:`cal_apply`.
 
     >>> scores = pl.DataFrame({"y": [0, 1], ".pred_1": [0.1, 0.2]})
     >>> ti.cal_apply(scores, ti.cal_estimate_none(scores, "y")).equals(scores)

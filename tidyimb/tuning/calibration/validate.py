@@ -32,7 +32,13 @@ _TYPES = pl.Enum(["uncalibrated", "calibrated"])
 @public_methods
 @attrs.frozen(eq=False, repr=False, slots=False)
 class CalibrationResults(Titled):
-    """What the `cal_validate_*` functions give: metrics on each resample, before and after calibration."""
+    """What the `cal_validate_*` functions give: metrics on each resample, before and after calibration.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
+    >>> folds = ti.vfold_cv(scores, v=2, strata="y", seed=1)
+    >>> ti.cal_validate_isotonic(folds, "y").collect_metrics()[".type"].to_list()
+    ['uncalibrated', 'calibrated']
+    """
 
     _title: str
     _ids: list[str]
@@ -40,7 +46,16 @@ class CalibrationResults(Titled):
     _predictions: pl.DataFrame | None
 
     def collect_metrics(self, *, summarize: bool = True) -> pl.DataFrame:
-        """The `mean`, `n` and `std_err` of each metric and `.type`, or with `summarize=False` each `.estimate`."""
+        """The `mean`, `n` and `std_err` of each metric, before and after calibration, as `.type` says.
+
+        Args:
+            summarize: With False, give the `.estimate` of each resample that was run, in place of their mean.
+
+        >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
+        >>> folds = ti.vfold_cv(scores, v=2, strata="y", seed=1)
+        >>> ti.cal_validate_isotonic(folds, "y").collect_metrics().select(".type", pl.col("mean").round(2)).rows()
+        [('uncalibrated', 0.44), ('calibrated', 0.19)]
+        """
         FLAG.check("summarize", summarize)
         if not summarize:
             return self._metrics.clone()
@@ -51,7 +66,13 @@ class CalibrationResults(Titled):
         )
 
     def collect_predictions(self) -> pl.DataFrame:
-        """Each resample's assessment rows, once for each `.type`. It needs `save_pred=True`."""
+        """Each resample's assessment rows, once for each `.type`. It needs `save_pred=True`.
+
+        >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
+        >>> folds = ti.vfold_cv(scores, v=2, strata="y", seed=1)
+        >>> ti.cal_validate_isotonic(folds, "y", save_pred=True).collect_predictions().height
+        80
+        """
         if self._predictions is None:
             raise ArgumentError("No predictions were saved. Pass save_pred=True.")
         return self._predictions.clone()
@@ -103,7 +124,21 @@ def cal_validate_isotonic(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_isotonic`. The arguments are those of :func:`cal_validate_logistic`.
+    """Measure whether :func:`cal_estimate_isotonic` helps, on rows that it has not learned from.
+
+    It learns on each resample's analysis rows, and is scored on the assessment rows, as in
+    :func:`cal_validate_logistic`.
+
+    Args:
+        data: The results of `fit_resamples` with saved predictions, or resamples of a frame of held-out predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `brier_class`, or for regression `rmse`.
+        save_pred: Keep the predictions, for `collect_predictions`.
+        options: Those of :func:`cal_estimate_isotonic`, such as `by` and `case_weights`.
+
+    Returns:
+        :class:`CalibrationResults`, with the metrics before and after calibration.
 
     >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
     >>> found = ti.cal_validate_isotonic(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y")
@@ -122,7 +157,21 @@ def cal_validate_isotonic_boot(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_isotonic_boot`. The arguments are those of :func:`cal_validate_logistic`.
+    """Measure whether :func:`cal_estimate_isotonic_boot` helps, on rows that it has not learned from.
+
+    It learns on each resample's analysis rows, and is scored on the assessment rows, as in
+    :func:`cal_validate_logistic`.
+
+    Args:
+        data: The results of `fit_resamples` with saved predictions, or resamples of a frame of held-out predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `brier_class`, or for regression `rmse`.
+        save_pred: Keep the predictions, for `collect_predictions`.
+        options: Those of :func:`cal_estimate_isotonic_boot`, such as `times` and `seed`.
+
+    Returns:
+        :class:`CalibrationResults`, with the metrics before and after calibration.
 
     >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
     >>> found = ti.cal_validate_isotonic_boot(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y", seed=1)
@@ -143,7 +192,21 @@ def cal_validate_beta(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_beta`. The arguments are those of :func:`cal_validate_logistic`.
+    """Measure whether :func:`cal_estimate_beta` helps, on rows that it has not learned from.
+
+    It learns on each resample's analysis rows, and is scored on the assessment rows, as in
+    :func:`cal_validate_logistic`.
+
+    Args:
+        data: The results of `fit_resamples` with saved predictions, or resamples of a frame of held-out predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `brier_class`, or for regression `rmse`.
+        save_pred: Keep the predictions, for `collect_predictions`.
+        options: Those of :func:`cal_estimate_beta`, such as `shape_params` and `by`.
+
+    Returns:
+        :class:`CalibrationResults`, with the metrics before and after calibration.
 
     >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
     >>> found = ti.cal_validate_beta(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y")
@@ -162,7 +225,21 @@ def cal_validate_multinomial(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_multinomial`. The arguments are those of :func:`cal_validate_logistic`.
+    """Measure whether :func:`cal_estimate_multinomial` helps, on rows that it has not learned from.
+
+    It learns on each resample's analysis rows, and is scored on the assessment rows, as in
+    :func:`cal_validate_logistic`.
+
+    Args:
+        data: The results of `fit_resamples` with saved predictions, or resamples of a frame of held-out predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `brier_class`, or for regression `rmse`.
+        save_pred: Keep the predictions, for `collect_predictions`.
+        options: Those of :func:`cal_estimate_multinomial`, such as `smooth` and `by`.
+
+    Returns:
+        :class:`CalibrationResults`, with the metrics before and after calibration.
 
     >>> scores = pl.DataFrame({"y": list("abcc") * 10, ".pred_a": 0.8, ".pred_b": 0.1, ".pred_c": 0.1})
     >>> found = ti.cal_validate_multinomial(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y")
@@ -181,7 +258,21 @@ def cal_validate_linear(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_linear`. The arguments are those of :func:`cal_validate_logistic`.
+    """Measure whether :func:`cal_estimate_linear` helps, on rows that it has not learned from.
+
+    It learns on each resample's analysis rows, and is scored on the assessment rows, as in
+    :func:`cal_validate_logistic`.
+
+    Args:
+        data: The results of `fit_resamples` with saved predictions, or resamples of a frame of held-out predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The column of predictions. By default `.pred`.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `brier_class`, or for regression `rmse`.
+        save_pred: Keep the predictions, for `collect_predictions`.
+        options: Those of :func:`cal_estimate_linear`, such as `smooth` and `by`.
+
+    Returns:
+        :class:`CalibrationResults`, with the metrics before and after calibration.
 
     >>> scores = pl.DataFrame({".pred": range(20), "y": range(3, 23)})
     >>> found = ti.cal_validate_linear(ti.vfold_cv(scores, v=2, seed=1), "y", smooth=False)
@@ -200,7 +291,18 @@ def cal_validate_none(
     save_pred: bool = False,
     **options: Any,
 ) -> CalibrationResults:
-    """Resample :func:`cal_estimate_none`. The arguments are those of :func:`cal_validate_logistic`.
+    """Score the predictions as they are, in the same form as the other `cal_validate_*` functions.
+
+    Args:
+        data: The results of `fit_resamples` with saved predictions, or resamples of a frame of held-out predictions.
+        truth: The column of true outcomes. Resampling results know it.
+        estimate: The columns of probabilities. By default `.pred_<level>` for each class.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `brier_class`, or for regression `rmse`.
+        save_pred: Keep the predictions, for `collect_predictions`.
+        options: Those of :func:`cal_estimate_none`, such as `by` and `case_weights`.
+
+    Returns:
+        :class:`CalibrationResults`, with the metrics before and after calibration.
 
     >>> scores = pl.DataFrame({"y": [0, 0, 0, 1] * 10, ".pred_1": 0.75})
     >>> found = ti.cal_validate_none(ti.vfold_cv(scores, v=2, strata="y", seed=1), "y")

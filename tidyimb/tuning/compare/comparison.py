@@ -51,7 +51,16 @@ _INTERVAL = (".difference", ".lower", ".upper")
 @public_methods
 @attrs.frozen(eq=False, repr=False, slots=False)
 class StrategyComparison(Titled):
-    """Models crossed with strategies, each set against the same model untreated."""
+    """Models crossed with strategies, each set against the same model untreated.
+
+    :func:`compare_strategies` makes one. It prints its `verdict` above its `table`.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> rec = ti.recipe("Survival ~ .")
+    >>> comparison = ti.compare_strategies(rec, folds, ti.logistic_reg(), ["weights"], max_repeats=1, seed=1)
+    >>> comparison.helps, comparison.winner
+    (False, ('logistic_reg', 'none'))
+    """
 
     workflow_set: WorkflowSet
     """Every workflow with its results, for their predictions and notes."""
@@ -124,11 +133,32 @@ class StrategyComparison(Titled):
         return model, strategy
 
     def extract_workflow(self, model: str | None = None, strategy: str | None = None) -> Workflow:
-        """The winner, or another row, as an unfitted workflow that learns its threshold."""
+        """The winner, or another row, as an unfitted workflow that learns its threshold.
+
+        Args:
+            model: The model's name in the table. By default, the winner's.
+            strategy: The strategy's name in the table. By default, the winner's.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> rec = ti.recipe("Survival ~ .")
+        >>> comparison = ti.compare_strategies(rec, folds, ti.logistic_reg(), ["weights"], max_repeats=1, seed=1)
+        >>> comparison.extract_workflow(strategy="weights").extract_spec_parsnip().name
+        'logistic_reg'
+        """
         return self.results_of(model, strategy).extract_workflow()
 
     def fit_best(self, *, seed: int | None = None) -> WorkflowFit:
-        """Fit the winner to all the rows that were resampled. It gets the `threshold` that the table shows."""
+        """Fit the winner to all the rows that were resampled. It gets the `threshold` that the table shows.
+
+        Args:
+            seed: Fixes a random fit. By default it follows `set_seed`.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> rec = ti.recipe("Survival ~ .")
+        >>> comparison = ti.compare_strategies(rec, folds, ti.logistic_reg(), ["weights"], max_repeats=1, seed=1)
+        >>> round(comparison.fit_best().threshold, 1)
+        0.3
+        """
         results, workflow = self.results_of(), self.extract_workflow()
         tailor, threshold = workflow.postprocessor, _mean_threshold(results)
         fixed = tailor if tailor is None or threshold is None else tailor._with_threshold(threshold)
@@ -138,7 +168,18 @@ class StrategyComparison(Titled):
         return attrs.evolve(fit, workflow=attrs.evolve(fit.workflow, postprocessor=tailor))
 
     def results_of(self, model: str | None = None, strategy: str | None = None) -> TuneResults:
-        """The winner's results, or another row's, with any saved predictions."""
+        """The winner's results, or another row's, with any saved predictions.
+
+        Args:
+            model: The model's name in the table. By default, the winner's.
+            strategy: The strategy's name in the table. By default, the winner's.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> rec = ti.recipe("Survival ~ .")
+        >>> comparison = ti.compare_strategies(rec, folds, ti.logistic_reg(), ["weights"], max_repeats=1, seed=1)
+        >>> comparison.results_of(strategy="weights").collect_predictions().height
+        306
+        """
         ids = {cell: id for id, cell in self.cells.items()}
         cell = (self.winner[0] if model is None else model, self.winner[1] if strategy is None else strategy)
         for position, argument in enumerate(("model", "strategy")):
@@ -149,15 +190,38 @@ class StrategyComparison(Titled):
         """A row for each model, strategy and metric, with its interval against the same model untreated.
 
         `n` resamples gave the mean, and `.pairs` the interval, which includes any further repeats.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> rec = ti.recipe("Survival ~ .")
+        >>> comparison = ti.compare_strategies(rec, folds, ti.logistic_reg(), ["weights"], max_repeats=1, seed=1)
+        >>> comparison.collect_metrics().select("strategy", ".metric", ".pairs").row(-1)
+        ('weights', 'recall', 3)
         """
         return self._long.drop("untreated")
 
     def collect_notes(self) -> pl.DataFrame:
-        """The errors and warnings of every fit."""
+        """The errors and warnings of every fit.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> rec = ti.recipe("Survival ~ .")
+        >>> comparison = ti.compare_strategies(rec, folds, ti.logistic_reg(), ["weights"], max_repeats=1, seed=1)
+        >>> comparison.collect_notes().height
+        0
+        """
         return self.workflow_set.collect_notes()
 
     def autoplot(self, metric: MetricNames = None) -> "ggplot":
-        """Each strategy's difference from the untreated model. `metric` names one or several metrics to show."""
+        """Plot each strategy's difference from the untreated model, with its interval.
+
+        Args:
+            metric: The metric or metrics to show. By default, those on which the verdict rests, and `brier_class` if it
+                was measured.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> rec = ti.recipe("Survival ~ .")
+        >>> comparison = ti.compare_strategies(rec, folds, ti.logistic_reg(), ["weights"], max_repeats=1, seed=1)
+        >>> plot = comparison.autoplot("roc_auc")
+        """
         return autoplot(self, metric)
 
     @property
@@ -276,6 +340,7 @@ class StrategyComparison(Titled):
 
     @property
     def classes(self) -> Classes:
+        """The outcome's levels and its event."""
         outcome = self._first_results._table.study.scoring.outcome
         assert isinstance(outcome, Classes)
         return outcome

@@ -32,9 +32,15 @@ def imbalance_strategies(
 ) -> dict[str, Recipe]:
     """The recipe as it is, under the name "none", and with each strategy added. This suits `workflow_set`.
 
-    `strategies` lists some of "upsample", "downsample", "smote", "smote_enn", "adasyn" and "weights"; by default
-    all. Or it maps names of your own to one of those, to a function that adds steps to the recipe, or to a whole
-    other recipe.
+    Args:
+        recipe: The preprocessing, without a sampler or class weights.
+        strategies: A list of some of "upsample", "downsample", "smote", "smote_enn", "adasyn" and "weights"; by default
+            all. Or a mapping from names of your own to one of those, to a function that adds steps to the recipe, or to
+            a whole other recipe.
+        seed: Fixes the samplers. By default they draw from the stream of `set_seed`.
+
+    Returns:
+        A dict of recipes by name. :func:`compare_strategies` also runs them, and says whether any helps.
 
     >>> own = {"half": lambda rec: rec.step_smote(over_ratio=0.5), "balanced": "weights"}
     >>> list(ti.imbalance_strategies(ti.recipe("y ~ .").step_normalize(), own))

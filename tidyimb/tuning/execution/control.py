@@ -120,10 +120,17 @@ control_resamples = control_last_fit = control_grid
 
 @public
 def control_bayes(*, no_improve: float = 10, time_limit: float | None = None, **options: Any) -> Control:
-    """Options for `tune_bayes`: those of :func:`control_grid`, and two ways to stop early.
+    """Options for :func:`tune_bayes`: those of :func:`control_grid`, and two ways to stop early.
 
-    The search ends after `no_improve` iterations in a row without a better result, or once `time_limit` minutes
-    have passed, with a warning. The initial grid, and a candidate that has begun, are always finished.
+    The initial grid, and a candidate that has begun, are always finished.
+
+    Args:
+        no_improve: End the search after this many iterations in a row without a better result.
+        time_limit: End it, with a warning, once this many minutes have passed.
+        options: Those of :func:`control_grid`, such as `save_pred`, `workers` and `checkpoint`.
+
+    >>> ti.control_bayes(no_improve=5, save_pred=True).no_improve
+    5
     """
     return attrs.evolve(control_grid(**options), no_improve=no_improve, time_limit=time_limit)
 

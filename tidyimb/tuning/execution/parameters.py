@@ -39,6 +39,12 @@ Grid: TypeAlias = "int | AnyFrame"
 def extract_parameter_set_dials(x: "Tunable | TuneResults") -> ParameterSet:
     """The arguments marked `tune()` in a workflow, model, recipe or tailor, with their default ranges.
 
+    Args:
+        x: The specification, or the results of tuning it.
+
+    Returns:
+        A :class:`ParameterSet`. Change its ranges with `update`, and pass it to a grid function or as `param_info`.
+
     >>> ti.workflow(ti.recipe("y ~ .").step_smote(over_ratio=ti.tune()), ti.rand_forest(min_n=ti.tune())
     ... ).extract_parameter_set_dials()
     Collection of 2 parameters for tuning
@@ -57,14 +63,31 @@ def extract_parameter_set_dials(x: "Tunable | TuneResults") -> ParameterSet:
 
 @public
 def finalize_model(x: ModelSpec, parameters: Mapping[str, Any] | pl.DataFrame) -> ModelSpec:
-    """Give values to a model's `tune()` placeholders. `parameters` may hold those of a recipe too."""
+    """Give values to a model's `tune()` placeholders. For a whole workflow, use :func:`finalize_workflow`.
+
+    Args:
+        x: The model.
+        parameters: The values by id, as a mapping or a frame of one row. It may hold those of a recipe too.
+
+    >>> ti.finalize_model(ti.nearest_neighbor(neighbors=ti.tune()), {"neighbors": 25}).neighbors
+    25
+    """
     check_spec(x, "x")
     return fill_checked(x, _own(x, parameters))
 
 
 @public
 def finalize_recipe(x: Recipe, parameters: Mapping[str, Any] | pl.DataFrame) -> Recipe:
-    """Give values to a recipe's `tune()` placeholders. `parameters` may hold those of a model too."""
+    """Give values to a recipe's `tune()` placeholders. For a whole workflow, use :func:`finalize_workflow`.
+
+    Args:
+        x: A recipe that has not been prepped.
+        parameters: The values by id, as a mapping or a frame of one row. It may hold those of a model too.
+
+    >>> rec = ti.finalize_recipe(ti.recipe("Survival ~ .").step_downsample(under_ratio=ti.tune()), {"under_ratio": 2})
+    >>> rec.prep(ti.datasets.haberman()).bake(None).height
+    243
+    """
     check_type("x", x, Recipe, "a recipe that has not been prepped")
     return fill_checked(x, _own(x, parameters))
 

@@ -30,9 +30,20 @@ def collect_predictions(
 ) -> pl.DataFrame:
     """The predictions for each resample's assessment rows, which need `control_grid(save_pred=True)`.
 
-    `.row` is the position in the resampled frame, from 0. `parameters` chooses candidates, as `select_best` does.
-    With `summarize`, a row that was assessed several times gets its mean, and the class that follows from that.
-    What a tailor decides otherwise, as by costs or a budget, is what it decided most often.
+    Args:
+        summarize: Give a row that was assessed several times its mean, and the class that follows from that. What a
+            tailor decides otherwise, as by costs or a budget, is what it decided most often.
+        parameters: The candidates to take, as a mapping or a frame of their values, such as the result of
+            `select_best`. By default, all.
+
+    Returns:
+        The predictions, the resample's name, the outcome, the candidate, and in `.row` the position in the resampled
+        frame, from 0.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds, control=ti.control_grid(save_pred=True))
+    >>> results.collect_predictions().columns
+    ['.pred_class', '.pred_Died', '.pred_Survived', 'id', 'Survival', '.row', '.config']
     """
     FLAG.check("summarize", summarize)
     positions = self._positions_of(parameters)
@@ -57,7 +68,17 @@ def refuse_clashes(table: pl.DataFrame, added: Iterable[str]) -> None:
 
 
 def augment(self: "TuneResults", *, parameters: Values = None) -> pl.DataFrame:
-    """The resampled frame with the held-out predictions of one candidate in front, by default the best."""
+    """The resampled frame with one candidate's held-out predictions in front. It needs `save_pred=True`.
+
+    Args:
+        parameters: The candidate's values, as a mapping or a frame of one row. By default, the best by the first
+            metric.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds, control=ti.control_grid(save_pred=True))
+    >>> results.augment().columns[:4]
+    ['.pred_class', '.pred_Died', '.pred_Survived', 'Age']
+    """
     data = self._table.resamples.data
     chosen = self.select_best() if parameters is None and self._table.study.space else parameters
     if (averaged := _averaged(self, _only_position(self, chosen))) is None:
@@ -88,7 +109,17 @@ def in_front(results: "TuneResults", predictions: pl.DataFrame, data: pl.DataFra
 def conf_mat_resampled(self: "TuneResults", *, parameters: Values = None, tidy: bool = True) -> Any:
     """One candidate's confusion matrix, averaged over the resamples. It needs `save_pred=True`.
 
-    The result has `Prediction`, `Truth` and `Freq`, or with `tidy=False` is a :class:`ConfusionMatrix`.
+    Args:
+        parameters: The candidate's values, as from `select_best`. It is needed only if there are several.
+        tidy: With False, give a :class:`ConfusionMatrix` in place of a frame.
+
+    Returns:
+        A frame with `Prediction`, `Truth` and the mean count, `Freq`.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds, control=ti.control_grid(save_pred=True))
+    >>> round(results.conf_mat_resampled()["Freq"].sum())
+    102
     """
     FLAG.check("tidy", tidy)
     if not isinstance(outcome := self._table.study.scoring.outcome, Classes):

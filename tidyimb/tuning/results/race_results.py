@@ -22,6 +22,13 @@ class RaceResults(TuneResults):
     """Like :class:`TuneResults`, for the candidates that finished a race.
 
     A dropped candidate's mean is over fewer resamples, so it is never ranked, chosen or plotted beside them.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=4, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> grid = pl.DataFrame({"neighbors": [1, 30]})
+    >>> race = wf.tune_race_anova(folds, grid=grid, metrics=ti.brier_class, seed=1)
+    >>> race.show_best()["neighbors"].to_list()
+    [30]
     """
 
     _everyone: TrialTable  # `_table` has the finishers
@@ -35,18 +42,40 @@ class RaceResults(TuneResults):
     def collect_metrics(
         self, *, summarize: bool = True, type: Literal["long", "wide"] = "long", all_configs: bool = False
     ) -> pl.DataFrame:
-        """The finishers' metrics, or with `all_configs` every candidate's. `n` then shows how far each got.
+        """The metrics of the candidates that finished, as :meth:`TuneResults.collect_metrics` gives them.
 
-        `summarize` and `type` are as for :meth:`TuneResults.collect_metrics`.
+        Args:
+            summarize: With False, give the `.estimate` of each resample that was run, in place of their mean.
+            type: "long" gives a row for each metric, and "wide" a column.
+            all_configs: After a race, include the candidates that were dropped. `n` then shows how far each got.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=4, strata="Survival", seed=1)
+        >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+        >>> grid = pl.DataFrame({"neighbors": [1, 30]})
+        >>> race = wf.tune_race_anova(folds, grid=grid, metrics=ti.brier_class, seed=1)
+        >>> race.collect_metrics(all_configs=True).select("neighbors", "n").rows()
+        [(1, 3), (30, 4)]
         """
         return self._view(all_configs).collect_metrics(summarize=summarize, type=type)
 
     def collect_predictions(
         self, *, summarize: bool = False, parameters: Values = None, all_configs: bool = False
     ) -> pl.DataFrame:
-        """The finishers' saved predictions, or with `all_configs` every candidate's.
+        """The saved predictions of the candidates that finished, as :meth:`TuneResults.collect_predictions` gives them.
 
-        `summarize` and `parameters` are as for :meth:`TuneResults.collect_predictions`.
+        Args:
+            summarize: Give a row that was assessed several times its mean.
+            parameters: The candidates to take, as a mapping or a frame of their values, such as the result of
+                `select_best`. By default, all.
+            all_configs: After a race, include the candidates that were dropped.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=4, strata="Survival", seed=1)
+        >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+        >>> grid = pl.DataFrame({"neighbors": [1, 30]})
+        >>> control = ti.control_race(save_pred=True)
+        >>> race = wf.tune_race_anova(folds, grid=grid, metrics=ti.brier_class, control=control, seed=1)
+        >>> race.collect_predictions()["neighbors"].unique().to_list()
+        [30]
         """
         results = self._view(all_configs)
         if not all_configs:

@@ -33,11 +33,21 @@ MetricNames: TypeAlias = MetricName | Sequence[str | Metric]
 
 
 def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.DataFrame:
-    """The `n` best rows of `collect_metrics` for one metric, by default the first of the metric set.
+    """The best candidates by one metric, as rows of `collect_metrics` with the best first.
 
-    If that is `pr_auc`, which favours a model that ties its scores, the default is the second, with a warning.
-    A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones.
-    If the run was stopped early, the means are over the resamples that the candidates share.
+    A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones. If
+    the run was stopped early, the means are over the resamples that the candidates share.
+
+    Args:
+        metric: The metric that ranks, or its name. By default it is the first that was measured. If that is `pr_auc`,
+            which favours a model that ties its scores, the default is the second, with a warning.
+        n: How many candidates to show.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+    >>> results.show_best("brier_class", n=2)["neighbors"].to_list()
+    [45, 15]
     """
     COUNT.check("n", n)
     ranked, column, order, _ = _ranked(self, metric)
@@ -46,7 +56,19 @@ def show_best(self: "TuneResults", metric: MetricName = None, n: int = 5) -> pl.
 
 
 def select_best(self: "TuneResults", metric: MetricName = None) -> pl.DataFrame:
-    """The best candidate's values, as one row for `finalize_workflow`."""
+    """The best candidate's values, as one row for `finalize_workflow`.
+
+    To prefer a simpler candidate that is nearly as good, see `select_by_one_std_err`.
+
+    Args:
+        metric: The metric that ranks, or its name. By default it is the first that was measured.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+    >>> results.select_best("brier_class").rows()
+    [(45, 'pre0_mod3_post0')]
+    """
     return _values(self, _ranked(self, metric)[2][0])
 
 
@@ -55,7 +77,18 @@ def select_by_one_std_err(
 ) -> pl.DataFrame:
     """The simplest candidate whose mean is within one standard error of the best's.
 
-    Name the parameters by which to sort from simple to complex: `"tree_depth"`, or for descending `"-penalty"`.
+    This is the rule of Breiman, Friedman, Olshen and Stone (1984). The result is one row for `finalize_workflow`.
+
+    Args:
+        simplest_first: The parameters by which to sort from simple to complex: `"tree_depth"`, or for descending order
+            `"-penalty"`. Polars expressions also work.
+        metric: The metric that ranks, or its name. By default it is the first that was measured.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+    >>> results.select_by_one_std_err("-neighbors", metric="brier_class")["neighbors"].item()
+    45
     """
     ranked, column, order, is_complete = _ranked(self, metric)
     losses, best = _losses(ranked, column), order[0]
@@ -67,7 +100,22 @@ def select_by_one_std_err(
 def select_by_pct_loss(
     self: "TuneResults", *simplest_first: str | pl.Expr, metric: MetricName = None, limit: float = 2
 ) -> pl.DataFrame:
-    """The simplest candidate that is less than `limit` percent worse than the best. See `select_by_one_std_err`."""
+    """The simplest candidate that is less than `limit` percent worse than the best.
+
+    The result is one row for `finalize_workflow`. Unlike `select_by_one_std_err`, it works with a single resample.
+
+    Args:
+        simplest_first: The parameters by which to sort from simple to complex: `"tree_depth"`, or for descending order
+            `"-penalty"`. Polars expressions also work.
+        metric: The metric that ranks, or its name. By default it is the first that was measured.
+        limit: The loss to accept, as a percentage of the best candidate's mean.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+    >>> results.select_by_pct_loss("neighbors", metric="brier_class", limit=10)["neighbors"].item()
+    15
+    """
     POSITIVE.check("limit", limit)
     ranked, column, order, is_complete = _ranked(self, metric)
     losses, best = _losses(ranked, column), order[0]
@@ -83,9 +131,21 @@ def fit_best(
     *,
     add_validation_set: bool = False,
 ) -> WorkflowFit:
-    """Fit the best candidate, or the one with these `parameters`, to all the rows that were resampled.
+    """Fit the best candidate to all the rows that were resampled.
 
-    The rows of a `validation_set` are left out, unless `add_validation_set`.
+    Args:
+        metric: The metric that ranks, or its name. By default it is the first that was measured.
+        parameters: The values to use instead, as a mapping or a frame of one row. Give this or `metric`, not both.
+        add_validation_set: If the candidates were scored on a `validation_set`, train on its rows too.
+
+    Returns:
+        A :class:`WorkflowFit`, ready to predict.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+    >>> results.fit_best("brier_class").extract_spec_parsnip().neighbors
+    45
     """
     FLAG.check("add_validation_set", add_validation_set)
     if metric is not None and parameters is not None:

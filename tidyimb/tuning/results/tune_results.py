@@ -31,7 +31,17 @@ if TYPE_CHECKING:
 @public_methods
 @attrs.frozen(eq=False, repr=False, slots=False)
 class TuneResults(Titled, HintsAtMethods):
-    """How each candidate did on each resample."""
+    """How each candidate did on each resample.
+
+    :func:`fit_resamples`, :func:`tune_grid` and :func:`tune_bayes` make one. Its methods give tables, choose a
+    candidate and fit it.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+    >>> results.select_best("brier_class")["neighbors"].item()
+    45
+    """
 
     _table: TrialTable
 
@@ -49,7 +59,16 @@ class TuneResults(Titled, HintsAtMethods):
     ) -> pl.DataFrame:
         """Each candidate's `mean` and `std_err` for each metric, over the `n` resamples that gave a value.
 
-        With `summarize=False`, the `.estimate` of each resample that was run. `type="wide"` gives each metric a column.
+        Args:
+            summarize: With False, give the `.estimate` of each resample that was run, in place of their mean.
+            type: "long" gives a row for each metric, and "wide" a column.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds)
+        >>> results.collect_metrics().columns
+        ['.metric', '.estimator', 'mean', 'n', 'std_err', '.config']
+        >>> results.collect_metrics(summarize=False, type="wide").columns
+        ['id', '.config', 'accuracy', 'brier_class', 'roc_auc']
         """
         FLAG.check("summarize", summarize)
         OneOf("long", "wide").check("type", type)
@@ -66,7 +85,15 @@ class TuneResults(Titled, HintsAtMethods):
         return self._labelled(values, candidate, fold).filter(self._table.was_run[fold, candidate])
 
     def collect_notes(self) -> pl.DataFrame:
-        """Each error and warning, with the resample and the candidate that gave it."""
+        """Each error and warning, with the resample and the candidate that gave it.
+
+        A fit that fails does not stop the run. It leaves a `note`, with its `type` and the `location` in the fit.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds)
+        >>> results.collect_notes().columns
+        ['id', 'location', 'type', 'note', '.config']
+        """
         whole = self._whole
         found = [
             (fold, candidate, *note)
@@ -79,7 +106,16 @@ class TuneResults(Titled, HintsAtMethods):
         return whole._labelled(notes.drop("fold", "candidate"), notes["candidate"], notes["fold"])
 
     def show_notes(self, n: int = 10) -> None:
-        """Print the first `n` different errors and warnings."""
+        """Print the different errors and warnings of the run, each once. `collect_notes` says which fits gave them.
+
+        Args:
+            n: The most notes to print.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds)
+        >>> results.show_notes()
+        No fit left a note.
+        """
         COUNT.check("n", n)
         notes = self.collect_notes().select("type", "note").unique(maintain_order=True)
         lines = [f"{type}: {note}" for type, note in notes.head(int(n)).iter_rows()]
@@ -87,7 +123,18 @@ class TuneResults(Titled, HintsAtMethods):
         print("\n".join(lines + rest) or "No fit left a note.")
 
     def filter_parameters(self, *conditions: pl.Expr, parameters: predictions.Values = None) -> Self:
-        """Keep the candidates that meet Polars `conditions`, and have the values in a row of `parameters`."""
+        """Keep only some of the candidates. The result is again tuning results.
+
+        Args:
+            conditions: Polars expressions on the parameters, all of which must hold.
+            parameters: A mapping or a frame. A candidate must have the values of one of its rows.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+        >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+        >>> results.filter_parameters(pl.col("neighbors") > 1).show_best().height
+        2
+        """
         for condition in conditions:
             check_type("conditions", condition, pl.Expr, 'Polars expressions such as pl.col("mtry") > 2')
             require_columns(self._table.study.grid.columns, condition.meta.root_names())
@@ -99,7 +146,14 @@ class TuneResults(Titled, HintsAtMethods):
         return attrs.evolve(self, table=self._table.take(kept))
 
     def collect_extracts(self) -> pl.DataFrame:
-        """In `.extracts`, what the control's `extract` function gave for each resample and candidate."""
+        """In `.extracts`, what the control's `extract` function gave for each resample and candidate.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> control = ti.control_grid(extract=lambda fit: fit.glance()["nobs"].item())
+        >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds, control=control)
+        >>> results.collect_extracts()[".extracts"].to_list()
+        [204, 204, 204]
+        """
         if self._table.study.scoring.control.extract is None:
             raise ArgumentError("Nothing was extracted. Run with control=control_grid(extract=...).")
         whole = self._whole
@@ -108,7 +162,13 @@ class TuneResults(Titled, HintsAtMethods):
         return whole._labelled(pl.Series(".extracts", values, pl.Object).to_frame(), candidate, fold)
 
     def extract_workflow(self) -> Workflow:
-        """The workflow that was run, with any `tune()` still in it. It keeps the resamples' group and time."""
+        """The workflow that was run, with any `tune()` still in it. It keeps the resamples' group and time.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = ti.logistic_reg().fit_resamples("Survival ~ .", folds)
+        >>> results.extract_workflow().extract_preprocessor()
+        'Survival ~ .'
+        """
         related_by = self._related_by
         return cast(
             Workflow, self._table.study.workflow._map_workflows(lambda each: each._carrying(related_by))
@@ -121,7 +181,14 @@ class TuneResults(Titled, HintsAtMethods):
         return first._related_by(resamples.data, resamples[0]._related_by)
 
     def extract_parameter_set_dials(self) -> ParameterSet:
-        """The parameters, with the ranges that were searched."""
+        """The parameters, with the ranges that were searched.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+        >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+        >>> list(results.extract_parameter_set_dials())
+        ['neighbors']
+        """
         return self._table.study.space
 
     def autoplot(
@@ -129,10 +196,17 @@ class TuneResults(Titled, HintsAtMethods):
         type: Literal["marginals", "parameters", "performance"] = "marginals",
         metric: selection.MetricNames = None,
     ) -> "ggplot":
-        """Each metric against the parameters.
+        """Plot each metric against the parameters.
 
-        `type` is "marginals", or after `tune_bayes` also "performance" or "parameters".
-        `metric` names one or several metrics to show.
+        Args:
+            type: "marginals" shows the metrics against the parameters. After `tune_bayes`, "performance" shows the
+                metrics at each iteration, and "parameters" the values that were tried.
+            metric: The metric or metrics to show. By default, all.
+
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+        >>> results = wf.tune_grid(folds, grid=pl.DataFrame({"neighbors": [1, 15, 45]}))
+        >>> plot = results.autoplot(metric="roc_auc")
         """
         return autoplot(self, type, metric)
 

@@ -50,11 +50,33 @@ def tune_bayes(
     control: Control | None = None,
     seed: int | None = None,
 ) -> TuneResults:
-    """Try up to `iter` more candidates, each chosen from the results so far, to improve the first of `metrics`.
+    """Search by Bayesian optimisation, which chooses each candidate from the results so far.
 
-    `initial` is the size of a space-filling grid to start from, or the results of an earlier run of this workflow
-    on these resamples. The results gain the column `.iter`. The other arguments are those of :func:`tune_grid`,
-    and :func:`control_bayes` has ways to stop early. The optimiser is the package bayesian-optimization.
+    A Gaussian process models the first of `metrics`, and the next candidate is the one with the greatest expected
+    improvement. That pays when fits are slow and there are several parameters; otherwise use :func:`tune_grid`. The
+    optimiser is the package bayesian-optimization.
+
+    Args:
+        object: A workflow or a stack, or a model if a `preprocessor` follows.
+        preprocessor: For a model, its recipe or formula. For a workflow, the resamples may stand here.
+        resamples: The result of a function such as :func:`vfold_cv`.
+        iter: The most candidates to try after the initial ones.
+        initial: The size of a space-filling grid to start from, or the results of an earlier run of this workflow on
+            these resamples.
+        param_info: The ranges to search, from `extract_parameter_set_dials` and `update`.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `roc_auc`, `accuracy` and `brier_class`,
+            or for regression `rmse` and `rsq`.
+        control: From :func:`control_bayes`, which has ways to stop early.
+        seed: Fixes the search and the fits. By default they follow `set_seed`.
+
+    Returns:
+        :class:`TuneResults`, whose tables have the iteration in `.iter`.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> results = wf.tune_bayes(folds, initial=3, iter=1, metrics=ti.brier_class, seed=1)
+    >>> results.collect_metrics()[".iter"].to_list()
+    [0, 0, 0, 1]
     """
     workflow, rows = workflow_and_rows(object, preprocessor, resamples)
     resamples, control = read_resamples(rows), read_control(control)

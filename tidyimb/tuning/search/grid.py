@@ -45,8 +45,22 @@ def fit_resamples(
 ) -> TuneResults:
     """Fit a workflow to each resample's analysis rows, and score it on the assessment rows.
 
-    Call it as `fit_resamples(workflow, resamples)` or `fit_resamples(model, preprocessor, resamples)`, or as a method.
-    `metrics` defaults to `roc_auc`, `accuracy` and `brier_class`, or for regression `rmse` and `rsq`.
+    This estimates how the workflow will do on new rows. The recipe, with its samplers, is trained anew in each
+    resample, so the assessment rows are never sampled or learned from. Call it as `fit_resamples(workflow, resamples)`
+    or `fit_resamples(model, preprocessor, resamples)`, or as a method. For arguments marked `tune()`, use
+    :func:`tune_grid`.
+
+    Args:
+        object: A workflow or a stack, or a model if a `preprocessor` follows.
+        preprocessor: For a model, its recipe or formula. For a workflow, the resamples may stand here.
+        resamples: The result of a function such as :func:`vfold_cv`.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `roc_auc`, `accuracy` and `brier_class`,
+            or for regression `rmse` and `rsq`.
+        control: From :func:`control_grid`, to save predictions, set the number of workers and so on.
+        seed: Fixes the fits. By default they follow `set_seed`.
+
+    Returns:
+        :class:`TuneResults`, whose `collect_metrics` gives each metric's mean and standard error.
 
     >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=5, strata="Survival")
     >>> wf = ti.workflow(ti.recipe("Survival ~ .").step_smote(), ti.logistic_reg())
@@ -71,12 +85,26 @@ def tune_grid(
     control: Control | None = None,
     seed: int | None = None,
 ) -> TuneResults:
-    """Resample every candidate of a grid. The other arguments are those of :func:`fit_resamples`.
+    """Resample every candidate of a grid, to choose values for the arguments marked `tune()`.
+
+    Candidates share the work that they have in common, such as a recipe's first steps. With many candidates,
+    :func:`tune_race_anova` is quicker. The best score flatters, since the same rows chose it, so judge the winner with
+    :func:`last_fit` or :func:`tune_nested`.
 
     Args:
-        grid: A frame with a column for each `tune()` and a row for each candidate, or the size of a space-filling
-            grid to make.
+        object: A workflow or a stack, or a model if a `preprocessor` follows.
+        preprocessor: For a model, its recipe or formula. For a workflow, the resamples may stand here.
+        resamples: The result of a function such as :func:`vfold_cv`.
+        grid: A frame with a column for each `tune()` and a row for each candidate, or the size of a space-filling grid
+            to make.
         param_info: Ranges for that grid, from `extract_parameter_set_dials` and `update`.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `roc_auc`, `accuracy` and `brier_class`,
+            or for regression `rmse` and `rsq`.
+        control: From :func:`control_grid`, to save predictions, set the number of workers and so on.
+        seed: Fixes the fits. By default they follow `set_seed`.
+
+    Returns:
+        :class:`TuneResults`, for `show_best`, `select_best`, `fit_best` and `autoplot`.
 
     >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
     >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=5, strata="Survival")

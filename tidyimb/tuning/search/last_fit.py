@@ -45,18 +45,45 @@ from tidyimb.workflows.workflow import Workflow
 @public_methods
 @attrs.frozen(eq=False, repr=False, slots=False)
 class LastFit(TuneResults):
-    """A fitted workflow, with its metrics and predictions for the test rows."""
+    """A fitted workflow, with its metrics and predictions for the test rows.
+
+    :func:`last_fit` makes one.
+
+    >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+    >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+    >>> final.augment().height, final.extract_workflow().event
+    (78, 'Died')
+    """
 
     def collect_metrics(
         self, *, summarize: bool = True, type: Literal["long", "wide"] = "long"
     ) -> pl.DataFrame:
-        """Each metric's `.estimate` on the test rows."""
+        """Each metric's `.estimate` on the test rows.
+
+        Args:
+            summarize: With False, add the column `id`, as other results have.
+            type: "long" gives a row for each metric, and "wide" a column.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+        >>> final.collect_metrics().columns
+        ['.metric', '.estimator', '.estimate', '.config']
+        """
         FLAG.check("summarize", summarize)
         table = super().collect_metrics(summarize=False, type=type)
         return table.drop("id") if summarize else table
 
     def augment(self, *, parameters: Values = None) -> pl.DataFrame:
-        """The test rows, with their predictions in front."""
+        """The test rows, with their predictions in front.
+
+        Args:
+            parameters: It is there to match other results. A last fit has only one candidate, so leave it out.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+        >>> final.augment().columns[:4]
+        ['.pred_class', '.pred_Died', '.pred_Survived', 'Age']
+        """
         self._positions_of(parameters)
         if (score := self._table.trials[0][0].score) is None or score.predictions is None:
             raise self._failure()
@@ -65,14 +92,32 @@ class LastFit(TuneResults):
     def fit_best(
         self, metric: MetricName = None, parameters: Values = None, *, add_validation_set: bool = False
     ) -> NoReturn:
-        """Refused, since it would train on the test rows."""
+        """Always raise an error, since this would train on the test rows. Use :meth:`extract_workflow`.
+
+        Args:
+            metric: Not used.
+            parameters: Not used.
+            add_validation_set: Not used.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+        >>> final.fit_best()
+        Traceback (most recent call last):
+        tidyimb.core.errors.ArgumentError: fit_best(): Test rows must neither choose a model nor train ...
+        """
         raise ArgumentError(
             "Test rows must neither choose a model nor train it. Use extract_workflow() on the last fit, "
             "or fit_best() on the results of resampling."
         )
 
     def extract_workflow(self) -> WorkflowFit:  # type: ignore[override]
-        """The fitted workflow. Its :func:`training_summary` has the scores of the test rows."""
+        """The fitted workflow. Its :func:`training_summary` has the scores of the test rows.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+        >>> final.extract_workflow().predict({"Age": 45, "OpYear": 62, "AxNodes": 30}).item()
+        'Died'
+        """
         return self._fit
 
     @cached_property
@@ -100,28 +145,67 @@ class LastFit(TuneResults):
     @overload
     def extract_recipe(self, *, estimated: Literal[False]) -> Recipe: ...
     def extract_recipe(self, *, estimated: bool = True) -> FittedRecipe | Recipe:
-        """As for the fitted workflow."""
+        """The recipe, as trained on the training rows.
+
+        Args:
+            estimated: With False, give the recipe as it was before training.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit(ti.recipe("Survival ~ .").step_normalize(), split)
+        >>> final.extract_recipe().tidy(1).row(0)[:2]
+        ('Age', 'mean')
+        """
         fit = self.extract_workflow()
         return fit.extract_recipe() if estimated else fit.extract_recipe(estimated=False)
 
     def extract_preprocessor(self) -> Recipe | str:
-        """As for the fitted workflow."""
+        """The recipe, untrained, or the formula.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+        >>> final.extract_preprocessor()
+        'Survival ~ .'
+        """
         return self.extract_workflow().extract_preprocessor()
 
     def extract_spec_parsnip(self) -> ModelSpec:
-        """As for the fitted workflow."""
+        """The specification of the model that was fitted.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+        >>> final.extract_spec_parsnip()
+        logistic_reg().set_engine('glm')  # classification, by NumPy
+        """
         return self.extract_workflow().extract_spec_parsnip()
 
     def extract_fit_parsnip(self) -> ModelFit:
-        """As for the fitted workflow."""
+        """The fitted model, which takes rows that the recipe has already baked.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+        >>> final.extract_fit_parsnip().tidy()["term"].to_list()
+        ['(Intercept)', 'Age', 'OpYear', 'AxNodes']
+        """
         return self.extract_workflow().extract_fit_parsnip()
 
     def extract_fit_engine(self) -> EngineFit:
-        """As for the fitted workflow."""
+        """The engine's own fit, an :class:`EngineFit`, which works on arrays and holds what was learned.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
+        >>> isinstance(final.extract_fit_engine(), ti.EngineFit)
+        True
+        """
         return self.extract_workflow().extract_fit_engine()
 
     def extract_tailor(self) -> FittedTailor:
-        """As for the fitted workflow."""
+        """The fitted tailor, which shows the threshold or the calibration that it learned.
+
+        >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival", seed=1)
+        >>> wf = ti.workflow("Survival ~ .", ti.logistic_reg(), ti.tailor().adjust_probability_threshold(0.3))
+        >>> wf.last_fit(split).extract_tailor().threshold
+        0.3
+        """
         return self.extract_workflow().extract_tailor()
 
     def _failure(self) -> DataError:
@@ -186,10 +270,24 @@ def last_fit(
     add_validation_set: bool = False,
     seed: int | None = None,
 ) -> LastFit:
-    """Fit to a split's training rows, and score the test rows. The arguments are like those of :func:`fit_resamples`.
+    """Fit to a split's training rows, and score its test rows.
 
-    With a three-way split, a tailor learns from the validation rows. `add_validation_set` trains on those too, and
-    the tailor then learns out of fold.
+    Call it once, when every choice has been made. It gives both the model to use and an honest estimate of how well it
+    does.
+
+    Args:
+        object: A workflow or a stack, or a model if a `preprocessor` follows.
+        preprocessor: For a model, its recipe or formula. For a workflow, the split may stand here.
+        split: The result of a function such as :func:`initial_split`. If it has three parts, a tailor learns from the
+            validation rows.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `roc_auc`, `accuracy` and `brier_class`,
+            or for regression `rmse` and `rsq`.
+        control: From :func:`control_last_fit`. The predictions are always saved.
+        add_validation_set: Train on the validation rows too. A tailor then learns out of fold.
+        seed: Fixes the fit. By default it follows `set_seed`.
+
+    Returns:
+        A :class:`LastFit`, for `collect_metrics`, `augment` and `extract_workflow`.
 
     >>> split = ti.initial_split(ti.datasets.haberman(), strata="Survival")
     >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)

@@ -59,11 +59,22 @@ def tune_nested(
     parameters: for the model to use, run the same tuning on all the rows and call `fit_best`.
 
     Args:
+        object: A workflow or a stack, or a model if a `preprocessor` follows.
+        preprocessor: For a model, its recipe or formula. For a workflow, the resamples may stand here.
+        resamples: The result of :func:`nested_cv`.
+        grid: A frame with a column for each `tune()` and a row for each candidate, or the size of a space-filling grid
+            to make.
         iter: How many candidates :func:`tune_bayes` may add to the grid in each outer resample.
-        select: A function from the inner results to one candidate's values, such as
-            `lambda results: results.select_by_one_std_err("-penalty")`. By default `select_best`, by the first metric.
+        select: A function from the inner results to one candidate's values, such as `lambda results:
+            results.select_by_one_std_err("-penalty")`. By default `select_best`, by the first metric.
+        param_info: Ranges for that grid, from `extract_parameter_set_dials` and `update`.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `roc_auc`, `accuracy` and `brier_class`,
+            or for regression `rmse` and `rsq`.
+        control: From :func:`control_grid`, to save predictions, set the number of workers and so on.
+        seed: Fixes the fits. By default they follow `set_seed`.
 
-    The other arguments are those of :func:`tune_grid`.
+    Returns:
+        :class:`NestedResults`.
 
     >>> folds = lambda rows: ti.vfold_cv(rows, v=3, strata="Survival")
     >>> nested = ti.nested_cv(ti.datasets.haberman(), folds, folds)

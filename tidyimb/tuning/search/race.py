@@ -61,9 +61,12 @@ def tune_race_anova(
         resamples: More of them than the control's `burn_in`.
         grid: A frame with a row for each candidate, or the size of a space-filling grid to make.
         param_info: Ranges for that grid, from `extract_parameter_set_dials` and `update`.
-        metrics: A metric or a set of them. All are measured, and the first decides the race.
+        metrics: A metric, a list of them or a :func:`metric_set`. All are measured, and the first decides the race.
         control: From :func:`control_race`.
         seed: Fixes the order of the resamples and the fits. By default they follow `set_seed`.
+
+    Returns:
+        :class:`RaceResults`.
 
     >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
     >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=10, strata="Survival")
@@ -93,6 +96,20 @@ def tune_race_win_loss(
     A Bradley-Terry model of the wins and losses estimates each candidate's ability, and drops it if that is
     significantly below the leader's. One wild score cannot sway it, but it usually drops candidates later than
     :func:`tune_race_anova`, which has the same arguments. It takes up to 2,000 candidates.
+
+    Args:
+        object: A workflow or a stack, or a model if a `preprocessor` follows.
+        preprocessor: For a model, its recipe or formula. For a workflow, the resamples may stand here.
+        resamples: More of them than the control's `burn_in`.
+        grid: A frame with a column for each `tune()` and a row for each candidate, or the size of a space-filling grid
+            to make.
+        param_info: Ranges for that grid, from `extract_parameter_set_dials` and `update`.
+        metrics: A metric, a list of them or a :func:`metric_set`. All are measured, and the first decides the race.
+        control: From :func:`control_race`.
+        seed: Fixes the order of the resamples and the fits. By default they follow `set_seed`.
+
+    Returns:
+        :class:`RaceResults`.
 
     >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
     >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=10, strata="Survival")

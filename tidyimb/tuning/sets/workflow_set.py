@@ -37,7 +37,16 @@ if TYPE_CHECKING:
 @public_methods
 @attrs.frozen(eq=False, repr=False)
 class WorkflowSet(Titled):
-    """Workflows by id, with their options and, after `workflow_map`, their results. Join two with `+`."""
+    """Workflows by id, with their options and, after `workflow_map`, their results. Join two with `+`.
+
+    :func:`workflow_set` and :func:`as_workflow_set` make one. Each method returns a new set, or a table.
+
+    >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> results = workflows.workflow_map("fit_resamples", resamples=folds, metrics=ti.roc_auc)
+    >>> results.rank_results()["wflow_id"].to_list()
+    ['all_glm', 'age_glm']
+    """
 
     workflows: Mapping[str, Estimator]
     options: Mapping[str, Mapping[str, Any]] = attrs.field(factory=dict)
@@ -49,7 +58,16 @@ class WorkflowSet(Titled):
         return list(self.workflows)
 
     def option_add(self, *, id: str | Sequence[str] | None = None, **options: Any) -> "WorkflowSet":
-        """Give some workflows, by default all, arguments of their own, such as `grid` or `param_info`."""
+        """Give some workflows arguments of their own, which `workflow_map` prefers to those that it is given.
+
+        Args:
+            id: The id of a workflow, or a list of them. By default, all.
+            options: Arguments of the function that will run, such as `grid` or `param_info`.
+
+        >>> models = {"knn": ti.nearest_neighbor(neighbors=ti.tune()), "glm": ti.logistic_reg()}
+        >>> ti.workflow_set({"all": "y ~ ."}, models).option_add(id="all_knn", grid=20).options
+        {'all_knn': {'grid': 20}}
+        """
         check_keywords("option_add()", options, {name for names in OPTIONS.values() for name in names})
         if options.get("metrics") is not None:  # a list could be changed later
             options["metrics"] = as_metric_set(options["metrics"])
@@ -59,24 +77,62 @@ class WorkflowSet(Titled):
     def workflow_map(
         self, fn: Function = "tune_grid", *, verbose: bool = False, seed: int | None = None, **options: Any
     ) -> "WorkflowSet":
-        """Run a function on every workflow, with these `options`.
+        """Resample or tune every workflow of a set.
 
-        `fn` is "tune_grid", "fit_resamples", "tune_bayes", "tune_race_anova", "tune_race_win_loss" or "last_fit".
         Each gives what it would alone after `set_seed(seed)`, but they share the cores and the first steps of their
-        recipes. A workflow with nothing to tune is just resampled. Options from `option_add` come first.
+        recipes. A workflow with nothing to tune is just resampled.
+
+        Args:
+            fn: "tune_grid", "fit_resamples", "tune_bayes", "tune_race_anova", "tune_race_win_loss" or "last_fit".
+            verbose: Write the progress to standard error.
+            seed: The seed from which every workflow starts. By default it comes from the stream of `set_seed`.
+            options: The function's arguments, such as `resamples`, `metrics`, `grid` and `control`. Those from
+                `option_add` take their place.
+
+        Returns:
+            The set with its results, for `rank_results`, `autoplot` and `fit_best`.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = workflows.workflow_map("fit_resamples", resamples=folds, metrics=ti.roc_auc)
+        >>> results.collect_metrics().select("wflow_id", "n").rows()
+        [('age_glm', 3), ('all_glm', 3)]
         """
         return attrs.evolve(self, results=run_each(self.workflows, self.options, fn, options, verbose, seed))
 
     def collect_metrics(
         self, *, summarize: bool = True, type: Literal["long", "wide"] = "long"
     ) -> pl.DataFrame:
-        """Every workflow's metrics, without the parameters."""
+        """Every workflow's metrics under its `wflow_id`, without the parameters.
+
+        Args:
+            summarize: With False, give the `.estimate` of each resample that was run, in place of their mean.
+            type: "long" gives a row for each metric, and "wide" a column.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = workflows.workflow_map("fit_resamples", resamples=folds, metrics=ti.roc_auc)
+        >>> results.collect_metrics().select("wflow_id", pl.col("mean").round(2)).rows()
+        [('age_glm', 0.45), ('all_glm', 0.67)]
+        """
         return self._stacked(lambda results: results.collect_metrics(summarize=summarize, type=type))
 
     def collect_predictions(
         self, *, summarize: bool = True, select_best: bool = False, metric: MetricName = None
     ) -> pl.DataFrame:
-        """Every workflow's saved predictions, or with `select_best` those of its best candidate by `metric`."""
+        """Every workflow's saved predictions, under its `wflow_id`. They need `control_grid(save_pred=True)`.
+
+        Args:
+            summarize: Give a row that was assessed several times its mean.
+            select_best: For a workflow set, take only each workflow's best candidate.
+            metric: The metric by which `select_best` chooses. By default it is the first that was measured.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = workflows.workflow_map(resamples=folds, control=ti.control_grid(save_pred=True))
+        >>> results.collect_predictions().filter(wflow_id="age_glm").height
+        306
+        """
         FLAG.check("select_best", select_best)
 
         def saved(results: TuneResults) -> pl.DataFrame:
@@ -86,18 +142,46 @@ class WorkflowSet(Titled):
         return self._stacked(saved, _has_a_fit)
 
     def collect_notes(self) -> pl.DataFrame:
-        """Every workflow's errors and warnings."""
+        """Every workflow's errors and warnings.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = workflows.workflow_map("fit_resamples", resamples=folds, metrics=ti.roc_auc)
+        >>> results.collect_notes().height
+        0
+        """
         return self._stacked(TuneResults.collect_notes)
 
     def collect_extracts(self) -> pl.DataFrame:
-        """What the control's `extract` function gave for every fit."""
+        """What the control's `extract` function gave for every fit.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> control = ti.control_grid(extract=lambda fit: len(fit.predictors))
+        >>> workflows.workflow_map(resamples=folds, control=control).collect_extracts()[".extracts"].to_list()
+        [1, 1, 1, 3, 3, 3]
+        """
         return self._stacked(TuneResults.collect_extracts)
 
     def rank_results(self, rank_metric: MetricName = None, *, select_best: bool = False) -> pl.DataFrame:
-        """Every candidate's metrics, with its `rank` by `rank_metric`. `select_best` keeps each workflow's best.
+        """Rank the candidates of all the workflows of a set together.
 
         A candidate that lacks a resample, or leaves rows unscored that another scores, comes after the complete ones.
         One that a race has dropped is left out.
+
+        Args:
+            rank_metric: The metric that ranks, or its name. By default it is the first that was measured.
+            select_best: Keep only each workflow's best candidate.
+
+        Returns:
+            A row for each candidate and metric: `wflow_id`, `.config`, `.metric`, `mean`, `std_err`, `n`,
+            `preprocessor`, `model` and `rank`.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = workflows.workflow_map("fit_resamples", resamples=folds, metrics=ti.roc_auc)
+        >>> results.rank_results().select("rank", "wflow_id").rows()
+        [(1, 'all_glm'), (2, 'age_glm')]
         """
         FLAG.check("select_best", select_best)
         compared = attrs.evolve(self, results=comparable_results(self._all_results()))
@@ -112,7 +196,21 @@ class WorkflowSet(Titled):
         return ranked.select("wflow_id", CONFIG, *measures, "preprocessor", "model", "rank")
 
     def fit_best(self, metric: MetricName = None, *, add_validation_set: bool = False) -> WorkflowFit:
-        """Fit the best candidate of all, as :meth:`TuneResults.fit_best` does."""
+        """Fit the best candidate of all the workflows to all the rows that were resampled.
+
+        Args:
+            metric: The metric that ranks, or its name. By default it is the first that was measured.
+            add_validation_set: If the candidates were scored on a `validation_set`, train on its rows too.
+
+        Returns:
+            A :class:`WorkflowFit`, ready to predict.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = workflows.workflow_map("fit_resamples", resamples=folds, metrics=ti.roc_auc)
+        >>> results.fit_best().predictors
+        ['Age', 'OpYear', 'AxNodes']
+        """
         id, config, _ = ranking_of(self._all_results(), metric).row(0)
         results = self.results[id]
         return results.fit_best(
@@ -121,22 +219,56 @@ class WorkflowSet(Titled):
         )
 
     def extract_workflow(self, id: str) -> Workflow:
-        """One workflow, unfitted. Once it has been run, it keeps the resamples' group and time."""
+        """One workflow, unfitted. Once it has been run, it keeps the resamples' group and time.
+
+        Args:
+            id: The id of one workflow in a set.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> workflows.extract_workflow("age_glm").extract_preprocessor()
+        'Survival ~ Age'
+        """
         OneOf(*self.workflows).check("id", id)
         related_by = self.results[id]._related_by if id in self.results else NOT_RELATED
         return cast(Workflow, self.workflows[id]._map_workflows(lambda each: each._carrying(related_by)))
 
     def extract_workflow_set_result(self, id: str) -> TuneResults:
-        """One workflow's results."""
+        """One workflow's :class:`TuneResults`, from a set that has been run.
+
+        Args:
+            id: The id of one workflow in a set.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = workflows.workflow_map("fit_resamples", resamples=folds, metrics=ti.roc_auc)
+        >>> results.extract_workflow_set_result("age_glm").collect_metrics()["n"].item()
+        3
+        """
         OneOf(*self.workflows).check("id", id)
         return self.filter(id)._all_results()[id]
 
     def extract_parameter_set_dials(self, id: str) -> ParameterSet:
-        """One workflow's parameters."""
+        """One workflow's parameters, with their default ranges.
+
+        Args:
+            id: The id of one workflow in a set.
+
+        >>> workflows = ti.workflow_set({"all": "y ~ ."}, {"knn": ti.nearest_neighbor(neighbors=ti.tune())})
+        >>> list(workflows.extract_parameter_set_dials("all_knn"))
+        ['neighbors']
+        """
         return self.extract_workflow(id).extract_parameter_set_dials()
 
     def filter(self, id: str | Sequence[str]) -> "WorkflowSet":
-        """Only the workflows with these ids."""
+        """Keep only some of the workflows, with their options and results.
+
+        Args:
+            id: The id of a workflow, or a list of them.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> workflows.filter("age_glm").wflow_id
+        ['age_glm']
+        """
         ids = self._ids(id)
         return WorkflowSet(*({each: part[each] for each in ids if each in part} for part in self._parts()))
 
@@ -147,7 +279,19 @@ class WorkflowSet(Titled):
         id: str | None = None,
         select_best: bool = False,
     ) -> "ggplot":
-        """Each candidate's metrics by rank. It takes `rank_metric`, `metric`, `select_best`, or one workflow's `id`."""
+        """Plot each candidate's metrics by its rank.
+
+        Args:
+            rank_metric: The metric that ranks. By default it is the first that was measured.
+            metric: The metric or metrics to show. By default, all.
+            id: Show only this workflow, with its metrics against its parameters.
+            select_best: Show only each workflow's best candidate.
+
+        >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
+        >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+        >>> results = workflows.workflow_map("fit_resamples", resamples=folds, metrics=ti.roc_auc)
+        >>> plot = results.autoplot()
+        """
         return autoplot(self, rank_metric, metric, id, select_best)
 
     def __add__(self, other: "WorkflowSet") -> "WorkflowSet":
@@ -234,9 +378,22 @@ def workflow_set(
     event: Label | None = None,
     event_level: WorkflowEventLevel | None = None,
 ) -> WorkflowSet:
-    """Combine each recipe or formula with each model, or with `cross=False` pair them off.
+    """Combine recipes or formulas with models, to compare them on the same resamples.
 
-    An id joins their two names. Every workflow gets the `case_weights`, the `postprocessor` and the `event`.
+    Run the set with :func:`workflow_map`, and read it with :func:`rank_results`. Each workflow's id joins the names of
+    its preprocessor and its model.
+
+    Args:
+        preproc: Recipes or formulas, as a mapping from names, a list or just one.
+        models: Models, as a mapping from names, a list or just one.
+        cross: Whether to combine each preprocessor with each model. Otherwise they are paired off in order.
+        case_weights: Weights for every workflow, as for `add_case_weights`.
+        postprocessor: A tailor for every workflow.
+        event: The class that counts as the event in every workflow.
+        event_level: R's way to choose the event, as in :func:`workflow`.
+
+    Returns:
+        A :class:`WorkflowSet`.
 
     >>> base = ti.recipe("Survival ~ .")
     >>> ti.workflow_set({"plain": base, "smote": base.step_smote()}, [ti.logistic_reg(), ti.rand_forest()]).wflow_id
@@ -259,7 +416,19 @@ def workflow_set(
 def as_workflow_set(
     workflows: Mapping[str, Workflow | TuneResults] | None = None, /, **by_id: Workflow | TuneResults
 ) -> WorkflowSet:
-    """Make a set of workflows that you already have, or of their results."""
+    """Make a set of workflows that you already have, or of their results.
+
+    Args:
+        workflows: A mapping from ids to workflows, or to the results of resampling or tuning them.
+        by_id: More of them, as keywords.
+
+    Returns:
+        A :class:`WorkflowSet`.
+
+    >>> plain = ti.workflow("y ~ .", ti.logistic_reg())
+    >>> ti.as_workflow_set(plain=plain, weighted=plain.add_case_weights()).wflow_id
+    ['plain', 'weighted']
+    """
     check_type("workflows", workflows, (Mapping, type(None)), "a mapping from ids to workflows")
     members = named(
         "workflows", {**(workflows or {}), **by_id}, (Estimator, TuneResults), "workflows or their results"
