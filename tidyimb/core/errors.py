@@ -41,7 +41,7 @@ class ArgumentError(TidyimbError, ValueError, TypeError):
 
     >>> ti.rand_forest(trees=0)
     Traceback (most recent call last):
-    tidyimb.core.errors.ArgumentError: rand_forest(): `trees` must be a whole number that is at ...
+    tidyimb.core.errors.ArgumentError: ...`trees` must be a whole number that is at ...
     """
 
 

@@ -64,7 +64,6 @@ _CALLS = {
     "ti.kap()": "kappa cohen_kappa_score",
     "ti.rmse()": "mean_squared_error root_mean_squared_error",
     "ti.mae()": "mean_absolute_error",
-    "ti.rsq_trad()": "r2_score",
     "ti.conf_mat()": "confusion_matrix",
     "ti.conf_mat(...).summary()": "classification_report",
     'ti.predict(fit, new_data, type="prob")': "predict_proba",
@@ -128,4 +127,4 @@ class HintsAtMethods:
         def __getattr__(self, name: str) -> Any:
             if hasattr(type(self), name):  # a property raised the error, so let it show
                 return object.__getattribute__(self, name)
-            raise _missing(f"{type(self).__name__!r} object", name, _METHODS, dir(self))
+            raise _missing(f"{type(self).__name__!r} object", name, _METHODS, dir(self)) from None

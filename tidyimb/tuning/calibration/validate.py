@@ -9,7 +9,6 @@ import polars as pl
 from tidyimb.core.checks import FLAG, check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings, warn
 from tidyimb.core.text import pluralize
-from tidyimb.data.display import Titled
 from tidyimb.data.predictions import PRED_CLASS
 from tidyimb.metrics.definitions.numeric_metrics import rmse
 from tidyimb.metrics.definitions.probability_metrics import brier_class
@@ -21,6 +20,7 @@ from tidyimb.tuning.calibration.calibrator import Calibrator
 from tidyimb.tuning.calibration.predictions import Predictions
 from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.execution.study import Metrics
+from tidyimb.tuning.results.display import Titled
 from tidyimb.tuning.results.predictions import ROW
 from tidyimb.tuning.results.tune_results import TuneResults
 

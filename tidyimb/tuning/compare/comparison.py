@@ -13,7 +13,6 @@ from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.checks import OneOf, public_methods
 from tidyimb.core.errors import DataError
 from tidyimb.core.random import own_stream
-from tidyimb.data.display import Titled
 from tidyimb.data.outcome import Classes
 from tidyimb.metrics.metric import Metric
 from tidyimb.tuning.compare.fold_scores import FoldScores, ranked_events
@@ -30,6 +29,7 @@ from tidyimb.tuning.compare.verdict import (
     write_verdict,
 )
 from tidyimb.tuning.execution.table import skipped_rows
+from tidyimb.tuning.results.display import Titled
 from tidyimb.tuning.results.selection import MetricNames, refit
 from tidyimb.tuning.results.standings import complete_candidates, rank_candidates
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -369,6 +369,11 @@ class StrategyComparison(Titled):
 
     def _shown(self) -> pl.DataFrame:
         return self.table.with_columns(pl.selectors.float().round_sig_figs(3))
+
+    def _shown_in_notebook(self) -> pl.DataFrame:
+        """The last columns of so wide a table are out of view, so the finding comes first."""
+        first = ["rank", "model", "strategy", "finding", *_INTERVAL]
+        return self._shown().select(*first, pl.exclude(first))
 
 
 def _changes_of_distance(rows: pl.DataFrame, ideal: float) -> pl.DataFrame:

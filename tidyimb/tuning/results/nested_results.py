@@ -7,8 +7,8 @@ import attrs
 import polars as pl
 
 from tidyimb.core.checks import public_methods
-from tidyimb.data.display import Titled
 from tidyimb.tuning.execution.parameters import CONFIG
+from tidyimb.tuning.results.display import Titled
 from tidyimb.tuning.results.tune_results import TuneResults
 
 

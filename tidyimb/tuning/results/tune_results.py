@@ -11,7 +11,6 @@ import polars as pl
 from tidyimb.core.checks import COUNT, FLAG, OneOf, check_type, public_methods
 from tidyimb.core.errors import ArgumentError, DataError, without_warnings
 from tidyimb.core.text import format_list, pluralize, suggestion
-from tidyimb.data.display import Titled
 from tidyimb.data.frames import pick, require_columns
 from tidyimb.data.outcome import Classes
 from tidyimb.data.relations import RelatedBy
@@ -20,6 +19,7 @@ from tidyimb.metrics.metric import Metric, plan_columns
 from tidyimb.tuning.execution.parameters import CONFIG, ITERATION, read_values
 from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.results import predictions, selection
+from tidyimb.tuning.results.display import Titled
 from tidyimb.verbs.functions import autoplot
 from tidyimb.verbs.habits import HintsAtMethods
 from tidyimb.workflows.workflow import Workflow

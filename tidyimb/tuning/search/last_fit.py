@@ -103,7 +103,7 @@ class LastFit(TuneResults):
         >>> final = ti.logistic_reg().last_fit("Survival ~ .", split)
         >>> final.fit_best()
         Traceback (most recent call last):
-        tidyimb.core.errors.ArgumentError: fit_best(): Test rows must neither choose a model nor train ...
+        tidyimb.core.errors.ArgumentError: ...Test rows must neither choose a model nor train ...
         """
         raise ArgumentError(
             "Test rows must neither choose a model nor train it. Use extract_workflow() on the last fit, "

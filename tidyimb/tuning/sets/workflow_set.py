@@ -10,7 +10,6 @@ import polars as pl
 from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type, public, public_methods
 from tidyimb.core.errors import ArgumentError, DataError, error_context
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.data.display import Titled
 from tidyimb.data.outcome import Label, WorkflowEventLevel
 from tidyimb.data.relations import NOT_RELATED
 from tidyimb.dials.parameter_set import ParameterSet
@@ -19,6 +18,7 @@ from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.tailor import Tailor
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.tuning.execution.parameters import CONFIG, ITERATION
+from tidyimb.tuning.results.display import Titled
 from tidyimb.tuning.results.predictions import refuse_clashes
 from tidyimb.tuning.results.selection import MetricName, MetricNames
 from tidyimb.tuning.results.tune_results import TuneResults
@@ -174,7 +174,7 @@ class WorkflowSet(Titled):
             select_best: Keep only each workflow's best candidate.
 
         Returns:
-            A row for each candidate and metric: `wflow_id`, `.config`, `.metric`, `mean`, `std_err`, `n`,
+            A row for each candidate and metric, with `wflow_id`, `.config`, `.metric`, `mean`, `std_err`, `n`,
             `preprocessor`, `model` and `rank`.
 
         >>> workflows = ti.workflow_set({"age": "Survival ~ Age", "all": "Survival ~ ."}, {"glm": ti.logistic_reg()})
