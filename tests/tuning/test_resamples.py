@@ -185,7 +185,7 @@ def plain(**options):
         (lambda: ti.workflow("y ~ .").fit_resamples(FOLDS), "no model"),
         (lambda: ti.fit_resamples(GLM.fit("y ~ .", ROWS), FOLDS), "not been fitted"),
         (lambda: plain(metrics=ti.rmse), "holds classes, but rmse"),
-        (lambda: plain(metrics=[ti.recall]), "metric_set"),
+        (lambda: plain(metrics=["recall"]), "metric_set"),
         (lambda: plain(metrics=ti.demographic_parity("sex")), "no column 'sex'"),
         (lambda: plain(control=ti.control_resamples), "not yet called"),
         (lambda: ti.control_resamples(savepred=True), "Did you mean 'save_pred'"),
