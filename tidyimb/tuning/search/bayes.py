@@ -11,6 +11,7 @@ from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import set_seed, stream_for, upcoming_seeds
 from tidyimb.core.text import pluralize
 from tidyimb.dials.parameter_set import ParameterSet
+from tidyimb.metrics.metric import as_metric_set
 from tidyimb.recipes.recipe import Recipe
 from tidyimb.splits.resamples import Resamples, numbered_ids
 from tidyimb.tuning.execution.checkpoint import Task
@@ -22,7 +23,7 @@ from tidyimb.tuning.execution.parameters import CONFIG, ITERATION, search_space
 from tidyimb.tuning.execution.progress import progress
 from tidyimb.tuning.execution.run import read_resamples
 from tidyimb.tuning.execution.runner import Runner, searching
-from tidyimb.tuning.execution.study import Metrics, as_metric_set, describe_values, workflow_and_rows
+from tidyimb.tuning.execution.study import Metrics, describe_values, workflow_and_rows
 from tidyimb.tuning.execution.table import TrialTable
 from tidyimb.tuning.execution.trials import Trial
 from tidyimb.tuning.results.notes import report_run
@@ -49,11 +50,33 @@ def tune_bayes(
     control: Control | None = None,
     seed: int | None = None,
 ) -> TuneResults:
-    """Try up to `iter` more candidates, each chosen from the results so far, to improve the first of `metrics`.
+    """Search by Bayesian optimisation, which chooses each candidate from the results so far.
 
-    `initial` is the size of a space-filling grid to start from, or the results of an earlier run of this workflow
-    on these resamples. The results gain the column `.iter`. The other arguments are those of :func:`tune_grid`,
-    and :func:`control_bayes` has ways to stop early. The optimiser is the package bayesian-optimization.
+    A Gaussian process models the first of `metrics`, and the next candidate is the one with the greatest expected
+    improvement. That pays when fits are slow and there are several parameters; otherwise use :func:`tune_grid`. The
+    optimiser is the package bayesian-optimization.
+
+    Args:
+        object: A workflow or a stack, or a model if a `preprocessor` follows.
+        preprocessor: For a model, its recipe or formula. For a workflow, the resamples may stand here.
+        resamples: The result of a function such as :func:`vfold_cv`.
+        iter: The most candidates to try after the initial ones.
+        initial: The size of a space-filling grid to start from, or the results of an earlier run of this workflow on
+            these resamples.
+        param_info: The ranges to search, from `extract_parameter_set_dials` and `update`.
+        metrics: A metric, a list of them or a :func:`metric_set`. By default `roc_auc`, `accuracy` and `brier_class`,
+            or for regression `rmse` and `rsq`.
+        control: From :func:`control_bayes`, which has ways to stop early.
+        seed: Fixes the search and the fits. By default they follow `set_seed`.
+
+    Returns:
+        :class:`TuneResults`, whose tables have the iteration in `.iter`.
+
+    >>> folds = ti.vfold_cv(ti.datasets.haberman(), v=3, strata="Survival", seed=1)
+    >>> wf = ti.workflow("Survival ~ .", ti.nearest_neighbor(neighbors=ti.tune()))
+    >>> results = wf.tune_bayes(folds, initial=3, iter=1, metrics=ti.brier_class, seed=1)
+    >>> results.collect_metrics()[".iter"].to_list()
+    [0, 0, 0, 1]
     """
     workflow, rows = workflow_and_rows(object, preprocessor, resamples)
     resamples, control = read_resamples(rows), read_control(control)
