@@ -16,6 +16,8 @@ _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 def __getattr__(name: str) -> object:
     if name in __all__:
         return _load(name)
+    if name.startswith(("step_", "check_")) and hasattr(_load("Recipe"), name):  # as in help(ti.step_smote)
+        return getattr(_load("Recipe"), name)
     raise import_module("tidyimb.verbs.habits").missing_name(name, __all__)
 
 

@@ -77,6 +77,7 @@ _METHODS = {
     "ti.vi(fit)": "feature_importances_",
     "a fit's `classes`": "classes_",
     "a fit's `predictors`": "feature_names_in_ n_features_in_",
+    "a tailor's adjust_probability_threshold()": "adjust_threshold",
     "a recipe's prep(), and then bake(new_data)": "transform fit_transform",
     "a recipe's prep(), and then bake(None)": "fit_resample",
     "a model's set_args(), or ti.as_sklearn() for scikit-learn's tools": "get_params set_params",
