@@ -28,7 +28,6 @@ FOLDS = ti.vfold_cv(DATA, v=2, strata="Survival", seed=1)
         ("train_test_split", "Use ti.initial_split("),
         ("f1_score", "Use ti.f_meas()."),
         ("step_normalise", "ti.recipe(...).step_normalize()"),
-        ("step_smote", "ti.recipe(...).step_smote()"),
         ("add_model", "ti.workflow().add_model()"),
         ("set_sed", "Did you mean 'set_seed'?"),
         ("naive_bayes", "Did you mean 'naive_Bayes'?"),
@@ -172,3 +171,7 @@ def test_a_list_of_metrics_is_a_metric_set(run):
     found = run([ti.brier_class, ti.roc_auc])
     assert found.filter(pl.col(".metric").is_in(["brier_class", "roc_auc"]))[".metric"].n_unique() == 2
     assert found.equals(run(ti.metric_set(ti.brier_class, ti.roc_auc)))
+
+
+def test_a_step_can_be_looked_up_on_the_package_for_its_help():
+    assert "over_ratio:" in ti.step_smote.__doc__
