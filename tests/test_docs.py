@@ -9,7 +9,7 @@ ROOT = Path(__file__).parent.parent
 def test_the_reference_lists_every_public_name():
     """The build gives each name a page by itself, but readers reach it through the table of a subject."""
     pages = "\n".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "reference").glob("*.md"))
-    tables = re.findall(r"^\.\. autosummary::\n(.*?)^```", pages, re.MULTILINE | re.DOTALL)
+    tables = re.findall(r"^\.\. autosummary::.*?\n\n(.*?)^```", pages, re.MULTILINE | re.DOTALL)
     listed = {path.rpartition(".")[2] for table in tables for path in table.split()}
     methods = [
         name for name in dir(ti.Recipe) + dir(ti.Tailor) if name.startswith(("step_", "check_", "adjust_"))

@@ -44,7 +44,7 @@ def read_subjects(reference: Path) -> dict[str, str]:
         short_name(path): file.stem
         for file in sorted(reference.glob("*.md"))
         for table in re.findall(
-            r"^\.\. autosummary::\n(.*?)^```", file.read_text(encoding="utf-8"), re.M | re.S
+            r"^\.\. autosummary::.*?\n\n(.*?)^```", file.read_text(encoding="utf-8"), re.M | re.S
         )
         for path in table.split()
     }
