@@ -19,6 +19,7 @@ default_role = "code"
 nitpicky = True  # a reference to a name that has no page is a warning
 add_function_parentheses = False
 autosummary_generate = False  # the extension `reference` writes the pages
+napoleon_attr_annotations = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
 autodoc_member_order = "bysource"
