@@ -137,6 +137,27 @@ class UnseenRows:
             for level in self.sample.rare_classes
         }
 
+    @cached_property
+    def _amount_limits(self) -> dict[int, dict[str, tuple[float, float]]]:
+        """For each class, the range of an unseen row in each column of amounts.
+
+        The largest of thousands of payments is far beyond the next of a few dozen frauds. So the range is the class's
+        own, widened to where its next record would lie among all the rows: e times as rare as one of its rows.
+        """
+        scored, sizes = self.sample.models[0], self.sample.sizes
+        amounts = {name: values for name, values in scored.columns.items() if values.dtype.kind == "f"}
+
+        def limits(values: Floats, level: int) -> tuple[float, float]:
+            share = 1 / (math.e * (self.sample.class_sizes[level] + 1))
+            records = np.quantile(values, [share, 1 - share], weights=sizes, method="inverted_cdf")
+            reached = np.append(records, values[self.sample.classes == level])
+            return reached.min(), reached.max()
+
+        return {
+            level: {name: limits(values, level) for name, values in amounts.items()}
+            for level in self.sample.rare_classes
+        }
+
     def _with_copies(self, row: UnseenRow, copies: int, model: int) -> ScoredRows:
         scored = self.sample.models[model]
         rows, weights = len(scored.truth), scored.weights
@@ -146,6 +167,8 @@ class UnseenRows:
             weights = np.append(weights, [self._weights[level]] * copies)
         longer = scored.take(np.append(np.arange(rows), [row.source_row] * copies), weights)
         longer.truth[rows:] = row.truth
+        for name, limits in self._amount_limits[level].items():
+            longer.columns[name][rows:] = longer.columns[name][rows:].clip(*limits)
         if row.certain:
             for level, scores in enumerate(_predictions(longer)):
                 scores[rows:] = max(scores.max(), 1) if level == row.certain[model] else min(scores.min(), 0)
