@@ -1,7 +1,7 @@
 """The confusion matrix as users see it."""
 
 from html import escape
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import attrs
 import numpy as np
@@ -47,7 +47,18 @@ _SUMMARY = metric_set(
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class ConfusionMatrix:
-    """Counts with predictions in rows and the truth in columns, as in R. The event comes first."""
+    """The counts of :func:`conf_mat`, with predictions in rows and the truth in columns, as in R.
+
+    That is the transpose of scikit-learn's layout.
+
+    Attributes:
+        levels: The classes, with the event first.
+        counts: The counts as a square array, in the order of `levels`.
+
+    >>> table = ti.conf_mat(pl.DataFrame({"y": [1, 0, 0, 0], ".pred_class": [1, 1, 0, 0]}), "y")
+    >>> table.levels, table.counts.tolist()
+    (('1', '0'), [[1.0, 1.0], [0.0, 2.0]])
+    """
 
     levels: tuple[str, ...]
     counts: Floats
@@ -68,14 +79,35 @@ class ConfusionMatrix:
         )
 
     def tidy(self) -> pl.DataFrame:
-        """R's form: the `name` of each cell, `cell_<row>_<column>`, and its `value`."""
+        """The counts in R's long form. `cells` gives them with the names of the classes.
+
+        Returns:
+            The `name` of each cell, which is `cell_<row>_<column>`, and its `value`.
+
+        >>> table = ti.conf_mat(pl.DataFrame({"y": [1, 0, 0, 0], ".pred_class": [1, 1, 0, 0]}), "y")
+        >>> table.tidy().rows()
+        [('cell_1_1', 1), ('cell_2_1', 0), ('cell_1_2', 1), ('cell_2_2', 2)]
+        """
         row, column = (pl.col(name).to_physical().cast(pl.Int64) + 1 for name in ("Prediction", "Truth"))
         return self.cells.select(name=pl.format("cell_{}_{}", row, column), value="n")
 
     def summary(
         self, *, estimator: str | None = None, prevalence: float | None = None, beta: float = 1
     ) -> pl.DataFrame:
-        """R's thirteen class metrics of this table."""
+        """R's thirteen class metrics of this table, from `accuracy` to `f_meas`.
+
+        Args:
+            estimator: How to average over more than two classes, such as "macro".
+            prevalence: The share of events at which to work out `ppv` and `npv`. By default the table's own.
+            beta: How many times as much recall matters as precision in `f_meas`.
+
+        Returns:
+            A row for each metric, with `.metric`, `.estimator` and `.estimate`.
+
+        >>> table = ti.conf_mat(pl.DataFrame({"y": [1, 0, 0, 0], ".pred_class": [1, 1, 0, 0]}), "y")
+        >>> table.summary().row(0)
+        ('accuracy', 'binary', 0.75)
+        """
         cells = self.cells.rename({"Prediction": PRED_CLASS}).cast({"Truth": pl.Enum(self.order)})
         event = self.levels[0] if self.is_named else None
         return _SUMMARY(
@@ -89,9 +121,15 @@ class ConfusionMatrix:
         )
 
     def report(self) -> pl.DataFrame:
-        """Each `class` against the rest: `n`, `predicted`, `precision`, `recall`, `specificity` and `f_meas`.
+        """The main metrics of each class, which an average over the classes would hide.
 
-        A value that is undefined is null.
+        Returns:
+            A row for each `class`, with its true count `n`, its `predicted` count, and its `precision`, `recall`,
+            `specificity` and `f_meas` against the rest. A value that is undefined is null.
+
+        >>> table = ti.conf_mat(pl.DataFrame({"y": [1, 0, 0, 0], ".pred_class": [1, 1, 0, 0]}), "y")
+        >>> table.report().select("class", "n", "precision").rows()
+        [('1', 1, 0.5), ('0', 3, 1.0)]
         """
         table = {"class": labelled("class", np.arange(len(self.levels)), self.levels)}
         for name, axis in (("n", 0), ("predicted", 1)):
@@ -107,7 +145,18 @@ class ConfusionMatrix:
         return pl.DataFrame(table)
 
     def autoplot(self, type: Literal["mosaic", "heatmap"] = "mosaic") -> "ggplot":
-        """Draw the counts as a "mosaic", with areas in proportion to them, or as a "heatmap"."""
+        """Draw the counts.
+
+        Args:
+            type: "mosaic" gives each cell an area in proportion to its count. "heatmap" gives all the same area,
+                which is easier to read when a class is rare.
+
+        Returns:
+            A plotnine plot.
+
+        >>> table = ti.conf_mat(pl.DataFrame({"y": [1, 0, 0, 0], ".pred_class": [1, 1, 0, 0]}), "y")
+        >>> plot = table.autoplot("heatmap")
+        """
         return verbs.autoplot(self, type)
 
     def _text_rows(self) -> list[list[str]]:
@@ -144,7 +193,21 @@ def conf_mat(
     event: Label | None = None,
     event_level: EventLevel | None = None,
 ) -> ConfusionMatrix:
-    """Count rows by predicted and true class. `estimate` defaults to `.pred_class`.
+    """The confusion matrix: the number of rows with each predicted and true class.
+
+    Predictions are in rows and the truth is in columns, as in R, and the event comes first. Rows with a missing
+    value are dropped, with a warning.
+
+    Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        estimate: The column of predicted classes. By default `.pred_class`.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+
+    Returns:
+        A :class:`ConfusionMatrix`, which has `summary`, `report`, `tidy` and `autoplot`.
 
     >>> df = pl.DataFrame({"y": [1, 0, 0, 0], "guess": [1, 1, 0, 0]})
     >>> ti.conf_mat(df, "y", "guess")
@@ -162,6 +225,37 @@ def conf_mat(
     return ConfusionMatrix(scored.levels, scored.confusion.counts, scored.order, is_named)
 
 
-def class_report(data: AnyFrame, truth: str, estimate: str | None = None, **options: Any) -> pl.DataFrame:
-    """A row of metrics for each class: :meth:`ConfusionMatrix.report` of :func:`conf_mat`."""
-    return conf_mat(data, truth, estimate, **options).report()
+@public
+def class_report(
+    data: AnyFrame,
+    truth: str,
+    estimate: str | None = None,
+    *,
+    case_weights: str | WeightColumn | None = None,
+    event: Label | None = None,
+    event_level: EventLevel | None = None,
+) -> pl.DataFrame:
+    """The main metrics of each class, like scikit-learn's `classification_report`.
+
+    Use it with several classes, where an average can hide that a rare one is never found. It is
+    :meth:`ConfusionMatrix.report` of :func:`conf_mat`.
+
+    Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        estimate: The column of predicted classes. By default `.pred_class`.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class to list first. By default the fit's event.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+
+    Returns:
+        A row for each `class`, with its true count `n`, its `predicted` count, and its `precision`, `recall`,
+        `specificity` and `f_meas` against the rest. A value that is undefined is null.
+
+    >>> rows = pl.DataFrame({"y": ["a", "a", "b", "c"], ".pred_class": ["a", "a", "b", "a"]})
+    >>> ti.class_report(rows, "y").sort("recall").select("class", "n", "recall").row(0)
+    ('c', 1, 0.0)
+    """
+    return conf_mat(
+        data, truth, estimate, case_weights=case_weights, event=event, event_level=event_level
+    ).report()

@@ -1,8 +1,9 @@
 """What a metric is, and how one or several are applied to a frame."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -17,6 +18,7 @@ from tidyimb.data.outcome import EventChoice, EventLevel, Label
 from tidyimb.metrics.columns import ClassColumns, NumberColumns, find_columns
 from tidyimb.metrics.definitions.costs import cost_columns
 from tidyimb.metrics.groups import MetricData, map_groups, read_grouped
+from tidyimb.metrics.help import frame_help, with_own_options
 from tidyimb.metrics.request import MetricArguments, MetricInputs
 from tidyimb.metrics.scored import ConfusionTables, Scored, ScoredClasses
 from tidyimb.metrics.vectors import frame_of_vectors
@@ -70,13 +72,13 @@ class MetricBase:
 
     def __call__(
         self,
-        data: MetricData,
+        data: "MetricData",
         truth: str = "",
-        *columns: Columns,
+        *columns: "Columns",
         estimate: str | None = None,
         estimator: str | None = None,
         na_rm: bool = True,
-        case_weights: str | WeightColumn | None = None,
+        case_weights: "str | WeightColumn | None" = None,
         event: Label | None = None,
         event_level: EventLevel | None = None,
         by: "Columns | None" = None,
@@ -126,7 +128,20 @@ class MetricBase:
 
 @attrs.frozen(repr=False, eq=False, slots=False)
 class Metric(MetricBase):
-    """One measure of performance. Call it on a frame, or put it in a `metric_set`."""
+    """One measure of performance, such as :func:`recall`. Call it on a frame, or put it in a :func:`metric_set`.
+
+    To make one, use :func:`metric_tweak`, :func:`new_class_metric`, :func:`new_prob_metric` or
+    :func:`new_numeric_metric`, and not this class.
+
+    Attributes:
+        name: Its name in the column `.metric` of a result.
+        direction: Which values are best: "maximize", "minimize", or those nearest to "zero" or "one".
+        range: Its lowest and highest possible values.
+        options: Its own arguments, such as `beta`, with their present values.
+
+    >>> ti.f_meas.direction, ti.f_meas.range, ti.f_meas.options
+    ('maximize', (0, 1), {'beta': 1})
+    """
 
     name: str
     direction: Direction
@@ -144,7 +159,28 @@ class Metric(MetricBase):
     reads: tuple[str, ...] = ()  # further columns, besides any that its costs name
 
     def __attrs_post_init__(self) -> None:
-        object.__setattr__(self, "__doc__", self.doc)
+        """Give it what a function has, so that `help`, doctest and Sphinx treat it as one."""
+        doc = self.doc
+        if doc is not None and not self._is_custom:
+            doc = frame_help(doc, self.needs, self.estimators)
+        vars(self).update(
+            __doc__=doc,
+            __name__=self.name,
+            __module__=getattr(self.definition, "__module__", type(self).__module__),
+            __signature__=self._signature_of(MetricBase.__call__),
+        )
+
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        """With this method, `inspect.isroutine` is true of a metric. As a class attribute it stays itself."""
+        return self
+
+    @property
+    def _is_custom(self) -> bool:
+        return self.definition is not None and not _is_built_in(self.definition)
+
+    def _signature_of(self, method: Callable[..., Any]) -> inspect.Signature:
+        annotations = {} if self._is_custom else getattr(self.definition, "__annotations__", {})
+        return with_own_options(method, self.needs, self.options, annotations)
 
     @property
     def _members(self) -> Sequence["Metric"]:
@@ -206,19 +242,43 @@ class Metric(MetricBase):
         """Add to `scored` anything else that this metric needs from `frame`, such as each row's group."""
         return scored
 
-    def vec(self, truth: Any, estimate: Any, *, case_weights: Any = None, **options: Any) -> float | None:
-        """The metric of two vectors, as a number. `accuracy_vec` is `accuracy.vec`, and so on.
+    def vec(
+        self,
+        truth: Any,
+        estimate: Any,
+        *,
+        estimator: str | None = None,
+        na_rm: bool = True,
+        case_weights: Any = None,
+        event: Label | None = None,
+        event_level: EventLevel | None = None,
+        **options: Any,
+    ) -> float | None:
+        """The metric of two vectors, as a number. `accuracy_vec` does the same as `accuracy.vec`, and so on.
 
-        `estimate` holds classes, numbers or the event's probabilities; or a matrix or frame with a column per
-        class. A frame's columns are matched by name. A matrix's follow an Enum's levels, or else sorted numbers, as in
-        scikit-learn, so pass the result of `predict` as the frame that it is.
-        `case_weights` is a vector too. The other arguments are those for a frame.
+        Args:
+            truth: The true outcomes, as a list, an array or a series.
+            estimate: Classes, numbers or the event's probabilities; or a matrix or frame with a column for each
+                class. A frame's columns are matched by name. A matrix's follow an Enum's levels, or else sorted
+                numbers, as in scikit-learn, so pass the result of `predict` as the frame that it is.
+            estimator: How to average over more than two classes, such as "macro" or "micro".
+            na_rm: Drop rows that have a missing value, with a warning. With False, they make the result None.
+            case_weights: A vector of weights. Whole weights equal repeated rows.
+            event: The class that counts as the event.
+            event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+            options: The metric's own, such as `beta`.
+
+        Returns:
+            A number, or None where the metric is undefined.
+
+        >>> ti.recall.vec(["ill", "ill", "well"], ["ill", "well", "well"], event="ill")
+        0.5
         """
         frame, columns = frame_of_vectors(truth, estimate, case_weights)
         weights = None if case_weights is None else "case_weights"
-        value: float | None = self(frame, "truth", columns, case_weights=weights, **options)[
-            ".estimate"
-        ].item()
+        options |= {"estimator": estimator, "na_rm": na_rm, "event": event, "event_level": event_level}
+        table = self(frame, "truth", columns, case_weights=weights, **options)
+        value: float | None = table[".estimate"].item()
         return value
 
     def _with_options(self, options: Mapping[str, Any]) -> "Metric":
@@ -332,7 +392,14 @@ def average_classes(values: Floats, totals: Floats, levels: Sequence[str], estim
 
 @attrs.frozen(repr=False)
 class MetricSet(MetricBase):
-    """Several metrics that share one pass over the data. Call it like a :class:`Metric`."""
+    """Several metrics that share one pass over the data, from :func:`metric_set`. Call it like a :class:`Metric`.
+
+    Attributes:
+        metrics: Its metrics, in the order in which they were given.
+
+    >>> ti.metric_set(ti.roc_auc, ti.recall).metrics
+    (roc_auc, recall)
+    """
 
     metrics: tuple[Metric, ...]
 
@@ -345,12 +412,23 @@ class MetricSet(MetricBase):
 
 
 def metric_set(*metrics: Metric) -> MetricSet:
-    """Combine metrics into one function. Class metrics come before probability metrics in its result.
+    """Combine metrics into one function, which gives a row for each.
+
+    The confusion table is built and the scores are sorted only once. An argument called `metrics` also takes a plain
+    list, so a set is mainly for calling on a frame.
+
+    Args:
+        metrics: Metrics such as :func:`recall`, each as its own argument. Class and probability metrics can be
+            mixed, but not with those for regression.
+
+    Returns:
+        A :class:`MetricSet`, which takes the arguments of its metrics. In its result, class metrics come before
+        probability metrics, as in R.
 
     >>> fit = ti.logistic_reg().fit("Survival ~ .", data=ti.datasets.haberman())
     >>> scores = ti.metric_set(ti.recall, ti.roc_auc)(fit.augment(ti.datasets.haberman()), "Survival")
-    >>> scores[".metric"].to_list()
-    ['recall', 'roc_auc']
+    >>> scores.select(".metric", pl.col(".estimate").round(1)).rows()
+    [('recall', 0.2), ('roc_auc', 0.7)]
     """
     if not metrics:
         raise ArgumentError("metric_set() needs at least one metric, such as accuracy.")

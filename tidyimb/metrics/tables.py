@@ -10,7 +10,16 @@ from tidyimb.core.arrays import Bools, Floats, Ints
 
 @attrs.frozen(eq=False)
 class Counts:
-    """One class against the rest. Each field is an array, with an entry per class, threshold or resample."""
+    """The confusion table of one class against the rest, which the function of :func:`new_class_metric` gets.
+
+    Each field is an array, with an entry for each class, threshold or resample. With case weights, they are sums of
+    weights.
+
+    >>> def alarms_per_catch(counts):
+    ...     return counts.fp / counts.tp
+    >>> ti.new_class_metric(alarms_per_catch, "minimize").vec([1, 0, 0, 0], [1, 1, 1, 0])
+    2.0
+    """
 
     tp: Floats
     """True positives: events that are predicted to be events."""
@@ -23,17 +32,39 @@ class Counts:
 
     @classmethod
     def per_class(cls, tables: Floats) -> Self:
-        """From confusion tables on the last two axes, to classes on the last."""
+        """The counts of each class against the rest, with the classes on the last axis.
+
+        Args:
+            tables: An array whose last two axes are the predicted and the true class.
+
+        >>> import numpy as np
+        >>> ti.Counts.per_class(np.array([[3, 2], [1, 14]])).fp.tolist()
+        [2, 1]
+        """
         tp, predicted, actual = tables.diagonal(axis1=-2, axis2=-1), tables.sum(axis=-1), tables.sum(axis=-2)
         fp = predicted - tp
         return cls(tp, fp, actual - tp, actual.sum(axis=-1, keepdims=True) - actual - fp)
 
     @classmethod
     def of_event(cls, tables: Floats) -> Self:
-        """From 2 by 2 tables on the last two axes."""
+        """The counts of the first of two classes.
+
+        Args:
+            tables: An array whose last two axes are the predicted and the true class, each of length 2.
+
+        >>> import numpy as np
+        >>> int(ti.Counts.of_event(np.array([[3, 2], [1, 14]])).fn)
+        1
+        """
         return cls(tables[..., 0, 0], tables[..., 0, 1], tables[..., 1, 0], tables[..., 1, 1])
 
     def pooled(self) -> "Counts":
+        """The counts added up over the classes, from which a micro average is computed.
+
+        >>> import numpy as np
+        >>> int(ti.Counts.per_class(np.array([[3, 2], [1, 14]])).pooled().tp)
+        17
+        """
         return Counts(*(cells.sum(axis=-1) for cells in attrs.astuple(self)))
 
 

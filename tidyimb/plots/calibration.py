@@ -50,22 +50,40 @@ def cal_plot_breaks(
     by: "Columns | None" = None,
     parameters: Values = None,
 ) -> "ggplot":
-    """Plot the event rate in each of `num_breaks` bins against the bin's mean predicted probability.
+    """Plot the event rate in each of several bins against the bin's mean predicted probability.
 
-    Calibrated probabilities follow the diagonal. Each group, and each of more than two classes, has a panel
-    whose axes end where its points do. The plot's `data` holds the table. Other arguments are as for
-    :func:`roc_curve`.
+    Calibrated probabilities follow the diagonal. Below it they are too high, as they are after a sampler. Each
+    group, and each of more than two classes, has a panel whose axes end where its points do.
+    :func:`cal_plot_windowed`, :func:`cal_plot_logistic` and :func:`cal_curve` give smoother lines.
 
     Args:
-        data: A frame of predictions, or resampling results with saved predictions, which need no `truth`. Each
-            candidate has a panel.
-        parameters: The candidates to take from tuning results, as from `select_best`.
+        data: A frame of predictions, or resampling results with saved predictions. Each candidate has a panel.
+        truth: The column of true outcomes. Resampling results need none.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        num_breaks: The number of bins. Empty ones are left out.
         binning: "width" cuts 0 to 1 into equal parts, as in R. "count" gives each bin about as many rows, and keeps
-            tied probabilities together. "auto" is "count" in a panel where over half of the rows lie in one tenth
-            of the range, as they do with rare events, and otherwise "width".
-        conf_level: Of the ribbon, which is the interval of R's `prop.test`. Case weights count as rows in it only
-            if they are `frequency_weights`; others give an effective number of rows.
+            tied probabilities together. "auto" is "count" in a panel where over half of the rows lie in one tenth of
+            the range, as they do with rare events, and otherwise "width".
+        conf_level: The confidence level of the ribbon, which is the interval of R's `prop.test`. Case weights count
+            as rows in it only if they are `frequency_weights`; others give an effective number of rows.
+        include_ribbon: Draw the confidence limits.
         include_rug: Mark the probabilities of events along the top, and of other rows along the bottom.
+        include_points: Draw a point for each bin.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a panel.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+
+    Returns:
+        A plotnine plot. Its `data` has each bin's `predicted_mean` and `event_rate`, with the limits `lower` and
+        `upper`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 0, 0, 1, 1, 1, 0], ".pred_1": [0.25] * 4 + [0.75] * 4})
+    >>> ti.cal_plot_breaks(rows, "y").data.select("predicted_mean", "event_rate").rows()
+    [(0.25, 0.25), (0.75, 0.75)]
     """
     given = Predictions.of(data, truth, case_weights, by, parameters)
     request = _request(given, columns, estimate, event, event_level, na_rm)
@@ -93,10 +111,39 @@ def cal_plot_windowed(
     by: "Columns | None" = None,
     parameters: Values = None,
 ) -> "ggplot":
-    """Like :func:`cal_plot_breaks`, with windows that overlap.
+    """Plot the event rate against the mean predicted probability, in windows that overlap.
 
-    They are `window_size` wide and `step_size` apart, by default half a window. With `binning="count"`, both are
-    shares of the rows.
+    It is read like :func:`cal_plot_breaks`. The overlap gives a smoother line when there are few rows or events.
+
+    Args:
+        data: A frame of predictions, or resampling results with saved predictions. Each candidate has a panel.
+        truth: The column of true outcomes. Resampling results need none.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        window_size: The width of a window, as a range of probability or as a share of the rows.
+        step_size: The distance between windows, in the same units. By default half a window.
+        binning: "width" measures windows in probability, as in R, and "count" in shares of the rows. "auto" is
+            "count" in a panel where over half of the rows lie in one tenth of the range, as they do with rare
+            events.
+        conf_level: The confidence level of the ribbon, which is the interval of R's `prop.test`. Case weights count
+            as rows in it only if they are `frequency_weights`; others give an effective number of rows.
+        include_ribbon: Draw the confidence limits.
+        include_rug: Mark the probabilities of events along the top, and of other rows along the bottom.
+        include_points: Draw a point for each bin.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a panel.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+
+    Returns:
+        A plotnine plot. Its `data` has each bin's `predicted_mean` and `event_rate`, with the limits `lower` and
+        `upper`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 0, 0, 1, 1, 1, 0], ".pred_1": [0.25] * 4 + [0.75] * 4})
+    >>> ti.cal_plot_windowed(rows, "y", window_size=0.6, step_size=0.5).data["event_rate"].to_list()
+    [0.25, 0.5, 0.75]
     """
     given = Predictions.of(data, truth, case_weights, by, parameters)
     request = _request(given, columns, estimate, event, event_level, na_rm)
@@ -123,9 +170,28 @@ def cal_plot_logistic(
 ) -> "ggplot":
     """Plot the curve of :func:`cal_estimate_logistic`: the event rate as a function of the predicted probability.
 
-    With `smooth` it is a penalised spline, and otherwise a logistic line. It covers the same probabilities as
-    :func:`cal_curve`, whose curve in the log-odds follows small probabilities more closely. The plot's `data` holds
-    `estimate`, `prob`, `lower` and `upper`. The other arguments are those of :func:`cal_plot_breaks`.
+    It is read like :func:`cal_plot_breaks`, and needs no bins. It covers the same probabilities as
+    :func:`cal_curve`, whose curve in the log-odds follows small probabilities more closely.
+
+    Args:
+        data: A frame of predictions, or resampling results with saved predictions. Each candidate has a panel.
+        truth: The column of true outcomes. Resampling results need none.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        conf_level: The confidence level of the ribbon.
+        smooth: Fit a penalised spline. With False, fit a logistic line.
+        include_rug: Mark the probabilities of events along the top, and of other rows along the bottom.
+        include_ribbon: Draw the confidence limits.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a panel.
+        parameters: The candidates to take from tuning results, as from `select_best`.
+
+    Returns:
+        A plotnine plot. Its `data` has the event rate `prob` at each predicted `estimate`, with the limits `lower`
+        and `upper`.
 
     >>> fit = ti.logistic_reg().fit("Survival ~ .", data=ti.datasets.haberman())
     >>> ti.cal_plot_logistic(fit.augment(ti.datasets.haberman()), "Survival").data.height

@@ -30,10 +30,25 @@ def vip(
     aesthetics: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> "ggplot":
-    """Plot the `num_features` most important variables of a fit, or of a table from :func:`vi`.
+    """Plot the most important variables of a fit, as :func:`vi` measures them.
 
-    `aesthetics`, such as `{"fill": "navy"}`, go to the bars or points, and `options` to :func:`vi`.
-    A line marks one standard deviation each way, where shuffles give one.
+    A line marks one standard deviation each way, where shuffles give one. To see in which direction a variable acts,
+    use :func:`explain` or :func:`partial_dependence`.
+
+    Args:
+        fit: A fitted model or workflow, or a table from :func:`vi`.
+        num_features: The number of variables to show.
+        geom: "col" for bars, or "point" for points.
+        horizontal: List the variables from top to bottom. With False they go from left to right.
+        aesthetics: Settings for the bars or points, such as `{"fill": "navy"}`.
+        options: Arguments of :func:`vi`, such as `method`.
+
+    Returns:
+        A plotnine plot, whose `data` has the rows of :func:`vi` that it shows.
+
+    >>> fit = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman())
+    >>> ti.vip(fit, num_features=1).data["Variable"].to_list()
+    ['AxNodes']
     """
     import plotnine as p9
 

@@ -43,7 +43,16 @@ class _Tally:
 @public_methods
 @attrs.frozen(repr=False, eq=False)
 class QuantifierFit:
-    """A fitted workflow, and a summary of how it behaves on held-out rows, which are not kept."""
+    """A fitted :func:`quantifier`, which counts the classes in new rows. It can be saved with :func:`save`.
+
+    It holds the fitted workflow, and a summary of how that behaves on held-out rows, which are not kept.
+
+    >>> data = ti.datasets.two_class_dat()
+    >>> spec = ti.quantifier(ti.workflow("Class ~ .", ti.logistic_reg()))
+    >>> fit = spec.fit(data.head(400), data.slice(400, 200))
+    >>> fit.method, fit.level
+    ('pcc', 0.95)
+    """
 
     method: str
     level: float
@@ -54,17 +63,27 @@ class QuantifierFit:
     held_out: str
 
     def predict(self, new_data: AnyFrame, *, level: float | None = None) -> pl.DataFrame:
-        """Estimate how many rows of `new_data` are in each class. The result has a row per class, the event first.
+        """Estimate how many rows of `new_data` are in each class.
 
-        `.prevalence` is the class's share, and `.count` is that times the number of rows. `.lower` and `.upper`
-        are limits for the share *in these rows*, not in a population that they were drawn from. `level`
-        overrides the quantifier's confidence level.
+        Rows that cannot be scored are counted, with a warning. The estimate takes them to be like the rest, and the
+        limits allow them to be of any class. If the workflow has frequency weights and `new_data` has their column,
+        each row counts that often.
 
-        Rows that cannot be scored are counted, with a warning. The estimate takes them to be like the rest, and
-        the limits allow them to be of any class. If the workflow has frequency weights and `new_data` has their
-        column, each row counts that often.
+        Args:
+            new_data: Rows with the predictors. A `LazyFrame` is read once, in batches, and only "emq" keeps anything
+                for each row.
+            level: The confidence level of the limits. By default the quantifier's.
 
-        A `LazyFrame` is read once, in batches. Only "emq" keeps anything per row: its probabilities.
+        Returns:
+            A row for each `.class`, the event first. `.prevalence` is the class's share, and `.count` is that times
+            the number of rows. `.lower` and `.upper` are limits for the share *in these rows*, not in a population
+            that they were drawn from.
+
+        >>> data = ti.datasets.two_class_dat()
+        >>> spec = ti.quantifier(ti.workflow("Class ~ .", ti.logistic_reg()))
+        >>> fit = spec.fit(data.head(400), data.slice(400, 200))
+        >>> round(fit.predict(data.tail(191))[".count"].sum())
+        191
         """
         level = self.level if level is None else level
         OPEN_PROPORTION.check("level", level)
@@ -89,7 +108,14 @@ class QuantifierFit:
         return pl.DataFrame([names, *(pl.Series(name, values[order]) for name, values in columns.items())])
 
     def extract_workflow(self) -> WorkflowFit | Any:
-        """The fitted workflow or stack, which predicts single rows without the quantifier's calibration."""
+        """The fitted workflow or stack, which predicts single rows without the quantifier's calibration.
+
+        >>> data = ti.datasets.two_class_dat()
+        >>> spec = ti.quantifier(ti.workflow("Class ~ .", ti.logistic_reg()))
+        >>> fit = spec.fit(data.head(400), data.slice(400, 200))
+        >>> fit.extract_workflow().predict(data.tail(2)).columns
+        ['.pred_class']
+        """
         return self.workflow
 
     def _batches(self, new_data: AnyFrame, tally: _Tally) -> Iterator[Batch]:

@@ -43,7 +43,13 @@ MAX_CLASSES = 200  # the rates have a covariance matrix for each class
 @public_methods
 @attrs.frozen(repr=False)
 class Quantifier(Unfitted):
-    """A workflow or a stack, and a way to turn its predictions into a count for each class."""
+    """A workflow or a stack, and a way to turn its predictions into a count for each class.
+
+    :func:`quantifier` makes one, and describes its attributes.
+
+    >>> ti.quantifier(ti.workflow("Class ~ .", ti.logistic_reg()), "emq").method
+    'emq'
+    """
 
     workflow: Workflow | Quantifiable
     method: Method = attrs.field(validator=OneOf(*METHODS))
@@ -61,10 +67,26 @@ class Quantifier(Unfitted):
         time: str | None = None,
         gap: float | dt.timedelta | None = None,
     ) -> QuantifierFit:
-        """Fit the workflow to `data`, and learn how it errs on rows that it has not seen.
+        """Fit the workflow, and learn how it errs on rows that it has not seen.
 
-        Those are the rows of `data_calibration`, or else each fold of `data` in turn. The workflow's own tailor
-        learns from the same predictions. `group`, `time` and `gap` choose the folds, as in :meth:`Workflow.fit`.
+        The workflow's own tailor learns from the same predictions.
+
+        Args:
+            data: The training rows, with the outcome.
+            data_calibration: Other labelled rows, from which to learn the errors. By default each fold of `data` is
+                held out in turn.
+            group: The column of units, such as patients, whose rows stay in one fold.
+            time: The column of times. Each fold is then predicted from earlier rows.
+            gap: The time to leave between those earlier rows and the fold, as in :meth:`Workflow.fit`.
+
+        Returns:
+            A :class:`QuantifierFit`, whose `predict` counts the classes in new rows.
+
+        >>> data = ti.datasets.two_class_dat()
+        >>> spec = ti.quantifier(ti.workflow("Class ~ .", ti.logistic_reg()))
+        >>> fit = spec.fit(data.head(400), data.slice(400, 200))
+        >>> fit.predict(data.tail(191)).columns
+        ['.class', '.prevalence', '.count', '.lower', '.upper']
         """
         refuse_placeholders(self)
         frame, stated = as_frame(data), StatedRelations(group, time, gap)
@@ -152,7 +174,10 @@ def quantifier(
     folds: int | None = None,
     seed: int | None = None,
 ) -> Quantifier:
-    """Estimate how many rows of unlabelled data are in each class, with limits at the confidence `level`.
+    """Estimate how many rows of unlabelled data are in each class, with confidence limits.
+
+    Use it when you need the total and not each row's class. Counting a classifier's predictions gives the wrong
+    total, most of all for a rare class. These are the methods:
 
     - "cc" counts the classes that the workflow predicts. It is biased, and is here for comparison.
     - "pcc" adds up the probabilities.
@@ -164,9 +189,22 @@ def quantifier(
     "cc" and "pcc" assume that the prevalence has not shifted, and so do their limits. The others allow a shift, and
     assume that the rows of each class look as they did. They refuse a model that does no better than chance.
 
-    The probabilities first get a `calibration`, which undoes samplers and weights, unless the workflow's tailor
-    calibrates them or names a prevalence. `folds` and `seed` set the held-out folds, and default to those of the
-    tailor, or five. `workflow` may also be a stack, from `blend_predictions`, which is then made anew in each fold.
+    Args:
+        workflow: A workflow that has not been fitted. It may also be a stack, from `blend_predictions`, which is
+            then made anew in each fold.
+        method: "cc", "pcc", "acc", "pacc" or "emq".
+        level: The confidence level of the limits.
+        calibration: "logistic", "isotonic", "beta" or None: how the probabilities are first calibrated, which undoes
+            samplers and weights. It is left out if the workflow's tailor calibrates them or names a prevalence.
+        folds: The number of folds for the held-out predictions. By default the tailor's, or five.
+        seed: Fixes the folds. By default the tailor's, or else it comes from the stream of `set_seed`.
+
+    Returns:
+        A :class:`Quantifier`, to `fit` to labelled rows.
+
+    References:
+        Forman (2008), "Quantifying counts and costs via classification". Saerens, Latinne and Decaestecker (2002),
+        "Adjusting the outputs of a classifier to new a priori probabilities: a simple procedure".
 
     >>> wf = ti.workflow(ti.recipe("class ~ .").step_smote(), ti.logistic_reg())
     >>> fit = ti.quantifier(wf, "emq").fit(ti.simulate_imbalanced(2000, prevalence=0.05, noise=0.3))

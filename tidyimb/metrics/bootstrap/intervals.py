@@ -48,24 +48,32 @@ def metric_intervals(
     seed: int | None = None,
     **options: Any,
 ) -> pl.DataFrame:
-    """Metrics with bootstrap intervals, as `.lower`, `.estimate` and `.upper`, with `.alpha` and `.method`.
+    """Metrics with bootstrap confidence intervals.
 
-    The interval shows how a metric would vary with other test rows, for this fitted model. Each resample also
-    gets a row that the sample could have missed, so the interval holds with few events or few mistakes too. Its
-    `.method` says "widened".
+    The interval shows how a metric would vary with other test rows, for this fitted model. Each resample also gets a
+    row that the sample could have missed, so the interval holds with few events or few mistakes too. To compare two
+    models, use :func:`compare_metrics`. `autoplot` draws the result.
 
-    Rows are taken to be independent, unless `group` or `time` says how they are related. `.method` then adds what
-    was resampled, as in "widened, 40 groups of 'patient'". It takes at least 10 groups or blocks, and events in 3.
+    Rows are taken to be independent, unless `group` or `time` says how they are related. That takes at least 10
+    groups or blocks, and events in 3.
 
     Args:
-        metrics: A metric, a `metric_set` or a list of metrics.
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        metrics: A metric, a :func:`metric_set` or a list of metrics.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
         times: The number of resamples.
         level: The confidence level.
         stratify: Keep the size of each class in every resample. Use it only if those sizes were fixed by design: the
-            interval then leaves out the luck in the share of events, which moves precision, F1 and most others.
-            It cannot go with `time`, or with a `group` in which the class varies.
-        case_weights: `frequency_weights("n")` equal repeated rows. With a plain column name, each row is one
-            case and keeps its weight when it is drawn.
+            interval then leaves out the luck in the share of events, which moves precision, F1 and most others. It
+            cannot go with `time`, or with a `group` in which the class varies.
+        estimate: The column of predicted classes or numbers. By default `.pred_class` or `.pred`.
+        estimator: How to average over more than two classes, such as "macro".
+        na_rm: Drop rows that have a missing value, with a warning. With False, they make the result null.
+        case_weights: `frequency_weights("n")` equal repeated rows. With a plain column name, each row is one case
+            and keeps its weight when it is drawn.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
         by: Columns of subgroups, such as sex, each of which gets its own result. One with too few groups or blocks
             gets null limits, with a warning.
         group: The column of units, such as patients, whose rows are resampled together. The interval is then for
@@ -74,7 +82,12 @@ def metric_intervals(
             the interval is for another stretch of time like this one. With `group` too, it allows for both.
         block_length: The span of a block: a `timedelta`, or a number of days for dates, or of the units of `time`.
             By default 10 to 20 blocks, as long as the autocorrelation asks, by Politis and White's (2004) rule.
-        options: The metrics' own. The other arguments are those of a :class:`Metric`.
+        seed: Fixes the resamples. By default it comes from the stream of `set_seed`.
+        options: The metrics' own arguments, such as `beta`.
+
+    Returns:
+        A row for each `.metric`, with `.lower`, `.estimate` and `.upper`. `.alpha` is 1 minus the level. `.method`
+        is "widened", followed by any units that were resampled, as in "widened, 40 groups of 'patient'".
 
     >>> found = pl.DataFrame({"y": [1] * 12 + [0] * 88, ".pred_class": [0] * 100})
     >>> ti.metric_intervals(found, "y", ti.recall).select(".lower", ".estimate", ".upper").row(0)
@@ -116,12 +129,44 @@ def compare_metrics(
     seed: int | None = None,
     **options: Any,
 ) -> pl.DataFrame:
-    """Compare two models' predictions for the same rows: `.first`, `.second`, and first minus second.
+    """Compare two models' predictions for the same rows, with a bootstrap interval for the difference.
 
-    `.lower` and `.upper` bound the `.difference`. Both models are scored on each resample, so luck that they
-    share cancels: two intervals from :func:`metric_intervals` can overlap although one model is surely better.
-    A row that either model has not scored is left out of both. The arguments are those of that function:
-    with `group` or `time`, both models are scored on the same groups or blocks.
+    Both models are scored on each resample, so luck that they share cancels: two intervals from
+    :func:`metric_intervals` can overlap although one model is surely better. That function describes the resampling.
+    A row that either model has not scored is left out of both. `autoplot` draws the result.
+
+    Args:
+        first: One model's predictions with the outcome, such as `augment` returns.
+        second: The other model's, for the same rows in the same order.
+        truth: The column of true outcomes.
+        metrics: A metric, a :func:`metric_set` or a list of metrics.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        times: The number of resamples.
+        level: The confidence level.
+        stratify: Keep the size of each class in every resample, if the design fixed those sizes.
+        estimate: The column of predicted classes or numbers. By default `.pred_class` or `.pred`.
+        estimator: How to average over more than two classes, such as "macro".
+        na_rm: Drop rows that have a missing value, with a warning. With False, they make the result null.
+        case_weights: `frequency_weights("n")` equal repeated rows. With a plain column name, each row is one case
+            and keeps its weight when it is drawn.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns of subgroups, such as sex, each of which gets its own result.
+        group: The column of units, such as patients, whose rows are resampled together.
+        time: A column of dates, date-times or numbers, of which consecutive blocks are resampled.
+        block_length: The span of a block of `time`. By default it comes from the data.
+        seed: Fixes the resamples. By default it comes from the stream of `set_seed`.
+        options: The metrics' own arguments, such as `beta`.
+
+    Returns:
+        A row for each `.metric`, with the models' scores `.first` and `.second`, and the `.difference`, which is
+        first minus second, between `.lower` and `.upper`. If those exclude 0, it is unlikely to be luck.
+
+    >>> first = pl.DataFrame({"y": [1] * 40 + [0] * 60, ".pred_class": [1] * 30 + [0] * 70})
+    >>> second = pl.DataFrame({"y": [1] * 40 + [0] * 60, ".pred_class": [1] * 20 + [0] * 80})
+    >>> found = ti.compare_metrics(first, second, "y", ti.recall, seed=1)
+    >>> found.select(".first", ".second", ".difference", pl.col(".lower") > 0).row(0)
+    (0.75, 0.5, 0.25, True)
     """
     (one, keys), (other, other_keys) = read_grouped(first, by), read_grouped(second, by)
     if keys != other_keys:

@@ -52,17 +52,28 @@ def threshold_perf(
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
 ) -> pl.DataFrame:
-    """Class metrics when a row is called an event if its probability is at least each of `thresholds`.
+    """Class metrics at each of several thresholds on the event's probability.
 
-    The columns are `.threshold`, `.metric`, `.estimator` and `.estimate`, which is null where a metric is
-    undefined. Other arguments are as for :func:`roc_curve`.
+    A row is called an event if its probability is at least the threshold. `autoplot` draws the result. Choosing a
+    threshold from the test rows flatters the model, so let :meth:`Tailor.adjust_probability_threshold` choose one
+    for a fit.
 
     Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
         estimate: The column of the event's probabilities. By default `.pred_<event>`.
-        thresholds: One number or several, or "all" for every distinct probability. The default is R's, 0.5 to 1
-            in steps of 0.025, which is too high for most rare events.
-        metrics: A class metric or a set of them. By default `sensitivity`, `specificity` and `j_index`. When the
-            first two are there, so is `distance`, which is (1 - sensitivity)² + (1 - specificity)².
+        thresholds: One number or several, or "all" for every distinct probability. The default is R's, 0.5 to 1 in
+            steps of 0.025, which is too high for most rare events.
+        metrics: A class metric, or a set or a list of them. By default `sensitivity`, `specificity` and `j_index`.
+            When the first two are there, so is `distance`, which is (1 - sensitivity)² + (1 - specificity)².
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a curve. They come first in the result.
+
+    Returns:
+        The columns `.threshold`, `.metric`, `.estimator` and `.estimate`, which is null where a metric is undefined.
 
     >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
     >>> ti.threshold_perf(scores, "y", thresholds=[0.35, 0.5], metrics=ti.recall)[".estimate"].to_list()
@@ -133,15 +144,33 @@ def decision_curve(
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
 ) -> pl.DataFrame:
-    """The net benefit of acting on the rows whose probability reaches each threshold (Vickers and Elkin, 2006).
+    """The net benefit of acting on the rows whose probability reaches each threshold.
 
-    Whoever acts at the threshold t finds a false alarm t / (1 - t) times as bad as a found event is good. So
-    `.net_benefit` is (tp - fp * t / (1 - t)) / n. A model is of use where that beats both acting on every row,
-    `.treat_all`, and on none, `.treat_none`, which is 0.
+    Whoever acts at the threshold t finds a false alarm t / (1 - t) times as bad as a found event is good. So the net
+    benefit is `(tp - fp * t / (1 - t)) / n`. A model is of use where that beats both acting on every row and acting
+    on none. It needs calibrated probabilities. `autoplot` draws the result.
 
-    `thresholds` lie below 1. By default there are 100, in even steps from 0 to below 1, 0.5, 0.2, 0.1 and so on. The
-    range is the shortest that reaches three times the share of events, and beyond which no group's net benefit is
-    above 5% of that share. Other arguments are as for :func:`roc_curve`.
+    Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        thresholds: One number or several, from 0 to below 1. By default there are 100, in even steps from 0 to below
+            1, 0.5, 0.2, 0.1 and so on. The range is the shortest that reaches three times the share of events, and
+            beyond which no group's net benefit is above 5% of that share.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a curve. They come first in the result.
+
+    Returns:
+        At each `.threshold`, the model's `.net_benefit`, that of acting on every row, `.treat_all`, and that of
+        acting on none, `.treat_none`, which is 0. With more than two classes and no event, each `.level` is scored
+        against the rest.
+
+    References:
+        Vickers and Elkin (2006), "Decision curve analysis: a novel method for evaluating prediction models".
 
     >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
     >>> ti.decision_curve(scores, "y", thresholds=0.2).row(0, named=True)

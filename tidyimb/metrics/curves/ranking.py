@@ -25,10 +25,25 @@ def roc_curve(
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
 ) -> pl.DataFrame:
-    """The `specificity` and `sensitivity` at each `.threshold`, from -inf through every score to inf.
+    """The ROC curve: sensitivity and specificity at every threshold.
 
-    The arguments are those of a metric (:meth:`Metric.__call__`), except that a missing value is an error
-    if `na_rm` is off. With more than two classes and no `event`, each `.level` is scored against the rest.
+    A row is flagged if its score is at least the threshold. The curve does not depend on the class balance, so with
+    rare events also look at :func:`pr_curve`. :func:`roc_auc` is the area under it, and `autoplot` draws it.
+
+    Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a curve. They come first in the result.
+
+    Returns:
+        The `specificity` and `sensitivity` at each `.threshold`, from -inf through every score to inf. With more
+        than two classes and no event, each `.level` is scored against the rest.
 
     >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
     >>> ti.roc_curve(scores, "y")["sensitivity"].to_list()
@@ -50,10 +65,29 @@ def pr_curve(
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
 ) -> pl.DataFrame:
-    """The `recall` and `precision` at each `.threshold`, from inf down. Arguments as for :func:`roc_curve`.
+    """The precision-recall curve, which shows what each further event costs in false alarms.
 
-    As in R, precision is 1 where no row is flagged. The last point flags every row, so its precision is the
-    share of events.
+    As in R, precision is 1 where no row is flagged. The last point flags every row, so its precision is the share of
+    events, which is also what guessing gives. :func:`average_precision` sums the curve up, and `autoplot` draws it.
+
+    Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a curve. They come first in the result.
+
+    Returns:
+        The `recall` and `precision` at each `.threshold`, from inf down through every score. With more than two
+        classes and no event, each `.level` is scored against the rest.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
+    >>> ti.pr_curve(scores, "y").row(2, named=True)
+    {'.threshold': 0.4, 'recall': 0.5, 'precision': 0.5}
     """
     request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, _pr)
@@ -71,9 +105,30 @@ def gain_curve(
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
 ) -> pl.DataFrame:
-    """The share of events found among the highest scores. Arguments as for :func:`roc_curve`.
+    """The gain curve: the share of all events that are found by checking the highest scores first.
 
-    The columns are `.n` and `.n_events`, which count the rows so far, `.percent_tested` and `.percent_found`.
+    Use it to see what a given capacity buys. :func:`recall_at_k` is one point of it, :func:`gain_capture` sums it
+    up, and `autoplot` draws it.
+
+    Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a curve. They come first in the result.
+
+    Returns:
+        A row for each distinct score, after one for no rows. `.n` and `.n_events` count the rows and the events so
+        far, and `.percent_tested` and `.percent_found` are those as percentages of all. With more than two classes
+        and no event, each `.level` is scored against the rest.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
+    >>> ti.gain_curve(scores, "y").select(".percent_tested", ".percent_found").row(1)
+    (25.0, 50.0)
     """
     request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, _gain)
@@ -91,9 +146,28 @@ def lift_curve(
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
 ) -> pl.DataFrame:
-    """How many times more events the highest scores hold than chance. Arguments as for :func:`roc_curve`.
+    """The lift curve: how many times more events the highest scores hold than as many random rows.
 
-    The columns are those of :func:`gain_curve`, with `.lift` for `.percent_found`. It is null at 0 rows.
+    :func:`lift_at_k` is one point of it, and `autoplot` draws it.
+
+    Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a curve. They come first in the result.
+
+    Returns:
+        The columns `.n`, `.n_events` and `.percent_tested` of :func:`gain_curve`, and `.lift`, which is null at 0
+        rows. With more than two classes and no event, each `.level` is scored against the rest.
+
+    >>> scores = pl.DataFrame({"y": [0, 0, 1, 1], ".pred_1": [0.1, 0.4, 0.35, 0.8]})
+    >>> ti.lift_curve(scores, "y").select(".percent_tested", ".lift").row(1)
+    (25.0, 2.0)
     """
     request = MetricArguments(truth, columns, estimate, case_weights, EventChoice(event, event_level), na_rm)
     return curve_table(data, request, by, _lift)

@@ -37,15 +37,29 @@ def cal_curve(
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
 ) -> pl.DataFrame:
-    """A smooth calibration curve: the `.observed` event rate at each of 101 `.predicted` probabilities.
+    """A smooth calibration curve: how often the event happens at each predicted probability.
 
-    It is a logistic regression on a restricted cubic spline of the predicted log-odds, and `ici` is the rows' mean
-    distance from it. Its four knots are the 5th, 35th, 65th and 95th percentiles, and it runs from the 1st to the
-    99th. Each class has half the weight in those percentiles, so that the curve bends where rare events are. Other
-    arguments are as for :func:`roc_curve`.
+    It is a logistic regression on a restricted cubic spline of the predicted log-odds, and :func:`ici` is the rows'
+    mean distance from it. Its four knots are the 5th, 35th, 65th and 95th percentiles, and it runs from the 1st to
+    the 99th. Each class has half the weight in those percentiles, so that the curve bends where rare events are.
+    `autoplot` draws it, and :func:`cal_plot_breaks` shows bins instead.
 
     Args:
-        conf_level: Of `.lower` and `.upper`, which hold for each point alone and take the rows to be independent.
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        estimate: One column of probabilities, as another way to give `columns`.
+        conf_level: The confidence level of the limits, which hold for each point alone and take the rows to be
+            independent.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they are an error.
+        case_weights: A column of weights. Whole weights equal repeated rows.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get a curve. They come first in the result.
+
+    Returns:
+        The `.observed` event rate at each of 101 `.predicted` probabilities, with its limits `.lower` and `.upper`.
+        With more than two classes and no event, each `.level` is scored against the rest.
 
     >>> fit = ti.logistic_reg().fit("Survival ~ .", data=ti.datasets.haberman())
     >>> ti.cal_curve(fit.augment(ti.datasets.haberman()), "Survival").columns

@@ -47,34 +47,54 @@ def _calibration(
 def cal_intercept(risks: Risks) -> float:
     """Calibration in the large: the intercept of a logistic regression with the predicted log-odds as its offset.
 
-    0 is best. Below 0 the probabilities are too high, as they are after a sampler. With more than two classes, name
-    an `event`, since in an average one class's excess cancels another's lack.
+    It can be any number, and nearer to 0 is better. Below 0 the probabilities are too high, as they are after a
+    sampler or class weights. Adding it to the log-odds would make the probabilities add up to the number of events.
+    With more than two classes, name an `event`, since in an average one class's excess cancels another's lack. See
+    also :func:`oe_ratio` and :func:`cal_slope`.
 
-    >>> round(ti.cal_intercept.vec([1, 0, 0, 0], [0.5, 0.5, 0.5, 0.5]), 4)
-    -1.0986
+    >>> rows = pl.DataFrame({"y": [1, 0, 0, 0], ".pred_1": [0.5, 0.5, 0.5, 0.5]})
+    >>> round(ti.cal_intercept(rows, "y")[".estimate"].item(), 3)
+    -1.099
+    >>> round(ti.cal_intercept_vec([1] + [0] * 99, [0.5] * 100), 1)  # as if trained on balanced classes
+    -4.6
     """
     return risks.intercept()
 
 
 @_calibration("one", _ANY, "the probabilities are constant or separate the classes, or a class has no rows")
 def cal_slope(risks: Risks) -> float:
-    """The slope of a logistic regression on the predicted log-odds (Cox, 1958).
+    """The slope of a logistic regression of the outcome on the predicted log-odds.
 
-    1 is best. Below 1 the probabilities are too extreme, as an overfitted model's are. A probability of exactly 0
-    counts as half the least other one, and likewise for 1.
+    It can be any number, and nearer to 1 is better. Below 1 the probabilities are too extreme, as an overfitted
+    model's are, and above 1 they are too timid. It does not see the shift that a sampler causes, which
+    :func:`cal_intercept` does, and it is noisy with few events. A probability of exactly 0 counts as half the least
+    other one, and likewise for 1.
 
-    >>> round(ti.cal_slope.vec([1, 0, 0, 0, 1, 1, 1, 0], [0.1] * 4 + [0.9] * 4), 4)
+    References:
+        Cox (1958), "Two further applications of a model for binary regression".
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 0, 0, 1, 1, 1, 0], ".pred_1": [0.1] * 4 + [0.9] * 4})
+    >>> round(ti.cal_slope(rows, "y")[".estimate"].item(), 3)
     0.5
+    >>> round(ti.cal_slope_vec(rows["y"], [0.25] * 4 + [0.75] * 4), 3)
+    1.0
     """
     return risks.slope()
 
 
 @_calibration("one", (0, math.inf), "every probability is 0")
 def oe_ratio(risks: Risks) -> float:
-    """The number of events that were observed, over the number that the probabilities expect. 1 is best.
+    """The number of events that were observed, over the number that the probabilities expect: `events / sum(p)`.
 
-    >>> ti.oe_ratio.vec([1, 0, 0, 0], [0.5, 0.5, 0.5, 0.5])
+    It runs from 0 up, and nearer to 1 is better. Below 1 the probabilities are too high, as they are after a sampler
+    or class weights. Being a ratio, it shows errors in small probabilities that a difference would hide. See also
+    :func:`cal_intercept`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 0, 0], ".pred_1": [0.5, 0.5, 0.5, 0.5]})
+    >>> round(ti.oe_ratio(rows, "y")[".estimate"].item(), 3)
     0.5
+    >>> ti.oe_ratio_vec([1] + [0] * 99, [0.5] * 100)  # as if trained on balanced classes
+    0.02
     """
     expected = risks.mean(risks.p)
     return risks.mean(risks.is_event) / expected if expected else math.nan
@@ -84,10 +104,18 @@ def oe_ratio(risks: Risks) -> float:
 def ici(risks: Risks) -> float:
     """The integrated calibration index: the mean distance between a row's probability and :func:`cal_curve`.
 
-    Austin and Steyerberg (2019) define it with loess, which gives a slightly different figure. Noise in the curve
-    keeps it above 0 even for perfect probabilities, so compare it only between samples of one size.
+    It runs from 0 to 1, and lower is better. With rare events it is small because the probabilities are, so read it
+    against the share of events. Noise in the curve keeps it above 0 even for perfect probabilities, so compare it
+    only between samples of one size. The paper uses loess for the curve, which gives a slightly different figure.
 
-    >>> round(ti.ici.vec([1, 0, 0, 0], [0.5, 0.5, 0.5, 0.5]), 4)
+    References:
+        Austin and Steyerberg (2019), "The Integrated Calibration Index (ICI) and related metrics for quantifying the
+        calibration of logistic regression models".
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 0, 0], ".pred_1": [0.5, 0.5, 0.5, 0.5]})
+    >>> round(ti.ici(rows, "y")[".estimate"].item(), 3)
     0.25
+    >>> round(ti.ici_vec([1, 0, 0, 0], [0.25] * 4), 3)
+    0.0
     """
     return risks.mean(np.abs(risks.smoothed() - risks.p)) if risks.has_both_classes else math.nan

@@ -43,9 +43,15 @@ class RowCost:
 
 @public
 def row_cost(column: str, *, times: float = 1, plus: float = 0) -> RowCost:
-    """A cost of `times` a row's value in `column`, `plus` a fixed part. It goes wherever `costs` take a number.
+    """A cost that depends on the row: `times * column + plus`.
 
-    The name of a column alone is short for `row_cost(column)`.
+    It can stand for a number in the `costs` of :func:`decision_cost`, :func:`money_saved` and
+    :meth:`Tailor.adjust_costs`. The name of a column alone is short for `row_cost(column)`.
+
+    Args:
+        column: The name of a numeric column, such as a payment's amount.
+        times: What the column is multiplied by. In a tailor it can be `tune()`.
+        plus: A fixed part, which is the same for every row.
 
     >>> costs = {"fn": "amount", "fp": ti.row_cost("amount", times=0.1, plus=5)}
     >>> rows = pl.DataFrame({"y": [1, 0], ".pred_class": [0, 1], "amount": [300, 50]})

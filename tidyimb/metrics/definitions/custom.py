@@ -18,7 +18,19 @@ _ANY = (-math.inf, math.inf)
 
 
 def metric_tweak(name: str, metric: Metric, /, *, estimator: str | None = None, **options: Any) -> Metric:
-    """A metric under a new `name`, with its options or its `estimator` set.
+    """A copy of a metric under a new name, with its options or its estimator fixed.
+
+    Use it wherever you pass a metric without calling it, as in tuning or a threshold search, or to have two versions
+    in one :func:`metric_set`. A tweak of a built-in metric can be saved with a fit.
+
+    Args:
+        name: The new name, which results show in `.metric`.
+        metric: The metric to copy, such as :func:`f_meas`.
+        estimator: How to average over more than two classes, such as "macro".
+        options: The metric's own arguments, such as `beta=2` or `costs`.
+
+    Returns:
+        A :class:`Metric`.
 
     >>> f2 = ti.metric_tweak("f2", ti.f_meas, beta=2)
     >>> round(f2.vec([1, 1, 0, 0], [1, 0, 0, 0]), 4)
@@ -43,11 +55,22 @@ def new_class_metric(
     *,
     columns: str | Sequence[str] = (),
 ) -> Metric:
-    """A metric from a formula of :class:`Counts`, which has the arrays `tp`, `fp`, `fn` and `tn`.
+    """Make a metric of predicted classes from a formula of the confusion table.
 
-    It then has weights, averages over classes, intervals and threshold searches like any other. The function's
-    keyword-only arguments become its options, and `name` defaults to the function's. `direction` says which values
-    are best: "maximize", "minimize", or "zero" or "one" for a metric that can be too high or too low.
+    It then has weights, averages over classes, intervals and threshold searches like any other. For probabilities
+    use :func:`new_prob_metric`, and for regression :func:`new_numeric_metric`.
+
+    Args:
+        function: A function of a :class:`Counts`, which has `tp`, `fp`, `fn` and `tn`. Those are arrays, so use
+            arithmetic and NumPy's functions, and not `if`.
+        direction: Which values are best: "maximize", "minimize", or "zero" or "one" for a metric that can be too
+            high or too low.
+        name: Its name in results. By default the function's.
+        columns: Numeric columns that it also reads. For each, the function gets one more :class:`Counts`, of that
+            column's sums.
+
+    Returns:
+        A :class:`Metric`, whose options are the function's keyword-only arguments.
 
     >>> def miss_rate(counts):
     ...     return counts.fn / (counts.tp + counts.fn)
@@ -75,11 +98,26 @@ def new_prob_metric(
     *,
     columns: str | Sequence[str] = (),
 ) -> Metric:
-    """A metric from `function(is_event, probability, weights)`, which takes three arrays.
+    """Make a metric of predicted probabilities from a function of arrays.
 
-    With more than two classes and no named event, each is scored against the rest and the results are averaged.
-    For each of `columns`, the function gets one more array, of that column's values. `direction` and `name` are as
-    in :func:`new_class_metric`.
+    With more than two classes and no named event, each is scored against the rest and the results are averaged. For
+    predicted classes use :func:`new_class_metric`.
+
+    Args:
+        function: `function(is_event, probability, weights)`, which takes three arrays and returns a number. Without
+            case weights, the weights are all 1.
+        direction: Which values are best: "maximize", "minimize", or "zero" or "one" for a metric that can be too
+            high or too low.
+        name: Its name in results. By default the function's.
+        columns: Other columns that it reads. For each, the function gets one more array, of that column's values.
+
+    Returns:
+        A :class:`Metric`, whose options are the function's keyword-only arguments.
+
+    >>> def mean_risk_of_events(is_event, probability, weights):
+    ...     return (weights * probability)[is_event].sum() / weights[is_event].sum()
+    >>> ti.new_prob_metric(mean_risk_of_events, "maximize").vec([1, 1, 0], [0.75, 0.25, 0.1])
+    0.5
     """
     needs, estimators = MetricInputs(scores=True, event=True), ("macro", "macro_weighted")
     define = metric(direction, needs, range=_ANY, estimators=estimators, adapt=_ProbabilityScorer)
@@ -94,10 +132,25 @@ def new_numeric_metric(
     *,
     columns: str | Sequence[str] = (),
 ) -> Metric:
-    """A regression metric from `function(truth, estimate, weights)`, which takes three arrays.
+    """Make a regression metric from a function of arrays.
 
-    For each of `columns`, the function gets one more array, of that column's values. `direction` and `name` are as
-    in :func:`new_class_metric`.
+    It then works in a :func:`metric_set`, in tuning and in :func:`metric_intervals` like any other.
+
+    Args:
+        function: `function(truth, estimate, weights)`, which takes three arrays and returns a number. Without case
+            weights, the weights are all 1.
+        direction: Which values are best: "maximize", "minimize", or "zero" or "one" for a metric that can be too
+            high or too low.
+        name: Its name in results. By default the function's.
+        columns: Other columns that it reads. For each, the function gets one more array, of that column's values.
+
+    Returns:
+        A :class:`Metric`, whose options are the function's keyword-only arguments.
+
+    >>> def bias(truth, estimate, weights):
+    ...     return (weights * (estimate - truth)).sum() / weights.sum()
+    >>> ti.new_numeric_metric(bias, "zero").vec([1, 2, 3], [2, 2, 5])
+    1.0
     """
     define = metric(direction, MetricInputs(numbers=True), range=_ANY, adapt=_NumericScorer)
     return _user_metric(function, direction, name, define, columns)

@@ -34,14 +34,22 @@ def money_saved(
     baseline: Label | None = None,
     scale: str = "total",
 ) -> Any:
-    """How much less the predicted classes cost than giving every row the class `baseline`.
+    """How much less the predicted classes cost than giving every row one class: `baseline cost - model's cost`.
 
-    `costs` are as in `decision_cost`, so they may name columns. By default the baseline flags no row, and with three
-    or more classes it is the cheapest class. `scale` is "total", "row" for the mean, or "share" for the part of the
-    baseline's cost. To tune by it, set its costs with :func:`metric_tweak`.
+    It is in the units of the costs, and higher is better. Below 0, the model does worse than the baseline. With rare
+    events and costs that depend on the row, a few large amounts can decide it, so give it an interval with
+    :func:`metric_intervals`. To tune by it, fix its costs with :func:`metric_tweak`. :meth:`Tailor.adjust_costs`
+    makes the decisions that are expected to save most.
+
+    Args:
+        costs: The cost of each kind of decision, as in :func:`decision_cost`. It must be given. A cost may be a
+            number, the name of a column or a :func:`row_cost`.
+        baseline: The class that every row would get without the model. By default no row is flagged, and with three
+            or more classes it is the cheapest class.
+        scale: "total" for the sum over the rows, "row" for the mean, or "share" for the part of the baseline's cost.
 
     >>> rows = pl.DataFrame({"y": [1, 1, 0, 0], ".pred_class": [1, 0, 1, 0], "amount": [300, 20, 50, 70]})
-    >>> ti.money_saved(rows, "y", costs={"fn": "amount", "fp": 5, "tp": 5})[".estimate"].item()
+    >>> round(ti.money_saved(rows, "y", costs={"fn": "amount", "fp": 5, "tp": 5})[".estimate"].item(), 3)
     290.0
     """
     OneOf("total", "row", "share").check("scale", scale)
@@ -92,9 +100,15 @@ reportable_rate = _ReportableRate(
     reads=(EQUIVOCAL,),
     doc="""The share of the scored rows that lie outside the zone of :meth:`Tailor.adjust_equivocal_zone`.
 
-    As in R it also takes one vector, and then gives a number: the column `.equivocal`, or the classes that
-    :func:`make_two_class_pred` gives with a `buffer`.
+    It runs from 0 to 1, and higher is better. With rare events it can be high although many events are left
+    undecided, which passing the outcome as `by` shows.
 
+    As in R, `data` may also be one vector, and the result is then a number. The vector is the column `.equivocal`,
+    or the classes that :func:`make_two_class_pred` gives with a `buffer`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0], ".pred_class": [1, 0], ".equivocal": [True, False]})
+    >>> round(ti.reportable_rate(rows, "y")[".estimate"].item(), 3)
+    0.5
     >>> ti.reportable_rate(ti.make_two_class_pred([0.1, 0.45, 0.7, 0.9], ["yes", "no"], buffer=0.1))
     0.75
     """,
@@ -103,24 +117,46 @@ reportable_rate = _ReportableRate(
 
 @metric("maximize", _SETS)
 def set_coverage(scored: ScoredClasses, estimator: str) -> float:
-    """The share of rows whose conformal set holds their true class. With `by=` the outcome, that of each class.
+    """The share of rows whose conformal set holds their true class.
+
+    It runs from 0 to 1, and higher is better. It should be near the level of :meth:`Tailor.adjust_conformal_sets`,
+    whose columns `.set_<level>` it reads. With rare events it can be high although no event is covered, so also use
+    :func:`min_class_coverage`, or pass the outcome as `by`. Larger sets always cover more, so read it with
+    :func:`set_size`.
 
     >>> rows = pl.DataFrame({"y": [1, 0, 0, 0], ".pred_class": 0, ".set_1": False, ".set_0": True})
-    >>> ti.metric_set(ti.set_coverage, ti.min_class_coverage, ti.set_size)(rows, "y")[".estimate"].to_list()
-    [0.75, 0.0, 1.0]
+    >>> round(ti.set_coverage(rows, "y")[".estimate"].item(), 3)
+    0.75
     """
     return float(_covered(scored).sum() / scored.class_totals.sum())
 
 
 @metric("maximize", _SETS)
 def min_class_coverage(scored: ScoredClasses, estimator: str) -> float:
-    """The `set_coverage` of the class for which it is lowest, which the common classes cannot hide."""
+    """The :func:`set_coverage` of the class for which it is lowest.
+
+    It runs from 0 to 1, and higher is better. The common classes cannot hide a rare one in it. It reads the columns
+    `.set_<level>` of :meth:`Tailor.adjust_conformal_sets`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 0, 0], ".pred_class": 0, ".set_1": False, ".set_0": True})
+    >>> round(ti.min_class_coverage(rows, "y")[".estimate"].item(), 3)
+    0.0
+    """
     return float(np.nanmin(_covered(scored) / scored.class_totals))
 
 
 @metric("minimize", _SETS, range=(0, math.inf))
 def set_size(scored: ScoredClasses, estimator: str) -> float:
-    """The mean number of classes in a conformal set. At the same level, a better model has smaller sets."""
+    """The mean number of classes in a row's conformal set.
+
+    It runs from 0 to the number of classes, and at the same coverage lower is better. The common class has most
+    rows, and so decides it. It reads the columns `.set_<level>` of :meth:`Tailor.adjust_conformal_sets`. Read it
+    with :func:`min_class_coverage`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 0, 0], ".pred_class": 0, ".set_1": False, ".set_0": True})
+    >>> round(ti.set_size(rows, "y")[".estimate"].item(), 3)
+    1.0
+    """
     return sum(scored.mean(scored.numbers(set_column(level))) for level in scored.levels)
 
 

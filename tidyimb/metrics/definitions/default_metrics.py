@@ -25,10 +25,24 @@ def metrics(
     event_level: EventLevel | None = None,
     by: "Columns | None" = None,
 ) -> pl.DataFrame:
-    """`accuracy` and `kap` for classes, or `rmse`, `rsq` and `mae` for numbers.
+    """R's default metrics: `accuracy` and `kap` for classes, or `rmse`, `rsq` and `mae` for numbers.
 
-    Without `estimate`, the first of `columns` holds the predictions, or else `.pred_class` or `.pred`. Any other
-    `columns` are probabilities, which add `mn_log_loss` and `roc_auc`. The rest is as for :class:`Metric`.
+    Columns of probabilities add `mn_log_loss` and `roc_auc`. Accuracy says little about a rare event, so for one
+    choose your own metrics with :func:`metric_set`.
+
+    Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
+        columns: The column of predictions, unless `estimate` names it, and then any columns of probabilities.
+        estimate: The column of predicted classes or numbers. By default the first of `columns`, or else
+            `.pred_class` or `.pred`.
+        na_rm: Drop rows that have a missing value, with a warning. With False, they make the result null.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
+        by: Columns whose groups each get their own rows of the result.
+
+    Returns:
+        A row for each metric, with `.metric`, `.estimator` and `.estimate`.
 
     >>> rows = ti.logistic_reg().fit("Survival ~ .", ti.datasets.haberman()).augment(ti.datasets.haberman())
     >>> ti.metrics(rows, "Survival", ".pred_class", ".pred_Died")[".metric"].to_list()

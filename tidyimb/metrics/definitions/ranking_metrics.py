@@ -16,12 +16,23 @@ _NO_EVENT = "no row is an event"
 
 @area(_ONE_CLASS, of_event=True)
 def partial_roc_auc(table: ScoreTable, *, max_fpr: float = 0.1, standardize: bool = True) -> Floats:
-    """The area under the ROC curve up to the false positive rate `max_fpr`, for when few false alarms are affordable.
+    """The area under the ROC curve up to a false positive rate, for when few false alarms are affordable.
 
-    With `standardize`, it is rescaled so that guessing gives 0.5 and a perfect model 1 (McClish, 1989), as
-    scikit-learn does. Otherwise it is the area itself, which is at most `max_fpr`.
+    It runs from 0 to 1, and higher is better. With rare events, only the far left of the curve is of use, and
+    :func:`roc_auc` mostly measures the rest.
 
-    >>> ti.partial_roc_auc.vec([1, 0, 1, 0], [0.9, 0.8, 0.7, 0.1], max_fpr=0.5, standardize=False)
+    Args:
+        max_fpr: The false positive rate at which the area ends, above 0 and at most 1.
+        standardize: Rescale the area so that guessing gives 0.5 and a perfect model 1, as scikit-learn does. With
+            False it is the area itself, which is at most `max_fpr`.
+
+    References:
+        McClish (1989), "Analyzing a portion of the ROC curve".
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 1, 0, 0], ".pred_1": [0.9, 0.6, 0.4, 0.2, 0.1]})
+    >>> round(ti.partial_roc_auc(rows, "y")[".estimate"].item(), 3)
+    0.737
+    >>> ti.partial_roc_auc_vec([1, 0, 1, 0], [0.9, 0.8, 0.7, 0.1], max_fpr=0.5, standardize=False)
     0.25
     """
     Number(above=0, at_most=1).check("max_fpr", max_fpr)
@@ -38,9 +49,14 @@ def partial_roc_auc(table: ScoreTable, *, max_fpr: float = 0.1, standardize: boo
 def ks_statistic(table: ScoreTable) -> Floats:
     """The Kolmogorov-Smirnov statistic: the most by which recall exceeds the false positive rate at any threshold.
 
-    It is one-sided, so a model that ranks the classes the wrong way round gets 0.
+    It runs from 0 to 1, and higher is better. It is the :func:`j_index` at the best threshold, and does not depend
+    on the class balance. With few events, that choice of threshold flatters it. It is one-sided, so a model that
+    ranks the classes the wrong way round gets 0.
 
-    >>> ti.ks_statistic.vec([1, 0, 1, 0], [0.9, 0.8, 0.7, 0.1])
+    >>> rows = pl.DataFrame({"y": [1, 0, 1, 0, 0], ".pred_1": [0.9, 0.6, 0.4, 0.2, 0.1]})
+    >>> round(ti.ks_statistic(rows, "y")[".estimate"].item(), 3)
+    0.667
+    >>> ti.ks_statistic_vec([1, 0, 1, 0], [0.9, 0.8, 0.7, 0.1])
     0.5
     """
     widest: Floats = (table.recall - table.false_positive_rate).max(axis=-1)
@@ -51,12 +67,20 @@ def ks_statistic(table: ScoreTable) -> Floats:
 def precision_at_k(table: ScoreTable, *, k: float = 0.1) -> Floats:
     """The share of events among the `k` rows with the highest scores.
 
-    `k` is a count, or if it is below 1 a share of the rows, which is not rounded. A count beyond the rows takes them
-    all. Rows that tie at the cut share the places that are left, so the result is the mean over every way to break the
-    tie. With case weights, a row takes as many places as its weight. In tuning, a count applies to each assessment
-    set, so a share is usually what you want: `metric_tweak("precision_at_2%", precision_at_k, k=0.02)`.
+    It runs from 0 to 1, and higher is better. Use it when only so many rows can be checked. Guessing gives the share
+    of events, and if there are fewer than `k` events even a perfect model stays below 1. See also
+    :func:`recall_at_k` and :func:`lift_at_k`.
 
-    >>> ti.precision_at_k.vec([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1], k=2)
+    Args:
+        k: A number of rows, or if it is below 1 a share of them, which is not rounded. A number beyond the rows
+            takes them all. Rows that tie at the cut share the places that are left, and a row takes as many places
+            as its case weight. In tuning, a number applies to each assessment set, so a share is usually what you
+            want. Fix it with :func:`metric_tweak`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 1, 0, 0], ".pred_1": [0.9, 0.6, 0.4, 0.2, 0.1]})
+    >>> round(ti.precision_at_k(rows, "y", k=3)[".estimate"].item(), 3)
+    0.667
+    >>> ti.precision_at_k_vec([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1], k=2)  # two rows tie for the second place
     0.75
     """
     found, flagged = _top(table, k)
@@ -65,19 +89,43 @@ def precision_at_k(table: ScoreTable, *, k: float = 0.1) -> Floats:
 
 @area(_NO_EVENT, of_event=True)
 def recall_at_k(table: ScoreTable, *, k: float = 0.1) -> Floats:
-    """The share of all events that are among the `k` highest scores. `k` and ties are as for `precision_at_k`.
+    """The share of all events that are among the `k` rows with the highest scores.
 
-    >>> ti.recall_at_k.vec([1, 0, 1, 0], [0.9, 0.8, 0.7, 0.1], k=0.25)
+    It runs from 0 to 1, and higher is better. Guessing gives the share of the rows that are taken, however rare the
+    events are. It is one point of :func:`gain_curve`. See also :func:`precision_at_k`.
+
+    Args:
+        k: A number of rows, or if it is below 1 a share of them, which is not rounded. A number beyond the rows
+            takes them all. Rows that tie at the cut share the places that are left, and a row takes as many places
+            as its case weight. In tuning, a number applies to each assessment set, so a share is usually what you
+            want. Fix it with :func:`metric_tweak`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 1, 0, 0], ".pred_1": [0.9, 0.6, 0.4, 0.2, 0.1]})
+    >>> round(ti.recall_at_k(rows, "y", k=2)[".estimate"].item(), 3)
     0.5
+    >>> ti.recall_at_k_vec([1, 0, 1, 0], [0.9, 0.8, 0.7, 0.1], k=0.75)
+    1.0
     """
     return _top(table, k)[0] / table.tp[..., -1]
 
 
 @area(_NO_EVENT, of_event=True, range=(0, math.inf))
 def lift_at_k(table: ScoreTable, *, k: float = 0.1) -> Floats:
-    """`precision_at_k` over the share of events in all the rows. Guessing gives 1.
+    """:func:`precision_at_k` over the share of events in all the rows.
 
-    >>> ti.lift_at_k.vec([1, 0, 0, 0], [0.9, 0.8, 0.7, 0.1], k=2)
+    It runs from 0 up, and higher is better. Guessing gives 1. It cannot pass 1 over the share of events, so rarer
+    events allow a larger lift. It is one point of :func:`lift_curve`.
+
+    Args:
+        k: A number of rows, or if it is below 1 a share of them, which is not rounded. A number beyond the rows
+            takes them all. Rows that tie at the cut share the places that are left, and a row takes as many places
+            as its case weight. In tuning, a number applies to each assessment set, so a share is usually what you
+            want. Fix it with :func:`metric_tweak`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0, 1, 0, 0], ".pred_1": [0.9, 0.6, 0.4, 0.2, 0.1]})
+    >>> round(ti.lift_at_k(rows, "y", k=1)[".estimate"].item(), 3)
+    2.5
+    >>> ti.lift_at_k_vec([1, 0, 0, 0], [0.9, 0.8, 0.7, 0.1], k=0.5)
     2.0
     """
     (found, flagged), events, others = _top(table, k), table.tp[..., -1], table.fp[..., -1]

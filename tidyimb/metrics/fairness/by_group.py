@@ -53,18 +53,49 @@ def metrics_by_group(
     seed: int | None = None,
     **options: Any,
 ) -> pl.DataFrame:
-    """:func:`metric_intervals` for each group, with its counts of rows and events as `.n` and `.events`.
+    """Metrics with confidence intervals for each subgroup, such as each sex or age band.
+
+    Use it to see whether a model serves some people worse than others. With rare events a subgroup may have only a
+    few, so each comes with its counts and is marked if it is too small to judge. `autoplot` draws the result, and
+    :func:`equal_opportunity` gives the largest gap in recall as one number.
 
     Args:
+        data: A frame with the outcome and the predictions, such as `augment` returns.
+        truth: The column of true outcomes.
         by: One or more columns, whose combinations are the groups. Missing values are a group, which comes last.
-        metrics: By default the share of rows flagged, recall, specificity and precision.
-        breaks: Where to cut a numeric column: `[40, 65]` gives the bands "<40", "40 to <65" and "65+". With
-            several numeric columns, use a mapping such as `{"age": [40, 65]}`.
-        min_count: A group with fewer events, or fewer other rows, is marked in `.too_small`, instead of being
-            warned about. With more classes and no `event`, the group's rarest class counts as its events. A
-            regression counts rows. With `group`, each patient or other unit counts once.
+        metrics: A metric, a :func:`metric_set` or a list of metrics. By default the share of rows flagged, recall,
+            specificity and precision.
+        columns: The columns of probabilities. By default `.pred_<level>` for each class.
+        breaks: Where to cut a numeric column: `[40, 65]` gives the bands "<40", "40 to <65" and "65+". With several
+            numeric columns, use a mapping such as `{"age": [40, 65]}`.
+        min_count: A group with fewer events, or fewer other rows, is marked in `.too_small`, instead of being warned
+            about. With more classes and no `event`, the group's rarest class counts as its events. A regression
+            counts rows. With `group`, each patient or other unit counts once.
+        times: The number of resamples.
+        level: The confidence level.
+        stratify: Keep the size of each class in every resample, if the design fixed those sizes.
+        estimate: The column of predicted classes or numbers. By default `.pred_class` or `.pred`.
+        estimator: How to average over more than two classes, such as "macro".
+        na_rm: Drop rows that have a missing value, with a warning. With False, they make the result null.
+        case_weights: `frequency_weights("n")` equal repeated rows. With a plain column name, each row is one case
+            and keeps its weight when it is drawn.
+        event: The class that counts as the event. By default that of the fit.
+        event_level: R's way to choose the event: the "first" or "second" level of `truth`.
         group: The column of units, such as patients, whose rows are resampled together. It does not divide the
-            result, as `by` does. It, `time` and `block_length` are those of :func:`metric_intervals`.
+            result, as `by` does.
+        time: A column of dates, date-times or numbers, of which consecutive blocks are resampled.
+        block_length: The span of a block of `time`. By default it comes from the data.
+        seed: Fixes the resamples. By default it comes from the stream of `set_seed`.
+        options: The metrics' own arguments, such as `beta`.
+
+    Returns:
+        For each group, the columns of :func:`metric_intervals`, with its numbers of rows and events as `.n` and
+        `.events`, and `.too_small`.
+
+    >>> rows = pl.DataFrame({"y": [1, 0] * 20, ".pred_class": [1, 0] * 10 + [0] * 20, "age": range(20, 60)})
+    >>> found = ti.metrics_by_group(rows, "y", "age", ti.recall, breaks=[40], seed=1)
+    >>> found.select("age", ".events", ".estimate").rows()
+    [('<40', 10, 1.0), ('40+', 10, 0.0)]
     """
     MIN_COUNT.check("min_count", min_count)
     frame, keys = read_grouped(data, by)

@@ -28,15 +28,20 @@ Denominator = Literal["rows", "events", "non-events"]
 def demographic_parity(
     by: str | Sequence[str], *, breaks: Breaks | None = None, min_count: int = 10
 ) -> Metric:
-    """A metric: the largest gap between groups in the share of rows that are predicted to be events.
+    """Make a metric of the largest gap between groups in the share of rows that are predicted to be events.
 
     0 is parity. It ignores the truth, so even a perfect model has a gap if the groups differ in their risk. With
-    more than two classes and no event, it is the largest such gap for any class.
+    rare events all the shares are small, and so is the gap, even if one group is flagged twice as often. With more
+    than two classes and no event, it is the largest such gap for any class.
 
     Args:
         by: The column of groups, or several, whose combinations are the groups. Missing values are a group.
         breaks: Where to cut a numeric column into bands, as in :func:`metrics_by_group`.
         min_count: A group with fewer rows behind its rate gets a warning. It still counts.
+
+    Returns:
+        A :class:`Metric`, to call on a frame or put in a :func:`metric_set`. It runs from 0 to 1, and lower is
+        better.
 
     >>> rows = pl.DataFrame({"y": [1, 0] * 20, ".pred_class": [1, 0] * 10 + [0] * 20, "age": range(20, 60)})
     >>> ti.demographic_parity("age", breaks=[40])(rows, "y").row(0)
@@ -49,18 +54,54 @@ def demographic_parity(
 def equal_opportunity(
     by: str | Sequence[str], *, breaks: Breaks | None = None, min_count: int = 10
 ) -> Metric:
-    """A metric: the largest gap between groups in recall. It is null if a group has no events.
+    """Make a metric of the largest gap between groups in recall.
 
-    The arguments are those of :func:`demographic_parity`.
+    0 means that events are found equally often in every group. It rests on the events alone, so when they are rare
+    noise opens a gap even for a fair model. Give it an interval with :func:`metric_intervals`. It is null if a group
+    has no events. See also :func:`equalized_odds` and :func:`demographic_parity`.
+
+    Args:
+        by: The column of groups, or several, whose combinations are the groups. Missing values are a group.
+        breaks: Where to cut a numeric column into bands, as in :func:`metrics_by_group`.
+        min_count: A group with fewer rows behind its rate gets a warning. It still counts.
+
+    Returns:
+        A :class:`Metric`, to call on a frame or put in a :func:`metric_set`. It runs from 0 to 1, and lower is
+        better.
+
+    References:
+        Hardt, Price and Srebro (2016), "Equality of opportunity in supervised learning".
+
+    >>> rows = pl.DataFrame({"y": [1, 0] * 20, ".pred_class": [1, 0] * 15 + [0] * 10, "age": range(20, 60)})
+    >>> ti.equal_opportunity("age", breaks=[40])(rows, "y")[".estimate"].item()
+    0.5
     """
     return _fairness("equal_opportunity", {sens: "events"}, by, breaks, min_count)
 
 
 @public
 def equalized_odds(by: str | Sequence[str], *, breaks: Breaks | None = None, min_count: int = 10) -> Metric:
-    """A metric: the largest gap between groups in either recall or the rate of false alarms.
+    """Make a metric of the largest gap between groups in either recall or the rate of false alarms.
 
-    It is null if a group is all of one class. The arguments are those of :func:`demographic_parity`.
+    0 means that both kinds of mistake are equally likely in every group. With rare events the gap in recall is the
+    noisier, and so is usually the larger. It is null if a group is all of one class. See also
+    :func:`equal_opportunity` and :func:`metrics_by_group`.
+
+    Args:
+        by: The column of groups, or several, whose combinations are the groups. Missing values are a group.
+        breaks: Where to cut a numeric column into bands, as in :func:`metrics_by_group`.
+        min_count: A group with fewer rows behind its rate gets a warning. It still counts.
+
+    Returns:
+        A :class:`Metric`, to call on a frame or put in a :func:`metric_set`. It runs from 0 to 1, and lower is
+        better.
+
+    References:
+        Hardt, Price and Srebro (2016), "Equality of opportunity in supervised learning".
+
+    >>> rows = pl.DataFrame({"y": [1, 0] * 20, ".pred_class": [1, 0] * 10 + [1] * 20, "age": range(20, 60)})
+    >>> ti.equalized_odds("age", breaks=[40])(rows, "y")[".estimate"].item()
+    1.0
     """
     return _fairness("equalized_odds", {sens: "events", spec: "non-events"}, by, breaks, min_count)
 

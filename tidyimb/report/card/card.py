@@ -44,7 +44,17 @@ class ModelCard:
     _scores: list[Score]
 
     def tidy(self) -> pl.DataFrame:
-        """The scores for all the test rows: each `.metric`, with its `.estimate`, `.lower` and `.upper`."""
+        """The scores that the card gives for all the test rows.
+
+        Returns:
+            A row for each `.metric`, with its `.estimate` and the 95% limits `.lower` and `.upper`.
+
+        >>> data = ti.datasets.two_class_dat()
+        >>> fit = ti.linear_reg().fit("A ~ B", data.head(700))
+        >>> card = ti.model_card(fit, data.tail(91), by=[], explanations=False, times=40)
+        >>> card.tidy()[".metric"].to_list()
+        ['rmse', 'mae', 'rsq']
+        """
         schema = pl.Schema(
             {".metric": pl.String} | dict.fromkeys((".estimate", ".lower", ".upper"), pl.Float64)
         )
