@@ -291,7 +291,7 @@ OTHER_EVENT = ROWS.with_columns(pl.col(".pred_class").cast(str).cast(pl.Enum(["0
         ),
         (lambda: ti.compare_metrics(ROWS, ROWS.head(9), "y", ti.recall), "100 rows but `second` has 9"),
         (lambda: ti.compare_metrics(ROWS, OTHER_EVENT, "y", ti.recall), "pass event="),
-        (lambda: ti.metric_intervals(ROWS, "y", "recall"), "a metric or a metric_set"),
+        (lambda: ti.metric_intervals(ROWS, "y", "recall"), "a metric, a metric_set"),
         (lambda: ti.metric_intervals(ROWS, "y", ti.recall, level=95), "`level`"),
         (lambda: ti.metric_intervals(ROWS, "y", ti.recall, times=10**10), "`times`"),
         (lambda: ti.metric_intervals(ROWS, "y", ti.recall, times=10), "at least 40"),

@@ -130,3 +130,11 @@ def test_sets():
 def test_mistakes(call, message):
     with pytest.raises(ti.TidyimbError, match=message):
         call()
+
+
+def test_one_huge_honest_payment_does_not_set_the_limits():
+    """20 frauds of 100 are all caught, which saves 1,900. No fraud is anywhere near the payment of a million."""
+    y = np.arange(2000) < 20
+    rows = pl.DataFrame({"y": y, ".pred_class": y, "amount": [100.0] * 1999 + [1e6]})
+    found = ti.metric_intervals(rows, "y", ti.money_saved, costs={"fn": "amount", "tp": 5}, times=200, seed=1)
+    assert 0 < found[".lower"].item() < 1900 < found[".upper"].item() < 2 * 1900

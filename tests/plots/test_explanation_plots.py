@@ -47,3 +47,17 @@ def test_each_dependence_panel_has_its_own_axis():
 def test_permutation_intervals():
     found = ti.permutation_importance(FIT, DATA, nsim=1)
     assert labels(ti.autoplot(found).draw().axes[0].get_yticklabels()) == found["variable"].to_list()[::-1]
+
+
+def test_a_beeswarm_names_levels_but_not_one_rows_time_or_name():
+    values = {
+        "time": [f"2025-01-01 00:00:{second:02}" for second in range(20)],
+        "name": [f"customer {number}" for number in range(20)],
+        "channel": ["shop"] * 19 + ["online"],
+    }
+    table = pl.concat(
+        pl.DataFrame({".row": range(20), "variable": name, "value": own, "contribution": [0.0] * 19 + [1.0]})
+        for name, own in values.items()
+    ).with_columns(number=pl.lit(None, pl.Float64), baseline=0.0, scale=pl.lit("log_odds"))
+    names = ti.autoplot(table).layers[-1].geom.data
+    assert list(names["text"]) == ["online"]

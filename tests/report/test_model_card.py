@@ -272,3 +272,7 @@ def test_no_small_number_reads_as_nothing(share, score):
     assert 0 < shown < 1
     assert shown == pytest.approx(share, abs=0.0051)
     assert 0.5 <= float(format_score(score).replace(",", "")) / score <= 2
+
+
+def test_a_small_difference_shows_its_size_and_none_has_no_sign():
+    assert [format_score(value, "+") for value in (-0.00012, -1e-17)] == ["-0.00012", "0.000"]

@@ -23,6 +23,7 @@ from tidyimb.monitoring.prevalence import estimate_prevalence, unless_refuted
 from tidyimb.monitoring.shares import Share, Shares, shares_of
 from tidyimb.monitoring.significance import strongest_change
 from tidyimb.recipes.checking import without_checks
+from tidyimb.workflows.importance import frequency_weights_in
 from tidyimb.workflows.summarising import are_training_rows, own_scores, summary_of, training_summary
 
 Finding: TypeAlias = Shares | str  # text says why nothing could be compared
@@ -55,6 +56,7 @@ def drift(
     Args:
         reference: A fit, loaded or not, whose :func:`training_summary` is used; or a frame.
         new: The new rows, which need no outcome: a frame, or with a fit also dicts, as `predict` takes them.
+            The fit's frequency weights count, if their column is there.
         fit: With a frame as the reference, a fit whose predictors and scores are compared. The frame should then
             hold rows that it has not seen, such as the test set.
         alpha: At most this chance that anything in the whole table is flagged, if nothing has changed.
@@ -87,7 +89,7 @@ def drift(
     else:
         if is_built_in(type(reference)) and not hasattr(reference, "training"):
             raise ArgumentError(f"`reference` must be a fit or a frame, not a {type(reference).__name__}.")
-        frame = as_frame(reference, "reference", copy=False)
+        frame = _as_cases(fit, as_frame(reference, "reference", copy=False))
         with error_context("reference"):
             columns = {
                 name: summarise_column(values_of(frame, name))
@@ -99,7 +101,7 @@ def drift(
         raise DataError(f"The reference has {pluralize(rows, 'row')}, and needs over {2 * MIN_ROWS}.")
     if fit is not None and isinstance(new, Mapping | list | tuple):
         new = from_records(new, fit._input_types)
-    frame = as_frame(new, "new", copy=False)
+    frame = _as_cases(fit, as_frame(new, "new", copy=False))
     if not frame.height:
         raise DataError("`new` has no rows.")
     if fit is not None or not any(name in frame for name in columns):
@@ -125,6 +127,12 @@ def drift(
         summarised = min((each.rows for each in columns.values() if each is not None), default=rows)
         last = [unless_refuted(last[0], table[:-1], (summarised, frame.height))]
     return pl.DataFrame([*table, *last], _SCHEMA)
+
+
+def _as_cases(fit: Predictor | None, frame: pl.DataFrame) -> pl.DataFrame:
+    """The fit's summary counts frequency weights as repeated rows, so what is compared with it must too."""
+    weights = frequency_weights_in(fit, frame) if fit is not None and frame.height else None
+    return frame if weights is None else weights.repeat(frame)[0]
 
 
 def _reference_scores(fit: Predictor, frame: pl.DataFrame) -> ScoreSummary | None:

@@ -85,12 +85,18 @@ def _waterfall(table: pl.DataFrame, shown: list[str]) -> "ggplot":
 
 
 def _beeswarm(table: pl.DataFrame, shown: list[str]) -> "ggplot":
-    """Numbers are coloured by their rank. The levels that matter most are named instead."""
+    """Numbers and dates are coloured by their rank. The levels that matter most are named instead."""
     import plotnine as p9
 
     rows, number = table[".row"].unique(maintain_order=True), pl.col("number")
     table = table.filter(
         pl.col("variable").is_in(shown), pl.col(".row").is_in(_spread(rows, _MOST_DOTS).to_list())
+    )
+    is_date = (
+        pl.col("value").str.contains(r"^\d{4}-\d\d-\d\d").all().over("variable")
+    )  # whose text sorts by time
+    table = table.with_columns(
+        number.fill_null(pl.when(is_date).then(pl.col("value").rank().over("variable")))
     )
     ranks = number.rank().over("variable", LEVEL)
     table = table.with_columns(
@@ -136,9 +142,12 @@ def _swarm(x: Floats) -> Floats:
 
 
 def _level_names(table: pl.DataFrame, width: float) -> pl.DataFrame:
-    """The values that are not numbers and move the score most, at their mean contributions, if they have room."""
+    """The levels that move the score most, at their mean contributions, if they have room."""
+    value = pl.col("value")
+    # Values that mostly belong to one row each, such as names, are not levels.
+    has_levels = (value.n_unique() <= pl.max_horizontal(pl.len() / 2, _MOST_LEVELS_NAMED)).over(LEVEL, "y")
     means = (
-        table.filter(pl.col("number").is_null())
+        table.filter(pl.col("number").is_null(), has_levels | value.is_null())
         .group_by(LEVEL, "y", "value", maintain_order=True)
         .agg(pl.col("contribution").mean())
         .filter(pl.col("contribution").abs() > 0.02 * width)

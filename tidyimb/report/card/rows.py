@@ -41,7 +41,8 @@ class CardRows:
     @classmethod
     def of(cls, fit: Predictor, test: pl.DataFrame, stated: RelatedBy, marked: RelatedBy) -> Self:
         require_columns(test.columns, stated.columns)
-        if fit.predictors and are_training_rows(fit, test):
+        weights = frequency_weights_in(fit, test)
+        if fit.predictors and are_training_rows(fit, weights.repeat(test)[0] if weights else test):
             raise DataError("`test` has the training rows. Pass rows that the model has not seen.")
         predicted = fit.augment(test)
         with without_warnings():  # `augment` has given them
@@ -49,7 +50,7 @@ class CardRows:
         if truth is None:
             raise DataError(f"A model card needs the outcome {fit.outcome.name!r} in `test`.")
         predicted = with_columns(predicted, [truth.alias(fit.outcome.name)])
-        if weights := frequency_weights_in(fit, test):
+        if weights:
             test, positions = weights.repeat(test)
             predicted, truth = predicted[positions], truth.gather(positions)
         is_usable = truth.is_not_null() & predicted[PRED_CLASS if fit.classes else PRED].is_not_null()

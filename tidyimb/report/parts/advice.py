@@ -50,9 +50,11 @@ def format_score(value: float | None, sign: str = "") -> str:
     """Three decimals, but none for a large amount, and two digits of one that they would show as 0."""
     if value is None:
         return ""
+    if abs(value) <= 1e-12:  # only rounding error, whose sign means nothing
+        return "0.000"
     if abs(value) >= 1000:
         return f"{value:{sign},.0f}"
-    return f"{value:{sign}.2g}" if 1e-12 < abs(value) < 0.0005 else f"{value:{sign}.3f}"
+    return f"{value:{sign}.2g}" if abs(value) < 0.0005 else f"{value:{sign}.3f}"
 
 
 def format_amount(value: float | None) -> str:
