@@ -117,7 +117,7 @@ def test_default_thresholds_that_no_row_reaches_warn():
         (lambda: ti.threshold_perf(FIVE, "y", thresholds=[0.5, 50]), "not 50"),
         (lambda: ti.threshold_perf(FIVE, "y", thresholds=[]), "is empty"),
         (lambda: ti.threshold_perf(FIVE, "y", metrics=ti.roc_auc), "does not change 'roc_auc'"),
-        (lambda: ti.threshold_perf(FIVE, "y", metrics=[ti.recall]), "metric_set"),
+        (lambda: ti.threshold_perf(FIVE, "y", metrics=["recall"]), "metric_set"),
         (lambda: ti.decision_curve(FIVE, "y", thresholds=1), "below 1"),
         (lambda: ti.decision_curve(FIVE, "y", "w"), "between 0 and 1"),
         (lambda: ti.roc_curve(FIVE), "Name the column"),

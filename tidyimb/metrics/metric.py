@@ -72,13 +72,13 @@ class MetricBase:
 
     def __call__(
         self,
-        data: "MetricData",
+        data: MetricData,
         truth: str = "",
-        *columns: "Columns",
+        *columns: Columns,
         estimate: str | None = None,
         estimator: str | None = None,
         na_rm: bool = True,
-        case_weights: "str | WeightColumn | None" = None,
+        case_weights: str | WeightColumn | None = None,
         event: Label | None = None,
         event_level: EventLevel | None = None,
         by: "Columns | None" = None,
