@@ -16,7 +16,7 @@ def notes(r, kind):
     ("r", "reason"),
     [
         ('rand_forest() |> set_engine("ranger", nonsense = 1)', "no argument 'nonsense'"),
-        ('m <- rand_forest(); m |> set_engine("spark")', "`engine` cannot be 'spark'"),
+        ('rand_forest(); y <- x |> set_engine("spark")', "`engine` cannot be 'spark'"),
         ('logistic_reg() |> set_mode("regression")', "`mode` cannot be 'regression'"),
         ('nearest_neighbor(weight_func = "x")', "`weight_func` cannot be 'x'"),
         ('logistic_reg() |> set_engine("glmnet") |> fit(Class ~ ., d)', "needs one number for `penalty`"),
@@ -34,7 +34,7 @@ def notes(r, kind):
     ],
 )
 def test_what_would_fail_is_marked(r, reason):
-    assert reason in notes(r, "untranslated")
+    assert reason in notes(f"x <- {r}", "untranslated")
 
 
 @pytest.mark.parametrize(

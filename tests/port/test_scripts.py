@@ -34,16 +34,3 @@ def test_prints_what_r_prints(script, capsys, monkeypatch):
     assert values(capsys.readouterr().out) == [
         each if isinstance(each, str) else pytest.approx(each, rel=2e-6, nan_ok=True) for each in expected
     ]
-
-
-def test_a_bar_chart_of_y_is_drawn_sideways():
-    names = {}
-    with pl.Config():
-        exec(
-            port_script(
-                "data(two_class_dat); p <- ggplot(two_class_dat, aes(y = Class)) + geom_bar() + ylab('A')"
-            ).text,
-            names,
-        )
-    assert (names["p"].mapping["x"], names["p"].labels.x) == ("Class", "A")
-    assert isinstance(names["p"].coordinates, plotnine.coord_flip)

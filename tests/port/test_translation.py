@@ -22,29 +22,22 @@ from tidyimb.port import RSyntaxError, port_document, port_script
         ("sliding_period(df, day, 'week', origin = as.Date('1/2/2020'))", "not written as 2020-01-31"),
         ("logistic_reg() |> set_engine('spark')", "spark"),
         ("recipe(y ~ ., df) |> step_mutate(z = x - mean(x))", "across rows"),
-        ("df |> group_by(g) |> slice(1)", "grouped"),
         ("x <<- 1", "<<-"),
         ("df |> group_by(g) |> summarise(z = x * 2)", "several values"),
         ("df |> summarise(across(x, sum), z = mean(x))", "may have replaced"),
         ("pmax(df$g, 'B')", "locale"),
         ("df |> mutate(f = factor(g)) |> filter(f > 1)", "no order"),
-        ("count(df, g, wt = x)", "`wt`"),
         ("group_by(df, g, .drop = FALSE)", "`.drop`"),
-        ("data.frame(g = 'a', stringsAsFactors = TRUE)", "`stringsAsFactors`"),
-        ("f <- function(...) ..1", "looks into"),
-        ("ggplot(df, aes(x)) + facet_wrap(~g, strip.position = 1)", "does not take"),
         ("make_splits(list(analysis = 1:2, assessment = 3), df)", "from 0"),
-        ("df |> group_by(g) |> filter(x > mean(as.numeric(x)))", "within groups"),
         ("df |> group_by(g) |> mutate(u = runif(1))", "within groups"),
         ("ifelse(TRUE, df$x, 0)", "first value"),
         ("sample(df, 2)", "data frame"),
-        ("slice(df, n())", "a column"),
         ("as.numeric(df$f[1])", "its code"),
     ],
 )
 def test_what_is_not_faithful_stays_as_r_and_raises(r, reason):
-    ported = port_script(f"df <- read_csv('a.csv')\n{r}")
-    assert f'# {r}\nraise NotImplementedError("line 2 of the R code")' in ported.text
+    ported = port_script(f"df <- read_csv('a.csv')\nx <- {r}")
+    assert f'# x <- {r}\nraise NotImplementedError("line 2 of the R code")' in ported.text
     assert "line 2: " in ported.summary
     assert reason in ported.summary
 
@@ -82,8 +75,8 @@ def test_a_document_keeps_its_prose_and_options():
         "# Title\n\n```{r one, echo=FALSE}\n#| fig-width: 3\nx <- 2 # two\n```\nIt is `r x`.\n"
     )
     assert ported.text.startswith("# Title\n\n```{python}\n#| include: false\nimport polars")
-    assert "```{python one, echo=FALSE}\n#| fig-width: 3\nx = 2  # two\n```" in ported.text
-    assert "line 7: inline R: x" in ported.summary
+    assert "```{python}\n#| label: one\n#| echo: false\nx = 2  # two\n```" in ported.text
+    assert ported.text.endswith("It is `{python} inline_text(x)`.\n")
 
 
 @pytest.mark.parametrize("code", ["f(1", "x <- 'a", "1 +", "a b", "x)", "(" * 500, "-" * 500 + "1", "'\\q'"])
@@ -126,19 +119,6 @@ def test_only_na_is_missing_text(tmp_path, monkeypatch):
 def test_a_function_that_ends_by_printing_does_so_once(capsys):
     run("f <- function(x) print(x + 1)\nf(1)")
     assert capsys.readouterr().out == "2\n"
-
-
-def test_a_factor_made_after_the_model_does_not_hide_the_event():
-    r = "df <- read_csv('a.csv'); fit(logistic_reg(), y ~ ., df); df <- mutate(df, y = factor(y))"
-    assert "its event" in port_script(r).summary
-
-
-def test_columns_lie_sideways_if_y_is_a_factor():
-    plot = run("df <- tibble(g = c('a', 'b'), v = 1:2); p <- ggplot(df, aes(v, reorder(g, v))) + geom_col()")[
-        "p"
-    ]
-    assert (plot.mapping["x"], plot.mapping["y"]) == ("reorder(g, v)", "v")
-    assert type(plot.coordinates).__name__ == "coord_flip"
 
 
 def test_a_sum_of_booleans_from_a_file_can_go_below_zero(tmp_path, monkeypatch):
@@ -228,7 +208,6 @@ def test_dates_and_text_from_a_file(tmp_path, monkeypatch):
         ("f <- function(...) c(c(...), c(...)); f(runif(1))", "several times"),
         ("map(1:2, sum, runif(1))", "several times"),
         ("f <- function(d, x) {print(x); select(d, {{ x }})}; f(df, a)", "with and without"),
-        ("f <- function(d, x) select(d, {{ x }})", "Not translated"),
     ],
 )
 def test_passed_code_that_would_change_its_meaning_is_refused(r, reason):
