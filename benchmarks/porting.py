@@ -36,8 +36,11 @@ from tidyimb.port.r.tree import all_names, assigned_name, call_name, operands, w
 NOT_IN_R = ("does not run in R", "too slow in R")
 REACHED_THE_END = ("differs without a flag", "differs with a flag", "same")
 OUTCOMES = (*NOT_IN_R, "stopped by a mark", "too slow in Python", "failed in unmarked code", *REACHED_THE_END)
-# These flags are common, and say that the numbers are R's or that the script stops. So they excuse no difference.
-HARMLESS = re.compile(r"pool=0\.1|100000 is written|.* stops at ")
+# These reminders are in most summaries, and seldom name the cause of a difference. So they excuse none.
+HARMLESS = re.compile(
+    r"100000 is written|.* (stops at|is read as the variable|is taken to be|stored as integers|first part is NA)"
+    r"|a function with `\.\.\.`|a default is computed|options\(\) is dropped|system\.time"
+)
 
 
 def course_files(folder: Path, pattern: str) -> list[Path]:
@@ -148,7 +151,8 @@ def measure(path: Path, folder: Path, runner: Runner, counts: Counter[str]) -> t
     if in_r.error:
         return ("too slow in R", "") if in_r.is_too_slow else ("does not run in R", in_r.error)
     try:
-        ported, cells = port(path), python_cells(path, runner.with_local_urls(marked))
+        ported = port(path)
+        cells = [(runner.with_local_urls(code), may_fail) for code, may_fail in python_cells(path, marked)]
     except Exception as error:
         return "failed in unmarked code", f"the translator raised {error!r}"
     in_python = runner.in_python(cells, project, where)

@@ -13,7 +13,7 @@ TRAIN, TEST = unpack(R["train"]), unpack(R["test"])
 
 def check_against_r(case, rtol, **options):
     spec = getattr(ti, case["model"])(**dict(case["arguments"]))
-    given = {name: value for name, value in dict(case["options"]).items() if name != "thresh"}
+    given = dict(case["options"])
     spec = spec.set_engine(case["engine"] or spec.engine, **given, **options)
     found = spec.fit(case["formula"], TRAIN.head(case["rows"])).predict(
         TEST, case["type"], **dict(case["more"])
@@ -32,7 +32,7 @@ def test_predictions_are_rs(case):
 
 @pytest.mark.parametrize("case", R["paths"], ids=title)
 def test_the_path_gives_glmnets_predictions(case):
-    check_against_r(case, 1e-5 if case["model"] == "multinom_reg" else 1e-8, use_path=True)
+    check_against_r(case, 1e-8, use_path=True)
 
 
 def test_ties_fall_as_in_r_after_normalising():

@@ -39,7 +39,7 @@ def test_prints_what_r_prints(case, capsys, tmp_path, monkeypatch):
     output = capsys.readouterr().out
     in_r = printed_in_r(case.read_text())
     # Names and numbers are compared apart, since R prints a table's names in a row above its numbers.
-    names, numbers = ((each for each in words(output) if isinstance(each, kind)) for kind in (str, float))
+    names, numbers = (iter([each for each in words(output) if type(each) is kind]) for kind in (str, float))
     for word in in_r:
         if isinstance(word, str):
             assert word in names, output

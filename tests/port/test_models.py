@@ -43,7 +43,7 @@ def test_what_would_fail_is_marked(r, reason):
         ('rand_forest() |> set_engine("ranger", num.threads = 4, verbose = TRUE)', '.set_engine("ranger")'),
         ('k <- 3; boost_tree(trees = k, mtry = tune()) |> set_engine("xgboost")', "trees=k, mtry=ti.tune()"),
         ('workflow(r, logistic_reg(penalty = tune()) |> set_engine("glmnet"))', "use_path=True"),
-        ("r |> step_knnimpute(A) |> step_meanimpute(B)", '.step_impute_knn("A").step_impute_mean("B")'),
+        ("r |> step_knnimpute(A) |> step_meanimpute(B)", '.add_step(impute_knn("A")).step_impute_mean("B")'),
         ("r |> step_lencode_glm(A, outcome = vars(Class))", "folds=None"),
         ("r |> step_upsample(Class)", '.step_upsample("Class")'),
         (
@@ -76,7 +76,6 @@ def test_translations(r, python):
             "one row",
         ),
         ("r |> step_naomit(A, skip = FALSE)", "r |> step_naomit(A)", "not in predictions"),
-        ('multinom_reg(engine = "glmnet")', 'linear_reg(engine = "glmnet")', "three digits"),
         ('nearest_neighbor(weight_func = "rectangular")', "nearest_neighbor()", "tied vote"),
         ("metric_set(pr_auc, recall)", "metric_set(recall, pr_auc)", "second metric ranks"),
     ],

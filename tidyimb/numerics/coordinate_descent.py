@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from tidyimb.core.arrays import Floats
+from tidyimb.core.arrays import Floats, Ints
 from tidyimb.core.limits import check_size
 from tidyimb.numerics.elastic_net import Objective
+from tidyimb.numerics.least_squares import gram_matrix
+from tidyimb.numerics.likelihoods import softmax
 from tidyimb.numerics.trees.compiled import Kernel, helper
 
 Array = Any
@@ -21,7 +23,7 @@ _WIDE = 500  # from this many columns, least squares also sweeps only those that
 
 
 class Descent:
-    """Fits of a likelihood with one row of scores. Each starts from the last, so call it with falling penalties."""
+    """Fits of a likelihood, a class at a time. Each starts from the last, so call it with falling penalties."""
 
     def __init__(self, objective: Objective, has_intercept: bool, maxit: int) -> None:
         self.x, self.likelihood, self.maxit = objective.x, objective.likelihood, maxit
@@ -38,39 +40,64 @@ class Descent:
 
     def solve(self, lasso: Floats, ridge: Floats) -> tuple[Floats, float]:
         """The coefficients under these penalties for each column, and their loss."""
-        is_quadratic = self.likelihood.is_quadratic
         previous = np.where(self.last_lasso > 1e6 * lasso, lasso, self.last_lasso)  # the first is infinite
-        self.swept |= np.abs(self.point.gradient[0]) > 2 * lasso - previous
+        self.swept |= self._steepness > 2 * lasso - previous
         self.last_lasso = lasso
         for _ in range(self.maxit):
             columns = np.roll(np.flatnonzero(self.swept), -self.has_intercept)  # the intercept comes last
-            if not is_quadratic or len(self.hessian) != len(columns):
-                check_size(len(columns), len(columns), "Use fewer predictors, or leave out use_path.")
-                self.hessian = np.ascontiguousarray(self.likelihood.hessian(self.x[:, columns], self.point))
-            before = self.coefficients[0, columns]
-            after, joined, slopes = before.copy(), self.joined[columns], -self.point.gradient[0, columns]
+            check_size(len(columns), len(columns), "Use fewer predictors, or leave out use_path.")
             penalties = np.array([lasso[columns], ridge[columns]])
-            sweeps = _descend(
-                self.hessian,
-                slopes,
-                after,
-                penalties,
-                joined,
-                self.tolerance,
-                self.has_intercept,
-                is_quadratic,
-            )
-            self.sweeps, self.converged = self.sweeps + sweeps, self.converged and sweeps < _MOST_SWEEPS
-            self.coefficients[0, columns], self.joined[columns] = after, joined
-            self.point = self.likelihood.at(self.x, self.coefficients)
-            if is_quadratic or (self.hessian.diagonal() * (after - before) ** 2 < self.tolerance).all():
-                missed = ~self.swept & (np.abs(self.point.gradient[0]) > lasso)
+            moves = [self._improve(row, columns, penalties) for row in range(len(self.coefficients))]
+            if len(self.coefficients) > 1:
+                self.coefficients -= _cheapest_shift(self.coefficients, lasso, ridge)
+            if self.likelihood.is_quadratic or max(moves) < self.tolerance:
+                missed = ~self.swept & (self._steepness > lasso)
                 if not missed.any():
                     break
                 self.swept |= missed
         else:
             self.converged = False
         return self.coefficients.copy(), self.point.loss
+
+    @property
+    def _steepness(self) -> Floats:
+        """Each column's largest gradient among the classes."""
+        largest: Floats = np.abs(self.point.gradient).max(axis=0)
+        return largest
+
+    def _improve(self, row: int, columns: Ints, penalties: Floats) -> float:
+        """Minimise the quadratic approximation in one row of coefficients, and give the largest weighted change."""
+        is_quadratic = self.likelihood.is_quadratic
+        if not is_quadratic or len(self.hessian) != len(columns):
+            self.hessian = np.ascontiguousarray(self._hessian(row, self.x[:, columns]))
+        before = self.coefficients[row, columns]
+        after, joined, slopes = before.copy(), self.joined[columns], -self.point.gradient[row, columns]
+        sweeps = _descend(
+            self.hessian, slopes, after, penalties, joined, self.tolerance, self.has_intercept, is_quadratic
+        )
+        self.sweeps, self.converged = self.sweeps + sweeps, self.converged and sweeps < _MOST_SWEEPS
+        self.coefficients[row, columns], self.joined[columns] = after, joined
+        self.point = self.likelihood.at(self.x, self.coefficients)
+        return float((self.hessian.diagonal() * (after - before) ** 2).max(initial=0))
+
+    def _hessian(self, row: int, x: Floats) -> Floats:
+        if len(self.coefficients) == 1:
+            return self.likelihood.hessian(x, self.point)
+        chances = softmax(self.point.scores.T)[:, row]
+        return gram_matrix(x, self.likelihood.shares * chances * (1 - chances))
+
+
+def _cheapest_shift(coefficients: Floats, lasso: Floats, ridge: Floats) -> Floats:
+    """For each column, the number to take from all of its classes so that its penalty is least.
+
+    That changes no probability. Between two coefficients the penalty is a parabola, and its minimum overall is the
+    median of the coefficients and of those parabolas' minima.
+    """
+    means, classes = coefficients.mean(axis=0), len(coefficients)
+    reach = np.divide(lasso, ridge, out=np.zeros(len(ridge)), where=ridge > 0)
+    minima = means + np.linspace(-1, 1, classes + 1)[:, None] * reach
+    mixed = np.median(np.vstack([coefficients, minima]), axis=0)
+    return np.where((lasso > 0) & (ridge == 0), np.median(coefficients, axis=0), mixed)
 
 
 @Kernel

@@ -15,6 +15,12 @@ def column_mean(values: Floats) -> float:
     return float(values.cumsum(dtype=np.longdouble)[-1] / len(values))
 
 
+def row_sums(matrix: Floats) -> Floats:
+    """R's `rowSums`."""
+    sums: Floats = matrix.sum(axis=1, dtype=np.longdouble).astype(np.float64)
+    return sums
+
+
 def mean(values: Floats) -> float:
     """R's `mean`, which corrects its result in a second pass."""
     first = values.cumsum(dtype=np.longdouble)[-1] / len(values)

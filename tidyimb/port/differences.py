@@ -12,8 +12,7 @@ from tidyimb.port.values import Kind, Value
 _REMINDERS = {
     "step_bsmote step_nearmiss step_tomek step_adasyn step_smotenc step_rose": "gives other rows (Samplers)",
     "step_smote": "gives R's rows only where no distances are tied (Samplers)",
-    "step_impute_mode": "draws no random numbers, so later draws may differ (Steps)",
-    "step_impute_knn": "scales by the training range and draws no random numbers, so values may differ (Steps)",
+    "step_impute_knn": "draws no random numbers for a factor's vote, so its ties and later draws differ (Steps)",
     "step_impute_bag": "draws other samples, so its values differ (Steps)",
     "step_lencode_glm": "gives a level with one class a moderate value (Steps)",
     "step_select": "keeps the outcome, even if it is not selected (Steps)",
@@ -44,6 +43,7 @@ _REMINDERS = {
 _BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in names.split()}
 _FIRST_LEVELS = ("0", "class1")  # of 0 and 1, and of modeldata's classes
 _LARGEST_READY_DESIGN = 100
+_RESAMPLING = ("fit_resamples", "last_fit", "tune_", "workflow_map")
 
 
 def note_function(function: str, scope: Scope) -> None:
@@ -62,7 +62,7 @@ def note_call(
     values = {name: literal_of(code) for name, code in named.items()}
     for text in (
         *_of_searches(function, values, positional, spec, scope),
-        *_of_steps(function, values, named),
+        *_of_steps(function, values, named, scope),
         *(_of_models(spec, scope) if spec and function in (spec.name, "set_engine", "set_args") else ()),
     ):
         scope.differs(text)
@@ -109,7 +109,9 @@ def _of_searches(
             yield note("gives each tuned threshold its own result")
 
 
-def _of_steps(function: str, values: Mapping[str, object], named: Mapping[str, str]) -> Iterator[str]:
+def _of_steps(
+    function: str, values: Mapping[str, object], named: Mapping[str, str], scope: Scope
+) -> Iterator[str]:
     ratio = values.get("over_ratio", values.get("under_ratio"))
     if isinstance(ratio, float) and ratio * 64 % 1:  # a product with any other is exact
         yield f"{function}() may keep one row more than R, which rounds its target down (Samplers)."
@@ -117,6 +119,8 @@ def _of_steps(function: str, values: Mapping[str, object], named: Mapping[str, s
         yield f"{function}() drops rows in bake(), but not in predictions (Steps)."
     if function == "step_interact" and re.search(r"(?<![\w.])\.(?![\w.])", named.get("terms", "")):
         yield "step_interact() leaves the outcome out of `.` (Steps)."
+    if function == "step_impute_mode" and any(name.startswith(_RESAMPLING) for name in scope.mentioned):
+        yield "step_impute_mode() breaks a tie with other random numbers inside a resample (Steps)."
     if function == "step_pca" and values.get("threshold") == 1:
         yield "step_pca() keeps every component at a threshold of 1 (Steps)."
     if function == "step_zv" and "group" in values:
@@ -128,8 +132,6 @@ def _of_steps(function: str, values: Mapping[str, object], named: Mapping[str, s
 
 
 def _of_models(spec: ti.ModelSpec, scope: Scope) -> Iterator[str]:
-    if spec.engine == "glmnet" and spec.name == "multinom_reg":
-        yield "glmnet stops just short of the best fit, so R's numbers agree to about three digits (Models)."
     if spec._arguments.get("weight_func") == "rectangular" and spec.mode != "regression":
         yield "in a tied vote of neighbours, the class is the event, not that of the nearer rows (Models)."
     if spec.name in ("decision_tree", "nearest_neighbor") and {"ordered", "as.ordered"} & scope.mentioned:

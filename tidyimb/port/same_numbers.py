@@ -8,6 +8,8 @@ from tidyimb.port.rehearsal import literal_of
 from tidyimb.port.scope import Scope
 from tidyimb.port.signatures import Signature
 
+# The runtime has R's version of these.
+OWN_STEPS = {"step_impute_mode": "impute_mode", "step_impute_knn": "impute_knn"}
 _NO_EFFECT = {
     *(
         "verbose",

@@ -13,7 +13,7 @@ from tidyimb.port.differences import note_call, note_function, note_scored_colum
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
 from tidyimb.port.rehearsal import literal_of, ready_to_fit, rehearsed, spec_of
 from tidyimb.port.resampling import resampling_argument
-from tidyimb.port.same_numbers import added, effective, may_classify_text, with_sorted_levels
+from tidyimb.port.same_numbers import OWN_STEPS, added, effective, may_classify_text, with_sorted_levels
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import selections
 from tidyimb.port.signatures import Signature, function_named, owners_of
@@ -171,7 +171,7 @@ def _method(
         signature = Signature.of(method, is_method=True)
         try:
             given = _translated(name, rest, signature, scope, receiver)
-            result = signature.result(f"{receiver.code}.{name}({commas(given.codes)})", receiver)
+            result = signature.result(f"{receiver.code}.{_method_code(name, given.codes)}", receiver)
             result = _checked(name, given, signature, result, scope)
         except Untranslatable as error:
             refusal = error
@@ -184,6 +184,12 @@ def _method(
             return _prediction(result, literal_of(given.named.get("type", "None")), spec_of(receiver))
         return Value(result.code) if owners[1:] and result.kind is Kind.OBJECT else result
     raise refusal
+
+
+def _method_code(name: str, codes: list[str]) -> str:
+    if name in OWN_STEPS:
+        return f"add_step({OWN_STEPS[name]}({commas(codes)}))"
+    return f"{name}({commas(codes)})"
 
 
 def _prediction(result: Value, type: object, spec: ti.ModelSpec | None) -> Value:

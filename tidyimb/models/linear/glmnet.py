@@ -140,14 +140,14 @@ class Glmnet(Engine):
             coefficients = found.at(penalty)
         else:
             found = fit_elastic_net(prepared.objective, penalty * lasso, penalty * ridge, maxit)
-            coefficients, lasso, ridge = found.coefficients, penalty * lasso, penalty * ridge
+            coefficients = _centre_across_classes(found.coefficients, penalty * lasso, penalty * ridge)
             if problem.classes and not penalty:
                 used_terms = list(compress(terms, columns.used))
-                separation = separation_note(columns.x, used_terms, coefficients, found.last_step)
+                separation = separation_note(columns.x, used_terms, found.coefficients, found.last_step)
         return self.result(
             classes=problem.classes,
             terms=terms,
-            coefficients=columns.restore(_centre_across_classes(coefficients, lasso, ridge) * unit),
+            coefficients=columns.restore(coefficients * unit),
             penalty=penalty,
             null_deviance=prepared.null_deviance,
             iterations=found.iterations,

@@ -39,11 +39,7 @@ class Path:
         """`lasso` and `ridge` multiply each column's penalty. The default path ends when the fit stops improving."""
         from tidyimb.numerics.coordinate_descent import Descent
 
-        solver = (
-            Descent(objective, has_intercept, maxit)
-            if len(objective.start) == 1
-            else _Newton(objective, maxit)
-        )
+        solver = Descent(objective, has_intercept, maxit)
         null_loss = objective.likelihood.at(objective.x, objective.start).loss
         fits, previous = [], 0.0
         for number, penalty in enumerate(penalties, 1):
@@ -70,19 +66,6 @@ class Path:
         share = (penalty - self.penalties[below]) / (self.penalties[below - 1] - self.penalties[below])
         mixed: Floats = share * self.coefficients[below - 1] + (1 - share) * self.coefficients[below]
         return mixed
-
-
-class _Newton:
-    """Exact fits, each from the last, for several classes."""
-
-    def __init__(self, objective: Objective, maxit: int) -> None:
-        self.objective, self.maxit, self.sweeps, self.converged = objective, maxit, 0, True
-
-    def solve(self, lasso: Floats, ridge: Floats) -> tuple[Floats, float]:
-        found = fit_elastic_net(self.objective, lasso, ridge, self.maxit)
-        self.objective = attrs.evolve(self.objective, start=found.coefficients)
-        self.sweeps, self.converged = self.sweeps + found.iterations, self.converged and found.converged
-        return found.coefficients, self.objective.likelihood.of_scores(slice(None), found.point.scores)[0]
 
 
 def default_penalties(

@@ -14,7 +14,7 @@ from tidyimb.core.text import pluralize
 from tidyimb.models.coordinates import Coordinates, in_safe_range
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, RawPredictions, setting
 from tidyimb.models.neighbors.ties import KknnScan, may_tie
-from tidyimb.numerics.moments import MOST_ROWS
+from tidyimb.numerics.moments import MOST_ROWS, row_sums
 from tidyimb.numerics.neighbors.search import nearest
 
 if TYPE_CHECKING:
@@ -43,7 +43,8 @@ def neighbor_weights(weight_func: str, distances: Floats, dimensions: int) -> Fl
     relative = np.clip(distances[:, :k] / np.maximum(distances[:, k:], _TINY), _TINY, 1 - _TINY)
     if weight_func == "optimal":  # Samworth (2012)
         steps = np.diff(np.arange(k + 1) ** (1 + 2 / dimensions))
-        return np.broadcast_to(1 + dimensions / 2 * (1 - steps / k ** (2 / dimensions)), relative.shape)
+        weights = 1 / k * (1 + dimensions / 2 - dimensions / (2 * k ** (2 / dimensions)) * steps)
+        return np.broadcast_to(weights, relative.shape)
     if weight_func == "rank":
         from scipy.stats import rankdata
 
@@ -108,8 +109,9 @@ class NeighborsFit(EngineFit):
         weights, y = neighbor_weights(self.weight_func, distances, dimensions), self.y[found[:, :-1]]
         if not self.class_count:
             return np.asarray(np.average(y, axis=1, weights=weights))
-        votes = np.column_stack([(weights * (y == code)).sum(axis=1) for code in range(self.class_count)])
-        shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+        # Other sets of neighbours can have the same weight on paper. Rounding then ranks them, as an AUC shows.
+        votes = np.column_stack([row_sums(weights * (y == code)) for code in range(self.class_count)])
+        shares: Floats = votes / row_sums(votes)[:, None]
         return shares
 
 
