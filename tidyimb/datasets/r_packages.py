@@ -15,6 +15,7 @@ from tidyimb.data.levels import sorted_labels
 
 FACTS_FILE = Path(__file__).with_suffix(".json")
 ISLP = "ISLP"  # the Python package of ISLR2's authors
+ARCHIVE = "archive"  # no Python package has a true copy, so only the R package's own file will do
 FACTOR_TYPES = ("factor", "ordered")
 _PLAIN_TYPES = {"double": pl.Float64, "integer": pl.Int64, "logical": pl.Boolean}
 
@@ -31,19 +32,19 @@ class Facts(TypedDict):
 
 @cache
 def all_data_sets() -> dict[str, dict[str, Facts | None]]:
-    """By package, and then by name. One that is no data frame, or has no true copy, has no facts."""
+    """By package, and then by name. One that is no data frame of plain columns has no facts."""
     found: dict[str, dict[str, Facts | None]] = json.loads(FACTS_FILE.read_text(encoding="utf-8"))
     return found
 
 
 @cache
 def catalogue() -> dict[str, dict[str, Facts]]:
-    """Those that are available."""
-    return {
-        package: {name: facts for name, facts in sets.items() if facts}
+    """Those that are available without a network."""
+    copies = {
+        package: {name: facts for name, facts in sets.items() if facts and facts.get("source") != ARCHIVE}
         for package, sets in all_data_sets().items()
-        if any(sets.values())
     }
+    return {package: sets for package, sets in copies.items() if sets}
 
 
 @public

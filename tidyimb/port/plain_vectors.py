@@ -8,7 +8,11 @@ ONE_COLUMN = "one column"  # the detail of `df[, "x"]`, which is a vector unless
 
 
 def is_named(value: Value) -> bool:
-    return value.kind is Kind.DICT and value.detail is not None and value.detail.kind is Kind.SCALAR
+    return value.kind is Kind.DICT and isinstance(value.detail, Value) and value.detail.kind is Kind.SCALAR
+
+
+def named_vector(code: str) -> Value:
+    return Value(code, Kind.DICT, detail=Value("", Kind.SCALAR, "number"))
 
 
 def unnamed(value: Value) -> Value:

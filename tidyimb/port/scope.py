@@ -12,6 +12,7 @@ import attrs
 
 from tidyimb.port import runtime
 from tidyimb.port.r.tree import Node
+from tidyimb.port.runtime.distributions import DRAWS
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, quoted
 
 PLOTNINE_NAMES = {
@@ -28,21 +29,6 @@ PLOTNINE_NAMES = {
     "ylim",
 }
 _MAX_CODE_SIZE = 1_000_000  # some rules write an operand twice, so nesting them doubles the code each time
-_DRAWS = {
-    *(
-        "sample",
-        "slice_sample",
-        "sample_frac",
-        "runif",
-        "rnorm",
-        "rbinom",
-        "rbeta",
-        "rchisq",
-        "rexp",
-        "rgamma",
-    ),
-    *("rlnorm", "rpois", "rt"),
-}
 _RESERVED = {
     "pl",
     "cs",
@@ -216,4 +202,4 @@ class Scope:
     def may_use_rng(self, value: Value) -> bool:
         """Whether writing this code twice could take more from the random stream."""
         own = {self.python_name(name) for name, each in self.variables.items() if each.kind is Kind.FUNCTION}
-        return bool(set(re.findall(r"(\w+)[(,)]", value.code)) & {*_DRAWS, *own})
+        return bool(set(re.findall(r"(\w+)[(,)]", value.code)) & {*DRAWS, *own})

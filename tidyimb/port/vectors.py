@@ -13,15 +13,6 @@ from tidyimb.port.values import Element, Kind, Untranslatable, Value
 SINGLE = (Kind.SCALAR, Kind.UNKNOWN)
 
 
-def is_named_vector(value: Value) -> bool:
-    """It is a dict of single values."""
-    return value.kind is Kind.DICT and isinstance(value.detail, Value) and value.detail.kind is Kind.SCALAR
-
-
-def named_numbers(code: str) -> Value:
-    return Value(code, Kind.DICT, detail=Value("", Kind.SCALAR, "number"))
-
-
 def vectorised(value: Value) -> Value:
     """A value on which Python's operators work element by element."""
     value = unnamed(value)

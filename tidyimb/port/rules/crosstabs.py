@@ -6,6 +6,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.passed_code import check_repeatable
+from tidyimb.port.plain_vectors import is_named, named_vector
 from tidyimb.port.r.tree import (
     Node,
     RCall,
@@ -20,7 +21,7 @@ from tidyimb.port.r.tree import (
 from tidyimb.port.scope import Scope
 from tidyimb.port.selection import names_of
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, constant, frame, keywords, mapping
-from tidyimb.port.vectors import as_list, is_named_vector, named_numbers, series_code
+from tidyimb.port.vectors import as_list, series_code
 
 
 @attrs.frozen
@@ -38,12 +39,12 @@ _MAKERS = ("table", "prop.table", "proportions", "addmargins", "cor", "cov")
 
 
 def has_labels(value: Value) -> bool:
-    return value.kind is Kind.FRAME or is_named_vector(value) or isinstance(value.detail, Table)
+    return value.kind is Kind.FRAME or is_named(value) or isinstance(value.detail, Table)
 
 
 def each_number(whole: Value, apply: Callable[[Value], Value], scope: Scope) -> Value:
     """A frame, a table or a named vector with the same labels."""
-    if not is_named_vector(whole):
+    if not is_named(whole):
         column, cells = (
             scope.fresh_name("x", "col", "values"),
             "pl.all()" if whole.kind is Kind.FRAME else "~cs.first()",
@@ -52,7 +53,7 @@ def each_number(whole: Value, apply: Callable[[Value], Value], scope: Scope) -> 
         return whole.with_code(f"{whole.code}.pipe(across, {cells}, lambda {column}: {code})")
     key, item = scope.fresh_name("key", "label"), scope.fresh_name("item", "each")
     code = apply(whole.detail.with_code(item)).code
-    return named_numbers(f"{{{key}: {code} for {key}, {item} in {whole.code}.items()}}")
+    return named_vector(f"{{{key}: {code} for {key}, {item} in {whole.code}.items()}}")
 
 
 def _may_be_table(node: Node | None, scope: Scope) -> bool:

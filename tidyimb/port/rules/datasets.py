@@ -1,8 +1,10 @@
 """The data sets of R's packages, and other names that a script reads and never makes."""
 
+import re
+
 import attrs
 
-from tidyimb.datasets.r_packages import FACTOR_TYPES, ISLP, all_data_sets, catalogue
+from tidyimb.datasets.r_packages import ARCHIVE, FACTOR_TYPES, ISLP, Facts, all_data_sets
 from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
 from tidyimb.port.r.tree import Node, RCall, RName, call_name, name_of, operands, walk
 from tidyimb.port.rules.ordered import OrderedFactors
@@ -12,8 +14,9 @@ from tidyimb.port.values import Element, Kind, Untranslatable, Value, frame
 
 _BUNDLED = ("credit_data", "lending_club", "hpc_data", "two_class_dat")  # from modeldata
 _ATTACHED_WITH = {
-    "tidyverse": ["ggplot2", "tidyr", "dplyr"],
-    "tidymodels": ["dplyr", "ggplot2", "modeldata", "tidyr"],
+    "tidyverse": ["ggplot2", "tidyr", "dplyr", "forcats"],
+    "tidymodels": ["dplyr", "ggplot2", "infer", "modeldata", "tidyr", "yardstick"],
+    "openintro": ["cherryblossom", "usdata"],
     "mosaic": ["dplyr", "ggplot2", "mosaicData"],
     "car": ["carData"],
     "rpart.plot": ["rpart"],
@@ -23,6 +26,7 @@ _ATTACHED_WITH = {
     "censored": ["survival"],
     "mgcv": ["nlme"],
 }
+_REPOSITORIES = {"dsbox": "tidyverse/dsbox"}  # the others are in the mirror of CRAN
 _ELEMENTS: dict[str, Element] = {"double": "number", "integer": "number", "logical": "logical"}
 _ELEMENTS |= dict.fromkeys(("character", *FACTOR_TYPES), "text")
 
@@ -37,10 +41,19 @@ class DataSet:
         return [column for column, kind in self.types.items() if kind == "ordered"]
 
     @property
+    def facts(self) -> Facts:
+        """Nothing is known of the columns if the package is not listed, or they are very many."""
+        return all_data_sets().get(self.package, {}).get(self.name) or {"types": {}, "source": ARCHIVE}
+
+    @property
     def types(self) -> dict[str, str]:
-        return catalogue()[self.package][self.name]["types"]
+        return self.facts["types"]
 
     def code(self, *options: str) -> str:
+        if self.facts.get("source") == ARCHIVE:
+            repository = _REPOSITORIES.get(self.package, f"cran/{self.package}")
+            address = f"https://github.com/{repository}/archive/HEAD.tar.gz"
+            return f"package_data({', '.join([repr(self.name), repr(address), *options])})"
         if self.package == "modeldata" and self.name in _BUNDLED and not options:
             return f"ti.datasets.{self.name}()"
         return f"ti.datasets.from_r({', '.join([repr(self.name), repr(self.package), *options])})"
@@ -50,9 +63,11 @@ class DataSet:
             scope.note_column(column, _ELEMENTS.get(kind))
         scope.factors.update(column for column, kind in self.types.items() if kind in FACTOR_TYPES)
         scope.state(OrderedFactors).note_data(self.ordered)
-        if catalogue()[self.package][self.name].get("source") == ISLP:
+        if not self.types:
+            scope.differs(f"any ordered factors of `{self.name}` are treated as unordered (Ported code).")
+        if self.facts.get("source") == ISLP:
             scope.differs(f"`{self.name}` comes from a Python package: pip install --no-deps {ISLP}")
-        if any(kind not in _ELEMENTS for kind in self.types.values()):
+        if not self.types or any(kind not in _ELEMENTS for kind in self.types.values()):
             scope.reads_files = True  # its dates need the same care as a file's
         return frame(self.code())
 
@@ -68,12 +83,18 @@ class Packages:
             each for each in [*_ATTACHED_WITH.get(package, []), package] if each not in self.attached
         ]
 
+    def find_listed(self, name: str, package: str | None = None) -> DataSet | None:
+        """Outside data(), `package::name` may as well be a function, unless the package's data sets are known."""
+        return self.find(name, package) if self.holder_of(name, package) else None
+
     def holder_of(self, name: str, package: str | None = None) -> str | None:
         searched = [package] if package else reversed(self.attached)
         return next((each for each in searched if name in all_data_sets().get(each, {})), None)
 
     def find(self, name: str, package: str | None = None) -> DataSet | None:
         """A data set that is not available still masks those behind it."""
+        if package and package not in all_data_sets():
+            return DataSet(name, package) if re.fullmatch(r"[A-Za-z][A-Za-z\d.]+", package) else None
         holder = self.holder_of(name, package)
         return DataSet(name, holder) if holder and all_data_sets()[holder][name] else None
 
@@ -93,7 +114,7 @@ def note_statement(node: Node, scope: Scope) -> None:
     named = [
         found
         for each in nodes
-        if isinstance(each, RName) and (found := packages.find(each.name, each.package))
+        if isinstance(each, RName) and (found := packages.find_listed(each.name, each.package))
         if each.package or (each.name not in scope.variables and each.name not in scope.columns)
     ]
     ordered.note_statement(node, [column for found in named for column in found.ordered], scope)
@@ -111,7 +132,7 @@ def package_data(node: RName, scope: Scope) -> Value | None:
     """The data set that a bare name, or `package::name`, stands for."""
     name, packages = node.name, scope.state(Packages)
     if node.package:
-        if found := packages.find(name, node.package):
+        if found := packages.find_listed(name, node.package):
             return found.value(scope)
         if any(name in sets for sets in all_data_sets().values()):
             raise _not_available(name)
@@ -152,7 +173,7 @@ def _bind(found: DataSet, scope: Scope) -> str:
 
 
 def _load_data(call: RCall, scope: Scope) -> list[str]:
-    args = match("data", call.arguments, ["...", "package", "list", "envir"])
+    args = match("data", call.arguments, ["...", "package", "list", "envir", "verbose"])
     names = [name_of(node) or "" for node in [*args.unnamed, *operands(args.get("list"), "c")]]
     if "list" in args and call_name(args["list"]) != "c":
         names.append(str(scope.literal(args["list"])))
@@ -163,10 +184,10 @@ def _load_data(call: RCall, scope: Scope) -> list[str]:
     if absent := [name for name, each in found.items() if not each]:
         for name in absent:
             scope.bind(name, frame(""))
-        holders = [each for each in catalogue() if absent[0] in catalogue()[each]]
-        if holders and not package and not scope.state(Packages).holder_of(absent[0]):
+        if not package and not scope.state(Packages).holder_of(absent[0]):
+            holder = next((each for each, sets in all_data_sets().items() if sets.get(absent[0])), "...")
             raise Untranslatable(
-                f'no attached package is known to have `{absent[0]}`. Add package = "{holders[0]}"'
+                f'no attached package is known to have `{absent[0]}`. Add package = "{holder}"'
             )
         raise _not_available(absent[0])
     return lines
@@ -178,7 +199,7 @@ def _unchanged(node: Node | None, scope: Scope) -> DataSet | None:
         return None
     packages = scope.state(Packages)
     if node.package or node.name not in scope.variables:
-        return packages.find(node.name, node.package)
+        return packages.find_listed(node.name, node.package)
     found, variable = packages.loaded.get(node.name, (None, None))
     return found if scope.variables[node.name] is variable else None
 
@@ -193,7 +214,7 @@ def _reads_row_names(call: RCall, scope: Scope) -> bool:
 @rule("rownames row.names", "x", when=_reads_row_names)
 def _row_names(args: Arguments, scope: Scope) -> Value:
     found = _unchanged(args.get(".data") or args["x"], scope)
-    if not found or not catalogue()[found.package][found.name].get("has_row_names", True):
+    if not found or not found.facts.get("has_row_names", True):
         raise Untranslatable("the row names of this data set are not available")
     found.value(scope)
     column = str(scope.literal(args.get("var") or args.get("rownames"), "rowname"))

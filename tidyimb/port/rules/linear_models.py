@@ -6,6 +6,7 @@ import tidyimb as ti
 from tidyimb.formula import Formula
 from tidyimb.port.arguments import CONDITIONAL_RULES, Arguments, rule
 from tidyimb.port.passed_code import check_repeatable
+from tidyimb.port.plain_vectors import named_vector
 from tidyimb.port.r.tree import (
     Argument,
     Node,
@@ -21,7 +22,7 @@ from tidyimb.port.r.tree import (
     walk,
 )
 from tidyimb.port.rules.indexing import PARTS
-from tidyimb.port.rules.named import container, first_is, matrix, named_vector
+from tidyimb.port.rules.named import container, first_is, matrix
 from tidyimb.port.runtime.linear_models import LinearFit
 from tidyimb.port.runtime.model_summaries import ModelSummary
 from tidyimb.port.scope import DataMask, Scope

@@ -9,7 +9,7 @@ from tidyimb.port.plain_vectors import is_named, unnamed
 from tidyimb.port.r.tree import Node, RCall, RName, all_names, call_name
 from tidyimb.port.runtime.matrices import Matrix
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Element, Kind, Untranslatable, Value
+from tidyimb.port.values import Kind, Untranslatable, Value
 from tidyimb.port.vectors import as_list
 
 # Calls that may give a named vector, a list, a matrix or a model, whatever their first argument is.
@@ -22,10 +22,6 @@ _PASSERS = {
     *("(", "$", "[", "[[", "pluck", "update", "summary", "coef", "coefficients", "confint", "vcov", "anova"),
     *("predict", "cbind", "rbind", "exp", "round", "signif", "abs", "sort", "rev", "which", "unlist"),
 }
-
-
-def named_vector(code: str, element: Element = "number") -> Value:
-    return Value(code, Kind.DICT, detail=Value("", Kind.SCALAR, element))
 
 
 def matrix(code: str) -> Value:

@@ -31,17 +31,6 @@ def _text_method(args: Arguments, scope: Scope) -> Value:
     )
 
 
-@rule("str_detect", "string pattern")
-def _detect(args: Arguments, scope: Scope) -> Value:
-    pattern = scope.code(args["pattern"])
-    return elementwise(
-        as_character(scope.value(args["string"]), scope),
-        lambda x: f"{x}.cast(str).str.contains({pattern})",
-        "logical",
-        scope,
-    )
-
-
 @rule("paste paste0 cat message", "... sep collapse")
 def _paste(args: Arguments, scope: Scope) -> Value:
     if args.get("collapse") not in (None, RConstant(None)):

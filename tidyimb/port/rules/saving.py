@@ -1,16 +1,23 @@
 """R's own files: saveRDS() and readRDS(), save() and load()."""
 
-import re
-
 import attrs
 
 from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
 from tidyimb.port.r.tree import Node, RCall, RName, deparse, name_of
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, frame, mapping
+from tidyimb.port.values import Kind, Untranslatable, Value, mapping
 from tidyimb.port.vectors import as_scalar
 
-_NAMED_AS_A_FIT = re.compile(r"(?i)(?<![a-z])(fit|fitted|model|mod|wf|wflow|workflow)(?![a-z])[^/]*$")
+_FROM_FILE = "from a file"  # the detail of a value that is taken for a frame until it is used as a fit
+_FOR_FITS = (
+    *("predict", "augment", "tidy", "glance", "bake", "juice", "vi", "vip", "extract_fit_engine"),
+    *("extract_fit_parsnip", "extract_recipe", "extract_spec_parsnip", "extract_preprocessor"),
+)
+_FOR_RESULTS = (
+    *("collect_metrics", "collect_predictions", "collect_notes", "show_best", "select_best", "rank_results"),
+    *("select_by_one_std_err", "select_by_pct_loss", "fit_best", "extract_workflow", "conf_mat_resampled"),
+    *("extract_workflow_set_result", "training", "testing", "autoplot"),
+)
 
 
 @attrs.define
@@ -43,10 +50,24 @@ def _read_rds(args: Arguments, scope: Scope) -> Value:
     if saved := scope.state(SavedObjects).files.get(deparse(file), {}).get(""):
         return saved.with_code(code)
     scope.reads_files = True
-    if _NAMED_AS_A_FIT.search(deparse(file)):
-        scope.differs("a fit can be read only if ported code saved it (Ported code).")
-        return Value(code)
-    return frame(code)
+    return Value(code, Kind.FRAME, detail=_FROM_FILE)
+
+
+def _is_from_file(call: RCall, scope: Scope) -> bool:
+    first = next((each.value for each in call.arguments if each.name in (None, "x", "object")), None)
+    return isinstance(first, RName) and scope.variables.get(first.name, Value("")).detail == _FROM_FILE
+
+
+@rule(" ".join(_FOR_FITS + _FOR_RESULTS), when=_is_from_file)
+def _use_saved_fit(args: Arguments, scope: Scope) -> Value:
+    name = next(str(name_of(node)) for given, node in args.items if given in (None, "x", "object"))
+    if args.function in _FOR_RESULTS:
+        raise Untranslatable(
+            f"`{name}` is read from a file, from which only frames and fits can come. Run the code that made it"
+        )
+    scope.differs(f"`{name}` can be read only if ported code saved it (Ported code).")
+    scope.bind(name, Value(""))
+    return scope.value(RCall(RName(args.function), tuple(args.dots)))
 
 
 @rule("file.exists", "file")

@@ -4,6 +4,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.passed_code import check_repeatable
+from tidyimb.port.plain_vectors import named_vector
 from tidyimb.port.r.tree import Argument, RCall, RConstant, RName, call_name, make_call, operands
 from tidyimb.port.rules.across import columns_in
 from tidyimb.port.rules.crosstabs import MATRIX, Table
@@ -14,7 +15,6 @@ from tidyimb.port.vectors import (
     as_list,
     elementwise,
     mark_across_rows,
-    named_numbers,
     numeric,
     series_code,
     size,
@@ -66,7 +66,7 @@ def _quantiles(args: Arguments, scope: Scope) -> Value:
     mark_across_rows(scope)
     options = [as_list(shares)] if shares else []
     options += ["na_rm=True"] * bool(scope.literal(args.get("na.rm")))
-    named = named_numbers(f"quantiles({commas([series_code(values, scope)], options)})")
+    named = named_vector(f"quantiles({commas([series_code(values, scope)], options)})")
     return named if scope.literal(args.get("names"), True) else vectorised(named)
 
 
@@ -119,13 +119,13 @@ def _correlation(args: Arguments, scope: Scope) -> Value:
 def _column_summaries(args: Arguments, scope: Scope) -> Value:
     method = args.function[3:-1].lower()
     if (method, len(inner := operands(args["x"], "is.na"))) == ("sum", 1):
-        return named_numbers(f"{scope.data(inner[0]).code}.null_count().row(0, named=True)")
+        return named_vector(f"{scope.data(inner[0]).code}.null_count().row(0, named=True)")
     data = scope.data(inner[0] if len(inner) == 1 else args["x"])
     if inner or scope.literal(args.get("na.rm")):
         summary = f"pl.all(){'.is_null()' * bool(inner)}.{method}()"
     else:
         summary = f"unless_missing(pl.all(), {method!r})"
-    return named_numbers(f"{data.code}.select({summary}).row(0, named=True)")
+    return named_vector(f"{data.code}.select({summary}).row(0, named=True)")
 
 
 @rule("rowMeans rowSums", "x na.rm")

@@ -3,11 +3,12 @@
 import re
 
 from tidyimb.port.arguments import Arguments, rule, unknown_argument
+from tidyimb.port.plain_vectors import is_named
 from tidyimb.port.r.tree import Argument, Node, RCall, RName, all_names, call_name, deparse, name_of, operands
 from tidyimb.port.rules.factors import FACTORS, element_type
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords, mapping
-from tidyimb.port.vectors import as_scalar, is_named_vector
+from tidyimb.port.vectors import as_scalar
 
 _OPTIONS = (
     ".add",
@@ -114,7 +115,7 @@ def _is_named_list(call: RCall, scope: Scope) -> bool:
 
 @rule("as.data.frame as_tibble", "x", when=_is_named_list)
 def _list_as_frame(args: Arguments, scope: Scope) -> Value:
-    if is_named_vector(columns := scope.value(args["x"])):  # which looks like a list of single values here
+    if is_named(columns := scope.value(args["x"])):  # which looks like a list of single values here
         scope.differs(
             f"{args.function}() takes this as a list, and gives one row. A named vector would be a column."
         )

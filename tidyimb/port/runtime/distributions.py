@@ -26,7 +26,8 @@ __all__ = [
     "rt",
     "runif",
 ]
-DRAWS = {"sample", *__all__} - {"distribution"}  # the functions that take from the stream
+# The functions that take from the stream.
+DRAWS = {"sample", "slice_sample", "sample_frac", *__all__} - {"distribution"}
 
 
 def runif(n: Any, min: Any = 0, max: Any = 1) -> pl.Series:

@@ -62,6 +62,13 @@ def _has_pattern(args: Arguments, scope: Scope) -> Value:
     return attrs.evolve(text_method(args["x"], step, "logical", scope), never_na=True)
 
 
+@rule("str_detect", "string pattern negate")
+def _detect(args: Arguments, scope: Scope) -> Value:
+    step = f".str.contains({pattern_code(args['pattern'], 'icu', scope)})"
+    step += ".not_()" * bool(scope.literal(args.get("negate")))
+    return text_method(args["string"], step, "logical", scope)
+
+
 @rule("str_extract", "string pattern group")
 def _extract(args: Arguments, scope: Scope) -> Value:
     step = (
