@@ -40,6 +40,7 @@ OUTCOMES = (*NOT_IN_R, "stopped by a mark", "too slow in Python", "failed in unm
 HARMLESS = re.compile(
     r"100000 is written|.* (stops at|is read as the variable|is taken to be|stored as integers|first part is NA)"
     r"|a function with `\.\.\.`|a default is computed|options\(\) is dropped|system\.time"
+    r"|with three or more classes|step_impute_mode|what is saved|a fit keeps no rows"
 )
 
 

@@ -1,5 +1,7 @@
 """Calls to tidymodels are checked while porting, and differences are flagged only where they can occur."""
 
+import plotnine
+import polars as pl
 import pytest
 
 import tidyimb as ti
@@ -23,11 +25,19 @@ def notes(r, kind):
         ('logistic_reg() |> set_engine("glm", family = binomial("probit"))', "binomial"),
         ('workflow(r, discrim_linear() |> set_engine("MASS", prior = c(0.2, 0.8)))', "give it by class"),
         ("r |> step_corr(all_numeric(), threshold = 2)", "`threshold` must be"),
-        ("r |> step_smote(Class, skip = FALSE)", "skip"),
+        (
+            "workflow(r |> step_smote(Class, skip = FALSE), logistic_reg())",
+            "rows that the model is scored on",
+        ),
+        ("r |> step_smote(Class, skip = FALSE) |> prep() |> bake(head(d))", "the recipe's own rows"),
+        ("r |> add_role(A, new_role = 'a') |> step_log(has_role('a'))", "one role"),
         ('r |> step_tokenize(A, token = "sentences")', "`token` cannot be"),
         ("control_bayes(nonsense = 1)", "nonsense"),
         ("accuracy(d, Class, Class, nonsense = 1)", "nonsense"),
-        ("workflow(r, logistic_reg()) |> fit(d) |> tidy(penalty = 1)", "no counterpart for `penalty`"),
+        (
+            "fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ ., d); d <- head(d); y <- tidy(x, penalty = 2)",
+            "Fit it again",
+        ),
         ('workflow(r, decision_tree()) |> fit(d) |> predict(d, type = "raw")', '"lm" and "glm"'),
         ("workflow_set(list(r), list(logistic_reg())) |> workflow_map(nonsense = 1)", "`nonsense`"),
         ("workflow_set(list(r), list(logistic_reg())) |> mutate(n = 1)", "only for its `wflow_id`"),
@@ -77,6 +87,12 @@ def test_translations(r, python):
         ),
         ("r |> step_naomit(A, skip = FALSE)", "r |> step_naomit(A)", "not in predictions"),
         ('nearest_neighbor(weight_func = "rectangular")', "nearest_neighbor()", "tied vote"),
+        (
+            "fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ . - 1, d)",
+            "fit(linear_reg(), A ~ . - 1, d)",
+            "intercept",
+        ),
+        ('decision_tree("classification")', 'decision_tree("regression")', "16 levels"),
         ("metric_set(pr_auc, recall)", "metric_set(recall, pr_auc)", "second metric ranks"),
     ],
 )
@@ -89,3 +105,30 @@ def test_porting_draws_nothing_from_the_stream():
     ti.set_seed(1)
     port_script(START + "r |> step_smote(Class) |> step_pca(A, B)")
     assert ti.runif(1)[0] == pytest.approx(0.2655087)  # R's first number after set.seed(1)
+
+
+@pytest.mark.parametrize(
+    "r",
+    ["vip(m, num_features = 1)", "p <- vip::vip(extract_fit_parsnip(m), 1, geom = 'point'); p + xlab('...')"],
+)
+def test_importance_is_plotted(r, monkeypatch):
+    shown = []
+    monkeypatch.setattr(plotnine.ggplot, "show", lambda plot: shown.append(plot))
+    ported = port_script(f"{START}m <- fit(workflow(r, logistic_reg()), d)\n{r}")
+    with pl.Config():
+        exec(ported.text, {})
+    assert not ported.notes
+    assert list(shown[0].data["Variable"]) == ["B"]  # in R, its z is 13.3 and that of A is -6.6
+
+
+def test_a_plot_that_cannot_be_made_does_not_stop_the_script(capsys):
+    r = "p <- d |> filter(absent > 1) |> ggplot(aes(A)) + geom_bar()\np + theme_bw()\nnrow(d)"
+    with pl.Config(), pytest.warns(ti.TidyimbWarning, match="A plot could not be drawn"):
+        exec(port_script(START + r).text, {})
+    assert capsys.readouterr().out == "791\n"
+
+
+def test_a_forest_can_try_every_predictor():
+    r = "m <- fit(rand_forest('classification', trees = 2, mtry = .cols()), Class ~ ., d)"
+    with pl.Config(), pytest.warns(ti.TidyimbWarning, match="2 predictors, so each split tries them all"):
+        exec(port_script(START + r).text, {})

@@ -28,7 +28,6 @@ from tidyimb.port import RSyntaxError, port_document, port_script
         ("pmax(df$g, 'B')", "locale"),
         ("df |> mutate(f = factor(g)) |> filter(f > 1)", "no order"),
         ("group_by(df, g, .drop = FALSE)", "`.drop`"),
-        ("make_splits(list(analysis = 1:2, assessment = 3), df)", "from 0"),
         ("df |> group_by(g) |> mutate(u = runif(1))", "within groups"),
         ("ifelse(TRUE, df$x, 0)", "first value"),
         ("sample(df, 2)", "data frame"),

@@ -42,6 +42,7 @@ _REMINDERS = {
 }
 _BY_FUNCTION = {name: text for names, text in _REMINDERS.items() for name in names.split()}
 _FIRST_LEVELS = ("0", "class1")  # of 0 and 1, and of modeldata's classes
+_NO_INTERCEPT = re.compile(r"(- *1|[+~] *0)(?![\w.])")
 _LARGEST_READY_DESIGN = 100
 _RESAMPLING = ("fit_resamples", "last_fit", "tune_", "workflow_map")
 
@@ -66,6 +67,8 @@ def note_call(
         *(_of_models(spec, scope) if spec and function in (spec.name, "set_engine", "set_args") else ()),
     ):
         scope.differs(text)
+    if spec and spec.engine == "glmnet" and _NO_INTERCEPT.search(named.get("formula", "")):
+        scope.differs("the formula removes glmnet's intercept, which parsnip keeps (Models).")
     if function == "collect_predictions" and ".row" not in scope.mentioned:
         scope.shows_less("collect_predictions() counts `.row` from 0.")
 
@@ -134,6 +137,8 @@ def _of_steps(
 def _of_models(spec: ti.ModelSpec, scope: Scope) -> Iterator[str]:
     if spec._arguments.get("weight_func") == "rectangular" and spec.mode != "regression":
         yield "in a tied vote of neighbours, the class is the event, not that of the nearer rows (Models)."
+    if spec.name == "decision_tree" and spec.mode == "classification":
+        yield "with three or more classes, a tree orders a factor of over 16 levels, where R tries every set (Models)."
     if spec.name in ("decision_tree", "nearest_neighbor") and {"ordered", "as.ordered"} & scope.mentioned:
         yield f"{spec.name}() takes an ordered factor as unordered (Models)."
 

@@ -4,6 +4,7 @@ import re
 
 import tidyimb as ti
 from tidyimb.port.arguments import RULES, STATEMENT_RULES
+from tidyimb.port.runtime.distributions import DRAWS
 
 _DRAWS = re.compile(
     r"(geom|stat|scale|coord|facet|theme|element|position|guide|gf|fviz|plot|cal_plot|annotation)_\w+"
@@ -13,16 +14,16 @@ _DRAWS = re.compile(
     r"|rect|text|mtext|legend|title|axis|box|grid|rug|qqnorm|qqline|stripchart|dotchart|layout|config"
     r"|add_(trace|surface|markers|lines)|grid\.arrange|arrangeGrob|wrap_plots|vis_(miss|dat|cor)|leaflet"
     r"|png|jpeg|pdf|svg|countdown|include_graphics|grViz|wordcloud2?|anim_save|animate"
-    r"|\w*(Palette|_pal)|brewer\.pal|rainbow|rgb|gr[ae]y|viridis|(hcl|heat|terrain|topo)\.colors"
+    r"|\w*(Palette|_pal)|brewer\.pal|rainbow|rgb|gr[ae]y|viridis|magma|plasma|inferno|cividis|scico|(hcl|heat|terrain|topo)\.colors"
 )
 _DESCRIBES = re.compile(
     r"class|typeof|str|summary|skim\w*|glimpse|describe\w*|favstats|cor|correlate|cor_pmat|vif|rpart\.rules"
     r"|kable\w*|kbl|gt|datatable|pander|flextable|reactable|paged_table|stargazer|modelsummary|tbl_\w+"
     r"|(tab|fmt|cols|opt|adorn)_\w+|(row|column)_spec|scroll_box|Sys\.time|proc\.time"
 )
+# Besides the runtime's draws, and the functions that are not known.
 _IS_RANDOM = re.compile(
-    r"r(norm|unif|binom|beta|gamma|exp|pois|t|chisq|lnorm|logis|multinom|geom|weibull|flip)|mvrnorm|rmvnorm"
-    r"|sample\w*|sample\.int|slice_sample|shuffle|resample|jitter|geom_(jitter|sina|\w+_repel)|gf_jitter"
+    r"sample\w*|sample\.int|jitter|geom_(jitter|sina|\w+_repel)|gf_jitter"
     r"|position_jitter\w*|\w+_(split|cv)|bootstraps|generate|grid_(random|latin_hypercube|max_entropy)"
     r"|fit(_\w+)?|last_fit|tune_\w+|workflow_map|step_\w+|prep|bake|kmeans|train|vi_permute"
 )
@@ -51,7 +52,7 @@ def changes_session(function: str) -> bool:
 
 def may_be_random(function: str) -> bool:
     """Whether it may take numbers from the random stream, as any function may that is not known."""
-    if _IS_RANDOM.fullmatch(function):
+    if function in DRAWS or _IS_RANDOM.fullmatch(function):
         return True
     is_known = function in RULES or function in STATEMENT_RULES or function in _KEYWORDS
     is_known = is_known or function in ti.__all__ or draws(function) or describes(function)

@@ -26,6 +26,7 @@ from tidyimb.port.session import is_setup
 _WRAPPERS = ("(", "print", "invisible", "suppressWarnings", "suppressMessages")
 _OPERATORS = ("+", "-", "*", "/", "|", "&")
 _PARTS = ("$", "[", "round")
+_COLLECTIONS = ("c", "list", "rev")
 _LOOPS = ("for", "while", "repeat")
 _BLOCKS = ("{", "if", *_LOOPS)
 
@@ -168,6 +169,8 @@ class Flow:
             return self._makes(parts[0])
         if parts and name in _PARTS:  # a part of a plot, such as its data, is no picture
             return max(self._makes(parts[0]), Role.OUTPUT)
+        if name in _COLLECTIONS and {Role.PICTURE} == set(map(self._makes, parts)):
+            return Role.PICTURE
         if parts and name in _OPERATORS:
             return min(map(self._makes, parts))
         if effects.draws(name) or self._holds.get(name) is Role.PICTURE:

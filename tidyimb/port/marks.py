@@ -1,7 +1,8 @@
 """The marks on what cannot be translated. One that changes a result stops the script, and any other is skipped."""
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import attrs
@@ -13,6 +14,8 @@ from tidyimb.port.values import Untranslatable, Value
 
 MARK = "# NOT TRANSLATED"
 MISSING_OUTPUT = "its output is missing: "  # starts a note of the kind "display"
+_METHOD_CALL = re.compile(r"\.\w+\(")
+_PLOT_CALL = re.compile(r"\b(show|\w*plot\w*|vip)\(")
 _SHIFTS_DRAWS = (
     "R may draw random numbers in what is left out here, so later draws can differ until set.seed()."
 )
@@ -25,6 +28,7 @@ class Marks:
     _callers: int = 0  # how many of those are outside the function that is being written
     _omissions: list[str] = attrs.Factory(list)  # comments for the statement under way
     _used: set[str] = attrs.Factory(set)  # names that translated statements read
+    _optional: set[str] = attrs.Factory(set)  # names that only plots use, and whose assignment may fail
     _is_never_called: bool = False
 
     @contextmanager
@@ -51,10 +55,24 @@ class Marks:
         finally:
             self.missing, self._callers, self._is_never_called = outer
 
+    @property
+    def is_in_function(self) -> bool:
+        return bool(self._callers) or self._is_never_called
+
     def note_translated(self, node: Node, scope: Scope) -> None:
         is_definition = any(isinstance(each, RFunction) for each in operands(node, "<-"))
         if len(self._roles) == 1 and not is_definition and not self._is_never_called:
             self._used |= scope.state(Flow).functions.reads(node)
+
+    def may_fail_to_plot(self, node: Node, lines: Sequence[object]) -> bool:
+        """Whether a statement for plots does more than call plotnine, which was tried while porting."""
+        if len(lines) != 1 or not isinstance(line := lines[0], str):
+            return False
+        has_work = _METHOD_CALL.search(line) and _PLOT_CALL.search(line)
+        if not has_work and not all_names(node) & self._optional:
+            return False
+        self._optional |= assigned_names(node)
+        return True
 
     def require(self, names: set[str]) -> None:
         if needed := names & self.missing:

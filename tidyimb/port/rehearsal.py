@@ -18,7 +18,7 @@ from tidyimb.core.checks import OneOf, check_keywords
 from tidyimb.core.errors import without_warnings
 from tidyimb.core.placeholders import Tune
 from tidyimb.core.random import own_stream
-from tidyimb.port.signatures import Signature, function_named
+from tidyimb.port.signatures import Signature, function_named, owners_of
 from tidyimb.port.values import Untranslatable, Value
 
 COMPUTED = Tune("computed")  # stands for an argument that is not spelt out, since every validator accepts it
@@ -65,7 +65,7 @@ def rehearsed(name: str, codes: Mapping[str, str], signature: Signature, result:
                 return attrs.evolve(result, model=str(result.model))
             seedless = {key: value for key, value in values.items() if key != "seed"}
             return attrs.evolve(result, model=KnownModel.of(getattr(spec, name)(**seedless)))
-        if function and signature.result_name in _CONSTRUCTED:
+        if function and signature.result_name in _CONSTRUCTED and not owners_of(name):
             if signature.result_name != "ModelSpec":
                 _attempt(function, signature, spelt, is_whole=values.keys() == spelt.keys())
             elif not ({"engine", "mode"} | set(_required(signature))) & (values.keys() - spelt.keys()):

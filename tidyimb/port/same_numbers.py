@@ -49,6 +49,7 @@ _NO_EFFECT_IN_ENGINES = {
     ),
     *("local.importance", "type.measure"),
 }
+_PASSED_OVER = {("initial_time_split", "strata"), ("prep", "data"), ("augment", "type")}  # R's dots take them
 _FAMILIES = {
     "logistic_reg": ("binomial", "logit"),
     "linear_reg": ("gaussian", "identity"),
@@ -91,13 +92,12 @@ def _is_default(function: str, argument: Argument, model: str) -> bool:
         return (name, name_of(node)) in (("language", "en"), ("stopword_source", "snowball"))
     if function == "step_tokenize":
         return (name, name_of(node)) == ("engine", "tokenizers")
+    if (function, name) in _PASSED_OVER:
+        return True
     if function == "predict" and name == "std_error":
         return node == RConstant(False)
     is_retained = name in ("strings_as_factors", "fresh") and node == RConstant(True)
-    return (function in ("prep", "recipe") and is_retained) or (function, name) == (
-        "initial_time_split",
-        "strata",
-    )
+    return function in ("prep", "recipe") and is_retained
 
 
 def added(function: str, codes: dict[str, str], signature: Signature) -> dict[str, str]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import attrs
 
 from tidyimb.port.arguments import STATEMENT_RULES
+from tidyimb.port.fitting import Origins
 from tidyimb.port.flow import Flow, Role, assigned_names
 from tidyimb.port.functions import Definition
 from tidyimb.port.marks import MARK, Marks, as_comments
@@ -65,10 +66,13 @@ class Writer:
         return self.scope.state(Marks)
 
     def script(self) -> Lines:
-        lines: Lines = []
+        lines, origins = Lines(), self.scope.state(Origins)
         for node in self.program.statements:
             self.scope.code_size = 0
+            if call_name(node) != "<-":  # a block may assign before it reads
+                origins.forget(node)
             lines += self._commented(node, "print")
+            origins.note(node, self.scope)
         return lines + self._comments(len(self.program.source) + 1)
 
     def body(self, node: Node, last: str = "quiet") -> Lines:
@@ -101,6 +105,8 @@ class Writer:
             try:
                 note_statement(node, scope)
                 lines = self._statement(node, use)
+                if role is Role.PICTURE and marks.may_fail_to_plot(node, lines):
+                    lines = ["with optional_plot():", *_indented(lines)]
                 loading = self._define_unknown_names(node, role)
                 lines = [*loading, *self._comments(node.span.end, spaced=False), *omissions, *lines]
                 marks.note_translated(node, scope)

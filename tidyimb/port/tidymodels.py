@@ -10,6 +10,7 @@ import tidyimb as ti
 from tidyimb.port.agua import without_h2o
 from tidyimb.port.arguments import DOTS, match, unknown_argument
 from tidyimb.port.differences import note_call, note_function, note_scored_column
+from tidyimb.port.fitting import SAMPLES_NEW_ROWS, moves_the_stream, recipe_for_model, with_dates
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
 from tidyimb.port.rehearsal import literal_of, ready_to_fit, rehearsed, spec_of
 from tidyimb.port.resampling import resampling_argument
@@ -84,8 +85,6 @@ def _call_code(function: str, codes: list[str]) -> str:
 
 def translate_call(call: RCall, scope: Scope) -> Value:
     name, function, owners = call.name, function_named(call.name), owners_of(call.name)
-    if name == "make_splits":
-        raise Untranslatable("make_splits() counts rows from 0 in tidyimb")
     if name == "auto_ml":
         call = without_h2o(call, call.arguments)
     note_function(name, scope)
@@ -98,7 +97,8 @@ def translate_call(call: RCall, scope: Scope) -> Value:
         and "kwargs" not in Signature.of(function).parameters
     ):
         return _function(call, Signature.of(function), Value("", model=name), scope)
-    first = next((each for each in call.arguments if each.name in _RECEIVERS[:4]), None)
+    receivers = ("object",) if name == "fit_xy" else _RECEIVERS[:4]
+    first = next((each for each in call.arguments if each.name in receivers), None)
     first = first or next((each for each in call.arguments if each.name is None), Argument(None))
     with scope.masked(None):
         receiver = scope.value(first.value)
@@ -127,7 +127,30 @@ def translate_call(call: RCall, scope: Scope) -> Value:
             what = getattr(receiver.detail, "__name__", receiver.kind.value)
             raise Untranslatable(f"{name}() is not translated for {what}")
         return _function(call, signature, receiver, scope)
-    return _method(receiver, name, rest, owners, scope)
+    if name == "prep" and SAMPLES_NEW_ROWS in receiver.model and (rows := _training_rows(rest, scope)):
+        receiver = attrs.evolve(receiver, model=f"recipe of {rows} {SAMPLES_NEW_ROWS}")
+    if name == "bake" and SAMPLES_NEW_ROWS in receiver.model:
+        return _sampled_rows(receiver, rest, scope)
+    result = _method(receiver, name, rest, owners, scope)
+    if moves_the_stream(call, receiver, scope):
+        arguments = result.code.removeprefix(f"{receiver.code}.fit(")
+        return result.with_code(f"fit_workflow({receiver.code}, {arguments}")
+    return result
+
+
+def _training_rows(rest: tuple[Argument, ...], scope: Scope) -> str | None:
+    node = match("prep", rest, ["training", DOTS]).get("training")
+    return node and scope.code(node)
+
+
+def _sampled_rows(recipe: Value, rest: tuple[Argument, ...], scope: Scope) -> Value:
+    """With skip = FALSE, R samples whatever it bakes. For the training rows, that repeats what `prep` did."""
+    rows = scope.code(match("bake", rest, ["new_data"])["new_data"])
+    if rows != "None" and not recipe.model.startswith(f"recipe of {rows} "):
+        raise Untranslatable(
+            "a sampler with skip = FALSE is translated only for baking the recipe's own rows"
+        )
+    return Value(f"{recipe.code}.juice()", Kind.FRAME)
 
 
 def _with_preprocessor(
@@ -141,7 +164,9 @@ def _with_preprocessor(
     preprocessor = scope.value(given.value)
     if not may_classify_text(scope):
         return model, rest
-    code = with_sorted_levels(f"ti.workflow({preprocessor.code}, {model.code})", ti.Workflow, scope)
+    code = with_sorted_levels(
+        f"ti.workflow({recipe_for_model(preprocessor, scope)}, {model.code})", ti.Workflow, scope
+    )
     return attrs.evolve(model, code=code, detail=ti.Workflow), tuple(
         each for each in rest if each is not given
     )
@@ -150,6 +175,9 @@ def _with_preprocessor(
 def _function(call: RCall, signature: Signature, receiver: Value, scope: Scope) -> Value:
     given = _translated(call.name, call.arguments, signature, scope, receiver)
     result = signature.result(_call_code(f"ti.{call.name}", given.codes), receiver)
+    if call.name == "recipe":
+        rows = [code for code in given.named.values() if code.isidentifier()]
+        result = attrs.evolve(result, model=f"recipe of {commas(rows)}")
     if result.detail is ti.ModelSpec and literal_of(given.named.get("engine", "None")) == "glmnet":
         return _checked(
             call.name, given, signature, result.with_code(f"{result.code}.set_args(use_path=True)"), scope
@@ -171,7 +199,9 @@ def _method(
         signature = Signature.of(method, is_method=True)
         try:
             given = _translated(name, rest, signature, scope, receiver)
-            result = signature.result(f"{receiver.code}.{_method_code(name, given.codes)}", receiver)
+            receiver, takes_dates = with_dates(name, receiver, given.named.get("formula", ""), scope)
+            codes = _with_plain_dates(given) if takes_dates else given.codes
+            result = signature.result(f"{receiver.code}.{_method_code(name, codes)}", receiver)
             result = _checked(name, given, signature, result, scope)
         except Untranslatable as error:
             refusal = error
@@ -184,6 +214,13 @@ def _method(
             return _prediction(result, literal_of(given.named.get("type", "None")), spec_of(receiver))
         return Value(result.code) if owners[1:] and result.kind is Kind.OBJECT else result
     raise refusal
+
+
+def _with_plain_dates(given: _Given) -> list[str]:
+    name = "data" if "data" in given.named else "new_data"
+    rows = given.named.get(name, "")
+    changed = {rows: f"dates_as_numbers({rows})", f"{name}={rows}": f"{name}=dates_as_numbers({rows})"}
+    return [changed.get(code, code) for code in given.codes]
 
 
 def _method_code(name: str, codes: list[str]) -> str:
@@ -295,6 +332,10 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
         return _in_step(node, scope)
     if name == "fn" and node in (RName("factor"), RName("as.factor")):
         return "ti.factor"
+    if name == "options" and function in ("step_bs", "step_ns") and isinstance(node, RCall):
+        node = attrs.evolve(
+            node, arguments=tuple(each for each in node.arguments if each.name)
+        )  # as R reads it
     if name == "terms" and call_name(node) == "~":
         return repr(deparse(node))
     if name == "simplest_first" and (inner := operands(node, "desc", "-")):
@@ -321,6 +362,8 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
 
 def _plain_argument(node: Node, annotation: str, scope: Scope) -> str:
     value = scope.value(node)
+    if value.detail is ti.Recipe:
+        return recipe_for_model(value, scope)
     if value.kind is Kind.COLUMN:
         mark_across_rows(scope)
         return series_code(value, scope)

@@ -7,10 +7,10 @@ import attrs
 from tidyimb.core.errors import DataError
 from tidyimb.files.source.encoding import choose_encoding
 from tidyimb.port.r.parser import MAX_CHARACTERS
+from tidyimb.port.runtime.paths import project_root
 
 SCRIPTS = (".r",)
 DOCUMENTS = (".rmd", ".qmd")
-_ROOT_MARKS = (".here", "*.Rproj", "DESCRIPTION", "_quarto.yml", "renv.lock", ".git", ".svn")
 
 
 def read_code(file: Path) -> tuple[str, str]:
@@ -41,8 +41,7 @@ class Project:
     def root(self, default: Path) -> Path:
         """The folder that R's `here()` would give."""
         here = self.folder.resolve()
-        found = (each for each in (here, *here.parents) if any(any(each.glob(mark)) for mark in _ROOT_MARKS))
-        return next(found, default)
+        return project_root(here) or default
 
     def find(self, name: str, from_root: bool = False) -> Path | None:
         """Beside the script, or else in the root of its project, where RStudio runs it."""

@@ -183,6 +183,8 @@ def translate_layer(call: RCall, scope: Scope) -> Value:
     if free[:2] == ["mapping", "data"]:  # a frame may be piped in first
         unnamed.sort(key=lambda node: call_name(node) != "aes")
     given = [*zip([*free, *[None] * len(unnamed)], unnamed, strict=False), *named]
+    if function.endswith("_smooth") and "method" not in dict(given):
+        scope.shows_less(f"{function}() draws a loess curve, where R fits a gam from 1,000 rows on.")
     options = _options(function, _with_defaults(function, given), scope, [])
     if function == "geom_sina":
         leave_out("R's own scatter of geom_sina()", scope, attrs.evolve(make_call(function), span=call.span))

@@ -12,7 +12,7 @@ import polars as pl
 import tidyimb as ti
 from tidyimb.core.errors import warn
 
-__all__ = ["computed", "plot_grid", "save_plot", "show", "warn_skipped"]
+__all__ = ["computed", "optional_plot", "plot_grid", "save_plot", "show", "warn_skipped"]
 
 _OTHER_AXIS = {
     f"{axis}{end}": f"{other}{end}"
@@ -54,12 +54,13 @@ def show(plot: Any) -> None:
     As in ggplot2, bars and boxes lie sideways if y holds the groups, and each layer with jitter takes one
     integer from the random stream.
     """
-    with _warning_on_failure():
+    with optional_plot():
         prepared(plot).show()
 
 
 @contextmanager
-def _warning_on_failure() -> Iterator[None]:
+def optional_plot() -> Iterator[None]:
+    """An error in the block, which only makes a plot, becomes a warning."""
     try:
         yield
     except Exception as error:  # plotnine and Matplotlib have no one class for what they cannot draw
@@ -68,7 +69,7 @@ def _warning_on_failure() -> Iterator[None]:
 
 def save_plot(plot: Any, filename: str | Path, **options: Any) -> None:
     """Write to `filename` what `show` would draw. The `options` are those of plotnine's `save`."""
-    with _warning_on_failure():
+    with optional_plot():
         prepared(plot).save(filename, verbose=False, **options)
 
 

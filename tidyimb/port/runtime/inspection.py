@@ -6,7 +6,7 @@ import polars as pl
 
 from tidyimb.port.runtime.writing import Table, text
 
-__all__ = ["class_name", "column_summary"]
+__all__ = ["class_name", "column_summary", "near_zero_variance"]
 
 _MOST_COUNTS = 4
 _QUARTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
@@ -47,6 +47,24 @@ def _summary_row(column: pl.Series) -> dict[str, str]:
     shown = [f"{text(value)}: {count}" for value, count in counts.head(_MOST_COUNTS).rows()]
     rest = [f"and {counts.height - _MOST_COUNTS} more"] * (counts.height > _MOST_COUNTS)
     return row | {"values": ", ".join(shown + rest)}
+
+
+def near_zero_variance(data: pl.DataFrame, ratio_cut: float = 19, unique_cut: float = 10) -> pl.DataFrame:
+    """caret's table. A column is `nzv` if it is constant, or if it passes both cuts.
+
+    `ratio_cut` is for the ratio of its two largest counts, and `unique_cut` for the percentage of distinct values.
+
+    >>> near_zero_variance(pl.DataFrame({"x": [1, 1, 1, 2]})).row(0)
+    ('x', 3.0, 50.0, False, False)
+    """
+    rows = []
+    for column in data:
+        counts = column.drop_nulls().unique_counts().sort(descending=True)
+        ratio = counts[0] / counts[1] if len(counts) > 1 else 0.0
+        percent, is_constant = 100 * len(counts) / len(column), len(counts) <= 1
+        is_near = is_constant or (ratio > ratio_cut and percent <= unique_cut)
+        rows.append((column.name, ratio, percent, is_constant, is_near))
+    return pl.DataFrame(rows, ["column", "freqRatio", "percentUnique", "zeroVar", "nzv"], orient="row")
 
 
 def class_name(value: Any) -> str:

@@ -25,6 +25,10 @@ def local_path(file: str | os.PathLike[str]) -> str:
 
 def here(*parts: str) -> str:
     """A path from the root of the project, as R's package of this name finds it."""
-    folders = [Path.cwd(), *Path.cwd().parents]
-    roots = (folder for folder in folders if any(any(folder.glob(sign)) for sign in _ROOT_SIGNS))
-    return str(next(roots, folders[0]).joinpath(*parts))
+    return str((project_root(Path.cwd()) or Path.cwd()).joinpath(*parts))
+
+
+def project_root(start: Path) -> Path | None:
+    """The nearest folder, from this one up, that holds a sign of a project."""
+    folders = (start, *start.parents)
+    return next((each for each in folders if any(any(each.glob(sign)) for sign in _ROOT_SIGNS)), None)

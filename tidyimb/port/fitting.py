@@ -1,0 +1,88 @@
+"""Fits and predictions that need more than tidyimb's method to do what R does."""
+
+import re
+
+import attrs
+
+import tidyimb as ti
+from tidyimb.port.flow import Flow, assigned_names
+from tidyimb.port.marks import Marks
+from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, deparse, make_call, operands
+from tidyimb.port.rehearsal import KnownModel, spec_of
+from tidyimb.port.runtime.fitting import SPARSE_ENGINES
+from tidyimb.port.scope import Scope
+from tidyimb.port.values import Untranslatable, Value
+
+SAMPLES_NEW_ROWS = "samples new rows"  # in the `model` of a recipe whose sampler has skip = FALSE
+_MAKES_DATES = re.compile(
+    r"[ymd]{3}(_h\w*)?|as[._]([dD]ate\w*|POSIXct)|make_date\w*|step_(date|time|holiday)"
+)
+_MAY_HOLD_DATES = re.compile(r"(?<![\w.])\.(?![\w.])|date|time", re.IGNORECASE)
+
+
+def moves_the_stream(call: RCall, receiver: Value, scope: Scope) -> bool:
+    """Whether R's check of a workflow for sparse data may change later draws."""
+    if call.name != "fit" or receiver.detail is not ti.Workflow or "recipe" not in scope.mentioned:
+        return False
+    is_dense = (spec := spec_of(receiver)) is not None and spec.engine not in SPARSE_ENGINES
+    return not is_dense and bool(call.span.end) and scope.state(Flow).shifts_later_draws(call)
+
+
+class _TakesDates(KnownModel):
+    """A model that was fitted to dates as numbers, and so must predict from them."""
+
+
+def with_dates(verb: str, receiver: Value, formula: str, scope: Scope) -> tuple[Value, bool]:
+    """The receiver, and whether its rows go through `dates_as_numbers`."""
+    spec = spec_of(receiver) if verb == "fit" and receiver.detail is ti.ModelSpec else None
+    if spec and _MAY_HOLD_DATES.search(formula) and any(map(_MAKES_DATES.fullmatch, scope.mentioned)):
+        return attrs.evolve(receiver, model=_TakesDates.of(spec)), True
+    is_prediction = verb in ("predict", "augment") and receiver.detail is ti.ModelFit
+    return receiver, is_prediction and isinstance(receiver.model, _TakesDates)
+
+
+def recipe_for_model(recipe: Value, scope: Scope) -> str:
+    if SAMPLES_NEW_ROWS in recipe.model:
+        raise Untranslatable("a sampler with skip = FALSE would sample the rows that the model is scored on")
+    keeps_dates = (
+        recipe.detail is ti.Recipe and "step_date" in scope.mentioned and "step_rm" not in scope.mentioned
+    )
+    return f"dates_as_numbers({recipe.code})" if keeps_dates else recipe.code
+
+
+@attrs.define
+class Origins:
+    """The calls to `fit` that made variables at the top level, for as long as they would make the same fit again."""
+
+    _calls: dict[str, tuple[RCall, set[str]]] = attrs.Factory(dict)
+
+    def forget(self, statement: Node) -> None:
+        changed = assigned_names(statement)
+        self._calls = {name: each for name, each in self._calls.items() if not changed & {name, *each[1]}}
+
+    def note(self, statement: Node, scope: Scope) -> None:
+        self.forget(statement)
+        match operands(statement, "<-"):
+            case [RName(name), RCall(RName("fit")) as call]:
+                if name not in (read := scope.state(Flow).functions.reads(call)):
+                    self._calls[name] = call, read
+
+    def of(self, node: Node, scope: Scope) -> RCall | None:
+        if isinstance(node, RName) and node.name in self._calls and not scope.state(Marks).is_in_function:
+            return self._calls[node.name][0]
+        return node if isinstance(node, RCall) and node.name == "fit" else None
+
+
+def at_penalty(fit: Node, penalty: Node, scope: Scope) -> Node:
+    """R reads any penalty off the path that a glmnet fit keeps. Here the same path is fitted again."""
+    origin, spec = scope.state(Origins).of(fit, scope), spec_of(scope.value(fit))
+    if spec and spec.engine != "glmnet":
+        return fit  # R passes over the argument
+    if origin is None or origin.arguments[0].name not in (None, "object") or penalty == RConstant(None):
+        raise Untranslatable(f"`{deparse(fit)[:40]}` has one penalty. Fit it again with the other")
+    model = origin.operands[0]
+    is_workflow = scope.value(model).detail is ti.Workflow
+    old = make_call("extract_spec_parsnip", model) if is_workflow else model
+    new = RCall(RName("set_args"), (Argument(old), Argument(penalty, "penalty")))
+    changed = make_call("update_model", model, new) if is_workflow else new
+    return RCall(RName("fit"), (Argument(changed), *origin.arguments[1:]))
