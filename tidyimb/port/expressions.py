@@ -1,22 +1,35 @@
 """From an R expression to a Python one: names here, and calls through the rules."""
 
+from string import ascii_lowercase, ascii_uppercase
+
 import attrs
 
 from tidyimb.port import rules, tidymodels  # noqa: F401  # importing the rules registers them
 from tidyimb.port.arguments import CONDITIONAL_RULES, RULES
 from tidyimb.port.differences import note_function
+from tidyimb.port.list_columns import VECTOR_KINDS, column_value, item_of
 from tidyimb.port.r.tree import Node, RCall, RConstant, RFunction, RName
 from tidyimb.port.rules import ggplot
 from tidyimb.port.rules.datasets import package_data
+from tidyimb.port.rules.dates import MONTHS
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, column_code, constant, frame
 from tidyimb.port.vectors import vectorised
+
+
+def _texts(items: list[str]) -> Value:
+    return Value(repr(items), Kind.VECTOR, "text", never_na=True)
+
 
 _MISSING = Value("None", Kind.SCALAR)
 _BUILT_IN = {
     "T": constant(True),
     "F": constant(False),
     "pi": Value("math.pi", Kind.SCALAR, "number", never_na=True),
+    "letters": _texts(list(ascii_lowercase)),
+    "LETTERS": _texts(list(ascii_uppercase)),
+    "month.name": _texts(MONTHS),
+    "month.abb": _texts([name[:3] for name in MONTHS]),
     "NA": _MISSING,
     "NA_real_": _MISSING,
     "NA_integer_": _MISSING,
@@ -45,7 +58,7 @@ def _masked_name(name: str, scope: Scope) -> Value | None:
         return None
     if name in scope.mask.bound:
         return scope.mask.bound[name]
-    if name in _BUILT_IN or name in (".", "..."):
+    if (name in _BUILT_IN and name not in scope.columns) or name in (".", "..."):
         return None
     variable = scope.variables.get(name)
     if variable and variable.kind in _DATA:
@@ -58,7 +71,9 @@ def _masked_name(name: str, scope: Scope) -> Value | None:
             scope.mask.uses_names = True
             return Value(f"column_or({scope.frame_name}, {name!r}, {vectorised(variable).code})", Kind.COLUMN)
     scope.columns.add(name)
-    return Value(column_code(name), Kind.COLUMN)
+    if (item := item_of(name, scope)) and item.kind not in VECTOR_KINDS:
+        return column_value(f"{scope.frame_in_mask()}[{name!r}]", name, scope)
+    return Value(column_code(name), Kind.COLUMN, detail=item)  # unnest() may have made it a plain column
 
 
 def _variable(name: str, scope: Scope) -> Value:

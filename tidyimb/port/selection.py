@@ -22,6 +22,8 @@ PREDICATES = {
     "is.character": "cs.string()",
     "is.factor": "cs.enum()",
     "is.logical": "cs.boolean()",
+    "is.integer": "cs.integer()",
+    "is.double": "cs.float()",
 }
 
 
@@ -78,8 +80,15 @@ def polars_selector(nodes: list[Node], scope: Scope) -> str | None:
         return f"(~cs.by_name({quoted(names)}))"
     if nodes[0] == make_call("everything"):
         return "pl.all()"
-    code = PREDICATES.get(predicate_name(nodes[0]))
-    return code and code.replace("ti.all_numeric", "cs.numeric")
+    if (predicate := predicate_name(nodes[0])) not in PREDICATES:
+        return None
+    return _of_type(predicate, scope).replace("ti.all_numeric", "cs.numeric")
+
+
+def _of_type(predicate: str, scope: Scope) -> str:
+    if predicate in ("is.integer", "is.double"):
+        scope.differs("a computed column of whole numbers can be an integer here, where R's is a double.")
+    return PREDICATES[predicate]
 
 
 def predicate_name(node: Node) -> str:
@@ -134,11 +143,9 @@ def _selection(node: Node, scope: Scope) -> str:
         case "(", [inner]:
             return _selector(inner, scope)
         case "where", [RName(predicate)] if predicate in PREDICATES:
-            return PREDICATES[predicate]
+            return _of_type(predicate, scope)
         case "where", [predicate]:
             return f"ti.all_of(columns_where({scope.frame_in_mask()}, {_predicate(predicate, scope)}))"
-        case "one_of", [names]:
-            return _selection(names, scope)
     if scope.mask and isinstance(node, RName):
         scope.mask.variables.add(node.name)
     with scope.masked(None):

@@ -16,6 +16,7 @@ from tidyimb.port.r.tree import (
     call_name,
     make_call,
     name_of,
+    operands,
     walk,
 )
 from tidyimb.port.rules.factors import FACTORS, element_type
@@ -221,3 +222,11 @@ def _select_if(args: Arguments, scope: Scope) -> Value:
 def _verb_at(args: Arguments, scope: Scope) -> Value:
     columns = args[".vars"] if args.function == "select_at" else make_call("across", args[".vars"])
     return scope.value(make_call(args.function.removesuffix("_at"), args[".tbl"], columns))
+
+
+@rule("filter_at", ".tbl .vars .vars_predicate")
+def _filter_at(args: Arguments, scope: Scope) -> Value:
+    if len(test := operands(args[".vars_predicate"], "all_vars", "any_vars")) != 1:
+        raise Untranslatable("the test must be in all_vars() or any_vars()")
+    each = make_call(f"if_{call_name(args['.vars_predicate'])[:3]}", args[".vars"], make_call("~", test[0]))
+    return scope.value(make_call("filter", args[".tbl"], each))

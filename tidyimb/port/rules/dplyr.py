@@ -2,8 +2,11 @@
 
 import re
 
+import attrs
+
 from tidyimb.port.arguments import Arguments, match, rule, unknown_argument
-from tidyimb.port.r.tree import Node, RCall, RName, deparse, make_call, name_of, operands, walk
+from tidyimb.port.list_columns import column_value
+from tidyimb.port.r.tree import Argument, Node, RCall, RName, deparse, make_call, name_of, operands, walk
 from tidyimb.port.rules.across import function_of
 from tidyimb.port.rules.groups import ROWWISE, groups_of, key_columns, over, ungrouped
 from tidyimb.port.rules.mutate import add_columns, relocation
@@ -145,7 +148,7 @@ def _pull(args: Arguments, scope: Scope) -> Value:
         index = name.code
     else:
         raise Untranslatable("pull() is translated for a column's name or position")
-    return Value(f"{data.code}[{index}]", Kind.SERIES)
+    return column_value(f"{data.code}[{index}]", name_of(args.get("var")), scope)
 
 
 @rule("arrange", ".data ... .by_group")
@@ -199,7 +202,7 @@ def _rowwise(args: Arguments, scope: Scope) -> Value:
     return frame(scope.data(args["data"]).code, ROWWISE)
 
 
-@rule("count tally add_count add_tally", "x ... wt sort name")
+@rule("count tally add_count add_tally", "x ... wt sort name .drop")
 def _count_rows(args: Arguments, scope: Scope) -> Value:
     if "tally" in args.function and args.dots:
         raise unknown_argument(args.function, "wt")
@@ -222,6 +225,8 @@ def _count_rows(args: Arguments, scope: Scope) -> Value:
         step = f".group_by({quoted(names)}).agg({total}).sort({quoted(names)}, nulls_last=True)"
     else:
         step = f".pipe(count, {quoted(names)}{f', name={name!r}' * (name != 'n')})"
+    if not scope.literal(args.get(".drop"), True) and names and not is_added:
+        step += f".pipe(with_empty_groups, {name!r})"
     step += f".sort({name!r}, descending=True, maintain_order=True)" * bool(scope.literal(args.get("sort")))
     scope.note_column(name, "number")
     return frame(scope.verb(data, step, mask), data.groups[:-1] if args.function == "tally" else data.groups)
@@ -267,14 +272,37 @@ _PROPERTIES = {
         never_na=True,
     ),
     "na.omit": frame("{}.drop_nulls()"),
-    "clean_names": frame("{}.pipe(clean_names)"),
 }
 
 
 @rule(" ".join(_PROPERTIES), "x")
 def _property(args: Arguments, scope: Scope) -> Value:
     template, data = _PROPERTIES[args.function], scope.data(args["x"])
-    if args.function == "clean_names":
-        ungrouped(args["x"], args.function, scope)
     code = template.code.format(data.code)
     return frame(code, data.groups) if args.function == "na.omit" else template.with_code(code)
+
+
+@rule("complete.cases", when=lambda call, scope: scope.mask is not None and RName(".") not in call.operands)
+def _complete_columns(args: Arguments, scope: Scope) -> Value:
+    values = [scope.value(node) for node in args.unnamed]
+    if [each.kind for each in values] == [Kind.FRAME]:
+        return _property(attrs.evolve(args, named={"x": args.unnamed[0]}), scope)
+    code = f"pl.all_horizontal({commas(f'{as_expr(each)}.is_not_null()' for each in values)})"
+    return Value(code, Kind.COLUMN, "logical", never_na=True)
+
+
+def _asks_for_factors(call: RCall, scope: Scope) -> bool:
+    return any(each.name == "stringsAsFactors" for each in call.arguments)
+
+
+@rule("as.data.frame", "x stringsAsFactors", when=_asks_for_factors)
+def _with_factors(args: Arguments, scope: Scope) -> Value:
+    """R leaves the text of a frame alone, so scripts take its class away first."""
+    if not (columns := operands(args["x"], "unclass")):
+        return frame(scope.data(args["x"]).code)
+    return scope.value(
+        RCall(
+            RName("data.frame"),
+            (Argument(columns[0]), Argument(args["stringsAsFactors"], "stringsAsFactors")),
+        )
+    )

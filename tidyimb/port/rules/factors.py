@@ -4,6 +4,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.differences import note_function, note_scalar_arithmetic
+from tidyimb.port.plain_vectors import unnamed
 from tidyimb.port.r.tree import Node, RConstant, call_name, name_of, operands, walk
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, commas, integers, keywords, mapping
@@ -19,6 +20,8 @@ FACTORS = (
         "relevel",
         "droplevels",
         "cut",
+        "cut_number",
+        "cut_interval",
         "recode_factor",
     ),
     *(
@@ -223,7 +226,7 @@ def _recode(args: Arguments, scope: Scope) -> Value:
 
 @rule("cut", "x breaks labels include.lowest right dig.lab ordered_result")
 def _cut(args: Arguments, scope: Scope) -> Value:
-    value, breaks = vectorised(scope.value(args["x"])), scope.value(args["breaks"])
+    value, breaks = vectorised(scope.value(args["x"])), unnamed(scope.value(args["breaks"]))
     if breaks.kind in (Kind.VECTOR, Kind.SERIES) and value.kind is Kind.COLUMN:
         values, kind = value.code, Kind.COLUMN
     else:
@@ -271,6 +274,12 @@ def _as_number(args: Arguments, scope: Scope) -> Value:
         value = vectorised(value)
         value = Value(f"as_numeric({value.code})", value.kind, "number")
     return attrs.evolve(value, code=value.code + ".cast(int)" * is_whole, is_integer=is_whole)
+
+
+@rule("as.logical", "x")
+def _as_logical(args: Arguments, scope: Scope) -> Value:
+    value = vectorised(scope.value(args["x"]))
+    return Value(f"to_logical({value.code})", value.kind, "logical")
 
 
 @rule("as.character", "x")

@@ -176,7 +176,7 @@ def _typed_file(args: Arguments, scope: Scope) -> Value:
     return frame(f"ti.read_data({f'download({file.code})' if '://' in file.code else file.code})")
 
 
-@rule("url gzcon gzfile file", "description open")
+@rule("url gzcon gzfile file", "description open ... method")
 def _connection(args: Arguments, scope: Scope) -> Value:
     """The readers open a path or a URL themselves."""
     if "open" in args and not str(scope.literal(args["open"])).startswith("r"):

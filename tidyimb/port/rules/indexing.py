@@ -6,6 +6,7 @@ import attrs
 
 import tidyimb as ti
 from tidyimb.port.arguments import RULES, Arguments, rule
+from tidyimb.port.list_columns import column_value
 from tidyimb.port.plain_vectors import ONE_COLUMN, is_named, unnamed
 from tidyimb.port.r.tree import Node, RCall, RConstant, name_of
 from tidyimb.port.rules.matrices import is_one_place, part_of_matrix
@@ -71,8 +72,11 @@ def _element(owner: Value, index: Value) -> Value:
 
 @rule("$", "x name")
 def _dollar(args: Arguments, scope: Scope) -> Value:
+    name = name_of(args["name"])
     with scope.masked(None):
-        return _element(scope.value(args["x"]), Value(repr(name_of(args["name"])), Kind.SCALAR, "text"))
+        owner = scope.value(args["x"])
+    part = _element(owner, Value(repr(name), Kind.SCALAR, "text"))
+    return column_value(part.code, name, scope) if owner.kind is Kind.FRAME else part
 
 
 @rule("[[", "x i")

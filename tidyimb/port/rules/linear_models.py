@@ -21,6 +21,7 @@ from tidyimb.port.r.tree import (
     operands,
     walk,
 )
+from tidyimb.port.rehearsal import spec_of
 from tidyimb.port.rules.indexing import PARTS
 from tidyimb.port.rules.named import container, first_is, matrix
 from tidyimb.port.runtime.linear_models import LinearFit
@@ -84,6 +85,15 @@ def _is_linear(call: RCall, scope: Scope) -> bool:
     return _IS_FIT(call, scope) or (bool(_LINEAR_SPECS & scope.mentioned) and _IS_ENGINE_FIT(call, scope))
 
 
+def _with_errors(node: Node, scope: Scope) -> Value:
+    """A fit that has one estimate and one standard error for each term."""
+    if (spec := spec_of(fit := container(node, scope))) and spec.engine not in ("lm", "glm"):
+        raise Untranslatable(
+            f'this is translated for the engines "lm" and "glm". Use tidy() for {spec.engine!r}'
+        )
+    return fit
+
+
 def _number(code: str) -> Value:
     return Value(code, Kind.SCALAR, "number", never_na=True)
 
@@ -116,6 +126,8 @@ def _fit(args: Arguments, scope: Scope) -> Value:
             check_repeatable(args["data"])
         data = scope.data(_rows(args, scope)).code if "data" in args else _variables(args, scope)
     options = {"family": repr(_family(args["family"], scope))} if "family" in args else {}
+    if options.get("family") == "'binomial'":
+        _check_binary(args, scope)
     if "weights" in args:
         with scope.masked(mask := DataMask()):
             weights = scope.value(args["weights"])
@@ -129,6 +141,14 @@ def _fit(args: Arguments, scope: Scope) -> Value:
     return Value(
         f"{args.function}({commas([formula, data], keywords(options))})", Kind.OBJECT, detail=LinearFit
     )
+
+
+def _check_binary(args: Arguments, scope: Scope) -> None:
+    outcome = operands(args["formula"], "~")[:1]
+    if any(call_name(node) == "/" for side in outcome for node in walk(side)):
+        raise Untranslatable("a binomial outcome is translated as two classes, and not as proportions")
+    if "weights" in args and not any(name_of(side) in scope.factors for side in outcome):
+        scope.differs("glm() stops at a binomial outcome that holds proportions.")
 
 
 def _formula(node: Node, scope: Scope) -> str:
@@ -209,7 +229,7 @@ def _summary(args: Arguments, scope: Scope) -> Value:
 
 @rule("coef coefficients", "object", when=_is_linear)
 def _coefficients(args: Arguments, scope: Scope) -> Value:
-    return named_vector(f"coef_of({container(args['object'], scope).code})")
+    return named_vector(f"coef_of({_with_errors(args['object'], scope).code})")
 
 
 @rule("coef coefficients", "object", when=_IS_SUMMARY)
@@ -220,7 +240,7 @@ def _coefficient_table(args: Arguments, scope: Scope) -> Value:
 @rule("confint", "object parm level", when=_is_linear)
 def _limits(args: Arguments, scope: Scope) -> Value:
     if (
-        fit := scope.value(args["object"])
+        fit := _with_errors(args["object"], scope)
     ).detail is ti.EngineFit:  # only the whole fit has the rows to profile
         if not fit.code.endswith(_ENGINE):
             raise Untranslatable("confint() needs the parsnip fit. Write confint(extract_fit_engine(fit))")
@@ -231,7 +251,7 @@ def _limits(args: Arguments, scope: Scope) -> Value:
 
 @rule(_STATISTICS, "object", when=_is_linear)
 def _statistic(args: Arguments, scope: Scope) -> Value:
-    return _number(f"{container(args['object'], scope).code}.glance()[{args.function!r}].item()")
+    return _number(f"{_with_errors(args['object'], scope).code}.glance()[{args.function!r}].item()")
 
 
 @rule(" ".join(_VECTORS), "object", when=_has_rows)

@@ -7,6 +7,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.conversions import Converted, split_conversions
+from tidyimb.port.list_columns import ListColumns, note_list_column
 from tidyimb.port.r.tree import Node, RCall, RConstant, RName, all_names, call_name, deparse
 from tidyimb.port.rules.across import across_step
 from tidyimb.port.rules.factors import FACTORS, element_type
@@ -123,7 +124,13 @@ class _ColumnWriter:
 
     def _add_column(self, name: str, node: Node, mask: DataMask) -> None:
         scope = self.scope
-        value = vectorised(scope.value(node))
+        if (value := scope.value(node)).kind is Kind.LIST and call_name(node) != "list":
+            note_list_column(name, value.detail, scope)
+            self._expressions[name] = f"list_column({value.code})"
+            self._mask.include(mask)
+            return
+        value = vectorised(value)
+        scope.state(ListColumns).items.pop(name, None)
         scope.note_column(name, element_type(node, value))
         (scope.factors.add if call_name(node) in FACTORS else scope.factors.discard)(name)
         if call_name(node) == "frequency_weights":

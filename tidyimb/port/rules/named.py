@@ -14,7 +14,19 @@ from tidyimb.port.vectors import as_list
 
 # Calls that may give a named vector, a list, a matrix or a model, whatever their first argument is.
 _MAKERS = {
-    *("lm", "glm", "extract_fit_engine", "matrix", "as.matrix", "t", "c", "list", "setNames", "set_names"),
+    *(
+        "lm",
+        "glm",
+        "prcomp",
+        "extract_fit_engine",
+        "matrix",
+        "as.matrix",
+        "t",
+        "c",
+        "list",
+        "setNames",
+        "set_names",
+    ),
     *("sapply", "vapply", "lapply", "apply", "replicate", "map", "map_dbl", "map_int", "map_chr", "map_lgl"),
 }
 # Calls that may give one if their first argument is one.

@@ -1,11 +1,13 @@
 """Base R: joining and writing text."""
 
+import re
+
 import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.differences import note_doubles
 from tidyimb.port.plain_vectors import unnamed
-from tidyimb.port.r.tree import RConstant
+from tidyimb.port.r.tree import RCall, RConstant
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, commas, keywords
 from tidyimb.port.vectors import (
@@ -14,6 +16,7 @@ from tidyimb.port.vectors import (
     as_expr,
     elementwise,
     mark_across_rows,
+    numeric,
     polars_value,
     series_code,
     vectorised,
@@ -87,3 +90,24 @@ def _format(args: Arguments, scope: Scope) -> Value:
     code = value.code if value.kind in SINGLE else series_code(value, scope)
     kind = Kind.SCALAR if value.kind in SINGLE else Kind.SERIES
     return Value(f"format_numbers({commas([code], keywords(options))})", kind, "text", never_na=True)
+
+
+def _has_date_layout(call: RCall, scope: Scope) -> bool:
+    return any(isinstance(each, RConstant) and "%" in str(each.value) for each in call.operands[1:])
+
+
+@rule("format strftime", "x format", when=_has_date_layout)
+def _format_date(args: Arguments, scope: Scope) -> Value:
+    if not set(re.findall("%(.)", layout := str(scope.literal(args["format"])))) <= set("YymdjbBaAHMS"):
+        raise Untranslatable(f"the layout {layout!r} has no translation")
+    return elementwise(scope.value(args["x"]), lambda x: f"{x}.dt.to_string({layout!r})", "text", scope)
+
+
+@rule("percent", "x accuracy")
+def _percent(args: Arguments, scope: Scope) -> Value:
+    value = numeric(scope.value(args["x"]))
+    if "accuracy" in args:
+        return Value(f"as_percent({value.code}, {scope.code(args['accuracy'])})", value.kind, "text")
+    mark_across_rows(scope)  # all the numbers get the same decimals
+    kind = value.kind if value.kind in SINGLE else Kind.SERIES
+    return Value(f"as_percent({value.code if kind in SINGLE else series_code(value, scope)})", kind, "text")

@@ -39,6 +39,7 @@ _ELEMENTS: dict[str, Element] = {
 }
 _SUFFIXES = ["", "_df", "_dfr", "_dfc", *(f"_{name}" for name in _ELEMENTS)]
 _SHORTHAND = [[".x", ".", "..1"], [".y", "..2"]]
+_WITH_OWN_COLUMNS = ("$", "filter", "select", "mutate", "summarise", "summarize", "arrange", "count", "pull")
 _LONG_VECTORS = {
     "c",
     "range",
@@ -60,6 +61,9 @@ def as_lambda(function: Node) -> tuple[list[str], Node]:
     if isinstance(function, RFunction) and len(function.parameters) == 1:
         inner = operands(function.body, "{")
         return [str(function.parameters[0].name)], inner[0] if len(inner) == 1 else function.body
+    if len(negated := operands(function, "negate", "Negate")) == 1:
+        names, body = as_lambda(negated[0])
+        return names, make_call("!", body)
     [body, *_] = operands(function, "~") or [RCall(function, (Argument(RName(".x")),))]
     return [".x", "."], body
 
@@ -104,7 +108,8 @@ class _Loop:
 
 def _source(values: Value, scope: Scope) -> _Source:
     if values.kind is Kind.COLUMN:
-        values = Value(series_code(values, scope), Kind.SERIES, values.element)
+        kind = Kind.LIST if values.detail else Kind.SERIES
+        values = Value(series_code(values, scope), kind, values.element, detail=values.detail)
     if values.kind is Kind.UNKNOWN:
         raise Untranslatable(f"a function is applied to each part of {values.kind.value}")
     if values.kind is Kind.FRAME:  # a named list of its columns
@@ -141,7 +146,7 @@ def _loop(sources: list[_Source], function: Node, extra: Sequence[Argument], sco
     last = next(iter(operands(last, "return")), last)
     own = {name for names in parameters for name in names}
     own |= {assigned_name(sides[0]) for each in statements if (sides := operands(each, "<-"))}
-    if scope.mask and (all_names(body) - own) & (scope.columns | set(scope.mask.bound)):
+    if scope.mask and (_read_outside_verbs(body) - own) & (scope.columns | set(scope.mask.bound)):
         raise Untranslatable("a function that is applied to each row reads a whole column")
     outer, scope.variables = scope.variables, dict(scope.variables)
     try:
@@ -160,6 +165,14 @@ def _loop(sources: list[_Source], function: Node, extra: Sequence[Argument], sco
     code = f"zip({commas(each.code for each in sources)}, strict=True)" if sources[1:] else sources[0].code
     named = code.removesuffix(".values()") if sources[0].names and not sources[1:] else ""
     return _Loop(result, last, commas(targets), code, steps, named, sources[0].names)
+
+
+def _read_outside_verbs(node: Node) -> set[str]:
+    """Its names, but for those in a formula, after `$` or in a verb, which belong to another frame."""
+    if not isinstance(node, RCall):
+        return all_names(node)
+    parts = [] if node.name == "~" else node.operands[:1] if node.name in _WITH_OWN_COLUMNS else node.operands
+    return set[str]().union(*map(_read_outside_verbs, parts))
 
 
 def _step(statement: Node, outer: dict[str, Value], scope: Scope) -> str:
@@ -267,8 +280,8 @@ def _map(args: Arguments, scope: Scope) -> Value:
 
 
 def _outside_verb(result: Value, scope: Scope) -> Value:
-    if scope.mask and result.kind not in (Kind.VECTOR, Kind.SERIES) and not is_named(result):
-        raise Untranslatable("list columns have no translation")
+    if scope.mask and result.kind not in (Kind.VECTOR, Kind.SERIES, Kind.LIST) and not is_named(result):
+        raise Untranslatable(f"{result.kind.value} cannot be a column")
     if scope.may_use_rng(result):
         mark_across_rows(scope)
     return result
@@ -410,3 +423,11 @@ def _split(args: Arguments, scope: Scope) -> Value:
     item = frame("") if whole.kind is Kind.FRAME else Value("", Kind.SERIES, whole.element)
     code = whole.code if whole.kind is Kind.FRAME else series_code(whole, scope)
     return Value(f"split_by({code}, {groups})", Kind.DICT, detail=item)
+
+
+@rule("keep discard", ".x .p")
+def _keep(args: Arguments, scope: Scope) -> Value:
+    chosen = make_call("where", args[".p"])
+    return scope.value(
+        make_call("select", args[".x"], chosen if args.function == "keep" else make_call("!", chosen))
+    )

@@ -6,7 +6,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.plain_vectors import is_named, unnamed
-from tidyimb.port.r.tree import Node, call_name, make_call
+from tidyimb.port.r.tree import Node, RConstant, call_name, make_call
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import (
     Element,
@@ -109,6 +109,8 @@ def _converted(value: Value, to_text: bool, scope: Scope) -> Value:
 
 @rule(": seq seq.int", "from to by length.out along.with")
 def _seq(args: Arguments, scope: Scope) -> Value:
+    if args.function == ":" and scope.mask and list(args.named.values()) == [RConstant(1), make_call("n")]:
+        return scope.value(make_call("row_number"))  # which also counts within groups
     values = {name: one_value(node, scope) for name, node in args.named.items() if name != "along.with"}
     if "along.with" in args:
         values["length.out"] = one_value(make_call("length", args["along.with"]), scope)

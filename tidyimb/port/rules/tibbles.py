@@ -63,6 +63,13 @@ def _bind_cols(args: Arguments, scope: Scope) -> Value:
             first = Argument(RCall(RName("tibble"), tuple(args.dots[:position])))
             return scope.value(RCall(RName("mutate"), (first, *args.dots[position:])))
     values = [scope.value(node) for _, node in args.items]
+    if args.function == "data.frame":  # which takes a named list for its columns
+        values = [
+            frame(f"pl.DataFrame({each.code}, strict=False)")
+            if each.kind is Kind.DICT and not is_named(each)
+            else each
+            for each in values
+        ]
     if any(value.kind not in (*_VECTORS, Kind.FRAME, Kind.UNKNOWN, Kind.NULL) for value in values):
         raise Untranslatable("list columns have no translation")
     is_matrix = args.function == "cbind" and all(each.kind in _VECTORS for each in values)
@@ -152,6 +159,12 @@ def _row_labels(args: Arguments, scope: Scope) -> Value:
     scope.note_column(name, "number" if is_id else "text")
     code = f".with_row_index({name!r}, 1).cast({{{name!r}: {'int' if is_id else 'str'}}})"
     return frame(scope.data(args[".data"]).code + code)
+
+
+@rule("column_to_rownames", ".data var")
+def _drop_labels(args: Arguments, scope: Scope) -> Value:
+    scope.differs("column_to_rownames() drops the column, since a Polars frame has no row names.")
+    return frame(f"{scope.data(args['.data']).code}.drop({scope.literal(args.get('var'), 'rowname')!r})")
 
 
 @rule("add_column", ".data ... .before .after")

@@ -3,6 +3,7 @@
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, make_call, name_of
 from tidyimb.port.rules.groups import key_columns, over, ungrouped
+from tidyimb.port.rules.strings.patterns import pattern_code
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import choice_code, names_code, names_of, plain_names, polars_selector
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords, quoted
@@ -76,24 +77,58 @@ def _spread(args: Arguments, scope: Scope) -> Value:
     return frame(code, (name for name in key_columns(data) if name not in names))
 
 
-@rule("pivot_longer", "data cols names_to values_to names_prefix names_sep values_drop_na")
+@rule("pivot_longer", "data cols ... names_to values_to names_prefix names_sep names_pattern values_drop_na")
 def _longer(args: Arguments, scope: Scope) -> Value:
+    if args.unnamed:
+        raise Untranslatable("pivot_longer() is translated only with its options named")
     data, value = scope.data(args["data"]), str(scope.literal(args.get("values_to"), "value"))
     into = scope.literal(args.get("names_to"), "name")
     names = [str(each) for each in into] if isinstance(into, list) else [str(into)]
-    if ".value" in names or bool(names[1:]) != ("names_sep" in args):
-        raise Untranslatable(
-            "pivot_longer() is translated for names that `names_sep` splits, without `.value`"
-        )
+    pattern = pattern_code(args["names_pattern"], "icu", scope) if "names_pattern" in args else None
+    if not pattern and bool(names[1:]) != ("names_sep" in args):
+        raise Untranslatable("several `names_to` need `names_sep` or `names_pattern`")
+    split = pattern or (scope.code(args["names_sep"]) if names[1:] else "")
     with scope.masked(mask := DataMask()):
-        step = f".pipe(pivot_longer, {choice_code([args['cols']], scope)}, {names[0]!r}, {value!r})"
-    if prefix := scope.literal(args.get("names_prefix")):
-        step += f".with_columns(pl.col({names[0]!r}).str.replace({f'^{prefix}'!r}, ''))"
-    if names[1:]:
-        step += f".pipe(separate, {names[0]!r}, {names}, {scope.code(args['names_sep'])})"
-    step += f".drop_nulls({value!r})" * bool(scope.literal(args.get("values_drop_na")))
+        columns = choice_code([args["cols"]], scope)
+    if ".value" not in names:
+        step = f".pipe(pivot_longer, {columns}, {names[0]!r}, {value!r})"
+        if prefix := scope.literal(args.get("names_prefix")):
+            step += f".with_columns(pl.col({names[0]!r}).str.replace({f'^{prefix}'!r}, ''))"
+        step += (
+            f".pipe({'extract_groups' if pattern else 'separate'}, {names[0]!r}, {names}, {split})"
+            * bool(split)
+        )
+        step += f".drop_nulls({value!r})" * bool(scope.literal(args.get("values_drop_na")))
+    elif "names_prefix" in args or "values_drop_na" in args or not names[1:]:
+        raise Untranslatable(
+            "`.value` is translated beside another name, without `names_prefix` or `values_drop_na`"
+        )
+    else:
+        step = f".pipe(pivot_values, {columns}, {names}, {'pattern' if pattern else 'sep'}={split})"
     scope.columns.update([*names, value])
     return frame(scope.verb(data, step, mask), key_columns(data))
+
+
+@rule("complete", "data ... fill")
+def _complete(args: Arguments, scope: Scope) -> Value:
+    data, keys = ungrouped(args["data"], "complete", scope), names_of(args.unnamed, scope)
+    return frame(f"{data.code}.pipe(complete, {commas([repr(keys)], _options(args, scope, 'fill'))})")
+
+
+@rule("separate_rows", "data ... sep")
+@rule("separate_longer_delim", "data cols delim")
+def _separate_rows(args: Arguments, scope: Scope) -> Value:
+    data, [name, *others] = scope.data(args["data"]), names_of(args.unnamed or [args["cols"]], scope)
+    if others:
+        raise Untranslatable(f"{args.function}() is translated for one column")
+    if "delim" in args:
+        separator = scope.code(args["delim"])
+    else:
+        separator = (
+            pattern_code(args.get("sep") or RConstant("[^[:alnum:].]+"), "icu", scope) + ", literal=False"
+        )
+    step = f".with_columns(pl.col({name!r}).cast(str).str.split({separator})).explode({name!r})"
+    return frame(data.code + step, data.groups)
 
 
 @rule("gather", "data key value ... na.rm")

@@ -7,8 +7,18 @@ import polars as pl
 
 from tidyimb.port.runtime.factors import as_factor
 from tidyimb.port.runtime.frames import chosen
+from tidyimb.port.runtime.rows import by_row
 
-__all__ = ["across", "columns_where", "convert", "relocate", "rename_with", "select_columns", "to_factor"]
+__all__ = [
+    "across",
+    "columns_where",
+    "convert",
+    "relocate",
+    "rename_with",
+    "select_columns",
+    "to_factor",
+    "to_logical",
+]
 
 
 def across(df: pl.DataFrame, columns: Any, function: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
@@ -26,6 +36,20 @@ def convert(
 def to_factor(values: pl.Series) -> pl.Series:
     """R's as.factor(), which leaves a factor as it is."""
     return values if values.dtype == pl.Enum else as_factor(values)
+
+
+def to_logical(values: Any) -> Any:
+    """R's as.logical(): a number is true unless it is 0, and text must spell TRUE or FALSE."""
+    words = dict.fromkeys(("T", "TRUE", "True", "true"), True) | dict.fromkeys(
+        ("F", "FALSE", "False", "false"), False
+    )
+
+    def converted(column: pl.Series) -> pl.Series:
+        if isinstance(column.dtype, pl.String | pl.Enum):
+            return column.cast(str).replace_strict(words, default=None, return_dtype=pl.Boolean)
+        return column.cast(bool)
+
+    return by_row(converted, pl.Boolean, values)
 
 
 def columns_where(df: pl.DataFrame, test: Callable[[pl.Series], Any]) -> list[str]:

@@ -76,8 +76,9 @@ class LinearFit:
         options: dict[str, Any] = {"event": 1} if family == "binomial" else {}
         if weights is not None:
             rows = rows.with_columns(weights := to_series(weights).cast(float).alias(_WEIGHTS))
-            if weights.has_nulls() or not (weights > 0).all():
-                raise DataError("The weights must all be positive. Filter out the other rows first.")
+            if (weights < 0).any():
+                raise DataError("The weights cannot be negative.")
+            rows = rows.filter(weights > 0)
             options["case_weights"], weights = _WEIGHTS, weights.to_numpy()
         fit = _specification(family).fit(str(Formula(Name(_OUTCOME), formula.right)), rows, **options)
         return cls(fit, formula, family, data, y.to_numpy(), weights)
@@ -134,6 +135,8 @@ class LinearFit:
 
     def hatvalues(self) -> pl.Series:
         """Each row's leverage."""
+        if not self._prior.all():
+            raise DataError("R's diagnostics leave out the rows that have no weight. Filter them out first.")
         return pl.Series(self._unscaled_variance(None) * self._prior * self._variance)
 
     def rstandard(self, type: str = "deviance") -> pl.Series:
@@ -209,6 +212,8 @@ class LinearFit:
     @cached_property
     def _used(self) -> Bools:
         used: Bools = ~(np.isnan(self._training_matrix).any(axis=1) | np.isnan(self.y))
+        if self.weights is not None:
+            used &= ~np.isnan(self.weights)
         return used
 
     @cached_property
@@ -226,7 +231,7 @@ class LinearFit:
 
     @property
     def _residual_df(self) -> int:
-        return int(self._used.sum() - self._kept.sum())
+        return int((self._prior > 0).sum() - self._kept.sum())
 
     @property
     def _dispersion(self) -> float:

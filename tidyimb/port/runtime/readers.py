@@ -12,7 +12,7 @@ import polars as pl
 from tidyimb.core.errors import DataError, error_context, warn
 from tidyimb.core.text import format_list
 from tidyimb.data.frames import frame_of
-from tidyimb.files.source.encoding import file_encoding
+from tidyimb.files.source.encoding import choose_encoding, not_text_error
 from tidyimb.files.source.file import MAX_WHOLE_BYTES, SourceFile
 from tidyimb.files.source.text import decode_utf8, read_blocks
 from tidyimb.port.runtime import column_types as types
@@ -172,8 +172,20 @@ def _as_list(values: str | Sequence[Any]) -> list[str]:
 
 def _text_of(file: str, skip: int, encoding: str | None) -> str:
     source = SourceFile.from_path(local_path(file))
-    chunks = source.chunks(limit=MAX_WHOLE_BYTES)
-    return "".join(map(decode_utf8, read_blocks(chunks, encoding or file_encoding(source), skip=int(skip))))
+    data = source.read(MAX_WHOLE_BYTES)
+    return "".join(map(decode_utf8, read_blocks([data], encoding or _encoding_of(data), skip=int(skip))))
+
+
+def _encoding_of(data: bytes) -> str:
+    """R reads text in any encoding without decoding it. Latin-1 also takes every byte, and keeps values apart."""
+    encoding = choose_encoding(data, is_complete=True)
+    if encoding is None and b"\0" in data:
+        raise not_text_error()
+    if encoding in (None, "cp1252"):
+        warn(
+            "The file is not UTF-8, so it was read as Western European text. Pass encoding= to name another."
+        )
+    return encoding or "latin-1"
 
 
 def _rows(text: str, separator: str | None, quote: str, comment: str) -> Iterator[list[str]]:

@@ -1,15 +1,28 @@
 """tidyr's ways to reshape a frame and to split or join its columns."""
 
 import re
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import polars as pl
 
 from tidyimb.data.levels import sorted_labels
-from tidyimb.port.runtime.frames import chosen, with_common_type
+from tidyimb.port.runtime.frames import bind_rows, chosen, with_common_type
 from tidyimb.port.runtime.writing import as_text
 
-__all__ = ["gather", "pivot_wider", "separate", "spread", "unite"]
+__all__ = [
+    "complete",
+    "extract_groups",
+    "gather",
+    "pivot_values",
+    "pivot_wider",
+    "remove_empty",
+    "separate",
+    "spread",
+    "unite",
+    "with_empty_groups",
+]
 
 _NAME, _FIRST_ROW = ".new name", ".first row"
 
@@ -51,6 +64,28 @@ def pivot_wider(
     return wide.select(*ids, *columns)
 
 
+def pivot_values(
+    df: pl.DataFrame, columns: Any, names_to: list[str], sep: str | None = None, pattern: str | None = None
+) -> pl.DataFrame:
+    """pivot_longer() with ".value" among `names_to`: that part of a column's name says where its values go."""
+    names = pl.DataFrame({_NAME: chosen(df, columns)})
+    parts = (
+        extract_groups(names, _NAME, names_to, pattern)
+        if pattern
+        else separate(names, _NAME, [*names_to], sep or "")
+    )
+    keys, others = [name for name in names_to if name != ".value"], df.drop(names[_NAME].to_list())
+    pieces = [
+        others.with_row_index(_FIRST_ROW).with_columns(
+            *(pl.lit(label, pl.String).alias(key) for key, label in zip(keys, labels, strict=True)),
+            *(df[old].alias(new) for new, old in part.select(".value", _NAME).rows()),
+        )
+        for labels, part in parts.hstack(names).group_by(*keys, maintain_order=True)
+    ]
+    long = bind_rows(*pieces).sort(_FIRST_ROW, maintain_order=True)
+    return long.select(*others.columns, *keys, *parts[".value"].unique(maintain_order=True))
+
+
 def spread(df: pl.DataFrame, key: str, value: str, fill: Any = None) -> pl.DataFrame:
     """The older pivot_wider(), which sorts its rows and columns, and fills missing values too."""
     ids = [name for name in df.columns if name not in (key, value)]
@@ -72,6 +107,51 @@ def gather(df: pl.DataFrame, columns: Any, key: str, value: str) -> pl.DataFrame
     if any(isinstance(df.schema[name], pl.String | pl.Enum) for name in names):
         df = df.with_columns(as_text(df[name]) for name in names)
     return with_common_type(df, names).unpivot(names, index=others, variable_name=key, value_name=value)
+
+
+def complete(df: pl.DataFrame, keys: Sequence[str], fill: Mapping[str, Any] | None = None) -> pl.DataFrame:
+    """A row for every combination of the `keys`, with all of a factor's levels. `fill` replaces missing values."""
+    grid = reduce(
+        lambda left, right: left.join(right, how="cross"), (_all_values(df[key]).to_frame() for key in keys)
+    )
+    full = grid.sort(keys, nulls_last=True).join(
+        df, on=keys, how="left", nulls_equal=True, maintain_order="left_right"
+    )
+    return full.with_columns(pl.col(name).fill_null(value) for name, value in (fill or {}).items())
+
+
+def _all_values(values: pl.Series) -> pl.Series:
+    if isinstance(values.dtype, pl.Enum):
+        values = pl.concat([values, values.dtype.categories.cast(values.dtype)])
+    return values.unique()
+
+
+def with_empty_groups(counts: pl.DataFrame, name: str) -> pl.DataFrame:
+    """R's count(.drop = FALSE). A group is split by all of a factor's levels, but by only its own other values."""
+    groups = pl.DataFrame({_FIRST_ROW: [0]})
+    counts = counts.with_columns(pl.lit(0, pl.Int64).alias(_FIRST_ROW))
+    for key in counts.drop(name, _FIRST_ROW):
+        split = counts.select(*groups.columns, key.name)
+        if isinstance(key.dtype, pl.Enum):
+            split = pl.concat(
+                [split, groups.join(key.dtype.categories.cast(key.dtype).to_frame(key.name), how="cross")]
+            )
+        groups = groups.join(split.unique(), on=groups.columns, how="left", nulls_equal=True)
+    full = groups.join(counts, on=groups.columns, how="left", nulls_equal=True)
+    return full.sort(groups.columns, nulls_last=True).drop(_FIRST_ROW).with_columns(pl.col(name).fill_null(0))
+
+
+def remove_empty(df: pl.DataFrame, which: str | Sequence[str] = ("rows", "cols")) -> pl.DataFrame:
+    """janitor's: drop the "rows" or "cols" that hold only missing values."""
+    if "rows" in which:
+        df = df.filter(pl.any_horizontal(pl.all().is_not_null()))
+    return df.select(values for values in df if values.count()) if "cols" in which else df
+
+
+def extract_groups(df: pl.DataFrame, column: str, into: Sequence[str], pattern: str) -> pl.DataFrame:
+    """Replace a column by the groups of a `pattern`, which are named `into`."""
+    groups = as_text(df[column]).str.extract_groups(pattern).struct.rename_fields(into)
+    return df.with_columns(groups.alias(column)).unnest(column)
 
 
 def separate(

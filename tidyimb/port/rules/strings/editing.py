@@ -32,10 +32,10 @@ def _plain_step(args: Arguments, scope: Scope) -> Value:
     return text_method(args["string"], _STEPS[args.function], "text", scope)
 
 
-@rule("str_to_title str_to_sentence", "string")
-def _capitalise(args: Arguments, scope: Scope) -> Value:
+@rule("str_to_title str_to_sentence make.names", "string")
+def _rewrite(args: Arguments, scope: Scope) -> Value:
     value = vectorised(scope.value(args["string"]))
-    return Value(f"{args.function}({value.code})", value.kind, "text")
+    return Value(f"{args.function.replace('.', '_')}({value.code})", value.kind, "text")
 
 
 @rule("str_length", "string")
@@ -84,3 +84,15 @@ def _substring(args: Arguments, scope: Scope) -> Value:
 def _parse_number(args: Arguments, scope: Scope) -> Value:
     value = vectorised(scope.value(args["x"]))
     return Value(f"parse_number({value.code})", value.kind, "number")
+
+
+@rule("word", "string start")
+def _word(args: Arguments, scope: Scope) -> Value:
+    return text_method(args["string"], ".str.split(' ')" + piece(args.get("start"), scope), "text", scope)
+
+
+def piece(position: Node | None, scope: Scope) -> str:
+    """The step that takes one piece of split text. A negative position counts from the end."""
+    if type(at := scope.literal(position, 1)) is not int or not at:
+        raise Untranslatable("the position of a piece must be a whole number that is written out")
+    return f".list.get({at - (at > 0)}, null_on_oob=True)"

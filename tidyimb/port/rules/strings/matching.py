@@ -3,8 +3,8 @@
 import attrs
 
 from tidyimb.port.arguments import Arguments, rule
-from tidyimb.port.r.tree import Node, RCall, RConstant, call_name
-from tidyimb.port.rules.strings.editing import text_method
+from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, make_call
+from tidyimb.port.rules.strings.editing import piece, text_method
 from tidyimb.port.rules.strings.patterns import Dialect, note_alternatives, pattern_code, replacement_code
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Untranslatable, Value
@@ -60,6 +60,23 @@ def _substitute(args: Arguments, scope: Scope) -> Value:
 def _has_pattern(args: Arguments, scope: Scope) -> Value:
     step = f".str.contains({_base_pattern(args, scope)[0]}).fill_null(False)"
     return attrs.evolve(text_method(args["x"], step, "logical", scope), never_na=True)
+
+
+@rule("grep", "pattern x ignore.case perl value fixed")
+def _find_pattern(args: Arguments, scope: Scope) -> Value:
+    options = (Argument(node, name) for name, node in args.named.items() if name != "value")
+    places = make_call("which", RCall(RName("grepl"), tuple(options)))
+    if not scope.literal(args.get("value")):
+        return scope.value(places)
+    if scope.may_use_rng(scope.value(args["x"])):
+        raise Untranslatable("grep() would run a function twice. Assign its result first")
+    return scope.value(make_call("[", make_call("as.character", args["x"]), places))
+
+
+@rule("str_split_i", "string pattern i")
+def _split(args: Arguments, scope: Scope) -> Value:
+    step = f".str.split({pattern_code(args['pattern'], 'icu', scope)}, literal=False)"
+    return text_method(args["string"], step + piece(args["i"], scope), "text", scope)
 
 
 @rule("str_detect", "string pattern negate")
