@@ -85,4 +85,7 @@ def at_penalty(fit: Node, penalty: Node, scope: Scope) -> Node:
     old = make_call("extract_spec_parsnip", model) if is_workflow else model
     new = RCall(RName("set_args"), (Argument(old), Argument(penalty, "penalty")))
     changed = make_call("update_model", model, new) if is_workflow else new
-    return RCall(RName("fit"), (Argument(changed), *origin.arguments[1:]))
+    again = RCall(RName("fit"), (Argument(changed), *origin.arguments[1:]))
+    return (
+        make_call("with_seed", RConstant(1), again) if is_workflow else again
+    )  # its steps must not move the stream
