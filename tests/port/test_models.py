@@ -86,6 +86,7 @@ def test_translations(r, python):
             "one row",
         ),
         ("r |> step_naomit(A, skip = FALSE)", "r |> step_naomit(A)", "not in predictions"),
+        ('multinom_reg(engine = "glmnet")', 'linear_reg(engine = "glmnet")', "five digits"),
         ('nearest_neighbor(weight_func = "rectangular")', "nearest_neighbor()", "tied vote"),
         (
             "fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ . - 1, d)",

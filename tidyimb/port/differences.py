@@ -135,6 +135,8 @@ def _of_steps(
 
 
 def _of_models(spec: ti.ModelSpec, scope: Scope) -> Iterator[str]:
+    if spec.engine == "glmnet" and spec.name == "multinom_reg":
+        yield "with collinear columns, multinomial glmnet agrees with R to only about five digits (Models)."
     if spec._arguments.get("weight_func") == "rectangular" and spec.mode != "regression":
         yield "in a tied vote of neighbours, the class is the event, not that of the nearer rows (Models)."
     if spec.name == "decision_tree" and spec.mode == "classification":
