@@ -14,6 +14,7 @@ from tests.recipes.examples import DATA, NOMINAL, NUMERIC
 from tests.recipes.test_checklist import EXAMPLES
 from tidyimb.metrics.metric import Metric
 from tidyimb.persist.migrations import rewrite
+from tidyimb.port.runtime import impute_knn, impute_mode
 from tidyimb.weights.schemes import WeightScheme
 
 TRAINING = DATA.with_columns(
@@ -147,6 +148,12 @@ for _name, _scheme in {
 }.items():
     add_workflow(f"weights-{_name}", lambda recipe, scheme=_scheme: recipe.add_case_weights(scheme()))
 
+CASES["recipe-ported-imputation"] = lambda: (
+    ti.recipe("y ~ .")
+    .add_step(impute_knn("normal"))
+    .add_step(impute_mode("text"))
+    .prep(DATA.select("positive", "normal", "text", "y"))
+)
 CASES["recipe-polars-expressions"] = lambda: (
     ti.recipe("y ~ .")
     .step_mutate(

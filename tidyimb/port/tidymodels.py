@@ -140,7 +140,7 @@ def translate_call(call: RCall, scope: Scope) -> Value:
 
 def _training_rows(rest: tuple[Argument, ...], scope: Scope) -> str | None:
     node = match("prep", rest, ["training", DOTS]).get("training")
-    return node and scope.code(node)
+    return scope.code(node) if node else None
 
 
 def _sampled_rows(recipe: Value, rest: tuple[Argument, ...], scope: Scope) -> Value:

@@ -189,7 +189,7 @@ def _with_references(parts: list[Prose | Chunk]) -> list[Prose | Chunk]:
 def _with_defaults(parts: list[Prose | Chunk], header: Options) -> list[Prose | Chunk]:
     """Give each chunk the options that were set for all, and say whether it runs."""
     execute = with_dashes(header.get("execute"))
-    defaults = {name: execute[name] for name in ("eval", "error") if name in execute}
+    defaults: Options = {name: execute[name] for name in ("eval", "error") if name in execute}
     defaults |= with_dashes(with_dashes(header.get("knitr")).get("opts_chunk"))
     result: list[Prose | Chunk] = []
     for part in parts:
