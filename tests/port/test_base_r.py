@@ -26,7 +26,7 @@ def unformatted(monkeypatch):
         ("z <- pnorm(1, log.p = TRUE)", "`log.p`"),
         ("z <- sapply(1:2, function(k) {for (i in 1:k) k; k})", "Give it a name"),
         ("z <- mutate(df, y = x, z = map_dbl(x, ~ .x / sum(y)))", "whole column"),
-        ("z <- mutate(df, z = map(x, sqrt))", "list columns"),
+        ("z <- mutate(df, z = list(1, 2))", "a list"),
         ("m <- matrix(c('a', 'b'))", "matrix of numbers"),
         ("z <- df['first', ]", "no names"),
         ("dimnames(df) <- 1", "kind of assignment"),

@@ -1,9 +1,15 @@
 """Which data set a name stands for. The sizes and sums are R's."""
 
+import shutil
+
+import pandas as pd
 import polars as pl
 import pytest
+import rdata
 
+from tidyimb import DataError
 from tidyimb.port import port_script
+from tidyimb.port.runtime import package_data
 
 
 def run(r):
@@ -34,15 +40,60 @@ def test_the_package_attached_last_masks_the_others(libraries, package):
     "r",
     [
         "nrow(Default)",
-        "library(ISLR); library(ISLR2); nrow(Credit)",
         "library(tidymodels); nrow(datasets::penguins)",
-        "data(Sonar, package = 'mlbench')",
+        "data(Sonar)",
+        "library(dplyr); nrow(starwars)",
     ],
 )
 def test_another_data_set_of_the_same_name_is_never_taken(r):
     text = port_script(r).text
     assert "NOT TRANSLATED" in text
     assert "from_r" not in text
+
+
+@pytest.mark.parametrize(
+    ("r", "name", "repository"),
+    [
+        ("library(ISLR); library(ISLR2); nrow(Credit)", "Credit", "cran/ISLR2"),
+        ("library(mlbench); data(Sonar)", "Sonar", "cran/mlbench"),
+        ("d <- dsbox::dcbikeshare", "dcbikeshare", "tidyverse/dsbox"),
+        ("data(wage1, package = 'wooldridge')", "wage1", "cran/wooldridge"),
+    ],
+)
+def test_a_data_set_without_a_copy_comes_from_its_package(r, name, repository):
+    call = f'package_data("{name}","https://github.com/{repository}/archive/HEAD.tar.gz"'
+    assert call in "".join(port_script(r).text.split())
+
+
+def test_the_name_of_a_package_cannot_change_the_address():
+    assert "NOT TRANSLATED" in port_script("data(x, package = '../other/thing')").text
+
+
+@pytest.fixture
+def archive(tmp_path):
+    """A made-up package."""
+    rows = pd.DataFrame({"x": [1.5, 2], "g": pd.Categorical(["a", "b"], ["b", "a"])}, index=["p", "q"])
+    (data := tmp_path / "toy" / "data").mkdir(parents=True)
+    rdata.write_rda(data / "one.rda", {"one": rows})
+    rdata.write_rda(data / "shared.RData", {"two": rows.tail(1), "three": rows.head(1)})
+    (data / "damaged.rda").write_text("not R's")
+    (data / "plain.csv").write_text("x;g\n1;b\n2;a\n")
+    return shutil.make_archive(tmp_path / "toy", "gztar", tmp_path, "toy")
+
+
+def test_an_archive_gives_its_frames_with_their_levels(archive):
+    one = package_data("one", archive)
+    assert one.rows() == [(1.5, "a"), (2, "b")]
+    assert one.schema["g"] == pl.Enum(["b", "a"])
+    assert package_data("two", archive, row_names="id").rows() == [("q", 2, "b")]
+    assert package_data("plain", archive).schema["g"] == pl.Enum(["a", "b"])
+
+
+def test_what_an_archive_lacks_is_named(archive):
+    with pytest.raises(DataError, match="no data frame 'plan'. Did you mean 'plain'"):
+        package_data("plan", archive)
+    with pytest.raises(DataError, match="not the archive of an R package"):
+        package_data("one", __file__)
 
 
 def test_a_column_or_a_loop_variable_is_no_data_set():

@@ -152,3 +152,18 @@ def test_a_newer_workspace_from_r_wins_and_its_ordered_factors_are_reported():
     with pytest.warns(ti.TidyimbWarning, match="ordered factors 'grade'"):
         names = run("load('two.rda'); both <- bind_cols(grades, halves)")
     assert names["both"].rows() == [(1, "lo", 0.5), (2, "hi", 1.5)]
+
+
+def test_text_in_an_unknown_encoding_is_read_as_r_reads_it(tmp_path):
+    (file := tmp_path / "mac.csv").write_bytes("name,x\nçà,1\nèà,2\n".encode("mac_roman"))
+    with pytest.warns(ti.TidyimbWarning, match="not UTF-8"):
+        rows = runtime.read_csv(str(file))
+    assert (rows["name"].n_unique(), rows["x"].to_list()) == (2, [1, 2])
+
+
+def test_what_a_file_holds_is_told_by_its_use():
+    read = "a <- readRDS('a.rds'); d <- readRDS('model_data.rds'); "
+    ported = port_script(read + "p <- predict(a, d); n <- dim(d)")
+    assert "NOT TRANSLATED" not in ported.text
+    assert [note.text[:3] for note in ported.notes] == ["`a`"]
+    assert "only frames and fits" in port_script(read + "best <- select_best(a)").summary

@@ -93,7 +93,7 @@ def test_cleaning_is_plain_polars():
         ("df %>% mutate(x = 1, y = x, z = nrow(filter(., x > 0)))", "`.` is used as a value"),
         ("left_join(df, df, join_by(a > b))", "equal keys"),
         ("df |> tabyl(a, b) |> adorn_ns()", "same pipe"),
-        ("df |> pivot_longer(a:b, names_to = c('.value', 'k'), names_sep = '_')", ".value"),
+        ("df |> pivot_longer(a:b, names_to = '.value')", ".value"),
         ("df |> mutate(z = 1, .keep = 'used')", "`.keep`"),
         ("df |> filter(!!!tests)", "`!!!`"),
     ],
@@ -131,3 +131,20 @@ def test_spread_undoes_gather(seed):
     df = pl.DataFrame({"id": range(5)} | {name: [0.5, *rng.choices([None, 1.0, 2.0], k=4)] for name in "abc"})
     long = gather(df, list("abc"), "key", "value").sample(fraction=1, shuffle=True, seed=seed)
     assert spread(long, "key", "value").equals(df)
+
+
+@pytest.mark.parametrize(
+    ("r", "cause"),
+    [
+        ("glm(I(a / b) ~ x, binomial, df, weights = b)", "not as proportions"),
+        (
+            "coef(extract_fit_engine(fit(linear_reg(penalty = 1, engine = 'glmnet'), y ~ ., df)))",
+            "Use tidy() for 'glmnet'",
+        ),
+        ("mutate(df, a = cut_number(rnorm(9), 2))", "would run a function twice"),
+        ("mutate(df, a = str_extract(s, '(?<=a+)b'))", "neither Polars nor Python"),
+        ("unnest(df, x)", "that the script made"),
+    ],
+)
+def test_what_could_not_run_is_marked(r, cause):
+    assert cause in ported(r).summary

@@ -61,7 +61,7 @@ def _masked_name(name: str, scope: Scope) -> Value | None:
     if (name in _BUILT_IN and name not in scope.columns) or name in (".", "..."):
         return None
     variable = scope.variables.get(name)
-    if variable and variable.kind in _DATA:
+    if variable and variable.kind in _DATA and not item_of(name, scope):
         if name not in scope.columns:
             if name != ".x":
                 scope.mask.variables.add(name)

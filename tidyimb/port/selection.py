@@ -42,7 +42,9 @@ def plain_names(nodes: list[Node], scope: Scope) -> list[str] | None:
     for node in nodes:
         if (inner := operands(node, "c", "vars")) and (found := plain_names(inner, scope)):
             names += found
-        elif (name := name_of(node)) is not None and not _holds_names(node, scope):
+        elif (name := name_of(node)) is not None and not (
+            _holds_names(node, scope) or _is_bare_predicate(node)
+        ):
             names.append(name)
         else:
             return None
@@ -109,6 +111,11 @@ def _predicate(function: Node, scope: Scope) -> str:
         scope.variables = outer
 
 
+def _is_bare_predicate(node: Node) -> bool:
+    """R still takes select(is.numeric), with a warning."""
+    return isinstance(node, RName) and node.name in PREDICATES
+
+
 def _holds_names(node: Node, scope: Scope) -> bool:
     if not isinstance(node, RName) or node.name in scope.columns or node.name not in scope.variables:
         return False
@@ -122,6 +129,8 @@ def _selector(node: Node, scope: Scope) -> str:
 
 
 def _selection(node: Node, scope: Scope) -> str:
+    if _is_bare_predicate(node):
+        return _of_type(str(name_of(node)), scope)
     if name_of(node) is not None and not _holds_names(node, scope):
         return repr(name_of(node))
     match call_name(node), node.operands if isinstance(node, RCall) else [node]:

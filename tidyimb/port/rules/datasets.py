@@ -15,7 +15,7 @@ from tidyimb.port.values import Element, Kind, Untranslatable, Value, frame
 _BUNDLED = ("credit_data", "lending_club", "hpc_data", "two_class_dat")  # from modeldata
 _ATTACHED_WITH = {
     "tidyverse": ["ggplot2", "tidyr", "dplyr", "forcats"],
-    "tidymodels": ["dplyr", "ggplot2", "infer", "modeldata", "tidyr", "yardstick"],
+    "tidymodels": ["dplyr", "ggplot2", "infer", "modeldata", "tidyr"],
     "openintro": ["cherryblossom", "usdata"],
     "mosaic": ["dplyr", "ggplot2", "mosaicData"],
     "car": ["carData"],

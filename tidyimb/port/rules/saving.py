@@ -1,9 +1,11 @@
 """R's own files: saveRDS() and readRDS(), save() and load()."""
 
+from collections.abc import Sequence
+
 import attrs
 
 from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
-from tidyimb.port.r.tree import Node, RCall, RName, deparse, name_of
+from tidyimb.port.r.tree import Argument, Node, RCall, RName, call_name, deparse, name_of
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, mapping
 from tidyimb.port.vectors import as_scalar
@@ -53,21 +55,31 @@ def _read_rds(args: Arguments, scope: Scope) -> Value:
     return Value(code, Kind.FRAME, detail=_FROM_FILE)
 
 
+def _first(arguments: Sequence[Argument]) -> Node | None:
+    return next((each.value for each in arguments if each.name in (None, "x", "object")), None)
+
+
 def _is_from_file(call: RCall, scope: Scope) -> bool:
-    first = next((each.value for each in call.arguments if each.name in (None, "x", "object")), None)
-    return isinstance(first, RName) and scope.variables.get(first.name, Value("")).detail == _FROM_FILE
+    if isinstance(first := _first(call.arguments), RName):
+        return bool(scope.variables.get(first.name, Value("")).detail == _FROM_FILE)
+    return call_name(first) in ("readRDS", "read_rds") and scope.value(first).detail == _FROM_FILE
 
 
 @rule(" ".join(_FOR_FITS + _FOR_RESULTS), when=_is_from_file)
 def _use_saved_fit(args: Arguments, scope: Scope) -> Value:
-    name = next(str(name_of(node)) for given, node in args.items if given in (None, "x", "object"))
+    first = _first(args.dots)
+    name = deparse(first)
     if args.function in _FOR_RESULTS:
         raise Untranslatable(
             f"`{name}` is read from a file, from which only frames and fits can come. Run the code that made it"
         )
     scope.differs(f"`{name}` can be read only if ported code saved it (Ported code).")
-    scope.bind(name, Value(""))
-    return scope.value(RCall(RName(args.function), tuple(args.dots)))
+    variable = first.name if isinstance(first, RName) else name
+    scope.variables[variable] = Value(scope.code(first))
+    arguments = (
+        attrs.evolve(each, value=RName(variable)) if each.value is first else each for each in args.dots
+    )
+    return scope.value(RCall(RName(args.function), tuple(arguments)))
 
 
 @rule("file.exists", "file")
