@@ -13,7 +13,7 @@ _MARKER = re.compile(r"""^(?:\[1\] )?["']?@@ (\d+)["']?$""", re.MULTILINE)
 _DESCRIPTION = "@@ description"
 _NUMBER = re.compile(r"(?<![\w.])(-?)(\d+\.?\d*|\.\d+)(?: *e([+-] *\d+))?(?![\w.])")
 _HTML = r"<style.*?</style>|<[a-zA-Z/!][^<>\n]*>"
-_R_LAYOUT = re.compile(rf"{_HTML}|^ *#.*|\[+\d*,?\d*\]+|^ *(\d+ )?Levels:.*", re.MULTILINE)
+_R_LAYOUT = re.compile(rf"{_HTML}|^ *#.*|\[+\d*,?\d*\]+|^ *(\d+ )?Levels:.*|^null device\s+1", re.MULTILINE)
 _PYTHON_LAYOUT = re.compile(rf"{_HTML}|shape: \(.*|^Out\[\d+\]", re.MULTILINE)
 
 

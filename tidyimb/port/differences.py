@@ -69,8 +69,6 @@ def note_call(
         scope.differs(text)
     if spec and spec.engine == "glmnet" and _NO_INTERCEPT.search(named.get("formula", "")):
         scope.differs("the formula removes glmnet's intercept, which parsnip keeps (Models).")
-    if function == "collect_predictions" and ".row" not in scope.mentioned:
-        scope.shows_less("collect_predictions() counts `.row` from 0.")
 
 
 def _of_searches(

@@ -48,6 +48,7 @@ _CLASSIFIERS = {
     "discrim_quad",
     "discrim_regularized",
 }
+_ROWS_FROM_ONE = ".with_columns(cs.by_name('.row', require_all=False) + 1)"
 _AS_FUNCTIONS = {"training", "testing", "validation", "analysis", "assessment"}
 
 
@@ -79,7 +80,7 @@ def metric_call(metric: Value, call: RCall, scope: Scope) -> Value:
 def _call_code(function: str, codes: list[str]) -> str:
     """A chain that makes the first argument goes on with `pipe`, so that it still reads from left to right."""
     if codes and re.match(r"\w+\.(augment|collect_predictions)\(", codes[0]) and ".group_by(" not in codes[0]:
-        return f"{codes[0]}.pipe({commas([function], codes[1:])})"
+        return f"{codes[0].removesuffix(_ROWS_FROM_ONE)}.pipe({commas([function], codes[1:])})"
     return f"{function}({commas(codes)})"
 
 
@@ -206,8 +207,8 @@ def _method(
         except Untranslatable as error:
             refusal = error
             continue
-        if name == "collect_predictions" and ".row" in scope.mentioned:
-            return result.with_code(f"{result.code}.with_columns(cs.by_name('.row', require_all=False) + 1)")
+        if name == "collect_predictions":
+            return result.with_code(result.code + _ROWS_FROM_ONE)
         if name == "tidy" and "Row" in scope.mentioned:
             return result.with_code(f"{result.code}.with_columns(cs.by_name('Row', require_all=False) + 1)")
         if name == "predict":
