@@ -22,6 +22,8 @@ PREDICATES = {
     "is.character": "cs.string()",
     "is.factor": "cs.enum()",
     "is.logical": "cs.boolean()",
+    "is.integer": "cs.integer()",
+    "is.double": "cs.float()",
 }
 
 
@@ -40,7 +42,9 @@ def plain_names(nodes: list[Node], scope: Scope) -> list[str] | None:
     for node in nodes:
         if (inner := operands(node, "c", "vars")) and (found := plain_names(inner, scope)):
             names += found
-        elif (name := name_of(node)) is not None and not _holds_names(node, scope):
+        elif (name := name_of(node)) is not None and not (
+            _holds_names(node, scope) or _is_bare_predicate(node)
+        ):
             names.append(name)
         else:
             return None
@@ -78,8 +82,15 @@ def polars_selector(nodes: list[Node], scope: Scope) -> str | None:
         return f"(~cs.by_name({quoted(names)}))"
     if nodes[0] == make_call("everything"):
         return "pl.all()"
-    code = PREDICATES.get(predicate_name(nodes[0]))
-    return code and code.replace("ti.all_numeric", "cs.numeric")
+    if (predicate := predicate_name(nodes[0])) not in PREDICATES:
+        return None
+    return _of_type(predicate, scope).replace("ti.all_numeric", "cs.numeric")
+
+
+def _of_type(predicate: str, scope: Scope) -> str:
+    if predicate in ("is.integer", "is.double"):
+        scope.differs("a computed column of whole numbers can be an integer here, where R's is a double.")
+    return PREDICATES[predicate]
 
 
 def predicate_name(node: Node) -> str:
@@ -100,6 +111,11 @@ def _predicate(function: Node, scope: Scope) -> str:
         scope.variables = outer
 
 
+def _is_bare_predicate(node: Node) -> bool:
+    """R still takes select(is.numeric), with a warning."""
+    return isinstance(node, RName) and node.name in PREDICATES
+
+
 def _holds_names(node: Node, scope: Scope) -> bool:
     if not isinstance(node, RName) or node.name in scope.columns or node.name not in scope.variables:
         return False
@@ -113,6 +129,8 @@ def _selector(node: Node, scope: Scope) -> str:
 
 
 def _selection(node: Node, scope: Scope) -> str:
+    if _is_bare_predicate(node):
+        return _of_type(str(name_of(node)), scope)
     if name_of(node) is not None and not _holds_names(node, scope):
         return repr(name_of(node))
     match call_name(node), node.operands if isinstance(node, RCall) else [node]:
@@ -134,11 +152,9 @@ def _selection(node: Node, scope: Scope) -> str:
         case "(", [inner]:
             return _selector(inner, scope)
         case "where", [RName(predicate)] if predicate in PREDICATES:
-            return PREDICATES[predicate]
+            return _of_type(predicate, scope)
         case "where", [predicate]:
             return f"ti.all_of(columns_where({scope.frame_in_mask()}, {_predicate(predicate, scope)}))"
-        case "one_of", [names]:
-            return _selection(names, scope)
     if scope.mask and isinstance(node, RName):
         scope.mask.variables.add(node.name)
     with scope.masked(None):
