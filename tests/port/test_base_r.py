@@ -50,7 +50,7 @@ def test_what_would_differ_from_r_is_marked(r, reason):
         (lambda: runtime.set_names([1, 2], ["a", "a"]), "different names"),
         (lambda: runtime.Matrix.of_columns(ROWS), "only numbers"),
         (lambda: runtime.lm("g ~ x", ROWS), "must hold numbers"),
-        (lambda: runtime.lm("y ~ x", ROWS, weights=[1, 0, 1, 1]), "positive"),
+        (lambda: runtime.lm("y ~ x", ROWS, weights=[1, -1, 1, 1]), "negative"),
         (lambda: runtime.glm("y ~ x", ROWS, "binomial"), "0 and 1"),
         (lambda: runtime.anova(runtime.lm("y ~ 1", ROWS[:3]), runtime.lm("y ~ x", ROWS)), "same number"),
         (lambda: runtime.refitted(ti.linear_reg().fit("y ~ x", ROWS), ROWS[:3]), "not the rows"),

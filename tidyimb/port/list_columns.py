@@ -1,26 +1,19 @@
 """List columns, which are Polars columns of Python objects. They are followed by name."""
 
-import attrs
-
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Value
 
 VECTOR_KINDS = (Kind.SCALAR, Kind.VECTOR, Kind.SERIES)
 
 
-@attrs.define
-class ListColumns:
-    items: dict[str, Value] = attrs.Factory(dict)  # what is known of each column's items
-
-
 def note_list_column(name: str, item: Value | None, scope: Scope) -> None:
     scope.note_column(name, None)
-    scope.state(ListColumns).items[name] = item or Value("")
+    scope.list_items[name] = item or Value("")
 
 
 def item_of(name: str | None, scope: Scope) -> Value | None:
     """None unless the latest column of this name is a list."""
-    return scope.state(ListColumns).items.get(name or "")
+    return scope.list_items.get(name or "")
 
 
 def column_value(code: str, name: str | None, scope: Scope) -> Value:

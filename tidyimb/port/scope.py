@@ -84,6 +84,7 @@ class Scope:
     columns: set[str] = attrs.Factory(set)  # names seen as columns of any frame
     factors: set[str] = attrs.Factory(set)
     elements: dict[str, set[Element]] = attrs.Factory(dict)  # what columns of each name were made to hold
+    list_items: dict[str, Value] = attrs.Factory(dict)  # what each list column holds
     converts_unnamed: bool = False  # whether columns whose names are not known were made factors or text
     reads_files: bool = False
     frequencies: set[str] = attrs.Factory(set)  # columns of frequency weights
@@ -152,6 +153,7 @@ class Scope:
 
     def note_column(self, name: str, element: Element) -> None:
         self.columns.add(name)
+        self.list_items.pop(name, None)
         self.elements.setdefault(name, set()).add(element)
 
     def note_outcome(self, name: str | None) -> None:

@@ -7,7 +7,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.conversions import Converted, split_conversions
-from tidyimb.port.list_columns import ListColumns, note_list_column
+from tidyimb.port.list_columns import note_list_column
 from tidyimb.port.r.tree import Node, RCall, RConstant, RName, all_names, call_name, deparse
 from tidyimb.port.rules.across import across_step
 from tidyimb.port.rules.factors import FACTORS, element_type
@@ -130,7 +130,6 @@ class _ColumnWriter:
             self._mask.include(mask)
             return
         value = vectorised(value)
-        scope.state(ListColumns).items.pop(name, None)
         scope.note_column(name, element_type(node, value))
         (scope.factors.add if call_name(node) in FACTORS else scope.factors.discard)(name)
         if call_name(node) == "frequency_weights":
