@@ -72,7 +72,10 @@ def test_the_name_of_a_package_cannot_change_the_address():
 @pytest.fixture
 def archive(tmp_path):
     """A made-up package."""
-    rows = pd.DataFrame({"x": [1.5, 2], "g": pd.Categorical(["a", "b"], ["b", "a"])}, index=["p", "q"])
+    rows = pd.DataFrame(
+        {"x": [1.5, 2], "g": pd.Categorical(["a", "b"], pd.Index(["b", "a"], object))}, index=[7, 8]
+    )
+    rows.columns = rows.columns.astype(object)  # rdata cannot write pandas' own text
     (data := tmp_path / "toy" / "data").mkdir(parents=True)
     rdata.write_rda(data / "one.rda", {"one": rows})
     rdata.write_rda(data / "shared.RData", {"two": rows.tail(1), "three": rows.head(1)})
@@ -85,7 +88,7 @@ def test_an_archive_gives_its_frames_with_their_levels(archive):
     one = package_data("one", archive)
     assert one.rows() == [(1.5, "a"), (2, "b")]
     assert one.schema["g"] == pl.Enum(["b", "a"])
-    assert package_data("two", archive, row_names="id").rows() == [("q", 2, "b")]
+    assert package_data("two", archive, row_names="id").rows() == [("8", 2, "b")]
     assert package_data("plain", archive).schema["g"] == pl.Enum(["a", "b"])
 
 
