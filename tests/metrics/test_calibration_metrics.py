@@ -8,7 +8,6 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 import tidyimb as ti
 from tests.helpers import assert_same_values, from_r, score, unpack
-from tidyimb.persist import metrics as records
 
 R = from_r("calibration")
 TWO = unpack(R["two"])
@@ -107,10 +106,3 @@ def test_intervals_surround_the_estimates(related):
 def test_intervals_obey_the_options():
     found = ti.metric_intervals(TWO, "truth", ti.recall_at_k, k=0.9, times=200, seed=1)
     assert found[".lower"].item() > 0.8
-
-
-@pytest.mark.parametrize("metric", [ti.cal_slope, ti.metric_tweak("top", ti.lift_at_k, k=20)], ids=repr)
-def test_a_metric_is_saved_by_name(metric):
-    loaded = records.from_record(**records.to_record(metric))
-    assert loaded.direction == metric.direction
-    assert loaded(TWO, "truth").equals(metric(TWO, "truth"))

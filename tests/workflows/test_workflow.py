@@ -144,6 +144,15 @@ def test_odd_column_names_are_literal():
     assert LR.fit(r"`^y$` ~ `*` + `a \`b\` <c>`", odd).tidy().height == 3
 
 
+@pytest.mark.parametrize("model", [ti.decision_tree, ti.rand_forest, ti.boost_tree])
+def test_trees_take_a_category_whose_name_looks_like_a_pattern(model):
+    def predicted(rows):
+        ti.set_seed(1)
+        return model(mode="classification").fit("y ~ .", rows).predict(rows, type="prob")
+
+    assert predicted(DATA.rename({"g": "^x.*$"})).equals(predicted(DATA))
+
+
 NUMBERED = DATA.with_columns(y=(pl.col("y") == "b").cast(int))
 
 

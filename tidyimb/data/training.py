@@ -206,7 +206,7 @@ class TrainingData:
             remedy = f"Does {name} have more levels than you expect? If it is an identifier, leave it out."
             check_size(self.frame.height, len(present) - 1, remedy)
         if self.all_rows is not None and name in self.all_rows and self.all_rows[name].dtype == dtype:
-            present = list({*present, *distinct_values(self.all_rows[name])})
+            present = list({*present, *distinct_values(values_of(self.all_rows, name))})
         if not is_enum:
             return in_level_order(present, dtype)
         observed = set(present)

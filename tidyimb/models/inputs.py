@@ -10,7 +10,7 @@ from tidyimb.core.arrays import Bools, Floats, nonfinite_rows
 from tidyimb.core.errors import ArgumentError, DataError, warn, without_warnings
 from tidyimb.core.saved import saved_as
 from tidyimb.core.text import format_list, pluralize
-from tidyimb.data.frames import frame_of
+from tidyimb.data.frames import frame_of, values_of
 from tidyimb.data.levels import codes_of, observed_levels
 from tidyimb.data.outcome import (
     Classes,
@@ -185,7 +185,7 @@ def resolve_outcome(
 def _without_single_levels(terms: Terms, data: TrainingData) -> Terms:
     """A tree never splits on a nominal column with one level or none, so R fits it without complaint."""
     nominal = data.of_kind("nominal", [each.name for each in terms.variables if isinstance(each, Name)])
-    flat = [name for name in nominal if data.frame[name].drop_nulls().n_unique() < 2]
+    flat = [name for name in nominal if values_of(data.frame, name).drop_nulls().n_unique() < 2]
     kept = tuple(term for term in terms.terms if not set(term) & set(map(Name, flat)))
     if not flat or not kept:
         return terms

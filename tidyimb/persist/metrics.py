@@ -1,4 +1,4 @@
-"""The built-in metrics, by name."""
+"""The built-in metrics that can choose a threshold, by name."""
 
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -30,17 +30,8 @@ def from_record(base: str, name: str, options: dict[str, Any], estimator: str | 
 
 @cache
 def built_in() -> dict[str, "Metric"]:
-    from tidyimb.metrics.definitions import (
-        calibration_metrics,
-        class_metrics,
-        decision_metrics,
-        numeric_metrics,
-        probability_metrics,
-        ranking_metrics,
-        rates,
-    )
+    from tidyimb.metrics.definitions import class_metrics, decision_metrics, rates
     from tidyimb.metrics.metric import Metric
 
-    modules = rates, class_metrics, probability_metrics, ranking_metrics, calibration_metrics, numeric_metrics
-    defined = [decision_metrics.money_saved, *(each for module in modules for each in vars(module).values())]
+    defined = [*vars(rates).values(), *vars(class_metrics).values(), decision_metrics.money_saved]
     return {each.name: each for each in defined if isinstance(each, Metric)}

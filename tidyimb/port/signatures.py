@@ -47,6 +47,11 @@ class Signature:
     def of_kind(self, *kinds: object) -> list[str]:
         return [name for name, parameter in self.parameters.items() if parameter.kind in kinds]
 
+    @property
+    def is_verb(self) -> bool:
+        """Whether the function passes its first argument on to the method of the same name."""
+        return bool(self.of_kind(inspect.Parameter.POSITIONAL_ONLY))
+
     def annotation(self, name: str) -> str:
         return str(self.parameters[name].annotation) if name in self.parameters else ""
 

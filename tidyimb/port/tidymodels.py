@@ -92,11 +92,7 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     scope.classifies |= name in _CLASSIFIERS or RConstant("classification") in call.operands
     if (name == "add_variables" or RConstant("outcome") in call.operands) and call.operands[1:]:
         scope.note_outcome(name_of(call.operands[1]))
-    if (
-        function
-        and (not owners or name in _AS_FUNCTIONS)
-        and "kwargs" not in Signature.of(function).parameters
-    ):
+    if function and (not owners or name in _AS_FUNCTIONS) and not Signature.of(function).is_verb:
         return _function(call, Signature.of(function), Value("", model=name), scope)
     receivers = ("object",) if name == "fit_xy" else _RECEIVERS[:4]
     first = next((each for each in call.arguments if each.name in receivers), None)
@@ -124,7 +120,7 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     if receiver.kind is Kind.OBJECT and callable(getattr(receiver.detail, name, None)):
         owners = [receiver.detail]
     elif receiver.kind is not Kind.UNKNOWN:
-        if not function or "kwargs" in (signature := Signature.of(function)).parameters:
+        if not function or (signature := Signature.of(function)).is_verb:
             what = getattr(receiver.detail, "__name__", receiver.kind.value)
             raise Untranslatable(f"{name}() is not translated for {what}")
         return _function(call, signature, receiver, scope)
