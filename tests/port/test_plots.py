@@ -13,8 +13,8 @@ from plotnine.composition import Compose
 
 import tidyimb as ti
 from tidyimb.port import port_script
-from tidyimb.port.runtime.charts import correlation_plot, loess_smoother
-from tidyimb.port.runtime.colors import r_color
+from tidyimb.port.runtime.display.charts import correlation_plot, loess_smoother
+from tidyimb.port.runtime.display.colors import r_color
 
 R = json.loads((Path(__file__).parents[1] / "fixtures" / "port_display.json").read_text())
 START = "d <- tibble(g = c('a', 'b', 'b', 'c', 'c'), x = c(1, 2, 4, 8, 9), y = c(9, 1, 2, 3, 5))\n"

@@ -4,7 +4,7 @@ import re
 
 import tidyimb as ti
 from tidyimb.port.arguments import RULES, STATEMENT_RULES
-from tidyimb.port.runtime.distributions import DRAWS
+from tidyimb.port.runtime.vectors.distributions import DRAWS
 
 _DRAWS = re.compile(
     r"(geom|stat|scale|coord|facet|theme|element|position|guide|gf|fviz|plot|cal_plot|annotation)_\w+"

@@ -9,7 +9,7 @@ from tidyimb.port.flow import Flow, assigned_names
 from tidyimb.port.marks import Marks
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, deparse, make_call, operands
 from tidyimb.port.rehearsal import KnownModel, spec_of
-from tidyimb.port.runtime.fitting import SPARSE_ENGINES
+from tidyimb.port.runtime.models.fitting import SPARSE_ENGINES
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Untranslatable, Value
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 
 from tidyimb.port import runtime
-from tidyimb.port.rules import ggplot
+from tidyimb.port.rules.display import ggplot
 
 _DISPLAY = "pl.Config(float_precision=7, tbl_cols=-1, tbl_rows=20, tbl_width_chars=-1, fmt_str_lengths=80)"
 _BREAK = "__chunk_break__"

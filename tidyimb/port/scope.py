@@ -12,7 +12,7 @@ import attrs
 
 from tidyimb.port import runtime
 from tidyimb.port.r.tree import Node
-from tidyimb.port.runtime.distributions import DRAWS
+from tidyimb.port.runtime.vectors.distributions import DRAWS
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, quoted
 
 PLOTNINE_NAMES = {

@@ -99,7 +99,7 @@ def predicate_name(node: Node) -> str:
 
 
 def _predicate(function: Node, scope: Scope) -> str:
-    from tidyimb.port.rules.purrr import as_lambda  # the rules import this module
+    from tidyimb.port.rules.language.purrr import as_lambda  # the rules import this module
 
     (parameters, body), name = as_lambda(function), scope.fresh_name("x", "values")
     outer = scope.variables

@@ -27,11 +27,11 @@ from tidyimb.port.r.tree import (
     operands,
     walk,
 )
-from tidyimb.port.rules.conditions import condition
-from tidyimb.port.rules.control import items_of
-from tidyimb.port.rules.datasets import load_attached, note_statement
-from tidyimb.port.rules.inspection import Printed
-from tidyimb.port.rules.replacement import prepare_growth, translate_replacement
+from tidyimb.port.rules.data.datasets import load_attached, note_statement
+from tidyimb.port.rules.display.inspection import Printed
+from tidyimb.port.rules.language.conditions import condition
+from tidyimb.port.rules.language.control import items_of
+from tidyimb.port.rules.language.replacement import prepare_growth, translate_replacement
 from tidyimb.port.scope import Scope
 from tidyimb.port.session import drop_setup, is_setup
 from tidyimb.port.values import Kind, Untranslatable, Value, constant

@@ -7,7 +7,7 @@ import attrs
 from tidyimb.core.errors import DataError
 from tidyimb.files.source.encoding import choose_encoding
 from tidyimb.port.r.parser import MAX_CHARACTERS
-from tidyimb.port.runtime.paths import project_root
+from tidyimb.port.runtime.data.paths import project_root
 
 SCRIPTS = (".r",)
 DOCUMENTS = (".rmd", ".qmd")

@@ -1,0 +1,1 @@
+"""Functions of vectors: numbers, factors, dates and random draws."""

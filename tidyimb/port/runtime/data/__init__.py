@@ -1,0 +1,1 @@
+"""Files, and the data sets of R's packages."""

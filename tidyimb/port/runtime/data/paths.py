@@ -1,0 +1,32 @@
+"""Where a script's files are."""
+
+import os
+import shutil
+from pathlib import Path
+
+_ROOT_SIGNS = (".here", "*.Rproj", "DESCRIPTION", "_quarto.yml", "renv.lock", ".git", ".svn")
+
+
+def download(url: str, to: str | None = None) -> str:
+    """The path of a copy in the user's cache, or at `to`. It is fetched only the first time."""
+    import pooch  # type: ignore[import-untyped]
+
+    cached = pooch.retrieve(url, known_hash=None, path=pooch.os_cache("tidyimb"))
+    return str(cached if to is None else shutil.copyfile(cached, to))
+
+
+def local_path(file: str | os.PathLike[str]) -> str:
+    """R's readers take a URL wherever they take a path."""
+    name = os.fspath(file)
+    return download(name) if name.startswith(("http://", "https://", "ftp://")) else name
+
+
+def here(*parts: str) -> str:
+    """A path from the root of the project, as R's package of this name finds it."""
+    return str((project_root(Path.cwd()) or Path.cwd()).joinpath(*parts))
+
+
+def project_root(start: Path) -> Path | None:
+    """The nearest folder, from this one up, that holds a sign of a project."""
+    folders = (start, *start.parents)
+    return next((each for each in folders if any(any(each.glob(sign)) for sign in _ROOT_SIGNS)), None)

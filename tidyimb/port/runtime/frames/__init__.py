@@ -1,0 +1,1 @@
+"""The verbs of dplyr, tidyr and janitor that Polars lacks."""

@@ -1,0 +1,85 @@
+"""The verbs of dplyr, tidyr and their kin that Polars lacks."""
+
+import re
+from typing import Any
+
+import polars as pl
+
+import tidyimb as ti
+from tidyimb.port.runtime.vectors.factors import levels
+
+
+def column_or(df: pl.DataFrame, name: str, value: Any) -> pl.Expr:
+    """As in R, a column hides a variable of the same name."""
+    return pl.col(name) if name in df.columns else pl.lit(value)
+
+
+def lacking(df: pl.DataFrame, *variables: str) -> pl.DataFrame:
+    """Check that no column has the name of a variable that the next verb reads."""
+    if both := [name for name in variables if name in df.columns]:
+        raise NameError(f"R would read {both} as columns. Write pl.col(...) in place of the variables.")
+    return df
+
+
+def count(df: pl.DataFrame, *columns: str, name: str = "n") -> pl.DataFrame:
+    """The number of rows with each combination of values, in order."""
+    return df.group_by(columns).agg(pl.len().cast(int).alias(name)).sort(columns, nulls_last=True)
+
+
+def chosen(df: pl.DataFrame, *selectors: Any) -> list[str]:
+    """The names of the columns that selectors choose."""
+    return ti.all_of(*selectors).resolve(df.schema, {})
+
+
+def bind_rows(*frames: Any) -> pl.DataFrame:
+    """Stack frames, matching their columns by name."""
+    filled: list[pl.DataFrame] = [df for df in frames if df is not None and df.width]
+    for name in {name for df in filled for name in df.columns}:
+        found = [levels(df[name]) for df in filled if name in df.columns]
+        if any(found):  # factors pool their levels, and give way to text
+            pooled = dict.fromkeys(level for each in found for level in each or [])
+            dtype = pl.Enum(list(pooled)) if all(found) else pl.String()
+            filled = [df.cast({name: dtype}) if name in df.columns else df for df in filled]
+    return pl.concat(filled, how="diagonal_relaxed")
+
+
+def add_column(
+    df: pl.DataFrame, new: pl.DataFrame, before: int | str | None = None, after: int | str | None = None
+) -> pl.DataFrame:
+    """Put columns last, or beside the one with this name or position, from 1. A single row is repeated."""
+    place = df.width
+    if (beside := after if before is None else before) is not None:
+        place = (df.get_column_index(beside) + 1 if isinstance(beside, str) else beside) - (after is None)
+    filled = new[[0] * df.height] if new.height == 1 else new
+    return df.hstack(filled).select(*df.columns[:place], *new.columns, *df.columns[place:])
+
+
+def clean_names(df: pl.DataFrame) -> pl.DataFrame:
+    """Names in snake case."""
+
+    def clean(name: str) -> str:
+        name = re.sub("['\"]", "", name).replace("%", "_percent_").replace("#", "_number_")
+        name = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
+        return re.sub(r"^(?=\d|$)", "x", "_".join(re.findall(r"[^\W_]+", name)).lower())
+
+    return df.rename(clean)
+
+
+def with_common_type(df: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    """Before these columns are stacked: factors pool their levels, and give way to any other type as text."""
+    found = [levels(df[name]) for name in columns]
+    if not any(found):
+        return df
+    pooled = pl.Enum(list(dict.fromkeys(level for each in found for level in each or [])))
+    return df.cast(dict.fromkeys(columns, pooled if all(found) else pl.String()))
+
+
+def pivot_longer(df: pl.DataFrame, columns: Any, names_to: str, values_to: str) -> pl.DataFrame:
+    """As Polars' unpivot, but row by row."""
+    columns = chosen(df, columns)
+    df = with_common_type(df, columns)
+    others = [".row_number", *(name for name in df.columns if name not in columns)]
+    long = df.with_row_index(others[0]).unpivot(
+        columns, index=others, variable_name=names_to, value_name=values_to
+    )
+    return long.sort(others[0], maintain_order=True).drop(others[0])

@@ -1,0 +1,1 @@
+"""R's own models, and what R does when it fits one."""

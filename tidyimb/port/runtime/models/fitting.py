@@ -1,0 +1,45 @@
+"""What R does to the rows and to the random stream when it fits a model."""
+
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+
+import tidyimb as ti
+
+SPARSE_ENGINES = ("glmnet", "ranger", "xgboost", "lightgbm", "LiblineaR", "parsnip")
+_ROWS_CHECKED = 1000
+_MICROSECONDS = 1e6
+
+
+def fit_workflow(workflow: "ti.Workflow", data: pl.DataFrame, *args: Any, **options: Any) -> "ti.WorkflowFit":
+    """`workflow.fit(data)`, after the draws with which R samples a recipe's rows to see if they are sparse."""
+    recipe = workflow.extract_preprocessor()
+    is_recipe = (
+        isinstance(recipe, ti.Recipe) and recipe.data is not None
+    )  # add_variables() makes one without rows
+    if is_recipe and workflow.extract_spec_parsnip().engine in SPARSE_ENGINES:
+        rows = len(recipe.data) or len(data)  # type: ignore[union-attr, arg-type]
+        ti.sample_int(rows, min(rows, _ROWS_CHECKED))
+    return workflow.fit(data, *args, **options)
+
+
+def dates_as_numbers(source: Any) -> Any:
+    """A frame with its dates as days, and its date-times as seconds, since 1970. R's models take them so.
+
+    A recipe gets a last step that does this to the predictors.
+    """
+    if isinstance(source, pl.DataFrame):
+        return source.with_columns(_days(cs.date()), _seconds(cs.datetime()))
+    for kind, selector, convert in (("days", cs.date(), _days), ("seconds", cs.datetime(), _seconds)):
+        if names := source.data.select(selector).columns:
+            source = source.step_mutate_at(ti.any_of(names) & ti.all_predictors(), fn=convert, id=kind)
+    return source
+
+
+def _days(dates: pl.Expr) -> pl.Expr:
+    return dates.cast(pl.Float64)
+
+
+def _seconds(times: pl.Expr) -> pl.Expr:
+    return times.dt.epoch("us") / _MICROSECONDS

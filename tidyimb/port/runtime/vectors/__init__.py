@@ -1,0 +1,1 @@
+"""Functions of vectors: numbers, text, factors, dates and random draws."""
