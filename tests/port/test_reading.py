@@ -141,7 +141,7 @@ def test_what_has_no_file_format_lasts_for_the_run():
         assert list(run("write_rds(c(1, 2), 'v.rds'); v <- read_rds('v.rds')")["v"]) == [1, 2]
     assert not runtime.file_exists("v.rds")
     shutil.copytree("v.rds.saved", "moved.rds.saved")
-    with pytest.raises(ti.DataError, match="only frames and fits are saved"):
+    with pytest.raises(ti.DataError, match="only frames, fits and scores are saved"):
         runtime.read_rds("moved.rds")
 
 
@@ -166,4 +166,4 @@ def test_what_a_file_holds_is_told_by_its_use():
     ported = port_script(read + "p <- predict(a, d); n <- dim(d)")
     assert "NOT TRANSLATED" not in ported.text
     assert [note.text[:3] for note in ported.notes] == ["`a`"]
-    assert "only frames and fits" in port_script(read + "best <- select_best(a)").summary
+    assert "only frames, fits and" in port_script(read + "best <- fit_best(a)").summary

@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, operands
+from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, call_name, operands
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, frame
 from tidyimb.port.vectors import as_scalar
@@ -28,14 +28,9 @@ def resampling_argument(function: str, name: str, node: Node, scope: Scope) -> s
 
 def _as_function_of_rows(call: RCall, scope: Scope) -> str:
     """R runs the call later, with the rows as its `data`."""
-    rows = "the rows"  # no script has this name, so it hides nothing
-    arguments = (Argument(RName(rows), "data"), *(each for each in call.arguments if each.name != "data"))
-    outer, name = scope.variables, scope.fresh_name("rows", "part")
-    scope.variables = outer | {rows: frame(name)}
-    try:
-        resamples = scope.value(RCall(call.function, arguments, span=call.span))
-    finally:
-        scope.variables = outer
+    name, options = scope.fresh_name("rows", "part"), (each for each in call.arguments if each.name != "data")
+    with scope.standing_in(frame(name)) as rows:
+        resamples = scope.value(RCall(call.function, (Argument(rows, "data"), *options), span=call.span))
     if resamples.kind not in (Kind.OBJECT, Kind.UNKNOWN):
         raise Untranslatable(f"nested_cv() is given {resamples.kind.value}, where it needs resamples")
     return f"lambda {name}: {resamples.code}"

@@ -3,7 +3,7 @@
 import ast
 
 import tidyimb as ti
-from tidyimb.port.r.tree import Argument, RCall, RConstant, call_name, name_of
+from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, call_name, name_of
 from tidyimb.port.rehearsal import literal_of
 from tidyimb.port.scope import Scope
 from tidyimb.port.signatures import Signature
@@ -49,7 +49,10 @@ _NO_EFFECT_IN_ENGINES = {
     ),
     *("local.importance", "type.measure"),
 }
-_PASSED_OVER = {("initial_time_split", "strata"), ("prep", "data"), ("augment", "type")}  # R's dots take them
+_PASSED_OVER = {  # R's dots take them
+    *(("initial_time_split", "strata"), ("prep", "data"), ("augment", "type")),
+    *(("fit_resamples", "data"), ("tune_grid", "data"), ("collect_metrics", "metric")),
+}
 _FAMILIES = {
     "logistic_reg": ("binomial", "logit"),
     "linear_reg": ("gaussian", "identity"),
@@ -94,10 +97,18 @@ def _is_default(function: str, argument: Argument, model: str) -> bool:
         return (name, name_of(node)) == ("engine", "tokenizers")
     if (function, name) in _PASSED_OVER:
         return True
+    if name == "control" and call_name(node) in ("control_workflow", "control_parsnip"):
+        return "catch" not in _options_of(node)
+    if name == "blueprint" and call_name(node) == "default_recipe_blueprint":
+        return _options_of(node) <= {"allow_novel_levels"}
     if function == "predict" and name == "std_error":
         return node == RConstant(False)
     is_retained = name in ("strings_as_factors", "fresh") and node == RConstant(True)
     return function in ("prep", "recipe") and is_retained
+
+
+def _options_of(call: Node | None) -> set[str | None]:
+    return {each.name for each in call.arguments} if isinstance(call, RCall) else set()
 
 
 def added(function: str, codes: dict[str, str], signature: Signature) -> dict[str, str]:

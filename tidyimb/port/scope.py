@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 import attrs
 
 from tidyimb.port import runtime
-from tidyimb.port.r.tree import Node
+from tidyimb.port.r.tree import Node, RName
 from tidyimb.port.runtime.vectors.distributions import DRAWS
 from tidyimb.port.values import Element, Kind, Untranslatable, Value, quoted
 
@@ -143,6 +143,16 @@ class Scope:
             yield
         finally:
             self.mask, self.verb_mask = outer
+
+    @contextmanager
+    def standing_in(self, value: Value) -> Iterator[RName]:
+        """A name for the value, to put into R code that a rule writes. No script has it, so it hides nothing."""
+        name = f"the value {sum(each.startswith('the value ') for each in self.variables)}"
+        self.variables[name] = value
+        try:
+            yield RName(name)
+        finally:
+            self.variables.pop(name, None)
 
     def differs(self, text: str) -> None:
         self.notes.add(PortNote(self.line, "difference", text))

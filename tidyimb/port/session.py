@@ -1,6 +1,6 @@
 """Setting up R's session, which has no meaning in Python."""
 
-from tidyimb.port.r.tree import Node, RCall, RFunction, RName, call_name, deparse, operands
+from tidyimb.port.r.tree import Node, RCall, RFunction, RName, all_names, call_name, deparse, operands
 from tidyimb.port.scope import Scope
 
 _RESULT_OPTIONS = ("contrasts", "na.action", "yardstick.event_first")
@@ -17,6 +17,7 @@ _SETUP = {
     *("thematic_on", "thematic_rmd", "use_xaringan_extra", "use_panelset", "theme_gtsummary_compact"),
 }
 _SETTINGS = ("opts_chunk$", "opts_knit$", "knit_hooks$", "opts_hooks$")
+_OWN_PATH = {"getActiveDocumentContext", "getSourceEditorContext"}
 _QUIET = ("invisible", "suppressMessages", "suppressWarnings", "try", "(")
 
 
@@ -37,6 +38,8 @@ def is_setup(node: Node) -> bool:
             return is_setup(body)
         case name, parts if name == "{" or name in _QUIET:
             return bool(parts) and all(map(is_setup, parts if name == "{" else parts[:1]))
+        case "setwd", [RCall(RName("dirname")) as folder]:  # to the script's own, from which it is run
+            return bool(all_names(folder) & _OWN_PATH)
         case "detach", [package, *_]:
             return deparse(package).strip('"').startswith("package:")
     if any(each.name in _RESULT_OPTIONS for each in node.arguments):

@@ -11,9 +11,13 @@ from tidyimb.port.agua import without_h2o
 from tidyimb.port.arguments import DOTS, match, unknown_argument
 from tidyimb.port.differences import note_call, note_function, note_scored_column
 from tidyimb.port.fitting import SAMPLES_NEW_ROWS, moves_the_stream, recipe_for_model, with_dates
+from tidyimb.port.list_columns import note_list_column
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
 from tidyimb.port.rehearsal import literal_of, ready_to_fit, rehearsed, spec_of
 from tidyimb.port.resampling import resampling_argument
+from tidyimb.port.rules.data.saving import refuse_if_from_file
+from tidyimb.port.rules.language.purrr import as_lambda
+from tidyimb.port.runtime.models.metrics import METRICS
 from tidyimb.port.same_numbers import OWN_STEPS, added, effective, may_classify_text, with_sorted_levels
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import selections
@@ -36,6 +40,17 @@ _COLUMNS = {
     "index",
 }
 _RENAMED = {"lambda": "lambda_", "col": "weights", "_data": "data", "_by": "by"}
+# Arguments' former names, by function.
+_RETIRED = {
+    ("initial_split", "p"): "prop",
+    ("bake", "newdata"): "new_data",
+    ("step_dummy", "preserve"): "keep_original_cols",
+    ("step_pca", "num"): "num_comp",
+    ("step_impute_knn", "K"): "neighbors",
+    ("step_downsample", "ratio"): "under_ratio",
+    ("step_upsample", "ratio"): "over_ratio",
+    ("recipe", "x"): "data",
+}
 _RUNS = ("last_fit", "fit_resamples", "tune_")
 _FROM_UNFITTED = (*_RUNS, "fit", "add_", "update_", "remove_", "finalize_")
 _TAKE_MODELS = ("workflow", "add_model", "update_model")
@@ -68,6 +83,8 @@ def has(name: str) -> bool:
 
 def metric_named(name: str) -> Value | None:
     """A metric, as in metric_set(accuracy)."""
+    if name in METRICS:
+        return Value(f"yardstick({name!r})", Kind.METRIC)
     return Value(f"ti.{name}", Kind.METRIC) if isinstance(function_named(name), ti.Metric) else None
 
 
@@ -111,6 +128,8 @@ def translate_call(call: RCall, scope: Scope) -> Value:
         return Value(f"{receiver.code}.describe()", Kind.TABLE)
     if receiver.detail is ti.WorkflowFit and name.startswith(_FROM_UNFITTED):  # R starts afresh too
         receiver = attrs.evolve(receiver, code=f"{receiver.code}.workflow", detail=ti.Workflow)
+    if name.startswith(_RUNS) and (receiver.kind is Kind.FORMULA or receiver.detail is ti.Recipe):
+        return translate_call(_with_model_first(call, first, rest, scope), scope)
     if receiver.detail is ti.ModelFit and name.startswith(_RUNS):
         raise Untranslatable(f"{name}() is given a fit, where it needs one that has not been fitted")
     if receiver.detail is ti.ModelSpec and name.startswith((*_RUNS, "fit")):
@@ -133,6 +152,15 @@ def translate_call(call: RCall, scope: Scope) -> Value:
         arguments = result.code.removeprefix(f"{receiver.code}.fit(")
         return result.with_code(f"fit_workflow({receiver.code}, {arguments}")
     return result
+
+
+def _with_model_first(call: RCall, preprocessor: Argument, rest: tuple[Argument, ...], scope: Scope) -> RCall:
+    """The first versions of tune took the recipe or the formula before the model."""
+    args = match(call.name, rest, ["model", DOTS])
+    if scope.value(model := args["model"]).detail is not ti.ModelSpec:
+        raise Untranslatable(f"{call.name}() lacks a model")
+    arguments = (Argument(model), Argument(preprocessor.value, "preprocessor"), *args.dots)
+    return attrs.evolve(call, arguments=arguments)
 
 
 def _training_rows(rest: tuple[Argument, ...], scope: Scope) -> str | None:
@@ -260,6 +288,11 @@ def _translated(
         attrs.evolve(each, name=each.name and _parameter_name(each.name, function, signature))
         for each in effective(function, arguments, receiver.model if receiver else "")
     ]
+    if "truth" in signature.parameters and rest:  # older versions of yardstick took `estimate = c(...)`
+        renamed = [
+            Argument(each.value) if each.name == "estimate" and call_name(each.value) in ("c", ":") else each
+            for each in renamed
+        ]
     if (
         function.startswith(_RUNS)
         and receiver
@@ -283,6 +316,7 @@ def _translated(
             raise Untranslatable(f"{function}() lacks `{name}`")
     codes, model = {}, ""
     for name, node in args.named.items():
+        refuse_if_from_file(name, node, scope)
         if function in _TAKE_MODELS and name in ("spec", "model"):
             value = ready_to_fit(scope.value(node))
             codes[name], model = value.code, value.model
@@ -311,6 +345,8 @@ def _translated(
 def _parameter_name(name: str, function: str, signature: Signature) -> str:
     if function in ("step_mutate", "crossing", "expand_grid"):
         return name  # it names a column
+    if (function, name) in _RETIRED:
+        return _RETIRED[function, name]
     name = _RENAMED.get(name.replace(".", "_"), name.replace(".", "_"))
     return (
         next(iter(signature.parameters), name)
@@ -327,6 +363,8 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
         return code
     if (function in ("step_filter", "step_mutate") and name in ("conditions", "aliased")) or name == "filter":
         return _in_step(node, scope)
+    if name == "extract" and function.startswith("control_"):
+        return _extractor(node, scope)
     if name == "fn" and node in (RName("factor"), RName("as.factor")):
         return "ti.factor"
     if name == "options" and function in ("step_bs", "step_ns") and isinstance(node, RCall):
@@ -357,8 +395,23 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
     return _plain_argument(node, annotation, scope)
 
 
+def _extractor(function: Node, scope: Scope) -> str:
+    """The function that a control applies to each fitted workflow."""
+    (parameters, body), name = as_lambda(function), scope.fresh_name("fit", "fitted")
+    outer = scope.variables
+    scope.variables = outer | dict.fromkeys(parameters, Value(name, Kind.OBJECT, detail=ti.WorkflowFit))
+    try:
+        result = scope.value(body)
+    finally:
+        scope.variables = outer
+    note_list_column(".extracts", result.with_code(""), scope)
+    return f"lambda {name}: {result.code}"
+
+
 def _plain_argument(node: Node, annotation: str, scope: Scope) -> str:
     value = scope.value(node)
+    if value.kind is Kind.FRAME and "Resamples" in annotation and "Frame" not in annotation:
+        raise Untranslatable("a data frame is used as resamples")
     if value.detail is ti.Recipe:
         return recipe_for_model(value, scope)
     if value.kind is Kind.COLUMN:

@@ -1,8 +1,9 @@
 # The names that ported scripts import. `__init__.py` reads this list, and so do type checkers and editors.
 from .data.objects import file_exists, load_objects, read_rds, save_objects, write_rds
 from .data.packages import package_data
-from .data.paths import download, here
+from .data.paths import dir_create, dir_exists, download, here, setwd
 from .data.readers import read_csv, read_excel, read_table
+from .data.tidy_tuesday import tt_load
 from .display.charts import correlation_plot, loess_smoother, pairs_plot
 from .display.colors import r_color
 from .display.drawing import computed, optional_plot, plot_grid, save_plot, show, warn_skipped
@@ -51,8 +52,9 @@ from .models.components import prcomp
 from .models.fitting import dates_as_numbers, fit_workflow
 from .models.imputing import impute_knn, impute_mode
 from .models.linear_models import glm, lm, refitted
+from .models.metrics import yardstick
 from .models.model_summaries import coef_of, coefficient_limits, model_summary
-from .models.results import by_resample, workflow_rows
+from .models.results import by_resample, confusion_cells, confusion_table, splits_table, workflow_rows
 from .vectors.arithmetic import divided, rounded, unless_missing
 from .vectors.base import (
     format_numbers,
@@ -154,6 +156,8 @@ __all__ = [
     "compare",
     "complete",
     "computed",
+    "confusion_cells",
+    "confusion_table",
     "convert",
     "cor",
     "correlation_plot",
@@ -162,6 +166,8 @@ __all__ = [
     "cross_table",
     "cut",
     "dates_as_numbers",
+    "dir_create",
+    "dir_exists",
     "display",
     "distribution",
     "divided",
@@ -256,12 +262,14 @@ __all__ = [
     "set_diff",
     "set_intersect",
     "set_names",
+    "setwd",
     "show",
     "signif",
     "slice_rows",
     "slice_sample",
     "sorted_values",
     "split_by",
+    "splits_table",
     "spread",
     "sprintf",
     "standardized",
@@ -274,6 +282,7 @@ __all__ = [
     "text",
     "to_factor",
     "to_logical",
+    "tt_load",
     "unite",
     "unless_missing",
     "unlist",
@@ -288,4 +297,5 @@ __all__ = [
     "with_values",
     "workflow_rows",
     "write_rds",
+    "yardstick",
 ]

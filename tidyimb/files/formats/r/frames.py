@@ -26,13 +26,13 @@ _LATIN1, _UTF8, _ASCII = 1 << 2, 1 << 3, 1 << 6  # among the flags of a string
 
 
 def read_r(source: SourceFile, options: ReadOptions) -> pl.DataFrame:
-    converter, top, is_workspace = _parse(source, options)
+    converter, top, is_workspace = parse_r_file(source, options)
     return converter.frame(converter.choose(top, options.object_name, is_workspace=is_workspace), options)
 
 
 def read_r_frames(source: SourceFile) -> tuple[dict[str, pl.DataFrame], list[str]]:
     """Every data frame of a workspace, or the one of an .rds file, and the columns that are ordered factors."""
-    converter, top, is_workspace = _parse(source, options := ReadOptions())
+    converter, top, is_workspace = parse_r_file(source, options := ReadOptions())
     objects = converter.pairs(top) if is_workspace else [("", top)]
     if not (frames := {name: value for name, value in objects if converter.is_frame(value)}):
         raise DataError("The file holds no data frame. R's other objects, such as its fits, cannot be read.")
@@ -40,7 +40,7 @@ def read_r_frames(source: SourceFile) -> tuple[dict[str, pl.DataFrame], list[str
     return {name: converter.frame(frame, options) for name, frame in frames.items()}, ordered
 
 
-def _parse(source: SourceFile, options: ReadOptions) -> tuple["_RConverter", "RObject", bool]:
+def parse_r_file(source: SourceFile, options: ReadOptions) -> tuple["RConverter", "RObject", bool]:
     from rdata.parser import DEFAULT_ALTREP_MAP, parse_data
 
     data = source.read(MAX_WHOLE_BYTES)
@@ -48,27 +48,34 @@ def _parse(source: SourceFile, options: ReadOptions) -> tuple["_RConverter", "RO
     is_workspace = data.startswith(b"RD")
     try:
         with warnings.catch_warnings(action="ignore"):  # rdata warns about file extensions
-            parsed = parse_data(
-                data, altrep_constructor_dict=expanders, extension=None if is_workspace else ".rds"
-            )
+            try:
+                parsed = parse_data(
+                    data, altrep_constructor_dict=expanders, extension=None if is_workspace else ".rds"
+                )
+            except (ValueError, NotImplementedError):  # the other parser uses rdata's private names
+                from tidyimb.files.formats.r.lenient_parser import parse_leniently
+
+                if not data.startswith(b"X\n", 5 * is_workspace):
+                    raise
+                parsed = parse_leniently(data.partition(b"X\n")[2], expanders)
     except NotImplementedError as error:
         raise DataError(
             f"The file holds an R object that cannot be read ({error}). Save the data frame alone, with saveRDS()."
         ) from None
     except Exception as error:  # rdata has no error class, and fails in many ways on damaged input
         raise corrupt_file_error("R", error) from None
-    return _RConverter(options.encoding or parsed.extra.encoding or "utf-8"), parsed.object, is_workspace
+    return RConverter(options.encoding or parsed.extra.encoding or "utf-8"), parsed.object, is_workspace
 
 
-class _RConverter:
+class RConverter:
     def __init__(self, encoding: str) -> None:
         self.encoding = encoding
 
     def choose(self, top: "RObject", name: str | None, *, is_workspace: bool) -> "RObject":
         if is_workspace:
             objects = dict(self.pairs(top))
-        elif top.info.type.name == "VEC" and not self.is_frame(top) and self._texts(top, "names"):
-            objects = dict(zip(map(str, self._texts(top, "names")), top.value, strict=False))
+        elif top.info.type.name == "VEC" and not self.is_frame(top) and self.texts(top, "names"):
+            objects = dict(zip(map(str, self.texts(top, "names")), top.value, strict=False))
         elif name is not None:
             raise DataError("The file holds one object, which has no name. Leave out object_name=.")
         else:
@@ -90,7 +97,7 @@ class _RConverter:
         return objects[frames[0] if name is None else name]
 
     def frame(self, frame: "RObject", options: ReadOptions) -> pl.DataFrame:
-        names = [name or f"X{at + 1}" for at, name in enumerate(self._texts(frame, "names"))]
+        names = [name or f"X{at + 1}" for at, name in enumerate(self.texts(frame, "names"))]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise DataError(
                 f"Several columns are named {format_list(repeated)}. In R, rename them with make.unique()."
@@ -98,7 +105,7 @@ class _RConverter:
         if len(names) != len(frame.value):
             raise DataError("The columns of the data frame have no names.")
         columns = [
-            self._column(name, vector).alias(name) for name, vector in zip(names, frame.value, strict=True)
+            self.column(name, vector).alias(name) for name, vector in zip(names, frame.value, strict=True)
         ]
         if (row_names := self._row_names(frame, unused_index_name(names))) is not None:
             columns.insert(0, row_names)
@@ -107,21 +114,21 @@ class _RConverter:
         return drop_row_numbers(pl.DataFrame(columns), None if row_names is None else row_names.name, options)
 
     def ordered_columns(self, frame: "RObject") -> list[str]:
-        columns = zip(self._texts(frame, "names"), frame.value, strict=False)
-        return [str(name) for name, vector in columns if "ordered" in self._texts(vector, "class")]
+        columns = zip(self.texts(frame, "names"), frame.value, strict=False)
+        return [str(name) for name, vector in columns if "ordered" in self.texts(vector, "class")]
 
     def _row_names(self, frame: "RObject", name: str) -> pl.Series | None:
-        if (vector := self._attribute(frame, "row.names")) is None:
+        if (vector := self.attribute(frame, "row.names")) is None:
             return None
-        values = self._column(name, vector).alias(name)
+        values = self.column(name, vector).alias(name)
         # Without row names, R saves NA and the number of rows.
         return None if values.is_empty() or (values.dtype.is_numeric() and values[0] is None) else values
 
-    def _column(self, name: str, vector: "RObject") -> pl.Series:
+    def column(self, name: str, vector: "RObject") -> pl.Series:
         kind, classes, shape = (
             vector.info.type.name,
-            self._texts(vector, "class"),
-            self._attribute(vector, "dim"),
+            self.texts(vector, "class"),
+            self.attribute(vector, "dim"),
         )
         is_matrix = shape is not None and np.prod(shape.value[1:]) != 1
         if is_matrix or kind not in ("STR", "LGL", "INT", "REAL"):
@@ -140,7 +147,7 @@ class _RConverter:
         values = values.fill_nan(None) if kind == "REAL" else values
         values = values.set(pl.Series(np.ma.getmaskarray(vector.value)), None)
         if "factor" in classes:
-            levels = pl.Series(self._texts(vector, "levels"), dtype=pl.String)
+            levels = pl.Series(self.texts(vector, "levels"), dtype=pl.String)
             if not values.is_between(1, len(levels)).all():
                 raise DataError(f"This R file is damaged: the factor {name!r} has codes without levels.")
             return levels.cast(pl.Enum(levels.drop_nulls().unique(maintain_order=True))).gather(values - 1)
@@ -153,12 +160,12 @@ class _RConverter:
     def _times(self, seconds: pl.Series, vector: "RObject") -> pl.Series:
         times = (seconds * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Datetime("us", "UTC"))
         try:
-            return times.dt.convert_time_zone(next(iter(self._texts(vector, "tzone")), None) or "UTC")
+            return times.dt.convert_time_zone(next(iter(self.texts(vector, "tzone")), None) or "UTC")
         except pl.exceptions.ComputeError:  # a zone that only R knows; the instants are right regardless
             return times
 
     def is_frame(self, value: "RObject") -> bool:
-        return value.info.type.name == "VEC" and "data.frame" in self._texts(value, "class")
+        return value.info.type.name == "VEC" and "data.frame" in self.texts(value, "class")
 
     def pairs(self, node: "RObject | None") -> Iterator[tuple[str, "RObject"]]:
         """The entries of a pairlist, in which R keeps attributes and workspaces."""
@@ -167,11 +174,11 @@ class _RConverter:
             value, node = node.value
             yield self._text(symbol.value) or "", value
 
-    def _attribute(self, owner: "RObject", name: str) -> "RObject | None":
+    def attribute(self, owner: "RObject", name: str) -> "RObject | None":
         return dict(self.pairs(owner.attributes)).get(name)
 
-    def _texts(self, owner: "RObject", name: str) -> list[str | None]:
-        found = self._attribute(owner, name)
+    def texts(self, owner: "RObject", name: str) -> list[str | None]:
+        found = self.attribute(owner, name)
         return [self._text(item) for item in found.value] if found and found.info.type.name == "STR" else []
 
     def _text(self, item: "RObject") -> str | None:

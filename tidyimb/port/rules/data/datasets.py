@@ -6,7 +6,7 @@ import attrs
 
 from tidyimb.datasets.r_packages import ARCHIVE, FACTOR_TYPES, ISLP, Facts, all_data_sets
 from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
-from tidyimb.port.r.tree import Node, RCall, RName, call_name, name_of, operands, walk
+from tidyimb.port.r.tree import Node, RCall, RName, Span, call_name, name_of, operands, walk
 from tidyimb.port.rules.data.saving import SavedObjects
 from tidyimb.port.rules.vectors.ordered import OrderedFactors
 from tidyimb.port.scope import Scope
@@ -26,6 +26,10 @@ _ATTACHED_WITH = {
     "censored": ["survival"],
     "mgcv": ["nlme"],
 }
+_TAKE_FRAMES = (
+    *("select", "filter", "mutate", "rename", "count", "group_by", "as_tibble", "glimpse", "skim", "head"),
+    *("drop_na", "na.omit", "clean_names", "setNames", "initial_split"),
+)
 _REPOSITORIES = {"dsbox": "tidyverse/dsbox"}  # the others are in the mirror of CRAN
 _ELEMENTS: dict[str, Element] = {"double": "number", "integer": "number", "logical": "logical"}
 _ELEMENTS |= dict.fromkeys(("character", *FACTOR_TYPES), "text")
@@ -77,6 +81,7 @@ class Packages:
     attached: list[str] = attrs.Factory(lambda: ["datasets"])  # a later one masks those before it
     loaded: dict[str, tuple[DataSet, Value]] = attrs.Factory(dict)  # with the variable as it was then
     awaited: dict[str, Node] = attrs.Factory(dict)  # to be loaded before this loop or `if`
+    used_as_data: set[Span] = attrs.Factory(set)  # names that the statement gives to a verb for frames
 
     def attach(self, package: str) -> None:
         self.attached += [
@@ -111,6 +116,7 @@ def note_statement(node: Node, scope: Scope) -> None:
         name_of(part) for each in nodes for part in operands(each, "library", "require", "p_load")
     ):
         packages.attach(package or "")
+    packages.used_as_data = {parts[0].span for each in nodes if (parts := operands(each, *_TAKE_FRAMES))}
     named = [
         found
         for each in nodes
@@ -134,6 +140,8 @@ def package_data(node: RName, scope: Scope) -> Value | None:
     if node.package:
         if found := packages.find_listed(name, node.package):
             return found.value(scope)
+        if node.span in packages.used_as_data and (found := packages.find(name, node.package)):
+            return found.value(scope)
         if any(name in sets for sets in all_data_sets().values()):
             raise _not_available(name)
     if name in scope.variables:
@@ -152,6 +160,7 @@ def load_attached(name: str, scope: Scope) -> list[str]:
     found, workspace = scope.state(Packages).find(name), scope.state(SavedObjects).workspace
     if workspace:
         scope.differs(f"`{name}` is looked for in the file that load() read (Ported code).")
+        scope.state(SavedObjects).loaded.add(name)
         otherwise = f" if {name!r} in {workspace} else {found.code()}" if found else ""
         return [f"{scope.python_name(name)} = {workspace}[{name!r}]{otherwise}"]
     if not found:

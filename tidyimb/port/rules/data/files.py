@@ -21,6 +21,7 @@ _NO_EFFECT = "show_col_types progress lazy num_threads guess_max fill encoding a
 _READR = "col_names col_types ... na quote comment trim_ws skip n_max locale col_select"
 _BASE = "row.names col.names na.strings colClasses nrows skip check.names strip.white comment.char stringsAsFactors"
 _BASE += " as.is fileEncoding"
+_TIDY_TUESDAY = "https://raw.githubusercontent.com/rfordatascience/tidytuesday/main"
 _RENAMED = {"colClasses": "col_classes", "stringsAsFactors": "strings_as_factors", "fileEncoding": "encoding"}
 _DEFAULTS: dict[str, dict[str, object]] = {
     "read_csv2": {"delim": ";", "decimal": ","},
@@ -212,3 +213,10 @@ def _write_file(args: Arguments, scope: Scope) -> Value:
     if separator != ",":
         options += f", separator={separator!r}"
     return Value(f"{rows}.write_csv({options})", Kind.NOTHING)
+
+
+@rule("tt_load", "x week")
+def _tidy_tuesday(args: Arguments, scope: Scope) -> Value:
+    scope.reads_files = True
+    when = commas(scope.code(args[name]) for name in ("x", "week") if name in args)
+    return Value(f"tt_load({when}, repository={_TIDY_TUESDAY!r})", Kind.DICT, detail=frame(""))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
+import tidyimb as ti
 from tidyimb.port.arguments import STATEMENT_RULES, Arguments, match, rule
 from tidyimb.port.r.tree import Argument, Node, RCall, RName, call_name, deparse, name_of
 from tidyimb.port.scope import Scope
@@ -15,11 +16,33 @@ _FOR_FITS = (
     *("predict", "augment", "tidy", "glance", "bake", "juice", "vi", "vip", "extract_fit_engine"),
     *("extract_fit_parsnip", "extract_recipe", "extract_spec_parsnip", "extract_preprocessor"),
 )
-_FOR_RESULTS = (
-    *("collect_metrics", "collect_predictions", "collect_notes", "show_best", "select_best", "rank_results"),
-    *("select_by_one_std_err", "select_by_pct_loss", "fit_best", "extract_workflow", "conf_mat_resampled"),
-    *("extract_workflow_set_result", "training", "testing", "autoplot"),
+_FOR_SCORES = (
+    *("collect_metrics", "collect_predictions", "show_best", "select_best", "select_by_one_std_err"),
+    "autoplot",
 )
+_FOR_OTHERS = (
+    *(
+        "collect_notes",
+        "rank_results",
+        "select_by_pct_loss",
+        "fit_best",
+        "extract_workflow",
+        "conf_mat_resampled",
+    ),
+    *(
+        "extract_workflow_set_result",
+        "training",
+        "testing",
+        "analysis",
+        "assessment",
+        "prep",
+        "fit",
+        "last_fit",
+    ),
+    *("fit_resamples", "tune_grid", "tune_bayes", "tune_race_anova", "finalize_workflow", "finalize_model"),
+    *("add_model", "add_recipe", "update_model", "update_recipe", "workflow_map"),
+)
+_UNSAVED_ARGUMENTS = ("recipe", "spec", "model", "preprocessor", "resamples", "split")
 
 
 @attrs.define
@@ -28,6 +51,7 @@ class SavedObjects:
         dict
     )  # what the script saved, by the R code of the path
     workspace: str = ""  # the variable that holds what load() found in other files
+    loaded: set[str] = attrs.Factory(set)  # the names that were looked for there
 
 
 def _note_saved(file: Node, objects: dict[str, Value], scope: Scope) -> None:
@@ -59,27 +83,47 @@ def _first(arguments: Sequence[Argument]) -> Node | None:
     return next((each.value for each in arguments if each.name in (None, "x", "object")), None)
 
 
+def _comes_from_file(node: Node | None, scope: Scope) -> bool:
+    if not isinstance(node, RName):
+        return call_name(node) in ("readRDS", "read_rds") and scope.value(node).detail == _FROM_FILE
+    saved, variable = scope.state(SavedObjects), scope.variables.get(node.name)
+    if variable is None:
+        return bool(saved.workspace)
+    return variable.detail == _FROM_FILE or (node.name in saved.loaded and variable == Value(variable.code))
+
+
+def _not_in_files(node: Node | None) -> Untranslatable:
+    return Untranslatable(
+        f"`{deparse(node)}` is read from a file, from which only frames, fits and tuning scores can come. "
+        "Run the code that made it"
+    )
+
+
+def refuse_if_from_file(parameter: str, node: Node, scope: Scope) -> None:
+    """For an argument of tidymodels that is a recipe, a model or a split, none of which has a file format."""
+    if parameter in _UNSAVED_ARGUMENTS and _comes_from_file(node, scope):
+        raise _not_in_files(node)
+
+
 def _is_from_file(call: RCall, scope: Scope) -> bool:
-    if isinstance(first := _first(call.arguments), RName):
-        return bool(scope.variables.get(first.name, Value("")).detail == _FROM_FILE)
-    return call_name(first) in ("readRDS", "read_rds") and scope.value(first).detail == _FROM_FILE
+    return _comes_from_file(_first(call.arguments), scope)
 
 
-@rule(" ".join(_FOR_FITS + _FOR_RESULTS), when=_is_from_file)
-def _use_saved_fit(args: Arguments, scope: Scope) -> Value:
+@rule(" ".join(_FOR_FITS + _FOR_SCORES + _FOR_OTHERS), when=_is_from_file)
+def _use_saved_object(args: Arguments, scope: Scope) -> Value:
     first = _first(args.dots)
     name = deparse(first)
-    if args.function in _FOR_RESULTS:
-        raise Untranslatable(
-            f"`{name}` is read from a file, from which only frames and fits can come. Run the code that made it"
-        )
-    scope.differs(f"`{name}` can be read only if ported code saved it (Ported code).")
-    variable = first.name if isinstance(first, RName) else name
-    scope.variables[variable] = Value(scope.code(first))
-    arguments = (
-        attrs.evolve(each, value=RName(variable)) if each.value is first else each for each in args.dots
-    )
-    return scope.value(RCall(RName(args.function), tuple(arguments)))
+    if args.function in _FOR_OTHERS:
+        raise _not_in_files(first)
+    if args.function in _FOR_FITS:
+        scope.differs(f"`{name}` can be read only if ported code saved it (Ported code).")
+    known = Value(scope.code(first), Kind.OBJECT, detail=ti.TuneResults)
+    if isinstance(first, RName) and first.name in scope.variables:  # it is no frame after all
+        scope.variables[first.name] = Value(known.code)
+        scope.state(SavedObjects).loaded.add(first.name)
+    with scope.standing_in(known if args.function in _FOR_SCORES else Value(known.code)) as saved:
+        arguments = (attrs.evolve(each, value=saved) if each.value is first else each for each in args.dots)
+        return scope.value(RCall(RName(args.function), tuple(arguments)))
 
 
 @rule("file.exists", "file")
@@ -116,3 +160,11 @@ def _load(call: RCall, scope: Scope) -> list[str]:
 
 
 STATEMENT_RULES["load"] = _load
+
+
+@rule("save.image", "file")
+def _save_image(args: Arguments, scope: Scope) -> Value:
+    if "load" in scope.mentioned:
+        raise Untranslatable("save.image() has no translation. Name the variables in save()")
+    scope.shows_less("save.image() is left out. To keep variables for another script, name them in save().")
+    return Value("", Kind.NOTHING)

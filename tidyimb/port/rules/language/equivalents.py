@@ -23,6 +23,8 @@ _EQUIVALENTS = {
     "include.lowest = TRUE)",
     "cut_interval": "(x, n, ...) cut(x, seq(min(x, na.rm = TRUE), max(x, na.rm = TRUE), length.out = n + 1), ..., "
     "include.lowest = TRUE)",
+    "as.Date.character": "(x, ...) as.Date(x, ...)",
+    "parse_integer": "(x) as.integer(x)",
     "parse_double": "(x) as.numeric(x)",
     "parse_date": "(x, format = '%Y-%m-%d') as.Date(x, format)",
     # Text
@@ -38,6 +40,8 @@ _EQUIVALENTS = {
     "rename_at": "(.tbl, .vars, .funs, ...) rename_with(.tbl, .funs, .vars, ...)",
     "rename_if": "(.tbl, .predicate, .funs, ...) rename_with(.tbl, .funs, where(.predicate), ...)",
     "remove_constant": "(dat, quiet) select(dat, where(~ n_distinct(.x) > 1))",
+    "add_predictions": "(data, model) mutate(data, pred = predict(model, data))",
+    "fwrite": "(x, file) write_csv(x, file, na = '')",
     "deframe": "(x) setNames(x[[2]], as.character(x[[1]]))",
     "group_nest": "(.tbl, ...) ungroup(arrange(nest(group_by(.tbl, ..., .add = TRUE)), .by_group = TRUE))",
     "group_split": "(.tbl, ...) pull(arrange(nest(group_by(.tbl, ..., .add = TRUE), data = everything()), "
@@ -61,7 +65,7 @@ def _translate(call: RCall, scope: Scope) -> Value:
         code = given.get(name) or args[name]
         if used.count(name) > 1 and any(may_be_random(call_name(each)) for each in walk(code)):
             raise Untranslatable(f"{call.name}() would run a function twice. Assign its result first")
-    return scope.value(_substituted(function.body, given, args.dots))
+    return scope.translate(_substituted(function.body, given, args.dots), scope)
 
 
 def _substituted(node: Node, given: dict[str, Node], dots: list[Argument]) -> Node:

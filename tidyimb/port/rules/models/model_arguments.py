@@ -3,12 +3,14 @@
 import attrs
 
 import tidyimb as ti
-from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port import tidymodels
+from tidyimb.port.arguments import RULES, Arguments, rule
 from tidyimb.port.fitting import SAMPLES_NEW_ROWS, at_penalty
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, make_call, name_of
+from tidyimb.port.runtime.models.metrics import METRICS
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame
-from tidyimb.port.vectors import vectorised
+from tidyimb.port.vectors import series_code, vectorised
 
 _SAMPLERS = "upsample downsample smote smotenc bsmote adasyn rose nearmiss tomek"
 _MORE_THAN_ANY_MODEL_HAS = 1_000_000
@@ -103,3 +105,24 @@ def _near_zero_variance(args: Arguments, scope: Scope) -> Value:
         return Value(f"{table}.filter('nzv')['column']", Kind.SERIES, "text", never_na=True)
     positions = f"({table}['nzv'].arg_true().cast(int) + 1)"
     return Value(positions, Kind.SERIES, "number", is_position=True, never_na=True, is_integer=True)
+
+
+def _other_metric(call: RCall, scope: Scope) -> Value:
+    return tidymodels.metric_call(Value(f"yardstick({call.name!r})", Kind.METRIC), call, scope)
+
+
+RULES.update(dict.fromkeys(METRICS, _other_metric))
+
+
+@rule(" ".join(f"{name}_vec" for name in METRICS), "truth estimate")
+def _other_metric_of_vectors(args: Arguments, scope: Scope) -> Value:
+    if scope.mask:
+        raise Untranslatable(f"{args.function}() is not translated inside a verb")
+    vectors = commas(series_code(scope.value(args[name]), scope) for name in ("truth", "estimate"))
+    return Value(f"yardstick({args.function.removesuffix('_vec')!r}).vec({vectors})", Kind.SCALAR, "number")
+
+
+@rule("butcher axe_env axe_call axe_ctrl axe_data axe_fitted", "x verbose")
+def _smaller_fit(args: Arguments, scope: Scope) -> Value:
+    """tidyimb's fits keep no rows to begin with."""
+    return scope.value(args["x"])

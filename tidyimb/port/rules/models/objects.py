@@ -36,7 +36,6 @@ _UNNESTED = {
     ".notes": "collect_notes()",
     ".extracts": "collect_extracts()",
 }
-_PART_NAMES = {*_UNNESTED, ".workflow", "fit", "spec", "id", "id2", "splits", "wflow_id", "result", "lvl"}
 
 
 def _object(owner: type, code: str = "") -> Value:
@@ -61,8 +60,14 @@ _PARTS: dict[tuple[object, str], Value] = {
         "list({0}.results.values())", Kind.LIST, detail=_object(ti.TuneResults)
     ),
     (ti.ModelFit, "spec"): _object(ti.ModelSpec, "{0}.extract_spec_parsnip()"),
+    **{(ti.ModelSpec, name): Value(f"{{0}}.{name}", Kind.SCALAR, "text") for name in ("engine", "mode")},
+    (ti.Recipe, "var_info"): frame("{0}.summary()"),
+    (ti.FittedRecipe, "term_info"): frame("{0}.summary()"),
+    (ti.FittedRecipe, "template"): frame("{0}.juice()"),
     (ti.ModelFit, "lvl"): Value("list({0}.classes)", Kind.VECTOR, "text"),
 }
+
+_PART_NAMES = {*_UNNESTED, "fit", *(name for _, name in _PARTS)}
 
 
 def _class_of(node: Node | None, scope: Scope) -> object:
@@ -79,7 +84,7 @@ def _class_of(node: Node | None, scope: Scope) -> object:
     return _MADE_BY.get(call_name(node))
 
 
-def _first_is(*owners: type) -> Condition:
+def first_is_object(*owners: type) -> Condition:
     return lambda call, scope: bool(call.operands) and _class_of(call.operands[0], scope) in owners
 
 
@@ -100,7 +105,7 @@ def _part(call: RCall, scope: Scope) -> Value | None:
     is_stage = (
         name == "fit" and bool(inner[1:]) and name_of(inner[1]) == "fit"
     )  # a workflow's model is $fit$fit
-    if name != "fit" and call_name(node) not in ("$", "[[", "pluck") and not _class_of(node, scope):
+    if name != "fit" and call_name(node) not in ("$", "[[", "pluck", "prep") and not _class_of(node, scope):
         return None
     if name == "fit" and not is_stage:
         return None
@@ -150,7 +155,7 @@ def _unnest(call: RCall, scope: Scope) -> Value:
 _register(("unnest",), lambda call, scope: _unnested_results(call, scope) is not None, _unnest)
 
 
-@rule("bind_rows rbind", when=_first_is(ti.WorkflowSet))
+@rule("bind_rows rbind", when=first_is_object(ti.WorkflowSet))
 def _bind_sets(args: Arguments, scope: Scope) -> Value:
     sets = [scope.value(node) for node in args.unnamed]
     if any(each.detail is not ti.WorkflowSet and each.kind is not Kind.UNKNOWN for each in sets):
@@ -158,7 +163,7 @@ def _bind_sets(args: Arguments, scope: Scope) -> Value:
     return _object(ti.WorkflowSet, f"({' + '.join(each.code for each in sets)})")
 
 
-@rule("nrow", "x", when=_first_is(ti.WorkflowSet, ti.Resamples))
+@rule("nrow", "x", when=first_is_object(ti.WorkflowSet, ti.Resamples))
 def _size(args: Arguments, scope: Scope) -> Value:
     return integers(f"len({scope.value(args['x']).code})")
 
@@ -174,16 +179,10 @@ def _rows_of_set(call: RCall, scope: Scope) -> Value:
         raise Untranslatable("only the rows of a workflow set can be chosen")
     with scope.masked(None):
         workflows = scope.value(call.operands[0])
-    ids, name = (
-        "the ids",
-        scope.fresh_name("ids", "id_rows"),
-    )  # no script has the first name, so it hides nothing
-    outer, scope.variables = scope.variables, scope.variables | {ids: frame(name)}
-    try:
-        kept = scope.data(attrs.evolve(call, arguments=(Argument(RName(ids)), *rest)))
-    finally:
-        scope.variables = outer
+    name = scope.fresh_name("ids", "id_rows")
+    with scope.standing_in(frame(name)) as ids:
+        kept = scope.data(attrs.evolve(call, arguments=(Argument(ids), *rest)))
     return _object(ti.WorkflowSet, f"workflow_rows({workflows.code}, lambda {name}: {kept.code})")
 
 
-_register(_ROW_VERBS, _first_is(ti.WorkflowSet), _rows_of_set)
+_register(_ROW_VERBS, first_is_object(ti.WorkflowSet), _rows_of_set)

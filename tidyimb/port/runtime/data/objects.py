@@ -1,7 +1,7 @@
 """saveRDS() and readRDS(), save() and load().
 
-R cannot read what tidyimb writes, so R's files are never replaced. Frames and fits go into a folder beside the
-file, such as `fit.rds.saved`, and the readers take whichever of the two is newer.
+R cannot read what tidyimb writes, so R's files are never replaced. Frames, fits and scores go into a folder beside
+the file, such as `fit.rds.saved`, and the readers take whichever of the two is newer.
 """
 
 from pathlib import Path
@@ -12,15 +12,19 @@ import polars as pl
 
 import tidyimb as ti
 from tidyimb.core.errors import error_context, warn
-from tidyimb.core.text import format_list
-from tidyimb.data.row_names import ROW_NAMES
-from tidyimb.files.formats.r.frames import read_r_frames
-from tidyimb.files.source.file import SourceFile
 from tidyimb.port.runtime.data.paths import local_path
+from tidyimb.port.runtime.data.r_objects import read_r_objects
+from tidyimb.port.runtime.models.saved_results import SavedResults
 
 _ONLY = "object"  # the name of what an .rds file holds
-_FRAME, _FIT, _ABSENT = ".parquet", ".tidyimb", ".absent"
+_FRAME, _FIT, _SCORES, _ABSENT = _SUFFIXES = ".parquet", ".tidyimb", ".scores", ".absent"
+_READABLE = "Of R's objects, only data frames and the results of tune_grid() and fit_resamples() can be read."
 _unsaved: dict[Path, Any] = {}  # what has no file format can still be read back in the same run
+
+
+class _Workspace(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise ti.DataError(f"`{name}` is not among what load() could read. {_READABLE}")
 
 
 def write_rds(value: Any, file: str) -> None:
@@ -29,8 +33,10 @@ def write_rds(value: Any, file: str) -> None:
 
 
 def read_rds(file: str) -> Any:
-    """What `write_rds` saved, or the data frame in R's own file."""
-    [value] = load_objects(file).values()
+    """What `write_rds` saved, or the data frame or the tuning results in R's own file."""
+    if not (objects := load_objects(file)):
+        raise ti.DataError(f"{file} holds another kind of object. {_READABLE}")
+    [value] = objects.values()
     return value
 
 
@@ -44,26 +50,20 @@ def save_objects(objects: dict[str, Any], file: str) -> None:
 
 
 def load_objects(file: str) -> dict[str, Any]:
-    """What `save_objects` saved, or the data frames in R's own file."""
+    """What `save_objects` saved, or the data frames and the tuning results in R's own file."""
     path = Path(local_path(file)).expanduser()
     members = _members(_folder_beside(path))
     if members and not (path.exists() and path.stat().st_mtime > members[0].stat().st_mtime):
-        return {unquote(member.stem): _load(member) for member in members}
+        return _Workspace({unquote(member.stem): _load(member) for member in members})
     with error_context(str(file)):
-        frames, ordered = read_r_frames(SourceFile.from_path(path))
-    if ordered:
-        warn(
-            f"{file} has the ordered factors {format_list(ordered)}, which an Enum cannot mark. For R's polynomial "
-            "contrasts, name them in step_dummy(contrasts=...), or in a formula's contr.poly()."
-        )
-    return {name: frame.drop(ROW_NAMES, strict=False) for name, frame in frames.items()}
+        return _Workspace(read_r_objects(path))
 
 
 def file_exists(file: str) -> bool:
     """Whether there is such a file, or all that was saved under its name can be read in a later run."""
     members = _members(_folder_beside(file))
     return Path(file).expanduser().exists() or (
-        bool(members) and all(each.suffix != _ABSENT for each in members)
+        bool(members) and all(each.suffix in (_FRAME, _FIT) for each in members)
     )
 
 
@@ -72,13 +72,19 @@ def _folder_beside(file: str | Path) -> Path:
 
 
 def _members(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if path.suffix in (_FRAME, _FIT, _ABSENT))
+    return sorted(path for path in folder.glob("*") if path.suffix in _SUFFIXES)
 
 
 def _save(value: Any, stem: Path) -> Path:
     try:
         if isinstance(value, pl.DataFrame) and pl.Object not in value.dtypes:
             value.write_parquet(path := Path(f"{stem}{_FRAME}"))
+        elif type(value) is ti.TuneResults:
+            metrics = value._table.study.scoring.metrics._members
+            directions = {each.label: each.direction for each in metrics}
+            scores = SavedResults.of(value.collect_metrics(summarize=False), directions).scores
+            scores.write_parquet(path := Path(f"{stem}{_SCORES}"))
+            _unsaved[path] = value
         else:
             ti.save(value, path := Path(f"{stem}{_FIT}"))
     except ti.ArgumentError as error:
@@ -93,9 +99,11 @@ def _load(path: Path) -> Any:
         return pl.read_parquet(path, glob=False)
     if path.suffix == _FIT:
         return ti.load(path)
+    if path.suffix == _SCORES and path not in _unsaved:
+        return SavedResults(pl.read_parquet(path, glob=False))
     if path not in _unsaved:
         kind = path.read_text(encoding="utf-8").strip()
         raise ti.DataError(
-            f"{path.parent} lacks its {kind}, since only frames and fits are saved. Make it again."
+            f"{path.parent} lacks its {kind}, since only frames, fits and scores are saved. Make it again."
         )
     return _unsaved[path]

@@ -30,3 +30,18 @@ def project_root(start: Path) -> Path | None:
     """The nearest folder, from this one up, that holds a sign of a project."""
     folders = (start, *start.parents)
     return next((each for each in folders if any(any(each.glob(sign)) for sign in _ROOT_SIGNS)), None)
+
+
+def dir_create(path: str) -> None:
+    """Make a folder, unless it is there."""
+    Path(path).expanduser().mkdir(parents=True, exist_ok=True)
+
+
+def dir_exists(path: str) -> bool:
+    """Whether there is such a folder."""
+    return Path(path).expanduser().is_dir()
+
+
+def setwd(path: str) -> None:
+    """Change the folder in which files are looked for."""
+    os.chdir(Path(path).expanduser())

@@ -1,10 +1,13 @@
-"""Results and workflow sets, as the tables that they are in R."""
+"""Results, resamples and workflow sets, as the tables that they are in R."""
 
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 import tidyimb as ti
+from tidyimb.port.runtime.frames.nesting import list_column
+from tidyimb.port.runtime.vectors.matrices import Matrix
 
 
 def by_resample(table: pl.DataFrame) -> list[pl.DataFrame]:
@@ -23,3 +26,20 @@ def workflow_rows(
     return ti.WorkflowSet(
         *({new: part[old] for new, old in names.items() if old in part} for part in workflows._parts())
     )
+
+
+def splits_table(resamples: "ti.Resamples") -> pl.DataFrame:
+    """A row for each resample, with its split and its ids."""
+    return pl.DataFrame([list_column(resamples.splits).alias("splits"), *resamples.ids])
+
+
+def confusion_table(confusion: "ti.ConfusionMatrix") -> Matrix:
+    """The counts, with a row for each predicted class, in the order of the factor's levels."""
+    order = [confusion.levels.index(level) for level in confusion.order]
+    return Matrix(confusion.counts[np.ix_(order, order)], list(confusion.order), list(confusion.order))
+
+
+def confusion_cells(confusion: "ti.ConfusionMatrix", name: str) -> pl.DataFrame:
+    """A row for each cell of `confusion_table`, with its count in the column `name`."""
+    classes = pl.col("Truth", "Prediction").cast(pl.String).cast(pl.Enum(confusion.order))
+    return confusion.cells.with_columns(classes).sort("Truth", "Prediction").rename({"n": name})
