@@ -147,10 +147,19 @@ assert results.collect_notes().filter(type="error").is_empty(), results.collect_
 """
 
 LONG_RUNS = """
-import os, sys, joblib, tidyimb as ti
+import os, signal, sys, threading, joblib, tidyimb as ti
 from pathlib import Path
 from tests.helpers import simulated
 from tests.tuning.probes import FOLDS
+
+def press_again(ignored):
+    # Python itself drops a Ctrl-C that arrives while it runs a weak reference's callback.
+    if ignored.exc_type is KeyboardInterrupt:
+        threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(ignored)
+
+sys.unraisablehook = press_again
 
 class Announce(ti.Step):
     def prep(self, data, columns):

@@ -11,7 +11,7 @@ from tidyimb.port.list_columns import VECTOR_KINDS, column_value, item_of
 from tidyimb.port.r.tree import Node, RCall, RConstant, RFunction, RName
 from tidyimb.port.rules.data.datasets import package_data
 from tidyimb.port.rules.display import ggplot
-from tidyimb.port.rules.vectors.dates import MONTHS
+from tidyimb.port.runtime.vectors.dates import MONTHS
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, column_code, constant, frame
 from tidyimb.port.vectors import vectorised

@@ -64,7 +64,7 @@ def _frames_in(
     check_file_size(member.size, MAX_WHOLE_BYTES)
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "data")).open("wb") as copy:
-            shutil.copyfileobj(package.extractfile(member), copy)  # type: ignore[misc]
+            shutil.copyfileobj(package.extractfile(member), copy)  # type: ignore[arg-type]
         if kind in ("rda", "rdata"):
             return read_r_frames(SourceFile.from_path(path))[0]
         separator = ";" if kind == "csv" else ""  # as R's data() reads them
