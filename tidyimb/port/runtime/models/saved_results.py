@@ -1,5 +1,6 @@
 """Tuning results from a file. Courses run a slow search once, and then read its scores back."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Self
 
 import attrs
@@ -30,7 +31,7 @@ class SavedResults:
 
     @classmethod
     def of(
-        cls, scores: pl.DataFrame, directions: dict[str, str], predictions: pl.DataFrame | None = None
+        cls, scores: pl.DataFrame, directions: Mapping[str, str], predictions: pl.DataFrame | None = None
     ) -> Self:
         metric = pl.col(".metric")
         direction = metric.replace_strict(directions).alias(".direction")
