@@ -135,6 +135,44 @@ def test_calibration_undoes_a_sampler_in_resampling_results():
     assert sorted(checked.collect_predictions()[".row"]) == sorted([*range(280)] * 2)
 
 
+# "a" is the rarer class in all the rows and in the first half, and "b" in the second half.
+NEARLY_EVEN = pl.DataFrame(
+    {"y": list("abbbbbaaaabb"), "p": [0.9, 0.6, *[0.1] * 4, 0.9, 0.8, 0.7, 0.2, 0.1, 0.1]}
+)
+
+
+def in_halves(frame):
+    first, second = np.arange(6), np.arange(6, 12)
+    pairs = [{"analysis": second, "assessment": first}, {"analysis": first, "assessment": second}]
+    return ti.manual_rset([ti.make_splits(pair, frame) for pair in pairs], ["first", "second"])
+
+
+@pytest.mark.parametrize(
+    ("frame", "estimate"),
+    [
+        (NEARLY_EVEN.rename({"p": ".pred_a"}), None),
+        (NEARLY_EVEN, "p"),
+        (NEARLY_EVEN.with_columns(pl.Series(".pred_class", list("aabbbbaaabbb"))), "p"),
+    ],
+)
+def test_every_resample_is_validated_with_the_event_of_all_the_rows(frame, estimate):
+    found = ti.cal_validate_none(in_halves(frame), "y", estimate, ti.recall, save_pred=True)
+    assert found.collect_metrics(summarize=False)[".estimate"].to_list() == [1, 3 / 4] * 2
+    assert found.collect_predictions()[".pred_class"].dtype == pl.Enum(["a", "b"])
+
+
+def test_saved_predictions_replace_only_the_labels_of_earlier_resamples():
+    for frame, truth in [
+        (NEARLY_EVEN.with_row_index("id"), "y"),
+        (NEARLY_EVEN.rename({"y": "id"}).with_row_index(".row"), "id"),
+    ]:
+        with pytest.raises(ti.TidyimbError, match="'id' would clash"):
+            ti.cal_validate_none(in_halves(frame), truth, "p", save_pred=True)
+    collected = NEARLY_EVEN.with_row_index(".row").with_columns(id=pl.lit("Fold1"))
+    found = ti.cal_validate_none(in_halves(collected), "y", "p", save_pred=True).collect_predictions()
+    assert set(found["id"]) == {"first", "second"}
+
+
 def test_forward_in_time_the_first_resample_has_nothing_to_learn_from():
     folds = ti.time_vfold_cv(DATA.with_row_index("day"), "day", v=3)
     with pytest.warns(ti.TidyimbWarning, match="1 resample could not be calibrated"):

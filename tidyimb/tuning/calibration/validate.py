@@ -7,9 +7,10 @@ import attrs
 import polars as pl
 
 from tidyimb.core.checks import FLAG, check_type, public, public_methods
-from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings, warn
+from tidyimb.core.errors import ArgumentError, DataError, summarised_warnings, warn, without_warnings
 from tidyimb.core.text import pluralize
-from tidyimb.data.predictions import PRED_CLASS
+from tidyimb.data.levels import codes_of, labelled, new_levels
+from tidyimb.data.predictions import PRED, PRED_CLASS
 from tidyimb.metrics.definitions.numeric_metrics import rmse
 from tidyimb.metrics.definitions.probability_metrics import brier_class
 from tidyimb.metrics.metric import as_metric_set
@@ -21,7 +22,7 @@ from tidyimb.tuning.calibration.predictions import Predictions
 from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.execution.study import Metrics
 from tidyimb.tuning.results.display import Titled
-from tidyimb.tuning.results.predictions import ROW
+from tidyimb.tuning.results.predictions import ROW, refuse_clashes
 from tidyimb.tuning.results.tune_results import TuneResults
 
 Resampled: TypeAlias = Resamples | TuneResults
@@ -324,6 +325,10 @@ def _validate(
     FLAG.check("save_pred", save_pred)
     resamples, given = _resampled_predictions(data, truth, options.pop("case_weights", None))
     weights, ids = given.case_weights, resamples.ids
+    if save_pred:
+        _refuse_lost_columns(given, ids.columns)
+    if learn is not estimators.cal_estimate_linear:
+        given = _with_one_event(given, estimate)
     scores, predictions, failures = [], [], []
     with summarised_warnings(f"The {pluralize(len(resamples), 'resample')}"):
         for position, split in enumerate(resamples):
@@ -365,6 +370,30 @@ def _validate(
         pl.concat(scores).select(first, ~first).sort(".type", maintain_order=True),
         pl.concat(predictions, how="diagonal_relaxed") if save_pred else None,
     )
+
+
+def _refuse_lost_columns(given: Predictions, ids: list[str]) -> None:
+    """A frame from `collect_predictions` has the labels of earlier resamples, which may be replaced."""
+    is_collected = ROW in given.frame
+    refuse_clashes(given.frame, [name for name in (*ids, ".type") if name == given.truth or not is_collected])
+
+
+def _with_one_event(given: Predictions, estimate: "Columns | None") -> Predictions:
+    """With predicted classes that list the event first. Otherwise each part would take its own rarer class."""
+    frame = given.frame
+    if PRED in frame or isinstance(frame.schema.get(given.truth), pl.Enum):
+        return given
+    with without_warnings():  # the resamples give them
+        unchanged = estimators.cal_estimate_none(
+            frame, given.truth, estimate, case_weights=given.case_weights
+        )
+    if PRED_CLASS not in frame:
+        return attrs.evolve(given, frame=unchanged._apply(frame, PRED_CLASS))
+    levels = unchanged._classes(frame, PRED_CLASS).event_first
+    if new_levels(frame[PRED_CLASS], levels):  # a class metric will say so
+        return given
+    relabelled = labelled(PRED_CLASS, codes_of(frame[PRED_CLASS], levels), levels)
+    return attrs.evolve(given, frame=frame.with_columns(relabelled))
 
 
 def _resampled_predictions(data: Resampled, truth: str, case_weights: Any) -> tuple[Resamples, Predictions]:
