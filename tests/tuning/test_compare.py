@@ -197,3 +197,11 @@ def test_strategies_leave_the_recipes_own_seeds_alone():
 def test_refusals(changes, message):
     with pytest.raises(ti.ArgumentError, match=message):
         ti.compare_strategies(**{"recipe": BASE, "resamples": FOLDS} | changes)
+
+
+def test_a_tweaked_threshold_metric_replaces_the_default_of_its_name():
+    f2 = ti.metric_tweak("f_meas", ti.f_meas, beta=2)
+    found = ti.compare_strategies(BASE, FOLDS, GLM, ["weights"], threshold=f2, max_repeats=1, seed=1)
+    by_fold = found.results_of(strategy="none").collect_metrics(summarize=False, type="wide")
+    precision, recall = by_fold["precision"], by_fold["recall"]
+    np.testing.assert_allclose(by_fold["f_meas"], 5 * precision * recall / (4 * precision + recall))

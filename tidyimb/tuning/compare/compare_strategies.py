@@ -10,7 +10,7 @@ from tidyimb.core.random import own_stream, upcoming_seeds
 from tidyimb.data.outcome import Classes, EventLevel, Label
 from tidyimb.metrics.definitions.probability_metrics import average_precision, brier_class, roc_auc
 from tidyimb.metrics.definitions.rates import f_meas, precision, recall
-from tidyimb.metrics.metric import Metric, as_metric_set, metric_set
+from tidyimb.metrics.metric import Metric, MetricSet, as_metric_set, metric_set
 from tidyimb.models.null.spec import null_model
 from tidyimb.models.spec import ModelSpec
 from tidyimb.postprocess.tailor import Tailor, tailor
@@ -93,9 +93,8 @@ def compare_strategies(
     check_type("threshold", threshold, (Metric, Tailor), "a metric such as f_meas, or a tailor()")
     resamples = read_resamples(resamples)
     with own_stream(seed):
-        seeds = Seeds(
-            *upcoming_seeds(4)
-        )  # first, so that no model's fits depend on which strategies are tried
+        # First, so that no model's fits depend on which strategies are tried.
+        seeds = Seeds(*upcoming_seeds(4))
         recipes = imbalance_strategies(recipe, strategies)
         if len(recipes) == 1:
             raise ArgumentError(f"`strategies` needs one besides {UNTREATED!r}.")
@@ -107,7 +106,7 @@ def compare_strategies(
         refuse_amounts(outcome, resamples.data.schema.get(outcome.name, pl.String()))
 
         post, goal = _read_threshold(threshold, outcome)
-        scores = DEFAULT_METRICS if metrics is None else as_metric_set(metrics)
+        scores = _default_metrics(goal) if metrics is None else as_metric_set(metrics)
         ranked_by = scores._members[metric_column(scores, None)]
         _check_has_one_good_side(ranked_by)
         if goal is not None and goal.name not in [metric.name for metric in scores.metrics]:
@@ -158,6 +157,13 @@ def _read_threshold(threshold: Metric | Tailor, outcome: Classes) -> tuple[Tailo
         return None, threshold
     goal = {threshold.direction: threshold}
     return tailor(folds=THRESHOLD_FOLDS).adjust_probability_threshold(**goal), threshold  # type: ignore[arg-type]
+
+
+def _default_metrics(goal: Metric | None) -> MetricSet:
+    """The threshold's metric replaces one of its name, since it may have other options."""
+    return metric_set(
+        *(goal if goal and goal.name == each.name else each for each in DEFAULT_METRICS.metrics)
+    )
 
 
 def _default_models(outcome: Classes) -> list[ModelSpec]:
