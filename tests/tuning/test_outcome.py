@@ -1,3 +1,5 @@
+import math
+
 import polars as pl
 import pytest
 
@@ -98,3 +100,11 @@ def test_a_class_that_the_recipe_filters_out_is_named(metrics):
     folds = ti.vfold_cv(simulated(60, 40, 30), v=3, seed=1)
     with pytest.raises(ti.DataError, match=r"class 'b' of 'y'.*before splitting"):
         ti.workflow(BASE.step_filter(~IS_B), ti.multinom_reg()).fit_resamples(folds, metrics=metrics)
+
+
+def test_the_best_fit_keeps_sorted_levels():
+    rows = pl.DataFrame({"y": list("abbb") * 6})
+    workflow = ti.workflow("y ~ 1", GLM, event_level="sorted")
+    fit = workflow.fit_resamples(ti.vfold_cv(rows, v=2, strata="y", seed=1)).fit_best()
+    # As in R, the coefficient is the log-odds of the second level.
+    assert (fit.event, fit.tidy()["estimate"].item()) == ("a", pytest.approx(math.log(3)))

@@ -35,15 +35,19 @@ def with_event(estimator: Estimator, choice: EventChoice) -> Estimator:
     return estimator._map_workflows(lambda each: attrs.evolve(each, event_choice=choice))
 
 
+def fixed_event(workflow: Workflow, outcome: Classes) -> EventChoice:
+    """The choice that gives this event in any rows. "sorted" already does, and it also orders the levels."""
+    choice = workflow.event_choice
+    return choice if choice.event_level == "sorted" else EventChoice(outcome.event)
+
+
 def with_outcome(workflow: Workflow, outcome: Outcome) -> Workflow:
     model = workflow.extract_spec_parsnip()
     if not isinstance(outcome, Classes):
         return attrs.evolve(workflow, model=model.set_mode("regression"))
-    choice = workflow.event_choice
+    choice = fixed_event(workflow, outcome)
     if len(outcome.levels) != 2:
         choice = EventOfRun(outcome.event, None, outcome.is_named)
-    elif choice.event_level != "sorted":  # which also orders the levels, and picks the same event in any rows
-        choice = EventChoice(outcome.event)
     return attrs.evolve(workflow, model=model.set_mode("classification"), event_choice=choice)
 
 

@@ -13,12 +13,12 @@ from tidyimb.core.errors import ArgumentError, DataError, warn
 from tidyimb.core.placeholders import fill_checked
 from tidyimb.core.text import suggestion
 from tidyimb.data.frames import col, pick
-from tidyimb.data.outcome import Classes, EventChoice
+from tidyimb.data.outcome import Classes
 from tidyimb.data.relations import marked
 from tidyimb.metrics.metric import Metric, MetricSet
 from tidyimb.models.spec import read_parameters
 from tidyimb.splits.raw import RawRows
-from tidyimb.tuning.execution.outcome import with_event
+from tidyimb.tuning.execution.outcome import fixed_event, with_event
 from tidyimb.tuning.execution.parameters import CONFIG, read_values
 from tidyimb.tuning.results.partial import comparable
 from tidyimb.tuning.results.standings import rank_candidates
@@ -157,10 +157,9 @@ def fit_best(
 
 def refit(results: "TuneResults", workflow: Estimator, add_validation_set: bool = False) -> WorkflowFit:
     """Fit a workflow to all the rows that were resampled, with the event of the run."""
-    if isinstance(outcome := results._table.study.scoring.outcome, Classes) and outcome.has_event:
-        workflow = with_event(
-            workflow, EventChoice(outcome.event)
-        )  # with more rows, another might be the rarer
+    outcome = results._table.study.scoring.outcome
+    if isinstance(outcome, Classes) and outcome.has_event:  # with more rows, another class might be the rarer
+        workflow = with_event(workflow, fixed_event(workflow._workflows[0], outcome))
     frame = results._table.resamples.data if add_validation_set else results._table.resamples.training
     related_by = results._related_by
     return cast(WorkflowFit, workflow._fit_final(RawRows(frame).related(related_by)))
