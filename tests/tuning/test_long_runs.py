@@ -6,6 +6,7 @@ import subprocess
 import sys
 from functools import partial
 from itertools import count
+from types import MappingProxyType
 
 import numpy as np
 import polars as pl
@@ -317,6 +318,11 @@ def test_a_digest_follows_the_users_code_and_what_it_reads(edit):
 
     assert digest_of(USERS_CODE) == digest_of("# moved down\n" + USERS_CODE)
     assert digest_of(USERS_CODE) != digest_of(USERS_CODE.replace(*edit.split("/")))
+
+
+@pytest.mark.parametrize("view", [MappingProxyType, dict.keys, dict.values, dict.items])
+def test_a_digest_follows_what_a_view_of_a_dict_shows(view):
+    assert digest(view({"a": 1})) == digest(view({"a": 1})) != digest(view({"b": 2}))
 
 
 KILLED = """

@@ -9,9 +9,9 @@ import hashlib
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from functools import cache, cached_property, partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import attrs
@@ -48,11 +48,11 @@ def _hash(content: bytes) -> bytes:
 
 
 def _parts(value: Any) -> Iterator[object]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | KeysView | ValuesView | ItemsView):
         yield from value
     elif isinstance(value, set | frozenset):
         yield from sorted(map(digest, value))
-    elif type(value) is dict:
+    elif type(value) in (dict, MappingProxyType):
         yield from value.items()
     elif isinstance(value, pl.DataFrame):
         yield from value.get_columns()
