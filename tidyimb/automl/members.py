@@ -107,10 +107,8 @@ class Ridge(Member):
     argument = "penalty"
 
     def fit(self, problem: Problem, settings: Sequence[float]) -> FitPath:
-        targets, terms = (
-            Targets.of(problem.y, len(problem.classes), problem.weights),
-            [INTERCEPT, *problem.names],
-        )
+        targets = Targets.of(problem.y, len(problem.classes), problem.weights)
+        terms = [INTERCEPT, *problem.names]
         path = zip(ridge_path(problem.x, targets, settings), settings, strict=True)
         return FitPath.of(
             [

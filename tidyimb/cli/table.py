@@ -62,11 +62,8 @@ class TableFlags:
 
         outcome = self.outcome
         if file is None:
-            title, source, outcome = (
-                "the bundled credit data",
-                call("datasets.credit_data"),
-                outcome or "Status",
-            )
+            title, source = "the bundled credit data", call("datasets.credit_data")
+            outcome = outcome or "Status"
         else:
             title, source = file.name, call("read_data", str(file.absolute()), **reading.options)
         if outcome is None:

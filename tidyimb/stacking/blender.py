@@ -97,10 +97,8 @@ class Blender:
 
     def fit(self, rows: BlendRows, stream: Stream) -> tuple[Blend, BlendSearch]:
         """The best blend that keeps a member."""
-        penalties, mixtures = (
-            sorted(set(_listed(self.penalty)), reverse=True),
-            sorted(set(_listed(self.mixture))),
-        )
+        penalties = sorted(set(_listed(self.penalty)), reverse=True)
+        mixtures = sorted(set(_listed(self.mixture)))
         settings = [(float(penalty), float(mixture)) for mixture, penalty in product(mixtures, penalties)]
         metrics = self._metrics_for(rows)
         with one_blas_thread():

@@ -34,7 +34,7 @@ class Candidate:
     @classmethod
     def of(cls, name: str, source: str, workflow: Workflow, values: Mapping[str, Any]) -> Self:
         model = workflow.extract_spec_parsnip().name
-        workflow.extract_preprocessor()
+        workflow.extract_preprocessor()  # raises if there is none
         return cls(CandidateLabel(name, source, model, dict(values)), workflow._without_rows())
 
 
@@ -109,12 +109,10 @@ def read_results(results: TuneResults, source: str) -> tuple[list[Candidate], Sh
     candidates, predicted, failed = [], {}, 0
     for position, row in enumerate(study.grid.iter_rows(named=True)):
         statuses = {table.trials[fold][position].status for fold in table.held_out_resamples}
-        failed += "failed" in statuses  # one that is only "not run" has lost a race, or run out of time
+        failed += "failed" in statuses  # to lose a race, or to run out of time, is no failure
         if statuses == {"done"}:
-            name, values = (
-                f"{source}_{row[CONFIG]}" if study.space else source,
-                {id: row[id] for id in study.space},
-            )
+            name = f"{source}_{row[CONFIG]}" if study.space else source
+            values = {id: row[id] for id in study.space}
             candidates.append(Candidate.of(name, source, fill_placeholders(workflow, values), values))
             predicted[name] = _mean_predictions(table, position)
     if failed:
@@ -140,11 +138,8 @@ def _mean_predictions(table: TrialTable, position: int) -> Predicted:
     outcome = table.study.scoring.outcome
     columns = list(map(probability_column, outcome.levels)) if isinstance(outcome, Classes) else [PRED]
     height = table.resamples.data.height
-    truth, sums, counts = (
-        np.full(height, np.nan),
-        np.zeros((height, len(columns)), order="F"),
-        np.zeros(height),
-    )
+    truth = np.full(height, np.nan)
+    sums, counts = np.zeros((height, len(columns)), order="F"), np.zeros(height)
     for fold in table.held_out_resamples:
         score, rows = table.trials[fold][position].score, table.resamples[fold].assessment_rows
         assert score is not None

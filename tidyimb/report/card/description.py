@@ -87,9 +87,8 @@ def _describe(column: ColumnSummary | None) -> str:
         shown = list(column.counts.items())[:_MOST_LEVELS]
         parts = [f"{level} {format_share(count / column.rows)}" for level, count in shown]
         parts += [f"{column.distinct - len(shown):,} more"] * (column.distinct > len(shown))
-    elif (
-        len(column.cuts) <= _MOST_LEVELS and sum(column.equal) == column.rows - column.missing
-    ):  # as for 0 and 1
+    elif len(column.cuts) <= _MOST_LEVELS and sum(column.equal) == column.rows - column.missing:
+        # A few numbers, such as 0 and 1.
         labels = format_values(from_numbers(np.array(column.cuts), column.dtype))
         shares = (format_share(count / column.rows) for count in column.equal)
         parts = [f"{share} are {label}" for label, share in zip(labels, shares, strict=True)]

@@ -60,9 +60,8 @@ def _shape(
 ) -> list[tuple[str, float]]:
     """The values come from the column's summary, and so are no single row's."""
     summary = summarise_column(values_of(test, name))
-    if (
-        summary is None or not summary.is_known or summary.dtype == pl.Datetime
-    ):  # a few instants show no shape
+    # A few instants would show no shape.
+    if summary is None or not summary.is_known or summary.dtype == pl.Datetime:
         return []
     if isinstance(summary, LevelSummary):
         counts = np.array(list(summary.counts.values()))

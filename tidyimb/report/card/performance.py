@@ -97,10 +97,8 @@ def write_summary(fit: Predictor, rows: CardRows, scores: Sequence[Score]) -> li
 def write_cautions(rows: CardRows, scores: Sequence[Score], calibration: Sequence[Score]) -> Iterator[str]:
     """Reasons not to take the model, or the card, at its word."""
     if rows.held_out is not None:
-        event, found = (
-            rows.held_out.classes.event,
-            {metric.name: own for metric, own in (*scores, *calibration)},
-        )
+        event = rows.held_out.classes.event
+        found = {metric.name: own for metric, own in (*scores, *calibration)}
         area, lower, _ = found["roc_auc"]
         if absent := [level for level, count in rows.class_counts.items() if not count]:
             yield f"The test rows have no {format_list(absent)}, so the card cannot say how those are scored."

@@ -31,9 +31,7 @@ class CardRows:
     raw: pl.DataFrame
     scored: ScoredRows
     class_counts: dict[str, int]  # empty for regression
-    held_out: (
-        HeldOutRows | None
-    )  # None for regression. Without an event, it has the rarest class in its place
+    held_out: HeldOutRows | None  # None for regression. Without an event, the rarest class stands in
     left_out: int
     related_by: RelatedBy
     lacking: list[str]  # columns that relate the fit's rows, but are not among these
@@ -82,7 +80,7 @@ class CardRows:
 def relations_of(fit: Predictor) -> RelatedBy:
     """How the fit's training rows were related. A stack's members all share that."""
     if isinstance(fit, StackFit):
-        fit = next(iter(fit.member_fits.values()))
+        fit = fit._first_member
     if isinstance(fit, ModelFit) and fit.source is not None:
         return fit.source.preprocessor.related_by
     return fit.workflow.related_by if isinstance(fit, WorkflowFit) else NOT_RELATED

@@ -187,10 +187,8 @@ class FitAnalysis(PreparedTable):
         if self.plain_rows is not None:
             statements += self._plain_statements
             if self.has_intervals:
-                both, metrics = (
-                    map(Variable, ["held_out", "plain_held_out"]),
-                    [Public(m.name) for m in _CONTRASTED],
-                )
+                both = map(Variable, ["held_out", "plain_held_out"])
+                metrics = [Public(metric.name) for metric in _CONTRASTED]
                 statements.append(
                     ("differences", call("compare_metrics", *both, outcome, metrics, **options))
                 )

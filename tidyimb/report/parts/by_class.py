@@ -29,10 +29,8 @@ def figures_by_class(held_out: HeldOutRows) -> list[ClassFigures]:
     codes, found = codes_of(values_of(predicted, held_out.classes.name), confusion.levels), []
     for code, level in enumerate(confusion.levels):
         rows, called = int(confusion.counts[:, code].sum()), int(confusion.counts[code].sum())
-        caught, probabilities = (
-            int(confusion.counts[code, code]),
-            values_of(predicted, probability_column(level)),
-        )
+        caught = int(confusion.counts[code, code])
+        probabilities = values_of(predicted, probability_column(level))
         with without_warnings():
             areas = [metric.vec(codes == code, probabilities) for metric in (average_precision, roc_auc)]
         rates = [caught / total if total else None for total in (rows, called)]

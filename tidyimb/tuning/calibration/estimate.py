@@ -54,10 +54,8 @@ def cal_estimate_logistic(
     Calibration of '.pred_Died'...: logistic spline, from 306 rows
     """
     FLAG.check("smooth", smooth)
-    given, fit = (
-        Predictions.of(data, truth, case_weights, by, parameters),
-        partial(LogisticMap.of, smooth=smooth),
-    )
+    given = Predictions.of(data, truth, case_weights, by, parameters)
+    fit = partial(LogisticMap.of, smooth=smooth)
     return Calibrator._learn("logistic spline" if smooth else "logistic", given, estimate, fit)
 
 
@@ -210,10 +208,8 @@ def cal_estimate_multinomial(
     0.5
     """
     FLAG.check("smooth", smooth)
-    given, fit = (
-        Predictions.of(data, truth, case_weights, by, parameters),
-        partial(MultinomialMap.of, smooth=smooth),
-    )
+    given = Predictions.of(data, truth, case_weights, by, parameters)
+    fit = partial(MultinomialMap.of, smooth=smooth)
     return Calibrator._learn("Dirichlet" if smooth else "multinomial", given, estimate, fit)
 
 
@@ -247,10 +243,8 @@ def cal_estimate_linear(
     [2.0, 4.0, 6.0]
     """
     FLAG.check("smooth", smooth)
-    given, fit = (
-        Predictions.of(data, truth, case_weights, by, parameters),
-        partial(LinearMap.of, smooth=smooth),
-    )
+    given = Predictions.of(data, truth, case_weights, by, parameters)
+    fit = partial(LinearMap.of, smooth=smooth)
     return Calibrator._learn("linear spline" if smooth else "linear", given, estimate, fit, "numbers")
 
 

@@ -81,11 +81,8 @@ def _without_search(study: Study) -> Study:
 
 
 def _with_thresholds(table: TrialTable, study: Study, search: Search) -> TrialTable:
-    resamples, classes, weights = (
-        table.resamples,
-        study.scoring.outcome,
-        _workflow_of(study)._frequency_weights,
-    )
+    resamples, classes = table.resamples, study.scoring.outcome
+    weights = _workflow_of(study)._frequency_weights
     assert isinstance(classes, Classes) and resamples._scheme is not None  # noqa: PT018
     frames = [trial.score.predictions if trial.score else None for (trial,) in table.trials]
     groups = [name for metric in study.scoring.metrics._members for name in metric.by]

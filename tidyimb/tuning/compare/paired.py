@@ -93,11 +93,8 @@ def joint_alpha(differences: Sequence[Difference], looks: Sequence[int], level: 
     if size < 2 or alpha * _SIMULATIONS < _FEWEST_IN_TAIL:
         return bonferroni
     root, rows = np.linalg.cholesky(_correlation(differences, size)), min(size, MOST_BLOCKS)
-    random, totals, largest = (
-        np.random.default_rng(0),
-        np.zeros((rows, _SIMULATIONS, count)),
-        np.zeros(_SIMULATIONS),
-    )
+    random = np.random.default_rng(0)
+    totals, largest = np.zeros((rows, _SIMULATIONS, count)), np.zeros(_SIMULATIONS)
     for added in np.diff(looks, prepend=0):
         totals += np.sqrt(added) * random.standard_normal(totals.shape) @ root.T
         t = np.sqrt(rows) * totals.mean(axis=0) / totals.std(axis=0, ddof=1)

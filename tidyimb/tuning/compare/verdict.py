@@ -11,15 +11,14 @@ from tidyimb.tuning.compare.strategies import UNTREATED
 if TYPE_CHECKING:
     from tidyimb.tuning.compare.comparison import StrategyComparison
 
-BASELINE, BETTER, WORSE, MIXED, NO_GAIN, UNCLEAR, INCOMPLETE = (
-    "untreated",
-    "better",
-    "worse",
-    "mixed",
-    "no gain worth having",
-    "unclear",
-    "incomplete",
-)
+BASELINE = "untreated"
+BETTER = "better"
+WORSE = "worse"
+MIXED = "mixed"
+NO_GAIN = "no gain worth having"
+UNCLEAR = "unclear"
+INCOMPLETE = "incomplete"
+
 _MOST_NAMED = 4
 _CALIBRATION = ("brier_class", "mn_log_loss")
 
@@ -57,10 +56,9 @@ def write_verdict(comparison: "StrategyComparison", see_notes: str = "See collec
 
 
 def _repeats(comparison: "StrategyComparison") -> str:
-    count = comparison._repeated_count
-    return f", repeated {comparison._looks[-1]} times for {pluralize(count, 'close comparison')}" * bool(
-        count
-    )
+    if not (count := comparison._repeated_count):
+        return ""
+    return f", repeated {comparison._looks[-1]} times for {pluralize(count, 'close comparison')}"
 
 
 def _headline(comparison: "StrategyComparison", compared: pl.DataFrame) -> str:

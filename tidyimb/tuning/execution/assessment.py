@@ -108,10 +108,8 @@ def score_predictions(
     def estimate(metric: Metric, estimator: str) -> float | None:
         if scored is None:
             return None
-        known, key = (
-            {} if of_probabilities is None or metric.needs.classes else of_probabilities,
-            (metric, estimator),
-        )
+        known = {} if of_probabilities is None or metric.needs.classes else of_probabilities
+        key = metric, estimator
         if known.get(key) is None:  # a missing value comes with a warning, which each candidate must get
             known[key] = metric._value(metric._add_groups(scored, found, frame), estimator)
         return known[key]

@@ -1,11 +1,10 @@
 """Telling the user, once, what went wrong in a run."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from tidyimb.core.errors import DataError, collected_warnings, warn
+from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import format_list, pluralize
 from tidyimb.models.spec import read_parameters
 from tidyimb.tuning.execution.parameters import CONFIG
@@ -27,15 +26,6 @@ class _Fit(NamedTuple):
     fold: int
     position: int
     trial: Trial
-
-
-@contextmanager
-def each_warning_once() -> Iterator[None]:
-    """Most of a set's would be the same for every workflow."""
-    with collected_warnings() as caught:
-        yield
-    for message in dict.fromkeys(map(str, caught)):
-        warn(message)
 
 
 def report_run(results: Mapping[str, TuneResults], runner: Runner) -> None:
@@ -81,13 +71,10 @@ def report_notes(results: Mapping[str, TuneResults]) -> None:
 
 def _describe_skipping(results: Mapping[str, TuneResults]) -> str:
     first, *others = results.values()
-    if not all(
-        each._table.resamples.equals(first._table.resamples) for each in others
-    ):  # then they are never ranked
-        return ""
+    if not all(each._table.resamples.equals(first._table.resamples) for each in others):
+        return ""  # they are never ranked
     names = [name or config for name, each in results.items() for config in each._table.study.grid[CONFIG]]
-    if not (
-        skipping := dict.fromkeys(compress(names, skipped_rows([each._table for each in results.values()])))
-    ):
+    skipped = skipped_rows([each._table for each in results.values()])
+    if not (skipping := dict.fromkeys(compress(names, skipped))):
         return ""
     return f"A candidate that leaves rows unscored which another scores cannot win: see {format_list(skipping)}. "

@@ -22,9 +22,8 @@ def comparable(tables: Sequence[TrialTable]) -> Sequence[TrialTable]:
     held_out = tables[0].held_out_resamples
     was_run = np.hstack([table.was_run[held_out][:, ~table.is_dropped] for table in tables])
     furthest_first = was_run[:, np.argsort(-was_run.sum(axis=0), kind="stable")]
-    shared = np.logical_and.accumulate(
-        furthest_first, axis=1
-    )  # by the first candidate, the first two, and so on
+    # The resamples that the first candidate has, those that the first two have, and so on.
+    shared = np.logical_and.accumulate(furthest_first, axis=1)
     kept = int((2 * shared.sum(axis=0) >= shared[:, 0].sum()).sum())
     resamples = set(np.compress(shared[:, kept - 1], held_out).tolist())
     ranked = int(was_run[shared[:, kept - 1]].all(axis=0).sum())

@@ -92,13 +92,8 @@ def augment(self: "TuneResults", *, parameters: Values = None) -> pl.DataFrame:
 def in_front(results: "TuneResults", predictions: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
     added = pick(predictions, _predicted(results, predictions))
     if PRED in added:
-        added = added.hstack(
-            [
-                (predictions.get_column(results._table.study.scoring.outcome.name) - added[PRED]).alias(
-                    ".resid"
-                )
-            ]
-        )
+        truth = predictions.get_column(results._table.study.scoring.outcome.name)
+        added = added.hstack([(truth - added[PRED]).alias(".resid")])
     if clashes := [name for name in added.columns if name in data]:
         raise DataError(
             f"The data already have {format_list(clashes)}. Drop or rename the earlier predictions."

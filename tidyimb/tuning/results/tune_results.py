@@ -138,9 +138,8 @@ class TuneResults(Titled, HintsAtMethods):
         for condition in conditions:
             check_type("conditions", condition, pl.Expr, 'Polars expressions such as pl.col("mtry") > 2')
             require_columns(self._table.study.grid.columns, condition.meta.root_names())
-        passes = self._table.study.grid.with_columns(pl.all_horizontal(True, *conditions).alias(".kept"))[
-            ".kept"
-        ]
+        grid = self._table.study.grid
+        passes = grid.with_columns(pl.all_horizontal(True, *conditions).alias(".kept"))[".kept"]
         if not (kept := [position for position in self._positions_of(parameters) if passes[position]]):
             raise ArgumentError("No candidate meets the conditions.")
         return attrs.evolve(self, table=self._table.take(kept))

@@ -137,9 +137,8 @@ def search(
         for number, name in enumerate(numbered_ids("iter", done + int(iter))[done:], done + 1):
             if since_best >= control.no_improve:
                 break
-            if (
-                runner.is_late
-            ):  # the runner is not stopped, since the next workflow of a set has its own clock
+            # This does not stop the runner, since the next workflow of a set has its own clock.
+            if runner.is_late:
                 finished = f"{number - done - 1:,} of {pluralize(int(iter), 'iteration')}"
                 runner.warn_of_stop("the time limit", finished + f" of {scope!r}" * bool(scope))
                 break

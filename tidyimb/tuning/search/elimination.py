@@ -45,9 +45,8 @@ def anova_rule(scores: Floats, alpha: float) -> Bools:
     centred = scores - means
     of_resample = centred.mean(axis=1, keepdims=True)
     residual = np.sum((centred - of_resample) ** 2) / ((resamples - 1) * (candidates - 1))
-    pooled = np.sum(centred**2) / (
-        (resamples - 1) * candidates
-    )  # where the intercepts' variance would be negative
+    # This is the fit where the intercepts' variance would be negative.
+    pooled = np.sum(centred**2) / ((resamples - 1) * candidates)
     margin = -NormalDist().inv_cdf(alpha / 2) * math.sqrt(2 * min(residual, pooled) / resamples)
     return np.asarray(means.max() - means <= margin + _ROUNDING * np.abs(means).max())
 

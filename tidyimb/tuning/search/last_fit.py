@@ -124,18 +124,15 @@ class LastFit(TuneResults):
     def _fit(self) -> WorkflowFit:
         if (fit := self._table.trials[0][0].fit) is None:
             raise self._failure()
-        split, workflows = self._table.resamples[0], self._table.study.workflow._workflows
-        scores = own_scores(fit, split.testing(), "test rows", workflows[0]._frequency_weights)
-        fit = summarised(fit, workflows, split.training(), scores)
-        if not isinstance(fit, WorkflowFit) or not isinstance(
-            workflow := self._table.study.workflow, Workflow
-        ):
+        split, workflow = self._table.resamples[0], self._table.study.workflow
+        scores = own_scores(fit, split.testing(), "test rows", workflow._workflows[0]._frequency_weights)
+        fit = summarised(fit, workflow._workflows, split.training(), scores)
+        if not isinstance(fit, WorkflowFit) or not isinstance(workflow, Workflow):
             return cast(WorkflowFit, fit)
         model = fit.model
-        if (
-            model.engine_fit.profiles and model.source and model.source.reference is None
-        ):  # it has been pickled
-            problem = model._training_problem(self._table.resamples[0].training())
+        # A fit from another process comes back without the rows that its profile intervals need.
+        if model.engine_fit.profiles and model.source and model.source.reference is None:
+            problem = model._training_problem(split.training())
             model = attrs.evolve(model, source=attrs.evolve(model.source, reference=problem))
         as_written = workflow._without_rows()._carrying(fit.workflow.related_by)
         return attrs.evolve(fit, workflow=as_written, model=model)

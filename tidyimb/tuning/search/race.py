@@ -195,9 +195,8 @@ class Race:
         scores = self.table.estimates[self.order[: self.stage]][:, running, self.column]
         metric = self.table.study.scoring.metrics._members[self.column]
         scores = -metric._loss(scores, self.table.mean[running, self.column])
-        scores[:, self.table.skipped[running] > 0] = (
-            np.nan
-        )  # a candidate that leaves rows unscored cannot win
+        # A candidate that leaves rows unscored cannot win.
+        scores[:, self.table.skipped[running] > 0] = np.nan
         stays = survivors(scores, self.rule, self.control.alpha)
         if stays.sum() == 2 and is_past_burn_in and self.ties >= self.control.num_ties:
             stays[np.flatnonzero(stays)[np.nansum(scores[:, stays], axis=0).argmin()]] = False

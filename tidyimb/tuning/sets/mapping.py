@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 import attrs
 
 from tidyimb.core.checks import FLAG, OneOf, check_keywords, check_type
-from tidyimb.core.errors import ArgumentError, error_context
+from tidyimb.core.errors import ArgumentError, each_warning_once, error_context
 from tidyimb.core.keys import IdentityKey
 from tidyimb.core.placeholders import find_placeholders
 from tidyimb.core.random import own_stream, stream_for
@@ -19,7 +19,7 @@ from tidyimb.tuning.execution.folds import folds_of
 from tidyimb.tuning.execution.run import read_resamples, run_trials
 from tidyimb.tuning.execution.runner import Runner, searching
 from tidyimb.tuning.execution.table import TrialTable
-from tidyimb.tuning.results.notes import each_warning_once, report_notes, report_run
+from tidyimb.tuning.results.notes import report_notes, report_run
 from tidyimb.tuning.results.tune_results import TuneResults
 from tidyimb.tuning.search.bayes import search, task_of
 from tidyimb.tuning.search.elimination import Rule

@@ -6,11 +6,10 @@ import attrs
 import numpy as np
 import polars as pl
 
-from tidyimb.core.errors import DataError, error_context
+from tidyimb.core.errors import DataError, each_warning_once, error_context
 from tidyimb.data.outcome import Classes
 from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.execution.table import skipped_rows
-from tidyimb.tuning.results.notes import each_warning_once
 from tidyimb.tuning.results.partial import comparable
 from tidyimb.tuning.results.selection import MetricName, metric_column
 from tidyimb.tuning.results.standings import rank_candidates
