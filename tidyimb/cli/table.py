@@ -93,5 +93,5 @@ class TableFlags:
             print_status(f"Saved {name} in {self.save}.")
         if self.report is not None:
             with write_atomically(self.report) as temporary:
-                temporary.write_text(page(), encoding="utf-8")
+                temporary.write_text(page(), encoding="utf-8", errors="replace")
             print_status(f"Wrote the report to {self.report}.")

@@ -62,7 +62,8 @@ def require_room_to_read(path: Path, most_rows: int | None, available: float) ->
         table = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         rows, first = table.select(pl.len()).collect().item(), table.head(_ROWS_FOR_A_SIZE).collect()
         size = bytes_of(first) / max(first.height, 1) * min(rows, most_rows or rows)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):  # not Parquet
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, TypeError):
+        # It is not Parquet, or Polars cannot take its name, which is not UTF-8.
         size = 0 if most_rows else path.stat().st_size / 2  # a number may take twice its bytes as text
     if 2 * size > available:  # its pieces are joined into a copy
         raise DataError(
