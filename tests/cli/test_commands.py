@@ -264,3 +264,20 @@ def test_port_reads_the_encodings_that_read_data_does(tmp_path, encoding):
     with pytest.raises(SystemExit, match="^0$"):
         main(["port", str(script), "--output", str(tmp_path / "a.py")])
     assert 'city = "Köln"' in (tmp_path / "a.py").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file's name must be Unicode")
+def test_a_file_whose_name_is_not_utf8_gets_its_report(tmp_path):
+    file, report = tmp_path / os.fsdecode(b"caf\xe9.csv"), tmp_path / "report.html"
+    file.write_text(simulated(80, 20).write_csv(), encoding="utf-8")
+    assert run("compare", file, "--outcome", "y", "--report", report, "--repeats", 1, *QUICK) == 0
+    assert "a problem in caf?.csv" in report.read_text(encoding="utf-8")
+
+
+def test_a_small_score_does_not_show_as_zero(tmp_path, capsys):
+    file, report = tmp_path / "data.csv", tmp_path / "report.html"
+    simulated(80, 20, shift=50).write_csv(file)
+    assert run("compare", file, "--outcome", "y", "--report", report, "--repeats", 1, *QUICK) == 0
+    small = r"(0\.000\d+|\d(\.\d)?e-\d+)"  # the Brier score of classes that are far apart
+    assert re.search(rf"^logistic none .* {small} ", capsys.readouterr().out, re.MULTILINE)
+    assert re.search(rf"<td>1.000</td><td>{small}</td>", report.read_text(encoding="utf-8"))

@@ -2,18 +2,11 @@
 
 from collections.abc import Iterator
 
-from tidyimb.cli.summary.layout import (
-    Section,
-    class_section,
-    format_score,
-    format_table,
-    print_sections,
-    wrapped,
-)
+from tidyimb.cli.summary.layout import Section, class_section, format_table, print_sections, wrapped
 from tidyimb.metrics.definitions.probability_metrics import average_precision, brier_class, roc_auc
 from tidyimb.report.compare.advice import write_advice, write_cautions
 from tidyimb.report.compare.analysis import CompareAnalysis
-from tidyimb.report.parts.advice import format_threshold
+from tidyimb.report.parts.advice import format_score, format_threshold
 from tidyimb.tuning.compare.comparison import StrategyComparison
 from tidyimb.tuning.compare.metric_names import readable_name
 from tidyimb.tuning.compare.verdict import BASELINE, write_verdict

@@ -2,17 +2,11 @@
 
 from collections.abc import Iterator
 
-from tidyimb.cli.summary.layout import (
-    Section,
-    class_section,
-    format_score,
-    format_table,
-    print_sections,
-    wrapped,
-)
+from tidyimb.cli.summary.layout import Section, class_section, format_table, print_sections, wrapped
 from tidyimb.report.fit import advice
 from tidyimb.report.fit.analysis import FitAnalysis
 from tidyimb.report.fit.contents import column_shares, member_shares
+from tidyimb.report.parts.advice import format_score
 from tidyimb.tuning.compare.metric_names import readable_name
 
 

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from tidyimb.cli.messages import print_to
+from tidyimb.report.parts.advice import format_score
 from tidyimb.report.parts.by_class import CLASS_METRICS, figures_by_class
 from tidyimb.report.parts.held_out import HeldOutRows
 from tidyimb.tuning.compare.metric_names import readable_name
@@ -49,10 +50,6 @@ def format_table(header: Sequence[str], rows: Sequence[Sequence[str]], texts: Se
         for line in grid
     )
     return [line.rstrip() for line in lines if line.strip()]
-
-
-def format_score(value: float | None) -> str:
-    return "" if value is None else f"{value:.3f}"
 
 
 def wrapped(lines: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ import math
 from tidyimb.core.text import pluralize
 from tidyimb.report.fit.analysis import FitAnalysis
 from tidyimb.report.fit.contents import member_shares
-from tidyimb.report.parts.advice import advise_on_decisions, caution_of_guessing
+from tidyimb.report.parts.advice import advise_on_decisions, caution_of_guessing, format_score
 
 # An interval allows for the luck of the scored rows. Folds also learn from each other's rows, and on noise that can
 # double the variance of their AUC.
@@ -52,10 +52,8 @@ def write_verdict(analysis: FitAnalysis) -> str:
     first = analysis.contrasts[0]
     if first.other is None or first.difference.value is None:
         return f"{_FINDINGS['unclear']}."
-    own = first.other + first.difference.value
-    return (
-        f"{_FINDINGS[first.finding]}. The blend's average precision is {own:.3f}, against {first.other:.3f}."
-    )
+    own, other = format_score(first.other + first.difference.value), format_score(first.other)
+    return f"{_FINDINGS[first.finding]}. The blend's average precision is {own}, against {other}."
 
 
 def describe_scoring(analysis: FitAnalysis) -> str:

@@ -1,20 +1,7 @@
 """What the scores mean, for a reader who is no statistician."""
 
 from tidyimb.metrics.metric import Metric
-from tidyimb.tuning.compare.metric_names import readable_name
 
-_NAMES = {
-    "cal_slope": "calibration slope",
-    "mae": "mean absolute error",
-    "min_class_coverage": "lowest coverage of a class",
-    "money_saved": "money saved",
-    "oe_ratio": "observed / expected",
-    "reportable_rate": "share decided",
-    "rmse": "RMSE",
-    "rsq": "R²",
-    "set_coverage": "coverage of the sets",
-    "set_size": "size of the sets",
-}
 _METRICS = {
     "average_precision": "How well the events are put at the top of the list, over all thresholds. "
     "Guessing gives about the share of rows that are events.",
@@ -39,10 +26,6 @@ _METRICS = {
     "mae": "The mean size of an error.",
     "rsq": "The squared correlation of the predictions with the outcome.",
 }
-
-
-def name_of(metric: Metric) -> str:
-    return _NAMES.get(metric.name) or readable_name(metric)
 
 
 def explain_metric(metric: Metric) -> str:

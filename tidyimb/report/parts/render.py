@@ -15,7 +15,8 @@ from tidyimb.report.parts.advice import (
     format_threshold,
 )
 from tidyimb.report.parts.by_class import CLASS_METRICS, figures_by_class
-from tidyimb.report.parts.glossary import explain_metric, name_of
+from tidyimb.report.parts.glossary import explain_metric
+from tidyimb.tuning.compare.metric_names import readable_name
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -24,7 +25,7 @@ def render_page(template: str, **values: Any) -> str:
         loader=jinja2.PackageLoader("tidyimb.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     helpers = {
-        "name_of": name_of,
+        "name_of": readable_name,
         "explain_metric": explain_metric,
         "format_amount": format_amount,
         "format_count": format_count,

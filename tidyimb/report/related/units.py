@@ -34,9 +34,8 @@ _FEW_ROWS, _VERY_FEW_ROWS = 30, 6  # of one unit, after its first
 _CYCLES = (2, 3, 4, 5, 7, 10, 12, 24)  # such as the weekday of a day's number
 _MOST_COMPARED = 20
 _PLACE = re.compile(r"zip|post_?(al_?)?code|postal|fips|(^|[\W_])(city|town|county)($|[\W_])", re.IGNORECASE)
-_ENDS_IN_ID = re.compile(
-    r"(?<![aou])(?<!ac|al|ip|ol|gr|br|um)(?<![bkmv])id$", re.IGNORECASE
-)  # not paid or acid
+# But not words such as "paid" or "acid".
+_ENDS_IN_ID = re.compile(r"(?<![aou])(?<!ac|al|ip|ol|gr|br|um)(?<![bkmv])id$", re.IGNORECASE)
 
 
 @attrs.frozen
