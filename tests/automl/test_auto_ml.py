@@ -345,3 +345,10 @@ def test_agua_s_model_is_ported(r, expected):
 
 def test_h2o_s_other_arguments_are_not_ported():
     assert "`exclude_algos`" in port_script("auto_ml() |> set_engine('h2o', exclude_algos = 'DRF')").summary
+
+
+def test_a_member_keeps_sorted_levels():
+    rows = pl.DataFrame({"x": range(24), "y": list("abbb") * 6})
+    model = ti.auto_ml(effort="quick").set_engine("portfolio", members=["linear"])
+    fit = ti.workflow("y ~ x", model, event_level="sorted").fit(rows)
+    assert ti.extract_member(fit, "linear").fit(rows).classes == ("a", "b")

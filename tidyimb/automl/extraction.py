@@ -10,6 +10,7 @@ from tidyimb.data.outcome import Classes, EventChoice
 from tidyimb.formula import Formula
 from tidyimb.models.fitted import ModelFit
 from tidyimb.recipes.recipe import Recipe
+from tidyimb.tuning.execution.outcome import fixed_event
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.workflow import Workflow
 
@@ -42,7 +43,9 @@ def extract_member(fit: ModelFit | WorkflowFit, member: str) -> Workflow:
     recipe = _as_recipe(workflow).step_auto_encode(
         method=standing.method, seed=seed, id=f"auto_encode_{member}"
     )
-    event = EventChoice(outcome.event if isinstance(outcome, Classes) and outcome.has_event else None)
+    event = EventChoice()
+    if isinstance(outcome, Classes) and outcome.has_event:
+        event = fixed_event(fit.workflow if isinstance(fit, WorkflowFit) else workflow, outcome)
     return attrs.evolve(workflow, preprocessor=recipe, model=standing.spec, event_choice=event)
 
 
