@@ -194,6 +194,8 @@ def test_each_candidate_has_its_own_calibration_and_panel():
     assert ti.cal_plot_breaks(results, parameters={"neighbors": 5}).data["total"].sum() == 280
     with pytest.raises(ti.TidyimbError, match="several candidates"):
         ti.cal_validate_beta(results)
+    with pytest.raises(ti.TidyimbError, match="Learn it for one candidate"):
+        ti.cal_apply(results.augment(), ti.cal_estimate_isotonic(results))
 
 
 @pytest.mark.parametrize(

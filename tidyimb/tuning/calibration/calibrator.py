@@ -25,6 +25,7 @@ from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.postprocess.calibrators import CalibrationMap, CalibrationRows
 from tidyimb.selectors import Columns
 from tidyimb.tuning.calibration.predictions import PredictionData, Predictions
+from tidyimb.tuning.execution.parameters import CONFIG
 from tidyimb.tuning.results.predictions import Values
 from tidyimb.tuning.results.tune_results import TuneResults
 
@@ -78,6 +79,11 @@ class Calibrator:
         return cls(method, given.truth, found.levels, names, tuple(given.keys), count, maps)
 
     def _apply(self, frame: pl.DataFrame, pred_class: str | None) -> pl.DataFrame:
+        if CONFIG in self.by and CONFIG not in frame:
+            raise DataError(
+                f"Each candidate has its own calibration, but these rows have no {CONFIG!r} to say which. "
+                "Learn it for one candidate, with parameters=results.select_best()."
+            )
         require_columns(frame.columns, self.by)
         before = self._read(frame)
         after, is_known = np.full(before.shape, np.nan), np.asarray(np.isfinite(before).all(axis=1))
