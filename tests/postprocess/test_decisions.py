@@ -159,6 +159,25 @@ def test_times_are_cut_into_periods():
             decide(POST.adjust_budget(1, by="time"), [0.1] * 4, time=given)
 
 
+def test_a_time_of_day_in_a_column_of_its_own_is_cut_too():
+    p, day = [0.1, 0.2, 0.4, 0.3], [dt.date(2024, 1, each) for each in (1, 1, 1, 2)]
+    time = [dt.time(9, 5), dt.time(9, 50), dt.time(10, 0), dt.time(9, 30)]
+    for period, expected in (("hour", [False, True, True, True]), ("day", [False, False, True, True])):
+        budget = POST.adjust_budget(1, by=["day", "time"], period=period)
+        assert flags(decide(budget, p, day=day, time=time)) == expected
+    with pytest.raises(ti.DataError, match="budget of its own"):
+        decide(POST.adjust_budget(1, by="time"), p, time=time)
+    with pytest.raises(ti.DataError, match="needs dates, times or ISO text"):
+        decide(POST.adjust_budget(1, by="age", period="day"), p, age=[dt.timedelta(hours=3)] * 4)
+
+
+def test_a_blank_time_is_missing():
+    p, time = [0.1, 0.2, 0.4], ["2024-01-01 03:00", "2024-01-01 23:00", ""]
+    assert flags(decide(POST.adjust_budget(1, by="time", period="day"), p, time=time)) == [False, True, True]
+    with pytest.raises(ti.DataError, match="budget of its own"):
+        decide(POST.adjust_budget(1, by="time"), p, time=time)
+
+
 def test_a_budget_does_not_depend_on_batches(tmp_path):
     fit = fitted(POST.adjust_costs(COSTS).adjust_budget(5, by="time", period="day"))
     eager = fit.augment(TEST)

@@ -25,6 +25,7 @@ Period = Literal["hour", "day", "week", "month"]
 Ties = Literal["spread", "first", "all", "none"]
 
 _DURATIONS = {"hour": "1h", "day": "1d", "week": "1w", "month": "1mo"}
+_DATED = (pl.Date, pl.Datetime)
 
 
 def adjust_budget(
@@ -100,7 +101,7 @@ class Budget(Adjustment):
         if not self.by:
             return np.zeros(frame.height, np.int64)
         keys = [self._in_periods(name, values_of(frame, name)) for name in self.by]
-        if self.period and frame.height and not any(key.dtype.is_temporal() for key in keys):
+        if self.period and frame.height and not any(key.dtype in _DATED for key in keys):
             raise DataError(
                 f"`period` needs dates, times or ISO text, which {format_list(self.by)} does not hold."
             )
@@ -109,7 +110,7 @@ class Budget(Adjustment):
         return first_rows.to_series().cast(pl.Int64).to_numpy()
 
     def _in_periods(self, name: str, values: pl.Series) -> pl.Series:
-        times = _read_iso_hours(values) if values.dtype == pl.String else values
+        times = _as_datetimes(values)
         if (period := self.period) is None:
             if times.dtype == pl.Datetime and (times != times.dt.truncate("1d")).any():
                 raise DataError(
@@ -117,7 +118,7 @@ class Budget(Adjustment):
                     'Give adjust_budget() a `period`, such as "day".'
                 )
             return values
-        return times.dt.truncate(_DURATIONS[period]) if times.dtype in (pl.Date, pl.Datetime) else values
+        return times.dt.truncate(_DURATIONS[period]) if times.dtype in _DATED else values
 
 
 @saved_as("adjusted.budget")
@@ -166,9 +167,16 @@ class FittedBudget(FittedAdjustment):
         return f"Budget: {'at most ' * self.only_limits}the top {size}{where}"
 
 
+def _as_datetimes(values: pl.Series) -> pl.Series:
+    """ISO text as date-times, and times of day as those of one day. Anything else stays as it is."""
+    if values.dtype == pl.Time:
+        return values.to_physical().cast(pl.Datetime("ns"))
+    return _read_iso_hours(values) if values.dtype == pl.String else values
+
+
 def _read_iso_hours(text: pl.Series) -> pl.Series:
     """The day and the hour as they are written, for times from a CSV file or JSON. Other text stays as it is."""
-    if not text.str.contains(r"^\d{4}-\d\d-\d\d($|[T ]\d\d)").all():
+    if not text.filter(text != "").str.contains(r"^\d{4}-\d\d-\d\d($|[T ]\d\d)").all():
         return text
     hours = text.str.slice(0, 10) + " " + text.str.slice(11, 2).str.pad_start(2, "0") + ":00"
     return hours.str.to_datetime("%Y-%m-%d %H:%M", strict=False)
