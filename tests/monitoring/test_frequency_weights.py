@@ -25,3 +25,14 @@ def test_the_same_counts_have_not_drifted_and_other_counts_have(fit):
 def test_a_card_refuses_the_training_counts(fit):
     with pytest.raises(ti.TidyimbError, match="has the training rows"):
         ti.model_card(fit, COUNTS)
+
+
+def test_saved_held_out_rows_are_counted(fit, tmp_path):
+    held_out = COUNTS.with_columns(n=pl.col("n") + 7 * (pl.col("x") == pl.col("x").max()))
+    ti.save(fit, path := tmp_path / "fit.tidyimb", held_out=held_out)
+    loaded = ti.load(path)
+    assert ti.training_summary(loaded).scores.rows == held_out["n"].sum()
+    score = ti.drift(loaded, held_out).filter(variable=".score")
+    assert score["statistic"].item() == pytest.approx(0, abs=1e-6)
+    with pytest.raises(ti.DataError, match="These are the training rows"):
+        ti.save(fit, path, held_out=COUNTS)

@@ -126,3 +126,10 @@ def test_a_variable_that_is_not_used_surely_has_none():
     fit = ti.logistic_reg(penalty=0.08, mixture=1).set_engine("glmnet").fit("y ~ x1 + x2", DATA)
     table = ti.permutation_importance(fit, DATA, nsim=1)
     assert table.row(1) == ("x2", "roc_auc", 0, 0, 0, 0.05)
+
+
+@pytest.mark.parametrize("rows", [DATA.head(0), DATA.with_columns(y=None)], ids=["empty", "no outcome"])
+def test_permuting_needs_a_row_to_score(rows):
+    for permute in (ti.permutation_importance, lambda fit, data: ti.vi(fit, data=data)):
+        with pytest.raises(ti.DataError, match="No row of `data` has both 'y' and a prediction"):
+            permute(FIT, rows)

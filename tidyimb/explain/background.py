@@ -11,7 +11,7 @@ from tidyimb.data.frames import AnyFrame, as_frame, values_of, with_columns
 from tidyimb.data.outcome import Classes
 from tidyimb.explain.rows import inputs_of, is_scored, null_causes, warn_of_unscored
 from tidyimb.models.predictor import Predictor
-from tidyimb.workflows.importance import frequency_weights_in
+from tidyimb.workflows.frequencies import frequency_weights_in
 from tidyimb.workflows.summarising import summary_of
 
 _SCORED_FOR_EACH_KEPT, _MOST_SCORED = 20, 10_000

@@ -1,4 +1,4 @@
-"""`drift`."""
+"""`drift`: which predictors, and whether the score, have changed since training."""
 
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -23,7 +23,7 @@ from tidyimb.monitoring.prevalence import estimate_prevalence, unless_refuted
 from tidyimb.monitoring.shares import Share, Shares, shares_of
 from tidyimb.monitoring.significance import strongest_change
 from tidyimb.recipes.checking import without_checks
-from tidyimb.workflows.importance import frequency_weights_in
+from tidyimb.workflows.frequencies import as_cases
 from tidyimb.workflows.summarising import are_training_rows, own_scores, summary_of, training_summary
 
 Finding: TypeAlias = Shares | str  # text says why nothing could be compared
@@ -89,7 +89,7 @@ def drift(
     else:
         if is_built_in(type(reference)) and not hasattr(reference, "training"):
             raise ArgumentError(f"`reference` must be a fit or a frame, not a {type(reference).__name__}.")
-        frame = _as_cases(fit, as_frame(reference, "reference", copy=False))
+        frame = _read(reference, "reference", fit)
         with error_context("reference"):
             columns = {
                 name: summarise_column(values_of(frame, name))
@@ -101,7 +101,7 @@ def drift(
         raise DataError(f"The reference has {pluralize(rows, 'row')}, and needs over {2 * MIN_ROWS}.")
     if fit is not None and isinstance(new, Mapping | list | tuple):
         new = from_records(new, fit._input_types)
-    frame = _as_cases(fit, as_frame(new, "new", copy=False))
+    frame = _read(new, "new", fit)
     if not frame.height:
         raise DataError("`new` has no rows.")
     if fit is not None or not any(name in frame for name in columns):
@@ -129,10 +129,10 @@ def drift(
     return pl.DataFrame([*table, *last], _SCHEMA)
 
 
-def _as_cases(fit: Predictor | None, frame: pl.DataFrame) -> pl.DataFrame:
+def _read(data: AnyFrame, argument: str, fit: Predictor | None) -> pl.DataFrame:
     """The fit's summary counts frequency weights as repeated rows, so what is compared with it must too."""
-    weights = frequency_weights_in(fit, frame) if fit is not None and frame.height else None
-    return frame if weights is None else weights.repeat(frame)[0]
+    frame = as_frame(data, argument, copy=False)
+    return frame if fit is None else as_cases(fit, frame)
 
 
 def _reference_scores(fit: Predictor, frame: pl.DataFrame) -> ScoreSummary | None:

@@ -20,6 +20,7 @@ from tidyimb.persist.encoding import Encoder
 from tidyimb.persist.errors import Damaged, Unreadable, Unsavable, reported_as_damage
 from tidyimb.persist.migrations import migrate
 from tidyimb.persist.refusals import not_a_fit
+from tidyimb.workflows.frequencies import frequency_weights_in
 from tidyimb.workflows.summarising import are_training_rows, own_scores, training_summary, with_summary
 
 
@@ -121,7 +122,7 @@ def _annotated(fit: Any, notes: str | None, held_out: "AnyFrame | None") -> Pred
         with error_context("held_out"):
             if are_training_rows(fit, frame := as_frame(held_out, "held_out")):
                 raise DataError("These are the training rows. Pass rows that the model has not seen.")
-            if (scores := own_scores(fit, frame, "held-out rows")) is None:
+            if (scores := own_scores(fit, frame, "held-out rows", frequency_weights_in(fit, frame))) is None:
                 raise DataError(f"The model can score too few of these rows. It needs over {2 * MIN_ROWS}.")
         summary = attrs.evolve(summary, scores=scores)
     return with_summary(fit, summary)

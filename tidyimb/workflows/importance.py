@@ -12,7 +12,6 @@ from tidyimb.core.checks import FLAG, OPEN_PROPORTION, Number, OneOf, check_type
 from tidyimb.core.errors import ArgumentError, DataError, each_warning_once, without_warnings
 from tidyimb.core.limits import check_size
 from tidyimb.core.random import Stream, stream_for
-from tidyimb.data.case_weights import WeightColumn
 from tidyimb.data.frames import AnyFrame, as_frame, frame_of, pick, values_of, with_columns
 from tidyimb.data.predictions import event_columns
 from tidyimb.data.relations import group_ids_of, times_of
@@ -25,6 +24,8 @@ from tidyimb.metrics.metric import Metric
 from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
 from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.frequencies import as_cases
+from tidyimb.workflows.frequencies import frequency_weights_in as frequency_weights_in
 
 _TRUTH = ".truth"
 _PARTS, _PERIODS = 20, 10
@@ -245,14 +246,15 @@ class _Shuffles:
 
     @classmethod
     def of(cls, fit: Predictor, frame: pl.DataFrame, metric: Metric, times: int, stream: Stream) -> Self:
-        if weights := frequency_weights_in(fit, frame):
-            frame, _ = weights.repeat(frame)
+        frame = as_cases(fit, frame)
         if (truth := fit._truth(frame)) is None:
             raise DataError(f"Permuting needs the outcome {fit.outcome.name!r} in `data`.")
         usable = (
             fit.predict(frame, "prob" if fit.classes else None).to_series().is_not_null()
             & truth.is_not_null()
         )
+        if not usable.any():
+            raise DataError(f"No row of `data` has both {fit.outcome.name!r} and a prediction.")
         frame = frame.filter(usable)
         check_size(frame.height, times, "Lower nsim.")
         orders = [stream.distinct(frame.height, frame.height) for _ in range(times)]
@@ -277,12 +279,3 @@ class _Shuffles:
         for order in self.orders:
             shuffled = values_of(self.frame, name).gather(order).alias(name)
             yield self.predictions(with_columns(self.frame, [shuffled]))
-
-
-def frequency_weights_in(fit: Predictor, frame: pl.DataFrame) -> WeightColumn | None:
-    """The counts with which the fit was trained, if `frame` has their column. A stack's members all share them."""
-    one = next(iter(getattr(fit, "member_fits", {}).values()), fit)
-    weights = one.workflow._frequency_weights if isinstance(one, WorkflowFit) else None
-    if isinstance(one, ModelFit) and one.source is not None:
-        weights = getattr(one.source.preprocessor, "_frequency_weights", None)
-    return weights if weights and weights.column in frame else None

@@ -24,6 +24,7 @@ from tidyimb.models.predictor import Predictor
 from tidyimb.postprocess.adjustment import HeldOut
 from tidyimb.recipes.checking import without_checks
 from tidyimb.workflows.fitted import WorkflowFit
+from tidyimb.workflows.frequencies import frequency_weights_in
 
 if TYPE_CHECKING:
     from tidyimb.workflows.workflow import Workflow
@@ -107,10 +108,13 @@ def own_scores(
 
 def are_training_rows(fit: Predictor, frame: pl.DataFrame) -> bool:
     """Whether these rows give the very summary that the fit has."""
-    summary = summary_of(fit)
-    if summary is None or summary.rows != frame.height or not all(name in frame for name in summary.columns):
+    summary, weights = summary_of(fit), frequency_weights_in(fit, frame)
+    if summary is None or not frame.height or not all(name in frame for name in summary.columns):
         return False
-    return _summarise_predictors(pick(frame, summary.columns), None) == summary.columns
+    frequencies = None if weights is None else weights.read(frame)
+    if summary.rows != (frame.height if frequencies is None else frequencies.sum()):
+        return False
+    return _summarise_predictors(pick(frame, summary.columns), frequencies) == summary.columns
 
 
 def stand_in_scores(
