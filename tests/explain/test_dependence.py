@@ -56,7 +56,12 @@ def test_a_value_that_cannot_be_scored_is_null():
 
 @pytest.mark.parametrize(
     ("variables", "message"),
-    [("g_v", "cannot be 'g_v'"), ([], "no variables"), ({"x1": 3}, "a list of values")],
+    [
+        ("g_v", "cannot be 'g_v'"),
+        ([], "no variables"),
+        ({"x1": 3}, "a list of values"),
+        ({"x1": {1, 2}}, "a list of values"),
+    ],
 )
 def test_mistakes(variables, message):
     with pytest.raises(ti.ArgumentError, match=message):

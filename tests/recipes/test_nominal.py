@@ -172,3 +172,9 @@ def test_dummy_warns_of_missing_values_as_r_does():
     data = pl.DataFrame({"g": ["a", "b", None], "y": [1, 2, 3]})
     with pytest.warns(ti.TidyimbWarning, match="'g' is missing.*step_unknown"):
         assert ti.recipe("y ~ .").step_dummy().prep(data).juice()["g_b"].to_list() == [0, 1, None]
+
+
+def test_auto_encoding_takes_hundreds_of_classes():
+    rows = pl.DataFrame({"code": np.arange(3000) % 299, "y": np.arange(3000) % 300}).cast(pl.String)
+    baked = ti.recipe("y ~ code").step_auto_encode(seed=1).prep(rows).juice()
+    assert len([name for name in baked.columns if "effect" in name]) == 10  # for the commonest classes

@@ -1,6 +1,6 @@
 """Partial dependence: what a fit predicts as one variable moves and the others stay."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence, Set, Sized
 from typing import Any
 
 import numpy as np
@@ -99,12 +99,12 @@ def _chosen(fit: Predictor, variables: str | Sequence[str] | Mapping[str, Any] |
     check_type("variables", variables, (str, list, tuple, Mapping, type(None)), "a name, a list or a dict")
     names = fit.predictors if variables is None else [variables] if isinstance(variables, str) else variables
     if not names:
-        raise ArgumentError("There are no variables to move.")
+        raise ArgumentError("There are no variables to vary.")
     for name in names:
         OneOf(*fit.predictors).check("variables", name)
     chosen = names if isinstance(names, Mapping) else dict.fromkeys(names)
     for name, values in chosen.items():
-        if values is not None and (isinstance(values, str) or not isinstance(values, Sized)):
+        if values is not None and (isinstance(values, str | Set | Mapping) or not isinstance(values, Sized)):
             raise ArgumentError(f"`variables` must give {name!r} a list of values, not {values!r}.")
     return chosen
 

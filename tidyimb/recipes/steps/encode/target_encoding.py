@@ -221,7 +221,7 @@ def assign_round_robin(strata: list[Ints], folds: int, stream: Stream) -> Ints:
 
     Otherwise a fold's event rate would show, reversed, in its values.
     """
-    classes = np.empty(sum(map(len, strata)), np.uint8)
+    classes = np.empty(sum(map(len, strata)), np.min_scalar_type(len(strata)))
     for code, rows in enumerate(strata):
         classes[rows] = code
     order, assigned = stream.distinct(len(classes), len(classes)), np.empty(len(classes), np.int64)
