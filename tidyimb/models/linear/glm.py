@@ -1,17 +1,13 @@
 """The "glm" engine: unpenalised logistic regression with R's inference."""
 
-import math
-from collections.abc import Callable
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import COUNT, POSITIVE
-from tidyimb.core.errors import ArgumentError, DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
 from tidyimb.models.additive import AdditiveForm
@@ -21,13 +17,12 @@ from tidyimb.models.coefficients import (
     convergence_note,
     deviance_row,
     expand_with_nan,
-    score_errors,
     separation_note,
-    wald_limits,
     wald_table,
     warn_and_keep,
 )
 from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem
+from tidyimb.models.linear.glm_parts import glm_control, likelihood_limits, mean_limits
 from tidyimb.models.problem_checks import (
     count_cases,
     refuse_penalty,
@@ -36,9 +31,6 @@ from tidyimb.models.problem_checks import (
 )
 from tidyimb.numerics import irls
 from tidyimb.numerics.least_squares import inverse_triangle, linear_predictor
-
-if TYPE_CHECKING:
-    from tidyimb.models.linear.poisson import PoissonFit
 
 
 @saved_as("engine.logistic")
@@ -120,9 +112,7 @@ class LogisticGlm(Engine):
     def fit(self, problem: Problem, arguments: Arguments) -> LogisticFit:
         require_moderate_values(problem)
         require_two_classes(problem)
-        control = {"maxit": arguments.get("maxit", 25), "epsilon": arguments.get("epsilon", 1e-8)}
-        COUNT.check("maxit", control["maxit"])
-        POSITIVE.check("epsilon", control["epsilon"])
+        control = glm_control(arguments)
 
         solution = irls.solve(problem.x, problem.y, problem.weights, **control)
         return LogisticFit(
@@ -159,40 +149,3 @@ def _null_deviance(problem: Problem) -> float:
     totals = problem.class_totals
     shares = totals / totals.sum() if problem.intercept else np.full(2, 0.5)
     return -2 * float(totals @ np.log(shares))
-
-
-def likelihood_limits(
-    fit: "LogisticFit | PoissonFit",
-    solve: Callable[..., irls.Solution],
-    level: float,
-    problem: Problem | None,
-) -> tuple[Floats, Floats]:
-    """For the coefficients: by profiling if given the training rows, and otherwise Wald's."""
-    from tidyimb.models.linear.profile import profile_limits
-
-    if problem is None:
-        return wald_limits(fit.coefficients, fit.errors, level)
-    x, y, weights = problem.x, problem.y, problem.weights
-    best = solve(x, y, weights, **fit.control)
-    if not math.isclose(best.deviance, fit.deviance, rel_tol=1e-9):
-        raise DataError("These are not the rows that the model was fitted to.")
-
-    def refit(others: Floats, offset: Floats, start: Floats | None) -> irls.Solution:
-        return solve(others, y, weights, offset=offset, start=start, **fit.control)
-
-    limits = np.full((2, len(fit.terms)), np.nan)
-    limits[:, best.kept] = profile_limits(x[:, best.kept], best, fit.errors[best.kept], level, refit)
-    return limits[0], limits[1]
-
-
-def mean_limits(
-    fit: "LogisticFit | PoissonFit", x: Floats, level: float, of_new_values: bool
-) -> tuple[Floats, Floats, Floats]:
-    """Limits for the linear predictor, with Student's quantile as in parsnip, and its standard error."""
-    if of_new_values:
-        raise ArgumentError(
-            'Only linear regression has prediction intervals. Use type="conf_int" for the mean.'
-        )
-    errors = score_errors(x, fit.coefficients, fit.covariance_root)
-    df = fit.cases - int(np.isfinite(fit.coefficients).sum())
-    return *wald_limits(fit.linear_scores(x), errors, level, df), errors

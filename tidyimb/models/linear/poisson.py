@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from tidyimb.core.arrays import Floats
-from tidyimb.core.checks import COUNT, POSITIVE
 from tidyimb.core.errors import DataError
 from tidyimb.core.saved import saved_as
 from tidyimb.core.threads import one_blas_thread
@@ -21,8 +20,8 @@ from tidyimb.models.coefficients import (
     wald_table,
     warn_and_keep,
 )
-from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem, setting
-from tidyimb.models.linear.glm import likelihood_limits, mean_limits
+from tidyimb.models.engine import Arguments, Engine, EngineFit, Problem
+from tidyimb.models.linear.glm_parts import glm_control, likelihood_limits, mean_limits
 from tidyimb.models.linear.glmnet import Glmnet, PenalisedFit
 from tidyimb.models.problem_checks import (
     count_cases,
@@ -112,9 +111,7 @@ class PoissonGlm(Engine):
 
         require_moderate_values(problem)
         _require_counts(problem)
-        control = {"maxit": setting(arguments, "maxit", 25), "epsilon": setting(arguments, "epsilon", 1e-8)}
-        COUNT.check("maxit", control["maxit"])
-        POSITIVE.check("epsilon", control["epsilon"])
+        control = glm_control(arguments)
 
         y, weights = problem.y, weights_or_ones(problem.weights, problem)
         found = irls.solve_poisson(problem.x, y, weights, **control)
