@@ -251,7 +251,7 @@ def test_tuning_gives_each_candidate_the_score_of_its_own_fit():
         ({"metric": "binary_logloss", "loss": ti.focal_loss()}, "under the focal loss"),
         ({"metric": "auc\nmachines=x"}, "`metric` cannot be"),
         ({"objective": "poisson"}, "for this outcome it is 'binary'"),
-        ({"sample_size": 0.5, "bagging_freq": 0}, "neither with bagging_freq=0"),
+        ({"sample_size": 0.5, "bagging_freq": 0}, "cannot go with bagging_freq=0"),
         ({"sample_size": 0.5, "neg_bagging_fraction": 0.5}, "cannot go with sample_size"),
         ({"top_rate": 0.95}, "must not sum to over 1"),
     ],

@@ -32,9 +32,8 @@ class AdditiveFit:
     fit: Predictor
     form: AdditiveForm
     design: Design  # of the columns that the form uses
-    players: (
-        Ints  # for each of those, its variable's position in `fit.predictors`; the intercept's comes last
-    )
+    # For each of those columns, its variable's position in `fit.predictors`. The intercept's comes last.
+    players: Ints
 
     @classmethod
     def of(cls, fit: Predictor, engine_form: AdditiveForm | None, target: Target) -> Self | None:
@@ -117,10 +116,9 @@ def _adjusted(form: AdditiveForm, adjustment: FittedAdjustment) -> AdditiveForm 
         return form.times(np.eye(classes), np.log(np.divide(adjustment.target, adjustment.start)))
     if form.is_logit and isinstance(adjustment, FittedCalibration) and classes == 2:
         ((code, curve),) = adjustment.curves.items()
-        is_straight = isinstance(curve, Sigmoid) and curve.low == curve.high
         if (
             isinstance(curve, Sigmoid)
-            and is_straight
+            and curve.low == curve.high  # a line in the log-odds
             and max(curve.bounds[0], 1 - curve.bounds[1]) < _HARMLESS_BOUND
         ):
             return form.times(curve.low * np.eye(2), curve.intercept * np.eye(2)[code])

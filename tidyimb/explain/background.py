@@ -15,7 +15,7 @@ from tidyimb.workflows.frequencies import frequency_weights_in
 from tidyimb.workflows.summarising import summary_of
 
 _SCORED_FOR_EACH_KEPT, _MOST_SCORED = 20, 10_000
-_MOST_MADE_UP = 2000  # a summary has no detail that more would show
+_MOST_SYNTHETIC = 2000  # a summary has no detail that more would show
 
 
 def reference_rows(
@@ -27,7 +27,7 @@ def reference_rows(
     prediction of a simple random sample would be far from that of all the rows.
     """
     if data is None:
-        return _like_training(fit, argument, most, stream), None
+        return _rows_from_summary(fit, argument, most, stream), None
     frame = as_frame(data, argument, copy=False)
     positions = _draw_cases(fit, frame, max(most, min(most * _SCORED_FOR_EACH_KEPT, _MOST_SCORED)), stream)
     frame = inputs_of(fit, frame)[positions]
@@ -62,8 +62,8 @@ def _draw_cases(fit: Predictor, frame: pl.DataFrame, most: int, stream: Stream) 
     return cases if ends is None else ends.searchsorted(cases, side="right") - 1
 
 
-def _like_training(fit: Predictor, argument: str, count: int, stream: Stream) -> pl.DataFrame:
-    """Made-up rows, in which each variable is missing as often as in training if the fit can score that."""
+def _rows_from_summary(fit: Predictor, argument: str, count: int, stream: Stream) -> pl.DataFrame:
+    """Synthetic rows, in which each variable is missing as often as in training if the fit can score that."""
     if (summary := summary_of(fit)) is None:
         raise ArgumentError(
             f"This fit has no summary of its training rows, as those from older files and from resamples have not. "
@@ -76,7 +76,7 @@ def _like_training(fit: Predictor, argument: str, count: int, stream: Stream) ->
             f"The fit's summary has no values of {format_list(unknown)}, since too few training rows shared any. "
             f"Pass rows like the training rows as `{argument}`."
         )
-    frame = summary.simulate(min(count, _MOST_MADE_UP), seed=stream.library_seed())
+    frame = summary.simulate(min(count, _MOST_SYNTHETIC), seed=stream.library_seed())
     unread = (
         pl.lit(None, dtype).alias(name) for name, dtype in fit._input_types.items() if name not in frame
     )
@@ -86,9 +86,11 @@ def _like_training(fit: Predictor, argument: str, count: int, stream: Stream) ->
     if frame.is_empty():
         raise DataError(f"The fit cannot score rows drawn from its summary. Pass real ones as `{argument}`.")
     for name, column in summary.columns.items():
-        if gaps := round(frame.height * column.missing / column.rows):
-            with_gaps = values_of(frame, name).scatter(stream.distinct(frame.height, gaps), None).alias(name)
-            changed = with_columns(frame, [with_gaps])
-            if is_scored(fit._scores(changed.filter(with_gaps.alias("").is_null())).values).all():
+        if missing := round(frame.height * column.missing / column.rows):
+            with_missing = (
+                values_of(frame, name).scatter(stream.distinct(frame.height, missing), None).alias(name)
+            )
+            changed = with_columns(frame, [with_missing])
+            if is_scored(fit._scores(changed.filter(with_missing.alias("").is_null())).values).all():
                 frame = changed
     return frame

@@ -16,7 +16,7 @@ from tidyimb.data.frames import AnyFrame, kind_of, values_of, with_columns
 from tidyimb.data.outcome import Label
 from tidyimb.data.vectors import as_series
 from tidyimb.explain.background import reference_rows
-from tidyimb.explain.rows import batches, null_causes, repeated, value_columns, without_checks
+from tidyimb.explain.rows import batches, null_causes, remove_checks, repeated, value_columns
 from tidyimb.explain.scales import Scale, Target
 from tidyimb.models.predictor import Predictor
 
@@ -69,7 +69,7 @@ def partial_dependence(
     COUNT.check("max_rows", max_rows)
     SEED.check("seed", seed)
     target, chosen = Target.of(fit.outcome, scale, level), _chosen(fit, variables)
-    fit = without_checks(fit)
+    fit = remove_checks(fit)
     frame, positions = reference_rows(fit, data, "data", int(max_rows), stream_for(seed))
     grids = {
         name: _grid(name, values_of(frame, name), int(grid))

@@ -44,9 +44,9 @@ def engine_matrix(fit: Predictor, data: AnyFrame, *, for_booster: bool = False) 
     warn_of_unscored(fit, frame, is_scored(model._scores(baked).values), "would get null predictions")
     baked = conform(baked, design.inputs, design.input_labels)
     x = design.raw_matrix(baked) if model.spec._backend.takes_raw_columns else design.matrix(baked)
-    return engine_fit.columns.convert(x) if for_booster and isinstance(engine_fit, BoosterFit) else x, [
-        *design.names
-    ]
+    if for_booster and isinstance(engine_fit, BoosterFit):
+        x = engine_fit.columns.convert(x)
+    return x, list(design.names)
 
 
 def model_of(fit: Predictor) -> ModelFit | None:

@@ -26,8 +26,8 @@ def inputs_of(fit: Predictor, frame: pl.DataFrame) -> pl.DataFrame:
     return pick(frame, (name for name in fit._input_types if name in frame))
 
 
-def without_checks(fit: Predictor) -> Predictor:
-    """A recipe's checks are for the user's rows, and would refuse some that are made up."""
+def remove_checks(fit: Predictor) -> Predictor:
+    """A copy without its recipe's checks, which are for the user's rows and would refuse synthetic ones."""
 
     def unchecked(part: Any) -> Any:
         if isinstance(part, StackFit):

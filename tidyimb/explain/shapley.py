@@ -22,10 +22,10 @@ from tidyimb.explain.engine_input import model_of
 from tidyimb.explain.rows import (
     inputs_of,
     is_scored,
+    remove_checks,
     repeated,
     value_columns,
     warn_of_unscored,
-    without_checks,
 )
 from tidyimb.explain.scales import Scale, Target
 from tidyimb.models.predictor import Predictor
@@ -145,15 +145,13 @@ class Explainer:
             raise ArgumentError("This fit has no predictors, so there is nothing to explain.")
         if not tailor and getattr(fit, "tailor", None) is not None:
             fit = attrs.evolve(fit, tailor=None)  # type: ignore[misc]
-        checked, fit = fit, without_checks(fit)
+        checked, fit = fit, remove_checks(fit)
         form = model.engine_fit.additive_form() if (model := model_of(fit)) else None
         target = Target.of(fit.outcome, scale, level, is_logit=form is not None and form.is_logit)
         additive = None if method == "sampled" else AdditiveFit.of(fit, form, target)
         is_linear = additive is not None and not additive.form.trees
-        most, stream = (
-            max_background or (_BACKGROUND_IF_LINEAR if is_linear else _BACKGROUND),
-            stream_for(seed),
-        )
+        most = max_background or (_BACKGROUND_IF_LINEAR if is_linear else _BACKGROUND)
+        stream = stream_for(seed)
         reference, _ = reference_rows(fit, background, argument, int(most), stream)
         if additive is not None:
             return cls(checked, target, additive.against(reference))
@@ -173,10 +171,8 @@ class Explainer:
 
     def contributions(self, frame: pl.DataFrame) -> tuple[Floats, Floats]:
         """By row, level and variable, with NaN where there are none; and the fit's own predictions."""
-        inputs, shape = (
-            inputs_of(self.fit, frame),
-            (frame.height, self.target.width, len(self.fit.predictors)),
-        )
+        inputs = inputs_of(self.fit, frame)
+        shape = (frame.height, self.target.width, len(self.fit.predictors))
         predictions, found = self.fit._scores(inputs).values, np.full(shape, np.nan)
         if (scored := is_scored(predictions)).any():
             found[scored] = self.game.contributions(inputs.filter(scored)).transpose(0, 2, 1)

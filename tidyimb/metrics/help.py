@@ -25,10 +25,8 @@ def with_own_options(
     annotations: Mapping[str, Any],
 ) -> inspect.Signature:
     """The signature of a method of all metrics, with one metric's options in place of `**options`."""
-    signature, left_out = (
-        _signature(method),
-        ["self", "options", *(_ONLY_FOR_CLASSES if needs.numbers else ())],
-    )
+    signature = _signature(method)
+    left_out = ["self", "options", *(_ONLY_FOR_CLASSES if needs.numbers else ())]
     shared = {name: each for name, each in signature.parameters.items() if name not in left_out}
     own = (
         inspect.Parameter(

@@ -29,6 +29,10 @@ Direction = Literal["maximize", "minimize", "zero", "one"]
 
 _IDEALS = {"zero": 0, "one": 1}
 
+# Common reasons why a metric is undefined.
+ONE_CLASS = "the rows are all of one class"
+NO_EVENT = "no row is an event"
+
 _SHARED_ARGUMENTS = ("truth", "estimate", "estimator", "na_rm", "case_weights", "event", "event_level", "by")
 
 

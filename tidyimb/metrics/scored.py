@@ -18,9 +18,8 @@ from tidyimb.metrics.tables import ScoreTable
 @attrs.frozen(eq=False)
 class Scored:
     weights: Floats | None = attrs.field(kw_only=True)
-    columns: Mapping[str, NDArray[Any]] = attrs.field(
-        factory=dict, kw_only=True
-    )  # any others that metrics read
+    # Any other columns that metrics read.
+    columns: Mapping[str, NDArray[Any]] = attrs.field(factory=dict, kw_only=True)
 
     def column(self, name: str) -> NDArray[Any]:
         if name not in self.columns:

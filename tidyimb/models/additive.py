@@ -25,9 +25,8 @@ class AdditiveForm:
     intercepts: Floats
     slopes: Floats | None = None  # a row for each column of `x`
     level_effects: Mapping[int, Floats] = attrs.field(factory=dict)  # for a column of codes, a row for each
-    trees: Sequence[
-        tuple["Trees", Floats]
-    ] = ()  # each with the matrix that turns a leaf's values into scores
+    # Each with the matrix that turns a leaf's values into scores.
+    trees: Sequence[tuple["Trees", Floats]] = ()
     columns: "TreeColumns | None" = None  # how the trees take `x`
 
     @classmethod

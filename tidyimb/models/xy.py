@@ -23,9 +23,10 @@ def joined(x: "AnyFrame | Array", y: Any) -> tuple[str, pl.DataFrame]:
     outcome = _as_column(y)
     if len(outcome) != predictors.height:
         raise DataError(f"`x` has {pluralize(predictors.height, 'row')}, but `y` has {len(outcome):,}.")
-    if outcome.name in predictors:
-        raise DataError(f"`x` holds the outcome {outcome.name!r} too. Drop it.")
     name = outcome.name if outcome.name.isidentifier() else _UNNAMED
+    for taken in (outcome.name, name):
+        if taken in predictors:
+            raise DataError(f"`x` holds the outcome {taken!r} too. Drop it.")
     return f"`{name}` ~ .", predictors.hstack([outcome.alias(name)])
 
 

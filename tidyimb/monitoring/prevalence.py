@@ -20,17 +20,15 @@ def estimate_prevalence(
     """Its row of the table, by the adjusted count of a "pacc" quantifier."""
     if known is None:
         return {"change": "no estimate: it needs held-out scores for enough rows of each class"}
-    rates, event = (
-        Rates(classes, discount_for_spread(known.counts), known.means, known.covariances),
-        classes.event_index,
-    )
+    rates = Rates(classes, discount_for_spread(known.counts), known.means, known.covariances)
+    event = classes.event_index
     try:
         rates.check_separation("")
     except DataError:
         return {"change": "no estimate: the model hardly tells the classes apart"}
-    with collected_warnings() as doubts:
+    with collected_warnings() as warned:
         found = rates.solve(probabilities.mean(axis=0), len(probabilities), _LEVEL)
-    if doubts:
+    if warned:
         return {"change": "no estimate: no mix of the classes gives these scores"}
     return {
         "change": f"share of {classes.event!r}, if only the mix of classes has changed",

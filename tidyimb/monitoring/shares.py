@@ -76,10 +76,12 @@ def _of_levels(reference: LevelSummary, values: pl.Series) -> Shares:
         for level, rows in reference.counts.items()
     ]
     if counts:
-        # Of many thin levels, those that just reached the minimum were lucky, so new rows have more of the rest.
-        lucky = sum(rows for rows in reference.counts.values() if rows < 2 * MIN_ROWS)
+        # Some small levels reached the minimum count by chance, so new rows have more of the pooled ones.
+        borderline = sum(rows for rows in reference.counts.values() if rows < 2 * MIN_ROWS)
         what = f"a rare or new level, such as {max(sorted(counts), key=counts.__getitem__)!r}"
         shares.append(
-            Share(what, reference.rare, before, sum(counts.values()), now, min(lucky, 2 * reference.rare))
+            Share(
+                what, reference.rare, before, sum(counts.values()), now, min(borderline, 2 * reference.rare)
+            )
         )
     return Shares(shares, hidden=reference.distinct - len(reference.counts))

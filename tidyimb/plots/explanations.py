@@ -92,9 +92,8 @@ def _beeswarm(table: pl.DataFrame, shown: list[str]) -> "ggplot":
     table = table.filter(
         pl.col("variable").is_in(shown), pl.col(".row").is_in(_spread(rows, _MOST_DOTS).to_list())
     )
-    is_date = (
-        pl.col("value").str.contains(r"^\d{4}-\d\d-\d\d").all().over("variable")
-    )  # whose text sorts by time
+    # The text of dates sorts by time.
+    is_date = pl.col("value").str.contains(r"^\d{4}-\d\d-\d\d").all().over("variable")
     table = table.with_columns(
         number.fill_null(pl.when(is_date).then(pl.col("value").rank().over("variable")))
     )

@@ -139,11 +139,9 @@ class FittedBudget(FittedAdjustment):
         return dict.fromkeys(self.budget.by or (), pl.Null())
 
     def decide(self, decisions: Decisions, frame: pl.DataFrame) -> Decisions:
-        event, costs, groups = (
-            decisions.classes.event_index,
-            decisions.expected_costs,
-            self.budget.groups(frame),
-        )
+        event = decisions.classes.event_index
+        costs = decisions.expected_costs
+        groups = self.budget.groups(frame)
         is_other = np.arange(len(decisions.classes.levels)) != event
         priority, is_fallback = decisions.of_event, is_other
         if costs is not None:

@@ -143,9 +143,9 @@ class Tailor(Tunable):
         self._check_frequencies(case_weights)
         if estimate is not None and values_of(as_frame(data), estimate).dtype.is_float():
             raise ArgumentError(f"`estimate` is the column of classes. Pass probabilities={estimate!r}.")
-        frame, request = (
-            as_frame(data),
-            MetricArguments(outcome, (probabilities,), None, case_weights, EventChoice(event, event_level)),
+        frame = as_frame(data)
+        request = MetricArguments(
+            outcome, (probabilities,), None, case_weights, EventChoice(event, event_level)
         )
         found = find_class_columns(frame, request, MetricInputs(scores=True, probabilities=True, event=True))
         is_named = len(found.levels) > 2 and found.event_only

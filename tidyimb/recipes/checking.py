@@ -13,7 +13,7 @@ def is_checking() -> bool:
 
 @contextmanager
 def without_checks() -> Iterator[None]:
-    """As for the folds inside a fit, of which one must hold out the training row with the extreme of each range."""
+    """Turn checks off, as for the folds inside a fit: whichever holds out a range's extreme would fail."""
     token = _is_checking.set(False)
     try:
         yield

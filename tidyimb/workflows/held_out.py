@@ -129,10 +129,8 @@ def usable_rows(
     fit: WorkflowFit, frame: pl.DataFrame, truth: Ints, by_size: Mapping[int | None, Floats], source: str
 ) -> dict[int | None, HeldOut]:
     assert isinstance(fit.outcome, Classes)
-    unscored, weights = (
-        np.isnan(next(iter(by_size.values()))[:, 0]) & (truth >= 0),
-        fit.workflow._frequency_weights,
-    )
+    unscored = np.isnan(next(iter(by_size.values()))[:, 0]) & (truth >= 0)
+    weights = fit.workflow._frequency_weights
     if unscored.any():
         causes = (
             "; ".join(fit._describe_null_causes(frame.filter(unscored))) or "levels that other folds lack"

@@ -209,10 +209,8 @@ def permutation_importance(
         return name, metric.name, importance, importance - np.max(margins), importance + np.max(margins)
 
     with each_warning_once():
-        intact, ends = (
-            shuffles.predictions(shuffles.frame),
-            np.cumsum([each.max() + 1 for each in partitions]),
-        )
+        intact = shuffles.predictions(shuffles.frame)
+        ends = np.cumsum([each.max() + 1 for each in partitions])
         baseline = np.mean([losses(intact, order) for order in shuffles.orders], axis=0)
         rows = [row(name) for name in fit.predictors]
     table = pl.DataFrame(rows, ["variable", ".metric", "importance", ".lower", ".upper"], orient="row")

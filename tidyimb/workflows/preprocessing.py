@@ -125,7 +125,7 @@ def _balanced_and_dropped(
 
 
 def _earlier_values(recipe: FittedRecipe | None, data: TrainingData) -> list[pl.Series]:
-    """Columns whose gaps may have gone with the rows that a sampler or a later step has dropped."""
+    """Columns whose missing values may have gone with the rows that a sampler or a later step has dropped."""
     if recipe is None:
         return []
     if any(each.step.drops_rows for each in recipe.steps):

@@ -89,7 +89,7 @@ class Tuned(TakesRawRows):
 
 class _WorkflowEstimator(Tuned):
     _own_parameters = ("workflow", "random_state", "classes")
-    # With metadata routing, the groups that keep a splitter honest reach the inner splits too.
+    # With metadata routing, the groups that a splitter gets reach the inner splits too.
     __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(

@@ -8,12 +8,11 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.metrics.curves.risks import Risks
-from tidyimb.metrics.metric import Direction, Metric, average_classes, metric
+from tidyimb.metrics.metric import ONE_CLASS, Direction, Metric, average_classes, metric
 from tidyimb.metrics.request import MetricInputs
 from tidyimb.metrics.scored import ScoredClasses
 
 _ANY = (-math.inf, math.inf)
-_ONE_CLASS = "the rows are all of one class"
 
 
 @attrs.frozen
@@ -43,7 +42,7 @@ def _calibration(
     )
 
 
-@_calibration("zero", _ANY, _ONE_CLASS)
+@_calibration("zero", _ANY, ONE_CLASS)
 def cal_intercept(risks: Risks) -> float:
     """Calibration in the large: the intercept of a logistic regression with the predicted log-odds as its offset.
 
@@ -100,7 +99,7 @@ def oe_ratio(risks: Risks) -> float:
     return risks.mean(risks.is_event) / expected if expected else math.nan
 
 
-@_calibration("minimize", (0, 1), _ONE_CLASS)
+@_calibration("minimize", (0, 1), ONE_CLASS)
 def ici(risks: Risks) -> float:
     """The integrated calibration index: the mean distance between a row's probability and :func:`cal_curve`.
 

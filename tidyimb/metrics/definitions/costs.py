@@ -81,9 +81,8 @@ def cost_columns(costs: object) -> list[str]:
     if not isinstance(costs, Mapping):
         return []
     names = [cost.column if isinstance(cost, RowCost) else cost for cost in costs.values()]
-    return [*dict.fromkeys(name for name in names if isinstance(name, str))] + [EQUIVOCAL] * (
-        REFERRAL in costs
-    )
+    columns = list(dict.fromkeys(name for name in names if isinstance(name, str)))
+    return [*columns, EQUIVOCAL] if REFERRAL in costs else columns
 
 
 def read_cost(key: object, cost: Any) -> RowCost:

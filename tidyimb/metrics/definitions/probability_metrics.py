@@ -10,7 +10,7 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.metrics.definitions.costs import Costs, cost_matrix
-from tidyimb.metrics.metric import Metric, average_classes, metric
+from tidyimb.metrics.metric import NO_EVENT, ONE_CLASS, Metric, average_classes, metric
 from tidyimb.metrics.request import MetricInputs
 from tidyimb.metrics.scored import ScoredClasses
 from tidyimb.metrics.tables import ScoreTable
@@ -18,7 +18,6 @@ from tidyimb.metrics.tables import ScoreTable
 _EPSILON = float(np.finfo(np.float64).eps)
 _PROBABILITIES = MetricInputs(scores=True, probabilities=True)
 _AVERAGES = ("macro", "macro_weighted")
-_ONE_CLASS = "the rows are all of one class"
 
 
 @attrs.frozen
@@ -74,7 +73,7 @@ def area(
     )
 
 
-@area(_ONE_CLASS, of_event=False, estimators=("hand_till", *_AVERAGES))
+@area(ONE_CLASS, of_event=False, estimators=("hand_till", *_AVERAGES))
 def roc_auc(table: ScoreTable) -> Floats:
     """The area under the ROC curve, which is the chance that an event gets a higher score than another row.
 
@@ -97,7 +96,7 @@ def roc_auc(table: ScoreTable) -> Floats:
     return table.roc_area()
 
 
-@area(_ONE_CLASS, of_event=False, range=(-1, 1))
+@area(ONE_CLASS, of_event=False, range=(-1, 1))
 def gain_capture(table: ScoreTable) -> Floats:
     """The area between the gain curve and chance, as a share of the most possible: `2 * roc_auc - 1`.
 
@@ -114,7 +113,7 @@ def gain_capture(table: ScoreTable) -> Floats:
     return 2 * table.roc_area() - 1
 
 
-@area("no row is an event", of_event=True)
+@area(NO_EVENT, of_event=True)
 def average_precision(table: ScoreTable) -> Floats:
     """The mean, over the events, of the precision among the rows that score at least as high as that event.
 
@@ -131,7 +130,7 @@ def average_precision(table: ScoreTable) -> Floats:
     return table.average_precision()
 
 
-@area("no row is an event", of_event=True)
+@area(NO_EVENT, of_event=True)
 def pr_auc(table: ScoreTable) -> Floats:
     """The area under the precision-recall curve, by trapezoids, as in R.
 

@@ -8,13 +8,11 @@ from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import FLAG, POSITIVE, Number
 from tidyimb.core.errors import ArgumentError
 from tidyimb.metrics.definitions.probability_metrics import area
+from tidyimb.metrics.metric import NO_EVENT, ONE_CLASS
 from tidyimb.metrics.tables import ScoreTable
 
-_ONE_CLASS = "the rows are all of one class"
-_NO_EVENT = "no row is an event"
 
-
-@area(_ONE_CLASS, of_event=True)
+@area(ONE_CLASS, of_event=True)
 def partial_roc_auc(table: ScoreTable, *, max_fpr: float = 0.1, standardize: bool = True) -> Floats:
     """The area under the ROC curve up to a false positive rate, for when few false alarms are affordable.
 
@@ -45,7 +43,7 @@ def partial_roc_auc(table: ScoreTable, *, max_fpr: float = 0.1, standardize: boo
     return (1 + (found - by_chance) / (max_fpr - by_chance)) / 2 if standardize else found
 
 
-@area(_ONE_CLASS, of_event=False)
+@area(ONE_CLASS, of_event=False)
 def ks_statistic(table: ScoreTable) -> Floats:
     """The Kolmogorov-Smirnov statistic: the most by which recall exceeds the false positive rate at any threshold.
 
@@ -87,7 +85,7 @@ def precision_at_k(table: ScoreTable, *, k: float = 0.1) -> Floats:
     return found / flagged
 
 
-@area(_NO_EVENT, of_event=True)
+@area(NO_EVENT, of_event=True)
 def recall_at_k(table: ScoreTable, *, k: float = 0.1) -> Floats:
     """The share of all events that are among the `k` rows with the highest scores.
 
@@ -109,7 +107,7 @@ def recall_at_k(table: ScoreTable, *, k: float = 0.1) -> Floats:
     return _top(table, k)[0] / table.tp[..., -1]
 
 
-@area(_NO_EVENT, of_event=True, range=(0, math.inf))
+@area(NO_EVENT, of_event=True, range=(0, math.inf))
 def lift_at_k(table: ScoreTable, *, k: float = 0.1) -> Floats:
     """:func:`precision_at_k` over the share of events in all the rows.
 

@@ -8,12 +8,10 @@ import numpy as np
 
 from tidyimb.core.arrays import Floats
 from tidyimb.core.checks import OPEN_PROPORTION, POSITIVE
-from tidyimb.metrics.metric import Direction, Metric, average_classes, metric
+from tidyimb.metrics.metric import NO_EVENT, ONE_CLASS, Direction, Metric, average_classes, metric
 from tidyimb.metrics.request import MetricInputs
 from tidyimb.metrics.scored import ConfusionTables
 from tidyimb.metrics.tables import Counts
-
-_ONE_CLASS = "the rows are all of one class"
 
 
 @attrs.frozen
@@ -76,7 +74,7 @@ def precision(counts: Counts) -> Floats:
     return counts.tp / (counts.tp + counts.fp)
 
 
-@rate("no row is an event")
+@rate(NO_EVENT)
 def recall(counts: Counts) -> Floats:
     """The share of events that are predicted to be events: `tp / (tp + fn)`.
 
@@ -202,7 +200,7 @@ def npv(counts: Counts, *, prevalence: float | None = None) -> Floats:
     return counts.tn / (counts.tn + counts.fn)
 
 
-@rate("no row is an event")
+@rate(NO_EVENT)
 def f_meas(counts: Counts, *, beta: float = 1) -> Floats:
     """The F measure, a harmonic mean of precision and recall. With `beta=1` it is F1, `2 tp / (2 tp + fp + fn)`.
 
@@ -227,7 +225,7 @@ def f_meas(counts: Counts, *, beta: float = 1) -> Floats:
     )
 
 
-@rate(_ONE_CLASS)
+@rate(ONE_CLASS)
 def bal_accuracy(counts: Counts) -> Floats:
     """Balanced accuracy, the mean of sensitivity and specificity.
 
@@ -245,7 +243,7 @@ def bal_accuracy(counts: Counts) -> Floats:
     return (_sensitivity(counts) + _specificity(counts)) / 2
 
 
-@rate(_ONE_CLASS, range=(-1, 1))
+@rate(ONE_CLASS, range=(-1, 1))
 def j_index(counts: Counts) -> Floats:
     """Youden's J: `sensitivity + specificity - 1`.
 

@@ -102,9 +102,8 @@ class XgboostForestFit(BoosterFit):
         return self.targets.decode(self.margins(x))
 
     def additive_form(self) -> AdditiveForm | None:
-        if (
-            self.targets.classes > 2
-        ):  # each class has its own trees, and the shares are then scaled to add up to 1
+        # Each of several classes has its own trees, and the shares are then scaled to add up to 1.
+        if self.targets.classes > 2:
             return None
         (grown,) = xgboost_trees(self.booster, classes=0)
         return self.targets.decoded_form(grown.tree_sum.trees, 1, self.columns, grown.tree_sum.start)

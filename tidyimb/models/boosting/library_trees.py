@@ -50,20 +50,16 @@ def _lightgbm_levels(tree: dict[str, str]) -> list[Ints]:
     """Each split on levels has a run of words, with a bit for each code."""
     if "cat_threshold" not in tree:
         return []
-    words, bounds = (
-        np.array(tree["cat_threshold"].split(), "<u4"),
-        np.array(tree["cat_boundaries"].split(), int),
-    )
+    words = np.array(tree["cat_threshold"].split(), "<u4")
+    bounds = np.array(tree["cat_boundaries"].split(), int)
     bits = np.unpackbits(words.view(np.uint8), bitorder="little")
     return [np.flatnonzero(run) for run in np.split(bits, 32 * bounds[1:-1])]
 
 
 def xgboost_trees(booster: "xgboost.Booster", classes: int) -> list[GrownTrees]:
     learner = json.loads(booster.save_raw("json"))["learner"]
-    model, starts = (
-        learner["gradient_booster"]["model"],
-        json.loads(learner["learner_model_param"]["base_score"]),
-    )
+    model = learner["gradient_booster"]["model"]
+    starts = json.loads(learner["learner_model_param"]["base_score"])
     if classes == 2:  # a probability
         starts = [np.log(starts[0] / (1 - starts[0]))]
     by_margin: list[list[dict[str, Any]]] = [[] for _ in starts]

@@ -239,7 +239,7 @@ def _check_sampling(arguments: Arguments) -> None:
         raise ArgumentError(f"{' and '.join(_CLASS_SHARES)} cannot go with sample_size or the focal loss.")
     if _samples_rows(arguments) and (arguments.get("bagging_freq") == 0 or _is_goss(arguments)):
         raise ArgumentError(
-            'A share of the rows is drawn neither with bagging_freq=0 nor with "goss". Keep one.'
+            'sample_size and the bagging fractions cannot go with bagging_freq=0 or with "goss". Keep one.'
         )
     if setting(arguments, "top_rate", 0.2) + setting(arguments, "other_rate", 0.1) > 1:
         raise ArgumentError(

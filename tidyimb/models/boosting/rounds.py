@@ -41,9 +41,8 @@ class Boosting(Engine):
 
     checks: ClassVar[Checks]
     aliases: ClassVar[Mapping[str, str]]  # the library's other names for an argument
-    refusals: ClassVar[
-        Mapping[str, str]
-    ]  # the library's arguments that cannot be passed, each with the reason
+    # The library's arguments that cannot be passed, each with the reason.
+    refusals: ClassVar[Mapping[str, str]]
     counted: ClassVar[tuple[str, ...]]  # the arguments that are numbers of columns, unless counts=False
     objectives: ClassVar[Mapping[int, str]]
     metrics: ClassVar[Mapping[int, tuple[str, ...]]]

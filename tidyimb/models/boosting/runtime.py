@@ -12,10 +12,7 @@ from tidyimb.core.errors import ArgumentError, TidyimbError, every_warning
 def require_library(name: str) -> None:
     try:
         import_module(name)
-    except (
-        ValueError,
-        OSError,
-    ) as error:  # the first is XGBoostError, which cannot be imported if this fails
+    except (ValueError, OSError) as error:  # XGBoostError is a ValueError, and cannot be imported here
         raise TidyimbError(
             f"{name} cannot load its library, most likely for lack of OpenMP. On macOS, run `brew install libomp`."
         ) from error

@@ -1,4 +1,4 @@
-"""The "nystrom" engine: a ridge fit to each row's likeness to some landmark rows."""
+"""The "nystrom" engine: a ridge fit to each row's similarity to some landmark rows."""
 
 import math
 from collections.abc import Sequence
@@ -37,8 +37,8 @@ class KernelFit(EngineFit):
     @one_blas_thread()
     def predict(self, x: Floats) -> Floats:
         def of_block(rows: slice) -> Floats:
-            likeness = _matern(_distances(self.scaling.apply(x[rows]), self.landmarks))
-            return np.asarray(likeness @ self.coefficients[1:] + self.coefficients[0])
+            kernel = _matern(_distances(self.scaling.apply(x[rows]), self.landmarks))
+            return np.asarray(kernel @ self.coefficients[1:] + self.coefficients[0])
 
         blocks = row_blocks(len(x), len(self.landmarks), _CELLS_IN_A_BLOCK)
         return from_scores(np.concatenate(in_threads(of_block, blocks)), self.classes)

@@ -130,11 +130,8 @@ class Glmnet(Engine):
         found: Path | Optimum
         if setting(arguments, "use_path", False):
             given = arguments.get("path_values")
-            factors = (
-                strengths.tolist(),
-                lasso.tolist(),
-                ridge.tolist(),
-            )  # lists, which the cache compares by value
+            # As lists, which the cache compares by value.
+            factors = strengths.tolist(), lasso.tolist(), ridge.tolist()
             given = None if given is None else sorted(map(float, given), reverse=True)
             found = problem.shared(_path, prepared, factors, mixture, given, maxit)
             coefficients = found.at(penalty)

@@ -95,10 +95,8 @@ class _Learner:
     def __init__(
         self, columns: int, targets: Targets, batch_size: int, arguments: Arguments, rng: np.random.Generator
     ) -> None:
-        hidden, baseline = (
-            np.atleast_1d(setting(arguments, "hidden_units", _HIDDEN_UNITS)),
-            targets.likelihood.null_scores(),
-        )
+        hidden = np.atleast_1d(setting(arguments, "hidden_units", _HIDDEN_UNITS))
+        baseline = targets.likelihood.null_scores()
         self.widths = [columns, *map(int, hidden), len(baseline)]
         check_size(count_weights(self.widths), _COPIES_OF_A_WEIGHT, "Ask for fewer hidden_units.")
         check_size(

@@ -70,7 +70,7 @@ FUNCTIONS: dict[str, Function] = {
     **_methods("clip", 3),
     "clip_below": Function(lambda x, low: x.clip(lower_bound=low), 2),
     "clip_above": Function(lambda x, high: x.clip(upper_bound=high), 2),
-    # Conditions, gaps and recoding
+    # Conditions, missing values and recoding
     "if_else": Function(lambda test, yes, no: pl.when(test).then(yes).otherwise(no), 3),
     **_methods("is_null is_not_null is_nan is_not_nan is_finite is_infinite to_physical", 1),
     **_methods("is_between", 3, closed=("both", "left", "right", "none")),

@@ -132,9 +132,8 @@ class PredictorBest(Step):
             warn(
                 f'score="{self.score}" cannot judge {format_list(unjudged)}, which stay. "pval" judges any column.'
             )
-        strengths = np.nan_to_num(
-            np.abs(list(scores.values())), nan=-1
-        )  # a column without a score comes last
+        # A column without a score comes last.
+        strengths = np.nan_to_num(np.abs(list(scores.values())), nan=-1)
         count = max(math.floor(self.prop_terms * len(scores) + _ROUNDING), int(self.update_prop))
         least = np.sort(strengths)[-count] if count else np.inf
         if least < 0 <= strengths.max() and count < len(scores):  # or all those would tie, and stay
