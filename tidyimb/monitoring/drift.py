@@ -129,7 +129,7 @@ def drift(
     return pl.DataFrame([*table, *last], _SCHEMA)
 
 
-def _read(data: AnyFrame, argument: str, fit: Predictor | None) -> pl.DataFrame:
+def _read(data: object, argument: str, fit: Predictor | None) -> pl.DataFrame:
     """The fit's summary counts frequency weights as repeated rows, so what is compared with it must too."""
     frame = as_frame(data, argument, copy=False)
     return frame if fit is None else as_cases(fit, frame)
