@@ -51,3 +51,8 @@ def test_a_recipe_takes_a_formula_with_the_declaration():
 def test_step_dummy_checks_each_contrast():
     with pytest.raises(ti.ArgumentError, match="contr.poly"):
         ti.recipe("y ~ .", graded(3)).step_dummy(contrasts={"grade": "poly"})
+
+
+def test_a_misspelt_column_in_contrasts_is_named():
+    with pytest.warns(ti.TidyimbWarning, match="'grdae', which is no column. Did you mean 'grade'"):
+        ti.recipe("y ~ .", graded(3)).step_dummy(contrasts={"grdae": "contr.poly"}).prep()

@@ -25,7 +25,6 @@ from tidyimb.models.fitted import ModelFit
 from tidyimb.models.predictor import Predictor
 from tidyimb.workflows.fitted import WorkflowFit
 from tidyimb.workflows.frequencies import as_cases
-from tidyimb.workflows.frequencies import frequency_weights_in as frequency_weights_in
 
 _TRUTH = ".truth"
 _PARTS, _PERIODS = 20, 10

@@ -18,7 +18,7 @@ from tidyimb.models.predictor import Predictor
 from tidyimb.report.parts.held_out import HeldOutRows, ScoredRows
 from tidyimb.stacking.fitted import StackFit
 from tidyimb.workflows.fitted import WorkflowFit
-from tidyimb.workflows.importance import frequency_weights_in
+from tidyimb.workflows.frequencies import frequency_weights_in
 from tidyimb.workflows.summarising import are_training_rows
 
 _ROW_ORDER = ".row_order"

@@ -13,7 +13,7 @@ from tidyimb.core.checks import FLAG, OneOf
 from tidyimb.core.errors import DataError, warn
 from tidyimb.core.limits import check_size
 from tidyimb.core.saved import saved_as
-from tidyimb.core.text import format_list
+from tidyimb.core.text import format_list, nearest
 from tidyimb.data.frames import values_of, with_columns
 from tidyimb.data.levels import codes_of, distinct_values
 from tidyimb.data.matrices import columns_from
@@ -114,6 +114,10 @@ class Dummy(Step):
         contrasts = (
             dict.fromkeys(columns, self.contrasts) if isinstance(self.contrasts, str) else self.contrasts
         )
+        # Other absent names pass, since an earlier step may have dropped their columns.
+        for absent in (name for name in contrasts if name not in data.frame.columns):
+            if (meant := nearest(absent, [name for name in columns if name not in contrasts])) is not None:
+                warn(f"`contrasts` has {absent!r}, which is no column. Did you mean {meant!r}?")
         ordered = {name for name in columns if contrasts.get(name) == "contr.poly"}
         names = {}
         for name in columns:
