@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.colors import to_hex
 from polars.testing import assert_frame_equal
 from sklearn.model_selection import cross_val_score
 
@@ -332,6 +333,12 @@ def test_plots(type, rows):
     plot = fitted().autoplot(type, n=2)
     assert len(plot.data) == rows
     plot.draw()
+
+
+def test_the_weights_have_the_colours_of_the_other_plots():
+    """plotnine's own start with red and green, which many readers cannot tell apart."""
+    (bars,) = fitted().autoplot("weights").draw().axes[0].collections
+    assert {to_hex(color) for color in bars.get_facecolors()} <= {"#0072b2", "#d55e00", "#009e73"}
 
 
 def test_r_code_is_translated():

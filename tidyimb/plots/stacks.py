@@ -6,7 +6,7 @@ import polars as pl
 
 from tidyimb.core.checks import Number, OneOf, public
 from tidyimb.core.errors import DataError
-from tidyimb.plots.lines import BLUE
+from tidyimb.plots.lines import BLUE, color_scale, fill_scale
 from tidyimb.plots.theme import with_theme
 from tidyimb.stacking.blender import NUM_MEMBERS
 from tidyimb.stacking.fitted import Blended, HasBlend, PlotType
@@ -35,6 +35,7 @@ def _plot_weights(table: pl.DataFrame) -> "ggplot":
     return with_theme(
         p9.ggplot(table, p9.aes("member", "weight", fill="type")),
         p9.geom_col(width=0.7),
+        *fill_scale(table["type"].n_unique()),
         p9.scale_x_discrete(limits=table["member"].to_list()[::-1]),
         p9.coord_flip(),
         p9.labs(x="", y="Weight in the blend", fill="Model"),
@@ -51,6 +52,7 @@ def _plot_search(blended: Blended, type: PlotType) -> "ggplot":
     colors = p9.aes(color="factor(mixture)") if by_mixture else p9.aes()
     style: dict[str, Any] = {} if by_mixture else {"color": BLUE}
     parts: list[Any] = [p9.geom_point(colors, **style), p9.facet_wrap("metric", scales="free_y", ncol=1)]
+    parts += color_scale(table["mixture"].n_unique()) if by_mixture else []
     if type == "members":
         is_count, keys = pl.col("metric") == NUM_MEMBERS, ["penalty", "mixture"]
         table = table.filter(~is_count).join(table.filter(is_count).select(*keys, x="mean"), keys)
