@@ -29,6 +29,7 @@ from tidyimb.verbs.functions import applicable
 Composition = Literal["tibble", "data.frame"]
 
 _NO_CHANGE = FittedStep()
+_LINE_WIDTH = 90  # a notebook breaks longer lines in the middle of a word
 
 
 @saved_as("recipe.trained_step")
@@ -58,7 +59,7 @@ class FittedRecipe:
 
     >>> ti.recipe("Survival ~ .").step_impute_median().prep(ti.datasets.haberman())
     Recipe trained on 306 rows
-      Columns: 3 predictor, 1 outcome
+      Columns: 3 predictors, 1 outcome
       1. step_impute_median(all_numeric_predictors()) on 'Age', 'OpYear', 'AxNodes'
     """
 
@@ -329,9 +330,10 @@ class FittedRecipe:
             f"  Columns: {describe_roles(self.input_roles)}",
         ]
         for number, trained in enumerate(self.steps, 1):
-            lines.append(
-                f"  {number}. {trained.step.describe()} on {format_list(trained.columns) or 'no columns'}"
-            )
+            call = f"  {number}. {trained.step.describe()}"
+            columns = f"on {format_list(trained.columns) or 'no columns'}"
+            fits = len(call) + len(columns) < _LINE_WIDTH
+            lines += [f"{call} {columns}"] if fits else [call, f"       {columns}"]
         return "\n".join(lines)
 
 

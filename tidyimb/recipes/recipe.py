@@ -398,7 +398,7 @@ def recipe(formula: "str | AnyFrame | None" = None, data: "AnyFrame | str | None
 
     >>> ti.recipe("Survival ~ .", ti.datasets.haberman()).step_normalize().step_smote(seed=1)
     Recipe: Survival ~ .
-      Columns: 3 predictor, 1 outcome
+      Columns: 3 predictors, 1 outcome
       1. step_normalize(all_numeric_predictors(), na_rm=True)
       2. step_smote(all_outcomes(), seed=1, over_ratio=1, neighbors=5)
     """

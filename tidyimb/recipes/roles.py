@@ -8,7 +8,7 @@ import polars as pl
 
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.saved import saved_as
-from tidyimb.core.text import format_list
+from tidyimb.core.text import format_list, pluralize
 from tidyimb.data.durations import predictor_kind
 from tidyimb.data.row_names import is_row_names
 from tidyimb.data.schema import Schema
@@ -64,4 +64,8 @@ def summarise(schema: Schema, roles: Roles, original: Collection[str]) -> pl.Dat
 
 
 def describe_roles(roles: Roles) -> str:
-    return ", ".join(f"{count} {role or 'without a role'}" for role, count in Counter(roles.values()).items())
+    """Write "3 predictors, 1 outcome". A user's own role may be no noun, so it stays as it is."""
+    return ", ".join(
+        pluralize(count, role) if role in (PREDICTOR, OUTCOME) else f"{count:,} {role or 'without a role'}"
+        for role, count in Counter(roles.values()).items()
+    )
