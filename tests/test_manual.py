@@ -22,11 +22,12 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-# The pages on calibration, decisions and extensions run in the tests of those subjects. Those on stacks, explanations
-# and auto_ml take too long.
+# The pages on calibration, decisions and extensions run in the tests of those subjects.
 @pytest.mark.parametrize(
     ("name", "variable"),
     [
+        ("auto-ml", "member"),
+        ("explaining", "why"),
         ("formulas", "words"),
         ("from-sklearn", "transformer"),
         ("model-card", "card"),
@@ -36,6 +37,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
         ("rules", "fit"),
         ("samplers", "fit"),
         ("saving", "rec"),
+        ("stacks", "counter"),
         ("tuning", "comparison"),
     ],
 )
