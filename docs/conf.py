@@ -15,6 +15,7 @@ html_title = "tidyimb"
 html_static_path = ["static"]
 html_css_files = ["custom.css"]
 
+smartquotes = False  # readers copy values such as "glmnet" into code
 default_role = "code"
 nitpicky = True  # a reference to a name that has no page is a warning
 add_function_parentheses = False
