@@ -6,7 +6,7 @@ from importlib import import_module
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # Each name in __init__.pyi loads on first use, so a script pays only for the parts that it uses.
 # The loader also keeps the package `metrics` from hiding the function of that name.
