@@ -60,8 +60,8 @@ def is_script(path: Path) -> bool:
     return path.suffix.lower() == ".r"
 
 
-def port(path: Path) -> Ported:
-    return (port_script if is_script(path) else port_document)(text_of(path), project=Project(path.parent))
+def port(path: Path, text: str) -> Ported:
+    return (port_script if is_script(path) else port_document)(text, project=Project(path.parent))
 
 
 def rank_causes(folder: Path, paths: list[Path]) -> None:
@@ -69,7 +69,7 @@ def rank_causes(folder: Path, paths: list[Path]) -> None:
     statements: Counter[bool] = Counter()
     for path in paths:
         try:
-            ported = port(path)
+            ported = port(path, text_of(path))
         except Exception as error:  # a bug in the translator must not lose the other files
             causes[f"not ported: {error!r}"].add(path)
             continue
@@ -152,7 +152,7 @@ def measure(path: Path, folder: Path, runner: Runner, counts: Counter[str]) -> t
     if in_r.error:
         return ("too slow in R", "") if in_r.is_too_slow else ("does not run in R", in_r.error)
     try:
-        ported = port(path)
+        ported = port(path, marked)  # the text that is run, since its seed decides some flags
         cells = [(runner.with_local_urls(code), may_fail) for code, may_fail in python_cells(path, marked)]
     except Exception as error:
         return "failed in unmarked code", f"the translator raised {error!r}"
