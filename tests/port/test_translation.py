@@ -15,7 +15,7 @@ from tidyimb.port import RSyntaxError, port_document, port_script
         ("c(1, 2, 3) + c(1, 2)", "recycle"),
         ("mystery(df)", "mystery() has no translation"),
         ("recipe(y ~ ., df) |> step_dummy()", "selects nothing"),
-        ("vfold_cv(df, folds = 3)", "no counterpart for `folds`"),
+        ("bootstraps(df, folds = 3)", "no counterpart for `folds`"),
         ("rolling_origin(df, lag = 2)", "rows that the model was fitted on"),
         ("nested_cv(df, vfold_cv(), df)", "a call as `inside`"),
         ("sliding_index(df, day, lookback = months(1))", "months() has no translation"),

@@ -8,6 +8,7 @@ from tidyimb.port import rules, tidymodels  # noqa: F401  # importing the rules 
 from tidyimb.port.arguments import CONDITIONAL_RULES, RULES
 from tidyimb.port.differences import note_function
 from tidyimb.port.list_columns import VECTOR_KINDS, column_value, item_of
+from tidyimb.port.r.pipes import PIPED
 from tidyimb.port.r.tree import Node, RCall, RConstant, RFunction, RName
 from tidyimb.port.rules.data.datasets import package_data
 from tidyimb.port.rules.display import ggplot
@@ -54,7 +55,7 @@ def translate(node: Node, scope: Scope) -> Value:
 
 
 def _masked_name(name: str, scope: Scope) -> Value | None:
-    if scope.mask is None:
+    if scope.mask is None or name == PIPED:
         return None
     if name in scope.mask.bound:
         return scope.mask.bound[name]

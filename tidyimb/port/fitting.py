@@ -20,12 +20,20 @@ _MAKES_DATES = re.compile(
 _MAY_HOLD_DATES = re.compile(r"(?<![\w.])\.(?![\w.])|date|time", re.IGNORECASE)
 
 
-def moves_the_stream(call: RCall, receiver: Value, scope: Scope) -> bool:
-    """Whether R's check of a workflow for sparse data may change later draws."""
-    if call.name != "fit" or receiver.detail is not ti.Workflow or "recipe" not in scope.mentioned:
-        return False
-    is_dense = (spec := spec_of(receiver)) is not None and spec.engine not in SPARSE_ENGINES
-    return not is_dense and bool(call.span.end) and scope.state(Flow).shifts_later_draws(call)
+def with_draws_of_r(call: RCall, receiver: Value, fitted: Value, scope: Scope) -> Value:
+    """A fit that also takes the random numbers that R's does, if they may change later draws."""
+    if (
+        call.name not in ("fit", "fit_best")
+        or not call.span.end
+        or not scope.state(Flow).shifts_later_draws(call)
+    ):
+        return fitted
+    spec, code = spec_of(receiver), fitted.code
+    is_checked = call.name == "fit" and receiver.detail is ti.Workflow and "recipe" in scope.mentioned
+    if is_checked and (spec is None or spec.engine in SPARSE_ENGINES):
+        code = f"fit_workflow({receiver.code}, {code.removeprefix(f'{receiver.code}.fit(')}"
+    may_be_tree = spec.name == "decision_tree" if spec else "decision_tree" in scope.mentioned
+    return fitted.with_code(f"with_tree_draws({code})" if may_be_tree else code)
 
 
 class _TakesDates(KnownModel):

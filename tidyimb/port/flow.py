@@ -8,6 +8,7 @@ from operator import or_
 import attrs
 
 from tidyimb.port import effects
+from tidyimb.port.r.pipes import NAMED_PIPE
 from tidyimb.port.r.tree import (
     Node,
     RCall,
@@ -34,7 +35,7 @@ _BLOCKS = ("{", "if", *_LOOPS)
 class Role(IntEnum):
     """What is lost without a statement. A value has the highest role among its uses."""
 
-    PICTURE = 1
+    PICTURE = 1  # or nothing at all, for a value that is never used
     OUTPUT = 2  # printed text and numbers
     RESULT = 3
 
@@ -89,6 +90,7 @@ class Flow:
     _needs: dict[str, Role] = attrs.Factory(dict)  # going back: the highest role among a name's later uses
     _before_seeded_draws: dict[Span, bool] = attrs.Factory(dict)
     _is_seeded: bool = False
+    _is_last: bool = False  # going back: whether this is the last statement
     _loop: Node | None = None  # the outermost one
 
     def add(self, statements: Iterable[Node]) -> None:
@@ -124,7 +126,7 @@ class Flow:
         self._is_seeded, draws_follow = any(seeded), False
         for node, is_seeded in zip(self.statements[::-1], seeded[::-1], strict=True):
             draws = self._may_draw(node)
-            if not _is_definition(node):
+            if not is_definition(node):
                 is_block = call_name(node) in _BLOCKS  # it may draw again after one of its parts
                 for part in walk(node):
                     self._before_seeded_draws[part.span] = is_seeded and (
@@ -142,6 +144,7 @@ class Flow:
         self._needs = {}
         self._find_seeded_draws()
         for node in reversed(self.statements):
+            self._is_last = node is self.statements[-1]
             self._back(node, is_sure=True, is_returned=self.returns_last)
 
     def _forward(self, node: Node) -> None:
@@ -163,7 +166,7 @@ class Flow:
         if not isinstance(node, RCall):
             return Role.RESULT
         name, parts = node.name, node.operands
-        if parts and name in ("<-", "{", "return"):
+        if parts and name in ("<-", "{", "return", NAMED_PIPE):
             return self._makes(parts[-1])
         if parts and name in (*_WRAPPERS, "[["):
             return self._makes(parts[0])
@@ -219,14 +222,14 @@ class Flow:
         if is_returned or call_name(node) == "return":
             roles.append(Role.PICTURE if made is Role.PICTURE else Role.RESULT)
         sources: list[Node] = [assignments[-1][1] if assignments else node]
-        is_definition = _is_definition(node)
+        defines = is_definition(node)
         for target, _ in assignments:
-            roles.append(self._role_of_value(assigned_name(target), made, node, is_definition))
+            roles.append(self._role_of_value(assigned_name(target), made, node, defines))
             if name_of(target) is None:
                 sources.append(target)
             elif is_sure:
                 self._needs.pop(assigned_name(target), None)
-        if is_definition:  # its body reads nothing until it is called
+        if defines:  # its body reads nothing until it is called
             return max(roles)
         if any(self._has_effects(each) or assigned_names(each) for each in sources):
             roles.append(Role.RESULT)
@@ -234,14 +237,16 @@ class Flow:
             self._read(each, max(roles))
         return max(roles)
 
-    def _role_of_value(self, name: str, made: Role, statement: Node, is_definition: bool) -> Role:
-        """A value that is printed or never used is a result, unless it was made to be looked at."""
+    def _role_of_value(self, name: str, made: Role, statement: Node, defines: bool) -> Role:
+        """A value that is printed is a result, unless it was made to be looked at. So is the file's last."""
         need = self._needs.get(name)
+        if need is None and made is Role.RESULT and not defines and not self._is_last:
+            return Role.PICTURE
         if need in (Role.PICTURE, Role.RESULT):
             return need
         if made is Role.OUTPUT and self._loop and _is_named_before(name, statement, self._loop):
             return Role.RESULT  # the next round would print an old value
-        return min(made, Role.OUTPUT) if is_definition else made
+        return min(made, Role.OUTPUT) if defines else made
 
     def _read(self, node: Node, role: Role) -> Role:
         for name in self.functions.reads(node):
@@ -269,7 +274,7 @@ def _assignments(node: Node) -> list[list[Node]]:
     return [sides, *_assignments(sides[1])] if len(sides := operands(node, "<-")) == 2 else []
 
 
-def _is_definition(node: Node) -> bool:
+def is_definition(node: Node) -> bool:
     return any(isinstance(value, RFunction) for _, value in _assignments(node))
 
 

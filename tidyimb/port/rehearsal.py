@@ -18,6 +18,7 @@ from tidyimb.core.checks import OneOf, check_keywords
 from tidyimb.core.errors import without_warnings
 from tidyimb.core.placeholders import Tune
 from tidyimb.core.random import own_stream
+from tidyimb.port.scope import Scope
 from tidyimb.port.signatures import Signature, function_named, owners_of
 from tidyimb.port.values import Untranslatable, Value
 
@@ -83,13 +84,24 @@ def rehearsed(name: str, codes: Mapping[str, str], signature: Signature, result:
     return result
 
 
-def ready_to_fit(value: Value) -> Value:
+def ready_to_fit(value: Value, scope: Scope) -> Value:
     """A model where it is used, when its engine is settled. Arguments that R's engine would ignore are cleared."""
     if value.detail is not ti.ModelSpec or (spec := spec_of(value)) is None:
         return value
     is_plain = spec.engine in ("glm", "lm", "MASS")
     ignored = [name for name in _LINEAR_ONLY if is_plain and spec._arguments.get(name)]
     ignored += ["mixture"] if spec.engine == "nnet" and spec._arguments.get("mixture") else []
+    if (
+        spec.name == "boost_tree"
+        and spec._arguments.get("stop_iter")
+        and not spec.engine_args.get("validation")
+    ):
+        if isinstance(stop_iter := spec._arguments["stop_iter"], Tune) and stop_iter != COMPUTED:
+            raise Untranslatable("`stop_iter` is tuned without `validation` rows for it to watch")
+        scope.differs(
+            "without `validation`, all trees are grown. R stops if its training loss stalls (Models)."
+        )
+        ignored.append("stop_iter")
     spec = spec.set_args(**dict.fromkeys(ignored))
     unsettled = [name for name, each in spec._all_arguments.items() if isinstance(each, Tune)]
     try:

@@ -2,6 +2,8 @@
 
 import ast
 
+import attrs
+
 import tidyimb as ti
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, call_name, name_of
 from tidyimb.port.rehearsal import literal_of
@@ -51,7 +53,18 @@ _NO_EFFECT_IN_ENGINES = {
 }
 _PASSED_OVER = {  # R's dots take them
     *(("initial_time_split", "strata"), ("prep", "data"), ("augment", "type")),
-    *(("fit_resamples", "data"), ("tune_grid", "data"), ("collect_metrics", "metric")),
+    ("collect_metrics", "metric"),
+}
+# R's parameters before the dots, which may be shortened, and after them. Its dots take any other name unread.
+_RUN = "object preprocessor model resamples split"
+_SEARCH = "param_info grid metrics eval_time control"
+_PARAMETERS_IN_R = {
+    **dict.fromkeys(("tune_grid", "tune_race_anova", "tune_race_win_loss"), (_RUN, _SEARCH)),
+    "fit_resamples": (_RUN, "metrics eval_time control"),
+    "last_fit": (_RUN, "metrics eval_time control add_validation_set"),
+    "tune_bayes": (_RUN, "iter param_info metrics eval_time objective initial control"),
+    "initial_split": ("data prop strata breaks pool", ""),
+    "vfold_cv": ("data v repeats strata breaks pool", ""),
 }
 _FAMILIES = {
     "logistic_reg": ("binomial", "logit"),
@@ -79,6 +92,20 @@ def effective(function: str, arguments: tuple[Argument, ...], model: str) -> tup
     return tuple(
         each for each in arguments if each.name not in idle and not _is_default(function, each, model)
     )
+
+
+def without_ignored(call: RCall, scope: Scope) -> RCall:
+    """Without the names that R does not read, such as `metric` for `metrics`."""
+    if call.name not in _PARAMETERS_IN_R:
+        return call
+    before, after = (names.split() for names in _PARAMETERS_IN_R[call.name])
+    kept = []
+    for each in call.arguments:
+        if not each.name or each.name in after or any(name.startswith(each.name) for name in before):
+            kept.append(each)
+        elif each.name not in _NO_EFFECT:
+            scope.shows_less(f"{call.name}() has no `{each.name}`. It is left out, since R does not read it.")
+    return attrs.evolve(call, arguments=tuple(kept))
 
 
 def _is_default(function: str, argument: Argument, model: str) -> bool:

@@ -34,6 +34,7 @@ from tidyimb.port.rules.language.control import items_of
 from tidyimb.port.rules.language.replacement import prepare_growth, translate_replacement
 from tidyimb.port.scope import Scope
 from tidyimb.port.session import drop_setup, is_setup
+from tidyimb.port.stream import Stream
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
 
 __all__ = ["MARK", "Lines", "Writer", "rendered"]
@@ -73,6 +74,7 @@ class Writer:
                 origins.forget(node)
             lines += self._commented(node, "print")
             origins.note(node, self.scope)
+            self.scope.state(Stream).follow(node, self.scope)
         return lines + self._comments(len(self.program.source) + 1)
 
     def body(self, node: Node, last: str = "quiet") -> Lines:

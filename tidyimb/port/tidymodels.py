@@ -10,7 +10,8 @@ import tidyimb as ti
 from tidyimb.port.agua import without_h2o
 from tidyimb.port.arguments import DOTS, match, unknown_argument
 from tidyimb.port.differences import note_call, note_function, note_scored_column
-from tidyimb.port.fitting import SAMPLES_NEW_ROWS, moves_the_stream, recipe_for_model, with_dates
+from tidyimb.port.engines import is_replaced, with_known_engine
+from tidyimb.port.fitting import SAMPLES_NEW_ROWS, recipe_for_model, with_dates, with_draws_of_r
 from tidyimb.port.list_columns import note_list_column
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
 from tidyimb.port.rehearsal import literal_of, ready_to_fit, rehearsed, spec_of
@@ -18,7 +19,14 @@ from tidyimb.port.resampling import resampling_argument
 from tidyimb.port.rules.data.saving import refuse_if_from_file
 from tidyimb.port.rules.language.purrr import as_lambda
 from tidyimb.port.runtime.models.metrics import METRICS
-from tidyimb.port.same_numbers import OWN_STEPS, added, effective, may_classify_text, with_sorted_levels
+from tidyimb.port.same_numbers import (
+    OWN_STEPS,
+    added,
+    effective,
+    may_classify_text,
+    with_sorted_levels,
+    without_ignored,
+)
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import selections
 from tidyimb.port.signatures import Signature, function_named, owners_of
@@ -27,6 +35,7 @@ from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_co
 from tidyimb.tuning.sets.mapping import OPTIONS
 
 _RECEIVERS = ("object", "x", "recipe", ".data", "split")
+_RECEIVERS_OF = {"fit_xy": ("object",), "add_recipe": ("x",), "update_recipe": ("x",)}
 _COLUMNS = {
     "truth",
     "estimate",
@@ -105,13 +114,14 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     name, function, owners = call.name, function_named(call.name), owners_of(call.name)
     if name == "auto_ml":
         call = without_h2o(call, call.arguments)
+    call = with_known_engine(without_ignored(call, scope), scope)
     note_function(name, scope)
     scope.classifies |= name in _CLASSIFIERS or RConstant("classification") in call.operands
     if (name == "add_variables" or RConstant("outcome") in call.operands) and call.operands[1:]:
         scope.note_outcome(name_of(call.operands[1]))
     if function and (not owners or name in _AS_FUNCTIONS) and not Signature.of(function).is_verb:
         return _function(call, Signature.of(function), Value("", model=name), scope)
-    receivers = ("object",) if name == "fit_xy" else _RECEIVERS[:4]
+    receivers = _RECEIVERS_OF.get(name, _RECEIVERS[:4])
     first = next((each for each in call.arguments if each.name in receivers), None)
     first = first or next((each for each in call.arguments if each.name is None), Argument(None))
     with scope.masked(None):
@@ -123,6 +133,8 @@ def translate_call(call: RCall, scope: Scope) -> Value:
             if ours.arguments
             else receiver
         )
+    if name == "set_engine" and is_replaced(receiver.model, call, scope):
+        return receiver
     if receiver.kind is Kind.FRAME and name == "summary":
         scope.differs("summary() of a frame is Polars' describe() (Ported code).")
         return Value(f"{receiver.code}.describe()", Kind.TABLE)
@@ -133,7 +145,7 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     if receiver.detail is ti.ModelFit and name.startswith(_RUNS):
         raise Untranslatable(f"{name}() is given a fit, where it needs one that has not been fitted")
     if receiver.detail is ti.ModelSpec and name.startswith((*_RUNS, "fit")):
-        receiver, rest = _with_preprocessor(ready_to_fit(receiver), name, rest, scope)
+        receiver, rest = _with_preprocessor(ready_to_fit(receiver, scope), name, rest, scope)
     if receiver.kind is Kind.FRAME and name == "autoplot":
         return Value(f"ti.autoplot({receiver.code})", Kind.PLOT)
     if receiver.kind is Kind.OBJECT and callable(getattr(receiver.detail, name, None)):
@@ -147,11 +159,7 @@ def translate_call(call: RCall, scope: Scope) -> Value:
         receiver = attrs.evolve(receiver, model=f"recipe of {rows} {SAMPLES_NEW_ROWS}")
     if name == "bake" and SAMPLES_NEW_ROWS in receiver.model:
         return _sampled_rows(receiver, rest, scope)
-    result = _method(receiver, name, rest, owners, scope)
-    if moves_the_stream(call, receiver, scope):
-        arguments = result.code.removeprefix(f"{receiver.code}.fit(")
-        return result.with_code(f"fit_workflow({receiver.code}, {arguments}")
-    return result
+    return with_draws_of_r(call, receiver, _method(receiver, name, rest, owners, scope), scope)
 
 
 def _with_model_first(call: RCall, preprocessor: Argument, rest: tuple[Argument, ...], scope: Scope) -> RCall:
@@ -318,7 +326,7 @@ def _translated(
     for name, node in args.named.items():
         refuse_if_from_file(name, node, scope)
         if function in _TAKE_MODELS and name in ("spec", "model"):
-            value = ready_to_fit(scope.value(node))
+            value = ready_to_fit(scope.value(node), scope)
             codes[name], model = value.code, value.model
         else:
             codes[name] = _argument(function, name, node, signature, scope)

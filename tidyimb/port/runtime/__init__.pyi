@@ -49,7 +49,7 @@ from .frames.slicing import by_group, sample_frac, slice_sample
 from .frames.verbs import add_column, bind_rows, chosen, clean_names, column_or, count, lacking, pivot_longer
 from .models.anova_tables import anova
 from .models.components import prcomp
-from .models.fitting import dates_as_numbers, fit_workflow
+from .models.fitting import dates_as_numbers, fit_workflow, with_tree_draws
 from .models.imputing import impute_knn, impute_mode
 from .models.linear_models import glm, lm, refitted
 from .models.metrics import yardstick
@@ -294,6 +294,7 @@ __all__ = [
     "with_item",
     "with_levels",
     "with_seed",
+    "with_tree_draws",
     "with_values",
     "workflow_rows",
     "write_rds",

@@ -119,6 +119,8 @@ def _bracket(call: RCall, scope: Scope) -> Value:
         return part_of_matrix(
             owner, [index_value(each, scope) if each else None for each in indices], drop is not False
         )
+    if owner.kind is Kind.COLUMN and indices in ([None, None], [None, RConstant(1)]):  # as scale() gives
+        return owner
     if owner.kind is Kind.SERIES and indices[1:] and indices[1] in (None, RConstant(1)):  # as scale() gives
         return _part_of_vector(owner, index_value(indices[0], scope), scope) if indices[0] else owner
     if owner.kind is Kind.FRAME or indices[1:]:

@@ -261,13 +261,14 @@ def _factor_levels(args: Arguments, scope: Scope) -> Value:
 @rule("as.numeric as.double as.integer", "x")
 def _as_number(args: Arguments, scope: Scope) -> Value:
     value, is_whole = scope.value(args["x"]), args.function == "as.integer"
+    may_be_duration = any(len(operands(node, "-")) == 2 for node in walk(args["x"]))
     if value.kind is Kind.SCALAR:
         if value.element is None and call_name(args["x"]) in ("[", "[["):
             raise Untranslatable("one value of a column is made a number, which for a factor is its code")
         note_scalar_arithmetic(value, scope)
-        code = f"{'int' if is_whole else 'float'}({value.code})"
+        number = f"as_numeric({value.code})" if may_be_duration else value.code
+        code = f"{'int' if is_whole else 'float'}({number})"
         return Value(code, Kind.SCALAR, "number", never_na=True, is_integer=is_whole)
-    may_be_duration = any(len(operands(node, "-")) == 2 for node in walk(args["x"]))
     if value.element == "logical" or (value.element == "number" and not may_be_duration):
         value = numeric(value)
     else:

@@ -24,6 +24,13 @@ def fit_workflow(workflow: "ti.Workflow", data: pl.DataFrame, *args: Any, **opti
     return workflow.fit(data, *args, **options)
 
 
+def with_tree_draws(fit: Any) -> Any:
+    """The `fit`. For a decision tree, this takes the draws with which rpart shuffles its rows into folds."""
+    if fit.extract_spec_parsnip().name == "decision_tree":
+        ti.sample_int(round(fit.extract_fit_engine().nodes(0)[0].size))
+    return fit
+
+
 def dates_as_numbers(source: Any) -> Any:
     """A frame with its dates as days, and its date-times as seconds, since 1970. R's models take them so.
 

@@ -1,0 +1,67 @@
+"""Where the random stream stops following R's, and which later statements draw from it."""
+
+import re
+
+import attrs
+
+from tidyimb.port import effects
+from tidyimb.port.flow import Flow, assigned_names, is_definition
+from tidyimb.port.r.tree import Node
+from tidyimb.port.scope import PortNote, Scope
+from tidyimb.port.values import Kind
+
+# R's versions of these take another count of numbers from the stream, once they are fitted or used.
+_WITH_OWN_DRAWS = {
+    *("rand_forest", "bag_tree", "mlp", "svm_linear", "svm_poly", "svm_rbf", "auto_ml"),
+    *("step_impute_bag", "step_bagimpute", "step_impute_knn", "step_knnimpute"),
+}
+_USES = {"fit", "fit_xy", "fit_best", "predict", "augment", "prep", "bake"}
+_SEARCHES = {"tune_bayes", "tune_sim_anneal", "blend_predictions", "fit_members", "grid_max_entropy"}
+_NOTED_SHIFT = re.compile(r"R may draw|(tune_|workflow_map|grid_space_filling).* draws ")
+_RESAMPLES = re.compile(r"fit_resamples|last_fit|tune_\w+|workflow_map")
+
+
+@attrs.define
+class Stream:
+    """Follows the statements at the top level. Without a seed, R's own numbers are not repeatable."""
+
+    _is_seeded: bool = False
+    _shifted_at: int = 0  # the line since which the stream may differ
+    _holders: set[str] = attrs.Factory(set)  # the variables that hold a model or a step with draws of its own
+
+    def follow(self, statement: Node, scope: Scope) -> None:
+        """Call it once the statement is translated."""
+        if is_definition(statement):
+            return
+        functions, line = scope.state(Flow).functions, statement.span.line
+        calls = functions.calls(statement)
+        if "set.seed" in calls:
+            self._is_seeded, self._shifted_at = True, 0
+        elif self._is_seeded and self._shifted_at and _depends_on_stream(calls, scope):
+            text = (
+                f"R takes another count of random numbers at line {self._shifted_at}, so it draws others here. "
+                "Set a seed first, in both languages."
+            )
+            scope.notes.add(PortNote(line, "difference", text))
+        has_own = bool(functions.reads(statement) & (_WITH_OWN_DRAWS | self._holders))
+        self._holders -= (made := assigned_names(statement))
+        self._holders |= {name for name in made if has_own and not _holds_data(name, scope)}
+        if (has_own and calls & _USES) or calls & _SEARCHES or _has_noted_shift(statement, scope):
+            self._shifted_at = self._shifted_at or line
+
+
+def _depends_on_stream(calls: set[str], scope: Scope) -> bool:
+    """In a resample, a sampler's seed comes from the stream."""
+    resamples_a_sampler = any(map(_RESAMPLES.fullmatch, calls)) and any(
+        map(effects.is_sampler, scope.mentioned)
+    )
+    return resamples_a_sampler or any(map(effects.gives_random_values, calls))
+
+
+def _holds_data(name: str, scope: Scope) -> bool:
+    return name in scope.variables and scope.variables[name].kind in (Kind.FRAME, Kind.SERIES, Kind.SCALAR)
+
+
+def _has_noted_shift(statement: Node, scope: Scope) -> bool:
+    lines = range(statement.span.line, statement.span.last_line + 1)
+    return any(note.line in lines and _NOTED_SHIFT.match(note.text) for note in scope.notes)
