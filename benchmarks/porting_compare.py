@@ -12,8 +12,12 @@ from dataclasses import dataclass
 _MARKER = re.compile(r"""^(?:\[1\] )?["']?@@ (\d+)["']?$""", re.MULTILINE)
 _DESCRIPTION = "@@ description"
 _NUMBER = re.compile(r"(?<![\w.])(-?)(\d+\.?\d*|\.\d+)(?: *e([+-] *\d+))?(?![\w.])")
+_GAP = re.compile(r"^(│ |\t)…", re.MULTILINE)
+_SHOWN_ROWS = 10
 _HTML = r"<style.*?</style>|<[a-zA-Z/!][^<>\n]*>"
-_R_LAYOUT = re.compile(rf"{_HTML}|^ *#.*|\[+\d*,?\d*\]+|^ *(\d+ )?Levels:.*|^null device\s+1", re.MULTILINE)
+_R_LAYOUT = re.compile(
+    rf"{_HTML}|^ *#.*|\[+\d*,?\d*\]+|^ *(\d+ )?Levels:.*|^null device\s+1|^<0 rows>.*", re.MULTILINE
+)
 _PYTHON_LAYOUT = re.compile(rf"{_HTML}|shape: \(.*|^Out\[\d+\]", re.MULTILINE)
 
 
@@ -74,6 +78,30 @@ def first_missing(in_r: str, in_python: str) -> float | None:
     if describes_an_object(in_r):
         wanted = (each for each in numbers(in_r) if not each.is_whole)
         return next((each.value for each in wanted if not any(each.could_be(n, True) for n in theirs)), None)
+    missing = _first_out_of_order(as_far_as_shown(without_row_numbers(in_r), in_python), theirs)
+    if missing is not None and (pairs := named_values(in_r)):
+        return _first_out_of_order(as_far_as_shown(pairs, in_python), theirs)
+    return missing
+
+
+def _first_out_of_order(in_r: str, theirs: list[Number]) -> float | None:
     remaining = iter(theirs)
-    wanted = numbers(without_row_numbers(in_r))
-    return next((each.value for each in wanted if not any(map(each.could_be, remaining))), None)
+    return next((each.value for each in numbers(in_r) if not any(map(each.could_be, remaining))), None)
+
+
+def named_values(in_r: str) -> str:
+    """A line for each name with its value, as Python has them. R prints a row of names above a row of values."""
+    names, values = ([], [], *map(str.split, in_r.strip().split("\n")))[-2:]
+    is_vector = len(names) == len(values) and in_r.strip().count("\n") <= 2 and "[" not in in_r
+    return "\n".join(["", *map(" ".join, zip(names, values, strict=True))]) if is_vector else ""
+
+
+def as_far_as_shown(in_r: str, in_python: str) -> str:
+    """R's print() shows all of a vector or a plain frame. Where Polars leaves rows out, the first ten count."""
+    if len(re.findall("^shape: ", in_python, re.MULTILINE)) != 1 or not _GAP.search(in_python):
+        return in_r
+    if "# A tibble" in in_r:
+        return in_r
+    if re.match(r"\s*\[1\]", in_r):
+        return " ".join(_R_LAYOUT.sub(" ", in_r).split()[:_SHOWN_ROWS])
+    return "\n".join(in_r.strip().split("\n")[: 1 + _SHOWN_ROWS])
