@@ -32,6 +32,7 @@ def notes(r, kind):
         ("r |> step_smote(Class, skip = FALSE) |> prep() |> bake(head(d))", "the recipe's own rows"),
         ("r |> add_role(A, new_role = 'a') |> step_log(has_role('a'))", "one role"),
         ('r |> step_tokenize(A, token = "sentences")', "`token` cannot be"),
+        ('workflow(r, boost_tree("classification", stop_iter = tune()))', "without `validation`"),
         ("control_bayes(nonsense = 1)", "nonsense"),
         ("accuracy(d, Class, Class, nonsense = 1)", "nonsense"),
         (
@@ -61,6 +62,8 @@ def test_what_would_fail_is_marked(r, reason):
             's.extract_workflow("a")',
         ),
         ("w <- fit(workflow(r, logistic_reg()), d); fit_resamples(w, f)", "w.workflow.fit_resamples(f)"),
+        ('workflow(r, boost_tree("classification", stop_iter = 5))', "set_args(stop_iter=None)"),
+        ("tune_grid(workflow(r, logistic_reg()), f, seed = 2)", ".tune_grid(f)"),
         ("workflow(r, logistic_reg())", "ti.workflow(r, ti.logistic_reg())"),
     ],
 )
@@ -94,6 +97,7 @@ def test_translations(r, python):
             "intercept",
         ),
         ('decision_tree("classification")', 'decision_tree("regression")', "16 levels"),
+        ('decision_tree() |> set_engine("C5.0", rules = TRUE)', "decision_tree()", "in place of 'C5.0'"),
         ("metric_set(pr_auc, recall)", "metric_set(recall, pr_auc)", "second metric ranks"),
     ],
 )

@@ -43,6 +43,9 @@ def run(ported):
         "f <- function(v) {u <- nope(v); ggplot(u)}; f(1)",
         "f <- function() ggplot(long); long <- nope(d); f()",
         "hist(never_made)",
+        "unused <- nope(d)",
+        "v <- nope(d); unused <- v + 1",
+        "v <- vetiver_model(d); v; vetiver_pin_write(board_temp(), v)",
     ],
 )
 def test_what_only_shows_something_warns_and_goes_on(r):
@@ -117,6 +120,22 @@ def test_the_summary_keeps_the_kinds_apart():
 def test_skipped_code_that_may_draw_is_flagged(r, is_flagged):
     notes = port_script(f"{START}set.seed(1)\n{r}").notes
     assert any(note.kind == "difference" and "later draws" in note.text for note in notes) == is_flagged
+
+
+@pytest.mark.parametrize(
+    ("r", "is_flagged"),
+    [
+        ("set.seed(1); m <- rand_forest('regression'); f <- fit(m, y ~ x, d)", True),
+        ("set.seed(1); nope(d)", True),
+        ("set.seed(1); m <- rand_forest('regression')", False),
+        ("set.seed(1); f <- fit(linear_reg(), y ~ x, d)", False),
+        ("set.seed(1); f <- fit(mlp('regression'), y ~ x, d); set.seed(2)", False),
+        ("f <- fit(mlp('regression'), y ~ x, d)", False),
+    ],
+)
+def test_a_draw_is_flagged_once_the_stream_has_left_that_of_r(r, is_flagged):
+    notes = port_script(f"{START}{r}\nfolds <- vfold_cv(d)").notes
+    assert any(note.line == 3 and "random numbers at line 2" in note.text for note in notes) == is_flagged
 
 
 def test_a_name_is_marked_once():

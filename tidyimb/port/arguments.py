@@ -77,11 +77,12 @@ STATEMENT_RULES: dict[str, Callable[[RCall, Scope], list[str]]] = {}  # these wr
 
 
 def rule(
-    functions: str, parameters: str = DOTS, *, when: Condition | None = None
+    functions: str, parameters: str = DOTS, *, when: Condition | None = None, goes_first: bool = False
 ) -> Callable[[Translation], Translation]:
     """Register a translation of some R functions. A call with other than these parameters is refused.
 
     A rule with `when` is like an S3 method: it takes the calls that meet its condition, before any other rule.
+    One that `goes_first` also comes before the other methods, as that of a subclass does.
     """
 
     def register(translation: Translation) -> Translation:
@@ -90,7 +91,8 @@ def rule(
 
         for name in functions.split():
             if when:
-                CONDITIONAL_RULES.setdefault(name, []).append((when, apply))
+                methods = CONDITIONAL_RULES.setdefault(name, [])
+                methods.insert(0 if goes_first else len(methods), (when, apply))
             elif RULES.setdefault(name, apply) is not apply:
                 raise ValueError(f"{name}() has two rules")
         return translation

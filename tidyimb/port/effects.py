@@ -12,7 +12,7 @@ _DRAWS = re.compile(
     r"|aes(_string)?|annotate|arrow|expand_limits|guides|labs|lims|theme|[xy]lab|[xy]lim|vip|prp|unit|margin"
     r"|hist|pairs|image|contour|persp|pie|curve|heatmap|pheatmap|abline|lines|points|segments|arrows|polygon"
     r"|rect|text|mtext|legend|title|axis|box|grid|rug|qqnorm|qqline|stripchart|dotchart|layout|config"
-    r"|add_(trace|surface|markers|lines)|grid\.arrange|arrangeGrob|wrap_plots|leaflet|mosaic|aggr|missmap|md\.pattern|vis_\w+|corrgram"
+    r"|add_(trace|surface|markers|lines)|grid\.arrange|arrangeGrob|wrap_plots|leaflet|visuali[sz]e|shade_\w+|mosaic|aggr|missmap|md\.pattern|vis_\w+|corrgram"
     r"|(binary|multi)_visualiseR|png|jpeg|pdf|svg|countdown|include_graphics|grViz|wordcloud2?|anim_save|animate"
     r"|\w*(Palette|_pal)|brewer\.pal|rainbow|rgb|gr[ae]y|viridis|magma|plasma|inferno|cividis|scico|(hcl|heat|terrain|topo)\.colors"
 )
@@ -20,7 +20,7 @@ _DESCRIBES = re.compile(
     r"class|typeof|str|summary|skim\w*|glimpse|describe\w*|favstats|cor|correlate|cor_pmat|vif|rpart\.rules"
     r"|kable\w*|kbl|gt|datatable|pander|flextable|reactable|paged_table|stargazer|modelsummary|tbl_\w+"
     r"|(tab|fmt|cols|opt|adorn)_\w+|(row|column)_spec|scroll_box|Sys\.time|proc\.time"
-    r"|confusionMatrix|(binary|multi)_class_cm|CrossTable|\w+\.test|check_(model|collinearity|normality)|introduce"
+    r"|confusionMatrix|(binary|multi)_class_cm|CrossTable|\w+\.test|(t|chisq|prop)_test|check_(model|collinearity|normality)|introduce"
     r"|miss_(var|case)_\w+|dfSummary|object\.size|obj_size|show_model_info|tunable|tune_args|use_(glmnet|xgboost|kknn|ranger)"
     r"|tic\.log|varImp|importance|printcp|describeBy|UncertCoef|CramerV|assocstats|modeltime_accuracy"
 )

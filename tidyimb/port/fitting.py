@@ -60,7 +60,7 @@ def recipe_for_model(recipe: Value, scope: Scope) -> str:
 
 @attrs.define
 class Origins:
-    """The calls to `fit` that made variables at the top level, for as long as they would make the same fit again."""
+    """The calls that made fits at the top level, for as long as they would make the same fit again."""
 
     _calls: dict[str, tuple[RCall, set[str]]] = attrs.Factory(dict)
 
@@ -71,14 +71,22 @@ class Origins:
     def note(self, statement: Node, scope: Scope) -> None:
         self.forget(statement)
         match operands(statement, "<-"):
-            case [RName(name), RCall(RName("fit")) as call]:
+            case [RName(name), RCall(RName("fit" | "extract_fit_engine" | "$")) as call]:
                 if name not in (read := scope.state(Flow).functions.reads(call)):
                     self._calls[name] = call, read
 
     def of(self, node: Node, scope: Scope) -> RCall | None:
+        node = self._call(node, scope) or node
+        return node if isinstance(node, RCall) and node.name == "fit" else None
+
+    def engine_of(self, node: Node, scope: Scope) -> RCall | None:
+        """The call that took this variable out of a fit."""
+        return call if (call := self._call(node, scope)) and call.name != "fit" else None
+
+    def _call(self, node: Node, scope: Scope) -> RCall | None:
         if isinstance(node, RName) and node.name in self._calls and not scope.state(Marks).is_in_function:
             return self._calls[node.name][0]
-        return node if isinstance(node, RCall) and node.name == "fit" else None
+        return None
 
 
 def at_penalty(fit: Node, penalty: Node, scope: Scope) -> Node:

@@ -18,7 +18,7 @@ def preamble(blocks: Iterable[str]) -> str:
     from_runtime = ", ".join(sorted(used.intersection(runtime.__all__)))
     from_plotnine = ", ".join(sorted(filter(ggplot.is_in_plotnine, used)))
     lines = [
-        "".join(f"import {module}\n" for module in ("datetime", "math") if module in used),
+        "".join(f"import {module}\n" for module in ("datetime", "math", "os") if module in used),
         "import polars as pl",
         "import polars.selectors as cs" * ("cs" in used),
         f"from plotnine import {from_plotnine}" * bool(from_plotnine),

@@ -63,6 +63,7 @@ _PARAMETERS_IN_R = {
     "fit_resamples": (_RUN, "metrics eval_time control"),
     "last_fit": (_RUN, "metrics eval_time control add_validation_set"),
     "tune_bayes": (_RUN, "iter param_info metrics eval_time objective initial control"),
+    "recipe": ("x formula data vars roles", "strings_as_factors"),
     "initial_split": ("data prop strata breaks pool", ""),
     "vfold_cv": ("data v repeats strata breaks pool", ""),
 }

@@ -34,6 +34,7 @@ _RESERVED = {
     "cs",
     "ti",
     "math",
+    "os",
     "datetime",
     *PLOTNINE_NAMES,
     *keyword.kwlist,

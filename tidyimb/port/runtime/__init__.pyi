@@ -10,6 +10,7 @@ from .display.drawing import computed, optional_plot, plot_grid, save_plot, show
 from .display.inline import ComputedProse, inline_text
 from .display.inspection import class_name, column_summary, near_zero_variance
 from .display.writing import as_text, display, include_graphics, kable, text
+from .frames.base_frames import keys_first, ordered_by
 from .frames.binding import add_row, bind_cols, bind_rows_with_id, join
 from .frames.columns import (
     across,
@@ -48,13 +49,17 @@ from .frames.reshaping import (
 from .frames.slicing import by_group, sample_frac, slice_sample
 from .frames.verbs import add_column, bind_rows, chosen, clean_names, column_or, count, lacking, pivot_longer
 from .models.anova_tables import anova
+from .models.clusters import kmeans
 from .models.components import prcomp
 from .models.fitting import dates_as_numbers, fit_workflow, with_tree_draws
 from .models.imputing import impute_knn, impute_mode
+from .models.inference import get_confidence_interval, get_p_value, specify
 from .models.linear_models import glm, lm, refitted
 from .models.metrics import yardstick
 from .models.model_summaries import coef_of, coefficient_limits, model_summary
 from .models.results import by_resample, confusion_cells, confusion_table, splits_table, workflow_rows
+from .models.steps import filter_missing
+from .models.stepwise import step_aic
 from .vectors.arithmetic import divided, rounded, unless_missing
 from .vectors.base import (
     format_numbers,
@@ -73,7 +78,7 @@ from .vectors.base import (
     unlist,
 )
 from .vectors.comparing import compare, is_in, maximum, minimum, not_na, table
-from .vectors.dates import as_date, parse_date
+from .vectors.dates import as_date, as_time, parse_date
 from .vectors.distributions import (
     distribution,
     rbeta,
@@ -106,7 +111,7 @@ from .vectors.factors import (
 )
 from .vectors.matrices import Matrix
 from .vectors.parts import columns_at, items_at, position_of, with_cells, with_item, with_values
-from .vectors.positions import at, sample, seq, slice_rows, with_seed
+from .vectors.positions import at, data_partition, sample, seq, slice_rows, with_seed
 from .vectors.statistics import cor, cov, ntile, quantiles, weighted_mean
 from .vectors.strings import (
     as_percent,
@@ -138,6 +143,7 @@ __all__ = [
     "as_numeric",
     "as_percent",
     "as_text",
+    "as_time",
     "at",
     "bind_cols",
     "bind_rows",
@@ -165,6 +171,7 @@ __all__ = [
     "cov",
     "cross_table",
     "cut",
+    "data_partition",
     "dates_as_numbers",
     "dir_create",
     "dir_exists",
@@ -181,9 +188,12 @@ __all__ = [
     "fct_reorder",
     "fct_rev",
     "file_exists",
+    "filter_missing",
     "fit_workflow",
     "format_numbers",
     "gather",
+    "get_confidence_interval",
+    "get_p_value",
     "glm",
     "here",
     "impute_knn",
@@ -196,6 +206,8 @@ __all__ = [
     "items_at",
     "join",
     "kable",
+    "keys_first",
+    "kmeans",
     "lacking",
     "levels",
     "list_column",
@@ -213,6 +225,7 @@ __all__ = [
     "ntile",
     "optional_plot",
     "order_of",
+    "ordered_by",
     "package_data",
     "pairs_plot",
     "parse_date",
@@ -268,11 +281,13 @@ __all__ = [
     "slice_rows",
     "slice_sample",
     "sorted_values",
+    "specify",
     "split_by",
     "splits_table",
     "spread",
     "sprintf",
     "standardized",
+    "step_aic",
     "str_sub",
     "str_to_sentence",
     "str_to_title",

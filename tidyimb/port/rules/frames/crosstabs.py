@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import attrs
 
-from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port.arguments import CONDITIONAL_RULES, Arguments, rule
 from tidyimb.port.passed_code import check_repeatable
 from tidyimb.port.plain_vectors import is_named, named_vector
 from tidyimb.port.r.tree import (
@@ -35,7 +35,7 @@ class Table:
 
 
 MATRIX = Table()
-_MAKERS = ("table", "prop.table", "proportions", "addmargins", "cor", "cov")
+_MAKERS = ("table", "xtabs", "prop.table", "proportions", "addmargins", "cor", "cov")
 
 
 def has_labels(value: Value) -> bool:
@@ -155,6 +155,29 @@ def _cell(args: Arguments, scope: Scope) -> Value:
         raise Untranslatable("a table needs one index for each variable")
     row, column = scope.value(args["i"]).literal - 1, scope.literal(args.get("j"), 1)
     return Value(f"{table.code}[{row}, {column}]", Kind.SCALAR, "number")
+
+
+def _is_named_part(call: RCall, scope: Scope) -> bool:
+    indices = [each.value for each in call.arguments[1:]]
+    is_named = all(each is None or (isinstance(each, RConstant) and name_of(each)) for each in indices)
+    return len(indices) == 2 and indices[1] is not None and is_named and _is_of_table(call, scope)
+
+
+def _named_part(call: RCall, scope: Scope) -> Value:
+    """A column, or one cell."""
+    row, column = (name_of(each.value) for each in call.arguments[1:])
+    cells = f"dict({scope.code(call.operands[0])}.select(pl.first().cast(str).alias(''), {column!r}).rows())"
+    return named_vector(cells) if row is None else Value(f"{cells}[{row!r}]", Kind.SCALAR, "number")
+
+
+CONDITIONAL_RULES.setdefault("[", []).append((_is_named_part, _named_part))
+
+
+@rule("names", "x", when=_is_of_table)
+def _labels(args: Arguments, scope: Scope) -> Value:
+    if len((table := _table(args["x"], scope)).detail.variables) != 1:
+        raise Untranslatable("names() is translated for a table of one variable")
+    return Value(f"as_text({table.code}.to_series())", Kind.SERIES, "text")
 
 
 @rule("tabyl", "dat var1 var2 show_na show_missing_levels")

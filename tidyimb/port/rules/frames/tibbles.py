@@ -6,6 +6,7 @@ from tidyimb.port.arguments import Arguments, rule, unknown_argument
 from tidyimb.port.plain_vectors import is_named
 from tidyimb.port.r.tree import Argument, Node, RCall, RName, all_names, call_name, deparse, name_of, operands
 from tidyimb.port.rules.vectors.factors import FACTORS, element_type
+from tidyimb.port.rules.vectors.matrices import bind_matrices
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords, mapping
 from tidyimb.port.vectors import as_scalar
@@ -33,6 +34,8 @@ def refuse_options(args: Arguments) -> None:
 @rule("bind_rows rbind", "... .id")
 def _bind_rows(args: Arguments, scope: Scope) -> Value:
     values = [scope.value(node) for _, node in args.items]
+    if args.function == "rbind" and values and all(each.kind in _VECTORS for each in values):
+        return bind_matrices(args, scope)
     if any(each.kind not in (Kind.FRAME, Kind.UNKNOWN, Kind.NULL, Kind.LIST, Kind.DICT) for each in values):
         raise Untranslatable("only frames can be stacked")
     if ".id" in args:
@@ -74,7 +77,9 @@ def _bind_cols(args: Arguments, scope: Scope) -> Value:
         raise Untranslatable("list columns have no translation")
     is_matrix = args.function == "cbind" and all(each.kind in _VECTORS for each in values)
     if is_matrix and not all(name for name, _ in args.items):
-        raise Untranslatable("cbind() of vectors makes a matrix")
+        if any(each.element != "number" for each in values):
+            raise Untranslatable("cbind() of vectors makes a matrix, which is translated only for numbers")
+        return bind_matrices(args, scope)
     parts: list[str | dict[str, str]] = []
     for (given_name, node), value in zip(args.items, values, strict=True):
         if not (name := _column_name(given_name, node, value, args, scope)):

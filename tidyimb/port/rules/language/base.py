@@ -19,3 +19,9 @@ def _list_holidays(args: Arguments, scope: Scope) -> Value:
 @rule("detectCores availableCores", "all.tests logical")
 def _cores(args: Arguments, scope: Scope) -> Value:
     return Value("pl.thread_pool_size()", Kind.SCALAR, "number")
+
+
+@rule("Sys.getenv", "x unset")
+def _environment_variable(args: Arguments, scope: Scope) -> Value:
+    default = scope.code(args["unset"]) if "unset" in args else "''"
+    return Value(f"os.environ.get({scope.code(args['x'])}, {default})", Kind.SCALAR, "text")

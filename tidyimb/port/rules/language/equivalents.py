@@ -30,6 +30,7 @@ _EQUIVALENTS = {
     # Text
     "str_subset": "(string, pattern, negate = FALSE) string[which(str_detect(string, pattern, negate))]",
     "str_which": "(string, pattern, negate = FALSE) which(str_detect(string, pattern, negate))",
+    "tapply": "(X, INDEX, FUN, ...) sapply(split(X, INDEX), FUN, ...)",
     # Frames
     "copy": "(x) x",
     "remove_rownames": "(.data) .data",
@@ -42,6 +43,7 @@ _EQUIVALENTS = {
     "remove_constant": "(dat, quiet) select(dat, where(~ n_distinct(.x) > 1))",
     "add_predictions": "(data, model) mutate(data, pred = predict(model, data))",
     "fwrite": "(x, file) write_csv(x, file, na = '')",
+    "get_rsplit": "(x, index) x$splits[[index]]",
     "deframe": "(x) setNames(x[[2]], as.character(x[[1]]))",
     "group_nest": "(.tbl, ...) ungroup(arrange(nest(group_by(.tbl, ..., .add = TRUE)), .by_group = TRUE))",
     "group_split": "(.tbl, ...) pull(arrange(nest(group_by(.tbl, ..., .add = TRUE), data = everything()), "

@@ -9,7 +9,7 @@ from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, constant, frame
 from tidyimb.port.vectors import as_list, elementwise, mark_across_rows, series_code
 
-_TYPES = ("numeric", "character", "factor", "logical")
+_TYPES = ("numeric", "character", "factor", "logical", "integer", "double")
 _CONTAINERS = {
     "is.data.frame": (Kind.FRAME,),
     "is_tibble": (Kind.FRAME,),
@@ -45,6 +45,8 @@ def _is_finite(args: Arguments, scope: Scope) -> Value:
 def _is_type(args: Arguments, scope: Scope) -> Value:
     if (value := unnamed(scope.value(args["x"]))).kind in (Kind.FRAME, Kind.LIST, Kind.DICT, Kind.OBJECT):
         return constant(False)
+    if args.function in ("is.integer", "is.double"):
+        scope.differs("a computed column of whole numbers can be an integer here, where R's is a double.")
     code = series_code(value, scope) if value.kind is Kind.COLUMN else value.code
     return Value(f"is_type({code}, {args.function[3:]!r})", Kind.SCALAR, "logical", never_na=True)
 

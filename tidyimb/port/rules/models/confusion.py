@@ -27,7 +27,7 @@ def _table(args: Arguments, scope: Scope) -> Value:
         return matrix(f"confusion_table({scope.code(args['x'])})")
 
 
-@rule("as.data.frame data.frame as_tibble", "x", when=_takes_table)
+@rule("as.data.frame data.frame as_tibble", "x", when=_takes_table, goes_first=True)
 def _cells(args: Arguments, scope: Scope) -> Value:
     name = "n" if args.function == "as_tibble" else "Freq"
     return frame(f"confusion_cells({scope.code(_holder(args['x'], scope))}, {name!r})")

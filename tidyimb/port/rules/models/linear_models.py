@@ -4,7 +4,8 @@ import attrs
 
 import tidyimb as ti
 from tidyimb.formula import Formula
-from tidyimb.port.arguments import CONDITIONAL_RULES, Arguments, rule
+from tidyimb.port.arguments import CONDITIONAL_RULES, Arguments, match, rule
+from tidyimb.port.fitting import Origins
 from tidyimb.port.passed_code import check_repeatable
 from tidyimb.port.plain_vectors import named_vector
 from tidyimb.port.r.tree import (
@@ -48,7 +49,7 @@ _VECTORS = {
 _IS_FIT = first_is(lambda value: value.detail is LinearFit)
 _IS_SUMMARY = first_is(lambda value: value.detail is ModelSummary)
 _IS_ENGINE_FIT = first_is(lambda value: value.detail is ti.EngineFit)
-_IS_PARSNIP_ENGINE = first_is(lambda value: value.model in _LINEAR_SPECS and value.code.endswith(_ENGINE))
+_IS_PARSNIP_ENGINE = first_is(lambda value: value.model in _LINEAR_SPECS and value.detail is ti.EngineFit)
 
 
 @attrs.define
@@ -72,6 +73,8 @@ def _with_rows(node: Node, scope: Scope) -> str:
     """Code for a fit that has its training rows. R's parsnip keeps them, and tidyimb does not."""
     if (fit := container(node, scope)).detail is LinearFit:
         return fit.code
+    if isinstance(node, RName) and (origin := scope.state(Origins).engine_of(node, scope)):
+        fit = scope.value(origin)
     if fit.model not in _LINEAR_SPECS or not fit.code.endswith(_ENGINE):
         raise Untranslatable("this needs a fit by lm() or glm()")
     data = scope.state(_LastFit).data
@@ -329,3 +332,43 @@ def _as_formula(args: Arguments, scope: Scope) -> Value:
 def _reformulate(args: Arguments, scope: Scope) -> Value:
     terms = RCall(RName("paste"), (Argument(args["termlabels"]), Argument(RConstant(" + "), "collapse")))
     return scope.value(make_call("as.formula", make_call("paste", args["response"], RConstant("~"), terms)))
+
+
+@rule("step stepAIC", "object scope ... direction trace k", when=_has_rows)
+def _stepwise(args: Arguments, scope: Scope) -> Value:
+    if args.unnamed:
+        raise Untranslatable(f"{args.function}() is translated only with its options named")
+    choices = ("both", "backward", "forward") if "scope" in args or "direction" in args else ("backward",)
+    options = {"direction": repr(_choice(args.get("direction"), choices, scope))}
+    if limits := args.get("scope"):
+        given = (
+            limits.arguments
+            if isinstance(limits, RCall) and limits.name == "list"
+            else [Argument(limits, "upper")]
+        )
+        if not all(each.name for each in given):
+            raise Untranslatable("`scope` needs the names `lower` and `upper`")
+        options |= {
+            name: _limit(node, scope)
+            for name, node in match("scope", given, ["lower", "upper"]).named.items()
+        }
+    if scope.literal(args.get("trace"), True):
+        scope.shows_less(f"{args.function}() does not print its steps.")
+    codes = commas([_with_rows(args["object"], scope)], keywords(options), _options(args, scope, "k"))
+    return Value(f"step_aic({codes})", Kind.OBJECT, detail=LinearFit)
+
+
+def _limit(node: Node, scope: Scope) -> str:
+    """A fit or a formula."""
+    value = scope.value((operands(node, "formula") or [node])[0])
+    if value.detail is not LinearFit and (value.kind is not Kind.FORMULA or "." in all_names(node)):
+        raise Untranslatable("`scope` is translated for a fit, or a formula without a dot")
+    return value.code
+
+
+@rule("repair_call", "x data")
+def _repaired(args: Arguments, scope: Scope) -> Value:
+    """R needs it before step(), which here takes the rows from this `data`."""
+    if isinstance(data := args["data"], RName):
+        scope.state(_LastFit).data = data.name
+    return scope.value(args["x"])

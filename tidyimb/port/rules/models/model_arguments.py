@@ -9,7 +9,8 @@ from tidyimb.port.fitting import SAMPLES_NEW_ROWS, at_penalty
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, make_call, name_of
 from tidyimb.port.runtime.models.metrics import METRICS
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame
+from tidyimb.port.selection import selections
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords
 from tidyimb.port.vectors import series_code, vectorised
 
 _SAMPLERS = "upsample downsample smote smotenc bsmote adasyn rose nearmiss tomek"
@@ -126,3 +127,11 @@ def _other_metric_of_vectors(args: Arguments, scope: Scope) -> Value:
 def _smaller_fit(args: Arguments, scope: Scope) -> Value:
     """tidyimb's fits keep no rows to begin with."""
     return scope.value(args["x"])
+
+
+@rule("step_filter_missing", "recipe ... threshold skip id")
+def _filter_missing(args: Arguments, scope: Scope) -> Value:
+    recipe = scope.value(args["recipe"])
+    options = keywords({name: scope.code(node) for name, node in args.named.items() if name != "recipe"})
+    codes = commas(selections(args.unnamed, scope), options)
+    return recipe.with_code(f"{recipe.code}.add_step(filter_missing({codes}))")

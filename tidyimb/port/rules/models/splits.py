@@ -10,7 +10,8 @@ from tidyimb.port.rules.language.indexing import PARTS
 from tidyimb.port.rules.models.objects import first_is_object
 from tidyimb.port.rules.vectors.named import first_is
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Value, frame
+from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, integers
+from tidyimb.port.vectors import series_code
 
 PARTS[ti.Split, "data"] = frame("{}.data")
 PARTS[ti.Split, "in_id"] = Value(
@@ -47,3 +48,12 @@ for _verb in ("mutate", "transmute", "select", "as_tibble"):
 def _rows(args: Arguments, scope: Scope) -> Value:
     part = "testing" if scope.literal(args.get("data")) == "assessment" else "training"
     return frame(f"{scope.code(args['x'])}.{part}()")
+
+
+@rule("createDataPartition", "y times p list")
+def _partition(args: Arguments, scope: Scope) -> Value:
+    if scope.literal(args.get("list"), True) or scope.literal(args.get("times"), 1) != 1:
+        raise Untranslatable("createDataPartition() is translated for one partition, with list = FALSE")
+    share = [scope.code(args["p"])] if "p" in args else []
+    code = f"data_partition({commas([series_code(scope.value(args['y']), scope)], share)})"
+    return integers(code, Kind.SERIES, is_position=True)

@@ -57,3 +57,11 @@ def _sprintf(args: Arguments, scope: Scope) -> Value:
     kind = widest(*values)
     code = f"sprintf({commas([repr(template)], (value.code for value in values))})"
     return Value(code, Kind.SCALAR if kind is Kind.UNKNOWN else kind, "text", never_na=True)
+
+
+@rule("formatC", "x ... digits format")
+def _fixed_decimals(args: Arguments, scope: Scope) -> Value:
+    form, digits = scope.literal(args["format"]), scope.literal(args["digits"])
+    if args.unnamed or form not in ("f", "e", "g"):
+        raise Untranslatable('formatC() is translated with `digits`, and a `format` of "f", "e" or "g"')
+    return scope.value(make_call("sprintf", RConstant(f"%.{digits}{form}"), args["x"]))

@@ -65,9 +65,9 @@ def rust_pattern(pattern: str, dialect: Dialect) -> str:
 
 def pattern_code(node: Node, dialect: Dialect, scope: Scope, ignores_case: object = False) -> str:
     """Code for a pattern, which may be wrapped in stringr's fixed() or regex()."""
-    if isinstance(node, RCall) and node.name in ("fixed", "regex"):
+    if isinstance(node, RCall) and node.name in ("fixed", "coll", "regex"):
         args = match(node.name, node.arguments, ["pattern", "ignore_case"])
-        dialect = "fixed" if node.name == "fixed" else dialect
+        dialect = dialect if node.name == "regex" else "fixed"
         node, ignores_case = args["pattern"], scope.literal(args.get("ignore_case"), False)
     value, flags = scope.value(node), "(?i)" * bool(ignores_case)
     if value.kind not in (Kind.SCALAR, Kind.UNKNOWN):

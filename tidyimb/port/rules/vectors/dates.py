@@ -139,3 +139,15 @@ def _difference(args: Arguments, scope: Scope) -> Value:
         raise Untranslatable("difftime() would read text in the computer's time zone. Use ymd() first")
     later, earlier = (f"{as_expr(end)}.dt.epoch('us')" for end in ends)
     return polars_value(f"(({later} - {earlier}) / {seconds * 1e6})", "number", scope, *ends)
+
+
+@rule("as.POSIXct as.POSIXlt as_datetime", "x tz format")
+@rule("strptime", "x format tz")
+def _as_time(args: Arguments, scope: Scope) -> Value:
+    if scope.literal(args.get("tz"), "UTC" if args.function == "as_datetime" else "") not in ("UTC", "GMT"):
+        scope.differs(
+            f"{args.function}() reads clock times as UTC, so spans across a change of clocks differ."
+        )
+    value, scope.reads_files = vectorised(scope.value(args["x"])), True
+    layout = [scope.code(args["format"])] if "format" in args else []
+    return Value(f"as_time({commas([value.code], layout)})", value.kind)

@@ -119,7 +119,7 @@ def _has_matrix(call: RCall, scope: Scope) -> bool:
 
 
 @rule("cbind rbind", when=_has_matrix)
-def _bind(args: Arguments, scope: Scope) -> Value:
+def bind_matrices(args: Arguments, scope: Scope) -> Value:
     parts = []
     for name, node in args.items:
         if (value := scope.value(node)).detail is Matrix:
@@ -129,3 +129,10 @@ def _bind(args: Arguments, scope: Scope) -> Value:
             label = name or (node.name if isinstance(node, RName) else "")
             parts.append(f"Matrix.of_columns({{{label!r}: {value.code}}})")
     return matrix(f"Matrix.side_by_side({commas(parts)})" + ".transpose()" * (args.function == "rbind"))
+
+
+@rule("as.table", "x", when=_IS_MATRIX)
+def _as_table(args: Arguments, scope: Scope) -> Value:
+    if {"as.data.frame", "data.frame", "as_tibble"} & scope.mentioned:
+        scope.differs("as.table() leaves a matrix, which as a frame is wide, where R's table is long.")
+    return scope.value(args["x"])

@@ -5,19 +5,23 @@ from typing import Any
 import polars as pl
 
 from tidyimb.port.runtime.display.writing import Table, text
+from tidyimb.port.runtime.frames.counting import cross_table
 
 _MOST_COUNTS = 4
 _QUARTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 
 
 def column_summary(data: pl.DataFrame | pl.Series) -> Table:
-    """R's summary() of a frame or a Series, with a row for each column.
+    """R's summary() of a frame or a Series, with a row for each column, or for each level of a factor.
 
     >>> print(column_summary(pl.Series("x", [1, 2, 4, 9, None])))
     |column | missing| mean|       sd| min|   q1| median|   q3| max|
     |:------|-------:|----:|--------:|---:|----:|------:|----:|---:|
     |x      |       1|    4| 3.559026|   1| 1.75|      3| 5.25|   9|
     """
+    if isinstance(data, pl.Series) and data.dtype == pl.Enum:
+        labels, counts = cross_table(data, use_na="ifany")
+        return Table.of([["level", *map(text, labels)], ["n", *map(text, counts)]], [False, True])
     rows = [_summary_row(column) for column in (data.to_frame() if isinstance(data, pl.Series) else data)]
     names = [
         name

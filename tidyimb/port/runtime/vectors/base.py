@@ -122,14 +122,15 @@ def set_intersect(values: list[Any], others: list[Any]) -> list[Any]:
 
 
 def is_type(values: Any, name: str) -> bool:
-    """R's is.numeric() and its kin. The `name` is "numeric", "character", "factor" or "logical"."""
+    """R's is.numeric() and its kin. The `name` is what follows "is."."""
     dtype = to_series(values).dtype
     types: dict[str, list[Any]] = {
         "character": [pl.String],
         "factor": [pl.Enum, pl.Categorical],
         "logical": [pl.Boolean, pl.Null],
     }
-    return dtype.is_numeric() if name == "numeric" else dtype in types[name]
+    numbers = {"numeric": dtype.is_numeric(), "integer": dtype.is_integer(), "double": dtype.is_float()}
+    return numbers[name] if name in numbers else dtype in types[name]
 
 
 def standardized(values: Any, center: Any = True, scale: Any = True) -> Any:

@@ -4,17 +4,20 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 import polars as pl
 
-from tidyimb.core.errors import warn
+from tidyimb.core.errors import DataError, warn
 from tidyimb.core.text import format_list
 from tidyimb.port.runtime.display.writing import as_text
 from tidyimb.port.runtime.vectors.rows import by_row
 
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name.lower()[:size]: at for at, name in enumerate(MONTHS, 1) for size in (3, 9)}
+_UTC: Any = pl.Datetime("us", "UTC")
+_USUAL_TIMES = [f"%Y{sign}%m{sign}%d{clock}" for clock in (" %H:%M:%S", " %H:%M", "") for sign in "-/"]
 _PIVOT = 69  # a year of two digits is in this century if it is lower
 _WEEKDAY_OR_SUFFIX = r"\b(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?\b|(?<=\d)(st|nd|rd|th)\b"
 _ZONE = re.compile(r"(?<=:\d\d)(?:\.\d+)? ?([-+])(\d\d):?(\d\d)?$")
@@ -37,6 +40,24 @@ def as_date(values: Any, format: str | None = None) -> Any:
     return by_row(dates, pl.Date, values)
 
 
+def as_time(values: Any, format: str | None = None) -> Any:
+    """R's as.POSIXct(), in UTC. Text is read by `format`, or else by the fullest usual one that suits all of it."""
+
+    def times(column: pl.Series) -> pl.Series:
+        if column.dtype.is_numeric():
+            return (column * 1e6).round().cast(pl.Int64).cast(_UTC)
+        if column.dtype.is_temporal() or column.dtype == pl.Null:
+            return column.cast(_UTC)
+        written = column.cast(pl.String)
+        for layout in [format] if format else _USUAL_TIMES:
+            parsed = _parsed_once(written, partial(_by_format, format=layout))
+            if format or parsed.null_count() == written.null_count():
+                return parsed.dt.replace_time_zone("UTC")
+        raise DataError("These times are not all written as 2020-01-31 23:59:59. Give their `format`.")
+
+    return by_row(times, _UTC, values)
+
+
 def parse_date(values: Any, order: str) -> Any:
     """lubridate's ymd(), mdy_hms() and the like, whose name is the `order`. A time is in UTC.
 
@@ -53,8 +74,7 @@ def parse_date(values: Any, order: str) -> Any:
         times = _noting_failures(written, _parsed_once(written, lambda each: _by_order(each, order)))
         return times.dt.replace_time_zone("UTC") if has_time else times.dt.date()
 
-    returns: Any = pl.Datetime("us", "UTC") if has_time else pl.Date
-    return by_row(dates, returns, values)
+    return by_row(dates, _UTC if has_time else pl.Date, values)
 
 
 def _parsed_once(written: pl.Series, parse: Callable[[str], datetime | None]) -> pl.Series:
@@ -74,6 +94,7 @@ def _by_format(written: str, format: str) -> datetime | None:
     if "%b" in format or "%B" in format:
         written = re.sub("|".join(MONTHS), lambda found: found[0][:3], written, flags=re.IGNORECASE)
     format = format.replace("%B", "%b").replace("%F", "%Y-%m-%d").replace("%e", "%d")
+    format = format.replace("%T", "%H:%M:%S")
     try:
         return datetime.strptime(written.strip(), format)
     except ValueError as error:

@@ -10,6 +10,7 @@ import tidyimb as ti
 from tidyimb.core.errors import ArgumentError
 from tidyimb.core.random.session import for_current_generator, own_stream, stream_for
 from tidyimb.core.random.weighted import weighted_sample
+from tidyimb.port.runtime.vectors.factors import as_factor, cut
 from tidyimb.port.runtime.vectors.parts import positions_of
 from tidyimb.port.runtime.vectors.rows import to_series
 
@@ -56,3 +57,17 @@ def with_seed(seed: int, compute: Callable[[], Any]) -> Any:
     """withr's with_seed(), which leaves the random stream where it was."""
     with own_stream(for_current_generator(seed)):
         return compute()
+
+
+def data_partition(y: pl.Series, p: float = 0.5) -> pl.Series:
+    """caret's createDataPartition(): the positions of a share `p` of each class of `y`, or of each quarter."""
+    if y.dtype.is_numeric():
+        shares = seq(0, 1, length_out=min(5, len(y)))
+        y = cut(y, list(dict.fromkeys(y.quantile(share, "linear") for share in shares)), include_lowest=True)
+    classes = as_factor(y).to_physical()
+    parts = [
+        classes.eq_missing(each).arg_true().cast(int) + 1 for each in classes.unique().sort(nulls_last=True)
+    ]
+    return pl.concat(
+        part if len(part) == 1 else sample(part, math.ceil(len(part) * p)) for part in parts
+    ).sort()
