@@ -14,7 +14,7 @@ _SHORTEST = 5
 _LEAST_MIXTURE = 1e-3  # no penalty zeroes a ridge's coefficients, so its path starts as for this mixture
 _LEAST_GAIN = 1e-5
 _MOST_EXPLAINED = 0.999
-_HUGE = 1e12  # times the first penalty, it leaves nothing of a ridge's coefficients
+_HUGE = 1e33  # times the first penalty, it leaves too little of a ridge's coefficients to tell rows apart
 
 
 @attrs.frozen(eq=False)
