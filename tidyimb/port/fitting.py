@@ -36,6 +36,21 @@ def with_draws_of_r(call: RCall, receiver: Value, fitted: Value, scope: Scope) -
     return fitted.with_code(f"with_tree_draws({code})" if may_be_tree else code)
 
 
+@attrs.define
+class _Tuned:
+    names: set[str] = attrs.Factory(set)  # of the variables that were given to a search
+
+
+def finalizes_another(verb: str, receiver: Node | None, scope: Scope) -> bool:
+    """Whether a workflow is given the parameters of another's search. R passes over those that it lacks."""
+    tuned = scope.state(_Tuned).names
+    if not isinstance(receiver, RName):
+        return False
+    if verb.startswith("tune_"):
+        tuned.add(receiver.name)
+    return verb == "finalize_workflow" and bool(tuned) and receiver.name not in tuned
+
+
 class _TakesDates(KnownModel):
     """A model that was fitted to dates as numbers, and so must predict from them."""
 
@@ -43,7 +58,8 @@ class _TakesDates(KnownModel):
 def with_dates(verb: str, receiver: Value, formula: str, scope: Scope) -> tuple[Value, bool]:
     """The receiver, and whether its rows go through `dates_as_numbers`."""
     spec = spec_of(receiver) if verb == "fit" and receiver.detail is ti.ModelSpec else None
-    if spec and _MAY_HOLD_DATES.search(formula) and any(map(_MAKES_DATES.fullmatch, scope.mentioned)):
+    makes_dates = _MAY_HOLD_DATES.search(formula) and any(map(_MAKES_DATES.fullmatch, scope.mentioned))
+    if spec and (makes_dates or (scope.reads_files and "date" in formula.lower())):
         return attrs.evolve(receiver, model=_TakesDates.of(spec)), True
     is_prediction = verb in ("predict", "augment") and receiver.detail is ti.ModelFit
     return receiver, is_prediction and isinstance(receiver.model, _TakesDates)

@@ -17,6 +17,7 @@ from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, quoted
 from tidyimb.port.vectors import as_list, as_scalar
 
+_LAST_COLUMN = (make_call("last_col"), make_call("ncol", RName(".")))
 PREDICATES = {
     "is.numeric": "ti.all_numeric()",
     "is.character": "cs.string()",
@@ -138,12 +139,14 @@ def _selection(node: Node, scope: Scope) -> str:
             return f"cs.by_index({position - 1})"
         case ":", [RConstant(int(first)), RConstant(int(last))] if 0 < first <= last:
             return f"cs.by_index(range({first - 1}, {last}))"
+        case ":", [RConstant(int(first)), end] if first > 0 and end in _LAST_COLUMN:
+            return f"(~cs.by_index(range({first - 1})))"
         case ":", [first_name, last_name] if name_of(first_name) and name_of(last_name):
             return f"ti.col_range({name_of(first_name)!r}, {name_of(last_name)!r})"
         case "!", [RCall(RName("!"), (Argument(RName() | RCall() as inner),))]:
             inner = (operands(inner, "!") or [inner])[0]  # `!!!` gives several names, as all_of() does
             return _selector(make_call("all_of", (operands(inner, "sym", "syms") or [inner])[0]), scope)
-        case "last_col", []:
+        case _ if node in _LAST_COLUMN:
             return "cs.last()"
         case "-" | "!" as sign, [inner]:
             return f"({sign.replace('!', '~')}{_selector(inner, scope)})"

@@ -27,34 +27,38 @@ class Stream:
 
     _is_seeded: bool = False
     _shifted_at: int = 0  # the line since which the stream may differ
-    _holders: set[str] = attrs.Factory(set)  # the variables that hold a model or a step with draws of its own
+    _parts: dict[str, set[str]] = attrs.Factory(dict)  # the random models and steps that each variable holds
 
     def follow(self, statement: Node, scope: Scope) -> None:
         """Call it once the statement is translated."""
         if is_definition(statement):
             return
         functions, line = scope.state(Flow).functions, statement.span.line
-        calls = functions.calls(statement)
+        calls, read = functions.calls(statement), functions.reads(statement)
+        parts = {name for name in read if name in _WITH_OWN_DRAWS or effects.is_sampler(name)}
+        parts = parts.union(*(self._parts.get(name, ()) for name in read))
         if "set.seed" in calls:
             self._is_seeded, self._shifted_at = True, 0
-        elif self._is_seeded and self._shifted_at and _depends_on_stream(calls, scope):
+        elif self._is_seeded and self._shifted_at and _depends_on_stream(calls, parts):
             text = (
                 f"R takes another count of random numbers at line {self._shifted_at}, so it draws others here. "
                 "Set a seed first, in both languages."
             )
             scope.notes.add(PortNote(line, "difference", text))
-        has_own = bool(functions.reads(statement) & (_WITH_OWN_DRAWS | self._holders))
-        self._holders -= (made := assigned_names(statement))
-        self._holders |= {name for name in made if has_own and not _holds_data(name, scope)}
-        if (has_own and calls & _USES) or calls & _SEARCHES or _has_noted_shift(statement, scope):
+        self._parts |= {
+            name: set() if _holds_data(name, scope) else parts for name in assigned_names(statement)
+        }
+        if (
+            (parts & _WITH_OWN_DRAWS and calls & _USES)
+            or calls & _SEARCHES
+            or _has_noted_shift(statement, scope)
+        ):
             self._shifted_at = self._shifted_at or line
 
 
-def _depends_on_stream(calls: set[str], scope: Scope) -> bool:
+def _depends_on_stream(calls: set[str], parts: set[str]) -> bool:
     """In a resample, a sampler's seed comes from the stream."""
-    resamples_a_sampler = any(map(_RESAMPLES.fullmatch, calls)) and any(
-        map(effects.is_sampler, scope.mentioned)
-    )
+    resamples_a_sampler = any(map(_RESAMPLES.fullmatch, calls)) and any(map(effects.is_sampler, parts))
     return resamples_a_sampler or any(map(effects.gives_random_values, calls))
 
 

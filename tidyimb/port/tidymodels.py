@@ -11,7 +11,13 @@ from tidyimb.port.agua import without_h2o
 from tidyimb.port.arguments import DOTS, match, unknown_argument
 from tidyimb.port.differences import note_call, note_function, note_scored_column
 from tidyimb.port.engines import is_replaced, with_known_engine
-from tidyimb.port.fitting import SAMPLES_NEW_ROWS, recipe_for_model, with_dates, with_draws_of_r
+from tidyimb.port.fitting import (
+    SAMPLES_NEW_ROWS,
+    finalizes_another,
+    recipe_for_model,
+    with_dates,
+    with_draws_of_r,
+)
 from tidyimb.port.list_columns import note_list_column
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
 from tidyimb.port.rehearsal import literal_of, ready_to_fit, rehearsed, spec_of
@@ -159,7 +165,11 @@ def translate_call(call: RCall, scope: Scope) -> Value:
         receiver = attrs.evolve(receiver, model=f"recipe of {rows} {SAMPLES_NEW_ROWS}")
     if name == "bake" and SAMPLES_NEW_ROWS in receiver.model:
         return _sampled_rows(receiver, rest, scope)
-    return with_draws_of_r(call, receiver, _method(receiver, name, rest, owners, scope), scope)
+    result = _method(receiver, name, rest, owners, scope)
+    if finalizes_another(name, first.value, scope):
+        arguments = result.code.removeprefix(f"{receiver.code}.{name}(")
+        return result.with_code(f"finalized({receiver.code}, {arguments}")
+    return with_draws_of_r(call, receiver, result, scope)
 
 
 def _with_model_first(call: RCall, preprocessor: Argument, rest: tuple[Argument, ...], scope: Scope) -> RCall:
@@ -322,6 +332,8 @@ def _translated(
     for name in signature.of_kind(Parameter.KEYWORD_ONLY):
         if name not in args and signature.parameters[name].default is Parameter.empty:
             raise Untranslatable(f"{function}() lacks `{name}`")
+    if function == "spec" and "truth" not in args:
+        raise Untranslatable("spec() without `truth` is readr's, which has no translation")
     codes, model = {}, ""
     for name, node in args.named.items():
         refuse_if_from_file(name, node, scope)

@@ -83,6 +83,8 @@ def constant(value: object) -> Value:
         return Value("None", Kind.NULL)
     if isinstance(value, complex):
         raise Untranslatable("Polars has no complex numbers")
+    if isinstance(value, float) and math.isnan(value):  # it is missing in R, and not in Polars
+        return Value("None", Kind.SCALAR)
     if isinstance(value, float) and not math.isfinite(value):
         return Value(f"float('{value}')", Kind.SCALAR, "number")
     element: Element = (

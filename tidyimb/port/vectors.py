@@ -42,6 +42,9 @@ def widest(*values: Value) -> Kind:
 
 def check_lengths(left: Value, right: Value) -> None:
     sizes = {len(each.literal) for each in (left, right) if isinstance(each.literal, list)}
+    ranges = (re.fullmatch(r"list\(range\((\d+), (\d+)\)\)", each.code) for each in (left, right))
+    if widest(left, right) is not Kind.COLUMN:
+        sizes |= {int(found[2]) - int(found[1]) for found in ranges if found}
     if len(sizes - {1}) > 1 or (sizes - {1} and widest(left, right) is Kind.COLUMN):
         raise Untranslatable("R would recycle the shorter vector")
 

@@ -51,7 +51,7 @@ from .frames.verbs import add_column, bind_rows, chosen, clean_names, column_or,
 from .models.anova_tables import anova
 from .models.clusters import kmeans
 from .models.components import prcomp
-from .models.fitting import dates_as_numbers, fit_workflow, with_tree_draws
+from .models.fitting import dates_as_numbers, finalized, fit_workflow, with_tree_draws
 from .models.imputing import impute_knn, impute_mode
 from .models.inference import get_confidence_interval, get_p_value, specify
 from .models.linear_models import glm, lm, refitted
@@ -78,7 +78,7 @@ from .vectors.base import (
     unlist,
 )
 from .vectors.comparing import compare, is_in, maximum, minimum, not_na, table
-from .vectors.dates import as_date, as_time, parse_date
+from .vectors.dates import as_date, as_time, parse_date, plus
 from .vectors.distributions import (
     distribution,
     rbeta,
@@ -189,6 +189,7 @@ __all__ = [
     "fct_rev",
     "file_exists",
     "filter_missing",
+    "finalized",
     "fit_workflow",
     "format_numbers",
     "gather",
@@ -234,6 +235,7 @@ __all__ = [
     "pivot_values",
     "pivot_wider",
     "plot_grid",
+    "plus",
     "position_of",
     "prcomp",
     "proportions",

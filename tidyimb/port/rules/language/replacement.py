@@ -94,6 +94,15 @@ def _assign_part(call: RCall, scope: Scope) -> Value:
     whole, source = scope.value(call.arguments[0].value), call.operands[-1]
     if whole.kind is Kind.FRAME and len(nodes) == 1 and call_name(nodes[0]) == "is.na":
         return _with_cells(whole, scope.value(nodes[0]), None, source, scope)
+    if whole.kind is Kind.FRAME and not nodes[1:] and operands(nodes[0], "==")[:1] == call.operands[:1]:
+        value, column = (
+            as_scalar(scope.value(operands(nodes[0], "==")[1])),
+            scope.fresh_name("column", "values"),
+        )
+        test = f"compare({column}, '==', {value}).fill_null(False).alias({column}.name)"
+        return _with_cells(
+            whole, frame(f"pl.DataFrame([{test} for {column} in {whole.code}])"), None, source, scope
+        )
     indices = [index_value(node, scope) if node else None for node in nodes]
     if whole.kind is Kind.FRAME:
         return _with_cells(whole, indices[0] if indices[1:] else None, indices[-1], source, scope)

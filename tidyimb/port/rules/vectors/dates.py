@@ -1,9 +1,11 @@
 """lubridate, and base R's dates."""
 
+import re
+
 import attrs
 
 from tidyimb.port.arguments import Arguments, rule
-from tidyimb.port.r.tree import Node, RConstant, call_name
+from tidyimb.port.r.tree import Node, RCall, RConstant, RName, call_name, name_of, operands
 from tidyimb.port.runtime.vectors.dates import MONTHS
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas
@@ -17,6 +19,8 @@ _DAY_PARTS = {"year": "year", "day": "day", "mday": "day", "yday": "ordinal_day"
 _DAY_PARTS |= {"isoweek": "week"}
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+_DAYS = {"days": 1, "weeks": 7}
+_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])|Date")
 _UNITS = {"hour": "1h", "day": "1d", "month": "1mo", "quarter": "1q", "year": "1y"}
 
 
@@ -151,3 +155,26 @@ def _as_time(args: Arguments, scope: Scope) -> Value:
     value, scope.reads_files = vectorised(scope.value(args["x"])), True
     layout = [scope.code(args["format"])] if "format" in args else []
     return Value(f"as_time({commas([value.code], layout)})", value.kind)
+
+
+def _moves_a_date(call: RCall, scope: Scope) -> bool:
+    """Judged by the look of the left side. The translation is right for numbers too."""
+    match call.operands:
+        case [_, RCall(RName(unit))] if unit in _DAYS:
+            return True
+        case [left, RConstant(int())]:
+            name = name_of([left, *operands(left, "$")][-1]) or ""
+            return call_name(left) in (*_GIVE_DATES, "today", "Sys.Date") or bool(_DATE_NAME.search(name))
+    return False
+
+
+@rule("+ -", "e1 e2", when=_moves_a_date)
+def _moved(args: Arguments, scope: Scope) -> Value:
+    dates, unit = vectorised(scope.value(args["e1"])), call_name(args["e2"])
+    count = scope.literal((operands(args["e2"], *_DAYS) or [args["e2"]])[0])
+    if not isinstance(count, int):
+        raise Untranslatable(f"{unit}() is translated for a whole number")
+    count *= -1 if args.function == "-" else 1
+    if unit:
+        return elementwise(dates, lambda x: f"{x}.dt.offset_by('{count * _DAYS[unit]}d')", None, scope)
+    return Value(f"plus({dates.code}, {count})", dates.kind, dates.element)

@@ -27,6 +27,19 @@ class _Workspace(dict[str, Any]):
         raise ti.DataError(f"`{name}` is not among what load() could read. {_READABLE}")
 
 
+class _Unreadable:
+    """It fails only where it is used, which may be in a plot that can be skipped."""
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def __getattr__(self, name: str) -> Any:
+        raise (AttributeError if name.startswith("_") else ti.DataError)(self._reason)
+
+    def __repr__(self) -> str:
+        return self._reason
+
+
 def write_rds(value: Any, file: str) -> None:
     """Save a frame or a fit for `read_rds`."""
     save_objects({_ONLY: value}, file)
@@ -35,7 +48,7 @@ def write_rds(value: Any, file: str) -> None:
 def read_rds(file: str) -> Any:
     """What `write_rds` saved, or the data frame or the tuning results in R's own file."""
     if not (objects := load_objects(file)):
-        raise ti.DataError(f"{file} holds another kind of object. {_READABLE}")
+        return _Unreadable(f"{file} holds another kind of object. {_READABLE}")
     [value] = objects.values()
     return value
 

@@ -41,7 +41,7 @@ def tabyl(
     df = df if show_na else df.drop_nulls([name for name in (rows, columns) if name])
 
     def labels(name: str) -> pl.Series:
-        return _labels(df[name], show_missing_levels, by_locale=False).extend_constant(
+        return _labels(df[name], show_missing_levels, by_locale=columns is not None).extend_constant(
             None, df[name].has_nulls()
         )
 

@@ -1,12 +1,28 @@
 """The verbs of dplyr, tidyr and their kin that Polars lacks."""
 
 import re
+import unicodedata
 from typing import Any
 
 import polars as pl
 
 import tidyimb as ti
 from tidyimb.port.runtime.vectors.factors import levels
+
+_SPELT = str.maketrans(
+    {
+        "'": "",
+        '"': "",
+        "%": "_percent_",
+        "#": "_number_",
+        "ß": "ss",
+        "µ": "m",
+        "ø": "o",
+        "Ø": "O",
+        "æ": "ae",
+        "ł": "l",
+    }
+)
 
 
 def column_or(df: pl.DataFrame, name: str, value: Any) -> pl.Expr:
@@ -55,14 +71,20 @@ def add_column(
 
 
 def clean_names(df: pl.DataFrame) -> pl.DataFrame:
-    """Names in snake case."""
+    """janitor's names: in snake case, without accents, and numbered where they repeat."""
+    names = list(map(_snake_case, df.columns))
+    while len(set(names)) < len(names):
+        counts = [names[: at + 1].count(name) for at, name in enumerate(names)]
+        names = [f"{name}_{n}" if n > 1 else name for name, n in zip(names, counts, strict=True)]
+    return df.rename(dict(zip(df.columns, names, strict=True)))
 
-    def clean(name: str) -> str:
-        name = re.sub("['\"]", "", name).replace("%", "_percent_").replace("#", "_number_")
-        name = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
-        return re.sub(r"^(?=\d|$)", "x", "_".join(re.findall(r"[^\W_]+", name)).lower())
 
-    return df.rename(clean)
+def _snake_case(name: str) -> str:
+    """A digit never ends a word."""
+    letters = unicodedata.normalize("NFD", name.translate(_SPELT))
+    name = "".join(each for each in letters if not unicodedata.combining(each))
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
+    return re.sub(r"^(?=\d|$)", "x", "_".join(re.findall(r"[^\W_]+", name)).lower())
 
 
 def with_common_type(df: pl.DataFrame, columns: list[str]) -> pl.DataFrame:

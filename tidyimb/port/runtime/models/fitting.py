@@ -31,6 +31,11 @@ def with_tree_draws(fit: Any) -> Any:
     return fit
 
 
+def finalized(workflow: "ti.Workflow", parameters: Any) -> "ti.Workflow":
+    """`workflow.finalize_workflow(parameters)`. As in R, a workflow without tune() stays as it is."""
+    return workflow.finalize_workflow(parameters) if len(workflow.extract_parameter_set_dials()) else workflow
+
+
 def dates_as_numbers(source: Any) -> Any:
     """A frame with its dates as days, and its date-times as seconds, since 1970. R's models take them so.
 

@@ -17,6 +17,7 @@ from tidyimb.formula import Formula
 from tidyimb.formula.bases import is_basis
 from tidyimb.formula.functions import evaluate, is_factor
 from tidyimb.formula.syntax import Name, columns_in
+from tidyimb.port.runtime.models.fitting import dates_as_numbers
 from tidyimb.port.runtime.models.model_summaries import coef_of, model_summary
 from tidyimb.port.runtime.vectors.matrices import Matrix
 from tidyimb.port.runtime.vectors.rows import to_series
@@ -68,7 +69,7 @@ class LinearFit:
 
     @classmethod
     def of(cls, text: str, data: pl.DataFrame, family: str | None, weights: Any) -> "LinearFit":
-        formula = Formula.parse(text)
+        formula, data = Formula.parse(text), dates_as_numbers(data)
         y = _outcome(formula, data, family)
         rows = data.drop(set(formula.outcome_columns) - set(columns_in(formula.right))).with_columns(y)
         options: dict[str, Any] = {"event": 1} if family == "binomial" else {}
@@ -198,7 +199,7 @@ class LinearFit:
         return self._training_matrix[self._used] if rows is None else self._design_matrix(rows)
 
     def _design_matrix(self, rows: pl.DataFrame) -> Floats:
-        design = self.fit.input.design
+        design, rows = self.fit.input.design, dates_as_numbers(rows)
         return design.matrix(conform(rows, design.inputs, design.input_labels) if design.inputs else rows)[
             :, self._kept
         ]

@@ -58,6 +58,19 @@ def as_time(values: Any, format: str | None = None) -> Any:
     return by_row(times, _UTC, values)
 
 
+def plus(values: Any, amount: int) -> Any:
+    """R's `values + amount` for numbers, for dates, which move by days, and for times, which move by seconds."""
+
+    def moved(column: pl.Series) -> pl.Series:
+        if column.dtype in (pl.Date, pl.Datetime):
+            return column.dt.offset_by(f"{amount}{'d' if column.dtype == pl.Date else 's'}")
+        return column + amount
+
+    if isinstance(values, pl.Expr):
+        return values.map_batches(moved, pl.self_dtype(), is_elementwise=True)
+    return by_row(moved, pl.Date, values)
+
+
 def parse_date(values: Any, order: str) -> Any:
     """lubridate's ymd(), mdy_hms() and the like, whose name is the `order`. A time is in UTC.
 
