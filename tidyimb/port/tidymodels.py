@@ -125,7 +125,10 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     scope.classifies |= name in _CLASSIFIERS or RConstant("classification") in call.operands
     if (name == "add_variables" or RConstant("outcome") in call.operands) and call.operands[1:]:
         scope.note_outcome(name_of(call.operands[1]))
-    if function and (not owners or name in _AS_FUNCTIONS) and not Signature.of(function).is_verb:
+    is_function = function and (not owners or name in _AS_FUNCTIONS) and not Signature.of(function).is_verb
+    if function and (
+        is_function or (name == "as_workflow_set" and all(each.name for each in call.arguments))
+    ):
         return _function(call, Signature.of(function), Value("", model=name), scope)
     receivers = _RECEIVERS_OF.get(name, _RECEIVERS[:4])
     first = next((each for each in call.arguments if each.name in receivers), None)
@@ -152,6 +155,10 @@ def translate_call(call: RCall, scope: Scope) -> Value:
         raise Untranslatable(f"{name}() is given a fit, where it needs one that has not been fitted")
     if receiver.detail is ti.ModelSpec and name.startswith((*_RUNS, "fit")):
         receiver, rest = _with_preprocessor(ready_to_fit(receiver, scope), name, rest, scope)
+    if receiver.detail is ti.LastFit and name == "augment":
+        scope.differs(
+            "augment() of a last fit keeps each prediction in its row. R's can mix them up (Ported code)."
+        )
     if receiver.kind is Kind.FRAME and name == "autoplot":
         return Value(f"ti.autoplot({receiver.code})", Kind.PLOT)
     if receiver.kind is Kind.OBJECT and callable(getattr(receiver.detail, name, None)):
@@ -325,6 +332,9 @@ def _translated(
     options = {name: node for name, node in args.items if name}
     if options and not signature.of_kind(Parameter.VAR_KEYWORD):
         raise unknown_argument(function, next(iter(options)))
+    if extra and not rest and function.startswith(_RUNS):
+        scope.shows_less(f"`{deparse(extra[0])[:40]}` has no name, so {function}() leaves it out, as R does.")
+        extra = []
     if extra and not rest:
         raise Untranslatable(f"{function}() has more arguments than tidyimb's")
     if function.startswith(("step_", "check_")) and rest == "columns" and not extra:

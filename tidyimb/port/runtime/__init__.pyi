@@ -57,7 +57,14 @@ from .models.inference import get_confidence_interval, get_p_value, specify
 from .models.linear_models import glm, lm, refitted
 from .models.metrics import yardstick
 from .models.model_summaries import coef_of, coefficient_limits, model_summary
-from .models.results import by_resample, confusion_cells, confusion_table, splits_table, workflow_rows
+from .models.results import (
+    by_resample,
+    confusion_cells,
+    confusion_table,
+    splits_table,
+    stored_predictions,
+    workflow_rows,
+)
 from .models.steps import filter_missing
 from .models.stepwise import step_aic
 from .vectors.arithmetic import divided, rounded, unless_missing
@@ -290,6 +297,7 @@ __all__ = [
     "sprintf",
     "standardized",
     "step_aic",
+    "stored_predictions",
     "str_sub",
     "str_to_sentence",
     "str_to_title",

@@ -121,6 +121,8 @@ def _column_name(given: str | None, node: Node, value: Value, args: Arguments, s
 
 
 def _is_named_list(call: RCall, scope: Scope) -> bool:
+    if len(call.operands) == 1 and call_name(call.operands[0]) in ("map", "lapply"):
+        return scope.value(call.operands[0]).kind is Kind.DICT
     known = scope.variables.get(name_of(call.operands[0]) or "") if len(call.operands) == 1 else None
     return known is not None and known.kind is Kind.DICT and not call.arguments[0].name
 

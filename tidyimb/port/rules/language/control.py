@@ -8,7 +8,7 @@ from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, make_ca
 from tidyimb.port.rules.language.comparisons import COMPARISONS
 from tidyimb.port.rules.language.conditions import condition
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value
+from tidyimb.port.values import Kind, Untranslatable, Value, frame
 from tidyimb.port.vectors import (
     SINGLE,
     as_character,
@@ -155,7 +155,17 @@ def _case_match(args: Arguments, scope: Scope) -> Value:
 
 @rule("na_if", "x y")
 def _na_if(args: Arguments, scope: Scope) -> Value:
-    value, other = vectorised(scope.value(args["x"])), scope.value(args["y"])
+    if (whole := scope.value(args["x"])).kind is Kind.FRAME:  # as dplyr took it before version 1.1
+        with scope.standing_in(frame(name := scope.fresh_name("cells", "whole"))) as rows:
+            cells = (
+                Argument(rows),
+                Argument(make_call("==", rows, args["y"])),
+                Argument(RName("NA"), "value"),
+            )
+            return whole.with_code(
+                f"{whole.code}.pipe(lambda {name}: {scope.code(RCall(RName('[<-'), cells))})"
+            )
+    value, other = vectorised(whole), scope.value(args["y"])
     code = evaluate_once(
         value, as_expr(value), lambda x: f"pl.when({x}.ne_missing({operand(other)})).then({x})", scope
     )

@@ -16,6 +16,7 @@ from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, column_code, commas, frame
 from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_code
 
+_PREDICTIONS = "stored_predictions({}.collect_predictions()).drop('id')"
 _FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
 _SPLIT = Value("", Kind.OBJECT, detail=ti.Split)
 _RESAMPLES = Value("", Kind.OBJECT, detail=ti.Resamples)
@@ -30,7 +31,7 @@ PARTS: dict[tuple[object, str], Value] = {
     (ti.NestedResamples, "inner_resamples"): Value("{}.inner_resamples", Kind.LIST, detail=_RESAMPLES),
     (ti.LastFit, ".workflow"): Value("[{}.extract_workflow()]", Kind.LIST, detail=_FIT),
     (ti.ModelFit, "fit"): Value("{}.extract_fit_engine()", Kind.OBJECT, detail=ti.EngineFit),
-    (ti.LastFit, ".predictions"): Value("[{}.collect_predictions()]", Kind.LIST, detail=frame("")),
+    (ti.LastFit, ".predictions"): Value(f"[{_PREDICTIONS}]", Kind.LIST, detail=frame("")),
     (ti.LastFit, ".metrics"): Value("[{}.collect_metrics()]", Kind.LIST, detail=frame("")),
 }
 

@@ -95,13 +95,8 @@ def _assign_part(call: RCall, scope: Scope) -> Value:
     if whole.kind is Kind.FRAME and len(nodes) == 1 and call_name(nodes[0]) == "is.na":
         return _with_cells(whole, scope.value(nodes[0]), None, source, scope)
     if whole.kind is Kind.FRAME and not nodes[1:] and operands(nodes[0], "==")[:1] == call.operands[:1]:
-        value, column = (
-            as_scalar(scope.value(operands(nodes[0], "==")[1])),
-            scope.fresh_name("column", "values"),
-        )
-        test = f"compare({column}, '==', {value}).fill_null(False).alias({column}.name)"
         return _with_cells(
-            whole, frame(f"pl.DataFrame([{test} for {column} in {whole.code}])"), None, source, scope
+            whole, _equal_cells(whole, operands(nodes[0], "==")[1], scope), None, source, scope
         )
     indices = [index_value(node, scope) if node else None for node in nodes]
     if whole.kind is Kind.FRAME:
@@ -115,6 +110,12 @@ def _assign_part(call: RCall, scope: Scope) -> Value:
     if whole.kind is Kind.LIST and is_one_place(indices[0]) and value.kind is Kind.SCALAR:
         return _with_element(whole, indices[0], source, scope)
     return _with_values(whole, indices[0], value)
+
+
+def _equal_cells(data: Value, node: Node, scope: Scope) -> Value:
+    value, column = as_scalar(scope.value(node)), scope.fresh_name("column", "values")
+    test = f"compare({column}, '==', {value}).fill_null(False).alias({column}.name)"
+    return frame(f"pl.DataFrame([{test} for {column} in {data.code}])")
 
 
 RULES["[<-"] = _assign_part  # it needs to see empty arguments, which matching drops

@@ -10,6 +10,7 @@ from tidyimb.port.r.tree import (
     Argument,
     Node,
     RCall,
+    RConstant,
     RName,
     all_names,
     call_name,
@@ -17,6 +18,7 @@ from tidyimb.port.r.tree import (
     name_of,
     operands,
 )
+from tidyimb.port.rules.language.indexing import PARTS
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, integers
 
@@ -32,7 +34,7 @@ _MADE_BY: dict[str, type] = {
 }
 _UNNESTED = {
     ".metrics": "collect_metrics(summarize=False)",
-    ".predictions": "collect_predictions()",
+    ".predictions": "collect_predictions().pipe(stored_predictions)",
     ".notes": "collect_notes()",
     ".extracts": "collect_extracts()",
 }
@@ -51,7 +53,7 @@ _PARTS: dict[tuple[object, str], Value] = {
     },
     **{(owner, ".notes"): frame("{0}.collect_notes()") for owner in _RESULTS},
     (ti.LastFit, ".workflow"): Value("[{0}.extract_workflow()]", Kind.LIST, detail=_object(ti.WorkflowFit)),
-    (ti.LastFit, ".predictions"): Value("[{0}.collect_predictions()]", Kind.LIST, detail=frame("")),
+    (ti.LastFit, ".predictions"): PARTS[ti.LastFit, ".predictions"],
     (ti.LastFit, ".metrics"): Value("[{0}.collect_metrics()]", Kind.LIST, detail=frame("")),
     (ti.Resamples, "splits"): Value("{0}.splits", Kind.LIST, detail=_object(ti.Split)),
     **{(ti.Resamples, name): Value(f"{{0}}.ids[{name!r}]", Kind.SERIES, "text") for name in ("id", "id2")},
@@ -153,6 +155,18 @@ def _unnest(call: RCall, scope: Scope) -> Value:
 
 
 _register(("unnest",), lambda call, scope: _unnested_results(call, scope) is not None, _unnest)
+
+
+def _is_last_table(call: RCall, scope: Scope) -> bool:
+    parts = operands(call.operands[0], "$") if call.operands else []
+    is_table = bool(parts[1:]) and name_of(parts[1]) in (".metrics", ".predictions")
+    return is_table and _class_of(parts[0], scope) is ti.LastFit
+
+
+@rule("as.data.frame data.frame", "x", when=_is_last_table)
+def _only_table(args: Arguments, scope: Scope) -> Value:
+    """The list holds one frame."""
+    return scope.value(make_call("[[", args["x"], RConstant(1)))
 
 
 @rule("bind_rows rbind", when=first_is_object(ti.WorkflowSet))

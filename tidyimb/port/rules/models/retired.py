@@ -19,6 +19,7 @@ _NEW_NAMES = {
     "fit.model_spec": "fit",
     "pull_workflow": "extract_workflow",
     "pull_workflow_set_result": "extract_workflow_set_result",
+    "remove_variables": "remove_recipe",
     "vi_model": "vi",
     "control_sim_anneal": "control_bayes",
     "tune_sim_anneal": "tune_bayes",

@@ -60,6 +60,7 @@ class OrderedFactors:
     is_ordered: dict[str, bool] = attrs.Factory(dict)  # the latest column or variable of each name
     in_doubt: set[str] = attrs.Factory(set)  # names that may be ordered in one frame and not in another
     presumed: set[str] = attrs.Factory(set)  # of a data set whose name may yet prove to be a column's
+    before: list[str] = attrs.Factory(list)  # the names that were ordered when the statement began
     is_for_model: dict[Node, bool] = attrs.Factory(dict)  # of each formula
 
     @property
@@ -78,6 +79,7 @@ class OrderedFactors:
             del self.is_ordered[name]
         self.presumed = set(of_data) - set(self.is_ordered)
         self.is_ordered |= {name: True for name in of_data if name in self.presumed}
+        self.before = self.names
         for call in _in_order_run(statement):
             self.is_for_model |= {
                 each: call.name in _TAKE_MODEL_FORMULAS for each in call.operands if call_name(each) == "~"
@@ -132,6 +134,9 @@ class OrderedFactors:
         if all(name and not name.startswith("is.") and name not in scope.variables for name in names):
             for name in map(str, names):
                 self._note(name, self.gives_ordered(body, same if self.is_ordered.get(name) else ()))
+        elif "is.ordered" in all_names(which):
+            self.presumed.clear()
+            self.is_ordered |= dict.fromkeys(self.names, self.gives_ordered(body, same))
         elif self.gives_ordered(body):
             scope.differs("factors that a selector orders are later treated as unordered (Ported code).")
         elif not self.gives_ordered(body, same) and "is.numeric" not in all_names(which):
@@ -229,3 +234,13 @@ def _select_ordered(args: Arguments, scope: Scope) -> Value:
     )
     sign = "-" if "unordered" in args.function else "&"
     return nominal.with_code(f"ti.all_of({nominal.code} {sign} ti.any_of({ordered.names}))")
+
+
+@rule("is.ordered", "x")
+def _is_ordered(args: Arguments, scope: Scope) -> Value:
+    """A Series is told by its name."""
+    ordered, values = scope.state(OrderedFactors), scope.value(args["x"])
+    if values.kind is not Kind.SERIES:
+        raise Untranslatable("is.ordered() is translated for a column of a frame")
+    ordered.note_doubts(scope)
+    return Value(f"({values.code}.name in {ordered.before})", Kind.SCALAR, "logical", never_na=True)

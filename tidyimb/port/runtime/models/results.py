@@ -15,6 +15,12 @@ def by_resample(table: pl.DataFrame) -> list[pl.DataFrame]:
     return table.partition_by([name for name in ("id", "id2") if name in table], include_key=False)
 
 
+def stored_predictions(table: pl.DataFrame) -> pl.DataFrame:
+    """The `table` of `collect_predictions` as R's results hold it: the outcome first, and `.row` from 1."""
+    outcome = table.columns[table.get_column_index(".row") - 1]
+    return table.select(outcome, pl.exclude(outcome)).with_columns(pl.col(".row") + 1)
+
+
 def workflow_rows(
     workflows: "ti.WorkflowSet", verb: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> "ti.WorkflowSet":

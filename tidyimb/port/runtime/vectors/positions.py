@@ -68,6 +68,7 @@ def data_partition(y: pl.Series, p: float = 0.5) -> pl.Series:
     parts = [
         classes.eq_missing(each).arg_true().cast(int) + 1 for each in classes.unique().sort(nulls_last=True)
     ]
-    return pl.concat(
+    drawn: list[pl.Series] = [
         part if len(part) == 1 else sample(part, math.ceil(len(part) * p)) for part in parts
-    ).sort()
+    ]
+    return pl.concat(drawn).sort()
