@@ -33,6 +33,8 @@ def notes(r, kind):
         ("r |> add_role(A, new_role = 'a') |> step_log(has_role('a'))", "one role"),
         ('r |> step_tokenize(A, token = "sentences")', "`token` cannot be"),
         ('workflow(r, boost_tree("classification", stop_iter = tune()))', "without `validation`"),
+        ("tidy(extract_fit_engine(fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ ., d)))", "whole path"),
+        ("predict(extract_fit_engine(fit(decision_tree('regression'), A ~ ., d)), d)", "the whole fit"),
         ("control_bayes(nonsense = 1)", "nonsense"),
         ("accuracy(d, Class, Class, nonsense = 1)", "nonsense"),
         (
@@ -98,6 +100,11 @@ def test_translations(r, python):
         ),
         ('decision_tree("classification")', 'decision_tree("regression")', "16 levels"),
         ('decision_tree() |> set_engine("C5.0", rules = TRUE)', "decision_tree()", "in place of 'C5.0'"),
+        (
+            "vi(fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ ., d))",
+            "vi(fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ ., d), lambda = 1)",
+            "path's smallest",
+        ),
         ("metric_set(pr_auc, recall)", "metric_set(recall, pr_auc)", "second metric ranks"),
     ],
 )

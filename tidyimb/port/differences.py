@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import tidyimb as ti
 from tidyimb.core.placeholders import Tune
-from tidyimb.port.rehearsal import literal_of
+from tidyimb.port.r.tree import RCall
+from tidyimb.port.rehearsal import literal_of, spec_of
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Value
 
@@ -135,6 +136,8 @@ def _of_steps(
 def _of_models(spec: ti.ModelSpec, scope: Scope) -> Iterator[str]:
     if spec.engine == "glmnet" and spec.name == "multinom_reg":
         yield "with collinear columns, multinomial glmnet agrees with R to only about five digits (Models)."
+    if spec.engine == "nnet" and spec.name == "multinom_reg":
+        yield "R's nnet can stop short of the best fit, and then agrees to only two or three digits (Models)."
     if spec._arguments.get("weight_func") == "rectangular" and spec.mode != "regression":
         yield "in a tied vote of neighbours, the class is the event, not that of the nearer rows (Models)."
     if spec.name == "decision_tree" and spec.mode == "classification":
@@ -152,6 +155,18 @@ def note_scored_column(named: Mapping[str, str], positional: Sequence[str], scop
         scope.differs(
             f"`.pred_{levels[0]}` is scored as the chance of {levels[0]!r}. Unless that is the first level, "
             "R scores it as the other class's (Metrics)."
+        )
+
+
+def note_importance(call: RCall, scope: Scope) -> None:
+    spec = spec_of(scope.value(call.operands[0]))
+    if (
+        spec
+        and spec.engine == "glmnet"
+        and not any(each.name in ("lambda", "method") for each in call.arguments)
+    ):
+        scope.differs(
+            f"{call.name}() takes the fitted penalty. Without `lambda`, R takes its path's smallest (Ported code)."
         )
 
 

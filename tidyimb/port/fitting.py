@@ -23,7 +23,7 @@ _MAY_HOLD_DATES = re.compile(r"(?<![\w.])\.(?![\w.])|date|time", re.IGNORECASE)
 def with_draws_of_r(call: RCall, receiver: Value, fitted: Value, scope: Scope) -> Value:
     """A fit that also takes the random numbers that R's does, if they may change later draws."""
     if (
-        call.name not in ("fit", "fit_best")
+        call.name not in ("fit", "fit_xy", "fit_best", "last_fit")
         or not call.span.end
         or not scope.state(Flow).shifts_later_draws(call)
     ):

@@ -15,7 +15,7 @@ _WITH_OWN_DRAWS = {
     *("rand_forest", "bag_tree", "mlp", "svm_linear", "svm_poly", "svm_rbf", "auto_ml"),
     *("step_impute_bag", "step_bagimpute", "step_impute_knn", "step_knnimpute"),
 }
-_USES = {"fit", "fit_xy", "fit_best", "predict", "augment", "prep", "bake"}
+_USES = {"fit", "fit_xy", "fit_best", "last_fit", "predict", "augment", "prep", "bake"}
 _SEARCHES = {"tune_bayes", "tune_sim_anneal", "blend_predictions", "fit_members", "grid_max_entropy"}
 _NOTED_SHIFT = re.compile(r"R may draw|(tune_|workflow_map|grid_space_filling).* draws ")
 _RESAMPLES = re.compile(r"fit_resamples|last_fit|tune_\w+|workflow_map")

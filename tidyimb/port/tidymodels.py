@@ -9,7 +9,7 @@ import attrs
 import tidyimb as ti
 from tidyimb.port.agua import without_h2o
 from tidyimb.port.arguments import DOTS, match, unknown_argument
-from tidyimb.port.differences import note_call, note_function, note_scored_column
+from tidyimb.port.differences import note_call, note_function, note_importance, note_scored_column
 from tidyimb.port.engines import is_replaced, with_known_engine
 from tidyimb.port.fitting import (
     SAMPLES_NEW_ROWS,
@@ -122,6 +122,8 @@ def translate_call(call: RCall, scope: Scope) -> Value:
         call = without_h2o(call, call.arguments)
     call = with_known_engine(without_ignored(call, scope), scope)
     note_function(name, scope)
+    if name in ("vi", "vip") and call.operands:
+        note_importance(call, scope)
     scope.classifies |= name in _CLASSIFIERS or RConstant("classification") in call.operands
     if (name == "add_variables" or RConstant("outcome") in call.operands) and call.operands[1:]:
         scope.note_outcome(name_of(call.operands[1]))
@@ -159,6 +161,8 @@ def translate_call(call: RCall, scope: Scope) -> Value:
         scope.differs(
             "augment() of a last fit keeps each prediction in its row. R's can mix them up (Ported code)."
         )
+    if receiver.detail is ti.EngineFit and name == "predict":
+        raise Untranslatable("predict() is translated for the whole fit, and not for this engine's")
     if receiver.kind is Kind.FRAME and name == "autoplot":
         return Value(f"ti.autoplot({receiver.code})", Kind.PLOT)
     if receiver.kind is Kind.OBJECT and callable(getattr(receiver.detail, name, None)):

@@ -59,10 +59,14 @@ class _LastFit:
 
 def _note_data(call: RCall, scope: Scope) -> bool:
     """A condition that only watches, and leaves the call to the other rules."""
-    named = [each.value for each in call.arguments if each.name == "data"]
-    if isinstance(data := next(iter(named or call.operands[2:]), None), RName):
-        scope.state(_LastFit).data = data.name
+    scope.state(_LastFit).data = _data_name(call) or scope.state(_LastFit).data
     return False
+
+
+def _data_name(fit: RCall | None) -> str:
+    named = [each.value for each in fit.arguments if each.name == "data"] if fit else []
+    data = next(iter(named or (fit.operands[1:][-1:] if fit else [])), None)
+    return data.name if isinstance(data, RName) else ""
 
 
 def _has_rows(call: RCall, scope: Scope) -> bool:
@@ -74,14 +78,20 @@ def _with_rows(node: Node, scope: Scope) -> str:
     if (fit := container(node, scope)).detail is LinearFit:
         return fit.code
     if isinstance(node, RName) and (origin := scope.state(Origins).engine_of(node, scope)):
-        fit = scope.value(origin)
-    if fit.model not in _LINEAR_SPECS or not fit.code.endswith(_ENGINE):
+        node, fit = origin, scope.value(origin)
+    is_other_engine = (spec := spec_of(fit)) is not None and spec.engine not in ("lm", "glm")
+    if is_other_engine or fit.model not in _LINEAR_SPECS or not fit.code.endswith(_ENGINE):
         raise Untranslatable("this needs a fit by lm() or glm()")
-    data = scope.state(_LastFit).data
+    while inner := operands(node, "$", "pluck", "extract_fit_engine", "extract_fit_parsnip"):
+        node = inner[0]
+    if scope.value(node).detail is ti.LastFit:
+        raise Untranslatable("a last fit keeps no training rows. Fit the workflow to them")
+    data = _data_name(scope.state(Origins).of(node, scope)) or scope.state(_LastFit).data
     scope.differs(
         f"a fit keeps no rows, so they are taken from `{data}`. The script stops if they are others."
     )
-    return f"refitted({fit.code.removesuffix(_ENGINE)}, {scope.data(RName(data)).code})"
+    whole = fit.code.removesuffix(_ENGINE).removesuffix(".extract_fit_parsnip()")
+    return f"refitted({whole}, {scope.data(RName(data)).code})"
 
 
 def _is_linear(call: RCall, scope: Scope) -> bool:

@@ -43,11 +43,18 @@ def glm(formula: str, data: pl.DataFrame, family: str = "gaussian", weights: Any
     return LinearFit.of(formula, data, family, weights)
 
 
-def refitted(fit: ti.ModelFit, data: pl.DataFrame) -> "LinearFit":
+def refitted(fit: ti.ModelFit | ti.WorkflowFit, data: pl.DataFrame) -> "LinearFit":
     """A model's `fit` by the engine "lm" or "glm", with the `data` that it was fitted to, as R's holds them."""
+    formula = None
+    if isinstance(fit, ti.WorkflowFit):
+        if isinstance(fit.extract_preprocessor(), ti.Recipe):
+            recipe, model = fit.extract_recipe(), fit.extract_fit_parsnip()
+            data = recipe.bake(data).select(*model.predictors, pl.col(model.outcome.name).alias("..y"))
+            formula = "..y ~ ."
+        fit = fit.extract_fit_parsnip()
     families = {"logistic_reg": "binomial", "poisson_reg": "poisson"}
     family = families.get(fit.spec.name, None if "sigma" in fit.glance() else "gaussian")
-    again = LinearFit.of(str(fit.input.formula), data, family, None)
+    again = LinearFit.of(formula or str(fit.input.formula), data, family, None)
     old, new = (np.array(list(coef_of(each).values()), float) for each in (fit, again))
     if old.shape != new.shape or not np.allclose(old, new, rtol=1e-9, atol=0, equal_nan=True):
         raise DataError(
