@@ -2,7 +2,7 @@
 
 The two lay values out differently, and Python shows more rows. So the test is that each of R's numbers appears in
 Python's output, in the same order, to the precision that was printed. R shows a frame's first ten rows, with all of
-their columns. Row numbers, sizes and types are left out, as are list columns and names such as `Fold01`.
+their columns. Row numbers and names, sizes and types are left out, as are list columns and names such as `Fold01`.
 """
 
 import re
@@ -79,9 +79,9 @@ def first_missing(in_r: str, in_python: str) -> float | None:
         wanted = (each for each in numbers(in_r) if not each.is_whole)
         return next((each.value for each in wanted if not any(each.could_be(n, True) for n in theirs)), None)
     missing = _first_out_of_order(as_far_as_shown(without_row_numbers(in_r), in_python), theirs)
-    if missing is not None and (pairs := named_values(in_r)):
-        return _first_out_of_order(as_far_as_shown(pairs, in_python), theirs)
-    return missing
+    layouts = named_values(in_r, has_names="\nSeries: " not in in_python), without_row_names(in_r)
+    others = (_first_out_of_order(as_far_as_shown(each, in_python), theirs) for each in layouts if each)
+    return None if missing is None or None in others else missing
 
 
 def _first_out_of_order(in_r: str, theirs: list[Number]) -> float | None:
@@ -89,11 +89,25 @@ def _first_out_of_order(in_r: str, theirs: list[Number]) -> float | None:
     return next((each.value for each in numbers(in_r) if not any(map(each.could_be, remaining))), None)
 
 
-def named_values(in_r: str) -> str:
-    """A line for each name with its value, as Python has them. R prints a row of names above a row of values."""
-    names, values = ([], [], *map(str.split, in_r.strip().split("\n")))[-2:]
-    is_vector = len(names) == len(values) and in_r.strip().count("\n") <= 2 and "[" not in in_r
-    return "\n".join(["", *map(" ".join, zip(names, values, strict=True))]) if is_vector else ""
+def named_values(in_r: str, has_names: bool) -> str:
+    """A line for each value, as Python has them. R prints a row of names above each row of values."""
+    rows = [line.split() for line in in_r.strip().split("\n")]
+    rows = rows[len(rows) % 2 and len(rows[0]) == 1 :]  # a table may have its variable as a heading
+    pairs = list(zip(rows[::2], rows[1::2], strict=False))
+    if len(rows) % 2 or "[" in in_r or any(len(names) != len(values) for names, values in pairs):
+        return ""
+    cells = (f"{name * has_names} {value}" for pair in pairs for name, value in zip(*pair, strict=True))
+    return "\n".join(["names", *cells]) if len(pairs) == 1 or (pairs and not has_names) else ""
+
+
+def without_row_names(text: str) -> str:
+    """A plain frame has them under the blank start of its heading, and Polars has none."""
+    heading, *rows = text.strip("\n").split("\n")
+    indent = len(heading) - len(heading.lstrip())
+    if not rows or not all(row[:1].isalpha() for row in rows):
+        return text
+    end = max((at for at in range(indent) if all(row[at : at + 1] == " " for row in rows)), default=0)
+    return "\n".join(["", heading, *(row[end:] for row in rows)])
 
 
 def as_far_as_shown(in_r: str, in_python: str) -> str:
