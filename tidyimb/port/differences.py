@@ -102,6 +102,8 @@ def _of_searches(
         yield note("starts with pr_auc, so the second metric ranks unless one is named")
     if function == "finalize" and "rbf_sigma" in scope.mentioned | set(spec._arguments if spec else ()):
         yield note("leaves the range of rbf_sigma alone")
+    if function == "collect_predictions" and values.get("summarize") is True and scope.classifies:
+        yield "collect_predictions() gives averaged rows in the data's order, and R by class (Ported code)."
     if function == "option_add" and "grid" in values:
         yield note("comes before the same option in workflow_map()")
     if "adjust_probability_threshold" in scope.mentioned:

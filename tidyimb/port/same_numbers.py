@@ -74,6 +74,7 @@ _FAMILIES = {
     "multinom_reg": ("multinomial", "logit"),
 }
 _OBJECTIVES = ("binary:logistic", "multi:softprob", "reg:squarederror", "reg:linear", "binary", "regression")
+_OF_THE_EVENT = ("sens", "sensitivity", "spec", "specificity", "precision", "recall", "ppv", "npv", "f_meas")
 _SIGNS_OF_CLASSES = {
     "roc_auc",
     "roc_curve",
@@ -139,10 +140,15 @@ def _options_of(call: Node | None) -> set[str | None]:
     return {each.name for each in call.arguments} if isinstance(call, RCall) else set()
 
 
-def added(function: str, codes: dict[str, str], signature: Signature) -> dict[str, str]:
+def added(
+    function: str, codes: dict[str, str], positional: list[str], signature: Signature
+) -> dict[str, str]:
     """The arguments that undo a deliberate difference."""
     if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in codes:
         return {"pool": "0.1"}
+    is_own_class = (codes.get("estimate") or "".join(positional)) not in ("", "'.pred_class'")
+    if function in _OF_THE_EVENT and is_own_class and "event_level" not in codes:
+        return {"event_level": "'first'"}  # or else a `.pred_class` in the same frame would name the event
     if function == "step_upsample":
         ratio = literal_of(codes.get("over_ratio", "1"))
         return {} if isinstance(ratio, int | float) and ratio >= 1 else {"resample_larger": "True"}

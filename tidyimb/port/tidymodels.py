@@ -262,7 +262,7 @@ def _method(
             continue
         if name == "collect_predictions":
             return result.with_code(result.code + _ROWS_FROM_ONE)
-        if name == "tidy" and "Row" in scope.mentioned:
+        if name == "tidy" and ("Row" in scope.mentioned or receiver.detail in (ti.Resamples, ti.Split)):
             return result.with_code(f"{result.code}.with_columns(cs.by_name('Row', require_all=False) + 1)")
         if name == "predict":
             return _prediction(result, literal_of(given.named.get("type", "None")), spec_of(receiver))
@@ -362,7 +362,7 @@ def _translated(
         positional = [_argument(function, rest, node, signature, scope) for node in extra]
     for name, node in options.items():
         codes[name] = _in_step(node, scope) if function == "step_mutate" else _plain_argument(node, "", scope)
-    codes |= added(function, codes, signature)
+    codes |= added(function, codes, positional, signature)
     if function == "add_candidates" and "candidates" in args and "name" not in args:
         codes["name"] = repr(deparse(args.named["candidates"]))  # R names them after their variable
     metric = function_named(function)

@@ -48,7 +48,7 @@ from .frames.reshaping import (
 )
 from .frames.slicing import by_group, sample_frac, slice_sample
 from .frames.verbs import add_column, bind_rows, chosen, clean_names, column_or, count, lacking, pivot_longer
-from .models.anova_tables import anova
+from .models.anova_tables import anova, tidy_anova
 from .models.clusters import kmeans
 from .models.components import prcomp
 from .models.fitting import dates_as_numbers, finalized, fit_workflow, with_tree_draws
@@ -305,6 +305,7 @@ __all__ = [
     "table_as_frame",
     "tabyl",
     "text",
+    "tidy_anova",
     "to_factor",
     "to_logical",
     "tt_load",

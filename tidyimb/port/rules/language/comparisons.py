@@ -97,6 +97,8 @@ def comparison(sign: str, nodes: list[Node], scope: Scope, is_condition: bool = 
     if element is None or (is_ordering and element != "number"):
         answer = Value(f"compare({codes[0]}, {sign!r}, {codes[1]})", kind, "logical", never_na=never_na)
         return checked_for_na(answer) if is_condition else answer
+    if element == "text" and all(each.kind in (Kind.COLUMN, Kind.SERIES) for each in values):
+        codes = [f"{code}.cast(str)" for code in codes]  # two factors may order their levels differently
     if kind is Kind.SCALAR and not is_ordering:  # None has no order, but it is unequal to all else
         codes = [checked_for_na(value).code for value in values]
     answer = Value(f"({codes[0]} {sign} {codes[1]})", kind, "logical", never_na=never_na)

@@ -327,6 +327,11 @@ def _anova(args: Arguments, scope: Scope) -> Value:
     return matrix(f"anova({fits})")
 
 
+@rule("tidy", "x", when=lambda call, scope: call_name(next(iter(call.operands), None)) == "anova")
+def _tidy_anova(args: Arguments, scope: Scope) -> Value:
+    return frame(f"tidy_{scope.code(args['x'])}")
+
+
 @rule("as.formula", "object")
 def _as_formula(args: Arguments, scope: Scope) -> Value:
     """tidyimb's formulas are text already."""

@@ -1,10 +1,25 @@
 """R's anova() for the fits of lm() and glm()."""
 
 import numpy as np
+import polars as pl
 
 from tidyimb.core.errors import DataError, without_warnings
 from tidyimb.port.runtime.models.linear_models import LinearFit
 from tidyimb.port.runtime.vectors.matrices import Matrix
+
+_TIDY_NAMES = {
+    **dict.fromkeys(("Sum Sq", "Sum of Sq"), "sumsq"),
+    **dict.fromkeys(("F", "F value"), "statistic"),
+    **dict.fromkeys(("Pr(>F)", "Pr(>Chi)"), "p.value"),
+    **dict.fromkeys(("Res.Df", "Resid. Df"), "df.residual"),
+    **{
+        "Df": "df",
+        "Mean Sq": "meansq",
+        "RSS": "rss",
+        "Deviance": "deviance",
+        "Resid. Dev": "residual.deviance",
+    },
+}
 
 
 def anova(*fits: LinearFit, test: str | None = None) -> Matrix:
@@ -61,3 +76,9 @@ def _term_by_term(fit: LinearFit) -> tuple[list[str], tuple[LinearFit, ...]]:
     formulas = [f"{fit.formula.left} ~ {' + '.join(['1', *labels[:count]])}" for count in range(len(labels))]
     with without_warnings():  # the whole fit has given them
         return ["NULL", *labels], (*(LinearFit.of(each, rows, fit.family, weights) for each in formulas), fit)
+
+
+def tidy_anova(*fits: LinearFit, test: str | None = None) -> pl.DataFrame:
+    """broom's table for :func:`anova`."""
+    table = anova(*fits, test=test).to_frame("term").rename(_TIDY_NAMES, strict=False)
+    return table.with_columns(term=pl.Series([str(fit.formula) for fit in fits])) if fits[1:] else table
