@@ -31,6 +31,7 @@ from .frames.counting import (
     cross_table,
     proportions,
     table_as_frame,
+    table_matrix,
     tabyl,
 )
 from .frames.nesting import list_column, nest, unnest
@@ -64,6 +65,7 @@ from .models.results import (
     splits_table,
     stored_predictions,
     workflow_rows,
+    workflows_table,
 )
 from .models.steps import filter_missing
 from .models.stepwise import step_aic
@@ -303,6 +305,7 @@ __all__ = [
     "str_to_title",
     "table",
     "table_as_frame",
+    "table_matrix",
     "tabyl",
     "text",
     "tidy_anova",
@@ -323,6 +326,7 @@ __all__ = [
     "with_tree_draws",
     "with_values",
     "workflow_rows",
+    "workflows_table",
     "write_rds",
     "yardstick",
 ]

@@ -8,6 +8,7 @@ from tidyimb.port.arguments import CONDITIONAL_RULES, Arguments, rule
 from tidyimb.port.passed_code import check_repeatable
 from tidyimb.port.plain_vectors import is_named, named_vector
 from tidyimb.port.r.tree import (
+    Argument,
     Node,
     RCall,
     RConstant,
@@ -18,6 +19,7 @@ from tidyimb.port.r.tree import (
     name_of,
     operands,
 )
+from tidyimb.port.rules.vectors.named import matrix
 from tidyimb.port.scope import Scope
 from tidyimb.port.selection import names_of
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, constant, frame, keywords, mapping
@@ -145,14 +147,18 @@ def _diagonal(args: Arguments, scope: Scope) -> Value:
 def _is_cell(call: RCall, scope: Scope) -> bool:
     indices = [each.value for each in call.arguments[1:]]
     is_written = all(isinstance(each, RConstant) and constant(each.value).is_position for each in indices)
-    return bool(indices) and is_written and _is_of_table(call, scope)
+    if not (indices and is_written and _is_of_table(call, scope)):
+        return False
+    return len(indices) == (1 if _is_one_way(call.operands[0], scope) else 2)
+
+
+def _is_one_way(node: Node, scope: Scope) -> bool:
+    return len(_table(node, scope).detail.variables) == 1
 
 
 @rule("[ [[", "x i j", when=_is_cell)
 def _cell(args: Arguments, scope: Scope) -> Value:
     table = _table(args["x"], scope)
-    if ("j" in args) == (len(table.detail.variables) == 1):
-        raise Untranslatable("a table needs one index for each variable")
     row, column = scope.value(args["i"]).literal - 1, scope.literal(args.get("j"), 1)
     return Value(f"{table.code}[{row}, {column}]", Kind.SCALAR, "number")
 
@@ -170,7 +176,25 @@ def _named_part(call: RCall, scope: Scope) -> Value:
     return named_vector(cells) if row is None else Value(f"{cells}[{row!r}]", Kind.SCALAR, "number")
 
 
-CONDITIONAL_RULES.setdefault("[", []).append((_is_named_part, _named_part))
+def _is_of_two_way(call: RCall, scope: Scope) -> bool:
+    return _is_of_table(call, scope) and not _is_one_way(call.operands[0], scope)
+
+
+def _other_part(call: RCall, scope: Scope) -> Value:
+    """As of a matrix, in which one index counts down the columns."""
+    cells = f"table_matrix({scope.code(call.operands[0])})"
+    whole = matrix(cells) if call.arguments[2:] else Value(f"{cells}.flat()", Kind.SERIES, "number")
+    with scope.standing_in(whole) as name:
+        return scope.value(attrs.evolve(call, arguments=(Argument(name), *call.arguments[1:])))
+
+
+CONDITIONAL_RULES.setdefault("[", []).extend([(_is_named_part, _named_part), (_is_of_two_way, _other_part)])
+
+
+@rule("rowSums colSums", "x", when=_is_of_two_way)
+def _margin(args: Arguments, scope: Scope) -> Value:
+    turned = ".transpose()" * (args.function == "rowSums")
+    return named_vector(f"table_matrix({scope.code(args['x'])}){turned}.to_frame().sum().row(0, named=True)")
 
 
 @rule("names", "x", when=_is_of_table)

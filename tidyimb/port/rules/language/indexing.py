@@ -80,8 +80,11 @@ def _dollar(args: Arguments, scope: Scope) -> Value:
     return column_value(part.code, name, scope) if owner.kind is Kind.FRAME else part
 
 
-@rule("[[", "x i")
+@rule("[[", "x i j")
 def _double_bracket(args: Arguments, scope: Scope) -> Value:
+    if "j" in args:
+        column = _element(scope.data(args["x"]), scope.value(args["j"]))
+        return _element(column, scope.value(args["i"]))
     return _element(container(args["x"], scope), scope.value(args["i"]))
 
 

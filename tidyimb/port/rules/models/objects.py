@@ -6,6 +6,7 @@ import attrs
 
 import tidyimb as ti
 from tidyimb.port.arguments import CONDITIONAL_RULES, Arguments, Condition, rule
+from tidyimb.port.list_columns import note_list_column
 from tidyimb.port.r.tree import (
     Argument,
     Node,
@@ -79,11 +80,18 @@ def _class_of(node: Node | None, scope: Scope) -> object:
         and isinstance(node, RCall)
         and node.operands
     ):
+        if _reads_workflows(node):
+            return None
         node = node.operands[0]
     if isinstance(node, RName):
         value = scope.variables.get(node.name)
         return value.detail if value and value.kind is Kind.OBJECT else None
     return _MADE_BY.get(call_name(node))
+
+
+def _reads_workflows(call: RCall) -> bool:
+    """As in mutate(fit = map(info, ...)), after which a workflow set is a plain frame."""
+    return call.name == "mutate" and any("info" in all_names(each) for each in call.operands[1:])
 
 
 def first_is_object(*owners: type) -> Condition:
@@ -185,6 +193,11 @@ def _size(args: Arguments, scope: Scope) -> Value:
 def _rows_of_set(call: RCall, scope: Scope) -> Value:
     """The verb acts on a frame of the ids."""
     rest = call.arguments[1:]
+    if _reads_workflows(call):
+        workflow = Value("", Kind.LIST, detail=_object(ti.Workflow))
+        note_list_column("info", Value("", Kind.DICT, detail=workflow), scope)
+        with scope.standing_in(frame(f"workflows_table({scope.code(call.operands[0])})")) as table:
+            return scope.value(attrs.evolve(call, arguments=(Argument(table), *rest)))
     used = {name for each in rest if each.value for name in all_names(each.value)}
     made = {each.name for each in rest} if call.name == "mutate" else set()
     if used & {"info", "option", "result"} or made - {"wflow_id"}:

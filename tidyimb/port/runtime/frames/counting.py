@@ -10,6 +10,7 @@ from tidyimb.data.levels import sorted_labels
 from tidyimb.port.runtime.display.writing import as_text, text
 from tidyimb.port.runtime.vectors.arithmetic import divided, rounded
 from tidyimb.port.runtime.vectors.factors import levels
+from tidyimb.port.runtime.vectors.matrices import Matrix
 
 _TOTAL = "Total"
 
@@ -70,6 +71,11 @@ def table_as_frame(table: pl.DataFrame, names: list[str]) -> pl.DataFrame:
         pl.DataFrame({names[0]: row}).with_columns(pl.lit(each.name, kind).alias(names[1]), Freq=each)
         for each in cells
     )
+
+
+def table_matrix(table: pl.DataFrame) -> Matrix:
+    """The cells of a `table` of two variables, with its labels as their names."""
+    return Matrix.of_columns(table.drop(cs.first()), as_text(table.to_series()).to_list())
 
 
 def adorn_totals(

@@ -34,6 +34,12 @@ def workflow_rows(
     )
 
 
+def workflows_table(workflows: "ti.WorkflowSet") -> pl.DataFrame:
+    """A row for each of the `workflows`, with its id. As in R, `info` holds it in a list named "workflow"."""
+    info = list_column([{"workflow": [each]} for each in workflows.workflows.values()])
+    return pl.DataFrame({"wflow_id": workflows.wflow_id, "info": info})
+
+
 def splits_table(resamples: "ti.Resamples") -> pl.DataFrame:
     """A row for each resample, with its split and its ids."""
     return pl.DataFrame([list_column(resamples.splits).alias("splits"), *resamples.ids])
