@@ -105,6 +105,7 @@ def test_translations(r, python):
             "vi(fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ ., d), lambda = 1)",
             "path's smallest",
         ),
+        ("fit(multinom_reg(), Class ~ ., d)", "multinom_reg()", "stop short"),
         ("metric_set(pr_auc, recall)", "metric_set(recall, pr_auc)", "second metric ranks"),
     ],
 )

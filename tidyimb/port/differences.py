@@ -138,8 +138,6 @@ def _of_steps(
 def _of_models(spec: ti.ModelSpec, scope: Scope) -> Iterator[str]:
     if spec.engine == "glmnet" and spec.name == "multinom_reg":
         yield "with collinear columns, multinomial glmnet agrees with R to only about five digits (Models)."
-    if spec.engine == "nnet" and spec.name == "multinom_reg":
-        yield "R's nnet can stop short of the best fit, and then agrees to only two or three digits (Models)."
     if spec._arguments.get("weight_func") == "rectangular" and spec.mode != "regression":
         yield "in a tied vote of neighbours, the class is the event, not that of the nearer rows (Models)."
     if spec.name == "decision_tree" and spec.mode == "classification":

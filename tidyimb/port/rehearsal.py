@@ -102,6 +102,8 @@ def ready_to_fit(value: Value, scope: Scope) -> Value:
             "without `validation`, all trees are grown. R stops if its training loss stalls (Models)."
         )
         ignored.append("stop_iter")
+    if (spec.name, spec.engine) == ("multinom_reg", "nnet"):
+        scope.differs("R's nnet can stop short of the best fit, and then agrees to only two or three digits.")
     spec = spec.set_args(**dict.fromkeys(ignored))
     unsettled = [name for name, each in spec._all_arguments.items() if isinstance(each, Tune)]
     try:
