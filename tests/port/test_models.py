@@ -65,6 +65,10 @@ def test_what_would_fail_is_marked(r, reason):
         ),
         ("w <- fit(workflow(r, logistic_reg()), d); fit_resamples(w, f)", "w.workflow.fit_resamples(f)"),
         ('workflow(r, boost_tree("classification", stop_iter = 5))', "set_args(stop_iter=None)"),
+        (
+            "a <- b <- workflow(r); g <- tune_grid(a, f); tune_bayes(a, f, initial = g); tune_bayes(b, f, initial = g)",
+            "initial=g))\nprint(b.tune_bayes(f))",
+        ),
         ("tune_grid(workflow(r, logistic_reg()), f, seed = 2)", ".tune_grid(f)"),
         ("workflow(r, logistic_reg())", "ti.workflow(r, ti.logistic_reg())"),
     ],

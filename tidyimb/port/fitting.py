@@ -51,6 +51,13 @@ def finalizes_another(verb: str, receiver: Node | None, scope: Scope) -> bool:
     return verb == "finalize_workflow" and bool(tuned) and receiver.name not in tuned
 
 
+def starts_from_another(search: RCall, scope: Scope) -> bool:
+    """Whether its `initial` results were made for another workflow's variable, which R does not check."""
+    initial = next((each.value for each in search.arguments if each.name == "initial"), None)
+    origin = scope.state(Origins).search_of(initial, scope) if initial else None
+    return origin is not None and origin.operands[:1] != search.operands[:1]
+
+
 class _TakesDates(KnownModel):
     """A model that was fitted to dates as numbers, and so must predict from them."""
 
@@ -87,7 +94,7 @@ class Origins:
     def note(self, statement: Node, scope: Scope) -> None:
         self.forget(statement)
         match operands(statement, "<-"):
-            case [RName(name), RCall(RName("fit" | "extract_fit_engine" | "$")) as call]:
+            case [RName(name), RCall(RName("fit" | "extract_fit_engine" | "$" | "tune_grid")) as call]:
                 if name not in (read := scope.state(Flow).functions.reads(call)):
                     self._calls[name] = call, read
 
@@ -97,7 +104,12 @@ class Origins:
 
     def engine_of(self, node: Node, scope: Scope) -> RCall | None:
         """The call that took this variable out of a fit."""
-        return call if (call := self._call(node, scope)) and call.name != "fit" else None
+        return (
+            call if (call := self._call(node, scope)) and call.name in ("extract_fit_engine", "$") else None
+        )
+
+    def search_of(self, node: Node, scope: Scope) -> RCall | None:
+        return call if (call := self._call(node, scope)) and call.name == "tune_grid" else None
 
     def _call(self, node: Node, scope: Scope) -> RCall | None:
         if isinstance(node, RName) and node.name in self._calls and not scope.state(Marks).is_in_function:

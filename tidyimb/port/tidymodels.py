@@ -15,6 +15,7 @@ from tidyimb.port.fitting import (
     SAMPLES_NEW_ROWS,
     finalizes_another,
     recipe_for_model,
+    starts_from_another,
     with_dates,
     with_draws_of_r,
 )
@@ -120,6 +121,9 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     name, function, owners = call.name, function_named(call.name), owners_of(call.name)
     if name == "auto_ml":
         call = without_h2o(call, call.arguments)
+    if name == "tune_bayes" and starts_from_another(call, scope):
+        scope.differs("`initial` holds another workflow's scores, so the search makes a start of its own.")
+        call = attrs.evolve(call, arguments=tuple(each for each in call.arguments if each.name != "initial"))
     call = with_known_engine(without_ignored(call, scope), scope)
     note_function(name, scope)
     if name in ("vi", "vip") and call.operands:
