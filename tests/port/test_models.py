@@ -32,6 +32,9 @@ def notes(r, kind):
         ("r |> step_smote(Class, skip = FALSE) |> prep() |> bake(head(d))", "the recipe's own rows"),
         ("r |> add_role(A, new_role = 'a') |> step_log(has_role('a'))", "one role"),
         ('r |> step_tokenize(A, token = "sentences")', "`token` cannot be"),
+        ('workflow(r, boost_tree("classification", stop_iter = tune()))', "without `validation`"),
+        ("tidy(extract_fit_engine(fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ ., d)))", "whole path"),
+        ("predict(extract_fit_engine(fit(decision_tree('regression'), A ~ ., d)), d)", "the whole fit"),
         ("control_bayes(nonsense = 1)", "nonsense"),
         ("accuracy(d, Class, Class, nonsense = 1)", "nonsense"),
         (
@@ -61,6 +64,12 @@ def test_what_would_fail_is_marked(r, reason):
             's.extract_workflow("a")',
         ),
         ("w <- fit(workflow(r, logistic_reg()), d); fit_resamples(w, f)", "w.workflow.fit_resamples(f)"),
+        ('workflow(r, boost_tree("classification", stop_iter = 5))', "set_args(stop_iter=None)"),
+        (
+            "a <- b <- workflow(r); g <- tune_grid(a, f); tune_bayes(a, f, initial = g); tune_bayes(b, f, initial = g)",
+            "initial=g))\nprint(b.tune_bayes(f))",
+        ),
+        ("tune_grid(workflow(r, logistic_reg()), f, seed = 2)", ".tune_grid(f)"),
         ("workflow(r, logistic_reg())", "ti.workflow(r, ti.logistic_reg())"),
     ],
 )
@@ -94,6 +103,13 @@ def test_translations(r, python):
             "intercept",
         ),
         ('decision_tree("classification")', 'decision_tree("regression")', "16 levels"),
+        ('decision_tree() |> set_engine("C5.0", rules = TRUE)', "decision_tree()", "in place of 'C5.0'"),
+        (
+            "vi(fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ ., d))",
+            "vi(fit(linear_reg(penalty = 1, engine = 'glmnet'), A ~ ., d), lambda = 1)",
+            "path's smallest",
+        ),
+        ("fit(multinom_reg(), Class ~ ., d)", "multinom_reg()", "stop short"),
         ("metric_set(pr_auc, recall)", "metric_set(recall, pr_auc)", "second metric ranks"),
     ],
 )

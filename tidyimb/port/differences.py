@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import tidyimb as ti
 from tidyimb.core.placeholders import Tune
-from tidyimb.port.rehearsal import literal_of
+from tidyimb.port.r.tree import RCall
+from tidyimb.port.rehearsal import literal_of, spec_of
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Value
 
@@ -101,6 +102,8 @@ def _of_searches(
         yield note("starts with pr_auc, so the second metric ranks unless one is named")
     if function == "finalize" and "rbf_sigma" in scope.mentioned | set(spec._arguments if spec else ()):
         yield note("leaves the range of rbf_sigma alone")
+    if function == "collect_predictions" and values.get("summarize") is True and scope.classifies:
+        yield "collect_predictions() gives averaged rows in the data's order, and R by class (Ported code)."
     if function == "option_add" and "grid" in values:
         yield note("comes before the same option in workflow_map()")
     if "adjust_probability_threshold" in scope.mentioned:
@@ -152,6 +155,18 @@ def note_scored_column(named: Mapping[str, str], positional: Sequence[str], scop
         scope.differs(
             f"`.pred_{levels[0]}` is scored as the chance of {levels[0]!r}. Unless that is the first level, "
             "R scores it as the other class's (Metrics)."
+        )
+
+
+def note_importance(call: RCall, scope: Scope) -> None:
+    spec = spec_of(scope.value(call.operands[0]))
+    if (
+        spec
+        and spec.engine == "glmnet"
+        and not any(each.name in ("lambda", "method") for each in call.arguments)
+    ):
+        scope.differs(
+            f"{call.name}() takes the fitted penalty. Without `lambda`, R takes its path's smallest (Ported code)."
         )
 
 

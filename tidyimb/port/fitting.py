@@ -20,12 +20,42 @@ _MAKES_DATES = re.compile(
 _MAY_HOLD_DATES = re.compile(r"(?<![\w.])\.(?![\w.])|date|time", re.IGNORECASE)
 
 
-def moves_the_stream(call: RCall, receiver: Value, scope: Scope) -> bool:
-    """Whether R's check of a workflow for sparse data may change later draws."""
-    if call.name != "fit" or receiver.detail is not ti.Workflow or "recipe" not in scope.mentioned:
+def with_draws_of_r(call: RCall, receiver: Value, fitted: Value, scope: Scope) -> Value:
+    """A fit that also takes the random numbers that R's does, if they may change later draws."""
+    if (
+        call.name not in ("fit", "fit_xy", "fit_best", "last_fit")
+        or not call.span.end
+        or not scope.state(Flow).shifts_later_draws(call)
+    ):
+        return fitted
+    spec, code = spec_of(receiver), fitted.code
+    is_checked = call.name == "fit" and receiver.detail is ti.Workflow and "recipe" in scope.mentioned
+    if is_checked and (spec is None or spec.engine in SPARSE_ENGINES):
+        code = f"fit_workflow({receiver.code}, {code.removeprefix(f'{receiver.code}.fit(')}"
+    may_be_tree = spec.name == "decision_tree" if spec else "decision_tree" in scope.mentioned
+    return fitted.with_code(f"with_tree_draws({code})" if may_be_tree else code)
+
+
+@attrs.define
+class _Tuned:
+    names: set[str] = attrs.Factory(set)  # of the variables that were given to a search
+
+
+def finalizes_another(verb: str, receiver: Node | None, scope: Scope) -> bool:
+    """Whether a workflow is given the parameters of another's search. R passes over those that it lacks."""
+    tuned = scope.state(_Tuned).names
+    if not isinstance(receiver, RName):
         return False
-    is_dense = (spec := spec_of(receiver)) is not None and spec.engine not in SPARSE_ENGINES
-    return not is_dense and bool(call.span.end) and scope.state(Flow).shifts_later_draws(call)
+    if verb.startswith("tune_"):
+        tuned.add(receiver.name)
+    return verb == "finalize_workflow" and bool(tuned) and receiver.name not in tuned
+
+
+def starts_from_another(search: RCall, scope: Scope) -> bool:
+    """Whether its `initial` results were made for another workflow's variable, which R does not check."""
+    initial = next((each.value for each in search.arguments if each.name == "initial"), None)
+    origin = scope.state(Origins).search_of(initial, scope) if initial else None
+    return origin is not None and origin.operands[:1] != search.operands[:1]
 
 
 class _TakesDates(KnownModel):
@@ -35,7 +65,8 @@ class _TakesDates(KnownModel):
 def with_dates(verb: str, receiver: Value, formula: str, scope: Scope) -> tuple[Value, bool]:
     """The receiver, and whether its rows go through `dates_as_numbers`."""
     spec = spec_of(receiver) if verb == "fit" and receiver.detail is ti.ModelSpec else None
-    if spec and _MAY_HOLD_DATES.search(formula) and any(map(_MAKES_DATES.fullmatch, scope.mentioned)):
+    makes_dates = _MAY_HOLD_DATES.search(formula) and any(map(_MAKES_DATES.fullmatch, scope.mentioned))
+    if spec and (makes_dates or (scope.reads_files and "date" in formula.lower())):
         return attrs.evolve(receiver, model=_TakesDates.of(spec)), True
     is_prediction = verb in ("predict", "augment") and receiver.detail is ti.ModelFit
     return receiver, is_prediction and isinstance(receiver.model, _TakesDates)
@@ -52,7 +83,7 @@ def recipe_for_model(recipe: Value, scope: Scope) -> str:
 
 @attrs.define
 class Origins:
-    """The calls to `fit` that made variables at the top level, for as long as they would make the same fit again."""
+    """The calls that made fits at the top level, for as long as they would make the same fit again."""
 
     _calls: dict[str, tuple[RCall, set[str]]] = attrs.Factory(dict)
 
@@ -63,14 +94,27 @@ class Origins:
     def note(self, statement: Node, scope: Scope) -> None:
         self.forget(statement)
         match operands(statement, "<-"):
-            case [RName(name), RCall(RName("fit")) as call]:
+            case [RName(name), RCall(RName("fit" | "extract_fit_engine" | "$" | "tune_grid")) as call]:
                 if name not in (read := scope.state(Flow).functions.reads(call)):
                     self._calls[name] = call, read
 
     def of(self, node: Node, scope: Scope) -> RCall | None:
+        node = self._call(node, scope) or node
+        return node if isinstance(node, RCall) and node.name == "fit" else None
+
+    def engine_of(self, node: Node, scope: Scope) -> RCall | None:
+        """The call that took this variable out of a fit."""
+        return (
+            call if (call := self._call(node, scope)) and call.name in ("extract_fit_engine", "$") else None
+        )
+
+    def search_of(self, node: Node, scope: Scope) -> RCall | None:
+        return call if (call := self._call(node, scope)) and call.name == "tune_grid" else None
+
+    def _call(self, node: Node, scope: Scope) -> RCall | None:
         if isinstance(node, RName) and node.name in self._calls and not scope.state(Marks).is_in_function:
             return self._calls[node.name][0]
-        return node if isinstance(node, RCall) and node.name == "fit" else None
+        return None
 
 
 def at_penalty(fit: Node, penalty: Node, scope: Scope) -> Node:

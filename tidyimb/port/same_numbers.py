@@ -2,6 +2,8 @@
 
 import ast
 
+import attrs
+
 import tidyimb as ti
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, call_name, name_of
 from tidyimb.port.rehearsal import literal_of
@@ -51,7 +53,19 @@ _NO_EFFECT_IN_ENGINES = {
 }
 _PASSED_OVER = {  # R's dots take them
     *(("initial_time_split", "strata"), ("prep", "data"), ("augment", "type")),
-    *(("fit_resamples", "data"), ("tune_grid", "data"), ("collect_metrics", "metric")),
+    ("collect_metrics", "metric"),
+}
+# R's parameters before the dots, which may be shortened, and after them. Its dots take any other name unread.
+_RUN = "object preprocessor model resamples split"
+_SEARCH = "param_info grid metrics eval_time control"
+_PARAMETERS_IN_R = {
+    **dict.fromkeys(("tune_grid", "tune_race_anova", "tune_race_win_loss"), (_RUN, _SEARCH)),
+    "fit_resamples": (_RUN, "metrics eval_time control"),
+    "last_fit": (_RUN, "metrics eval_time control add_validation_set"),
+    "tune_bayes": (_RUN, "iter param_info metrics eval_time objective initial control"),
+    "recipe": ("x formula data vars roles", "strings_as_factors"),
+    "initial_split": ("data prop strata breaks pool", ""),
+    "vfold_cv": ("data v repeats strata breaks pool", ""),
 }
 _FAMILIES = {
     "logistic_reg": ("binomial", "logit"),
@@ -60,6 +74,7 @@ _FAMILIES = {
     "multinom_reg": ("multinomial", "logit"),
 }
 _OBJECTIVES = ("binary:logistic", "multi:softprob", "reg:squarederror", "reg:linear", "binary", "regression")
+_OF_THE_EVENT = ("sens", "sensitivity", "spec", "specificity", "precision", "recall", "ppv", "npv", "f_meas")
 _SIGNS_OF_CLASSES = {
     "roc_auc",
     "roc_curve",
@@ -79,6 +94,20 @@ def effective(function: str, arguments: tuple[Argument, ...], model: str) -> tup
     return tuple(
         each for each in arguments if each.name not in idle and not _is_default(function, each, model)
     )
+
+
+def without_ignored(call: RCall, scope: Scope) -> RCall:
+    """Without the names that R does not read, such as `metric` for `metrics`."""
+    if call.name not in _PARAMETERS_IN_R:
+        return call
+    before, after = (names.split() for names in _PARAMETERS_IN_R[call.name])
+    kept = []
+    for each in call.arguments:
+        if not each.name or each.name in after or any(name.startswith(each.name) for name in before):
+            kept.append(each)
+        elif each.name not in _NO_EFFECT:
+            scope.shows_less(f"{call.name}() has no `{each.name}`. It is left out, since R does not read it.")
+    return attrs.evolve(call, arguments=tuple(kept))
 
 
 def _is_default(function: str, argument: Argument, model: str) -> bool:
@@ -111,10 +140,15 @@ def _options_of(call: Node | None) -> set[str | None]:
     return {each.name for each in call.arguments} if isinstance(call, RCall) else set()
 
 
-def added(function: str, codes: dict[str, str], signature: Signature) -> dict[str, str]:
+def added(
+    function: str, codes: dict[str, str], positional: list[str], signature: Signature
+) -> dict[str, str]:
     """The arguments that undo a deliberate difference."""
     if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in codes:
         return {"pool": "0.1"}
+    is_own_class = (codes.get("estimate") or "".join(positional)) not in ("", "'.pred_class'")
+    if function in _OF_THE_EVENT and is_own_class and "event_level" not in codes:
+        return {"event_level": "'first'"}  # or else a `.pred_class` in the same frame would name the event
     if function == "step_upsample":
         ratio = literal_of(codes.get("over_ratio", "1"))
         return {} if isinstance(ratio, int | float) and ratio >= 1 else {"resample_larger": "True"}

@@ -9,8 +9,16 @@ import attrs
 import tidyimb as ti
 from tidyimb.port.agua import without_h2o
 from tidyimb.port.arguments import DOTS, match, unknown_argument
-from tidyimb.port.differences import note_call, note_function, note_scored_column
-from tidyimb.port.fitting import SAMPLES_NEW_ROWS, moves_the_stream, recipe_for_model, with_dates
+from tidyimb.port.differences import note_call, note_function, note_importance, note_scored_column
+from tidyimb.port.engines import is_replaced, with_known_engine
+from tidyimb.port.fitting import (
+    SAMPLES_NEW_ROWS,
+    finalizes_another,
+    recipe_for_model,
+    starts_from_another,
+    with_dates,
+    with_draws_of_r,
+)
 from tidyimb.port.list_columns import note_list_column
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, call_name, deparse, name_of, operands
 from tidyimb.port.rehearsal import literal_of, ready_to_fit, rehearsed, spec_of
@@ -18,7 +26,14 @@ from tidyimb.port.resampling import resampling_argument
 from tidyimb.port.rules.data.saving import refuse_if_from_file
 from tidyimb.port.rules.language.purrr import as_lambda
 from tidyimb.port.runtime.models.metrics import METRICS
-from tidyimb.port.same_numbers import OWN_STEPS, added, effective, may_classify_text, with_sorted_levels
+from tidyimb.port.same_numbers import (
+    OWN_STEPS,
+    added,
+    effective,
+    may_classify_text,
+    with_sorted_levels,
+    without_ignored,
+)
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import selections
 from tidyimb.port.signatures import Signature, function_named, owners_of
@@ -27,6 +42,7 @@ from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_co
 from tidyimb.tuning.sets.mapping import OPTIONS
 
 _RECEIVERS = ("object", "x", "recipe", ".data", "split")
+_RECEIVERS_OF = {"fit_xy": ("object",), "add_recipe": ("x",), "update_recipe": ("x",)}
 _COLUMNS = {
     "truth",
     "estimate",
@@ -105,13 +121,22 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     name, function, owners = call.name, function_named(call.name), owners_of(call.name)
     if name == "auto_ml":
         call = without_h2o(call, call.arguments)
+    if name == "tune_bayes" and starts_from_another(call, scope):
+        scope.differs("`initial` holds another workflow's scores, so the search makes a start of its own.")
+        call = attrs.evolve(call, arguments=tuple(each for each in call.arguments if each.name != "initial"))
+    call = with_known_engine(without_ignored(call, scope), scope)
     note_function(name, scope)
+    if name in ("vi", "vip") and call.operands:
+        note_importance(call, scope)
     scope.classifies |= name in _CLASSIFIERS or RConstant("classification") in call.operands
     if (name == "add_variables" or RConstant("outcome") in call.operands) and call.operands[1:]:
         scope.note_outcome(name_of(call.operands[1]))
-    if function and (not owners or name in _AS_FUNCTIONS) and not Signature.of(function).is_verb:
+    is_function = function and (not owners or name in _AS_FUNCTIONS) and not Signature.of(function).is_verb
+    if function and (
+        is_function or (name == "as_workflow_set" and all(each.name for each in call.arguments))
+    ):
         return _function(call, Signature.of(function), Value("", model=name), scope)
-    receivers = ("object",) if name == "fit_xy" else _RECEIVERS[:4]
+    receivers = _RECEIVERS_OF.get(name, _RECEIVERS[:4])
     first = next((each for each in call.arguments if each.name in receivers), None)
     first = first or next((each for each in call.arguments if each.name is None), Argument(None))
     with scope.masked(None):
@@ -123,6 +148,8 @@ def translate_call(call: RCall, scope: Scope) -> Value:
             if ours.arguments
             else receiver
         )
+    if name == "set_engine" and is_replaced(receiver.model, call, scope):
+        return receiver
     if receiver.kind is Kind.FRAME and name == "summary":
         scope.differs("summary() of a frame is Polars' describe() (Ported code).")
         return Value(f"{receiver.code}.describe()", Kind.TABLE)
@@ -133,7 +160,13 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     if receiver.detail is ti.ModelFit and name.startswith(_RUNS):
         raise Untranslatable(f"{name}() is given a fit, where it needs one that has not been fitted")
     if receiver.detail is ti.ModelSpec and name.startswith((*_RUNS, "fit")):
-        receiver, rest = _with_preprocessor(ready_to_fit(receiver), name, rest, scope)
+        receiver, rest = _with_preprocessor(ready_to_fit(receiver, scope), name, rest, scope)
+    if receiver.detail is ti.LastFit and name == "augment":
+        scope.differs(
+            "augment() of a last fit keeps each prediction in its row. R's can mix them up (Ported code)."
+        )
+    if receiver.detail is ti.EngineFit and name == "predict":
+        raise Untranslatable("predict() is translated for the whole fit, and not for this engine's")
     if receiver.kind is Kind.FRAME and name == "autoplot":
         return Value(f"ti.autoplot({receiver.code})", Kind.PLOT)
     if receiver.kind is Kind.OBJECT and callable(getattr(receiver.detail, name, None)):
@@ -148,10 +181,10 @@ def translate_call(call: RCall, scope: Scope) -> Value:
     if name == "bake" and SAMPLES_NEW_ROWS in receiver.model:
         return _sampled_rows(receiver, rest, scope)
     result = _method(receiver, name, rest, owners, scope)
-    if moves_the_stream(call, receiver, scope):
-        arguments = result.code.removeprefix(f"{receiver.code}.fit(")
-        return result.with_code(f"fit_workflow({receiver.code}, {arguments}")
-    return result
+    if finalizes_another(name, first.value, scope):
+        arguments = result.code.removeprefix(f"{receiver.code}.{name}(")
+        return result.with_code(f"finalized({receiver.code}, {arguments}")
+    return with_draws_of_r(call, receiver, result, scope)
 
 
 def _with_model_first(call: RCall, preprocessor: Argument, rest: tuple[Argument, ...], scope: Scope) -> RCall:
@@ -233,7 +266,7 @@ def _method(
             continue
         if name == "collect_predictions":
             return result.with_code(result.code + _ROWS_FROM_ONE)
-        if name == "tidy" and "Row" in scope.mentioned:
+        if name == "tidy" and ("Row" in scope.mentioned or receiver.detail in (ti.Resamples, ti.Split)):
             return result.with_code(f"{result.code}.with_columns(cs.by_name('Row', require_all=False) + 1)")
         if name == "predict":
             return _prediction(result, literal_of(given.named.get("type", "None")), spec_of(receiver))
@@ -307,6 +340,9 @@ def _translated(
     options = {name: node for name, node in args.items if name}
     if options and not signature.of_kind(Parameter.VAR_KEYWORD):
         raise unknown_argument(function, next(iter(options)))
+    if extra and not rest and function.startswith(_RUNS):
+        scope.shows_less(f"`{deparse(extra[0])[:40]}` has no name, so {function}() leaves it out, as R does.")
+        extra = []
     if extra and not rest:
         raise Untranslatable(f"{function}() has more arguments than tidyimb's")
     if function.startswith(("step_", "check_")) and rest == "columns" and not extra:
@@ -314,11 +350,13 @@ def _translated(
     for name in signature.of_kind(Parameter.KEYWORD_ONLY):
         if name not in args and signature.parameters[name].default is Parameter.empty:
             raise Untranslatable(f"{function}() lacks `{name}`")
+    if function == "spec" and "truth" not in args:
+        raise Untranslatable("spec() without `truth` is readr's, which has no translation")
     codes, model = {}, ""
     for name, node in args.named.items():
         refuse_if_from_file(name, node, scope)
         if function in _TAKE_MODELS and name in ("spec", "model"):
-            value = ready_to_fit(scope.value(node))
+            value = ready_to_fit(scope.value(node), scope)
             codes[name], model = value.code, value.model
         else:
             codes[name] = _argument(function, name, node, signature, scope)
@@ -328,7 +366,7 @@ def _translated(
         positional = [_argument(function, rest, node, signature, scope) for node in extra]
     for name, node in options.items():
         codes[name] = _in_step(node, scope) if function == "step_mutate" else _plain_argument(node, "", scope)
-    codes |= added(function, codes, signature)
+    codes |= added(function, codes, positional, signature)
     if function == "add_candidates" and "candidates" in args and "name" not in args:
         codes["name"] = repr(deparse(args.named["candidates"]))  # R names them after their variable
     metric = function_named(function)

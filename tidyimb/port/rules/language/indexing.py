@@ -16,6 +16,7 @@ from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, column_code, commas, frame
 from tidyimb.port.vectors import as_expr, as_scalar, mark_across_rows, series_code
 
+_PREDICTIONS = "stored_predictions({}.collect_predictions()).drop('id')"
 _FIT = Value("", Kind.OBJECT, detail=ti.WorkflowFit)
 _SPLIT = Value("", Kind.OBJECT, detail=ti.Split)
 _RESAMPLES = Value("", Kind.OBJECT, detail=ti.Resamples)
@@ -30,7 +31,7 @@ PARTS: dict[tuple[object, str], Value] = {
     (ti.NestedResamples, "inner_resamples"): Value("{}.inner_resamples", Kind.LIST, detail=_RESAMPLES),
     (ti.LastFit, ".workflow"): Value("[{}.extract_workflow()]", Kind.LIST, detail=_FIT),
     (ti.ModelFit, "fit"): Value("{}.extract_fit_engine()", Kind.OBJECT, detail=ti.EngineFit),
-    (ti.LastFit, ".predictions"): Value("[{}.collect_predictions()]", Kind.LIST, detail=frame("")),
+    (ti.LastFit, ".predictions"): Value(f"[{_PREDICTIONS}]", Kind.LIST, detail=frame("")),
     (ti.LastFit, ".metrics"): Value("[{}.collect_metrics()]", Kind.LIST, detail=frame("")),
 }
 
@@ -79,8 +80,11 @@ def _dollar(args: Arguments, scope: Scope) -> Value:
     return column_value(part.code, name, scope) if owner.kind is Kind.FRAME else part
 
 
-@rule("[[", "x i")
+@rule("[[", "x i j")
 def _double_bracket(args: Arguments, scope: Scope) -> Value:
+    if "j" in args:
+        column = _element(scope.data(args["x"]), scope.value(args["j"]))
+        return _element(column, scope.value(args["i"]))
     return _element(container(args["x"], scope), scope.value(args["i"]))
 
 
@@ -119,6 +123,8 @@ def _bracket(call: RCall, scope: Scope) -> Value:
         return part_of_matrix(
             owner, [index_value(each, scope) if each else None for each in indices], drop is not False
         )
+    if owner.kind is Kind.COLUMN and indices in ([None, None], [None, RConstant(1)]):  # as scale() gives
+        return owner
     if owner.kind is Kind.SERIES and indices[1:] and indices[1] in (None, RConstant(1)):  # as scale() gives
         return _part_of_vector(owner, index_value(indices[0], scope), scope) if indices[0] else owner
     if owner.kind is Kind.FRAME or indices[1:]:

@@ -6,10 +6,12 @@ import attrs
 
 import tidyimb as ti
 from tidyimb.port.arguments import CONDITIONAL_RULES, Arguments, Condition, rule
+from tidyimb.port.list_columns import note_list_column
 from tidyimb.port.r.tree import (
     Argument,
     Node,
     RCall,
+    RConstant,
     RName,
     all_names,
     call_name,
@@ -17,6 +19,7 @@ from tidyimb.port.r.tree import (
     name_of,
     operands,
 )
+from tidyimb.port.rules.language.indexing import PARTS
 from tidyimb.port.scope import Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, frame, integers
 
@@ -32,7 +35,7 @@ _MADE_BY: dict[str, type] = {
 }
 _UNNESTED = {
     ".metrics": "collect_metrics(summarize=False)",
-    ".predictions": "collect_predictions()",
+    ".predictions": "collect_predictions().pipe(stored_predictions)",
     ".notes": "collect_notes()",
     ".extracts": "collect_extracts()",
 }
@@ -51,7 +54,7 @@ _PARTS: dict[tuple[object, str], Value] = {
     },
     **{(owner, ".notes"): frame("{0}.collect_notes()") for owner in _RESULTS},
     (ti.LastFit, ".workflow"): Value("[{0}.extract_workflow()]", Kind.LIST, detail=_object(ti.WorkflowFit)),
-    (ti.LastFit, ".predictions"): Value("[{0}.collect_predictions()]", Kind.LIST, detail=frame("")),
+    (ti.LastFit, ".predictions"): PARTS[ti.LastFit, ".predictions"],
     (ti.LastFit, ".metrics"): Value("[{0}.collect_metrics()]", Kind.LIST, detail=frame("")),
     (ti.Resamples, "splits"): Value("{0}.splits", Kind.LIST, detail=_object(ti.Split)),
     **{(ti.Resamples, name): Value(f"{{0}}.ids[{name!r}]", Kind.SERIES, "text") for name in ("id", "id2")},
@@ -77,11 +80,18 @@ def _class_of(node: Node | None, scope: Scope) -> object:
         and isinstance(node, RCall)
         and node.operands
     ):
+        if _reads_workflows(node):
+            return None
         node = node.operands[0]
     if isinstance(node, RName):
         value = scope.variables.get(node.name)
         return value.detail if value and value.kind is Kind.OBJECT else None
     return _MADE_BY.get(call_name(node))
+
+
+def _reads_workflows(call: RCall) -> bool:
+    """As in mutate(fit = map(info, ...)), after which a workflow set is a plain frame."""
+    return call.name == "mutate" and any("info" in all_names(each) for each in call.operands[1:])
 
 
 def first_is_object(*owners: type) -> Condition:
@@ -155,6 +165,18 @@ def _unnest(call: RCall, scope: Scope) -> Value:
 _register(("unnest",), lambda call, scope: _unnested_results(call, scope) is not None, _unnest)
 
 
+def _is_last_table(call: RCall, scope: Scope) -> bool:
+    parts = operands(call.operands[0], "$") if call.operands else []
+    is_table = bool(parts[1:]) and name_of(parts[1]) in (".metrics", ".predictions")
+    return is_table and _class_of(parts[0], scope) is ti.LastFit
+
+
+@rule("as.data.frame data.frame", "x", when=_is_last_table)
+def _only_table(args: Arguments, scope: Scope) -> Value:
+    """The list holds one frame."""
+    return scope.value(make_call("[[", args["x"], RConstant(1)))
+
+
 @rule("bind_rows rbind", when=first_is_object(ti.WorkflowSet))
 def _bind_sets(args: Arguments, scope: Scope) -> Value:
     sets = [scope.value(node) for node in args.unnamed]
@@ -171,6 +193,11 @@ def _size(args: Arguments, scope: Scope) -> Value:
 def _rows_of_set(call: RCall, scope: Scope) -> Value:
     """The verb acts on a frame of the ids."""
     rest = call.arguments[1:]
+    if _reads_workflows(call):
+        workflow = Value("", Kind.LIST, detail=_object(ti.Workflow))
+        note_list_column("info", Value("", Kind.DICT, detail=workflow), scope)
+        with scope.standing_in(frame(f"workflows_table({scope.code(call.operands[0])})")) as table:
+            return scope.value(attrs.evolve(call, arguments=(Argument(table), *rest)))
     used = {name for each in rest if each.value for name in all_names(each.value)}
     made = {each.name for each in rest} if call.name == "mutate" else set()
     if used & {"info", "option", "result"} or made - {"wflow_id"}:

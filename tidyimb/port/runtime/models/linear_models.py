@@ -17,6 +17,7 @@ from tidyimb.formula import Formula
 from tidyimb.formula.bases import is_basis
 from tidyimb.formula.functions import evaluate, is_factor
 from tidyimb.formula.syntax import Name, columns_in
+from tidyimb.port.runtime.models.fitting import dates_as_numbers
 from tidyimb.port.runtime.models.model_summaries import coef_of, model_summary
 from tidyimb.port.runtime.vectors.matrices import Matrix
 from tidyimb.port.runtime.vectors.rows import to_series
@@ -42,11 +43,18 @@ def glm(formula: str, data: pl.DataFrame, family: str = "gaussian", weights: Any
     return LinearFit.of(formula, data, family, weights)
 
 
-def refitted(fit: ti.ModelFit, data: pl.DataFrame) -> "LinearFit":
+def refitted(fit: ti.ModelFit | ti.WorkflowFit, data: pl.DataFrame) -> "LinearFit":
     """A model's `fit` by the engine "lm" or "glm", with the `data` that it was fitted to, as R's holds them."""
+    formula = None
+    if isinstance(fit, ti.WorkflowFit):
+        if isinstance(fit.extract_preprocessor(), ti.Recipe):
+            recipe, model = fit.extract_recipe(), fit.extract_fit_parsnip()
+            data = recipe.bake(data).select(*model.predictors, pl.col(model.outcome.name).alias("..y"))
+            formula = "..y ~ ."
+        fit = fit.extract_fit_parsnip()
     families = {"logistic_reg": "binomial", "poisson_reg": "poisson"}
     family = families.get(fit.spec.name, None if "sigma" in fit.glance() else "gaussian")
-    again = LinearFit.of(str(fit.input.formula), data, family, None)
+    again = LinearFit.of(formula or str(fit.input.formula), data, family, None)
     old, new = (np.array(list(coef_of(each).values()), float) for each in (fit, again))
     if old.shape != new.shape or not np.allclose(old, new, rtol=1e-9, atol=0, equal_nan=True):
         raise DataError(
@@ -68,7 +76,7 @@ class LinearFit:
 
     @classmethod
     def of(cls, text: str, data: pl.DataFrame, family: str | None, weights: Any) -> "LinearFit":
-        formula = Formula.parse(text)
+        formula, data = Formula.parse(text), dates_as_numbers(data)
         y = _outcome(formula, data, family)
         rows = data.drop(set(formula.outcome_columns) - set(columns_in(formula.right))).with_columns(y)
         options: dict[str, Any] = {"event": 1} if family == "binomial" else {}
@@ -198,7 +206,7 @@ class LinearFit:
         return self._training_matrix[self._used] if rows is None else self._design_matrix(rows)
 
     def _design_matrix(self, rows: pl.DataFrame) -> Floats:
-        design = self.fit.input.design
+        design, rows = self.fit.input.design, dates_as_numbers(rows)
         return design.matrix(conform(rows, design.inputs, design.input_labels) if design.inputs else rows)[
             :, self._kept
         ]

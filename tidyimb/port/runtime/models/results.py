@@ -15,6 +15,12 @@ def by_resample(table: pl.DataFrame) -> list[pl.DataFrame]:
     return table.partition_by([name for name in ("id", "id2") if name in table], include_key=False)
 
 
+def stored_predictions(table: pl.DataFrame) -> pl.DataFrame:
+    """The `table` of `collect_predictions` as R's results hold it: the outcome first, and `.row` from 1."""
+    outcome = table.columns[table.get_column_index(".row") - 1]
+    return table.select(outcome, pl.exclude(outcome)).with_columns(pl.col(".row") + 1)
+
+
 def workflow_rows(
     workflows: "ti.WorkflowSet", verb: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> "ti.WorkflowSet":
@@ -26,6 +32,12 @@ def workflow_rows(
     return ti.WorkflowSet(
         *({new: part[old] for new, old in names.items() if old in part} for part in workflows._parts())
     )
+
+
+def workflows_table(workflows: "ti.WorkflowSet") -> pl.DataFrame:
+    """A row for each of the `workflows`, with its id. As in R, `info` holds it in a list named "workflow"."""
+    info = list_column([{"workflow": [each]} for each in workflows.workflows.values()])
+    return pl.DataFrame({"wflow_id": workflows.wflow_id, "info": info})
 
 
 def splits_table(resamples: "ti.Resamples") -> pl.DataFrame:
