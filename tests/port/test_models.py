@@ -25,6 +25,7 @@ def notes(r, kind):
         ('logistic_reg() |> set_engine("glm", family = binomial("probit"))', "binomial"),
         ('workflow(r, discrim_linear() |> set_engine("MASS", prior = c(0.2, 0.8)))', "give it by class"),
         ("r |> step_corr(all_numeric(), threshold = 2)", "`threshold` must be"),
+        ("r |> step_interact(~ log(A):B)", "log"),
         (
             "workflow(r |> step_smote(Class, skip = FALSE), logistic_reg())",
             "rows that the model is scored on",
@@ -149,3 +150,11 @@ def test_a_forest_can_try_every_predictor():
     r = "m <- fit(rand_forest('classification', trees = 2, mtry = .cols()), Class ~ ., d)"
     with pl.Config(), pytest.warns(ti.TidyimbWarning, match="2 predictors, so each split tries them all"):
         exec(port_script(START + r).text, {})
+
+
+def test_an_interaction_ignores_its_left_side_as_r_does():
+    r = "x <- r |> step_interact(A ~ B) |> step_interact(Class ~ A:B) |> prep() |> bake(NULL)"
+    names = {}
+    with pytest.warns(ti.TidyimbWarning, match="adds nothing"):
+        exec(port_script(START + r).text, names)
+    assert names["x"].columns == ["A", "B", "Class", "A_x_B"]

@@ -75,6 +75,8 @@ def rehearsed(name: str, codes: Mapping[str, str], signature: Signature, result:
         elif name.startswith(("step_", "check_")) and "columns" in signature.parameters:
             step = getattr(ti.recipe("y ~ ."), name)
             _attempt(lambda **given: step("x", **given), signature, spelt, values.keys() == spelt.keys())
+        elif name == "step_interact":
+            _attempt(ti.recipe("y ~ .").step_interact, signature, spelt, values.keys() == spelt.keys())
         elif name.startswith("adjust_"):
             _attempt(getattr(ti.tailor(), name), signature, spelt, values.keys() == spelt.keys())
         elif isinstance(function, ti.Metric):

@@ -326,15 +326,9 @@ def _translated(
             Argument(each.value) if each.name == "estimate" and call_name(each.value) in ("c", ":") else each
             for each in renamed
         ]
-    if (
-        function.startswith(_RUNS)
-        and receiver
-        and receiver.detail is ti.Workflow
-        and "preprocessor" in ordered
-    ):
-        ordered.remove(
-            "preprocessor"
-        )  # R's method for a workflow has none, and tidyimb's then takes the rows first
+    if function.startswith(_RUNS) and receiver and receiver.detail is ti.Workflow:
+        # R's method for a workflow has no preprocessor, and tidyimb's then takes the rows first.
+        ordered = [name for name in ordered if name != "preprocessor"]
     args = match(function, renamed, [*ordered, DOTS, *signature.of_kind(Parameter.KEYWORD_ONLY)])
     extra = [node for name, node in args.items if not name]
     options = {name: node for name, node in args.items if name}
@@ -409,8 +403,8 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
         node = attrs.evolve(
             node, arguments=tuple(each for each in node.arguments if each.name)
         )  # as R reads it
-    if name == "terms" and call_name(node) == "~":
-        return repr(deparse(node))
+    if name == "terms" and isinstance(node, RCall) and node.name == "~":
+        return repr(deparse(attrs.evolve(node, arguments=node.arguments[-1:])))  # R ignores a left side
     if name == "simplest_first" and (inner := operands(node, "desc", "-")):
         return repr(f"-{name_of(inner[0])}")
     names_column = name in _COLUMNS and "str" in annotation
