@@ -88,11 +88,8 @@ def by_group(rows, groups):
 
     def with_sklearn():
         members = np.split(group.argsort(kind="stable"), np.bincount(group).cumsum()[:-1])
-        return [
-            value
-            for m in members
-            for value in (peer.accuracy_score(y[m], guess[m]), peer.brier_score_loss(y[m], p[m]))
-        ]
+        accuracies = [peer.accuracy_score(y[m], guess[m]) for m in members]
+        return accuracies + [peer.brier_score_loss(y[m], p[m]) for m in members]
 
     return Case(
         f"Two metrics for each of {groups:,} groups, {rows:,} rows",

@@ -11,7 +11,7 @@ COLUMNS = 20
 
 
 def cases(options):
-    """Both sides must flag the first column, which has moved, and no other."""
+    """Both sides must flag the first column, which has moved. Only the peer may flag another, by chance."""
     for rows in (1_000, 500_000):
         before, now = np.random.default_rng(1).normal(size=(2, COLUMNS, rows))
         now[0] += 0.5
@@ -27,5 +27,5 @@ def cases(options):
             f"Drift in {rows:,} rows of {COLUMNS} columns",
             ours,
             {"scipy": theirs},
-            lambda *found: all(each == [True] + [False] * (COLUMNS - 1) for each in found),
+            lambda ours, theirs: ours == [True] + [False] * (COLUMNS - 1) and theirs[0],
         )

@@ -14,7 +14,7 @@ from tests.recipes.examples import DATA, NOMINAL, NUMERIC
 from tests.recipes.test_checklist import EXAMPLES
 from tidyimb.metrics.metric import Metric
 from tidyimb.persist.migrations import rewrite
-from tidyimb.port.runtime import impute_knn, impute_mode
+from tidyimb.port.runtime import filter_missing, impute_knn, impute_mode
 from tidyimb.weights.schemes import WeightScheme
 
 TRAINING = DATA.with_columns(
@@ -152,6 +152,11 @@ CASES["recipe-ported-imputation"] = lambda: (
     ti.recipe("y ~ .")
     .add_step(impute_knn("normal"))
     .add_step(impute_mode("text"))
+    .prep(DATA.select("positive", "normal", "text", "y"))
+)
+CASES["recipe-ported-filter"] = lambda: (
+    ti.recipe("y ~ .")
+    .add_step(filter_missing(ti.all_predictors(), threshold=0))
     .prep(DATA.select("positive", "normal", "text", "y"))
 )
 CASES["recipe-polars-expressions"] = lambda: (
