@@ -148,3 +148,22 @@ def test_spread_undoes_gather(seed):
 )
 def test_what_could_not_run_is_marked(r, cause):
     assert cause in ported(r).summary
+
+
+def test_a_group_that_is_not_a_number_is_marked():
+    assert "must be a whole number" in ported("mutate(df, a = str_extract(s, '(a)', group = 'x'))").summary
+
+
+def test_an_ordered_factor_may_have_an_apostrophe_in_its_name():
+    text = ported("mutate(df, `it's` = ordered(a))\nm <- lm(y ~ ., out)").text
+    [fit] = ast.parse(text).body[-1:]
+    assert fit.value.args[0].value == """y ~ . + contr.poly("it's")"""
+
+
+@pytest.mark.parametrize("name", ["key", "df"])
+def test_stacking_frames_hides_no_variable(name):
+    r = f"{name} <- 'k'\nout <- list_rbind(list(a = tibble(x = 1)), names_to = {name})"
+    names = {}
+    with pl.Config():
+        exec(port_script(r).text, names)
+    assert names["out"].to_dicts() == [{"k": "a", "x": 1}]

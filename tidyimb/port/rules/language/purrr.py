@@ -212,13 +212,17 @@ def _purrr_result(loop: _Loop, args: Arguments, scope: Scope) -> Value:
     if result.kind is Kind.DICT:
         result = frame(f"pl.DataFrame({result.code}, strict=False)")
     if suffix == "dfc":
-        return _stacked(Value(loop.listed(result.code), Kind.LIST, detail=result), None, True)
+        return _stacked(
+            Value(loop.listed(result.code), Kind.LIST, detail=result), None, scope, is_sideways=True
+        )
     if ".id" not in args:
-        return _stacked(Value(loop.listed(result.code), Kind.LIST, detail=result), None)
-    return _stacked(loop.collected(result, Kind.LIST, scope), scope.code(args[".id"]), as_text=True)
+        return _stacked(Value(loop.listed(result.code), Kind.LIST, detail=result), None, scope)
+    return _stacked(loop.collected(result, Kind.LIST, scope), scope.code(args[".id"]), scope, as_text=True)
 
 
-def _stacked(frames: Value, label: str | None, is_sideways: bool = False, as_text: bool = False) -> Value:
+def _stacked(
+    frames: Value, label: str | None, scope: Scope, is_sideways: bool = False, as_text: bool = False
+) -> Value:
     """A list of frames as one. `label` names a first column with each one's name or position."""
     if frames.kind not in (Kind.LIST, Kind.DICT) or (frames.detail or frame("")).kind not in (
         Kind.FRAME,
@@ -229,8 +233,10 @@ def _stacked(frames: Value, label: str | None, is_sideways: bool = False, as_tex
         code = items_of(frames)[0]
         return frame(f"pl.concat({code}, how='horizontal')" if is_sideways else f"bind_rows(*{code})")
     pairs = f"{frames.code}.items()" if frames.kind is Kind.DICT else f"enumerate({frames.code}, 1)"
-    key = "str(key)" if as_text and frames.kind is Kind.LIST else "key"
-    return frame(f"bind_rows(*[df.select(pl.lit({key}).alias({label}), pl.all()) for key, df in {pairs}])")
+    key, rows = scope.fresh_name("key", "label"), scope.frame_name
+    value = f"str({key})" if as_text and frames.kind is Kind.LIST else key
+    labelled = f"{rows}.select(pl.lit({value}).alias({label}), pl.all())"
+    return frame(f"bind_rows(*[{labelled} for {key}, {rows} in {pairs}])")
 
 
 def _purrr_loop(args: Arguments, scope: Scope) -> _Loop:
@@ -398,7 +404,7 @@ def _apply(args: Arguments, scope: Scope) -> Value:
 @rule("list_rbind list_cbind", "x names_to")
 def _list_bind(args: Arguments, scope: Scope) -> Value:
     label = scope.code(args["names_to"]) if "names_to" in args else None
-    return _stacked(scope.value(args["x"]), label, args.function == "list_cbind")
+    return _stacked(scope.value(args["x"]), label, scope, is_sideways=args.function == "list_cbind")
 
 
 @rule("do.call", "what args")
@@ -414,7 +420,7 @@ def _do_call(args: Arguments, scope: Scope) -> Value:
     item = items.detail if items.kind in (Kind.LIST, Kind.DICT) and items.detail else Value("")
     if name[1:] == "bind" and unnamed(item).kind in (Kind.SCALAR, Kind.VECTOR, Kind.SERIES):
         return matrix(f"Matrix.of_columns({items.code})" + ".transpose()" * (name == "rbind"))
-    return _stacked(items, None, name in ("cbind", "bind_cols"))
+    return _stacked(items, None, scope, is_sideways=name in ("cbind", "bind_cols"))
 
 
 @rule("split", "x f")

@@ -88,9 +88,9 @@ def _detect(args: Arguments, scope: Scope) -> Value:
 
 @rule("str_extract", "string pattern group")
 def _extract(args: Arguments, scope: Scope) -> Value:
-    step = (
-        f".str.extract({pattern_code(args['pattern'], 'icu', scope)}, {scope.literal(args.get('group'), 0)})"
-    )
+    if not isinstance(group := scope.literal(args.get("group"), 0), int):
+        raise Untranslatable("`group` must be a whole number")
+    step = f".str.extract({pattern_code(args['pattern'], 'icu', scope)}, {group})"
     return text_method(args["string"], step, "text", scope)
 
 

@@ -16,6 +16,7 @@ from tidyimb.port.r.tree import (
     RName,
     all_names,
     call_name,
+    deparse,
     name_of,
     operands,
     walk,
@@ -23,7 +24,7 @@ from tidyimb.port.r.tree import (
 from tidyimb.port.rules.vectors.factors import FACTORS
 from tidyimb.port.scope import Scope
 from tidyimb.port.tidymodels import translate_call
-from tidyimb.port.values import Kind, Untranslatable, Value, quoted
+from tidyimb.port.values import Kind, Untranslatable, Value, commas
 from tidyimb.port.vectors import as_character, vectorised, widest
 
 _MAKE_COLUMNS = (
@@ -199,7 +200,8 @@ def _formula(args: Arguments, scope: Scope) -> Value:
         scope.differs(
             "trees, boosting, SVMs and neighbours treat a formula's ordered factors as unordered (Models)."
         )
-    declared = quoted(names).replace("'", '"')
+    # A formula's strings have no escapes, so a name with a double quote goes in backticks.
+    declared = commas(deparse(RName(name)) if '"' in name else f'"{name}"' for name in names)
     return formula.with_code(repr(f"{formula.literal} + contr.poly({declared})"))
 
 
@@ -238,7 +240,7 @@ def _select_ordered(args: Arguments, scope: Scope) -> Value:
 
 @rule("is.ordered", "x")
 def _is_ordered(args: Arguments, scope: Scope) -> Value:
-    """A Series is told by its name."""
+    """A Series is recognised by its name."""
     ordered, values = scope.state(OrderedFactors), scope.value(args["x"])
     if values.kind is not Kind.SERIES:
         raise Untranslatable("is.ordered() is translated for a column of a frame")
