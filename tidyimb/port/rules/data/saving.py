@@ -47,9 +47,8 @@ _UNSAVED_ARGUMENTS = ("recipe", "spec", "model", "preprocessor", "resamples", "s
 
 @attrs.define
 class SavedObjects:
-    files: dict[str, dict[str, Value]] = attrs.Factory(
-        dict
-    )  # what the script saved, by the R code of the path
+    # What the script saved, by the R code of the path.
+    files: dict[str, dict[str, Value]] = attrs.Factory(dict)
     workspace: str = ""  # the variable that holds what load() found in other files
     loaded: set[str] = attrs.Factory(set)  # the names that were looked for there
 
@@ -118,7 +117,7 @@ def _use_saved_object(args: Arguments, scope: Scope) -> Value:
     if args.function in _FOR_FITS:
         scope.differs(f"`{name}` can be read only if ported code saved it (Ported code).")
     known = Value(scope.code(first), Kind.OBJECT, detail=ti.TuneResults)
-    if isinstance(first, RName) and first.name in scope.variables:  # it is no frame after all
+    if isinstance(first, RName) and first.name in scope.variables:  # it is not a frame after all
         scope.variables[first.name] = Value(known.code)
         scope.state(SavedObjects).loaded.add(first.name)
     with scope.standing_in(known if args.function in _FOR_SCORES else Value(known.code)) as saved:

@@ -45,7 +45,7 @@ def _aes(args: Arguments, scope: Scope) -> Value:
 
 @rule("aes_string", "x y ...")
 def _aes_string(args: Arguments, scope: Scope) -> Value:
-    """Its texts are taken as the names of columns."""
+    """Its strings are taken as column names."""
     pairs = [*args.named.items(), *args.items]
     columns = (Argument(make_call("[[", RName(".data"), node), name) for name, node in pairs)
     return scope.value(RCall(RName("aes"), tuple(columns)))

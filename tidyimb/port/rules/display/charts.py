@@ -117,7 +117,7 @@ def _correlation_plot_of_data(args: Arguments, scope: Scope) -> Value:
 
 @rule(" ".join(f"gf_{name}" for name in _GEOMS.split()), "... object gformula data")
 def _ggformula(args: Arguments, scope: Scope) -> Value:
-    """The same plot in ggplot2's words."""
+    """The same plot, rewritten as ggplot2 calls."""
     unnamed = [
         *filter(None, map(args.get, ("object", "gformula"))),
         *(node for name, node in args.items if not name),
@@ -196,10 +196,8 @@ def _plot(args: Arguments, scope: Scope) -> Value:
             raise Untranslatable("boxplot() is translated for one vector, or one grouping column")
         layer = "geom_boxplot(aes(x='factor(x)'))" if "x" in axes else "geom_boxplot()"
     if data:
-        frame = (
-            f"{scope.data(_call('mutate', data, **{f'.{axis}': node for axis, node in axes.items()})).code}"
-        )
-        frame += ".select(x='.x', y='.y')"
+        columns = {f".{axis}": node for axis, node in axes.items()}
+        frame = scope.data(_call("mutate", data, **columns)).code + ".select(x='.x', y='.y')"
     else:
         frame = (
             f"pl.DataFrame({{{commas(f'{axis!r}: {_values(node, scope)}' for axis, node in axes.items())}}})"

@@ -43,7 +43,7 @@ _POSITIONAL = {  # what R's unnamed arguments are
     r"coord_\w+": "xlim ylim",
 }
 _WRITTEN_UNNAMED = ("mapping", "geom", "new")
-# Without one of these, a layer would show something else than it does in R.
+# Without one of these, a layer would not show what it does in R.
 _ESSENTIAL = {"mapping", "data", "geom", "stat", "method", "method_args", "formula", "fun", "fun_data", "new"}
 _ESSENTIAL |= {
     "x",
@@ -196,7 +196,7 @@ def translate_layer(call: RCall, scope: Scope) -> Value:
 
 
 def _with_defaults(function: str, given: list[tuple[str | None, Node]]) -> list[tuple[str | None, Node]]:
-    """R's, where plotnine has others."""
+    """Add R's defaults, where plotnine's differ."""
     named, defaults = dict(given), dict[str, str | int]()
     if function.endswith("_smooth"):
         defaults["method"] = "loess"

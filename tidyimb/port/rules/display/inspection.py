@@ -1,4 +1,4 @@
-"""Looking at a value: `class`, `summary` and their kin, where the answer is only printed."""
+"""Looking at a value: `class`, `summary`, `skim` and `str`, where the answer is only printed."""
 
 import attrs
 

@@ -97,14 +97,14 @@ def _color(color: Any) -> object:
     from matplotlib.colors import is_color_like
 
     if not isinstance(color, str | int | None) or not is_color_like(known := r_color(color)):
-        raise Untranslatable(f"{color!r} is no colour")
+        raise Untranslatable(f"{color!r} is not a colour")
     return known
 
 
 def _line(kind: Any) -> object:
     if kind in _LINE_NAMES or kind in range(len(_LINES)):
         return _LINES[_LINE_NAMES.index(kind) if isinstance(kind, str) else int(kind)]
-    raise Untranslatable(f"plotnine has no line {kind!r}")
+    raise Untranslatable(f"plotnine has no line type {kind!r}")
 
 
 def _shape(shape: Any) -> object:

@@ -1,4 +1,4 @@
-"""One function applied to many columns: across() and its kin, and the older verbs that end in _all, _at and _if."""
+"""One function applied to many columns: across(), if_any(), if_all(), and the older _all, _at and _if verbs."""
 
 from collections.abc import Sequence
 

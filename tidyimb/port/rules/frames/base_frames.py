@@ -32,7 +32,7 @@ def _merge(args: Arguments, scope: Scope) -> Value:
 
 
 def _summed_names(node: Node) -> list[str]:
-    """Those of `a + b`."""
+    """The column names in `a + b`."""
     if parts := operands(node, "+"):
         return [name for part in parts for name in _summed_names(part)]
     if not isinstance(node, RName) or node.name == ".":

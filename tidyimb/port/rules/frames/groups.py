@@ -4,13 +4,13 @@ from tidyimb.port.arguments import Arguments
 from tidyimb.port.r.tree import Node
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import names_of
-from tidyimb.port.values import Untranslatable, Value, quoted
+from tidyimb.port.values import Untranslatable, Value, frame, quoted
 
 ROWWISE = ("<each row>",)  # the groups after rowwise()
 
 
 def groups_of(data: Value, args: Arguments, scope: Scope) -> tuple[str, ...]:
-    """Those of `.by`, or else the frame's."""
+    """The columns in `.by`, or else the frame's groups."""
     by = args.get(".by") or args.get("by")
     return tuple(names_of([by], scope)) if by else data.groups
 
@@ -19,6 +19,11 @@ def key_columns(data: Value) -> tuple[str, ...]:
     if data.groups == ROWWISE:
         raise Untranslatable("this verb is not translated after rowwise(). Add ungroup()")
     return data.groups
+
+
+def keys_of(data: Value, args: Arguments, scope: Scope) -> tuple[str, ...]:
+    """As `groups_of`, for a verb that is not translated after rowwise()."""
+    return key_columns(frame("", groups_of(data, args, scope)))
 
 
 def ungrouped(node: Node, function: str, scope: Scope) -> Value:

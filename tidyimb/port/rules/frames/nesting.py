@@ -3,7 +3,7 @@
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.list_columns import VECTOR_KINDS, item_of, note_list_column
 from tidyimb.port.r.tree import make_call
-from tidyimb.port.rules.frames.groups import groups_of, key_columns
+from tidyimb.port.rules.frames.groups import keys_of
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import choice_code, names_of
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame
@@ -12,7 +12,7 @@ from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame
 @rule("nest", ".data ... .by .key")
 def _nest(args: Arguments, scope: Scope) -> Value:
     data = scope.data(args[".data"])
-    keys, names = key_columns(frame("", groups_of(data, args, scope))), {name for name, _ in args.items}
+    keys, names = keys_of(data, args, scope), {name for name, _ in args.items}
     if len(names) > 1 or (args.dots and ".by" in args):
         raise Untranslatable("nest() is translated for one new column")
     name = next(filter(None, names), str(scope.literal(args.get(".key"), "data")))

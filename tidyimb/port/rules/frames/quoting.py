@@ -7,7 +7,7 @@ import attrs
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.r.tree import Argument, Node, RCall, RConstant, RName, make_call, name_of, operands
 from tidyimb.port.scope import Scope
-from tidyimb.port.values import Kind, Untranslatable, Value, commas
+from tidyimb.port.values import Kind, Untranslatable, Value
 
 _OPERATORS = re.compile(r"[-+*/^<>]|[<>=!]=|%.*%")
 
@@ -73,7 +73,7 @@ def _text(node: Node, scope: Scope) -> str:
 
 @rule("sym as.name as.symbol", "x")
 def _symbol(args: Arguments, scope: Scope) -> Value:
-    return Value(f"pl.col({commas([_text(args['x'], scope)])})", Kind.COLUMN)
+    return Value(f"pl.col({_text(args['x'], scope)})", Kind.COLUMN)
 
 
 def _is_pronoun(call: RCall, scope: Scope) -> bool:

@@ -4,7 +4,7 @@ import attrs
 
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.r.tree import Argument, Node, RCall, RName, make_call
-from tidyimb.port.rules.frames.groups import groups_of, key_columns, over
+from tidyimb.port.rules.frames.groups import groups_of, keys_of, over
 from tidyimb.port.rules.frames.quoting import variables_in
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keywords
@@ -13,7 +13,7 @@ from tidyimb.port.vectors import as_count, as_expr, as_scalar, series_code
 
 def _in_each_group(data: Value, args: Arguments, call: str, scope: Scope) -> Value:
     """`call` is a function of a frame, with its other arguments."""
-    if not (groups := key_columns(frame("", groups_of(data, args, scope)))):
+    if not (groups := keys_of(data, args, scope)):
         return frame(f"{data.code}.pipe({call})")
     order = ", sort=False" * (not data.groups)  # `.by` keeps the order of first appearance
     return frame(f"{data.code}.pipe(by_group, {list(groups)}, {call}{order})", data.groups)
@@ -81,7 +81,7 @@ def _top_rows(args: Arguments, scope: Scope) -> Value:
     """Only top_n leaves the rows in their order."""
     is_top, is_max = args.function == "top_n", args.function != "slice_min"
     data = scope.data(args["x" if is_top else ".data"])
-    groups = key_columns(frame("", groups_of(data, args, scope)))
+    groups = keys_of(data, args, scope)
     n = as_scalar(scope.value(args["n"])) if "n" in args else "1"
     if n.startswith("(-"):
         if not is_top:

@@ -5,7 +5,7 @@ import re
 from tidyimb.port.arguments import Arguments, rule
 from tidyimb.port.r.tree import Node, RCall, all_names, call_name, deparse
 from tidyimb.port.rules.frames.across import Across
-from tidyimb.port.rules.frames.groups import groups_of, key_columns
+from tidyimb.port.rules.frames.groups import keys_of
 from tidyimb.port.rules.frames.quoting import computed_name, with_plain_assignments
 from tidyimb.port.scope import DataMask, Scope
 from tidyimb.port.selection import plain_names
@@ -16,7 +16,7 @@ from tidyimb.port.vectors import as_expr
 @rule("summarise summarize", ".data ... .by .groups")
 def _summarise(args: Arguments, scope: Scope) -> Value:
     data = scope.data(args[".data"])
-    groups = key_columns(frame("", groups_of(data, args, scope)))
+    groups = keys_of(data, args, scope)
     with scope.masked(mask := DataMask()):
         parts = commas(_summaries(with_plain_assignments(args.items), groups, mask, scope))
     if groups and mask.uses_frame and re.search(rf"\b{scope.frame_name}(\[|\.\w)", parts):

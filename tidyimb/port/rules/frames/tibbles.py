@@ -3,6 +3,7 @@
 import re
 
 from tidyimb.port.arguments import Arguments, rule, unknown_argument
+from tidyimb.port.list_columns import VECTOR_KINDS
 from tidyimb.port.plain_vectors import is_named
 from tidyimb.port.r.tree import Argument, Node, RCall, RName, all_names, call_name, deparse, name_of, operands
 from tidyimb.port.rules.vectors.factors import FACTORS, element_type
@@ -21,11 +22,10 @@ _OPTIONS = (
     "check.names",
     "row.names",
 )
-_VECTORS = (Kind.SCALAR, Kind.VECTOR, Kind.SERIES)
 
 
 def refuse_options(args: Arguments) -> None:
-    """Those that would otherwise be taken for new columns."""
+    """Refuse options that would otherwise be taken for new columns."""
     for name, _ in args.items:
         if name in _OPTIONS:
             raise unknown_argument(args.function, name)
@@ -34,7 +34,7 @@ def refuse_options(args: Arguments) -> None:
 @rule("bind_rows rbind", "... .id")
 def _bind_rows(args: Arguments, scope: Scope) -> Value:
     values = [scope.value(node) for _, node in args.items]
-    if args.function == "rbind" and values and all(each.kind in _VECTORS for each in values):
+    if args.function == "rbind" and values and all(each.kind in VECTOR_KINDS for each in values):
         return bind_matrices(args, scope)
     if any(each.kind not in (Kind.FRAME, Kind.UNKNOWN, Kind.NULL, Kind.LIST, Kind.DICT) for each in values):
         raise Untranslatable("only frames can be stacked")
@@ -73,9 +73,9 @@ def _bind_cols(args: Arguments, scope: Scope) -> Value:
             else each
             for each in values
         ]
-    if any(value.kind not in (*_VECTORS, Kind.FRAME, Kind.UNKNOWN, Kind.NULL) for value in values):
+    if any(value.kind not in (*VECTOR_KINDS, Kind.FRAME, Kind.UNKNOWN, Kind.NULL) for value in values):
         raise Untranslatable("list columns have no translation")
-    is_matrix = args.function == "cbind" and all(each.kind in _VECTORS for each in values)
+    is_matrix = args.function == "cbind" and all(each.kind in VECTOR_KINDS for each in values)
     if is_matrix and not all(name for name, _ in args.items):
         if any(each.element != "number" for each in values):
             raise Untranslatable("cbind() of vectors makes a matrix, which is translated only for numbers")
@@ -108,7 +108,7 @@ def _bind_cols(args: Arguments, scope: Scope) -> Value:
 
 def _column_name(given: str | None, node: Node, value: Value, args: Arguments, scope: Scope) -> str | None:
     """None for a frame, and for a vector that bind_cols() will number."""
-    if not given and (value.kind not in _VECTORS or args.function == "bind_cols"):
+    if not given and (value.kind not in VECTOR_KINDS or args.function == "bind_cols"):
         return None
     if given and value.kind is Kind.FRAME and args.function != "tibble":
         if args.function != "bind_cols":

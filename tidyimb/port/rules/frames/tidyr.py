@@ -13,7 +13,7 @@ _EVERYTHING = make_call("everything")
 
 
 def _options(args: Arguments, scope: Scope, names: str) -> list[str]:
-    """Those that the runtime takes under R's names."""
+    """The options that the runtime takes under R's names."""
     with scope.masked(None):
         return keywords(
             {name.replace(".", "_"): scope.code(args[name]) for name in names.split() if name in args}

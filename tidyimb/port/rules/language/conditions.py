@@ -20,7 +20,7 @@ _WORDS = {"&": "and", "&&": "and", "|": "or", "||": "or"}
 
 
 def condition(node: Node, scope: Scope) -> str:
-    """As in R, a missing answer is an error."""
+    """As in R, a condition that is NA is an error."""
     return _test(node, scope).code
 
 

@@ -173,9 +173,8 @@ def _part_of_frame(data: Value, indices: list[Node | None], drop: object, scope:
         if columns.element == "text" and columns.literal is not None:
             names = columns.literal if columns.kind is Kind.VECTOR else [columns.literal]
             scope.columns.update(names)
-            plain = (
-                repr(name) if name[:1] not in "*^" else column_code(name) for name in names
-            )  # not as patterns
+            # Polars would read "*" and "^...$" as patterns.
+            plain = (repr(name) if name[:1] not in "*^" else column_code(name) for name in names)
             code = f"{code}.select({commas(plain)})"
         else:
             code = f"{code}.pipe(columns_at, {columns.code})"

@@ -68,7 +68,7 @@ def _computed(operator: str, left: Value, right: Value, scope: Scope) -> Value:
 
 
 def _signed(value: Value, node: Node, scope: Scope) -> Value:
-    """Polars adds Booleans without a sign. Adding 0 does no harm if another frame has numbers by this name."""
+    """Polars sums Booleans as unsigned integers. Adding a signed 0 does no harm if the column is numeric."""
     if value.kind is Kind.COLUMN and "logical" in scope.elements.get(name_of(node) or "", ()):
         return value.with_code(f"({value.code} + pl.lit(0, pl.Int64))")
     return numeric(value)
@@ -83,7 +83,7 @@ def _signed_sum(value: Value, node: Node) -> Value:
 
 
 def _wide(value: Value) -> Value:
-    """A large factor is a decimal, as in R, so that a column of 32-bit integers does not overflow."""
+    """A large multiplier is a double, as in R, so that a column of 32-bit integers does not overflow."""
     return (
         constant(float(value.literal)) if type(value.literal) is int and abs(value.literal) >= 1000 else value
     )

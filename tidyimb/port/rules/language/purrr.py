@@ -186,7 +186,7 @@ def _step(statement: Node, outer: dict[str, Value], scope: Scope) -> str:
         if name_of(sides[0]) is None
         else (str(name_of(sides[0])), scope.value(sides[1]))
     )
-    # Python would take an earlier use of the outer variable for this one.
+    # Under the same Python name, earlier reads of the outer variable would refer to this one.
     python = scope.python_name(f"{name} " if name in outer else name)
     scope.variables[name] = value.with_code(python)
     return f" for {python} in [{value.code}]"
@@ -282,10 +282,10 @@ def _row_loop(args: Arguments, scope: Scope) -> _Loop:
 @rule(" ".join(f"{i}map{suffix}" for suffix in _SUFFIXES for i in ("", "i")), ".x .f ... .id .progress")
 def _map(args: Arguments, scope: Scope) -> Value:
     result = _purrr_result(_purrr_loop(args, scope), args, scope)
-    return _outside_verb(result, scope)
+    return _checked_for_verb(result, scope)
 
 
-def _outside_verb(result: Value, scope: Scope) -> Value:
+def _checked_for_verb(result: Value, scope: Scope) -> Value:
     if scope.mask and result.kind not in (Kind.VECTOR, Kind.SERIES, Kind.LIST) and not is_named(result):
         raise Untranslatable(f"{result.kind.value} cannot be a column")
     if scope.may_use_rng(result):
@@ -314,9 +314,9 @@ def _without_print(function: Node) -> tuple[Node, bool]:
     if not (printed := operands(last, "print")):
         return function, False
     body = make_call("{", *first, printed[0])
-    return attrs.evolve(function, body=body) if isinstance(function, RFunction) else make_call(
-        "~", body
-    ), True
+    if isinstance(function, RFunction):
+        return attrs.evolve(function, body=body), True
+    return make_call("~", body), True
 
 
 STATEMENT_RULES.update(dict.fromkeys(("walk", "walk2", "iwalk"), _walk))
@@ -330,10 +330,10 @@ def _simplified(loop: _Loop, scope: Scope) -> Value:
     if is_named(result) or result.kind is Kind.VECTOR or call_name(loop.last) in _LONG_VECTORS:
         return matrix(f"Matrix.of_columns({loop.collected(result, Kind.LIST, scope).code})")
     if unnamed(result).kind is Kind.SERIES:
-        scope.differs("sapply() and its kin stop here if the function gives more than one value.")
+        scope.differs("sapply() and similar functions stop here if the function gives more than one value.")
         return loop.collected(_single(result, None), Kind.VECTOR, scope)
     raise Untranslatable(
-        f"sapply() and its kin are not translated for a function that gives {result.kind.value}"
+        f"sapply() and similar functions are not translated for a function that gives {result.kind.value}"
     )
 
 
@@ -354,8 +354,8 @@ def _lapply(args: Arguments, scope: Scope) -> Value:
         source = attrs.evolve(source, names="")
     loop = _loop([source], _base_function(args["FUN"]), args.dots, scope)
     if args.function == "lapply" or not scope.literal(args.get("simplify"), True):
-        return _outside_verb(_purrr_result(loop, attrs.evolve(args, function="map"), scope), scope)
-    return _outside_verb(_simplified(loop, scope), scope)
+        return _checked_for_verb(_purrr_result(loop, attrs.evolve(args, function="map"), scope), scope)
+    return _checked_for_verb(_simplified(loop, scope), scope)
 
 
 @rule("mapply Map", "FUN ...")
@@ -367,7 +367,7 @@ def _mapply(args: Arguments, scope: Scope) -> Value:
     loop = _loop(
         [_source(scope.value(node), scope) for node in nodes], _base_function(args["FUN"]), [], scope
     )
-    return _outside_verb(
+    return _checked_for_verb(
         _simplified(loop, scope)
         if args.function == "mapply"
         else loop.collected(loop.result, Kind.LIST, scope),
@@ -380,7 +380,7 @@ def _replicate(args: Arguments, scope: Scope) -> Value:
     source = _Source(f"range({as_count(scope.value(args['n']))})", Value(""))
     loop = _loop([source], RFunction((Argument(None, "_"),), args["expr"]), [], scope)
     is_simple = scope.literal(args.get("simplify"), True)
-    return _outside_verb(
+    return _checked_for_verb(
         _simplified(loop, scope) if is_simple else loop.collected(loop.result, Kind.LIST, scope), scope
     )
 
@@ -396,7 +396,7 @@ def _apply(args: Arguments, scope: Scope) -> Value:
     else:
         columns = f"{as_matrix(table)}{'.transpose()' * (margin == 1)}.to_frame().get_columns()"
         source = _Source(columns, Value("", Kind.SERIES, "number"))
-    return _outside_verb(
+    return _checked_for_verb(
         _simplified(_loop([source], _base_function(args["FUN"]), args.dots, scope), scope), scope
     )
 

@@ -76,9 +76,8 @@ def _with_column(data: Value, column: str, source: Node, scope: Scope) -> Value:
     if source == RConstant(None):
         return frame(f"{data.code}.drop({column!r}, strict=False)", data.groups)
     value = vectorised(unnamed(scope.value(source)))
-    if not (
-        call_name(source).endswith("<-") and column in scope.factors
-    ):  # a factor stays one if a part changes
+    stays_factor = call_name(source).endswith("<-") and column in scope.factors  # only a part changes
+    if not stays_factor:
         scope.note_column(column, element_type(source, value))
         (scope.factors.add if call_name(source) in FACTORS else scope.factors.discard)(column)
     code = (
@@ -140,7 +139,7 @@ def _with_values(whole: Value, index: Value, value: Value) -> Value:
     if whole.kind not in (Kind.SCALAR, Kind.VECTOR, Kind.SERIES, Kind.NULL) and not is_named(whole):
         raise Untranslatable(f"assigning to this part of {whole.kind.value} has no translation")
     value = unnamed(value)
-    vectorised(value)  # refuses what is no vector
+    vectorised(value)  # refuses anything but a vector
     old = whole.detail.element if is_named(whole) else whole.element
     is_like = value.code == "None" or old == value.element
     element = old if is_like else "text" if "text" in (old, value.element) and old else None
@@ -197,7 +196,7 @@ def prepare_growth(body: Node, scope: Scope) -> list[str]:
 
 
 def _is_text(node: Node, scope: Scope) -> bool:
-    """Judged before the loop's body is translated, so only from the look of it."""
+    """Judged before the loop's body is translated, so only from its syntax."""
     if call_name(node) in ("[", "[[") and isinstance(node, RCall) and node.operands:
         return _is_text(node.operands[0], scope)
     if isinstance(node, RName):

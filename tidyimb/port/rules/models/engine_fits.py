@@ -1,4 +1,4 @@
-"""In R, the engine's own fit serves many verbs. Here the fit around it does."""
+"""tidy(), vi() and vip() of an engine's fit, which tidyimb calls on the parsnip fit around it."""
 
 import attrs
 
@@ -12,7 +12,7 @@ from tidyimb.port.scope import Scope
 from tidyimb.port.tidymodels import translate_call
 from tidyimb.port.values import Untranslatable, Value
 
-_ENGINE = ".extract_fit_engine()"
+EXTRACT_ENGINE = ".extract_fit_engine()"
 
 
 def _on_whole_fit(call: RCall, scope: Scope) -> Value:
@@ -24,15 +24,15 @@ def _on_whole_fit(call: RCall, scope: Scope) -> Value:
         raise Untranslatable(
             "R gives glmnet's whole path, and tidyimb keeps one penalty. Use tidy() on the fit"
         )
-    if not engine.code.endswith(_ENGINE):
+    if not engine.code.endswith(EXTRACT_ENGINE):
         if call.name == "tidy":
             return translate_call(call, scope)
         raise Untranslatable(f"{call.name}() needs the fit from which the engine's was taken")
-    whole = attrs.evolve(engine, code=engine.code.removesuffix(_ENGINE), detail=ti.ModelFit)
+    whole = attrs.evolve(engine, code=engine.code.removesuffix(EXTRACT_ENGINE), detail=ti.ModelFit)
     with scope.standing_in(whole) as fit:
         return scope.value(attrs.evolve(call, arguments=(Argument(fit), *call.arguments[1:])))
 
 
-_IS_ENGINE_FIT = first_is(lambda value: value.detail is ti.EngineFit)
+IS_ENGINE_FIT = first_is(lambda value: value.detail is ti.EngineFit)
 for _verb in ("tidy", "vi", "vip"):
-    CONDITIONAL_RULES.setdefault(_verb, []).append((_IS_ENGINE_FIT, _on_whole_fit))
+    CONDITIONAL_RULES.setdefault(_verb, []).append((IS_ENGINE_FIT, _on_whole_fit))

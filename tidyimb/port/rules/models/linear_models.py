@@ -24,6 +24,7 @@ from tidyimb.port.r.tree import (
 )
 from tidyimb.port.rehearsal import spec_of
 from tidyimb.port.rules.language.indexing import PARTS
+from tidyimb.port.rules.models.engine_fits import EXTRACT_ENGINE, IS_ENGINE_FIT
 from tidyimb.port.rules.vectors.named import container, first_is, matrix
 from tidyimb.port.runtime.models.linear_models import LinearFit
 from tidyimb.port.runtime.models.model_summaries import ModelSummary
@@ -34,7 +35,6 @@ from tidyimb.port.vectors import as_count, as_scalar, series_code
 
 _LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log"}
 _LINEAR_SPECS = {"linear_reg", "logistic_reg", "poisson_reg"}
-_ENGINE = ".extract_fit_engine()"
 _DEGREE = "degree = 25"  # stands for a variable while a formula is checked
 _RESPONSE = "type='response'"
 _STATISTICS = "AIC BIC logLik deviance nobs sigma df.residual"
@@ -48,18 +48,17 @@ _VECTORS = {
 
 _IS_FIT = first_is(lambda value: value.detail is LinearFit)
 _IS_SUMMARY = first_is(lambda value: value.detail is ModelSummary)
-_IS_ENGINE_FIT = first_is(lambda value: value.detail is ti.EngineFit)
 _IS_PARSNIP_ENGINE = first_is(lambda value: value.model in _LINEAR_SPECS and value.detail is ti.EngineFit)
 
 
 @attrs.define
-class _LastFit:
+class _LatestFit:
     data: str = ""  # the variable that parsnip's latest fit() was given
 
 
 def _note_data(call: RCall, scope: Scope) -> bool:
     """A condition that only watches, and leaves the call to the other rules."""
-    scope.state(_LastFit).data = _data_name(call) or scope.state(_LastFit).data
+    scope.state(_LatestFit).data = _data_name(call) or scope.state(_LatestFit).data
     return False
 
 
@@ -70,7 +69,7 @@ def _data_name(fit: RCall | None) -> str:
 
 
 def _has_rows(call: RCall, scope: Scope) -> bool:
-    return _IS_FIT(call, scope) or (bool(scope.state(_LastFit).data) and _IS_PARSNIP_ENGINE(call, scope))
+    return _IS_FIT(call, scope) or (bool(scope.state(_LatestFit).data) and _IS_PARSNIP_ENGINE(call, scope))
 
 
 def _with_rows(node: Node, scope: Scope) -> str:
@@ -80,25 +79,25 @@ def _with_rows(node: Node, scope: Scope) -> str:
     if isinstance(node, RName) and (origin := scope.state(Origins).engine_of(node, scope)):
         node, fit = origin, scope.value(origin)
     is_other_engine = (spec := spec_of(fit)) is not None and spec.engine not in ("lm", "glm")
-    if is_other_engine or fit.model not in _LINEAR_SPECS or not fit.code.endswith(_ENGINE):
+    if is_other_engine or fit.model not in _LINEAR_SPECS or not fit.code.endswith(EXTRACT_ENGINE):
         raise Untranslatable("this needs a fit by lm() or glm()")
     while inner := operands(node, "$", "pluck", "extract_fit_engine", "extract_fit_parsnip"):
         node = inner[0]
     if scope.value(node).detail is ti.LastFit:
         raise Untranslatable("a last fit keeps no training rows. Fit the workflow to them")
-    data = _data_name(scope.state(Origins).of(node, scope)) or scope.state(_LastFit).data
+    data = _data_name(scope.state(Origins).of(node, scope)) or scope.state(_LatestFit).data
     scope.differs(
         f"a fit keeps no rows, so they are taken from `{data}`. The script stops if they are others."
     )
-    whole = fit.code.removesuffix(_ENGINE).removesuffix(".extract_fit_parsnip()")
+    whole = fit.code.removesuffix(EXTRACT_ENGINE).removesuffix(".extract_fit_parsnip()")
     return f"refitted({whole}, {scope.data(RName(data)).code})"
 
 
 def _is_linear(call: RCall, scope: Scope) -> bool:
-    return _IS_FIT(call, scope) or (bool(_LINEAR_SPECS & scope.mentioned) and _IS_ENGINE_FIT(call, scope))
+    return _IS_FIT(call, scope) or (bool(_LINEAR_SPECS & scope.mentioned) and IS_ENGINE_FIT(call, scope))
 
 
-def _with_errors(node: Node, scope: Scope) -> Value:
+def _with_standard_errors(node: Node, scope: Scope) -> Value:
     """A fit that has one estimate and one standard error for each term."""
     if (spec := spec_of(fit := container(node, scope))) and spec.engine not in ("lm", "glm"):
         raise Untranslatable(
@@ -196,7 +195,7 @@ def _rows(args: Arguments, scope: Scope) -> Node:
         return args["data"]
     if all_names(args["formula"]) & {"poly", "scale", "ns", "bs"}:
         scope.differs(
-            "poly() and its kin learn from the subset alone, which changes coefficients but not predictions."
+            "poly(), scale() and splines learn from the subset alone, which changes coefficients but not predictions."
         )
     if all_names(subset) - {"(", "-", "!", ":", "c"} <= set(scope.variables) - scope.columns:
         return RCall(RName("["), (Argument(args["data"]), Argument(subset), Argument(None)))
@@ -242,7 +241,7 @@ def _summary(args: Arguments, scope: Scope) -> Value:
 
 @rule("coef coefficients", "object", when=_is_linear)
 def _coefficients(args: Arguments, scope: Scope) -> Value:
-    return named_vector(f"coef_of({_with_errors(args['object'], scope).code})")
+    return named_vector(f"coef_of({_with_standard_errors(args['object'], scope).code})")
 
 
 @rule("coef coefficients", "object", when=_IS_SUMMARY)
@@ -252,19 +251,18 @@ def _coefficient_table(args: Arguments, scope: Scope) -> Value:
 
 @rule("confint", "object parm level", when=_is_linear)
 def _limits(args: Arguments, scope: Scope) -> Value:
-    if (
-        fit := _with_errors(args["object"], scope)
-    ).detail is ti.EngineFit:  # only the whole fit has the rows to profile
-        if not fit.code.endswith(_ENGINE):
+    fit = _with_standard_errors(args["object"], scope)
+    if fit.detail is ti.EngineFit:  # only the whole fit has the rows to profile
+        if not fit.code.endswith(EXTRACT_ENGINE):
             raise Untranslatable("confint() needs the parsnip fit. Write confint(extract_fit_engine(fit))")
-        fit = fit.with_code(fit.code.removesuffix(_ENGINE))
+        fit = fit.with_code(fit.code.removesuffix(EXTRACT_ENGINE))
     rows = f".at({scope.code(args['parm'])})" if "parm" in args else ""
     return matrix(f"coefficient_limits({commas([fit.code], _options(args, scope, 'level'))}){rows}")
 
 
 @rule(_STATISTICS, "object", when=_is_linear)
 def _statistic(args: Arguments, scope: Scope) -> Value:
-    return _number(f"{_with_errors(args['object'], scope).code}.glance()[{args.function!r}].item()")
+    return _number(f"{_with_standard_errors(args['object'], scope).code}.glance()[{args.function!r}].item()")
 
 
 @rule(" ".join(_VECTORS), "object", when=_has_rows)
@@ -385,5 +383,5 @@ def _limit(node: Node, scope: Scope) -> str:
 def _repaired(args: Arguments, scope: Scope) -> Value:
     """R needs it before step(), which here takes the rows from this `data`."""
     if isinstance(data := args["data"], RName):
-        scope.state(_LastFit).data = data.name
+        scope.state(_LatestFit).data = data.name
     return scope.value(args["x"])

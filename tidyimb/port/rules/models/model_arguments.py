@@ -14,7 +14,7 @@ from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, keyw
 from tidyimb.port.vectors import series_code, vectorised
 
 _SAMPLERS = "upsample downsample smote smotenc bsmote adasyn rose nearmiss tomek"
-_MORE_THAN_ANY_MODEL_HAS = 1_000_000
+_ALL_PREDICTORS = 1_000_000  # an `mtry` above any number of predictors
 _CUTS = {"freqCut": "19", "uniqueCut": "10"}
 
 
@@ -48,7 +48,7 @@ def _all_predictors(args: Arguments, scope: Scope) -> Value:
     scope.shows_less(
         f"{call_name(args['mtry'])}() becomes a large `mtry`, which the fit lowers with a warning."
     )
-    mtry = Argument(RConstant(_MORE_THAN_ANY_MODEL_HAS), "mtry")
+    mtry = Argument(RConstant(_ALL_PREDICTORS), "mtry")
     return scope.value(RCall(RName(args.function), (*args.dots, mtry)))
 
 

@@ -53,10 +53,8 @@ _PARTS: dict[tuple[object, str], Value] = {
         if name in (".metrics", ".predictions")
     },
     **{(owner, ".notes"): frame("{0}.collect_notes()") for owner in _RESULTS},
-    (ti.LastFit, ".workflow"): Value("[{0}.extract_workflow()]", Kind.LIST, detail=_object(ti.WorkflowFit)),
-    (ti.LastFit, ".predictions"): PARTS[ti.LastFit, ".predictions"],
-    (ti.LastFit, ".metrics"): Value("[{0}.collect_metrics()]", Kind.LIST, detail=frame("")),
-    (ti.Resamples, "splits"): Value("{0}.splits", Kind.LIST, detail=_object(ti.Split)),
+    **{(ti.LastFit, name): PARTS[ti.LastFit, name] for name in (".workflow", ".predictions", ".metrics")},
+    (ti.Resamples, "splits"): PARTS[ti.Resamples, "splits"],
     **{(ti.Resamples, name): Value(f"{{0}}.ids[{name!r}]", Kind.SERIES, "text") for name in ("id", "id2")},
     (ti.WorkflowSet, "wflow_id"): Value("{0}.wflow_id", Kind.VECTOR, "text", never_na=True),
     (ti.WorkflowSet, "result"): Value(
@@ -112,9 +110,8 @@ def _part(call: RCall, scope: Scope) -> Value | None:
     if call.name == "[[" and isinstance(call.operands[1], RName):
         return None
     inner = operands(node, "$", "[[")
-    is_stage = (
-        name == "fit" and bool(inner[1:]) and name_of(inner[1]) == "fit"
-    )  # a workflow's model is $fit$fit
+    # A workflow's model is $fit$fit.
+    is_stage = name == "fit" and bool(inner[1:]) and name_of(inner[1]) == "fit"
     if name != "fit" and call_name(node) not in ("$", "[[", "pluck", "prep") and not _class_of(node, scope):
         return None
     if name == "fit" and not is_stage:

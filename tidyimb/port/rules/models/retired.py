@@ -25,7 +25,7 @@ _NEW_NAMES = {
     "tune_sim_anneal": "tune_bayes",
     "grid_max_entropy": "grid_space_filling",
 }
-_OF_OTHER_SEARCHES = ("restart", "radius", "flip", "cooling_coef", "variogram_range", "uncertain")
+_DROPPED_OPTIONS = ("restart", "radius", "flip", "cooling_coef", "variogram_range", "uncertain")
 
 
 def _is_absent(call: RCall, scope: Scope) -> bool:
@@ -33,7 +33,7 @@ def _is_absent(call: RCall, scope: Scope) -> bool:
 
 
 def _renamed(call: RCall, scope: Scope) -> Value:
-    arguments = tuple(each for each in call.arguments if each.name not in _OF_OTHER_SEARCHES)
+    arguments = tuple(each for each in call.arguments if each.name not in _DROPPED_OPTIONS)
     if call.name == "grid_max_entropy":
         arguments = (
             *(each for each in arguments if each.name != "iter"),

@@ -14,14 +14,7 @@ from tidyimb.port.values import Kind, Untranslatable, Value, commas, frame, inte
 from tidyimb.port.vectors import series_code
 
 PARTS[ti.Split, "data"] = frame("{}.data")
-PARTS[ti.Split, "in_id"] = Value(
-    "pl.Series({}.rows['training'] + 1)",
-    Kind.SERIES,
-    "number",
-    is_position=True,
-    never_na=True,
-    is_integer=True,
-)
+PARTS[ti.Split, "in_id"] = integers("pl.Series({}.rows['training'] + 1)", Kind.SERIES, is_position=True)
 
 
 def _verb_on_resamples(call: RCall, scope: Scope) -> Value:

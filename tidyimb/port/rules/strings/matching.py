@@ -101,7 +101,7 @@ def _count(args: Arguments, scope: Scope) -> Value:
 
 
 @rule("str_starts str_ends", "string pattern negate")
-def _at_an_end(args: Arguments, scope: Scope) -> Value:
+def _anchored_pattern(args: Arguments, scope: Scope) -> Value:
     if not isinstance(pattern := Value(pattern_code(args["pattern"], "icu", scope)).literal, str):
         raise Untranslatable(f"{args.function}() needs its pattern written out")
     pattern = f"(?:{pattern})" if "|" in pattern else pattern
@@ -113,6 +113,6 @@ def _at_an_end(args: Arguments, scope: Scope) -> Value:
 
 @rule("startsWith", "x prefix")
 @rule("endsWith", "x suffix")
-def _with_an_end(args: Arguments, scope: Scope) -> Value:
+def _prefix_or_suffix(args: Arguments, scope: Scope) -> Value:
     method, end = ("starts_with", "prefix") if args.function == "startsWith" else ("ends_with", "suffix")
     return text_method(args["x"], f".str.{method}({scope.code(args[end])})", "logical", scope)

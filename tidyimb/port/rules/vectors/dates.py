@@ -158,7 +158,7 @@ def _as_time(args: Arguments, scope: Scope) -> Value:
 
 
 def _moves_a_date(call: RCall, scope: Scope) -> bool:
-    """Judged by the look of the left side. The translation is right for numbers too."""
+    """Guessed from the left side's name or function. The translation is right for numbers too."""
     match call.operands:
         case [_, RCall(RName(unit))] if unit in _DAYS:
             return True

@@ -1,4 +1,4 @@
-"""Functions that sum up many rows in one value."""
+"""Summary functions, which reduce many rows to one value."""
 
 import attrs
 
@@ -40,7 +40,7 @@ def _summarised(value: Value, method: str, options: str, args: Arguments, scope:
     if value.code.endswith(".is_null().cast(int)") or na_rm or (value.never_na and kind is Kind.COLUMN):
         if (method, kind, value.element) != ("sum", Kind.COLUMN, None):
             return Value(f"{code}.{method}({options})", kind, "number")
-        code += ".drop_nulls()"  # they may be Booleans, whose sum the helper gives a sign
+        code += ".drop_nulls()"  # they may be Booleans, whose unsigned sum the helper makes signed
     return Value(f"unless_missing({code}, {method!r}, {options})", kind, "number")
 
 
@@ -137,7 +137,7 @@ def _row_summaries(args: Arguments, scope: Scope) -> Value:
     if tested and (columns or "").startswith("*"):
         raise Untranslatable("is.na() of across() with a function has no translation")
     code = f"pl.{method}_horizontal({columns or 'pl.all()'}{'.is_null()' * tested}, ignore_nulls={na_rm})"
-    code += " + pl.lit(0, pl.Int64)" * (method == "sum")  # a sum of Booleans has no sign
+    code += " + pl.lit(0, pl.Int64)" * (method == "sum")  # a sum of Booleans is unsigned
     if columns:
         return Value(f"({code})", Kind.COLUMN, "number")
     return Value(f"{scope.data(node).code}.select({code}).to_series()", Kind.SERIES, "number")
