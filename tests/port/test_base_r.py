@@ -85,3 +85,26 @@ def test_a_summary_prints_its_figures():
     assert ["x", "2.2"] in [line.split()[:2] for line in printed.splitlines()]
     assert f"Multiple R-squared: {1 - 1.8 / 26:.7}" in printed
     assert f"Residual standard error: {0.9**0.5:.7} on 2 degrees" in printed
+
+
+def test_print_does_not_take_an_option_for_its_value():
+    assert "NOT TRANSLATED" in port_script("print(digits = 2, x = 5)").text
+    assert port_script("print(x = 5, digits = 2)").text.endswith("print(5)\n")
+
+
+def test_infinity_keeps_its_r_spelling():
+    assert "'sum(x < Inf)'" in port_script("df <- read_csv('a.csv')\nsummarise(df, sum(x < Inf))").text
+    assert translation.port_document("---\nparams:\n  limit: .inf\n---\n").runs_to_end
+
+
+def test_binding_only_empty_frames_gives_an_empty_frame():
+    assert runtime.bind_rows(None, pl.DataFrame()).shape == (0, 0)
+
+
+def test_a_download_can_go_to_the_home_folder(tmp_path, monkeypatch):
+    (cached := tmp_path / "cached").write_text("x")
+    monkeypatch.setattr("pooch.retrieve", lambda *args, **options: str(cached))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    runtime.download("https://example.invalid/a.csv", "~/a.csv")
+    assert (tmp_path / "a.csv").read_text() == "x"

@@ -183,7 +183,7 @@ class Writer:
                 return self._loop("while True:", body)
             case "return", ([] | [_]) as values if self.returned is not None:
                 return self._statement(values[0] if values else RConstant(None), "return")
-            case "print", [value, *_] if isinstance(node, RCall):
+            case "print", [value, *_] if isinstance(node, RCall) and node.arguments[0].name in (None, "x"):
                 if use != "return":
                     return self._print(node, value)
                 held = value if isinstance(value, RName) else RName(self.scope.fresh_name("printed"))

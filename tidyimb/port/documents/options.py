@@ -82,5 +82,5 @@ def _in_r(value: object) -> str:
         case None | bool():
             return "NULL" if value is None else str(value).upper()
         case int() | float():
-            return repr(value)
+            return repr(value).replace("inf", "Inf").replace("nan", "NaN")
     return json.dumps(str(value), ensure_ascii=False)

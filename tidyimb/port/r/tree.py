@@ -143,8 +143,10 @@ def deparse(node: Node | None) -> str:
             return name if re.fullmatch(r"(?:[^\W\d_]|\.(?!\d))[\w.]*", name) else f"`{name}`"
         case RConstant(None | bool() as value):
             return "NULL" if value is None else str(value).upper()
+        case RConstant(str(value)):
+            return json.dumps(value, ensure_ascii=False)
         case RConstant(value):
-            return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else f"{value:.15g}"
+            return f"{value:.15g}".replace("inf", "Inf").replace("nan", "NaN")
         case RFunction(parameters, body):
             return f"function({', '.join(str(each.name) for each in parameters)}) {deparse(body)}"
     parts = [(f"{each.name} = " if each.name else "") + deparse(each.value) for each in node.arguments]

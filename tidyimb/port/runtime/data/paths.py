@@ -12,7 +12,7 @@ def download(url: str, to: str | None = None) -> str:
     import pooch  # type: ignore[import-untyped]
 
     cached = pooch.retrieve(url, known_hash=None, path=pooch.os_cache("tidyimb"))
-    return str(cached if to is None else shutil.copyfile(cached, to))
+    return str(cached if to is None else shutil.copyfile(cached, os.path.expanduser(to)))
 
 
 def local_path(file: str | os.PathLike[str]) -> str:

@@ -56,7 +56,7 @@ def bind_rows(*frames: Any) -> pl.DataFrame:
             pooled = dict.fromkeys(level for each in found for level in each or [])
             dtype = pl.Enum(list(pooled)) if all(found) else pl.String()
             filled = [df.cast({name: dtype}) if name in df.columns else df for df in filled]
-    return pl.concat(filled, how="diagonal_relaxed")
+    return pl.concat(filled, how="diagonal_relaxed") if filled else pl.DataFrame()
 
 
 def add_column(
