@@ -1,4 +1,4 @@
-"""R's matching of arguments, and the register of rules that use it."""
+"""R's matching of arguments, and the registry of rules that use it."""
 
 from collections.abc import Callable, Sequence
 
@@ -48,7 +48,7 @@ def unknown_argument(function: str, name: str) -> Untranslatable:
 
 
 def match(function: str, arguments: Sequence[Argument], parameters: Sequence[str]) -> Arguments:
-    """Whole names first, then unique starts of names, then positions. Only whole names reach past the dots."""
+    """Exact names first, then unique prefixes, then positions. After the dots, only exact names match."""
     open_ = list(parameters[: parameters.index(DOTS)] if DOTS in parameters else parameters)
     args = [each for each in arguments if each.value is not None]
     named = {each.name: each.value for each in args if each.name and each.value and each.name in parameters}

@@ -6,7 +6,7 @@ import tidyimb as ti
 from tidyimb.port.arguments import RULES, STATEMENT_RULES
 from tidyimb.port.runtime.vectors.distributions import DRAWS
 
-_DRAWS = re.compile(
+_PLOTS = re.compile(
     r"(geom|stat|scale|coord|facet|theme|element|position|guide|gf|fviz|plot|cal_plot|annotation)_\w+"
     r"|gg(?!plot_build)\w+|\w*[pP]lot(_ly|\.\w+)?|(plot|chart|pairs)\.\w+"
     r"|aes(_string)?|annotate|arrow|expand_limits|guides|labs|lims|theme|[xy]lab|[xy]lim|vip|prp|unit|margin"
@@ -49,7 +49,7 @@ _KEYWORDS = {"for", "while", "repeat", "if", "print", "invisible", "c", "list", 
 
 def draws(function: str) -> bool:
     """Whether it makes a picture, or a part of one."""
-    return bool(_DRAWS.fullmatch(function))
+    return bool(_PLOTS.fullmatch(function))
 
 
 def describes(function: str) -> bool:

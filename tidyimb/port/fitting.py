@@ -42,7 +42,7 @@ class _Tuned:
 
 
 def finalizes_another(verb: str, receiver: Node | None, scope: Scope) -> bool:
-    """Whether a workflow is given the parameters of another's search. R passes over those that it lacks."""
+    """Whether a workflow is given the parameters of another's search. R ignores those that it lacks."""
     tuned = scope.state(_Tuned).names
     if not isinstance(receiver, RName):
         return False
@@ -121,7 +121,7 @@ def at_penalty(fit: Node, penalty: Node, scope: Scope) -> Node:
     """R reads any penalty off the path that a glmnet fit keeps. Here the same path is fitted again."""
     origin, spec = scope.state(Origins).of(fit, scope), spec_of(scope.value(fit))
     if spec and spec.engine != "glmnet":
-        return fit  # R passes over the argument
+        return fit  # R ignores the argument
     if origin is None or origin.arguments[0].name not in (None, "object") or penalty == RConstant(None):
         raise Untranslatable(f"`{deparse(fit)[:40]}` has one penalty. Fit it again with the other")
     model = origin.operands[0]
@@ -130,6 +130,5 @@ def at_penalty(fit: Node, penalty: Node, scope: Scope) -> Node:
     new = RCall(RName("set_args"), (Argument(old), Argument(penalty, "penalty")))
     changed = make_call("update_model", model, new) if is_workflow else new
     again = RCall(RName("fit"), (Argument(changed), *origin.arguments[1:]))
-    return (
-        make_call("with_seed", RConstant(1), again) if is_workflow else again
-    )  # its steps must not move the stream
+    # A workflow's steps must not move the random stream.
+    return make_call("with_seed", RConstant(1), again) if is_workflow else again

@@ -94,7 +94,7 @@ class Flow:
     _loop: Node | None = None  # the outermost one
 
     def add(self, statements: Iterable[Node]) -> None:
-        """Add all of a file's statements before asking for a role. Those already here are passed over."""
+        """Add all of a file's statements before asking for a role. Those already here are skipped."""
         for node in statements:
             if id(node) not in self._added:
                 self._added.add(id(node))
@@ -134,7 +134,7 @@ class Flow:
                     )
                 self._before_seeded_draws[node.span] = is_seeded and draws_follow
                 draws_follow = call_name(node) != "set.seed" and (draws_follow or draws)
-        self._before_seeded_draws.pop(Span(), None)  # code that the translator made has no place
+        self._before_seeded_draws.pop(Span(), None)  # code that the translator made has an empty span
 
     def _analyse(self) -> None:
         if self._roles:

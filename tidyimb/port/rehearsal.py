@@ -56,29 +56,29 @@ def rehearsed(name: str, codes: Mapping[str, str], signature: Signature, result:
     """The result of a call with these arguments by name, with what is now known of its model."""
     values = {key: literal_of(code) for key, code in codes.items()}
     spelt = {key: value for key, value in values.items() if not isinstance(value, Tune)}
+    computed = values.keys() - spelt.keys()
+    seedless = {key: value for key, value in values.items() if key != "seed"}
     function, spec = function_named(name), spec_of(result)
-    with _as_untranslatable(f"{name}(): "):
+    with _as_untranslatable(f"{name}()"):
         for key, value in spelt.items():
             if key in signature.parameters and (choices := _choices(signature.parameters[key].annotation)):
                 OneOf(*choices).check(key, value)
         if name in _SPEC_VERBS and result.detail is ti.ModelSpec and spec:
-            if {"engine", "mode", "parameters"} & (values.keys() - spelt.keys()):
+            if {"engine", "mode", "parameters"} & computed:
                 return attrs.evolve(result, model=str(result.model))
-            seedless = {key: value for key, value in values.items() if key != "seed"}
             return attrs.evolve(result, model=KnownModel.of(getattr(spec, name)(**seedless)))
         if function and signature.result_name in _CONSTRUCTED and not owners_of(name):
             if signature.result_name != "ModelSpec":
-                _attempt(function, signature, spelt, is_whole=values.keys() == spelt.keys())
-            elif not ({"engine", "mode"} | set(_required(signature))) & (values.keys() - spelt.keys()):
-                known = {key: value for key, value in values.items() if key != "seed"}
-                return attrs.evolve(result, model=KnownModel.of(function(**known)))
+                _attempt(function, signature, spelt, is_whole=not computed)
+            elif not ({"engine", "mode"} | set(_required(signature))) & computed:
+                return attrs.evolve(result, model=KnownModel.of(function(**seedless)))
         elif name.startswith(("step_", "check_")) and "columns" in signature.parameters:
             step = getattr(ti.recipe("y ~ ."), name)
-            _attempt(lambda **given: step("x", **given), signature, spelt, values.keys() == spelt.keys())
+            _attempt(lambda **given: step("x", **given), signature, spelt, is_whole=not computed)
         elif name == "step_interact":
-            _attempt(ti.recipe("y ~ .").step_interact, signature, spelt, values.keys() == spelt.keys())
+            _attempt(ti.recipe("y ~ .").step_interact, signature, spelt, is_whole=not computed)
         elif name.startswith("adjust_"):
-            _attempt(getattr(ti.tailor(), name), signature, spelt, values.keys() == spelt.keys())
+            _attempt(getattr(ti.tailor(), name), signature, spelt, is_whole=not computed)
         elif isinstance(function, ti.Metric):
             check_keywords(
                 name, [key for key in codes if key not in signature.parameters], list(function.options)
@@ -150,10 +150,10 @@ def _choices(annotation: Any) -> list[Any]:
 
 
 @contextmanager
-def _as_untranslatable(prefix: str) -> Iterator[None]:
+def _as_untranslatable(call: str) -> Iterator[None]:
     """Steps draw their ids, which must not move the stream of whoever is porting."""
     try:
         with own_stream(1), without_warnings():
             yield
     except (ti.TidyimbError, TypeError) as error:
-        raise Untranslatable(str(error) if prefix[:-2] in str(error) else prefix + str(error)) from None
+        raise Untranslatable(str(error) if call in str(error) else f"{call}: {error}") from None

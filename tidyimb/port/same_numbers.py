@@ -12,6 +12,7 @@ from tidyimb.port.signatures import Signature
 
 # The runtime has R's version of these.
 OWN_STEPS = {"step_impute_mode": "impute_mode", "step_impute_knn": "impute_knn"}
+NAMES_ARE_COLUMNS = ("step_mutate", "crossing", "expand_grid")  # their arguments' names are not options
 _NO_EFFECT = {
     *(
         "verbose",
@@ -51,11 +52,11 @@ _NO_EFFECT_IN_ENGINES = {
     ),
     *("local.importance", "type.measure"),
 }
-_PASSED_OVER = {  # R's dots take them
+_IGNORED_IN_R = {  # R's dots take them
     *(("initial_time_split", "strata"), ("prep", "data"), ("augment", "type")),
     ("collect_metrics", "metric"),
 }
-# R's parameters before the dots, which may be shortened, and after them. Its dots take any other name unread.
+# R's parameters before the dots, which may be shortened, and after them. Its dots ignore any other name.
 _RUN = "object preprocessor model resamples split"
 _SEARCH = "param_info grid metrics eval_time control"
 _PARAMETERS_IN_R = {
@@ -74,8 +75,8 @@ _FAMILIES = {
     "multinom_reg": ("multinomial", "logit"),
 }
 _OBJECTIVES = ("binary:logistic", "multi:softprob", "reg:squarederror", "reg:linear", "binary", "regression")
-_OF_THE_EVENT = ("sens", "sensitivity", "spec", "specificity", "precision", "recall", "ppv", "npv", "f_meas")
-_SIGNS_OF_CLASSES = {
+_EVENT_METRICS = ("sens", "sensitivity", "spec", "specificity", "precision", "recall", "ppv", "npv", "f_meas")
+_CLASSIFICATION_HINTS = {
     "roc_auc",
     "roc_curve",
     "accuracy",
@@ -88,11 +89,11 @@ _SIGNS_OF_CLASSES = {
 
 def effective(function: str, arguments: tuple[Argument, ...], model: str) -> tuple[Argument, ...]:
     """Without those that cannot change a result."""
-    if function in ("step_mutate", "crossing", "expand_grid"):  # their names are columns
+    if function in NAMES_ARE_COLUMNS:
         return arguments
-    idle = _NO_EFFECT | (_NO_EFFECT_IN_ENGINES if function in ("set_engine", "set_args") else set())
+    no_effect = _NO_EFFECT | (_NO_EFFECT_IN_ENGINES if function in ("set_engine", "set_args") else set())
     return tuple(
-        each for each in arguments if each.name not in idle and not _is_default(function, each, model)
+        each for each in arguments if each.name not in no_effect and not _is_default(function, each, model)
     )
 
 
@@ -111,7 +112,7 @@ def without_ignored(call: RCall, scope: Scope) -> RCall:
 
 
 def _is_default(function: str, argument: Argument, model: str) -> bool:
-    """Whether it asks for what tidyimb does anyway, or R passes over it."""
+    """Whether it asks for what tidyimb does anyway, or R ignores it."""
     name, node = argument.name, argument.value
     if name == "family" and model in _FAMILIES:
         family, link = _FAMILIES[model]
@@ -124,7 +125,7 @@ def _is_default(function: str, argument: Argument, model: str) -> bool:
         return (name, name_of(node)) in (("language", "en"), ("stopword_source", "snowball"))
     if function == "step_tokenize":
         return (name, name_of(node)) == ("engine", "tokenizers")
-    if (function, name) in _PASSED_OVER:
+    if (function, name) in _IGNORED_IN_R:
         return True
     if name == "control" and call_name(node) in ("control_workflow", "control_parsnip"):
         return "catch" not in _options_of(node)
@@ -147,7 +148,7 @@ def added(
     if "pool" in signature.parameters and codes.get("strata", "None") != "None" and "pool" not in codes:
         return {"pool": "0.1"}
     is_own_class = (codes.get("estimate") or "".join(positional)) not in ("", "'.pred_class'")
-    if function in _OF_THE_EVENT and is_own_class and "event_level" not in codes:
+    if function in _EVENT_METRICS and is_own_class and "event_level" not in codes:
         return {"event_level": "'first'"}  # or else a `.pred_class` in the same frame would name the event
     if function == "step_upsample":
         ratio = literal_of(codes.get("over_ratio", "1"))
@@ -161,7 +162,7 @@ def added(
 
 def may_classify_text(scope: Scope) -> bool:
     """Whether an outcome may be text, which R's workflows make a factor with sorted levels."""
-    return bool(scope.outcomes) and (scope.classifies or bool(_SIGNS_OF_CLASSES & scope.mentioned))
+    return bool(scope.outcomes) and (scope.classifies or bool(_CLASSIFICATION_HINTS & scope.mentioned))
 
 
 def with_sorted_levels(code: str, owner: object, scope: Scope) -> str:

@@ -107,7 +107,7 @@ class Scope:
         value = self.translate(node, self)
         self.code_size += len(value.code) + 100
         if self.code_size > _MAX_CODE_SIZE:
-            raise Untranslatable("it is too intricate. Split it into several statements")
+            raise Untranslatable("it is too complex. Split it into several statements")
         if value.kind is Kind.NOTHING:
             raise Untranslatable("it uses the value of a call that has none in Python")
         return value

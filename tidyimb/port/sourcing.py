@@ -36,7 +36,7 @@ class Sources:
     sizes: list[int] = attrs.Factory(list)  # of each file put in so far
     depth: int = 0
 
-    def look_over(self, program: Program) -> None:
+    def scan(self, program: Program) -> None:
         for statement in program.statements:
             functions = [node for node in walk(statement) if isinstance(node, RFunction)]
             self.in_functions |= {n.span for f in functions for n in walk(f) if call_name(n) == "source"}
@@ -83,7 +83,7 @@ def _source(call: RCall, scope: Scope) -> list[str]:
     except (DataError, OSError) as error:
         raise Untranslatable(f"{name!r} cannot be read. {error}") from None
     program = parse_r(text, scope.line, is_included=True)
-    sources.look_over(program)
+    sources.scan(program)
     scope.mentioned.update(*map(all_names, program.statements))
     block = attrs.evolve(make_call("{", *program.statements), span=Span(0, len(text) + 1))
     sources.depth += 1

@@ -12,7 +12,7 @@ from tidyimb.port.arguments import STATEMENT_RULES
 from tidyimb.port.fitting import Origins
 from tidyimb.port.flow import Flow, Role, assigned_names
 from tidyimb.port.functions import Definition
-from tidyimb.port.marks import MARK, Marks, as_comments
+from tidyimb.port.marks import Marks, as_comments
 from tidyimb.port.r.tree import (
     Node,
     Program,
@@ -36,8 +36,6 @@ from tidyimb.port.scope import Scope
 from tidyimb.port.session import drop_setup, is_setup
 from tidyimb.port.stream import Stream
 from tidyimb.port.values import Kind, Untranslatable, Value, constant
-
-__all__ = ["MARK", "Lines", "Writer", "rendered"]
 
 _TRAILING = re.compile(r"[ \t]*(#.*)")
 _MAX_LOOP_DEPTH = 15  # Python allows 20 blocks inside each other
@@ -113,7 +111,7 @@ class Writer:
                 lines = [*loading, *self._comments(node.span.end, spaced=False), *omissions, *lines]
                 marks.note_translated(node, scope)
             except (Untranslatable, RecursionError) as error:
-                reason = str(error) if isinstance(error, Untranslatable) else "it is too deep"
+                reason = str(error) if isinstance(error, Untranslatable) else "it is nested too deeply"
                 lines = self._untranslated(node, reason, role)
         self._position = max(self._position, node.span.end)
         return before + self._with_trailing_comment(lines, node)

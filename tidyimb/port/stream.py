@@ -10,7 +10,7 @@ from tidyimb.port.r.tree import Node
 from tidyimb.port.scope import PortNote, Scope
 from tidyimb.port.values import Kind
 
-# R's versions of these take another count of numbers from the stream, once they are fitted or used.
+# R's versions of these consume a different amount of the stream, once they are fitted or used.
 _WITH_OWN_DRAWS = {
     *("rand_forest", "bag_tree", "mlp", "svm_linear", "svm_poly", "svm_rbf", "auto_ml"),
     *("step_impute_bag", "step_bagimpute", "step_impute_knn", "step_knnimpute"),
@@ -41,8 +41,8 @@ class Stream:
             self._is_seeded, self._shifted_at = True, 0
         elif self._is_seeded and self._shifted_at and _depends_on_stream(calls, parts):
             text = (
-                f"R takes another count of random numbers at line {self._shifted_at}, so it draws others here. "
-                "Set a seed first, in both languages."
+                f"R consumes a different amount of random numbers at line {self._shifted_at}, "
+                "so its draws here differ. Set a seed first, in both languages."
             )
             scope.notes.add(PortNote(line, "difference", text))
         self._parts |= {

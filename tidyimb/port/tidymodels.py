@@ -27,6 +27,7 @@ from tidyimb.port.rules.data.saving import refuse_if_from_file
 from tidyimb.port.rules.language.purrr import as_lambda
 from tidyimb.port.runtime.models.metrics import METRICS
 from tidyimb.port.same_numbers import (
+    NAMES_ARE_COLUMNS,
     OWN_STEPS,
     added,
     effective,
@@ -248,7 +249,7 @@ def _method(
 ) -> Value:
     """After a line that was not translated, several classes may have the method. The first that fits serves."""
     refusal = Untranslatable(f"{name}() has no translation")
-    if name in ("select_best", "show_best"):  # older versions of tune pass over a name that they do not know
+    if name in ("select_best", "show_best"):  # older versions of tune ignore unknown arguments
         rest = tuple(
             each for each in rest if not each.name or "metric".startswith(each.name) or each.name == "n"
         )
@@ -375,8 +376,8 @@ def _translated(
 
 
 def _parameter_name(name: str, function: str, signature: Signature) -> str:
-    if function in ("step_mutate", "crossing", "expand_grid"):
-        return name  # it names a column
+    if function in NAMES_ARE_COLUMNS:
+        return name
     if (function, name) in _RETIRED:
         return _RETIRED[function, name]
     name = _RENAMED.get(name.replace(".", "_"), name.replace(".", "_"))
@@ -400,9 +401,8 @@ def _argument(function: str, name: str, node: Node, signature: Signature, scope:
     if name == "fn" and node in (RName("factor"), RName("as.factor")):
         return "ti.factor"
     if name == "options" and function in ("step_bs", "step_ns") and isinstance(node, RCall):
-        node = attrs.evolve(
-            node, arguments=tuple(each for each in node.arguments if each.name)
-        )  # as R reads it
+        # R reads only the named options.
+        node = attrs.evolve(node, arguments=tuple(each for each in node.arguments if each.name))
     if name == "terms" and isinstance(node, RCall) and node.name == "~":
         return repr(deparse(attrs.evolve(node, arguments=node.arguments[-1:])))  # R ignores a left side
     if name == "simplest_first" and (inner := operands(node, "desc", "-")):

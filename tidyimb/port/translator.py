@@ -27,7 +27,7 @@ class Translator:
     def announce(self, program: Program, shows_last: bool = False) -> Writer:
         """Make a block known. Do so for all of them, in order, before writing the first."""
         self.scope.mentioned.update(*map(all_names, program.statements))
-        self.scope.state(Sources).look_over(program)
+        self.scope.state(Sources).scan(program)
         return Writer(program, self.scope, shows_last)
 
     def write(self, writer: Writer) -> Lines:

@@ -7,13 +7,14 @@ import attrs
 
 from tidyimb.port.documents.inline import Inline, InlineR, Text, split_prose, translate_inline
 from tidyimb.port.documents.options import parameters_chunk, quarto_options
+from tidyimb.port.marks import MARK
 from tidyimb.port.output import formatted, preamble
 from tidyimb.port.r.documents import Chunk, Document, Prose, parse_chunk
 from tidyimb.port.r.options import Computed, Options
 from tidyimb.port.r.project import Project
 from tidyimb.port.r.tree import Program
 from tidyimb.port.scope import PortNote, Scope
-from tidyimb.port.statements import MARK, Lines, Writer, rendered
+from tidyimb.port.statements import Lines, Writer, rendered
 from tidyimb.port.summary import Ported
 from tidyimb.port.translator import Translator
 

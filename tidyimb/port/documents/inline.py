@@ -5,11 +5,12 @@ import ast
 import attrs
 
 from tidyimb.port.arguments import Arguments, rule
+from tidyimb.port.marks import MARK
 from tidyimb.port.r.documents import INLINE_R, Prose
 from tidyimb.port.r.parser import parse_r
 from tidyimb.port.r.tree import Program, RSyntaxError, call_name, make_call, walk
 from tidyimb.port.scope import Scope
-from tidyimb.port.statements import MARK, Writer, rendered
+from tidyimb.port.statements import Writer, rendered
 from tidyimb.port.values import Kind, Untranslatable, Value
 
 _AS_TEXT = ".inline"  # the call that is put round the code, so that it can be translated as a statement

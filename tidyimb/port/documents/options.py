@@ -15,7 +15,7 @@ _KNITR_ONLY = re.compile(
     r"|highlight|size|background|paged-print|render|panelset|ref-label|file|child|code|eval|(class|attr)-\w+"
     r"|fig-(width|height|asp|dim|retina|show|keep|path|ext|process)"
 )
-_DRAWS = re.compile(r"plot|hist|vip|pairs")
+_PLOTS = re.compile(r"plot|hist|vip|pairs")
 
 
 def quarto_options(chunk: Chunk, scope: Scope) -> Options:
@@ -25,7 +25,7 @@ def quarto_options(chunk: Chunk, scope: Scope) -> Options:
         if _KNITR_ONLY.fullmatch(name) or value is None:
             continue
         if isinstance(value, Computed) or (name in _SWITCHES and value not in (True, False, "fenced")):
-            scope.shows_less(f"the chunk option `{name}` is left out, since only knitr can work it out.")
+            scope.shows_less(f"the chunk option `{name}` is left out, since only knitr can evaluate it.")
         else:
             options[name] = bool(value) if name in _SWITCHES and value != "fenced" else value
     if "label" in options:
@@ -35,10 +35,10 @@ def quarto_options(chunk: Chunk, scope: Scope) -> Options:
     if "eval" in given:
         options["eval"] = chunk.is_run
     # knitr hides text and figures separately, and Quarto only together.
-    draws = bool(_DRAWS.search(chunk.code))
+    has_plot = bool(_PLOTS.search(chunk.code))
     if given.get("results") == "asis":
         options["output"] = "asis"
-    elif given.get("fig-show") == "hide" if draws else given.get("results") in ("hide", False):
+    elif given.get("fig-show") == "hide" if has_plot else given.get("results") in ("hide", False):
         options["output"] = False
     return options
 

@@ -85,7 +85,7 @@ def with_plain_line_ends(source: str) -> str:
 
 
 def parse_chunk(chunk: Chunk) -> Program | None:
-    """None for invalid code that knitr would pass over, such as an exercise with blanks."""
+    """None for invalid code that knitr would skip, such as an exercise with blanks."""
     try:
         return parse_r(chunk.code, chunk.line, is_included=chunk.is_included)
     except RSyntaxError:

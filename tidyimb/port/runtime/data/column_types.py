@@ -7,7 +7,7 @@ import polars as pl
 
 from tidyimb.recipes.steps.encode.dummy import r_names
 
-_LOGICAL = dict.fromkeys(["T", "TRUE", "true", "True"], True) | dict.fromkeys(
+LOGICAL_WORDS = dict.fromkeys(["T", "TRUE", "true", "True"], True) | dict.fromkeys(
     ["F", "FALSE", "false", "False"], False
 )
 _DOUBLE = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|Inf|inf|NaN)"
@@ -42,7 +42,7 @@ def syntactic_names(names: Sequence[str]) -> list[str]:
 def guess_as_base(text: pl.Series, decimal: str) -> pl.Series:
     """Logical, integer, double or text. An empty cell is missing unless the column is text."""
     cells = text.str.strip_chars().replace("", None)
-    if _all_match(text.replace("", None), "|".join(_LOGICAL)):
+    if _all_match(text.replace("", None), "|".join(LOGICAL_WORDS)):
         return as_logical(cells)
     if _all_match(cells, "[-+]?[0-9]+") and (as_double(cells).abs() < 2**31).all():
         return as_double(cells).cast(pl.Int64)
@@ -52,7 +52,7 @@ def guess_as_base(text: pl.Series, decimal: str) -> pl.Series:
 
 def guess_as_readr(text: pl.Series, decimal: str) -> pl.Series:
     """Logical, double, time, date, date-time or text. A leading zero makes a number text."""
-    if _all_match(text, "|".join(_LOGICAL)):
+    if _all_match(text, "|".join(LOGICAL_WORDS)):
         return as_logical(text)
     cells = with_point(text, decimal)
     if _all_match(cells, f"{_DOUBLE}|{_GROUPED}") and not cells.str.contains(r"^0[^.]").any():
@@ -72,7 +72,7 @@ def with_point(text: pl.Series, decimal: str) -> pl.Series:
 
 
 def as_logical(text: pl.Series) -> pl.Series:
-    return text.replace_strict(_LOGICAL | {"1": True, "0": False}, default=None, return_dtype=pl.Boolean)
+    return text.replace_strict(LOGICAL_WORDS | {"1": True, "0": False}, default=None, return_dtype=pl.Boolean)
 
 
 def as_double(text: pl.Series) -> pl.Series:

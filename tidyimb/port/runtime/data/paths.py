@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-_ROOT_SIGNS = (".here", "*.Rproj", "DESCRIPTION", "_quarto.yml", "renv.lock", ".git", ".svn")
+_ROOT_MARKERS = (".here", "*.Rproj", "DESCRIPTION", "_quarto.yml", "renv.lock", ".git", ".svn")
 
 
 def download(url: str, to: str | None = None) -> str:
@@ -12,7 +12,7 @@ def download(url: str, to: str | None = None) -> str:
     import pooch  # type: ignore[import-untyped]
 
     cached = pooch.retrieve(url, known_hash=None, path=pooch.os_cache("tidyimb"))
-    return str(cached if to is None else shutil.copyfile(cached, os.path.expanduser(to)))
+    return str(cached if to is None else shutil.copyfile(cached, Path(to).expanduser()))
 
 
 def local_path(file: str | os.PathLike[str]) -> str:
@@ -27,9 +27,9 @@ def here(*parts: str) -> str:
 
 
 def project_root(start: Path) -> Path | None:
-    """The nearest folder, from this one up, that holds a sign of a project."""
+    """The nearest folder, from this one up, that has a file that marks a project."""
     folders = (start, *start.parents)
-    return next((each for each in folders if any(any(each.glob(sign)) for sign in _ROOT_SIGNS)), None)
+    return next((each for each in folders if any(any(each.glob(name)) for name in _ROOT_MARKERS)), None)
 
 
 def dir_create(path: str) -> None:

@@ -1,4 +1,4 @@
-"""The frames and the tuning results in R's own files. As ever, nothing in them is run."""
+"""The frames and the tuning results in R's own files. Nothing in them is run."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -54,7 +54,7 @@ def read_csv(
     decimal: str = ".",
     encoding: str | None = None,
 ) -> pl.DataFrame:
-    """readr's reader. `delim=""` splits at white space, and None takes the commonest sign in the first line.
+    """readr's reader. `delim=""` splits at white space, and None takes the commonest delimiter in the first line.
 
     `col_types` has readr's letters: one for each column, or by name, with ".default" for the rest.
     """

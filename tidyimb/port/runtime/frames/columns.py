@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from tidyimb.port.runtime.data.column_types import LOGICAL_WORDS
 from tidyimb.port.runtime.frames.verbs import chosen
 from tidyimb.port.runtime.vectors.factors import as_factor
 from tidyimb.port.runtime.vectors.rows import by_row
@@ -29,13 +30,10 @@ def to_factor(values: pl.Series) -> pl.Series:
 
 def to_logical(values: Any) -> Any:
     """R's as.logical(): a number is true unless it is 0, and text must spell TRUE or FALSE."""
-    words = dict.fromkeys(("T", "TRUE", "True", "true"), True) | dict.fromkeys(
-        ("F", "FALSE", "False", "false"), False
-    )
 
     def converted(column: pl.Series) -> pl.Series:
         if isinstance(column.dtype, pl.String | pl.Enum):
-            return column.cast(str).replace_strict(words, default=None, return_dtype=pl.Boolean)
+            return column.cast(str).replace_strict(LOGICAL_WORDS, default=None, return_dtype=pl.Boolean)
         return column.cast(bool)
 
     return by_row(converted, pl.Boolean, values)

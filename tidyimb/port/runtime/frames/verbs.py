@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
@@ -51,10 +52,7 @@ def bind_rows(*frames: Any) -> pl.DataFrame:
     """Stack frames, matching their columns by name."""
     filled: list[pl.DataFrame] = [df for df in frames if df is not None and df.width]
     for name in {name for df in filled for name in df.columns}:
-        found = [levels(df[name]) for df in filled if name in df.columns]
-        if any(found):  # factors pool their levels, and give way to text
-            pooled = dict.fromkeys(level for each in found for level in each or [])
-            dtype = pl.Enum(list(pooled)) if all(found) else pl.String()
+        if (dtype := _pooled_type(df[name] for df in filled if name in df.columns)) is not None:
             filled = [df.cast({name: dtype}) if name in df.columns else df for df in filled]
     return pl.concat(filled, how="diagonal_relaxed") if filled else pl.DataFrame()
 
@@ -88,12 +86,19 @@ def _snake_case(name: str) -> str:
 
 
 def with_common_type(df: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
-    """Before these columns are stacked: factors pool their levels, and give way to any other type as text."""
-    found = [levels(df[name]) for name in columns]
+    """Cast these columns so that they can be stacked, if any is a factor."""
+    dtype = _pooled_type(df[name] for name in columns)
+    return df if dtype is None else df.cast(dict.fromkeys(columns, dtype))
+
+
+def _pooled_type(columns: Iterable[pl.Series]) -> pl.DataType | None:
+    """Factors pool their levels, and become text beside any other type. None if there is no factor."""
+    found = [levels(column) for column in columns]
     if not any(found):
-        return df
-    pooled = pl.Enum(list(dict.fromkeys(level for each in found for level in each or [])))
-    return df.cast(dict.fromkeys(columns, pooled if all(found) else pl.String()))
+        return None
+    if not all(found):
+        return pl.String()
+    return pl.Enum(list(dict.fromkeys(level for each in found for level in each)))
 
 
 def pivot_longer(df: pl.DataFrame, columns: Any, names_to: str, values_to: str) -> pl.DataFrame:

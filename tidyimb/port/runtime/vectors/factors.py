@@ -50,7 +50,7 @@ def with_levels(values: pl.Series, labels: Sequence[Any]) -> pl.Series:
 
 
 def relevel(values: pl.Series, *first: str, after: float = 0) -> pl.Series:
-    """A factor with these levels first, or after that many others. As in forcats, unknown ones are passed over."""
+    """A factor with these levels first, or after that many others. As in forcats, unknown ones are ignored."""
     old = levels(values := _factor(values))
     moved, rest = [each for each in first if each in old], [each for each in old if each not in first]
     position = int(min(after, len(rest)))
