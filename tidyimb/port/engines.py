@@ -28,6 +28,4 @@ def is_replaced(model: str, call: RCall, scope: Scope) -> bool:
 def with_known_engine(call: RCall, scope: Scope) -> RCall:
     """For a model's own `engine` argument."""
     named = attrs.evolve(call, arguments=tuple(each for each in call.arguments if each.name == "engine"))
-    if not is_replaced(call.name, named, scope):
-        return call
-    return attrs.evolve(call, arguments=tuple(each for each in call.arguments if each.name != "engine"))
+    return call.without("engine") if is_replaced(call.name, named, scope) else call

@@ -48,12 +48,12 @@ class Stream:
         self._parts |= {
             name: set() if _holds_data(name, scope) else parts for name in assigned_names(statement)
         }
-        if (
+        if not self._shifted_at and (
             (parts & _WITH_OWN_DRAWS and calls & _USES)
             or calls & _SEARCHES
             or _has_noted_shift(statement, scope)
         ):
-            self._shifted_at = self._shifted_at or line
+            self._shifted_at = line
 
 
 def _depends_on_stream(calls: set[str], parts: set[str]) -> bool:

@@ -69,6 +69,10 @@ class RCall(_Node):
     def operands(self) -> "list[Node]":
         return [argument.value for argument in self.arguments if argument.value is not None]
 
+    def without(self, *names: str) -> "RCall":
+        """The same call, less the arguments that have these names."""
+        return attrs.evolve(self, arguments=tuple(each for each in self.arguments if each.name not in names))
+
 
 @attrs.frozen
 class RFunction(_Node):

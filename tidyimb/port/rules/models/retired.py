@@ -33,7 +33,7 @@ def _is_absent(call: RCall, scope: Scope) -> bool:
 
 
 def _renamed(call: RCall, scope: Scope) -> Value:
-    arguments = tuple(each for each in call.arguments if each.name not in _DROPPED_OPTIONS)
+    arguments = call.without(*_DROPPED_OPTIONS).arguments
     if call.name == "grid_max_entropy":
         arguments = (
             *(each for each in arguments if each.name != "iter"),
